@@ -1,0 +1,169 @@
+package oplog
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// maxNesting bounds lists within lists; operators use four levels at most.
+const maxNesting = 16
+
+// Shape is how a value is written.
+type Shape uint8
+
+// The shapes of a value.
+const (
+	WordShape   Shape = iota // an id, number, boolean or choice, written bare
+	StringShape              // text in double quotes
+	ListShape                // values in square brackets
+)
+
+// Value is what stands after a slot's equals sign.
+type Value struct {
+	Shape Shape
+	Text  string
+	Items []Value
+}
+
+// Word makes a bare value.
+func Word(text string) Value { return Value{Text: text} }
+
+// String makes a quoted value.
+func String(text string) Value { return Value{Shape: StringShape, Text: text} }
+
+// List makes a list.
+func List(items ...Value) Value { return Value{Shape: ListShape, Items: items} }
+
+// Field is one slot of a line.
+type Field struct {
+	Name  string
+	Value Value
+}
+
+// FormatPayload writes fields in the one canonical spelling.
+func FormatPayload(fields []Field) string {
+	buf := make([]byte, 0, 256)
+	for i, field := range fields {
+		if i > 0 {
+			buf = append(buf, ", "...)
+		}
+		buf = field.Value.appendTo(append(append(buf, field.Name...), '='))
+	}
+	return string(buf)
+}
+
+func (v Value) appendTo(buf []byte) []byte {
+	switch v.Shape {
+	case StringShape:
+		return strconv.AppendQuote(buf, v.Text)
+	case ListShape:
+		buf = append(buf, '[')
+		for i, item := range v.Items {
+			if i > 0 {
+				buf = append(buf, ", "...)
+			}
+			buf = item.appendTo(buf)
+		}
+		return append(buf, ']')
+	default:
+		return append(buf, v.Text...)
+	}
+}
+
+// ParsePayload appends the fields of a line's payload to into.
+func ParsePayload(payload string, into []Field) ([]Field, error) {
+	p := payloadReader{rest: payload}
+	for p.skipPadding(); p.rest != ""; p.skipPadding() {
+		name := p.word()
+		if name == "" || !p.take('=') {
+			return nil, p.expected("slot=value")
+		}
+		value, err := p.value(0)
+		if err != nil {
+			return nil, err
+		}
+		into = append(into, Field{name, value})
+		if !p.take(',') && p.rest != "" {
+			return nil, p.expected("a comma")
+		}
+	}
+	return into, nil
+}
+
+type payloadReader struct{ rest string }
+
+func (p *payloadReader) skipPadding() {
+	for p.rest != "" && (p.rest[0] == ' ' || p.rest[0] == '\t') {
+		p.rest = p.rest[1:]
+	}
+}
+
+func (p *payloadReader) take(c byte) bool {
+	p.skipPadding()
+	if p.rest == "" || p.rest[0] != c {
+		return false
+	}
+	p.rest = p.rest[1:]
+	return true
+}
+
+func (p *payloadReader) word() string {
+	n := 0
+	for n < len(p.rest) && isWordByte(p.rest[n]) {
+		n++
+	}
+	word := p.rest[:n]
+	p.rest = p.rest[n:]
+	return word
+}
+
+func isWordByte(c byte) bool {
+	return c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c >= 'A' && c <= 'Z' || c == '_' || c == '.' || c == '-'
+}
+
+func (p *payloadReader) value(depth int) (Value, error) {
+	if p.take('[') {
+		return p.list(depth + 1)
+	}
+	if strings.HasPrefix(p.rest, `"`) {
+		quoted, err := strconv.QuotedPrefix(p.rest)
+		if err != nil {
+			return Value{}, p.expected("a closed string with valid escapes")
+		}
+		p.rest = p.rest[len(quoted):]
+		text, err := strconv.Unquote(quoted)
+		return String(text), err
+	}
+	if word := p.word(); word != "" {
+		return Word(word), nil
+	}
+	return Value{}, p.expected("a value")
+}
+
+func (p *payloadReader) list(depth int) (Value, error) {
+	if depth > maxNesting {
+		return Value{}, fmt.Errorf("lists nest deeper than %d", maxNesting)
+	}
+	var items []Value
+	for !p.take(']') {
+		if items == nil {
+			items = make([]Value, 0, 4)
+		} else if !p.take(',') {
+			return Value{}, p.expected("a comma or ]")
+		}
+		item, err := p.value(depth)
+		if err != nil {
+			return Value{}, err
+		}
+		items = append(items, item)
+	}
+	return List(items...), nil
+}
+
+func (p *payloadReader) expected(what string) error {
+	if p.rest == "" {
+		return fmt.Errorf("expected %s at the end of the line", what)
+	}
+	return fmt.Errorf("expected %s at %.20q", what, p.rest)
+}

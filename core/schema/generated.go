@@ -1,0 +1,123 @@
+package schema
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// MaxNameBytes is the length at which PostgreSQL cuts a name.
+const MaxNameBytes = 63
+
+// CutName cuts a name to at most so many bytes, at the edge of a character.
+func CutName(name string, limit int) string {
+	if len(name) <= limit {
+		return name
+	}
+	for limit > 0 && !utf8.RuneStart(name[limit]) {
+		limit--
+	}
+	return name[:limit]
+}
+
+// ObjectName joins the parts of a generated name as PostgreSQL does, shortening the longer one until it fits.
+func ObjectName(first, second, label string) string {
+	room := MaxNameBytes - len(label) - 1
+	if second != "" {
+		room--
+	}
+	a, b := len(first), len(second)
+	for a+b > room {
+		if a > b {
+			a--
+		} else {
+			b--
+		}
+	}
+	if second == "" {
+		return CutName(first, a) + "_" + label
+	}
+	return CutName(first, a) + "_" + CutName(second, b) + "_" + label
+}
+
+// GeneratedName returns the name that PostgreSQL would give to an unnamed constraint, index or owned sequence.
+func (c *Catalog) GeneratedName(e *Element) string {
+	holder, words, label, rivals := c.nameParts(e)
+	for attempt := 0; ; attempt++ {
+		suffix := label
+		if attempt > 0 {
+			suffix += strconv.Itoa(attempt)
+		}
+		name := ObjectName(holder.Name, words, suffix)
+		if other := c.Find(holder.Parent, rivals, name); other == nil || other.ID == e.ID {
+			return name
+		}
+	}
+}
+
+// HasPlainName reports whether e has the name that PostgreSQL would try first.
+func (c *Catalog) HasPlainName(e *Element) bool {
+	holder, words, label, _ := c.nameParts(e)
+	return e.Name == ObjectName(holder.Name, words, label)
+}
+
+func (c *Catalog) nameParts(e *Element) (holder *Element, words, label string, rivals Kind) {
+	holder = c.Last(e.Parent)
+	switch e.Kind {
+	case KindSequence:
+		column := c.Last(e.Sequence().OwnedBy)
+		return c.Last(column.Parent), column.Name, "seq", ClassNames
+	case KindPrimaryKey:
+		return holder, "", "pkey", ClassNames | AnyConstraint
+	case KindUnique:
+		return holder, indexWords(c.Names(slices.Concat(e.Key().Columns, e.Key().Include))), "key", ClassNames | AnyConstraint
+	case KindForeignKey:
+		return holder, strings.Join(c.Names(e.ForeignKey().Columns), "_"), "fkey", AnyConstraint
+	case KindCheck:
+		return holder, c.loneColumn(e), "check", AnyConstraint
+	case KindExclusion:
+		return holder, c.keyWords(e.Index()), "excl", ClassNames | AnyConstraint
+	default:
+		return holder, c.keyWords(e.Index()), "idx", ClassNames
+	}
+}
+
+// Names returns the names of some elements.
+func (c *Catalog) Names(ids []ID) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = c.Last(id).Name
+	}
+	return names
+}
+
+// loneColumn returns the name of the only column that a check reads, if there is just one.
+func (c *Catalog) loneColumn(check *Element) string {
+	columns := slices.DeleteFunc(check.Uses(), func(id ID) bool { return c.Last(id).Kind != KindColumn })
+	if len(columns) != 1 {
+		return ""
+	}
+	return c.Last(columns[0]).Name
+}
+
+func (c *Catalog) keyWords(index *Index) string {
+	var words []string
+	for _, key := range index.Keys.Outputs {
+		if key.Source != 0 {
+			key.Name = c.Last(key.Source).Name
+		}
+		words = append(words, key.Name)
+	}
+	return indexWords(append(words, c.Names(index.Include)...))
+}
+
+// indexWords numbers repeated words, because they also name the index's own columns.
+func indexWords(words []string) string {
+	for i, word := range words {
+		for n := 1; slices.Contains(words[:i], words[i]); n++ {
+			words[i] = CutName(word, MaxNameBytes-len(strconv.Itoa(n))) + strconv.Itoa(n)
+		}
+	}
+	return strings.Join(words, "_")
+}

@@ -1,0 +1,61 @@
+package schema
+
+// Schema is a PostgreSQL schema: the root element of one oplog.
+type Schema struct {
+	DefaultGrants []DefaultGrant
+}
+
+func (s *Schema) clone() Def { return copyOf(s) }
+func (*Schema) walk(*Walker) {}
+
+// Extension is an installed extension. Its members are not elements.
+type Extension struct {
+	Version string
+	// Home is the schema that holds its members, when that is not its parent (pg_catalog, for one).
+	Home string
+}
+
+func (x *Extension) clone() Def { return copyOf(x) }
+func (*Extension) walk(*Walker) {}
+
+// Enum is an enum type. Its values are children, so that a literal follows a renamed value.
+type Enum struct {
+	// Values gives the order.
+	Values []ID
+}
+
+func (e *Enum) clone() Def     { return copyOf(e) }
+func (e *Enum) walk(w *Walker) { w.VisitIDs(&e.Values) }
+
+// Range is a range type.
+type Range struct {
+	Subtype Type
+	// Options are the other clauses, such as `subtype_diff = float8mi`.
+	Options SQL
+}
+
+func (r *Range) clone() Def { return copyOf(r) }
+
+func (r *Range) walk(w *Walker) {
+	w.VisitType(&r.Subtype)
+	w.VisitSQL(&r.Options)
+}
+
+// Verbatim is an object of a rare kind, kept as the statements that make it.
+type Verbatim struct {
+	// Class is its word in DROP, such as AGGREGATE or STATISTICS.
+	Class string
+	// Identity is what follows that word, such as `public.median(numeric)` or `log_it ON public.orders`.
+	Identity  SQL
+	Statement SQL
+	// Needs are dependencies beyond those that the statement names.
+	Needs []ID
+}
+
+func (v *Verbatim) clone() Def { return copyOf(v) }
+
+func (v *Verbatim) walk(w *Walker) {
+	w.VisitSQL(&v.Identity)
+	w.VisitSQL(&v.Statement)
+	w.VisitIDs(&v.Needs)
+}

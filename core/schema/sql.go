@@ -1,0 +1,76 @@
+package schema
+
+import "slices"
+
+// SQL is an expression, key list or query as its author wrote it, with its names bound to elements.
+// Package pgsql makes and renders it; replay only carries it.
+type SQL struct {
+	Text string
+	// Refs are in order of position.
+	Refs []Ref
+	// Outputs are the columns of a query, or the keys of a key list.
+	Outputs []Output
+	Canon   Canon
+}
+
+// IsZero reports whether there is no SQL.
+func (s SQL) IsZero() bool { return s.Text == "" }
+
+// Ref binds Text[At:At+Len] to an element. A Len of 0 marks a place where rendering may insert text.
+type Ref struct {
+	Form    RefForm
+	At, Len int
+	Target  ID
+	// Via is the relation through which a column is reached.
+	Via ID
+	// Text is what else the form needs, such as an alias or an output name.
+	Text string
+}
+
+// RefForm says how a Ref is rendered. It is stored in the oplog as a bare word.
+type RefForm string
+
+// Output is one column of a query or one key of an index or partition key.
+type Output struct {
+	// Name is the column's name; for a key, the word it gives to a generated index name.
+	Name string
+	// Source is the column that the output is, when it is no more than a column.
+	Source ID
+	// Type is set where there is no Source and the type can be known offline.
+	Type Type
+}
+
+// Canon stands for SQL's canonical form: spellings of one expression have the same Canon.
+type Canon struct {
+	// Version is that of the rules that made it; 0 means that there is none.
+	Version int
+	// Digest hashes the form with each element replaced by its position in Uses.
+	Digest uint64
+	Uses   []ID
+}
+
+// Same reports whether two pieces of SQL are known to mean the same. False proves nothing.
+func (s SQL) Same(other SQL) bool {
+	if s.Text == other.Text && slices.Equal(s.Refs, other.Refs) {
+		return true
+	}
+	a, b := s.Canon, other.Canon
+	return a.Version != 0 && a.Version == b.Version && a.Digest == b.Digest && slices.Equal(a.Uses, b.Uses)
+}
+
+// PlainColumns returns the columns of a key list, or nil if any key is an expression.
+func (s SQL) PlainColumns() []ID {
+	columns := make([]ID, len(s.Outputs))
+	for i, key := range s.Outputs {
+		if key.Source == 0 {
+			return nil
+		}
+		columns[i] = key.Source
+	}
+	return columns
+}
+
+// Mentions reports whether the SQL refers to an element.
+func (s SQL) Mentions(id ID) bool {
+	return slices.ContainsFunc(s.Refs, func(r Ref) bool { return r.Target == id })
+}

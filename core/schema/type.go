@@ -1,0 +1,123 @@
+package schema
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Type is a data type as its author wrote it.
+type Type struct {
+	Text string
+	// Element is the type, or the relation whose row type it is, when an oplog holds it.
+	Element ID
+}
+
+// IsZero reports whether there is no type.
+func (t Type) IsZero() bool { return t.Text == "" }
+
+// IsArray reports whether the type is an array of any number of dimensions.
+func (t Type) IsArray() bool { return t.Parts().Array }
+
+// Same reports whether two types are one, however they are spelled.
+func (t Type) Same(other Type) bool {
+	if t.Element != 0 || other.Element != 0 {
+		return t.Element == other.Element && t.IsArray() == other.IsArray()
+	}
+	return t.Text == other.Text || t.Parts() == other.Parts()
+}
+
+// SameBase is Same with lengths and precisions left out, as in a routine's signature.
+func (t Type) SameBase(other Type) bool {
+	a, b := t.Parts(), other.Parts()
+	return t.Element == other.Element && a.Array == b.Array && (t.Element != 0 || a.Base == b.Base)
+}
+
+// TypeParts is a type in PostgreSQL's own spelling, without its schema.
+type TypeParts struct {
+	Base string // "character varying", "timestamp with time zone"
+	// Modifiers is what stands in the parentheses, such as "10,2"; for an interval, its fields come first.
+	Modifiers string
+	Array     bool
+}
+
+var typeAliases = map[string]string{
+	"int": "integer", "int4": "integer", "int2": "smallint", "int8": "bigint", "bool": "boolean",
+	"float": "double precision", "float8": "double precision", "float4": "real",
+	"decimal": "numeric", "dec": "numeric", "varbit": "bit varying",
+	"varchar": "character varying", "char varying": "character varying", "nchar varying": "character varying",
+	"national character varying": "character varying", "national char varying": "character varying",
+	"char": "character", "nchar": "character", "national character": "character", "national char": "character",
+	"bpchar":    "character",
+	"timestamp": "timestamp without time zone", "timestamptz": "timestamp with time zone",
+	"time": "time without time zone", "timetz": "time with time zone",
+}
+
+var (
+	arraySuffix = regexp.MustCompile(`(?i)(\s*\[\s*\d*\s*\]|\s+array\b)+$`)
+	typeSchema  = regexp.MustCompile(`^("([^"]|"")*"|[^".(]+)\s*\.\s*`)
+	needsNoQuot = regexp.MustCompile(`^"[a-z_][a-z0-9_]*"$`)
+)
+
+// Parts splits and normalises the type's text.
+func (t Type) Parts() TypeParts {
+	var p TypeParts
+	text := strings.TrimSpace(t.Text)
+	if strings.HasSuffix(text, "]") || len(text) > 5 && strings.EqualFold(text[len(text)-5:], "array") {
+		bare := arraySuffix.ReplaceAllString(text, "")
+		text, p.Array = bare, bare != text
+	}
+	if strings.Contains(text, ".") {
+		text = typeSchema.ReplaceAllString(text, "")
+	}
+	if open, end := strings.LastIndexByte(text, '('), strings.LastIndexByte(text, ')'); open > strings.LastIndexByte(text, '"') && end > open {
+		p.Modifiers = strings.ToLower(strings.ReplaceAll(text[open+1:end], " ", ""))
+		text = strings.TrimSpace(text[:open] + " " + text[end+1:])
+	}
+	switch {
+	case text == `"char"`, strings.HasPrefix(text, `"`) && !needsNoQuot.MatchString(text):
+		p.Base = text
+		return p
+	case strings.ContainsAny(text, " \t\r\n"):
+		text = strings.Join(strings.Fields(text), " ")
+	}
+	written := strings.ToLower(text)
+	p.Base = strings.Trim(written, `"`)
+	if base, ok := typeAliases[p.Base]; ok {
+		p.Base = base
+	}
+	p.impliedModifiers(written)
+	return p
+}
+
+// impliedModifiers fills in what the SQL standard's spellings leave unsaid.
+func (p *TypeParts) impliedModifiers(written string) {
+	switch {
+	case written == "float" && p.Modifiers != "":
+		if precision, _ := strconv.Atoi(p.Modifiers); precision <= 24 {
+			p.Base = "real"
+		}
+		p.Modifiers = ""
+	case p.Modifiers == "" && (written == "bit" || p.Base == "character" && !strings.Contains(written, "bpchar")):
+		p.Modifiers = "1"
+	case p.Base == "numeric" && p.Modifiers != "" && !strings.Contains(p.Modifiers, ","):
+		p.Modifiers += ",0"
+	case strings.HasPrefix(p.Base, "interval "):
+		p.Base, p.Modifiers = "interval", strings.TrimSpace(p.Base[len("interval "):]+" "+p.Modifiers)
+	}
+}
+
+var serialTypes = map[string]string{
+	"smallserial": "smallint", "serial2": "smallint", "serial": "integer", "serial4": "integer",
+	"bigserial": "bigint", "serial8": "bigint",
+}
+
+// Serial returns the integer type behind a serial type, if this is one.
+func (t Type) Serial() (Type, bool) {
+	if t.Element != 0 || !strings.Contains(strings.ToLower(t.Text), "serial") {
+		return t, false
+	}
+	parts := t.Parts()
+	base, ok := serialTypes[parts.Base]
+	return Type{Text: base}, ok && !parts.Array
+}
