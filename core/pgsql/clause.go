@@ -1,0 +1,116 @@
+package pgsql
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/schema"
+)
+
+// Clause is the part of a statement that some SQL is.
+type Clause uint8
+
+// The clauses that can be bound.
+const (
+	Default        Clause = iota
+	RowExpr               // a check, a generated column, an index's predicate, a cast's USING
+	PolicyExpr            // USING or WITH CHECK
+	TriggerWhen           // a condition on OLD and NEW
+	TriggerCall           // f('a')
+	IndexKeys             // lower(a) text_pattern_ops, b DESC
+	ExclusionKeys         // room WITH =, during WITH &&
+	PartitionKey          // RANGE (year)
+	PartitionBound        // FOR VALUES … or DEFAULT; Site.On is the partitioned table
+	Query                 // a view's query
+	RoutineBody           // RETURN … or BEGIN ATOMIC … END
+	RangeOptions          // subtype_diff = float8mi
+	Statement             // the statements of a verbatim element
+	Identity              // what follows the class in the DROP of a verbatim element
+)
+
+// Site is where some SQL stands.
+type Site struct {
+	Clause Clause
+	// On is the table, domain or view in scope, if any.
+	On schema.ID
+	// Type is the type that the value is assigned to, if any.
+	Type schema.Type
+	// Params are those of the routine whose body it is.
+	Params []schema.Param
+}
+
+// frame is a statement with a gap that only one kind of clause can fill.
+type frame struct{ noun, before, after string }
+
+var expressionFrame = frame{"one expression", "CREATE POLICY p ON t USING (", ")"}
+
+var frames = [...]frame{
+	Default: expressionFrame, RowExpr: expressionFrame, PolicyExpr: expressionFrame, TriggerWhen: expressionFrame,
+	TriggerCall:    {"a call such as audit('orders')", "CREATE TRIGGER t AFTER INSERT ON t EXECUTE FUNCTION ", ""},
+	IndexKeys:      {"a list of index keys", "CREATE INDEX ON t (", ")"},
+	ExclusionKeys:  {"a list of keys, each WITH an operator", "ALTER TABLE t ADD EXCLUDE (", ")"},
+	PartitionKey:   {"a partition key such as RANGE (year)", "CREATE TABLE t () PARTITION BY ", " USING m"},
+	PartitionBound: {"FOR VALUES … or DEFAULT", "ALTER TABLE t ATTACH PARTITION p ", ""},
+	Query:          {"one query", "CREATE VIEW v AS ", " WITH CHECK OPTION"},
+	RoutineBody:    {"RETURN … or BEGIN ATOMIC … END", "CREATE FUNCTION f() ", ""},
+	RangeOptions:   {"a list of range options", "CREATE TYPE t AS RANGE (", ")"},
+	Statement:      {"SQL", "", ""},
+	Identity:       {"the name of an object", "", ""},
+}
+
+// trimmed scans text without the comments, blanks and semicolons around it.
+func trimmed(text string) Tokens {
+	ts := Tokenize(text)
+	end := ts.Len()
+	for ts.Get(end - 1).Is(";") {
+		end--
+	}
+	if core := ts.Cut(0, end); len(core) < len(text) {
+		return Tokenize(core)
+	}
+	return ts
+}
+
+// enclose refuses tokens that would reach out of the frame.
+func (f frame) enclose(ts Tokens) error {
+	depth := 0
+	for _, t := range ts.List {
+		if depth += t.nesting(); depth < 0 || t.Kind == UnclosedToken || t.Is(`\`) {
+			return f.refuse(ts.Text)
+		}
+	}
+	if depth != 0 || ts.Len() == 0 {
+		return f.refuse(ts.Text)
+	}
+	return nil
+}
+
+// parse reads the tokens inside the frame. The tree's locations are len(f.before) too great.
+func (f frame) parse(ts Tokens) (*pg.Node, error) {
+	trees, err := f.parseAll(ts)
+	if err != nil {
+		return nil, err
+	}
+	if len(trees) != 1 {
+		return nil, f.refuse(ts.Text)
+	}
+	return trees[0].Stmt, nil
+}
+
+func (f frame) parseAll(ts Tokens) ([]*pg.RawStmt, error) {
+	if err := f.enclose(ts); err != nil {
+		return nil, err
+	}
+	trees, at, fault := parseTrees(f.before + ts.Text + f.after)
+	switch {
+	case fault == nil:
+		return trees, nil
+	case fault.Code == SyntaxError && at >= len(f.before)+len(ts.Text):
+		return nil, f.refuse(ts.Text)
+	}
+	return nil, diag.Refuse(fault.Code, "%s in: %s", fault.Message, excerpt(ts.Text)).WithHint("write %s", f.noun)
+}
+
+func (f frame) refuse(text string) error {
+	return diag.Refuse(SyntaxError, "%q is not %s", excerpt(text), f.noun).WithHint("write %s, whole and with nothing after it", f.noun)
+}

@@ -1,0 +1,85 @@
+// Package pgsql is all that retrofit knows of SQL as text: it splits and parses scripts, binds
+// the names in a clause to elements, renders bound SQL under current names, and quotes.
+package pgsql
+
+import (
+	"strconv"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/schema"
+)
+
+// Ident returns a name as SQL, quoted only where some server from 14 to 18 needs that.
+func Ident(name string) string {
+	plain := name != "" && !isDigit(name[0])
+	for i := 0; plain && i < len(name); i++ {
+		plain = name[i] >= 'a' && name[i] <= 'z' || name[i] == '_' || isDigit(name[i])
+	}
+	if plain && keywords()[name] <= unreserved {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// Literal returns text as a string constant that means the same whatever standard_conforming_strings is.
+func Literal(text string) string {
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if strings.Contains(text, `\`) {
+		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	}
+	return quoted
+}
+
+// Dollar returns body between dollar quotes whose tag cannot end it early.
+func Dollar(body string) string {
+	tag := "$$"
+	for n := 1; strings.Index(body+tag, tag) < len(body); n++ {
+		tag = "$q" + strconv.Itoa(n) + "$"
+	}
+	return tag + body + tag
+}
+
+// Name returns the SQL name of an element: with its schema, unless it is a schema or an extension.
+func Name(c *schema.Catalog, id schema.ID) string {
+	e := c.Last(id)
+	if e == nil {
+		return Ident(id.String())
+	}
+	home := c.SchemaOf(id)
+	if home == nil || e.Kind.Is(schema.KindSchema|schema.KindExtension) {
+		return Ident(e.Name)
+	}
+	return Ident(home.Name) + "." + Ident(e.Name)
+}
+
+// SplitName reads a dotted name, folding the parts that have no quotes.
+func SplitName(text string) ([]string, error) {
+	ts := Tokenize(text)
+	if !ts.Get(0).IsName() || ts.NameEnd(0) != ts.Len() || ts.Cut(0, ts.Len()) != strings.TrimSpace(text) {
+		return nil, badName(text)
+	}
+	names := ts.Names(0)
+	for _, name := range names {
+		if name == "" || strings.ContainsRune(name, 0) {
+			return nil, badName(text)
+		}
+	}
+	return names, nil
+}
+
+func badName(text string) error {
+	return diag.Refuse(BadName, "%q is not a name", text).
+		WithHint(`put double quotes around each part that has capitals, spaces or symbols, as in '"Order Lines".id'`)
+}
+
+// dotted is the reverse of SplitName.
+func dotted(names []string) string {
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = Ident(name)
+	}
+	return strings.Join(parts, ".")
+}
+
+func cutName(name string) string { return schema.CutName(name, schema.MaxNameBytes) }

@@ -1,0 +1,170 @@
+package pgsql
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+var traitsFrame = frame{"a routine's clauses, such as STABLE STRICT", "CREATE FUNCTION f() RETURNS int ", ""}
+
+// traitOrder is the order in which pg_dump writes a routine's clauses.
+var traitOrder = []string{"transform", "window", "volatility", "strict", "security", "leakproof", "cost", "rows", "support", "parallel", "set"}
+
+var flagTraits = map[string]string{"window": "WINDOW", "strict": "STRICT", "security": "SECURITY DEFINER", "leakproof": "LEAKPROOF"}
+
+// listSettings are those whose items PostgreSQL quotes one by one.
+var listSettings = []string{"search_path", "temp_tablespaces", "session_preload_libraries", "shared_preload_libraries", "local_preload_libraries"}
+
+// Traits reads a routine's clauses other than its language and body, and returns them in one
+// spelling and order, without those that are the default.
+func Traits(text string) ([]string, error) {
+	options, err := traitNodes(text)
+	if err != nil {
+		return nil, err
+	}
+	return TraitsOf(nil, options)
+}
+
+func traitNodes(text string) ([]*pg.Node, error) {
+	ts := trimmed(text)
+	if ts.Len() == 0 {
+		return nil, nil
+	}
+	tree, err := traitsFrame.parse(ts)
+	if err != nil {
+		return nil, err
+	}
+	routine := tree.GetCreateFunctionStmt()
+	foreign := func(n *pg.Node) bool { return !slices.Contains(traitOrder, n.GetDefElem().Defname) }
+	if routine.SqlBody != nil || slices.ContainsFunc(routine.Options, foreign) {
+		return nil, traitsFrame.refuse(text)
+	}
+	return routine.Options, nil
+}
+
+// TraitsOf returns the traits that a routine which has some is left with after the options of
+// a CREATE FUNCTION or the actions of an ALTER FUNCTION. It passes over AS and LANGUAGE.
+func TraitsOf(have []string, options []*pg.Node) ([]string, error) {
+	earlier, err := traitNodes(strings.Join(have, " "))
+	if err != nil {
+		return nil, err
+	}
+	defaultCost := "100"
+	spelled := map[string]string{}
+	var settings []*pg.VariableSetStmt
+	for _, node := range slices.Concat(earlier, options) {
+		option := node.GetDefElem()
+		switch name, arg := option.Defname, option.Arg; name {
+		case "language":
+			if language := constantText(arg); language == "c" || language == "internal" {
+				defaultCost = "1"
+			}
+		case "set":
+			settings = withSetting(settings, arg.GetVariableSetStmt())
+		default:
+			spelled[name] = spellTrait(name, arg)
+		}
+	}
+	var traits []string
+	for _, name := range traitOrder {
+		switch trait := spelled[name]; trait {
+		case "", "VOLATILE", "PARALLEL UNSAFE", "ROWS 1000", "COST " + defaultCost:
+		default:
+			traits = append(traits, trait)
+		}
+	}
+	for _, setting := range settings {
+		traits = append(traits, spellSetting(setting))
+	}
+	return traits, nil
+}
+
+func spellTrait(name string, arg *pg.Node) string {
+	switch name {
+	case "volatility":
+		return strings.ToUpper(constantText(arg))
+	case "parallel":
+		return "PARALLEL " + strings.ToUpper(Ident(constantText(arg)))
+	case "cost", "rows":
+		number, _ := strconv.ParseFloat(constantText(arg), 32) // the grammar admits only numbers
+		return strings.ToUpper(name) + " " + strconv.FormatFloat(number, 'f', -1, 32)
+	case "support":
+		return "SUPPORT " + dotted(withoutCatalog(Strings(arg.GetList().Items)))
+	case "transform":
+		var types []string
+		for _, item := range arg.GetList().Items {
+			types = append(types, "FOR TYPE "+dotted(Strings(item.GetTypeName().Names)))
+		}
+		return "TRANSFORM " + strings.Join(types, ", ")
+	}
+	if arg.GetBoolean().GetBoolval() {
+		return flagTraits[name]
+	}
+	return ""
+}
+
+// withSetting keeps settings in the order in which they were first set, as PostgreSQL does.
+func withSetting(settings []*pg.VariableSetStmt, set *pg.VariableSetStmt) []*pg.VariableSetStmt {
+	same := func(other *pg.VariableSetStmt) bool { return strings.EqualFold(other.Name, set.Name) }
+	switch at := slices.IndexFunc(settings, same); {
+	case set.Kind == pg.VariableSetKind_VAR_RESET_ALL:
+		return nil
+	case set.Kind == pg.VariableSetKind_VAR_RESET, set.Kind == pg.VariableSetKind_VAR_SET_DEFAULT:
+		return slices.DeleteFunc(settings, same)
+	case at >= 0:
+		settings[at] = set
+		return settings
+	}
+	return append(settings, set)
+}
+
+func spellSetting(set *pg.VariableSetStmt) string {
+	name := fold(set.Name)
+	head := "SET " + dotted(strings.Split(name, "."))
+	if set.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
+		return head + " FROM CURRENT"
+	}
+	values := make([]string, len(set.Args))
+	for i, arg := range set.Args {
+		values[i] = constantText(arg)
+	}
+	if !slices.Contains(listSettings, name) {
+		values = []string{strings.Join(values, ", ")}
+	}
+	for i, value := range values {
+		values[i] = Literal(value)
+	}
+	return head + " TO " + strings.Join(values, ", ")
+}
+
+// constantText returns the value of a constant or of a bare string, number or boolean node.
+func constantText(n *pg.Node) string {
+	switch v := n.GetNode().(type) {
+	case *pg.Node_String_:
+		return v.String_.Sval
+	case *pg.Node_Integer:
+		return strconv.Itoa(int(v.Integer.Ival))
+	case *pg.Node_Float:
+		return v.Float.Fval
+	case *pg.Node_Boolean:
+		return strconv.FormatBool(v.Boolean.Boolval)
+	case *pg.Node_TypeCast:
+		return constantText(v.TypeCast.Arg)
+	}
+	switch v := n.GetAConst().GetVal().(type) {
+	case *pg.A_Const_Sval:
+		return v.Sval.Sval
+	case *pg.A_Const_Ival:
+		return strconv.Itoa(int(v.Ival.Ival))
+	case *pg.A_Const_Fval:
+		return v.Fval.Fval
+	case *pg.A_Const_Boolval:
+		return strconv.FormatBool(v.Boolval.Boolval)
+	case *pg.A_Const_Bsval:
+		return v.Bsval.Bsval
+	}
+	return ""
+}

@@ -1,0 +1,96 @@
+package pgsql
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/schema"
+)
+
+var typeFrame = frame{"a type", "SELECT CAST(NULL AS ", ")"}
+
+// Type reads a type name, and binds it if it is one of the catalog's.
+func (b Binder) Type(text string) (schema.Type, error) {
+	ts := trimmed(text)
+	if ts.TypeEnd(0) != ts.Len() || ts.Get(0).Is("setof") {
+		return schema.Type{}, typeFrame.refuse(text)
+	}
+	if _, err := typeFrame.parse(ts); err != nil {
+		return schema.Type{}, err
+	}
+	t := schema.Type{Text: ts.Text}
+	if e := b.find(ts.Names(0), schema.TypeNames); e != nil {
+		t.Element = e.ID
+	}
+	return t, nil
+}
+
+// TypeName returns a type as SQL: an element by its current name, any other in PostgreSQL's own spelling.
+func TypeName(c *schema.Catalog, t schema.Type) string {
+	if t.IsZero() {
+		return ""
+	}
+	parts := t.Parts()
+	name := spell(parts)
+	if t.Element != 0 {
+		name = Name(c, t.Element)
+	} else if strings.Contains(t.Text, ".") {
+		if names := Tokenize(t.Text).Names(0); len(names) > 1 && names[len(names)-2] != "pg_catalog" {
+			name = Ident(names[len(names)-2]) + "." + name
+		}
+	}
+	if parts.Array {
+		return name + "[]"
+	}
+	return name
+}
+
+// spell writes a type without its schema and its array brackets.
+func spell(p schema.TypeParts) string {
+	switch {
+	case p.Modifiers == "" && p.Base == "character":
+		return "bpchar" // character alone means character(1)
+	case p.Modifiers == "" && p.Base == "bit":
+		return `"bit"`
+	case p.Modifiers == "":
+		return p.Base
+	case p.Base == "interval" && !isDigit(p.Modifiers[0]):
+		fields := strings.TrimRight(p.Modifiers, "0123456789")
+		if precision := p.Modifiers[len(fields):]; precision != "" {
+			return "interval " + strings.TrimSpace(fields) + "(" + precision + ")"
+		}
+		return "interval " + fields
+	case strings.HasSuffix(p.Base, " time zone"):
+		word, zone, _ := strings.Cut(p.Base, " ")
+		return word + "(" + p.Modifiers + ") " + zone
+	}
+	return p.Base + "(" + p.Modifiers + ")"
+}
+
+var collationFrame = frame{"the name of a collation", "", ""}
+
+// Collation returns the one spelling of a collation's name, and "" for the default collation.
+func Collation(text string) (string, error) {
+	if strings.TrimSpace(text) == "" {
+		return "", nil
+	}
+	names, err := SplitName(text)
+	if err != nil || len(names) > 2 {
+		return "", collationFrame.refuse(text)
+	}
+	return CollationOf(names), nil
+}
+
+// CollationOf is Collation for a name that is already in parts.
+func CollationOf(names []string) string {
+	if names = withoutCatalog(names); len(names) == 1 && names[0] == "default" {
+		return ""
+	}
+	return dotted(names)
+}
+
+func withoutCatalog(names []string) []string {
+	if len(names) > 1 && names[0] == "pg_catalog" {
+		return names[1:]
+	}
+	return names
+}
