@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	nameRef   schema.RefForm = "name"
-	columnRef schema.RefForm = "col"
+	nameRef     schema.RefForm = "name"
+	regclassRef schema.RefForm = "regclass"
+	columnRef   schema.RefForm = "col"
 )
 
 // Render returns bound SQL under the names that its elements have in c.
@@ -20,6 +21,8 @@ func Render(c *schema.Catalog, s schema.SQL) string {
 		done = ref.At + ref.Len
 		if ref.Form == nameRef {
 			out.WriteString(Name(c, ref.Target))
+		} else if ref.Form == regclassRef {
+			out.WriteString(Literal(Name(c, ref.Target)))
 		} else {
 			out.WriteString(Ident(c.Last(ref.Target).Name))
 		}
