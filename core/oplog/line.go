@@ -3,6 +3,8 @@ package oplog
 
 import "example.com/retrofit/core/hexid"
 
+const idDigits = 12
+
 type opLayer struct{}
 
 // OpID names one act. Zero is the predecessor of a log's first op.
@@ -24,10 +26,13 @@ type Line struct {
 	Number int
 }
 
-func (l Line) String() string {
-	head := l.Kind + "(" + l.ID.String() + ", prev=" + l.Prev.String()
-	if l.Payload == "" {
-		return head + ")"
+func (l Line) String() string { return string(l.appendTo(make([]byte, 0, 64+len(l.Payload)))) }
+
+func (l Line) appendTo(buf []byte) []byte {
+	buf = l.ID.Append(append(append(buf, l.Kind...), '('))
+	buf = l.Prev.Append(append(buf, ", prev="...))
+	if l.Payload != "" {
+		buf = append(append(buf, ", "...), l.Payload...)
 	}
-	return head + ", " + l.Payload + ")"
+	return append(buf, ')')
 }
