@@ -87,28 +87,30 @@ func (f frame) enclose(ts Tokens) error {
 
 // parse reads the tokens inside the frame. The tree's locations are len(f.before) too great.
 func (f frame) parse(ts Tokens) (*pg.Node, error) {
-	trees, err := f.parseAll(ts)
+	p, err := f.parseAll(ts)
 	if err != nil {
 		return nil, err
 	}
-	if len(trees) != 1 {
+	if len(p.trees) != 1 {
 		return nil, f.refuse(ts.Text)
 	}
-	return trees[0].Stmt, nil
+	return p.trees[0].Stmt, nil
 }
 
-func (f frame) parseAll(ts Tokens) ([]*pg.RawStmt, error) {
+func (f frame) parseAll(ts Tokens) (parsed, error) {
 	if err := f.enclose(ts); err != nil {
-		return nil, err
+		return parsed{}, err
 	}
-	trees, at, fault := parseTrees(f.before + ts.Text + f.after)
+	p, fault := parseText(f.before + ts.Text + f.after)
 	switch {
 	case fault == nil:
-		return trees, nil
-	case fault.Code == SyntaxError && at >= len(f.before)+len(ts.Text):
-		return nil, f.refuse(ts.Text)
+		return p, nil
+	case fault.Code != SyntaxError:
+		return p, fault.Refusal
+	case fault.at >= len(f.before)+len(ts.Text):
+		return p, f.refuse(ts.Text)
 	}
-	return nil, diag.Refuse(fault.Code, "%s in: %s", fault.Message, excerpt(ts.Text)).WithHint("write %s", f.noun)
+	return p, diag.Refuse(SyntaxError, "%s in: %s", fault.Message, excerpt(ts.Text)).WithHint("write %s", f.noun)
 }
 
 func (f frame) refuse(text string) error {

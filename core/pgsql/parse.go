@@ -20,26 +20,76 @@ const (
 	Unresolved diag.Code = "rule-exists-and-alive"
 )
 
-// parseTrees runs the parser. A fault comes with its byte offset.
-func parseTrees(text string) ([]*pg.RawStmt, int, *diag.Refusal) {
-	if at := strings.IndexByte(text, 0); at >= 0 {
-		return nil, at, diag.Refuse(SyntaxError, "the SQL holds a NUL byte").WithHint("remove it: PostgreSQL's text cannot hold one")
+// parsed is the parser's reading of a text.
+type parsed struct {
+	trees []*pg.RawStmt
+	newer []Newer
+}
+
+// fault is a refusal with the byte offset of its cause.
+type fault struct {
+	*diag.Refusal
+	at int
+}
+
+func parseText(text string) (parsed, *fault) {
+	if f := checkLimits(text); f != nil {
+		return parsed{}, f
 	}
-	if !utf8.ValidString(text) {
-		return nil, 0, diag.Refuse(SyntaxError, "the SQL is not valid UTF-8").WithHint("save it as UTF-8")
+	trees, f := runParser(text)
+	if f == nil {
+		return parsed{trees: trees}, nil
 	}
-	tree, err := pg.Parse(text)
-	if err == nil {
-		return tree.Stmts, 0, nil
+	b := newBridge(text)
+	if len(b.newer) == 0 {
+		return parsed{}, f
 	}
+	if trees, f = runParser(string(b.text)); f != nil {
+		return parsed{}, f
+	}
+	b.restore(trees)
+	return parsed{trees, b.newer}, nil
+}
+
+func runParser(text string) ([]*pg.RawStmt, *fault) {
+	var result *pg.ParseResult
+	encoded, err := pg.ParseToJSON(text)
+	switch {
+	case err != nil:
+		return nil, syntaxFault(text, err)
+	case losesNegatives(text, encoded):
+		result, err = pg.Parse(text)
+	default:
+		result, err = decode(encoded)
+	}
+	if err != nil {
+		return nil, &fault{Refusal: diag.From(err)}
+	}
+	return result.Stmts, nil
+}
+
+// losesNegatives reports whether the JSON may hold a negative integer, which the parser writes as zero.
+func losesNegatives(text, encoded string) bool {
+	if !strings.Contains(text, "-") || !strings.Contains(encoded, `"ival":{}`) && !strings.Contains(encoded, `"Integer":{}`) {
+		return false
+	}
+	for t := range Scan(text) {
+		if t.Is("-") {
+			return true
+		}
+	}
+	return false
+}
+
+func syntaxFault(text string, err error) *fault {
 	at := 0
-	if fault, ok := errors.AsType[*parser.Error](err); ok {
-		for n := 1; n < fault.Cursorpos && at < len(text); n++ {
+	if cause, ok := errors.AsType[*parser.Error](err); ok {
+		for n := 1; n < cause.Cursorpos && at < len(text); n++ {
 			_, size := utf8.DecodeRuneInString(text[at:])
 			at += size
 		}
 	}
-	return nil, at, diag.Refuse(SyntaxError, "%s", excerpt(err.Error())).WithHint("correct the SQL")
+	return &fault{diag.Refuse(SyntaxError, "%s", excerpt(err.Error())).WithHint("correct the SQL"), at}
 }
 
 // excerpt shortens text for a message.

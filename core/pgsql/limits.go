@@ -1,0 +1,66 @@
+package pgsql
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"example.com/retrofit/core/diag"
+)
+
+// The limits on one statement. The parser is C: past them it would run out of memory or stack,
+// and take the process with it.
+const (
+	MaxStatementBytes = 32 << 20
+	MaxNesting        = 3000
+)
+
+func checkLimits(text string) *fault {
+	if len(text) > MaxStatementBytes {
+		return &fault{Refusal: diag.Refuse(TooLarge, "a statement is longer than %d MiB", MaxStatementBytes>>20).
+			WithHint("split it into several statements, or load its rows with COPY")}
+	}
+	if at := strings.IndexByte(text, 0); at >= 0 {
+		return &fault{diag.Refuse(SyntaxError, "the SQL holds a NUL byte").WithHint("remove it: PostgreSQL's text cannot hold one"), at}
+	}
+	if !utf8.ValidString(text) {
+		return &fault{Refusal: diag.Refuse(SyntaxError, "the SQL is not valid UTF-8").WithHint("save it as UTF-8")}
+	}
+	if len(text) > MaxNesting && nesting(text) > MaxNesting {
+		return &fault{Refusal: diag.Refuse(TooLarge, "a statement nests or chains more than %d operations", MaxNesting).
+			WithHint("split it into several statements, or write a long chain as a VALUES list")}
+	}
+	return nil
+}
+
+// nesting estimates the depth of the tree that a text parses to. Chains such as 1+1+1 deepen it
+// as parentheses do; lists, AND and OR do not.
+func nesting(text string) int {
+	type group struct{ chain, longest, joins, inner int }
+	depth := func(g group) int { return 1 + max(g.chain, g.longest) + g.joins + g.inner }
+	open := []group{{}}
+	closeGroup := func() {
+		inner := depth(last(open))
+		open = open[:len(open)-1]
+		open[len(open)-1].inner = max(last(open).inner, inner)
+	}
+	for t := range Scan(text) {
+		switch g := &open[len(open)-1]; {
+		case len(open) > MaxNesting:
+			return len(open)
+		case t.nesting() > 0, t.Is("case"):
+			open = append(open, group{})
+		case (t.nesting() < 0 || t.Is("end")) && len(open) > 1:
+			closeGroup()
+		case t.IsAny(",", ";", "and", "or", "when"):
+			g.chain, g.longest = 0, max(g.chain, g.longest)
+		case t.IsAny("union", "intersect", "except", "join"):
+			g.chain, g.longest, g.joins = 0, max(g.chain, g.longest), g.joins+1
+		case t.Kind == OperatorToken, t.IsAny("::", "not", "is", "isnull", "notnull", "collate", "at", "in", "operator"):
+			g.chain++
+		}
+	}
+	for len(open) > 1 {
+		closeGroup()
+	}
+	return depth(open[0])
+}

@@ -1,0 +1,87 @@
+package pgsql
+
+import (
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"example.com/retrofit/core/diag"
+)
+
+// Stmt is one statement of a script, or one psql command.
+type Stmt struct {
+	// Text runs from the first token to the last, without the semicolon. The tree's locations are offsets into it.
+	Text string
+	// At and Line are where Text starts in the script.
+	At, Line int
+	// Meta marks a psql command, such as \restrict. It has no Tree.
+	Meta bool
+	// Rows are the lines that follow a COPY … FROM stdin, without the closing \.
+	Rows string
+	Tree *Node
+	// Newer lists the forms in Text that the parser's grammar lacks.
+	Newer []Newer
+}
+
+// Place returns where the statement starts, for a message.
+func (s *Stmt) Place() diag.Place { return s.PlaceAt(0) }
+
+// PlaceAt returns the line of the statement that holds an offset.
+func (s *Stmt) PlaceAt(at int) diag.Place {
+	before := s.Text[:min(max(at, 0), len(s.Text))]
+	start := strings.LastIndexByte(before, '\n') + 1
+	line := s.Text[start:lineEnd(s.Text, start)]
+	return diag.Place{Line: s.Line + strings.Count(before, "\n"), Text: excerpt(strings.TrimSpace(line))}
+}
+
+// Parse fills in the statement's Tree. A refusal has the line at fault, but no file.
+func (s *Stmt) Parse() error {
+	if s.Meta {
+		return nil
+	}
+	p, f := parseText(s.Text)
+	if f != nil {
+		return f.At(s.PlaceAt(f.at))
+	}
+	if len(p.trees) != 1 {
+		return diag.Refuse(SyntaxError, "cannot tell where this statement ends").At(s.Place()).WithHint("check its BEGIN ATOMIC and END")
+	}
+	s.Tree, s.Newer = p.trees[0].Stmt, p.newer
+	return nil
+}
+
+// ParseScript splits a script and parses its statements.
+func ParseScript(script string) ([]Stmt, error) {
+	stmts, err := Split(script)
+	if err != nil {
+		return nil, err
+	}
+	return stmts, ParseAll(stmts)
+}
+
+// ParseAll parses statements on all cores, and returns the refusal of the first that has one.
+func ParseAll(stmts []Stmt) error {
+	const batch = 16
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	errs := make([]error, (len(stmts)+batch-1)/batch)
+	work := func() {
+		for n := int(next.Add(1)) - 1; n < len(errs); n = int(next.Add(1)) - 1 {
+			for i := n * batch; i < min((n+1)*batch, len(stmts)) && errs[n] == nil; i++ {
+				errs[n] = stmts[i].Parse()
+			}
+		}
+	}
+	for range min(runtime.GOMAXPROCS(0), len(errs)) - 1 {
+		workers.Go(work)
+	}
+	work()
+	workers.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
