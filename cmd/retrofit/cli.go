@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
+)
+
+// codeUsage is the refusal for a command line that makes no sense.
+const codeUsage diag.Code = "usage"
+
+// takesTarget is the annotation of a verb whose --as may also name a target.
+const takesTarget = "as-target"
+
+// cli is one run: the global flags, and where its output goes.
+type cli struct {
+	out *printer
+
+	dir, file, schema string
+	as                []string
+	// asTarget is the value of --as that is not an output format.
+	asTarget string
+	// allSchemas is set by the verbs that call allSchemasFlag.
+	allSchemas bool
+	// started is false until the command line is accepted.
+	started bool
+}
+
+func newCLI(stdout, stderr io.Writer) *cli { return &cli{out: newPrinter(stdout, stderr)} }
+
+func (c *cli) run(ctx context.Context, args []string) int {
+	root := c.root()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !c.started {
+		c.out.json = asksForJSON(args)
+		if diag.Is(err, diag.Unexpected) {
+			err = usage(cmd, "%v", err)
+		}
+	}
+	if err != nil && ctx.Err() != nil {
+		err = errInterrupted
+	}
+	return c.out.finish(err, c.started)
+}
+
+func (c *cli) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "retrofit",
+		Short: "Evolve PostgreSQL schemas without losing rows",
+		Long: "Retrofit records what each schema change means in an oplog that you keep in git, and writes the SQL.\n" +
+			"With no verb it opens the terminal UI, or prints the status when there is no terminal.",
+		Version: version, SilenceErrors: true, SilenceUsage: true,
+		Args: noSuchVerb, PersistentPreRunE: c.start, RunE: c.home,
+	}
+	root.SetOut(c.out.stdout)
+	flags := root.PersistentFlags()
+	flags.StringVarP(&c.dir, "chdir", "C", "", "run as if started in this `folder`")
+	flags.StringVarP(&c.file, "file", "f", "", "choose the schema by its oplog's `path`")
+	flags.StringVar(&c.schema, "schema", "", "choose the schema by `name`")
+	flags.StringArrayVar(&c.as, "as", nil, "output `format`: text (the default) or json")
+	for _, verb := range verbs {
+		parent, _, _ := root.Find(strings.Fields(verb.under))
+		parent.AddCommand(verb.build(c))
+	}
+	return root
+}
+
+// start applies the global flags.
+func (c *cli) start(cmd *cobra.Command, _ []string) error {
+	for _, value := range c.as {
+		switch {
+		case value == "text" || value == "json":
+			c.out.json = value == "json"
+		case cmd.Annotations[takesTarget] == "":
+			return usage(cmd, "--as takes text or json, not %q", value)
+		case c.asTarget != "" && c.asTarget != value:
+			return usage(cmd, "--as names two targets, %s and %s", c.asTarget, value)
+		default:
+			c.asTarget = value
+		}
+	}
+	for _, name := range []string{"schema", "file", "chdir"} {
+		// An unset shell variable must not fall through to the default schema.
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return usage(cmd, "--%s is empty", name)
+		}
+	}
+	if c.schema != "" && c.file != "" || c.allSchemas && c.schema+c.file != "" {
+		return usage(cmd, "--schema, -f and --all-schemas exclude each other")
+	}
+	if c.dir != "" {
+		if err := os.Chdir(c.dir); err != nil {
+			return usage(cmd, "-C: %v", err)
+		}
+	}
+	if err := cmd.ValidateRequiredFlags(); err != nil {
+		return err
+	}
+	err := cmd.ValidateFlagGroups()
+	c.started = err == nil
+	return err
+}
+
+// allSchemasFlag gives a verb --all-schemas.
+func (c *cli) allSchemasFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&c.allSchemas, "all-schemas", false, "take every schema of the project together")
+}
+
+func usage(cmd *cobra.Command, format string, args ...any) *diag.Refusal {
+	return diag.Refuse(codeUsage, format, args...).WithHint("see %s --help", cmd.CommandPath())
+}
+
+// group makes a verb that only holds others.
+func group(name, short string) func(*cli) *cobra.Command {
+	return func(*cli) *cobra.Command {
+		return &cobra.Command{Use: name, Short: short, Args: noSuchVerb, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	}
+}
+
+func noSuchVerb(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, verb := range cmd.Commands() {
+		names = append(names, verb.Name())
+	}
+	refusal := usage(cmd, "%s has no verb %q", cmd.CommandPath(), args[0])
+	return refusal.WithHint("%s", text.Suggest(args[0], names, refusal.Hint))
+}
+
+// asksForJSON reads --as from a command line that is otherwise wrong.
+func asksForJSON(args []string) (json bool) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.SetOutput(io.Discard)
+	flags.Func("as", "", func(value string) error {
+		json = value == "json" || json && value != "text"
+		return nil
+	})
+	_ = flags.Parse(args) // the fault is known already
+	return json
+}

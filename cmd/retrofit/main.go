@@ -1,0 +1,32 @@
+// Retrofit evolves PostgreSQL schemas without losing rows. This package is its command line:
+// each verb reads flags, makes one call to package core, and prints the result.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+)
+
+// version is set by the Makefile.
+var version = "dev"
+
+// grace is how long an interrupted verb has to tidy up. Writes are atomic, so stopping one is safe.
+const grace = time.Second
+
+func main() {
+	// A run is short and keeps most of what it allocates, so collecting often only costs time.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		stop()
+		time.Sleep(grace)
+		os.Exit(exitInterrupted)
+	})
+	os.Exit(newCLI(os.Stdout, os.Stderr).run(ctx, os.Args[1:]))
+}

@@ -1,0 +1,14 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// verbs is the command tree: each verb after the group that it is under.
+var verbs = []struct {
+	under string
+	build func(*cli) *cobra.Command
+}{
+	{"", group("op", "Add, inspect, revise and seal ops")},
+	{"", group("schema", "Register schemas and say where they live")},
+	{"", group("data", "Capture and list the rows that travel with the schema")},
+	{"", group("model", "Work on models")},
+}

@@ -1,0 +1,68 @@
+package project
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
+)
+
+// Target is one [targets.NAME] table: a database that plans are made for and models are built in.
+type Target struct {
+	Name string `toml:"-"`
+	// URL is as the file has it. Connection expands it.
+	URL string `toml:"url"`
+	// Schema is where models are built, as the file has it. ModelSchema expands it.
+	Schema string `toml:"schema"`
+}
+
+// TargetNames lists the targets in name order.
+func (c *Config) TargetNames() []string { return slices.Sorted(maps.Keys(c.Targets)) }
+
+// Target finds a target. No name means default_target, or else the only one.
+func (c *Config) Target(name string) (Target, error) {
+	names := c.TargetNames()
+	if name = cmp.Or(name, c.DefaultTarget); name == "" && len(names) == 1 {
+		name = names[0]
+	}
+	target, found := c.Targets[name]
+	switch {
+	case found:
+		return target, nil
+	case len(names) == 0:
+		return target, diag.Refuse(TargetUnknown, "the project has no targets").
+			WithHint(`add [targets.dev] to %s, with url = "${DEV_DATABASE_URL}"`, File)
+	case name == "":
+		return target, diag.Refuse(TargetUnknown, "no target is named, and default_target is not set").
+			WithHint("pass --target with one of %s", strings.Join(names, ", "))
+	}
+	return target, diag.Refuse(TargetUnknown, "there is no target %q", text.Redact(name)).
+		WithHint("%s", text.Suggest(name, names, "the targets are "+strings.Join(names, ", ")))
+}
+
+// Connection returns the connection string, password included. An empty one leaves all to the PG* variables.
+func (t Target) Connection() (string, error) { return t.expand(t.URL) }
+
+// ModelSchema returns the schema that models are built in.
+func (t Target) ModelSchema() (string, error) { return t.expand(cmp.Or(t.Schema, "public")) }
+
+// Only the braced form is a variable, since a password may hold a dollar sign.
+var variable = regexp.MustCompile(`\$\{(\w+)(?::-([^}]*))?\}`)
+
+// An empty variable refuses: an empty URL would reach whatever database is the default.
+func (t Target) expand(value string) (expanded string, err error) {
+	expanded = variable.ReplaceAllStringFunc(value, func(use string) string {
+		parts := variable.FindStringSubmatch(use)
+		value := cmp.Or(os.Getenv(parts[1]), parts[2])
+		if value == "" && !strings.Contains(use, ":-") {
+			err = diag.Refuse(VariableMissing, "target %s needs the environment variable %s", t.Name, parts[1]).WithHint("export %s=…", parts[1])
+		}
+		return value
+	})
+	return expanded, err
+}

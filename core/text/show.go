@@ -1,0 +1,75 @@
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Escape spells out whatever a terminal would act on instead of showing. Line ends and tabs stay.
+func Escape(s string) string { return escape(s, "\n\t") }
+
+// EscapeLine is Escape for text that must stay on one line, such as a name or the inside of a -- comment.
+func EscapeLine(s string) string { return escape(s, "") }
+
+func escape(s, kept string) string {
+	var out strings.Builder
+	copied := 0
+	for i := 0; i < len(s); {
+		if c := s[i]; c >= ' ' && c < 0x7f {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		broken := r == utf8.RuneError && size == 1
+		if broken || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) && !strings.ContainsRune(kept, r) {
+			quoted := strconv.QuoteToASCII(s[i : i+size])
+			out.WriteString(s[copied:i] + quoted[1:len(quoted)-1])
+			copied = i + size
+		}
+		i += size
+	}
+	if copied == 0 {
+		return s
+	}
+	return out.String() + s[copied:]
+}
+
+var (
+	urlPassword     = regexp.MustCompile(`(://[^:/\s]*:)\S*@`)
+	keywordPassword = regexp.MustCompile(`(?i)((?:^|[\s?&"'` + "`" + `])(?:ssl)?password\s*=\s*)('(?:\\.|[^'\\])*'|[^\s&"]+)`)
+)
+
+// Redact hides the passwords of any connection strings in s.
+func Redact(s string) string {
+	return keywordPassword.ReplaceAllString(urlPassword.ReplaceAllString(s, "${1}***@"), "${1}***")
+}
+
+// Count writes a number with its noun, as in "1 op" and "3 ops".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Command joins words into a line that a POSIX shell splits into the same words.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if !plainWord.MatchString(word) {
+			slot, value, isSlot := strings.Cut(word, "=")
+			if slot += "="; !isSlot || !plainWord.MatchString(slot) {
+				slot, value = "", word
+			}
+			quoted[i] = slot + "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
