@@ -1,0 +1,64 @@
+package build
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/retrofit/core/built"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/move"
+)
+
+var prod = model.Target{Name: "prod", Schema: "prod"}
+
+// sweeps runs the janitor on dev, and requires what it did, as in "archive a, keep b".
+func (f *fixture) sweeps(retention time.Duration, want string) {
+	f.Helper()
+	janitor := move.Janitor{Set: f.set(), Target: dev, Others: []model.Target{prod}, Retention: retention}
+	var chores []move.Chore
+	f.ok(built.ReadOnly(f.Context(), f.conn, func(tx *built.Tx) { chores = janitor.Chores(tx) }))
+	session, err := built.Open(f.Context(), f.db.Connect, janitor.Set.Schemas(dev), 0, nil)
+	f.ok(err)
+	defer session.Close()
+	done, err := janitor.Sweep(f.Context(), session, chores)
+	f.ok(err)
+	var got []string
+	for _, chore := range done {
+		parts := strings.Split(chore.Relation.Name, "__")
+		got = append(got, fmt.Sprint(chore.Action, " ", parts[len(parts)-1]))
+	}
+	if strings.Join(got, ", ") != want {
+		f.Fatalf("the janitor did %q, want %q", got, want)
+	}
+}
+
+func TestJanitor(t *testing.T) {
+	const day = 24 * time.Hour
+	f := withHistory(t).with("z", `MODEL (); TABLE __ref("a")`, "theirs", "MODEL (); SELECT 1")
+	f.build()
+	f.exec(`DROP VIEW dev.theirs; CREATE TABLE dev.theirs (); CREATE TABLE dev.by_hand ();
+		CREATE TABLE dev._sqb_archive__20200101t000000z__migration_stage__abandoned ()`)
+	f.only("b", readings("migrate_from a")).sweeps(day, "keep a, archive z, drop abandoned")
+	f.build()
+	f.sweeps(day, "archive a")
+	f.sweeps(day, "")
+	f.kwh(f.archive("a"), "10 11 12 20")
+
+	f.exec("CREATE VIEW mine AS TABLE " + f.archive("z"))
+	f.sweeps(-time.Minute, "keep z, keep a")
+	f.exec("DROP VIEW mine")
+	f.sweeps(-time.Minute, "drop z, drop a")
+	f.rows("SELECT relname FROM pg_class WHERE relnamespace = 'dev'::regnamespace AND relkind <> 'i' AND relname !~ '^_sqlbuild' ORDER BY 1", "b by_hand theirs")
+	f.build()
+}
+
+func TestJanitorLeavesOtherTargetsAlone(t *testing.T) {
+	f := withHistory(t).with("v", "MODEL (); SELECT 1")
+	f.buildWith(Options{Target: prod})
+	f.only("v", "MODEL (); SELECT 1", "shared", "MODEL (schema prod); SELECT 2", "b", readings("migrate_from dev.a")).build()
+	f.sweeps(time.Hour, "keep a")
+	f.buildWith(Options{Target: prod})
+	f.sweeps(time.Hour, "archive a")
+}

@@ -1,0 +1,134 @@
+package model
+
+import (
+	"regexp"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+)
+
+// header is the MODEL (...); block, with the offsets that editing it needs.
+type header struct {
+	entries []entry
+	opened  int // just after the parenthesis
+	end     int // just after the semicolon
+}
+
+type entry struct {
+	key        string
+	values     []string // as written, quotes included
+	start, end int
+}
+
+var (
+	headerSpace = regexp.MustCompile(`^(?:\s+|--[^\n]*|(?s:/\*.*?\*/))*`)
+	headerWord  = regexp.MustCompile(`^(?:"[^"\n]*"|'[^'\n]*'|-?[^\s()\[\],;"'/-])+`)
+)
+
+type headerReader struct {
+	source
+	at int // just after the last token taken
+}
+
+func (r *headerReader) next() int { return r.at + len(headerSpace.FindString(r.text[r.at:])) }
+
+func (r *headerReader) take(punctuation string) bool {
+	next := r.next()
+	found := strings.HasPrefix(r.text[next:], punctuation)
+	if found {
+		r.at = next + len(punctuation)
+	}
+	return found
+}
+
+func (r *headerReader) word() string {
+	next := r.next()
+	word := headerWord.FindString(r.text[next:])
+	if word != "" {
+		r.at = next + len(word)
+	}
+	return word
+}
+
+func (r *headerReader) expected(what string) error {
+	return diag.Refuse(BadHeader, "expected %s", what).At(r.place(r.next())).
+		WithHint("a model starts like this: MODEL (materialized incremental, unique_key [a, b], cursor c);")
+}
+
+func readHeader(s source) (header, error) {
+	var h header
+	r := &headerReader{source: s}
+	if !strings.EqualFold(r.word(), "model") || !r.take("(") {
+		r.at = 0
+		return h, r.expected("a MODEL (...); header before the query")
+	}
+	h.opened = r.at
+	for !r.take(")") {
+		e, err := r.entry()
+		if err != nil {
+			return h, err
+		}
+		h.entries = append(h.entries, e)
+		if !r.take(",") && !strings.HasPrefix(r.text[r.next():], ")") {
+			return h, r.expected("a comma or ) after the value of " + e.key)
+		}
+	}
+	r.take(";")
+	h.end = r.at
+	return h, nil
+}
+
+func (r *headerReader) entry() (entry, error) {
+	e := entry{start: r.next()}
+	if e.key = strings.ToLower(r.word()); e.key == "" {
+		return e, r.expected("a key or )")
+	}
+	list := r.take("[")
+	for closed := false; !closed; {
+		value := r.word()
+		if value == "" {
+			return e, r.expected("a value for " + e.key)
+		}
+		e.values = append(e.values, value)
+		if !list {
+			break
+		}
+		more := r.take(",")
+		if closed = r.take("]"); !closed && !more {
+			return e, r.expected("a comma or ] in the list of " + e.key)
+		}
+	}
+	e.end = r.at
+	return e, nil
+}
+
+var headerQuoted = regexp.MustCompile(`(?:"[^"]*")+|(?:'[^']*')+`)
+
+func unquote(word string) string {
+	return headerQuoted.ReplaceAllStringFunc(word, func(quoted string) string {
+		quote := quoted[:1]
+		return strings.ReplaceAll(quoted[1:len(quoted)-1], quote+quote, quote)
+	})
+}
+
+// identifier folds an unquoted name to lower case, as SQL does.
+func identifier(word string) string {
+	if plain := unquote(word); plain != word {
+		return plain
+	}
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, word)
+}
+
+func (h header) find(key string) (entry, bool) {
+	for _, e := range h.entries {
+		if e.key == key {
+			return e, true
+		}
+	}
+	return entry{}, false
+}

@@ -1,0 +1,142 @@
+// Package model reads models: tables and views that a query defines. It knows their headers,
+// references, order and fingerprints, and nothing of any database.
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+)
+
+// The codes of this package's refusals.
+const (
+	BadHeader    diag.Code = "model-bad-header"
+	BadQuery     diag.Code = "model-bad-query"
+	BadName      diag.Code = "model-bad-name"
+	UnknownModel diag.Code = "model-unknown"
+	Cycle        diag.Code = "model-cycle"
+)
+
+// File is a model's file, by its slash-separated path from the project's root.
+type File struct{ Path, Text string }
+
+// Model is one parsed file. It does not change once its Set is made.
+type Model struct {
+	Name string
+	Config
+	// Upstream has the model of each __ref, in the query's order and with repeats.
+	Upstream []*Model
+	// Depth is the length of the longest chain of references below this model.
+	Depth int
+	// Volatile names the columns that differ from one run of the query to the next.
+	Volatile []string
+
+	source source
+	header header
+	query  *pgsql.ModelQuery
+}
+
+type source struct{ file, text string }
+
+func (s source) place(offset int) diag.Place {
+	start := strings.LastIndexByte(s.text[:offset], '\n') + 1
+	line, _, _ := strings.Cut(s.text[start:], "\n")
+	return diag.Place{File: s.file, Line: 1 + strings.Count(s.text[:start], "\n"), Text: strings.TrimRight(line, "\r")}
+}
+
+func parse(file File) (*Model, error) {
+	base := path.Base(file.Path)
+	m := &Model{Name: strings.TrimSuffix(base, path.Ext(base)), source: source{file.Path, file.Text}}
+	if refusal := checkName(m.Name); refusal != nil {
+		return nil, refusal.At(diag.Place{File: file.Path})
+	}
+	var err error
+	if m.header, err = readHeader(m.source); err != nil {
+		return nil, err
+	}
+	if m.Config, err = readConfig(m.source, m.header); err != nil {
+		return nil, err
+	}
+	var fault *pgsql.ModelFault
+	if m.query, fault = pgsql.ParseModelQuery(file.Text[m.header.end:]); fault != nil {
+		return nil, diag.Refuse(BadQuery, "%s", fault.Message).At(m.queryPlace(fault.Offset)).
+			WithHint(`after its header a model is one query, which names other models as __ref("model") and tables as __source("schema.table")`)
+	}
+	return m, nil
+}
+
+func checkName(name string) *diag.Refusal {
+	switch {
+	case name == "" || len(name) > longestName:
+		return diag.Refuse(BadName, "a model's name has 1 to %d bytes, and %q has %d", longestName, name, len(name)).WithHint("choose another name")
+	case strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || strings.ContainsRune(`./\`, r) }):
+		return diag.Refuse(BadName, "the model name %q holds a dot, a slash or a control character", name).
+			WithHint("choose another name; the header's schema key sets a model's schema")
+	case Internal(name):
+		return diag.Refuse(BadName, "the name %q is reserved for the state of builds", name).WithHint("choose another name")
+	}
+	return nil
+}
+
+// File is the path of the model's file from the project's root.
+func (m *Model) File() string { return m.source.file }
+
+// Place is the line of a header key, or the header's first line where the key is not written.
+func (m *Model) Place(key string) diag.Place {
+	if e, ok := m.header.find(key); ok {
+		return m.source.place(e.start)
+	}
+	return m.source.place(m.header.opened)
+}
+
+func (m *Model) queryPlace(offset int) diag.Place {
+	return m.source.place(min(m.header.end+offset, len(m.source.text)))
+}
+
+// In is the model's relation on a target.
+func (m *Model) In(target Target) Name { return Name{cmp.Or(m.Schema, target.Schema), m.Name} }
+
+// DeclaredOrigin is the relation that migrate_from names on a target.
+func (m *Model) DeclaredOrigin(target Target) (Name, bool) {
+	return Name{cmp.Or(m.MigrateFrom.Schema, m.In(target).Schema), m.MigrateFrom.Name}, m.MigrateFrom.Name != ""
+}
+
+// Query is the model's query, with each reference replaced by the relation that it is told to read.
+func (m *Model) Query(relation func(upstream *Model) Name) string {
+	return m.query.Render(func(i int) (schema, name string) {
+		read := relation(m.Upstream[i])
+		return read.Schema, read.Name
+	})
+}
+
+// shape is the query's hash, or that of the query that a rename rewrote into this one.
+func (m *Model) shape() string {
+	if len(m.keeps) == 2 && m.keeps[0] == m.query.Shape {
+		return m.keeps[1]
+	}
+	return m.query.Shape
+}
+
+// Fingerprint is equal for models with the same query and configuration. It leaves out the
+// model's name and schema, which models it refers to, aliases, layout and storage settings.
+func (m *Model) Fingerprint() string {
+	set := func(names []string) string { return digest(slices.Sorted(slices.Values(names))...) }
+	return digest(m.shape(), string(m.Kind), string(m.Strategy), set(m.UniqueKey), m.Cursor, m.UpdatedAt,
+		set(m.CheckColumns), string(m.OnSchemaChange),
+		fmt.Sprint(int64(m.Lookback.Time), m.Lookback.Number, m.InvalidateHardDeletes, m.Replay.Full, int64(m.Replay.Bound)))
+}
+
+// Version changes when the query does, or that of any model below it. It holds no model's name,
+// so no rename changes it.
+func (m *Model) Version(of func(upstream *Model) string) string {
+	parts := []string{m.shape()}
+	for _, upstream := range m.Upstream {
+		parts = append(parts, of(upstream))
+	}
+	return digest(parts...)
+}

@@ -1,0 +1,82 @@
+package model
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+)
+
+// Edit is a change to one model's file. Its paths differ where the file moves.
+type Edit struct{ Before, After File }
+
+type splice struct {
+	start, end int
+	text       string
+}
+
+func (m *Model) edited(splices []splice) Edit {
+	slices.SortFunc(splices, func(a, b splice) int { return cmp.Compare(b.start, a.start) })
+	text := m.source.text
+	for _, s := range splices {
+		text = text[:s.start] + s.text + text[s.end:]
+	}
+	return Edit{Before: File{m.File(), m.source.text}, After: File{m.File(), text}}
+}
+
+// setKey writes a header entry in the header's own layout: on a line of its own, or in the row.
+func (m *Model) setKey(key, value string) splice {
+	written := key + " " + value
+	if e, ok := m.header.find(key); ok {
+		return splice{e.start, e.end, written}
+	}
+	if len(m.header.entries) == 0 {
+		return splice{m.header.opened, m.header.opened, written}
+	}
+	last := m.header.entries[len(m.header.entries)-1]
+	before := m.source.text[:last.start]
+	if indent := before[len(strings.TrimRight(before, " \t\r\n")):]; strings.Contains(indent, "\n") {
+		written = indent + written
+	} else {
+		written = " " + written
+	}
+	return splice{last.end, last.end, "," + written}
+}
+
+// Rename gives the edits that rename a model: its file moves, every reference follows, and a model
+// that holds history declares where that is. The renamed model's edit is the first.
+func (s *Set) Rename(from, to string) ([]Edit, error) {
+	m, err := s.Find(from)
+	if err != nil {
+		return nil, err
+	}
+	if refusal := checkName(to); refusal != nil {
+		return nil, refusal
+	}
+	if taken := s.byName[to]; taken != nil {
+		return nil, diag.Refuse(BadName, "there is already a model %s", to).At(diag.Place{File: taken.File()}).WithHint("choose another name")
+	}
+	var header []splice
+	if m.Kind.HoldsHistory() {
+		header = append(header, m.setKey("migrate_from", pgsql.Ident(from)))
+	}
+	moved := m.edited(header)
+	moved.After.Path = path.Join(path.Dir(m.File()), to+path.Ext(m.File()))
+
+	edits := []Edit{moved}
+	for _, reader := range s.Models {
+		var refs []splice
+		for _, ref := range reader.query.Refs {
+			if ref.Name == from {
+				refs = append(refs, splice{reader.header.end + ref.Start, reader.header.end + ref.End, ref.Renamed(to)})
+			}
+		}
+		if refs != nil {
+			edits = append(edits, reader.edited(refs))
+		}
+	}
+	return edits, nil
+}

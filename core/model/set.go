@@ -1,0 +1,146 @@
+package model
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/retrofit/core/diag"
+)
+
+// Set is a project's models, with their references resolved.
+type Set struct {
+	// Models is ordered by depth and then by name, so each follows all that it reads.
+	Models []*Model
+	byName map[string]*Model
+}
+
+// NewSet parses the files. The first fault, in the files' order, refuses them all.
+func NewSet(files []File) (*Set, error) {
+	s := &Set{Models: make([]*Model, len(files)), byName: make(map[string]*Model, len(files))}
+	faults := make([]error, len(files))
+	var parsers errgroup.Group
+	parsers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range files {
+		parsers.Go(func() error {
+			s.Models[i], faults[i] = parse(file)
+			return faults[i]
+		})
+	}
+	if parsers.Wait() != nil {
+		return nil, cmp.Or(faults...)
+	}
+	for _, m := range s.Models {
+		if twin := s.byName[m.Name]; twin != nil {
+			return nil, diag.Refuse(BadName, "the model %s is also defined by %s", m.Name, twin.File()).
+				At(diag.Place{File: m.File()}).WithHint("a model is named by its file, whatever the folder: rename one")
+		}
+		s.byName[m.Name] = m
+	}
+	l := linker{set: s, linked: map[*Model]bool{}}
+	for _, m := range s.Models {
+		if err := l.link(m); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(s.Models, func(a, b *Model) int { return cmp.Or(cmp.Compare(a.Depth, b.Depth), cmp.Compare(a.Name, b.Name)) })
+	return s, nil
+}
+
+type linker struct {
+	set    *Set
+	linked map[*Model]bool // false while the model is on the path
+	path   []string
+}
+
+func (l *linker) link(m *Model) error {
+	if l.linked[m] {
+		return nil
+	}
+	l.linked[m], l.path = false, append(l.path, m.Name)
+	var inherited []string
+	for _, ref := range m.query.Refs {
+		upstream, err := l.set.Find(ref.Name)
+		if err != nil {
+			return diag.From(err).At(m.queryPlace(ref.Start))
+		}
+		if done, seen := l.linked[upstream]; seen && !done {
+			loop := slices.Concat(l.path[slices.Index(l.path, ref.Name):], []string{ref.Name})
+			return diag.Refuse(Cycle, "models refer to each other in a circle: %s", strings.Join(loop, " -> ")).
+				At(m.queryPlace(ref.Start)).WithHint("remove one of these references")
+		}
+		if err := l.link(upstream); err != nil {
+			return err
+		}
+		m.Upstream, m.Depth = append(m.Upstream, upstream), max(m.Depth, upstream.Depth+1)
+		if !upstream.Kind.HoldsHistory() {
+			inherited = append(inherited, upstream.Volatile...)
+		}
+	}
+	m.Volatile = m.query.VolatileColumns(inherited)
+	l.linked[m], l.path = true, l.path[:len(l.path)-1]
+	return nil
+}
+
+// Find returns the model of that name.
+func (s *Set) Find(name string) (*Model, error) {
+	if m := s.byName[name]; m != nil {
+		return m, nil
+	}
+	refusal := diag.Refuse(UnknownModel, "there is no model %q", name)
+	for _, m := range s.Models {
+		if m.MigrateFrom.Name == name || strings.EqualFold(m.Name, name) {
+			return nil, refusal.WithHint("did you mean %s?", m.Name)
+		}
+	}
+	return nil, refusal.WithHint("a model is named by its file, as in models/%s.sql", name)
+}
+
+// Select resolves selectors: a name, +name with all that it reads, or name+ with all that read it.
+// No selector selects every model.
+func (s *Set) Select(selectors []string) (map[*Model]bool, error) {
+	selected, up, down := map[*Model]bool{}, map[*Model]bool{}, map[*Model]bool{}
+	for _, selector := range selectors {
+		m, err := s.Find(strings.Trim(selector, "+"))
+		if err != nil {
+			return nil, err
+		}
+		selected[m] = true
+		up[m] = up[m] || strings.HasPrefix(selector, "+")
+		down[m] = down[m] || strings.HasSuffix(selector, "+")
+	}
+	for _, m := range slices.Backward(s.Models) {
+		for _, upstream := range m.Upstream {
+			up[upstream] = up[upstream] || up[m]
+		}
+	}
+	for _, m := range s.Models {
+		down[m] = down[m] || slices.ContainsFunc(m.Upstream, func(upstream *Model) bool { return down[upstream] })
+		selected[m] = selected[m] || up[m] || down[m] || len(selectors) == 0
+	}
+	return selected, nil
+}
+
+// Relations are the models' relations on a target.
+func (s *Set) Relations(target Target) map[Name]bool {
+	relations := make(map[Name]bool, len(s.Models))
+	for _, m := range s.Models {
+		relations[m.In(target)] = true
+	}
+	return relations
+}
+
+// Schemas lists, in order, the schemas that a build of the target reads its state from:
+// the target's own, those that headers name, and those of declared origins.
+func (s *Set) Schemas(target Target) []string {
+	schemas := []string{target.Schema}
+	for _, m := range s.Models {
+		origin, _ := m.DeclaredOrigin(target)
+		schemas = append(schemas, m.In(target).Schema, origin.Schema)
+	}
+	slices.Sort(schemas)
+	return slices.Compact(schemas)
+}

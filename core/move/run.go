@@ -1,0 +1,92 @@
+package move
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/retrofit/core/built"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/model"
+)
+
+// Phase is a part of a move, or of a build.
+type Phase string
+
+// The phases of a move, in order.
+const (
+	Staging   Phase = "stage"
+	Checking  Phase = "check"
+	Swapping  Phase = "swap"
+	Recording Phase = "record"
+)
+
+// Move is a decided move, ready to run.
+type Move struct {
+	Decision
+	Unlogged bool
+	// Record is the destination's once it holds the origin's rows.
+	Record built.Record
+	// Stays is as in Swap.
+	Stays func(view model.Name) bool
+}
+
+// Run moves the rows and counts them. It is one transaction that keeps writers off the origin, so
+// however it is interrupted, either all of it has happened or nothing has.
+func (m Move) Run(ctx context.Context, session *built.Session, entering func(Phase)) (rows int64, advisories []diag.Advisory, err error) {
+	advisories, err = session.Write(ctx, func(tx *built.Tx) {
+		enter := func(phase Phase) {
+			if tx.OK() {
+				entering(phase)
+			}
+		}
+		enter(Staging)
+		tx.Exclusive()
+		stage := NewStage(tx, m.Destination)
+		rows = stage.Copy(m.Origin, m.Unlogged)
+		stage.Furnish(m.Origin, true)
+		enter(Checking)
+		m.check(tx, stage.Name, rows)
+		enter(Swapping)
+		stage.Promote(Swap{Kind: built.Table, Archive: model.Previous, Keep: true, Stays: m.Stays})
+		enter(Recording)
+		m.Record.Save(tx)
+		m.Event(m.Record).Append(tx)
+		warnOfReaders(tx, m.Origin, m.Destination, m.Stays)
+	})
+	if err != nil && ctx.Err() == nil {
+		err = diag.Refuse(Failed, "the move of %s to %s failed: %s", m.Origin, m.Destination, built.Explain(err)).
+			WithHint("%s is untouched: build again to retry", m.Origin)
+	}
+	return rows, advisories, err
+}
+
+// Event is the decision as it is recorded, given the record that the destination took over.
+func (d Decision) Event(taken built.Record) built.Event {
+	return built.Event{Target: taken.Target, Origin: d.Origin, Destination: d.Destination,
+		OriginVersion: taken.Version, Discovery: d.Discovery, Decision: string(d.Verdict)}
+}
+
+func (m Move) check(tx *built.Tx, stage model.Name, staged int64) {
+	columns := built.ColumnsOf(tx, m.Origin, stage)
+	unlogged := built.Value[bool](tx, "SELECT relpersistence = 'u' FROM pg_class WHERE oid = $1::text::regclass", stage.SQL())
+	rows := built.Value[int64](tx, "SELECT count(*) FROM "+m.Origin.SQL())
+	switch {
+	case !slices.Equal(columns[0], columns[1]):
+		tx.Fail(fmt.Errorf("the staging table has the columns %v, not %v", columns[1].Names(), columns[0].Names()))
+	case unlogged != m.Unlogged:
+		tx.Fail(fmt.Errorf("the staging table is %s", tableType(unlogged)))
+	case rows != staged:
+		tx.Fail(fmt.Errorf("the staging table has %d rows, not %d", staged, rows))
+	}
+}
+
+// warnOfReaders names what goes on using the origin, which no build will fill again.
+func warnOfReaders(tx *built.Tx, origin, destination model.Name, ours func(model.Name) bool) {
+	for _, d := range dependents(tx, origin) {
+		if d.kind != built.View || !ours(d.name) {
+			tx.Advise(diag.Warn(LeftBehind, "%s stays with %s, whose rows have moved to %s", d.description, origin, destination).
+				WithHint("recreate it for %s", destination))
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package move
+
+import (
+	"example.com/retrofit/core/built"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/pgsql"
+)
+
+// The codes of what a swap or a copy cannot bring along.
+const (
+	LeftBehind   diag.Code = "left-behind"
+	ViewInTheWay diag.Code = "view-in-the-way"
+	Archived     diag.Code = "archived"
+)
+
+// Swap says how a stage replaces what has its destination's name.
+type Swap struct {
+	Kind    built.RelationKind // of the stage
+	Archive model.ArchiveKind
+	// Keep archives the old relation even where nothing needs it.
+	Keep bool
+	// Stays reports whether a view that does not fit the new columns may go on reading the archive,
+	// because a build is about to replace it or it has left the project. Any other stops the swap.
+	Stays func(view model.Name) bool
+}
+
+// Leftover is an archive that was kept only for what still reads it.
+type Leftover struct {
+	Name model.Name
+	Kind built.RelationKind
+}
+
+// Drop removes the relation, and reports false where something still depends on it.
+func (l Leftover) Drop(tx *built.Tx) bool {
+	tx.Exclusive()
+	return tx.Try(func() { tx.Exec("DROP %s %s", l.Kind, l.Name.SQL()) }, built.HasDependents) == nil
+}
+
+// Promote gives the stage its destination's name, and points the views that read the old relation at it.
+func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
+	tx := s.tx
+	tx.Exclusive()
+	old := Leftover{Kind: built.Value[built.RelationKind](tx, "SELECT "+built.KindSQL+" FROM pg_class c WHERE oid = to_regclass($1)", s.destination.SQL())}
+	var readers []dependent
+	if old.Kind != "" {
+		readers = dependents(tx, s.destination) // while their text still has the destination's name
+		old.Name = archive(tx, s.destination, old.Kind, swap.Archive)
+	}
+	tx.Exec("ALTER %s %s RENAME TO %s", swap.Kind, s.Name.SQL(), pgsql.Ident(s.destination.Name))
+	for _, p := range s.parts {
+		tx.Exec("ALTER TABLE %s RENAME TO %s", p.temporary.SQL(), pgsql.Ident(freeName(tx, s.destination.Sibling(p.final))))
+	}
+	for _, reader := range readers {
+		s.repoint(reader, old.Name, swap.Stays)
+	}
+	switch {
+	case old.Kind == "":
+	case swap.Keep:
+		tx.Advise(diag.Note(Archived, "the old %s is kept as %s until the janitor drops it", s.destination, old.Name))
+	case !old.Drop(tx):
+		return &old
+	}
+	return nil
+}
+
+func (s *Stage) repoint(reader dependent, archive model.Name, stays func(model.Name) bool) {
+	if reader.kind != built.View {
+		s.tx.Advise(diag.Warn(LeftBehind, "%s stays with the archive %s", reader.description, archive).
+			WithHint("recreate it for %s", s.destination))
+		return
+	}
+	failure := s.tx.Try(func() { ReplaceView(s.tx, reader.name, reader.query) }, built.DoesNotCompile)
+	if failure != nil && !stays(reader.name) {
+		s.tx.Fail(diag.Refuse(ViewInTheWay, "the view %s cannot read the new %s: %s", reader.name, s.destination, failure.Message).
+			WithHint("change or drop that view; if it is a model, select it too"))
+	}
+}
+
+// ReplaceView changes a view's query and nothing else. Left to itself, the statement would clear the view's options.
+func ReplaceView(tx *built.Tx, view model.Name, query string) {
+	options := built.Value[string](tx, `SELECT coalesce('WITH (' || array_to_string(reloptions, ', ') || ')', '')
+		FROM pg_class WHERE oid = to_regclass($1)`, view.SQL())
+	tx.Exec("CREATE OR REPLACE VIEW %s %s AS %s", view.SQL(), options, query)
+}
+
+// archive renames a relation out of the way, with its indexes and sequences, whose names are then free too.
+func archive(tx *built.Tx, name model.Name, kind built.RelationKind, as model.ArchiveKind) model.Name {
+	archived := freeArchiveName(tx, name, as)
+	tx.Exec("ALTER %s %s RENAME TO %s", kind, name.SQL(), pgsql.Ident(archived.Name))
+	for _, part := range built.Value[[]string](tx, `SELECT ARRAY(
+		SELECT relname::text FROM pg_class WHERE relkind IN ('i', 'I', 'S') AND oid IN (
+			SELECT indexrelid FROM pg_index WHERE indrelid = $1::text::regclass UNION ALL
+			SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refclassid = classid AND refobjid = $1::text::regclass))`,
+		archived.SQL()) {
+		tx.Exec("ALTER TABLE %s RENAME TO %s", name.Sibling(part).SQL(), pgsql.Ident(freeArchiveName(tx, name.Sibling(part), model.Retired).Name))
+	}
+	return archived
+}
+
+// dependent is something that uses a relation and is not copied with it.
+type dependent struct {
+	description string
+	kind        built.RelationKind // of a view or a materialized view
+	name        model.Name
+	query       string
+}
+
+// dependentsSQL lists what uses the relation r.oid from outside, and the triggers, rules and
+// publications that are attached to it. Only the former would stop a DROP.
+const dependentsSQL = `
+	SELECT DISTINCT
+		CASE WHEN c.oid IS NULL THEN pg_describe_object(d.classid, d.objid, 0) ELSE pg_describe_object(c.tableoid, c.oid, 0) END AS description,
+		` + built.KindSQL + ` AS kind, coalesce(n.nspname, '') AS schema, coalesce(c.relname, '') AS name, c.oid AS reader,
+		d.classid NOT IN ('pg_trigger'::regclass, 'pg_publication_rel'::regclass) AND w.ev_class IS DISTINCT FROM r.oid AS outside
+	FROM pg_depend d
+	LEFT JOIN pg_rewrite w ON d.classid = 'pg_rewrite'::regclass AND w.oid = d.objid
+	LEFT JOIN pg_class c ON c.oid = w.ev_class AND w.rulename = '_RETURN'
+	LEFT JOIN pg_namespace n ON n.oid = c.relnamespace
+	WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = r.oid AND c.oid IS DISTINCT FROM r.oid AND CASE d.classid
+		WHEN 'pg_constraint'::regclass THEN (SELECT conrelid <> r.oid FROM pg_constraint WHERE oid = d.objid)
+		WHEN 'pg_policy'::regclass THEN (SELECT polrelid <> r.oid FROM pg_policy WHERE oid = d.objid)
+		WHEN 'pg_trigger'::regclass THEN (SELECT NOT tgisinternal FROM pg_trigger WHERE oid = d.objid)
+		ELSE d.classid IN ('pg_rewrite'::regclass, 'pg_proc'::regclass, 'pg_publication_rel'::regclass) END`
+
+func dependents(tx *built.Tx, of model.Name) (all []dependent) {
+	var d dependent
+	tx.Scan([]any{&d.description, &d.kind, &d.name.Schema, &d.name.Name, &d.query}, func() { all = append(all, d) }, `
+		SELECT description, kind, schema, name, CASE kind WHEN 'view' THEN pg_get_viewdef(reader) ELSE '' END
+		FROM (SELECT $1::text::regclass AS oid) r, LATERAL (`+dependentsSQL+`) d ORDER BY 1`, of.SQL())
+	return all
+}
+
+// Pinned reports whether a swap would leave something behind, such as a materialized view or a trigger.
+func Pinned(tx *built.Tx, table model.Name) bool {
+	return built.Value[bool](tx, `SELECT EXISTS (SELECT FROM (SELECT $1::text::regclass AS oid) r, LATERAL (`+dependentsSQL+`) d WHERE kind <> 'view')`, table.SQL())
+}

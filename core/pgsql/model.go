@@ -1,0 +1,175 @@
+package pgsql
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// ModelQuery is the query of a model: one SELECT, which may name relations with __ref and __source.
+type ModelQuery struct {
+	// Refs are the __ref calls, in the order of the text.
+	Refs []ModelCall
+	// Shape is a hash of the parse tree without layout, aliases, CTE names and the names in Refs.
+	Shape string
+
+	text       string
+	start, end int // of the query in text
+	calls      []ModelCall
+	outputs    []modelOutput
+}
+
+// ModelCall is a __ref("name") or a __source("schema.name") at some offsets of the text.
+type ModelCall struct {
+	Start, End   int
+	Schema, Name string
+
+	source bool
+	// qualifies is whether the query uses Name to mean this relation, as in name.column.
+	qualifies bool
+}
+
+// ModelFault is why a text is no model's query.
+type ModelFault struct {
+	Message string
+	Offset  int
+}
+
+// ParseModelQuery reads the text that follows a model's header.
+func ParseModelQuery(text string) (*ModelQuery, *ModelFault) {
+	ts := Tokenize(text)
+	last := ts.Len() - 1
+	for ts.Get(last).Is(";") {
+		last--
+	}
+	if last < 0 {
+		return nil, &ModelFault{"there is no query after the header", 0}
+	}
+	q := &ModelQuery{text: text, start: ts.Get(0).At, end: ts.Get(last).End()}
+	parsable := []byte(text)
+	for i, t := range ts.List {
+		if t.Is(";") && i < last {
+			return nil, &ModelFault{"a model is one query, and this is a second statement", ts.Get(i + 1).At}
+		}
+		if t.IsAny("__ref", "__source") && ts.Get(i+1).Is("(") {
+			call, ok := readModelCall(ts, i)
+			if !ok {
+				return nil, &ModelFault{t.Text + " takes one name in quotes", t.At}
+			}
+			// A name of the same length keeps every offset true.
+			copy(parsable[call.Start:call.End], "_"+strings.Repeat(" ", call.End-call.Start))
+			q.calls = append(q.calls, call)
+		}
+	}
+	p, f := parseText(string(parsable))
+	if f != nil {
+		return nil, &ModelFault{f.Message, min(f.at, q.end)}
+	}
+	if len(p.trees) != 1 || p.trees[0].Stmt.GetSelectStmt() == nil {
+		return nil, &ModelFault{"a model is a SELECT, and this is another statement", q.start}
+	}
+	if fault := q.analyze(p.trees[0].Stmt.GetSelectStmt(), ts, p.newer); fault != nil {
+		return nil, fault
+	}
+	q.Refs = slices.DeleteFunc(slices.Clone(q.calls), func(c ModelCall) bool { return c.source })
+	return q, nil
+}
+
+func readModelCall(ts Tokens, i int) (call ModelCall, ok bool) {
+	argument := ts.Get(i + 2).Text
+	if len(argument) < 3 || argument[0] != '"' && argument[0] != '\'' || !ts.Get(i+3).Is(")") {
+		return call, false
+	}
+	quote := argument[:1]
+	call = ModelCall{Start: ts.Get(i).At, End: ts.Get(i + 3).End(), source: ts.Get(i).Is("__source"),
+		Name: strings.ReplaceAll(argument[1:len(argument)-1], quote+quote, quote)}
+	if schema, name, qualified := strings.Cut(call.Name, "."); qualified && call.source {
+		call.Schema, call.Name = schema, name
+		return call, schema != "" && name != ""
+	}
+	return call, true
+}
+
+// Render returns the query as SQL. The i-th of Refs reads the relation that is given for it.
+func (q *ModelQuery) Render(ref func(i int) (schema, name string)) string {
+	i := -1
+	return q.replaceCalls(func(call ModelCall) string {
+		schema, name := call.Schema, call.Name
+		if !call.source {
+			i++
+			schema, name = ref(i)
+		}
+		if schema == "" {
+			return Ident(name) + call.aliasFor(name)
+		}
+		return Ident(schema) + "." + Ident(name) + call.aliasFor(name)
+	})
+}
+
+func (q *ModelQuery) replaceCalls(with func(ModelCall) string) string {
+	var out strings.Builder
+	done := q.start
+	for _, call := range q.calls {
+		out.WriteString(q.text[done:call.Start] + with(call) + " ") // a word may follow the parenthesis directly
+		done = call.End
+	}
+	return out.String() + q.text[done:q.end]
+}
+
+// aliasFor keeps the old name usable as a qualifier when the call reads a relation of another name.
+func (c ModelCall) aliasFor(name string) string {
+	if c.qualifies && name != c.Name {
+		return " AS " + Ident(c.Name)
+	}
+	return ""
+}
+
+// Renamed is the text that takes a __ref's place when its model gets another name.
+func (c ModelCall) Renamed(name string) string {
+	return `__ref("` + strings.ReplaceAll(name, `"`, `""`) + `")` + c.aliasFor(name)
+}
+
+// modelOutput is a named item of any select list in the query.
+type modelOutput struct {
+	name     string
+	volatile bool
+	reads    []string
+}
+
+var volatileFunctions = []string{
+	"now", "transaction_timestamp", "statement_timestamp", "clock_timestamp", "timeofday", "random", "random_normal",
+	"gen_random_uuid", "uuidv4", "uuidv7", "uuid_generate_v1", "uuid_generate_v4", "nextval", "txid_current", "pg_current_xact_id",
+}
+
+func readModelOutput(target *pg.ResTarget) modelOutput {
+	out := modelOutput{name: target.Name}
+	Walk(target.Val, func(t Tree) bool {
+		switch n := t.(type) {
+		case *pg.SQLValueFunction:
+			out.volatile = true
+		case *pg.FuncCall:
+			out.volatile = out.volatile || slices.Contains(volatileFunctions, last(Strings(n.Funcname)))
+		case *pg.ColumnRef:
+			out.reads = append(out.reads, last(Strings(n.Fields)))
+		}
+		return true
+	})
+	return out
+}
+
+// VolatileColumns names the columns that hold the time or a random value, or are made from one that
+// does. Those of the models upstream are given. It goes by names, so it may name too many.
+func (q *ModelQuery) VolatileColumns(upstream []string) []string {
+	names := slices.Compact(slices.Sorted(slices.Values(upstream)))
+	known := func(name string) bool { return slices.Contains(names, name) }
+	for count := -1; count < len(names); {
+		count = len(names)
+		for _, out := range q.outputs {
+			if !known(out.name) && (out.volatile || slices.ContainsFunc(out.reads, known)) {
+				names = append(names, out.name)
+			}
+		}
+	}
+	return names
+}

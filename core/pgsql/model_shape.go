@@ -1,0 +1,218 @@
+package pgsql
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// anonymizer numbers a query's CTEs and relations in place of their names, by PostgreSQL's scoping rules.
+type anonymizer struct {
+	query   *ModelQuery
+	calls   map[int32]*ModelCall // by location, until the tree shows each as a relation
+	numbers int
+	fault   *ModelFault
+}
+
+// visible is a chain of the names in scope, innermost first.
+type visible struct {
+	name, number string
+	cte          bool
+	call         *ModelCall // where the name is a call's own, not an alias
+	outer        *visible
+}
+
+func (v *visible) find(name string, cte bool) *visible {
+	for v != nil && (v.name != name || v.cte != cte) {
+		v = v.outer
+	}
+	return v
+}
+
+func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts Tokens, newer []Newer) *ModelFault {
+	a := anonymizer{query: q, calls: map[int32]*ModelCall{}}
+	for i, call := range q.calls {
+		a.calls[int32(call.Start)] = &q.calls[i]
+	}
+	a.selectStmt(tree, nil)
+	for _, call := range q.calls {
+		if a.calls[int32(call.Start)] != nil {
+			return &ModelFault{"__ref and __source stand for a relation, so they go after FROM or JOIN", call.Start}
+		}
+	}
+	spelled := spellTree(nil, reflect.ValueOf(tree))
+	for _, form := range newer { // the tree holds only part of these
+		i := ts.Index(int32(form.At))
+		for _, t := range ts.List[i:ts.Next(i+1)] {
+			spelled = append(spelled, t.Text+"\x00"...)
+		}
+	}
+	sum := sha256.Sum256(spelled)
+	q.Shape = hex.EncodeToString(sum[:8])
+	return a.fault
+}
+
+func (a *anonymizer) declare(name string, cte bool, outer *visible) *visible {
+	a.numbers++
+	return &visible{name: name, number: "\x00" + strconv.Itoa(a.numbers), cte: cte, outer: outer}
+}
+
+func (a *anonymizer) selectStmt(s *pg.SelectStmt, scope *visible) {
+	if s.IntoClause != nil {
+		a.fault = &ModelFault{"a model's query cannot have INTO", int(s.IntoClause.Rel.Location)}
+	}
+	scope = a.with(s.WithClause, scope)
+	outer := scope
+	for _, item := range s.FromClause {
+		scope = a.from(item, outer, scope)
+	}
+	from, with := s.FromClause, s.WithClause
+	s.FromClause, s.WithClause = nil, nil
+	Walk(s, func(t Tree) bool { return t == Tree(s) || a.visit(t, scope) })
+	s.FromClause, s.WithClause = from, with
+}
+
+func (a *anonymizer) with(clause *pg.WithClause, scope *visible) *visible {
+	sees := make([]*visible, len(clause.GetCtes()))
+	for i, node := range clause.GetCtes() {
+		cte := node.GetCommonTableExpr()
+		sees[i], scope = scope, a.declare(cte.Ctename, true, scope)
+		cte.Ctename = scope.number
+	}
+	for i, node := range clause.GetCtes() {
+		cte := node.GetCommonTableExpr()
+		if cte.Ctequery.GetSelectStmt() == nil {
+			a.fault = &ModelFault{"a model's query cannot change rows", int(cte.Location)}
+		}
+		if clause.Recursive {
+			sees[i] = scope
+		}
+		a.expression(cte.Ctequery, sees[i])
+	}
+	return scope
+}
+
+// from adds an item's names to scope. Only a subquery without LATERAL cannot see the items before it.
+func (a *anonymizer) from(item *pg.Node, outer, scope *visible) *visible {
+	name := func(alias **pg.Alias, implicit string) *visible {
+		if *alias == nil {
+			*alias = &pg.Alias{Aliasname: implicit}
+		}
+		declared := a.declare((*alias).Aliasname, false, scope)
+		(*alias).Aliasname = declared.number
+		return declared
+	}
+	switch n := item.Node.(type) {
+	case *pg.Node_RangeVar:
+		return a.relation(n.RangeVar, scope, name)
+	case *pg.Node_RangeTableSample:
+		return a.from(n.RangeTableSample.Relation, outer, scope)
+	case *pg.Node_RangeSubselect:
+		if n.RangeSubselect.Lateral {
+			outer = scope
+		}
+		a.expression(n.RangeSubselect.Subquery, outer)
+		return name(&n.RangeSubselect.Alias, "")
+	case *pg.Node_RangeFunction:
+		a.expression(item, scope)
+		called := n.RangeFunction.Functions[0].GetList().Items[0].GetFuncCall().GetFuncname()
+		return name(&n.RangeFunction.Alias, last(slices.Insert(Strings(called), 0, "")))
+	case *pg.Node_JoinExpr:
+		joined := a.from(n.JoinExpr.Rarg, outer, a.from(n.JoinExpr.Larg, outer, scope))
+		a.expression(n.JoinExpr.Quals, joined)
+		if n.JoinExpr.Alias != nil {
+			return name(&n.JoinExpr.Alias, "")
+		}
+		return joined
+	}
+	a.expression(item, scope)
+	return scope
+}
+
+func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Alias, string) *visible) *visible {
+	call, aliased := a.calls[r.Location], r.Alias != nil
+	delete(a.calls, r.Location)
+	if call != nil {
+		r.Schemaname, r.Relname = call.Schema, call.Name
+	}
+	declared := name(&r.Alias, r.Relname)
+	if !aliased {
+		declared.call = call
+	}
+	if call != nil && !call.source {
+		r.Relname = "\x00ref"
+	} else if cte := scope.find(r.Relname, true); cte != nil && r.Schemaname == "" {
+		r.Relname = cte.number
+	}
+	return declared
+}
+
+func (a *anonymizer) expression(node *pg.Node, scope *visible) {
+	Walk(node, func(t Tree) bool { return a.visit(t, scope) })
+}
+
+func (a *anonymizer) visit(t Tree, scope *visible) bool {
+	switch n := t.(type) {
+	case *pg.SelectStmt:
+		a.selectStmt(n, scope)
+		return false
+	case *pg.ResTarget:
+		if n.Name != "" {
+			a.query.outputs = append(a.query.outputs, readModelOutput(n))
+		}
+	case *pg.ColumnRef:
+		first := n.Fields[0].GetString_()
+		if relation := scope.find(first.GetSval(), false); relation != nil && first != nil && len(n.Fields) <= 2 {
+			if relation.call != nil {
+				relation.call.qualifies = true
+			}
+			if len(n.Fields) == 2 { // a lone name is more often a column than the whole row
+				first.Sval = relation.number
+			}
+		}
+	}
+	return true
+}
+
+// spellTree writes what is set in a tree, by name, so that fields which a later parser adds change nothing.
+func spellTree(out []byte, v reflect.Value) []byte {
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		return spellTree(out, v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			out = append(spellTree(out, v.Index(i)), ',')
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanInterface() && !field.IsZero() {
+				if name := v.Type().Field(i).Name; name != "Location" {
+					out = append(spellTree(append(append(out, name...), '('), field), ')')
+				}
+			}
+		}
+	case reflect.String:
+		out = strconv.AppendQuote(out, v.String())
+	case reflect.Invalid:
+	default:
+		out = fmt.Append(out, v.Interface())
+	}
+	return out
+}
+
+// Requalify renames a relation where it qualifies a column, in SQL as the server prints it.
+func Requalify(sql, from, to string) string {
+	ts := Tokenize(sql)
+	for i, t := range slices.Backward(ts.List) {
+		column := ts.Get(i+1).Is(".") && !ts.Get(i-1).IsAny(".", "from", "join", "on", "::") && !ts.Get(i+3).Is("(")
+		if column && t.IsName() && t.Name() == from {
+			sql = sql[:t.At] + Ident(to) + sql[t.End():]
+		}
+	}
+	return sql
+}
