@@ -38,6 +38,9 @@ func newCLI(stdout, stderr io.Writer) *cli { return &cli{out: newPrinter(stdout,
 func (c *cli) run(ctx context.Context, args []string) int {
 	root := c.root()
 	root.SetArgs(args)
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		c.completeFlags(root)
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !c.started {
 		c.out.json = asksForJSON(args)

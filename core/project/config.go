@@ -148,3 +148,26 @@ func FileName(name string) string {
 
 // DefaultPath is where a new schema's oplog goes.
 func DefaultPath(name string) string { return "schema/" + FileName(name) + ".oplog" }
+
+// FoldName reads a schema's name as PostgreSQL would: in lower case, unless it is in double quotes.
+func FoldName(typed string) string {
+	if len(typed) > 2 && typed[0] == '"' && typed[len(typed)-1] == '"' {
+		return strings.ReplaceAll(typed[1:len(typed)-1], `""`, `"`)
+	}
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, typed)
+}
+
+// Scope finds a folder in [directory_scope]: how it is written there, and the schema that has it.
+func (c *Config) Scope(dir string) (written, schema string) {
+	for written, schema := range c.DirectoryScope {
+		if path.Clean(written) == dir {
+			return written, schema
+		}
+	}
+	return "", ""
+}

@@ -71,3 +71,8 @@ func reparse(d document, took func(*Config) bool) (*Config, error) {
 	}
 	return nil, diag.Refuse(ConfigInvalid, "%s cannot take this change: %s", File, reason).WithHint("make the change in an editor")
 }
+
+// WithoutScope takes a folder out of [directory_scope].
+func (c *Config) WithoutScope(dir string) (*Config, error) {
+	return reparse(outline(c.source).remove(key{table: "directory_scope", name: dir}), func(next *Config) bool { return next.DirectoryScope[dir] == "" })
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"example.com/retrofit/core"
+)
+
+// completion makes a shell completion of what a draft can offer. With no project, it offers nothing.
+func (c *cli) completion(offer func(d *core.Draft, args []string, typed string) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		// The flags are only read after start has run.
+		if c.dir != "" && os.Chdir(c.dir) != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		d, err := c.openProject(cmd)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return offer(d, args, typed), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func (c *cli) completeSchemas(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return c.completion(func(d *core.Draft, _ []string, _ string) []string { return d.Config().SchemaNames() })(cmd, args, typed)
+}
+
+func (c *cli) completeTargets(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return c.completion(func(d *core.Draft, _ []string, _ string) []string { return d.Config().TargetNames() })(cmd, args, typed)
+}
+
+func (c *cli) completeFormats(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	offers := []string{"text", "json"}
+	if cmd.Annotations[takesTarget] != "" {
+		targets, _ := c.completeTargets(cmd, args, typed)
+		offers = append(offers, targets...)
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeFlags gives flags of well-known names their completions, in every verb that has not set its own.
+func (c *cli) completeFlags(cmd *cobra.Command) {
+	for name, complete := range map[string]cobra.CompletionFunc{"schema": c.completeSchemas, "as": c.completeFormats, "target": c.completeTargets} {
+		_ = cmd.RegisterFlagCompletionFunc(name, complete) // most verbs lack the flag
+	}
+	for _, verb := range cmd.Commands() {
+		c.completeFlags(verb)
+	}
+}

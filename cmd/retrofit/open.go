@@ -1,0 +1,66 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/project"
+)
+
+// openProject opens the project for a verb that has no one schema as its context.
+func (c *cli) openProject(cmd *cobra.Command) (*core.Draft, error) {
+	return core.Open(cmd.Context(), core.Options{Schema: c.schema, File: c.file, All: c.allSchemas})
+}
+
+// open opens the project, resolves the schema and names it.
+func (c *cli) open(cmd *cobra.Command) (*core.Draft, error) { return c.openSchema(cmd, false) }
+
+// openToCreate is open for a verb that registers the schemas it is given.
+func (c *cli) openToCreate(cmd *cobra.Command) (*core.Draft, error) { return c.openSchema(cmd, true) }
+
+func (c *cli) openSchema(cmd *cobra.Command, mayCreate bool) (*core.Draft, error) {
+	d, err := c.openProject(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.CheckExplicit(); err != nil {
+		return nil, err
+	}
+	selected, err := d.Selected()
+	switch {
+	case err == nil:
+	case mayCreate && c.schema != "":
+		selected = []project.Schema{{Name: project.FoldName(c.schema)}}
+		d = d.Select(selected[0].Name)
+	case mayCreate && c.allSchemas:
+		return d, nil
+	default:
+		return nil, err
+	}
+	var names []string
+	for _, schema := range selected {
+		names = append(names, schema.Name)
+	}
+	if c.allSchemas {
+		c.out.set("schemas", names)
+	} else {
+		c.out.set("schema", names[0])
+	}
+	if !d.Direct() {
+		c.out.remark("%s: %s: %s", diag.LevelNote, core.SchemaContext, strings.Join(names, ", "))
+	}
+	return d, nil
+}
+
+// write writes a draft and prints its advisories. Report from the draft that it returns:
+// the decisions are made again if someone else wrote first.
+func (c *cli) write(cmd *cobra.Command, d *core.Draft) (*core.Draft, error) {
+	written, err := d.Write(cmd.Context())
+	if err == nil {
+		c.out.advise(written.Advisories()...)
+	}
+	return written, err
+}

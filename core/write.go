@@ -1,0 +1,78 @@
+package core
+
+import (
+	"context"
+
+	"example.com/retrofit/core/store"
+)
+
+// Stale reports whether the project has changed on disk since it was read. It only asks for file
+// sizes and times, so it can be polled. A draft that was written is stale: Reload it to go on.
+func (d *Draft) Stale() bool { return d.written || d.files.Stale() }
+
+// Reload returns the draft as it would be on the files that are on disk now.
+// It refuses if one of the decisions can no longer be made.
+func (d *Draft) Reload(ctx context.Context) (*Draft, error) {
+	from := d.stored
+	if d.written {
+		from = d.state
+	}
+	var fresh *state
+	err := store.View(ctx, d.Root(), func() (err error) {
+		fresh, err = from.reread()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return d.replayedOn(fresh)
+}
+
+// Discard returns the draft without its decisions.
+func (d *Draft) Discard() *Draft {
+	if d.written {
+		return &Draft{state: d.state, stored: d.state, selection: d.selection}
+	}
+	return &Draft{state: d.stored, stored: d.stored, selection: d.selection}
+}
+
+func (d *Draft) replayedOn(fresh *state) (next *Draft, err error) {
+	next = &Draft{state: fresh, stored: fresh, selection: d.selection}
+	if d.written {
+		return next, nil
+	}
+	for _, decision := range d.decisions {
+		if next, err = next.apply(decision); err != nil {
+			return nil, err
+		}
+	}
+	return next, nil
+}
+
+// Write puts the decisions on disk, all or none. If the files have changed since they were read, the
+// decisions are made again on the new ones. It returns the draft that was written, to report from.
+func (d *Draft) Write(ctx context.Context) (*Draft, error) {
+	if d.written {
+		return d, nil
+	}
+	written := *d
+	err := store.Update(ctx, d.Root(), func() ([]store.Edit, error) {
+		if !d.files.Current() {
+			fresh, err := d.stored.reread()
+			if err != nil {
+				return nil, err
+			}
+			replayed, err := d.replayedOn(fresh)
+			if err != nil {
+				return nil, err
+			}
+			written = *replayed
+		}
+		return written.files.Edits(), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	written.written = true
+	return &written, nil
+}
