@@ -136,3 +136,6 @@ func IDs(elements []*Element) []ID {
 	}
 	return ids
 }
+
+// CountChildren returns how many children of all kinds an element has.
+func (c *Catalog) CountChildren(id ID) int { return len(c.children(id)) }

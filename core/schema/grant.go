@@ -55,11 +55,11 @@ var (
 )
 
 // BirthGrants returns what PostgreSQL grants on such an element without being asked.
-func BirthGrants(kind Kind, name string) []Grant {
-	switch {
+func (e *Element) BirthGrants() []Grant {
+	switch kind := e.PrivilegeKind(); {
 	case kind.Is(AnyRoutine):
 		return publicExecute
-	case kind.Is(AnyType), kind == KindSchema && name == "public":
+	case kind.Is(AnyType), kind == KindSchema && e.Name == "public":
 		return publicUsage
 	}
 	return nil
@@ -118,7 +118,7 @@ func compareGrants(a, b Grant) int {
 // GrantsAtBirth returns the grants that a script's CREATE of e ends with: PostgreSQL's own,
 // and the default privileges of whoever runs the script.
 func (c *Catalog) GrantsAtBirth(e *Element) []Grant {
-	grants := BirthGrants(e.Kind, e.Name)
+	grants := e.BirthGrants()
 	if len(c.granting) == 0 {
 		return grants
 	}
@@ -126,7 +126,7 @@ func (c *Catalog) GrantsAtBirth(e *Element) []Grant {
 	for _, revoking := range []bool{true, false} {
 		for _, id := range c.granting {
 			for _, d := range c.Get(id).Schema().DefaultGrants {
-				if d.Revoked != revoking || d.Creator != "" || !e.Kind.Is(DefaultGrantKinds[d.Objects]) || !d.Everywhere && id != home {
+				if d.Revoked != revoking || d.Creator != "" || !e.PrivilegeKind().Is(DefaultGrantKinds[d.Objects]) || !d.Everywhere && id != home {
 					continue
 				}
 				if revoking {
@@ -138,4 +138,12 @@ func (c *Catalog) GrantsAtBirth(e *Element) []Grant {
 		}
 	}
 	return grants
+}
+
+// PrivilegeKind is the kind whose privileges an element takes: its own, or for a verbatim element the nearest.
+func (e *Element) PrivilegeKind() Kind {
+	if e.Kind != KindVerbatim {
+		return e.Kind
+	}
+	return map[string]Kind{"AGGREGATE": KindFunction, "FOREIGN TABLE": KindTable, "TYPE": KindComposite}[e.Verbatim().Class]
 }

@@ -1,0 +1,92 @@
+package ddl
+
+import (
+	"regexp"
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// columnStyle says how much of a column its definition carries.
+type columnStyle struct{ serial, withoutDefault bool }
+
+func (w Writer) column(e *schema.Element, style columnStyle) Text {
+	column := e.Column()
+	if style.serial {
+		return w.F("%v %v", e, serialNames[column.Type.Parts().Base])
+	}
+	text := w.F("%v %v", e, w.ColumnType(column))
+	switch {
+	case column.Identity != "":
+		return text + " " + w.Identity(e)
+	case !column.Generated.IsZero():
+		text += w.F(" GENERATED ALWAYS AS (%v)%v", column.Generated, w.If(!column.Virtual, " STORED"))
+	}
+	return text + w.requirements(column, style)
+}
+
+// ColumnType is a column's type with its collation.
+func (w Writer) ColumnType(column *schema.Column) Text {
+	return w.F("%v%v", column.Type, w.If(column.Collation != "", " COLLATE %v", Text(column.Collation)))
+}
+
+func (w Writer) requirements(column *schema.Column, style columnStyle) Text {
+	text := w.If(column.NotNull, "%v NOT NULL", w.If(column.NotNullName != "", " CONSTRAINT %v", column.NotNullName))
+	if !column.Default.IsZero() && !style.withoutDefault {
+		text += " DEFAULT " + w.inlineDefault(column.Default)
+	}
+	return text
+}
+
+// operand matches a constant, name or call, with any casts after it.
+var operand = regexp.MustCompile(`^(-?[\w.]+|'[^']*'|[\w.]*\(([^()']|'[^']*')*\))(::[\w."]+( varying| precision| with(out)? time zone)?(\[\])?)*$`)
+
+// inlineDefault puts all but an operand in parentheses, which a column's definition needs around AND, IS and the like.
+func (w Writer) inlineDefault(sql schema.SQL) Text {
+	text := w.F("%v", sql)
+	if operand.MatchString(string(text)) {
+		return text
+	}
+	return "(" + text + ")"
+}
+
+// Identity is the clause that makes a column an identity column.
+func (w Writer) Identity(e *schema.Element) Text {
+	text := w.F("GENERATED %v AS IDENTITY", Words(e.Column().Identity))
+	sequence := w.OwnedSequence(e.ID)
+	options := w.If(!w.HasPlainName(sequence), " SEQUENCE NAME %v", sequence) + sequenceOptions(sequence.Sequence())
+	if options == "" {
+		return text
+	}
+	return text + " (" + options[1:] + ")"
+}
+
+var serialNames = map[string]Text{"smallint": "smallserial", "integer": "serial", "bigint": "bigserial"}
+
+// isSerial reports whether the word serial makes exactly this column and this sequence.
+func (w Writer) isSerial(e, owned *schema.Element) bool {
+	column, sequence := e.Column(), *owned.Sequence()
+	base := column.Type.Parts()
+	sequence.OwnedBy = 0
+	if base.Array || !column.NotNull || column.NotNullName != "" || sequence != schema.DefaultSequence(base.Base, 1) ||
+		!w.HasPlainName(owned) || !column.Default.Same(pgsql.Nextval(owned.ID)) {
+		return false
+	}
+	return !slices.ContainsFunc(w.Dependents(owned.ID, schema.AnyKind), func(user *schema.Element) bool {
+		return user.ID != e.ID && !user.Inherited
+	})
+}
+
+// SetDefault is the statement that gives a column or domain the default it has in the catalog, or none.
+func (w Writer) SetDefault(e *schema.Element, only bool) Text {
+	if e.Column().Default.IsZero() {
+		return w.AlterColumn(e, only) + " DROP DEFAULT"
+	}
+	return w.F("%v SET DEFAULT %v", w.AlterColumn(e, only), e.Column().Default)
+}
+
+func (w Writer) domain(e *schema.Element, style columnStyle, checks []*schema.Element) Text {
+	return w.F("CREATE DOMAIN %v AS %v%v", e, w.ColumnType(e.Column()), w.requirements(e.Column(), style)) +
+		Join(checks, "", func(check *schema.Element) Text { return "\n    " + w.Constraint(check) })
+}

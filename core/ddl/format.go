@@ -1,0 +1,164 @@
+// Package ddl spells elements as SQL, and orders the statements that build or remove a set of them.
+package ddl
+
+import (
+	"fmt"
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// Text is SQL that is ready to use. Any other string is a name, and is quoted on its way into SQL.
+type Text string
+
+// Writer spells SQL with the names that a catalog has now.
+type Writer struct{ *schema.Catalog }
+
+// F formats SQL, with %v for each argument: a string is a name to quote, an id or element gives its
+// SQL name, a list of ids or strings gives names with commas, and bound SQL and types are rendered.
+func (w Writer) F(format string, args ...any) Text {
+	spelled := make([]any, len(args))
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case string:
+			spelled[i] = pgsql.Ident(arg)
+		case []string:
+			spelled[i] = List(arg, func(name string) Text { return Text(pgsql.Ident(name)) })
+		case schema.ID:
+			spelled[i] = w.Name(w.Last(arg))
+		case *schema.Element:
+			spelled[i] = w.Name(arg)
+		case []schema.ID:
+			spelled[i] = List(arg, func(id schema.ID) Text { return w.Name(w.Last(id)) })
+		case schema.SQL:
+			spelled[i] = pgsql.Render(w.Catalog, arg)
+		case schema.Type:
+			spelled[i] = pgsql.TypeName(w.Catalog, arg)
+		default:
+			spelled[i] = arg
+		}
+	}
+	return Text(fmt.Sprintf(format, spelled...))
+}
+
+// If is F where a condition holds, and nothing otherwise.
+func (w Writer) If(condition bool, format string, args ...any) Text {
+	if !condition {
+		return ""
+	}
+	return w.F(format, args...)
+}
+
+// Name is how a statement names an element: with its schema wherever SQL takes one.
+func (w Writer) Name(e *schema.Element) Text {
+	const bare = schema.KindColumn | schema.AnyConstraint | schema.KindTrigger | schema.KindPolicy | schema.KindSchema | schema.KindExtension
+	switch {
+	case e.Kind == schema.KindEnumValue:
+		return Literal(e.Name)
+	case e.Kind.Is(bare):
+		return Text(pgsql.Ident(e.Name))
+	}
+	return w.Qualified(e)
+}
+
+// Qualified names an element in its schema; for a key, that is the name of its index.
+func (w Writer) Qualified(e *schema.Element) Text {
+	return Text(pgsql.Ident(w.SchemaOf(e.Parent).Name) + "." + pgsql.Ident(e.Name))
+}
+
+// Target is an element as ALTER, DROP and COMMENT ON take it, such as `TRIGGER audit ON public.orders`.
+func (w Writer) Target(e *schema.Element) Text {
+	keyword := Keyword(e.Kind)
+	switch {
+	case e.Kind == schema.KindVerbatim:
+		return w.F("%v %v", Text(e.Verbatim().Class), e.Verbatim().Identity)
+	case e.Kind == schema.KindColumn:
+		return w.F("COLUMN %v.%v", e.Parent, e)
+	case e.Kind.Is(schema.AnyRoutine):
+		return w.F("%v %v(%v)", keyword, e, List(e.Routine().Signature(), func(t schema.Type) Text { return w.F("%v", t) }))
+	case e.Kind.Is(schema.AnyConstraint | schema.KindTrigger | schema.KindPolicy):
+		return w.F("%v %v ON %v%v", keyword, e, w.If(w.Last(e.Parent).Kind == schema.KindDomain, "DOMAIN "), e.Parent)
+	}
+	return w.F("%v %v", keyword, e)
+}
+
+// Alter begins a statement that changes an element, such as `ALTER TABLE public.orders`.
+func (w Writer) Alter(id schema.ID) Text { return "ALTER " + w.Target(w.Last(id)) }
+
+// AlterOnly is Alter for a change that must not reach a table's heirs.
+func (w Writer) AlterOnly(id schema.ID) Text {
+	if e := w.Last(id); e.Kind == schema.KindTable && len(w.Heirs(id)) > 0 {
+		return w.F("ALTER TABLE ONLY %v", e)
+	}
+	return w.Alter(id)
+}
+
+// Member is how ALTER names a column: `COLUMN total`, or `ATTRIBUTE total` in a composite type.
+func (w Writer) Member(column *schema.Element) Text {
+	return w.F("%v %v", w.memberWord(column), column)
+}
+
+func (w Writer) memberWord(column *schema.Element) Text {
+	if w.Last(column.Parent).Kind == schema.KindComposite {
+		return "ATTRIBUTE"
+	}
+	return "COLUMN"
+}
+
+// AlterColumn begins a statement that changes a column or a domain.
+func (w Writer) AlterColumn(e *schema.Element, only bool) Text {
+	switch {
+	case e.Kind == schema.KindDomain:
+		return w.Alter(e.ID)
+	case only:
+		return w.AlterOnly(e.Parent) + " ALTER " + w.Member(e)
+	}
+	return w.Alter(e.Parent) + " ALTER " + w.Member(e)
+}
+
+// Drop is the statement that removes one element. It never cascades.
+func (w Writer) Drop(e *schema.Element) Text {
+	switch {
+	case e.Kind == schema.KindColumn:
+		return w.Alter(e.Parent) + " DROP " + w.Member(e)
+	case e.Kind.Is(schema.AnyConstraint):
+		return w.F("%v DROP CONSTRAINT %v", w.Alter(e.Parent), e)
+	}
+	return "DROP " + w.Target(e)
+}
+
+// Keyword is a kind's word in SQL.
+func Keyword(kind schema.Kind) Text { return Text(kind.Keyword()) }
+
+// Words turns a slot's choice, such as set_null, into SQL's keywords.
+func Words(choice string) Text { return Text(strings.ToUpper(strings.ReplaceAll(choice, "_", " "))) }
+
+// Literal quotes a string constant.
+func Literal(text string) Text { return Text(pgsql.Literal(text)) }
+
+// Block wraps PL/pgSQL statements in a DO block.
+func Block(body Text) Text { return "DO " + Text(pgsql.Dollar(" BEGIN "+string(body)+"; END ")) }
+
+// List spells items with commas between them.
+func List[T any](items []T, spell func(T) Text) Text { return Join(items, ", ", spell) }
+
+// Join spells items with a separator between them.
+func Join[T any](items []T, separator string, spell func(T) Text) Text {
+	var b strings.Builder
+	for i, item := range items {
+		if i > 0 {
+			b.WriteString(separator)
+		}
+		b.WriteString(string(spell(item)))
+	}
+	return Text(b.String())
+}
+
+// parenthesized lays the parts of a definition out one to a line.
+func parenthesized(parts []Text) Text {
+	if len(parts) == 0 {
+		return "()"
+	}
+	return "(\n" + Join(parts, ",\n", func(part Text) Text { return "    " + part }) + "\n)"
+}

@@ -1,0 +1,60 @@
+package ddl
+
+import (
+	"fmt"
+
+	"example.com/retrofit/core/schema"
+)
+
+func (w Writer) sequence(e *schema.Element) Text {
+	s := e.Sequence()
+	return w.F("CREATE %vSEQUENCE %v%v%v", w.If(s.Unlogged, "UNLOGGED "), e, w.If(s.Type != "bigint", " AS %v", Text(s.Type)), sequenceOptions(s))
+}
+
+// sequenceOptions spells the settings that PostgreSQL would not choose by itself.
+func sequenceOptions(s *schema.Sequence) Text {
+	usual := schema.DefaultSequence(s.Type, s.Increment)
+	usual.Increment, usual.Start = 1, s.NaturalStart()
+	return SequenceChanges(&usual, s)
+}
+
+// SequenceChanges spells the settings in which two sequences differ, type aside, each after a space.
+func SequenceChanges(from, to *schema.Sequence) Text {
+	var text string
+	for _, setting := range []struct {
+		words    string
+		from, to int64
+	}{
+		{"INCREMENT BY", from.Increment, to.Increment}, {"MINVALUE", from.Min, to.Min}, {"MAXVALUE", from.Max, to.Max},
+		{"START WITH", from.Start, to.Start}, {"CACHE", from.Cache, to.Cache},
+	} {
+		if setting.from != setting.to {
+			text += fmt.Sprintf(" %s %d", setting.words, setting.to)
+		}
+	}
+	switch {
+	case to.Cycle && !from.Cycle:
+		text += " CYCLE"
+	case from.Cycle && !to.Cycle:
+		text += " NO CYCLE"
+	}
+	return Text(text)
+}
+
+// OwnedBy is the statement that ties a sequence to a column, or to none.
+func (w Writer) OwnedBy(sequence *schema.Element, column schema.ID) Text {
+	if column == 0 {
+		return w.F("ALTER SEQUENCE %v OWNED BY NONE", sequence)
+	}
+	return w.F("ALTER SEQUENCE %v OWNED BY %v.%v", sequence, w.Last(column).Parent, column)
+}
+
+// Advance is the statement that moves a sequence past the values in its column. It never moves it back.
+func (w Writer) Advance(sequence, column *schema.Element) Text {
+	furthest, beyond := Text("max"), Text(">=")
+	if sequence.Sequence().Increment < 0 {
+		furthest, beyond = "min", "<="
+	}
+	return Block(w.F("PERFORM setval(%[1]v, %[2]v(%[3]v)) FROM %[4]v HAVING %[2]v(%[3]v) %[5]v (SELECT last_value FROM %[6]v)",
+		Literal(string(w.Name(sequence))), furthest, column, column.Parent, beyond, sequence))
+}

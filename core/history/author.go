@@ -1,0 +1,142 @@
+package history
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// Author appends ops to a history, each to the log of the schema that it changes.
+type Author struct {
+	// Catalog is the schema after the last op appended. Only Append and Rewind may change it.
+	Catalog *schema.Catalog
+	// Engine is the version of PostgreSQL for the logs that CreateSchema starts.
+	Engine int
+	// KeepOrder ties together all the logs appended to, as a source that spans schemas needs.
+	KeepOrder bool
+
+	base  *History
+	tx    *ops.Tx
+	logs  []Log
+	roots map[schema.ID]int
+	added []Entry
+}
+
+// NewAuthor returns an author with nothing before it.
+func NewAuthor() *Author { return Replay(nil).Author() }
+
+// Author returns an author that goes on from the history, which stays as it is.
+func (h *History) Author() *Author {
+	a := &Author{Catalog: h.Catalog.Clone(), Engine: DefaultEngine, base: h, logs: slices.Clone(h.Logs), roots: map[schema.ID]int{}}
+	a.tx = ops.NewTx(a.Catalog, 0)
+	for log := range h.Logs {
+		a.roots[h.Root(log)] = log
+	}
+	delete(a.roots, 0)
+	return a
+}
+
+// Append runs an op and records it. The op is the author's from here on; if it fails, nothing has changed.
+func (a *Author) Append(op ops.Op) (oplog.OpID, error) { return a.AppendAct(ops.Act{Op: op}) }
+
+// AppendAct is Append for an op that has an id already, or is the effect of a raw script.
+func (a *Author) AppendAct(act ops.Act) (oplog.OpID, error) {
+	op := act.Op
+	created, starts := op.(*ops.CreateSchema)
+	log, known := a.logOf(op)
+	if a.tx.Engine = a.Engine; known {
+		a.tx.Engine = a.logs[log].Engine
+	}
+	changes, err := a.tx.Replay(op)
+	switch {
+	case err != nil:
+		return 0, err
+	case starts:
+		log = a.start(created)
+	case !known:
+		a.Catalog.Undo(changes)
+		return 0, diag.Refuse(ops.BadArgument, "%s changes no schema, so it cannot be added as an op", op.About().Kind).WithHint("retrofit op info %s", op.About().Kind)
+	}
+	if act.Needs = nil; act.ID == 0 {
+		act.ID = oplog.NewOpID()
+	}
+	a.added = append(a.added, Entry{Act: act, Log: log, Changes: changes})
+	return act.ID, nil
+}
+
+// logOf returns the log of the first element that an op names.
+func (a *Author) logOf(op ops.Op) (int, bool) {
+	home := a.Catalog.SchemaOf(a.tx.Subject(op))
+	if home == nil {
+		return 0, false
+	}
+	log, ok := a.roots[home.ID]
+	return log, ok
+}
+
+// start finds the log for a new schema: that of its name, if there is one already.
+func (a *Author) start(op *ops.CreateSchema) int {
+	log := slices.IndexFunc(a.logs, func(log Log) bool { return log.Name == op.Name })
+	if log < 0 {
+		log, a.logs = len(a.logs), append(a.logs, Log{Name: op.Name, Engine: a.Engine})
+	}
+	a.roots[op.ID] = log
+	return log
+}
+
+// Added returns the entries appended so far. Their Needs and Position are set only by Finish.
+func (a *Author) Added() []Entry { return a.added }
+
+// Rewind takes back all but the first n ops appended.
+func (a *Author) Rewind(n int) {
+	for _, entry := range slices.Backward(a.added[n:]) {
+		a.Catalog.Undo(entry.Changes)
+	}
+	a.added = a.added[:n]
+}
+
+// Finish returns the longer history, and ends the author's use. Each log's new lines follow its old ones,
+// and a log that CreateSchema started comes after the others, with no File.
+func (a *Author) Finish() *History {
+	logs := slices.Clone(a.logs)
+	for i := range logs {
+		logs[i].Lines = slices.Clip(logs[i].Lines)
+	}
+	tied, appended := tiesOf(a.base), make([]bool, len(logs))
+	for i := range a.added {
+		entry := &a.added[i]
+		for other := range logs {
+			head, pair := headOf(logs[other]), [2]int{entry.Log, other}
+			if other != entry.Log && head != 0 && head != tied[pair] &&
+				(a.KeepOrder && appended[other] || tied.joins(entry.Log, other) || a.reaches(entry, other)) {
+				entry.Needs, tied[pair] = append(entry.Needs, head), head
+			}
+		}
+		log := &logs[entry.Log]
+		entry.Position, appended[entry.Log] = len(log.Lines), true
+		log.Lines = append(log.Lines, entry.Line(headOf(*log)))
+	}
+	return newHistory(logs, slices.Concat(a.base.Entries, a.added), a.Catalog)
+}
+
+func headOf(log Log) oplog.OpID {
+	if len(log.Lines) == 0 {
+		return 0
+	}
+	return log.Lines[len(log.Lines)-1].ID
+}
+
+// reaches reports whether an op names or changes an element of another log's schema.
+func (a *Author) reaches(entry *Entry, other int) bool {
+	ids := ops.Reads(entry.Op)
+	for _, change := range entry.Changes {
+		ids = append(ids, change.Element().ID)
+	}
+	return slices.ContainsFunc(ids, func(id schema.ID) bool {
+		log, ok := a.roots[a.Catalog.SchemaOf(id).ID]
+		return ok && log == other
+	})
+}

@@ -1,0 +1,50 @@
+package history
+
+import (
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// Subject returns the element that the entry at an index is about, as the op found it, or for a new one left it.
+// It is nil for an op that names none.
+func (h *History) Subject(i int) *schema.Element {
+	entry := &h.Entries[i]
+	if entry.Op == nil {
+		return nil
+	}
+	id := ops.NewTx(h.Catalog, 0).Subject(entry.Op)
+	if birth, ok := entry.Op.(interface{ Born() schema.ID }); ok && entry.Fault == nil {
+		id = birth.Born()
+	}
+	for _, change := range entry.Changes {
+		if change.Element().ID != id {
+			continue
+		}
+		if change.Before != nil {
+			return change.Before
+		}
+		return change.After
+	}
+	return h.Catalog.Last(id)
+}
+
+// Title names the entry at an index in a few words, such as "RenameColumn people.email → address".
+// It needs no cursor: a table is called by its latest name when the op is about one of its parts.
+func (h *History) Title(i int) string {
+	title := h.Line(i).Kind
+	subject := h.Subject(i)
+	op := h.Entries[i].Op
+	birth, creates := op.(interface{ BirthName() string })
+	switch {
+	case creates && h.Entries[i].Fault != nil && subject != nil && subject.Kind != schema.KindSchema:
+		title += " " + subject.Name + "." + birth.BirthName()
+	case creates && h.Entries[i].Fault != nil:
+		title += " " + birth.BirthName()
+	case subject != nil:
+		title += " " + h.Catalog.PathOf(subject)
+	}
+	if rename, ok := op.(*ops.Rename); ok {
+		title += " → " + rename.Name
+	}
+	return title
+}

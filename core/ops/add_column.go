@@ -1,0 +1,87 @@
+package ops
+
+import (
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// AddColumn adds a column to a table, or an attribute to a composite type.
+type AddColumn struct {
+	Birth
+	Def      schema.Column
+	Sequence OwnedSequence
+}
+
+var identities = []string{"always", "by_default"}
+
+func (*AddColumn) About() About {
+	return About{"AddColumn", CategoryColumn, "Adds a column to a table, or an attribute to a composite type. An identity or serial column is NOT NULL and gets a sequence."}
+}
+
+func (o *AddColumn) Slots(s *Slots) {
+	o.inside(s, schema.KindTable|schema.KindComposite)
+	s.Type("type", &o.Def.Type, "its type")
+	s.Collation(&o.Def.Collation)
+	s.Flag("not_null", &o.Def.NotNull, "it takes no NULLs")
+	s.Name("not_null_name", &o.Def.NotNullName, "the name of that constraint (PostgreSQL 18)").optional()
+	s.SQL("default", &o.Def.Default, pgsql.Default, nil, "its default").typed = &o.Def.Type
+	s.SQL("generated", &o.Def.Generated, pgsql.RowExpr, &o.In, "the expression that computes it").typed = &o.Def.Type
+	s.Flag("virtual", &o.Def.Virtual, "it is computed when read (PostgreSQL 18)")
+	s.Choice("identity", &o.Def.Identity, identities, "makes it an identity column")
+	o.Sequence.slots(s)
+}
+
+// maxColumns is PostgreSQL's limit for a table.
+const maxColumns = 1600
+
+func (o *AddColumn) Run(tx *Tx) error {
+	mark := tx.mark()
+	e := o.element(schema.KindColumn, &o.Def)
+	column := e.Column()
+	integer, isSerial := column.Type.Serial()
+	if err := o.check(tx, e, isSerial); err != nil {
+		return err
+	}
+	var sequence schema.ID
+	if isSerial || column.Identity != "" {
+		sequence, column.NotNull = tx.derive(e.ID, "sequence"), true
+	}
+	if isSerial {
+		column.Type, column.Default = integer, pgsql.Nextval(sequence)
+	}
+	if err := tx.create(e); err != nil {
+		return err
+	}
+	if sequence != 0 {
+		if err := o.Sequence.create(tx, sequence, e); err != nil {
+			return err
+		}
+	}
+	if _, err := tx.handDown(e); err != nil {
+		return err
+	}
+	tx.announce(mark, e)
+	return nil
+}
+
+func (o *AddColumn) check(tx *Tx, e *schema.Element, isSerial bool) error {
+	sources := 0
+	for _, given := range [...]bool{isSerial, o.Def.Identity != "", !o.Def.Default.IsZero(), !o.Def.Generated.IsZero()} {
+		if given {
+			sources++
+		}
+	}
+	switch holder := tx.Get(o.In); {
+	case sources > 1:
+		return tx.invalid(e, "can have only one of a default, an identity, a generated expression and a serial type")
+	case holder.Kind == schema.KindComposite && (sources > 0 || o.Def.NotNull):
+		return tx.invalid(e, "is in a composite type, so it has only a type and a collation")
+	case holder.Kind == schema.KindTable && holder.Table().PartitionOf != 0:
+		return violation(RuleInherited, holder.ID, "%s is a partition, and has its parent's columns", holder.Name)
+	case o.Def.Type.Element == o.In:
+		return tx.invalid(e, "cannot be of the type that holds it")
+	case tx.CountChildren(o.In) >= maxColumns && len(tx.Columns(o.In)) >= maxColumns:
+		return tx.invalid(holder, "has the %d columns that PostgreSQL allows", maxColumns)
+	}
+	return tx.needsEngine(o.Def.Virtual, 18, "a virtual generated column")
+}

@@ -1,0 +1,75 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// AddForeignKey adds a foreign key.
+type AddForeignKey struct {
+	Birth
+	Def schema.ForeignKey
+}
+
+var referentialActions = []string{"no_action", "restrict", "cascade", "set_null", "set_default"}
+
+func (*AddForeignKey) About() About {
+	return About{"AddForeignKey", CategoryConstraint, "Adds a foreign key."}
+}
+
+func (o *AddForeignKey) Slots(s *Slots) {
+	o.inside(s, schema.KindTable).optional()
+	s.Columns("columns", &o.Def.Columns, &o.In, "its columns")
+	s.Element("references", &o.Def.Table, schema.KindTable, "the table that it points to")
+	s.Columns("ref_columns", &o.Def.References, &o.Def.Table, "the columns there (default: the primary key)").optional()
+	s.Choice("on_delete", &o.Def.OnDelete, referentialActions, "what a delete there does here")
+	s.Choice("on_update", &o.Def.OnUpdate, referentialActions, "what an update there does here")
+	s.Columns("set_columns", &o.Def.SetColumns, &o.In, "the only columns that on_delete sets (PostgreSQL 15)").optional()
+	s.Flag("match_full", &o.Def.MatchFull, "its columns are all NULL, or none is")
+	s.Flag("period", &o.Def.Period, "its last column is a period (PostgreSQL 18)")
+	s.Deferral(&o.Def.Deferral)
+	s.Validity(&o.Def.Validity)
+}
+
+func (o *AddForeignKey) Run(tx *Tx) error {
+	key, err := o.referencedKey(tx)
+	if err != nil {
+		return err
+	}
+	if len(o.Def.Columns) != len(o.Def.References) {
+		return tx.invalid(tx.Get(o.In), "cannot point %d columns at %d", len(o.Def.Columns), len(o.Def.References))
+	}
+	if err := firstError(
+		tx.needsEngine(len(o.Def.SetColumns) > 0, 15, "a column list after ON DELETE SET"),
+		tx.needsEngine(o.Def.Period || o.Def.NotEnforced, 18, "a PERIOD or NOT ENFORCED foreign key"),
+		tx.needsEngine(o.Def.NotValid && tx.Get(o.In).IsPartitioned(), 18, "a NOT VALID foreign key on a partitioned table"),
+	); err != nil {
+		return err
+	}
+	e := o.element(schema.KindForeignKey, &o.Def)
+	fk := e.ForeignKey()
+	fk.Key = key.ID
+	for _, action := range []*string{&fk.OnDelete, &fk.OnUpdate} {
+		if *action == "no_action" {
+			*action = ""
+		}
+	}
+	return tx.addToTable(e, &o.Name, false)
+}
+
+// referencedKey finds the key that PostgreSQL would tie the foreign key to: the oldest that fits.
+func (o *AddForeignKey) referencedKey(tx *Tx) (*schema.Element, error) {
+	if primary := tx.PrimaryKey(o.Def.Table); primary != nil && len(o.Def.References) == 0 {
+		o.Def.References = primary.Key().Columns
+	}
+	for _, candidate := range tx.Children(o.Def.Table, schema.AnyKey|schema.KindIndex) {
+		unique := uniqueColumns(candidate)
+		lacks := func(id schema.ID) bool { return !slices.Contains(o.Def.References, id) }
+		deferrable := candidate.Key() != nil && candidate.Key().Deferrable
+		if len(unique) > 0 && len(unique) == len(o.Def.References) && !slices.ContainsFunc(unique, lacks) && !deferrable {
+			return candidate, nil
+		}
+	}
+	return nil, violation(RuleReferenced, o.Def.Table, "%s has no primary key, unique constraint or unique index on the referenced columns", tx.Describe(tx.Get(o.Def.Table)))
+}

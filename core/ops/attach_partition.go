@@ -1,0 +1,99 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// AttachPartition makes an existing table a partition of another.
+type AttachPartition struct {
+	On, To schema.ID
+	Bound  schema.SQL
+}
+
+func (*AttachPartition) About() About {
+	return About{"AttachPartition", CategoryTable, "Makes a table a partition. It keeps its rows, and gains the parent's indexes that it lacks."}
+}
+
+func (o *AttachPartition) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable, "the table")
+	s.Element("to", &o.To, schema.KindTable, "the partitioned table")
+	s.SQL("bound", &o.Bound, pgsql.PartitionBound, &o.To, "FOR VALUES … or DEFAULT").required()
+}
+
+func (o *AttachPartition) Run(tx *Tx) error {
+	if err := firstError(tx.checkBound(o.To, o.Bound), o.check(tx)); err != nil {
+		return err
+	}
+	mark := tx.mark()
+	e := tx.edit(o.On, func(e *schema.Element) { e.Table().PartitionOf, e.Table().Bound = o.To, o.Bound })
+	if err := tx.inheritAll(e, o.To, false); err != nil {
+		return err
+	}
+	// The parent's foreign keys stand for the partition's from here on.
+	var absorbed []string
+	for _, fk := range tx.inheritedForeignKeys(e) {
+		if own := tx.matchingForeignKey(fk, o.On); own != nil {
+			absorbed = append(absorbed, fk.Name)
+			tx.remove(own.ID)
+		}
+	}
+	tx.write(func(w *Script) {
+		w.step(e, w.AttachPartition(e)).imposing("every row of " + e.Name + " is within its bound")
+		detach := &DetachPartition{On: o.On, keeps: func(fk *schema.Element) bool { return slices.Contains(absorbed, fk.Name) }}
+		back := []Op{detach}
+		for _, index := range tx.bornSince(mark) {
+			if index.Parent == o.On {
+				back = append(back, Dropping(index))
+			}
+		}
+		tx.inverse(back...)
+	})
+	return nil
+}
+
+func (o *AttachPartition) check(tx *Tx) error {
+	table := tx.Get(o.On)
+	if len(table.Table().Parents()) > 0 || tx.descends(tx.Get(o.To), o.On) {
+		return tx.invalid(table, "has a parent already, or would be its own")
+	}
+	for _, column := range tx.Columns(o.On) {
+		switch origin := tx.Child(o.To, schema.KindColumn, column.Name); {
+		case origin == nil:
+			return tx.invalid(column, "is not in %s", tx.Path(o.To))
+		case origin.Column().NotNull && !column.Column().NotNull:
+			return tx.invalid(column, "must be NOT NULL, as it is in %s", tx.Path(o.To))
+		}
+	}
+	return nil
+}
+
+// inheritedForeignKeys returns the foreign keys that hold for a partition because its ancestors have them.
+func (tx *Tx) inheritedForeignKeys(partition *schema.Element) []*schema.Element {
+	parent := tx.Get(partition.Table().PartitionOf)
+	if parent == nil {
+		return nil
+	}
+	return append(tx.inheritedForeignKeys(parent), tx.Children(parent.ID, schema.KindForeignKey)...)
+}
+
+// foreignKeyOn returns a copy of a partitioned table's foreign key as it stands on one of its partitions.
+func (tx *Tx) foreignKeyOn(fk *schema.Element, partition schema.ID) *schema.Element {
+	twin := tx.Transposed(fk, partition)
+	twin.ForeignKey().Table, twin.ForeignKey().References = fk.ForeignKey().Table, fk.ForeignKey().References
+	return twin
+}
+
+func (tx *Tx) matchingForeignKey(fk *schema.Element, partition schema.ID) *schema.Element {
+	want := tx.foreignKeyOn(fk, partition).ForeignKey()
+	for _, own := range tx.Children(partition, schema.KindForeignKey) {
+		have := own.ForeignKey()
+		if slices.Equal(have.Columns, want.Columns) && slices.Equal(have.References, want.References) &&
+			have.OnDelete == want.OnDelete && have.OnUpdate == want.OnUpdate && have.Deferral == want.Deferral && !have.NotValid {
+			return own
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package ops
+
+// catalog is every operator, in the order that references list them.
+var catalog = []func() Op{
+	blank[CreateSchema], rename(schemas), drop(schemas), blank[SetSchema],
+	blank[CreateExtension], drop(extensions),
+
+	blank[CreateTable], rename(tables), drop(tables), comment(tables),
+	blank[CreatePartition], blank[AttachPartition], blank[DetachPartition], blank[PartitionTable],
+	blank[Inherit], blank[Disinherit],
+	blank[SetReplicaIdentity], blank[SetClusterIndex], blank[SetUnlogged], blank[SetOptions], blank[SetStorage],
+
+	blank[AddColumn], rename(columns), drop(columns), comment(columns), blank[CastColumn],
+	blank[SetDefault], blank[DropDefault], blank[AddNotNull], blank[DropNotNull],
+	blank[AddIdentity], blank[DropIdentity], blank[SetIdentityGeneration],
+	blank[SetGeneratedExpression], blank[DropGeneratedExpression],
+
+	variant(AddKey{Primary: true}), drop(primaryKeys), blank[AddKey], drop(uniques),
+	blank[AddForeignKey], drop(foreignKeys), blank[AddCheck], drop(checks), blank[AddExclusion], drop(exclusions),
+	rename(constraints), comment(constraints), blank[ValidateConstraint],
+	constraintFlagOp(deferrableFlag), constraintFlagOp(initiallyDeferredFlag), constraintFlagOp(enforcedFlag),
+	constraintFlagOp(inheritFlag), constraintFlagOp(validFlag),
+
+	blank[CreateIndex], rename(indexes), drop(indexes), blank[AttachIndex],
+
+	blank[CreateSequence], blank[AlterSequence], blank[SetSequenceColumn], rename(sequences), drop(sequences),
+
+	blank[CreateView], blank[ReplaceView], rename(views), drop(views),
+	variant(CreateView{ViewDef: ViewDef{Materialized: true}}), variant(ReplaceView{ViewDef: ViewDef{Materialized: true}}),
+	rename(materializedViews), drop(materializedViews),
+
+	blank[CreateType], blank[CreateDomain], blank[CreateCompositeType], blank[CreateRangeType], rename(types), drop(types),
+	blank[AddEnumValue], rename(enumValues), blank[DropEnumValue], blank[ReorderEnumValues],
+
+	blank[CreatePolicy], blank[ReplacePolicy], rename(policies), drop(policies), blank[SetRowLevelSecurity],
+
+	blank[CreateFunction], variant(CreateFunction{Procedure: true}), blank[ReplaceFunction],
+	rename(routines), drop(routines), comment(routines),
+
+	blank[CreateTrigger], rename(triggers), drop(triggers), blank[SetTriggerFiring], variant(SetTriggerFiring{Disable: true}),
+
+	blank[Grant], variant(Grant{Access: Access{Revoke: true}}),
+	blank[GrantDefault], variant(GrantDefault{Access: Access{Revoke: true}}), blank[SetOwner], comment(anything),
+
+	blank[CreateVerbatim], drop(verbatims), blank[RunRawScript],
+
+	blank[MarkData], blank[Seal],
+}
+
+type pointerOp[T any] interface {
+	*T
+	Op
+}
+
+func blank[T any, P pointerOp[T]]() Op { return P(new(T)) }
+
+// variant lists one of the operators that share a type.
+func variant[T any, P pointerOp[T]](prototype T) func() Op {
+	return func() Op {
+		op := prototype
+		return P(&op)
+	}
+}

@@ -1,0 +1,123 @@
+package ops
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// Conversion is what becomes of stored values when their type changes.
+type Conversion uint8
+
+// The conversions, from harmless to harmful.
+const (
+	Relabels Conversion = iota // the stored bytes stay
+	Widens                     // every value converts exactly
+	MayFail                    // a value converts exactly or stops the statement
+	Rounds                     // a value may change in silence
+)
+
+// Each ladder holds types of which a later one takes every value of an earlier one.
+var (
+	integerLadder = []string{"smallint", "integer", "bigint", "numeric"}
+	floatLadder   = []string{"smallint", "real", "double precision"}
+	timeLadder    = []string{"date", "timestamp without time zone", "timestamp with time zone"}
+	stringTypes   = []string{"character", "character varying", "text"}
+	numberTypes   = slices.Concat(integerLadder, floatLadder)
+)
+
+// Convert judges a change of type.
+func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
+	if from.Same(to) {
+		return Relabels
+	}
+	a, b := underlying(c, from), underlying(c, to)
+	conversion := convertParts(a.Parts(), b.Parts())
+	if b.Element != 0 || b != to {
+		return max(conversion, MayFail)
+	}
+	if b.IsArray() {
+		return max(conversion, Widens)
+	}
+	return conversion
+}
+
+func convertParts(a, b schema.TypeParts) Conversion {
+	climbs := func(ladder []string) bool {
+		at := slices.Index(ladder, a.Base)
+		return at >= 0 && at < slices.Index(ladder, b.Base)
+	}
+	isText := func(p schema.TypeParts) bool { return p.Base == "text" || p.Base == "character varying" }
+	switch {
+	case a.Array != b.Array:
+		return MayFail
+	case a.Base == b.Base || isText(a) && isText(b):
+		return convertModifiers(a, b)
+	case b.Modifiers == "" && (isText(b) || climbs(integerLadder) || climbs(floatLadder) || climbs(timeLadder)),
+		a.Base == "integer" && b.Base == "double precision":
+		return Widens
+	case slices.Contains(integerLadder[:3], a.Base) && slices.Contains(integerLadder, b.Base), slices.Contains(stringTypes, b.Base),
+		slices.Contains(stringTypes, a.Base) && b.Modifiers == "", a.Base == "boolean":
+		return MayFail
+	}
+	return Rounds
+}
+
+func convertModifiers(a, b schema.TypeParts) Conversion {
+	size := func(p schema.TypeParts) (length, scale int) {
+		first, second, _ := strings.Cut(p.Modifiers, ",")
+		length, _ = strconv.Atoi(first)
+		scale, _ = strconv.Atoi(second)
+		return length, scale
+	}
+	oldLength, oldScale := size(a)
+	newLength, newScale := size(b)
+	grows := a.Modifiers != "" && newLength-newScale >= oldLength-oldScale
+	switch {
+	case b.Modifiers == "" || a.Modifiers == b.Modifiers:
+		return Relabels
+	case b.Base == "numeric" && (a.Modifiers == "" || newScale < oldScale), b.Base == "interval", strings.HasPrefix(b.Base, "time") && !grows:
+		return Rounds
+	case !grows:
+		return MayFail
+	case b.Base == "character" || b.Base == "bit" || newScale != oldScale:
+		return Widens
+	}
+	return Relabels
+}
+
+// underlying looks through domains.
+func underlying(c *schema.Catalog, t schema.Type) schema.Type {
+	domain := c.Last(t.Element)
+	if domain == nil || domain.Kind != schema.KindDomain {
+		return t
+	}
+	base := underlying(c, domain.Column().Type)
+	if t.IsArray() {
+		base.Text += "[]"
+	}
+	return base
+}
+
+// explicitCast returns the casts that ALTER COLUMN TYPE needs after the column's name, if any.
+// They name no length, because an explicit cast cuts long text in silence where an assignment fails.
+func (w *Script) explicitCast(from, to schema.Type) ddl.Text {
+	from, to = underlying(w.Catalog, from), underlying(w.Catalog, to)
+	a, b := from.Parts(), to.Parts()
+	both := func(family []string) bool { return slices.Contains(family, a.Base) && slices.Contains(family, b.Base) }
+	array := w.If(b.Array, "[]")
+	switch {
+	case a.Array == b.Array && (from.SameBase(to) || both(numberTypes) || both(timeLadder) || both(stringTypes)):
+		return ""
+	case slices.Contains(stringTypes, b.Base):
+		return w.If(b.Array, "::text[]")
+	case b.Base == "bit" || b.Base == "bit varying":
+		return "::varbit" + array
+	case (from.Element != 0 || to.Element != 0) && !slices.Contains(stringTypes, a.Base):
+		return w.F("::text%v::%v", array, to)
+	}
+	return w.F("::%v", to)
+}

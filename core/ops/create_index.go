@@ -1,0 +1,82 @@
+package ops
+
+import (
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// CreateIndex makes an index.
+type CreateIndex struct {
+	Birth
+	Def  schema.Index
+	Only bool
+}
+
+func (*CreateIndex) About() About {
+	return About{"CreateIndex", CategoryIndex, "Makes an index on a table or a materialized view."}
+}
+
+func (o *CreateIndex) Slots(s *Slots) {
+	o.inside(s, schema.KindTable|schema.KindMaterializedView).optional()
+	s.SQL("columns", &o.Def.Keys, pgsql.IndexKeys, &o.In, "its keys, such as lower(email), created DESC").required()
+	s.Flag("unique", &o.Def.Unique, "no two rows may have the same keys")
+	s.Flag("nulls_not_distinct", &o.Def.NullsNotDistinct, "two NULLs count as the same (PostgreSQL 15)")
+	indexSlots(s, &o.Def, &o.In)
+	onlySlot(s, &o.Only)
+}
+
+func indexSlots(s *Slots, def *schema.Index, table *schema.ID) {
+	s.Columns("include", &def.Include, table, "further columns that it carries").optional()
+	s.SQL("where", &def.Where, pgsql.RowExpr, table, "the only rows that it covers")
+	s.Storage(&def.Storage, true)
+}
+
+func (o *CreateIndex) Run(tx *Tx) error {
+	if err := tx.needsEngine(o.Def.NullsNotDistinct, 15, "NULLS NOT DISTINCT"); err != nil {
+		return err
+	}
+	if o.Def.Unique {
+		var plain []schema.ID
+		for _, key := range o.Def.Keys.Outputs {
+			plain = append(plain, key.Source)
+		}
+		if err := tx.coversPartitionKey(tx.Get(o.In), plain); err != nil {
+			return err
+		}
+	}
+	return tx.addToTable(indexElement(&o.Birth, schema.KindIndex, &o.Def), &o.Name, o.Only)
+}
+
+func indexElement(birth *Birth, kind schema.Kind, def *schema.Index) *schema.Element {
+	e := birth.element(kind, def)
+	if def.Method == "btree" {
+		e.Index().Method = ""
+	}
+	return e
+}
+
+// AddExclusion adds an exclusion constraint.
+type AddExclusion struct {
+	Birth
+	Def  schema.Index
+	Only bool
+}
+
+func (*AddExclusion) About() About {
+	return About{"AddExclusion", CategoryConstraint, "Adds an exclusion constraint."}
+}
+
+func (o *AddExclusion) Slots(s *Slots) {
+	o.inside(s, schema.KindTable).optional()
+	s.SQL("columns", &o.Def.Keys, pgsql.ExclusionKeys, &o.In, "its keys, such as room WITH =, during WITH &&").required()
+	indexSlots(s, &o.Def, &o.In)
+	s.Deferral(&o.Def.Deferral)
+	onlySlot(s, &o.Only)
+}
+
+func (o *AddExclusion) Run(tx *Tx) error {
+	if err := tx.needsEngine(tx.Get(o.In).IsPartitioned(), 17, "an exclusion constraint on a partitioned table"); err != nil {
+		return err
+	}
+	return tx.addToTable(indexElement(&o.Birth, schema.KindExclusion, &o.Def), &o.Name, o.Only)
+}

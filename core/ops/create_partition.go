@@ -1,0 +1,62 @@
+package ops
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// CreatePartition makes a table that is a partition from birth.
+type CreatePartition struct {
+	Birth
+	Of       schema.ID
+	Bound    schema.SQL
+	Unlogged bool
+	Storage  schema.Storage
+}
+
+func (*CreatePartition) About() About {
+	return About{"CreatePartition", CategoryTable, "Makes a partition, with its parent's columns, checks and indexes."}
+}
+
+func (o *CreatePartition) Slots(s *Slots) {
+	o.inSchema(s)
+	s.Element("of", &o.Of, schema.KindTable, "the partitioned table")
+	s.SQL("bound", &o.Bound, pgsql.PartitionBound, &o.Of, "FOR VALUES … or DEFAULT").required()
+	s.Flag("unlogged", &o.Unlogged, "its rows are not written to the WAL")
+	s.Storage(&o.Storage, true)
+}
+
+func (o *CreatePartition) Run(tx *Tx) error {
+	mark := tx.mark()
+	e := o.element(schema.KindTable, &schema.Table{PartitionOf: o.Of, Bound: o.Bound, Unlogged: o.Unlogged, Storage: o.Storage})
+	if err := firstError(tx.checkBound(o.Of, o.Bound), tx.create(e)); err != nil {
+		return err
+	}
+	if err := tx.inheritAll(e, o.Of, true); err != nil {
+		return err
+	}
+	tx.announce(mark, e)
+	tx.write(func(w *Script) { w.steps[0].Table, w.steps[0].Lock = o.Of, AccessExclusive })
+	return nil
+}
+
+func isDefaultBound(bound schema.SQL) bool {
+	return strings.EqualFold(strings.TrimSpace(bound.Text), "default")
+}
+
+func (tx *Tx) checkBound(parent schema.ID, bound schema.SQL) error {
+	if table := tx.Get(parent); !table.IsPartitioned() {
+		return tx.invalid(table, "is not partitioned")
+	}
+	if !isDefaultBound(bound) {
+		return nil
+	}
+	for _, sibling := range tx.Partitions(parent) {
+		if isDefaultBound(sibling.Table().Bound) {
+			return tx.invalid(sibling, "is the default partition already")
+		}
+	}
+	return nil
+}

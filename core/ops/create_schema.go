@@ -1,0 +1,22 @@
+package ops
+
+import "example.com/retrofit/core/schema"
+
+// CreateSchema makes the root element of a log.
+type CreateSchema struct {
+	ID   schema.ID
+	Name string
+}
+
+func (*CreateSchema) About() About {
+	return About{"CreateSchema", CategorySchema, "Makes a schema, and starts its oplog. The schema public is taken to exist already."}
+}
+
+func (o *CreateSchema) Slots(s *Slots) {
+	s.Mint("id", &o.ID)
+	s.Name("name", &o.Name, "its name")
+}
+
+func (o *CreateSchema) Run(tx *Tx) error {
+	return tx.createAlone(&schema.Element{ID: o.ID, Kind: schema.KindSchema, Name: o.Name, Def: &schema.Schema{}})
+}

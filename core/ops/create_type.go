@@ -1,0 +1,92 @@
+package ops
+
+import (
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// CreateType makes an enum.
+type CreateType struct {
+	Birth
+	Values []string
+}
+
+func (*CreateType) About() About { return About{"CreateType", CategoryType, "Makes an enum type."} }
+
+func (o *CreateType) Slots(s *Slots) {
+	o.inSchema(s)
+	s.Names("values", &o.Values, "its values, in order")
+}
+
+func (o *CreateType) Run(tx *Tx) error {
+	mark := tx.mark()
+	enum := &schema.Enum{}
+	for _, value := range o.Values {
+		enum.Values = append(enum.Values, tx.derive(o.ID, "value "+value))
+	}
+	e := o.element(schema.KindEnum, enum)
+	if err := tx.create(e); err != nil {
+		return err
+	}
+	for i, name := range o.Values {
+		value := &schema.Element{ID: enum.Values[i], Kind: schema.KindEnumValue, Parent: o.ID, Name: name}
+		if err := firstError(tx.checkName(&schema.Element{Kind: value.Kind, Parent: o.ID, Name: name}), tx.create(value)); err != nil {
+			return err
+		}
+	}
+	tx.announce(mark, e)
+	return nil
+}
+
+// CreateDomain makes a domain.
+type CreateDomain struct {
+	Birth
+	Def schema.Column
+}
+
+func (*CreateDomain) About() About {
+	return About{"CreateDomain", CategoryType, "Makes a domain. AddCheck, SetDefault and AddNotNull work on it as on a column."}
+}
+
+func (o *CreateDomain) Slots(s *Slots) {
+	o.inSchema(s)
+	s.Type("type", &o.Def.Type, "the type under it")
+	s.Collation(&o.Def.Collation)
+	s.Flag("not_null", &o.Def.NotNull, "it takes no NULLs")
+	s.SQL("default", &o.Def.Default, pgsql.Default, nil, "its default").typed = &o.Def.Type
+}
+
+func (o *CreateDomain) Run(tx *Tx) error { return tx.createAlone(o.element(schema.KindDomain, &o.Def)) }
+
+// CreateCompositeType makes a composite type with no attributes yet.
+type CreateCompositeType struct{ Birth }
+
+func (*CreateCompositeType) About() About {
+	return About{"CreateCompositeType", CategoryType, "Makes an empty composite type. The column operators work on its attributes."}
+}
+
+func (o *CreateCompositeType) Slots(s *Slots) { o.inSchema(s) }
+
+func (o *CreateCompositeType) Run(tx *Tx) error {
+	return tx.createAlone(o.element(schema.KindComposite, nil))
+}
+
+// CreateRangeType makes a range type.
+type CreateRangeType struct {
+	Birth
+	Def schema.Range
+}
+
+func (*CreateRangeType) About() About {
+	return About{"CreateRangeType", CategoryType, "Makes a range type."}
+}
+
+func (o *CreateRangeType) Slots(s *Slots) {
+	o.inSchema(s)
+	s.Type("subtype", &o.Def.Subtype, "the type of its ends")
+	s.SQL("options", &o.Def.Options, pgsql.RangeOptions, nil, "its other clauses, such as subtype_diff = float8mi")
+}
+
+func (o *CreateRangeType) Run(tx *Tx) error {
+	return tx.createAlone(o.element(schema.KindRange, &o.Def))
+}

@@ -1,0 +1,77 @@
+package ops
+
+import (
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+const columnOrDomain = schema.KindColumn | schema.KindDomain
+
+func onlySlot(s *Slots, only *bool) {
+	s.Flag("only", only, "leaves the table's partitions and heirs as they are")
+}
+
+// SetDefault gives a column or domain a default.
+type SetDefault struct {
+	On   schema.ID
+	Expr schema.SQL
+	Only bool
+}
+
+func (*SetDefault) About() About {
+	return About{"SetDefault", CategoryColumn, "Gives a column or a domain a default. Existing rows stay as they are."}
+}
+
+func (o *SetDefault) Slots(s *Slots) {
+	s.Element("on", &o.On, columnOrDomain, "the column or domain")
+	s.SQL("expr", &o.Expr, pgsql.Default, &o.On, "the default").required()
+	onlySlot(s, &o.Only)
+}
+
+func (o *SetDefault) Run(tx *Tx) error { return tx.setDefault(tx.Get(o.On), o.Expr, o.Only) }
+
+// DropDefault takes a column's or domain's default away.
+type DropDefault struct {
+	On   schema.ID
+	Only bool
+}
+
+func (*DropDefault) About() About {
+	return About{"DropDefault", CategoryColumn, "Takes away the default of a column or a domain."}
+}
+
+func (o *DropDefault) Slots(s *Slots) {
+	s.Element("on", &o.On, columnOrDomain, "the column or domain")
+	onlySlot(s, &o.Only)
+}
+
+func (o *DropDefault) Run(tx *Tx) error { return tx.setDefault(tx.Get(o.On), schema.SQL{}, o.Only) }
+
+func (tx *Tx) setDefault(e *schema.Element, expr schema.SQL, only bool) error {
+	if e.Column().Identity != "" || !e.Column().Generated.IsZero() {
+		return tx.invalid(e, "is an identity or generated column, and takes no default")
+	}
+	family := tx.reach(e, only)
+	for _, member := range family {
+		tx.edit(member.ID, func(e *schema.Element) { e.Column().Default = expr })
+	}
+	tx.write(func(w *Script) {
+		w.step(e, w.SetDefault(tx.Get(e.ID), only))
+		back := []Op{Defaulting(e, only)}
+		for _, member := range family[1:] {
+			if !member.Column().Default.Same(e.Column().Default) {
+				back = append(back, Defaulting(member, true))
+			}
+		}
+		tx.inverse(back...)
+	})
+	return nil
+}
+
+// Defaulting returns the op that gives a column or domain the default that this version of it has, or none.
+func Defaulting(e *schema.Element, only bool) Op {
+	if e.Column().Default.IsZero() {
+		return &DropDefault{e.ID, only}
+	}
+	return &SetDefault{e.ID, e.Column().Default, only}
+}

@@ -1,0 +1,108 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// Drop removes an element, with what PostgreSQL removes along with it, and refuses where anything else depends on it.
+// It is the family DropTable, DropColumn and so on.
+type Drop struct {
+	of *subject
+	On schema.ID
+}
+
+// Dropping returns the op that drops an element.
+func Dropping(e *schema.Element) Op {
+	if e.Kind == schema.KindEnumValue {
+		return &DropEnumValue{On: e.ID}
+	}
+	op := memberFor[*Drop](e.Kind)
+	op.On = e.ID
+	return op
+}
+
+func drop(of *subject) func() Op { return func() Op { return &Drop{of: of} } }
+
+func (o *Drop) subject() *subject { return o.of }
+
+func (o *Drop) About() About {
+	return About{"Drop" + o.of.title, o.of.category, "Removes the " + o.of.kinds.String() + " and its own parts. It is refused while anything else depends on it."}
+}
+
+func (o *Drop) Slots(s *Slots) { s.Element("on", &o.On, o.of.kinds, "what to drop") }
+
+func (o *Drop) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	if err := o.check(tx, e); err != nil {
+		return err
+	}
+	doomed := doom(tx.Catalog, e)
+	if blockers := doomed.blockers(); len(blockers) > 0 {
+		first := blockers[0]
+		return violation(RuleNoDependents, first.dependent.ID, "%s depends on %s", tx.Describe(first.dependent), tx.Describe(first.on))
+	}
+	tx.write(func(w *Script) { o.writeStep(w, e) })
+	mark := tx.mark()
+	tx.removeAll(doomed)
+	tx.restorable(mark)
+	return nil
+}
+
+func (o *Drop) check(tx *Tx, e *schema.Element) error {
+	switch {
+	case e.Kind == schema.KindColumn:
+		return firstError(tx.notOfView(e), tx.notInherited(e))
+	case e.Kind == schema.KindSequence && e.Sequence().Identity:
+		return tx.invalid(e, "is part of an identity column: use DropIdentity")
+	}
+	return tx.notInherited(e)
+}
+
+func (o *Drop) writeStep(w *Script, e *schema.Element) {
+	if e.Kind == schema.KindSchema && e.Name == "public" {
+		return // CreateSchema did not make it
+	}
+	step := w.step(e, w.Drop(e))
+	switch {
+	case e.Kind == schema.KindTable:
+		step.Loses = "every row of " + e.Name
+	case e.Kind == schema.KindColumn && e.Column().Generated.IsZero():
+		step.Loses = "every value of " + w.PathOf(e)
+	case e.Kind == schema.KindSequence:
+		step.Loses = "the counter of " + e.Name
+	}
+	if e.Kind.Is(schema.AnyRelation | schema.KindColumn | schema.KindSequence | schema.AnyRoutine | schema.AnyType) {
+		step.Breaks = "clients that use " + w.Describe(e)
+	}
+}
+
+// removeAll takes doomed elements out of the catalog, children first.
+func (tx *Tx) removeAll(doomed *doomed) {
+	for _, e := range doomed.list {
+		tx.release(e, doomed)
+	}
+	for _, e := range slices.Backward(doomed.list) {
+		tx.remove(e.ID)
+	}
+}
+
+// release clears a surviving table's marks on an index that is going.
+func (tx *Tx) release(index *schema.Element, doomed *doomed) {
+	if !index.Kind.Is(schema.AnyIndexed) || doomed.has[index.Parent] {
+		return
+	}
+	table := tx.Get(index.Parent).Table()
+	if table == nil || table.ReplicaIndex != index.ID && table.ClusterIndex != index.ID {
+		return
+	}
+	tx.edit(index.Parent, func(e *schema.Element) {
+		if table.ReplicaIndex == index.ID {
+			e.Table().ReplicaIdentity, e.Table().ReplicaIndex = "", 0
+		}
+		if table.ClusterIndex == index.ID {
+			e.Table().ClusterIndex = 0
+		}
+	})
+}

@@ -1,0 +1,81 @@
+package ops
+
+import (
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// DropGeneratedExpression makes a stored generated column a plain one.
+type DropGeneratedExpression struct{ On schema.ID }
+
+func (*DropGeneratedExpression) About() About {
+	return About{"DropGeneratedExpression", CategoryColumn, "Makes a stored generated column a plain one. Its values stay."}
+}
+
+func (o *DropGeneratedExpression) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindColumn, "the column")
+}
+
+func (o *DropGeneratedExpression) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	if e.Column().Generated.IsZero() || e.Column().Virtual {
+		return tx.invalid(e, "is not a stored generated column")
+	}
+	if err := tx.notInherited(e); err != nil {
+		return err
+	}
+	for _, member := range tx.WithCopies(e) {
+		tx.edit(member.ID, func(e *schema.Element) { e.Column().Generated = schema.SQL{} })
+	}
+	tx.write(func(w *Script) { w.step(e, w.AlterColumn(e, false)+" DROP EXPRESSION") })
+	tx.inverse(&SetGeneratedExpression{o.On, e.Column().Generated})
+	return nil
+}
+
+// SetGeneratedExpression gives a column the expression that computes it.
+type SetGeneratedExpression struct {
+	On   schema.ID
+	Expr schema.SQL
+}
+
+func (*SetGeneratedExpression) About() About {
+	return About{"SetGeneratedExpression", CategoryColumn, "Computes a column anew from an expression. For a plain column, and before PostgreSQL 17, it is dropped and added again, and so comes last."}
+}
+
+func (o *SetGeneratedExpression) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindColumn, "the column")
+	s.SQL("expr", &o.Expr, pgsql.RowExpr, &o.On, "the expression").required()
+}
+
+func (o *SetGeneratedExpression) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	old := e.Column()
+	if err := firstError(tx.notOfView(e), tx.notInherited(e)); err != nil {
+		return err
+	}
+	if old.Identity != "" || !old.Default.IsZero() || o.Expr.Mentions(o.On) {
+		return tx.invalid(e, "cannot be generated while it has a default or an identity, or from itself")
+	}
+	computed := e.Clone()
+	computed.Column().Generated = o.Expr
+	for _, member := range tx.WithCopies(e) {
+		expr := tx.Transposed(computed, member.Parent).Column().Generated
+		tx.edit(member.ID, func(e *schema.Element) { e.Column().Generated = expr })
+	}
+	if old.Generated.IsZero() {
+		tx.inverse(&DropGeneratedExpression{o.On})
+	} else if tx.inverse(&SetGeneratedExpression{o.On, old.Generated}); tx.Engine >= 17 {
+		tx.write(func(w *Script) {
+			w.step(e, w.F("%v SET EXPRESSION AS (%v)", w.AlterColumn(e, false), o.Expr)).Rewrites = !old.Virtual
+		})
+		return nil
+	}
+	return tx.rebuilding([]*schema.Element{tx.Get(o.On)}, func() error {
+		tx.write(func(w *Script) {
+			if old.Generated.IsZero() {
+				w.steps[len(w.steps)-1].Loses = "every stored value of " + w.PathOf(e)
+			}
+		})
+		return nil
+	})
+}

@@ -1,0 +1,123 @@
+package ops
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/schema"
+)
+
+const (
+	grantable = schema.AnyRelation | schema.KindColumn | schema.KindSequence | schema.KindSchema | schema.AnyRoutine | schema.AnyType | schema.KindVerbatim
+	ownable   = grantable &^ schema.KindColumn
+)
+
+var privilegeChoices = []string{"all", "select", "insert", "update", "delete", "truncate", "references", "trigger", "maintain", "usage", "create", "execute"}
+
+// Access is the slots that say who gets or loses what.
+type Access struct {
+	Revoke     bool
+	Privileges []string
+	Role       string
+	// GrantOption gives the right to pass the privileges on, or in a revoke takes away only that.
+	GrantOption bool
+}
+
+func (a *Access) slots(s *Slots) {
+	s.ChoiceList("privileges", &a.Privileges, privilegeChoices, "the privileges").required()
+	if a.Revoke {
+		s.Name("from", &a.Role, "the role, or public")
+		s.Flag("grant_option", &a.GrantOption, "takes away only the right to pass them on")
+	} else {
+		s.Name("to", &a.Role, "the role, or public")
+		s.Flag("grant_option", &a.GrantOption, "the role may pass them on")
+	}
+}
+
+// grants spells the privileges out for a kind of element.
+func (a *Access) grants(tx *Tx, kind schema.Kind) ([]schema.Grant, error) {
+	possible, privileges := schema.Privileges(kind, tx.Engine), a.Privileges
+	if slices.Contains(privileges, "all") {
+		privileges = possible
+	}
+	role := a.Role
+	if strings.EqualFold(role, schema.Public) {
+		role = schema.Public
+	}
+	var grants []schema.Grant
+	for _, privilege := range privileges {
+		if !slices.Contains(possible, privilege) {
+			return nil, violation(RuleValid, 0, "a %s has no privilege %s in PostgreSQL %d", kind, privilege, tx.Engine)
+		}
+		grants = append(grants, schema.Grant{Role: role, Privilege: privilege, Grantable: a.GrantOption})
+	}
+	return grants, nil
+}
+
+// Grant is Grant or Revoke.
+type Grant struct {
+	On schema.ID
+	Access
+}
+
+// Granting returns the ops that turn the grants on an element from have into want.
+func Granting(id schema.ID, have, want []schema.Grant) []Op {
+	var changes []Op
+	revoke, grant := schema.DiffGrants(have, want)
+	for i, g := range slices.Concat(revoke, grant) {
+		access := Access{i < len(revoke), []string{g.Privilege}, g.Role, g.Grantable}
+		if len(changes) > 0 {
+			if last := changes[len(changes)-1].(*Grant); last.Revoke == access.Revoke && last.Role == g.Role && last.GrantOption == g.Grantable {
+				last.Privileges = append(last.Privileges, g.Privilege)
+				continue
+			}
+		}
+		changes = append(changes, &Grant{id, access})
+	}
+	return changes
+}
+
+func (o *Grant) About() About {
+	if o.Revoke {
+		return About{"Revoke", CategoryAccess, "Takes privileges on an element from a role. Revoking on a table also revokes on its columns."}
+	}
+	return About{"Grant", CategoryAccess, "Gives a role privileges on an element."}
+}
+
+func (o *Grant) Slots(s *Slots) {
+	s.Element("on", &o.On, grantable, "what the privileges are on")
+	o.slots(s)
+}
+
+func (o *Grant) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	grants, err := o.grants(tx, e.PrivilegeKind())
+	if err != nil {
+		return err
+	}
+	targets := []*schema.Element{e}
+	if o.Revoke && e.Kind.Is(schema.AnyRelation) {
+		targets = append(targets, tx.Columns(e.ID)...)
+	}
+	var back []Op
+	for _, target := range targets {
+		now := target.Grants
+		for _, g := range grants {
+			if o.Revoke {
+				now = schema.WithoutGrant(now, g)
+			} else {
+				now = schema.WithGrant(now, g)
+			}
+		}
+		if target != e && slices.Equal(now, target.Grants) {
+			continue
+		}
+		tx.edit(target.ID, func(e *schema.Element) { e.Grants = now })
+		tx.write(func(w *Script) {
+			w.step(nil, w.Grants(target, target.Grants, now)...)
+			back = append(back, Granting(target.ID, now, target.Grants)...)
+		})
+	}
+	tx.inverse(back...)
+	return nil
+}

@@ -1,0 +1,129 @@
+package ops
+
+import (
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// OwnedSequence is the slots for the sequence of an identity or serial column.
+type OwnedSequence struct {
+	Name     string
+	Settings SequenceSettings
+}
+
+func (o *OwnedSequence) slots(s *Slots) {
+	s.Name("sequence", &o.Name, "the name of its sequence").optional()
+	o.Settings.slots(s, false)
+}
+
+func (o *OwnedSequence) create(tx *Tx, id schema.ID, column *schema.Element) error {
+	settings, table := o.Settings, tx.Get(column.Parent)
+	settings.Type = column.Column().Type.Parts().Base
+	if _, isInteger := schema.IntegerLimit(settings.Type); !isInteger || column.Column().Type.IsArray() {
+		return tx.invalid(column, "is an identity column, so its type must be smallint, integer or bigint")
+	}
+	sequence := settings.fresh()
+	sequence.OwnedBy, sequence.Identity = column.ID, column.Column().Identity != ""
+	e := &schema.Element{ID: id, Kind: schema.KindSequence, Parent: table.Parent, Owner: table.Owner, Def: &sequence}
+	if o.Name == "" {
+		o.Name = tx.GeneratedName(e)
+	}
+	e.Name = o.Name
+	return firstError(tx.checkSequence(e), tx.create(e))
+}
+
+// AddIdentity makes a column an identity column.
+type AddIdentity struct {
+	On       schema.ID
+	Identity string
+	Sequence OwnedSequence
+}
+
+func (*AddIdentity) About() About {
+	return About{"AddIdentity", CategoryColumn, "Makes a NOT NULL column an identity column, whose counter starts past the values that it holds."}
+}
+
+func (o *AddIdentity) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindColumn, "the column")
+	s.Choice("identity", &o.Identity, identities, "whether inserts may give their own value").required()
+	o.Sequence.slots(s)
+}
+
+func (o *AddIdentity) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	switch column := e.Column(); {
+	case !column.NotNull:
+		return tx.invalid(e, "must be NOT NULL first")
+	case column.Identity != "" || !column.Default.IsZero() || !column.Generated.IsZero():
+		return tx.invalid(e, "has a default, an identity or a generated expression already")
+	}
+	e = tx.edit(o.On, func(e *schema.Element) { e.Column().Identity = o.Identity })
+	sequence := tx.derive(o.On, "identity")
+	if err := o.Sequence.create(tx, sequence, e); err != nil {
+		return err
+	}
+	tx.write(func(w *Script) {
+		w.step(e, w.F("%v ADD %v", w.AlterColumn(e, false), w.Identity(e)))
+		w.advance(tx.Get(sequence), e)
+	})
+	tx.inverse(&DropIdentity{o.On})
+	return nil
+}
+
+func (w *Script) advance(sequence, column *schema.Element) {
+	step := w.step(column, w.Advance(sequence, column)).locking(AccessShare)
+	step.Scans, step.OnlyForRows = true, true
+}
+
+// DropIdentity makes an identity column a plain one.
+type DropIdentity struct{ On schema.ID }
+
+func (*DropIdentity) About() About {
+	return About{"DropIdentity", CategoryColumn, "Makes an identity column a plain one, and drops its sequence. Its values stay."}
+}
+
+func (o *DropIdentity) Slots(s *Slots) { s.Element("on", &o.On, schema.KindColumn, "the column") }
+
+func (o *DropIdentity) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	if e.Column().Identity == "" {
+		return tx.invalid(e, "is not an identity column")
+	}
+	sequence := tx.OwnedSequence(o.On)
+	if users := tx.Dependents(sequence.ID, schema.AnyKind); len(users) > 0 {
+		return violation(RuleNoDependents, users[0].ID, "%s depends on %s", tx.Describe(users[0]), tx.Describe(sequence))
+	}
+	tx.write(func(w *Script) {
+		w.step(e, w.AlterColumn(e, false)+" DROP IDENTITY")
+		tx.inverse(&AddIdentity{o.On, e.Column().Identity, OwnedSequence{sequence.Name, SettingsOf(sequence.Sequence())}})
+	})
+	tx.remove(sequence.ID)
+	tx.edit(o.On, func(e *schema.Element) { e.Column().Identity = "" })
+	return nil
+}
+
+// SetIdentityGeneration says whether inserts may give an identity column their own value.
+type SetIdentityGeneration struct {
+	On       schema.ID
+	Identity string
+}
+
+func (*SetIdentityGeneration) About() About {
+	return About{"SetIdentityGeneration", CategoryColumn, "Says whether inserts may give an identity column their own value."}
+}
+
+func (o *SetIdentityGeneration) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindColumn, "the identity column")
+	s.Choice("identity", &o.Identity, identities, "always refuses them; by_default takes them").required()
+}
+
+func (o *SetIdentityGeneration) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	if e.Column().Identity == "" {
+		return tx.invalid(e, "is not an identity column")
+	}
+	tx.edit(o.On, func(e *schema.Element) { e.Column().Identity = o.Identity })
+	tx.write(func(w *Script) { w.step(e, w.F("%v SET GENERATED %v", w.AlterColumn(e, false), ddl.Words(o.Identity))) })
+	tx.inverse(&SetIdentityGeneration{o.On, e.Column().Identity})
+	return nil
+}

@@ -1,0 +1,145 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// handDown gives a new column, check, index or key to the heirs of its table, as PostgreSQL does.
+// It returns the heirs' own indexes that became part of a new one, as they were before.
+func (tx *Tx) handDown(e *schema.Element) ([]*schema.Element, error) {
+	var adopted []*schema.Element
+	for _, heir := range tx.Heirs(e.Parent) {
+		more, err := tx.inherit(heir, e, true)
+		if err != nil {
+			return nil, err
+		}
+		adopted = append(adopted, more...)
+	}
+	return adopted, nil
+}
+
+// inheritAll makes a table match a new parent. Without mayAdd, it must have the parent's columns and checks already.
+func (tx *Tx) inheritAll(heir *schema.Element, parent schema.ID, mayAdd bool) error {
+	for _, kinds := range []schema.Kind{schema.KindColumn, schema.KindCheck | schema.AnyIndexed} {
+		for _, e := range tx.Children(parent, kinds) {
+			if _, err := tx.inherit(heir, e, mayAdd); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) inherit(heir, e *schema.Element, mayAdd bool) ([]*schema.Element, error) {
+	isPartition := heir.Table().PartitionOf != 0
+	switch {
+	case e.Kind == schema.KindCheck && e.Check().NoInherit, e.Kind.Is(schema.AnyIndexed) && !isPartition:
+		return nil, nil
+	case e.Kind.Is(schema.AnyIndexed):
+		if own := tx.matchingIndex(heir, e); own != nil {
+			tx.edit(own.ID, func(own *schema.Element) { own.AttachedTo = e.ID })
+			return []*schema.Element{own}, nil
+		}
+	default:
+		if own := tx.Child(heir.ID, e.Kind, e.Name); own != nil {
+			return nil, tx.merge(own, e, isPartition)
+		}
+		if !mayAdd {
+			return nil, tx.invalid(heir, "lacks %s", tx.Describe(e))
+		}
+	}
+	twin := tx.copyFor(heir, e)
+	if err := tx.create(twin); err != nil {
+		return nil, err
+	}
+	return tx.handDown(twin)
+}
+
+func (tx *Tx) copyFor(heir, e *schema.Element) *schema.Element {
+	twin := tx.Transposed(e, heir.ID)
+	*twin = schema.Element{ID: tx.derive(heir.ID, e.ID.String()), Kind: e.Kind, Parent: heir.ID, Name: e.Name, Def: twin.Def}
+	switch {
+	case e.Kind.Is(schema.AnyIndexed):
+		twin.AttachedTo, twin.Name = e.ID, tx.GeneratedName(twin)
+		if key := twin.Key(); key != nil {
+			key.IndexComment = ""
+		}
+	case e.Kind == schema.KindColumn:
+		twin.Inherited, twin.Column().Identity, twin.Column().Settings = true, "", nil
+	default:
+		twin.Inherited = true
+	}
+	return twin
+}
+
+// merge lets an heir's own column or check stand for its parent's.
+func (tx *Tx) merge(own, origin *schema.Element, isPartition bool) error {
+	if column := own.Column(); column != nil && !column.Type.Same(origin.Column().Type) {
+		return tx.invalid(own, "differs in type from %s", tx.Describe(origin))
+	}
+	if isPartition && !own.Inherited {
+		tx.edit(own.ID, func(own *schema.Element) { own.Inherited = true })
+	}
+	return nil
+}
+
+// matchingIndex finds a partition's own index or key that PostgreSQL would attach to one of its parent's.
+func (tx *Tx) matchingIndex(heir, e *schema.Element) *schema.Element {
+	candidates := tx.Children(heir.ID, schema.AnyIndexed)
+	if len(candidates) == 0 {
+		return nil
+	}
+	want := tx.Transposed(e, heir.ID)
+	for _, own := range candidates {
+		if own.AttachedTo == 0 && (e.Kind == schema.KindIndex || own.Kind != schema.KindIndex) && sameIndex(own, want) {
+			return own
+		}
+	}
+	return nil
+}
+
+func sameIndex(a, b *schema.Element) bool {
+	if a.Key() == nil && b.Key() != nil {
+		a, b = b, a
+	}
+	switch key, index := a.Key(), b.Index(); {
+	case key != nil && index == nil:
+		return slices.Equal(key.Columns, b.Key().Columns) && slices.Equal(key.Include, b.Key().Include)
+	case key != nil:
+		return slices.Equal(key.Columns, uniqueColumns(b)) && slices.Equal(key.Include, index.Include)
+	default:
+		own := a.Index()
+		return own.Unique == index.Unique && own.Method == index.Method && own.Keys.Same(index.Keys) &&
+			own.Where.Same(index.Where) && slices.Equal(own.Include, index.Include)
+	}
+}
+
+// uniqueColumns returns the columns that a key or index makes unique over all rows, or nil.
+func uniqueColumns(e *schema.Element) []schema.ID {
+	if key := e.Key(); key != nil {
+		return key.Columns
+	}
+	if index := e.Index(); index.Unique && index.Where.IsZero() {
+		return index.Keys.PlainColumns()
+	}
+	return nil
+}
+
+// disinherit makes its own whatever a table no longer has from any parent.
+func (tx *Tx) disinherit(table schema.ID) {
+	for _, e := range tx.Children(table, schema.AnyKind) {
+		if e.AttachedTo != 0 || e.Inherited && len(tx.Origins(e)) == 0 {
+			tx.edit(e.ID, func(e *schema.Element) { e.Inherited, e.AttachedTo = false, 0 })
+		}
+	}
+}
+
+// reach returns the columns that a change applies to: a column and, unless only, its copies in heirs.
+func (tx *Tx) reach(e *schema.Element, only bool) []*schema.Element {
+	if only {
+		return []*schema.Element{e}
+	}
+	return tx.WithCopies(e)
+}

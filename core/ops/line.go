@@ -1,0 +1,158 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/schema"
+)
+
+// Malformed is the code for a line whose slots cannot be read.
+const Malformed diag.Code = "op-malformed"
+
+// Act is an op as a log records it.
+type Act struct {
+	ID oplog.OpID
+	Op Op
+	// Needs are ops of other schemas' logs that come before this one.
+	Needs []oplog.OpID
+	// EffectOf is the raw script that really makes this change, if one does: the op then has no SQL of its own.
+	EffectOf oplog.OpID
+}
+
+// Line writes the act as the line that follows prev.
+func (a Act) Line(prev oplog.OpID) oplog.Line {
+	fields := fieldsOf(a.Op)
+	if len(a.Needs) > 0 {
+		fields = append(fields, oplog.Field{Name: "needs", Value: encodeList(a.Needs, encodeOpID)})
+	}
+	if a.EffectOf != 0 {
+		fields = append(fields, oplog.Field{Name: "effect_of", Value: encodeOpID(a.EffectOf)})
+	}
+	return oplog.Line{Kind: a.Op.About().Kind, ID: a.ID, Prev: prev, Payload: oplog.FormatPayload(fields)}
+}
+
+func fieldsOf(op Op) []oplog.Field {
+	slots := SlotsOf(op)
+	fields := make([]oplog.Field, 0, len(slots))
+	for i := range slots {
+		if !slots[i].value.isZero() {
+			fields = append(fields, oplog.Field{Name: slots[i].Name, Value: slots[i].value.encode()})
+		}
+	}
+	return fields
+}
+
+func encodeOpID(id oplog.OpID) oplog.Value { return oplog.Word(id.String()) }
+
+func decodeOpID(id *oplog.OpID, stored oplog.Value) error {
+	return id.UnmarshalText([]byte(stored.Text))
+}
+
+// Decoder reads lines as acts. The zero value is ready, and reuses its buffers from line to line.
+type Decoder struct {
+	slots  Slots
+	fields []oplog.Field
+}
+
+// Decode reads one line.
+func Decode(line oplog.Line) (Act, error) { return new(Decoder).Decode(line) }
+
+// Decode reads one line. The act has the line's id even when there is an error.
+func (d *Decoder) Decode(line oplog.Line) (Act, error) {
+	act := Act{ID: line.ID}
+	op, err := New(line.Kind)
+	if err != nil {
+		return act, diag.From(err).WithHint("a newer retrofit may have written this line: upgrade, or restore the file from git")
+	}
+	if d.fields, err = oplog.ParsePayload(line.Payload, d.fields[:0]); err == nil {
+		err = act.fill(d.slots.of(op), d.fields)
+	}
+	if err != nil {
+		return act, diag.Refuse(Malformed, "%s: %v", line.Kind, err).WithHint("restore the line from git; retrofit op info %s lists its slots", line.Kind)
+	}
+	act.Op = op
+	return act, nil
+}
+
+func (a *Act) fill(slots []Slot, fields []oplog.Field) error {
+	for i, field := range fields {
+		var err error
+		switch slot := findSlot(slots, field.Name); {
+		case slices.ContainsFunc(fields[:i], func(earlier oplog.Field) bool { return earlier.Name == field.Name }):
+			err = errors.New("it is given twice")
+		case slot != nil:
+			err = slot.value.decode(field.Value)
+		case field.Name == "needs":
+			a.Needs, err = decodeList(field.Value, decodeOpID)
+		case field.Name == "effect_of":
+			err = decodeOpID(&a.EffectOf, field.Value)
+		default:
+			err = errors.New("there is no such slot")
+		}
+		if err != nil {
+			return fmt.Errorf("%s=: %w", field.Name, err)
+		}
+	}
+	for i := range slots {
+		if slots[i].mints && slots[i].value.isZero() {
+			return fmt.Errorf("%s= is missing", slots[i].Name)
+		}
+	}
+	return nil
+}
+
+func findSlot(slots []Slot, name string) *Slot {
+	for i := range slots {
+		if slots[i].Name == name {
+			return &slots[i]
+		}
+	}
+	return nil
+}
+
+// Copy returns an op that shares nothing with the given one, which must be of a kind in the catalog.
+func Copy(op Op) Op {
+	clone := byKind[op.About().Kind]()
+	slots := SlotsOf(clone)
+	for _, field := range fieldsOf(op) {
+		if err := findSlot(slots, field.Name).value.decode(field.Value); err != nil {
+			panic(fmt.Sprintf("%s cannot read its own %s=: %v", op.About().Kind, field.Name, err))
+		}
+	}
+	return clone
+}
+
+// Rebind returns a copy of an op in which every ElementID, those it mints too, has gone through to.
+func Rebind(op Op, to func(schema.ID) schema.ID) Op {
+	clone := Copy(op)
+	for _, slot := range SlotsOf(clone) {
+		slot.value.walk(schema.Remapper(to))
+	}
+	return clone
+}
+
+// Reads lists the elements that an op names, in slot order, each once.
+func Reads(op Op) []schema.ID { return collect(op, false) }
+
+// Mints lists the ids that an op drew for new elements. Others that it makes have ids derived from these.
+func Mints(op Op) []schema.ID { return collect(op, true) }
+
+func collect(op Op, minted bool) []schema.ID {
+	var ids []schema.ID
+	seen := map[schema.ID]bool{}
+	w := &schema.Walker{ID: func(id *schema.ID) {
+		if !seen[*id] {
+			seen[*id], ids = true, append(ids, *id)
+		}
+	}}
+	for _, slot := range SlotsOf(op) {
+		if slot.mints == minted {
+			slot.value.walk(w)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,13 @@
+package ops
+
+import "example.com/retrofit/core/schema"
+
+// MarkData is the anchor of the data records that one capture made.
+type MarkData struct{ In schema.ID }
+
+func (*MarkData) About() About {
+	return About{"MarkData", CategoryLog, "Anchors data records at this point of the log. It changes no schema."}
+}
+
+func (o *MarkData) Slots(s *Slots) { s.Home(&o.In) }
+func (*MarkData) Run(*Tx) error    { return nil }

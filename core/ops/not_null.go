@@ -1,0 +1,99 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// AddNotNull makes a column or domain refuse NULLs.
+type AddNotNull struct {
+	On   schema.ID
+	Name string
+}
+
+func (*AddNotNull) About() About {
+	return About{"AddNotNull", CategoryColumn, "Makes a column or a domain refuse NULLs."}
+}
+
+func (o *AddNotNull) Slots(s *Slots) {
+	s.Element("on", &o.On, columnOrDomain, "the column or domain")
+	s.Name("name", &o.Name, "the constraint's name (PostgreSQL 18)").optional()
+}
+
+func (o *AddNotNull) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	if err := firstError(tx.notOfView(e), tx.needsEngine(o.Name != "", 18, "a named NOT NULL constraint")); err != nil {
+		return err
+	}
+	if e.Column().NotNull {
+		return nil
+	}
+	tx.requireValues(e)
+	if o.Name != "" {
+		tx.edit(o.On, func(e *schema.Element) { e.Column().NotNullName = o.Name })
+	}
+	tx.write(func(w *Script) {
+		sql := w.AlterColumn(e, false) + " SET NOT NULL"
+		if o.Name != "" && e.Kind == schema.KindColumn {
+			sql = w.F("%v ADD CONSTRAINT %v NOT NULL %v", w.Alter(e.Parent), o.Name, e)
+		}
+		w.step(e, sql).imposing(w.PathOf(e) + " is NOT NULL")
+	})
+	return nil
+}
+
+// requireValues marks a nullable column and its copies NOT NULL, and gives the inverse of that.
+func (tx *Tx) requireValues(e *schema.Element) {
+	back := []Op{&DropNotNull{On: e.ID}}
+	for _, member := range tx.WithCopies(e) {
+		if member.Column().NotNull {
+			back = append(back, &AddNotNull{On: member.ID})
+		} else {
+			tx.edit(member.ID, func(e *schema.Element) { e.Column().NotNull = true })
+		}
+	}
+	tx.inverse(back...)
+}
+
+// DropNotNull lets a column or domain take NULLs.
+type DropNotNull struct{ On schema.ID }
+
+func (*DropNotNull) About() About {
+	return About{"DropNotNull", CategoryColumn, "Lets a column or a domain take NULLs."}
+}
+
+func (o *DropNotNull) Slots(s *Slots) { s.Element("on", &o.On, columnOrDomain, "the column or domain") }
+
+func (o *DropNotNull) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	if err := firstError(tx.notOfView(e), o.check(tx, e)); err != nil {
+		return err
+	}
+	var back []Op
+	for _, member := range tx.WithCopies(e) {
+		if member.Column().NotNull {
+			back = append(back, &AddNotNull{member.ID, member.Column().NotNullName})
+			tx.edit(member.ID, func(e *schema.Element) { e.Column().NotNull, e.Column().NotNullName = false, "" })
+		}
+	}
+	tx.write(func(w *Script) { w.step(e, w.AlterColumn(e, false)+" DROP NOT NULL") })
+	tx.inverse(back...)
+	return nil
+}
+
+func (*DropNotNull) check(tx *Tx, e *schema.Element) error {
+	if e.Kind == schema.KindDomain {
+		return nil
+	}
+	if key := tx.PrimaryKey(e.Parent); key != nil && slices.Contains(key.Key().Columns, e.ID) {
+		return violation(RuleNoDependents, key.ID, "%s is in %s", tx.Describe(e), tx.Describe(key))
+	}
+	if e.Column().Identity != "" {
+		return tx.invalid(e, "is an identity column")
+	}
+	if origins := tx.Origins(e); len(origins) > 0 && origins[0].Column().NotNull && tx.Get(origins[0].Parent).IsPartitioned() {
+		return tx.notInherited(e)
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+var policyCommands = []string{"all", "select", "insert", "update", "delete"}
+
+func policySlots(s *Slots, def *schema.Policy, on *schema.ID) {
+	s.Choice("command", &def.Command, policyCommands, "the statements that it governs")
+	s.Flag("restrictive", &def.Restrictive, "rows must pass it as well as another policy")
+	s.Names("roles", &def.Roles, "the roles that it governs (default: all)")
+	s.SQL("using", &def.Using, pgsql.PolicyExpr, on, "the rows that may be seen")
+	s.SQL("check", &def.Check, pgsql.PolicyExpr, on, "the rows that may be written")
+}
+
+// settlePolicy checks a new version of a policy and spells its defaults in one way.
+func (tx *Tx) settlePolicy(e *schema.Element) error {
+	p := e.Policy()
+	if p.Command == "all" {
+		p.Command = ""
+	}
+	if slices.Contains(p.Roles, schema.Public) {
+		p.Roles = nil
+	}
+	if p.Command == "insert" && !p.Using.IsZero() || (p.Command == "select" || p.Command == "delete") && !p.Check.IsZero() {
+		return tx.invalid(e, "is for %s, which takes only the other of using= and check=", p.Command)
+	}
+	return nil
+}
+
+// CreatePolicy makes a row-level security policy.
+type CreatePolicy struct {
+	Birth
+	Def schema.Policy
+}
+
+func (*CreatePolicy) About() About {
+	return About{"CreatePolicy", CategoryPolicy, "Makes a row-level security policy. SetRowLevelSecurity puts it in force."}
+}
+
+func (o *CreatePolicy) Slots(s *Slots) {
+	o.inside(s, schema.KindTable)
+	policySlots(s, &o.Def, &o.In)
+}
+
+func (o *CreatePolicy) Run(tx *Tx) error {
+	e := o.element(schema.KindPolicy, &o.Def)
+	return firstError(tx.settlePolicy(e), tx.createAlone(e))
+}
+
+// ReplacePolicy gives a policy a whole new definition.
+type ReplacePolicy struct {
+	On  schema.ID
+	Def schema.Policy
+}
+
+func (*ReplacePolicy) About() About {
+	return About{"ReplacePolicy", CategoryPolicy, "Gives a policy a whole new definition."}
+}
+
+func (o *ReplacePolicy) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindPolicy, "the policy")
+	policySlots(s, &o.Def, &o.On)
+}
+
+func (o *ReplacePolicy) Run(tx *Tx) error {
+	old := tx.Get(o.On)
+	e := old.Clone()
+	*e.Policy() = o.Def
+	if err := tx.settlePolicy(e); err != nil {
+		return err
+	}
+	was, now := old.Policy(), e.Policy()
+	tx.inverse(&ReplacePolicy{o.On, *was})
+	// ALTER POLICY can neither change the command nor take an expression away.
+	if was.Command != now.Command || was.Restrictive != now.Restrictive ||
+		now.Using.IsZero() && !was.Using.IsZero() || now.Check.IsZero() && !was.Check.IsZero() {
+		return tx.rebuilding([]*schema.Element{old}, func() error {
+			tx.put(e)
+			return nil
+		})
+	}
+	tx.put(e)
+	tx.write(func(w *Script) { w.step(e, w.F("%v TO %v%v", w.Alter(e.ID), w.Roles(now.Roles), w.PolicyExprs(now))) })
+	return nil
+}

@@ -1,0 +1,99 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// rebuilding makes a change that PostgreSQL allows only while some elements are absent. The script drops them,
+// and all that depends on them, before the change, and makes them again after it from what the catalog then holds.
+// For a column that is not generated, or a domain, it is the default that is taken away and put back.
+func (tx *Tx) rebuilding(obstacles []*schema.Element, change func() error) error {
+	if len(obstacles) == 0 {
+		return change()
+	}
+	set := rebuildSet{tx: tx, has: map[schema.ID]bool{}}
+	for _, e := range obstacles {
+		if err := set.add(e, 0); err != nil {
+			return err
+		}
+	}
+	tx.write(func(w *Script) {
+		for _, unit := range slices.Backward(w.Plan(set.request())) {
+			w.step(unit.Element, unit.Drop...)
+		}
+	})
+	if err := change(); err != nil {
+		return err
+	}
+	// A generated column that is added again comes last in its table.
+	for _, id := range set.whole {
+		if e := tx.Get(id); e != nil && e.Kind == schema.KindColumn && tx.Get(e.Parent).Kind == schema.KindTable {
+			tx.edit(id, func(e *schema.Element) { e.Rank = 0 })
+		}
+	}
+	tx.write(func(w *Script) { w.create(w.Plan(set.request())) })
+	return nil
+}
+
+type rebuildSet struct {
+	tx              *Tx
+	has             map[schema.ID]bool
+	whole, defaults []schema.ID
+}
+
+// add takes in an element that stands in the way because it uses cause, or for a reason of the caller's if cause is 0.
+func (s *rebuildSet) add(e *schema.Element, cause schema.ID) error {
+	if s.has[e.ID] {
+		return nil
+	}
+	holder := s.tx.Get(e.Parent)
+	switch column := e.Column(); {
+	case e.Kind == schema.KindTable && (e.Table().ReplicaIndex == cause || e.Table().ClusterIndex == cause) && cause != 0:
+		return nil
+	case column != nil && s.has[holder.ID]:
+	case column != nil && column.Generated.IsZero() && (cause == 0 || column.Type.Element != cause):
+		s.has[e.ID], s.defaults = true, append(s.defaults, e.ID)
+		return nil
+	case column != nil && column.Generated.IsZero(), e.Kind.Is(schema.KindTable | schema.AnyType | schema.KindSequence):
+		return violation(RuleNoDependents, e.ID, "%s depends on %s, and cannot be dropped and made again around the change", s.tx.Describe(e), s.tx.Path(cause))
+	}
+	s.has[e.ID], s.whole = true, append(s.whole, e.ID)
+	related := slices.Concat(s.tx.Children(e.ID, schema.AnyKind), s.tx.Copies(e), s.tx.Origins(e))
+	for _, other := range related {
+		if err := s.add(other, 0); err != nil {
+			return err
+		}
+	}
+	for _, dependent := range s.tx.Dependents(e.ID, schema.AnyKind) {
+		if err := s.add(dependent, e.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// request names the set as it now stands, with any children that the change gave its members.
+func (s *rebuildSet) request() ddl.Request {
+	var request ddl.Request
+	for _, id := range s.whole {
+		e := s.tx.Get(id)
+		if e == nil {
+			continue
+		}
+		request.Elements = append(request.Elements, e)
+		for child := range s.tx.Tree(id) {
+			if !s.has[child.ID] {
+				request.Elements = append(request.Elements, child)
+			}
+		}
+	}
+	for _, id := range s.defaults {
+		if e := s.tx.Get(id); e != nil && !e.Column().Default.IsZero() && !slices.Contains(s.whole, e.Parent) {
+			request.Defaults = append(request.Defaults, e)
+		}
+	}
+	return request
+}

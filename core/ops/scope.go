@@ -1,0 +1,184 @@
+package ops
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sahilm/fuzzy"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// Scope is where an author's names are looked up: a catalog, and the schema that needs no prefix.
+type Scope struct {
+	Catalog *schema.Catalog
+	Schema  schema.ID
+}
+
+// Binder binds SQL as if the scope's schema came first on the search path.
+func (scope Scope) Binder() pgsql.Binder {
+	path := []string{"public"}
+	if home := scope.Catalog.Get(scope.Schema); home != nil && home.Name != "public" {
+		path = []string{home.Name, "public"}
+	}
+	return pgsql.Binder{Catalog: scope.Catalog, SearchPath: path}
+}
+
+// Resolve finds an element of some kinds by its id, or by a name such as orders, billing.orders.total or total(integer).
+func (scope Scope) Resolve(text string, kinds schema.Kind) (*schema.Element, error) {
+	return scope.resolveIn(0, text, kinds)
+}
+
+func (scope Scope) resolveIn(holder schema.ID, text string, kinds schema.Kind) (*schema.Element, error) {
+	found := scope.matches(holder, text, kinds)
+	if id, ok := schema.ParseID(text); ok && len(found) == 0 {
+		if e := scope.Catalog.Get(id); e != nil && e.Kind.Is(kinds) {
+			return e, nil
+		}
+	}
+	switch len(found) {
+	case 1:
+		return found[0], nil
+	case 0:
+		refusal := diag.Refuse(RuleExists, "there is no %s %s", kinds, text).WithHint("retrofit snapshot shows what the schema holds")
+		if near := fuzzy.Find(text, scope.Candidates(holder, kinds)); len(near) > 0 {
+			refusal = refusal.WithHint("did you mean %s?", near[0].Str)
+		}
+		return nil, refusal
+	}
+	choices := make([]string, len(found))
+	for i, e := range found {
+		choices[i] = scope.Spell(e.ID) + " (" + e.Kind.String() + " " + e.ID.String() + ")"
+	}
+	return nil, diag.Refuse(BadArgument, "%s names more than one element", text).WithHint("name one of them in full, or by its id: %s", strings.Join(choices, ", "))
+}
+
+// matches tries the text letter for letter, and then as SQL would read it.
+func (scope Scope) matches(holder schema.ID, text string, kinds schema.Kind) []*schema.Element {
+	if found := scope.lookUp(holder, strings.Split(text, "."), kinds); len(found) > 0 {
+		return found
+	}
+	name, types, isCall := text, "", false
+	if open := splitOutside(text, '('); len(open) > 1 && strings.HasSuffix(text, ")") {
+		name, types, isCall = open[0], text[len(open[0])+1:len(text)-1], true
+	}
+	parts, err := pgsql.SplitName(name)
+	if err != nil {
+		return nil
+	}
+	found := scope.lookUp(holder, parts, kinds)
+	if !isCall {
+		return found
+	}
+	params, err := scope.Binder().Params(types)
+	signature := (&schema.Routine{Params: params}).Signature()
+	return slices.DeleteFunc(found, func(e *schema.Element) bool {
+		return err != nil || e.Routine() == nil || !e.Routine().HasSignature(signature)
+	})
+}
+
+func (scope Scope) lookUp(holder schema.ID, parts []string, kinds schema.Kind) []*schema.Element {
+	c := scope.Catalog
+	if holder != 0 && len(parts) == 1 {
+		return named(c.Children(holder, kinds), parts[0])
+	}
+	found := scope.below(scope.Schema, parts, kinds)
+	if home := c.FindSchema(parts[0]); home != nil && len(found) == 0 {
+		if len(parts) > 1 {
+			return scope.below(home.ID, parts[1:], kinds)
+		}
+		if kinds.Is(schema.KindSchema) {
+			return []*schema.Element{home}
+		}
+	}
+	return found
+}
+
+func (scope Scope) below(home schema.ID, parts []string, kinds schema.Kind) []*schema.Element {
+	c := scope.Catalog
+	holder := c.Find(home, schema.AnyRelation|schema.AnyType, parts[0])
+	switch {
+	case len(parts) == 2 && holder != nil:
+		return named(c.Children(holder.ID, kinds), parts[1])
+	case len(parts) != 1 || home == 0:
+		return nil
+	case kinds == schema.KindPrimaryKey && holder != nil:
+		return c.Children(holder.ID, kinds)
+	}
+	found := c.FindAll(home, kinds, parts[0])
+	if len(found) == 0 && kinds.Is(schema.KindTrigger|schema.KindPolicy) {
+		for _, relation := range c.Children(home, schema.AnyRelation) {
+			found = append(found, named(c.Children(relation.ID, kinds&(schema.KindTrigger|schema.KindPolicy)), parts[0])...)
+		}
+	}
+	return found
+}
+
+func named(elements []*schema.Element, name string) []*schema.Element {
+	return slices.DeleteFunc(elements, func(e *schema.Element) bool { return e.Name != name })
+}
+
+// Spell is the reverse of Resolve.
+func (scope Scope) Spell(id schema.ID) string { return scope.spellIn(0, id) }
+
+func (scope Scope) spellIn(holder, id schema.ID) string {
+	c := scope.Catalog
+	e := c.Last(id)
+	if e == nil {
+		return id.String()
+	}
+	name := e.Name
+	if strings.ContainsAny(name, `.,"()`) || name != strings.TrimSpace(name) {
+		name = pgsql.Ident(name)
+	}
+	switch {
+	case e.Kind == schema.KindSchema, holder != 0 && e.Parent == holder:
+		return name
+	case e.Routine() != nil && len(c.FindAll(e.Parent, schema.AnyRoutine, e.Name)) > 1:
+		var types []string
+		for _, t := range e.Routine().Signature() {
+			types = append(types, pgsql.TypeName(c, t))
+		}
+		name = pgsql.Ident(e.Name) + "(" + strings.Join(types, ", ") + ")"
+	}
+	parent := e.Parent
+	if e.Kind == schema.KindIndex {
+		parent = c.Last(parent).Parent
+	}
+	if parent == scope.Schema {
+		return name
+	}
+	prefix := scope.Spell(parent)
+	if strings.Contains(name+prefix, `"`) {
+		return scope.spellQuoted(e)
+	}
+	return prefix + "." + name
+}
+
+// spellQuoted spells every part as SQL does, since one quoted part makes Resolve read them all that way.
+func (scope Scope) spellQuoted(e *schema.Element) string {
+	if e.Parent == 0 || e.Parent == scope.Schema {
+		return pgsql.Ident(e.Name)
+	}
+	return scope.spellQuoted(scope.Catalog.Last(e.Parent)) + "." + pgsql.Ident(e.Name)
+}
+
+// Candidates spells every living element of some kinds, for completion: one holder's children, or with 0 all.
+func (scope Scope) Candidates(holder schema.ID, kinds schema.Kind) []string {
+	var names []string
+	for e := range scope.Catalog.Tree(holder) {
+		if e.Kind.Is(kinds) {
+			names = append(names, scope.spellIn(holder, e.ID))
+		}
+	}
+	return names
+}
+
+// knows reports whether the catalog has ever held all that a value refers to. An op that fails replay may not.
+func (scope Scope) knows(v value) bool {
+	known := true
+	v.walk(&schema.Walker{ID: func(id *schema.ID) { known = known && scope.Catalog.Last(*id) != nil }})
+	return known
+}

@@ -1,0 +1,123 @@
+package ops
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/schema"
+)
+
+// Script gathers the steps, the inverse and the remarks of one op.
+type Script struct {
+	ddl.Writer
+	steps      []*Step
+	inverse    []Op // last first
+	noInverse  error
+	advisories []diag.Advisory
+}
+
+func newScript(c *schema.Catalog) *Script { return &Script{Writer: ddl.Writer{Catalog: c}} }
+
+func (w *Script) finish() []Step {
+	steps := make([]Step, len(w.steps))
+	for i, step := range w.steps {
+		steps[i] = *step
+	}
+	return steps
+}
+
+// step adds statements that change an element, and returns the first.
+// Where the element is or belongs to a relation, they take its strongest lock unless told otherwise.
+func (w *Script) step(on *schema.Element, statements ...ddl.Text) *Step {
+	first := &Step{}
+	for i, sql := range statements {
+		step := &Step{SQL: sql}
+		if relation := w.relationOf(on); relation != nil {
+			step.Table, step.Lock = relation.ID, AccessExclusive
+		}
+		if w.steps = append(w.steps, step); i == 0 {
+			first = step
+		}
+	}
+	return first
+}
+
+// stepsUnder is step for statements that all take a weaker lock.
+func (w *Script) stepsUnder(lock Lock, on *schema.Element, statements ...ddl.Text) {
+	for _, sql := range statements {
+		if step := w.step(on, sql); step.Table != 0 {
+			step.Lock = lock
+		}
+	}
+}
+
+func (w *Script) relationOf(e *schema.Element) *schema.Element {
+	if e != nil && !e.Kind.Is(schema.AnyRelation) {
+		e = w.Last(e.Parent)
+	}
+	if e == nil || !e.Kind.Is(schema.AnyRelation) {
+		return nil
+	}
+	return e
+}
+
+// build writes the statements that make some elements, which must include their children.
+func (w *Script) build(elements []*schema.Element) { w.create(w.Plan(ddl.Request{Elements: elements})) }
+
+func (w *Script) create(units []ddl.Unit) {
+	made := map[schema.ID]bool{}
+	for _, unit := range units {
+		made[unit.Element.ID] = true
+		if relation := w.relationOf(unit.Element); relation == nil || made[relation.ID] {
+			w.step(nil, unit.Create...)
+		} else if len(unit.Create) > 0 {
+			w.addition(unit.Element, w.step(unit.Element, unit.Create[0]))
+			w.step(nil, unit.Create[1:]...)
+		}
+	}
+}
+
+// addition states what it costs to add an element to a relation that exists.
+func (w *Script) addition(e *schema.Element, step *Step) {
+	validity := e.Validity()
+	switch {
+	case e.Kind == schema.KindColumn && !strings.Contains(string(step.SQL), " ADD "):
+	case e.Kind == schema.KindColumn:
+		column := e.Column()
+		step.Rewrites = column.Identity != "" || !column.Generated.IsZero() && !column.Virtual || w.mayBeVolatile(column.Default) || w.isConstrainedDomain(column.Type)
+		if column.NotNull && column.Default.IsZero() && !step.Rewrites {
+			step.imposing(w.PathOf(e) + " is NOT NULL and has no default, so the table must be empty")
+		}
+	case e.Kind == schema.KindIndex && !e.Index().Unique:
+		step.Scans = true
+	case e.Kind.Is(schema.AnyIndexed), validity != nil && !validity.NotValid && !validity.NotEnforced:
+		step.imposing(w.Describe(e))
+	}
+	switch e.Kind {
+	case schema.KindIndex:
+		step.Lock = Share
+	case schema.KindForeignKey, schema.KindTrigger:
+		step.Lock = ShareRowExclusive
+	}
+}
+
+var volatileCalls = []string{"nextval", "random", "uuid", "clock_timestamp", "timeofday", "gen_salt"}
+
+// mayBeVolatile reports whether a default gives each row a value of its own, so that adding it rewrites the table.
+func (w *Script) mayBeVolatile(sql schema.SQL) bool {
+	text := strings.ToLower(sql.Text)
+	return strings.Contains(text, "(") && slices.ContainsFunc(volatileCalls, func(call string) bool { return strings.Contains(text, call) }) ||
+		slices.ContainsFunc(sql.Refs, func(ref schema.Ref) bool {
+			target := w.Get(ref.Target)
+			return target != nil && target.Routine() != nil &&
+				!slices.Contains(target.Routine().Traits, "STABLE") && !slices.Contains(target.Routine().Traits, "IMMUTABLE")
+		})
+}
+
+func (w *Script) isConstrainedDomain(t schema.Type) bool {
+	domain := w.Get(t.Element)
+	return domain != nil && domain.Kind == schema.KindDomain && !t.IsArray() &&
+		(domain.Column().NotNull || len(w.Children(domain.ID, schema.KindCheck)) > 0)
+}

@@ -1,0 +1,42 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// SetOwner gives an element an owner.
+type SetOwner struct {
+	On   schema.ID
+	Role string
+}
+
+func (*SetOwner) About() About {
+	return About{"SetOwner", CategoryAccess, "Gives an element an owner. A table's sequences go with it."}
+}
+
+func (o *SetOwner) Slots(s *Slots) {
+	s.Element("on", &o.On, ownable, "what is owned")
+	s.Name("role", &o.Role, "its owner; left out, whoever runs the script").optional()
+}
+
+func (o *SetOwner) Run(tx *Tx) error {
+	old := tx.Get(o.On)
+	if old.Kind == schema.KindSequence && old.Sequence().OwnedBy != 0 && old.Owner != o.Role {
+		if table := tx.Get(tx.Get(old.Sequence().OwnedBy).Parent); table.Owner != o.Role {
+			return tx.invalid(old, "has the owner of %s", tx.Describe(table))
+		}
+	}
+	var back []Op
+	for _, owned := range append(tx.ownedSequences(o.On), old) {
+		now := tx.edit(owned.ID, func(e *schema.Element) {
+			// An owner's grants merge into what owning gives.
+			e.Owner, e.Grants = o.Role, slices.DeleteFunc(slices.Clone(e.Grants), func(g schema.Grant) bool { return g.Role == o.Role })
+		})
+		back = append(back, Granting(owned.ID, now.Grants, owned.Grants)...)
+	}
+	tx.write(func(w *Script) { w.step(old, w.Owner(tx.Get(o.On))) })
+	tx.inverse(append([]Op{&SetOwner{o.On, old.Owner}}, back...)...)
+	return nil
+}

@@ -1,0 +1,46 @@
+package ops
+
+import "example.com/retrofit/core/schema"
+
+// SetSchema moves an element to another schema.
+type SetSchema struct{ On, To schema.ID }
+
+func (*SetSchema) About() About {
+	return About{"SetSchema", CategorySchema, "Moves an element to another schema, with its indexes, constraints and owned sequences."}
+}
+
+func (o *SetSchema) Slots(s *Slots) {
+	const movable = schema.AnyRelation | schema.AnyType | schema.AnyRoutine | schema.KindSequence | schema.KindExtension
+	s.Element("on", &o.On, movable, "what to move")
+	s.Element("to", &o.To, schema.KindSchema, "the schema to move it to")
+}
+
+func (o *SetSchema) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	if e.Kind == schema.KindSequence && e.Sequence().OwnedBy != 0 {
+		return tx.invalid(e, "is owned by a column, and moves with its table")
+	}
+	tx.write(func(w *Script) {
+		w.step(e, w.F("%v SET SCHEMA %v", w.Alter(e.ID), o.To)).Breaks = "clients that look for " + w.Describe(e) + " in its old schema"
+		tx.inverse(&SetSchema{o.On, e.Parent})
+	})
+	moved := tx.Children(e.ID, schema.AnyIndexed)
+	for _, mover := range append(tx.ownedSequences(e.ID), e) {
+		moved = append(moved, tx.edit(mover.ID, func(e *schema.Element) { e.Parent, e.Rank = o.To, 0 }))
+	}
+	for _, arrival := range moved {
+		if err := tx.checkName(arrival); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ownedSequences returns the sequences that a table's columns own.
+func (tx *Tx) ownedSequences(table schema.ID) []*schema.Element {
+	var owned []*schema.Element
+	for _, column := range tx.Columns(table) {
+		owned = append(owned, tx.Dependents(column.ID, schema.KindSequence)...)
+	}
+	return owned
+}

@@ -1,0 +1,53 @@
+package ops
+
+import (
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// Step is one statement of a migration, with what it does to a database in use.
+type Step struct {
+	// SQL has no closing semicolon.
+	SQL ddl.Text
+	// Table is the relation that the lock, scan and rewrite are about.
+	Table           schema.ID
+	Lock            Lock
+	Scans, Rewrites bool
+	// Loses names the rows or values that are gone afterwards.
+	Loses string
+	// Imposes names a rule that PostgreSQL checks the existing rows against.
+	Imposes string
+	// Breaks names what running clients can no longer use.
+	Breaks string
+	// OnlyForRows marks a step that can be left out where the table is sure to be empty.
+	OnlyForRows bool
+	// CommitAfter marks a step whose effect cannot be used until its transaction ends.
+	CommitAfter bool
+}
+
+// Lock is one of PostgreSQL's table locks; a greater one blocks more.
+type Lock uint8
+
+// The locks.
+const (
+	NoLock Lock = iota
+	AccessShare
+	RowShare
+	RowExclusive
+	ShareUpdateExclusive
+	Share
+	ShareRowExclusive
+	Exclusive
+	AccessExclusive
+)
+
+var lockNames = [...]string{
+	"", "ACCESS SHARE", "ROW SHARE", "ROW EXCLUSIVE", "SHARE UPDATE EXCLUSIVE", "SHARE", "SHARE ROW EXCLUSIVE", "EXCLUSIVE", "ACCESS EXCLUSIVE",
+}
+
+func (l Lock) String() string { return lockNames[l] }
+
+func (s *Step) locking(lock Lock) *Step { s.Lock = lock; return s }
+
+// imposing says that the step reads every row to check a rule.
+func (s *Step) imposing(rule string) *Step { s.Imposes, s.Scans = rule, true; return s }

@@ -1,0 +1,114 @@
+package ops
+
+import "example.com/retrofit/core/schema"
+
+// SetReplicaIdentity says what logical replication records of an old row.
+type SetReplicaIdentity struct {
+	On, Index schema.ID
+	Identity  string
+}
+
+var replicaIdentities = []string{"default", "full", "nothing", "index"}
+
+func (*SetReplicaIdentity) About() About {
+	return About{"SetReplicaIdentity", CategoryTable, "Says what logical replication records to identify a changed row."}
+}
+
+func (o *SetReplicaIdentity) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable, "the table")
+	s.Choice("identity", &o.Identity, replicaIdentities, "what is recorded")
+	s.Member("index", &o.Index, schema.AnyKey|schema.KindIndex, &o.On, "the unique index whose columns are recorded")
+}
+
+func (o *SetReplicaIdentity) Run(tx *Tx) error {
+	old, identity := tx.Get(o.On), o.Identity
+	switch {
+	case o.Index != 0 && (identity == "" || identity == "index"):
+		identity = "index"
+	case o.Index != 0 || identity == "index":
+		return tx.invalid(old, "needs index= with identity=index, and only with that")
+	case identity == "default":
+		identity = ""
+	}
+	e := tx.edit(o.On, func(e *schema.Element) { e.Table().ReplicaIdentity, e.Table().ReplicaIndex = identity, o.Index })
+	tx.write(func(w *Script) { w.step(e, w.ReplicaIdentity(e)) })
+	tx.inverse(&SetReplicaIdentity{o.On, old.Table().ReplicaIndex, old.Table().ReplicaIdentity})
+	return nil
+}
+
+// SetClusterIndex marks the index that CLUSTER orders a table by.
+type SetClusterIndex struct{ On, Index schema.ID }
+
+func (*SetClusterIndex) About() About {
+	return About{"SetClusterIndex", CategoryTable, "Marks the index that CLUSTER orders the table by. It moves no rows."}
+}
+
+func (o *SetClusterIndex) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable, "the table")
+	s.Member("index", &o.Index, schema.AnyIndexed, &o.On, "the index; left out, there is none")
+}
+
+func (o *SetClusterIndex) Run(tx *Tx) error {
+	tx.inverse(&SetClusterIndex{o.On, tx.Get(o.On).Table().ClusterIndex})
+	e := tx.edit(o.On, func(e *schema.Element) { e.Table().ClusterIndex = o.Index })
+	tx.write(func(w *Script) { w.stepsUnder(ShareUpdateExclusive, e, w.Cluster(e)) })
+	return nil
+}
+
+// SetUnlogged turns the write-ahead log off or on for a table or sequence.
+type SetUnlogged struct {
+	On       schema.ID
+	Unlogged bool
+}
+
+func (*SetUnlogged) About() About {
+	return About{"SetUnlogged", CategoryTable, "Turns the write-ahead log off or on for a table or a sequence."}
+}
+
+func (o *SetUnlogged) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable|schema.KindSequence, "the table or sequence")
+	s.Flag("unlogged", &o.Unlogged, "whether it goes without the log")
+}
+
+func (o *SetUnlogged) Run(tx *Tx) error {
+	if err := tx.needsEngine(tx.Get(o.On).Kind == schema.KindSequence, 15, "an unlogged sequence"); err != nil {
+		return err
+	}
+	back := *o
+	e := tx.edit(o.On, func(e *schema.Element) {
+		if e.Kind == schema.KindTable {
+			back.Unlogged, e.Table().Unlogged = e.Table().Unlogged, o.Unlogged
+		} else {
+			back.Unlogged, e.Sequence().Unlogged = e.Sequence().Unlogged, o.Unlogged
+		}
+	})
+	tx.write(func(w *Script) {
+		w.step(e, w.F("%v SET %vLOGGED", w.Alter(e.ID), w.If(o.Unlogged, "UN"))).Rewrites = e.Kind == schema.KindTable && back != *o
+		tx.inverse(&back)
+	})
+	return nil
+}
+
+// SetRowLevelSecurity turns a table's policies on or off.
+type SetRowLevelSecurity struct {
+	On              schema.ID
+	Enabled, Forced bool
+}
+
+func (*SetRowLevelSecurity) About() About {
+	return About{"SetRowLevelSecurity", CategoryPolicy, "Says whether the table's policies apply, and whether to its owner too."}
+}
+
+func (o *SetRowLevelSecurity) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable, "the table")
+	s.Flag("enabled", &o.Enabled, "its policies apply")
+	s.Flag("forced", &o.Forced, "they apply to its owner too")
+}
+
+func (o *SetRowLevelSecurity) Run(tx *Tx) error {
+	old := tx.Get(o.On).Table()
+	e := tx.edit(o.On, func(e *schema.Element) { e.Table().RowSecurity, e.Table().ForceRowSecurity = o.Enabled, o.Forced })
+	tx.write(func(w *Script) { w.step(e, w.RowSecurity(e, old)...) })
+	tx.inverse(&SetRowLevelSecurity{o.On, old.RowSecurity, old.ForceRowSecurity})
+	return nil
+}

@@ -1,0 +1,187 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/schema"
+)
+
+// Tx runs ops on a catalog, one at a time. An op that fails leaves the catalog as it was.
+type Tx struct {
+	*schema.Catalog
+	// Engine is the major version of PostgreSQL that the schema is for.
+	Engine int
+
+	changes []schema.Change
+	// script is nil in plain replay, which makes no SQL.
+	script *Script
+
+	slots     Slots
+	named     []schema.ID
+	collector *schema.Walker
+}
+
+// NewTx returns a Tx that changes the given catalog.
+func NewTx(c *schema.Catalog, engine int) *Tx {
+	tx := &Tx{Catalog: c, Engine: engine}
+	tx.collector = &schema.Walker{ID: func(id *schema.ID) { tx.named = append(tx.named, *id) }}
+	return tx
+}
+
+// Outcome is all that follows from running an op.
+type Outcome struct {
+	Changes []schema.Change
+	Steps   []Step
+	// Inverse takes the change back, when run in this order straight after it.
+	Inverse []Op
+	// NoInverse says why the op cannot be reversed, if it cannot.
+	NoInverse  error
+	Advisories []diag.Advisory
+}
+
+// Replay runs an op and returns what it changed.
+func (tx *Tx) Replay(op Op) ([]schema.Change, error) {
+	tx.changes = tx.changes[:0]
+	if err := tx.do(op); err != nil {
+		tx.Undo(tx.changes)
+		return nil, err
+	}
+	return slices.Clone(tx.changes), nil
+}
+
+// Explain runs an op as Replay does, and also works out its SQL and its inverse.
+func (tx *Tx) Explain(op Op) (Outcome, error) {
+	script := newScript(tx.Catalog)
+	tx.script = script
+	changes, err := tx.Replay(op)
+	tx.script = nil
+	if err != nil {
+		return Outcome{}, err
+	}
+	slices.Reverse(script.inverse)
+	return Outcome{changes, script.finish(), script.inverse, script.noInverse, script.advisories}, nil
+}
+
+// do runs an op as part of the current one, with its steps and its inverse.
+func (tx *Tx) do(ops ...Op) error {
+	for _, op := range ops {
+		if err := tx.checkSlots(op); err != nil {
+			return err
+		}
+		if err := op.Run(tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// silently runs work whose SQL and inverse the caller gives itself.
+func (tx *Tx) silently(work func() error) error {
+	script := tx.script
+	tx.script = nil
+	defer func() { tx.script = script }()
+	return work()
+}
+
+// write adds steps. It is not called in plain replay, and sees the catalog as it is at this point of the op.
+func (tx *Tx) write(steps func(w *Script)) {
+	if tx.script != nil {
+		steps(tx.script)
+	}
+}
+
+// inverse names the ops that take back what has been done since the last call, in the order to run them.
+func (tx *Tx) inverse(ops ...Op) {
+	if tx.script != nil {
+		for _, op := range slices.Backward(ops) {
+			tx.script.inverse = append(tx.script.inverse, op)
+		}
+	}
+}
+
+// create adds a new element, under the rules for ids and names.
+func (tx *Tx) create(e *schema.Element) error {
+	if earlier := tx.Last(e.ID); earlier != nil {
+		return violation(RuleFreshID, e.ID, "the id %s was already given to %s", e.ID, tx.Describe(earlier))
+	}
+	if err := tx.checkName(e); err != nil {
+		return err
+	}
+	e.Grants = tx.GrantsAtBirth(e)
+	tx.put(e)
+	return nil
+}
+
+// createAlone is the whole of an op that makes one element and needs no more than CREATE and DROP.
+func (tx *Tx) createAlone(e *schema.Element) error {
+	mark := tx.mark()
+	if err := tx.create(e); err != nil {
+		return err
+	}
+	tx.announce(mark, e)
+	return nil
+}
+
+// announce writes the SQL for all that was born since a mark, and makes dropping e the inverse.
+func (tx *Tx) announce(mark int, e *schema.Element) {
+	tx.write(func(w *Script) {
+		w.build(tx.bornSince(mark))
+		tx.inverse(Dropping(e))
+	})
+}
+
+// derive returns a fresh id that follows from another, for an element that an op implies.
+func (tx *Tx) derive(from schema.ID, label string) schema.ID {
+	id := from.Derive(label)
+	for tx.Last(id) != nil {
+		id = id.Derive("")
+	}
+	return id
+}
+
+// edit replaces an element with a changed clone, and returns that.
+func (tx *Tx) edit(id schema.ID, change func(e *schema.Element)) *schema.Element {
+	e := tx.Get(id).Clone()
+	change(e)
+	tx.put(e)
+	return e
+}
+
+func (tx *Tx) put(e *schema.Element) { tx.changes = append(tx.changes, tx.Put(e)) }
+func (tx *Tx) remove(id schema.ID)   { tx.changes = append(tx.changes, tx.Delete(id)) }
+
+// mark notes how far the op has got.
+func (tx *Tx) mark() int { return len(tx.changes) }
+
+func (tx *Tx) bornSince(mark int) []*schema.Element {
+	var born []*schema.Element
+	for _, change := range tx.changes[mark:] {
+		if change.Before == nil && tx.Get(change.After.ID) != nil {
+			born = append(born, tx.Get(change.After.ID))
+		}
+	}
+	return born
+}
+
+// firstError returns the first of some checks' results that is an error.
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Subject returns the first element that an op's slots name: the one that it changes, or adds to.
+func (tx *Tx) Subject(op Op) schema.ID {
+	tx.named = tx.named[:0]
+	for slots := tx.slots.of(op); len(slots) > 0 && len(tx.named) == 0; slots = slots[1:] {
+		slots[0].value.walk(tx.collector)
+	}
+	if len(tx.named) == 0 {
+		return 0
+	}
+	return tx.named[0]
+}
