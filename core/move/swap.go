@@ -51,6 +51,7 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 	for _, p := range s.parts {
 		tx.Exec("ALTER TABLE %s RENAME TO %s", p.temporary.SQL(), pgsql.Ident(freeName(tx, s.destination.Sibling(p.final))))
 	}
+	s.nameNotNulls()
 	for _, reader := range readers {
 		s.repoint(reader, old.Name, swap.Stays)
 	}
@@ -62,6 +63,18 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 		return &old
 	}
 	return nil
+}
+
+// nameNotNulls is for PostgreSQL 18, where NOT NULL is a constraint, named after the table that the stage was.
+func (s *Stage) nameNotNulls() {
+	for _, pair := range built.Value[[][]string](s.tx, `SELECT ARRAY(
+		SELECT ARRAY[conname::text, attname] FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
+		WHERE conrelid = $1::text::regclass AND contype = 'n' AND conname ~ '_not_null\d*$')`, s.destination.SQL()) {
+		s.tx.Try(func() { // where the name is taken, the old one does no harm
+			s.tx.Exec("ALTER TABLE %s RENAME CONSTRAINT %s TO %s", s.destination.SQL(),
+				pgsql.Ident(pair[0]), pgsql.Ident(model.Fit(s.destination.Name+"_"+pair[1]+"_not_null")))
+		}, built.DoesNotCompile)
+	}
 }
 
 func (s *Stage) repoint(reader dependent, archive model.Name, stays func(model.Name) bool) {
