@@ -11,4 +11,7 @@ var verbs = []struct {
 	{"", group("schema", "Register schemas and say where they live")},
 	{"", group("data", "Capture and list the rows that travel with the schema")},
 	{"", group("model", "Work on models")},
+	{"", buildVerb},
+	{"", janitorVerb},
+	{"model", modelRenameVerb},
 }

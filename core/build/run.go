@@ -11,6 +11,7 @@ import (
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/move"
+	"example.com/retrofit/core/text"
 )
 
 // The phases that a build adds to those of a move.
@@ -23,7 +24,8 @@ const (
 	Skipped  move.Phase = "skipped" // because a model that it reads failed
 )
 
-const defaultJobs = 4
+// DefaultJobs is how many models build side by side.
+const DefaultJobs = 4
 
 // Progress says that a model has entered a phase.
 type Progress struct {
@@ -35,12 +37,31 @@ type Progress struct {
 	Err  *diag.Refusal // once Failed
 }
 
+// Summary says how much a finished phase did, as in "3 rows in 12ms".
+func (p Progress) Summary() string {
+	took := p.Took.Round(time.Millisecond).String()
+	if p.Step.Kind == model.View {
+		return took
+	}
+	return text.Count(int(p.Rows), "row") + " in " + took
+}
+
 // Result is what a build did.
 type Result struct {
 	Plan *Plan
 	// Outcomes holds each Moved, Built, Failed and Skipped, in the order in which they happened.
 	Outcomes   []Progress
 	Advisories []diag.Advisory
+}
+
+// Count is how many outcomes are of a phase.
+func (r *Result) Count(phase move.Phase) (n int) {
+	for _, outcome := range r.Outcomes {
+		if outcome.Phase == phase {
+			n++
+		}
+	}
+	return n
 }
 
 type runner struct {
@@ -60,7 +81,7 @@ type runner struct {
 func Run(ctx context.Context, connect built.Connect, set *model.Set, options Options) (*Result, error) {
 	r := &runner{options: options}
 	var err error
-	r.session, err = built.Open(ctx, connect, set.Schemas(options.Target), options.LockTimeout, func(string) { r.report(Progress{Phase: Waiting}) })
+	r.session, err = built.Open(ctx, connect, set.Schemas(options.Target), options.LockTimeout, func() { r.report(Progress{Phase: Waiting}) })
 	if err != nil {
 		return &r.result, err
 	}
@@ -151,7 +172,7 @@ func (r *runner) runMoves(ctx context.Context) error {
 func (r *runner) runModels(ctx context.Context) error {
 	// A model that is not selected still orders those around it, and passes failure on.
 	succeeded := make(map[*model.Model]func() bool, len(r.set.Models))
-	slots := make(chan struct{}, cmp.Or(max(r.options.Jobs, 0), defaultJobs))
+	slots := make(chan struct{}, cmp.Or(max(r.options.Jobs, 0), DefaultJobs))
 	for _, m := range r.set.Models {
 		succeeded[m] = sync.OnceValue(func() bool {
 			ready := !slices.ContainsFunc(m.Upstream, func(upstream *model.Model) bool { return !succeeded[upstream]() })

@@ -44,7 +44,7 @@ func lockKey(purpose, name string) int64 {
 }
 
 // Open locks the schemas, which come sorted. Where another session has one it calls waiting, and waits.
-func Open(ctx context.Context, connect Connect, schemas []string, lockTimeout time.Duration, waiting func(schema string)) (*Session, error) {
+func Open(ctx context.Context, connect Connect, schemas []string, lockTimeout time.Duration, waiting func()) (*Session, error) {
 	holder, err := connect(ctx)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func Open(ctx context.Context, connect Connect, schemas []string, lockTimeout ti
 		SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0`)
 	for _, schema := range schemas {
 		if !Value[bool](tx, "SELECT pg_try_advisory_xact_lock($1)", lockKey("schema", schema)) && tx.OK() {
-			waiting(schema)
+			waiting()
 			tx.Exec("SELECT pg_advisory_xact_lock(%d)", lockKey("schema", schema))
 		}
 		// A session that lost its holder may still have a transaction in flight: wait that out.

@@ -121,3 +121,20 @@ func (s *State) Prepare(tx *Tx, schema string, events bool) {
 		tx.Exec("CREATE TABLE %s (%s)", name.SQL(), eventColumns)
 	}
 }
+
+// Relations lists what builds made in those of the schemas whose state the role may read.
+func Relations(tx *Tx, schemas []string) (names []model.Name) {
+	readable := Value[[]string](tx, `SELECT ARRAY(SELECT nspname::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE relname = $2 AND nspname = ANY ($1) AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'))`,
+		schemas, model.FingerprintsTable)
+	if len(readable) == 0 {
+		return nil
+	}
+	state := Read(tx, readable)
+	for name := range state.Records {
+		if state.BuiltHere(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
 )
 
 // Kind is how a model is materialized.
@@ -149,7 +150,8 @@ func readConfig(s source, h header) (Config, error) {
 		first, _ := h.find(e.key)
 		switch {
 		case !known:
-			return c, refuse("unknown key %q", e.key).WithHint("the keys are %s", strings.Join(slices.Sorted(maps.Keys(settings)), ", "))
+			keys := slices.Sorted(maps.Keys(settings))
+			return c, refuse("unknown key %q", e.key).WithHint("%s", text.Suggest(e.key, keys, "the keys are "+strings.Join(keys, ", ")))
 		case first.start != e.start:
 			return c, refuse("%s is given twice", e.key).WithHint("keep one")
 		case len(e.values) > 1 && !setting.list:

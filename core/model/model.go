@@ -13,13 +13,14 @@ import (
 	"example.com/retrofit/core/pgsql"
 )
 
-// The codes of this package's refusals.
+// The codes of this package's refusals and advisories.
 const (
-	BadHeader    diag.Code = "model-bad-header"
-	BadQuery     diag.Code = "model-bad-query"
-	BadName      diag.Code = "model-bad-name"
-	UnknownModel diag.Code = "model-unknown"
-	Cycle        diag.Code = "model-cycle"
+	BadHeader      diag.Code = "model-bad-header"
+	BadQuery       diag.Code = "model-bad-query"
+	BadName        diag.Code = "model-bad-name"
+	UnknownModel   diag.Code = "model-unknown"
+	Cycle          diag.Code = "model-cycle"
+	OriginReplaced diag.Code = "model-origin-replaced"
 )
 
 // File is a model's file, by its slash-separated path from the project's root.

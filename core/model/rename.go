@@ -48,18 +48,23 @@ func (m *Model) setKey(key, value string) splice {
 
 // Rename gives the edits that rename a model: its file moves, every reference follows, and a model
 // that holds history declares where that is. The renamed model's edit is the first.
-func (s *Set) Rename(from, to string) ([]Edit, error) {
+func (s *Set) Rename(from, to string) ([]Edit, []diag.Advisory, error) {
 	m, err := s.Find(from)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if refusal := checkName(to); refusal != nil {
-		return nil, refusal
+		return nil, nil, refusal
 	}
 	if taken := s.byName[to]; taken != nil {
-		return nil, diag.Refuse(BadName, "there is already a model %s", to).At(diag.Place{File: taken.File()}).WithHint("choose another name")
+		return nil, nil, diag.Refuse(BadName, "there is already a model %s", to).At(diag.Place{File: taken.File()}).WithHint("choose another name")
 	}
 	var header []splice
+	var advisories []diag.Advisory
+	if m.MigrateFrom.Name != "" && m.MigrateFrom != (Name{Name: to}) {
+		advisories = append(advisories, diag.Warn(OriginReplaced, "%s now migrates from %s, so a target that never built %[2]s will not find the rows of %s",
+			to, from, m.MigrateFrom.Name).WithHint("build every target before this rename, or remove migrate_from and let discovery find each target's latest table"))
+	}
 	if m.Kind.HoldsHistory() {
 		header = append(header, m.setKey("migrate_from", pgsql.Ident(from)))
 	}
@@ -78,5 +83,5 @@ func (s *Set) Rename(from, to string) ([]Edit, error) {
 			edits = append(edits, reader.edited(refs))
 		}
 	}
-	return edits, nil
+	return edits, advisories, nil
 }

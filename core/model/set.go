@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
 )
 
 // Set is a project's models, with their references resolved.
@@ -90,14 +92,17 @@ func (s *Set) Find(name string) (*Model, error) {
 	if m := s.byName[name]; m != nil {
 		return m, nil
 	}
-	refusal := diag.Refuse(UnknownModel, "there is no model %q", name)
+	hint := text.Suggest(name, s.Names(), "a model is named by its file, as in models/"+name+".sql")
 	for _, m := range s.Models {
-		if m.MigrateFrom.Name == name || strings.EqualFold(m.Name, name) {
-			return nil, refusal.WithHint("did you mean %s?", m.Name)
+		if m.MigrateFrom.Name == name && name != "" {
+			hint = "it was renamed to " + m.Name
 		}
 	}
-	return nil, refusal.WithHint("a model is named by its file, as in models/%s.sql", name)
+	return nil, diag.Refuse(UnknownModel, "there is no model %q", name).WithHint("%s", hint)
 }
+
+// Names lists the models' names in name order.
+func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.byName)) }
 
 // Select resolves selectors: a name, +name with all that it reads, or name+ with all that read it.
 // No selector selects every model.

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"example.com/retrofit/core"
+)
+
+func modelRenameVerb(c *cli) *cobra.Command {
+	cmd := &cobra.Command{Use: "rename MODEL NAME", Short: "Rename a model and keep its rows", Args: cobra.ExactArgs(2), ValidArgsFunction: c.completion(modelNames)}
+	return c.editsModels(cmd, func(d *core.Draft, args []string) (*core.Draft, error) { return d.RenameModel(args[0], args[1]) })
+}
+
+// editsModels completes a verb that makes one decision about the models' files.
+func (c *cli) editsModels(cmd *cobra.Command, decide func(d *core.Draft, args []string) (*core.Draft, error)) *cobra.Command {
+	dryRun := cmd.Flags().Bool("dry-run", false, "show the changes, and write nothing")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		d, err := c.openProject(cmd)
+		if err == nil {
+			d, err = decide(d, args)
+		}
+		if err != nil {
+			return err
+		}
+		if *dryRun {
+			c.out.advise(d.Advisories()...)
+			for _, diff := range d.Diffs() {
+				c.out.record("diff", diff)
+				c.out.sql(diff.Unified)
+			}
+			return nil
+		}
+		if d, err = c.write(cmd, d); err != nil {
+			return err
+		}
+		for _, edit := range d.Files().Edits() {
+			did := "wrote"
+			if edit.Removed {
+				did = "removed"
+			}
+			c.out.record("file", map[string]any{"path": edit.Path, "removed": edit.Removed})
+			c.out.line("%s %s", did, edit.Path)
+		}
+		return nil
+	}
+	return cmd
+}

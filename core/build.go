@@ -1,0 +1,165 @@
+package core
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/retrofit/core/build"
+	"example.com/retrofit/core/built"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/move"
+	"example.com/retrofit/core/project"
+)
+
+// DraftUnwritten refuses to change a database after files that exist only in a draft.
+const DraftUnwritten diag.Code = "draft-unwritten"
+
+// ModelPlan is what a build of one target would do.
+type ModelPlan struct {
+	*build.Plan
+	// Target's models are compiled for Schema, and inspected through the connection of the target Through.
+	Target, Schema, Through string
+}
+
+// Viewpoint resolves plan's --target and --as: the target that is planned, and the one whose
+// connection is used. That is the current one, unless the other's URL names another database.
+func (d *Draft) Viewpoint(current, as string) (planned, through project.Target, err error) {
+	through, err = d.config.Target(current)
+	if as == "" {
+		return through, through, err
+	}
+	planned, plannedErr := d.config.Target(as)
+	switch {
+	case plannedErr != nil:
+		return planned, through, plannedErr
+	case err != nil && current == "": // there is no current target
+		return planned, planned, nil
+	}
+	// Whoever previews production may well lack its URL.
+	if theirs := databaseOf(planned); theirs != nil && planned.URL != "" {
+		if ours := databaseOf(through); ours == nil || ours.Host != theirs.Host || ours.Port != theirs.Port || ours.Database != theirs.Database {
+			through = planned
+		}
+	}
+	return planned, through, err
+}
+
+func databaseOf(target project.Target) *pgx.ConnConfig {
+	url, err := target.Connection()
+	if err != nil {
+		return nil
+	}
+	config, _ := pgx.ParseConfig(url) // nil where it is malformed, which connecting reports
+	return config
+}
+
+func connector(target project.Target) built.Connect {
+	return func(ctx context.Context) (*pgx.Conn, error) {
+		url, err := target.Connection()
+		if err != nil {
+			return nil, err
+		}
+		return pgx.Connect(ctx, url)
+	}
+}
+
+// PlanModels decides what a build would do, and writes nothing. The arguments are plan's --target,
+// --as and --select. In a project with no models it does not connect.
+func (d *Draft) PlanModels(ctx context.Context, current, as string, selectors []string) (*ModelPlan, error) {
+	planned, through, err := d.Viewpoint(current, as)
+	if err != nil {
+		return nil, err
+	}
+	set, target, err := d.modelsOn(planned, selectors)
+	if err != nil {
+		return nil, err
+	}
+	plan := &ModelPlan{Plan: &build.Plan{}, Target: target.Name, Schema: target.Schema, Through: through.Name}
+	if len(set.Models) == 0 {
+		return plan, nil
+	}
+	conn, err := connector(through)(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	plan.Plan, err = build.Preview(ctx, conn, set, build.Options{Target: target, Select: selectors})
+	return plan, err
+}
+
+func (d *Draft) modelsOn(target project.Target, selectors []string) (*model.Set, model.Target, error) {
+	set, err := d.Models()
+	if err == nil {
+		_, err = set.Select(selectors)
+	}
+	if err != nil {
+		return nil, model.Target{}, err
+	}
+	on, err := modelTarget(target)
+	return set, on, err
+}
+
+// writing resolves a target that is about to be written to.
+func (d *Draft) writing(name string, selectors []string) (*model.Set, model.Target, built.Connect, error) {
+	target, err := d.config.Target(name)
+	if err == nil && !d.written && len(d.files.Edits()) > 0 {
+		err = diag.Refuse(DraftUnwritten, "the draft has decisions that are not written").WithHint("write or discard them first")
+	}
+	if err != nil {
+		return nil, model.Target{}, nil, err
+	}
+	set, on, err := d.modelsOn(target, selectors)
+	return set, on, connector(target), err
+}
+
+// Build runs a target's moves and builds its models. It fills in options.Target. The result is
+// never nil, and says what was done even when there is an error or the context is cancelled.
+func (d *Draft) Build(ctx context.Context, target string, options build.Options) (*build.Result, error) {
+	set, on, connect, err := d.writing(target, options.Select)
+	if err != nil || len(set.Models) == 0 {
+		return &build.Result{}, err
+	}
+	options.Target = on
+	return build.Run(ctx, connect, set, options)
+}
+
+func (d *Draft) janitor(target string) (move.Janitor, built.Connect, error) {
+	set, on, connect, err := d.writing(target, nil)
+	return move.Janitor{
+		Set: set, Target: on, Others: slices.DeleteFunc(d.modelTargets(), func(t model.Target) bool { return t == on }),
+		Retention: time.Duration(min(d.config.Janitor.ArchiveRetentionDays, 100_000)) * 24 * time.Hour,
+	}, connect, err
+}
+
+// JanitorChores lists what the janitor would do on a target.
+func (d *Draft) JanitorChores(ctx context.Context, target string) (chores []move.Chore, err error) {
+	janitor, connect, err := d.janitor(target)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	err = built.ReadOnly(ctx, conn, func(tx *built.Tx) { chores = janitor.Chores(tx) })
+	return chores, err
+}
+
+// Sweep does those of the chores that are still due once any build has finished. It calls waiting if there is one.
+func (d *Draft) Sweep(ctx context.Context, target string, chores []move.Chore, waiting func()) ([]move.Chore, error) {
+	janitor, connect, err := d.janitor(target)
+	if err != nil {
+		return nil, err
+	}
+	session, err := built.Open(ctx, connect, janitor.Set.Schemas(janitor.Target), 0, waiting)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	return janitor.Sweep(ctx, session, chores)
+}

@@ -1,0 +1,129 @@
+package core
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/retrofit/core/built"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/store"
+)
+
+const modelsFolder = "models"
+
+// Models reads the project's models, as the decisions leave them.
+func (d *Draft) Models() (*model.Set, error) {
+	var files []model.File
+	if !d.Direct() {
+		if err := d.readModels(modelsFolder, &files); err != nil {
+			return nil, err
+		}
+	}
+	return model.NewSet(files)
+}
+
+// readModels follows links to folders: models that it passed over would seem to have left the project.
+func (d *Draft) readModels(folder string, into *[]model.File) error {
+	names, err := d.files.List(folder)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if strings.EqualFold(path.Ext(name), ".sql") {
+			content, err := d.files.Read(name)
+			if err != nil {
+				return err
+			}
+			*into = append(*into, model.File{Path: name, Text: content})
+		}
+	}
+	entries, _ := os.ReadDir(filepath.Join(d.Root(), folder)) // List has just done the same
+	for _, entry := range entries {
+		inner := path.Join(folder, entry.Name())
+		if entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if info, err := os.Stat(filepath.Join(d.Root(), inner)); err == nil && info.IsDir() {
+			if err := d.readModels(inner, into); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// RenameModel moves a model's file, updates the references to it, and adds migrate_from where it holds history.
+func (d *Draft) RenameModel(from, to string) (*Draft, error) {
+	return d.Decide(Decision{Command: []string{"model", "rename", from, to}, Apply: func(e *Edit) error {
+		set, err := e.Models()
+		if err != nil {
+			return err
+		}
+		edits, advisories, err := set.Rename(from, to)
+		e.editModels(edits)
+		e.Advise(advisories...)
+		return err
+	}})
+}
+
+func (e *Edit) editModels(edits []model.Edit) {
+	var files []store.Edit
+	for _, edit := range edits {
+		if edit.Before.Path != edit.After.Path {
+			files = append(files, store.Edit{Path: edit.Before.Path, Removed: true})
+		}
+		files = append(files, store.Edit{Path: edit.After.Path, Text: edit.After.Text})
+	}
+	e.SetFiles(files...)
+}
+
+func modelTarget(target project.Target) (model.Target, error) {
+	schema, err := target.ModelSchema()
+	return model.Target{Name: target.Name, Schema: schema}, err
+}
+
+// modelTargets lists the targets whose schema can be known here: one may need a variable that is unset.
+func (d *Draft) modelTargets() (targets []model.Target) {
+	for _, name := range d.config.TargetNames() {
+		if target, err := modelTarget(d.config.Targets[name]); err == nil {
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+// BelongsToModels returns the test for relations that are no oplog's business: the models of any
+// target, their state tables and their archives. Given a connection, it also knows the models that
+// have left the project and that the janitor has yet to archive.
+func (d *Draft) BelongsToModels(ctx context.Context, conn *pgx.Conn) (func(schema, relation string) bool, error) {
+	set, err := d.Models()
+	if err != nil {
+		return nil, err
+	}
+	names := map[model.Name]bool{}
+	var schemas []string
+	for _, target := range d.modelTargets() {
+		for name := range set.Relations(target) {
+			names[name] = true
+		}
+		schemas = append(schemas, set.Schemas(target)...)
+	}
+	if conn != nil && len(schemas) > 0 {
+		slices.Sort(schemas)
+		err = built.ReadOnly(ctx, conn, func(tx *built.Tx) {
+			for _, name := range built.Relations(tx, slices.Compact(schemas)) {
+				names[name] = true
+			}
+		})
+	}
+	return func(schema, relation string) bool {
+		return model.Internal(relation) || names[model.Name{Schema: schema, Name: relation}]
+	}, err
+}
