@@ -15,6 +15,8 @@ type Stmt struct {
 	Text string
 	// At and Line are where Text starts in the script.
 	At, Line int
+	// End is where the script goes on: past the semicolon, or past the line that closes the Rows.
+	End int
 	// Meta marks a psql command, such as \restrict. It has no Tree.
 	Meta bool
 	// Rows are the lines that follow a COPY … FROM stdin, without the closing \.

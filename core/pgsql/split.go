@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"iter"
 	"strings"
 
 	"example.com/retrofit/core/diag"
@@ -9,21 +10,36 @@ import (
 // Split cuts a script into statements where psql would, without parsing them.
 func Split(script string) ([]Stmt, error) {
 	var stmts []Stmt
-	line, counted := 1, 0
-	for first := scanToken(script, 0); first.Kind != NoToken; {
-		if first.Kind == CommentToken || first.Is(";") {
-			first = scanToken(script, first.End())
-			continue
-		}
-		line, counted = line+strings.Count(script[counted:first.At], "\n"), first.At
-		s := Stmt{At: first.At, Line: line, Meta: first.Is(`\`)}
-		next, err := s.cut(script, first)
+	for s, err := range Statements(script) {
 		if err != nil {
 			return nil, err
 		}
-		stmts, first = append(stmts, s), scanToken(script, next)
+		stmts = append(stmts, s)
 	}
 	return stmts, nil
+}
+
+// Statements is Split one statement at a time. An error is the last thing that it yields.
+func Statements(script string) iter.Seq2[Stmt, error] {
+	return func(yield func(Stmt, error) bool) {
+		line, counted := 1, 0
+		for first := scanToken(script, 0); first.Kind != NoToken; {
+			if first.Kind == CommentToken || first.Is(";") {
+				first = scanToken(script, first.End())
+				continue
+			}
+			line, counted = line+strings.Count(script[counted:first.At], "\n"), first.At
+			s := Stmt{At: first.At, Line: line, Meta: first.Is(`\`)}
+			next, err := s.cut(script, first)
+			if s.End = next; strings.HasPrefix(script[next:], ";") {
+				s.End++
+			}
+			if !yield(s, err) || err != nil {
+				return
+			}
+			first = scanToken(script, next)
+		}
+	}
 }
 
 // cut finds the statement's text and rows, and returns the offset at which the script goes on.
