@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -150,9 +153,38 @@ func TestAMoveSurvivesACutAtEveryMessage(t *testing.T) {
 	}
 }
 
+var phases = []move.Phase{move.Staging, move.Checking, move.Swapping, move.Recording, Building}
+
+func TestKillAtEveryPhase(t *testing.T) {
+	if phase, url, doomed := strings.Cut(os.Getenv("BUILD_TEST_KILL"), " "); doomed {
+		connect := func(ctx context.Context) (*pgx.Conn, error) { return pgx.Connect(ctx, url) }
+		_, err := Run(t.Context(), connect, (&fixture{TB: t}).only("b", readings("")).set(), Options{Target: dev, Progress: func(p Progress) {
+			if string(p.Phase) == phase {
+				t.Log(syscall.Kill(os.Getpid(), syscall.SIGKILL))
+				select {}
+			}
+		}})
+		t.Fatal("not killed:", err)
+	}
+	for _, phase := range phases {
+		t.Run(string(phase), func(t *testing.T) {
+			f := withHistory(t).only("b", readings(""))
+			doomed := exec.Command(os.Args[0], "-test.run=^TestKillAtEveryPhase$")
+			doomed.Env = append(os.Environ(), "BUILD_TEST_KILL="+string(phase)+" "+f.db.URL)
+			if output, err := doomed.CombinedOutput(); err == nil || doomed.ProcessState.Exited() {
+				t.Fatalf("%v: %s", err, output)
+			}
+			f.build()
+			f.kwh("dev.b", "10 11 12 20")
+			f.kwh("dev.a", "10 11 20")
+			f.rows(events, "a,b,automatic,migrate")
+		})
+	}
+}
+
 func TestCancelAtEveryPhase(t *testing.T) {
 	f := withHistory(t).only("b", readings(""))
-	for _, phase := range []move.Phase{move.Staging, move.Checking, move.Swapping, move.Recording, Building} {
+	for _, phase := range phases {
 		ctx, cancel := context.WithCancel(t.Context())
 		_, err := Run(ctx, f.db.Connect, f.set(), Options{Target: dev, Progress: func(p Progress) {
 			if p.Phase == phase {

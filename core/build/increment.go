@@ -120,7 +120,7 @@ func (b *builder) append(columns, added []string, w window) {
 		telling = b.Tracked()
 	}
 	unsettled := b.step.inherited().Unsettled
-	if added != nil || b.step.inherited().Version != b.record.Version {
+	if prior := b.step.lineage.Prior; added != nil || prior == nil || prior.Version != b.record.Version || prior.Fingerprint != b.record.Fingerprint {
 		unsettled = built.Unsettled{Columns: append(b.filledDifferently(telling, w), added...), Until: w.greatest}
 	}
 	b.record.Unsettled = unsettled

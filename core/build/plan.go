@@ -101,10 +101,6 @@ func (p *Plan) Blocked() error {
 func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
 	selected, err := set.Select(options.Select)
 	tx.Fail(err)
-	for _, name := range options.RebuildSnapshots {
-		_, err := set.Find(name)
-		tx.Fail(err)
-	}
 	p := &Plan{set: set, target: options.Target, state: built.Read(tx, set.Schemas(options.Target)), steps: map[*model.Model]*Step{}}
 	p.lineages = move.Decide(tx, set, p.target, p.state)
 	for _, m := range set.Models {
@@ -123,6 +119,12 @@ func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
 			step.Blocked = p.obstacle(step)
 		}
 		p.chooseAction(step, options)
+	}
+	for _, name := range options.RebuildSnapshots {
+		m, err := set.Find(name)
+		if tx.Fail(err); err == nil && (p.steps[m] == nil || m.Kind != model.Snapshot && p.steps[m].Action != Rebuild) {
+			tx.Fail(diag.Refuse(SnapshotKept, "--rebuild-snapshot names %s, which is no selected snapshot", name).WithHint("leave the flag out, or select the snapshot"))
+		}
 	}
 	p.checkMoves(tx)
 	for _, step := range p.Steps {

@@ -138,12 +138,12 @@ func TestARestoredDatabaseGoesOn(t *testing.T) {
 func TestAFailureStopsOnlyItsReaders(t *testing.T) {
 	f := newFixture(t, "bad", "MODEL (materialized table); SELECT 1 / (kwh - 10) FROM feed", "reader", `MODEL (); TABLE __ref("bad")`, "fine", "MODEL (); TABLE feed")
 	result, err := f.run(Options{})
-	phases := map[string]move.Phase{}
+	ended := map[string]move.Phase{}
 	for _, outcome := range result.Outcomes {
-		phases[outcome.Step.Model] = outcome.Phase
+		ended[outcome.Step.Model] = outcome.Phase
 	}
-	if err == nil || phases["bad"] != Failed || phases["reader"] != Skipped || phases["fine"] != Built {
-		t.Errorf("got %v and %v", err, phases)
+	if err == nil || ended["bad"] != Failed || ended["reader"] != Skipped || ended["fine"] != Built {
+		t.Errorf("got %v and %v", err, ended)
 	}
 	if plan, _ := f.run(Options{Select: []string{"reader"}}); plan.Plan.Steps[0].Blocked.Code != UpstreamMissing {
 		t.Error("a missing upstream was not named")
