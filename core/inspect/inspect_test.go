@@ -1,0 +1,117 @@
+package inspect_test
+
+import (
+	"net"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/scratch/pgtest"
+)
+
+func everything(t *testing.T) *pgtest.DB {
+	t.Helper()
+	ddl, err := os.ReadFile("testdata/everything.sql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	db := pgtest.New(t)
+	db.Exec(string(ddl))
+	return db
+}
+
+func TestTheDDLBuildsTheSameDatabase(t *testing.T) {
+	original := everything(t)
+	conn := original.Conn()
+	// A role with no privileges at all sees as much as the owner.
+	if _, err := conn.Exec(t.Context(), "SET ROLE pg_signal_backend"); err != nil {
+		t.Fatal(err)
+	}
+	catalog, err := inspect.Read(t.Context(), conn, inspect.Options{Owners: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(catalog.Advisories) > 0 {
+		t.Errorf("something was left out: %v", catalog.Advisories)
+	}
+	rebuilt := pgtest.New(t)
+	rebuilt.Exec(catalog.DDL)
+	salt := regexp.MustCompile(`(?m)^\\(un)?restrict .*`)
+	if diff := cmp.Diff(salt.ReplaceAllString(original.Dump(), ""), salt.ReplaceAllString(rebuilt.Dump(), "")); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWhatIsLeftOutIsNamed(t *testing.T) {
+	db := pgtest.New(t)
+	db.Exec(`CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1); CREATE OPERATOR FAMILY odd USING btree;`)
+	if db.Try("CREATE UNIQUE INDEX CONCURRENTLY broken ON t (a)") == nil {
+		t.Fatal("the index should have failed")
+	}
+	catalog, err := inspect.Read(t.Context(), db.Conn(), inspect.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var named []string
+	for _, advisory := range catalog.Advisories {
+		subject, _, _ := strings.Cut(advisory.Message, " is left out")
+		named = append(named, subject)
+	}
+	if diff := cmp.Diff([]string{"index public.broken", "operator family public.odd USING btree"}, named); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSizesAddUpPartitions(t *testing.T) {
+	db := pgtest.New(t)
+	db.Exec(`CREATE TABLE "T" (a int) PARTITION BY LIST (a); CREATE TABLE odd PARTITION OF "T" FOR VALUES IN (1); CREATE TABLE even PARTITION OF "T" DEFAULT;
+		INSERT INTO "T" SELECT n % 2 FROM generate_series(1, 100) n; ANALYZE;`)
+	sizes, err := inspect.Sizes(t.Context(), db.Conn(), []string{`public."T"`, "public.odd", "public.absent"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(sizes) != 2 || sizes[`public."T"`].Rows != 100 || sizes["public.odd"].Rows != 50 || sizes["public.odd"].Bytes == 0 {
+		t.Errorf("sizes = %v", sizes)
+	}
+}
+
+func TestTheServerSettlesExpressions(t *testing.T) {
+	db := pgtest.New(t)
+	db.Exec("CREATE TABLE t (n numeric, s varchar(9))")
+	conn := db.Conn()
+	for _, c := range []struct {
+		a, b string
+		same bool
+	}{{"n > 0 AND s LIKE 'a%'", "(n > (0)::numeric) AND ((s)::text ~~ 'a%'::text)", true}, {"n::int > 0", "n > 0", false}} {
+		if same, err := inspect.SameExpression(t.Context(), conn, "public.t", c.a, c.b); err != nil || same != c.same {
+			t.Errorf("%s against %s: %v, %v", c.a, c.b, same, err)
+		}
+	}
+}
+
+func TestConnectionErrorsHoldNoPassword(t *testing.T) {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	closed := listener.Addr().String()
+	if err := listener.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for connection, code := range map[string]diag.Code{
+		"postgres://me:sesame@" + closed + "/shop":          inspect.Unreachable,
+		"postgres://me@" + closed + "/shop?password=sesame": inspect.Unreachable,
+		"postgres://me:sesame%zz@" + closed + "/shop":       inspect.BadConnection,
+		pgtest.New(t).URL + "&password=sesame&user=nobody":  inspect.Denied,
+	} {
+		_, err := inspect.Connect(t.Context(), connection)
+		if !diag.Is(err, code) || strings.Contains(err.Error(), "sesame") {
+			t.Errorf("%s: got %v, want %s", connection, err, code)
+		}
+	}
+}

@@ -1,0 +1,14 @@
+SELECT 30, d.classoid || '/' || d.objoid, format('COMMENT ON %s IS %L', CASE
+    WHEN d.objsubid > 0 THEN 'COLUMN ' || o.identity
+    WHEN o.type = 'table constraint' THEN 'CONSTRAINT ' || o.identity
+    WHEN o.type = 'domain constraint' THEN
+        (SELECT format('CONSTRAINT %I ON DOMAIN %s', conname, format_type(contypid, NULL)) FROM pg_constraint WHERE oid = d.objoid)
+    WHEN o.type = 'statistics object' THEN 'STATISTICS ' || o.identity
+    ELSE upper(replace(o.type, '-', ' ')) || ' ' || o.identity END, d.description)
+FROM (
+    SELECT * FROM pg_description
+    WHERE (objoid >= 16384 OR classoid = 'pg_namespace'::regclass AND description <> 'standard public schema')
+      AND (classoid, objoid) NOT IN (SELECT classid, objid FROM extension_member)
+    OFFSET 0
+) d CROSS JOIN pg_identify_object(d.classoid, d.objoid, d.objsubid) o
+ORDER BY d.objoid, d.objsubid

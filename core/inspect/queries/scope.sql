@@ -1,0 +1,40 @@
+-- What the other queries read. Most give rows of (phase, object, SQL): see order.go.
+-- PostgreSQL's own objects have oids below 16384.
+WITH extension_member AS (
+    SELECT classid, objid FROM pg_depend WHERE deptype = 'e'
+), home AS (
+    SELECT oid FROM pg_namespace
+    WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
+      AND oid NOT IN (SELECT objid FROM extension_member WHERE classid = 'pg_namespace'::regclass)
+), relation AS NOT MATERIALIZED (
+    SELECT *, oid::regclass::text AS name, '1259/' || oid AS object FROM pg_class
+    WHERE oid >= 16384 AND relnamespace IN (SELECT oid FROM home)
+      AND oid NOT IN (SELECT objid FROM extension_member WHERE classid = 'pg_class'::regclass)
+), type AS NOT MATERIALIZED (
+    SELECT *, format_type(oid, NULL) AS name, '1247/' || oid AS object FROM pg_type
+    WHERE oid >= 16384 AND typnamespace IN (SELECT oid FROM home)
+      AND oid NOT IN (SELECT objid FROM extension_member WHERE classid = 'pg_type'::regclass)
+), routine AS NOT MATERIALIZED (
+    SELECT *, '1255/' || oid AS object FROM pg_proc
+    WHERE oid >= 16384 AND pronamespace IN (SELECT oid FROM home)
+      AND oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype IN ('e', 'i'))
+), late_default AS (
+    -- A default that calls a function or names another table may be part of a cycle, so it is set afterwards.
+    SELECT d.objid AS oid FROM pg_depend d
+    WHERE d.classid = 'pg_attrdef'::regclass AND d.deptype = 'n' AND (d.refclassid = 'pg_proc'::regclass
+       OR d.refclassid = 'pg_class'::regclass AND d.refobjsubid = 0 AND (SELECT relkind FROM pg_class WHERE oid = d.refobjid) <> 'S')
+), sequence_option AS NOT MATERIALIZED (
+    SELECT seqrelid, seqtypid, format('START WITH %s INCREMENT BY %s MINVALUE %s MAXVALUE %s CACHE %s%s',
+        seqstart, seqincrement, seqmin, seqmax, seqcache, CASE WHEN seqcycle THEN ' CYCLE' END) AS options
+    FROM pg_sequence
+), stored AS NOT MATERIALIZED (
+    -- The clauses that say how a table, view or materialized view is kept.
+    SELECT c.oid, concat(
+        (SELECT ' USING ' || quote_ident(amname) FROM pg_am WHERE oid = c.relam AND amname <> 'heap'),
+        (SELECT ' WITH (' || string_agg(format('%s%I=%L', prefix, option_name, option_value), ', ') || ')' FROM (
+            SELECT '' AS prefix, * FROM pg_options_to_table(c.reloptions)
+            UNION ALL
+            SELECT 'toast.', * FROM pg_options_to_table((SELECT reloptions FROM pg_class WHERE oid = c.reltoastrelid))) o),
+        (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace WHERE oid = c.reltablespace)) AS clauses
+    FROM pg_class c
+)

@@ -1,0 +1,39 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// SameQuery asks the server whether two queries are one, by comparing their plans. Nothing is run.
+// An error means that it cannot tell.
+func SameQuery(ctx context.Context, conn *pgx.Conn, a, b string) (bool, error) {
+	var plans [2][]string
+	err := inSnapshot(ctx, conn, func() error {
+		// Names that no oplog holds, such as an extension's, are as their authors wrote them.
+		if _, err := conn.Exec(ctx, "SET LOCAL search_path TO DEFAULT"); err != nil {
+			return err
+		}
+		for i, sql := range []string{a, b} {
+			rows, _ := conn.Query(ctx, "EXPLAIN (VERBOSE, COSTS OFF) "+sql)
+			var err error
+			if plans[i], err = pgx.CollectRows(rows, pgx.RowTo[string]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return err == nil && slices.Equal(plans[0], plans[1]), err
+}
+
+// SameExpression is SameQuery for expressions on a row of a table, which is a qualified SQL name or "" for none.
+// It reads the table's row type, so it needs no right to the table.
+func SameExpression(ctx context.Context, conn *pgx.Conn, table, a, b string) (bool, error) {
+	from := ""
+	if table != "" {
+		from = " FROM pg_catalog.unnest(NULL::" + table + "[]) AS subject"
+	}
+	return SameQuery(ctx, conn, "SELECT ("+a+")"+from, "SELECT ("+b+")"+from)
+}
