@@ -74,7 +74,7 @@ func (e *Edit) SetLog(name string, log *oplog.Log) {
 	}
 	file := &logFile{old.name, old.path, log.String(), sync.OnceValues(func() (*oplog.Log, error) { return log, nil })}
 	e.change(func(s *state) {
-		s.logs, s.replay = slices.Clone(s.logs), nil
+		s.logs = slices.Clone(s.logs)
 		s.logs[slices.Index(s.logs, old)] = file
 	}, store.Edit{Path: file.path, Text: file.text})
 }

@@ -131,8 +131,8 @@ func (s state) refreshed() *state {
 			return oplog.Parse(schema.Path, content)
 		})}
 	}
-	if s.replay == nil || !slices.Equal(logs, s.logs) {
-		s.logs, s.replay = logs, newReplay(logs)
+	if s.logs = logs; s.replay == nil || !slices.Equal(logs, s.replay.logs) {
+		s.replay = newReplay(logs, s.replay)
 	}
 	return &s
 }

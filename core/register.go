@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/text"
@@ -15,10 +16,7 @@ import (
 // SchemaCreated is the code of the note that a schema was registered.
 const SchemaCreated diag.Code = "schema-created"
 
-const (
-	defaultEngine = 17
-	attributes    = ".gitattributes"
-)
+const attributes = ".gitattributes"
 
 // EnsureSchema registers a schema unless it is registered, and gives it an empty log.
 func (e *Edit) EnsureSchema(name string) error {
@@ -56,7 +54,7 @@ func (e *Edit) engine() int {
 			return log.Engine()
 		}
 	}
-	return defaultEngine
+	return history.DefaultEngine
 }
 
 // mergeByUnion makes git keep both sides' ops when two branches append to an oplog.

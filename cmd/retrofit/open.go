@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,30 +30,31 @@ func (c *cli) openSchema(cmd *cobra.Command, mayCreate bool) (*core.Draft, error
 	if err := d.CheckExplicit(); err != nil {
 		return nil, err
 	}
-	selected, err := d.Selected()
-	switch {
-	case err == nil:
-	case mayCreate && c.schema != "":
-		selected = []project.Schema{{Name: project.FoldName(c.schema)}}
-		d = d.Select(selected[0].Name)
-	case mayCreate && c.allSchemas:
-		return d, nil
-	default:
-		return nil, err
+	if _, err := d.Selected(); err != nil {
+		if !mayCreate || c.schema == "" && !c.allSchemas {
+			return nil, err
+		}
+		if c.schema != "" {
+			d = d.Select(project.FoldName(c.schema))
+		}
 	}
-	var names []string
-	for _, schema := range selected {
-		names = append(names, schema.Name)
-	}
-	if c.allSchemas {
+	c.nameSchema(d)
+	return d, nil
+}
+
+// nameSchema says which schema a verb works on.
+func (c *cli) nameSchema(d *core.Draft) {
+	names := d.Config().SchemaNames()
+	if d.All() {
 		c.out.set("schemas", names)
 	} else {
+		schema, _ := d.Schema() // one that is not registered yet goes by the name given
+		names = []string{cmp.Or(schema.Name, d.Named())}
 		c.out.set("schema", names[0])
 	}
-	if !d.Direct() {
+	if !d.Direct() && len(names) > 0 {
 		c.out.remark("%s: %s: %s", diag.LevelNote, core.SchemaContext, strings.Join(names, ", "))
 	}
-	return d, nil
 }
 
 // write writes a draft and prints its advisories. Report from the draft that it returns:

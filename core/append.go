@@ -1,0 +1,56 @@
+package core
+
+import (
+	"cmp"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/text"
+)
+
+// Append lets write add ops, each to its schema's log. A CreateSchema registers its schema.
+// The selected logs, if they are registered yet, must be clean.
+func (e *Edit) Append(write func(*history.Author) error) error {
+	if _, unregistered := e.Selected(); unregistered == nil {
+		if _, err := e.Clean(); err != nil {
+			return err
+		}
+	}
+	before := e.History()
+	author := before.Author()
+	author.Engine = e.engine()
+	if err := write(author); err != nil {
+		return err
+	}
+	after := author.Finish()
+	for i := range after.Logs {
+		log, had := &after.Logs[i], 0
+		if i < len(before.Logs) {
+			had = len(before.Logs[i].Lines)
+		} else {
+			log.File = project.DefaultPath(log.Name)
+			if err := e.register(log.Name, log.File, log.Engine); err != nil {
+				return err
+			}
+		}
+		if len(log.Lines) == had {
+			continue
+		}
+		stored, err := e.Log(log.Name)
+		if err := cmp.Or(err, e.logs[i].sound()); err != nil {
+			return err
+		}
+		if stored.Len() != had {
+			return diag.Refuse(PathTaken, "%s holds an oplog that is not registered", log.File).
+				WithHint("register it with retrofit schema create %s, or delete it", text.Command(log.Name))
+		}
+		e.SetLog(log.Name, stored.Append(log.Lines[had:]...))
+	}
+	// The author has run the new ops already.
+	e.change(func(s *state) {
+		s.replay = &replay{logs: s.logs}
+		s.replay.once.Do(func() { s.replay.latest.Store(after) })
+	})
+	return e.err
+}

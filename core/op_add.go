@@ -1,0 +1,159 @@
+package core
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
+)
+
+// LosesRows is the code of the warning that an op's SQL destroys rows or values.
+const LosesRows diag.Code = "loses-rows"
+
+// AddOp appends an op, given as an author types it. A CreateSchema registers its schema.
+func (d *Draft) AddOp(kind string, args []ops.Arg) (*Draft, error) {
+	op, err := newOp(kind)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSlotNames(op, args); err != nil {
+		return nil, err
+	}
+	command := addCommand(op.About().Kind, args)
+	if created, starts := op.(*ops.CreateSchema); starts {
+		if err := (ops.Scope{Catalog: schema.NewCatalog(0)}).Fill(op, args); err != nil {
+			return nil, err
+		}
+		return d.startSchema(command, created.Name)
+	}
+	if _, err := d.Clean(); err != nil {
+		return nil, err
+	}
+	scope, err := d.Scope()
+	if err != nil {
+		return nil, err
+	}
+	if scope.Schema == 0 {
+		name := d.pinned().name
+		return nil, diag.Refuse(ops.RuleExists, "the oplog of %s is empty", name).WithHint("start it with retrofit op add CreateSchema %s", text.Command(name))
+	}
+	if err := scope.Fill(op, args); err != nil {
+		return nil, err
+	}
+	return d.AddOps(command, op)
+}
+
+func addCommand(kind string, args []ops.Arg) []string {
+	command := []string{"op", "add", kind}
+	for _, arg := range args {
+		command = append(command, arg.String())
+	}
+	return command
+}
+
+func checkSlotNames(op ops.Op, args []ops.Arg) error {
+	var names []string
+	for _, slot := range ops.SlotsOf(op) {
+		names = append(names, slot.Name)
+	}
+	for _, arg := range args {
+		if kind := op.About().Kind; !slices.Contains(names, arg.Slot) {
+			return diag.Refuse(ops.BadArgument, "%s has no slot %q", kind, arg.Slot).WithHint("%s", text.Suggest(arg.Slot, names, "see retrofit op info "+kind))
+		}
+	}
+	return nil
+}
+
+// AddOps appends ops whose elements are bound already. If the decision is made again on changed files,
+// they keep their opids and ElementIDs, so the decisions that build on them still hold.
+func (d *Draft) AddOps(command []string, list ...ops.Op) (*Draft, error) {
+	acts := make([]ops.Act, len(list))
+	for i, op := range list {
+		acts[i].Op = op
+	}
+	return d.Decide(Decision{Command: command, Apply: func(e *Edit) error {
+		return e.Append(func(author *history.Author) error {
+			for i, act := range acts {
+				act.Op = ops.Copy(act.Op)
+				advisories := forewarn(author, act.Op)
+				id, err := author.AppendAct(act)
+				if err != nil {
+					return err
+				}
+				if act.ID == 0 {
+					acts[i] = ops.Act{ID: id, Op: ops.Copy(act.Op)}
+				}
+				e.Advise(advisories...)
+			}
+			return nil
+		})
+	}})
+}
+
+// forewarn tries an op, and takes it back. Whether it may run is for the author to say.
+func forewarn(author *history.Author, op ops.Op) []diag.Advisory {
+	outcome, _ := ops.NewTx(author.Catalog, author.Engine).Explain(ops.Copy(op))
+	author.Catalog.Undo(outcome.Changes)
+	advisories := outcome.Advisories
+	for _, step := range outcome.Steps {
+		if step.Loses != "" {
+			advisories = append(advisories, diag.Warn(LosesRows, "when it is applied, this loses %s", step.Loses))
+		}
+	}
+	return advisories
+}
+
+// startSchema is the door of op add: the schema is the one selected by name or path, or else the op's own.
+func (d *Draft) startSchema(command []string, name string) (*Draft, error) {
+	key := name
+	if d.name+d.options.File != "" {
+		if selected, err := d.Schema(); err == nil {
+			if log, err := d.Log(selected.Name); err == nil && log.Len() == 0 {
+				key = selected.Name
+			}
+		} else if project.FoldName(d.name) != project.FoldName(name) {
+			return nil, err
+		}
+	}
+	begin := schemaRoot(name)
+	next, err := d.Decide(Decision{Command: command, Apply: func(e *Edit) error {
+		if err := e.EnsureSchema(key); err != nil {
+			return err
+		}
+		return e.begin(key, begin)
+	}})
+	if err != nil {
+		return nil, err
+	}
+	return next.Select(key), nil
+}
+
+// Revert appends the ops that take an earlier one back.
+func (d *Draft) Revert(opid string) (*Draft, error) {
+	h, err := d.Clean()
+	if err != nil {
+		return nil, err
+	}
+	i, err := d.FindOp(opid)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := h.CursorAt(i).Up(i)
+	switch {
+	case err != nil:
+		return nil, err
+	case outcome.NoInverse != nil:
+		return nil, diag.From(outcome.NoInverse).At(h.Place(i))
+	case slices.ContainsFunc(outcome.Inverse, func(op ops.Op) bool { _, restores := op.(*ops.Restore); return restores }):
+		return nil, diag.Refuse(ops.BadArgument, "%s ended an identity, which no op can bring back", h.Title(i)).At(h.Place(i)).
+			WithHint("add the element anew, or drop the op with retrofit op remove %s if no database has applied it", h.Entries[i].ID)
+	case len(outcome.Inverse) == 0:
+		return nil, diag.Refuse(ops.BadArgument, "%s changes no schema, so there is nothing to revert", h.Title(i)).At(h.Place(i)).
+			WithHint("an unsealed op can be dropped with retrofit op remove %s", h.Entries[i].ID)
+	}
+	return d.AddOps([]string{"op", "revert", h.Entries[i].ID.String()}, outcome.Inverse...)
+}

@@ -1,0 +1,141 @@
+package core
+
+import (
+	"iter"
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// Op is one op, as lists show it.
+type Op struct {
+	ID     oplog.OpID `json:"opid"`
+	Schema string     `json:"schema"`
+	Kind   string     `json:"kind"`
+	// Title is the kind and the name of what the op is about.
+	Title  string `json:"title"`
+	Sealed bool   `json:"sealed"`
+	Line   string `json:"line"`
+	// Fault is why the op does not replay, if it does not.
+	Fault *diag.Refusal `json:"fault,omitempty"`
+	// Index is the op's place in History().Entries.
+	Index int `json:"-"`
+}
+
+// Op describes the entry at an index of History().Entries.
+func (d *Draft) Op(i int) Op {
+	h := d.History()
+	entry, line := &h.Entries[i], h.Line(i)
+	log, _ := d.logs[entry.Log].parse() // it has entries
+	op := Op{
+		ID: entry.ID, Schema: h.Logs[entry.Log].Name, Kind: line.Kind, Title: h.Title(i),
+		Sealed: entry.Position < log.Sealed(), Line: line.String(), Index: i,
+	}
+	if entry.Fault != nil {
+		op.Fault = h.Refusal(i)
+	}
+	return op
+}
+
+// Ops lists the ops of the selected schemas, oldest first.
+func (d *Draft) Ops() (iter.Seq[Op], error) {
+	h, err := d.Linear()
+	selected, _ := d.LogIndex() // Linear has checked it, unless all are selected
+	return func(yield func(Op) bool) {
+		for i := range h.Entries {
+			if (d.all || h.Entries[i].Log == selected) && !yield(d.Op(i)) {
+				return
+			}
+		}
+	}, err
+}
+
+// Added lists the ops that the decisions add.
+func (d *Draft) Added() []Op {
+	h := d.History()
+	kept, stored := make([]int, len(h.Logs)), map[oplog.OpID]bool{}
+	for _, file := range d.stored.logs {
+		i := d.indexOf(file.name)
+		if log, err := file.parse(); err == nil && i >= 0 {
+			was, now := log.Lines(), h.Logs[i].Lines
+			for kept[i] < min(len(was), len(now)) && was[kept[i]].ID == now[kept[i]].ID {
+				kept[i]++
+			}
+			for _, line := range was[kept[i]:] {
+				stored[line.ID] = true
+			}
+		}
+	}
+	var added []Op
+	for i := range h.Entries {
+		if entry := &h.Entries[i]; entry.Position >= kept[entry.Log] && !stored[entry.ID] {
+			added = append(added, d.Op(i))
+		}
+	}
+	return added
+}
+
+// FindOp returns the index in History().Entries of an op of the selected schema, by its opid or a prefix of it.
+func (d *Draft) FindOp(typed string) (int, error) {
+	h, err := d.Linear()
+	if err != nil {
+		return 0, err
+	}
+	selected, err := d.LogIndex()
+	if err != nil {
+		return 0, err
+	}
+	log, _ := d.logs[selected].parse() // Linear has checked it
+	position, err := log.Find(typed)
+	if err != nil {
+		return 0, err
+	}
+	return slices.IndexFunc(h.Entries, func(entry history.Entry) bool { return entry.Log == selected && entry.Position == position }), nil
+}
+
+// Lineage lists every op that made an element what it is. A name that nothing has now is looked for in the past.
+func (d *Draft) Lineage(name string) ([]Op, error) {
+	h, err := d.Linear()
+	if err != nil {
+		return nil, err
+	}
+	scope, err := d.Scope()
+	if err != nil {
+		return nil, err
+	}
+	element, err := scope.Resolve(name, schema.AnyKind)
+	if diag.Is(err, ops.RuleExists) {
+		if past := lastBearer(h, scope.Schema, name); past != nil {
+			element, err = past, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	var lineage []Op
+	for _, i := range h.Lineage(element.ID) {
+		lineage = append(lineage, d.Op(i))
+	}
+	return lineage, nil
+}
+
+// lastBearer returns the element that most recently lost a name, by a rename, a move or a drop.
+func lastBearer(h *history.History, home schema.ID, name string) *schema.Element {
+	for i := range slices.Backward(h.Entries) {
+		for _, change := range h.Entries[i].Changes {
+			e := change.Before
+			if e == nil || change.After != nil && change.After.Name == e.Name && change.After.Parent == e.Parent {
+				continue
+			}
+			in, path := h.Catalog.SchemaOf(e.Parent), h.Catalog.PathOf(e)
+			if in != nil && (in.ID == home && path == name || in.Name+"."+path == name) || e.ID.String() == name {
+				return e
+			}
+		}
+	}
+	return nil
+}
