@@ -1,91 +1,183 @@
 package pgsql
 
 import (
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
+
+// binding is one walk over a clause's tree. It resolves names, records refs, and returns terms.
+type binding struct {
+	Binder
+	Tokens
+	rules typing.Rules
+	site  Site
+	// offset is the length of the frame before the text.
+	offset int32
+
+	scope   *scope
+	sources []*source
+	refs    []draftRef
+	// late are refs that follow all others at their place.
+	late []schema.Ref
+	// reach is the token of the last node seen, from which those that have no location are looked for.
+	reach   int
+	claimed map[int]bool
+	unsure  bool
+	err     error
+}
 
 // Bind checks that text is the clause that site asks for, and binds the names in it.
 func (b Binder) Bind(site Site, text string) (schema.SQL, error) {
 	ts, f := trimmed(text), frames[site.Clause]
-	sql := schema.SQL{Text: ts.Text}
-	if site.Clause >= Statement {
-		return sql, f.enclose(ts)
+	if site.Clause == Default && needsParentheses(ts) {
+		if _, err := f.parse(ts); err != nil {
+			return schema.SQL{}, err
+		}
+		ts = Tokenize("(" + ts.Text + ")")
 	}
-	tree, err := f.parse(ts)
+	w := &binding{Binder: b, Tokens: ts, rules: typing.Rules{Catalog: b.Catalog}, site: site, offset: int32(len(f.before)), scope: &scope{}}
+	form, outputs := w.clause(f)
+	if w.err != nil {
+		return schema.SQL{}, w.err
+	}
+	return schema.SQL{Text: ts.Text, Refs: w.finishRefs(), Outputs: outputs, Canon: form.canon(w.unsure)}, nil
+}
+
+// needsParentheses reports whether an expression uses syntax that a column's DEFAULT admits only in parentheses.
+func needsParentheses(ts Tokens) bool {
+	return ts.Until(0, "and", "or", "not", "is", "isnull", "notnull", "in", "like", "ilike", "similar", "between",
+		"at", "collate", "overlaps", "any", "some", "all") < ts.Len()
+}
+
+func (b *binding) clause(f frame) (*term, []schema.Output) {
+	switch b.site.Clause {
+	case Statement:
+		return b.statements(f), nil
+	case Identity:
+		b.fail(f.enclose(b.Tokens))
+		return b.identity(), nil
+	}
+	tree, err := f.parse(b.Tokens)
 	if err != nil {
-		return schema.SQL{}, err
+		b.fail(err)
+		return nil, nil
 	}
-	index := func(location int32) int { return ts.Index(location - int32(len(f.before))) }
-	add := func(form schema.RefForm, from, to int, target schema.ID) {
-		sql.Refs = append(sql.Refs, schema.Ref{Form: form, At: ts.Get(from).At, Len: len(ts.Cut(from, to)), Target: target})
-	}
-	column := func(i int) schema.ID {
-		e := b.Catalog.Child(site.On, schema.KindColumn, ts.Get(i).Name())
-		if e == nil {
-			if !ts.Get(i).Is("value") {
-				err = diag.Refuse(Unresolved, "column %s does not exist", ts.Get(i).Text).WithHint("check the name")
-			}
-			return 0
-		}
-		add(columnRef, i, i+1, e.ID)
-		return e.ID
-	}
-	named := func(i int, kinds schema.Kind) {
-		if e := b.find(ts.Names(i), kinds); e != nil {
-			add(nameRef, i, ts.NameEnd(i), e.ID)
-		}
-	}
-	keys := func(from, to int) {
-		for _, item := range ts.Items(from, to) {
-			if i := item[0]; ts.Get(i).IsName() && !ts.Get(ts.NameEnd(i)).Is("(") {
-				sql.Outputs = append(sql.Outputs, schema.Output{Name: ts.Get(i).Name(), Source: column(i)})
-			} else {
-				sql.Outputs = append(sql.Outputs, schema.Output{Name: "expr"})
-			}
-		}
-	}
-	switch site.Clause {
-	case IndexKeys, ExclusionKeys:
-		keys(0, ts.Len())
-	case PartitionKey:
-		keys(2, ts.Len()-1)
-	case TriggerCall:
-		named(0, schema.KindFunction)
+	b.enterSite()
+	switch b.site.Clause {
 	case Query:
-		query := tree.GetViewStmt().Query.GetSelectStmt()
-		for query.Larg != nil {
-			query = query.Larg
+		return b.viewQuery(tree.GetViewStmt().Query)
+	case IndexKeys:
+		return b.indexKeys(tree.GetIndexStmt().IndexParams, 0)
+	case ExclusionKeys:
+		return b.indexKeys(tree.GetAlterTableStmt().Cmds[0].GetAlterTableCmd().Def.GetConstraint().Exclusions, 0)
+	case PartitionKey:
+		return b.partitionKey(tree.GetCreateStmt().Partspec)
+	case PartitionBound:
+		return b.partitionBound(tree.GetAlterTableStmt().Cmds[0].GetAlterTableCmd().Def.GetPartitionCmd().Bound), nil
+	case TriggerCall:
+		return b.triggerCall(tree.GetCreateTrigStmt()), nil
+	case RangeOptions:
+		return b.rangeOptions(tree.GetCreateRangeStmt().Params), nil
+	case RoutineBody:
+		if routine := tree.GetCreateFunctionStmt(); routine.SqlBody == nil || !b.Get(0).IsAny("return", "begin") {
+			b.fail(f.refuse(b.Text))
+			return nil, nil
 		}
-		for _, target := range query.TargetList {
-			name := target.GetResTarget().Name
-			if fields := Strings(target.GetResTarget().Val.GetColumnRef().GetFields()); name == "" && len(fields) > 0 {
-				name = fields[len(fields)-1]
-			}
-			sql.Outputs = append(sql.Outputs, schema.Output{Name: name})
+		return b.statement(tree.GetCreateFunctionStmt().SqlBody), nil
+	}
+	return b.value(tree.GetCreatePolicyStmt().Qual), nil
+}
+
+// enterSite puts the site's relation in scope.
+func (b *binding) enterSite() {
+	on := b.Catalog.Get(b.site.On)
+	if on == nil || !on.Kind.Is(schema.AnyRelation) {
+		return
+	}
+	switch b.site.Clause {
+	case TriggerWhen:
+		b.enterOldAndNew(on.ID)
+	case RowExpr, PolicyExpr, IndexKeys, ExclusionKeys, PartitionKey:
+		b.enterRelation(on)
+	}
+}
+
+func (b *binding) enterRelation(on *schema.Element) {
+	b.scope.own = &source{name: on.Name, relation: on.ID, unaliased: true, implied: true}
+	b.scope.named = []*source{b.scope.own}
+}
+
+func (b *binding) enterOldAndNew(relation schema.ID) {
+	for _, name := range []string{"old", "new"} {
+		b.scope.named = append(b.scope.named, &source{name: name, place: name, relation: relation, implied: true, open: relation == 0})
+	}
+}
+
+// value binds a clause that is one expression.
+func (b *binding) value(n *pg.Node) *term {
+	to := typing.Of(b.site.Type)
+	if b.site.Clause == Default {
+		return b.stored(b.expr(n), to)
+	}
+	return b.assigned(b.expr(n), to)
+}
+
+// fail records the first refusal. The walk goes on, with terms of no type.
+func (b *binding) fail(err error) *term {
+	if b.err == nil {
+		b.err = err
+	}
+	return newTerm(looseOp)
+}
+
+// loose makes a term for syntax that has no one form here.
+func (b *binding) loose(detail string, args ...*term) *term {
+	b.unsure = true
+	return newTerm(looseOp, args...).with(detail)
+}
+
+// token returns the token at a node's location, or -1 for a node that the grammar made up.
+func (b *binding) token(location int32) int {
+	if location < b.offset {
+		return -1
+	}
+	b.reach = b.Index(location - b.offset)
+	return b.reach
+}
+
+// claim finds the next token from the reach on that passes a test and has not been claimed.
+func (b *binding) claim(passes func(i int) bool) int {
+	for i := b.reach; i < b.Len(); i++ {
+		if passes(i) && b.take(i) {
+			b.reach = i
+			return i
 		}
 	}
-	Walk(tree, func(t Tree) bool {
-		switch n := t.(type) {
-		case *pg.ColumnRef:
-			if site.Clause != Query && site.Clause != RoutineBody && site.Clause != PolicyExpr && n.Fields[len(n.Fields)-1].GetAStar() == nil {
-				column(ts.NameEnd(index(n.Location)) - 1)
-			}
-		case *pg.RangeVar:
-			if int(n.Location) >= len(f.before) {
-				named(index(n.Location), schema.AnyRelation)
-			}
-		case *pg.FuncCall:
-			named(index(n.Location), schema.KindFunction)
-		case *pg.TypeName:
-			named(index(n.Location), schema.TypeNames)
+	return b.Len()
+}
+
+// take claims a token, and reports false if it was claimed before.
+func (b *binding) take(i int) bool {
+	if b.claimed == nil {
+		b.claimed = map[int]bool{}
+	}
+	free := !b.claimed[i]
+	b.claimed[i] = true
+	return free
+}
+
+// clauseEnd returns the token that ends the select-list or FROM item that starts at i, or is one of some more words.
+func (b *binding) clauseEnd(i int, more ...string) int {
+	stops := append(more, ",", ";", "from", "into", "where", "group", "having", "window", "order", "limit", "offset",
+		"fetch", "for", "union", "intersect", "except", "on", "returning")
+	for {
+		i = b.Until(i, stops...)
+		before, word := b.Get(i-1), b.Get(i)
+		if word.Kind != WordToken || !before.IsAny(".", "as", "within", "collation") && !(word.Is("from") && before.IsAny("distinct", "rows")) {
+			return i
 		}
-		return true
-	})
-	slices.SortStableFunc(sql.Refs, func(a, b schema.Ref) int { return a.At - b.At })
-	return sql, err
+		i++
+	}
 }

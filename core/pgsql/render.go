@@ -3,29 +3,176 @@ package pgsql
 import (
 	"strings"
 
+	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
-)
-
-const (
-	nameRef     schema.RefForm = "name"
-	regclassRef schema.RefForm = "regclass"
-	columnRef   schema.RefForm = "col"
 )
 
 // Render returns bound SQL under the names that its elements have in c.
 func Render(c *schema.Catalog, s schema.SQL) string {
-	var out strings.Builder
+	if len(s.Refs) == 0 {
+		return s.Text
+	}
+	r := renderer{Catalog: c, SQL: s, out: make([]byte, 0, len(s.Text)+16*len(s.Refs))}
+	r.readSources()
 	done := 0
-	for _, ref := range s.Refs {
-		out.WriteString(s.Text[done:ref.At])
+	for i, ref := range s.Refs {
+		if ref.At < done || ref.Len < 0 || ref.At+ref.Len > len(s.Text) {
+			continue // only a log that was edited by hand has such a ref
+		}
+		r.write(s.Text[done:ref.At])
+		r.write(r.spell(i))
 		done = ref.At + ref.Len
-		if ref.Form == nameRef {
-			out.WriteString(Name(c, ref.Target))
-		} else if ref.Form == regclassRef {
-			out.WriteString(Literal(Name(c, ref.Target)))
-		} else {
-			out.WriteString(Ident(c.Last(ref.Target).Name))
+	}
+	r.write(s.Text[done:])
+	return string(r.out)
+}
+
+type renderer struct {
+	*schema.Catalog
+	schema.SQL
+	out     []byte
+	sources []*namedSource
+	// opened is where in out the expression before a .* starts, and subject is that expression.
+	opened  int
+	subject string
+}
+
+// write keeps a name from running into its neighbour, as it would in SELECT"a"FROM.
+func (r *renderer) write(piece string) {
+	joins := func(c byte) bool { return isLetter(c) || isDigit(c) || c == '"' || c == '$' }
+	if piece != "" && len(r.out) > 0 && joins(last(r.out)) && joins(piece[0]) {
+		r.out = append(r.out, ' ')
+	}
+	r.out = append(r.out, piece...)
+}
+
+func (r *renderer) spell(i int) string {
+	switch ref := r.Refs[i]; ref.Form {
+	case nameRef:
+		return Name(r.Catalog, ref.Target)
+	case homeRef:
+		return Name(r.Catalog, ref.Target) + "."
+	case regclassRef:
+		return Literal(Name(r.Catalog, ref.Target) + ref.Text)
+	case labelRef:
+		return Literal(r.name(ref.Target))
+	case labelsRef:
+		return r.labels(i)
+	case textRef:
+		return ref.Text
+	case outputRef:
+		return keepName(r.name(ref.Target), ref.Text)
+	case columnRef:
+		return Ident(r.columnName(r.source(ref), ref.Target))
+	case bareRef:
+		return r.bareColumn(ref)
+	case sourceRef:
+		return r.aliases(i)
+	case qualifierRef:
+		return r.source(ref).qualifier
+	case rowRef:
+		if s := r.source(ref); s.qualifier != Ident(s.name) || r.captures(nil, s.name) {
+			return "COALESCE(" + s.qualifier + ".*)" // a bare t.* would spread into columns
+		}
+		return r.source(ref).qualifier
+	case yieldingRef:
+		if r.captures(nil, r.writtenName(ref)) {
+			return ref.Text
+		}
+		return r.written(ref)
+	case starRef, itemRef:
+		return r.starItem(i)
+	case openRef:
+		r.opened, r.subject = len(r.out), ""
+	case fieldRef:
+		return r.field(ref)
+	}
+	return ""
+}
+
+func (r *renderer) written(ref schema.Ref) string {
+	if ref.At < 0 || ref.Len < 0 || ref.At+ref.Len > len(r.Text) {
+		return ""
+	}
+	return r.Text[ref.At : ref.At+ref.Len]
+}
+
+// writtenName returns the last part of the name that a ref covers.
+func (r *renderer) writtenName(ref schema.Ref) string {
+	return last(Tokenize(r.written(ref)).Names(0))
+}
+
+func (r *renderer) name(id schema.ID) string {
+	if e := r.Last(id); e != nil {
+		return e.Name
+	}
+	return id.String()
+}
+
+func keepName(current, kept string) string {
+	if current == kept {
+		return ""
+	}
+	return " AS " + Ident(kept)
+}
+
+// bareColumn qualifies a column if anything else might now answer to its name.
+func (r *renderer) bareColumn(ref schema.Ref) string {
+	s, written := r.source(ref), r.writtenName(ref)
+	name := written
+	if ref.Target != 0 {
+		name = r.columnName(s, ref.Target)
+	}
+	if name != written || r.captures(s, name) {
+		return s.qualify(Ident(name))
+	}
+	return Ident(name)
+}
+
+func (r *renderer) starItem(i int) string {
+	ref := r.Refs[i]
+	s := r.source(ref)
+	_, kept, named := strings.Cut(ref.Text, " ")
+	item := s.qualify("*")
+	if name := kept; named {
+		if ref.Target != 0 {
+			name = r.columnName(s, ref.Target)
+		}
+		if item = s.qualify(Ident(name)); ref.Form == starRef {
+			item += keepName(name, kept)
 		}
 	}
-	return out.String() + s.Text[done:]
+	if i > 0 && ref.Len == 0 && r.Refs[i-1].Form == ref.Form {
+		return ", " + item
+	}
+	return item
+}
+
+func (r *renderer) field(ref schema.Ref) string {
+	name := r.name(ref.Target)
+	item := Ident(name) + keepName(name, ref.Text)
+	if r.subject == "" {
+		r.subject = string(r.out[r.opened:])
+		return item
+	}
+	return ", " + r.subject + item
+}
+
+// labels spells a whole array constant at the first of its refs.
+func (r *renderer) labels(first int) string {
+	if r.Refs[first].Len == 0 {
+		return ""
+	}
+	var items []string
+	for i, ref := range r.Refs[first:] {
+		if i > 0 && (ref.Form != labelsRef || ref.Len > 0) {
+			break
+		}
+		if ref.Target == 0 {
+			items = append(items, "NULL")
+		} else {
+			items = append(items, typing.ArrayItem(r.name(ref.Target)))
+		}
+	}
+	return Literal("{" + strings.Join(items, ",") + "}")
 }

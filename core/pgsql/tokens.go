@@ -1,6 +1,9 @@
 package pgsql
 
-import "sort"
+import (
+	"sort"
+	"strings"
+)
 
 // Tokens is a text with its tokens, comments left out. It cuts clauses out of the text as they
 // were written. Its methods take and give indexes into List, and tolerate ones out of range.
@@ -94,6 +97,18 @@ func (ts Tokens) Cut(from, to int) string {
 		return ""
 	}
 	return ts.Text[ts.List[from].At:ts.List[to-1].End()]
+}
+
+// words is Cut with one blank in the place of each gap or comment.
+func (ts Tokens) words(from, to int) string {
+	var text strings.Builder
+	for i := from; i < to; i++ {
+		if i > from && ts.Get(i).At > ts.Get(i-1).End() {
+			text.WriteByte(' ')
+		}
+		text.WriteString(ts.Get(i).Text)
+	}
+	return text.String()
 }
 
 // Inside returns the text within the first parentheses that open at or after i.

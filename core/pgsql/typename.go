@@ -1,8 +1,10 @@
 package pgsql
 
 import (
+	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
 
@@ -18,10 +20,49 @@ func (b Binder) Type(text string) (schema.Type, error) {
 		return schema.Type{}, err
 	}
 	t := schema.Type{Text: ts.Text}
-	if e := b.find(ts.Names(0), schema.TypeNames); e != nil {
-		t.Element = e.ID
+	if strings.Contains(t.Text, "--") || strings.Contains(t.Text, "/*") {
+		t.Text = ts.words(0, ts.Len())
 	}
-	return t, nil
+	names := ts.Names(0)
+	if _, serial := t.Serial(); serial && len(names) == 1 {
+		return t, nil
+	}
+	var err error
+	t.Element, err = b.typeNamed(names, t.Parts().Base)
+	return t, err
+}
+
+// popularTypes are those of extensions that are often installed outside the schemas that have an oplog.
+var popularTypes = []string{"geometry", "geography", "raster", "box2d", "box3d", "vector", "halfvec", "sparsevec"}
+
+// typeNamed returns the element that a type's name stands for, or 0 for a type that may exist elsewhere.
+func (b Binder) typeNamed(names []string, base string) (schema.ID, error) {
+	builtin := typing.IsBuiltin(base)
+	if builtin && len(names) == 1 && !typing.IsExtensionType(base) {
+		return 0, nil
+	}
+	if e := b.find(names, schema.TypeNames); e != nil {
+		return e.ID, nil
+	}
+	if found := append(b.findVerbatim(names, "TYPE"), b.findVerbatim(names, foreignTable)...); len(found) > 0 {
+		return found[0].ID, nil
+	}
+	if builtin || slices.Contains(popularTypes, base) || b.mayBeMultirange(base) || b.mayExist(names) {
+		return 0, nil
+	}
+	return 0, b.missing("type", names)
+}
+
+// mayBeMultirange reports whether a range type of the catalog may have brought along a type of some name.
+func (b Binder) mayBeMultirange(name string) bool {
+	for _, home := range b.Catalog.Children(0, schema.KindSchema) {
+		for _, e := range b.Catalog.Children(home.ID, schema.KindRange) {
+			if strings.Contains(name, "multirange") || strings.Contains(e.Range().Options.Text, name) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // TypeName returns a type as SQL: an element by its current name, any other in PostgreSQL's own spelling.

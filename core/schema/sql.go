@@ -45,8 +45,43 @@ type Canon struct {
 	// Version is that of the rules that made it; 0 means that there is none.
 	Version int
 	// Digest hashes the form with each element replaced by its position in Uses.
+	// Its OutlineBits hash the form's outline alone, and its UnsureBit is no part of either hash.
 	Digest uint64
 	Uses   []ID
+}
+
+// The parts of a Canon's Digest.
+const (
+	// OutlineBits cover the operators, functions and clauses, on which no doubt about a type has any bearing.
+	OutlineBits uint64 = 0xffff << 48
+	// UnsureBit is set where the form rests on a type or a constant that cannot be known offline.
+	UnsureBit uint64 = 1
+)
+
+// Likeness is what can be told offline of two pieces of SQL.
+type Likeness uint8
+
+// The answers of Compare.
+const (
+	Alike Likeness = iota
+	Different
+	CannotTell
+)
+
+// Compare tells whether PostgreSQL would store two pieces of SQL as the same. Both must use the same ElementIDs.
+func (s SQL) Compare(other SQL) Likeness {
+	a, b := s.Canon, other.Canon
+	switch {
+	case s.Same(other):
+		return Alike
+	case s.IsZero() || other.IsZero():
+		return Different
+	case a.Version == 0 || a.Version != b.Version:
+		return CannotTell
+	case (a.Digest|b.Digest)&UnsureBit == 0, (a.Digest^b.Digest)&OutlineBits != 0, (a.Digest^b.Digest)&^UnsureBit == 0:
+		return Different
+	}
+	return CannotTell
 }
 
 // Same reports whether two pieces of SQL are known to mean the same. False proves nothing.
@@ -55,7 +90,7 @@ func (s SQL) Same(other SQL) bool {
 		return true
 	}
 	a, b := s.Canon, other.Canon
-	return a.Version != 0 && a.Version == b.Version && a.Digest == b.Digest && slices.Equal(a.Uses, b.Uses)
+	return a.Version != 0 && a.Version == b.Version && (a.Digest^b.Digest)&^UnsureBit == 0 && slices.Equal(a.Uses, b.Uses)
 }
 
 // PlainColumns returns the columns of a key list, or nil if any key is an expression.

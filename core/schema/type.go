@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Type is a data type as its author wrote it.
@@ -24,7 +25,16 @@ func (t Type) Same(other Type) bool {
 	if t.Element != 0 || other.Element != 0 {
 		return t.Element == other.Element && t.IsArray() == other.IsArray()
 	}
-	return t.Text == other.Text || t.Parts() == other.Parts()
+	return t.Text == other.Text || t.Parts() == other.Parts() && t.mayShareSchema(other)
+}
+
+// mayShareSchema is false only for two types that name different schemas.
+func (t Type) mayShareSchema(other Type) bool {
+	if !strings.Contains(t.Text, ".") || !strings.Contains(other.Text, ".") {
+		return true
+	}
+	home := func(t Type) string { return strings.Trim(typeSchema().FindString(t.Text), `". `) }
+	return strings.EqualFold(home(t), home(other))
 }
 
 // SameBase is Same with lengths and precisions left out, as in a routine's signature.
@@ -54,28 +64,32 @@ var typeAliases = map[string]string{
 }
 
 var (
-	arraySuffix = regexp.MustCompile(`(?i)(\s*\[\s*\d*\s*\]|\s+array\b)+$`)
-	typeSchema  = regexp.MustCompile(`^("([^"]|"")*"|[^".(]+)\s*\.\s*`)
-	needsNoQuot = regexp.MustCompile(`^"[a-z_][a-z0-9_]*"$`)
+	arraySuffix = lazyPattern(`(?i)(\s*\[\s*\d*\s*\]|\s+array\b)+$`)
+	typeSchema  = lazyPattern(`^("([^"]|"")*"|[^".(]+)\s*\.\s*`)
+	plainName   = lazyPattern(`^"[a-z_][a-z0-9_]*"$`)
 )
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // Parts splits and normalises the type's text.
 func (t Type) Parts() TypeParts {
 	var p TypeParts
 	text := strings.TrimSpace(t.Text)
 	if strings.HasSuffix(text, "]") || len(text) > 5 && strings.EqualFold(text[len(text)-5:], "array") {
-		bare := arraySuffix.ReplaceAllString(text, "")
+		bare := arraySuffix().ReplaceAllString(text, "")
 		text, p.Array = bare, bare != text
 	}
 	if strings.Contains(text, ".") {
-		text = typeSchema.ReplaceAllString(text, "")
+		text = typeSchema().ReplaceAllString(text, "")
 	}
 	if open, end := strings.LastIndexByte(text, '('), strings.LastIndexByte(text, ')'); open > strings.LastIndexByte(text, '"') && end > open {
 		p.Modifiers = strings.ToLower(strings.ReplaceAll(text[open+1:end], " ", ""))
 		text = strings.TrimSpace(text[:open] + " " + text[end+1:])
 	}
 	switch {
-	case text == `"char"`, strings.HasPrefix(text, `"`) && !needsNoQuot.MatchString(text):
+	case text == `"char"`, strings.HasPrefix(text, `"`) && !plainName().MatchString(text):
 		p.Base = text
 		return p
 	case strings.ContainsAny(text, " \t\r\n"):
@@ -83,6 +97,9 @@ func (t Type) Parts() TypeParts {
 	}
 	written := strings.ToLower(text)
 	p.Base = strings.Trim(written, `"`)
+	if item, ok := strings.CutPrefix(p.Base, "_"); ok && t.Element == 0 {
+		p.Base, p.Array = item, true // PostgreSQL's own name for an array type, such as _int4
+	}
 	if base, ok := typeAliases[p.Base]; ok {
 		p.Base = base
 	}

@@ -1,0 +1,256 @@
+package pgsql
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/schema"
+)
+
+// columnRef binds a name in an expression. In ORDER BY it is contested by the output names too.
+func (b *binding) columnRef(n *pg.ColumnRef, contested bool) (*term, label) {
+	names, at := Strings(n.Fields), b.token(n.Location)
+	if len(names) == 1 {
+		return b.bareName(names[0], at, contested)
+	}
+	qualifier, name, nameAt := names[:len(names)-1], last(names), at+2*(len(names)-1)
+	s := b.findSource(qualifier)
+	if s == nil {
+		return b.qualifiedParam(names, at)
+	}
+	b.referToSource(s, at, nameAt-1)
+	if isStar(n.Fields) {
+		return b.wholeRow(s), label{name: s.name, follows: s.follows()}
+	}
+	c := b.columnOf(s, name)
+	switch {
+	case c == nil && s.open:
+		c = b.unknownColumn(s, name)
+	case c == nil:
+		if f := b.find([]string{name}, schema.KindFunction); f != nil {
+			b.refer(columnRef, nameAt, nameAt+1, f.ID)
+			t := newTerm("call", b.wholeRow(s)).as(typing.SignatureOf(f).Result)
+			t.id = f.ID
+			return t, label{name: name, follows: f.ID}
+		}
+		return b.noColumn(dotted(names), b.allColumns(s)), label{}
+	case c.id != 0:
+		b.add(b.span(columnRef, nameAt, nameAt+1, c.id), c.source)
+	}
+	return c.term, label{name: name, follows: c.id}
+}
+
+func isStar(fields []*pg.Node) bool { return len(fields) > 0 && last(fields).GetAStar() != nil }
+
+func (s *source) follows() schema.ID {
+	if s.unaliased {
+		return s.relation
+	}
+	return 0
+}
+
+func (b *binding) referToSource(s *source, from, to int) {
+	if s.unaliased {
+		b.add(b.span(qualifierRef, from, to, s.relation), s)
+	}
+}
+
+// findColumn looks a name up from the nearest scope outwards. It counts the sources on the way,
+// any of which might later gain the name, and lists those whose columns are not known.
+func (b *binding) findColumn(name string) (c *column, rivals int, open []*source) {
+	for s := b.scope; s != nil; s = s.parent {
+		c, rivals = b.pick(s.columns, name), rivals+len(s.leaves)
+		if s.own != nil {
+			c, rivals = b.columnOf(s.own, name), rivals+1
+		} else if _, system := systemColumns[name]; system && c == nil && len(s.leaves) == 1 {
+			c = b.columnOf(s.leaves[0], name)
+		}
+		if c != nil {
+			break
+		}
+		for _, candidate := range s.columns {
+			if candidate.rest {
+				open = append(open, candidate.source)
+			}
+		}
+	}
+	return c, rivals, open
+}
+
+// bareName binds a name without a qualifier: a column, or else a whole row, a parameter or a domain's VALUE.
+func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
+	c, rivals, open := b.findColumn(name)
+	if c != nil && len(open) == 0 {
+		if (contested || rivals > 1) && c.source != nil && b.findSource([]string{c.source.name}) == c.source {
+			b.add(b.span(bareRef, at, at+1, c.id), c.source)
+		} else if c.id != 0 {
+			b.add(b.span(columnRef, at, at+1, c.id), c.source)
+		}
+		return c.term, label{name: name, follows: c.id}
+	}
+	if c != nil {
+		// A nearer source may have the name. Following a rename could then change the meaning in silence.
+		if b.unsure = true; c.id != 0 {
+			b.depend(c.id)
+		}
+		return c.term, label{name: name}
+	}
+	if s := b.findSource([]string{name}); s != nil {
+		if s.implied {
+			b.referToSource(s, at, at+1)
+		} else {
+			b.add(b.span(rowRef, at, at+1, s.follows()), s)
+		}
+		return b.wholeRow(s), label{name: name, follows: s.follows()}
+	}
+	if number := b.paramNumber(name); number > 0 {
+		if ref := b.span(yieldingRef, at, at+1, 0); rivals > 0 {
+			ref.Text = "$" + strconv.Itoa(number)
+			b.add(ref, nil)
+		}
+		return b.param(number), label{name: name}
+	}
+	if len(open) > 0 {
+		return b.unknownColumn(open[0], name).term, label{name: name}
+	}
+	if domain := b.Catalog.Get(b.site.On); name == "value" && domain != nil && domain.Kind == schema.KindDomain {
+		return newTerm("value").as(typing.Of(domain.Column().Type)), label{name: name}
+	}
+	if b.scope.own != nil {
+		return b.noColumn(Ident(name), b.allColumns(b.scope.own)), label{}
+	}
+	return b.noColumn(Ident(name), b.scope.columns), label{}
+}
+
+func (b *binding) noColumn(name string, among []*column) *term {
+	refusal := unresolved("column %s does not exist", name)
+	var names []string
+	for _, c := range among {
+		names = append(names, Ident(c.name))
+	}
+	switch {
+	case b.site.Clause == Default:
+		return b.fail(refusal.WithHint("a default cannot read a column; put text in single quotes"))
+	case b.site.Clause == TriggerWhen && len(names) == 0:
+		return b.fail(refusal.WithHint("write OLD.%s or NEW.%[1]s", name))
+	case len(names) == 0:
+		return b.fail(refusal.WithHint("check the name, or put text in single quotes"))
+	}
+	return b.fail(refusal.WithHint("the columns here are %s", excerpt(strings.Join(names, ", "))))
+}
+
+// wholeRow is the row of a source. That of a subquery shows its column names, as to row_to_json.
+func (b *binding) wholeRow(s *source) *term {
+	if s.scalar {
+		return s.columns[0].term
+	}
+	t := &term{op: wholeRowOp, detail: s.place, typ: typing.Type{Element: s.relation}, varies: true}
+	if s.relation == 0 {
+		t.typ, b.unsure = typing.Record, b.unsure || s.open
+		for _, c := range s.columns {
+			t.detail += " " + Ident(c.name)
+		}
+	}
+	return t
+}
+
+func (b *binding) inputs() []schema.Param {
+	return slices.DeleteFunc(slices.Clone(b.site.Params), func(p schema.Param) bool { return !p.IsInput() })
+}
+
+func (b *binding) paramNumber(name string) int {
+	return slices.IndexFunc(b.inputs(), func(p schema.Param) bool { return p.Name == name }) + 1
+}
+
+func (b *binding) param(number int) *term {
+	t := newTerm("parameter").with(strconv.Itoa(number))
+	if inputs := b.inputs(); number >= 1 && number <= len(inputs) {
+		t.typ = typing.Of(inputs[number-1].Type).Bare()
+	}
+	return t
+}
+
+// qualifiedParam binds parameter.field and routine.parameter. The latter becomes $n, since the routine may be renamed.
+func (b *binding) qualifiedParam(names []string, at int) (*term, label) {
+	number, rest := b.paramNumber(names[0]), 1
+	if number == 0 || !b.rules.IsRow(b.rules.Underlying(b.param(number).typ)) && b.paramNumber(names[1]) > 0 {
+		if number, rest = b.paramNumber(names[1]), 2; number == 0 {
+			return b.fail(unresolved("no table or alias %s is in scope", dotted(names[:len(names)-1])).
+				WithHint("check the name; a field of a composite column is written (column).field")), label{}
+		}
+		b.replace(at, at+3, "$"+strconv.Itoa(number))
+	}
+	t, l := b.param(number), label{name: names[rest-1], lost: true}
+	if rest < len(names) && names[rest] != "" {
+		t, l = b.field(t, names[rest], at+2*rest)
+	}
+	return t, l
+}
+
+// indirection binds subscripts and fields.
+func (b *binding) indirection(arg *pg.Node, path []*pg.Node) (*term, label) {
+	t, l := b.labelled(arg)
+	return b.follow(t, l, path)
+}
+
+func (b *binding) follow(t *term, l label, path []*pg.Node) (*term, label) {
+	for len(path) > 0 {
+		if name := path[0].GetString_(); name != nil {
+			t, l = b.field(t, name.Sval, b.claim(func(i int) bool {
+				before := b.Get(i - 2)
+				return b.Get(i-1).Is(".") && b.Get(i).Name() == name.Sval && (before.nesting() < 0 || before.Kind == ParamToken || b.claimed[i-2])
+			}))
+		}
+		run := 0
+		for run < len(path) && path[run].GetAIndices() != nil {
+			run++
+		}
+		if run > 0 {
+			t = b.subscript(t, path[:run])
+		}
+		path = path[max(run, 1):]
+	}
+	return t, l
+}
+
+func (b *binding) field(row *term, name string, at int) (*term, label) {
+	if typ := b.rules.Underlying(row.typ); b.rules.IsRow(typ) {
+		if e := b.Catalog.Child(typ.Element, schema.KindColumn, name); e != nil {
+			b.refer(columnRef, at, at+1, e.ID)
+			return b.fieldTerm(row, e), label{name: name, follows: e.ID}
+		}
+	}
+	t := newTerm("field", row).with(name)
+	if at := slices.IndexFunc(row.yields, func(c typing.Column) bool { return c.Name == name }); at >= 0 {
+		t.typ = row.yields[at].Type
+	}
+	return t, label{name: name}
+}
+
+func (b *binding) subscript(container *term, indices []*pg.Node) *term {
+	base := b.rules.Underlying(container.typ)
+	args, slice := []*term{uncast(container, base, b.rules.Implicit)}, false
+	for _, n := range indices {
+		slice = slice || n.GetAIndices().IsSlice
+		for _, index := range []*term{b.expr(n.GetAIndices().Lidx), b.expr(n.GetAIndices().Uidx)} {
+			if index != nil && base.Array {
+				index = b.assigned(index, typing.Integer)
+			} else if index != nil && index.typ == typing.Untyped {
+				index = b.cast(index, typing.Text)
+			}
+			args = append(args, index)
+		}
+	}
+	t := newTerm("subscript", args...).with(strconv.FormatBool(slice))
+	switch {
+	case base.Array && !slice:
+		return t.as(base.Item())
+	case base.Array, base.Base == "jsonb":
+		return t.as(base)
+	}
+	return t
+}

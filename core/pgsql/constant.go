@@ -1,0 +1,144 @@
+package pgsql
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/schema"
+)
+
+func (b *binding) constant(n *pg.Node) *term {
+	c := n.GetAConst()
+	t := &term{op: constantOp, detail: constantText(n), typ: typing.Untyped, token: b.token(c.Location)}
+	switch c.Val.(type) {
+	case nil:
+		t.op = nullOp
+	case *pg.A_Const_Ival:
+		t.typ = typing.Integer
+	case *pg.A_Const_Boolval:
+		t.typ = typing.Boolean
+	case *pg.A_Const_Bsval:
+		return b.typedConstant(t, typing.Type{Base: "bit"})
+	case *pg.A_Const_Fval:
+		whole := !strings.ContainsAny(t.detail, ".eE") || strings.ContainsAny(t.detail, "xX")
+		t = b.typedConstant(t, typing.Numeric)
+		if n, err := strconv.ParseInt(t.detail, 10, 64); whole && err == nil {
+			if t.typ = typing.Bigint; n == int64(int32(n)) {
+				t.typ = typing.Integer
+			}
+		}
+	}
+	return t
+}
+
+// typedConstant gives an untyped constant the type of its context. That may make it a name.
+func (b *binding) typedConstant(t *term, to typing.Type) *term {
+	typed := &term{op: t.op, typ: to}
+	switch {
+	case t.op == nullOp:
+		return typed
+	case t.op != constantOp:
+		return newTerm(castOp, t).as(to)
+	case to.Array:
+		return b.arrayConstant(t, to)
+	case b.rules.Kind(to) == schema.KindEnum:
+		typed.id = b.enumValue(to, t.detail)
+		b.referInConstant(t, schema.Ref{Form: labelRef, Target: typed.id})
+	case strings.HasPrefix(to.Base, "reg"):
+		typed.id, typed.detail = b.objectConstant(t, to.Base)
+	default:
+		var exact bool
+		typed.detail, exact = typing.Value(t.detail, to)
+		b.unsure = b.unsure || !exact
+	}
+	return typed
+}
+
+func (b *binding) enumValue(enum typing.Type, label string) schema.ID {
+	if value := b.Catalog.Child(enum.Element, schema.KindEnumValue, label); value != nil {
+		return value.ID
+	}
+	values := b.Catalog.Names(b.Catalog.Last(enum.Element).Enum().Values)
+	b.fail(unresolved("enum %s has no value %s", b.Catalog.Path(enum.Element), Literal(label)).
+		WithHint("add the value first, or use one of: %s", excerpt(strings.Join(values, ", "))))
+	return 0
+}
+
+// referInConstant puts refs on a string, the first over it and the rest after it.
+// BETWEEN and IN type one constant more than once.
+func (b *binding) referInConstant(t *term, refs ...schema.Ref) {
+	token := b.Get(t.token)
+	if token.Kind != StringToken || !b.take(t.token) {
+		return
+	}
+	for i, ref := range refs {
+		if ref.At = token.End(); i == 0 {
+			ref.At, ref.Len = token.At, len(token.Text)
+		}
+		b.add(ref, nil)
+	}
+}
+
+func (b *binding) arrayConstant(t *term, to typing.Type) *term {
+	values, ok := typing.ArrayItems(t.detail)
+	if !ok {
+		b.unsure = true
+		return newTerm(constantOp).with(t.detail).as(to)
+	}
+	items, labels := make([]*term, len(values)), make([]schema.Ref, len(values))
+	for i, value := range values {
+		item := &term{op: nullOp, typ: typing.Untyped, token: -1}
+		if value != nil {
+			item.op, item.detail = constantOp, *value
+		}
+		items[i] = b.cast(item, to.Item())
+		labels[i] = schema.Ref{Form: labelsRef, Target: items[i].id}
+	}
+	if b.rules.Kind(to.Item()) == schema.KindEnum {
+		b.referInConstant(t, labels...)
+	}
+	return newTerm(arrayOp, items...).as(to)
+}
+
+// objectConstant binds a regclass and its like. It returns the element, or else the name in one spelling.
+func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
+	ts := Tokenize(t.detail)
+	names := ts.Names(0)
+	// What follows a name is an array's brackets or a function's arguments.
+	rest := ts.Cut(ts.NameEnd(0), ts.Len())
+	var found []*schema.Element
+	switch base {
+	case "regclass":
+		if found = slices.Concat(b.findAll(names, schema.ClassNames), b.findVerbatim(names, foreignTable)); len(found) == 0 && ts.Get(0).IsName() && !b.mayExist(names) {
+			b.fail(b.missing("relation", names))
+		}
+	case "regtype":
+		found = b.findAll(names, schema.TypeNames)
+	case "regproc", "regprocedure":
+		found = b.findAll(names, schema.AnyRoutine)
+		if params, err := b.Params(ts.Inside(0)); err == nil && rest != "" {
+			wanted := (&schema.Routine{Params: params}).Signature()
+			found = slices.DeleteFunc(found, func(e *schema.Element) bool { return !e.Routine().HasSignature(wanted) })
+		}
+	case "regnamespace":
+		found = b.Catalog.FindAll(0, schema.KindSchema, names[0])
+	default:
+		found = b.findAll(names, schema.KindVerbatim)
+	}
+	if len(found) > 0 {
+		b.referInConstant(t, schema.Ref{Form: regclassRef, Target: found[0].ID, Text: rest})
+		if base == "regtype" {
+			return found[0].ID, rest
+		}
+		return found[0].ID, ""
+	}
+	if base == "regtype" {
+		return 0, TypeName(b.Catalog, schema.Type{Text: t.detail})
+	}
+	b.unsure = b.unsure || rest != ""
+	return 0, b.foreignName(names) + rest
+}

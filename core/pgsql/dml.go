@@ -1,0 +1,199 @@
+package pgsql
+
+import (
+	"fmt"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/schema"
+)
+
+// statement binds what may stand in a routine's body or a rule.
+func (b *binding) statement(n *pg.Node) *term {
+	switch v := n.GetNode().(type) {
+	case nil:
+		return nil
+	case *pg.Node_List:
+		t := newTerm("statements")
+		for _, item := range v.List.Items {
+			t.args = append(t.args, b.statement(item))
+		}
+		return t
+	case *pg.Node_ReturnStmt:
+		t := b.expr(v.ReturnStmt.Returnval)
+		b.retype(t, typing.Text)
+		return newTerm("return", t)
+	case *pg.Node_SelectStmt:
+		return b.query(v.SelectStmt).term
+	case *pg.Node_NotifyStmt:
+		return newTerm("notify").with(v.NotifyStmt.Conditionname + " " + v.NotifyStmt.Payload)
+	}
+	return b.asText(b.modification(n)).term
+}
+
+// modification binds INSERT, UPDATE, DELETE and MERGE.
+func (b *binding) modification(n *pg.Node) result {
+	defer b.push()()
+	var t *term
+	var returning []*pg.Node
+	switch v := n.Node.(type) {
+	case *pg.Node_InsertStmt:
+		t, returning = b.insertion(v.InsertStmt), v.InsertStmt.ReturningList
+	case *pg.Node_UpdateStmt:
+		update := v.UpdateStmt
+		head, table := b.modified(update.WithClause, update.Relation)
+		t = newTerm("update", head, b.from(update.FromClause), b.assignments(table, update.TargetList), b.exprAs(update.WhereClause, typing.Boolean))
+		returning = update.ReturningList
+	case *pg.Node_DeleteStmt:
+		head, _ := b.modified(v.DeleteStmt.WithClause, v.DeleteStmt.Relation)
+		t = newTerm("delete", head, b.from(v.DeleteStmt.UsingClause), b.exprAs(v.DeleteStmt.WhereClause, typing.Boolean))
+		returning = v.DeleteStmt.ReturningList
+	case *pg.Node_MergeStmt:
+		t = b.mergeStatement(v.MergeStmt)
+	default:
+		return result{term: b.fail(frames[b.site.Clause].refuse(b.Text))}
+	}
+	targets, outputs := b.targets(returning)
+	return result{newTerm("modification", t, targets), outputs}
+}
+
+func (b *binding) modified(with *pg.WithClause, relation *pg.RangeVar) (*term, *source) {
+	ctes := b.with(with)
+	t, table := b.relation(relation, false)
+	b.scope.namespace = table.namespace()
+	return newTerm("into", ctes, t), table
+}
+
+// assignee binds a column that is set, with any subscripts and fields after it.
+func (b *binding) assignee(table *source, n *pg.ResTarget) *term {
+	at, c := b.token(n.Location), b.columnOf(table, n.Name)
+	switch {
+	case c != nil:
+		b.refer(columnRef, at, at+1, c.id)
+	case table.open:
+		c = b.unknownColumn(table, n.Name)
+	default:
+		return b.noColumn(Ident(n.Name), table.columns)
+	}
+	b.take(at)
+	t, _ := b.follow(b.typed(c.term), label{}, n.Indirection)
+	return t
+}
+
+func (b *binding) assignments(table *source, list []*pg.Node) *term {
+	t := newTerm("set")
+	var row []*term
+	for _, n := range list {
+		assignee, value := b.assignee(table, n.GetResTarget()), n.GetResTarget().Val
+		multiple := value.GetMultiAssignRef()
+		if multiple == nil {
+			t.args = append(t.args, newTerm("assign", assignee, b.exprAs(value, assignee.typ)))
+			continue
+		}
+		if multiple.Colno == 1 {
+			if source := b.expr(multiple.Source); source.op == rowOp {
+				row = source.args
+			} else {
+				row = []*term{source.as(typing.Type{})}
+			}
+		}
+		var item *term
+		if int(multiple.Colno) <= len(row) {
+			item = b.assigned(row[multiple.Colno-1], assignee.typ)
+		}
+		t.args = append(t.args, newTerm("assign", assignee, item))
+	}
+	return t
+}
+
+// inserted pairs values with the columns that they go to: those listed, or else the table's first.
+func (b *binding) inserted(table *source, listed []*pg.Node, rows [][]*term) *term {
+	var assignees []*term
+	for _, n := range listed {
+		assignees = append(assignees, b.assignee(table, n.GetResTarget()))
+	}
+	for i := 0; len(listed) == 0 && len(rows) > 0 && i < min(len(rows[0]), len(table.columns)); i++ {
+		if assignees = append(assignees, b.typed(table.columns[i].term)); table.columns[i].id != 0 {
+			b.depend(table.columns[i].id)
+		}
+	}
+	t := newTerm("insert", assignees...)
+	for _, row := range rows {
+		for i, value := range row {
+			if i < len(assignees) {
+				b.retype(value, assignees[i].typ)
+				value = b.assigned(value, assignees[i].typ)
+			}
+			t.args = append(t.args, value)
+		}
+	}
+	return t
+}
+
+func (b *binding) insertion(n *pg.InsertStmt) *term {
+	head, table := b.modified(n.WithClause, n.Relation)
+	var rows [][]*term
+	var query *term
+	b.seeing(namespace{}, func() {
+		selection := n.SelectStmt.GetSelectStmt()
+		if len(selection.GetValuesLists()) > 0 && selection.SortClause == nil && selection.LimitCount == nil && selection.WithClause == nil {
+			for _, list := range selection.ValuesLists {
+				rows = append(rows, b.spread(list.GetList().Items))
+			}
+		} else if selection != nil {
+			r := b.selection(selection, nil)
+			query, rows = r.term, [][]*term{termsOf(r.outputs)}
+		}
+	})
+	return newTerm("insertion", head, b.inserted(table, n.Cols, rows), query, b.onConflict(table, n.OnConflictClause)).with(fmt.Sprint(int(n.Override)))
+}
+
+func (b *binding) onConflict(table *source, n *pg.OnConflictClause) *term {
+	if n == nil {
+		return nil
+	}
+	t := newTerm("on conflict").with(fmt.Sprint(int(n.Action)))
+	if infer := n.Infer; infer != nil {
+		at := b.token(infer.Location)
+		keys, _ := b.indexKeys(infer.IndexElems, at+1)
+		if key := b.Catalog.Child(table.relation, schema.AnyIndexed, infer.Conname); key != nil {
+			b.refer(columnRef, at+2, at+3, key.ID)
+			t.id = key.ID
+		}
+		t.args = append(t.args, keys, b.exprAs(infer.WhereClause, typing.Boolean))
+	}
+	excluded := &source{name: "excluded", place: "excluded", relation: table.relation, implied: true, open: table.open}
+	b.seeing(namespace{append(slices.Clip(b.scope.named), excluded), b.scope.leaves, b.scope.columns}, func() {
+		t.args = append(t.args, b.assignments(table, n.TargetList), b.exprAs(n.WhereClause, typing.Boolean))
+	})
+	return t
+}
+
+func (b *binding) mergeStatement(n *pg.MergeStmt) *term {
+	head, table := b.modified(n.WithClause, n.Relation)
+	from, incoming := b.fromItem(n.SourceRelation)
+	b.scope.namespace = b.scope.plus(incoming)
+	t := newTerm("merge", head, from, b.exprAs(n.JoinCondition, typing.Boolean))
+	for _, node := range n.MergeWhenClauses {
+		when, visible := node.GetMergeWhenClause(), incoming
+		matched := b.claim(func(i int) bool { return b.Get(i).Is("matched") && b.Get(i-1).IsAny("when", "not") })
+		bySource := b.Match(matched+1, "by", "source")
+		if bySource {
+			visible = table.namespace()
+		} else if when.Matched {
+			visible = b.scope.namespace
+		}
+		b.seeing(visible, func() {
+			action := newTerm("when", b.exprAs(when.Condition, typing.Boolean)).with(fmt.Sprint(when.Matched, bySource, int(when.CommandType)))
+			if when.CommandType == CMD_INSERT {
+				action.args = append(action.args, b.inserted(table, when.TargetList, [][]*term{b.spread(when.Values)}))
+			} else {
+				action.args = append(action.args, b.assignments(table, when.TargetList))
+			}
+			t.args = append(t.args, action)
+		})
+	}
+	return t
+}

@@ -1,0 +1,181 @@
+package pgsql
+
+import (
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/schema"
+)
+
+const foreignTable = "FOREIGN TABLE"
+
+// from binds a FROM list, and adds its items to the scope.
+func (b *binding) from(items []*pg.Node) *term {
+	terms := make([]*term, len(items))
+	for i, item := range items {
+		var seen namespace
+		terms[i], seen = b.fromItem(item)
+		b.scope.namespace = b.scope.plus(seen)
+	}
+	for _, name := range b.scope.merged {
+		reserve(b.scope.leaves, name)
+	}
+	return newTerm("from", terms...)
+}
+
+// seeing binds with other FROM items in scope than those so far.
+func (b *binding) seeing(n namespace, bind func()) {
+	before := b.scope.namespace
+	b.scope.namespace = n
+	bind()
+	b.scope.namespace = before
+}
+
+func (b *binding) fromItem(n *pg.Node) (*term, namespace) {
+	var t *term
+	var s *source
+	switch v := n.Node.(type) {
+	case *pg.Node_JoinExpr:
+		return b.join(v.JoinExpr)
+	case *pg.Node_RangeVar:
+		t, s = b.relation(v.RangeVar, true)
+	case *pg.Node_RangeSubselect:
+		t, s = b.subquery(v.RangeSubselect)
+	case *pg.Node_RangeFunction:
+		t, s = b.functionScan(v.RangeFunction)
+	case *pg.Node_RangeTableFunc:
+		t, s = b.xmlTable(v.RangeTableFunc)
+	case *pg.Node_RangeTableSample:
+		sample := v.RangeTableSample
+		t, seen := b.fromItem(sample.Relation)
+		args := []*term{t, b.exprAs(sample.Repeatable, typing.Type{Base: "double precision"})}
+		for _, arg := range sample.Args {
+			args = append(args, b.exprAs(arg, typing.Type{Base: "real"}))
+		}
+		return newTerm("sample", args...).with(last(Strings(sample.Method))), seen
+	}
+	return t, s.namespace()
+}
+
+func namesOf(n *pg.RangeVar) []string {
+	if n.Schemaname == "" {
+		return []string{n.Relname}
+	}
+	return []string{n.Schemaname, n.Relname}
+}
+
+// relation binds a table, a view or, where one may stand, a WITH query.
+func (b *binding) relation(n *pg.RangeVar, mayBeCTE bool) (*term, *source) {
+	names, at := namesOf(n), b.token(n.Location)
+	s := b.newSource(n.Relname)
+	t := newTerm("relation").with(strconv.FormatBool(n.Inh))
+	if with := b.findCTE(names); with != nil && mayBeCTE {
+		s.addOutputs(b.cteOutputs(with))
+		t.detail = with.place
+	} else if e := b.find(names, schema.AnyRelation); e != nil {
+		t.id, s.relation, s.unaliased = e.ID, e.ID, n.Alias == nil
+		b.refer(nameRef, at, b.NameEnd(at), e.ID)
+		b.allColumns(s)
+		end := b.NameEnd(at)
+		if b.Get(end).Is("*") || b.Match(at-2, "only", "(") {
+			end++
+		}
+		b.placeAliases(s, end, n.Alias)
+	} else {
+		t.id, t.detail = b.otherRelation(names, at)
+		s.leaveOpen()
+	}
+	b.alias(s, n.Alias)
+	return t, s
+}
+
+// otherRelation binds a relation whose columns are not elements.
+func (b *binding) otherRelation(names []string, at int) (schema.ID, string) {
+	if sequence := b.find(names, schema.KindSequence); sequence != nil {
+		b.refer(nameRef, at, b.NameEnd(at), sequence.ID)
+		return sequence.ID, ""
+	}
+	id, name := b.verbatimName(at, foreignTable)
+	if id == 0 && !b.mayExist(names) {
+		b.fail(b.missing("relation", names))
+	}
+	return id, name
+}
+
+// placeAliases notes where a source's column aliases are or would go, given the token after its name or call.
+func (b *binding) placeAliases(s *source, end int, alias *pg.Alias) {
+	if alias != nil {
+		if b.Get(end).Is("as") {
+			end++
+		}
+		end++
+	}
+	s.listAt = b.Get(end - 1).End()
+	if len(alias.GetColnames()) > 0 {
+		s.listLen = b.Get(b.Next(end)-1).End() - s.listAt
+	}
+}
+
+func (b *binding) alias(s *source, alias *pg.Alias) {
+	if alias == nil {
+		return
+	}
+	s.name = alias.Aliasname
+	for i, name := range Strings(alias.Colnames) {
+		switch {
+		case i >= len(s.columns):
+			b.fail(unresolved("%s has %d columns, but %d names for them", Ident(s.name), len(s.columns), len(alias.Colnames)).WithHint("remove the extra names"))
+			return
+		case s.columns[i].rest:
+			s.columns = append(s.columns[:i:i], b.unknownColumn(s, name), s.columns[i])
+		case s.relation == 0:
+			s.columns[i].name, s.columns[i].id = name, 0
+		case s.columns[i].name != name:
+			s.columns[i].name = name
+			keep(s.columns[i])
+		}
+	}
+}
+
+func (s *source) addOutputs(outputs []output) {
+	for _, o := range outputs {
+		if o.rest {
+			s.leaveOpen()
+		} else {
+			s.addColumn(o.name, o.term.typ).origin = o.origin
+		}
+	}
+}
+
+func (b *binding) subquery(n *pg.RangeSubselect) (*term, *source) {
+	var inner result
+	visible := namespace{}
+	if n.Lateral {
+		visible = b.scope.namespace
+	}
+	b.seeing(visible, func() { inner = b.query(n.Subquery.GetSelectStmt()) })
+	s := b.newSource("")
+	s.addOutputs(inner.outputs)
+	b.alias(s, n.Alias)
+	return inner.term, s
+}
+
+func (b *binding) xmlTable(n *pg.RangeTableFunc) (*term, *source) {
+	s := b.newSource("xmltable")
+	t := b.loose("", b.expr(n.Rowexpr), b.expr(n.Docexpr))
+	for _, namespace := range n.Namespaces {
+		t.args = append(t.args, b.expr(namespace.GetResTarget().Val))
+	}
+	for _, node := range n.Columns {
+		c, typ := node.GetRangeTableFuncCol(), typing.Integer
+		if !c.ForOrdinality {
+			typ, _ = b.typeName(c.TypeName)
+		}
+		s.addColumn(c.Colname, typ)
+		t.args = append(t.args, newTerm(castOp, b.expr(c.Colexpr), b.expr(c.Coldefexpr)).with(c.Colname+strconv.FormatBool(c.IsNotNull)).as(typ))
+	}
+	b.alias(s, n.Alias)
+	return t, s
+}

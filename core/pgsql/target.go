@@ -1,0 +1,176 @@
+package pgsql
+
+import (
+	"cmp"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/schema"
+)
+
+// targets binds a select list. Its stars are frozen, and its names are kept through renames.
+func (b *binding) targets(list []*pg.Node) (*term, []output) {
+	var outputs []output
+	for _, n := range list {
+		switch target := n.GetResTarget(); {
+		case isStar(target.Val.GetColumnRef().GetFields()):
+			outputs = append(outputs, b.star(target.Val.GetColumnRef(), starRef)...)
+		case isStar(target.Val.GetAIndirection().GetIndirection()):
+			outputs = append(outputs, b.fields(target)...)
+		default:
+			outputs = append(outputs, b.target(target))
+		}
+	}
+	return newTerm("targets", termsOf(outputs)...), outputs
+}
+
+func termsOf(outputs []output) []*term {
+	terms := make([]*term, len(outputs))
+	for i, o := range outputs {
+		terms[i] = o.term
+	}
+	return terms
+}
+
+func (b *binding) target(n *pg.ResTarget) output {
+	var o output
+	var l label
+	if ref := n.Val.GetColumnRef(); ref == nil {
+		o.term, l = b.labelled(n.Val)
+	} else if o.term, l = b.columnRef(ref, false); o.term.op == columnOp {
+		o.origin = o.term.column.origin
+	}
+	if o.name = cmp.Or(n.Name, l.name, "?column?"); n.Name == "" && (l.follows != 0 || l.lost) {
+		end := b.clauseEnd(b.Index(n.Location-b.offset)) - 1
+		if l.lost {
+			b.insert(textRef, end, 0, " AS "+Ident(l.name))
+		} else {
+			b.insert(outputRef, end, l.follows, l.name)
+		}
+	}
+	return o
+}
+
+// spread binds the items of a row, where t.* is t's columns.
+func (b *binding) spread(items []*pg.Node) []*term {
+	var terms []*term
+	for _, n := range items {
+		if !isStar(n.GetColumnRef().GetFields()) {
+			terms = append(terms, b.expr(n))
+			continue
+		}
+		for _, o := range b.star(n.GetColumnRef(), itemRef) {
+			terms = append(terms, b.typed(o.term))
+		}
+	}
+	return terms
+}
+
+func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
+	names, reach := Strings(n.Fields), b.reach
+	at, columns := b.token(n.Location), b.scope.columns
+	end := at + 2*len(names) - 1
+	if len(names) > 1 {
+		s := b.findSource(names[:len(names)-1])
+		if s == nil {
+			t, _ := b.qualifiedParam(names, at)
+			return b.fieldsOf(t)
+		}
+		columns = b.allColumns(s)
+	}
+	outputs := make([]output, len(columns))
+	for i, c := range columns {
+		outputs[i] = output{c.name, c.term, c.origin, c.rest}
+		b.unsure = b.unsure || c.rest
+	}
+	switch {
+	case !slices.ContainsFunc(columns, func(c *column) bool { return c.id != 0 }):
+	case at >= 0:
+		b.freeze(columns, b.span(form, at, end, 0))
+	default:
+		// TABLE t, where the reach is at t.
+		for reach > 0 && !b.Get(reach).Is("table") {
+			reach--
+		}
+		b.replace(reach, reach+1, "SELECT")
+		b.freeze(columns, schema.Ref{Form: form, At: b.Get(reach).End()})
+		b.insert(textRef, reach, 0, " FROM")
+	}
+	return outputs
+}
+
+// freeze puts a ref for each column in the place of a star. Columns that are not elements never change, so theirs stays.
+func (b *binding) freeze(columns []*column, ref schema.Ref) {
+	for len(columns) > 0 {
+		c, whole := columns[0], 0
+		if s := c.source; s != nil && s.name != "" && len(s.columns) <= len(columns) && slices.Equal(s.columns, columns[:len(s.columns)]) &&
+			!slices.ContainsFunc(s.columns, func(c *column) bool { return c.id != 0 }) {
+			whole = len(s.columns)
+		}
+		ref.Target, ref.Text = c.id, " "+c.name
+		switch {
+		case whole > 0:
+			ref.Text = ""
+		case c.rest:
+			b.fail(needsServer("the columns of * over this join").WithHint("list the columns"))
+		}
+		if c.source != nil && c.source.implied && !c.source.unaliased && !slices.Contains(b.sources, c.source) {
+			b.sources = append(b.sources, c.source)
+		}
+		b.add(ref, c.source)
+		ref.At, ref.Len, columns = ref.At+ref.Len, 0, columns[max(whole, 1):]
+	}
+}
+
+// fields binds (expression).*, which repeats the expression for each field.
+func (b *binding) fields(n *pg.ResTarget) []output {
+	path := n.Val.GetAIndirection().Indirection
+	row, _ := b.indirection(n.Val.GetAIndirection().Arg, path[:len(path)-1])
+	outputs := b.fieldsOf(row)
+	start := b.Index(n.Location - b.offset)
+	star := b.clauseEnd(start) - 1
+	if !b.Get(star).Is("*") {
+		return outputs
+	}
+	ref := b.span(fieldRef, star, star+1, 0)
+	for i, o := range outputs {
+		if o.origin == 0 {
+			break
+		}
+		if i == 0 {
+			b.refs = slices.Insert(b.refs, 0, draftRef{Ref: schema.Ref{Form: openRef, At: b.Get(start).At}})
+		}
+		ref.Target, ref.Text = o.origin, o.name
+		b.add(ref, nil)
+		ref.At, ref.Len = ref.At+ref.Len, 0
+	}
+	return outputs
+}
+
+func (b *binding) fieldsOf(row *term) []output {
+	var outputs []output
+	if typ := b.rules.Underlying(row.typ); b.rules.IsRow(typ) {
+		for _, e := range b.Catalog.Columns(typ.Element) {
+			outputs = append(outputs, output{name: e.Name, term: b.fieldTerm(row, e), origin: e.ID})
+		}
+		return outputs
+	}
+	for _, c := range row.yields {
+		outputs = append(outputs, output{name: c.Name, term: newTerm("field", row).with(c.Name).as(c.Type)})
+	}
+	if len(outputs) == 0 {
+		return []output{{term: b.loose("*", row), rest: true}}
+	}
+	return outputs
+}
+
+func (b *binding) fieldTerm(row *term, e *schema.Element) *term {
+	if row.op == wholeRowOp {
+		return b.typed((&source{place: row.detail}).elementColumn(e).term)
+	}
+	t := newTerm("field", row).as(typing.Of(b.Catalog.TypeOf(e)))
+	t.id = e.ID
+	return t
+}

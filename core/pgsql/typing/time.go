@@ -1,0 +1,94 @@
+package typing
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+var isoMoment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:(\d{4})[-/]?(\d\d?)[-/]?(\d\d?))?[ t]*(?:(\d\d?):(\d\d)(?::(\d\d(?:\.\d{1,6})?))?)? *(z|utc|gmt|([+-])(\d\d?):?(\d\d)?)?$`)
+})
+
+// moment spells a date, time or timestamp that is written in ISO order. A timestamp with time zone
+// that names no zone depends on the session: it is read as UTC, and is not exact.
+func moment(text, base string) (string, bool) {
+	if text == "epoch" {
+		text = "1970-01-01 00:00z"
+	}
+	m := isoMoment().FindStringSubmatch(text)
+	if m == nil {
+		return text, text == "infinity" || text == "-infinity"
+	}
+	n := func(i int) int { return int(number(m[i])) }
+	at := time.Date(n(1), time.Month(n(2)), n(3), n(4), n(5), 0, 0, time.UTC).Add(time.Duration(math.Round(number(m[6])*1e6)) * time.Microsecond)
+	switch base {
+	case "date":
+		return at.Format(time.DateOnly), true
+	case "timestamp with time zone":
+		offset := time.Duration(n(9))*time.Hour + time.Duration(n(10))*time.Minute
+		if m[8] == "+" {
+			offset = -offset
+		}
+		return at.Add(offset).Format(time.RFC3339Nano), m[7] != ""
+	}
+	return at.Format(time.RFC3339Nano), true
+}
+
+// number reads what a pattern has matched as digits; nothing is zero.
+func number(text string) float64 {
+	n, _ := strconv.ParseFloat(text, 64)
+	return n
+}
+
+// span is an interval as PostgreSQL keeps it: one day is not 24 hours.
+type span struct{ months, days, seconds float64 }
+
+var intervalUnits = []struct {
+	names string
+	span
+}{
+	{" us usec usecs microsecond microseconds ", span{seconds: 1e-6}}, {" ms msec msecs millisecond milliseconds ", span{seconds: 1e-3}},
+	{"  s sec secs second seconds ", span{seconds: 1}}, {" m min mins minute minutes ", span{seconds: 60}},
+	{" h hr hrs hour hours ", span{seconds: 3600}}, {" d day days ", span{days: 1}}, {" w week weeks ", span{days: 7}},
+	{" mon mons month months ", span{months: 1}}, {" y yr yrs year years ", span{months: 12}},
+	{" decade decades ", span{months: 120}}, {" century centuries ", span{months: 1200}},
+}
+
+var intervalPart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[@ ,]*([+-]?)(?:(\d+):(\d+)(?::(\d+\.?\d*))?|(\d+\.?\d*) *([a-z]+|$))`)
+})
+
+// interval spells an interval that is written with units or as hh:mm:ss.
+func interval(text string) (string, bool) {
+	var total span
+	rest, ago := strings.CutSuffix(text, " ago")
+	for rest != "" {
+		m := intervalPart().FindStringSubmatch(rest)
+		if m == nil {
+			return text, false
+		}
+		amount, unit := number(m[5]), span{}
+		if m[5] == "" {
+			amount = number(m[2])*3600 + number(m[3])*60 + number(m[4])
+		}
+		for _, u := range intervalUnits {
+			if strings.Contains(u.names, " "+m[6]+" ") {
+				unit = u.span
+			}
+		}
+		if unit == (span{}) || unit.seconds == 0 && amount != math.Trunc(amount) {
+			return text, false
+		}
+		if (m[1] == "-") != ago {
+			amount = -amount
+		}
+		total = span{total.months + amount*unit.months, total.days + amount*unit.days, total.seconds + amount*unit.seconds}
+		rest = rest[len(m[0]):]
+	}
+	return fmt.Sprintf("%.0f mons %.0f days %.6f", total.months, total.days, total.seconds), true
+}

@@ -1,0 +1,119 @@
+package pgsql
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/schema"
+)
+
+// namesAmong binds the names of routines, types and relations that no ref covers yet.
+func (b *binding) namesAmong(from, to int) {
+	for i := from; i < to; i++ {
+		covered := func(r draftRef) bool { return r.At <= b.Get(i).At && b.Get(i).At < r.At+r.Len }
+		if !b.Get(i).IsName() || b.Get(i-1).Is(".") || b.claimed[i] || slices.ContainsFunc(b.refs, covered) {
+			continue
+		}
+		if e := b.elementAt(i); e != nil {
+			b.refer(nameRef, i, b.NameEnd(i), e.ID)
+			continue
+		}
+		b.referToSchema(i)
+		if b.Get(i-1).IsAny("=", "server", "wrapper", "with", "family", ",") {
+			for _, other := range b.findAll(b.Names(i), schema.KindVerbatim) {
+				b.depend(other.ID)
+			}
+		}
+	}
+}
+
+// elementAt guesses from the words around a name what kind of element it is, and finds that.
+func (b *binding) elementAt(i int) *schema.Element {
+	names, before, after := b.Names(i), b.Get(i-1), b.Get(b.NameEnd(i))
+	option := ""
+	if before.Is("=") {
+		option = b.Get(i - 2).Name()
+	}
+	switch {
+	case after.Is("=") || len(names) == 1 && b.Get(i).Kind == WordToken && keywords()[names[0]] > unreserved:
+		return nil
+	case option != "" && !strings.HasSuffix(option, "type") && !strings.HasSuffix(option, "arg") && option != "like" && option != "element",
+		before.IsAny("function", "procedure", "handler", "validator", "from"), after.Is("(") && before.Kind == NumberToken:
+		return b.routineAt(i)
+	case len(names) == 1 && (typing.IsBuiltin(schema.Type{Text: b.Get(i).Text}.Parts().Base) ||
+		before.IsAny("(", ",") && after.IsName() && !after.Is("as") || !before.IsAny("(", ",", "=", "on", "as", "type", "for", "storage") && !after.IsAny(",", ")")):
+		return nil
+	}
+	return b.find(names, schema.TypeNames)
+}
+
+// routineAt finds the routine that is named at a token, by its argument types if those follow.
+func (b *binding) routineAt(i int) *schema.Element {
+	found := b.findAll(b.Names(i), schema.AnyRoutine)
+	if end := b.NameEnd(i); b.Get(end).Is("(") {
+		if params, err := b.Params(b.Inside(end)); err == nil {
+			wanted := (&schema.Routine{Params: params}).Signature()
+			found = slices.DeleteFunc(found, func(e *schema.Element) bool { return !e.Routine().HasSignature(wanted) })
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	for _, overload := range found[1:] {
+		b.depend(overload.ID)
+	}
+	return found[0]
+}
+
+// wordsOf is the form of tokens that are not understood: their words in one spelling, with elements for names.
+// The options in a definition's last parentheses are sorted.
+func (b *binding) wordsOf(from, to int, definition bool) *term {
+	open := from
+	for b.Next(open) < to {
+		open = b.Next(open)
+	}
+	if definition && b.Get(open).Is("(") {
+		t, items := b.wordsOf(from, open, false), b.Items(open+1, to-1)
+		slices.SortStableFunc(items, func(x, y [2]int) int { return strings.Compare(b.Get(x[0]).Name(), b.Get(y[0]).Name()) })
+		for _, item := range items {
+			t.args = append(t.args, b.wordsOf(item[0], item[1], false))
+		}
+		return t
+	}
+	t := newTerm("words")
+	for i := from; i < to; {
+		word, next := b.wordAt(i)
+		if word != nil {
+			t.args = append(t.args, word)
+		}
+		i = next
+	}
+	return t
+}
+
+func (b *binding) wordAt(i int) (*term, int) {
+	token, word := b.Get(i), newTerm("word")
+	switch {
+	case b.Match(i, "or", "replace"):
+		return nil, i + 2
+	case b.Match(i, "if", "not", "exists"):
+		return nil, i + 3
+	case token.IsName() && b.Get(i+1).Is(".") && !b.Get(i+2).IsName():
+		return nil, i + 2 // an operator's schema
+	case token.IsName():
+		if at := slices.IndexFunc(b.refs, func(r draftRef) bool { return r.At == token.At && r.Len == len(b.Cut(i, b.NameEnd(i))) }); at >= 0 {
+			word.id = b.refs[at].Target
+			return word, b.NameEnd(i)
+		}
+		if parts := (schema.Type{Text: b.words(i, b.TypeEnd(i))}).Parts(); typing.IsBuiltin(parts.Base) {
+			return word.with(fmt.Sprint(parts)), b.TypeEnd(i)
+		}
+		if token.Is("procedure") {
+			return word.with("function"), i + 1
+		}
+		return word.with(last(b.Names(i))), b.NameEnd(i)
+	}
+	return word.with(strings.Trim(token.Text, "'")), i + 1
+}
