@@ -9,6 +9,8 @@ import (
 type PartitionTable struct {
 	On schema.ID
 	By schema.SQL
+	// Empty says that the table has no rows, and so needs no partition yet.
+	Empty bool
 }
 
 func (*PartitionTable) About() About {
@@ -18,6 +20,7 @@ func (*PartitionTable) About() About {
 func (o *PartitionTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.SQL("by", &o.By, pgsql.PartitionKey, &o.On, "the key, such as RANGE (year)").required()
+	s.Flag("empty", &o.Empty, "the table holds no rows, and gets no partition")
 }
 
 func (o *PartitionTable) Run(tx *Tx) error {

@@ -34,6 +34,9 @@ func (w *Script) step(on *schema.Element, statements ...ddl.Text) *Step {
 	first := &Step{}
 	for i, sql := range statements {
 		step := &Step{SQL: sql}
+		if on != nil {
+			step.On = on.ID
+		}
 		if relation := w.relationOf(on); relation != nil {
 			step.Table, step.Lock = relation.ID, AccessExclusive
 		}
@@ -63,6 +66,13 @@ func (w *Script) relationOf(e *schema.Element) *schema.Element {
 	return e
 }
 
+// Building returns the steps that make some elements of a catalog, which must include their children.
+func Building(c *schema.Catalog, elements []*schema.Element) []Step {
+	w := newScript(c)
+	w.build(elements)
+	return w.finish()
+}
+
 // build writes the statements that make some elements, which must include their children.
 func (w *Script) build(elements []*schema.Element) { w.create(w.Plan(ddl.Request{Elements: elements})) }
 
@@ -71,7 +81,7 @@ func (w *Script) create(units []ddl.Unit) {
 	for _, unit := range units {
 		made[unit.Element.ID] = true
 		if relation := w.relationOf(unit.Element); relation == nil || made[relation.ID] {
-			w.step(nil, unit.Create...)
+			w.locksOther(unit.Element, w.step(nil, unit.Create...))
 		} else if len(unit.Create) > 0 {
 			w.addition(unit.Element, w.step(unit.Element, unit.Create[0]))
 			w.step(nil, unit.Create[1:]...)
@@ -100,6 +110,17 @@ func (w *Script) addition(e *schema.Element, step *Step) {
 		step.Lock = Share
 	case schema.KindForeignKey, schema.KindTrigger:
 		step.Lock = ShareRowExclusive
+	}
+	w.locksOther(e, step)
+}
+
+// locksOther notes the lock that making an element takes on a table besides its own.
+func (w *Script) locksOther(e *schema.Element, step *Step) {
+	switch fk, table := e.ForeignKey(), e.Table(); {
+	case fk != nil && fk.Table != e.Parent:
+		step.Other, step.OtherLock = fk.Table, ShareRowExclusive
+	case table != nil && table.PartitionOf != 0:
+		step.Other, step.OtherLock = table.PartitionOf, AccessExclusive
 	}
 }
 

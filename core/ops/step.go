@@ -9,10 +9,17 @@ import (
 type Step struct {
 	// SQL has no closing semicolon.
 	SQL ddl.Text
+	// On is the element that it changes.
+	On schema.ID
 	// Table is the relation that the lock, scan and rewrite are about.
 	Table           schema.ID
 	Lock            Lock
 	Scans, Rewrites bool
+	// Other is a second table that it locks, such as the one that a foreign key points to.
+	Other     schema.ID
+	OtherLock Lock
+	// Moves marks a step that copies rows, and so must be atomic with the rest of its op.
+	Moves bool
 	// Loses names the rows or values that are gone afterwards.
 	Loses string
 	// Imposes names a rule that PostgreSQL checks the existing rows against.
@@ -23,6 +30,10 @@ type Step struct {
 	OnlyForRows bool
 	// CommitAfter marks a step whose effect cannot be used until its transaction ends.
 	CommitAfter bool
+	// Alone marks a step that PostgreSQL refuses inside a transaction.
+	Alone bool
+	// Online is the same change as steps that let reads and writes go on, where there is such a form.
+	Online []Step
 }
 
 // Lock is one of PostgreSQL's table locks; a greater one blocks more.
@@ -46,6 +57,9 @@ var lockNames = [...]string{
 }
 
 func (l Lock) String() string { return lockNames[l] }
+
+// MarshalText writes the lock's name.
+func (l Lock) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
 func (s *Step) locking(lock Lock) *Step { s.Lock = lock; return s }
 

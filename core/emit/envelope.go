@@ -1,0 +1,67 @@
+package emit
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+)
+
+// Envelope says who opens the transaction around a script.
+type Envelope string
+
+// The envelopes.
+const (
+	Own         Envelope = "own"
+	Caller      Envelope = "caller"
+	Independent Envelope = "independent"
+)
+
+// The codes of this package's refusals and advisories.
+const (
+	BadOption       diag.Code = "emit-option-invalid"
+	OnlineInCaller  diag.Code = "online-needs-commits"
+	BoundaryOmitted diag.Code = "envelope-boundary-omitted"
+	LosesRows       diag.Code = "step-loses-rows"
+	ImposesRule     diag.Code = "step-imposes-rule"
+	NoOnlineForm    diag.Code = "no-online-form"
+)
+
+var obligations = map[Envelope]string{
+	Own:         "this script begins and commits its own transactions; run it outside any other, and stop at the first error",
+	Caller:      "run this script inside one transaction that you open and commit",
+	Independent: "run each statement on its own, outside any transaction, and stop at the first error",
+}
+
+func (e Envelope) check() error {
+	if obligations[e] == "" {
+		return diag.Refuse(BadOption, "there is no envelope %q", string(e)).WithHint("use own, caller or independent")
+	}
+	return nil
+}
+
+// transactions cuts steps into the runs that commit together. A step that runs alone is a run of its own.
+func transactions(steps []Step) [][]Step {
+	var runs [][]Step
+	for len(steps) > 0 {
+		end := 1
+		for end < len(steps) && !steps[end-1].CommitAfter && !steps[end-1].Alone && !steps[end].Alone {
+			end++
+		}
+		runs, steps = append(runs, steps[:end]), steps[end:]
+	}
+	return runs
+}
+
+// boundaryAdvice says so where a step needs a commit that the envelope does not let the script write.
+func (s *Script) boundaryAdvice() []diag.Advisory {
+	at := slices.IndexFunc(s.Steps, func(step Step) bool { return step.CommitAfter })
+	if s.Envelope == Own || at < 0 || at == len(s.Steps)-1 {
+		return nil
+	}
+	step := s.Steps[at]
+	if s.Envelope == Independent {
+		return []diag.Advisory{diag.Note(BoundaryOmitted, "%s must commit before the next step; the script has no COMMIT, since each statement commits by itself", step.Title)}
+	}
+	return []diag.Advisory{diag.Warn(BoundaryOmitted, "%s must commit before its effect is used, and the caller envelope allows no COMMIT", step.Title).
+		WithHint("make two migrations, with --to %[1]s and --from %[1]s, or use --envelope own", step.Op)}
+}

@@ -1,0 +1,82 @@
+package emit
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// run is the entries from first to last, whose steps are written together.
+type run struct {
+	first, last int
+	// born is what a folded run makes: an empty table or a type, and then its parts.
+	born []schema.ID
+}
+
+// fold groups a window. The ops that do nothing but build a newborn table or type join the one that
+// makes it, so that it is written as one CREATE. A data record ends a run, since the table may then have rows.
+func fold(h *history.History, window Window, records map[oplog.OpID][]Data) []run {
+	var runs []run
+	var born map[schema.ID]bool
+	for _, i := range window {
+		entry := &h.Entries[i]
+		if born != nil && i == runs[len(runs)-1].last+1 && records[h.Entries[i-1].ID] == nil && staysWithin(entry, born) {
+			runs[len(runs)-1].last = i
+		} else if runs, born = append(runs, run{first: i, last: i}), nil; startsRun(entry) {
+			born = map[schema.ID]bool{}
+		} else {
+			continue
+		}
+		current := &runs[len(runs)-1]
+		for _, change := range entry.Changes {
+			if change.Before == nil && !born[change.After.ID] {
+				born[change.After.ID], current.born = true, append(current.born, change.After.ID)
+			}
+		}
+	}
+	return runs
+}
+
+func startsRun(entry *history.Entry) bool {
+	switch entry.Op.(type) {
+	case *ops.CreateTable, *ops.CreatePartition, *ops.CreateDomain, *ops.CreateCompositeType:
+		return entry.EffectOf == 0 && entry.Fault == nil
+	}
+	return false
+}
+
+// staysWithin reports whether an op changes only what a run has made, and adds only parts of that.
+func staysWithin(entry *history.Entry, born map[schema.ID]bool) bool {
+	if len(entry.Changes) == 0 || entry.EffectOf != 0 || startsRun(entry) {
+		return false
+	}
+	var added []schema.ID
+	ours := func(id schema.ID) bool { return born[id] || slices.Contains(added, id) }
+	for _, change := range entry.Changes {
+		switch e := change.Element(); {
+		case change.Before != nil:
+			if !ours(e.ID) {
+				return false
+			}
+		case ours(e.Parent), e.Kind == schema.KindSequence && ours(e.Sequence().OwnedBy), e.Kind == schema.KindTable && ours(e.Table().PartitionOf):
+			added = append(added, e.ID)
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// living returns what is left, in a catalog, of all that the run made.
+func (r run) living(c *schema.Catalog) []*schema.Element {
+	var elements []*schema.Element
+	for _, id := range r.born {
+		if e := c.Get(id); e != nil {
+			elements = append(elements, e)
+		}
+	}
+	return elements
+}

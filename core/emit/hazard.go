@@ -1,0 +1,98 @@
+package emit
+
+import (
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// Hazard is one thing that a step does to a database in use.
+type Hazard struct {
+	Kind     HazardKind `json:"kind"`
+	Severity Severity   `json:"severity"`
+	Message  string     `json:"message"`
+}
+
+// HazardKind is a stable word for what a hazard is.
+type HazardKind string
+
+// The kinds of hazard.
+const (
+	Locks    HazardKind = "lock"
+	Scans    HazardKind = "scan"
+	Rewrites HazardKind = "rewrite"
+	Loses    HazardKind = "loses"
+	Imposes  HazardKind = "imposes"
+	Breaks   HazardKind = "breaks"
+	Offline  HazardKind = "no-online-form"
+)
+
+// Severity ranks hazards.
+type Severity string
+
+// The severities, mildest first.
+const (
+	Note    Severity = "note"
+	Caution Severity = "caution"
+	Loss    Severity = "loss"
+)
+
+// Mark is the severity's sign: nothing, ! or !!.
+func (s Severity) Mark() string { return map[Severity]string{Caution: "!", Loss: "!!"}[s] }
+
+func (h Hazard) String() string {
+	line := string(h.Kind) + ": " + h.Message
+	if h.Severity == Note {
+		return line
+	}
+	return h.Severity.Mark() + " " + line
+}
+
+// age is what a script knows of an element when one of its steps runs.
+type age uint8
+
+const (
+	inUse   age = iota // it was there before the script
+	filled             // the script made it, from rows that were there before
+	newborn            // the script made it, and nobody depends on it yet
+)
+
+// hazards lists what a step costs. name gives a relation's name as the step finds it.
+func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string) []Hazard {
+	var found []Hazard
+	add := func(applies bool, kind HazardKind, severity Severity, message string) {
+		if applies {
+			found = append(found, Hazard{kind, severity, message})
+		}
+	}
+	of := ages[step.Table]
+	if step.Table == 0 {
+		of = ages[step.On]
+	}
+	if of == inUse && step.Table != 0 {
+		severity := Note
+		if holdsUp(step) {
+			severity = Caution
+		}
+		table := name(step.Table)
+		add(step.Lock >= ops.Share, Locks, severity, lockMessage(step.Lock, table))
+		add(step.Rewrites, Rewrites, severity, "writes every row of "+table+" again")
+		add(step.Scans && !step.Rewrites, Scans, severity, "reads every row of "+table)
+	}
+	if step.OtherLock >= ops.Share && ages[step.Other] == inUse {
+		add(true, Locks, Note, lockMessage(step.OtherLock, name(step.Other)))
+	}
+	add(step.Imposes != "" && of != newborn, Imposes, Caution, step.Imposes)
+	add(step.Breaks != "" && of == inUse && ages[step.On] == inUse, Breaks, Caution, step.Breaks)
+	add(step.Loses != "" && of != newborn, Loses, Loss, step.Loses)
+	return found
+}
+
+// holdsUp reports whether a step blocks writes for a time that grows with its table.
+func holdsUp(step ops.Step) bool { return step.Lock >= ops.Share && (step.Scans || step.Rewrites) }
+
+func lockMessage(lock ops.Lock, table string) string {
+	if lock == ops.AccessExclusive {
+		return lock.String() + " on " + table + " blocks reads and writes"
+	}
+	return lock.String() + " on " + table + " blocks writes"
+}

@@ -1,0 +1,61 @@
+package emit
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// Setting is a parameter that a script relies on. Value is SQL.
+type Setting struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// settings returns what steps rely on. path is from searchPath, and an empty lockTimeout leaves the session's.
+func settings(steps []Step, path []string, lockTimeout string) []Setting {
+	var found []Setting
+	set := func(needed bool, name, value string) {
+		if needed {
+			found = append(found, Setting{name, value})
+		}
+	}
+	some := func(holds func(Step) bool) bool { return slices.ContainsFunc(steps, holds) }
+	set(some(func(s Step) bool { return !isASCII(s.SQL) || !isASCII(s.Title) }), "client_encoding", "'UTF8'")
+	set(lockTimeout != "", "lock_timeout", pgsql.Literal(lockTimeout))
+	set(len(path) > 0, "search_path", strings.Join(path, ", "))
+	// A body may name what is made after it.
+	set(some(func(s Step) bool { return strings.Contains(s.SQL, "\n    LANGUAGE ") }), "check_function_bodies", "off")
+	// Under a policy, a copy would see only some rows. With this it fails instead.
+	set(some(func(s Step) bool { return s.touchesRows }), "row_security", "off")
+	return found
+}
+
+func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text) }
+
+// searchPath returns the schemas in which names that no oplog binds are found: those that hold extensions
+// or verbatim elements in any of the catalogs. It is empty when every name is written in full.
+func searchPath(path []string, c *schema.Catalog) []string {
+	for _, home := range c.Children(0, schema.KindSchema) {
+		for _, e := range c.Children(home.ID, schema.KindExtension|schema.KindVerbatim) {
+			path = onPath(path, c, e)
+		}
+	}
+	return path
+}
+
+func onPath(path []string, c *schema.Catalog, e *schema.Element) []string {
+	home := c.SchemaOf(e.Parent).Name
+	if x := e.Extension(); x != nil && x.Home != "" {
+		home = x.Home
+	}
+	for _, name := range []string{"public", pgsql.Ident(home)} {
+		if name != "pg_catalog" && !slices.Contains(path, name) {
+			path = append(path, name)
+		}
+	}
+	return path
+}
