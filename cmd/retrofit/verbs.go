@@ -24,6 +24,8 @@ var verbs = []struct {
 	{"schema", schemaEngineVerb},
 	{"schema", schemaSetDefaultVerb},
 	{"schema", schemaScopeVerb},
+	{"", snapshotVerb},
+	{"", migrateVerb},
 	{"", buildVerb},
 	{"", janitorVerb},
 	{"model", modelRenameVerb},

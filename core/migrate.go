@@ -1,0 +1,57 @@
+package core
+
+import (
+	"fmt"
+	"strings"
+
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+)
+
+// MigrateOptions are the choices of the migrate verb.
+type MigrateOptions struct {
+	Bounds
+	Down, Online bool
+	// Envelope overrides the project's.
+	Envelope    emit.Envelope
+	LockTimeout string
+}
+
+// Migrate returns the script that takes a database through a window of the selected logs, or back.
+func (d *Draft) Migrate(options MigrateOptions) (*emit.Script, error) {
+	h, window, err := d.Window(options.Bounds)
+	if err != nil {
+		return nil, err
+	}
+	return d.MigrateWindow(h, window, options)
+}
+
+// MigrateWindow is Migrate for a window that is resolved already. It ignores the options' Bounds.
+func (d *Draft) MigrateWindow(h *history.History, window emit.Window, options MigrateOptions) (*emit.Script, error) {
+	return emit.Migrate(h, window, emit.Options{
+		Title: migrationTitle(h, window, options.Down), Down: options.Down, Online: options.Online,
+		Envelope: d.envelope(options.Envelope), LockTimeout: options.LockTimeout,
+	})
+}
+
+// migrationTitle names each log's part of a window, as in "retrofit migrate: public (4f0c…, 9a1e…]".
+func migrationTitle(h *history.History, window emit.Window, down bool) string {
+	first, last := map[int]int{}, map[int]int{}
+	for _, i := range window {
+		log := h.Entries[i].Log
+		if _, seen := first[log]; !seen {
+			first[log] = i
+		}
+		last[log] = i
+	}
+	var spans []string
+	for log := range h.Logs {
+		if i, seen := first[log]; seen {
+			spans = append(spans, fmt.Sprintf("%s (%s, %s]", h.Logs[log].Name, h.Line(i).Prev, h.Entries[last[log]].ID))
+		}
+	}
+	if down {
+		return "retrofit migrate --down: " + strings.Join(spans, ", ")
+	}
+	return "retrofit migrate: " + strings.Join(spans, ", ")
+}

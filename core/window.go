@@ -1,0 +1,165 @@
+package core
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/git"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/text"
+)
+
+// The refusals of a window.
+const (
+	WindowInvalid  diag.Code = "window-invalid"
+	SinceUnknown   diag.Code = "since-ref-unknown"
+	SinceNotPrefix diag.Code = "since-not-a-prefix"
+)
+
+// noOp is the prev= of a first op. As a window's start it means an empty database.
+const noOp = "000000000000"
+
+// Bounds are a window as a user gives it: (From, To], with at most one opid of each selected log in each.
+// A log with no From starts from nothing, and one with no To runs to its head.
+type Bounds struct {
+	From, To []string
+	// Since is a git revision, whose logs give From.
+	Since string
+}
+
+// Window resolves bounds against the selected logs.
+func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
+	h, err := d.Clean()
+	if err != nil {
+		return nil, nil, err
+	}
+	selected, _ := d.Selected() // Clean has checked it
+	from, err := d.positions(selected, bounds.From)
+	if err != nil {
+		return nil, nil, err
+	}
+	to, err := d.positions(selected, bounds.To)
+	if err != nil {
+		return nil, nil, err
+	}
+	if bounds.Since != "" && len(bounds.From) > 0 {
+		return nil, nil, diag.Refuse(WindowInvalid, "--since and --from both say where the database stands").WithHint("give one of them")
+	}
+	var spans []emit.Span
+	for _, s := range selected {
+		span := emit.Span{Log: d.indexOf(s.Name), From: from[s.Name]}
+		lines := h.Logs[span.Log].Lines
+		var bounded bool
+		if span.To, bounded = to[s.Name]; !bounded {
+			span.To = len(lines)
+		}
+		if bounds.Since != "" {
+			if span.From, err = d.lengthAt(bounds.Since, s, lines); err != nil {
+				return nil, nil, err
+			}
+		}
+		if span.From > span.To {
+			return nil, nil, diag.Refuse(WindowInvalid, "the window starts at %s, which is after its end", lines[span.From-1].ID).
+				WithHint("--from is always the earlier op; add --down to go back through the window")
+		}
+		spans = append(spans, span)
+	}
+	return h, emit.WindowOf(h, spans...), checkNeeds(h, spans)
+}
+
+// positions finds typed opids, and returns for each one's schema how many ops go up to it.
+func (d *Draft) positions(selected []project.Schema, typed []string) (map[string]int, error) {
+	found := map[string]int{}
+	for _, id := range typed {
+		if id == noOp {
+			continue
+		}
+		name, at, err := d.findIn(selected, id)
+		if err != nil {
+			return nil, err
+		}
+		if _, twice := found[name]; twice {
+			return nil, diag.Refuse(WindowInvalid, "two opids are given for one end of the window in %s", name).WithHint("give one for each schema")
+		}
+		found[name] = at + 1
+	}
+	return found, nil
+}
+
+func (d *Draft) findIn(selected []project.Schema, id string) (name string, at int, err error) {
+	for _, s := range selected {
+		log, _ := d.Log(s.Name) // Clean has read it
+		position, missing := log.Find(id)
+		switch {
+		case missing == nil && name != "":
+			return "", 0, diag.Refuse(oplog.CodeOpidAmbiguous, "%q begins an opid in both %s and %s", id, name, s.Name).WithHint("give more of the opid")
+		case missing == nil:
+			name, at = s.Name, position
+		case !diag.Is(missing, oplog.CodeOpidUnknown):
+			return "", 0, missing
+		}
+		err = cmp.Or(err, missing)
+	}
+	if name == "" {
+		return "", 0, err
+	}
+	return name, at, nil
+}
+
+// checkNeeds refuses a window whose ends cut between an op and one of another log that it comes after.
+func checkNeeds(h *history.History, spans []emit.Span) error {
+	for i := range h.Entries {
+		entry := &h.Entries[i]
+		for _, need := range entry.Needs {
+			at, found := h.Find(need)
+			own := slices.IndexFunc(spans, func(s emit.Span) bool { return s.Log == entry.Log })
+			other := slices.IndexFunc(spans, func(s emit.Span) bool { return s.Log == h.Entries[at].Log })
+			if !found || own < 0 || other < 0 {
+				continue
+			}
+			mine, theirs, position := spans[own], spans[other], h.Entries[at].Position
+			if entry.Position < mine.From && position >= theirs.From || entry.Position < mine.To && position >= theirs.To {
+				return diag.Refuse(WindowInvalid, "%s comes after %s of the schema %s, and an end of the window has only the first", entry.ID, need, h.Logs[theirs.Log].Name).
+					At(h.Place(i)).WithHint("give --from and --to once for each schema, at points that a database can stand at together")
+			}
+		}
+	}
+	return nil
+}
+
+// lengthAt returns how many ops a schema's log had at a git revision.
+func (d *Draft) lengthAt(revision string, s project.Schema, lines []oplog.Line) (int, error) {
+	file := git.File(d.absolute(s.Path))
+	content, err := file.Show(revision)
+	if err != nil {
+		if file.Lacks(revision) {
+			return 0, nil
+		}
+		return 0, diag.Refuse(SinceUnknown, "git cannot show %s at %s: %v", s.Path, revision, err).
+			WithHint("name a branch, tag or commit that this clone has; a shallow clone may need git fetch first")
+	}
+	name := revision + ":" + s.Path
+	source, err := text.Decode(name, bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return 0, err
+	}
+	old, err := oplog.Parse(name, source)
+	if err != nil {
+		return 0, err
+	}
+	if err := old.Check(); err != nil {
+		return 0, err
+	}
+	for i, line := range old.Lines() {
+		if i >= len(lines) || line.ID != lines[i].ID || !line.SameAct(lines[i]) {
+			return 0, diag.Refuse(SinceNotPrefix, "the log at %s is not the start of this one: its op %s is missing here, moved or revised", revision, line.ID).
+				At(old.Place(line)).WithHint("merge %s and reconcile with its ops first, or say where the database stands with --from", revision)
+		}
+	}
+	return old.Len(), nil
+}
