@@ -24,11 +24,14 @@ func (b *binding) cast(t *term, to typing.Type) *term {
 	case t.op == constantOp && isText(t.typ) && isText(to):
 		return newTerm(constantOp).with(t.detail).as(to)
 	}
-	if t.typ.Bare() == to {
-		same := *t
-		return same.as(to)
+	switch {
+	case t.typ.Bare() != to:
+		return newTerm(castOp, t).as(to)
+	case t.op == castOp:
+		return t
 	}
-	return newTerm(castOp, t).as(to)
+	same := *t
+	return same.as(to)
 }
 
 func isText(t typing.Type) bool { return t == typing.Text || t == typing.Varchar }

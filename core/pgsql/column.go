@@ -246,6 +246,9 @@ func (b *binding) subscript(container *term, indices []*pg.Node) *term {
 		}
 	}
 	t := newTerm("subscript", args...).with(strconv.FormatBool(slice))
+	if container.typ.Array {
+		base = container.typ
+	}
 	switch {
 	case base.Array && !slice:
 		return t.as(base.Item())

@@ -33,11 +33,9 @@ func (b *binding) join(n *pg.JoinExpr) (*term, namespace) {
 		condition = nil
 	}
 	if n.Alias != nil {
-		s := b.showAs(n.Alias.Aliasname, both.columns)
-		for _, c := range both.columns[:min(len(n.Alias.Colnames), len(both.columns))] {
-			if c.id != 0 {
-				b.depend(c.id)
-			}
+		s := b.showAs(n.Alias.Aliasname, both.columns, both.leaves)
+		for _, c := range s.columns[:min(len(n.Alias.Colnames), len(s.columns))] {
+			c.use()
 		}
 		b.alias(s, n.Alias)
 		both.named, both.columns = []*source{s}, s.columns
@@ -46,15 +44,12 @@ func (b *binding) join(n *pg.JoinExpr) (*term, namespace) {
 }
 
 // showAs makes the source of a join's alias.
-func (b *binding) showAs(name string, columns []*column) *source {
-	s := &source{name: name, place: "join"}
+func (b *binding) showAs(name string, columns []*column, joined []*source) *source {
+	s := &source{name: name, place: "join", joined: joined}
 	b.sources = append(b.sources, s)
 	for _, under := range columns {
 		c := *under
-		c.source, c.under = s, under
-		if under.source != nil && slices.ContainsFunc(under.source.keeps, func(keep schema.Ref) bool { return keep.Target == c.id }) {
-			c.id = 0
-		}
+		c.id, c.source, c.under = 0, s, under
 		s.columns, s.open = append(s.columns, &c), s.open || c.rest
 	}
 	return s
@@ -99,7 +94,7 @@ func (b *binding) using(n *pg.JoinExpr, names []string, left, right namespace) (
 	}
 	both.columns = append(merged, both.columns...)
 	if n.JoinUsingAlias != nil {
-		both.named = append(both.named, b.showAs(n.JoinUsingAlias.Aliasname, merged))
+		both.named = append(both.named, b.showAs(n.JoinUsingAlias.Aliasname, merged, nil))
 	}
 	return condition, both
 }

@@ -18,6 +18,7 @@ const (
 	keepRef      schema.RefForm = "keep"
 	qualifierRef schema.RefForm = "qual"
 	rowRef       schema.RefForm = "row"
+	loneRowRef   schema.RefForm = "lone"
 	outputRef    schema.RefForm = "as"
 	starRef      schema.RefForm = "star"
 	itemRef      schema.RefForm = "item"

@@ -70,11 +70,8 @@ func (r *renderer) spell(i int) string {
 		return r.aliases(i)
 	case qualifierRef:
 		return r.source(ref).qualifier
-	case rowRef:
-		if s := r.source(ref); s.qualifier != Ident(s.name) || r.captures(nil, s.name) {
-			return "COALESCE(" + s.qualifier + ".*)" // a bare t.* would spread into columns
-		}
-		return r.source(ref).qualifier
+	case rowRef, loneRowRef:
+		return r.row(ref)
 	case yieldingRef:
 		if r.captures(nil, r.writtenName(ref)) {
 			return ref.Text
@@ -127,6 +124,20 @@ func (r *renderer) bareColumn(ref schema.Ref) string {
 		return s.qualify(Ident(name))
 	}
 	return Ident(name)
+}
+
+// row spells a whole row so that no column can take its place.
+func (r *renderer) row(ref schema.Ref) string {
+	switch s := r.source(ref); {
+	case s.name == r.writtenName(ref) && s.qualifier == Ident(s.name) && !r.captures(nil, s.name):
+		return s.qualifier
+	case ref.Form == rowRef:
+		return s.qualifier + ".*"
+	case s.relation != 0:
+		return s.qualifier + ".*::" + Name(r.Catalog, s.relation)
+	default:
+		return "COALESCE(" + s.qualifier + ".*)"
+	}
 }
 
 func (r *renderer) starItem(i int) string {

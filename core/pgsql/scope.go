@@ -16,6 +16,8 @@ type source struct {
 	// relation is the element whose columns it has.
 	relation schema.ID
 	columns  []*column
+	// joined are the sources behind a join's alias.
+	joined []*source
 	// unaliased says that its name is its relation's; implied, that the text does not list it.
 	unaliased, implied bool
 	// open says that it has columns which cannot be known; scalar, that it is a function's one value.
@@ -137,7 +139,7 @@ func (b *binding) pick(columns []*column, name string) *column {
 		}
 		found = c
 	}
-	return found
+	return found.use()
 }
 
 // columnOf returns a source's known column of a name, or nil.
@@ -181,11 +183,18 @@ func (b *binding) findSource(names []string) *source {
 
 // keep fixes the name of a column, as USING and an alias list do.
 func keep(c *column) {
-	for ; c != nil && c.id != 0; c = c.under {
-		if ref := (schema.Ref{Form: keepRef, Target: c.id, Text: c.name}); !slices.Contains(c.source.keeps, ref) {
-			c.source.keeps = append(c.source.keeps, ref)
-		}
+	if ref := (schema.Ref{Form: keepRef, Target: c.id, Text: c.name}); c.id != 0 && !slices.Contains(c.source.keeps, ref) {
+		c.source.keeps = append(c.source.keeps, ref)
 	}
+}
+
+// use fixes the name of a column that is read through a join's alias, where no qualifier could tell it from a newcomer.
+func (c *column) use() *column {
+	if c != nil && c.under != nil {
+		keep(c.under.use())
+		reserve(c.source.joined, c.under.name)
+	}
+	return c
 }
 
 // reserve stops the sources from showing a later column under a name.

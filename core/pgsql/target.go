@@ -42,6 +42,7 @@ func (b *binding) target(n *pg.ResTarget) output {
 	} else if o.term, l = b.columnRef(ref, false); o.term.op == columnOp {
 		o.origin = o.term.column.origin
 	}
+	b.keepWhole(n.Val, o.term)
 	if o.name = cmp.Or(n.Name, l.name, "?column?"); n.Name == "" && (l.follows != 0 || l.lost) {
 		end := b.clauseEnd(b.Index(n.Location-b.offset)) - 1
 		if l.lost {
@@ -53,12 +54,20 @@ func (b *binding) target(n *pg.ResTarget) output {
 	return o
 }
 
+// keepWhole marks a whole row that has just been bound where t.* would spread into columns.
+func (b *binding) keepWhole(n *pg.Node, t *term) {
+	if n.GetColumnRef() != nil && t.op == wholeRowOp && len(b.refs) > 0 && last(b.refs).Form == rowRef {
+		b.refs[len(b.refs)-1].Form = loneRowRef
+	}
+}
+
 // spread binds the items of a row, where t.* is t's columns.
 func (b *binding) spread(items []*pg.Node) []*term {
 	var terms []*term
 	for _, n := range items {
 		if !isStar(n.GetColumnRef().GetFields()) {
 			terms = append(terms, b.expr(n))
+			b.keepWhole(n, last(terms))
 			continue
 		}
 		for _, o := range b.star(n.GetColumnRef(), itemRef) {
@@ -82,11 +91,12 @@ func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
 	}
 	outputs := make([]output, len(columns))
 	for i, c := range columns {
+		c.use()
 		outputs[i] = output{c.name, c.term, c.origin, c.rest}
 		b.unsure = b.unsure || c.rest
 	}
 	switch {
-	case !slices.ContainsFunc(columns, func(c *column) bool { return c.id != 0 }):
+	case !slices.ContainsFunc(columns, (*column).mayChange):
 	case at >= 0:
 		b.freeze(columns, b.span(form, at, end, 0))
 	default:
@@ -101,12 +111,15 @@ func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
 	return outputs
 }
 
+// mayChange reports whether a column is of a source that can gain columns or rename them.
+func (c *column) mayChange() bool { return c.id != 0 || c.under != nil }
+
 // freeze puts a ref for each column in the place of a star. Columns that are not elements never change, so theirs stays.
 func (b *binding) freeze(columns []*column, ref schema.Ref) {
 	for len(columns) > 0 {
 		c, whole := columns[0], 0
 		if s := c.source; s != nil && s.name != "" && len(s.columns) <= len(columns) && slices.Equal(s.columns, columns[:len(s.columns)]) &&
-			!slices.ContainsFunc(s.columns, func(c *column) bool { return c.id != 0 }) {
+			!slices.ContainsFunc(s.columns, (*column).mayChange) {
 			whole = len(s.columns)
 		}
 		ref.Target, ref.Text = c.id, " "+c.name
