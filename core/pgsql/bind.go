@@ -24,25 +24,33 @@ type binding struct {
 	// reach is the token of the last node seen, from which those that have no location are looked for.
 	reach   int
 	claimed map[int]bool
+
+	form    *term
+	outputs []schema.Output
 	unsure  bool
 	err     error
 }
 
 // Bind checks that text is the clause that site asks for, and binds the names in it.
 func (b Binder) Bind(site Site, text string) (schema.SQL, error) {
-	ts, f := trimmed(text), frames[site.Clause]
-	if site.Clause == Default && needsParentheses(ts) {
-		if _, err := f.parse(ts); err != nil {
-			return schema.SQL{}, err
-		}
-		ts = Tokenize("(" + ts.Text + ")")
-	}
-	w := &binding{Binder: b, Tokens: ts, rules: typing.Rules{Catalog: b.Catalog}, site: site, offset: int32(len(f.before)), scope: &scope{}}
-	form, outputs := w.clause(f)
+	w := b.walk(site, text)
 	if w.err != nil {
 		return schema.SQL{}, w.err
 	}
-	return schema.SQL{Text: ts.Text, Refs: w.finishRefs(), Outputs: outputs, Canon: form.canon(w.unsure)}, nil
+	return schema.SQL{Text: w.Text, Refs: w.finishRefs(), Outputs: w.outputs, Canon: w.form.canon(w.unsure)}, nil
+}
+
+func (b Binder) walk(site Site, text string) *binding {
+	f := frames[site.Clause]
+	w := &binding{Binder: b, Tokens: trimmed(text), rules: typing.Rules{Catalog: b.Catalog}, site: site, offset: int32(len(f.before)), scope: &scope{}}
+	if site.Clause == Default && needsParentheses(w.Tokens) {
+		if _, w.err = f.parse(w.Tokens); w.err != nil {
+			return w
+		}
+		w.Tokens = Tokenize("(" + w.Text + ")")
+	}
+	w.form, w.outputs = w.clause(f)
+	return w
 }
 
 // needsParentheses reports whether an expression uses syntax that a column's DEFAULT admits only in parentheses.

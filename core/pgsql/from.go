@@ -50,6 +50,7 @@ func (b *binding) fromItem(n *pg.Node) (*term, namespace) {
 	case *pg.Node_RangeTableSample:
 		sample := v.RangeTableSample
 		t, seen := b.fromItem(sample.Relation)
+		seen.leaves[0].nameLen = 0
 		args := []*term{t, b.exprAs(sample.Repeatable, typing.Type{Base: "double precision"})}
 		for _, arg := range sample.Args {
 			args = append(args, b.exprAs(arg, typing.Type{Base: "real"}))
@@ -66,12 +67,12 @@ func namesOf(n *pg.RangeVar) []string {
 	return []string{n.Schemaname, n.Relname}
 }
 
-// relation binds a table, a view or, where one may stand, a WITH query.
-func (b *binding) relation(n *pg.RangeVar, mayBeCTE bool) (*term, *source) {
+// relation binds a table or a view. One that is only read may also be a WITH query.
+func (b *binding) relation(n *pg.RangeVar, read bool) (*term, *source) {
 	names, at := namesOf(n), b.token(n.Location)
 	s := b.newSource(n.Relname)
 	t := newTerm("relation").with(strconv.FormatBool(n.Inh))
-	if with := b.findCTE(names); with != nil && mayBeCTE {
+	if with := b.findCTE(names); with != nil && read {
 		s.addOutputs(b.cteOutputs(with))
 		t.detail = with.place
 	} else if e := b.find(names, schema.AnyRelation); e != nil {
@@ -82,7 +83,9 @@ func (b *binding) relation(n *pg.RangeVar, mayBeCTE bool) (*term, *source) {
 		if b.Get(end).Is("*") || b.Match(at-2, "only", "(") {
 			end++
 		}
-		b.placeAliases(s, end, n.Alias)
+		if b.placeAliases(s, end, n.Alias); read && n.Inh && !b.Get(at-1).Is("table") {
+			s.nameAt, s.nameLen = b.Get(at).At, len(b.Cut(at, end))
+		}
 	} else {
 		t.id, t.detail = b.otherRelation(names, at)
 		s.leaveOpen()

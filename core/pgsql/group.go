@@ -62,17 +62,18 @@ func (b *binding) dependOnKeys(selection *term, order []*term) {
 		if key == nil || slices.ContainsFunc(key.Key().Columns, ungrouped) {
 			continue
 		}
-		if readsUngrouped(s, groups, append([]*term{selection.args[selectTargets], selection.args[selectHaving]}, order...)) {
+		if readsUngrouped(s, groups, append([]*term{selection.args[selectTargets], selection.args[selectHaving]}, order...), false) {
 			b.depend(key.ID)
 		}
 	}
 }
 
-func readsUngrouped(s *source, groups, terms []*term) bool {
+// readsUngrouped looks past the aggregates of a subquery, which are not those of the grouped query.
+func readsUngrouped(s *source, groups, terms []*term, inSubquery bool) bool {
 	return slices.ContainsFunc(terms, func(t *term) bool {
-		if t == nil || t.aggregate || slices.ContainsFunc(groups, t.equal) {
+		if t == nil || t.aggregate && !inSubquery || slices.ContainsFunc(groups, t.equal) {
 			return false
 		}
-		return (t.op == columnOp || t.op == wholeRowOp) && t.detail == s.place || readsUngrouped(s, groups, t.args)
+		return (t.op == columnOp || t.op == wholeRowOp) && t.detail == s.place || readsUngrouped(s, groups, t.args, inSubquery || t.op == queryOp)
 	})
 }

@@ -18,6 +18,8 @@ const (
 	BadName     diag.Code = "bad-name"
 	// NeedsObserve is SQL whose meaning depends on something that the catalog does not hold.
 	NeedsObserve diag.Code = "needs-observe"
+	// NeedsTable is SQL that works only on a real table.
+	NeedsTable diag.Code = "sql-needs-table"
 	// Unresolved is a name that nothing, or more than one thing, has.
 	Unresolved diag.Code = "rule-exists-and-alive"
 )

@@ -84,7 +84,7 @@ func (b *binding) selection(n *pg.SelectStmt, recursive *cte) result {
 		b.dependOnKeys(r.term, order)
 	}
 	limit := newTerm("limit", b.limit(n.LimitCount), b.limit(n.LimitOffset)).with(strconv.FormatBool(n.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES))
-	r.term = newTerm("query", with, r.term, newTerm("order", order...), limit, b.locking(n.LockingClause))
+	r.term = newTerm(queryOp, with, r.term, newTerm("order", order...), limit, b.locking(n.LockingClause))
 	return r
 }
 

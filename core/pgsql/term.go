@@ -37,6 +37,7 @@ const (
 	rowOp      = "row"
 	columnOp   = "column"
 	collateOp  = "collate"
+	queryOp    = "query"
 	wholeRowOp = "whole row"
 	// looseOp stands for syntax that is not brought to one form, so nothing below it is part of the outline.
 	looseOp = "loose"
