@@ -52,5 +52,6 @@ func (e *Edit) Append(write func(*history.Author) error) error {
 		s.replay = &replay{logs: s.logs}
 		s.replay.once.Do(func() { s.replay.latest.Store(after) })
 	})
+	e.Advise(e.ModelWarnings(len(before.Entries))...)
 	return e.err
 }

@@ -10,6 +10,7 @@ import (
 	"example.com/retrofit/core/build"
 	"example.com/retrofit/core/built"
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/move"
 	"example.com/retrofit/core/project"
@@ -63,7 +64,7 @@ func connector(target project.Target) built.Connect {
 		if err != nil {
 			return nil, err
 		}
-		return pgx.Connect(ctx, url)
+		return inspect.Connect(ctx, url)
 	}
 }
 

@@ -11,6 +11,12 @@ func modelRenameVerb(c *cli) *cobra.Command {
 	return c.editsModels(cmd, func(d *core.Draft, args []string) (*core.Draft, error) { return d.RenameModel(args[0], args[1]) })
 }
 
+func modelRewriteVerb(c *cli) *cobra.Command {
+	cmd := &cobra.Command{Use: "rewrite", Short: "Rewrite the models that a rename in the oplog has broken", Args: cobra.NoArgs}
+	from := cmd.Flags().String("from", "", "the last `opid` that the models were written for")
+	return c.editsModels(cmd, func(d *core.Draft, _ []string) (*core.Draft, error) { return d.RewriteModels(*from) })
+}
+
 // editsModels completes a verb that makes one decision about the models' files.
 func (c *cli) editsModels(cmd *cobra.Command, decide func(d *core.Draft, args []string) (*core.Draft, error)) *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "show the changes, and write nothing")
@@ -21,6 +27,9 @@ func (c *cli) editsModels(cmd *cobra.Command, decide func(d *core.Draft, args []
 		}
 		if err != nil {
 			return err
+		}
+		if len(d.Files().Edits()) == 0 {
+			c.out.line("no model changes")
 		}
 		if *dryRun {
 			c.out.advise(d.Advisories()...)

@@ -29,4 +29,5 @@ var verbs = []struct {
 	{"", buildVerb},
 	{"", janitorVerb},
 	{"model", modelRenameVerb},
+	{"model", modelRewriteVerb},
 }

@@ -87,9 +87,11 @@ type Config struct {
 	MigrateFrom           Name // its schema may be empty
 	MigrateForce          bool
 
-	// keeps holds the shape of a query that a rename rewrote, and the shape that it stands for.
-	keeps []string
+	keeps kept
 }
+
+// kept says that while a rewritten query has one shape, it stands for another.
+type kept struct{ while, shape, mark string }
 
 type setting struct {
 	kinds []Kind // none stands for all
@@ -133,9 +135,10 @@ var settings = map[string]setting{
 	"migrate_from":     {kinds: withHistory, set: setMigrateFrom},
 	"migrate_force":    {set: func(c *Config, v []string) error { return toggle(&c.MigrateForce, v, "true", "false") }},
 	keepsKey: {list: true, set: func(c *Config, v []string) error {
-		if c.keeps = v; len(v) != 2 {
-			return errors.New("the two hashes that a rename wrote")
+		if len(v) != 3 {
+			return errors.New("the three values that model rewrite gave it")
 		}
+		c.keeps = kept{v[0], v[1], v[2]}
 		return nil
 	}},
 }

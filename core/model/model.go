@@ -65,7 +65,7 @@ func parse(file File) (*Model, error) {
 	}
 	var fault *pgsql.ModelFault
 	if m.query, fault = pgsql.ParseModelQuery(file.Text[m.header.end:]); fault != nil {
-		return nil, diag.Refuse(BadQuery, "%s", fault.Message).At(m.queryPlace(fault.Offset)).
+		return nil, diag.Refuse(BadQuery, "%s", fault.Message).At(m.QueryPlace(fault.Offset)).
 			WithHint(`after its header a model is one query, which names other models as __ref("model") and tables as __source("schema.table")`)
 	}
 	return m, nil
@@ -95,10 +95,6 @@ func (m *Model) Place(key string) diag.Place {
 	return m.source.place(m.header.opened)
 }
 
-func (m *Model) queryPlace(offset int) diag.Place {
-	return m.source.place(min(m.header.end+offset, len(m.source.text)))
-}
-
 // In is the model's relation on a target.
 func (m *Model) In(target Target) Name { return Name{cmp.Or(m.Schema, target.Schema), m.Name} }
 
@@ -117,8 +113,8 @@ func (m *Model) Query(relation func(upstream *Model) Name) string {
 
 // shape is the query's hash, or that of the query that a rename rewrote into this one.
 func (m *Model) shape() string {
-	if len(m.keeps) == 2 && m.keeps[0] == m.query.Shape {
-		return m.keeps[1]
+	if m.keeps.while == m.query.Shape {
+		return m.keeps.shape
 	}
 	return m.query.Shape
 }

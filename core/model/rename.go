@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -13,28 +12,23 @@ import (
 // Edit is a change to one model's file. Its paths differ where the file moves.
 type Edit struct{ Before, After File }
 
-type splice struct {
-	start, end int
-	text       string
-}
-
-func (m *Model) edited(splices []splice) Edit {
-	slices.SortFunc(splices, func(a, b splice) int { return cmp.Compare(b.start, a.start) })
+// edited applies splices that are in the order of the text.
+func (m *Model) edited(splices []pgsql.Splice) Edit {
 	text := m.source.text
-	for _, s := range splices {
-		text = text[:s.start] + s.text + text[s.end:]
+	for _, s := range slices.Backward(splices) {
+		text = text[:s.Start] + s.Text + text[s.End:]
 	}
 	return Edit{Before: File{m.File(), m.source.text}, After: File{m.File(), text}}
 }
 
 // setKey writes a header entry in the header's own layout: on a line of its own, or in the row.
-func (m *Model) setKey(key, value string) splice {
+func (m *Model) setKey(key, value string) pgsql.Splice {
 	written := key + " " + value
 	if e, ok := m.header.find(key); ok {
-		return splice{e.start, e.end, written}
+		return pgsql.Splice{Start: e.start, End: e.end, Text: written}
 	}
 	if len(m.header.entries) == 0 {
-		return splice{m.header.opened, m.header.opened, written}
+		return pgsql.Splice{Start: m.header.opened, End: m.header.opened, Text: written}
 	}
 	last := m.header.entries[len(m.header.entries)-1]
 	before := m.source.text[:last.start]
@@ -43,7 +37,7 @@ func (m *Model) setKey(key, value string) splice {
 	} else {
 		written = " " + written
 	}
-	return splice{last.end, last.end, "," + written}
+	return pgsql.Splice{Start: last.end, End: last.end, Text: "," + written}
 }
 
 // Rename gives the edits that rename a model: its file moves, every reference follows, and a model
@@ -59,7 +53,7 @@ func (s *Set) Rename(from, to string) ([]Edit, []diag.Advisory, error) {
 	if taken := s.byName[to]; taken != nil {
 		return nil, nil, diag.Refuse(BadName, "there is already a model %s", to).At(diag.Place{File: taken.File()}).WithHint("choose another name")
 	}
-	var header []splice
+	var header []pgsql.Splice
 	var advisories []diag.Advisory
 	if m.MigrateFrom.Name != "" && m.MigrateFrom != (Name{Name: to}) {
 		advisories = append(advisories, diag.Warn(OriginReplaced, "%s now migrates from %s, so a target that never built %[2]s will not find the rows of %s",
@@ -73,10 +67,10 @@ func (s *Set) Rename(from, to string) ([]Edit, []diag.Advisory, error) {
 
 	edits := []Edit{moved}
 	for _, reader := range s.Models {
-		var refs []splice
+		var refs []pgsql.Splice
 		for _, ref := range reader.query.Refs {
 			if ref.Name == from {
-				refs = append(refs, splice{reader.header.end + ref.Start, reader.header.end + ref.End, ref.Renamed(to)})
+				refs = append(refs, pgsql.Splice{Start: reader.header.end + ref.Start, End: reader.header.end + ref.End, Text: ref.Renamed(to)})
 			}
 		}
 		if refs != nil {

@@ -67,12 +67,12 @@ func (l *linker) link(m *Model) error {
 	for _, ref := range m.query.Refs {
 		upstream, err := l.set.Find(ref.Name)
 		if err != nil {
-			return diag.From(err).At(m.queryPlace(ref.Start))
+			return diag.From(err).At(m.QueryPlace(ref.Start))
 		}
 		if done, seen := l.linked[upstream]; seen && !done {
 			loop := slices.Concat(l.path[slices.Index(l.path, ref.Name):], []string{ref.Name})
 			return diag.Refuse(Cycle, "models refer to each other in a circle: %s", strings.Join(loop, " -> ")).
-				At(m.queryPlace(ref.Start)).WithHint("remove one of these references")
+				At(m.QueryPlace(ref.Start)).WithHint("remove one of these references")
 		}
 		if err := l.link(upstream); err != nil {
 			return err

@@ -11,6 +11,8 @@ import (
 type ModelQuery struct {
 	// Refs are the __ref calls, in the order of the text.
 	Refs []ModelCall
+	// Tables are the dotted names of the other relations that it reads.
+	Tables [][]string
 	// Shape is a hash of the parse tree without layout, aliases, CTE names and the names in Refs.
 	Shape string
 
@@ -28,6 +30,8 @@ type ModelCall struct {
 	source bool
 	// qualifies is whether the query uses Name to mean this relation, as in name.column.
 	qualifies bool
+	// gap is a space where a word follows the parenthesis directly.
+	gap string
 }
 
 // ModelFault is why a text is no model's query.
@@ -84,6 +88,9 @@ func readModelCall(ts Tokens, i int) (call ModelCall, ok bool) {
 	quote := argument[:1]
 	call = ModelCall{Start: ts.Get(i).At, End: ts.Get(i + 3).End(), source: ts.Get(i).Is("__source"),
 		Name: strings.ReplaceAll(argument[1:len(argument)-1], quote+quote, quote)}
+	if next := ts.Get(i + 4); next.IsName() && next.At == call.End {
+		call.gap = " "
+	}
 	if schema, name, qualified := strings.Cut(call.Name, "."); qualified && call.source {
 		call.Schema, call.Name = schema, name
 		return call, schema != "" && name != ""
@@ -94,24 +101,26 @@ func readModelCall(ts Tokens, i int) (call ModelCall, ok bool) {
 // Render returns the query as SQL. The i-th of Refs reads the relation that is given for it.
 func (q *ModelQuery) Render(ref func(i int) (schema, name string)) string {
 	i := -1
-	return q.replaceCalls(func(call ModelCall) string {
+	return q.replaceCalls(func(call ModelCall, _ int) string {
 		schema, name := call.Schema, call.Name
 		if !call.source {
 			i++
 			schema, name = ref(i)
 		}
 		if schema == "" {
-			return Ident(name) + call.aliasFor(name)
+			return quoteAlways(name) + call.aliasFor(name)
 		}
-		return Ident(schema) + "." + Ident(name) + call.aliasFor(name)
+		return Ident(schema) + "." + quoteAlways(name) + call.aliasFor(name) // the quote parts it from a word that follows
 	})
 }
 
-func (q *ModelQuery) replaceCalls(with func(ModelCall) string) string {
+// replaceCalls tells with where in the result its text goes.
+func (q *ModelQuery) replaceCalls(with func(call ModelCall, at int) string) string {
 	var out strings.Builder
 	done := q.start
 	for _, call := range q.calls {
-		out.WriteString(q.text[done:call.Start] + with(call) + " ") // a word may follow the parenthesis directly
+		out.WriteString(q.text[done:call.Start])
+		out.WriteString(with(call, out.Len()))
 		done = call.End
 	}
 	return out.String() + q.text[done:q.end]
@@ -120,14 +129,14 @@ func (q *ModelQuery) replaceCalls(with func(ModelCall) string) string {
 // aliasFor keeps the old name usable as a qualifier when the call reads a relation of another name.
 func (c ModelCall) aliasFor(name string) string {
 	if c.qualifies && name != c.Name {
-		return " AS " + Ident(c.Name)
+		return " AS " + Ident(c.Name) + c.gap
 	}
 	return ""
 }
 
 // Renamed is the text that takes a __ref's place when its model gets another name.
 func (c ModelCall) Renamed(name string) string {
-	return `__ref("` + strings.ReplaceAll(name, `"`, `""`) + `")` + c.aliasFor(name)
+	return "__ref(" + quoteAlways(name) + ")" + c.aliasFor(name)
 }
 
 // modelOutput is a named item of any select list in the query.

@@ -148,6 +148,8 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 		r.Relname = "\x00ref"
 	} else if cte := scope.find(r.Relname, true); cte != nil && r.Schemaname == "" {
 		r.Relname = cte.number
+	} else {
+		a.query.Tables = append(a.query.Tables, namesOf(r))
 	}
 	return declared
 }
