@@ -21,6 +21,11 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    errcheck:
+      # A bufio.Writer keeps its first error for Flush.
+      exclude-functions: [(*bufio.Writer).Write, (*bufio.Writer).WriteByte, (*bufio.Writer).WriteString]
+    staticcheck:
+      checks: [all, -QF*, -ST1000, -ST1003, -ST1020, -ST1021, -ST1022]
     nolintlint:
       require-explanation: true
       require-specific: true

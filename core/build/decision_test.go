@@ -164,3 +164,13 @@ func TestLongAndOddNames(t *testing.T) {
 		t.Error("no archive with a shortened name")
 	}
 }
+
+func TestAPartitionedTableIsAdopted(t *testing.T) {
+	f := newFixture(t, "b", readings("migrate_from public.legacy"))
+	f.exec(`CREATE TABLE legacy (LIKE feed, PRIMARY KEY (meter, at)) PARTITION BY RANGE (at); CREATE INDEX ON legacy (kwh);
+		CREATE TABLE rest PARTITION OF legacy DEFAULT; INSERT INTO legacy VALUES (1, '2025-01-01', 1), (1, '2026-01-01', 10)`)
+	f.advises(f.build().Advisories, move.LeftBehind, "partition")
+	f.kwh("dev.b", "1 10 11 20")
+	f.rows("SELECT indexname FROM pg_indexes WHERE tablename = 'b' ORDER BY 1", "b_kwh_idx b_pkey")
+	f.sweeps(0, "")
+}

@@ -1,6 +1,8 @@
 package build
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"example.com/retrofit/core/model"
@@ -149,4 +151,40 @@ func TestAFailureStopsOnlyItsReaders(t *testing.T) {
 		t.Error("a missing upstream was not named")
 	}
 	f.only("m", "MODEL (materialized incremental, cursor day); TABLE feed").refused(model.BadHeader, "cursor names day")
+}
+
+func TestAModelChangesItsKind(t *testing.T) {
+	f := newFixture(t, "reader", `MODEL (); SELECT kwh FROM __ref("m")`)
+	for _, header := range []string{"", "materialized table", "materialized incremental, cursor at", "materialized incremental, cursor at, table_type unlogged"} {
+		f.with("m", "MODEL ("+header+"); TABLE feed").build()
+		f.kwh("dev.reader", "10 11 20")
+	}
+	f.rows("SELECT relpersistence FROM pg_class WHERE relname = 'm'", "u")
+	f.exec("DELETE FROM feed WHERE kwh = 10")
+	f.with("m", "MODEL (); TABLE feed").build()
+	f.kwh("dev.reader", "11 20")
+	f.kwh(f.archive("m"), "10 11 20")
+
+	f.with("m", "MODEL (materialized snapshot, unique_key meter, check_columns [kwh]); TABLE feed").build()
+	f.exec("UPDATE feed SET at = NULL; UPDATE feed SET kwh = 21 WHERE meter = 2")
+	f.with("m", "MODEL (materialized snapshot, unique_key meter, check_columns [kwh]); SELECT *, 'x' AS note FROM feed").build()
+	f.rows("SELECT kwh, note, valid_to = lead(valid_from) OVER (PARTITION BY meter ORDER BY valid_from) FROM dev.m ORDER BY 1", "11,, 20,,t 21,x,")
+}
+
+// Rows arrive in order and tie often, while the feed forgets its oldest. All that a build saw is there once.
+func TestAppendKeepsEveryRowOnce(t *testing.T) {
+	f := newFixture(t)
+	f.exec("TRUNCATE feed; CREATE TABLE seen (LIKE feed)")
+	random, day := rand.New(rand.NewPCG(1, 2)), 0
+	for round := range 25 {
+		f.exec(fmt.Sprintf("DELETE FROM feed WHERE at < date '2026-01-01' + %d", day-random.IntN(3)))
+		for range random.IntN(5) {
+			day += random.IntN(4) / 3
+			f.exec(fmt.Sprintf("WITH row AS (INSERT INTO feed VALUES (%d, date '2026-01-01' + %d, nullif(%d, 0)) RETURNING *) INSERT INTO seen TABLE row",
+				random.IntN(2), day, random.IntN(2)))
+		}
+		name := fmt.Sprint("m", round/4)
+		f.only(name, readings("lookback 1d")).build()
+		f.rows("SELECT * FROM dev."+name+" ORDER BY 1, 2, 3", f.query("TABLE seen ORDER BY 1, 2, 3"))
+	}
 }

@@ -52,7 +52,7 @@ func (m Move) Run(ctx context.Context, session *built.Session, entering func(Pha
 		enter(Recording)
 		m.Record.Save(tx)
 		m.Event(m.Record).Append(tx)
-		warnOfReaders(tx, m.Origin, m.Destination, m.Stays)
+		warnOfWhatStays(tx, m.Origin, m.Destination, m.Stays)
 	})
 	if err != nil && ctx.Err() == nil {
 		err = diag.Refuse(Failed, "the move of %s to %s failed: %s", m.Origin, m.Destination, built.Explain(err)).
@@ -81,8 +81,11 @@ func (m Move) check(tx *built.Tx, stage model.Name, staged int64) {
 	}
 }
 
-// warnOfReaders names what goes on using the origin, which no build will fill again.
-func warnOfReaders(tx *built.Tx, origin, destination model.Name, ours func(model.Name) bool) {
+// warnOfWhatStays names what goes on using the origin, which no build will fill again.
+func warnOfWhatStays(tx *built.Tx, origin, destination model.Name, ours func(model.Name) bool) {
+	if built.Value[bool](tx, "SELECT EXISTS (SELECT FROM pg_inherits WHERE inhparent = $1::text::regclass)", origin.SQL()) {
+		tx.Advise(diag.Warn(LeftBehind, "%s has partitions or children, and %s holds all their rows as one plain table", origin, destination))
+	}
 	for _, d := range dependents(tx, origin) {
 		if d.kind != built.View || !ours(d.name) {
 			tx.Advise(diag.Warn(LeftBehind, "%s stays with %s, whose rows have moved to %s", d.description, origin, destination).
