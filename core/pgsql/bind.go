@@ -67,12 +67,15 @@ func (b *binding) clause(f frame) (*term, []schema.Output) {
 		b.fail(f.enclose(b.Tokens))
 		return b.identity(), nil
 	}
+	b.enterSite()
+	if keys := b.plainKeys(); keys != nil {
+		return b.indexKeys(keys, 0)
+	}
 	tree, err := f.parse(b.Tokens)
 	if err != nil {
 		b.fail(err)
 		return nil, nil
 	}
-	b.enterSite()
 	switch b.site.Clause {
 	case Query:
 		return b.viewQuery(tree.GetViewStmt().Query)

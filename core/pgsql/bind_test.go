@@ -24,6 +24,7 @@ func TestBindRefuses(t *testing.T) {
 			"check: nope > 0", "check: a.id > 0", "check: m = 'angry'", "check: nope(i)", "check: i::nope IS NULL", "default: i", "default: nextval('nope')",
 			"when: name = 'x'", "view: SELECT k FROM a, c", "view: SELECT 1 FROM nope", "view: SELECT a.id FROM a x", "view: SELECT 1 FROM a, (SELECT name) s",
 			"view: SELECT 1 FROM a JOIN c USING (id)", "view: SELECT 1 FROM c x(p, q, r)", "view: SELECT s.id FROM (SELECT * FROM a, b) s", "index: nope",
+			"view: SELECT 1 FROM a JOIN b a ON true", "view: SELECT * FROM a, (SELECT 1 AS k)",
 		},
 		pgsql.NeedsObserve: {"view: SELECT * FROM pg_class", "view: SELECT 1 FROM a NATURAL JOIN auth.users"},
 	} {

@@ -99,8 +99,8 @@ func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
 		}
 		return c.term, label{name: name}
 	}
-	if s := b.findSource([]string{name}); s != nil {
-		if s.implied {
+	if s := b.findSource([]string{name}); s != nil && !s.open {
+		if b.unsure = b.unsure || len(open) > 0; s.implied {
 			b.referToSource(s, at, at+1)
 		} else {
 			b.add(b.span(rowRef, at, at+1, s.follows()), s)
@@ -178,7 +178,7 @@ func (b *binding) param(number int) *term {
 func (b *binding) qualifiedParam(names []string, at int) (*term, label) {
 	number, rest := b.paramNumber(names[0]), 1
 	if number == 0 || !b.rules.IsRow(b.rules.Underlying(b.param(number).typ)) && b.paramNumber(names[1]) > 0 {
-		if number, rest = b.paramNumber(names[1]), 2; number == 0 {
+		if number, rest = b.paramNumber(names[1]), 2; number == 0 || len(names) > 3 {
 			return b.fail(unresolved("no table or alias %s is in scope", dotted(names[:len(names)-1])).
 				WithHint("check the name; a field of a composite column is written (column).field")), label{}
 		}

@@ -7,83 +7,110 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unsafe"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/runtime/protoimpl"
 )
 
-// The parser writes a tree as JSON several times faster than as protobuf, whose C encoder and Go
-// decoder both go through Node's 240 alternatives at each node. protojson would lose that gain, so
-// this file reads the parser's compact JSON straight into the same structs.
+// The parser writes a tree as JSON several times faster than as protobuf, whose C encoder goes
+// through Node's 240 alternatives at each node. protojson would lose that gain, so this file reads
+// the parser's compact JSON straight into the same structs. It stores through field offsets, since
+// reflect's setters take as long as the parser itself.
 
 // layout says where each JSON key of one struct goes.
-type layout func() map[string]slot
+type layout struct {
+	typ   reflect.Type
+	once  sync.Once
+	slots []slot
+	// alternatives are the slots of a oneof.
+	alternatives map[string]*slot
+}
 
 type slot struct {
-	field int
-	// wrapper holds the value of a oneof's alternative.
-	wrapper reflect.Type
-	inner   layout
-	enum    protoreflect.EnumValueDescriptors
+	key    string
+	offset uintptr
+	kind   reflect.Kind
+	inner  *layout
+	enum   map[string]int32
+	// table is the first word of the interface value that holds a oneof's alternative.
+	table unsafe.Pointer
 }
 
-var layouts sync.Map // reflect.Type to layout
+var layouts sync.Map // reflect.Type to *layout
 
-func layoutOf(message reflect.Type) layout {
-	known, _ := layouts.LoadOrStore(message, layout(sync.OnceValue(func() map[string]slot { return slotsOf(message) })))
-	return known.(layout)
+func layoutOf(message reflect.Type) *layout {
+	known, _ := layouts.LoadOrStore(message, &layout{typ: message})
+	return known.(*layout)
 }
 
-func slotsOf(message reflect.Type) map[string]slot {
-	slots := map[string]slot{}
-	for i := range message.NumField() {
-		switch field := message.Field(i); {
-		case !field.IsExported():
-		case field.Type.Kind() == reflect.Interface:
-			info := reflect.New(message).Interface().(protoreflect.ProtoMessage).ProtoReflect().Type().(*protoimpl.MessageInfo)
-			for _, alternative := range info.OneofWrappers {
-				wrapper := reflect.TypeOf(alternative).Elem()
-				slots[jsonKey(wrapper.Field(0))] = slot{field: i, wrapper: wrapper, inner: layoutOf(wrapper.Field(0).Type.Elem())}
-			}
-		default:
-			slots[jsonKey(field)] = plainSlot(i, field.Type)
+func (l *layout) read() {
+	for field := range l.typ.Fields() {
+		if kind := field.Type.Kind(); kind == reflect.Interface {
+			l.readOneof(field)
+		} else if field.IsExported() {
+			l.slots = append(l.slots, slotOf(field))
 		}
 	}
-	return slots
 }
 
-func plainSlot(field int, t reflect.Type) slot {
-	if t.Kind() == reflect.Slice {
-		t = t.Elem()
+func (l *layout) readOneof(field reflect.StructField) {
+	info := reflect.New(l.typ).Interface().(protoreflect.ProtoMessage).ProtoReflect().Type().(*protoimpl.MessageInfo)
+	l.alternatives = make(map[string]*slot, len(info.OneofWrappers))
+	holder := reflect.New(field.Type)
+	for _, wrapper := range info.OneofWrappers {
+		holder.Elem().Set(reflect.ValueOf(wrapper))
+		s := slotOf(reflect.TypeOf(wrapper).Elem().Field(0))
+		s.kind, s.offset, s.table = reflect.Interface, field.Offset, *(*unsafe.Pointer)(holder.UnsafePointer())
+		l.alternatives[s.key] = &s
 	}
-	if t.Kind() == reflect.Pointer {
-		return slot{field: field, inner: layoutOf(t.Elem())}
-	}
-	if enum, ok := reflect.Zero(t).Interface().(protoreflect.Enum); ok {
-		return slot{field: field, enum: enum.Descriptor().Values()}
-	}
-	return slot{field: field}
 }
 
-func jsonKey(field reflect.StructField) string {
+func slotOf(field reflect.StructField) slot {
 	_, key, renamed := strings.Cut(string(field.Tag), ",json=")
 	if !renamed {
 		_, key, _ = strings.Cut(string(field.Tag), ",name=")
 	}
-	return key[:strings.IndexByte(key, ',')]
+	t := field.Type
+	s := slot{key: key[:strings.IndexByte(key, ',')], offset: field.Offset, kind: t.Kind()}
+	if s.kind == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Pointer {
+		s.inner = layoutOf(t.Elem())
+	} else if enum, ok := reflect.Zero(t).Interface().(protoreflect.Enum); ok {
+		s.enum = map[string]int32{}
+		for i, values := 0, enum.Descriptor().Values(); i < values.Len(); i++ {
+			s.enum[string(values.Get(i).Name())] = int32(values.Get(i).Number())
+		}
+	}
+	return s
+}
+
+func (l *layout) slot(key string) *slot {
+	for i := range l.slots {
+		if l.slots[i].key == key {
+			return &l.slots[i]
+		}
+	}
+	return l.alternatives[key]
 }
 
 // decoder reads well-formed JSON that has no white space. Strings share its text.
 type decoder struct {
 	text string
 	at   int
-	err  error
+	// items holds those of the lists that are open.
+	items []unsafe.Pointer
+	err   error
 }
 
+var resultLayout = layoutOf(reflect.TypeFor[pg.ParseResult]())
+
 func decode(text string) (*pg.ParseResult, error) {
-	d, result := decoder{text: text}, &pg.ParseResult{}
-	d.object(reflect.ValueOf(result).Elem(), layoutOf(reflect.TypeFor[pg.ParseResult]()))
+	d := decoder{text: text, items: make([]unsafe.Pointer, 0, 16)}
+	result := (*pg.ParseResult)(d.object(resultLayout))
 	return result, d.err
 }
 
@@ -102,64 +129,64 @@ func (d *decoder) more() bool {
 	return true
 }
 
-func (d *decoder) object(v reflect.Value, inner layout) {
-	for slots := inner(); d.more(); {
-		key := d.string()
-		d.at++
-		s, known := slots[key]
-		if !known {
-			d.err = fmt.Errorf("the parser wrote an unknown field %s of %s", key, v.Type())
-			return
+func (d *decoder) object(l *layout) unsafe.Pointer {
+	l.once.Do(l.read)
+	object := reflect.New(l.typ).UnsafePointer()
+	for d.more() {
+		start := d.at + 1
+		d.at = start + strings.IndexByte(d.text[start:], ':') + 1
+		if key := d.text[start : d.at-2]; !d.store(object, l.slot(key)) {
+			d.err = fmt.Errorf("the parser wrote an unknown field %s of %s", key, l.typ)
 		}
-		field := v.Field(s.field)
-		if s.wrapper != nil {
-			wrapper := reflect.New(s.wrapper)
-			field.Set(wrapper)
-			field = wrapper.Elem().Field(0)
-		}
-		d.value(field, &s)
 	}
+	return object
 }
 
-func (d *decoder) value(v reflect.Value, s *slot) {
-	switch kind := v.Kind(); {
-	case kind == reflect.Pointer:
-		child := reflect.New(v.Type().Elem())
-		v.Set(child)
-		d.object(child.Elem(), s.inner)
-	case kind == reflect.Slice:
-		for n := 0; d.more(); n++ {
-			v.Grow(1)
-			v.SetLen(n + 1)
-			d.value(v.Index(n), s)
-		}
-	case kind == reflect.String:
-		v.SetString(d.string())
+func (d *decoder) store(object unsafe.Pointer, s *slot) bool {
+	if s == nil {
+		return false
+	}
+	switch field := unsafe.Add(object, s.offset); {
+	case s.kind == reflect.Interface:
+		// Each alternative's wrapper is a struct of one pointer.
+		*(*[2]unsafe.Pointer)(field) = [2]unsafe.Pointer{s.table, unsafe.Pointer(new(d.object(s.inner)))}
+	case s.kind == reflect.Pointer:
+		*(*unsafe.Pointer)(field) = d.object(s.inner)
+	case s.kind == reflect.Slice && s.inner != nil:
+		*(*[]unsafe.Pointer)(field) = d.list(s.inner)
+	case s.kind == reflect.String:
+		*(*string)(field) = d.string()
 	case s.enum != nil:
-		if value := s.enum.ByName(protoreflect.Name(d.string())); value != nil {
-			v.SetInt(int64(value.Number()))
-		}
+		*(*int32)(field) = s.enum[d.string()]
+	case s.kind == reflect.Bool:
+		*(*bool)(field) = d.word() == "true"
+	case s.kind == reflect.Int32, s.kind == reflect.Uint32:
+		n, err := strconv.Atoi(d.word())
+		*(*int32)(field), d.err = int32(n), err
 	default:
-		d.scalar(v)
+		return false
 	}
+	return true
 }
 
-func (d *decoder) scalar(v reflect.Value) {
+func (d *decoder) list(item *layout) []unsafe.Pointer {
+	first := len(d.items)
+	for d.more() {
+		object := d.object(item)
+		d.items = append(d.items, object)
+	}
+	list := make([]unsafe.Pointer, len(d.items)-first)
+	copy(list, d.items[first:])
+	d.items = d.items[:first]
+	return list
+}
+
+func (d *decoder) word() string {
 	start := d.at
-	for d.text[d.at] != ',' && d.text[d.at] != '}' && d.text[d.at] != ']' {
+	for d.text[d.at] != ',' && d.text[d.at] != '}' {
 		d.at++
 	}
-	word := d.text[start:d.at]
-	if v.Kind() == reflect.Bool {
-		v.SetBool(word == "true")
-		return
-	}
-	var n int64
-	if n, d.err = strconv.ParseInt(word, 10, 64); v.CanInt() {
-		v.SetInt(n)
-	} else {
-		v.SetUint(uint64(n))
-	}
+	return d.text[start:d.at]
 }
 
 func (d *decoder) string() string {

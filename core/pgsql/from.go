@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"slices"
 	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -19,10 +20,23 @@ func (b *binding) from(items []*pg.Node) *term {
 		terms[i], seen = b.fromItem(item)
 		b.scope.namespace = b.scope.plus(seen)
 	}
+	b.checkNames(b.scope.named)
 	for _, name := range b.scope.merged {
 		reserve(b.scope.leaves, name)
 	}
 	return newTerm("from", terms...)
+}
+
+// checkNames refuses two sources of one name, unless they are relations of different schemas.
+func (b *binding) checkNames(sources []*source) {
+	for i, s := range sources {
+		if s.name != "" && slices.ContainsFunc(sources[:i], func(other *source) bool {
+			apart := (s.unaliased || s.foreign) && (other.unaliased || other.foreign) && (s.relation != other.relation || s.foreign)
+			return other.name == s.name && !apart
+		}) {
+			b.fail(unresolved("two tables in one FROM are named %s", Ident(s.name)).WithHint("give one of them an alias"))
+		}
+	}
 }
 
 // seeing binds with other FROM items in scope than those so far.
@@ -89,6 +103,7 @@ func (b *binding) relation(n *pg.RangeVar, read bool) (*term, *source) {
 	} else {
 		t.id, t.detail = b.otherRelation(names, at)
 		s.leaveOpen()
+		s.foreign = n.Alias == nil
 	}
 	b.alias(s, n.Alias)
 	return t, s

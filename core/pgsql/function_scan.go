@@ -2,6 +2,7 @@ package pgsql
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -26,7 +27,7 @@ func scans(n *pg.RangeFunction) []scan {
 				list = append(list, scan{call: pg.MakeFuncCallNode(f.Funcname, []*pg.Node{arg}, -1)})
 			}
 		} else {
-			list = append(list, scan{call, append(declared, n.Coldeflist...)})
+			list = append(list, scan{call, slices.Concat(declared, n.Coldeflist)})
 		}
 	}
 	return list

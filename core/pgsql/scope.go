@@ -20,6 +20,8 @@ type source struct {
 	joined []*source
 	// unaliased says that its name is its relation's; implied, that the text does not list it.
 	unaliased, implied bool
+	// foreign is unaliased for a relation that is not an element.
+	foreign bool
 	// open says that it has columns which cannot be known; scalar, that it is a function's one value.
 	open, scalar bool
 
@@ -175,7 +177,7 @@ func (b *binding) findSource(names []string) *source {
 	}
 	for s := b.scope; s != nil; s = s.parent {
 		for _, candidate := range s.named {
-			if candidate.name == last(names) && (len(names) == 1 || candidate.relation == relation && (candidate.unaliased || candidate.open)) {
+			if candidate.name == last(names) && (len(names) == 1 || candidate.relation == relation && (candidate.unaliased || candidate.foreign)) {
 				return candidate
 			}
 		}

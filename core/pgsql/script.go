@@ -1,10 +1,10 @@
 package pgsql
 
 import (
+	"iter"
 	"runtime"
+	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"example.com/retrofit/core/diag"
 )
@@ -64,26 +64,50 @@ func ParseScript(script string) ([]Stmt, error) {
 
 // ParseAll parses statements on all cores, and returns the refusal of the first that has one.
 func ParseAll(stmts []Stmt) error {
-	const batch = 16
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	errs := make([]error, (len(stmts)+batch-1)/batch)
-	work := func() {
-		for n := int(next.Add(1)) - 1; n < len(errs); n = int(next.Add(1)) - 1 {
-			for i := n * batch; i < min((n+1)*batch, len(stmts)) && errs[n] == nil; i++ {
-				errs[n] = stmts[i].Parse()
-			}
-		}
-	}
-	for range min(runtime.GOMAXPROCS(0), len(errs)) - 1 {
-		workers.Go(work)
-	}
-	work()
-	workers.Wait()
-	for _, err := range errs {
+	i := 0
+	for s, err := range ParseEach(stmts) {
 		if err != nil {
 			return err
 		}
+		stmts[i], i = s, i+1
 	}
 	return nil
+}
+
+// ParseEach yields parsed copies of statements in order, and ends after a refusal. Other cores parse
+// a little ahead of the loop, so parsing overlaps its work and only a few trees are held at a time.
+func ParseEach(stmts []Stmt) iter.Seq2[Stmt, error] {
+	const batchSize = 32
+	type batch struct {
+		stmts []Stmt
+		err   error
+	}
+	parse := func(stmts []Stmt) batch {
+		for i := range stmts {
+			if err := stmts[i].Parse(); err != nil {
+				return batch{stmts[:i], err}
+			}
+		}
+		return batch{stmts, nil}
+	}
+	return func(yield func(Stmt, error) bool) {
+		var ahead []chan batch
+		for rest := stmts; len(rest) > 0 || len(ahead) > 0; ahead = ahead[1:] {
+			for len(rest) > 0 && len(ahead) < 4*runtime.GOMAXPROCS(0) {
+				next, done := slices.Clone(rest[:min(batchSize, len(rest))]), make(chan batch, 1)
+				go func() { done <- parse(next) }()
+				rest, ahead = rest[len(next):], append(ahead, done)
+			}
+			parsed := <-ahead[0]
+			for _, s := range parsed.stmts {
+				if !yield(s, nil) {
+					return
+				}
+			}
+			if parsed.err != nil {
+				yield(Stmt{}, parsed.err)
+				return
+			}
+		}
+	}
 }

@@ -89,6 +89,9 @@ func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
 		}
 		columns = b.allColumns(s)
 	}
+	if form == starRef && at >= 0 {
+		end = b.clauseEnd(at) // PostgreSQL passes over an alias after t.*
+	}
 	outputs := make([]output, len(columns))
 	for i, c := range columns {
 		c.use()
@@ -126,6 +129,13 @@ func (b *binding) freeze(columns []*column, ref schema.Ref) {
 		switch {
 		case whole > 0:
 			ref.Text = ""
+		case c.id == 0 && !c.rest && c.source != nil:
+			twin := func(other *column) bool {
+				return other != c && other.name == c.name && (other.source == c.source || c.source.name == "")
+			}
+			if slices.ContainsFunc(b.scope.columns, twin) {
+				b.fail(unresolved("column %s of * is ambiguous", Ident(c.name)).WithHint("list the columns, and give each subquery an alias"))
+			}
 		case c.rest:
 			b.fail(needsServer("the columns of * over this join").WithHint("list the columns"))
 		}

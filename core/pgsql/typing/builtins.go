@@ -46,8 +46,8 @@ func listed[T any](kind string, read func(fields []string) T) func(name string) 
 		for _, fields := range rows(kind + " " + name) {
 			items = append(items, read(fields))
 		}
-		known.Store(strings.Clone(name), slices.Clip(items))
-		return slices.Clip(items)
+		first, _ := known.LoadOrStore(strings.Clone(name), slices.Clip(items))
+		return first.([]T)
 	}
 }
 

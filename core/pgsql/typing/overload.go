@@ -2,6 +2,7 @@ package typing
 
 import (
 	"slices"
+	"sync"
 
 	"example.com/retrofit/core/schema"
 )
@@ -81,8 +82,29 @@ type candidate struct {
 	spread int
 }
 
+// operation is a built-in operator with built-in operands, whose choice no catalog bears on.
+type operation struct {
+	overloads   *Signature
+	left, right Type
+}
+
+// operations spares going through the sixty overloads of = again and again.
+var operations sync.Map // operation to Choice
+
 // Choose picks among overloads as PostgreSQL does. Of two with the same parameters, the earlier wins.
 func (r Rules) Choose(overloads []Signature, call Call) Choice {
+	if !call.Operator || len(overloads) == 0 || len(call.Args) != 2 || call.Args[0].Element|call.Args[1].Element != 0 {
+		return r.choose(overloads, call)
+	}
+	key := operation{&overloads[0], call.Args[0], call.Args[1]}
+	choice, known := operations.Load(key)
+	if !known {
+		choice, _ = operations.LoadOrStore(key, r.choose(overloads, call))
+	}
+	return choice.(Choice)
+}
+
+func (r Rules) choose(overloads []Signature, call Call) Choice {
 	if exact, ok := r.exact(overloads, call); ok {
 		return r.choice(exact, call, true, true)
 	}

@@ -1,0 +1,73 @@
+package pgsql
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"example.com/retrofit/core/schema"
+)
+
+func BenchmarkParseScript(b *testing.B) {
+	var script strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&script, `CREATE TABLE t%d (id bigint NOT NULL, parent_id bigint, name varchar(100) NOT NULL, email text, status text DEFAULT 'new' NOT NULL,
+  amount numeric(12,2) DEFAULT 0, quantity integer, active boolean DEFAULT true, data jsonb, created timestamptz DEFAULT now() NOT NULL,
+  PRIMARY KEY (id), CHECK (quantity >= 0), FOREIGN KEY (parent_id) REFERENCES t0 (id));
+CREATE INDEX t%[1]d_name ON t%[1]d (name);
+CREATE INDEX t%[1]d_created ON t%[1]d (status, created DESC);
+`, i)
+	}
+	b.SetBytes(int64(script.Len()))
+	for b.Loop() {
+		stmts, err := Split(script.String())
+		if err != nil {
+			b.Fatal(err)
+		}
+		for _, err := range ParseEach(stmts) {
+			if err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+}
+
+func BenchmarkBind(b *testing.B) {
+	binder := Binder{Catalog: schema.NewCatalog(0), SearchPath: []string{"public"}}
+	binder.Catalog.Put(&schema.Element{ID: 1, Kind: schema.KindSchema, Name: "public", Def: &schema.Schema{}})
+	binder.Catalog.Put(&schema.Element{ID: 2, Kind: schema.KindTable, Parent: 1, Name: "t", Def: &schema.Table{}})
+	for i, column := range []string{"quantity integer", "status varchar(10)", "created timestamptz"} {
+		name, typ, _ := strings.Cut(column, " ")
+		binder.Catalog.Put(&schema.Element{ID: schema.ID(3 + i), Kind: schema.KindColumn, Parent: 2, Name: name, Def: &schema.Column{Type: schema.Type{Text: typ}}})
+	}
+	for _, c := range []struct {
+		site Site
+		text string
+	}{
+		{Site{Type: schema.Type{Text: "text"}}, "'new'::text"},
+		{Site{Type: schema.Type{Text: "integer"}}, "0"},
+		{Site{Type: schema.Type{Text: "timestamptz"}}, "now()"},
+		{Site{Clause: IndexKeys, On: 2}, "status, created DESC"},
+		{Site{Clause: RowExpr, On: 2}, "quantity >= 0"},
+		{Site{Clause: RowExpr, On: 2}, "char_length(status) <= 255"},
+		{Site{Clause: RowExpr, On: 2}, "status IN ('a', 'b')"},
+		{Site{Clause: Query}, "SELECT status, sum(quantity) FROM t WHERE created < now() GROUP BY 1"},
+	} {
+		b.Run(c.text, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := binder.Bind(c.site, c.text); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+	for _, text := range []string{"bigint", "character varying(100)", "timestamp with time zone"} {
+		b.Run(text, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := binder.Type(text); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
