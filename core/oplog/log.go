@@ -19,6 +19,7 @@ type Log struct {
 	tangles tangles
 
 	index    func() *index
+	seals    func() []int
 	verified func() error
 }
 
@@ -28,6 +29,7 @@ func New(engine int) *Log { return newLog(engine, nil, &source{newline: "\n"}, t
 func newLog(engine int, lines []Line, from *source, edited bool) *Log {
 	l := &Log{engine: engine, lines: slices.Clip(lines), source: from, edited: edited}
 	l.index = sync.OnceValue(func() *index { return newIndex(l.lines) })
+	l.seals = sync.OnceValue(l.findSeals)
 	l.verified = sync.OnceValue(l.verify)
 	return l
 }

@@ -66,10 +66,17 @@ func SealedIn(chain []Line) int {
 }
 
 // Sealed counts the trunk's lines up to and including its last Seal. The rest is the unsealed tail.
-func (l *Log) Sealed() int { return SealedIn(l.lines[:l.Trunk()]) }
+func (l *Log) Sealed() int {
+	if n, _ := slices.BinarySearch(l.seals(), l.Trunk()); n > 0 {
+		return l.seals()[n-1] + 1
+	}
+	return 0
+}
 
-// Seals lists the positions of all Seals.
-func (l *Log) Seals() []int {
+// Seals lists the positions of all Seals; the caller must not change the list.
+func (l *Log) Seals() []int { return l.seals() }
+
+func (l *Log) findSeals() []int {
 	var seals []int
 	for at := range l.lines {
 		if l.lines[at].IsSeal() {
@@ -79,12 +86,24 @@ func (l *Log) Seals() []int {
 	return seals
 }
 
+// SealsOver lists the Seals at or after a position that follow from it: those that a change there would break.
+func (l *Log) SealsOver(at int) []Line {
+	var seals []Line
+	from, _ := slices.BinarySearch(l.seals(), at)
+	to, _ := slices.BinarySearch(l.seals(), l.Reach(at))
+	for _, seal := range l.seals()[from:to] {
+		seals = append(seals, l.lines[seal])
+	}
+	return seals
+}
+
 // CheckUnsealed refuses a position that a Seal covers.
 func (l *Log) CheckUnsealed(at int) error {
-	if at >= l.Sealed() {
+	seals := l.SealsOver(at)
+	if len(seals) == 0 {
 		return nil
 	}
-	line, seal := l.lines[at], l.lines[at+slices.IndexFunc(l.lines[at:], Line.IsSeal)]
+	line, seal := l.lines[at], seals[0]
 	if line.IsSeal() {
 		return diag.Refuse(CodeSealed, "op %s is a Seal", line.ID).At(l.Place(line)).
 			WithHint("`retrofit op unseal %s` removes it", line.ID)

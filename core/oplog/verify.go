@@ -19,7 +19,7 @@ func (l *Log) VerifyChain(chain []Line, from int) error {
 		}
 		if refusal := l.verifySeal(chain[:at], chain[at]); refusal != nil {
 			return refusal.At(l.Place(chain[at])).
-				WithHint("put the file back from git: `git log -p -- %s` shows the edit", l.File())
+				WithHint("put the file back from git; or, if no database has applied the sealed ops, `retrofit op unseal %s`", chain[at].ID)
 		}
 	}
 	return nil

@@ -1,7 +1,12 @@
 package ops
 
+import "example.com/retrofit/core/diag"
+
 // Seal freezes the ops before it. Package oplog writes and verifies it; to replay it is nothing.
-type Seal struct{ From, To, Digest string }
+type Seal struct {
+	From, To, Digest string
+	Ops              Number
+}
 
 func (*Seal) About() About {
 	return About{"Seal", CategoryLog, "Records a digest of the ops before it, so that any change to them shows. Made by op seal."}
@@ -10,7 +15,14 @@ func (*Seal) About() About {
 func (o *Seal) Slots(s *Slots) {
 	s.Text("from", &o.From, "the first op that it covers").internal()
 	s.Text("to", &o.To, "the last").internal()
+	s.Number("ops", &o.Ops, "how many they are").internal()
 	s.Text("digest", &o.Digest, "the Merkle root over them").internal()
 }
 
-func (*Seal) Run(*Tx) error { return nil }
+// Run refuses a Seal that an author made: only one from op seal has a digest that verifies.
+func (o *Seal) Run(*Tx) error {
+	if o.Digest == "" {
+		return diag.Refuse(BadArgument, "a Seal is not added as other ops are").WithHint("retrofit op seal")
+	}
+	return nil
+}

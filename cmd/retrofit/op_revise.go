@@ -1,0 +1,91 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/text"
+)
+
+const (
+	codeEditorFailed diag.Code = "editor-failed"
+	acceptDirtyHelp            = "write even if an op then fails in replay, and exit 2"
+)
+
+func opReviseVerb(c *cli) *cobra.Command {
+	var interactive, acceptDirty bool
+	cmd := &cobra.Command{
+		Use:   "revise OPID SLOT=VALUE... | revise -i",
+		Short: "Change an unsealed op",
+		Long: "Give some slots of an unsealed op anew; an empty value clears one. The op keeps its opid, and later ops follow it.\n" +
+			"With -i the whole unsealed tail opens in $VISUAL or $EDITOR, to revise, remove, reorder and add ops.",
+		Example:           "  retrofit op revise 5b1f0c22d9e4 name=email_address\n  retrofit op revise -i",
+		ValidArgsFunction: c.completeUnsealed,
+		Args: func(cmd *cobra.Command, words []string) error {
+			if interactive && len(words) > 0 || !interactive && len(words) < 2 {
+				return usage(cmd, "give either an opid with the slots to change, or -i")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, words []string) error {
+			if interactive {
+				return c.reviseInEditor(cmd, acceptDirty)
+			}
+			args, err := ops.ParseArgs(words[1:])
+			if err != nil {
+				return err
+			}
+			return c.editOps(cmd, func(d *core.Draft) (*core.Draft, error) { return d.ReviseOp(words[0], args, acceptDirty) })
+		},
+	}
+	cmd.Flags().BoolVarP(&interactive, "interactive", "i", false, "edit the whole unsealed tail")
+	cmd.Flags().BoolVar(&acceptDirty, "accept-dirty", false, acceptDirtyHelp)
+	return cmd
+}
+
+func (c *cli) reviseInEditor(cmd *cobra.Command, acceptDirty bool) error {
+	kept := ""
+	err := c.editOps(cmd, func(d *core.Draft) (*core.Draft, error) {
+		original, err := d.TailBuffer()
+		if err != nil {
+			return nil, err
+		}
+		file, err := os.CreateTemp("", "retrofit-*.tail")
+		if err != nil {
+			return nil, err
+		}
+		kept = file.Name()
+		_, err = file.WriteString(original)
+		if err := cmp.Or(err, file.Close(), c.runEditor(cmd, kept)); err != nil {
+			return nil, err
+		}
+		edited, err := text.Read(kept)
+		if err != nil {
+			return nil, err
+		}
+		return d.RewriteTail(kept, original, edited, acceptDirty)
+	})
+	if err == nil || diag.Is(err, codeEditorFailed) {
+		_ = os.Remove(kept) // it is only a temporary file
+	} else if kept != "" {
+		return diag.From(err).WithHint("%s (your edits are kept in %s)", diag.From(err).Hint, kept)
+	}
+	return err
+}
+
+// runEditor goes through the shell, as git does, since the variable may hold arguments.
+func (c *cli) runEditor(cmd *cobra.Command, file string) error {
+	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	run := exec.CommandContext(cmd.Context(), "sh", "-c", editor+` "$@"`, editor, file)
+	run.Stdin, run.Stdout, run.Stderr = os.Stdin, os.Stderr, os.Stderr // stdout is for the verb's result
+	if err := run.Run(); err != nil {
+		return diag.Refuse(codeEditorFailed, "the editor %s ended with %v", editor, err).WithHint("nothing is changed; set $EDITOR to the one you want")
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/text"
+)
+
+// listedOps is how many of a block's ops the text report shows.
+const listedOps = 12
+
+func reconcileVerb(c *cli) *cobra.Command {
+	var request reconcile.Request
+	var copies []string
+	cmd := &cobra.Command{
+		Use:   "reconcile [FORK]",
+		Short: "Close the forks that a merge left in the oplog",
+		Long: "Put the blocks of a fork in one order. With no --clean, --accept-dirty or --untangle it only reports.\n" +
+			"FORK is the opid that the fork follows, or that of any op in it; a lone fork needs none.\n" +
+			"With no bias, a block that is on git's default branch goes first, and otherwise the first-seen.",
+		Example: "  retrofit reconcile\n  retrofit reconcile --clean\n  retrofit reconcile --drop 5b1f0c22d9e4 --clean",
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := completeRequest(cmd, &request, args, copies); err != nil {
+				return err
+			}
+			d, err := c.open(cmd)
+			if err != nil {
+				return err
+			}
+			d, result, err := d.Reconcile(request)
+			c.printForks(result)
+			if err != nil {
+				return err
+			}
+			writes, changes := request.Strictness != reconcile.Report, len(d.Files().Edits()) > 0
+			c.out.set("written", writes && changes)
+			c.out.set("forks", len(result.Forks))
+			switch {
+			case !changes:
+				c.out.line("nothing to reconcile")
+			case !writes:
+				c.out.advise(d.Advisories()...)
+				c.out.line("a clean order exists, and nothing is written: `%s` is next", result.Next)
+			default:
+				if d, err = c.write(cmd, d); err != nil {
+					return err
+				}
+				c.out.line("wrote %s", result.Log().File())
+			}
+			if left := result.Log().Tangles(); writes && len(left) > 0 {
+				c.out.remark("still to do: %s", left[0].Message)
+				c.out.set("remaining", len(left))
+			}
+			if d.LeftDirty() || request.Strictness == reconcile.Untangle && !result.Log().Linear() {
+				c.out.needsAttention()
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.Bool("keep", false, "prefer the blocks in the order that the file shows them")
+	flags.Bool("swap", false, "prefer the reverse order")
+	flags.Bool("clean", false, "write, but only an order in which every op replays")
+	flags.Bool("accept-dirty", false, "where no order is clean, write the preferred one and exit 2")
+	flags.Bool("untangle", false, "write only the mends and drops, and leave the forks open")
+	flags.BoolVar(&request.All, "all", false, "close every fork, inner ones first")
+	flags.StringSliceVar(&request.Drop, "drop", nil, "leave out the op with this `opid`; ops that follow it are rebound to its twin")
+	flags.BoolVar(&request.DropRepeats, "drop-repeats", false, "leave out each op that collides with the same act in another block")
+	flags.StringSliceVar(&copies, "copy", nil, "of an opid that stands twice, keep the Nth line: `OPID=N`")
+	flags.BoolVar(&request.Rechain, "rechain", false, "let an op whose prev is gone follow the line above it")
+	flags.StringSliceVar(&request.AllowSealedRewrite, strings.TrimPrefix(reconcile.AllowSealedRewrite, "--"), nil, "consent to removing the Seal with this `opid`")
+	cmd.MarkFlagsMutuallyExclusive("keep", "swap")
+	cmd.MarkFlagsMutuallyExclusive("clean", "accept-dirty", "untangle")
+	return cmd
+}
+
+func completeRequest(cmd *cobra.Command, request *reconcile.Request, args, copies []string) error {
+	set := func(name string) bool { on, _ := cmd.Flags().GetBool(name); return on }
+	for _, bias := range []reconcile.Bias{reconcile.Keep, reconcile.Swap} {
+		if set(string(bias)) {
+			request.Bias = bias
+		}
+	}
+	for _, strictness := range []reconcile.Strictness{reconcile.Clean, reconcile.AcceptDirty, reconcile.Untangle} {
+		if set(string(strictness)) {
+			request.Strictness = strictness
+		}
+	}
+	if len(args) > 0 {
+		if request.Selector = args[0]; request.All || args[0] == "" {
+			return usage(cmd, "give either a fork or --all")
+		}
+	}
+	for _, choice := range copies {
+		opid, number, _ := strings.Cut(choice, "=")
+		n, err := strconv.Atoi(number)
+		if err != nil {
+			return usage(cmd, "--copy takes OPID=N, not %q", choice)
+		}
+		request.Copies = append(request.Copies, reconcile.CopyChoice{Opid: opid, Copy: n})
+	}
+	return nil
+}
+
+func (c *cli) printForks(result *reconcile.Result) {
+	for _, doubled := range result.Doubled {
+		c.out.record("doubled", doubled)
+	}
+	for _, orphan := range result.Orphans {
+		c.out.record("orphan", orphan)
+	}
+	for _, op := range result.Dropped {
+		c.out.record("dropped", op)
+		c.out.line("leaving out %s %s", op.ID, op)
+	}
+	for _, fork := range result.Forks {
+		c.out.record("fork", fork)
+		c.out.line("fork after %s %s", fork.Base.ID, fork.Base.Title)
+		for _, block := range fork.Blocks {
+			c.printBlock(block)
+		}
+		for k, step := range fork.Steps {
+			indent := "  "
+			if len(fork.Steps) > 1 {
+				c.out.line("  step %d of %d", k+1, len(fork.Steps))
+				indent = "    "
+			}
+			if step.Unchecked {
+				c.out.line("%s%s (%s): unchecked", indent, step.Chosen, step.Order(step.Chosen))
+				continue
+			}
+			c.printOrder(indent, &step.Keep)
+			c.printOrder(indent, &step.Swap)
+		}
+		if fork.Refusal == nil {
+			c.out.line("  order: %s", fork.Result())
+		}
+	}
+}
+
+func (c *cli) printBlock(block reconcile.Block) {
+	facts := text.Count(len(block.Ops), "op")
+	if block.Landed {
+		facts += ", on the default branch"
+	}
+	if len(block.Seals) > 0 {
+		facts += ", sealed"
+	}
+	c.out.line("  %s: %s", block.Name, facts)
+	for i, op := range block.Ops {
+		if i == listedOps {
+			c.out.line("    and %d more", len(block.Ops)-i)
+			break
+		}
+		c.out.line("    %s %s", op.ID, op.Title)
+	}
+}
+
+func (c *cli) printOrder(indent string, order *reconcile.Order) {
+	verdict := "clean"
+	switch {
+	case order.Barred:
+		c.out.line("%s%s (%s): barred by a Seal", indent, order.Bias, order)
+		return
+	case !order.Clean():
+		verdict = text.Count(len(order.Conflicts), "conflict")
+	}
+	for _, id := range order.Unseals {
+		verdict += ", removes Seal " + id.String()
+	}
+	c.out.line("%s%s (%s): %s", indent, order.Bias, order, verdict)
+	for _, conflict := range order.Conflicts {
+		c.out.line("%s  %s %s", indent, conflict.Op.ID, conflict)
+		if len(conflict.Followers) > 0 {
+			c.out.line("%s    and so %s, first %s", indent, text.Count(len(conflict.Followers), "later op"), conflict.Followers[0])
+		}
+	}
+}

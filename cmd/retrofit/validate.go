@@ -1,0 +1,52 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"example.com/retrofit/core/diag"
+)
+
+func validateVerb(c *cli) *cobra.Command {
+	var allowForks bool
+	cmd := &cobra.Command{
+		Use:   "validate",
+		Short: "Check format, chain, seals, forks, replay and data references",
+		Long:  "Check every schema of the project, or the one that --schema or -f names. It lists each problem, and writes nothing.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			d, err := c.openProject(cmd)
+			if err != nil {
+				return err
+			}
+			validations, err := d.Validate(allowForks)
+			if err != nil {
+				return err
+			}
+			var problems []*diag.Refusal
+			for _, v := range validations {
+				c.out.advise(v.Advisories...)
+				if problems = append(problems, v.Problems...); len(v.Problems) == 0 {
+					c.out.record("valid", v.Status)
+					c.out.line("%s: valid (%s)", v.Schema, tally(v.Status))
+				} else {
+					c.out.line("%s: invalid (%s)", v.Schema, tally(v.Status))
+				}
+			}
+			if len(problems) == 0 {
+				c.out.set("schemas", len(validations))
+				return nil
+			}
+			for _, problem := range problems {
+				c.out.record("problem", problem)
+			}
+			// The first is the one to mend first. It is the run's refusal, so it is printed last, next to the prompt.
+			for _, p := range problems[1:] {
+				c.out.diagnostic("error", p.Code, p.Message, p.Place, p.Hint)
+			}
+			return problems[0]
+		},
+	}
+	c.allSchemasFlag(cmd)
+	cmd.Flags().BoolVar(&allowForks, "allow-forks", false, "warn of a fork instead of failing, and check each of its blocks on its own")
+	return cmd
+}

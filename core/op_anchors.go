@@ -1,0 +1,80 @@
+package core
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/tail"
+)
+
+// The codes for what an edit of the tail does to data files.
+const (
+	AnchorsData diag.Code = "op-anchors-data"
+	DataRebound diag.Code = "data-rebound"
+)
+
+var (
+	dataDirective = regexp.MustCompile(`(?m)^-- retrofit-(?:data|table|record):.*`)
+	anchorSlot    = regexp.MustCompile(`\banchor *= *([0-9a-f]{12})\b`)
+	hexID         = regexp.MustCompile(`\b[0-9a-f]{12}\b`)
+)
+
+// keepDataTrue refuses to remove an op that data records are anchored at, and points records at rebound elements.
+func (e *Edit) keepDataTrue(change tail.Change) error {
+	if len(change.Removed) == 0 {
+		return nil
+	}
+	removed := map[string]oplog.Line{}
+	for _, line := range change.Removed {
+		removed[line.ID.String()] = line
+	}
+	paths, err := e.dataPaths()
+	if err != nil {
+		return err
+	}
+	var anchored []string
+	var anchor oplog.Line
+	for _, path := range paths {
+		content, err := e.files.Read(path)
+		if err != nil {
+			return err
+		}
+		rebound := dataDirective.ReplaceAllStringFunc(content, func(directive string) string {
+			if slot := anchorSlot.FindStringSubmatch(directive); slot != nil && removed[slot[1]].ID != 0 {
+				anchored, anchor = append(anchored, path), removed[slot[1]]
+			}
+			return hexID.ReplaceAllStringFunc(directive, func(digits string) string {
+				if id, _ := schema.ParseID(digits); change.Rebound[id] != 0 {
+					return change.Rebound[id].String()
+				}
+				return digits
+			})
+		})
+		if rebound != content {
+			e.SetFile(path, rebound)
+			e.Advise(diag.Note(DataRebound, "%s now names the elements of the op that stays", path))
+		}
+	}
+	if len(anchored) > 0 {
+		return diag.Refuse(AnchorsData, "op %s anchors data records, which no script could place without it", anchor.ID).At(change.Log().Place(anchor)).
+			WithHint("if the rows should go too, first delete their records from %s", strings.Join(slices.Compact(anchored), ", "))
+	}
+	return nil
+}
+
+func (d *Draft) dataPaths() ([]string, error) {
+	var paths []string
+	for _, schema := range d.config.Schemas {
+		listed, err := d.files.List(schema.DataRoot)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, listed...)
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !strings.HasSuffix(path, ".data.sql") }), nil
+}

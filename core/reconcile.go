@@ -1,0 +1,62 @@
+package core
+
+import (
+	"path/filepath"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/git"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/reconcile"
+)
+
+// Merge is what stands between the selected log and one clean chain.
+type Merge struct {
+	*reconcile.Result
+	// Refusal is why the request cannot be carried out, if it cannot.
+	Refusal *diag.Refusal
+	// Problems are the things to decide now. More may appear as these are decided.
+	Problems []Problem
+}
+
+// Merge judges the selected log under a request, of which the Bias is the useful part, and changes nothing.
+// It runs git and replays, so it belongs in the background. The error is for a log that cannot be read.
+func (d *Draft) Merge(request reconcile.Request) (*Merge, error) {
+	logs, err := d.tailLogs()
+	if err != nil {
+		return nil, err
+	}
+	m := &Merge{}
+	if m.Result, err = reconcile.Run(logs, d.repository(logs.Log()), request); err != nil {
+		m.Refusal = diag.From(err)
+	}
+	m.Problems = problemsOf(logs, m)
+	return m, nil
+}
+
+// Reconcile mends the selected log and closes its forks. The result is as far as the run got, even when it refuses.
+func (d *Draft) Reconcile(request reconcile.Request) (next *Draft, result *reconcile.Result, err error) {
+	results := make(chan *reconcile.Result, 1)
+	next, err = d.Decide(Decision{Command: request.Command(), Apply: func(e *Edit) error {
+		logs, err := e.tailLogs()
+		if err != nil {
+			return err
+		}
+		result, err := reconcile.Run(logs, e.repository(logs.Log()), request)
+		select {
+		case results <- result:
+		default: // the decision is being made again, and its caller has returned
+		}
+		if err != nil {
+			return err
+		}
+		return e.take(result.Change)
+	}})
+	if len(results) == 0 {
+		return next, &reconcile.Result{}, err
+	}
+	return next, <-results, err
+}
+
+func (d *Draft) repository(log *oplog.Log) git.File {
+	return git.File(filepath.Join(d.Root(), log.File()))
+}

@@ -1,0 +1,105 @@
+package reconcile
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/tail"
+)
+
+// drop leaves out the ops that the request names, and then those that repeat another block's.
+func (r *run) drop() error {
+	var ids []oplog.OpID
+	for _, typed := range r.Drop {
+		at, err := r.Log().Find(typed)
+		if err != nil {
+			return err
+		}
+		if line := r.Log().Lines()[at]; at < r.Log().Trunk() && !r.tangled {
+			return diag.Refuse(CodeNotApplicable, "--drop names op %s, which is in no fork", line.ID).At(r.Log().Place(line)).
+				WithHint("`retrofit op remove %s` removes it", line.ID)
+		}
+		ids = append(ids, r.Log().Lines()[at].ID)
+	}
+	if err := r.remove(ids); err != nil {
+		return err
+	}
+	// Dropping a table's second CreateTable makes its columns repeats in their turn.
+	for r.DropRepeats {
+		if ids = r.repeats(); len(ids) == 0 {
+			break
+		}
+		if err := r.remove(ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) repeats() []oplog.OpID {
+	var ids []oplog.OpID
+	for _, fork := range r.Log().Forks() {
+		if !fork.Leaf {
+			continue
+		}
+		j := newJudge(r.Logs, fork, r.repo)
+		j.fold(r.Request, r.allowed)
+		for _, conflict := range j.Result().Conflicts {
+			if conflict.SameAct && conflict.Op.Side != "" && conflict.Op.Side != conflict.With.Side {
+				ids = append(ids, conflict.Op.ID)
+			}
+		}
+	}
+	return ids
+}
+
+// remove takes ops out, and first the Seals over them, each of which must be attested.
+func (r *run) remove(ids []oplog.OpID) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	var seals []oplog.OpID
+	for _, id := range ids {
+		at, _ := r.Log().Index(id)
+		for _, seal := range r.Log().SealsOver(at) {
+			if !slices.Contains(seals, seal.ID) {
+				seals = append(seals, seal.ID)
+			}
+		}
+	}
+	if refusal := r.allowed.Check(seals); refusal != nil {
+		return refusal
+	}
+	if err := r.unseal(seals); err != nil {
+		return err
+	}
+	trial := r.Replay(r.Log().Lines())
+	var positions []int
+	for _, id := range ids {
+		if at, ok := r.Log().Index(id); ok {
+			positions, r.Dropped = append(positions, at), append(r.Dropped, opAt(trial, trial.Entry(at), ""))
+		}
+	}
+	return r.then(r.Remove(positions...))
+}
+
+func (r *run) unseal(seals []oplog.OpID) error {
+	for _, id := range seals {
+		r.Advisories = append(r.Advisories, diag.Warn(CodeSealRemoved, "Seal %s is removed, and the ops that it covered are unsealed", id).
+			WithHint("check a database that has them with `retrofit plan`, and seal them again with `retrofit op seal`"))
+		if at, ok := r.Log().Index(id); ok {
+			if err := r.then(r.Unseal(at)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) then(change tail.Change, err error) error {
+	if err == nil {
+		r.Change = r.Then(change)
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package tail
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// survivors maps the elements of the ops that are going to those of their twins that stay.
+func (l Logs) survivors(gone map[oplog.OpID]bool) map[schema.ID]schema.ID {
+	trial := l.Replay(l.Log().Lines())
+	heirs := map[oplog.OpID][]ops.Op{}
+	for _, later := range trial.Faults() {
+		earlier, ok := trial.Collider(later)
+		if !ok || !trial.Twins(earlier, later) {
+			continue
+		}
+		goes, stays := trial.Entries[later], trial.Entries[earlier]
+		if gone[stays.ID] {
+			goes, stays = stays, goes
+		}
+		if gone[goes.ID] && !gone[stays.ID] {
+			heirs[stays.ID] = append(heirs[stays.ID], goes.Op)
+		}
+	}
+	if len(heirs) == 0 {
+		return nil
+	}
+	rest := l.Replay(slices.DeleteFunc(slices.Clone(l.Log().Lines()), func(line oplog.Line) bool { return gone[line.ID] }))
+	rebound := map[schema.ID]schema.ID{}
+	cursor := rest.Cursor()
+	for i, entry := range slices.Backward(rest.Entries) {
+		for _, twin := range heirs[entry.ID] {
+			pairBirths(ops.NewTx(cursor.Seek(i), l.Log().Engine()), entry.Op, entry.Changes, twin, rebound)
+		}
+	}
+	return rebound
+}
+
+// pairBirths maps each element that twin makes to the one that survivor makes in its stead. Some, such as a serial
+// column's sequence, have ids that follow from the minted ones: running survivor under twin's ids finds those.
+func pairBirths(tx *ops.Tx, survivor ops.Op, made []schema.Change, twin ops.Op, rebound map[schema.ID]schema.ID) {
+	disguise := map[schema.ID]schema.ID{}
+	own, theirs := ops.Mints(survivor), ops.Mints(twin)
+	for i := range min(len(own), len(theirs)) {
+		disguise[own[i]], rebound[theirs[i]] = theirs[i], own[i]
+	}
+	changes, _ := tx.Replay(ops.Rebind(survivor, func(id schema.ID) schema.ID { return follow(disguise, id) })) // none, if it fails
+	tx.Undo(changes)
+	for i := range min(len(changes), len(made)) {
+		if from, to := changes[i].Element().ID, made[i].Element().ID; changes[i].Before == nil && from != to {
+			rebound[from] = to
+		}
+	}
+}
+
+// SameAct reports whether two ops differ only in the ids that they mint.
+func SameAct(a, b ops.Op) bool {
+	anonymous := func(op ops.Op) oplog.Line {
+		minted := ops.Mints(op)
+		return ops.Act{Op: ops.Rebind(op, func(id schema.ID) schema.ID {
+			if at := slices.Index(minted, id); at >= 0 {
+				return schema.ID(at + 1)
+			}
+			return id
+		})}.Line(0)
+	}
+	return a != nil && b != nil && anonymous(a) == anonymous(b)
+}

@@ -1,0 +1,152 @@
+package core
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/tail"
+)
+
+// OpidDangling is the code of the warning that a needs= or effect_of= names an op that no log has.
+const OpidDangling diag.Code = "opid-dangling"
+
+// Validation is all that is wrong with one schema.
+type Validation struct {
+	Status
+	// Problems fail the run, and come in the order to mend them.
+	Problems   []*diag.Refusal `json:"-"`
+	Advisories []diag.Advisory `json:"-"`
+}
+
+// surveyed lists the schemas that status and validate look at: the one that is named, or else all.
+func (d *Draft) surveyed() ([]project.Schema, error) {
+	if d.name == "" && d.options.File == "" {
+		return d.SelectAll().Selected()
+	}
+	return d.Selected()
+}
+
+// Validate checks format, chain, seals, forks, replay and data references.
+// With allowForks a fork is a warning, and each of its blocks is checked on its own.
+func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
+	schemas, err := d.surveyed()
+	if err != nil {
+		return nil, err
+	}
+	var all []Validation
+	for _, schema := range schemas {
+		one := d.Select(schema.Name)
+		v := one.examine(schema, allowForks)
+		if log, err := one.Log(schema.Name); err == nil {
+			v.Advisories = append(v.Advisories, reconcile.Revived(log, d.repository(log))...)
+		}
+		if len(v.Problems) == 0 && v.Forks == 0 {
+			one.validateReferences(&v)
+		}
+		all = append(all, v)
+	}
+	return all, nil
+}
+
+// examine checks one schema's log, with that schema selected.
+func (d *Draft) examine(schema project.Schema, allowForks bool) Validation {
+	v := Validation{Status: Status{Schema: schema.Name, Path: schema.Path}}
+	log, err := d.Log(schema.Name)
+	if err != nil {
+		v.Problems = append(v.Problems, diag.From(err))
+		return v
+	}
+	go log.Verify() //nolint:errcheck // hashed beside the replay; the log keeps the answer for below
+	h, at := d.History(), d.indexOf(schema.Name)
+	v.describe(log, h)
+	for _, tangle := range log.Tangles() {
+		if allowForks && tangle.Code == oplog.CodeForked {
+			v.Advisories = append(v.Advisories, diag.Advisory{Level: diag.LevelWarning, Code: tangle.Code, Message: tangle.Message, Place: tangle.Place, Hint: tangle.Hint})
+		} else {
+			v.Problems = append(v.Problems, tangle)
+		}
+	}
+	if err := log.Verify(); err != nil {
+		v.Problems = append(v.Problems, diag.From(err))
+	}
+	v.addFaults(tail.Trial{History: h, Log: at}, 0)
+	if logs, err := d.tailLogs(); err == nil && allowForks {
+		v.examineBlocks(logs)
+	}
+	return v
+}
+
+// examineBlocks checks the chain to the end of each block that does not fork again.
+func (v *Validation) examineBlocks(logs tail.Logs) {
+	log := logs.Log()
+	for end := log.Trunk() + 1; end <= log.Len() && len(log.Forks()) > 0; end++ {
+		if end < log.Len() && log.Lines()[end].Prev == log.Lines()[end-1].ID {
+			continue
+		}
+		chain := append(log.Ancestors(end-1), log.Lines()[end-1])
+		if err := log.VerifyChain(chain, log.Trunk()); err != nil {
+			v.Problems = append(v.Problems, diag.From(err))
+		}
+		v.addFaults(logs.Replay(chain), log.Trunk())
+	}
+	// Blocks that fork again share the ops before that.
+	seen := map[diag.Refusal]bool{}
+	v.Problems = slices.DeleteFunc(v.Problems, func(p *diag.Refusal) bool { defer func() { seen[*p] = true }(); return seen[*p] })
+}
+
+// maxExplained bounds the faults that are listed: finding what each collides with is a search of the log.
+const maxExplained = 50
+
+func (v *Validation) addFaults(trial tail.Trial, from int) {
+	for _, i := range trial.Faults() {
+		entry := &trial.Entries[i]
+		if entry.Log != trial.Log || entry.Position < from {
+			continue
+		}
+		switch v.Faults++; {
+		case v.Faults > maxExplained:
+		case entry.Op == nil:
+			v.Problems = append(v.Problems, trial.Refusal(i))
+		default:
+			v.Problems = append(v.Problems, tail.Explain(trial.History, i).WithHint("%s", tail.MendHint(entry.ID)))
+		}
+	}
+}
+
+func (d *Draft) validateReferences(v *Validation) {
+	h, at := d.History(), d.indexOf(v.Schema)
+	for i := range h.Entries {
+		if entry := &h.Entries[i]; entry.Log == at && (len(entry.Needs) > 0 || entry.EffectOf != 0) {
+			v.checkOpids(d, h, i)
+		}
+	}
+}
+
+func (v *Validation) checkOpids(d *Draft, h *history.History, i int) {
+	entry := &h.Entries[i]
+	var missing []string
+	for _, id := range append(slices.Clip(entry.Needs), entry.EffectOf) {
+		inLog := func(file *logFile) bool {
+			log, err := file.parse()
+			if err != nil {
+				return true // that log's own problem is reported
+			}
+			_, found := log.Index(id)
+			return found
+		}
+		if id != 0 && !slices.ContainsFunc(d.logs, inLog) {
+			missing = append(missing, id.String())
+		}
+	}
+	if len(missing) > 0 {
+		warning := diag.Warn(OpidDangling, "%s refers to op %s, which no log of the project has", h.Title(i), strings.Join(missing, " and ")).
+			WithHint("put that op back from git, or remove this one and add it anew")
+		warning.Place = h.Place(i)
+		v.Advisories = append(v.Advisories, warning)
+	}
+}
