@@ -124,6 +124,9 @@ func (w Writer) Drop(e *schema.Element) Text {
 		return w.Alter(e.Parent) + " DROP " + w.Member(e)
 	case e.Kind.Is(schema.AnyConstraint):
 		return w.F("%v DROP CONSTRAINT %v", w.Alter(e.Parent), e)
+	case e.Kind == schema.KindVerbatim && e.Verbatim().Class == "CONSTRAINT":
+		identity := pgsql.Tokenize(pgsql.Render(w.Catalog, e.Verbatim().Identity))
+		return Text("ALTER TABLE " + identity.Cut(2, identity.Len()) + " DROP CONSTRAINT " + identity.Cut(0, 1))
 	}
 	return "DROP " + w.Target(e)
 }

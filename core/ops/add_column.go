@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -10,6 +12,7 @@ type AddColumn struct {
 	Birth
 	Def      schema.Column
 	Sequence OwnedSequence
+	Before   schema.ID
 }
 
 var identities = []string{"always", "by_default"}
@@ -29,6 +32,7 @@ func (o *AddColumn) Slots(s *Slots) {
 	s.Flag("virtual", &o.Def.Virtual, "it is computed when read (PostgreSQL 18)")
 	s.Choice("identity", &o.Def.Identity, identities, "makes it an identity column")
 	o.Sequence.slots(s)
+	s.Member("before", &o.Before, schema.KindColumn, &o.In, "the column that it stands before in the CREATE TABLE of a new table").internal()
 }
 
 // maxColumns is PostgreSQL's limit for a table.
@@ -51,6 +55,12 @@ func (o *AddColumn) Run(tx *Tx) error {
 	}
 	if err := tx.create(e); err != nil {
 		return err
+	}
+	if o.Before != 0 {
+		columns := schema.IDs(tx.Columns(o.In))
+		for _, id := range columns[slices.Index(columns, o.Before) : len(columns)-1] {
+			tx.edit(id, func(e *schema.Element) { e.Rank = 0 })
+		}
 	}
 	if sequence != 0 {
 		if err := o.Sequence.create(tx, sequence, e); err != nil {

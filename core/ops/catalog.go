@@ -42,7 +42,7 @@ var catalog = []func() Op{
 	blank[Grant], variant(Grant{Access: Access{Revoke: true}}),
 	blank[GrantDefault], variant(GrantDefault{Access: Access{Revoke: true}}), blank[SetOwner], comment(anything),
 
-	blank[CreateVerbatim], drop(verbatims), blank[RunRawScript],
+	blank[CreateVerbatim], blank[AlterVerbatim], drop(verbatims), blank[RunRawScript],
 
 	blank[MarkData], blank[Seal],
 }

@@ -51,7 +51,8 @@ func goesWith(dependent, e *schema.Element) bool {
 		return dependent.Table().PartitionOf == e.ID
 	case dependent.Kind == schema.KindVerbatim:
 		class := dependent.Verbatim().Class
-		return class == "STATISTICS" && e.Kind.Is(schema.AnyRelation|schema.KindColumn) || class == "RULE" && dependent.Verbatim().Identity.Mentions(e.ID)
+		return (class == "STATISTICS" || class == "CONSTRAINT") && e.Kind.Is(schema.AnyRelation|schema.KindColumn) ||
+			class == "RULE" && dependent.Verbatim().Identity.Mentions(e.ID)
 	case e.Kind != schema.KindColumn || dependent.Parent != e.Parent:
 		return false
 	case dependent.Kind == schema.KindForeignKey:

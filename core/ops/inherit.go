@@ -7,7 +7,10 @@ import (
 )
 
 // Inherit makes a table inherit from another.
-type Inherit struct{ On, From schema.ID }
+type Inherit struct {
+	On, From schema.ID
+	Local    []string
+}
 
 func (*Inherit) About() About {
 	return About{"Inherit", CategoryTable, "Makes a table inherit from another, giving it the parent's columns and checks that it lacks."}
@@ -16,6 +19,7 @@ func (*Inherit) About() About {
 func (o *Inherit) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.Element("from", &o.From, schema.KindTable, "its new parent")
+	s.Names("local", &o.Local, "the columns and checks that it gains and also declares itself, so that it keeps them if the parent drops them")
 }
 
 func (o *Inherit) Run(tx *Tx) error {
@@ -31,6 +35,11 @@ func (o *Inherit) Run(tx *Tx) error {
 	heir := tx.edit(o.On, func(e *schema.Element) { e.Table().Inherits = append(slices.Clip(e.Table().Inherits), o.From) })
 	if err := tx.inheritAll(heir, o.From, wasBlank); err != nil {
 		return err
+	}
+	for _, e := range tx.Children(o.On, schema.KindColumn|schema.KindCheck) {
+		if e.Inherited && slices.Contains(o.Local, e.Name) {
+			tx.edit(e.ID, func(e *schema.Element) { e.Inherited = false })
+		}
 	}
 	tx.write(func(w *Script) {
 		born, back := tx.bornSince(mark), []Op{&Disinherit{o.On, o.From}}
@@ -74,6 +83,6 @@ func (o *Disinherit) Run(tx *Tx) error {
 	})
 	tx.disinherit(o.On)
 	tx.write(func(w *Script) { w.step(table, w.F("ALTER TABLE %v NO INHERIT %v", table, o.From)) })
-	tx.inverse(&Inherit{o.On, o.From})
+	tx.inverse(&Inherit{On: o.On, From: o.From})
 	return nil
 }

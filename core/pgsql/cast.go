@@ -35,7 +35,7 @@ func (b *binding) typeName(n *pg.TypeName) (typing.Type, label) {
 	t.Array = t.Array || len(n.ArrayBounds) > 0
 	modifiers := make([]string, len(n.Typmods))
 	for i, modifier := range n.Typmods {
-		modifiers[i] = constantText(modifier) + strings.Join(Strings(modifier.GetColumnRef().GetFields()), ".")
+		modifiers[i] = ConstantText(modifier) + strings.Join(Strings(modifier.GetColumnRef().GetFields()), ".")
 	}
 	t.Modifiers = strings.ToLower(strings.Join(modifiers, ","))
 	i := b.token(n.Location)

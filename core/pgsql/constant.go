@@ -13,7 +13,7 @@ import (
 
 func (b *binding) constant(n *pg.Node) *term {
 	c := n.GetAConst()
-	t := &term{op: constantOp, detail: constantText(n), typ: typing.Untyped, token: b.token(c.Location)}
+	t := &term{op: constantOp, detail: ConstantText(n), typ: typing.Untyped, token: b.token(c.Location)}
 	switch c.Val.(type) {
 	case nil:
 		t.op = nullOp

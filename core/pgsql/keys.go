@@ -125,7 +125,7 @@ func (b *binding) operatorClass(n *pg.IndexElem, at int, key *term) *term {
 	}
 	b.unsure = b.unsure || !b.rules.Understands(key.typ)
 	for _, option := range n.Opclassopts {
-		t.detail += " " + option.GetDefElem().Defname + "=" + constantText(option.GetDefElem().Arg)
+		t.detail += " " + option.GetDefElem().Defname + "=" + ConstantText(option.GetDefElem().Arg)
 	}
 	return t
 }

@@ -59,7 +59,7 @@ func TraitsOf(have []string, options []*pg.Node) ([]string, error) {
 		option := node.GetDefElem()
 		switch name, arg := option.Defname, option.Arg; name {
 		case "language":
-			if language := constantText(arg); language == "c" || language == "internal" {
+			if language := ConstantText(arg); language == "c" || language == "internal" {
 				defaultCost = "1"
 			}
 		case "set":
@@ -85,11 +85,11 @@ func TraitsOf(have []string, options []*pg.Node) ([]string, error) {
 func spellTrait(name string, arg *pg.Node) string {
 	switch name {
 	case "volatility":
-		return strings.ToUpper(constantText(arg))
+		return strings.ToUpper(ConstantText(arg))
 	case "parallel":
-		return "PARALLEL " + strings.ToUpper(Ident(constantText(arg)))
+		return "PARALLEL " + strings.ToUpper(Ident(ConstantText(arg)))
 	case "cost", "rows":
-		number, _ := strconv.ParseFloat(constantText(arg), 32) // the grammar admits only numbers
+		number, _ := strconv.ParseFloat(ConstantText(arg), 32) // the grammar admits only numbers
 		return strings.ToUpper(name) + " " + strconv.FormatFloat(number, 'f', -1, 32)
 	case "support":
 		return "SUPPORT " + dotted(withoutCatalog(Strings(arg.GetList().Items)))
@@ -129,7 +129,7 @@ func spellSetting(set *pg.VariableSetStmt) string {
 	}
 	values := make([]string, len(set.Args))
 	for i, arg := range set.Args {
-		values[i] = constantText(arg)
+		values[i] = ConstantText(arg)
 	}
 	if !slices.Contains(listSettings, name) {
 		values = []string{strings.Join(values, ", ")}
@@ -140,8 +140,8 @@ func spellSetting(set *pg.VariableSetStmt) string {
 	return head + " TO " + strings.Join(values, ", ")
 }
 
-// constantText returns the value of a constant or of a bare string, number or boolean node.
-func constantText(n *pg.Node) string {
+// ConstantText returns the value of a constant or of a bare string, number or boolean node.
+func ConstantText(n *pg.Node) string {
 	switch v := n.GetNode().(type) {
 	case *pg.Node_String_:
 		return v.String_.Sval
@@ -152,7 +152,7 @@ func constantText(n *pg.Node) string {
 	case *pg.Node_Boolean:
 		return strconv.FormatBool(v.Boolean.Boolval)
 	case *pg.Node_TypeCast:
-		return constantText(v.TypeCast.Arg)
+		return ConstantText(v.TypeCast.Arg)
 	}
 	switch v := n.GetAConst().GetVal().(type) {
 	case *pg.A_Const_Sval:

@@ -145,5 +145,5 @@ func (e *Element) PrivilegeKind() Kind {
 	if e.Kind != KindVerbatim {
 		return e.Kind
 	}
-	return map[string]Kind{"AGGREGATE": KindFunction, "FOREIGN TABLE": KindTable, "TYPE": KindComposite}[e.Verbatim().Class]
+	return map[string]Kind{"AGGREGATE": KindFunction, "FOREIGN TABLE": KindTable, "TABLE": KindTable, "TYPE": KindComposite}[e.Verbatim().Class]
 }

@@ -1,0 +1,130 @@
+package ingest
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+func (im *importer) grant(n *pgsql.GrantStmt) {
+	var targets []*schema.Element
+	for _, object := range n.Objects {
+		divertible(func() { targets = append(targets, im.granted(n, object)...) })
+	}
+	whole, roles := privilegesOf(n), im.rolesOf(n.Grantees)
+	for _, e := range targets {
+		for _, role := range roles {
+			access := ops.Access{Revoke: !n.IsGrant, Privileges: whole, Role: role, GrantOption: n.GrantOption}
+			if role == e.Owner || e.Owner == "" && role == "current_user" {
+				if access.Revoke {
+					im.remark(ownerRevoked, "REVOKE on "+im.Describe(e))
+				}
+				continue
+			}
+			im.grantOn(e, access)
+			for _, node := range n.Privileges {
+				privilege := node.GetAccessPriv()
+				access.Privileges = []string{privilegeName(privilege)}
+				for _, column := range privilege.Cols {
+					im.grantOnColumn(e, constant(column), access)
+				}
+			}
+		}
+	}
+}
+
+func (im *importer) grantOn(e *schema.Element, access ops.Access) {
+	if e.Kind == schema.KindSequence && !slices.Contains(access.Privileges, "all") {
+		// GRANT … ON TABLE takes a sequence too, and passes over what a sequence lacks.
+		access.Privileges = slices.DeleteFunc(slices.Clone(access.Privileges), func(p string) bool { return !slices.Contains(schema.Privileges(e.Kind, 0), p) })
+	}
+	if len(access.Privileges) > 0 {
+		im.do(&ops.Grant{On: e.ID, Access: access})
+	}
+}
+
+func (im *importer) grantOnColumn(table *schema.Element, name string, access ops.Access) {
+	if table.Kind == schema.KindVerbatim {
+		panic(diversion(func() { im.amend(table) }))
+	}
+	im.do(&ops.Grant{On: im.column(table.ID, name).ID, Access: access})
+}
+
+// granted returns the elements that one object of a GRANT stands for.
+func (im *importer) granted(n *pgsql.GrantStmt, object *pgsql.Node) []*schema.Element {
+	kinds := objectKinds[n.Objtype]
+	if n.Objtype == pgsql.OBJECT_TABLE {
+		kinds |= schema.AnyRelation
+	}
+	var e *schema.Element
+	switch {
+	case n.Targtype == pgsql.ACL_TARGET_ALL_IN_SCHEMA:
+		return slices.DeleteFunc(im.Children(im.schemaNamed(constant(object), false).ID, kinds), func(e *schema.Element) bool {
+			return !e.PrivilegeKind().Is(kinds)
+		})
+	case n.Objtype == pgsql.OBJECT_TABLE:
+		if e = im.relation(namesIn(object), kinds|schema.KindSequence, true); e == nil {
+			im.unmanaged(kinds, namesIn(object))
+		}
+	default:
+		e = im.existing(n.Objtype, object)
+	}
+	if e.PrivilegeKind() == 0 {
+		panic(diversion(func() { im.amend(e) }))
+	}
+	return []*schema.Element{e}
+}
+
+// privilegesOf returns the privileges that are on whole objects, not on columns.
+func privilegesOf(n *pgsql.GrantStmt) []string {
+	if len(n.Privileges) == 0 {
+		return []string{"all"}
+	}
+	var names []string
+	for _, node := range n.Privileges {
+		if privilege := node.GetAccessPriv(); len(privilege.Cols) == 0 {
+			names = append(names, privilegeName(privilege))
+		}
+	}
+	return names
+}
+
+func privilegeName(n *pgsql.AccessPriv) string {
+	if n.PrivName == "" {
+		return "all"
+	}
+	return n.PrivName
+}
+
+var defaultObjects = map[pgsql.ObjectType]string{
+	pgsql.OBJECT_TABLE: "tables", pgsql.OBJECT_SEQUENCE: "sequences", pgsql.OBJECT_FUNCTION: "functions",
+	pgsql.OBJECT_TYPE: "types", pgsql.OBJECT_SCHEMA: "schemas",
+}
+
+func (im *importer) grantDefault(n *pgsql.AlterDefaultPrivilegesStmt) {
+	creators := []string{im.role}
+	if roles := option(n.Options, "roles"); roles != nil {
+		creators = nil
+		for _, role := range roles.Arg.GetList().Items {
+			creators = append(creators, im.roleOf(role.GetRoleSpec()))
+		}
+	}
+	record := func(home schema.ID, everywhere bool) {
+		for _, creator := range creators {
+			for _, role := range im.rolesOf(n.Action.Grantees) {
+				access := ops.Access{Revoke: !n.Action.IsGrant, Privileges: privilegesOf(n.Action), Role: role, GrantOption: n.Action.GrantOption}
+				im.do(&ops.GrantDefault{In: home, Objects: defaultObjects[n.Action.Objtype], Creator: creator, Everywhere: everywhere, Access: access})
+			}
+		}
+	}
+	schemas := option(n.Options, "schemas")
+	if schemas == nil {
+		record(im.anyHome(), true)
+		return
+	}
+	for _, name := range pgsql.Strings(schemas.Arg.GetList().Items) {
+		divertible(func() { record(im.schemaNamed(name, false).ID, false) })
+	}
+}

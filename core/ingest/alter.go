@@ -1,0 +1,94 @@
+package ingest
+
+import (
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// altered returns the object of an ALTER that names either a relation or something else; nil only if it may be missing.
+func (im *importer) altered(kind pgsql.ObjectType, relation *pgsql.RangeVar, object *pgsql.Node, missingOK bool) *schema.Element {
+	if relation == nil {
+		return im.existing(kind, object)
+	}
+	return im.relation(namesOf(relation), schema.ClassNames|schema.KindVerbatim, missingOK)
+}
+
+func (im *importer) rename(n *pgsql.RenameStmt) {
+	var e *schema.Element
+	switch n.RenameType {
+	case pgsql.OBJECT_SCHEMA:
+		e = im.schemaNamed(n.Subname, false)
+		im.declared[n.Subname] = false
+	case pgsql.OBJECT_ROLE, pgsql.OBJECT_DATABASE, pgsql.OBJECT_TABLESPACE:
+		im.leaveToCluster()
+	case pgsql.OBJECT_DOMCONSTRAINT:
+		e = im.child(im.typeNamed(namesIn(n.Object), schema.KindDomain, false).ID, schema.KindCheck, n.Subname, false)
+	case pgsql.OBJECT_COLUMN, pgsql.OBJECT_ATTRIBUTE, pgsql.OBJECT_TRIGGER, pgsql.OBJECT_POLICY, pgsql.OBJECT_TABCONSTRAINT, pgsql.OBJECT_RULE:
+		kind := n.RenameType
+		if kind == pgsql.OBJECT_ATTRIBUTE {
+			kind = pgsql.OBJECT_COLUMN
+		}
+		if holder := im.relation(namesOf(n.Relation), likeSources, n.MissingOk); holder != nil {
+			if e = im.part(kind, holder, n.Subname); e == nil {
+				im.child(holder.ID, objectKinds[kind], n.Subname, false)
+			}
+		}
+	default:
+		if n.Relation != nil && im.isTemporary(namesOf(n.Relation)) {
+			im.temporary[n.Newname] = true
+			defer delete(im.temporary, n.Relation.Relname)
+		}
+		e = im.altered(n.RenameType, n.Relation, n.Object, n.MissingOk)
+	}
+	switch {
+	case e == nil:
+	case e.Kind == schema.KindVerbatim:
+		im.renameVerbatim(e, n.Newname)
+	default:
+		im.do(ops.Renaming(e, n.Newname))
+	}
+}
+
+func (im *importer) setSchema(n *pgsql.AlterObjectSchemaStmt) {
+	e := im.altered(n.ObjectType, n.Relation, n.Object, n.MissingOk)
+	switch {
+	case e == nil:
+	case e.Kind == schema.KindVerbatim || isSystem(n.Newschema):
+		im.unreadable("moving " + im.Describe(e) + " changes a definition that is kept as text")
+	case im.leavesOut(n.Newschema):
+		im.fail(refuseCrossing(im.Describe(e), n.Newschema))
+	default:
+		if to := im.home(n.Newschema, e.Name); to != e.Parent {
+			im.do(&ops.SetSchema{On: e.ID, To: to})
+		}
+	}
+}
+
+func (im *importer) alterOwner(n *pgsql.AlterOwnerStmt) {
+	im.setOwner(im.altered(n.ObjectType, n.Relation, n.Object, false), n.Newowner)
+}
+
+func (im *importer) setOwner(e *schema.Element, to *pgsql.RoleSpec) {
+	// An index has its table's owner.
+	if role := im.roleOf(to); role != e.Owner && !e.Kind.Is(schema.AnyIndexed) {
+		im.do(&ops.SetOwner{On: e.ID, Role: role})
+	}
+}
+
+func (im *importer) comment(n *pgsql.CommentStmt) {
+	switch e := im.existing(n.Objtype, n.Object); {
+	case n.Objtype == pgsql.OBJECT_INDEX && e.Key() != nil:
+		im.commentOnIndex(e, n.Comment)
+	case n.Objtype == pgsql.OBJECT_INDEX && e.Kind == schema.KindExclusion:
+		im.raw()
+	case e.Comment != n.Comment:
+		im.do(ops.Commenting(e, n.Comment))
+	}
+}
+
+func (im *importer) commentOnIndex(key *schema.Element, comment string) {
+	op := ops.Commenting(key, comment)
+	op.OfIndex = true
+	im.do(op)
+}

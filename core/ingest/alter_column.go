@@ -1,0 +1,153 @@
+package ingest
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+func (a *alteration) columnCommand(c command) bool {
+	switch c.Subtype {
+	case pgsql.AT_AddColumn:
+		def := c.Def.GetColumnDef()
+		if c.MissingOk && a.Child(a.table, schema.KindColumn, def.Colname) != nil {
+			return true
+		}
+		a.defineColumn(a.table, def, 0)
+		for _, constraint := range withoutRepeats(constraintsOf(def)) {
+			a.schedule(constraint)
+		}
+	case pgsql.AT_DropColumn:
+		if a.only && len(a.Heirs(a.table)) > 0 {
+			a.unreadable("ALTER TABLE ONLY leaves a dropped column in the tables that inherit it")
+		}
+		if e := a.child(a.table, schema.KindColumn, c.Name, c.MissingOk); e != nil {
+			a.drop([]*schema.Element{e}, c.Behavior)
+		}
+	case pgsql.AT_AlterColumnType:
+		a.cast(a.column(a.table, c.Name), c)
+	case pgsql.AT_ColumnDefault:
+		a.setDefault(a.column(a.table, c.Name), c.Def, a.ts.Cut(a.ts.Find(c.from, "set", "default")+2, c.to), a.only && len(a.Heirs(a.table)) > 0)
+	case pgsql.AT_SetNotNull, pgsql.AT_DropNotNull:
+		a.setNotNull(a.column(a.table, c.Name), c.Subtype == pgsql.AT_SetNotNull)
+	case pgsql.AT_SetExpression:
+		e := a.column(a.table, c.Name)
+		site := pgsql.Site{Clause: pgsql.RowExpr, On: a.table, Type: e.Column().Type}
+		a.do(&ops.SetGeneratedExpression{On: e.ID, Expr: a.bindAt(site, a.insideAfter(c.from, "as"))})
+	case pgsql.AT_DropExpression:
+		if e := a.column(a.table, c.Name); !c.MissingOk || !e.Column().Generated.IsZero() {
+			a.do(&ops.DropGeneratedExpression{On: e.ID})
+		}
+	default:
+		return a.identityCommand(c) || a.settingCommand(c)
+	}
+	return true
+}
+
+func (im *importer) setDefault(e *schema.Element, expr *pgsql.Node, text string, only bool) {
+	var sql schema.SQL
+	if expr != nil {
+		sql = im.defaultOf(im.TypeOf(e), expr, text)
+	}
+	switch {
+	case !sql.IsZero():
+		im.do(&ops.SetDefault{On: e.ID, Expr: sql, Only: only})
+	case !e.Column().Default.IsZero() || !only && len(im.Copies(e)) > 0:
+		im.do(&ops.DropDefault{On: e.ID, Only: only})
+	}
+}
+
+func (im *importer) setNotNull(e *schema.Element, wanted bool) {
+	switch {
+	case e.Column().NotNull == wanted:
+	case wanted:
+		im.do(&ops.AddNotNull{On: e.ID})
+	default:
+		im.do(&ops.DropNotNull{On: e.ID})
+	}
+}
+
+func (a *alteration) cast(e *schema.Element, c command) {
+	def := c.Def.GetColumnDef()
+	op := &ops.CastColumn{On: e.ID, Type: a.typeOf(def.TypeName), Collation: collationOf(def.CollClause)}
+	if def.RawDefault != nil {
+		op.Using = a.bind(pgsql.RowExpr, a.table, a.ts.Cut(a.ts.Find(c.from, "using")+1, c.to))
+	}
+	a.do(op)
+	// PostgreSQL gave a bare string the old type when the default was set, and it keeps that.
+	if old := e.Column(); !old.Type.SameBase(op.Type) && isBareConstant(old.Default.Text) {
+		text := pgsql.Render(a.Catalog, old.Default) + "::" + a.unsized(old.Type)
+		a.do(&ops.SetDefault{On: e.ID, Expr: a.bindAt(pgsql.Site{Clause: pgsql.Default, Type: op.Type}, text)})
+	}
+}
+
+// isBareConstant reports whether an expression is a string or NULL with no type of its own.
+func isBareConstant(text string) bool {
+	ts := pgsql.Tokenize(strings.Trim(text, "() "))
+	return ts.Len() == 1 && (ts.Get(0).Kind == pgsql.StringToken || ts.Get(0).Is("null"))
+}
+
+// unsized spells a type without its length or precision.
+func (im *importer) unsized(t schema.Type) string {
+	if parts := t.Parts(); t.Element == 0 && parts.Modifiers != "" {
+		if t.Text = map[string]string{"character": "bpchar", "bit": `"bit"`}[parts.Base]; t.Text == "" {
+			t.Text = parts.Base
+		}
+		if parts.Array {
+			t.Text += "[]"
+		}
+	}
+	return pgsql.TypeName(im.Catalog, t)
+}
+
+func (a *alteration) identityCommand(c command) bool {
+	switch c.Subtype {
+	case pgsql.AT_AddIdentity:
+		n := c.Def.GetConstraint()
+		a.do(&ops.AddIdentity{On: a.column(a.table, c.Name).ID, Identity: identities[n.GeneratedWhen], Sequence: a.ownedSequence(n.Options)})
+	case pgsql.AT_DropIdentity:
+		if e := a.column(a.table, c.Name); !c.MissingOk || e.Column().Identity != "" {
+			a.do(&ops.DropIdentity{On: e.ID})
+		}
+	case pgsql.AT_SetIdentity:
+		e, options := a.column(a.table, c.Name), c.Def.GetList().Items
+		if e.Column().Identity == "" {
+			a.invalid("%s is not an identity column", a.Describe(e))
+		}
+		if generated := option(options, "generated"); generated != nil {
+			a.do(&ops.SetIdentityGeneration{On: e.ID, Identity: identities[string(rune(a.integer(generated.Arg)))]})
+		}
+		a.changeSequence(a.OwnedSequence(e.ID), options)
+	default:
+		return false
+	}
+	return true
+}
+
+var settingNames = map[pgsql.AlterTableType]string{
+	pgsql.AT_SetStatistics: "statistics", pgsql.AT_SetStorage: "storage", pgsql.AT_SetCompression: "compression",
+}
+
+func (a *alteration) settingCommand(c command) bool {
+	if a.Get(a.table).Kind.Is(schema.AnyIndexed) {
+		return false
+	}
+	if c.Subtype == pgsql.AT_SetOptions || c.Subtype == pgsql.AT_ResetOptions {
+		a.setOptions(a.column(a.table, c.Name).ID, c, c.Subtype == pgsql.AT_ResetOptions)
+		return true
+	}
+	name, ok := settingNames[c.Subtype]
+	if !ok {
+		return false
+	}
+	family := a.WithCopies(a.column(a.table, c.Name))
+	if a.only || c.Subtype == pgsql.AT_SetCompression {
+		family = family[:1]
+	}
+	for _, e := range family {
+		a.setColumnSetting(e.ID, name, constant(c.Def))
+	}
+	return true
+}

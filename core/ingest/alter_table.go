@@ -1,0 +1,275 @@
+package ingest
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// The passes in which PostgreSQL runs the commands of one ALTER TABLE, whatever their order in it.
+const (
+	passDrop = iota
+	passAlterType
+	passAddColumn
+	passSetExpression
+	passAddConstraint
+	passNotNull
+	passUsingIndex
+	passIndex
+	passOtherConstraint
+	passRest
+	passCount
+)
+
+var passes = map[pgsql.AlterTableType]int{
+	pgsql.AT_DropColumn: passDrop, pgsql.AT_DropConstraint: passDrop, pgsql.AT_DropNotNull: passDrop,
+	pgsql.AT_DropExpression: passDrop, pgsql.AT_DropIdentity: passDrop, pgsql.AT_AlterColumnType: passAlterType,
+	pgsql.AT_AddColumn: passAddColumn, pgsql.AT_SetExpression: passSetExpression, pgsql.AT_AddConstraint: passAddConstraint,
+	pgsql.AT_SetNotNull: passNotNull, pgsql.AT_ColumnDefault: passOtherConstraint, pgsql.AT_AddIdentity: passOtherConstraint,
+}
+
+// alteration is one ALTER TABLE at work.
+type alteration struct {
+	*importer
+	table schema.ID
+	only  bool
+	queue [passCount][]func()
+}
+
+// command is one of its commands, with the bounds of its tokens.
+type command struct {
+	*pgsql.AlterTableCmd
+	from, to int
+}
+
+func (im *importer) alterTable(n *pgsql.AlterTableStmt) {
+	names := namesOf(n.Relation)
+	if im.find(names, schema.ClassNames|schema.KindVerbatim) == nil && !n.MissingOk && len(names) > 1 && isSystem(names[0]) {
+		panic(diversion(im.raw))
+	}
+	kinds := schema.ClassNames
+	if len(n.Cmds) == 1 && n.Cmds[0].GetAlterTableCmd().Subtype == pgsql.AT_ChangeOwner {
+		kinds |= schema.KindVerbatim
+	}
+	table := im.relation(names, kinds, n.MissingOk)
+	if table == nil {
+		return
+	}
+	a := &alteration{importer: im, table: table.ID, only: !n.Relation.Inh}
+	items := im.ts.Items(0, im.ts.Len())
+	items[0][0] = im.after(n.Relation)
+	for i, node := range n.Cmds {
+		c := command{node.GetAlterTableCmd(), items[i][0], items[i][1]}
+		pass, known := passes[c.Subtype]
+		if !known {
+			pass = passRest
+		} else if c.Subtype == pgsql.AT_ColumnDefault && c.Def == nil {
+			pass = passDrop
+		}
+		a.queue[pass] = append(a.queue[pass], func() {
+			im.focus = im.ts.Get(c.from).At
+			if !a.columnCommand(c) && !a.constraintCommand(c) && !a.storageCommand(c) && !a.tableCommand(c) {
+				a.keepRaw(c)
+			}
+		})
+	}
+	for pass := range a.queue {
+		for _, work := range a.queue[pass] {
+			work()
+		}
+	}
+}
+
+// alone spells one command as a statement of its own.
+func (a *alteration) alone(c command) string {
+	return "ALTER TABLE " + pgsql.Name(a.Catalog, a.table) + " " + a.ts.Cut(c.from, c.to)
+}
+
+func (a *alteration) keepRaw(c command) { a.rawScript(a.SchemaOf(a.table).ID, a.alone(c)) }
+
+// schedule queues a constraint for the pass that adds its kind.
+func (a *alteration) schedule(c constraint) {
+	c.only, c.altering = a.only, true
+	pass := passIndex
+	switch {
+	case c.Indexname != "":
+		pass = passUsingIndex
+	case c.Contype == pgsql.CONSTR_NOTNULL:
+		pass = passNotNull
+	case c.Contype == pgsql.CONSTR_CHECK || c.Contype == pgsql.CONSTR_FOREIGN:
+		pass = passOtherConstraint
+	}
+	a.queue[pass] = append(a.queue[pass], func() { a.addConstraint(a.table, c) })
+}
+
+func (a *alteration) constraintCommand(c command) bool {
+	switch c.Subtype {
+	case pgsql.AT_AddConstraint:
+		a.schedule(constraint{Constraint: c.Def.GetConstraint()})
+	case pgsql.AT_DropConstraint:
+		if column := a.notNullNamed(c.Name); column != nil {
+			a.do(&ops.DropNotNull{On: column.ID})
+		} else if e := a.constraintNamed(a.table, c.Name, c.MissingOk); e != nil {
+			a.drop([]*schema.Element{e}, c.Behavior)
+		}
+	case pgsql.AT_ValidateConstraint:
+		if e := a.constraintNamed(a.table, c.Name, false); e.Kind == schema.KindVerbatim {
+			a.amendWith(e, a.alone(c))
+		} else if e.Validity() == nil || e.Validity().NotValid {
+			a.do(&ops.ValidateConstraint{On: e.ID})
+		}
+	case pgsql.AT_AlterConstraint:
+		a.alterConstraint(c)
+	default:
+		return false
+	}
+	return true
+}
+
+// notNullNamed returns the column whose NOT NULL constraint has a name in PostgreSQL 18, or nil.
+func (a *alteration) notNullNamed(name string) *schema.Element {
+	if a.author.Engine < 18 {
+		return nil
+	}
+	for _, e := range a.Columns(a.table) {
+		if column := e.Column(); column.NotNull && (column.NotNullName == name || column.NotNullName == "" && name == schema.ObjectName(a.Get(a.table).Name, e.Name, "not_null")) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (a *alteration) alterConstraint(c command) {
+	n := constraint{Constraint: c.Def.GetConstraint()}
+	have := a.constraintNamed(a.table, n.Conname, false)
+	if have.Kind == schema.KindVerbatim {
+		a.amendWith(have, a.alone(c))
+		return
+	} else if have.Kind != schema.KindForeignKey {
+		a.invalid("%s is not a foreign key", a.Describe(have))
+	}
+	want := have.Clone()
+	off, on := a.Has(n.Constraint, pgsql.NotEnforced), a.Has(n.Constraint, pgsql.Enforced)
+	if off || on {
+		*want.Validity() = schema.Validity{NotEnforced: off}
+	}
+	if !off && !on || a.ts.Until(c.from, "deferrable", "initially") < c.to {
+		*want.Deferral() = n.deferral()
+	}
+	a.do(ops.ChangingFlags(have, want)...)
+}
+
+var replicaIdentities = map[string]string{"d": "default", "f": "full", "n": "nothing", "i": "index"}
+
+func (a *alteration) storageCommand(c command) bool {
+	switch c.Subtype {
+	case pgsql.AT_SetRelOptions, pgsql.AT_ResetRelOptions:
+		a.setOptions(a.table, c, c.Subtype == pgsql.AT_ResetRelOptions)
+	case pgsql.AT_SetTableSpace:
+		a.do(&ops.SetStorage{On: a.table, Tablespace: c.Name})
+	case pgsql.AT_SetAccessMethod:
+		a.do(&ops.SetStorage{On: a.table, Method: c.Name})
+	case pgsql.AT_SetLogged, pgsql.AT_SetUnLogged:
+		a.do(&ops.SetUnlogged{On: a.table, Unlogged: c.Subtype == pgsql.AT_SetUnLogged})
+	case pgsql.AT_ClusterOn, pgsql.AT_DropCluster:
+		a.clusterOn(a.Get(a.table), c.Name)
+	case pgsql.AT_ReplicaIdentity:
+		n := c.Def.GetReplicaIdentityStmt()
+		op := &ops.SetReplicaIdentity{On: a.table, Identity: replicaIdentities[n.IdentityType]}
+		if n.Name != "" {
+			op.Index = a.child(a.table, schema.AnyIndexed, n.Name, false).ID
+		}
+		a.do(op)
+	case pgsql.AT_DropOids:
+	default:
+		return false
+	}
+	return true
+}
+
+func (a *alteration) setOptions(on schema.ID, c command, reset bool) {
+	op := &ops.SetOptions{On: on, Set: optionsOf(c.Def.GetList().Items)}
+	if reset {
+		for _, o := range op.Set {
+			op.Reset = append(op.Reset, o.Name)
+		}
+		op.Set = nil
+	}
+	a.do(op)
+}
+
+var firings = map[pgsql.AlterTableType]string{
+	pgsql.AT_EnableTrig: "", pgsql.AT_EnableTrigAll: "", pgsql.AT_EnableTrigUser: "",
+	pgsql.AT_DisableTrig: "disabled", pgsql.AT_DisableTrigAll: "disabled", pgsql.AT_DisableTrigUser: "disabled",
+	pgsql.AT_EnableAlwaysTrig: "always", pgsql.AT_EnableReplicaTrig: "replica",
+}
+
+func (a *alteration) tableCommand(c command) bool {
+	if firing, ok := firings[c.Subtype]; ok {
+		a.setFiring(c, firing)
+		return true
+	}
+	switch table := a.Get(a.table); c.Subtype {
+	case pgsql.AT_ChangeOwner:
+		a.setOwner(table, c.Newowner)
+	case pgsql.AT_EnableRowSecurity, pgsql.AT_DisableRowSecurity:
+		a.do(&ops.SetRowLevelSecurity{On: a.table, Enabled: c.Subtype == pgsql.AT_EnableRowSecurity, Forced: a.plainTable().ForceRowSecurity})
+	case pgsql.AT_ForceRowSecurity, pgsql.AT_NoForceRowSecurity:
+		a.do(&ops.SetRowLevelSecurity{On: a.table, Enabled: a.plainTable().RowSecurity, Forced: c.Subtype == pgsql.AT_ForceRowSecurity})
+	case pgsql.AT_EnableRule, pgsql.AT_EnableAlwaysRule, pgsql.AT_EnableReplicaRule, pgsql.AT_DisableRule:
+		a.amendWith(a.rule(table, c.Name, false), a.alone(c))
+	case pgsql.AT_AddInherit:
+		a.do(&ops.Inherit{On: a.table, From: a.mentioned(c.Def.GetRangeVar(), schema.KindTable).ID})
+	case pgsql.AT_DropInherit:
+		a.do(&ops.Disinherit{On: a.table, From: a.mentioned(c.Def.GetRangeVar(), schema.KindTable).ID})
+	case pgsql.AT_AttachPartition:
+		a.attach(table, c.Def.GetPartitionCmd())
+	case pgsql.AT_DetachPartition:
+		partition := a.relation(namesOf(c.Def.GetPartitionCmd().Name), schema.KindTable, false)
+		if partition.Table().PartitionOf != a.table {
+			a.invalid("%s is not a partition of %s", partition.Name, table.Name)
+		}
+		a.do(&ops.DetachPartition{On: partition.ID})
+	case pgsql.AT_DetachPartitionFinalize:
+	default:
+		return false
+	}
+	return true
+}
+
+func (a *alteration) plainTable() *schema.Table {
+	e := a.Get(a.table)
+	if e.Kind != schema.KindTable {
+		a.invalid("%s is not a table", a.Describe(e))
+	}
+	return e.Table()
+}
+
+func (a *alteration) attach(parent *schema.Element, n *pgsql.PartitionCmd) {
+	if parent.Kind == schema.KindTable {
+		partition := a.relation(namesOf(n.Name), schema.KindTable, false)
+		a.do(&ops.AttachPartition{On: partition.ID, To: parent.ID, Bound: a.bound(parent.ID, a.after(n.Name))})
+	} else if index := a.relation(namesOf(n.Name), schema.AnyIndexed, false); index.AttachedTo != parent.ID {
+		a.do(&ops.AttachIndex{On: index.ID, To: parent.ID})
+	}
+}
+
+func (a *alteration) setFiring(c command, firing string) {
+	triggers := a.Children(a.table, schema.KindTrigger)
+	switch {
+	case c.Subtype == pgsql.AT_DisableTrigAll || c.Subtype == pgsql.AT_EnableTrigAll:
+		// Only the statement itself reaches the triggers behind foreign keys, which rows loaded meanwhile may need.
+		a.setAside(a.alone(c))
+	case c.Name == "":
+	case a.plainTable().PartitionOf != 0 && a.Child(a.table, schema.KindTrigger, c.Name) == nil:
+		a.keepRaw(c)
+		return
+	default:
+		triggers = []*schema.Element{a.child(a.table, schema.KindTrigger, c.Name, false)}
+	}
+	for _, e := range slices.DeleteFunc(triggers, func(e *schema.Element) bool { return e.Trigger().Firing == firing }) {
+		a.do(ops.Firing(e.ID, firing))
+	}
+}

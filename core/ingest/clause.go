@@ -1,0 +1,129 @@
+package ingest
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// bind binds a clause of the statement; no text gives no SQL.
+func (im *importer) bind(clause pgsql.Clause, on schema.ID, text string) schema.SQL {
+	return im.bindAt(pgsql.Site{Clause: clause, On: on}, text)
+}
+
+func (im *importer) bindAt(site pgsql.Site, text string) schema.SQL {
+	if text == "" {
+		return schema.SQL{}
+	}
+	sql, err := im.binder().Bind(site, text)
+	im.check(err)
+	return sql
+}
+
+func (im *importer) typeOf(n *pgsql.TypeNameNode) schema.Type {
+	t, err := im.binder().RoutineType(im.ts.TypeAt(n.Location))
+	im.check(err)
+	return t
+}
+
+func collationOf(n *pgsql.CollateClause) string {
+	if n == nil {
+		return ""
+	}
+	return pgsql.CollationOf(pgsql.Strings(n.Collname))
+}
+
+// after returns the token that follows a relation's name.
+func (im *importer) after(r *pgsql.RangeVar) int { return im.ts.NameEnd(im.ts.Index(r.Location)) }
+
+// rest returns the text from a token to the statement's end.
+func (im *importer) rest(from int) string { return im.ts.Cut(from, im.ts.Len()) }
+
+// insideAfter returns what the parentheses after some words hold, or "" if the words are not there.
+func (im *importer) insideAfter(from int, words ...string) string {
+	at := im.ts.Find(from, append(words, "(")...)
+	if at < 0 {
+		return ""
+	}
+	return im.ts.Inside(at)
+}
+
+// constant returns the text of a constant, or of a bare word where a constant may stand.
+func constant(n *pgsql.Node) string {
+	switch {
+	case n.GetTypeName() != nil:
+		return strings.Join(pgsql.Strings(n.GetTypeName().Names), ".")
+	case n.GetList() != nil:
+		return strings.Join(pgsql.Strings(n.GetList().Items), ".")
+	}
+	return pgsql.ConstantText(n)
+}
+
+// option returns the option of a name, or nil.
+func option(options []*pgsql.Node, name string) *pgsql.DefElem {
+	for _, node := range options {
+		if def := node.GetDefElem(); def.Defname == name {
+			return def
+		}
+	}
+	return nil
+}
+
+// optionsOf reads WITH (…) as PostgreSQL stores it.
+func optionsOf(nodes []*pgsql.Node) schema.Options {
+	var options schema.Options
+	for _, node := range nodes {
+		def := node.GetDefElem()
+		name, value := def.Defname, "true"
+		if def.Defnamespace != "" {
+			name = def.Defnamespace + "." + name
+		}
+		if def.Arg != nil {
+			value = constant(def.Arg)
+		}
+		if name != "oids" {
+			options = options.With(schema.Option{Name: name, Value: value})
+		}
+	}
+	return options
+}
+
+// heapStorage is the storage of a table or materialized view, with the session's defaults.
+func (im *importer) heapStorage(method string, options []*pgsql.Node, tablespace string) schema.Storage {
+	return im.storage(unless(cmp.Or(method, im.method), "heap"), options, tablespace)
+}
+
+func (im *importer) storage(method string, options []*pgsql.Node, tablespace string) schema.Storage {
+	return schema.Storage{Method: method, Options: optionsOf(options), Tablespace: unless(cmp.Or(tablespace, im.tablespace), "pg_default")}
+}
+
+func (im *importer) integer(n *pgsql.Node) int64 {
+	value, err := strconv.ParseInt(constant(n), 0, 64)
+	if err != nil {
+		im.invalid("%s is not a whole number of 64 bits", constant(n))
+	}
+	return value
+}
+
+// roleOf returns a role's name, and "" for whoever runs the script.
+func (im *importer) roleOf(n *pgsql.RoleSpec) string {
+	switch n.Roletype {
+	case pgsql.ROLESPEC_CSTRING:
+		return n.Rolename
+	case pgsql.ROLESPEC_PUBLIC:
+		return schema.Public
+	}
+	return im.role
+}
+
+// rolesOf is roleOf for grantees, among whom whoever runs the script is current_user.
+func (im *importer) rolesOf(nodes []*pgsql.Node) []string {
+	var roles []string
+	for _, node := range nodes {
+		roles = append(roles, cmp.Or(im.roleOf(node.GetRoleSpec()), "current_user"))
+	}
+	return roles
+}

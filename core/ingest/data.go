@@ -1,0 +1,182 @@
+package ingest
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+func (im *importer) query(n *pgsql.SelectStmt) {
+	first := n
+	for first.Larg != nil {
+		first = first.Larg
+	}
+	if first.IntoClause != nil {
+		im.selectInto(first.IntoClause)
+	} else if !im.setConfig(n) {
+		im.rows()
+	}
+}
+
+func (im *importer) explain(n *pgsql.ExplainStmt) {
+	if option(n.Options, "analyze") != nil {
+		im.unreadable("EXPLAIN ANALYZE runs its statement")
+	}
+	im.remark(noEffect, "EXPLAIN")
+}
+
+// rows sets the statement aside, unless it also changes the schema.
+func (im *importer) rows() {
+	im.refuseHiddenDDL()
+	im.setAside(im.Text)
+}
+
+func (im *importer) setAside(text string) {
+	if im.SetAside == nil {
+		return
+	}
+	text += ";"
+	if copied := im.Stmt.Tree.GetCopyStmt(); im.Rows != "" || copied != nil && copied.IsFrom && copied.Filename == "" {
+		text += "\n" + im.Rows + `\.`
+	}
+	place := im.Place()
+	place.File = im.file
+	im.pending = append(im.pending, Data{Text: text, Place: place, SearchPath: im.path, FromDump: im.fromDump})
+}
+
+// flush hands over the data that has gathered since the last op.
+func (im *importer) flush(ddlFollows bool) {
+	if len(im.pending) == 0 || im.trying {
+		return
+	}
+	run := im.pending
+	for i := range run {
+		run[i].DDLFollows = ddlFollows
+	}
+	im.pending = nil
+	im.handed++
+	if len(im.Children(0, schema.KindSchema)) == 0 {
+		im.anyHome()
+	}
+	im.check(im.SetAside(run))
+}
+
+// unreadable refuses a statement whose effect cannot be read from its text.
+func (im *importer) unreadable(why string) {
+	im.fail(diag.Refuse(NeedsObserve, "%s, so the statement's effect cannot be read from its text", why).
+		WithHint("add --observe, which runs the source on a throwaway PostgreSQL and records what the statement does"))
+}
+
+// schemaChangers are the functions of well-known extensions that run DDL.
+var schemaChangers = []string{
+	"addgeometrycolumn", "dropgeometrycolumn", "dropgeometrytable", "updategeometrysrid", "createtopology",
+	"create_hypertable", "create_parent", "run_maintenance", "run_maintenance_proc",
+}
+
+// refuseHiddenDDL refuses a statement that calls a function, or fires a trigger, which may change the schema.
+func (im *importer) refuseHiddenDDL() {
+	if culprit := im.reachesDDL(im.ts, map[schema.ID]bool{}); culprit != "" {
+		im.unreadable(culprit + " may run DDL")
+	}
+}
+
+// reachesDDL names a function that some code calls or fires, at any depth, and that may run DDL.
+func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string {
+	for i, token := range ts.List {
+		var routines []*schema.Element
+		switch {
+		case !token.IsName():
+		case token.IsAny("insert", "delete", "merge"):
+			routines = im.fired(ts, i+2, token.Name())
+		case token.IsAny("update", "truncate"):
+			routines = im.fired(ts, i+1, token.Name())
+		case token.Is("copy"):
+			routines = im.fired(ts, i+1, "insert")
+		case !ts.Get(i+1).Is("(") || ts.Get(i-1).IsAny("into", "function", "procedure"):
+		case slices.Contains(schemaChangers, token.Name()):
+			return "function " + token.Name()
+		default:
+			for _, home := range im.Children(0, schema.KindSchema) {
+				routines = append(routines, im.FindAll(home.ID, schema.AnyRoutine, token.Name())...)
+			}
+			if body, ok := im.tempBodies[token.Name()]; ok && holdsDDL(pgsql.Tokenize(body)) {
+				return "function " + token.Name()
+			}
+		}
+		for _, e := range routines {
+			if seen[e.ID] {
+				continue
+			}
+			seen[e.ID] = true
+			if body := pgsql.Tokenize(e.Routine().Body + e.Routine().SQLBody.Text); holdsDDL(body) || im.reachesDDL(body, seen) != "" {
+				return im.Describe(e)
+			}
+		}
+	}
+	return ""
+}
+
+// fired returns the functions of the triggers for an event on the table whose name is at a token.
+func (im *importer) fired(ts pgsql.Tokens, at int, event string) []*schema.Element {
+	for ts.Get(at).IsAny("only", "table") {
+		at++
+	}
+	if !ts.Get(at).IsName() {
+		return nil
+	}
+	table := im.find(ts.Names(at), schema.AnyRelation)
+	if table == nil {
+		return nil
+	}
+	var routines []*schema.Element
+	for _, e := range im.Children(table.ID, schema.KindTrigger) {
+		if trigger := e.Trigger(); trigger.Firing != "disabled" && (event == "merge" || slices.Contains(trigger.Events, event)) {
+			for _, ref := range trigger.Call.Refs {
+				if routine := im.Get(ref.Target); routine != nil && routine.Kind == schema.KindFunction {
+					routines = append(routines, routine)
+				}
+			}
+		}
+	}
+	return routines
+}
+
+// holdsDDL reports whether code has a statement that may change the schema. Temporary tables are not schema.
+func holdsDDL(ts pgsql.Tokens) bool {
+	temporary := map[string]bool{}
+	for i, token := range ts.List {
+		if token.Kind != pgsql.WordToken || i > 0 && !ts.Get(i-1).IsAny(";", "begin", "then", "else", "loop", "atomic") || ts.Get(i+1).IsAny(":", ":=", "=", ",", "end") {
+			continue
+		}
+		name := i + 2
+		for ts.Get(name).IsAny("table", "if", "not", "exists") {
+			name++
+		}
+		switch {
+		case token.Is("create") && ts.Get(i+1).IsAny("temp", "temporary"):
+			temporary[ts.Get(name).Name()] = true
+		case token.Is("create") && ts.Get(i+1).IsAny("index", "unique") && temporary[ts.Get(ts.Until(i, "on", ";")+1).Name()]:
+		case token.IsAny("drop", "alter") && ts.Get(i+1).Is("table") && temporary[ts.Get(name).Name()]:
+		case token.Is("alter") && ts.Get(i+1).Is("sequence") && ts.Get(ts.NameEnd(name)).Is("restart"):
+		case token.IsAny("create", "alter", "drop", "grant", "revoke"), ts.Match(i, "comment", "on"):
+			return true
+		case token.Is("execute") && !executesDML(ts, i+1):
+			return true
+		}
+	}
+	return false
+}
+
+// executesDML reports whether the text after EXECUTE plainly starts as a statement on rows.
+func executesDML(ts pgsql.Tokens, at int) bool {
+	if ts.Match(at, "format", "(") {
+		at += 2
+	}
+	if ts.Get(at).Kind != pgsql.StringToken {
+		return false
+	}
+	inner := pgsql.Tokenize(stringValue(ts.Get(at)))
+	return inner.Get(0).IsAny("select", "insert", "update", "delete", "with", "truncate", "merge", "refresh", "analyze") && !holdsDDL(inner)
+}

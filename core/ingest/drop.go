@@ -1,0 +1,83 @@
+package ingest
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+func (im *importer) dropAll(n *pgsql.DropStmt) {
+	var targets []*schema.Element
+	for _, object := range n.Objects {
+		if names := namesIn(object); len(n.Objects) > 1 && n.RemoveType == pgsql.OBJECT_TABLE && im.isTemporary(names) {
+			delete(im.temporary, last(names))
+			im.setAside("DROP TABLE " + pgsql.Ident(last(names)))
+			continue
+		}
+		divertible(func() {
+			if names := namesIn(object); objectKinds[n.RemoveType].Is(schema.AnyRelation) && im.isTemporary(names) {
+				defer delete(im.temporary, last(names))
+			}
+			e := im.object(n.RemoveType, object)
+			switch {
+			case e == nil && !n.MissingOk:
+				im.unmanaged(objectKinds[n.RemoveType], namesIn(object))
+			case e == nil:
+			case n.RemoveType == pgsql.OBJECT_INDEX && e.Kind != schema.KindIndex:
+				im.invalid("the index belongs to %s, which is dropped with ALTER TABLE", im.Describe(e))
+			case e.Kind == schema.KindExtension && n.Behavior == pgsql.DROP_CASCADE:
+				im.unreadable("what depends on the members of an extension is known only to a server")
+			default:
+				targets = append(targets, e)
+			}
+		})
+	}
+	im.drop(targets, n.Behavior)
+}
+
+// drop drops elements, which may depend on one another, and under CASCADE all that depends on them.
+func (im *importer) drop(targets []*schema.Element, behavior pgsql.DropBehavior) {
+	goes := func(id schema.ID) bool {
+		return behavior == pgsql.DROP_CASCADE || len(targets) > 1 && slices.ContainsFunc(targets, func(target *schema.Element) bool {
+			return im.Get(target.ID) != nil && slices.Contains(schema.IDs(ops.Casualties(im.Catalog, im.Get(target.ID))), id)
+		})
+	}
+	for _, e := range targets {
+		im.dropWith(e.ID, goes, nil)
+	}
+}
+
+// dropWith drops an element after those in its way that may go. waiting are the drops that wait for this one.
+func (im *importer) dropWith(id schema.ID, goes func(schema.ID) bool, waiting []schema.ID) {
+	if slices.Contains(waiting, id) {
+		im.unreadable(im.Describe(im.Get(id)) + " is in a circle of dependencies")
+	}
+	for im.Get(id) != nil {
+		switch op := ops.Obstacle(im.Catalog, im.Get(id)).(type) {
+		case *ops.Drop:
+			if goes(op.On) {
+				im.dropWith(op.On, goes, append(waiting, id))
+				continue
+			}
+		case *ops.DropDefault:
+			if goes(op.On) {
+				im.do(op)
+				continue
+			}
+		}
+		e := im.Get(id)
+		if e.Kind == schema.KindSchema {
+			if im.declared[e.Name] = false; im.CountChildren(id) == 0 && (e.Name == schema.Public || e.Name == im.Home) {
+				return // its log goes on, and the source is likely to create it again
+			}
+		}
+		im.do(ops.Dropping(e))
+	}
+}
+
+func refuseCrossing(what, home string) error {
+	return diag.Refuse(Unsupported, "%s moves to schema %s, which is left out", what, home).WithHint("--all-schemas takes every schema of the source")
+}

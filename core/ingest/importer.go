@@ -1,0 +1,138 @@
+package ingest
+
+import (
+	"cmp"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// importer is one import at work.
+//
+// As in a parser, its methods do not return errors: fail unwinds to the nearest catch.
+type importer struct {
+	*schema.Catalog
+	Options
+	author *history.Author
+	session
+	*statement
+	// focus is the offset in the statement that a refusal points at.
+	focus int
+
+	pending []Data
+	// handed counts the runs of data given away, which cannot be taken back.
+	handed int
+	// trying is set while ops are run only to see whether they work.
+	trying bool
+	// declared are the schemas that the sources have created, as opposed to assumed.
+	declared map[string]bool
+	// outside holds the names that the sources make in schemas that are left out.
+	outside map[string]map[string]bool
+	remarks remarks
+	backlog []Step
+}
+
+func newImporter(author *history.Author, options Options) *importer {
+	options.Home = cmp.Or(options.Home, schema.Public)
+	return &importer{
+		Catalog: author.Catalog, Options: options, author: author, statement: &statement{Stmt: &pgsql.Stmt{}},
+		declared: map[string]bool{}, outside: map[string]map[string]bool{},
+	}
+}
+
+type failure struct{ err error }
+
+// diversion abandons a statement, or one object of it, for another way to deal with it.
+type diversion func()
+
+func catch(work func()) (err error) {
+	defer func() {
+		switch thrown := recover().(type) {
+		case nil:
+		case failure:
+			err = thrown.err
+		default:
+			panic(thrown)
+		}
+	}()
+	work()
+	return nil
+}
+
+func divertible(work func()) {
+	defer func() {
+		switch thrown := recover().(type) {
+		case nil:
+		case diversion:
+			thrown()
+		default:
+			panic(thrown)
+		}
+	}()
+	work()
+}
+
+func (im *importer) place() diag.Place {
+	place := im.PlaceAt(im.focus)
+	place.File = im.file
+	return place
+}
+
+func (im *importer) fail(err error) {
+	refusal := *diag.From(err)
+	if refusal.File == "" {
+		refusal.Place = im.place()
+	}
+	panic(failure{&refusal})
+}
+
+func (im *importer) check(err error) {
+	if err != nil {
+		im.fail(err)
+	}
+}
+
+// invalid refuses what PostgreSQL would refuse.
+func (im *importer) invalid(format string, args ...any) {
+	im.fail(diag.Refuse(ops.RuleValid, format, args...).WithHint("PostgreSQL would refuse this too: correct the statement"))
+}
+
+// unsupported refuses what PostgreSQL takes and no operator records.
+func (im *importer) unsupported(what string) {
+	im.fail(diag.Refuse(Unsupported, "%s cannot be imported", what).
+		WithHint("import a pg_dump of the finished database, or leave the statement out and add it with retrofit op add RunRawScript"))
+}
+
+// do appends ops, after the data that came before them.
+func (im *importer) do(changes ...ops.Op) {
+	for _, op := range changes {
+		im.flush(true)
+		_, err := im.author.Append(op)
+		im.check(err)
+	}
+}
+
+// create appends an op that makes an element of a schema, and returns the element.
+func (im *importer) create(op interface {
+	ops.Op
+	Born() schema.ID
+}) *schema.Element {
+	im.do(op)
+	if im.role != "" {
+		im.do(&ops.SetOwner{On: op.Born(), Role: im.role})
+	}
+	return im.Get(op.Born())
+}
+
+// try reports how some work would end, and leaves no trace of it.
+func (im *importer) try(work func()) error {
+	saved, mark := *im, len(im.author.Added())
+	saved.remarks, im.remarks, im.trying = im.remarks, nil, true
+	err := catch(work)
+	im.author.Rewind(mark)
+	*im = saved
+	return err
+}

@@ -1,0 +1,86 @@
+// Package ingest reads DDL as PostgreSQL would, and records it as ops.
+//
+// Every statement ends in one of four ways: as ops, as data handed to the caller, named in the
+// report, or as a refusal.
+package ingest
+
+import (
+	"cmp"
+	"context"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// The codes of this package's refusals.
+const (
+	NeedsObserve           = pgsql.NeedsObserve
+	Unsupported  diag.Code = "import-unsupported"
+	BadFolder    diag.Code = "import-folder"
+)
+
+// NewestEngine is the latest version of PostgreSQL whose DDL can be read.
+const NewestEngine = 18
+
+// Source is SQL that runs in one session.
+type Source struct{ Name, Text string }
+
+// Data is a statement that changes rows, not the schema.
+type Data struct {
+	// Text is as written, with its semicolon, or for a COPY its rows.
+	Text       string
+	Place      diag.Place
+	SearchPath []string
+	FromDump   bool
+	DDLFollows bool
+}
+
+// Options say how sources are read.
+type Options struct {
+	// Home is first on the search path when a source starts, and is taken to exist. The default is public.
+	Home string
+	// Existing are further schemas that are taken to exist.
+	Existing []string
+	// Only leaves out, and counts, the statements on schemas other than Home.
+	Only bool
+	// Trusting says that a server has accepted the sources, so a name that no log holds stays as written.
+	Trusting bool
+	// Engine is the version of PostgreSQL that Catalog reads for; 0 is the default.
+	Engine int
+	// SetAside gets each run of data statements, before the op that follows it. Without it they are ignored.
+	SetAside func(run []Data) error
+	// Observer, if any, finds out what unreadable statements do.
+	Observer Observer
+	// Progress is told, now and then, which source is being read and how many of all the bytes are done.
+	Progress func(source string, done, total int)
+}
+
+// Import appends to an author the ops that the sources amount to. After an error the author is of no use.
+func Import(ctx context.Context, author *history.Author, sources []Source, options Options) (*Report, error) {
+	im := newImporter(author, options)
+	err := catch(func() {
+		im.prepare()
+		im.readAll(ctx, sources)
+		im.flush(false)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return im.report(), nil
+}
+
+// Catalog returns the schemas that the sources build in an empty database.
+func Catalog(ctx context.Context, sources []Source, options Options) (*schema.Catalog, *Report, error) {
+	author := history.NewAuthor()
+	author.Engine = cmp.Or(options.Engine, author.Engine)
+	options.Existing = append([]string{schema.Public}, options.Existing...)
+	report, err := Import(ctx, author, sources, options)
+	if diag.Is(err, ops.RuleEngine) && author.Engine < NewestEngine {
+		options.Engine = NewestEngine
+		return Catalog(ctx, sources, options)
+	}
+	return author.Catalog, report, err
+}

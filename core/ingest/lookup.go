@@ -1,0 +1,218 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
+)
+
+const tempSchema = "pg_temp"
+
+func last[T any](list []T) T { return list[len(list)-1] }
+
+func namesOf(r *pgsql.RangeVar) []string {
+	switch {
+	case r.Relpersistence == "t":
+		return []string{tempSchema, r.Relname}
+	case r.Schemaname != "":
+		return []string{r.Schemaname, r.Relname}
+	}
+	return []string{r.Relname}
+}
+
+// binder trusts what a server has written, and a source of which parts are left out.
+func (im *importer) binder() pgsql.Binder {
+	return pgsql.Binder{Catalog: im.Catalog, SearchPath: im.path, Trusting: im.fromDump || im.Trusting || len(im.outside) > 0}
+}
+
+// searched returns the schemas in which a dotted name is looked for.
+func (im *importer) searched(names []string) []string {
+	if len(names) > 1 {
+		return names[len(names)-2 : len(names)-1]
+	}
+	return im.path
+}
+
+func (im *importer) leavesOut(home string) bool { return im.Only && home != im.Home }
+
+func isSystem(home string) bool {
+	return strings.HasPrefix(home, "pg_") || home == "information_schema"
+}
+
+// leaveOut abandons a statement on an object of a schema that is not imported.
+func (im *importer) leaveOut(home, name string) {
+	panic(diversion(func() {
+		if im.outside[home] == nil {
+			im.outside[home] = map[string]bool{}
+		}
+		if name != "" {
+			im.outside[home][name] = true
+		}
+	}))
+}
+
+// asData abandons a statement on a temporary object, which belongs with the data around it.
+func (im *importer) asData() { panic(diversion(im.rows)) }
+
+func (im *importer) isTemporary(names []string) bool {
+	return im.temporary[last(names)] && (len(names) == 1 || im.searched(names)[0] == tempSchema)
+}
+
+// birth returns where and under what name a new object goes.
+func (im *importer) birth(names []string) ops.Birth {
+	name, path := last(names), im.searched(names)
+	at := slices.IndexFunc(path, func(home string) bool {
+		return len(names) > 1 || home == im.Home || home == schema.Public || home == tempSchema || im.FindSchema(home) != nil || im.outside[home] != nil
+	})
+	if at < 0 {
+		im.fail(diag.Refuse(ops.RuleExists, "no schema on the search path exists, so there is nowhere to create %s", name).
+			WithHint("write its schema before its name, or create the schema first"))
+	}
+	switch home := path[at]; {
+	case home == tempSchema:
+		im.temporary[name] = true
+		im.asData()
+	case isSystem(home):
+		panic(diversion(im.raw))
+	}
+	return ops.Birth{In: im.home(path[at], name), Name: name}
+}
+
+// home returns a schema for an object to go in, creating it if nothing has.
+func (im *importer) home(name, object string) schema.ID {
+	if im.leavesOut(name) {
+		im.leaveOut(name, object)
+	}
+	if im.FindSchema(name) == nil && name != schema.Public && name != im.Home {
+		im.remark(assumed, name)
+	}
+	return im.ensureSchema(name)
+}
+
+func (im *importer) ensureSchema(name string) schema.ID {
+	if im.FindSchema(name) == nil {
+		im.do(&ops.CreateSchema{Name: name})
+	}
+	return im.FindSchema(name).ID
+}
+
+// anyHome returns the schema whose log takes what belongs to no schema.
+func (im *importer) anyHome() schema.ID { return im.ensureSchema(im.Home) }
+
+// find returns what a name refers to, or nil. It is for names that a statement only mentions.
+func (im *importer) find(names []string, kinds schema.Kind) *schema.Element {
+	for _, name := range im.searched(names) {
+		if home := im.FindSchema(name); home != nil {
+			if e := im.Find(home.ID, kinds, last(names)); e != nil {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+// search returns the first that pick accepts of the objects that a statement may mean as its target, or nil.
+func (im *importer) search(names []string, kinds schema.Kind, pick func(*schema.Element) bool) *schema.Element {
+	name := last(names)
+	if kinds.Is(schema.ClassNames) && im.isTemporary(names) || len(names) > 1 && im.searched(names)[0] == tempSchema {
+		im.asData()
+	}
+	for _, in := range im.searched(names) {
+		var found []*schema.Element
+		if home := im.FindSchema(in); home != nil {
+			found = im.FindAll(home.ID, kinds, name)
+		}
+		if im.leavesOut(in) && !isSystem(in) && (len(names) > 1 || len(found) > 0 || im.outside[in][name]) {
+			im.leaveOut(in, name)
+		}
+		if at := slices.IndexFunc(found, pick); at >= 0 {
+			return found[at]
+		}
+	}
+	return nil
+}
+
+func anyOne(*schema.Element) bool { return true }
+
+// relation returns the relation, index or sequence that a statement changes; nil only if it may be missing.
+// Whatever is done to a foreign or typed table becomes part of its verbatim element.
+func (im *importer) relation(names []string, kinds schema.Kind, missingOK bool) *schema.Element {
+	e := im.search(names, schema.ClassNames|schema.KindVerbatim, func(e *schema.Element) bool {
+		return e.Kind != schema.KindVerbatim || e.PrivilegeKind() == schema.KindTable
+	})
+	switch {
+	case e == nil && !missingOK:
+		im.missing(kinds, names)
+	case e == nil:
+	case e.Kind == schema.KindVerbatim && !kinds.Is(schema.KindVerbatim):
+		panic(diversion(func() { im.amend(e) }))
+	case !e.Kind.Is(kinds):
+		im.invalid("%s is not a %s", im.Describe(e), kinds&^schema.KindVerbatim)
+	}
+	return e
+}
+
+// mentioned returns a relation that a statement only refers to.
+func (im *importer) mentioned(r *pgsql.RangeVar, kinds schema.Kind) *schema.Element {
+	e := im.find(namesOf(r), kinds)
+	if e == nil {
+		im.focus = int(r.Location)
+		im.missing(kinds, namesOf(r))
+	}
+	return e
+}
+
+func (im *importer) missing(kinds schema.Kind, names []string) {
+	noun := cmp.Or((kinds &^ schema.KindVerbatim).String(), "object")
+	if kinds.Is(schema.KindTable) && kinds != schema.KindTable {
+		noun = "relation"
+	}
+	var known []string
+	hint := "create it earlier in the source, or import the source that makes it first"
+	for _, in := range im.searched(names) {
+		if im.leavesOut(in) && (len(names) > 1 || im.outside[in][last(names)]) {
+			hint = "it is in schema " + in + ", which --all-schemas would import too"
+		} else if home := im.FindSchema(in); home != nil {
+			known = append(known, im.Names(schema.IDs(im.Children(home.ID, kinds)))...)
+		}
+	}
+	im.fail(diag.Refuse(ops.RuleExists, "there is no %s %s", noun, strings.Join(names, ".")).WithHint("%s", text.Suggest(last(names), known, hint)))
+}
+
+// child returns a part of a relation or type; nil only if it may be missing.
+func (im *importer) child(holder schema.ID, kinds schema.Kind, name string, missingOK bool) *schema.Element {
+	e := im.Child(holder, kinds, name)
+	if e == nil && !missingOK {
+		known := im.Names(schema.IDs(im.Children(holder, kinds)))
+		im.fail(diag.Refuse(ops.RuleExists, "%s has no %s %s", im.Describe(im.Get(holder)), kinds, name).
+			WithHint("%s", text.Suggest(name, known, "add it earlier in the source")))
+	}
+	return e
+}
+
+func (im *importer) column(table schema.ID, name string) *schema.Element {
+	return im.child(table, schema.KindColumn, name, false)
+}
+
+func (im *importer) columns(table schema.ID, names []*pgsql.Node) []schema.ID {
+	return im.named(table, pgsql.Strings(names))
+}
+
+func (im *importer) named(table schema.ID, columns []string) []schema.ID {
+	var ids []schema.ID
+	for _, name := range columns {
+		ids = append(ids, im.column(table, name).ID)
+	}
+	return ids
+}
+
+// taken reports whether IF NOT EXISTS finds something under a new relation's name.
+func (im *importer) taken(birth ops.Birth) bool {
+	return im.Find(birth.In, schema.ClassNames, birth.Name) != nil
+}

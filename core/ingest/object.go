@@ -1,0 +1,95 @@
+package ingest
+
+import (
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// objectKinds gives the kinds of element that each word after DROP, ALTER, COMMENT ON or GRANT … ON may mean.
+var objectKinds = map[pgsql.ObjectType]schema.Kind{
+	pgsql.OBJECT_TABLE: schema.KindTable | schema.KindVerbatim, pgsql.OBJECT_VIEW: schema.KindView,
+	pgsql.OBJECT_MATVIEW: schema.KindMaterializedView, pgsql.OBJECT_SEQUENCE: schema.KindSequence, pgsql.OBJECT_INDEX: schema.AnyIndexed,
+	pgsql.OBJECT_TYPE: schema.AnyType | schema.KindVerbatim, pgsql.OBJECT_DOMAIN: schema.KindDomain,
+	pgsql.OBJECT_FUNCTION: schema.KindFunction | schema.KindVerbatim, pgsql.OBJECT_PROCEDURE: schema.KindProcedure,
+	pgsql.OBJECT_ROUTINE: schema.AnyRoutine | schema.KindVerbatim, pgsql.OBJECT_SCHEMA: schema.KindSchema, pgsql.OBJECT_EXTENSION: schema.KindExtension,
+	pgsql.OBJECT_COLUMN: schema.KindColumn, pgsql.OBJECT_TRIGGER: schema.KindTrigger, pgsql.OBJECT_POLICY: schema.KindPolicy,
+	pgsql.OBJECT_TABCONSTRAINT: schema.AnyConstraint, pgsql.OBJECT_DOMCONSTRAINT: schema.KindCheck,
+}
+
+// namesIn returns the dotted name of an object, in whichever form the parser gives it.
+func namesIn(n *pgsql.Node) []string {
+	switch {
+	case n.GetRangeVar() != nil:
+		return namesOf(n.GetRangeVar())
+	case n.GetTypeName() != nil:
+		return pgsql.Strings(n.GetTypeName().Names)
+	case n.GetObjectWithArgs() != nil:
+		return pgsql.Strings(n.GetObjectWithArgs().Objname)
+	case n.GetList() != nil:
+		return pgsql.Strings(n.GetList().Items)
+	}
+	return []string{n.GetString_().GetSval()}
+}
+
+// object returns the element that a statement names, or nil if no log holds one.
+func (im *importer) object(kind pgsql.ObjectType, n *pgsql.Node) *schema.Element {
+	names, kinds := namesIn(n), objectKinds[kind]
+	switch kind {
+	case pgsql.OBJECT_ROLE, pgsql.OBJECT_DATABASE, pgsql.OBJECT_TABLESPACE, pgsql.OBJECT_SUBSCRIPTION, pgsql.OBJECT_PARAMETER_ACL:
+		panic(diversion(im.leaveToCluster))
+	case pgsql.OBJECT_LARGEOBJECT:
+		im.asData()
+	case pgsql.OBJECT_SCHEMA:
+		return im.schemaNamed(names[0], true)
+	case pgsql.OBJECT_EXTENSION:
+		if names[0] == builtIn {
+			panic(diversion(func() {}))
+		}
+		return im.extension(names[0])
+	case pgsql.OBJECT_TABLE, pgsql.OBJECT_VIEW, pgsql.OBJECT_MATVIEW, pgsql.OBJECT_SEQUENCE, pgsql.OBJECT_INDEX:
+		return im.relation(names, kinds, true)
+	case pgsql.OBJECT_TYPE, pgsql.OBJECT_DOMAIN:
+		return im.typeNamed(names, kinds, true)
+	case pgsql.OBJECT_FUNCTION, pgsql.OBJECT_PROCEDURE, pgsql.OBJECT_ROUTINE:
+		return im.routine(n.GetObjectWithArgs(), kinds)
+	case pgsql.OBJECT_DOMCONSTRAINT:
+		return im.Child(im.typeNamed(namesIn(n.GetList().Items[0]), schema.KindDomain, false).ID, kinds, last(names))
+	case pgsql.OBJECT_COLUMN, pgsql.OBJECT_TRIGGER, pgsql.OBJECT_POLICY, pgsql.OBJECT_TABCONSTRAINT, pgsql.OBJECT_RULE:
+		if len(names) < 2 {
+			im.invalid("%s needs the name of its table", names[0])
+		}
+		return im.part(kind, im.relation(names[:len(names)-1], likeSources, true), last(names))
+	}
+	return im.verbatimObject(kind, n)
+}
+
+func (im *importer) part(kind pgsql.ObjectType, holder *schema.Element, name string) *schema.Element {
+	switch {
+	case holder == nil:
+		return nil
+	case kind == pgsql.OBJECT_RULE:
+		return im.rule(holder, name, true)
+	case kind == pgsql.OBJECT_TABCONSTRAINT:
+		return im.constraintNamed(holder.ID, name, true)
+	}
+	return im.Child(holder.ID, objectKinds[kind], name)
+}
+
+// existing is object for a statement that needs the object to be there.
+func (im *importer) existing(kind pgsql.ObjectType, n *pgsql.Node) *schema.Element {
+	e := im.object(kind, n)
+	if e == nil {
+		im.unmanaged(objectKinds[kind], namesIn(n))
+	}
+	return e
+}
+
+// unmanaged ends a statement on an object that no log holds: it is kept as written if the object may be
+// an extension's or PostgreSQL's own, and refused otherwise.
+func (im *importer) unmanaged(kinds schema.Kind, names []string) {
+	const parts = schema.KindColumn | schema.KindTrigger | schema.KindPolicy | schema.KindCheck | schema.KindSchema | schema.KindExtension
+	if !im.ts.Get(0).Is("drop") && (kinds == 0 || !kinds.Is(parts) && im.mayBeUnmanaged(names)) {
+		panic(diversion(im.raw))
+	}
+	im.missing(kinds, names)
+}

@@ -1,0 +1,70 @@
+package ingest
+
+import (
+	"context"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+)
+
+// statement is a parsed statement with its tokens, from which clauses are cut as written.
+type statement struct {
+	*pgsql.Stmt
+	ts pgsql.Tokens
+}
+
+// progressEvery is how many statements lie between two reports of progress.
+const progressEvery = 64
+
+func (im *importer) readAll(ctx context.Context, sources []Source) {
+	// The statements of all the sources are parsed as one stream, so that short files keep every core busy too.
+	var stmts []pgsql.Stmt
+	ends, total := make([]int, len(sources)), 0
+	for i, source := range sources {
+		split, err := pgsql.Split(source.Text)
+		im.checkIn(source, err)
+		stmts, total = append(stmts, split...), total+len(source.Text)
+		ends[i] = len(stmts)
+	}
+	count, current, done := 0, -1, 0
+	for stmt, err := range pgsql.ParseEach(stmts) {
+		for current < 0 || count == ends[current] {
+			if current++; current > 0 {
+				done += len(sources[current-1].Text)
+			}
+			im.startSession(sources[current])
+		}
+		im.checkIn(sources[current], err)
+		im.run(&statement{&stmt, pgsql.Tokenize(stmt.Text)})
+		if count++; count%progressEvery == 0 {
+			if im.check(ctx.Err()); im.Progress != nil {
+				im.Progress(im.file, done+stmt.At, total)
+			}
+		}
+	}
+}
+
+// checkIn is check for a refusal that has its line, and lacks its file.
+func (im *importer) checkIn(source Source, err error) {
+	if err != nil {
+		refusal := *diag.From(err)
+		refusal.File = source.Name
+		im.fail(&refusal)
+	}
+}
+
+// nested takes a statement that stands inside the current one, at an offset.
+func (im *importer) nested(text string, at int) {
+	outer := im.statement
+	im.statement = im.parseNested(text, at)
+	defer func() { im.statement = outer }()
+	im.focus = 0
+	divertible(im.dispatch)
+}
+
+func (im *importer) parseNested(text string, at int) *statement {
+	im.focus = at
+	stmt := &pgsql.Stmt{Text: text, At: im.At + at, Line: im.place().Line}
+	im.check(stmt.Parse())
+	return &statement{stmt, pgsql.Tokenize(text)}
+}

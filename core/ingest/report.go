@@ -1,0 +1,106 @@
+package ingest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/text"
+)
+
+// Report is all that an import did besides its ops and data.
+type Report struct {
+	Advisories []diag.Advisory
+	// Elsewhere names, by schema, the objects that Options.Only left out.
+	Elsewhere map[string][]string
+}
+
+// topic is one kind of thing that an import has to tell. Its advisory lists the cases.
+type topic struct {
+	level      diag.Level
+	code       diag.Code
+	says, hint string
+}
+
+var (
+	noEffect     = &topic{diag.LevelNote, "import-no-effect", "not recorded, because they change neither schema nor rows", ""}
+	ofCluster    = &topic{diag.LevelNote, "import-cluster-object", "not recorded, because they belong to the cluster", "make them on each server before its scripts run"}
+	assumed      = &topic{diag.LevelNote, "import-schema-assumed", "schemas that the source uses and does not create are created", ""}
+	keptRaw      = &topic{diag.LevelWarning, "import-raw-script", "kept as raw scripts, which migrate runs and snapshot leaves out", "retrofit op list shows them as RunRawScript"}
+	ownerRevoked = &topic{diag.LevelNote, "import-owner-privileges", "not recorded, because an owner is taken to hold every privilege", ""}
+	secretLeft   = &topic{diag.LevelWarning, "import-password-left-out", "passwords are kept out of the oplog", "set them on each server with ALTER USER MAPPING"}
+	observed     = &topic{diag.LevelNote, "import-observed", "run on a throwaway server, and recorded with their effects", ""}
+)
+
+// OtherSchemas is the code of the warning that objects of other schemas were left out.
+const OtherSchemas diag.Code = "import-other-schemas"
+
+type remark struct {
+	*topic
+	place diag.Place
+	cases []string
+}
+
+type remarks []remark
+
+func (im *importer) remark(about *topic, what string) {
+	at := slices.IndexFunc(im.remarks, func(r remark) bool { return r.topic == about })
+	if at < 0 {
+		// The statement's text stays out of the place: it may hold a password.
+		at, im.remarks = len(im.remarks), append(im.remarks, remark{topic: about, place: diag.Place{File: im.file, Line: im.Line}})
+	}
+	im.remarks[at].cases = append(im.remarks[at].cases, what)
+}
+
+func (im *importer) report() *Report {
+	report := &Report{Elsewhere: map[string][]string{}}
+	for _, r := range im.remarks {
+		report.Advisories = append(report.Advisories,
+			diag.Advisory{Level: r.level, Code: r.code, Message: r.says + ": " + listed(r.cases), Place: r.place, Hint: r.hint})
+	}
+	for _, home := range slices.Sorted(maps.Keys(im.outside)) {
+		names := slices.Sorted(maps.Keys(im.outside[home]))
+		report.Elsewhere[home] = names
+		advisory := diag.Warn(OtherSchemas, "schema %s is left out", home)
+		if len(names) > 0 {
+			advisory.Message += ", with " + text.Count(len(names), "object") + ": " + listed(names)
+		}
+		report.Advisories = append(report.Advisories, advisory.WithHint("--all-schemas takes every schema of the source"))
+	}
+	return report
+}
+
+// listed names the first few different cases, and counts the rest.
+func listed(cases []string) string {
+	const most = 12
+	seen := map[string]bool{}
+	distinct := slices.DeleteFunc(slices.Clone(cases), func(c string) bool {
+		repeated := seen[c]
+		seen[c] = true
+		return repeated
+	})
+	if len(distinct) > most {
+		return strings.Join(distinct[:most], ", ") + " and " + text.Count(len(distinct)-most, "other")
+	}
+	return strings.Join(distinct, ", ")
+}
+
+// verb names the statement by its first words, which hold no constant.
+func (im *importer) verb() string {
+	end := 1
+	for end < 3 && im.ts.Get(end).IsName() {
+		end = im.ts.NameEnd(end)
+	}
+	return strings.Join(strings.Fields(im.ts.Cut(0, end)), " ")
+}
+
+func (im *importer) leaveToCluster() {
+	end := slices.IndexFunc(im.ts.List, func(t pgsql.Token) bool { return t.Kind == pgsql.StringToken || t.IsAny("with", "password") })
+	if end < 0 || !im.ts.Get(0).IsAny("grant", "revoke", "comment") {
+		im.remark(ofCluster, im.verb())
+		return
+	}
+	im.remark(ofCluster, strings.Join(strings.Fields(im.ts.Cut(0, end)), " "))
+}

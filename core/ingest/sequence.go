@@ -1,0 +1,98 @@
+package ingest
+
+import (
+	"cmp"
+	"strconv"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+func (im *importer) sequenceSettings(options []*pgsql.Node) ops.SequenceSettings {
+	var s ops.SequenceSettings
+	numbers := map[string]*ops.Number{"start": &s.Start, "increment": &s.Increment, "minvalue": &s.Min, "maxvalue": &s.Max, "cache": &s.Cache}
+	for _, node := range options {
+		switch def := node.GetDefElem(); {
+		case numbers[def.Defname] != nil && def.Arg != nil:
+			*numbers[def.Defname] = ops.Given(im.integer(def.Arg))
+		case def.Defname == "as":
+			s.Type = im.typeOf(def.Arg.GetTypeName()).Parts().Base
+		case def.Defname == "cycle":
+			s.Cycle = constant(def.Arg)
+		}
+	}
+	return s
+}
+
+// freshSettings leaves out what a new sequence has anyway, which dumps spell out.
+func (im *importer) freshSettings(options []*pgsql.Node) ops.SequenceSettings {
+	s := im.sequenceSettings(options)
+	if s.Start.Value == 1 && !s.Min.Given && s.Increment.Or(1) > 0 {
+		s.Start = ops.Number{}
+	}
+	for _, number := range []*ops.Number{&s.Increment, &s.Cache} {
+		if number.Value == 1 {
+			*number = ops.Number{}
+		}
+	}
+	s.Cycle = unless(s.Cycle, "false")
+	return s
+}
+
+func (im *importer) ownedSequence(options []*pgsql.Node) ops.OwnedSequence {
+	owned := ops.OwnedSequence{Settings: im.freshSettings(options)}
+	if name := option(options, "sequence_name"); name != nil {
+		owned.Name = last(pgsql.Strings(name.Arg.GetList().Items))
+	}
+	owned.Settings.Type = ""
+	return owned
+}
+
+func (im *importer) createSequence(n *pgsql.CreateSeqStmt) {
+	birth := im.birth(namesOf(n.Sequence))
+	if !n.IfNotExists || !im.taken(birth) {
+		e := im.create(&ops.CreateSequence{Birth: birth, Settings: im.freshSettings(n.Options), Unlogged: n.Sequence.Relpersistence == "u"})
+		im.setOwnedBy(e, n.Options)
+	}
+}
+
+func (im *importer) alterSequence(n *pgsql.AlterSeqStmt) {
+	if e := im.relation(namesOf(n.Sequence), schema.KindSequence, n.MissingOk); e != nil {
+		im.changeSequence(e, n.Options)
+		im.setOwnedBy(e, n.Options)
+	}
+}
+
+func (im *importer) changeSequence(e *schema.Element, options []*pgsql.Node) {
+	s, old := im.sequenceSettings(options), e.Sequence()
+	usual := schema.DefaultSequence(cmp.Or(s.Type, old.Type), s.Increment.Or(old.Increment))
+	if option(options, "minvalue") != nil {
+		s.Min = ops.Given(s.Min.Or(usual.Min))
+	}
+	if option(options, "maxvalue") != nil {
+		s.Max = ops.Given(s.Max.Or(usual.Max))
+	}
+	if s != (ops.SequenceSettings{}) {
+		im.do(&ops.AlterSequence{On: e.ID, Settings: s})
+	}
+	// A counter is data.
+	if restart := option(options, "restart"); restart != nil {
+		value := cmp.Or(constant(restart.Arg), strconv.FormatInt(im.Get(e.ID).Sequence().Start, 10))
+		im.setAside("SELECT pg_catalog.setval(" + pgsql.Literal(pgsql.Name(im.Catalog, e.ID)) + ", " + value + ", false)")
+	}
+}
+
+func (im *importer) setOwnedBy(e *schema.Element, options []*pgsql.Node) {
+	owner := option(options, "owned_by")
+	if owner == nil {
+		return
+	}
+	op := &ops.SetSequenceColumn{On: e.ID}
+	if names := pgsql.Strings(owner.Arg.GetList().Items); len(names) > 1 {
+		op.Column = im.column(im.relation(names[:len(names)-1], schema.AnyRelation, false).ID, last(names)).ID
+	}
+	if op.Column != e.Sequence().OwnedBy {
+		im.do(op)
+	}
+}

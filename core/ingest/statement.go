@@ -1,0 +1,159 @@
+package ingest
+
+import (
+	"reflect"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+)
+
+// run takes one statement of a source.
+func (im *importer) run(s *statement) {
+	im.statement, im.focus = s, 0
+	if s.Meta {
+		im.psqlCommand()
+		return
+	}
+	mark, handed := len(im.author.Added()), im.handed
+	err := catch(func() { divertible(im.dispatch) })
+	switch {
+	case diag.Is(err, NeedsObserve) && im.Observer != nil && handed == im.handed:
+		im.statement, im.focus = s, 0
+		im.author.Rewind(mark)
+		im.observe()
+	case err != nil:
+		im.fail(err)
+	case im.Observer != nil:
+		im.backlog = append(im.backlog, im.step())
+	}
+}
+
+func (im *importer) dispatch() {
+	for _, newer := range im.Newer {
+		if needed := newer.Form.Engine(); needed > im.author.Engine {
+			im.focus = newer.At
+			im.fail(diag.Refuse(ops.RuleEngine, "this needs PostgreSQL %d, and the schema's engine version is %d", needed, im.author.Engine).
+				WithHint("if the server is newer, say so with retrofit schema engine %d", needed))
+		}
+	}
+	node := unwrap(im.Stmt.Tree)
+	if !im.definition(node) && !im.change(node) && !im.other(node) && !im.verbatim(node) {
+		im.unsupported(im.verb())
+	}
+}
+
+// unwrap returns the one struct that a Node holds.
+func unwrap(node *pgsql.Node) any {
+	return reflect.ValueOf(node.Node).Elem().Field(0).Interface()
+}
+
+// definition takes the statements that make an element.
+func (im *importer) definition(node any) bool {
+	switch n := node.(type) {
+	case *pgsql.CreateSchemaStmt:
+		im.createSchema(n)
+	case *pgsql.CreateExtensionStmt:
+		im.createExtension(n)
+	case *pgsql.CreateStmt:
+		im.createTable(n)
+	case *pgsql.CreateTableAsStmt:
+		im.createAs(n)
+	case *pgsql.IndexStmt:
+		im.createIndex(n)
+	case *pgsql.CreateSeqStmt:
+		im.createSequence(n)
+	case *pgsql.ViewStmt:
+		im.createView(n)
+	case *pgsql.CreateEnumStmt:
+		im.createEnum(n)
+	case *pgsql.CreateDomainStmt:
+		im.createDomain(n)
+	case *pgsql.CompositeTypeStmt:
+		im.createComposite(n)
+	case *pgsql.CreateRangeStmt:
+		im.createRange(n)
+	case *pgsql.CreateFunctionStmt:
+		im.createRoutine(n)
+	case *pgsql.CreateTrigStmt:
+		im.createTrigger(n)
+	case *pgsql.CreatePolicyStmt:
+		im.createPolicy(n)
+	default:
+		return false
+	}
+	return true
+}
+
+// change takes the statements that alter or drop one.
+func (im *importer) change(node any) bool {
+	switch n := node.(type) {
+	case *pgsql.AlterTableStmt:
+		im.alterTable(n)
+	case *pgsql.AlterSeqStmt:
+		im.alterSequence(n)
+	case *pgsql.AlterEnumStmt:
+		im.alterEnum(n)
+	case *pgsql.AlterDomainStmt:
+		im.alterDomain(n)
+	case *pgsql.AlterFunctionStmt:
+		im.alterRoutine(n)
+	case *pgsql.AlterPolicyStmt:
+		im.alterPolicy(n)
+	case *pgsql.RenameStmt:
+		im.rename(n)
+	case *pgsql.AlterObjectSchemaStmt:
+		im.setSchema(n)
+	case *pgsql.AlterOwnerStmt:
+		im.alterOwner(n)
+	case *pgsql.CommentStmt:
+		im.comment(n)
+	case *pgsql.GrantStmt:
+		im.grant(n)
+	case *pgsql.AlterDefaultPrivilegesStmt:
+		im.grantDefault(n)
+	case *pgsql.DropStmt:
+		im.dropAll(n)
+	case *pgsql.ClusterStmt:
+		im.cluster(n)
+	default:
+		return false
+	}
+	return true
+}
+
+// other takes the statements that are about rows, the session or the cluster.
+func (im *importer) other(node any) bool {
+	switch n := node.(type) {
+	case *pgsql.SelectStmt:
+		im.query(n)
+	case *pgsql.InsertStmt, *pgsql.UpdateStmt, *pgsql.DeleteStmt, *pgsql.MergeStmt, *pgsql.CopyStmt, *pgsql.TruncateStmt,
+		*pgsql.CallStmt, *pgsql.RefreshMatViewStmt, *pgsql.ConstraintsSetStmt, *pgsql.PrepareStmt, *pgsql.ExecuteStmt,
+		*pgsql.DeallocateStmt, *pgsql.DeclareCursorStmt, *pgsql.FetchStmt, *pgsql.ClosePortalStmt:
+		im.rows()
+	case *pgsql.DoStmt:
+		im.block(n)
+	case *pgsql.VariableSetStmt:
+		im.set(n)
+	case *pgsql.TransactionStmt:
+		im.transaction(n)
+	case *pgsql.ExplainStmt:
+		im.explain(n)
+	case *pgsql.VacuumStmt, *pgsql.ReindexStmt, *pgsql.LockStmt, *pgsql.CheckPointStmt, *pgsql.NotifyStmt, *pgsql.ListenStmt,
+		*pgsql.UnlistenStmt, *pgsql.VariableShowStmt, *pgsql.LoadStmt, *pgsql.DiscardStmt, *pgsql.AlterCollationStmt:
+		im.remark(noEffect, im.verb())
+	case *pgsql.CreateRoleStmt, *pgsql.AlterRoleStmt, *pgsql.AlterRoleSetStmt, *pgsql.DropRoleStmt, *pgsql.GrantRoleStmt,
+		*pgsql.CreatedbStmt, *pgsql.AlterDatabaseStmt, *pgsql.AlterDatabaseSetStmt, *pgsql.AlterDatabaseRefreshCollStmt, *pgsql.DropdbStmt,
+		*pgsql.CreateTableSpaceStmt, *pgsql.AlterTableSpaceOptionsStmt, *pgsql.DropTableSpaceStmt, *pgsql.AlterSystemStmt,
+		*pgsql.CreateSubscriptionStmt, *pgsql.AlterSubscriptionStmt, *pgsql.DropSubscriptionStmt:
+		im.leaveToCluster()
+	case *pgsql.SecLabelStmt, *pgsql.AlterExtensionStmt, *pgsql.AlterObjectDependsStmt:
+		im.raw()
+	case *pgsql.DropOwnedStmt, *pgsql.ReassignOwnedStmt, *pgsql.AlterTableMoveAllStmt, *pgsql.ImportForeignSchemaStmt,
+		*pgsql.AlterExtensionContentsStmt:
+		im.unreadable("what " + im.verb() + " does depends on the server")
+	default:
+		return false
+	}
+	return true
+}

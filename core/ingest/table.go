@@ -1,0 +1,140 @@
+package ingest
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+func (im *importer) createTable(n *pgsql.CreateStmt) {
+	birth := im.birth(namesOf(n.Relation))
+	if n.IfNotExists && im.taken(birth) {
+		return
+	}
+	if n.OfTypename != nil {
+		im.createNamed("TABLE", namesOf(n.Relation), im.ts.Index(n.Relation.Location), "", false)
+		return
+	}
+	table := im.startTable(n, birth)
+	var constraints []constraint
+	var waiting []*pgsql.ColumnDef
+	var likes []*pgsql.TableLikeClause
+	for i, element := range n.TableElts {
+		switch def := element.GetColumnDef(); {
+		case element.GetConstraint() != nil:
+			constraints = append(constraints, constraint{Constraint: element.GetConstraint()})
+		case def == nil:
+			likes = append(likes, element.GetTableLikeClause())
+			im.copyColumns(table, last(likes))
+		case readsLaterColumn(def, n.TableElts[i+1:]):
+			waiting, constraints = append(waiting, def), append(constraints, constraintsOf(def)...)
+		default:
+			im.defineColumn(table, def, 0)
+			constraints = append(constraints, constraintsOf(def)...)
+		}
+	}
+	for _, def := range slices.Backward(waiting) {
+		next := slices.IndexFunc(n.TableElts, func(element *pgsql.Node) bool { return element.GetColumnDef() == def }) + 1
+		for n.TableElts[next].GetColumnDef() == nil {
+			next++
+		}
+		im.defineColumn(table, def, im.column(table, n.TableElts[next].GetColumnDef().Colname).ID)
+	}
+	if n.Partspec != nil {
+		at := im.ts.Index(n.Partspec.Location) + 2
+		im.focus = int(n.Partspec.Location)
+		im.do(&ops.PartitionTable{On: table, By: im.bind(pgsql.PartitionKey, table, im.ts.Cut(at, im.ts.Next(at+1))), Empty: true})
+	}
+	im.addConstraints(table, constraints, pgsql.CONSTR_NOTNULL, pgsql.CONSTR_CHECK)
+	for _, like := range likes {
+		im.copyConstraints(table, like)
+	}
+	im.addConstraints(table, withoutRepeats(constraints), pgsql.CONSTR_PRIMARY, pgsql.CONSTR_UNIQUE, pgsql.CONSTR_EXCLUSION)
+	im.addConstraints(table, constraints, pgsql.CONSTR_FOREIGN)
+}
+
+// startTable makes the table with what it has from its parents.
+func (im *importer) startTable(n *pgsql.CreateStmt, birth ops.Birth) schema.ID {
+	unlogged, storage := n.Relation.Relpersistence == "u", im.heapStorage(n.AccessMethod, n.Options, n.Tablespacename)
+	if n.Partbound != nil {
+		parent := im.mentioned(n.InhRelations[0].GetRangeVar(), schema.KindTable)
+		bound := im.bound(parent.ID, im.after(n.InhRelations[0].GetRangeVar()))
+		return im.create(&ops.CreatePartition{Birth: birth, Of: parent.ID, Bound: bound, Unlogged: unlogged, Storage: storage}).ID
+	}
+	var parents []schema.ID
+	for _, parent := range n.InhRelations {
+		parents = append(parents, im.mentioned(parent.GetRangeVar(), schema.KindTable).ID)
+	}
+	table := im.create(&ops.CreateTable{Birth: birth, Unlogged: unlogged, Storage: storage}).ID
+	for _, parent := range parents {
+		im.do(&ops.Inherit{On: table, From: parent, Local: im.redeclared(n, parent)})
+	}
+	return table
+}
+
+// redeclared names the columns and checks of a parent that a new table declares too.
+func (im *importer) redeclared(n *pgsql.CreateStmt, parent schema.ID) []string {
+	var names []string
+	note := func(kind schema.Kind, name string) {
+		if im.Child(parent, kind, name) != nil {
+			names = append(names, name)
+		}
+	}
+	for _, element := range n.TableElts {
+		note(schema.KindColumn, element.GetColumnDef().GetColname())
+		note(schema.KindCheck, element.GetConstraint().GetConname())
+		if like := element.GetTableLikeClause(); like != nil {
+			for _, column := range im.Columns(im.mentioned(like.Relation, likeSources).ID) {
+				note(schema.KindColumn, column.Name)
+			}
+		}
+	}
+	return names
+}
+
+// bound reads the FOR VALUES … or DEFAULT that follows a token.
+func (im *importer) bound(parent schema.ID, from int) schema.SQL {
+	start := im.ts.Until(from, "for", "default")
+	end := start + 1
+	if im.ts.Get(start).Is("for") {
+		if end = im.ts.Next(start + 3); im.ts.Get(end).Is("to") {
+			end = im.ts.Next(end + 1)
+		}
+	}
+	return im.bind(pgsql.PartitionBound, parent, im.ts.Cut(start, end))
+}
+
+// readsLaterColumn reports whether a generated column reads one that is declared after it.
+func readsLaterColumn(def *pgsql.ColumnDef, later []*pgsql.Node) bool {
+	reads := false
+	for _, node := range def.Constraints {
+		if c := node.GetConstraint(); c.Contype == pgsql.CONSTR_GENERATED {
+			pgsql.Walk(c, func(t pgsql.Tree) bool {
+				if ref, ok := t.(*pgsql.ColumnRef); ok {
+					name := last(pgsql.Strings(ref.Fields))
+					reads = reads || slices.ContainsFunc(later, func(n *pgsql.Node) bool { return n.GetColumnDef() != nil && n.GetColumnDef().Colname == name })
+				}
+				return !reads
+			})
+		}
+	}
+	return reads
+}
+
+func (im *importer) cluster(n *pgsql.ClusterStmt) {
+	if n.Indexname == "" {
+		im.remark(noEffect, im.verb())
+		return
+	}
+	im.clusterOn(im.relation(namesOf(n.Relation), schema.KindTable|schema.KindMaterializedView, false), n.Indexname)
+}
+
+func (im *importer) clusterOn(table *schema.Element, index string) {
+	op := &ops.SetClusterIndex{On: table.ID}
+	if index != "" {
+		op.Index = im.child(table.ID, schema.AnyIndexed, index, false).ID
+	}
+	im.do(op)
+}

@@ -1,0 +1,100 @@
+package ingest
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+func (im *importer) createEnum(n *pgsql.CreateEnumStmt) {
+	im.create(&ops.CreateType{Birth: im.birth(pgsql.Strings(n.TypeName)), Values: pgsql.Strings(n.Vals)})
+}
+
+// typeNamed returns the type that a statement changes; nil only if it may be missing.
+func (im *importer) typeNamed(names []string, kinds schema.Kind, missingOK bool) *schema.Element {
+	e := im.search(names, kinds, func(e *schema.Element) bool { return e.Kind != schema.KindVerbatim || e.Verbatim().Class == "TYPE" })
+	if e == nil && !missingOK {
+		im.missing(kinds, names)
+	}
+	return e
+}
+
+func (im *importer) alterEnum(n *pgsql.AlterEnumStmt) {
+	enum := im.typeNamed(pgsql.Strings(n.TypeName), schema.KindEnum, false).ID
+	value := func(name string) *schema.Element { return im.child(enum, schema.KindEnumValue, name, false) }
+	if im.ts.Find(0, "rename", "value") >= 0 {
+		im.do(ops.Renaming(value(n.OldVal), n.NewVal))
+		return
+	}
+	if n.SkipIfNewValExists && im.Child(enum, schema.KindEnumValue, n.NewVal) != nil {
+		return
+	}
+	op := &ops.AddEnumValue{Birth: ops.Birth{In: enum, Name: n.NewVal}}
+	switch place := im.ts.Get(im.ts.Len() - 2); {
+	case place.Is("after"):
+		op.After = value(n.NewValNeighbor).ID
+	case place.Is("before"):
+		op.Before = value(n.NewValNeighbor).ID
+	}
+	im.do(op)
+}
+
+func (im *importer) createDomain(n *pgsql.CreateDomainStmt) {
+	op := &ops.CreateDomain{Birth: im.birth(pgsql.Strings(n.Domainname))}
+	op.Def = schema.Column{Type: im.typeOf(n.TypeName), Collation: collationOf(n.CollClause)}
+	var checks []constraint
+	for i, node := range n.Constraints {
+		switch c := node.GetConstraint(); c.Contype {
+		case pgsql.CONSTR_NOTNULL:
+			op.Def.NotNull = true
+		case pgsql.CONSTR_DEFAULT:
+			op.Def.Default = im.defaultOf(op.Def.Type, c.RawExpr, im.defaultText(n.Constraints, i, n.CollClause))
+		case pgsql.CONSTR_CHECK:
+			checks = append(checks, constraint{Constraint: c})
+		}
+	}
+	im.addConstraints(im.create(op).ID, checks, pgsql.CONSTR_CHECK)
+}
+
+func (im *importer) alterDomain(n *pgsql.AlterDomainStmt) {
+	domain := im.typeNamed(pgsql.Strings(n.TypeName), schema.KindDomain, false)
+	switch c := n.Def.GetConstraint(); {
+	case n.Subtype == "T":
+		im.setDefault(domain, n.Def, im.rest(im.ts.Find(0, "set", "default")+2), false)
+	case n.Subtype == "N", n.Subtype == "O", c.GetContype() == pgsql.CONSTR_NOTNULL:
+		im.setNotNull(domain, n.Subtype != "N")
+	case n.Subtype == "C":
+		im.addConstraint(domain.ID, constraint{Constraint: c, altering: true})
+	case n.Subtype == "V":
+		im.do(&ops.ValidateConstraint{On: im.child(domain.ID, schema.KindCheck, n.Name, false).ID})
+	default:
+		if e := im.child(domain.ID, schema.KindCheck, n.Name, n.MissingOk); e != nil {
+			im.drop([]*schema.Element{e}, n.Behavior)
+		}
+	}
+}
+
+func (im *importer) createComposite(n *pgsql.CompositeTypeStmt) {
+	e := im.create(&ops.CreateCompositeType{Birth: im.birth(namesOf(n.Typevar))})
+	for _, def := range n.Coldeflist {
+		im.defineColumn(e.ID, def.GetColumnDef(), 0)
+	}
+}
+
+func (im *importer) createRange(n *pgsql.CreateRangeStmt) {
+	op := &ops.CreateRangeType{Birth: im.birth(pgsql.Strings(n.TypeName))}
+	var others []string
+	for _, node := range n.Params {
+		def := node.GetDefElem()
+		start := im.ts.Index(def.Location)
+		if def.Defname == "subtype" && def.Arg.GetTypeName() != nil {
+			op.Def.Subtype = im.typeOf(def.Arg.GetTypeName())
+		} else {
+			others = append(others, im.ts.Cut(start, im.ts.Until(start, ",")))
+		}
+	}
+	op.Def.Options = im.bind(pgsql.RangeOptions, 0, strings.Join(others, ", "))
+	im.create(op)
+}

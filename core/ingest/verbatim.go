@@ -1,0 +1,279 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// verbatim takes the statements that make or change an object of a kind that has no operator.
+func (im *importer) verbatim(node any) bool {
+	switch n := node.(type) {
+	case *pgsql.DefineStmt:
+		im.define(n)
+	case *pgsql.RuleStmt:
+		im.createRule(n)
+	case *pgsql.CreateStatsStmt:
+		im.createStatistics(n)
+	case *pgsql.CreateForeignTableStmt:
+		im.createNamed("FOREIGN TABLE", namesOf(n.BaseStmt.Relation), im.ts.Index(n.BaseStmt.Relation.Location), "", n.BaseStmt.IfNotExists)
+	case *pgsql.CreateConversionStmt:
+		im.createNamed("CONVERSION", pgsql.Strings(n.ConversionName), im.nameAfter("conversion"), "", false)
+	case *pgsql.CreateOpFamilyStmt:
+		im.createNamed("OPERATOR FAMILY", pgsql.Strings(n.Opfamilyname), im.nameAfter("family"), using(n.Amname), false)
+	case *pgsql.CreateOpClassStmt:
+		im.createNamed("OPERATOR CLASS", pgsql.Strings(n.Opclassname), im.nameAfter("class"), using(n.Amname), false)
+	case *pgsql.CreateCastStmt:
+		im.createGlobal("CAST", im.castIdentity(n.Sourcetype, n.Targettype), false)
+	case *pgsql.CreateTransformStmt:
+		im.createGlobal("TRANSFORM", im.transformIdentity(n.TypeName, n.Lang), false)
+	case *pgsql.CreateEventTrigStmt:
+		im.createGlobal("EVENT TRIGGER", pgsql.Ident(n.Trigname), false)
+	case *pgsql.CreatePublicationStmt:
+		im.createGlobal("PUBLICATION", pgsql.Ident(n.Pubname), false)
+	case *pgsql.CreateFdwStmt:
+		im.createGlobal("FOREIGN DATA WRAPPER", pgsql.Ident(n.Fdwname), false)
+	case *pgsql.CreateForeignServerStmt:
+		im.createGlobal("SERVER", pgsql.Ident(n.Servername), n.IfNotExists)
+	case *pgsql.CreatePLangStmt:
+		im.createGlobal("LANGUAGE", pgsql.Ident(n.Plname), false)
+	case *pgsql.CreateAmStmt:
+		im.createGlobal("ACCESS METHOD", pgsql.Ident(n.Amname), false)
+	case *pgsql.CreateUserMappingStmt:
+		im.createGlobal("USER MAPPING", im.mappingIdentity(n.User, n.Servername), n.IfNotExists)
+	default:
+		return im.alterVerbatim(node)
+	}
+	return true
+}
+
+func (im *importer) alterVerbatim(node any) bool {
+	var e *schema.Element
+	switch n := node.(type) {
+	case *pgsql.AlterStatsStmt:
+		e = im.namedVerbatim("STATISTICS", pgsql.Strings(n.Defnames), "")
+	case *pgsql.AlterTSConfigurationStmt:
+		e = im.namedVerbatim("TEXT SEARCH CONFIGURATION", pgsql.Strings(n.Cfgname), "")
+	case *pgsql.AlterTSDictionaryStmt:
+		e = im.namedVerbatim("TEXT SEARCH DICTIONARY", pgsql.Strings(n.Dictname), "")
+	case *pgsql.AlterOpFamilyStmt:
+		e = im.namedVerbatim("OPERATOR FAMILY", pgsql.Strings(n.Opfamilyname), using(n.Amname))
+	case *pgsql.AlterOperatorStmt:
+		e = im.namedVerbatim("OPERATOR", pgsql.Strings(n.Opername.Objname), im.arguments(n.Opername.Objargs))
+	case *pgsql.AlterTypeStmt:
+		e = im.namedVerbatim("TYPE", pgsql.Strings(n.TypeName), "")
+	case *pgsql.AlterEventTrigStmt:
+		e = im.globalVerbatim("EVENT TRIGGER", pgsql.Ident(n.Trigname))
+	case *pgsql.AlterPublicationStmt:
+		e = im.globalVerbatim("PUBLICATION", pgsql.Ident(n.Pubname))
+	case *pgsql.AlterFdwStmt:
+		e = im.globalVerbatim("FOREIGN DATA WRAPPER", pgsql.Ident(n.Fdwname))
+	case *pgsql.AlterForeignServerStmt:
+		e = im.globalVerbatim("SERVER", pgsql.Ident(n.Servername))
+	case *pgsql.AlterUserMappingStmt:
+		e = im.globalVerbatim("USER MAPPING", im.mappingIdentity(n.User, n.Servername))
+	case *pgsql.DropUserMappingStmt:
+		if e = im.globalVerbatim("USER MAPPING", im.mappingIdentity(n.User, n.Servername)); e != nil {
+			im.do(ops.Dropping(e))
+			return true
+		}
+	default:
+		return false
+	}
+	if e == nil {
+		im.raw()
+	} else {
+		im.amend(e)
+	}
+	return true
+}
+
+// nameAfter returns the token at which the name of a new object starts.
+func (im *importer) nameAfter(words ...string) int {
+	at := im.ts.Until(0, words...) + 1
+	if im.ts.Match(at, "if", "not", "exists") {
+		return at + 3
+	}
+	return at
+}
+
+func (im *importer) define(n *pgsql.DefineStmt) {
+	class, names := classes[n.Kind], pgsql.Strings(n.Defnames)
+	var detail string
+	switch argument := func(name string) *pgsql.Node { return option(n.Definition, name).GetArg() }; {
+	case n.Kind == pgsql.OBJECT_OPERATOR:
+		detail = im.arguments([]*pgsql.Node{argument("leftarg"), argument("rightarg")})
+	case n.Kind == pgsql.OBJECT_AGGREGATE && !n.Oldstyle:
+		detail = im.arguments(n.Args[0].GetList().GetItems())
+	case n.Kind == pgsql.OBJECT_AGGREGATE && argument("basetype").GetTypeName() != nil:
+		detail = im.arguments([]*pgsql.Node{argument("basetype")})
+	case n.Kind == pgsql.OBJECT_AGGREGATE:
+		detail = im.arguments(nil)
+	}
+	at := im.nameAfter(last(strings.Fields(class)))
+	// A base type is first made as a shell.
+	if n.Replace || n.Kind == pgsql.OBJECT_TYPE {
+		if old := im.namedVerbatim(class, names, detail); old != nil {
+			im.amendWith(old, im.qualified(at, old.Parent, len(names)))
+			return
+		}
+	}
+	im.createNamed(class, names, at, detail, n.IfNotExists)
+}
+
+// createNamed makes an object of a schema, whose name starts at a token. detail follows the name in its DROP.
+func (im *importer) createNamed(class string, names []string, at int, detail string, ifMissing bool, needs ...schema.ID) {
+	birth := im.birth(names)
+	home := im.Get(birth.In).Name
+	if ifMissing && im.namedVerbatim(class, []string{home, birth.Name}, detail) != nil {
+		return
+	}
+	im.createVerbatim(birth, class, spellNamed(class, home, birth.Name)+detail, im.qualified(at, birth.In, len(names)), needs...)
+}
+
+// qualified returns the statement with a schema before the name at a token, so that it needs no search path.
+func (im *importer) qualified(at int, home schema.ID, parts int) string {
+	if parts > 1 {
+		return im.Text
+	}
+	offset := im.ts.Get(at).At
+	return im.Text[:offset] + pgsql.Ident(im.Get(home).Name) + "." + im.Text[offset:]
+}
+
+func (im *importer) createGlobal(class, identity string, ifMissing bool) {
+	if ifMissing && im.globalVerbatim(class, identity) != nil {
+		return
+	}
+	name := identity
+	if ts := pgsql.Tokenize(identity); ts.Len() == 1 {
+		name = ts.Get(0).Name()
+	}
+	im.createVerbatim(ops.Birth{In: im.anyHome(), Name: schema.CutName(name, schema.MaxNameBytes)}, class, identity, im.withoutPassword())
+}
+
+func (im *importer) createVerbatim(birth ops.Birth, class, identity, statement string, needs ...schema.ID) {
+	def := schema.Verbatim{Class: class, Identity: im.bind(pgsql.Identity, 0, identity), Statement: im.bind(pgsql.Statement, 0, statement)}
+	def.Needs = im.unbound(def.Statement, needs)
+	im.do(&ops.CreateVerbatim{Birth: birth, Def: def})
+}
+
+// unbound adds to some needs the verbatim elements and extensions that a statement names and does not bind.
+func (im *importer) unbound(statement schema.SQL, needs []schema.ID) []schema.ID {
+	ts := pgsql.Tokenize(statement.Text)
+	for i, token := range ts.List {
+		name := token.Text
+		if token.IsName() {
+			name = token.Name()
+		}
+		// The word after these is the name of a server or a wrapper, which an extension of that name may bring.
+		kinds := schema.KindVerbatim
+		if ts.Get(i - 1).Is("wrapper") {
+			kinds |= schema.KindExtension
+		}
+		for _, home := range im.Children(0, schema.KindSchema) {
+			for _, e := range im.FindAll(home.ID, kinds, name) {
+				if !statement.Mentions(e.ID) && !slices.Contains(needs, e.ID) && (e.Verbatim() == nil || isNeeded[e.Verbatim().Class]) {
+					needs = append(needs, e.ID)
+				}
+			}
+		}
+	}
+	return needs
+}
+
+// isNeeded lists the classes that other objects can refer to by name.
+var isNeeded = map[string]bool{
+	"SERVER": true, "FOREIGN DATA WRAPPER": true, "OPERATOR FAMILY": true, "ACCESS METHOD": true, "LANGUAGE": true, "COLLATION": true,
+	"TEXT SEARCH DICTIONARY": true, "TEXT SEARCH PARSER": true, "TEXT SEARCH TEMPLATE": true,
+}
+
+func (im *importer) createRule(n *pgsql.RuleStmt) {
+	table := im.relation(namesOf(n.Relation), schema.AnyRelation, false)
+	if n.Event == pgsql.CMD_SELECT && table.Kind == schema.KindView {
+		// Older dumps give a view in a cycle its real query this way.
+		query := im.bind(pgsql.Query, 0, im.rest(im.ts.Find(0, "do", "instead")+2))
+		im.replaceView(table, ops.ViewDef{Def: schema.View{Query: query, Storage: table.View().Storage}})
+		return
+	}
+	if old := im.rule(table, n.Rulename, true); old != nil && n.Replace {
+		im.do(ops.Dropping(old))
+	}
+	im.createVerbatim(ops.Birth{In: table.Parent, Name: n.Rulename}, "RULE", pgsql.Ident(n.Rulename)+" ON "+pgsql.Name(im.Catalog, table.ID), im.Text)
+}
+
+func (im *importer) createStatistics(n *pgsql.CreateStatsStmt) {
+	if len(n.Defnames) == 0 {
+		im.unreadable("the name of the statistics is chosen by the server")
+	}
+	im.createNamed("STATISTICS", pgsql.Strings(n.Defnames), im.nameAfter("statistics"), "", n.IfNotExists)
+}
+
+// amend adds the statement to those that make a verbatim element.
+func (im *importer) amend(e *schema.Element) { im.amendWith(e, im.withoutPassword()) }
+
+func (im *importer) amendWith(e *schema.Element, statement string) {
+	if statement != "" {
+		im.do(im.amendment(e, statement))
+	}
+}
+
+func (im *importer) amendment(e *schema.Element, statement string) *ops.AlterVerbatim {
+	op := &ops.AlterVerbatim{On: e.ID, Statement: im.bind(pgsql.Statement, 0, statement)}
+	op.Needs = slices.DeleteFunc(im.unbound(op.Statement, nil), func(id schema.ID) bool { return id == e.ID })
+	return op
+}
+
+func (im *importer) renameVerbatim(e *schema.Element, name string) {
+	op := im.amendment(e, im.Text)
+	op.Name = name
+	op.Identity = im.bind(pgsql.Identity, 0, renamedIdentity(pgsql.Render(im.Catalog, e.Verbatim().Identity), name))
+	im.do(op)
+}
+
+// withoutPassword returns the statement, less the password in its OPTIONS; nothing if that was all it set.
+func (im *importer) withoutPassword() string {
+	open := im.ts.Find(0, "options", "(") + 1
+	if open == 0 {
+		return im.Text
+	}
+	end := im.ts.Next(open)
+	items := im.ts.Items(open+1, end-1)
+	var kept []string
+	for _, item := range items {
+		if !strings.HasSuffix(im.ts.Get(item[1]-2).Name(), "password") {
+			kept = append(kept, im.ts.Cut(item[0], item[1]))
+		}
+	}
+	if len(kept) == len(items) {
+		return im.Text
+	}
+	im.remark(secretLeft, im.verb())
+	switch {
+	case len(kept) > 0:
+		return im.ts.Cut(0, open+1) + strings.Join(kept, ", ") + im.rest(end-1)
+	case im.ts.Get(0).Is("create"):
+		return im.ts.Cut(0, open-1)
+	}
+	return ""
+}
+
+// raw keeps the statement for migrations alone.
+func (im *importer) raw() { im.rawScript(im.anyHome(), im.underPath(im.withoutPassword())) }
+
+func (im *importer) rawScript(home schema.ID, sql string) {
+	if sql != "" {
+		im.do(&ops.RunRawScript{In: home, SQL: sql})
+		im.remark(keptRaw, im.verb())
+	}
+}
+
+// underPath makes SQL that is kept as written find what it found in the source.
+func (im *importer) underPath(sql string) string {
+	if sql == "" || len(im.path) == 0 || slices.Equal(im.path, []string{schema.Public}) {
+		return sql
+	}
+	return "SET search_path TO " + literals(im.path) + ";\n" + sql + ";\nRESET search_path"
+}

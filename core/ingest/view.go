@@ -1,0 +1,124 @@
+package ingest
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+var checkOptions = map[pgsql.ViewCheckOption]string{pgsql.LOCAL_CHECK_OPTION: "local", pgsql.CASCADED_CHECK_OPTION: "cascaded"}
+
+func (im *importer) createView(n *pgsql.ViewStmt) {
+	names := namesOf(n.View)
+	if im.readsTemporary(n.Query) {
+		names = []string{tempSchema, n.View.Relname}
+	}
+	birth := im.birth(names)
+	def := ops.ViewDef{Columns: pgsql.Strings(n.Aliases)}
+	def.Def.Options = optionsOf(n.Options)
+	end := im.ts.Len()
+	if check, ok := checkOptions[n.WithCheckOption]; ok {
+		def.Def.Options = def.Def.Options.With(schema.Option{Name: "check_option", Value: check})
+		for end--; !im.ts.Get(end).Is("with"); {
+			end--
+		}
+	}
+	query := im.ts.Cut(im.ts.Until(im.after(n.View), "as")+1, end)
+	if im.ts.Get(im.ts.Index(n.View.Location) - 2).Is("recursive") {
+		query = string(ddl.Writer{}.F("WITH RECURSIVE %[1]v (%[2]v) AS (%[3]v) SELECT %[2]v FROM %[1]v", birth.Name, def.Columns, ddl.Text(query)))
+	}
+	def.Def.Query = im.bind(pgsql.Query, 0, query)
+	if old := im.Find(birth.In, schema.KindView, birth.Name); old != nil && n.Replace {
+		im.replaceView(old, def)
+	} else {
+		im.create(&ops.CreateView{Birth: birth, ViewDef: def})
+	}
+}
+
+func (im *importer) replaceView(old *schema.Element, def ops.ViewDef) {
+	for i, column := range im.Columns(old.ID) {
+		var name string
+		if i < len(def.Columns) {
+			name = def.Columns[i]
+		} else if i < len(def.Def.Query.Outputs) {
+			name = def.Def.Query.Outputs[i].Name
+		}
+		if name != column.Name {
+			im.invalid("CREATE OR REPLACE VIEW cannot drop, move or rename %s", im.Describe(column))
+		}
+	}
+	im.do(&ops.ReplaceView{On: old.ID, ViewDef: def})
+}
+
+func (im *importer) readsTemporary(query *pgsql.Node) bool {
+	reads := false
+	if len(im.temporary) > 0 {
+		pgsql.Walk(query, func(t pgsql.Tree) bool {
+			r, ok := t.(*pgsql.RangeVar)
+			reads = reads || ok && im.isTemporary(namesOf(r))
+			return !reads
+		})
+	}
+	return reads
+}
+
+// createAs takes CREATE MATERIALIZED VIEW and CREATE TABLE AS.
+func (im *importer) createAs(n *pgsql.CreateTableAsStmt) {
+	birth := im.birth(namesOf(n.Into.Rel))
+	if n.IfNotExists && im.taken(birth) {
+		return
+	}
+	end := im.ts.Len()
+	if im.ts.Match(end-2, "with", "data") {
+		end -= 2
+	} else if n.Into.SkipData {
+		end -= 3
+	}
+	query := im.ts.Cut(im.ts.Until(im.after(n.Into.Rel), "as")+1, end)
+	if n.Objtype != pgsql.OBJECT_MATVIEW {
+		im.tableAs(birth, n.Into, n.Query, query)
+		return
+	}
+	def := schema.View{Query: im.bind(pgsql.Query, 0, query), NoData: n.Into.SkipData, Storage: im.heapStorage(n.Into.AccessMethod, n.Into.Options, n.Into.TableSpaceName)}
+	im.create(&ops.CreateView{Birth: birth, ViewDef: ops.ViewDef{Materialized: true, Def: def, Columns: pgsql.Strings(n.Into.ColNames)}})
+}
+
+// selectInto takes SELECT … INTO, the older spelling of CREATE TABLE AS.
+func (im *importer) selectInto(into *pgsql.IntoClause) {
+	birth := im.birth(namesOf(into.Rel))
+	start := im.ts.Index(into.Rel.Location)
+	for !im.ts.Get(start).Is("into") {
+		start--
+	}
+	im.tableAs(birth, into, im.Stmt.Tree, im.ts.Cut(0, start)+" "+im.rest(im.after(into.Rel)))
+}
+
+// tableAs makes a table with a query's columns, where their types can be told, and sets the filling of it aside.
+func (im *importer) tableAs(birth ops.Birth, into *pgsql.IntoClause, tree *pgsql.Node, query string) {
+	if tree.GetSelectStmt() == nil || im.readsTemporary(tree) {
+		im.unreadable("the columns of " + birth.Name + " are known only to a server")
+	}
+	im.refuseHiddenDDL()
+	outputs, names := im.bind(pgsql.Query, 0, query).Outputs, pgsql.Strings(into.ColNames)
+	if at := slices.IndexFunc(outputs, func(o schema.Output) bool { return im.OutputType(o).IsZero() }); at >= 0 {
+		im.unreadable("the type of " + birth.Name + "." + outputs[at].Name + " is known only to a server")
+	}
+	storage := im.heapStorage(into.AccessMethod, into.Options, into.TableSpaceName)
+	table := im.create(&ops.CreateTable{Birth: birth, Unlogged: into.Rel.Relpersistence == "u", Storage: storage})
+	for i, output := range outputs {
+		if i >= len(names) {
+			names = append(names, output.Name)
+		}
+		op := &ops.AddColumn{Birth: ops.Birth{In: table.ID, Name: names[i]}, Def: schema.Column{Type: im.OutputType(output)}}
+		if source := im.Get(output.Source); source != nil {
+			op.Def.Collation = source.Column().Collation
+		}
+		im.do(op)
+	}
+	if !into.SkipData {
+		im.setAside(string(ddl.Writer{Catalog: im.Catalog}.F("INSERT INTO %v (%v)\n%v", table, names, ddl.Text(query))))
+	}
+}
