@@ -134,7 +134,7 @@ func (b *binding) resolve(op string, overloads []typing.Signature, call typing.C
 	if choice.Sure {
 		args = b.settle(args, choice.Wants, func(types []typing.Type) bool {
 			call.Args = types
-			return b.rules.Choose(overloads, call).Signature == choice.Signature
+			return b.rules.Choose(overloads, call).Same(choice)
 		})
 	} else {
 		b.unsure = true

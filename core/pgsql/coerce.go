@@ -13,6 +13,8 @@ func (b *binding) cast(t *term, to typing.Type) *term {
 	switch {
 	case to.IsZero() || t.typ == to:
 		return t
+	case t.op == collateOp && !b.rules.MayCollate(to):
+		return b.cast(t.args[0], to)
 	case t.op == collateOp:
 		return recollate(t, b.cast(t.args[0], to))
 	case t.typ == typing.Untyped:
@@ -44,12 +46,11 @@ func recollate(collate, arg *term) *term {
 
 func (b *binding) arrayOf(items []*term, item typing.Type) *term {
 	cast := make([]*term, len(items))
+	if slices.ContainsFunc(items, func(t *term) bool { return t.typ.Array }) {
+		item = item.ArrayOf()
+	}
 	for i, t := range items {
-		if t.op == arrayOp || t.typ.Array {
-			cast[i] = b.cast(t, item.ArrayOf())
-		} else {
-			cast[i] = b.cast(t, item)
-		}
+		cast[i] = b.cast(t, item)
 	}
 	return newTerm(arrayOp, cast...).as(item.ArrayOf())
 }

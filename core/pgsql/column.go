@@ -148,7 +148,7 @@ func (b *binding) wholeRow(s *source) *term {
 	if s.scalar {
 		return s.columns[0].term
 	}
-	t := &term{op: wholeRowOp, detail: s.place, typ: typing.Type{Element: s.relation}, varies: true}
+	t := &term{op: wholeRowOp, detail: s.place, typ: typing.Type{Element: s.relation}, reads: 1 << s.depth}
 	if s.relation == 0 {
 		t.typ, b.unsure = typing.Record, b.unsure || s.open
 		for _, c := range s.columns {
@@ -233,7 +233,7 @@ func (b *binding) field(row *term, name string, at int) (*term, label) {
 
 func (b *binding) subscript(container *term, indices []*pg.Node) *term {
 	base := b.rules.Underlying(container.typ)
-	args, slice := []*term{uncast(container, base, b.rules.Implicit)}, false
+	args, slice := []*term{uncast(container, base, func(from, to typing.Type) bool { return b.rules.Underlying(from) == to })}, false
 	for _, n := range indices {
 		slice = slice || n.GetAIndices().IsSlice
 		for _, index := range []*term{b.expr(n.GetAIndices().Lidx), b.expr(n.GetAIndices().Uidx)} {

@@ -56,20 +56,20 @@ const unreservedWords = `
 	compression configuration conflict connection constraints content continue conversion copy cost csv cube
 	current cursor cycle data database day deallocate declare defaults deferred definer delete delimiter
 	delimiters depends depth detach dictionary disable discard document domain double drop each enable encoding
-	encrypted enforced enum escape event exclude excluding exclusive execute explain expression extension
-	external family filter finalize first following force format forward function functions generated global
-	granted groups handler header hold hour identity if immediate immutable implicit import include including
-	increment indent index indexes inherit inherits inline input insensitive insert instead invoker isolation
-	json key keys label language large last leakproof level listen load local location lock locked logged mapping
-	match matched materialized maxvalue merge method minute minvalue mode month move name names new next nfc nfd
-	nfkc nfkd no normalized nothing notify nowait nulls object of off oids old operator option options ordinality
-	others over overriding owned owner parallel parameter parser partial partition passing password period plans
-	policy preceding prepare prepared preserve prior privileges procedural procedure procedures program
-	publication quote range read reassign recheck recursive ref referencing refresh reindex relative release
-	rename repeatable replace replica reset restart restrict return returns revoke role rollback rollup routine
-	routines rows rule savepoint scalar schema schemas scroll search second security sequence sequences
-	serializable server session set sets share show simple skip snapshot sql stable standalone start statement
-	statistics stdin stdout storage stored strict strip subscription support sysid system tables tablespace temp
-	template temporary text ties transaction transform trigger truncate trusted type types uescape unbounded
-	uncommitted unencrypted unknown unlisten unlogged until update vacuum valid validate validator value varying
-	version view views virtual volatile whitespace within without work wrapper write xml year yes zone`
+	encrypted enforced enum escape event exclude excluding exclusive execute explain expression extension external
+	family filter finalize first following force format forward function functions generated global granted groups
+	handler header hold hour identity if immediate immutable implicit import include including increment indent
+	index indexes inherit inherits inline input insensitive insert instead invoker isolation key keys label
+	language large last leakproof level listen load local location lock locked logged mapping match matched
+	materialized maxvalue merge method minute minvalue mode month move name names new next nfc nfd nfkc nfkd no
+	normalized nothing notify nowait nulls object of off oids old operator option options ordinality others over
+	overriding owned owner parallel parameter parser partial partition passing password period plans policy
+	preceding prepare prepared preserve prior privileges procedural procedure procedures program publication quote
+	range read reassign recheck recursive ref referencing refresh reindex relative release rename repeatable
+	replace replica reset restart restrict return returns revoke role rollback rollup routine routines rows rule
+	savepoint scalar schema schemas scroll search second security sequence sequences serializable server session
+	set sets share show simple skip snapshot sql stable standalone start statement statistics stdin stdout storage
+	stored strict strip subscription support sysid system tables tablespace temp template temporary text ties
+	transaction transform trigger truncate trusted type types uescape unbounded uncommitted unencrypted unknown
+	unlisten unlogged until update vacuum valid validate validator value varying version view views virtual
+	volatile whitespace within without work wrapper write xml year yes zone`

@@ -87,7 +87,7 @@ func (b *binding) quantified(quantifier string, name []string, left, array *term
 	args := []*term{left, array}
 	if choice := choose(typesOf(args)); choice.Sure {
 		wants := []typing.Type{choice.Wants[0], choice.Wants[1].ArrayOf()}
-		args = b.settle(args, wants, func(types []typing.Type) bool { return choose(types).Signature == choice.Signature })
+		args = b.settle(args, wants, func(types []typing.Type) bool { return choose(types).Same(choice) })
 	} else {
 		b.unsure = true
 	}
@@ -101,12 +101,13 @@ func (b *binding) in(name []string, left *term, items []*term) *term {
 		quantifier, junction = "all", AND_EXPR
 	}
 	var tests []*term
-	fixed := slices.DeleteFunc(slices.Clone(items), func(item *term) bool { return item.varies })
+	varies := func(item *term) bool { return item.reads&(1<<b.scope.depth) != 0 }
+	fixed := slices.DeleteFunc(slices.Clone(items), varies)
 	if len(fixed) > 1 && left.op != rowOp {
 		common := b.commonType(append([]*term{left}, fixed...)).Bare()
 		if unknown := slices.Contains(typesOf(fixed), typing.Type{}) || left.typ.IsZero(); !common.Array && (unknown || !common.IsZero()) {
 			tests = append(tests, b.quantified(quantifier, name, left, b.arrayOf(fixed, common)))
-			items = slices.DeleteFunc(items, func(item *term) bool { return !item.varies })
+			items = slices.DeleteFunc(items, func(item *term) bool { return !varies(item) })
 		}
 	}
 	for _, item := range items {

@@ -13,6 +13,7 @@ type source struct {
 	name string
 	// place numbers the source within its query, so that canonical forms need no alias.
 	place string
+	depth int
 	// relation is the element whose columns it has.
 	relation schema.ID
 	columns  []*column
@@ -82,7 +83,7 @@ func (b *binding) push() func() {
 
 func (b *binding) newSource(name string) *source {
 	b.scope.count++
-	s := &source{name: name, place: strconv.Itoa(b.scope.depth) + "." + strconv.Itoa(b.scope.count)}
+	s := &source{name: name, depth: b.scope.depth, place: strconv.Itoa(b.scope.depth) + "." + strconv.Itoa(b.scope.count)}
 	b.sources = append(b.sources, s)
 	return s
 }
@@ -91,14 +92,14 @@ func (s *source) namespace() namespace { return namespace{[]*source{s}, []*sourc
 
 func (s *source) elementColumn(e *schema.Element) *column {
 	c := &column{name: e.Name, id: e.ID, origin: e.ID, source: s}
-	c.term = &term{op: columnOp, detail: s.place, id: e.ID, column: c, varies: true}
+	c.term = &term{op: columnOp, detail: s.place, id: e.ID, column: c, reads: 1 << s.depth}
 	return c
 }
 
 // derivedColumn makes a column that is no element. Its key is its position, or its name where that is all there is.
 func (s *source) derivedColumn(name, key string, typ typing.Type) *column {
 	c := &column{name: name, source: s}
-	c.term = &term{op: columnOp, detail: s.place + " " + key, typ: typ, column: c, varies: true}
+	c.term = &term{op: columnOp, detail: s.place + " " + key, typ: typ, column: c, reads: 1 << s.depth}
 	return c
 }
 

@@ -191,7 +191,9 @@ func (b *binding) fieldsOf(row *term) []output {
 
 func (b *binding) fieldTerm(row *term, e *schema.Element) *term {
 	if row.op == wholeRowOp {
-		return b.typed((&source{place: row.detail}).elementColumn(e).term)
+		t := (&source{place: row.detail}).elementColumn(e).term
+		t.reads = row.reads
+		return b.typed(t)
 	}
 	t := newTerm("field", row).as(typing.Of(b.Catalog.TypeOf(e)))
 	t.id = e.ID

@@ -24,8 +24,9 @@ type term struct {
 	column *column         // of a columnOp
 	yields []typing.Column // of a call that has out parameters
 	token  int             // of an untyped constant
-	// varies says that a column is read somewhere below.
-	varies, aggregate bool
+	// reads has a bit for each depth of query whose columns are read somewhere below.
+	reads     uint64
+	aggregate bool
 }
 
 // The ops that the binder looks for in terms that it has made.
@@ -45,7 +46,13 @@ const (
 
 // newTerm makes a term of no type. An argument is nil where a clause is absent.
 func newTerm(op string, args ...*term) *term {
-	return &term{op: op, args: args, varies: slices.ContainsFunc(args, func(arg *term) bool { return arg != nil && arg.varies })}
+	t := &term{op: op, args: args}
+	for _, arg := range args {
+		if arg != nil {
+			t.reads |= arg.reads
+		}
+	}
+	return t
 }
 
 func (t *term) as(typ typing.Type) *term {

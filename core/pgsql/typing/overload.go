@@ -73,6 +73,11 @@ type Choice struct {
 	Sure, Exact bool
 }
 
+// Same reports whether two calls run the same overload on the same types.
+func (c Choice) Same(other Choice) bool {
+	return c.Signature == other.Signature && slices.Equal(c.Wants, other.Wants)
+}
+
 var anyType = Type{Base: "any"}
 
 // candidate is a signature with one parameter for each argument.

@@ -1,6 +1,7 @@
 package typing
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/schema"
@@ -32,7 +33,7 @@ func (r Rules) instantiate(params, args []Type) (instance, bool) {
 	var compatible []Type
 	for i, param := range params {
 		family, shape := param.polymorphism()
-		if family < 0 || args[i].IsZero() || args[i] == Untyped && family == 0 {
+		if family < 0 || args[i].IsZero() || args[i] == Untyped {
 			continue
 		}
 		item, span, ok := r.itemOf(args[i].Bare(), shape)
@@ -48,7 +49,9 @@ func (r Rules) instantiate(params, args []Type) (instance, bool) {
 			compatible = append(compatible, item)
 		}
 	}
-	in[1].item = r.Common(compatible)
+	if in[1].item = r.Common(compatible); len(compatible) == 0 && !slices.ContainsFunc(args, Type.IsZero) {
+		in[1].item = Text
+	}
 	for _, item := range compatible {
 		if !r.Implicit(item, in[1].item) {
 			return in, false
@@ -74,9 +77,6 @@ func (r Rules) fitsShape(item Type, shape string) bool {
 
 // itemOf returns the element type that an argument of some shape implies, and its range type if it has one.
 func (r Rules) itemOf(arg Type, shape string) (item, span Type, ok bool) {
-	if arg == Untyped {
-		return arg, Type{}, true
-	}
 	switch base := r.Underlying(arg); shape {
 	case "array":
 		return base.Item(), Type{}, base.Array

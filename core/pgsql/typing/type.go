@@ -92,6 +92,12 @@ func (r Rules) IsRow(t Type) bool { return r.Kind(t).Is(schema.KindComposite | s
 // Understands reports whether the casts and operators of a type are known.
 func (r Rules) Understands(t Type) bool { return r.facts(r.Underlying(t).Item()).category != 0 }
 
+// MayCollate reports whether values of a type may have a collation.
+func (r Rules) MayCollate(t Type) bool {
+	category := r.facts(r.Underlying(t).Item()).category
+	return category == stringCategory || category == 0
+}
+
 // IsNumber reports whether a type is an integer, a numeric or a float.
 func IsNumber(t Type) bool {
 	return !t.Array && slices.Contains([]string{"smallint", "integer", "bigint", "numeric", "real", "double precision"}, t.Base)
