@@ -27,8 +27,9 @@ type binding struct {
 
 	form    *term
 	outputs []schema.Output
-	unsure  bool
-	err     error
+	// unsure says that a type or a constant is not known; formless, that not even the outline is.
+	unsure, formless bool
+	err              error
 }
 
 // Bind checks that text is the clause that site asks for, and binds the names in it.
@@ -37,7 +38,11 @@ func (b Binder) Bind(site Site, text string) (schema.SQL, error) {
 	if w.err != nil {
 		return schema.SQL{}, w.err
 	}
-	return schema.SQL{Text: w.Text, Refs: w.finishRefs(), Outputs: w.outputs, Canon: w.form.canon(w.unsure)}, nil
+	sql := schema.SQL{Text: w.Text, Refs: w.finishRefs(), Outputs: w.outputs}
+	if !w.formless {
+		sql.Canon = w.form.canon(w.unsure)
+	}
+	return sql, nil
 }
 
 func (b Binder) walk(site Site, text string) *binding {

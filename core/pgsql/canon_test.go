@@ -99,6 +99,7 @@ func TestWhatCannotBeKnownOfflineIsNotGuessed(t *testing.T) {
 		{"auth.level(v) > 1", "auth.level(v::text) > 1", schema.CannotTell},
 		{"tz > '2024-01-01'", "tz > '2024-01-01 00:00:00+01'", schema.CannotTell},
 		{"d > 'Jan 2 2024'", "d > '2024-01-02'", schema.CannotTell},
+		{"EXISTS (SELECT * FROM auth.users)", "EXISTS (SELECT users.id FROM auth.users)", schema.CannotTell},
 		{"auth.role() = 'x'", "auth.role() <> 'x'", schema.Different},
 		{"auth.role() = tx", "auth.name() = tx", schema.Different},
 		{"auth.level(i) > 1", "auth.level(s) > 1", schema.Different},

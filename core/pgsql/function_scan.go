@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -68,6 +69,8 @@ func (b *binding) functionScan(n *pg.RangeFunction) (*term, *source) {
 				s.relation = row.Element
 				b.placeAliases(s, end, n.Alias)
 			}
+		case len(call.yields) > 1 && call.id == 0 && strings.HasPrefix(l.name, "pg_"):
+			s.leaveOpen() // these gain columns from one version to the next
 		case len(call.yields) > 1:
 			for i, c := range call.yields {
 				s.addColumn(cmp.Or(c.Name, "column"+strconv.Itoa(i+1)), c.Type)

@@ -96,7 +96,7 @@ func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
 	for i, c := range columns {
 		c.use()
 		outputs[i] = output{c.name, c.term, c.origin, c.rest}
-		b.unsure = b.unsure || c.rest
+		b.formless = b.formless || c.rest
 	}
 	switch {
 	case !slices.ContainsFunc(columns, (*column).mayChange):
@@ -184,7 +184,8 @@ func (b *binding) fieldsOf(row *term) []output {
 		outputs = append(outputs, output{name: c.Name, term: newTerm("field", row).with(c.Name).as(c.Type)})
 	}
 	if len(outputs) == 0 {
-		return []output{{term: b.loose("*", row), rest: true}}
+		b.formless = true
+		return []output{{term: row, rest: true}}
 	}
 	return outputs
 }
