@@ -48,8 +48,8 @@ func (e *Edit) register(name, file string, engine int) error {
 }
 
 // engine is the version that a new log gets: that of the logs beside it.
-func (e *Edit) engine() int {
-	for _, file := range e.logs {
+func (d *Draft) engine() int {
+	for _, file := range d.logs {
 		if log, err := file.parse(); err == nil {
 			return log.Engine()
 		}

@@ -34,6 +34,7 @@ var verbs = []struct {
 	{"schema", schemaScopeVerb},
 	{"", snapshotVerb},
 	{"", migrateVerb},
+	{"", driftVerb},
 	{"", buildVerb},
 	{"", janitorVerb},
 	{"model", modelRenameVerb},

@@ -3,7 +3,7 @@ package ops
 // catalog is every operator, in the order that references list them.
 var catalog = []func() Op{
 	blank[CreateSchema], rename(schemas), drop(schemas), blank[SetSchema],
-	blank[CreateExtension], drop(extensions),
+	blank[CreateExtension], blank[UpdateExtension], drop(extensions),
 
 	blank[CreateTable], rename(tables), drop(tables), comment(tables),
 	blank[CreatePartition], blank[AttachPartition], blank[DetachPartition], blank[PartitionTable],
@@ -44,7 +44,7 @@ var catalog = []func() Op{
 
 	blank[CreateVerbatim], blank[AlterVerbatim], drop(verbatims), blank[RunRawScript],
 
-	blank[MarkData], blank[Seal],
+	blank[MarkData], blank[MarkEquivalent], blank[Seal],
 }
 
 type pointerOp[T any] interface {

@@ -20,6 +20,9 @@ func (tx *Tx) rebuilding(obstacles []*schema.Element, change func() error) error
 			return err
 		}
 	}
+	if tx.onRebuild != nil {
+		tx.onRebuild(slices.Concat(set.whole, set.defaults))
+	}
 	tx.write(func(w *Script) {
 		for _, unit := range slices.Backward(w.Plan(set.request())) {
 			w.step(unit.Element, unit.Drop...)
@@ -36,6 +39,15 @@ func (tx *Tx) rebuilding(obstacles []*schema.Element, change func() error) error
 	}
 	tx.write(func(w *Script) { w.create(w.Plan(set.request())) })
 	return nil
+}
+
+// Rebuilt lists what an op would drop and make again, and leaves the catalog as it is.
+func Rebuilt(c *schema.Catalog, engine int, op Op) (ids []schema.ID) {
+	tx := NewTx(c, engine)
+	tx.onRebuild = func(more []schema.ID) { ids = append(ids, more...) }
+	changes, _ := tx.Replay(op) // an op that fails has no changes, and says why when it is really run
+	c.Undo(changes)
+	return ids
 }
 
 type rebuildSet struct {

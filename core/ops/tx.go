@@ -16,6 +16,8 @@ type Tx struct {
 	changes []schema.Change
 	// script is nil in plain replay, which makes no SQL.
 	script *Script
+	// onRebuild, if set, is told of the elements that an op drops and makes again.
+	onRebuild func(ids []schema.ID)
 
 	slots     Slots
 	named     []schema.ID

@@ -1,0 +1,113 @@
+package core
+
+import (
+	"context"
+	"maps"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+)
+
+// DriftOptions says what a comparison of the selected schemas with a source leaves out and takes for the same.
+// With no source, they are the options for two catalogs of the project's own.
+func (d *Draft) DriftOptions(source *Source) (drift.Options, error) {
+	var options drift.Options
+	if source != nil {
+		options = source.options
+	}
+	if !d.all {
+		name, err := d.selectedSchemaName()
+		if err != nil {
+			return options, err
+		}
+		options.Schemas = []string{name}
+	}
+	isModel := options.LeavesOut
+	options.LeavesOut = func(schema, name string) bool {
+		return d.config.Ignores(schema, name) || drift.Bookkeeping(name) || isModel != nil && isModel(schema, name)
+	}
+	options.Equivalent = map[string]bool{}
+	entries := d.History().Entries
+	for i := range entries {
+		if mark, ok := entries[i].Op.(*ops.MarkEquivalent); ok {
+			options.Equivalent[mark.Forms] = true
+		}
+	}
+	return options, nil
+}
+
+// Drift compares the selected schemas with a source, under some answers.
+func (d *Draft) Drift(_ context.Context, source *Source, answers drift.Answers) (drift.Result, error) {
+	h, err := d.Clean()
+	if err != nil {
+		return drift.Result{}, err
+	}
+	options, err := d.DriftOptions(source)
+	if err != nil {
+		return drift.Result{}, err
+	}
+	return drift.Compare(h, source.Catalog, options, answers)
+}
+
+// Converge appends the ops that give the selected schemas a source's shape. It refuses while questions are open.
+func (d *Draft) Converge(ctx context.Context, source *Source, answers drift.Answers) (*Draft, error) {
+	next, _, err := d.Resolve(ctx, source, answers)
+	return next, err
+}
+
+// Resolve is Converge that also returns what the comparison found, even with a refusal.
+func (d *Draft) Resolve(_ context.Context, source *Source, answers drift.Answers) (*Draft, drift.Result, error) {
+	answers.Given = maps.Clone(answers.Given)
+	// The decision may be made again later, on another goroutine; only the first result is wanted.
+	results := make(chan drift.Result, 1)
+	next, err := d.Decide(Decision{Apply: func(e *Edit) error {
+		options, err := e.DriftOptions(source)
+		if err != nil {
+			return err
+		}
+		return e.Append(func(author *history.Author) error {
+			result, err := drift.Converge(author, source.Catalog, options, answers)
+			select {
+			case results <- result:
+			default:
+			}
+			if err != nil {
+				return err
+			}
+			e.Advise(losses(result)...)
+			return result.Refusal()
+		})
+	}})
+	var result drift.Result
+	if len(results) > 0 {
+		result = <-results
+	}
+	if err == nil {
+		next.decisions[len(next.decisions)-1].Command = driftCommand(source, result, answers)
+	}
+	return next, result, err
+}
+
+func losses(result drift.Result) (warnings []diag.Advisory) {
+	for _, difference := range result.Differences {
+		if difference.Loses != "" {
+			warnings = append(warnings, diag.Warn(LosesRows, "when it is applied, this loses %s", difference.Loses))
+		}
+	}
+	return warnings
+}
+
+func driftCommand(source *Source, result drift.Result, answers drift.Answers) []string {
+	command := []string{"drift", source.Name}
+	for _, q := range result.Questions {
+		if _, given := answers.Given[q.ID]; given {
+			command = append(command, "--answer", q.ID+"="+q.Answer)
+		}
+	}
+	if answers.Assume != "" {
+		command = append(command, "--assume", string(answers.Assume))
+	}
+	return command
+}

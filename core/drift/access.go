@@ -1,0 +1,64 @@
+package drift
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// grantsOf returns the grants on two partners, less those to the owner that either names: owning gives them all.
+func (m *comparison) grantsOf(h, s *schema.Element) (have, want []schema.Grant) {
+	if len(h.Grants)+len(s.Grants) == 0 {
+		return nil, nil
+	}
+	owners := []string{ownerOf(m.log.Catalog, h), ownerOf(m.source.Catalog, s)}
+	if owners[1] != "" {
+		owners = owners[1:]
+	}
+	others := func(grants []schema.Grant) []schema.Grant {
+		return slices.DeleteFunc(slices.Clone(grants), func(g schema.Grant) bool { return slices.Contains(owners, g.Role) || m.tooNew(g) })
+	}
+	return others(h.Grants), others(s.Grants)
+}
+
+func (m *comparison) tooNew(g schema.Grant) bool {
+	return g.Privilege == "maintain" && m.Engine != 0 && m.Engine < 17
+}
+
+func ownerOf(c *schema.Catalog, e *schema.Element) string {
+	switch {
+	case e.Kind == schema.KindColumn:
+		return c.Last(e.Parent).Owner
+	case isOwnedSequence(e):
+		return ownerOf(c, c.Last(e.Sequence().OwnedBy))
+	}
+	return e.Owner
+}
+
+// defaultGrantChanges returns the default privileges to take out of force in a schema, and those to put in force.
+func (m *comparison) defaultGrantChanges(h, s *schema.Element) (revoke, grant []schema.DefaultGrant) {
+	lacking := func(of *schema.Element, other *side, in *schema.Element, same func(own, other schema.DefaultGrant) bool) (found []schema.DefaultGrant) {
+		for _, d := range of.Schema().DefaultGrants {
+			homes := []*schema.Element{in}
+			if d.Everywhere { // it is filed under any schema
+				homes = other.Children(0, schema.KindSchema)
+			}
+			if !m.tooNew(d.Grant) && !slices.ContainsFunc(homes, func(home *schema.Element) bool {
+				return slices.ContainsFunc(home.Schema().DefaultGrants, func(candidate schema.DefaultGrant) bool { return same(d, candidate) })
+			}) {
+				found = append(found, d)
+			}
+		}
+		return found
+	}
+	return lacking(h, &m.source, s, m.sameDefaultGrant),
+		lacking(s, &m.log, h, func(theirs, ours schema.DefaultGrant) bool { return m.sameDefaultGrant(ours, theirs) })
+}
+
+// sameDefaultGrant treats the role that an entry is for as it does an owner. A dump always names one.
+func (m *comparison) sameDefaultGrant(ours, theirs schema.DefaultGrant) bool {
+	if !m.ByID && (theirs.Creator == "" || ours.Creator == "" && m.Dumped) {
+		ours.Creator = theirs.Creator
+	}
+	return ours == theirs
+}

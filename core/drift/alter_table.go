@@ -1,0 +1,92 @@
+package drift
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// leaveParents parts a table from the parents that it is not to keep. It comes first, so that bounds never overlap.
+func (c *converger) leaveParents(h, s *schema.Element) {
+	table := h.Table()
+	if table.PartitionOf != 0 && !c.samePartitionOf(h, s) {
+		c.apply(&ops.DetachPartition{On: h.ID})
+	}
+	kept := 0
+	for _, parent := range table.Inherits {
+		if wanted := s.Table().Inherits; kept < len(wanted) && c.sameID(parent, wanted[kept]) {
+			kept++
+		} else {
+			c.apply(&ops.Disinherit{On: h.ID, From: parent})
+		}
+	}
+}
+
+// joinEarly lets a new table inherit while it is blank, so that its parents' columns come first and are not its own.
+func (c *converger) joinEarly(s *schema.Element) {
+	h := c.inLog(s.ID)
+	if len(s.Table().Inherits) == 0 || len(c.log.Columns(h.ID)) > 0 || !c.provide(s, s.Table().Inherits...) {
+		return
+	}
+	if first(c.source.Columns(s.ID), func(column *schema.Element) bool { return column.Inherited }) != nil {
+		c.inherit(h, s)
+	}
+}
+
+func (c *converger) inherit(h, s *schema.Element) {
+	for _, parent := range c.wanted(s).Table().Inherits {
+		if !slices.Contains(c.log.Get(h.ID).Table().Inherits, parent) {
+			c.dropGoneParts(parent)
+			c.apply(&ops.Inherit{On: h.ID, From: parent})
+		}
+	}
+}
+
+// dropGoneParts drops a table's columns that are gone, ahead of their time, since heirs must have its columns.
+func (c *converger) dropGoneParts(table schema.ID) {
+	for _, column := range c.log.Columns(table) {
+		if !c.log.paired(column.ID) {
+			c.remove(column.ID)
+		}
+	}
+}
+
+// alterFamily gives a table, which has its columns by now, its partition key and its parents.
+func (c *converger) alterFamily(h, s *schema.Element, in aspect) {
+	want := s.Table()
+	if in.has(inPartitionKey) && c.provide(s, usesOf(want.PartitionBy)...) {
+		c.repartition(h, s)
+	}
+	if !in.has(inParents) || !c.provide(s, append(usesOf(want.Bound), want.Parents()...)...) {
+		return
+	}
+	for _, parent := range want.Parents() {
+		c.ensureParts(c.source.Get(parent), schema.KindCheck)
+	}
+	c.ensureParts(s, schema.KindCheck)
+	if w := c.wanted(s).Table(); w.PartitionOf == 0 {
+		c.inherit(h, s)
+	} else if c.log.Get(h.ID).Table().PartitionOf == 0 && c.log.Get(w.PartitionOf).IsPartitioned() {
+		c.dropGoneParts(h.ID)
+		c.dropGoneParts(w.PartitionOf)
+		c.apply(&ops.AttachPartition{On: h.ID, To: w.PartitionOf, Bound: w.Bound})
+	}
+}
+
+func (c *converger) repartition(h, s *schema.Element) {
+	c.apply(&ops.PartitionTable{On: h.ID, By: c.wanted(s).Table().PartitionBy, Empty: c.made[h.ID]})
+}
+
+func (c *converger) alterTable(h, s *schema.Element, in aspect) {
+	want := s.Table()
+	if in.has(inRowSecurity) {
+		c.apply(&ops.SetRowLevelSecurity{On: h.ID, Enabled: want.RowSecurity, Forced: want.ForceRowSecurity})
+	}
+	if in.has(inReplicaIdentity) && c.provide(s, want.ReplicaIndex) {
+		c.apply(&ops.SetReplicaIdentity{On: h.ID, Identity: want.ReplicaIdentity, Index: c.source.partner[want.ReplicaIndex]})
+	}
+	if in.has(inCluster) && c.provide(s, want.ClusterIndex) {
+		c.apply(&ops.SetClusterIndex{On: h.ID, Index: c.source.partner[want.ClusterIndex]})
+	}
+}

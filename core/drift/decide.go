@@ -1,0 +1,207 @@
+package drift
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/schema"
+)
+
+const (
+	// mostChoices limits the candidates shown. Any other can still be given by its name.
+	mostChoices = 5
+	// tieMargin is the lead that a candidate needs over the next.
+	tieMargin = 0.5
+)
+
+// riddle is a question before its candidates are ranked against those of the others.
+type riddle struct {
+	Question
+	subject    *schema.Element
+	side       *side
+	candidates []*candidate
+	// fallback is the choice that carries nothing over.
+	fallback Choice
+	// fallBack does what the fallback needs done, if anything.
+	fallBack func()
+	// unlisted finds a candidate that is too unlikely to be listed, by its key.
+	unlisted func(key string) *candidate
+
+	pick     *candidate
+	answered bool
+}
+
+// candidate is a choice that keeps an identity or rows.
+type candidate struct {
+	Choice
+	// weight is the evidence; above 0 the candidate is likelier than the fallback. hunch orders, and settles nothing.
+	weight, hunch float64
+	// becomes are the source's elements that the choice accounts for, and along are the log's besides the subject.
+	becomes, along []*schema.Element
+	// harmless marks the choice that even AssumeDropAdd takes, since the subject keeps its name.
+	harmless bool
+	take     func()
+	riddle   *riddle
+}
+
+func (c *candidate) claims() []*schema.Element {
+	return slices.Concat(c.becomes, c.along, []*schema.Element{c.riddle.subject})
+}
+
+// claims maps an element to the choice that has taken it.
+type claims map[schema.ID]*candidate
+
+func (taken claims) rival(c *candidate) *candidate {
+	for _, e := range c.claims() {
+		if other := taken[e.ID]; other != nil && other.riddle != c.riddle {
+			return other
+		}
+	}
+	return nil
+}
+
+func (taken claims) grant(c *candidate) {
+	c.riddle.pick = c
+	for _, e := range c.claims() {
+		taken[e.ID] = c
+	}
+}
+
+// decide turns riddles into questions, and acts on each one's answer or else its likeliest choice.
+func (a *asker) decide(riddles []*riddle) {
+	taken := claims{}
+	for _, r := range riddles {
+		for _, c := range r.candidates {
+			c.riddle = r
+		}
+		a.takeAnswer(r, taken)
+	}
+	var contenders []*candidate
+	wanting := map[schema.ID][]*candidate{}
+	for _, r := range riddles {
+		r.candidates = slices.DeleteFunc(r.candidates, func(c *candidate) bool { return taken.rival(c) != nil })
+		for _, c := range r.candidates {
+			if !r.answered && c.weight > 0 && (a.answers.Assume != AssumeDropAdd || c.harmless) {
+				contenders = append(contenders, c)
+				for _, s := range c.becomes {
+					wanting[s.ID] = append(wanting[s.ID], c)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(contenders, likelier)
+	for _, c := range contenders {
+		if c.riddle.pick == nil && taken.rival(c) == nil {
+			taken.grant(c)
+		}
+	}
+	riddles = slices.DeleteFunc(riddles, func(r *riddle) bool {
+		return !r.answered && (len(r.candidates) == 0 || r.pick == nil && taken[r.subject.ID] != nil)
+	})
+	for _, r := range riddles {
+		r.Tie = !r.answered && r.pick != nil && tied(r.pick, taken, wanting)
+		a.pose(r, taken)
+	}
+	for _, r := range riddles {
+		if r.pick != nil {
+			r.pick.take()
+		} else if r.fallBack != nil {
+			r.fallBack()
+		}
+	}
+}
+
+func likelier(a, b *candidate) int { return cmp.Compare(b.weight+b.hunch, a.weight+a.hunch) }
+
+func (a *asker) takeAnswer(r *riddle, taken claims) {
+	key, given := a.answers.Given[r.ID]
+	if r.answered = given; !given || key == r.fallback.Key || key == chooseDropAdd {
+		return
+	}
+	fitting := slices.DeleteFunc(slices.Clone(r.candidates), func(c *candidate) bool { return c.Key != key && !strings.HasPrefix(c.Key, key+":") })
+	if len(fitting) == 0 && r.unlisted != nil {
+		if c := r.unlisted(key); c != nil {
+			c.riddle, r.candidates, fitting = r, append(r.candidates, c), []*candidate{c}
+		}
+	}
+	switch {
+	case len(fitting) != 1:
+		var keys []string
+		for _, c := range r.candidates[:min(len(r.candidates), mostChoices)] {
+			keys = append(keys, c.Key)
+		}
+		a.err = cmp.Or(a.err, error(diag.Refuse(BadAnswer, "%q is not one choice of question %s, about %s", key, r.ID, r.Subject).
+			WithHint("the choices are %s", strings.Join(append(keys, r.fallback.Key), ", "))))
+	case taken.rival(fitting[0]) != nil:
+		a.err = cmp.Or(a.err, error(diag.Refuse(BadAnswer, "the answers to %s and %s claim one element", taken.rival(fitting[0]).riddle.ID, r.ID).
+			WithHint("change one of them")))
+	default:
+		taken.grant(fitting[0])
+	}
+}
+
+// tied reports whether another reading is as good as a pick, and is not itself clearly beaten elsewhere.
+func tied(pick *candidate, taken claims, wanting map[schema.ID][]*candidate) bool {
+	others := slices.Clone(pick.riddle.candidates)
+	for _, s := range pick.becomes {
+		others = append(others, wanting[s.ID]...)
+	}
+	return slices.ContainsFunc(others, func(c *candidate) bool {
+		if c == pick || c.weight <= 0 || c.weight <= pick.weight-tieMargin {
+			return false
+		}
+		return !slices.ContainsFunc(c.claims(), func(e *schema.Element) bool {
+			better := taken[e.ID]
+			return better != nil && better != pick && better.weight >= c.weight+tieMargin
+		})
+	})
+}
+
+// pose records a riddle as a question, with the choices in order.
+func (a *asker) pose(r *riddle, taken claims) {
+	slices.SortStableFunc(r.candidates, likelier)
+	var ahead, behind []Choice
+	for i, c := range r.candidates {
+		if i >= mostChoices && c != r.pick {
+			continue
+		}
+		choice, rival := c.Choice, taken.rival(c)
+		choice.After = cmp.Or(choice.After, a.shape(&a.source, c.becomes...))
+		if rival != nil {
+			choice.Against = append(slices.Clip(choice.Against), rival.riddle.Subject+" is as likely a match for it, or likelier")
+		}
+		switch {
+		case c == r.pick && !r.answered:
+			ahead = slices.Insert(ahead, 0, choice)
+		case c.weight > 0 && rival == nil:
+			ahead = append(ahead, choice)
+		default:
+			behind = append(behind, choice)
+		}
+	}
+	r.Choices = slices.Concat(ahead, []Choice{r.fallback}, behind)
+	if r.Before == "" && r.side == &a.log {
+		r.Before = a.shape(r.side, r.subject)
+	}
+	r.Follows = cmp.Or(a.presumed[r.subject.ID], a.presumed[r.subject.Parent])
+	if r.answered || a.answers.Assume != "" && !r.Tie {
+		if r.Answer = r.fallback.Key; r.pick != nil {
+			r.Answer = r.pick.Key
+		}
+	} else {
+		a.presume(r)
+	}
+	a.questions = append(a.questions, r.Question)
+}
+
+func (a *asker) presume(r *riddle) {
+	a.asked[r.subject.ID] = true
+	if r.pick != nil {
+		a.presumed[r.subject.ID] = r.ID
+		for _, e := range r.pick.claims() {
+			a.asked[e.ID] = true
+		}
+	}
+}

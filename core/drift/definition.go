@@ -1,0 +1,104 @@
+package drift
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// sameDefinition compares what makes two elements of one kind what they are, leaving aside all that has an aspect of its own.
+func (m *comparison) sameDefinition(h, s *schema.Element) bool {
+	same := func(clause pgsql.Clause, a, b schema.SQL) bool {
+		site := pgsql.Site{Clause: clause}
+		if h.Kind.Is(fittings | schema.KindTrigger | schema.KindPolicy) {
+			site.On = s.Parent
+		}
+		return m.sameSQL(h, s, site, a, b)
+	}
+	switch h.Kind {
+	case schema.KindColumn:
+		a, b := h.Column(), s.Column()
+		return a.Virtual == b.Virtual || b.Generated.IsZero() && !a.Virtual
+	case schema.KindPrimaryKey, schema.KindUnique:
+		a, b := h.Key(), s.Key()
+		return m.sameIDs(a.Columns, b.Columns) && m.sameIDs(a.Include, b.Include) &&
+			a.NullsNotDistinct == b.NullsNotDistinct && a.WithoutOverlaps == b.WithoutOverlaps
+	case schema.KindForeignKey:
+		a, b := h.ForeignKey(), s.ForeignKey()
+		return m.sameIDs(a.Columns, b.Columns) && m.sameIDs(a.References, b.References) && m.sameIDs(a.SetColumns, b.SetColumns) &&
+			a.OnDelete == b.OnDelete && a.OnUpdate == b.OnUpdate && a.MatchFull == b.MatchFull && a.Period == b.Period
+	case schema.KindCheck:
+		return m.bothCopies(h, s) || same(pgsql.RowExpr, h.Check().Expr, s.Check().Expr)
+	case schema.KindIndex, schema.KindExclusion:
+		a, b, keys := h.Index(), s.Index(), pgsql.IndexKeys
+		if h.Kind == schema.KindExclusion {
+			keys = pgsql.ExclusionKeys
+		}
+		return m.bothCopies(h, s) || a.Unique == b.Unique && a.NullsNotDistinct == b.NullsNotDistinct && a.Method == b.Method &&
+			m.sameIDs(a.Include, b.Include) && a.Where.IsZero() == b.Where.IsZero() && same(keys, a.Keys, b.Keys) && same(pgsql.RowExpr, a.Where, b.Where)
+	case schema.KindView, schema.KindMaterializedView:
+		return m.sameIDs(schema.IDs(m.log.Columns(h.ID)), schema.IDs(m.source.Columns(s.ID))) && same(pgsql.Query, h.View().Query, s.View().Query)
+	case schema.KindFunction, schema.KindProcedure:
+		return m.sameRoutine(h, s)
+	case schema.KindTrigger:
+		a, b := h.Trigger(), s.Trigger()
+		return a.Timing == b.Timing && slices.Equal(a.Events, b.Events) && m.sameIDs(a.Columns, b.Columns) && a.PerRow == b.PerRow &&
+			a.OldTable == b.OldTable && a.NewTable == b.NewTable && a.Constraint == b.Constraint && m.sameID(a.From, b.From) &&
+			a.Deferral == b.Deferral && same(pgsql.TriggerCall, a.Call, b.Call) && same(pgsql.TriggerWhen, a.When, b.When)
+	case schema.KindPolicy:
+		a, b := h.Policy(), s.Policy()
+		return a.Command == b.Command && a.Restrictive == b.Restrictive && m.sameRoles(a.Roles, b.Roles) &&
+			same(pgsql.PolicyExpr, a.Using, b.Using) && same(pgsql.PolicyExpr, a.Check, b.Check)
+	case schema.KindComposite:
+		return m.attributesFit(h, s)
+	case schema.KindRange:
+		return m.sameType(h.Range().Subtype, s.Range().Subtype) && same(pgsql.RangeOptions, h.Range().Options, s.Range().Options)
+	case schema.KindVerbatim:
+		return same(pgsql.Statement, h.Verbatim().Statement, s.Verbatim().Statement)
+	}
+	return true
+}
+
+// bothCopies reports whether two elements are copies of partners, which are compared in their stead.
+func (m *comparison) bothCopies(h, s *schema.Element) bool {
+	ours, theirs := m.log.Origins(h), m.source.Origins(s)
+	return len(ours) > 0 && len(theirs) > 0 && m.sameID(ours[0].ID, theirs[0].ID)
+}
+
+func (m *comparison) sameRoutine(h, s *schema.Element) bool {
+	a, b := h.Routine(), s.Routine()
+	sameParam := func(a, b schema.Param) bool {
+		return a.Mode == b.Mode && a.Name == b.Name && m.sameBaseType(a.Type, b.Type) &&
+			m.sameSQL(h, s, pgsql.Site{Clause: pgsql.Default, Type: b.Type}, a.Default, b.Default)
+	}
+	return a.Language == b.Language && sameBody(a.Body, b.Body) && a.Symbol == b.Symbol && slices.Equal(a.Traits, b.Traits) &&
+		a.ReturnsSet == b.ReturnsSet && m.sameBaseType(a.Returns, b.Returns) && slices.EqualFunc(a.Params, b.Params, sameParam) &&
+		m.sameSQL(h, s, pgsql.Site{Clause: pgsql.RoutineBody, Params: b.Params}, a.SQLBody, b.SQLBody)
+}
+
+// sameBody overlooks line ends, which git and editors change by themselves.
+func sameBody(a, b string) bool {
+	return a == b || strings.ReplaceAll(a, "\r\n", "\n") == strings.ReplaceAll(b, "\r\n", "\n")
+}
+
+// sameRoles takes CURRENT_USER, of which only a server knows the name, for any role that a dump has in its place.
+func (m *comparison) sameRoles(a, b []string) bool {
+	unmatched := func(of, in []string) []string {
+		return slices.DeleteFunc(slices.Clone(of), func(role string) bool { return slices.Contains(in, role) })
+	}
+	ours, theirs := unmatched(a, b), unmatched(b, a)
+	return len(ours)+len(theirs) == 0 || m.Dumped && len(theirs) == 1 && slices.Equal(ours, []string{"current_user"})
+}
+
+// attributesFit reports whether adding attributes at the end, and dropping some, gives a composite type the source's order.
+func (m *comparison) attributesFit(h, s *schema.Element) bool {
+	theirs := m.source.Columns(s.ID)
+	for i := 1; i < len(theirs); i++ {
+		if m.source.paired(theirs[i].ID) && !m.source.paired(theirs[i-1].ID) {
+			return false
+		}
+	}
+	return m.sameOrder(schema.IDs(m.log.Columns(h.ID)), schema.IDs(theirs))
+}

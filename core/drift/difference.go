@@ -1,0 +1,152 @@
+package drift
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/schema"
+)
+
+// The ways in which an element can have drifted, seen from the log.
+const (
+	Added   = "added"
+	Dropped = "dropped"
+	Changed = "changed"
+	Renamed = "renamed"
+)
+
+// Difference is one element that is not in the source as it is in the log.
+type Difference struct {
+	Change string      `json:"change"`
+	Kind   schema.Kind `json:"kind"`
+	Schema string      `json:"schema"`
+	// Name is the element's in the log, or for an added one in the source.
+	Name    string   `json:"name"`
+	Details []string `json:"details,omitempty"`
+	// Loses names the rows or values that converging does away with.
+	Loses string `json:"loses,omitempty"`
+}
+
+func (d Difference) String() string {
+	line := fmt.Sprintf("%s %s %s", d.Change, d.Kind, d.Name)
+	if len(d.Details) > 0 {
+		line += ": " + strings.Join(d.Details, "; ")
+	}
+	return line
+}
+
+// findings are all that differs, with what is left out left out.
+type findings struct {
+	gone, added []*schema.Element
+	changed     []changed
+}
+
+type changed struct {
+	h, s *schema.Element
+	in   aspect
+}
+
+func (f findings) empty() bool { return len(f.gone)+len(f.added)+len(f.changed) == 0 }
+
+func (m *comparison) survey() (f findings) {
+	look := func(h *schema.Element) {
+		s := m.inSource(h.ID)
+		if s == nil {
+			if !m.leftOut(&m.log, h) && !isPublic(h) {
+				f.gone = append(f.gone, h)
+			}
+		} else if in := m.differ(h, s); in != 0 && !m.leftOut(&m.log, h) && !m.leftOut(&m.source, s) {
+			f.changed = append(f.changed, changed{h, s, in})
+		}
+	}
+	for _, home := range m.log.Children(0, schema.KindSchema) {
+		if m.leftOut(&m.log, home) {
+			continue
+		}
+		look(home)
+		for h := range m.log.Tree(home.ID) {
+			look(h)
+		}
+	}
+	for _, s := range m.source.single(schema.AnyKind) {
+		if !m.leftOut(&m.source, s) && !m.isUnusedPublic(s) {
+			f.added = append(f.added, s)
+		}
+	}
+	slices.SortFunc(f.added, schema.ByRank)
+	return f
+}
+
+// isPublic tells the schema that every database has, whether or not a source or a log speaks of it.
+func isPublic(e *schema.Element) bool { return e.Kind == schema.KindSchema && e.Name == "public" }
+
+func (m *comparison) isUnusedPublic(s *schema.Element) bool {
+	return isPublic(s) && !slices.ContainsFunc(m.source.Children(s.ID, schema.AnyKind), func(e *schema.Element) bool {
+		return !m.source.paired(e.ID) && !m.leftOut(&m.source, e)
+	})
+}
+
+// describe puts findings into words, less those that others imply and those that a question is about.
+func (m *comparison) describe(f findings, asked map[schema.ID]bool) []Difference {
+	var all []Difference
+	add := func(change string, side *side, e *schema.Element, details []string, loses string) {
+		all = append(all, Difference{change, e.Kind, side.SchemaOf(e.ID).Name, side.PathOf(e), details, loses})
+	}
+	for _, h := range f.gone {
+		if !m.implied(&m.log, h) && !asked[h.ID] {
+			add(Dropped, &m.log, h, nil, lossOf(m.log.Catalog, h))
+		}
+	}
+	for _, s := range f.added {
+		if !m.implied(&m.source, s) && !asked[s.ID] {
+			add(Added, &m.source, s, nil, "")
+		}
+	}
+	for _, c := range f.changed {
+		switch in := m.ownAspects(c); {
+		case asked[c.h.ID] || in == 0:
+		case in == inName:
+			add(Renamed, &m.log, c.h, []string{"to " + c.s.Name}, "")
+		default:
+			add(Changed, &m.log, c.h, m.details(c.h, c.s, in), "")
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Difference) int { return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name)) })
+	return all
+}
+
+// implied reports whether an element comes or goes only because another does.
+func (m *comparison) implied(side *side, e *schema.Element) bool {
+	holder := side.Get(e.Parent)
+	switch {
+	case holder == nil:
+		return false
+	case holder.Kind.Is(schema.AnyView) && e.Kind == schema.KindColumn:
+		return true
+	case isOwnedSequence(e):
+		return e.Sequence().Identity || !side.paired(e.Sequence().OwnedBy)
+	}
+	return holder.Kind != schema.KindSchema && !side.paired(holder.ID) || side.isCopy(e) && !side.paired(side.original(e).ID)
+}
+
+// ownAspects leaves out what a copy differs in because its original does.
+func (m *comparison) ownAspects(c changed) aspect {
+	if original := m.log.original(c.h); original != c.h && m.log.paired(original.ID) {
+		return c.in &^ m.differ(original, m.inSource(original.ID))
+	}
+	return c.in
+}
+
+func lossOf(c *schema.Catalog, e *schema.Element) string {
+	switch {
+	case e.Kind == schema.KindTable:
+		return "every row of " + e.Name
+	case e.Kind == schema.KindColumn && e.Column().Generated.IsZero():
+		return "every value of " + c.PathOf(e)
+	case e.Kind == schema.KindSequence:
+		return "the counter of " + e.Name
+	}
+	return ""
+}

@@ -1,0 +1,60 @@
+package drift
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+var bookkeepingTables = []string{
+	"schema_migrations", "goose_db_version", "flyway_schema_history", "_prisma_migrations", "__diesel_schema_migrations",
+	"_sqlx_migrations", "ar_internal_metadata", "alembic_version", "django_migrations", "atlas_schema_revisions",
+	"databasechangelog", "databasechangeloglock", "knex_migrations", "knex_migrations_lock", "gorp_migrations",
+	"SequelizeMeta", "__EFMigrationsHistory",
+}
+
+// Bookkeeping reports whether a name is that of the table in which a migration runner records its progress.
+func Bookkeeping(name string) bool { return slices.Contains(bookkeepingTables, name) }
+
+// LeftOut reports whether an element of a catalog takes no part in a comparison.
+func (o Options) LeftOut(c *schema.Catalog, e *schema.Element) bool {
+	named := func(name string) bool { return o.LeavesOut != nil && o.LeavesOut(c.SchemaOf(e.ID).Name, name) }
+	if e.Kind == schema.KindSchema {
+		return len(o.Schemas) > 0 && !slices.Contains(o.Schemas, e.Name) || named("")
+	}
+	holder := c.Last(e.Parent)
+	if o.LeftOut(c, holder) || (holder.Kind == schema.KindSchema || e.Kind == schema.KindIndex) && named(e.Name) {
+		return true
+	}
+	var follows schema.ID
+	switch {
+	case e.Kind == schema.KindSequence:
+		follows = e.Sequence().OwnedBy
+	case e.Kind == schema.KindTable && c.Last(e.Table().PartitionOf) != nil && c.Last(e.Table().PartitionOf).Parent == e.Parent:
+		follows = e.Table().PartitionOf
+	}
+	return follows != 0 && o.LeftOut(c, c.Last(follows))
+}
+
+// leftOut also leaves out a foreign key to a table that is left out and that only its side has.
+func (m *comparison) leftOut(side *side, e *schema.Element) bool {
+	if fk := e.ForeignKey(); fk != nil && m.foreign(side, fk.Table) {
+		return true
+	}
+	return m.LeftOut(side.Catalog, e) || side == &m.log && m.standsForForeignKey(e)
+}
+
+// standsForForeignKey reports whether a log keeps as text a foreign key that the source, with more schemas, could bind.
+func (m *comparison) standsForForeignKey(h *schema.Element) bool {
+	if h.Kind != schema.KindVerbatim || h.Verbatim().Class != "CONSTRAINT" {
+		return false
+	}
+	s := m.source.Find(m.log.partner[h.Parent], schema.KindForeignKey, h.Name)
+	return s != nil && m.foreign(&m.source, s.ForeignKey().Table)
+}
+
+// foreign reports whether an element is one that the other side lacks, and is not to get.
+func (m *comparison) foreign(side *side, id schema.ID) bool {
+	e := side.Last(id)
+	return e != nil && !side.paired(id) && m.LeftOut(side.Catalog, e)
+}

@@ -1,0 +1,200 @@
+package drift
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+const (
+	members = schema.KindColumn | schema.KindEnumValue
+	// fittings are the parts of a table that say nothing by their names.
+	fittings = schema.AnyConstraint | schema.KindIndex
+)
+
+// stages are the kinds in the order that they are paired: each is recognised by those before it.
+var stages = []schema.Kind{
+	schema.KindSchema, schema.KindExtension | schema.AnyType, schema.KindTable, members, schema.KindSequence,
+	schema.AnyView, schema.AnyRoutine, schema.KindVerbatim, fittings, schema.KindTrigger | schema.KindPolicy,
+}
+
+// match pairs all that it can. After each stage, ask may pair what is left of it.
+func (m *comparison) match(ask func(kinds schema.Kind)) {
+	if m.ByID {
+		for _, h := range m.log.all(schema.AnyKind) {
+			if s := m.source.Get(h.ID); s != nil {
+				m.pair(h, s)
+			}
+		}
+	}
+	for _, kinds := range stages {
+		m.matchStage(kinds)
+		if ask != nil {
+			ask(kinds)
+		}
+		// Copies go by their originals, and a view's columns by the view, whatever those are now called.
+		if kinds.Is(members | schema.AnyView | fittings) {
+			m.pairEach(kinds&(members|fittings)|schema.KindColumn, m.counterpart)
+		}
+	}
+}
+
+func (m *comparison) matchStage(kinds schema.Kind) {
+	switch kinds {
+	case members:
+		m.pairEach(kinds, m.ownNamesake)
+	case schema.KindSequence:
+		m.pairEach(kinds, m.namesake)
+		m.pairEach(kinds, m.sequenceOfSameColumn)
+	case schema.AnyView:
+		m.pairEach(kinds|schema.AnyRoutine, m.namesake)
+		m.pairEach(schema.KindColumn, m.counterpart)
+	case schema.AnyRoutine:
+		m.pairEach(kinds, m.namesake)
+		m.pairEach(kinds, m.loneOverload)
+	case fittings:
+		m.pairEach(kinds, func(h *schema.Element) *schema.Element {
+			if s := m.ownNamesake(h); s != nil && m.sameDefinition(h, s) {
+				return s
+			}
+			return nil
+		})
+		m.pairEach(kinds, m.lookalike)
+		m.pairEach(kinds, m.ownNamesake)
+	default:
+		m.pairEach(kinds, m.namesake)
+	}
+}
+
+func (m *comparison) pairEach(kinds schema.Kind, find func(h *schema.Element) *schema.Element) {
+	for _, h := range m.log.single(kinds) {
+		if s := find(h); s != nil && !m.source.paired(s.ID) && !m.log.paired(h.ID) {
+			m.pair(h, s)
+		}
+	}
+}
+
+// adopt pairs an element that an op made without being told its name.
+func (m *comparison) adopt(h *schema.Element) *schema.Element {
+	s := m.counterpart(h)
+	if h.Kind == schema.KindSequence && h.Sequence().OwnedBy != 0 {
+		s = m.sequenceOfSameColumn(h)
+	}
+	if s == nil || m.source.paired(s.ID) {
+		return nil
+	}
+	m.pair(h, s)
+	return s
+}
+
+// namesake returns the source's element of the same kind, place and name, or nil.
+func (m *comparison) namesake(h *schema.Element) *schema.Element {
+	home := m.log.partner[h.Parent]
+	switch {
+	case h.Kind == schema.KindSchema:
+		return m.source.FindSchema(h.Name)
+	case h.Kind == schema.KindExtension:
+		return first(m.source.all(h.Kind), func(s *schema.Element) bool { return s.Name == h.Name })
+	case h.Kind == schema.KindVerbatim:
+		return m.sameVerbatim(h)
+	case home == 0:
+		return nil
+	case h.Kind.Is(schema.AnyRoutine):
+		return first(m.source.FindAll(home, h.Kind, h.Name), func(s *schema.Element) bool { return m.sameSignature(h, s) })
+	case h.Kind == schema.KindSequence:
+		s := m.source.Find(home, h.Kind, h.Name)
+		// An identity's sequence is part of its column.
+		if s != nil && (h.Sequence().Identity || s.Sequence().Identity) && s != m.sequenceOfSameColumn(h) {
+			return nil
+		}
+		return s
+	case h.Kind.Is(members | fittings | schema.KindTrigger | schema.KindPolicy):
+		return m.source.Child(home, h.Kind, h.Name)
+	}
+	return m.source.Find(home, h.Kind, h.Name)
+}
+
+// ownNamesake is namesake for all but copies.
+func (m *comparison) ownNamesake(h *schema.Element) *schema.Element {
+	if m.log.isCopy(h) {
+		return nil
+	}
+	return m.namesake(h)
+}
+
+// counterpart is namesake, but for a copy it goes by the original.
+func (m *comparison) counterpart(h *schema.Element) *schema.Element {
+	home := m.log.partner[h.Parent]
+	if home == 0 || !m.log.isCopy(h) {
+		return m.namesake(h)
+	}
+	if h.AttachedTo == 0 {
+		if original := m.inSource(m.log.original(h).ID); original != nil {
+			if s := m.source.Child(home, h.Kind, original.Name); s != nil {
+				return s
+			}
+		}
+		return m.namesake(h)
+	}
+	origin := m.inSource(h.AttachedTo)
+	if origin == nil {
+		origin = m.counterpart(m.log.Get(h.AttachedTo))
+	}
+	if s := first(m.source.Children(home, h.Kind), func(s *schema.Element) bool { return origin != nil && s.AttachedTo == origin.ID }); s != nil {
+		return s
+	}
+	return m.namesake(h)
+}
+
+// lookalike returns the source's index or constraint that differs from h in no more than its name and flags.
+func (m *comparison) lookalike(h *schema.Element) *schema.Element {
+	home := m.log.partner[h.Parent]
+	if home == 0 || m.log.isCopy(h) || m.leftOut(&m.log, h) {
+		return nil
+	}
+	return first(m.source.Children(home, h.Kind), func(s *schema.Element) bool {
+		return !m.source.paired(s.ID) && !m.leftOut(&m.source, s) && m.sameDefinition(h, s)
+	})
+}
+
+func (m *comparison) sequenceOfSameColumn(h *schema.Element) *schema.Element {
+	return first(m.source.Dependents(m.log.partner[h.Sequence().OwnedBy], schema.KindSequence), func(s *schema.Element) bool {
+		return !m.source.paired(s.ID) && s.Sequence().Identity == h.Sequence().Identity
+	})
+}
+
+// loneOverload pairs a routine whose parameters changed, where no other of its name is in doubt.
+func (m *comparison) loneOverload(h *schema.Element) *schema.Element {
+	free := func(side *side, home schema.ID) []*schema.Element {
+		return slices.DeleteFunc(side.FindAll(home, h.Kind, h.Name), func(e *schema.Element) bool { return side.paired(e.ID) })
+	}
+	if theirs := free(&m.source, m.log.partner[h.Parent]); len(theirs) == 1 && len(free(&m.log, h.Parent)) == 1 {
+		return theirs[0]
+	}
+	return nil
+}
+
+func (m *comparison) sameSignature(h, s *schema.Element) bool {
+	return slices.EqualFunc(h.Routine().Signature(), s.Routine().Signature(), m.sameBaseType)
+}
+
+// sameVerbatim looks in every schema, since an object that belongs to none is filed under any.
+func (m *comparison) sameVerbatim(h *schema.Element) *schema.Element {
+	for _, home := range m.source.Children(0, schema.KindSchema) {
+		for _, s := range m.source.FindAll(home.ID, h.Kind, h.Name) {
+			if s.Verbatim().Class == h.Verbatim().Class && !m.source.paired(s.ID) &&
+				m.compareSQL(h, s, pgsql.Site{Clause: pgsql.Identity}, h.Verbatim().Identity, s.Verbatim().Identity) == schema.Alike {
+				return s
+			}
+		}
+	}
+	return nil
+}
+
+func first(elements []*schema.Element, fits func(*schema.Element) bool) *schema.Element {
+	if at := slices.IndexFunc(elements, fits); at >= 0 {
+		return elements[at]
+	}
+	return nil
+}

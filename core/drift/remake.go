@@ -1,0 +1,130 @@
+package drift
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// giveUpOnRemade parts the partners that no op can make alike, so that one is dropped and the other made.
+// Columns of such a type are cast to the new one. It reports whether it parted any.
+func (c *converger) giveUpOnRemade(found findings) bool {
+	var remade []*schema.Element
+	for _, change := range found.changed {
+		switch h := change.h; {
+		case c.mustRemake(change):
+			remade = append(remade, c.log.original(h))
+		case change.in.has(inType) && h.Kind == schema.KindColumn && c.log.Get(h.Parent).Kind == schema.KindComposite:
+			remade = append(remade, c.log.Get(h.Parent))
+		case change.in.has(inValueOrder) && c.nested(h):
+			remade = append(remade, h)
+		}
+	}
+	for _, h := range found.gone {
+		if h.Kind == schema.KindEnumValue && c.nested(c.log.Get(h.Parent)) {
+			remade = append(remade, c.log.Get(h.Parent))
+		}
+	}
+	remade = slices.DeleteFunc(remade, func(h *schema.Element) bool { return !c.log.paired(h.ID) })
+	for _, h := range remade {
+		if s := c.inSource(h.ID); s != nil && h.Owner != "" {
+			c.owners[s.ID] = h.Owner
+		}
+		for _, twin := range c.log.WithCopies(h) {
+			c.unpair(twin.ID)
+		}
+		for part := range c.log.Tree(h.ID) {
+			c.unpair(part.ID)
+		}
+	}
+	return len(remade) > 0
+}
+
+func (c *converger) mustRemake(change changed) bool {
+	h, s, in := change.h, change.s, change.in
+	switch {
+	case h.Kind == schema.KindDomain:
+		return in.has(inType)
+	case h.Kind == schema.KindExtension:
+		return in.has(inSchema) && h.Extension().Home+s.Extension().Home != ""
+	case h.Kind.Is(schema.AnyView | schema.AnyRoutine | schema.KindPolicy):
+		return false
+	case h.Kind == schema.KindColumn:
+		// Only a column whose values are computed on one side or the other differs in its definition.
+		return in.has(inDefinition)
+	case in.has(inAttachment) && h.AttachedTo != 0:
+		table := c.inSource(h.Parent)
+		return c.sameID(c.log.Get(h.Parent).Table().PartitionOf, table.Table().PartitionOf) && c.log.paired(h.AttachedTo)
+	case h.Kind.Is(schema.AnyIndexed) && in.has(inOptions):
+		return in.has(inDefinition) || c.log.Get(h.Parent).IsPartitioned()
+	case h.Kind == schema.KindCheck && h.Check().NoInherit != s.Check().NoInherit:
+		return in.has(inDefinition) || len(c.log.Heirs(h.Parent)) > 0
+	}
+	return in.has(inDefinition)
+}
+
+// nested reports whether another type is built on an enum, which keeps the enum from being swapped in place.
+func (c *converger) nested(enum *schema.Element) bool {
+	return slices.ContainsFunc(c.log.Dependents(enum.ID, schema.KindColumn|schema.AnyType), func(user *schema.Element) bool {
+		return user.Kind != schema.KindColumn || c.log.Get(user.Parent).Kind == schema.KindComposite
+	})
+}
+
+// clearRebuilt takes down what an op would drop and make again as it is, where it is not to stay as it is:
+// the old definition may not fit the op's result.
+func (c *converger) clearRebuilt(op ops.Op) {
+	var subject schema.ID
+	switch op := op.(type) {
+	case *ops.CastColumn:
+		subject = op.On
+	case *ops.ReplaceView:
+		subject = op.On
+	case *ops.ReplaceFunction:
+		subject = op.On
+	case *ops.DropEnumValue, *ops.ReorderEnumValues, *ops.SetGeneratedExpression:
+	default:
+		return
+	}
+	for _, id := range ops.Rebuilt(c.log.Catalog, c.author.Engine, op) {
+		h, s := c.log.Get(id), c.inSource(id)
+		if h == nil || id == subject || h.Kind == schema.KindColumn && c.log.Get(h.Parent).Kind.Is(schema.AnyView) || c.leftOut(&c.log, h) {
+			continue
+		}
+		if generated, ok := op.(*ops.SetGeneratedExpression); ok && c.log.original(h).ID == generated.On {
+			continue
+		}
+		if s == nil || c.differ(h, s).has(inDefinition|inDefault|inGenerated) {
+			c.clear(id)
+		}
+	}
+}
+
+// clearForCasts takes down what ties together several columns that change type: between two casts it would not hold.
+func (c *converger) clearForCasts(changes []changed) {
+	casts := map[schema.ID]int{}
+	for _, change := range changes {
+		h := change.h
+		if h.Kind != schema.KindColumn || !change.in.has(inType) || c.log.Get(h.ID) == nil {
+			continue
+		}
+		from, to := h.Column().Type, change.s.Column().Type
+		if from.Element == 0 && to.Element == 0 && comparableAcross(from, to) {
+			continue
+		}
+		for _, user := range c.log.Dependents(h.ID, schema.KindForeignKey|schema.KindCheck|schema.KindIndex|schema.AnyView|schema.KindPolicy|schema.KindTrigger|schema.AnyRoutine) {
+			casts[user.ID]++
+			plain := user.Kind == schema.KindIndex && user.Index().Where.IsZero() && user.Index().Keys.PlainColumns() != nil
+			// PostgreSQL keeps the old type's casts in a check or an index, which may then not apply.
+			if !plain && (casts[user.ID] > 1 || user.Kind.Is(schema.KindCheck|schema.KindIndex)) && !c.leftOut(&c.log, user) {
+				c.remove(user.ID)
+			}
+		}
+	}
+}
+
+func comparableAcross(from, to schema.Type) bool {
+	_, fromInteger := schema.IntegerLimit(from.Parts().Base)
+	_, toInteger := schema.IntegerLimit(to.Parts().Base)
+	return from.SameBase(to) || fromInteger && toInteger && from.IsArray() == to.IsArray()
+}

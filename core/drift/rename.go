@@ -1,0 +1,112 @@
+package drift
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// group is the elements that may be one another under another name: of one kind and, for parts, in one holder.
+type group struct {
+	kind   schema.Kind
+	holder schema.ID
+}
+
+// unexplained returns the elements of some kinds that have no partner, and are not part of something else that has none.
+func (a *asker) unexplained(side *side, kinds schema.Kind) []*schema.Element {
+	return slices.DeleteFunc(side.single(kinds), func(e *schema.Element) bool {
+		return side.isCopy(e) || isPublic(e) || a.implied(side, e) || a.leftOut(side, e)
+	})
+}
+
+// renames makes a riddle of each element that is gone where another of its kind is new.
+func (a *asker) renames(kinds schema.Kind) []*riddle {
+	gone := a.unexplained(&a.log, kinds)
+	if len(gone) == 0 {
+		return nil
+	}
+	groupOf := func(e *schema.Element, holder schema.ID) group {
+		if e.Kind.Is(members | schema.KindTrigger | schema.KindPolicy) {
+			return group{e.Kind, holder}
+		}
+		return group{kind: e.Kind}
+	}
+	arrivals, departures := map[group]*pool{}, map[group]int{}
+	for _, s := range a.unexplained(&a.source, kinds) {
+		g := groupOf(s, s.Parent)
+		arrivals[g] = cmp.Or(arrivals[g], &pool{})
+		arrivals[g].all = append(arrivals[g].all, s)
+	}
+	for _, h := range gone {
+		departures[groupOf(h, a.log.partner[h.Parent])]++
+	}
+	var riddles []*riddle
+	for _, h := range gone {
+		g, r := groupOf(h, a.log.partner[h.Parent]), a.departure(h)
+		if arrived := arrivals[g]; arrived != nil {
+			for _, s := range arrived.near(a.comparison, h) {
+				if seen := a.likeness(h, s, departures[g] == 1 && len(arrived.all) == 1); seen.possible {
+					r.candidates = append(r.candidates, a.renaming(h, s, seen))
+				}
+			}
+			r.unlisted = func(key string) *candidate {
+				if s := first(arrived.all, func(s *schema.Element) bool { return a.renameKey(h, s) == key }); s != nil {
+					return a.renaming(h, s, a.likeness(h, s, false))
+				}
+				return nil
+			}
+		}
+		if h.Kind == schema.KindColumn {
+			r.candidates = append(r.candidates, a.moves(h)...)
+		}
+		riddles = append(riddles, r)
+	}
+	return riddles
+}
+
+// departure is the riddle of an element that is gone, with no candidates yet.
+func (a *asker) departure(h *schema.Element) *riddle {
+	subject := a.log.Describe(h)
+	return &riddle{
+		Question: Question{ID: idOf("rename", a.log.Catalog, h), Kind: "rename", Subject: subject, Prompt: "What became of " + subject + "?"},
+		subject:  h, side: &a.log,
+		fallback: Choice{
+			Key: chooseDropAdd, Label: "Dropped; what is new starts empty", Loses: lossOf(a.log.Catalog, h),
+			Ops: []string{ops.Dropping(h).About().Kind + " " + a.log.PathOf(h)},
+		},
+	}
+}
+
+// newName names a source's element from where a log's stands: with its schema only if that is another.
+func (a *asker) newName(h, s *schema.Element) string {
+	if s.Kind == schema.KindSchema || a.sameID(h.Parent, s.Parent) {
+		return ops.Scope{Catalog: a.source.Catalog, Schema: s.Parent}.Spell(s.ID)
+	}
+	return ops.Scope{Catalog: a.source.Catalog}.Spell(s.ID)
+}
+
+func (a *asker) renameKey(h, s *schema.Element) string { return "rename:" + a.newName(h, s) }
+
+func (a *asker) renaming(h, s *schema.Element, seen evidence) *candidate {
+	c := seen.candidate(a.renameKey(h, s), "Renamed to "+a.newName(h, s))
+	c.becomes, c.Keeps, c.take = []*schema.Element{s}, lossOf(a.log.Catalog, h), func() { a.pair(h, s) }
+	path := a.log.PathOf(h)
+	if h.Name != s.Name {
+		c.Ops = append(c.Ops, ops.Renaming(h, s.Name).About().Kind+" "+path+" → "+s.Name)
+	} else {
+		c.Label = strings.Replace(c.Label, "Renamed", "Moved", 1)
+	}
+	if a.moved(h, s) {
+		c.Ops = append(c.Ops, "SetSchema "+path+" → "+a.source.SchemaOf(s.ID).Name)
+	}
+	if h.Kind == schema.KindColumn && !a.sameType(h.Column().Type, s.Column().Type) {
+		c.Ops = append(c.Ops, "CastColumn "+a.source.PathOf(s)+" → "+s.Column().Type.Text)
+	}
+	if h.Kind == schema.KindEnumValue {
+		c.Keeps = "the rows that hold " + h.Name + ", as " + s.Name
+	}
+	return c
+}

@@ -1,0 +1,34 @@
+package drift
+
+import (
+	"cmp"
+
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// TakeBack appends an op's inverse. An op that a log can hold goes in as it is, since it may move rows. Any other
+// brings dropped ids back, so it runs on a trial catalog, and the log converges on that under new ids.
+func TakeBack(author *history.Author, inverse []ops.Op) error {
+	trial := ops.NewTx(author.Catalog.Clone(), author.Engine)
+	var inLog map[schema.ID]schema.ID
+	for _, op := range inverse {
+		if _, err := trial.Replay(op); err != nil {
+			return err
+		}
+		if _, unknown := ops.New(op.About().Kind); unknown == nil {
+			if _, err := author.Append(ops.Rebind(op, func(id schema.ID) schema.ID { return cmp.Or(inLog[id], id) })); err != nil {
+				return err
+			}
+			continue
+		}
+		m := newComparison(author.Catalog, trial.Catalog, Options{ByID: true})
+		m.match(nil)
+		if err := converge(author, m, m.survey()); err != nil {
+			return err
+		}
+		inLog = m.source.partner
+	}
+	return nil
+}

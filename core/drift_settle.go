@@ -1,0 +1,63 @@
+package core
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/pgsql"
+)
+
+const settleTimeout = 10 * time.Second
+
+// settleOn returns a judge of spellings that asks a server once about each. Doubts are rare and a source
+// outlives its connection, so each takes one of its own.
+func settleOn(config *pgx.ConnConfig) func(drift.Doubt) (same, known bool) {
+	var lock sync.Mutex
+	var unreachable bool
+	verdicts := map[drift.Doubt][2]bool{}
+	return func(doubt drift.Doubt) (same, known bool) {
+		lock.Lock()
+		defer lock.Unlock()
+		if verdict, asked := verdicts[doubt]; asked || unreachable {
+			return verdict[0], verdict[1]
+		}
+		ctx, stop := context.WithTimeout(context.Background(), settleTimeout)
+		defer stop()
+		conn, err := pgx.ConnectConfig(ctx, config)
+		if unreachable = err != nil; unreachable {
+			return false, false // it stays a question
+		}
+		defer conn.Close(ctx) //nolint:errcheck // nothing was written
+		same, known = askServer(ctx, conn, doubt)
+		verdicts[doubt] = [2]bool{same, known}
+		return same, known
+	}
+}
+
+func askServer(ctx context.Context, conn *pgx.Conn, doubt drift.Doubt) (same, known bool) {
+	rows := "pg_catalog.unnest(NULL::" + doubt.Table + "[])"
+	var err error
+	inQuery := func(before, after string) {
+		same, err = inspect.SameQuery(ctx, conn, before+doubt.Log+after, before+doubt.Source+after)
+	}
+	switch clause := doubt.Clause; {
+	case clause == pgsql.Query:
+		inQuery("", "")
+	case clause == pgsql.Default && doubt.Type != "":
+		inQuery("SELECT (", ")::"+doubt.Type)
+	case clause == pgsql.RowExpr, clause == pgsql.PolicyExpr:
+		same, err = inspect.SameExpression(ctx, conn, doubt.Table, doubt.Log, doubt.Source)
+	case clause == pgsql.TriggerWhen:
+		inQuery("SELECT (", ") FROM "+rows+" AS old, "+rows+" AS new")
+	case clause == pgsql.IndexKeys:
+		inQuery("SELECT FROM "+rows+" AS subject ORDER BY ", "")
+	default:
+		return false, false
+	}
+	return same, err == nil
+}

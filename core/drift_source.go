@@ -1,0 +1,148 @@
+package core
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
+)
+
+// Source is a file, folder or database as it was read, to compare logs with. It never changes.
+type Source struct {
+	// Name is as the user gave it, less any password.
+	Name       string
+	Catalog    *schema.Catalog
+	Advisories []diag.Advisory
+
+	// options are those that follow from the source; DriftOptions adds the project's.
+	options drift.Options
+}
+
+// ReadSource reads a file, a folder, "-", a URL or a target for the selected schemas.
+func (d *Draft) ReadSource(ctx context.Context, name string) (*Source, error) {
+	connection, live, err := d.connectionOf(name)
+	if err != nil {
+		return nil, err
+	}
+	if !live {
+		return d.readFiles(ctx, name)
+	}
+	conn, err := inspect.Connect(ctx, connection)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(context.WithoutCancel(ctx)) //nolint:errcheck // nothing was written
+	return d.ReadDatabase(ctx, name, conn)
+}
+
+// connectionOf tells a database from a path. A target's name wins over a folder's, which can be given as ./name.
+func (d *Draft) connectionOf(name string) (connection string, live bool, err error) {
+	if inspect.IsURL(name) {
+		return name, true, nil
+	}
+	if target, found := d.config.Targets[name]; found {
+		connection, err = target.Connection()
+		return connection, true, err
+	}
+	if _, missing := os.Stat(d.absolute(name)); missing != nil && name != "-" {
+		if hint := text.Suggest(name, d.config.TargetNames(), ""); hint != "" {
+			return "", false, diag.Refuse(text.NotFound, "there is no file, folder or target %s", name).WithHint("%s", hint)
+		}
+	}
+	return "", false, nil
+}
+
+func (d *Draft) readFiles(ctx context.Context, name string) (*Source, error) {
+	go d.History() // replayed while the source is read
+	files, err := ingest.Read(d.options.Dir, name)
+	if err != nil {
+		return nil, err
+	}
+	source := &Source{Name: name}
+	source.options.Dumped = slices.ContainsFunc(files, func(file ingest.Source) bool {
+		return strings.Contains(file.Text[:min(len(file.Text), 200)], "-- PostgreSQL database dump")
+	})
+	if source.options.LeavesOut, err = d.BelongsToModels(ctx, nil); err != nil {
+		return nil, err
+	}
+	return source, d.ingestSource(ctx, source, files, d.engine())
+}
+
+// ReadDatabase is ReadSource on a connection that is open already. The source does not keep it.
+func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (*Source, error) {
+	go d.History()
+	live, err := inspect.Read(ctx, conn, inspect.Options{Owners: d.namesOwners()})
+	if err != nil {
+		return nil, err
+	}
+	source := &Source{Name: text.Redact(name), Advisories: live.Advisories}
+	source.options = drift.Options{Dumped: true, Engine: min(live.Engine, d.engine()), Settle: settleOn(conn.Config())}
+	if source.options.LeavesOut, err = d.BelongsToModels(ctx, conn); err != nil {
+		return nil, err
+	}
+	return source, d.ingestSource(ctx, source, []ingest.Source{{Name: inspect.Describe(conn), Text: live.DDL}}, live.Engine)
+}
+
+// namesOwners looks at the logs' text, so that the server need not wait for their replay.
+func (d *Draft) namesOwners() bool {
+	return slices.ContainsFunc(d.logs, func(file *logFile) bool { return strings.Contains(file.text, "\nSetOwner(") })
+}
+
+func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest.Source, engine int) (err error) {
+	options := ingest.Options{Engine: engine, Only: !d.all}
+	if !d.all {
+		if options.Home, err = d.selectedSchemaName(); err != nil {
+			return err
+		}
+	}
+	var report *ingest.Report
+	if d.all || len(d.logs) == 1 {
+		source.Catalog, report, err = ingest.Catalog(ctx, files, options)
+	} else {
+		author := d.besideOtherSchemas(options.Home)
+		author.Engine = engine
+		source.Catalog = author.Catalog
+		report, err = ingest.Import(ctx, author, files, options)
+	}
+	if err == nil {
+		source.Advisories = append(source.Advisories, report.Advisories...)
+	}
+	return err
+}
+
+// selectedSchemaName is the schema's name in the database, which a RenameSchema parts from its name in the registry.
+func (d *Draft) selectedSchemaName() (string, error) {
+	selected, err := d.Schema()
+	if err != nil {
+		return "", err
+	}
+	if file, err := d.logFile(selected.Name); err == nil && selected.Name == schema.Public && !d.Direct() && !strings.Contains(file.text, "\nRenameSchema(") {
+		return selected.Name, nil // known without waiting for the replay
+	}
+	h := d.History()
+	if root := h.Catalog.Last(h.Root(d.indexOf(selected.Name))); root != nil {
+		return root.Name, nil
+	}
+	return selected.Name, nil
+}
+
+// besideOtherSchemas returns an author whose catalog has all but one schema, for references into the others to bind.
+func (d *Draft) besideOtherSchemas(name string) *history.Author {
+	author := d.History().Author()
+	if home := author.Catalog.FindSchema(name); home != nil {
+		for _, e := range slices.Backward(slices.AppendSeq([]*schema.Element{home}, author.Catalog.Tree(home.ID))) {
+			author.Catalog.Delete(e.ID)
+		}
+	}
+	return author
+}
