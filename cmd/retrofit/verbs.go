@@ -22,6 +22,7 @@ var verbs = []struct {
 	{"op", opUnsealVerb},
 	{"op", opTruncateVerb},
 	{"", statusVerb},
+	{"", importVerb},
 	{"", validateVerb},
 	{"", reconcileVerb},
 	{"", logVerb},

@@ -26,7 +26,11 @@ const (
 const NewestEngine = 18
 
 // Source is SQL that runs in one session.
-type Source struct{ Name, Text string }
+type Source struct {
+	Name, Text string
+	// Live marks the DDL that spells a server's catalog.
+	Live bool
+}
 
 // Data is a statement that changes rows, not the schema.
 type Data struct {

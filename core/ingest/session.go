@@ -38,10 +38,9 @@ type savepoint struct {
 }
 
 func (im *importer) startSession(source Source) {
-	head := source.Text[:min(len(source.Text), 400)]
 	start := im.startingSettings()
 	im.session = session{
-		file: source.Name, fromDump: strings.Contains(head, "-- PostgreSQL database dump"),
+		file: source.Name, fromDump: source.Live || source.IsDump(),
 		settings: start, lasting: start, temporary: map[string]bool{}, tempBodies: map[string]string{},
 	}
 	if im.Observer != nil {

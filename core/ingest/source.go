@@ -3,6 +3,9 @@ package ingest
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"example.com/retrofit/core/text"
 )
@@ -17,7 +20,7 @@ func Read(dir string, paths ...string) ([]Source, error) {
 			if err != nil {
 				return nil, err
 			}
-			sources = append(sources, Source{"standard input", upPart(content)})
+			sources = append(sources, Source{Name: "standard input", Text: upPart(content)})
 			continue
 		}
 		path, files := name, []string{""}
@@ -34,8 +37,25 @@ func Read(dir string, paths ...string) ([]Source, error) {
 			if err != nil {
 				return nil, err
 			}
-			sources = append(sources, Source{filepath.Join(name, file), upPart(content)})
+			sources = append(sources, Source{Name: filepath.Join(name, file), Text: upPart(content)})
 		}
 	}
 	return sources, nil
+}
+
+var dumpVersion = regexp.MustCompile(`-- Dumped from database version (\d+)`)
+
+func (s Source) head() string { return s.Text[:min(len(s.Text), 400)] }
+
+// IsDump reports whether pg_dump wrote the source.
+func (s Source) IsDump() bool { return strings.Contains(s.head(), "-- PostgreSQL database dump") }
+
+// DumpedFrom returns the major version of the server that a dump is of, and 0 for another source.
+func (s Source) DumpedFrom() int {
+	match := dumpVersion.FindStringSubmatch(s.head())
+	if match == nil {
+		return 0
+	}
+	version, _ := strconv.Atoi(match[1]) // too many digits give the greatest number
+	return version
 }

@@ -1,0 +1,194 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/schema"
+)
+
+// ImportRequest says what to import, and how.
+type ImportRequest struct {
+	// Sources are files, folders, "-" and URLs.
+	Sources []string
+	// Observe runs the sources on a throwaway server, where a statement cannot be read.
+	Observe bool
+	// Force replaces the selected oplogs, in place of appending to them.
+	Force              bool
+	AllowSealedRewrite []string
+	Purpose, Label     string
+	// Progress is told, now and then, which source is being read and how many of all the bytes are done.
+	Progress func(source string, done, total int)
+}
+
+// imported is the sources of an import, read once however often the decision is applied.
+type imported struct {
+	sources []ingest.Source
+	// engine is the version of the server among them, if there is one.
+	engine     int
+	advisories []diag.Advisory
+}
+
+// Import records the DDL of some sources as ops, and sets their DML aside. It takes all of them or nothing.
+func (d *Draft) Import(ctx context.Context, request ImportRequest) (*Draft, error) {
+	read, err := d.readImported(ctx, request.Sources)
+	if err != nil {
+		return nil, err
+	}
+	attempt := func(engine int) (*Draft, error) {
+		return d.Decide(Decision{Command: request.command(), Apply: func(e *Edit) error { return e.importAll(ctx, request, read, engine) }})
+	}
+	next, err := attempt(read.engine)
+	if diag.Is(err, ops.RuleEngine) && len(d.logs) == 0 && read.engine == 0 {
+		return attempt(ingest.NewestEngine)
+	}
+	return next, err
+}
+
+func (r ImportRequest) command() []string {
+	words := append([]string{"import"}, r.Sources...)
+	for _, flag := range []struct {
+		given bool
+		word  string
+	}{{r.Observe, "--observe"}, {r.Force, "--force"}, {r.Purpose != "", "--purpose=" + r.Purpose}, {r.Label != "", "--label=" + r.Label}} {
+		if flag.given {
+			words = append(words, flag.word)
+		}
+	}
+	for _, seal := range r.AllowSealedRewrite {
+		words = append(words, reconcile.AllowSealedRewrite+"="+seal)
+	}
+	return words
+}
+
+func (d *Draft) readImported(ctx context.Context, names []string) (*imported, error) {
+	read := &imported{}
+	for _, name := range names {
+		if inspect.IsURL(name) {
+			if err := read.database(ctx, name); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		sources, err := ingest.Read(d.options.Dir, name)
+		if err != nil {
+			return nil, err
+		}
+		read.sources = append(read.sources, sources...)
+	}
+	for _, source := range read.sources {
+		if source.DumpedFrom() > history.DefaultEngine {
+			read.engine = ingest.NewestEngine
+		}
+	}
+	return read, nil
+}
+
+func (read *imported) database(ctx context.Context, url string) error {
+	conn, err := inspect.Connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	live, err := inspect.Read(ctx, conn, inspect.Options{Owners: true})
+	if err != nil {
+		return err
+	}
+	read.sources = append(read.sources, ingest.Source{Name: inspect.Describe(conn), Text: live.DDL, Live: true})
+	read.engine, read.advisories = min(live.Engine, ingest.NewestEngine), append(read.advisories, live.Advisories...)
+	return nil
+}
+
+func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *imported, engine int) error {
+	if request.Force {
+		if err := e.startOver(request.AllowSealedRewrite); err != nil {
+			return err
+		}
+	}
+	options, err := e.importOptions()
+	if err != nil {
+		return err
+	}
+	options.Progress = request.Progress
+	var report *ingest.Report
+	err = e.Append(func(author *history.Author) (err error) {
+		if log, unregistered := e.Log(cmp.Or(e.name, schema.Public)); unregistered == nil {
+			author.Engine = log.Engine()
+		} else if len(e.logs) == 0 {
+			author.Engine = cmp.Or(engine, author.Engine)
+		}
+		author.KeepOrder = e.all
+		if report, err = ingest.Import(ctx, author, read.sources, options); err != nil || len(author.Catalog.Children(0, schema.KindSchema)) > 0 {
+			return err
+		}
+		_, err = author.Append(&ops.CreateSchema{Name: schema.Public})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	e.Advise(slices.Concat(read.advisories, report.Advisories)...)
+	return nil
+}
+
+// importOptions aims an import at the selected schemas, under the names that they have now.
+func (e *Edit) importOptions() (ingest.Options, error) {
+	h := e.History()
+	if e.all {
+		var options ingest.Options
+		for _, log := range h.Logs {
+			if len(log.Lines) == 0 {
+				options.Existing = append(options.Existing, log.Name)
+			}
+		}
+		return options, nil
+	}
+	options := ingest.Options{Home: e.name, Only: true}
+	log, err := e.LogIndex()
+	if err != nil && e.name != "" {
+		return options, nil //nolint:nilerr // a schema that was asked for by name is created
+	} else if err != nil {
+		return options, err
+	}
+	if root := h.Catalog.Get(h.Root(log)); root != nil {
+		options.Home = root.Name
+	} else {
+		options.Home = h.Logs[log].Name
+	}
+	return options, nil
+}
+
+// Growth is what a draft adds to one oplog.
+type Growth struct {
+	Schema string     `json:"schema"`
+	Path   string     `json:"path"`
+	Ops    int        `json:"ops"`
+	Head   oplog.OpID `json:"head"`
+}
+
+// Growth counts the ops that follow what each oplog keeps of its stored self. Logs that gain none are left out.
+func (d *Draft) Growth() []Growth {
+	var grown []Growth
+	for _, log := range d.History().Logs {
+		added := log.Lines
+		if at := d.stored.indexOf(log.Name); at >= 0 {
+			if stored, err := d.stored.logs[at].parse(); err == nil {
+				for kept := stored.Lines(); len(kept) > 0 && len(added) > 0 && kept[0].ID == added[0].ID; {
+					kept, added = kept[1:], added[1:]
+				}
+			}
+		}
+		if len(added) > 0 {
+			grown = append(grown, Growth{log.Name, log.File, len(added), added[len(added)-1].ID})
+		}
+	}
+	return grown
+}

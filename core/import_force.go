@@ -1,0 +1,75 @@
+package core
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/text"
+)
+
+// The codes of import --force.
+const (
+	LogReplaced diag.Code = "oplog-replaced"
+	LogsTied    diag.Code = "oplogs-tied"
+)
+
+// startOver empties the selected logs, and removes the data files that are anchored in them.
+func (e *Edit) startOver(attested []string) error {
+	selected, unregistered := e.Selected()
+	if unregistered != nil {
+		return nil //nolint:nilerr // there is nothing to replace
+	}
+	var logs []*oplog.Log
+	var seals []oplog.OpID
+	removed := map[string]bool{}
+	for _, schema := range selected {
+		log, err := e.Log(schema.Name)
+		if err != nil {
+			return err
+		}
+		for _, line := range log.Lines() {
+			if removed[line.ID.String()] = true; line.IsSeal() {
+				seals = append(seals, line.ID)
+			}
+		}
+		logs = append(logs, log)
+	}
+	consent, err := reconcile.ParseConsent(attested, logs...)
+	if err != nil {
+		return err
+	}
+	if refusal := consent.Check(seals); refusal != nil {
+		return refusal
+	}
+	for i, tied := range e.History().Linked(e.indexOf(selected[0].Name)) {
+		if other := e.logs[i].name; tied && !e.all && other != selected[0].Name {
+			return diag.Refuse(LogsTied, "the oplog of %s is tied to that of %s, which would be left with nothing to refer to", selected[0].Name, other).
+				WithHint("replace them together, with --all-schemas")
+		}
+	}
+	for i, schema := range selected {
+		e.SetLog(schema.Name, oplog.New(logs[i].Engine()))
+		e.Advise(diag.Note(LogReplaced, "the %s of %s are replaced", text.Count(logs[i].Len(), "op"), schema.Path))
+	}
+	return e.removeData(removed)
+}
+
+func (e *Edit) removeData(anchors map[string]bool) error {
+	paths, err := e.dataPaths()
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		content, err := e.files.Read(path)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(anchorSlot.FindAllStringSubmatch(content, -1), func(slot []string) bool { return anchors[slot[1]] }) {
+			e.RemoveFile(path)
+			e.Advise(diag.Warn(LogReplaced, "%s is removed, with the ops that anchored its records", path).WithHint("git still has it, if it was committed"))
+		}
+	}
+	return nil
+}
