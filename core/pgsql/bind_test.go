@@ -46,10 +46,11 @@ func TestRenderingKeepsWhatItNeedNotChange(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	for line, want := range map[string]string{
-		"check: /* why */ I > 0 -- because\n;":                            "i > 0",
-		"default: now() AT TIME ZONE 'utc'":                               "(now() AT TIME ZONE 'utc')",
-		"view: select name, -- who\n total from a, b":                     "select name, -- who\n total from public.a, public.b",
-		"view: SELECT email, name FROM a JOIN auth.users u ON u.uid = id": "SELECT email, name FROM public.a JOIN auth.users u ON u.uid = id",
+		"check: /* why */ I > 0 -- because\n;":                              "i > 0",
+		"view: SELECT 1 FROM (SELECT * FROM c JOIN auth.users USING (k)) s": "SELECT 1 FROM (SELECT * FROM public.c JOIN auth.users USING (k)) s",
+		"default: now() AT TIME ZONE 'utc'":                                 "(now() AT TIME ZONE 'utc')",
+		"view: select name, -- who\n total from a, b":                       "select name, -- who\n total from public.a, public.b",
+		"view: SELECT email, name FROM a JOIN auth.users u ON u.uid = id":   "SELECT email, name FROM public.a JOIN auth.users u ON u.uid = id",
 	} {
 		s := readSample(line)
 		if got := pgsql.Render(f.Catalog, f.bind(f.site(s), s.text)); got != want {

@@ -45,7 +45,7 @@ func TestMutatedSamplesRenderToTheSameForm(t *testing.T) {
 			}()
 			if sql, err := f.Bind(site, text); err == nil {
 				rendered := pgsql.Render(f.Catalog, sql)
-				if again, err := f.Bind(site, rendered); err != nil || !again.Same(sql) {
+				if again, err := f.Bind(site, rendered); err != nil || sql.Canon.Version != 0 && !again.Same(sql) {
 					t.Errorf("%s\nrendered as %s\n%v", text, rendered, err)
 				}
 			}

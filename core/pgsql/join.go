@@ -59,7 +59,7 @@ func (b *binding) showAs(name string, columns []*column, joined []*source) *sour
 func (b *binding) freezeNatural(natural int, left, right namespace) []string {
 	isRest := func(c *column) bool { return c.rest }
 	if slices.ContainsFunc(left.columns, isRest) || slices.ContainsFunc(right.columns, isRest) {
-		if b.formless = true; !b.Trusting {
+		if b.formless, b.scope.mergesUnknown = true, true; !b.Trusting {
 			b.fail(needsServer("the columns of a NATURAL JOIN").WithHint("name them with USING"))
 		}
 		return nil
@@ -104,6 +104,7 @@ func (b *binding) usingColumn(side namespace, name string) *column {
 		return c
 	}
 	if at := slices.IndexFunc(side.columns, func(c *column) bool { return c.rest }); at >= 0 {
+		b.scope.mergesUnknown = true
 		return b.unknownColumn(side.columns[at].source, name)
 	}
 	return &column{name: name, term: b.noColumn(Ident(name)+", named in USING,", side.columns)}

@@ -71,6 +71,8 @@ type scope struct {
 	own     *source
 	ctes    []*cte
 	windows map[string]*term
+	// mergesUnknown says that a join merges columns of an open source, so that * is not the sum of its parts.
+	mergesUnknown bool
 	// merged are the names of columns that a FULL JOIN merges, which have no qualifier.
 	merged []string
 }

@@ -100,6 +100,12 @@ func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
 	}
 	switch {
 	case !slices.ContainsFunc(columns, (*column).mayChange):
+	case len(names) == 1 && b.scope.mergesUnknown:
+		for _, c := range columns {
+			if c.id != 0 {
+				b.depend(c.id)
+			}
+		}
 	case at >= 0:
 		b.freeze(columns, b.span(form, at, end, 0))
 	default:
