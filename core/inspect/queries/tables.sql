@@ -13,7 +13,7 @@
                 FROM pg_depend
                 WHERE refclassid = 'pg_class'::regclass AND refobjid = a.attrelid AND refobjsubid = a.attnum AND classid = 'pg_class'::regclass AND deptype = 'i')
         END,
-        CASE WHEN n.conname <> r.relname || '_' || a.attname || '_not_null' AND n.conislocal THEN ' CONSTRAINT ' || quote_ident(n.conname) END,
+        CASE WHEN n.conname <> r.relname || '_' || a.attname || '_not_null' THEN ' CONSTRAINT ' || quote_ident(n.conname) END,
         CASE WHEN a.attnotnull THEN ' NOT NULL' END), ', ' ORDER BY a.attnum) AS columns
     FROM relation r
     JOIN pg_attribute a ON a.attrelid = r.oid AND a.attrelid >= 16384 AND a.attnum > 0 AND NOT a.attisdropped AND (a.attislocal OR r.relispartition)
