@@ -2,8 +2,11 @@ package inspect
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"example.com/retrofit/core/text"
 )
 
 // Size is how big a table is, with its partitions and indexes.
@@ -42,4 +45,13 @@ func inSnapshot(ctx context.Context, conn *pgx.Conn, work func() error) error {
 	}
 	defer func() { _, _ = conn.Exec(ctx, "ROLLBACK") }()
 	return work()
+}
+
+// String gives the size as people read it, such as "about 1200 rows, 88 KiB".
+func (s Size) String() string {
+	bytes, units := float64(s.Bytes)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
+	for ; bytes >= 1024 && len(units) > 1; units = units[1:] {
+		bytes /= 1024
+	}
+	return fmt.Sprintf("about %s, %.0f %s", text.Count(int(s.Rows), "row"), bytes, units[0])
 }

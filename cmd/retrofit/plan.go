@@ -1,0 +1,119 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
+)
+
+func planVerb(c *cli) *cobra.Command {
+	var options core.PlanOptions
+	var selectors []string
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Show where a target stands, its pending steps and its models' decisions",
+		Long: "Reads a target's catalog, finds its place in each oplog, and shows what a migration and a build would do. It writes nothing.\n" +
+			"Exits 2 when the target has drifted or a model is blocked.",
+		Example:     "  retrofit plan\n  retrofit plan --as prod --as json",
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{takesTarget: "yes"},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := refuseEmpty(cmd, "target"); err != nil {
+				return err
+			}
+			d, err := c.openProject(cmd)
+			if err != nil {
+				return err
+			}
+			if c.schema == "" && c.file == "" {
+				d = d.SelectAll()
+			}
+			options.As = c.asTarget
+			plan, err := d.PlanTarget(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			models, err := d.PlanModels(cmd.Context(), options.Target, options.As, selectors)
+			if err != nil {
+				return err
+			}
+			c.printStandings(plan)
+			if err := plan.Refusal(); err != nil {
+				return err
+			}
+			c.printPending(plan)
+			c.printModelPlan(models)
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Target, "target", "", "connect to this `target` rather than the default")
+	flags.StringArrayVar(&options.From, "from", nil, "the `opid` that the target stands at, where its catalog cannot tell; one for each schema")
+	flags.BoolVar(&options.Online, "online", false, "show the forms that let reads and writes go on")
+	c.selectFlag(cmd, &selectors)
+	return cmd
+}
+
+func (c *cli) printStandings(plan *core.TargetPlan) {
+	c.out.set("target", plan.Target)
+	c.out.set("connection", plan.Through)
+	if plan.Database == "" {
+		c.out.line("plan for %s, read-only through the connection of %s", plan.Target, plan.Through)
+	} else {
+		c.out.line("plan for %s, read-only through the connection of %s (%s)", plan.Target, plan.Through, plan.Database)
+	}
+	for _, s := range plan.Standings {
+		c.out.record("position", s)
+		switch {
+		case s.Ambiguous():
+			c.out.line("%s: fits %d points", s.Schema, len(s.Fits))
+		case len(s.Differences) > 0:
+			c.out.line("%s: drifted; nearest to %s, with %s after it. The target has:", s.Schema, s.At, text.Count(s.Pending, "op"))
+		case s.Pending == 0:
+			c.out.line("%s: up to date, at %s", s.Schema, s.At)
+		default:
+			c.out.line("%s: at %s, with %s pending", s.Schema, s.At, text.Count(s.Pending, "op"))
+		}
+		for _, fit := range s.Fits {
+			c.out.line("  %s", fit)
+		}
+		for _, difference := range s.Differences {
+			c.out.line("  %s", difference)
+		}
+	}
+	c.out.advise(plan.Advisories...)
+	if plan.Drifted() {
+		c.out.needsAttention()
+	}
+}
+
+func (c *cli) printPending(plan *core.TargetPlan) {
+	steps := plan.Script.Steps
+	c.out.set("steps", len(steps))
+	c.out.advise(plan.Script.Advisories...)
+	var tables [][]string
+	seen := map[schema.ID]bool{}
+	for _, step := range steps {
+		record := struct {
+			emit.Step
+			Size *inspect.Size `json:"size,omitempty"`
+		}{Step: step}
+		if size, known := plan.Sizes[step.TableID]; known {
+			if record.Size = &size; !seen[step.TableID] {
+				seen[step.TableID], tables = true, append(tables, []string{"", step.Table, size.String()})
+			}
+		}
+		c.out.record("step", record)
+	}
+	if len(steps) > 0 {
+		c.out.sql("\n" + emit.StepsText(steps) + "\n")
+	}
+	if len(tables) > 0 {
+		c.out.line("tables that the steps touch:")
+		c.out.table(tables)
+	}
+}

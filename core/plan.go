@@ -1,0 +1,222 @@
+package core
+
+import (
+	"context"
+
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/position"
+	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/schema"
+)
+
+// The codes of plan.
+const (
+	PositionAmbiguous diag.Code = "position-ambiguous"
+	TargetDrifted     diag.Code = "target-drifted"
+	EngineOlder       diag.Code = "server-older-than-engine"
+)
+
+// PlanOptions are plan's --target, --as, --from and --online.
+type PlanOptions struct {
+	Target, As string
+	From       []string
+	Online     bool
+}
+
+// TargetPlan is where a target stands in the selected logs, and what it has yet to run.
+type TargetPlan struct {
+	// Target was inspected through the connection of the target Through, which leads to Database.
+	Target, Through, Database string
+	Standings                 []Standing
+	History                   *history.History
+	// Window and Script are the pending ops and their steps. Script is nil while any standing is Ambiguous.
+	Window emit.Window
+	Script *emit.Script
+	// Sizes are those of the tables that the window changes, as the target has them now.
+	Sizes      map[schema.ID]inspect.Size
+	Advisories []diag.Advisory
+}
+
+// Standing is a target's place in one log.
+type Standing struct {
+	Schema string `json:"schema"`
+	// At is the point that the target stands at or, if it has Differences, the nearest.
+	At          Point              `json:"at"`
+	Pending     int                `json:"pending"`
+	Differences []drift.Difference `json:"differences,omitempty"`
+	// Fits lists the points that the catalog cannot tell apart, if there are several.
+	Fits []Point `json:"fits,omitempty"`
+}
+
+// Point is the place in a log after its first Ops ops, of which Op is the last.
+type Point struct {
+	Ops   int        `json:"ops"`
+	Op    oplog.OpID `json:"op"`
+	Title string     `json:"title"`
+}
+
+func (p Point) String() string { return p.Op.String() + " (" + p.Title + ")" }
+
+// Ambiguous reports whether the user must say where the target stands.
+func (s Standing) Ambiguous() bool { return len(s.Fits) > 1 }
+
+// PlanTarget places a target in each selected log from its catalog alone. It writes nothing.
+func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPlan, error) {
+	planned, through, err := d.Viewpoint(options.Target, options.As)
+	if err != nil {
+		return nil, err
+	}
+	plan := &TargetPlan{Target: planned.Name, Through: through.Name, Script: &emit.Script{}}
+	if len(d.config.Schemas) == 0 {
+		plan.History = d.History()
+		return plan, nil
+	}
+	if plan.History, err = d.Clean(); err != nil {
+		return nil, err
+	}
+	selected, _ := d.Selected() // Clean has checked it
+	from, err := d.positions(selected, options.From)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := connector(through)(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	plan.Database = inspect.Describe(conn)
+	if err := d.stand(ctx, conn, plan, selected, from); err != nil {
+		return nil, err
+	}
+	if plan.Refusal() != nil {
+		plan.Script = nil
+		return plan, nil
+	}
+	if plan.Script, err = d.MigrateWindow(plan.History, plan.Window, MigrateOptions{Online: options.Online}); err != nil {
+		return nil, err
+	}
+	plan.Advisories = append(plan.Advisories, d.ModelWarnings(plan.firstPending())...)
+	plan.Sizes, err = plan.measure(ctx, conn)
+	return plan, err
+}
+
+// stand fills in the plan's standings and window. from holds the points that the user gave.
+func (d *Draft) stand(ctx context.Context, conn *pgx.Conn, plan *TargetPlan, selected []project.Schema, from map[string]int) error {
+	source, options, err := d.readLive(ctx, conn)
+	if err != nil {
+		return err
+	}
+	plan.Advisories = source.Advisories
+	h := plan.History
+	migrate := func(window emit.Window) (*emit.Script, error) { return d.MigrateWindow(h, window, MigrateOptions{}) }
+	var spans []emit.Span
+	for _, s := range selected {
+		search := position.Search{History: h, Log: d.indexOf(s.Name), Target: source.Catalog}
+		var found position.Found
+		if ops, given := from[s.Name]; given {
+			found = search.At(ops, options)
+		} else if found, err = search.Locate(ctx, options, migrate); err != nil {
+			return err
+		}
+		log := h.Logs[search.Log]
+		standing := Standing{Schema: s.Name, At: pointOf(h, log, found.Nearest), Differences: found.Differences}
+		for _, fit := range found.Fits {
+			if standing.At = pointOf(h, log, fit); len(found.Fits) > 1 {
+				standing.Fits = append(standing.Fits, standing.At)
+			}
+		}
+		standing.Pending = len(log.Lines) - standing.At.Ops
+		plan.Standings = append(plan.Standings, standing)
+		spans = append(spans, emit.Span{Log: search.Log, From: standing.At.Ops, To: len(log.Lines)})
+		plan.warn(standing, log.Engine, inspect.Engine(conn))
+	}
+	plan.Window = emit.WindowOf(h, spans...)
+	return nil
+}
+
+func pointOf(h *history.History, log history.Log, ops int) Point {
+	if ops == 0 {
+		return Point{Title: "empty"}
+	}
+	id := log.Lines[ops-1].ID
+	at, _ := h.Find(id)
+	return Point{ops, id, h.Title(at)}
+}
+
+func (p *TargetPlan) warn(s Standing, logEngine, serverEngine int) {
+	if len(s.Differences) > 0 {
+		p.Advisories = append(p.Advisories,
+			diag.Warn(TargetDrifted, "%s differs from %s at %s, so the steps from there may fail or miss something", p.Target, s.Schema, s.At).
+				WithHint("change the database back, or record its changes: retrofit drift %s --schema %s --dry-run", p.Target, s.Schema))
+	}
+	if serverEngine < logEngine && s.Pending > 0 {
+		p.Advisories = append(p.Advisories,
+			diag.Note(EngineOlder, "%s runs PostgreSQL %d, and the SQL for %s is written for %d", p.Target, serverEngine, s.Schema, logEngine).
+				WithHint("retrofit schema engine %d --schema %s", serverEngine, s.Schema))
+	}
+}
+
+// Refusal asks for --from if the target fits several points of a log, and is nil otherwise.
+func (p *TargetPlan) Refusal() error {
+	for _, s := range p.Standings {
+		if !s.Ambiguous() {
+			continue
+		}
+		points := make([]string, len(s.Fits))
+		for i, fit := range s.Fits {
+			points[i] = fit.String()
+		}
+		return diag.Refuse(PositionAmbiguous, "%s fits %d points of %s, between which ops change rows and leave no trace in the catalog: %s",
+			p.Target, len(points), s.Schema, strings.Join(points, ", ")).WithHint("say which it stands at: add --from OPID")
+	}
+	return nil
+}
+
+// Drifted reports whether the target differs from every point of some log.
+func (p *TargetPlan) Drifted() bool {
+	for _, s := range p.Standings {
+		if len(s.Differences) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *TargetPlan) firstPending() int {
+	if len(p.Window) == 0 {
+		return len(p.History.Entries)
+	}
+	return p.Window[0]
+}
+
+// measure finds the tables of the pending steps under the names that they have before the window.
+func (p *TargetPlan) measure(ctx context.Context, conn *pgx.Conn) (map[schema.ID]inspect.Size, error) {
+	sizes, ids := map[schema.ID]inspect.Size{}, map[string]schema.ID{}
+	if len(p.Window) == 0 {
+		return sizes, nil
+	}
+	before := p.History.CursorAt(p.Window[0]).Seek(p.Window[0])
+	var names []string
+	for _, step := range p.Script.Steps {
+		if e := before.Get(step.TableID); e != nil && e.Kind != schema.KindView {
+			if name := pgsql.Name(before, e.ID); ids[name] == 0 {
+				ids[name], names = e.ID, append(names, name)
+			}
+		}
+	}
+	byName, err := inspect.Sizes(ctx, conn, names)
+	for name, size := range byName {
+		sizes[ids[name]] = size
+	}
+	return sizes, err
+}

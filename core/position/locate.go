@@ -1,0 +1,119 @@
+package position
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/schema"
+)
+
+// maxTries bounds the full comparisons spent on a database that fits no point.
+const maxTries = 200
+
+// Found is where a database stands. Each point is a count of the log's own ops.
+type Found struct {
+	// Fits are the points whose schema the database has, earliest first. Only those that
+	// would need different migrations are told apart.
+	Fits []int
+	// Nearest and Differences are set when no point fits.
+	Nearest     int
+	Differences []drift.Difference
+}
+
+// Locate shortlists points by their structure and confirms them with drift's comparison.
+// migrate gives the steps of a window, data records included.
+func (s Search) Locate(ctx context.Context, options drift.Options, migrate func(emit.Window) (*emit.Script, error)) (Found, error) {
+	options.Schemas = s.SchemaNames()
+	shortlist := slices.DeleteFunc(s.shortlist(options), func(c candidate) bool { return s.splitsScript(c.count) })
+	var found Found
+	if len(shortlist) == 0 {
+		return found, nil
+	}
+	cursor := s.History.CursorAt(shortlist[0].count)
+	for i, c := range shortlist {
+		// Points that fit have one schema, and so one distance.
+		if len(found.Fits) > 0 && c.detail > shortlist[i-1].detail || len(found.Fits) == 0 && i == maxTries {
+			break
+		}
+		if err := ctx.Err(); err != nil {
+			return found, err
+		}
+		differences := drift.Differences(cursor.Seek(c.count), s.Target, options)
+		if len(differences) == 0 {
+			found.Fits = append(found.Fits, s.ownOps(c.count))
+		} else if i == 0 || len(differences) < len(found.Differences) {
+			found.Nearest, found.Differences = s.ownOps(c.count), differences
+		}
+	}
+	if len(found.Fits) == 0 {
+		return found, nil
+	}
+	slices.Sort(found.Fits)
+	var distinct []int
+	for i, fit := range found.Fits {
+		if i+1 == len(found.Fits) || s.matters(emit.WindowOf(s.History, emit.Span{Log: s.Log, From: fit, To: found.Fits[i+1]}), migrate) {
+			distinct = append(distinct, fit)
+		}
+	}
+	return Found{Fits: distinct}, nil
+}
+
+// At is Locate for a database that is said to stand after so many of the log's ops.
+func (s Search) At(ops int, options drift.Options) Found {
+	options.Schemas = s.SchemaNames()
+	count := 0
+	if ops > 0 {
+		count = 1 + slices.IndexFunc(s.History.Entries, func(e history.Entry) bool { return e.Log == s.Log && e.Position == ops-1 })
+	}
+	if differences := drift.Differences(s.History.CursorAt(count).Seek(count), s.Target, options); len(differences) > 0 {
+		return Found{Nearest: ops, Differences: differences}
+	}
+	return Found{Fits: []int{ops}}
+}
+
+// splitsScript reports whether a point lies between a raw script and the last of its effects, where no database stands.
+func (s Search) splitsScript(count int) bool {
+	return count < len(s.History.Entries) && s.History.Entries[count].EffectOf != 0
+}
+
+func (s Search) ownOps(count int) int {
+	if count == 0 {
+		return 0
+	}
+	return s.History.Entries[count-1].Position + 1
+}
+
+// matters reports whether a window that leaves the catalog as it found it does anything to rows.
+func (s Search) matters(window emit.Window, migrate func(emit.Window) (*emit.Script, error)) bool {
+	script, err := migrate(window)
+	if err != nil {
+		return true
+	}
+	h := s.History
+	born := map[schema.ID]bool{}
+	for _, i := range window {
+		for _, change := range h.Entries[i].Changes {
+			before, after := change.Before, cmp.Or(change.After, &schema.Element{})
+			if before == nil {
+				born[after.ID] = true
+			} else if !born[before.ID] && holdsRows(before) && (before.Name != after.Name || before.Parent != after.Parent) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(script.Steps, func(step emit.Step) bool {
+		at, isOp := h.Find(step.Op)
+		return !isOp || len(h.Entries[at].Changes) == 0 || step.Rewrites && !born[step.TableID]
+	})
+}
+
+func holdsRows(e *schema.Element) bool {
+	if e.Kind == schema.KindColumn {
+		return !e.Column().Type.IsZero() // a view's has no type
+	}
+	return e.Kind.Is(schema.KindTable | schema.KindSequence | schema.KindEnumValue)
+}
