@@ -91,12 +91,12 @@ func (v *sqlValue) decode(stored oplog.Value) (err error) {
 
 func encodeRef(r schema.Ref) oplog.Value {
 	at, length := Given(int64(r.At)), Given(int64(r.Len))
-	return record((*choiceValue)(&r.Form), &at, &length, (*idValue)(&r.Target), (*idValue)(&r.Via), (*textValue)(&r.Text))
+	return record((*choiceValue)(&r.Form), &at, &length, (*idValue)(&r.Target), (*textValue)(&r.Text))
 }
 
 func (v *sqlValue) decodeRef(r *schema.Ref, stored oplog.Value) error {
 	var at, length Number
-	if err := decodeRecord(stored, (*choiceValue)(&r.Form), &at, &length, (*idValue)(&r.Target), (*idValue)(&r.Via), (*textValue)(&r.Text)); err != nil {
+	if err := decodeRecord(stored, (*choiceValue)(&r.Form), &at, &length, (*idValue)(&r.Target), (*textValue)(&r.Text)); err != nil {
 		return err
 	}
 	if at.Value < 0 || length.Value < 0 || length.Value > int64(len(v.Text))-at.Value {

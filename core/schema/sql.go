@@ -21,8 +21,6 @@ type Ref struct {
 	Form    RefForm
 	At, Len int
 	Target  ID
-	// Via is the relation through which a column is reached.
-	Via ID
 	// Text is what else the form needs, such as an alias or an output name.
 	Text string
 }

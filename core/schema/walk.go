@@ -39,10 +39,7 @@ func (w *Walker) VisitSQL(s *SQL) {
 	if w.SQL != nil {
 		w.SQL(s)
 	}
-	each(w, &s.Refs, func(r *Ref) {
-		w.id(&r.Target)
-		w.id(&r.Via)
-	})
+	each(w, &s.Refs, func(r *Ref) { w.id(&r.Target) })
 	each(w, &s.Outputs, func(o *Output) {
 		w.id(&o.Source)
 		w.VisitType(&o.Type)
