@@ -1,9 +1,12 @@
 package core
 
 import (
+	"cmp"
 	"context"
 
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 
@@ -15,7 +18,6 @@ import (
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/position"
-	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"
 )
 
@@ -81,21 +83,26 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 		plan.History = d.History()
 		return plan, nil
 	}
-	if plan.History, err = d.Clean(); err != nil {
-		return nil, err
+	// The logs replay while the server reads its catalog; a refusal of theirs ends the wait for it.
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	clean := sync.OnceValues(d.Clean)
+	go func() {
+		if _, err := clean(); err != nil {
+			stop()
+		}
+	}()
+	var source *Source
+	conn, readErr := connector(through)(reading)
+	if readErr == nil {
+		defer conn.Close(ctx)
+		source, readErr = d.SelectAll().ReadDatabase(reading, through.Name, conn)
 	}
-	selected, _ := d.Selected() // Clean has checked it
-	from, err := d.positions(selected, options.From)
-	if err != nil {
-		return nil, err
+	if plan.History, err = clean(); err != nil || readErr != nil {
+		return nil, cmp.Or(err, readErr)
 	}
-	conn, err := connector(through)(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close(ctx)
-	plan.Database = inspect.Describe(conn)
-	if err := d.stand(ctx, conn, plan, selected, from); err != nil {
+	plan.Database, plan.Advisories = inspect.Describe(conn), source.Advisories
+	if err := d.stand(ctx, plan, source, options.From, inspect.Engine(conn)); err != nil {
 		return nil, err
 	}
 	if plan.Refusal() != nil {
@@ -110,20 +117,24 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 	return plan, err
 }
 
-// stand fills in the plan's standings and window. from holds the points that the user gave.
-func (d *Draft) stand(ctx context.Context, conn *pgx.Conn, plan *TargetPlan, selected []project.Schema, from map[string]int) error {
-	source, options, err := d.readLive(ctx, conn)
+// stand fills in the plan's standings and window. typed holds the opids that the user gave.
+func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typed []string, serverEngine int) error {
+	selected, _ := d.Selected() // Clean has checked it
+	from, err := d.positions(selected, typed)
 	if err != nil {
 		return err
 	}
-	plan.Advisories = source.Advisories
+	options, err := d.SelectAll().DriftOptions(source)
+	if err != nil {
+		return err
+	}
 	h := plan.History
 	migrate := func(window emit.Window) (*emit.Script, error) { return d.MigrateWindow(h, window, MigrateOptions{}) }
 	var spans []emit.Span
 	for _, s := range selected {
 		search := position.Search{History: h, Log: d.indexOf(s.Name), Target: source.Catalog}
 		var found position.Found
-		if ops, given := from[s.Name]; given {
+		if ops, given := from[s.Name]; given || slices.Contains(typed, noOp) {
 			found = search.At(ops, options)
 		} else if found, err = search.Locate(ctx, options, migrate); err != nil {
 			return err
@@ -138,7 +149,7 @@ func (d *Draft) stand(ctx context.Context, conn *pgx.Conn, plan *TargetPlan, sel
 		standing.Pending = len(log.Lines) - standing.At.Ops
 		plan.Standings = append(plan.Standings, standing)
 		spans = append(spans, emit.Span{Log: search.Log, From: standing.At.Ops, To: len(log.Lines)})
-		plan.warn(standing, log.Engine, inspect.Engine(conn))
+		plan.warn(standing, log.Engine, serverEngine)
 	}
 	plan.Window = emit.WindowOf(h, spans...)
 	return nil

@@ -35,6 +35,7 @@ var verbs = []struct {
 	{"schema", schemaScopeVerb},
 	{"", snapshotVerb},
 	{"", migrateVerb},
+	{"", planVerb},
 	{"", driftVerb},
 	{"", buildVerb},
 	{"", janitorVerb},
