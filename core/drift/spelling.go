@@ -81,7 +81,7 @@ func (m *comparison) plainlySame(ours, theirs schema.SQL) bool {
 		return true
 	}
 	return ours.Text == theirs.Text && slices.EqualFunc(ours.Refs, theirs.Refs, func(a, b schema.Ref) bool {
-		return a.Form == b.Form && a.At == b.At && a.Len == b.Len && a.Text == b.Text && m.sameID(a.Target, b.Target) && m.sameID(a.Via, b.Via)
+		return a.Form == b.Form && a.At == b.At && a.Len == b.Len && a.Text == b.Text && m.sameID(a.Target, b.Target)
 	})
 }
 
