@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -66,12 +67,12 @@ func (d *Draft) examine(schema project.Schema, allowForks bool) Validation {
 	v.describe(log, h)
 	for _, tangle := range log.Tangles() {
 		if allowForks && tangle.Code == oplog.CodeForked {
-			v.Advisories = append(v.Advisories, diag.Advisory{Level: diag.LevelWarning, Code: tangle.Code, Message: tangle.Message, Place: tangle.Place, Hint: tangle.Hint})
+			v.Advisories = append(v.Advisories, tail.Warning(tangle))
 		} else {
 			v.Problems = append(v.Problems, tangle)
 		}
 	}
-	if err := log.Verify(); err != nil {
+	if err := cmp.Or(log.Verify(), reconcile.VerifyBlocks(log)); err != nil {
 		v.Problems = append(v.Problems, diag.From(err))
 	}
 	v.addFaults(tail.Trial{History: h, Log: at}, 0)
@@ -88,15 +89,15 @@ func (v *Validation) examineBlocks(logs tail.Logs) {
 		if end < log.Len() && log.Lines()[end].Prev == log.Lines()[end-1].ID {
 			continue
 		}
-		chain := append(log.Ancestors(end-1), log.Lines()[end-1])
-		if err := log.VerifyChain(chain, log.Trunk()); err != nil {
-			v.Problems = append(v.Problems, diag.From(err))
-		}
-		v.addFaults(logs.Replay(chain), log.Trunk())
+		v.addFaults(logs.Replay(append(log.Ancestors(end-1), log.Lines()[end-1])), log.Trunk())
 	}
 	// Blocks that fork again share the ops before that.
 	seen := map[diag.Refusal]bool{}
-	v.Problems = slices.DeleteFunc(v.Problems, func(p *diag.Refusal) bool { defer func() { seen[*p] = true }(); return seen[*p] })
+	v.Problems = slices.DeleteFunc(v.Problems, func(p *diag.Refusal) bool {
+		repeated := seen[*p]
+		seen[*p] = true
+		return repeated
+	})
 }
 
 // maxExplained bounds the faults that are listed: finding what each collides with is a search of the log.

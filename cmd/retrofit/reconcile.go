@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -56,7 +57,7 @@ func reconcileVerb(c *cli) *cobra.Command {
 				c.out.remark("still to do: %s", left[0].Message)
 				c.out.set("remaining", len(left))
 			}
-			if d.LeftDirty() || request.Strictness == reconcile.Untangle && !result.Log().Linear() {
+			if d.LeftDirty() || request.Strictness == reconcile.Untangle && cmp.Or(result.Log().Check(), result.Log().Verify()) != nil {
 				c.out.needsAttention()
 			}
 			return nil

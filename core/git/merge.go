@@ -13,8 +13,8 @@ type Merge struct {
 func (f File) LastMerge() (merge Merge, fresh bool) {
 	parents := f.lines("rev-parse", "HEAD", "MERGE_HEAD", "--")
 	if fresh = len(parents) > 0; !fresh {
-		// History is simplified to the commits that differ from every parent, so a merge here joined two versions.
-		for i, line := range f.lines("rev-list", "--parents", "--max-count=16", "HEAD", "--", f.name()) {
+		// The full history has a merge that differs from either parent, even if its result is the other's file.
+		for i, line := range f.lines("rev-list", "--parents", "--full-history", "--max-count=16", "HEAD", "--", f.name()) {
 			if commits := strings.Fields(line); len(commits) > 2 {
 				parents, fresh = f.lines("rev-parse", commits[0]+"^1", commits[0]+"^2"), i == 0
 				break

@@ -22,6 +22,7 @@ func (r *run) drop() error {
 		}
 		ids = append(ids, r.Log().Lines()[at].ID)
 	}
+	r.warnOfLanded(ids)
 	if err := r.remove(ids); err != nil {
 		return err
 	}
@@ -35,6 +36,23 @@ func (r *run) drop() error {
 		}
 	}
 	return nil
+}
+
+func (r *run) warnOfLanded(ids []oplog.OpID) {
+	for _, fork := range r.Log().Forks() {
+		if !fork.Leaf || len(ids) == 0 {
+			continue
+		}
+		j := newJudge(r.Logs, fork, r.repo)
+		for block, lines := range j.lines {
+			for _, line := range lines {
+				if j.Blocks[block].Landed && slices.Contains(ids, line.ID) {
+					r.Advisories = append(r.Advisories, diag.Warn(CodeDropsLanded, "%s %s is already on %s, so a database may have it", line.Kind, line.ID, j.Blocks[block].Name).
+						WithHint("check such a database with `retrofit plan`"))
+				}
+			}
+		}
+	}
 }
 
 func (r *run) repeats() []oplog.OpID {

@@ -26,7 +26,7 @@ func (j *judge) fold(r Request, allowed Consent) {
 		chosen := step.Order(step.Chosen)
 		joined, dirty, j.Steps = chosen.blocks, dirty || !chosen.Clean(), append(j.Steps, step)
 	}
-	j.Refusal = cmp.Or(j.checkSeals(), j.checkBias(r))
+	j.Refusal = j.checkBias(r)
 	for k := 0; k < len(j.Steps) && j.Refusal == nil; k++ {
 		if j.Refusal = j.checkStep(&j.Steps[k], r, allowed); j.Refusal != nil && len(j.Steps) > 1 {
 			j.Refusal.Message = fmt.Sprintf("step %d of %d: %s", k+1, len(j.Steps), j.Refusal.Message)

@@ -25,6 +25,7 @@ const (
 	CodeOtherOrder     diag.Code = "fork-other-order"
 	CodeAheadOfDefault diag.Code = "fork-ahead-of-default"
 	CodeDropsWork      diag.Code = "fork-drops-work"
+	CodeDropsLanded    diag.Code = "fork-drops-default"
 	CodeSealRemoved    diag.Code = "seal-removed"
 	CodeMended         diag.Code = "oplog-mended"
 	CodeRevived        diag.Code = "op-revived"

@@ -63,9 +63,9 @@ func (r *run) run(before tail.Logs) error {
 		r.Advisories = append(r.Advisories, Revived(r.Log(), r.repo)...)
 	}
 	if r.Strictness == Untangle {
-		return r.drop()
+		return r.untangle(before)
 	}
-	if err := r.Log().Verify(); err != nil {
+	if err := cmp.Or(r.Log().Verify(), VerifyBlocks(r.Log())); err != nil {
 		return err
 	}
 	only, err := r.selected()
@@ -79,6 +79,18 @@ func (r *run) run(before tail.Logs) error {
 		return err
 	}
 	return r.finish(before)
+}
+
+// untangle drops and stops. What it leaves broken it warns of, since the next step may be the one to mend that.
+func (r *run) untangle(before tail.Logs) (err error) {
+	if err := r.drop(); err != nil || r.Log() == before.Log() {
+		return err
+	}
+	if err := r.Log().Verify(); err != nil {
+		r.Advisories = append(r.Advisories, tail.Warning(diag.From(err)))
+	}
+	r.Dirty, err = r.Settle(before, true)
+	return err
 }
 
 // selected returns the base of the fork that the request names, or nil for all of them.

@@ -46,45 +46,47 @@ func (j *judge) concurrentSeals(step *Step, r Request) *diag.Refusal {
 		WithHint("put first the one that production has: `%s` for %s, or `%s` for %s", command(&step.Keep), first, command(&step.Swap), second)
 }
 
-// checkSeals verifies each block's Seals on the chain that leads to them.
-func (j *judge) checkSeals() *diag.Refusal {
-	log := j.logs.Log()
-	for block := range j.lines {
-		if len(j.Blocks[block].Seals) == 0 {
+// VerifyBlocks checks each Seal inside a fork on the chain that leads to it.
+func VerifyBlocks(log *oplog.Log) error {
+	for _, at := range log.Seals() {
+		if at < log.Trunk() || len(log.Forks()) == 0 {
 			continue
 		}
-		err := log.VerifyChain(j.chain([]int{block}), len(j.base))
+		seal := log.Lines()[at]
+		chain := append(log.Ancestors(at), seal)
+		err := log.VerifyChain(chain, len(chain)-1)
 		if err == nil {
 			continue
 		}
-		seal := j.lines[block][slices.IndexFunc(j.lines[block], oplog.Line.IsSeal)]
-		for other := range j.lines {
-			if other != block && j.straddles(seal, block, other) {
-				return diag.Refuse(CodeStraddlesSeal, "Seal %s covers ops of both %s and %s, so the fork lies inside sealed history", seal.ID, j.Blocks[other].Name, j.Blocks[block].Name).
-					At(log.Place(seal)).
-					WithHint("put the sealed lines back from git; or, if no database has applied them, `retrofit op unseal %s`", seal.ID)
+		for _, fork := range log.Forks() {
+			for _, other := range fork.Blocks {
+				if fork.Span().Holds(at) && !other.Holds(at) && straddles(log, chain, other) {
+					return diag.Refuse(CodeStraddlesSeal, "Seal %s covers ops in two blocks of the fork after %s", seal.ID, fork.Base).At(log.Place(seal)).
+						WithHint("put the sealed lines back from git; or, if no database has applied them, `retrofit op unseal %s`", seal.ID)
+				}
 			}
 		}
-		return diag.From(err)
+		return err
 	}
 	return nil
 }
 
-// straddles reports whether a block's Seal was made over ops that now stand in another block.
-func (j *judge) straddles(line oplog.Line, block, other int) bool {
-	seal, err := oplog.ParseSeal(line)
+// straddles reports whether the Seal that ends a chain was made over ops that now stand in another block.
+func straddles(log *oplog.Log, chain []oplog.Line, other oplog.Block) bool {
+	last, lines := len(chain)-1, log.Lines()[other.From:other.To]
+	seal, err := oplog.ParseSeal(chain[last])
 	if err != nil {
 		return false
 	}
-	if slices.ContainsFunc(j.lines[other], func(l oplog.Line) bool { return l.ID == seal.From || l.ID == seal.To }) {
+	if slices.ContainsFunc(lines, func(l oplog.Line) bool { return l.ID == seal.From || l.ID == seal.To }) {
 		return true
 	}
-	own := j.lines[block][:slices.Index(j.lines[block], line)+1]
-	lacking := seal.Ops - (len(j.base) - oplog.SealedIn(j.base) + len(own) - 1)
-	if lacking < 1 || lacking > len(j.lines[other]) {
+	lacking := seal.Ops - (last - oplog.SealedIn(chain[:last]))
+	if lacking < 1 || lacking > len(lines) {
 		return false
 	}
-	chain := slices.Concat(j.base, j.lines[other][:lacking], own)
-	oplog.Chain(0, chain)
-	return j.logs.Log().WithLines(chain).Verify() == nil
+	base := len(log.Ancestors(other.From))
+	joined := slices.Concat(chain[:base], lines[:lacking], chain[base:])
+	oplog.Chain(0, joined)
+	return log.WithLines(joined).Verify() == nil
 }

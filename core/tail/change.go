@@ -73,6 +73,11 @@ func (c *Change) Settle(before Logs, acceptDirty bool) (dirty bool, err error) {
 	return true, nil
 }
 
+// Warning says what a refusal would, where the verb goes on all the same.
+func Warning(r *diag.Refusal) diag.Advisory {
+	return diag.Advisory{Level: diag.LevelWarning, Code: r.Code, Message: r.Message, Place: r.Place, Hint: r.Hint}
+}
+
 // MendHint says what to do about an op that fails in replay.
 func MendHint(id oplog.OpID) string {
 	return "`retrofit op revise " + id.String() + " SLOT=VALUE` changes it, and `retrofit op remove " + id.String() + "` leaves it out"

@@ -29,8 +29,8 @@ func (l Logs) Remove(positions ...int) (Change, error) {
 }
 
 // cut takes ops out, sealed or not, and mends what other ops say of them.
-func (l Logs) cut(gone map[oplog.OpID]bool, rebound map[schema.ID]schema.ID) (Change, error) {
-	change := Change{Logs: l, Rebound: rebound}
+func (l Logs) cut(gone map[oplog.OpID]bool, stay survivors) (Change, error) {
+	change := Change{Logs: l, Rebound: stay.elements}
 	all := change.withEffects(gone)
 	for _, line := range l.Log().Lines() {
 		if all[l.At][line.ID] {
@@ -42,7 +42,7 @@ func (l Logs) cut(gone map[oplog.OpID]bool, rebound map[schema.ID]schema.ID) (Ch
 			change.Logs = change.withAt(at, log.Without(all[at]))
 		}
 	}
-	// A need for a removed op becomes one for the op before it, which orders the logs as before.
+	// A need for a removed op becomes one for the op before it, which orders the logs as before, and for its twin.
 	heirs := map[oplog.OpID]oplog.OpID{}
 	for at, log := range l.All {
 		for _, line := range log.Lines() {
@@ -55,7 +55,7 @@ func (l Logs) cut(gone map[oplog.OpID]bool, rebound map[schema.ID]schema.ID) (Ch
 		}
 	}
 	for at := range l.All {
-		if err := change.repoint(at, heirs); err != nil {
+		if err := change.repoint(at, heirs, stay); err != nil {
 			return Change{}, err
 		}
 	}
@@ -93,7 +93,7 @@ func (c *Change) withEffects(gone map[oplog.OpID]bool) []map[oplog.OpID]bool {
 }
 
 // repoint rewrites the ops of one log that need a removed op, or name an element that is rebound.
-func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID) error {
+func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID, stay survivors) error {
 	log := c.All[at]
 	var lines []oplog.Line
 	var decoder ops.Decoder
@@ -114,16 +114,25 @@ func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID) error {
 		if err := c.checkRewritable(at, position); err != nil {
 			return err
 		}
-		if names {
-			act.Op = ops.Rebind(act.Op, func(id schema.ID) schema.ID { return follow(c.Rebound, id) })
-			rebinds++
-		}
-		for i, need := range act.Needs {
+		var needs []oplog.OpID
+		for _, need := range act.Needs {
 			if isGone(need) {
-				act.Needs[i] = heirs[need]
+				needs = append(needs, heirs[need], stay.ops[need])
+			} else {
+				needs = append(needs, need)
 			}
 		}
-		act.Needs = slices.DeleteFunc(act.Needs, func(id oplog.OpID) bool { return id == 0 })
+		if names {
+			act.Op = ops.Rebind(act.Op, func(id schema.ID) schema.ID {
+				if at != c.At {
+					needs = append(needs, stay.makers[c.Rebound[id]])
+				}
+				return follow(c.Rebound, id)
+			})
+			rebinds++
+		}
+		slices.Sort(needs)
+		act.Needs = slices.DeleteFunc(slices.Compact(needs), func(id oplog.OpID) bool { return id == 0 })
 		if lines == nil {
 			lines = slices.Clone(log.Lines())
 		}

@@ -41,7 +41,7 @@ func (l Logs) Unseal(at int) (Change, error) {
 		return Change{}, diag.Refuse(oplog.CodeSealUnknown, "op %s is not a Seal", line.ID).At(l.Log().Place(line)).
 			WithHint("`retrofit op unseal` alone removes the last Seal")
 	}
-	return l.cut(idsOf(l.Log().SealsOver(at)), nil)
+	return l.cut(idsOf(l.Log().SealsOver(at)), survivors{})
 }
 
 // Truncate removes every op that follows from the one at a position.
@@ -55,7 +55,7 @@ func (l Logs) Truncate(at int, dropSeals bool) (Change, error) {
 		return Change{}, diag.Refuse(oplog.CodeSealRemoval, "Seal %s is among the %s after %s", doomed[seal].ID, text.Count(len(doomed), "op"), log.Lines()[at].ID).
 			At(log.Place(doomed[seal])).WithHint("if no database has applied the sealed ops, pass --drop-seals")
 	}
-	return l.cut(idsOf(doomed), nil)
+	return l.cut(idsOf(doomed), survivors{})
 }
 
 func idsOf(lines []oplog.Line) map[oplog.OpID]bool {

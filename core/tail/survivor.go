@@ -8,8 +8,16 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// survivors maps the elements of the ops that are going to those of their twins that stay.
-func (l Logs) survivors(gone map[oplog.OpID]bool) map[schema.ID]schema.ID {
+// survivors is what stands for the ops that are going, where they have twins that stay.
+type survivors struct {
+	ops      map[oplog.OpID]oplog.OpID
+	elements map[schema.ID]schema.ID
+	// makers holds the op that makes each element that stays.
+	makers map[schema.ID]oplog.OpID
+}
+
+func (l Logs) survivors(gone map[oplog.OpID]bool) survivors {
+	s := survivors{map[oplog.OpID]oplog.OpID{}, map[schema.ID]schema.ID{}, map[schema.ID]oplog.OpID{}}
 	trial := l.Replay(l.Log().Lines())
 	heirs := map[oplog.OpID][]ops.Op{}
 	for _, later := range trial.Faults() {
@@ -22,21 +30,23 @@ func (l Logs) survivors(gone map[oplog.OpID]bool) map[schema.ID]schema.ID {
 			goes, stays = stays, goes
 		}
 		if gone[goes.ID] && !gone[stays.ID] {
-			heirs[stays.ID] = append(heirs[stays.ID], goes.Op)
+			heirs[stays.ID], s.ops[goes.ID] = append(heirs[stays.ID], goes.Op), stays.ID
 		}
 	}
 	if len(heirs) == 0 {
-		return nil
+		return s
 	}
 	rest := l.Replay(slices.DeleteFunc(slices.Clone(l.Log().Lines()), func(line oplog.Line) bool { return gone[line.ID] }))
-	rebound := map[schema.ID]schema.ID{}
 	cursor := rest.Cursor()
 	for i, entry := range slices.Backward(rest.Entries) {
 		for _, twin := range heirs[entry.ID] {
-			pairBirths(ops.NewTx(cursor.Seek(i), l.Log().Engine()), entry.Op, entry.Changes, twin, rebound)
+			pairBirths(ops.NewTx(cursor.Seek(i), l.Log().Engine()), entry.Op, entry.Changes, twin, s.elements)
+			for _, change := range entry.Changes {
+				s.makers[change.Element().ID] = entry.ID
+			}
 		}
 	}
-	return rebound
+	return s
 }
 
 // pairBirths maps each element that twin makes to the one that survivor makes in its stead. Some, such as a serial
