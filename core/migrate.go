@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 )
@@ -15,6 +16,7 @@ type MigrateOptions struct {
 	// Envelope overrides the project's.
 	Envelope    emit.Envelope
 	LockTimeout string
+	Data        data.EmitOptions
 }
 
 // Migrate returns the script that takes a database through a window of the selected logs, or back.
@@ -28,10 +30,14 @@ func (d *Draft) Migrate(options MigrateOptions) (*emit.Script, error) {
 
 // MigrateWindow is Migrate for a window that is resolved already. It ignores the options' Bounds.
 func (d *Draft) MigrateWindow(h *history.History, window emit.Window, options MigrateOptions) (*emit.Script, error) {
-	return emit.Migrate(h, window, emit.Options{
+	plan, err := d.windowData(h, window, options)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Into(emit.Migrate(h, window, emit.Options{
 		Title: migrationTitle(h, window, options.Down), Down: options.Down, Online: options.Online,
-		Envelope: d.envelope(options.Envelope), LockTimeout: options.LockTimeout,
-	})
+		Envelope: d.envelope(options.Envelope), LockTimeout: options.LockTimeout, Data: plan.Pieces,
+	}))
 }
 
 // migrationTitle names each log's part of a window, as in "retrofit migrate: public (4f0c…, 9a1e…]".

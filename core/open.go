@@ -164,6 +164,14 @@ func (s *state) absolute(path string) string {
 	return filepath.Join(s.options.Dir, path)
 }
 
+// readTyped reads a file that a user named, or standard input for "-".
+func (s *state) readTyped(path string) (string, error) {
+	if path == "-" {
+		return text.Read(path)
+	}
+	return text.ReadAs(path, s.absolute(path))
+}
+
 // relative turns a path that a user typed into one from the project's root.
 func (s *state) relative(path string) string {
 	root, path := s.files.Root(), s.absolute(path)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/schema"
 )
@@ -16,6 +17,7 @@ type SnapshotOptions struct {
 	IncludeDrop           emit.DropScope
 	// Envelope overrides the project's.
 	Envelope emit.Envelope
+	Data     data.EmitOptions
 }
 
 // Snapshot returns the script that builds the selected schemas from nothing.
@@ -40,10 +42,14 @@ func (d *Draft) Snapshot(options SnapshotOptions) (*emit.Script, error) {
 	for _, s := range selected {
 		roots, names = append(roots, h.Root(d.indexOf(s.Name))), append(names, s.Name)
 	}
-	return emit.Snapshot(catalog, emit.SnapshotOptions{
-		Title: "retrofit snapshot of " + strings.Join(names, ", "), Schemas: roots,
+	plan, err := d.snapshotData(h, at, options.Data)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Into(emit.Snapshot(catalog, emit.SnapshotOptions{
+		Title: "retrofit snapshot of " + strings.Join(names, ", "), Schemas: roots, Data: plan.Pieces,
 		NoOwner: options.NoOwner, NoPrivileges: options.NoPrivileges, IncludeDrop: options.IncludeDrop, Envelope: d.envelope(options.Envelope),
-	})
+	}))
 }
 
 func (d *Draft) envelope(asked emit.Envelope) emit.Envelope {

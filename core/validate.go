@@ -126,6 +126,7 @@ func (d *Draft) validateReferences(v *Validation) {
 			v.checkOpids(d, h, i)
 		}
 	}
+	v.Problems = append(v.Problems, d.staleRecords()...)
 }
 
 func (v *Validation) checkOpids(d *Draft, h *history.History, i int) {

@@ -72,9 +72,10 @@ func (c *cli) completeFormats(cmd *cobra.Command, args []string, typed string) (
 
 // completeFlags gives flags of well-known names their completions, in every verb that has not set its own.
 func (c *cli) completeFlags(cmd *cobra.Command) {
+	labels := c.completion(func(d *core.Draft, _ []string, _ string) []string { return d.Labels() })
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"schema": c.completeSchemas, "as": c.completeFormats, "target": c.completeTargets,
-		"at": c.completeOps, "from": c.completeOps, "to": c.completeOps,
+		"at": c.completeOps, "from": c.completeOps, "to": c.completeOps, "label": labels, "from-label": labels,
 	} {
 		_ = cmd.RegisterFlagCompletionFunc(name, complete) // most verbs lack the flag
 	}

@@ -43,6 +43,7 @@ func (c *cli) windowFlags(cmd *cobra.Command, options *core.MigrateOptions) {
 	flags.StringVar(&options.Since, "since", "", "the database stands where the log did at this git `ref`")
 	flags.BoolVar(&options.Online, "online", false, "use the forms that let reads and writes go on")
 	envelopeFlag(cmd, &options.Envelope)
+	c.dataFlags(cmd, &options.Data)
 	c.allSchemasFlag(cmd)
 }
 

@@ -73,6 +73,7 @@ func (c *cli) completeOpAdd(cmd *cobra.Command, args []string, typed string) ([]
 func (c *cli) writeOps(cmd *cobra.Command, d *core.Draft, dryRun bool) (err error) {
 	if dryRun {
 		c.out.advise(d.Advisories()...)
+		c.out.advise(d.RecordWarnings()...)
 		c.out.remark("dry run: nothing is written")
 	} else if d, err = c.write(cmd, d); err != nil {
 		return err

@@ -63,6 +63,7 @@ func (c *cli) write(cmd *cobra.Command, d *core.Draft) (*core.Draft, error) {
 	written, err := d.Write(cmd.Context())
 	if err == nil {
 		c.out.advise(written.Advisories()...)
+		c.out.advise(written.RecordWarnings()...)
 	}
 	return written, err
 }

@@ -13,6 +13,9 @@ func (c *cli) printScript(script *emit.Script) {
 		c.out.sql(script.Text())
 		return
 	}
+	for _, record := range script.Records {
+		c.out.record("dml", record)
+	}
 	for _, step := range script.Steps {
 		c.out.record("step", step)
 	}

@@ -34,6 +34,7 @@ func snapshotVerb(c *cli) *cobra.Command {
 	flags.BoolVar(&options.NoOwner, "no-owner", false, "leave owners out")
 	flags.BoolVar(&options.NoPrivileges, "no-privileges", false, "leave grants and default privileges out")
 	envelopeFlag(cmd, &options.Envelope)
+	c.dataFlags(cmd, &options.Data)
 	c.allSchemasFlag(cmd)
 	return cmd
 }

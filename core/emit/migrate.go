@@ -52,6 +52,7 @@ func Migrate(h *history.History, window Window, options Options) (*Script, error
 		path = onPath(path, h.Catalog, e)
 	}
 	script.Settings = settings(script.Steps, path, cmp.Or(options.LockTimeout, DefaultLockTimeout))
+	script.setRecordPaths()
 	if !options.Online {
 		script.Advisories = append(script.Advisories, script.boundaryAdvice()...)
 	}

@@ -17,6 +17,8 @@ type Script struct {
 	Settings   []Setting
 	Steps      []Step
 	Advisories []diag.Advisory
+	// Records say what became of each data record that concerns the script.
+	Records []Record
 }
 
 // Step is one statement, or one data record.
@@ -40,6 +42,7 @@ type Step struct {
 	Alone bool `json:"alone,omitempty"`
 
 	touchesRows bool
+	searchPath  string
 }
 
 // Data is a data record that is ready to run.
@@ -49,6 +52,8 @@ type Data struct {
 	// Early puts it, in a snapshot, before the foreign keys, triggers and materialized views.
 	Early bool
 	Title string
+	// SearchPath is where its names are looked up; with none, it names everything in full.
+	SearchPath []string
 	// SQL is whole statements, each with its semicolon.
 	SQL string
 }
@@ -56,7 +61,7 @@ type Data struct {
 func dataSteps(records []Data) []Step {
 	steps := make([]Step, len(records))
 	for i, record := range records {
-		steps[i] = Step{Op: record.After, Title: record.Title, SQL: record.SQL, touchesRows: true}
+		steps[i] = Step{Op: record.After, Title: record.Title, SQL: record.SQL, touchesRows: true, searchPath: spellPath(record.SearchPath)}
 	}
 	if last := len(steps) - 1; last >= 0 {
 		// A later ALTER TABLE would fail on pending trigger events.

@@ -58,6 +58,7 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 	}
 	script.Steps = append(script.Steps, dataSteps(append(early, late...))...)
 	script.Settings = settings(script.Steps, searchPath(nil, c), "")
+	script.setRecordPaths()
 	return script, nil
 }
 

@@ -1,0 +1,99 @@
+package data
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
+)
+
+func (p *Plan) advise(a diag.Advisory, at diag.Place) {
+	a.Place = at
+	p.Advisories = append(p.Advisories, a)
+}
+
+func (p *Plan) adviseOutcomes() {
+	var tables remarks
+	repairs := map[string]remarks{}
+	for _, o := range p.Outcomes {
+		for _, repair := range o.Repairs {
+			list := repairs[o.Table]
+			list.add("%s", repair)
+			tables.add("%s", o.Table)
+			repairs[o.Table] = list
+		}
+		switch {
+		case o.Verdict == Refused:
+			p.advise(diag.Warn(Stale, "%s is emitted as attested, though %s", o.Title(), strings.Join(o.Reasons, "; ")), o.Place())
+		case o.Cause == TableDropped:
+			p.advise(diag.Note(Excluded, "%s is excluded, cause %s", o.Title(), o.Cause), o.Place())
+		case o.at < 0:
+			p.advise(diag.Warn(AnchorUnresolved, "%s is emitted as written, since the oplog lacks its anchor %s", o.Title(), o.Anchor), o.Place())
+		}
+		if o.Unmanaged != nil {
+			p.advise(diag.Note(Unmanaged, "%s leaves as written: %s", o.Title(), strings.Join(o.Unmanaged, ", ")), o.Place())
+		}
+	}
+	for _, table := range tables {
+		p.advise(diag.Note(Repaired, "%s: %s", table, strings.Join(repairs[table], "; ")), diag.Place{})
+	}
+}
+
+// adviseBehind names the newest files only, unless asked: a long history has hundreds.
+func (p *Plan) adviseBehind(behind []*Outcome, verbose bool) {
+	const most = 5
+	if len(behind) == 0 {
+		return
+	}
+	p.Outcomes = append(p.Outcomes, behind...)
+	var lines []string
+	for i, o := range behind {
+		if verbose || i >= len(behind)-most {
+			lines = append(lines, o.Place().String()+": "+o.Title())
+		}
+	}
+	if len(lines) < len(behind) {
+		lines = append(lines, "and earlier ones, which --verbose lists")
+	}
+	p.advise(diag.Warn(BehindWindow, "left out, as anchored before the window: %s\n%s", text.Count(len(behind), "data record"), strings.Join(lines, "\n")).
+		WithHint("a database that stands at --from has run them; if this one has not, widen the window"), diag.Place{})
+}
+
+// adviseLeftOut names the tables into which a migration would load literal rows, and a snapshot does not.
+func (p *Plan) adviseLeftOut(s *Set, t *timeline, n int) error {
+	records, err := s.locate(t.History, func(f *File) bool { return !f.Purpose.isState() && f.TableID != 0 })
+	if err != nil || len(records) == 0 {
+		return err
+	}
+	c, covered := t.at(n), map[schema.ID]int{}
+	for _, o := range p.Outcomes {
+		if o.Whole && o.Purpose == Ref {
+			covered[o.table] = o.at
+		}
+	}
+	var tables remarks
+	for _, r := range records {
+		if table := c.Get(r.table); table != nil && covered[r.table] <= r.at && r.at < n && r.hasLiteralRows() {
+			tables.add("%s", qualifiedName(c, table))
+		}
+	}
+	if tables != nil {
+		slices.Sort(tables)
+		list := text.Command(tables...)
+		p.advise(diag.Warn(NotInSnapshot, "migrate loads rows that this snapshot leaves out, into %s", strings.Join(tables, ", ")).
+			WithHint("if they are reference data: retrofit schema ref-tables add %s && retrofit data capture --from-migrations", list), diag.Place{})
+	}
+	return nil
+}
+
+func (r *Record) hasLiteralRows() bool {
+	for stmt := range pgsql.Statements(r.Body) {
+		if read(stmt, nil).isLiteral() {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,250 @@
+package data
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/store"
+	"example.com/retrofit/core/text"
+)
+
+// Statement is one statement of DML, as its source has it.
+type Statement struct {
+	// Text ends in its semicolon; for COPY it goes on through the line that closes the rows.
+	Text       string
+	Place      diag.Place
+	SearchPath []string
+	// FromDump says that the source is a whole database, and DDLFollows that it goes on to change the schema.
+	FromDump, DDLFollows bool
+}
+
+// Options override the purpose that a statement would get. A label means a seed.
+type Options struct {
+	Purpose Purpose
+	Label   string
+}
+
+// Check refuses options that name no band.
+func (o Options) Check() error {
+	switch {
+	case o.Purpose != "" && !slices.Contains(Purposes, o.Purpose):
+		return diag.Refuse(PurposeInvalid, "there is no purpose %q", string(o.Purpose)).WithHint("use ref, seed, transition, cleanse or unclassified")
+	case o.Purpose == Seed && o.Label == "":
+		return diag.Refuse(PurposeInvalid, "a seed needs a label").WithHint("pass --label NAME")
+	case o.Label != "" && cmp.Or(o.Purpose, Seed) != Seed:
+		return diag.Refuse(PurposeInvalid, "only a seed has a label").WithHint("leave out --purpose or --label")
+	}
+	return nil
+}
+
+// Capture sets statements aside as records, anchored at marker ops.
+type Capture struct {
+	options Options
+	isRef   func(*schema.Catalog, *schema.Element) bool
+	files   []*newFile
+	byKey   map[fileKey]*newFile
+	seq     int
+
+	// The rest is the marker that is being filled.
+	marker *ops.MarkData
+	anchor oplog.OpID
+	fresh  []*newFile
+	last   *newRecord
+	head   *head
+}
+
+type fileKey struct {
+	chain
+	home schema.ID
+	path string
+}
+
+// NewCapture starts a capture. isRef tells the tables that are declared reference data.
+func NewCapture(options Options, isRef func(*schema.Catalog, *schema.Element) bool) *Capture {
+	return &Capture{options: options, isRef: isRef, byKey: map[fileKey]*newFile{}}
+}
+
+// SetAside takes a run of statements that stand together between two ops, and appends their anchor.
+func (c *Capture) SetAside(author *history.Author, run []Statement) error {
+	for _, s := range run {
+		if err := c.Add(author, s); err != nil {
+			return err
+		}
+	}
+	return c.Anchor(author)
+}
+
+// Add takes one statement. Anchor must follow before any op is appended.
+func (c *Capture) Add(author *history.Author, given Statement) error {
+	if err := c.options.Check(); err != nil {
+		return err
+	}
+	s := readFirst(given.Text, c.head)
+	if s.Len() == 0 || s.Get(0).Is(`\`) {
+		return diag.Refuse(NotData, "a data file holds only SQL, and no psql commands").At(given.Place).WithHint(`write \copy as COPY … FROM stdin`)
+	}
+	catalog, sameHead := author.Catalog, s.head == c.head
+	table := s.target(catalog, given.SearchPath)
+	home := homeOf(catalog, table, given.SearchPath)
+	if home == nil {
+		return diag.Refuse(NotData, "there is no schema yet to file this statement under").At(given.Place).WithHint("pass --schema NAME")
+	}
+	if c.marker != nil && c.marker.In != home.ID {
+		if err := c.Anchor(author); err != nil {
+			return err
+		}
+	}
+	if c.marker == nil {
+		c.marker, c.anchor = &ops.MarkData{In: home.ID}, oplog.NewOpID()
+	}
+	isLiteral := s.isLiteral()
+	file := c.file(catalog, home, table, c.band(catalog, table, s, given, isLiteral), given)
+	file.onlyRows = file.onlyRows && (isLiteral || s.verb == "setval")
+	if n := len(file.records); n == 0 || file.records[n-1] != c.last {
+		c.seq++
+		c.last, sameHead = &newRecord{anchor: c.anchor, seq: c.seq}, false
+		file.records = append(file.records, c.last)
+	}
+	c.head, c.last.statements = s.head, append(c.last.statements, given.Text)
+	var tables []*schema.Element
+	if table != nil && !sameHead {
+		tables = append(tables, table)
+	}
+	if !isLiteral {
+		tables = mentioned(catalog, given.SearchPath, s.text, schema.AnyRelation, tables)
+	}
+	c.know(catalog, tables)
+	return nil
+}
+
+// homeOf returns the schema whose log gets a statement's anchor.
+func homeOf(c *schema.Catalog, table *schema.Element, path []string) *schema.Element {
+	if table != nil {
+		return c.SchemaOf(table.ID)
+	}
+	for _, name := range append(slices.Clip(path), "public") {
+		if home := c.FindSchema(name); home != nil {
+			return home
+		}
+	}
+	return cmp.Or(c.Children(0, schema.KindSchema)...)
+}
+
+func (c *Capture) band(catalog *schema.Catalog, table *schema.Element, s statement, given Statement, isLiteral bool) Band {
+	switch {
+	case c.options != Options{}:
+		return Band{cmp.Or(c.options.Purpose, Seed), c.options.Label}
+	case table != nil && (isLiteral || s.verb == "setval") && c.isRef(catalog, table):
+		return Band{Purpose: Ref}
+	case given.FromDump:
+		return Band{Seed, DumpLabel}
+	case given.DDLFollows || s.changesRows():
+		return Band{Purpose: Transition}
+	}
+	return Band{Purpose: Unclassified}
+}
+
+func (c *Capture) file(catalog *schema.Catalog, home, table *schema.Element, band Band, given Statement) *newFile {
+	key := fileKey{chain{Band: band}, home.ID, strings.Join(given.SearchPath, "\x00")}
+	if table != nil {
+		key.table = table.ID
+	}
+	file := c.byKey[key]
+	if file == nil {
+		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath}, schemaName: home.Name, onlyRows: true}
+		if file.Settled = given.FromDump && band.Purpose == Seed; table != nil {
+			file.Table, file.tableName = qualifiedName(catalog, table), table.Name
+		}
+		c.byKey[key], c.files, c.fresh = file, append(c.files, file), append(c.fresh, file)
+	}
+	return file
+}
+
+// know records the tables that the last record names, as they are now.
+func (c *Capture) know(catalog *schema.Catalog, tables []*schema.Element) {
+	for _, table := range tables {
+		if !slices.ContainsFunc(c.last.shapes, func(s shape) bool { return s.id == table.ID }) {
+			c.last.shapes = append(c.last.shapes, shapeOf(catalog, table))
+		}
+		if catalog.SchemaOf(table.ID).ID != c.marker.In && !slices.Contains(c.marker.Uses, table.ID) {
+			c.marker.Uses = append(c.marker.Uses, table.ID)
+		}
+	}
+}
+
+// Anchor appends the marker op of the statements added since the last one.
+func (c *Capture) Anchor(author *history.Author) error {
+	if c.marker == nil {
+		return nil
+	}
+	if _, err := author.AppendAct(ops.Act{ID: c.anchor, Op: c.marker}); err != nil {
+		return err
+	}
+	for _, file := range c.fresh {
+		file.log = author.Added()[len(author.Added())-1].Log
+	}
+	c.marker, c.fresh, c.last, c.head = nil, nil, nil, nil
+	return nil
+}
+
+// Files returns the data files, and a note of what went where. h has the markers, and existing the files from before.
+func (c *Capture) Files(h *history.History, config *project.Config, existing *Set) ([]store.Edit, []diag.Advisory, error) {
+	chains, ends := map[chain]bool{}, map[chain]oplog.OpID{}
+	for _, file := range c.files {
+		chains[chain{file.TableID, file.Band}] = file.Purpose.isState() && file.TableID != 0
+	}
+	earlier, err := existing.locate(h, func(f *File) bool { return chains[chain{f.tableIn(h), f.Band}] })
+	if err != nil {
+		return nil, nil, err
+	}
+	seen := map[*File]bool{}
+	for _, r := range earlier {
+		if !seen[r.File] && r.at >= 0 {
+			seen[r.File], ends[r.chain()] = true, r.Anchor
+		}
+	}
+	var edits []store.Edit
+	now := time.Now()
+	for _, file := range c.files {
+		home, key := config.Schemas[file.log], chain{file.TableID, file.Band}
+		if file.Log, file.Follows = home.Name, ends[key]; chains[key] {
+			ends[key] = file.records[0].anchor
+		}
+		edits = append(edits, store.Edit{Path: file.name(home.DataRoot, now), Text: file.text()})
+	}
+	return edits, c.report(config), nil
+}
+
+func (c *Capture) report(config *project.Config) (notes []diag.Advisory) {
+	const named = 6
+	var bands []Band
+	statements, tables, folders := map[Band]int{}, map[Band][]string{}, map[Band]string{}
+	for _, file := range c.files {
+		if statements[file.Band] == 0 {
+			bands, folders[file.Band] = append(bands, file.Band), config.Schemas[file.log].DataRoot
+		}
+		for _, r := range file.records {
+			statements[file.Band] += len(r.statements)
+		}
+		if file.Table != "" && len(tables[file.Band]) <= named && !slices.Contains(tables[file.Band], file.Table) {
+			tables[file.Band] = append(tables[file.Band], file.Table)
+		}
+	}
+	for _, band := range bands {
+		list := tables[band]
+		if len(list) > named {
+			list[named] = "…"
+		}
+		notes = append(notes, diag.Note(SetAside, "%s set aside in %s/ as %s%s", text.Count(statements[band], "statement"), folders[band], band,
+			strings.TrimSuffix(", for "+strings.Join(list, ", "), ", for ")))
+	}
+	return notes
+}

@@ -1,0 +1,119 @@
+package data
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/history"
+)
+
+// group is the records that run together, after the entry before point.
+type group struct {
+	point    int
+	outcomes []*Outcome
+}
+
+// decider gives each record of a run its verdict.
+type decider struct {
+	*timeline
+	verbose bool
+	forked  map[*File]*File
+	// whole is, for each chain, the last capture in the run that has all its rows.
+	whole map[chain]located
+}
+
+func newDecider(h *history.History, all, taken []located, verbose bool) *decider {
+	return &decider{newTimeline(h), verbose, forks(h, all), lastWhole(taken)}
+}
+
+func lastWhole(records []located) map[chain]located {
+	whole := map[chain]located{}
+	for _, r := range records {
+		if r.Whole && r.isChained() {
+			whole[r.chain()] = r
+		}
+	}
+	return whole
+}
+
+// decide renders records, which are in source order, for one point. loads says whether the run has a band's rows.
+func (d *decider) decide(records []located, point int, loads func(Band) bool) group {
+	g := group{point: point}
+	// A capture takes the turn of the first record that it supersedes, since others may need those rows by then.
+	turns := map[*File]int{}
+	for _, r := range records {
+		whole, hasWhole := d.whole[r.chain()]
+		superseded := hasWhole && r.isChained() && r.at < whole.at && r.File != whole.File
+		var o *Outcome
+		switch other := d.forked[r.File]; {
+		case other != nil:
+			o = r.outcome(Refused, Forked, "it and "+other.Path+" each claim the table, and neither follows the other")
+		case r.Copies != Band{} && loads(r.Copies):
+			o = r.outcome(Omitted, AlreadyLoaded)
+		case superseded && whole.at < point && !(whole.Copies != Band{} && loads(whole.Copies)):
+			o = r.outcome(Omitted, Superseded)
+			if _, taken := turns[whole.File]; !taken {
+				turns[whole.File] = len(g.outcomes)
+			}
+		default:
+			if o = d.render(r, point, d.verbose); superseded && o.Verdict == Refused {
+				o = r.outcome(Omitted, Superseded)
+			}
+		}
+		turn, early := turns[r.File]
+		if !early || o.Verdict == Omitted || r.Removal {
+			g.outcomes = append(g.outcomes, o)
+			continue
+		}
+		g.outcomes = slices.Insert(g.outcomes, turn, o)
+		for file, other := range turns {
+			if other >= turn {
+				turns[file]++
+			}
+		}
+	}
+	return g
+}
+
+// subWindows cuts records into groups. One that must run at its anchor ends a group; the last ends at end.
+func (d *decider) subWindows(records []located, end int, loads func(Band) bool) (groups []group) {
+	for len(records) > 0 {
+		n, point := len(records), end
+		if i := slices.IndexFunc(records, func(r located) bool { return r.Purpose.runsAtAnchor() }); i >= 0 {
+			for n, point = i+1, records[i].at+1; n < len(records) && records[n].at < point; {
+				n++
+			}
+		}
+		groups, records = append(groups, d.decide(records[:n], point, loads)), records[n:]
+	}
+	return groups
+}
+
+// Check gives every record of some files the verdict that matters to it, in source order: reference rows and
+// seeds as a snapshot of the head would take them, and the rest as a migration from nothing would.
+func (s *Set) Check(h *history.History, takes func(*File) bool) ([]*Outcome, error) {
+	all, err := s.locate(h, func(f *File) bool { return takes(f) || f.Purpose.runsAtAnchor() })
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	var outcomes []*Outcome
+	var state, changes []located
+	for _, r := range all {
+		switch {
+		case r.at < 0:
+			outcomes = append(outcomes, r.outcome(Refused, Unanchored, "its anchor "+r.Anchor.String()+" is not in the oplog"))
+		case r.Purpose.isState():
+			state = append(state, r)
+		default:
+			changes = append(changes, r)
+		}
+	}
+	d, never := newDecider(h, all, state, false), func(Band) bool { return false }
+	for _, g := range append(d.subWindows(changes, len(h.Entries), never), d.decide(state, len(h.Entries), never)) {
+		outcomes = append(outcomes, g.outcomes...)
+	}
+	for _, o := range outcomes {
+		o.body = ""
+	}
+	slices.SortStableFunc(outcomes, func(a, b *Outcome) int { return inSourceOrder(a.located, b.located) })
+	return outcomes, nil
+}

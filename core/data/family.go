@@ -1,0 +1,53 @@
+package data
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// family answers what holds for a table's rows, counting what a partition gets from the tables above it.
+type family struct{ ddl.Writer }
+
+// lineage returns a table and the partitioned tables above it.
+func (f family) lineage(id schema.ID) (tables []schema.ID) {
+	for e := f.Get(id); e != nil && e.Kind == schema.KindTable; e = f.Get(e.Table().PartitionOf) {
+		tables = append(tables, e.ID)
+	}
+	return tables
+}
+
+// root stands for a table and all that is partitioned with it.
+func (f family) root(id schema.ID) schema.ID {
+	if tables := f.lineage(id); len(tables) > 0 {
+		return tables[len(tables)-1]
+	}
+	return id
+}
+
+// inForce returns the foreign keys or triggers that hold for a table's rows.
+func (f family) inForce(table schema.ID, kinds schema.Kind) (found []*schema.Element) {
+	for _, id := range f.lineage(table) {
+		found = append(found, f.Children(id, kinds)...)
+	}
+	return found
+}
+
+func (f family) parents(table schema.ID) (roots []schema.ID) {
+	for _, key := range f.inForce(table, schema.KindForeignKey) {
+		roots = append(roots, f.root(key.ForeignKey().Table))
+	}
+	return roots
+}
+
+// triggers returns those that fire when rows are inserted.
+func (f family) triggers(table schema.ID) []*schema.Element {
+	return slices.DeleteFunc(f.inForce(table, schema.KindTrigger), func(e *schema.Element) bool {
+		return e.Trigger().Firing == "disabled" || e.Trigger().Firing == "replica" || !slices.Contains(e.Trigger().Events, "insert")
+	})
+}
+
+func (f family) refersToItself(table schema.ID) bool {
+	return slices.Contains(f.parents(table), f.root(table))
+}

@@ -1,0 +1,127 @@
+package data
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/schema"
+)
+
+// The verdicts on a record at some point of the history.
+const (
+	Verbatim = "verbatim"
+	Mended   = "repaired"
+	Omitted  = "excluded"
+	Refused  = "stale"
+)
+
+// The causes for which a record is excluded or stale.
+const (
+	TableDropped  = "table-dropped"
+	Superseded    = "superseded"
+	AlreadyLoaded = "already-loaded"
+	Behind        = "behind-window"
+	Forked        = "forked-chain"
+	Unanchored    = "anchor-unresolved"
+)
+
+// Outcome is one record and the verdict on it.
+type Outcome struct {
+	located
+	Verdict, Cause              string
+	Repairs, Reasons, Unmanaged []string
+
+	body     string
+	loaded   map[schema.ID]bool
+	onlyRows bool
+}
+
+func (l located) outcome(verdict, cause string, reasons ...string) *Outcome {
+	return &Outcome{located: l, Verdict: verdict, Cause: cause, Reasons: reasons, body: l.Body}
+}
+
+// Summary is the outcome as scripts report it.
+func (o *Outcome) Summary() emit.Record {
+	return emit.Record{
+		File: o.Path, Line: o.Line, Schema: o.Log, Table: o.Table, Purpose: string(o.Purpose), Label: o.Label,
+		Anchor: o.Anchor, Seq: o.Seq, Statements: o.Statements,
+		Verdict: o.Verdict, Cause: o.Cause, Repairs: o.Repairs, Reasons: o.Reasons, Unmanaged: o.Unmanaged,
+	}
+}
+
+// Title names the record in a few words, such as "ref public.countries".
+func (o *Outcome) Title() string { return strings.TrimSpace(o.Band.String() + " " + o.Table) }
+
+func (o *Outcome) String() string {
+	return o.Place().String() + ": " + o.Title() + ": " + strings.Join(o.Reasons, "; ")
+}
+
+// Recourse is what a user can do about a stale record.
+func (o *Outcome) Recourse() string {
+	switch {
+	case o.Cause == Forked:
+		return "retire one of the two files by deleting it"
+	case o.Cause == Unanchored:
+		return "restore the MarkData op " + o.Anchor.String() + ", or delete the file and import it again"
+	case o.Purpose == Unclassified:
+		return "make it run at its anchor by setting purpose=transition in the file's first line, or delete the file and re-capture the table"
+	case o.Purpose.runsAtAnchor():
+		return "put its MarkData op back ahead of the op that broke it, or delete the file and re-capture the statement"
+	}
+	return "re-capture the table with retrofit data capture, or delete the file"
+}
+
+// Refusal is the refusal of a stale record by itself.
+func (o *Outcome) Refusal() *diag.Refusal {
+	code := Stale
+	if o.Cause == Unanchored {
+		code = AnchorUnresolved
+	}
+	return diag.Refuse(code, "%s: %s", o.Title(), strings.Join(o.Reasons, "; ")).At(o.Place()).WithHint("%s", o.Recourse())
+}
+
+// render decides a record for the schema after the first so many entries.
+func (t *timeline) render(l located, point int, verbose bool) *Outcome {
+	o := l.outcome(Verbatim, "")
+	m := mender{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point}, onlyRows: true}
+	if l.at < 0 {
+		m.then, m.same = schema.NewCatalog(0), true
+	} else if m.then, m.same = m.now, t.changesNothing(l.at, point) && fit(m.now, l.shapes); !m.same {
+		m.then = t.seek(&t.then, l.at)
+		defer takeBack(m.then, restore(t.History, m.then, l.shapes))
+	}
+	if table := m.then.Get(l.table); table != nil && m.now.Get(l.table) == nil {
+		if fate := m.fate(table); fate != "was dropped" {
+			return l.outcome(Refused, "", m.then.Describe(table)+" "+fate)
+		}
+		return l.outcome(Omitted, TableDropped)
+	}
+	o.body = m.mend(l.Record)
+	o.Reasons, o.Unmanaged, o.loaded, o.onlyRows = m.faults, m.unmanaged, m.loaded, m.onlyRows
+	if o.body != l.Body {
+		o.Verdict, o.Repairs = Mended, m.repairs
+	}
+	if m.faults != nil {
+		o.Verdict = Refused
+	}
+	return o
+}
+
+func (t *timeline) changesNothing(from, to int) bool {
+	for i := from; i < to; i++ {
+		if len(t.Entries[i].Changes) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func fit(c *schema.Catalog, shapes []shape) bool {
+	for _, s := range shapes {
+		if table := c.Get(s.id); table == nil || !table.Kind.Is(schema.AnyRelation) || !s.fits(c, table) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,235 @@
+package data
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+)
+
+const endOfRows = `\.`
+
+// cell is one value of a row, as it is written.
+type cell struct {
+	text   string
+	inCopy bool
+	// plain is false for an expression.
+	plain bool
+}
+
+// row is one row of a statement. at and end bound its cells in the statement's text, or in the rows of a COPY.
+type row struct {
+	cells   []cell
+	at, end int
+}
+
+// eachRow shows visit every row, reusing its cells. It returns what follows the rows, such as ON CONFLICT.
+func (s statement) eachRow(visit func(row)) (tail string) {
+	if s.verb == "copy" {
+		eachCopyRow(s.copyRows, visit)
+		return ""
+	}
+	var buffer [16]cell
+	r, base := row{cells: buffer[:0]}, len(s.Text)
+	depth, start, end, tokens, plain, wantsRow := 0, 0, 0, 0, true, true
+	for t := range pgsql.Scan(s.text[base:]) {
+		before := depth
+		depth += nesting(t)
+		switch at := base + t.At; {
+		case t.Kind == pgsql.CommentToken:
+		case before == 0 && wantsRow && t.Is("("):
+			r.cells, r.at, wantsRow = r.cells[:0], at+1, false
+		case before == 0 && !wantsRow && t.Is(","):
+			wantsRow = true
+		case before == 0:
+			return s.text[r.end+1:]
+		case depth == 0 || depth == 1 && t.Is(","):
+			r.cells = append(r.cells, cell{text: s.text[min(start, end):end], plain: plain && tokens > 0})
+			if start, tokens, plain = end, 0, true; depth == 0 {
+				r.end = at
+				visit(r)
+			}
+		default:
+			if tokens == 0 {
+				start = at
+				plain = t.Kind == pgsql.StringToken || t.Kind == pgsql.NumberToken || t.IsAny("null", "default", "true", "false", "-")
+			} else {
+				plain = tokens == 1 && s.text[start:end] == "-" && t.Kind == pgsql.NumberToken
+			}
+			tokens, end = tokens+1, base+t.End()
+		}
+	}
+	return ""
+}
+
+func eachCopyRow(rows string, visit func(row)) {
+	var r row
+	for line := range strings.Lines(rows) {
+		next := r.at + len(line)
+		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		r.cells, r.end = r.cells[:0], r.at+len(line)
+		start := 0
+		for i := 0; i < len(line); i++ {
+			switch line[i] {
+			case '\\':
+				i++
+			case '\t':
+				r.cells, start = append(r.cells, cell{line[start:i], true, true}), i+1
+			}
+		}
+		r.cells = append(r.cells, cell{line[start:], true, true})
+		visit(r)
+		r.at = next
+	}
+}
+
+func (c cell) isNull() bool {
+	return c.inCopy && c.text == `\N` || !c.inCopy && strings.EqualFold(c.text, "null")
+}
+
+func (c cell) isDefault() bool { return !c.inCopy && strings.EqualFold(c.text, "default") }
+
+// value returns the text that a constant stands for; false for NULL, DEFAULT and expressions.
+func (c cell) value() (string, bool) {
+	last := len(c.text) - 1
+	switch {
+	case !c.plain || c.isNull() || c.isDefault():
+		return "", false
+	case c.inCopy:
+		return unescape(c.text), true
+	case last < 0:
+		return "", false
+	case c.text[last] != '\'' && c.text[last] != '$':
+		return c.text, true
+	}
+	escaped := c.text[0]|0x20 == 'e'
+	quoted := strings.TrimLeft(c.text, "eE")
+	if len(quoted) < 2 || quoted[0] != '\'' {
+		return "", false
+	}
+	inside := quoted[1 : len(quoted)-1]
+	// A lone quote is where a string goes on in the next line. Such rare spellings are left unread.
+	if strings.Contains(strings.ReplaceAll(inside, "''", ""), "'") || escaped && strings.Contains(strings.ToLower(inside), `\u`) {
+		return "", false
+	}
+	if inside = strings.ReplaceAll(inside, "''", "'"); escaped {
+		inside = unescape(inside)
+	}
+	return inside, true
+}
+
+// sql spells the cell for a VALUES list.
+func (c cell) sql() string {
+	switch {
+	case !c.inCopy:
+		return c.text
+	case c.isNull():
+		return "NULL"
+	}
+	return pgsql.Literal(unescape(c.text))
+}
+
+var copyEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
+
+// holding returns a cell of the same spelling with another value.
+func (c cell) holding(value string) cell {
+	if c.text = pgsql.Literal(value); c.inCopy {
+		c.text = copyEscapes.Replace(value)
+	}
+	return c
+}
+
+var escapeSequence = regexp.MustCompile(`(?s)\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)`)
+
+// unescape reads the backslashes of COPY's text format.
+func unescape(text string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	return escapeSequence.ReplaceAllStringFunc(text, func(sequence string) string {
+		digits, base := sequence[1:], 8
+		if digits[0] == 'x' {
+			digits, base = digits[1:], 16
+		}
+		if n, err := strconv.ParseUint(digits, base, 16); err == nil {
+			return string([]byte{byte(n)})
+		}
+		if i := strings.Index("bfnrtv", sequence[1:]); i >= 0 {
+			return "\b\f\n\r\t\v"[i : i+1]
+		}
+		return sequence[1:]
+	})
+}
+
+// rowsPerInsert keeps a statement small enough for the server to plan cheaply.
+const rowsPerInsert = 1000
+
+// inserts writes rows as INSERT statements.
+type inserts struct {
+	// head ends in VALUES, and tail is what follows the rows.
+	head, tail string
+	// single keeps all rows in one statement, as rows that refer to each other need.
+	single bool
+	done   []string
+	open   strings.Builder
+	rows   int
+}
+
+func (w *inserts) add(values []string) {
+	if w.rows == 0 {
+		w.open.WriteString(w.head)
+	} else {
+		w.open.WriteByte(',')
+	}
+	w.open.WriteString("\n  (")
+	for i, value := range values {
+		if i > 0 {
+			w.open.WriteString(", ")
+		}
+		w.open.WriteString(value)
+	}
+	w.open.WriteByte(')')
+	if w.rows++; w.rows == rowsPerInsert && !w.single {
+		w.statements()
+	}
+}
+
+func (w *inserts) statements() []string {
+	if w.rows > 0 {
+		w.open.WriteString(w.tail + ";")
+		w.done, w.rows = append(w.done, w.open.String()), 0
+		size := w.open.Len()
+		w.open.Reset()
+		w.open.Grow(min(size+size/16, 1<<20))
+	}
+	return w.done
+}
+
+// withoutCopy spells the COPY blocks of a body as INSERT, for runners that cannot feed standard input.
+func withoutCopy(body string, single bool) string {
+	var edits []edit
+	for stmt := range pgsql.Statements(body) {
+		if stmt.Text == "" || stmt.Text[0]|0x20 != 'c' {
+			continue
+		}
+		s := read(stmt, nil)
+		if s.verb != "copy" || !s.readable() {
+			continue
+		}
+		w := inserts{head: "INSERT INTO " + s.Cut(s.tableAt, s.rest) + " OVERRIDING SYSTEM VALUE VALUES", single: single}
+		var values []string
+		s.eachRow(func(r row) {
+			values = values[:0]
+			for _, c := range r.cells {
+				values = append(values, c.sql())
+			}
+			w.add(values)
+		})
+		edits = append(edits, edit{stmt.At, stmt.End, strings.Join(append(w.statements(), ""), "\n")})
+	}
+	if edits == nil {
+		return body
+	}
+	return apply(body, edits)
+}

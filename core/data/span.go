@@ -1,0 +1,79 @@
+package data
+
+import (
+	"sync"
+
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// timeline is a history with what rendering needs of it.
+type timeline struct {
+	*history.History
+	// upheavals lists, for a table or column, the entries that did more to its rows than a comparison of schemas shows.
+	upheavals func() map[schema.ID][]int
+	then, now *history.Cursor
+}
+
+func newTimeline(h *history.History) *timeline {
+	return &timeline{History: h, upheavals: sync.OnceValue(func() map[schema.ID][]int {
+		found := map[schema.ID][]int{}
+		for i := range h.Entries {
+			for _, change := range h.Entries[i].Changes {
+				if e := change.Before; e != nil && e.Kind.Is(schema.KindTable|schema.KindColumn) && upheaves(h.Entries[i].Op, change) {
+					found[e.ID] = append(found[e.ID], i)
+				}
+			}
+		}
+		return found
+	})}
+}
+
+// upheaves reports whether an op gives a column other values, or ends a table or column whose rows live on elsewhere.
+func upheaves(op ops.Op, change schema.Change) bool {
+	if cast, ok := op.(*ops.CastColumn); ok {
+		using := pgsql.Tokenize(cast.Using.Text)
+		return using.Len() > 0 && (!using.Get(1).Is("::") || using.TypeEnd(2) < using.Len() || using.Get(0).Name() != change.Before.Name)
+	}
+	switch op.About().Kind {
+	case "ChangePrimaryKey":
+		return change.Before.Kind == schema.KindColumn && (change.After == nil || change.Before.Column().NotNull == change.After.Column().NotNull)
+	case "ExtractTable", "JoinTable", "SplitTable", "MergeTable", "DepartitionTable":
+		return change.After == nil
+	}
+	return false
+}
+
+// seek moves a cursor, which is made only when it is needed: that copies the catalog.
+func (t *timeline) seek(cursor **history.Cursor, n int) *schema.Catalog {
+	if *cursor == nil {
+		*cursor = t.CursorAt(n)
+	}
+	return (*cursor).Seek(n)
+}
+
+// at returns the schema after the first n entries, until the next call.
+func (t *timeline) at(n int) *schema.Catalog {
+	if n == len(t.Entries) {
+		return t.Catalog
+	}
+	return t.seek(&t.now, n)
+}
+
+// span is the entries between a record's anchor and the point that it is rendered for.
+type span struct {
+	*timeline
+	from, to int
+}
+
+// upheaval returns the kind of the op, if any, that did something to an element's rows within the span.
+func (s span) upheaval(id schema.ID) (string, bool) {
+	for _, i := range s.upheavals()[id] {
+		if s.from <= i && i < s.to {
+			return s.Line(i).Kind, true
+		}
+	}
+	return "", false
+}

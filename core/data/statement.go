@@ -1,0 +1,181 @@
+package data
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+)
+
+// statement is as much of one statement as its tokens tell. Rows are never given to the parser: they can be any size.
+type statement struct {
+	// text has no semicolon, and no rows of a COPY.
+	text, copyRows string
+	*head
+}
+
+// head is a statement up to its rows. The many statements of a seed share one.
+type head struct {
+	pgsql.Tokens
+	// verb is insert, copy, update, delete, merge, truncate or setval; or empty.
+	verb   string
+	verbAt int
+	// table is the name of what the statement writes, or for setval of the sequence.
+	table             []string
+	tableAt, tableEnd int
+	// list is the token that opens the column list, or 0 if there is none.
+	list    int
+	columns []string
+	// rest is the token after the table, its alias and its column list.
+	rest int
+	// hasRows marks INSERT … VALUES, whose Tokens end with that word, and COPY … FROM stdin.
+	hasRows bool
+}
+
+// read looks at a statement. previous is the head of the one before, or nil.
+func read(stmt pgsql.Stmt, previous *head) statement {
+	s := statement{text: stmt.Text, copyRows: stmt.Rows, head: previous}
+	if previous == nil || previous.verb != "insert" || !previous.hasRows ||
+		!strings.HasPrefix(s.text, previous.Text) || !strings.HasPrefix(strings.TrimLeft(s.text[len(previous.Text):], " \t\r\n"), "(") {
+		s.head = readHead(s.text)
+	}
+	return s
+}
+
+func readFirst(text string, previous *head) statement {
+	for stmt := range pgsql.Statements(text) {
+		return read(stmt, previous)
+	}
+	return statement{head: &head{}}
+}
+
+func readHead(text string) *head {
+	h := &head{Tokens: pgsql.Tokens{Text: text}}
+	depth := 0
+	for t := range pgsql.Scan(text) {
+		if t.Kind == pgsql.CommentToken {
+			continue
+		}
+		h.List = append(h.List, t)
+		depth += nesting(t)
+		before := h.Get(h.Len() - 2)
+		if depth == 0 && t.Is("values") && h.Get(0).Is("insert") && !before.IsAny("default", "into", ".", "as") {
+			h.Text = text[:t.End()]
+			break
+		}
+	}
+	h.readTarget()
+	if h.verb == "insert" && len(h.Text) < len(text) {
+		source := h.rest
+		if h.Get(source).Is("overriding") {
+			source += 3
+		}
+		if h.hasRows = source == h.Len()-1; !h.hasRows { // as in SELECT … UNION VALUES
+			h.Tokens = pgsql.Tokenize(text)
+		}
+	}
+	return h
+}
+
+func nesting(t pgsql.Token) int {
+	if t.Kind == pgsql.PunctToken {
+		switch t.Text {
+		case "(", "[":
+			return 1
+		case ")", "]":
+			return -1
+		}
+	}
+	return 0
+}
+
+func (h *head) readTarget() {
+	if h.Get(0).Is("with") {
+		h.verbAt = h.Until(0, "insert", "update", "delete", "merge", "select")
+	}
+	verb, i := h.Get(h.verbAt), h.verbAt+1
+	if verb.Is("select") {
+		h.readCounter(i)
+	}
+	if !verb.IsAny("insert", "copy", "update", "delete", "merge", "truncate") {
+		return
+	}
+	for h.Get(i).IsAny("into", "from", "table", "only") {
+		i++
+	}
+	if !h.Get(i).IsName() {
+		return
+	}
+	h.verb, h.table, h.tableAt, h.tableEnd = verb.Name(), h.Names(i), i, h.NameEnd(i)
+	if h.rest = h.tableEnd; h.verb == "insert" && h.Get(h.rest).Is("as") {
+		h.rest += 2
+	}
+	if h.loads() && h.Get(h.rest).Is("(") && !h.Get(h.rest+1).IsAny("select", "with", "table", "(") && !h.Match(h.rest+1, "values", "(") {
+		h.list, h.rest = h.rest, h.Next(h.rest)
+		for _, item := range h.Items(h.list+1, h.rest-1) {
+			h.columns = append(h.columns, h.Get(item[0]).Name())
+		}
+	}
+	h.hasRows = h.verb == "copy" && h.Match(h.rest, "from", "stdin")
+}
+
+// readCounter knows the statement with which pg_dump restores a sequence.
+func (h *head) readCounter(i int) {
+	if h.Match(i, "pg_catalog", ".") {
+		i += 2
+	}
+	if name, isText := (cell{text: h.Get(i + 2).Text, plain: true}).value(); h.Match(i, "setval", "(") && isText {
+		if names, err := pgsql.SplitName(name); err == nil {
+			h.verb, h.table = "setval", names
+		}
+	}
+}
+
+// loads reports whether the statement adds rows to its table.
+func (h *head) loads() bool { return h.verb == "insert" || h.verb == "copy" }
+
+// readable reports whether the rows can be cut into cells: a COPY with options may have any format.
+func (h *head) readable() bool { return h.hasRows && (h.verb == "insert" || h.rest+2 == h.Len()) }
+
+// overrides reports whether the statement may give values to an identity column.
+func (h *head) overrides() bool { return h.verb == "copy" || h.Get(h.rest).Is("overriding") }
+
+// changesRows reports whether the statement works on rows that are there already.
+func (h *head) changesRows() bool {
+	return h.verb != "" && h.verb != "setval" && !h.hasRows && !h.Match(h.rest, "default", "values")
+}
+
+// isLiteral reports whether the statement is rows that depend on nothing in the database.
+func (s statement) isLiteral() bool {
+	if s.verb == "copy" || !s.hasRows {
+		return s.hasRows
+	}
+	for t := range pgsql.Scan(s.text[len(s.Text):]) {
+		if t.Kind == pgsql.WordToken && t.IsAny("select", "table") {
+			return false
+		}
+	}
+	return true
+}
+
+// edit replaces text[at:end].
+type edit struct {
+	at, end int
+	text    string
+}
+
+// apply makes edits that are in order.
+func apply(text string, edits []edit) string {
+	var out strings.Builder
+	done := 0
+	for _, e := range edits {
+		out.WriteString(text[done:e.at] + e.text)
+		done = e.end
+	}
+	return out.String() + text[done:]
+}
+
+// replace is the edit of the tokens from one index up to another; with none between, it inserts after the token before.
+func (h *head) replace(from, to int, text string) edit {
+	end := h.Get(to - 1).End()
+	return edit{min(h.Get(from).At, end), end, text}
+}

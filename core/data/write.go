@@ -1,0 +1,155 @@
+package data
+
+import (
+	"cmp"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/schema"
+)
+
+const (
+	suffix        = ".data.sql"
+	setSearchPath = "SET search_path = "
+	// namePartBytes keeps a file's name within every file system's limit.
+	namePartBytes = 56
+)
+
+// newFile is a data file being put together. It holds on to the source's text until it is joined.
+type newFile struct {
+	Header
+	schemaName, tableName string
+	records               []*newRecord
+	// log indexes the history's logs.
+	log int
+	// onlyRows says that the file holds nothing but literal rows and counters.
+	onlyRows bool
+}
+
+type newRecord struct {
+	anchor     oplog.OpID
+	seq        int
+	removal    bool
+	shapes     []shape
+	statements []string
+}
+
+// name is <schema>.<table>.<minute>.<band>.<anchor>.data.sql. The anchor keeps two branches' files apart.
+func (f *newFile) name(folder string, now time.Time) string {
+	part := func(name string) string { return schema.CutName(project.FileName(name), namePartBytes) }
+	band := string(f.Purpose)
+	if f.Label != "" {
+		band += "-" + part(f.Label)
+	}
+	first := f.records[0]
+	return path.Join(folder, strings.Join([]string{
+		part(cmp.Or(f.schemaName, f.Log)), part(cmp.Or(f.tableName, "_")), now.UTC().Format("200601021504"),
+		band, first.anchor.String() + "-" + strconv.Itoa(first.seq),
+	}, ".")+suffix)
+}
+
+func (f *newFile) text() string {
+	heads, size := make([]string, len(f.records)), 0
+	for i, r := range f.records {
+		heads[i] = "\n" + r.directives()
+		size += len(heads[i])
+		for _, statement := range r.statements {
+			size += len(statement) + 2
+		}
+	}
+	prelude := f.directive() + searchPathStatement(f.SearchPath) + "\n"
+	var out strings.Builder
+	out.Grow(len(prelude) + size)
+	out.WriteString(prelude)
+	for i, r := range f.records {
+		out.WriteString(heads[i])
+		for _, statement := range r.statements {
+			out.WriteString(statement)
+			out.WriteString(lineEnd(statement))
+		}
+	}
+	return out.String()
+}
+
+// lineEnd is what must follow a statement. PostgreSQL wants the line that closes a COPY to end as its rows do.
+func lineEnd(statement string) string {
+	switch {
+	case strings.HasSuffix(statement, "\n"):
+		return ""
+	case strings.HasSuffix(statement, "\r\n"+endOfRows):
+		return "\r\n"
+	}
+	return "\n"
+}
+
+func searchPathStatement(schemas []string) string {
+	names := make([]string, len(schemas))
+	for i, name := range schemas {
+		names[i] = pgsql.Ident(name)
+	}
+	return setSearchPath + cmp.Or(strings.Join(names, ", "), "''") + ";"
+}
+
+// fields builds a directive, leaving out what is zero.
+type fields []oplog.Field
+
+func (fs *fields) add(name string, present bool, value oplog.Value) {
+	if present {
+		*fs = append(*fs, oplog.Field{Name: name, Value: value})
+	}
+}
+
+func (fs *fields) word(name, value string)   { fs.add(name, value != "", oplog.Word(value)) }
+func (fs *fields) text(name, value string)   { fs.add(name, value != "", oplog.String(value)) }
+func (fs *fields) flag(name string, on bool) { fs.add(name, on, oplog.Word("true")) }
+
+func (fs *fields) directive(kind string) string {
+	return directivePrefix + kind + ": " + oplog.FormatPayload(*fs) + "\n"
+}
+
+func (h Header) directive() string {
+	var fs fields
+	fs.word("format", format)
+	fs.text("log", h.Log)
+	fs.text("table", h.Table)
+	fs.add("id", h.TableID != 0, oplog.Word(h.TableID.String()))
+	fs.word("purpose", string(h.Purpose))
+	fs.text("label", h.Label)
+	fs.add("follows", h.Follows != 0, oplog.Word(h.Follows.String()))
+	fs.flag("whole", h.Whole)
+	fs.flag("settled", h.Settled)
+	fs.word("copies", string(h.Copies.Purpose))
+	fs.text("copies_label", h.Copies.Label)
+	var schemas []oplog.Value
+	for _, name := range h.SearchPath {
+		schemas = append(schemas, oplog.String(name))
+	}
+	fs.add("search_path", true, oplog.List(schemas...))
+	return fs.directive(fileDirective)
+}
+
+func (r *newRecord) directives() string {
+	var out strings.Builder
+	for _, table := range r.shapes {
+		var columns []oplog.Value
+		for _, c := range table.columns {
+			columns = append(columns, oplog.List(oplog.Word(c.id.String()), oplog.String(c.name), oplog.String(c.typ)))
+		}
+		var fs fields
+		fs.word("id", table.id.String())
+		fs.text("schema", table.schema)
+		fs.text("name", table.name)
+		fs.add("columns", true, oplog.List(columns...))
+		out.WriteString(fs.directive(tableDirective))
+	}
+	var fs fields
+	fs.word("anchor", r.anchor.String())
+	fs.word("seq", strconv.Itoa(r.seq))
+	fs.flag("removal", r.removal)
+	return out.String() + fs.directive(recordDirective)
+}
