@@ -6,16 +6,17 @@ var catalog = []func() Op{
 	blank[CreateExtension], blank[UpdateExtension], drop(extensions),
 
 	blank[CreateTable], rename(tables), drop(tables), comment(tables),
-	blank[CreatePartition], blank[AttachPartition], blank[DetachPartition], blank[PartitionTable],
+	blank[CopyTable], blank[ExtractTable], blank[JoinTable], blank[SplitTable], blank[MergeTable], blank[MoveColumn],
+	blank[CreatePartition], blank[AttachPartition], blank[DetachPartition], blank[PartitionTable], blank[DepartitionTable],
 	blank[Inherit], blank[Disinherit],
 	blank[SetReplicaIdentity], blank[SetClusterIndex], blank[SetUnlogged], blank[SetOptions], blank[SetStorage],
 
-	blank[AddColumn], rename(columns), drop(columns), comment(columns), blank[CastColumn],
+	blank[AddColumn], rename(columns), drop(columns), comment(columns), blank[CastColumn], blank[CopyColumn],
 	blank[SetDefault], blank[DropDefault], blank[AddNotNull], blank[DropNotNull],
-	blank[AddIdentity], blank[DropIdentity], blank[SetIdentityGeneration],
+	blank[AddIdentity], blank[DropIdentity], blank[SetIdentityGeneration], blank[SerialToIdentity], blank[IdentityToSerial],
 	blank[SetGeneratedExpression], blank[DropGeneratedExpression],
 
-	variant(AddKey{Primary: true}), drop(primaryKeys), blank[AddKey], drop(uniques),
+	variant(AddKey{Primary: true}), blank[ChangePrimaryKey], drop(primaryKeys), blank[AddKey], drop(uniques),
 	blank[AddForeignKey], drop(foreignKeys), blank[AddCheck], drop(checks), blank[AddExclusion], drop(exclusions),
 	rename(constraints), comment(constraints), blank[ValidateConstraint],
 	constraintFlagOp(deferrableFlag), constraintFlagOp(initiallyDeferredFlag), constraintFlagOp(enforcedFlag),

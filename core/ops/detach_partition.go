@@ -1,10 +1,16 @@
 package ops
 
-import "example.com/retrofit/core/schema"
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
 
 // DetachPartition makes a partition a table of its own.
 type DetachPartition struct {
 	On schema.ID
+	// ColumnIDs and AdjacentIDs are the ids of the columns and checks that become the table's own.
+	ColumnIDs, AdjacentIDs []schema.ID
 	// keeps, where the op reverses an attach, picks the parent's foreign keys that the table had before it.
 	keeps func(fk *schema.Element) bool
 }
@@ -13,7 +19,20 @@ func (*DetachPartition) About() About {
 	return About{"DetachPartition", CategoryTable, "Makes a partition a table of its own, with its rows, indexes and its parent's foreign keys."}
 }
 
-func (o *DetachPartition) Slots(s *Slots) { s.Element("on", &o.On, schema.KindTable, "the partition") }
+func (o *DetachPartition) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable, "the partition")
+	s.add("column-ids", &givenIDs{(*idsValue)(&o.ColumnIDs)}, "the ids of the columns that become its own").internal()
+	s.add("adjacent-ids", &givenIDs{(*idsValue)(&o.AdjacentIDs)}, "the ids of the checks that become its own").internal()
+}
+
+// givenIDs is a list of ids that need not name living elements. Only a change of ids walks it.
+type givenIDs struct{ *idsValue }
+
+func (v *givenIDs) walk(w *schema.Walker) {
+	if w.Writes {
+		v.idsValue.walk(w)
+	}
+}
 
 func (o *DetachPartition) Run(tx *Tx) error {
 	partition := tx.Get(o.On)
@@ -21,9 +40,14 @@ func (o *DetachPartition) Run(tx *Tx) error {
 	if parent == nil {
 		return tx.invalid(partition, "is not a partition")
 	}
-	tx.write(func(w *Script) { w.step(parent, w.F("ALTER TABLE %v DETACH PARTITION %v", parent, partition)) })
+	tx.write(func(w *Script) {
+		step := w.step(parent, w.F("ALTER TABLE %v DETACH PARTITION %v", parent, partition))
+		step.Other, step.OtherLock = o.On, AccessExclusive
+		step.Breaks = "clients that read the rows of " + partition.Name + " through " + parent.Name
+	})
 	tx.inverse(&AttachPartition{o.On, parent.ID, partition.Table().Bound})
 
+	inherited := slices.DeleteFunc(tx.Children(o.On, schema.KindColumn|schema.KindCheck), func(e *schema.Element) bool { return !e.Inherited })
 	tx.edit(o.On, func(e *schema.Element) { e.Table().PartitionOf, e.Table().Bound = 0, schema.SQL{} })
 	tx.disinherit(o.On)
 	for _, fk := range tx.inheritedForeignKeys(partition) {
@@ -35,5 +59,29 @@ func (o *DetachPartition) Run(tx *Tx) error {
 			return err
 		}
 	}
+	tx.adoptIDs(inherited, schema.KindColumn, &o.ColumnIDs)
+	tx.adoptIDs(inherited, schema.KindCheck, &o.AdjacentIDs)
 	return nil
+}
+
+// adoptIDs gives the parts of a kind the ids that a line records, by position. An empty list
+// is filled with the ids that they have, so that what refers to them already is not disturbed.
+func (tx *Tx) adoptIDs(parts []*schema.Element, kind schema.Kind, recorded *[]schema.ID) {
+	have := schema.IDs(slices.DeleteFunc(slices.Clone(parts), func(e *schema.Element) bool { return e.Kind != kind }))
+	if len(*recorded) == 0 {
+		*recorded = have
+	}
+	for i, id := range (*recorded)[:min(len(have), len(*recorded))] {
+		if tx.Last(id) == nil && !slices.Contains(*recorded, have[i]) {
+			tx.reidentify(have[i], id)
+		}
+	}
+}
+
+func (tx *Tx) reidentify(from, to schema.ID) {
+	e, users := tx.Get(from).Clone(), tx.Dependents(from, schema.AnyKind)
+	tx.remove(from)
+	e.ID = to
+	tx.put(e)
+	tx.redirect(users, from, to)
 }

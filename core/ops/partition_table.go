@@ -1,32 +1,175 @@
 package ops
 
 import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
-// PartitionTable turns a plain table into a partitioned one.
+// PartitionTable turns a table into a partitioned one, or gives a partitioned one another key.
 type PartitionTable struct {
-	On schema.ID
-	By schema.SQL
+	// ID is the first partition's.
+	On, ID schema.ID
+	By     schema.SQL
+	Into   []Portion
 	// Empty says that the table has no rows, and so needs no partition yet.
 	Empty bool
 }
 
 func (*PartitionTable) About() About {
-	return About{"PartitionTable", CategoryTable, "Turns a plain table into a partitioned one."}
+	return About{"PartitionTable", CategoryTable, "Partitions a table, or partitions it anew by another key. It keeps its identity, and its rows go to the partitions of into=, or with none to a default partition."}
 }
 
 func (o *PartitionTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
+	s.Mint("id", &o.ID)
 	s.SQL("by", &o.By, pgsql.PartitionKey, &o.On, "the key, such as RANGE (year)").required()
-	s.Flag("empty", &o.Empty, "the table holds no rows, and gets no partition")
+	into := s.add("into", &portionsValue{&o.Into, &o.By}, "a partition and its bound, such as old='FOR VALUES FROM (0) TO (2020)'; with no bound, the default partition")
+	into.clause, into.within = pgsql.PartitionBound, &o.On
+	s.Flag("empty", &o.Empty, "the table holds no rows, and gets no default partition")
 }
 
 func (o *PartitionTable) Run(tx *Tx) error {
-	if table := tx.Get(o.On); table.IsPartitioned() {
-		return tx.invalid(table, "is partitioned already")
+	return tx.remake(o.On, func(r *reshaping) error {
+		source := r.Get(o.On)
+		table := r.edit(o.On, func(e *schema.Element) {
+			e.Table().PartitionBy, e.Table().ClusterIndex = o.By, 0
+			if !o.Empty {
+				// A partitioned table stores nothing, so its partitions take these.
+				e.Table().Unlogged, e.Table().Options, e.Table().Method = false, nil, ""
+			}
+		})
+		if err := o.check(r, table); err != nil {
+			return err
+		}
+		r.forth.imposes = "every row of " + table.Name + " is within the bound of a partition"
+		for n, portion := range o.portions(table) {
+			if err := addPartition(r, source, nthID(o.ID, n), portion); err != nil {
+				return err
+			}
+			if portion.Where.IsZero() || isDefaultBound(portion.Where) {
+				r.forth.imposes = ""
+			}
+		}
+		return nil
+	})
+}
+
+func (o *PartitionTable) portions(table *schema.Element) []Portion {
+	if len(o.Into) > 0 || o.Empty {
+		return o.Into
 	}
-	tx.edit(o.On, func(e *schema.Element) { e.Table().PartitionBy = o.By })
+	if pgsql.Tokenize(o.By.Text).Get(0).Is("hash") {
+		// A hash key admits no default partition.
+		return []Portion{{schema.ObjectName(table.Name, "", "all"), schema.SQL{Text: "FOR VALUES WITH (MODULUS 1, REMAINDER 0)"}}}
+	}
+	return []Portion{{Name: schema.ObjectName(table.Name, "", "default")}}
+}
+
+// check refuses what a partitioned table cannot have.
+func (o *PartitionTable) check(r *reshaping, table *schema.Element) error {
+	for _, e := range r.Children(o.On, schema.AnyConstraint|schema.KindIndex) {
+		var unique []schema.ID
+		switch {
+		case e.Key() != nil:
+			unique = e.Key().Columns
+		case e.Kind == schema.KindIndex && e.Index().Unique:
+			for _, key := range e.Index().Keys.Outputs {
+				unique = append(unique, key.Source)
+			}
+		case e.Kind == schema.KindCheck && e.Check().NoInherit, e.Kind == schema.KindExclusion && r.Engine < 17,
+			e.Kind == schema.KindForeignKey && e.ForeignKey().NotValid && r.Engine < 18:
+			return r.cannotFollow(e, "a partitioned table cannot have it in PostgreSQL %d", r.Engine)
+		}
+		if unique != nil && r.coversPartitionKey(table, unique) != nil {
+			refusal := diag.Refuse(RuleFollows, "%s cannot follow: what is unique in a partitioned table must include every column of its partition key", r.Describe(e))
+			return &Violation{refusal.WithHint("add those columns to it first; ChangePrimaryKey does that for a primary key"), e.ID}
+		}
+	}
+	return nil
+}
+
+func addPartition(r *reshaping, source *schema.Element, id schema.ID, portion Portion) error {
+	was := source.Table()
+	if portion.Where.IsZero() {
+		portion.Where = pgsql.DefaultBound()
+	}
+	def := &schema.Table{PartitionOf: source.ID, Bound: portion.Where, Unlogged: was.Unlogged, Storage: was.Storage}
+	// With no policy of its own, a partition then shows its rows only through its parent.
+	if def.RowSecurity = was.RowSecurity; was.ReplicaIndex == 0 {
+		def.ReplicaIdentity = was.ReplicaIdentity
+	}
+	e := &schema.Element{ID: id, Kind: schema.KindTable, Parent: source.Parent, Name: portion.Name, Owner: source.Owner, Def: def}
+	if err := firstError(r.checkBound(source.ID, portion.Where), r.create(e)); err != nil {
+		return err
+	}
+	return r.inheritAll(e, source.ID, true)
+}
+
+// DepartitionTable turns a partitioned table into a plain one.
+type DepartitionTable struct{ On schema.ID }
+
+func (*DepartitionTable) About() About {
+	return About{"DepartitionTable", CategoryTable, "Turns a partitioned table into a plain one that holds its partitions' rows, and drops them. It keeps its identity."}
+}
+
+func (o *DepartitionTable) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable, "the partitioned table")
+}
+
+func (o *DepartitionTable) Run(tx *Tx) error {
+	if table := tx.Get(o.On); !table.IsPartitioned() {
+		return tx.invalid(table, "is not partitioned")
+	}
+	return tx.remake(o.On, func(r *reshaping) error {
+		r.edit(o.On, func(e *schema.Element) { e.Table().PartitionBy = schema.SQL{} })
+		r.back.imposes = "every row of " + r.Path(o.On) + " is within the bound of a partition"
+		return nil
+	})
+}
+
+// remake changes how a table is stored. Its partitions go, and its rows are loaded into a new table that takes its place.
+func (tx *Tx) remake(id schema.ID, edit func(r *reshaping) error) error {
+	table := tx.Get(id)
+	if len(table.Table().Inherits) > 0 || !table.IsPartitioned() && len(tx.Heirs(id)) > 0 {
+		return tx.invalid(table, "cannot mix inheritance with partitioning")
+	}
+	// A partition is remade apart from its parent, which would not take a second one with its bound.
+	parent := table.Table().PartitionOf
+	if parent != 0 {
+		if err := tx.do(&DetachPartition{On: id}); err != nil {
+			return err
+		}
+	}
+	err := tx.reshape(func(r *reshaping) error {
+		r.forth = motion{remade: []schema.ID{id}, reads: []schema.ID{id}, transfers: []transfer{load{id, reading{{table: id}}}}}
+		r.back = r.forth
+		for _, partition := range r.Partitions(id) {
+			if err := dissolve(r, partition); err != nil {
+				return err
+			}
+		}
+		return edit(r)
+	})
+	if err != nil || parent == 0 {
+		return err
+	}
+	return tx.do(&AttachPartition{id, parent, table.Table().Bound})
+}
+
+// dissolve removes a partition, and says what goes with it that its parent lacks.
+func dissolve(r *reshaping, partition *schema.Element) error {
+	own := slices.DeleteFunc(Casualties(r.Catalog, partition), func(e *schema.Element) bool {
+		return e.Kind.Is(stored) || e.Inherited || e.AttachedTo != 0
+	})
+	for _, e := range own {
+		if e.Kind == schema.KindTrigger {
+			return r.cannotFollow(e, "it is on one partition, which goes")
+		}
+		r.advise(diag.Warn(LeftBehind, "%s goes with its partition", r.Describe(e)).WithHint("if it is still needed, add it after this op"))
+	}
+	r.discard(partition.ID)
 	return nil
 }

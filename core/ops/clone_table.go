@@ -1,0 +1,67 @@
+package ops
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/schema"
+)
+
+// newTableLike returns a plain table with another's settings, owner, grants and row security.
+func newTableLike(source *schema.Element, id schema.ID, name string) *schema.Element {
+	e := source.Clone()
+	table := e.Table()
+	e.ID, e.Name = id, name
+	table.PartitionBy, table.PartitionOf, table.Bound, table.Inherits = schema.SQL{}, 0, schema.SQL{}, nil
+	return e
+}
+
+// cloneTable makes a table like another, with copies of its columns and of some of its other parts.
+// It returns the new id of each. Identity columns get sequences of their own; serial ones too, unless they are to share.
+func (r *reshaping) cloneTable(source *schema.Element, id schema.ID, name string, parts []*schema.Element, shareSerial bool) (mapping, error) {
+	parts = slices.Concat(r.Columns(source.ID), parts)
+	for _, sequence := range r.ownedSequences(source.ID) {
+		if sequence.Sequence().Identity || !shareSerial {
+			parts = append(parts, sequence)
+		}
+	}
+	ids := mapping{source.ID: id}
+	for _, e := range parts {
+		ids[e.ID] = r.derive(id, e.ID.String())
+	}
+	if err := r.add(newTableLike(source, source.ID, name).Remap(ids.to)); err != nil {
+		return nil, err
+	}
+	for _, e := range parts {
+		if err := r.addCopy(e, ids, source.Name, name); err != nil {
+			return nil, err
+		}
+	}
+	return ids, nil
+}
+
+// addCopy adds a copy of a table's part to another table, under a name that says so where the old one did.
+func (r *reshaping) addCopy(e *schema.Element, ids mapping, oldTable, newTable string) error {
+	twin := e.Remap(ids.to)
+	twin.Inherited, twin.AttachedTo = false, 0
+	rest, prefixed := strings.CutPrefix(e.Name, oldTable+"_")
+	switch {
+	case !e.Kind.Is(schema.AnyConstraint | schema.KindIndex | schema.KindSequence):
+	case r.HasPlainName(e):
+		twin.Name = ""
+	case prefixed:
+		twin.Name = schema.CutName(newTable+"_"+rest, schema.MaxNameBytes)
+	case e.Kind.Is(schema.ClassNames):
+		twin.Name = schema.CutName(newTable+"_"+e.Name, schema.MaxNameBytes)
+	}
+	return r.add(twin)
+}
+
+// keepSerials hands the sequences of a table's serial columns to the copies of those columns, before the table goes.
+func (r *reshaping) keepSerials(source schema.ID, ids mapping) {
+	for _, sequence := range r.ownedSequences(source) {
+		if !sequence.Sequence().Identity {
+			r.remap(sequence, ids)
+		}
+	}
+}

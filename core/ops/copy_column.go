@@ -1,0 +1,58 @@
+package ops
+
+import (
+	"example.com/retrofit/core/schema"
+)
+
+// CopyColumn adds a column with the values of another.
+type CopyColumn struct {
+	On, ID schema.ID
+	Name   string
+}
+
+func (*CopyColumn) About() About {
+	return About{"CopyColumn", CategoryColumn, "Adds a plain column with another's values, type, default, NOT NULL, comment and grants. No trigger fires."}
+}
+
+func (o *CopyColumn) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindColumn, "the source")
+	s.Mint("id", &o.ID)
+	s.Name("name", &o.Name, "the copy's name")
+}
+
+func (o *CopyColumn) Run(tx *Tx) error {
+	source := tx.Get(o.On)
+	def := source.Column()
+	if tx.Get(source.Parent).Kind != schema.KindTable {
+		return tx.invalid(source, "is not a table's, so it has no values to copy")
+	}
+	if err := tx.do(&AddColumn{Birth: Birth{source.Parent, o.ID, o.Name}, Def: schema.Column{Type: def.Type, Collation: def.Collation}}); err != nil {
+		return err
+	}
+	twin := tx.Get(o.ID)
+	tx.write(func(w *Script) {
+		// Unlike an UPDATE, this fires no trigger and leaves no dead rows.
+		step := w.step(twin, w.F("%v TYPE %v USING %v", w.AlterColumn(twin, false), w.ColumnType(def), source))
+		step.Moves, step.Rewrites = true, true
+	})
+	rest := Granting(o.ID, nil, source.Grants)
+	if !def.Default.IsZero() && tx.OwnedSequence(o.On) == nil {
+		rest = append(rest, &SetDefault{On: o.ID, Expr: def.Default})
+	}
+	// Inserts would fail on a copy of a computed column that must have a value and has no default.
+	if def.NotNull && def.Generated.IsZero() && tx.OwnedSequence(o.On) == nil {
+		rest = append(rest, &AddNotNull{On: o.ID})
+	}
+	if source.Comment != "" {
+		rest = append(rest, Commenting(twin, source.Comment))
+	}
+	return tx.withoutInverse(rest...)
+}
+
+// withoutInverse runs ops on something that the inverse drops anyway.
+func (tx *Tx) withoutInverse(ops ...Op) error {
+	if script := tx.script; script != nil {
+		defer func(kept []Op) { script.inverse = kept }(script.inverse)
+	}
+	return tx.do(ops...)
+}

@@ -1,0 +1,185 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// ExtractTable moves columns out to new tables, which have a row for each of the source's.
+type ExtractTable struct {
+	// ID is the first new table's.
+	On, ID schema.ID
+	Into   []Extracted
+	Rest   string
+}
+
+// Extracted is one new table, and the columns that go to it.
+type Extracted struct {
+	Name    string
+	Columns []schema.ID
+}
+
+func (*ExtractTable) About() About {
+	return About{"ExtractTable", CategoryTable, "Moves columns, with their values, to new tables that carry the source's primary key. " +
+		"The source stays with the other columns; if there are none, the first new table takes its place."}
+}
+
+func (o *ExtractTable) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable, "the source")
+	s.Mint("id", &o.ID)
+	into := s.add("into", (*extractedValue)(&o.Into), "a new table and its columns, such as addresses=street,city; given once for each").required()
+	into.Kinds, into.within = schema.KindColumn, &o.On
+	s.Name("rest", &o.Rest, "a new name for the source, which keeps the other columns").optional()
+}
+
+func (o *ExtractTable) Run(tx *Tx) error {
+	key := tx.PrimaryKey(o.On)
+	if key == nil || key.Key().Deferrable || key.Key().WithoutOverlaps {
+		return tx.invalid(tx.Get(o.On), "needs a plain primary key, for the new tables to carry and reference")
+	}
+	groups, consumed, err := o.groups(tx, key.Key().Columns)
+	if err != nil {
+		return err
+	}
+	if consumed && o.Rest != "" {
+		return tx.invalid(tx.Get(o.On), "has no columns left for rest=")
+	}
+	// The rename comes first, so that a new table may take the old name.
+	if o.Rest != "" && o.Rest != tx.Get(o.On).Name {
+		if err := tx.do(Renaming(tx.Get(o.On), o.Rest)); err != nil {
+			return err
+		}
+	}
+	return tx.reshape(func(r *reshaping) error { return o.extract(r, key, groups, consumed) })
+}
+
+// groups returns each new table's columns, less those of the key, which all of them get.
+func (o *ExtractTable) groups(tx *Tx, key []schema.ID) (groups [][]schema.ID, consumed bool, err error) {
+	var taken []schema.ID
+	for _, child := range o.Into {
+		columns := slices.DeleteFunc(slices.Clone(child.Columns), func(id schema.ID) bool { return slices.Contains(key, id) })
+		for _, id := range columns {
+			if slices.Contains(taken, id) {
+				return nil, false, tx.invalid(tx.Get(id), "is given twice in into=; CopyColumn makes a second one")
+			}
+			taken = append(taken, id)
+		}
+		if len(columns) == 0 {
+			return nil, false, tx.invalid(tx.Get(o.On), "gives %s no column besides its primary key", child.Name)
+		}
+		groups = append(groups, columns)
+	}
+	return groups, len(taken)+len(key) == len(tx.Columns(o.On)), nil
+}
+
+func (o *ExtractTable) extract(r *reshaping, key *schema.Element, groups [][]schema.ID, consumed bool) error {
+	if err := r.standsAlone(o.On); err != nil {
+		return err
+	}
+	// A consumed source is the first new table, under a new identity, once the others' columns have left.
+	first := 0
+	if consumed {
+		first = 1
+	}
+	rows := arm{table: o.On}
+	var passages []passage
+	var moved []schema.ID
+	for n := first; n < len(groups); n++ {
+		p, err := o.addChild(r, n, key, groups[n])
+		if err != nil {
+			return err
+		}
+		passages, moved = append(passages, p), append(moved, p.columns...)
+		rows.lookups = append(rows.lookups, lookup{table: p.to, link: p.link, gives: zip(p.columns, p.columns)})
+		r.forth.transfers = append(r.forth.transfers, load{p.to, reading{{table: o.On, columns: zip(p.there, p.here)}}})
+		r.back.transfers = append(r.back.transfers, fill{o.On, p.to, p.link, p.columns})
+	}
+	if len(moved) > 0 {
+		if err := r.redirectReaders(o.On, moved, reading{rows}); err != nil {
+			return err
+		}
+	}
+	for _, p := range passages {
+		if err := r.carry(p); err != nil {
+			return err
+		}
+		for _, policy := range r.Children(o.On, schema.KindPolicy) {
+			twin := p.guardedAs(r.Catalog, policy)
+			twin.ID = r.derive(p.to, policy.ID.String())
+			if err := r.add(twin); err != nil {
+				return err
+			}
+		}
+	}
+	if r.forth.reads = []schema.ID{o.On}; !consumed {
+		return nil
+	}
+	r.forth.transfers = slices.Insert(r.forth.transfers, 0, transfer(load{o.ID, reading{{table: o.On}}}))
+	rows.table = o.ID
+	r.back.transfers = []transfer{load{o.On, reading{rows}}}
+	return o.succeed(r, key, groups[0])
+}
+
+// addChild makes a new table with the source's key, and the reference to the source.
+func (o *ExtractTable) addChild(r *reshaping, n int, key *schema.Element, columns []schema.ID) (passage, error) {
+	child := newTableLike(r.Get(o.On), nthID(o.ID, n), o.Into[n].Name)
+	p := passage{from: o.On, to: child.ID, columns: columns, link: link{here: key.Key().Columns}}
+	child.Comment, child.Table().ReplicaIndex, child.Table().ClusterIndex = "", 0, 0
+	if child.Table().ReplicaIdentity == "index" {
+		child.Table().ReplicaIdentity = ""
+	}
+	parts := []*schema.Element{child}
+	for _, id := range p.here {
+		column := r.Get(id)
+		def := &schema.Column{Type: column.Column().Type, Collation: column.Column().Collation, NotNull: true}
+		twin := &schema.Element{ID: r.derive(child.ID, id.String()), Kind: schema.KindColumn, Parent: child.ID, Name: column.Name, Grants: column.Grants, Def: def}
+		parts, p.there = append(parts, twin), append(p.there, twin.ID)
+	}
+	parts = append(parts,
+		&schema.Element{ID: r.derive(child.ID, "key"), Kind: schema.KindPrimaryKey, Parent: child.ID, Def: &schema.Key{Columns: p.there}},
+		// Deleting a row of the source, or changing its key, goes on working.
+		&schema.Element{ID: r.derive(child.ID, "reference"), Kind: schema.KindForeignKey, Parent: child.ID, Def: &schema.ForeignKey{
+			Columns: p.there, Table: o.On, References: p.here, Key: key.ID, OnDelete: "cascade", OnUpdate: "cascade",
+		}})
+	for _, e := range parts {
+		if err := r.add(e); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+// succeed puts the first new table in the place of a source that is consumed.
+func (o *ExtractTable) succeed(r *reshaping, key *schema.Element, columns []schema.ID) error {
+	source, ids := r.Get(o.On), mapping{o.On: o.ID}
+	if err := r.add(newTableLike(source, o.ID, o.Into[0].Name)); err != nil {
+		return err
+	}
+	if r.HasPlainName(key) {
+		r.edit(key.ID, func(e *schema.Element) { e.Name = "" })
+		r.unnamed = append(r.unnamed, key.ID)
+	}
+	const followers = schema.AnyView | schema.KindForeignKey | schema.KindPolicy | schema.KindTrigger | schema.AnyRoutine
+	for _, e := range slices.Concat(r.Children(o.On, schema.AnyKind&^schema.KindColumn), r.Dependents(o.On, followers)) {
+		if !usesRowType(e, o.On) {
+			r.remap(e, ids)
+		}
+	}
+	for _, id := range slices.Concat(key.Key().Columns, columns) {
+		r.remap(r.Get(id), ids)
+		r.edit(id, func(e *schema.Element) { e.Rank = 0 })
+	}
+	r.remove(o.On)
+	if source.Name != o.Into[0].Name {
+		r.warnOfBodies(source)
+	}
+	return nil
+}
+
+// usesRowType reports whether a routine or view has a table's row type among its own.
+func usesRowType(e *schema.Element, table schema.ID) (uses bool) {
+	e.Walk(&schema.Walker{Type: func(t *schema.Type) { uses = uses || t.Element == table }})
+	return uses
+}
+

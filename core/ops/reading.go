@@ -1,0 +1,163 @@
+package ops
+
+import (
+	"slices"
+	"strconv"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// mapping says which element stands for another. One that it lacks stands for itself.
+type mapping map[schema.ID]schema.ID
+
+func (m mapping) to(id schema.ID) schema.ID {
+	if other, ok := m[id]; ok {
+		return other
+	}
+	return id
+}
+
+func (m mapping) all(ids []schema.ID) []schema.ID {
+	mapped := make([]schema.ID, len(ids))
+	for i, id := range ids {
+		mapped[i] = m.to(id)
+	}
+	return mapped
+}
+
+func (m mapping) has(id schema.ID) bool { return m[id] != 0 }
+
+func (m mapping) reversed() mapping {
+	back := make(mapping, len(m))
+	for from, to := range m {
+		back[to] = from
+	}
+	return back
+}
+
+func (m mapping) sql(sql schema.SQL) schema.SQL {
+	schema.Remapper(m.to).VisitSQL(&sql)
+	return sql
+}
+
+func zip(from, to []schema.ID) mapping {
+	m := make(mapping, len(from))
+	for i, id := range from {
+		m[id] = to[i]
+	}
+	return m
+}
+
+// link says which rows of two tables belong together: those whose columns here and there are equal.
+type link struct{ here, there []schema.ID }
+
+func (l link) reversed() link { return link{l.there, l.here} }
+
+// equal writes the condition, given the alias of each side.
+func (l link) equal(out *pgsql.Composer, here, there string) *pgsql.Composer {
+	for i := range l.here {
+		if i > 0 {
+			out.Write(" AND ")
+		}
+		out.Write(there + ".").Column(l.there[i]).Write(" = " + here + ".").Column(l.here[i])
+	}
+	return out
+}
+
+// reading is a query that gives a table's rows from wherever they are kept: the rows of each arm.
+// It loads a new table from the old ones, and stands for an old table in the views that read it.
+type reading []arm
+
+type arm struct {
+	table schema.ID
+	// columns maps a wanted column to the table's own.
+	columns mapping
+	lookups []lookup
+	where   []condition
+}
+
+// lookup is another table that holds some of the wanted columns.
+type lookup struct {
+	table schema.ID
+	link
+	// gives maps a wanted column to the one there.
+	gives mapping
+	// repeats says that several rows there may match, all with the same values.
+	repeats bool
+}
+
+// condition is a predicate that holds for a row, or does not: it is false or NULL.
+type condition struct {
+	predicate schema.SQL
+	holds     bool
+}
+
+const ownAlias = "t"
+
+// holder returns the column that a wanted one is read from.
+func (r reading) holder(wanted schema.ID) schema.ID {
+	for _, l := range r[0].lookups {
+		if l.gives.has(wanted) {
+			return l.gives[wanted]
+		}
+	}
+	return r[0].columns.to(wanted)
+}
+
+func (r reading) query(wanted []pgsql.Wanted) schema.SQL {
+	var out pgsql.Composer
+	for i, a := range r {
+		if i > 0 {
+			out.Write(" UNION ALL ")
+		}
+		a.write(&out, wanted)
+	}
+	return out.SQL()
+}
+
+func (a arm) write(out *pgsql.Composer, wanted []pgsql.Wanted) {
+	lookups := slices.DeleteFunc(slices.Clone(a.lookups), func(l lookup) bool {
+		return !slices.ContainsFunc(wanted, func(w pgsql.Wanted) bool { return l.gives.has(w.ID) })
+	})
+	alias := func(n int) string { return ownAlias + strconv.Itoa(n+2) }
+	out.Write("SELECT")
+	for i, w := range wanted {
+		if i > 0 {
+			out.Write(",")
+		}
+		column := a.columns.to(w.ID)
+		switch n := slices.IndexFunc(lookups, func(l lookup) bool { return l.gives.has(w.ID) }); {
+		case n >= 0 && lookups[n].repeats:
+			column = lookups[n].gives[w.ID]
+			out.Write(" (SELECT " + alias(n) + ".").Column(column).Write(" FROM ").Relation(lookups[n].table).Write(" " + alias(n) + " WHERE ")
+			lookups[n].equal(out, ownAlias, alias(n)).Write(" LIMIT 1)")
+		case n >= 0:
+			column = lookups[n].gives[w.ID]
+			out.Write(" " + alias(n) + ".").Column(column)
+		case len(lookups) > 0:
+			out.Write(" " + ownAlias + ".").Column(column)
+		default:
+			out.Write(" ").Column(column)
+		}
+		out.As(column, w.Name)
+	}
+	if out.Write(" FROM ").Relation(a.table); len(lookups)+len(a.where) > 0 {
+		out.Write(" " + ownAlias)
+	}
+	for n, l := range lookups {
+		if !l.repeats {
+			l.equal(out.Write(" LEFT JOIN ").Relation(l.table).Write(" "+alias(n)+" ON "), ownAlias, alias(n))
+		}
+	}
+	for i, c := range a.where {
+		if i == 0 {
+			out.Write(" WHERE (")
+		} else {
+			out.Write(" AND (")
+		}
+		if out.EmbedRow(c.predicate, ownAlias).Write(")"); !c.holds {
+			out.Write(" IS NOT TRUE")
+		}
+	}
+}

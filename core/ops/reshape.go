@@ -1,0 +1,192 @@
+package ops
+
+import (
+	"slices"
+	"strconv"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// The codes of the row-moving operators.
+const (
+	// RuleFollows is broken by a dependent that cannot go where its columns or rows go.
+	RuleFollows diag.Code = "rule-dependent-follows"
+	// LeftBehind is the advisory for something that a move does not carry over.
+	LeftBehind diag.Code = "not-carried-over"
+)
+
+func init() { ruleHints[RuleFollows] = "drop it first, and make it anew after this op" }
+
+// reshaping is the catalog's side of a row-moving operator. The operator edits elements, with no thought of SQL,
+// and says how rows travel each way. The steps and the inverse follow from the edits: see transit.
+type reshaping struct {
+	*Tx
+	// forth and back are how the rows travel.
+	forth, back motion
+	// unnamed are new constraints, indexes and sequences, which get their names once the old ones have gone.
+	unnamed []schema.ID
+	remarks []func(w *Script)
+}
+
+// reshape runs the edits of a row-moving operator, and writes its steps and its inverse.
+func (tx *Tx) reshape(edit func(r *reshaping) error) error {
+	r, mark := &reshaping{Tx: tx}, tx.mark()
+	if err := tx.silently(func() error { return edit(r) }); err != nil {
+		return err
+	}
+	if err := r.settle(mark); err != nil {
+		return err
+	}
+	r.back.remade = r.forth.remade
+	tx.write(func(w *Script) {
+		for _, remark := range r.remarks {
+			remark(w)
+		}
+		tx.inverse(&reversal{slices.Clone(tx.changes[mark:]), r.back})
+	})
+	return tx.transit(mark, r.forth)
+}
+
+// settle names what is new, and enforces the rules that the edits were free to break for a moment.
+func (r *reshaping) settle(mark int) error {
+	for _, id := range r.unnamed {
+		if e := r.Get(id); e != nil && (e.Name == "" || r.Rival(e) != nil) {
+			r.edit(id, func(e *schema.Element) { e.Name = r.GeneratedName(e) })
+		}
+	}
+	for _, change := range r.changes[mark:] {
+		id := change.Element().ID
+		if e := r.Get(id); e != nil {
+			if err := r.checkName(e); err != nil {
+				return err
+			}
+		} else if users := r.Dependents(id, schema.AnyKind); len(users) > 0 {
+			return r.cannotFollow(users[0], "it depends on %s", r.Describe(r.Last(id)))
+		}
+	}
+	return nil
+}
+
+func (r *reshaping) cannotFollow(e *schema.Element, why string, args ...any) error {
+	return violation(RuleFollows, e.ID, "%s cannot follow: "+why, append([]any{r.Describe(e)}, args...)...)
+}
+
+func (r *reshaping) advise(advisory diag.Advisory) {
+	r.remarks = append(r.remarks, func(w *Script) { w.advisories = append(w.advisories, advisory) })
+}
+
+// add puts in a new element as it is given. Its name is checked at the end, and chosen then if it has none.
+func (r *reshaping) add(e *schema.Element) error {
+	if earlier := r.Last(e.ID); earlier != nil {
+		return violation(RuleFreshID, e.ID, "the id %s was already given to %s", e.ID, r.Describe(earlier))
+	}
+	e.Rank = 0
+	r.put(e)
+	if e.Kind.Is(schema.AnyConstraint | schema.KindIndex | schema.KindSequence) {
+		r.unnamed = append(r.unnamed, e.ID)
+	}
+	return nil
+}
+
+// discard removes a table with its parts, partitions and sequences. Whatever still depends on them is refused at the end.
+func (r *reshaping) discard(table schema.ID) { r.removeAll(doom(r.Catalog, r.Get(table))) }
+
+// standsAlone refuses the tables whose columns are tied to a parent's or a child's.
+func (r *reshaping) standsAlone(tables ...schema.ID) error {
+	for _, id := range tables {
+		switch table := r.Get(id); {
+		case table.IsPartitioned():
+			return r.invalid(table, "is partitioned: use DepartitionTable first")
+		case len(table.Table().Parents()) > 0 || len(r.Heirs(id)) > 0:
+			return r.invalid(table, "has a parent or heirs: use DetachPartition or Disinherit first")
+		}
+	}
+	return nil
+}
+
+// redirectReaders makes the views, routines and other tables' policies that read some of a table's columns
+// read them from where they are going. With no columns, it is for all that read the table.
+// It comes before the columns leave, since it goes by their names.
+func (r *reshaping) redirectReaders(table schema.ID, columns []schema.ID, rows reading) error {
+	for _, reader := range r.Dependents(table, schema.AnyView|schema.AnyRoutine|schema.KindPolicy) {
+		if reader.Parent == table {
+			continue
+		}
+		e, changed, fits := reader.Clone(), false, true
+		e.Walk(&schema.Walker{Writes: true, SQL: func(sql *schema.SQL) {
+			if !sql.Mentions(table) || columns != nil && !slices.ContainsFunc(columns, sql.Mentions) && !pgsql.ReadsWholeRow(r.Catalog, *sql, table) {
+				return
+			}
+			spliced, ok := pgsql.ReadThrough(r.Catalog, *sql, table, rows.query)
+			spliced.Outputs = slices.Clone(spliced.Outputs)
+			for i, output := range spliced.Outputs {
+				spliced.Outputs[i].Source = rows.holder(output.Source)
+				ok = ok && output.Type.Element != table
+			}
+			*sql, changed, fits = spliced, true, fits && ok
+		}})
+		if !changed {
+			continue
+		}
+		if view := e.View(); view != nil {
+			_, checked := view.Options.Get("check_option")
+			fits = fits && !checked
+		}
+		if !fits {
+			return r.cannotFollow(reader, "it needs %s to be one table (to write to it, group by its key, or use its row type)", r.Path(table))
+		}
+		r.put(e)
+		if e.Kind == schema.KindView {
+			r.forth.breaks = append(r.forth.breaks, "writes through "+r.Describe(e))
+		}
+	}
+	return nil
+}
+
+// remap makes an element refer to other elements.
+func (r *reshaping) remap(e *schema.Element, ids mapping) *schema.Element {
+	now := r.Get(e.ID).Remap(func(id schema.ID) schema.ID {
+		if id == e.ID {
+			return id
+		}
+		return ids.to(id)
+	})
+	r.put(now)
+	return now
+}
+
+// warnOfBodies names the functions whose bodies mention something that has moved.
+func (r *reshaping) warnOfBodies(e *schema.Element) {
+	r.remarks = append(r.remarks, func(w *Script) { w.warnOfBodies(e) })
+}
+
+// reversal is the inverse of a row-moving operator: its edits undone, with the rows sent back.
+type reversal struct {
+	changes []schema.Change
+	motion  motion
+}
+
+func (*reversal) About() About { return About{"Restore", CategoryRaw, "Moves rows back."} }
+func (*reversal) Slots(*Slots) {}
+
+func (o *reversal) Run(tx *Tx) error {
+	mark := tx.mark()
+	for _, change := range slices.Backward(o.changes) {
+		if change.Before == nil {
+			tx.remove(change.After.ID)
+		} else {
+			tx.put(change.Before)
+		}
+	}
+	return tx.transit(mark, o.motion)
+}
+
+// nthID is the id of one of the tables that an op makes: the op's own for the first, and one that follows from it for each other.
+func nthID(id schema.ID, n int) schema.ID {
+	if n == 0 {
+		return id
+	}
+	return id.Derive("table " + strconv.Itoa(n))
+}

@@ -1,0 +1,79 @@
+package ops
+
+import (
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// SplitTable deals a table's rows out to new tables, and drops it.
+type SplitTable struct {
+	// ID is the first new table's.
+	On, ID schema.ID
+	Into   []Portion
+}
+
+// Portion is a new table, and which rows it takes: a predicate, or a partition's bound. With none, it takes the rest.
+type Portion struct {
+	Name  string
+	Where schema.SQL
+}
+
+func (*SplitTable) About() About {
+	return About{"SplitTable", CategoryTable, "Deals a table's rows out to new tables, and drops it. A row goes to the first whose predicate holds; one with no predicate takes the rest."}
+}
+
+func (o *SplitTable) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable, "the source")
+	s.Mint("id", &o.ID)
+	into := s.add("into", &portionsValue{portions: &o.Into}, "a new table and its predicate, such as recent='year >= 2020'; given once for each").required()
+	into.clause, into.within = pgsql.RowExpr, &o.On
+}
+
+func (o *SplitTable) Run(tx *Tx) error {
+	return tx.reshape(func(r *reshaping) error {
+		source := r.Get(o.On)
+		if err := firstError(r.standsAlone(o.On), o.check(r, source)); err != nil {
+			return err
+		}
+		parts := r.Children(o.On, schema.AnyKind&^schema.KindColumn)
+		deal := route{from: o.On}
+		var rows reading
+		for n, portion := range o.Into {
+			id := nthID(o.ID, n)
+			// The new tables share a serial column's sequence, so that their new rows never clash.
+			ids, err := r.cloneTable(source, id, portion.Name, parts, true)
+			if err != nil {
+				return err
+			}
+			rows, deal.outlets = append(rows, arm{table: id, columns: ids}), append(deal.outlets, outlet{id, ids.reversed(), portion.Where})
+		}
+		r.forth = motion{reads: []schema.ID{o.On}, transfers: []transfer{deal}}
+		if deal.rest() < 0 {
+			r.forth.imposes = "every row of " + source.Name + " meets one of the predicates"
+		}
+		r.back = motion{transfers: []transfer{load{o.On, rows}}, imposes: "the keys of " + source.Name + " hold across all its rows"}
+		if err := r.redirectReaders(o.On, nil, rows); err != nil {
+			return err
+		}
+		r.keepSerials(o.On, rows[0].columns)
+		r.warnOfBodies(source)
+		r.discard(o.On)
+		return nil
+	})
+}
+
+func (o *SplitTable) check(r *reshaping, source *schema.Element) error {
+	rests := 0
+	for _, portion := range o.Into {
+		if portion.Where.IsZero() {
+			rests++
+		}
+	}
+	if len(o.Into) < 2 || rests > 1 {
+		return r.invalid(source, "needs into= at least twice, and at most once without a predicate")
+	}
+	if inbound := r.Dependents(o.On, schema.KindForeignKey); len(inbound) > 0 {
+		return r.cannotFollow(inbound[0], "it can point to only one table")
+	}
+	return nil
+}

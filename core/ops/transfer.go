@@ -1,0 +1,231 @@
+package ops
+
+import (
+	"slices"
+	"strconv"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// transfer is one set-based statement that moves values. It is spelled while the catalog has the old names.
+type transfer interface{ write(t *transit, w *Script) }
+
+// target is a new table as rows are put into it.
+type target struct {
+	name ddl.Text
+	// columns leaves out the generated ones.
+	columns []pgsql.Wanted
+	insert  ddl.Text
+}
+
+func (t *transit) noteTargets(w *Script) {
+	t.targets = map[schema.ID]target{}
+	for _, table := range t.fresh.of(schema.KindTable) {
+		if table.Table().PartitionOf != 0 {
+			continue
+		}
+		to, overrides := target{name: w.Name(table)}, false
+		var names []string
+		for _, column := range t.Columns(table.ID) {
+			if column.Column().Generated.IsZero() {
+				to.columns, names = append(to.columns, pgsql.Wanted{ID: column.ID, Name: column.Name}), append(names, column.Name)
+				overrides = overrides || column.Column().Identity == "always"
+			}
+		}
+		to.insert = w.F("INSERT INTO %v%v%v", to.name, w.If(len(names) > 0, " (%v)", names), w.If(overrides, " OVERRIDING SYSTEM VALUE"))
+		t.targets[table.ID] = to
+	}
+}
+
+// flow notes that a new column's values come from an old one's, and so must its counter.
+func (t *transit) flow(w *Script, from, to schema.ID) {
+	if sequence := t.OwnedSequence(from); sequence != nil {
+		t.counters[to] = append(t.counters[to], w.Name(sequence))
+	}
+}
+
+// moving marks a step as one that reads a whole table under the op's lock.
+func (t *transit) moving(w *Script, table schema.ID, sql ddl.Text) *Step {
+	step := w.step(t.Get(table), sql)
+	step.Moves, step.Scans = true, true
+	return step.locking(t.lockOn(table))
+}
+
+func (t *transit) lockOn(table schema.ID) Lock {
+	for _, step := range t.script.steps {
+		if step.Table == table && step.Lock == AccessExclusive {
+			return AccessExclusive
+		}
+	}
+	return Share
+}
+
+// load fills a new table from a reading.
+type load struct {
+	into schema.ID
+	rows reading
+}
+
+func (l load) write(t *transit, w *Script) {
+	to := t.targets[l.into]
+	for _, a := range l.rows {
+		rows := reading{a}
+		for _, column := range to.columns {
+			t.flow(w, rows.holder(column.ID), column.ID)
+		}
+		t.moving(w, a.table, w.F("%v\n    %v", to.insert, rows.query(to.columns)))
+	}
+}
+
+// route deals one table's rows out to new tables: each goes to the first whose predicate holds, or else to the one with none.
+type route struct {
+	from    schema.ID
+	outlets []outlet
+}
+
+type outlet struct {
+	into schema.ID
+	// columns maps the new table's columns to the old one's.
+	columns mapping
+	where   schema.SQL
+}
+
+// rest returns the index of the first outlet with no predicate, or -1.
+func (r route) rest() int {
+	return slices.IndexFunc(r.outlets, func(o outlet) bool { return o.where.IsZero() })
+}
+
+// choice is the expression that gives a row's outlet, counted from 1, or NULL.
+func (r route) choice(ids mapping) schema.SQL {
+	var out pgsql.Composer
+	for i, o := range r.outlets {
+		if !o.where.IsZero() {
+			out.Write(" WHEN ").EmbedRow(ids.sql(o.where), ownAlias).Write(" THEN " + strconv.Itoa(i+1))
+		}
+	}
+	whens, rest := out.SQL(), strconv.Itoa(r.rest()+1)
+	if whens.IsZero() {
+		return schema.SQL{Text: rest}
+	}
+	choice := new(pgsql.Composer).Write("CASE").Embed(whens)
+	if r.rest() >= 0 {
+		choice.Write(" ELSE " + rest)
+	}
+	return choice.Write(" END").SQL()
+}
+
+// The predicates are computed once for each row, so that even a volatile one neither loses nor doubles any.
+func (r route) write(t *transit, w *Script) {
+	outlet := "outlet"
+	for t.Child(r.from, schema.KindColumn, outlet) != nil {
+		outlet += "_"
+	}
+	sql := w.F("WITH routed AS MATERIALIZED (\n    SELECT %v AS %v, t.* FROM %v t\n)", r.choice(nil), outlet, r.from)
+	var counts []ddl.Text
+	for i, o := range r.outlets {
+		to := t.targets[o.into]
+		var sources []schema.ID
+		for _, column := range to.columns {
+			sources = append(sources, o.columns.to(column.ID))
+			t.flow(w, o.columns.to(column.ID), column.ID)
+		}
+		insert := w.F("%v\n    SELECT %v FROM routed WHERE %v = %v", to.insert, sources, outlet, i+1)
+		if counts = append(counts, "(SELECT count(*) FROM "+to.name+")"); i < len(r.outlets)-1 {
+			sql += w.F(", part_%v AS (\n    %v\n)", i+1, insert)
+		} else {
+			sql += "\n" + insert
+		}
+	}
+	t.moving(w, r.from, sql)
+	if r.rest() < 0 {
+		total := ddl.Join(counts, " + ", func(count ddl.Text) ddl.Text { return count })
+		w.abortIf(r.from, w.F("(SELECT count(*) FROM %v) <> %v", r.from, total), "some rows meet none of the predicates (a NULL meets none), and would be lost")
+	}
+}
+
+// fill gives a table's new columns the values that they had in the matching rows of another.
+type fill struct {
+	into, from schema.ID
+	// link's here is in the table that is filled.
+	link
+	columns []schema.ID
+}
+
+func (f fill) write(t *transit, w *Script) {
+	columns := slices.DeleteFunc(slices.Clone(f.columns), func(id schema.ID) bool { return !t.Get(id).Column().Generated.IsZero() })
+	if len(columns) == 0 {
+		return
+	}
+	for _, id := range columns {
+		t.flow(w, id, id)
+	}
+	t.update(w, f.into, f.from, f.link, ddl.List(columns, func(id schema.ID) ddl.Text { return w.F("%[1]v = t2.%[1]v", id) }))
+}
+
+// update sets columns from the matching rows of another table. To the application no row changes, so no trigger fires.
+func (t *transit) update(w *Script, table, from schema.ID, on link, assignments ddl.Text) {
+	var triggers []*schema.Element
+	for tables := []schema.ID{table}; len(tables) > 0; tables = append(tables[1:], schema.IDs(t.Heirs(tables[0]))...) {
+		for _, e := range t.Children(tables[0], schema.KindTrigger) {
+			if def := e.Trigger(); slices.Contains(def.Events, "update") && def.Firing != "disabled" && !t.obstacles.has[e.ID] {
+				triggers = append(triggers, e)
+				w.stepsUnder(ShareRowExclusive, e, w.F("ALTER TABLE %v DISABLE TRIGGER %v", e.Parent, e))
+			}
+		}
+	}
+	matches := on.equal(new(pgsql.Composer), ownAlias, "t2").SQL()
+	t.moving(w, table, w.F("UPDATE %v t SET %v\n    FROM %v t2 WHERE %v", table, assignments, from, matches)).Rewrites = true
+	// ALTER TABLE fails while a deferred check is pending.
+	w.step(nil, "SET CONSTRAINTS ALL IMMEDIATE")
+	for _, e := range triggers {
+		w.stepsUnder(ShareRowExclusive, e, w.Firing(e))
+	}
+}
+
+// guard stops the transaction if a query finds a row.
+type guard struct {
+	table   schema.ID
+	query   schema.SQL
+	message string
+}
+
+func (g guard) write(w *Script) {
+	w.abortIf(g.table, w.F("EXISTS (%v)", g.query), g.message)
+}
+
+func (w *Script) abortIf(table schema.ID, condition ddl.Text, message string) {
+	step := w.step(w.Get(table), ddl.Block(w.F("\n    IF %v THEN\n        RAISE EXCEPTION USING MESSAGE = %v;\n    END IF", condition, ddl.Literal(message))))
+	step.Lock, step.Scans, step.Moves = AccessShare, true, true
+}
+
+// unmatched finds the rows of a table that have no match in another, among those for which a predicate holds, if one is given.
+func unmatched(table, other schema.ID, on link, among schema.SQL) schema.SQL {
+	out := new(pgsql.Composer).Write("SELECT FROM ").Relation(table).Write(" t WHERE ")
+	if !among.IsZero() {
+		out.EmbedRow(among, ownAlias).Write(" AND ")
+	}
+	return on.equal(out.Write("NOT EXISTS (SELECT FROM ").Relation(other).Write(" t2 WHERE "), ownAlias, "t2").Write(")").SQL()
+}
+
+// nonNulls compares how many of some columns are not NULL, as in "> 0". IS NOT NULL would look inside a composite value.
+func nonNulls(columns []schema.ID, comparison string) schema.SQL {
+	return listed(new(pgsql.Composer).Write("num_nonnulls("), columns).Write(") " + comparison).SQL()
+}
+
+// grouped finds the values of some columns, none of them NULL, whose rows meet a condition.
+func grouped(table schema.ID, by []schema.ID, having schema.SQL) schema.SQL {
+	out := new(pgsql.Composer).Write("SELECT FROM ").Relation(table).Write(" WHERE ").Embed(nonNulls(by, "= "+strconv.Itoa(len(by))))
+	return listed(out.Write(" GROUP BY "), by).Write(" HAVING ").Embed(having).SQL()
+}
+
+func listed(out *pgsql.Composer, columns []schema.ID) *pgsql.Composer {
+	for i, id := range columns {
+		if i > 0 {
+			out.Write(", ")
+		}
+		out.Column(id)
+	}
+	return out
+}

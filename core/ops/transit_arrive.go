@@ -1,0 +1,189 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// arrive writes all that is spelled under the new names, around the moves and drops that clear spelled.
+func (t *transit) arrive(w *Script) {
+	first := len(w.steps)
+	secure := t.createBare(w)
+	added := slices.DeleteFunc(t.fresh.of(schema.KindColumn), func(e *schema.Element) bool { return t.fresh.has[e.Parent] })
+	for _, column := range added {
+		if column.Column().Generated.IsZero() {
+			t.addBare(w, column)
+		}
+	}
+	t.keptColumns(w, false)
+	quiet(w.steps[first:], t.fresh.has)
+
+	if len(t.moves.steps) > 0 {
+		t.moves.steps[0].Imposes = t.imposes
+	}
+	w.steps = append(w.steps, t.moves.steps...)
+	for _, column := range added {
+		t.finishColumn(w, column)
+	}
+	t.keptColumns(w, true)
+	t.carryCounters(w)
+	if len(t.drops.steps) > 0 {
+		t.drops.steps[0].Breaks = t.broken()
+	} else if len(t.moves.steps) > 0 {
+		t.moves.steps[0].Breaks = t.broken()
+	}
+	w.steps = append(w.steps, t.drops.steps...)
+
+	first = len(w.steps)
+	for _, table := range t.fresh.of(schema.KindTable) {
+		if _, loaded := t.targets[table.ID]; loaded && len(t.transfers) > 0 {
+			// Checking the foreign keys is planned from these statistics, and so are the clients' first queries.
+			w.step(nil, w.F("ANALYZE %v", table))
+		}
+	}
+	w.create(w.Plan(t.remainder()))
+	w.step(nil, secure...)
+	quiet(w.steps[first:], t.fresh.has)
+}
+
+// createBare makes the new tables with no constraint, index or trigger. It returns the statements
+// that turn their row security on, which must wait for the rows.
+func (t *transit) createBare(w *Script) (secure []ddl.Text) {
+	var elements []*schema.Element
+	var hidden []schema.Change
+	for _, e := range t.fresh.list {
+		if e.Kind == schema.KindTable {
+			secure = append(secure, w.RowSecurity(e, &schema.Table{})...)
+			for _, part := range t.Children(e.ID, schema.AnyIndexed|schema.KindCheck) {
+				hidden = append(hidden, t.Delete(part.ID))
+			}
+		}
+		if e.Kind == schema.KindTable || t.fresh.has[e.Parent] || e.Kind == schema.KindSequence && t.fresh.has[t.Get(e.Sequence().OwnedBy).Parent] {
+			elements = append(elements, e)
+		}
+	}
+	for _, unit := range w.Plan(ddl.Request{Elements: elements}) {
+		w.step(nil, slices.DeleteFunc(unit.Create, func(sql ddl.Text) bool { return slices.Contains(secure, sql) })...)
+	}
+	t.Undo(hidden)
+	return secure
+}
+
+// addBare adds a column as one that takes NULLs and has no default, which changes no row.
+func (t *transit) addBare(w *Script, column *schema.Element) {
+	bare := column.Clone()
+	def := bare.Column()
+	def.NotNull, def.Default, def.Identity = false, schema.SQL{}, ""
+	change := t.Put(bare)
+	w.build([]*schema.Element{bare})
+	t.Undo([]schema.Change{change})
+}
+
+func (t *transit) finishColumn(w *Script, column *schema.Element) {
+	def := column.Column()
+	if !def.Generated.IsZero() {
+		w.build([]*schema.Element{column})
+		return
+	}
+	if def.NotNull {
+		w.setNotNull(column)
+	}
+	for _, sequence := range t.Dependents(column.ID, schema.KindSequence) {
+		switch {
+		case sequence.Sequence().Identity:
+			w.addIdentity(column)
+		case t.fresh.has[sequence.ID]:
+			w.build([]*schema.Element{sequence})
+		}
+	}
+	if !def.Default.IsZero() {
+		w.step(column, w.SetDefault(column, false))
+	}
+}
+
+func (w *Script) setNotNull(column *schema.Element) *Step {
+	sql := w.AlterColumn(column, false) + " SET NOT NULL"
+	if name := column.Column().NotNullName; name != "" && column.Kind == schema.KindColumn {
+		sql = w.F("%v ADD CONSTRAINT %v NOT NULL %v", w.Alter(column.Parent), name, column)
+	}
+	return w.step(column, sql).imposing(w.PathOf(column) + " is NOT NULL")
+}
+
+// addIdentity makes a column an identity column, with all that the catalog says of its sequence.
+func (w *Script) addIdentity(column *schema.Element) {
+	sequence := w.OwnedSequence(column.ID)
+	w.step(column, w.F("%v ADD %v", w.AlterColumn(column, false), w.Identity(column)))
+	w.trim(sequence)
+}
+
+// trim gives a sequence that a column's clause has made its comment and grants.
+func (w *Script) trim(sequence *schema.Element) {
+	if sequence.Comment != "" {
+		w.step(nil, w.Comment(sequence))
+	}
+	w.step(nil, w.Grants(sequence, w.GrantsAtBirth(sequence), sequence.Grants)...)
+}
+
+// keptColumns writes the changes to NOT NULL of the columns that stay in place: those that set it, or those that drop it.
+func (t *transit) keptColumns(w *Script, setting bool) {
+	for _, change := range t.net {
+		old, now := change.Before, change.After
+		if old == nil || now == nil || now.Kind != schema.KindColumn || t.fresh.has[now.ID] || now.Inherited ||
+			old.Column().NotNull == now.Column().NotNull || now.Column().NotNull != setting {
+			continue
+		}
+		if setting {
+			w.setNotNull(now)
+		} else {
+			w.step(now, w.AlterColumn(now, false)+" DROP NOT NULL")
+		}
+	}
+}
+
+// carryCounters ties sequences to their new columns, and moves each to the furthest of those that it takes over from.
+func (t *transit) carryCounters(w *Script) {
+	for _, column := range t.fresh.of(schema.KindColumn) {
+		for _, sequence := range t.Dependents(column.ID, schema.KindSequence) {
+			own := w.Name(sequence)
+			sources := slices.DeleteFunc(slices.Clone(t.counters[column.ID]), func(name ddl.Text) bool { return name == own })
+			if !t.fresh.has[sequence.ID] {
+				w.step(nil, w.OwnedBy(sequence, column.ID))
+			}
+			switch _, isInteger := schema.IntegerLimit(column.Column().Type.Parts().Base); {
+			case len(sources) > 0 && t.fresh.has[sequence.ID]:
+				w.carry(sequence, sources...)
+			case len(sources) > 0:
+				w.carry(sequence, append(sources, own)...)
+			case t.fresh.has[sequence.ID] && isInteger && len(t.transfers) > 0:
+				w.step(nil, w.Advance(sequence, column))
+			}
+		}
+	}
+}
+
+// carry sets a sequence to where the furthest of some others stands.
+func (w *Script) carry(sequence *schema.Element, sources ...ddl.Text) {
+	from := sources[0]
+	if len(sources) > 1 {
+		states := ddl.Join(sources, " UNION ALL ", func(name ddl.Text) ddl.Text { return "SELECT last_value, is_called FROM " + name })
+		from = w.F("(%v) AS counters ORDER BY last_value%v, is_called DESC LIMIT 1", states, w.If(sequence.Sequence().Increment > 0, " DESC"))
+	}
+	w.step(nil, ddl.Block(w.F("PERFORM setval(%v, last_value, is_called) FROM %v", ddl.Literal(string(w.Name(sequence))), from)))
+}
+
+// remainder is what is built once the rows are in: the obstacles that live on, and all that is new.
+func (t *transit) remainder() ddl.Request {
+	request := t.obstacles.request()
+	listed := map[schema.ID]bool{}
+	for _, e := range request.Elements {
+		listed[e.ID] = true
+	}
+	for _, change := range t.net {
+		if e := change.After; e != nil && !e.Kind.Is(stored) && !listed[e.ID] {
+			request.Elements = append(request.Elements, e)
+		}
+	}
+	return request
+}

@@ -1,0 +1,73 @@
+package pgsql
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/schema"
+)
+
+// Composer puts bound SQL together from pieces, without parsing. The result has no Canon.
+type Composer struct {
+	text strings.Builder
+	refs []schema.Ref
+}
+
+// Write adds SQL that names no element.
+func (c *Composer) Write(text string) *Composer {
+	c.text.WriteString(text)
+	return c
+}
+
+// Relation adds a relation's name, with its schema.
+func (c *Composer) Relation(id schema.ID) *Composer { return c.refer(nameRef, id) }
+
+// Column adds a column's bare name.
+func (c *Composer) Column(id schema.ID) *Composer { return c.refer(columnRef, id) }
+
+// As follows a column in a select list, and keeps its output's name whatever the column is called.
+func (c *Composer) As(id schema.ID, name string) *Composer {
+	c.refs = append(c.refs, schema.Ref{Form: outputRef, At: c.text.Len(), Target: id, Text: name})
+	return c
+}
+
+func (c *Composer) refer(form schema.RefForm, id schema.ID) *Composer {
+	c.refs = append(c.refs, schema.Ref{Form: form, At: c.text.Len(), Len: 1, Target: id})
+	return c.Write("_")
+}
+
+// Embed adds bound SQL as it is. Only one piece may have FROM items of its own.
+func (c *Composer) Embed(sql schema.SQL) *Composer {
+	for _, ref := range sql.Refs {
+		ref.At += c.text.Len()
+		c.refs = append(c.refs, ref)
+	}
+	return c.Write(sql.Text)
+}
+
+// EmbedRow adds an expression on one table's row, for a query in which that table has an alias.
+func (c *Composer) EmbedRow(sql schema.SQL, alias string) *Composer {
+	first := len(c.refs)
+	c.Embed(sql)
+	kept := c.refs[:first]
+	for _, ref := range c.refs[first:] {
+		switch ref.Form {
+		case sourceRef, keepRef:
+			continue
+		case bareRef, columnRef:
+			ref.Form, ref.Text = columnRef, ""
+		case qualifierRef, rowRef:
+			ref.Form, ref.Target, ref.Text = textRef, 0, alias
+		}
+		kept = append(kept, ref)
+	}
+	c.refs = kept
+	return c
+}
+
+// SQL returns what has been put together.
+func (c *Composer) SQL() schema.SQL { return schema.SQL{Text: c.text.String(), Refs: c.refs} }
+
+// DefaultBound returns the bound of a default partition, without parsing.
+func DefaultBound() schema.SQL {
+	return schema.SQL{Text: "DEFAULT", Canon: newTerm("bound ").with("0 0").canon(false)}
+}
