@@ -39,6 +39,9 @@ func (b *binding) call(n *pg.FuncCall) (*term, label) {
 		order = append(order, sortKey(key.GetSortBy(), t))
 	}
 	t, choice := b.function(names, at, call, args)
+	if n.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX && printsAsWritten(last(names), choice) {
+		t.detail += sqlSyntax
+	}
 	t.aggregate = n.Over == nil && (choice.Signature != nil && choice.Aggregate || n.AggStar || n.AggDistinct || n.AggFilter != nil || order != nil)
 	if order != nil || n.AggDistinct || n.AggFilter != nil || n.Over != nil {
 		options := newTerm("aggregate", newTerm("order", order...), b.exprAs(n.AggFilter, typing.Boolean), b.window(n.Over))
@@ -48,6 +51,14 @@ func (b *binding) call(n *pg.FuncCall) (*term, label) {
 		return t, label{name: last(names), follows: t.id}
 	}
 	return t, label{name: last(names)}
+}
+
+// sqlSyntax marks x AT TIME ZONE z, which PostgreSQL stores and dumps apart from timezone(z, x), and the like.
+const sqlSyntax = " in SQL syntax"
+
+// printsAsWritten is false for SUBSTRING(text FROM pattern), which PostgreSQL prints as a plain call.
+func printsAsWritten(name string, choice typing.Choice) bool {
+	return name != "substring" || choice.Sure && (len(choice.Wants) != 2 || choice.Wants[1] != typing.Text)
 }
 
 // function resolves a call, and binds its name, which starts at a token.

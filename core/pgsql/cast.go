@@ -13,7 +13,7 @@ func (b *binding) typeCast(n *pg.TypeCast) (*term, label) {
 	if b.Match(b.token(n.Location), "at", "local") {
 		arg := b.expr(n.Arg)
 		t, _ := b.resolve(callOp("timezone"), typing.Functions("timezone"), typing.Call{}, []*term{arg})
-		return t, label{name: "timezone"}
+		return t.with(sqlSyntax), label{name: "timezone"}
 	}
 	to, typeLabel := b.typeName(n.TypeName)
 	if items := n.Arg.GetAArrayExpr(); items != nil && b.rules.Underlying(to).Array {

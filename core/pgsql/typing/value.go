@@ -24,6 +24,12 @@ func Value(text string, t Type) (spelling string, exact bool) {
 			number = float64(float32(number))
 		}
 		return unlessFailed(strconv.FormatFloat(number, 'g', -1, 64), text, err)
+	case "money":
+		// Other settings of lc_monetary have other symbols and precisions, so this is never exact.
+		number, ok := decimal(strings.NewReplacer("$", "", ",", "", "(", "-", ")", "").Replace(clean))
+		if amount := new(big.Rat); ok && amount.UnmarshalText([]byte(number)) == nil {
+			return amount.FloatString(2), false
+		}
 	case "boolean":
 		truth := clean != "" && (strings.HasPrefix("true", clean) || strings.HasPrefix("yes", clean) || clean == "on" || clean == "1")
 		return strconv.FormatBool(truth), true
