@@ -1,0 +1,75 @@
+// Command bench times retrofit's verbs as whole processes, beside whichever peers are on PATH,
+// and prints a Markdown table with ratios and peak memory. `make bench` runs it.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"runtime"
+
+	"example.com/retrofit/core/scratch"
+)
+
+func main() {
+	binary := flag.String("retrofit", "bin/retrofit", "the binary to time")
+	only := flag.String("only", "", "time only the inputs whose names match this `regexp`")
+	runs := flag.Int("runs", 7, "how many runs a median is taken from; a slow command gets fewer")
+	keep := flag.String("keep", "", "make the inputs in this `folder` and leave them, for profiling")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "usage: bench [flags] [SCHEMA.sql | MIGRATIONS/]…   (real inputs, timed after the generated ones)")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if err := run(*binary, *only, *keep, *runs, flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(binary, only, folder string, runs int, paths []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	chosen, err := regexp.Compile(only)
+	if err != nil {
+		return err
+	}
+	b := &bench{ctx: ctx, runs: runs}
+	if b.binary, err = filepath.Abs(binary); err != nil {
+		return err
+	}
+	if folder == "" {
+		if folder, err = os.MkdirTemp("", "retrofit-bench-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(folder)
+	}
+	if b.cluster, err = scratch.Start(ctx); err != nil {
+		return err
+	}
+	defer b.cluster.Close()
+
+	inputs := generated()
+	for _, path := range paths {
+		source, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		inputs = append(inputs, input{name: filepath.Base(source), source: source, live: true})
+	}
+	fmt.Printf("%s/%s, %d cores, PostgreSQL %d with fsync off\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.cluster.Major)
+	fmt.Println("| input | job | retrofit | peer | its time | ratio |\n| --- | --- | --- | --- | --- | --- |")
+	for i, in := range inputs {
+		if !chosen.MatchString(in.name) {
+			continue
+		}
+		if err := b.time(in, filepath.Join(folder, fmt.Sprint(i))); err != nil {
+			return fmt.Errorf("%s: %w", in.name, err)
+		}
+	}
+	return nil
+}
