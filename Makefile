@@ -9,7 +9,7 @@ export CGO_CFLAGS := $(shell go env CGO_CFLAGS) -DHAVE_STRCHRNUL
 endif
 endif
 
-.PHONY: build demo test lint install dist postgres clean
+.PHONY: build demo test lint bench install dist postgres clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/retrofit ./cmd/retrofit
@@ -23,6 +23,10 @@ test: postgres
 lint:
 	go vet ./...
 	.ci/golangci-lint run ./...
+
+# BENCH takes flags and real inputs, as in: make bench BENCH='-only structure db/structure.sql'
+bench: build postgres
+	go run ./cmd/bench $(BENCH)
 
 install: build
 	root="$(DESTDIR)$(PREFIX)"; \
