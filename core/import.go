@@ -9,6 +9,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/observe"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/reconcile"
@@ -118,6 +119,15 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 		return err
 	}
 	options.Progress = request.Progress
+	if request.Observe {
+		var only []string
+		if options.Only {
+			only = []string{options.Home}
+		}
+		observer := observe.New(ctx, e.History().Catalog, only)
+		defer observer.Close()
+		options.Observer = observer
+	}
 	var report *ingest.Report
 	err = e.Append(func(author *history.Author) (err error) {
 		if log, unregistered := e.Log(cmp.Or(e.name, schema.Public)); unregistered == nil {

@@ -1,18 +1,185 @@
 package ingest
 
 import (
+	"slices"
 	"strings"
 
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
+// block takes a DO block: as data if it holds no DDL, and statement by statement if its DDL stands
+// behind nothing but guards that the catalog can answer.
 func (im *importer) block(n *pgsql.DoStmt) {
-	body := pgsql.Tokenize(constant(option(n.Args, "as").GetArg()))
-	if culprit := im.reachesDDL(body, map[schema.ID]bool{}); holdsDDL(body) || culprit != "" {
-		im.unreadable("the DO block runs DDL")
+	text := constant(option(n.Args, "as").GetArg())
+	body := pgsql.Tokenize(text)
+	if language := constant(option(n.Args, "language").GetArg()); language != "" && !strings.EqualFold(language, "plpgsql") {
+		im.unreadable("the DO block is in " + language)
 	}
-	im.setAside(im.Text)
+	switch {
+	case onlyMakesRoles(body):
+		im.remark(ofCluster, "the roles of a DO block")
+	case !holdsDDL(body):
+		if culprit := im.reachesDDL(body, map[schema.ID]bool{}); culprit != "" {
+			im.unreadable(culprit + " may run DDL")
+		}
+		im.setAside(im.Text)
+	default:
+		r := &blockReader{importer: im, body: body, offset: max(strings.Index(im.Text, text), 0)}
+		run := r.block()
+		im.check(im.try(func() { run() }))
+		run()
+	}
+}
+
+// blockReader turns PL/pgSQL into actions. An action returns false once RETURN has ended the block.
+type blockReader struct {
+	*importer
+	body       pgsql.Tokens
+	at, offset int
+}
+
+type action func() bool
+
+func (r *blockReader) accept(words ...string) bool {
+	if !r.body.Match(r.at, words...) {
+		return false
+	}
+	r.at += len(words)
+	return true
+}
+
+func (r *blockReader) expect(words ...string) {
+	if !r.accept(words...) {
+		r.unreadable("the DO block runs DDL among variables, loops or computed statements")
+	}
+}
+
+// until returns the text up to one of some words, and its offset in the DO statement.
+func (r *blockReader) until(words ...string) (string, int) {
+	start := r.at
+	r.at = r.body.Until(start, words...)
+	return r.body.Cut(start, r.at), r.offset + r.body.Get(start).At
+}
+
+// handled lists the conditions that catch each refusal.
+var handled = map[diag.Code][]string{
+	ops.RuleUniqueName: {"others", "duplicate_object", "duplicate_table", "duplicate_column", "duplicate_function", "duplicate_schema", "sqlstate"},
+	ops.RuleExists:     {"others", "undefined_object", "undefined_table", "undefined_column", "undefined_function", "invalid_schema_name", "sqlstate"},
+	ops.RuleOnePrimary: {"others", "invalid_table_definition", "sqlstate"},
+}
+
+func (r *blockReader) block() action {
+	r.accept("declare")
+	r.expect("begin")
+	body := r.statements()
+	var conditions []pgsql.Tokens
+	var handlers []action
+	if r.accept("exception") {
+		for r.accept("when") {
+			names, _ := r.until("then")
+			r.expect("then")
+			conditions, handlers = append(conditions, pgsql.Tokenize(names)), append(handlers, r.statements())
+		}
+	}
+	r.expect("end")
+	r.accept(";")
+	if len(handlers) == 0 {
+		return body
+	}
+	return func() bool {
+		err := r.try(func() { body() })
+		if err == nil {
+			return body()
+		}
+		at := slices.IndexFunc(conditions, func(names pgsql.Tokens) bool { return names.Until(0, handled[diag.From(err).Code]...) < names.Len() })
+		if at < 0 {
+			r.unreadable("the DO block may catch an error that only a server can tell (" + diag.From(err).Message + ")")
+		}
+		return handlers[at]()
+	}
+}
+
+func (r *blockReader) statements() action {
+	var actions []action
+	for r.at < r.body.Len() && !r.body.Get(r.at).IsAny("end", "else", "elsif", "elseif", "exception", "when") {
+		actions = append(actions, r.one())
+	}
+	return func() bool { return !slices.ContainsFunc(actions, func(act action) bool { return !act() }) }
+}
+
+func (r *blockReader) one() action {
+	first, second := r.body.Get(r.at), r.body.Get(r.at+1)
+	switch {
+	case first.IsAny("begin", "declare"):
+		return r.block()
+	case r.accept("if"):
+		return r.branches()
+	case first.Is("execute") && second.Kind == pgsql.StringToken && second.Text[0]|0x20 != 'e' && r.body.Get(r.at+2).Is(";"):
+		r.at += 3
+		return func() bool {
+			r.nested(strings.TrimRight(stringValue(second), "; \t\r\n"), r.offset+second.At)
+			return true
+		}
+	case !first.IsAny("null", "return", "raise", "create", "alter", "drop", "comment", "grant", "revoke", "insert", "update", "delete", "truncate", "perform", "refresh"):
+		r.expect("end")
+	}
+	text, at := r.until(";")
+	r.expect(";")
+	return func() bool {
+		switch {
+		case first.Is("raise") && !second.IsAny("notice", "info", "log", "debug", "warning"):
+			r.unreadable("the DO block raises an error")
+		case first.Is("perform"):
+			r.nested("SELECT"+text[len(first.Text):], at)
+		case !first.IsAny("null", "return", "raise"):
+			r.nested(text, at)
+		}
+		return !first.Is("return")
+	}
+}
+
+// branches reads what follows IF or ELSIF.
+func (r *blockReader) branches() action {
+	condition, at := r.until("then")
+	r.expect("then")
+	then, otherwise := r.statements(), action(func() bool { return true })
+	if r.accept("elsif") || r.accept("elseif") {
+		otherwise = r.branches()
+	} else {
+		if r.accept("else") {
+			otherwise = r.statements()
+		}
+		r.expect("end", "if", ";")
+	}
+	return func() bool {
+		if r.holds(condition, at) {
+			return then()
+		}
+		return otherwise()
+	}
+}
+
+// onlyMakesRoles reports whether roles are all that some code changes.
+func onlyMakesRoles(ts pgsql.Tokens) bool {
+	found := false
+	for i, token := range ts.List {
+		switch {
+		case !startsStatement(ts, i):
+		case token.IsAny("create", "alter", "drop") && ts.Get(i+1).IsAny("role", "user", "group") && !ts.Get(i+2).Is("mapping"),
+			token.IsAny("grant", "revoke") && !ts.Get(ts.Until(i, "on", ";")).Is("on"):
+			found = true
+		case !token.IsAny("begin", "if", "else", "elsif", "end", "exception", "when", "null", "raise"):
+			return false
+		}
+	}
+	return found
+}
+
+func startsStatement(ts pgsql.Tokens, i int) bool {
+	return ts.Get(i).Kind == pgsql.WordToken && (i == 0 || ts.Get(i-1).IsAny(";", "begin", "then", "else", "loop", "atomic"))
 }
 
 // stringValue returns the text of a string constant; one with backslash escapes keeps them.

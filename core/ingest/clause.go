@@ -112,6 +112,7 @@ func (im *importer) integer(n *pgsql.Node) int64 {
 func (im *importer) roleOf(n *pgsql.RoleSpec) string {
 	switch n.Roletype {
 	case pgsql.ROLESPEC_CSTRING:
+		im.presumed.Roles = append(im.presumed.Roles, n.Rolename)
 		return n.Rolename
 	case pgsql.ROLESPEC_PUBLIC:
 		return schema.Public

@@ -38,12 +38,17 @@ func (im *importer) setAside(text string) {
 		return
 	}
 	text += ";"
-	if copied := im.Stmt.Tree.GetCopyStmt(); im.Rows != "" || copied != nil && copied.IsFrom && copied.Filename == "" {
+	if im.copiesRows() {
 		text += "\n" + im.Rows + `\.`
 	}
 	place := im.Place()
 	place.File = im.file
 	im.pending = append(im.pending, Data{Text: text, Place: place, SearchPath: im.path, FromDump: im.fromDump})
+}
+
+func (im *importer) copiesRows() bool {
+	copied := im.Stmt.Tree.GetCopyStmt()
+	return im.Rows != "" || copied != nil && copied.IsFrom && copied.Filename == ""
 }
 
 // flush hands over the data that has gathered since the last op.
@@ -147,7 +152,7 @@ func (im *importer) fired(ts pgsql.Tokens, at int, event string) []*schema.Eleme
 func holdsDDL(ts pgsql.Tokens) bool {
 	temporary := map[string]bool{}
 	for i, token := range ts.List {
-		if token.Kind != pgsql.WordToken || i > 0 && !ts.Get(i-1).IsAny(";", "begin", "then", "else", "loop", "atomic") || ts.Get(i+1).IsAny(":", ":=", "=", ",", "end") {
+		if !startsStatement(ts, i) || ts.Get(i+1).IsAny(":", ":=", "=", ",", "end") {
 			continue
 		}
 		name := i + 2

@@ -23,7 +23,7 @@ type importer struct {
 	focus int
 
 	pending []Data
-	// handed counts the runs of data given away, which cannot be taken back.
+	// handed counts the runs of data given away and the statements observed, which cannot be taken back.
 	handed int
 	// trying is set while ops are run only to see whether they work.
 	trying bool
@@ -32,7 +32,10 @@ type importer struct {
 	// outside holds the names that the sources make in schemas that are left out.
 	outside map[string]map[string]bool
 	remarks remarks
-	backlog []Step
+	// backlog is what the observer has yet to run, and presumed what the current statement takes to exist.
+	backlog      []Step
+	presumed     Step
+	isForCluster bool
 }
 
 func newImporter(author *history.Author, options Options) *importer {

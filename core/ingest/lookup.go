@@ -91,6 +91,7 @@ func (im *importer) home(name, object string) schema.ID {
 	}
 	if im.FindSchema(name) == nil && name != schema.Public && name != im.Home {
 		im.remark(assumed, name)
+		im.presumed.Schemas = append(im.presumed.Schemas, name)
 	}
 	return im.ensureSchema(name)
 }

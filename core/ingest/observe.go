@@ -9,12 +9,14 @@ import (
 
 // Step is one thing for an Observer to do.
 type Step struct {
-	// Connects starts a new session with SearchPath, in place of running a statement.
-	Connects   bool
+	// SearchPath, if it is given, starts a new session in place of running a statement.
 	SearchPath []string
-	// SQL has no semicolon. Rows are those of a COPY.
+	// SQL has no semicolon. Rows are those of a COPY … FROM stdin.
 	SQL, Rows string
-	Place     diag.Place
+	Copies    bool
+	// Roles and Schemas are those that the statement takes to exist.
+	Roles, Schemas []string
+	Place          diag.Place
 }
 
 // Observer runs a source on a real server.
@@ -24,16 +26,33 @@ type Observer interface {
 	Observe(earlier []Step, statement Step, author *history.Author, script oplog.OpID) error
 }
 
+// step is the current statement, as an observer is to run it.
 func (im *importer) step() Step {
-	place := im.Place()
-	place.File = im.file
-	return Step{SQL: im.Text, Rows: im.Rows, Place: place}
+	step := im.presumed
+	step.SQL, step.Rows, step.Copies, step.Place = im.Text, im.Rows, im.copiesRows(), im.Place()
+	if step.Place.File = im.file; im.Meta {
+		step.SQL = im.Text[1:]
+	}
+	return step
+}
+
+// queueStep keeps the statement for the observer, which runs it only if an unreadable one follows.
+// Nothing that reaches beyond the throwaway database is run: no statement on the cluster, and no password.
+func (im *importer) queueStep() {
+	step := im.step()
+	if !im.Meta {
+		step.SQL = im.withoutPassword()
+	}
+	if im.isForCluster || im.Meta && !step.Copies {
+		step.SQL = ""
+	}
+	im.backlog = append(im.backlog, step)
 }
 
 func (im *importer) observe() {
-	op := &ops.RunRawScript{In: im.anyHome(), SQL: im.underPath(im.Text)}
-	im.do(op)
+	im.do(&ops.RunRawScript{In: im.anyHome(), SQL: im.underPath(im.Text)})
 	im.check(im.Observer.Observe(im.backlog, im.step(), im.author, last(im.author.Added()).ID))
 	im.backlog = nil
+	im.handed++
 	im.remark(observed, im.place().String())
 }

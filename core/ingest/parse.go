@@ -10,7 +10,8 @@ import (
 // statement is a parsed statement with its tokens, from which clauses are cut as written.
 type statement struct {
 	*pgsql.Stmt
-	ts pgsql.Tokens
+	ts       pgsql.Tokens
+	isNested bool
 }
 
 // progressEvery is how many statements lie between two reports of progress.
@@ -35,7 +36,7 @@ func (im *importer) readAll(ctx context.Context, sources []Source) {
 			im.startSession(sources[current])
 		}
 		im.checkIn(sources[current], err)
-		im.run(&statement{&stmt, pgsql.Tokenize(stmt.Text)})
+		im.run(&statement{Stmt: &stmt, ts: pgsql.Tokenize(stmt.Text)})
 		if count++; count%progressEvery == 0 {
 			if im.check(ctx.Err()); im.Progress != nil {
 				im.Progress(im.file, done+stmt.At, total)
@@ -66,5 +67,5 @@ func (im *importer) parseNested(text string, at int) *statement {
 	im.focus = at
 	stmt := &pgsql.Stmt{Text: text, At: im.At + at, Line: im.place().Line}
 	im.check(stmt.Parse())
-	return &statement{stmt, pgsql.Tokenize(text)}
+	return &statement{stmt, pgsql.Tokenize(text), true}
 }

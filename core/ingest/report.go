@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/text"
 )
 
@@ -97,10 +96,10 @@ func (im *importer) verb() string {
 }
 
 func (im *importer) leaveToCluster() {
-	end := slices.IndexFunc(im.ts.List, func(t pgsql.Token) bool { return t.Kind == pgsql.StringToken || t.IsAny("with", "password") })
-	if end < 0 || !im.ts.Get(0).IsAny("grant", "revoke", "comment") {
-		im.remark(ofCluster, im.verb())
-		return
+	im.isForCluster = !im.isNested
+	what := im.verb()
+	if im.ts.Get(0).IsAny("grant", "revoke", "comment") {
+		what = strings.Join(strings.Fields(im.ts.Cut(0, im.ts.Until(0, "is", "with"))), " ")
 	}
-	im.remark(ofCluster, strings.Join(strings.Fields(im.ts.Cut(0, end)), " "))
+	im.remark(ofCluster, what)
 }

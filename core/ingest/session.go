@@ -44,7 +44,7 @@ func (im *importer) startSession(source Source) {
 		settings: start, lasting: start, temporary: map[string]bool{}, tempBodies: map[string]string{},
 	}
 	if im.Observer != nil {
-		im.backlog = append(im.backlog, Step{SearchPath: start.path, Connects: true})
+		im.backlog = append(im.backlog, Step{SearchPath: start.path})
 	}
 }
 
@@ -89,6 +89,7 @@ func (im *importer) setting(name string, values []string, local bool) {
 			}
 		})
 	case "role", "session_authorization":
+		im.presumed.Roles = values
 		change(func(s *settings) { s.role = unless(value, "none") })
 	case "default_tablespace":
 		change(func(s *settings) { s.tablespace = unless(value, "pg_default") })

@@ -10,11 +10,7 @@ import (
 
 // run takes one statement of a source.
 func (im *importer) run(s *statement) {
-	im.statement, im.focus = s, 0
-	if s.Meta {
-		im.psqlCommand()
-		return
-	}
+	im.statement, im.focus, im.presumed, im.isForCluster = s, 0, Step{}, false
 	mark, handed := len(im.author.Added()), im.handed
 	err := catch(func() { divertible(im.dispatch) })
 	switch {
@@ -25,11 +21,15 @@ func (im *importer) run(s *statement) {
 	case err != nil:
 		im.fail(err)
 	case im.Observer != nil:
-		im.backlog = append(im.backlog, im.step())
+		im.queueStep()
 	}
 }
 
 func (im *importer) dispatch() {
+	if im.Meta {
+		im.psqlCommand()
+		return
+	}
 	for _, newer := range im.Newer {
 		if needed := newer.Form.Engine(); needed > im.author.Engine {
 			im.focus = newer.At

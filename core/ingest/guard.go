@@ -1,0 +1,245 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// A guard is a condition on PostgreSQL's catalog, such as NOT EXISTS (SELECT FROM pg_type WHERE typname = 'mood').
+// It is answered from the author's catalog. Values are text, with these three for the rest.
+const (
+	yes  = "true"
+	no   = "false"
+	null = "\x00"
+)
+
+func truth(holds bool) string { return strconv.FormatBool(holds) }
+
+// row is one row of a system catalog, under the name that the query gives its table.
+type row struct {
+	table  string
+	values map[string]string
+}
+
+func (im *importer) holds(condition string, at int) bool {
+	query := im.parseNested("SELECT "+condition, at).Tree.GetSelectStmt()
+	return im.scalar(query, nil) == yes
+}
+
+func (im *importer) beyondGuards() string {
+	im.unreadable("a condition in the DO block is about more than which objects exist")
+	return null
+}
+
+func (im *importer) value(node *pgsql.Node, scope []row) string {
+	switch n := unwrap(node).(type) {
+	case *pgsql.A_Const:
+		if n.Isnull {
+			return null
+		}
+		return constant(node)
+	case *pgsql.ColumnRef:
+		if value, ok := lookUpColumn(pgsql.Strings(n.Fields), scope); ok {
+			return value
+		}
+	case *pgsql.NullTest:
+		return truth((im.value(n.Arg, scope) == null) == (n.Nulltesttype == pgsql.IS_NULL))
+	case *pgsql.BoolExpr:
+		return im.logic(n, scope)
+	case *pgsql.A_Expr:
+		return im.comparison(n, scope)
+	case *pgsql.TypeCast:
+		return im.call("::"+last(pgsql.Strings(n.TypeName.Names)), im.value(n.Arg, scope))
+	case *pgsql.FuncCall:
+		if name := last(pgsql.Strings(n.Funcname)); len(n.Args) == 1 {
+			return im.call(name, im.value(n.Args[0], scope))
+		} else if name == "current_schema" {
+			return im.currentSchema()
+		}
+	case *pgsql.SQLValueFunction:
+		if strings.HasSuffix(n.Op.String(), "CURRENT_SCHEMA") {
+			return im.currentSchema()
+		}
+	case *pgsql.SubLink:
+		if query := n.Subselect.GetSelectStmt(); n.SubLinkType == pgsql.EXISTS_SUBLINK {
+			return truth(len(im.matches(query, scope)) > 0)
+		} else if n.SubLinkType == pgsql.EXPR_SUBLINK {
+			return im.scalar(query, scope)
+		}
+	}
+	return im.beyondGuards()
+}
+
+func lookUpColumn(names []string, scope []row) (string, bool) {
+	for _, r := range slices.Backward(scope) {
+		if value, ok := r.values[last(names)]; ok && (len(names) == 1 || names[len(names)-2] == r.table) {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+func (im *importer) currentSchema() string {
+	for _, name := range im.path {
+		if name == schema.Public || im.FindSchema(name) != nil {
+			return name
+		}
+	}
+	return null
+}
+
+func (im *importer) logic(n *pgsql.BoolExpr, scope []row) string {
+	if n.Boolop == pgsql.NOT_EXPR {
+		return map[string]string{yes: no, no: yes, null: null}[im.value(n.Args[0], scope)]
+	}
+	decisive := truth(n.Boolop == pgsql.OR_EXPR)
+	result := truth(n.Boolop != pgsql.OR_EXPR)
+	for _, arg := range n.Args {
+		switch im.value(arg, scope) {
+		case decisive:
+			return decisive
+		case null:
+			result = null
+		}
+	}
+	return result
+}
+
+func (im *importer) comparison(n *pgsql.A_Expr, scope []row) string {
+	operator, others := last(pgsql.Strings(n.Name)), []*pgsql.Node{n.Rexpr}
+	if n.Kind == pgsql.AEXPR_IN {
+		others = n.Rexpr.GetList().Items
+	} else if n.Kind != pgsql.AEXPR_OP || n.Lexpr == nil {
+		return im.beyondGuards()
+	}
+	left := im.value(n.Lexpr, scope)
+	for _, other := range others {
+		right := im.value(other, scope)
+		a, errA := strconv.Atoi(left)
+		b, errB := strconv.Atoi(right)
+		order, ordered := map[string]bool{"<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b}[operator]
+		switch {
+		case left == null || right == null:
+			return null
+		case ordered && cmp.Or(errA, errB) == nil:
+			return truth(order)
+		case operator != "=" && operator != "<>":
+			return im.beyondGuards()
+		case left == right:
+			return truth(operator == "=")
+		}
+	}
+	return truth(operator == "<>")
+}
+
+// registries gives the kinds that each object identifier type names.
+var registries = map[string]schema.Kind{
+	"regclass": schema.ClassNames, "regtype": schema.TypeNames, "regproc": schema.AnyRoutine, "regnamespace": schema.KindSchema,
+}
+
+// call applies a function of one argument, or a cast. An object identifier is "#" and the element's id.
+func (im *importer) call(name, argument string) string {
+	kinds, isRegistry := registries[strings.TrimPrefix(strings.TrimPrefix(name, "to_"), "::")]
+	isIdentifier := strings.HasPrefix(argument, "#")
+	switch {
+	case argument == null, isIdentifier && (isRegistry || name == "::oid"), !isIdentifier && (name == "::text" || name == "::name"):
+		return argument
+	case name == "lower":
+		return strings.ToLower(argument)
+	case name == "pg_table_is_visible" || name == "pg_type_is_visible":
+		id, _ := schema.ParseID(strings.TrimPrefix(argument, "#"))
+		return truth(slices.Contains(im.path, im.SchemaOf(id).Name))
+	case !isRegistry:
+		return im.beyondGuards()
+	}
+	ts := pgsql.Tokenize(argument)
+	if ts.Len() == 0 || strings.Contains(argument, "/*") || strings.Contains(argument, "--") {
+		im.beyondGuards()
+	}
+	names := ts.Names(0)
+	e := im.find(names, kinds)
+	if kinds == schema.KindSchema {
+		e = im.FindSchema(names[0])
+	}
+	if e != nil {
+		return oid(e.ID)
+	} else if !strings.HasPrefix(name, "to_") {
+		im.missing(kinds, names)
+	}
+	return null
+}
+
+// scalar returns the value of a query of one column.
+func (im *importer) scalar(query *pgsql.SelectStmt, scope []row) string {
+	if len(query.TargetList) != 1 {
+		return im.beyondGuards()
+	}
+	target, found := query.TargetList[0].GetResTarget().Val, im.matches(query, scope)
+	if call := target.GetFuncCall(); call != nil && last(pgsql.Strings(call.Funcname)) == "count" {
+		return strconv.Itoa(len(found))
+	} else if len(found) == 0 {
+		return null
+	}
+	return im.value(target, found[0])
+}
+
+// matches returns the scope of each row that a query finds.
+func (im *importer) matches(query *pgsql.SelectStmt, outer []row) [][]row {
+	if query.Larg != nil || query.WithClause != nil || query.HavingClause != nil || len(query.GroupClause) > 0 || query.LimitOffset != nil {
+		im.beyondGuards()
+	}
+	var tables []*pgsql.RangeVar
+	conditions := conjuncts(query.WhereClause)
+	for from := slices.Clone(query.FromClause); len(from) > 0; from = from[1:] {
+		switch join := from[0].GetJoinExpr(); {
+		case from[0].GetRangeVar() != nil:
+			tables = append(tables, from[0].GetRangeVar())
+		case join != nil && join.Jointype == pgsql.JOIN_INNER && !join.IsNatural && len(join.UsingClause) == 0:
+			from, conditions = append(from, join.Larg, join.Rarg), append(conditions, conjuncts(join.Quals)...)
+		default:
+			im.beyondGuards()
+		}
+	}
+	found := [][]row{outer}
+	for _, table := range tables {
+		// A table is cut down by its own conditions before it is joined.
+		var joined [][]row
+		for _, values := range im.systemRows(table.Relname) {
+			r := row{cmp.Or(table.Alias.GetAliasname(), table.Relname), values}
+			if !slices.ContainsFunc(conditions, func(c *pgsql.Node) bool { return readsOnly(c, r) && im.value(c, []row{r}) != yes }) {
+				for _, scope := range found {
+					joined = append(joined, append(slices.Clip(scope), r))
+				}
+			}
+		}
+		found = joined
+	}
+	return slices.DeleteFunc(found, func(scope []row) bool {
+		return slices.ContainsFunc(conditions, func(c *pgsql.Node) bool { return im.value(c, scope) != yes })
+	})
+}
+
+func conjuncts(n *pgsql.Node) []*pgsql.Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.GetBoolExpr() != nil && n.GetBoolExpr().Boolop == pgsql.AND_EXPR:
+		return slices.Clone(n.GetBoolExpr().Args)
+	}
+	return []*pgsql.Node{n}
+}
+
+// readsOnly reports whether a condition compares a column of one row with a constant.
+func readsOnly(condition *pgsql.Node, r row) bool {
+	n := condition.GetAExpr()
+	if n.GetLexpr().GetColumnRef() == nil || n.Rexpr.GetAConst() == nil {
+		return false
+	}
+	_, found := lookUpColumn(pgsql.Strings(n.Lexpr.GetColumnRef().Fields), []row{r})
+	return found
+}

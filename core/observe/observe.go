@@ -1,0 +1,181 @@
+// Package observe finds out what a statement does to the schema by running it on a throwaway server.
+package observe
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/scratch"
+)
+
+// Observer is an ingest.Observer. Its cluster starts when it is first needed.
+type Observer struct {
+	ctx context.Context //nolint:containedctx // an observer lives for one import
+	// base is what the logs held before the import, and schemas are the only ones recorded, if any are named.
+	base    *schema.Catalog
+	schemas []string
+
+	cluster  *scratch.Cluster
+	database *scratch.Database
+	// session runs the source, and reader watches.
+	session, reader *pgx.Conn
+	provided        map[string]bool
+	// latest is the last reading, which the next statement often starts from.
+	latest reading
+}
+
+// New returns an observer for an import that starts from a catalog. The caller closes it.
+func New(ctx context.Context, base *schema.Catalog, schemas []string) *Observer {
+	return &Observer{ctx: ctx, base: base, schemas: schemas, provided: map[string]bool{}}
+}
+
+// Observe runs the earlier steps and then a statement, and appends that statement's effect.
+func (o *Observer) Observe(earlier []ingest.Step, statement ingest.Step, author *history.Author, script oplog.OpID) error {
+	if o.cluster == nil {
+		if err := errors.Join(o.start(), o.buildBase()); err != nil {
+			return err
+		}
+	}
+	for _, step := range earlier {
+		if err := o.run(step); err != nil {
+			return err
+		}
+	}
+	wasOpen := o.inTransaction()
+	if err := o.commit(); err != nil {
+		return err
+	}
+	before, err := o.read()
+	if err != nil {
+		return err
+	}
+	if err := o.run(statement); err != nil {
+		return err
+	}
+	after, err := o.read()
+	if err == nil && wasOpen {
+		err = o.exec("BEGIN")
+	}
+	if err != nil || before.DDL == after.DDL {
+		return err
+	}
+	return o.record(before, after, author, script)
+}
+
+// buildBase gives the database what the logs hold already.
+func (o *Observer) buildBase() error {
+	if o.reader == nil || len(o.base.Children(0, schema.KindSchema)) == 0 {
+		return nil
+	}
+	script, err := emit.Snapshot(o.base, emit.SnapshotOptions{NoOwner: true, NoPrivileges: true})
+	if err != nil {
+		return err
+	}
+	if err := o.connect([]string{schema.Public}); err != nil {
+		return err
+	}
+	for _, home := range o.base.Children(0, schema.KindSchema) {
+		o.provided["CREATE SCHEMA "+pgsql.Ident(home.Name)] = true
+	}
+	return o.run(ingest.Step{SQL: script.Text()})
+}
+
+// reading is the database at one moment.
+type reading struct {
+	*inspect.Catalog
+	names   []numbered
+	catalog *schema.Catalog
+}
+
+func (o *Observer) read() (*reading, error) {
+	live, err := inspect.Read(o.ctx, o.reader, inspect.Options{})
+	if err != nil {
+		return nil, err
+	}
+	names, err := readNames(o.ctx, o.reader)
+	return &reading{Catalog: live, names: names}, err
+}
+
+func (o *Observer) catalogOf(r *reading) (_ *schema.Catalog, err error) {
+	if o.latest.Catalog == nil || o.latest.DDL != r.DDL {
+		o.latest = *r
+		source := ingest.Source{Name: "the throwaway server's catalog", Text: r.DDL, Live: true}
+		o.latest.catalog, _, err = ingest.Catalog(o.ctx, []ingest.Source{source}, ingest.Options{Engine: r.Engine})
+	}
+	return o.latest.catalog, err
+}
+
+// record brings the objects that changed on the server, and no others, into line in the log.
+func (o *Observer) record(before, after *reading, author *history.Author, script oplog.OpID) error {
+	was, err := o.catalogOf(before)
+	if err != nil {
+		return err
+	}
+	now, err := o.catalogOf(after)
+	if err != nil {
+		return err
+	}
+	followNames(before.names, after.names, author, script, o.schemas)
+	old, current := definitions(was), definitions(now)
+	options := drift.Options{
+		Schemas: o.schemas, Dumped: true, Engine: min(after.Engine, author.Engine), EffectOf: script,
+		LeavesOut: func(home, name string) bool {
+			return name != "" && old[object{home, name}] == current[object{home, name}]
+		},
+		// What the server spelled this way before the statement is what the log has.
+		Settle: func(doubt drift.Doubt) (same, known bool) { return spells(old, doubt), true },
+	}
+	_, err = drift.Converge(author, now, options, drift.Answers{Assume: drift.AssumeDropAdd})
+	return err
+}
+
+type object struct{ home, name string }
+
+// definitions spells each object of a catalog, with its parts.
+func definitions(c *schema.Catalog) map[object]string {
+	var request ddl.Request
+	for e := range c.Tree(0) {
+		request.Elements = append(request.Elements, e)
+	}
+	spelled := map[object]string{}
+	for _, unit := range (ddl.Writer{Catalog: c}).Plan(request) {
+		text := string(ddl.Join(unit.Create, ";", func(sql ddl.Text) ddl.Text { return sql })) + ";"
+		for e := unit.Element; e.Kind != schema.KindSchema; e = c.Get(e.Parent) {
+			spelled[object{c.SchemaOf(e.ID).Name, e.Name}] += text
+		}
+	}
+	// A serial's sequence and a partition's index are made by another object's statement.
+	for e := range c.Tree(0) {
+		if home := c.SchemaOf(e.ID).Name; e.Kind.Is(schema.AnyIndexed) {
+			spelled[object{home, e.Name}] += c.Get(e.Parent).Name
+		} else if sequence := e.Sequence(); sequence != nil && sequence.OwnedBy != 0 {
+			spelled[object{home, e.Name}] += spelled[object{home, c.Get(c.Get(sequence.OwnedBy).Parent).Name}]
+		}
+	}
+	return spelled
+}
+
+// spells reports whether the source's side of a doubt stands in the definition of its table, or with none in any.
+func spells(definitions map[object]string, doubt drift.Doubt) bool {
+	if names, err := pgsql.SplitName(doubt.Table); err == nil && len(names) == 2 {
+		return strings.Contains(definitions[object{names[0], names[1]}], doubt.Source)
+	}
+	for _, text := range definitions {
+		if strings.Contains(text, doubt.Source) {
+			return true
+		}
+	}
+	return false
+}

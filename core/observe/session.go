@@ -1,0 +1,138 @@
+package observe
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/scratch"
+)
+
+// Failed is the code for a statement that the throwaway server refuses.
+const Failed diag.Code = "observe-failed"
+
+// start makes the cluster, with the schemas that the import takes to exist.
+func (o *Observer) start() (err error) {
+	if o.cluster, err = scratch.Start(o.ctx); err != nil {
+		return err
+	}
+	if o.database, err = o.cluster.NewDatabase(o.ctx); err != nil {
+		return err
+	}
+	o.reader, err = o.database.Connect(o.ctx)
+	return err
+}
+
+// Close removes the cluster, if one was needed.
+func (o *Observer) Close() error {
+	for _, conn := range []*pgx.Conn{o.reader, o.session} {
+		if conn != nil {
+			_ = conn.Close(o.ctx) // the server is about to go
+		}
+	}
+	if o.cluster == nil {
+		return nil
+	}
+	return o.cluster.Close()
+}
+
+func (o *Observer) connect(path []string) (err error) {
+	if o.session != nil {
+		if err := errors.Join(o.commit(), o.session.Close(o.ctx)); err != nil {
+			return err
+		}
+	}
+	quoted := make([]string, len(path))
+	for i, name := range path {
+		quoted[i] = pgsql.Ident(name)
+	}
+	config := o.reader.Config()
+	config.RuntimeParams["search_path"] = strings.Join(quoted, ",")
+	if o.session, err = pgx.ConnectConfig(o.ctx, config); err != nil {
+		return err
+	}
+	return o.provide("SCHEMA", path[0])
+}
+
+func (o *Observer) inTransaction() bool { return o.session.PgConn().TxStatus() != 'I' }
+
+// commit ends the source's open transaction, so that the reader sees what it has done.
+func (o *Observer) commit() error {
+	if !o.inTransaction() {
+		return nil
+	}
+	return o.exec("COMMIT")
+}
+
+func (o *Observer) exec(sql string) error { return o.session.PgConn().Exec(o.ctx, sql).Close() }
+
+// provide makes a role, schema or tablespace that the source takes to exist, unless it does.
+func (o *Observer) provide(kind, name string) error {
+	sql := "CREATE " + kind + " " + pgsql.Ident(name)
+	if o.provided[sql] || strings.HasPrefix(name, "pg_") || kind == "ROLE" && (name == "none" || name == "public") {
+		return nil
+	}
+	if o.provided[sql] = true; kind == "TABLESPACE" {
+		if _, err := o.reader.Exec(o.ctx, "SET allow_in_place_tablespaces = on"); err != nil {
+			return err
+		}
+		sql += " LOCATION ''"
+	}
+	if _, err := o.reader.Exec(o.ctx, sql); err != nil && !slices.Contains(duplicates, stateOf(err)) {
+		return err
+	}
+	return nil
+}
+
+// duplicates are the SQLSTATEs for an object and a schema that exist already.
+var duplicates = []string{"42710", "42P06"}
+
+func stateOf(err error) string {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return failure.Code
+	}
+	return ""
+}
+
+var lacking = regexp.MustCompile(`^(role|tablespace) "(.*)" does not exist$`)
+
+func (o *Observer) run(step ingest.Step) error {
+	if step.SearchPath != nil {
+		return o.connect(step.SearchPath)
+	}
+	var err error
+	for _, role := range step.Roles {
+		err = errors.Join(err, o.provide("ROLE", role))
+	}
+	for _, name := range step.Schemas {
+		err = errors.Join(err, o.provide("SCHEMA", name))
+	}
+	for err == nil && step.SQL != "" {
+		if step.Copies {
+			_, err = o.session.PgConn().CopyFrom(o.ctx, strings.NewReader(step.Rows), step.SQL)
+		} else {
+			err = o.exec(step.SQL)
+		}
+		failure, ok := errors.AsType[*pgconn.PgError](err)
+		if !ok {
+			break
+		}
+		match, known := lacking.FindStringSubmatch(failure.Message), len(o.provided)
+		if words := pgsql.Tokenize(step.SQL); failure.Code == duplicates[1] && o.provided["CREATE SCHEMA "+pgsql.Ident(words.Get(2).Name())] && !o.inTransaction() {
+			return nil
+		} else if match != nil && !o.inTransaction() && o.provide(strings.ToUpper(match[1]), match[2]) == nil && len(o.provided) > known {
+			err = nil
+			continue
+		}
+		return diag.Refuse(Failed, "the throwaway server refused the statement: %s", failure.Message).At(step.Place).
+			WithHint("the source must run on an empty database; PG_BIN names the PostgreSQL to use, which needs the source's extensions")
+	}
+	return err
+}
