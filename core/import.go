@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
@@ -25,7 +26,7 @@ type ImportRequest struct {
 	// Force replaces the selected oplogs, in place of appending to them.
 	Force              bool
 	AllowSealedRewrite []string
-	Purpose, Label     string
+	Data               data.Options
 	// Progress is told, now and then, which source is being read and how many of all the bytes are done.
 	Progress func(source string, done, total int)
 }
@@ -40,6 +41,9 @@ type imported struct {
 
 // Import records the DDL of some sources as ops, and sets their DML aside. It takes all of them or nothing.
 func (d *Draft) Import(ctx context.Context, request ImportRequest) (*Draft, error) {
+	if err := request.Data.Check(); err != nil {
+		return nil, err
+	}
 	read, err := d.readImported(ctx, request.Sources)
 	if err != nil {
 		return nil, err
@@ -59,7 +63,7 @@ func (r ImportRequest) command() []string {
 	for _, flag := range []struct {
 		given bool
 		word  string
-	}{{r.Observe, "--observe"}, {r.Force, "--force"}, {r.Purpose != "", "--purpose=" + r.Purpose}, {r.Label != "", "--label=" + r.Label}} {
+	}{{r.Observe, "--observe"}, {r.Force, "--force"}, {r.Data.Purpose != "", "--purpose=" + string(r.Data.Purpose)}, {r.Data.Label != "", "--label=" + r.Data.Label}} {
 		if flag.given {
 			words = append(words, flag.word)
 		}
@@ -129,6 +133,7 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 		options.Observer = observer
 	}
 	var report *ingest.Report
+	capture := e.NewCapture(request.Data)
 	err = e.Append(func(author *history.Author) (err error) {
 		if log, unregistered := e.Log(cmp.Or(e.name, schema.Public)); unregistered == nil {
 			author.Engine = log.Engine()
@@ -136,6 +141,7 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 			author.Engine = cmp.Or(engine, author.Engine)
 		}
 		author.KeepOrder = e.all
+		options.SetAside = func(run []data.Statement) error { return capture.SetAside(author, run) }
 		if report, err = ingest.Import(ctx, author, read.sources, options); err != nil || len(author.Catalog.Children(0, schema.KindSchema)) > 0 {
 			return err
 		}
@@ -146,7 +152,7 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 		return err
 	}
 	e.Advise(slices.Concat(read.advisories, report.Advisories)...)
-	return nil
+	return capture.Finish()
 }
 
 // importOptions aims an import at the selected schemas, under the names that they have now.

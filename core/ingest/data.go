@@ -3,6 +3,7 @@ package ingest
 import (
 	"slices"
 
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -43,7 +44,7 @@ func (im *importer) setAside(text string) {
 	}
 	place := im.Place()
 	place.File = im.file
-	im.pending = append(im.pending, Data{Text: text, Place: place, SearchPath: im.path, FromDump: im.fromDump})
+	im.pending = append(im.pending, data.Statement{Text: text, Place: place, SearchPath: im.path, FromDump: im.fromDump})
 }
 
 func (im *importer) copiesRows() bool {

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
@@ -22,7 +23,7 @@ type importer struct {
 	// focus is the offset in the statement that a refusal points at.
 	focus int
 
-	pending []Data
+	pending []data.Statement
 	// handed counts the runs of data given away and the statements observed, which cannot be taken back.
 	handed int
 	// trying is set while ops are run only to see whether they work.

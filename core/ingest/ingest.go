@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
@@ -32,16 +33,6 @@ type Source struct {
 	Live bool
 }
 
-// Data is a statement that changes rows, not the schema.
-type Data struct {
-	// Text is as written, with its semicolon, or for a COPY its rows.
-	Text       string
-	Place      diag.Place
-	SearchPath []string
-	FromDump   bool
-	DDLFollows bool
-}
-
 // Options say how sources are read.
 type Options struct {
 	// Home is first on the search path when a source starts, and is taken to exist. The default is public.
@@ -55,7 +46,7 @@ type Options struct {
 	// Engine is the version of PostgreSQL that Catalog reads for; 0 is the default.
 	Engine int
 	// SetAside gets each run of data statements, before the op that follows it. Without it they are ignored.
-	SetAside func(run []Data) error
+	SetAside func(run []data.Statement) error
 	// Observer, if any, finds out what unreadable statements do.
 	Observer Observer
 	// Progress is told, now and then, which source is being read and how many of all the bytes are done.
