@@ -41,6 +41,7 @@ var verbs = []struct {
 	{"", planVerb},
 	{"", driftVerb},
 	{"", buildVerb},
+	{"", demoVerb},
 	{"", janitorVerb},
 	{"model", modelRenameVerb},
 	{"model", modelRewriteVerb},

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/demo"
+	"example.com/retrofit/tui"
+)
+
+func demoVerb(c *cli) *cobra.Command {
+	return &cobra.Command{
+		Use: "demo [DIR]", Short: "Make a practice project and open it", Args: cobra.MaximumNArgs(1),
+		Long: "Makes a small shop in the middle of a git merge, with a fork to close, a schema file that has drifted, renamed models,\n" +
+			"and dev and prod databases on a throwaway server. The server stops when you quit. The project stays only if you name DIR.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir := strings.Join(args, "")
+			if dir == "" {
+				if err := c.requireTerminal("demo", "run it in a terminal, or name a folder to make the project in"); err != nil {
+					return err
+				}
+			}
+			c.out.remark("starting a throwaway PostgreSQL server, and making the practice project")
+			c.out.flush()
+			practice, err := demo.Start(cmd.Context(), dir)
+			if err != nil {
+				return err
+			}
+			if c.interactive() {
+				err = c.interact(cmd, tui.Start{Project: core.Options{Dir: practice.Dir}, Suggested: demo.Source,
+					Greeting: "Try it: close this fork, answer the question in [3], preview prod in [4]."})
+			}
+			if c.out.set("dir", practice.Dir); dir != "" {
+				c.out.line("the project stays in %s; its databases are gone", dir)
+			}
+			return cmp.Or(err, practice.Close())
+		},
+	}
+}

@@ -1,0 +1,198 @@
+package core
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// shapesShown bounds the work for an op that changes thousands of partitions.
+const shapesShown = 12
+
+// Browser explains a history's entries, at a cost in proportion to the distance from the last one asked about.
+// Any goroutine may use it.
+type Browser struct {
+	history *history.History
+	mutex   sync.Mutex
+	cursor  func() *history.Cursor
+}
+
+// Browse returns a browser of a history. Its methods take indexes into the entries.
+func Browse(h *history.History) *Browser {
+	return &Browser{history: h, cursor: sync.OnceValue(h.Cursor)}
+}
+
+// Explanation is what one op does.
+type Explanation struct {
+	// Args are its slots, with elements by the names that they had then.
+	Args []ops.Arg
+	// Shapes are the first of the tables and other whole elements that it changes, and Changed counts them all.
+	Shapes   []Shape
+	Changed  int
+	Up, Down []emit.Step
+	// Irreversible says why there is no Down.
+	Irreversible error
+	// Schema is the elements directly in the op's schema, as they stand after it.
+	Schema []*schema.Element
+}
+
+// Shape is the DDL of a table or other whole element, before an op and after it. Either may be empty.
+type Shape struct{ Name, Before, After string }
+
+// Diff returns the lines that differ, each after + or -, with a few around them after a space, and … between the runs.
+func (s Shape) Diff() string {
+	// A column that gains a neighbour has not changed.
+	before, after := strings.ReplaceAll(s.Before, ",\n", "\n"), strings.ReplaceAll(s.After, ",\n", "\n")
+	diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), 2) // its own edits apply
+	var out strings.Builder
+	for i, hunk := range diff.Hunks {
+		if i > 0 {
+			out.WriteString(" …\n")
+		}
+		for _, line := range hunk.Lines {
+			out.WriteString(map[udiff.OpKind]string{udiff.Insert: "+", udiff.Delete: "-", udiff.Equal: " "}[line.Kind] + line.Content)
+		}
+	}
+	return out.String()
+}
+
+// Explain describes the entry at an index.
+func (b *Browser) Explain(i int) *Explanation {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	h, cursor := b.history, b.cursor()
+	entry, x := &h.Entries[i], &Explanation{}
+	if entry.Op != nil {
+		x.Args = cursor.Scope(i).Args(entry.Op)
+	}
+	if entry.Fault == nil {
+		x.Up, _ = emit.OpSteps(h, cursor, i, false) // it has replayed
+		x.Down, x.Irreversible = emit.OpSteps(h, cursor, i, true)
+	}
+	x.Shapes, x.Changed = b.shapes(i, i+1, nil)
+	x.Schema = cursor.Seek(i+1).Children(h.Root(entry.Log), schema.AnyKind)
+	return x
+}
+
+// Since describes what the entries from an index on change: all of it, or only where they meet some elements.
+func (b *Browser) Since(from int, about []schema.ID) *Explanation {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	x := &Explanation{}
+	x.Shapes, x.Changed = b.shapes(min(from, len(b.history.Entries)), len(b.history.Entries), about)
+	return x
+}
+
+func (b *Browser) shapes(from, to int, about []schema.ID) (shapes []Shape, changed int) {
+	var changes []schema.Change
+	for _, entry := range b.history.Entries[from:to] {
+		changes = append(changes, entry.Changes...)
+	}
+	c := b.cursor().Seek(to)
+	if about != nil {
+		changes = nil
+		for _, id := range about {
+			if e := c.Last(id); e != nil && e.Kind != schema.KindSchema {
+				changes = append(changes, schema.Change{After: e})
+			}
+		}
+	}
+	wholes := wholesOf(c, changes)
+	for _, id := range wholes[:min(len(wholes), shapesShown)] {
+		shapes = append(shapes, Shape{Name: c.Describe(c.Last(id)), After: ddlOf(c, id)})
+	}
+	c = b.cursor().Seek(from)
+	for i := range shapes {
+		shapes[i].Before = ddlOf(c, wholes[i])
+	}
+	return shapes, len(wholes)
+}
+
+// wholesOf lists the elements directly in a schema that some changes are of, or are inside.
+func wholesOf(c *schema.Catalog, changes []schema.Change) (wholes []schema.ID) {
+	seen := map[schema.ID]bool{}
+	for _, change := range changes {
+		for _, e := range []*schema.Element{change.Before, change.After} {
+			if e == nil {
+				continue
+			}
+			if sequence := e.Sequence(); sequence != nil && sequence.OwnedBy != 0 {
+				e = c.Last(sequence.OwnedBy)
+			}
+			if holder := c.Last(e.Parent); holder != nil && holder.Kind != schema.KindSchema {
+				e = holder
+			}
+			if !seen[e.ID] {
+				seen[e.ID], wholes = true, append(wholes, e.ID)
+			}
+		}
+	}
+	return wholes
+}
+
+func ddlOf(c *schema.Catalog, id schema.ID) string {
+	if e := c.Get(id); e != nil {
+		return emit.Element(c, e)
+	}
+	return ""
+}
+
+// Severity is that of the worst hazard of the entry at an index. An op that only goes on
+// building the table that was created just before it has none.
+func (b *Browser) Severity(i int) emit.Severity {
+	if b.history.Entries[i].Fault != nil || b.furnishes(i) {
+		return emit.Note
+	}
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	steps, _ := emit.OpSteps(b.history, b.cursor(), i, false) // it has replayed
+	return Worst(steps...)
+}
+
+func (b *Browser) furnishes(i int) bool {
+	var table schema.ID
+	for ; i >= 0; i-- {
+		changes := b.history.Entries[i].Changes
+		if len(changes) == 0 || slices.ContainsFunc(changes, func(c schema.Change) bool { return c.After == nil || c.Before != nil && c.Before.Name != c.After.Name }) {
+			return false
+		}
+		whole := wholesOf(b.history.Catalog, changes[:1])[0]
+		if table != 0 && whole != table {
+			return false
+		}
+		if _, creates := b.history.Entries[i].Op.(*ops.CreateTable); creates {
+			return true
+		}
+		table = whole
+	}
+	return false
+}
+
+// Worst returns the greatest severity among the hazards of some steps.
+func Worst(steps ...emit.Step) emit.Severity {
+	worst := emit.Note
+	for _, step := range steps {
+		for _, hazard := range step.Hazards {
+			if worst != emit.Loss && hazard.Severity != emit.Note {
+				worst = hazard.Severity
+			}
+		}
+	}
+	return worst
+}
+
+// ScopeAt is Scope for the schema as it stood after the first n entries of History().
+func (d *Draft) ScopeAt(n int) (ops.Scope, error) {
+	scope, err := d.Scope()
+	if h := d.History(); err == nil && n < len(h.Entries) {
+		scope.Catalog = h.CursorAt(n).Seek(n)
+	}
+	return scope, err
+}

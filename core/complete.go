@@ -1,0 +1,77 @@
+package core
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+var commonTypes = []string{
+	"text", "bigint", "integer", "boolean", "timestamptz", "date", "numeric", "uuid", "jsonb",
+	"smallint", "double precision", "real", "timestamp", "time", "interval", "bytea", "inet", "varchar", "text[]",
+}
+
+// SlotValues lists what could be typed for one slot of an op, after the arguments given so far.
+func SlotValues(scope ops.Scope, kind string, args []ops.Arg, name string) []string {
+	op, err := ops.New(kind)
+	if err != nil {
+		return nil
+	}
+	_ = scope.Fill(op, args) // it fills what it can, so that columns are offered from the table named
+	for _, slot := range ops.SlotsOf(op) {
+		switch {
+		case slot.Name != name:
+		case slot.Kinds != 0:
+			return scope.Candidates(slot.Within(scope.Catalog), slot.Kinds)
+		case slot.Form() == "type":
+			return slices.Concat(commonTypes, scope.Candidates(0, schema.AnyType))
+		default:
+			return slot.Choices
+		}
+	}
+	return nil
+}
+
+// CompletePath lists the folders and SQL files whose paths begin as typed.
+func (d *Draft) CompletePath(typed string) []string {
+	folder, start := filepath.Split(typed)
+	entries, _ := os.ReadDir(d.absolute(folder)) // what is typed need not be a path
+	var files, folders []string
+	for _, entry := range entries {
+		name := entry.Name()
+		switch {
+		case !strings.HasPrefix(name, start) || start == "" && name[0] == '.':
+		case entry.IsDir():
+			folders = append(folders, folder+name+"/")
+		case strings.EqualFold(filepath.Ext(name), ".sql"):
+			files = append(files, folder+name)
+		}
+	}
+	return append(files, folders...)
+}
+
+// Renaming returns the operator that renames what the entry at an index is about, with the argument that names it.
+// The kind is empty if that is gone or has no name to change.
+func (d *Draft) Renaming(i int) (kind string, args []ops.Arg) {
+	if i < 0 {
+		return "", nil
+	}
+	h := d.History()
+	subject := h.Subject(i)
+	if subject == nil || h.Catalog.Get(subject.ID) == nil {
+		return "", nil
+	}
+	for _, op := range ops.All() {
+		if _, renames := op.(*ops.Rename); renames {
+			if slot := ops.SlotsOf(op)[0]; subject.Kind.Is(slot.Kinds) {
+				scope := ops.Scope{Catalog: h.Catalog, Schema: h.Root(h.Entries[i].Log)}
+				return op.About().Kind, []ops.Arg{{Slot: slot.Name, Text: scope.Spell(subject.ID)}}
+			}
+		}
+	}
+	return "", nil
+}

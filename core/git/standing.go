@@ -1,0 +1,21 @@
+package git
+
+import "strings"
+
+// Standing names the branch that is checked out around the file, and the merge in progress if there is one.
+// It is empty outside a repository.
+func (f File) Standing() string {
+	branch := strings.Join(f.lines("symbolic-ref", "--short", "-q", "HEAD"), "")
+	merging := f.lines("for-each-ref", "--count=1", "--format=%(refname:short)", "--points-at=MERGE_HEAD", "refs/heads", "refs/remotes")
+	if branch != "" && len(merging) > 0 {
+		return "merging " + merging[0] + " into " + branch
+	}
+	return branch
+}
+
+// Shipped lists the revisions that a database may have been migrated to: the latest tags, and the default branch.
+func (f File) Shipped(tags int) []string {
+	found := f.lines("for-each-ref", "--count=1", "--format=%(refname:short)", "refs/heads/main", "refs/heads/master")
+	latest := f.lines("for-each-ref", "--sort=-creatordate", "--format=%(refname:short)", "refs/tags")
+	return append(found, latest[:min(len(latest), tags)]...)
+}

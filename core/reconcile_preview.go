@@ -1,0 +1,57 @@
+package core
+
+import (
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/schema"
+)
+
+// Dropping is the way to leave out any one op of the selected log, in a fork or not.
+func (d *Draft) Dropping(op *reconcile.Op) Way {
+	if logs, err := d.tailLogs(); err == nil && !logs.Log().Linear() {
+		at, _ := logs.Log().Index(op.ID)
+		return reconciling("Drop it", "", reconcile.Request{Strictness: reconcile.Untangle, Drop: []string{op.ID.String()}}, sealsOver(logs.Log(), at)...)
+	}
+	return Way{Label: "Drop it", Take: func(d *Draft, _ []ops.Arg) (*Draft, error) { return d.RemoveOps([]string{op.ID.String()}, true) }}
+}
+
+// Sequel is where a way out leads.
+type Sequel struct {
+	// Conflicts counts those that are left.
+	Conflicts int
+	// Result is what the fork's ops then make of the tables that the problem is about.
+	Result *Explanation
+}
+
+// Try takes a way out that asks for nothing, to see where it leads.
+func (d *Draft) Try(problem *Problem, way Way, bias reconcile.Bias) (Sequel, error) {
+	next, err := way.Take(d, nil)
+	if err != nil {
+		return Sequel{}, err
+	}
+	merge, err := next.Merge(reconcile.Request{Bias: bias})
+	if err != nil {
+		return Sequel{}, err
+	}
+	sequel, h := Sequel{Result: &Explanation{}}, next.History()
+	for _, left := range merge.Problems {
+		if left.Conflict != nil {
+			sequel.Conflicts++
+		}
+		if left.Fork != nil && problem.Fork != nil && left.Fork.Base.ID == problem.Fork.Base.ID {
+			h = left.Fork.Result().Trial.History
+		}
+	}
+	if problem.Fork == nil {
+		return sequel, nil
+	}
+	var about []schema.ID
+	if c := problem.Conflict; c != nil && c.Op.Decoded() != nil {
+		about = append(ops.Reads(c.Op.Decoded()), ops.Mints(c.Op.Decoded())...)
+		if c.With != nil && c.With.Decoded() != nil {
+			about = append(about, ops.Mints(c.With.Decoded())...)
+		}
+	}
+	sequel.Result = Browse(h).Since(problem.Fork.Result().First, about)
+	return sequel, nil
+}

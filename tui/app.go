@@ -1,0 +1,128 @@
+// Package tui is the Bubble Tea program: focus, layout, dialogs, the draft's history and background work.
+package tui
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/keymap"
+	_ "example.com/retrofit/tui/nostall" // must be initialised before Bubble Tea
+	"example.com/retrofit/views"
+	"example.com/retrofit/views/paint"
+)
+
+const paneCount = 4
+
+// Start says what to open.
+type Start struct {
+	Project core.Options
+	// Source, if set, is compared with the oplog at once, in the Drift pane.
+	Source string
+	// Suggested is offered as the Drift pane's source, and read when that pane is first shown.
+	Suggested string
+	// Greeting is the first status line.
+	Greeting string
+}
+
+// app is the whole UI, apart from the terminal. All but post is for one goroutine.
+type app struct {
+	ctx   context.Context
+	start Start
+	keys  keymap.Map
+
+	width, height int
+	panes         [paneCount]*views.Pane
+	focus         int
+	// steered is set once the user has pressed a key, after which the focus is theirs.
+	steered bool
+	zoom    zoom
+	layout  layout
+	dialogs []views.Dialog
+	// dialogAt is where the top dialog was last drawn.
+	dialogAt rect
+	status   paint.Line
+	branch   string
+
+	drafts
+	// watched is the draft whose files are polled for changes.
+	watched atomic.Pointer[core.Draft]
+
+	// held are keys that wait for a job, or for their turn.
+	held     []tea.KeyMsg
+	inbox    chan posted
+	jobs     []*job
+	workers  sync.WaitGroup
+	spinning bool
+	turns    int
+
+	// commands are for Bubble Tea, when the current message has been handled.
+	commands []tea.Cmd
+	// clipboard sends a text to the terminal's.
+	clipboard func(text string)
+}
+
+func newApp(ctx context.Context, start Start, keys keymap.Map) *app {
+	a := &app{ctx: ctx, start: start, keys: keys, inbox: make(chan posted, 64), status: paint.Plain.Of(start.Greeting)}
+	a.panes = [...]*views.Pane{views.NewOplog(a), views.NewForks(a), views.NewDrift(a, start.Source, start.Suggested), views.NewPlan(a)}
+	a.load()
+	return a
+}
+
+// update handles one message.
+func (a *app) update(message tea.Msg) {
+	switch message := message.(type) {
+	case tea.WindowSizeMsg:
+		a.width, a.height = message.Width, message.Height
+	case tea.KeyMsg:
+		a.held = append(a.held, message)
+	case tea.MouseMsg:
+		a.point(message)
+	case posted:
+		message()
+	}
+	for len(a.held) > 0 && !a.holding() {
+		key := a.held[0]
+		if a.held = a.held[1:]; a.press(key) && len(a.held) > 0 {
+			a.frame() // the next key acts on what this one would have shown
+		}
+	}
+}
+
+// Keys implements views.Host.
+func (a *app) Keys() keymap.Map { return a.keys }
+
+// Say implements views.Host.
+func (a *app) Say(line paint.Line) { a.status = line }
+
+// Open implements views.Host.
+func (a *app) Open(dialog views.Dialog) { a.dialogs = append(a.dialogs, dialog) }
+
+// Close implements views.Host.
+func (a *app) Close(dialog views.Dialog) {
+	a.dialogs = slices.DeleteFunc(a.dialogs, func(open views.Dialog) bool { return open == dialog })
+}
+
+// Focus implements views.Host.
+func (a *app) Focus(scope keymap.Scope) {
+	a.focusOn(slices.IndexFunc(a.panes[:], func(p *views.Pane) bool { return p.Scope == scope }))
+}
+
+func (a *app) focusOn(pane int) {
+	a.pane().Leave()
+	a.focus = (pane + paneCount) % paneCount
+}
+
+func (a *app) pane() *views.Pane { return a.panes[a.focus] }
+
+// dialog is the one on top, or nil.
+func (a *app) dialog() views.Dialog {
+	if len(a.dialogs) == 0 {
+		return nil
+	}
+	return a.dialogs[len(a.dialogs)-1]
+}

@@ -1,0 +1,43 @@
+package tui
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"example.com/retrofit/core/text"
+	"example.com/retrofit/views"
+	"example.com/retrofit/views/paint"
+)
+
+// Copy implements views.Host. The terminal sets the clipboard, so it works over SSH too.
+func (a *app) Copy(copied string) {
+	a.clipboard(copied)
+	a.Say(paint.Plain.F("Copied %s.", text.Count(strings.Count(strings.TrimSuffix(copied, "\n"), "\n")+1, "line")))
+}
+
+// Edit implements views.Host.
+func (a *app) Edit(original string, then func(edited string)) {
+	file, err := os.CreateTemp("", "retrofit-*.tail")
+	if err == nil {
+		_, err = file.WriteString(original)
+		err = cmp.Or(err, file.Close())
+	}
+	if err != nil {
+		views.Refuse(a, "The editor cannot be opened", err)
+		return
+	}
+	a.commands = append(a.commands, tea.ExecProcess(text.Editor(a.ctx, file.Name()), func(failed error) tea.Msg {
+		defer os.Remove(file.Name())
+		edited, err := text.Read(file.Name())
+		return handedBack{func() {
+			if err := cmp.Or(failed, err); err != nil {
+				views.Refuse(a, "Nothing is changed, since the editor failed", err)
+			} else {
+				then(edited)
+			}
+		}}
+	}))
+}

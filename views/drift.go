@@ -1,0 +1,193 @@
+package views
+
+import (
+	"context"
+	"slices"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/text"
+	"example.com/retrofit/keymap"
+	"example.com/retrofit/views/paint"
+	"example.com/retrofit/views/widget"
+)
+
+// driftPane lists the questions that a source raises, and then the changes that need none.
+type driftPane struct {
+	*Pane
+	state State
+	// wanted is the source as it was typed, and source what was read from it.
+	wanted string
+	source *core.Source
+	// eager is set when the source is to be read even while the pane is not looked at.
+	eager   bool
+	inquiry *Inquiry
+	// busy says what is being waited for.
+	busy  string
+	fault error
+	// sql is the script of the converging ops, for the inquiry that sqlOf is.
+	sql   *widget.Page
+	sqlOf *Inquiry
+}
+
+// NewDrift returns the third pane. A source is read at once, and a suggested one when the pane is first shown.
+func NewDrift(host Host, source, suggested string) *Pane {
+	p := &driftPane{Pane: &Pane{Title: "Drift", Scope: keymap.Drift, host: host}, wanted: source, eager: source != ""}
+	if source == "" {
+		p.wanted = suggested
+	}
+	p.content = p
+	return p.Pane
+}
+
+func (p *driftPane) waiting() bool { return p.state.Outline.Dirty != nil }
+
+func (p *driftPane) show(state State) {
+	old := p.state
+	p.state = state
+	if old.Draft != nil && schemaOf(old.Draft) != schemaOf(state.Draft) {
+		p.source = nil // it was read for the other schema
+	} else if state.Inquiry != old.Inquiry && state.Inquiry != nil {
+		p.source = state.Inquiry.source
+	}
+	if state.Draft != old.Draft || state.Inquiry != old.Inquiry {
+		p.compare()
+	}
+}
+
+func schemaOf(d *core.Draft) string {
+	schema, _ := d.Schema() // there may be none
+	return schema.Name
+}
+
+func (p *driftPane) refresh() {
+	p.source = nil
+	p.compare()
+}
+
+func (p *driftPane) sync(focused bool) {
+	if p.wanted != "" && p.source == nil && p.busy == "" && p.fault == nil && !p.waiting() && (focused || p.eager) {
+		p.read()
+	}
+}
+
+func (p *driftPane) read() {
+	d, name := p.state.Draft, p.wanted
+	p.busy = "reading " + text.Redact(name)
+	Background(p.host, Job{Key: "drift", Label: "Reading " + text.Redact(name), Holds: true}, func(ctx context.Context) (*core.Source, error) {
+		if name == "-" {
+			return nil, errKeyboard
+		}
+		return d.ReadSource(ctx, name)
+	}, func(source *core.Source, err error) {
+		if p.busy, p.fault = "", err; err == nil {
+			p.source = source
+			p.compare()
+		}
+	})
+}
+
+// compare shows the inquiry that fits the state, working it out if the state's own is of another draft or source.
+func (p *driftPane) compare() {
+	kept, d := p.state.Inquiry, p.state.Draft
+	p.busy, p.fault = "", nil
+	if idle := p.source == nil || p.waiting(); idle || kept.describes(d) && kept.source == p.source {
+		p.host.Run(Job{Key: "drift", Work: func(context.Context, func(func())) func() { return func() {} }}) // drops any earlier result
+		if idle {
+			kept = nil
+		}
+		p.fill(kept)
+		return
+	}
+	next := Inquiry{source: p.source}
+	if kept != nil && kept.converged == nil && kept.source.Name == p.source.Name {
+		next.given, next.order = kept.given, kept.order
+	}
+	p.busy = "comparing"
+	Background(p.host, Job{Key: "drift", Label: "Comparing with " + p.source.Name, Holds: true}, func(ctx context.Context) (*Inquiry, error) {
+		return next.on(ctx, d)
+	}, func(inquiry *Inquiry, err error) {
+		if p.busy, p.fault = "", err; err != nil {
+			inquiry = nil
+		}
+		p.fill(inquiry)
+	})
+}
+
+func (p *driftPane) questions() []drift.Question {
+	if p.inquiry == nil {
+		return nil
+	}
+	return p.inquiry.result.Questions
+}
+
+func (p *driftPane) fill(inquiry *Inquiry) {
+	fresh := p.inquiry == nil
+	p.inquiry, p.inDetail = inquiry, false
+	var rows []widget.Row
+	for _, q := range p.questions() {
+		row := widget.Row{Text: paint.Join((paint.Yellow | paint.Bold).Of("? "), paint.Plain.Of(q.Subject)), Note: paint.Yellow.Of(q.Kind + "?")}
+		if at := answerOf(q); at >= 0 {
+			row = widget.Row{Text: paint.Join(paint.Green.Of("✓ "), paint.Plain.Of(q.Subject)), Note: paint.Join(paint.Faint.Of(q.Answer).Clip(22), lossMark(q.Choices[at].Loses))}
+		}
+		rows = append(rows, row)
+	}
+	if inquiry != nil && len(inquiry.result.Differences) > 0 {
+		rows = append(rows, widget.Row{Heading: true, Text: (paint.Cyan | paint.Bold).F("No question (%d)", len(inquiry.result.Differences))})
+		for _, difference := range inquiry.result.Differences {
+			rows = append(rows, widget.Row{Text: differenceLine(difference), Note: lossMark(difference.Loses)})
+		}
+	}
+	if p.setRows(rows); fresh {
+		p.list.Select(0)
+	}
+}
+
+func answerOf(q drift.Question) int {
+	return slices.IndexFunc(q.Choices, func(c drift.Choice) bool { return q.Answer != "" && c.Key == q.Answer })
+}
+
+func lossMark(loses string) paint.Line {
+	if loses == "" {
+		return nil
+	}
+	return (paint.Red | paint.Bold).Of(" !!")
+}
+
+func differenceLine(d drift.Difference) paint.Line {
+	sign := paint.Cyan.Of("~ ")
+	switch d.Change {
+	case "added":
+		sign = paint.Green.Of("+ ")
+	case "dropped":
+		sign = paint.Red.Of("- ")
+	}
+	return paint.Join(sign, paint.Faint.F("%s ", d.Kind), paint.Plain.Of(d.Name))
+}
+
+func (p *driftPane) summary() paint.Line {
+	switch {
+	case p.state.Outline.Tangled():
+		return paint.Faint.Of("waiting on the fork")
+	case p.waiting():
+		return paint.Faint.Of("waiting on the oplog")
+	case p.fault != nil:
+		return paint.Join(paint.Red.Of("✗ "), faultLine(p.fault))
+	case p.inquiry == nil && p.busy != "":
+		return paint.Faint.Of(p.busy + "…")
+	case p.inquiry == nil && p.wanted != "":
+		return paint.Plain.Of(text.Redact(p.wanted) + " is not compared yet")
+	case p.inquiry == nil:
+		return paint.Faint.Of("no source chosen")
+	}
+	result, name := p.inquiry.result, paint.Faint.Of(" · "+p.inquiry.source.Name)
+	switch open := len(result.Open()); {
+	case open > 0:
+		return paint.Join(paint.Yellow.F("%d/%d answered", len(result.Questions)-open, len(result.Questions)), name)
+	case p.inquiry.converged != nil:
+		return paint.Join(paint.Green.Of("✓ in the draft"), name)
+	case result.InSync():
+		return paint.Join(paint.Green.Of("✓ no drift"), name)
+	}
+	return paint.Join(paint.Yellow.Of(text.Count(len(result.Differences), "change")), name)
+}

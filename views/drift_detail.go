@@ -1,0 +1,164 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/text"
+	"example.com/retrofit/keymap"
+	"example.com/retrofit/views/paint"
+	"example.com/retrofit/views/widget"
+)
+
+// shortShape is the most lines that the two shapes may have and still stand above the choices.
+const shortShape = 2
+
+func (p *driftPane) tabs() []string {
+	switch {
+	case p.list.Size() == 0:
+		return []string{"Drift"}
+	case p.question() != nil:
+		return []string{"Question", sqlTab}
+	}
+	return []string{changeTab, sqlTab}
+}
+
+func (p *driftPane) detail(tab string) *widget.Page {
+	page := &widget.Page{}
+	switch {
+	case p.state.Outline.Tangled():
+		page.Add(paint.Plain.Of("The oplog can be compared once its fork is closed."))
+		page.Gap()
+		p.teach(page, keymap.FocusForks, "goes to the fork")
+	case p.waiting():
+		page.Add(paint.Plain.Of("There is no clean oplog to compare yet."))
+		page.Gap()
+		p.teach(page, keymap.FocusOplog, "goes to the oplog")
+	case p.fault != nil:
+		addRefusal(page, p.fault)
+		page.Gap()
+		p.teach(page, keymap.Refresh, "tries again")
+		p.teach(page, keymap.Source, "chooses another source")
+	case p.inquiry == nil && p.busy != "":
+	case p.inquiry == nil:
+		page.Add(paint.Plain.Of("Has a database or a schema file moved on without the oplog? Drift finds the ops that catch up, and asks where it would have to guess."))
+		page.Gap()
+		p.teach(page, keymap.Source, "chooses a target, a file or a URL to compare with")
+	case p.list.Size() == 0:
+		page.Add(paint.Green.F("✓ The oplog and %s are the same.", p.inquiry.source.Name))
+		addAdvisories(page, p.inquiry.source.Advisories)
+		page.Gap()
+		p.teach(page, keymap.Refresh, "reads it again")
+		p.teach(page, keymap.Source, "chooses another source")
+	case tab == sqlTab:
+		return p.script()
+	case p.question() != nil:
+		p.addQuestion(page, p.question())
+	case p.list.Item() > len(p.questions()):
+		p.addDifference(page, p.inquiry.result.Differences[p.list.Item()-len(p.questions())-1])
+	}
+	return page
+}
+
+func (p *driftPane) addQuestion(page *widget.Page, q *drift.Question) {
+	page.Add(paint.Faint.F("%d/%d  ", p.list.Item()+1, len(p.questions())), paint.Bold.Of(q.Prompt))
+	if at := slices.IndexFunc(p.questions(), func(other drift.Question) bool { return other.ID == q.Follows }); at >= 0 {
+		page.Add(paint.Faint.F("It stands only if %s takes its first choice.", p.questions()[at].Subject))
+	}
+	if q.Tie && q.Answer == "" {
+		page.Add(paint.Yellow.Of("The evidence favours no one choice."))
+	}
+	page.Gap()
+	choices := make([]choice, len(q.Choices))
+	for i, c := range q.Choices {
+		choices[i] = choice{label: paint.Bold.Of(c.Label), take: func() { p.answer(q, c) }}
+		if c.Key == q.Answer {
+			choices[i].label = paint.Join(choices[i].label, paint.Green.Of(" ✓"))
+		}
+		if c.Loses != "" {
+			choices[i].note = paint.Red.Of("!! loses " + c.Loses)
+		} else if c.Keeps != "" {
+			choices[i].note = paint.Green.Of("keeps " + c.Keeps)
+		}
+	}
+	under := p.choose(page, choices)
+	if under < 0 {
+		under = max(answerOf(*q), 0)
+	}
+	c := q.Choices[under]
+	page.Gap()
+	var log, source widget.Page
+	log.Add((paint.Magenta | paint.Bold).Of("oplog"))
+	log.SQL(q.Before)
+	source.Add((paint.Magenta | paint.Bold).Of(p.inquiry.source.Name))
+	if source.SQL(c.After); c.After == "" {
+		source.Add(paint.Faint.Of("gone"))
+	}
+	short := max(strings.Count(q.Before, "\n"), strings.Count(c.After, "\n")) <= shortShape
+	if short {
+		page.Beside(&log, &source, leastColumn)
+	}
+	if len(c.For) > 0 {
+		field(page, "For", paint.Green.Of(strings.Join(c.For, "; ")))
+	}
+	if len(c.Against) > 0 {
+		field(page, "Against", paint.Yellow.Of(strings.Join(c.Against, "; ")))
+	}
+	for i, op := range c.Ops {
+		field(page, map[bool]string{true: "Ops"}[i == 0], title(op))
+	}
+	if !short {
+		page.Gap()
+		page.Beside(&log, &source, leastColumn)
+	}
+	p.addNextStep(page)
+}
+
+func (p *driftPane) addDifference(page *widget.Page, d drift.Difference) {
+	page.Add(paint.Bold.F("%s %s", d.Kind, d.Name), paint.Plain.F(" is %s in %s.", d.Change, p.inquiry.source.Name))
+	for _, detail := range d.Details {
+		page.Item(paint.Faint.Of("· "), paint.Plain.Of(detail))
+	}
+	if d.Loses != "" {
+		page.Item((paint.Red | paint.Bold).Of("!! "), paint.Red.Of("loses "+d.Loses))
+	}
+	p.addNextStep(page)
+}
+
+func (p *driftPane) addNextStep(page *widget.Page) {
+	switch {
+	case p.inDetail || len(p.inquiry.result.Open()) > 0:
+	case p.inquiry.converged != nil:
+		page.Gap()
+		p.teach(page, keymap.Write, "shows the new ops, to write them")
+		p.teach(page, keymap.FocusPlan, "shows what each target has yet to run")
+	default:
+		page.Gap()
+		p.teach(page, keymap.Accept, "puts the ops for all these changes into the draft")
+	}
+}
+
+// script shows the SQL of all the converging ops.
+func (p *driftPane) script() *widget.Page {
+	inquiry := p.inquiry
+	if open := len(inquiry.result.Open()); open > 0 {
+		return Listed("The SQL depends on the answers: "+text.Count(open, "question")+" to go.", nil)
+	}
+	if p.sqlOf != inquiry {
+		p.sqlOf, p.sql = inquiry, &widget.Page{}
+		Background(p.host, Job{Key: "drift sql"}, func(ctx context.Context) (*widget.Page, error) {
+			page := &widget.Page{}
+			next, err := inquiry.base.Converge(ctx, inquiry.source, drift.Answers{Given: inquiry.given})
+			if err != nil {
+				addRefusal(page, err)
+			} else {
+				script, err := next.ScriptSince(inquiry.base)
+				addMigration(page, script, err)
+			}
+			return page, nil
+		}, func(page *widget.Page, _ error) { p.sql = page })
+	}
+	return p.sql
+}

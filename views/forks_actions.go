@@ -1,0 +1,103 @@
+package views
+
+import (
+	"context"
+	"slices"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/keymap"
+	"example.com/retrofit/views/paint"
+	"example.com/retrofit/views/widget"
+)
+
+func (f *forksPane) offer(action keymap.Action) (Offer, bool) {
+	item := f.item()
+	onFork := func(run func()) Offer { return Offer{Run: run}.Unless(item.fork == nil, "no fork is selected") }
+	op := item.op
+	if item.problem != nil && item.problem.Conflict != nil {
+		op = &item.problem.Conflict.Op
+	}
+	var offer Offer
+	switch action {
+	case keymap.Swap:
+		offer = onFork(func() {
+			f.bias = item.fork.Result().Bias.Other()
+			f.judge()
+		})
+	case keymap.Accept, keymap.AcceptDirty:
+		order := f.orderOf(item.fork)
+		clean := item.fork != nil && item.fork.Result().Clean()
+		offer = onFork(func() { f.take(order, order.Ways[0]) }).
+			Unless(action == keymap.Accept && !clean, "ops fail in this order; decide the conflicts first").
+			Unless(action == keymap.AcceptDirty && clean, "no op fails in this order").
+			Unless(order == nil || len(order.Ways) == 0, "the seals allow no such order")
+	case keymap.Remove:
+		offer = Offer{Run: func() { f.take(&core.Problem{Title: op.Title}, f.state.Draft.Dropping(op)) }}.Unless(op == nil, "no op is selected")
+	case keymap.Revise:
+		offer = Offer{Run: func() { f.revise(item.fork, op) }}.Unless(op == nil, "no op is selected")
+	default:
+		return offer, false
+	}
+	return offer.Unless(f.judging, "still replaying"), true
+}
+
+// orderOf finds the problem of a fork's order.
+func (f *forksPane) orderOf(fork *reconcile.Fork) *core.Problem {
+	at := slices.IndexFunc(f.problems(), func(p core.Problem) bool { return p.Fork == fork && p.Code == oplog.CodeForked })
+	if at < 0 {
+		return nil
+	}
+	return &f.merge.Problems[at]
+}
+
+// take asks for what a way out needs, and takes it.
+func (f *forksPane) take(problem *core.Problem, way core.Way) {
+	settled := Settled{problem.Title, way.Label}
+	if problem.Code == oplog.CodeForked {
+		settled.Title = "the order"
+	}
+	decision := func(args []ops.Arg) Decision {
+		return Decision{Label: settled.Title + ": " + way.Label, Make: func(_ context.Context, state State) (_ State, err error) {
+			state.Settled = append(slices.Clip(state.Settled), settled)
+			state.Draft, err = way.Take(state.Draft, args)
+			return state, err
+		}}
+	}
+	switch {
+	case f.judging:
+		f.host.Say(paint.Yellow.Of("Not now: still replaying."))
+	case way.Asks == core.AsksArgs:
+		f.revise(problem.Fork, way.Op)
+	case way.Asks == core.AsksName:
+		(&prompt{
+			title: way.Label, about: "A new name for " + way.Op.String() + ":", input: widget.NewInput("", ""),
+			take: func(p *prompt, name string) { p.decide(decision([]ops.Arg{{Slot: "name", Text: name}})) },
+		}).open(f.host)
+	case len(way.Unseals) > 0:
+		var seals []string
+		for _, id := range way.Unseals {
+			seals = append(seals, "Seal "+id.String())
+		}
+		warning := way.Label + " rewrites sealed history. A database that has applied those ops will no longer match the log. It removes:"
+		Ask(f.host, "Rewrite sealed ops?", Listed(warning, seals), "consent", func() { f.host.Decide(decision(nil)) })
+	default:
+		f.host.Decide(decision(nil))
+	}
+}
+
+func (f *forksPane) revise(fork *reconcile.Fork, op *reconcile.Op) {
+	scope := f.state.Draft.Scope
+	if fork != nil {
+		trial := fork.Result().Trial
+		scope = func() (ops.Scope, error) {
+			at, _ := trial.Find(op.ID)
+			return trial.Cursor().Scope(at), nil
+		}
+	}
+	revising(f.host, op.Line.Kind, op.ID, op.Args(), scope, func(d *core.Draft, args []ops.Arg) (*core.Draft, error) {
+		return d.ReviseOp(op.ID.String(), args, true)
+	})
+}

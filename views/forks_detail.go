@@ -1,0 +1,234 @@
+package views
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/text"
+	"example.com/retrofit/keymap"
+	"example.com/retrofit/views/paint"
+	"example.com/retrofit/views/widget"
+)
+
+const (
+	decideTab = "Decide"
+	orderTab  = "Order"
+	sqlTab    = "SQL"
+	// leastColumn is the narrowest that two columns may each be.
+	leastColumn = 22
+)
+
+// forkPage names a page that takes a replay to make: a fork's tab, or the result of a problem's way out.
+type forkPage struct {
+	fork    *reconcile.Fork
+	tab     string
+	problem *core.Problem
+	way     int
+}
+
+// lazily adds a page that is made in the background when it is first wanted.
+func (f *forksPane) lazily(page *widget.Page, key forkPage, fill func(*widget.Page)) {
+	pages := f.pages
+	if made := pages[key]; made != nil {
+		page.Append(made)
+		page.Copy = made.Copy
+		return
+	}
+	if f.making == key {
+		return
+	}
+	f.making = key
+	Background(f.host, Job{Key: "fork page"}, func(context.Context) (*widget.Page, error) {
+		made := &widget.Page{}
+		fill(made)
+		return made, nil
+	}, func(made *widget.Page, _ error) { pages[key], f.menu.moved = made, f.inDetail && key.problem != nil })
+}
+
+func (f *forksPane) tabs() []string {
+	switch item := f.item(); {
+	case item.problem != nil && item.fork != nil:
+		return []string{decideTab, orderTab, schemaTab, sqlTab}
+	case item.fork != nil:
+		return []string{"Op", orderTab, schemaTab, sqlTab}
+	case item.problem != nil:
+		return []string{decideTab}
+	}
+	return []string{"Forks"}
+}
+
+func (f *forksPane) detail(tab string) *widget.Page {
+	page, item, d := &widget.Page{}, f.item(), f.state.Draft
+	switch {
+	case f.fault != nil:
+		addRefusal(page, f.fault)
+	case tab == decideTab:
+		f.addProblem(page, item.problem)
+	case tab == orderTab:
+		addOrders(page, item.fork)
+	case tab == schemaTab:
+		order := item.fork.Result()
+		page.Add(paint.Plain.F("What the fork's ops change, in the order %s.", order))
+		f.lazily(page, forkPage{fork: item.fork, tab: tab}, func(made *widget.Page) { addShapes(made, core.Browse(order.Trial.History).Since(order.First, nil)) })
+	case tab == sqlTab:
+		f.lazily(page, forkPage{fork: item.fork, tab: tab}, func(made *widget.Page) { addForkSQL(made, d, item.fork.Result()) })
+	case item.op != nil:
+		trial := item.fork.Result().Trial
+		page.Add(title(item.op.Title).With(paint.Bold), paint.Faint.F("  from %s, in no conflict", item.op.Side))
+		f.lazily(page, forkPage{fork: item.fork, tab: item.op.ID.String()}, func(made *widget.Page) {
+			if at, found := trial.Find(item.op.ID); found {
+				addChange(made, core.Browse(trial.History).Explain(at))
+			}
+		})
+	case len(f.problems()) > 0 && item.settled != nil:
+		page.Add(paint.Green.Of("✓ "), paint.Plain.F("%s: %s.", item.settled.Title, item.settled.Way))
+		page.Gap()
+		f.teach(page, keymap.Undo, "takes the last decision back")
+	case item.settled != nil:
+		page.Add(paint.Green.Of("✓ The log is one chain again, and every op replays."))
+		page.Gap()
+		f.teach(page, keymap.Write, "shows the lines that will change, to write them")
+		f.teach(page, keymap.Undo, "takes the last decision back")
+		f.teach(page, keymap.FocusDrift, "compares the log with a file or a database")
+		f.teach(page, keymap.FocusPlan, "shows what each target has yet to run")
+	case !f.judging:
+		page.Add(paint.Plain.Of("The oplog has no fork."))
+		page.Gap()
+		page.Add(paint.Faint.Of("When two git branches have each added ops and you merge them, both sides show here, to be put in one order."))
+	}
+	return page
+}
+
+func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
+	for _, line := range paint.Plain.Lines(problem.Detail) {
+		page.Add(line)
+	}
+	if c := problem.Conflict; c != nil && c.With != nil {
+		page.Gap()
+		page.Beside(side(*c.With, nil), side(c.Op, c.Followers), leastColumn)
+	} else if problem.Code == oplog.CodeForked && problem.Fork != nil {
+		addAdvisories(page, problem.Fork.Advisories)
+	}
+	page.Gap()
+	choices := make([]choice, len(problem.Ways))
+	for i, way := range problem.Ways {
+		choices[i] = choice{paint.Bold.Of(way.Label), paint.Faint.Of(way.Effect), func() { f.take(problem, way) }}
+	}
+	under := f.choose(page, choices)
+	if under < 0 || problem.Ways[under].Asks != core.AsksNothing {
+		return
+	}
+	d, bias := f.state.Draft, f.bias
+	page.Gap()
+	f.lazily(page, forkPage{problem: problem, way: under}, func(made *widget.Page) {
+		sequel, err := d.Try(problem, problem.Ways[under], bias)
+		switch {
+		case err != nil:
+			addRefusal(made, err)
+			return
+		case sequel.Conflicts == 0:
+			field(made, "Replay", paint.Green.Of("✓ clean"))
+		default:
+			field(made, "Replay", paint.Yellow.Of(text.Count(sequel.Conflicts, "conflict")+" left"))
+		}
+		addResult(made, sequel.Result)
+	})
+}
+
+// addResult is addShapes in brief: only the lines that change.
+func addResult(page *widget.Page, x *core.Explanation) {
+	for _, shape := range x.Shapes {
+		changed := slices.DeleteFunc(strings.Split(shape.Diff(), "\n"), func(line string) bool { return line == "" || line[0] == ' ' })
+		if len(changed) > 0 {
+			field(page, "Result", paint.Plain.Of(shape.Name))
+			addDiff(page, strings.Join(changed, "\n"))
+		}
+	}
+}
+
+// side is one branch's part in a conflict.
+func side(op reconcile.Op, followers []reconcile.Op) *widget.Page {
+	var page widget.Page
+	page.Add((paint.Magenta | paint.Bold).Of(cmp.Or(op.Side, "before the fork")))
+	for _, op := range append([]reconcile.Op{op}, followers[:min(len(followers), 5)]...) {
+		page.Item(nil, title(op.Title))
+		var args []paint.Line
+		for _, arg := range op.Args() {
+			if !slices.Contains([]string{"in", "on", "name"}, arg.Slot) {
+				args = append(args, paint.Join(paint.Faint.Of(arg.Slot+"="), paint.Plain.Of(arg.Text).Clip(200)))
+			}
+		}
+		if len(args) > 0 {
+			page.Item(paint.Space(2), paint.Spaced(" ", args...))
+		}
+	}
+	return &page
+}
+
+// addOrders shows each order's verdict, and the blocks side by side.
+func addOrders(page *widget.Page, fork *reconcile.Fork) {
+	page.Add(paint.Plain.F("%d branches go on from ", len(fork.Blocks)), title(fork.Base.Title))
+	for k := range fork.Steps {
+		step := &fork.Steps[k]
+		if page.Gap(); len(fork.Steps) > 1 {
+			page.Add(paint.Faint.F("step %d of %d", k+1, len(fork.Steps)))
+		}
+		addVerdict(page, step.Order(step.Chosen), "> ")
+		addVerdict(page, step.Order(step.Chosen.Other()), "  ")
+	}
+	addAdvisories(page, fork.Advisories)
+	for pair := range slices.Chunk(fork.Blocks, 2) {
+		page.Gap()
+		left, right := pair[0], reconcile.Block{}
+		if len(pair) > 1 {
+			right = pair[1]
+		}
+		page.Each(max(len(left.Ops), len(right.Ops))+1, func(i, width int) []paint.Line {
+			return paint.Beside([]paint.Line{blockRow(left, i)}, []paint.Line{blockRow(right, i)}, (width-3)/2, width)
+		})
+	}
+}
+
+func blockRow(block reconcile.Block, row int) paint.Line {
+	switch {
+	case row == 0 && block.Landed:
+		return paint.Join((paint.Magenta | paint.Bold).Of(block.Name), paint.Faint.Of(" (default branch)"))
+	case row == 0:
+		return (paint.Magenta | paint.Bold).Of(block.Name)
+	case row <= len(block.Ops):
+		return title(block.Ops[row-1].Title)
+	}
+	return nil
+}
+
+func addVerdict(page *widget.Page, order *reconcile.Order, pointer string) {
+	verdict := paint.Green.Of("✓ every op replays")
+	switch {
+	case order.Barred:
+		verdict = paint.Red.Of("✗ sealed ops must come first")
+	case !order.Clean():
+		verdict = paint.Red.Of("✗ " + text.Count(len(order.Conflicts), "conflict"))
+	}
+	if len(order.Unseals) > 0 {
+		verdict = paint.Join(verdict, paint.Yellow.F(", ! removes %s", text.Count(len(order.Unseals), "seal")))
+	}
+	page.Item(paint.Bold.Of(pointer), paint.Bold.F("%s  ", order), verdict)
+	page.EachPage(len(order.Conflicts), func(i int, piece *widget.Page) {
+		piece.Item(paint.Space(4), paint.Plain.F("%s", order.Conflicts[i]))
+	})
+}
+
+func addForkSQL(page *widget.Page, d *core.Draft, order *reconcile.Order) {
+	if !order.Clean() {
+		page.Add(paint.Plain.Of("There is no SQL until every op replays: decide the conflicts first."))
+		return
+	}
+	script, err := d.MigrateWindow(order.Trial.History, emit.Between(order.First, len(order.Trial.Entries)), core.MigrateOptions{})
+	addMigration(page, script, err)
+}

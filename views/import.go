@@ -1,0 +1,58 @@
+package views
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/text"
+	"example.com/retrofit/keymap"
+	"example.com/retrofit/views/paint"
+	"example.com/retrofit/views/widget"
+)
+
+// AskImport asks for a source, and imports it into the draft.
+func AskImport(host Host) {
+	input := widget.NewInput("", "schema.sql, db/migrations or postgres://…")
+	input.Secret = true
+	(&prompt{
+		title: "Import", about: "A SQL file, a folder of migrations, or a database's URL:", input: input, suggest: host.State().Draft.CompletePath,
+		take: func(p *prompt, source string) { importSource(p, core.ImportRequest{Sources: []string{source}}) },
+	}).open(host)
+}
+
+func importSource(p *prompt, request core.ImportRequest) {
+	var percent atomic.Int64
+	request.Progress = func(_ string, done, total int) { percent.Store(int64(100 * done / max(total, 1))) }
+	decision := drafting("Import "+text.Redact(request.Sources[0]), func(ctx context.Context, d *core.Draft) (*core.Draft, error) {
+		if request.Sources[0] == "-" {
+			return nil, errKeyboard
+		}
+		if len(d.Config().Schemas) > 0 || d.Named() != "" {
+			return d.Import(ctx, request)
+		}
+		next, err := d.SelectAll().Import(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		return next.Select("").Attending(), nil
+	})
+	decision.Progress = func() string { return fmt.Sprintf("%d%%", percent.Load()) }
+	decision.Then = func() { p.host.Focus(keymap.Oplog) }
+	decision.Refused = func(err error) {
+		if p.refuse(err); diag.Is(err, pgsql.NeedsObserve) && !request.Observe {
+			var page widget.Page
+			page.Add(faultLine(err))
+			page.Gap()
+			page.Add(paint.Plain.Of("Retrofit can run the source on a throwaway PostgreSQL server, and record what such statements do."))
+			request.Observe = true
+			Ask(p.host, "Observe it?", &page, "observe", func() { importSource(p, request) })
+		}
+	}
+	p.decide(decision)
+}
+
+var errKeyboard = diag.Refuse(text.NotFound, "standard input is the keyboard here").WithHint("name a file, or pipe into the verb from a shell")

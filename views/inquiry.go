@@ -1,0 +1,94 @@
+package views
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/drift"
+)
+
+// Inquiry is a comparison with a source, under the answers given so far. It never changes.
+type Inquiry struct {
+	source *core.Source
+	// base is the draft that was compared, and converged the one with the ops, once there is one.
+	base, converged *core.Draft
+	given           map[string]string
+	// order is that in which the questions were answered.
+	order  []string
+	result drift.Result
+}
+
+// on compares a draft with the inquiry's source.
+func (q Inquiry) on(ctx context.Context, d *core.Draft) (_ *Inquiry, err error) {
+	q.base, q.converged = d, nil
+	q.result, err = d.Drift(ctx, q.source, drift.Answers{Given: q.given})
+	return &q, err
+}
+
+// answering returns the inquiry with one answer changed; an empty key takes it back.
+func (q Inquiry) answering(id, key string) Inquiry {
+	given := map[string]string{id: key}
+	for other, key := range maps.All(q.given) {
+		if other != id {
+			given[other] = key
+		}
+	}
+	q.given, q.order = given, slices.DeleteFunc(slices.Clone(q.order), func(other string) bool { return other == id })
+	if key == "" {
+		delete(q.given, id)
+	} else {
+		q.order = append(q.order, id)
+	}
+	return q
+}
+
+// decide compares again, and puts the ops into the draft if no question is left open.
+func (q Inquiry) decide(ctx context.Context, state State) (State, error) {
+	base := state.Draft
+	if q.converged == base {
+		base = q.base
+	}
+	next, err := q.on(ctx, base)
+	if state.Draft, state.Inquiry = base, next; err == nil && len(next.result.Open()) == 0 {
+		next.converged, err = base.Converge(ctx, q.source, drift.Answers{Given: q.given})
+		state.Draft = next.converged
+	}
+	return state, err
+}
+
+// describes reports whether the inquiry is of a draft, or led to it.
+func (q *Inquiry) describes(d *core.Draft) bool {
+	return q != nil && (q.base == d && q.converged == nil || q.converged == d)
+}
+
+// reloaded follows a draft to the files on disk, so that answers can still be changed.
+func (q *Inquiry) reloaded(ctx context.Context, old, fresh *core.Draft) (*Inquiry, error) {
+	if q == nil || q.converged != old {
+		return q, nil
+	}
+	base, err := q.base.Reload(ctx)
+	if err != nil {
+		return nil, err
+	}
+	next, err := q.on(ctx, base)
+	next.converged = fresh
+	return next, err
+}
+
+// afterWrite keeps only answers that have not become ops yet.
+func (q *Inquiry) afterWrite() *Inquiry {
+	if q == nil || q.converged != nil {
+		return nil
+	}
+	return q
+}
+
+// Unanswered counts the questions that keep the answers given so far out of the draft.
+func (s State) Unanswered() int {
+	if s.Inquiry == nil {
+		return 0
+	}
+	return len(s.Inquiry.result.Open())
+}

@@ -1,0 +1,218 @@
+package views
+
+import (
+	"slices"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/text"
+	"example.com/retrofit/keymap"
+	"example.com/retrofit/views/paint"
+	"example.com/retrofit/views/widget"
+)
+
+const (
+	stepsTab  = "Steps"
+	modelsTab = "Models"
+	besideTab = "Side by side"
+)
+
+func (o *origin) count() {
+	switch {
+	case o.err != nil:
+		o.counts = paint.Join(paint.Red.Of("✗ "), faultLine(o.err))
+		return
+	case o.script == nil:
+		o.counts = paint.Yellow.Of("? position unclear")
+		return
+	}
+	o.rank()
+	parts := []paint.Line{paint.Green.Of("✓ no steps")}
+	if steps := len(o.script.Steps); steps > 0 {
+		parts[0] = paint.Plain.Of(text.Count(steps, "step"))
+	}
+	for _, severity := range []emit.Severity{emit.Loss, emit.Caution} {
+		if n := o.script.Count(severity); n > 0 {
+			parts = append(parts, severityStyles[severity].F("%d%s", n, severity.Mark()))
+		}
+	}
+	if o.standing != nil && o.standing.Drifted() {
+		parts = append(parts, paint.Yellow.Of("drifted"))
+	}
+	o.counts = paint.Spaced(", ", append(parts, o.modelCounts())...)
+}
+
+func (p *planPane) row(o *origin) widget.Row {
+	name := paint.Plain.Of("  " + o.name)
+	if o.target == "" {
+		name = paint.Faint.Of("  " + o.name)
+	} else if o.target == p.current {
+		name = paint.Join(paint.Green.Of("* "), paint.Plain.Of(o.name))
+	}
+	counts := o.counts
+	if o.planned == nil {
+		counts = paint.Faint.Of("…")
+	}
+	return widget.Row{Text: paint.Join(name.Pad(min(p.widestName(), 14)+3), paint.Space(1), counts)}
+}
+
+func (p *planPane) widestName() (cells int) {
+	for _, o := range p.origins {
+		cells = max(cells, len(o.name))
+	}
+	return cells
+}
+
+func (p *planPane) summary() paint.Line {
+	targets := len(p.state.Draft.Config().Targets)
+	at := slices.IndexFunc(p.origins, func(o *origin) bool { return o.target != "" && o.target == p.current && o.planned != nil })
+	switch {
+	case p.state.Outline.Tangled():
+		return paint.Faint.Of("waiting on the fork")
+	case at >= 0:
+		return paint.Join(paint.Plain.Of(p.current+": "), p.origins[at].counts)
+	case targets == 0:
+		return paint.Faint.Of("no target")
+	}
+	return paint.Plain.Of(text.Count(targets, "target"))
+}
+
+func (p *planPane) tabs() []string {
+	switch o := p.selected(); {
+	case o == nil:
+		return []string{"Plan"}
+	case o.target == "":
+		return []string{stepsTab, sqlTab}
+	case p.other(o) != nil:
+		return []string{stepsTab, sqlTab, modelsTab, besideTab}
+	}
+	return []string{stepsTab, sqlTab, modelsTab}
+}
+
+func (p *planPane) detail(tab string) *widget.Page {
+	page, o := &widget.Page{}, p.selected()
+	switch {
+	case p.state.Outline.Tangled():
+		page.Add(paint.Plain.Of("There is no plan until the fork is closed."))
+		page.Gap()
+		p.teach(page, keymap.FocusForks, "goes to the fork")
+		return page
+	case o == nil:
+		p.teachTargets(page)
+		return page
+	case tab == besideTab:
+		p.addComparison(page, o, p.other(o))
+		return page
+	}
+	page.Add(p.banner(o))
+	made := p.script(o)
+	switch {
+	case o.planned == nil:
+	case o.err != nil:
+		addRefusal(page, o.err)
+		page.Gap()
+		p.teach(page, keymap.Refresh, "tries again")
+	case tab == modelsTab:
+		p.addModels(page, o)
+	case o.script == nil:
+		p.addFits(page, o)
+	case made.err != nil:
+		addRefusal(page, made.err)
+	case made.script == nil:
+	case tab == sqlTab:
+		if made.text == nil {
+			made.text = &widget.Page{}
+			made.text.SQL(made.script.Text())
+		}
+		page.Append(made.text)
+		page.Copy = made.script.Text
+	default:
+		p.addPending(page, o, made.script)
+	}
+	return page
+}
+
+func (p *planPane) teachTargets(page *widget.Page) {
+	page.Add(paint.Plain.Of("To see what a database has yet to run, name it in retrofit.toml:"))
+	page.Gap()
+	page.Code(paint.Cyan.Lines("  [targets.dev]\n  url = \"${DEV_DATABASE_URL}\""))
+}
+
+// banner names an origin and the form of its script.
+func (p *planPane) banner(o *origin) paint.Line {
+	parts := []paint.Line{paint.Bold.Of("From " + o.name)}
+	if o.target != "" && o.target == p.current {
+		parts = []paint.Line{paint.Bold.Of(o.name), paint.Green.Of("current")}
+	} else if o.target != "" {
+		parts = []paint.Line{paint.Bold.Of(o.name), (paint.Yellow | paint.Reverse).Of(" READ-ONLY ")}
+	}
+	if p.down {
+		parts = append(parts, (paint.Magenta | paint.Reverse).Of(" DOWN "))
+	}
+	if p.online {
+		parts = append(parts, (paint.Cyan | paint.Reverse).Of(" ONLINE "))
+	}
+	if o.planned != nil && o.standing != nil && o.standing.Through != o.target {
+		parts = append(parts, paint.Faint.Of("through the connection of "+o.standing.Through))
+	}
+	return paint.Spaced("  ", parts...)
+}
+
+func standingLine(s core.Standing) paint.Line {
+	at := paint.Join(paint.Plain.F("op %d ", s.At.Ops), paint.Faint.F("(%s)", s.At.Title))
+	switch {
+	case s.Ambiguous():
+		return paint.Yellow.F("Fits %d points of the log.", len(s.Fits))
+	case len(s.Differences) > 0:
+		return paint.Join(paint.Yellow.Of("Drifted. Nearest to "), at, paint.Plain.F(", with %s after it.", text.Count(s.Pending, "op")))
+	case s.Pending == 0:
+		return paint.Green.Of("✓ Up to date with the oplog.")
+	}
+	return paint.Join(paint.Plain.Of("At "), at, paint.Plain.F(", with %s pending.", text.Count(s.Pending, "op")))
+}
+
+func (p *planPane) addPending(page *widget.Page, o *origin, script *emit.Script) {
+	var size func(emit.Step) string
+	if o.standing != nil {
+		for _, s := range o.standing.Standings {
+			page.Add(standingLine(s))
+			page.EachPage(len(s.Differences), func(i int, piece *widget.Page) { piece.Item(paint.Space(2), differenceLine(s.Differences[i])) })
+		}
+		if counts := o.modelCounts(); counts != nil {
+			page.Add(paint.Plain.Of("Models: "), counts, paint.Faint.Of(", in the Models tab"))
+		}
+		addAdvisories(page, o.standing.Advisories)
+		size = func(step emit.Step) string {
+			if found, known := o.standing.Sizes[step.TableID]; known {
+				return found.String()
+			}
+			return ""
+		}
+	} else if len(script.Steps) == 0 {
+		page.Add(paint.Green.Of("✓ There is nothing to run."))
+	}
+	addAdvisories(page, without(script.Advisories, emit.LosesRows, emit.ImposesRule, emit.NoOnlineForm))
+	if len(script.Steps) > 0 {
+		addLosses(page, script.Steps)
+		page.Gap()
+	}
+	p.firstStep = page.Len()
+	addSteps(page, script.Steps, size)
+	if page.Copy = script.Text; len(p.state.Draft.Config().Targets) == 0 {
+		page.Gap()
+		p.teachTargets(page)
+	}
+}
+
+// addFits asks where a target stands, when ops that leave no trace make several points fit.
+func (p *planPane) addFits(page *widget.Page, o *origin) {
+	page.Add(paint.Plain.F("%s fits several points of the log, between which ops change rows and leave no trace in the catalog. Where does it stand?", o.name))
+	page.Gap()
+	var choices []choice
+	for _, s := range o.standing.Standings {
+		for _, fit := range s.Fits {
+			choices = append(choices, choice{paint.Bold.F("After op %d", fit.Ops), title(fit.Title), func() { p.standAt(o, fit.Op.String()) }})
+		}
+	}
+	p.choose(page, choices)
+}

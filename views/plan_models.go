@@ -1,0 +1,163 @@
+package views
+
+import (
+	"slices"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/build"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/text"
+	"example.com/retrofit/keymap"
+	"example.com/retrofit/views/paint"
+	"example.com/retrofit/views/widget"
+)
+
+func (o *origin) modelSteps() []*build.Step {
+	if o.planned == nil || o.modelsErr != nil || o.models == nil {
+		return nil
+	}
+	return o.models.Steps
+}
+
+func (o *origin) modelCounts() paint.Line {
+	moves, blocked := 0, 0
+	for _, step := range o.modelSteps() {
+		if step.Blocked != nil {
+			blocked++
+		} else if step.Move != nil && step.Move.Verdict.Copies() {
+			moves++
+		}
+	}
+	switch {
+	case o.modelsErr != nil:
+		return paint.Red.Of("✗ models")
+	case blocked > 0:
+		return paint.Red.F("✗ %d blocked", blocked)
+	case moves > 0:
+		return paint.Cyan.Of(text.Count(moves, "move"))
+	}
+	return nil
+}
+
+// verdict is a model's decision and action in a few words.
+func verdict(step *build.Step) paint.Line {
+	action := paint.Plain.Of(string(step.Action))
+	if step.Blocked != nil {
+		action = (paint.Red | paint.Bold).Of("✗ blocked")
+	}
+	if step.Move == nil {
+		return action
+	}
+	style := paint.Green
+	if step.Move.Verdict.Copies() {
+		style = paint.Cyan | paint.Bold
+	}
+	return paint.Spaced(", ", style.Of(string(step.Move.Verdict)), action)
+}
+
+func addModelSteps(page *widget.Page, steps []*build.Step) {
+	page.EachPage(len(steps), func(i int, piece *widget.Page) {
+		step := steps[i]
+		piece.Add()
+		piece.Add(paint.Bold.Of(step.Model), paint.Faint.F(" %s  ", step.Kind), verdict(step))
+		if move := step.Move; move != nil {
+			piece.Item(paint.Space(2), paint.Plain.F("%s → %s", move.Origin, move.Destination), paint.Faint.Of(": "+move.Reason))
+			if move.How != "" {
+				piece.Item(paint.Space(2), paint.Cyan.Of(move.How))
+			}
+		}
+		if step.Blocked != nil {
+			addRefusal(piece, step.Blocked)
+		} else if step.Reason != "" {
+			piece.Item(paint.Space(2), paint.Faint.Of(step.Reason))
+		}
+	})
+}
+
+func (p *planPane) addModels(page *widget.Page, o *origin) {
+	switch {
+	case o.modelsErr != nil:
+		addRefusal(page, o.modelsErr)
+	case len(o.modelSteps()) == 0:
+		page.Add(paint.Plain.Of("The project has no models. A model is a query in models/NAME.sql, which is built as a view or a table."))
+	default:
+		addModelSteps(page, o.modelSteps())
+		page.Gap()
+		addAdvisories(page, o.models.Advisories)
+		if o.target == p.current {
+			p.teach(page, keymap.Build, "runs the moves and builds, in schema "+o.models.Schema)
+		} else {
+			p.teach(page, keymap.MakeCurrent, "makes "+o.target+" the current target, which alone can be built")
+		}
+	}
+}
+
+// other is the target that stands beside one: that chosen, or else the current one, or else the first other.
+func (p *planPane) other(o *origin) *origin {
+	for _, name := range append([]string{p.beside, p.current}, p.state.Draft.Config().TargetNames()...) {
+		if at := slices.IndexFunc(p.origins, func(other *origin) bool { return other != o && name != "" && other.target == name }); at >= 0 {
+			return p.origins[at]
+		}
+	}
+	return nil
+}
+
+// addComparison sets two targets side by side, row for row.
+func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
+	if slices.Index(p.origins, left) > slices.Index(p.origins, right) {
+		left, right = right, left
+	}
+	pair := func(fill func(*widget.Page, *origin)) {
+		var pages [2]widget.Page
+		fill(&pages[0], left)
+		fill(&pages[1], right)
+		page.Beside(&pages[0], &pages[1], 12)
+	}
+	rows := func(n int, row func(o *origin, i int) paint.Line) {
+		page.Each(n, func(i, width int) []paint.Line {
+			return paint.Beside([]paint.Line{row(left, i)}, []paint.Line{row(right, i)}, (width-3)/2, width)
+		})
+	}
+	pair(func(column *widget.Page, o *origin) {
+		if column.Add(p.banner(o)); o.planned != nil {
+			column.Add(o.counts)
+		}
+	})
+	if models := max(len(left.modelSteps()), len(right.modelSteps())); models > 0 {
+		rows(1, func(*origin, int) paint.Line { return (paint.Cyan | paint.Bold).Of("Models") })
+		rows(models, func(o *origin, i int) paint.Line {
+			if steps := o.modelSteps(); i < len(steps) {
+				return paint.Join(paint.Plain.Of(steps[i].Model+"  "), verdict(steps[i]))
+			}
+			return nil
+		})
+	}
+	pending := func(o *origin) int {
+		if o.planned == nil {
+			return 0
+		}
+		return len(o.window)
+	}
+	// Both end at the head, so they are lined up from there.
+	longest := max(pending(left), pending(right))
+	rows(min(longest, 1), func(*origin, int) paint.Line { return (paint.Cyan | paint.Bold).Of("Pending ops") })
+	rows(longest, func(o *origin, i int) paint.Line {
+		if i -= longest - pending(o); i >= 0 {
+			return paint.Spaced(" ", title(o.history.Title(o.window[i])), mark(o.worst[o.history.Entries[o.window[i]].ID]))
+		} else if o.planned != nil && o.script != nil {
+			return paint.Faint.Of("✓ applied")
+		}
+		return nil
+	})
+}
+
+// rank notes each pending op's worst hazard.
+func (o *origin) rank() {
+	o.worst = map[oplog.OpID]emit.Severity{}
+	for _, step := range o.script.Steps {
+		if worst := core.Worst(step); worst != emit.Note && o.worst[step.Op] != emit.Loss {
+			o.worst[step.Op] = worst
+		}
+	}
+}
