@@ -76,10 +76,11 @@ func (c *converger) verify() error {
 
 // pass drops early what holds no rows, so that it blocks nothing, and late what does, so that it can still be read.
 func (c *converger) pass(found findings) {
+	c.started = map[schema.ID]bool{}
 	for c.giveUpOnRemade(found) {
 		found = c.survey()
 	}
-	c.started, c.waiting = map[schema.ID]bool{}, slices.Clone(found.added)
+	c.waiting = slices.Clone(found.added)
 	for _, change := range found.changed {
 		c.waiting = append(c.waiting, change.s)
 		if change.in.has(inParents) {
@@ -129,10 +130,17 @@ func (c *converger) drain() {
 
 // ensure makes a source's element exist in the log as it is in the source, or puts it off until it can.
 func (c *converger) ensure(s *schema.Element) {
+	if s == nil { // a reference from another schema, into the log's own version of this one
+		return
+	}
 	if s.Parent != 0 && !c.source.paired(s.Parent) && !c.started[s.ID] {
 		c.ensure(c.source.Get(s.Parent))
 	}
 	if c.started[s.ID] || c.err != nil || c.leftOut(&c.source, s) {
+		return
+	}
+	if s.Parent != 0 && !c.source.paired(s.Parent) {
+		c.waiting = append(c.waiting, s)
 		return
 	}
 	c.started[s.ID] = true

@@ -90,12 +90,23 @@ func (c *converger) viewDef(s *schema.Element) ops.ViewDef {
 
 func (c *converger) createTable(s *schema.Element) {
 	table := s.Table()
-	if table.PartitionOf == 0 {
-		c.make(s, &ops.CreateTable{Birth: c.birth(s), Unlogged: table.Unlogged, Storage: table.Storage, ReferenceData: table.ReferenceData})
+	// What the columns need comes first, so that the table's ops stand together and make one statement.
+	for _, column := range c.source.Columns(s.ID) {
+		for _, id := range column.Uses() {
+			if used := c.source.Get(id); used != nil && used.Parent != s.ID && (used.Kind != schema.KindSequence || !isSerial(column, used)) {
+				c.ensure(used)
+			}
+		}
+	}
+	if !c.provide(s, append(usesOf(table.Bound), table.Parents()...)...) {
 		return
 	}
-	if c.provide(s, append(usesOf(table.Bound), table.PartitionOf)...) && c.inLog(table.PartitionOf).IsPartitioned() {
-		c.dropGoneParts(c.inLog(table.PartitionOf).ID)
+	for _, parent := range table.Parents() {
+		c.dropGoneParts(c.source.partner[parent])
+	}
+	if table.PartitionOf == 0 {
+		c.make(s, &ops.CreateTable{Birth: c.birth(s), Unlogged: table.Unlogged, Storage: table.Storage, ReferenceData: table.ReferenceData})
+	} else if c.inLog(table.PartitionOf).IsPartitioned() {
 		w := c.wanted(s).Table()
 		c.make(s, &ops.CreatePartition{Birth: c.birth(s), Of: w.PartitionOf, Bound: w.Bound, Unlogged: table.Unlogged, Storage: table.Storage})
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
 
@@ -110,7 +111,7 @@ func (m *comparison) describe(f findings, asked map[schema.ID]bool) []Difference
 		case in == inName:
 			add(Renamed, &m.log, c.h, []string{"to " + c.s.Name}, "")
 		default:
-			add(Changed, &m.log, c.h, m.details(c.h, c.s, in), "")
+			add(Changed, &m.log, c.h, m.details(c.h, c.s, in), m.lossIn(c))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Difference) int { return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name)) })
@@ -147,6 +148,20 @@ func lossOf(c *schema.Catalog, e *schema.Element) string {
 		return "every value of " + c.PathOf(e)
 	case e.Kind == schema.KindSequence:
 		return "the counter of " + e.Name
+	}
+	return ""
+}
+
+func (m *comparison) lossIn(c changed) string {
+	if c.h.Kind != schema.KindColumn || !c.h.Column().Generated.IsZero() {
+		return ""
+	}
+	from, to := c.h.Column().Type, c.s.Column().Type
+	switch {
+	case c.in.has(inGenerated):
+		return "every stored value of " + m.log.PathOf(c.h)
+	case c.in.has(inType) && from.Element+to.Element == 0 && ops.Convert(m.log.Catalog, from, to) == ops.Rounds:
+		return "whatever of " + m.log.PathOf(c.h) + " does not survive the conversion to " + to.Text
 	}
 	return ""
 }

@@ -31,6 +31,12 @@ func (c *converger) giveUpOnRemade(found findings) bool {
 		if s := c.inSource(h.ID); s != nil && h.Owner != "" {
 			c.owners[s.ID] = h.Owner
 		}
+		// Values and attributes reach the new type by their names.
+		for _, member := range c.log.Children(h.ID, members) {
+			if s := c.inSource(member.ID); s != nil {
+				c.place(s)
+			}
+		}
 		for _, twin := range c.log.WithCopies(h) {
 			c.unpair(twin.ID)
 		}

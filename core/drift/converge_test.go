@@ -1,0 +1,135 @@
+package drift_test
+
+import (
+	"cmp"
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/scratch/pgtest"
+)
+
+var update = flag.Bool("update", false, "rewrite the ops that the cases expect")
+
+// engine is the oldest version that the tests run on.
+const engine = 15
+
+func logOf(t testing.TB, sql string) *history.History {
+	t.Helper()
+	author := history.NewAuthor()
+	author.Engine, author.KeepOrder = engine, true
+	if _, err := ingest.Import(t.Context(), author, []ingest.Source{{Name: "old.sql", Text: sql}}, ingest.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	return author.Finish()
+}
+
+func sourceOf(t testing.TB, sql string) *schema.Catalog {
+	t.Helper()
+	c, _, err := ingest.Catalog(t.Context(), []ingest.Source{{Name: "new.sql", Text: sql}}, ingest.Options{Engine: engine})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+// converged returns the longer history as a later run would read it, and the titles of the new ops.
+func converged(t testing.TB, h *history.History, source *schema.Catalog, options drift.Options, answers drift.Answers) (*history.History, string) {
+	t.Helper()
+	author := h.Author()
+	author.Engine, author.KeepOrder = engine, true
+	result, err := drift.Converge(author, source, options, answers)
+	if err := cmp.Or(err, result.Refusal()); err != nil {
+		t.Fatal(err)
+	}
+	after := history.Replay(author.Finish().Logs)
+	var titles strings.Builder
+	for i := len(h.Entries); i < len(after.Entries); i++ {
+		if fault := after.Entries[i].Fault; fault != nil {
+			t.Fatal(fault)
+		}
+		titles.WriteString(after.Title(i) + "\n")
+	}
+	return after, regexp.MustCompile(`_old_[0-9a-f]{12}`).ReplaceAllString(titles.String(), "_old")
+}
+
+// Each case is a schema before and after. The ops must be those listed, and must take a database with rows
+// to what pg_dump shows of the second schema, and back. "check" then gives the rows that its query must return.
+func TestCasesAgainstPostgreSQL(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.txtar")
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
+			t.Parallel()
+			archive, err := txtar.ParseFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			files := map[string]string{}
+			for _, file := range archive.Files {
+				files[file.Name] = string(file.Data)
+			}
+			before := logOf(t, files["old"])
+			assume := drift.Assumption(cmp.Or(strings.TrimSpace(files["assume"]), "likely"))
+			after, titles := converged(t, before, sourceOf(t, files["new"]), drift.Options{}, drift.Answers{Assume: assume})
+			if *update {
+				archive.Files = append(slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "ops" }), txtar.File{Name: "ops", Data: []byte(titles)})
+				if err := os.WriteFile(path, txtar.Format(archive), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			} else if diff := gocmp.Diff(files["ops"], titles); diff != "" {
+				t.Errorf("ops (-want +got):\n%s", diff)
+			}
+			rehearse(t, files, after, emit.Between(len(before.Entries), len(after.Entries)))
+		})
+	}
+}
+
+func rehearse(t *testing.T, files map[string]string, h *history.History, window emit.Window) {
+	moving, target := pgtest.New(t), pgtest.New(t)
+	moving.Exec(files["old"] + files["rows"])
+	target.Exec(files["new"])
+	dumps := map[bool]string{true: moving.Dump(), false: target.Dump()}
+	if left := drift.Differences(h.Catalog, sourceOf(t, dumps[false]), drift.Options{Dumped: true}); len(left) > 0 {
+		t.Errorf("pg_dump's spelling shows drift: %v", left)
+	}
+	for _, down := range []bool{false, true} {
+		script, err := emit.Migrate(h, window, emit.Options{Down: down})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := moving.Try(script.Text()); err != nil {
+			t.Fatalf("down=%v: %v\n%s", down, err, script.Text())
+		}
+		if diff := gocmp.Diff(linesOf(dumps[down]), linesOf(moving.Dump())); diff != "" {
+			t.Fatalf("down=%v (-want +got):\n%s\n%s", down, diff, script.Text())
+		}
+		if query, want, checks := strings.Cut(files["check"], "----\n"); checks && !down {
+			if got := moving.Query(query); got != strings.TrimSpace(want) {
+				t.Errorf("rows:\n%s\nwant:\n%s", got, want)
+			}
+		}
+	}
+}
+
+// linesOf leaves out of a dump its remarks, its random key and its order.
+func linesOf(dump string) (lines []string) {
+	for line := range strings.Lines(dump) {
+		if line = strings.TrimRight(line, ",\n"); line != "" && !strings.HasPrefix(line, "--") && !strings.HasPrefix(line, `\`) {
+			lines = append(lines, line)
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
