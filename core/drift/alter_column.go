@@ -8,6 +8,15 @@ import (
 // loosenColumn takes away what a column is to lose, and what would not survive its cast.
 func (c *converger) loosenColumn(h, s *schema.Element, in aspect) {
 	have, want := h.Column(), s.Column()
+	if sequence := c.log.OwnedSequence(h.ID); sequence != nil && c.log.paired(sequence.ID) && c.inSource(sequence.ID).Sequence().Identity != sequence.Sequence().Identity {
+		if have.Identity != "" {
+			c.apply(&ops.IdentityToSerial{On: h.ID})
+		} else {
+			c.apply(&ops.SerialToIdentity{On: h.ID, Identity: want.Identity})
+		}
+		h = c.log.Get(h.ID)
+		have, in = h.Column(), c.differ(h, s)
+	}
 	if have.Identity != "" && want.Identity == "" {
 		c.apply(&ops.DropIdentity{On: h.ID})
 	}

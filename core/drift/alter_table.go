@@ -10,7 +10,7 @@ import (
 // leaveParents parts a table from the parents that it is not to keep. It comes first, so that bounds never overlap.
 func (c *converger) leaveParents(h, s *schema.Element) {
 	table := h.Table()
-	if table.PartitionOf != 0 && !c.samePartitionOf(h, s) {
+	if table.PartitionOf != 0 && !c.samePartitionOf(h, s) && !c.dissolves(h) {
 		c.apply(&ops.DetachPartition{On: h.ID})
 	}
 	kept := 0
@@ -55,6 +55,10 @@ func (c *converger) dropGoneParts(table schema.ID) {
 // alterFamily gives a table, which has its columns by now, its partition key and its parents.
 func (c *converger) alterFamily(h, s *schema.Element, in aspect) {
 	want := s.Table()
+	if c.dissolves(h) {
+		c.ensure(c.source.Get(want.PartitionOf))
+		return
+	}
 	if in.has(inPartitionKey) && c.provide(s, usesOf(want.PartitionBy)...) {
 		c.repartition(h, s)
 	}
@@ -72,10 +76,6 @@ func (c *converger) alterFamily(h, s *schema.Element, in aspect) {
 		c.dropGoneParts(w.PartitionOf)
 		c.apply(&ops.AttachPartition{On: h.ID, To: w.PartitionOf, Bound: w.Bound})
 	}
-}
-
-func (c *converger) repartition(h, s *schema.Element) {
-	c.apply(&ops.PartitionTable{On: h.ID, By: c.wanted(s).Table().PartitionBy, Empty: c.made[h.ID]})
 }
 
 func (c *converger) alterTable(h, s *schema.Element, in aspect) {

@@ -1,7 +1,6 @@
 package drift
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -28,7 +27,9 @@ type asker struct {
 	// presumed maps a log's element to the open question on whose first choice it is paired.
 	presumed map[schema.ID]string
 	shapes   map[*schema.Element]string
-	err      error
+	// stale says that ops have changed the log's catalog since it was indexed.
+	stale bool
+	err   error
 }
 
 func newAsker(m *comparison, answers Answers, author func() *history.Author) *asker {
@@ -59,6 +60,9 @@ func (a *asker) ask(kinds schema.Kind) {
 	case a.ByID, kinds.Is(fittings | schema.KindVerbatim):
 	case kinds == schema.KindTable:
 		a.askTables()
+	case kinds == members:
+		a.decide(a.renames(kinds))
+		a.askFamilies()
 	default:
 		a.decide(a.renames(kinds &^ schema.KindExtension))
 	}
@@ -76,16 +80,6 @@ func (a *asker) strayAnswer() error {
 		}
 	}
 	return nil
-}
-
-// append runs an op that an answer stands for.
-func (a *asker) append(op ops.Op) {
-	author := a.author()
-	if _, err := author.AppendAct(ops.Act{Op: op, EffectOf: a.EffectOf}); err != nil {
-		a.err = cmp.Or(a.err, err)
-		return
-	}
-	a.follow(author.Added()[len(author.Added())-1].Changes)
 }
 
 func (a *asker) shape(side *side, elements ...*schema.Element) string {

@@ -79,7 +79,7 @@ func (m *comparison) differ(h, s *schema.Element) aspect {
 	case schema.KindSequence:
 		a, b := *h.Sequence(), *s.Sequence()
 		d |= inOwningColumn.when(!m.sameID(a.OwnedBy, b.OwnedBy)) | inUnlogged.when(a.Unlogged != b.Unlogged && !isOwnedSequence(s))
-		a.OwnedBy, a.Unlogged = b.OwnedBy, b.Unlogged
+		a.OwnedBy, a.Unlogged, a.Identity = b.OwnedBy, b.Unlogged, b.Identity
 		d |= inCounting.when(a != b)
 	case schema.KindTrigger:
 		d |= inFiring.when(h.Trigger().Firing != s.Trigger().Firing)
@@ -102,7 +102,7 @@ func (m *comparison) differColumn(h, s *schema.Element) aspect {
 
 func (m *comparison) differTable(h, s *schema.Element) aspect {
 	a, b := h.Table(), s.Table()
-	return inPartitionKey.when(!m.sameSQL(h, s, pgsql.Site{Clause: pgsql.PartitionKey, On: s.ID}, a.PartitionBy, b.PartitionBy)) |
+	return inPartitionKey.when(m.reflows(h)) |
 		inParents.when(!m.samePartitionOf(h, s) || !m.sameIDs(a.Inherits, b.Inherits)) |
 		inUnlogged.when(a.Unlogged != b.Unlogged) |
 		inRowSecurity.when(a.RowSecurity != b.RowSecurity || a.ForceRowSecurity != b.ForceRowSecurity) |

@@ -22,6 +22,8 @@ type converger struct {
 	// started holds the source's elements that this round has taken up, and waiting those for the next.
 	started map[schema.ID]bool
 	waiting []*schema.Element
+	// hurried holds those that are being taken up out of turn, to get them out of an op's way.
+	hurried map[schema.ID]bool
 	// made holds the log's elements that these ops have made, which have no rows.
 	made map[schema.ID]bool
 	// owners are those of the elements that are made again, for a source that names none.
@@ -31,11 +33,18 @@ type converger struct {
 	err error
 }
 
+func newConverger(author *history.Author, m *comparison) *converger {
+	return &converger{
+		comparison: m, author: author,
+		started: map[schema.ID]bool{}, hurried: map[schema.ID]bool{}, made: map[schema.ID]bool{}, owners: map[schema.ID]string{},
+	}
+}
+
 func converge(author *history.Author, m *comparison, found findings) error {
 	if found.empty() {
 		return nil
 	}
-	c := &converger{comparison: m, author: author, made: map[schema.ID]bool{}, owners: map[schema.ID]string{}}
+	c := newConverger(author, m)
 	c.setsOwners = !m.Dumped || NamesOwners(m.log.Catalog)
 	for pass := 0; pass < mostPasses && !found.empty() && c.err == nil; pass++ {
 		c.pass(found)
@@ -199,6 +208,10 @@ func (c *converger) applyAs(op ops.Op, s *schema.Element) bool {
 				c.vacate(violation.Element)
 			case ops.RuleNoDependents, ops.RuleOnePrimary:
 				c.clear(violation.Element)
+			case ops.RuleFollows:
+				if h := c.log.Get(violation.Element); h != nil && !h.Kind.Is(stores) {
+					c.remove(h.ID)
+				}
 			case ops.RuleExists:
 				if cleared { // it went with what was cleared, and is waiting to be made again
 					return false

@@ -82,7 +82,7 @@ func TestCasesAgainstPostgreSQL(t *testing.T) {
 			}
 			before := logOf(t, files["old"])
 			assume := drift.Assumption(cmp.Or(strings.TrimSpace(files["assume"]), "likely"))
-			after, titles := converged(t, before, sourceOf(t, files["new"]), drift.Options{}, drift.Answers{Assume: assume})
+			after, titles := converged(t, before, sourceOf(t, files["new"]), drift.Options{}, drift.Answers{Assume: assume, Given: given(t, before, files)})
 			if *update {
 				archive.Files = append(slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "ops" }), txtar.File{Name: "ops", Data: []byte(titles)})
 				if err := os.WriteFile(path, txtar.Format(archive), 0o644); err != nil {
@@ -96,6 +96,21 @@ func TestCasesAgainstPostgreSQL(t *testing.T) {
 	}
 }
 
+// given reads lines of "subject = choice".
+func given(t *testing.T, h *history.History, files map[string]string) map[string]string {
+	answers := map[string]string{}
+	for line := range strings.Lines(files["answers"]) {
+		subject, choice, _ := strings.Cut(strings.TrimSpace(line), " = ")
+		result, err := drift.Compare(h, sourceOf(t, files["new"]), drift.Options{}, drift.Answers{Given: answers})
+		at := slices.IndexFunc(result.Open(), func(q drift.Question) bool { return q.Subject == subject })
+		if err != nil || at < 0 {
+			t.Fatalf("no question about %s: %v", subject, err)
+		}
+		answers[result.Open()[at].ID] = choice
+	}
+	return answers
+}
+
 func rehearse(t *testing.T, files map[string]string, h *history.History, window emit.Window) {
 	moving, target := pgtest.New(t), pgtest.New(t)
 	moving.Exec(files["old"] + files["rows"])
@@ -104,7 +119,11 @@ func rehearse(t *testing.T, files map[string]string, h *history.History, window 
 	if left := drift.Differences(h.Catalog, sourceOf(t, dumps[false]), drift.Options{Dumped: true}); len(left) > 0 {
 		t.Errorf("pg_dump's spelling shows drift: %v", left)
 	}
-	for _, down := range []bool{false, true} {
+	directions := []bool{false, true}
+	if _, oneWay := files["one way"]; oneWay {
+		directions = directions[:1]
+	}
+	for _, down := range directions {
 		script, err := emit.Migrate(h, window, emit.Options{Down: down})
 		if err != nil {
 			t.Fatal(err)

@@ -105,11 +105,19 @@ func (a *asker) decide(riddles []*riddle) {
 		a.pose(r, taken)
 	}
 	for _, r := range riddles {
+		earlier := a.err
 		if r.pick != nil {
 			r.pick.take()
 		} else if r.fallBack != nil {
 			r.fallBack()
 		}
+		if r.Answer == "" { // nobody has chosen it yet
+			a.err = earlier
+		}
+	}
+	if a.stale {
+		a.stale = false
+		a.log.index()
 	}
 }
 

@@ -107,7 +107,7 @@ func (m *comparison) describe(f findings, asked map[schema.ID]bool) []Difference
 	}
 	for _, c := range f.changed {
 		switch in := m.ownAspects(c); {
-		case asked[c.h.ID] || in == 0:
+		case asked[c.h.ID] || in == 0 || m.dissolves(c.h):
 		case in == inName:
 			add(Renamed, &m.log, c.h, []string{"to " + c.s.Name}, "")
 		default:
@@ -124,6 +124,8 @@ func (m *comparison) implied(side *side, e *schema.Element) bool {
 	switch {
 	case holder == nil:
 		return false
+	case side == &m.log && m.dissolves(e):
+		return true
 	case holder.Kind.Is(schema.AnyView) && e.Kind == schema.KindColumn:
 		return true
 	case isOwnedSequence(e):

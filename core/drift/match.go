@@ -69,7 +69,7 @@ func (m *comparison) matchStage(kinds schema.Kind) {
 
 func (m *comparison) pairEach(kinds schema.Kind, find func(h *schema.Element) *schema.Element) {
 	for _, h := range m.log.single(kinds) {
-		if s := find(h); s != nil && !m.source.paired(s.ID) && !m.log.paired(h.ID) {
+		if s := find(h); s != nil && !m.source.paired(s.ID) && !m.parted[h.ID] {
 			m.pair(h, s)
 		}
 	}
@@ -160,8 +160,14 @@ func (m *comparison) lookalike(h *schema.Element) *schema.Element {
 
 func (m *comparison) sequenceOfSameColumn(h *schema.Element) *schema.Element {
 	return first(m.source.Dependents(m.log.partner[h.Sequence().OwnedBy], schema.KindSequence), func(s *schema.Element) bool {
-		return !m.source.paired(s.ID) && s.Sequence().Identity == h.Sequence().Identity
+		return !m.source.paired(s.ID) && (s.Sequence().Identity == h.Sequence().Identity || m.log.counts(h) && m.source.counts(s))
 	})
+}
+
+// counts reports whether a sequence is that of an identity or a serial column, between which its counter can pass.
+func (s *side) counts(sequence *schema.Element) bool {
+	column := s.Get(sequence.Sequence().OwnedBy).Column()
+	return sequence.Sequence().Identity || column.NotNull && column.Default.Same(pgsql.Nextval(sequence.ID))
 }
 
 // loneOverload pairs a routine whose parameters changed, where no other of its name is in doubt.

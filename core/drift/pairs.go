@@ -61,10 +61,14 @@ type comparison struct {
 	Options
 	log, source side
 	spellings   *spellings
+	// parted holds the log's elements that are not their namesakes, and redistributed the tables whose
+	// rows are dealt out anew under the same key. Only answers can say either.
+	parted, redistributed map[schema.ID]bool
 }
 
 func newComparison(log, source *schema.Catalog, options Options) *comparison {
 	m := &comparison{Options: options, log: side{Catalog: log}, source: side{Catalog: source}, spellings: newSpellings()}
+	m.parted, m.redistributed = map[schema.ID]bool{}, map[schema.ID]bool{}
 	m.log.partner = make(map[schema.ID]schema.ID, m.log.index())
 	m.source.partner = make(map[schema.ID]schema.ID, m.source.index())
 	return m

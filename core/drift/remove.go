@@ -128,9 +128,10 @@ func (c *converger) clear(id schema.ID) {
 	case s == nil:
 		c.remove(h.Parent)
 	case column != nil && c.clearExpression(h, s):
-	default:
-		delete(c.started, s.ID)
+	case !c.hurried[s.ID]:
+		c.hurried[s.ID], c.started[s.ID] = true, false
 		c.ensure(s)
+		delete(c.hurried, s.ID)
 	}
 }
 

@@ -1,7 +1,96 @@
 package drift
 
-import "example.com/retrofit/core/schema"
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
 
-func (a *asker) askTables() { a.decide(a.renames(schema.KindTable)) }
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
 
-func (a *asker) moves(*schema.Element) []*candidate { return nil }
+// askTables asks what became of the tables that are gone, then what the new ones were made from.
+// Columns are not paired yet, so the recognisers go by their names.
+func (a *asker) askTables() {
+	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf != 0 })
+	a.offerMerges(riddles)
+	for _, r := range riddles {
+		r.candidates = slices.Concat(r.candidates, a.breakUps(r), a.joins(r.subject, riddles))
+	}
+	a.decide(riddles)
+	if len(a.newTables()) > 0 {
+		a.decide(a.extracts())
+		a.decide(a.copies())
+	}
+}
+
+// askFamilies asks what can only be told once columns are paired.
+func (a *asker) askFamilies() {
+	a.pairEach(schema.KindColumn, a.counterpart)
+	a.decide(a.converts())
+	a.decide(a.keyChanges())
+	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf == 0 })
+	for _, r := range riddles {
+		r.candidates = append(r.candidates, a.redistributions(r.subject)...)
+	}
+	a.decide(riddles)
+}
+
+// newTables are the source's that nothing explains so far, and that could have been made from another's rows.
+func (a *asker) newTables() []*schema.Element {
+	return slices.DeleteFunc(a.unexplained(&a.source, schema.KindTable), func(s *schema.Element) bool { return len(s.Table().Parents()) > 0 })
+}
+
+// standsAlone reports whether a table is one that the row-moving operators take.
+func (s *side) standsAlone(table *schema.Element) bool {
+	return len(table.Table().Parents()) == 0 && len(s.Heirs(table.ID)) == 0 && !table.IsPartitioned()
+}
+
+// lacking returns the columns that a table has none of the name of.
+func lacking(c *schema.Catalog, table schema.ID, columns []*schema.Element) []*schema.Element {
+	return slices.DeleteFunc(slices.Clone(columns), func(column *schema.Element) bool { return c.Child(table, schema.KindColumn, column.Name) != nil })
+}
+
+// foundIn returns the log's columns for which some of the source's have the same name and a like type.
+func foundIn(ours, theirs []*schema.Element) []*schema.Element {
+	return slices.DeleteFunc(slices.Clone(ours), func(h *schema.Element) bool {
+		return first(theirs, func(s *schema.Element) bool {
+			return s.Name == h.Name && familyOf(s.Column().Type) == familyOf(h.Column().Type)
+		}) == nil
+	})
+}
+
+func listOf(elements []*schema.Element) string { return strings.Join(namesOf(elements), ", ") }
+
+// append runs an op that an answer stands for, and reports whether it went in. A view, a constraint or the like
+// that cannot follow is dropped first: if the source has it, it is made again.
+func (a *asker) append(op ops.Op) bool {
+	c := newConverger(a.author(), a.comparison)
+	a.stale = true
+	for {
+		_, err := c.author.AppendAct(ops.Act{Op: op, EffectOf: a.EffectOf})
+		if err == nil {
+			a.follow(c.author.Added()[len(c.author.Added())-1].Changes)
+			return true
+		}
+		violation, ok := errors.AsType[*ops.Violation](err)
+		const rowless = fittings | schema.AnyView | schema.KindTrigger | schema.KindPolicy
+		if ok && violation.Code != ops.RuleValid && a.log.Get(violation.Element) != nil && a.log.Get(violation.Element).Kind.Is(rowless) {
+			if c.remove(violation.Element); a.log.Get(violation.Element) == nil {
+				continue
+			}
+		}
+		a.err = cmp.Or(a.err, c.err, error(diag.Refuse(NoWay, "the answer needs a %s, which is refused: %s", op.About().Kind, diag.From(err).Message).
+			WithHint("give another answer, or make the change with retrofit op add %s and run drift again", op.About().Kind)))
+		return false
+	}
+}
+
+// repair pairs two elements, whatever each was paired with by its name.
+func (m *comparison) repair(h, s *schema.Element) {
+	m.unpair(h.ID)
+	m.unpair(m.source.partner[s.ID])
+	m.pair(h, s)
+}

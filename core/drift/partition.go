@@ -1,0 +1,109 @@
+package drift
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// reflows reports whether a log's table is to be stored in another way, with its rows dealt out anew.
+func (m *comparison) reflows(h *schema.Element) bool {
+	s := m.inSource(h.ID)
+	return s != nil && (m.redistributed[h.ID] ||
+		!m.sameSQL(h, s, pgsql.Site{Clause: pgsql.PartitionKey, On: s.ID}, h.Table().PartitionBy, s.Table().PartitionBy))
+}
+
+// dissolves reports whether a log's table is a partition that gives its rows back to an ancestor which reflows.
+func (m *comparison) dissolves(h *schema.Element) bool {
+	if h.Kind != schema.KindTable || h.Table().PartitionOf == 0 {
+		return false
+	}
+	parent := m.log.Get(h.Table().PartitionOf)
+	if s := m.inSource(h.ID); s != nil && !m.sameID(parent.ID, s.Table().PartitionOf) {
+		return false // it leaves with its rows
+	}
+	return m.reflows(parent) || m.dissolves(parent)
+}
+
+// converts makes a riddle of each table that is plain on one side and partitioned on the other.
+func (a *asker) converts() (riddles []*riddle) {
+	for _, h := range a.log.all(schema.KindTable) {
+		s := a.inSource(h.ID)
+		if s == nil || h.IsPartitioned() == s.IsPartitioned() || a.leftOut(&a.log, h) || a.dissolves(h) {
+			continue
+		}
+		verb, label, op := "partition", "Partitioned, with its rows dealt to the partitions", "PartitionTable "
+		if h.IsPartitioned() {
+			verb, label, op = "departition", "Made plain, with the rows of its partitions", "DepartitionTable "
+		}
+		subject, rows := a.log.Describe(h), lossOf(a.log.Catalog, h)
+		riddles = append(riddles, &riddle{
+			Question: Question{ID: idOf("partition", a.log.Catalog, h), Kind: "partition", Subject: subject, Prompt: "Was " + subject + " converted, or made anew?"},
+			subject:  h, side: &a.log,
+			candidates: []*candidate{{
+				Choice: Choice{Key: verb, Label: label, For: []string{"it is the same table, stored in another way"}, Ops: []string{op + h.Name}, Keeps: rows},
+				weight: 1, becomes: []*schema.Element{s}, harmless: true, take: func() {},
+			}},
+			fallback: Choice{Key: chooseDropAdd, Label: "Dropped, and made anew empty", Ops: []string{"DropTable " + h.Name, "CreateTable " + s.Name}, Loses: rows},
+			fallBack: func() { a.part(h) },
+		})
+	}
+	return riddles
+}
+
+// part makes strangers of two partners that have one name, and of all their parts.
+func (m *comparison) part(h *schema.Element) {
+	for _, e := range ops.Casualties(m.log.Catalog, h) {
+		if e.Kind != schema.KindTable || e.ID == h.ID {
+			m.unpair(e.ID)
+			m.parted[e.ID] = true
+		}
+	}
+}
+
+// redistributions offers that the rows of a partition which is gone went to the ones that came.
+func (a *asker) redistributions(h *schema.Element) []*candidate {
+	parent := a.log.Get(h.Table().PartitionOf)
+	arrivals := slices.DeleteFunc(a.source.Partitions(a.log.partner[parent.ID]), func(s *schema.Element) bool { return a.source.paired(s.ID) })
+	if !a.log.paired(parent.ID) || len(arrivals) == 0 {
+		return nil
+	}
+	var seen evidence
+	seen.weigh(0.1, "%s has new partitions", parent.Name)
+	seen.weigh(-0.1, "all of %s is rewritten, and a row that fits no bound stops that", parent.Name)
+	c := seen.candidate("repartition", "Its rows are dealt to the partitions that "+parent.Name+" has now")
+	c.Keeps, c.Ops = "every row of "+parent.Name, []string{"PartitionTable " + parent.Name}
+	c.After, c.take = a.shape(&a.source, arrivals[:min(len(arrivals), mostChoices)]...), func() { a.redistributed[parent.ID] = true }
+	return []*candidate{c}
+}
+
+// repartition gives a table the source's partition key, or none, and keeps its rows.
+func (c *converger) repartition(h, s *schema.Element) {
+	if !s.IsPartitioned() {
+		c.apply(&ops.DepartitionTable{On: h.ID})
+		return
+	}
+	op := &ops.PartitionTable{On: h.ID, By: c.wanted(s).Table().PartitionBy}
+	var partitions []*schema.Element
+	for _, partition := range c.source.Partitions(s.ID) {
+		// A table that the log has apart is attached later, with rows of its own.
+		if have := c.inLog(partition.ID); !c.made[h.ID] && (have == nil || c.dissolves(have)) && c.provide(s, usesOf(partition.Table().Bound)...) {
+			partitions, op.Into = append(partitions, partition), append(op.Into, ops.Portion{Name: partition.Name, Where: c.wanted(partition).Table().Bound})
+		}
+	}
+	if op.Empty = len(op.Into) == 0; !c.apply(op) {
+		return
+	}
+	delete(c.redistributed, h.ID)
+	for _, partition := range partitions {
+		c.repair(c.log.Find(h.Parent, schema.KindTable, partition.Name), partition)
+		for part := range c.log.Tree(c.source.partner[partition.ID]) {
+			if !c.log.paired(part.ID) {
+				c.adopt(part)
+			}
+		}
+		c.waiting = append(c.waiting, partition)
+	}
+}

@@ -1,0 +1,47 @@
+package drift
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// keyChanges makes a riddle of each primary key that moved to other columns and took foreign keys along:
+// the values in those must then be looked up anew, unless they happen to fit.
+func (a *asker) keyChanges() (riddles []*riddle) {
+	for _, h := range a.log.all(schema.KindPrimaryKey) {
+		s := a.source.PrimaryKey(a.log.partner[h.Parent])
+		if s == nil || a.sameIDs(h.Key().Columns, s.Key().Columns) || a.leftOut(&a.log, h) || len(s.Key().Columns) != len(h.Key().Columns) {
+			continue
+		}
+		columns := s.Remap(func(id schema.ID) schema.ID { return a.source.partner[id] }).Key().Columns
+		carried := slices.DeleteFunc(a.log.Dependents(h.ID, schema.KindForeignKey), func(ours *schema.Element) bool {
+			return first(a.source.Dependents(s.ID, schema.KindForeignKey), func(theirs *schema.Element) bool {
+				return a.sameIDs(ours.ForeignKey().Columns, theirs.ForeignKey().Columns) && !a.sameIDs(ours.ForeignKey().References, theirs.ForeignKey().References)
+			}) == nil
+		})
+		// ChangePrimaryKey carries every foreign key, and looks the values up in columns that exist.
+		if len(carried) == 0 || len(carried) < len(a.log.Dependents(h.ID, schema.KindForeignKey)) || slices.Contains(columns, 0) {
+			continue
+		}
+		table := a.log.Get(h.Parent)
+		subject := a.log.Describe(table)
+		riddles = append(riddles, &riddle{
+			Question: Question{ID: idOf("key", a.log.Catalog, table), Kind: "key", Subject: subject, Prompt: "Do the references to " + subject + " follow its new primary key?"},
+			subject:  h, side: &a.log,
+			candidates: []*candidate{{
+				Choice: Choice{
+					Key: "carry", Label: "Yes: each takes the new key of the row that it points to", Ops: []string{"ChangePrimaryKey " + table.Name},
+					For: []string{listOf(carried) + " kept its columns, and points to the new key"}, Keeps: "which row each reference points to",
+				},
+				weight: 1, becomes: []*schema.Element{s}, take: func() { a.append(&ops.ChangePrimaryKey{On: table.ID, Name: s.Name, Columns: columns}) },
+			}},
+			fallback: Choice{
+				Key: chooseDropAdd, Label: "No: their values stay, and are read as the new key's", Loses: "which row each reference points to",
+				Ops: []string{"DropPrimaryKey " + table.Name, "AddPrimaryKey " + table.Name},
+			},
+		})
+	}
+	return riddles
+}
