@@ -4,9 +4,9 @@ package hexid
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
-	"strconv"
 )
 
 const digits = 12
@@ -25,8 +25,9 @@ func Parse[Layer any](text string) (ID[Layer], bool) {
 	if len(text) != digits {
 		return 0, false
 	}
-	n, err := strconv.ParseUint(text, 16, 48)
-	return ID[Layer](n), err == nil
+	var id [8]byte
+	_, err := hex.Decode(id[2:], []byte(text))
+	return ID[Layer](binary.BigEndian.Uint64(id[:])), err == nil
 }
 
 // Derive returns the id that follows from this one and a label, the same on every run.

@@ -95,7 +95,7 @@ func (p *parser) takeSpan(end int) string {
 // ParseLine reads one op, with no line end or padding around it.
 func ParseLine(text string) (Line, error) {
 	var line Line
-	r := payloadReader{rest: text}
+	r := PayloadReader{rest: text}
 	if line.Kind = r.word(); line.Kind == "" || !r.take('(') {
 		return Line{}, errors.New("expected an op, such as Kind(opid, prev=opid, slot=value)")
 	}
@@ -123,7 +123,7 @@ func ParseLine(text string) (Line, error) {
 	return line, nil
 }
 
-func (p *payloadReader) opID() (OpID, bool) {
+func (p *PayloadReader) opID() (OpID, bool) {
 	if p.skipPadding(); len(p.rest) < idDigits {
 		return 0, false
 	}

@@ -2,8 +2,10 @@ package oplog
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // maxNesting bounds lists within lists; operators use four levels at most.
@@ -73,7 +75,12 @@ func (v Value) appendTo(buf []byte) []byte {
 
 // ParsePayload appends the fields of a line's payload to into.
 func ParsePayload(payload string, into []Field) ([]Field, error) {
-	p := payloadReader{rest: payload}
+	return new(PayloadReader).Parse(payload, into)
+}
+
+// Parse is ParsePayload for many lines: the lists in the fields are good only until the next call.
+func (p *PayloadReader) Parse(payload string, into []Field) ([]Field, error) {
+	p.rest, p.open, p.closed = payload, p.open[:0], p.closed[:0]
 	for p.skipPadding(); p.rest != ""; p.skipPadding() {
 		name := p.word()
 		if name == "" || !p.take('=') {
@@ -91,15 +98,20 @@ func ParsePayload(payload string, into []Field) ([]Field, error) {
 	return into, nil
 }
 
-type payloadReader struct{ rest string }
+// PayloadReader parses payloads, reusing its memory from one to the next.
+type PayloadReader struct {
+	rest string
+	// open holds the items of the lists that are being read, and closed those of the finished ones.
+	open, closed []Value
+}
 
-func (p *payloadReader) skipPadding() {
+func (p *PayloadReader) skipPadding() {
 	for p.rest != "" && (p.rest[0] == ' ' || p.rest[0] == '\t') {
 		p.rest = p.rest[1:]
 	}
 }
 
-func (p *payloadReader) take(c byte) bool {
+func (p *PayloadReader) take(c byte) bool {
 	p.skipPadding()
 	if p.rest == "" || p.rest[0] != c {
 		return false
@@ -108,7 +120,7 @@ func (p *payloadReader) take(c byte) bool {
 	return true
 }
 
-func (p *payloadReader) word() string {
+func (p *PayloadReader) word() string {
 	n := 0
 	for n < len(p.rest) && isWordByte(p.rest[n]) {
 		n++
@@ -122,11 +134,15 @@ func isWordByte(c byte) bool {
 	return c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c >= 'A' && c <= 'Z' || c == '_' || c == '.' || c == '-'
 }
 
-func (p *payloadReader) value(depth int) (Value, error) {
+func (p *PayloadReader) value(depth int) (Value, error) {
 	if p.take('[') {
 		return p.list(depth + 1)
 	}
 	if strings.HasPrefix(p.rest, `"`) {
+		if text, rest, closed := strings.Cut(p.rest[1:], `"`); closed && !strings.Contains(text, `\`) && utf8.ValidString(text) {
+			p.rest = rest
+			return String(text), nil
+		}
 		quoted, err := strconv.QuotedPrefix(p.rest)
 		if err != nil {
 			return Value{}, p.expected("a closed string with valid escapes")
@@ -141,27 +157,30 @@ func (p *payloadReader) value(depth int) (Value, error) {
 	return Value{}, p.expected("a value")
 }
 
-func (p *payloadReader) list(depth int) (Value, error) {
+func (p *PayloadReader) list(depth int) (Value, error) {
 	if depth > maxNesting {
 		return Value{}, fmt.Errorf("lists nest deeper than %d", maxNesting)
 	}
-	var items []Value
+	first := len(p.open)
 	for !p.take(']') {
-		if items == nil {
-			items = make([]Value, 0, 4)
-		} else if !p.take(',') {
+		if len(p.open) > first && !p.take(',') {
 			return Value{}, p.expected("a comma or ]")
 		}
 		item, err := p.value(depth)
 		if err != nil {
 			return Value{}, err
 		}
-		items = append(items, item)
+		p.open = append(p.open, item)
 	}
-	return List(items...), nil
+	if len(p.open) == first {
+		return List(), nil
+	}
+	at := len(p.closed)
+	p.closed, p.open = append(p.closed, p.open[first:]...), p.open[:first]
+	return List(slices.Clip(p.closed[at:])...), nil
 }
 
-func (p *payloadReader) expected(what string) error {
+func (p *PayloadReader) expected(what string) error {
 	if p.rest == "" {
 		return fmt.Errorf("expected %s at the end of the line", what)
 	}

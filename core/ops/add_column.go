@@ -40,9 +40,13 @@ const maxColumns = 1600
 
 func (o *AddColumn) Run(tx *Tx) error {
 	mark := tx.mark()
-	e := o.element(schema.KindColumn, &o.Def)
+	// Columns are most of a schema, so one that is as its op says shares the op's definition.
+	e := &schema.Element{ID: o.ID, Kind: schema.KindColumn, Parent: o.In, Name: o.Name, Def: &o.Def}
+	integer, isSerial := o.Def.Type.Serial()
+	if isSerial || o.Def.Identity != "" {
+		e = e.Clone()
+	}
 	column := e.Column()
-	integer, isSerial := column.Type.Serial()
 	if err := o.check(tx, e, isSerial); err != nil {
 		return err
 	}

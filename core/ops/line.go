@@ -55,6 +55,7 @@ func decodeOpID(id *oplog.OpID, stored oplog.Value) error {
 // Decoder reads lines as acts. The zero value is ready, and reuses its buffers from line to line.
 type Decoder struct {
 	slots  Slots
+	reader oplog.PayloadReader
 	fields []oplog.Field
 }
 
@@ -68,7 +69,7 @@ func (d *Decoder) Decode(line oplog.Line) (Act, error) {
 	if err != nil {
 		return act, diag.From(err).WithHint("a newer retrofit may have written this line: upgrade, or restore the file from git")
 	}
-	if d.fields, err = oplog.ParsePayload(line.Payload, d.fields[:0]); err == nil {
+	if d.fields, err = d.reader.Parse(line.Payload, d.fields[:0]); err == nil {
 		err = act.fill(d.slots.of(op), d.fields)
 	}
 	if err != nil {

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -67,13 +69,14 @@ type Slots struct{ list []Slot }
 func SlotsOf(op Op) []Slot { return new(Slots).of(op) }
 
 func (s *Slots) of(op Op) []Slot {
+	clear(s.list)
 	s.list = s.list[:0]
 	op.Slots(s)
 	return s.list
 }
 
 func (s *Slots) add(name string, v value, help string) *Slot {
-	s.list = append(s.list, Slot{})
+	s.list = slices.Grow(s.list, 1)[:len(s.list)+1]
 	slot := &s.list[len(s.list)-1]
 	slot.Name, slot.Help, slot.value = name, help, v
 	return slot

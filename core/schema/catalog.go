@@ -15,6 +15,8 @@ type Catalog struct {
 	names    map[nameKey][]ID
 	granting []ID // the schemas that have default privileges
 	lastRank int
+
+	oldUses, newUses useList
 }
 
 type node struct {
@@ -218,13 +220,7 @@ func (c *Catalog) replaceChild(before, after *Element) {
 }
 
 func (c *Catalog) relink(before, after *Element) {
-	var old, now []ID
-	if before != nil {
-		old = before.Uses()
-	}
-	if after != nil {
-		now = after.Uses()
-	}
+	old, now := c.oldUses.of(before), c.newUses.of(after)
 	for _, id := range old {
 		if _, kept := slices.BinarySearch(now, id); !kept {
 			c.nodes[id].dependents = without(c.nodes[id].dependents, before.ID)

@@ -66,15 +66,24 @@ func (e *Element) Walk(w *Walker) {
 }
 
 // Uses lists the elements that this one refers to, each once.
-func (e *Element) Uses() []ID {
-	var uses []ID
-	e.Walk(&Walker{ID: func(id *ID) {
-		if *id != e.ID {
-			uses = append(uses, *id)
-		}
-	}})
-	slices.Sort(uses)
-	return slices.Compact(uses)
+func (e *Element) Uses() []ID { return new(useList).of(e) }
+
+// useList lists the Uses of one element after another in the same memory.
+type useList struct {
+	walker Walker
+	ids    []ID
+}
+
+func (u *useList) of(e *Element) []ID {
+	if e == nil {
+		return nil
+	}
+	if u.ids = u.ids[:0]; u.walker.ID == nil {
+		u.walker.ID = func(id *ID) { u.ids = append(u.ids, *id) }
+	}
+	e.Walk(&u.walker)
+	slices.Sort(u.ids)
+	return without(slices.Compact(u.ids), e.ID)
 }
 
 // Remap returns a copy in which every id, its own and its parent's too, has gone through to.
