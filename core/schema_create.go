@@ -16,6 +16,7 @@ import (
 // The codes of schema remove.
 const (
 	SchemaInUse  diag.Code = "schema-in-use"
+	DataKept     diag.Code = "data-files-kept"
 	SealsRemoved diag.Code = "seals-removed"
 )
 
@@ -127,6 +128,10 @@ func (d *Draft) RemoveSchema(keepOplog bool) (*Draft, error) {
 		}
 		if log, err := before.Log(s.Name); err == nil && log.Sealed() > 0 {
 			e.Advise(diag.Warn(SealsRemoved, "%s held %s", s.Path, text.Count(log.Sealed(), "sealed op")).WithHint("git has it, if it was committed"))
+		}
+		if set, err := before.dataFiles(); err == nil && len(set.Files) > 0 {
+			e.Advise(diag.Warn(DataKept, "%s of %s stay in %s/, with no oplog to place them", text.Count(len(set.Files), "data file"), s.Name, s.DataRoot).
+				WithHint("delete them, unless their rows are still wanted"))
 		}
 		e.RemoveFile(s.Path)
 		return nil

@@ -28,7 +28,7 @@ func (p *Plan) adviseOutcomes() {
 		switch {
 		case o.Verdict == Refused:
 			p.advise(diag.Warn(Stale, "%s is emitted as attested, though %s", o.Title(), strings.Join(o.Reasons, "; ")), o.Place())
-		case o.Cause == TableDropped:
+		case o.Cause == TableDropped, o.Cause == AlreadyLoaded && o.Unmatched:
 			p.advise(diag.Note(Excluded, "%s is excluded, cause %s", o.Title(), o.Cause), o.Place())
 		case o.at < 0:
 			p.advise(diag.Warn(AnchorUnresolved, "%s is emitted as written, since the oplog lacks its anchor %s", o.Title(), o.Anchor), o.Place())
@@ -62,28 +62,31 @@ func (p *Plan) adviseBehind(behind []*Outcome, verbose bool) {
 		WithHint("a database that stands at --from has run them; if this one has not, widen the window"), diag.Place{})
 }
 
-// adviseLeftOut names the tables into which a migration would load literal rows, and a snapshot does not.
+// adviseLeftOut names the tables into which a migration would load literal rows, or whose reference rows it would change.
 func (p *Plan) adviseLeftOut(s *Set, t *timeline, n int) error {
 	records, err := s.locate(t.History, func(f *File) bool { return !f.Purpose.isState() && f.TableID != 0 })
 	if err != nil || len(records) == 0 {
 		return err
 	}
-	c, covered := t.at(n), map[schema.ID]int{}
+	c, covered, hasRef := t.at(n), map[schema.ID]int{}, map[schema.ID]bool{}
 	for _, o := range p.Outcomes {
-		if o.Whole && o.Purpose == Ref {
-			covered[o.table] = o.at
+		if o.Purpose == Ref {
+			hasRef[o.table] = true
+			if o.Whole {
+				covered[o.table] = o.at
+			}
 		}
 	}
 	var tables remarks
 	for _, r := range records {
-		if table := c.Get(r.table); table != nil && covered[r.table] <= r.at && r.at < n && r.hasLiteralRows() {
+		if table := c.Get(r.table); table != nil && covered[r.table] <= r.at && r.at < n && (hasRef[r.table] || r.hasLiteralRows()) {
 			tables.add("%s", qualifiedName(c, table))
 		}
 	}
 	if tables != nil {
 		slices.Sort(tables)
 		list := text.Command(tables...)
-		p.advise(diag.Warn(NotInSnapshot, "migrate loads rows that this snapshot leaves out, into %s", strings.Join(tables, ", ")).
+		p.advise(diag.Warn(NotInSnapshot, "this snapshot leaves out what migrate writes into %s", strings.Join(tables, ", ")).
 			WithHint("if they are reference data: retrofit schema ref-tables add %s && retrofit data capture --from-migrations", list), diag.Place{})
 	}
 	return nil

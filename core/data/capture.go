@@ -107,7 +107,9 @@ func (c *Capture) Add(author *history.Author, given Statement) error {
 	}
 	isLiteral := s.isLiteral()
 	file := c.file(catalog, home, table, c.band(catalog, table, s, given, isLiteral), given)
-	file.onlyRows = file.onlyRows && (isLiteral || s.verb == "setval")
+	if len(file.records) == 0 {
+		file.fills = s.loads() || s.verb == "truncate"
+	}
 	if n := len(file.records); n == 0 || file.records[n-1] != c.last {
 		c.seq++
 		c.last, sameHead = &newRecord{anchor: c.anchor, seq: c.seq}, false
@@ -159,8 +161,8 @@ func (c *Capture) file(catalog *schema.Catalog, home, table *schema.Element, ban
 	}
 	file := c.byKey[key]
 	if file == nil {
-		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath}, schemaName: home.Name, onlyRows: true}
-		if file.Settled = given.FromDump && band.Purpose == Seed; table != nil {
+		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath}, schemaName: home.Name}
+		if file.Settled = given.FromDump && (band.Purpose == Seed || given.DDLFollows); table != nil {
 			file.Table, file.tableName = qualifiedName(catalog, table), table.Name
 		}
 		c.byKey[key], c.files, c.fresh = file, append(c.files, file), append(c.fresh, file)

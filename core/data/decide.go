@@ -19,10 +19,12 @@ type decider struct {
 	forked  map[*File]*File
 	// whole is, for each chain, the last capture in the run that has all its rows.
 	whole map[chain]located
+	// loaded is, for each chain, the first file whose rows the database has by now.
+	loaded map[chain]*File
 }
 
 func newDecider(h *history.History, all, taken []located, verbose bool) *decider {
-	return &decider{newTimeline(h), verbose, forks(h, all), lastWhole(taken)}
+	return &decider{newTimeline(h), verbose, forks(h, all), lastWhole(taken), map[chain]*File{}}
 }
 
 func lastWhole(records []located) map[chain]located {
@@ -40,6 +42,10 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 	g := group{point: point}
 	// A capture takes the turn of the first record that it supersedes, since others may need those rows by then.
 	turns := map[*File]int{}
+	hasAlready := func(r located) bool {
+		first := d.loaded[r.chain()]
+		return r.Copies != Band{} && loads(r.Copies) || r.Unmatched && first != nil && first != r.File
+	}
 	for _, r := range records {
 		whole, hasWhole := d.whole[r.chain()]
 		superseded := hasWhole && r.isChained() && r.at < whole.at && r.File != whole.File
@@ -47,9 +53,9 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 		switch other := d.forked[r.File]; {
 		case other != nil:
 			o = r.outcome(Refused, Forked, "it and "+other.Path+" each claim the table, and neither follows the other")
-		case r.Copies != Band{} && loads(r.Copies):
+		case hasAlready(r):
 			o = r.outcome(Omitted, AlreadyLoaded)
-		case superseded && whole.at < point && !(whole.Copies != Band{} && loads(whole.Copies)):
+		case superseded && whole.at < point && !hasAlready(whole):
 			o = r.outcome(Omitted, Superseded)
 			if _, taken := turns[whole.File]; !taken {
 				turns[whole.File] = len(g.outcomes)
@@ -58,6 +64,9 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 			if o = d.render(r, point, d.verbose); superseded && o.Verdict == Refused {
 				o = r.outcome(Omitted, Superseded)
 			}
+		}
+		if o.Verdict != Omitted && d.loaded[r.chain()] == nil {
+			d.loaded[r.chain()] = r.File
 		}
 		turn, early := turns[r.File]
 		if !early || o.Verdict == Omitted || r.Removal {

@@ -98,6 +98,9 @@ func (s *Set) ForWindow(h *history.History, window emit.Window, options EmitOpti
 		}
 	}
 	d := newDecider(h, all, taken, options.Verbose)
+	for _, o := range behind {
+		d.loaded[o.chain()] = o.File
+	}
 	p.adviseBehind(behind, options.Verbose)
 	return p, p.take(s, d.timeline, d.subWindows(taken, end, loads), options, false)
 }

@@ -20,8 +20,8 @@ func (s *Set) fold(t *timeline, table *schema.Element, takes func(Band) bool, le
 		return nil, err
 	}
 	f := newFolded(t.Catalog, table)
-	d := &decider{timeline: t, forked: forks(t.History, records), whole: lastWhole(records)}
-	for _, o := range d.decide(records, len(t.Entries), func(Band) bool { return false }).outcomes {
+	d := &decider{timeline: t, forked: forks(t.History, records), whole: lastWhole(records), loaded: map[chain]*File{}}
+	for _, o := range d.decide(records, len(t.Entries), takes).outcomes {
 		switch {
 		case o.Verdict == Omitted || o.Removal:
 		case o.Verdict == Refused && (!lenient || o.Cause == Forked):
@@ -36,14 +36,14 @@ func (s *Set) fold(t *timeline, table *schema.Element, takes func(Band) bool, le
 	return f, nil
 }
 
-// Supersede makes each file of nothing but rows the whole of its chain, unless the rows are only to be added.
+// Supersede makes each file that fills a table the whole of its chain, unless the rows are only to be added.
 // Where there are rows before it, it is written so that it also brings a database that has those up to date.
 // It goes before Anchor. prune also deletes the rows that are no longer there.
 func (c *Capture) Supersede(h *history.History, existing *Set, adding, prune bool) (advisories []diag.Advisory, err error) {
 	t := newTimeline(h)
 	for _, file := range slices.Clone(c.files) {
 		table := h.Catalog.Get(file.TableID)
-		if table == nil || !file.Purpose.isState() || !file.onlyRows || file.isSplit(c.files) {
+		if table == nil || !file.Purpose.isState() || !file.fills || file.isSplit(c.files) {
 			continue
 		}
 		file.Whole = !adding
@@ -55,18 +55,21 @@ func (c *Capture) Supersede(h *history.History, existing *Set, adding, prune boo
 			continue
 		}
 		rows := newFolded(h.Catalog, table)
-		for _, r := range file.records {
-			if err := rows.run(strings.Join(r.statements, "\n"), true); err != nil {
-				return nil, diag.Refuse(DoesNotFold, "the new rows of %s cannot be matched with the earlier ones: %v", file.Table, err).
-					WithHint("give them as INSERT … VALUES or as COPY with no options")
-			}
+		var key []int
+		if !slices.ContainsFunc(file.records, func(r *newRecord) bool { return rows.run(strings.Join(r.statements, "\n"), true) != nil }) {
+			key = rows.key()
 		}
-		key := rows.key()
-		if key == nil && adding {
+		const unmatched = "the new rows of %s cannot be matched with the earlier ones, since they are not literal rows with a primary or unique key"
+		switch {
+		case key != nil:
+		case adding:
 			continue
-		} else if key == nil {
-			return nil, diag.Refuse(NoKey, "the rows of %s give no primary or unique key, so a database that has the earlier ones would get them twice", file.Table).
-				WithHint("include a key's columns; or if no database has them, delete the table's data files first")
+		case file.Purpose == Ref:
+			return nil, diag.Refuse(NoKey, unmatched, file.Table).WithHint("include a key's columns; or if no database has the earlier rows, delete their files first")
+		default:
+			file.Unmatched = true
+			advisories = append(advisories, diag.Warn(NoKey, unmatched, file.Table).WithHint("they go only to databases that do not have the earlier ones"))
+			continue
 		}
 		first := file.records[0]
 		first.statements, file.records = rows.statements(key, family{ddl.Writer{Catalog: h.Catalog}}.refersToItself(table.ID)), file.records[:1]

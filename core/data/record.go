@@ -85,6 +85,8 @@ type Header struct {
 	Follows oplog.OpID
 	// Whole marks a file that has all of the band's rows for the table, and so supersedes the chain before it.
 	Whole bool
+	// Unmatched marks a whole file that cannot bring the earlier rows up to date, so a database that has those skips it.
+	Unmatched bool
 	// Settled marks the rows of a whole database, which hold the effects of its triggers already.
 	Settled bool
 	// Copies is the band that the rows were taken from, if loading both would load them twice.

@@ -27,8 +27,8 @@ type newFile struct {
 	records               []*newRecord
 	// log indexes the history's logs.
 	log int
-	// onlyRows says that the file holds nothing but literal rows and counters.
-	onlyRows bool
+	// fills says that the file starts by loading rows, and not by changing those of an earlier one.
+	fills bool
 }
 
 type newRecord struct {
@@ -122,6 +122,7 @@ func (h Header) directive() string {
 	fs.text("label", h.Label)
 	fs.add("follows", h.Follows != 0, oplog.Word(h.Follows.String()))
 	fs.flag("whole", h.Whole)
+	fs.flag("unmatched", h.Unmatched)
 	fs.flag("settled", h.Settled)
 	fs.word("copies", string(h.Copies.Purpose))
 	fs.text("copies_label", h.Copies.Label)
