@@ -26,7 +26,10 @@ func main() {
 	context.AfterFunc(ctx, func() {
 		stop()
 		time.Sleep(grace)
-		os.Exit(exitInterrupted)
+		// The verb is still at work with the run's own printer.
+		last := newPrinter(os.Stdout, os.Stderr)
+		last.json = asksForJSON(os.Args[1:])
+		os.Exit(last.finish(errInterrupted, true))
 	})
 	os.Exit(newCLI(os.Stdout, os.Stderr).run(ctx, os.Args[1:]))
 }

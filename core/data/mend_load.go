@@ -2,6 +2,7 @@ package data
 
 import (
 	"hash/maphash"
+	"maps"
 	"slices"
 	"strings"
 
@@ -290,7 +291,7 @@ func (m *mender) mendCell(c cell, i int) string {
 	if !c.plain {
 		m.onlyRows = m.onlyRows && !strings.Contains(strings.ToLower(c.text), "select")
 		if m.verbose || mentioned(m.then, m.path, c.text, schema.AnyRelation|schema.AnyType, nil) != nil {
-			return m.remembering(c.text, func() string { return strings.TrimPrefix(m.rebind("SELECT "+c.text, false), "SELECT ") })
+			c.text = m.remembering(c.text, func() string { return strings.TrimPrefix(m.rebind("SELECT "+c.text, false), "SELECT ") })
 		}
 	}
 	if p.labels[i] == nil {
@@ -302,8 +303,8 @@ func (m *mender) mendCell(c cell, i int) string {
 			return c.holding(m.now.Get(label.ID).Name).text
 		}
 	} else if !isConstant || p.columns[i].Column().Type.IsArray() {
-		for name, label := range p.labels[i] {
-			if strings.Contains(c.text, name) && !c.isNull() && !c.isDefault() {
+		for _, name := range slices.Sorted(maps.Keys(p.labels[i])) {
+			if label := p.labels[i][name]; c.mayHold(name) {
 				m.faults.add("%s has changed, and a value of %s that holds it is no plain constant", m.then.Describe(label), p.columns[i].Name)
 			}
 		}

@@ -119,6 +119,19 @@ func (c cell) value() (string, bool) {
 	return inside, true
 }
 
+// mayHold reports whether a word occurs in one of the cell's strings.
+func (c cell) mayHold(word string) bool {
+	if c.inCopy {
+		return !c.isNull() && strings.Contains(unescape(c.text), word)
+	}
+	for t := range pgsql.Scan(c.text) {
+		if t.Kind == pgsql.StringToken && strings.Contains(t.Text, strings.ReplaceAll(word, "'", "''")) {
+			return true
+		}
+	}
+	return false
+}
+
 // sql spells the cell for a VALUES list.
 func (c cell) sql() string {
 	switch {
