@@ -41,8 +41,9 @@ type Step struct {
 	// Alone says that the step cannot run inside a transaction.
 	Alone bool `json:"alone,omitempty"`
 
-	touchesRows bool
-	searchPath  string
+	// touchesRows marks a step that reads or writes rows with SQL of its own, and moves one that copies them.
+	touchesRows, moves bool
+	searchPath         string
 }
 
 // Data is a data record that is ready to run.

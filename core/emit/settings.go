@@ -15,6 +15,8 @@ type Setting struct {
 	Value string `json:"value"`
 }
 
+const isolation = "transaction_isolation"
+
 // settings returns what steps rely on. path is from searchPath, and an empty lockTimeout leaves the session's.
 func settings(steps []Step, path []string, lockTimeout string) []Setting {
 	var found []Setting
@@ -24,6 +26,8 @@ func settings(steps []Step, path []string, lockTimeout string) []Setting {
 		}
 	}
 	some := func(holds func(Step) bool) bool { return slices.ContainsFunc(steps, holds) }
+	// With a snapshot older than its lock, a copy would miss the rows committed in between.
+	set(some(func(s Step) bool { return s.moves }), isolation, "'read committed'")
 	set(some(func(s Step) bool { return !isASCII(s.SQL) || !isASCII(s.Title) }), "client_encoding", "'UTF8'")
 	set(lockTimeout != "", "lock_timeout", pgsql.Literal(lockTimeout))
 	set(len(path) > 0, "search_path", strings.Join(path, ", "))

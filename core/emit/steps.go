@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
@@ -48,7 +49,7 @@ func (m *migration) describe(r run, steps []ops.Step) []Step {
 	for i, s := range steps {
 		step := Step{
 			Op: id, Title: title, SQL: string(s.SQL) + ";", TableID: s.Table, Lock: s.Lock, Scans: s.Scans, Rewrites: s.Rewrites,
-			CommitAfter: s.CommitAfter, Alone: s.Alone, touchesRows: s.Moves || s.OnlyForRows,
+			CommitAfter: s.CommitAfter, Alone: s.Alone, touchesRows: s.Moves || s.OnlyForRows, moves: s.Moves,
 		}
 		if s.Table != 0 {
 			step.Table = name(s.Table)
@@ -148,14 +149,14 @@ func oneBlock(steps []Step) Step {
 	block := Step{Op: steps[0].Op, Title: steps[0].Title}
 	var body strings.Builder
 	for _, step := range steps {
-		body.WriteString(step.SQL + "\n")
+		body.WriteString("\n" + step.SQL)
 		if step.Lock > block.Lock {
 			block.Table, block.TableID, block.Lock = step.Table, step.TableID, step.Lock
 		}
 		block.Scans, block.Rewrites = block.Scans || step.Scans, block.Rewrites || step.Rewrites
-		block.touchesRows = block.touchesRows || step.touchesRows
+		block.touchesRows, block.moves = block.touchesRows || step.touchesRows, block.moves || step.moves
 		block.Hazards = append(block.Hazards, step.Hazards...)
 	}
-	block.SQL = "DO " + pgsql.Dollar(" BEGIN\n"+body.String()+"END ") + ";"
+	block.SQL = string(ddl.Block(ddl.Text(strings.TrimSuffix(body.String(), ";")))) + ";"
 	return block
 }

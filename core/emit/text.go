@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/text"
@@ -65,14 +66,19 @@ func (p *page) unset(before, after string, settings []Setting) {
 		if i == 0 {
 			p.WriteString("\n")
 		}
-		p.WriteString(before + setting.Name + after + ";\n")
+		if setting.Name != isolation {
+			p.WriteString(before + setting.Name + after + ";\n")
+		}
 	}
 }
 
 // session writes steps that no transaction surrounds.
 func (p *page) session(settings []Setting, steps []Step) {
-	if len(settings) > 0 {
+	if settings = slices.Clone(settings); len(settings) > 0 {
 		p.WriteString("\n")
+		if settings[0].Name == isolation {
+			settings[0].Name = "default_" + isolation
+		}
 	}
 	p.set("SET ", settings)
 	p.steps(steps)

@@ -3,7 +3,6 @@ package ops
 import (
 	"slices"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/schema"
 )
 
@@ -54,15 +53,40 @@ func (o *AddKey) Run(tx *Tx) error {
 	if err := o.check(tx, e); err != nil {
 		return err
 	}
+	var nullable []*schema.Element
 	for _, id := range e.Key().Columns {
 		if column := tx.Get(id); o.Primary && !column.Column().NotNull {
+			nullable = append(nullable, column)
 			tx.requireValues(column)
 		}
 	}
+	var err error
 	if index != nil {
-		return o.adopt(tx, e, index)
+		err = o.adopt(tx, e, index)
+	} else {
+		err = tx.addToTable(e, &o.Name, o.Only)
 	}
-	return tx.addToTable(e, &o.Name, o.Only)
+	if err == nil && len(nullable) > 0 {
+		tx.write(func(w *Script) { w.requiring(nullable, w.steps[len(w.steps)-1]) })
+	}
+	return err
+}
+
+// requiring notes that a step that adds a primary key also makes some columns NOT NULL.
+func (w *Script) requiring(columns []*schema.Element, step *Step) {
+	rest := step.Online
+	if !step.Scans {
+		rest = []Step{*step}
+		step.imposing(w.PathOf(columns[0]) + " is NOT NULL")
+	}
+	if step.Online = nil; rest == nil || slices.ContainsFunc(columns, func(e *schema.Element) bool { return !w.provesNotNull(e) }) {
+		return
+	}
+	step.Online = append(w.online(func(w *Script) {
+		for _, column := range columns {
+			w.notNullOnline(column)
+		}
+	}), rest...)
 }
 
 func (o *AddKey) check(tx *Tx, e *schema.Element) error {
@@ -94,9 +118,7 @@ func (tx *Tx) coversPartitionKey(table *schema.Element, unique []schema.ID) erro
 func (o *AddKey) adopt(tx *Tx, e, index *schema.Element) error {
 	e.Name = o.Name
 	users := tx.Dependents(index.ID, schema.AnyKind)
-	tx.write(func(w *Script) {
-		w.step(e, w.F("%v ADD CONSTRAINT %v %v USING INDEX %v%v", w.Alter(o.In), e, ddl.KeyWords(e.Kind), index.Name, w.Deferral(e.Key().Deferral)))
-	})
+	tx.write(func(w *Script) { w.step(e, w.keyOnIndex(e, index.Name)) })
 	tx.inverse(&keyToIndex{e.ID, index})
 	tx.remove(index.ID)
 	if err := tx.create(e); err != nil {
@@ -151,17 +173,22 @@ func (tx *Tx) addToTable(e *schema.Element, name *string, only bool) error {
 	if err := tx.create(e); err != nil {
 		return err
 	}
-	if only || e.Kind == schema.KindForeignKey {
+	if only {
 		tx.announce(mark, e)
 		return nil
 	}
-	adopted, err := tx.handDown(e)
-	if err != nil {
-		return err
+	var adopted []*schema.Element
+	if e.Kind != schema.KindForeignKey {
+		var err error
+		if adopted, err = tx.handDown(e); err != nil {
+			return err
+		}
 	}
 	tx.write(func(w *Script) {
 		// PostgreSQL makes the copies itself, under the names that handDown gave them.
-		w.addition(e, w.step(e, w.Add(e, false)))
+		step := w.step(e, w.Add(e, false))
+		w.addition(e, step)
+		step.Online = w.online(func(w *Script) { w.addOnline(e, adopted, tx.Engine) })
 		if len(adopted) > 0 {
 			tx.inverse(&Restore{adopted})
 		}

@@ -41,7 +41,10 @@ func (o *AttachPartition) Run(tx *Tx) error {
 		}
 	}
 	tx.write(func(w *Script) {
-		w.step(e, w.AttachPartition(e)).imposing("every row of " + e.Name + " is within its bound")
+		step := w.step(e, w.AttachPartition(e)).imposing("every row of " + e.Name + " is within its bound")
+		if other := w.defaultPartition(o.To); other != nil && other.ID != o.On {
+			step.Other, step.OtherLock = other.ID, AccessExclusive
+		}
 		detach := &DetachPartition{On: o.On, keeps: func(fk *schema.Element) bool { return slices.Contains(absorbed, fk.Name) }}
 		back := []Op{detach}
 		for _, index := range tx.bornSince(mark) {

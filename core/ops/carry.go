@@ -131,7 +131,9 @@ func (p passage) guardedAs(c *schema.Catalog, policy *schema.Element) *schema.El
 		if expr.IsZero() {
 			continue
 		}
-		lacks := func(column *schema.Element) bool { return expr.Mentions(column.ID) && !slices.Contains(p.here, column.ID) }
+		lacks := func(column *schema.Element) bool {
+			return expr.Mentions(column.ID) && !slices.Contains(p.here, column.ID)
+		}
 		if !slices.ContainsFunc(c.Columns(p.from), lacks) && !expr.Mentions(p.from) {
 			*expr = zip(p.here, p.there).sql(*expr)
 			continue

@@ -2,8 +2,10 @@ package ops
 
 import (
 	"slices"
+	"strconv"
 
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -13,7 +15,10 @@ type CastColumn struct {
 	On        schema.ID
 	Type      schema.Type
 	Collation string
-	Using     schema.SQL
+	// Using gives the new value, and Down the old one from the new.
+	Using, Down schema.SQL
+	// guessed marks the reverse of a cast that has Using and no Down.
+	guessed bool
 }
 
 func (*CastColumn) About() About {
@@ -25,6 +30,7 @@ func (o *CastColumn) Slots(s *Slots) {
 	s.Type("type", &o.Type, "its new type")
 	s.Collation(&o.Collation)
 	s.SQL("using", &o.Using, pgsql.RowExpr, &o.On, "the new value, from the old row; left out, a cast that fails rather than cut text short")
+	s.SQL("down", &o.Down, pgsql.RowExpr, &o.On, "the old value, from the new row, for migrate --down")
 }
 
 func (o *CastColumn) Run(tx *Tx) error {
@@ -41,7 +47,9 @@ func (o *CastColumn) Run(tx *Tx) error {
 			obstacles = append(obstacles, member)
 		}
 	}
-	tx.inverse(&CastColumn{On: o.On, Type: e.Column().Type, Collation: e.Column().Collation})
+	tx.write(func(w *Script) {
+		tx.inverse(&CastColumn{o.On, e.Column().Type, e.Column().Collation, o.Down, o.Using, o.Down.IsZero() && o.computes(w, e)})
+	})
 	return tx.rebuilding(obstacles, func() error {
 		tx.write(func(w *Script) { o.writeStep(w, e) })
 		for _, member := range family {
@@ -69,8 +77,8 @@ func (o *CastColumn) check(tx *Tx, e *schema.Element) error {
 		return tx.invalid(e, "is an identity column, so its type must be smallint, integer or bigint")
 	case holder.Kind == schema.KindTable && holder.Table().PartitionBy.Mentions(e.ID):
 		return tx.invalid(e, "is part of the partition key")
-	case !o.Using.IsZero() && (holder.Kind == schema.KindComposite || !e.Column().Generated.IsZero()):
-		return tx.invalid(e, "stores no values of its own, so it takes no using=")
+	case !(o.Using.IsZero() && o.Down.IsZero()) && (holder.Kind == schema.KindComposite || !e.Column().Generated.IsZero()):
+		return tx.invalid(e, "stores no values of its own, so it takes no using= or down=")
 	}
 	return nil
 }
@@ -83,26 +91,83 @@ func (tx *Tx) retypeObstacles(column *schema.Element) []*schema.Element {
 	})
 }
 
-func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
-	from := e.Column().Type
-	var using ddl.Text
-	if !o.Using.IsZero() {
-		using = w.F(" USING %v", o.Using)
-	} else if w.Last(e.Parent).Kind == schema.KindTable && e.Column().Generated.IsZero() {
-		if cast := w.explicitCast(from, o.Type); cast != "" {
-			using = w.F(" USING %v%v", e, cast)
-		}
+// computes reports whether Using is more than the column, or its cast to a new type that holds every value.
+func (o *CastColumn) computes(w *Script, e *schema.Element) bool {
+	if o.Using.IsZero() {
+		return false
 	}
-	step := w.step(e, w.F("%v TYPE %v%v", w.AlterColumn(e, false), w.ColumnType(&schema.Column{Type: o.Type, Collation: o.Collation}), using))
-	conversion := Convert(w.Catalog, from, o.Type)
-	step.Rewrites = conversion != Relabels || !o.Using.IsZero()
+	ts := pgsql.Tokenize(string(w.F("%v", o.Using)))
+	if ts.Get(0).Name() != e.Name || ts.Len() > 1 && (!ts.Get(1).Is("::") || ts.TypeEnd(2) != ts.Len()) {
+		return true
+	}
+	if ts.Len() == 1 {
+		return o.cutsSpaces(w, e) != ""
+	}
+	written := schema.Type{Text: ts.Cut(2, ts.Len())}.Parts()
+	return written != (schema.Type{Text: pgsql.TypeName(w.Catalog, o.Type)}).Parts() ||
+		underlying(w.Catalog, o.Type).Parts().Modifiers != "" && Convert(w.Catalog, e.Column().Type, o.Type) > Widens
+}
+
+// cutsSpaces returns the condition under which PostgreSQL would drop a value's trailing spaces and report nothing.
+func (o *CastColumn) cutsSpaces(w *Script, e *schema.Element) ddl.Text {
+	from, to := underlying(w.Catalog, e.Column().Type).Parts(), underlying(w.Catalog, o.Type).Parts()
+	length, err := strconv.Atoi(to.Modifiers)
 	switch {
+	case err != nil || from.Array || to.Array || !isText(from) || Convert(w.Catalog, e.Column().Type, o.Type) != MayFail:
+	case to.Base == "character":
+		return w.F("%v LIKE '%% '", e)
+	case to.Base == "character varying":
+		return w.F("char_length(%v) > %v", e, length)
+	}
+	return ""
+}
+
+func (o *CastColumn) using(w *Script, e *schema.Element) ddl.Text {
+	switch cut := o.cutsSpaces(w, e); {
+	case !o.Using.IsZero():
+		return w.F(" USING %v", o.Using)
+	case w.Last(e.Parent).Kind != schema.KindTable || !e.Column().Generated.IsZero():
+		return ""
+	case cut != "":
+		// A value that is too long by more than spaces is refused.
+		return w.F(" USING CASE WHEN %[1]v THEN %[2]v || repeat('.', %[3]v) ELSE %[2]v END", cut, e, ddl.Text(underlying(w.Catalog, o.Type).Parts().Modifiers))
+	}
+	cast := w.explicitCast(e.Column().Type, o.Type)
+	return w.If(cast != "", " USING %v%v", e, cast)
+}
+
+func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
+	from, column, to := e.Column().Type, w.PathOf(e), pgsql.TypeName(w.Catalog, o.Type)
+	step := w.step(e, w.F("%v TYPE %v%v", w.AlterColumn(e, false), w.ColumnType(&schema.Column{Type: o.Type, Collation: o.Collation}), o.using(w, e)))
+	conversion, computes := Convert(w.Catalog, from, o.Type), o.computes(w, e)
+	step.Rewrites = conversion != Relabels || computes
+	// Checks on the column are proved again, and under another collation its indexes are built again.
+	step.Scans = len(w.Dependents(e.ID, schema.KindCheck)) > 0 || e.Column().Collation != o.Collation && len(w.Dependents(e.ID, schema.AnyIndexed)) > 0
+	switch {
+	case o.guessed:
+		step.Loses = "the old values of " + column + ": the cast had using= and no down=, so the new ones are only cast back"
+	case computes:
+		step.Loses = "whatever of " + column + " the expression does not keep"
 	case conversion == Rounds:
-		step.Loses = "whatever of " + w.PathOf(e) + " does not survive the conversion to " + pgsql.TypeName(w.Catalog, o.Type)
-	case conversion == MayFail:
-		step.imposing("every value of " + w.PathOf(e) + " fits " + pgsql.TypeName(w.Catalog, o.Type))
+		step.Loses = "whatever of " + column + " does not survive the conversion to " + to
+	case from.Parts().Base == timeLadder[1] && o.Type.Parts().Base == timeLadder[2]:
+		step.Loses = "the clock times in " + column + " that the session's TimeZone skips; the others are read as times in that zone"
+	}
+	if conversion >= MayFail {
+		step.imposing("every value of " + column + " fits " + to)
 	}
 	if !from.SameBase(o.Type) {
-		step.Breaks = "prepared statements that return " + w.PathOf(e)
+		step.Breaks = "prepared statements that return " + column
+	}
+	o.warnOfCounter(w, e)
+}
+
+// warnOfCounter says so where a serial column grows and its sequence, as in PostgreSQL, does not.
+func (o *CastColumn) warnOfCounter(w *Script, e *schema.Element) {
+	sequence := w.OwnedSequence(e.ID)
+	limit, _ := schema.IntegerLimit(o.Type.Parts().Base)
+	if sequence != nil && !sequence.Sequence().Identity && sequence.Sequence().Max < limit {
+		w.advisories = append(w.advisories, diag.Note(LeftBehind, "the cast of %s leaves its sequence %s ending at %d", w.PathOf(e), sequence.Name, sequence.Sequence().Max).
+			WithHint("unless a later op does it: retrofit op add AlterSequence on=%s type=%s", sequence.Name, o.Type.Parts().Base))
 	}
 }

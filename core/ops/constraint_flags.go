@@ -21,9 +21,7 @@ func (o *ValidateConstraint) Run(tx *Tx) error {
 	for _, member := range tx.WithCopies(e) {
 		tx.edit(member.ID, func(e *schema.Element) { e.Validity().NotValid = false })
 	}
-	tx.write(func(w *Script) {
-		w.step(e, w.F("%v VALIDATE CONSTRAINT %v", w.Alter(e.Parent), e)).imposing(w.Describe(e)).locking(ShareUpdateExclusive)
-	})
+	tx.write(func(w *Script) { w.validate(e) })
 	tx.inverse(&SetConstraintFlag{flag: validFlag, On: o.On})
 	return nil
 }

@@ -36,6 +36,9 @@ func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
 	}
 	a, b := underlying(c, from), underlying(c, to)
 	conversion := convertParts(a.Parts(), b.Parts())
+	if enum := c.Last(b.Element); enum != nil && enum.Kind == schema.KindEnum {
+		return MayFail // a value is found by its text, or it is not
+	}
 	if b.Element != 0 || b != to {
 		return max(conversion, MayFail)
 	}
@@ -45,34 +48,45 @@ func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
 	return conversion
 }
 
+func isText(p schema.TypeParts) bool { return p.Base == "text" || p.Base == "character varying" }
+
+// readsExactly are the types that take all of a text's meaning or refuse it. A date drops a time of day, a real digits, a name bytes.
+var readsExactly = slices.Concat(integerLadder, []string{"boolean", "uuid", "json", "xml", "citext", "inet", "bytea", "bit varying"})
+
 func convertParts(a, b schema.TypeParts) Conversion {
 	climbs := func(ladder []string) bool {
 		at := slices.Index(ladder, a.Base)
 		return at >= 0 && at < slices.Index(ladder, b.Base)
 	}
-	isText := func(p schema.TypeParts) bool { return p.Base == "text" || p.Base == "character varying" }
+	_, scale := size(b)
+	whole := slices.Contains(integerLadder[:3], a.Base) || a.Base == "numeric" && strings.HasSuffix(a.Modifiers, ",0")
 	switch {
-	case a.Array != b.Array:
+	case b.Array && b.Modifiers != "" && slices.Contains(stringTypes, b.Base) && (a.Base != b.Base || convertModifiers(a, b) > Widens):
+		return Rounds // an element's trailing spaces are cut
+	case a.Array != b.Array && (slices.Contains(stringTypes, b.Base) || b.Modifiers == "" && slices.Contains(readsExactly, b.Base)):
 		return MayFail
+	case a.Array != b.Array:
+		return Rounds
 	case a.Base == b.Base || isText(a) && isText(b):
 		return convertModifiers(a, b)
 	case b.Modifiers == "" && (isText(b) || climbs(integerLadder) || climbs(floatLadder) || climbs(timeLadder)),
 		a.Base == "integer" && b.Base == "double precision":
 		return Widens
-	case slices.Contains(integerLadder[:3], a.Base) && slices.Contains(integerLadder, b.Base), slices.Contains(stringTypes, b.Base),
-		slices.Contains(stringTypes, a.Base) && b.Modifiers == "", a.Base == "boolean":
+	case whole && slices.Contains(integerLadder, b.Base) && scale >= 0, slices.Contains(stringTypes, b.Base),
+		slices.Contains(stringTypes, a.Base) && b.Modifiers == "" && slices.Contains(readsExactly, b.Base), a.Base == "boolean":
 		return MayFail
 	}
 	return Rounds
 }
 
+func size(p schema.TypeParts) (length, scale int) {
+	first, second, _ := strings.Cut(p.Modifiers, ",")
+	length, _ = strconv.Atoi(first)
+	scale, _ = strconv.Atoi(second)
+	return length, scale
+}
+
 func convertModifiers(a, b schema.TypeParts) Conversion {
-	size := func(p schema.TypeParts) (length, scale int) {
-		first, second, _ := strings.Cut(p.Modifiers, ",")
-		length, _ = strconv.Atoi(first)
-		scale, _ = strconv.Atoi(second)
-		return length, scale
-	}
 	oldLength, oldScale := size(a)
 	newLength, newScale := size(b)
 	grows := a.Modifiers != "" && newLength-newScale >= oldLength-oldScale
@@ -81,9 +95,9 @@ func convertModifiers(a, b schema.TypeParts) Conversion {
 		return Relabels
 	case b.Base == "numeric" && (a.Modifiers == "" || newScale < oldScale), b.Base == "interval", strings.HasPrefix(b.Base, "time") && !grows:
 		return Rounds
-	case !grows:
+	case !grows, b.Base == "bit":
 		return MayFail
-	case b.Base == "character" || b.Base == "bit" || newScale != oldScale:
+	case b.Base == "character" || newScale != oldScale:
 		return Widens
 	}
 	return Relabels

@@ -38,7 +38,6 @@ func (o *CreatePartition) Run(tx *Tx) error {
 		return err
 	}
 	tx.announce(mark, e)
-	tx.write(func(w *Script) { w.steps[0].Table, w.steps[0].Lock = o.Of, AccessExclusive })
 	return nil
 }
 

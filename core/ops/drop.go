@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/schema"
 )
 
@@ -64,8 +65,14 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 	if e.Kind == schema.KindSchema && e.Name == "public" {
 		return // CreateSchema did not make it
 	}
-	step := w.step(e, w.Drop(e))
+	step := w.dropStep(e, w.Drop(e))
 	switch {
+	case e.Kind == schema.KindIndex && !w.Last(e.Parent).IsPartitioned():
+		step.Online = w.online(func(w *Script) {
+			w.step(e, w.F("DROP INDEX CONCURRENTLY %v", e)).locking(ShareUpdateExclusive).Alone = true
+		})
+	case e.Kind == schema.KindForeignKey && step.Other != 0:
+		step.Online = w.online(func(w *Script) { w.dropStep(e, w.politely(step)) })
 	case e.Kind == schema.KindTable:
 		step.Loses = "every row of " + e.Name
 	case e.Kind == schema.KindColumn && e.Column().Generated.IsZero():
@@ -76,6 +83,20 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 	if e.Kind.Is(schema.AnyRelation | schema.KindColumn | schema.KindSequence | schema.AnyRoutine | schema.AnyType) {
 		step.Breaks = "clients that use " + w.Describe(e)
 	}
+}
+
+// dropStep is step for statements that drop an element, which may lock a second table.
+func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
+	step := w.step(e, statements...)
+	for _, part := range doom(w.Catalog, e).list {
+		if fk := part.ForeignKey(); fk != nil && fk.Table != step.Table {
+			step.Other, step.OtherLock = fk.Table, AccessExclusive
+		}
+	}
+	if table := e.Table(); table != nil && table.PartitionOf != 0 {
+		step.Other, step.OtherLock = table.PartitionOf, AccessExclusive
+	}
+	return step
 }
 
 // removeAll takes doomed elements out of the catalog, children first.

@@ -182,4 +182,3 @@ func usesRowType(e *schema.Element, table schema.ID) (uses bool) {
 	e.Walk(&schema.Walker{Type: func(t *schema.Type) { uses = uses || t.Element == table }})
 	return uses
 }
-

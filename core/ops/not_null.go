@@ -34,11 +34,10 @@ func (o *AddNotNull) Run(tx *Tx) error {
 		tx.edit(o.On, func(e *schema.Element) { e.Column().NotNullName = o.Name })
 	}
 	tx.write(func(w *Script) {
-		sql := w.AlterColumn(e, false) + " SET NOT NULL"
-		if o.Name != "" && e.Kind == schema.KindColumn {
-			sql = w.F("%v ADD CONSTRAINT %v NOT NULL %v", w.Alter(e.Parent), o.Name, e)
+		e := tx.Get(o.On)
+		if step := w.setNotNull(e); w.provesNotNull(e) {
+			step.Online = w.online(func(w *Script) { w.notNullOnline(e) })
 		}
-		w.step(e, sql).imposing(w.PathOf(e) + " is NOT NULL")
 	})
 	return nil
 }

@@ -35,10 +35,10 @@ func (o *PartitionTable) Run(tx *Tx) error {
 	return tx.remake(o.On, func(r *reshaping) error {
 		source := r.Get(o.On)
 		table := r.edit(o.On, func(e *schema.Element) {
-			e.Table().PartitionBy, e.Table().ClusterIndex = o.By, 0
-			if !o.Empty {
-				// A partitioned table stores nothing, so its partitions take these.
-				e.Table().Unlogged, e.Table().Options, e.Table().Method = false, nil, ""
+			// A partitioned table stores nothing, so its partitions take how it was stored.
+			def := e.Table()
+			if def.PartitionBy, def.ClusterIndex, def.Options = o.By, 0, nil; !o.Empty {
+				def.Unlogged, def.Method = false, ""
 			}
 		})
 		if err := o.check(r, table); err != nil {

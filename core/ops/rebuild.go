@@ -25,7 +25,7 @@ func (tx *Tx) rebuilding(obstacles []*schema.Element, change func() error) error
 	}
 	tx.write(func(w *Script) {
 		for _, unit := range slices.Backward(w.Plan(set.request())) {
-			w.step(unit.Element, unit.Drop...)
+			w.dropStep(unit.Element, unit.Drop...)
 		}
 	})
 	if err := change(); err != nil {

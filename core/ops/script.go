@@ -81,7 +81,9 @@ func (w *Script) create(units []ddl.Unit) {
 	for _, unit := range units {
 		made[unit.Element.ID] = true
 		if relation := w.relationOf(unit.Element); relation == nil || made[relation.ID] {
-			w.locksOther(unit.Element, w.step(nil, unit.Create...))
+			step := w.step(nil, unit.Create...)
+			w.locksOther(unit.Element, step)
+			w.checksDefault(unit.Element, step)
 		} else if len(unit.Create) > 0 {
 			w.addition(unit.Element, w.step(unit.Element, unit.Create[0]))
 			w.step(nil, unit.Create[1:]...)
@@ -114,13 +116,26 @@ func (w *Script) addition(e *schema.Element, step *Step) {
 	w.locksOther(e, step)
 }
 
+// checksDefault notes that a new partition makes PostgreSQL read the default one, for rows that would belong in it.
+func (w *Script) checksDefault(e *schema.Element, step *Step) {
+	if table := e.Table(); table != nil && table.PartitionOf != 0 && !isDefaultBound(table.Bound) && w.defaultPartition(table.PartitionOf) != nil {
+		step.imposing("no row of the default partition is within the bound of " + e.Name)
+	}
+}
+
+func (w *Script) defaultPartition(parent schema.ID) *schema.Element {
+	return w.FindDependent(parent, func(e *schema.Element) bool {
+		return e.Kind == schema.KindTable && e.Table().PartitionOf == parent && isDefaultBound(e.Table().Bound)
+	})
+}
+
 // locksOther notes the lock that making an element takes on a table besides its own.
 func (w *Script) locksOther(e *schema.Element, step *Step) {
 	switch fk, table := e.ForeignKey(), e.Table(); {
 	case fk != nil && fk.Table != e.Parent:
 		step.Other, step.OtherLock = fk.Table, ShareRowExclusive
 	case table != nil && table.PartitionOf != 0:
-		step.Other, step.OtherLock = table.PartitionOf, AccessExclusive
+		step.Table, step.Lock = table.PartitionOf, AccessExclusive
 	}
 }
 

@@ -103,7 +103,7 @@ func (*SetStorage) move(tx *Tx, e *schema.Element, words ddl.Text, setting *stri
 		if e.Kind.Is(schema.AnyIndexed) {
 			alter = "ALTER INDEX " + w.Qualified(e)
 		}
-		w.step(e, w.F("%v SET %v %v", alter, words, to)).Rewrites = !e.Kind.Is(schema.AnyIndexed)
+		w.step(e, w.F("%v SET %v %v", alter, words, to)).Rewrites = !e.Kind.Is(schema.AnyIndexed) && to != cmp.Or(*setting, usual)
 	})
 	old := cmp.Or(*setting, usual)
 	if *setting = to; to == usual {

@@ -154,7 +154,7 @@ func (t *transit) clear(w *Script) {
 	first := len(w.steps)
 	for _, unit := range slices.Backward(w.Plan(t.obstacles.request())) {
 		if e := unit.Element; !t.gone.has[e.Parent] || !e.Kind.Is(schema.AnyIndexed|schema.KindCheck) || t.usesObstacle(e) {
-			w.step(e, unit.Drop...)
+			w.dropStep(e, unit.Drop...)
 		}
 	}
 	for _, column := range t.gone.of(schema.KindColumn) {

@@ -41,9 +41,11 @@ func (*extractedValue) form() string   { return "table=columns" }
 func (v *extractedValue) isZero() bool { return len(*v) == 0 }
 func (v *extractedValue) clear()       { *v = nil }
 
-func (v *extractedValue) encode() oplog.Value            { return encodeRecords(*v, extractedFields) }
-func (v *extractedValue) decode(stored oplog.Value) error { return decodeRecords(v, stored, extractedFields) }
-func (v *extractedValue) walk(w *schema.Walker)           { walkRecords(*v, w, extractedFields) }
+func (v *extractedValue) encode() oplog.Value { return encodeRecords(*v, extractedFields) }
+func (v *extractedValue) decode(stored oplog.Value) error {
+	return decodeRecords(v, stored, extractedFields)
+}
+func (v *extractedValue) walk(w *schema.Walker) { walkRecords(*v, w, extractedFields) }
 
 func (v *extractedValue) parse(text string, slot *Slot, scope Scope) error {
 	name, columns, err := cutName(text, slot, scope)
@@ -77,9 +79,11 @@ func (*portionsValue) form() string   { return "table=SQL" }
 func (v *portionsValue) isZero() bool { return len(*v.portions) == 0 }
 func (v *portionsValue) clear()       { *v.portions = nil }
 
-func (v *portionsValue) encode() oplog.Value            { return encodeRecords(*v.portions, portionFields) }
-func (v *portionsValue) decode(stored oplog.Value) error { return decodeRecords(v.portions, stored, portionFields) }
-func (v *portionsValue) walk(w *schema.Walker)           { walkRecords(*v.portions, w, portionFields) }
+func (v *portionsValue) encode() oplog.Value { return encodeRecords(*v.portions, portionFields) }
+func (v *portionsValue) decode(stored oplog.Value) error {
+	return decodeRecords(v.portions, stored, portionFields)
+}
+func (v *portionsValue) walk(w *schema.Walker) { walkRecords(*v.portions, w, portionFields) }
 
 func (v *portionsValue) parse(text string, slot *Slot, scope Scope) error {
 	name, sql, err := cutName(text, slot, scope)
@@ -112,9 +116,11 @@ func (*originsValue) form() string   { return "table=SQL" }
 func (v *originsValue) isZero() bool { return len(*v) == 0 }
 func (v *originsValue) clear()       { *v = nil }
 
-func (v *originsValue) encode() oplog.Value            { return encodeRecords(*v, originFields) }
-func (v *originsValue) decode(stored oplog.Value) error { return decodeRecords(v, stored, originFields) }
-func (v *originsValue) walk(w *schema.Walker)           { walkRecords(*v, w, originFields) }
+func (v *originsValue) encode() oplog.Value { return encodeRecords(*v, originFields) }
+func (v *originsValue) decode(stored oplog.Value) error {
+	return decodeRecords(v, stored, originFields)
+}
+func (v *originsValue) walk(w *schema.Walker) { walkRecords(*v, w, originFields) }
 
 func (v *originsValue) parse(text string, slot *Slot, scope Scope) error {
 	typed := splitOutside(text, '=')[0]

@@ -1,0 +1,202 @@
+package emit_test
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/jackc/pgx/v5"
+
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/scratch/pgtest"
+)
+
+// server is a database with one connection, which tests empty and use again.
+type server struct {
+	*pgtest.DB
+	t    testing.TB
+	conn *pgx.Conn
+}
+
+var roles sync.Once
+
+func newServer(t testing.TB) *server {
+	db := pgtest.New(t)
+	roles.Do(func() { db.Exec("CREATE ROLE reader; CREATE ROLE writer; CREATE ROLE keeper") })
+	return &server{db, t, db.Conn()}
+}
+
+// with returns the server as a subtest sees it.
+func (s *server) with(t testing.TB) *server { return &server{s.DB, t, s.conn} }
+
+func (s *server) engine() int { return pgtest.Cluster(s.t).Major }
+
+func (s *server) exec(sql string) {
+	s.t.Helper()
+	if _, err := s.conn.Exec(context.Background(), sql); err != nil {
+		s.conn.Exec(context.Background(), "ROLLBACK") //nolint:errcheck // the test has failed already
+		s.t.Fatalf("%v\nin:\n%s", err, sql)
+	}
+}
+
+// rows returns what a query selects, with | between columns.
+func (s *server) rows(sql string) []string {
+	s.t.Helper()
+	results, err := s.conn.PgConn().Exec(context.Background(), sql).ReadAll()
+	if err != nil {
+		s.t.Fatalf("%v\nin:\n%s", err, sql)
+	}
+	var lines []string
+	for _, result := range results {
+		for _, row := range result.Rows {
+			cells := make([]string, len(row))
+			for i, cell := range row {
+				cells[i] = string(cell)
+			}
+			lines = append(lines, strings.Join(cells, "|"))
+		}
+	}
+	return lines
+}
+
+// psql runs a script as a user would.
+func (s *server) psql(script *emit.Script) {
+	s.t.Helper()
+	if err := s.Try(script.Text()); err != nil {
+		s.t.Fatalf("%v\nin:\n%s", err, script.Text())
+	}
+}
+
+const ownSchemas = "nspname !~ '^pg_' AND nspname <> 'information_schema'"
+
+// build empties the database, and runs a history's snapshot in it.
+func (s *server) build(h *history.History) {
+	s.t.Helper()
+	drops := s.rows("SELECT format('DROP SCHEMA %I CASCADE;', nspname) FROM pg_namespace WHERE " + ownSchemas)
+	s.exec(strings.Join(drops, "") + "CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC")
+	snapshot, err := emit.Snapshot(h.Catalog, emit.SnapshotOptions{})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.exec(snapshot.Text())
+}
+
+// The kinds of relation, for contents.
+const (
+	tablesAndCounters = "'r', 'S'"
+	views             = "'v', 'm'"
+)
+
+// contents returns the rows of every relation of some kinds, whatever the order of rows and columns.
+func (s *server) contents(kinds string) string {
+	s.t.Helper()
+	queries := s.rows(`SELECT format(CASE relkind WHEN 'S' THEN 'SELECT %L, last_value, is_called FROM %1$s;'
+		ELSE 'SELECT %L, to_jsonb(whole)::text FROM ONLY %1$s whole;' END, c.oid::regclass)
+		FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relispopulated AND relkind IN (` + kinds + `) AND ` + ownSchemas)
+	lines := s.rows(strings.Join(queries, ""))
+	slices.Sort(lines)
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func (s *server) dump() string {
+	s.t.Helper()
+	dump, err := s.Database.Dump(context.Background(), "--schema-only")
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	// Grants are listed in the order that they were given.
+	return grants.ReplaceAllStringFunc(dump, func(lines string) string { return strings.Join(slices.Sorted(strings.Lines(lines)), "") })
+}
+
+var grants = regexp.MustCompile(`(?m)(^GRANT .*\n)+`)
+
+var tableBody = regexp.MustCompile(`(?ms)^(CREATE (?:UNLOGGED )?TABLE [^\n]*\(\n)(.*?)(\n\))`)
+
+// anyColumnOrder sorts each table's columns in a dump. A column that comes back is added last.
+func anyColumnOrder(dump string) string {
+	return tableBody.ReplaceAllStringFunc(dump, func(table string) string {
+		parts := tableBody.FindStringSubmatch(table)
+		return parts[1] + strings.Join(slices.Sorted(strings.SplitSeq(parts[2], ",\n")), ",\n") + parts[3]
+	})
+}
+
+func requireSame(t testing.TB, what, want, got string, script *emit.Script) {
+	t.Helper()
+	if want != got {
+		t.Fatalf("%s:\n%s\nafter:\n%s", what, udiff.Unified("want", "got", want, got), script.Text())
+	}
+}
+
+func imported(t testing.TB, engine int, ddl string) *history.History {
+	t.Helper()
+	author := history.NewAuthor()
+	author.Engine = engine
+	if _, err := ingest.Import(context.Background(), author, []ingest.Source{{Name: "schema.sql", Text: ddl}}, ingest.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	return author.Finish()
+}
+
+var shellWord = regexp.MustCompile(`(?:[^\s']|'(?:[^']|'')*')+`)
+var shellQuoted = regexp.MustCompile(`'((?:[^']|'')*)'`)
+
+// author appends an op that is written as for op add. Inside single quotes, two stand for one.
+func author(a *history.Author, line string) error {
+	words := shellWord.FindAllString(line, -1)
+	for i, word := range words {
+		words[i] = shellQuoted.ReplaceAllStringFunc(word, func(quoted string) string { return strings.ReplaceAll(quoted[1:len(quoted)-1], "''", "'") })
+	}
+	args, err := ops.ParseArgs(words[1:])
+	if err != nil {
+		return err
+	}
+	op, err := ops.Scope{Catalog: a.Catalog, Schema: a.Catalog.FindSchema("public").ID}.Author(words[0], args)
+	if err == nil {
+		_, err = a.Append(op)
+	}
+	return err
+}
+
+// extended returns a history with more ops, as it is read back from its lines, and the window of those ops.
+func extended(t testing.TB, base *history.History, lines ...string) (*history.History, emit.Window) {
+	t.Helper()
+	a := base.Author()
+	a.Engine = base.Logs[0].Engine
+	for _, line := range lines {
+		if err := author(a, line); err != nil {
+			t.Fatalf("%s: %v", line, err)
+		}
+	}
+	return reread(t, base, a)
+}
+
+func reread(t testing.TB, base *history.History, a *history.Author) (*history.History, emit.Window) {
+	t.Helper()
+	h := history.Replay(a.Finish().Logs)
+	for _, i := range h.Faults() {
+		t.Fatal(h.Refusal(i))
+	}
+	var spans []emit.Span
+	for i, log := range h.Logs {
+		if spans = append(spans, emit.Span{Log: i, To: len(log.Lines)}); i < len(base.Logs) {
+			spans[i].From = len(base.Logs[i].Lines)
+		}
+	}
+	return h, emit.WindowOf(h, spans...)
+}
+
+func migration(t testing.TB, h *history.History, window emit.Window, options emit.Options) *emit.Script {
+	t.Helper()
+	script, err := emit.Migrate(h, window, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return script
+}

@@ -1,0 +1,177 @@
+package emit_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+)
+
+// A file in testdata holds schema.sql, rows.sql, and then cases that each start from those. A case is ops,
+// written as for op add, among lines that start with one of these words:
+//
+//	first: SQL           run before the migration
+//	then: SQL => a|b, c  holds after it
+//	refused: TEXT        the last op is refused with this in its message
+//	aborts: TEXT         the script fails with this, and changes nothing
+//	loses: up, down      the directions that must declare a loss of the rows that were there
+//	views: same          every view gives the same rows afterwards
+//	also: online         the migration is also run with this option; or independent
+//	engine: 18           the least version of PostgreSQL
+type scenario struct {
+	name  string
+	ops   []string
+	lines map[string][]string
+}
+
+func (c scenario) says(word string) string { return strings.Join(c.lines[word], "\n") }
+
+type suite struct {
+	name, schema, rows string
+	cases              []scenario
+}
+
+func suites(t *testing.T) []suite {
+	paths, _ := filepath.Glob("testdata/*.txtar")
+	var all []suite
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := suite{name: strings.TrimSuffix(filepath.Base(path), ".txtar"), schema: string(archive.Files[0].Data), rows: string(archive.Files[1].Data)}
+		for _, file := range archive.Files[2:] {
+			c := scenario{name: file.Name, lines: map[string][]string{}}
+			for line := range strings.Lines(string(file.Data)) {
+				first, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+				if word, isDirective := strings.CutSuffix(first, ":"); isDirective {
+					c.lines[word] = append(c.lines[word], rest)
+				} else if first != "" {
+					c.ops = append(c.ops, strings.TrimSpace(line))
+				}
+			}
+			s.cases = append(s.cases, c)
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+func TestEveryOperatorHasACase(t *testing.T) {
+	// These write no SQL.
+	covered := map[string]bool{"MarkData": true, "MarkEquivalent": true, "Seal": true}
+	for _, s := range suites(t) {
+		for _, c := range s.cases {
+			for _, line := range c.ops {
+				kind := strings.Fields(line)[0]
+				covered[kind] = covered[kind] || c.says("refused")+c.says("aborts") == ""
+			}
+		}
+	}
+	for _, op := range ops.All() {
+		if !covered[op.About().Kind] {
+			t.Errorf("no case in core/emit/testdata applies %s", op.About().Kind)
+		}
+	}
+}
+
+func TestOperatorsUpAndDown(t *testing.T) {
+	for _, s := range suites(t) {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			db := newServer(t)
+			base := imported(t, db.engine(), s.schema)
+			db.build(base)
+			before := anyColumnOrder(db.dump())
+			for _, c := range s.cases {
+				t.Run(c.name, func(t *testing.T) {
+					if least, _ := strconv.Atoi(c.says("engine")); least > db.engine() {
+						t.Skipf("needs PostgreSQL %d", least)
+					}
+					if c.says("refused") != "" {
+						c.refuse(t, base)
+						return
+					}
+					db := db.with(t)
+					db.build(base)
+					db.exec(s.rows + c.says("first"))
+					c.run(t, db, base, before)
+				})
+			}
+		})
+	}
+}
+
+func (c scenario) refuse(t *testing.T, base *history.History) {
+	h, _ := extended(t, base, c.ops[:len(c.ops)-1]...)
+	err := author(h.Author(), c.ops[len(c.ops)-1])
+	if err == nil || !strings.Contains(err.Error(), c.says("refused")) || diag.From(err).Hint == "" {
+		t.Fatalf("got %v, want a refusal with a hint that says %q", err, c.says("refused"))
+	}
+}
+
+func (c scenario) run(t *testing.T, db *server, base *history.History, before string) {
+	h, window := extended(t, base, c.ops...)
+	rows, seen := db.contents(tablesAndCounters), db.contents(views)
+	if want := c.says("aborts"); want != "" {
+		// With no transaction around it, the script is at its weakest.
+		script := migration(t, h, window, emit.Options{Envelope: emit.Independent})
+		if err := db.Try(script.Text()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Fatalf("got %v, want an error that says %q from:\n%s", err, want, script.Text())
+		}
+		requireSame(t, "rows", rows, db.contents(tablesAndCounters), script)
+		return
+	}
+
+	var after string
+	roundTrip := func(options emit.Options) {
+		up := migration(t, h, window, options)
+		db.psql(up)
+		if dump := db.dump(); after == "" {
+			after = dump
+		} else {
+			requireSame(t, "the schema, compared with the plain migration's", anyColumnOrder(after), anyColumnOrder(dump), up)
+		}
+		c.checkResult(t, db, up, seen)
+		options.Down = true
+		down := migration(t, h, window, options)
+		db.psql(down)
+		requireSame(t, "the schema on the way back", before, anyColumnOrder(db.dump()), down)
+		for way, script := range map[string]*emit.Script{"up": up, "down": down} {
+			if must := strings.Contains(c.says("loses"), way); must && script.Count(emit.Loss) == 0 || !must && way == "up" && script.Count(emit.Loss) > 0 {
+				t.Fatalf("%s declares %d losses:\n%s", way, script.Count(emit.Loss), script.Text())
+			}
+		}
+		if c.says("loses") == "" {
+			requireSame(t, "the rows on the way back", rows, db.contents(tablesAndCounters), down)
+		}
+	}
+	roundTrip(emit.Options{})
+	if slices.Contains(c.lines["also"], "online") {
+		roundTrip(emit.Options{Online: true})
+	}
+	if slices.Contains(c.lines["also"], "independent") {
+		roundTrip(emit.Options{Envelope: emit.Independent})
+	}
+	checkHazards(t, db, h, window)
+	db.build(h)
+	requireSame(t, "the schema, compared with the snapshot's", db.dump(), after, migration(t, h, window, emit.Options{}))
+}
+
+func (c scenario) checkResult(t *testing.T, db *server, up *emit.Script, seen string) {
+	if c.says("views") == "same" {
+		requireSame(t, "the views' rows", seen, db.contents(views), up)
+	}
+	for _, line := range c.lines["then"] {
+		query, want, _ := strings.Cut(line, " => ")
+		requireSame(t, query, want+"\n", strings.TrimSpace(strings.Join(db.rows("BEGIN; "+query+"; ROLLBACK"), ", "))+"\n", up)
+	}
+}
