@@ -69,9 +69,7 @@ func (d *Draft) readFiles(ctx context.Context, name string) (*Source, error) {
 		return nil, err
 	}
 	source := &Source{Name: name}
-	source.options.Dumped = slices.ContainsFunc(files, func(file ingest.Source) bool {
-		return strings.Contains(file.Text[:min(len(file.Text), 200)], "-- PostgreSQL database dump")
-	})
+	source.options.Dumped = slices.ContainsFunc(files, ingest.Source.IsDump)
 	if source.options.LeavesOut, err = d.BelongsToModels(ctx, nil); err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ var stages = []schema.Kind{
 func (m *comparison) match(ask func(kinds schema.Kind)) {
 	if m.ByID {
 		for _, h := range m.log.all(schema.AnyKind) {
-			if s := m.source.Get(h.ID); s != nil {
+			if s := m.source.Get(h.ID); s != nil && s.Kind == h.Kind && (s.Parent == h.Parent || !h.Kind.Is(members|fittings|schema.KindTrigger|schema.KindPolicy)) {
 				m.pair(h, s)
 			}
 		}

@@ -27,7 +27,7 @@ func (im *importer) readAll(ctx context.Context, sources []Source) {
 		stmts, total = append(stmts, split...), total+len(source.Text)
 		ends[i] = len(stmts)
 	}
-	count, current, done := 0, -1, 0
+	count, current, done, taken := 0, -1, 0, 0
 	for stmt, err := range pgsql.ParseEach(stmts) {
 		for current < 0 || count == ends[current] {
 			if current++; current > 0 {
@@ -36,7 +36,12 @@ func (im *importer) readAll(ctx context.Context, sources []Source) {
 			im.startSession(sources[current])
 		}
 		im.checkIn(sources[current], err)
-		im.run(&statement{Stmt: &stmt, ts: pgsql.Tokenize(stmt.Text)})
+		if count >= taken {
+			taken = count + im.extract(stmts[count:ends[current]])
+		}
+		if count >= taken {
+			im.run(&statement{Stmt: &stmt, ts: pgsql.Tokenize(stmt.Text)})
+		}
 		if count++; count%progressEvery == 0 {
 			if im.check(ctx.Err()); im.Progress != nil {
 				im.Progress(im.file, done+stmt.At, total)

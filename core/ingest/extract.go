@@ -1,0 +1,219 @@
+package ingest
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// longestExtract is how many statements an extraction may span.
+const longestExtract = 40
+
+var errNotSolid = errors.New("not an extraction")
+
+// extraction is a run of statements that makes tables, fills each with plain columns of every row of one
+// other table, its primary key among them, and then drops those columns or that table.
+type extraction struct {
+	source   *schema.Element
+	key      []schema.ID
+	children []filling
+	// length is the number of statements, and after is the catalog that they end with.
+	length int
+	after  *schema.Catalog
+}
+
+// filling is one INSERT … SELECT: the source's columns, and the new table's that get their values.
+type filling struct {
+	table    schema.ID
+	from, to []schema.ID
+}
+
+// extract records the statements at the start of ahead as an ExtractTable, if they are one beyond doubt,
+// and returns how many they are. Otherwise they are DDL and a data record, as any others.
+func (im *importer) extract(ahead []pgsql.Stmt) int {
+	ahead = ahead[:min(len(ahead), longestExtract)]
+	if im.SetAside == nil || !mayExtract(ahead) {
+		return 0
+	}
+	im.flush(true)
+	x := &extraction{}
+	if im.try(func() { im.rehearse(x, ahead) }) != nil {
+		return 0
+	}
+	mark := len(im.author.Added())
+	if catch(func() { im.record(x, ahead[0].Text) }) != nil {
+		im.author.Rewind(mark)
+		return 0
+	}
+	if im.Observer != nil {
+		for _, stmt := range ahead[:x.length] {
+			im.statement, im.presumed = &statement{Stmt: &stmt, ts: pgsql.Tokenize(stmt.Text)}, Step{}
+			im.queueStep()
+		}
+	}
+	return x.length
+}
+
+// mayExtract rules most statements out by their first words.
+func mayExtract(ahead []pgsql.Stmt) bool {
+	starts := func(stmt *pgsql.Stmt, word string) bool {
+		return len(stmt.Text) > len(word) && strings.EqualFold(stmt.Text[:len(word)], word)
+	}
+	if !starts(&ahead[0], "create") || len(ahead) < 2 {
+		return false
+	}
+	fills := slices.ContainsFunc(ahead, func(stmt pgsql.Stmt) bool { return starts(&stmt, "insert") })
+	if !fills && !strings.Contains(ahead[0].Text, "SELECT") && !strings.Contains(ahead[0].Text, "select") {
+		return false
+	}
+	return pgsql.Tokenize(ahead[0].Text).Match(0, "create", "table")
+}
+
+// rehearse runs statements until they amount to an extraction, and fails once they cannot.
+func (im *importer) rehearse(x *extraction, ahead []pgsql.Stmt) {
+	mark, settings := len(im.author.Added()), im.settings
+	for i := range ahead {
+		stmt := ahead[i]
+		im.check(stmt.Parse())
+		im.statement, im.focus = &statement{Stmt: &stmt, ts: pgsql.Tokenize(stmt.Text)}, 0
+		if !im.ts.Get(0).IsAny("create", "alter", "drop", "insert", "comment", "grant", "revoke") {
+			break
+		}
+		divertible(im.dispatch)
+		added := im.author.Added()[mark:]
+		born := func(id schema.ID) bool {
+			for _, entry := range added {
+				if slices.Contains(ops.Mints(entry.Op), id) {
+					return true
+				}
+			}
+			return false
+		}
+		for _, data := range im.pending {
+			im.readFilling(x, data.Text, born)
+		}
+		im.pending = nil
+		if len(added) == 0 || im.role != settings.role || len(im.remarks) > 0 {
+			break
+		}
+		if x.complete(im.Catalog) {
+			for _, entry := range added {
+				switch entry.Op.(type) {
+				case *ops.CastColumn, *ops.RunRawScript, *ops.CreateSchema: // what these mean shows in no catalog
+					im.fail(errNotSolid)
+				}
+			}
+			if !slices.Contains(ops.Mints(added[0].Op), x.children[0].table) {
+				break
+			}
+			x.length, x.after = i+1, im.Clone()
+			return
+		}
+	}
+	im.fail(errNotSolid)
+}
+
+func (im *importer) readFilling(x *extraction, text string, born func(schema.ID) bool) {
+	stmt := pgsql.Stmt{Text: strings.TrimSuffix(text, ";")}
+	im.check(stmt.Parse())
+	insert := stmt.Tree.GetInsertStmt()
+	query := insert.GetSelectStmt().GetSelectStmt()
+	if query == nil || insert.OnConflictClause != nil || insert.WithClause != nil || insert.Override == pgsql.OVERRIDING_USER_VALUE ||
+		len(query.FromClause) != 1 || query.FromClause[0].GetRangeVar() == nil || query.FromClause[0].GetRangeVar().Alias.GetColnames() != nil ||
+		query.WhereClause != nil || query.DistinctClause != nil || query.GroupClause != nil || query.HavingClause != nil ||
+		query.LimitCount != nil || query.LimitOffset != nil || query.WithClause != nil {
+		im.fail(errNotSolid)
+	}
+	source, child := im.find(namesOf(query.FromClause[0].GetRangeVar()), schema.KindTable), im.find(namesOf(insert.Relation), schema.KindTable)
+	if source == nil || child == nil || born(source.ID) || !born(child.ID) || im.PrimaryKey(source.ID) == nil || x.source != nil && x.source.ID != source.ID ||
+		len(im.Children(child.ID, schema.KindTrigger)) > 0 || slices.ContainsFunc(x.children, func(f filling) bool { return f.table == child.ID }) {
+		im.fail(errNotSolid)
+	}
+	x.source, x.key = source, im.PrimaryKey(source.ID).Key().Columns
+	f, targets := filling{table: child.ID}, im.Columns(child.ID)
+	for i, item := range query.TargetList {
+		names := pgsql.Strings(item.GetResTarget().GetVal().GetColumnRef().GetFields())
+		if len(names) == 0 || i >= len(targets) {
+			im.fail(errNotSolid)
+		}
+		from, to := im.column(source.ID, last(names)), targets[i]
+		if i < len(insert.Cols) {
+			to = im.column(child.ID, insert.Cols[i].GetResTarget().Name)
+		}
+		if born(from.ID) || slices.Contains(f.from, from.ID) || !from.Column().Type.Same(to.Column().Type) || !from.Column().Generated.IsZero() {
+			im.fail(errNotSolid)
+		}
+		f.from, f.to = append(f.from, from.ID), append(f.to, to.ID)
+	}
+	if slices.ContainsFunc(x.key, func(id schema.ID) bool { return !slices.Contains(f.from, id) }) {
+		im.fail(errNotSolid)
+	}
+	x.children = append(x.children, f)
+}
+
+// moved returns the columns of a filling that are not the key's.
+func (x *extraction) moved(f filling) []schema.ID {
+	return slices.DeleteFunc(slices.Clone(f.from), func(id schema.ID) bool { return slices.Contains(x.key, id) })
+}
+
+// complete reports whether all that was copied has left the source.
+func (x *extraction) complete(c *schema.Catalog) bool {
+	return len(x.children) > 0 && !slices.ContainsFunc(x.children, func(f filling) bool {
+		return c.Get(f.table) == nil || slices.ContainsFunc(x.moved(f), func(id schema.ID) bool { return c.Get(id) != nil })
+	})
+}
+
+// record appends the ExtractTable, and whatever else gives the catalog that the statements did.
+func (im *importer) record(x *extraction, ddl string) {
+	// The id follows from the text, so that another import of it gives the same.
+	op := &ops.ExtractTable{On: x.source.ID, ID: schema.ID(0).Derive(strings.Join(strings.Fields(ddl), " "))}
+	for im.Last(op.ID) != nil {
+		op.ID = op.ID.Derive("")
+	}
+	if rest := x.after.Get(x.source.ID); rest != nil && rest.Name != x.source.Name {
+		op.Rest = rest.Name
+	}
+	for _, f := range x.children {
+		op.Into = append(op.Into, ops.Extracted{Name: x.after.Get(f.table).Name, Columns: x.moved(f)})
+	}
+	im.do(op)
+	if (im.Get(x.source.ID) == nil) != (x.after.Get(x.source.ID) == nil) {
+		im.fail(errNotSolid)
+	}
+	for _, f := range x.children {
+		im.nameAsFilled(x, f)
+	}
+	_, err := drift.Converge(im.author, x.after, drift.Options{ByID: true}, drift.Answers{})
+	im.check(err)
+	for _, f := range x.children {
+		wanted := x.after.Get(f.table)
+		made := im.Find(wanted.Parent, schema.KindTable, wanted.Name)
+		if !slices.Equal(im.Names(schema.IDs(im.Columns(made.ID))), x.after.Names(schema.IDs(x.after.Columns(f.table)))) {
+			im.fail(errNotSolid)
+		}
+	}
+}
+
+// nameAsFilled gives an extracted table's columns the names that the statements gave them.
+func (im *importer) nameAsFilled(x *extraction, f filling) {
+	wanted := x.after.Get(f.table)
+	child := im.Find(wanted.Parent, schema.KindTable, wanted.Name)
+	if child == nil {
+		im.fail(errNotSolid)
+	}
+	for i, id := range f.from {
+		if at := slices.Index(x.key, id); at >= 0 {
+			id = im.PrimaryKey(child.ID).Key().Columns[at]
+		}
+		if column, target := im.Get(id), x.after.Get(f.to[i]); target == nil {
+			im.fail(errNotSolid)
+		} else if column.Name != target.Name {
+			im.do(ops.Renaming(column, target.Name))
+		}
+	}
+}
