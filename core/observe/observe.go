@@ -4,6 +4,7 @@ package observe
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -156,12 +157,21 @@ func definitions(c *schema.Catalog) map[object]string {
 			spelled[object{c.SchemaOf(e.ID).Name, e.Name}] += text
 		}
 	}
-	// A serial's sequence and a partition's index are made by another object's statement.
+	// A comparison passes over a partition or a serial's sequence with its table, and another's statement makes some indexes.
+	own := maps.Clone(spelled)
 	for e := range c.Tree(0) {
-		if home := c.SchemaOf(e.ID).Name; e.Kind.Is(schema.AnyIndexed) {
-			spelled[object{home, e.Name}] += c.Get(e.Parent).Name
-		} else if sequence := e.Sequence(); sequence != nil && sequence.OwnedBy != 0 {
-			spelled[object{home, e.Name}] += spelled[object{home, c.Get(c.Get(sequence.OwnedBy).Parent).Name}]
+		key := object{c.SchemaOf(e.ID).Name, e.Name}
+		switch sequence := e.Sequence(); {
+		case e.Kind.Is(schema.AnyIndexed):
+			spelled[key] += c.Get(e.Parent).Name
+		case sequence != nil && sequence.OwnedBy != 0:
+			table := object{key.home, c.Get(c.Get(sequence.OwnedBy).Parent).Name}
+			spelled[key], spelled[table] = spelled[key]+own[table], spelled[table]+own[key]
+		case e.Kind == schema.KindTable:
+			for parent := c.Get(e.Table().PartitionOf); parent != nil; parent = c.Get(parent.Table().PartitionOf) {
+				above := object{c.SchemaOf(parent.ID).Name, parent.Name}
+				spelled[key], spelled[above] = spelled[key]+own[above], spelled[above]+own[key]
+			}
 		}
 	}
 	return spelled

@@ -1,0 +1,54 @@
+-- Partitions and inheritance.
+CREATE TABLE regions (id int PRIMARY KEY);
+CREATE TABLE events (
+    id bigint GENERATED ALWAYS AS IDENTITY, at date NOT NULL, region int REFERENCES regions, note text DEFAULT 'n' CHECK (note <> ''),
+    doubled int GENERATED ALWAYS AS (region * 2) STORED, PRIMARY KEY (id, at, region)
+) PARTITION BY RANGE (at);
+CREATE INDEX ON events (lower(note));
+ALTER TABLE events ALTER note SET STORAGE MAIN;
+CREATE TABLE events_2020 PARTITION OF events (note DEFAULT 'old' NOT NULL, CONSTRAINT small CHECK (region < 9), UNIQUE (note))
+    FOR VALUES FROM (MINVALUE) TO ('2021-01-01') WITH (fillfactor = 80);
+CREATE TABLE events_2021 PARTITION OF events FOR VALUES FROM ('2021-01-01') TO ('2022-01-01') PARTITION BY LIST (region);
+CREATE TABLE events_2021_1 PARTITION OF events_2021 FOR VALUES IN (1, 2);
+CREATE TABLE events_2021_rest PARTITION OF events_2021 DEFAULT;
+CREATE TABLE events_2022 (note text, region int NOT NULL, at date NOT NULL, id bigint NOT NULL,
+    doubled int GENERATED ALWAYS AS (region * 2) STORED, CONSTRAINT events_note_check CHECK (note <> ''));
+CREATE INDEX own_name ON events_2022 (lower(note));
+ALTER TABLE events ATTACH PARTITION events_2022 FOR VALUES FROM ('2022-01-01') TO ('2023-01-01');
+CREATE TABLE events_2023 PARTITION OF events FOR VALUES FROM ('2023-01-01') TO ('2024-01-01');
+ALTER TABLE events DETACH PARTITION events_2023;
+ALTER TABLE events ADD extra int DEFAULT 3, ADD CHECK (extra > 0);
+ALTER TABLE events RENAME extra TO more;
+CREATE INDEX by_more ON ONLY events (more);
+CREATE INDEX by_more_2020 ON events_2020 (more);
+ALTER INDEX by_more ATTACH PARTITION by_more_2020;
+CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER passing AFTER INSERT ON events FOR EACH ROW EXECUTE FUNCTION pass();
+ALTER TABLE events_2020 DISABLE TRIGGER passing;
+CREATE TABLE events_2024 PARTITION OF events FOR VALUES FROM ('2024-01-01') TO ('2025-01-01');
+ALTER TABLE events DETACH PARTITION events_2024;
+
+CREATE TABLE hashed (id int PRIMARY KEY, name text) PARTITION BY HASH (id);
+CREATE TABLE hashed_0 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE hashed_1 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+CREATE TABLE pointing (id int REFERENCES hashed);
+ALTER TABLE hashed_0 RENAME TO hashed_even;
+CREATE TABLE lettered (name text) PARTITION BY LIST (left(name, 1) COLLATE "C");
+
+CREATE TABLE things (id serial, name text NOT NULL DEFAULT 'thing', CHECK (id > 0), CONSTRAINT alone CHECK (id < 9) NO INHERIT);
+CREATE TABLE priced (price numeric, name text);
+CREATE TABLE tools (weight int, name text DEFAULT 'tool', CONSTRAINT things_id_check CHECK (id > 0)) INHERITS (things, priced);
+CREATE TABLE toys () INHERITS (things);
+ALTER TABLE things ADD colour text;
+ALTER TABLE ONLY toys ALTER name SET DEFAULT 'toy';
+ALTER TABLE toys ALTER colour SET NOT NULL;
+CREATE TABLE adopted (price numeric, name text, age int);
+ALTER TABLE adopted INHERIT priced;
+CREATE TABLE freed () INHERITS (priced);
+ALTER TABLE freed NO INHERIT priced;
+ALTER TABLE priced ADD gone int;
+ALTER TABLE priced DROP gone;
+CREATE TABLE merged (a int);
+CREATE TABLE merging (b int) INHERITS (merged);
+ALTER TABLE merged ADD b int;
+ALTER TABLE ONLY merged DROP a;
