@@ -190,3 +190,35 @@ func TestTraitsAndParamsHaveOneSpelling(t *testing.T) {
 		t.Errorf("got %q", spelled)
 	}
 }
+
+func TestVerbatimStatementsAreAlikeToTheirDumps(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	site := pgsql.Site{Clause: pgsql.Statement}
+	var earlier []schema.SQL
+	for word, text := range map[string]string{
+		"AGGREGATE":   "create aggregate glue(int4) (stype = int, sfunc = int4pl, finalfunc = twice, initcond = 0)",
+		"OPERATOR":    "create operator !! (rightarg = int, procedure = twice)",
+		"COLLATION":   "create collation plain (locale = 'C')",
+		"STATISTICS":  "create statistics st on (lower(name)), k, id from a",
+		"RULE":        "create or replace rule r as on insert to c where k > 0 do instead update a set m = 'ok' where id = new.weight",
+		"PUBLICATION": "create publication p for table b, a with (publish = 'update,insert')",
+	} {
+		f.Exec(text)
+		stmts, _ := pgsql.Split(f.Dump())
+		var dumped []string
+		for _, s := range stmts {
+			if ts := pgsql.Tokenize(s.Text); ts.Get(1).Is(word) && ts.Find(0, "owner", "to") < 0 {
+				dumped = append(dumped, s.Text)
+			}
+		}
+		sql := f.bind(site, text)
+		if !sql.Same(f.bind(site, strings.Join(dumped, ";\n"))) || slices.ContainsFunc(earlier, sql.Same) {
+			t.Errorf("%s\nwas dumped as %s", text, dumped)
+		}
+		earlier = append(earlier, sql)
+	}
+	if got := f.bind(site, "CREATE PUBLICATION p FOR TABLE a").Compare(f.bind(site, "CREATE PUBLICATION p FOR TABLE a, b")); got != schema.Different {
+		t.Errorf("one more table: got %d", got)
+	}
+}

@@ -154,7 +154,7 @@ const atLocalType = `"@"`
 
 func isSQLJSON(name string) bool {
 	return strings.HasPrefix(name, "json") &&
-		slices.Contains([]string{"json", "json_table", "json_value", "json_query", "json_exists", "json_serialize"}, name)
+		slices.Contains([]string{"json", "json_scalar", "json_table", "json_value", "json_query", "json_exists", "json_serialize"}, name)
 }
 
 // jsonOptions returns the runs of tokens in an SQL/JSON call that are not its expressions.

@@ -2,8 +2,6 @@ package pgsql
 
 import (
 	"fmt"
-	"reflect"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -175,58 +173,4 @@ func (b *binding) valueFunction(n *pg.SQLValueFunction) (*term, label) {
 		t.detail, t.typ.Modifiers = b.Get(i+2).Text, b.Get(i+2).Text
 	}
 	return t, label{name: name}
-}
-
-// otherSyntax binds the expressions inside XML and JSON syntax, and takes its options as they are.
-func (b *binding) otherSyntax(n *pg.Node) (*term, label) {
-	var options strings.Builder
-	var args []*term
-	var name string
-	var typ typing.Type
-	var visit func(Tree) bool
-	visit = func(t Tree) bool {
-		if typeName, ok := t.(*pg.TypeName); ok {
-			typ, _ = b.typeName(typeName)
-			args = append(args, newTerm(nullOp).as(typ))
-			return false
-		}
-		for field, value := range reflect.ValueOf(t).Elem().Fields() {
-			if !field.IsExported() {
-				continue
-			}
-			switch v := value.Interface().(type) {
-			case *pg.Node:
-				args = append(args, b.operand(v, visit))
-			case []*pg.Node:
-				for _, item := range v {
-					args = append(args, b.operand(item, visit))
-				}
-			case Tree:
-				Walk(v, visit)
-			default:
-				if field.Name != "Location" {
-					fmt.Fprint(&options, v, " ")
-				} else if i := b.token(v.(int32)); name == "" && b.Get(i+1).Is("(") {
-					name = b.Get(i).Name()
-				}
-			}
-		}
-		return false
-	}
-	Walk(n, visit)
-	return b.loose(options.String(), args...).as(typ), label{name: name}
-}
-
-// operand binds a node inside otherSyntax, which is an expression unless it is a part of that syntax.
-func (b *binding) operand(n *pg.Node, visit func(Tree) bool) *term {
-	switch v := n.GetNode().(type) {
-	case *pg.Node_SelectStmt:
-		return b.query(v.SelectStmt).term
-	case *pg.Node_ResTarget:
-		return newTerm("named", b.expr(v.ResTarget.Val)).with(v.ResTarget.Name)
-	case *pg.Node_String_, *pg.Node_JsonKeyValue, *pg.Node_JsonValueExpr, *pg.Node_SortBy:
-		Walk(n, visit)
-		return nil
-	}
-	return b.expr(n)
 }

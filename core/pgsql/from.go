@@ -179,21 +179,3 @@ func (b *binding) subquery(n *pg.RangeSubselect) (*term, *source) {
 	b.alias(s, n.Alias)
 	return inner.term, s
 }
-
-func (b *binding) xmlTable(n *pg.RangeTableFunc) (*term, *source) {
-	s := b.newSource("xmltable")
-	t := b.loose("", b.expr(n.Rowexpr), b.expr(n.Docexpr))
-	for _, namespace := range n.Namespaces {
-		t.args = append(t.args, b.expr(namespace.GetResTarget().Val))
-	}
-	for _, node := range n.Columns {
-		c, typ := node.GetRangeTableFuncCol(), typing.Integer
-		if !c.ForOrdinality {
-			typ, _ = b.typeName(c.TypeName)
-		}
-		s.addColumn(c.Colname, typ)
-		t.args = append(t.args, newTerm(castOp, b.expr(c.Colexpr), b.expr(c.Coldefexpr)).with(c.Colname+strconv.FormatBool(c.IsNotNull)).as(typ))
-	}
-	b.alias(s, n.Alias)
-	return t, s
-}

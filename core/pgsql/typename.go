@@ -47,7 +47,7 @@ func (b Binder) typeNamed(names []string, base string) (schema.ID, error) {
 	if found := append(b.findVerbatim(names, "TYPE"), b.findVerbatim(names, foreignTable)...); len(found) > 0 {
 		return found[0].ID, nil
 	}
-	if builtin || slices.Contains(popularTypes, base) || b.mayBeMultirange(base) || b.mayExist(names) {
+	if builtin || slices.Contains(popularTypes, base) || b.mayExist(names) || b.mayBeMultirange(base) {
 		return 0, nil
 	}
 	return 0, b.missing("type", names)

@@ -3,6 +3,7 @@ package pgsql
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ func (b *binding) statements(f frame) *term {
 		return b.fail(err)
 	}
 	b.Trusting = true
+	if t := b.publication(p.trees); t != nil {
+		return t
+	}
 	t := newTerm(looseOp)
 	for _, raw := range p.trees {
 		from, to := b.Index(raw.StmtLocation), b.Len()
@@ -141,38 +145,38 @@ func (b *binding) statistics(n *pg.CreateStatsStmt, from int) *term {
 		kinds = nil
 	}
 	var keys []*term
+	b.formless = b.formless || !known
 	for at, i := b.Until(from, "on")+1, 0; known && i < len(n.Exprs); at, i = b.Until(at, ",")+1, i+1 {
 		key := n.Exprs[i].GetStatsElem()
 		t, _ := b.key(&pg.IndexElem{Name: key.Name, Expr: key.Expr}, at)
 		keys = append(keys, t.args[0])
 	}
 	// PostgreSQL keeps the columns in the table's order, and then the expressions.
-	slices.SortStableFunc(keys, func(x, y *term) int { return b.rank(x) - b.rank(y) })
+	slices.SortStableFunc(keys, b.byRank)
 	return newTerm("statistics", append(keys, on)...).with(strings.Join(kinds, " "))
 }
 
-func (b *binding) rank(t *term) int {
-	if t.op == columnOp && t.id != 0 {
+// byRank orders terms that stand for elements as those were made, and puts the others last.
+func (b *binding) byRank(x, y *term) int {
+	rank := func(t *term) int {
+		if t.id == 0 || t.op == "call" {
+			return math.MaxInt
+		}
 		return b.Catalog.Last(t.id).Rank
 	}
-	return 1 << 40
+	return cmp.Compare(rank(x), rank(y))
 }
 
 func (b *binding) verbatimNode(t Tree) bool {
 	switch n := t.(type) {
-	case *pg.PublicationTable:
-		b.columnList(n.Relation, n.Columns, n.WhereClause)
-		return false
 	case *pg.CopyStmt:
 		if n.Relation != nil {
 			b.columnList(n.Relation, n.Attlist, n.WhereClause)
 		}
 		return false
 	case *pg.PublicationObjSpec:
-		if home := b.Catalog.FindSchema(n.Name); home != nil {
-			at := b.claim(func(i int) bool { return i >= b.Index(n.Location) && b.Get(i).Name() == n.Name })
-			b.refer(nameRef, at, at+1, home.ID)
-		}
+		b.published(n)
+		return false
 	case *pg.RangeVar:
 		b.onRelation(n)
 	case *pg.Constraint:
@@ -182,12 +186,18 @@ func (b *binding) verbatimNode(t Tree) bool {
 }
 
 // columnList binds `table (a, b) WHERE …`.
-func (b *binding) columnList(table *pg.RangeVar, columns []*pg.Node, where *pg.Node) {
+func (b *binding) columnList(table *pg.RangeVar, columns []*pg.Node, where *pg.Node) *term {
 	open := b.Until(b.token(table.Location), "(")
-	if _, known := b.within(table); known {
-		for i, name := range Strings(columns) {
-			b.bareName(name, open+1+2*i, false)
-		}
-		b.expr(where)
+	t, known := b.within(table)
+	if !known {
+		b.formless = b.formless || where != nil
+		return t.with(t.detail + fmt.Sprint(Strings(columns)))
 	}
+	for i, name := range Strings(columns) {
+		column, _ := b.bareName(name, open+1+2*i, false)
+		t.args = append(t.args, column)
+	}
+	slices.SortFunc(t.args, b.byRank)
+	t.args = append(t.args, b.exprAs(where, typing.Boolean))
+	return t
 }

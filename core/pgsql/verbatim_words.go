@@ -76,10 +76,14 @@ func (b *binding) wordsOf(from, to int, definition bool) *term {
 	}
 	if definition && b.Get(open).Is("(") {
 		t, items := b.wordsOf(from, open, false), b.Items(open+1, to-1)
-		slices.SortStableFunc(items, func(x, y [2]int) int { return strings.Compare(b.Get(x[0]).Name(), b.Get(y[0]).Name()) })
+		var options []*term
 		for _, item := range items {
-			t.args = append(t.args, b.wordsOf(item[0], item[1], false))
+			if option := b.wordsOf(item[0], item[1], false); len(option.args) > 0 && !b.Match(item[0], "provider", "=", "libc") {
+				options = append(options, option)
+			}
 		}
+		slices.SortStableFunc(options, func(x, y *term) int { return strings.Compare(x.args[0].detail, y.args[0].detail) })
+		t.args = append(t.args, options...)
 		return t
 	}
 	t := newTerm("words")
@@ -100,6 +104,8 @@ func (b *binding) wordAt(i int) (*term, int) {
 		return nil, i + 2
 	case b.Match(i, "if", "not", "exists"):
 		return nil, i + 3
+	case b.Match(i-1, "=", "operator", "("):
+		return word.with(b.Get(b.Next(i+1) - 2).Text), b.Next(i + 1)
 	case token.IsName() && b.Get(i+1).Is(".") && !b.Get(i+2).IsName():
 		return nil, i + 2 // an operator's schema
 	case token.IsName():
