@@ -83,7 +83,11 @@ func (b *binding) key(n *pg.IndexElem, at int) (*term, schema.Output) {
 	} else {
 		o.Type = b.declared(value.typ)
 	}
-	if collation.id == 0 && (collation.detail == "" || collation.detail == b.collationOf(value)) {
+	named := collation.detail
+	if collation.id != 0 {
+		named = b.Catalog.Last(collation.id).Name
+	}
+	if named == "" || named == b.collationOf(value) {
 		collation = nil
 	}
 	order := ordering(n.Ordering == pg.SortByDir_SORTBY_DESC, n.NullsOrdering)
@@ -92,7 +96,10 @@ func (b *binding) key(n *pg.IndexElem, at int) (*term, schema.Output) {
 
 // collationOf returns the collation that a key has without naming one, as far as it can be told.
 func (b *binding) collationOf(t *term) string {
-	if t == nil || t.op == collateOp {
+	if t == nil {
+		return "default"
+	}
+	if t.op == collateOp {
 		return "?"
 	}
 	if t.op == columnOp && t.id != 0 {
@@ -103,7 +110,7 @@ func (b *binding) collationOf(t *term) string {
 		return b.foreignName(names)
 	}
 	for _, arg := range t.args {
-		if collation := b.collationOf(arg); arg != nil && collation != "default" {
+		if collation := b.collationOf(arg); collation != "default" {
 			return collation
 		}
 	}

@@ -84,6 +84,10 @@ func (b *binding) selection(n *pg.SelectStmt, recursive *cte) result {
 		b.dependOnKeys(r.term, order)
 	}
 	limit := newTerm("limit", b.limit(n.LimitCount), b.limit(n.LimitOffset)).with(strconv.FormatBool(n.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES))
+	if values := b.onlyValues(n, r); values != nil {
+		r.term = values
+		return r
+	}
 	r.term = newTerm(queryOp, with, r.term, newTerm("order", order...), limit, b.locking(n.LockingClause))
 	return r
 }
@@ -100,6 +104,7 @@ const (
 	selectTargets = iota
 	selectGroups
 	selectHaving
+	selectSources
 )
 
 func (b *binding) selectFrom(n *pg.SelectStmt) result {
@@ -139,26 +144,6 @@ func (b *binding) setOperation(n *pg.SelectStmt, recursive *cte) result {
 		}
 		r.outputs = append(r.outputs, output{name: o.name, rest: o.rest, term: newTerm("output").with(strconv.Itoa(i)).as(common)})
 	}
-	return r
-}
-
-func (b *binding) values(lists []*pg.Node) result {
-	var columns [][]*term
-	for _, list := range lists {
-		for i, item := range b.spread(list.GetList().Items) {
-			if i == len(columns) {
-				columns = append(columns, nil)
-			}
-			columns[i] = append(columns[i], item)
-		}
-	}
-	r, s := result{term: newTerm("values")}, b.newSource("*VALUES*")
-	for i, items := range columns {
-		items, common := b.unify(items)
-		c := s.addColumn("column"+strconv.Itoa(i+1), common)
-		r.term.args, r.outputs = append(r.term.args, newTerm("items", items...)), append(r.outputs, output{name: c.name, term: c.term})
-	}
-	b.scope.namespace = s.namespace()
 	return r
 }
 

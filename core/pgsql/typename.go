@@ -129,6 +129,16 @@ func CollationOf(names []string) string {
 	return dotted(names)
 }
 
+// QualifyCollation adds the schema to what Collation returned, if the catalog holds that collation.
+func (b Binder) QualifyCollation(collation string) string {
+	if names, err := SplitName(collation); err == nil {
+		if found := b.findVerbatim(names, "COLLATION"); len(found) > 0 {
+			return Name(b.Catalog, found[0].ID)
+		}
+	}
+	return collation
+}
+
 func withoutCatalog(names []string) []string {
 	if len(names) > 1 && names[0] == "pg_catalog" {
 		return names[1:]

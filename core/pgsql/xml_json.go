@@ -88,7 +88,8 @@ func (c *construct) operand(n *pg.Node) {
 	var t *term
 	switch v := n.GetNode().(type) {
 	case *pg.Node_SelectStmt:
-		t = c.query(v.SelectStmt).term
+		// PostgreSQL prints JSON_ARRAY(SELECT …) as another query.
+		t, c.formless = c.query(v.SelectStmt).term, true
 	case *pg.Node_ResTarget:
 		// XMLFOREST(a) takes a tag's name from a column, and keeps it.
 		o := c.target(v.ResTarget)

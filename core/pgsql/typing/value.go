@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"math/big"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Value returns one spelling for all the ways to write a constant of a built-in type.
@@ -53,6 +55,10 @@ func Value(text string, t Type) (spelling string, exact bool) {
 		}
 		prefix, err := netip.ParsePrefix(clean)
 		return unlessFailed(prefix.String(), text, err)
+	case "point", "box", "line", "lseg", "path", "polygon", "circle", "macaddr", "macaddr8", "int4range", "int8range", "numrange", "daterange":
+		return strings.ReplaceAll(clean, " ", ""), false
+	case "jsonpath":
+		return jsonPathNoise().ReplaceAllString(text, "$1$2$3"), false
 	case "interval":
 		return interval(clean)
 	case "date", "time without time zone", "timestamp without time zone", "timestamp with time zone":
@@ -60,6 +66,11 @@ func Value(text string, t Type) (spelling string, exact bool) {
 	}
 	return text, text == ""
 }
+
+// jsonPathNoise matches the quotes that PostgreSQL adds around keys, other strings whole, and blanks.
+var jsonPathNoise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([.$])"([a-zA-Z_]\w*)"|("(?:[^"\\]|\\.)*")|\s`)
+})
 
 func unlessFailed(spelling, text string, err error) (string, bool) {
 	if err != nil {
