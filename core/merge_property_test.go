@@ -189,8 +189,8 @@ func (m merging) reconcileOnce(merged string, strictness reconcile.Strictness) {
 	}
 	problems := m.problems(m.open())
 	if strictness == reconcile.AcceptDirty {
-		if len(problems) == 0 || !next.LeftDirty() {
-			m.Errorf("%s accepted dirt where there is none", request)
+		if len(problems) > 0 != next.LeftDirty() {
+			m.Errorf("%s left %d problems, and does not say so", request, len(problems))
 		}
 		problems = slices.DeleteFunc(problems, func(p *diag.Refusal) bool { return strings.HasPrefix(string(p.Code), "rule-") })
 	}

@@ -7,6 +7,7 @@ import (
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/tail"
 )
@@ -25,7 +26,8 @@ var (
 
 // keepDataTrue refuses to remove an op that data records are anchored at, and points records at rebound elements.
 func (e *Edit) keepDataTrue(change tail.Change) error {
-	if len(change.Removed) == 0 {
+	isAnchor := func(line oplog.Line) bool { return line.Kind == new(ops.MarkData).About().Kind }
+	if len(change.Rebound) == 0 && !slices.ContainsFunc(change.Removed, isAnchor) {
 		return nil
 	}
 	removed := map[string]oplog.Line{}
@@ -76,5 +78,5 @@ func (d *Draft) dataPaths() ([]string, error) {
 		paths = append(paths, listed...)
 	}
 	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !strings.HasSuffix(path, ".data.sql") }), nil
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !strings.HasSuffix(strings.ToLower(path), ".data.sql") }), nil
 }

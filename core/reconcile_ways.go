@@ -161,7 +161,7 @@ func orderProblem(fork *reconcile.Fork) Problem {
 	problem := Problem{Code: oplog.CodeForked, Fork: fork, Title: "after " + fork.Base.Title, Summary: "ready to close", Detail: "Every op replays in the order " + result.String() + "."}
 	if fork.Refusal != nil {
 		problem.Summary, problem.Detail = "no clean order", fork.Refusal.Message
-		if result.Clean() {
+		if fork.Clean() {
 			problem.Summary = "sealed"
 		}
 	}
@@ -178,7 +178,7 @@ func orderProblem(fork *reconcile.Fork) Problem {
 		switch {
 		case order.Barred, !order.Clean() && result.Clean() && len(order.Unseals) == 0:
 			continue
-		case !order.Clean():
+		case !order.Clean() || order == result && !fork.Clean():
 			request.Strictness, label, effect = reconcile.AcceptDirty, label+", dirty", text.Count(len(order.Conflicts), "conflict")+" to mend afterwards"
 		}
 		unseals := order.Unseals
@@ -203,7 +203,7 @@ func conflictProblem(log *oplog.Log, fork *reconcile.Fork, c *reconcile.Conflict
 			problem.Ways = append(problem.Ways, dropWay(fork, c, op, sealsOver(log, at)))
 		}
 	}
-	if c.SameAct && fork != nil {
+	if c.SameAct && fork != nil && len(fork.Unseals()) == 0 {
 		problem.Ways = append(problem.Ways, reconciling("Drop every repeat", "whatever both sides did alike stays once", reconcile.Request{Strictness: reconcile.Untangle, Bias: fork.Bias, DropRepeats: true}))
 	}
 	if at, here := log.Index(c.Op.ID); !here || log.CheckUnsealed(at) != nil || c.Op.Decoded() == nil {

@@ -48,6 +48,7 @@ func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
 		}
 		if len(v.Problems) == 0 && v.Forks == 0 {
 			one.validateReferences(&v)
+			v.Problems = one.staleRecords()
 		}
 		all = append(all, v)
 	}
@@ -100,10 +101,11 @@ func (v *Validation) examineBlocks(logs tail.Logs) {
 	})
 }
 
-// maxExplained bounds the faults that are listed: finding what each collides with is a search of the log.
+// maxExplained bounds the faults that are listed; the rest are counted.
 const maxExplained = 50
 
 func (v *Validation) addFaults(trial tail.Trial, from int) {
+	colliders := trial.Colliders()
 	for _, i := range trial.Faults() {
 		entry := &trial.Entries[i]
 		if entry.Log != trial.Log || entry.Position < from {
@@ -114,7 +116,7 @@ func (v *Validation) addFaults(trial tail.Trial, from int) {
 		case entry.Op == nil:
 			v.Problems = append(v.Problems, trial.Refusal(i))
 		default:
-			v.Problems = append(v.Problems, tail.Explain(trial.History, i).WithHint("%s", tail.MendHint(entry.ID)))
+			v.Problems = append(v.Problems, trial.Explain(i, colliders).WithHint("%s", tail.MendHint(entry.ID)))
 		}
 	}
 }

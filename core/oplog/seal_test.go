@@ -3,6 +3,7 @@ package oplog
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -85,5 +86,16 @@ func BenchmarkVerifyMillionOps(b *testing.B) {
 		if err := log.verify(); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestTheDocumentedLogVerifies(t *testing.T) {
+	page, err := os.ReadFile("../../docs/oplog-format.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	log := mustParse(t, strings.Split(string(page), "```")[1])
+	if err := log.Verify(); err != nil || log.Sealed() != 3 {
+		t.Errorf("sealed to %d: %v", log.Sealed(), err)
 	}
 }

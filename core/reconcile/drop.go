@@ -64,7 +64,12 @@ func (r *run) repeats() []oplog.OpID {
 		j := newJudge(r.Logs, fork, r.repo)
 		j.fold(r.Request, r.allowed)
 		for _, conflict := range j.Result().Conflicts {
-			if conflict.SameAct && conflict.Op.Side != "" && conflict.Op.Side != conflict.With.Side {
+			if !conflict.SameAct || conflict.Op.Side == "" || conflict.Op.Side == conflict.With.Side {
+				continue
+			}
+			// A sealed repeat goes only where its Seals are attested; otherwise it stays a conflict.
+			at, _ := r.Log().Index(conflict.Op.ID)
+			if !slices.ContainsFunc(r.Log().SealsOver(at), func(seal oplog.Line) bool { return !r.allowed[seal.ID] }) {
 				ids = append(ids, conflict.Op.ID)
 			}
 		}
@@ -96,7 +101,8 @@ func (r *run) remove(ids []oplog.OpID) error {
 	var positions []int
 	for _, id := range ids {
 		if at, ok := r.Log().Index(id); ok {
-			positions, r.Dropped = append(positions, at), append(r.Dropped, opAt(trial, trial.Entry(at), ""))
+			entry, _ := trial.Find(id)
+			positions, r.Dropped = append(positions, at), append(r.Dropped, opAt(trial, entry, ""))
 		}
 	}
 	return r.then(r.Remove(positions...))

@@ -139,6 +139,11 @@ func (f *Fork) Result() *Order {
 	return last.Order(last.Chosen)
 }
 
+// Clean reports whether every step's chosen order is clean.
+func (f *Fork) Clean() bool {
+	return !slices.ContainsFunc(f.Steps, func(s Step) bool { return !s.Order(s.Chosen).Clean() })
+}
+
 // Free lists the ops that are in no conflict of the result.
 func (f *Fork) Free() []Op {
 	involved := map[oplog.OpID]bool{}

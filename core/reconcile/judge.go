@@ -88,7 +88,7 @@ func (j *judge) nameFirst(order Order) {
 
 // conflicts lists the faults that are the fork's: those of its own ops, and those that its ops cause in other logs.
 func (j *judge) conflicts(order Order) []Conflict {
-	trial := order.Trial
+	trial, colliders := order.Trial, order.Trial.Colliders()
 	var conflicts []Conflict
 	caused := map[oplog.OpID]int{} // from an op that fails to its conflict
 	for i := order.First; i < len(trial.Entries); i++ {
@@ -99,7 +99,7 @@ func (j *judge) conflicts(order Order) []Conflict {
 		op, cause := j.op(trial, i), j.makers[trial.Obstacle(i)]
 		other, collides := 0, false
 		if _, follows := caused[cause]; !follows {
-			if other, collides = trial.Collider(i); collides {
+			if other, collides = colliders[i]; collides {
 				cause = trial.Entries[other].ID
 			}
 		}

@@ -175,6 +175,7 @@ func (r *run) closeForks(only *oplog.OpID) (first error) {
 
 // finish holds the log that results to the strictness. A mend or a drop can break an op that no fork's verdict covers.
 func (r *run) finish(before tail.Logs) (err error) {
+	accepted := slices.ContainsFunc(r.Forks, func(f Fork) bool { return !f.Clean() })
 	r.Dirty = slices.ContainsFunc(r.Forks, func(f Fork) bool { return !f.Result().Clean() })
 	if log := r.Log(); log.Linear() && log != before.Log() && (r.Dirty || r.tangled || len(r.Dropped) > 0) {
 		if err := log.Verify(); err != nil {
@@ -193,7 +194,7 @@ func (r *run) finish(before tail.Logs) (err error) {
 	if r.Dirty && !r.Log().Linear() {
 		r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean").WithHint("`retrofit validate --allow-forks` lists the ops that fail"))
 	}
-	if r.Strictness == AcceptDirty && !r.Dirty {
+	if r.Strictness == AcceptDirty && !r.Dirty && !accepted {
 		next := r.Request
 		next.Strictness = Clean
 		return diag.Refuse(CodeNotApplicable, "--accept-dirty has nothing to accept: every step closes clean").WithHint("`%s`", next)

@@ -66,7 +66,7 @@ func (c *Change) Settle(before Logs, acceptDirty bool) (dirty bool, err error) {
 		refusal.Message = "this would break " + title + others(len(fresh)-1) + ": " + refusal.Message
 		return false, refusal.WithHint("revise or remove op %s first, or pass --accept-dirty and mend it afterwards", after.Entries[fresh[0]].ID)
 	}
-	first := Explain(after.History, faults[0])
+	first := after.Explain(faults[0], after.Colliders())
 	warning := diag.Warn(CodeDirty, "replay fails at %s, first with %s", text.Count(len(faults), "op"), first)
 	warning.Place = first.Place
 	c.Advisories = append(c.Advisories, warning.WithHint("%s", MendHint(after.Entries[faults[0]].ID)))

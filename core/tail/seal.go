@@ -22,7 +22,7 @@ func (l Logs) Seal(at int, id oplog.OpID) (Change, error) {
 	}
 	for _, i := range trial.Faults() {
 		if entry := trial.Entries[i]; entry.Log == trial.Log && entry.Position <= at {
-			return Change{}, Explain(trial.History, i).WithHint("only ops that replay can be sealed: %s", MendHint(entry.ID))
+			return Change{}, trial.Explain(i, trial.Colliders()).WithHint("only ops that replay can be sealed: %s", MendHint(entry.ID))
 		}
 	}
 	sealed, err := log.Seal(at, id)

@@ -20,8 +20,9 @@ func (l Logs) survivors(gone map[oplog.OpID]bool) survivors {
 	s := survivors{map[oplog.OpID]oplog.OpID{}, map[schema.ID]schema.ID{}, map[schema.ID]oplog.OpID{}}
 	trial := l.Replay(l.Log().Lines())
 	heirs := map[oplog.OpID][]ops.Op{}
+	colliders := trial.Colliders()
 	for _, later := range trial.Faults() {
-		earlier, ok := trial.Collider(later)
+		earlier, ok := colliders[later]
 		if !ok || !trial.Twins(earlier, later) {
 			continue
 		}

@@ -43,35 +43,56 @@ func (t Trial) Obstacle(i int) schema.ID {
 // Twins reports whether a later entry fails because an earlier one of its kind has made the element already.
 func (t Trial) Twins(earlier, later int) bool {
 	a, b := t.Entries[earlier], t.Entries[later]
-	return (diag.Is(b.Fault, ops.RuleUniqueName) || diag.Is(b.Fault, ops.RuleOnePrimary)) && a.Op != nil &&
+	return isRivalry(b.Fault) && a.Op != nil &&
 		a.Op.About().Kind == b.Op.About().Kind && slices.Contains(ops.Mints(a.Op), t.Obstacle(later))
 }
 
-// Collider returns the earlier entry that a faulty one collides with: its twin, or else the last to change what it tripped on.
-func (t Trial) Collider(i int) (int, bool) {
-	culprit, found := t.Culprit(i)
-	if !found || !diag.Is(t.Entries[i].Fault, ops.RuleUniqueName) && !diag.Is(t.Entries[i].Fault, ops.RuleOnePrimary) {
-		return culprit, found
+// Colliders maps each faulty entry to the earlier one that it collides with, where there is one: the op that gave a rival
+// its name, or else the last to change, or fail to make, what it tripped on. It is one pass, however many fail.
+func (t Trial) Colliders() map[int]int {
+	type authors struct{ namer, last int } // indexes plus one
+	obstacles := map[schema.ID]*authors{}
+	for _, i := range t.Faults() {
+		obstacles[t.Obstacle(i)] = &authors{}
 	}
-	// Of the ops that changed the rival, the one at odds with this one is that which gave it its name.
-	rival := t.Obstacle(i)
-	for j := culprit; j >= 0; j-- {
-		for _, change := range t.Entries[j].Changes {
-			if change.After != nil && change.After.ID == rival &&
-				(change.Before == nil || change.Before.Name != change.After.Name || change.Before.Parent != change.After.Parent) {
-				return j, true
+	colliders := map[int]int{}
+	for i := 0; i < len(t.Entries) && len(obstacles) > 0; i++ {
+		entry := &t.Entries[i]
+		for _, change := range entry.Changes {
+			if by := obstacles[change.Element().ID]; by != nil {
+				by.last = i + 1
+				if before, after := change.Before, change.After; after != nil && (before == nil || before.Name != after.Name || before.Parent != after.Parent) {
+					by.namer = i + 1
+				}
+			}
+		}
+		if entry.Fault == nil || entry.Op == nil {
+			continue
+		}
+		if by := obstacles[t.Obstacle(i)]; isRivalry(entry.Fault) && by.namer > 0 {
+			colliders[i] = by.namer - 1
+		} else if by.last > 0 {
+			colliders[i] = by.last - 1
+		}
+		for _, id := range ops.Mints(entry.Op) {
+			if by := obstacles[id]; by != nil {
+				by.last = i + 1
 			}
 		}
 	}
-	return culprit, true
+	return colliders
+}
+
+func isRivalry(fault error) bool {
+	return diag.Is(fault, ops.RuleUniqueName) || diag.Is(fault, ops.RuleOnePrimary)
 }
 
 // Explain is the refusal for a faulty entry, naming it and the op that it collides with.
-func Explain(h *history.History, i int) *diag.Refusal {
-	refusal := *h.Refusal(i)
-	refusal.Message = fmt.Sprintf("%s: %s", h.Title(i), refusal.Message)
-	if other, ok := (Trial{History: h}).Collider(i); ok {
-		refusal.Message += fmt.Sprintf(" (after %s, op %s)", h.Title(other), h.Entries[other].ID)
+func (t Trial) Explain(i int, colliders map[int]int) *diag.Refusal {
+	refusal := *t.Refusal(i)
+	refusal.Message = fmt.Sprintf("%s: %s", t.Title(i), refusal.Message)
+	if other, ok := colliders[i]; ok {
+		refusal.Message += fmt.Sprintf(" (after %s, op %s)", t.Title(other), t.Entries[other].ID)
 	}
 	return &refusal
 }
