@@ -34,6 +34,12 @@ type binding struct {
 
 // Bind checks that text is the clause that site asks for, and binds the names in it.
 func (b Binder) Bind(site Site, text string) (schema.SQL, error) {
+	mayBePlain := site.Clause == Default && site.Type.Element == 0
+	if mayBePlain {
+		if sql, ok := plainDefaults.get(site.Type.Text, text); ok {
+			return sql, nil
+		}
+	}
 	w := b.walk(site, text)
 	if w.err != nil {
 		return schema.SQL{}, w.err
@@ -41,6 +47,9 @@ func (b Binder) Bind(site Site, text string) (schema.SQL, error) {
 	sql := schema.SQL{Text: w.Text, Refs: w.finishRefs(), Outputs: w.outputs}
 	if !w.formless {
 		sql.Canon = w.form.canon(w.unsure)
+	}
+	if mayBePlain && w.isPlainDefault() {
+		plainDefaults.put(site.Type.Text, text, sql)
 	}
 	return sql, nil
 }

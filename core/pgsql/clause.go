@@ -87,8 +87,7 @@ func (f frame) enclose(ts Tokens) error {
 
 // parse reads the tokens inside the frame. The tree's locations are len(f.before) too great.
 func (f frame) parse(ts Tokens) (*pg.Node, error) {
-	key := framed{f.before, ts.Text}
-	if tree := shortTrees.get(key); tree != nil {
+	if tree, ok := shortTrees.get(f.before, ts.Text); ok {
 		return tree, nil
 	}
 	p, err := f.parseAll(ts)
@@ -98,7 +97,7 @@ func (f frame) parse(ts Tokens) (*pg.Node, error) {
 	if len(p.trees) != 1 {
 		return nil, f.refuse(ts.Text)
 	}
-	shortTrees.put(key, p.trees[0].Stmt)
+	shortTrees.put(f.before, ts.Text, p.trees[0].Stmt)
 	return p.trees[0].Stmt, nil
 }
 

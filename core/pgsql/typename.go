@@ -12,6 +12,9 @@ var typeFrame = frame{"a type", "SELECT CAST(NULL AS ", ")"}
 
 // Type reads a type name, and binds it if it is one of the catalog's.
 func (b Binder) Type(text string) (schema.Type, error) {
+	if t, ok := plainTypes.get("", text); ok {
+		return t, nil
+	}
 	ts := trimmed(text)
 	if ts.TypeEnd(0) != ts.Len() || ts.Get(0).Is("setof") {
 		return schema.Type{}, typeFrame.refuse(text)
@@ -24,7 +27,8 @@ func (b Binder) Type(text string) (schema.Type, error) {
 		t.Text = ts.words(0, ts.Len())
 	}
 	names := ts.Names(0)
-	if _, serial := t.Serial(); serial && len(names) == 1 {
+	if _, serial := t.Serial(); len(names) == 1 && (serial || isCoreType(t.Parts().Base)) {
+		plainTypes.put("", text, t)
 		return t, nil
 	}
 	var err error
@@ -37,8 +41,7 @@ var popularTypes = []string{"geometry", "geography", "raster", "box2d", "box3d",
 
 // typeNamed returns the element that a type's name stands for, or 0 for a type that may exist elsewhere.
 func (b Binder) typeNamed(names []string, base string) (schema.ID, error) {
-	builtin := typing.IsBuiltin(base)
-	if builtin && len(names) == 1 && !typing.IsExtensionType(base) {
+	if len(names) == 1 && isCoreType(base) {
 		return 0, nil
 	}
 	if e := b.find(names, schema.TypeNames); e != nil {
@@ -47,7 +50,7 @@ func (b Binder) typeNamed(names []string, base string) (schema.ID, error) {
 	if found := append(b.findVerbatim(names, "TYPE"), b.findVerbatim(names, foreignTable)...); len(found) > 0 {
 		return found[0].ID, nil
 	}
-	if builtin || slices.Contains(popularTypes, base) || b.mayExist(names) || b.mayBeMultirange(base) {
+	if typing.IsBuiltin(base) || slices.Contains(popularTypes, base) || b.mayExist(names) || b.mayBeMultirange(base) {
 		return 0, nil
 	}
 	return 0, b.missing("type", names)

@@ -1,0 +1,71 @@
+package pgsql
+
+import (
+	"strings"
+	"sync"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/schema"
+)
+
+// A schema repeats its short clauses, such as bigint and now(), thousands of times. These hold
+// only what depends on text alone, never on a catalog, so nothing in them can go stale.
+var (
+	// shortTrees is keyed by frame and text. Binding never changes a tree.
+	shortTrees memo[*pg.Node]
+	// plainDefaults is keyed by type and text.
+	plainDefaults memo[schema.SQL]
+	plainTypes    memo[schema.Type]
+)
+
+const (
+	shortClauseBytes = 80
+	mostRemembered   = 2048
+)
+
+type memoKey struct{ context, text string }
+
+type memo[V any] struct {
+	mutex  sync.RWMutex
+	values map[memoKey]V
+}
+
+func (m *memo[V]) get(context, text string) (V, bool) {
+	m.mutex.RLock()
+	defer m.mutex.RUnlock()
+	value, ok := m.values[memoKey{context, text}]
+	return value, ok
+}
+
+func (m *memo[V]) put(context, text string, value V) {
+	if len(text) > shortClauseBytes {
+		return
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.values == nil || len(m.values) == mostRemembered {
+		m.values = map[memoKey]V{}
+	}
+	m.values[memoKey{context, strings.Clone(text)}] = value
+}
+
+// isCoreType reports whether a type is PostgreSQL's own, which no element can hide.
+func isCoreType(base string) bool { return typing.IsBuiltin(base) && !typing.IsExtensionType(base) }
+
+// isPlainDefault reports whether a default is a constant or the time, with no name that a catalog could answer to.
+func (b *binding) isPlainDefault() bool {
+	plainType := func(t schema.Type) bool {
+		base := t.Parts().Base
+		return t.Element == 0 && isCoreType(base) && !strings.HasPrefix(base, "reg") && !strings.Contains(t.Text, ".")
+	}
+	first, end := b.Get(0), 1
+	if b.Match(0, "now", "(", ")") {
+		end = 3
+	} else if first.Kind != StringToken && first.Kind != NumberToken && !first.IsAny("true", "false", "null", "current_timestamp") {
+		return false
+	}
+	cast := b.Get(end).Is("::") && b.TypeEnd(end+1) == b.Len() && plainType(schema.Type{Text: b.Cut(end+1, b.Len())})
+	return (end == b.Len() || cast) && plainType(b.site.Type)
+}
