@@ -25,8 +25,9 @@ func BenchmarkSeed(b *testing.B) {
 				for id := 1; seed.Len() < megabytes*1e6; id++ {
 					fmt.Fprintf(&seed, shape.row, id)
 				}
+				seed.WriteString(shape.foot)
 				ok, source := drafted(b), filepath.Join(b.TempDir(), "seed.sql")
-				if err := os.WriteFile(source, []byte(seed.String()+shape.foot), 0o666); err != nil {
+				if err := os.WriteFile(source, []byte(seed.String()), 0o666); err != nil {
 					b.Fatal(err)
 				}
 				base := writtenProject(b, "CreateTable name=people", "AddColumn in=people name=id type=int", "AddColumn in=people name=name type=text", "AddColumn in=people name=bio type=text")

@@ -23,6 +23,8 @@ type loadPlan struct {
 	// text is the new head.
 	text        string
 	expressions map[string]string
+	// values is room for one mended row.
+	values []string
 }
 
 // newKey is a unique key that did not exist when the rows were captured.
@@ -248,11 +250,9 @@ func (m *mender) mendRows(s statement, stmt pgsql.Stmt, out *rewriter, count int
 		base, separator = stmt.At+len(stmt.Text), "\t"
 		base += strings.IndexByte(out.text[base:], '\n') + 1
 	}
-	var values []string
 	var repeated *newKey
 	tail := s.eachRow(func(r row) {
-		changed := false
-		values = values[:0]
+		changed, values := false, p.values[:0]
 		for i, c := range r.cells {
 			if i < len(p.shed) && p.shed[i] {
 				changed = true
@@ -266,7 +266,7 @@ func (m *mender) mendRows(s statement, stmt pgsql.Stmt, out *rewriter, count int
 				repeated = key
 			}
 		}
-		if changed && !m.same {
+		if p.values = values; changed && !m.same {
 			out.replace(base+r.at, base+r.end, strings.Join(values, separator))
 		}
 	})

@@ -30,8 +30,7 @@ func (s statement) eachRow(visit func(row)) (tail string) {
 		eachCopyRow(s.copyRows, visit)
 		return ""
 	}
-	var buffer [16]cell
-	r, base := row{cells: buffer[:0]}, len(s.Text)
+	r, base := row{cells: s.cells}, len(s.Text)
 	depth, start, end, tokens, plain, wantsRow := 0, 0, 0, 0, true, true
 	for t := range pgsql.Scan(s.text[base:]) {
 		before := depth
@@ -47,7 +46,7 @@ func (s statement) eachRow(visit func(row)) (tail string) {
 		case depth == 0 || depth == 1 && t.Is(","):
 			r.cells = append(r.cells, cell{text: s.text[min(start, end):end], plain: plain && tokens > 0})
 			if start, tokens, plain = end, 0, true; depth == 0 {
-				r.end = at
+				r.end, s.cells = at, r.cells
 				visit(r)
 			}
 		default:

@@ -16,9 +16,10 @@ func ReadSource(name, source string, path []string) iter.Seq2[Statement, error] 
 	fromDump := strings.Contains(source[:min(len(source), 200)], "-- PostgreSQL database dump")
 	return func(yield func(Statement, error) bool) {
 		start := path
+		var s statement
 		for stmt, err := range pgsql.Statements(source) {
 			place := diag.Place{File: name, Line: stmt.Line}
-			if err == nil {
+			if s = read(stmt, s.head); err == nil && !s.hasPlainRows() {
 				var isData bool
 				if isData, path, err = classify(stmt, path, start); err == nil && !isData {
 					continue
@@ -60,18 +61,11 @@ var harmlessSettings = []string{
 
 // classify tells DML from what only sets a session up, and returns the search path after the statement.
 func classify(stmt pgsql.Stmt, path, start []string) (isData bool, next []string, err error) {
-	var first pgsql.Token
-	for first = range pgsql.Scan(stmt.Text) {
-		break
-	}
-	if first.IsAny("insert", "copy") && hasPlainRows(stmt) {
-		return true, path, nil
-	}
 	if err := stmt.Parse(); err != nil {
 		return false, nil, err
 	}
 	ts := pgsql.Tokenize(stmt.Text)
-	set := stmt.Tree.GetVariableSetStmt()
+	first, set := ts.Get(0), stmt.Tree.GetVariableSetStmt()
 	switch setting := strings.ToLower(set.GetName()); {
 	case stmt.Meta && ts.Get(1).IsAny("restrict", "unrestrict"), first.IsAny("begin", "start", "commit", "end"), slices.Contains(harmlessSettings, setting),
 		setting == "standard_conforming_strings" && ts.Get(ts.Len()-1).IsAny("on", "'on'"),
@@ -97,8 +91,7 @@ func classify(stmt pgsql.Stmt, path, start []string) (isData bool, next []string
 }
 
 // hasPlainRows spares the parser the statements that are the bulk of a seed. One that is malformed goes on to it.
-func hasPlainRows(stmt pgsql.Stmt) bool {
-	s := read(stmt, nil)
+func (s statement) hasPlainRows() bool {
 	if !s.hasRows || s.verb == "copy" {
 		return s.hasRows
 	}

@@ -29,6 +29,8 @@ type head struct {
 	rest int
 	// hasRows marks INSERT … VALUES, whose Tokens end with that word, and COPY … FROM stdin.
 	hasRows bool
+	// cells is room for one row, so that a million statements need not allocate each its own.
+	cells []cell
 }
 
 // read looks at a statement. previous is the head of the one before, or nil.
