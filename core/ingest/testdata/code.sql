@@ -57,7 +57,7 @@ ALTER MATERIALIZED VIEW kept CLUSTER ON kept_a_idx, ALTER m SET STATISTICS 7;
 COMMENT ON COLUMN kept.a IS 'first';
 -- A view and a function that need each other, as pg_dump has to write them.
 CREATE VIEW circle AS SELECT NULL::int AS n;
-CREATE FUNCTION around() RETURNS SETOF circle LANGUAGE sql AS 'SELECT 1';
+CREATE FUNCTION around() RETURNS SETOF circle LANGUAGE plpgsql AS 'BEGIN END';
 CREATE OR REPLACE VIEW circle AS SELECT n FROM around();
 
 ALTER TABLE people ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY, OWNER TO alice;

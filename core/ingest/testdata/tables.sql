@@ -22,7 +22,7 @@ CREATE TABLE "Order Lines" (
 
 CREATE TABLE a_table_with_a_very_long_name_that_is_close_to_the_limit_of_it (
     a_column_with_a_very_long_name_that_is_close_to_the_limit_too serial UNIQUE REFERENCES "Order Lines" ON DELETE SET NULL,
-    a_column_with_a_very_long_name_that_is_close_to_the_limit_two serial UNIQUE REFERENCES "Order Lines" DEFERRABLE,
+    a_column_with_a_very_long_name_that_is_close_to_the_limit_two int UNIQUE REFERENCES "Order Lines" DEFERRABLE,
     élan_élan_élan_élan_élan_élan_élan_élan_élan_élan_élan_élan_élan int CHECK (élan_élan_élan_élan_élan_élan_élan_élan_élan_élan_élan_élan_élan > 0)
 );
 CREATE UNLOGGED TABLE rooms (
