@@ -19,7 +19,7 @@ func (w Writer) column(e *schema.Element, style columnStyle) Text {
 	text := w.F("%v %v", e, w.ColumnType(column))
 	switch {
 	case column.Identity != "":
-		return text + " " + w.Identity(e)
+		return text + w.If(column.NotNullName != "", "%v", w.requirements(column, style)) + " " + w.Identity(e)
 	case !column.Generated.IsZero():
 		text += w.F(" GENERATED ALWAYS AS (%v)%v", column.Generated, w.If(!column.Virtual, " STORED"))
 	}
@@ -68,7 +68,7 @@ var serialNames = map[string]Text{"smallint": "smallserial", "integer": "serial"
 func (w Writer) isSerial(e, owned *schema.Element) bool {
 	column, sequence := e.Column(), *owned.Sequence()
 	base := column.Type.Parts()
-	sequence.OwnedBy = 0
+	sequence.OwnedBy, sequence.Unlogged = 0, sequence.Unlogged != w.isUnlogged(e.Parent)
 	if base.Array || !column.NotNull || column.NotNullName != "" || sequence != schema.DefaultSequence(base.Base, 1) ||
 		!w.HasPlainName(owned) || !column.Default.Same(pgsql.Nextval(owned.ID)) {
 		return false
@@ -76,6 +76,11 @@ func (w Writer) isSerial(e, owned *schema.Element) bool {
 	return !slices.ContainsFunc(w.Dependents(owned.ID, schema.AnyKind), func(user *schema.Element) bool {
 		return user.ID != e.ID && !user.Inherited
 	})
+}
+
+func (w Writer) isUnlogged(id schema.ID) bool {
+	table := w.Last(id).Table()
+	return table != nil && table.Unlogged
 }
 
 // SetDefault is the statement that gives a column or domain the default it has in the catalog, or none.

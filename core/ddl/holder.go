@@ -34,12 +34,18 @@ func (p *planner) copiedWith(e *schema.Element) *schema.Element {
 	switch {
 	case e.Kind.Is(schema.AnyIndexed) && p.has[origin.ID] && !p.isPlainFamily(origin):
 		return nil
-	case p.has[e.Parent] && (!p.has[origin.ID] || e.Kind.Is(schema.AnyIndexed) || p.inline(origin)):
+	case p.has[e.Parent] && (!p.has[origin.ID] || e.Kind.Is(schema.AnyIndexed) || p.comesWithTable(origin)):
 		return p.Get(e.Parent)
 	case p.has[origin.ID]:
 		return origin
 	}
 	return nil
+}
+
+// comesWithTable reports whether a column or check is there as soon as its table is.
+func (p *planner) comesWithTable(e *schema.Element) bool {
+	in := p.madeWith(e)
+	return in != nil && in.ID == e.Parent
 }
 
 // members appends an element and all that its unit makes along with it.
@@ -129,6 +135,16 @@ func (p *planner) isPlainFamily(e *schema.Element) bool {
 	if !p.Last(e.Parent).IsPartitioned() {
 		return true
 	}
+	for e.AttachedTo != 0 && p.has[e.AttachedTo] {
+		e = p.Get(e.AttachedTo)
+	}
+	return p.isPlainBelow(e)
+}
+
+func (p *planner) isPlainBelow(e *schema.Element) bool {
+	if !p.Last(e.Parent).IsPartitioned() {
+		return true
+	}
 	plain, known := p.plainFamily[e.ID]
 	if !known {
 		copies := p.Copies(e)
@@ -140,5 +156,5 @@ func (p *planner) isPlainFamily(e *schema.Element) bool {
 
 func (p *planner) isPlainCopy(e *schema.Element) bool {
 	origin := p.Last(e.AttachedTo)
-	return e.Kind == origin.Kind && p.HasPlainName(e) && slices.Equal(e.Storage().Options, origin.Storage().Options) && p.isPlainFamily(e)
+	return e.Kind == origin.Kind && p.HasPlainName(e) && slices.Equal(e.Storage().Options, origin.Storage().Options) && p.isPlainBelow(e)
 }

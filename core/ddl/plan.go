@@ -27,7 +27,7 @@ type Request struct {
 func (w Writer) Plan(request Request) []Unit {
 	p := &planner{
 		Writer: w, Request: request,
-		has: make(map[schema.ID]bool, len(request.Elements)), seen: map[schema.ID]bool{}, plainFamily: map[schema.ID]bool{},
+		has: make(map[schema.ID]bool, len(request.Elements)), seen: map[schema.ID]bool{}, plainFamily: map[schema.ID]bool{}, stubbed: map[schema.ID]bool{},
 	}
 	var schemas []*schema.Element
 	for _, e := range p.Elements {
@@ -70,7 +70,7 @@ func (w Writer) Plan(request Request) []Unit {
 type planner struct {
 	Writer
 	Request
-	has, seen, plainFamily map[schema.ID]bool
+	has, seen, plainFamily, stubbed map[schema.ID]bool
 	// fresh says that no default privileges are in force yet.
 	fresh bool
 	units []Unit
@@ -160,10 +160,16 @@ func (p *planner) visit(e *schema.Element) {
 	for _, member := range members {
 		p.need(member.Parent)
 		for _, id := range p.prerequisites(member) {
-			p.need(id)
+			if !p.cutsCircle(e, id) {
+				p.need(id)
+			}
 		}
 	}
-	p.units = append(p.units, p.unit(e, members))
+	unit := p.unit(e, members)
+	if p.stubbed[e.ID] {
+		p.overStub(&unit)
+	}
+	p.units = append(p.units, unit)
 	if !e.Kind.Is(schema.AnyRelation) {
 		return
 	}

@@ -69,6 +69,11 @@ func (p *planner) overrides(e *schema.Element) []Text {
 	if !p.lateDefault(e) && (!own.Default.Same(origin.Default) || p.lateDefault(origins[0])) {
 		statements = append(statements, p.SetDefault(e, true))
 	}
+	for _, setting := range origin.Settings.Inherited() {
+		if _, kept := own.Settings.Get(setting.Name); !kept {
+			statements = append(statements, p.SetOptions(e, nil, []string{setting.Name})...)
+		}
+	}
 	if own.NotNull && !origin.NotNull {
 		statements = append(statements, p.AlterColumn(e, false)+" SET NOT NULL")
 	}

@@ -2,6 +2,8 @@ package history
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
@@ -77,9 +79,14 @@ func (a *Author) logOf(op ops.Op) (int, bool) {
 	return log, ok
 }
 
-// start finds the log for a new schema: that of its name, if there is one already.
+// start finds the log for a new schema: that of its name, unless a schema that was renamed lives on in it.
 func (a *Author) start(op *ops.CreateSchema) int {
 	log := slices.IndexFunc(a.logs, func(log Log) bool { return log.Name == op.Name })
+	for root, held := range a.roots {
+		if held == log && root != op.ID && a.Catalog.Get(root) != nil {
+			log = -1
+		}
+	}
 	if log < 0 {
 		log, a.logs = len(a.logs), append(a.logs, Log{Name: op.Name, Engine: a.Engine})
 	}
@@ -105,6 +112,7 @@ func (a *Author) Finish() *History {
 	for i := range logs {
 		logs[i].Lines = slices.Clip(logs[i].Lines)
 	}
+	a.nameNewLogs(logs)
 	tied, appended := tiesOf(a.base), make([]bool, len(logs))
 	for i := range a.added {
 		entry := &a.added[i]
@@ -120,6 +128,20 @@ func (a *Author) Finish() *History {
 		log.Lines = append(log.Lines, entry.Line(headOf(*log)))
 	}
 	return newHistory(logs, slices.Concat(a.base.Entries, a.added), a.Catalog)
+}
+
+// nameNewLogs gives each log that this author started the name that its schema has ended with, numbered if that is taken.
+func (a *Author) nameNewLogs(logs []Log) {
+	for root, log := range a.roots {
+		if e := a.Catalog.Get(root); e != nil && log >= len(a.base.Logs) {
+			logs[log].Name = e.Name
+		}
+	}
+	for i := len(a.base.Logs); i < len(logs); i++ {
+		for name, n := logs[i].Name, 2; slices.ContainsFunc(logs[:i], func(log Log) bool { return strings.EqualFold(log.Name, logs[i].Name) }); n++ {
+			logs[i].Name = name + "_" + strconv.Itoa(n)
+		}
+	}
 }
 
 func headOf(log Log) oplog.OpID {

@@ -115,16 +115,17 @@ func (h *History) Lineage(id schema.ID) []int {
 	return found
 }
 
-// Root returns the schema element of a log, or 0 before its CreateSchema.
-func (h *History) Root(log int) schema.ID { return rootOf(h.Entries, log) }
-
-func rootOf(entries []Entry, log int) schema.ID {
-	for i := range entries {
-		if op, ok := entries[i].Op.(*ops.CreateSchema); ok && entries[i].Log == log {
-			return op.ID
+// Root returns the schema element of a log, or 0 before its CreateSchema. Of a schema that was dropped
+// and created again, it is the latest.
+func (h *History) Root(log int) (root schema.ID) {
+	for i := range h.Entries {
+		if op, ok := h.Entries[i].Op.(*ops.CreateSchema); ok && h.Entries[i].Log == log {
+			if root = op.ID; h.Catalog.Get(root) != nil {
+				break
+			}
 		}
 	}
-	return 0
+	return root
 }
 
 // Linked reports, for each log, whether it must be replayed together with the given one, which itself is.

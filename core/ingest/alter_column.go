@@ -1,8 +1,6 @@
 package ingest
 
 import (
-	"strings"
-
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -67,39 +65,6 @@ func (im *importer) setNotNull(e *schema.Element, wanted bool) {
 	default:
 		im.do(&ops.DropNotNull{On: e.ID})
 	}
-}
-
-func (a *alteration) cast(e *schema.Element, c command) {
-	def := c.Def.GetColumnDef()
-	op := &ops.CastColumn{On: e.ID, Type: a.typeOf(def.TypeName), Collation: collationOf(def.CollClause)}
-	if def.RawDefault != nil {
-		op.Using = a.bind(pgsql.RowExpr, a.table, a.ts.Cut(a.ts.Find(c.from, "using")+1, c.to))
-	}
-	a.do(op)
-	// PostgreSQL gave a bare string the old type when the default was set, and it keeps that.
-	if old := e.Column(); !old.Type.SameBase(op.Type) && isBareConstant(old.Default.Text) {
-		text := pgsql.Render(a.Catalog, old.Default) + "::" + a.unsized(old.Type)
-		a.do(&ops.SetDefault{On: e.ID, Expr: a.bindAt(pgsql.Site{Clause: pgsql.Default, Type: op.Type}, text)})
-	}
-}
-
-// isBareConstant reports whether an expression is a string or NULL with no type of its own.
-func isBareConstant(text string) bool {
-	ts := pgsql.Tokenize(strings.Trim(text, "() "))
-	return ts.Len() == 1 && (ts.Get(0).Kind == pgsql.StringToken || ts.Get(0).Is("null"))
-}
-
-// unsized spells a type without its length or precision.
-func (im *importer) unsized(t schema.Type) string {
-	if parts := t.Parts(); t.Element == 0 && parts.Modifiers != "" {
-		if t.Text = map[string]string{"character": "bpchar", "bit": `"bit"`}[parts.Base]; t.Text == "" {
-			t.Text = parts.Base
-		}
-		if parts.Array {
-			t.Text += "[]"
-		}
-	}
-	return pgsql.TypeName(im.Catalog, t)
 }
 
 func (a *alteration) identityCommand(c command) bool {

@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"cmp"
+
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -49,6 +51,9 @@ func (im *importer) copyColumn(table schema.ID, e *schema.Element, like *pgsql.T
 	from, includes := im.Transposed(e, table).Column(), func(what uint32) bool { return like.Options&what != 0 }
 	op := &ops.AddColumn{Birth: ops.Birth{In: table, Name: e.Name}, Before: before}
 	op.Def = schema.Column{Type: im.TypeOf(e), Collation: from.Collation, NotNull: from.NotNull}
+	if from.NotNull && im.author.Engine >= 18 {
+		op.Def.NotNullName = cmp.Or(from.NotNullName, schema.ObjectName(im.Get(e.Parent).Name, e.Name, "not_null"))
+	}
 	if op.Def.Type.IsZero() {
 		im.unreadable("the type of " + im.Describe(e) + " is known only to a server")
 	}

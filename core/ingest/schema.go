@@ -121,6 +121,14 @@ func (im *importer) install(name string, home, version *pgsql.DefElem, ifMissing
 	im.do(op)
 }
 
+func (im *importer) updateExtension(n *pgsql.AlterExtensionStmt) {
+	e := im.extension(n.Extname)
+	if e == nil {
+		im.missing(schema.KindExtension, []string{n.Extname})
+	}
+	im.do(&ops.UpdateExtension{On: e.ID, Version: constant(option(n.Options, "new_version").GetArg())})
+}
+
 func (im *importer) extension(name string) *schema.Element {
 	for _, home := range im.Children(0, schema.KindSchema) {
 		if e := im.Find(home.ID, schema.KindExtension, name); e != nil {

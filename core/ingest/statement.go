@@ -100,6 +100,8 @@ func (im *importer) change(node any) bool {
 		im.alterRoutine(n)
 	case *pgsql.AlterPolicyStmt:
 		im.alterPolicy(n)
+	case *pgsql.AlterExtensionStmt:
+		im.updateExtension(n)
 	case *pgsql.RenameStmt:
 		im.rename(n)
 	case *pgsql.AlterObjectSchemaStmt:
@@ -147,7 +149,7 @@ func (im *importer) other(node any) bool {
 		*pgsql.CreateTableSpaceStmt, *pgsql.AlterTableSpaceOptionsStmt, *pgsql.DropTableSpaceStmt, *pgsql.AlterSystemStmt,
 		*pgsql.CreateSubscriptionStmt, *pgsql.AlterSubscriptionStmt, *pgsql.DropSubscriptionStmt:
 		im.leaveToCluster()
-	case *pgsql.SecLabelStmt, *pgsql.AlterExtensionStmt, *pgsql.AlterObjectDependsStmt:
+	case *pgsql.SecLabelStmt, *pgsql.AlterObjectDependsStmt:
 		im.raw()
 	case *pgsql.DropOwnedStmt, *pgsql.ReassignOwnedStmt, *pgsql.AlterTableMoveAllStmt, *pgsql.ImportForeignSchemaStmt,
 		*pgsql.AlterExtensionContentsStmt:

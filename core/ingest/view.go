@@ -46,8 +46,12 @@ func (im *importer) replaceView(old *schema.Element, def ops.ViewDef) {
 		} else if i < len(def.Def.Query.Outputs) {
 			name = def.Def.Query.Outputs[i].Name
 		}
-		if name != column.Name {
+		if name != column.Name || i >= len(def.Def.Query.Outputs) {
 			im.invalid("CREATE OR REPLACE VIEW cannot drop, move or rename %s", im.Describe(column))
+		}
+		// Nor can it change a type, so the old query tells what the new one does not.
+		if output := &def.Def.Query.Outputs[i]; output.Source == 0 && output.Type.IsZero() || im.Get(output.Source) != nil && im.Get(output.Source).Parent == old.ID {
+			output.Source, output.Type = 0, im.TypeOf(column)
 		}
 	}
 	im.do(&ops.ReplaceView{On: old.ID, ViewDef: def})

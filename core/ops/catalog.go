@@ -18,7 +18,7 @@ var catalog = []func() Op{
 
 	variant(AddKey{Primary: true}), blank[ChangePrimaryKey], drop(primaryKeys), blank[AddKey], drop(uniques),
 	blank[AddForeignKey], drop(foreignKeys), blank[AddCheck], drop(checks), blank[AddExclusion], drop(exclusions),
-	rename(constraints), comment(constraints), blank[ValidateConstraint],
+	rename(constraints), comment(constraints), blank[ValidateConstraint], blank[Respell],
 	constraintFlagOp(deferrableFlag), constraintFlagOp(initiallyDeferredFlag), constraintFlagOp(enforcedFlag),
 	constraintFlagOp(inheritFlag), constraintFlagOp(validFlag),
 

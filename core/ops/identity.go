@@ -24,6 +24,7 @@ func (o *OwnedSequence) create(tx *Tx, id schema.ID, column *schema.Element) err
 	}
 	sequence := settings.fresh()
 	sequence.OwnedBy, sequence.Identity = column.ID, column.Column().Identity != ""
+	sequence.Unlogged = tx.Engine >= 15 && table.Kind == schema.KindTable && table.Table().Unlogged
 	e := &schema.Element{ID: id, Kind: schema.KindSequence, Parent: table.Parent, Owner: table.Owner, Def: &sequence}
 	if o.Name == "" {
 		o.Name = tx.GeneratedName(e)

@@ -67,7 +67,7 @@ func (tx *Tx) copyFor(heir, e *schema.Element) *schema.Element {
 			key.IndexComment = ""
 		}
 	case e.Kind == schema.KindColumn:
-		twin.Inherited, twin.Column().Identity, twin.Column().Settings = true, "", nil
+		twin.Inherited, twin.Column().Identity, twin.Column().Settings = true, "", e.Column().Settings.Inherited()
 	default:
 		twin.Inherited = true
 	}

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"strings"
 
 	"example.com/retrofit/core/ddl"
@@ -66,7 +67,29 @@ func (o *Rename) Run(tx *Tx) error {
 		}
 		tx.put(renamed)
 	}
+	if tx.Engine >= 18 {
+		tx.keepNotNullNames(e)
+	}
 	return nil
+}
+
+// keepNotNullNames spells out the generated names that NOT NULL constraints keep when their table or column is renamed.
+func (tx *Tx) keepNotNullNames(old *schema.Element) {
+	table, columns := old, tx.Columns(old.ID)
+	if old.Kind == schema.KindColumn {
+		table, columns = tx.Get(old.Parent), []*schema.Element{old}
+	}
+	for _, was := range columns {
+		if table.Kind != schema.KindTable || !was.Column().NotNull || was.Inherited {
+			continue
+		}
+		name := cmp.Or(was.Column().NotNullName, schema.ObjectName(table.Name, was.Name, "not_null"))
+		tx.edit(was.ID, func(e *schema.Element) {
+			if e.Column().NotNullName = name; name == schema.ObjectName(tx.Get(table.ID).Name, e.Name, "not_null") {
+				e.Column().NotNullName = ""
+			}
+		})
+	}
 }
 
 func (o *Rename) writeStep(w *Script, e *schema.Element) {

@@ -82,6 +82,11 @@ func (o *SetUnlogged) Run(tx *Tx) error {
 			back.Unlogged, e.Sequence().Unlogged = e.Sequence().Unlogged, o.Unlogged
 		}
 	})
+	for _, sequence := range tx.ownedSequences(o.On) {
+		if tx.Engine >= 15 && back != *o {
+			tx.edit(sequence.ID, func(e *schema.Element) { e.Sequence().Unlogged = o.Unlogged })
+		}
+	}
 	tx.write(func(w *Script) {
 		w.step(e, w.F("%v SET %vLOGGED", w.Alter(e.ID), w.If(o.Unlogged, "UN"))).Rewrites = e.Kind == schema.KindTable && back != *o
 		tx.inverse(&back)

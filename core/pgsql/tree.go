@@ -53,6 +53,7 @@ type (
 	ClosePortalStmt              = pg.ClosePortalStmt
 	ClusterStmt                  = pg.ClusterStmt
 	CmdType                      = pg.CmdType
+	CoalesceExpr                 = pg.CoalesceExpr
 	CollateClause                = pg.CollateClause
 	ColumnDef                    = pg.ColumnDef
 	ColumnRef                    = pg.ColumnRef

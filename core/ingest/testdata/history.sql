@@ -33,6 +33,8 @@ CREATE SCHEMA before;
 CREATE TABLE before.t (id int);
 ALTER SCHEMA before RENAME TO after;
 CREATE TABLE after.u (id int);
+CREATE SCHEMA before;
+CREATE TABLE before.v (id int);
 
 BEGIN;
 CREATE TABLE kept (id int);

@@ -38,13 +38,11 @@ CREATE UNIQUE INDEX IF NOT EXISTS rooms_email ON rooms (id);
 ALTER TABLE rooms ADD UNIQUE USING INDEX rooms_email, CLUSTER ON rooms_pkey, REPLICA IDENTITY USING INDEX rooms_pkey;
 ALTER TABLE rooms ALTER email SET STATISTICS 500, ALTER email SET STORAGE EXTERNAL, ALTER email SET (n_distinct = -0.5), ALTER email SET COMPRESSION pglz;
 ALTER INDEX rooms_email_idx SET (fillfactor = 60);
-ALTER INDEX rooms_lower_expr_email_parent_idx ALTER COLUMN 1 SET STATISTICS 50;
 COMMENT ON TABLE rooms IS 'it''s a \ table';
 COMMENT ON COLUMN rooms.email IS E'two\nlines';
 COMMENT ON CONSTRAINT rooms_pkey ON rooms IS 'key';
 COMMENT ON INDEX rooms_pkey IS 'its index';
 COMMENT ON INDEX rooms_email_idx IS 'plain';
-COMMENT ON INDEX rooms_id_during_excl IS 'exclusion';
 COMMENT ON SEQUENCE rooms_id_seq IS 'counter';
 
 CREATE TABLE halls (first int, LIKE rooms INCLUDING ALL, last int UNIQUE);

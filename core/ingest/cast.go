@@ -1,0 +1,183 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// cast changes a column's type. PostgreSQL typed the constants of the column's default, checks and indexes
+// when they were made, and keeps those types; the log's text is made to say so.
+func (a *alteration) cast(e *schema.Element, c command) {
+	def, old := c.Def.GetColumnDef(), e.Column()
+	op := &ops.CastColumn{On: e.ID, Type: a.typeOf(def.TypeName), Collation: collationOf(def.CollClause)}
+	if def.RawDefault != nil {
+		op.Using = a.bind(pgsql.RowExpr, a.table, a.ts.Cut(a.ts.Find(c.from, "using")+1, c.to))
+	}
+	if a.do(op); old.Type.SameBase(op.Type) {
+		return
+	}
+	if isBareConstant(old.Default.Text) {
+		text := pgsql.Render(a.Catalog, old.Default) + "::" + a.unsized(old.Type)
+		a.do(&ops.SetDefault{On: e.ID, Expr: a.bindAt(pgsql.Site{Clause: pgsql.Default, Type: op.Type}, text)})
+	}
+	p := pinner{column: e.Name, was: a.unsized(old.Type), now: a.unsized(op.Type)}
+	for _, user := range a.Dependents(e.ID, schema.KindCheck|schema.KindIndex) {
+		if user.Parent == a.table && len(a.Origins(user)) == 0 {
+			a.respell(user, p)
+		}
+	}
+}
+
+func (a *alteration) respell(e *schema.Element, p pinner) {
+	changed := false
+	pinned := func(sql schema.SQL, clause pgsql.Clause, before, after string) schema.SQL {
+		if sql.IsZero() {
+			return sql
+		}
+		stmt := pgsql.Stmt{Text: before + pgsql.Render(a.Catalog, sql) + after}
+		a.check(stmt.Parse())
+		text := p.pin(&stmt)
+		changed = changed || text != stmt.Text
+		return a.bind(clause, a.table, text[len(before):len(text)-len(after)])
+	}
+	op := &ops.Respell{On: e.ID}
+	if check := e.Check(); check != nil {
+		op.Expr = pinned(check.Expr, pgsql.RowExpr, "SELECT ", "")
+	} else {
+		op.Keys = pinned(e.Index().Keys, pgsql.IndexKeys, "CREATE INDEX ON t (", ")")
+		op.Expr = pinned(e.Index().Where, pgsql.RowExpr, "SELECT ", "")
+	}
+	if changed {
+		a.do(op)
+	}
+}
+
+// pinner writes casts after the constants that took their type from a column.
+type pinner struct {
+	column, was, now string
+	ts               pgsql.Tokens
+	edits            []textEdit
+}
+
+type textEdit struct {
+	from, to int
+	text     string
+}
+
+var comparisons = []string{"=", "<>", "<", "<=", ">", ">="}
+
+func (p pinner) pin(stmt *pgsql.Stmt) string {
+	p.ts = pgsql.Tokenize(stmt.Text)
+	pgsql.Walk(stmt.Tree, func(t pgsql.Tree) bool {
+		switch n := t.(type) {
+		case *pgsql.A_Expr:
+			p.operator(n)
+		case *pgsql.CoalesceExpr:
+			if slices.ContainsFunc(n.Args, p.isColumn) {
+				p.constants(p.was, n.Args...)
+			}
+		}
+		return true
+	})
+	slices.SortStableFunc(p.edits, func(a, b textEdit) int { return b.from - a.from })
+	text := stmt.Text
+	for _, edit := range p.edits {
+		text = text[:edit.from] + edit.text + text[edit.to:]
+	}
+	return text
+}
+
+func (p *pinner) isColumn(n *pgsql.Node) bool {
+	return n.GetColumnRef() != nil && last(pgsql.Strings(n.GetColumnRef().Fields)) == p.column
+}
+
+// operand is the type that an operator gives to a constant beside a column of some type.
+func operand(t string) string {
+	switch t {
+	case "character varying":
+		return "text"
+	case "real":
+		return "double precision"
+	}
+	return t
+}
+
+func (p *pinner) operator(n *pgsql.A_Expr) {
+	list := n.Rexpr.GetList().GetItems()
+	switch {
+	case n.Kind == pgsql.AEXPR_IN && len(list) > 1 && p.isColumn(n.Lexpr):
+		p.anyOf(n, list)
+	case operand(p.was) == operand(p.now):
+	case list != nil && p.isColumn(n.Lexpr):
+		p.constants(operand(p.was), list...)
+	case slices.Contains(comparisons, last(pgsql.Strings(n.Name))) && (p.isColumn(n.Lexpr) || p.isColumn(n.Rexpr)):
+		p.constants(operand(p.was), n.Lexpr, n.Rexpr)
+	}
+}
+
+// anyOf spells IN (…) as the array that PostgreSQL made of it.
+func (p *pinner) anyOf(n *pgsql.A_Expr, list []*pgsql.Node) {
+	if slices.ContainsFunc(list, func(item *pgsql.Node) bool { return !p.takesType(item) }) {
+		return
+	}
+	start := p.ts.Index(n.Location)
+	open := p.ts.Find(start, "(")
+	end := p.ts.Get(p.ts.Next(open) - 1)
+	opening, closing := "= ANY (ARRAY[", "])"
+	if p.ts.Get(start).Is("not") {
+		opening = "<> ALL (ARRAY["
+	}
+	if p.was == "character varying" {
+		closing = "]::text[])"
+	}
+	p.edits = append(p.edits, textEdit{p.ts.Get(start).At, p.ts.Get(open).End(), opening}, textEdit{end.At, end.End(), closing})
+	p.constants(p.was, list...)
+}
+
+// takesType reports whether an expression is a constant that was converted to the column's old type.
+func (p *pinner) takesType(n *pgsql.Node) bool {
+	c := n.GetAConst()
+	isNumber := c.GetIval() != nil || c.GetFval() != nil
+	return c.GetSval() != nil || isNumber && (p.was == "numeric" || operand(p.was) == "double precision")
+}
+
+func (p *pinner) constants(t string, nodes ...*pgsql.Node) {
+	for _, n := range nodes {
+		if !p.takesType(n) {
+			continue
+		}
+		first := p.ts.Index(n.GetAConst().Location)
+		end := first + 1
+		if p.ts.Get(first).Is("-") {
+			end++
+		}
+		text := p.ts.Cut(first, end)
+		if n.GetAConst().GetSval() == nil {
+			text = "(" + text + ")"
+		}
+		p.edits = append(p.edits, textEdit{p.ts.Get(first).At, p.ts.Get(end - 1).End(), text + "::" + t})
+	}
+}
+
+// isBareConstant reports whether an expression is a string or NULL with no type of its own.
+func isBareConstant(text string) bool {
+	ts := pgsql.Tokenize(strings.Trim(text, "() "))
+	return ts.Len() == 1 && (ts.Get(0).Kind == pgsql.StringToken || ts.Get(0).Is("null"))
+}
+
+// unsized spells a type without its length or precision.
+func (im *importer) unsized(t schema.Type) string {
+	if parts := t.Parts(); t.Element == 0 && parts.Modifiers != "" {
+		if t.Text = map[string]string{"character": "bpchar", "bit": `"bit"`}[parts.Base]; t.Text == "" {
+			t.Text = parts.Base
+		}
+		if parts.Array {
+			t.Text += "[]"
+		}
+	}
+	return pgsql.TypeName(im.Catalog, t)
+}
