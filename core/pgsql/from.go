@@ -64,7 +64,6 @@ func (b *binding) fromItem(n *pg.Node) (*term, namespace) {
 	case *pg.Node_RangeTableSample:
 		sample := v.RangeTableSample
 		t, seen := b.fromItem(sample.Relation)
-		seen.leaves[0].nameLen = 0
 		args := []*term{t, b.exprAs(sample.Repeatable, typing.Type{Base: "double precision"})}
 		for _, arg := range sample.Args {
 			args = append(args, b.exprAs(arg, typing.Type{Base: "real"}))
@@ -97,9 +96,7 @@ func (b *binding) relation(n *pg.RangeVar, read bool) (*term, *source) {
 		if b.Get(end).Is("*") || b.Match(at-2, "only", "(") {
 			end++
 		}
-		if b.placeAliases(s, end, n.Alias); read && n.Inh && !b.Get(at-1).Is("table") {
-			s.nameAt, s.nameLen = b.Get(at).At, len(b.Cut(at, end))
-		}
+		b.placeAliases(s, end, n.Alias)
 	} else {
 		t.id, t.detail = b.otherRelation(names, at)
 		s.leaveOpen()

@@ -26,10 +26,14 @@ func checkLimits(text string) *fault {
 		return &fault{Refusal: diag.Refuse(SyntaxError, "the SQL is not valid UTF-8").WithHint("save it as UTF-8")}
 	}
 	if len(text) > MaxNesting && nesting(text) > MaxNesting {
-		return &fault{Refusal: diag.Refuse(TooLarge, "a statement nests or chains more than %d operations", MaxNesting).
-			WithHint("split it into several statements, or write a long chain as a VALUES list")}
+		return tooDeep()
 	}
 	return nil
+}
+
+func tooDeep() *fault {
+	return &fault{Refusal: diag.Refuse(TooLarge, "a statement nests or chains too deeply: the limit is about %d operations", MaxNesting).
+		WithHint("split it into several statements, or write a long chain as a VALUES list")}
 }
 
 // nesting estimates the depth of the tree that a text parses to. Chains such as 1+1+1 deepen it

@@ -18,8 +18,6 @@ const (
 	BadName     diag.Code = "bad-name"
 	// NeedsObserve is SQL whose meaning depends on something that the catalog does not hold.
 	NeedsObserve diag.Code = "needs-observe"
-	// NeedsTable is SQL that works only on a real table.
-	NeedsTable diag.Code = "sql-needs-table"
 	// Unresolved is a name that nothing, or more than one thing, has.
 	Unresolved diag.Code = "rule-exists-and-alive"
 )
@@ -62,7 +60,10 @@ func runParser(text string) ([]*pg.RawStmt, *fault) {
 	case err != nil:
 		return nil, syntaxFault(text, err)
 	case losesNegatives(text, encoded):
-		result, err = pg.Parse(text)
+		// The text has parsed once, so only protobuf's own limit on depth can stop this.
+		if result, err = pg.Parse(text); err != nil {
+			return nil, tooDeep()
+		}
 	default:
 		result, err = decode(encoded)
 	}

@@ -26,8 +26,6 @@ type source struct {
 	// open says that it has columns which cannot be known; scalar, that it is a function's one value.
 	open, scalar bool
 
-	// nameAt and nameLen are where it names a relation that it only reads.
-	nameAt, nameLen int
 	// listAt and listLen are where its column aliases are, or would go.
 	listAt, listLen int
 	// keeps are the column names that must stay as they are.
