@@ -5,21 +5,27 @@ import (
 
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/runner"
 )
 
 func migrateVerb(c *cli) *cobra.Command {
 	var options core.MigrateOptions
+	var out core.RunnerOptions
 	cmd := &cobra.Command{
 		Use:   "migrate",
 		Short: "Write the SQL that takes a database from one op to another",
 		Long:  "Writes the SQL for the ops after --from, up to and including --to. It applies nothing.",
 		Example: "  retrofit migrate --since origin/main | psql -v ON_ERROR_STOP=1 \"$DATABASE_URL\"\n" +
-			"  retrofit migrate --from 45bcdb3fca16 --down",
+			"  retrofit migrate --from 45bcdb3fca16 --down\n" +
+			"  retrofit migrate --since origin/main --online --runner goose --out migrations",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d, err := c.openWindow(cmd)
 			if err != nil {
 				return err
+			}
+			if out.Runner != "" {
+				return c.writeRunnerFiles(d, options, out)
 			}
 			script, err := d.Migrate(options)
 			if err == nil {
@@ -32,7 +38,27 @@ func migrateVerb(c *cli) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Down, "down", false, "go through the same window in reverse")
 	flags.StringVar(&options.LockTimeout, "lock-timeout", emit.DefaultLockTimeout, "how `long` a step may wait for a lock; 0 is for ever")
+	choiceFlag(cmd, &out.Runner, "runner", "write up and down files for golang-migrate, goose, dbmate or flyway", runner.Names()...)
+	flags.StringVar(&out.Dir, "out", "", "the runner's `folder` of migrations")
+	flags.StringVar(&out.Name, "name", "", "the `words` in the files' names (default: from the first op)")
+	cmd.MarkFlagsRequiredTogether("runner", "out")
+	cmd.MarkFlagsMutuallyExclusive("runner", "down")
+	cmd.MarkFlagsMutuallyExclusive("runner", "envelope")
 	return cmd
+}
+
+func (c *cli) writeRunnerFiles(d *core.Draft, options core.MigrateOptions, out core.RunnerOptions) error {
+	written, err := d.WriteRunnerFiles(options, out)
+	if err != nil {
+		return err
+	}
+	c.out.advise(written.Advisories...)
+	for _, path := range written.Paths {
+		c.out.line("%s", path)
+		c.out.record("file", map[string]string{"path": path})
+	}
+	c.out.set("files", len(written.Paths))
+	return nil
 }
 
 // windowFlags gives a verb the flags that choose a migration.

@@ -38,6 +38,7 @@ var verbs = []struct {
 	{"data", dataListVerb},
 	{"", snapshotVerb},
 	{"", migrateVerb},
+	{"", rehearseVerb},
 	{"", planVerb},
 	{"", driftVerb},
 	{"", buildVerb},

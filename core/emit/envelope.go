@@ -39,6 +39,15 @@ func (e Envelope) check() error {
 	return nil
 }
 
+// Parts cuts a script into one for each transaction, and one for each step that runs alone.
+func (s *Script) Parts() []*Script {
+	var parts []*Script
+	for _, run := range transactions(s.Steps) {
+		parts = append(parts, &Script{Title: s.Title, Envelope: s.Envelope, Settings: s.Settings, Steps: run})
+	}
+	return parts
+}
+
 // transactions cuts steps into the runs that commit together. A step that runs alone is a run of its own.
 func transactions(steps []Step) [][]Step {
 	var runs [][]Step

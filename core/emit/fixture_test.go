@@ -15,6 +15,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/scratch/pgtest"
 )
 
@@ -111,20 +112,7 @@ func (s *server) dump() string {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	// Grants are listed in the order that they were given.
-	return grants.ReplaceAllStringFunc(dump, func(lines string) string { return strings.Join(slices.Sorted(strings.Lines(lines)), "") })
-}
-
-var grants = regexp.MustCompile(`(?m)(^GRANT .*\n)+`)
-
-var tableBody = regexp.MustCompile(`(?ms)^(CREATE (?:UNLOGGED )?TABLE [^\n]*\(\n)(.*?)(\n\))`)
-
-// anyColumnOrder sorts each table's columns in a dump. A column that comes back is added last.
-func anyColumnOrder(dump string) string {
-	return tableBody.ReplaceAllStringFunc(dump, func(table string) string {
-		parts := tableBody.FindStringSubmatch(table)
-		return parts[1] + strings.Join(slices.Sorted(strings.SplitSeq(parts[2], ",\n")), ",\n") + parts[3]
-	})
+	return rehearse.AnyGrantOrder(dump)
 }
 
 func requireSame(t testing.TB, what, want, got string, script *emit.Script) {

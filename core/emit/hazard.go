@@ -78,8 +78,10 @@ func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string)
 		add(step.Rewrites, Rewrites, severity, "writes every row of "+table+" again")
 		add(step.Scans && !step.Rewrites, Scans, severity, "reads every row of "+table)
 	}
-	if step.OtherLock >= ops.Share && ages[step.Other] == inUse {
-		add(true, Locks, Note, lockMessage(step.OtherLock, name(step.Other)))
+	for _, held := range step.Also {
+		if ages[held.Table] == inUse {
+			add(true, Locks, Note, lockMessage(held.Lock, name(held.Table)))
+		}
 	}
 	add(step.Imposes != "" && of != newborn, Imposes, Caution, step.Imposes)
 	add(step.Breaks != "" && of == inUse && ages[step.On] == inUse, Breaks, Caution, step.Breaks)

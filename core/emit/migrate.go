@@ -2,7 +2,9 @@ package emit
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
@@ -13,6 +15,8 @@ import (
 
 // DefaultLockTimeout is how long a step waits for a lock, while the queries behind it wait too.
 const DefaultLockTimeout = "5s"
+
+var duration = regexp.MustCompile(`^(0|\d{1,6} ?(ms|s|min|h))$`)
 
 // Options shape a migration. The zero value goes up, under the own envelope.
 type Options struct {
@@ -34,6 +38,9 @@ func Migrate(h *history.History, window Window, options Options) (*Script, error
 	if options.Online && options.Envelope == Caller {
 		return nil, diag.Refuse(OnlineInCaller, "online steps must commit one by one, and the caller envelope is one transaction").
 			WithHint("use --envelope own or --envelope independent, or --runner, which writes a file for each transaction")
+	}
+	if options.LockTimeout != "" && !duration.MatchString(options.LockTimeout) {
+		return nil, diag.Refuse(BadOption, "%q is not a lock timeout", options.LockTimeout).WithHint("give a whole number and ms, s, min or h, as in 5s; 0 waits for ever")
 	}
 	script := &Script{Title: cmp.Or(options.Title, "retrofit migrate"), Envelope: options.Envelope}
 	if len(window) == 0 && len(options.Data) == 0 {
@@ -128,7 +135,12 @@ func (m *migration) up(r run) ([]ops.Step, error) {
 
 func (m *migration) down(r run) ([]ops.Step, error) {
 	if r.first == r.last {
-		return m.cursor.Down(r.first)
+		steps, err := m.cursor.Down(r.first)
+		if diag.Is(err, ops.NoDown) {
+			why := diag.From(err)
+			err = why.WithHint("%s", strings.Replace(why.Hint, "OPID", m.history.Entries[r.first].ID.String(), 1))
+		}
+		return steps, err
 	}
 	c := m.cursor.Seek(r.last + 1)
 	e := c.Get(r.born[0])

@@ -13,6 +13,7 @@ import (
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/rehearse"
 )
 
 // A file in testdata holds schema.sql, rows.sql, and then cases that each start from those. A case is ops,
@@ -90,7 +91,7 @@ func TestOperatorsUpAndDown(t *testing.T) {
 			db := newServer(t)
 			base := imported(t, db.engine(), s.schema)
 			db.build(base)
-			before := anyColumnOrder(db.dump())
+			before := rehearse.AnyColumnOrder(db.dump())
 			for _, c := range s.cases {
 				t.Run(c.name, func(t *testing.T) {
 					if least, _ := strconv.Atoi(c.says("engine")); least > db.engine() {
@@ -138,13 +139,13 @@ func (c scenario) run(t *testing.T, db *server, base *history.History, before st
 		if dump := db.dump(); after == "" {
 			after = dump
 		} else {
-			requireSame(t, "the schema, compared with the plain migration's", anyColumnOrder(after), anyColumnOrder(dump), up)
+			requireSame(t, "the schema, compared with the plain migration's", rehearse.AnyColumnOrder(after), rehearse.AnyColumnOrder(dump), up)
 		}
 		c.checkResult(t, db, up, seen)
 		options.Down = true
 		down := migration(t, h, window, options)
 		db.psql(down)
-		requireSame(t, "the schema on the way back", before, anyColumnOrder(db.dump()), down)
+		requireSame(t, "the schema on the way back", before, rehearse.AnyColumnOrder(db.dump()), down)
 		for way, script := range map[string]*emit.Script{"up": up, "down": down} {
 			if must := strings.Contains(c.says("loses"), way); must && script.Count(emit.Loss) == 0 || !must && way == "up" && script.Count(emit.Loss) > 0 {
 				t.Fatalf("%s declares %d losses:\n%s", way, script.Count(emit.Loss), script.Text())

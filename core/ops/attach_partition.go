@@ -43,7 +43,13 @@ func (o *AttachPartition) Run(tx *Tx) error {
 	tx.write(func(w *Script) {
 		step := w.step(e, w.AttachPartition(e)).imposing("every row of " + e.Name + " is within its bound")
 		if other := w.defaultPartition(o.To); other != nil && other.ID != o.On {
-			step.Other, step.OtherLock = other.ID, AccessExclusive
+			step.alsoLocking(other.ID, AccessExclusive)
+		}
+		w.locksKeyedTables(step, o.To, ShareRowExclusive)
+		for _, fk := range tx.inheritedForeignKeys(e) {
+			if slices.Contains(absorbed, fk.Name) {
+				step.alsoLocking(fk.ForeignKey().Table, AccessExclusive)
+			}
 		}
 		detach := &DetachPartition{On: o.On, keeps: func(fk *schema.Element) bool { return slices.Contains(absorbed, fk.Name) }}
 		back := []Op{detach}

@@ -42,7 +42,8 @@ func (o *DetachPartition) Run(tx *Tx) error {
 	}
 	tx.write(func(w *Script) {
 		step := w.step(parent, w.F("ALTER TABLE %v DETACH PARTITION %v", parent, partition))
-		step.Other, step.OtherLock = o.On, AccessExclusive
+		step.alsoLocking(o.On, AccessExclusive)
+		w.locksKeyedTables(step, parent.ID, ShareRowExclusive)
 		step.Breaks = "clients that read the rows of " + partition.Name + " through " + parent.Name
 	})
 	tx.inverse(&AttachPartition{o.On, parent.ID, partition.Table().Bound})
@@ -54,7 +55,7 @@ func (o *DetachPartition) Run(tx *Tx) error {
 		own := tx.foreignKeyOn(fk, o.On)
 		own.ID, own.Rank, own.Comment = tx.derive(o.On, fk.ID.String()), 0, ""
 		if o.keeps != nil && !o.keeps(fk) {
-			tx.write(func(w *Script) { w.step(own, w.Drop(own)) })
+			tx.write(func(w *Script) { w.dropStep(own, w.Drop(own)) })
 		} else if err := tx.create(own); err != nil {
 			return err
 		}

@@ -71,7 +71,7 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 		step.Online = w.online(func(w *Script) {
 			w.step(e, w.F("DROP INDEX CONCURRENTLY %v", e)).locking(ShareUpdateExclusive).Alone = true
 		})
-	case e.Kind == schema.KindForeignKey && step.Other != 0:
+	case e.Kind == schema.KindForeignKey && len(step.Also) > 0:
 		step.Online = w.online(func(w *Script) { w.dropStep(e, w.politely(step)) })
 	case e.Kind == schema.KindTable:
 		step.Loses = "every row of " + e.Name
@@ -85,16 +85,16 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 	}
 }
 
-// dropStep is step for statements that drop an element, which may lock a second table.
+// dropStep is step for statements that drop an element, which may lock other tables.
 func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
 	step := w.step(e, statements...)
 	for _, part := range doom(w.Catalog, e).list {
-		if fk := part.ForeignKey(); fk != nil && fk.Table != step.Table {
-			step.Other, step.OtherLock = fk.Table, AccessExclusive
+		if fk := part.ForeignKey(); fk != nil {
+			step.alsoLocking(fk.Table, AccessExclusive)
 		}
 	}
 	if table := e.Table(); table != nil && table.PartitionOf != 0 {
-		step.Other, step.OtherLock = table.PartitionOf, AccessExclusive
+		step.alsoLocking(table.PartitionOf, AccessExclusive)
 	}
 	return step
 }

@@ -30,7 +30,7 @@ func (w *Script) addOnline(e *schema.Element, adopted []*schema.Element, engine 
 		unchecked := e.Clone()
 		unchecked.Validity().NotValid = true
 		step := w.step(e, w.Add(unchecked, false))
-		if w.addition(unchecked, step); step.Other != 0 {
+		if w.addition(unchecked, step); len(step.Also) > 0 {
 			step.SQL = w.politely(step)
 		}
 		if step.CommitAfter = true; !validity.NotValid {
@@ -109,5 +109,5 @@ func (w *Script) politely(step *Step) ddl.Text {
             IF attempt = 30 THEN RAISE; END IF;
         END;
         PERFORM pg_sleep(0.1);
-    END LOOP`, step.Other, ddl.Text(step.OtherLock.String()), step.SQL))
+    END LOOP`, step.Also[0].Table, ddl.Text(step.Also[0].Lock.String()), step.SQL))
 }

@@ -132,10 +132,20 @@ func (w *Script) defaultPartition(parent schema.ID) *schema.Element {
 // locksOther notes the lock that making an element takes on a table besides its own.
 func (w *Script) locksOther(e *schema.Element, step *Step) {
 	switch fk, table := e.ForeignKey(), e.Table(); {
-	case fk != nil && fk.Table != e.Parent:
-		step.Other, step.OtherLock = fk.Table, ShareRowExclusive
+	case fk != nil:
+		step.alsoLocking(fk.Table, ShareRowExclusive)
 	case table != nil && table.PartitionOf != 0:
 		step.Table, step.Lock = table.PartitionOf, AccessExclusive
+		w.locksKeyedTables(step, table.PartitionOf, ShareRowExclusive)
+	}
+}
+
+// locksKeyedTables notes that a partition comes or goes, which changes the triggers on the tables that its parent points to.
+func (w *Script) locksKeyedTables(step *Step, parent schema.ID, lock Lock) {
+	for ; parent != 0; parent = w.Last(parent).Table().PartitionOf {
+		for _, fk := range w.Children(parent, schema.KindForeignKey) {
+			step.alsoLocking(fk.ForeignKey().Table, lock)
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/schema"
 )
@@ -15,9 +17,8 @@ type Step struct {
 	Table           schema.ID
 	Lock            Lock
 	Scans, Rewrites bool
-	// Other is a second table that it locks, such as the one that a foreign key points to.
-	Other     schema.ID
-	OtherLock Lock
+	// Also are the other tables that it locks, such as the one that a foreign key points to.
+	Also []Held
 	// Moves marks a step that copies rows, and so must be atomic with the rest of its op.
 	Moves bool
 	// Loses names the rows or values that are gone afterwards.
@@ -34,6 +35,12 @@ type Step struct {
 	Alone bool
 	// Online is the same change as steps that let reads and writes go on, where there is such a form.
 	Online []Step
+}
+
+// Held is a lock on a table.
+type Held struct {
+	Table schema.ID
+	Lock  Lock
 }
 
 // Lock is one of PostgreSQL's table locks; a greater one blocks more.
@@ -62,6 +69,12 @@ func (l Lock) String() string { return lockNames[l] }
 func (l Lock) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
 func (s *Step) locking(lock Lock) *Step { s.Lock = lock; return s }
+
+func (s *Step) alsoLocking(table schema.ID, lock Lock) {
+	if held := (Held{table, lock}); table != s.Table && !slices.Contains(s.Also, held) {
+		s.Also = append(s.Also, held)
+	}
+}
 
 // imposing says that the step reads every row to check a rule.
 func (s *Step) imposing(rule string) *Step { s.Imposes, s.Scans = rule, true; return s }

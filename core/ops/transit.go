@@ -247,11 +247,9 @@ func (t *transit) dropOld(w *Script) {
 func quiet(steps []*Step, tables map[schema.ID]bool) {
 	for _, step := range steps {
 		if step.Imposes, step.Online = "", nil; tables[step.Table] {
-			*step = Step{SQL: step.SQL, Other: step.Other, OtherLock: step.OtherLock}
+			*step = Step{SQL: step.SQL, Also: step.Also}
 		}
-		if tables[step.Other] {
-			step.Other, step.OtherLock = 0, NoLock
-		}
+		step.Also = slices.DeleteFunc(step.Also, func(held Held) bool { return tables[held.Table] })
 	}
 }
 

@@ -1,0 +1,102 @@
+package core
+
+import (
+	"context"
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/rehearse"
+	"example.com/retrofit/core/schema"
+)
+
+// RehearsedElsewhere is the code of the note that a rehearsal's server is not of the schema's engine version.
+const RehearsedElsewhere diag.Code = "rehearsed-on-other-version"
+
+// Stage is one part of a rehearsal, and Rehearsal all of them.
+type (
+	Stage     = rehearse.Stage
+	Rehearsal = rehearse.Report
+)
+
+// Rehearse runs a migration up and down on a throwaway cluster, and compares the schema with the snapshot on each side.
+func (d *Draft) Rehearse(ctx context.Context, options MigrateOptions, progress func(Stage)) (*Rehearsal, error) {
+	return d.RehearseWith(ctx, options, "", progress)
+}
+
+// RehearseWith is Rehearse on a database into which some SQL has put rows.
+func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows string, progress func(Stage)) (*Rehearsal, error) {
+	h, window, err := d.Window(options.Bounds)
+	if err != nil {
+		return nil, err
+	}
+	plan := rehearse.Plan{Cluster: rehearse.ClusterFor(h), Rows: rows}
+	if plan.Start, plan.End, err = d.sides(h, window, options); err != nil {
+		return nil, err
+	}
+	options.Down = false
+	if plan.Up, err = d.MigrateWindow(h, window, options); err != nil {
+		return nil, err
+	}
+	options.Down = true
+	if plan.Down, plan.NoDown = d.MigrateWindow(h, window, options); plan.NoDown != nil && !diag.Is(plan.NoDown, ops.NoDown) {
+		return nil, plan.NoDown
+	}
+	report, err := rehearse.Run(ctx, plan, progress)
+	if err != nil {
+		return nil, err
+	}
+	report.Advisories = plan.Up.Advisories
+	if selected, _ := d.Selected(); h.Logs[d.indexOf(selected[0].Name)].Engine != report.Server {
+		report.Advisories = append(report.Advisories,
+			diag.Note(RehearsedElsewhere, "this ran on PostgreSQL %d, and the schema is for %d", report.Server, h.Logs[d.indexOf(selected[0].Name)].Engine).
+				WithHint("PG_BIN names the folder of another version's programs"))
+	}
+	return report, nil
+}
+
+// sides returns the snapshots before and after a window. They hold the other schemas too, as far as its ops may need them.
+func (d *Draft) sides(h *history.History, window emit.Window, options MigrateOptions) (start, end *emit.Script, err error) {
+	c, first, last := schema.NewCatalog(len(h.Entries)), len(h.Entries), len(h.Entries)
+	if len(window) > 0 {
+		first, last = window[0], window[len(window)-1]
+	}
+	apply := func(i int) {
+		for _, change := range h.Entries[i].Changes {
+			c.Apply(change)
+		}
+	}
+	// A log is ahead of the start from its first op that is in the window, or needs one that is ahead.
+	ahead, aheadOf := map[int]bool{}, map[int]bool{}
+	for i := range last {
+		entry := &h.Entries[i]
+		_, inside := slices.BinarySearch(window, i)
+		for _, need := range entry.Needs {
+			at, _ := h.Find(need)
+			ahead[entry.Log] = ahead[entry.Log] || aheadOf[at]
+		}
+		switch ahead[entry.Log] = ahead[entry.Log] || inside; {
+		case !ahead[entry.Log]:
+			apply(i)
+		case !inside && !d.All():
+			return nil, nil, diag.Refuse(WindowInvalid, "ops of the schema %s must run in the middle of this window", h.Logs[entry.Log].Name).
+				At(h.Place(i)).WithHint("rehearse them together, with --all-schemas and one --from for each")
+		default:
+			aheadOf[i] = true
+		}
+	}
+	rows, err := d.snapshotData(h, first, options.Data)
+	if err != nil {
+		return nil, nil, err
+	}
+	if start, err = emit.Snapshot(c, emit.SnapshotOptions{Data: rows.Pieces}); err != nil {
+		return nil, nil, err
+	}
+	for _, i := range window {
+		apply(i)
+	}
+	end, err = emit.Snapshot(c, emit.SnapshotOptions{})
+	return start, end, err
+}

@@ -1,0 +1,53 @@
+package rehearse
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// ClusterFor returns the SQL that makes every role and tablespace that a history has ever named.
+func ClusterFor(h *history.History) string {
+	roles, tablespaces := map[string]bool{}, map[string]bool{}
+	for i := range h.Entries {
+		for _, change := range h.Entries[i].Changes {
+			e := change.Element()
+			roles[e.Owner] = true
+			for _, grant := range e.Grants {
+				roles[grant.Role] = true
+			}
+			if policy := e.Policy(); policy != nil {
+				for _, role := range policy.Roles {
+					roles[role] = true
+				}
+			}
+			if home := e.Schema(); home != nil {
+				for _, grant := range home.DefaultGrants {
+					roles[grant.Role], roles[grant.Creator] = true, true
+				}
+			}
+			if storage := e.Storage(); storage != nil {
+				tablespaces[storage.Tablespace] = true
+			}
+		}
+	}
+	var sql strings.Builder
+	for _, role := range toMake(roles) {
+		// The cluster's own user may be one of them.
+		sql.WriteString("DO " + pgsql.Dollar(" BEGIN CREATE ROLE "+pgsql.Ident(role)+"; EXCEPTION WHEN duplicate_object THEN NULL; END ") + ";\n")
+	}
+	for _, name := range toMake(tablespaces) {
+		sql.WriteString("SET allow_in_place_tablespaces = on;\nCREATE TABLESPACE " + pgsql.Ident(name) + " LOCATION '';\n")
+	}
+	return sql.String()
+}
+
+func toMake(names map[string]bool) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(names)), func(name string) bool {
+		return name == "" || name == schema.Public || name == "current_user" || strings.HasPrefix(name, "pg_")
+	})
+}

@@ -1,0 +1,28 @@
+package rehearse
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	grants    = regexp.MustCompile(`(?m)(^GRANT .*\n)+`)
+	tableBody = regexp.MustCompile(`(?ms)^(CREATE (?:UNLOGGED )?T(?:ABLE|YPE) [^\n]*\(\n)(.*?)(\n\))`)
+)
+
+// AnyGrantOrder sorts each object's grants in a dump, which lists them in the order that they were given.
+func AnyGrantOrder(dump string) string {
+	return grants.ReplaceAllStringFunc(dump, func(lines string) string { return strings.Join(slices.Sorted(strings.Lines(lines)), "") })
+}
+
+// AnyColumnOrder sorts each table's columns in a dump. A column that comes back is added last.
+func AnyColumnOrder(dump string) string {
+	return tableBody.ReplaceAllStringFunc(dump, func(table string) string {
+		parts := tableBody.FindStringSubmatch(table)
+		if strings.Contains(parts[1], " AS ENUM ") {
+			return table
+		}
+		return parts[1] + strings.Join(slices.Sorted(strings.SplitSeq(parts[2], ",\n")), ",\n") + parts[3]
+	})
+}

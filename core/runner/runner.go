@@ -1,0 +1,142 @@
+// Package runner lays a migration out as the files that a migration runner applies.
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/text"
+)
+
+// The refusals of this package.
+const (
+	Unknown     diag.Code = "runner-unknown"
+	CannotCarry diag.Code = "runner-cannot-carry"
+	Unwritable  diag.Code = "runner-folder-unwritable"
+)
+
+// Name is a runner's name.
+type Name string
+
+// File is one file for a runner's folder.
+type File struct{ Name, Text string }
+
+// Runner is how one runner wants its files.
+type Runner struct {
+	// wraps says that it opens a transaction around a file, unless the file tells it not to.
+	wraps bool
+	// marker matches a line that the runner would take for one of its own.
+	marker *regexp.Regexp
+	files  func(m migration) []File
+}
+
+// migration is one version: a transaction of the up script, or one of its steps that runs alone.
+type migration struct {
+	version, name, up, down string
+	// bare says that the runner must open no transaction.
+	bare bool
+}
+
+var runners = map[Name]Runner{
+	// It sends a file as one query, and opens no transaction.
+	"golang-migrate": {files: func(m migration) []File {
+		return []File{{m.version + "_" + m.name + ".up.sql", m.up}, {m.version + "_" + m.name + ".down.sql", m.down}}
+	}},
+	"goose": {wraps: true, marker: regexp.MustCompile(`(?m)^\s*--.*\+goose.*`), files: func(m migration) []File {
+		// As one statement, a section keeps its semicolons and its connection.
+		section := func(way, sql string) string {
+			if !strings.Contains(sql, ";") {
+				return "-- +goose " + way + "\n" + sql
+			}
+			return "-- +goose " + way + "\n-- +goose StatementBegin\n" + sql + "-- +goose StatementEnd\n"
+		}
+		return []File{{m.version + "_" + m.name + ".sql", when(m.bare, "-- +goose NO TRANSACTION\n") + section("Up", m.up) + "\n" + section("Down", m.down)}}
+	}},
+	"dbmate": {wraps: true, marker: regexp.MustCompile(`(?m)^--\s*migrate:(up|down).*`), files: func(m migration) []File {
+		options := when(m.bare, " transaction:false") + "\n"
+		return []File{{m.version + "_" + m.name + ".sql", "-- migrate:up" + options + m.up + "\n-- migrate:down" + options + m.down}}
+	}},
+	"flyway": {wraps: true, files: func(m migration) []File {
+		var files []File
+		for _, file := range []File{{"V" + m.version + "__" + m.name + ".sql", m.up}, {"U" + m.version + "__" + m.name + ".sql", m.down}} {
+			files = append(files, file)
+			if conf := when(m.bare, "executeInTransaction=false\n") + when(strings.Contains(file.Text, "${"), "placeholderReplacement=false\n"); conf != "" {
+				files = append(files, File{file.Name + ".conf", conf})
+			}
+		}
+		return files
+	}},
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// Names lists the runners.
+func Names() []Name { return slices.Sorted(maps.Keys(runners)) }
+
+// Find returns a runner by its name, in any letter case.
+func Find(name Name) (Runner, error) {
+	r, known := runners[Name(strings.ToLower(string(name)))]
+	if !known {
+		return r, diag.Refuse(Unknown, "there is no runner %q", string(name)).WithHint("use golang-migrate, goose, dbmate or flyway")
+	}
+	return r, nil
+}
+
+// Files lays out two scripts that were made for the own envelope. Each transaction of up is a version of its own,
+// so that a run that fails can go on from there. The first version has all of down.
+func (r Runner) Files(up, down *emit.Script, name string, versions *Versions) ([]File, error) {
+	var files []File
+	parts := up.Parts()
+	for i, part := range parts {
+		m := migration{version: versions.Next(), name: slug(cmp.Or(name, up.Steps[0].Title)), bare: part.Steps[0].Alone}
+		if len(parts) > 1 {
+			m.name += fmt.Sprintf("_%d_of_%d", i+1, len(parts))
+		}
+		m.down = "-- Part 1 takes back all " + text.Count(len(parts), "part") + ".\n"
+		if i == 0 {
+			m.bare = m.bare || len(down.Parts()) > 1
+			m.down = cmp.Or(r.text(down, m.bare), "-- There is nothing to take back.\n")
+		}
+		m.up = r.text(part, m.bare)
+		if r.marker != nil && r.marker.MatchString(m.up+m.down) {
+			return nil, diag.Refuse(CannotCarry, "the SQL holds a line that the runner would read as its own: %s", strings.TrimSpace(r.marker.FindString(m.up+m.down))).
+				WithHint("reword that line in the function body, comment or raw script that has it")
+		}
+		files = append(files, r.files(m)...)
+	}
+	return files, nil
+}
+
+func (r Runner) text(script *emit.Script, bare bool) string {
+	fitted := *script
+	if len(script.Steps) == 1 && script.Steps[0].Alone {
+		// Runners send a file as one query, and a second statement would make that a transaction.
+		fitted.Envelope, fitted.Settings = emit.Independent, nil
+	} else if r.wraps && !bare {
+		fitted.Envelope = emit.Caller
+	}
+	return fitted.Text()
+}
+
+var (
+	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+	notWord   = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// slug turns words into a part of a file's name.
+func slug(words string) string {
+	const longest = 60
+	words = notWord.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(words, "${1}_$2")), "_")
+	return cmp.Or(strings.Trim(words[:min(len(words), longest)], "_"), "migration")
+}
