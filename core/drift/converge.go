@@ -29,13 +29,16 @@ type converger struct {
 	// owners are those of the elements that are made again, for a source that names none.
 	owners     map[schema.ID]string
 	setsOwners bool
+	// reach is all that the ops may have made differ, and surveyed counts the ops that it takes in.
+	reach    reach
+	surveyed int
 	// err is the first failure, after which nothing more is appended.
 	err error
 }
 
 func newConverger(author *history.Author, m *comparison) *converger {
 	return &converger{
-		comparison: m, author: author,
+		comparison: m, author: author, reach: reach{}, surveyed: len(author.Added()),
 		started: map[schema.ID]bool{}, hurried: map[schema.ID]bool{}, made: map[schema.ID]bool{}, owners: map[schema.ID]string{},
 	}
 }
@@ -48,12 +51,12 @@ func converge(author *history.Author, m *comparison, found findings) error {
 	c.setsOwners = !m.Dumped || NamesOwners(m.log.Catalog)
 	for pass := 0; pass < mostPasses && !found.empty() && c.err == nil; pass++ {
 		c.pass(found)
-		found = c.survey()
+		found = c.again(found)
 	}
 	if c.err != nil {
 		return c.err
 	}
-	return c.verify()
+	return c.verify(found)
 }
 
 // NamesOwners reports whether a catalog gives any element an owner.
@@ -66,17 +69,27 @@ func NamesOwners(c *schema.Catalog) bool {
 	return false
 }
 
-// verify compares again from nothing, as the next run will.
-func (c *converger) verify() error {
-	again := newComparison(c.log.Catalog, c.source.Catalog, c.Options)
-	again.spellings = c.spellings
-	again.match(nil)
-	left := again.survey()
+func (c *converger) again(last findings) findings {
+	since := c.author.Added()[c.surveyed:]
+	c.surveyed += len(since)
+	return c.resurvey(last, since, c.reach)
+}
+
+// verify forgets the pairs of all that the ops reached, and compares that again by names alone, as the next run will.
+func (c *converger) verify(last findings) error {
+	c.log.loose = byKind{}
+	for _, h := range c.reach.elements(c.log.Catalog) {
+		c.unpair(h.ID)
+		c.log.loose.add(h)
+	}
+	c.match(nil)
+	c.log.freed = nil
+	left := c.resurvey(last, nil, c.reach)
 	if left.empty() {
 		return nil
 	}
 	var lines []string
-	for _, d := range again.describe(left, nil) {
+	for _, d := range c.describe(left, nil) {
 		lines = append(lines, d.String())
 	}
 	return diag.Refuse(NoWay, "no ops were found for these differences:\n%s", strings.Join(lines[:min(len(lines), 10)], "\n")).
@@ -87,7 +100,7 @@ func (c *converger) verify() error {
 func (c *converger) pass(found findings) {
 	c.started = map[schema.ID]bool{}
 	for c.giveUpOnRemade(found) {
-		found = c.survey()
+		found = c.again(found)
 	}
 	c.waiting = slices.Clone(found.added)
 	for _, change := range found.changed {

@@ -115,9 +115,10 @@ func (a *asker) decide(riddles []*riddle) {
 			a.err = earlier
 		}
 	}
-	if a.stale {
-		a.stale = false
+	if a.stale || len(a.log.freed) > 0 {
+		a.stale, a.log.freed, a.source.freed = false, nil, nil
 		a.log.index()
+		a.source.index()
 	}
 }
 

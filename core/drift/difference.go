@@ -38,57 +38,6 @@ func (d Difference) String() string {
 	return line
 }
 
-// findings are all that differs, with what is left out left out.
-type findings struct {
-	gone, added []*schema.Element
-	changed     []changed
-}
-
-type changed struct {
-	h, s *schema.Element
-	in   aspect
-}
-
-func (f findings) empty() bool { return len(f.gone)+len(f.added)+len(f.changed) == 0 }
-
-func (m *comparison) survey() (f findings) {
-	look := func(h *schema.Element) {
-		s := m.inSource(h.ID)
-		if s == nil {
-			if !m.leftOut(&m.log, h) && !isPublic(h) {
-				f.gone = append(f.gone, h)
-			}
-		} else if in := m.differ(h, s); in != 0 && !m.leftOut(&m.log, h) && !m.leftOut(&m.source, s) {
-			f.changed = append(f.changed, changed{h, s, in})
-		}
-	}
-	for _, home := range m.log.Children(0, schema.KindSchema) {
-		if m.leftOut(&m.log, home) {
-			continue
-		}
-		look(home)
-		for h := range m.log.Tree(home.ID) {
-			look(h)
-		}
-	}
-	for _, s := range m.source.single(schema.AnyKind) {
-		if !m.leftOut(&m.source, s) && !m.isUnusedPublic(s) {
-			f.added = append(f.added, s)
-		}
-	}
-	slices.SortFunc(f.added, schema.ByRank)
-	return f
-}
-
-// isPublic tells the schema that every database has, whether or not a source or a log speaks of it.
-func isPublic(e *schema.Element) bool { return e.Kind == schema.KindSchema && e.Name == "public" }
-
-func (m *comparison) isUnusedPublic(s *schema.Element) bool {
-	return isPublic(s) && !slices.ContainsFunc(m.source.Children(s.ID, schema.AnyKind), func(e *schema.Element) bool {
-		return !m.source.paired(e.ID) && !m.leftOut(&m.source, e)
-	})
-}
-
 // describe puts findings into words, less those that others imply and those that a question is about.
 func (m *comparison) describe(f findings, asked map[schema.ID]bool) []Difference {
 	var all []Difference

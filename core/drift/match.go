@@ -22,8 +22,8 @@ var stages = []schema.Kind{
 // match pairs all that it can. After each stage, ask may pair what is left of it.
 func (m *comparison) match(ask func(kinds schema.Kind)) {
 	if m.ByID {
-		for _, h := range m.log.all(schema.AnyKind) {
-			if s := m.source.Get(h.ID); s != nil && s.Kind == h.Kind && (s.Parent == h.Parent || !h.Kind.Is(members|fittings|schema.KindTrigger|schema.KindPolicy)) {
+		for _, h := range m.log.single(schema.AnyKind) {
+			if s := m.source.Get(h.ID); s != nil && !m.source.paired(s.ID) && s.Kind == h.Kind && (s.Parent == h.Parent || !h.Kind.Is(members|fittings|schema.KindTrigger|schema.KindPolicy)) {
 				m.pair(h, s)
 			}
 		}

@@ -3,6 +3,7 @@ package drift
 import (
 	"math/bits"
 	"slices"
+	"sync"
 
 	"example.com/retrofit/core/schema"
 )
@@ -12,26 +13,22 @@ type side struct {
 	*schema.Catalog
 	// partner maps an element to the one that it is on the other side.
 	partner map[schema.ID]schema.ID
-	byKind  [32][]*schema.Element
+	// whole is the catalog as it was last indexed, and loose the part of it that may still have no partner.
+	whole, loose byKind
+	// freed lists the elements that have lost a partner since the last survey.
+	freed []schema.ID
 }
 
-// index sorts the catalog's elements by kind, and returns how many there are.
-func (s *side) index() (count int) {
-	s.byKind = [32][]*schema.Element{}
-	for e := range s.Tree(0) {
-		at := bits.TrailingZeros32(uint32(e.Kind))
-		s.byKind[at] = append(s.byKind[at], e)
-		count++
-	}
-	return count
+// byKind holds elements under the number of their kind's bit.
+type byKind [32][]*schema.Element
+
+func (b *byKind) add(e *schema.Element) {
+	at := bits.TrailingZeros32(uint32(e.Kind))
+	b[at] = append(b[at], e)
 }
 
-func (s *side) paired(id schema.ID) bool { return s.partner[id] != 0 }
-
-// all returns the elements of some kinds, as they were last indexed.
-func (s *side) all(kinds schema.Kind) []*schema.Element {
-	var found []*schema.Element
-	for at, elements := range s.byKind {
+func (b *byKind) of(kinds schema.Kind) (found []*schema.Element) {
+	for at, elements := range b {
 		if kinds.Is(1 << at) {
 			found = append(found, elements...)
 		}
@@ -39,9 +36,32 @@ func (s *side) all(kinds schema.Kind) []*schema.Element {
 	return found
 }
 
+// index sorts the catalog's elements by kind, and returns how many there are.
+func (s *side) index() (count int) {
+	s.whole = byKind{}
+	for e := range s.Tree(0) {
+		s.whole.add(e)
+		count++
+	}
+	for at, elements := range s.whole {
+		s.loose[at] = slices.Clone(elements)
+	}
+	return count
+}
+
+func (s *side) paired(id schema.ID) bool { return s.partner[id] != 0 }
+
+// all returns the elements of some kinds, as they were last indexed.
+func (s *side) all(kinds schema.Kind) []*schema.Element { return s.whole.of(kinds) }
+
 // single is all, less the elements that have a partner.
 func (s *side) single(kinds schema.Kind) []*schema.Element {
-	return slices.DeleteFunc(s.all(kinds), func(e *schema.Element) bool { return s.paired(e.ID) })
+	for at, elements := range s.loose {
+		if kinds.Is(1 << at) {
+			s.loose[at] = slices.DeleteFunc(elements, func(e *schema.Element) bool { return s.paired(e.ID) })
+		}
+	}
+	return s.loose.of(kinds)
 }
 
 // isCopy reports whether e stands for an element of a parent table.
@@ -69,8 +89,11 @@ type comparison struct {
 func newComparison(log, source *schema.Catalog, options Options) *comparison {
 	m := &comparison{Options: options, log: side{Catalog: log}, source: side{Catalog: source}, spellings: newSpellings()}
 	m.parted, m.redistributed = map[schema.ID]bool{}, map[schema.ID]bool{}
-	m.log.partner = make(map[schema.ID]schema.ID, m.log.index())
-	m.source.partner = make(map[schema.ID]schema.ID, m.source.index())
+	var group sync.WaitGroup
+	for _, s := range []*side{&m.log, &m.source} {
+		group.Go(func() { s.partner = make(map[schema.ID]schema.ID, s.index()) })
+	}
+	group.Wait()
 	return m
 }
 
@@ -79,8 +102,11 @@ func (m *comparison) pair(h, s *schema.Element) {
 }
 
 func (m *comparison) unpair(logID schema.ID) {
-	delete(m.source.partner, m.log.partner[logID])
-	delete(m.log.partner, logID)
+	if sourceID, paired := m.log.partner[logID]; paired {
+		delete(m.source.partner, sourceID)
+		delete(m.log.partner, logID)
+		m.log.freed, m.source.freed = append(m.log.freed, logID), append(m.source.freed, sourceID)
+	}
 }
 
 // inSource returns the partner of a log's element, or nil.
