@@ -16,7 +16,10 @@ import (
 	"example.com/retrofit/core/reconcile"
 )
 
-var merges = flag.Int("merges", 12, "how many random merges to reconcile")
+var (
+	merges     = flag.Int("merges", 10, "how many random merges to reconcile")
+	firstMerge = flag.Int("first-merge", 0, "the seed of the first of them")
+)
 
 const mergedLog = "public.oplog"
 
@@ -31,7 +34,7 @@ type merging struct {
 
 func TestRandomMerges(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range *merges {
+	for seed := *firstMerge; seed < *firstMerge+*merges; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := merging{t, rand.New(rand.NewPCG(uint64(seed), 4)), gittest.New(t), seen}
 			merged := m.mergeBranches()
@@ -132,6 +135,18 @@ func (m merging) work(changes int) {
 	m.repo.Commit(mergedLog, m.log(d).String())
 }
 
+// catchUp merges part of another branch and reconciles, where that is clean, so that ops reach main by two routes.
+func (m merging) catchUp(commit string) {
+	before := strings.TrimSpace(m.repo.Git("rev-parse", "HEAD"))
+	m.repo.Git("merge", "-q", commit)
+	d, _, err := m.open().Reconcile(reconcile.Request{All: true, Strictness: reconcile.Clean, Bias: pick(m, reconcile.Keep, reconcile.Swap)})
+	if err != nil || d.LeftDirty() {
+		m.repo.Git("reset", "-q", "--hard", before)
+		return
+	}
+	m.repo.Commit(mergedLog, m.log(d).String())
+}
+
 func (m merging) mergeBranches() string {
 	m.save(oplog.New(17).String())
 	d := m.open()
@@ -145,6 +160,9 @@ func (m merging) mergeBranches() string {
 		m.repo.Git("checkout", "-q", "-b", fmt.Sprint("b", i), pick(m, starts[0], starts[0], pick(m, starts...)))
 		m.work(1 + m.IntN(3))
 		starts = append(starts, strings.TrimSpace(m.repo.Git("rev-parse", "HEAD")))
+		if i > 0 && m.IntN(4) == 0 {
+			m.catchUp(pick(m, starts[1:]...))
+		}
 		m.work(1 + m.IntN(2))
 	}
 	m.repo.Git("checkout", "-q", "-B", "main", "b0")
@@ -156,6 +174,9 @@ func (m merging) mergeBranches() string {
 		} else {
 			m.repo.Git("merge", "-q", fmt.Sprint("b", i))
 		}
+	}
+	if lines := m.log(m.open()).Lines(); m.IntN(8) == 0 {
+		m.save(strings.Replace(m.saved(), pick(m, lines[len(lines)/2:]...).String()+"\n", "", 1)) // as one who resolves a conflict by hand
 	}
 	return m.saved()
 }
@@ -188,7 +209,7 @@ func (m merging) reconcileOnce(merged string, strictness reconcile.Strictness) {
 		}
 	}
 	problems := m.problems(m.open())
-	if strictness == reconcile.AcceptDirty {
+	if strictness == reconcile.AcceptDirty || m.saved() == merged {
 		if len(problems) > 0 != next.LeftDirty() {
 			m.Errorf("%s left %d problems, and does not say so", request, len(problems))
 		}

@@ -31,6 +31,7 @@ func (d *Draft) tailLogs() (tail.Logs, error) {
 
 // take writes a change to the logs, and keeps the data files true to it.
 func (e *Edit) take(change tail.Change) error {
+	e.replay.latest.CompareAndSwap(nil, change.Latest()) // the next replay can start from it
 	for i, log := range change.All {
 		e.SetLog(change.Names[i], log)
 	}

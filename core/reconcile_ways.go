@@ -58,7 +58,7 @@ func reconciling(label, effect string, request reconcile.Request, unseals ...opl
 	}}
 }
 
-// problemsOf lists the problems of the first stage that has any: the file's, the Seals', and then the forks' or the dirty tail's.
+// problemsOf lists the problems of the first stage that has any: the file's, the Seals', the trunk's, and then the forks'.
 func problemsOf(logs tail.Logs, m *Merge) []Problem {
 	log := logs.Log()
 	if problems := tangleProblems(log, m); len(problems) > 0 {
@@ -68,10 +68,11 @@ func problemsOf(logs tail.Logs, m *Merge) []Problem {
 		return []Problem{sealProblem(log, m.Refusal)}
 	}
 	var problems []Problem
-	if log.Linear() {
-		for _, conflict := range reconcile.Faults(logs) {
-			problems = append(problems, conflictProblem(log, nil, &conflict))
-		}
+	for _, conflict := range reconcile.Faults(logs) {
+		problems = append(problems, conflictProblem(log, nil, &conflict))
+	}
+	if len(problems) > 0 {
+		return problems
 	}
 	for i := range m.Forks {
 		fork := &m.Forks[i]

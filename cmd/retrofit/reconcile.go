@@ -43,6 +43,7 @@ func reconcileVerb(c *cli) *cobra.Command {
 			c.out.set("forks", len(result.Forks))
 			switch {
 			case !changes:
+				c.out.advise(d.Advisories()...)
 				c.out.line("nothing to reconcile")
 			case !writes:
 				c.out.advise(d.Advisories()...)

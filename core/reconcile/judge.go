@@ -129,8 +129,8 @@ func (j *judge) op(trial tail.Trial, i int) Op {
 	return opAt(trial, i, "")
 }
 
-// Faults lists the conflicts of a log that is linear already: those of a dirty tail.
+// Faults lists the conflicts that stand before any fork: in a linear log, those of its dirty tail.
 func Faults(logs tail.Logs) []Conflict {
 	j := &judge{logs: logs}
-	return j.conflicts(Order{Trial: logs.Replay(logs.Log().Lines())})
+	return j.conflicts(Order{Trial: logs.Replay(logs.Log().Lines()[:logs.Log().Trunk()])})
 }

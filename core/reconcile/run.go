@@ -173,29 +173,30 @@ func (r *run) closeForks(only *oplog.OpID) (first error) {
 	}
 }
 
-// finish holds the log that results to the strictness. A mend or a drop can break an op that no fork's verdict covers.
+// finish holds the log that results to the strictness: a merge, a mend or a drop can break an op that is in no fork.
 func (r *run) finish(before tail.Logs) (err error) {
 	accepted := slices.ContainsFunc(r.Forks, func(f Fork) bool { return !f.Clean() })
-	r.Dirty = slices.ContainsFunc(r.Forks, func(f Fork) bool { return !f.Result().Clean() })
-	if log := r.Log(); log.Linear() && log != before.Log() && (r.Dirty || r.tangled || len(r.Dropped) > 0) {
-		if err := log.Verify(); err != nil {
-			return err
+	next := r.Request
+	switch last := len(r.Forks) - 1; {
+	case !r.Log().Linear():
+		if r.Dirty = accepted; accepted {
+			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean").WithHint("`retrofit validate --allow-forks` lists the ops that fail"))
 		}
+	case last >= 0 && len(r.Forks[last].Result().Trial.Faults()) == 0:
+		// The last fork's verdict was a replay of the whole log.
+	default:
 		if r.Dirty, err = r.Settle(before, true); err != nil {
 			return err
 		}
-		if r.Dirty && r.Strictness != AcceptDirty {
-			dirt, next := r.Advisories[len(r.Advisories)-1], r.Request
-			next.Strictness = AcceptDirty
-			return diag.Refuse(CodeNoClean, "the log would not be clean: %s", dirt.Message).At(dirt.Place).
-				WithHint("leave that op out with --drop, or `%s` writes a dirty tail to mend with `retrofit op revise`", next)
+		if r.Dirty && r.Strictness != AcceptDirty && r.Log() != before.Log() {
+			dirt, mend := r.Advisories[len(r.Advisories)-1], "leave that op out with --drop"
+			if next.Strictness = AcceptDirty; !r.tangled {
+				mend = dirt.Hint
+			}
+			return diag.Refuse(CodeNoClean, "the log would not be clean: %s", dirt.Message).At(dirt.Place).WithHint("%s; or `%s` writes a dirty tail", mend, next)
 		}
 	}
-	if r.Dirty && !r.Log().Linear() {
-		r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean").WithHint("`retrofit validate --allow-forks` lists the ops that fail"))
-	}
 	if r.Strictness == AcceptDirty && !r.Dirty && !accepted {
-		next := r.Request
 		next.Strictness = Clean
 		return diag.Refuse(CodeNotApplicable, "--accept-dirty has nothing to accept: every step closes clean").WithHint("`%s`", next)
 	}

@@ -39,6 +39,9 @@ func New(names []string, all []*oplog.Log, at int, earlier *history.History) Log
 	return l
 }
 
+// Latest is the last replay made, or nil.
+func (l Logs) Latest() *history.History { return l.latest.Load() }
+
 // Log is the one being worked on.
 func (l Logs) Log() *oplog.Log { return l.All[l.At] }
 
