@@ -65,6 +65,11 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 	if e.Kind == schema.KindSchema && e.Name == "public" {
 		return // CreateSchema did not make it
 	}
+	if e.Kind == schema.KindTable && w.isReferencedPartition(e) {
+		// PostgreSQL checks here that no row is still pointed to, and would not drop it otherwise.
+		parent := w.Get(e.Table().PartitionOf)
+		w.step(parent, w.F("ALTER TABLE %v DETACH PARTITION %v", parent, e))
+	}
 	step := w.dropStep(e, w.Drop(e))
 	switch {
 	case e.Kind == schema.KindIndex && !w.Last(e.Parent).IsPartitioned():
@@ -97,6 +102,13 @@ func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
 		step.alsoLocking(table.PartitionOf, AccessExclusive)
 	}
 	return step
+}
+
+// isReferencedPartition reports whether a foreign key points to a table by way of one of its ancestors.
+func (w *Script) isReferencedPartition(table *schema.Element) bool {
+	parent := w.Get(table.Table().PartitionOf)
+	return parent != nil && (w.isReferencedPartition(parent) ||
+		slices.ContainsFunc(w.Dependents(parent.ID, schema.KindForeignKey), func(fk *schema.Element) bool { return fk.ForeignKey().Table == parent.ID }))
 }
 
 // removeAll takes doomed elements out of the catalog, children first.
