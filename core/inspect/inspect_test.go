@@ -3,7 +3,6 @@ package inspect_test
 import (
 	"net"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -14,19 +13,23 @@ import (
 	"example.com/retrofit/core/scratch/pgtest"
 )
 
-func everything(t *testing.T) *pgtest.DB {
-	t.Helper()
-	ddl, err := os.ReadFile("testdata/everything.sql")
+func TestTheDDLBuildsTheSameDatabase(t *testing.T) {
+	everything, err := os.ReadFile("testdata/everything.sql")
 	if err != nil {
 		t.Fatal(err)
 	}
-	db := pgtest.New(t)
-	db.Exec(string(ddl))
-	return db
+	t.Run("everything", func(t *testing.T) { roundTrip(t, string(everything)) })
+	// Most of the queries' sets are empty here, which changes what NOT IN makes of a NULL.
+	t.Run("one table", func(t *testing.T) {
+		roundTrip(t, "CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, n int DEFAULT 1, plain text)")
+	})
+	t.Run("nothing", func(t *testing.T) { roundTrip(t, "") })
 }
 
-func TestTheDDLBuildsTheSameDatabase(t *testing.T) {
-	original := everything(t)
+func roundTrip(t *testing.T, ddl string) {
+	t.Helper()
+	original := pgtest.New(t)
+	original.Exec(ddl)
 	conn := original.Conn()
 	// A role with no privileges at all sees as much as the owner.
 	if _, err := conn.Exec(t.Context(), "SET ROLE pg_signal_backend"); err != nil {
@@ -41,8 +44,7 @@ func TestTheDDLBuildsTheSameDatabase(t *testing.T) {
 	}
 	rebuilt := pgtest.New(t)
 	rebuilt.Exec(catalog.DDL)
-	salt := regexp.MustCompile(`(?m)^\\(un)?restrict .*`)
-	if diff := cmp.Diff(salt.ReplaceAllString(original.Dump(), ""), salt.ReplaceAllString(rebuilt.Dump(), "")); diff != "" {
+	if diff := cmp.Diff(original.Dump(), rebuilt.Dump()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -113,11 +113,16 @@ func (c *Catalog) TypeOf(column *Element) Type {
 	if view == nil {
 		return column.Column().Type
 	}
-	at := slices.IndexFunc(c.Columns(column.Parent), func(e *Element) bool { return e.ID == column.ID })
-	if at < 0 || at >= len(view.Query.Outputs) {
-		return Type{}
+	at := 0
+	for _, child := range c.children(column.Parent) {
+		if child.ID == column.ID && at < len(view.Query.Outputs) {
+			return c.OutputType(view.Query.Outputs[at])
+		}
+		if child.Kind == KindColumn {
+			at++
+		}
 	}
-	return c.OutputType(view.Query.Outputs[at])
+	return Type{}
 }
 
 // OutputType returns the type of a query's column, or zero where it cannot be known offline.

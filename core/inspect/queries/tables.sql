@@ -6,7 +6,7 @@
         CASE
             WHEN a.attgenerated <> '' THEN format(' GENERATED ALWAYS AS (%s)%s', pg_get_expr(d.adbin, d.adrelid), CASE a.attgenerated WHEN 's' THEN ' STORED' END)
             -- A default reads no column, so naming no table spares the server from opening it.
-            WHEN d.oid NOT IN (SELECT oid FROM late_default) THEN ' DEFAULT ' || pg_get_expr(d.adbin, 0)
+            WHEN a.atthasdef AND d.oid NOT IN (SELECT oid FROM late_default) THEN ' DEFAULT ' || pg_get_expr(d.adbin, 0)
             WHEN a.attidentity <> '' AND NOT r.relispartition THEN (
                 SELECT format(' GENERATED %s AS IDENTITY (SEQUENCE NAME %s %s)', CASE a.attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END,
                     objid::regclass, (SELECT options FROM sequence_option WHERE seqrelid = objid))
