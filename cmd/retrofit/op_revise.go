@@ -13,10 +13,9 @@ import (
 	"example.com/retrofit/core/text"
 )
 
-const (
-	codeEditorFailed diag.Code = "editor-failed"
-	acceptDirtyHelp            = "write even if an op then fails in replay, and exit 2"
-)
+const codeEditorFailed diag.Code = "editor-failed"
+
+const acceptDirtyHelp = "write even if an op then fails in replay, and exit 2"
 
 func opReviseVerb(c *cli) *cobra.Command {
 	var interactive, acceptDirty bool

@@ -72,7 +72,7 @@ func reconcileVerb(c *cli) *cobra.Command {
 	flags.Bool("untangle", false, "write only the mends and drops, and leave the forks open")
 	flags.BoolVar(&request.All, "all", false, "close every fork, inner ones first")
 	flags.StringSliceVar(&request.Drop, "drop", nil, "leave out the op with this `opid`; ops that follow it are rebound to its twin")
-	flags.BoolVar(&request.DropRepeats, "drop-repeats", false, "leave out each op that collides with the same act in another block")
+	flags.BoolVar(&request.DropRepeats, "drop-repeats", false, "leave out each op that repeats one of an earlier block")
 	flags.StringSliceVar(&copies, "copy", nil, "of an opid that stands twice, keep the Nth line: `OPID=N`")
 	flags.BoolVar(&request.Rechain, "rechain", false, "let an op whose prev is gone follow the line above it")
 	flags.StringSliceVar(&request.AllowSealedRewrite, strings.TrimPrefix(reconcile.AllowSealedRewrite, "--"), nil, "consent to removing the Seal with this `opid`")

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/tail"
 )
@@ -26,13 +27,11 @@ func (r *run) drop() error {
 	if err := r.remove(ids); err != nil {
 		return err
 	}
-	// Dropping a table's second CreateTable makes its columns repeats in their turn.
-	for r.DropRepeats {
-		if ids = r.repeats(); len(ids) == 0 {
-			break
-		}
-		if err := r.remove(ids); err != nil {
-			return err
+	for _, fork := range r.Log().Forks() {
+		if r.DropRepeats && fork.Leaf {
+			if err := r.dropRepeats(fork.Base); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -55,33 +54,32 @@ func (r *run) warnOfLanded(ids []oplog.OpID) {
 	}
 }
 
-func (r *run) repeats() []oplog.OpID {
-	var ids []oplog.OpID
-	for _, fork := range r.Log().Forks() {
-		if !fork.Leaf {
-			continue
-		}
-		j := newJudge(r.Logs, fork, r.repo)
-		j.fold(r.Request, r.allowed)
-		for _, conflict := range j.Result().Conflicts {
-			if !conflict.SameAct || conflict.Op.Side == "" || conflict.Op.Side == conflict.With.Side {
-				continue
-			}
-			// A sealed repeat goes only where its Seals are attested; otherwise it stays a conflict.
-			at, _ := r.Log().Index(conflict.Op.ID)
-			if !slices.ContainsFunc(r.Log().SealsOver(at), func(seal oplog.Line) bool { return !r.allowed[seal.ID] }) {
-				ids = append(ids, conflict.Op.ID)
-			}
-		}
-	}
-	return ids
-}
-
-// remove takes ops out, and first the Seals over them, each of which must be attested.
-func (r *run) remove(ids []oplog.OpID) error {
-	if len(ids) == 0 {
+// dropRepeats keeps each act in the first block that has it. A sealed repeat goes only where its Seals are attested.
+func (r *run) dropRepeats(base oplog.OpID) error {
+	at := slices.IndexFunc(r.Log().Forks(), func(f oplog.Fork) bool { return f.Base == base && f.Leaf })
+	if at < 0 {
 		return nil
 	}
+	j := newJudge(r.Logs, r.Log().Forks()[at], r.repo)
+	j.fold(r.Request, r.allowed)
+	var blocks [][]history.Entry
+	for _, block := range j.Result().blocks {
+		blocks = append(blocks, j.alone(block))
+	}
+	repeats := tail.FindRepeats(blocks, func(id oplog.OpID) bool { return r.allowed.Check(r.sealsOver(id)) == nil })
+	if len(repeats.IDs) == 0 {
+		return nil
+	}
+	for _, id := range repeats.IDs {
+		r.Dropped = append(r.Dropped, j.own[id])
+	}
+	if err := r.unseal(r.sealsOver(repeats.IDs...)); err != nil {
+		return err
+	}
+	return r.then(r.RemoveRepeats(repeats))
+}
+
+func (r *run) sealsOver(ids ...oplog.OpID) []oplog.OpID {
 	var seals []oplog.OpID
 	for _, id := range ids {
 		at, _ := r.Log().Index(id)
@@ -91,6 +89,15 @@ func (r *run) remove(ids []oplog.OpID) error {
 			}
 		}
 	}
+	return seals
+}
+
+// remove takes ops out, and first the Seals over them, each of which must be attested.
+func (r *run) remove(ids []oplog.OpID) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	seals := r.sealsOver(ids...)
 	if refusal := r.allowed.Check(seals); refusal != nil {
 		return refusal
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/tail"
@@ -84,6 +85,15 @@ func (j *judge) nameFirst(order Order) {
 			}
 		}
 	}
+}
+
+// alone returns a block's entries as they replay with no other block ahead.
+func (j *judge) alone(block int) []history.Entry {
+	var entries []history.Entry
+	for _, op := range j.Blocks[block].Ops {
+		entries = append(entries, op.trial.Entries[op.entry])
+	}
+	return entries
 }
 
 // conflicts lists the faults that are the fork's: those of its own ops, and those that its ops cause in other logs.

@@ -16,8 +16,12 @@ type survivors struct {
 	makers map[schema.ID]oplog.OpID
 }
 
+func newSurvivors() survivors {
+	return survivors{map[oplog.OpID]oplog.OpID{}, map[schema.ID]schema.ID{}, map[schema.ID]oplog.OpID{}}
+}
+
 func (l Logs) survivors(gone map[oplog.OpID]bool) survivors {
-	s := survivors{map[oplog.OpID]oplog.OpID{}, map[schema.ID]schema.ID{}, map[schema.ID]oplog.OpID{}}
+	s := newSurvivors()
 	trial := l.Replay(l.Log().Lines())
 	heirs := map[oplog.OpID][]ops.Op{}
 	colliders := trial.Colliders()
@@ -65,18 +69,4 @@ func pairBirths(tx *ops.Tx, survivor ops.Op, made []schema.Change, twin ops.Op, 
 			rebound[from] = to
 		}
 	}
-}
-
-// SameAct reports whether two ops differ only in the ids that they mint.
-func SameAct(a, b ops.Op) bool {
-	anonymous := func(op ops.Op) oplog.Line {
-		minted := ops.Mints(op)
-		return ops.Act{Op: ops.Rebind(op, func(id schema.ID) schema.ID {
-			if at := slices.Index(minted, id); at >= 0 {
-				return schema.ID(at + 1)
-			}
-			return id
-		})}.Line(0)
-	}
-	return a != nil && b != nil && anonymous(a) == anonymous(b)
 }
