@@ -63,7 +63,7 @@ func (d *Draft) CaptureData(ctx context.Context, options CaptureOptions) (*Draft
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	statements, err := d.captureSource(ctx, options)
+	source, err := d.captureSource(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -75,12 +75,16 @@ func (d *Draft) CaptureData(ctx context.Context, options CaptureOptions) (*Draft
 		}
 		if err := e.Append(func(author *history.Author) error {
 			author.KeepOrder = true
-			if statements == nil {
+			if source == nil {
 				tables, err := e.capturedTables(options)
 				if err != nil {
 					return err
 				}
 				return cmp.Or(capture.Promote(author, h, existing, options.FromLabel, tables, options.Tables != nil), capture.Anchor(author))
+			}
+			statements, err := source(e)
+			if err != nil {
+				return err
 			}
 			for statement, err := range statements {
 				if err == nil {
@@ -103,8 +107,10 @@ func (d *Draft) CaptureData(ctx context.Context, options CaptureOptions) (*Draft
 	}})
 }
 
-// captureSource reads a file or a database once. Its statements can be gone through many times.
-func (d *Draft) captureSource(ctx context.Context, options CaptureOptions) (iter.Seq2[data.Statement, error], error) {
+// dmlSource is a file or a database that has been read once, however often the decision is applied.
+type dmlSource func(*Edit) (iter.Seq2[data.Statement, error], error)
+
+func (d *Draft) captureSource(ctx context.Context, options CaptureOptions) (dmlSource, error) {
 	connection := options.Source
 	if target, isTarget := d.config.Targets[options.Source]; isTarget {
 		var err error
@@ -126,16 +132,17 @@ func (d *Draft) captureSource(ctx context.Context, options CaptureOptions) (iter
 	}
 	defer conn.Close(ctx)
 	inserts, err := data.ReadLive(ctx, conn, d.History().Catalog, tables)
-	return func(yield func(data.Statement, error) bool) {
+	statements := func(yield func(data.Statement, error) bool) {
 		for _, insert := range inserts {
 			if !yield(data.Statement{Text: insert, FromDump: options.Label != "" && options.Tables == nil}, nil) {
 				return
 			}
 		}
-	}, err
+	}
+	return func(*Edit) (iter.Seq2[data.Statement, error], error) { return statements, nil }, err
 }
 
-func (d *Draft) captureFile(options CaptureOptions) (iter.Seq2[data.Statement, error], error) {
+func (d *Draft) captureFile(options CaptureOptions) (dmlSource, error) {
 	source, err := d.readTyped(options.Source)
 	if err != nil {
 		return nil, err
@@ -145,12 +152,11 @@ func (d *Draft) captureFile(options CaptureOptions) (iter.Seq2[data.Statement, e
 		return nil, err
 	}
 	scope.Catalog = d.History().Catalog
-	statements := data.ReadSource(options.Source, source, scope.Binder().SearchPath)
-	if options.Tables == nil {
-		return statements, nil
-	}
-	tables, err := d.namedTables(options.Tables)
-	return data.Only(statements, scope.Catalog, tables), err
+	return func(e *Edit) (iter.Seq2[data.Statement, error], error) {
+		tables, err := e.namedTables(options.Tables)
+		file := data.Source{Name: options.Source, Text: source, SearchPath: scope.Binder().SearchPath, Tables: tables}
+		return file.Statements(e.History().Catalog, e.Advise), err
+	}, nil
 }
 
 func (d *Draft) namedTables(names []string) (tables []*schema.Element, err error) {

@@ -79,6 +79,9 @@ func (c *cli) writeOps(cmd *cobra.Command, d *core.Draft, dryRun bool) (err erro
 		return err
 	}
 	added := d.Added()
+	if selected, err := d.Schema(); err == nil && !d.All() && len(added) > 0 && added[0].Schema != selected.Name {
+		c.out.remark("this goes to the oplog of %s, whose schema it changes", added[0].Schema)
+	}
 	c.printOps(added)
 	if len(added) > 0 && !dryRun {
 		c.out.set("opid", added[len(added)-1].ID)

@@ -3,12 +3,16 @@ package data
 import (
 	"slices"
 
+	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
 )
 
 // group is the records that run together, after the entry before point.
 type group struct {
-	point    int
+	point int
+	// after is that entry's op, where more of the window follows it.
+	after    oplog.OpID
 	outcomes []*Outcome
 }
 
@@ -83,20 +87,6 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 	return g
 }
 
-// subWindows cuts records into groups. One that must run at its anchor ends a group; the last ends at end.
-func (d *decider) subWindows(records []located, end int, loads func(Band) bool) (groups []group) {
-	for len(records) > 0 {
-		n, point := len(records), end
-		if i := slices.IndexFunc(records, func(r located) bool { return r.Purpose.runsAtAnchor() }); i >= 0 {
-			for n, point = i+1, records[i].at+1; n < len(records) && records[n].at < point; {
-				n++
-			}
-		}
-		groups, records = append(groups, d.decide(records[:n], point, loads)), records[n:]
-	}
-	return groups
-}
-
 // Check gives every record of some files the verdict that matters to it, in source order: reference rows and
 // seeds as a snapshot of the head would take them, and the rest as a migration from nothing would.
 func (s *Set) Check(h *history.History, takes func(*File) bool) ([]*Outcome, error) {
@@ -117,7 +107,7 @@ func (s *Set) Check(h *history.History, takes func(*File) bool) ([]*Outcome, err
 		}
 	}
 	d, never := newDecider(h, all, state, false), func(Band) bool { return false }
-	for _, g := range append(d.subWindows(changes, len(h.Entries), never), d.decide(state, len(h.Entries), never)) {
+	for _, g := range append(d.subWindows(changes, emit.Between(0, len(h.Entries)), never), d.decide(state, len(h.Entries), never)) {
 		outcomes = append(outcomes, g.outcomes...)
 	}
 	for _, o := range outcomes {

@@ -25,14 +25,12 @@ func (g group) pieces(t *timeline, options EmitOptions, isSnapshot bool) []emit.
 	if len(emitted) == 0 {
 		return nil
 	}
-	l := &loader{family: family{ddl.Writer{Catalog: t.at(g.point)}}}
+	l := &loader{family: family{ddl.Writer{Catalog: t.at(g.point)}}, base: emit.Data{After: g.after}}
 	if isSnapshot {
 		// As in a dump, rows go in before foreign keys and triggers; unless they may rely on those.
 		l.base.Early = !slices.ContainsFunc(emitted, func(o *Outcome) bool {
 			return !o.onlyRows && !o.Removal || !o.Settled && len(l.triggers(o.table)) > 0
 		})
-	} else if g.point > 0 && slices.ContainsFunc(emitted, func(o *Outcome) bool { return o.Purpose.runsAtAnchor() }) {
-		l.base.After = t.Entries[g.point-1].ID
 	}
 	emitted = l.sorted(emitted)
 	before, after := l.guards(emitted)

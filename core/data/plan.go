@@ -102,7 +102,7 @@ func (s *Set) ForWindow(h *history.History, window emit.Window, options EmitOpti
 		d.loaded[o.chain()] = o.File
 	}
 	p.adviseBehind(behind, options.Verbose)
-	return p, p.take(s, d.timeline, d.subWindows(taken, end, loads), options, false)
+	return p, p.take(s, d.timeline, d.subWindows(taken, window, loads), options, false)
 }
 
 func refuseUnanchored(records []located) error {
