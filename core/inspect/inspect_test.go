@@ -51,7 +51,7 @@ func roundTrip(t *testing.T, ddl string) {
 
 func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	db := pgtest.New(t)
-	db.Exec(`CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1); CREATE OPERATOR FAMILY odd USING btree;`)
+	db.Exec(`CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1); CREATE TYPE pair AS (a int); CREATE TABLE typed OF pair;`)
 	if db.Try("CREATE UNIQUE INDEX CONCURRENTLY broken ON t (a)") == nil {
 		t.Fatal("the index should have failed")
 	}
@@ -64,7 +64,7 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 		subject, _, _ := strings.Cut(advisory.Message, " is left out")
 		named = append(named, subject)
 	}
-	if diff := cmp.Diff([]string{"index public.broken", "operator family public.odd USING btree"}, named); diff != "" {
+	if diff := cmp.Diff([]string{"index public.broken", "the tie of table public.typed to type public.pair"}, named); diff != "" {
 		t.Error(diff)
 	}
 }

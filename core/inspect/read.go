@@ -45,7 +45,7 @@ func Read(ctx context.Context, conn *pgx.Conn, options Options) (*Catalog, error
 		return nil, diag.Refuse(TooOld, "%s runs PostgreSQL %d, and retrofit reads %d and later", Describe(conn), engine, oldestEngine).
 			WithHint("give the output of pg_dump --schema-only as the source")
 	}
-	names := []string{"dependencies", "unread", "schemas", "types", "routines", "tables", "views", "rare", "columns", "constraints", "behaviour", "comments", "grants"}
+	names := []string{"dependencies", "unread", "schemas", "types", "routines", "tables", "views", "rare", "internals", "columns", "constraints", "behaviour", "comments", "grants"}
 	if options.Owners {
 		names = append(names, "owners")
 	}
