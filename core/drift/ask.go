@@ -62,6 +62,7 @@ func (a *asker) ask(kinds schema.Kind) {
 		a.askTables()
 	case kinds == members:
 		a.decide(a.renames(kinds))
+		a.decide(a.displacements())
 		a.askFamilies()
 	default:
 		a.decide(a.renames(kinds &^ schema.KindExtension))

@@ -135,6 +135,9 @@ func (m *comparison) weighPlace(e *evidence, h, s *schema.Element, ours, theirs 
 	switch {
 	case !m.sameID(a, b) || lastA != lastB:
 		e.contra = append(e.contra, "another position")
+	case fromA == fromB && m.Dumped && !lastB && h.Kind == schema.KindColumn:
+		e.hunch += 3
+		e.weigh(4, "the same position, where a database would have put a new one last")
 	case fromA == fromB:
 		e.hunch += 3
 		e.pro = append(e.pro, "the same position")

@@ -1,0 +1,48 @@
+package drift
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// displacements makes a riddle of each column whose name may have passed to a new one: another name stands in its
+// place, and its own has moved behind columns that used to follow it. Names alone would show one added column,
+// and leave the values under the wrong name.
+func (a *asker) displacements() (riddles []*riddle) {
+	for _, s := range a.unexplained(&a.source, schema.KindColumn) {
+		if a.source.Get(s.Parent).Kind != schema.KindTable {
+			continue
+		}
+		ours, theirs := a.log.Columns(a.source.partner[s.Parent]), a.source.Columns(s.Parent)
+		at := slices.Index(theirs, s)
+		if at == len(theirs)-1 {
+			continue
+		}
+		// Columns keep their order, so the one in its place is the first that those before it do not account for.
+		later := map[schema.ID]bool{}
+		for _, column := range theirs[at:] {
+			later[a.source.partner[column.ID]] = true
+		}
+		h := first(ours, func(h *schema.Element) bool { return later[h.ID] })
+		if h == nil || a.log.isCopy(h) || familyOf(h.Column().Type) != familyOf(s.Column().Type) {
+			continue
+		}
+		namesake := a.inSource(h.ID)
+		between, behind := theirs[at+1:slices.Index(theirs, namesake)], theirs[slices.Index(theirs, namesake)+1:]
+		isPaired := func(e *schema.Element) bool { return a.source.paired(e.ID) }
+		if slices.ContainsFunc(behind, isPaired) || !slices.ContainsFunc(between, isPaired) {
+			continue
+		}
+		seen := a.likeness(h, s, false)
+		seen.weigh(1, "%s now comes after the other columns, as a new one would", h.Name)
+		c := a.renaming(h, s, seen)
+		c.Label, c.Ops, c.take = c.Label+", and a new "+h.Name+" added", append(c.Ops, "AddColumn "+a.source.PathOf(namesake)), func() { a.repair(h, s) }
+		r := a.departure(h)
+		r.candidates, r.fallback = []*candidate{c}, Choice{Key: "stay", Label: "It stays; " + s.Name + " is new", Ops: []string{"AddColumn " + a.source.PathOf(s)}, Keeps: c.Keeps}
+		if !slices.ContainsFunc(riddles, func(other *riddle) bool { return other.subject == h }) {
+			riddles = append(riddles, r)
+		}
+	}
+	return riddles
+}
