@@ -95,7 +95,11 @@ func (m *comparison) differColumn(h, s *schema.Element) aspect {
 		inNotNull.when(a.NotNull != b.NotNull || a.NotNullName != b.NotNullName && a.NotNullName != "" && b.NotNullName != "") |
 		inIdentity.when(a.Identity != b.Identity) | inOptions.when(!sameOptions(a.Settings, b.Settings))
 	if !a.Default.IsZero() || !b.Default.IsZero() {
-		d |= inDefault.when(!m.sameSQL(h, s, pgsql.Site{Clause: pgsql.Default, Type: m.source.TypeOf(s)}, a.Default, b.Default))
+		ours := a.Default
+		if d.has(inType) {
+			ours.Canon = schema.Canon{} // it holds only for the type that it was assigned to
+		}
+		d |= inDefault.when(!m.sameSQL(h, s, pgsql.Site{Clause: pgsql.Default, Type: m.source.TypeOf(s)}, ours, b.Default))
 	}
 	return d | inGenerated.when(!m.sameSQL(h, s, pgsql.Site{Clause: pgsql.RowExpr, On: s.Parent, Type: b.Type}, a.Generated, b.Generated))
 }

@@ -173,6 +173,9 @@ func (m *comparison) weighParts(e *evidence, h, s *schema.Element) {
 	}
 	ours, theirs := m.log.Children(h.ID, kinds), m.source.Children(s.ID, kinds)
 	named, most := countShared(namesOf(ours), namesOf(theirs)), max(len(ours), len(theirs), 1)
+	if h.Kind == schema.KindTable {
+		named = len(foundIn(ours, theirs))
+	}
 	placed := 0
 	for i := range min(len(ours), len(theirs)) {
 		if a, b := ours[i], theirs[i]; a.Kind == schema.KindColumn && m.sameType(a.Column().Type, b.Column().Type) {
@@ -181,7 +184,7 @@ func (m *comparison) weighParts(e *evidence, h, s *schema.Element) {
 	}
 	// A renamed table keeps its columns in place, also when it renames some and gains others.
 	byName, byPlace := float64(2*named)/float64(max(len(ours)+len(theirs), 1)), float64(placed)/float64(most)
-	e.weigh(3*byName-1, "%d of %d %s have the same name", named, most, noun)
+	e.weigh(3.5*byName-1.5, "%d of %d %s have the same name", named, most, noun)
 	if h.Kind.Is(schema.KindTable|schema.KindComposite) && len(ours) > 0 {
 		e.weigh(2*byPlace-0.9, "%d of %d columns have the same type and position", placed, most)
 	}

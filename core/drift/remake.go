@@ -122,7 +122,7 @@ func (c *converger) clearForCasts(changes []changed) {
 			casts[user.ID]++
 			plain := user.Kind == schema.KindIndex && user.Index().Where.IsZero() && user.Index().Keys.PlainColumns() != nil
 			// PostgreSQL keeps the old type's casts in a check or an index, which may then not apply.
-			if !plain && (casts[user.ID] > 1 || user.Kind.Is(schema.KindCheck|schema.KindIndex)) && !c.leftOut(&c.log, user) {
+			if !plain && (casts[user.ID] > 1 || !c.log.paired(user.ID) && user.Kind == schema.KindForeignKey || user.Kind.Is(schema.KindCheck|schema.KindIndex)) && !c.leftOut(&c.log, user) {
 				c.remove(user.ID)
 			}
 		}

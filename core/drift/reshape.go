@@ -55,10 +55,13 @@ func lacking(c *schema.Catalog, table schema.ID, columns []*schema.Element) []*s
 
 // foundIn returns the log's columns for which some of the source's have the same name and a like type.
 func foundIn(ours, theirs []*schema.Element) []*schema.Element {
+	types := make(map[string]schema.Type, len(theirs))
+	for _, s := range theirs {
+		types[s.Name] = s.Column().Type
+	}
 	return slices.DeleteFunc(slices.Clone(ours), func(h *schema.Element) bool {
-		return first(theirs, func(s *schema.Element) bool {
-			return s.Name == h.Name && familyOf(s.Column().Type) == familyOf(h.Column().Type)
-		}) == nil
+		theirs, found := types[h.Name]
+		return !found || theirs.Text != h.Column().Type.Text && familyOf(theirs) != familyOf(h.Column().Type)
 	})
 }
 
