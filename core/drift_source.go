@@ -88,7 +88,7 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 	if source.options.LeavesOut, err = d.BelongsToModels(ctx, conn); err != nil {
 		return nil, err
 	}
-	return source, d.ingestSource(ctx, source, []ingest.Source{{Name: inspect.Describe(conn), Text: live.DDL}}, live.Engine)
+	return source, d.ingestSource(ctx, source, []ingest.Source{{Name: inspect.Describe(conn), Text: live.DDL, Live: true}}, live.Engine)
 }
 
 // namesOwners looks at the logs' text, so that the server need not wait for their replay.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
 
@@ -130,8 +131,9 @@ func (w *Script) explicitCast(from, to schema.Type) ddl.Text {
 		return w.If(b.Array, "::text[]")
 	case b.Base == "bit" || b.Base == "bit varying":
 		return "::varbit" + array
-	case (from.Element != 0 || to.Element != 0) && !slices.Contains(stringTypes, a.Base):
-		return w.F("::text%v::%v", array, to)
+	case (from.Element != 0 || to.Element != 0) && !slices.Contains(stringTypes, a.Base),
+		(typing.Rules{Catalog: w.Catalog}).LacksCast(typing.Of(from).Bare(), typing.Of(to).Bare()):
+		return w.F("::text%v::%v", w.If(a.Array && b.Array, "[]"), to)
 	}
 	return w.F("::%v", to)
 }
