@@ -17,6 +17,9 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
+// DumpEngine is the code of the note that a dump is from an older server than its oplog is for.
+const DumpEngine diag.Code = "import-dump-engine"
+
 // ImportRequest says what to import, and how.
 type ImportRequest struct {
 	// Sources are files, folders, "-" and URLs.
@@ -53,7 +56,7 @@ func (d *Draft) Import(ctx context.Context, request ImportRequest) (*Draft, erro
 	}
 	next, err := attempt(read.engine)
 	if diag.Is(err, ops.RuleEngine) && len(d.logs) == 0 && read.engine == 0 {
-		return attempt(ingest.NewestEngine)
+		return attempt(oplog.NewestEngine)
 	}
 	return next, err
 }
@@ -90,8 +93,11 @@ func (d *Draft) readImported(ctx context.Context, names []string) (*imported, er
 		read.sources = append(read.sources, sources...)
 	}
 	for _, source := range read.sources {
-		if source.DumpedFrom() > history.DefaultEngine {
-			read.engine = ingest.NewestEngine
+		if version := source.DumpedFrom(); version > history.DefaultEngine {
+			read.engine = oplog.NewestEngine
+		} else if version >= oplog.OldestEngine && version < history.DefaultEngine && len(d.logs) == 0 {
+			note := diag.Note(DumpEngine, "%s is from PostgreSQL %d, and a new oplog is for %d", source.Name, version, history.DefaultEngine)
+			read.advisories = append(read.advisories, note.WithHint("if your servers run %d, retrofit schema engine %[1]d refuses the ops that they lack", version))
 		}
 	}
 	return read, nil
@@ -108,7 +114,7 @@ func (read *imported) database(ctx context.Context, url string) error {
 		return err
 	}
 	read.sources = append(read.sources, ingest.Source{Name: inspect.Describe(conn), Text: live.DDL, Live: true})
-	read.engine, read.advisories = min(live.Engine, ingest.NewestEngine), append(read.advisories, live.Advisories...)
+	read.engine, read.advisories = min(live.Engine, oplog.NewestEngine), append(read.advisories, live.Advisories...)
 	return nil
 }
 
@@ -133,11 +139,12 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 		options.Observer = observer
 	}
 	var report *ingest.Report
+	isNew := len(e.logs) == 0
 	capture := e.NewCapture(request.Data)
 	err = e.Append(func(author *history.Author) (err error) {
 		if log, unregistered := e.Log(cmp.Or(e.name, schema.Public)); unregistered == nil {
 			author.Engine = log.Engine()
-		} else if len(e.logs) == 0 {
+		} else if isNew {
 			author.Engine = cmp.Or(engine, author.Engine)
 		}
 		author.KeepOrder = e.all
@@ -148,11 +155,28 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 		_, err = author.Append(&ops.CreateSchema{Name: schema.Public})
 		return err
 	})
+	if err == nil && isNew && e.all {
+		err = e.pinLikeliest()
+	}
 	if err != nil {
 		return err
 	}
 	e.Advise(slices.Concat(read.advisories, report.Advisories)...)
 	return capture.Finish()
+}
+
+// pinLikeliest makes public the default schema of a new project if it has tables, or else the one with the most ops.
+func (e *Edit) pinLikeliest() error {
+	h := e.History()
+	name := slices.MaxFunc(h.Logs, func(a, b history.Log) int { return len(a.Lines) - len(b.Lines) }).Name
+	if home := h.Catalog.FindSchema(schema.Public); home != nil && len(h.Catalog.Children(home.ID, schema.KindTable)) > 0 {
+		name = schema.Public
+	}
+	config, err := e.config.WithDefault(name)
+	if err == nil {
+		e.SetConfig(config)
+	}
+	return err
 }
 
 // importOptions aims an import at the selected schemas, under the names that they have now.

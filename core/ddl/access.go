@@ -43,6 +43,9 @@ func (w Writer) Grants(e *schema.Element, have, want []schema.Grant) []Text {
 	if len(revoke)+len(grant) == 0 {
 		return nil
 	}
+	slices.SortStableFunc(grant, func(a, b schema.Grant) int {
+		return slices.Index(e.Grantees, a.Role) - slices.Index(e.Grantees, b.Role)
+	})
 	target, columns := w.Target(e), Text("")
 	switch {
 	case e.Kind == schema.KindColumn:
@@ -75,6 +78,10 @@ func (w Writer) access(prefix Text, revoking bool, grants []schema.Grant, column
 		for _, option := range []bool{false, true} {
 			group := slices.DeleteFunc(slices.Clone(grants[:end]), func(g schema.Grant) bool { return g.Grantable != option })
 			privileges := List(group, func(g schema.Grant) Text { return Words(g.Privilege) + columns })
+			// Only ALL gives a table's every privilege on servers with and without MAINTAIN.
+			if len(group) == len(schema.Privileges(schema.KindTable, 17)) {
+				privileges = "ALL"
+			}
 			switch {
 			case len(group) == 0:
 			case revoking:

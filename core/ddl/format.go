@@ -117,13 +117,15 @@ func (w Writer) AlterColumn(e *schema.Element, only bool) Text {
 	return w.Alter(e.Parent) + " ALTER " + w.Member(e)
 }
 
-// Drop is the statement that removes one element. It never cascades.
+// Drop is the statement that removes one element. It never cascades, and is empty for a member setting.
 func (w Writer) Drop(e *schema.Element) Text {
 	switch {
 	case e.Kind == schema.KindColumn:
 		return w.Alter(e.Parent) + " DROP " + w.Member(e)
 	case e.Kind.Is(schema.AnyConstraint):
 		return w.F("%v DROP CONSTRAINT %v", w.Alter(e.Parent), e)
+	case e.IsMemberSetting():
+		return ""
 	case e.Kind == schema.KindVerbatim && e.Verbatim().Class == "CONSTRAINT":
 		identity := pgsql.Tokenize(pgsql.Render(w.Catalog, e.Verbatim().Identity))
 		return Text("ALTER TABLE " + identity.Cut(2, identity.Len()) + " DROP CONSTRAINT " + identity.Cut(0, 1))

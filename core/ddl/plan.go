@@ -114,6 +114,9 @@ func (p *planner) phase(e *schema.Element) int {
 		return phase
 	}
 	switch {
+	case e.IsMemberSetting():
+		// Here, a grant on all the functions of a schema reaches only the members.
+		return phaseExtensions
 	case e.Kind.Is(schema.AnyType):
 		return phaseTypes
 	case e.Kind.Is(schema.AnyRoutine) && p.usesAny(e, schema.AnyRelation|schema.KindColumn):

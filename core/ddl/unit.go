@@ -17,7 +17,7 @@ func (p *planner) unit(e *schema.Element, members []*schema.Element) Unit {
 		}
 	}
 	// An attached index goes with its parent's, and the public schema is the database's own.
-	if e.AttachedTo == 0 && !isPublic(e) {
+	if e.AttachedTo == 0 && !isPublic(e) && !e.IsMemberSetting() {
 		unit.Drop = append(unit.Drop, p.Drop(e))
 	}
 	return unit

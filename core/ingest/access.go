@@ -61,7 +61,12 @@ func (im *importer) granted(n *pgsql.GrantStmt, object *pgsql.Node) []*schema.El
 	var e *schema.Element
 	switch {
 	case n.Targtype == pgsql.ACL_TARGET_ALL_IN_SCHEMA:
-		return slices.DeleteFunc(im.Children(im.schemaNamed(constant(object), false).ID, kinds), func(e *schema.Element) bool {
+		home := im.schemaNamed(constant(object), false)
+		if kinds.Is(schema.KindFunction) && im.hasExtensions(home.ID) {
+			on := im.ts.Find(0, "in", "schema") + 2
+			im.memberSetting(home.ID, im.ts.Cut(0, on)+" "+pgsql.Ident(home.Name)+" "+im.rest(im.ts.Until(on, "to", "from")))
+		}
+		return slices.DeleteFunc(im.Children(home.ID, kinds), func(e *schema.Element) bool {
 			return !e.PrivilegeKind().Is(kinds)
 		})
 	case n.Objtype == pgsql.OBJECT_TABLE:
@@ -126,5 +131,14 @@ func (im *importer) grantDefault(n *pgsql.AlterDefaultPrivilegesStmt) {
 	}
 	for _, name := range pgsql.Strings(schemas.Arg.GetList().Items) {
 		divertible(func() { record(im.schemaNamed(name, false).ID, false) })
+	}
+}
+
+// grantAsRole gives what is made under SET ROLE that role's default privileges, in place of the script runner's.
+func (im *importer) grantAsRole(changes []schema.Change) {
+	for _, change := range changes {
+		if e := change.After; change.Before == nil {
+			im.do(ops.Granting(e.ID, e.Grants, im.GrantsAtBirthBy(im.role, e))...)
+		}
 	}
 }

@@ -263,7 +263,7 @@ func (a *alteration) setFiring(c command, firing string) {
 		// Only the statement itself reaches the triggers behind foreign keys, which rows loaded meanwhile may need.
 		a.setAside(a.alone(c))
 	case c.Name == "":
-	case a.plainTable().PartitionOf != 0 && a.Child(a.table, schema.KindTrigger, c.Name) == nil:
+	case a.Child(a.table, schema.KindTrigger, c.Name) == nil && a.Get(a.table).Kind == schema.KindTable && a.plainTable().PartitionOf != 0:
 		a.keepRaw(c)
 		return
 	default:

@@ -13,7 +13,7 @@ import (
 // when they were made, and keeps those types; the log's text is made to say so.
 func (a *alteration) cast(e *schema.Element, c command) {
 	def, old := c.Def.GetColumnDef(), e.Column()
-	op := &ops.CastColumn{On: e.ID, Type: a.typeOf(def.TypeName), Collation: collationOf(def.CollClause)}
+	op := &ops.CastColumn{On: e.ID, Type: a.typeOf(def.TypeName), Collation: a.collationOf(def.CollClause)}
 	if def.RawDefault != nil {
 		op.Using = a.bind(pgsql.RowExpr, a.table, a.ts.Cut(a.ts.Find(c.from, "using")+1, c.to))
 	}

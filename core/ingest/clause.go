@@ -26,14 +26,22 @@ func (im *importer) bindAt(site pgsql.Site, text string) schema.SQL {
 func (im *importer) typeOf(n *pgsql.TypeNameNode) schema.Type {
 	t, err := im.binder().RoutineType(im.ts.TypeAt(n.Location))
 	im.check(err)
+	// A range's multirange type is no element, so only its text can say where it is.
+	if name := constant(n.Names[0]); t.Element == 0 && len(n.Names) == 1 && strings.Contains(name, "multirange") {
+		for _, base := range []string{strings.TrimSuffix(name, "_multirange"), strings.Replace(name, "multirange", "range", 1)} {
+			if e := im.find([]string{base}, schema.KindRange); e != nil {
+				return schema.Type{Text: pgsql.Ident(im.Get(e.Parent).Name) + "." + t.Text}
+			}
+		}
+	}
 	return t
 }
 
-func collationOf(n *pgsql.CollateClause) string {
+func (im *importer) collationOf(n *pgsql.CollateClause) string {
 	if n == nil {
 		return ""
 	}
-	return pgsql.CollationOf(pgsql.Strings(n.Collname))
+	return im.binder().QualifyCollation(pgsql.CollationOf(pgsql.Strings(n.Collname)))
 }
 
 // after returns the token that follows a relation's name.

@@ -19,7 +19,7 @@ func (im *importer) defineColumn(table schema.ID, def *pgsql.ColumnDef, before s
 	} else {
 		op.Def.Type = im.column(table, def.Colname).Column().Type
 	}
-	op.Def.Collation = collationOf(def.CollClause)
+	op.Def.Collation = im.collationOf(def.CollClause)
 	for i, node := range def.Constraints {
 		switch c := node.GetConstraint(); c.Contype {
 		case pgsql.CONSTR_NOTNULL:

@@ -1,7 +1,9 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/diag"
@@ -16,7 +18,13 @@ func (im *importer) query(n *pgsql.SelectStmt) {
 	}
 	if first.IntoClause != nil {
 		im.selectInto(first.IntoClause)
+	} else if im.ts.Match(1, "*", "from", "pg_catalog", ".") && strings.HasPrefix(im.ts.Get(5).Name(), "pg_restore_") {
+		im.remark(noEffect, "the planner's statistics")
 	} else if !im.setConfig(n) {
+		// A dump sets the counters of every schema.
+		if at := im.ts.NameEnd(1); im.Only && im.ts.Get(at-1).Is("setval") && im.ts.Get(at+1).Kind == pgsql.StringToken {
+			im.search(pgsql.Tokenize(stringValue(im.ts.Get(at+1))).Names(0), schema.KindSequence, anyOne)
+		}
 		im.rows()
 	}
 }
@@ -30,8 +38,17 @@ func (im *importer) explain(n *pgsql.ExplainStmt) {
 
 // rows sets the statement aside, unless it also changes the schema.
 func (im *importer) rows() {
+	if r := rowsTarget(im.Stmt.Tree); r != nil && im.Only && !im.isTemporary(namesOf(r)) {
+		im.search(namesOf(r), schema.AnyRelation, anyOne)
+	}
 	im.refuseHiddenDDL()
 	im.setAside(im.Text)
+}
+
+// rowsTarget returns the table whose rows a statement changes, if it names just one.
+func rowsTarget(n *pgsql.Node) *pgsql.RangeVar {
+	return cmp.Or(n.GetInsertStmt().GetRelation(), n.GetUpdateStmt().GetRelation(), n.GetDeleteStmt().GetRelation(),
+		n.GetMergeStmt().GetRelation(), n.GetCopyStmt().GetRelation(), n.GetRefreshMatViewStmt().GetRelation())
 }
 
 func (im *importer) setAside(text string) {

@@ -71,7 +71,9 @@ func (im *importer) dropWith(id schema.ID, goes func(schema.ID) bool, waiting []
 		e := im.Get(id)
 		if e.Kind == schema.KindSchema {
 			if im.declared[e.Name] = false; im.CountChildren(id) == 0 && (e.Name == schema.Public || e.Name == im.Home) {
-				return // its log goes on, and the source is likely to create it again
+				// Its log goes on, and the source is likely to create it again, with no grants.
+				im.do(ops.Granting(id, e.Grants, nil)...)
+				return
 			}
 		}
 		im.do(ops.Dropping(e))

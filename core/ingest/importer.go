@@ -115,7 +115,9 @@ func (im *importer) do(changes ...ops.Op) {
 	for _, op := range changes {
 		im.flush(true)
 		_, err := im.author.Append(op)
-		im.check(err)
+		if im.check(err); im.role != "" {
+			im.grantAsRole(last(im.author.Added()).Changes)
+		}
 	}
 }
 

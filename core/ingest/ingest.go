@@ -11,6 +11,7 @@ import (
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -23,14 +24,13 @@ const (
 	BadFolder    diag.Code = "import-folder"
 )
 
-// NewestEngine is the latest version of PostgreSQL whose DDL can be read.
-const NewestEngine = 18
-
 // Source is SQL that runs in one session.
 type Source struct {
 	Name, Text string
 	// Live marks the DDL that spells a server's catalog.
 	Live bool
+	// Continues keeps the session of the source before, as an included file does.
+	Continues bool
 }
 
 // Options say how sources are read.
@@ -73,8 +73,8 @@ func Catalog(ctx context.Context, sources []Source, options Options) (*schema.Ca
 	author.Engine = cmp.Or(options.Engine, author.Engine)
 	options.Existing = append([]string{schema.Public}, options.Existing...)
 	report, err := Import(ctx, author, sources, options)
-	if diag.Is(err, ops.RuleEngine) && author.Engine < NewestEngine {
-		options.Engine = NewestEngine
+	if diag.Is(err, ops.RuleEngine) && author.Engine < oplog.NewestEngine {
+		options.Engine = oplog.NewestEngine
 		return Catalog(ctx, sources, options)
 	}
 	return author.Catalog, report, err

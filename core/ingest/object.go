@@ -1,6 +1,9 @@
 package ingest
 
 import (
+	"slices"
+	"strings"
+
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -88,7 +91,15 @@ func (im *importer) existing(kind pgsql.ObjectType, n *pgsql.Node) *schema.Eleme
 // an extension's or PostgreSQL's own, and refused otherwise.
 func (im *importer) unmanaged(kinds schema.Kind, names []string) {
 	const parts = schema.KindColumn | schema.KindTrigger | schema.KindPolicy | schema.KindCheck | schema.KindSchema | schema.KindExtension
-	if !im.ts.Get(0).Is("drop") && (kinds == 0 || !kinds.Is(parts) && im.mayBeUnmanaged(names)) {
+	if im.ts.Get(0).Is("drop") || kinds.Is(parts) {
+		im.missing(kinds, names)
+	}
+	for _, name := range im.searched(names) {
+		if home := im.FindSchema(name); home != nil && im.hasExtensions(home.ID) && im.setsMember() {
+			panic(diversion(func() { im.memberSetting(home.ID, im.underPath(im.Text)) }))
+		}
+	}
+	if kinds == 0 || strings.HasPrefix(names[0], "pg_") || slices.ContainsFunc(im.searched(names), isSystem) {
 		panic(diversion(im.raw))
 	}
 	im.missing(kinds, names)

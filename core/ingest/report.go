@@ -28,6 +28,7 @@ var (
 	ofCluster    = &topic{diag.LevelNote, "import-cluster-object", "not recorded, because they belong to the cluster", "make them on each server before its scripts run"}
 	assumed      = &topic{diag.LevelNote, "import-schema-assumed", "schemas that the source uses and does not create are created", ""}
 	keptRaw      = &topic{diag.LevelWarning, "import-raw-script", "kept as raw scripts, which migrate runs and snapshot leaves out", "retrofit op list shows them as RunRawScript"}
+	ofMembers    = &topic{diag.LevelNote, "import-extension-member", "kept as written, because they are on what no oplog holds and an extension may", ""}
 	ownerRevoked = &topic{diag.LevelNote, "import-owner-privileges", "not recorded, because an owner is taken to hold every privilege", ""}
 	secretLeft   = &topic{diag.LevelWarning, "import-password-left-out", "passwords are kept out of the oplog", "set them on each server with ALTER USER MAPPING"}
 	observed     = &topic{diag.LevelNote, "import-observed", "run on a throwaway server, and recorded with their effects", ""}

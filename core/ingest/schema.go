@@ -2,7 +2,9 @@ package ingest
 
 import (
 	"cmp"
-	"slices"
+	"fmt"
+	"hash/fnv"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
@@ -44,12 +46,12 @@ func (im *importer) createSchema(n *pgsql.CreateSchemaStmt) {
 		im.do(&ops.SetOwner{On: id, Role: owner})
 	}
 	if len(n.SchemaElts) > 0 {
-		im.schemaElements(name)
+		im.schemaElements(name, owner)
 	}
 }
 
 // schemaElements takes the statements inside CREATE SCHEMA, in the order that PostgreSQL runs them.
-func (im *importer) schemaElements(home string) {
+func (im *importer) schemaElements(home, owner string) {
 	var starts []int
 	for i := 1; i < im.ts.Len(); i = im.ts.Next(i) {
 		if im.ts.Get(i).IsAny("create", "grant") && !im.ts.Get(i-1).IsAny("grant", ",", "with") {
@@ -57,8 +59,8 @@ func (im *importer) schemaElements(home string) {
 		}
 	}
 	starts = append(starts, im.ts.Len())
-	outer := im.path
-	im.path = append([]string{home}, outer...)
+	outer := im.settings
+	im.path, im.role = append([]string{home}, im.path...), owner
 	kinds := []string{"sequence", "table", "view", "index", "trigger", "grant"}
 	for _, kind := range kinds {
 		for i, start := range starts[:len(starts)-1] {
@@ -67,7 +69,7 @@ func (im *importer) schemaElements(home string) {
 			}
 		}
 	}
-	im.path = outer
+	im.settings = outer
 }
 
 // schemaNamed returns the schema that a statement changes; nil only if it may be missing.
@@ -143,10 +145,29 @@ func (im *importer) extension(name string) *schema.Element {
 	return nil
 }
 
-// mayBeUnmanaged reports whether a name that no log holds may be PostgreSQL's own, or an extension's.
-func (im *importer) mayBeUnmanaged(names []string) bool {
-	return len(names) == 1 && len(last(names)) > 3 && last(names)[:3] == "pg_" || slices.ContainsFunc(im.searched(names), func(name string) bool {
-		home := im.FindSchema(name)
-		return isSystem(name) || home != nil && len(im.Children(home.ID, schema.KindExtension)) > 0
-	})
+func (im *importer) hasExtensions(home schema.ID) bool {
+	return len(im.Children(home, schema.KindExtension)) > 0
+}
+
+// setsMember reports whether the statement is one that dumps and migrations aim at an extension's members.
+// It must name nothing else, or its text would go stale at a rename.
+func (im *importer) setsMember() bool {
+	tree := im.Stmt.Tree
+	return len(tree.GetGrantStmt().GetObjects()) == 1 || tree.GetCommentStmt() != nil || tree.GetAlterOwnerStmt() != nil || tree.GetAlterFunctionStmt() != nil
+}
+
+// memberSetting keeps a statement on the members of a schema's extensions as a verbatim element.
+func (im *importer) memberSetting(home schema.ID, sql string) {
+	digest := fnv.New32a()
+	_, _ = digest.Write([]byte(sql))
+	name := fmt.Sprintf("%s_%08x", strings.ToLower(im.ts.Get(0).Text), digest.Sum32())
+	if earlier := im.Find(home, schema.KindVerbatim, name); earlier != nil {
+		im.do(ops.Dropping(earlier))
+	}
+	def := schema.Verbatim{
+		Class: schema.MemberSetting, Identity: schema.SQL{Text: name}, Statement: im.bind(pgsql.Statement, 0, sql),
+		Needs: schema.IDs(im.Children(home, schema.KindExtension)),
+	}
+	im.do(&ops.CreateVerbatim{Birth: ops.Birth{In: home, Name: name}, Def: def})
+	im.remark(ofMembers, im.verb())
 }

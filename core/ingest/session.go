@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -21,6 +22,9 @@ type settings struct {
 type session struct {
 	file     string
 	fromDump bool
+	// database is the argument of the last \connect, and opsAtConnect how many ops there were then.
+	database     string
+	opsAtConnect int
 	settings
 	// lasting are the settings that outlive the transaction.
 	lasting   settings
@@ -38,6 +42,9 @@ type savepoint struct {
 }
 
 func (im *importer) startSession(source Source) {
+	if im.file = source.Name; source.Continues && im.temporary != nil {
+		return
+	}
 	start := im.startingSettings()
 	im.session = session{
 		file: source.Name, fromDump: source.Live || source.IsDump(),
@@ -192,11 +199,21 @@ func (im *importer) psqlCommand() {
 	switch command := words[0]; {
 	case slices.Contains(harmlessCommands, command), command == "set" && words[1] == strings.ToUpper(words[1]):
 	case command == "connect" || command == "c":
-		im.remark(ofCluster, `\connect`)
-		im.settings, im.lasting, im.temporary = im.startingSettings(), im.startingSettings(), map[string]bool{}
+		im.connect(strings.Join(words[1:], ""))
 	case command == "copy" && im.Rows != "":
 		im.setAside(strings.TrimSuffix(im.Text[1:], ";"))
 	default:
 		im.unsupported(`psql's \` + command)
 	}
+}
+
+func (im *importer) connect(database string) {
+	if im.database != "" && database != im.database && len(im.author.Added()) > im.opsAtConnect {
+		im.fail(diag.Refuse(Unsupported, "the source goes on in a second database, and a project describes one").
+			WithHint("dump one database with pg_dump, and import that"))
+	}
+	if database != im.database {
+		im.database, im.opsAtConnect = database, len(im.author.Added())
+	}
+	im.settings, im.lasting, im.temporary = im.startingSettings(), im.startingSettings(), map[string]bool{}
 }

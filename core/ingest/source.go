@@ -12,35 +12,32 @@ import (
 
 // Read reads files, standard input for "-", and folders of migrations, of which it keeps the up parts.
 // Relative paths start from dir.
-func Read(dir string, paths ...string) ([]Source, error) {
-	var sources []Source
-	for _, name := range paths {
-		if name == "-" {
-			content, err := text.Read(name)
-			if err != nil {
-				return nil, err
-			}
-			sources = append(sources, Source{Name: "standard input", Text: upPart(content)})
-			continue
-		}
-		path, files := name, []string{""}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, name)
-		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			if files, err = migrationsIn(os.DirFS(path), name); err != nil {
-				return nil, err
-			}
-		}
-		for _, file := range files {
-			content, err := text.ReadAs(filepath.Join(name, file), filepath.Join(path, file))
-			if err != nil {
-				return nil, err
-			}
-			sources = append(sources, Source{Name: filepath.Join(name, file), Text: upPart(content)})
+func Read(dir string, names ...string) ([]Source, error) {
+	r := &reader{dir: dir}
+	for _, name := range names {
+		if err := r.read(name); err != nil {
+			return nil, err
 		}
 	}
-	return sources, nil
+	return r.sources, nil
+}
+
+func (r *reader) read(name string) error {
+	if name == "-" {
+		content, err := text.Read(name)
+		if err != nil {
+			return err
+		}
+		return r.add(Source{Name: "standard input", Text: upPart(content)}, nil)
+	}
+	if info, err := os.Stat(r.path(name)); err != nil || !info.IsDir() {
+		return r.file(name, nil)
+	}
+	files, err := migrationsIn(os.DirFS(r.path(name)), name)
+	for ; err == nil && len(files) > 0; files = files[1:] {
+		err = r.file(filepath.Join(name, files[0]), nil)
+	}
+	return err
 }
 
 var dumpVersion = regexp.MustCompile(`-- Dumped from database version (\d+)`)

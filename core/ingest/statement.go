@@ -18,6 +18,10 @@ func (im *importer) run(s *statement) {
 		im.statement, im.focus = s, 0
 		im.author.Rewind(mark)
 		im.observe()
+	case diag.Is(err, ops.RuleExists) && im.fromDump && s.ts.Until(0, "drop") < s.ts.Len() && handed == im.handed:
+		// pg_dump --clean first drops all that it is about to create.
+		im.author.Rewind(mark)
+		im.remark(noEffect, "the drops of pg_dump --clean")
 	case err != nil:
 		im.fail(err)
 	case im.Observer != nil:

@@ -14,7 +14,11 @@ func (im *importer) createTable(n *pgsql.CreateStmt) {
 		return
 	}
 	if n.OfTypename != nil {
-		im.createNamed("TABLE", namesOf(n.Relation), im.ts.Index(n.Relation.Location), "", false)
+		of := im.typeOf(n.OfTypename).Element
+		if of == 0 {
+			im.missing(schema.KindComposite, pgsql.Strings(n.OfTypename.Names))
+		}
+		im.createNamed("TABLE", namesOf(n.Relation), im.ts.Index(n.Relation.Location), "", n.IfNotExists, of)
 		return
 	}
 	table := im.startTable(n, birth)
@@ -85,6 +89,9 @@ func (im *importer) redeclared(n *pgsql.CreateStmt, parent schema.ID) []string {
 	for _, element := range n.TableElts {
 		note(schema.KindColumn, element.GetColumnDef().GetColname())
 		note(schema.KindCheck, element.GetConstraint().GetConname())
+		for _, node := range element.GetColumnDef().GetConstraints() {
+			note(schema.KindCheck, node.GetConstraint().Conname)
+		}
 		if like := element.GetTableLikeClause(); like != nil {
 			for _, column := range im.Columns(im.mentioned(like.Relation, likeSources).ID) {
 				note(schema.KindColumn, column.Name)

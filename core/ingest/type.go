@@ -43,7 +43,7 @@ func (im *importer) alterEnum(n *pgsql.AlterEnumStmt) {
 
 func (im *importer) createDomain(n *pgsql.CreateDomainStmt) {
 	op := &ops.CreateDomain{Birth: im.birth(pgsql.Strings(n.Domainname))}
-	op.Def = schema.Column{Type: im.typeOf(n.TypeName), Collation: collationOf(n.CollClause)}
+	op.Def = schema.Column{Type: im.typeOf(n.TypeName), Collation: im.collationOf(n.CollClause)}
 	var checks []constraint
 	for i, node := range n.Constraints {
 		switch c := node.GetConstraint(); c.Contype {

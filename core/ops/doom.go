@@ -45,7 +45,7 @@ func (d *doomed) add(e *schema.Element) {
 // goesWith reports whether a dependent's tie to e is one of PostgreSQL's automatic ones.
 func goesWith(dependent, e *schema.Element) bool {
 	switch {
-	case dependent.AttachedTo == e.ID, dependent.Kind == schema.KindSequence:
+	case dependent.AttachedTo == e.ID, dependent.Kind == schema.KindSequence, dependent.IsMemberSetting():
 		return true
 	case dependent.Kind == schema.KindTable:
 		return dependent.Table().PartitionOf == e.ID

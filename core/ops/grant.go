@@ -112,7 +112,7 @@ func (o *Grant) Run(tx *Tx) error {
 		if target != e && slices.Equal(now, target.Grants) {
 			continue
 		}
-		tx.edit(target.ID, func(e *schema.Element) { e.Grants = now })
+		tx.edit(target.ID, func(e *schema.Element) { e.Grants, e.Grantees = now, grantees(e, now) })
 		tx.write(func(w *Script) {
 			w.step(nil, w.Grants(target, target.Grants, now)...)
 			back = append(back, Granting(target.ID, now, target.Grants)...)
@@ -120,4 +120,21 @@ func (o *Grant) Run(tx *Tx) error {
 	}
 	tx.inverse(back...)
 	return nil
+}
+
+// grantees keeps the roles that still hold something in their order, and puts a new one last.
+func grantees(e *schema.Element, now []schema.Grant) []string {
+	roles := slices.Clone(e.Grantees)
+	for _, g := range slices.Concat(e.Grants, now) {
+		if !slices.Contains(roles, g.Role) {
+			roles = append(roles, g.Role)
+		}
+	}
+	roles = slices.DeleteFunc(roles, func(role string) bool {
+		return !slices.ContainsFunc(now, func(g schema.Grant) bool { return g.Role == role })
+	})
+	if slices.IsSorted(roles) {
+		return nil
+	}
+	return roles
 }

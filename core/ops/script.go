@@ -33,6 +33,9 @@ func (w *Script) finish() []Step {
 func (w *Script) step(on *schema.Element, statements ...ddl.Text) *Step {
 	first := &Step{}
 	for i, sql := range statements {
+		if sql == "" {
+			continue
+		}
 		step := &Step{SQL: sql}
 		if on != nil {
 			step.On = on.ID

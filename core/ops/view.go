@@ -111,7 +111,7 @@ func (o *ReplaceView) Run(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	if o.Def.Query.Mentions(o.On) {
+	if pgsql.SelectsFrom(o.Def.Query, o.On) {
 		return tx.invalid(e, "cannot read itself")
 	}
 	tx.write(func(*Script) { tx.inverse(ReplacingView(tx.Catalog, e)) })

@@ -39,7 +39,9 @@ type Element struct {
 	Owner   string
 	// Grants are those in force, PostgreSQL's own to PUBLIC included and the owner's left out.
 	Grants []Grant
-	Def    Def
+	// Grantees are roles in the order that they were first granted to, which pg_dump shows. It means nothing else.
+	Grantees []string
+	Def      Def
 }
 
 // Def is the part of an element that depends on its kind. Enum values have none.

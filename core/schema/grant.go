@@ -117,7 +117,10 @@ func compareGrants(a, b Grant) int {
 
 // GrantsAtBirth returns the grants that a script's CREATE of e ends with: PostgreSQL's own,
 // and the default privileges of whoever runs the script.
-func (c *Catalog) GrantsAtBirth(e *Element) []Grant {
+func (c *Catalog) GrantsAtBirth(e *Element) []Grant { return c.GrantsAtBirthBy("", e) }
+
+// GrantsAtBirthBy is GrantsAtBirth for a CREATE that a named role runs.
+func (c *Catalog) GrantsAtBirthBy(creator string, e *Element) []Grant {
 	grants := e.BirthGrants()
 	if len(c.granting) == 0 {
 		return grants
@@ -126,7 +129,7 @@ func (c *Catalog) GrantsAtBirth(e *Element) []Grant {
 	for _, revoking := range []bool{true, false} {
 		for _, id := range c.granting {
 			for _, d := range c.Get(id).Schema().DefaultGrants {
-				if d.Revoked != revoking || d.Creator != "" || !e.PrivilegeKind().Is(DefaultGrantKinds[d.Objects]) || !d.Everywhere && id != home {
+				if d.Revoked != revoking || d.Creator != creator || !e.PrivilegeKind().Is(DefaultGrantKinds[d.Objects]) || !d.Everywhere && id != home {
 					continue
 				}
 				if revoking {

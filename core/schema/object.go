@@ -52,6 +52,15 @@ type Verbatim struct {
 	Needs []ID
 }
 
+// MemberSetting is the class of a verbatim element that is a grant, comment or the like on an extension's member.
+// It has no DROP: it goes with the extension.
+const MemberSetting = "MEMBER SETTING"
+
+// IsMemberSetting reports whether e is of that class.
+func (e *Element) IsMemberSetting() bool {
+	return e.Kind == KindVerbatim && e.Verbatim().Class == MemberSetting
+}
+
 func (v *Verbatim) clone() Def { return copyOf(v) }
 
 func (v *Verbatim) walk(w *Walker) {

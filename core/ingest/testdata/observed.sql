@@ -13,7 +13,7 @@ COPY years FROM stdin;
 2020
 2021
 \.
-SELECT add_year(year) FROM years;
+SELECT add_year(year) FROM generate_series(2020, 2021) year;
 COMMIT;
 DO $$ DECLARE name text := 'old_name'; BEGIN
     EXECUTE format('ALTER TABLE logs RENAME %I TO new_name', name);

@@ -1,0 +1,172 @@
+package ingest_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/retrofit/core/data"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+)
+
+const prelude = `CREATE TABLE t (id int PRIMARY KEY, a int); CREATE VIEW v AS SELECT a FROM t;
+CREATE FUNCTION builds() RETURNS int LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'CREATE TABLE x' || 1 || '()'; RETURN 1; END $$;
+CREATE FUNCTION calls() RETURNS int LANGUAGE sql AS 'SELECT builds()';
+`
+
+func TestRefusalsNameTheirLine(t *testing.T) {
+	for _, c := range []struct {
+		sql  string
+		code diag.Code
+		line int
+	}{
+		{"CREATE TABEL u ()", pgsql.SyntaxError, 1},
+		{"CREATE TABLE t ()", ops.RuleUniqueName, 1},
+		{"CREATE TABLE u (\n  a int,\n  a text\n)", ops.RuleUniqueName, 3},
+		{"CREATE TABLE u (\n  a int REFERENCES missing\n)", ops.RuleExists, 2},
+		{"CREATE TABLE u (a int REFERENCES t (a))", ops.RuleReferenced, 1},
+		{"CREATE TABLE u (a no_such_type)", ops.RuleExists, 1},
+		{"ALTER TABLE t ADD b int,\n  ALTER c SET NOT NULL", ops.RuleExists, 2},
+		{"ALTER TABLE t DROP a", ops.RuleNoDependents, 1},
+		{"ALTER TABLE t ALTER a TYPE bigint, ADD PRIMARY KEY (a)", ops.RuleOnePrimary, 1},
+		{"DROP TABLE t", ops.RuleNoDependents, 1},
+		{"DROP TABLE v", ops.RuleValid, 1},
+		{"DROP INDEX t_pkey", ops.RuleValid, 1},
+		{"DROP AGGREGATE missing(int)", ops.RuleExists, 1},
+		{"COMMENT ON TABLE missing IS ''", ops.RuleExists, 1},
+		{"GRANT SELECT ON missing TO PUBLIC", ops.RuleExists, 1},
+		{"ALTER TABLE v DISABLE TRIGGER missing", ops.RuleExists, 1},
+		{"CREATE OR REPLACE VIEW v AS SELECT id FROM t", ops.RuleValid, 1},
+		{"CREATE OR REPLACE VIEW v AS SELECT a FROM v", ops.RuleValid, 1},
+		{"SET search_path = nowhere;\nCREATE TABLE u ()", ops.RuleExists, 2},
+		{"ALTER TABLE t ADD CHECK (a > 0) NOT ENFORCED", ops.RuleEngine, 1},
+		{"SELECT calls()", ingest.NeedsObserve, 1},
+		{"DO $$ BEGIN PERFORM builds(); END $$", ingest.NeedsObserve, 1},
+		{"DO $$ BEGIN IF EXISTS (SELECT FROM t) THEN DROP VIEW v; END IF; END $$", ingest.NeedsObserve, 1},
+		{"DO $$ BEGIN IF EXISTS (SELECT FROM pg_roles WHERE rolname = 'x') THEN GRANT SELECT ON t TO x; END IF; END $$", ingest.NeedsObserve, 1},
+		{"DO $$ DECLARE n int; BEGIN DROP VIEW v; END $$", ingest.NeedsObserve, 1},
+		{"DO $$ BEGIN\n  DROP TABLE missing;\nEND $$", ops.RuleExists, 2},
+		{"BEGIN; INSERT INTO t VALUES (1); DROP VIEW v;\nROLLBACK", ingest.Unsupported, 2},
+		{"\\gexec", ingest.Unsupported, 1},
+		{"\\connect a\nCREATE TABLE u ();\n\\connect b", ingest.Unsupported, 3},
+	} {
+		_, _, err := run(ingest.Options{}, c.sql)
+		if err == nil {
+			t.Errorf("%s: was taken", c.sql)
+		} else if r := diag.From(err); r.Code != c.code || r.File != "case.sql" || r.Line != c.line || r.Text == "" || r.Hint == "" {
+			t.Errorf("%s: got %#v, want %s at line %d", c.sql, r, c.code, c.line)
+		}
+	}
+}
+
+// run imports the prelude and then some SQL, and returns the kinds of its ops with its data among them.
+func run(options ingest.Options, sql string) (recorded []string, _ *ingest.Report, _ error) {
+	author, ctx := history.NewAuthor(), context.Background()
+	if _, err := ingest.Import(ctx, author, []ingest.Source{{Text: prelude}}, ingest.Options{}); err != nil {
+		return nil, nil, err
+	}
+	seen := len(author.Added())
+	catchUp := func() {
+		for ; seen < len(author.Added()); seen++ {
+			recorded = append(recorded, author.Added()[seen].Op.About().Kind)
+		}
+	}
+	options.SetAside = func(run []data.Statement) error {
+		catchUp()
+		for _, s := range run {
+			recorded = append(recorded, s.Text)
+		}
+		return nil
+	}
+	report, err := ingest.Import(ctx, author, []ingest.Source{{Name: "case.sql", Text: sql}}, options)
+	catchUp()
+	return recorded, report, err
+}
+
+func TestEveryStatementIsAccountedFor(t *testing.T) {
+	for _, c := range []struct{ sql, recorded, said string }{
+		{"ALTER TABLE t ADD b int; UPDATE t SET b = a; ALTER TABLE t ALTER b SET NOT NULL", "AddColumn|UPDATE t SET b = a;|AddNotNull", ""},
+		{"COPY t FROM stdin;\n1\t2\n\\.\nTRUNCATE t", "COPY t FROM stdin;\n1\t2\n\\.|TRUNCATE t;", ""},
+		{"CREATE TEMP TABLE t (n int); ALTER TABLE t ADD m int; DROP TABLE t; ALTER TABLE t ADD m int", "CREATE TEMP TABLE t (n int);|ALTER TABLE t ADD m int;|DROP TABLE t;|AddColumn", ""},
+		{"CREATE TABLE u AS SELECT id FROM t", "CreateTable|AddColumn|INSERT INTO public.u (id)\nSELECT id FROM t;", ""},
+		{"CREATE SEQUENCE s; ALTER SEQUENCE s RESTART 5", "CreateSequence|SELECT pg_catalog.setval('public.s', 5, false);", ""},
+		{"DO $$ BEGIN CREATE TEMP TABLE w (); DROP TABLE w; END $$", "DO $$ BEGIN CREATE TEMP TABLE w (); DROP TABLE w; END $$;", ""},
+		{"BEGIN; SET lock_timeout = 1; COMMIT", "", ""},
+		{"SET timezone = 'UTC'", "RunRawScript", ""},
+		{"ANALYZE t; SET work_mem = 64", "", "ANALYZE t, SET work_mem"},
+		{"CREATE ROLE x PASSWORD 'hunter2'; GRANT x TO y", "", "CREATE ROLE x, GRANT x TO y"},
+		{"CREATE SUBSCRIPTION s CONNECTION 'password=hunter2' PUBLICATION p", "", "CREATE SUBSCRIPTION s"},
+		{"CREATE USER MAPPING FOR x SERVER s OPTIONS (user 'x', password 'hunter2')", "CreateVerbatim", "passwords are kept out"},
+		{"SECURITY LABEL ON TABLE t IS 'x'", "RunRawScript", "snapshot leaves out"},
+		{"CREATE TABLE side.u ()", "CreateSchema|CreateTable", "are created: side"},
+		{"ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES auth.users ON DELETE SET NULL; ALTER TABLE t DROP CONSTRAINT t_a_fkey", "CreateVerbatim|DropVerbatim", ""},
+		{"-- PostgreSQL database dump\nDROP TABLE public.u; CREATE TABLE public.u ()", "CreateTable", "pg_dump --clean"},
+	} {
+		recorded, report, err := run(ingest.Options{}, c.sql)
+		if err != nil {
+			t.Errorf("%s: %v", c.sql, err)
+			continue
+		}
+		var said string
+		for _, advisory := range report.Advisories {
+			said += advisory.Message + advisory.Text
+		}
+		if got := strings.Join(recorded, "|"); got != c.recorded || !strings.Contains(said, c.said) || (said == "") != (c.said == "") || strings.Contains(said, "hunter2") {
+			t.Errorf("%s: recorded %q and said %q", c.sql, got, said)
+		}
+	}
+}
+
+func TestOtherSchemasAreNamedAndLeftOut(t *testing.T) {
+	recorded, report, err := run(ingest.Options{Only: true}, `CREATE SCHEMA auth; CREATE TABLE auth.users (id int PRIMARY KEY);
+		INSERT INTO auth.users VALUES (1);
+		SET search_path = auth, public; CREATE TABLE roles (); ALTER TABLE roles ADD n int; CREATE INDEX ON roles (n); GRANT ALL ON roles, t TO x;
+		ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES users`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Equal(recorded, []string{"Grant", "CreateVerbatim"}) || !slices.Equal(report.Elsewhere["auth"], []string{"roles", "users"}) {
+		t.Errorf("recorded %v, and left out %v", recorded, report.Elsewhere)
+	}
+}
+
+func TestFoldersAreReadInTheirRunnersOrder(t *testing.T) {
+	const goose, dbmate = "-- +goose Up\nUP\n-- +goose Down\nDOWN\n", "-- migrate:down\r\nDOWN\r\n-- migrate:up transaction:false\r\nUP\r\n"
+	for runner, c := range map[string]struct{ ups, others, content string }{
+		"golang-migrate": {"2_a.up.sql 10_b.up.sql", "2_a.down.sql 10_b.down.sql README.md", "UP"},
+		"goose":          {"9_a.sql 00010_b.sql", "embed.go", goose},
+		"dbmate":         {"20240101_a.sql 20240102_b.sql", "", dbmate},
+		"Flyway":         {"V1__a.sql old/V1.2__b.sql V1_10__c.sql V2__d.sql R__a.sql R__b.sql", "U2__d.sql", "UP"},
+		"Prisma":         {"0_init/migration.sql 20240101_a/migration.sql", "migration_lock.toml", "UP"},
+		"diesel":         {"00000_setup/up.sql 2024-01-01-000000_a/up.sql", "00000_setup/down.sql .keep", "UP"},
+		"none":           {"a.sql b.SQL", "._a.sql", "UP"},
+	} {
+		dir := t.TempDir()
+		for _, file := range strings.Fields(c.ups + " " + c.others) {
+			path := filepath.Join(dir, file)
+			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+				t.Fatal(err)
+			} else if err := os.WriteFile(path, []byte(c.content), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		sources, err := ingest.Read(dir, ".")
+		var names []string
+		for _, source := range sources {
+			if names = append(names, source.Name); strings.Contains(source.Text, "DOWN") || !strings.Contains(source.Text, "UP") ||
+				strings.Count(source.Text, "\n") != strings.Count(c.content, "\n") {
+				t.Errorf("%s: read %q", runner, source.Text)
+			}
+		}
+		if got := strings.Join(names, " "); err != nil || got != c.ups {
+			t.Errorf("%s: got %s (%v)", runner, got, err)
+		}
+	}
+}
