@@ -88,7 +88,11 @@ func renameEverything(t *testing.T, h *history.History) *history.History {
 }
 
 // renamesAlone is false where PostgreSQL refuses: for a column that two parents give, and for that of a typed table.
+// It is also false for a column that its own view reads, which PostgreSQL then spells differently.
 func renamesAlone(c *schema.Catalog, column *schema.Element) bool {
+	if view := c.Get(column.Parent).View(); view != nil {
+		return !view.Query.Mentions(column.ID)
+	}
 	for _, twin := range c.WithCopies(column) {
 		if len(c.Origins(twin)) > 1 {
 			return false

@@ -14,11 +14,11 @@ func (im *importer) createTable(n *pgsql.CreateStmt) {
 		return
 	}
 	if n.OfTypename != nil {
-		of := im.typeOf(n.OfTypename).Element
-		if of == 0 {
+		of := im.find(pgsql.Strings(n.OfTypename.Names), schema.KindComposite)
+		if of == nil {
 			im.missing(schema.KindComposite, pgsql.Strings(n.OfTypename.Names))
 		}
-		im.createNamed("TABLE", namesOf(n.Relation), im.ts.Index(n.Relation.Location), "", n.IfNotExists, of)
+		im.createNamed("TABLE", namesOf(n.Relation), im.ts.Index(n.Relation.Location), "", n.IfNotExists, of.ID)
 		return
 	}
 	table := im.startTable(n, birth)
