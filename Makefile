@@ -9,7 +9,7 @@ export CGO_CFLAGS := $(shell go env CGO_CFLAGS) -DHAVE_STRCHRNUL
 endif
 endif
 
-.PHONY: build demo test lint bench install dist postgres clean
+.PHONY: build demo test lint bench pictures install dist postgres clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/retrofit ./cmd/retrofit
@@ -27,6 +27,9 @@ lint:
 # BENCH takes flags and real inputs, as in: make bench BENCH='-only structure db/structure.sql'
 bench: build postgres
 	go run ./cmd/bench $(BENCH)
+
+pictures: build postgres
+	go run ./cmd/pictures bin/retrofit docs/pictures
 
 install: build
 	root="$(DESTDIR)$(PREFIX)"; \

@@ -21,12 +21,22 @@ const shapesShown = 12
 type Browser struct {
 	history *history.History
 	mutex   sync.Mutex
-	cursor  func() *history.Cursor
+	// cursor, once there is one, stands near the entry at.
+	cursor *history.Cursor
+	at     int
 }
 
 // Browse returns a browser of a history. Its methods take indexes into the entries.
-func Browse(h *history.History) *Browser {
-	return &Browser{history: h, cursor: sync.OnceValue(h.Cursor)}
+func Browse(h *history.History) *Browser { return &Browser{history: h} }
+
+// near returns a cursor for work around an entry: a new one where an end of the history is much nearer.
+func (b *Browser) near(i int) *history.Cursor {
+	entries := len(b.history.Entries)
+	if b.cursor == nil || max(i-b.at, b.at-i) > min(i, entries-i)+entries/4 {
+		b.cursor = b.history.CursorAt(i)
+	}
+	b.at = i
+	return b.cursor
 }
 
 // Explanation is what one op does.
@@ -51,14 +61,28 @@ func (s Shape) Diff() string {
 	// A column that gains a neighbour has not changed.
 	before, after := strings.ReplaceAll(s.Before, ",\n", "\n"), strings.ReplaceAll(s.After, ",\n", "\n")
 	diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), 2) // its own edits apply
+	was, now, grown := strings.SplitAfter(s.Before, "\n"), strings.SplitAfter(s.After, "\n"), 0
 	var out strings.Builder
 	for i, hunk := range diff.Hunks {
 		if i > 0 {
 			out.WriteString(" …\n")
 		}
+		from := max(hunk.FromLine, 1) - 1
+		to := from + grown
 		for _, line := range hunk.Lines {
-			out.WriteString(map[udiff.OpKind]string{udiff.Insert: "+", udiff.Delete: "-", udiff.Equal: " "}[line.Kind] + line.Content)
+			switch line.Kind {
+			case udiff.Delete:
+				out.WriteString("-" + was[from])
+				from++
+			case udiff.Insert:
+				out.WriteString("+" + now[to])
+				to++
+			default:
+				out.WriteString(" " + now[to])
+				from, to = from+1, to+1
+			}
 		}
+		grown = to - from
 	}
 	return out.String()
 }
@@ -67,7 +91,7 @@ func (s Shape) Diff() string {
 func (b *Browser) Explain(i int) *Explanation {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	h, cursor := b.history, b.cursor()
+	h, cursor := b.history, b.near(i)
 	entry, x := &h.Entries[i], &Explanation{}
 	if entry.Op != nil {
 		x.Args = cursor.Scope(i).Args(entry.Op)
@@ -95,7 +119,8 @@ func (b *Browser) shapes(from, to int, about []schema.ID) (shapes []Shape, chang
 	for _, entry := range b.history.Entries[from:to] {
 		changes = append(changes, entry.Changes...)
 	}
-	c := b.cursor().Seek(to)
+	cursor := b.near(to)
+	c := cursor.Seek(to)
 	if about != nil {
 		changes = nil
 		for _, id := range about {
@@ -108,7 +133,7 @@ func (b *Browser) shapes(from, to int, about []schema.ID) (shapes []Shape, chang
 	for _, id := range wholes[:min(len(wholes), shapesShown)] {
 		shapes = append(shapes, Shape{Name: c.Describe(c.Last(id)), After: ddlOf(c, id)})
 	}
-	c = b.cursor().Seek(from)
+	c, b.at = cursor.Seek(from), from
 	for i := range shapes {
 		shapes[i].Before = ddlOf(c, wholes[i])
 	}
@@ -147,13 +172,18 @@ func ddlOf(c *schema.Catalog, id schema.ID) string {
 // Severity is that of the worst hazard of the entry at an index. An op that only goes on
 // building the table that was created just before it has none.
 func (b *Browser) Severity(i int) emit.Severity {
-	if b.history.Entries[i].Fault != nil || b.furnishes(i) {
+	if b.furnishes(i) {
 		return emit.Note
 	}
+	return Worst(b.Steps(i)...)
+}
+
+// Steps returns the up steps of the entry at an index.
+func (b *Browser) Steps(i int) []emit.Step {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	steps, _ := emit.OpSteps(b.history, b.cursor(), i, false) // it has replayed
-	return Worst(steps...)
+	steps, _ := emit.OpSteps(b.history, b.near(i), i, false) // an op that does not replay has none
+	return steps
 }
 
 func (b *Browser) furnishes(i int) bool {

@@ -52,7 +52,7 @@ func (d *Draft) Outline() *Outline {
 // Attending returns the draft with the schema selected that needs attention first: one that a merge
 // has tangled, or else the resolver's, or else the first. A schema that was asked for stays.
 func (d *Draft) Attending() *Draft {
-	if d.name+d.options.File != "" || len(d.logs) == 0 {
+	if d.all || d.name+d.options.File != "" || len(d.logs) == 0 {
 		return d
 	}
 	resolved, err := d.LogIndex()

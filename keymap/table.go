@@ -131,7 +131,7 @@ var table = []Binding{
 	{Global, Redo, keys{"Z"}, "redo", "Redo it"},
 	{Global, Write, keys{"w"}, "write", "Review the draft, and write it"},
 	{Global, Discard, keys{"X"}, "", "Discard the draft"},
-	{Global, Import, keys{"i"}, "", "Import a file, folder or URL"},
+	{Global, Import, keys{"i"}, "import", "Import a file, folder or URL"},
 	{Global, SwitchSchema, keys{"S"}, "", "Switch to another schema"},
 	{Global, Search, keys{"/"}, "", "Search the list"},
 	{Global, Copy, keys{"c", "ctrl+o"}, "", "Copy the SQL or text shown to the clipboard"},

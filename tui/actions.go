@@ -89,7 +89,7 @@ func (a *app) hints() []views.Hint {
 	}
 	var own, global []views.Hint
 	for _, b := range a.keys.In(a.pane().Scope) {
-		if b.Label == "" || b.Action == keymap.Help || b.Action == keymap.Cancel && a.progress() == nil {
+		if b.Label == "" || b.Action == keymap.Help || b.Action == keymap.Cancel && a.progress() == nil || b.Action == keymap.Import && a.panes[0].Len() > 1 {
 			continue
 		}
 		offer := a.offer(a.focus, b.Action)

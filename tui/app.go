@@ -62,8 +62,7 @@ type app struct {
 
 	// commands are for Bubble Tea, when the current message has been handled.
 	commands []tea.Cmd
-	// clipboard sends a text to the terminal's.
-	clipboard func(text string)
+	outside
 }
 
 func newApp(ctx context.Context, start Start, keys keymap.Map) *app {

@@ -57,12 +57,14 @@ func (a *app) watch() {
 		case <-ticks:
 		}
 		if d := a.watched.Load(); d != nil && d.Stale() {
-			a.post(func() {
-				if !a.running(views.DecisionJob) && !a.running(reloadJob) {
-					a.reload(nil)
-				}
-			})
+			a.post(a.follow)
 		}
+	}
+}
+
+func (a *app) follow() {
+	if !a.running(views.DecisionJob) && !a.running(reloadJob) {
+		a.reload(nil)
 	}
 }
 

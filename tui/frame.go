@@ -35,6 +35,9 @@ func (a *app) frame() []paint.Line {
 	for i, pane := range a.panes {
 		lengths[i] = pane.Len()
 	}
+	if a.pane().InDetail() && a.width < wideFrom {
+		lengths[a.focus] = min(lengths[a.focus], 1)
+	}
 	a.layout = arrange(body, a.focus, a.zoom, lengths)
 	place := func(at rect, drawn []paint.Line) {
 		for i, row := range drawn {
@@ -52,7 +55,7 @@ func (a *app) frame() []paint.Line {
 	}
 	if dialog := a.dialog(); dialog != nil {
 		margin := min(max(a.width-80, 0)/8, 12)
-		if drawn := dialog.Draw(a.width-2*margin, body.h-margin/3); len(drawn) > 0 {
+		if drawn := dialog.Draw(a.width-2*margin, body.h-margin/4*2); len(drawn) > 0 {
 			width := drawn[0].Width()
 			a.dialogAt = rect{(a.width - width) / 2, body.y + (body.h-len(drawn))/2, width, len(drawn)}
 			for y := body.y; y < body.y+body.h; y++ {
@@ -75,7 +78,7 @@ func (a *app) drawPane(i int, at rect) []paint.Line {
 	case at.h == 0:
 		return nil
 	case at.h == 1:
-		row := paint.Join(paint.Faint.Of("──"), title.Pad(10), summary).Clip(at.w)
+		row := paint.Join(paint.Faint.Of("──"), title.Pad(9), paint.Space(1), summary).Clip(at.w)
 		return []paint.Line{paint.Join(row, paint.Faint.Repeat("─", at.w-row.Width()))}
 	case pane.Len() == 0 || at.h == 3 && i != a.focus:
 		return paint.Box{Title: title, Rows: []paint.Line{summary}, Focused: i == a.focus && !pane.InDetail()}.Draw(at.w, at.h)
@@ -99,6 +102,9 @@ func (a *app) header() paint.Line {
 	}
 	schema, _ := d.Schema() // there may be none yet
 	left := paint.Spaced(" · ", paint.Bold.Of(filepath.Base(d.Root())), paint.Cyan.Of(schema.Name))
+	if others := len(d.Config().Schemas) - 1; others > 0 {
+		left = paint.Join(left, paint.Faint.F(" (%s: %d more)", a.keys.Key(keymap.Global, keymap.SwitchSchema), others))
+	}
 	return paint.Join(paint.Space(1), paint.Spread(paint.Spaced("   ", left, paint.Magenta.Of(a.branch)), a.draftStatus(), a.width-2))
 }
 

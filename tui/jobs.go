@@ -102,6 +102,12 @@ func (a *app) Cancel(key string) {
 	}
 }
 
+func (a *app) cancelAll() {
+	for _, j := range a.jobs {
+		j.cancel(nil)
+	}
+}
+
 func (a *app) cancelLabelled() {
 	for _, j := range a.jobs {
 		if j.Label != "" {

@@ -8,6 +8,9 @@ const (
 	tallFrom                = 36
 )
 
+// mostLent is how many more rows a pane that is not focused may have.
+const mostLent = 7
+
 type rect struct{ x, y, w, h int }
 
 func (r rect) holds(x, y int) bool { return x >= r.x && x < r.x+r.w && y >= r.y && y < r.y+r.h }
@@ -62,7 +65,7 @@ func sideHeights(height, focus int, rows [paneCount]int) (heights [paneCount]int
 		lent := spare - min(max(rows[focus], spare/3), spare)
 		// From the last pane up, since the oplog would take it all.
 		for i := paneCount - 1; i >= 0; i-- {
-			if more := min(rows[i]-1, lent); i != focus && more > 0 {
+			if more := min(rows[i]-1, lent, mostLent); i != focus && more > 0 {
 				heights[i], lent, spare = heights[i]+more, lent-more, spare-more
 			}
 		}

@@ -12,6 +12,12 @@ import (
 	"example.com/retrofit/views/paint"
 )
 
+// outside is what the app asks of the terminal, besides showing frames.
+type outside struct {
+	clipboard func(text string)
+	editor    func(text string, then func(edited string))
+}
+
 // Copy implements views.Host. The terminal sets the clipboard, so it works over SSH too.
 func (a *app) Copy(copied string) {
 	a.clipboard(copied)
@@ -19,7 +25,9 @@ func (a *app) Copy(copied string) {
 }
 
 // Edit implements views.Host.
-func (a *app) Edit(original string, then func(edited string)) {
+func (a *app) Edit(text string, then func(edited string)) { a.editor(text, then) }
+
+func (a *app) runEditor(original string, then func(edited string)) {
 	file, err := os.CreateTemp("", "retrofit-*.tail")
 	if err == nil {
 		_, err = file.WriteString(original)

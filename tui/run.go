@@ -25,17 +25,19 @@ func Run(ctx context.Context, start Start) error {
 	if err != nil {
 		return err
 	}
+	return run(ctx, func(ctx context.Context) *app { return newApp(ctx, start, keys) })
+}
+
+func run(ctx context.Context, open func(context.Context) *app) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
-	p := &program{app: newApp(ctx, start, keys), screen: screen{out: os.Stdout, theme: paint.NewTheme(os.Getenv("NO_COLOR") == "")}}
+	p := &program{app: open(ctx), screen: screen{out: os.Stdout, theme: paint.NewTheme(os.Getenv("NO_COLOR") == "")}}
 	p.app.width, p.app.height, _ = term.GetSize(os.Stdout.Fd()) // Bubble Tea sends the size too, a moment later
-	p.app.clipboard = func(text string) { p.screen.write(ansi.SetSystemClipboard(text)) }
+	p.app.outside = outside{func(text string) { p.screen.write(ansi.SetSystemClipboard(text)) }, p.app.runEditor}
 	go p.app.watch()
-	_, err = tea.NewProgram(p, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(1)).Run()
+	_, err := tea.NewProgram(p, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(1)).Run()
 	stop()
-	for _, j := range p.app.jobs {
-		j.cancel(nil)
-	}
+	p.app.cancelAll()
 	tidied := make(chan struct{})
 	go func() {
 		p.app.workers.Wait()

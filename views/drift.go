@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"example.com/retrofit/core"
@@ -22,6 +23,8 @@ type driftPane struct {
 	// eager is set when the source is to be read even while the pane is not looked at.
 	eager   bool
 	inquiry *Inquiry
+	// plain are the inquiry's differences that no question is about.
+	plain []drift.Difference
 	// busy says what is being waited for.
 	busy  string
 	fault error
@@ -123,7 +126,7 @@ func (p *driftPane) questions() []drift.Question {
 
 func (p *driftPane) fill(inquiry *Inquiry) {
 	fresh := p.inquiry == nil
-	p.inquiry, p.inDetail = inquiry, false
+	p.inquiry, p.inDetail, p.seen, p.plain = inquiry, false, -1, nil
 	var rows []widget.Row
 	for _, q := range p.questions() {
 		row := widget.Row{Text: paint.Join((paint.Yellow | paint.Bold).Of("? "), paint.Plain.Of(q.Subject)), Note: paint.Yellow.Of(q.Kind + "?")}
@@ -132,9 +135,18 @@ func (p *driftPane) fill(inquiry *Inquiry) {
 		}
 		rows = append(rows, row)
 	}
-	if inquiry != nil && len(inquiry.result.Differences) > 0 {
-		rows = append(rows, widget.Row{Heading: true, Text: (paint.Cyan | paint.Bold).F("No question (%d)", len(inquiry.result.Differences))})
-		for _, difference := range inquiry.result.Differences {
+	if inquiry != nil {
+		asked := map[string]bool{}
+		for _, q := range p.questions() {
+			asked[q.Subject] = true
+		}
+		p.plain = slices.DeleteFunc(slices.Clone(inquiry.result.Differences), func(d drift.Difference) bool {
+			return d.Change != "changed" && asked[fmt.Sprint(d.Kind, " ", d.Name)]
+		})
+	}
+	if len(p.plain) > 0 {
+		rows = append(rows, widget.Row{Heading: true, Text: (paint.Cyan | paint.Bold).F("No question (%d)", len(p.plain))})
+		for _, difference := range p.plain {
 			rows = append(rows, widget.Row{Text: differenceLine(difference), Note: lossMark(difference.Loses)})
 		}
 	}

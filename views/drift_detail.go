@@ -12,9 +12,6 @@ import (
 	"example.com/retrofit/views/widget"
 )
 
-// shortShape is the most lines that the two shapes may have and still stand above the choices.
-const shortShape = 2
-
 func (p *driftPane) tabs() []string {
 	switch {
 	case p.list.Size() == 0:
@@ -57,7 +54,7 @@ func (p *driftPane) detail(tab string) *widget.Page {
 	case p.question() != nil:
 		p.addQuestion(page, p.question())
 	case p.list.Item() > len(p.questions()):
-		p.addDifference(page, p.inquiry.result.Differences[p.list.Item()-len(p.questions())-1])
+		p.addDifference(page, p.plain[p.list.Item()-len(p.questions())-1])
 	}
 	return page
 }
@@ -70,6 +67,7 @@ func (p *driftPane) addQuestion(page *widget.Page, q *drift.Question) {
 	if q.Tie && q.Answer == "" {
 		page.Add(paint.Yellow.Of("The evidence favours no one choice."))
 	}
+	p.addNextStep(page)
 	page.Gap()
 	choices := make([]choice, len(q.Choices))
 	for i, c := range q.Choices {
@@ -89,17 +87,6 @@ func (p *driftPane) addQuestion(page *widget.Page, q *drift.Question) {
 	}
 	c := q.Choices[under]
 	page.Gap()
-	var log, source widget.Page
-	log.Add((paint.Magenta | paint.Bold).Of("oplog"))
-	log.SQL(q.Before)
-	source.Add((paint.Magenta | paint.Bold).Of(p.inquiry.source.Name))
-	if source.SQL(c.After); c.After == "" {
-		source.Add(paint.Faint.Of("gone"))
-	}
-	short := max(strings.Count(q.Before, "\n"), strings.Count(c.After, "\n")) <= shortShape
-	if short {
-		page.Beside(&log, &source, leastColumn)
-	}
 	if len(c.For) > 0 {
 		field(page, "For", paint.Green.Of(strings.Join(c.For, "; ")))
 	}
@@ -109,11 +96,38 @@ func (p *driftPane) addQuestion(page *widget.Page, q *drift.Question) {
 	for i, op := range c.Ops {
 		field(page, map[bool]string{true: "Ops"}[i == 0], title(op))
 	}
-	if !short {
-		page.Gap()
-		page.Beside(&log, &source, leastColumn)
+	page.Gap()
+	page.Beside(shape("oplog", q.Before, c.After, paint.Red.Of("- ")), shape(p.inquiry.source.Name, c.After, q.Before, paint.Green.Of("+ ")), leastColumn)
+}
+
+// shape shows one side's DDL. Lines that the other side lacks have a sign, and only those near them are kept.
+func shape(name, ddl, other string, sign paint.Line) *widget.Page {
+	var page widget.Page
+	page.Add((paint.Magenta | paint.Bold).Of(name))
+	if ddl == "" {
+		page.Add(paint.Faint.Of("gone"))
+		return &page
 	}
-	p.addNextStep(page)
+	shared := map[string]bool{}
+	for line := range strings.Lines(other) {
+		shared[strings.TrimRight(line, ",\n")] = true
+	}
+	lines := strings.Split(strings.TrimSpace(ddl), "\n")
+	differs := func(line string) bool { return !shared[strings.TrimRight(line, ",")] }
+	skipping := false
+	for i, line := range lines {
+		near := i == 0 || slices.ContainsFunc(lines[max(i-2, 0):min(i+3, len(lines))], differs)
+		switch {
+		case differs(line):
+			page.Item(sign, paint.SQL(line)[0])
+		case near:
+			page.Clipped(paint.Faint.Lines("  " + line))
+		case !skipping:
+			page.Add(paint.Faint.Of("  …"))
+		}
+		skipping = !near
+	}
+	return &page
 }
 
 func (p *driftPane) addDifference(page *widget.Page, d drift.Difference) {
@@ -131,9 +145,7 @@ func (p *driftPane) addNextStep(page *widget.Page) {
 	switch {
 	case p.inDetail || len(p.inquiry.result.Open()) > 0:
 	case p.inquiry.converged != nil:
-		page.Gap()
-		p.teach(page, keymap.Write, "shows the new ops, to write them")
-		p.teach(page, keymap.FocusPlan, "shows what each target has yet to run")
+		page.Add(paint.Green.Of("✓ The ops are in the draft. "), paint.Plain.F("%s reviews them; %s shows the plan.", p.key(keymap.Write), p.key(keymap.FocusPlan)))
 	default:
 		page.Gap()
 		p.teach(page, keymap.Accept, "puts the ops for all these changes into the draft")

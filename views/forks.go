@@ -41,7 +41,7 @@ type forkItem struct {
 
 // NewForks returns the second pane.
 func NewForks(host Host) *Pane {
-	f := &forksPane{Pane: &Pane{Title: "Forks", Scope: keymap.Forks, host: host}}
+	f := &forksPane{Pane: &Pane{Title: "Forks", Scope: keymap.Forks, host: host, menu: menu{brief: true}}}
 	f.content = f
 	return f.Pane
 }

@@ -106,14 +106,13 @@ func (f *forksPane) detail(tab string) *widget.Page {
 }
 
 func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
-	for _, line := range paint.Plain.Lines(problem.Detail) {
-		page.Add(line)
-	}
 	if c := problem.Conflict; c != nil && c.With != nil {
-		page.Gap()
+		page.Add(paint.Bold.Of(collision(c)), paint.Faint.F(" (%s)", c.Rule))
 		page.Beside(side(*c.With, nil), side(c.Op, c.Followers), leastColumn)
-	} else if problem.Code == oplog.CodeForked && problem.Fork != nil {
-		addAdvisories(page, problem.Fork.Advisories)
+	} else {
+		for _, line := range paint.Plain.Lines(problem.Detail) {
+			page.Add(line)
+		}
 	}
 	page.Gap()
 	choices := make([]choice, len(problem.Ways))
@@ -121,6 +120,11 @@ func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
 		choices[i] = choice{paint.Bold.Of(way.Label), paint.Faint.Of(way.Effect), func() { f.take(problem, way) }}
 	}
 	under := f.choose(page, choices)
+	if problem.Code == oplog.CodeForked && problem.Fork != nil {
+		page.Gap()
+		addOrders(page, problem.Fork)
+		return
+	}
 	if under < 0 || problem.Ways[under].Asks != core.AsksNothing {
 		return
 	}
@@ -141,13 +145,28 @@ func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
 	})
 }
 
+// collision says in a sentence why two ops cannot both stand.
+func collision(c *reconcile.Conflict) string {
+	_, subject, _ := strings.Cut(c.Op.Title, " ")
+	switch {
+	case c.SameAct:
+		return "Both sides do the same to " + subject + "."
+	case c.Twins:
+		return "Both sides add " + subject + ", but differently."
+	}
+	return "They collide: " + c.Message + "."
+}
+
 // addResult is addShapes in brief: only the lines that change.
 func addResult(page *widget.Page, x *core.Explanation) {
 	for _, shape := range x.Shapes {
 		changed := slices.DeleteFunc(strings.Split(shape.Diff(), "\n"), func(line string) bool { return line == "" || line[0] == ' ' })
 		if len(changed) > 0 {
 			field(page, "Result", paint.Plain.Of(shape.Name))
-			addDiff(page, strings.Join(changed, "\n"))
+		}
+		for _, line := range changed {
+			style := map[byte]paint.Style{'+': paint.Green, '-': paint.Red}[line[0]]
+			field(page, "", style.Of(line[:1]+" "+strings.Trim(line[1:], " ,")))
 		}
 	}
 }
@@ -173,7 +192,8 @@ func side(op reconcile.Op, followers []reconcile.Op) *widget.Page {
 
 // addOrders shows each order's verdict, and the blocks side by side.
 func addOrders(page *widget.Page, fork *reconcile.Fork) {
-	page.Add(paint.Plain.F("%d branches go on from ", len(fork.Blocks)), title(fork.Base.Title))
+	addAdvisories(page, fork.Advisories)
+	page.Add(paint.Plain.F("%d branches go on from the same op: ", len(fork.Blocks)), title(fork.Base.Title))
 	for k := range fork.Steps {
 		step := &fork.Steps[k]
 		if page.Gap(); len(fork.Steps) > 1 {
@@ -182,7 +202,6 @@ func addOrders(page *widget.Page, fork *reconcile.Fork) {
 		addVerdict(page, step.Order(step.Chosen), "> ")
 		addVerdict(page, step.Order(step.Chosen.Other()), "  ")
 	}
-	addAdvisories(page, fork.Advisories)
 	for pair := range slices.Chunk(fork.Blocks, 2) {
 		page.Gap()
 		left, right := pair[0], reconcile.Block{}

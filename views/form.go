@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -197,7 +198,7 @@ func (f *form) Do(action keymap.Action) {
 	case keymap.Back:
 		f.host.Close(f)
 	case keymap.PageDown, keymap.PageUp:
-		f.scroll.Do(action, f.result)
+		f.scroll.Do(action, cmp.Or(f.result, &widget.Page{}))
 	case keymap.Up, keymap.Previous:
 		f.moveTo(f.at - 1)
 		f.try()

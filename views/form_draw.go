@@ -12,7 +12,7 @@ import (
 )
 
 // repeats reports whether a slot is given once for each of its items.
-func repeats(slot core.OperatorSlot) bool { return slot.Name == "into" }
+func repeats(slot core.OperatorSlot) bool { return strings.HasPrefix(slot.Form, "table=") }
 
 // isMissing reports whether a refusal says no more than that a field is still empty.
 func isMissing(err error) bool {
@@ -42,6 +42,8 @@ func (f *form) Draw(width, height int) []paint.Line {
 	result := f.result
 	if result == nil {
 		result = &widget.Page{}
+		result.Add(paint.Plain.Of(f.operator.Summary))
+		result.Gap()
 		result.Add(paint.Faint.Of("The SQL and what it does to your rows show here, once the fields marked * are filled."))
 	}
 	var rows []paint.Line
@@ -55,7 +57,7 @@ func (f *form) Draw(width, height int) []paint.Line {
 	}
 	keys := f.host.Keys()
 	note := f.scroll.Note(keys.Key(keymap.Input, keymap.PageUp), keys.Key(keymap.Input, keymap.PageDown))
-	heading := paint.Join(dialogTitle(f.verb+" "+f.operator.Kind), paint.Faint.Of(f.operator.Summary+" "))
+	heading := dialogTitle(f.verb + " " + f.operator.Kind)
 	return paint.Box{Title: heading, Note: note, Rows: widget.Inset(rows), Focused: true}.Draw(width, height)
 }
 

@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
@@ -37,6 +38,9 @@ func importSource(p *prompt, request core.ImportRequest) {
 		next, err := d.SelectAll().Import(ctx, request)
 		if err != nil {
 			return nil, err
+		}
+		if next.Config().Has(schema.Public) {
+			return next.Select(schema.Public), nil
 		}
 		return next.Select("").Attending(), nil
 	})

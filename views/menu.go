@@ -13,7 +13,7 @@ type choice struct {
 }
 
 // followingPieces is how much of what a choice leads to is brought into view with it.
-const followingPieces = 12
+const followingPieces = 4
 
 // menu is the choices of the detail in view.
 type menu struct {
@@ -21,6 +21,8 @@ type menu struct {
 	// first is the piece of the page that shows the first choice.
 	first, cursor int
 	moved         bool
+	// brief keeps each choice but the one under the cursor to one row.
+	brief bool
 }
 
 func (m *menu) move(action keymap.Action) {
@@ -37,18 +39,30 @@ func (p *Pane) choose(page *widget.Page, choices []choice) int {
 		return -1
 	}
 	p.menu.choices, p.menu.first, p.menu.cursor = choices, page.Len(), min(p.menu.cursor, len(choices)-1)
-	under, widest := -1, 0
+	under, widest, longest := -1, 0, 0
 	if p.inDetail {
 		under = p.menu.cursor
 	}
 	for _, c := range choices {
-		widest = max(widest, c.label.Width())
+		widest, longest = max(widest, c.label.Width()), max(longest, c.note.Width())
 	}
 	page.Each(len(choices), func(i, width int) []paint.Line {
-		label := paint.Join(paint.Space(1), choices[i].label).Pad(min(widest+1, width/2))
-		rows := paint.Join(label, paint.Space(2), choices[i].note).Wrap(width-2, min(widest+3, width/2))
+		width -= 2
+		label := paint.Join(paint.Space(1), choices[i].label)
+		row := paint.Join(label.Pad(widest+3), choices[i].note)
+		var rows []paint.Line
+		switch {
+		case i != under && p.menu.brief:
+			rows = []paint.Line{row.Clip(width)}
+		case widest < width/3 || widest+3+longest <= width:
+			rows = row.Wrap(width, widest+3)
+		default: // there is no room beside the labels
+			rows = append(label.Wrap(width, 1), paint.Join(paint.Space(3), choices[i].note).Wrap(width, 3)...)
+		}
 		for r, row := range rows {
-			rows[r] = widget.Pointed(row.Pad(width-2), i == under && r == 0, true)
+			if rows[r] = widget.Pointed(row.Pad(width), i == under && r == 0, true); i == under && r > 0 {
+				rows[r] = rows[r].Pad(width + 2).With(paint.Selected)
+			}
 		}
 		return rows
 	})

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/impact"
 	"example.com/retrofit/core/oplog"
@@ -28,6 +29,9 @@ type oplogPane struct {
 	shown opDetail
 	// broken are the models that the unsealed ops would break.
 	broken []impact.Broken
+	// records are the data records, by the ops that they are filed under.
+	records    map[oplog.OpID][]*data.Outcome
+	recordsErr error
 }
 
 // NewOplog returns the first pane.
@@ -62,11 +66,15 @@ func (o *oplogPane) show(state State) {
 	o.state, o.asked = state, detailKey{}
 	o.setItems(len(entries), o.row, func(item int) string { return h.Title(entries[item]) + " " + h.Entries[entries[item]].ID.String() })
 	o.findBrokenModels()
+	o.findRecords()
 	switch at := slices.IndexFunc(entries, func(i int) bool { return h.Entries[i].ID == was }); {
 	case len(state.Outline.Faults) > 0 && (old.Draft == nil || len(old.Outline.Faults) == 0):
 		o.revealEntry(state.Outline.Faults[0])
-	case follows || len(state.Outline.Drafted) > len(old.Outline.Drafted):
-		o.reveal(len(entries) - 1)
+	case old.Draft != nil && len(state.Outline.Drafted) > len(old.Outline.Drafted):
+		o.narrow("", nil)
+		fallthrough
+	case follows:
+		o.list.Select(len(entries) - 1)
 	case at >= 0:
 		o.list.Select(at)
 	}
@@ -94,7 +102,7 @@ func (o *oplogPane) row(item int) widget.Row {
 	if h.Line(i).IsSeal() {
 		return widget.Row{Text: paint.Join(number, sign, (paint.Blue | paint.Bold).Of("━━ Seal ━━"), paint.Faint.Of(" the ops above are frozen"))}
 	}
-	return widget.Row{Text: paint.Join(number, sign, title(h.Title(i))), Note: paint.Join(o.modelMark(entry.ID), mark(o.marks[i]))}
+	return widget.Row{Text: paint.Join(number, sign, title(h.Title(i))), Note: paint.Spaced(" ", o.recordMark(entry.ID), o.modelMark(entry.ID), mark(o.marks[i]))}
 }
 
 func (o *oplogPane) summary() paint.Line {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/tail"
 	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
@@ -74,12 +74,18 @@ func (o *oplogPane) appending(offer Offer) Offer {
 
 // decideDirty makes a decision, and asks before it leaves later ops failing.
 func (o *oplogPane) decideDirty(label string, call func(d *core.Draft, acceptDirty bool) (*core.Draft, error)) {
-	decide := func(dirty bool) Decision {
-		return drafting(label, func(_ context.Context, d *core.Draft) (*core.Draft, error) { return call(d, dirty) })
-	}
-	clean := decide(false)
+	var onlyDirty atomic.Bool
+	clean := drafting(label, func(_ context.Context, d *core.Draft) (*core.Draft, error) {
+		next, err := call(d, false)
+		if err != nil {
+			_, refused := call(d, true)
+			onlyDirty.Store(refused == nil)
+		}
+		return next, err
+	})
+	dirty := drafting(label, func(_ context.Context, d *core.Draft) (*core.Draft, error) { return call(d, true) })
 	clean.Refused = func(err error) {
-		if !diag.Is(err, tail.CodeDirty) && !diag.Is(err, tail.CodeNeeded) {
+		if !onlyDirty.Load() {
 			Refuse(o.host, label, err)
 			return
 		}
@@ -87,7 +93,7 @@ func (o *oplogPane) decideDirty(label string, call func(d *core.Draft, acceptDir
 		page.Add(faultLine(err))
 		page.Gap()
 		page.Add(paint.Plain.Of("If you go on, the ops that fail are marked ✗, and must be revised or removed before the log can be used."))
-		Ask(o.host, label, &page, "go on", func() { o.host.Decide(decide(true)) })
+		Ask(o.host, label, &page, "go on", func() { o.host.Decide(dirty) })
 	}
 	o.host.Decide(clean)
 }

@@ -77,6 +77,7 @@ func (o *oplogPane) detail(string) *widget.Page {
 	case o.entry() >= 0 && o.shown.page != nil:
 		o.addBrokenModels(page)
 		page.Append(o.shown.page)
+		o.addRecords(page)
 		page.Copy = o.shown.page.Copy
 	}
 	return page
@@ -102,7 +103,7 @@ func opPage(state State, browser *core.Browser, key detailKey) *widget.Page {
 	}
 	page.Add(title(op.Title).With(paint.Bold), paint.Faint.F("  %s · %s", standing, op.ID))
 	if key.tab == historyTab {
-		addLineage(page, h, key.entry)
+		addLineage(page, h, browser, key.entry)
 		return page
 	}
 	x := browser.Explain(key.entry)
@@ -144,7 +145,9 @@ func addChange(page *widget.Page, x *core.Explanation) {
 	if x.Irreversible != nil {
 		page.Add(faultLine(x.Irreversible))
 	} else if core.Worst(x.Down...) == emit.Loss {
-		addEffect(page, x.Down)
+		addLosses(page, x.Down)
+	} else if core.Worst(x.Up...) == emit.Loss {
+		page.Add(paint.Faint.Of("It brings back the shape, not what was lost."))
 	}
 	page.SQL(stepsSQL(x.Down))
 }
@@ -196,7 +199,7 @@ func addSchema(page *widget.Page, x *core.Explanation) {
 }
 
 // addLineage lists the ops that made an op's subject what it is.
-func addLineage(page *widget.Page, h *history.History, entry int) {
+func addLineage(page *widget.Page, h *history.History, browser *core.Browser, entry int) {
 	subject := h.Subject(entry)
 	if subject == nil {
 		page.Add(paint.Faint.Of("This op is about no element."))
@@ -209,14 +212,29 @@ func addLineage(page *widget.Page, h *history.History, entry int) {
 	}
 	page.Heading(heading)
 	lineage := h.Lineage(subject.ID)
+	sql := map[int]string{}
+	for i := 0; i < len(lineage) && len(lineage) <= lineageWithSQL; i++ {
+		sql[lineage[i]] = stepsSQL(browser.Steps(lineage[i]))
+	}
 	page.EachPage(len(lineage), func(i int, piece *widget.Page) {
 		at, pointer := lineage[i], " "
 		if at == entry {
 			pointer = ">"
 		}
 		piece.Item(paint.Join(paint.Bold.Of(pointer), paint.Faint.F("%5d ", h.Entries[at].Position+1)), title(h.Title(at)))
+		if sql[at] != "" {
+			first, _, _ := strings.Cut(sql[at], "\n")
+			piece.Item(paint.Space(7), paint.Faint.Of(first))
+		}
 	})
+	if users := h.Catalog.Dependents(subject.ID, schema.AnyKind); len(users) > 0 {
+		page.Heading("Used by")
+		page.EachPage(len(users), func(i int, piece *widget.Page) { piece.Add(paint.Plain.Of("  " + h.Catalog.Describe(users[i]))) })
+	}
 }
+
+// lineageWithSQL is the longest lineage in which each op's SQL is shown too.
+const lineageWithSQL = 12
 
 // previewOp describes an op that a form has tried.
 func previewOp(before, after *core.Draft, id oplog.OpID) *widget.Page {
@@ -225,7 +243,7 @@ func previewOp(before, after *core.Draft, id oplog.OpID) *widget.Page {
 	if faults := h.Faults(); len(faults) > 0 {
 		page.Add(paint.Red.F("✗ %s would then fail, first %s: %s", text.Count(len(faults), "op"), h.Title(faults[0]), diag.From(h.Entries[faults[0]].Fault).Message))
 	}
-	addAdvisories(page, without(newAdvisories(before, after), core.LosesRows))
+	addAdvisories(page, append(without(newAdvisories(before, after), core.LosesRows), after.RecordWarnings()...))
 	if i := slices.IndexFunc(h.Entries, func(e history.Entry) bool { return e.ID == id }); i >= 0 && h.Entries[i].Fault == nil {
 		addChange(page, core.Browse(h).Explain(i))
 	}

@@ -43,7 +43,7 @@ func (o *oplogPane) find(entries int) {
 			},
 			Preview: func(i int) *widget.Page {
 				var page widget.Page
-				page.SQL(emit.Element(c, elements[i]))
+				page.Clipped(paint.SQL(emit.Element(c, elements[i])))
 				return &page
 			},
 			Pick: func(i int) { o.trace(elements[i], paths[i]) },

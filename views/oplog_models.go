@@ -35,7 +35,7 @@ func (o *oplogPane) modelMark(id oplog.OpID) paint.Line {
 	if len(o.brokenBy(id)) == 0 {
 		return nil
 	}
-	return paint.Yellow.Of("model ")
+	return paint.Yellow.Of("model")
 }
 
 func (o *oplogPane) addBrokenModels(page *widget.Page) {

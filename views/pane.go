@@ -70,9 +70,6 @@ func (p *Pane) Leave() { p.inDetail = false }
 func (p *Pane) List(width, height int, focused bool) paint.Box {
 	active := focused && !p.inDetail
 	box := paint.Box{Focused: active, Rows: p.list.View(width-2, height-2, active)}
-	if p.list.Len() == 0 && p.list.Size() > 0 {
-		box.Rows = []paint.Line{paint.Faint.Of(" nothing matches")}
-	}
 	if p.list.Len() > height-2 || p.list.Len() < p.list.Size() {
 		box.Note = paint.Faint.F(" %d of %d ", p.list.Position(), p.list.Len())
 	}

@@ -103,14 +103,14 @@ func (p *Picker) Click(row int) {
 // Draw implements Dialog.
 func (p *Picker) Draw(width, height int) []paint.Line {
 	if p.options.Preview == nil {
-		width, height = min(width, 96), min(height, max(len(p.options.Texts), 1)+4)
+		width, height = min(width, 104), min(height, max(len(p.options.Texts), 1)+4)
 	}
 	inner, room := width-2, height-4
 	rows := []paint.Line{paint.Join(paint.Space(1), p.input.View(inner-2, true)), paint.Faint.Repeat("─", inner)}
 	if p.options.Preview == nil {
 		rows = append(rows, p.list.View(inner, room, true)...)
 	} else {
-		left := min(max(inner*2/5, 30), 64, inner/2)
+		left := min(64, inner/2)
 		preview := p.scroll.View(p.previewPage(), inner-left-4, room)
 		rows = append(rows, paint.Beside(p.list.View(left, room, true), append(preview, make([]paint.Line, max(room-len(preview), 0))...), left, inner)...)
 	}

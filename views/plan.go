@@ -105,7 +105,7 @@ func (p *planPane) refresh() {
 		for _, at := range slices.Backward(seals[max(len(seals)-sealsListed, 0):]) {
 			p.origins = append(p.origins, &origin{name: fmt.Sprintf("seal at %d", at+1), bounds: core.Bounds{From: []string{log.Lines()[at].ID.String()}}})
 		}
-		p.origins = append(p.origins, &origin{name: "an empty database"})
+		p.origins = append(p.origins, &origin{name: "scratch"})
 	}
 	if p.state.Outline.Tangled() {
 		p.origins = nil

@@ -33,6 +33,8 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 		return onScript(func() { p.nextHazard(script) }), true
 	case keymap.Export:
 		return onScript(func() { p.export(o, script) }).Unless(unwritten, writeFirst), true
+	case keymap.Rehearse:
+		return onScript(func() { rehearse(p.host, o.name, p.options(o)) }), true
 	case keymap.Compare:
 		return onTarget(func() { p.compare(o) }).Unless(p.other(o) == nil, "there is no other target"), true
 	case keymap.MakeCurrent:

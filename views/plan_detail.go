@@ -33,13 +33,13 @@ func (o *origin) count() {
 	}
 	for _, severity := range []emit.Severity{emit.Loss, emit.Caution} {
 		if n := o.script.Count(severity); n > 0 {
-			parts = append(parts, severityStyles[severity].F("%d%s", n, severity.Mark()))
+			parts = append(parts, severityStyles[severity].F("%s%d", severity.Mark(), n))
 		}
 	}
 	if o.standing != nil && o.standing.Drifted() {
 		parts = append(parts, paint.Yellow.Of("drifted"))
 	}
-	o.counts = paint.Spaced(", ", append(parts, o.modelCounts())...)
+	o.counts = paint.Spaced("  ", append(parts, o.modelCounts())...)
 }
 
 func (p *planPane) row(o *origin) widget.Row {
@@ -50,7 +50,7 @@ func (p *planPane) row(o *origin) widget.Row {
 		name = paint.Join(paint.Green.Of("* "), paint.Plain.Of(o.name))
 	}
 	counts := o.counts
-	if o.planned == nil {
+	if o.planned == nil && p.started {
 		counts = paint.Faint.Of("…")
 	}
 	return widget.Row{Text: paint.Join(name.Pad(min(p.widestName(), 14)+3), paint.Space(1), counts)}
@@ -176,12 +176,15 @@ func (p *planPane) addPending(page *widget.Page, o *origin, script *emit.Script)
 	if o.standing != nil {
 		for _, s := range o.standing.Standings {
 			page.Add(standingLine(s))
-			page.EachPage(len(s.Differences), func(i int, piece *widget.Page) { piece.Item(paint.Space(2), differenceLine(s.Differences[i])) })
+			page.EachPage(len(s.Differences), func(i int, piece *widget.Page) { piece.Item(paint.Space(2), paint.Yellow.F("%s", s.Differences[i])) })
 		}
 		if counts := o.modelCounts(); counts != nil {
 			page.Add(paint.Plain.Of("Models: "), counts, paint.Faint.Of(", in the Models tab"))
 		}
-		addAdvisories(page, o.standing.Advisories)
+		if o.standing.Drifted() {
+			page.Add(paint.Yellow.Of("! The steps may fail or miss something. "), paint.Plain.F("To record its changes, compare with %s in the Drift pane.", o.name))
+		}
+		addAdvisories(page, without(o.standing.Advisories, core.TargetDrifted))
 		size = func(step emit.Step) string {
 			if found, known := o.standing.Sizes[step.TableID]; known {
 				return found.String()

@@ -114,9 +114,16 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 		fill(&pages[1], right)
 		page.Beside(&pages[0], &pages[1], 12)
 	}
-	rows := func(n int, row func(o *origin, i int) paint.Line) {
+	section := func(heading string, n int, row func(o *origin, i int) widget.Row) {
+		if n > 0 {
+			pair(func(column *widget.Page, _ *origin) {
+				column.Add()
+				column.Add((paint.Cyan | paint.Bold).Of(heading))
+			})
+		}
 		page.Each(n, func(i, width int) []paint.Line {
-			return paint.Beside([]paint.Line{row(left, i)}, []paint.Line{row(right, i)}, (width-3)/2, width)
+			half, a, b := (width-3)/2, row(left, i), row(right, i)
+			return paint.Beside([]paint.Line{paint.Spread(a.Text, a.Note, half)}, []paint.Line{paint.Spread(b.Text, b.Note, half)}, half, width)
 		})
 	}
 	pair(func(column *widget.Page, o *origin) {
@@ -124,15 +131,12 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 			column.Add(o.counts)
 		}
 	})
-	if models := max(len(left.modelSteps()), len(right.modelSteps())); models > 0 {
-		rows(1, func(*origin, int) paint.Line { return (paint.Cyan | paint.Bold).Of("Models") })
-		rows(models, func(o *origin, i int) paint.Line {
-			if steps := o.modelSteps(); i < len(steps) {
-				return paint.Join(paint.Plain.Of(steps[i].Model+"  "), verdict(steps[i]))
-			}
-			return nil
-		})
-	}
+	section("Models", max(len(left.modelSteps()), len(right.modelSteps())), func(o *origin, i int) widget.Row {
+		if steps := o.modelSteps(); i < len(steps) {
+			return widget.Row{Text: paint.Plain.Of(steps[i].Model), Note: verdict(steps[i])}
+		}
+		return widget.Row{}
+	})
 	pending := func(o *origin) int {
 		if o.planned == nil {
 			return 0
@@ -141,14 +145,13 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 	}
 	// Both end at the head, so they are lined up from there.
 	longest := max(pending(left), pending(right))
-	rows(min(longest, 1), func(*origin, int) paint.Line { return (paint.Cyan | paint.Bold).Of("Pending ops") })
-	rows(longest, func(o *origin, i int) paint.Line {
+	section("Pending ops", longest, func(o *origin, i int) widget.Row {
 		if i -= longest - pending(o); i >= 0 {
-			return paint.Spaced(" ", title(o.history.Title(o.window[i])), mark(o.worst[o.history.Entries[o.window[i]].ID]))
+			return widget.Row{Text: title(o.history.Title(o.window[i])), Note: mark(o.worst[o.history.Entries[o.window[i]].ID])}
 		} else if o.planned != nil && o.script != nil {
-			return paint.Faint.Of("✓ applied")
+			return widget.Row{Text: paint.Faint.Of("✓ applied")}
 		}
-		return nil
+		return widget.Row{}
 	})
 }
 

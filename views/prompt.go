@@ -88,7 +88,7 @@ func (p *prompt) Do(action keymap.Action) {
 }
 
 func (p *prompt) Draw(width, height int) []paint.Line {
-	width = min(width, 84)
+	width = min(width-4, 84)
 	var page widget.Page
 	page.Add(paint.Plain.Of(p.about))
 	page.Gap()

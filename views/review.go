@@ -19,7 +19,7 @@ type Review struct {
 // NewReview works out the lines that would change, and the SQL that the new ops stand for.
 func NewReview(state State, labels []string) *Review {
 	d := state.Draft
-	lines := Listed("", labels)
+	lines := &widget.Page{}
 	r := &Review{[]string{"Lines"}, []*widget.Page{lines}}
 	script, err := d.ScriptSince(d.Discard())
 	if err == nil && len(script.Steps) > 0 {
@@ -29,13 +29,15 @@ func NewReview(state State, labels []string) *Review {
 		addSteps(&sql, script.Steps, nil)
 		sql.Copy = script.Text
 		r.tabs, r.pages = append(r.tabs, "SQL"), append(r.pages, &sql)
-		lines.Gap()
+		lines.Heading("What the new ops do to a database")
 		addEffect(lines, script.Steps)
 	}
+	lines.Heading("Decisions")
+	lines.Append(Listed("", labels))
 	if open := state.Unanswered(); open > 0 {
 		lines.Add(paint.Yellow.F("! With %s open, no drift answer is written.", text.Count(open, "question")))
 	}
-	addAdvisories(lines, without(d.Advisories(), core.LosesRows))
+	addAdvisories(lines, append(without(d.Advisories(), core.LosesRows), d.RecordWarnings()...))
 	diffs := d.Diffs()
 	for _, diff := range diffs {
 		lines.Heading(diff.Path)
@@ -58,15 +60,21 @@ func (r *Review) Open(host Host, write func()) Dialog {
 	return sheet
 }
 
-// Listed is a page of a sentence and some numbered items.
+const itemsListed = 8
+
+// Listed is a page of a sentence and the last of some numbered items.
 func Listed(sentence string, items []string) *widget.Page {
 	var page widget.Page
 	if sentence != "" {
 		page.Add(paint.Plain.Of(sentence))
 		page.Gap()
 	}
-	for i, item := range items {
-		page.Item(paint.Faint.F("%2d ", i+1), paint.Plain.Of(item))
+	skipped := max(len(items)-itemsListed, 0)
+	if skipped > 0 {
+		page.Add(paint.Faint.F("   … %d earlier", skipped))
+	}
+	for i, item := range items[skipped:] {
+		page.Item(paint.Faint.F("%2d ", skipped+i+1), paint.Plain.Of(item))
 	}
 	return &page
 }

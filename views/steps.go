@@ -113,6 +113,9 @@ func addDiff(page *widget.Page, diff string) {
 		if line[0] != '@' {
 			line = line[:1] + " " + line[1:]
 		}
+		if !changed {
+			return []paint.Line{style.Lines(line)[0].Clip(width)}
+		}
 		return style.Lines(line)[0].Wrap(width, 6)
 	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func driftVerb(c *cli) *cobra.Command {
-	var check, dryRun bool
+	var check, dryRun, interactive bool
 	var given []string
 	var assume string
 	cmd := &cobra.Command{
@@ -27,6 +27,9 @@ func driftVerb(c *cli) *cobra.Command {
 			d, err := c.open(cmd)
 			if err != nil {
 				return err
+			}
+			if interactive {
+				return c.askDrift(cmd, args[0])
 			}
 			source, err := d.ReadSource(cmd.Context(), args[0])
 			if err != nil {
@@ -55,6 +58,7 @@ func driftVerb(c *cli) *cobra.Command {
 	flags.StringVar(&assume, "assume", "", "answer the other questions in one `way`: drop-add or likely")
 	_ = cmd.RegisterFlagCompletionFunc("assume", cobra.FixedCompletions(assumptions, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	c.allSchemasFlag(cmd)
+	interactiveFlag(cmd, &interactive)
 	return cmd
 }
 

@@ -12,9 +12,11 @@ func (h *History) Subject(i int) *schema.Element {
 	if entry.Op == nil {
 		return nil
 	}
-	id := ops.NewTx(h.Catalog, 0).Subject(entry.Op)
+	var id schema.ID
 	if birth, ok := entry.Op.(interface{ Born() schema.ID }); ok && entry.Fault == nil {
 		id = birth.Born()
+	} else {
+		id = ops.NewTx(h.Catalog, 0).Subject(entry.Op)
 	}
 	for _, change := range entry.Changes {
 		if change.Element().ID != id {

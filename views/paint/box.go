@@ -18,7 +18,7 @@ func (b Box) Draw(width, height int) []Line {
 	}
 	inner := width - 2
 	title, note := b.Title.Clip(inner-1), b.Note.Clip(inner-1)
-	rows := make([]Line, height)
+	rows, side := make([]Line, height), style.Of(border.Left)
 	for i := range rows {
 		var row Line
 		switch {
@@ -30,7 +30,7 @@ func (b Box) Draw(width, height int) []Line {
 			if i <= len(b.Rows) {
 				row = b.Rows[i-1]
 			}
-			row = Join(style.Of(border.Left), row.Fit(inner), style.Of(border.Right))
+			row = Join(side, row.Fit(inner), side)
 		}
 		rows[i] = row
 	}

@@ -11,6 +11,7 @@ import (
 type span struct {
 	Text  string
 	Style Style
+	cells int
 }
 
 // Line is one row of styled text. No method changes it.
@@ -24,7 +25,7 @@ func Spaced(separator string, lines ...Line) Line {
 	var joined Line
 	for _, line := range lines {
 		if len(line) > 0 && len(joined) > 0 {
-			joined = append(joined, span{separator, Faint})
+			joined = append(joined, span{separator, Faint, width(separator)})
 		}
 		joined = append(joined, line...)
 	}
@@ -34,12 +35,12 @@ func Spaced(separator string, lines ...Line) Line {
 // Space is so many blank cells.
 func Space(cells int) Line { return Plain.Repeat(" ", cells) }
 
-// Repeat is a run of one symbol.
+// Repeat is a run of a symbol that is one cell wide.
 func (s Style) Repeat(symbol string, times int) Line {
 	if times <= 0 {
 		return nil
 	}
-	return Line{{strings.Repeat(symbol, times), s}}
+	return Line{{strings.Repeat(symbol, times), s, times}}
 }
 
 func (l Line) String() string {
@@ -53,7 +54,7 @@ func (l Line) String() string {
 // Width counts the cells that the line takes.
 func (l Line) Width() (cells int) {
 	for _, span := range l {
-		cells += width(span.Text)
+		cells += span.cells
 	}
 	return cells
 }
@@ -79,6 +80,10 @@ func (l Line) With(attributes Style) Line {
 // Split cuts the line after at most so many cells, between characters.
 func (l Line) Split(cells int) (head, tail Line) {
 	for i, s := range l {
+		if s.cells <= cells {
+			cells -= s.cells
+			continue
+		}
 		at := 0
 		for at < len(s.Text) {
 			size, wide := 1, 1
@@ -99,7 +104,8 @@ func (l Line) Split(cells int) (head, tail Line) {
 // cutAt cuts before a byte of a span.
 func (l Line) cutAt(i, at int) (head, tail Line) {
 	s := l[i]
-	return append(l[:i:i], span{s.Text[:at], s.Style}), append(Line{{s.Text[at:], s.Style}}, l[i+1:]...)
+	cells := width(s.Text[:at])
+	return append(l[:i:i], span{s.Text[:at], s.Style, cells}), append(Line{{s.Text[at:], s.Style, s.cells - cells}}, l[i+1:]...)
 }
 
 // Clip shortens the line to at most so many cells, and shows that it did.
@@ -143,4 +149,4 @@ func (l Line) Over(at int, top Line) Line {
 }
 
 // Dimmed returns the line as it looks behind a dialog.
-func (l Line) Dimmed() Line { return Line{{l.String(), Faint}} }
+func (l Line) Dimmed() Line { return Line{{l.String(), Faint, l.Width()}} }

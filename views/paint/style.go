@@ -44,7 +44,8 @@ func (s Style) Of(words string) Line {
 	if words == "" {
 		return nil
 	}
-	return Line{{text.EscapeLine(words), s}}
+	words = text.EscapeLine(words)
+	return Line{{words, s, width(words)}}
 }
 
 // F is Of for a format.

@@ -138,6 +138,9 @@ func (l *List) View(width, height int, active bool) []paint.Line {
 	margin := min(2, (l.height-1)/2)
 	l.top = max(min(l.top, l.cursor-margin), l.cursor+margin-l.height+1)
 	l.top = max(min(l.top, l.Len()-l.height), 0)
+	if l.Len() == 0 && height > 0 {
+		return []paint.Line{paint.Faint.Of(" nothing matches")}
+	}
 	var rows []paint.Line
 	for _, item := range l.Visible() {
 		row := l.row(item)

@@ -102,6 +102,11 @@ func (p *Page) Code(lines []paint.Line) {
 	p.Each(len(lines), func(i, width int) []paint.Line { return lines[i].Wrap(width, lines[i].Indent()+4) })
 }
 
+// Clipped adds lines that are cut short rather than wrapped.
+func (p *Page) Clipped(lines []paint.Line) {
+	p.Each(len(lines), func(i, width int) []paint.Line { return []paint.Line{lines[i].Clip(width)} })
+}
+
 // SQL adds a highlighted script. A long one is highlighted a few statements at a time.
 func (p *Page) SQL(script string) {
 	const pieceSize = 4096

@@ -1,0 +1,107 @@
+package tui
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/retrofit/views/paint"
+)
+
+// longProject has 100,000 ops: 5,000 tables, each with 17 columns, a key and an index.
+func longProject(b *testing.B) string {
+	var sql strings.Builder
+	for table := range 5000 {
+		fmt.Fprintf(&sql, "CREATE TABLE table_%d (id bigint PRIMARY KEY", table)
+		for column := range 16 {
+			fmt.Fprintf(&sql, ", column_%d text", column)
+		}
+		fmt.Fprintf(&sql, ");\nCREATE INDEX ON table_%d (column_0);\n", table)
+	}
+	dir := b.TempDir()
+	importSQL(b, dir, sql.String())
+	return dir
+}
+
+func percentile(times []time.Duration, p int) float64 {
+	slices.Sort(times)
+	return float64(times[(len(times)-1)*p/100]) / float64(time.Millisecond)
+}
+
+// BenchmarkStart times the process, from exec to its first frame and to the frame with the replayed log.
+func BenchmarkStart(b *testing.B) {
+	dir := longProject(b)
+	var first, full []time.Duration
+	for b.Loop() {
+		start := time.Now()
+		x := onTerminal(b, dir).await("[4] Plan")
+		first = append(first, time.Since(start))
+		x.await("100001 ops")
+		full = append(full, time.Since(start))
+		x.close()
+	}
+	b.ReportMetric(percentile(first, 50), "first-frame-ms")
+	b.ReportMetric(percentile(full, 50), "log-shown-ms")
+}
+
+// BenchmarkIdle reports the CPU time of the process in each idle second. It reads /proc, so it is for Linux.
+func BenchmarkIdle(b *testing.B) {
+	x := onTerminal(b, longProject(b)).await("100001 ops", "CREATE")
+	used := func() (total int64) {
+		tasks, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", x.cmd.Process.Pid))
+		for _, task := range tasks {
+			var nanoseconds int64
+			_, _ = fmt.Sscan(read(b, "/proc", fmt.Sprintf("%d/task/%s/schedstat", x.cmd.Process.Pid, task.Name())), &nanoseconds)
+			total += nanoseconds
+		}
+		return total
+	}
+	time.Sleep(3 * time.Second)
+	before := used()
+	for b.Loop() {
+		time.Sleep(time.Second)
+	}
+	b.ReportMetric(float64(used()-before)/1e6/float64(b.N), "cpu-ms/s")
+}
+
+// BenchmarkKeys times each key to its painted frame, and to the frame that has all its background work too.
+func BenchmarkKeys(b *testing.B) {
+	dir := longProject(b)
+	for _, c := range []struct{ name, before, keys string }{
+		{"scroll", "", "k k k k k k k k pgup pgup pgup j"},
+		{"search", "/", "t a b l e _ 4 2 space c o l ctrl+u"},
+		{"schema", "] ] ]", "k k k k k k k k pgup pgup pgup j"},
+		{"jump", "] ] ]", "g G"},
+		{"find", "f", "t a b l e _ 4 2 . c o l ctrl+u"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			s := open(b, dir, 200, 60).send(strings.Fields(c.before)...)
+			out, keys := screen{out: io.Discard, theme: paint.NewTheme(true)}, strings.Fields(c.keys)
+			var painted, settled []time.Duration
+			for b.Loop() {
+				start := time.Now()
+				s.update(keyOf(keys[len(painted)%len(keys)]))
+				out.paint(s.frame())
+				painted = append(painted, time.Since(start))
+				s.settle()
+				out.paint(s.frame())
+				settled = append(settled, time.Since(start))
+			}
+			b.ReportMetric(percentile(painted, 50), "frame-p50-ms")
+			b.ReportMetric(percentile(painted, 99), "frame-p99-ms")
+			b.ReportMetric(percentile(settled, 99), "settled-p99-ms")
+		})
+	}
+}
+
+// BenchmarkDraft times a rename through its form, the review, and the undo.
+func BenchmarkDraft(b *testing.B) {
+	s := open(b, longProject(b), 200, 60)
+	for b.Loop() {
+		s.send("r", "renamed", "enter", "w").see("Review").send("esc", "z")
+	}
+}
