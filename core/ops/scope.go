@@ -4,11 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sahilm/fuzzy"
-
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
 // Scope is where an author's names are looked up: a catalog, and the schema that needs no prefix.
@@ -27,13 +26,13 @@ func (scope Scope) Binder() pgsql.Binder {
 }
 
 // Resolve finds an element of some kinds by its id, or by a name such as orders, billing.orders.total or total(integer).
-func (scope Scope) Resolve(text string, kinds schema.Kind) (*schema.Element, error) {
-	return scope.resolveIn(0, text, kinds)
+func (scope Scope) Resolve(typed string, kinds schema.Kind) (*schema.Element, error) {
+	return scope.resolveIn(0, typed, kinds)
 }
 
-func (scope Scope) resolveIn(holder schema.ID, text string, kinds schema.Kind) (*schema.Element, error) {
-	found := scope.matches(holder, text, kinds)
-	if id, ok := schema.ParseID(text); ok && len(found) == 0 {
+func (scope Scope) resolveIn(holder schema.ID, typed string, kinds schema.Kind) (*schema.Element, error) {
+	found := scope.matches(holder, typed, kinds)
+	if id, ok := schema.ParseID(typed); ok && len(found) == 0 {
 		if e := scope.Catalog.Get(id); e != nil && e.Kind.Is(kinds) {
 			return e, nil
 		}
@@ -42,27 +41,24 @@ func (scope Scope) resolveIn(holder schema.ID, text string, kinds schema.Kind) (
 	case 1:
 		return found[0], nil
 	case 0:
-		refusal := diag.Refuse(RuleExists, "there is no %s %s", kinds, text).WithHint("retrofit snapshot shows what the schema holds")
-		if near := fuzzy.Find(text, scope.Candidates(holder, kinds)); len(near) > 0 {
-			refusal = refusal.WithHint("did you mean %s?", near[0].Str)
-		}
-		return nil, refusal
+		hint := text.Suggest(typed, scope.Candidates(holder, kinds), "retrofit snapshot shows what the schema holds")
+		return nil, diag.Refuse(RuleExists, "there is no %s %s", kinds, typed).WithHint("%s", hint)
 	}
 	choices := make([]string, len(found))
 	for i, e := range found {
 		choices[i] = scope.Spell(e.ID) + " (" + e.Kind.String() + " " + e.ID.String() + ")"
 	}
-	return nil, diag.Refuse(BadArgument, "%s names more than one element", text).WithHint("name one of them in full, or by its id: %s", strings.Join(choices, ", "))
+	return nil, diag.Refuse(BadArgument, "%s names more than one element", typed).WithHint("name one of them in full, or by its id: %s", strings.Join(choices, ", "))
 }
 
 // matches tries the text letter for letter, and then as SQL would read it.
-func (scope Scope) matches(holder schema.ID, text string, kinds schema.Kind) []*schema.Element {
-	if found := scope.lookUp(holder, strings.Split(text, "."), kinds); len(found) > 0 {
+func (scope Scope) matches(holder schema.ID, typed string, kinds schema.Kind) []*schema.Element {
+	if found := scope.lookUp(holder, strings.Split(typed, "."), kinds); len(found) > 0 {
 		return found
 	}
-	name, types, isCall := text, "", false
-	if open := splitOutside(text, '('); len(open) > 1 && strings.HasSuffix(text, ")") {
-		name, types, isCall = open[0], text[len(open[0])+1:len(text)-1], true
+	name, types, isCall := typed, "", false
+	if open := splitOutside(typed, '('); len(open) > 1 && strings.HasSuffix(typed, ")") {
+		name, types, isCall = open[0], typed[len(open[0])+1:len(typed)-1], true
 	}
 	parts, err := pgsql.SplitName(name)
 	if err != nil {

@@ -76,12 +76,12 @@ func (v *collationValue) decode(stored oplog.Value) error { return (*textValue)(
 func (v *collationValue) show(*Slot, Scope) []string      { return []string{string(*v)} }
 func (*collationValue) walk(*schema.Walker)               {}
 
-func (v *collationValue) parse(text string, _ *Slot, _ Scope) error {
+func (v *collationValue) parse(text string, _ *Slot, scope Scope) error {
 	if !strings.Contains(text, `"`) {
 		text = pgsql.Ident(text)
 	}
 	collation, err := pgsql.Collation(text)
-	*v = collationValue(collation)
+	*v = collationValue(scope.Binder().QualifyCollation(collation))
 	return err
 }
 
