@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/project"
@@ -132,7 +133,7 @@ func (d *Draft) startSchema(command []string, name string) (*Draft, error) {
 	return next.Select(key), nil
 }
 
-// Revert appends the ops that take an earlier one back.
+// Revert appends the ops that take an earlier one back. What a drop destroyed comes back empty, as a new element.
 func (d *Draft) Revert(opid string) (*Draft, error) {
 	h, err := d.Clean()
 	if err != nil {
@@ -148,12 +149,18 @@ func (d *Draft) Revert(opid string) (*Draft, error) {
 		return nil, err
 	case outcome.NoInverse != nil:
 		return nil, diag.From(outcome.NoInverse).At(h.Place(i))
-	case slices.ContainsFunc(outcome.Inverse, func(op ops.Op) bool { _, restores := op.(*ops.Restore); return restores }):
-		return nil, diag.Refuse(ops.BadArgument, "%s ended an identity, which no op can bring back", h.Title(i)).At(h.Place(i)).
-			WithHint("add the element anew, or drop the op with retrofit op remove %s if no database has applied it", h.Entries[i].ID)
 	case len(outcome.Inverse) == 0:
 		return nil, diag.Refuse(ops.BadArgument, "%s changes no schema, so there is nothing to revert", h.Title(i)).At(h.Place(i)).
 			WithHint("an unsealed op can be dropped with retrofit op remove %s", h.Entries[i].ID)
 	}
-	return d.AddOps([]string{"op", "revert", h.Entries[i].ID.String()}, outcome.Inverse...)
+	author := h.Author()
+	author.Engine = h.Logs[h.Entries[i].Log].Engine
+	if err := drift.TakeBack(author, outcome.Inverse); err != nil {
+		return nil, err
+	}
+	var list []ops.Op
+	for _, entry := range author.Added() {
+		list = append(list, entry.Op)
+	}
+	return d.AddOps([]string{"op", "revert", h.Entries[i].ID.String()}, list...)
 }
