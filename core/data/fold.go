@@ -85,7 +85,7 @@ func (f *folded) insert(s statement, whole bool) (err error) {
 func (f *folded) settleConflicts(tail pgsql.Tokens, before int) error {
 	key, do := f.key(), tail.Find(0, "do")
 	if key == nil || !f.isComparable(key) || !tail.Match(0, "on", "conflict") ||
-		do > 2 && strings.ToLower(tail.Cut(2, do)) != strings.ToLower(columnList(f.at(key))) {
+		do > 2 && !strings.EqualFold(tail.Cut(2, do), columnList(f.at(key))) {
 		return errors.New("only a database can tell which rows conflict")
 	}
 	var taken []int

@@ -272,5 +272,5 @@ func (m *mender) listUnmanaged(bound schema.SQL) {
 }
 
 func columnList(columns []*schema.Element) string {
-	return "(" + string(ddl.List(columns, func(e *schema.Element) ddl.Text { return ddl.Text(pgsql.Ident(e.Name)) })) + ")"
+	return string(ddl.Writer{}.F("(%v)", names(columns)))
 }

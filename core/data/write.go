@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"
 )
@@ -62,7 +62,7 @@ func (f *newFile) text() string {
 			size += len(statement) + 2
 		}
 	}
-	prelude := f.directive() + searchPathStatement(f.SearchPath) + "\n"
+	prelude := f.directive() + setSearchPath + string(cmp.Or(ddl.Writer{}.F("%v", f.SearchPath), "''")) + ";\n"
 	var out strings.Builder
 	out.Grow(len(prelude) + size)
 	out.WriteString(prelude)
@@ -85,14 +85,6 @@ func lineEnd(statement string) string {
 		return "\r\n"
 	}
 	return "\n"
-}
-
-func searchPathStatement(schemas []string) string {
-	names := make([]string, len(schemas))
-	for i, name := range schemas {
-		names[i] = pgsql.Ident(name)
-	}
-	return setSearchPath + cmp.Or(strings.Join(names, ", "), "''") + ";"
 }
 
 // fields builds a directive, leaving out what is zero.

@@ -1,0 +1,131 @@
+package data
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// mendRows mends INSERT … VALUES or COPY, one of count statements in the record.
+func (m *mender) mendRows(s statement, stmt pgsql.Stmt, out *rewriter, count int) {
+	p := m.plan
+	if !p.spelled && !m.same {
+		var edits []edit
+		if p.spelled = true; m.compare(p.table) {
+			edits = append(edits, s.replace(s.tableAt, s.tableEnd, pgsql.Name(m.now, p.table.ID)))
+		}
+		p.text = apply(s.Text, append(edits, m.headEdits(s, true)...))
+		out.growth = max(0, count*(len(p.text)-len(s.Text)))
+	}
+	if p.text != s.Text {
+		out.replace(stmt.At, stmt.At+len(s.Text), p.text)
+	}
+	rewritesCells := slices.Contains(p.shed, true) || slices.ContainsFunc(p.labels, func(labels map[string]*schema.Element) bool { return labels != nil })
+	base, separator := stmt.At, ", "
+	switch {
+	case !s.readable():
+		// These options name columns, or hold their names against the rows.
+		options := strings.ToLower(s.Cut(s.rest+2, s.Len()))
+		namesColumns := strings.Contains(options, "force") || strings.Contains(options, "match") || strings.Contains(options, "where")
+		if rewritesCells || p.text != s.Text && namesColumns {
+			m.faults.add("the rows of a COPY with options cannot be rewritten")
+		}
+		return
+	case s.verb == "copy" && !rewritesCells && !slices.Contains(p.required, true) && p.keys == nil:
+		return
+	case s.verb == "copy":
+		base, separator = stmt.At+len(stmt.Text), "\t"
+		base += strings.IndexByte(out.text[base:], '\n') + 1
+	}
+	var repeated *newKey
+	tail := s.eachRow(func(r row) {
+		changed, values := false, p.values[:0]
+		for i, c := range r.cells {
+			if i < len(p.shed) && p.shed[i] {
+				changed = true
+				continue
+			}
+			text := m.mendCell(c, i)
+			values, changed = append(values, text), changed || text != c.text
+		}
+		for _, key := range p.keys {
+			if key.repeats(r.cells) {
+				repeated = key
+			}
+		}
+		if p.values = values; changed && !m.same {
+			out.replace(base+r.at, base+r.end, strings.Join(values, separator))
+		}
+	})
+	if repeated != nil && tail == "" {
+		m.faults.add("two of the rows are the same under %s", m.now.Describe(repeated.Element))
+	}
+	if tail != "" {
+		if mended := m.mendTail(s, tail); mended != tail && !m.same {
+			out.replace(stmt.At+len(s.text)-len(tail), stmt.At+len(s.text), mended)
+		}
+	}
+}
+
+func (m *mender) mendCell(c cell, i int) string {
+	p := m.plan
+	if i >= len(p.columns) || p.columns[i] == nil {
+		return c.text
+	}
+	if p.required[i] && c.isNull() || p.hasNoDefault[i] && c.isDefault() {
+		m.faults.add("%s is NOT NULL now, and a row gives it no value", m.then.Describe(p.columns[i]))
+	}
+	if !c.plain {
+		m.onlyRows = m.onlyRows && !strings.Contains(strings.ToLower(c.text), "select")
+		if m.verbose || mentioned(m.then, m.path, c.text, schema.AnyRelation|schema.AnyType, nil) != nil {
+			c.text = m.remembering(c.text, func() string { return strings.TrimPrefix(m.rebind("SELECT "+c.text, false), "SELECT ") })
+		}
+	}
+	if p.labels[i] == nil {
+		return c.text
+	}
+	value, isConstant := c.value()
+	if label := p.labels[i][value]; label != nil && isConstant {
+		if m.compare(label) {
+			return c.holding(m.now.Get(label.ID).Name).text
+		}
+	} else if !isConstant || p.columns[i].Column().Type.IsArray() {
+		for _, name := range slices.Sorted(maps.Keys(p.labels[i])) {
+			if label := p.labels[i][name]; c.mayHold(name) {
+				m.faults.add("%s has changed, and a value of %s that holds it is no plain constant", m.then.Describe(label), p.columns[i].Name)
+			}
+		}
+	}
+	return c.text
+}
+
+// remembering spares the parser a piece of SQL that rows repeat.
+func (m *mender) remembering(text string, mend func() string) string {
+	mended, known := m.plan.expressions[text]
+	if !known {
+		mended = mend()
+		m.plan.expressions[text] = mended
+	}
+	return mended
+}
+
+// mendTail mends ON CONFLICT and RETURNING, by binding them in a statement that has no rows.
+func (m *mender) mendTail(s statement, tail string) string {
+	return m.remembering(tail, func() string {
+		end := s.rest
+		if s.list != 0 {
+			end = s.list
+		}
+		const stub = " DEFAULT VALUES"
+		h := readHead("INSERT INTO " + s.Cut(s.tableAt, end) + stub + " " + tail)
+		text := m.rebind(apply(h.Text, m.shedAssignments(h, m.plan.table)), false)
+		if text == h.Text {
+			return tail
+		}
+		h = readHead(text)
+		return strings.TrimPrefix(text[h.Get(h.rest+1).End():], " ")
+	})
+}

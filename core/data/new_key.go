@@ -1,0 +1,63 @@
+package data
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// newKey is a unique key that did not exist when the rows were captured.
+type newKey struct {
+	*schema.Element
+	positions []int
+	seen      map[uint64]bool
+}
+
+func (m *mender) findNewKeys(p *loadPlan) {
+	for _, key := range m.now.Children(p.table.ID, schema.AnyKey|schema.KindIndex) {
+		columns := uniqueColumns(key)
+		if columns == nil || m.then.Get(key.ID) != nil {
+			continue
+		}
+		k := &newKey{Element: key, seen: map[uint64]bool{}}
+		for _, id := range columns {
+			k.positions = append(k.positions, p.position(id))
+		}
+		if !slices.Contains(k.positions, -1) {
+			p.keys = append(p.keys, k)
+		}
+	}
+}
+
+// uniqueColumns returns the columns that a key or an index keeps unique over all rows, or nil.
+func uniqueColumns(e *schema.Element) []schema.ID {
+	if key := e.Key(); key != nil && !key.WithoutOverlaps {
+		return key.Columns
+	}
+	if index := e.Index(); index != nil && index.Unique && index.Where.IsZero() {
+		return index.Keys.PlainColumns()
+	}
+	return nil
+}
+
+var keySeed = maphash.MakeSeed()
+
+func (k *newKey) repeats(cells []cell) bool {
+	var hash maphash.Hash
+	hash.SetSeed(keySeed)
+	for _, i := range k.positions {
+		if i >= len(cells) {
+			return false
+		}
+		value, isConstant := cells[i].value()
+		if !isConstant {
+			return false
+		}
+		hash.WriteString(value)
+		hash.WriteByte(0)
+	}
+	seen := k.seen[hash.Sum64()]
+	k.seen[hash.Sum64()] = true
+	return seen
+}
