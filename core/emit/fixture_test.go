@@ -91,6 +91,7 @@ func (s *server) build(h *history.History) {
 
 // The kinds of relation, for contents.
 const (
+	tables            = "'r'"
 	tablesAndCounters = "'r', 'S'"
 	views             = "'v', 'm'"
 )
