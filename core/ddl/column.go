@@ -55,7 +55,8 @@ func (w Writer) inlineDefault(sql schema.SQL) Text {
 func (w Writer) Identity(e *schema.Element) Text {
 	text := w.F("GENERATED %v AS IDENTITY", Words(e.Column().Identity))
 	sequence := w.OwnedSequence(e.ID)
-	options := w.If(!w.HasPlainName(sequence), " SEQUENCE NAME %v", sequence) + sequenceOptions(sequence.Sequence())
+	options := w.If(!w.HasPlainName(sequence), " SEQUENCE NAME %v", sequence) +
+		w.If(sequence.Sequence().Unlogged && !w.isUnlogged(e.Parent), " UNLOGGED") + sequenceOptions(sequence.Sequence())
 	if options == "" {
 		return text
 	}

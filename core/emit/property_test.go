@@ -119,6 +119,9 @@ var movers = []string{"CopyTable", "CopyColumn", "ExtractTable", "JoinTable", "M
 // simple draws any operator whose slots need no SQL, and fills them from what they say of themselves.
 func (d *dice) simple() (kind string, args []ops.Arg) {
 	op := pick(d, ops.All()...)
+	if op.About().Kind == "CreateExtension" {
+		return d.mover() // only the server knows their names
+	}
 	var subject schema.ID
 	for _, slot := range ops.SlotsOf(op) {
 		switch {

@@ -47,11 +47,18 @@ func (o *CastColumn) Run(tx *Tx) error {
 			obstacles = append(obstacles, member)
 		}
 	}
+	// A generated column takes no USING, so where a cast would need one it is computed anew.
+	recomputed := !e.Column().Generated.IsZero() && newScript(tx.Catalog).explicitCast(e.Column().Type, o.Type) != ""
+	if recomputed {
+		obstacles = append(obstacles, e)
+	}
 	tx.write(func(w *Script) {
 		tx.inverse(&CastColumn{o.On, e.Column().Type, e.Column().Collation, o.Down, o.Using, o.Down.IsZero() && o.computes(w, e)})
 	})
 	return tx.rebuilding(obstacles, func() error {
-		tx.write(func(w *Script) { o.writeStep(w, e) })
+		if !recomputed {
+			tx.write(func(w *Script) { o.writeStep(w, e) })
+		}
 		for _, member := range family {
 			tx.edit(member.ID, func(e *schema.Element) {
 				e.Column().Type, e.Column().Collation = o.Type, o.Collation

@@ -19,7 +19,7 @@ type Step struct {
 	Scans, Rewrites bool
 	// Also are the other tables that it locks, such as the one that a foreign key points to.
 	Also []Held
-	// Moves marks a step that copies rows, and so must be atomic with the rest of its op.
+	// Moves marks a step of a move of rows, which must be atomic with the rest of its op.
 	Moves bool
 	// Loses names the rows or values that are gone afterwards.
 	Loses string

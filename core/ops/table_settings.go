@@ -49,6 +49,9 @@ func (o *SetClusterIndex) Slots(s *Slots) {
 }
 
 func (o *SetClusterIndex) Run(tx *Tx) error {
+	if table := tx.Get(o.On); table.IsPartitioned() {
+		return tx.invalid(table, "is partitioned, and only its partitions can be marked as clustered")
+	}
 	tx.inverse(&SetClusterIndex{o.On, tx.Get(o.On).Table().ClusterIndex})
 	e := tx.edit(o.On, func(e *schema.Element) { e.Table().ClusterIndex = o.Index })
 	tx.write(func(w *Script) { w.stepsUnder(ShareUpdateExclusive, e, w.Cluster(e)) })

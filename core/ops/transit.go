@@ -203,7 +203,7 @@ func (t *transit) lock(w *Script) {
 		if locked = append(locked, id); slices.Contains(altered, id) {
 			lock = AccessExclusive
 		}
-		w.step(table, w.F("LOCK TABLE %v IN %v MODE", table, ddl.Text(lock.String()))).locking(lock)
+		w.step(table, w.F("LOCK TABLE %v IN %v MODE", table, ddl.Text(lock.String()))).locking(lock).Moves = true
 	}
 }
 

@@ -55,7 +55,7 @@ func (c *Composer) EmbedRow(sql schema.SQL, alias string) *Composer {
 			continue
 		case bareRef, columnRef:
 			ref.Form, ref.Text = columnRef, ""
-		case qualifierRef, rowRef:
+		case qualifierRef, rowRef, loneRowRef:
 			ref.Form, ref.Target, ref.Text = textRef, 0, alias
 		}
 		kept = append(kept, ref)

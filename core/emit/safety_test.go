@@ -1,0 +1,72 @@
+package emit_test
+
+import (
+	"strings"
+	"testing"
+
+	"example.com/retrofit/core/emit"
+)
+
+const guarded = `
+CREATE TABLE secrets (id int PRIMARY KEY, tenant text, body text);
+ALTER TABLE secrets ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY, OWNER TO keeper;
+CREATE POLICY own ON secrets USING (tenant = 'a');`
+
+func TestForcedRowSecurityStopsAMove(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), guarded)
+	db.build(base)
+	db.exec("GRANT CREATE ON SCHEMA public TO keeper; INSERT INTO secrets VALUES (1, 'a', 'x'), (2, 'b', 'y')")
+	for _, op := range []string{"ExtractTable on=secrets --into bodies=body", "SplitTable on=secrets --into a='id = 1' --into b", "PartitionTable on=secrets by='HASH (id)'"} {
+		h, window := extended(t, base, op)
+		for _, envelope := range []emit.Envelope{emit.Own, emit.Independent} {
+			err := db.Try("SET ROLE keeper;\n" + migration(t, h, window, emit.Options{Envelope: envelope}).Text())
+			if err == nil || !strings.Contains(err.Error(), "row-level security") {
+				t.Errorf("%s under %s: got %v", op, envelope, err)
+			}
+		}
+	}
+	if got := db.Query("SELECT string_agg(body, '' ORDER BY id) FROM secrets"); got != "xy" {
+		t.Errorf("the rows are %q", got)
+	}
+}
+
+// Under REPEATABLE READ, a row that commits while the script waits for its lock would not be copied.
+func TestARowThatCommitsBeforeTheLockIsMoved(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), "CREATE TABLE t (id int PRIMARY KEY, body text)")
+	db.build(base)
+	h, window := extended(t, base, "CreateTable name=first", "ExtractTable on=t --into bodies=body")
+	script := migration(t, h, window, emit.Options{LockTimeout: "0"})
+
+	db.exec("BEGIN; INSERT INTO t VALUES (1, 'late')")
+	migrated := make(chan error)
+	go func() { migrated <- db.Try("SET default_transaction_isolation = 'repeatable read';\n" + script.Text()) }()
+	db.exec("DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND relation = 't'::regclass) LOOP PERFORM pg_sleep(0.01); END LOOP; END $$; COMMIT")
+	if err := <-migrated; err != nil {
+		t.Fatal(err)
+	}
+	if got := db.Query("SELECT body FROM bodies"); got != "late" {
+		t.Errorf("the moved rows are %q", got)
+	}
+}
+
+func TestSettingsDoNotOutliveAScript(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), "CREATE SCHEMA tools; CREATE EXTENSION citext SCHEMA tools; CREATE TABLE t (id int PRIMARY KEY, body text)")
+	h, window := extended(t, base, "CopyTable on=t name=é", "CreateFunction name=f returns=int language=sql body='SELECT 1'")
+	const settings = "SELECT md5(string_agg(setting, '' ORDER BY name)) FROM pg_settings;\n"
+	for _, envelope := range []emit.Envelope{emit.Own, emit.Caller, emit.Independent} {
+		db.build(base)
+		text := migration(t, h, window, emit.Options{Envelope: envelope}).Text()
+		if envelope == emit.Caller {
+			text = "BEGIN;\n" + text
+		}
+		if before, after, _ := strings.Cut(db.Query(settings+text+settings), "\n"); before != after {
+			t.Errorf("a setting has changed after:\n%s", text)
+		}
+	}
+}
