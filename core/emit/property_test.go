@@ -38,6 +38,7 @@ CREATE TABLE orders (
 CREATE INDEX ON orders (buyer);
 CREATE TABLE cards (holder bigint PRIMARY KEY REFERENCES "Käufer", pin smallint, found boolean);
 CREATE TABLE heap (n integer, t text, outlet real);
+CREATE TABLE pile (t text, outlet real, n integer);
 COMMENT ON COLUMN orders."备注" IS 'free text';
 GRANT SELECT ON "Käufer", orders TO reader;
 CREATE VIEW everyone AS SELECT * FROM "Käufer";
@@ -52,6 +53,7 @@ INSERT INTO "Käufer" ("e mail", "select", "a""b", size, boss, extra) VALUES
 INSERT INTO orders (buyer, year, total, "备注", tags) VALUES
     (1, 1999, 1.50, NULL, '{a,NULL}'), (2, 2021, NULL, '$$ -- ;', '{}'), (3, 2021, 1.50, 'x ', NULL), (4, 2030, 0, NULL, NULL), (4, 2030, 0, NULL, NULL);
 INSERT INTO cards VALUES (1, 1, NULL), (2, NULL, NULL), (3, 1, true), (4, 2, false);
+INSERT INTO pile VALUES ('a', 0.1, 7), (NULL, 1, 3);
 INSERT INTO heap VALUES (1, 'a', 0.1), (1, 'a', 0.1), (NULL, NULL, NULL), (NULL, NULL, NULL), (2, 'é', 'NaN');`
 
 // dice draws ops that may or may not fit a catalog.
@@ -59,6 +61,8 @@ type dice struct {
 	*rand.Rand
 	*schema.Catalog
 	names int
+	// wanted is the mover that is being sought, so that one that seldom fits is drawn as often as the others.
+	wanted string
 }
 
 func pick[T any](d *dice, from ...T) (drawn T) {
@@ -110,8 +114,10 @@ func (d *dice) mover() (kind string, args []ops.Arg) {
 		"DepartitionTable": {on},
 		"CastColumn":       {arg("on", a.ID), arg("type", pick(d, "bigint", "numeric", "text", "varchar(30)", "smallint"))},
 	}
-	kind = pick(d, movers...)
-	return kind, kinds[kind]
+	if d.wanted == "" || d.IntN(40) == 0 {
+		d.wanted = pick(d, movers...)
+	}
+	return d.wanted, kinds[d.wanted]
 }
 
 var movers = []string{"CopyTable", "CopyColumn", "ExtractTable", "JoinTable", "MoveColumn", "SplitTable", "MergeTable", "ChangePrimaryKey", "PartitionTable", "DepartitionTable", "CastColumn"}
@@ -174,6 +180,7 @@ func TestRandomSequencesKeepEveryRow(t *testing.T) {
 				if longer, kind, loses := d.tryOne(db, h, seed%2 == 1); longer != nil {
 					h, lossless, count = longer, lossless && !loses, count+1
 					applied[kind]++
+					d.wanted = ""
 				}
 			}
 			window := emit.Between(len(base.Entries), len(h.Entries))
@@ -205,7 +212,7 @@ func TestRandomSequencesKeepEveryRow(t *testing.T) {
 func (d *dice) tryOne(db *server, h *history.History, lossless bool) (longer *history.History, kind string, loses bool) {
 	d.Catalog = h.Catalog
 	kind, args := d.mover()
-	if d.IntN(2) == 0 {
+	if d.IntN(12) == 0 {
 		kind, args = d.simple()
 	}
 	a := h.Author()

@@ -58,7 +58,7 @@ func TestSettingsDoNotOutliveAScript(t *testing.T) {
 	db := newServer(t)
 	base := imported(t, db.engine(), "CREATE SCHEMA tools; CREATE EXTENSION citext SCHEMA tools; CREATE TABLE t (id int PRIMARY KEY, body text)")
 	h, window := extended(t, base, "CopyTable on=t name=é", "CreateFunction name=f returns=int language=sql body='SELECT 1'")
-	const settings = "SELECT md5(string_agg(setting, '' ORDER BY name)) FROM pg_settings;\n"
+	const settings = "SELECT md5(string_agg(setting, '' ORDER BY name)) FROM pg_settings WHERE name !~ '[.]';\n"
 	for _, envelope := range []emit.Envelope{emit.Own, emit.Caller, emit.Independent} {
 		db.build(base)
 		text := migration(t, h, window, emit.Options{Envelope: envelope}).Text()

@@ -45,7 +45,8 @@ func (m *migration) describe(r run, steps []ops.Step) []Step {
 	}
 	name := m.namer(r)
 	written := make([]Step, len(steps))
-	var said []Hazard
+	// An op says each thing once, as gravely as any of its steps would.
+	said := map[string]*Hazard{}
 	for i, s := range steps {
 		step := Step{
 			Op: id, Title: title, SQL: string(s.SQL) + ";", TableID: s.Table, Lock: s.Lock, Scans: s.Scans, Rewrites: s.Rewrites,
@@ -58,14 +59,18 @@ func (m *migration) describe(r run, steps []ops.Step) []Step {
 		if m.Online && holdsUp(s) && m.ages[s.Table] == inUse {
 			found = append(found, Hazard{Offline, Caution, "this step blocks " + step.Table + " for a time that grows with its rows"})
 		}
+		step.Hazards = found[:0]
 		for _, hazard := range found {
-			if !slices.Contains(said, hazard) {
-				said, step.Hazards = append(said, hazard), append(step.Hazards, hazard)
+			if earlier := said[hazard.Message]; earlier == nil {
+				step.Hazards = append(step.Hazards, hazard)
+				said[hazard.Message] = &step.Hazards[len(step.Hazards)-1]
 				m.report(step, hazard)
+			} else if earlier.Severity == Note {
+				earlier.Severity = hazard.Severity
 			}
 		}
 		if written[i] = step; s.CommitAfter {
-			said = nil
+			clear(said)
 		}
 	}
 	return written
