@@ -3,6 +3,7 @@ package core
 import (
 	"bytes"
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"example.com/retrofit/core/diag"
@@ -134,7 +135,7 @@ func checkNeeds(h *history.History, spans []emit.Span) error {
 
 // lengthAt returns how many ops a schema's log had at a git revision.
 func (d *Draft) lengthAt(revision string, s project.Schema, lines []oplog.Line) (int, error) {
-	file := git.File(d.absolute(s.Path))
+	file := git.File(filepath.Join(d.Root(), s.Path))
 	content, err := file.Show(revision)
 	if err != nil {
 		if file.Lacks(revision) {

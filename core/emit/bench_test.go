@@ -74,7 +74,7 @@ func BenchmarkScripts(b *testing.B) {
 		name  string
 		ddl   func(int) string
 		count int
-	}{{"tables", manyTables, 2_000}, {"tables", manyTables, 20_000}, {"partitions", manyPartitions, 500}, {"partitions", manyPartitions, 5_000}} {
+	}{{"tables", manyTables, 2_000}, {"tables", manyTables, 20_000}, {"partitions", manyPartitions, 1_000}, {"partitions", manyPartitions, 5_000}} {
 		b.Run(fmt.Sprint(size.count, "-", size.name), func(b *testing.B) {
 			h := imported(b, 17, size.ddl(size.count))
 			b.Run("snapshot", func(b *testing.B) {
