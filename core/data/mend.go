@@ -196,7 +196,7 @@ func (m *mender) checkValues(was, is *schema.Element) {
 	if !from.IsZero() && ops.Convert(m.now, from, to) >= ops.MayFail {
 		m.faults.add("%s was cast from %s to %s, which is lossy", m.then.Describe(was), pgsql.TypeName(m.then, from), pgsql.TypeName(m.now, to))
 	} else if kind, rewritten := m.between.upheaval(was.ID); rewritten {
-		m.faults.add("the values of %s were rewritten by %s", m.then.Describe(was), kind)
+		m.faults.add("the values of %s went through %s", m.then.Describe(was), kind)
 	}
 }
 

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"strings"
 	"sync"
 
 	"example.com/retrofit/core/history"
@@ -21,6 +22,9 @@ func newTimeline(h *history.History) *timeline {
 	return &timeline{History: h, upheavals: sync.OnceValue(func() map[schema.ID][]int {
 		found := map[schema.ID][]int{}
 		for i := range h.Entries {
+			if copied, ok := h.Entries[i].Op.(*ops.CopyColumn); ok {
+				found[copied.On] = append(found[copied.On], i)
+			}
 			for _, change := range h.Entries[i].Changes {
 				if e := change.Before; e != nil && e.Kind.Is(schema.KindTable|schema.KindColumn) && upheaves(h.Entries[i].Op, change) {
 					found[e.ID] = append(found[e.ID], i)
@@ -33,17 +37,16 @@ func newTimeline(h *history.History) *timeline {
 
 // upheaves reports whether an op gives a column other values, or ends a table or column whose rows live on elsewhere.
 func upheaves(op ops.Op, change schema.Change) bool {
-	if cast, ok := op.(*ops.CastColumn); ok {
-		using := pgsql.Tokenize(cast.Using.Text)
+	switch op := op.(type) {
+	case *ops.CastColumn:
+		using := pgsql.Tokenize(op.Using.Text)
 		return using.Len() > 0 && (!using.Get(1).Is("::") || using.TypeEnd(2) < using.Len() || using.Get(0).Name() != change.Before.Name)
-	}
-	switch op.About().Kind {
-	case "ChangePrimaryKey":
+	case *ops.ChangePrimaryKey:
+		// The new key's own columns only become NOT NULL.
 		return change.Before.Kind == schema.KindColumn && (change.After == nil || change.Before.Column().NotNull == change.After.Column().NotNull)
-	case "ExtractTable", "JoinTable", "SplitTable", "MergeTable", "DepartitionTable":
-		return change.After == nil
 	}
-	return false
+	// Whatever else ends an element, and is no drop, has taken its rows along.
+	return change.After == nil && !strings.HasPrefix(op.About().Kind, "Drop")
 }
 
 // seek moves a cursor, which is made only when it is needed: that copies the catalog.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
 
@@ -34,10 +35,18 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 	return groups
 }
 
-// rowsNeeded lists, for a table, the entries that check rows from before the window against it, by a foreign key.
+// rowsNeeded lists, for a table, the entries that copy its rows, or check older rows against them by a foreign key.
 func (d *decider) rowsNeeded(window emit.Window) map[schema.ID][]int {
 	needs, born := map[schema.ID][]int{}, map[schema.ID]bool{}
 	for _, i := range window {
+		switch op := d.Entries[i].Op.(type) {
+		case *ops.CopyTable:
+			needs[op.On] = append(needs[op.On], i)
+		case *ops.CopyColumn:
+			for _, change := range d.Entries[i].Changes {
+				needs[change.Element().Parent] = append(needs[change.Element().Parent], i)
+			}
+		}
 		for _, change := range d.Entries[i].Changes {
 			switch e := change.After; {
 			case e == nil:
