@@ -105,12 +105,19 @@ func (b *Browser) Explain(i int) *Explanation {
 	return x
 }
 
-// Since describes what the entries from an index on change: all of it, or only where they meet some elements.
+// Since describes what the entries from an index on change: all of it, or only where they meet some elements,
+// with the steps that do so.
 func (b *Browser) Since(from int, about []schema.ID) *Explanation {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	x := &Explanation{}
 	x.Shapes, x.Changed = b.shapes(min(from, len(b.history.Entries)), len(b.history.Entries), about)
+	for i := from; i < len(b.history.Entries); i++ {
+		if slices.ContainsFunc(about, b.history.Entries[i].Touches) {
+			steps, _ := emit.OpSteps(b.history, b.near(i), i, false) // it has changed something, so it replays
+			x.Up = append(x.Up, steps...)
+		}
+	}
 	return x
 }
 

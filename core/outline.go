@@ -52,7 +52,7 @@ func (d *Draft) Outline() *Outline {
 // Attending returns the draft with the schema selected that needs attention first: one that a merge
 // has tangled, or else the resolver's, or else the first. A schema that was asked for stays.
 func (d *Draft) Attending() *Draft {
-	if d.all || d.name+d.options.File != "" || len(d.logs) == 0 {
+	if d.name+d.options.File != "" || len(d.logs) == 0 {
 		return d
 	}
 	resolved, err := d.LogIndex()
@@ -61,10 +61,10 @@ func (d *Draft) Attending() *Draft {
 	}
 	for _, file := range append([]*logFile{d.logs[resolved]}, d.logs...) {
 		if log, err := file.parse(); err == nil && !log.Linear() {
-			return d.Select(file.name)
+			return d.selecting(selection{file.name, d.all})
 		}
 	}
-	return d.Select(d.logs[resolved].name)
+	return d.selecting(selection{d.logs[resolved].name, d.all})
 }
 
 // Tangled reports whether a merge has left the log in need of reconciling.

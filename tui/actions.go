@@ -66,7 +66,7 @@ func (a *app) listCommands(palette bool) []views.Command {
 			}
 		}
 		if !palette || offer.Why == "" && !views.Moves(b.Action) {
-			commands = append(commands, views.Command{Keys: b.Keys, Where: where, Help: b.Help, Offer: offer})
+			commands = append(commands, views.Command{Keys: b.Keys, Where: where, Help: b.Help, Name: b.Name(), Offer: offer})
 		}
 	}
 	for _, b := range a.keys.In(a.pane().Scope) {

@@ -63,6 +63,7 @@ type app struct {
 	// commands are for Bubble Tea, when the current message has been handled.
 	commands []tea.Cmd
 	outside
+	editing atomic.Bool
 }
 
 func newApp(ctx context.Context, start Start, keys keymap.Map) *app {
@@ -84,7 +85,7 @@ func (a *app) update(message tea.Msg) {
 	case posted:
 		message()
 	}
-	for len(a.held) > 0 && !a.holding() {
+	for len(a.held) > 0 && !a.waits(a.held[0]) {
 		key := a.held[0]
 		if a.held = a.held[1:]; a.press(key) && len(a.held) > 0 {
 			a.frame() // the next key acts on what this one would have shown

@@ -58,7 +58,6 @@ func TestCloseAForkOfThreeBranches(t *testing.T) {
 	dir := threeBranches(t).Dir
 	s := open(t, dir, 80, 24).see("═[2] Forks", "done twice", "dropped but used")
 	s.send("a").see("decide the conflicts first").send("]").see("step 1 of 2").send("[")
-	s.choose("Keep main's").see("Rewrite sealed ops?").send("esc", "esc")
 	s.choose("Keep release's").see("✓ people.phone")
 	s.choose("Keep search's").see("ready to close").send("a").see("closed, in the draft", "w write")
 	s.send("w", "y").see("retrofit reconcile")
@@ -70,6 +69,16 @@ func TestCloseAForkOfThreeBranches(t *testing.T) {
 	db.Exec(migration(t, dir))
 	want(t, "the indexes", db.Query("SELECT indexname FROM pg_indexes WHERE tablename = 'people' ORDER BY 1"), "by_city\nby_fax\npeople_pkey")
 	db.Exec("SELECT phone, fax FROM people")
+}
+
+func TestDroppingASealedOpTakesAConsent(t *testing.T) {
+	t.Parallel()
+	dir := threeBranches(t).Dir
+	s := open(t, dir, 80, 24).choose("Keep main's").see("Rewrite sealed ops?").send("enter").miss("draft:").send("y").see("draft: 1 decision")
+	s.choose("Keep search's").send("a", "w", "y").see("--allow-sealed-rewrite")
+	if outline := onDisk(t, dir).Outline(); outline.Dirty != nil || len(outline.Log.Seals()) > 0 {
+		t.Fatalf("%v\n%s", outline.Dirty, outline.Log)
+	}
 }
 
 func rivalColumns(t testing.TB) *gittest.Repo {

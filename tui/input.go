@@ -18,6 +18,12 @@ func (a *app) scope() keymap.Scope {
 	return a.pane().Scope
 }
 
+// waits reports whether a key must wait for a job that changes what it means. Typing means the same whatever comes.
+func (a *app) waits(key tea.KeyMsg) bool {
+	typing := a.scope() == keymap.Input && !a.running(views.DecisionJob) && !key.Alt && (len(key.Runes) > 0 || key.Type == tea.KeyBackspace)
+	return a.holding() && !typing
+}
+
 // press handles a key, and reports whether it was a single one.
 func (a *app) press(key tea.KeyMsg) bool {
 	name := key.String()

@@ -5,7 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/keymap"
 )
 
 func TestImportThenFindAColumnAndAnEarlierSchema(t *testing.T) {
@@ -92,4 +95,24 @@ func TestRecordsShowAtTheirAnchorAndAFormWarnsBeforeOneGoesStale(t *testing.T) {
 		s.send("tab")
 	}
 	s.send("true").see("stale").send("enter").see("✗ stale")
+}
+
+func TestSwitchSchemaAndOpenOnTheOneThatNeedsAttention(t *testing.T) {
+	t.Parallel()
+	dir := rivalColumns(t).Dir
+	write(t, dir, "schema/audit.oplog", oplog.New(17).String())
+	write(t, dir, "retrofit.toml", "[[schema]]\nname = 'audit'\npath = 'schema/audit.oplog'\n[[schema]]\nname = 'public'\npath = 'schema/public.oplog'\n")
+	for _, all := range []bool{true, false} {
+		s := openAt(t, Start{Project: core.Options{Dir: dir, All: all}}, keymap.Default(), 80, 24).see("· public (S: 1 more)", "═[2] Forks")
+		s.send("S", "aud", "enter").see("· audit", "no fork").send("1").see("no ops yet")
+	}
+}
+
+func TestStartAnEmptyProject(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	open(t, dir, 80, 24).send("a", "enter", "a", "createtable", "enter", "pets", "enter", "w", "y").see("2 ops")
+	if sql := migration(t, dir); !strings.Contains(sql, "CREATE TABLE public.pets") {
+		t.Fatal(sql)
+	}
 }

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"os"
+	"os/signal"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -37,10 +38,12 @@ func (a *app) runEditor(original string, then func(edited string)) {
 		views.Refuse(a, "The editor cannot be opened", err)
 		return
 	}
+	a.editing.Store(true)
 	a.commands = append(a.commands, tea.ExecProcess(text.Editor(a.ctx, file.Name()), func(failed error) tea.Msg {
 		defer os.Remove(file.Name())
 		edited, err := text.Read(file.Name())
 		return handedBack{func() {
+			a.editing.Store(false)
 			if err := cmp.Or(failed, err); err != nil {
 				views.Refuse(a, "Nothing is changed, since the editor failed", err)
 			} else {
@@ -48,4 +51,21 @@ func (a *app) runEditor(original string, then func(edited string)) {
 			}
 		}}
 	}))
+}
+
+// interrupts takes that signal over from whoever had it.
+func interrupts() <-chan os.Signal {
+	signals := make(chan os.Signal, 1)
+	signal.Reset(os.Interrupt)
+	signal.Notify(signals, os.Interrupt)
+	return signals
+}
+
+// stopOnInterrupt lets pass a ctrl+c that was meant for the editor, which must not cost the draft.
+func (a *app) stopOnInterrupt(signals <-chan os.Signal, stop func()) {
+	for range signals {
+		if !a.editing.Load() {
+			stop()
+		}
+	}
 }

@@ -35,6 +35,7 @@ func run(ctx context.Context, open func(context.Context) *app) error {
 	p.app.width, p.app.height, _ = term.GetSize(os.Stdout.Fd()) // Bubble Tea sends the size too, a moment later
 	p.app.outside = outside{func(text string) { p.screen.write(ansi.SetSystemClipboard(text)) }, p.app.runEditor}
 	go p.app.watch()
+	go p.app.stopOnInterrupt(interrupts(), stop)
 	_, err := tea.NewProgram(p, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(1)).Run()
 	stop()
 	p.app.cancelAll()

@@ -159,6 +159,10 @@ func TestTheTerminalIsRestored(t *testing.T) {
 			t.Fatal("it ended well")
 		}
 	})
+	t.Run("and taken back after ctrl+c in the editor", func(t *testing.T) {
+		x := onTerminal(t, dir, "EDITOR=echo editing; read line; :").await("none sealed").send("sUyE").await("editing")
+		x.send("\x03").await("draft: 2 decisions", "the editor failed")
+	})
 	t.Run("for the editor", func(t *testing.T) {
 		editor := `EDITOR=edit() { echo editing; read line; sed s/fax/$line/ "$1" >"$1.new" && mv "$1.new" "$1"; }; edit`
 		x := onTerminal(t, dir, editor).await("none sealed").send("E").restored().await("editing").send("telex\n")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/retrofit/core"
 	"example.com/retrofit/core/build"
 	"example.com/retrofit/core/move"
 	"example.com/retrofit/core/text"
@@ -25,13 +26,13 @@ func (p *planPane) askBuild(o *origin) {
 	var page widget.Page
 	page.Add(paint.Plain.Of("This writes to "), paint.Bold.Of(o.target), paint.Plain.F(" (%s), in schema %s.", o.standing.Database, o.models.Schema))
 	page.Gap()
-	steps := o.modelSteps()
+	d, steps := p.state.Draft, o.modelSteps()
 	page.EachPage(len(steps), func(i int, piece *widget.Page) { piece.Item(paint.Bold.Of(steps[i].Model+"  "), verdict(steps[i])) })
-	Ask(p.host, "Build "+o.target+"?", &page, "build", func() { p.build(o.target, steps) })
+	Ask(p.host, "Build "+o.target+"?", &page, "build", func() { p.build(d, o.target, steps) })
 }
 
-func (p *planPane) build(target string, steps []*build.Step) {
-	d, b := p.state.Draft, &building{steps: steps, moves: map[string]build.Progress{}, builds: map[string]build.Progress{}}
+func (p *planPane) build(d *core.Draft, target string, steps []*build.Step) {
+	b := &building{steps: steps, moves: map[string]build.Progress{}, builds: map[string]build.Progress{}}
 	sheet := Tell(p.host, "Building "+target, b.page())
 	sheet.cancel = func() { p.host.Cancel("build") }
 	p.host.Run(Job{Key: "build", Label: "Building " + target, Work: func(ctx context.Context, post func(func())) func() {

@@ -141,6 +141,13 @@ func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
 		default:
 			field(made, "Replay", paint.Yellow.Of(text.Count(sequel.Conflicts, "conflict")+" left"))
 		}
+		losses := hazardsOf(sequel.Result.Up, emit.Loss)
+		for _, loss := range losses {
+			field(made, "Rows", paint.Red.Of("!! loses "+loss.Message))
+		}
+		if len(losses) == 0 && problem.Fork != nil {
+			field(made, "Rows", paint.Green.Of("✓ none are lost by this"))
+		}
 		addResult(made, sequel.Result)
 	})
 }

@@ -114,7 +114,9 @@ func (f *form) moveTo(at int) {
 		return [2][]string{values, widget.Lower(values)}, nil
 	}, func(found [2][]string, _ error) {
 		field.values, field.texts = found[0], found[1]
-		f.suggest()
+		if f.suggest(); f.suggestions.picked > 0 {
+			f.try()
+		}
 	})
 }
 

@@ -14,6 +14,8 @@ type Command struct {
 	Keys []string
 	// Where names the pane that it belongs to.
 	Where, Help string
+	// Name is the action's in the config, by which it is found too.
+	Name string
 	Offer
 }
 
@@ -27,7 +29,11 @@ func Commands(host Host, title string, commands []Command) {
 		}
 		rows[i] = widget.Row{Text: paint.Join((paint.Cyan | paint.Bold).Of(strings.Join(c.Keys, " ")).Pad(12), style.Of(c.Help)), Note: paint.Faint.Of(c.Where)}
 	}
-	Pick(host, title, Named(rows, func(i int) { commands[i].Take(host) }))
+	options := Named(rows, func(i int) { commands[i].Take(host) })
+	for i, c := range commands {
+		options.Texts[i] += " " + c.Name
+	}
+	Pick(host, title, options)
 }
 
 // Take runs the offer, or says why it cannot.

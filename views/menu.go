@@ -13,7 +13,7 @@ type choice struct {
 }
 
 // followingPieces is how much of what a choice leads to is brought into view with it.
-const followingPieces = 4
+const followingPieces = 5
 
 // menu is the choices of the detail in view.
 type menu struct {

@@ -12,9 +12,12 @@ import (
 	"example.com/retrofit/views/widget"
 )
 
-// authored lists the operators that a person adds.
+// authored lists the operators that a person adds, those of columns and tables first.
 func authored() []core.Operator {
-	return slices.DeleteFunc(core.Operators(), func(o core.Operator) bool { return o.Category == ops.CategoryLog })
+	all := slices.DeleteFunc(core.Operators(), func(o core.Operator) bool { return o.Category == ops.CategoryLog })
+	first := []ops.Category{ops.CategoryIndex, ops.CategoryTable, ops.CategoryColumn}
+	slices.SortStableFunc(all, func(a, b core.Operator) int { return slices.Index(first, b.Category) - slices.Index(first, a.Category) })
+	return all
 }
 
 // OperatorCommands are the palette's entries that each open one operator's form.

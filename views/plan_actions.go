@@ -18,8 +18,9 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 		o = &origin{}
 	}
 	script := p.script(o).script
+	reading := o.name != "" && o.planned == nil
 	onScript := func(run func()) Offer {
-		return Offer{Run: run}.Unless(script == nil, "there is no script to show").Unless(script != nil && len(script.Steps) == 0, "there is nothing to run")
+		return Offer{Run: run}.Unless(reading, "still reading "+o.name).Unless(script == nil, "there is no script to show").Unless(script != nil && len(script.Steps) == 0, "there is nothing to run")
 	}
 	onTarget := func(run func()) Offer { return Offer{Run: run}.Unless(o.target == "", "no target is selected") }
 	unwritten := len(p.state.Draft.Decisions()) > 0
@@ -47,7 +48,7 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 	case keymap.Build:
 		return onTarget(func() { p.askBuild(o) }).
 			Unless(o.target != p.current, "this is a READ-ONLY preview; "+p.key(keymap.MakeCurrent)+" makes "+o.target+" the current target").
-			Unless(len(o.modelSteps()) == 0, "there is no model to build").Unless(unwritten, writeFirst), true
+			Unless(reading, "still reading "+o.name).Unless(len(o.modelSteps()) == 0, "there is no model to build").Unless(unwritten, writeFirst), true
 	case keymap.RenameModel:
 		return Offer{Run: p.askModelName}, true
 	}
@@ -92,7 +93,7 @@ func (p *planPane) compare(o *origin) {
 func (p *planPane) standAt(o *origin, opid string) {
 	p.from[o.target] = opid
 	p.Leave()
-	p.plan(o)
+	p.refresh()
 }
 
 func (p *planPane) askStanding(o *origin) {

@@ -1,6 +1,8 @@
 package views
 
 import (
+	"context"
+	"fmt"
 	"slices"
 
 	"example.com/retrofit/core"
@@ -122,7 +124,10 @@ func (p *planPane) detail(tab string) *widget.Page {
 	case tab == sqlTab:
 		if made.text == nil {
 			made.text = &widget.Page{}
-			made.text.SQL(made.script.Text())
+			Background(p.host, Job{Key: fmt.Sprint("text ", o.name, p.scriptForm)}, func(context.Context) (text widget.Page, _ error) {
+				text.SQL(made.script.Text())
+				return text, nil
+			}, func(text widget.Page, _ error) { made.text = &text })
 		}
 		page.Append(made.text)
 		page.Copy = made.script.Text

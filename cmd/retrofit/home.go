@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -37,7 +39,11 @@ func (c *cli) requireTerminal(what, otherwise string) error {
 // interact opens the terminal UI: on the project that the flags name, unless start names another.
 func (c *cli) interact(cmd *cobra.Command, start tui.Start) error {
 	start.Project = cmp.Or(start.Project, core.Options{Schema: c.schema, File: c.file, All: c.allSchemas})
-	return tui.Run(cmd.Context(), start)
+	err := tui.Run(cmd.Context(), start)
+	if errors.Is(err, context.Canceled) {
+		return errInterrupted
+	}
+	return err
 }
 
 func interactiveFlag(drift *cobra.Command, interactive *bool) {
