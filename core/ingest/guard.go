@@ -22,8 +22,10 @@ func truth(holds bool) string { return strconv.FormatBool(holds) }
 
 // row is one row of a system catalog, under the name that the query gives its table.
 type row struct {
-	table  string
-	values map[string]string
+	table string
+	// facts says which fact about the element each column holds.
+	facts   map[string]string
+	element *schema.Element
 }
 
 func (im *importer) holds(condition string, at int) bool {
@@ -44,8 +46,10 @@ func (im *importer) value(node *pgsql.Node, scope []row) string {
 		}
 		return constant(node)
 	case *pgsql.ColumnRef:
-		if value, ok := lookUpColumn(pgsql.Strings(n.Fields), scope); ok {
-			return value
+		for _, r := range slices.Backward(scope) {
+			if fact := r.fact(node); fact != "" {
+				return im.fact(r.element, fact)
+			}
 		}
 	case *pgsql.NullTest:
 		return truth((im.value(n.Arg, scope) == null) == (n.Nulltesttype == pgsql.IS_NULL))
@@ -75,13 +79,13 @@ func (im *importer) value(node *pgsql.Node, scope []row) string {
 	return im.beyondGuards()
 }
 
-func lookUpColumn(names []string, scope []row) (string, bool) {
-	for _, r := range slices.Backward(scope) {
-		if value, ok := r.values[last(names)]; ok && (len(names) == 1 || names[len(names)-2] == r.table) {
-			return value, true
-		}
+// fact returns what a column reference reads of the row, or "" if it is none, or another table's.
+func (r row) fact(n *pgsql.Node) string {
+	names := pgsql.Strings(n.GetColumnRef().GetFields())
+	if len(names) == 0 || len(names) > 1 && names[len(names)-2] != r.table {
+		return ""
 	}
-	return "", false
+	return r.facts[last(names)]
 }
 
 func (im *importer) currentSchema() string {
@@ -208,13 +212,19 @@ func (im *importer) matches(query *pgsql.SelectStmt, outer []row) [][]row {
 	found := [][]row{outer}
 	for _, table := range tables {
 		// A table is cut down by its own conditions before it is joined.
+		r, kinds := im.blankRow(table)
+		pinned := map[string]string{}
+		for _, c := range conditions {
+			n := c.GetAExpr()
+			isConstant := n.GetRexpr().GetAConst() != nil || n.GetRexpr().GetTypeCast().GetArg().GetAConst() != nil
+			if isConstant && r.fact(n.Lexpr) != "" && n.Kind == pgsql.AEXPR_OP && constant(n.Name[0]) == "=" {
+				pinned[r.fact(n.Lexpr)] = im.value(n.Rexpr, nil)
+			}
+		}
 		var joined [][]row
-		for _, values := range im.systemRows(table.Relname) {
-			r := row{cmp.Or(table.Alias.GetAliasname(), table.Relname), values}
-			if !slices.ContainsFunc(conditions, func(c *pgsql.Node) bool { return readsOnly(c, r) && im.value(c, []row{r}) != yes }) {
-				for _, scope := range found {
-					joined = append(joined, append(slices.Clip(scope), r))
-				}
+		for _, r.element = range im.elementsWith(kinds, pinned) {
+			for _, scope := range found {
+				joined = append(joined, append(slices.Clip(scope), r))
 			}
 		}
 		found = joined
@@ -232,14 +242,4 @@ func conjuncts(n *pgsql.Node) []*pgsql.Node {
 		return slices.Clone(n.GetBoolExpr().Args)
 	}
 	return []*pgsql.Node{n}
-}
-
-// readsOnly reports whether a condition compares a column of one row with a constant.
-func readsOnly(condition *pgsql.Node, r row) bool {
-	n := condition.GetAExpr()
-	if n.GetLexpr().GetColumnRef() == nil || n.Rexpr.GetAConst() == nil {
-		return false
-	}
-	_, found := lookUpColumn(pgsql.Strings(n.Lexpr.GetColumnRef().Fields), []row{r})
-	return found
 }

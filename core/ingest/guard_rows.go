@@ -1,8 +1,11 @@
 package ingest
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -41,28 +44,53 @@ var systemTables = map[string]systemTable{
 
 func oid(id schema.ID) string { return "#" + id.String() }
 
-func (im *importer) systemRows(name string) []map[string]string {
-	table, known := systemTables[name]
-	if !known || im.find([]string{name}, schema.AnyRelation) != nil {
+// blankRow returns a row of a system table that has no element yet, and the kinds of element that its rows are.
+func (im *importer) blankRow(r *pgsql.RangeVar) (row, schema.Kind) {
+	table, known := systemTables[r.Relname]
+	if !known || im.find(namesOf(r), schema.AnyRelation) != nil {
 		im.beyondGuards()
 	}
-	var rows []map[string]string
-	if name == "pg_extension" {
-		rows = append(rows, map[string]string{"oid": "#", "extname": builtIn, "extnamespace": "#"})
+	facts := map[string]string{}
+	for pair := range strings.FieldsSeq(table.columns) {
+		column, fact, _ := strings.Cut(pair, "=")
+		facts[column] = fact
 	}
-	columns := strings.Fields(table.columns)
-	for e := range im.Catalog.Tree(0) {
-		if !e.Kind.Is(table.kinds) {
-			continue
-		}
-		values := make(map[string]string, len(columns))
-		for _, pair := range columns {
-			column, fact, _ := strings.Cut(pair, "=")
-			values[column] = im.fact(e, fact)
-		}
-		rows = append(rows, values)
+	return row{table: cmp.Or(r.Alias.GetAliasname(), r.Relname), facts: facts}, table.kinds
+}
+
+// elementsWith returns the elements of some kinds of which some facts hold.
+func (im *importer) elementsWith(kinds schema.Kind, facts map[string]string) []*schema.Element {
+	const unindexed = schema.KindSchema | schema.KindColumn | schema.KindEnumValue | schema.KindTrigger | schema.KindPolicy
+	var found []*schema.Element
+	if kinds.Is(schema.KindSchema|schema.KindExtension) && !im.leavesOut(schema.Public) {
+		im.ensureSchema(schema.Public)
 	}
-	return rows
+	if kinds == schema.KindExtension {
+		found = append(found, &schema.Element{Kind: kinds, Name: builtIn})
+	}
+	parent, _ := schema.ParseID(strings.TrimPrefix(facts["parent"], "#"))
+	if name, holder := facts["name"], facts["holder"]; holder == "" && (name == "" || kinds.Is(unindexed)) {
+		found = slices.AppendSeq(found, im.Catalog.Tree(parent))
+	} else {
+		for _, home := range im.Children(0, schema.KindSchema) {
+			if holder == "" {
+				found = append(found, im.FindAll(home.ID, kinds, name)...)
+			} else if e := im.Find(home.ID, schema.AnyRelation, holder); e != nil {
+				found = append(found, im.Children(e.ID, kinds)...)
+			}
+		}
+	}
+	return slices.DeleteFunc(found, func(e *schema.Element) bool {
+		if !e.Kind.Is(kinds) {
+			return true
+		}
+		for fact, value := range facts {
+			if im.fact(e, fact) != value {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 var (
@@ -94,7 +122,7 @@ func (im *importer) fact(e *schema.Element, fact string) string {
 	case "holder":
 		return im.Get(e.Parent).Name
 	case "home":
-		return oid(im.SchemaOf(e.ID).ID)
+		return oid(cmp.Or(im.SchemaOf(e.Parent), e).ID)
 	case "schema":
 		return im.SchemaOf(e.ID).Name
 	case "letter":
