@@ -1,8 +1,6 @@
 package core
 
 import (
-	"slices"
-
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/reconcile"
@@ -23,14 +21,13 @@ func (e *Edit) startOver(attested []string) error {
 	}
 	var logs []*oplog.Log
 	var seals []oplog.OpID
-	removed := map[string]bool{}
 	for _, schema := range selected {
 		log, err := e.Log(schema.Name)
 		if err != nil {
 			return err
 		}
 		for _, line := range log.Lines() {
-			if removed[line.ID.String()] = true; line.IsSeal() {
+			if line.IsSeal() {
 				seals = append(seals, line.ID)
 			}
 		}
@@ -49,27 +46,17 @@ func (e *Edit) startOver(attested []string) error {
 				WithHint("replace them together, with --all-schemas")
 		}
 	}
+	records, err := e.dataFiles()
+	if err != nil {
+		return err
+	}
 	for i, schema := range selected {
 		e.SetLog(schema.Name, oplog.New(logs[i].Engine()))
 		e.Advise(diag.Note(LogReplaced, "the %s of %s are replaced", text.Count(logs[i].Len(), "op"), schema.Path))
 	}
-	return e.removeData(removed)
-}
-
-func (e *Edit) removeData(anchors map[string]bool) error {
-	paths, err := e.dataPaths()
-	if err != nil {
-		return err
-	}
-	for _, path := range paths {
-		content, err := e.files.Read(path)
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(anchorSlot.FindAllStringSubmatch(content, -1), func(slot []string) bool { return anchors[slot[1]] }) {
-			e.RemoveFile(path)
-			e.Advise(diag.Warn(LogReplaced, "%s is removed, with the ops that anchored its records", path).WithHint("git still has it, if it was committed"))
-		}
+	for _, file := range records.Files {
+		e.RemoveFile(file.Path)
+		e.Advise(diag.Warn(LogReplaced, "%s is removed, with the ops that anchored its records", file.Path).WithHint("git still has it, if it was committed"))
 	}
 	return nil
 }

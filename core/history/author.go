@@ -1,9 +1,11 @@
 package history
 
 import (
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
@@ -65,6 +67,10 @@ func (a *Author) AppendAct(act ops.Act) (oplog.OpID, error) {
 	if act.Needs = nil; act.ID == 0 {
 		act.ID = oplog.NewOpID()
 	}
+	// Doubling copies far less of a long import than append's own steps.
+	if len(a.added) == cap(a.added) {
+		a.added = slices.Grow(a.added, len(a.added))
+	}
 	a.added = append(a.added, Entry{Act: act, Log: log, Changes: changes})
 	return act.ID, nil
 }
@@ -109,8 +115,12 @@ func (a *Author) Rewind(n int) {
 // and a log that CreateSchema started comes after the others, with no File.
 func (a *Author) Finish() *History {
 	logs := slices.Clone(a.logs)
+	growth := make([]int, len(logs))
+	for i := range a.added {
+		growth[a.added[i].Log]++
+	}
 	for i := range logs {
-		logs[i].Lines = slices.Clip(logs[i].Lines)
+		logs[i].Lines = slices.Grow(slices.Clip(logs[i].Lines), growth[i])
 	}
 	a.nameNewLogs(logs)
 	tied, appended := tiesOf(a.base), make([]bool, len(logs))
@@ -125,9 +135,28 @@ func (a *Author) Finish() *History {
 		}
 		log := &logs[entry.Log]
 		entry.Position, appended[entry.Log] = len(log.Lines), true
-		log.Lines = append(log.Lines, entry.Line(headOf(*log)))
+		log.Lines = append(log.Lines, oplog.Line{ID: entry.ID, Prev: headOf(*log)})
+	}
+	encode(logs, a.added)
+	if len(a.base.Entries) == 0 {
+		return newHistory(logs, a.added, a.Catalog)
 	}
 	return newHistory(logs, slices.Concat(a.base.Entries, a.added), a.Catalog)
+}
+
+// encode fills in the entries' lines, which have only their ids so far, on all cores.
+func encode(logs []Log, entries []Entry) {
+	var group sync.WaitGroup
+	for part := range slices.Chunk(entries, max(2048, len(entries)/runtime.GOMAXPROCS(0)+1)) {
+		group.Go(func() {
+			var encoder ops.Encoder
+			for i := range part {
+				line := &logs[part[i].Log].Lines[part[i].Position]
+				*line = encoder.Line(part[i].Act, line.Prev)
+			}
+		})
+	}
+	group.Wait()
 }
 
 // nameNewLogs gives each log that this author started the name that its schema has ended with, numbered if that is taken.

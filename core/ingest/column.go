@@ -95,6 +95,10 @@ func (im *importer) defaultText(constraints []*pgsql.Node, i int, collate *pgsql
 
 // defaultOf binds a default. PostgreSQL keeps a NULL only where a length or a domain has to be applied to it.
 func (im *importer) defaultOf(t schema.Type, expr *pgsql.Node, text string) schema.SQL {
+	// A dump writes a NULL that is kept with its type, and a bare one for a partition that lacks its parent's default.
+	if im.fromDump && expr.GetAConst().GetIsnull() {
+		return schema.SQL{}
+	}
 	if cast := expr.GetTypeCast(); cast != nil && cast.Arg.GetAConst().GetIsnull() && im.typeOf(cast.TypeName).Same(t) {
 		expr = cast.Arg
 	}

@@ -59,19 +59,33 @@ func (im *importer) extract(ahead []pgsql.Stmt) int {
 	return x.length
 }
 
-// mayExtract rules most statements out by their first words.
+// mayExtract rules most statements out by their words: a CREATE TABLE, a SELECT that fills it and a DROP must be there.
 func mayExtract(ahead []pgsql.Stmt) bool {
 	starts := func(stmt *pgsql.Stmt, word string) bool {
 		return len(stmt.Text) > len(word) && strings.EqualFold(stmt.Text[:len(word)], word)
 	}
-	if !starts(&ahead[0], "create") || len(ahead) < 2 {
+	if !starts(&ahead[0], "create") || !says(ahead[0].Text, "table", "(", "on") {
 		return false
 	}
-	fills := slices.ContainsFunc(ahead, func(stmt pgsql.Stmt) bool { return starts(&stmt, "insert") })
-	if !fills && !strings.Contains(ahead[0].Text, "SELECT") && !strings.Contains(ahead[0].Text, "select") {
-		return false
+	fills := says(ahead[0].Text, "select", "primary", "not", "default")
+	for i := 1; i < len(ahead); i++ {
+		stmt := &ahead[i]
+		if fills && (starts(stmt, "drop") || starts(stmt, "alter") && says(stmt.Text, "drop")) {
+			return true
+		}
+		fills = fills || starts(stmt, "insert") && says(stmt.Text, "select", "values")
 	}
-	return pgsql.Tokenize(ahead[0].Text).Match(0, "create", "table")
+	return false
+}
+
+// says reports whether a word comes in a text before any of some others.
+func says(text, word string, before ...string) bool {
+	for token := range pgsql.Scan(text) {
+		if token.Is(word) || token.IsAny(before...) {
+			return token.Is(word)
+		}
+	}
+	return false
 }
 
 // rehearse runs statements until they amount to an extraction, and fails once they cannot.

@@ -24,8 +24,17 @@ type Act struct {
 }
 
 // Line writes the act as the line that follows prev.
-func (a Act) Line(prev oplog.OpID) oplog.Line {
-	fields := fieldsOf(a.Op)
+func (a Act) Line(prev oplog.OpID) oplog.Line { return new(Encoder).Line(a, prev) }
+
+// Encoder writes acts as lines. The zero value is ready, and reuses its buffers from line to line.
+type Encoder struct {
+	slots  Slots
+	fields []oplog.Field
+}
+
+// Line writes an act as the line that follows prev.
+func (e *Encoder) Line(a Act, prev oplog.OpID) oplog.Line {
+	fields := e.fieldsOf(a.Op)
 	if len(a.Needs) > 0 {
 		fields = append(fields, oplog.Field{Name: "needs", Value: encodeList(a.Needs, encodeOpID)})
 	}
@@ -35,9 +44,10 @@ func (a Act) Line(prev oplog.OpID) oplog.Line {
 	return oplog.Line{Kind: a.Op.About().Kind, ID: a.ID, Prev: prev, Payload: oplog.FormatPayload(fields)}
 }
 
-func fieldsOf(op Op) []oplog.Field {
-	slots := SlotsOf(op)
-	fields := make([]oplog.Field, 0, len(slots))
+func (e *Encoder) fieldsOf(op Op) []oplog.Field {
+	slots := e.slots.of(op)
+	e.fields = slices.Grow(e.fields[:0], len(slots))
+	fields := e.fields
 	for i := range slots {
 		if !slots[i].value.isZero() {
 			fields = append(fields, oplog.Field{Name: slots[i].Name, Value: slots[i].value.encode()})
@@ -119,7 +129,7 @@ func findSlot(slots []Slot, name string) *Slot {
 func Copy(op Op) Op {
 	clone := byKind[op.About().Kind]()
 	slots := SlotsOf(clone)
-	for _, field := range fieldsOf(op) {
+	for _, field := range new(Encoder).fieldsOf(op) {
 		if err := findSlot(slots, field.Name).value.decode(field.Value); err != nil {
 			panic(fmt.Sprintf("%s cannot read its own %s=: %v", op.About().Kind, field.Name, err))
 		}
