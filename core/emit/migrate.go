@@ -117,7 +117,7 @@ func (m *migration) write(window Window) error {
 
 func (m *migration) load(records []Data) {
 	if len(records) > 0 {
-		m.script.Steps = append(m.script.Steps, dataSteps(records)...)
+		m.script.load(records)
 		m.script.Steps[len(m.script.Steps)-1].CommitAfter = m.Online
 		clear(m.empty)
 	}

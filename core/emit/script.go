@@ -59,16 +59,16 @@ type Data struct {
 	SQL string
 }
 
-func dataSteps(records []Data) []Step {
+func (s *Script) load(records []Data) {
 	steps := make([]Step, len(records))
 	for i, record := range records {
 		steps[i] = Step{Op: record.After, Title: record.Title, SQL: record.SQL, touchesRows: true, searchPath: spellPath(record.SearchPath)}
 	}
-	if last := len(steps) - 1; last >= 0 {
+	if last := len(steps) - 1; last >= 0 && s.Envelope != Independent {
 		// A later ALTER TABLE would fail on pending trigger events.
 		steps = append(steps, Step{Op: steps[last].Op, Title: steps[last].Title, SQL: "SET CONSTRAINTS ALL IMMEDIATE;"})
 	}
-	return steps
+	s.Steps = append(s.Steps, steps...)
 }
 
 // Count returns how many of the script's hazards are of a severity.

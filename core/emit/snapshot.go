@@ -46,7 +46,8 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 	}
 	for _, unit := range units {
 		if early != nil && unit.Element.Kind.Is(schema.KindMaterializedView|schema.KindForeignKey|schema.KindTrigger|schema.KindPolicy) {
-			script.Steps, early = append(script.Steps, dataSteps(early)...), nil
+			script.load(early)
+			early = nil
 		}
 		title := paragraph(c, unit.Element)
 		for _, sql := range unit.Create {
@@ -56,7 +57,7 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 			script.Steps = append(script.Steps, Step{Title: title, SQL: string(sql) + ";"})
 		}
 	}
-	script.Steps = append(script.Steps, dataSteps(append(early, late...))...)
+	script.load(append(early, late...))
 	script.Settings = settings(script.Steps, searchPath(nil, c), "")
 	script.setRecordPaths()
 	return script, nil

@@ -141,7 +141,7 @@ func (r route) write(t *transit, w *Script) {
 	t.moving(w, r.from, sql)
 	if r.rest() < 0 {
 		total := ddl.Join(counts, " + ", func(count ddl.Text) ddl.Text { return count })
-		w.abortIf(r.from, w.F("(SELECT count(*) FROM %v) <> %v", r.from, total), "some rows meet none of the predicates (a NULL meets none), and would be lost")
+		w.abortIf(w.F("(SELECT count(*) FROM %v) <> %v", r.from, total), "some rows meet none of the predicates (a NULL meets none), and would be lost").reading(r.from)
 	}
 }
 
@@ -167,14 +167,19 @@ func (f fill) write(t *transit, w *Script) {
 // update sets columns from the matching rows of another table. To the application no row changes, so no trigger fires.
 func (t *transit) update(w *Script, table, from schema.ID, on link, assignments ddl.Text) {
 	var triggers []*schema.Element
-	for tables := []schema.ID{table}; len(tables) > 0; tables = append(tables[1:], schema.IDs(t.Heirs(tables[0]))...) {
-		for _, e := range t.Children(tables[0], schema.KindTrigger) {
+	family := []schema.ID{table}
+	for i := 0; i < len(family); i++ {
+		family = append(family, schema.IDs(t.Heirs(family[i]))...)
+		for _, e := range t.Children(family[i], schema.KindTrigger) {
 			if def := e.Trigger(); slices.Contains(def.Events, "update") && def.Firing != "disabled" && !t.obstacles.has[e.ID] {
 				triggers = append(triggers, e)
 				w.stepsUnder(ShareRowExclusive, e, w.F("ALTER TABLE %v DISABLE TRIGGER %v", e.Parent, e))
 			}
 		}
 	}
+	w.abortIf(w.F(`EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (%v) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 16 <> 0)
+        OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = %v AND ev_type = '2' AND ev_enabled <> 'D')`, ddl.List(family, w.regclass), w.regclass(table)),
+		w.Path(table)+" has an UPDATE rule, or an UPDATE trigger that the oplog lacks, which could change or skip rows; disable it for this migration")
 	matches := on.equal(new(pgsql.Composer), ownAlias, "t2").SQL()
 	t.moving(w, table, w.F("UPDATE %v t SET %v\n    FROM %v t2 WHERE %v", table, assignments, from, matches)).Rewrites = true
 	// ALTER TABLE fails while a deferred check is pending.
@@ -182,50 +187,4 @@ func (t *transit) update(w *Script, table, from schema.ID, on link, assignments 
 	for _, e := range triggers {
 		w.stepsUnder(ShareRowExclusive, e, w.Firing(e))
 	}
-}
-
-// guard stops the transaction if a query finds a row.
-type guard struct {
-	table   schema.ID
-	query   schema.SQL
-	message string
-}
-
-func (g guard) write(w *Script) {
-	w.abortIf(g.table, w.F("EXISTS (%v)", g.query), g.message)
-}
-
-func (w *Script) abortIf(table schema.ID, condition ddl.Text, message string) {
-	step := w.step(w.Get(table), ddl.Block(w.F("\n    IF %v THEN\n        RAISE EXCEPTION USING MESSAGE = %v;\n    END IF", condition, ddl.Literal(message))))
-	step.Lock, step.Scans, step.Moves = AccessShare, true, true
-}
-
-// unmatched finds the rows of a table that have no match in another, among those for which a predicate holds, if one is given.
-func unmatched(table, other schema.ID, on link, among schema.SQL) schema.SQL {
-	out := new(pgsql.Composer).Write("SELECT FROM ").Relation(table).Write(" t WHERE ")
-	if !among.IsZero() {
-		out.EmbedRow(among, ownAlias).Write(" AND ")
-	}
-	return on.equal(out.Write("NOT EXISTS (SELECT FROM ").Relation(other).Write(" t2 WHERE "), ownAlias, "t2").Write(")").SQL()
-}
-
-// nonNulls compares how many of some columns are not NULL, as in "> 0". IS NOT NULL would look inside a composite value.
-func nonNulls(columns []schema.ID, comparison string) schema.SQL {
-	return listed(new(pgsql.Composer).Write("num_nonnulls("), columns).Write(") " + comparison).SQL()
-}
-
-// grouped finds the values of some columns, none of them NULL, whose rows meet a condition.
-func grouped(table schema.ID, by []schema.ID, having schema.SQL) schema.SQL {
-	out := new(pgsql.Composer).Write("SELECT FROM ").Relation(table).Write(" WHERE ").Embed(nonNulls(by, "= "+strconv.Itoa(len(by))))
-	return listed(out.Write(" GROUP BY "), by).Write(" HAVING ").Embed(having).SQL()
-}
-
-func listed(out *pgsql.Composer, columns []schema.ID) *pgsql.Composer {
-	for i, id := range columns {
-		if i > 0 {
-			out.Write(", ")
-		}
-		out.Column(id)
-	}
-	return out
 }

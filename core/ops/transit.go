@@ -151,6 +151,12 @@ func (t *transit) clear(w *Script) {
 	for _, g := range t.guards {
 		g.write(w)
 	}
+	for _, table := range t.gone.of(schema.KindTable) {
+		if table.Table().PartitionOf == 0 && len(t.transfers) > 0 {
+			w.abortIf(w.F("(SELECT count(*) FROM pg_attribute WHERE attrelid = %v AND attnum > 0 AND NOT attisdropped) > %v", w.regclass(table.ID), len(t.Columns(table.ID))),
+				table.Name+" has a column that the oplog lacks, whose values would be lost; retrofit drift shows it")
+		}
+	}
 	first := len(w.steps)
 	for _, unit := range slices.Backward(w.Plan(t.obstacles.request())) {
 		if e := unit.Element; !t.gone.has[e.Parent] || !e.Kind.Is(schema.AnyIndexed|schema.KindCheck) || t.usesObstacle(e) {

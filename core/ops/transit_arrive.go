@@ -12,6 +12,7 @@ func (t *transit) arrive(w *Script) {
 	first := len(w.steps)
 	secure := t.createBare(w)
 	added := slices.DeleteFunc(t.fresh.of(schema.KindColumn), func(e *schema.Element) bool { return t.fresh.has[e.Parent] })
+	slices.SortFunc(added, schema.ByRank)
 	for _, column := range added {
 		if column.Column().Generated.IsZero() {
 			t.addBare(w, column)
