@@ -24,6 +24,8 @@ type converger struct {
 	waiting []*schema.Element
 	// hurried holds those that are being taken up out of turn, to get them out of an op's way.
 	hurried map[schema.ID]bool
+	// removing holds the log's elements whose dependents are being dropped.
+	removing map[schema.ID]bool
 	// made holds the log's elements that these ops have made, which have no rows.
 	made map[schema.ID]bool
 	// owners are those of the elements that are made again, for a source that names none.
@@ -39,7 +41,8 @@ type converger struct {
 func newConverger(author *history.Author, m *comparison) *converger {
 	return &converger{
 		comparison: m, author: author, reach: reach{}, surveyed: len(author.Added()),
-		started: map[schema.ID]bool{}, hurried: map[schema.ID]bool{}, made: map[schema.ID]bool{}, owners: map[schema.ID]string{},
+		started: map[schema.ID]bool{}, hurried: map[schema.ID]bool{}, removing: map[schema.ID]bool{},
+		made: map[schema.ID]bool{}, owners: map[schema.ID]string{},
 	}
 }
 

@@ -54,9 +54,11 @@ func (c *converger) unneeded(h *schema.Element) bool {
 // remove drops an element of the log, after what depends on it. What should have stayed is made again later.
 func (c *converger) remove(id schema.ID) {
 	h := c.log.Get(id)
-	if h == nil || c.err != nil {
+	if h == nil || c.err != nil || c.removing[id] {
 		return
 	}
+	c.removing[id] = true
+	defer delete(c.removing, id)
 	if c.leftOut(&c.log, h) {
 		c.err = diag.Refuse(NoWay, "%s is in the way of a change, and is left out of this comparison", c.log.Describe(h)).
 			WithHint("run drift with --all-schemas or without the pattern that ignores it, or change it first with retrofit op add")
@@ -125,6 +127,8 @@ func (c *converger) clear(id schema.ID) {
 		c.apply(&ops.DropDefault{On: id})
 	case s == nil && isOwnedSequence(h):
 		c.remove(h.Sequence().OwnedBy)
+	case s == nil && c.removing[h.Parent]: // it is in a cycle with what holds it
+		c.remove(id)
 	case s == nil:
 		c.remove(h.Parent)
 	case column != nil && c.clearExpression(h, s):
