@@ -46,9 +46,14 @@ func (p *planner) stub(e *schema.Element) Text {
 	if e.Kind == schema.KindVerbatim {
 		return p.Target(e)
 	}
-	return p.F("VIEW %v AS SELECT %v", e, List(p.Columns(e.ID), func(column *schema.Element) Text {
-		return p.F("NULL%v AS %v", p.If(!p.TypeOf(column).IsZero(), "::%v", p.TypeOf(column)), column)
-	}))
+	return p.F("VIEW %v AS %v", e, p.StubQuery(e))
+}
+
+// StubQuery is a query with a view's columns that reads nothing.
+func (w Writer) StubQuery(view *schema.Element) Text {
+	return "SELECT " + List(w.Columns(view.ID), func(column *schema.Element) Text {
+		return w.F("NULL%v AS %v", w.If(!w.TypeOf(column).IsZero(), "::%v", w.TypeOf(column)), column)
+	})
 }
 
 // overStub turns the unit of an element into one that goes from its stub to the real definition and back.

@@ -27,6 +27,11 @@ func (c *converger) create(s *schema.Element) {
 		c.createValue(s, holder)
 	case s.Kind == schema.KindEnum:
 		c.make(s, &ops.CreateType{Birth: c.birth(s), Values: c.source.Names(s.Enum().Values)})
+	case inCircle(c.source.Catalog, s):
+		for _, column := range c.source.Columns(s.ID) {
+			c.provide(s, c.source.TypeOf(column).Element)
+		}
+		c.make(s, &ops.CreateView{Birth: c.birth(s), ViewDef: c.stub(c.source.Catalog, s)})
 	case c.provide(s, s.Uses()...) && !c.source.paired(s.ID) && (s.Parent == 0 || c.source.paired(s.Parent)):
 		c.make(s, c.creation(s))
 	}

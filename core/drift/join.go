@@ -134,7 +134,7 @@ func (a *asker) moving(key string, h, s *schema.Element, t tie) *candidate {
 	c := seen.candidate(key, "Moved to "+a.source.PathOf(s))
 	c.becomes, c.Keeps, c.Ops = []*schema.Element{s}, lossOf(a.log.Catalog, h), []string{"MoveColumn " + a.log.PathOf(h) + " → " + t.other.Name}
 	c.take = func() {
-		if (h.Name == s.Name || a.append(ops.Renaming(h, s.Name))) && a.append(&ops.MoveColumn{On: h.ID, To: t.other.ID, Via: t.fk.ID}) {
+		if (a.log.Child(t.other.ID, h.Kind, h.Name) == nil || a.append(ops.Renaming(h, s.Name))) && a.append(&ops.MoveColumn{On: h.ID, To: t.other.ID, Via: t.fk.ID}) {
 			a.repair(h, s)
 		}
 	}

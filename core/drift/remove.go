@@ -74,6 +74,7 @@ func (c *converger) remove(id schema.ID) {
 	case h.Kind == schema.KindColumn && c.log.Get(h.Parent).Kind.Is(schema.AnyView):
 		c.remove(h.Parent)
 	default:
+		c.cutCircles(h)
 		for _, casualty := range ops.Casualties(c.log.Catalog, h) {
 			c.spare(casualty, h)
 		}

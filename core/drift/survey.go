@@ -47,7 +47,7 @@ func (m *comparison) look(f *findings, h *schema.Element) {
 
 func (m *comparison) lookForAdded(f *findings, among []*schema.Element) {
 	for _, s := range among {
-		if !m.source.paired(s.ID) && !m.leftOut(&m.source, s) && !m.isUnusedPublic(s) {
+		if !m.source.paired(s.ID) && !m.leftOut(&m.source, s) && !m.needsNoLog(s) {
 			f.added = append(f.added, s)
 		}
 	}
@@ -116,8 +116,10 @@ func (m *comparison) resurvey(last findings, since []history.Entry, within reach
 // isPublic tells the schema that every database has, whether or not a source or a log speaks of it.
 func isPublic(e *schema.Element) bool { return e.Kind == schema.KindSchema && e.Name == "public" }
 
-func (m *comparison) isUnusedPublic(s *schema.Element) bool {
-	return isPublic(s) && !slices.ContainsFunc(m.source.Children(s.ID, schema.AnyKind), func(e *schema.Element) bool {
-		return !m.source.paired(e.ID) && !m.leftOut(&m.source, e)
-	})
+// needsNoLog reports whether a source's schema is there only by default, or only for what is left out, such as models.
+func (m *comparison) needsNoLog(s *schema.Element) bool {
+	return s.Kind == schema.KindSchema && (isPublic(s) || m.source.CountChildren(s.ID) > 0) &&
+		!slices.ContainsFunc(m.source.Children(s.ID, schema.AnyKind), func(e *schema.Element) bool {
+			return !m.leftOut(&m.source, e) && (!m.source.paired(e.ID) || m.moved(m.inLog(e.ID), e))
+		})
 }
