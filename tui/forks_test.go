@@ -75,7 +75,7 @@ func TestDroppingASealedOpTakesAConsent(t *testing.T) {
 	t.Parallel()
 	dir := threeBranches(t).Dir
 	s := open(t, dir, 80, 24).choose("Keep main's").see("Rewrite sealed ops?").send("enter").miss("draft:").send("y").see("draft: 1 decision")
-	s.choose("Keep search's").send("a", "w", "y").see("--allow-sealed-rewrite")
+	s.see("ready to close", "goes ahead of ops that are already on main").send("a", "w", "y").see("--allow-sealed-rewrite")
 	if outline := onDisk(t, dir).Outline(); outline.Dirty != nil || len(outline.Log.Seals()) > 0 {
 		t.Fatalf("%v\n%s", outline.Dirty, outline.Log)
 	}
