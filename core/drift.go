@@ -101,6 +101,9 @@ func losses(result drift.Result) (warnings []diag.Advisory) {
 
 func driftCommand(source *Source, result drift.Result, answers drift.Answers) []string {
 	command := []string{"drift", source.Name}
+	if source.observed {
+		command = append(command, "--observe")
+	}
 	for _, q := range result.Questions {
 		if _, given := answers.Given[q.ID]; given {
 			command = append(command, "--answer", q.ID+"="+q.Answer)

@@ -13,6 +13,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/observe"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
 )
@@ -25,17 +26,28 @@ type Source struct {
 	Advisories []diag.Advisory
 
 	// options are those that follow from the source; DriftOptions adds the project's.
-	options drift.Options
+	options  drift.Options
+	observed bool
 }
 
 // ReadSource reads a file, a folder, "-", a URL or a target for the selected schemas.
 func (d *Draft) ReadSource(ctx context.Context, name string) (*Source, error) {
+	return d.readSource(ctx, &Source{Name: name})
+}
+
+// ObserveSource is ReadSource, but runs files on a throwaway server where a statement cannot be read.
+func (d *Draft) ObserveSource(ctx context.Context, name string) (*Source, error) {
+	return d.readSource(ctx, &Source{Name: name, observed: true})
+}
+
+func (d *Draft) readSource(ctx context.Context, source *Source) (*Source, error) {
+	name := source.Name
 	connection, live, err := d.connectionOf(name)
 	if err != nil {
 		return nil, err
 	}
 	if !live {
-		return d.readFiles(ctx, name)
+		return d.readFiles(ctx, source)
 	}
 	conn, err := inspect.Connect(ctx, connection)
 	if err != nil {
@@ -62,13 +74,12 @@ func (d *Draft) connectionOf(name string) (connection string, live bool, err err
 	return "", false, nil
 }
 
-func (d *Draft) readFiles(ctx context.Context, name string) (*Source, error) {
+func (d *Draft) readFiles(ctx context.Context, source *Source) (*Source, error) {
 	go d.History() // replayed while the source is read
-	files, err := ingest.Read(d.options.Dir, name)
+	files, err := ingest.Read(d.options.Dir, source.Name)
 	if err != nil {
 		return nil, err
 	}
-	source := &Source{Name: name}
 	source.options.Dumped = slices.ContainsFunc(files, ingest.Source.IsDump)
 	if source.options.LeavesOut, err = d.BelongsToModels(ctx, nil); err != nil {
 		return nil, err
@@ -103,13 +114,25 @@ func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest
 			return err
 		}
 	}
+	author := history.NewAuthor()
+	alone := d.all || len(d.logs) == 1
+	if !alone {
+		author = d.besideOtherSchemas(options.Home)
+	}
+	if source.observed {
+		var only []string
+		if options.Only {
+			only = []string{options.Home}
+		}
+		observer := observe.New(ctx, author.Catalog.Clone(), only)
+		defer observer.Close()
+		options.Observer = observer
+	}
 	var report *ingest.Report
-	if d.all || len(d.logs) == 1 {
+	if alone {
 		source.Catalog, report, err = ingest.Catalog(ctx, files, options)
 	} else {
-		author := d.besideOtherSchemas(options.Home)
-		author.Engine = engine
-		source.Catalog = author.Catalog
+		source.Catalog, author.Engine = author.Catalog, engine
 		report, err = ingest.Import(ctx, author, files, options)
 	}
 	if err == nil {

@@ -11,7 +11,7 @@ import (
 )
 
 func driftVerb(c *cli) *cobra.Command {
-	var check, dryRun, interactive bool
+	var check, dryRun, observe, interactive bool
 	var given []string
 	var assume string
 	cmd := &cobra.Command{
@@ -31,7 +31,11 @@ func driftVerb(c *cli) *cobra.Command {
 			if interactive {
 				return c.askDrift(cmd, args[0])
 			}
-			source, err := d.ReadSource(cmd.Context(), args[0])
+			read := d.ReadSource
+			if observe {
+				read = d.ObserveSource
+			}
+			source, err := read(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -54,11 +58,13 @@ func driftVerb(c *cli) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&check, "check", false, "write nothing, list the differences, and exit 2 if there are any")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the ops and write nothing")
+	flags.BoolVar(&observe, "observe", false, "run the source on a throwaway PostgreSQL where a statement's effect cannot be read")
 	flags.StringArrayVar(&given, "answer", nil, "answer a question, as `ID=CHOICE` (repeatable)")
 	flags.StringVar(&assume, "assume", "", "answer the other questions in one `way`: drop-add or likely")
 	_ = cmd.RegisterFlagCompletionFunc("assume", cobra.FixedCompletions(assumptions, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	c.allSchemasFlag(cmd)
 	interactiveFlag(cmd, &interactive)
+	cmd.MarkFlagsMutuallyExclusive("interactive", "observe")
 	return cmd
 }
 
