@@ -42,9 +42,6 @@ func (o *ExtractTable) Run(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	if consumed && o.Rest != "" {
-		return tx.invalid(tx.Get(o.On), "has no columns left for rest=")
-	}
 	// The rename comes first, so that a new table may take the old name.
 	if o.Rest != "" && o.Rest != tx.Get(o.On).Name {
 		if err := tx.do(Renaming(tx.Get(o.On), o.Rest)); err != nil {
@@ -57,6 +54,7 @@ func (o *ExtractTable) Run(tx *Tx) error {
 // groups returns each new table's columns, less those of the key, which all of them get.
 func (o *ExtractTable) groups(tx *Tx, key []schema.ID) (groups [][]schema.ID, consumed bool, err error) {
 	var taken []schema.ID
+	keyGiven := false
 	for _, child := range o.Into {
 		columns := slices.DeleteFunc(slices.Clone(child.Columns), func(id schema.ID) bool { return slices.Contains(key, id) })
 		for _, id := range columns {
@@ -65,12 +63,11 @@ func (o *ExtractTable) groups(tx *Tx, key []schema.ID) (groups [][]schema.ID, co
 			}
 			taken = append(taken, id)
 		}
-		if len(columns) == 0 {
-			return nil, false, tx.invalid(tx.Get(o.On), "gives %s no column besides its primary key", child.Name)
-		}
-		groups = append(groups, columns)
+		groups, keyGiven = append(groups, columns), keyGiven || len(columns) < len(child.Columns)
 	}
-	return groups, len(taken)+len(key) == len(tx.Columns(o.On)), nil
+	// With only its key left, the source still stays where rest= names it, or where it would merely be replaced.
+	emptied := len(taken)+len(key) == len(tx.Columns(o.On))
+	return groups, emptied && o.Rest == "" && (keyGiven || len(groups) > 1), nil
 }
 
 func (o *ExtractTable) extract(r *reshaping, key *schema.Element, groups [][]schema.ID, consumed bool) error {

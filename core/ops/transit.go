@@ -40,6 +40,8 @@ type transit struct {
 	counters map[schema.ID][]ddl.Text
 	// moves and drops are spelled before the edits, and run after the bare tables are made.
 	moves, drops *Script
+	// replaces holds the new tables and sequences whose names an old one had to give up.
+	replaces map[schema.ID]bool
 }
 
 // physical is a set of tables, columns and sequences, in a stable order.
@@ -56,7 +58,7 @@ const stored = schema.KindTable | schema.KindColumn | schema.KindSequence
 
 func (tx *Tx) transit(mark int, m motion) error {
 	journal := slices.Clone(tx.changes[mark:])
-	t := &transit{Tx: tx, motion: m, net: netChanges(journal), counters: map[schema.ID][]ddl.Text{}}
+	t := &transit{Tx: tx, motion: m, net: netChanges(journal), counters: map[schema.ID][]ddl.Text{}, replaces: map[schema.ID]bool{}}
 	t.fresh = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.After, ch.Before })
 	tx.write(t.noteTargets)
 
@@ -224,7 +226,7 @@ func (t *transit) stepAside(w *Script) []schema.Change {
 		aside := old.Clone()
 		aside.Name = "retrofit_old_" + old.ID.String()
 		w.step(old, w.F("%v RENAME TO %v", w.Alter(old.ID), aside.Name))
-		renames = append(renames, t.Put(aside))
+		renames, t.replaces[e.ID] = append(renames, t.Put(aside)), true
 	}
 	return renames
 }

@@ -61,6 +61,12 @@ func (t *transit) createBare(w *Script) (secure []ddl.Text) {
 				hidden = append(hidden, t.Delete(part.ID))
 			}
 		}
+		// PostgreSQL 18 would number the name, since the old table's constraint still has it.
+		if def := e.Column(); t.Engine >= 18 && t.replaces[e.Parent] && def.NotNull && def.NotNullName == "" {
+			e = e.Clone()
+			e.Column().NotNullName = schema.ObjectName(t.Get(e.Parent).Name, e.Name, "not_null")
+			hidden = append(hidden, t.Put(e))
+		}
 		if e.Kind == schema.KindTable || t.fresh.has[e.Parent] || e.Kind == schema.KindSequence && t.fresh.has[t.Get(e.Sequence().OwnedBy).Parent] {
 			elements = append(elements, e)
 		}
