@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/schema"
@@ -49,6 +50,9 @@ func (o *DetachPartition) Run(tx *Tx) error {
 	tx.inverse(&AttachPartition{o.On, parent.ID, partition.Table().Bound})
 
 	inherited := slices.DeleteFunc(tx.Children(o.On, schema.KindColumn|schema.KindCheck), func(e *schema.Element) bool { return !e.Inherited })
+	if tx.Engine >= 18 && o.keeps == nil {
+		tx.keepInheritedNotNullNames(o.On)
+	}
 	tx.edit(o.On, func(e *schema.Element) { e.Table().PartitionOf, e.Table().Bound = 0, schema.SQL{} })
 	tx.disinherit(o.On)
 	for _, fk := range tx.inheritedForeignKeys(partition) {
@@ -63,6 +67,20 @@ func (o *DetachPartition) Run(tx *Tx) error {
 	tx.adoptIDs(inherited, schema.KindColumn, &o.ColumnIDs)
 	tx.adoptIDs(inherited, schema.KindCheck, &o.AdjacentIDs)
 	return nil
+}
+
+// keepInheritedNotNullNames spells out the names that a partition's NOT NULL constraints took from its parent's.
+func (tx *Tx) keepInheritedNotNullNames(partition schema.ID) {
+	for _, column := range tx.Columns(partition) {
+		root := column
+		for origins := tx.Origins(root); len(origins) > 0 && origins[0].Column().NotNull; origins = tx.Origins(root) {
+			root = origins[0]
+		}
+		if root != column && column.Column().NotNullName == "" {
+			name := cmp.Or(root.Column().NotNullName, schema.ObjectName(tx.Get(root.Parent).Name, root.Name, "not_null"))
+			tx.edit(column.ID, func(e *schema.Element) { e.Column().NotNullName = name })
+		}
+	}
 }
 
 // adoptIDs gives the parts of a kind the ids that a line records, by position. An empty list
