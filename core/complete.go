@@ -23,17 +23,22 @@ func SlotValues(scope ops.Scope, kind string, args []ops.Arg, name string) []str
 	}
 	_ = scope.Fill(op, args) // it fills what it can, so that columns are offered from the table named
 	for _, slot := range ops.SlotsOf(op) {
-		switch {
-		case slot.Name != name:
-		case slot.Kinds != 0:
-			return scope.Candidates(slot.Within(scope.Catalog), slot.Kinds)
-		case slot.Form() == "type":
-			return slices.Concat(commonTypes, scope.Candidates(0, schema.AnyType))
-		default:
-			return slot.Choices
+		if slot.Name == name {
+			return valuesOf(scope, &slot)
 		}
 	}
 	return nil
+}
+
+func valuesOf(scope ops.Scope, slot *ops.Slot) []string {
+	switch {
+	case scope.Catalog == nil:
+	case slot.Kinds != 0:
+		return scope.Candidates(slot.Within(scope.Catalog), slot.Kinds)
+	case slot.Form() == "type":
+		return slices.Concat(commonTypes, scope.Candidates(0, schema.AnyType))
+	}
+	return slot.Choices
 }
 
 // CompletePath lists the folders and SQL files whose paths begin as typed.

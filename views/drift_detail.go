@@ -116,13 +116,14 @@ func shape(name, ddl, other string, sign paint.Line) *widget.Page {
 	differs := func(line string) bool { return !shared[strings.TrimRight(line, ",")] }
 	skipping := false
 	for i, line := range lines {
-		near := i == 0 || slices.ContainsFunc(lines[max(i-2, 0):min(i+3, len(lines))], differs)
+		opens := strings.HasPrefix(line, "CREATE") && strings.HasSuffix(line, "(")
+		near := opens || len(lines) == 1 || slices.ContainsFunc(lines[max(i-2, 0):min(i+3, len(lines))], differs)
 		switch {
 		case differs(line):
 			page.Item(sign, paint.SQL(line)[0])
 		case near:
 			page.Clipped(paint.Faint.Lines("  " + line))
-		case !skipping:
+		case !skipping && i > 0:
 			page.Add(paint.Faint.Of("  …"))
 		}
 		skipping = !near

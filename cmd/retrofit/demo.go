@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +27,10 @@ func demoVerb(c *cli) *cobra.Command {
 			}
 			c.out.remark("starting a throwaway PostgreSQL server, and making the practice project")
 			c.out.flush()
-			practice, err := demo.Start(cmd.Context(), dir)
+			// A terminal that is closed must not leave the project behind.
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+			defer stop()
+			practice, err := demo.Start(ctx, dir)
 			if err != nil {
 				return err
 			}

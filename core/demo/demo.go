@@ -70,9 +70,10 @@ func Start(ctx context.Context, dir string) (_ *Demo, err error) {
 
 // Close stops the server, and removes the project unless the user named its folder.
 func (demo *Demo) Close() error {
-	var stopped error
-	if demo.cluster != nil {
-		stopped = demo.cluster.Close()
+	// The files go first: the server goes by itself if the process is cut short.
+	removed := os.RemoveAll(demo.temporary)
+	if demo.cluster == nil {
+		return removed
 	}
-	return cmp.Or(stopped, os.RemoveAll(demo.temporary))
+	return cmp.Or(demo.cluster.Close(), removed)
 }
