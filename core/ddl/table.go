@@ -16,6 +16,10 @@ func (p *planner) table(e *schema.Element) []Text {
 			after = append(after, p.overrides(column)...)
 		} else {
 			parts = append(parts, p.column(column, p.styleOf(column)))
+			// A column that is declared again takes its parent's default unless it has its own.
+			if !alone && column.Column().Default.IsZero() && slices.ContainsFunc(p.Origins(column), hasDefault) {
+				after = append(after, p.SetDefault(column, true))
+			}
 		}
 	}
 	for _, constraint := range p.Children(e.ID, schema.AnyConstraint) {
@@ -45,6 +49,8 @@ func (p *planner) table(e *schema.Element) []Text {
 	}
 	return append(statements, p.RowSecurity(e, &schema.Table{})...)
 }
+
+func hasDefault(e *schema.Element) bool { return !e.Column().Default.IsZero() }
 
 // builtAlone reports whether PARTITION OF cannot make this partition, so that it is created and then attached.
 func (p *planner) builtAlone(partition *schema.Element) bool {

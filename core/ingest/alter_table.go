@@ -172,6 +172,10 @@ func (a *alteration) storageCommand(c command) bool {
 	case pgsql.AT_SetAccessMethod:
 		a.do(&ops.SetStorage{On: a.table, Method: c.Name})
 	case pgsql.AT_SetLogged, pgsql.AT_SetUnLogged:
+		if a.Get(a.table).IsPartitioned() {
+			a.remark(noEffect, "SET LOGGED or UNLOGGED on a partitioned table")
+			break
+		}
 		a.do(&ops.SetUnlogged{On: a.table, Unlogged: c.Subtype == pgsql.AT_SetUnLogged})
 	case pgsql.AT_ClusterOn, pgsql.AT_DropCluster:
 		a.clusterOn(a.Get(a.table), c.Name)

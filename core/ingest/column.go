@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/ops"
@@ -34,6 +35,10 @@ func (im *importer) defineColumn(table schema.ID, def *pgsql.ColumnDef, before s
 		}
 	}
 	column := im.addOrMerge(op)
+	// DEFAULT NULL sets an inherited default aside.
+	if op.Def.Default.IsZero() && slices.ContainsFunc(def.Constraints, func(n *pgsql.Node) bool { return n.GetConstraint().Contype == pgsql.CONSTR_DEFAULT }) {
+		im.setDefault(im.Get(column), nil, "", len(im.Heirs(table)) > 0)
+	}
 	im.setColumnSetting(column, "storage", def.StorageName)
 	im.setColumnSetting(column, "compression", def.Compression)
 }

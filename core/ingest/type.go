@@ -48,7 +48,9 @@ func (im *importer) createDomain(n *pgsql.CreateDomainStmt) {
 	for i, node := range n.Constraints {
 		switch c := node.GetConstraint(); c.Contype {
 		case pgsql.CONSTR_NOTNULL:
-			op.Def.NotNull = true
+			if op.Def.NotNull = true; im.author.Engine >= 17 {
+				op.Def.NotNullName = unless(c.Conname, schema.ObjectName(op.Name, "", "not_null"))
+			}
 		case pgsql.CONSTR_DEFAULT:
 			op.Def.Default = im.defaultOf(op.Def.Type, c.RawExpr, im.defaultText(n.Constraints, i, n.CollClause))
 		case pgsql.CONSTR_CHECK:

@@ -23,11 +23,17 @@ func (o *AddCheck) Slots(s *Slots) {
 }
 
 func (o *AddCheck) Run(tx *Tx) error {
-	if table := tx.Get(o.In); o.Def.NoInherit && table.IsPartitioned() {
-		return tx.invalid(table, "is partitioned, so its checks hold for its partitions")
+	if table := tx.Get(o.In); o.Def.NoInherit && !takesNoInherit(table) {
+		return tx.invalid(table, "is a domain or is partitioned, so its checks are always inherited")
+	} else if o.Def.NotEnforced && table.Kind == schema.KindDomain {
+		return tx.invalid(table, "always enforces its checks")
 	}
 	if err := tx.needsEngine(o.Def.NotEnforced, 18, "NOT ENFORCED"); err != nil {
 		return err
 	}
 	return tx.addToTable(o.element(schema.KindCheck, &o.Def), &o.Name, false)
+}
+
+func takesNoInherit(holder *schema.Element) bool {
+	return holder.Kind == schema.KindTable && !holder.IsPartitioned()
 }

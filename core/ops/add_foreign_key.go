@@ -41,6 +41,7 @@ func (o *AddForeignKey) Run(tx *Tx) error {
 		return tx.invalid(tx.Get(o.In), "cannot point %d columns at %d", len(o.Def.Columns), len(o.Def.References))
 	}
 	if err := firstError(
+		tx.checkLogging(o.In, o.Def.Table),
 		tx.needsEngine(len(o.Def.SetColumns) > 0, 15, "a column list after ON DELETE SET"),
 		tx.needsEngine(o.Def.Period || o.Def.NotEnforced, 18, "a PERIOD or NOT ENFORCED foreign key"),
 		tx.needsEngine(o.Def.NotValid && tx.Get(o.In).IsPartitioned(), 18, "a NOT VALID foreign key on a partitioned table"),
@@ -72,4 +73,12 @@ func (o *AddForeignKey) referencedKey(tx *Tx) (*schema.Element, error) {
 		}
 	}
 	return nil, violation(RuleReferenced, o.Def.Table, "%s has no primary key, unique constraint or unique index on the referenced columns", tx.Describe(tx.Get(o.Def.Table)))
+}
+
+// checkLogging refuses a foreign key whose rows would survive a crash while those that they point to would not.
+func (tx *Tx) checkLogging(from, to schema.ID) error {
+	if table := tx.Get(from); !table.Table().Unlogged && tx.Get(to).Table().Unlogged {
+		return tx.invalid(table, "is logged, so it cannot have a foreign key to unlogged %s", tx.Describe(tx.Get(to)))
+	}
+	return nil
 }

@@ -113,6 +113,15 @@ func (o *SetConstraintFlag) Run(tx *Tx) error {
 	if o.flag == inheritFlag && len(tx.Heirs(old.Parent)) > 0 {
 		return tx.invalid(old, "is on a table with heirs: drop it and add it again")
 	}
+	if o.flag == inheritFlag && !takesNoInherit(tx.Get(old.Parent)) {
+		return tx.invalid(old, "is on a domain or a partitioned table, and is always inherited")
+	}
+	if o.flag == enforcedFlag && tx.Get(old.Parent).Kind == schema.KindDomain {
+		return tx.invalid(old, "is on a domain, and is always enforced")
+	}
+	if users := tx.Dependents(o.On, schema.KindForeignKey); o.Value && len(users) > 0 {
+		return violation(RuleNoDependents, users[0].ID, "%s depends on %s, which therefore cannot be deferrable", tx.Describe(users[0]), tx.Describe(old))
+	}
 	// Only a foreign key's deferral changes in place.
 	inPlace := old.Kind == schema.KindForeignKey && o.flag.kinds == deferrableKinds
 	var obstacles []*schema.Element

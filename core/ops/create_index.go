@@ -36,15 +36,20 @@ func (o *CreateIndex) Run(tx *Tx) error {
 		return err
 	}
 	if o.Def.Unique {
-		var plain []schema.ID
-		for _, key := range o.Def.Keys.Outputs {
-			plain = append(plain, key.Source)
-		}
-		if err := tx.coversPartitionKey(tx.Get(o.In), plain); err != nil {
+		if err := tx.coversPartitionKey(tx.Get(o.In), keyColumns(&o.Def)); err != nil {
 			return err
 		}
 	}
 	return tx.addToTable(indexElement(&o.Birth, schema.KindIndex, &o.Def), &o.Name, o.Only)
+}
+
+// keyColumns returns the column of each key, and 0 for an expression.
+func keyColumns(index *schema.Index) []schema.ID {
+	var columns []schema.ID
+	for _, key := range index.Keys.Outputs {
+		columns = append(columns, key.Source)
+	}
+	return columns
 }
 
 func indexElement(birth *Birth, kind schema.Kind, def *schema.Index) *schema.Element {
@@ -75,7 +80,8 @@ func (o *AddExclusion) Slots(s *Slots) {
 }
 
 func (o *AddExclusion) Run(tx *Tx) error {
-	if err := tx.needsEngine(tx.Get(o.In).IsPartitioned(), 17, "an exclusion constraint on a partitioned table"); err != nil {
+	table := tx.Get(o.In)
+	if err := firstError(tx.needsEngine(table.IsPartitioned(), 17, "an exclusion constraint on a partitioned table"), tx.coversPartitionKey(table, keyColumns(&o.Def))); err != nil {
 		return err
 	}
 	return tx.addToTable(indexElement(&o.Birth, schema.KindExclusion, &o.Def), &o.Name, o.Only)

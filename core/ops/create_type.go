@@ -53,6 +53,7 @@ func (o *CreateDomain) Slots(s *Slots) {
 	s.Type("type", &o.Def.Type, "the type under it")
 	s.Collation(&o.Def.Collation)
 	s.Flag("not_null", &o.Def.NotNull, "it takes no NULLs")
+	s.Name("not_null_name", &o.Def.NotNullName, "the name of that constraint (PostgreSQL 17)").optional()
 	s.SQL("default", &o.Def.Default, pgsql.Default, nil, "its default").typed = &o.Def.Type
 }
 

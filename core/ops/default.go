@@ -51,6 +51,9 @@ func (tx *Tx) setDefault(e *schema.Element, expr schema.SQL, only bool) error {
 	if e.Column().Identity != "" || !e.Column().Generated.IsZero() {
 		return tx.invalid(e, "is an identity or generated column, and takes no default")
 	}
+	if holder := tx.Get(e.Parent); holder.Kind.Is(schema.KindMaterializedView | schema.KindComposite) {
+		return tx.invalid(e, "is in a %s, and takes no default", holder.Kind)
+	}
 	family := tx.reach(e, only)
 	for _, member := range family {
 		tx.edit(member.ID, func(e *schema.Element) { e.Column().Default = expr })

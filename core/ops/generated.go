@@ -56,6 +56,9 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 	if old.Identity != "" || !old.Default.IsZero() || o.Expr.Mentions(o.On) {
 		return tx.invalid(e, "cannot be generated while it has a default or an identity, or from itself")
 	}
+	if err := tx.checkGenerated(e, o.Expr); err != nil {
+		return err
+	}
 	computed := e.Clone()
 	computed.Column().Generated = o.Expr
 	for _, member := range tx.WithCopies(e) {
@@ -78,4 +81,24 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 		})
 		return nil
 	})
+}
+
+// checkGenerated refuses an expression that would have one generated column read another, or be a partition key.
+func (tx *Tx) checkGenerated(e *schema.Element, expr schema.SQL) error {
+	if expr.IsZero() {
+		return nil
+	}
+	others := tx.Dependents(e.ID, schema.KindColumn)
+	for _, ref := range expr.Refs {
+		others = append(others, tx.Get(ref.Target))
+	}
+	for _, other := range others {
+		if other != nil && other.Kind == schema.KindColumn && !other.Column().Generated.IsZero() {
+			return tx.invalid(e, "and %s cannot both be generated while one reads the other", tx.Describe(other))
+		}
+	}
+	if table := tx.Get(e.Parent).Table(); table == nil || table.PartitionBy.Mentions(e.ID) {
+		return tx.invalid(e, "cannot be generated: it is part of a partition key, or of no table")
+	}
+	return nil
 }

@@ -53,6 +53,8 @@ func (o *AddIdentity) Slots(s *Slots) {
 func (o *AddIdentity) Run(tx *Tx) error {
 	e := tx.Get(o.On)
 	switch column := e.Column(); {
+	case tx.Get(e.Parent).Kind != schema.KindTable || tx.Engine >= 17 && tx.Get(e.Parent).Table().PartitionOf != 0:
+		return tx.invalid(e, "is in a partition or in no table, and takes no identity")
 	case !column.NotNull:
 		return tx.invalid(e, "must be NOT NULL first")
 	case column.Identity != "" || !column.Default.IsZero() || !column.Generated.IsZero():
@@ -96,7 +98,7 @@ func (o *DropIdentity) Run(tx *Tx) error {
 	}
 	tx.write(func(w *Script) {
 		w.step(e, w.AlterColumn(e, false)+" DROP IDENTITY")
-		tx.inverse(&AddIdentity{o.On, e.Column().Identity, OwnedSequence{sequence.Name, SettingsOf(sequence.Sequence())}})
+		tx.inverse(&AddIdentity{o.On, e.Column().Identity, OwnedSequence{sequence.Name, SettingsOf(sequence.Sequence())}}, &refurnish{sequence})
 	})
 	tx.remove(sequence.ID)
 	tx.edit(o.On, func(e *schema.Element) { e.Column().Identity = "" })
@@ -127,4 +129,21 @@ func (o *SetIdentityGeneration) Run(tx *Tx) error {
 	tx.write(func(w *Script) { w.step(e, w.F("%v SET GENERATED %v", w.AlterColumn(e, false), ddl.Words(o.Identity))) })
 	tx.inverse(&SetIdentityGeneration{o.On, e.Column().Identity})
 	return nil
+}
+
+// refurnish gives an identity column's new sequence the grants and the comment of its old one.
+type refurnish struct{ old *schema.Element }
+
+func (*refurnish) About() About {
+	return About{"Restore", CategoryRaw, "Gives a sequence its grants and comment again."}
+}
+func (*refurnish) Slots(*Slots) {}
+
+func (o *refurnish) Run(tx *Tx) error {
+	e := tx.OwnedSequence(o.old.Sequence().OwnedBy)
+	changes := Granting(e.ID, e.Grants, o.old.Grants)
+	if o.old.Comment != "" {
+		changes = append(changes, Commenting(e, o.old.Comment))
+	}
+	return tx.do(changes...)
 }

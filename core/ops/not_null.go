@@ -23,7 +23,7 @@ func (o *AddNotNull) Slots(s *Slots) {
 
 func (o *AddNotNull) Run(tx *Tx) error {
 	e := tx.Get(o.On)
-	if err := firstError(tx.notOfView(e), tx.needsEngine(o.Name != "", 18, "a named NOT NULL constraint")); err != nil {
+	if err := firstError(tx.notOfView(e), tx.needsEngine(o.Name != "", notNullNamedSince(e), "a named NOT NULL constraint")); err != nil {
 		return err
 	}
 	if e.Column().NotNull {
@@ -40,6 +40,13 @@ func (o *AddNotNull) Run(tx *Tx) error {
 		}
 	})
 	return nil
+}
+
+func notNullNamedSince(e *schema.Element) int {
+	if e.Kind == schema.KindDomain {
+		return 17
+	}
+	return 18
 }
 
 // requireValues marks a nullable column and its copies NOT NULL, and gives the inverse of that.

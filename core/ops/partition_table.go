@@ -75,10 +75,8 @@ func (o *PartitionTable) check(r *reshaping, table *schema.Element) error {
 		switch {
 		case e.Key() != nil:
 			unique = e.Key().Columns
-		case e.Kind == schema.KindIndex && e.Index().Unique:
-			for _, key := range e.Index().Keys.Outputs {
-				unique = append(unique, key.Source)
-			}
+		case e.Kind == schema.KindIndex && e.Index().Unique, e.Kind == schema.KindExclusion && r.Engine >= 17:
+			unique = keyColumns(e.Index())
 		case e.Kind == schema.KindCheck && e.Check().NoInherit, e.Kind == schema.KindExclusion && r.Engine < 17,
 			e.Kind == schema.KindForeignKey && e.ForeignKey().NotValid && r.Engine < 18:
 			return r.cannotFollow(e, "a partitioned table cannot have it in PostgreSQL %d", r.Engine)

@@ -67,28 +67,28 @@ func (o *Rename) Run(tx *Tx) error {
 		}
 		tx.put(renamed)
 	}
-	if tx.Engine >= 18 {
-		tx.keepNotNullNames(e)
+	switch {
+	case e.Kind == schema.KindDomain && tx.Engine >= 17:
+		tx.keepNotNullName(e, e.Name, "", o.Name, "")
+	case tx.Engine < 18:
+	case e.Kind == schema.KindTable:
+		for _, column := range tx.Columns(e.ID) {
+			tx.keepNotNullName(column, e.Name, column.Name, o.Name, column.Name)
+		}
+	case e.Kind == schema.KindColumn:
+		tx.keepNotNullName(e, tx.Get(e.Parent).Name, e.Name, tx.Get(e.Parent).Name, o.Name)
 	}
 	return nil
 }
 
-// keepNotNullNames spells out the generated names that NOT NULL constraints keep when their table or column is renamed.
-func (tx *Tx) keepNotNullNames(old *schema.Element) {
-	table, columns := old, tx.Columns(old.ID)
-	if old.Kind == schema.KindColumn {
-		table, columns = tx.Get(old.Parent), []*schema.Element{old}
-	}
-	for _, was := range columns {
-		if table.Kind != schema.KindTable || !was.Column().NotNull || was.Inherited {
-			continue
+// keepNotNullName spells out the generated name that a NOT NULL constraint keeps when what it was named after is renamed.
+func (tx *Tx) keepNotNullName(e *schema.Element, oldHolder, oldColumn, holder, column string) {
+	if e.Column().NotNull && !e.Inherited {
+		name := cmp.Or(e.Column().NotNullName, schema.ObjectName(oldHolder, oldColumn, "not_null"))
+		if name == schema.ObjectName(holder, column, "not_null") {
+			name = ""
 		}
-		name := cmp.Or(was.Column().NotNullName, schema.ObjectName(table.Name, was.Name, "not_null"))
-		tx.edit(was.ID, func(e *schema.Element) {
-			if e.Column().NotNullName = name; name == schema.ObjectName(tx.Get(table.ID).Name, e.Name, "not_null") {
-				e.Column().NotNullName = ""
-			}
-		})
+		tx.edit(e.ID, func(e *schema.Element) { e.Column().NotNullName = name })
 	}
 }
 

@@ -36,6 +36,9 @@ func (o *SetOptions) Run(tx *Tx) error {
 	if err := tx.checkOptions(o.Set); err != nil {
 		return err
 	}
+	if e := tx.Get(o.On); e.IsPartitioned() && len(o.Set) > 0 || e.Kind.Is(schema.AnyIndexed) && tx.Get(e.Parent).IsPartitioned() {
+		return tx.invalid(e, "is partitioned and stores nothing: change its partitions")
+	}
 	old := *optionsOf(tx.Get(o.On))
 	e := tx.edit(o.On, func(e *schema.Element) { *optionsOf(e) = old.Without(o.Reset...).With(o.Set...) })
 	tx.write(func(w *Script) {

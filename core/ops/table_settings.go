@@ -77,6 +77,9 @@ func (o *SetUnlogged) Run(tx *Tx) error {
 	if err := tx.needsEngine(tx.Get(o.On).Kind == schema.KindSequence, 15, "an unlogged sequence"); err != nil {
 		return err
 	}
+	if e := tx.Get(o.On); e.IsPartitioned() {
+		return tx.invalid(e, "is partitioned and stores nothing: change its partitions")
+	}
 	back := *o
 	e := tx.edit(o.On, func(e *schema.Element) {
 		if e.Kind == schema.KindTable {
@@ -85,6 +88,11 @@ func (o *SetUnlogged) Run(tx *Tx) error {
 			back.Unlogged, e.Sequence().Unlogged = e.Sequence().Unlogged, o.Unlogged
 		}
 	})
+	for _, fk := range append(tx.Children(o.On, schema.KindForeignKey), tx.Dependents(o.On, schema.KindForeignKey)...) {
+		if err := tx.checkLogging(fk.Parent, fk.ForeignKey().Table); err != nil {
+			return err
+		}
+	}
 	for _, sequence := range tx.ownedSequences(o.On) {
 		if tx.Engine >= 15 && back != *o {
 			tx.edit(sequence.ID, func(e *schema.Element) { e.Sequence().Unlogged = o.Unlogged })

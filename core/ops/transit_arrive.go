@@ -114,6 +114,8 @@ func (w *Script) setNotNull(column *schema.Element) *Step {
 	sql := w.AlterColumn(column, false) + " SET NOT NULL"
 	if name := column.Column().NotNullName; name != "" && column.Kind == schema.KindColumn {
 		sql = w.F("%v ADD CONSTRAINT %v NOT NULL %v", w.Alter(column.Parent), name, column)
+	} else if name != "" {
+		sql = w.F("%v ADD CONSTRAINT %v NOT NULL", w.Alter(column.ID), name)
 	}
 	return w.step(column, sql).imposing(w.PathOf(column) + " is NOT NULL")
 }
