@@ -68,7 +68,7 @@ func suites(t *testing.T) []suite {
 
 func TestEveryOperatorHasACase(t *testing.T) {
 	// These write no SQL.
-	covered := map[string]bool{"MarkData": true, "MarkEquivalent": true, "Seal": true}
+	covered := map[string]bool{"MarkData": true, "MarkEquivalent": true, "Respell": true, "Seal": true}
 	for _, s := range suites(t) {
 		for _, c := range s.cases {
 			for _, line := range c.ops {
