@@ -1,9 +1,14 @@
+, special AS MATERIALIZED (
+    SELECT a.*, t.typstorage FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+    WHERE a.attrelid::bigint >= 16384 AND a.attnum > 0 AND NOT a.attisdropped
+      AND (NOT a.attislocal OR a.attstattarget >= 0 OR a.attstorage <> t.typstorage OR a.attcompression <> '' OR a.attoptions IS NOT NULL
+        OR a.atthasdef AND (a.attrelid IN (SELECT oid FROM pg_class WHERE relkind = 'v') OR EXISTS (SELECT FROM late_default)))
+)
 -- What CREATE TABLE did not say about a column.
 SELECT 12, r.object, format('ALTER %s %s ALTER COLUMN %I %s',
     CASE r.relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'TABLE ONLY' END, r.name, a.attname, clause)
 FROM relation r
-JOIN pg_attribute a ON a.attrelid = r.oid AND a.attrelid >= 16384 AND a.attnum > 0 AND NOT a.attisdropped
-JOIN pg_type t ON t.oid = a.atttypid
+JOIN special a ON a.attrelid = r.oid
 LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 CROSS JOIN LATERAL (SELECT NOT a.attislocal AND NOT r.relispartition AS inherited) i
 CROSS JOIN unnest(ARRAY[
@@ -11,10 +16,9 @@ CROSS JOIN unnest(ARRAY[
         coalesce('SET DEFAULT ' || pg_get_expr(d.adbin, 0), CASE WHEN inherited THEN 'DROP DEFAULT' END) END,
     CASE WHEN inherited AND a.attnotnull THEN 'SET NOT NULL' END,
     CASE WHEN a.attstattarget >= 0 THEN 'SET STATISTICS ' || a.attstattarget END,
-    CASE WHEN a.attstorage <> t.typstorage THEN 'SET STORAGE ' || ('{"p": "PLAIN", "e": "EXTERNAL", "m": "MAIN", "x": "EXTENDED"}'::jsonb ->> a.attstorage::text) END,
+    CASE WHEN a.attstorage <> a.typstorage THEN 'SET STORAGE ' || ('{"p": "PLAIN", "e": "EXTERNAL", "m": "MAIN", "x": "EXTENDED"}'::jsonb ->> a.attstorage::text) END,
     CASE a.attcompression WHEN 'p' THEN 'SET COMPRESSION pglz' WHEN 'l' THEN 'SET COMPRESSION lz4' END,
     'SET (' || array_to_string(a.attoptions, ', ') || ')'
 ]) clause
 WHERE r.relkind IN ('r', 'p', 'v', 'm') AND clause IS NOT NULL
-  AND (inherited OR a.atthasdef OR a.attstattarget >= 0 OR a.attstorage <> t.typstorage OR a.attcompression <> '' OR a.attoptions IS NOT NULL)
 ORDER BY r.oid, a.attnum, clause

@@ -1,3 +1,13 @@
+, plain_index AS (
+    -- pg_get_indexdef searches the operator classes for every key, so the commonest indexes are spelled here.
+    SELECT i.indexrelid, (
+        SELECT CASE WHEN bool_and(i.indoption[k] = 0 AND i.indcollation[k] = a.attcollation
+            AND (i.indclass[k], CASE a.atttypid WHEN 'varchar'::regtype THEN 'text'::regtype ELSE a.atttypid END) IN (
+                SELECT oid, opcintype FROM pg_opclass WHERE opcdefault AND opcmethod = (SELECT oid FROM pg_am WHERE amname = 'btree')))
+            THEN string_agg(quote_ident(a.attname), ', ' ORDER BY k) END
+        FROM pg_attribute a, generate_subscripts(i.indkey, 1) k WHERE a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey) AND a.attnum = i.indkey[k]) AS keys
+    FROM pg_index i WHERE NOT i.indisunique AND i.indexprs IS NULL AND i.indpred IS NULL AND i.indnatts = i.indnkeyatts
+)
 SELECT phase, object, sql FROM (
     SELECT 10 AS phase, r.object, r.oid::bigint AS place,
         format('ALTER TABLE ONLY %s ATTACH PARTITION %s %s', i.inhparent::regclass, r.name, pg_get_expr(r.relpartbound, 0)) AS sql
@@ -11,8 +21,10 @@ SELECT phase, object, sql FROM (
     FROM pg_constraint c JOIN relation r ON r.oid = c.conrelid
     WHERE c.contype IN ('p', 'u', 'x') OR c.contype = 'c' AND c.conislocal OR c.contype = 'f' AND c.conparentid = 0
     UNION ALL
-    SELECT 14, x.object, x.oid::bigint, pg_get_indexdef(x.oid)
-    FROM relation x JOIN pg_index i ON i.indexrelid = x.oid
+    SELECT 14, x.object, x.oid::bigint, coalesce(
+        CASE WHEN x.relkind = 'i' AND x.reloptions IS NULL THEN 'CREATE INDEX ' || quote_ident(x.relname) || ' ON ' || i.indrelid::regclass || ' (' || p.keys || ')' END,
+        pg_get_indexdef(x.oid))
+    FROM relation x JOIN pg_index i ON i.indexrelid = x.oid LEFT JOIN plain_index p ON p.indexrelid = x.oid
     WHERE (i.indisvalid OR x.relkind = 'I') AND i.indrelid IN (SELECT oid FROM relation)
       AND x.oid NOT IN (SELECT conindid FROM pg_constraint WHERE contype IN ('p', 'u', 'x'))
     UNION ALL

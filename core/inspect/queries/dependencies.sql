@@ -12,4 +12,3 @@ UNION ALL
 SELECT '1247/' || c.contypid, d.refclassid || '/' || d.refobjid, 'n'
 FROM pg_depend d JOIN pg_constraint c ON c.oid = d.objid
 WHERE d.classid = 'pg_constraint'::regclass AND d.refclassid = 'pg_type'::regclass AND c.contypid >= 16384
-ORDER BY 1, 2

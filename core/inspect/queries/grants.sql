@@ -3,7 +3,7 @@
     FROM relation WHERE relacl IS NOT NULL
     UNION ALL
     SELECT 33, object, '', 'TABLE ' || name, ' (' || quote_ident(attname) || ')', relowner, attacl, NULL
-    FROM relation r JOIN pg_attribute ON attrelid = r.oid WHERE attrelid >= 16384 AND attacl IS NOT NULL AND NOT attisdropped
+    FROM relation r JOIN pg_attribute ON attrelid = r.oid WHERE attacl IS NOT NULL AND NOT attisdropped
     UNION ALL
     SELECT 32, object, '', CASE prokind WHEN 'p' THEN 'PROCEDURE ' ELSE 'FUNCTION ' END || oid::regprocedure, '', proowner, proacl, acldefault('f', proowner)
     FROM routine WHERE proacl IS NOT NULL

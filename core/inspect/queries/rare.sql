@@ -44,5 +44,6 @@
     FROM pg_foreign_server
 )
 SELECT phase, class || '/' || oid, sql FROM rare
-WHERE (class, oid) NOT IN (SELECT classid, objid FROM pg_depend WHERE objid >= 16384 AND deptype IN ('e', 'i'))
+WHERE (class, oid) NOT IN (SELECT classid, objid FROM extension_member)
+  AND (class <> 'pg_cast'::regclass OR oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_cast'::regclass AND deptype = 'i'))
 ORDER BY oid

@@ -1,22 +1,22 @@
 -- What the other queries read. Most give rows of (phase, object, SQL): see order.go.
 -- PostgreSQL's own objects have oids below 16384.
 WITH extension_member AS (
-    SELECT classid, objid FROM pg_depend WHERE deptype = 'e'
+    SELECT classid, objid FROM pg_depend WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e'
 ), home AS (
     SELECT oid FROM pg_namespace
     WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
       AND oid NOT IN (SELECT objid FROM extension_member WHERE classid = 'pg_namespace'::regclass)
 ), relation AS NOT MATERIALIZED (
     SELECT *, oid::regclass::text AS name, '1259/' || oid AS object FROM pg_class
-    WHERE oid >= 16384 AND relnamespace IN (SELECT oid FROM home)
+    WHERE oid >= 16384 AND relnamespace = ANY (ARRAY(SELECT oid FROM home))
       AND oid NOT IN (SELECT objid FROM extension_member WHERE classid = 'pg_class'::regclass)
 ), type AS NOT MATERIALIZED (
     SELECT *, format_type(oid, NULL) AS name, '1247/' || oid AS object FROM pg_type
-    WHERE oid >= 16384 AND typnamespace IN (SELECT oid FROM home)
+    WHERE oid >= 16384 AND typnamespace = ANY (ARRAY(SELECT oid FROM home))
       AND oid NOT IN (SELECT objid FROM extension_member WHERE classid = 'pg_type'::regclass)
 ), routine AS NOT MATERIALIZED (
     SELECT *, '1255/' || oid AS object FROM pg_proc
-    WHERE oid >= 16384 AND pronamespace IN (SELECT oid FROM home)
+    WHERE oid >= 16384 AND pronamespace = ANY (ARRAY(SELECT oid FROM home))
       AND oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype IN ('e', 'i'))
 ), late_default AS (
     -- A default that calls a function or names another table may be part of a cycle, so it is set afterwards.

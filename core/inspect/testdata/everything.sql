@@ -35,6 +35,14 @@ COMMENT ON SEQUENCE people_id_seq IS 'the counter';
 CREATE TABLE "Odd Schema"."Stays" (during span, guest bigint REFERENCES people ON DELETE SET NULL DEFERRABLE, EXCLUDE USING gist (during WITH &&));
 ALTER TABLE "Odd Schema"."Stays" ADD CHECK (guest > 0) NOT VALID;
 CREATE UNLOGGED TABLE notes (body text DEFAULT '', CHECK (body <> 'x'));
+CREATE TABLE keyed (a varchar(9), "B" integer, c text);
+CREATE INDEX ON keyed ("B", a, "B");
+CREATE INDEX ON keyed (a bpchar_ops);
+CREATE INDEX ON keyed (c text_pattern_ops);
+CREATE INDEX ON keyed (c COLLATE "C");
+CREATE INDEX ON keyed ("B" NULLS FIRST);
+CREATE INDEX ON keyed USING hash ("B");
+CREATE INDEX ON keyed (c) WITH (fillfactor = 50);
 CREATE TABLE memos (urgent boolean) INHERITS (notes);
 ALTER TABLE memos ALTER body SET DEFAULT 'memo', ALTER body SET NOT NULL;
 
