@@ -14,7 +14,7 @@ import (
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/build"
 	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/scratch"
 )
@@ -47,7 +47,7 @@ func (s *story) tell() error {
 	s.write(project.File, fmt.Sprintf(config, s.Dev.URL, s.Prod.URL))
 	s.git("init", "-q", "-b", "main", "--template=")
 	s.importFile("v1.sql")
-	s.decide(func(d *core.Draft) (*core.Draft, error) { return d.SetEngine(min(s.cluster.Major, history.DefaultEngine)) })
+	s.decide(func(d *core.Draft) (*core.Draft, error) { return d.SetEngine(min(s.cluster.Major, oplog.NewestEngine)) })
 	s.decide(func(d *core.Draft) (*core.Draft, error) { return d.Seal("") })
 	s.commit("Ship the shop")
 	s.git("tag", "v1.0")
