@@ -93,6 +93,12 @@ func (w Writer) SetDefault(e *schema.Element, only bool) Text {
 }
 
 func (w Writer) domain(e *schema.Element, style columnStyle, checks []*schema.Element) Text {
+	// PostgreSQL would number the name of the NOT NULL constraint while a renamed domain still has it.
+	if plain := schema.ObjectName(e.Name, "", "not_null"); e.Column().NotNull && e.Column().NotNullName == "" &&
+		slices.ContainsFunc(w.Children(e.Parent, schema.KindDomain), func(other *schema.Element) bool { return other.Column().NotNullName == plain }) {
+		e = e.Clone()
+		e.Column().NotNullName = plain
+	}
 	return w.F("CREATE DOMAIN %v AS %v%v", e, w.ColumnType(e.Column()), w.requirements(e.Column(), style)) +
 		Join(checks, "", func(check *schema.Element) Text { return "\n    " + w.Constraint(check) })
 }

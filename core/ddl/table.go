@@ -56,6 +56,7 @@ func hasDefault(e *schema.Element) bool { return !e.Column().Default.IsZero() }
 func (p *planner) builtAlone(partition *schema.Element) bool {
 	sameName := func(a, b *schema.Element) bool { return a.Name == b.Name }
 	return !slices.EqualFunc(p.Columns(partition.ID), p.Columns(partition.Table().PartitionOf), sameName) ||
+		slices.ContainsFunc(p.Columns(partition.ID), func(e *schema.Element) bool { return e.Column().Identity != "" }) ||
 		slices.ContainsFunc(p.Children(partition.ID, schema.AnyIndexed), p.namedBeforeAttach)
 }
 

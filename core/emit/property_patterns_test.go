@@ -35,7 +35,7 @@ CREATE TABLE kept_part PARTITION OF kept_whole DEFAULT;
 CREATE INDEX kept_whole_id ON ONLY kept_whole (id);
 CREATE INDEX kept_part_id ON kept_part (id);
 CREATE TABLE things (weight integer);
-CREATE TABLE tools (weight integer, size integer) INHERITS (things);
+CREATE TABLE tools (size integer) INHERITS (things);
 CREATE TABLE kept_base ();
 CREATE TABLE kept_heir () INHERITS (kept_base);
 CREATE VIEW authors AS SELECT name, body, stars FROM people JOIN notes ON author = people.id;

@@ -168,8 +168,9 @@ func onlyMakesRoles(ts pgsql.Tokens) bool {
 	for i, token := range ts.List {
 		switch {
 		case !startsStatement(ts, i):
-		case token.IsAny("create", "alter", "drop") && ts.Get(i+1).IsAny("role", "user", "group") && !ts.Get(i+2).Is("mapping"),
-			token.IsAny("grant", "revoke") && !ts.Get(ts.Until(i, "on", ";")).Is("on"):
+		case token.Is("execute") && onlyMakesRoles(executed(ts, i+1)),
+			token.IsAny("create", "alter", "drop") && ts.Get(i+1).IsAny("role", "user", "group") && !ts.Get(i+2).Is("mapping"),
+			token.IsAny("grant", "revoke") && ts.Get(ts.Until(i, "on", ";", "to", "from")).IsAny("to", "from"):
 			found = true
 		case !token.IsAny("begin", "if", "else", "elsif", "end", "exception", "when", "null", "raise"):
 			return false

@@ -185,21 +185,24 @@ func holdsDDL(ts pgsql.Tokens) bool {
 		case token.Is("alter") && ts.Get(i+1).Is("sequence") && ts.Get(ts.NameEnd(name)).Is("restart"):
 		case token.IsAny("create", "alter", "drop", "grant", "revoke"), ts.Match(i, "comment", "on"):
 			return true
-		case token.Is("execute") && !executesDML(ts, i+1):
+		case token.Is("execute") && !isDML(executed(ts, i+1)):
 			return true
 		}
 	}
 	return false
 }
 
-// executesDML reports whether the text after EXECUTE plainly starts as a statement on rows.
-func executesDML(ts pgsql.Tokens, at int) bool {
+// executed returns the constant, or the format, that what follows EXECUTE starts with; nothing if there is none.
+func executed(ts pgsql.Tokens, at int) pgsql.Tokens {
 	if ts.Match(at, "format", "(") {
 		at += 2
 	}
 	if ts.Get(at).Kind != pgsql.StringToken {
-		return false
+		return pgsql.Tokens{}
 	}
-	inner := pgsql.Tokenize(stringValue(ts.Get(at)))
-	return inner.Get(0).IsAny("select", "insert", "update", "delete", "with", "truncate", "merge", "refresh", "analyze") && !holdsDDL(inner)
+	return pgsql.Tokenize(stringValue(ts.Get(at)))
+}
+
+func isDML(ts pgsql.Tokens) bool {
+	return ts.Get(0).IsAny("select", "insert", "update", "delete", "with", "truncate", "merge", "refresh", "analyze") && !holdsDDL(ts)
 }

@@ -102,6 +102,7 @@ func TestEveryStatementIsAccountedFor(t *testing.T) {
 		{"SET timezone = 'UTC'", "RunRawScript", ""},
 		{"ANALYZE t; SET work_mem = 64", "", "ANALYZE t, SET work_mem"},
 		{"CREATE ROLE x PASSWORD 'hunter2'; GRANT x TO y", "", "CREATE ROLE x, GRANT x TO y"},
+		{"DO $$ BEGIN EXECUTE format('GRANT x TO %I', current_user); END $$", "", "the roles of a DO block"},
 		{"CREATE SUBSCRIPTION s CONNECTION 'password=hunter2' PUBLICATION p", "", "CREATE SUBSCRIPTION s"},
 		{"CREATE USER MAPPING FOR x SERVER s OPTIONS (user 'x', password 'hunter2')", "CreateVerbatim", "passwords are kept out"},
 		{"SECURITY LABEL ON TABLE t IS 'x'", "RunRawScript", "snapshot leaves out"},

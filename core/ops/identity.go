@@ -53,7 +53,7 @@ func (o *AddIdentity) Slots(s *Slots) {
 func (o *AddIdentity) Run(tx *Tx) error {
 	e := tx.Get(o.On)
 	switch column := e.Column(); {
-	case tx.Get(e.Parent).Kind != schema.KindTable || tx.Engine >= 17 && tx.Get(e.Parent).Table().PartitionOf != 0:
+	case tx.Get(e.Parent).Kind != schema.KindTable || tx.Get(e.Parent).Table().PartitionOf != 0:
 		return tx.invalid(e, "is in a partition or in no table, and takes no identity")
 	case !column.NotNull:
 		return tx.invalid(e, "must be NOT NULL first")
