@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"os"
-	"os/exec"
 
 	"github.com/spf13/cobra"
 
@@ -78,13 +77,11 @@ func (c *cli) reviseInEditor(cmd *cobra.Command, acceptDirty bool) error {
 	return err
 }
 
-// runEditor goes through the shell, as git does, since the variable may hold arguments.
 func (c *cli) runEditor(cmd *cobra.Command, file string) error {
-	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	run := exec.CommandContext(cmd.Context(), "sh", "-c", editor+` "$@"`, editor, file)
+	run := text.Editor(cmd.Context(), file)
 	run.Stdin, run.Stdout, run.Stderr = os.Stdin, os.Stderr, os.Stderr // stdout is for the verb's result
 	if err := run.Run(); err != nil {
-		return diag.Refuse(codeEditorFailed, "the editor %s ended with %v", editor, err).WithHint("nothing is changed; set $EDITOR to the one you want")
+		return diag.Refuse(codeEditorFailed, "the editor ended with %v", err).WithHint("nothing is changed; set $EDITOR to the one you want")
 	}
 	return nil
 }
