@@ -2,6 +2,7 @@ package emit
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 )
@@ -23,6 +24,7 @@ const (
 	BoundaryOmitted diag.Code = "envelope-boundary-omitted"
 	LosesRows       diag.Code = "step-loses-rows"
 	ImposesRule     diag.Code = "step-imposes-rule"
+	ManyLocks diag.Code = "transaction-holds-many-locks"
 	NoOnlineForm    diag.Code = "no-online-form"
 )
 
@@ -59,6 +61,25 @@ func transactions(steps []Step) [][]Step {
 		runs, steps = append(runs, steps[:end]), steps[end:]
 	}
 	return runs
+}
+
+// lockAdvice says so where one transaction may need more locks than a server has room for by default.
+// Each table takes several, for its indexes, sequences and TOAST.
+func (s *Script) lockAdvice() []diag.Advisory {
+	const manyTables = 1000
+	for _, run := range transactions(s.Steps) {
+		tables := 0
+		for i := range run {
+			if strings.HasPrefix(run[i].SQL, "CREATE TABLE") || strings.HasPrefix(run[i].SQL, "DROP TABLE") {
+				tables++
+			}
+		}
+		if tables > manyTables && s.Envelope != Independent {
+			return []diag.Advisory{diag.Note(ManyLocks, "one transaction makes or drops %d tables, and may fail with \"out of shared memory\"", tables).
+				WithHint("raise the server's max_locks_per_transaction, or use --envelope independent")}
+		}
+	}
+	return nil
 }
 
 // boundaryAdvice says so where a step needs a commit that the envelope does not let the script write.

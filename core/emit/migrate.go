@@ -60,7 +60,7 @@ func Migrate(h *history.History, window Window, options Options) (*Script, error
 	}
 	script.Settings = settings(script.Steps, path, cmp.Or(options.LockTimeout, DefaultLockTimeout))
 	script.setRecordPaths()
-	if !options.Online {
+	if script.Advisories = append(script.Advisories, script.lockAdvice()...); !options.Online {
 		script.Advisories = append(script.Advisories, script.boundaryAdvice()...)
 	}
 	return script, nil

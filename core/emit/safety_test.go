@@ -70,3 +70,12 @@ func TestSettingsDoNotOutliveAScript(t *testing.T) {
 		}
 	}
 }
+
+func TestATransactionWithManyTablesSaysWhatItNeeds(t *testing.T) {
+	h := imported(t, 17, manyPartitions(1001))
+	for envelope, want := range map[emit.Envelope]int{emit.Own: 1, emit.Independent: 0} {
+		if script, _ := emit.Snapshot(h.Catalog, emit.SnapshotOptions{Envelope: envelope}); len(script.Advisories) != want {
+			t.Errorf("under %s: %v", envelope, script.Advisories)
+		}
+	}
+}

@@ -60,6 +60,7 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 	script.load(append(early, late...))
 	script.Settings = settings(script.Steps, searchPath(nil, c), "")
 	script.setRecordPaths()
+	script.Advisories = script.lockAdvice()
 	return script, nil
 }
 

@@ -65,6 +65,9 @@ func (r *reshaping) carry(p passage) error {
 		}
 	}
 	for _, e := range moved {
+		for _, twin := range slices.Backward(r.WithCopies(r.Get(e.ID))[1:]) {
+			r.remove(twin.ID)
+		}
 		r.put(e)
 	}
 	return nil

@@ -71,8 +71,11 @@ func (o *ExtractTable) groups(tx *Tx, key []schema.ID) (groups [][]schema.ID, co
 }
 
 func (o *ExtractTable) extract(r *reshaping, key *schema.Element, groups [][]schema.ID, consumed bool) error {
-	if err := r.standsAlone(o.On); err != nil {
-		return err
+	// A partitioned source may stay as it is; its partitions lose the columns with it.
+	if source := r.Get(o.On); consumed || !source.IsPartitioned() || source.Table().PartitionOf != 0 {
+		if err := r.standsAlone(o.On); err != nil {
+			return err
+		}
 	}
 	// A consumed source is the first new table, under a new identity, once the others' columns have left.
 	first := 0

@@ -244,7 +244,7 @@ func (t *transit) dropOld(w *Script) {
 	// A generated column goes before the columns that it reads.
 	for _, generated := range []bool{true, false} {
 		for _, column := range t.gone.of(schema.KindColumn) {
-			if !t.gone.has[column.Parent] && column.Column().Generated.IsZero() != generated {
+			if !t.gone.has[column.Parent] && !column.Inherited && column.Column().Generated.IsZero() != generated {
 				w.step(column, w.Drop(column))
 			}
 		}
@@ -270,7 +270,7 @@ func (t *transit) broken() string {
 		case old == nil:
 		case old.Kind == schema.KindTable && now == nil && t.Find(old.Parent, schema.KindTable, old.Name) == nil && !t.gone.has[old.Table().PartitionOf]:
 			names = append(names, old.Name)
-		case old.Kind == schema.KindColumn && t.gone.has[old.ID] && !t.gone.has[old.Parent]:
+		case old.Kind == schema.KindColumn && t.gone.has[old.ID] && !t.gone.has[old.Parent] && !old.Inherited:
 			names = append(names, t.PathOf(old))
 		}
 	}

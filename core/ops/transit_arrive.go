@@ -11,7 +11,7 @@ import (
 func (t *transit) arrive(w *Script) {
 	first := len(w.steps)
 	secure := t.createBare(w)
-	added := slices.DeleteFunc(t.fresh.of(schema.KindColumn), func(e *schema.Element) bool { return t.fresh.has[e.Parent] })
+	added := slices.DeleteFunc(t.fresh.of(schema.KindColumn), func(e *schema.Element) bool { return t.fresh.has[e.Parent] || e.Inherited })
 	slices.SortFunc(added, schema.ByRank)
 	for _, column := range added {
 		if column.Column().Generated.IsZero() {
