@@ -24,7 +24,7 @@ const (
 	BoundaryOmitted diag.Code = "envelope-boundary-omitted"
 	LosesRows       diag.Code = "step-loses-rows"
 	ImposesRule     diag.Code = "step-imposes-rule"
-	ManyLocks diag.Code = "transaction-holds-many-locks"
+	ManyLocks       diag.Code = "transaction-holds-many-locks"
 	NoOnlineForm    diag.Code = "no-online-form"
 )
 

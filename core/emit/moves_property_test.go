@@ -21,11 +21,11 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed of the property test")
-	seeds     = flag.Uint64("seeds", 4, "how many seeds it runs")
+	firstMoveSeed = flag.Uint64("move-seed", 1, "the first seed of the row-moving property test")
+	moveSeeds     = flag.Uint64("move-seeds", 4, "how many seeds it runs")
 )
 
-const shop = `
+const store = `
 CREATE TYPE "Größe" AS ENUM ('S', 'it''s big', 'spare');
 CREATE TABLE "Käufer" (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, "e mail" text NOT NULL UNIQUE, "select" integer CHECK ("select" >= 0),
@@ -47,7 +47,7 @@ CREATE VIEW pins AS SELECT pin, (SELECT count(*) FROM heap WHERE n = pin) AS hit
 CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION 'fired' USING ERRCODE = 'XX000'; END $$;
 CREATE TRIGGER spoil BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION spoil();`
 
-const shopRows = `
+const storeRows = `
 INSERT INTO "Käufer" ("e mail", "select", "a""b", size, boss, extra) VALUES
     ('zoë@x', 1, NULL, 'S', NULL, '{"a": [1]}'), ('李@x', NULL, E'back\\slash', NULL, 1, NULL), ('o''n@x', 1, '', 'it''s big', 1, 'null'), ('🙂', 7, NULL, 'S', 3, NULL);
 INSERT INTO orders (buyer, year, total, "备注", tags) VALUES
@@ -56,8 +56,8 @@ INSERT INTO cards VALUES (1, 1, NULL), (2, NULL, NULL), (3, 1, true), (4, 2, fal
 INSERT INTO pile VALUES ('a', 0.1, 7), ('z', 1, 3);
 INSERT INTO heap VALUES (1, 'a', 0.1), (1, 'a', 0.1), (NULL, NULL, NULL), (NULL, NULL, NULL), (2, 'é', 'NaN');`
 
-// dice draws ops that may or may not fit a catalog.
-type dice struct {
+// drawer draws ops that may or may not fit a catalog.
+type drawer struct {
 	*rand.Rand
 	*schema.Catalog
 	names int
@@ -65,30 +65,30 @@ type dice struct {
 	wanted string
 }
 
-func pick[T any](d *dice, from ...T) (drawn T) {
+func oneOf[T any](d *drawer, from ...T) (drawn T) {
 	if len(from) > 0 {
 		drawn = from[d.IntN(len(from))]
 	}
 	return drawn
 }
 
-func (d *dice) name() string {
+func (d *drawer) name() string {
 	d.names++
-	return fmt.Sprint(pick(d, "t", "Über ", "表", `q"`, "x=", strings.Repeat("long", 14)), d.names)
+	return fmt.Sprint(oneOf(d, "t", "Über ", "表", `q"`, "x=", strings.Repeat("long", 14)), d.names)
 }
 
-func (d *dice) any(within schema.ID, kinds schema.Kind) *schema.Element {
+func (d *drawer) any(within schema.ID, kinds schema.Kind) *schema.Element {
 	found := slices.DeleteFunc(slices.Collect(d.Tree(within)), func(e *schema.Element) bool { return !e.Kind.Is(kinds) })
 	// Ids are random, so the order must come from the names.
 	slices.SortStableFunc(found, func(a, b *schema.Element) int { return strings.Compare(d.PathOf(a), d.PathOf(b)) })
 	if len(found) == 0 {
 		return &schema.Element{}
 	}
-	return pick(d, found...)
+	return oneOf(d, found...)
 }
 
 // twin draws another table with as many columns.
-func (d *dice) twin(table *schema.Element) schema.ID {
+func (d *drawer) twin(table *schema.Element) schema.ID {
 	for range 20 {
 		if other := d.any(0, schema.KindTable).ID; other != table.ID && len(d.Columns(other)) == len(d.Columns(table.ID)) {
 			return other
@@ -100,7 +100,7 @@ func (d *dice) twin(table *schema.Element) schema.ID {
 func arg(slot string, text any) ops.Arg { return ops.Arg{Slot: slot, Text: fmt.Sprint(text)} }
 
 // mover draws an operator that moves rows.
-func (d *dice) mover() (kind string, args []ops.Arg) {
+func (d *drawer) mover() (kind string, args []ops.Arg) {
 	table := d.any(0, schema.KindTable)
 	column := func() string { return pgsql.Ident(d.any(table.ID, schema.KindColumn).Name) }
 	into := func(text string) ops.Arg { return arg("into", pgsql.Ident(d.name())+text) }
@@ -110,22 +110,22 @@ func (d *dice) mover() (kind string, args []ops.Arg) {
 		ends[1] = fk.ForeignKey().Table
 	}
 	d.Shuffle(2, func(i, j int) { ends[i], ends[j] = ends[j], ends[i] })
-	predicate := "=" + column() + pick(d, " IS NULL", "::text < '2'", "::text >= '3'")
+	predicate := "=" + column() + oneOf(d, " IS NULL", "::text < '2'", "::text >= '3'")
 	kinds := map[string][]ops.Arg{
 		"CopyTable":        {on, arg("name", d.name())},
 		"CopyColumn":       {arg("on", a.ID), arg("name", d.name())},
-		"ExtractTable":     pick(d, []ops.Arg{on, into("=" + column() + "," + column()), arg("rest", d.name())}, []ops.Arg{on, into("=" + column()), into("=" + column())}),
+		"ExtractTable":     oneOf(d, []ops.Arg{on, into("=" + column() + "," + column()), arg("rest", d.name())}, []ops.Arg{on, into("=" + column()), into("=" + column())}),
 		"JoinTable":        {arg("on", ends[0]), arg("with", ends[1]), arg("via", fk.ID), arg("optional", d.IntN(3) == 0)},
 		"MoveColumn":       {arg("on", d.any(ends[0], schema.KindColumn).ID), arg("to", ends[1]), arg("via", fk.ID)},
-		"SplitTable":       {on, into(predicate), into(pick(d, "", "", predicate))},
-		"MergeTable":       {arg("on", table.ID.String()+","+d.twin(table).String()), arg("name", d.name()), arg("where", pick(d, "", table.ID.String()+predicate, table.ID.String()+"=true"))},
-		"ChangePrimaryKey": {on, arg("columns", pick(d, column(), column()+","+column()))},
-		"PartitionTable":   {on, arg("by", pick(d, "HASH", "LIST", "RANGE")+" ("+pgsql.Ident(a.Name)+")")},
+		"SplitTable":       {on, into(predicate), into(oneOf(d, "", "", predicate))},
+		"MergeTable":       {arg("on", table.ID.String()+","+d.twin(table).String()), arg("name", d.name()), arg("where", oneOf(d, "", table.ID.String()+predicate, table.ID.String()+"=true"))},
+		"ChangePrimaryKey": {on, arg("columns", oneOf(d, column(), column()+","+column()))},
+		"PartitionTable":   {on, arg("by", oneOf(d, "HASH", "LIST", "RANGE")+" ("+pgsql.Ident(a.Name)+")")},
 		"DepartitionTable": {on},
-		"CastColumn":       {arg("on", a.ID), arg("type", pick(d, "bigint", "numeric", "text", "varchar(30)", "smallint"))},
+		"CastColumn":       {arg("on", a.ID), arg("type", oneOf(d, "bigint", "numeric", "text", "varchar(30)", "smallint"))},
 	}
 	if d.wanted == "" || d.IntN(40) == 0 {
-		d.wanted = pick(d, movers...)
+		d.wanted = oneOf(d, movers...)
 	}
 	return d.wanted, kinds[d.wanted]
 }
@@ -133,28 +133,28 @@ func (d *dice) mover() (kind string, args []ops.Arg) {
 var movers = []string{"CopyTable", "CopyColumn", "ExtractTable", "JoinTable", "MoveColumn", "SplitTable", "MergeTable", "ChangePrimaryKey", "PartitionTable", "DepartitionTable", "CastColumn"}
 
 // simple draws any operator whose slots need no SQL, and fills them from what they say of themselves.
-func (d *dice) simple() (kind string, args []ops.Arg) {
-	op := pick(d, ops.All()...)
+func (d *drawer) simple() (kind string, args []ops.Arg) {
+	op := oneOf(d, ops.All()...)
 	if op.About().Kind == "CreateExtension" {
 		return d.mover() // only the server knows their names
 	}
 	var subject schema.ID
 	for _, slot := range ops.SlotsOf(op) {
 		switch {
-		case slot.Internal, slot.Kinds == schema.KindSchema, !slot.Required && (slot.Kinds != 0 && slot.Name != "columns" || slot.Form() == "name" || d.IntN(3) == 0):
+		case slot.Internal, slot.Name == "everywhere", slot.Kinds == schema.KindSchema, !slot.Required && (slot.Kinds != 0 && slot.Name != "columns" || slot.Form() == "name" || d.IntN(3) == 0):
 		case slot.Form() == "elements":
 			args = append(args, arg(slot.Name, d.any(subject, slot.Kinds).ID))
 		case slot.Kinds != 0:
 			subject = d.any(0, slot.Kinds).ID
 			args = append(args, arg(slot.Name, subject))
 		case slot.Name == "to" || slot.Name == "from":
-			args = append(args, arg(slot.Name, pick(d, "reader", "writer")))
+			args = append(args, arg(slot.Name, oneOf(d, "reader", "writer")))
 		case slot.Name == "name" || slot.Name == "comment":
 			args = append(args, arg(slot.Name, d.name()))
 		case slot.Form() == "type":
 			args = append(args, arg(slot.Name, "integer"))
 		case slot.Choices != nil:
-			args = append(args, arg(slot.Name, pick(d, slot.Choices...)))
+			args = append(args, arg(slot.Name, oneOf(d, slot.Choices...)))
 		}
 	}
 	return op.About().Kind, args
@@ -175,15 +175,15 @@ func refusedByTypes(kind string, err error) bool {
 func TestRandomSequencesKeepEveryRow(t *testing.T) {
 	t.Parallel()
 	db := newServer(t)
-	base := imported(t, db.engine(), shop)
+	base := imported(t, db.engine(), store)
 	applied := map[string]int{}
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+	for seed := *firstMoveSeed; seed < *firstMoveSeed+*moveSeeds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			db := db.with(t)
 			db.build(base)
-			db.exec(shopRows)
-			before, rows := db.dump(), db.contents(tables)
-			d := &dice{Rand: rand.New(rand.NewPCG(seed, 0))}
+			db.exec(storeRows)
+			before, rows := schemaOf(db), db.contents(tables)
+			d := &drawer{Rand: rand.New(rand.NewPCG(seed, 0))}
 			h, lossless := base, true
 			for count := 0; count < 14; {
 				// Every other seed keeps to the ops that lose nothing, so that its rows are compared at the end too.
@@ -194,14 +194,14 @@ func TestRandomSequencesKeepEveryRow(t *testing.T) {
 				}
 			}
 			window := emit.Between(len(base.Entries), len(h.Entries))
-			options := pick(d, emit.Options{}, emit.Options{Envelope: emit.Independent}, emit.Options{Online: true})
+			options := oneOf(d, emit.Options{}, emit.Options{Envelope: emit.Independent}, emit.Options{Online: true})
 			up := migration(t, h, window, options)
 			db.build(h)
-			want := db.dump()
+			want := schemaOf(db)
 			db.build(base)
-			db.exec(shopRows)
+			db.exec(storeRows)
 			db.psql(up)
-			requireSame(t, "the schema, compared with the snapshot's", want, db.dump(), up)
+			requireSame(t, "the schema, compared with the snapshot's", want, schemaOf(db), up)
 			options.Down = true
 			down := migration(t, h, window, options)
 			if err := db.Try(down.Text()); err != nil && !lossless && down.Count(emit.Caution) > 0 && strings.Contains(err.Error(), "null") {
@@ -209,7 +209,7 @@ func TestRandomSequencesKeepEveryRow(t *testing.T) {
 			} else if err != nil {
 				t.Fatalf("%v\nin:\n%s", err, down.Text())
 			}
-			requireSame(t, "the schema on the way back", rehearse.AnyColumnOrder(before), rehearse.AnyColumnOrder(db.dump()), down)
+			requireSame(t, "the schema on the way back", rehearse.AnyColumnOrder(before), rehearse.AnyColumnOrder(schemaOf(db)), down)
 			if lossless {
 				requireSame(t, "the rows on the way back", rows, db.contents(tables), down)
 			}
@@ -219,7 +219,7 @@ func TestRandomSequencesKeepEveryRow(t *testing.T) {
 }
 
 // tryOne draws an op and, if the catalog and the rows allow it, runs it up, down and up again.
-func (d *dice) tryOne(db *server, h *history.History, lossless bool) (longer *history.History, kind string, loses bool) {
+func (d *drawer) tryOne(db *server, h *history.History, lossless bool) (longer *history.History, kind string, loses bool) {
 	d.Catalog = h.Catalog
 	kind, args := d.mover()
 	if d.IntN(12) == 0 {

@@ -58,11 +58,7 @@ func TestRandomSequences(t *testing.T) {
 	}
 }
 
-var notNullName = regexp.MustCompile(`(?m)^(    .*) CONSTRAINT \w+_not_null\d* NOT NULL`)
-
-// schemaOf leaves out the names that PostgreSQL 18 generates for the NOT NULL constraints of columns.
-// They depend on the way that rows took between tables, and the catalog does not follow that.
-func schemaOf(db *server) string { return notNullName.ReplaceAllString(db.dump(), "$1 NOT NULL") }
+func schemaOf(db *server) string { return rehearse.AnyNotNullName(db.dump()) }
 
 const never = 1000
 

@@ -41,6 +41,9 @@ func (o *GrantDefault) Slots(s *Slots) {
 
 func (o *GrantDefault) Run(tx *Tx) error {
 	kind := schema.DefaultGrantKinds[o.Objects]
+	if kind == schema.KindSchema && !o.Everywhere {
+		return violation(RuleValid, 0, "default privileges on schemas are in no one schema, so they need everywhere=true")
+	}
 	grants, err := o.grants(tx, kind)
 	if err != nil {
 		return err

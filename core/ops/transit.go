@@ -137,6 +137,9 @@ func (t *transit) findObstacles() error {
 	for _, change := range t.net {
 		if change.Before != nil && !change.Before.Kind.Is(stored) {
 			add(change.Before, 0)
+			for _, fk := range t.mayBeTiedTo(change.Before) {
+				add(fk, 0)
+			}
 		}
 	}
 	for _, id := range t.retyped {
@@ -145,6 +148,18 @@ func (t *transit) findObstacles() error {
 		}
 	}
 	return firstError(errs...)
+}
+
+// mayBeTiedTo returns the foreign keys that point to a key's columns. Where two keys have the same columns,
+// PostgreSQL has tied them to whichever was built first.
+func (t *transit) mayBeTiedTo(key *schema.Element) []*schema.Element {
+	if key.Key() == nil {
+		return nil
+	}
+	columns := slices.Sorted(slices.Values(key.Key().Columns))
+	return slices.DeleteFunc(t.Dependents(key.Parent, schema.KindForeignKey), func(fk *schema.Element) bool {
+		return !slices.Equal(columns, slices.Sorted(slices.Values(fk.ForeignKey().References)))
+	})
 }
 
 // clear writes all that is spelled under the old names.

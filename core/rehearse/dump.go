@@ -7,14 +7,19 @@ import (
 )
 
 var (
-	grants    = regexp.MustCompile(`(?m)(^GRANT .*\n)+`)
-	tableBody = regexp.MustCompile(`(?ms)^(CREATE (?:UNLOGGED )?T(?:ABLE|YPE) [^\n]*\(\n)(.*?)(\n\))`)
+	grants      = regexp.MustCompile(`(?m)(^GRANT .*\n)+`)
+	notNullName = regexp.MustCompile(`(?m)^(    .*)CONSTRAINT (\w+_not_null\d*|"[^\n]*_not_null\d*") NOT NULL`)
+	tableBody   = regexp.MustCompile(`(?ms)^(CREATE (?:UNLOGGED )?T(?:ABLE|YPE) [^\n]*\(\n)(.*?)(\n\))`)
 )
 
 // AnyGrantOrder sorts each object's grants in a dump, which lists them in the order that they were given.
 func AnyGrantOrder(dump string) string {
 	return grants.ReplaceAllStringFunc(dump, func(lines string) string { return strings.Join(slices.Sorted(strings.Lines(lines)), "") })
 }
+
+// AnyNotNullName leaves out of a dump the names that PostgreSQL 18 generates for NOT NULL constraints.
+// They depend on what a column and its table were once called.
+func AnyNotNullName(dump string) string { return notNullName.ReplaceAllString(dump, "${1}NOT NULL") }
 
 // AnyColumnOrder sorts each table's columns in a dump. A column that comes back is added last.
 func AnyColumnOrder(dump string) string {

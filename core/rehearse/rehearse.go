@@ -157,7 +157,7 @@ func differ(label, want, got string) error {
 
 func (r *rehearsal) dump(db *scratch.Database) (string, error) {
 	dump, err := db.Dump(r.ctx, "--schema-only")
-	return AnyGrantOrder(dump), err
+	return AnyNotNullName(AnyGrantOrder(dump)), err
 }
 
 func (r *rehearsal) apply(db *scratch.Database, script *emit.Script) error {
