@@ -24,6 +24,7 @@ func TestMending(t *testing.T) {
 		{stored: "UPDATE t SET (a, b) = (1, '');", reason: "column t.b was dropped"},
 		{stored: "INSERT INTO t (a, b) SELECT 1, unnest('{}'::text[]);", reason: "cannot be taken out"},
 		{stored: "INSERT INTO t (a, b) VALUES (1, '') UNION VALUES (2, '');", reason: "cannot be read"},
+		{stored: "INSERT INTO t (a) VALUES no rows;", reason: "cannot be read"},
 		{stored: "INSERT INTO t (c) VALUES ('y');", reason: "column u.n is NOT NULL"},
 		{stored: "INSERT INTO t (a, c) VALUES (1, lower('x')::e);", reason: "no plain constant"},
 		{stored: "COPY t (a, b) FROM stdin WITH (FORMAT csv);\n1,b\n\\.", reason: "COPY with options"},

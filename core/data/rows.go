@@ -30,7 +30,8 @@ func (s statement) eachRow(visit func(row)) (tail string) {
 		eachCopyRow(s.copyRows, visit)
 		return ""
 	}
-	r, base := row{cells: s.cells}, len(s.Text)
+	base := len(s.Text)
+	r := row{cells: s.cells, end: base - 1}
 	depth, start, end, tokens, plain, wantsRow := 0, 0, 0, 0, true, true
 	for t := range pgsql.Scan(s.text[base:]) {
 		before := depth
