@@ -48,6 +48,9 @@ func (o *AddForeignKey) Run(tx *Tx) error {
 	); err != nil {
 		return err
 	}
+	if temporal := key.Key() != nil && key.Key().WithoutOverlaps; temporal != o.Def.Period {
+		return tx.invalid(key, "is WITHOUT OVERLAPS exactly when a foreign key to it has period=true")
+	}
 	e := o.element(schema.KindForeignKey, &o.Def)
 	fk := e.ForeignKey()
 	fk.Key = key.ID
