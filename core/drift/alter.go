@@ -148,6 +148,7 @@ func (c *converger) alterSequence(s *schema.Element) {
 
 func (c *converger) alterSettings(h, s *schema.Element, in aspect) {
 	if in.has(inUnlogged) {
+		c.ensureLoggingOrder(s)
 		c.apply(&ops.SetUnlogged{On: h.ID, Unlogged: s.Table() != nil && s.Table().Unlogged || s.Sequence() != nil && s.Sequence().Unlogged})
 	}
 	if in.has(inOptions) {

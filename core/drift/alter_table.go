@@ -90,3 +90,17 @@ func (c *converger) alterTable(h, s *schema.Element, in aspect) {
 		c.apply(&ops.SetClusterIndex{On: h.ID, Index: c.source.partner[want.ClusterIndex]})
 	}
 }
+
+// ensureLoggingOrder changes first the tables that must be: a logged table may not point to an unlogged one.
+func (c *converger) ensureLoggingOrder(s *schema.Element) {
+	if s.Kind != schema.KindTable {
+		return
+	}
+	for _, fk := range slices.Concat(c.source.Children(s.ID, schema.KindForeignKey), c.source.Dependents(s.ID, schema.KindForeignKey)) {
+		if s.Table().Unlogged {
+			c.ensure(c.source.Get(fk.Parent))
+		} else {
+			c.ensure(c.source.Get(fk.ForeignKey().Table))
+		}
+	}
+}

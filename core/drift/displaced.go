@@ -25,7 +25,7 @@ func (a *asker) displacements() (riddles []*riddle) {
 			later[a.source.partner[column.ID]] = true
 		}
 		h := first(ours, func(h *schema.Element) bool { return later[h.ID] })
-		if h == nil || a.log.isCopy(h) || familyOf(h.Column().Type) != familyOf(s.Column().Type) {
+		if h == nil || a.inSource(h.ID).Name != h.Name || a.log.isCopy(h) || familyOf(h.Column().Type) != familyOf(s.Column().Type) {
 			continue
 		}
 		namesake := a.inSource(h.ID)

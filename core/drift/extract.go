@@ -115,13 +115,23 @@ func (a *asker) extract(h *schema.Element, offshoots []offshoot) {
 
 // extracts makes a riddle of each table that stays and has offshoots.
 func (a *asker) extracts() (riddles []*riddle) {
-	arrivals := a.newTables()
+	having := map[string][]*schema.Element{}
+	for _, s := range a.newTables() {
+		for _, column := range a.source.Columns(s.ID) {
+			having[column.Name] = append(having[column.Name], s)
+		}
+	}
 	for _, h := range a.log.all(schema.KindTable) {
 		s := a.inSource(h.ID)
 		if s == nil || a.leftOut(&a.log, h) {
 			continue
 		}
-		offshoots := a.offshoots(h, s, arrivals)
+		var arrivals []*schema.Element
+		for _, column := range lacking(a.source.Catalog, s.ID, a.log.Columns(h.ID)) {
+			arrivals = append(arrivals, having[column.Name]...)
+		}
+		slices.SortFunc(arrivals, schema.ByRank)
+		offshoots := a.offshoots(h, s, slices.Compact(arrivals))
 		if len(offshoots) == 0 {
 			continue
 		}

@@ -68,10 +68,21 @@ func (m *comparison) matchStage(kinds schema.Kind) {
 }
 
 func (m *comparison) pairEach(kinds schema.Kind, find func(h *schema.Element) *schema.Element) {
-	for _, h := range m.log.single(kinds) {
-		if s := find(h); s != nil && !m.source.paired(s.ID) && !m.parted[h.ID] {
-			m.pair(h, s)
+	for at, elements := range m.log.loose {
+		if !kinds.Is(1 << at) {
+			continue
 		}
+		m.log.loose[at] = slices.DeleteFunc(elements, func(h *schema.Element) bool {
+			if m.log.paired(h.ID) {
+				return true
+			}
+			s := find(h)
+			found := s != nil && !m.source.paired(s.ID) && !m.parted[h.ID]
+			if found {
+				m.pair(h, s)
+			}
+			return found
+		})
 	}
 }
 

@@ -36,25 +36,30 @@ func (b *byKind) of(kinds schema.Kind) (found []*schema.Element) {
 	return found
 }
 
+// listed are the kinds of which the elements with partners are ever listed too.
+const listed = schema.KindExtension | schema.KindTable | schema.KindPrimaryKey
+
 // index sorts the catalog's elements by kind, and returns how many there are.
 func (s *side) index() (count int) {
-	s.whole = byKind{}
+	s.loose = byKind{}
 	for e := range s.Tree(0) {
-		s.whole.add(e)
+		s.loose.add(e)
 		count++
 	}
-	for at, elements := range s.whole {
-		s.loose[at] = slices.Clone(elements)
+	for at, elements := range s.loose {
+		if listed.Is(1 << at) {
+			s.whole[at] = slices.Clone(elements)
+		}
 	}
 	return count
 }
 
 func (s *side) paired(id schema.ID) bool { return s.partner[id] != 0 }
 
-// all returns the elements of some kinds, as they were last indexed.
+// all returns the elements of some listed kinds, as they were last indexed.
 func (s *side) all(kinds schema.Kind) []*schema.Element { return s.whole.of(kinds) }
 
-// single is all, less the elements that have a partner.
+// single returns the elements of some kinds that have no partner.
 func (s *side) single(kinds schema.Kind) []*schema.Element {
 	for at, elements := range s.loose {
 		if kinds.Is(1 << at) {

@@ -1,8 +1,6 @@
 package drift
 
 import (
-	"slices"
-
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -63,20 +61,15 @@ func (m *comparison) part(h *schema.Element) {
 	}
 }
 
-// redistributions offers that the rows of a partition which is gone went to the ones that came.
-func (a *asker) redistributions(h *schema.Element) []*candidate {
-	parent := a.log.Get(h.Table().PartitionOf)
-	arrivals := slices.DeleteFunc(a.source.Partitions(a.log.partner[parent.ID]), func(s *schema.Element) bool { return a.source.paired(s.ID) })
-	if !a.log.paired(parent.ID) || len(arrivals) == 0 {
-		return nil
-	}
+// redistribution offers that the rows of a partition which is gone went to the ones that came.
+func (a *asker) redistribution(parent *schema.Element, arrivals []*schema.Element) *candidate {
 	var seen evidence
 	seen.weigh(0.1, "%s has new partitions", parent.Name)
 	seen.weigh(-0.1, "all of %s is rewritten, and a row that fits no bound stops that", parent.Name)
 	c := seen.candidate("repartition", "Its rows are dealt to the partitions that "+parent.Name+" has now")
 	c.Keeps, c.Ops = "every row of "+parent.Name, []string{"PartitionTable " + parent.Name}
 	c.After, c.take = a.shape(&a.source, arrivals[:min(len(arrivals), mostChoices)]...), func() { a.redistributed[parent.ID] = true }
-	return []*candidate{c}
+	return c
 }
 
 // repartition gives a table the source's partition key, or none, and keeps its rows.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 
 	"example.com/retrofit/core/schema"
 )
@@ -47,7 +48,7 @@ func (p *pool) near(m *comparison, h *schema.Element) []*schema.Element {
 
 // wordsAbout lists what an element may share with itself under another name. Its kind makes sure of one match.
 func wordsAbout(c *schema.Catalog, e *schema.Element) []string {
-	about := append(wordsOf(e.Name), e.Kind.Keyword(), "name "+e.Name)
+	about := append(wordsOf(e.Name), e.Kind.Keyword(), "name "+e.Name, e.Comment)
 	for child := range c.Tree(e.ID) {
 		about = append(about, "part "+child.Name)
 	}
@@ -55,8 +56,8 @@ func wordsAbout(c *schema.Catalog, e *schema.Element) []string {
 		about = append(about, "user "+user.Name)
 	}
 	switch {
-	case e.Comment != "":
-		about = append(about, e.Comment)
+	case e.Kind == schema.KindTable && e.Table().PartitionOf != 0:
+		about = append(about, strconv.FormatUint(e.Table().Bound.Canon.Digest, 16))
 	case e.Kind == schema.KindColumn:
 		about = append(about, "type "+e.Column().Type.Parts().Base)
 	case e.Routine() != nil:

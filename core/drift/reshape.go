@@ -32,8 +32,15 @@ func (a *asker) askFamilies() {
 	a.decide(a.converts())
 	a.decide(a.keyChanges())
 	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf == 0 })
+	arrivals := map[schema.ID][]*schema.Element{}
+	for _, s := range a.source.single(schema.KindTable) {
+		parent := a.source.partner[s.Table().PartitionOf]
+		arrivals[parent] = append(arrivals[parent], s)
+	}
 	for _, r := range riddles {
-		r.candidates = append(r.candidates, a.redistributions(r.subject)...)
+		if parent := r.subject.Table().PartitionOf; len(arrivals[parent]) > 0 {
+			r.candidates = append(r.candidates, a.redistribution(a.log.Get(parent), arrivals[parent]))
+		}
 	}
 	a.decide(riddles)
 }

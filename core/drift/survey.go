@@ -30,7 +30,7 @@ func (m *comparison) survey() (f findings) {
 			m.look(&f, h)
 		}
 	}
-	m.lookForAdded(&f, m.source.single(schema.AnyKind))
+	m.lookForAdded(&f, m.source.loose.of(schema.AnyKind))
 	return f
 }
 

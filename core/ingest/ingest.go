@@ -51,6 +51,9 @@ type Options struct {
 	Observer Observer
 	// Progress is told, now and then, which source is being read and how many of all the bytes are done.
 	Progress func(source string, done, total int)
+
+	// forgets says that the ops are not wanted, only what they build.
+	forgets bool
 }
 
 // Import appends to an author the ops that the sources amount to. After an error the author is of no use.
@@ -71,6 +74,7 @@ func Import(ctx context.Context, author *history.Author, sources []Source, optio
 func Catalog(ctx context.Context, sources []Source, options Options) (*schema.Catalog, *Report, error) {
 	author := history.NewAuthor()
 	author.Engine = cmp.Or(options.Engine, author.Engine)
+	options.forgets = options.Observer == nil
 	options.Existing = append([]string{schema.Public}, options.Existing...)
 	report, err := Import(ctx, author, sources, options)
 	if diag.Is(err, ops.RuleEngine) && author.Engine < oplog.NewestEngine {

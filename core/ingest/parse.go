@@ -42,6 +42,10 @@ func (im *importer) readAll(ctx context.Context, sources []Source) {
 		if count >= taken {
 			im.run(&statement{Stmt: &stmt, ts: pgsql.Tokenize(stmt.Text)})
 		}
+		// A rollback needs the ops since its savepoint, and \connect counts them.
+		if im.forgets && len(im.savepoints) == 0 && im.database == "" {
+			im.author.Forget()
+		}
 		if count++; count%progressEvery == 0 {
 			if im.check(ctx.Err()); im.Progress != nil {
 				im.Progress(im.file, done+stmt.At, total)
