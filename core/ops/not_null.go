@@ -79,7 +79,10 @@ func (o *DropNotNull) Run(tx *Tx) error {
 	var back []Op
 	for _, member := range tx.WithCopies(e) {
 		if member.Column().NotNull {
-			back = append(back, &AddNotNull{member.ID, member.Column().NotNullName})
+			again := &AddNotNull{On: member.ID}
+			if back = append(back, again); tx.Engine >= notNullNamedSince(member) {
+				again.Name = member.Column().NotNullName
+			}
 			tx.edit(member.ID, func(e *schema.Element) { e.Column().NotNull, e.Column().NotNullName = false, "" })
 		}
 	}

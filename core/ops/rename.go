@@ -68,7 +68,7 @@ func (o *Rename) Run(tx *Tx) error {
 		tx.put(renamed)
 	}
 	switch {
-	case e.Kind == schema.KindDomain && tx.Engine >= 17:
+	case e.Kind == schema.KindDomain:
 		tx.keepNotNullName(e, e.Name, "", o.Name, "")
 	case tx.Engine < 18:
 	case e.Kind == schema.KindTable:
