@@ -1,7 +1,7 @@
 package ops
 
 import (
-	"slices"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
@@ -144,10 +144,8 @@ func (tx *Tx) remake(id schema.ID, edit func(r *reshaping) error) error {
 	err := tx.reshape(func(r *reshaping) error {
 		r.forth = motion{remade: []schema.ID{id}, reads: []schema.ID{id}, transfers: []transfer{load{id, reading{{table: id}}}}}
 		r.back = r.forth
-		for _, partition := range r.Partitions(id) {
-			if err := dissolve(r, partition); err != nil {
-				return err
-			}
+		if err := dissolve(r, id); err != nil {
+			return err
 		}
 		return edit(r)
 	})
@@ -157,17 +155,23 @@ func (tx *Tx) remake(id schema.ID, edit func(r *reshaping) error) error {
 	return tx.do(&AttachPartition{id, parent, table.Table().Bound})
 }
 
-// dissolve removes a partition, and says what goes with it that its parent lacks.
-func dissolve(r *reshaping, partition *schema.Element) error {
-	own := slices.DeleteFunc(Casualties(r.Catalog, partition), func(e *schema.Element) bool {
-		return e.Kind.Is(stored) || e.Inherited || e.AttachedTo != 0
-	})
-	for _, e := range own {
-		if e.Kind == schema.KindTrigger {
-			return r.cannotFollow(e, "it is on one partition, which goes")
+// dissolve removes a table's partitions, and names what goes with them that the table itself lacks.
+func dissolve(r *reshaping, table schema.ID) error {
+	var left []string
+	for _, partition := range r.Partitions(table) {
+		for _, e := range Casualties(r.Catalog, partition) {
+			if e.Kind == schema.KindTrigger {
+				return r.cannotFollow(e, "it is on one partition, which goes")
+			}
+			if !e.Kind.Is(stored) && !e.Inherited && e.AttachedTo == 0 {
+				left = append(left, e.Name)
+			}
 		}
-		r.advise(diag.Warn(LeftBehind, "%s goes with its partition", r.Describe(e)).WithHint("if it is still needed, add it after this op"))
+		r.discard(partition.ID)
 	}
-	r.discard(partition.ID)
+	if len(left) > 0 {
+		r.advise(diag.Warn(LeftBehind, "what the partitions of %s have of their own goes with them: %s", r.Path(table), strings.Join(left, ", ")).
+			WithHint("add the indexes, constraints and policies that are still needed after this op"))
+	}
 	return nil
 }
