@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/retrofit/views/paint"
 )
@@ -32,10 +35,17 @@ func percentile(times []time.Duration, p int) float64 {
 	return float64(times[(len(times)-1)*p/100]) / float64(time.Millisecond)
 }
 
+// cpu reads a clock of CPU time, which a busy machine does not disturb.
+func cpu(clock int32) time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(clock, &now)
+	return time.Duration(now.Nano())
+}
+
 // BenchmarkStart times the process, from exec to its first frame and to the frame with the replayed log.
 func BenchmarkStart(b *testing.B) {
 	dir := longProject(b)
-	var first, full []time.Duration
+	var first, full, used []time.Duration
 	for b.Loop() {
 		start := time.Now()
 		x := onTerminal(b, dir).await("[4] Plan")
@@ -43,9 +53,11 @@ func BenchmarkStart(b *testing.B) {
 		x.await("100001 ops")
 		full = append(full, time.Since(start))
 		x.close()
+		used = append(used, x.cmd.ProcessState.UserTime()+x.cmd.ProcessState.SystemTime())
 	}
 	b.ReportMetric(percentile(first, 50), "first-frame-ms")
 	b.ReportMetric(percentile(full, 50), "log-shown-ms")
+	b.ReportMetric(percentile(used, 50), "log-shown-cpu-ms")
 }
 
 // BenchmarkIdle reports the CPU time of the process in each idle second. It reads /proc, so it is for Linux.
@@ -81,19 +93,23 @@ func BenchmarkKeys(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			s := open(b, dir, 200, 60).send(strings.Fields(c.before)...)
 			out, keys := screen{out: io.Discard, theme: paint.NewTheme(true)}, strings.Fields(c.keys)
-			var painted, settled []time.Duration
+			var painted, paintedCPU, settled, settledCPU []time.Duration
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
 			for b.Loop() {
-				start := time.Now()
+				start, thread, process := time.Now(), cpu(unix.CLOCK_THREAD_CPUTIME_ID), cpu(unix.CLOCK_PROCESS_CPUTIME_ID)
 				s.update(keyOf(keys[len(painted)%len(keys)]))
 				out.paint(s.frame())
-				painted = append(painted, time.Since(start))
+				painted, paintedCPU = append(painted, time.Since(start)), append(paintedCPU, cpu(unix.CLOCK_THREAD_CPUTIME_ID)-thread)
 				s.settle()
 				out.paint(s.frame())
-				settled = append(settled, time.Since(start))
+				settled, settledCPU = append(settled, time.Since(start)), append(settledCPU, cpu(unix.CLOCK_PROCESS_CPUTIME_ID)-process)
 			}
 			b.ReportMetric(percentile(painted, 50), "frame-p50-ms")
 			b.ReportMetric(percentile(painted, 99), "frame-p99-ms")
 			b.ReportMetric(percentile(settled, 99), "settled-p99-ms")
+			b.ReportMetric(percentile(paintedCPU, 99), "frame-cpu-p99-ms")
+			b.ReportMetric(percentile(settledCPU, 99), "settled-cpu-p99-ms")
 		})
 	}
 }

@@ -25,6 +25,7 @@ func Match(typed string, texts []string) []int {
 	typed = strings.ToLower(strings.TrimSpace(typed))
 	words := strings.Fields(typed)
 	var ranks [4][]int
+	ranks[3] = make([]int, 0, len(texts))
 	for i, text := range texts {
 		if !HasAll(text, words) {
 			continue
