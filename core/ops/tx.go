@@ -110,7 +110,10 @@ func (tx *Tx) create(e *schema.Element) error {
 	if err := tx.checkName(e); err != nil {
 		return err
 	}
-	e.Grants = tx.GrantsAtBirth(e)
+	// PostgreSQL lists the default privileges of PUBLIC before those of any role.
+	if e.Grants = tx.GrantsAtBirth(e); len(e.Grants) > 1 {
+		e.Grantees = grantees(&schema.Element{Grantees: []string{schema.Public}}, e.Grants)
+	}
 	tx.put(e)
 	return nil
 }
