@@ -32,7 +32,7 @@ func settleOn(config *pgx.ConnConfig) func(drift.Doubt) (same, known bool) {
 		if unreachable = err != nil; unreachable {
 			return false, false // it stays a question
 		}
-		defer conn.Close(ctx) //nolint:errcheck // nothing was written
+		defer conn.Close(ctx)
 		same, known = askServer(ctx, conn, doubt)
 		verdicts[doubt] = [2]bool{same, known}
 		return same, known

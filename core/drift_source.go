@@ -53,7 +53,7 @@ func (d *Draft) readSource(ctx context.Context, source *Source) (*Source, error)
 	if err != nil {
 		return nil, err
 	}
-	defer conn.Close(context.WithoutCancel(ctx)) //nolint:errcheck // nothing was written
+	defer conn.Close(context.WithoutCancel(ctx))
 	return d.ReadDatabase(ctx, name, conn)
 }
 
