@@ -29,10 +29,10 @@ func TestAnySchemaConvergesOnAnyOther(t *testing.T) {
 	}
 	for from, h := range logs {
 		for to := range logs {
+			if from == to {
+				continue
+			}
 			t.Run(from+" to "+to, func(t *testing.T) {
-				if from == to {
-					return
-				}
 				after, _ := converged(t, h, logs[to].Catalog, drift.Options{}, drift.Answers{Assume: drift.AssumeDropAdd})
 				if left := drift.Differences(after.Catalog, logs[to].Catalog, drift.Options{}); len(left) > 0 {
 					t.Errorf("a second comparison finds %v", left)

@@ -70,11 +70,9 @@ func (c *converger) mustRemake(change changed) bool {
 	return in.has(inDefinition)
 }
 
-// nested reports whether another type is built on an enum, which keeps the enum from being swapped in place.
+// nested reports whether a range type is built on an enum, which keeps the enum from being swapped in place.
 func (c *converger) nested(enum *schema.Element) bool {
-	return slices.ContainsFunc(c.log.Dependents(enum.ID, schema.KindColumn|schema.AnyType), func(user *schema.Element) bool {
-		return user.Kind != schema.KindColumn || c.log.Get(user.Parent).Kind == schema.KindComposite
-	})
+	return len(c.log.Dependents(enum.ID, schema.KindRange)) > 0
 }
 
 // clearRebuilt takes down what an op would drop and make again as it is, where it is not to stay as it is:

@@ -3,7 +3,6 @@ package ops
 import (
 	"slices"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/schema"
 )
 
@@ -99,54 +98,4 @@ func (o *ReorderEnumValues) Run(tx *Tx) error {
 	}
 	tx.inverse(&ReorderEnumValues{o.On, e.Enum().Values})
 	return tx.swapEnum(o.On, o.Values, "")
-}
-
-// swapEnum gives an enum a list of values that ALTER TYPE cannot reach: a new type takes the old one's name,
-// and each column is cast to it through text.
-func (tx *Tx) swapEnum(id schema.ID, values []schema.ID, rule string) error {
-	stored, obstacles, err := tx.enumUsers(id)
-	if err != nil {
-		return err
-	}
-	return tx.rebuilding(obstacles, func() error {
-		e := tx.edit(id, func(e *schema.Element) { e.Enum().Values = values })
-		tx.write(func(w *Script) {
-			old := e.Clone()
-			old.Name = "retrofit_old_" + id.String()
-			w.step(nil, w.F("%v RENAME TO %v", w.Alter(id), old.Name))
-			w.build([]*schema.Element{e})
-			for _, column := range stored {
-				t := column.Column().Type
-				step := w.step(column, w.F("%v TYPE %v USING %v::text%v::%v", w.AlterColumn(column, false), t, column, w.If(t.IsArray(), "[]"), t))
-				step.Rewrites, step.Imposes = true, rule
-			}
-			w.step(nil, ddl.Text("DROP TYPE ")+w.Name(old))
-		})
-		return nil
-	})
-}
-
-// enumUsers returns the columns that store an enum, and what must be out of the way while they are cast.
-func (tx *Tx) enumUsers(id schema.ID) (stored, obstacles []*schema.Element, err error) {
-	users := tx.Dependents(id, schema.AnyKind)
-	for _, value := range tx.Get(id).Enum().Values {
-		users = append(users, tx.Dependents(value, schema.AnyKind&^schema.KindEnum)...)
-	}
-	for _, user := range users {
-		column := user.Column()
-		isStore := column != nil && column.Type.Element == id && column.Generated.IsZero()
-		switch {
-		case isStore && (user.Kind == schema.KindDomain || tx.Get(user.Parent).Kind != schema.KindTable):
-			return nil, nil, violation(RuleNoDependents, user.ID, "%s is of the enum's type, and cannot be moved to a new one", tx.Describe(user))
-		case isStore && !slices.Contains(stored, user):
-			obstacles = slices.Concat(obstacles, tx.retypeObstacles(user), tx.Dependents(user.ID, schema.KindForeignKey))
-			if len(tx.Origins(user)) == 0 {
-				stored = append(stored, user)
-			}
-		}
-		if !isStore || !column.Default.IsZero() {
-			obstacles = append(obstacles, user)
-		}
-	}
-	return stored, obstacles, nil
 }

@@ -1,0 +1,84 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// swapEnum gives an enum a list of values that ALTER TYPE cannot reach: new types take the names of the enum
+// and of the domains and composite types that are built on it, and each column is cast through text.
+func (tx *Tx) swapEnum(id schema.ID, values []schema.ID, rule string) error {
+	types := tx.builtOn(id, nil)
+	stored, obstacles := tx.usersOfTypes(types)
+	return tx.rebuilding(obstacles, func() error {
+		tx.edit(id, func(e *schema.Element) { e.Enum().Values = values })
+		tx.write(func(w *Script) {
+			var anew []*schema.Element
+			var drops []ddl.Text
+			for _, id := range types {
+				e, old := tx.Get(id), tx.Get(id).Clone()
+				old.Name = "retrofit_old_" + id.String()
+				w.step(nil, w.F("%v RENAME TO %v", w.Alter(id), old.Name))
+				parts := slices.DeleteFunc(tx.Children(id, schema.KindColumn|schema.KindCheck), tx.callsRoutine)
+				anew, drops = append(append(anew, e), parts...), append(drops, w.Drop(old))
+			}
+			w.build(anew)
+			for _, column := range stored {
+				t := column.Column().Type
+				step := w.step(column, w.F("%v TYPE %v USING %v::text%v::%v", w.AlterColumn(column, false), t, column, w.If(t.IsArray(), "[]"), t))
+				step.Rewrites, step.Imposes = true, rule
+			}
+			w.step(nil, drops...)
+		})
+		return nil
+	})
+}
+
+// builtOn appends the domains and composite types that are built on a type, each before what it is built on, and then the type.
+func (tx *Tx) builtOn(id schema.ID, found []schema.ID) []schema.ID {
+	for _, user := range tx.Dependents(id, columnOrDomain) {
+		isOfType := user.Column().Type.Element == id
+		if user.Kind == schema.KindColumn {
+			user = tx.Get(user.Parent)
+		}
+		if isOfType && user.Kind.Is(schema.AnyType) && !slices.Contains(found, user.ID) {
+			found = tx.builtOn(user.ID, found)
+		}
+	}
+	return append(found, id)
+}
+
+// usersOfTypes returns the tables' columns that store some types, and what must be out of the way while they are cast.
+func (tx *Tx) usersOfTypes(types []schema.ID) (stored, obstacles []*schema.Element) {
+	var users []*schema.Element
+	for _, id := range types {
+		users = slices.Concat(users, tx.Dependents(id, schema.AnyKind), tx.Children(id, schema.KindCheck))
+		for _, member := range tx.Children(id, schema.KindEnumValue|schema.KindColumn) {
+			users = append(users, tx.Dependents(member.ID, schema.AnyKind&^schema.KindEnum)...)
+		}
+	}
+	for _, user := range users {
+		// A domain's check is made with it where it can be: PostgreSQL adds none to one that an array or a row holds.
+		if user.Kind == schema.KindCheck && slices.Contains(types, user.Parent) && !tx.callsRoutine(user) {
+			continue
+		}
+		column := user.Column()
+		isStore := column != nil && slices.Contains(types, column.Type.Element) && column.Generated.IsZero()
+		if isStore && tx.Get(user.Parent).Kind == schema.KindTable && !slices.Contains(stored, user) {
+			obstacles = slices.Concat(obstacles, tx.retypeObstacles(user), tx.Dependents(user.ID, schema.KindForeignKey))
+			if len(tx.Origins(user)) == 0 {
+				stored = append(stored, user)
+			}
+		}
+		if !isStore || !column.Default.IsZero() {
+			obstacles = append(obstacles, user)
+		}
+	}
+	return stored, obstacles
+}
+
+func (tx *Tx) callsRoutine(e *schema.Element) bool {
+	return slices.ContainsFunc(e.Uses(), func(id schema.ID) bool { return tx.Last(id).Kind.Is(schema.AnyRoutine) })
+}
