@@ -8,7 +8,12 @@ import (
 )
 
 // Comment is the statement that gives an element the comment it has in the catalog, or none.
-func (w Writer) Comment(e *schema.Element) Text { return comment(w.Target(e), e.Comment) }
+func (w Writer) Comment(e *schema.Element) Text {
+	if isPublic(e) && e.Comment == "" && !e.Schema().Uncommented {
+		return comment(w.Target(e), schema.StandardComment)
+	}
+	return comment(w.Target(e), e.Comment)
+}
 
 // IndexComment is Comment for the index behind a key.
 func (w Writer) IndexComment(e *schema.Element) Text {

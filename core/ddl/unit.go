@@ -96,7 +96,7 @@ func (p *planner) trimmings(e *schema.Element, leads bool) []Text {
 			}
 		}
 	}
-	if e.Comment != "" {
+	if e.Comment != "" || isPublic(e) && e.Schema().Uncommented {
 		statements = append(statements, p.Comment(e))
 	}
 	if key := e.Key(); key != nil && key.IndexComment != "" {

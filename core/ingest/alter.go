@@ -82,7 +82,7 @@ func (im *importer) comment(n *pgsql.CommentStmt) {
 		im.commentOnIndex(e, n.Comment)
 	case n.Objtype == pgsql.OBJECT_INDEX && e.Kind == schema.KindExclusion:
 		im.raw()
-	case e.Comment != n.Comment:
+	case e.Comment != n.Comment, e.Kind == schema.KindSchema && e.Name == schema.Public:
 		im.do(ops.Commenting(e, n.Comment))
 	}
 }

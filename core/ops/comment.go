@@ -49,6 +49,14 @@ func (o *SetComment) Run(tx *Tx) error {
 			field = &e.Key().IndexComment
 		}
 		back.Comment, *field = *field, o.Comment
+		if home := e.Schema(); home != nil && e.Name == schema.Public {
+			if back.Comment == "" && !home.Uncommented {
+				back.Comment = schema.StandardComment
+			}
+			if home.Uncommented = o.Comment == ""; o.Comment == schema.StandardComment {
+				e.Comment = ""
+			}
+		}
 	})
 	tx.write(func(w *Script) {
 		if tx.inverse(&back); o.OfIndex {

@@ -3,7 +3,12 @@ package schema
 // Schema is a PostgreSQL schema: the root element of one oplog.
 type Schema struct {
 	DefaultGrants []DefaultGrant
+	// Uncommented marks a public schema whose StandardComment was taken away.
+	Uncommented bool
 }
+
+// StandardComment is the one that the public schema of a new database has. An element holds it as no comment.
+const StandardComment = "standard public schema"
 
 func (s *Schema) clone() Def { return copyOf(s) }
 func (*Schema) walk(*Walker) {}

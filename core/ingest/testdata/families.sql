@@ -37,9 +37,9 @@ CREATE TABLE lettered (name text) PARTITION BY LIST (left(name, 1) COLLATE "C");
 
 CREATE TABLE things (id serial, name text NOT NULL DEFAULT 'thing', CHECK (id > 0), CONSTRAINT alone CHECK (id < 9) NO INHERIT);
 CREATE TABLE priced (price numeric, name text);
-CREATE TABLE tools (weight int, name text DEFAULT 'tool', CONSTRAINT things_id_check CHECK (id > 0)) INHERITS (things, priced);
-CREATE TABLE games (id int CONSTRAINT things_id_check CHECK (id > 0)) INHERITS (things);
-CREATE TABLE blanks (name text DEFAULT NULL) INHERITS (things);
+CREATE TABLE tools (weight int, name text NOT NULL DEFAULT 'tool', CONSTRAINT things_id_check CHECK (id > 0)) INHERITS (things, priced);
+CREATE TABLE games (id int NOT NULL CONSTRAINT things_id_check CHECK (id > 0)) INHERITS (things);
+CREATE TABLE blanks (name text NOT NULL DEFAULT NULL) INHERITS (things);
 CREATE TABLE toys () INHERITS (things);
 ALTER TABLE things ADD colour text;
 ALTER TABLE ONLY toys ALTER name SET DEFAULT 'toy';

@@ -1,4 +1,5 @@
 -- Drops, guards, transactions and temporary tables, as migrations have them.
+COMMENT ON SCHEMA public IS '';
 CREATE TABLE a (id int PRIMARY KEY, b int);
 CREATE TABLE b (id int PRIMARY KEY, a int REFERENCES a);
 ALTER TABLE a ADD FOREIGN KEY (b) REFERENCES b;

@@ -66,4 +66,4 @@ create table part partition of partitioned ("for" with options default 'y') for 
 create table "default" partition of partitioned default;
 create table computed (doc jsonb, words tsvector generated always as (to_tsvector('english'::regconfig, doc ->> 'body')) stored);
 alter table "user" rename to users;
-create table "user" (id serial primary key);
+create table "user" (code serial primary key);
