@@ -64,6 +64,7 @@ func (w Writer) Plan(request Request) []Unit {
 	for _, home := range schemas {
 		p.defaultGrants(home)
 	}
+	p.spell()
 	return p.units
 }
 
@@ -72,8 +73,9 @@ type planner struct {
 	Request
 	has, seen, plainFamily, stubbed map[schema.ID]bool
 	// fresh says that no default privileges are in force yet.
-	fresh bool
-	units []Unit
+	fresh  bool
+	units  []Unit
+	drafts []draft
 }
 
 type task struct {
@@ -168,11 +170,7 @@ func (p *planner) visit(e *schema.Element) {
 			}
 		}
 	}
-	unit := p.unit(e, members)
-	if p.stubbed[e.ID] {
-		p.overStub(&unit)
-	}
-	p.units = append(p.units, unit)
+	p.drafts, p.units = append(p.drafts, draft{len(p.units), members}), append(p.units, Unit{Element: e})
 	if !e.Kind.Is(schema.AnyRelation) {
 		return
 	}

@@ -3,7 +3,7 @@ package history
 import (
 	"runtime"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
@@ -12,8 +12,22 @@ import (
 
 // Replay runs the logs together. An op that fails is left out, with its Fault, and the rest go on.
 func Replay(logs []Log) *History {
-	entries := interleave(decode(logs))
-	c := schema.NewCatalog(len(entries))
+	decoded, blocks := decode(logs)
+	size := 0
+	for _, log := range logs {
+		size += len(log.Lines)
+	}
+	c := schema.NewCatalog(size)
+	// A lone log runs while its later lines are still being decoded.
+	for _, b := range blocks {
+		if <-b.done; len(logs) == 1 {
+			run(c, logs, b.entries)
+		}
+	}
+	if len(logs) == 1 {
+		return newHistory(logs, decoded[0], c)
+	}
+	entries := interleave(decoded)
 	run(c, logs, entries)
 	return newHistory(logs, entries, c)
 }
@@ -51,19 +65,35 @@ func (h *History) Replayed(logs []Log) *History {
 
 func sameAct(a, b oplog.Line) bool { return a.ID == b.ID && a.Kind == b.Kind && a.Payload == b.Payload }
 
-func decode(logs []Log) [][]Entry {
+// block is some consecutive entries of a log, which are ready once done is closed.
+type block struct {
+	log, first int
+	entries    []Entry
+	done       chan struct{}
+}
+
+// decode starts to read the logs' lines, first to last, on the cores that the caller leaves free.
+func decode(logs []Log) ([][]Entry, []block) {
+	const blockSize = 1024
 	decoded := make([][]Entry, len(logs))
-	var group sync.WaitGroup
+	var blocks []block
 	for i, log := range logs {
 		decoded[i] = make([]Entry, len(log.Lines))
-		size := max(2048, len(log.Lines)/runtime.GOMAXPROCS(0)+1)
-		for from := 0; from < len(log.Lines); from += size {
-			to := min(from+size, len(log.Lines))
-			group.Go(func() { decodeInto(decoded[i][from:to], i, from, log.Lines[from:to]) })
+		for first := 0; first < len(log.Lines); first += blockSize {
+			blocks = append(blocks, block{i, first, decoded[i][first:min(first+blockSize, len(log.Lines))], make(chan struct{})})
 		}
 	}
-	group.Wait()
-	return decoded
+	var next atomic.Int64
+	for range min(len(blocks), max(1, runtime.GOMAXPROCS(0)-1)) {
+		go func() {
+			for i := next.Add(1) - 1; i < int64(len(blocks)); i = next.Add(1) - 1 {
+				b := blocks[i]
+				decodeInto(b.entries, b.log, b.first, logs[b.log].Lines[b.first:][:len(b.entries)])
+				close(b.done)
+			}
+		}()
+	}
+	return decoded, blocks
 }
 
 func decodeInto(entries []Entry, log, first int, lines []oplog.Line) {
@@ -77,9 +107,6 @@ func decodeInto(entries []Entry, log, first int, lines []oplog.Line) {
 // interleave takes each log in turn as far as its needs allow. A need that no log can meet orders nothing:
 // if the op really depends on what is missing, it breaks rule-exists-and-alive.
 func interleave(logs [][]Entry) []Entry {
-	if len(logs) == 1 {
-		return logs[0]
-	}
 	pending := map[oplog.OpID]bool{}
 	total := 0
 	for _, log := range logs {

@@ -42,7 +42,7 @@ func (o *AttachPartition) Run(tx *Tx) error {
 	}
 	tx.write(func(w *Script) {
 		step := w.step(e, w.AttachPartition(e)).imposing("every row of " + e.Name + " is within its bound")
-		if other := w.defaultPartition(o.To); other != nil && other.ID != o.On {
+		if other := w.DefaultPartition(o.To); other != nil && other.ID != o.On {
 			step.alsoLocking(other.ID, AccessExclusive)
 		}
 		w.locksKeyedTables(step, o.To, ShareRowExclusive)

@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"strings"
-
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -41,21 +39,12 @@ func (o *CreatePartition) Run(tx *Tx) error {
 	return nil
 }
 
-func isDefaultBound(bound schema.SQL) bool {
-	return strings.EqualFold(strings.TrimSpace(bound.Text), "default")
-}
-
 func (tx *Tx) checkBound(parent schema.ID, bound schema.SQL) error {
 	if table := tx.Get(parent); !table.IsPartitioned() {
 		return tx.invalid(table, "is not partitioned")
 	}
-	if !isDefaultBound(bound) {
-		return nil
-	}
-	for _, sibling := range tx.Partitions(parent) {
-		if isDefaultBound(sibling.Table().Bound) {
-			return tx.invalid(sibling, "is the default partition already")
-		}
+	if other := tx.DefaultPartition(parent); other != nil && schema.IsDefaultBound(bound) {
+		return tx.invalid(other, "is the default partition already")
 	}
 	return nil
 }

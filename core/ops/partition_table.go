@@ -32,6 +32,9 @@ func (o *PartitionTable) Slots(s *Slots) {
 }
 
 func (o *PartitionTable) Run(tx *Tx) error {
+	if table := tx.Get(o.On); o.Empty && table.IsPartitioned() && table.Table().PartitionBy.Same(o.By) {
+		return tx.invalid(table, "is partitioned by that key already")
+	}
 	return tx.remake(o.On, func(r *reshaping) error {
 		source := r.Get(o.On)
 		table := r.edit(o.On, func(e *schema.Element) {
@@ -49,7 +52,7 @@ func (o *PartitionTable) Run(tx *Tx) error {
 			if err := addPartition(r, source, nthID(o.ID, n), portion); err != nil {
 				return err
 			}
-			if portion.Where.IsZero() || isDefaultBound(portion.Where) {
+			if portion.Where.IsZero() || schema.IsDefaultBound(portion.Where) {
 				r.forth.imposes = ""
 			}
 		}

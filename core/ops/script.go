@@ -121,15 +121,9 @@ func (w *Script) addition(e *schema.Element, step *Step) {
 
 // checksDefault notes that a new partition makes PostgreSQL read the default one, for rows that would belong in it.
 func (w *Script) checksDefault(e *schema.Element, step *Step) {
-	if table := e.Table(); table != nil && table.PartitionOf != 0 && !isDefaultBound(table.Bound) && w.defaultPartition(table.PartitionOf) != nil {
+	if table := e.Table(); table != nil && table.PartitionOf != 0 && !schema.IsDefaultBound(table.Bound) && w.DefaultPartition(table.PartitionOf) != nil {
 		step.imposing("no row of the default partition is within the bound of " + e.Name)
 	}
-}
-
-func (w *Script) defaultPartition(parent schema.ID) *schema.Element {
-	return w.FindDependent(parent, func(e *schema.Element) bool {
-		return e.Kind == schema.KindTable && e.Table().PartitionOf == parent && isDefaultBound(e.Table().Bound)
-	})
 }
 
 // locksOther notes the lock that making an element takes on a table besides its own.

@@ -25,6 +25,8 @@ type node struct {
 	alive      bool
 	children   []*Element // by Rank
 	dependents []ID
+	// defaultPartition spares each new partition a search of its siblings.
+	defaultPartition ID
 }
 
 // Change is one element before and after an op. Before is nil at a birth, and After at a drop.
@@ -53,7 +55,7 @@ func (c *Catalog) Clone() *Catalog {
 	}
 	block := make([]node, 0, len(c.nodes))
 	for id, n := range c.nodes {
-		block = append(block, node{n.element, n.alive, slices.Clone(n.children), slices.Clone(n.dependents)})
+		block = append(block, node{n.element, n.alive, slices.Clone(n.children), slices.Clone(n.dependents), n.defaultPartition})
 		clone.nodes[id] = &block[len(block)-1]
 	}
 	return clone
@@ -174,6 +176,8 @@ func (c *Catalog) Apply(change Change) {
 	}
 	c.relink(before, after)
 	c.replaceChild(before, after)
+	c.noteDefault(before, false)
+	c.noteDefault(after, true)
 	if n.alive = after != nil; n.alive {
 		n.element = after
 		c.lastRank = max(c.lastRank, after.Rank)
@@ -188,6 +192,25 @@ func (c *Catalog) Apply(change Change) {
 			c.granting = append(c.granting, e.ID)
 		}
 	}
+}
+
+func (c *Catalog) noteDefault(e *Element, present bool) {
+	if e == nil || e.Kind != KindTable || !IsDefaultBound(e.Table().Bound) {
+		return
+	}
+	if parent := c.node(e.Table().PartitionOf); present {
+		parent.defaultPartition = e.ID
+	} else if parent.defaultPartition == e.ID {
+		parent.defaultPartition = 0
+	}
+}
+
+// DefaultPartition returns a table's default partition, or nil.
+func (c *Catalog) DefaultPartition(table ID) *Element {
+	if n := c.nodes[table]; n != nil {
+		return c.Get(n.defaultPartition)
+	}
+	return nil
 }
 
 func (c *Catalog) node(id ID) *node {

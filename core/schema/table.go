@@ -1,5 +1,7 @@
 package schema
 
+import "strings"
+
 // Table is a table. Its columns, constraints, indexes, triggers and policies are its children.
 //
 // As in PostgreSQL, a partition or an inheriting table has columns and checks of its own,
@@ -31,6 +33,11 @@ func (t *Table) walk(w *Walker) {
 	w.VisitIDs(&t.Inherits)
 	w.VisitID(&t.ReplicaIndex)
 	w.VisitID(&t.ClusterIndex)
+}
+
+// IsDefaultBound reports whether a partition's bound is DEFAULT.
+func IsDefaultBound(bound SQL) bool {
+	return strings.EqualFold(strings.TrimSpace(bound.Text), "default")
 }
 
 // Parents lists the tables that this one takes columns from.
