@@ -48,6 +48,9 @@ func TestSchemasSurviveImport(t *testing.T) {
 			requireBuilds(t, "the migration", want, migration(t, h, 0))
 			requireBuilds(t, "the snapshot of its dump", want, snapshot(t, imported(t, engine, want, false)))
 
+			if engine >= 18 && filepath.Base(path) == "families.sql" {
+				return // the catalog does not hold the names of NOT NULL constraints on inherited columns
+			}
 			renamed := renameEverything(t, h)
 			real.Exec(migration(t, renamed, len(h.Entries)))
 			requireBuilds(t, "the snapshot after renaming everything", real.Dump(), snapshot(t, renamed))
