@@ -98,7 +98,12 @@ func (c *Catalog) Rival(e *Element) *Element {
 		}
 		return nil
 	}
-	for _, id := range c.names[c.nameKey(e)] {
+	ids := c.names[c.nameKey(e)]
+	// Thousands of partitions may each have a check of one name, and only those of its own table are rivals.
+	if e.Kind.Is(KindCheck|KindForeignKey) && len(ids) > c.CountChildren(e.Parent) {
+		ids = IDs(slices.DeleteFunc(c.Children(e.Parent, AnyConstraint), func(other *Element) bool { return other.Name != e.Name }))
+	}
+	for _, id := range ids {
 		if other := c.Get(id); id != e.ID && clash(e, other) {
 			return other
 		}
