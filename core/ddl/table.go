@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/schema"
@@ -56,8 +57,22 @@ func hasDefault(e *schema.Element) bool { return !e.Column().Default.IsZero() }
 func (p *planner) builtAlone(partition *schema.Element) bool {
 	sameName := func(a, b *schema.Element) bool { return a.Name == b.Name }
 	return !slices.EqualFunc(p.Columns(partition.ID), p.Columns(partition.Table().PartitionOf), sameName) ||
-		slices.ContainsFunc(p.Columns(partition.ID), func(e *schema.Element) bool { return e.Column().Identity != "" }) ||
+		slices.ContainsFunc(p.Columns(partition.ID), p.differsFromParents) ||
 		slices.ContainsFunc(p.Children(partition.ID, schema.AnyIndexed), p.namedBeforeAttach)
+}
+
+// differsFromParents reports whether a partition's column has an identity, or a name for its NOT NULL, of its own.
+func (p *planner) differsFromParents(e *schema.Element) bool {
+	if own := e.Column(); own.NotNullName == "" {
+		return own.Identity != ""
+	}
+	for origins := p.Origins(e); len(origins) > 0; origins = p.Origins(origins[0]) {
+		origin := origins[0]
+		if e.Column().NotNullName == cmp.Or(origin.Column().NotNullName, schema.ObjectName(p.Last(origin.Parent).Name, origin.Name, "not_null")) {
+			return false
+		}
+	}
+	return true
 }
 
 // namedBeforeAttach reports whether a new partition's copy of an existing index needs a name of its own choosing.

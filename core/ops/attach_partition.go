@@ -32,6 +32,12 @@ func (o *AttachPartition) Run(tx *Tx) error {
 	if err := tx.inheritAll(e, o.To, false); err != nil {
 		return err
 	}
+	// In PostgreSQL 18 it keeps its own names for its NOT NULL constraints, where a new partition takes its parent's.
+	for _, column := range tx.Columns(o.On) {
+		if def := column.Column(); tx.Engine >= 18 && def.NotNull && def.NotNullName == "" {
+			tx.edit(column.ID, func(own *schema.Element) { own.Column().NotNullName = schema.ObjectName(e.Name, own.Name, "not_null") })
+		}
+	}
 	// The parent's foreign keys stand for the partition's from here on.
 	var absorbed []string
 	for _, fk := range tx.inheritedForeignKeys(e) {
