@@ -80,3 +80,21 @@ var gitEnv = []string{
 	"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=init.defaultBranch", "GIT_CONFIG_VALUE_0=main",
 	"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 }
+var localLink = regexp.MustCompile(`\]\(([\w./-]+)(#[^)]*)?\)`)
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob(root + "/docs/*.md") // the pattern is valid
+	readme := readPage(t, "README.md")
+	for _, path := range append(pages, root+"/README.md") {
+		page := strings.TrimPrefix(path, root+"/")
+		if page != "README.md" && !strings.Contains(readme, "("+page+")") {
+			t.Errorf("the README does not list %s", page)
+		}
+		for _, link := range localLink.FindAllStringSubmatch(readPage(t, page), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+				t.Errorf("%s links to %s, which is missing", page, link[1])
+			}
+		}
+	}
+}
+

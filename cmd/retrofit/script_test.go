@@ -32,9 +32,8 @@ func setUpScript(env *testscript.Env) error {
 		"PG_BIN="+os.Getenv("PG_BIN"),
 		// A cluster's socket path is short, and its user must be able to reach it.
 		"TMPDIR="+os.TempDir(),
-		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir),
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=init.defaultBranch", "GIT_CONFIG_VALUE_0=main",
-		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+		"GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir),
 	)
+	env.Vars = append(env.Vars, gitEnv...)
 	return nil
 }
