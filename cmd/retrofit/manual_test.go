@@ -97,4 +97,3 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 }
-

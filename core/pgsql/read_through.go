@@ -19,7 +19,9 @@ func ReadsWholeRow(c *schema.Catalog, s schema.SQL, table schema.ID) bool {
 	}
 	r := renderer{Catalog: c, SQL: s}
 	r.readSources()
-	if slices.ContainsFunc(s.Refs, func(ref schema.Ref) bool { return (ref.Form == rowRef || ref.Form == loneRowRef) && r.source(ref).relation == table }) {
+	if slices.ContainsFunc(s.Refs, func(ref schema.Ref) bool {
+		return (ref.Form == rowRef || ref.Form == loneRowRef) && r.source(ref).relation == table
+	}) {
 		return true
 	}
 	// An alias.* inside an expression has no ref of its own.
