@@ -38,8 +38,42 @@ func (t *tally) hash(c *schema.Catalog, e *schema.Element) hashes {
 		}
 	}
 	h := hashes{outline: maphash.Comparable(t.seed, o)}
-	detail := [2]uint64{h.outline, uint64(len(e.Grants))}
-	e.Walk(&schema.Walker{SQL: func(sql *schema.SQL) { detail[1] = detail[1]*31 + sql.Canon.Digest&^schema.UnsureBit + 1 }})
-	h.detail = maphash.Comparable(t.seed, detail)
+	h.detail = maphash.Comparable(t.seed, detailOf(e, h.outline))
 	return h
+}
+
+// detail tells apart the points that share an outline, so that few of them need a full comparison.
+type detail struct {
+	outline, sql             uint64
+	grants, options, parents int
+	attached                 bool
+	deferral                 schema.Deferral
+	validity                 schema.Validity
+	rowSecurity, unlogged    bool
+	replicaIdentity, firing  string
+}
+
+func detailOf(e *schema.Element, outline uint64) detail {
+	d := detail{outline: outline, grants: len(e.Grants), attached: e.AttachedTo != 0}
+	e.Walk(&schema.Walker{SQL: func(sql *schema.SQL) { d.sql = d.sql*31 + sql.Canon.Digest&^schema.UnsureBit + 1 }})
+	if deferral := e.Deferral(); deferral != nil {
+		d.deferral = *deferral
+	}
+	if validity := e.Validity(); validity != nil {
+		d.validity = *validity
+	}
+	if storage := e.Storage(); storage != nil {
+		d.options = len(storage.Options)
+	}
+	switch def := e.Def.(type) {
+	case *schema.Table:
+		d.parents, d.rowSecurity, d.unlogged, d.replicaIdentity = len(def.Parents()), def.RowSecurity, def.Unlogged, def.ReplicaIdentity
+	case *schema.Column:
+		d.options = len(def.Settings)
+	case *schema.Sequence:
+		d.attached = def.OwnedBy != 0
+	case *schema.Trigger:
+		d.firing = def.Firing
+	}
+	return d
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // maxTries bounds the full comparisons spent on a database that fits no point.
-const maxTries = 200
+const maxTries = 64
 
 // Found is where a database stands. Each point is a count of the log's own ops.
 type Found struct {

@@ -40,7 +40,7 @@ func escape(s, kept string) string {
 
 var (
 	urlPassword     = regexp.MustCompile(`(://[^:/\s]*:)\S*@`)
-	keywordPassword = regexp.MustCompile(`(?i)((?:^|[\s?&"'` + "`" + `])(?:ssl)?password\s*=\s*)('(?:\\.|[^'\\])*'|[^\s&"]+)`)
+	keywordPassword = regexp.MustCompile(`(?i)((?:^|[\s?&"'` + "`" + `])(?:ssl)?password\s*=\s*)('(?:\\.|[^'\\\n])*'?|[^\s&"]+)`)
 )
 
 // Redact hides the passwords of any connection strings in s.

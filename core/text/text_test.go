@@ -39,6 +39,7 @@ func TestShowing(t *testing.T) {
 		{Redact("cannot reach postgres://me:p@ss/w@host/db now"), "cannot reach postgres://me:***@host/db now"},
 		{Redact("postgres://me@host:5432/db?password=x&a=b"), "postgres://me@host:5432/db?password=***&a=b"},
 		{Redact(`host=h password='a \' b' user=u`), "host=h password=*** user=u"},
+		{Redact("password='never closed dbname=x"), "password=***"},
 		{Command("op", "add", "expr=a >= 'b'", "", "$x"), `op add expr='a >= '\''b'\''' '' '$x'`},
 		{Suggest("emial", []string{"id", "email"}, "none"), "did you mean email?"},
 		{Suggest("x", []string{"id", "y"}, "none"), "none"},

@@ -2,6 +2,7 @@ SELECT classid || '/' || objid, refclassid || '/' || refobjid, deptype
 FROM pg_depend
 WHERE objid >= 16384 AND refobjid >= 16384 AND deptype IN ('n', 'i') AND refclassid <> 'pg_namespace'::regclass
   AND classid NOT IN ('pg_attrdef'::regclass, 'pg_constraint'::regclass, 'pg_trigger'::regclass, 'pg_policy'::regclass)
+  AND (refclassid <> 'pg_proc'::regclass OR objid NOT IN (SELECT rule FROM circular_view))
 UNION ALL
 -- What is written inside CREATE TABLE or CREATE DOMAIN counts as the table's or the domain's.
 SELECT '1259/' || a.adrelid, d.refclassid || '/' || d.refobjid, 'n'

@@ -23,6 +23,15 @@ WITH extension_member AS (
     SELECT d.objid AS oid FROM pg_depend d
     WHERE d.classid = 'pg_attrdef'::regclass AND d.deptype = 'n' AND (d.refclassid = 'pg_proc'::regclass
        OR d.refclassid = 'pg_class'::regclass AND d.refobjsubid = 0 AND (SELECT relkind FROM pg_class WHERE oid = d.refobjid) <> 'S')
+), circular_view AS (
+    -- A view that calls a function which needs that view starts as a stand-in with the same columns.
+    SELECT w.ev_class AS oid, w.oid AS rule FROM pg_rewrite w
+    WHERE w.oid >= 16384 AND w.rulename = '_RETURN' AND EXISTS (
+        SELECT FROM pg_depend calls
+        WHERE calls.classid = 'pg_rewrite'::regclass AND calls.objid = w.oid AND calls.refclassid = 'pg_proc'::regclass
+          AND ARRAY(SELECT refobjid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = calls.refobjid)
+              && (SELECT ARRAY[c.oid, c.reltype, (SELECT typarray FROM pg_type WHERE oid = c.reltype)] FROM pg_class c WHERE c.oid = w.ev_class AND c.relkind = 'v')
+        OFFSET 0)
 ), sequence_option AS NOT MATERIALIZED (
     SELECT seqrelid, seqtypid, format('START WITH %s INCREMENT BY %s MINVALUE %s MAXVALUE %s CACHE %s%s',
         seqstart, seqincrement, seqmin, seqmax, seqcache, CASE WHEN seqcycle THEN ' CYCLE' END) AS options
