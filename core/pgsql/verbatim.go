@@ -70,7 +70,7 @@ var homedClasses = []string{"aggregate", "collation", "conversion", "operator", 
 // ownName puts the schema before the name that a statement is about.
 func (b *binding) ownName(from int) {
 	i := b.Until(from, homedClasses...)
-	if i >= min(from+5, b.Len()) || !b.Get(from).IsAny("create", "alter", "comment") || b.Get(from+1).IsAny("publication", "subscription", "server") || b.Get(i).Is("table") && !b.Get(i-1).Is("foreign") {
+	if i >= min(from+5, b.Len()) || !b.Get(from).IsAny("create", "alter", "comment") || b.Get(from+1).IsAny("publication", "subscription", "server", "access") || b.Get(i).Is("table") && !b.Get(i-1).Is("foreign") {
 		return
 	}
 	for i++; b.Get(i).IsAny("class", "family", "if", "not", "exists"); {
