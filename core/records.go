@@ -117,12 +117,21 @@ func (d *Draft) RecordWarnings() (warnings []diag.Advisory) {
 	return warnings
 }
 
-// sameTable reports whether two catalogs hold the very same table, with its parts and its columns' types.
+// sameTable reports whether two catalogs hold the very same table, with its parts, its partitions and all that its columns' types are made of.
 func sameTable(a, b *schema.Catalog, id schema.ID) bool {
-	same := func(id schema.ID) bool {
-		return a.Get(id) == b.Get(id) && slices.Equal(a.Children(id, schema.AnyKind), b.Children(id, schema.AnyKind))
+	e := a.Get(id)
+	if e != b.Get(id) || !slices.Equal(a.Children(id, schema.AnyKind), b.Children(id, schema.AnyKind)) {
+		return false
 	}
-	return same(id) && !slices.ContainsFunc(a.Columns(id), func(column *schema.Element) bool {
-		return column.Column().Type.Element != 0 && !same(column.Column().Type.Element)
+	typed := a.Columns(id)
+	switch {
+	case e == nil:
+	case e.Kind == schema.KindDomain:
+		typed = append(typed, e)
+	case e.IsPartitioned() && slices.ContainsFunc(a.Partitions(id), func(p *schema.Element) bool { return !sameTable(a, b, p.ID) }):
+		return false
+	}
+	return !slices.ContainsFunc(typed, func(column *schema.Element) bool {
+		return column.Column().Type.Element != 0 && !sameTable(a, b, column.Column().Type.Element)
 	})
 }

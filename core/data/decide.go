@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/emit"
@@ -45,7 +46,14 @@ func lastWhole(records []located) map[chain]located {
 func (d *decider) decide(records []located, point int, loads func(Band) bool) group {
 	g := group{point: point}
 	// A capture takes the turn of the first record that it supersedes, since others may need those rows by then.
-	turns := map[*File]int{}
+	turns, blocks := map[*File]int{}, map[oplog.OpID]*File{}
+	// One whose rows depend on their order moves as a block, which goes by one of its files.
+	mover := func(r located) *File {
+		if r.Purpose.isState() {
+			return cmp.Or(blocks[r.Anchor], r.File)
+		}
+		return r.File
+	}
 	hasAlready := func(r located) bool {
 		first := d.loaded[r.chain()]
 		return r.Copies != Band{} && loads(r.Copies) || r.Unmatched && first != nil && first != r.File
@@ -61,8 +69,11 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 			o = r.outcome(Omitted, AlreadyLoaded)
 		case superseded && whole.at < point && !hasAlready(whole):
 			o = r.outcome(Omitted, Superseded)
-			if _, taken := turns[whole.File]; !taken {
-				turns[whole.File] = len(g.outcomes)
+			if _, known := blocks[whole.Anchor]; !known {
+				blocks[whole.Anchor] = d.orderedFile(records, whole.Anchor)
+			}
+			if _, taken := turns[mover(whole)]; !taken {
+				turns[mover(whole)] = len(g.outcomes)
 			}
 		default:
 			if o = d.render(r, point, d.verbose); superseded && o.Verdict == Refused {
@@ -72,7 +83,7 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 		if o.Verdict != Omitted && d.loaded[r.chain()] == nil {
 			d.loaded[r.chain()] = r.File
 		}
-		turn, early := turns[r.File]
+		turn, early := turns[mover(r)]
 		if !early || o.Verdict == Omitted || r.Removal {
 			g.outcomes = append(g.outcomes, o)
 			continue
@@ -85,6 +96,16 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 		}
 	}
 	return g
+}
+
+// orderedFile returns a file of one capture whose rows depend on what runs before them, or nil.
+func (d *decider) orderedFile(records []located, anchor oplog.OpID) *File {
+	for _, r := range records {
+		if r.Anchor == anchor && r.Purpose.isState() && dependsOnOrder(d.Catalog, r.SearchPath, r.Body) {
+			return r.File
+		}
+	}
+	return nil
 }
 
 // Check gives every record of some files the verdict that matters to it, in source order: reference rows and

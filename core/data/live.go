@@ -10,7 +10,6 @@ import (
 
 	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -67,11 +66,15 @@ func readTable(ctx context.Context, conn *pgx.Conn, w ddl.Writer, table *schema.
 		_, isInteger[i] = schema.IntegerLimit(column.Column().Type.Parts().Base)
 	}
 	for result.NextRow() {
+		if len(columns) == 0 {
+			out.done = append(out.done, string(w.F("INSERT INTO %v DEFAULT VALUES;", table)))
+			continue
+		}
 		for i, value := range result.Values() {
 			if values[i] = string(value); value == nil {
 				values[i] = "NULL"
 			} else if _, err := strconv.ParseInt(values[i], 10, 64); !isInteger[i] || err != nil {
-				values[i] = pgsql.Literal(values[i])
+				values[i] = literal(values[i])
 			}
 		}
 		out.add(values)

@@ -25,7 +25,9 @@ type mender struct {
 	loaded map[schema.ID]bool
 	// onlyRows stays true while the record holds nothing but literal rows and counters.
 	onlyRows bool
-	plan     *loadPlan
+	// byCell is set while columns are compared whose values are each checked against a new type.
+	byCell bool
+	plan   *loadPlan
 }
 
 // remarks is a list with no repeats.
@@ -45,7 +47,7 @@ func (m *mender) mend(r *Record) string {
 		s := read(stmt, previous)
 		previous = s.head
 		table := s.target(m.then, m.path)
-		m.onlyRows = m.onlyRows && (s.hasRows || s.verb == "setval")
+		m.onlyRows = m.onlyRows && (s.verb == "setval" || s.runsInAnyOrder(m.then, m.path))
 		if s.loads() && table != nil {
 			m.planLoad(s, table)
 		}
@@ -145,6 +147,9 @@ func (m *mender) compare(was *schema.Element) bool {
 	case was.Kind == schema.KindColumn:
 		m.checkValues(was, is)
 	case was.Kind.Is(schema.AnyRelation | schema.AnyType | schema.KindSequence):
+		if partition, lost := m.between.lostPartition(was.ID); lost {
+			m.faults.add("partition %s was detached or dropped from %s, and may have taken some of the rows along", partition, what)
+		}
 		from, to := qualifiedName(m.then, was), qualifiedName(m.now, is)
 		if shadow := find(m.now, m.path, []string{is.Name}, is.Kind); from == to && shadow != nil && shadow != is &&
 			find(m.then, m.path, []string{was.Name}, was.Kind) == was {
@@ -197,6 +202,10 @@ func (m *mender) checkValues(was, is *schema.Element) {
 		m.faults.add("%s was cast from %s to %s, which is lossy", m.then.Describe(was), pgsql.TypeName(m.then, from), pgsql.TypeName(m.now, to))
 	} else if kind, rewritten := m.between.upheaval(was.ID); rewritten {
 		m.faults.add("the values of %s went through %s", m.then.Describe(was), kind)
+	} else if !m.byCell {
+		for _, d := range m.doubts(was, is) {
+			m.faults.add("%s", d.reason)
+		}
 	}
 }
 

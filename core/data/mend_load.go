@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -17,6 +18,7 @@ type loadPlan struct {
 	// Each of these has an item for each of the columns.
 	shed, required, hasNoDefault []bool
 	labels                       []map[string]*schema.Element
+	doubts                       [][]doubt
 	keys                         []*newKey
 	// text is the head, and once spelled is set the new one.
 	text        string
@@ -41,9 +43,11 @@ func (m *mender) planLoad(s statement, table *schema.Element) {
 	}
 	p.shed, p.required, p.hasNoDefault = make([]bool, len(p.columns)), make([]bool, len(p.columns)), make([]bool, len(p.columns))
 	p.labels = make([]map[string]*schema.Element, len(p.columns))
-	if m.same {
+	if p.doubts = make([][]doubt, len(p.columns)); m.same {
 		return
 	}
+	m.byCell = s.readable()
+	defer func() { m.byCell = false }()
 	for i, was := range p.columns {
 		if p.shed[i] = m.isShed(was); p.shed[i] || was == nil {
 			continue
@@ -53,6 +57,9 @@ func (m *mender) planLoad(s statement, table *schema.Element) {
 			p.required[i] = is.Column().NotNull && !was.Column().NotNull
 			p.hasNoDefault[i] = needsValue(m.now, is) && !needsValue(m.then, was)
 			p.labels[i] = m.changedLabels(was.Column().Type)
+			if ops.Convert(m.now, was.Column().Type, is.Column().Type) < ops.MayFail {
+				p.doubts[i] = m.doubts(was, is)
+			}
 		}
 	}
 	if len(p.columns) > 0 && !slices.Contains(p.shed, false) {

@@ -34,7 +34,8 @@ func (m *mender) mendRows(s statement, stmt pgsql.Stmt, out *rewriter, count int
 			m.faults.add("the rows of a COPY with options cannot be rewritten")
 		}
 		return
-	case s.verb == "copy" && !rewritesCells && !slices.Contains(p.required, true) && p.keys == nil:
+	case s.verb == "copy" && !rewritesCells && !slices.Contains(p.required, true) && p.keys == nil &&
+		!slices.ContainsFunc(p.doubts, func(doubts []doubt) bool { return doubts != nil }):
 		return
 	case s.verb == "copy":
 		base, separator = stmt.At+len(stmt.Text), "\t"
@@ -78,8 +79,12 @@ func (m *mender) mendCell(c cell, i int) string {
 	if p.required[i] && c.isNull() || p.hasNoDefault[i] && c.isDefault() {
 		m.faults.add("%s is NOT NULL now, and a row gives it no value", m.then.Describe(p.columns[i]))
 	}
+	for _, d := range p.doubts[i] {
+		if d.holdsFor(c) {
+			m.faults.add("%s", d.reason)
+		}
+	}
 	if !c.plain {
-		m.onlyRows = m.onlyRows && !strings.Contains(strings.ToLower(c.text), "select")
 		if m.verbose || mentioned(m.then, m.path, c.text, schema.AnyRelation|schema.AnyType, nil) != nil {
 			c.text = m.remembering(c.text, func() string { return strings.TrimPrefix(m.rebind("SELECT "+c.text, false), "SELECT ") })
 		}
@@ -92,7 +97,7 @@ func (m *mender) mendCell(c cell, i int) string {
 		if m.compare(label) {
 			return c.holding(m.now.Get(label.ID).Name).text
 		}
-	} else if !isConstant || p.columns[i].Column().Type.IsArray() {
+	} else if !isConstant || m.underlying(p.columns[i].Column().Type).IsArray() {
 		for _, name := range slices.Sorted(maps.Keys(p.labels[i])) {
 			if label := p.labels[i][name]; c.mayHold(name) {
 				m.faults.add("%s has changed, and a value of %s that holds it is no plain constant", m.then.Describe(label), p.columns[i].Name)
@@ -121,6 +126,11 @@ func (m *mender) mendTail(s statement, tail string) string {
 		}
 		const stub = " DEFAULT VALUES"
 		h := readHead("INSERT INTO " + s.Cut(s.tableAt, end) + stub + " " + tail)
+		// With no constants of its own, it only passes on values that have been checked.
+		m.byCell = !slices.ContainsFunc(h.List, func(t pgsql.Token) bool {
+			return t.Kind == pgsql.StringToken || t.Kind == pgsql.NumberToken
+		})
+		defer func() { m.byCell = false }()
 		text := m.rebind(apply(h.Text, m.shedAssignments(h, m.plan.table)), false)
 		if text == h.Text {
 			return tail

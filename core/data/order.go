@@ -2,14 +2,17 @@ package data
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/schema"
 )
 
 // sorted puts each run of reference and seed rows in the order of its foreign keys.
 // All else keeps its place, since it may depend on what has run before it.
 func (l *loader) sorted(outcomes []*Outcome) []*Outcome {
+	pinBeforeLastval(outcomes)
 	var sorted []*Outcome
 	for len(outcomes) > 0 {
 		n := slices.IndexFunc(outcomes, func(o *Outcome) bool { return !o.isSortable() })
@@ -48,6 +51,18 @@ func (l *loader) sorted(outcomes []*Outcome) []*Outcome {
 		sorted, outcomes = append(sorted, removals...), outcomes[n:]
 	}
 	return sorted
+}
+
+// pinBeforeLastval keeps a capture in its order up to its last lastval(), which reads whichever sequence was used last.
+func pinBeforeLastval(outcomes []*Outcome) {
+	pinned := map[oplog.OpID]bool{}
+	for _, o := range slices.Backward(outcomes) {
+		if pinned[o.Anchor] {
+			o.onlyRows = false
+		} else if !o.onlyRows && strings.Contains(strings.ToLower(o.body), "lastval") {
+			pinned[o.Anchor] = true
+		}
+	}
 }
 
 func (o *Outcome) isSortable() bool { return o.Purpose.isState() && (o.onlyRows || o.Removal) }

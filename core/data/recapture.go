@@ -56,7 +56,7 @@ func (c *Capture) Supersede(h *history.History, existing *Set, adding, prune boo
 		}
 		rows := newFolded(h.Catalog, table)
 		var key []int
-		if !slices.ContainsFunc(file.records, func(r *newRecord) bool { return rows.run(strings.Join(r.statements, "\n"), true) != nil }) {
+		if !c.interrupts(h.Catalog, file) && !slices.ContainsFunc(file.records, func(r *newRecord) bool { return rows.run(strings.Join(r.statements, "\n"), true) != nil }) {
 			key = rows.key()
 		}
 		const unmatched = "the new rows of %s cannot be matched with the earlier ones, since they are not literal rows with a primary or unique key"
@@ -92,6 +92,18 @@ func (c *Capture) Supersede(h *history.History, existing *Set, adding, prune boo
 		}
 	}
 	return advisories, nil
+}
+
+// interrupts reports whether rows that depend on what ran before them stand between a file's records, which then cannot be made one.
+func (c *Capture) interrupts(catalog *schema.Catalog, file *newFile) bool {
+	first, last := file.records[0].seq, file.records[len(file.records)-1].seq
+	return first < last && slices.ContainsFunc(c.files, func(other *newFile) bool {
+		return slices.ContainsFunc(other.records, func(r *newRecord) bool {
+			return first < r.seq && r.seq <= last && slices.ContainsFunc(r.statements, func(text string) bool {
+				return dependsOnOrder(catalog, other.SearchPath, text)
+			})
+		})
+	})
 }
 
 // isSplit reports whether the source changed its search path between two of the table's records.

@@ -140,14 +140,24 @@ func (c cell) sql() string {
 	case c.isNull():
 		return "NULL"
 	}
-	return pgsql.Literal(unescape(c.text))
+	return literal(unescape(c.text))
+}
+
+var lineEscapes = strings.NewReplacer(`\`, `\\`, "'", "''", "\n", `\n`, "\r", `\r`)
+
+// literal spells a string on one line, so that a checkout that changes line endings cannot change its value.
+func literal(text string) string {
+	if strings.ContainsAny(text, "\r\n") {
+		return "E'" + lineEscapes.Replace(text) + "'"
+	}
+	return pgsql.Literal(text)
 }
 
 var copyEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
 
 // holding returns a cell of the same spelling with another value.
 func (c cell) holding(value string) cell {
-	if c.text = pgsql.Literal(value); c.inCopy {
+	if c.text = literal(value); c.inCopy {
 		c.text = copyEscapes.Replace(value)
 	}
 	return c

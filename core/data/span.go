@@ -15,11 +15,24 @@ type timeline struct {
 	*history.History
 	// upheavals lists, for a table or column, the entries that did more to its rows than a comparison of schemas shows.
 	upheavals func() map[schema.ID][]int
-	then, now *history.Cursor
+	// retypes lists the types that a column was cast to, and departures the entries that took a partition from under a table.
+	retypes    func() map[schema.ID][]retype
+	departures func() map[schema.ID][]departure
+	then, now  *history.Cursor
+}
+
+type retype struct {
+	at int
+	to schema.Type
+}
+
+type departure struct {
+	at        int
+	partition string
 }
 
 func newTimeline(h *history.History) *timeline {
-	return &timeline{History: h, upheavals: sync.OnceValue(func() map[schema.ID][]int {
+	t := &timeline{History: h, upheavals: sync.OnceValue(func() map[schema.ID][]int {
 		found := map[schema.ID][]int{}
 		for i := range h.Entries {
 			if copied, ok := h.Entries[i].Op.(*ops.CopyColumn); ok {
@@ -33,6 +46,45 @@ func newTimeline(h *history.History) *timeline {
 		}
 		return found
 	})}
+	t.retypes, t.departures = sync.OnceValue(t.findRetypes), sync.OnceValue(t.findDepartures)
+	return t
+}
+
+func (t *timeline) findRetypes() map[schema.ID][]retype {
+	found := map[schema.ID][]retype{}
+	for i := range t.Entries {
+		for _, change := range t.Entries[i].Changes {
+			if was, is := change.Before, change.After; was != nil && is != nil && is.Kind == schema.KindColumn && !was.Column().Type.Same(is.Column().Type) {
+				found[is.ID] = append(found[is.ID], retype{i, is.Column().Type})
+			}
+		}
+	}
+	return found
+}
+
+func (t *timeline) findDepartures() map[schema.ID][]departure {
+	found, parents := map[schema.ID][]departure{}, map[schema.ID]schema.ID{}
+	for i := range t.Entries {
+		op := t.Entries[i].Op
+		_, detaches := op.(*ops.DetachPartition)
+		for _, change := range t.Entries[i].Changes {
+			e := change.Element()
+			if e.Kind != schema.KindTable {
+				continue
+			}
+			var parent schema.ID
+			if change.After != nil {
+				parent = change.After.Table().PartitionOf
+			}
+			if parent == 0 && (detaches || strings.HasPrefix(op.About().Kind, "Drop")) {
+				for above := parents[e.ID]; above != 0; above = parents[above] {
+					found[above] = append(found[above], departure{i, e.Name})
+				}
+			}
+			parents[e.ID] = parent
+		}
+	}
+	return found
 }
 
 // upheaves reports whether an op gives a column other values, or ends a table or column whose rows live on elsewhere.
@@ -76,6 +128,26 @@ func (s span) upheaval(id schema.ID) (string, bool) {
 	for _, i := range s.upheavals()[id] {
 		if s.from <= i && i < s.to {
 			return s.Line(i).Kind, true
+		}
+	}
+	return "", false
+}
+
+// types returns those that a column is cast to within the span, in order.
+func (s span) types(column schema.ID) (types []schema.Type) {
+	for _, r := range s.retypes()[column] {
+		if s.from <= r.at && r.at < s.to {
+			types = append(types, r.to)
+		}
+	}
+	return types
+}
+
+// lostPartition names a partition, at any depth, that is detached or dropped from a table within the span.
+func (s span) lostPartition(table schema.ID) (string, bool) {
+	for _, d := range s.departures()[table] {
+		if s.from <= d.at && d.at < s.to {
+			return d.partition, true
 		}
 	}
 	return "", false

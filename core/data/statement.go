@@ -1,9 +1,11 @@
 package data
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
 )
 
 // statement is as much of one statement as its tokens tell. Rows are never given to the parser: they can be any size.
@@ -149,7 +151,7 @@ func (h *head) changesRows() bool {
 // isLiteral reports whether the statement is rows that depend on nothing in the database.
 func (s statement) isLiteral() bool {
 	if s.verb == "copy" || !s.hasRows {
-		return s.hasRows
+		return s.hasRows || s.isDefaultRow()
 	}
 	for t := range pgsql.Scan(s.text[len(s.Text):]) {
 		if t.Kind == pgsql.WordToken && t.IsAny("select", "table") {
@@ -158,6 +160,56 @@ func (s statement) isLiteral() bool {
 	}
 	return true
 }
+
+func (h *head) isDefaultRow() bool {
+	return h.verb == "insert" && h.verbAt == 0 && h.Match(h.rest, "default", "values") && h.rest+2 == h.Len()
+}
+
+// runsInAnyOrder reports whether the statement is rows whose values cannot depend on what has run before:
+// they have no query, and call no sequence and no function of the schema's own.
+func (s statement) runsInAnyOrder(c *schema.Catalog, path []string) bool {
+	if s.verb == "copy" || !s.hasRows {
+		return s.isLiteral()
+	}
+	rows := s.text[len(s.Text):]
+	if strings.Count(rows, "(") == 1 {
+		return true
+	}
+	var names []string
+	dotted := false
+	for t := range pgsql.Scan(rows) {
+		switch {
+		case t.Kind == pgsql.CommentToken, t.Is("."):
+		case t.Kind == pgsql.WordToken && t.IsAny("select", "table"):
+			return false
+		case t.IsName() && dotted:
+			names = append(names, t.Name())
+		case t.IsName():
+			names = append(names[:0], t.Name())
+		case len(names) > 0 && t.Is("(") &&
+			(slices.Contains(sequenceFunctions, names[len(names)-1]) || find(c, path, names, schema.AnyRoutine) != nil):
+			return false
+		default:
+			names = names[:0]
+		}
+		dotted = t.Is(".")
+	}
+	return true
+}
+
+// dependsOnOrder reports whether a body loads rows that must keep their place.
+func dependsOnOrder(c *schema.Catalog, path []string, body string) bool {
+	var previous *head
+	for stmt := range pgsql.Statements(body) {
+		s := read(stmt, previous)
+		if previous = s.head; s.loads() && !s.runsInAnyOrder(c, path) {
+			return true
+		}
+	}
+	return false
+}
+
+var sequenceFunctions = []string{"currval", "lastval", "nextval", "setval"}
 
 // edit replaces text[at:end].
 type edit struct {

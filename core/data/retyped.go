@@ -1,0 +1,141 @@
+package data
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// doubt is a change to a column's type under which a value as it was written may be stored as another.
+type doubt struct {
+	reason string
+	// spares, unless it is nil, tells the constants that surely mean the same.
+	spares func(value string) bool
+}
+
+func (d doubt) holdsFor(c cell) bool {
+	value, isConstant := c.value()
+	return !c.isNull() && !c.isDefault() && (!isConstant || d.spares == nil || !d.spares(value))
+}
+
+// doubts follows a column through each of its types. A database that has the rows read them as the first type and then cast them,
+// and a new one reads them as the last.
+func (m *mender) doubts(was, is *schema.Element) (doubts []doubt) {
+	from := was.Column().Type
+	if from.IsZero() {
+		return nil
+	}
+	if change := m.changeWithin(from, false); change != "" {
+		doubts = append(doubts, doubt{reason: fmt.Sprintf("the values of %s were written before %s", m.then.Describe(was), change)})
+	}
+	for _, to := range append(m.between.types(was.ID), is.Column().Type) {
+		if a, b := m.underlying(from), m.underlying(to); !readsAlike(a, b) {
+			d := doubt{reason: fmt.Sprintf("%s was cast from %s to %s, which may read a value differently",
+				m.then.Describe(was), pgsql.TypeName(m.between.Catalog, from), pgsql.TypeName(m.between.Catalog, to))}
+			switch enum := m.then.Get(a.Element); {
+			case a.IsArray() || b.IsArray():
+			case enum == nil && ops.Convert(m.between.Catalog, a, b) < ops.Rounds:
+				d.spares = sparedByCast(a.Parts(), b.Parts())
+			case enum != nil && enum.Kind == schema.KindEnum && isText(b.Parts()):
+				labels := m.changedLabels(a)
+				d.spares = func(value string) bool { return labels[value] == nil }
+			}
+			doubts = append(doubts, d)
+		}
+		from = to
+	}
+	return doubts
+}
+
+// underlying looks through domains.
+func (m *mender) underlying(t schema.Type) schema.Type {
+	domain := m.between.Catalog.Last(t.Element)
+	if domain == nil || domain.Kind != schema.KindDomain {
+		return t
+	}
+	base := m.underlying(domain.Column().Type)
+	if t.IsArray() {
+		base.Text += "[]"
+	}
+	return base
+}
+
+// changeWithin says what has changed inside a composite type, whose values give their attributes by position.
+func (m *mender) changeWithin(t schema.Type, nested bool) string {
+	e := m.then.Get(m.underlying(t).Element)
+	if e == nil || m.now.Get(e.ID) == nil {
+		return ""
+	}
+	if nested && m.changedLabels(t) != nil {
+		return "the values of " + m.then.Describe(e) + " changed"
+	}
+	attributes, changed := m.then.Columns(e.ID), "the attributes of "+m.then.Describe(e)+" changed"
+	if !slices.Equal(schema.IDs(attributes), schema.IDs(m.now.Columns(e.ID))) {
+		return changed
+	}
+	for _, was := range attributes {
+		from := was.Column().Type
+		_, rewritten := m.between.upheaval(was.ID)
+		if rewritten || slices.ContainsFunc(m.between.types(was.ID), func(to schema.Type) bool { return !readsAlike(from, to) }) {
+			return changed
+		}
+		if change := m.changeWithin(from, true); change != "" {
+			return change
+		}
+	}
+	return ""
+}
+
+func isText(p schema.TypeParts) bool { return p.Base == "text" || p.Base == "character varying" }
+
+func isInteger(p schema.TypeParts) bool {
+	_, is := schema.IntegerLimit(p.Base)
+	return is
+}
+
+// readsAlike reports whether any value that both types take is the same in the second, whether it is read or cast.
+func readsAlike(from, to schema.Type) bool {
+	a, b := from.Parts(), to.Parts()
+	return from.Same(to) || from.Element == 0 && to.Element == 0 && a.Array == b.Array && (isInteger(a) && isInteger(b) || isText(a) && isText(b) ||
+		a.Base == b.Base && (a.Base == "bit varying" || a.Base == "character" && b.Modifiers != ""))
+}
+
+var (
+	plainNumber = regexp.MustCompile(`^(0|-?[1-9]\d*|-?0\.\d*[1-9]\d*|0\.0+|-?[1-9]\d*\.\d+)$`)
+	plainDate   = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
+	plainTime   = regexp.MustCompile(`^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?$`)
+	plainUUID   = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+)
+
+// sparedByCast tells the constants that the first type stores just as they are written.
+func sparedByCast(a, b schema.TypeParts) func(string) bool {
+	switch {
+	case isInteger(a), a.Base == "numeric":
+		_, digits, _ := strings.Cut(a.Modifiers, ",")
+		scale, _ := strconv.Atoi(digits)
+		return func(value string) bool {
+			_, fraction, _ := strings.Cut(value, ".")
+			isPadded := len(fraction) < scale && b.Base == "numeric" && b.Modifiers != ""
+			return plainNumber.MatchString(value) && (len(fraction) == scale || isPadded || a.Base == "numeric" && a.Modifiers == "")
+		}
+	case a.Base == "character" && isText(b):
+		return func(value string) bool { return !strings.HasSuffix(value, " ") }
+	case a.Base == "boolean" && isText(b):
+		return func(value string) bool { return value == "true" || value == "false" }
+	case a.Base == "uuid" && isText(b):
+		return plainUUID.MatchString
+	case a.Base == "json" && isText(b):
+		return func(string) bool { return true }
+	case a.Base == "date":
+		return plainDate.MatchString
+	case strings.HasPrefix(a.Base, "timestamp") && strings.HasPrefix(b.Base, "timestamp"):
+		return plainTime.MatchString
+	}
+	return nil
+}
