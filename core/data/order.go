@@ -36,11 +36,17 @@ func (l *loader) sorted(outcomes []*Outcome) []*Outcome {
 					visit(parent)
 				}
 			}
+			start := len(sorted)
 			for _, o := range records {
-				if o.Removal {
-					removals = append(removals, o)
-				} else {
+				if !o.Removal {
 					sorted = append(sorted, o)
+					continue
+				}
+				// Deleting first frees unique values for the new rows, but would cascade to rows that are about to get another parent.
+				if i := slices.IndexFunc(sorted[start:], func(load *Outcome) bool { return load.File == o.File }); i >= 0 && !l.isReferenced(table) {
+					sorted = slices.Insert(sorted, start+i, o)
+				} else {
+					removals = append(removals, o)
 				}
 			}
 		}
