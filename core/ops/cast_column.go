@@ -84,8 +84,8 @@ func (o *CastColumn) check(tx *Tx, e *schema.Element) error {
 		return tx.invalid(e, "is an identity column, so its type must be smallint, integer or bigint")
 	case holder.Kind == schema.KindTable && holder.Table().PartitionBy.Mentions(e.ID):
 		return tx.invalid(e, "is part of the partition key")
-	case o.Using.IsZero() && o.Type.IsArray() && reshuffles(tx.Catalog, e.Column().Type, o.Type):
-		return tx.invalid(e, "is an array of a composite type whose attributes change places, so it needs using=")
+	case o.Using.IsZero() && reshufflesArray(tx.Catalog, e.Column().Type, o.Type):
+		return tx.invalid(e, "holds an array of a composite type whose attributes change places, so it needs using=")
 	case !(o.Using.IsZero() && o.Down.IsZero()) && (holder.Kind == schema.KindComposite || !e.Column().Generated.IsZero()):
 		return tx.invalid(e, "stores no values of its own, so it takes no using= or down=")
 	}
@@ -138,7 +138,7 @@ func (o *CastColumn) using(w *Script, e *schema.Element) ddl.Text {
 	case w.Last(e.Parent).Kind != schema.KindTable || !e.Column().Generated.IsZero():
 		return ""
 	case reshuffles(w.Catalog, e.Column().Type, o.Type):
-		return " USING " + w.attributesByName(e, o.Type)
+		return " USING " + w.attributesByName(w.F("%v", e), e.Column().Type, o.Type)
 	case cut != "":
 		// A value that is too long by more than spaces is refused.
 		return w.F(" USING CASE WHEN %[1]v THEN %[2]v || repeat('.', %[3]v) ELSE %[2]v END", cut, e, ddl.Text(underlying(w.Catalog, o.Type).Parts().Modifiers))

@@ -161,13 +161,21 @@ func (c recode) join(r *reshaping, m *motion) {
 		"a row of " + r.Path(c.table) + " points to no row of " + r.Path(c.parent) + ", so it has no value to take"})
 }
 
+func (c recode) rechecks(t *transit) []*schema.Element {
+	var types []schema.Type
+	for _, value := range c.values {
+		types = append(types, value.as.Type)
+	}
+	return t.unproven(c.table, types)
+}
+
 // ALTER COLUMN TYPE cannot look a value up, so a passing column holds it. The column keeps its place and its indexes.
 func (c recode) write(t *transit, w *Script) {
 	passing := func(value recoded) string { return "retrofit_new_" + value.column.String() }
 	alter := func(clause func(recoded) ddl.Text) *Step {
 		return w.step(t.Get(c.table), w.F("%v %v", w.Alter(c.table), ddl.List(c.values, clause)))
 	}
-	alter(func(v recoded) ddl.Text { return w.F("ADD COLUMN %v %v", passing(v), v.as.Type) })
+	alter(func(v recoded) ddl.Text { return w.F("ADD COLUMN %v %v", passing(v), bareType(w.Catalog, v.as.Type)) })
 	t.update(w, c.table, c.parent, c.link, ddl.List(c.values, func(v recoded) ddl.Text { return w.F("%v = t2.%v", passing(v), v.source) }))
 	alter(func(v recoded) ddl.Text {
 		return w.F("ALTER COLUMN %v TYPE %v USING %v", v.column, w.ColumnType(v.as), passing(v))

@@ -40,6 +40,9 @@ func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
 	if enum := c.Last(b.Element); enum != nil && enum.Kind == schema.KindEnum {
 		return MayFail // a value is found by its text, or it is not
 	}
+	if attributes := recastOf(c, a, b); len(attributes.pairs) > 0 && a.IsArray() == b.IsArray() {
+		return attributes.conversion(c)
+	}
 	if b.Element != 0 || b != to {
 		return max(conversion, MayFail)
 	}

@@ -26,8 +26,11 @@ func (o *CopyColumn) Run(tx *Tx) error {
 	if tx.Get(source.Parent).Kind != schema.KindTable {
 		return tx.invalid(source, "is not a table's, so it has no values to copy")
 	}
-	if err := tx.do(&AddColumn{Birth: Birth{source.Parent, o.ID, o.Name}, Def: schema.Column{Type: def.Type, Collation: def.Collation}}); err != nil {
+	if err := tx.do(&AddColumn{Birth: Birth{source.Parent, o.ID, o.Name}, Def: schema.Column{Type: bareType(tx.Catalog, def.Type), Collation: def.Collation}}); err != nil {
 		return err
+	}
+	for _, member := range tx.WithCopies(tx.Get(o.ID)) {
+		tx.edit(member.ID, func(e *schema.Element) { e.Column().Type = def.Type })
 	}
 	twin := tx.Get(o.ID)
 	tx.write(func(w *Script) {

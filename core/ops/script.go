@@ -160,7 +160,7 @@ func (w *Script) mayBeVolatile(sql schema.SQL) bool {
 }
 
 func (w *Script) isConstrainedDomain(t schema.Type) bool {
-	domain := w.Get(t.Element)
-	return domain != nil && domain.Kind == schema.KindDomain && !t.IsArray() &&
-		(domain.Column().NotNull || len(w.Children(domain.ID, schema.KindCheck)) > 0)
+	return slices.ContainsFunc(domainsOf(w.Catalog, t), func(domain *schema.Element) bool {
+		return domain.Column().NotNull || len(w.Children(domain.ID, schema.KindCheck)) > 0
+	})
 }

@@ -12,6 +12,12 @@ import (
 // transfer is one set-based statement that moves values. It is spelled while the catalog has the old names.
 type transfer interface{ write(t *transit, w *Script) }
 
+// updater is a transfer that writes a table's rows again.
+type updater interface {
+	// rechecks returns the constraints that old rows may break, and that PostgreSQL would hold them to.
+	rechecks(t *transit) []*schema.Element
+}
+
 // target is a new table as rows are put into it.
 type target struct {
 	name ddl.Text
@@ -164,13 +170,42 @@ func (f fill) write(t *transit, w *Script) {
 	t.update(w, f.into, f.from, f.link, ddl.List(columns, func(id schema.ID) ddl.Text { return w.F("%[1]v = t2.%[1]v", id) }))
 }
 
-// update sets columns from the matching rows of another table. To the application no row changes, so no trigger fires.
-func (t *transit) update(w *Script, table, from schema.ID, on link, assignments ddl.Text) {
-	var triggers []*schema.Element
+func (f fill) rechecks(t *transit) []*schema.Element {
+	var types []schema.Type
+	for _, id := range f.columns {
+		types = append(types, t.Get(id).Column().Type)
+	}
+	return t.unproven(f.into, types)
+}
+
+// unproven returns the NOT VALID constraints of a table, its heirs and some types.
+// A foreign key counts, since it is checked again for a row that the transaction has already written.
+func (t *transit) unproven(table schema.ID, types []schema.Type) []*schema.Element {
+	holders := t.withHeirs(table)
+	for _, of := range types {
+		holders = append(holders, schema.IDs(domainsOf(t.Catalog, of))...)
+	}
+	var constraints []*schema.Element
+	for _, id := range holders {
+		constraints = append(constraints, t.Children(id, schema.KindCheck|schema.KindForeignKey)...)
+	}
+	return slices.DeleteFunc(constraints, func(e *schema.Element) bool { return !e.Validity().NotValid || e.Validity().NotEnforced })
+}
+
+func (t *transit) withHeirs(table schema.ID) []schema.ID {
 	family := []schema.ID{table}
 	for i := 0; i < len(family); i++ {
 		family = append(family, schema.IDs(t.Heirs(family[i]))...)
-		for _, e := range t.Children(family[i], schema.KindTrigger) {
+	}
+	return family
+}
+
+// update sets columns from the matching rows of another table. To the application no row changes, so no trigger fires.
+func (t *transit) update(w *Script, table, from schema.ID, on link, assignments ddl.Text) {
+	var triggers []*schema.Element
+	family := t.withHeirs(table)
+	for _, member := range family {
+		for _, e := range t.Children(member, schema.KindTrigger) {
 			if def := e.Trigger(); slices.Contains(def.Events, "update") && def.Firing != "disabled" && !t.obstacles.has[e.ID] {
 				triggers = append(triggers, e)
 				w.stepsUnder(ShareRowExclusive, e, w.F("ALTER TABLE %v DISABLE TRIGGER %v", e.Parent, e))

@@ -147,6 +147,13 @@ func (t *transit) findObstacles() error {
 			add(dependent, id)
 		}
 	}
+	for _, transfer := range t.transfers {
+		if updates, ok := transfer.(updater); ok {
+			for _, constraint := range updates.rechecks(t) {
+				add(constraint, 0)
+			}
+		}
+	}
 	return firstError(errs...)
 }
 

@@ -25,6 +25,7 @@ func (t *transit) arrive(w *Script) {
 		t.moves.steps[0].Imposes = t.imposes
 	}
 	w.steps = append(w.steps, t.moves.steps...)
+	t.restoreDomains(w, added)
 	for _, column := range added {
 		t.finishColumn(w, column)
 	}
@@ -83,6 +84,9 @@ func (t *transit) addBare(w *Script, column *schema.Element) {
 	bare := column.Clone()
 	def := bare.Column()
 	def.NotNull, def.Default, def.Identity = false, schema.SQL{}, ""
+	if t.waitsForDomain(column) {
+		def.Type, def.Settings = bareType(t.Catalog, def.Type), nil
+	}
 	change := t.Put(bare)
 	w.build([]*schema.Element{bare})
 	t.Undo([]schema.Change{change})
