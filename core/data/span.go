@@ -92,7 +92,9 @@ func upheaves(op ops.Op, change schema.Change) bool {
 	switch op := op.(type) {
 	case *ops.CastColumn:
 		using := pgsql.Tokenize(op.Using.Text)
-		return using.Len() > 0 && (!using.Get(1).Is("::") || using.TypeEnd(2) < using.Len() || using.Get(0).Name() != change.Before.Name)
+		plainCast := using.Get(0).Name() == change.Before.Name && using.Get(1).Is("::") && using.TypeEnd(2) == using.Len() &&
+			schema.Type{Text: using.Cut(2, using.Len())}.Same(schema.Type{Text: op.Type.Text})
+		return using.Len() > 0 && !plainCast
 	case *ops.ChangePrimaryKey:
 		// The new key's own columns only become NOT NULL.
 		return change.Before.Kind == schema.KindColumn && (change.After == nil || change.Before.Column().NotNull == change.After.Column().NotNull)
