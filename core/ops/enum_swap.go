@@ -17,14 +17,22 @@ func (tx *Tx) swapEnum(id schema.ID, values []schema.ID, rule string) error {
 		tx.write(func(w *Script) {
 			var anew []*schema.Element
 			var drops []ddl.Text
+			var named []schema.Change
 			for _, id := range types {
 				e, old := tx.Get(id), tx.Get(id).Clone()
 				old.Name = "retrofit_old_" + id.String()
 				w.step(nil, w.F("%v RENAME TO %v", w.Alter(id), old.Name))
+				// The old domain still has the name of its NOT NULL constraint, so PostgreSQL would number the new one's.
+				if e.Kind == schema.KindDomain && e.Column().NotNull && e.Column().NotNullName == "" {
+					e = e.Clone()
+					e.Column().NotNullName = schema.ObjectName(e.Name, "", "not_null")
+					named = append(named, w.Put(e))
+				}
 				parts := slices.DeleteFunc(tx.Children(id, schema.KindColumn|schema.KindCheck), tx.callsRoutine)
 				anew, drops = append(append(anew, e), parts...), append(drops, w.Drop(old))
 			}
 			w.build(anew)
+			w.Undo(named)
 			for _, column := range stored {
 				t := column.Column().Type
 				step := w.step(column, w.F("%v TYPE %v USING %v::text%v::%v", w.AlterColumn(column, false), t, column, w.If(t.IsArray(), "[]"), t))
