@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"strconv"
 
 	"example.com/retrofit/core/diag"
@@ -122,6 +123,10 @@ func (j *judge) conflicts(order Order) []Conflict {
 		}
 		refusal := diag.From(entry.Fault)
 		conflict := Conflict{Op: op, Rule: refusal.Code, Message: refusal.Message}
+		// Replay has only an id for an element that is still to be made; the other block knows its name.
+		if maker, known := j.own[j.makers[trial.Obstacle(i)]]; known && strings.Contains(refusal.Message, trial.Obstacle(i).String()) {
+			conflict.Message = "it needs " + maker.String() + " to come first"
+		}
 		if collides {
 			conflict.With = new(j.op(trial, other))
 			conflict.Twins, conflict.SameAct = trial.Twins(other, i), tail.SameAct(trial.Entries[other].Op, entry.Op)
