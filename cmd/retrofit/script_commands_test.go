@@ -125,8 +125,14 @@ func pgdump(ts script, args []string) error {
 	return err
 }
 
+// generatedNotNull is a name that PostgreSQL 18 chooses and keeps across renames. The scenarios' logs are for 17, which has none.
+var generatedNotNull = regexp.MustCompile(`CONSTRAINT \w+_not_null NOT NULL`)
+
 func samedump(ts script, args []string) error {
-	if diff := udiff.Unified(args[0], args[1], dump(ts, args[0], args[2:]), dump(ts, args[1], args[2:])); diff != "" {
+	of := func(name string) string {
+		return generatedNotNull.ReplaceAllString(dump(ts, name, args[2:]), "NOT NULL")
+	}
+	if diff := udiff.Unified(args[0], args[1], of(args[0]), of(args[1])); diff != "" {
 		return errors.New(diff)
 	}
 	return nil

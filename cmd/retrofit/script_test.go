@@ -2,11 +2,14 @@ package main
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"example.com/retrofit/core/scratch"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected files of scenarios, and the generated docs")
@@ -22,9 +25,19 @@ func TestScript(t *testing.T) {
 	for _, area := range areas {
 		t.Run(filepath.Base(area), func(t *testing.T) {
 			t.Parallel()
-			testscript.Run(t, testscript.Params{Dir: area, Cmds: scriptCommands, Setup: setUpScript, UpdateScripts: *update})
+			testscript.Run(t, testscript.Params{Dir: area, Cmds: scriptCommands, Setup: setUpScript, Condition: serverIsAtLeast, UpdateScripts: *update})
 		})
 	}
+}
+
+// serverIsAtLeast answers conditions such as [pg15].
+func serverIsAtLeast(condition string) (bool, error) {
+	var major int
+	if _, err := fmt.Sscanf(condition, "pg%d", &major); err != nil {
+		return false, fmt.Errorf("unknown condition %q", condition)
+	}
+	server, err := scratch.Find()
+	return server.Major >= major, err
 }
 
 func setUpScript(env *testscript.Env) error {

@@ -58,7 +58,12 @@ func (m *mender) mend(r *Record) string {
 		case s.hasRows:
 			m.unmanaged.add("%s", strings.Join(s.table, "."))
 		default:
-			if text := m.mendStatement(s, table); text != s.text && !m.same {
+			switch text := m.mendStatement(s, table); {
+			case text == s.text || m.same:
+			case text == "":
+				// Its semicolon goes too: an empty statement between two COPY blocks makes psql 18 skip the second's rows.
+				out.replace(stmt.At, stmt.End, "")
+			default:
 				out.replace(stmt.At, stmt.At+len(s.text), text)
 			}
 		}

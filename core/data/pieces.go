@@ -82,7 +82,9 @@ func (l *loader) record(o *Outcome, options EmitOptions) {
 	if options.NoCopy {
 		body = withoutCopy(body, l.refersToItself(o.table))
 	}
-	l.addText(o.Title(), o.SearchPath, closed(body))
+	if strings.TrimSpace(body) != "" {
+		l.addText(o.Title(), o.SearchPath, closed(body))
+	}
 }
 
 // closed gives a body the ending that an editor may have taken from it.
@@ -93,8 +95,11 @@ func closed(body string) string {
 	var last pgsql.Stmt
 	for last = range pgsql.Statements(body) {
 	}
-	if last.Rows != "" {
+	switch {
+	case last.Rows != "":
 		return strings.TrimSuffix(body, "\n") + "\n" + endOfRows
+	case last.Text == "" || strings.HasSuffix(body[:last.End], ";"):
+		return body
 	}
 	return body + "\n;"
 }
