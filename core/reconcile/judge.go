@@ -3,8 +3,8 @@ package reconcile
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"strconv"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
