@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
@@ -99,5 +100,5 @@ func (o *AddColumn) check(tx *Tx, e *schema.Element, isSerial bool) error {
 	case tx.CountChildren(o.In) >= maxColumns && len(tx.Columns(o.In)) >= maxColumns:
 		return tx.invalid(holder, "has the %d columns that PostgreSQL allows", maxColumns)
 	}
-	return firstError(tx.needsEngine(o.Def.Virtual, 18, "a virtual generated column"), tx.checkGenerated(e, o.Def.Generated))
+	return cmp.Or(tx.needsEngine(o.Def.Virtual, 18, "a virtual generated column"), tx.checkGenerated(e, o.Def.Generated))
 }

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/schema"
@@ -40,7 +41,7 @@ func (o *AddForeignKey) Run(tx *Tx) error {
 	if len(o.Def.Columns) != len(o.Def.References) {
 		return tx.invalid(tx.Get(o.In), "cannot point %d columns at %d", len(o.Def.Columns), len(o.Def.References))
 	}
-	if err := firstError(
+	if err := cmp.Or(
 		tx.checkLogging(o.In, o.Def.Table),
 		tx.needsEngine(len(o.Def.SetColumns) > 0, 15, "a column list after ON DELETE SET"),
 		tx.needsEngine(o.Def.Period || o.Def.NotEnforced, 18, "a PERIOD or NOT ENFORCED foreign key"),

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/schema"
@@ -97,7 +98,7 @@ func (o *AddKey) check(tx *Tx, e *schema.Element) error {
 	if distinct := slices.Compact(slices.Sorted(slices.Values(key.Columns))); len(distinct) == 0 || len(distinct) < len(key.Columns) {
 		return tx.invalid(table, "needs columns=, each once, or a unique index on plain columns, for a key")
 	}
-	return firstError(tx.coversPartitionKey(table, key.Columns),
+	return cmp.Or(tx.coversPartitionKey(table, key.Columns),
 		tx.needsEngine(key.NullsNotDistinct, 15, "NULLS NOT DISTINCT"), tx.needsEngine(key.WithoutOverlaps, 18, "WITHOUT OVERLAPS"))
 }
 

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
@@ -24,7 +25,7 @@ func (o *AttachPartition) Slots(s *Slots) {
 }
 
 func (o *AttachPartition) Run(tx *Tx) error {
-	if err := firstError(tx.checkBound(o.To, o.Bound), o.check(tx)); err != nil {
+	if err := cmp.Or(tx.checkBound(o.To, o.Bound), o.check(tx)); err != nil {
 		return err
 	}
 	mark := tx.mark()

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -35,7 +36,7 @@ func (o *CastColumn) Slots(s *Slots) {
 
 func (o *CastColumn) Run(tx *Tx) error {
 	e := tx.Get(o.On)
-	if err := firstError(tx.notOfView(e), tx.notInherited(e), o.check(tx, e)); err != nil {
+	if err := cmp.Or(tx.notOfView(e), tx.notInherited(e), o.check(tx, e)); err != nil {
 		return err
 	}
 	family := tx.WithCopies(e)

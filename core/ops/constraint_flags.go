@@ -1,6 +1,10 @@
 package ops
 
-import "example.com/retrofit/core/schema"
+import (
+	"cmp"
+
+	"example.com/retrofit/core/schema"
+)
 
 // ValidateConstraint checks the existing rows against a constraint that was added NOT VALID.
 type ValidateConstraint struct{ On schema.ID }
@@ -107,7 +111,7 @@ func (o *SetConstraintFlag) Slots(s *Slots) {
 
 func (o *SetConstraintFlag) Run(tx *Tx) error {
 	old := tx.Get(o.On)
-	if err := firstError(tx.notInherited(old), tx.needsEngine(true, o.flag.engine, "NOT ENFORCED")); err != nil {
+	if err := cmp.Or(tx.notInherited(old), tx.needsEngine(true, o.flag.engine, "NOT ENFORCED")); err != nil {
 		return err
 	}
 	if o.flag == inheritFlag && len(tx.Heirs(old.Parent)) > 0 {

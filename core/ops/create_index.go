@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"cmp"
+
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -81,7 +83,7 @@ func (o *AddExclusion) Slots(s *Slots) {
 
 func (o *AddExclusion) Run(tx *Tx) error {
 	table := tx.Get(o.In)
-	if err := firstError(tx.needsEngine(table.IsPartitioned(), 17, "an exclusion constraint on a partitioned table"), tx.coversPartitionKey(table, keyColumns(&o.Def))); err != nil {
+	if err := cmp.Or(tx.needsEngine(table.IsPartitioned(), 17, "an exclusion constraint on a partitioned table"), tx.coversPartitionKey(table, keyColumns(&o.Def))); err != nil {
 		return err
 	}
 	return tx.addToTable(indexElement(&o.Birth, schema.KindExclusion, &o.Def), &o.Name, o.Only)

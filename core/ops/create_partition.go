@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"cmp"
+
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -29,7 +31,7 @@ func (o *CreatePartition) Slots(s *Slots) {
 func (o *CreatePartition) Run(tx *Tx) error {
 	mark := tx.mark()
 	e := o.element(schema.KindTable, &schema.Table{PartitionOf: o.Of, Bound: o.Bound, Unlogged: o.Unlogged, Storage: o.Storage})
-	if err := firstError(tx.checkBound(o.Of, o.Bound), tx.create(e)); err != nil {
+	if err := cmp.Or(tx.checkBound(o.Of, o.Bound), tx.create(e)); err != nil {
 		return err
 	}
 	if err := tx.inheritAll(e, o.Of, true); err != nil {

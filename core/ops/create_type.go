@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"cmp"
+
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -30,7 +32,7 @@ func (o *CreateType) Run(tx *Tx) error {
 	}
 	for i, name := range o.Values {
 		value := &schema.Element{ID: enum.Values[i], Kind: schema.KindEnumValue, Parent: o.ID, Name: name}
-		if err := firstError(tx.checkName(&schema.Element{Kind: value.Kind, Parent: o.ID, Name: name}), tx.create(value)); err != nil {
+		if err := cmp.Or(tx.checkName(&schema.Element{Kind: value.Kind, Parent: o.ID, Name: name}), tx.create(value)); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/ddl"
@@ -54,7 +55,7 @@ func (o *Drop) Run(tx *Tx) error {
 func (o *Drop) check(tx *Tx, e *schema.Element) error {
 	switch {
 	case e.Kind == schema.KindColumn:
-		return firstError(tx.notOfView(e), tx.notInherited(e))
+		return cmp.Or(tx.notOfView(e), tx.notInherited(e))
 	case e.Kind == schema.KindSequence && e.Sequence().Identity:
 		return tx.invalid(e, "is part of an identity column: use DropIdentity")
 	}

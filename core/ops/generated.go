@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"cmp"
+
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -50,7 +52,7 @@ func (o *SetGeneratedExpression) Slots(s *Slots) {
 func (o *SetGeneratedExpression) Run(tx *Tx) error {
 	e := tx.Get(o.On)
 	old := e.Column()
-	if err := firstError(tx.notOfView(e), tx.notInherited(e)); err != nil {
+	if err := cmp.Or(tx.notOfView(e), tx.notInherited(e)); err != nil {
 		return err
 	}
 	if old.Identity != "" || !old.Default.IsZero() || o.Expr.Mentions(o.On) {

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"cmp"
+
 	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/schema"
 )
@@ -30,7 +32,7 @@ func (o *OwnedSequence) create(tx *Tx, id schema.ID, column *schema.Element) err
 		o.Name = tx.GeneratedName(e)
 	}
 	e.Name = o.Name
-	return firstError(tx.checkSequence(e), tx.create(e))
+	return cmp.Or(tx.checkSequence(e), tx.create(e))
 }
 
 // AddIdentity makes a column an identity column.

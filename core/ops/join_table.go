@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
@@ -27,7 +28,7 @@ func (o *JoinTable) Slots(s *Slots) {
 func (o *JoinTable) Run(tx *Tx) error {
 	return tx.reshape(func(r *reshaping) error {
 		fk, on, err := r.linkBetween(o.With, o.On, o.Via)
-		if err := firstError(r.standsAlone(o.On, o.With), err); err != nil {
+		if err := cmp.Or(r.standsAlone(o.On, o.With), err); err != nil {
 			return err
 		}
 		p := passage{from: o.With, to: o.On, link: on, whole: true}
@@ -38,7 +39,7 @@ func (o *JoinTable) Run(tx *Tx) error {
 		}
 		r.forth.reads, r.forth.transfers = []schema.ID{o.On, o.With}, []transfer{fill{o.On, o.With, on.reversed(), p.columns}}
 		r.back.reads, r.back.transfers = []schema.ID{o.On}, []transfer{load{o.With, reading{rows}}}
-		if err := firstError(r.redirectReaders(o.With, nil, reading{rows}), r.keepProtection(p)); err != nil {
+		if err := cmp.Or(r.redirectReaders(o.With, nil, reading{rows}), r.keepProtection(p)); err != nil {
 			return err
 		}
 		r.remove(fk.ID)

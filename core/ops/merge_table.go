@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -37,7 +38,7 @@ func (o *MergeTable) Slots(s *Slots) {
 func (o *MergeTable) Run(tx *Tx) error {
 	return tx.reshape(func(r *reshaping) error {
 		first := r.Get(o.On[0])
-		if err := firstError(r.standsAlone(o.On...), o.check(r)); err != nil {
+		if err := cmp.Or(r.standsAlone(o.On...), o.check(r)); err != nil {
 			return err
 		}
 		ids, err := r.cloneTable(first, o.ID, o.Name, r.Children(first.ID, schema.AnyKind&^schema.KindColumn), true)

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
@@ -31,7 +32,7 @@ func (o *MoveColumn) Run(tx *Tx) error {
 	}
 	return tx.reshape(func(r *reshaping) error {
 		_, on, err := r.linkBetween(column.Parent, o.To, o.Via)
-		if err := firstError(r.standsAlone(column.Parent, o.To), err); err != nil {
+		if err := cmp.Or(r.standsAlone(column.Parent, o.To), err); err != nil {
 			return err
 		}
 		if key := r.PrimaryKey(column.Parent); slices.Contains(on.here, o.On) || key != nil && slices.Contains(key.Key().Columns, o.On) {

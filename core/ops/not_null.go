@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/schema"
@@ -23,7 +24,7 @@ func (o *AddNotNull) Slots(s *Slots) {
 
 func (o *AddNotNull) Run(tx *Tx) error {
 	e := tx.Get(o.On)
-	if err := firstError(tx.notOfView(e), tx.needsEngine(o.Name != "", notNullNamedSince(e), "a named NOT NULL constraint")); err != nil {
+	if err := cmp.Or(tx.notOfView(e), tx.needsEngine(o.Name != "", notNullNamedSince(e), "a named NOT NULL constraint")); err != nil {
 		return err
 	}
 	if e.Column().NotNull {
@@ -73,7 +74,7 @@ func (o *DropNotNull) Slots(s *Slots) { s.Element("on", &o.On, columnOrDomain, "
 
 func (o *DropNotNull) Run(tx *Tx) error {
 	e := tx.Get(o.On)
-	if err := firstError(tx.notOfView(e), o.check(tx, e)); err != nil {
+	if err := cmp.Or(tx.notOfView(e), o.check(tx, e)); err != nil {
 		return err
 	}
 	var back []Op

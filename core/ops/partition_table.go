@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"strings"
 
 	"example.com/retrofit/core/diag"
@@ -103,7 +104,7 @@ func addPartition(r *reshaping, source *schema.Element, id schema.ID, portion Po
 		def.ReplicaIdentity = was.ReplicaIdentity
 	}
 	e := &schema.Element{ID: id, Kind: schema.KindTable, Parent: source.Parent, Name: portion.Name, Owner: source.Owner, Def: def}
-	if err := firstError(r.checkBound(source.ID, portion.Where), r.create(e)); err != nil {
+	if err := cmp.Or(r.checkBound(source.ID, portion.Where), r.create(e)); err != nil {
 		return err
 	}
 	return r.inheritAll(e, source.ID, true)

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
@@ -49,7 +50,7 @@ func (o *CreatePolicy) Slots(s *Slots) {
 
 func (o *CreatePolicy) Run(tx *Tx) error {
 	e := o.element(schema.KindPolicy, &o.Def)
-	return firstError(tx.settlePolicy(e), tx.createAlone(e))
+	return cmp.Or(tx.settlePolicy(e), tx.createAlone(e))
 }
 
 // ReplacePolicy gives a policy a whole new definition.

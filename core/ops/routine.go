@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -57,7 +58,7 @@ func (o *CreateFunction) Run(tx *Tx) error {
 	if o.Procedure {
 		e.Kind = schema.KindProcedure
 	}
-	return firstError(tx.checkRoutine(e), tx.createAlone(e))
+	return cmp.Or(tx.checkRoutine(e), tx.createAlone(e))
 }
 
 // ReplaceFunction gives a function or procedure a whole new definition.
@@ -79,7 +80,7 @@ func (o *ReplaceFunction) Run(tx *Tx) error {
 	old := tx.Get(o.On)
 	e := old.Clone()
 	*e.Routine() = o.Def
-	if err := firstError(tx.checkRoutine(e), tx.checkName(e)); err != nil {
+	if err := cmp.Or(tx.checkRoutine(e), tx.checkName(e)); err != nil {
 		return err
 	}
 	tx.inverse(&ReplaceFunction{o.On, *old.Routine()})

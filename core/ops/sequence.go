@@ -109,7 +109,7 @@ func (o *CreateSequence) Run(tx *Tx) error {
 	sequence := o.Settings.fresh()
 	sequence.Unlogged = o.Unlogged
 	e := o.element(schema.KindSequence, &sequence)
-	return firstError(tx.checkSequence(e), tx.createAlone(e))
+	return cmp.Or(tx.checkSequence(e), tx.createAlone(e))
 }
 
 // AlterSequence changes some of a sequence's settings.

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"cmp"
+
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -32,7 +34,7 @@ func (o *SplitTable) Slots(s *Slots) {
 func (o *SplitTable) Run(tx *Tx) error {
 	return tx.reshape(func(r *reshaping) error {
 		source := r.Get(o.On)
-		if err := firstError(r.standsAlone(o.On), o.check(r, source)); err != nil {
+		if err := cmp.Or(r.standsAlone(o.On), o.check(r, source)); err != nil {
 			return err
 		}
 		parts := r.Children(o.On, schema.AnyKind&^schema.KindColumn)

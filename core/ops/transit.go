@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -154,7 +155,7 @@ func (t *transit) findObstacles() error {
 			}
 		}
 	}
-	return firstError(errs...)
+	return cmp.Or(errs...)
 }
 
 // mayBeTiedTo returns the foreign keys that point to a key's columns. Where two keys have the same columns,

@@ -169,16 +169,6 @@ func (tx *Tx) bornSince(mark int) []*schema.Element {
 	return born
 }
 
-// firstError returns the first of some checks' results that is an error.
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Subject returns the first element that an op's slots name: the one that it changes, or adds to.
 func (tx *Tx) Subject(op Op) schema.ID {
 	tx.named = tx.named[:0]

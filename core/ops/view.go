@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
@@ -68,7 +69,7 @@ func (o *CreateView) Run(tx *Tx) error {
 	mark := tx.mark()
 	e := o.element(o.of().kinds, &o.Def)
 	names, err := o.names(tx, e)
-	if err := firstError(err, tx.create(e)); err != nil {
+	if err := cmp.Or(err, tx.create(e)); err != nil {
 		return err
 	}
 	for _, name := range names {

@@ -32,9 +32,6 @@ func (l *List) Set(size int, row func(item int) Row) {
 	l.Select(item)
 }
 
-// SetRows is Set for rows that are made already.
-func (l *List) SetRows(rows []Row) { l.Set(len(rows), func(i int) Row { return rows[i] }) }
-
 // Narrow shows only some items, given in rising order; nil shows all. The cursor stays near its item.
 func (l *List) Narrow(items []int) {
 	item := max(l.Item(), 0)

@@ -14,9 +14,6 @@ type Scroll struct {
 	more   bool
 }
 
-// Piece is the first piece in view.
-func (s *Scroll) Piece() int { return s.piece }
-
 // PieceAt is the piece that a row of the window shows, or -1.
 func (s *Scroll) PieceAt(row int) int {
 	if row < 0 || row >= len(s.pieces) {
