@@ -42,24 +42,6 @@ func cpu(clock int32) time.Duration {
 	return time.Duration(now.Nano())
 }
 
-// BenchmarkStart times the process, from exec to its first frame and to the frame with the replayed log.
-func BenchmarkStart(b *testing.B) {
-	dir := longProject(b)
-	var first, full, used []time.Duration
-	for b.Loop() {
-		start := time.Now()
-		x := onTerminal(b, dir).await("[4] Plan")
-		first = append(first, time.Since(start))
-		x.await("100001 ops")
-		full = append(full, time.Since(start))
-		x.close()
-		used = append(used, x.cmd.ProcessState.UserTime()+x.cmd.ProcessState.SystemTime())
-	}
-	b.ReportMetric(percentile(first, 50), "first-frame-ms")
-	b.ReportMetric(percentile(full, 50), "log-shown-ms")
-	b.ReportMetric(percentile(used, 50), "log-shown-cpu-ms")
-}
-
 // BenchmarkIdle reports the CPU time of the process in each idle second. It reads /proc, so it is for Linux.
 func BenchmarkIdle(b *testing.B) {
 	x := onTerminal(b, longProject(b)).await("100001 ops", "CREATE")
@@ -80,7 +62,8 @@ func BenchmarkIdle(b *testing.B) {
 	b.ReportMetric(float64(used()-before)/1e6/float64(b.N), "cpu-ms/s")
 }
 
-// BenchmarkKeys times each key to its painted frame, and to the frame that has all its background work too.
+// BenchmarkKeys is for profiling what make bench times from outside: each key to its painted frame,
+// and to the frame that has all its background work too.
 func BenchmarkKeys(b *testing.B) {
 	dir := longProject(b)
 	for _, c := range []struct{ name, before, keys string }{

@@ -13,17 +13,23 @@ type input struct {
 	write func(w io.Writer, changed bool)
 	// live inputs are also loaded into a server; peers are run on those where they finish in reasonable time.
 	live, peers bool
+	// thorough inputs get every job. The others get those whose time depends on the schema's shape.
+	thorough bool
+	// models is how many models the jobs on models are given.
+	models int
 }
+
+const smallestInput = "20 tables"
 
 func generated() []input {
 	tablesOf := func(n int) func(io.Writer, bool) {
 		return func(w io.Writer, changed bool) { tables(w, n, changed, 0) }
 	}
 	return []input{
-		{name: "20 tables", write: tablesOf(20), live: true, peers: true},
+		{name: smallestInput, write: tablesOf(20), live: true, peers: true, thorough: true, models: 20},
 		{name: "200 tables", write: tablesOf(200), live: true, peers: true},
-		{name: "2,000 tables", write: tablesOf(2000), live: true, peers: true},
-		{name: "20,000 tables", write: tablesOf(20_000)},
+		{name: "2,000 tables", write: tablesOf(2000), live: true, peers: true, thorough: true, models: 500},
+		{name: "20,000 tables", write: tablesOf(20_000), thorough: true},
 		{name: "500 of 2,000 renamed", write: func(w io.Writer, changed bool) { tables(w, 2000, changed, 500) }},
 		{name: "100,000 ops", write: func(w io.Writer, changed bool) { churn(w, 100_000, changed) }},
 		{name: "1,000,000 ops", write: func(w io.Writer, changed bool) { churn(w, 1_000_000, changed) }},
@@ -114,5 +120,27 @@ func viewChain(w io.Writer, changed bool) {
 	fmt.Fprintf(w, "CREATE TABLE link_0 (id bigint PRIMARY KEY, amount %s);\n", amount)
 	for i := range 1000 {
 		fmt.Fprintf(w, "CREATE VIEW link_%d AS SELECT id, amount FROM link_%d WHERE id > %d;\n", i+1, i, i)
+	}
+}
+
+// plans writes the table that the jobs on ops, rows and models work on, whatever the input.
+func plans(w io.Writer) {
+	fmt.Fprint(w, "CREATE TABLE public.bench_plans (id bigint PRIMARY KEY, name text NOT NULL);\nALTER TABLE public.bench_plans ADD COLUMN note text;\n")
+}
+
+func planRows(n int) func(io.Writer) {
+	return func(w io.Writer) {
+		for i := range n {
+			fmt.Fprintf(w, "INSERT INTO public.bench_plans (id, name) VALUES (%[1]d, 'plan %[1]d');\n", i)
+		}
+	}
+}
+
+// branch writes one side of a fork.
+func branch(side string) func(io.Writer) {
+	return func(w io.Writer) {
+		for i := range 50 {
+			fmt.Fprintf(w, "ALTER TABLE public.bench_plans ADD COLUMN %s_%d integer;\n", side, i)
+		}
 	}
 }

@@ -1,198 +1,107 @@
 package main
 
-import (
-	"bufio"
-	"errors"
-	"fmt"
-	"io"
-	"net/url"
-	"os"
-	"path/filepath"
-	"regexp"
+// job is one row of the table. In its command lines, $name stands for one of the trial's values.
+type job struct {
+	name string
+	// on picks the inputs that the job is run on.
+	on func(input) bool
+	// at is the project that each run starts from.
+	at *stage
+	// verb is retrofit's arguments.
+	verb string
+	// writes gives each run a copy of the project.
+	writes bool
+	// before prepares each run, and is not timed.
+	before func(*trial) error
+	peers  []peer
+}
 
-	"example.com/retrofit/core/scratch"
+// peer is the same work in another program.
+type peer struct {
+	on     func(input) bool
+	line   string
+	before func(*trial) error
+}
+
+func all(input) bool            { return true }
+func live(in input) bool        { return in.live }
+func thorough(in input) bool    { return in.thorough }
+func modelled(in input) bool    { return in.models > 0 }
+func rehearsed(in input) bool   { return in.live && in.thorough }
+func smallest(in input) bool    { return in.name == smallestInput }
+func withPeers(in input) bool   { return in.peers }
+func fromOutside(in input) bool { return in.write == nil }
+
+var (
+	psql        = peer{live, "$pg/psql -Xq -v ON_ERROR_STOP=1 $spare -f $script", (*trial).emptySpare}
+	pgDump      = peer{on: live, line: "$pg/pg_dump --schema-only $url"}
+	psqldefFile = peer{on: withPeers, line: "psqldef $source -f $changed --enable-drop"}
+	psqldef     = peer{on: withPeers, line: "psqldef -h $host -p $port -U $user $database --dry-run --enable-drop -f $changed"}
+	pgschema    = peer{on: withPeers, line: "pgschema plan --host $host --port $port --user $user --db $database --file $changed " +
+		"--plan-host $host --plan-port $port --plan-user $user --plan-db postgres"}
 )
 
-// trial is one input, laid out in a folder.
-type trial struct {
-	*bench
-	in              input
-	project         string
-	source, changed string
-	database        *scratch.Database
-}
+var jobs = []job{
+	{name: "import", on: all, at: empty, verb: "import --all-schemas $source", writes: true, peers: []peer{psql}},
+	{name: "snapshot", on: all, at: loaded, verb: "snapshot --all-schemas", peers: []peer{pgDump}},
+	{name: "validate", on: all, at: imported, verb: "validate"},
+	{name: "status", on: all, at: imported, verb: "status"},
 
-func (b *bench) time(in input, folder string) error {
-	t := &trial{bench: b, in: in, project: filepath.Join(folder, "project"), source: in.source, changed: in.source}
-	if err := os.MkdirAll(folder, 0o750); err != nil {
-		return err
-	}
-	if in.write != nil {
-		t.source, t.changed = filepath.Join(folder, "old.sql"), filepath.Join(folder, "new.sql")
-		if err := errors.Join(generate(t.source, in.write, false), generate(t.changed, in.write, true)); err != nil {
-			return err
-		}
-	}
-	for _, jobs := range []func() error{t.importing, t.reading, t.comparing, t.editing} {
-		if err := jobs(); err != nil {
-			return err
-		}
-	}
-	if t.database != nil {
-		return t.database.Drop(b.ctx)
-	}
-	return nil
-}
+	{name: "drift FILE --dry-run", on: all, at: imported, verb: "drift --all-schemas --dry-run --assume likely $changed", peers: []peer{psqldefFile}},
+	{name: "drift FILE", on: thorough, at: imported, verb: "drift --all-schemas --assume likely $changed", writes: true},
+	{name: "drift --check URL", on: live, at: loaded, verb: "drift --all-schemas --check $url", peers: []peer{pgDump}},
+	{name: "plan", on: withPeers, at: converged, verb: "plan", peers: []peer{pgDump, psqldef, pgschema}},
+	// A real history may end in data records, which leave no trace, so the target's place is given.
+	{name: "plan", on: fromOutside, at: loaded, verb: "plan --from $base", peers: []peer{pgDump}},
 
-// generate streams its file, because a child's peak memory is never reported below this process's.
-func generate(path string, write func(io.Writer, bool), changed bool) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriter(file)
-	write(buffered, changed)
-	return errors.Join(buffered.Flush(), file.Close())
-}
+	{name: "migrate, whole log", on: all, at: imported, verb: "migrate --all-schemas"},
+	{name: "migrate, short window", on: all, at: extended, verb: "migrate --from $base"},
+	{name: "migrate --down, short window", on: thorough, at: extended, verb: "migrate --from $base --down"},
+	{name: "migrate --out, short window", on: thorough, at: extended, verb: "migrate --from $base --runner goose --out migrations", writes: true},
+	{name: "migrate --since", on: thorough, at: branched, verb: "migrate --since main~1"},
+	{name: "rehearse, short window", on: rehearsed, at: extended, verb: "rehearse --from $base"},
 
-func (t *trial) retrofit(label string, words ...string) command {
-	return command{label: label, words: append([]string{t.binary}, words...), dir: t.project}
-}
+	{name: "op add", on: all, at: imported, verb: "op add CreateTable name=bench_added", writes: true},
+	{name: "op list", on: all, at: imported, verb: "op list"},
+	{name: "op show", on: all, at: extended, verb: "op show $last"},
+	{name: "op info", on: smallest, at: empty, verb: "op info ExtractTable"},
+	{name: "op revise", on: all, at: extended, verb: "op revise $last name=revised", writes: true},
+	{name: "op revise -i", on: thorough, at: extended, verb: "op revise -i", writes: true},
+	{name: "op remove", on: thorough, at: extended, verb: "op remove $last", writes: true},
+	{name: "op revert", on: thorough, at: extended, verb: "op revert $last", writes: true},
+	{name: "op truncate", on: thorough, at: extended, verb: "op truncate $base", writes: true},
+	{name: "op seal", on: all, at: extended, verb: "op seal", writes: true},
+	{name: "op unseal", on: thorough, at: sealed, verb: "op unseal", writes: true},
+	{name: "validate, sealed", on: thorough, at: sealed, verb: "validate"},
+	{name: "log", on: all, at: extended, verb: "log bench_plans.name"},
 
-func (t *trial) program(name string, words ...string) command {
-	return command{label: name, words: append([]string{filepath.Join(t.cluster.Bin, name)}, words...)}
-}
+	{name: "reconcile", on: thorough, at: forked, verb: "reconcile"},
+	{name: "reconcile --clean", on: thorough, at: forked, verb: "reconcile --clean", writes: true},
 
-func (t *trial) importing() error {
-	ours := t.retrofit("import", "import", "--all-schemas", t.source)
-	ours.before = func() error { return errors.Join(os.RemoveAll(t.project), os.Mkdir(t.project, 0o750)) }
-	if !t.in.live {
-		return t.row(t.in, ours)
-	}
-	const name = "loaded"
-	var err error
-	if t.database, err = t.cluster.CreateDatabase(t.ctx, name); err != nil {
-		return err
-	}
-	psql := t.program("psql", "-Xq", "-v", "ON_ERROR_STOP=1", t.database.URL)
-	files, _ := filepath.Glob(filepath.Join(t.source, "*.sql")) // none, for a file
-	if files == nil {
-		files = []string{t.source}
-	}
-	for _, file := range files {
-		psql.words = append(psql.words, "-f", file)
-	}
-	psql.before = func() error {
-		err := t.database.Drop(t.ctx)
-		if err == nil {
-			t.database, err = t.cluster.CreateDatabase(t.ctx, name)
-		}
-		return err
-	}
-	return t.row(t.in, ours, psql)
-}
+	{name: "data capture", on: thorough, at: extended, verb: "data capture $rows --label dev", writes: true},
+	{name: "data list", on: thorough, at: captured, verb: "data list"},
 
-func (t *trial) pgDump() []command {
-	if !t.in.live {
-		return nil
-	}
-	return []command{t.program("pg_dump", "--schema-only", t.database.URL)}
-}
+	{name: "schema create", on: thorough, at: imported, verb: "schema create bench_schema", writes: true},
+	{name: "schema list", on: thorough, at: imported, verb: "schema list"},
+	{name: "schema engine", on: thorough, at: imported, verb: "schema engine 18", writes: true},
+	{name: "schema move", on: thorough, at: imported, verb: "schema move public db/public.oplog", writes: true},
+	{name: "schema remove", on: thorough, at: configured, verb: "schema remove bench_schema", writes: true},
+	{name: "schema set-default", on: thorough, at: configured, verb: "schema set-default bench_schema", writes: true},
+	{name: "schema scope add", on: thorough, at: imported, verb: "schema scope add schema", writes: true},
+	{name: "schema scope remove", on: thorough, at: configured, verb: "schema scope remove schema", writes: true},
+	{name: "schema ref-tables add", on: thorough, at: extended, verb: "schema ref-tables add bench_plans", writes: true},
+	{name: "schema ref-tables list", on: thorough, at: configured, verb: "schema ref-tables list"},
+	{name: "schema ref-tables remove", on: thorough, at: configured, verb: "schema ref-tables remove bench_plans", writes: true},
 
-func (t *trial) reading() error {
-	return errors.Join(
-		t.row(t.in, t.retrofit("snapshot", "snapshot", "--all-schemas"), t.pgDump()...),
-		t.row(t.in, t.retrofit("validate", "validate")),
-		t.row(t.in, t.retrofit("status", "status")),
-		t.row(t.in, t.retrofit("op list", "op", "list")),
-		t.row(t.in, t.retrofit("migrate, whole log", "migrate", "--all-schemas")),
-	)
-}
+	{name: "build", on: modelled, at: withModels, verb: "build", before: (*trial).loadPlans},
+	{name: "build, again", on: modelled, at: withModels, verb: "build", before: (*trial).buildModels},
+	{name: "janitor", on: modelled, at: withOneModel, verb: "janitor --yes", before: (*trial).buildModels},
+	{name: "model rename", on: modelled, at: withModels, verb: "model rename model_0 first_model", writes: true},
+	{name: "model rewrite", on: modelled, at: withBrokenModels, verb: "model rewrite", writes: true},
 
-func (t *trial) comparing() error {
-	var peers []command
-	if t.in.peers {
-		peers = []command{{label: "psqldef", words: []string{"psqldef", t.source, "-f", t.changed, "--enable-drop"}}}
-	}
-	file := t.retrofit("drift FILE --dry-run", "drift", "--all-schemas", "--dry-run", "--assume", "likely", t.changed)
-	if err := t.row(t.in, file, peers...); err != nil || !t.in.live {
-		return err
-	}
-	config, err := os.OpenFile(filepath.Join(t.project, "retrofit.toml"), os.O_APPEND|os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(config, "\n[targets.loaded]\nurl = %q\n", t.database.URL)
-	if err := errors.Join(err, config.Close()); err != nil {
-		return err
-	}
-	if err := t.row(t.in, t.retrofit("drift --check URL", "drift", "--all-schemas", "--check", t.database.URL), t.pgDump()...); err != nil {
-		return err
-	}
-	if t.in.write == nil {
-		// A real history may end in data records, which leave no trace, so the target's place is given.
-		head, err := t.head()
-		return errors.Join(err, t.row(t.in, t.retrofit("plan", "plan", "--from", head), t.pgDump()...))
-	}
-	if _, err := t.once(t.retrofit("drift", "drift", t.changed)); err != nil {
-		return err
-	}
-	planners, err := t.planners()
-	return errors.Join(err, t.row(t.in, t.retrofit("plan", "plan"), append(t.pgDump(), planners...)...))
-}
-
-// planners are the peers' plans from the loaded database to the changed file.
-func (t *trial) planners() ([]command, error) {
-	address, err := url.Parse(t.database.URL)
-	if err != nil {
-		return nil, err
-	}
-	host, port, user := address.Query().Get("host"), address.Query().Get("port"), address.User.Username()
-	return []command{
-		{label: "psqldef", words: []string{"psqldef", "-h", host, "-p", port, "-U", user, t.database.Name, "--dry-run", "--enable-drop", "-f", t.changed}},
-		{label: "pgschema", words: []string{
-			"pgschema", "plan", "--host", host, "--port", port, "--user", user, "--db", t.database.Name, "--file", t.changed,
-			"--plan-host", host, "--plan-port", port, "--plan-user", user, "--plan-db", "postgres",
-		}},
-	}, nil
-}
-
-var lastOpID = regexp.MustCompile(`\n\w+\((\w{12})[^\n]*\n$`)
-
-// head reads the last opid from the end of the log, which may be large.
-func (t *trial) head() (string, error) {
-	file, err := os.Open(filepath.Join(t.project, "schema", "public.oplog"))
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	_, _ = file.Seek(-1<<20, io.SeekEnd) // a shorter file is read whole
-	tail, err := io.ReadAll(file)
-	if match := lastOpID.FindSubmatch(tail); match != nil {
-		return string(match[1]), err
-	}
-	return "", errors.Join(err, errors.New("the log ends in no op"))
-}
-
-func (t *trial) editing() error {
-	base, err := t.head()
-	if err != nil {
-		return err
-	}
-	add, added := t.retrofit("op add", "op", "add", "CreateTable", ""), 0
-	add.before = func() error {
-		added++
-		add.words[len(add.words)-1] = fmt.Sprint("name=bench_", added)
-		return nil
-	}
-	seal := t.retrofit("op seal", "op", "seal")
-	seal.before = func() error {
-		_, err := t.once(add)
-		return err
-	}
-	return errors.Join(
-		t.row(t.in, add),
-		t.row(t.in, t.retrofit("migrate, short window", "migrate", "--from", base)),
-		t.row(t.in, seal),
-	)
+	{name: "--help", on: smallest, at: empty, verb: "--help"},
+	{name: "completion bash", on: smallest, at: empty, verb: "completion bash"},
+	{name: "completing a verb", on: smallest, at: imported, verb: "__complete op s"},
+	{name: "completing an element", on: thorough, at: extended, verb: "__complete op add RenameColumn on=bench_"},
+	{name: "completing an opid", on: thorough, at: extended, verb: "__complete op revise a"},
 }

@@ -1,5 +1,5 @@
-// Command bench times retrofit's verbs as whole processes, beside whichever peers are on PATH,
-// and prints a Markdown table with ratios and peak memory. `make bench` runs it.
+// Command bench times retrofit's verbs as whole processes, beside whichever peers are on PATH, and the
+// terminal UI's keys. It prints a Markdown table with ratios and peak memory. `make bench` runs it.
 package main
 
 import (
@@ -18,6 +18,7 @@ import (
 func main() {
 	binary := flag.String("retrofit", "bin/retrofit", "the binary to time")
 	only := flag.String("only", "", "time only the inputs whose names match this `regexp`")
+	jobs := flag.String("jobs", "", "time only the jobs whose names match this `regexp`; those of the terminal UI begin with tui")
 	runs := flag.Int("runs", 7, "how many runs a median is taken from; a slow command gets fewer")
 	keep := flag.String("keep", "", "make the inputs in this `folder` and leave them, for profiling")
 	flag.Usage = func() {
@@ -25,20 +26,23 @@ func main() {
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if err := run(*binary, *only, *keep, *runs, flag.Args()); err != nil {
+	if err := run(*binary, *only, *jobs, *keep, *runs, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(binary, only, folder string, runs int, paths []string) error {
+func run(binary, only, jobs, folder string, runs int, paths []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	chosen, err := regexp.Compile(only)
 	if err != nil {
 		return err
 	}
-	b := &bench{ctx: ctx, runs: runs}
+	b := &bench{ctx: ctx, runs: max(runs, 1)}
+	if b.jobs, err = regexp.Compile(jobs); err != nil {
+		return err
+	}
 	if b.binary, err = filepath.Abs(binary); err != nil {
 		return err
 	}
@@ -47,6 +51,8 @@ func run(binary, only, folder string, runs int, paths []string) error {
 			return err
 		}
 		defer os.RemoveAll(folder)
+	} else if folder, err = filepath.Abs(folder); err != nil {
+		return err
 	}
 	if b.cluster, err = scratch.Start(ctx); err != nil {
 		return err
@@ -59,7 +65,7 @@ func run(binary, only, folder string, runs int, paths []string) error {
 		if err != nil {
 			return err
 		}
-		inputs = append(inputs, input{name: filepath.Base(source), source: source, live: true})
+		inputs = append(inputs, input{name: filepath.Base(source), source: source, live: true, thorough: true})
 	}
 	fmt.Printf("%s/%s, %d cores, PostgreSQL %d with fsync off\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.cluster.Major)
 	fmt.Println("| input | job | retrofit | peer | its time | ratio |\n| --- | --- | --- | --- | --- | --- |")
@@ -67,7 +73,7 @@ func run(binary, only, folder string, runs int, paths []string) error {
 		if !chosen.MatchString(in.name) {
 			continue
 		}
-		if err := b.time(in, filepath.Join(folder, fmt.Sprint(i))); err != nil {
+		if err := b.time(in, filepath.Join(folder, fmt.Sprint("input-", i))); err != nil {
 			return fmt.Errorf("%s: %w", in.name, err)
 		}
 	}

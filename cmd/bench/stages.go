@@ -1,0 +1,118 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+// stage is a project that jobs start from. It is made from a copy of another, when a job first needs it.
+type stage struct {
+	name string
+	from *stage
+	make func(t *trial, dir string) error
+}
+
+var (
+	empty    = &stage{name: "empty"}
+	imported = &stage{"imported", empty, func(t *trial, dir string) error {
+		return errors.Join(t.do(dir, "$retrofit import --all-schemas $source"), t.noteHead(dir, "base"))
+	}}
+	// loaded has a target that holds the schema, if the input is live.
+	loaded = &stage{"loaded", imported, func(t *trial, dir string) error {
+		if !t.in.live {
+			return nil
+		}
+		return errors.Join(t.addTarget(dir, "url"), t.do(dir, "$pg/psql -Xq -v ON_ERROR_STOP=1 $url -f $script"))
+	}}
+	converged = &stage{"converged", loaded, doing("$retrofit drift $changed")}
+
+	// extended has a few more ops, which make the table bench_plans.
+	extended = &stage{"extended", imported, func(t *trial, dir string) error {
+		return errors.Join(t.do(dir, "$retrofit import $plans"), t.noteHead(dir, "last"))
+	}}
+	sealed     = &stage{"sealed", extended, doing("$retrofit op seal")}
+	captured   = &stage{"captured", extended, doing("$retrofit data capture $rows --label dev", "$retrofit op add RenameColumn on=bench_plans.name name=title")}
+	configured = &stage{"configured", extended, doing(
+		"$retrofit schema create bench_schema", "$retrofit schema scope add schema", "$retrofit schema ref-tables add bench_plans")}
+
+	branched = &stage{"branched", extended, doing(
+		"git init -q -b main", "git config user.name bench", "git config user.email bench@example.com", "git config gc.auto 0",
+		"git add .", "git commit -qm base", "git branch feature", "$retrofit import $ours", "git commit -qam ours")}
+	forked = &stage{"forked", branched, doing("git switch -q feature", "$retrofit import $theirs", "git commit -qam theirs", "git merge -q --no-edit main")}
+
+	withOneModel = &stage{"one-model", extended, func(t *trial, dir string) error {
+		return errors.Join(t.addTarget(dir, "spare"), writeModels(dir, 1))
+	}}
+	withModels       = &stage{"models", withOneModel, func(t *trial, dir string) error { return writeModels(dir, t.in.models) }}
+	withBrokenModels = &stage{"broken-models", withModels, doing("$retrofit op add RenameColumn on=bench_plans.name name=title")}
+)
+
+func doing(lines ...string) func(*trial, string) error {
+	return func(t *trial, dir string) error { return t.do(dir, lines...) }
+}
+
+// reach returns the folder of a stage.
+func (t *trial) reach(s *stage) (string, error) {
+	dir := filepath.Join(t.folder, s.name)
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+	if s.from == nil {
+		return dir, os.Mkdir(dir, 0o750)
+	}
+	from, err := t.reach(s.from)
+	if err == nil {
+		err = os.CopyFS(dir, os.DirFS(from))
+	}
+	if err != nil {
+		return "", err
+	}
+	return dir, s.make(t, dir)
+}
+
+var lastOpID = regexp.MustCompile(`\n\w+\((\w{12})[^\n]*\n$`)
+
+// noteHead names the last opid. It reads only the end of the log, which may be large.
+func (t *trial) noteHead(dir, name string) error {
+	file, err := os.Open(filepath.Join(dir, "schema", "public.oplog"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, _ = file.Seek(-1<<20, io.SeekEnd) // a shorter file is read whole
+	tail, err := io.ReadAll(file)
+	match := lastOpID.FindSubmatch(tail)
+	if match == nil {
+		return errors.Join(err, errors.New("the log ends in no op"))
+	}
+	t.values[name] = string(match[1])
+	return err
+}
+
+func (t *trial) addTarget(dir, value string) error {
+	config, err := os.OpenFile(filepath.Join(dir, "retrofit.toml"), os.O_APPEND|os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(config, "\n[targets.bench]\nurl = %q\n", t.values[value])
+	return errors.Join(err, config.Close())
+}
+
+// writeModels writes models of three kinds, of which one in ten reads bench_plans and the others the one before.
+func writeModels(dir string, n int) error {
+	headers := []string{"materialized incremental, incremental_strategy merge, unique_key id", "materialized table", "materialized view"}
+	err := os.MkdirAll(filepath.Join(dir, "models"), 0o750)
+	for i := 0; i < n && err == nil; i++ {
+		from := fmt.Sprintf(`__ref("model_%d")`, i-1)
+		if i%10 == 0 {
+			from = `__source("public.bench_plans")`
+		}
+		model := fmt.Sprintf("MODEL (%s);\nSELECT id, name FROM %s WHERE id <> %d\n", headers[i%len(headers)], from, i)
+		err = os.WriteFile(filepath.Join(dir, "models", fmt.Sprintf("model_%d.sql", i)), []byte(model), 0o600)
+	}
+	return err
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/retrofit/core/scratch"
+)
+
+// trial is one input, laid out in a folder.
+type trial struct {
+	*bench
+	in     input
+	folder string
+	// values are what $name stands for in a command line.
+	values map[string]string
+	// database is loaded once. spare is emptied for each run that fills it.
+	database, spare *scratch.Database
+}
+
+func (b *bench) time(in input, folder string) error {
+	t := &trial{bench: b, in: in, folder: folder}
+	if err := t.layOut(); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		if j.on(in) && b.jobs.MatchString(j.name) {
+			if err := t.timeJob(j); err != nil {
+				return fmt.Errorf("%s: %w", j.name, err)
+			}
+		}
+	}
+	for _, s := range sittings {
+		if s.on(in) && b.jobs.MatchString(s.name) {
+			if err := t.timeSitting(s); err != nil {
+				return fmt.Errorf("%s: %w", s.name, err)
+			}
+		}
+	}
+	return errors.Join(t.database.Drop(b.ctx), t.spare.Drop(b.ctx))
+}
+
+func (t *trial) layOut() (err error) {
+	if err := errors.Join(os.RemoveAll(t.folder), os.MkdirAll(t.folder, 0o750)); err != nil {
+		return err
+	}
+	if t.database, err = t.cluster.CreateDatabase(t.ctx, "loaded"); err != nil {
+		return err
+	}
+	if t.spare, err = t.cluster.CreateDatabase(t.ctx, "spare"); err != nil {
+		return err
+	}
+	address, err := url.Parse(t.database.URL)
+	if err != nil {
+		return err
+	}
+	t.values = map[string]string{
+		"retrofit": t.binary, "pg": t.cluster.Bin, "source": t.in.source, "changed": t.in.source,
+		"url": t.database.URL, "spare": t.spare.URL, "database": t.database.Name,
+		"host": address.Query().Get("host"), "port": address.Query().Get("port"), "user": address.User.Username(),
+	}
+	if t.in.write != nil {
+		err = errors.Join(
+			t.generate("source", func(w io.Writer) { t.in.write(w, false) }),
+			t.generate("changed", func(w io.Writer) { t.in.write(w, true) }))
+	}
+	return errors.Join(err, t.generate("script", t.psqlScript), t.generate("plans", plans),
+		t.generate("sample", planRows(100)), t.generate("rows", planRows(10_000)),
+		t.generate("ours", branch("ours")), t.generate("theirs", branch("theirs")))
+}
+
+// generate streams its file, because a child's peak memory is never reported below this process's.
+func (t *trial) generate(name string, write func(io.Writer)) error {
+	t.values[name] = filepath.Join(t.folder, name+".sql")
+	file, err := os.Create(t.values[name])
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(file)
+	write(buffered)
+	return errors.Join(buffered.Flush(), file.Close())
+}
+
+// psqlScript has psql read the source: a file, or each of a folder's.
+func (t *trial) psqlScript(w io.Writer) {
+	files, _ := filepath.Glob(filepath.Join(t.values["source"], "*.sql")) // none, for a file
+	if files == nil {
+		files = []string{t.values["source"]}
+	}
+	for _, file := range files {
+		fmt.Fprintf(w, "\\i '%s'\n", strings.ReplaceAll(file, "'", "''"))
+	}
+}
+
+func (t *trial) command(dir, line string) command {
+	words := strings.Fields(line)
+	for i, word := range words {
+		words[i] = os.Expand(word, func(name string) string { return t.values[name] })
+	}
+	return command{words: words, dir: dir}
+}
+
+// do runs command lines that are not timed.
+func (t *trial) do(dir string, lines ...string) error {
+	for _, line := range lines {
+		if _, err := t.once(t.command(dir, line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *trial) timeJob(j job) error {
+	dir, err := t.reach(j.at)
+	if err != nil {
+		return err
+	}
+	ours := t.command(dir, "$retrofit "+j.verb)
+	if j.writes {
+		ours.dir = filepath.Join(t.folder, "copy")
+		ours.before = func() error { return errors.Join(os.RemoveAll(ours.dir), os.CopyFS(ours.dir, os.DirFS(dir))) }
+	} else if j.before != nil {
+		ours.before = func() error { return j.before(t) }
+	}
+	var peers []command
+	for _, p := range j.peers {
+		theirs := t.command(t.folder, p.line)
+		if p.before != nil {
+			theirs.before = func() error { return p.before(t) }
+		}
+		if p.on(t.in) && theirs.installed() {
+			peers = append(peers, theirs)
+		}
+	}
+	return t.row(t.in.name, j.name, ours, peers)
+}
+
+func (t *trial) emptySpare() error {
+	err := t.spare.Drop(t.ctx)
+	if err == nil {
+		t.spare, err = t.cluster.CreateDatabase(t.ctx, t.spare.Name)
+	}
+	return err
+}
+
+// loadPlans leaves only the table that the models read.
+func (t *trial) loadPlans() error {
+	return errors.Join(t.emptySpare(), t.do(t.folder, "$pg/psql -Xq -v ON_ERROR_STOP=1 $spare -f $plans -f $sample"))
+}
+
+func (t *trial) buildModels() error {
+	dir, err := t.reach(withModels)
+	return errors.Join(err, t.loadPlans(), t.do(dir, "$retrofit build"))
+}
