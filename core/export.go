@@ -1,13 +1,13 @@
 package core
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/store"
 	"example.com/retrofit/core/text"
 )
 
@@ -27,18 +27,13 @@ func (d *Draft) CheckExport(path string) (exists bool, err error) {
 }
 
 // Export saves a script, whole or not at all.
-func (d *Draft) Export(path string, script *emit.Script) error {
+func (d *Draft) Export(ctx context.Context, path string, script *emit.Script) error {
 	if _, err := d.CheckExport(path); err != nil {
 		return err
 	}
-	err := os.MkdirAll(filepath.Dir(d.absolute(path)), 0o777)
-	if err == nil {
-		err = renameio.WriteFile(d.absolute(path), []byte(script.Text()), 0o666)
-	}
-	if err != nil {
-		return diag.Refuse(ExportFailed, "%v", err).WithHint("choose another folder")
-	}
-	return nil
+	return d.writeInto(ctx, filepath.Dir(path), func() ([]store.Edit, error) {
+		return []store.Edit{{Path: filepath.Base(path), Text: script.Text()}}, nil
+	})
 }
 
 // MigrateCommand is the shell command that prints the migration.

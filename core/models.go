@@ -76,10 +76,7 @@ func (d *Draft) RenameModel(from, to string) (*Draft, error) {
 func (e *Edit) editModels(edits []model.Edit) {
 	var files []store.Edit
 	for _, edit := range edits {
-		if edit.Before.Path != edit.After.Path {
-			files = append(files, store.Edit{Path: edit.Before.Path, Removed: true})
-		}
-		files = append(files, store.Edit{Path: edit.After.Path, Text: edit.After.Text})
+		files = append(files, store.Move(edit.Before.Path, edit.After.Path, edit.After.Text)...)
 	}
 	e.SetFiles(files...)
 }

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/runner"
+	"example.com/retrofit/core/store"
 )
 
 // RunnerOptions say where a migration's files go.
@@ -26,7 +29,7 @@ type RunnerFiles struct {
 }
 
 // WriteRunnerFiles writes a window, up and down, as new files in a runner's folder. The runner decides the envelope.
-func (d *Draft) WriteRunnerFiles(options MigrateOptions, out RunnerOptions) (*RunnerFiles, error) {
+func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, out RunnerOptions) (*RunnerFiles, error) {
 	format, err := runner.Find(out.Runner)
 	if err != nil {
 		return nil, err
@@ -47,22 +50,24 @@ func (d *Draft) WriteRunnerFiles(options MigrateOptions, out RunnerOptions) (*Ru
 	} else if err != nil {
 		return nil, err
 	}
-	versions, err := runner.VersionsIn(out.Dir, time.Now())
-	if err != nil {
-		return nil, err
-	}
-	files, err := format.Files(up, down, out.Name, versions)
-	if err != nil {
-		return nil, err
-	}
 	written := &RunnerFiles{Advisories: up.Advisories}
 	for _, advisory := range down.Advisories {
 		if !slices.Contains(up.Advisories, advisory) {
 			written.Advisories = append(written.Advisories, advisory)
 		}
 	}
-	written.Paths, err = runner.Write(out.Dir, files)
-	return written, err
+	return written, d.writeInto(ctx, out.Dir, func() (edits []store.Edit, err error) {
+		versions, err := runner.VersionsIn(d.absolute(out.Dir), time.Now())
+		if err != nil {
+			return nil, err
+		}
+		files, err := format.Files(up, down, out.Name, versions)
+		for _, file := range files {
+			edits = append(edits, store.Edit{Path: file.Name, Text: file.Text})
+			written.Paths = append(written.Paths, filepath.Join(out.Dir, file.Name))
+		}
+		return edits, err
+	})
 }
 
 // failingScript stands for a reverse that cannot be written, since a runner would take an empty one for a success.

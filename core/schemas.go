@@ -134,7 +134,7 @@ func (d *Draft) MoveSchema(location string) (*Draft, error) {
 		case err != nil:
 			return err
 		default:
-			e.SetFiles(store.Edit{Path: to, Text: content}, store.Edit{Path: s.Path, Removed: true})
+			e.SetFiles(store.Move(s.Path, to, content)...)
 		}
 		if err := e.configure(e.config.WithPath(s.Name, to)); err != nil {
 			return err

@@ -2,7 +2,10 @@ package core
 
 import (
 	"context"
+	"os"
+	"path"
 
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/store"
 )
 
@@ -75,4 +78,23 @@ func (d *Draft) Write(ctx context.Context) (*Draft, error) {
 	}
 	written.written = true
 	return &written, nil
+}
+
+// writeInto puts files, all or none, into a folder that a user named. Their paths start from that folder.
+// Within the project, any later command completes a write that was cut short; outside it, the next write to the folder does.
+func (d *Draft) writeInto(ctx context.Context, dir string, decide func() ([]store.Edit, error)) error {
+	root, folder := d.Root(), d.relative(dir)
+	if !store.Inside(folder) {
+		root, folder = d.absolute(dir), "."
+		if err := os.MkdirAll(root, 0o777); err != nil {
+			return diag.Refuse(store.WriteFailed, "%v", err).WithHint("name a folder that you may write to")
+		}
+	}
+	return store.Update(ctx, root, func() ([]store.Edit, error) {
+		edits, err := decide()
+		for i := range edits {
+			edits[i].Path = path.Join(folder, edits[i].Path)
+		}
+		return edits, err
+	})
 }

@@ -112,7 +112,7 @@ func (p *planPane) askStanding(o *origin) {
 func (p *planPane) export(o *origin, script *emit.Script) {
 	d, options := p.state.Draft, p.options(o)
 	save := func(path string) {
-		Background(p.host, Job{Key: "export", Holds: true}, func(context.Context) (bool, error) { return true, d.Export(path, script) }, func(_ bool, err error) {
+		Background(p.host, Job{Key: "export", Holds: true}, func(ctx context.Context) (bool, error) { return true, d.Export(ctx, path, script) }, func(_ bool, err error) {
 			if err != nil {
 				Refuse(p.host, "Nothing was saved", err)
 			} else {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -10,91 +11,101 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
 
-var kills = flag.Int("kills", 16, "how many writes TestAKilledWriteIsWhollyOldOrWhollyNew cuts short")
+var (
+	kills     = flag.Int("kills", 0, "how many writes to cut short; by default, one for each verb that writes")
+	smallDisk = flag.String("small-disk", "", "an empty folder on a file system of its own, such as a tmpfs of 1 MiB, for a test to fill")
+)
 
 // retrofitIn makes a command of the binary that TestMain has put on the path.
 func retrofitIn(dir, line string) *exec.Cmd {
 	return exec.Command("retrofit", append([]string{"-C", dir}, strings.Fields(line)...)...)
 }
 
-func mustRun(t *testing.T, dir string, lines ...string) {
-	t.Helper()
-	for _, line := range lines {
-		if said, err := retrofitIn(dir, line).CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", line, err, said)
-		}
-	}
-}
+var drawn, timed = regexp.MustCompile(`[0-9a-f]{12,}`), regexp.MustCompile(`\.\d{12}\.|\d{14}_`)
 
-var drawn = regexp.MustCompile(`[0-9a-f]{12,}`)
-
-// contents is every file under a folder, less the ids and times that differ from run to run.
+// contents is every file and link under a folder, with its mode. Since ids and times differ from run to run,
+// ids are numbered as they appear and times are left out.
 func contents(t *testing.T, dir string) string {
-	var all strings.Builder
+	var files []string
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := os.ReadFile(filepath.Join(dir, name))
-		fmt.Fprintf(&all, "== %s\n%s", name, content)
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		link, notLink := os.Readlink(filepath.Join(dir, name))
+		var content []byte
+		if notLink != nil {
+			content, err = os.ReadFile(filepath.Join(dir, name))
+		}
+		files = append(files, fmt.Sprintf("== %s %v %s\n%s", timed.ReplaceAllString(name, "."), info.Mode(), link, content))
 		return err
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return drawn.ReplaceAllString(all.String(), "ID")
+	slices.SortFunc(files, func(a, b string) int { return strings.Compare(drawn.ReplaceAllString(a, ""), drawn.ReplaceAllString(b, "")) })
+	numbers := map[string]string{}
+	return drawn.ReplaceAllStringFunc(strings.Join(files, ""), func(id string) string {
+		if numbers[id] == "" {
+			numbers[id] = fmt.Sprint("#", len(numbers))
+		}
+		return numbers[id]
+	})
 }
 
 func TestAKilledWriteIsWhollyOldOrWhollyNew(t *testing.T) {
 	t.Parallel()
-	base := t.TempDir()
-	for name, sql := range map[string]string{
-		"rows.sql": "INSERT INTO a VALUES (1); INSERT INTO b VALUES (2); INSERT INTO a VALUES (3);",
-		"more.sql": "CREATE SCHEMA x; CREATE TABLE x.t (n int); CREATE TABLE c (n int); INSERT INTO x.t VALUES (1);",
-		"base.sql": "CREATE TABLE a (n int); CREATE TABLE b (n int);",
-	} {
-		if err := os.WriteFile(filepath.Join(base, name), []byte(sql), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	mustRun(t, base, "import --schema public base.sql", "schema create spare")
-	fresh := func() string {
-		dir := t.TempDir()
-		if err := os.CopyFS(dir, os.DirFS(base)); err != nil {
-			t.Fatal(err)
-		}
-		return dir
-	}
-	verbs := []string{
-		"import --all-schemas more.sql", "data capture rows.sql", "schema move db/public.log", "schema create other --scope src",
-		"schema remove spare", "op add CreateTable name=c", "op seal", "import --force base.sql",
-	}
-	old, done := contents(t, base), map[string]string{}
+	all := writes(t)
 	random, tally := rand.New(rand.NewPCG(1, 1)), map[string]int{}
-	for i := range *kills {
-		verb := verbs[i%len(verbs)]
-		if done[verb] == "" {
-			dir := fresh()
-			mustRun(t, dir, verb)
-			done[verb] = contents(t, dir)
-		}
-		dir := fresh()
-		if killWhileWriting(t, retrofitIn(dir, verb), dir, time.Duration(random.IntN(1<<random.IntN(14)))*time.Microsecond) {
+	for i := range max(*kills, len(all)) {
+		w := all[i%len(all)]
+		dir := w.fresh(t, t.TempDir())
+		if killWhileWriting(t, w.command(dir), dir, time.Duration(random.IntN(1<<random.IntN(13)))*time.Microsecond) {
 			tally["cut short"]++
 		}
-		mustRun(t, dir, "validate")
-		switch got := contents(t, dir); got {
-		case done[verb]:
-			tally["new"]++
-		case old:
-			tally["old"]++
-		default:
-			t.Fatalf("%s left:\n%s", verb, got)
+		tally[w.outcome(t, dir)]++
+	}
+	t.Log(len(all), "writes:", tally)
+}
+
+// TestAFullDiskLeavesAllOldOrAllNew gives each write no room, and then one block more at a time until it fits.
+func TestAFullDiskLeavesAllOldOrAllNew(t *testing.T) {
+	if *smallDisk == "" {
+		t.Skip("it needs -small-disk")
+	}
+	tally := map[string]int{}
+	for _, w := range writes(t) {
+		for room, outcome := int64(0), ""; outcome != "new"; room += 4096 {
+			dir, filler := w.fresh(t, filepath.Join(*smallDisk, "project")), filepath.Join(*smallDisk, "filler")
+			if err := os.WriteFile(filler, make([]byte, 8<<20), 0o666); !errors.Is(err, syscall.ENOSPC) {
+				t.Fatalf("8 MiB do not fill the disk: %v", err)
+			}
+			info, err := os.Stat(filler)
+			if err == nil {
+				err = os.Truncate(filler, info.Size()-room)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			said, failed := w.command(dir).CombinedOutput()
+			outcome = w.outcome(t, dir)
+			if (failed == nil) != (outcome == "new") || failed != nil && !bytes.Contains(said, []byte("no space left on device; nothing was written")) {
+				t.Fatalf("with %d bytes free, %s leaves all %s and says: %s", room, w.line, outcome, said)
+			}
+			tally[outcome]++
+			if err := errors.Join(os.RemoveAll(dir), os.Remove(filler)); err != nil {
+				t.Fatal(err)
+			}
 		}
 	}
 	t.Log(tally)
@@ -120,7 +131,7 @@ func killWhileWriting(t *testing.T, cmd *exec.Cmd, dir string, delay time.Durati
 func TestAnInterruptEndsCleanly(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	mustRun(t, dir, "schema create public")
+	mustSucceed(t, retrofitIn(dir, "schema create public"))
 	before, cmd := contents(t, dir), retrofitIn(dir, "data capture - --as json")
 	var said bytes.Buffer
 	cmd.Stdout = &said

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
@@ -25,7 +27,7 @@ func migrateVerb(c *cli) *cobra.Command {
 				return err
 			}
 			if out.Runner != "" {
-				return c.writeRunnerFiles(d, options, out)
+				return c.writeRunnerFiles(cmd.Context(), d, options, out)
 			}
 			script, err := d.Migrate(options)
 			if err == nil {
@@ -47,8 +49,8 @@ func migrateVerb(c *cli) *cobra.Command {
 	return cmd
 }
 
-func (c *cli) writeRunnerFiles(d *core.Draft, options core.MigrateOptions, out core.RunnerOptions) error {
-	written, err := d.WriteRunnerFiles(options, out)
+func (c *cli) writeRunnerFiles(ctx context.Context, d *core.Draft, options core.MigrateOptions, out core.RunnerOptions) error {
+	written, err := d.WriteRunnerFiles(ctx, options, out)
 	if err != nil {
 		return err
 	}

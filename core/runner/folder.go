@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"example.com/retrofit/core/diag"
 )
@@ -29,7 +26,7 @@ const timestamp = "20060102150405"
 func VersionsIn(dir string, now time.Time) (*Versions, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, unwritable(err)
+		return nil, diag.Refuse(Unwritable, "%v", err).WithHint("give --out a folder that you may write to")
 	}
 	v := &Versions{}
 	for _, entry := range entries {
@@ -50,29 +47,4 @@ func VersionsIn(dir string, now time.Time) (*Versions, error) {
 func (v *Versions) Next() string {
 	v.last++
 	return fmt.Sprintf("%0*d", v.width, v.last)
-}
-
-// Write puts all the files into a folder, or none, and returns their paths.
-func Write(dir string, files []File) (paths []string, err error) {
-	if len(files) == 0 {
-		return nil, nil
-	}
-	err = os.MkdirAll(dir, 0o777)
-	for i := 0; err == nil && i < len(files); i++ {
-		path := filepath.Join(dir, files[i].Name)
-		if err = renameio.WriteFile(path, []byte(files[i].Text), 0o666); err == nil {
-			paths = append(paths, path)
-		}
-	}
-	if err == nil {
-		return paths, nil
-	}
-	for _, path := range paths {
-		err = errors.Join(err, os.Remove(path))
-	}
-	return nil, unwritable(err)
-}
-
-func unwritable(err error) error {
-	return diag.Refuse(Unwritable, "%v", err).WithHint("give --out a folder that you may write to")
 }

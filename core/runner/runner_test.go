@@ -65,6 +65,14 @@ func files(name runner.Name, dir string, h *history.History, from int) ([]runner
 	return must(runner.Find(name)).Files(up, down, "", must(runner.VersionsIn(dir, time.Now())))
 }
 
+func save(t *testing.T, dir string, files []runner.File) {
+	for _, file := range files {
+		if err := os.WriteFile(filepath.Join(dir, file.Name), []byte(file.Text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 // exercise writes two migrations for a runner, and has it apply them, with a row added in between, and take them back.
 func exercise(t *testing.T, name runner.Name, run func(db *sql.DB, dir string, up bool) error) {
 	db, dir := pgtest.New(t), t.TempDir()
@@ -77,7 +85,7 @@ func exercise(t *testing.T, name runner.Name, run func(db *sql.DB, dir string, u
 		}
 	}
 	one := extend(t, history.Replay(nil), first).Finish()
-	must(runner.Write(dir, must(files(name, dir, one, 0))))
+	save(t, dir, must(files(name, dir, one, 0)))
 	apply(true)
 	db.Exec("INSERT INTO people (name, city) VALUES ('Zoë', 'Oslo')")
 
@@ -86,7 +94,7 @@ func exercise(t *testing.T, name runner.Name, run func(db *sql.DB, dir string, u
 	city := author.Catalog.Child(people, schema.KindColumn, "city").ID
 	must(author.Append(&ops.ExtractTable{On: people, Into: []ops.Extracted{{Name: "homes", Columns: []schema.ID{city}}}}))
 	two := author.Finish()
-	must(runner.Write(dir, must(files(name, dir, two, len(one.Entries)))))
+	save(t, dir, must(files(name, dir, two, len(one.Entries))))
 	apply(true)
 
 	fresh := pgtest.New(t)

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -29,6 +30,18 @@ type Edit struct {
 	Path    string
 	Text    string
 	Removed bool
+	// From is the path that the file had before a move. Its mode goes along, and a symlink stays one.
+	From string
+
+	link string
+}
+
+// Move returns the edits that give a file another path, and a text.
+func Move(from, to, text string) []Edit {
+	if from == to {
+		return []Edit{{Path: to, Text: text}}
+	}
+	return []Edit{{Path: to, Text: text, From: from}, {Path: from, Removed: true}}
 }
 
 // disk remembers all that was read, so that it can tell when that no longer holds.
@@ -114,6 +127,9 @@ func (f Files) With(edits ...Edit) Files {
 	next := Files{f.disk, make(map[string]Edit, len(f.edits)+len(edits))}
 	maps.Copy(next.edits, f.edits)
 	for _, edit := range edits {
+		if !edit.Removed { // a file may be edited or moved again before it is written
+			edit.From = cmp.Or(next.edits[cmp.Or(edit.From, edit.Path)].From, edit.From)
+		}
 		next.edits[edit.Path] = edit
 	}
 	return next
@@ -190,8 +206,9 @@ type stamp struct {
 	Size, Modified int64
 }
 
-func stampOf(file string) stamp {
-	info, err := os.Stat(file)
+func stampOf(file string) stamp { return stampFrom(os.Stat(file)) }
+
+func stampFrom(info fs.FileInfo, err error) stamp {
 	if err != nil {
 		return stamp{}
 	}

@@ -3,7 +3,7 @@ package store
 import (
 	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -51,7 +51,7 @@ func TestAWriteCutShortIsWhollyOldOrWhollyNew(t *testing.T) {
 			want = "old;old;;"
 		}
 		for i, m := range moves[:max(made, 0)] {
-			must(t, m.make(j.staged(strconv.Itoa(i)), j.target(m.Path, m.Removed)))
+			must(t, m.make(j.ends(i, m)))
 		}
 		if got := state(t, j.root, "a", "gone", "sub/b"); got != want {
 			t.Errorf("after %d moves: got %s, want %s", made, got, want)
@@ -82,10 +82,54 @@ func TestSymlinksAndModesSurvive(t *testing.T) {
 	}
 }
 
+func TestAMovedSymlinkStaysOneWhereverTheWriteIsCut(t *testing.T) {
+	for made := range 4 {
+		j := journal{t.TempDir()}
+		write(t, j.root, Edit{Path: "real/log", Text: "old"})
+		must(t, os.Symlink("real/log", filepath.Join(j.root, "a")))
+		edits := Open(j.root).With(Move("a", "b", "old")...).With(Move("b", "deep/er/c", "old")...).With(Edit{Path: "deep/er/c", Text: "new"}).Edits()
+		moves, err := j.stage(t.Context(), edits)
+		must(t, err)
+		for i, m := range moves[:made] {
+			must(t, m.make(j.ends(i, m)))
+		}
+		got := state(t, j.root, "a", "b", "deep/er/c", "real/log")
+		if link, _ := os.Readlink(filepath.Join(j.root, "deep/er/c")); got != ";;new;new;" || link != "../../real/log" {
+			t.Errorf("after %d moves: got %s and the link %q", made, got, link)
+		}
+	}
+}
+
+func TestAWriteToAnotherFileSystemIsCutCleanly(t *testing.T) {
+	far, err := os.MkdirTemp("/dev/shm", "") //nolint:usetesting // it must be on another file system
+	if err != nil {
+		t.Skip("there is no second file system:", err)
+	}
+	defer os.RemoveAll(far)
+	for made, want := range []string{"old;old;", "new;new;", "new;new;"} {
+		j := journal{t.TempDir()}
+		must(t, os.Symlink(far, filepath.Join(j.root, "a")))
+		write(t, j.root, Edit{Path: "a/a", Text: "old"}, Edit{Path: "b", Text: "old"})
+		moves, err := j.stage(t.Context(), []Edit{{Path: "a/a", Text: "new"}, {Path: "b", Text: "new"}})
+		must(t, err)
+		if made == 0 {
+			must(t, os.Remove(j.staged("moves")))
+		}
+		for i, m := range moves[:made] {
+			must(t, m.make(j.ends(i, m)))
+		}
+		got := state(t, j.root, "a/a", "b")
+		if left, _ := os.ReadDir(far); got != want || len(left) != 1 {
+			t.Errorf("after %d moves: got %s and the files %v", made, got, left)
+		}
+	}
+}
+
 func TestAFailedWriteChangesNothing(t *testing.T) {
 	root := t.TempDir()
 	write(t, root, Edit{Path: "a", Text: "old"})
-	for _, bad := range []string{"../escape", ".git/config", "a/under-a-file"} {
+	must(t, os.Symlink("nowhere", filepath.Join(root, "dangling")))
+	for _, bad := range []string{"../escape", ".git/config", "a/under-a-file", "dangling", strings.Repeat("long", 99)} {
 		err := Update(t.Context(), root, func() ([]Edit, error) { return []Edit{{Path: "a", Text: "new"}, {Path: bad}}, nil })
 		if got := state(t, root, "a"); !diag.Is(err, WriteFailed) || got != "old;" {
 			t.Errorf("%s: got %v and %s", bad, err, got)
