@@ -10,6 +10,7 @@ import (
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
 )
@@ -147,6 +148,7 @@ func (d *Draft) captureFile(options CaptureOptions) (dmlSource, error) {
 	if err != nil {
 		return nil, err
 	}
+	source = pgsql.WithLineFeeds(source)
 	scope, err := d.Scope()
 	if err != nil && !d.all {
 		return nil, err

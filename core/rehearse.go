@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
 )
@@ -32,7 +33,7 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 	if err != nil {
 		return nil, err
 	}
-	plan := rehearse.Plan{Cluster: rehearse.ClusterFor(h), Rows: rows}
+	plan := rehearse.Plan{Cluster: rehearse.ClusterFor(h), Rows: pgsql.WithLineFeeds(rows)}
 	if plan.Start, plan.End, err = d.sides(h, window, options); err != nil {
 		return nil, err
 	}

@@ -35,6 +35,7 @@ type File struct {
 
 // Parse reads the header of a data file.
 func Parse(path, text string) (*File, error) {
+	text = pgsql.WithLineFeeds(text)
 	f := &File{Path: path, text: text}
 	first, _, _ := strings.Cut(strings.TrimLeft(text, " \t\r\n"), "\n")
 	kind, s := directive(first)

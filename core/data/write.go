@@ -9,6 +9,7 @@ import (
 
 	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"
 )
@@ -69,11 +70,40 @@ func (f *newFile) text() string {
 	for i, r := range f.records {
 		out.WriteString(heads[i])
 		for _, statement := range r.statements {
+			statement = spellReturns(statement)
 			out.WriteString(statement)
 			out.WriteString(lineEnd(statement))
 		}
 	}
 	return out.String()
+}
+
+// spellReturns writes the carriage returns in a statement's strings as escapes, since git may take raw ones for line ends.
+func spellReturns(statement string) string {
+	if !strings.Contains(statement, "\r") {
+		return statement
+	}
+	var out strings.Builder
+	var previous pgsql.Token
+	done := 0
+	for t := range pgsql.Scan(statement) {
+		if t.Is("stdin") && previous.Is("from") {
+			break // rows follow
+		}
+		hasPrefix := previous.Kind == pgsql.WordToken && previous.End() == t.At
+		if previous = t; t.Kind != pgsql.StringToken || hasPrefix || !strings.Contains(t.Text, "\r") {
+			continue
+		}
+		value, known := cell{text: t.Text, plain: true}.value()
+		if t.Text[0] == '$' {
+			value, known = blockBody(t), true
+		}
+		if known {
+			out.WriteString(statement[done:t.At] + literal(value))
+			done = t.End()
+		}
+	}
+	return out.String() + statement[done:]
 }
 
 // lineEnd is what must follow a statement. PostgreSQL wants the line that closes a COPY to end as its rows do.

@@ -140,7 +140,7 @@ func (m *comparison) sameComment(h, s *schema.Element) bool {
 	if h.Kind == schema.KindExtension && !m.ByID && (s.Comment == "" || h.Comment == "" && m.Dumped) {
 		return true
 	}
-	return h.Comment == s.Comment && (h.Key() == nil || h.Key().IndexComment == s.Key().IndexComment)
+	return sameLines(h.Comment, s.Comment) && (h.Key() == nil || sameLines(h.Key().IndexComment, s.Key().IndexComment))
 }
 
 // sameOrder reports whether the elements that both lists have come in one order.

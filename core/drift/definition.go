@@ -73,13 +73,13 @@ func (m *comparison) sameRoutine(h, s *schema.Element) bool {
 		return a.Mode == b.Mode && a.Name == b.Name && m.sameBaseType(a.Type, b.Type) &&
 			m.sameSQL(h, s, pgsql.Site{Clause: pgsql.Default, Type: b.Type}, a.Default, b.Default)
 	}
-	return a.Language == b.Language && sameBody(a.Body, b.Body) && a.Symbol == b.Symbol && slices.Equal(a.Traits, b.Traits) &&
+	return a.Language == b.Language && sameLines(a.Body, b.Body) && a.Symbol == b.Symbol && slices.Equal(a.Traits, b.Traits) &&
 		a.ReturnsSet == b.ReturnsSet && m.sameBaseType(a.Returns, b.Returns) && slices.EqualFunc(a.Params, b.Params, sameParam) &&
 		m.sameSQL(h, s, pgsql.Site{Clause: pgsql.RoutineBody, Params: b.Params}, a.SQLBody, b.SQLBody)
 }
 
-// sameBody overlooks line ends, which git and editors change by themselves.
-func sameBody(a, b string) bool {
+// sameLines overlooks line ends, which git and editors change by themselves.
+func sameLines(a, b string) bool {
 	return a == b || strings.ReplaceAll(a, "\r\n", "\n") == strings.ReplaceAll(b, "\r\n", "\n")
 }
 

@@ -30,14 +30,14 @@ func (r *reader) file(name string, including []string) error {
 	if err != nil {
 		return err
 	}
-	return r.add(Source{Name: name, Text: upPart(content), Continues: including != nil}, including)
+	return r.add(Source{Name: name, Text: content, Continues: including != nil}, including)
 }
 
 var includeCommands = []string{`\i`, `\include`, `\ir`, `\include_relative`}
 
-// add adds a source, cut into pieces around the files that it includes with psql's \i and \ir.
+// add adds the up part of a source, cut into pieces around the files that it includes with psql's \i and \ir.
 func (r *reader) add(source Source, including []string) error {
-	if !strings.Contains(source.Text, `\i`) {
+	if source.Text = upPart(pgsql.WithLineFeeds(source.Text)); !strings.Contains(source.Text, `\i`) {
 		r.sources = append(r.sources, source)
 		return nil
 	}

@@ -3,12 +3,14 @@ package ingest
 import (
 	"cmp"
 	"io/fs"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
 )
 
 var (
@@ -19,7 +21,7 @@ var (
 	numbered     = regexp.MustCompile(`^(\d+)([_.-]|$)`)
 	codeFile     = regexp.MustCompile(`^(\d+_.*\.go|V\d[\d._]*__.*\.(java|kt))$`)
 	// section starts the up or down part of a file of goose or dbmate.
-	section = regexp.MustCompile(`(?im)^[ \t]*--[ \t]*(?:\+goose[ \t]+|migrate:)(up|down)\b`)
+	section = regexp.MustCompile(`(?i)^--[ \t]*(?:\+goose[ \t]+|migrate:)(up|down)\b`)
 )
 
 // migrationsIn lists the files of a folder that go up, in the order that its runner applies them.
@@ -94,10 +96,37 @@ func upPart(content string) string {
 		}
 		done = end
 	}
-	for _, match := range section.FindAllStringSubmatchIndex(content, -1) {
-		write(match[0])
-		down = strings.EqualFold(content[match[2]:match[3]], "down")
+	for comment := range comments(content) {
+		match := section.FindStringSubmatch(comment.Text)
+		if before := strings.TrimRight(content[:comment.At], " \t"); match != nil && (before == "" || before[len(before)-1] == '\n') {
+			write(comment.At)
+			down = strings.EqualFold(match[1], "down")
+		}
 	}
 	write(len(content))
 	return up.String()
+}
+
+// comments yields those of a script, and so nothing that only looks like one in a string or in a COPY's rows.
+func comments(script string) iter.Seq[pgsql.Token] {
+	return func(yield func(pgsql.Token) bool) {
+		from := 0
+		scan := func(to int) bool {
+			for t := range pgsql.Scan(script[from:to]) {
+				if t.At += from; t.Kind == pgsql.CommentToken && !yield(t) {
+					return false
+				}
+			}
+			return true
+		}
+		for stmt, err := range pgsql.Statements(script) {
+			if err == nil && (stmt.Meta || stmt.Rows != "") {
+				if !scan(stmt.At) {
+					return
+				}
+				from = stmt.End
+			}
+		}
+		scan(len(script))
+	}
 }

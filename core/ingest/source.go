@@ -28,7 +28,7 @@ func (r *reader) read(name string) error {
 		if err != nil {
 			return err
 		}
-		return r.add(Source{Name: "standard input", Text: upPart(content)}, nil)
+		return r.add(Source{Name: "standard input", Text: content}, nil)
 	}
 	if info, err := os.Stat(r.path(name)); err != nil || !info.IsDir() {
 		return r.file(name, nil)

@@ -38,6 +38,8 @@ type Model struct {
 	Volatile []string
 
 	source source
+	// saved is the text with the line ends that its file has.
+	saved  string
 	header header
 	query  *pgsql.ModelQuery
 }
@@ -52,7 +54,7 @@ func (s source) place(offset int) diag.Place {
 
 func parse(file File) (*Model, error) {
 	base := path.Base(file.Path)
-	m := &Model{Name: strings.TrimSuffix(base, path.Ext(base)), source: source{file.Path, file.Text}}
+	m := &Model{Name: strings.TrimSuffix(base, path.Ext(base)), source: source{file.Path, pgsql.WithLineFeeds(file.Text)}, saved: file.Text}
 	if refusal := checkName(m.Name); refusal != nil {
 		return nil, refusal.At(diag.Place{File: file.Path})
 	}
@@ -64,7 +66,7 @@ func parse(file File) (*Model, error) {
 		return nil, err
 	}
 	var fault *pgsql.ModelFault
-	if m.query, fault = pgsql.ParseModelQuery(file.Text[m.header.end:]); fault != nil {
+	if m.query, fault = pgsql.ParseModelQuery(m.source.text[m.header.end:]); fault != nil {
 		return nil, diag.Refuse(BadQuery, "%s", fault.Message).At(m.QueryPlace(fault.Offset)).
 			WithHint(`after its header a model is one query, which names other models as __ref("model") and tables as __source("schema.table")`)
 	}

@@ -18,7 +18,10 @@ func (m *Model) edited(splices []pgsql.Splice) Edit {
 	for _, s := range slices.Backward(splices) {
 		text = text[:s.Start] + s.Text + text[s.End:]
 	}
-	return Edit{Before: File{m.File(), m.source.text}, After: File{m.File(), text}}
+	if first, _, _ := strings.Cut(m.saved, "\n"); strings.HasSuffix(first, "\r") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return Edit{Before: File{m.File(), m.saved}, After: File{m.File(), text}}
 }
 
 // setKey writes a header entry in the header's own layout: on a line of its own, or in the row.

@@ -23,10 +23,11 @@ func Ident(name string) string {
 }
 
 // Literal returns text as a string constant that means the same whatever standard_conforming_strings is.
+// A carriage return is spelled out, since git and some runners drop a raw one at the end of a line.
 func Literal(text string) string {
 	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	if strings.Contains(text, `\`) {
-		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	if strings.ContainsAny(text, "\\\r") {
+		return "E" + strings.ReplaceAll(strings.ReplaceAll(quoted, `\`, `\\`), "\r", `\r`)
 	}
 	return quoted
 }

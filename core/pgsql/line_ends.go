@@ -1,0 +1,37 @@
+package pgsql
+
+import "strings"
+
+// WithLineFeeds gives a script that was saved with CRLF the text that it had with LF, inside its quotes too.
+// Each statement goes by the line end that follows it. Where that is LF, a CRLF within the statement is
+// not the editor's or git's doing, and stays: so it is in a dump of rows or functions that hold one.
+func WithLineFeeds(script string) string {
+	crlfs := strings.Count(script, "\r\n")
+	if crlfs == 0 {
+		return script
+	}
+	if crlfs == strings.Count(script, "\n") {
+		return strings.ReplaceAll(script, "\r\n", "\n")
+	}
+	var out strings.Builder
+	out.Grow(len(script))
+	done, lineFeed := 0, -1
+	for stmt, err := range Statements(script) {
+		if err != nil {
+			break // whoever parses the script reports it
+		}
+		if lineFeed < stmt.End-1 {
+			lineFeed = stmt.End - 1 + strings.IndexByte(script[stmt.End-1:], '\n')
+		}
+		if lineFeed < stmt.End-1 { // the last line has no end, so the one before the statement stands in
+			lineFeed = strings.LastIndexByte(script[:stmt.At], '\n')
+		}
+		if lineFeed < 1 || script[lineFeed-1] != '\r' {
+			out.WriteString(strings.ReplaceAll(script[done:stmt.At], "\r\n", "\n"))
+			out.WriteString(script[stmt.At:stmt.End])
+			done = stmt.End
+		}
+	}
+	out.WriteString(strings.ReplaceAll(script[done:], "\r\n", "\n"))
+	return out.String()
+}
