@@ -42,7 +42,7 @@ func (d *Draft) Viewpoint(current, as string) (planned, through project.Target, 
 	}
 	// Whoever previews production may well lack its URL.
 	if theirs := databaseOf(planned); theirs != nil && planned.URL != "" {
-		if ours := databaseOf(through); ours == nil || ours.Host != theirs.Host || ours.Port != theirs.Port || ours.Database != theirs.Database {
+		if ours := databaseOf(through); ours == nil || !inspect.SameDatabase(ours, theirs) {
 			through = planned
 		}
 	}
@@ -54,7 +54,7 @@ func databaseOf(target project.Target) *pgx.ConnConfig {
 	if err != nil {
 		return nil
 	}
-	config, _ := pgx.ParseConfig(url) // nil where it is malformed, which connecting reports
+	config, _ := inspect.Configure(url) // nil where it is malformed, which connecting reports
 	return config
 }
 
@@ -157,7 +157,7 @@ func (d *Draft) Sweep(ctx context.Context, target string, chores []move.Chore, w
 	if err != nil {
 		return nil, err
 	}
-	session, err := built.Open(ctx, connect, janitor.Set.Schemas(janitor.Target), 0, waiting)
+	session, err := built.Open(ctx, connect, janitor.Set.Schemas(janitor.Target), built.Options{Waiting: waiting})
 	if err != nil {
 		return nil, err
 	}

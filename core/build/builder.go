@@ -19,21 +19,20 @@ type builder struct {
 	old   built.Relation // what had the model's name when the plan was made
 	stays func(view model.Name) bool
 
-	tx       *built.Tx
-	record   built.Record
-	rows     int64
-	leftover *move.Leftover
+	tx        *built.Tx
+	described built.Description // of the query, where the model holds history
+	record    built.Record
+	rows      int64
+	leftover  *move.Leftover
 }
 
 func (b *builder) table() string { return b.step.Relation.SQL() }
 
 func (b *builder) build(tx *built.Tx) {
 	b.tx, b.record = tx, b.step.record
-	var columns built.Columns
 	if b.Kind.HoldsHistory() {
-		described := built.Describe(tx, b.query)[0]
-		columns = described.Columns
-		tx.Fail(cmp.Or(described.Err, checkQuery(columns, b.Model)))
+		b.described = built.Describe(tx, b.query)[0]
+		tx.Fail(cmp.Or(b.described.Err, checkQuery(b.described.Columns, b.Model)))
 	}
 	switch {
 	case b.Kind == model.View:
@@ -41,10 +40,10 @@ func (b *builder) build(tx *built.Tx) {
 	case b.step.Action != Increment && b.step.Action != Replay:
 		b.buildTable()
 	case b.Kind == model.Snapshot:
-		shared, _ := b.reshape(columns)
+		shared, _ := b.reshape()
 		b.snapshot(shared)
 	default:
-		b.increment(b.reshape(columns))
+		b.increment(b.reshape())
 	}
 	b.record.Save(tx)
 	if b.step.renames() && !b.step.lineage.Copies() {
@@ -77,7 +76,7 @@ func (b *builder) buildTable() {
 	}
 	if b.step.Action == Replace && b.old.Kind == built.Table && b.old.Unlogged == b.Unlogged && move.Pinned(b.tx, b.step.Relation) {
 		if columns := built.ColumnsOf(b.tx, b.step.Relation, stage.Name); slices.Equal(columns[0], columns[1]) {
-			// Slower than a swap, but materialized views and triggers stay with the table.
+			// Slower than a swap, but materialized views, triggers and other roles' views stay with the table.
 			b.tx.Exec("DELETE FROM %s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE %s; DROP TABLE %[2]s", b.table(), stage.Name.SQL())
 			return
 		}
@@ -99,8 +98,8 @@ func (b *builder) promote(stage *move.Stage, kind built.RelationKind) {
 
 // reshape fits the table to the query under on_schema_change. It returns the columns that the
 // build fills, and those of them that are new.
-func (b *builder) reshape(want built.Columns) (shared, added []string) {
-	have := built.ColumnsOf(b.tx, b.step.Relation)[0]
+func (b *builder) reshape() (shared, added []string) {
+	want, have := b.described.Columns, built.ColumnsOf(b.tx, b.step.Relation)[0]
 	change, err := built.Reshape(have, want, &b.Config)
 	if err != nil {
 		again := "--full-refresh --select "

@@ -111,7 +111,8 @@ func checkQuery(columns built.Columns, m *model.Model) error {
 func queryFailure(m *model.Model, err error) *diag.Refusal {
 	refusal := diag.From(err)
 	if refusal.Code == diag.Unexpected {
-		refusal = diag.Refuse(QueryFailed, "%s: %s", m.Name, built.Explain(err)).WithHint("its relation is as it was: mend the cause and build again")
+		refusal = diag.Refuse(QueryFailed, "%s: %s", m.Name, built.Explain(err)).
+			WithHint("%s", built.Remedy(err, "its relation is as it was: mend the cause and build again"))
 	}
 	return refusal.At(diag.Place{File: m.File()})
 }

@@ -35,6 +35,7 @@ func TestAMoveBringsAlongWhatIsAroundTheRows(t *testing.T) {
 		ALTER TABLE dev.old ADD CONSTRAINT big CHECK (kwh > 5) NOT VALID;
 		CREATE UNIQUE INDEX old_odd ON dev.old (lower(note), id DESC) INCLUDE (kwh) WHERE kwh > 3;
 		CREATE POLICY own ON dev.old AS RESTRICTIVE FOR SELECT TO guest USING (EXISTS (SELECT FROM meters WHERE meters.id = old.meter));
+		ALTER TABLE dev.old REPLICA IDENTITY USING INDEX old_pkey, CLUSTER ON old_pkey, ALTER kwh SET STATISTICS 7, ALTER kwh SET (n_distinct = 3);
 		COMMENT ON TABLE dev.old IS 't'; COMMENT ON COLUMN dev.old.kwh IS 'c'; COMMENT ON INDEX dev.old_odd IS 'i'; COMMENT ON CONSTRAINT big ON dev.old IS 'k';
 		GRANT SELECT, UPDATE (note) ON dev.old TO guest WITH GRANT OPTION; GRANT USAGE ON dev.old_n_seq TO guest;
 		ALTER DEFAULT PRIVILEGES IN SCHEMA dev GRANT ALL ON TABLES TO PUBLIC; CREATE VIEW stale AS TABLE dev.old`)

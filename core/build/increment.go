@@ -3,7 +3,6 @@ package build
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/retrofit/core/built"
@@ -107,52 +106,4 @@ func (b *builder) replaceKeys(columns []string, w window) {
 	}
 	b.tx.Exec("DELETE FROM %s t WHERE EXISTS (SELECT FROM %s d WHERE %s)", b.table(), delta, sameKey)
 	b.insert(columns, delta+" d", "true")
-}
-
-// append adds the rows past the table's greatest cursor value, and those in the rest of the window
-// that the table lacks. Equal rows are counted, so that genuine repeats survive.
-func (b *builder) append(columns, added []string, w window) {
-	if b.step.Action == Replay {
-		b.deleteCursorValues(w)
-	}
-	telling := without(columns, without(b.Volatile, []string{b.Cursor}))
-	if len(b.UniqueKey) > 0 {
-		telling = b.Tracked()
-	}
-	unsettled := b.step.inherited().Unsettled
-	if prior := b.step.lineage.Prior; added != nil || prior == nil || prior.Version != b.record.Version || prior.Fingerprint != b.record.Fingerprint {
-		unsettled = built.Unsettled{Columns: append(b.filledDifferently(telling, w), added...), Until: w.greatest}
-	}
-	b.record.Unsettled = unsettled
-	identity := rowText("", telling)
-	if len(unsettled.Columns) > 0 && len(b.UniqueKey) == 0 {
-		identity = fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", w.after(unsettled.Until), identity, rowText("", without(telling, unsettled.Columns)))
-	}
-	b.insert(columns, fmt.Sprintf(`
-		(SELECT *, %[1]s AS _sqb_row, row_number() OVER (PARTITION BY %[1]s) AS _sqb_nth FROM %s WHERE NOT (%s)) d
-		LEFT JOIN (SELECT %[1]s AS _sqb_row, count(*) FROM %[4]s WHERE %s GROUP BY 1) t USING (_sqb_row)`,
-		identity, delta, w.after(w.greatest), b.table(), w.holds("")), "d._sqb_nth > coalesce(t.count, 0)")
-	b.insert(columns, delta+" d", w.after(w.greatest))
-}
-
-// filledDifferently finds the columns in which the table has values that the query no longer gives.
-func (b *builder) filledDifferently(columns []string, w window) (different []string) {
-	columns = without(columns, []string{b.Cursor})
-	probes := make([]string, len(columns))
-	for i, column := range columns {
-		probes[i] = fmt.Sprintf("EXISTS (SELECT %[1]s FROM shared EXCEPT ALL SELECT %[1]s FROM %s WHERE NOT (%s))",
-			rowText("", []string{b.Cursor, column}), delta, w.after(w.greatest))
-	}
-	query := fmt.Sprintf("WITH shared AS (SELECT * FROM %s WHERE %s AND ARRAY[%s] IN (SELECT ARRAY[%[3]s] FROM %s)) SELECT ARRAY[%s]::bool[]",
-		b.table(), w.holds(""), w.cursor, delta, strings.Join(probes, ", "))
-	for i, differs := range built.Value[[]bool](b.tx, query) {
-		if differs {
-			different = append(different, columns[i])
-		}
-	}
-	return different
-}
-
-func without(names, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
 }

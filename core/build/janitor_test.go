@@ -19,7 +19,7 @@ func (f *fixture) sweeps(retention time.Duration, want string) {
 	janitor := move.Janitor{Set: f.set(), Target: dev, Others: []model.Target{prod}, Retention: retention}
 	var chores []move.Chore
 	f.ok(built.ReadOnly(f.Context(), f.conn, func(tx *built.Tx) { chores = janitor.Chores(tx) }))
-	session, err := built.Open(f.Context(), f.db.Connect, janitor.Set.Schemas(dev), 0, nil)
+	session, err := built.Open(f.Context(), f.db.Connect, janitor.Set.Schemas(dev), built.Options{})
 	f.ok(err)
 	defer session.Close()
 	done, err := janitor.Sweep(f.Context(), session, chores)

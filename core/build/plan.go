@@ -23,6 +23,7 @@ const (
 	SchemaChanged   diag.Code = "model-schema-changed"
 	DuplicateKey    diag.Code = "model-duplicate-key"
 	QueryFailed     diag.Code = "model-failed"
+	MaybeEdited     diag.Code = "model-rows-may-be-edited"
 )
 
 // Options say what to build.

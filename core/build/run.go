@@ -80,8 +80,10 @@ type runner struct {
 // was done, also when there is an error.
 func Run(ctx context.Context, connect built.Connect, set *model.Set, options Options) (*Result, error) {
 	r := &runner{options: options}
+	r.options.Jobs = min(cmp.Or(max(options.Jobs, 0), DefaultJobs), len(set.Models))
 	var err error
-	r.session, err = built.Open(ctx, connect, set.Schemas(options.Target), options.LockTimeout, func() { r.report(Progress{Phase: Waiting}) })
+	r.session, err = built.Open(ctx, connect, set.Schemas(options.Target),
+		built.Options{Jobs: r.options.Jobs, LockTimeout: options.LockTimeout, Waiting: func() { r.report(Progress{Phase: Waiting}) }})
 	if err != nil {
 		return &r.result, err
 	}
@@ -135,7 +137,7 @@ func (r *runner) prepare(ctx context.Context) error {
 			r.state.Prepare(tx, schema, needed)
 		}
 	})
-	return err
+	return built.Refusal(err, "prepare the schema for a build")
 }
 
 func (s *Step) renames() bool {
@@ -172,7 +174,7 @@ func (r *runner) runMoves(ctx context.Context) error {
 func (r *runner) runModels(ctx context.Context) error {
 	// A model that is not selected still orders those around it, and passes failure on.
 	succeeded := make(map[*model.Model]func() bool, len(r.set.Models))
-	slots := make(chan struct{}, cmp.Or(max(r.options.Jobs, 0), DefaultJobs))
+	slots := make(chan struct{}, r.options.Jobs)
 	for _, m := range r.set.Models {
 		succeeded[m] = sync.OnceValue(func() bool {
 			ready := !slices.ContainsFunc(m.Upstream, func(upstream *model.Model) bool { return !succeeded[upstream]() })
@@ -226,7 +228,7 @@ func (r *runner) runModel(ctx context.Context, step *Step) bool {
 func (r *runner) dropLeftovers(ctx context.Context) error {
 	for _, leftover := range slices.Backward(r.leftovers) {
 		if _, err := r.session.Write(ctx, func(tx *built.Tx) { leftover.Drop(tx) }); err != nil {
-			return err
+			return built.Refusal(err, "drop "+leftover.Name.String())
 		}
 	}
 	return nil

@@ -188,3 +188,19 @@ func TestAppendKeepsEveryRowOnce(t *testing.T) {
 		f.rows("SELECT * FROM dev."+name+" ORDER BY 1, 2, 3", f.query("TABLE seen ORDER BY 1, 2, 3"))
 	}
 }
+
+func TestAppendKnowsAnEditedRowByItsSourcesKey(t *testing.T) {
+	const header = "MODEL (materialized incremental, cursor at, lookback 1d); "
+	f := newFixture(t, "keyed", header+"SELECT at, id AS n, kwh + 0 AS kwh FROM (TABLE feed) inner_query", "keyless", header+"SELECT at, kwh FROM feed",
+		"fanned", header+"SELECT id, at, kwh + step AS kwh FROM feed, generate_series(0, (SELECT count(*) FROM feed) - 3) step WHERE id = 3")
+	f.exec("ALTER TABLE feed ADD id serial PRIMARY KEY")
+	f.build()
+	f.exec("UPDATE feed SET kwh = 25 WHERE kwh = 20; INSERT INTO feed VALUES (2, '2026-01-02', 21)")
+	advisories := f.build().Advisories
+	f.kwh("dev.keyed", "10 11 20 21")
+	f.kwh("dev.fanned", "11 12")
+	f.kwh("dev.keyless", "10 11 20 21 25")
+	if f.advises(advisories, MaybeEdited, "dev.keyless"); len(advisories) > 1 {
+		t.Errorf("more was said: %v", advisories)
+	}
+}

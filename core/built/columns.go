@@ -1,11 +1,8 @@
 package built
 
 import (
-	"errors"
 	"slices"
 	"strings"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/pgsql"
@@ -80,73 +77,4 @@ func ColumnsOf(tx *Tx, relations ...model.Name) []Columns {
 		SELECT i - 1, attname, type, modifier, t.typcategory::text, format_type(type, modifier), attgenerated <> ''
 		FROM typed JOIN pg_type t ON t.oid = typed.type AND t.typtype <> 'd' ORDER BY i, attnum`, names)
 	return all
-}
-
-// Description is what a query would return, or why it does not compile.
-type Description struct {
-	Columns Columns
-	Err     error
-}
-
-// Describe compiles the queries without running them, all in two round trips.
-func Describe(tx *Tx, queries ...string) []Description {
-	all := make([]Description, len(queries))
-	if tx.Exec("SAVEPOINT describing"); !tx.OK() {
-		return all
-	}
-	pipeline := tx.conn.PgConn().StartPipeline(tx.ctx)
-	for _, query := range queries {
-		pipeline.SendPrepare("", query, nil)
-		pipeline.SendPipelineSync()
-		pipeline.SendQueryParams("ROLLBACK TO describing", nil, nil, nil, nil) // recovers from an error, and frees the locks
-		pipeline.SendPipelineSync()
-	}
-	tx.Fail(pipeline.Flush())
-	for syncs := 0; syncs < 2*len(queries) && tx.OK(); {
-		d := &all[syncs/2]
-		result, err := pipeline.GetResults()
-		if _, ok := errors.AsType[*pgconn.PgError](err); ok && syncs%2 == 0 {
-			d.Err = err
-			continue
-		}
-		tx.Fail(err)
-		switch result := result.(type) {
-		case *pgconn.StatementDescription:
-			for _, field := range result.Fields {
-				d.Columns = append(d.Columns, Column{Name: field.Name, Type: Type{OID: field.DataTypeOID, Modifier: field.TypeModifier}})
-			}
-		case *pgconn.ResultReader:
-			_, err := result.Close()
-			tx.Fail(err)
-		case *pgconn.PipelineSync:
-			syncs++
-		case nil:
-			tx.Fail(errors.New("the server stopped answering"))
-		}
-	}
-	tx.Fail(pipeline.Close())
-	tx.Exec("RELEASE describing")
-	nameTypes(tx, all)
-	return all
-}
-
-func nameTypes(tx *Tx, all []Description) {
-	users := map[Type][]*Column{}
-	var oids []uint32
-	var modifiers []int32
-	for _, d := range all {
-		for i, c := range d.Columns {
-			if users[c.Type] == nil {
-				oids, modifiers = append(oids, c.OID), append(modifiers, c.Modifier)
-			}
-			users[c.Type] = append(users[c.Type], &d.Columns[i])
-		}
-	}
-	var t Type
-	tx.Scan([]any{&t.OID, &t.Modifier, &t.Category, &t.SQL}, func() {
-		for _, c := range users[Type{OID: t.OID, Modifier: t.Modifier}] {
-			c.Type = t
-		}
-	}, `SELECT oid, modifier, typcategory::text, format_type(oid, modifier)
-		FROM unnest($1::oid[], $2::int[]) wanted (oid, modifier) JOIN pg_type USING (oid)`, oids, modifiers)
 }

@@ -70,7 +70,7 @@ func Read(tx *Tx, schemas []string) *State {
 
 // ReadOnly runs read in one read-only snapshot.
 func ReadOnly(ctx context.Context, conn *pgx.Conn, read func(tx *Tx)) error {
-	return transact(ctx, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", &Tx{}, read)
+	return Refusal(transact(ctx, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", &Tx{}, read), "read the state of the models")
 }
 
 // acrossSchemas selects the schema's name and some columns from a state table wherever it exists.

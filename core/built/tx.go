@@ -25,9 +25,10 @@ type Tx struct {
 }
 
 // Under forced row security a copy and its count would both see only some rows, and agree.
+// A transaction is idle while it waits its turn in Exclusive.
 // The other settings make a value's text exact, for cursors and for comparing rows.
-const localSettings = `; SET LOCAL row_security = off; SET LOCAL standard_conforming_strings = on;
-	SET LOCAL extra_float_digits = 3; SET LOCAL DateStyle = ISO`
+const localSettings = `; SET LOCAL row_security = off; SET LOCAL idle_in_transaction_session_timeout = 0;
+	SET LOCAL standard_conforming_strings = on; SET LOCAL extra_float_digits = 3; SET LOCAL DateStyle = ISO`
 
 func transact(ctx context.Context, conn *pgx.Conn, begin string, tx *Tx, work func(tx *Tx)) error {
 	tx.ctx, tx.conn = ctx, conn

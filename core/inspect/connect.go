@@ -1,10 +1,11 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -22,32 +23,12 @@ const (
 	TooOld        diag.Code = "server-too-old"
 )
 
-// connectTimeout holds unless the connection string or PGCONNECT_TIMEOUT gives another.
-const connectTimeout = 5 * time.Second
-
-// IsURL reports whether a source names a database rather than a file.
-func IsURL(source string) bool {
-	lower := strings.ToLower(source)
-	return strings.HasPrefix(lower, "postgres://") || strings.HasPrefix(lower, "postgresql://")
-}
-
 // Connect opens a connection. Its errors come promptly and hold no password.
 func Connect(ctx context.Context, connection string) (*pgx.Conn, error) {
-	config, err := pgx.ParseConfig(connection)
+	config, err := Configure(connection)
 	if err != nil {
-		// The parser's own message quotes the string, and cannot be trusted to find the password in a broken one.
-		return nil, diag.Refuse(BadConnection, "the connection string cannot be read, or names a service or certificate file that cannot").
-			WithHint("write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with %%XX for any @ : / ? # %% or space in the password")
+		return nil, err
 	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = connectTimeout
-	}
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "retrofit"
-	}
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	// Named prepared statements do not survive a pooler in transaction mode.
-	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, connectRefusal(ctx, config, err)
@@ -59,29 +40,56 @@ func connectRefusal(ctx context.Context, config *pgx.ConnConfig, err error) erro
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	database := describe(config, addresses(config))
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return diag.Refuse(Denied, "%s refused the connection: %s", describe(config), text.Redact(server.Message)).
-			WithHint("check the user, password and database name, and the server's pg_hba.conf")
+		hint := "check the user, password and database name, and the server's pg_hba.conf"
+		switch {
+		case server.Code == "53300":
+			hint = "try again when other sessions have ended, or raise the limit"
+		case server.Code == "42704" || strings.Contains(server.Message, "startup parameter"):
+			hint = "take that option out of the connection string or PGOPTIONS"
+		}
+		return diag.Refuse(Denied, "%s refused the connection: %s", database, text.Redact(server.Message)).WithHint("%s", hint)
 	}
 	cause := "no answer within " + config.ConnectTimeout.String()
 	if !pgconn.Timeout(err) && !errors.Is(err, context.DeadlineExceeded) {
 		message := err.Error()
 		cause = text.Redact(message[strings.LastIndex(message, ": ")+1:])
 	}
-	return diag.Refuse(Unreachable, "cannot reach %s: %s", describe(config), strings.TrimSpace(cause)).
+	return diag.Refuse(Unreachable, "cannot reach %s: %s", database, strings.TrimSpace(cause)).
 		WithHint("check the host and port, and that the server is running")
 }
 
-// Describe names a connection's database for people, without its password.
-func Describe(conn *pgx.Conn) string { return describe(conn.Config()) }
-
-func describe(config *pgx.ConnConfig) string {
-	// A password with a bare @ or / spills into these fields.
-	if strings.Contains(config.Database+config.Host, "@") {
-		return "the server"
+// Describe names a connection's database for people, without its password. Of several hosts it names the one that answered.
+func Describe(conn *pgx.Conn) string {
+	config := conn.Config()
+	if hasSeveralHosts(config) {
+		return describe(config, conn.PgConn().Conn().RemoteAddr().String())
 	}
-	_, address := pgconn.NetworkAddress(config.Host, config.Port)
-	if config.Database == "" {
+	return describe(config, addresses(config))
+}
+
+// SameDatabase reports whether two connections would lead to one database.
+func SameDatabase(a, b *pgx.ConnConfig) bool {
+	// A database that is not named is the user's.
+	return addresses(a) == addresses(b) && cmp.Or(a.Database, a.User) == cmp.Or(b.Database, b.User)
+}
+
+func addresses(config *pgx.ConnConfig) string {
+	_, first := pgconn.NetworkAddress(config.Host, config.Port)
+	all := []string{first}
+	for _, other := range config.Fallbacks {
+		_, address := pgconn.NetworkAddress(other.Host, other.Port)
+		all = append(all, address)
+	}
+	return strings.Join(slices.Compact(all), " or ")
+}
+
+func describe(config *pgx.ConnConfig, address string) string {
+	switch {
+	case strings.Contains(config.Database+address, "@"): // a password with a bare @ or / spills into these
+		return "the server"
+	case config.Database == "":
 		return address
 	}
 	return config.Database + " at " + address

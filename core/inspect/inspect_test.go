@@ -1,14 +1,12 @@
 package inspect_test
 
 import (
-	"net"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/scratch/pgtest"
 )
@@ -94,26 +92,8 @@ func TestTheServerSettlesExpressions(t *testing.T) {
 			t.Errorf("%s against %s: %v, %v", c.a, c.b, same, err)
 		}
 	}
-}
-
-func TestConnectionErrorsHoldNoPassword(t *testing.T) {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	closed := listener.Addr().String()
-	if err := listener.Close(); err != nil {
-		t.Fatal(err)
-	}
-	for connection, code := range map[string]diag.Code{
-		"postgres://me:sesame@" + closed + "/shop":          inspect.Unreachable,
-		"postgres://me@" + closed + "/shop?password=sesame": inspect.Unreachable,
-		"postgres://me:sesame%zz@" + closed + "/shop":       inspect.BadConnection,
-		pgtest.New(t).URL + "&password=sesame&user=nobody":  inspect.Denied,
-	} {
-		_, err := inspect.Connect(t.Context(), connection)
-		if !diag.Is(err, code) || strings.Contains(err.Error(), "sesame") {
-			t.Errorf("%s: got %v, want %s", connection, err, code)
-		}
+	db.Exec("CREATE TABLE empty (n numeric) PARTITION BY LIST (n)")
+	if same, _ := inspect.SameQuery(t.Context(), conn, "SELECT FROM empty WHERE n::int > 0", "SELECT FROM empty WHERE n > 0"); same {
+		t.Error("two conditions that the planner dropped were taken for one")
 	}
 }

@@ -2,7 +2,9 @@ package inspect
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -21,6 +23,10 @@ func SameQuery(ctx context.Context, conn *pgx.Conn, a, b string) (bool, error) {
 			var err error
 			if plans[i], err = pgx.CollectRows(rows, pgx.RowTo[string]); err != nil {
 				return err
+			}
+			// A policy that hides every row, or a table with no partitions, leaves nothing of the conditions.
+			if slices.ContainsFunc(plans[i], func(line string) bool { return strings.HasSuffix(line, "One-Time Filter: false") }) {
+				return errors.New("the planner left a part of the query out")
 			}
 		}
 		return nil

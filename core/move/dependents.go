@@ -38,7 +38,9 @@ func dependents(tx *built.Tx, of model.Name) (all []dependent) {
 	return all
 }
 
-// Pinned reports whether a swap would leave something behind, such as a materialized view or a trigger.
+// Pinned reports whether a swap would leave something behind, such as a materialized view, a trigger,
+// or a view that only another role may point at the new table.
 func Pinned(tx *built.Tx, table model.Name) bool {
-	return built.Value[bool](tx, `SELECT EXISTS (SELECT FROM (SELECT $1::text::regclass AS oid) r, LATERAL (`+dependentsSQL+`) d WHERE kind <> 'view')`, table.SQL())
+	return built.Value[bool](tx, `SELECT EXISTS (SELECT FROM (SELECT $1::text::regclass AS oid) r, LATERAL (`+dependentsSQL+`) d
+		WHERE kind <> 'view' OR (SELECT NOT pg_has_role(relowner, 'USAGE') OR NOT has_schema_privilege(relnamespace, 'CREATE') FROM pg_class WHERE oid = reader))`, table.SQL())
 }

@@ -30,7 +30,10 @@ WITH like_ AS (
 	SELECT k.* FROM tables, like_, pg_constraint k WHERE k.conrelid = like_.oid AND k.contype IN ('p', 'u', 'x', 'c', 'f')
 		AND NOT EXISTS (SELECT FROM pg_constraint parent WHERE parent.oid = k.conparentid AND parent.conrelid = k.conrelid)
 ), owner AS (
-	SELECT CASE WHEN pg_has_role(like_.relowner, 'USAGE') THEN like_.relowner ELSE stage.relowner END AS oid FROM like_, stage
+	-- The old owner, where PostgreSQL lets this role hand a table to it. Otherwise it gets its privileges as grants.
+	SELECT CASE WHEN pg_has_role(like_.relowner, 'USAGE') AND (current_setting('is_superuser')::bool OR has_schema_privilege(like_.relowner, stage.relnamespace, 'CREATE')
+		AND pg_has_role(like_.relowner, CASE WHEN current_setting('server_version_num')::int >= 160000 THEN 'SET' ELSE 'MEMBER' END))
+		THEN like_.relowner ELSE stage.relowner END AS oid FROM like_, stage
 ), roles AS (
 	SELECT oid, quote_ident(rolname) AS name FROM pg_roles UNION ALL SELECT 0, 'PUBLIC'
 ), grants AS (
@@ -44,6 +47,14 @@ WITH like_ AS (
 	SELECT 1, 'the storage of ' || attname, format('ALTER TABLE %s ALTER %I SET STORAGE %s', stage.name, attname,
 		CASE attstorage WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END), '', ''
 	FROM tables, stage, columns JOIN pg_type t ON t.oid = atttypid WHERE attstorage <> t.typstorage AND stage_storage <> 'p'
+	UNION ALL
+	SELECT 1, 'the settings of ' || attname, format('ALTER TABLE %s ALTER %I %s', stage.name, attname, setting), '', ''
+	FROM tables, stage, columns, unnest(ARRAY[
+		CASE WHEN attstattarget >= 0 THEN 'SET STATISTICS ' || attstattarget END, 'SET (' || array_to_string(attoptions, ', ') || ')']) setting
+	WHERE setting IS NOT NULL
+	UNION ALL -- without it, a published table refuses UPDATE and DELETE
+	SELECT 1, 'the replica identity', format('ALTER TABLE %s REPLICA IDENTITY %s', stage.name, CASE like_.relreplident WHEN 'f' THEN 'FULL' ELSE 'NOTHING' END), '', ''
+	FROM tables, like_, stage WHERE like_.relreplident IN ('f', 'n')
 	UNION ALL
 	SELECT 1, 'the options', format('ALTER TABLE %s SET (%s)', stage.name, array_to_string(like_.reloptions, ', ')), '', ''
 	FROM like_, stage WHERE like_.relkind = stage.relkind AND like_.reloptions IS NOT NULL
@@ -64,6 +75,8 @@ WITH like_ AS (
 		ELSE format('CREATE %sINDEX %I ON %s %s', uniqueness, temporary, stage.name, substr(pg_get_indexdef(r.oid), 1 + length(
 			format('CREATE %sINDEX %I ON %s%I.%I ', uniqueness, r.relname, CASE r.relkind WHEN 'I' THEN 'ONLY ' END, like_.nspname, like_.relname))))
 		END,
+		CASE WHEN i.indisreplident THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', stage.name, temporary) END,
+		CASE WHEN i.indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', stage.name, temporary) END,
 		format('COMMENT ON INDEX %I.%I IS %L', stage.nspname, temporary, obj_description(r.oid, 'pg_class')),
 		CASE WHEN k.oid IS NOT NULL THEN format('COMMENT ON CONSTRAINT %I ON %s IS %L', temporary, stage.name, obj_description(k.oid, 'pg_constraint')) END
 		), r.relname::text, temporary

@@ -158,7 +158,7 @@ func (j Janitor) Sweep(ctx context.Context, session *built.Session, agreed []Cho
 			}
 		})
 		if err != nil {
-			return done, fmt.Errorf("cannot %s %s: %w", chore.Action, chore.Relation, err)
+			return done, built.Refusal(err, fmt.Sprintf("%s %s", chore.Action, chore.Relation))
 		}
 		done = append(done, chore)
 	}

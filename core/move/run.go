@@ -56,7 +56,7 @@ func (m Move) Run(ctx context.Context, session *built.Session, entering func(Pha
 	})
 	if err != nil && ctx.Err() == nil {
 		err = diag.Refuse(Failed, "the move of %s to %s failed: %s", m.Origin, m.Destination, built.Explain(err)).
-			WithHint("%s is untouched: build again to retry", m.Origin)
+			WithHint("%s is untouched: %s", m.Origin, built.Remedy(err, "build again to retry"))
 	}
 	return rows, advisories, err
 }

@@ -1,0 +1,93 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/built"
+	"example.com/retrofit/core/diag"
+)
+
+// append adds the rows past the table's greatest cursor value, and those in the rest of the window
+// that the table lacks. Equal rows are counted, so that genuine repeats survive.
+func (b *builder) append(columns, added []string, w window) {
+	if b.step.Action == Replay {
+		b.deleteCursorValues(w)
+	}
+	telling := without(columns, without(b.Volatile, []string{b.Cursor}))
+	if len(b.UniqueKey) > 0 {
+		telling = b.Tracked()
+	}
+	unsettled := b.step.inherited().Unsettled
+	if prior := b.step.lineage.Prior; added != nil || prior == nil || prior.Version != b.record.Version || prior.Fingerprint != b.record.Fingerprint {
+		unsettled = built.Unsettled{Columns: append(b.filledDifferently(telling, w), added...), Until: w.greatest}
+	}
+	b.record.Unsettled = unsettled
+	identity, keyed := rowText("", telling), len(b.UniqueKey) > 0
+	if !keyed {
+		if key := b.sourceKey(without(telling, unsettled.Columns), w); key != nil {
+			identity, keyed = rowText("", key), true
+		} else if len(unsettled.Columns) > 0 {
+			identity = fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", w.after(unsettled.Until), identity, rowText("", without(telling, unsettled.Columns)))
+		}
+	}
+	b.insert(columns, fmt.Sprintf(`
+		(SELECT *, %[1]s AS _sqb_row, row_number() OVER (PARTITION BY %[1]s) AS _sqb_nth FROM %s WHERE NOT (%s)) d
+		LEFT JOIN (SELECT %[1]s AS _sqb_row, count(*) FROM %[4]s WHERE %s GROUP BY 1) t USING (_sqb_row)`,
+		identity, delta, w.after(w.greatest), b.table(), w.holds("")), "d._sqb_nth > coalesce(t.count, 0)")
+	if b.rows > 0 && !keyed {
+		b.warnOfEdits(identity, w)
+	}
+	b.insert(columns, delta+" d", w.after(w.greatest))
+}
+
+// sourceKey returns the cursor and the columns that carry the primary key of the query's one source
+// table, if they are usable and no two rows of the window share them. They know a row through an edit.
+func (b *builder) sourceKey(usable []string, w window) []string {
+	key := b.described.PrimaryKey(b.tx)
+	if key == nil || len(without(key, usable)) > 0 {
+		return nil
+	}
+	key = append(without(key, []string{b.Cursor}), b.Cursor)
+	const repeats = "EXISTS (SELECT FROM %s WHERE %s GROUP BY %s HAVING count(*) > 1)"
+	if built.Value[bool](b.tx, fmt.Sprintf("SELECT "+repeats+" OR "+repeats,
+		delta, "NOT ("+w.after(w.greatest)+")", rowText("", key), b.table(), w.holds(""), rowText("", key))) {
+		return nil
+	}
+	return key
+}
+
+// warnOfEdits speaks up where rows were added beside others that the query no longer gives. With no
+// key, an edit looks like one row gone and another come, and to pass over the new one could lose it.
+func (b *builder) warnOfEdits(identity string, w window) {
+	gone := built.Value[int64](b.tx, fmt.Sprintf(`SELECT count(*) FROM (
+		SELECT %[1]s FROM %[2]s WHERE %[3]s AND ARRAY[%[4]s] IN (SELECT ARRAY[%[4]s] FROM %[5]s) EXCEPT ALL SELECT %[1]s FROM %[5]s) gone`,
+		identity, b.table(), w.holds(""), w.cursor, delta))
+	if gone > 0 {
+		b.tx.Advise(diag.Warn(MaybeEdited, "%s gained rows that tie on %s with %d that its query no longer gives; if those were edited, it now has both versions",
+			b.step.Relation, b.Cursor, gone).WithHint("set unique_key, with incremental_strategy merge if edits are to replace rows"))
+	}
+}
+
+// filledDifferently finds the columns in which the table has values that the query no longer gives.
+func (b *builder) filledDifferently(columns []string, w window) (different []string) {
+	columns = without(columns, []string{b.Cursor})
+	probes := make([]string, len(columns))
+	for i, column := range columns {
+		probes[i] = fmt.Sprintf("EXISTS (SELECT %[1]s FROM shared EXCEPT ALL SELECT %[1]s FROM %s WHERE NOT (%s))",
+			rowText("", []string{b.Cursor, column}), delta, w.after(w.greatest))
+	}
+	query := fmt.Sprintf("WITH shared AS (SELECT * FROM %s WHERE %s AND ARRAY[%s] IN (SELECT ARRAY[%[3]s] FROM %s)) SELECT ARRAY[%s]::bool[]",
+		b.table(), w.holds(""), w.cursor, delta, strings.Join(probes, ", "))
+	for i, differs := range built.Value[[]bool](b.tx, query) {
+		if differs {
+			different = append(different, columns[i])
+		}
+	}
+	return different
+}
+
+func without(names, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
+}

@@ -1,0 +1,111 @@
+package built
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Description is what a query would return, or why it does not compile.
+type Description struct {
+	Columns Columns
+	Err     error
+	origins []origin // one for each column
+}
+
+// origin is the table column that a query's column repeats, or zero.
+type origin struct {
+	table  uint32
+	column uint16
+}
+
+// Describe compiles the queries without running them, all in two round trips.
+func Describe(tx *Tx, queries ...string) []Description {
+	all := make([]Description, len(queries))
+	if tx.Exec("SAVEPOINT describing"); !tx.OK() {
+		return all
+	}
+	pipeline := tx.conn.PgConn().StartPipeline(tx.ctx)
+	for _, query := range queries {
+		pipeline.SendPrepare("", query, nil)
+		pipeline.SendPipelineSync()
+		pipeline.SendQueryParams("ROLLBACK TO describing", nil, nil, nil, nil) // recovers from an error, and frees the locks
+		pipeline.SendPipelineSync()
+	}
+	tx.Fail(pipeline.Flush())
+	for syncs := 0; syncs < 2*len(queries) && tx.OK(); {
+		d := &all[syncs/2]
+		result, err := pipeline.GetResults()
+		if _, ok := errors.AsType[*pgconn.PgError](err); ok && syncs%2 == 0 {
+			d.Err = err
+			continue
+		}
+		tx.Fail(err)
+		switch result := result.(type) {
+		case *pgconn.StatementDescription:
+			for _, field := range result.Fields {
+				d.Columns = append(d.Columns, Column{Name: field.Name, Type: Type{OID: field.DataTypeOID, Modifier: field.TypeModifier}})
+				d.origins = append(d.origins, origin{field.TableOID, field.TableAttributeNumber})
+			}
+		case *pgconn.ResultReader:
+			_, err := result.Close()
+			tx.Fail(err)
+		case *pgconn.PipelineSync:
+			syncs++
+		case nil:
+			tx.Fail(errors.New("the server stopped answering"))
+		}
+	}
+	tx.Fail(pipeline.Close())
+	tx.Exec("RELEASE describing")
+	nameTypes(tx, all)
+	return all
+}
+
+func nameTypes(tx *Tx, all []Description) {
+	users := map[Type][]*Column{}
+	var oids []uint32
+	var modifiers []int32
+	for _, d := range all {
+		for i, c := range d.Columns {
+			if users[c.Type] == nil {
+				oids, modifiers = append(oids, c.OID), append(modifiers, c.Modifier)
+			}
+			users[c.Type] = append(users[c.Type], &d.Columns[i])
+		}
+	}
+	var t Type
+	tx.Scan([]any{&t.OID, &t.Modifier, &t.Category, &t.SQL}, func() {
+		for _, c := range users[Type{OID: t.OID, Modifier: t.Modifier}] {
+			c.Type = t
+		}
+	}, `SELECT oid, modifier, typcategory::text, format_type(oid, modifier)
+		FROM unnest($1::oid[], $2::int[]) wanted (oid, modifier) JOIN pg_type USING (oid)`, oids, modifiers)
+}
+
+// PrimaryKey names the columns that carry a whole primary key unchanged, where all the columns
+// that are taken from a table are taken from that one. Otherwise it returns nil.
+func (d Description) PrimaryKey(tx *Tx) (names []string) {
+	var table uint32
+	for _, o := range d.origins {
+		if table == 0 {
+			table = o.table
+		} else if o.table != 0 && o.table != table {
+			return nil
+		}
+	}
+	if table == 0 {
+		return nil
+	}
+	// The key of a table with heirs does not cover their rows.
+	for _, column := range Value[[]int16](tx, `SELECT conkey FROM pg_constraint JOIN pg_class c ON c.oid = conrelid
+		WHERE conrelid = $1 AND contype = 'p' AND (relkind = 'p' OR NOT relhassubclass)`, table) {
+		i := slices.Index(d.origins, origin{table, uint16(column)})
+		if i < 0 {
+			return nil
+		}
+		names = append(names, d.Columns[i].Name)
+	}
+	return names
+}
