@@ -53,7 +53,9 @@ func contents(t *testing.T, dir string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	slices.SortFunc(files, func(a, b string) int { return strings.Compare(drawn.ReplaceAllString(a, ""), drawn.ReplaceAllString(b, "")) })
+	slices.SortFunc(files, func(a, b string) int {
+		return strings.Compare(drawn.ReplaceAllString(a, ""), drawn.ReplaceAllString(b, ""))
+	})
 	numbers := map[string]string{}
 	return drawn.ReplaceAllStringFunc(strings.Join(files, ""), func(id string) string {
 		if numbers[id] == "" {

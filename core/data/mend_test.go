@@ -15,7 +15,7 @@ func TestMending(t *testing.T) {
 			want: "INSERT INTO public.u (n) VALUES (1) ON CONFLICT (n) DO NOTHING RETURNING 1;"},
 		{stored: "INSERT INTO t (a) VALUES ((SELECT max(a) FROM t));", want: "INSERT INTO public.u (n) VALUES ((SELECT max(n) FROM public.u));"},
 		{stored: "INSERT INTO t SELECT 1, 'b', 'x';", want: "INSERT INTO public.u (n, c) SELECT 1, 'z';"},
-		{stored: "COPY t FROM stdin;\r\n1\tb\tx\r\n\\.", want: "COPY public.u (n, c) FROM stdin;\r\n1\tz\r\n\\.\r\n"},
+		{stored: "COPY t FROM stdin;\r\n1\tb\tx\r\n\\.", want: "COPY public.u (n, c) FROM stdin;\n1\tz\n\\.\n"},
 		{stored: "UPDATE t SET c = CASE WHEN a IS DISTINCT FROM 1 THEN c END, b = b || 'x' WHERE c = 'x';",
 			want: "UPDATE public.u SET c = CASE WHEN n IS DISTINCT FROM 1 THEN c END WHERE c = 'z';"},
 		{stored: "DELETE FROM t d WHERE d.a = length('a t');", want: "DELETE FROM public.u d WHERE d.n = length('a t');"},

@@ -84,7 +84,8 @@ func (j journal) complete(moves []move) error {
 	for folder := range folders {
 		_ = syncFolder(folder) // the moves are made, and some file systems cannot sync a folder
 	}
-	return j.clear()
+	_ = j.clear() // the write has succeeded; the next one clears what is left
+	return nil
 }
 
 func (m move) make(staged, target string) error {
@@ -98,7 +99,10 @@ func (m move) make(staged, target string) error {
 func (j journal) recover() error {
 	list, err := os.ReadFile(j.staged("moves"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return j.clear()
+		if err := j.clear(); err != nil {
+			return diag.Refuse(WriteInterrupted, "what an earlier write left cannot be cleared: %v", err).WithHint("delete %s", j.staged(""))
+		}
+		return nil
 	}
 	var moves []move
 	if err == nil {
