@@ -41,7 +41,14 @@ func (s *server) engine() int { return pgtest.Cluster(s.t).Major }
 
 func (s *server) exec(sql string) {
 	s.t.Helper()
-	if _, err := s.conn.Exec(context.Background(), sql); err != nil {
+	_, err := s.conn.Exec(context.Background(), sql)
+	s.require(err, sql)
+}
+
+// require ends a failed statement's transaction, so that the next test can use the connection.
+func (s *server) require(err error, sql string) {
+	s.t.Helper()
+	if err != nil {
 		s.conn.Exec(context.Background(), "ROLLBACK") //nolint:errcheck // the test has failed already
 		s.t.Fatalf("%v\nin:\n%s", err, sql)
 	}
@@ -51,9 +58,7 @@ func (s *server) exec(sql string) {
 func (s *server) rows(sql string) []string {
 	s.t.Helper()
 	results, err := s.conn.PgConn().Exec(context.Background(), sql).ReadAll()
-	if err != nil {
-		s.t.Fatalf("%v\nin:\n%s", err, sql)
-	}
+	s.require(err, sql)
 	var lines []string
 	for _, result := range results {
 		for _, row := range result.Rows {

@@ -24,6 +24,8 @@ import (
 //	refused: TEXT        the last op is refused with this in its message
 //	aborts: TEXT         the script fails with this, and changes nothing
 //	loses: up, down      the directions that must declare a loss of the rows that were there
+//	warns: TEXT          the migration has an advisory that says this
+//	counters: move       a sequence need not come back to where it stood
 //	views: same          every view gives the same rows afterwards
 //	also: online         the migration is also run with this option; or independent
 //	engine: 18           the least version of PostgreSQL
@@ -121,14 +123,18 @@ func (c scenario) refuse(t *testing.T, base *history.History) {
 
 func (c scenario) run(t *testing.T, db *server, base *history.History, before string) {
 	h, window := extended(t, base, c.ops...)
-	rows, seen := db.contents(tablesAndCounters), db.contents(views)
+	kept := tablesAndCounters
+	if c.says("counters") == "move" {
+		kept = tables
+	}
+	rows, seen := db.contents(kept), db.contents(views)
 	if want := c.says("aborts"); want != "" {
 		// With no transaction around it, the script is at its weakest.
 		script := migration(t, h, window, emit.Options{Envelope: emit.Independent})
 		if err := db.Try(script.Text()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Fatalf("got %v, want an error that says %q from:\n%s", err, want, script.Text())
 		}
-		requireSame(t, "rows", rows, db.contents(tablesAndCounters), script)
+		requireSame(t, "rows", rows, db.contents(kept), script)
 		return
 	}
 
@@ -152,7 +158,7 @@ func (c scenario) run(t *testing.T, db *server, base *history.History, before st
 			}
 		}
 		if c.says("loses") == "" {
-			requireSame(t, "the rows on the way back", rows, db.contents(tablesAndCounters), down)
+			requireSame(t, "the rows on the way back", rows, db.contents(kept), down)
 		}
 	}
 	roundTrip(emit.Options{})
@@ -168,6 +174,9 @@ func (c scenario) run(t *testing.T, db *server, base *history.History, before st
 }
 
 func (c scenario) checkResult(t *testing.T, db *server, up *emit.Script, seen string) {
+	if want := c.says("warns"); want != "" && !slices.ContainsFunc(up.Advisories, func(a diag.Advisory) bool { return strings.Contains(a.Message, want) }) {
+		t.Errorf("no advisory says %q in %v", want, up.Advisories)
+	}
 	if c.says("views") == "same" {
 		requireSame(t, "the views' rows", seen, db.contents(views), up)
 	}

@@ -76,7 +76,7 @@ func (*revertVerbatim) About() About {
 func (*revertVerbatim) Slots(*Slots) {}
 
 func (o *revertVerbatim) Run(tx *Tx) error {
-	return tx.rebuilding([]*schema.Element{tx.Get(o.old.ID)}, func() error {
+	return tx.rebuildingFor(o.old.ID, []*schema.Element{tx.Get(o.old.ID)}, func() error {
 		tx.put(o.old)
 		return nil
 	})

@@ -1,12 +1,9 @@
 package ops
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -125,69 +122,6 @@ func (r *reshaping) followKey(p passage, e *schema.Element) (*schema.Element, er
 	return now, nil
 }
 
-// guardedAs returns a policy as it protects the matching rows of another table. Where it reads columns
-// that the other table lacks, it looks the row up.
-func (p passage) guardedAs(c *schema.Catalog, policy *schema.Element) *schema.Element {
-	twin := policy.Clone()
-	twin.Parent = p.to
-	for _, expr := range []*schema.SQL{&twin.Policy().Using, &twin.Policy().Check} {
-		if expr.IsZero() {
-			continue
-		}
-		lacks := func(column *schema.Element) bool {
-			return expr.Mentions(column.ID) && !slices.Contains(p.here, column.ID)
-		}
-		if !slices.ContainsFunc(c.Columns(p.from), lacks) && !expr.Mentions(p.from) {
-			*expr = zip(p.here, p.there).sql(*expr)
-			continue
-		}
-		out := new(pgsql.Composer).Write("EXISTS (SELECT FROM ").Relation(p.from).Write(" WHERE ")
-		for i := range p.here {
-			out.Column(p.here[i]).Write(" = ").Relation(p.to).Write(".").Column(p.there[i]).Write(" AND ")
-		}
-		*expr = out.Write("(").Embed(*expr).Write("))").SQL()
-	}
-	return twin
-}
-
-// keepProtection is for values that move into a table that exists. It refuses where they would leave
-// their row security behind, and gives the columns the grants that their old table had.
-func (r *reshaping) keepProtection(p passage) error {
-	from, to := r.Get(p.from), r.Get(p.to)
-	if from.Table().RowSecurity && !r.guardedAlike(p) {
-		return violation(RuleFollows, from.ID, "the row security of %s cannot follow: %s does not have the same policies in force", from.Name, to.Name)
-	}
-	_, lacking := schema.DiffGrants(to.Grants, from.Grants)
-	for _, id := range p.columns {
-		grants := r.Get(id).Grants
-		for _, g := range lacking {
-			if slices.Contains(schema.Privileges(schema.KindColumn, r.Engine), g.Privilege) {
-				grants = schema.WithGrant(grants, g)
-			}
-		}
-		r.edit(id, func(e *schema.Element) { e.Grants = grants })
-	}
-	_, gained := schema.DiffGrants(from.Grants, to.Grants)
-	for _, g := range gained {
-		if g.Privilege == "select" {
-			r.advise(diag.Warn(LeftBehind, "the role %s can read %s and could not read %s, so it will see the values that move", g.Role, to.Name, from.Name).
-				WithHint("if it must not, grant it the other columns one by one in place of the table"))
-		}
-	}
-	return nil
-}
-
-func (r *reshaping) guardedAlike(p passage) bool {
-	from, to := r.Get(p.from).Table(), r.Get(p.to).Table()
-	own, other := r.Children(p.from, schema.KindPolicy), r.Children(p.to, schema.KindPolicy)
-	back := passage{from: p.to, to: p.from, link: p.reversed()}
-	differs := func(policy *schema.Element) bool {
-		twin := r.Child(p.to, schema.KindPolicy, policy.Name)
-		return twin == nil || !alike(p.guardedAs(r.Catalog, policy), twin) && !alike(back.guardedAs(r.Catalog, twin), policy)
-	}
-	return to.RowSecurity && (to.ForceRowSecurity || !from.ForceRowSecurity) && len(own) == len(other) && !slices.ContainsFunc(own, differs)
-}
-
 // alike reports whether two elements have one definition, whatever their names and however their SQL is spelled.
 func alike(a, b *schema.Element) bool {
 	meaning := func(e *schema.Element) schema.Def {
@@ -203,35 +137,4 @@ func alike(a, b *schema.Element) bool {
 		return e.Def
 	}
 	return a.Kind == b.Kind && reflect.DeepEqual(meaning(a), meaning(b))
-}
-
-// linkBetween returns the foreign key that two tables are matched by: the one given, or the only one between them.
-// The link's here is in the first table.
-func (r *reshaping) linkBetween(first, second, via schema.ID) (*schema.Element, link, error) {
-	if first == second {
-		return nil, link{}, r.invalid(r.Get(first), "is on both sides")
-	}
-	found := map[schema.ID]link{}
-	for _, e := range slices.Concat(r.Children(first, schema.KindForeignKey), r.Children(second, schema.KindForeignKey)) {
-		switch fk := e.ForeignKey(); {
-		case via != 0 && e.ID != via || fk.Period:
-		case e.Parent == first && fk.Table == second:
-			found[e.ID] = link{fk.Columns, fk.References}
-		case e.Parent == second && fk.Table == first:
-			found[e.ID] = link{fk.References, fk.Columns}
-		}
-	}
-	if ids := slices.Collect(maps.Keys(found)); len(ids) == 1 {
-		return r.Get(ids[0]), found[ids[0]], nil
-	}
-	refusal := diag.Refuse(RuleReferenced, "rows are matched by one foreign key, and %s and %s have %d between them", r.Path(first), r.Path(second), len(found))
-	return nil, link{}, &Violation{refusal.WithHint("add one with AddForeignKey, or choose among them with via="), second}
-}
-
-// isUnique reports whether no two rows of a table can have the same values in some columns.
-func (r *reshaping) isUnique(table schema.ID, columns []schema.ID) bool {
-	return slices.ContainsFunc(r.Children(table, schema.AnyKey|schema.KindIndex), func(key *schema.Element) bool {
-		unique := uniqueColumns(key)
-		return len(unique) > 0 && !slices.ContainsFunc(unique, func(id schema.ID) bool { return !slices.Contains(columns, id) })
-	})
 }

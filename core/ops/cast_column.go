@@ -97,7 +97,7 @@ func (o *CastColumn) check(tx *Tx, e *schema.Element) error {
 func (tx *Tx) retypeObstacles(column *schema.Element) []*schema.Element {
 	const kinds = schema.AnyView | schema.AnyRoutine | schema.KindTrigger | schema.KindPolicy | schema.KindColumn | schema.KindVerbatim
 	return slices.DeleteFunc(tx.Dependents(column.ID, kinds), func(e *schema.Element) bool {
-		return e.Kind == schema.KindVerbatim && e.Verbatim().Class == "STATISTICS"
+		return isTypedTable(e) || e.Kind == schema.KindVerbatim && e.Verbatim().Class == "STATISTICS"
 	})
 }
 
@@ -115,12 +115,12 @@ func (o *CastColumn) computes(w *Script, e *schema.Element) bool {
 	}
 	written := schema.Type{Text: ts.Cut(2, ts.Len())}.Parts()
 	return written != (schema.Type{Text: pgsql.TypeName(w.Catalog, o.Type)}).Parts() ||
-		underlying(w.Catalog, o.Type).Parts().Modifiers != "" && Convert(w.Catalog, e.Column().Type, o.Type) > Widens
+		Underlying(w.Catalog, o.Type).Parts().Modifiers != "" && Convert(w.Catalog, e.Column().Type, o.Type) > Widens
 }
 
 // cutsSpaces returns the condition under which PostgreSQL would drop a value's trailing spaces and report nothing.
 func (o *CastColumn) cutsSpaces(w *Script, e *schema.Element) ddl.Text {
-	from, to := underlying(w.Catalog, e.Column().Type).Parts(), underlying(w.Catalog, o.Type).Parts()
+	from, to := Underlying(w.Catalog, e.Column().Type).Parts(), Underlying(w.Catalog, o.Type).Parts()
 	length, err := strconv.Atoi(to.Modifiers)
 	switch {
 	case err != nil || from.Array || to.Array || !isText(from) || Convert(w.Catalog, e.Column().Type, o.Type) != MayFail:
@@ -142,7 +142,7 @@ func (o *CastColumn) using(w *Script, e *schema.Element) ddl.Text {
 		return " USING " + w.attributesByName(w.F("%v", e), e.Column().Type, o.Type)
 	case cut != "":
 		// A value that is too long by more than spaces is refused.
-		return w.F(" USING CASE WHEN %[1]v THEN %[2]v || repeat('.', %[3]v) ELSE %[2]v END", cut, e, ddl.Text(underlying(w.Catalog, o.Type).Parts().Modifiers))
+		return w.F(" USING CASE WHEN %[1]v THEN %[2]v || repeat('.', %[3]v) ELSE %[2]v END", cut, e, ddl.Text(Underlying(w.Catalog, o.Type).Parts().Modifiers))
 	}
 	cast := w.explicitCast(e.Column().Type, o.Type)
 	return w.If(cast != "", " USING %v%v", e, cast)
@@ -151,6 +151,7 @@ func (o *CastColumn) using(w *Script, e *schema.Element) ddl.Text {
 func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
 	from, column, to := e.Column().Type, w.PathOf(e), pgsql.TypeName(w.Catalog, o.Type)
 	step := w.step(e, w.F("%v TYPE %v%v", w.AlterColumn(e, false), w.ColumnType(&schema.Column{Type: o.Type, Collation: o.Collation}), o.using(w, e)))
+	w.inTypedTables(e, step)
 	conversion, computes := Convert(w.Catalog, from, o.Type), o.computes(w, e)
 	step.Rewrites = conversion != Relabels || computes
 	// Checks on the column are proved again, and under another collation its indexes are built again.

@@ -21,7 +21,7 @@ type recast struct {
 
 // recastOf pairs the attributes of two composite types. It is empty for any other types.
 func recastOf(c *schema.Catalog, from, to schema.Type) recast {
-	from, to = underlying(c, from), underlying(c, to)
+	from, to = Underlying(c, from), Underlying(c, to)
 	if from.Element == 0 || to.Element == 0 || from.Element == to.Element {
 		return recast{}
 	}
@@ -51,7 +51,7 @@ func (r recast) anyPair(test func(from, to schema.Type) bool) bool {
 // conversion is Rounds where an attribute is left out or may change, at any depth.
 func (r recast) conversion(c *schema.Catalog) Conversion {
 	changes := func(from, to schema.Type) bool {
-		a, b, conversion := underlying(c, from).Parts(), underlying(c, to).Parts(), Convert(c, from, to)
+		a, b, conversion := Underlying(c, from).Parts(), Underlying(c, to).Parts(), Convert(c, from, to)
 		cutsSpaces := conversion == MayFail && b.Modifiers != "" && slices.Contains(stringTypes, b.Base) && a != b
 		return conversion == Rounds || cutsSpaces || a.Base == timeLadder[1] && b.Base == timeLadder[2]
 	}
@@ -70,7 +70,7 @@ func reshuffles(c *schema.Catalog, from, to schema.Type) bool {
 
 // reshufflesArray reports whether that happens within an array, where attributesByName cannot reach.
 func reshufflesArray(c *schema.Catalog, from, to schema.Type) bool {
-	if underlying(c, to).IsArray() {
+	if Underlying(c, to).IsArray() {
 		return reshuffles(c, from, to)
 	}
 	return recastOf(c, from, to).anyPair(func(from, to schema.Type) bool { return reshufflesArray(c, from, to) })

@@ -58,9 +58,10 @@ func (r *reshaping) addCopy(e *schema.Element, ids mapping, oldTable, newTable s
 }
 
 // keepSerials hands the sequences of a table's serial columns to the copies of those columns, before the table goes.
-func (r *reshaping) keepSerials(source schema.ID, ids mapping) {
+// Unless it is for all, it is for those that the copies draw from.
+func (r *reshaping) keepSerials(source schema.ID, ids mapping, all bool) {
 	for _, sequence := range r.ownedSequences(source) {
-		if !sequence.Sequence().Identity {
+		if def := sequence.Sequence(); !def.Identity && (all || r.Get(ids[def.OwnedBy]).Column().Default.Mentions(sequence.ID)) {
 			r.remap(sequence, ids)
 		}
 	}

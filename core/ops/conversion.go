@@ -35,7 +35,7 @@ func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
 	if from.Same(to) {
 		return Relabels
 	}
-	a, b := underlying(c, from), underlying(c, to)
+	a, b := Underlying(c, from), Underlying(c, to)
 	conversion := convertParts(a.Parts(), b.Parts())
 	if enum := c.Last(b.Element); enum != nil && enum.Kind == schema.KindEnum {
 		return MayFail // a value is found by its text, or it is not
@@ -54,8 +54,9 @@ func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
 
 func isText(p schema.TypeParts) bool { return p.Base == "text" || p.Base == "character varying" }
 
-// readsExactly are the types that take all of a text's meaning or refuse it. A date drops a time of day, a real digits, a name bytes.
-var readsExactly = slices.Concat(integerLadder, []string{"boolean", "uuid", "json", "xml", "citext", "inet", "bytea", "bit varying"})
+// readsExactly are the types that take all of a text's meaning or refuse it. A date drops a time of day, a real digits, a name bytes,
+// and bytea reads backslashes as escapes.
+var readsExactly = slices.Concat(integerLadder, []string{"boolean", "uuid", "json", "xml", "citext", "inet", "bit varying"})
 
 func convertParts(a, b schema.TypeParts) Conversion {
 	climbs := func(ladder []string) bool {
@@ -107,13 +108,13 @@ func convertModifiers(a, b schema.TypeParts) Conversion {
 	return Relabels
 }
 
-// underlying looks through domains.
-func underlying(c *schema.Catalog, t schema.Type) schema.Type {
+// Underlying looks through domains.
+func Underlying(c *schema.Catalog, t schema.Type) schema.Type {
 	domain := c.Last(t.Element)
 	if domain == nil || domain.Kind != schema.KindDomain {
 		return t
 	}
-	base := underlying(c, domain.Column().Type)
+	base := Underlying(c, domain.Column().Type)
 	if t.IsArray() {
 		base.Text += "[]"
 	}
@@ -123,7 +124,7 @@ func underlying(c *schema.Catalog, t schema.Type) schema.Type {
 // explicitCast returns the casts that ALTER COLUMN TYPE needs after the column's name, if any.
 // They name no length, because an explicit cast cuts long text in silence where an assignment fails.
 func (w *Script) explicitCast(from, to schema.Type) ddl.Text {
-	from, to = underlying(w.Catalog, from), underlying(w.Catalog, to)
+	from, to = Underlying(w.Catalog, from), Underlying(w.Catalog, to)
 	a, b := from.Parts(), to.Parts()
 	both := func(family []string) bool { return slices.Contains(family, a.Base) && slices.Contains(family, b.Base) }
 	array := w.If(b.Array, "[]")

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/schema"
 )
 
@@ -26,6 +28,18 @@ func (o *CopyColumn) Run(tx *Tx) error {
 	if tx.Get(source.Parent).Kind != schema.KindTable {
 		return tx.invalid(source, "is not a table's, so it has no values to copy")
 	}
+	for _, member := range tx.WithCopies(source)[1:] {
+		// PostgreSQL would merge the two, and the copy would overwrite the heir's values.
+		if own := tx.Child(member.Parent, schema.KindColumn, o.Name); own != nil {
+			return violation(RuleUniqueName, own.ID, "%s already exists", tx.Describe(own))
+		}
+	}
+	// Inserts would fail on a copy of a computed column that must have a value and has no default.
+	computed := !def.Generated.IsZero() || tx.OwnedSequence(o.On) != nil
+	if computed && slices.ContainsFunc(domainsOf(tx.Catalog, def.Type), tx.mayRefuseNull) {
+		def = source.Clone().Column()
+		def.Type = Underlying(tx.Catalog, def.Type)
+	}
 	if err := tx.do(&AddColumn{Birth: Birth{source.Parent, o.ID, o.Name}, Def: schema.Column{Type: bareType(tx.Catalog, def.Type), Collation: def.Collation}}); err != nil {
 		return err
 	}
@@ -39,17 +53,21 @@ func (o *CopyColumn) Run(tx *Tx) error {
 		step.Moves, step.Rewrites = true, true
 	})
 	rest := Granting(o.ID, nil, source.Grants)
-	if !def.Default.IsZero() && tx.OwnedSequence(o.On) == nil {
+	if !def.Default.IsZero() && !computed {
 		rest = append(rest, &SetDefault{On: o.ID, Expr: def.Default})
 	}
-	// Inserts would fail on a copy of a computed column that must have a value and has no default.
-	if def.NotNull && def.Generated.IsZero() && tx.OwnedSequence(o.On) == nil {
+	if def.NotNull && !computed {
 		rest = append(rest, &AddNotNull{On: o.ID})
 	}
 	if source.Comment != "" {
 		rest = append(rest, Commenting(twin, source.Comment))
 	}
 	return tx.withoutInverse(rest...)
+}
+
+func (tx *Tx) mayRefuseNull(domain *schema.Element) bool {
+	return domain.Column().NotNull ||
+		slices.ContainsFunc(tx.Children(domain.ID, schema.KindCheck), func(e *schema.Element) bool { return holdsWord(e.Check().Expr.Text, "null") })
 }
 
 // withoutInverse runs ops on something that the inverse drops anyway.

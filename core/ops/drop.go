@@ -55,7 +55,7 @@ func (o *Drop) Run(tx *Tx) error {
 func (o *Drop) check(tx *Tx, e *schema.Element) error {
 	switch {
 	case e.Kind == schema.KindColumn:
-		return cmp.Or(tx.notOfView(e), tx.notInherited(e))
+		return cmp.Or(tx.notOfView(e), tx.notInherited(e), tx.notNamedByTypedTable(e))
 	case e.Kind == schema.KindSequence && e.Sequence().Identity:
 		return tx.invalid(e, "is part of an identity column: use DropIdentity")
 	}
@@ -71,7 +71,7 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 		parent := w.Get(e.Table().PartitionOf)
 		w.step(parent, w.F("ALTER TABLE %v DETACH PARTITION %v", parent, e))
 	}
-	step := w.dropStep(e, w.Drop(e))
+	step := w.inTypedTables(e, w.dropStep(e, w.Drop(e)))
 	switch {
 	case e.Kind == schema.KindIndex && !w.Last(e.Parent).IsPartitioned():
 		step.Online = w.online(func(w *Script) {
@@ -101,6 +101,9 @@ func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
 	}
 	if table := e.Table(); table != nil && table.PartitionOf != 0 {
 		step.alsoLocking(table.PartitionOf, AccessExclusive)
+	}
+	if isTypedTable(e) {
+		step.Loses = "every row of " + e.Name
 	}
 	return step
 }

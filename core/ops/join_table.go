@@ -42,6 +42,7 @@ func (o *JoinTable) Run(tx *Tx) error {
 		if err := cmp.Or(r.redirectReaders(o.With, nil, reading{rows}), r.keepProtection(p)); err != nil {
 			return err
 		}
+		r.warnOfCascades(p, fk)
 		r.remove(fk.ID)
 		own := r.Children(o.On, schema.AnyConstraint|schema.KindIndex)
 		if key := r.PrimaryKey(o.With); key != nil {

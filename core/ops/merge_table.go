@@ -55,8 +55,8 @@ func (o *MergeTable) Run(tx *Tx) error {
 		if err := o.moveRows(r, sources); err != nil {
 			return err
 		}
-		r.keepSerials(first.ID, sources[0])
 		for n, id := range o.On {
+			r.keepSerials(id, sources[n], n == 0)
 			for _, fk := range r.Dependents(id, schema.KindForeignKey) {
 				if !slices.Contains(o.On, fk.Parent) {
 					r.remap(fk, sources[n])
@@ -111,11 +111,24 @@ func (o *MergeTable) takeIn(r *reshaping, source *schema.Element) (mapping, erro
 	if a, b := source.Table(), merged.Table(); a.RowSecurity != b.RowSecurity || a.ForceRowSecurity != b.ForceRowSecurity {
 		return nil, r.cannotFollow(source, "its row security is not that of %s", r.Path(o.On[0]))
 	}
+	if merged.Table().Unlogged && !source.Table().Unlogged {
+		if err := o.makeLogged(r); err != nil {
+			return nil, err
+		}
+	}
 	o.shareGrants(r, source, o.ID)
 	for _, column := range r.Columns(source.ID) {
 		o.shareGrants(r, column, ids[column.ID])
 	}
 	return ids, o.takeParts(r, source, ids)
+}
+
+// makeLogged keeps the rows of a logged source from being lost in a crash.
+func (o *MergeTable) makeLogged(r *reshaping) error {
+	for _, sequence := range r.ownedSequences(o.ID) {
+		r.edit(sequence.ID, func(e *schema.Element) { e.Sequence().Unlogged = false })
+	}
+	return r.do(&SetUnlogged{On: o.ID})
 }
 
 // shareGrants leaves only the grants that every source had, so that nobody gains the sight of more rows.

@@ -31,7 +31,7 @@ func (o *MoveColumn) Run(tx *Tx) error {
 		return tx.invalid(column, "is not a table's")
 	}
 	return tx.reshape(func(r *reshaping) error {
-		_, on, err := r.linkBetween(column.Parent, o.To, o.Via)
+		fk, on, err := r.linkBetween(column.Parent, o.To, o.Via)
 		if err := cmp.Or(r.standsAlone(column.Parent, o.To), err); err != nil {
 			return err
 		}
@@ -47,6 +47,7 @@ func (o *MoveColumn) Run(tx *Tx) error {
 		if err := r.keepProtection(p); err != nil {
 			return err
 		}
+		r.warnOfCascades(p, fk)
 		return r.carry(p)
 	})
 }

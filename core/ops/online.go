@@ -91,7 +91,7 @@ func (w *Script) notNullOnline(column *schema.Element) {
 
 // provesNotNull reports whether `column IS NOT NULL` means what NOT NULL does. For a row, it is about the fields.
 func (w *Script) provesNotNull(column *schema.Element) bool {
-	t := underlying(w.Catalog, column.Column().Type)
+	t := Underlying(w.Catalog, column.Column().Type)
 	return column.Kind == schema.KindColumn && (t.Element == 0 || t.IsArray() || !w.Last(t.Element).Kind.Is(schema.KindComposite|schema.AnyRelation))
 }
 

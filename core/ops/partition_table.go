@@ -167,6 +167,9 @@ func dissolve(r *reshaping, table schema.ID) error {
 			if e.Kind == schema.KindTrigger {
 				return r.cannotFollow(e, "it is on one partition, which goes")
 			}
+			if e.Kind == schema.KindColumn && !r.computedAsIn(table, e) {
+				return r.cannotFollow(e, "it is not computed as it is in %s, so its values would change", r.Path(table))
+			}
 			if !e.Kind.Is(stored) && !e.Inherited && e.AttachedTo == 0 {
 				left = append(left, e.Name)
 			}
@@ -178,4 +181,10 @@ func dissolve(r *reshaping, table schema.ID) error {
 			WithHint("add the indexes, constraints and policies that are still needed after this op"))
 	}
 	return nil
+}
+
+// computedAsIn reports whether a partition's column keeps its values when they are loaded through a table above it.
+func (r *reshaping) computedAsIn(table schema.ID, column *schema.Element) bool {
+	origin := r.Child(table, schema.KindColumn, column.Name)
+	return origin == nil || origin.Column().Generated.IsZero() || r.Transposed(origin, column.Parent).Column().Generated.Same(column.Column().Generated)
 }

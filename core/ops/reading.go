@@ -8,63 +8,6 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// mapping says which element stands for another. One that it lacks stands for itself.
-type mapping map[schema.ID]schema.ID
-
-func (m mapping) to(id schema.ID) schema.ID {
-	if other, ok := m[id]; ok {
-		return other
-	}
-	return id
-}
-
-func (m mapping) all(ids []schema.ID) []schema.ID {
-	mapped := make([]schema.ID, len(ids))
-	for i, id := range ids {
-		mapped[i] = m.to(id)
-	}
-	return mapped
-}
-
-func (m mapping) has(id schema.ID) bool { return m[id] != 0 }
-
-func (m mapping) reversed() mapping {
-	back := make(mapping, len(m))
-	for from, to := range m {
-		back[to] = from
-	}
-	return back
-}
-
-func (m mapping) sql(sql schema.SQL) schema.SQL {
-	schema.Remapper(m.to).VisitSQL(&sql)
-	return sql
-}
-
-func zip(from, to []schema.ID) mapping {
-	m := make(mapping, len(from))
-	for i, id := range from {
-		m[id] = to[i]
-	}
-	return m
-}
-
-// link says which rows of two tables belong together: those whose columns here and there are equal.
-type link struct{ here, there []schema.ID }
-
-func (l link) reversed() link { return link{l.there, l.here} }
-
-// equal writes the condition, given the alias of each side.
-func (l link) equal(out *pgsql.Composer, here, there string) *pgsql.Composer {
-	for i := range l.here {
-		if i > 0 {
-			out.Write(" AND ")
-		}
-		out.Write(there + ".").Column(l.there[i]).Write(" = " + here + ".").Column(l.here[i])
-	}
-	return out
-}
-
 // reading is a query that gives a table's rows from wherever they are kept: the rows of each arm.
 // It loads a new table from the old ones, and stands for an old table in the views that read it.
 type reading []arm

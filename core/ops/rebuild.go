@@ -11,10 +11,15 @@ import (
 // and all that depends on them, before the change, and makes them again after it from what the catalog then holds.
 // For a column that is not generated, or a domain, it is the default that is taken away and put back.
 func (tx *Tx) rebuilding(obstacles []*schema.Element, change func() error) error {
+	return tx.rebuildingFor(0, obstacles, change)
+}
+
+// rebuildingFor is rebuilding for an op whose own subject is among the obstacles, and comes back without its rows.
+func (tx *Tx) rebuildingFor(subject schema.ID, obstacles []*schema.Element, change func() error) error {
 	if len(obstacles) == 0 {
 		return change()
 	}
-	set := rebuildSet{tx: tx, has: map[schema.ID]bool{}}
+	set := rebuildSet{tx: tx, subject: subject, has: map[schema.ID]bool{}}
 	for _, e := range obstacles {
 		if err := set.add(e, 0); err != nil {
 			return err
@@ -25,6 +30,9 @@ func (tx *Tx) rebuilding(obstacles []*schema.Element, change func() error) error
 	}
 	tx.write(func(w *Script) {
 		for _, unit := range slices.Backward(w.Plan(set.request())) {
+			if unit.Element.ID != subject {
+				w.noteFilled(unit.Element)
+			}
 			w.dropStep(unit.Element, unit.Drop...)
 		}
 	})
@@ -52,6 +60,7 @@ func Rebuilt(c *schema.Catalog, engine int, op Op) (ids []schema.ID) {
 
 type rebuildSet struct {
 	tx              *Tx
+	subject         schema.ID
 	has             map[schema.ID]bool
 	whole, defaults []schema.ID
 }
@@ -69,8 +78,12 @@ func (s *rebuildSet) add(e *schema.Element, cause schema.ID) error {
 	case column != nil && column.Generated.IsZero() && (cause == 0 || column.Type.Element != cause):
 		s.has[e.ID], s.defaults = true, append(s.defaults, e.ID)
 		return nil
-	case column != nil && column.Generated.IsZero(), e.Kind.Is(schema.KindTable | schema.AnyType | schema.KindSequence):
-		return violation(RuleNoDependents, e.ID, "%s depends on %s, and cannot be dropped and made again around the change", s.tx.Describe(e), s.tx.Path(cause))
+	case column != nil && column.Generated.IsZero(), e.Kind.Is(schema.KindTable | schema.AnyType | schema.KindSequence), isTypedTable(e) && e.ID != s.subject:
+		on := "what changes"
+		if cause != 0 {
+			on = s.tx.Path(cause)
+		}
+		return violation(RuleNoDependents, e.ID, "%s depends on %s, and cannot be dropped and made again around the change", s.tx.Describe(e), on)
 	}
 	s.has[e.ID], s.whole = true, append(s.whole, e.ID)
 	related := slices.Concat(s.tx.Children(e.ID, schema.AnyKind), s.tx.Copies(e), s.tx.Origins(e))

@@ -50,7 +50,7 @@ func (o *Rename) Run(tx *Tx) error {
 	// A partition's index has a name of its own; its columns and checks go by their parent's.
 	family := []*schema.Element{e}
 	if e.Kind.Is(schema.KindColumn | schema.KindCheck) {
-		if err := tx.notInherited(e); err != nil {
+		if err := cmp.Or(tx.notInherited(e), tx.notNamedByTypedTable(e)); err != nil {
 			return err
 		}
 		family = tx.WithCopies(e)
@@ -104,7 +104,7 @@ func (o *Rename) writeStep(w *Script, e *schema.Element) {
 	default:
 		sql = w.F("%v RENAME TO %v", w.Alter(e.ID), o.Name)
 	}
-	step := w.step(e, sql)
+	step := w.inTypedTables(e, w.step(e, sql))
 	if e.Kind == schema.KindIndex {
 		step.Lock = NoLock
 	}

@@ -15,6 +15,8 @@ const (
 	RuleFollows diag.Code = "rule-dependent-follows"
 	// LeftBehind is the advisory for something that a move does not carry over.
 	LeftBehind diag.Code = "not-carried-over"
+	// CascadeWidens is the advisory for an ON DELETE CASCADE that a move points at another table's rows.
+	CascadeWidens diag.Code = "cascade-widens"
 )
 
 func init() { ruleHints[RuleFollows] = "drop it first, and make it anew after this op" }

@@ -16,6 +16,8 @@ type Script struct {
 	inverse    []Op // last first
 	noInverse  error
 	advisories []diag.Advisory
+	// refills holds the materialized views that are dropped for a moment, each with the condition, if any, under which it had rows.
+	refills map[schema.ID]ddl.Text
 }
 
 func newScript(c *schema.Catalog) *Script { return &Script{Writer: ddl.Writer{Catalog: c}} }
@@ -60,6 +62,9 @@ func (w *Script) stepsUnder(lock Lock, on *schema.Element, statements ...ddl.Tex
 }
 
 func (w *Script) relationOf(e *schema.Element) *schema.Element {
+	if e != nil && isTypedTable(e) {
+		return e
+	}
 	if e != nil && !e.Kind.Is(schema.AnyRelation) {
 		e = w.Last(e.Parent)
 	}
@@ -85,6 +90,8 @@ func (w *Script) create(units []ddl.Unit) {
 		made[unit.Element.ID] = true
 		if relation := w.relationOf(unit.Element); relation == nil || made[relation.ID] {
 			step := w.step(nil, unit.Create...)
+			w.inTypedTables(unit.Element, step)
+			w.refill(unit.Element)
 			w.locksOther(unit.Element, step)
 			w.checksDefault(unit.Element, step)
 		} else if len(unit.Create) > 0 {

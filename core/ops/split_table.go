@@ -57,7 +57,7 @@ func (o *SplitTable) Run(tx *Tx) error {
 		if err := r.redirectReaders(o.On, nil, rows); err != nil {
 			return err
 		}
-		r.keepSerials(o.On, rows[0].columns)
+		r.keepSerials(o.On, rows[0].columns, true)
 		r.warnOfBodies(source)
 		r.discard(o.On)
 		return nil

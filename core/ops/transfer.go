@@ -52,6 +52,13 @@ func (t *transit) flow(w *Script, from, to schema.ID) {
 	}
 }
 
+func (t *transit) drawsFromOwnedSequence(column schema.ID) bool {
+	return t.OwnedSequence(column) != nil || slices.ContainsFunc(t.Get(column).Uses(), func(id schema.ID) bool {
+		e := t.Get(id)
+		return e.Kind == schema.KindSequence && e.Sequence().OwnedBy != 0
+	})
+}
+
 // moving marks a step as one that reads a whole table under the op's lock.
 func (t *transit) moving(w *Script, table schema.ID, sql ddl.Text) *Step {
 	step := w.step(t.Get(table), sql)
@@ -79,7 +86,10 @@ func (l load) write(t *transit, w *Script) {
 	for _, a := range l.rows {
 		rows := reading{a}
 		for _, column := range to.columns {
-			t.flow(w, rows.holder(column.ID), column.ID)
+			from := rows.holder(column.ID)
+			if t.flow(w, from, column.ID); len(l.rows) > 1 && !t.drawsFromOwnedSequence(from) {
+				t.uncounted[column.ID] = true
+			}
 		}
 		t.moving(w, a.table, w.F("%v\n    %v", to.insert, rows.query(to.columns)))
 	}

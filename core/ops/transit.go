@@ -39,6 +39,8 @@ type transit struct {
 	targets map[schema.ID]target
 	// counters lists, for a column, the sequences that its values came from.
 	counters map[schema.ID][]ddl.Text
+	// uncounted holds the columns that also take values which none of those sequences gave.
+	uncounted map[schema.ID]bool
 	// moves and drops are spelled before the edits, and run after the bare tables are made.
 	moves, drops *Script
 	// replaces holds the new tables and sequences whose names an old one had to give up.
@@ -59,7 +61,10 @@ const stored = schema.KindTable | schema.KindColumn | schema.KindSequence
 
 func (tx *Tx) transit(mark int, m motion) error {
 	journal := slices.Clone(tx.changes[mark:])
-	t := &transit{Tx: tx, motion: m, net: netChanges(journal), counters: map[schema.ID][]ddl.Text{}, replaces: map[schema.ID]bool{}}
+	t := &transit{
+		Tx: tx, motion: m, net: netChanges(journal),
+		counters: map[schema.ID][]ddl.Text{}, uncounted: map[schema.ID]bool{}, replaces: map[schema.ID]bool{},
+	}
 	t.fresh = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.After, ch.Before })
 	tx.write(t.noteTargets)
 
@@ -185,6 +190,7 @@ func (t *transit) clear(w *Script) {
 	first := len(w.steps)
 	for _, unit := range slices.Backward(w.Plan(t.obstacles.request())) {
 		if e := unit.Element; !t.gone.has[e.Parent] || !e.Kind.Is(schema.AnyIndexed|schema.KindCheck) || t.usesObstacle(e) {
+			w.noteFilled(e)
 			w.dropStep(e, unit.Drop...)
 		}
 	}

@@ -164,12 +164,15 @@ func (t *transit) carryCounters(w *Script) {
 			if !t.fresh.has[sequence.ID] {
 				w.step(nil, w.OwnedBy(sequence, column.ID))
 			}
-			switch _, isInteger := schema.IntegerLimit(column.Column().Type.Parts().Base); {
-			case len(sources) > 0 && t.fresh.has[sequence.ID]:
+			isNew := t.fresh.has[sequence.ID]
+			switch {
+			case len(sources) > 0 && isNew:
 				w.carry(sequence, sources...)
 			case len(sources) > 0:
 				w.carry(sequence, append(sources, own)...)
-			case t.fresh.has[sequence.ID] && isInteger && len(t.transfers) > 0:
+			}
+			_, isInteger := schema.IntegerLimit(column.Column().Type.Parts().Base)
+			if isInteger && (t.uncounted[column.ID] || isNew && len(sources) == 0 && len(t.transfers) > 0) {
 				w.step(nil, w.Advance(sequence, column))
 			}
 		}

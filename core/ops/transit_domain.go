@@ -21,7 +21,7 @@ func bareType(c *schema.Catalog, t schema.Type) schema.Type {
 	if slices.ContainsFunc(domainsOf(c, t), func(domain *schema.Element) bool {
 		return domain.Column().NotNull || !domain.Column().Default.IsZero() || len(c.Children(domain.ID, schema.KindCheck)) > 0
 	}) {
-		return underlying(c, t)
+		return Underlying(c, t)
 	}
 	return t
 }

@@ -85,11 +85,13 @@ func (o *CreateView) Run(tx *Tx) error {
 type ReplaceView struct {
 	On schema.ID
 	ViewDef
+	// reverses marks the inverse of a replacement, whose no_data says only how the view was first made.
+	reverses bool
 }
 
 // ReplacingView returns the op that gives a view the definition that it has in a catalog.
 func ReplacingView(c *schema.Catalog, e *schema.Element) *ReplaceView {
-	op := &ReplaceView{e.ID, ViewDef{Materialized: e.Kind == schema.KindMaterializedView, Def: *e.View()}}
+	op := &ReplaceView{On: e.ID, ViewDef: ViewDef{Materialized: e.Kind == schema.KindMaterializedView, Def: *e.View()}}
 	names := c.Names(schema.IDs(c.Columns(e.ID)))
 	if !slices.EqualFunc(names, op.Def.Query.Outputs, func(name string, o schema.Output) bool { return name == o.Name }) {
 		op.Columns = names
@@ -115,12 +117,20 @@ func (o *ReplaceView) Run(tx *Tx) error {
 	if pgsql.SelectsFrom(o.Def.Query, o.On) {
 		return tx.invalid(e, "cannot read itself")
 	}
-	tx.write(func(*Script) { tx.inverse(ReplacingView(tx.Catalog, e)) })
+	tx.write(func(*Script) {
+		back := ReplacingView(tx.Catalog, e)
+		back.reverses = true
+		tx.inverse(back)
+	})
 	var obstacles []*schema.Element
 	if !o.fitsInPlace(tx, old, names) {
 		obstacles = append(obstacles, e)
 	}
-	return tx.rebuilding(obstacles, func() error {
+	var emptied schema.ID
+	if o.Def.NoData && !o.reverses {
+		emptied = o.On
+	}
+	return tx.rebuildingFor(emptied, obstacles, func() error {
 		e = tx.edit(o.On, func(e *schema.Element) { *e.View() = o.Def })
 		if err := o.setColumns(tx, old, names); err != nil {
 			return err

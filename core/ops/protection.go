@@ -1,0 +1,89 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// guardedAs returns a policy as it protects the matching rows of another table. Where it reads columns
+// that the other table lacks, it looks the row up.
+func (p passage) guardedAs(c *schema.Catalog, policy *schema.Element) *schema.Element {
+	twin := policy.Clone()
+	twin.Parent = p.to
+	for _, expr := range []*schema.SQL{&twin.Policy().Using, &twin.Policy().Check} {
+		if expr.IsZero() {
+			continue
+		}
+		lacks := func(column *schema.Element) bool {
+			return expr.Mentions(column.ID) && !slices.Contains(p.here, column.ID)
+		}
+		if !slices.ContainsFunc(c.Columns(p.from), lacks) && !expr.Mentions(p.from) {
+			*expr = zip(p.here, p.there).sql(*expr)
+			continue
+		}
+		out := new(pgsql.Composer).Write("EXISTS (SELECT FROM ").Relation(p.from).Write(" WHERE ")
+		for i := range p.here {
+			out.Column(p.here[i]).Write(" = ").Relation(p.to).Write(".").Column(p.there[i]).Write(" AND ")
+		}
+		*expr = out.Write("(").Embed(*expr).Write("))").SQL()
+	}
+	return twin
+}
+
+// keepProtection is for values that move into a table that exists. It refuses where they would leave
+// their row security or their write-ahead log behind, and gives the columns the grants that their old table had.
+func (r *reshaping) keepProtection(p passage) error {
+	from, to := r.Get(p.from), r.Get(p.to)
+	if to.Table().Unlogged && !from.Table().Unlogged {
+		refusal := diag.Refuse(RuleFollows, "%s is unlogged, so a crash would lose the values of %s", to.Name, from.Name)
+		return &Violation{refusal.WithHint("make the two alike with SetUnlogged first"), to.ID}
+	}
+	if from.Table().RowSecurity && !r.guardedAlike(p) {
+		return violation(RuleFollows, from.ID, "the row security of %s cannot follow: %s does not have the same policies in force", from.Name, to.Name)
+	}
+	_, lacking := schema.DiffGrants(to.Grants, from.Grants)
+	for _, id := range p.columns {
+		grants := r.Get(id).Grants
+		for _, g := range lacking {
+			if slices.Contains(schema.Privileges(schema.KindColumn, r.Engine), g.Privilege) {
+				grants = schema.WithGrant(grants, g)
+			}
+		}
+		r.edit(id, func(e *schema.Element) { e.Grants = grants })
+	}
+	_, gained := schema.DiffGrants(from.Grants, to.Grants)
+	for _, g := range gained {
+		if g.Privilege == "select" {
+			r.advise(diag.Warn(LeftBehind, "the role %s can read %s and could not read %s, so it will see the values that move", g.Role, to.Name, from.Name).
+				WithHint("if it must not, grant it the other columns one by one in place of the table"))
+		}
+	}
+	return nil
+}
+
+func (r *reshaping) guardedAlike(p passage) bool {
+	from, to := r.Get(p.from).Table(), r.Get(p.to).Table()
+	own, other := r.Children(p.from, schema.KindPolicy), r.Children(p.to, schema.KindPolicy)
+	back := passage{from: p.to, to: p.from, link: p.reversed()}
+	differs := func(policy *schema.Element) bool {
+		twin := r.Child(p.to, schema.KindPolicy, policy.Name)
+		return twin == nil || !alike(p.guardedAs(r.Catalog, policy), twin) && !alike(back.guardedAs(r.Catalog, twin), policy)
+	}
+	return to.RowSecurity && (to.ForceRowSecurity || !from.ForceRowSecurity) && len(own) == len(other) && !slices.ContainsFunc(own, differs)
+}
+
+// warnOfCascades names the foreign keys that move with the columns, and whose deletes then take rows that they did not take before.
+func (r *reshaping) warnOfCascades(p passage, via *schema.Element) {
+	if via.Parent == p.to && via.ForeignKey().OnDelete == "cascade" {
+		return
+	}
+	for _, e := range r.Children(p.from, schema.KindForeignKey) {
+		if fk := e.ForeignKey(); e.ID != via.ID && fk.OnDelete == "cascade" && (p.whole || slices.ContainsFunc(fk.Columns, p.moves)) {
+			r.advise(diag.Warn(CascadeWidens, "%s moves, so deleting a row of %s will delete rows of %s", r.Describe(e), r.Path(fk.Table), r.Path(p.to)).
+				WithHint("if it must not, drop the foreign key after this op, and add it with on_delete=set_null"))
+		}
+	}
+}

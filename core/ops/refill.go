@@ -1,0 +1,35 @@
+package ops
+
+import (
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// noteFilled goes before a materialized view is dropped for a moment. A dump makes each one WITH NO DATA,
+// so only the database knows whether it has been refreshed since; a setting of the session keeps the answer.
+func (w *Script) noteFilled(e *schema.Element) {
+	if _, noted := w.refills[e.ID]; noted || e.Kind != schema.KindMaterializedView {
+		return
+	}
+	if w.refills == nil {
+		w.refills = map[schema.ID]ddl.Text{}
+	}
+	if w.refills[e.ID] = ""; e.View().NoData {
+		setting := ddl.Literal("retrofit.filled_" + e.ID.String())
+		w.refills[e.ID] = w.F("current_setting(%v)::boolean", setting)
+		w.step(nil, ddl.Block(w.F("PERFORM set_config(%v, relispopulated::text, false) FROM pg_class WHERE oid = %v", setting, w.regclass(e.ID))))
+	}
+}
+
+// refill goes after such a view is made again.
+func (w *Script) refill(e *schema.Element) {
+	wasFilled, noted := w.refills[e.ID]
+	if delete(w.refills, e.ID); !noted || !e.View().NoData {
+		return
+	}
+	refresh := w.F("REFRESH MATERIALIZED VIEW %v", e)
+	if wasFilled != "" {
+		refresh = ddl.Block(w.F("IF %v THEN %v; END IF", wasFilled, refresh))
+	}
+	w.step(nil, refresh)
+}
