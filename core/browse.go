@@ -93,8 +93,8 @@ func (b *Browser) Explain(i int) *Explanation {
 	defer b.mutex.Unlock()
 	h, cursor := b.history, b.near(i)
 	entry, x := &h.Entries[i], &Explanation{}
-	if entry.Op != nil {
-		x.Args = cursor.Scope(i).Args(entry.Op)
+	if entry.Readable() {
+		x.Args = cursor.Scope(i).Args(entry.Op())
 	}
 	if entry.Fault == nil {
 		x.Up, _ = emit.OpSteps(h, cursor, i, false) // it has replayed
@@ -204,7 +204,7 @@ func (b *Browser) furnishes(i int) bool {
 		if table != 0 && whole != table {
 			return false
 		}
-		if _, creates := b.history.Entries[i].Op.(*ops.CreateTable); creates {
+		if history.Is[*ops.CreateTable](&b.history.Entries[i]) {
 			return true
 		}
 		table = whole

@@ -31,7 +31,7 @@ func (d *Draft) DriftOptions(source *Source) (drift.Options, error) {
 	options.Equivalent = map[string]bool{}
 	entries := d.History().Entries
 	for i := range entries {
-		if mark, ok := entries[i].Op.(*ops.MarkEquivalent); ok {
+		if mark, ok := history.As[*ops.MarkEquivalent](&entries[i]); ok {
 			options.Equivalent[mark.Forms] = true
 		}
 	}

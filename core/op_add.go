@@ -26,7 +26,7 @@ func (d *Draft) AddOp(kind string, args []ops.Arg) (*Draft, error) {
 	}
 	command := addCommand(op.About().Kind, args)
 	if created, starts := op.(*ops.CreateSchema); starts {
-		if err := (ops.Scope{Catalog: schema.NewCatalog(0)}).Fill(op, args); err != nil {
+		if err := (ops.Scope{Catalog: schema.NewCatalog()}).Fill(op, args); err != nil {
 			return nil, err
 		}
 		return d.startSchema(command, created.Name)
@@ -160,7 +160,7 @@ func (d *Draft) Revert(opid string) (*Draft, error) {
 	}
 	var list []ops.Op
 	for _, entry := range author.Added() {
-		list = append(list, entry.Op)
+		list = append(list, entry.Op())
 	}
 	return d.AddOps([]string{"op", "revert", h.Entries[i].ID.String()}, list...)
 }

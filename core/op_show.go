@@ -29,7 +29,7 @@ func (d *Draft) ShowOp(opid string) (OpDetail, error) {
 	h := d.History()
 	detail := OpDetail{Op: d.Op(i), Args: []ops.Arg{}, Up: []string{}, Down: []string{}, Hazards: []string{}}
 	cursor := h.CursorAt(i)
-	if op := h.Entries[i].Op; op != nil && op.About().Category != ops.CategoryLog {
+	if op := h.Entries[i].Op(); op != nil && op.About().Category != ops.CategoryLog {
 		detail.Args = append(detail.Args, cursor.Scope(i).Args(op)...)
 		detail.Command = "retrofit " + text.Command(addCommand(detail.Kind, detail.Args)...)
 	}

@@ -93,7 +93,7 @@ func (d *Draft) RecordWarnings() (warnings []diag.Advisory) {
 	// Ops that are only appended share the elements that they leave alone, so most files need no reading.
 	was, is := before.History(), after.History()
 	touches := func(id schema.ID) bool { return !sameTable(was.Catalog, is.Catalog, id) }
-	rewritten := len(is.Entries) < len(was.Entries) || len(was.Entries) > 0 && is.Entries[len(was.Entries)-1].Op != was.Entries[len(was.Entries)-1].Op
+	rewritten := !is.Extends(was)
 	concerned := func(f *data.File) bool { return before.files.Exists(f.Path) && (rewritten || f.Mentions(touches)) }
 	records, _ := after.records(concerned)
 	records = slices.DeleteFunc(records, func(o *data.Outcome) bool { return o.Verdict != data.Refused && o.Cause != data.TableDropped })

@@ -60,7 +60,7 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 
 // sides returns the snapshots before and after a window. They hold the other schemas too, as far as its ops may need them.
 func (d *Draft) sides(h *history.History, window emit.Window, options MigrateOptions) (start, end *emit.Script, err error) {
-	c, first, last := schema.NewCatalog(len(h.Entries)), len(h.Entries), len(h.Entries)
+	c, first, last := schema.NewCatalog(), len(h.Entries), len(h.Entries)
 	if len(window) > 0 {
 		first, last = window[0], window[len(window)-1]
 	}

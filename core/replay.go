@@ -147,7 +147,7 @@ func (d *Draft) firstFault(involved []bool) error {
 				}
 			}
 		}
-		if entry.Op == nil {
+		if !entry.Readable() {
 			return h.Refusal(i)
 		}
 		return h.Refusal(i).WithHint("mend that op with retrofit op revise %s, or drop it with retrofit op remove %[1]s", entry.ID)

@@ -113,7 +113,7 @@ func (v *Validation) addFaults(trial tail.Trial, from int) {
 		}
 		switch v.Faults++; {
 		case v.Faults > maxExplained:
-		case entry.Op == nil:
+		case !entry.Readable():
 			v.Problems = append(v.Problems, trial.Refusal(i))
 		default:
 			v.Problems = append(v.Problems, trial.Explain(i, colliders).WithHint("%s", tail.MendHint(entry.ID)))

@@ -86,7 +86,7 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	o := l.outcome(Verbatim, "")
 	m := mender{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point}, onlyRows: true}
 	if l.at < 0 {
-		m.then, m.same = schema.NewCatalog(0), true
+		m.then, m.same = schema.NewCatalog(), true
 	} else if m.then, m.same = m.now, t.changesNothing(l.at, point) && fit(m.now, l.shapes); !m.same {
 		m.then = t.seek(&t.then, l.at)
 		defer takeBack(m.then, restore(t.History, m.then, l.shapes))

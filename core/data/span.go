@@ -35,11 +35,11 @@ func newTimeline(h *history.History) *timeline {
 	t := &timeline{History: h, upheavals: sync.OnceValue(func() map[schema.ID][]int {
 		found := map[schema.ID][]int{}
 		for i := range h.Entries {
-			if copied, ok := h.Entries[i].Op.(*ops.CopyColumn); ok {
+			if copied, ok := history.As[*ops.CopyColumn](&h.Entries[i]); ok {
 				found[copied.On] = append(found[copied.On], i)
 			}
 			for _, change := range h.Entries[i].Changes {
-				if e := change.Before; e != nil && e.Kind.Is(schema.KindTable|schema.KindColumn) && upheaves(h.Entries[i].Op, change) {
+				if e := change.Before; e != nil && e.Kind.Is(schema.KindTable|schema.KindColumn) && upheaves(&h.Entries[i], change) {
 					found[e.ID] = append(found[e.ID], i)
 				}
 			}
@@ -65,8 +65,7 @@ func (t *timeline) findRetypes() map[schema.ID][]retype {
 func (t *timeline) findDepartures() map[schema.ID][]departure {
 	found, parents := map[schema.ID][]departure{}, map[schema.ID]schema.ID{}
 	for i := range t.Entries {
-		op := t.Entries[i].Op
-		_, detaches := op.(*ops.DetachPartition)
+		detaches := history.Is[*ops.DetachPartition](&t.Entries[i])
 		for _, change := range t.Entries[i].Changes {
 			e := change.Element()
 			if e.Kind != schema.KindTable {
@@ -76,7 +75,7 @@ func (t *timeline) findDepartures() map[schema.ID][]departure {
 			if change.After != nil {
 				parent = change.After.Table().PartitionOf
 			}
-			if parent == 0 && (detaches || strings.HasPrefix(op.About().Kind, "Drop")) {
+			if parent == 0 && (detaches || strings.HasPrefix(t.Entries[i].Kind(), "Drop")) {
 				for above := parents[e.ID]; above != 0; above = parents[above] {
 					found[above] = append(found[above], departure{i, e.Name})
 				}
@@ -88,19 +87,19 @@ func (t *timeline) findDepartures() map[schema.ID][]departure {
 }
 
 // upheaves reports whether an op gives a column other values, or ends a table or column whose rows live on elsewhere.
-func upheaves(op ops.Op, change schema.Change) bool {
-	switch op := op.(type) {
-	case *ops.CastColumn:
+func upheaves(entry *history.Entry, change schema.Change) bool {
+	if op, casts := history.As[*ops.CastColumn](entry); casts {
 		using := pgsql.Tokenize(op.Using.Text)
 		plainCast := using.Get(0).Name() == change.Before.Name && using.Get(1).Is("::") && using.TypeEnd(2) == using.Len() &&
 			schema.Type{Text: using.Cut(2, using.Len())}.Same(schema.Type{Text: op.Type.Text})
 		return using.Len() > 0 && !plainCast
-	case *ops.ChangePrimaryKey:
+	}
+	if history.Is[*ops.ChangePrimaryKey](entry) {
 		// The new key's own columns only become NOT NULL.
 		return change.Before.Kind == schema.KindColumn && (change.After == nil || change.Before.Column().NotNull == change.After.Column().NotNull)
 	}
 	// Whatever else ends an element, and is no drop, has taken its rows along.
-	return change.After == nil && !strings.HasPrefix(op.About().Kind, "Drop")
+	return change.After == nil && !strings.HasPrefix(entry.Kind(), "Drop")
 }
 
 // seek moves a cursor, which is made only when it is needed: that copies the catalog.

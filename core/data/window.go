@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
@@ -39,10 +40,9 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 func (d *decider) rowsNeeded(window emit.Window) map[schema.ID][]int {
 	needs, born := map[schema.ID][]int{}, map[schema.ID]bool{}
 	for _, i := range window {
-		switch op := d.Entries[i].Op.(type) {
-		case *ops.CopyTable:
+		if op, copies := history.As[*ops.CopyTable](&d.Entries[i]); copies {
 			needs[op.On] = append(needs[op.On], i)
-		case *ops.CopyColumn:
+		} else if history.Is[*ops.CopyColumn](&d.Entries[i]) {
 			for _, change := range d.Entries[i].Changes {
 				needs[change.Element().Parent] = append(needs[change.Element().Parent], i)
 			}

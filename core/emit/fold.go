@@ -41,7 +41,7 @@ func fold(h *history.History, window Window, records map[oplog.OpID][]Data) []ru
 }
 
 func startsRun(entry *history.Entry) bool {
-	switch entry.Op.(type) {
+	switch ops.Prototype(entry.Kind()).(type) {
 	case *ops.CreateTable, *ops.CreatePartition, *ops.CreateDomain, *ops.CreateCompositeType:
 		return entry.EffectOf == 0 && entry.Fault == nil
 	}

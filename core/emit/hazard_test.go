@@ -24,7 +24,7 @@ func checkHazards(t *testing.T, db *server, h *history.History, window emit.Wind
 		held := db.rows("SELECT relation, mode FROM pg_locks WHERE pid = pg_backend_pid() AND relation IS NOT NULL")
 		now := db.rows("SELECT oid, relfilenode FROM pg_class WHERE relkind IN ('r', 'p')")
 		db.exec("COMMIT")
-		if _, raw := h.Entries[i].Op.(*ops.RunRawScript); raw {
+		if history.Is[*ops.RunRawScript](&h.Entries[i]) {
 			continue
 		}
 		for oid, name := range names {

@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -109,7 +110,7 @@ func (m *migration) report(step Step, hazard Hazard) {
 func (m *migration) noteBirths(r run, moved, copied bool) {
 	for i := r.first; i <= r.last; i++ {
 		entry := &m.history.Entries[i]
-		if _, raw := entry.Op.(*ops.RunRawScript); raw || copied {
+		if history.Is[*ops.RunRawScript](entry) || copied {
 			clear(m.empty)
 		}
 		for _, change := range entry.Changes {

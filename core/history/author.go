@@ -50,11 +50,14 @@ func (a *Author) Append(op ops.Op) (oplog.OpID, error) { return a.AppendAct(ops.
 func (a *Author) AppendAct(act ops.Act) (oplog.OpID, error) {
 	op := act.Op
 	created, starts := op.(*ops.CreateSchema)
-	log, known := a.logOf(op)
-	if a.tx.Engine = a.Engine; known {
-		a.tx.Engine = a.logs[log].Engine
-	}
-	changes, err := a.tx.Replay(op)
+	var log int
+	var known bool
+	changes, err := a.tx.Author(op, func(subject schema.ID) {
+		a.tx.Engine = a.Engine
+		if log, known = a.logOf(subject); known {
+			a.tx.Engine = a.logs[log].Engine
+		}
+	})
 	switch {
 	case err != nil:
 		return 0, err
@@ -64,20 +67,20 @@ func (a *Author) AppendAct(act ops.Act) (oplog.OpID, error) {
 		a.Catalog.Undo(changes)
 		return 0, diag.Refuse(ops.BadArgument, "%s changes no schema, so it cannot be added as an op", op.About().Kind).WithHint("retrofit op info %s", op.About().Kind)
 	}
-	if act.Needs = nil; act.ID == 0 {
+	if act.ID == 0 {
 		act.ID = oplog.NewOpID()
 	}
 	// Doubling copies far less of a long import than append's own steps.
 	if len(a.added) == cap(a.added) {
 		a.added = slices.Grow(a.added, len(a.added))
 	}
-	a.added = append(a.added, Entry{Act: act, Log: log, Changes: changes})
+	a.added = append(a.added, Entry{ID: act.ID, EffectOf: act.EffectOf, Log: log, Changes: changes, op: op})
 	return act.ID, nil
 }
 
-// logOf returns the log of the first element that an op names.
-func (a *Author) logOf(op ops.Op) (int, bool) {
-	home := a.Catalog.SchemaOf(a.tx.Subject(op))
+// logOf returns the log of an element's schema.
+func (a *Author) logOf(id schema.ID) (int, bool) {
+	home := a.Catalog.SchemaOf(id)
 	if home == nil {
 		return 0, false
 	}
@@ -152,7 +155,7 @@ func encode(logs []Log, entries []Entry) {
 			var encoder ops.Encoder
 			for i := range part {
 				line := &logs[part[i].Log].Lines[part[i].Position]
-				*line = encoder.Line(part[i].Act, line.Prev)
+				*line = encoder.Line(part[i].Act(), line.Prev)
 			}
 		})
 	}
@@ -182,7 +185,7 @@ func headOf(log Log) oplog.OpID {
 
 // reaches reports whether an op names or changes an element of another log's schema.
 func (a *Author) reaches(entry *Entry, other int) bool {
-	ids := ops.Reads(entry.Op)
+	ids := ops.Reads(entry.op)
 	for _, change := range entry.Changes {
 		ids = append(ids, change.Element().ID)
 	}

@@ -22,7 +22,7 @@ func (h *History) Cursor() *Cursor { return h.cursorOn(h.Catalog.Clone(), len(h.
 func (h *History) CursorAt(n int) *Cursor {
 	var c *Cursor
 	if n < len(h.Entries)/2 {
-		c = h.cursorOn(schema.NewCatalog(n), 0)
+		c = h.cursorOn(schema.NewCatalog(), 0)
 	} else {
 		c = h.Cursor()
 	}
@@ -93,5 +93,5 @@ func (c *Cursor) explain(i int) (ops.Outcome, error) {
 		return ops.Outcome{}, c.history.Refusal(i)
 	}
 	c.tx.Engine = c.history.Logs[entry.Log].Engine
-	return c.tx.Explain(entry.Op)
+	return c.tx.Explain(entry.Op())
 }

@@ -23,17 +23,6 @@ type Log struct {
 	Lines      []oplog.Line
 }
 
-// Entry is one op in its place.
-type Entry struct {
-	// Act's Op is nil if the line cannot be read.
-	ops.Act
-	// Log indexes History.Logs, and Position that log's ops.
-	Log, Position int
-	Changes       []schema.Change
-	// Fault is why the op was left out of the replay, if it was. It may be an *ops.Violation.
-	Fault error
-}
-
 // History is a replay. It never changes, so any goroutine may read it.
 type History struct {
 	Logs []Log
@@ -91,16 +80,11 @@ func (h *History) Culprit(i int) (int, bool) {
 	violation, ok := errors.AsType[*ops.Violation](h.Entries[i].Fault)
 	for j := i - 1; ok && j >= 0; j-- {
 		earlier := &h.Entries[j]
-		if earlier.Touches(violation.Element) || earlier.Fault != nil && earlier.Op != nil && slices.Contains(ops.Mints(earlier.Op), violation.Element) {
+		if earlier.Touches(violation.Element) || earlier.Fault != nil && earlier.Readable() && slices.Contains(ops.Mints(earlier.Op()), violation.Element) {
 			return j, true
 		}
 	}
 	return 0, false
-}
-
-// Touches reports whether the op made, changed or dropped an element.
-func (e *Entry) Touches(id schema.ID) bool {
-	return slices.ContainsFunc(e.Changes, func(change schema.Change) bool { return change.Element().ID == id })
 }
 
 // Lineage returns the indexes of the entries that made an element what it is, its parts included.
@@ -119,7 +103,7 @@ func (h *History) Lineage(id schema.ID) []int {
 // and created again, it is the latest.
 func (h *History) Root(log int) (root schema.ID) {
 	for i := range h.Entries {
-		if op, ok := h.Entries[i].Op.(*ops.CreateSchema); ok && h.Entries[i].Log == log {
+		if op, ok := As[*ops.CreateSchema](&h.Entries[i]); ok && h.Entries[i].Log == log {
 			if root = op.ID; h.Catalog.Get(root) != nil {
 				break
 			}

@@ -1,9 +1,7 @@
 package history
 
 import (
-	"runtime"
 	"slices"
-	"sync/atomic"
 
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
@@ -11,36 +9,7 @@ import (
 )
 
 // Replay runs the logs together. An op that fails is left out, with its Fault, and the rest go on.
-func Replay(logs []Log) *History {
-	decoded, blocks := decode(logs)
-	size := 0
-	for _, log := range logs {
-		size += len(log.Lines)
-	}
-	c := schema.NewCatalog(size)
-	// A lone log runs while its later lines are still being decoded.
-	for _, b := range blocks {
-		if <-b.done; len(logs) == 1 {
-			run(c, logs, b.entries)
-		}
-	}
-	if len(logs) == 1 {
-		return newHistory(logs, decoded[0], c)
-	}
-	entries := interleave(decoded)
-	run(c, logs, entries)
-	return newHistory(logs, entries, c)
-}
-
-func run(c *schema.Catalog, logs []Log, entries []Entry) {
-	tx := ops.NewTx(c, 0)
-	for i := range entries {
-		if entry := &entries[i]; entry.Op != nil {
-			tx.Engine = logs[entry.Log].Engine
-			entry.Changes, entry.Fault = tx.Replay(entry.Op)
-		}
-	}
-}
+func Replay(logs []Log) *History { return resume(logs, nil, schema.NewCatalog()) }
 
 // Replayed returns the history of other logs, running again only the ops from the first that differs.
 func (h *History) Replayed(logs []Log) *History {
@@ -55,76 +24,92 @@ func (h *History) Replayed(logs []Log) *History {
 	if kept < len(h.Entries)/2 {
 		return Replay(logs)
 	}
-	cursor := h.Cursor()
-	cursor.Seek(kept)
-	entries := append(make([]Entry, 0, len(lines)), h.Entries[:kept]...)[:len(lines)]
-	decodeInto(entries[kept:], 0, kept, lines[kept:])
-	run(cursor.catalog, logs, entries[kept:])
-	return newHistory(logs, entries, cursor.catalog)
+	return resume(logs, h.Entries[:kept], h.Cursor().Seek(kept))
+}
+
+// Extends reports whether the history is an earlier one with no change but ops at its end.
+func (h *History) Extends(earlier *History) bool {
+	for i := range earlier.Entries {
+		if i == len(h.Entries) || !sameAct(h.Line(i), earlier.Line(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 func sameAct(a, b oplog.Line) bool { return a.ID == b.ID && a.Kind == b.Kind && a.Payload == b.Payload }
 
-// block is some consecutive entries of a log, which are ready once done is closed.
-type block struct {
-	log, first int
-	entries    []Entry
-	done       chan struct{}
+// replay is some logs on their way into one catalog.
+type replay struct {
+	*ops.Replayer
+	logs    []Log
+	entries []Entry
+	// next is, for each log, the position of the first op that has not run, and waits what that op needs.
+	next  []int
+	waits [][]oplog.OpID
+	// places finds any op. It is made when the first op has a need.
+	places map[oplog.OpID]place
 }
 
-// decode starts to read the logs' lines, first to last, on the cores that the caller leaves free.
-func decode(logs []Log) ([][]Entry, []block) {
-	const blockSize = 1024
-	decoded := make([][]Entry, len(logs))
-	var blocks []block
-	for i, log := range logs {
-		decoded[i] = make([]Entry, len(log.Lines))
-		for first := 0; first < len(log.Lines); first += blockSize {
-			blocks = append(blocks, block{i, first, decoded[i][first:min(first+blockSize, len(log.Lines))], make(chan struct{})})
-		}
-	}
-	var next atomic.Int64
-	for range min(len(blocks), max(1, runtime.GOMAXPROCS(0)-1)) {
-		go func() {
-			for i := next.Add(1) - 1; i < int64(len(blocks)); i = next.Add(1) - 1 {
-				b := blocks[i]
-				decodeInto(b.entries, b.log, b.first, logs[b.log].Lines[b.first:][:len(b.entries)])
-				close(b.done)
-			}
-		}()
-	}
-	return decoded, blocks
-}
+type place struct{ log, position int }
 
-func decodeInto(entries []Entry, log, first int, lines []oplog.Line) {
-	var decoder ops.Decoder
-	for i, line := range lines {
-		entries[i] = Entry{Log: log, Position: first + i}
-		entries[i].Act, entries[i].Fault = decoder.Decode(line)
-	}
-}
-
-// interleave takes each log in turn as far as its needs allow. A need that no log can meet orders nothing:
+// resume goes on from the first entries of the first log, which have made the catalog.
+//
+// It takes each log in turn as far as its needs allow. A need that no log can meet orders nothing:
 // if the op really depends on what is missing, it breaks rule-exists-and-alive.
-func interleave(logs [][]Entry) []Entry {
-	pending := map[oplog.OpID]bool{}
+func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
 	total := 0
 	for _, log := range logs {
-		total += len(log)
-		for i := range log {
-			pending[log[i].ID] = true
-		}
+		total += len(log.Lines)
 	}
-	merged := make([]Entry, 0, total)
-	for stuck := false; len(merged) < total; {
-		before := len(merged)
-		for i := range logs {
-			for len(logs[i]) > 0 && (stuck || !slices.ContainsFunc(logs[i][0].Needs, func(id oplog.OpID) bool { return pending[id] })) {
-				delete(pending, logs[i][0].ID)
-				merged, logs[i], stuck = append(merged, logs[i][0]), logs[i][1:], false
+	r := &replay{
+		Replayer: ops.NewReplayer(c), logs: logs, entries: append(make([]Entry, 0, total), done...),
+		next: make([]int, len(logs)), waits: make([][]oplog.OpID, len(logs)),
+	}
+	if len(done) > 0 {
+		r.next[0] = len(done)
+	}
+	for stuck := false; len(r.entries) < total; {
+		before := len(r.entries)
+		for log := range logs {
+			for r.next[log] < len(logs[log].Lines) && r.step(log, stuck || len(logs) == 1) {
+				stuck = false
 			}
 		}
-		stuck = len(merged) == before
+		stuck = len(r.entries) == before
 	}
-	return merged
+	return newHistory(logs, r.entries, c)
+}
+
+// step runs a log's next op, unless that has to wait and is not forced.
+func (r *replay) step(log int, forced bool) bool {
+	if !forced && slices.ContainsFunc(r.waits[log], r.pending) {
+		return false
+	}
+	line := &r.logs[log].Lines[r.next[log]]
+	act, err := r.Read(line)
+	if r.waits[log] = act.Needs; !forced && slices.ContainsFunc(act.Needs, r.pending) {
+		return false
+	}
+	entry := Entry{ID: act.ID, Needs: act.Needs, EffectOf: act.EffectOf, Log: log, Position: r.next[log], Fault: err}
+	if err == nil {
+		r.Engine, entry.line = r.logs[log].Engine, line
+		entry.Changes, entry.Fault = r.Run()
+	}
+	r.entries, r.waits[log] = append(r.entries, entry), nil
+	r.next[log]++
+	return true
+}
+
+func (r *replay) pending(id oplog.OpID) bool {
+	if r.places == nil {
+		r.places = make(map[oplog.OpID]place, cap(r.entries))
+		for log := range r.logs {
+			for position, line := range r.logs[log].Lines {
+				r.places[line.ID] = place{log, position}
+			}
+		}
+	}
+	at, found := r.places[id]
+	return found && at.position >= r.next[at.log]
 }

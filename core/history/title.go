@@ -7,16 +7,17 @@ import (
 
 // Subject returns the element that the entry at an index is about, as the op found it, or for a new one left it.
 // It is nil for an op that names none.
-func (h *History) Subject(i int) *schema.Element {
-	entry := &h.Entries[i]
-	if entry.Op == nil {
+func (h *History) Subject(i int) *schema.Element { return h.subject(&h.Entries[i], h.Entries[i].Op()) }
+
+func (h *History) subject(entry *Entry, op ops.Op) *schema.Element {
+	if op == nil {
 		return nil
 	}
 	var id schema.ID
-	if birth, ok := entry.Op.(interface{ Born() schema.ID }); ok && entry.Fault == nil {
+	if birth, ok := op.(interface{ Born() schema.ID }); ok && entry.Fault == nil {
 		id = birth.Born()
 	} else {
-		id = ops.NewTx(h.Catalog, 0).Subject(entry.Op)
+		id = ops.NewTx(h.Catalog, 0).Subject(op)
 	}
 	for _, change := range entry.Changes {
 		if change.Element().ID != id {
@@ -34,8 +35,8 @@ func (h *History) Subject(i int) *schema.Element {
 // It needs no cursor: a table is called by its latest name when the op is about one of its parts.
 func (h *History) Title(i int) string {
 	title := h.Line(i).Kind
-	subject := h.Subject(i)
-	op := h.Entries[i].Op
+	op := h.Entries[i].Op()
+	subject := h.subject(&h.Entries[i], op)
 	birth, creates := op.(interface{ BirthName() string })
 	switch {
 	case creates && h.Entries[i].Fault != nil && subject != nil && subject.Kind != schema.KindSchema:

@@ -102,7 +102,7 @@ func (im *importer) rehearse(x *extraction, ahead []pgsql.Stmt) {
 		added := im.author.Added()[mark:]
 		born := func(id schema.ID) bool {
 			for _, entry := range added {
-				if slices.Contains(ops.Mints(entry.Op), id) {
+				if slices.Contains(ops.Mints(entry.Op()), id) {
 					return true
 				}
 			}
@@ -117,12 +117,12 @@ func (im *importer) rehearse(x *extraction, ahead []pgsql.Stmt) {
 		}
 		if x.complete(im.Catalog) {
 			for _, entry := range added {
-				switch entry.Op.(type) {
+				switch entry.Op().(type) {
 				case *ops.CastColumn, *ops.RunRawScript, *ops.CreateSchema: // what these mean shows in no catalog
 					im.fail(errNotSolid)
 				}
 			}
-			if !slices.Contains(ops.Mints(added[0].Op), x.children[0].table) {
+			if !slices.Contains(ops.Mints(added[0].Op()), x.children[0].table) {
 				break
 			}
 			x.length, x.after = i+1, im.Clone()

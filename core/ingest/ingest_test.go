@@ -75,7 +75,7 @@ func run(options ingest.Options, sql string) (recorded []string, _ *ingest.Repor
 	seen := len(author.Added())
 	catchUp := func() {
 		for ; seen < len(author.Added()); seen++ {
-			recorded = append(recorded, author.Added()[seen].Op.About().Kind)
+			recorded = append(recorded, author.Added()[seen].Op().About().Kind)
 		}
 	}
 	options.SetAside = func(run []data.Statement) error {

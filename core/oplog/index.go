@@ -7,14 +7,14 @@ import "math/bits"
 type index struct {
 	lines []Line
 	slots []int32 // a position plus one; zero is free
-	shift int
+	bits  int
 	// repeats are the positions whose opid an earlier line has.
 	repeats []int
 }
 
 func newIndex(lines []Line) *index {
 	size := bits.Len(uint(2*len(lines) + 1))
-	x := &index{lines: lines, slots: make([]int32, 1<<size), shift: 64 - size}
+	x := &index{lines: lines, slots: make([]int32, 1<<size), bits: size}
 	for at := range lines {
 		if slot := x.slot(lines[at].ID); *slot == 0 {
 			*slot = int32(at + 1)
@@ -26,8 +26,7 @@ func newIndex(lines []Line) *index {
 }
 
 func (x *index) slot(id OpID) *int32 {
-	const goldenRatio = 0x9e3779b97f4a7c15 // spreads ids that were typed by hand and count up
-	for i := int(uint64(id) * goldenRatio >> x.shift); ; i = (i + 1) & (len(x.slots) - 1) {
+	for i := id.Spread(x.bits); ; i = (i + 1) & (len(x.slots) - 1) {
 		if slot := &x.slots[i]; *slot == 0 || x.lines[*slot-1].ID == id {
 			return slot
 		}

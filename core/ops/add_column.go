@@ -41,8 +41,7 @@ const maxColumns = 1600
 
 func (o *AddColumn) Run(tx *Tx) error {
 	mark := tx.mark()
-	// Columns are most of a schema, so one that is as its op says shares the op's definition.
-	e := &schema.Element{ID: o.ID, Kind: schema.KindColumn, Parent: o.In, Name: o.Name, Def: &o.Def}
+	e := &schema.Element{ID: o.ID, Kind: schema.KindColumn, Parent: o.In, Name: o.Name, Def: tx.sharedColumn(&o.Def)}
 	integer, isSerial := o.Def.Type.Serial()
 	if isSerial || o.Def.Identity != "" {
 		e = e.Clone()

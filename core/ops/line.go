@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
@@ -62,30 +63,47 @@ func decodeOpID(id *oplog.OpID, stored oplog.Value) error {
 	return id.UnmarshalText([]byte(stored.Text))
 }
 
-// Decoder reads lines as acts. The zero value is ready, and reuses its buffers from line to line.
-type Decoder struct {
+// decoder reuses its buffers from line to line.
+type decoder struct {
 	slots  Slots
 	reader oplog.PayloadReader
 	fields []oplog.Field
 }
 
-// Decode reads one line.
-func Decode(line oplog.Line) (Act, error) { return new(Decoder).Decode(line) }
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 // Decode reads one line. The act has the line's id even when there is an error.
-func (d *Decoder) Decode(line oplog.Line) (Act, error) {
-	act := Act{ID: line.ID}
+func Decode(line oplog.Line) (Act, error) {
+	op, err := blankFor(&line)
+	if err != nil {
+		return Act{ID: line.ID}, err
+	}
+	d := decoders.Get().(*decoder)
+	defer decoders.Put(d)
+	act, err := d.fill(&line, d.slots.of(op))
+	if err == nil {
+		act.Op = op
+	}
+	return act, err
+}
+
+func blankFor(line *oplog.Line) (Op, error) {
 	op, err := New(line.Kind)
 	if err != nil {
-		return act, diag.From(err).WithHint("a newer retrofit may have written this line: upgrade, or restore the file from git")
+		return nil, diag.From(err).WithHint("a newer retrofit may have written this line: upgrade, or restore the file from git")
 	}
+	return op, nil
+}
+
+// fill reads a line into the slots of a blank op, and returns the rest of its act.
+func (d *decoder) fill(line *oplog.Line, slots []Slot) (act Act, err error) {
+	act.ID = line.ID
 	if d.fields, err = d.reader.Parse(line.Payload, d.fields[:0]); err == nil {
-		err = act.fill(d.slots.of(op), d.fields)
+		err = act.fill(slots, d.fields)
 	}
 	if err != nil {
 		return act, diag.Refuse(Malformed, "%s: %v", line.Kind, err).WithHint("restore the line from git; retrofit op info %s lists its slots", line.Kind)
 	}
-	act.Op = op
 	return act, nil
 }
 
@@ -127,7 +145,7 @@ func findSlot(slots []Slot, name string) *Slot {
 
 // Copy returns an op that shares nothing with the given one, which must be of a kind in the catalog.
 func Copy(op Op) Op {
-	clone := byKind[op.About().Kind]()
+	clone := byKind[op.About().Kind].blank()
 	slots := SlotsOf(clone)
 	for _, field := range new(Encoder).fieldsOf(op) {
 		if err := findSlot(slots, field.Name).value.decode(field.Value); err != nil {

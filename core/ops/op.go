@@ -6,7 +6,6 @@
 package ops
 
 import (
-	"slices"
 	"strings"
 
 	"example.com/retrofit/core/diag"
@@ -19,6 +18,7 @@ type Op interface {
 	Slots(s *Slots)
 	// Run may take it that the slots name living elements of the right kinds.
 	// It fills in the names that PostgreSQL would generate, so that the op's line records them.
+	// It keeps no pointer into the op, which replay fills again for a later line.
 	Run(tx *Tx) error
 }
 
@@ -53,13 +53,38 @@ const (
 // UnknownKind is the code for an operator that the catalog lacks.
 const UnknownKind diag.Code = "op-kind-unknown"
 
-var byKind = func() map[string]func() Op {
-	index := make(map[string]func() Op, len(catalog))
+// operator is an entry of the catalog.
+type operator struct {
+	blank     func() Op
+	prototype Op
+}
+
+var byKind = func() map[string]operator {
+	index := make(map[string]operator, len(catalog))
 	for _, blank := range catalog {
-		index[blank().About().Kind] = blank
+		prototype := blank()
+		index[prototype.About().Kind] = operator{blank, prototype}
 	}
 	return index
 }()
+
+func operatorOf(kind string) (operator, bool) {
+	if found, ok := byKind[kind]; ok {
+		return found, true
+	}
+	for name, found := range byKind {
+		if strings.EqualFold(name, kind) {
+			return found, true
+		}
+	}
+	return operator{}, false
+}
+
+// Prototype returns a blank op of a kind, or nil if there is no such kind. It is shared, and must not be changed.
+func Prototype(kind string) Op {
+	found, _ := operatorOf(kind)
+	return found.prototype
+}
 
 // All returns a blank op of every kind, in the catalog's order.
 func All() []Op {
@@ -72,12 +97,8 @@ func All() []Op {
 
 // New returns a blank op of a kind, named in any letter case.
 func New(kind string) (Op, error) {
-	if blank, ok := byKind[kind]; ok {
-		return blank(), nil
-	}
-	all := All()
-	if at := slices.IndexFunc(all, func(op Op) bool { return strings.EqualFold(op.About().Kind, kind) }); at >= 0 {
-		return all[at], nil
+	if found, ok := operatorOf(kind); ok {
+		return found.blank(), nil
 	}
 	return nil, diag.Refuse(UnknownKind, "there is no operator %q", kind).WithHint("retrofit op info")
 }

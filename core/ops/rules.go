@@ -84,8 +84,7 @@ func (tx *Tx) checkName(e *schema.Element) error {
 }
 
 // checkSlots enforces what the slots alone say, and mints the ids that a new op lacks.
-func (tx *Tx) checkSlots(op Op) error {
-	slots := tx.slots.of(op)
+func (tx *Tx) checkSlots(op Op, slots []Slot) error {
 	for i := range slots {
 		slot := &slots[i]
 		switch {

@@ -22,6 +22,8 @@ type Tx struct {
 	slots     Slots
 	named     []schema.ID
 	collector *schema.Walker
+	// columns are the definitions that the columns made so far may share.
+	columns map[plainColumn]*schema.Column
 }
 
 // NewTx returns a Tx that changes the given catalog.
@@ -43,9 +45,11 @@ type Outcome struct {
 }
 
 // Replay runs an op and returns what it changed.
-func (tx *Tx) Replay(op Op) ([]schema.Change, error) {
+func (tx *Tx) Replay(op Op) ([]schema.Change, error) { return tx.replay(op, tx.slots.of(op)) }
+
+func (tx *Tx) replay(op Op, slots []Slot) ([]schema.Change, error) {
 	tx.changes = tx.changes[:0]
-	if err := tx.do(op); err != nil {
+	if err := tx.run(op, slots); err != nil {
 		tx.Undo(tx.changes)
 		return nil, err
 	}
@@ -68,14 +72,18 @@ func (tx *Tx) Explain(op Op) (Outcome, error) {
 // do runs an op as part of the current one, with its steps and its inverse.
 func (tx *Tx) do(ops ...Op) error {
 	for _, op := range ops {
-		if err := tx.checkSlots(op); err != nil {
-			return err
-		}
-		if err := op.Run(tx); err != nil {
+		if err := tx.run(op, tx.slots.of(op)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (tx *Tx) run(op Op, slots []Slot) error {
+	if err := tx.checkSlots(op, slots); err != nil {
+		return err
+	}
+	return op.Run(tx)
 }
 
 // silently runs work whose SQL and inverse the caller gives itself.
@@ -170,13 +178,21 @@ func (tx *Tx) bornSince(mark int) []*schema.Element {
 }
 
 // Subject returns the first element that an op's slots name: the one that it changes, or adds to.
-func (tx *Tx) Subject(op Op) schema.ID {
-	tx.named = tx.named[:0]
-	for slots := tx.slots.of(op); len(slots) > 0 && len(tx.named) == 0; slots = slots[1:] {
+func (tx *Tx) Subject(op Op) schema.ID { return tx.subject(tx.slots.of(op)) }
+
+func (tx *Tx) subject(slots []Slot) schema.ID {
+	for tx.named = tx.named[:0]; len(slots) > 0 && len(tx.named) == 0; slots = slots[1:] {
 		slots[0].value.walk(tx.collector)
 	}
 	if len(tx.named) == 0 {
 		return 0
 	}
 	return tx.named[0]
+}
+
+// Author is Replay for a new op. Just before the op runs, it tells locate its Subject.
+func (tx *Tx) Author(op Op, locate func(subject schema.ID)) ([]schema.Change, error) {
+	slots := tx.slots.of(op)
+	locate(tx.subject(slots))
+	return tx.replay(op, slots)
 }

@@ -33,7 +33,7 @@ CREATE INDEX t%[1]d_created ON t%[1]d (status, created DESC);
 }
 
 func BenchmarkBind(b *testing.B) {
-	binder := Binder{Catalog: schema.NewCatalog(0), SearchPath: []string{"public"}}
+	binder := Binder{Catalog: schema.NewCatalog(), SearchPath: []string{"public"}}
 	binder.Catalog.Put(&schema.Element{ID: 1, Kind: schema.KindSchema, Name: "public", Def: &schema.Schema{}})
 	binder.Catalog.Put(&schema.Element{ID: 2, Kind: schema.KindTable, Parent: 1, Name: "t", Def: &schema.Table{}})
 	for i, column := range []string{"quantity integer", "status varchar(10)", "created timestamptz"} {

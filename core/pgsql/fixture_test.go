@@ -55,7 +55,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{pgtest.New(t), pgsql.Binder{Catalog: schema.NewCatalog(0), SearchPath: []string{"public"}}, t, map[string]schema.ID{}}
+	f := &fixture{pgtest.New(t), pgsql.Binder{Catalog: schema.NewCatalog(), SearchPath: []string{"public"}}, t, map[string]schema.ID{}}
 	for line := range strings.SplitSeq(f.Query(fixtureSQL+listing), "\n") {
 		row := strings.Split(line, "|")
 		e := &schema.Element{ID: schema.NewID(), Parent: f.ids[row[1]], Name: row[2]}

@@ -38,7 +38,7 @@ func (o Op) Decoded() ops.Op {
 	if o.trial.History == nil {
 		return nil
 	}
-	return o.trial.Entries[o.entry].Op
+	return o.trial.Entries[o.entry].Op()
 }
 
 // Args gives the op's slots with elements by name.

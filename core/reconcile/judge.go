@@ -129,7 +129,7 @@ func (j *judge) conflicts(order Order) []Conflict {
 		}
 		if collides {
 			conflict.With = new(j.op(trial, other))
-			conflict.Twins, conflict.SameAct = trial.Twins(other, i), tail.SameAct(trial.Entries[other].Op, entry.Op)
+			conflict.Twins, conflict.SameAct = trial.Twins(other, i), tail.SameAct(trial.Entries[other].Op(), entry.Op())
 		}
 		caused[entry.ID], conflicts = len(conflicts), append(conflicts, conflict)
 	}

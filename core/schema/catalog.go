@@ -10,23 +10,13 @@ import (
 // It keeps indexes and enforces no rules: those belong to the operators.
 // Any number of goroutines may read a catalog that none is changing.
 type Catalog struct {
-	nodes map[ID]*node
+	nodes nodes
 	// names indexes the elements whose names are looked up by schema.
 	names    map[nameKey][]ID
 	granting []ID // the schemas that have default privileges
 	lastRank int
 
 	oldUses, newUses useList
-}
-
-type node struct {
-	// element is the latest version, which is kept after a drop so that messages can name it.
-	element    *Element
-	alive      bool
-	children   []*Element // by Rank
-	dependents []ID
-	// defaultPartition spares each new partition a search of its siblings.
-	defaultPartition ID
 }
 
 // Change is one element before and after an op. Before is nil at a birth, and After at a drop.
@@ -40,42 +30,28 @@ func (ch Change) Element() *Element {
 	return ch.Before
 }
 
-// NewCatalog returns an empty catalog with room for about so many elements.
-func NewCatalog(room int) *Catalog {
-	c := &Catalog{nodes: make(map[ID]*node, room), names: make(map[nameKey][]ID, room/3)}
-	c.nodes[0] = &node{}
-	return c
+// NewCatalog returns an empty catalog.
+func NewCatalog() *Catalog {
+	return &Catalog{nodes: nodes{slots: make([]int32, 256)}, names: map[nameKey][]ID{}}
 }
 
 // Clone returns a catalog that can change independently.
 func (c *Catalog) Clone() *Catalog {
-	clone := &Catalog{
-		nodes: make(map[ID]*node, len(c.nodes)), names: maps.Clone(c.names),
-		granting: slices.Clone(c.granting), lastRank: c.lastRank,
-	}
-	block := make([]node, 0, len(c.nodes))
-	for id, n := range c.nodes {
-		block = append(block, node{n.element, n.alive, slices.Clone(n.children), slices.Clone(n.dependents), n.defaultPartition})
-		clone.nodes[id] = &block[len(block)-1]
-	}
+	clone := &Catalog{names: maps.Clone(c.names), granting: slices.Clone(c.granting), lastRank: c.lastRank}
+	clone.nodes.copyFrom(&c.nodes)
 	return clone
 }
 
 // Get returns a living element, or nil.
 func (c *Catalog) Get(id ID) *Element {
-	if n := c.nodes[id]; n != nil && n.alive {
+	if n := c.nodes.read(id); n.alive {
 		return n.element
 	}
 	return nil
 }
 
 // Last returns an element as it was last seen, even if it has been dropped; nil if it never existed.
-func (c *Catalog) Last(id ID) *Element {
-	if n := c.nodes[id]; n != nil {
-		return n.element
-	}
-	return nil
-}
+func (c *Catalog) Last(id ID) *Element { return c.nodes.read(id).element }
 
 // Children returns a copy of the list of an element's children of some kinds, in Rank order.
 // The children of 0 are the schemas.
@@ -89,12 +65,7 @@ func (c *Catalog) Children(id ID, kinds Kind) []*Element {
 	return found
 }
 
-func (c *Catalog) children(id ID) []*Element {
-	if n := c.nodes[id]; n != nil {
-		return n.children
-	}
-	return nil
-}
+func (c *Catalog) children(id ID) []*Element { return c.nodes.read(id).children }
 
 // Tree yields everything below an element, parents first. Tree(0) is the whole catalog.
 func (c *Catalog) Tree(id ID) iter.Seq[*Element] {
@@ -115,12 +86,8 @@ func (c *Catalog) descend(id ID, yield func(*Element) bool) bool {
 
 // Dependents returns the elements of some kinds that refer to id, in Rank order.
 func (c *Catalog) Dependents(id ID, kinds Kind) []*Element {
-	n := c.nodes[id]
-	if n == nil {
-		return nil
-	}
 	var found []*Element
-	for _, dependent := range n.dependents {
+	for _, dependent := range c.nodes.read(id).dependents {
 		if e := c.Get(dependent); e.Kind.Is(kinds) {
 			found = append(found, e)
 		}
@@ -154,7 +121,7 @@ func (c *Catalog) Undo(changes []Change) {
 	for _, change := range slices.Backward(changes) {
 		c.Apply(Change{change.After, change.Before})
 		if change.Before == nil {
-			c.nodes[change.After.ID].element = nil
+			c.nodes.write(change.After.ID).element = nil
 		}
 	}
 }
@@ -170,7 +137,7 @@ func (c *Catalog) Apply(change Change) {
 	for _, child := range carried {
 		c.unname(child)
 	}
-	n := c.node(change.Element().ID)
+	n := c.nodes.write(change.Element().ID)
 	if before != nil {
 		c.unname(before)
 	}
@@ -198,7 +165,7 @@ func (c *Catalog) noteDefault(e *Element, present bool) {
 	if e == nil || e.Kind != KindTable || !IsDefaultBound(e.Table().Bound) {
 		return
 	}
-	if parent := c.node(e.Table().PartitionOf); present {
+	if parent := c.nodes.write(e.Table().PartitionOf); present {
 		parent.defaultPartition = e.ID
 	} else if parent.defaultPartition == e.ID {
 		parent.defaultPartition = 0
@@ -207,24 +174,12 @@ func (c *Catalog) noteDefault(e *Element, present bool) {
 
 // DefaultPartition returns a table's default partition, or nil.
 func (c *Catalog) DefaultPartition(table ID) *Element {
-	if n := c.nodes[table]; n != nil {
-		return c.Get(n.defaultPartition)
-	}
-	return nil
-}
-
-func (c *Catalog) node(id ID) *node {
-	n := c.nodes[id]
-	if n == nil {
-		n = &node{}
-		c.nodes[id] = n
-	}
-	return n
+	return c.Get(c.nodes.read(table).defaultPartition)
 }
 
 func (c *Catalog) replaceChild(before, after *Element) {
 	if before != nil {
-		parent := c.node(before.Parent)
+		parent := c.nodes.write(before.Parent)
 		at, _ := slices.BinarySearchFunc(parent.children, before, ByRank)
 		for parent.children[at].ID != before.ID {
 			at++
@@ -236,7 +191,7 @@ func (c *Catalog) replaceChild(before, after *Element) {
 		parent.children = slices.Delete(parent.children, at, at+1)
 	}
 	if after != nil {
-		parent := c.node(after.Parent)
+		parent := c.nodes.write(after.Parent)
 		at := len(parent.children)
 		if at > 0 && parent.children[at-1].Rank > after.Rank {
 			at, _ = slices.BinarySearchFunc(parent.children, after, ByRank)
@@ -249,12 +204,13 @@ func (c *Catalog) relink(before, after *Element) {
 	old, now := c.oldUses.of(before), c.newUses.of(after)
 	for _, id := range old {
 		if _, kept := slices.BinarySearch(now, id); !kept {
-			c.nodes[id].dependents = without(c.nodes[id].dependents, before.ID)
+			n := c.nodes.write(id)
+			n.dependents = without(n.dependents, before.ID)
 		}
 	}
 	for _, id := range now {
 		if _, had := slices.BinarySearch(old, id); !had {
-			n := c.node(id)
+			n := c.nodes.write(id)
 			n.dependents = append(n.dependents, after.ID)
 		}
 	}

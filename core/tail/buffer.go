@@ -58,7 +58,7 @@ func (l Logs) entries(trial Trial) []entry {
 			continue
 		}
 		e := entry{id: trial.Entries[i].ID, kind: trial.Line(i).Kind}
-		if op := trial.Entries[i].Op; op != nil {
+		if op := trial.Entries[i].Op(); op != nil {
 			e.args = cursor.Scope(i).Args(op)
 		}
 		entries = append(entries, e)

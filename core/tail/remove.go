@@ -96,13 +96,12 @@ func (c *Change) withEffects(gone map[oplog.OpID]bool) []map[oplog.OpID]bool {
 func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID, stay survivors) error {
 	log := c.All[at]
 	var lines []oplog.Line
-	var decoder ops.Decoder
 	rebinds := 0
 	for position, line := range log.Lines() {
 		if len(c.Rebound) == 0 && !mayNeed(line) && !strings.Contains(line.Payload, "effect_of") {
 			continue
 		}
-		act, err := decoder.Decode(line)
+		act, err := ops.Decode(line)
 		if err != nil {
 			continue // replay reports it
 		}

@@ -33,17 +33,17 @@ func FindRepeats(blocks [][]history.Entry, mayGo func(oplog.OpID) bool) Repeats 
 	for _, block := range blocks {
 		unpaired := map[oplog.Line][]history.Entry{}
 		for _, entry := range earlier {
-			act := anonymous(entry.Op, r.stay.elements)
+			act := anonymous(entry.Op(), r.stay.elements)
 			unpaired[act] = append(unpaired[act], entry)
 		}
 		for _, entry := range block {
-			switch entry.Op.(type) {
+			switch entry.Op().(type) {
 			case nil, *ops.Seal, *ops.MarkData:
 				continue // what these stand for is not on their lines
 			}
-			act := anonymous(entry.Op, r.stay.elements)
+			act := anonymous(entry.Op(), r.stay.elements)
 			// An element that its own side dropped again cannot stand for one that the other side keeps.
-			if twins := unpaired[act]; len(twins) > 0 && mayGo(entry.ID) && (lasts(twins[0].Op) || !lasts(entry.Op)) {
+			if twins := unpaired[act]; len(twins) > 0 && mayGo(entry.ID) && (lasts(twins[0].Op()) || !lasts(entry.Op())) {
 				r.pair(entry, twins[0])
 				unpaired[act] = twins[1:]
 			} else {
@@ -61,8 +61,8 @@ func (r *Repeats) pair(goes, stays history.Entry) {
 			r.stay.elements[from], r.stay.makers[to] = to, stays.ID
 		}
 	}
-	own := ops.Mints(stays.Op)
-	for i, id := range ops.Mints(goes.Op) {
+	own := ops.Mints(stays.Op())
+	for i, id := range ops.Mints(goes.Op()) {
 		rebind(id, own[i])
 	}
 	type birth struct {

@@ -35,7 +35,7 @@ func (l Logs) survivors(gone map[oplog.OpID]bool) survivors {
 			goes, stays = stays, goes
 		}
 		if gone[goes.ID] && !gone[stays.ID] {
-			heirs[stays.ID], s.ops[goes.ID] = append(heirs[stays.ID], goes.Op), stays.ID
+			heirs[stays.ID], s.ops[goes.ID] = append(heirs[stays.ID], goes.Op()), stays.ID
 		}
 	}
 	if len(heirs) == 0 {
@@ -45,7 +45,7 @@ func (l Logs) survivors(gone map[oplog.OpID]bool) survivors {
 	cursor := rest.Cursor()
 	for i, entry := range slices.Backward(rest.Entries) {
 		for _, twin := range heirs[entry.ID] {
-			pairBirths(ops.NewTx(cursor.Seek(i), l.Log().Engine()), entry.Op, entry.Changes, twin, s.elements)
+			pairBirths(ops.NewTx(cursor.Seek(i), l.Log().Engine()), entry.Op(), entry.Changes, twin, s.elements)
 			for _, change := range entry.Changes {
 				s.makers[change.Element().ID] = entry.ID
 			}

@@ -43,8 +43,7 @@ func (t Trial) Obstacle(i int) schema.ID {
 // Twins reports whether a later entry fails because an earlier one of its kind has made the element already.
 func (t Trial) Twins(earlier, later int) bool {
 	a, b := t.Entries[earlier], t.Entries[later]
-	return isRivalry(b.Fault) && a.Op != nil &&
-		a.Op.About().Kind == b.Op.About().Kind && slices.Contains(ops.Mints(a.Op), t.Obstacle(later))
+	return isRivalry(b.Fault) && a.Kind() == b.Kind() && slices.Contains(ops.Mints(a.Op()), t.Obstacle(later))
 }
 
 // Colliders maps each faulty entry to the earlier one that it collides with, where there is one: the op that gave a rival
@@ -66,7 +65,7 @@ func (t Trial) Colliders() map[int]int {
 				}
 			}
 		}
-		if entry.Fault == nil || entry.Op == nil {
+		if entry.Fault == nil || !entry.Readable() {
 			continue
 		}
 		if by := obstacles[t.Obstacle(i)]; isRivalry(entry.Fault) && by.namer > 0 {
@@ -74,7 +73,7 @@ func (t Trial) Colliders() map[int]int {
 		} else if by.last > 0 {
 			colliders[i] = by.last - 1
 		}
-		for _, id := range ops.Mints(entry.Op) {
+		for _, id := range ops.Mints(entry.Op()) {
 			if by := obstacles[id]; by != nil {
 				by.last = i + 1
 			}
