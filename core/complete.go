@@ -21,13 +21,33 @@ func SlotValues(scope ops.Scope, kind string, args []ops.Arg, name string) []str
 	if err != nil {
 		return nil
 	}
-	_ = scope.Fill(op, args) // it fills what it can, so that columns are offered from the table named
+	if scope.Catalog != nil {
+		_ = scope.Fill(op, args) // it fills what it can, so that columns are offered from the table named
+	}
 	for _, slot := range ops.SlotsOf(op) {
-		if slot.Name == name {
+		if slot.Name == name && !slot.Internal {
 			return valuesOf(scope, &slot)
 		}
 	}
 	return nil
+}
+
+// CompleteArg offers endings for a slot=value word of an op, after the words given so far.
+func (d *Draft) CompleteArg(kind string, given []string, typed string) (offers []string) {
+	args, _ := ops.ParseArgs(given) // what cannot be read narrows nothing
+	if name, value, hasValue := strings.Cut(typed, "="); hasValue {
+		scope, _ := d.Scope() // with no schema, no element is offered
+		for _, offer := range SlotValues(scope, kind, args, name) {
+			offers = append(offers, name+"="+value[:strings.LastIndexByte(value, ',')+1]+offer)
+		}
+	} else if operator, err := FindOperator(kind); err == nil {
+		for _, slot := range operator.Slots {
+			if !slices.ContainsFunc(args, func(arg ops.Arg) bool { return arg.Slot == slot.Name }) {
+				offers = append(offers, slot.Name+"=")
+			}
+		}
+	}
+	return slices.DeleteFunc(offers, func(offer string) bool { return !strings.HasPrefix(offer, typed) })
 }
 
 func valuesOf(scope ops.Scope, slot *ops.Slot) []string {

@@ -90,7 +90,7 @@ func (d *Draft) Command() string {
 		case slices.Contains(words, "--schema") || slices.Contains(words, "--all-schemas") || words[1] == "schema":
 		case d.direct != "":
 			words = append(words, "-f", d.options.File)
-		case decision.all:
+		case decision.all && slices.Contains([]string{"import", "drift", "data"}, words[1]): // the others work on one schema
 			words = append(words, "--all-schemas")
 		case len(d.config.Schemas) > 1 && decision.name != "":
 			words = append(words, "--schema", decision.name)

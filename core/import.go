@@ -9,16 +9,12 @@ import (
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/observe"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/reconcile"
 	"example.com/retrofit/core/schema"
 )
-
-// DumpEngine is the code of the note that a dump is from an older server than its oplog is for.
-const DumpEngine diag.Code = "import-dump-engine"
 
 // ImportRequest says what to import, and how.
 type ImportRequest struct {
@@ -32,14 +28,6 @@ type ImportRequest struct {
 	Data               data.Options
 	// Progress is told, now and then, which source is being read and how many of all the bytes are done.
 	Progress func(source string, done, total int)
-}
-
-// imported is the sources of an import, read once however often the decision is applied.
-type imported struct {
-	sources []ingest.Source
-	// engine is the version of the server among them, if there is one.
-	engine     int
-	advisories []diag.Advisory
 }
 
 // Import records the DDL of some sources as ops, and sets their DML aside. It takes all of them or nothing.
@@ -61,6 +49,19 @@ func (d *Draft) Import(ctx context.Context, request ImportRequest) (*Draft, erro
 	return next, err
 }
 
+// Adopt is Import for one who has not said which schema is meant. A project with no schema yet takes all of the
+// sources', and the draft has the default one selected.
+func (d *Draft) Adopt(ctx context.Context, request ImportRequest) (*Draft, error) {
+	if len(d.logs) > 0 || d.name != "" {
+		return d.Import(ctx, request)
+	}
+	next, err := d.SelectAll().Import(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return next.Select("").Attending(), nil
+}
+
 func (r ImportRequest) command() []string {
 	words := append([]string{"import"}, r.Sources...)
 	for _, flag := range []struct {
@@ -75,47 +76,6 @@ func (r ImportRequest) command() []string {
 		words = append(words, reconcile.AllowSealedRewrite+"="+seal)
 	}
 	return words
-}
-
-func (d *Draft) readImported(ctx context.Context, names []string) (*imported, error) {
-	read := &imported{}
-	for _, name := range names {
-		if inspect.IsURL(name) {
-			if err := read.database(ctx, name); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		sources, err := ingest.Read(d.options.Dir, name)
-		if err != nil {
-			return nil, err
-		}
-		read.sources = append(read.sources, sources...)
-	}
-	for _, source := range read.sources {
-		if version := source.DumpedFrom(); version > history.DefaultEngine {
-			read.engine = oplog.NewestEngine
-		} else if version >= oplog.OldestEngine && version < history.DefaultEngine && len(d.logs) == 0 {
-			note := diag.Note(DumpEngine, "%s is from PostgreSQL %d, and a new oplog is for %d", source.Name, version, history.DefaultEngine)
-			read.advisories = append(read.advisories, note.WithHint("if your servers run %d, retrofit schema engine %[1]d refuses the ops that they lack", version))
-		}
-	}
-	return read, nil
-}
-
-func (read *imported) database(ctx context.Context, url string) error {
-	conn, err := inspect.Connect(ctx, url)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	live, err := inspect.Read(ctx, conn, inspect.Options{Owners: true})
-	if err != nil {
-		return err
-	}
-	read.sources = append(read.sources, ingest.Source{Name: inspect.Describe(conn), Text: live.DDL, Live: true})
-	read.engine, read.advisories = min(live.Engine, oplog.NewestEngine), append(read.advisories, live.Advisories...)
-	return nil
 }
 
 func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *imported, engine int) error {

@@ -3,12 +3,11 @@ package core
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/schema"
 )
 
 // Op is one op, as lists show it.
@@ -54,6 +53,19 @@ func (d *Draft) Ops() (iter.Seq[Op], error) {
 	}, err
 }
 
+// NewestOps lists, newest first, the ops of the selected schemas whose opids begin as typed. Of a tangled log it has the trunk.
+func (d *Draft) NewestOps(typed string) iter.Seq[Op] {
+	h := d.History()
+	selected, _ := d.LogIndex() // with no schema selected, no entry matches
+	return func(yield func(Op) bool) {
+		for i := range slices.Backward(h.Entries) {
+			if entry := &h.Entries[i]; (d.all || entry.Log == selected) && strings.HasPrefix(entry.ID.String(), typed) && !yield(d.Op(i)) {
+				return
+			}
+		}
+	}
+}
+
 // Added lists the ops that the decisions add.
 func (d *Draft) Added() []Op {
 	h := d.History()
@@ -95,47 +107,4 @@ func (d *Draft) FindOp(typed string) (int, error) {
 		return 0, err
 	}
 	return slices.IndexFunc(h.Entries, func(entry history.Entry) bool { return entry.Log == selected && entry.Position == position }), nil
-}
-
-// Lineage lists every op that made an element what it is. A name that nothing has now is looked for in the past.
-func (d *Draft) Lineage(name string) ([]Op, error) {
-	h, err := d.Linear()
-	if err != nil {
-		return nil, err
-	}
-	scope, err := d.Scope()
-	if err != nil {
-		return nil, err
-	}
-	element, err := scope.Resolve(name, schema.AnyKind)
-	if diag.Is(err, ops.RuleExists) {
-		if past := lastBearer(h, scope.Schema, name); past != nil {
-			element, err = past, nil
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	var lineage []Op
-	for _, i := range h.Lineage(element.ID) {
-		lineage = append(lineage, d.Op(i))
-	}
-	return lineage, nil
-}
-
-// lastBearer returns the element that most recently lost a name, by a rename, a move or a drop.
-func lastBearer(h *history.History, home schema.ID, name string) *schema.Element {
-	for i := range slices.Backward(h.Entries) {
-		for _, change := range h.Entries[i].Changes {
-			e := change.Before
-			if e == nil || change.After != nil && change.After.Name == e.Name && change.After.Parent == e.Parent {
-				continue
-			}
-			in, path := h.Catalog.SchemaOf(e.Parent), h.Catalog.PathOf(e)
-			if in != nil && (in.ID == home && path == name || in.Name+"."+path == name) || e.ID.String() == name {
-				return e
-			}
-		}
-	}
-	return nil
 }

@@ -9,9 +9,9 @@ import (
 // The default op of each verb here is fixed when the decision is made, so that making it again on a changed file
 // reaches no op that the user has not seen.
 
-// Seal freezes the ops up to and including one; with an empty opid, the whole tail. With all schemas selected, it seals each tail.
+// Seal freezes the ops up to and including one; with an empty opid, the whole tail. With all schemas selected, that is each one's.
 func (d *Draft) Seal(opid string) (*Draft, error) {
-	if d.all {
+	if d.all && opid == "" {
 		return d.sealAll()
 	}
 	opid, err := d.defaultOp(opid, func(log *oplog.Log) (int, error) {

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/text"
@@ -26,34 +28,26 @@ func (d *Draft) ShowOp(opid string) (OpDetail, error) {
 	if err != nil {
 		return OpDetail{}, err
 	}
-	h := d.History()
+	x := Browse(d.History()).Explain(i)
 	detail := OpDetail{Op: d.Op(i), Args: []ops.Arg{}, Up: []string{}, Down: []string{}, Hazards: []string{}}
-	cursor := h.CursorAt(i)
-	if op := h.Entries[i].Op(); op != nil && op.About().Category != ops.CategoryLog {
-		detail.Args = append(detail.Args, cursor.Scope(i).Args(op)...)
+	if op := d.History().Entries[i].Op(); op != nil && op.About().Category != ops.CategoryLog {
+		detail.Args = append(detail.Args, x.Args...)
 		detail.Command = "retrofit " + text.Command(addCommand(detail.Kind, detail.Args)...)
 	}
-	if detail.Fault != nil {
-		return detail, nil
-	}
-	up, err := cursor.Up(i)
-	if err != nil {
-		return detail, err
-	}
-	for _, step := range up.Steps {
-		detail.Up = append(detail.Up, string(step.SQL)+";")
-		for _, hazard := range [][2]string{{"loses ", step.Loses}, {"checks rows: ", step.Imposes}, {"breaks ", step.Breaks}} {
-			if hazard[1] != "" {
-				detail.Hazards = append(detail.Hazards, hazard[0]+hazard[1])
+	for _, step := range x.Up {
+		detail.Up = append(detail.Up, step.SQL)
+		for _, hazard := range step.Hazards {
+			if words := hazard.String(); !slices.Contains(detail.Hazards, words) {
+				detail.Hazards = append(detail.Hazards, words)
 			}
 		}
 	}
-	down, err := cursor.Down(i)
-	if err != nil {
-		detail.Irreversible = diag.From(err).Message
+	if x.Irreversible != nil {
+		detail.Irreversible = diag.From(x.Irreversible).Message
+		return detail, nil
 	}
-	for _, step := range down {
-		detail.Down = append(detail.Down, string(step.SQL)+";")
+	for _, step := range x.Down {
+		detail.Down = append(detail.Down, step.SQL)
 	}
 	return detail, nil
 }

@@ -57,6 +57,12 @@ func (d *Draft) Reconcile(request reconcile.Request) (next *Draft, result *recon
 	return next, <-results, err
 }
 
+// Sound reports whether the selected log is one chain with unbroken seals.
+func (d *Draft) Sound() bool {
+	selected, err := d.LogIndex()
+	return err == nil && d.logs[selected].sound() == nil
+}
+
 func (d *Draft) repository(log *oplog.Log) git.File {
 	return git.File(filepath.Join(d.Root(), log.File()))
 }

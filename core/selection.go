@@ -23,6 +23,15 @@ func (d *Draft) Select(name string) *Draft { return d.selecting(selection{name: 
 // SelectAll returns the draft with every schema selected.
 func (d *Draft) SelectAll() *Draft { return d.selecting(selection{d.name, true}) }
 
+// Surveyed returns the draft with the schemas selected that status, validate and plan look at:
+// the one that the project was opened for, or else all.
+func (d *Draft) Surveyed() *Draft {
+	if d.options.Schema+d.options.File == "" {
+		return d.SelectAll()
+	}
+	return d
+}
+
 func (d *Draft) selecting(s selection) *Draft {
 	next := *d
 	next.selection = s

@@ -24,18 +24,10 @@ type Validation struct {
 	Advisories []diag.Advisory `json:"-"`
 }
 
-// surveyed lists the schemas that status and validate look at: the one that is named, or else all.
-func (d *Draft) surveyed() ([]project.Schema, error) {
-	if d.name == "" && d.options.File == "" {
-		return d.SelectAll().Selected()
-	}
-	return d.Selected()
-}
-
 // Validate checks format, chain, seals, forks, replay and data references.
 // With allowForks a fork is a warning, and each of its blocks is checked on its own.
 func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
-	schemas, err := d.surveyed()
+	schemas, err := d.Surveyed().Selected()
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +40,6 @@ func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
 		}
 		if len(v.Problems) == 0 && v.Forks == 0 {
 			one.validateReferences(&v)
-			v.Problems = one.staleRecords()
 		}
 		all = append(all, v)
 	}
@@ -128,7 +119,7 @@ func (d *Draft) validateReferences(v *Validation) {
 			v.checkOpids(d, h, i)
 		}
 	}
-	v.Problems = append(v.Problems, d.staleRecords()...)
+	v.Problems = d.staleRecords()
 }
 
 func (v *Validation) checkOpids(d *Draft, h *history.History, i int) {

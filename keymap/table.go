@@ -118,7 +118,7 @@ var table = []Binding{
 
 	{Plan, Compare, keys{"v"}, "side by side", "Show another target beside this one"},
 	{Plan, Direction, keys{"d"}, "up/down", "Flip the direction"},
-	{Plan, Export, keys{"e"}, "export", "Save the script to a file"},
+	{Plan, Export, keys{"e"}, "export", "Save the script to a file, or into a migration runner's folder"},
 	{Plan, Rehearse, keys{"r"}, "rehearse", "Run the script up and down on a throwaway server"},
 	{Plan, Build, keys{"b"}, "build", "Run the current target's moves and build its models"},
 	{Plan, Online, keys{"o"}, "online", "Use steps that let writes go on, or plain ones"},

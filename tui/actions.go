@@ -9,14 +9,13 @@ import (
 	"example.com/retrofit/views"
 )
 
-var focusActions = []keymap.Action{keymap.FocusOplog, keymap.FocusForks, keymap.FocusDrift, keymap.FocusPlan}
-
 // offer says what an action would do with a pane in focus.
 func (a *app) offer(pane int, action keymap.Action) views.Offer {
 	always := func(run func()) views.Offer { return views.Offer{Run: run} }
+	if to := a.paneOf(action); to >= 0 {
+		return always(func() { a.focusOn(to) })
+	}
 	switch action {
-	case keymap.FocusOplog, keymap.FocusForks, keymap.FocusDrift, keymap.FocusPlan:
-		return always(func() { a.focusOn(slices.Index(focusActions, action)) })
 	case keymap.NextPane:
 		return always(func() { a.focusOn(a.focus + 1) })
 	case keymap.PreviousPane:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -53,7 +54,11 @@ type app struct {
 	watched atomic.Pointer[core.Draft]
 
 	// held are keys that wait for a job, or for their turn.
-	held     []tea.KeyMsg
+	held []tea.KeyMsg
+	// typedAhead is set while they have come on the heels of the key that was pressed at lastKey.
+	typedAhead bool
+	lastKey    time.Time
+
 	inbox    chan posted
 	jobs     []*job
 	workers  sync.WaitGroup
@@ -79,18 +84,13 @@ func (a *app) update(message tea.Msg) {
 	case tea.WindowSizeMsg:
 		a.width, a.height = message.Width, message.Height
 	case tea.KeyMsg:
-		a.held = append(a.held, message)
+		a.held, a.typedAhead = append(a.held, message), len(a.held) > 0 || time.Since(a.lastKey) < burst
 	case tea.MouseMsg:
 		a.point(message)
 	case posted:
 		message()
 	}
-	for len(a.held) > 0 && !a.waits(a.held[0]) {
-		key := a.held[0]
-		if a.held = a.held[1:]; a.press(key) && len(a.held) > 0 {
-			a.frame() // the next key acts on what this one would have shown
-		}
-	}
+	a.takeKeys()
 }
 
 // Keys implements views.Host.
@@ -110,6 +110,11 @@ func (a *app) Close(dialog views.Dialog) {
 // Focus implements views.Host.
 func (a *app) Focus(scope keymap.Scope) {
 	a.focusOn(slices.IndexFunc(a.panes[:], func(p *views.Pane) bool { return p.Scope == scope }))
+}
+
+// paneOf is the pane that an action goes to, or -1.
+func (a *app) paneOf(action keymap.Action) int {
+	return slices.IndexFunc(a.panes[:], func(p *views.Pane) bool { return p.Focus == action })
 }
 
 func (a *app) focusOn(pane int) {

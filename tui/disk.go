@@ -15,12 +15,14 @@ import (
 const (
 	reloadJob = "reload"
 	pollEvery = time.Second
+	// restFactor keeps a large draft that no longer fits the files from being replayed without a pause.
+	restFactor = 10
 )
 
 // load reads the project for the first time, and turns to the pane that needs attention.
 func (a *app) load() {
 	options := a.start.Project
-	views.Background(a, views.Job{Key: reloadJob, Label: "Reading the project", Holds: true}, func(ctx context.Context) (views.State, error) {
+	views.Background(a, views.Job{Key: reloadJob, Label: "Reading the project", Holds: views.EveryKey}, func(ctx context.Context) (views.State, error) {
 		d, err := core.Open(ctx, options)
 		if err != nil {
 			return views.State{}, err
@@ -63,7 +65,7 @@ func (a *app) watch() {
 }
 
 func (a *app) follow() {
-	if !a.running(views.DecisionJob) && !a.running(reloadJob) {
+	if !a.running(views.DecisionJob) && !a.running(reloadJob) && (a.fault == nil || time.Now().After(a.retryAt)) {
 		a.reload(nil)
 	}
 }
@@ -71,17 +73,23 @@ func (a *app) follow() {
 // reload replays the draft on the files as they are now. If it cannot be, it is kept as it was.
 func (a *app) reload(then func(error)) {
 	from := a.state
-	views.Background(a, views.Job{Key: reloadJob, Holds: then != nil}, from.Reloaded, func(state views.State, err error) {
+	job, started := views.Job{Key: reloadJob}, time.Now()
+	if then != nil {
+		job.Holds = views.EveryKey
+	}
+	views.Background(a, job, from.Reloaded, func(state views.State, err error) {
 		if diag.Is(err, views.ErrCancelled.Code) {
 			return
 		}
 		if a.fault = err; err == nil {
 			a.show(state)
 			a.askGit()
+		} else {
+			a.retryAt = time.Now().Add(restFactor * time.Since(started))
 		}
 		if slices.Contains(a.dialogs, a.review) {
 			a.Close(a.review)
-			a.Say(paint.Yellow.F("The files have changed on disk, so nothing was written. %s reviews the draft again.", a.keys.Key(keymap.Global, keymap.Write)))
+			a.sayOvertaken()
 		}
 		if then != nil {
 			then(err)

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"slices"
+	"time"
 
 	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
@@ -16,7 +17,8 @@ type drafts struct {
 	state        views.State
 	undo, redone []views.State
 	// fault is why the files on disk cannot be shown, or the draft replayed on them.
-	fault error
+	fault   error
+	retryAt time.Time
 	// review is the sheet that shows the state for writing, while it is open.
 	review views.Dialog
 }
@@ -40,7 +42,7 @@ func (a *app) change(job views.Job, work func(context.Context, views.State) (vie
 	}
 	a.Cancel(reloadJob)
 	from := a.state
-	job.Key, job.Holds = views.DecisionJob, true
+	job.Key, job.Holds = views.DecisionJob, keymap.Global
 	views.Background(a, job, func(ctx context.Context) (views.State, error) {
 		state, err := work(ctx, from)
 		if err == nil {

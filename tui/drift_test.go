@@ -58,3 +58,11 @@ func TestAPasswordIsNeverOnTheScreen(t *testing.T) {
 		s.send(opening...).send(url).miss("hunter2").send("enter").see("✗").miss("hunter2")
 	}
 }
+
+func TestDriftOffersToObserveASourceThatItCannotRead(t *testing.T) {
+	t.Parallel()
+	dir := peopleProject(t)
+	write(t, dir, "want.sql", people+"DO $$ BEGIN EXECUTE 'CREATE TABLE ' || 'pets ()'; END $$;")
+	s := openAt(t, Start{Project: core.Options{Dir: dir}, Source: "want.sql"}, keymap.Default(), 80, 24)
+	s.see("Observe it?").send("y").see("+ table pets")
+}

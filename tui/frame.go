@@ -72,7 +72,7 @@ func (a *app) drawPane(i int, at rect) []paint.Line {
 	if i == a.focus {
 		style = paint.Green | paint.Bold
 	}
-	title := style.Of(fmt.Sprintf("[%s] %s", a.keys.Key(keymap.Global, focusActions[i]), pane.Title))
+	title := style.Of(fmt.Sprintf("[%s] %s", a.keys.Key(keymap.Global, pane.Focus), pane.Title))
 	summary := paint.Join(paint.Space(1), pane.Summary(), paint.Space(1))
 	switch {
 	case at.h == 0:

@@ -18,19 +18,17 @@ func (a *app) scope() keymap.Scope {
 	return a.pane().Scope
 }
 
-// waits reports whether a key must wait for a job that changes what it means. Typing means the same whatever comes.
-func (a *app) waits(key tea.KeyMsg) bool {
-	typing := a.scope() == keymap.Input && !a.running(views.DecisionJob) && !key.Alt && (len(key.Runes) > 0 || key.Type == tea.KeyBackspace)
-	return a.holding() && !typing
-}
-
-// press handles a key, and reports whether it was a single one.
-func (a *app) press(key tea.KeyMsg) bool {
+func (a *app) action(key tea.KeyMsg) (keymap.Action, bool) {
 	name := key.String()
 	if key.Type == tea.KeySpace {
 		name = "space"
 	}
-	action, bound := a.keys.Action(a.scope(), name)
+	return a.keys.Action(a.scope(), name)
+}
+
+// press handles a key, and reports whether it was a single one.
+func (a *app) press(key tea.KeyMsg) bool {
+	action, bound := a.action(key)
 	typing := a.scope() == keymap.Input
 	switch {
 	case key.Paste && !typing: // pasted text is never a run of commands

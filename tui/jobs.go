@@ -25,9 +25,6 @@ type job struct {
 
 var errSuperseded = errors.New("a later job has the key")
 
-// holdAtMost is how long a job may make keys wait for what it changes.
-const holdAtMost = 200 * time.Millisecond
-
 // Run implements views.Host.
 func (a *app) Run(work views.Job) {
 	var earlier *job
@@ -40,8 +37,8 @@ func (a *app) Run(work views.Job) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	started := &job{work, cancel, make(chan struct{})}
 	a.jobs = append(a.jobs, started)
-	if a.spin(); work.Holds {
-		time.AfterFunc(holdAtMost, func() { a.post(func() { started.Holds = false }) })
+	if a.spin(); work.Holds != "" {
+		time.AfterFunc(holdAtMost, func() { a.post(func() { started.Holds = "" }) })
 	}
 	a.workers.Go(func() {
 		defer close(started.ended)
@@ -79,10 +76,6 @@ func (a *app) passOnPanic() {
 
 func (a *app) running(key string) bool {
 	return slices.ContainsFunc(a.jobs, func(j *job) bool { return j.Key == key })
-}
-
-func (a *app) holding() bool {
-	return slices.ContainsFunc(a.jobs, func(j *job) bool { return j.Holds })
 }
 
 // post is for any goroutine.

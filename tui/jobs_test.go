@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"testing"
+	"time"
 
+	"example.com/retrofit/keymap"
 	"example.com/retrofit/views"
 )
 
@@ -37,4 +39,30 @@ func TestSlowWorkShowsProgressTakesKeysAndCanBeCancelled(t *testing.T) {
 	s.update(keyOf("3"))
 	s.until(func() bool { return s.focus == 2 && s.progress() != nil })
 	s.see("Pondering", "x cancel").send("x").see("cancelled").miss("draft:")
+}
+
+func TestOnlyKeysThatAJobChangesWaitForIt(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		holds        keymap.Scope
+		key          string
+		ahead, waits bool
+	}{
+		{keymap.Drift, "d", true, false},
+		{keymap.Oplog, "d", false, true},
+		{keymap.Global, "z", false, true},
+		{keymap.Global, "k", false, false},
+		{keymap.Global, "3", false, false},
+		{keymap.Global, "k", true, true},
+		{views.EveryKey, "k", false, true},
+	} {
+		s := open(t, peopleProject(t), 80, 24)
+		s.jobs = append(s.jobs, &job{Job: views.Job{Holds: c.holds}, cancel: func(error) {}})
+		if c.ahead {
+			s.lastKey = time.Now().Add(time.Hour)
+		}
+		if s.update(keyOf(c.key)); len(s.held) > 0 != c.waits {
+			t.Errorf("%+v: %d keys wait", c, len(s.held))
+		}
+	}
 }

@@ -1,5 +1,7 @@
 package tui
 
+import "slices"
+
 // The least that the panes can be drawn in, the width from which the detail stands beside
 // them, and the height from which folded panes open as far as the focused one leaves room.
 const (
@@ -41,9 +43,9 @@ func arrange(area rect, focus int, zoomed zoom, rows [paneCount]int) (l layout) 
 		l.panes = stack(rect{area.x, area.y, left, area.h}, sideHeights(area.h, focus, rows))
 		l.detail = rect{area.x + left, area.y, area.w - left, area.h}
 	default:
-		heights := [paneCount]int{1, 1, 1, 1}
+		heights := allOf(1)
 		if rows[focus] > 0 {
-			heights[focus] = max(min(rows[focus]+2, (area.h-3)*2/5), 3)
+			heights[focus] = max(min(rows[focus]+2, (area.h-paneCount+1)*2/5), 3)
 		}
 		used := heights[focus] + paneCount - 1
 		l.panes = stack(area, heights)
@@ -57,9 +59,7 @@ func sideHeights(height, focus int, rows [paneCount]int) (heights [paneCount]int
 	if height < 18 {
 		folded = 1
 	}
-	for i := range heights {
-		heights[i] = folded
-	}
+	heights = allOf(folded)
 	spare := height - paneCount*folded
 	if height >= tallFrom {
 		lent := spare - min(max(rows[focus], spare/3), spare)
@@ -73,6 +73,8 @@ func sideHeights(height, focus int, rows [paneCount]int) (heights [paneCount]int
 	heights[focus] += spare
 	return heights
 }
+
+func allOf(height int) [paneCount]int { return [paneCount]int(slices.Repeat([]int{height}, paneCount)) }
 
 func stack(area rect, heights [paneCount]int) (rects [paneCount]rect) {
 	for i, height := range heights {

@@ -15,7 +15,7 @@ func (a *app) openReview() {
 	labels := a.labels()
 	show := func(error) {
 		state := a.state
-		views.Background(a, views.Job{Key: views.DecisionJob, Label: "Preparing the review", Holds: true}, func(context.Context) (*views.Review, error) {
+		views.Background(a, views.Job{Key: views.DecisionJob, Label: "Preparing the review", Holds: views.EveryKey}, func(context.Context) (*views.Review, error) {
 			return views.NewReview(state, labels), nil
 		}, func(review *views.Review, cancelled error) {
 			if cancelled == nil && a.fault == nil {
@@ -35,13 +35,11 @@ func (a *app) openReview() {
 func (a *app) write() {
 	state := a.state
 	if state.Draft.Stale() {
-		a.reload(func(error) {
-			a.Say(paint.Yellow.F("The files have changed on disk, so nothing was written. %s reviews the draft again.", a.keys.Key(keymap.Global, keymap.Write)))
-		})
+		a.reload(func(error) { a.sayOvertaken() })
 		return
 	}
 	// Not through Background: once the files are written, a cancel must not hide that.
-	a.Run(views.Job{Key: views.DecisionJob, Label: "Writing", Holds: true, Work: func(ctx context.Context, _ func(func())) func() {
+	a.Run(views.Job{Key: views.DecisionJob, Label: "Writing", Holds: keymap.Global, Work: func(ctx context.Context, _ func(func())) func() {
 		written, err := state.Draft.Write(ctx)
 		if err != nil {
 			return func() { views.Refuse(a, "Nothing was written", err) }
@@ -57,6 +55,10 @@ func (a *app) write() {
 			a.Say(views.Written(written.Command()))
 		}
 	}})
+}
+
+func (a *app) sayOvertaken() {
+	a.Say(paint.Yellow.F("The files have changed on disk, so nothing was written. %s reviews the draft again.", a.keys.Key(keymap.Global, keymap.Write)))
 }
 
 func (a *app) quit() {

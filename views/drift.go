@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
@@ -20,6 +22,8 @@ type driftPane struct {
 	// wanted is the source as it was typed, and source what was read from it.
 	wanted string
 	source *core.Source
+	// observed is the source that the user has agreed to run on a throwaway server.
+	observed string
 	// eager is set when the source is to be read even while the pane is not looked at.
 	eager   bool
 	inquiry *Inquiry
@@ -35,7 +39,7 @@ type driftPane struct {
 
 // NewDrift returns the third pane. A source is read at once, and a suggested one when the pane is first shown.
 func NewDrift(host Host, source, suggested string) *Pane {
-	p := &driftPane{Pane: &Pane{Title: "Drift", Scope: keymap.Drift, host: host}, wanted: source, eager: source != ""}
+	p := &driftPane{Pane: &Pane{Title: "Drift", Scope: keymap.Drift, Focus: keymap.FocusDrift, host: host}, wanted: source, eager: source != ""}
 	if source == "" {
 		p.wanted = suggested
 	}
@@ -75,17 +79,25 @@ func (p *driftPane) sync(focused bool) {
 }
 
 func (p *driftPane) read() {
-	d, name := p.state.Draft, p.wanted
+	read, name := p.state.Draft.ReadSource, p.wanted
+	if p.observed == name {
+		read = p.state.Draft.ObserveSource
+	}
 	p.busy = "reading " + text.Redact(name)
-	Background(p.host, Job{Key: "drift", Label: "Reading " + text.Redact(name), Holds: true}, func(ctx context.Context) (*core.Source, error) {
+	Background(p.host, Job{Key: "drift", Label: "Reading " + text.Redact(name), Holds: p.Scope}, func(ctx context.Context) (*core.Source, error) {
 		if name == "-" {
 			return nil, errKeyboard
 		}
-		return d.ReadSource(ctx, name)
+		return read(ctx, name)
 	}, func(source *core.Source, err error) {
 		if p.busy, p.fault = "", err; err == nil {
 			p.source = source
 			p.compare()
+		} else if diag.Is(err, pgsql.NeedsObserve) && p.observed != name {
+			askToObserve(p.host, err, func() {
+				p.observed = name
+				p.refresh()
+			})
 		}
 	})
 }
@@ -107,7 +119,7 @@ func (p *driftPane) compare() {
 		next.given, next.order = kept.given, kept.order
 	}
 	p.busy = "comparing"
-	Background(p.host, Job{Key: "drift", Label: "Comparing with " + p.source.Name, Holds: true}, func(ctx context.Context) (*Inquiry, error) {
+	Background(p.host, Job{Key: "drift", Label: "Comparing with " + p.source.Name, Holds: p.Scope}, func(ctx context.Context) (*Inquiry, error) {
 		return next.on(ctx, d)
 	}, func(inquiry *Inquiry, err error) {
 		if p.busy, p.fault = "", err; err != nil {

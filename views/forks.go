@@ -41,7 +41,7 @@ type forkItem struct {
 
 // NewForks returns the second pane.
 func NewForks(host Host) *Pane {
-	f := &forksPane{Pane: &Pane{Title: "Forks", Scope: keymap.Forks, host: host, menu: menu{brief: true}}}
+	f := &forksPane{Pane: &Pane{Title: "Forks", Scope: keymap.Forks, Focus: keymap.FocusForks, host: host, menu: menu{brief: true}}}
 	f.content = f
 	return f.Pane
 }
@@ -64,7 +64,7 @@ func (f *forksPane) judge() {
 		f.fill()
 		return
 	}
-	Background(f.host, Job{Key: "merge", Label: "Replaying both orders", Holds: true}, func(context.Context) (*core.Merge, error) {
+	Background(f.host, Job{Key: "merge", Label: "Replaying both orders", Holds: f.Scope}, func(context.Context) (*core.Merge, error) {
 		return d.Merge(reconcile.Request{Bias: bias})
 	}, func(merge *core.Merge, err error) {
 		if f.judging {

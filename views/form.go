@@ -105,7 +105,7 @@ func (f *form) moveTo(at int) {
 	}
 	f.at, f.suggestions = (at+len(f.fields))%len(f.fields), suggestions{}
 	field, args := f.fields[f.at], f.args()
-	Background(f.host, Job{Key: "form values", Holds: true}, func(context.Context) ([2][]string, error) {
+	Background(f.host, Job{Key: "form values", Holds: keymap.Input}, func(context.Context) ([2][]string, error) {
 		scope, err := f.scope()
 		if err != nil {
 			return [2][]string{}, err

@@ -14,6 +14,13 @@ import (
 // repeats reports whether a slot is given once for each of its items.
 func repeats(slot core.OperatorSlot) bool { return strings.HasPrefix(slot.Form, "table=") }
 
+func slotLabel(slot core.OperatorSlot) string {
+	if slot.Required {
+		return slot.Name + "*"
+	}
+	return slot.Name
+}
+
 // isMissing reports whether a refusal says no more than that a field is still empty.
 func isMissing(err error) bool {
 	return diag.Is(err, ops.BadArgument) && strings.Contains(diag.From(err).Message, " needs ")
@@ -72,7 +79,7 @@ func (f *form) fieldRows(width, height int) []paint.Line {
 	for i, field := range f.fields {
 		label, style := field.Name, paint.Faint
 		if field.Required && (i == 0 || f.fields[i-1].Name != field.Name) {
-			label, style = label+"*", paint.Plain
+			label, style = slotLabel(field.OperatorSlot), paint.Plain
 		}
 		if field.input.Placeholder = field.Help; i == f.at {
 			field.input.Placeholder, style = "", paint.Green|paint.Bold

@@ -31,11 +31,15 @@ type Job struct {
 	Label string
 	// Progress, if set, says how far the work has got.
 	Progress func() string
-	// Holds makes keys wait a moment for the result, because it changes what they mean.
-	Holds bool
+	// Holds is the scope whose keys wait a moment for the result, because it changes what they mean:
+	// Global stands for every pane's.
+	Holds keymap.Scope
 	// Work runs on a goroutine of its own. What it posts and what it returns run on the UI's.
 	Work func(ctx context.Context, post func(func())) func()
 }
+
+// EveryKey is what a job holds if it opens a dialog.
+const EveryKey keymap.Scope = "every"
 
 // Decision is a change to the state, made in the background.
 type Decision struct {

@@ -8,7 +8,6 @@ import (
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
@@ -32,31 +31,25 @@ func importSource(p *prompt, request core.ImportRequest) {
 		if request.Sources[0] == "-" {
 			return nil, errKeyboard
 		}
-		if len(d.Config().Schemas) > 0 || d.Named() != "" {
-			return d.Import(ctx, request)
-		}
-		next, err := d.SelectAll().Import(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		if next.Config().Has(schema.Public) {
-			return next.Select(schema.Public), nil
-		}
-		return next.Select("").Attending(), nil
+		return d.Adopt(ctx, request)
 	})
 	decision.Progress = func() string { return fmt.Sprintf("%d%%", percent.Load()) }
 	decision.Then = func() { p.host.Focus(keymap.Oplog) }
 	decision.Refused = func(err error) {
 		if p.refuse(err); diag.Is(err, pgsql.NeedsObserve) && !request.Observe {
-			var page widget.Page
-			page.Add(faultLine(err))
-			page.Gap()
-			page.Add(paint.Plain.Of("Retrofit can run the source on a throwaway PostgreSQL server, and record what such statements do."))
 			request.Observe = true
-			Ask(p.host, "Observe it?", &page, "observe", func() { importSource(p, request) })
+			askToObserve(p.host, err, func() { importSource(p, request) })
 		}
 	}
 	p.decide(decision)
+}
+
+func askToObserve(host Host, refusal error, observe func()) {
+	var page widget.Page
+	page.Add(faultLine(refusal))
+	page.Gap()
+	page.Add(paint.Plain.Of("Retrofit can run the source on a throwaway PostgreSQL server, and record what such statements do."))
+	Ask(host, "Observe it?", &page, "observe", observe)
 }
 
 var errKeyboard = diag.Refuse(text.NotFound, "standard input is the keyboard here").WithHint("name a file, or pipe into the verb from a shell")

@@ -36,7 +36,7 @@ type oplogPane struct {
 
 // NewOplog returns the first pane.
 func NewOplog(host Host) *Pane {
-	o := &oplogPane{Pane: &Pane{Title: "Oplog", Scope: keymap.Oplog, host: host}}
+	o := &oplogPane{Pane: &Pane{Title: "Oplog", Scope: keymap.Oplog, Focus: keymap.FocusOplog, host: host}}
 	o.content = o
 	return o.Pane
 }
@@ -156,7 +156,7 @@ func (o *oplogPane) sync(focused bool) {
 // nextHazard goes to the next op that fails or has a hazard, around the end if need be.
 func (o *oplogPane) nextHazard() {
 	h, entries, from, marker := o.state.Draft.History(), o.state.Outline.Entries, o.list.Item(), o.marker
-	Background(o.host, Job{Key: "next hazard", Label: "Looking for a hazard", Holds: true}, func(ctx context.Context) (int, error) {
+	Background(o.host, Job{Key: "next hazard", Label: "Looking for a hazard", Holds: o.Scope}, func(ctx context.Context) (int, error) {
 		for step := 1; step <= len(entries) && ctx.Err() == nil; step++ {
 			if i := entries[(from+step)%len(entries)]; h.Entries[i].Fault != nil || marker.Severity(i) != emit.Note {
 				return i, nil

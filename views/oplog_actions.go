@@ -103,15 +103,15 @@ func (o *oplogPane) seal(op core.Op) {
 	seal := func(opid string, upTo int) {
 		o.host.Decide(drafting("Seal "+text.Count(upTo-log.Sealed(), "op"), func(_ context.Context, d *core.Draft) (*core.Draft, error) { return d.Seal(opid) }))
 	}
-	upTo := o.list.Item() + 1
+	upTo, head := o.list.Item()+1, log.Head().String()
 	if op.Sealed || upTo == log.Len() {
-		seal("", log.Len())
+		seal(head, log.Len())
 		return
 	}
 	Pick(o.host, "Seal", Named([]widget.Row{
 		{Text: paint.Plain.Of("All the unsealed ops"), Note: paint.Faint.Of(text.Count(log.Len()-log.Sealed(), "op"))},
 		{Text: paint.Plain.Of("Up to " + op.Title), Note: paint.Faint.Of(text.Count(upTo-log.Sealed(), "op"))},
-	}, func(i int) { seal([]string{"", op.ID.String()}[i], []int{log.Len(), upTo}[i]) }))
+	}, func(i int) { seal([]string{head, op.ID.String()}[i], []int{log.Len(), upTo}[i]) }))
 }
 
 func (o *oplogPane) unseal() {
@@ -124,7 +124,7 @@ func (o *oplogPane) unseal() {
 
 func (o *oplogPane) editTail() {
 	d := o.state.Draft
-	Background(o.host, Job{Key: "tail", Label: "Opening the editor", Holds: true}, func(context.Context) (string, error) { return d.TailBuffer() }, func(original string, err error) {
+	Background(o.host, Job{Key: "tail", Label: "Opening the editor", Holds: EveryKey}, func(context.Context) (string, error) { return d.TailBuffer() }, func(original string, err error) {
 		if err != nil {
 			Refuse(o.host, "The ops cannot be edited", err)
 			return

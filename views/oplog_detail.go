@@ -164,7 +164,7 @@ func addScript(page *widget.Page, steps []emit.Step, err error) {
 		for _, hazard := range steps[i].Hazards {
 			addHazard(piece, hazard)
 		}
-		piece.SQL(steps[i].SQL)
+		addStepSQL(piece, steps[i].SQL)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
 )
@@ -18,7 +19,7 @@ func (o *oplogPane) find(entries int) {
 		heading = fmt.Sprintf("The schema after op %d", h.Entries[entries-1].Position+1)
 	}
 	picker := Pick(o.host, heading, Options{Preview: func(int) *widget.Page { return &widget.Page{} }})
-	Background(o.host, Job{Key: "find", Label: "Listing the schema", Holds: true}, func(context.Context) (Options, error) {
+	Background(o.host, Job{Key: "find", Label: "Listing the schema", Holds: keymap.Input}, func(context.Context) (Options, error) {
 		scope, err := d.ScopeAt(entries)
 		if err != nil {
 			return Options{}, err

@@ -48,7 +48,7 @@ func (o *oplogPane) pickOperator() {
 		page.Add(paint.Plain.Of(operators[i].Summary))
 		page.Gap()
 		for _, slot := range operators[i].Slots {
-			page.Item(paint.Cyan.Of(slot.Name+map[bool]string{true: "* ", false: " "}[slot.Required]).Pad(10), paint.Faint.Of(slot.Help))
+			page.Code([]paint.Line{paint.Join(paint.Cyan.Of(slotLabel(slot)), paint.Faint.Of("  "+slot.Help))})
 		}
 		return &page
 	}
@@ -70,7 +70,7 @@ func (o *oplogPane) add(kind string, args []ops.Arg) {
 
 func (o *oplogPane) revise(op core.Op) {
 	d, browser := o.state.Draft, o.browser
-	Background(o.host, Job{Key: "revise", Holds: true}, func(context.Context) ([]ops.Arg, error) { return browser.Explain(op.Index).Args, nil }, func(args []ops.Arg, _ error) {
+	Background(o.host, Job{Key: "revise", Holds: EveryKey}, func(context.Context) ([]ops.Arg, error) { return browser.Explain(op.Index).Args, nil }, func(args []ops.Arg, _ error) {
 		revising(o.host, op.Kind, op.ID, args, func() (ops.Scope, error) { return d.ScopeAt(op.Index) },
 			func(d *core.Draft, args []ops.Arg) (*core.Draft, error) {
 				return d.ReviseOp(op.ID.String(), args, true)

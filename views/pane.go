@@ -26,6 +26,8 @@ type content interface {
 type Pane struct {
 	Title string
 	Scope keymap.Scope
+	// Focus is the action that goes to the pane.
+	Focus keymap.Action
 
 	host    Host
 	content content

@@ -6,7 +6,6 @@ import (
 
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
@@ -31,11 +30,11 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 	case keymap.Online:
 		return Offer{Run: func() { p.online = !p.online }, Label: map[bool]string{false: "online", true: "plain"}[p.online]}.Unless(o.name == "", "there is no plan"), true
 	case keymap.NextHazard:
-		return onScript(func() { p.nextHazard(script) }), true
+		return onScript(func() { p.nextHazard(p.script(o)) }), true
 	case keymap.Export:
 		return onScript(func() { p.export(o, script) }).Unless(unwritten, writeFirst), true
 	case keymap.Rehearse:
-		return onScript(func() { rehearse(p.host, o.name, p.options(o)) }), true
+		return onScript(func() { rehearse(p.host, o.draft, o.name, p.options(o)) }), true
 	case keymap.Compare:
 		return onTarget(func() { p.compare(o) }).Unless(p.other(o) == nil, "there is no other target"), true
 	case keymap.MakeCurrent:
@@ -55,12 +54,13 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 	return Offer{}, false
 }
 
-func (p *planPane) nextHazard(script *emit.Script) {
+func (p *planPane) nextHazard(made *scripted) {
 	p.tab = stepsTab
 	p.page()
+	script := made.script
 	for step := range script.Steps {
 		if at := (p.hazard + step) % len(script.Steps); core.Worst(script.Steps[at]) != emit.Note {
-			p.scroll.To(p.firstStep + at)
+			p.scroll.To(1 + made.firstStep + at) // after the banner
 			p.hazard = at + 1
 			p.host.Say(paint.Join(paint.Plain.F("Step %d of %d: ", at+1, len(script.Steps)), title(script.Steps[at].Title)))
 			return
@@ -90,8 +90,13 @@ func (p *planPane) compare(o *origin) {
 	}
 }
 
-func (p *planPane) standAt(o *origin, opid string) {
-	p.from[o.target] = opid
+func (p *planPane) standAt(o *origin, schema, opid string) {
+	if p.from[o.target] == nil {
+		p.from[o.target] = map[string]string{}
+	}
+	if p.from[o.target][schema] = opid; opid == "" {
+		delete(p.from[o.target], schema)
+	}
 	p.Leave()
 	p.refresh()
 }
@@ -99,46 +104,19 @@ func (p *planPane) standAt(o *origin, opid string) {
 func (p *planPane) askStanding(o *origin) {
 	h, entries := p.state.Draft.History(), p.state.Outline.Entries
 	picker := Pick(p.host, "The last op that "+o.name+" has applied", Options{})
-	Background(p.host, Job{Key: "find", Holds: true}, func(context.Context) (Options, error) {
+	Background(p.host, Job{Key: "find", Holds: keymap.Input}, func(context.Context) (Options, error) {
 		rows, ids := []widget.Row{{Text: paint.Plain.Of("Find out from its catalog")}}, []string{""}
 		for _, i := range slices.Backward(entries) {
 			rows = append(rows, widget.Row{Text: title(h.Title(i)), Note: paint.Faint.F("%d  %s", h.Entries[i].Position+1, h.Entries[i].ID)})
 			ids = append(ids, h.Entries[i].ID.String())
 		}
-		return Named(rows, func(i int) { p.standAt(o, ids[i]) }), nil
+		return Named(rows, func(i int) { p.standAt(o, schemaOf(p.state.Draft), ids[i]) }), nil
 	}, func(options Options, _ error) { picker.set(options) })
-}
-
-func (p *planPane) export(o *origin, script *emit.Script) {
-	d, options := p.state.Draft, p.options(o)
-	save := func(path string) {
-		Background(p.host, Job{Key: "export", Holds: true}, func(ctx context.Context) (bool, error) { return true, d.Export(ctx, path, script) }, func(_ bool, err error) {
-			if err != nil {
-				Refuse(p.host, "Nothing was saved", err)
-			} else {
-				p.host.Say(Written(d.MigrateCommand(options) + " > " + text.Command(path)))
-			}
-		})
-	}
-	name := map[bool]string{false: "migration.sql", true: "migration.down.sql"}[p.down]
-	(&prompt{title: "Export", about: "Save the script as:", input: widget.NewInput(name, ""), take: func(asking *prompt, path string) {
-		exists, err := d.CheckExport(path)
-		if err != nil {
-			asking.refuse(err)
-			return
-		}
-		p.host.Close(asking)
-		page := Listed("Save "+text.Count(len(script.Steps), "step")+" to "+path+"?", nil)
-		if addEffect(page, script.Steps); exists {
-			page.Item((paint.Red | paint.Bold).Of("!! "), paint.Red.Of("replaces the file that is there"))
-		}
-		Ask(p.host, "Export", page, "save", func() { save(path) })
-	}}).open(p.host)
 }
 
 func (p *planPane) askModelName() {
 	d := p.state.Draft
-	Background(p.host, Job{Key: "models", Holds: true}, func(context.Context) ([]string, error) {
+	Background(p.host, Job{Key: "models", Holds: EveryKey}, func(context.Context) ([]string, error) {
 		set, err := d.Models()
 		if err != nil {
 			return nil, err

@@ -19,31 +19,6 @@ const (
 	besideTab = "Side by side"
 )
 
-func (o *origin) count() {
-	switch {
-	case o.err != nil:
-		o.counts = paint.Join(paint.Red.Of("✗ "), faultLine(o.err))
-		return
-	case o.script == nil:
-		o.counts = paint.Yellow.Of("? position unclear")
-		return
-	}
-	o.rank()
-	parts := []paint.Line{paint.Green.Of("✓ no steps")}
-	if steps := len(o.script.Steps); steps > 0 {
-		parts[0] = paint.Plain.Of(text.Count(steps, "step"))
-	}
-	for _, severity := range []emit.Severity{emit.Loss, emit.Caution} {
-		if n := o.script.Count(severity); n > 0 {
-			parts = append(parts, severityStyles[severity].F("%s%d", severity.Mark(), n))
-		}
-	}
-	if o.standing != nil && o.standing.Drifted() {
-		parts = append(parts, paint.Yellow.Of("drifted"))
-	}
-	o.counts = paint.Spaced("  ", append(parts, o.modelCounts())...)
-}
-
 func (p *planPane) row(o *origin) widget.Row {
 	name := paint.Plain.Of("  " + o.name)
 	if o.target == "" {
@@ -51,8 +26,10 @@ func (p *planPane) row(o *origin) widget.Row {
 	} else if o.target == p.current {
 		name = paint.Join(paint.Green.Of("* "), paint.Plain.Of(o.name))
 	}
-	counts := o.counts
-	if o.planned == nil && p.started {
+	var counts paint.Line
+	if o.planned != nil {
+		counts = o.counts
+	} else if p.started {
 		counts = paint.Faint.Of("…")
 	}
 	return widget.Row{Text: paint.Join(name.Pad(min(p.widestName(), 14)+3), paint.Space(1), counts)}
@@ -100,7 +77,7 @@ func (p *planPane) detail(tab string) *widget.Page {
 		p.teach(page, keymap.FocusForks, "goes to the fork")
 		return page
 	case o == nil:
-		p.teachTargets(page)
+		teachTargets(page)
 		return page
 	case tab == besideTab:
 		p.addComparison(page, o, p.other(o))
@@ -132,12 +109,13 @@ func (p *planPane) detail(tab string) *widget.Page {
 		page.Append(made.text)
 		page.Copy = made.script.Text
 	default:
-		p.addPending(page, o, made.script)
+		page.Append(made.steps)
+		page.Copy = made.script.Text
 	}
 	return page
 }
 
-func (p *planPane) teachTargets(page *widget.Page) {
+func teachTargets(page *widget.Page) {
 	page.Add(paint.Plain.Of("To see what a database has yet to run, name it in retrofit.toml:"))
 	page.Gap()
 	page.Code(paint.Cyan.Lines("  [targets.dev]\n  url = \"${DEV_DATABASE_URL}\""))
@@ -176,11 +154,13 @@ func standingLine(s core.Standing) paint.Line {
 	return paint.Join(paint.Plain.Of("At "), at, paint.Plain.F(", with %s pending.", text.Count(s.Pending, "op")))
 }
 
-func (p *planPane) addPending(page *widget.Page, o *origin, script *emit.Script) {
+// scripted lays out the Steps tab for one form of the origin's script. It belongs in the background.
+func (o *origin) scripted(script *emit.Script) *scripted {
+	page := &widget.Page{}
 	var size func(emit.Step) string
 	if o.standing != nil {
 		for _, s := range o.standing.Standings {
-			page.Add(standingLine(s))
+			page.Add(o.schemaLabel(s), standingLine(s))
 			page.EachPage(len(s.Differences), func(i int, piece *widget.Page) { piece.Item(paint.Space(2), paint.Yellow.F("%s", s.Differences[i])) })
 		}
 		if counts := o.modelCounts(); counts != nil {
@@ -204,12 +184,21 @@ func (p *planPane) addPending(page *widget.Page, o *origin, script *emit.Script)
 		addLosses(page, script.Steps)
 		page.Gap()
 	}
-	p.firstStep = page.Len()
+	made := &scripted{script: script, steps: page, firstStep: page.Len()}
 	addSteps(page, script.Steps, size)
-	if page.Copy = script.Text; len(p.state.Draft.Config().Targets) == 0 {
+	if len(o.draft.Config().Targets) == 0 {
 		page.Gap()
-		p.teachTargets(page)
+		teachTargets(page)
 	}
+	return made
+}
+
+// schemaLabel names a standing's schema, where there are several.
+func (o *origin) schemaLabel(s core.Standing) paint.Line {
+	if len(o.standing.Standings) == 1 {
+		return nil
+	}
+	return paint.Cyan.Of(s.Schema + ": ")
 }
 
 // addFits asks where a target stands, when ops that leave no trace make several points fit.
@@ -219,7 +208,9 @@ func (p *planPane) addFits(page *widget.Page, o *origin) {
 	var choices []choice
 	for _, s := range o.standing.Standings {
 		for _, fit := range s.Fits {
-			choices = append(choices, choice{paint.Bold.F("After op %d", fit.Ops), title(fit.Title), func() { p.standAt(o, fit.Op.String()) }})
+			choices = append(choices, choice{
+				paint.Join(o.schemaLabel(s), paint.Bold.F("After op %d", fit.Ops)), title(fit.Title), func() { p.standAt(o, s.Schema, fit.Op.String()) },
+			})
 		}
 	}
 	p.choose(page, choices)

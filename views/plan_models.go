@@ -3,10 +3,7 @@ package views
 import (
 	"slices"
 
-	"example.com/retrofit/core"
 	"example.com/retrofit/core/build"
-	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
@@ -153,14 +150,4 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 		}
 		return widget.Row{}
 	})
-}
-
-// rank notes each pending op's worst hazard.
-func (o *origin) rank() {
-	o.worst = map[oplog.OpID]emit.Severity{}
-	for _, step := range o.script.Steps {
-		if worst := core.Worst(step); worst != emit.Note && o.worst[step.Op] != emit.Loss {
-			o.worst[step.Op] = worst
-		}
-	}
 }

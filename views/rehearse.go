@@ -11,8 +11,8 @@ import (
 )
 
 // rehearse runs a window up and down on a throwaway server, and shows each stage as it ends.
-func rehearse(host Host, from string, options core.MigrateOptions) {
-	d, page := host.State().Draft, Listed("On a throwaway server; none of your databases is touched.", nil)
+func rehearse(host Host, d *core.Draft, from string, options core.MigrateOptions) {
+	page := Listed("On a throwaway server; none of your databases is touched.", nil)
 	sheet := Tell(host, "Rehearsing from "+from, page)
 	sheet.cancel = func() { host.Cancel("rehearse") }
 	host.Run(Job{Key: "rehearse", Label: "Rehearsing", Work: func(ctx context.Context, post func(func())) func() {

@@ -89,8 +89,20 @@ func addSteps(page *widget.Page, steps []emit.Step, size func(emit.Step) string)
 		for _, hazard := range step.Hazards {
 			addHazard(piece, hazard)
 		}
-		piece.SQL(step.SQL)
+		addStepSQL(piece, step.SQL)
 	})
+}
+
+// stepBytes is how much of one step is shown. A piece is laid out whole for each frame, and a data record can be huge.
+const stepBytes = 8 << 10
+
+func addStepSQL(piece *widget.Page, sql string) {
+	if len(sql) <= stepBytes {
+		piece.SQL(sql)
+		return
+	}
+	piece.SQL(strings.ToValidUTF8(sql[:stepBytes], ""))
+	piece.Add(paint.Faint.F("… and %d KiB more; copying takes it all", (len(sql)-stepBytes)>>10+1))
 }
 
 func stepsSQL(steps []emit.Step) string {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/retrofit/core"
 	"example.com/retrofit/core/build"
 	"example.com/retrofit/core/built"
 	"example.com/retrofit/core/diag"
@@ -49,20 +48,6 @@ func buildVerb(c *cli) *cobra.Command {
 	return cmd
 }
 
-// selectFlag gives a verb --select.
-func (c *cli) selectFlag(cmd *cobra.Command, into *[]string) {
-	cmd.Flags().StringSliceVar(into, "select", nil, "only this `model`; +model adds those that it reads, model+ those that read it")
-	_ = cmd.RegisterFlagCompletionFunc("select", c.completion(modelNames)) // the flag exists
-}
-
-func modelNames(d *core.Draft, _ []string, _ string) []string {
-	set, err := d.Models()
-	if err != nil {
-		return nil
-	}
-	return set.Names()
-}
-
 func (c *cli) printProgress(p build.Progress) {
 	defer c.out.flush()
 	record := struct {
@@ -85,32 +70,5 @@ func (c *cli) printProgress(p build.Progress) {
 		c.out.line("failed   %s: %s", p.Step.Relation, text.Redact(p.Err.Message))
 	case build.Skipped:
 		c.out.line("skipped  %s", p.Step.Relation)
-	}
-}
-
-// printModelPlan is the models' half of plan. A blocked model needs attention.
-func (c *cli) printModelPlan(plan *core.ModelPlan) {
-	if len(plan.Steps) == 0 {
-		return
-	}
-	c.out.line("models in schema %s:", plan.Schema)
-	var rows [][]string
-	for _, step := range plan.Steps {
-		c.out.record("model", step)
-		rows = append(rows, []string{"", step.Model, string(step.Kind), string(step.Action), step.Reason})
-		if m := step.Move; m != nil {
-			rows = append(rows, []string{"", "", "", string(m.Verdict), m.Origin.String() + " -> " + m.Destination.String() + " (" + m.Discovery + "): " + m.Reason})
-			if m.How != "" && step.Blocked == nil {
-				rows = append(rows, []string{"", "", "", "", m.How})
-			}
-		}
-	}
-	c.out.table(rows)
-	c.out.advise(plan.Advisories...)
-	for _, step := range plan.Steps {
-		if r := step.Blocked; r != nil {
-			c.out.advise(diag.Advisory{Level: diag.LevelWarning, Code: r.Code, Message: r.Message, Place: r.Place, Hint: r.Hint})
-			c.out.needsAttention()
-		}
 	}
 }

@@ -77,7 +77,10 @@ func (c *cli) root() *cobra.Command {
 }
 
 // start applies the global flags.
-func (c *cli) start(cmd *cobra.Command, _ []string) error {
+func (c *cli) start(cmd *cobra.Command, args []string) error {
+	if err := refuseEmpty(cmd, args); err != nil {
+		return err
+	}
 	for _, value := range c.as {
 		switch {
 		case value == "text" || value == "json":
@@ -88,12 +91,6 @@ func (c *cli) start(cmd *cobra.Command, _ []string) error {
 			return usage(cmd, "--as names two targets, %s and %s", c.asTarget, value)
 		default:
 			c.asTarget = value
-		}
-	}
-	for _, name := range []string{"schema", "file", "chdir"} {
-		// An unset shell variable must not fall through to the default schema.
-		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
-			return usage(cmd, "--%s is empty", name)
 		}
 	}
 	if c.schema != "" && c.file != "" || c.allSchemas && c.schema+c.file != "" {
@@ -110,11 +107,6 @@ func (c *cli) start(cmd *cobra.Command, _ []string) error {
 	err := cmd.ValidateFlagGroups()
 	c.started = err == nil
 	return err
-}
-
-// allSchemasFlag gives a verb --all-schemas.
-func (c *cli) allSchemasFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.allSchemas, "all-schemas", false, "take every schema of the project together")
 }
 
 func usage(cmd *cobra.Command, format string, args ...any) *diag.Refusal {

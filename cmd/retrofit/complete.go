@@ -2,11 +2,13 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
 )
@@ -34,20 +36,52 @@ func (c *cli) completeTargets(cmd *cobra.Command, args []string, typed string) (
 	return c.completion(func(d *core.Draft, _ []string, _ string) []string { return d.Config().TargetNames() })(cmd, args, typed)
 }
 
-// completeOps offers the newest opids, each with its title.
-func (c *cli) completeOps(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+// completeSources offers the targets, and the shell's own files once no target's name fits.
+func (c *cli) completeSources(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	targets, _ := c.completeTargets(cmd, args, typed)
+	return slices.DeleteFunc(targets, func(name string) bool { return typed == "" || !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveDefault
+}
+
+func modelNames(d *core.Draft, _ []string, _ string) []string {
+	set, err := d.Models()
+	if err != nil {
+		return nil
+	}
+	return set.Names()
+}
+
+func anyOp(core.Op) bool       { return true }
+func unsealed(op core.Op) bool { return !op.Sealed }
+func isSeal(op core.Op) bool   { return op.Kind == oplog.SealKind }
+
+// completeOps offers the newest of some opids, each with its title.
+func (c *cli) completeOps(offered func(core.Op) bool) cobra.CompletionFunc {
 	const most = 200
-	offers, directive := c.completion(func(d *core.Draft, _ []string, _ string) (offers []string) {
-		log, _ := d.LogIndex() // with no schema selected, no entry matches
-		entries := d.History().Entries
-		for i := len(entries) - 1; i >= 0 && len(offers) < most; i-- {
-			if id := entries[i].ID.String(); (c.allSchemas || entries[i].Log == log) && strings.HasPrefix(id, typed) {
-				offers = append(offers, id+"\t"+text.EscapeLine(d.Op(i).Title))
+	complete := c.completion(func(d *core.Draft, _ []string, typed string) (offers []string) {
+		for op := range d.NewestOps(typed) {
+			if offered(op) {
+				offers = append(offers, cobra.CompletionWithDesc(op.ID.String(), text.EscapeLine(op.Title)))
+			}
+			if len(offers) == most {
+				break
 			}
 		}
 		return offers
-	})(cmd, args, typed)
-	return offers, directive | cobra.ShellCompDirectiveKeepOrder
+	})
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		offers, directive := complete(cmd, args, typed)
+		return offers, directive | cobra.ShellCompDirectiveKeepOrder
+	}
+}
+
+// firstOnly keeps a completion to a verb's first argument.
+func firstOnly(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return complete(cmd, args, typed)
+	}
 }
 
 // completeElements offers the names of elements of some kinds.
@@ -73,9 +107,11 @@ func (c *cli) completeFormats(cmd *cobra.Command, args []string, typed string) (
 // completeFlags gives flags of well-known names their completions, in every verb that has not set its own.
 func (c *cli) completeFlags(cmd *cobra.Command) {
 	labels := c.completion(func(d *core.Draft, _ []string, _ string) []string { return d.Labels() })
+	refs := c.completion(func(d *core.Draft, _ []string, _ string) []string { return d.Shipped() })
+	opids := c.completeOps(anyOp)
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"schema": c.completeSchemas, "as": c.completeFormats, "target": c.completeTargets,
-		"at": c.completeOps, "from": c.completeOps, "to": c.completeOps, "label": labels, "from-label": labels,
+		"at": opids, "from": opids, "to": opids, "since": refs, "label": labels, "from-label": labels,
 	} {
 		_ = cmd.RegisterFlagCompletionFunc(name, complete) // most verbs lack the flag
 	}

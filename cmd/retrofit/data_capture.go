@@ -21,11 +21,8 @@ func dataCaptureVerb(c *cli) *cobra.Command {
   retrofit data capture prod --table countries
   retrofit data capture fixtures.sql --label dev
   retrofit data capture --from-label dev --table plans`,
-		Args: cobra.MaximumNArgs(1),
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: c.completeSources,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := refuseEmpty(cmd, "label", "from-label"); err != nil {
-				return err
-			}
 			options.Source = append(args, "")[0]
 			if promotes := options.FromLabel != "" || options.FromMigrations; promotes == (options.Source != "") {
 				return usage(cmd, "give one of SOURCE, --from-label and --from-migrations")
@@ -55,14 +52,4 @@ func dataCaptureVerb(c *cli) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("purpose", "from-label", "from-migrations")
 	_ = cmd.RegisterFlagCompletionFunc("table", c.completeElements(schema.KindTable)) // the flag is there
 	return cmd
-}
-
-// dataFlags gives a verb that emits a script the flags that choose its data records.
-func (c *cli) dataFlags(cmd *cobra.Command, options *data.EmitOptions) {
-	flags := cmd.Flags()
-	flags.StringArrayVar(&options.Labels, "label", nil, "also load the seed rows under this `label` (repeatable)")
-	flags.StringSliceVar(&options.AllowUnnamed, "allow-unnamed-label", nil, "leave out other labels' rows with no warning: all, or those given as =`LABEL`")
-	flags.Lookup("allow-unnamed-label").NoOptDefVal = "*"
-	flags.BoolVar(&options.AllowStale, "allow-stale-dml", false, "emit data records that cannot be made true, under a warning")
-	flags.BoolVar(&options.Verbose, "verbose", false, "list the names that each data record keeps as written")
 }

@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/drift"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/tui"
 )
 
 func driftVerb(c *cli) *cobra.Command {
@@ -15,7 +15,8 @@ func driftVerb(c *cli) *cobra.Command {
 	var given []string
 	var assume string
 	cmd := &cobra.Command{
-		Use: "drift SOURCE", Short: "Append the ops that bring the oplog to a file, a folder or a database", Args: cobra.ExactArgs(1),
+		Use: "drift SOURCE", Short: "Append the ops that bring the oplog to a file, a folder or a database",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeSources,
 		Long: "Drift compares the oplog with SOURCE, which is a SQL file, a folder of migrations, a URL or a target's name,\n" +
 			"and appends the ops that make them one. Where a change can be read in two ways, it asks and writes nothing.",
 		Example: "  retrofit drift schema.sql --dry-run\n  retrofit drift prod --check\n  retrofit drift schema.sql --answer rename-1f0c2a9e=rename:email_address",
@@ -72,7 +73,7 @@ var assumptions = []string{string(drift.AssumeDropAdd), string(drift.AssumeLikel
 
 func parseAnswers(cmd *cobra.Command, given []string, assume string) (drift.Answers, error) {
 	answers := drift.Answers{Given: map[string]string{}, Assume: drift.Assumption(assume), Strict: true}
-	if cmd.Flags().Changed("assume") && answers.Assume != drift.AssumeDropAdd && answers.Assume != drift.AssumeLikely {
+	if assume != "" && answers.Assume != drift.AssumeDropAdd && answers.Assume != drift.AssumeLikely {
 		return answers, usage(cmd, "--assume takes %s, not %q", strings.Join(assumptions, " or "), assume)
 	}
 	for _, answer := range given {
@@ -111,38 +112,17 @@ func (c *cli) checkDrift(cmd *cobra.Command, d *core.Draft, source *core.Source,
 	return nil
 }
 
-func (c *cli) printQuestions(questions []drift.Question) {
-	for _, q := range questions {
-		c.out.record("question", q)
-		if q.Answer != "" {
-			c.out.remark("%s: %s: %s", q.ID, q.Subject, q.Answer)
-			continue
-		}
-		c.out.line("%s  %s", q.ID, q.Prompt)
-		if q.Follows != "" {
-			c.out.line("  (asked if %s takes its first choice)", q.Follows)
-		}
-		if q.Kind == "spelling" {
-			c.printNotes("  ", []string{"oplog", oneLine(q.Before), "source", oneLine(q.Choices[0].After)})
-		}
-		for _, choice := range q.Choices {
-			c.out.line("  --answer %s  # %s", text.Command(q.ID+"="+choice.Key), choice.Label)
-			c.printNotes("      ", []string{
-				"for", strings.Join(choice.For, "; "), "against", strings.Join(choice.Against, "; "),
-				"ops", strings.Join(choice.Ops, "; "), "keeps", choice.Keeps, "!! loses", choice.Loses,
-			})
-		}
-		c.out.line("")
+func interactiveFlag(drift *cobra.Command, interactive *bool) {
+	drift.Flags().BoolVarP(interactive, "interactive", "i", false, "answer the questions in the terminal UI")
+	for _, other := range []string{"check", "dry-run", "answer", "assume"} {
+		drift.MarkFlagsMutuallyExclusive("interactive", other)
 	}
 }
 
-// printNotes prints labels and their texts, which alternate, leaving out the empty ones.
-func (c *cli) printNotes(indent string, notes []string) {
-	for i := 0; i < len(notes); i += 2 {
-		if notes[i+1] != "" {
-			c.out.line("%s%-8s %s", indent, notes[i], notes[i+1])
-		}
+// askDrift opens the Drift pane on a source.
+func (c *cli) askDrift(cmd *cobra.Command, source string) error {
+	if err := c.requireTerminal("drift -i", "answer with --answer or --assume"); err != nil {
+		return err
 	}
+	return c.interact(cmd, tui.Start{Source: source})
 }
-
-func oneLine(sql string) string { return strings.Join(strings.Fields(sql), " ") }

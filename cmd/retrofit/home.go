@@ -45,18 +45,3 @@ func (c *cli) interact(cmd *cobra.Command, start tui.Start) error {
 	}
 	return err
 }
-
-func interactiveFlag(drift *cobra.Command, interactive *bool) {
-	drift.Flags().BoolVarP(interactive, "interactive", "i", false, "answer the questions in the terminal UI")
-	for _, other := range []string{"check", "dry-run", "answer", "assume"} {
-		drift.MarkFlagsMutuallyExclusive("interactive", other)
-	}
-}
-
-// askDrift opens the Drift pane on a source.
-func (c *cli) askDrift(cmd *cobra.Command, source string) error {
-	if err := c.requireTerminal("drift -i", "answer with --answer or --assume"); err != nil {
-		return err
-	}
-	return c.interact(cmd, tui.Start{Source: source})
-}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/reconcile"
 	"example.com/retrofit/core/text"
 )
@@ -48,7 +49,7 @@ func importVerb(c *cli) *cobra.Command {
 	flags.BoolVar(&request.Observe, "observe", false, "run the source on a throwaway PostgreSQL where a statement's effect cannot be read")
 	flags.BoolVar(&request.Force, "force", false, "replace the oplog and its data files, in place of appending")
 	flags.BoolVar(&dryRun, "dry-run", false, "list the ops and write nothing")
-	flags.StringVar((*string)(&request.Data.Purpose), "purpose", "", "give all DML this `purpose`: ref, seed, transition, cleanse or unclassified")
+	choiceFlag(cmd, &request.Data.Purpose, "purpose", "give all DML this `purpose`: ref, seed, transition, cleanse or unclassified", data.Purposes...)
 	flags.StringVar(&request.Data.Label, "label", "", "keep the DML as seed rows under this `label`")
 	flags.StringSliceVar(&request.AllowSealedRewrite, strings.TrimPrefix(reconcile.AllowSealedRewrite, "--"), nil, "with --force, consent to removing the Seal with this `opid`")
 	return cmd

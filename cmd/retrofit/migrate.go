@@ -22,7 +22,7 @@ func migrateVerb(c *cli) *cobra.Command {
 			"  retrofit migrate --since origin/main --online --runner goose --out migrations",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d, err := c.openWindow(cmd)
+			d, err := c.open(cmd)
 			if err != nil {
 				return err
 			}
@@ -61,23 +61,4 @@ func (c *cli) writeRunnerFiles(ctx context.Context, d *core.Draft, options core.
 	}
 	c.out.set("files", len(written.Paths))
 	return nil
-}
-
-// windowFlags gives a verb the flags that choose a migration.
-func (c *cli) windowFlags(cmd *cobra.Command, options *core.MigrateOptions) {
-	flags := cmd.Flags()
-	flags.StringArrayVar(&options.From, "from", nil, "the `opid` that the database stands at (default: an empty database); one for each schema")
-	flags.StringArrayVar(&options.To, "to", nil, "the `opid` to end at (default: the head)")
-	flags.StringVar(&options.Since, "since", "", "the database stands where the log did at this git `ref`")
-	flags.BoolVar(&options.Online, "online", false, "use the forms that let reads and writes go on")
-	envelopeFlag(cmd, &options.Envelope)
-	c.dataFlags(cmd, &options.Data)
-	c.allSchemasFlag(cmd)
-}
-
-func (c *cli) openWindow(cmd *cobra.Command) (*core.Draft, error) {
-	if err := refuseEmpty(cmd, "since", "lock-timeout", "out"); err != nil {
-		return nil, err
-	}
-	return c.open(cmd)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func modelRenameVerb(c *cli) *cobra.Command {
-	cmd := &cobra.Command{Use: "rename MODEL NAME", Short: "Rename a model and keep its rows", Args: cobra.ExactArgs(2), ValidArgsFunction: c.completion(modelNames)}
+	cmd := &cobra.Command{Use: "rename MODEL NAME", Short: "Rename a model and keep its rows", Args: cobra.ExactArgs(2), ValidArgsFunction: firstOnly(c.completion(modelNames))}
 	return c.editsModels(cmd, func(d *core.Draft, args []string) (*core.Draft, error) { return d.RenameModel(args[0], args[1]) })
 }
 

@@ -68,23 +68,3 @@ func (c *cli) completeOpAdd(cmd *cobra.Command, args []string, typed string) ([]
 	}
 	return offers, directive
 }
-
-// writeOps writes a draft, unless this is a dry run, and lists the ops that it adds.
-func (c *cli) writeOps(cmd *cobra.Command, d *core.Draft, dryRun bool) (err error) {
-	if dryRun {
-		c.out.advise(d.Advisories()...)
-		c.out.advise(d.RecordWarnings()...)
-		c.out.remark("dry run: nothing is written")
-	} else if d, err = c.write(cmd, d); err != nil {
-		return err
-	}
-	added := d.Added()
-	if selected, err := d.Schema(); err == nil && !d.All() && len(added) > 0 && added[0].Schema != selected.Name {
-		c.out.remark("this goes to the oplog of %s, whose schema it changes", added[0].Schema)
-	}
-	c.printOps(added)
-	if len(added) > 0 && !dryRun {
-		c.out.set("opid", added[len(added)-1].ID)
-	}
-	return nil
-}

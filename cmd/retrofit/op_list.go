@@ -2,8 +2,6 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"example.com/retrofit/core"
 )
 
 func opListVerb(c *cli) *cobra.Command {
@@ -30,26 +28,4 @@ func opListVerb(c *cli) *cobra.Command {
 	cmd.Flags().BoolVar(&unsealed, "unsealed", false, "only the ops after the last seal")
 	c.allSchemasFlag(cmd)
 	return cmd
-}
-
-func (c *cli) printOps(list []core.Op) {
-	for _, op := range list {
-		c.printOp(op)
-	}
-}
-
-func (c *cli) printOp(op core.Op) {
-	title := op.Title
-	if c.allSchemas {
-		title = op.Schema + "  " + title
-	}
-	if op.Sealed {
-		title += "  (sealed)"
-	}
-	if op.Fault != nil {
-		title += "  ! " + op.Fault.Error()
-		c.out.needsAttention()
-	}
-	c.out.record("op", op)
-	c.out.line("%s  %s", op.ID, title)
 }

@@ -8,7 +8,7 @@ func opRevertVerb(c *cli) *cobra.Command {
 		Use:   "revert OPID",
 		Short: "Append the ops that take an earlier op back",
 		Long:  "Append the ops that take an earlier op back, sealed or not. What a drop destroyed comes back empty.",
-		Args:  cobra.ExactArgs(1), ValidArgsFunction: c.completeOps,
+		Args:  cobra.ExactArgs(1), ValidArgsFunction: firstOnly(c.completeOps(anyOp)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			d, err := c.open(cmd)
 			if err != nil {

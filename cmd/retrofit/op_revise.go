@@ -24,7 +24,7 @@ func opReviseVerb(c *cli) *cobra.Command {
 		Long: "Give some slots of an unsealed op anew; an empty value clears one. The op keeps its opid, and later ops follow it.\n" +
 			"With -i the whole unsealed tail opens in $VISUAL or $EDITOR, to revise, remove, reorder and add ops.",
 		Example:           "  retrofit op revise 5b1f0c22d9e4 name=email_address\n  retrofit op revise -i",
-		ValidArgsFunction: c.completeUnsealed,
+		ValidArgsFunction: firstOnly(c.completeOps(unsealed)),
 		Args: func(cmd *cobra.Command, words []string) error {
 			if interactive && len(words) > 0 || !interactive && len(words) < 2 {
 				return usage(cmd, "give either an opid with the slots to change, or -i")

@@ -9,7 +9,7 @@ import (
 func opShowVerb(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use: "show OPID", Short: "Show an op, with its SQL in both directions",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeOps,
+		Args: cobra.ExactArgs(1), ValidArgsFunction: firstOnly(c.completeOps(anyOp)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			d, err := c.open(cmd)
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/schema"
@@ -22,18 +23,12 @@ func planVerb(c *cli) *cobra.Command {
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{takesTarget: "yes"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := refuseEmpty(cmd, "target"); err != nil {
-				return err
-			}
 			d, err := c.openProject(cmd)
 			if err != nil {
 				return err
 			}
-			if c.schema == "" && c.file == "" {
-				d = d.SelectAll()
-			}
 			options.As = c.asTarget
-			plan, err := d.PlanTarget(cmd.Context(), options)
+			plan, err := d.Surveyed().PlanTarget(cmd.Context(), options)
 			if err != nil {
 				return err
 			}
@@ -115,5 +110,32 @@ func (c *cli) printPending(plan *core.TargetPlan) {
 	if len(tables) > 0 {
 		c.out.line("tables that the steps touch:")
 		c.out.table(tables)
+	}
+}
+
+// printModelPlan is the models' half of plan. A blocked model needs attention.
+func (c *cli) printModelPlan(plan *core.ModelPlan) {
+	if len(plan.Steps) == 0 {
+		return
+	}
+	c.out.line("models in schema %s:", plan.Schema)
+	var rows [][]string
+	for _, step := range plan.Steps {
+		c.out.record("model", step)
+		rows = append(rows, []string{"", step.Model, string(step.Kind), string(step.Action), step.Reason})
+		if m := step.Move; m != nil {
+			rows = append(rows, []string{"", "", "", string(m.Verdict), m.Origin.String() + " -> " + m.Destination.String() + " (" + m.Discovery + "): " + m.Reason})
+			if m.How != "" && step.Blocked == nil {
+				rows = append(rows, []string{"", "", "", "", m.How})
+			}
+		}
+	}
+	c.out.table(rows)
+	c.out.advise(plan.Advisories...)
+	for _, step := range plan.Steps {
+		if r := step.Blocked; r != nil {
+			c.out.advise(diag.Advisory{Level: diag.LevelWarning, Code: r.Code, Message: r.Message, Place: r.Place, Hint: r.Hint})
+			c.out.needsAttention()
+		}
 	}
 }

@@ -1,18 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/text"
 )
-
-// listedOps is how many of a block's ops the text report shows.
-const listedOps = 12
 
 func reconcileVerb(c *cli) *cobra.Command {
 	var request reconcile.Request
@@ -26,7 +21,7 @@ func reconcileVerb(c *cli) *cobra.Command {
 		Example: "  retrofit reconcile\n  retrofit reconcile --clean\n  retrofit reconcile --drop 5b1f0c22d9e4 --clean",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := completeRequest(cmd, &request, args, copies); err != nil {
+			if err := fillRequest(cmd, &request, args, copies); err != nil {
 				return err
 			}
 			d, err := c.open(cmd)
@@ -58,7 +53,7 @@ func reconcileVerb(c *cli) *cobra.Command {
 				c.out.remark("still to do: %s", left[0].Message)
 				c.out.set("remaining", len(left))
 			}
-			if d.LeftDirty() || request.Strictness == reconcile.Untangle && cmp.Or(result.Log().Check(), result.Log().Verify()) != nil {
+			if d.LeftDirty() || request.Strictness == reconcile.Untangle && !d.Sound() {
 				c.out.needsAttention()
 			}
 			return nil
@@ -81,7 +76,7 @@ func reconcileVerb(c *cli) *cobra.Command {
 	return cmd
 }
 
-func completeRequest(cmd *cobra.Command, request *reconcile.Request, args, copies []string) error {
+func fillRequest(cmd *cobra.Command, request *reconcile.Request, args, copies []string) error {
 	set := func(name string) bool { on, _ := cmd.Flags().GetBool(name); return on }
 	for _, bias := range []reconcile.Bias{reconcile.Keep, reconcile.Swap} {
 		if set(string(bias)) {
@@ -94,7 +89,7 @@ func completeRequest(cmd *cobra.Command, request *reconcile.Request, args, copie
 		}
 	}
 	if len(args) > 0 {
-		if request.Selector = args[0]; request.All || args[0] == "" {
+		if request.Selector = args[0]; request.All {
 			return usage(cmd, "give either a fork or --all")
 		}
 	}
@@ -107,79 +102,4 @@ func completeRequest(cmd *cobra.Command, request *reconcile.Request, args, copie
 		request.Copies = append(request.Copies, reconcile.CopyChoice{Opid: opid, Copy: n})
 	}
 	return nil
-}
-
-func (c *cli) printForks(result *reconcile.Result) {
-	for _, doubled := range result.Doubled {
-		c.out.record("doubled", doubled)
-	}
-	for _, orphan := range result.Orphans {
-		c.out.record("orphan", orphan)
-	}
-	for _, op := range result.Dropped {
-		c.out.record("dropped", op)
-		c.out.line("leaving out %s %s", op.ID, op)
-	}
-	for _, fork := range result.Forks {
-		c.out.record("fork", fork)
-		c.out.line("fork after %s %s", fork.Base.ID, fork.Base.Title)
-		for _, block := range fork.Blocks {
-			c.printBlock(block)
-		}
-		for k, step := range fork.Steps {
-			indent := "  "
-			if len(fork.Steps) > 1 {
-				c.out.line("  step %d of %d", k+1, len(fork.Steps))
-				indent = "    "
-			}
-			if step.Unchecked {
-				c.out.line("%s%s (%s): unchecked", indent, step.Chosen, step.Order(step.Chosen))
-				continue
-			}
-			c.printOrder(indent, &step.Keep)
-			c.printOrder(indent, &step.Swap)
-		}
-		if fork.Refusal == nil {
-			c.out.line("  order: %s", fork.Result())
-		}
-	}
-}
-
-func (c *cli) printBlock(block reconcile.Block) {
-	facts := text.Count(len(block.Ops), "op")
-	if block.Landed {
-		facts += ", on the default branch"
-	}
-	if len(block.Seals) > 0 {
-		facts += ", sealed"
-	}
-	c.out.line("  %s: %s", block.Name, facts)
-	for i, op := range block.Ops {
-		if i == listedOps {
-			c.out.line("    and %d more", len(block.Ops)-i)
-			break
-		}
-		c.out.line("    %s %s", op.ID, op.Title)
-	}
-}
-
-func (c *cli) printOrder(indent string, order *reconcile.Order) {
-	verdict := "clean"
-	switch {
-	case order.Barred:
-		c.out.line("%s%s (%s): barred by a Seal", indent, order.Bias, order)
-		return
-	case !order.Clean():
-		verdict = text.Count(len(order.Conflicts), "conflict")
-	}
-	for _, id := range order.Unseals {
-		verdict += ", removes Seal " + id.String()
-	}
-	c.out.line("%s%s (%s): %s", indent, order.Bias, order, verdict)
-	for _, conflict := range order.Conflicts {
-		c.out.line("%s  %s %s", indent, conflict.Op.ID, conflict)
-		if len(conflict.Followers) > 0 {
-			c.out.line("%s    and so %s, first %s", indent, text.Count(len(conflict.Followers), "later op"), conflict.Followers[0])
-		}
-	}
 }

@@ -20,12 +20,12 @@ func rehearseVerb(c *cli) *cobra.Command {
 			"runs the reverse and compares again. It exits with 2 if a stage fails.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d, err := c.openWindow(cmd)
+			d, err := c.open(cmd)
 			if err != nil {
 				return err
 			}
 			var rows string
-			if cmd.Flags().Changed("rows") {
+			if rowsFile != "" {
 				if rows, err = text.Read(rowsFile); err != nil {
 					return err
 				}

@@ -33,7 +33,7 @@ func (c *cli) schemaOperand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	if args[0] == "" || c.file != "" || c.schema != "" && !strings.EqualFold(c.schema, args[0]) {
+	if c.file != "" || c.schema != "" && !strings.EqualFold(c.schema, args[0]) {
 		return usage(cmd, "name one schema")
 	}
 	c.schema = args[0]

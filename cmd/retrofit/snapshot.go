@@ -14,9 +14,6 @@ func snapshotVerb(c *cli) *cobra.Command {
 		Short: "Write the DDL that builds the schema from nothing",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := refuseEmpty(cmd, "at"); err != nil {
-				return err
-			}
 			d, err := c.open(cmd)
 			if err != nil {
 				return err

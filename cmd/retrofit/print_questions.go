@@ -1,0 +1,44 @@
+package main
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/text"
+)
+
+func (c *cli) printQuestions(questions []drift.Question) {
+	for _, q := range questions {
+		c.out.record("question", q)
+		if q.Answer != "" {
+			c.out.remark("%s: %s: %s", q.ID, q.Subject, q.Answer)
+			continue
+		}
+		c.out.line("%s  %s", q.ID, q.Prompt)
+		if q.Follows != "" {
+			c.out.line("  (asked if %s takes its first choice)", q.Follows)
+		}
+		if q.Kind == "spelling" {
+			c.printNotes("  ", []string{"oplog", oneLine(q.Before), "source", oneLine(q.Choices[0].After)})
+		}
+		for _, choice := range q.Choices {
+			c.out.line("  --answer %s  # %s", text.Command(q.ID+"="+choice.Key), choice.Label)
+			c.printNotes("      ", []string{
+				"for", strings.Join(choice.For, "; "), "against", strings.Join(choice.Against, "; "),
+				"ops", strings.Join(choice.Ops, "; "), "keeps", choice.Keeps, "!! loses", choice.Loses,
+			})
+		}
+		c.out.line("")
+	}
+}
+
+// printNotes prints labels and their texts, which alternate, leaving out the empty ones.
+func (c *cli) printNotes(indent string, notes []string) {
+	for i := 0; i < len(notes); i += 2 {
+		if notes[i+1] != "" {
+			c.out.line("%s%-8s %s", indent, notes[i], notes[i+1])
+		}
+	}
+}
+
+func oneLine(sql string) string { return strings.Join(strings.Fields(sql), " ") }

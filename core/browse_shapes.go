@@ -1,0 +1,102 @@
+package core
+
+import (
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/schema"
+)
+
+// shapesShown bounds the work for an op that changes thousands of partitions.
+const shapesShown = 12
+
+// Shape is the DDL of a table or other whole element, before an op and after it. Either may be empty.
+type Shape struct{ Name, Before, After string }
+
+// Diff returns the lines that differ, each after + or -, with a few around them after a space, and … between the runs.
+func (s Shape) Diff() string {
+	// A column that gains a neighbour has not changed.
+	before, after := strings.ReplaceAll(s.Before, ",\n", "\n"), strings.ReplaceAll(s.After, ",\n", "\n")
+	diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), 2) // its own edits apply
+	was, now, grown := strings.SplitAfter(s.Before, "\n"), strings.SplitAfter(s.After, "\n"), 0
+	var out strings.Builder
+	for i, hunk := range diff.Hunks {
+		if i > 0 {
+			out.WriteString(" …\n")
+		}
+		from := max(hunk.FromLine, 1) - 1
+		to := from + grown
+		for _, line := range hunk.Lines {
+			switch line.Kind {
+			case udiff.Delete:
+				out.WriteString("-" + was[from])
+				from++
+			case udiff.Insert:
+				out.WriteString("+" + now[to])
+				to++
+			default:
+				out.WriteString(" " + now[to])
+				from, to = from+1, to+1
+			}
+		}
+		grown = to - from
+	}
+	return out.String()
+}
+
+func (b *Browser) shapes(from, to int, about []schema.ID) (shapes []Shape, changed int) {
+	var changes []schema.Change
+	for _, entry := range b.history.Entries[from:to] {
+		changes = append(changes, entry.Changes...)
+	}
+	cursor := b.near(to)
+	c := cursor.Seek(to)
+	if about != nil {
+		changes = nil
+		for _, id := range about {
+			if e := c.Last(id); e != nil && e.Kind != schema.KindSchema {
+				changes = append(changes, schema.Change{After: e})
+			}
+		}
+	}
+	wholes := wholesOf(c, changes)
+	for _, id := range wholes[:min(len(wholes), shapesShown)] {
+		shapes = append(shapes, Shape{Name: c.Describe(c.Last(id)), After: ddlOf(c, id)})
+	}
+	c, b.at = cursor.Seek(from), from
+	for i := range shapes {
+		shapes[i].Before = ddlOf(c, wholes[i])
+	}
+	return shapes, len(wholes)
+}
+
+// wholesOf lists the elements directly in a schema that some changes are of, or are inside.
+func wholesOf(c *schema.Catalog, changes []schema.Change) (wholes []schema.ID) {
+	seen := map[schema.ID]bool{}
+	for _, change := range changes {
+		for _, e := range []*schema.Element{change.Before, change.After} {
+			if e == nil {
+				continue
+			}
+			if sequence := e.Sequence(); sequence != nil && sequence.OwnedBy != 0 {
+				e = c.Last(sequence.OwnedBy)
+			}
+			if holder := c.Last(e.Parent); holder != nil && holder.Kind != schema.KindSchema {
+				e = holder
+			}
+			if !seen[e.ID] {
+				seen[e.ID], wholes = true, append(wholes, e.ID)
+			}
+		}
+	}
+	return wholes
+}
+
+func ddlOf(c *schema.Catalog, id schema.ID) string {
+	if e := c.Get(id); e != nil {
+		return emit.Element(c, e)
+	}
+	return ""
+}

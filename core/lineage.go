@@ -1,0 +1,53 @@
+package core
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// Lineage lists every op that made an element what it is. A name that nothing has now is looked for in the past.
+func (d *Draft) Lineage(name string) ([]Op, error) {
+	h, err := d.Linear()
+	if err != nil {
+		return nil, err
+	}
+	scope, err := d.Scope()
+	if err != nil {
+		return nil, err
+	}
+	element, err := scope.Resolve(name, schema.AnyKind)
+	if diag.Is(err, ops.RuleExists) {
+		if past := lastBearer(h, scope.Schema, name); past != nil {
+			element, err = past, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	var lineage []Op
+	for _, i := range h.Lineage(element.ID) {
+		lineage = append(lineage, d.Op(i))
+	}
+	return lineage, nil
+}
+
+// lastBearer returns the element that most recently lost a name, by a rename, a move or a drop.
+func lastBearer(h *history.History, home schema.ID, name string) *schema.Element {
+	for i := range slices.Backward(h.Entries) {
+		for _, change := range h.Entries[i].Changes {
+			e := change.Before
+			if e == nil || change.After != nil && change.After.Name == e.Name && change.After.Parent == e.Parent {
+				continue
+			}
+			in, path := h.Catalog.SchemaOf(e.Parent), h.Catalog.PathOf(e)
+			if in != nil && (in.ID == home && path == name || in.Name+"."+path == name) || e.ID.String() == name {
+				return e
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package views
+
+import (
+	"context"
+	"fmt"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/runner"
+	"example.com/retrofit/core/text"
+	"example.com/retrofit/views/paint"
+	"example.com/retrofit/views/widget"
+)
+
+// export asks where a script is to go: to one file, or up and down into a runner's folder.
+func (p *planPane) export(o *origin, script *emit.Script) {
+	name, options := "migration.sql", p.options(o)
+	if p.down {
+		name = "migration.down.sql"
+	}
+	(&prompt{
+		title: "Export", about: "A .sql file for the script, or your migration runner's folder:",
+		input: widget.NewInput(name, ""), suggest: o.draft.CompletePath,
+		take: func(asking *prompt, path string) {
+			destination, err := o.draft.CheckExport(path)
+			if err != nil {
+				asking.refuse(err)
+				return
+			}
+			if p.host.Close(asking); destination == core.RunnerFolder {
+				p.pickRunner(o, options, path)
+				return
+			}
+			page := Listed("Save "+text.Count(len(script.Steps), "step")+" to "+path+"?", nil)
+			if addEffect(page, script.Steps); destination == core.ExistingScript {
+				page.Item((paint.Red | paint.Bold).Of("!! "), paint.Red.Of("replaces the file that is there"))
+			}
+			p.askToSave(page, func(ctx context.Context) (func(), error) {
+				return func() { p.host.Say(Written(o.draft.MigrateCommand(options) + " > " + text.Command(path))) }, o.draft.Export(ctx, path, script)
+			})
+		},
+	}).open(p.host)
+}
+
+func (p *planPane) pickRunner(o *origin, options core.MigrateOptions, folder string) {
+	options.Down = false
+	names, up := runner.Names(), o.script
+	rows := make([]widget.Row, len(names))
+	for i, name := range names {
+		rows[i].Text = paint.Plain.Of(string(name))
+	}
+	Pick(p.host, "The runner that reads "+folder, Named(rows, func(i int) {
+		page := Listed(fmt.Sprintf("Add the migration, up and down, to %s as new files for %s?", folder, names[i]), nil)
+		addEffect(page, up.Steps)
+		p.askToSave(page, func(ctx context.Context) (func(), error) {
+			written, err := o.draft.ExportToRunner(ctx, options, names[i], folder)
+			return func() {
+				files := Listed("", written.Paths)
+				addAdvisories(files, written.Advisories)
+				Tell(p.host, "Exported", files)
+				p.host.Say(Written(o.draft.MigrateCommand(options) + " " + text.Command("--runner", string(names[i]), "--out", folder)))
+			}, err
+		})
+	}))
+}
+
+// askToSave runs save in the background on a yes, and then what it returns.
+func (p *planPane) askToSave(page *widget.Page, save func(context.Context) (report func(), err error)) {
+	Ask(p.host, "Export", page, "save", func() {
+		// Not through Background: once the files are written, a cancel must not hide that.
+		p.host.Run(Job{Key: "export", Holds: EveryKey, Work: func(ctx context.Context, _ func(func())) func() {
+			report, err := save(ctx)
+			if err != nil {
+				return func() { Refuse(p.host, "Nothing was saved", err) }
+			}
+			return report
+		}})
+	})
+}

@@ -1,0 +1,169 @@
+package views
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"example.com/retrofit/core"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/text"
+	"example.com/retrofit/views/paint"
+	"example.com/retrofit/views/widget"
+)
+
+// origin is one place to start from, with what is known of the way from there to the head.
+type origin struct {
+	name, target string
+	// draft has the schemas selected that the way covers: for a seal its own, and otherwise those of retrofit plan.
+	draft  *core.Draft
+	bounds core.Bounds
+	// planned is nil until it is known.
+	*planned
+	// scripts holds the script in each form that has been asked for.
+	scripts map[scriptForm]*scripted
+}
+
+type scriptForm struct{ down, online bool }
+
+type scripted struct {
+	script *emit.Script
+	err    error
+	// steps is the Steps tab, of which the piece firstStep shows the first step.
+	steps     *widget.Page
+	firstStep int
+	// text is the script as a page, once that has been wanted.
+	text *widget.Page
+}
+
+type planned struct {
+	err     error
+	history *history.History
+	window  emit.Window
+	script  *emit.Script
+	// standing and models are those of a target.
+	standing  *core.TargetPlan
+	models    *core.ModelPlan
+	modelsErr error
+	// counts is its steps, hazards and moves in a few words, and worst each pending op's worst hazard.
+	counts paint.Line
+	worst  map[oplog.OpID]emit.Severity
+}
+
+// as is plan's --as for a target.
+func (p *planPane) as(target string) string {
+	if target == p.current {
+		return ""
+	}
+	return target
+}
+
+func (p *planPane) plan(o *origin) {
+	options := core.PlanOptions{Target: p.current, As: p.as(o.target), From: slices.Sorted(maps.Values(p.from[o.target]))}
+	job, asked := Job{Key: "plan " + o.name}, *o
+	if o.target != "" {
+		job.Label = "Reading " + o.target
+	}
+	o.planned, o.scripts = nil, nil
+	Background(p.host, job, func(ctx context.Context) (origin, error) {
+		if asked.planned = asked.find(ctx, options); asked.err == nil && asked.script != nil {
+			asked.scripts = map[scriptForm]*scripted{{}: asked.scripted(asked.script)}
+		}
+		asked.count()
+		return asked, nil
+	}, func(found origin, cancelled error) {
+		if *o = found; cancelled != nil {
+			o.planned = &planned{err: cancelled}
+			o.count()
+		}
+	})
+}
+
+func (o *origin) find(ctx context.Context, options core.PlanOptions) *planned {
+	found := &planned{}
+	var err error
+	if o.target == "" {
+		if found.history, found.window, err = o.draft.Window(o.bounds); err == nil {
+			found.script, err = o.draft.MigrateWindow(found.history, found.window, core.MigrateOptions{})
+		}
+	} else if found.standing, err = o.draft.PlanTarget(ctx, options); err == nil {
+		found.history, found.window, found.script = found.standing.History, found.standing.Window, found.standing.Script
+		found.models, found.modelsErr = o.draft.PlanModels(ctx, options.Target, options.As, nil)
+	}
+	if err != nil {
+		return &planned{err: err}
+	}
+	return found
+}
+
+// script returns an origin's script in the form that is chosen. It is empty until that has been worked out.
+func (p *planPane) script(o *origin) *scripted {
+	if o.planned == nil || o.planned.script == nil {
+		return &scripted{}
+	}
+	made := o.scripts[p.scriptForm]
+	if made == nil {
+		made = &scripted{}
+		o.scripts[p.scriptForm] = made
+		asked, options := *o, p.options(o)
+		Background(p.host, Job{Key: fmt.Sprint("script ", o.name, p.scriptForm), Holds: p.Scope}, func(context.Context) (*scripted, error) {
+			script, err := asked.draft.MigrateWindow(asked.history, asked.window, options)
+			if err != nil {
+				return &scripted{err: err}, nil
+			}
+			return asked.scripted(script), nil
+		}, func(found *scripted, _ error) { *made = *found })
+	}
+	return made
+}
+
+// options are migrate's for the script that is shown.
+func (p *planPane) options(o *origin) core.MigrateOptions {
+	options := core.MigrateOptions{Bounds: o.bounds, Down: p.down, Online: p.online}
+	if o.standing != nil {
+		for _, standing := range o.standing.Standings {
+			if standing.At.Ops > 0 {
+				options.From = append(options.From, standing.At.Op.String())
+			}
+		}
+	}
+	return options
+}
+
+func (o *origin) count() {
+	switch {
+	case o.err != nil:
+		o.counts = paint.Join(paint.Red.Of("✗ "), faultLine(o.err))
+		return
+	case o.script == nil:
+		o.counts = paint.Yellow.Of("? position unclear")
+		return
+	}
+	o.rank()
+	parts := []paint.Line{paint.Green.Of("✓ no steps")}
+	if steps := len(o.script.Steps); steps > 0 {
+		parts[0] = paint.Plain.Of(text.Count(steps, "step"))
+	}
+	for _, severity := range []emit.Severity{emit.Loss, emit.Caution} {
+		if n := o.script.Count(severity); n > 0 {
+			parts = append(parts, severityStyles[severity].F("%s%d", severity.Mark(), n))
+		}
+	}
+	if o.standing != nil && o.standing.Drifted() {
+		parts = append(parts, paint.Yellow.Of("drifted"))
+	}
+	o.counts = paint.Spaced("  ", append(parts, o.modelCounts())...)
+}
+
+// rank notes each pending op's worst hazard.
+func (o *origin) rank() {
+	o.worst = map[oplog.OpID]emit.Severity{}
+	for _, step := range o.script.Steps {
+		if worst := core.Worst(step); worst != emit.Note && o.worst[step.Op] != emit.Loss {
+			o.worst[step.Op] = worst
+		}
+	}
+}
