@@ -15,8 +15,12 @@ func (m *comparison) grantsOf(h, s *schema.Element) (have, want []schema.Grant) 
 	if owners[1] != "" {
 		owners = owners[1:]
 	}
+	// What only one side's version of PostgreSQL grants by itself is not drift.
+	bornApart := h.Kind == schema.KindSchema && h.Schema().BornOpen != s.Schema().BornOpen
 	others := func(grants []schema.Grant) []schema.Grant {
-		return slices.DeleteFunc(slices.Clone(grants), func(g schema.Grant) bool { return slices.Contains(owners, g.Role) || m.tooNew(g) })
+		return slices.DeleteFunc(slices.Clone(grants), func(g schema.Grant) bool {
+			return slices.Contains(owners, g.Role) || m.tooNew(g) || bornApart && g.Role == schema.Public && g.Privilege == "create"
+		})
 	}
 	return others(h.Grants), others(s.Grants)
 }

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func (m *comparison) sameDefinition(h, s *schema.Element) bool {
 	case schema.KindComposite:
 		return m.attributesFit(h, s)
 	case schema.KindRange:
-		return m.sameType(h.Range().Subtype, s.Range().Subtype) && same(pgsql.RangeOptions, h.Range().Options, s.Range().Options)
+		return m.sameType(h.Range().Subtype, s.Range().Subtype) && same(pgsql.RangeOptions, chosenOptions(h), chosenOptions(s))
 	case schema.KindVerbatim:
 		return same(pgsql.Statement, h.Verbatim().Statement, s.Verbatim().Statement)
 	}
@@ -101,4 +102,14 @@ func (m *comparison) attributesFit(h, s *schema.Element) bool {
 		}
 	}
 	return m.sameOrder(schema.IDs(m.log.Columns(h.ID)), schema.IDs(theirs))
+}
+
+var madeUpMultirange = regexp.MustCompile(`(?i)^multirange_type_name\s*=[^,]*multirange[^,]*$`)
+
+// chosenOptions are none for a range whose only option is the name that PostgreSQL makes up, which dumps spell out.
+func chosenOptions(e *schema.Element) schema.SQL {
+	if options := e.Range().Options; !madeUpMultirange.MatchString(options.Text) {
+		return options
+	}
+	return schema.SQL{}
 }

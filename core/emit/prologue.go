@@ -54,8 +54,9 @@ func (s DropScope) prologue(w ddl.Writer, units []ddl.Unit) []Step {
 		case s == DropSchema && e.Kind == schema.KindSchema:
 			add("every row in the schema "+e.Name, w.F("DROP SCHEMA IF EXISTS %v CASCADE", e))
 			if e.Name == "public" {
-				add("", "CREATE SCHEMA public AUTHORIZATION pg_database_owner", "GRANT USAGE ON SCHEMA public TO PUBLIC",
-					"COMMENT ON SCHEMA public IS 'standard public schema'")
+				add("", "CREATE SCHEMA public AUTHORIZATION pg_database_owner")
+				add("", w.Grants(e, nil, e.BirthGrants())...)
+				add("", "COMMENT ON SCHEMA public IS 'standard public schema'")
 			}
 		case s == DropSchema, e.Kind.Is(schema.KindSchema | schema.KindExtension), len(unit.Drop) == 0:
 		case e.Kind == schema.KindTable:

@@ -109,6 +109,9 @@ var defaultObjects = map[pgsql.ObjectType]string{
 }
 
 func (im *importer) grantDefault(n *pgsql.AlterDefaultPrivilegesStmt) {
+	if im.Uses(pgsql.LargeObjects) {
+		panic(diversion(im.raw))
+	}
 	creators := []string{im.role}
 	if roles := option(n.Options, "roles"); roles != nil {
 		creators = nil

@@ -23,7 +23,9 @@ func (im *importer) rename(n *pgsql.RenameStmt) {
 	case pgsql.OBJECT_ROLE, pgsql.OBJECT_DATABASE, pgsql.OBJECT_TABLESPACE:
 		im.leaveToCluster()
 	case pgsql.OBJECT_DOMCONSTRAINT:
-		e = im.child(im.typeNamed(namesIn(n.Object), schema.KindDomain, false).ID, schema.KindCheck, n.Subname, false)
+		domain := im.typeNamed(namesIn(n.Object), schema.KindDomain, false)
+		im.keepRawOnNotNull(domain, n.Subname)
+		e = im.child(domain.ID, schema.KindCheck, n.Subname, false)
 	case pgsql.OBJECT_COLUMN, pgsql.OBJECT_ATTRIBUTE, pgsql.OBJECT_TRIGGER, pgsql.OBJECT_POLICY, pgsql.OBJECT_TABCONSTRAINT, pgsql.OBJECT_RULE:
 		kind := n.RenameType
 		if kind == pgsql.OBJECT_ATTRIBUTE {

@@ -109,13 +109,20 @@ func (a *alteration) constraintCommand(c command) bool {
 	case pgsql.AT_AddConstraint:
 		a.schedule(constraint{Constraint: c.Def.GetConstraint()})
 	case pgsql.AT_DropConstraint:
-		if column := a.notNullNamed(c.Name); column != nil {
+		if a.takeUnvalidated(a.table, c.Name) != nil {
+			break
+		}
+		if column := a.notNullNamed(a.Get(a.table), c.Name); column != nil {
 			a.do(&ops.DropNotNull{On: column.ID})
 		} else if e := a.constraintNamed(a.table, c.Name, c.MissingOk); e != nil {
 			a.drop([]*schema.Element{e}, c.Behavior)
 		}
 	case pgsql.AT_ValidateConstraint:
-		if e := a.constraintNamed(a.table, c.Name, false); e.Kind == schema.KindVerbatim {
+		if op := a.takeUnvalidated(a.table, c.Name); op != nil {
+			a.do(op)
+		} else if a.notNullNamed(a.Get(a.table), c.Name) != nil {
+			break
+		} else if e := a.constraintNamed(a.table, c.Name, false); e.Kind == schema.KindVerbatim {
 			a.amendWith(e, a.alone(c))
 		} else if e.Validity() == nil || e.Validity().NotValid {
 			a.do(&ops.ValidateConstraint{On: e.ID})
@@ -126,19 +133,6 @@ func (a *alteration) constraintCommand(c command) bool {
 		return false
 	}
 	return true
-}
-
-// notNullNamed returns the column whose NOT NULL constraint has a name in PostgreSQL 18, or nil.
-func (a *alteration) notNullNamed(name string) *schema.Element {
-	if a.author.Engine < 18 {
-		return nil
-	}
-	for _, e := range a.Columns(a.table) {
-		if column := e.Column(); column.NotNull && (column.NotNullName == name || column.NotNullName == "" && name == schema.ObjectName(a.Get(a.table).Name, e.Name, "not_null")) {
-			return e
-		}
-	}
-	return nil
 }
 
 func (a *alteration) alterConstraint(c command) {
@@ -234,6 +228,9 @@ func (a *alteration) tableCommand(c command) bool {
 		partition := a.relation(namesOf(c.Def.GetPartitionCmd().Name), schema.KindTable, false)
 		if partition.Table().PartitionOf != a.table {
 			a.invalid("%s is not a partition of %s", partition.Name, table.Name)
+		}
+		if c.Def.GetPartitionCmd().Concurrent {
+			a.remark(notRecorded, "the check on its old bounds that DETACH … CONCURRENTLY may leave on "+partition.Name)
 		}
 		a.do(&ops.DetachPartition{On: partition.ID})
 	case pgsql.AT_DetachPartitionFinalize:

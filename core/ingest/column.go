@@ -65,17 +65,6 @@ func (im *importer) addOrMerge(op *ops.AddColumn) schema.ID {
 	return e.ID
 }
 
-// notNullName is the name worth recording: none before PostgreSQL 18, nor the one that it would generate.
-func (im *importer) notNullName(table schema.ID, column string, c *pgsql.Constraint) string {
-	if c.IsNoInherit || c.SkipValidation {
-		im.unsupported("a NOT NULL constraint that is NO INHERIT or NOT VALID")
-	}
-	if c.Conname == "" || im.author.Engine < 18 {
-		return ""
-	}
-	return unless(c.Conname, schema.ObjectName(im.Get(table).Name, column, "not_null"))
-}
-
 // keyword returns the token that says what kind a constraint is.
 func (im *importer) keyword(c *pgsql.Constraint) int {
 	at := im.ts.Index(c.Location)

@@ -83,10 +83,7 @@ func (im *importer) addConstraint(table schema.ID, c constraint) {
 	only := c.only && im.Get(table).IsPartitioned()
 	switch c.Contype {
 	case pgsql.CONSTR_NOTNULL:
-		column := im.column(table, c.keys(c.Keys)[0])
-		if name := im.notNullName(table, column.Name, c.Constraint); !column.Column().NotNull {
-			im.do(&ops.AddNotNull{On: column.ID, Name: name})
-		}
+		im.addNotNull(table, c)
 	case pgsql.CONSTR_CHECK:
 		expr := im.bind(pgsql.RowExpr, table, im.ts.Inside(im.keyword(c.Constraint)))
 		if same := im.Child(table, schema.KindCheck, c.Conname); same == nil || len(im.Origins(same)) == 0 {

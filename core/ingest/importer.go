@@ -33,6 +33,8 @@ type importer struct {
 	// outside holds the names that the sources make in schemas that are left out.
 	outside map[string]map[string]bool
 	remarks remarks
+	// unvalidated are the NOT NULL constraints that were added NOT VALID.
+	unvalidated []unvalidated
 	// backlog is what the observer has yet to run, and presumed what the current statement takes to exist.
 	backlog      []Step
 	presumed     Step

@@ -144,7 +144,7 @@ func TestFoldersAreReadInTheirRunnersOrder(t *testing.T) {
 		"golang-migrate": {"2_a.up.sql 10_b.up.sql", "2_a.down.sql 10_b.down.sql README.md", "UP"},
 		"goose":          {"9_a.sql 00010_b.sql", "embed.go", goose},
 		"dbmate":         {"20240101_a.sql 20240102_b.sql", "", dbmate},
-		"Flyway":         {"V1__a.sql old/V1.2__b.sql V1_10__c.sql V2__d.sql R__a.sql R__b.sql", "U2__d.sql", "UP"},
+		"Flyway":         {"V1__a.sql old/V1.2__b.sql V1_10__c.sql V2__d.sql R__1_a.sql R__10_b.sql", "U2__d.sql", "UP"},
 		"Prisma":         {"0_init/migration.sql 20240101_a/migration.sql", "migration_lock.toml", "UP"},
 		"diesel":         {"00000_setup/up.sql 2024-01-01-000000_a/up.sql", "00000_setup/down.sql .keep", "UP"},
 		"none":           {"a.sql b.SQL", "._a.sql", "UP"},

@@ -28,6 +28,7 @@ var (
 	ofCluster    = &topic{diag.LevelNote, "import-cluster-object", "not recorded, because they belong to the cluster", "make them on each server before its scripts run"}
 	assumed      = &topic{diag.LevelNote, "import-schema-assumed", "schemas that the source uses and does not create are created", ""}
 	keptRaw      = &topic{diag.LevelWarning, "import-raw-script", "kept as raw scripts, which migrate runs and snapshot leaves out", "retrofit op list shows them as RunRawScript"}
+	notRecorded  = &topic{diag.LevelWarning, "import-not-recorded", "not recorded, because no op holds it", ""}
 	ofMembers    = &topic{diag.LevelNote, "import-extension-member", "kept as written, because they are on what no oplog holds and an extension may", ""}
 	ownerRevoked = &topic{diag.LevelNote, "import-owner-privileges", "not recorded, because an owner is taken to hold every privilege", ""}
 	secretLeft   = &topic{diag.LevelWarning, "import-password-left-out", "passwords are kept out of the oplog", "set them on each server with ALTER USER MAPPING"}
@@ -46,16 +47,21 @@ type remark struct {
 type remarks []remark
 
 func (im *importer) remark(about *topic, what string) {
+	// The statement's text stays out of the place: it may hold a password.
+	im.remarkAt(diag.Place{File: im.file, Line: im.Line}, about, what)
+}
+
+func (im *importer) remarkAt(place diag.Place, about *topic, what string) {
 	at := slices.IndexFunc(im.remarks, func(r remark) bool { return r.topic == about })
 	if at < 0 {
-		// The statement's text stays out of the place: it may hold a password.
-		at, im.remarks = len(im.remarks), append(im.remarks, remark{topic: about, place: diag.Place{File: im.file, Line: im.Line}})
+		at, im.remarks = len(im.remarks), append(im.remarks, remark{topic: about, place: place})
 	}
 	im.remarks[at].cases = append(im.remarks[at].cases, what)
 }
 
 func (im *importer) report() *Report {
 	report := &Report{Elsewhere: map[string][]string{}}
+	im.remarkOnUnvalidated()
 	for _, r := range im.remarks {
 		report.Advisories = append(report.Advisories,
 			diag.Advisory{Level: r.level, Code: r.code, Message: r.says + ": " + listed(r.cases), Place: r.place, Hint: r.hint})

@@ -64,6 +64,9 @@ func inFlywayOrder(files []string, folder string) ([]string, error) {
 		}
 		return []string{"1"}
 	}
+	description := func(file string) string {
+		return strings.ReplaceAll(strings.TrimSuffix(path.Base(file), ".sql"), "_", " ")
+	}
 	for _, file := range files {
 		if base := path.Base(file); !flywayFile.MatchString(base) && !flywayRepeat.MatchString(base) {
 			return nil, diag.Refuse(BadFolder, "%s is among Flyway's migrations, and has no place in their order", path.Join(folder, file)).
@@ -71,7 +74,7 @@ func inFlywayOrder(files []string, folder string) ([]string, error) {
 		}
 	}
 	slices.SortStableFunc(files, func(a, b string) int {
-		return cmp.Or(slices.CompareFunc(version(a), version(b), compareNumbers), cmp.Compare(path.Base(a), path.Base(b)))
+		return cmp.Or(slices.CompareFunc(version(a), version(b), compareNumbers), cmp.Compare(description(a), description(b)))
 	})
 	return files, nil
 }

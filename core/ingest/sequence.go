@@ -45,6 +45,9 @@ func (im *importer) ownedSequence(options []*pgsql.Node) ops.OwnedSequence {
 	if name := option(options, "sequence_name"); name != nil {
 		owned.Name = last(pgsql.Strings(name.Arg.GetList().Items))
 	}
+	if im.Uses(pgsql.SequenceLogging) {
+		im.remark(notRecorded, "whether the sequence "+owned.Name+" is logged, which is taken from its table")
+	}
 	owned.Settings.Type = ""
 	return owned
 }

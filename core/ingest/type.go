@@ -65,8 +65,12 @@ func (im *importer) alterDomain(n *pgsql.AlterDomainStmt) {
 	switch c := n.Def.GetConstraint(); {
 	case n.Subtype == "T":
 		im.setDefault(domain, n.Def, im.rest(im.ts.Find(0, "set", "default")+2), false)
-	case n.Subtype == "N", n.Subtype == "O", c.GetContype() == pgsql.CONSTR_NOTNULL:
-		im.setNotNull(domain, n.Subtype != "N")
+	case im.Uses(pgsql.DomainNotNull):
+		im.do(&ops.AddNotNull{On: domain.ID, Name: unless(c.Conname, schema.ObjectName(domain.Name, "", "not_null"))})
+	case n.Subtype == "N", n.Subtype == "O":
+		im.setNotNull(domain, n.Subtype == "O")
+	case n.Subtype == "X" && im.notNullNamed(domain, n.Name) != nil:
+		im.setNotNull(domain, false)
 	case n.Subtype == "C":
 		im.addConstraint(domain.ID, constraint{Constraint: c, altering: true})
 	case n.Subtype == "V":

@@ -25,7 +25,7 @@ func (im *importer) verbatim(node any) bool {
 	case *pgsql.CreateOpFamilyStmt:
 		im.createNamed("OPERATOR FAMILY", pgsql.Strings(n.Opfamilyname), im.nameAfter("family"), using(n.Amname), false)
 	case *pgsql.CreateOpClassStmt:
-		im.createNamed("OPERATOR CLASS", pgsql.Strings(n.Opclassname), im.nameAfter("class"), using(n.Amname), false)
+		im.createOperatorClass(n)
 	case *pgsql.CreateCastStmt:
 		im.createGlobal("CAST", im.castIdentity(n.Sourcetype, n.Targettype), false)
 	case *pgsql.CreateTransformStmt:
@@ -188,6 +188,22 @@ func (im *importer) unbound(statement schema.SQL, needs []schema.ID) []schema.ID
 var isNeeded = map[string]bool{
 	"SERVER": true, "FOREIGN DATA WRAPPER": true, "OPERATOR FAMILY": true, "ACCESS METHOD": true, "LANGUAGE": true, "COLLATION": true,
 	"TEXT SEARCH DICTIONARY": true, "TEXT SEARCH PARSER": true, "TEXT SEARCH TEMPLATE": true,
+}
+
+// createOperatorClass spells out the family that PostgreSQL makes for a class that names none.
+func (im *importer) createOperatorClass(n *pgsql.CreateOpClassStmt) {
+	names, method := pgsql.Strings(n.Opclassname), using(n.Amname)
+	if len(n.Opfamilyname) > 0 {
+		im.createNamed("OPERATOR CLASS", names, im.nameAfter("class"), method, false)
+		return
+	}
+	birth := im.birth(names)
+	family, as := pgsql.Ident(im.Get(birth.In).Name)+"."+pgsql.Ident(birth.Name), im.ts.Until(0, "as")
+	create := "CREATE OPERATOR CLASS " + family + " " + im.ts.Cut(im.ts.NameEnd(im.nameAfter("class")), as) + " FAMILY " + family + " " + im.rest(as)
+	if im.namedVerbatim("OPERATOR FAMILY", []string{im.Get(birth.In).Name, birth.Name}, method) == nil {
+		im.nested("CREATE OPERATOR FAMILY "+family+method, 0)
+	}
+	im.nested(create, 0)
 }
 
 func (im *importer) createRule(n *pgsql.RuleStmt) {

@@ -2,7 +2,6 @@ package inspect_test
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -57,12 +56,7 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var named []string
-	for _, advisory := range catalog.Advisories {
-		subject, _, _ := strings.Cut(advisory.Message, " is left out")
-		named = append(named, subject)
-	}
-	if diff := cmp.Diff([]string{"index public.broken", "the tie of table public.typed to type public.pair"}, named); diff != "" {
+	if diff := cmp.Diff([]string{"index public.broken", "the tie of table public.typed to type public.pair"}, leftOut(catalog)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -23,10 +23,13 @@ const (
 	Virtual                     // a CONSTR_GENERATED; see Stmt.Has
 	TableNotNull                // a CONSTR_NOTNULL with its column in Keys
 	NoInherit                   // a column's CONSTR_NOTNULL with IsNoInherit
+	LargeObjects                // default privileges on types; see Stmt.Uses
 	SetExpression               // an AT_SetExpression, with the expression in Def
 	SetDefault                  // SET STATISTICS -1, or SET ACCESS METHOD heap
 	MergeClause                 // a plain WHEN clause
 	AtLocal                     // a cast
+	SequenceLogging             // nothing: LOGGED or UNLOGGED among an identity's options; see Stmt.Uses
+	DomainNotNull               // a check that ALTER DOMAIN adds; see Stmt.Uses
 	SQLJSON                     // a call whose arguments are the expressions in it
 )
 
@@ -35,8 +38,11 @@ const AT_SetExpression AlterTableType = 1000
 
 // Engine is the first major version that has the form.
 func (f Form) Engine() int {
-	if f < SetExpression {
+	switch {
+	case f < SetExpression:
 		return 18
+	case f == SequenceLogging:
+		return 15
 	}
 	return 17
 }
@@ -54,6 +60,11 @@ func (s *Stmt) Has(c *Constraint, form Form) bool {
 	return slices.ContainsFunc(s.Newer, func(n Newer) bool { return n.Form == form && n.on == c })
 }
 
+// Uses reports whether the statement was written with a form anywhere.
+func (s *Stmt) Uses(form Form) bool {
+	return slices.ContainsFunc(s.Newer, func(n Newer) bool { return n.Form == form })
+}
+
 type bridge struct {
 	Tokens
 	text  []byte
@@ -68,7 +79,7 @@ func newBridge(text string) *bridge {
 			if table {
 				b.tableForm(i)
 			}
-			b.queryForm(i)
+			b.otherForm(i)
 		}
 	}
 	return b
@@ -110,6 +121,8 @@ func (b *bridge) tableForm(i int) {
 		b.replace(TableNotNull, i, i+3, "CHECK("+b.Get(i+2).Text+")")
 	case b.Match(i-2, "not", "null", "no", "inherit"):
 		b.replace(NoInherit, i, i+2, "")
+	case b.Get(i).IsAny("logged", "unlogged") && b.followsSequenceName(i):
+		b.replace(SequenceLogging, i, i+1, "")
 	case b.Match(i, "set", "expression", "as"):
 		b.replace(SetExpression, i+1, i+3, "DEFAULT")
 	case b.Match(i, "set", "statistics", "default"):
@@ -117,6 +130,11 @@ func (b *bridge) tableForm(i int) {
 	case b.Match(i, "set", "access", "method", "default"):
 		b.replace(SetDefault, i+3, i+4, "heap")
 	}
+}
+
+// followsSequenceName is where pg_dump says that an identity's sequence is logged and its table is not, or the reverse.
+func (b *bridge) followsSequenceName(i int) bool {
+	return b.Match(i-3, "sequence", "name") && !b.Get(i-1).Is(".") || b.Match(i-5, "sequence", "name") && b.Get(i-2).Is(".")
 }
 
 // inForeignKey tells a key's PERIOD from a table's last column, named period.
@@ -130,8 +148,12 @@ func (b *bridge) inForeignKey(i int) bool {
 	return b.Get(i-1).IsAny("foreign", "references")
 }
 
-func (b *bridge) queryForm(i int) {
+func (b *bridge) otherForm(i int) {
 	switch {
+	case b.Match(i-1, "on", "large", "objects") && b.Match(0, "alter", "default"):
+		b.replace(LargeObjects, i, i+2, "TYPES")
+	case b.Match(i, "not", "null") && b.Match(0, "alter", "domain") && (b.Get(i-1).Is("add") || b.Match(i-3, "add", "constraint")):
+		b.replace(DomainNotNull, i, i+2, "CHECK(1)")
 	case b.Match(i, "at", "local"):
 		b.replace(AtLocal, i, i+2, "::"+atLocalType)
 	case b.Match(i, "not", "matched", "by", "source"):

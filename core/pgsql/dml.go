@@ -55,6 +55,14 @@ func (b *binding) modification(n *pg.Node) result {
 	default:
 		return result{term: b.fail(frames[b.site.Clause].refuse(b.Text))}
 	}
+	if table := b.scope.named; len(returning) > 0 && len(table) > 0 {
+		// From PostgreSQL 18, unless something else has the name.
+		for _, name := range []string{"old", "new"} {
+			if b.findSource([]string{name}) == nil && b.paramNumber(name) == 0 {
+				b.scope.named = append(slices.Clip(b.scope.named), &source{name: name, place: name, relation: table[0].relation, implied: true, open: table[0].open})
+			}
+		}
+	}
 	targets, outputs := b.targets(returning)
 	return result{newTerm("modification", t, targets), outputs}
 }

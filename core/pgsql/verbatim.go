@@ -73,7 +73,7 @@ func (b *binding) ownName(from int) {
 	if i >= min(from+5, b.Len()) || !b.Get(from).IsAny("create", "alter", "comment") || b.Get(from+1).IsAny("publication", "subscription", "server", "access") || b.Get(i).Is("table") && !b.Get(i-1).Is("foreign") {
 		return
 	}
-	for i++; b.Get(i).IsAny("class", "family", "if", "not", "exists"); {
+	for i++; b.Get(i).IsAny("class", "family", "if", "not", "exists", "only"); {
 		i++
 	}
 	if b.Get(i + 1).Is(".") {

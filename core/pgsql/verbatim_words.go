@@ -40,7 +40,7 @@ func (b *binding) elementAt(i int) *schema.Element {
 	case after.Is("=") || len(names) == 1 && b.Get(i).Kind == WordToken && keywords()[names[0]] > unreserved:
 		return nil
 	case option != "" && !strings.HasSuffix(option, "type") && !strings.HasSuffix(option, "arg") && option != "like" && option != "element",
-		before.IsAny("function", "procedure", "handler", "validator", "from"), after.Is("(") && before.Kind == NumberToken:
+		before.IsAny("function", "procedure", "handler", "validator", "from"), after.Is("(") && (before.Kind == NumberToken || before.Is(")")):
 		return b.routineAt(i)
 	case len(names) == 1 && (typing.IsBuiltin(schema.Type{Text: b.Get(i).Text}.Parts().Base) ||
 		before.IsAny("(", ",") && after.IsName() && !after.Is("as") || !before.IsAny("(", ",", "=", "on", "as", "type", "for", "storage") && !after.IsAny(",", ")")):
@@ -97,6 +97,20 @@ func (b *binding) wordsOf(from, to int, definition bool) *term {
 	return t
 }
 
+// repeatsClassType reports whether a token opens the (type, type) of an operator class's member, where both are the class's own.
+func (b *binding) repeatsClassType(i int) bool {
+	afterNumber, afterOperator := b.Get(i-1).Kind == NumberToken, !b.Get(i-1).IsName() && !b.Get(i-1).Is(")")
+	if !b.Get(i).Is("(") || !b.Match(0, "create", "operator", "class") || !afterNumber && !afterOperator {
+		return false
+	}
+	spelled := func(at int) string {
+		word, _ := b.wordAt(at)
+		return fmt.Sprint(word.id, word.detail)
+	}
+	own, items := spelled(b.Find(0, "for", "type")+2), b.Items(i+1, b.Next(i)-1)
+	return len(items) == 2 && spelled(items[0][0]) == own && spelled(items[1][0]) == own
+}
+
 func (b *binding) wordAt(i int) (*term, int) {
 	token, word := b.Get(i), newTerm("word")
 	switch {
@@ -104,6 +118,12 @@ func (b *binding) wordAt(i int) (*term, int) {
 		return nil, i + 2
 	case b.Match(i, "if", "not", "exists"):
 		return nil, i + 3
+	case b.Match(i-2, "foreign", "table", "only"):
+		return nil, i + 1
+	case b.Match(i-1, "grant", "all", "on", "foreign"): // a server or a wrapper has no other privilege
+		return word.with("usage"), i + 1
+	case b.repeatsClassType(i):
+		return nil, b.Next(i)
 	case b.Match(i-1, "=", "operator", "("):
 		return word.with(b.Get(b.Next(i+1) - 2).Text), b.Next(i + 1)
 	case token.IsName() && b.Get(i+1).Is(".") && !b.Get(i+2).IsName():

@@ -52,6 +52,7 @@ func Privileges(kind Kind, engine int) []string {
 var (
 	publicExecute = []Grant{{Role: Public, Privilege: "execute"}}
 	publicUsage   = []Grant{{Role: Public, Privilege: "usage"}}
+	publicCreate  = []Grant{{Role: Public, Privilege: "create"}, {Role: Public, Privilege: "usage"}}
 )
 
 // BirthGrants returns what PostgreSQL grants on such an element without being asked.
@@ -59,6 +60,8 @@ func (e *Element) BirthGrants() []Grant {
 	switch kind := e.PrivilegeKind(); {
 	case kind.Is(AnyRoutine):
 		return publicExecute
+	case kind == KindSchema && e.Name == "public" && e.Schema().BornOpen:
+		return publicCreate
 	case kind.Is(AnyType), kind == KindSchema && e.Name == "public":
 		return publicUsage
 	}

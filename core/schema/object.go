@@ -5,6 +5,8 @@ type Schema struct {
 	DefaultGrants []DefaultGrant
 	// Uncommented marks a public schema whose StandardComment was taken away.
 	Uncommented bool
+	// BornOpen marks a schema for PostgreSQL 14, where public starts with CREATE for everyone.
+	BornOpen bool
 }
 
 // StandardComment is the one that the public schema of a new database has. An element holds it as no comment.

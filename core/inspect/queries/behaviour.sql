@@ -37,12 +37,14 @@ SELECT 18, object, sql FROM (
     SELECT '6104/' || p.oid, p.oid, concat('CREATE PUBLICATION ', quote_ident(p.pubname), CASE WHEN p.puballtables THEN ' FOR ALL TABLES' END,
         ' WITH (publish = ', quote_literal(concat_ws(', ', CASE WHEN p.pubinsert THEN 'insert' END, CASE WHEN p.pubupdate THEN 'update' END,
             CASE WHEN p.pubdelete THEN 'delete' END, CASE WHEN p.pubtruncate THEN 'truncate' END)),
-        CASE WHEN p.pubviaroot THEN ', publish_via_partition_root = true' END, ')',
+        CASE WHEN p.pubviaroot THEN ', publish_via_partition_root = true' END,
+        CASE to_jsonb(p) ->> 'pubgencols' WHEN 's' THEN ', publish_generated_columns = stored' END, ')',
         (SELECT string_agg(concat(format(E';\nALTER PUBLICATION %I ADD TABLE ONLY %s', p.pubname, t.prrelid::regclass),
             (SELECT ' (' || string_agg(quote_ident(attname), ', ' ORDER BY attnum) || ')' FROM pg_attribute
              WHERE attrelid = t.prrelid AND to_jsonb(t) -> 'prattrs' @> to_jsonb(attnum)),
-            (SELECT ' WHERE (' || (to_jsonb(v) ->> 'rowfilter') || ')' FROM pg_publication_tables v
-             WHERE v.pubname = p.pubname AND format('%I.%I', schemaname, tablename) = t.prrelid::regclass::text)), '' ORDER BY t.prrelid::regclass::text)
+            -- PostgreSQL 14 has no such column, and finds the outer one.
+            (SELECT (SELECT ' WHERE (' || pg_get_expr(prqual, prrelid) || ')' FROM pg_publication_rel WHERE oid = t.oid)
+             FROM (SELECT NULL::pg_node_tree AS prqual) absent)), '' ORDER BY t.prrelid::regclass::text)
          FROM pg_publication_rel t WHERE t.prpubid = p.oid),
         (SELECT string_agg(format(E';\nALTER PUBLICATION %I ADD TABLES IN SCHEMA %s', p.pubname, refobjid::regnamespace), '' ORDER BY refobjid)
          FROM pg_depend WHERE refclassid = 'pg_namespace'::regclass

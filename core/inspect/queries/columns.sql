@@ -6,7 +6,7 @@
 )
 -- What CREATE TABLE did not say about a column.
 SELECT 12, r.object, format('ALTER %s %s ALTER COLUMN %I %s',
-    CASE r.relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'TABLE ONLY' END, r.name, a.attname, clause)
+    CASE r.relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' WHEN 'f' THEN 'FOREIGN TABLE ONLY' ELSE 'TABLE ONLY' END, r.name, a.attname, clause)
 FROM relation r
 JOIN special a ON a.attrelid = r.oid
 LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
@@ -14,11 +14,12 @@ CROSS JOIN LATERAL (SELECT NOT a.attislocal AND NOT r.relispartition AS inherite
 CROSS JOIN unnest(ARRAY[
     CASE WHEN a.attgenerated = '' AND (inherited OR r.relkind = 'v' OR d.oid IN (SELECT oid FROM late_default)) THEN
         coalesce('SET DEFAULT ' || pg_get_expr(d.adbin, 0), CASE WHEN inherited THEN 'DROP DEFAULT' END) END,
-    CASE WHEN inherited AND a.attnotnull THEN 'SET NOT NULL' END,
+    CASE WHEN inherited AND a.attnotnull AND NOT EXISTS (
+        SELECT FROM pg_constraint WHERE conrelid = a.attrelid AND contype = 'n' AND conkey[1] = a.attnum AND NOT convalidated) THEN 'SET NOT NULL' END,
     CASE WHEN a.attstattarget >= 0 THEN 'SET STATISTICS ' || a.attstattarget END,
     CASE WHEN a.attstorage <> a.typstorage THEN 'SET STORAGE ' || ('{"p": "PLAIN", "e": "EXTERNAL", "m": "MAIN", "x": "EXTENDED"}'::jsonb ->> a.attstorage::text) END,
     CASE a.attcompression WHEN 'p' THEN 'SET COMPRESSION pglz' WHEN 'l' THEN 'SET COMPRESSION lz4' END,
     'SET (' || array_to_string(a.attoptions, ', ') || ')'
 ]) clause
-WHERE r.relkind IN ('r', 'p', 'v', 'm') AND clause IS NOT NULL
+WHERE r.relkind IN ('r', 'p', 'v', 'm', 'f') AND clause IS NOT NULL
 ORDER BY r.oid, a.attnum, clause

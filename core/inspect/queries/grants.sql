@@ -11,16 +11,22 @@
     SELECT 32, object, '', 'TYPE ' || name, '', typowner, typacl, acldefault('T', typowner) FROM type WHERE typacl IS NOT NULL
     UNION ALL
     SELECT 32, '2615/' || n.oid, '', 'SCHEMA ' || quote_ident(nspname), '', nspowner, nspacl,
-        (SELECT initprivs FROM pg_init_privs WHERE classoid = n.tableoid AND objoid = n.oid)
-    FROM pg_namespace n WHERE nspacl IS NOT NULL AND n.oid IN (SELECT oid FROM home)
+        -- Not from pg_init_privs, which forgets a public schema that was dropped and made again.
+        CASE WHEN nspname = 'public' THEN ARRAY[makeaclitem(0, nspowner, 'USAGE', false)]
+            || CASE WHEN current_setting('server_version_num')::int < 150000 THEN ARRAY[makeaclitem(0, nspowner, 'CREATE', false)] END END
+    FROM pg_namespace n WHERE n.oid IN (SELECT oid FROM home)
+    UNION ALL
+    SELECT 32, '2328/' || oid, '', 'FOREIGN DATA WRAPPER ' || quote_ident(fdwname), '', fdwowner, fdwacl, NULL FROM pg_foreign_data_wrapper WHERE fdwacl IS NOT NULL
+    UNION ALL
+    SELECT 32, '1417/' || oid, '', 'FOREIGN SERVER ' || quote_ident(srvname), '', srvowner, srvacl, NULL FROM pg_foreign_server WHERE srvacl IS NOT NULL
     UNION ALL
     -- Default privileges come last, so that they add nothing to what is above.
     SELECT 34, '2615/' || coalesce(nullif(defaclnamespace, 0), (SELECT min(oid) FROM home)),
         concat('ALTER DEFAULT PRIVILEGES FOR ROLE ', defaclrole::regrole, ' IN SCHEMA ' || nullif(defaclnamespace, 0)::regnamespace, ' '),
-        '{"r": "TABLES", "S": "SEQUENCES", "f": "FUNCTIONS", "T": "TYPES", "n": "SCHEMAS", "L": "LARGE OBJECTS"}'::jsonb ->> defaclobjtype::text,
+        '{"r": "TABLES", "S": "SEQUENCES", "f": "FUNCTIONS", "T": "TYPES", "n": "SCHEMAS"}'::jsonb ->> defaclobjtype::text,
         '', CASE defaclnamespace WHEN 0 THEN defaclrole END, defaclacl,
         CASE WHEN defaclnamespace = 0 AND defaclobjtype IN ('f', 'T') THEN acldefault(defaclobjtype, defaclrole) END
-    FROM pg_default_acl
+    FROM pg_default_acl WHERE defaclobjtype <> 'L'
 )
 SELECT phase, object, format(CASE WHEN revoked THEN '%sREVOKE %s ON %s FROM %s' ELSE '%sGRANT %s ON %s TO %s%s' END,
     prefix, string_agg(privilege_type || columns, ', ' ORDER BY privilege_type, columns), target,

@@ -10,7 +10,8 @@ SELECT phase, object, sql FROM (
             (SELECT string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid))
         WHEN 'd' THEN concat('CREATE DOMAIN ', t.name, ' AS ', format_type(t.typbasetype, t.typtypmod),
             (SELECT ' COLLATE ' || t.typcollation::regcollation FROM pg_type WHERE oid = t.typbasetype AND typcollation <> t.typcollation),
-            CASE WHEN t.typnotnull THEN ' NOT NULL' END, ' DEFAULT ' || pg_get_expr(t.typdefaultbin, 0),
+            CASE WHEN t.typnotnull THEN concat((SELECT ' CONSTRAINT ' || quote_ident(conname) FROM pg_constraint WHERE contypid = t.oid AND contype = 'n'), ' NOT NULL') END,
+            ' DEFAULT ' || pg_get_expr(t.typdefaultbin, 0),
             (SELECT string_agg(' ' || definition, '' ORDER BY oid) FROM domain_check WHERE contypid = t.oid AND inline))
         WHEN 'c' THEN format('CREATE TYPE %s AS (%s)', t.name, (
             SELECT string_agg(concat(quote_ident(attname), ' ', format_type(atttypid, atttypmod),
