@@ -24,6 +24,8 @@ type Statement struct {
 	SearchPath []string
 	// FromDump says that the source is a whole database, and DDLFollows that it goes on to change the schema.
 	FromDump, DDLFollows bool
+	// Live says that the rows were read from a database, which therefore has them already.
+	Live bool
 }
 
 // Options override the purpose that a statement would get. A label means a seed.
@@ -161,7 +163,7 @@ func (c *Capture) file(catalog *schema.Catalog, home, table *schema.Element, ban
 	}
 	file := c.byKey[key]
 	if file == nil {
-		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath}, schemaName: home.Name}
+		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath}, schemaName: home.Name, live: given.Live}
 		if file.Settled = given.FromDump && (band.Purpose == Seed || given.DDLFollows); table != nil {
 			file.Table, file.tableName = qualifiedName(catalog, table), table.Name
 		}
@@ -203,13 +205,14 @@ func (c *Capture) Files(h *history.History, config *project.Config, existing *Se
 	for _, file := range c.files {
 		chains[chain{file.TableID, file.Band}] = file.Purpose.isState() && file.TableID != 0
 	}
-	earlier, err := existing.locate(h, func(f *File) bool { return chains[chain{f.tableIn(h), f.Band}] })
+	earlier, err := existing.locate(h, func(f *File) bool { return chains[chain{f.tableIn(h), f.Band}] || !f.Purpose.isState() })
 	if err != nil {
 		return nil, nil, err
 	}
+	c.noteSeen(existing.timeline(h), earlier)
 	seen := map[*File]bool{}
 	for _, r := range earlier {
-		if !seen[r.File] && r.at >= 0 {
+		if !seen[r.File] && r.isChained() {
 			seen[r.File], ends[r.chain()] = true, r.Anchor
 		}
 	}
@@ -250,3 +253,6 @@ func (c *Capture) report(config *project.Config) (notes []diag.Advisory) {
 	}
 	return notes
 }
+
+// IsEmpty reports whether nothing has been set aside.
+func (c *Capture) IsEmpty() bool { return len(c.files) == 0 }

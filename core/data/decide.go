@@ -20,16 +20,17 @@ type group struct {
 // decider gives each record of a run its verdict.
 type decider struct {
 	*timeline
-	verbose bool
-	forked  map[*File]*File
+	verbose  bool
+	forked   map[*File]*File
+	repeated map[*Record]*File
 	// whole is, for each chain, the last capture in the run that has all its rows.
 	whole map[chain]located
 	// loaded is, for each chain, the first file whose rows the database has by now.
 	loaded map[chain]*File
 }
 
-func newDecider(h *history.History, all, taken []located, verbose bool) *decider {
-	return &decider{newTimeline(h), verbose, forks(h, all), lastWhole(taken), map[chain]*File{}}
+func newDecider(t *timeline, all, taken []located, verbose bool) *decider {
+	return &decider{t, verbose, forks(t.History, all), repeats(all), lastWhole(taken), map[chain]*File{}}
 }
 
 func lastWhole(records []located) map[chain]located {
@@ -65,6 +66,11 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 		switch other := d.forked[r.File]; {
 		case other != nil:
 			o = r.outcome(Refused, Forked, "it and "+other.Path+" each claim the table, and neither follows the other")
+		case d.repeated[r.Record] != nil:
+			if o = d.render(r, point, d.verbose); o.Verdict != Omitted {
+				o.Verdict, o.Cause = Refused, Repeated
+				o.Reasons = append(o.Reasons, d.repeated[r.Record].Path+" has the same statements from another branch, so they would run twice")
+			}
 		case hasAlready(r):
 			o = r.outcome(Omitted, AlreadyLoaded)
 		case superseded && whole.at < point && !hasAlready(whole):
@@ -127,7 +133,7 @@ func (s *Set) Check(h *history.History, takes func(*File) bool) ([]*Outcome, err
 			changes = append(changes, r)
 		}
 	}
-	d, never := newDecider(h, all, state, false), func(Band) bool { return false }
+	d, never := newDecider(s.timeline(h), all, state, false), func(Band) bool { return false }
 	for _, g := range append(d.subWindows(changes, emit.Between(0, len(h.Entries)), never), d.decide(state, len(h.Entries), never)) {
 		outcomes = append(outcomes, g.outcomes...)
 	}

@@ -1,12 +1,12 @@
 package data
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
+	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -18,11 +18,15 @@ type folded struct {
 	columns []*schema.Element
 	// rows hold each column's value as SQL; an empty one is the default.
 	rows [][]string
+	// meetsRows is set once a statement has said what becomes of rows that are there already.
+	meetsRows bool
 }
 
 func newFolded(c *schema.Catalog, table *schema.Element) *folded {
 	return &folded{Catalog: c, table: table, columns: c.Columns(table.ID)}
 }
+
+func (f *folded) family() family { return family{ddl.Writer{Catalog: f.Catalog}} }
 
 func (f *folded) position(name string) int {
 	return slices.IndexFunc(f.columns, func(e *schema.Element) bool { return e.Name == name })
@@ -40,9 +44,9 @@ func (f *folded) run(body string, whole bool) error {
 		case s.readable() && s.isLiteral():
 			err = f.insert(s, whole)
 		case s.verb == "truncate" && s.rest == s.Len():
-			f.rows = nil
+			f.rows, f.meetsRows = nil, true
 		case s.verbAt == 0 && (s.verb == "update" || s.verb == "delete"):
-			err = f.change(s)
+			err, f.meetsRows = f.change(s), true
 		default:
 			err = errors.New("only a database can run it")
 		}
@@ -75,6 +79,7 @@ func (f *folded) insert(s statement, whole bool) (err error) {
 		}
 		f.rows = append(f.rows, values)
 	}))
+	f.meetsRows = f.meetsRows || tail.Get(0).Is("on")
 	if err != nil || tail.Len() == 0 || tail.Get(0).Is("returning") || whole && before == 0 {
 		return err
 	}
@@ -206,53 +211,29 @@ func (f *folded) at(positions []int) []*schema.Element {
 	return columns
 }
 
-// key returns the columns of the first key, the primary one first, that every row gives and ON CONFLICT can name.
-func (f *folded) key() []int {
+// keys returns the columns of each key that ON CONFLICT can name, the primary one first.
+func (f *folded) keys() (keys [][]int) {
 	for _, key := range slices.Concat(f.Children(f.table.ID, schema.KindPrimaryKey), f.Children(f.table.ID, schema.KindUnique|schema.KindIndex)) {
 		var positions []int
 		for _, id := range uniqueColumns(key) {
 			positions = append(positions, f.position(f.Get(id).Name))
 		}
-		lacks := func(r []string) bool {
-			return slices.ContainsFunc(positions, func(i int) bool { return r[i] == "" || strings.EqualFold(r[i], "null") })
+		if deferral := key.Deferral(); positions != nil && (deferral == nil || !deferral.Deferrable) {
+			keys = append(keys, positions)
 		}
-		if deferral := key.Deferral(); positions != nil && (deferral == nil || !deferral.Deferrable) && !slices.ContainsFunc(f.rows, lacks) {
-			return positions
+	}
+	return keys
+}
+
+// key returns the first of those that every row gives.
+func (f *folded) key() []int {
+	for _, key := range f.keys() {
+		lacks := func(r []string) bool {
+			return slices.ContainsFunc(key, func(i int) bool { return r[i] == "" || strings.EqualFold(r[i], "null") })
+		}
+		if !slices.ContainsFunc(f.rows, lacks) {
+			return key
 		}
 	}
 	return nil
-}
-
-// statements writes the rows as literal INSERTs. With a key, a row that is there already is brought up to date.
-func (f *folded) statements(key []int, single bool) []string {
-	var given []int
-	var updates []string
-	overriding := ""
-	for i, column := range f.columns {
-		if !slices.ContainsFunc(f.rows, func(r []string) bool { return r[i] != "" }) {
-			continue
-		}
-		if given = append(given, i); column.Column().Identity == "always" {
-			overriding = " OVERRIDING SYSTEM VALUE"
-		} else if name := pgsql.Ident(column.Name); !slices.Contains(key, i) {
-			updates = append(updates, name+" = excluded."+name)
-		}
-	}
-	if given == nil {
-		given = []int{0}
-	}
-	w := inserts{head: "INSERT INTO " + pgsql.Name(f.Catalog, f.table.ID) + " " + columnList(f.at(given)) + overriding + " VALUES", single: single}
-	if key != nil {
-		if w.tail = "\nON CONFLICT " + columnList(f.at(key)) + " DO NOTHING"; updates != nil {
-			w.tail = strings.TrimSuffix(w.tail, "NOTHING") + "UPDATE SET " + strings.Join(updates, ", ")
-		}
-	}
-	values := make([]string, len(given))
-	for _, r := range f.rows {
-		for i, position := range given {
-			values[i] = cmp.Or(r[position], "DEFAULT")
-		}
-		w.add(values)
-	}
-	return w.statements()
 }

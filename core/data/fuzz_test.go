@@ -77,7 +77,7 @@ func FuzzDataFile(f *testing.F) {
 		file, err := Parse("f.data.sql", text)
 		if err == nil {
 			set := &Set{Files: []*File{file}}
-			_, _ = set.fold(newTimeline(h), h.Catalog.Get(0xc), func(Band) bool { return true }, true)
+			_, _ = set.fold(set.timeline(h), h.Catalog.Get(0xc), func(Band) bool { return true }, true)
 			_, err = set.ForSnapshot(h, len(h.Entries), EmitOptions{AllowStale: true, Verbose: true, NoCopy: true})
 		}
 		if err != nil && !diag.Is(err, FileInvalid) {

@@ -19,7 +19,10 @@ type loadPlan struct {
 	shed, required, hasNoDefault []bool
 	labels                       []map[string]*schema.Element
 	doubts                       [][]doubt
-	keys                         []*newKey
+	defaults                     []*oldValue
+	// added are the columns that the rows leave out, and must now give.
+	added []oldValue
+	keys  []*newKey
 	// text is the head, and once spelled is set the new one.
 	text        string
 	spelled     bool
@@ -42,7 +45,7 @@ func (m *mender) planLoad(s statement, table *schema.Element) {
 		}
 	}
 	p.shed, p.required, p.hasNoDefault = make([]bool, len(p.columns)), make([]bool, len(p.columns)), make([]bool, len(p.columns))
-	p.labels = make([]map[string]*schema.Element, len(p.columns))
+	p.labels, p.defaults = make([]map[string]*schema.Element, len(p.columns)), make([]*oldValue, len(p.columns))
 	if p.doubts = make([][]doubt, len(p.columns)); m.same {
 		return
 	}
@@ -65,7 +68,7 @@ func (m *mender) planLoad(s statement, table *schema.Element) {
 	if len(p.columns) > 0 && !slices.Contains(p.shed, false) {
 		m.faults.add("every column that it gives to %s was dropped", table.Name)
 	}
-	m.checkOmitted(p)
+	m.planOmitted(p, s)
 	m.findNewKeys(p)
 }
 
@@ -108,27 +111,8 @@ func (s statement) width(otherwise int) int {
 	return otherwise
 }
 
-// needsValue reports whether a row that leaves a column out is rejected.
-func needsValue(c *schema.Catalog, e *schema.Element) bool {
-	column := e.Column()
-	notNull, hasDefault := column.NotNull, !column.Default.IsZero() || column.Identity != "" || !column.Generated.IsZero()
-	if domain := c.Get(column.Type.Element); domain != nil && domain.Kind == schema.KindDomain && !column.Type.IsArray() {
-		notNull, hasDefault = notNull || domain.Column().NotNull, hasDefault || !domain.Column().Default.IsZero()
-	}
-	return notNull && !hasDefault
-}
-
 func (p *loadPlan) position(id schema.ID) int {
 	return slices.IndexFunc(p.columns, func(e *schema.Element) bool { return e != nil && e.ID == id })
-}
-
-func (m *mender) checkOmitted(p *loadPlan) {
-	for _, is := range m.now.Columns(p.table.ID) {
-		was := m.then.Get(is.ID)
-		if needsValue(m.now, is) && p.position(is.ID) < 0 && (was == nil || was.Parent != is.Parent || !needsValue(m.then, was)) {
-			m.faults.add("%s is NOT NULL and has no default, and the rows give it no value", m.now.Describe(is))
-		}
-	}
 }
 
 // changedLabels returns, by their old names, the values of an enum that are renamed or gone.
@@ -152,7 +136,7 @@ func (m *mender) changedLabels(t schema.Type) map[string]*schema.Element {
 func (m *mender) headEdits(s statement, rename bool) (edits []edit) {
 	p, items := m.plan, s.Items(s.list+1, s.rest-1)
 	var names []string
-	listed, overrides := slices.Contains(p.shed, true), false
+	listed, overrides := slices.Contains(p.shed, true) || p.added != nil, false
 	order := implied(m.now, p.table.ID, s.verb)
 	for i, was := range p.columns {
 		if p.shed[i] {
@@ -179,11 +163,16 @@ func (m *mender) headEdits(s statement, rename bool) (edits []edit) {
 		}
 		names = append(names, name)
 	}
+	if rename {
+		for _, old := range p.added {
+			names = append(names, pgsql.Ident(old.column.Name))
+		}
+	}
 	list := "(" + strings.Join(names, ", ") + ")"
 	switch {
 	case s.list != 0 && listed:
 		edits = append(edits, s.replace(s.list, s.rest, list))
-	case s.list == 0 && (listed || s.verb == "copy" && len(order) != len(names)):
+	case s.list == 0 && len(names) > 0 && (listed || s.verb == "copy" && len(order) != len(names)):
 		m.repairs.add("the columns of %s are listed, since they are no longer those that the rows were written for", p.table.Name)
 		edits = append(edits, s.replace(s.rest, s.rest, " "+list))
 	}

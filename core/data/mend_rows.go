@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func (m *mender) mendRows(s statement, stmt pgsql.Stmt, out *rewriter, count int
 	if p.text != s.Text {
 		out.replace(stmt.At, stmt.At+len(s.Text), p.text)
 	}
-	rewritesCells := slices.Contains(p.shed, true) || slices.ContainsFunc(p.labels, func(labels map[string]*schema.Element) bool { return labels != nil })
+	rewritesCells := p.added != nil || slices.Contains(p.shed, true) || slices.ContainsFunc(p.labels, func(labels map[string]*schema.Element) bool { return labels != nil })
 	base, separator := stmt.At, ", "
 	switch {
 	case !s.readable():
@@ -52,6 +53,9 @@ func (m *mender) mendRows(s statement, stmt pgsql.Stmt, out *rewriter, count int
 			text := m.mendCell(c, i)
 			values, changed = append(values, text), changed || text != c.text
 		}
+		for _, old := range p.added {
+			values, changed = append(values, old.cell(s.verb == "copy")), true
+		}
 		for _, key := range p.keys {
 			if key.repeats(r.cells) {
 				repeated = key
@@ -78,6 +82,9 @@ func (m *mender) mendCell(c cell, i int) string {
 	}
 	if p.required[i] && c.isNull() || p.hasNoDefault[i] && c.isDefault() {
 		m.faults.add("%s is NOT NULL now, and a row gives it no value", m.then.Describe(p.columns[i]))
+	}
+	if p.defaults[i] != nil && c.isDefault() {
+		return cmp.Or(m.give(p.defaults[i], false), c.text)
 	}
 	for _, d := range p.doubts[i] {
 		if d.holdsFor(c) {
@@ -131,6 +138,7 @@ func (m *mender) mendTail(s statement, tail string) string {
 			return t.Kind == pgsql.StringToken || t.Kind == pgsql.NumberToken
 		})
 		defer func() { m.byCell = false }()
+		m.checkArbiter(h)
 		text := m.rebind(apply(h.Text, m.shedAssignments(h, m.plan.table)), false)
 		if text == h.Text {
 			return tail

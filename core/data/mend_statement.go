@@ -21,7 +21,11 @@ func (m *mender) mendStatement(s statement, table *schema.Element) string {
 		return s.text
 	case table == nil || m.same:
 	case s.verb == "insert":
+		m.checkArbiter(s.head)
 		edits = slices.Concat(m.headEdits(s, false), m.shedSelected(s), m.shedAssignments(s.head, table))
+		if m.plan.added != nil {
+			return m.withOldValues(m.rebind(apply(s.text, edits), false))
+		}
 	case s.verb == "update":
 		if edits = m.shedAssignments(s.head, table); len(edits) == 1 && edits[0].text == "" {
 			if s.verbAt > 0 {

@@ -61,3 +61,26 @@ func (k *newKey) repeats(cells []cell) bool {
 	k.seen[hash.Sum64()] = true
 	return seen
 }
+
+// checkArbiter faults an ON CONFLICT whose columns were a key, and are none now.
+func (m *mender) checkArbiter(h *head) {
+	at := h.Find(h.rest, "on", "conflict", "(")
+	if at < 0 || m.same {
+		return
+	}
+	var columns []schema.ID
+	for _, item := range h.Items(at+3, h.Next(at+2)-1) {
+		if column := m.then.Child(m.plan.table.ID, schema.KindColumn, h.Get(item[0]).Name()); column != nil {
+			columns = append(columns, column.ID)
+		}
+	}
+	slices.Sort(columns)
+	isKeyIn := func(c *schema.Catalog) bool {
+		return slices.ContainsFunc(c.Children(m.plan.table.ID, schema.AnyKey|schema.KindIndex), func(key *schema.Element) bool {
+			return slices.Equal(columns, slices.Sorted(slices.Values(uniqueColumns(key))))
+		})
+	}
+	if columns != nil && isKeyIn(m.then) && !isKeyIn(m.now) {
+		m.faults.add("ON CONFLICT %s names what is no longer a key of %s", h.Cut(at+2, h.Next(at+2)), m.plan.table.Name)
+	}
+}

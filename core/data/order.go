@@ -43,7 +43,7 @@ func (l *loader) sorted(outcomes []*Outcome) []*Outcome {
 					continue
 				}
 				// Deleting first frees unique values for the new rows, but would cascade to rows that are about to get another parent.
-				if i := slices.IndexFunc(sorted[start:], func(load *Outcome) bool { return load.File == o.File }); i >= 0 && !l.isReferenced(table) {
+				if i := slices.IndexFunc(sorted[start:], func(load *Outcome) bool { return load.File == o.File }); i >= 0 && (o.Rekey || !l.isReferenced(table)) {
 					sorted = slices.Insert(sorted, start+i, o)
 				} else {
 					removals = append(removals, o)
@@ -90,6 +90,15 @@ func (l *loader) guards(outcomes []*Outcome) (before, after []ddl.Text) {
 		defer func() { seen[[2]schema.ID{a, b}] = true }()
 		return !seen[[2]schema.ID{a, b}]
 	}
+	putOff := func(key *schema.Element) {
+		if !once(key.ID, 0) {
+			return
+		}
+		if deferred = append(deferred, key); !key.Deferral().Deferrable {
+			before = append(before, l.F("%v ALTER CONSTRAINT %v DEFERRABLE", l.Alter(key.Parent), key))
+			after = append(after, l.F("%v ALTER CONSTRAINT %v NOT DEFERRABLE", l.Alter(key.Parent), key))
+		}
+	}
 	for i, o := range outcomes {
 		for _, e := range slices.Concat(l.inForce(o.table, schema.AnyConstraint|schema.KindTrigger), l.Dependents(o.table, schema.KindForeignKey)) {
 			// The SET CONSTRAINTS ALL IMMEDIATE after earlier records holds for the rest of the transaction.
@@ -100,12 +109,14 @@ func (l *loader) guards(outcomes []*Outcome) (before, after []ddl.Text) {
 		for _, key := range l.inForce(o.table, schema.KindForeignKey) {
 			turn, loads := lastTurn[l.root(key.ForeignKey().Table)]
 			cyclic := turn > i || turn == i && o.Statements > 1 && (o.Settled || o.Whole)
-			if !o.isSortable() || !loads || !cyclic || !once(key.ID, 0) {
-				continue
+			if o.isSortable() && loads && cyclic {
+				putOff(key)
 			}
-			if deferred = append(deferred, key); !key.Deferral().Deferrable {
-				before = append(before, l.F("%v ALTER CONSTRAINT %v DEFERRABLE", l.Alter(key.Parent), key))
-				after = append(after, l.F("%v ALTER CONSTRAINT %v NOT DEFERRABLE", l.Alter(key.Parent), key))
+		}
+		for _, key := range l.Dependents(o.table, schema.KindForeignKey) {
+			// The rows that point to an old key get the new one later in the group.
+			if o.Rekey && key.ForeignKey().OnUpdate == "" {
+				putOff(key)
 			}
 		}
 		for _, trigger := range l.triggers(o.table) {

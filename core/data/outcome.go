@@ -23,6 +23,7 @@ const (
 	AlreadyLoaded = "already-loaded"
 	Behind        = "behind-window"
 	Forked        = "forked-chain"
+	Repeated      = "repeated"
 	Unanchored    = "anchor-unresolved"
 )
 
@@ -60,7 +61,7 @@ func (o *Outcome) String() string {
 // Recourse is what a user can do about a stale record.
 func (o *Outcome) Recourse() string {
 	switch {
-	case o.Cause == Forked:
+	case o.Cause == Forked, o.Cause == Repeated:
 		return "retire one of the two files by deleting it"
 	case o.Cause == Unanchored:
 		return "restore the MarkData op " + o.Anchor.String() + ", or delete the file and import it again"
@@ -84,15 +85,15 @@ func (o *Outcome) Refusal() *diag.Refusal {
 // render decides a record for the schema after the first so many entries.
 func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	o := l.outcome(Verbatim, "")
-	m := mender{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point}, onlyRows: true}
+	m := mender{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point, t.unseen(l)}, onlyRows: true}
 	if l.at < 0 {
 		m.then, m.same = schema.NewCatalog(), true
-	} else if m.then, m.same = m.now, t.changesNothing(l.at, point) && fit(m.now, l.shapes); !m.same {
+	} else if m.then, m.same = m.now, m.between.unseen == nil && t.changesNothing(l.at, point) && fit(m.now, l.shapes); !m.same {
 		m.then = t.seek(&t.then, l.at)
 		defer takeBack(m.then, restore(t.History, m.then, l.shapes))
 	}
 	if table := m.then.Get(l.table); table != nil && m.now.Get(l.table) == nil {
-		if fate := m.fate(table); fate != "was dropped" {
+		if fate := m.fate(table); fate != dropped {
 			return l.outcome(Refused, "", m.then.Describe(table)+" "+fate)
 		}
 		return l.outcome(Omitted, TableDropped)

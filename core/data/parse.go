@@ -2,7 +2,6 @@ package data
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,7 +99,8 @@ func (f *File) parseRecords(text string) ([]*Record, error) {
 					return old.id == next.id || old.schema == next.schema && old.name == next.name
 				}), next)
 			case recordDirective:
-				r := &Record{File: f, Anchor: id(s, "anchor", oplog.ParseOpID), Removal: s.flag("removal"), shapes: shapes}
+				r := &Record{File: f, Anchor: id(s, "anchor", oplog.ParseOpID), Removal: s.flag("removal"), Rekey: s.flag("rekey"), shapes: shapes}
+				r.recodes, r.repeats = s.opids("recodes"), s.opids("repeats")
 				seq, err := strconv.Atoi(s.text("seq"))
 				s.require(err == nil && r.Anchor != 0, "a record needs an anchor and a seq")
 				r.Seq, records, shapes = seq, append(records, r), nil
@@ -142,77 +142,4 @@ func (f *File) parseRecords(text string) ([]*Record, error) {
 		return nil, err
 	}
 	return records, nil
-}
-
-// slots are the fields of a directive, which are spelled as an op's. The first fault is kept for done.
-type slots struct {
-	fields []oplog.Field
-	err    error
-}
-
-func directive(comment string) (string, *slots) {
-	rest, isDirective := strings.CutPrefix(comment, directivePrefix)
-	kind, payload, hasColon := strings.Cut(rest, ":")
-	if !isDirective || !hasColon {
-		return "", nil
-	}
-	fields, err := oplog.ParsePayload(strings.TrimSpace(payload), nil)
-	return kind, &slots{fields, err}
-}
-
-func (s *slots) require(holds bool, fault string) {
-	if !holds && s.err == nil {
-		s.err = errors.New(fault)
-	}
-}
-
-func (s *slots) done() error {
-	if s.err == nil && len(s.fields) > 0 {
-		return fmt.Errorf("unknown slot %s", s.fields[0].Name)
-	}
-	return s.err
-}
-
-func (s *slots) take(name string) (value oplog.Value) {
-	if i := slices.IndexFunc(s.fields, func(f oplog.Field) bool { return f.Name == name }); i >= 0 {
-		value = s.fields[i].Value
-		s.fields = slices.Delete(s.fields, i, i+1)
-	}
-	return value
-}
-
-func (s *slots) text(name string) string { return s.take(name).Text }
-
-func (s *slots) flag(name string) bool {
-	value := s.text(name)
-	s.require(value == "" || value == "true" || value == "false", name+" must be true or false")
-	return value == "true"
-}
-
-func (s *slots) band(purpose, label string) Band {
-	b := Band{Purpose(s.text(purpose)), s.text(label)}
-	s.require(b.Purpose == "" || slices.Contains(Purposes, b.Purpose), "unknown purpose "+string(b.Purpose))
-	s.require(b.Label == "" || b.Purpose == Seed, "only a seed has a label")
-	return b
-}
-
-func id[ID any](s *slots, name string, parse func(string) (ID, bool)) ID {
-	text := s.text(name)
-	parsed, ok := parse(text)
-	s.require(ok || text == "", name+" must be 12 hex digits")
-	return parsed
-}
-
-func (s *slots) shape() shape {
-	table := shape{id: id(s, "id", schema.ParseID), schema: s.text("schema"), name: s.text("name")}
-	seen := map[schema.ID]bool{0: true, table.id: true}
-	s.require(table.id != 0 && table.schema != "" && table.name != "", "a table needs an id, a schema and a name")
-	for _, column := range s.take("columns").Items {
-		parts := append(slices.Clip(column.Items), make([]oplog.Value, 3)...)
-		id, ok := schema.ParseID(parts[0].Text)
-		s.require(ok && !seen[id] && len(column.Items) == 3, "a column is an id of its own, a name and a type")
-		seen[id] = true
-		table.columns = append(table.columns, columnShape{id, parts[1].Text, parts[2].Text})
-	}
-	return table
 }

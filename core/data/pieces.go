@@ -29,7 +29,7 @@ func (g group) pieces(t *timeline, options EmitOptions, isSnapshot bool) []emit.
 	if isSnapshot {
 		// As in a dump, rows go in before foreign keys and triggers; unless they may rely on those.
 		l.base.Early = !slices.ContainsFunc(emitted, func(o *Outcome) bool {
-			return !o.onlyRows && !o.Removal || !o.Settled && len(l.triggers(o.table)) > 0
+			return !o.onlyRows || !o.Settled && len(l.triggers(o.table)) > 0
 		})
 	}
 	emitted = l.sorted(emitted)

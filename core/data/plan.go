@@ -64,8 +64,9 @@ func (s *Set) ForSnapshot(h *history.History, n int, options EmitOptions) (*Plan
 	if err != nil {
 		return nil, err
 	}
-	taken := slices.DeleteFunc(slices.Clone(all), func(r located) bool { return r.at >= n })
-	d, p := newDecider(h, taken, taken, options.Verbose), &Plan{}
+	// An empty database has no rows to remove, and a later capture may have added them again.
+	taken := slices.DeleteFunc(slices.Clone(all), func(r located) bool { return r.at >= n || r.Removal })
+	d, p := newDecider(s.timeline(h), taken, taken, options.Verbose), &Plan{}
 	if err := p.take(s, d.timeline, []group{d.decide(taken, n, loads)}, options, true); err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func (s *Set) ForWindow(h *history.History, window emit.Window, options EmitOpti
 			behind = append(behind, r.outcome(Omitted, Behind))
 		}
 	}
-	d := newDecider(h, all, taken, options.Verbose)
+	d := newDecider(s.timeline(h), all, taken, options.Verbose)
 	for _, o := range behind {
 		d.loaded[o.chain()] = o.File
 	}

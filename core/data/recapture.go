@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/pgsql"
@@ -20,27 +19,30 @@ func (s *Set) fold(t *timeline, table *schema.Element, takes func(Band) bool, le
 		return nil, err
 	}
 	f := newFolded(t.Catalog, table)
-	d := &decider{timeline: t, forked: forks(t.History, records), whole: lastWhole(records), loaded: map[chain]*File{}}
-	for _, o := range d.decide(records, len(t.Entries), takes).outcomes {
+	for _, o := range newDecider(t, records, records, false).decide(records, len(t.Entries), takes).outcomes {
 		switch {
 		case o.Verdict == Omitted || o.Removal:
 		case o.Verdict == Refused && (!lenient || o.Cause == Forked):
 			return f, o.Refusal()
 		default:
 			if err := f.run(o.body, o.Whole); err != nil {
-				return f, diag.Refuse(DoesNotFold, "the rows of %s cannot be worked out offline: %v", o.Title(), err).At(o.Place()).
-					WithHint("load them into a database, and capture the table from there")
+				return f, unfoldable(o.Title(), o.Place(), err)
 			}
 		}
 	}
 	return f, nil
 }
 
+func unfoldable(what string, at diag.Place, why error) error {
+	return diag.Refuse(DoesNotFold, "the rows of %s cannot be worked out offline: %v", what, why).At(at).
+		WithHint("load them into a database, and capture the table from there")
+}
+
 // Supersede makes each file that fills a table the whole of its chain, unless the rows are only to be added.
-// Where there are rows before it, it is written so that it also brings a database that has those up to date.
+// Where a database may have rows before it, it is written so that it also brings those up to date.
 // It goes before Anchor. prune also deletes the rows that are no longer there.
 func (c *Capture) Supersede(h *history.History, existing *Set, adding, prune bool) (advisories []diag.Advisory, err error) {
-	t := newTimeline(h)
+	t := existing.timeline(h)
 	for _, file := range slices.Clone(c.files) {
 		table := h.Catalog.Get(file.TableID)
 		if table == nil || !file.Purpose.isState() || !file.fills || file.isSplit(c.files) {
@@ -48,50 +50,81 @@ func (c *Capture) Supersede(h *history.History, existing *Set, adding, prune boo
 		}
 		file.Whole = !adding
 		old, unfolded := existing.fold(t, table, func(b Band) bool { return b == file.Band }, true)
-		if old == nil || diag.Is(unfolded, Stale) {
-			if unfolded != nil {
-				return nil, unfolded
-			}
+		if diag.Is(unfolded, Stale) || old == nil && unfolded != nil {
+			return nil, unfolded
+		}
+		if old == nil && (adding || !existing.mayBeFilled(t, file)) {
 			continue
 		}
-		rows := newFolded(h.Catalog, table)
-		var key []int
-		if !c.interrupts(h.Catalog, file) && !slices.ContainsFunc(file.records, func(r *newRecord) bool { return rows.run(strings.Join(r.statements, "\n"), true) != nil }) {
-			key = rows.key()
-		}
+		rows, key := c.keyedRows(h.Catalog, file)
 		const unmatched = "the new rows of %s cannot be matched with the earlier ones, since they are not literal rows with a primary or unique key"
 		switch {
-		case key != nil:
-		case adding:
-			continue
-		case file.Purpose == Ref:
+		case adding && (key == nil || rows.meetsRows):
+		case key == nil && old == nil:
+			advisories = append(advisories, diag.Warn(NoKey, unmatched, file.Table).WithHint("a database that has them already would get them twice: migrate it --from this capture's op"))
+		case key == nil && file.Purpose == Ref:
 			return nil, diag.Refuse(NoKey, unmatched, file.Table).WithHint("include a key's columns; or if no database has the earlier rows, delete their files first")
-		default:
+		case key == nil:
 			file.Unmatched = true
 			advisories = append(advisories, diag.Warn(NoKey, unmatched, file.Table).WithHint("they go only to databases that do not have the earlier ones"))
-			continue
-		}
-		first := file.records[0]
-		first.statements, file.records = rows.statements(key, family{ddl.Writer{Catalog: h.Catalog}}.refersToItself(table.ID)), file.records[:1]
-		if adding {
-			continue
-		}
-		missing, certain := old.without(rows, key)
-		switch {
-		case unfolded != nil || !certain:
-			advisories = append(advisories, diag.Warn(RowsRemoved, "if %s had rows that this capture lacks, databases that have them keep them", file.Table))
-		case len(missing) > 0 && prune:
-			c.seq++
-			file.records = append(file.records, &newRecord{
-				anchor: first.anchor, seq: c.seq, removal: true, shapes: first.shapes, statements: old.deletions(missing, key),
-			})
-			advisories = append(advisories, diag.Warn(RowsRemoved, "migrate deletes %s of %s", text.Count(len(missing), "row"), file.Table))
-		case len(missing) > 0:
-			advisories = append(advisories, diag.Warn(RowsRemoved, "this capture lacks %s of %s: a snapshot leaves them out, and databases that have them keep them",
-				text.Count(len(missing), "earlier row"), file.Table).WithHint("to have migrate delete them, delete the new file and capture again with --prune"))
+		default:
+			if adding {
+				old = nil
+			}
+			file.records = file.records[:1]
+			file.records[0].statements = rows.statements(key, old, rows.family().refersToItself(table.ID))
+			if old != nil {
+				advisories = append(advisories, c.settleMissing(file, old, rows, key, unfolded == nil, prune)...)
+			}
 		}
 	}
 	return advisories, nil
+}
+
+// mayBeFilled reports whether databases may have rows in a table whose chain has none:
+// they were read from one, a migration wrote them, or an op moved them there.
+func (s *Set) mayBeFilled(t *timeline, file *newFile) bool {
+	written := func(f *File) bool { return !f.Purpose.isState() && f.tableIn(t.History) == file.TableID }
+	return file.Purpose == Ref && (file.live || slices.ContainsFunc(s.Files, written)) || t.bornWithRows()[file.TableID]
+}
+
+// keyedRows returns the rows that a file leaves in an empty table, and their key; that is nil if either cannot be known.
+func (c *Capture) keyedRows(catalog *schema.Catalog, file *newFile) (*folded, []int) {
+	rows := newFolded(catalog, catalog.Get(file.TableID))
+	if c.interrupts(catalog, file) || slices.ContainsFunc(file.records, func(r *newRecord) bool { return rows.run(r.body(), true) != nil }) {
+		return rows, nil
+	}
+	return rows, rows.key()
+}
+
+// settleMissing says what becomes of the earlier rows that a capture lacks, and to prune adds the records that remove them.
+func (c *Capture) settleMissing(file *newFile, old, rows *folded, key []int, oldIsWhole, prune bool) []diag.Advisory {
+	missing, certain := old.without(rows, key)
+	switch {
+	case !oldIsWhole || !certain:
+		return []diag.Advisory{diag.Warn(RowsRemoved, "if %s had rows that this capture lacks, databases that have them keep them", file.Table)}
+	case len(missing) == 0:
+		return nil
+	case !prune:
+		return []diag.Advisory{diag.Warn(RowsRemoved, "this capture lacks %s of %s: a snapshot leaves them out, and databases that have them keep them",
+			text.Count(len(missing), "earlier row"), file.Table).WithHint("to have migrate delete them, delete the new file and capture again with --prune")}
+	}
+	var advisories []diag.Advisory
+	add := func(rekey bool, statements []string, does string, count int) {
+		if count > 0 {
+			c.seq++
+			first := file.records[0]
+			file.records = append(file.records, &newRecord{anchor: first.anchor, seq: c.seq, removal: true, rekey: rekey, shapes: first.shapes, statements: statements})
+			advisories = append(advisories, diag.Warn(RowsRemoved, "migrate %s %s of %s", does, text.Count(count, "row"), file.Table))
+		}
+	}
+	if rows.family().isReferenced(file.TableID) {
+		var updates []string
+		updates, missing = old.rekeyings(rows, missing, key)
+		add(true, updates, "gives a new key to", len(updates))
+	}
+	add(false, old.deletions(missing, key), "deletes", len(missing))
+	return advisories
 }
 
 // interrupts reports whether rows that depend on what ran before them stand between a file's records, which then cannot be made one.
@@ -141,50 +174,3 @@ func (f *folded) deletions(rows [][]string, key []int) (statements []string) {
 	}
 	return statements
 }
-
-// Promote captures as reference rows what a label's chains, or with no label the migrations, leave in some tables.
-// Unless the tables are named, those that have no such records are passed over.
-func (c *Capture) Promote(author *history.Author, h *history.History, existing *Set, label string, tables []*schema.Element, named bool) error {
-	source, takes := Band{Seed, label}, func(b Band) bool { return b.Label == label }
-	if label == "" {
-		source, takes = Band{Purpose: Unclassified}, func(b Band) bool { return b.Purpose != Seed }
-	} else if err := existing.checkLabels([]string{label}); err != nil {
-		return err
-	}
-	t := newTimeline(h)
-	for _, table := range tables {
-		has := func(takes func(Band) bool) bool {
-			return slices.ContainsFunc(existing.Files, func(f *File) bool { return takes(f.Band) && f.tableIn(h) == table.ID })
-		}
-		if !named && !has(func(b Band) bool { return takes(b) && b.Purpose != Ref }) {
-			continue
-		}
-		rows, err := existing.fold(t, table, takes, false)
-		if err != nil {
-			return err
-		}
-		name := qualifiedName(h.Catalog, table)
-		if rows == nil || len(rows.rows) == 0 {
-			return diag.Refuse(NothingToCapture, "those records leave no rows in %s", name).WithHint("see retrofit data list")
-		}
-		key := rows.key()
-		if label == "" {
-			key = nil
-		} else if key == nil && has(func(b Band) bool { return b.Purpose == Ref }) {
-			return diag.Refuse(NoKey, "the rows of %s give no primary or unique key, so they cannot replace its reference rows", name).
-				WithHint("if no database has those, delete the table's ref files first")
-		}
-		path := []string{h.Catalog.SchemaOf(table.ID).Name, schema.Public}
-		if err := c.Add(author, Statement{Text: rows.statements(key, true)[0], SearchPath: slices.Compact(path)}); err != nil {
-			return err
-		}
-		file := c.files[len(c.files)-1]
-		if file.Whole = true; key == nil {
-			file.Copies = source
-		}
-	}
-	return nil
-}
-
-// IsEmpty reports whether nothing has been set aside.
-func (c *Capture) IsEmpty() bool { return len(c.files) == 0 }

@@ -102,11 +102,15 @@ type Record struct {
 	Seq int
 	// Removal marks the DELETE of the rows that a whole capture no longer has.
 	Removal bool
+	// Rekey marks a removal that is an UPDATE instead, and gives such rows the keys that they go by now.
+	Rekey bool
 	// Line is where Body starts in the file.
 	Line       int
 	Body       string
 	Statements int
 	shapes     []shape
+	// recodes and repeats are as unseen.go says. recodes is nil in a record that does not list them.
+	recodes, repeats []oplog.OpID
 }
 
 // Place is where the record starts.

@@ -53,18 +53,7 @@ func (m *mender) doubts(was, is *schema.Element) (doubts []doubt) {
 	return doubts
 }
 
-// underlying looks through domains.
-func (m *mender) underlying(t schema.Type) schema.Type {
-	domain := m.between.Catalog.Last(t.Element)
-	if domain == nil || domain.Kind != schema.KindDomain {
-		return t
-	}
-	base := m.underlying(domain.Column().Type)
-	if t.IsArray() {
-		base.Text += "[]"
-	}
-	return base
-}
+func (m *mender) underlying(t schema.Type) schema.Type { return ops.Underlying(m.between.Catalog, t) }
 
 // changeWithin says what has changed inside a composite type, whose values give their attributes by position.
 func (m *mender) changeWithin(t schema.Type, nested bool) string {

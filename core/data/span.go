@@ -1,12 +1,12 @@
 package data
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -18,7 +18,12 @@ type timeline struct {
 	// retypes lists the types that a column was cast to, and departures the entries that took a partition from under a table.
 	retypes    func() map[schema.ID][]retype
 	departures func() map[schema.ID][]departure
-	then, now  *history.Cursor
+	arrivals   func() map[schema.ID][]arrival
+	// bornWithRows holds the tables that an op made and filled.
+	bornWithRows func() map[schema.ID]bool
+	// backfills are the records that run at their anchors.
+	backfills func() []located
+	then, now *history.Cursor
 }
 
 type retype struct {
@@ -31,23 +36,31 @@ type departure struct {
 	partition string
 }
 
-func newTimeline(h *history.History) *timeline {
-	t := &timeline{History: h, upheavals: sync.OnceValue(func() map[schema.ID][]int {
-		found := map[schema.ID][]int{}
-		for i := range h.Entries {
-			if copied, ok := history.As[*ops.CopyColumn](&h.Entries[i]); ok {
-				found[copied.On] = append(found[copied.On], i)
-			}
-			for _, change := range h.Entries[i].Changes {
-				if e := change.Before; e != nil && e.Kind.Is(schema.KindTable|schema.KindColumn) && upheaves(&h.Entries[i], change) {
-					found[e.ID] = append(found[e.ID], i)
-				}
+func (s *Set) timeline(h *history.History) *timeline {
+	t := &timeline{History: h}
+	t.upheavals, t.retypes = sync.OnceValue(t.findUpheavals), sync.OnceValue(t.findRetypes)
+	t.departures, t.arrivals = sync.OnceValue(t.findDepartures), sync.OnceValue(t.findArrivals)
+	t.bornWithRows = sync.OnceValue(t.findBornWithRows)
+	t.backfills = sync.OnceValue(func() []located {
+		records, _ := s.locate(h, func(f *File) bool { return f.Purpose.runsAtAnchor() }) // a broken file is refused where it is read for itself
+		return records
+	})
+	return t
+}
+
+func (t *timeline) findUpheavals() map[schema.ID][]int {
+	found := map[schema.ID][]int{}
+	for i := range t.Entries {
+		if copied, ok := history.As[*ops.CopyColumn](&t.Entries[i]); ok {
+			found[copied.On] = append(found[copied.On], i)
+		}
+		for _, change := range t.Entries[i].Changes {
+			if e := change.Before; e != nil && e.Kind.Is(schema.KindTable|schema.KindColumn) && upheaves(&t.Entries[i], change) {
+				found[e.ID] = append(found[e.ID], i)
 			}
 		}
-		return found
-	})}
-	t.retypes, t.departures = sync.OnceValue(t.findRetypes), sync.OnceValue(t.findDepartures)
-	return t
+	}
+	return found
 }
 
 func (t *timeline) findRetypes() map[schema.ID][]retype {
@@ -89,10 +102,10 @@ func (t *timeline) findDepartures() map[schema.ID][]departure {
 // upheaves reports whether an op gives a column other values, or ends a table or column whose rows live on elsewhere.
 func upheaves(entry *history.Entry, change schema.Change) bool {
 	if op, casts := history.As[*ops.CastColumn](entry); casts {
-		using := pgsql.Tokenize(op.Using.Text)
-		plainCast := using.Get(0).Name() == change.Before.Name && using.Get(1).Is("::") && using.TypeEnd(2) == using.Len() &&
-			schema.Type{Text: using.Cut(2, using.Len())}.Same(schema.Type{Text: op.Type.Text})
-		return using.Len() > 0 && !plainCast
+		return op.Recodes()
+	}
+	if history.Is[*ops.SetGeneratedExpression](entry) {
+		return change.Before.Kind == schema.KindColumn && change.Before.Column().Generated.IsZero()
 	}
 	if history.Is[*ops.ChangePrimaryKey](entry) {
 		// The new key's own columns only become NOT NULL.
@@ -122,12 +135,16 @@ func (t *timeline) at(n int) *schema.Catalog {
 type span struct {
 	*timeline
 	from, to int
+	// unseen are the entries before the anchor that count as after it, since the record was written without them.
+	unseen []int
 }
+
+func (s span) holds(i int) bool { return s.from <= i && i < s.to || slices.Contains(s.unseen, i) }
 
 // upheaval returns the kind of the op, if any, that did something to an element's rows within the span.
 func (s span) upheaval(id schema.ID) (string, bool) {
 	for _, i := range s.upheavals()[id] {
-		if s.from <= i && i < s.to {
+		if s.holds(i) {
 			return s.Line(i).Kind, true
 		}
 	}
@@ -137,7 +154,7 @@ func (s span) upheaval(id schema.ID) (string, bool) {
 // types returns those that a column is cast to within the span, in order.
 func (s span) types(column schema.ID) (types []schema.Type) {
 	for _, r := range s.retypes()[column] {
-		if s.from <= r.at && r.at < s.to {
+		if s.holds(r.at) {
 			types = append(types, r.to)
 		}
 	}
@@ -147,7 +164,7 @@ func (s span) types(column schema.ID) (types []schema.Type) {
 // lostPartition names a partition, at any depth, that is detached or dropped from a table within the span.
 func (s span) lostPartition(table schema.ID) (string, bool) {
 	for _, d := range s.departures()[table] {
-		if s.from <= d.at && d.at < s.to {
+		if s.holds(d.at) {
 			return d.partition, true
 		}
 	}

@@ -210,26 +210,3 @@ func dependsOnOrder(c *schema.Catalog, path []string, body string) bool {
 }
 
 var sequenceFunctions = []string{"currval", "lastval", "nextval", "setval"}
-
-// edit replaces text[at:end].
-type edit struct {
-	at, end int
-	text    string
-}
-
-// apply makes edits that are in order.
-func apply(text string, edits []edit) string {
-	var out strings.Builder
-	done := 0
-	for _, e := range edits {
-		out.WriteString(text[done:e.at] + e.text)
-		done = e.end
-	}
-	return out.String() + text[done:]
-}
-
-// replace is the edit of the tokens from one index up to another; with none between, it inserts after the token before.
-func (h *head) replace(from, to int, text string) edit {
-	end := h.Get(to - 1).End()
-	return edit{min(h.Get(from).At, end), end, text}
-}

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -15,15 +15,21 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 	if len(records) == 0 {
 		return nil
 	}
-	end, needs := window[len(window)-1]+1, d.rowsNeeded(window)
+	end, needs, newest := window[len(window)-1]+1, d.rowsNeeded(window), map[chain]int{}
+	for _, r := range records {
+		newest[r.chain()] = r.at
+	}
 	for len(records) > 0 {
 		point, n := end, 0
 		for ; n < len(records) && records[n].at < point; n++ {
 			r := records[n]
-			if r.Purpose.runsAtAnchor() {
+			if r.Purpose.runsAtAnchor() || r.at < newest[r.chain()] && d.deletes(r) {
 				point = r.at + 1
-			} else if i, _ := slices.BinarySearch(needs[r.table], r.at); i < len(needs[r.table]) {
-				point = min(point, needs[r.table][i])
+			}
+			for _, entries := range [][]int{needs[d.topmost(r.table)], needs[anyTable]} {
+				if i, _ := slices.BinarySearch(entries, r.at); i < len(entries) {
+					point = min(point, entries[i])
+				}
 			}
 		}
 		last, _ := slices.BinarySearch(window, point)
@@ -36,26 +42,60 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 	return groups
 }
 
-// rowsNeeded lists, for a table, the entries that copy its rows, or check older rows against them by a foreign key.
+// deletes reports whether a record of a chain may take away rows that the database has, which no later capture would do for it.
+func (d *decider) deletes(r located) bool {
+	if r.Removal || !r.isChained() || d.loaded[r.chain()] == nil {
+		return r.Removal
+	}
+	var previous *head
+	for stmt := range pgsql.Statements(r.Body) {
+		s := read(stmt, previous)
+		if previous = s.head; s.changesRows() && !s.loads() {
+			return true
+		}
+	}
+	return false
+}
+
+// anyTable stands, in rowsNeeded, for the rows of all tables.
+const anyTable schema.ID = 0
+
+// rowsNeeded lists, for a topmost table, the entries that read its rows, check older rows against them by a foreign key,
+// or change the triggers that loading them fires.
 func (d *decider) rowsNeeded(window emit.Window) map[schema.ID][]int {
 	needs, born := map[schema.ID][]int{}, map[schema.ID]bool{}
 	for _, i := range window {
-		if op, copies := history.As[*ops.CopyTable](&d.Entries[i]); copies {
-			needs[op.On] = append(needs[op.On], i)
-		} else if history.Is[*ops.CopyColumn](&d.Entries[i]) {
-			for _, change := range d.Entries[i].Changes {
-				needs[change.Element().Parent] = append(needs[change.Element().Parent], i)
+		entry := &d.Entries[i]
+		need := func(table schema.ID) { needs[d.topmost(table)] = append(needs[d.topmost(table)], i) }
+		switch entry.Kind() {
+		case "CopyTable":
+			need(entry.Op().(*ops.CopyTable).On)
+		case "CopyColumn", "CreateTrigger", "DropTrigger", "EnableTrigger", "DisableTrigger":
+			for _, change := range entry.Changes {
+				need(change.Element().Parent)
 			}
+		case "RunRawScript":
+			need(anyTable)
 		}
-		for _, change := range d.Entries[i].Changes {
+		for _, change := range entry.Changes {
 			switch e := change.After; {
 			case e == nil:
 			case e.Kind == schema.KindTable && change.Before == nil:
 				born[e.ID] = true
+			case e.Kind == schema.KindMaterializedView && !e.View().NoData && (change.Before == nil || !change.Before.View().Query.Same(e.View().Query)):
+				need(anyTable)
 			case e.Kind == schema.KindForeignKey && !born[e.Parent] && !e.ForeignKey().NotValid && (change.Before == nil || change.Before.ForeignKey().NotValid):
-				needs[e.ForeignKey().Table] = append(needs[e.ForeignKey().Table], i)
+				need(e.ForeignKey().Table)
 			}
 		}
 	}
 	return needs
+}
+
+// topmost returns the table through which a partition's or an heir's rows are also read, as the history last had it.
+func (d *decider) topmost(table schema.ID) schema.ID {
+	if e := d.Catalog.Last(table); e != nil && e.Kind == schema.KindTable && len(e.Table().Parents()) > 0 {
+		return d.topmost(e.Table().Parents()[0])
+	}
+	return table
 }

@@ -30,14 +30,17 @@ type newFile struct {
 	log int
 	// fills says that the file starts by loading rows, and not by changing those of an earlier one.
 	fills bool
+	// live is as in Statement.
+	live bool
 }
 
 type newRecord struct {
-	anchor     oplog.OpID
-	seq        int
-	removal    bool
-	shapes     []shape
-	statements []string
+	anchor           oplog.OpID
+	seq              int
+	removal, rekey   bool
+	recodes, repeats []oplog.OpID
+	shapes           []shape
+	statements       []string
 }
 
 // name is <schema>.<table>.<minute>.<band>.<anchor>.data.sql. The anchor keeps two branches' files apart.
@@ -106,6 +109,14 @@ func spellReturns(statement string) string {
 	return out.String() + statement[done:]
 }
 
+func (r *newRecord) body() string {
+	var out strings.Builder
+	for _, statement := range r.statements {
+		out.WriteString(statement + lineEnd(statement))
+	}
+	return out.String()
+}
+
 // lineEnd is what must follow a statement. PostgreSQL wants the line that closes a COPY to end as its rows do.
 func lineEnd(statement string) string {
 	switch {
@@ -115,64 +126,4 @@ func lineEnd(statement string) string {
 		return "\r\n"
 	}
 	return "\n"
-}
-
-// fields builds a directive, leaving out what is zero.
-type fields []oplog.Field
-
-func (fs *fields) add(name string, present bool, value oplog.Value) {
-	if present {
-		*fs = append(*fs, oplog.Field{Name: name, Value: value})
-	}
-}
-
-func (fs *fields) word(name, value string)   { fs.add(name, value != "", oplog.Word(value)) }
-func (fs *fields) text(name, value string)   { fs.add(name, value != "", oplog.String(value)) }
-func (fs *fields) flag(name string, on bool) { fs.add(name, on, oplog.Word("true")) }
-
-func (fs *fields) directive(kind string) string {
-	return directivePrefix + kind + ": " + oplog.FormatPayload(*fs) + "\n"
-}
-
-func (h Header) directive() string {
-	var fs fields
-	fs.word("format", format)
-	fs.text("log", h.Log)
-	fs.text("table", h.Table)
-	fs.add("id", h.TableID != 0, oplog.Word(h.TableID.String()))
-	fs.word("purpose", string(h.Purpose))
-	fs.text("label", h.Label)
-	fs.add("follows", h.Follows != 0, oplog.Word(h.Follows.String()))
-	fs.flag("whole", h.Whole)
-	fs.flag("unmatched", h.Unmatched)
-	fs.flag("settled", h.Settled)
-	fs.word("copies", string(h.Copies.Purpose))
-	fs.text("copies_label", h.Copies.Label)
-	var schemas []oplog.Value
-	for _, name := range h.SearchPath {
-		schemas = append(schemas, oplog.String(name))
-	}
-	fs.add("search_path", true, oplog.List(schemas...))
-	return fs.directive(fileDirective)
-}
-
-func (r *newRecord) directives() string {
-	var out strings.Builder
-	for _, table := range r.shapes {
-		var columns []oplog.Value
-		for _, c := range table.columns {
-			columns = append(columns, oplog.List(oplog.Word(c.id.String()), oplog.String(c.name), oplog.String(c.typ)))
-		}
-		var fs fields
-		fs.word("id", table.id.String())
-		fs.text("schema", table.schema)
-		fs.text("name", table.name)
-		fs.add("columns", true, oplog.List(columns...))
-		out.WriteString(fs.directive(tableDirective))
-	}
-	var fs fields
-	fs.word("anchor", r.anchor.String())
-	fs.word("seq", strconv.Itoa(r.seq))
-	fs.flag("removal", r.removal)
-	return out.String() + fs.directive(recordDirective)
 }

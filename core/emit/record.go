@@ -52,6 +52,10 @@ func (s *Script) setRecordPaths() {
 		}
 		steps, current = append(steps, step), wanted
 	}
+	if current != own {
+		last := steps[len(steps)-1]
+		steps = append(steps, Step{Op: last.Op, Title: last.Title, SQL: set + own + ";"})
+	}
 	s.Steps = steps
 }
 

@@ -58,6 +58,11 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 		}
 	}
 	script.load(append(early, late...))
+	for _, unit := range units {
+		if e := unit.Element; late != nil && e.Kind == schema.KindMaterializedView && !e.View().NoData {
+			script.Steps = append(script.Steps, Step{Title: "after the rows", SQL: string(w.F("REFRESH MATERIALIZED VIEW %v;", e))})
+		}
+	}
 	script.Settings = settings(script.Steps, searchPath(nil, c), "")
 	script.setRecordPaths()
 	script.Advisories = script.lockAdvice()

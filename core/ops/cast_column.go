@@ -101,6 +101,14 @@ func (tx *Tx) retypeObstacles(column *schema.Element) []*schema.Element {
 	})
 }
 
+// Recodes reports whether Using gives the column other values, and is no mere cast to the new type.
+func (o *CastColumn) Recodes() bool {
+	ts := pgsql.Tokenize(o.Using.Text)
+	isCast := ts.Get(1).Is("::") && ts.TypeEnd(2) == ts.Len() && schema.Type{Text: ts.Cut(2, ts.Len())}.Same(schema.Type{Text: o.Type.Text})
+	isPlain := o.Using.Mentions(o.On) && (ts.Len() == 1 || isCast)
+	return ts.Len() > 0 && !isPlain
+}
+
 // computes reports whether Using is more than the column, or its cast to a new type that holds every value.
 func (o *CastColumn) computes(w *Script, e *schema.Element) bool {
 	if o.Using.IsZero() {

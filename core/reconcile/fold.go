@@ -28,11 +28,19 @@ func (j *judge) fold(r Request, allowed Consent) {
 	}
 	j.Refusal = j.checkBias(r)
 	for k := 0; k < len(j.Steps) && j.Refusal == nil; k++ {
-		if j.Refusal = j.checkStep(&j.Steps[k], r, allowed); j.Refusal != nil && len(j.Steps) > 1 {
-			j.Refusal.Message = fmt.Sprintf("step %d of %d: %s", k+1, len(j.Steps), j.Refusal.Message)
+		if j.Refusal = j.checkStep(&j.Steps[k], r, allowed); j.Refusal != nil {
+			j.Refusal.Message = stepPrefix(k+1, len(j.Steps)) + j.Refusal.Message
 		}
 	}
 	j.Advisories = j.advise(r)
+}
+
+// stepPrefix starts the refusal of a fork's step k, counted from 1, unless that is its only one.
+func stepPrefix(k, n int) string {
+	if n < 2 {
+		return ""
+	}
+	return fmt.Sprintf("step %d of %d: ", k, n)
 }
 
 func (j *judge) defaultBias(joined []int, next int) Bias {

@@ -133,7 +133,7 @@ func (j *judge) conflicts(order Order) []Conflict {
 		}
 		caused[entry.ID], conflicts = len(conflicts), append(conflicts, conflict)
 	}
-	return conflicts
+	return append(conflicts, j.changedTwice(order)...)
 }
 
 // op gives the entry of a trial as its own block knows it: an op that fails cannot name its elements.

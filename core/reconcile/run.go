@@ -184,6 +184,9 @@ func (r *run) finish(before tail.Logs) (err error) {
 		}
 	case last >= 0 && len(r.Forks[last].Result().Trial.Faults()) == 0:
 		// The last fork's verdict was a replay of the whole log.
+		if r.Dirty = accepted; accepted {
+			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written changes some rows twice").WithHint("if it should not, `retrofit op remove` one of the two ops"))
+		}
 	default:
 		if r.Dirty, err = r.Settle(before, true); err != nil {
 			return err

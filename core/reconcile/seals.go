@@ -59,9 +59,11 @@ func VerifyBlocks(log *oplog.Log) error {
 			continue
 		}
 		for _, fork := range log.Forks() {
-			for _, other := range fork.Blocks {
+			for n, other := range fork.Blocks {
 				if fork.Span().Holds(at) && !other.Holds(at) && straddles(log, chain, other) {
-					return diag.Refuse(CodeStraddlesSeal, "Seal %s covers ops in two blocks of the fork after %s", seal.ID, fork.Base).At(log.Place(seal)).
+					// The step that meets it is the one that joins the later of the two blocks.
+					step := stepPrefix(max(n, slices.IndexFunc(fork.Blocks, func(b oplog.Block) bool { return b.Holds(at) })), len(fork.Blocks)-1)
+					return diag.Refuse(CodeStraddlesSeal, "%sSeal %s covers ops in two blocks of the fork after %s", step, seal.ID, fork.Base).At(log.Place(seal)).
 						WithHint("put the sealed lines back from git; or, if no database has applied them, `retrofit op unseal %s`", seal.ID)
 				}
 			}

@@ -16,6 +16,7 @@ import (
 const (
 	CodeDirty          diag.Code = "tail-dirty"
 	CodeNeeded         diag.Code = "op-needed"
+	CodeDisplaces      diag.Code = "op-displaces-table"
 	CodeRebound        diag.Code = "ops-rebound"
 	CodeEffectsRemoved diag.Code = "effects-removed"
 	CodeEffectOrphaned diag.Code = "effect-removed"

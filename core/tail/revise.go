@@ -38,12 +38,15 @@ func (l Logs) Revise(at int, args []ops.Arg, acceptDirty bool) (Change, error) {
 type bench struct {
 	ops.Scope
 	tx *ops.Tx
+	// logs are all the logs, whole.
+	logs []*oplog.Log
 	// heads holds, for each other schema, the last op of its log that has run.
 	heads map[schema.ID]oplog.OpID
 }
 
 // benchAfter takes each other log as far as the op that is needed of it, or else up to its first op that needs a later one of this log.
 func (l Logs) benchAfter(chain []oplog.Line, needs []oplog.OpID) *bench {
+	whole := l.All
 	if len(l.All) > 1 {
 		later := idsOf(l.Log().Lines())
 		for _, line := range chain {
@@ -56,7 +59,7 @@ func (l Logs) benchAfter(chain []oplog.Line, needs []oplog.OpID) *bench {
 		}
 	}
 	trial := l.replay(chain, true)
-	b := &bench{Scope: ops.Scope{Catalog: trial.Catalog.Clone(), Schema: trial.Root(trial.Log)}, heads: map[schema.ID]oplog.OpID{}}
+	b := &bench{Scope: ops.Scope{Catalog: trial.Catalog.Clone(), Schema: trial.Root(trial.Log)}, logs: whole, heads: map[schema.ID]oplog.OpID{}}
 	b.tx = ops.NewTx(b.Catalog, l.Log().Engine())
 	for at, log := range trial.Logs {
 		if at != trial.Log && len(log.Lines) > 0 {
@@ -84,6 +87,9 @@ func visible(log *oplog.Log, needs []oplog.OpID, later map[oplog.OpID]bool) int 
 func (b *bench) revise(line oplog.Line, act ops.Act, args []ops.Arg, acceptDirty bool) (string, error) {
 	revised, err := b.Revise(act.Op, args)
 	if err != nil {
+		return "", err
+	}
+	if err := b.checkPlaces(line, act.Op, revised); err != nil {
 		return "", err
 	}
 	before := act.Line(0).Payload

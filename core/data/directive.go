@@ -1,0 +1,170 @@
+package data
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/schema"
+)
+
+// slots are the fields of a directive, which are spelled as an op's. The first fault is kept for done.
+type slots struct {
+	fields []oplog.Field
+	err    error
+}
+
+func directive(comment string) (string, *slots) {
+	rest, isDirective := strings.CutPrefix(comment, directivePrefix)
+	kind, payload, hasColon := strings.Cut(rest, ":")
+	if !isDirective || !hasColon {
+		return "", nil
+	}
+	fields, err := oplog.ParsePayload(strings.TrimSpace(payload), nil)
+	return kind, &slots{fields, err}
+}
+
+func (s *slots) require(holds bool, fault string) {
+	if !holds && s.err == nil {
+		s.err = errors.New(fault)
+	}
+}
+
+func (s *slots) done() error {
+	if s.err == nil && len(s.fields) > 0 {
+		return fmt.Errorf("unknown slot %s", s.fields[0].Name)
+	}
+	return s.err
+}
+
+func (s *slots) take(name string) (value oplog.Value) {
+	if i := slices.IndexFunc(s.fields, func(f oplog.Field) bool { return f.Name == name }); i >= 0 {
+		value = s.fields[i].Value
+		s.fields = slices.Delete(s.fields, i, i+1)
+	}
+	return value
+}
+
+func (s *slots) text(name string) string { return s.take(name).Text }
+
+func (s *slots) flag(name string) bool {
+	value := s.text(name)
+	s.require(value == "" || value == "true" || value == "false", name+" must be true or false")
+	return value == "true"
+}
+
+func (s *slots) band(purpose, label string) Band {
+	b := Band{Purpose(s.text(purpose)), s.text(label)}
+	s.require(b.Purpose == "" || slices.Contains(Purposes, b.Purpose), "unknown purpose "+string(b.Purpose))
+	s.require(b.Label == "" || b.Purpose == Seed, "only a seed has a label")
+	return b
+}
+
+func id[ID any](s *slots, name string, parse func(string) (ID, bool)) ID {
+	text := s.text(name)
+	parsed, ok := parse(text)
+	s.require(ok || text == "", name+" must be 12 hex digits")
+	return parsed
+}
+
+// opids returns nil only for a slot that is not there.
+func (s *slots) opids(name string) (ids []oplog.OpID) {
+	list := s.take(name)
+	if list.Shape == oplog.ListShape {
+		ids = []oplog.OpID{}
+	}
+	for _, item := range list.Items {
+		parsed, ok := oplog.ParseOpID(item.Text)
+		s.require(ok, name+" must list opids")
+		ids = append(ids, parsed)
+	}
+	return ids
+}
+
+func (s *slots) shape() shape {
+	table := shape{id: id(s, "id", schema.ParseID), schema: s.text("schema"), name: s.text("name")}
+	seen := map[schema.ID]bool{0: true, table.id: true}
+	s.require(table.id != 0 && table.schema != "" && table.name != "", "a table needs an id, a schema and a name")
+	for _, column := range s.take("columns").Items {
+		parts := append(slices.Clip(column.Items), make([]oplog.Value, 3)...)
+		id, ok := schema.ParseID(parts[0].Text)
+		s.require(ok && !seen[id] && len(column.Items) == 3, "a column is an id of its own, a name and a type")
+		seen[id] = true
+		table.columns = append(table.columns, columnShape{id, parts[1].Text, parts[2].Text})
+	}
+	return table
+}
+
+// fields builds a directive, leaving out what is zero.
+type fields []oplog.Field
+
+func (fs *fields) add(name string, present bool, value oplog.Value) {
+	if present {
+		*fs = append(*fs, oplog.Field{Name: name, Value: value})
+	}
+}
+
+func (fs *fields) word(name, value string)   { fs.add(name, value != "", oplog.Word(value)) }
+func (fs *fields) text(name, value string)   { fs.add(name, value != "", oplog.String(value)) }
+func (fs *fields) flag(name string, on bool) { fs.add(name, on, oplog.Word("true")) }
+
+func (fs *fields) directive(kind string) string {
+	return directivePrefix + kind + ": " + oplog.FormatPayload(*fs) + "\n"
+}
+
+func (h Header) directive() string {
+	var fs fields
+	fs.word("format", format)
+	fs.text("log", h.Log)
+	fs.text("table", h.Table)
+	fs.add("id", h.TableID != 0, oplog.Word(h.TableID.String()))
+	fs.word("purpose", string(h.Purpose))
+	fs.text("label", h.Label)
+	fs.add("follows", h.Follows != 0, oplog.Word(h.Follows.String()))
+	fs.flag("whole", h.Whole)
+	fs.flag("unmatched", h.Unmatched)
+	fs.flag("settled", h.Settled)
+	fs.word("copies", string(h.Copies.Purpose))
+	fs.text("copies_label", h.Copies.Label)
+	var schemas []oplog.Value
+	for _, name := range h.SearchPath {
+		schemas = append(schemas, oplog.String(name))
+	}
+	fs.add("search_path", true, oplog.List(schemas...))
+	return fs.directive(fileDirective)
+}
+
+func (r *newRecord) directives() string {
+	var out strings.Builder
+	for _, table := range r.shapes {
+		var columns []oplog.Value
+		for _, c := range table.columns {
+			columns = append(columns, oplog.List(oplog.Word(c.id.String()), oplog.String(c.name), oplog.String(c.typ)))
+		}
+		var fs fields
+		fs.word("id", table.id.String())
+		fs.text("schema", table.schema)
+		fs.text("name", table.name)
+		fs.add("columns", true, oplog.List(columns...))
+		out.WriteString(fs.directive(tableDirective))
+	}
+	var fs fields
+	fs.word("anchor", r.anchor.String())
+	fs.word("seq", strconv.Itoa(r.seq))
+	fs.flag("removal", r.removal)
+	fs.flag("rekey", r.rekey)
+	fs.add("recodes", true, opidList(r.recodes))
+	fs.add("repeats", r.repeats != nil, opidList(r.repeats))
+	return out.String() + fs.directive(recordDirective)
+}
+
+func opidList(ids []oplog.OpID) oplog.Value {
+	words := make([]oplog.Value, len(ids))
+	for i, id := range ids {
+		words[i] = oplog.Word(id.String())
+	}
+	return oplog.List(words...)
+}

@@ -1,0 +1,177 @@
+package data
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// oldValue is what a column got in the rows that gave it no value, where leaving it out again would give another.
+// A database that has the rows keeps that value, so a new one must be given it.
+type oldValue struct {
+	column *schema.Element
+	// sql spells the value. If it cannot be spelled, fault says why.
+	sql, fault string
+}
+
+// planOmitted finds the columns that a load leaves out, and can no longer.
+func (m *mender) planOmitted(p *loadPlan, s statement) {
+	if p.table.Kind != schema.KindTable {
+		return
+	}
+	for _, was := range m.then.Columns(p.table.ID) {
+		if is := m.now.Get(was.ID); is != nil && is.Parent != was.Parent && p.position(was.ID) < 0 {
+			m.compare(was)
+		}
+	}
+	for _, is := range m.now.Columns(p.table.ID) {
+		was, at := m.then.Get(is.ID), p.position(is.ID)
+		switch {
+		case needsValue(m.now, is):
+			if at < 0 && (was == nil || was.Parent != is.Parent || !needsValue(m.then, was)) {
+				m.faults.add("%s is NOT NULL and has no default, and the rows give it no value", m.now.Describe(is))
+			}
+		case at >= 0:
+			p.defaults[at] = m.oldValueOf(is)
+		default:
+			if old := m.oldValueOf(is); m.give(old, s.verb == "copy") != "" {
+				p.added = append(p.added, *old)
+			}
+		}
+	}
+}
+
+// give returns an old value as a cell, and notes the repair; or notes the fault, and returns nothing.
+func (m *mender) give(old *oldValue, inCopy bool) string {
+	if old == nil {
+		return ""
+	}
+	text, column := old.cell(inCopy), m.now.Describe(old.column)
+	switch {
+	case old.fault != "":
+		m.faults.add("%s", old.fault)
+	case text == "":
+		m.faults.add("the default of %s is no longer %s, which COPY cannot compute", column, old.sql)
+	default:
+		m.repairs.add("%s has another default, so rows that left it out are given %s", column, old.sql)
+	}
+	return text
+}
+
+func (v oldValue) cell(inCopy bool) string {
+	value, isConstant := constant(v.sql)
+	switch {
+	case !inCopy:
+		return v.sql
+	case v.sql == "NULL":
+		return `\N`
+	case isConstant:
+		return cell{inCopy: true}.holding(value).text
+	}
+	return ""
+}
+
+// oldValueOf returns nil where a column's default of today is as good as the one that the rows got.
+func (m *mender) oldValueOf(is *schema.Element) *oldValue {
+	faulty := func(format string, args ...any) *oldValue {
+		return &oldValue{column: is, fault: fmt.Sprintf(format, append([]any{m.now.Describe(is)}, args...)...)}
+	}
+	var had schema.SQL
+	was := m.then.Get(is.ID)
+	if was != nil && was.Parent == is.Parent {
+		had = defaultOf(m.then.Get, was)
+	} else if a, arrived := m.between.arrival(is); !arrived {
+		return nil
+	} else if was, had = a.column, a.filling; a.from != "" && is.Column().Generated.IsZero() {
+		return faulty("%s took its values from %s, and the rows give it none", a.from)
+	}
+	has, then, now := defaultOf(m.now.Get, is), was.Column(), is.Column()
+	switch {
+	case !now.Generated.IsZero(), isDrawn(then, had) && isDrawn(now, has):
+		return nil
+	case !then.Generated.IsZero() || then.Identity != "":
+		return faulty("%s is no longer computed, and the rows give it no value")
+	case m.between.recasts(is.ID, had.IsZero()):
+		return faulty("the values of %s went through CastColumn")
+	case m.between.isBackfilled(is, was.Name), had.IsZero() && now.NotNull:
+		return nil // a later statement gave it its values
+	case slices.ContainsFunc(had.Refs, func(ref schema.Ref) bool { return ref.Target != 0 && m.now.Get(ref.Target) == nil }):
+		return faulty("the default that %s had uses what was dropped")
+	}
+	old := m.spellDefault(had)
+	switch {
+	case now.Identity == "" && (had.Same(has) || old == m.spellDefault(has)):
+		return nil
+	case now.Identity != "" || old != "NULL" && ops.Convert(m.now, then.Type, now.Type) >= ops.MayFail:
+		return faulty("%s has changed too much for the default that it had, %s", old)
+	}
+	return &oldValue{column: is, sql: old}
+}
+
+// spellDefault leaves the cast off a constant, since its column gives it a type.
+func (m *mender) spellDefault(sql schema.SQL) string {
+	if sql.IsZero() {
+		return "NULL"
+	}
+	ts := pgsql.Tokenize(pgsql.Render(m.now, sql))
+	switch bare := ts.Len() == 1 || ts.Get(1).Is("::") && ts.TypeEnd(2) == ts.Len(); {
+	case bare && ts.Get(0).Is("null"):
+		return "NULL"
+	case bare && ts.Get(0).Kind == pgsql.StringToken:
+		return ts.Get(0).Text
+	}
+	return ts.Cut(0, ts.Len())
+}
+
+// defaultOf returns a column's default, or else its domain's.
+func defaultOf(get func(schema.ID) *schema.Element, e *schema.Element) schema.SQL {
+	column := e.Column()
+	if domain := get(column.Type.Element); column.Default.IsZero() && domain != nil && domain.Kind == schema.KindDomain && !column.Type.IsArray() {
+		return defaultOf(get, domain)
+	}
+	return column.Default
+}
+
+// isDrawn reports whether each database gets a value of its own anyway, as from a counter or the clock.
+func isDrawn(column *schema.Column, value schema.SQL) bool {
+	ts := pgsql.Tokenize(value.Text)
+	for i := 0; i < ts.Len(); i++ {
+		switch t := ts.Get(i); {
+		case t.Is("::"):
+			i = max(i, ts.TypeEnd(i+1)-1)
+		case t.IsName() && ts.Get(i+1).Is("(") && !t.IsAny("row", "cast"), strings.HasPrefix(t.Name(), "current_"), strings.HasPrefix(t.Name(), "localtime"):
+			return true
+		}
+	}
+	return column.Identity != ""
+}
+
+// needsValue reports whether a row that leaves a column out is rejected.
+func needsValue(c *schema.Catalog, e *schema.Element) bool {
+	column := e.Column()
+	notNull := column.NotNull
+	if domain := c.Get(column.Type.Element); domain != nil && domain.Kind == schema.KindDomain && !column.Type.IsArray() {
+		notNull = notNull || domain.Column().NotNull
+	}
+	return notNull && defaultOf(c.Get, e).IsZero() && column.Identity == "" && column.Generated.IsZero()
+}
+
+// withOldValues adds the plan's columns to an INSERT … SELECT that is spelled for now, and lists its columns.
+func (m *mender) withOldValues(text string) string {
+	h := readHead(text)
+	items := h.selectList()
+	if items == nil || h.list == 0 {
+		m.faults.add("%s has another default, and the old one cannot be put into this statement", m.now.Describe(m.plan.added[0].column))
+		return text
+	}
+	var names, values string
+	for _, old := range m.plan.added {
+		names, values = names+", "+pgsql.Ident(old.column.Name), values+", "+old.sql
+	}
+	end := items[len(items)-1][1]
+	return apply(text, []edit{h.replace(h.rest-1, h.rest-1, names), h.replace(end, end, values)})
+}
