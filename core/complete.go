@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
@@ -87,7 +88,7 @@ func (d *Draft) Renaming(i int) (kind string, args []ops.Arg) {
 	}
 	h := d.History()
 	subject := h.Subject(i)
-	if subject == nil || h.Catalog.Get(subject.ID) == nil {
+	if subject == nil || history.Is[*ops.MarkData](&h.Entries[i]) || h.Catalog.Get(subject.ID) == nil {
 		return "", nil
 	}
 	for _, op := range ops.All() {

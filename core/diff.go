@@ -1,6 +1,7 @@
 package core
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -12,14 +13,19 @@ type Diff struct {
 	Unified string `json:"diff"`
 }
 
-// Diffs lists what Write would change.
+// Diffs lists what Write would change, the oplogs first.
 func (d *Draft) Diffs() []Diff {
-	var diffs []Diff
+	var logs, others []Diff
 	for _, edit := range d.files.Edits() {
 		before, _ := d.files.ReadStored(edit.Path) // a new file is empty before
-		diffs = append(diffs, Diff{edit.Path, unified(edit.Path, before, edit.Text)})
+		diff := Diff{edit.Path, unified(edit.Path, before, edit.Text)}
+		if slices.ContainsFunc(d.logs, func(file *logFile) bool { return file.path == edit.Path }) {
+			logs = append(logs, diff)
+		} else {
+			others = append(others, diff)
+		}
 	}
-	return diffs
+	return append(logs, others...)
 }
 
 // unified compares only from shortly before the first difference: most edits are at the end of a long log.

@@ -71,6 +71,9 @@ func BenchmarkKeys(b *testing.B) {
 		{"search", "/", "t a b l e _ 4 2 space c o l ctrl+u"},
 		{"schema", "] ] ]", "k k k k k k k k pgup pgup pgup j"},
 		{"jump", "] ] ]", "g G"},
+		{"panes", "", "tab"},
+		{"plan", "4", "J J K"},
+		{"undo", "d", "z Z"},
 		{"find", "f", "t a b l e _ 4 2 . c o l ctrl+u"},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -23,12 +23,12 @@ var looks = []keymap.Action{
 	keymap.NextTab, keymap.PreviousTab, keymap.Zoom, keymap.Help, keymap.Cancel, keymap.NextPane, keymap.PreviousPane,
 }
 
-// waits reports whether a key must wait for a job that changes what it means. Typing means the same whatever comes,
+// waits reports whether a key must wait for a job that changes what it means. Typing, and leaving off, mean the same whatever comes,
 // and a key that only looks is about the screen as it is, unless it was typed ahead.
 func (a *app) waits(key tea.KeyMsg) bool {
 	scope := a.scope()
-	action, _ := a.action(key)
-	typing := scope == keymap.Input && !key.Alt && (len(key.Runes) > 0 || key.Type == tea.KeyBackspace)
+	action, bound := a.action(key)
+	typing := scope == keymap.Input && !key.Alt && (!bound || len(key.Runes) > 1 || action == keymap.Back)
 	looking := a.dialog() == nil && !a.typedAhead && (slices.Contains(looks, action) || a.paneOf(action) >= 0)
 	return slices.ContainsFunc(a.jobs, func(j *job) bool {
 		switch j.Holds {

@@ -39,7 +39,7 @@ func arrange(area rect, focus int, zoomed zoom, rows [paneCount]int) (l layout) 
 	case zoomed == showList:
 		l.panes[focus] = area
 	case area.w >= wideFrom:
-		left := min(max(area.w*2/5, 40), 72)
+		left := min(max(area.w*2/5, 40), 80)
 		l.panes = stack(rect{area.x, area.y, left, area.h}, sideHeights(area.h, focus, rows))
 		l.detail = rect{area.x + left, area.y, area.w - left, area.h}
 	default:

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -115,4 +116,24 @@ func TestStartAnEmptyProject(t *testing.T) {
 	if sql := migration(t, dir); !strings.Contains(sql, "CREATE TABLE public.pets") {
 		t.Fatal(sql)
 	}
+}
+
+func TestALongListIsSearchedInTheBackground(t *testing.T) {
+	t.Parallel()
+	var sql strings.Builder
+	for table := range 210 {
+		fmt.Fprintf(&sql, "CREATE TABLE t%d (id int", table)
+		for column := range 100 {
+			fmt.Fprintf(&sql, ", c%d int", column)
+		}
+		sql.WriteString(");")
+	}
+	dir := t.TempDir()
+	importSQL(t, dir, sql.String())
+	s := open(t, dir, 80, 24).send("/", "t77.c42", "enter").see("AddColumn t77.c42", "1 of 1")
+	s.send("esc", "f", "t9.c99", "enter").see("+     c99", "t9.c99  1 of 1")
+	// A result that comes after the search was cleared is dropped.
+	s.send("esc", "/")
+	s.update(keyOf("t5"))
+	s.send("ctrl+u").see("of 21421")
 }

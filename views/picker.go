@@ -51,11 +51,17 @@ func Pick(host Host, title string, options Options) *Picker {
 
 func (p *Picker) set(options Options) {
 	p.options, p.preview = options, nil
+	p.show(nil)
 	p.match()
 }
 
 func (p *Picker) match() {
-	p.found = widget.Match(p.input.Value(), p.options.Texts)
+	typed, texts := p.input.Value(), p.options.Texts
+	matching(p.host, "match", len(texts), func() []int { return widget.Match(typed, texts) }, p.show)
+}
+
+func (p *Picker) show(found []int) {
+	p.found = found
 	p.list.Set(len(p.found), func(i int) widget.Row { return p.options.Row(p.found[i]) })
 	p.list.Select(0)
 }

@@ -154,6 +154,9 @@ func standingLine(s core.Standing) paint.Line {
 	return paint.Join(paint.Plain.Of("At "), at, paint.Plain.F(", with %s pending.", text.Count(s.Pending, "op")))
 }
 
+// remarksFirst is how many of a script's remarks stand above its steps, which a long history's would bury.
+const remarksFirst = 2
+
 // scripted lays out the Steps tab for one form of the origin's script. It belongs in the background.
 func (o *origin) scripted(script *emit.Script) *scripted {
 	page := &widget.Page{}
@@ -179,13 +182,22 @@ func (o *origin) scripted(script *emit.Script) *scripted {
 	} else if len(script.Steps) == 0 {
 		page.Add(paint.Green.Of("✓ There is nothing to run."))
 	}
-	addAdvisories(page, without(script.Advisories, emit.LosesRows, emit.ImposesRule, emit.NoOnlineForm))
 	if len(script.Steps) > 0 {
 		addLosses(page, script.Steps)
-		page.Gap()
 	}
+	remarks := without(script.Advisories, emit.LosesRows, emit.ImposesRule, emit.NoOnlineForm)
+	first := min(len(remarks), remarksFirst)
+	addAdvisories(page, remarks[:first])
+	if later := len(remarks) - first; later > 0 {
+		page.Item(paint.Space(2), paint.Yellow.F("and %d more, after the steps", later))
+	}
+	page.Gap()
 	made := &scripted{script: script, steps: page, firstStep: page.Len()}
 	addSteps(page, script.Steps, size)
+	if len(remarks) > first {
+		page.Heading("More remarks")
+		addAdvisories(page, remarks[first:])
+	}
 	if len(o.draft.Config().Targets) == 0 {
 		page.Gap()
 		teachTargets(page)

@@ -15,6 +15,8 @@ import (
 // search narrows a pane's list to the rows that hold some words.
 type search struct {
 	query string
+	// asked counts the searches, so that a late result is known for one.
+	asked int
 	// text gives what an item is found by, on any goroutine; texts holds that for all, once a search has needed it.
 	text     func(item int) string
 	texts    []string
@@ -39,7 +41,7 @@ func (s *search) note() paint.Line {
 func (p *Pane) setItems(size int, row func(int) widget.Row, text func(int) string) {
 	p.list.Set(size, row)
 	p.host.Cancel(p.Title + " search")
-	p.search = search{query: p.search.query, text: text}
+	p.search = search{query: p.search.query, asked: p.search.asked, text: text}
 	p.searchFor(p.search.query)
 }
 
@@ -62,7 +64,8 @@ func (p *Pane) reveal(item int) {
 
 func (p *Pane) searchFor(query string) {
 	s := &p.search
-	s.query = query
+	s.query, s.asked = query, s.asked+1
+	asked := s.asked
 	words := strings.Fields(strings.ToLower(query))
 	if len(words) == 0 {
 		p.list.Narrow(s.within)
@@ -72,15 +75,32 @@ func (p *Pane) searchFor(query string) {
 		p.index()
 		return
 	}
-	found := []int{}
-	for item, text := range s.texts {
-		if widget.HasAll(text, words) {
-			if _, inside := slices.BinarySearch(s.within, item); inside || s.within == nil {
+	texts, within := s.texts, s.within
+	matching(p.host, p.Title+" match", len(texts), func() []int {
+		found := []int{}
+		for item, text := range texts {
+			if _, inside := slices.BinarySearch(within, item); (inside || within == nil) && widget.HasAll(text, words) {
 				found = append(found, item)
 			}
 		}
+		return found
+	}, func(found []int) {
+		if s.asked == asked {
+			p.list.Narrow(found)
+		}
+	})
+}
+
+// matchedAtOnce is the most texts that are searched between a key and its frame.
+const matchedAtOnce = 20_000
+
+// matching searches a short list at once, and a long one in the background.
+func matching(host Host, key string, size int, find func() []int, show func(found []int)) {
+	if size <= matchedAtOnce {
+		show(find())
+		return
 	}
-	p.list.Narrow(found)
+	Background(host, Job{Key: key, Holds: keymap.Input}, func(context.Context) ([]int, error) { return find(), nil }, func(found []int, _ error) { show(found) })
 }
 
 func (p *Pane) index() {
@@ -89,7 +109,7 @@ func (p *Pane) index() {
 	}
 	p.search.indexing = true
 	size, text := p.list.Size(), p.search.text
-	Background(p.host, Job{Key: p.Title + " search"}, func(ctx context.Context) ([]string, error) {
+	Background(p.host, Job{Key: p.Title + " search", Holds: keymap.Input}, func(ctx context.Context) ([]string, error) {
 		texts := make([]string, size)
 		for i := 0; i < size && ctx.Err() == nil; i++ {
 			texts[i] = strings.ToLower(text(i))

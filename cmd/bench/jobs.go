@@ -66,7 +66,7 @@ var jobs = []job{
 	{name: "op show", on: all, at: extended, verb: "op show $last"},
 	{name: "op info", on: smallest, at: empty, verb: "op info ExtractTable"},
 	{name: "op revise", on: all, at: extended, verb: "op revise $last name=revised", writes: true},
-	{name: "op revise -i", on: thorough, at: extended, verb: "op revise -i", writes: true},
+	{name: "op revise -i, short tail", on: thorough, at: reopened, verb: "op revise -i", writes: true},
 	{name: "op remove", on: thorough, at: extended, verb: "op remove $last", writes: true},
 	{name: "op revert", on: thorough, at: extended, verb: "op revert $last", writes: true},
 	{name: "op truncate", on: thorough, at: extended, verb: "op truncate $base", writes: true},

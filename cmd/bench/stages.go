@@ -35,6 +35,7 @@ var (
 		return errors.Join(t.do(dir, "$retrofit import $plans"), t.noteHead(dir, "last"))
 	}}
 	sealed     = &stage{"sealed", extended, doing("$retrofit op seal")}
+	reopened   = &stage{"reopened", imported, doing("$retrofit op seal", "$retrofit import $plans")}
 	captured   = &stage{"captured", extended, doing("$retrofit data capture $rows --label dev", "$retrofit op add RenameColumn on=bench_plans.name name=title")}
 	configured = &stage{"configured", extended, doing(
 		"$retrofit schema create bench_schema", "$retrofit schema scope add schema", "$retrofit schema ref-tables add bench_plans")}

@@ -10,11 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
 )
-
-// codeUsage is the refusal for a command line that makes no sense.
-const codeUsage diag.Code = "usage"
 
 // takesTarget is the annotation of a verb whose --as may also name a target.
 const takesTarget = "as-target"
@@ -73,6 +69,8 @@ func (c *cli) root() *cobra.Command {
 		parent, _, _ := root.Find(strings.Fields(verb.under))
 		parent.AddCommand(verb.build(c))
 	}
+	root.SetFlagErrorFunc(noSuchFlag)
+	nameArguments(root)
 	return root
 }
 
@@ -109,27 +107,11 @@ func (c *cli) start(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func usage(cmd *cobra.Command, format string, args ...any) *diag.Refusal {
-	return diag.Refuse(codeUsage, format, args...).WithHint("see %s --help", cmd.CommandPath())
-}
-
 // group makes a verb that only holds others.
 func group(name, short string) func(*cli) *cobra.Command {
 	return func(*cli) *cobra.Command {
 		return &cobra.Command{Use: name, Short: short, Args: noSuchVerb, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	}
-}
-
-func noSuchVerb(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	var names []string
-	for _, verb := range cmd.Commands() {
-		names = append(names, verb.Name())
-	}
-	refusal := usage(cmd, "%s has no verb %q", cmd.CommandPath(), args[0])
-	return refusal.WithHint("%s", text.Suggest(args[0], names, refusal.Hint))
 }
 
 // asksForJSON reads --as from a command line that is otherwise wrong.

@@ -41,7 +41,7 @@ func schemaRemoveVerb(c *cli) *cobra.Command {
 			if err := c.schemaOperand(cmd, args); err != nil {
 				return err
 			}
-			if c.schema+c.file == "" {
+			if c.schema+c.file == "" { // never the default one
 				return usage(cmd, "name the schema to remove")
 			}
 			d, err := c.open(cmd)
