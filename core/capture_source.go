@@ -18,16 +18,16 @@ import (
 type dmlSource func(*Edit) (iter.Seq2[data.Statement, error], error)
 
 func (d *Draft) captureSource(ctx context.Context, options CaptureOptions) (dmlSource, error) {
-	connection := options.Source
-	if target, isTarget := d.config.Targets[options.Source]; isTarget {
-		var err error
-		if connection, err = target.Connection(); err != nil {
-			return nil, err
-		}
-	} else if options.Source == "" {
+	if options.Source == "" {
 		return nil, nil
-	} else if !inspect.IsURL(options.Source) {
-		return d.captureFile(options)
+	}
+	connection, live, err := d.connectionOf(options.Source)
+	if err != nil {
+		return nil, err
+	}
+	if !live {
+		source, err := d.captureFile(options)
+		return source, d.orTarget(err, options.Source)
 	}
 	tables, err := d.capturedTables(options)
 	if err != nil {

@@ -47,7 +47,8 @@ func (d *Draft) readSource(ctx context.Context, source *Source) (*Source, error)
 		return nil, err
 	}
 	if !live {
-		return d.readFiles(ctx, source)
+		source, err = d.readFiles(ctx, source)
+		return source, d.orTarget(err, name)
 	}
 	conn, err := inspect.Connect(ctx, connection)
 	if err != nil {
@@ -55,6 +56,14 @@ func (d *Draft) readSource(ctx context.Context, source *Source) (*Source, error)
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
 	return d.ReadDatabase(ctx, name, conn)
+}
+
+// orTarget suggests a target in place of a file that is not there.
+func (d *Draft) orTarget(err error, name string) error {
+	if !diag.Is(err, text.NotFound) {
+		return err
+	}
+	return diag.From(err).WithHint("%s", text.Suggest(name, d.config.TargetNames(), diag.From(err).Hint))
 }
 
 // connectionOf tells a database from a path. A target's name wins over a folder's, which can be given as ./name.

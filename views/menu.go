@@ -6,7 +6,7 @@ import (
 	"example.com/retrofit/views/widget"
 )
 
-// choice is one thing that can be decided from a detail. Without take, its note says why not.
+// choice is one thing that can be decided from a detail.
 type choice struct {
 	label, note paint.Line
 	take        func()

@@ -98,11 +98,7 @@ func (p *Pane) enter() {
 		p.goIn()
 		return
 	}
-	if chosen := p.menu.choices[p.menu.cursor]; chosen.take == nil {
-		p.host.Say(paint.Yellow.F("%s: %s", chosen.label, chosen.note))
-	} else {
-		chosen.take()
-	}
+	p.menu.choices[p.menu.cursor].take()
 }
 
 // ClickList selects a row of the list's box.

@@ -77,5 +77,8 @@ func run(binary, only, jobs, folder string, runs int, paths []string) error {
 			return fmt.Errorf("%s: %w", in.name, err)
 		}
 	}
+	if b.failed > 0 {
+		return fmt.Errorf("%d of the jobs failed", b.failed)
+	}
 	return nil
 }

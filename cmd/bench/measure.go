@@ -29,6 +29,7 @@ type bench struct {
 	runs    int
 	jobs    *regexp.Regexp
 	cluster *scratch.Cluster
+	failed  int
 }
 
 // command is a process to time.

@@ -69,10 +69,13 @@ func (t *trial) reach(s *stage) (string, error) {
 	if err == nil {
 		err = os.CopyFS(dir, os.DirFS(from))
 	}
-	if err != nil {
-		return "", err
+	if err == nil {
+		err = s.make(t, dir)
 	}
-	return dir, s.make(t, dir)
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(dir)) // no later job may take it for whole
+	}
+	return dir, nil
 }
 
 var lastOpID = regexp.MustCompile(`\n\w+\((\w{12})[^\n]*\n$`)

@@ -30,20 +30,24 @@ func (b *bench) time(in input, folder string) error {
 		return err
 	}
 	for _, j := range jobs {
-		if j.on(in) && b.jobs.MatchString(j.name) {
-			if err := t.timeJob(j); err != nil {
-				return fmt.Errorf("%s: %w", j.name, err)
-			}
+		if b.ctx.Err() == nil && j.on(in) && b.jobs.MatchString(j.name) {
+			t.note(j.name, t.timeJob(j))
 		}
 	}
 	for _, s := range sittings {
-		if s.on(in) && b.jobs.MatchString(s.name) {
-			if err := t.timeSitting(s); err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
-			}
+		if b.ctx.Err() == nil && s.on(in) && b.jobs.MatchString(s.name) {
+			t.note(s.name, t.timeSitting(s))
 		}
 	}
 	return errors.Join(t.database.Drop(b.ctx), t.spare.Drop(b.ctx))
+}
+
+// note reports a job that failed. The others still run.
+func (t *trial) note(job string, err error) {
+	if err != nil {
+		t.failed++
+		fmt.Fprintf(os.Stderr, "bench: %s: %s: %v\n", t.in.name, job, err)
+	}
 }
 
 func (t *trial) layOut() (err error) {

@@ -50,9 +50,6 @@ func (l *List) Len() int {
 	return l.size
 }
 
-// Row returns an item's row.
-func (l *List) Row(item int) Row { return l.row(item) }
-
 func (l *List) itemAt(position int) int {
 	if l.shown != nil {
 		return l.shown[position]
