@@ -79,9 +79,15 @@ func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string)
 		add(step.Scans && !step.Rewrites, Scans, severity, "reads every row of "+table)
 	}
 	for _, held := range step.Also {
-		if ages[held.Table] == inUse {
-			add(true, Locks, Note, lockMessage(held.Lock, name(held.Table)))
+		if ages[held.Table] != inUse {
+			continue
 		}
+		severity := Note
+		if held.Scans && held.Lock >= ops.Share {
+			severity = Caution
+		}
+		add(held.Lock >= ops.Share, Locks, severity, lockMessage(held.Lock, name(held.Table)))
+		add(held.Scans, Scans, severity, "reads every row of "+name(held.Table))
 	}
 	add(step.Imposes != "" && of != newborn, Imposes, Caution, step.Imposes)
 	add(step.Breaks != "" && of == inUse && ages[step.On] == inUse, Breaks, Caution, step.Breaks)

@@ -29,6 +29,8 @@ func settings(steps []Step, path []string, lockTimeout string) []Setting {
 	// With a snapshot older than its lock, a copy would miss the rows committed in between.
 	set(some(func(s Step) bool { return s.moves }), isolation, "'read committed'")
 	set(some(func(s Step) bool { return !isASCII(s.SQL) || !isASCII(s.Title) }), "client_encoding", "'UTF8'")
+	// With it off, a backslash in a plain string would start an escape.
+	set(some(func(s Step) bool { return hasPlainBackslash(s.SQL) }), "standard_conforming_strings", "on")
 	set(lockTimeout != "", "lock_timeout", pgsql.Literal(lockTimeout))
 	set(len(path) > 0, "search_path", strings.Join(path, ", "))
 	// A body may name what is made after it.
@@ -36,6 +38,17 @@ func settings(steps []Step, path []string, lockTimeout string) []Setting {
 	// Under a policy, a copy would see only some rows. With this it fails instead.
 	set(some(func(s Step) bool { return s.touchesRows }), "row_security", "off")
 	return found
+}
+
+func hasPlainBackslash(sql string) bool {
+	if strings.Contains(sql, `\`) {
+		for token := range pgsql.Scan(sql) {
+			if strings.ContainsAny(token.Text[:1], "'$") && strings.Contains(token.Text, `\`) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text) }

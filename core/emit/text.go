@@ -103,7 +103,7 @@ func (p *page) independent(s *Script) {
 func withoutTimeout(settings []Setting) []Setting {
 	var kept []Setting
 	for _, setting := range settings {
-		if setting.Name == "client_encoding" || setting.Name == "search_path" {
+		if setting.Name == "client_encoding" || setting.Name == "standard_conforming_strings" || setting.Name == "search_path" {
 			kept = append(kept, setting)
 		}
 	}

@@ -50,9 +50,9 @@ func (o *AttachPartition) Run(tx *Tx) error {
 	tx.write(func(w *Script) {
 		step := w.step(e, w.AttachPartition(e)).imposing("every row of " + e.Name + " is within its bound")
 		if other := w.DefaultPartition(o.To); other != nil && other.ID != o.On {
-			step.alsoLocking(other.ID, AccessExclusive)
+			step.alsoReading(other.ID, AccessExclusive)
 		}
-		w.locksKeyedTables(step, o.To, ShareRowExclusive)
+		w.partitionJoins(step, o.To)
 		for _, fk := range tx.inheritedForeignKeys(e) {
 			if slices.Contains(absorbed, fk.Name) {
 				step.alsoLocking(fk.ForeignKey().Table, AccessExclusive)

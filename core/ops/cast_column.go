@@ -162,8 +162,9 @@ func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
 	w.inTypedTables(e, step)
 	conversion, computes := Convert(w.Catalog, from, o.Type), o.computes(w, e)
 	step.Rewrites = conversion != Relabels || computes
-	// Checks on the column are proved again, and under another collation its indexes are built again.
-	step.Scans = len(w.Dependents(e.ID, schema.KindCheck)) > 0 || e.Column().Collation != o.Collation && len(w.Dependents(e.ID, schema.AnyIndexed)) > 0
+	// Checks on the column are proved again, and some indexes are built again.
+	step.Scans = len(w.Dependents(e.ID, schema.KindCheck)) > 0 || w.rebuildsIndex(e, o.Collation)
+	w.retypesKeys(step, e)
 	switch {
 	case o.guessed:
 		step.Loses = "the old values of " + column + ": the cast had using= and no down=, so the new ones are only cast back"

@@ -42,10 +42,7 @@ func (o *DetachPartition) Run(tx *Tx) error {
 		return tx.invalid(partition, "is not a partition")
 	}
 	tx.write(func(w *Script) {
-		step := w.step(parent, w.F("ALTER TABLE %v DETACH PARTITION %v", parent, partition))
-		step.alsoLocking(o.On, AccessExclusive)
-		w.locksKeyedTables(step, parent.ID, ShareRowExclusive)
-		step.Breaks = "clients that read the rows of " + partition.Name + " through " + parent.Name
+		w.detach(partition).Breaks = "clients that read the rows of " + partition.Name + " through " + parent.Name
 	})
 	tx.inverse(&AttachPartition{o.On, parent.ID, partition.Table().Bound})
 

@@ -66,12 +66,18 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 	if e.Kind == schema.KindSchema && e.Name == "public" {
 		return // CreateSchema did not make it
 	}
-	if e.Kind == schema.KindTable && w.isReferencedPartition(e) {
-		// PostgreSQL checks here that no row is still pointed to, and would not drop it otherwise.
-		parent := w.Get(e.Table().PartitionOf)
-		w.step(parent, w.F("ALTER TABLE %v DETACH PARTITION %v", parent, e))
+	var inherited []*schema.Element
+	if e.Kind == schema.KindTable {
+		if outbound, inbound := w.keysAround(e.Table().PartitionOf); len(inbound) > 0 {
+			// PostgreSQL checks here that no row is still pointed to, and would not drop it otherwise.
+			w.detach(e)
+			inherited = outbound
+		}
 	}
 	step := w.inTypedTables(e, w.dropStep(e, w.Drop(e)))
+	for _, fk := range inherited {
+		step.alsoLocking(fk.ForeignKey().Table, AccessExclusive)
+	}
 	switch {
 	case e.Kind == schema.KindIndex && !w.Last(e.Parent).IsPartitioned():
 		step.Online = w.online(func(w *Script) {
@@ -106,13 +112,6 @@ func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
 		step.Loses = "every row of " + e.Name
 	}
 	return step
-}
-
-// isReferencedPartition reports whether a foreign key points to a table by way of one of its ancestors.
-func (w *Script) isReferencedPartition(table *schema.Element) bool {
-	parent := w.Get(table.Table().PartitionOf)
-	return parent != nil && (w.isReferencedPartition(parent) ||
-		slices.ContainsFunc(w.Dependents(parent.ID, schema.KindForeignKey), func(fk *schema.Element) bool { return fk.ForeignKey().Table == parent.ID }))
 }
 
 // removeAll takes doomed elements out of the catalog, children first.

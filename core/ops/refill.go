@@ -31,5 +31,5 @@ func (w *Script) refill(e *schema.Element) {
 	if wasFilled != "" {
 		refresh = ddl.Block(w.F("IF %v THEN %v; END IF", wasFilled, refresh))
 	}
-	w.step(nil, refresh)
+	w.readsTablesUnder(w.step(nil, refresh), e, map[schema.ID]bool{})
 }

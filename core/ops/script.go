@@ -25,6 +25,9 @@ func newScript(c *schema.Catalog) *Script { return &Script{Writer: ddl.Writer{Ca
 func (w *Script) finish() []Step {
 	steps := make([]Step, len(w.steps))
 	for i, step := range w.steps {
+		if domain := w.domainOf(step.On); step.Scans && domain != 0 {
+			w.provesDomain(step, domain)
+		}
 		steps[i] = *step
 	}
 	return steps
@@ -64,6 +67,9 @@ func (w *Script) stepsUnder(lock Lock, on *schema.Element, statements ...ddl.Tex
 func (w *Script) relationOf(e *schema.Element) *schema.Element {
 	if e != nil && isTypedTable(e) {
 		return e
+	}
+	if e != nil && e.Kind == schema.KindVerbatim {
+		return w.bearerOf(e)
 	}
 	if e != nil && !e.Kind.Is(schema.AnyRelation) {
 		e = w.Last(e.Parent)
@@ -122,6 +128,10 @@ func (w *Script) addition(e *schema.Element, step *Step) {
 		step.Lock = Share
 	case schema.KindForeignKey, schema.KindTrigger:
 		step.Lock = ShareRowExclusive
+	case schema.KindVerbatim:
+		if e.Verbatim().Class == "CONSTRAINT" { // a foreign key to a table that no log holds
+			step.Lock, step.Scans = ShareRowExclusive, !strings.HasSuffix(string(step.SQL), "NOT VALID")
+		}
 	}
 	w.locksOther(e, step)
 }
@@ -130,26 +140,6 @@ func (w *Script) addition(e *schema.Element, step *Step) {
 func (w *Script) checksDefault(e *schema.Element, step *Step) {
 	if table := e.Table(); table != nil && table.PartitionOf != 0 && !schema.IsDefaultBound(table.Bound) && w.DefaultPartition(table.PartitionOf) != nil {
 		step.imposing("no row of the default partition is within the bound of " + e.Name)
-	}
-}
-
-// locksOther notes the lock that making an element takes on a table besides its own.
-func (w *Script) locksOther(e *schema.Element, step *Step) {
-	switch fk, table := e.ForeignKey(), e.Table(); {
-	case fk != nil:
-		step.alsoLocking(fk.Table, ShareRowExclusive)
-	case table != nil && table.PartitionOf != 0:
-		step.Table, step.Lock = table.PartitionOf, AccessExclusive
-		w.locksKeyedTables(step, table.PartitionOf, ShareRowExclusive)
-	}
-}
-
-// locksKeyedTables notes that a partition comes or goes, which changes the triggers on the tables that its parent points to.
-func (w *Script) locksKeyedTables(step *Step, parent schema.ID, lock Lock) {
-	for ; parent != 0; parent = w.Last(parent).Table().PartitionOf {
-		for _, fk := range w.Children(parent, schema.KindForeignKey) {
-			step.alsoLocking(fk.ForeignKey().Table, lock)
-		}
 	}
 }
 

@@ -42,11 +42,9 @@ func (o *SetOptions) Run(tx *Tx) error {
 	old := *optionsOf(tx.Get(o.On))
 	e := tx.edit(o.On, func(e *schema.Element) { *optionsOf(e) = old.Without(o.Reset...).With(o.Set...) })
 	tx.write(func(w *Script) {
-		lock := ShareUpdateExclusive
-		if e.Kind.Is(schema.KindView | schema.KindColumn) {
-			lock = AccessExclusive
+		for _, sql := range w.SetOptions(e, o.Set, o.Reset) {
+			w.stepsUnder(optionLock(e, string(sql)), e, sql)
 		}
-		w.stepsUnder(lock, e, w.SetOptions(e, o.Set, o.Reset)...)
 		// All the old ones are set again, so that they come back in their old order.
 		back := &SetOptions{On: o.On, Set: old}
 		for _, option := range o.Set {

@@ -37,10 +37,11 @@ type Step struct {
 	Online []Step
 }
 
-// Held is a lock on a table.
+// Held is a lock on a table, under which its rows may be read.
 type Held struct {
 	Table schema.ID
 	Lock  Lock
+	Scans bool
 }
 
 // Lock is one of PostgreSQL's table locks; a greater one blocks more.
@@ -70,8 +71,12 @@ func (l Lock) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
 func (s *Step) locking(lock Lock) *Step { s.Lock = lock; return s }
 
-func (s *Step) alsoLocking(table schema.ID, lock Lock) {
-	if held := (Held{table, lock}); table != s.Table && !slices.Contains(s.Also, held) {
+func (s *Step) alsoLocking(table schema.ID, lock Lock) { s.hold(Held{table, lock, false}) }
+
+func (s *Step) alsoReading(table schema.ID, lock Lock) { s.hold(Held{table, lock, true}) }
+
+func (s *Step) hold(held Held) {
+	if held.Table != s.Table && !slices.Contains(s.Also, held) {
 		s.Also = append(s.Also, held)
 	}
 }
