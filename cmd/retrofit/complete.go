@@ -24,7 +24,10 @@ func (c *cli) completion(offer func(d *core.Draft, args []string, typed string) 
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return offer(d, args, typed), cobra.ShellCompDirectiveNoFileComp
+		// A shell takes a line for a word and prints it as it is, so a name with a control character is not offered.
+		return slices.DeleteFunc(offer(d, args, typed), func(word string) bool {
+			return text.Escape(word) != word || strings.Contains(word, "\n")
+		}), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 

@@ -101,7 +101,7 @@ func upPart(content string) string {
 	}
 	for comment := range comments(content) {
 		match := section.FindStringSubmatch(comment.Text)
-		if before := strings.TrimRight(content[:comment.At], " \t"); match != nil && (before == "" || before[len(before)-1] == '\n') {
+		if before := strings.TrimRight(content[:comment.At], " \t"); match != nil && (before == "" || strings.ContainsAny(before[len(before)-1:], "\r\n")) {
 			write(comment.At)
 			down = strings.EqualFold(match[1], "down")
 		}

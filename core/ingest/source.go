@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/text"
 )
 
@@ -27,6 +28,9 @@ func (r *reader) read(name string) error {
 		content, err := text.Read(name)
 		if err != nil {
 			return err
+		}
+		if strings.TrimSpace(content) == "" { // read as an empty schema, it would drift to dropping everything
+			return diag.Refuse(text.Unreadable, "standard input is empty").WithHint("see whether the command before the pipe has failed")
 		}
 		return r.add(Source{Name: "standard input", Text: content}, nil)
 	}

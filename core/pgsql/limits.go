@@ -39,7 +39,12 @@ func tooDeep() *fault {
 // nesting estimates the depth of the tree that a text parses to. Chains such as 1+1+1 deepen it
 // as parentheses do; lists, AND and OR do not.
 func nesting(text string) int {
-	type group struct{ chain, longest, joins, inner int }
+	type group struct {
+		chain, longest, joins, inner int
+		// betweens counts those that still lack their AND.
+		betweens int
+		isCase   bool
+	}
 	depth := func(g group) int { return 1 + max(g.chain, g.longest) + g.joins + g.inner }
 	open := []group{{}}
 	closeGroup := func() {
@@ -47,21 +52,37 @@ func nesting(text string) int {
 		open = open[:len(open)-1]
 		open[len(open)-1].inner = max(last(open).inner, inner)
 	}
+	var previous Token
 	for t := range Scan(text) {
 		switch g := &open[len(open)-1]; {
 		case len(open) > MaxNesting:
 			return len(open)
+		case t.Kind == CommentToken:
+			if inner := strings.Count(t.Text, "/*"); inner > MaxNesting { // the parser's time grows with their square
+				return inner
+			}
+			continue
+		case t.Kind == WordToken && previous.Is("."): // a name, even if it is spelled as a keyword
 		case t.nesting() > 0, t.Is("case"):
-			open = append(open, group{})
-		case (t.nesting() < 0 || t.Is("end")) && len(open) > 1:
+			open = append(open, group{isCase: t.Is("case")})
+		case t.nesting() < 0:
+			for wasCase := true; wasCase && len(open) > 1; closeGroup() {
+				wasCase = last(open).isCase
+			}
+		case t.Is("end") && g.isCase:
 			closeGroup()
+		case t.Is("between"):
+			g.chain, g.betweens = g.chain+1, g.betweens+1
+		case t.Is("and") && g.betweens > 0:
+			g.betweens--
 		case t.IsAny(",", ";", "and", "or", "when"):
 			g.chain, g.longest = 0, max(g.chain, g.longest)
 		case t.IsAny("union", "intersect", "except", "join"):
 			g.chain, g.longest, g.joins = 0, max(g.chain, g.longest), g.joins+1
-		case t.Kind == OperatorToken, t.IsAny("::", "not", "is", "isnull", "notnull", "collate", "at", "in", "operator"):
+		case t.Kind == OperatorToken, t.IsAny("::", "not", "is", "isnull", "notnull", "collate", "at", "in", "operator", "like", "ilike", "similar"):
 			g.chain++
 		}
+		previous = t
 	}
 	for len(open) > 1 {
 		closeGroup()

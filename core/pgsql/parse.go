@@ -3,6 +3,7 @@ package pgsql
 import (
 	"errors"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -94,7 +95,14 @@ func syntaxFault(text string, err error) *fault {
 			at += size
 		}
 	}
-	return &fault{diag.Refuse(SyntaxError, "%s", excerpt(err.Error())).WithHint("correct the SQL"), at}
+	refusal := diag.Refuse(SyntaxError, "%s", excerpt(err.Error())).WithHint("correct the SQL")
+	line := text[strings.LastIndexByte(text[:at], '\n')+1 : lineEnd(text, at)]
+	for _, r := range line {
+		if r > unicode.MaxASCII && !unicode.IsPrint(r) {
+			return &fault{refusal.WithHint("this line holds %U, which cannot be seen and which SQL reads as a letter: type it again", r), at}
+		}
+	}
+	return &fault{refusal, at}
 }
 
 // excerpt shortens text for a message.

@@ -103,6 +103,10 @@ func (s *Stmt) cutRows(script string, at int) (int, error) {
 			s.Rows = rows[:size]
 			return len(script) - len(rows) + size + len(line), nil
 		}
+		if strings.HasPrefix(line, `\.`) && strings.TrimSpace(line) == `\.` {
+			return 0, diag.Refuse(SyntaxError, `spaces follow the \. that closes this COPY, so the rest of the file would be read as its rows`).
+				At(s.Place()).WithHint("remove them, and see that the rows have not gained some too")
+		}
 		size += len(line)
 	}
 	s.Rows = rows

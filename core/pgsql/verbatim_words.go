@@ -43,7 +43,7 @@ func (b *binding) elementAt(i int) *schema.Element {
 		before.IsAny("function", "procedure", "handler", "validator", "from"), after.Is("(") && (before.Kind == NumberToken || before.Is(")")):
 		return b.routineAt(i)
 	case len(names) == 1 && (typing.IsBuiltin(schema.Type{Text: b.Get(i).Text}.Parts().Base) ||
-		before.IsAny("(", ",") && after.IsName() && !after.Is("as") || !before.IsAny("(", ",", "=", "on", "as", "type", "for", "storage") && !after.IsAny(",", ")")):
+		before.IsAny("(", ",") && after.IsName() && !after.Is("as") || !before.IsAny("(", ",", "=", "on", "as", "of", "type", "for", "storage") && !after.IsAny(",", ")")):
 		return nil
 	}
 	return b.find(names, schema.TypeNames)
