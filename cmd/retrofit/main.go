@@ -6,7 +6,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 )
@@ -18,10 +17,7 @@ var version = "dev"
 const grace = time.Second
 
 func main() {
-	// A run is short and keeps most of what it allocates, so collecting often only costs time.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop()

@@ -33,7 +33,7 @@ func (a *alteration) columnCommand(c command) bool {
 	case pgsql.AT_SetExpression:
 		e := a.column(a.table, c.Name)
 		site := pgsql.Site{Clause: pgsql.RowExpr, On: a.table, Type: e.Column().Type}
-		a.do(&ops.SetGeneratedExpression{On: e.ID, Expr: a.bindAt(site, a.insideAfter(c.from, "as"))})
+		a.do(&ops.SetGeneratedExpression{On: e.ID, Expr: a.bindAt(site, a.insideAfter(c.from, "as"), nil)})
 	case pgsql.AT_DropExpression:
 		if e := a.column(a.table, c.Name); !c.MissingOk || !e.Column().Generated.IsZero() {
 			a.do(&ops.DropGeneratedExpression{On: e.ID})

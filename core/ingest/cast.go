@@ -22,7 +22,7 @@ func (a *alteration) cast(e *schema.Element, c command) {
 	}
 	if isBareConstant(old.Default.Text) {
 		text := pgsql.Render(a.Catalog, old.Default) + "::" + a.unsized(old.Type)
-		a.do(&ops.SetDefault{On: e.ID, Expr: a.bindAt(pgsql.Site{Clause: pgsql.Default, Type: op.Type}, text)})
+		a.do(&ops.SetDefault{On: e.ID, Expr: a.bindAt(pgsql.Site{Clause: pgsql.Default, Type: op.Type}, text, nil)})
 	}
 	p := pinner{column: e.Name, was: a.unsized(old.Type), now: a.unsized(op.Type)}
 	for _, user := range a.Dependents(e.ID, schema.KindCheck|schema.KindIndex) {

@@ -11,20 +11,25 @@ import (
 
 // bind binds a clause of the statement; no text gives no SQL.
 func (im *importer) bind(clause pgsql.Clause, on schema.ID, text string) schema.SQL {
-	return im.bindAt(pgsql.Site{Clause: clause, On: on}, text)
+	return im.bindTree(clause, on, text, nil)
 }
 
-func (im *importer) bindAt(site pgsql.Site, text string) schema.SQL {
+// bindTree is bind for a clause whose tree is at hand.
+func (im *importer) bindTree(clause pgsql.Clause, on schema.ID, text string, tree *pgsql.Node) schema.SQL {
+	return im.bindAt(pgsql.Site{Clause: clause, On: on}, text, tree)
+}
+
+func (im *importer) bindAt(site pgsql.Site, text string, tree *pgsql.Node) schema.SQL {
 	if text == "" {
 		return schema.SQL{}
 	}
-	sql, err := im.binder().Bind(site, text)
+	sql, err := im.binder().BindIn(im.Stmt, tree, site, text)
 	im.check(err)
 	return sql
 }
 
 func (im *importer) typeOf(n *pgsql.TypeNameNode) schema.Type {
-	t, err := im.binder().RoutineType(im.ts.TypeAt(n.Location))
+	t, err := im.binder().ParsedType(im.ts.TypeAt(n.Location))
 	im.check(err)
 	// A range's multirange type is no element, so only its text can say where it is.
 	if name := constant(n.Names[0]); t.Element == 0 && len(n.Names) == 1 && strings.Contains(name, "multirange") {

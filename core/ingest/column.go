@@ -28,7 +28,7 @@ func (im *importer) defineColumn(table schema.ID, def *pgsql.ColumnDef, before s
 		case pgsql.CONSTR_DEFAULT:
 			op.Def.Default = im.defaultOf(op.Def.Type, c.RawExpr, im.defaultText(def.Constraints, i, def.CollClause))
 		case pgsql.CONSTR_GENERATED:
-			op.Def.Generated = im.bindAt(pgsql.Site{Clause: pgsql.RowExpr, On: table, Type: op.Def.Type}, im.ts.Inside(im.keyword(c)))
+			op.Def.Generated = im.bindAt(pgsql.Site{Clause: pgsql.RowExpr, On: table, Type: op.Def.Type}, im.ts.Inside(im.keyword(c)), c.RawExpr)
 			op.Def.Virtual = im.Has(c, pgsql.Virtual)
 		case pgsql.CONSTR_IDENTITY:
 			op.Def.Identity, op.Sequence = identities[c.GeneratedWhen], im.ownedSequence(c.Options)
@@ -93,13 +93,14 @@ func (im *importer) defaultOf(t schema.Type, expr *pgsql.Node, text string) sche
 	if im.fromDump && expr.GetAConst().GetIsnull() {
 		return schema.SQL{}
 	}
-	if cast := expr.GetTypeCast(); cast != nil && cast.Arg.GetAConst().GetIsnull() && im.typeOf(cast.TypeName).Same(t) {
-		expr = cast.Arg
+	isNull := expr.GetAConst().GetIsnull()
+	if cast := expr.GetTypeCast(); cast != nil && cast.Arg.GetAConst().GetIsnull() {
+		isNull = im.typeOf(cast.TypeName).Same(t)
 	}
-	if domain := im.Get(t.Element); expr.GetAConst().GetIsnull() && t.Parts().Modifiers == "" && (domain == nil || domain.Kind != schema.KindDomain) {
+	if domain := im.Get(t.Element); isNull && t.Parts().Modifiers == "" && (domain == nil || domain.Kind != schema.KindDomain) {
 		return schema.SQL{}
 	}
-	return im.bindAt(pgsql.Site{Clause: pgsql.Default, Type: t}, text)
+	return im.bindAt(pgsql.Site{Clause: pgsql.Default, Type: t}, text, expr)
 }
 
 // setColumnSetting sets a column's statistics, storage or compression; "" changes nothing.

@@ -85,7 +85,7 @@ func (im *importer) addConstraint(table schema.ID, c constraint) {
 	case pgsql.CONSTR_NOTNULL:
 		im.addNotNull(table, c)
 	case pgsql.CONSTR_CHECK:
-		expr := im.bind(pgsql.RowExpr, table, im.ts.Inside(im.keyword(c.Constraint)))
+		expr := im.bindTree(pgsql.RowExpr, table, im.ts.Inside(im.keyword(c.Constraint)), c.RawExpr)
 		if same := im.Child(table, schema.KindCheck, c.Conname); same == nil || len(im.Origins(same)) == 0 {
 			im.do(&ops.AddCheck{Birth: birth, Def: schema.Check{Expr: expr, NoInherit: c.IsNoInherit, Validity: validity}})
 		}
@@ -182,14 +182,14 @@ func (im *importer) createIndex(n *pgsql.IndexStmt) {
 	}
 	at := im.after(n.Relation)
 	def := schema.Index{
-		Keys: im.bind(pgsql.IndexKeys, table.ID, im.ts.Inside(at)), Unique: n.Unique, NullsNotDistinct: n.NullsNotDistinct,
+		Keys: im.bindTree(pgsql.IndexKeys, table.ID, im.ts.Inside(at), im.Stmt.Tree), Unique: n.Unique, NullsNotDistinct: n.NullsNotDistinct,
 		Storage: im.storage(unless(n.AccessMethod, "btree"), n.Options, n.TableSpace),
 	}
 	for _, included := range n.IndexIncludingParams {
 		def.Include = append(def.Include, im.column(table.ID, included.GetIndexElem().Name).ID)
 	}
 	if n.WhereClause != nil {
-		def.Where = im.bind(pgsql.RowExpr, table.ID, im.rest(im.ts.Find(at, "where")+1))
+		def.Where = im.bindTree(pgsql.RowExpr, table.ID, im.rest(im.ts.Find(at, "where")+1), n.WhereClause)
 	}
 	im.do(&ops.CreateIndex{Birth: ops.Birth{In: table.ID, Name: n.Idxname}, Def: def, Only: !n.Relation.Inh && table.IsPartitioned()})
 }

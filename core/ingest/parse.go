@@ -2,6 +2,8 @@ package ingest
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
@@ -22,10 +24,12 @@ func (im *importer) readAll(ctx context.Context, sources []Source) {
 	var stmts []pgsql.Stmt
 	ends, total := make([]int, len(sources)), 0
 	for i, source := range sources {
-		split, err := pgsql.Split(source.Text)
-		im.checkIn(source, err)
-		stmts, total = append(stmts, split...), total+len(source.Text)
-		ends[i] = len(stmts)
+		stmts = slices.Grow(stmts, min(strings.Count(source.Text, ";\n"), len(source.Text)/32))
+		for stmt, err := range pgsql.Statements(source.Text) {
+			im.checkIn(source, err)
+			stmts = append(stmts, stmt)
+		}
+		ends[i], total = len(stmts), total+len(source.Text)
 	}
 	count, current, done, taken := 0, -1, 0, 0
 	for stmt, err := range pgsql.ParseEach(stmts) {
@@ -40,7 +44,7 @@ func (im *importer) readAll(ctx context.Context, sources []Source) {
 			taken = count + im.extract(stmts[count:ends[current]])
 		}
 		if count >= taken {
-			im.run(&statement{Stmt: &stmt, ts: pgsql.Tokenize(stmt.Text)})
+			im.run(&statement{Stmt: &stmt.Stmt, ts: stmt.Tokens})
 		}
 		// A rollback needs the ops since its savepoint, and \connect counts them.
 		if im.forgets && len(im.savepoints) == 0 && im.database == "" {

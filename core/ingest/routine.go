@@ -39,7 +39,7 @@ func (im *importer) createRoutine(n *pgsql.CreateFunctionStmt) {
 		if im.ts.Get(start).Is("atomic") {
 			start--
 		}
-		def.SQLBody = im.bindAt(pgsql.Site{Clause: pgsql.RoutineBody, Params: def.Params, Type: def.Returns}, im.rest(start))
+		def.SQLBody = im.bindAt(pgsql.Site{Clause: pgsql.RoutineBody, Params: def.Params, Type: def.Returns}, im.rest(start), nil)
 	}
 	for _, old := range im.FindAll(birth.In, schema.AnyRoutine, birth.Name) {
 		if n.Replace && old.Routine().HasSignature(def.Signature()) {

@@ -110,7 +110,7 @@ func (im *importer) bound(parent schema.ID, from int) schema.SQL {
 			end = im.ts.Next(end + 1)
 		}
 	}
-	return im.bind(pgsql.PartitionBound, parent, im.ts.Cut(start, end))
+	return im.bindTree(pgsql.PartitionBound, parent, im.ts.Cut(start, end), im.Stmt.Tree)
 }
 
 // readsLaterColumn reports whether a generated column reads one that is declared after it.

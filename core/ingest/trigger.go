@@ -19,8 +19,8 @@ func (im *importer) createTrigger(n *pgsql.CreateTrigStmt) {
 	at := im.after(n.Relation)
 	def := schema.Trigger{
 		Timing: timings[n.Timing], Columns: im.columns(table, n.Columns), PerRow: n.Row, Constraint: n.Isconstraint,
-		When:     im.bind(pgsql.TriggerWhen, table, im.insideAfter(at, "when")),
-		Call:     im.bind(pgsql.TriggerCall, table, im.rest(max(im.ts.Find(at, "execute", "function"), im.ts.Find(at, "execute", "procedure"))+2)),
+		When:     im.bindTree(pgsql.TriggerWhen, table, im.insideAfter(at, "when"), n.WhenClause),
+		Call:     im.bindTree(pgsql.TriggerCall, table, im.rest(max(im.ts.Find(at, "execute", "function"), im.ts.Find(at, "execute", "procedure"))+2), im.Stmt.Tree),
 		Deferral: schema.Deferral{Deferrable: n.Deferrable || n.Initdeferred, InitiallyDeferred: n.Initdeferred},
 	}
 	for bit, event := range events {

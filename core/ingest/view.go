@@ -30,7 +30,7 @@ func (im *importer) createView(n *pgsql.ViewStmt) {
 	if im.ts.Get(im.ts.Index(n.View.Location) - 2).Is("recursive") {
 		query = string(ddl.Writer{}.F("WITH RECURSIVE %[1]v (%[2]v) AS (%[3]v) SELECT %[2]v FROM %[1]v", birth.Name, def.Columns, ddl.Text(query)))
 	}
-	def.Def.Query = im.bind(pgsql.Query, 0, query)
+	def.Def.Query = im.bindTree(pgsql.Query, 0, query, n.Query)
 	if old := im.Find(birth.In, schema.KindView, birth.Name); old != nil && n.Replace {
 		im.replaceView(old, def)
 	} else {
@@ -86,7 +86,7 @@ func (im *importer) createAs(n *pgsql.CreateTableAsStmt) {
 		im.tableAs(birth, n.Into, n.Query, query)
 		return
 	}
-	def := schema.View{Query: im.bind(pgsql.Query, 0, query), NoData: n.Into.SkipData, Storage: im.heapStorage(n.Into.AccessMethod, n.Into.Options, n.Into.TableSpaceName)}
+	def := schema.View{Query: im.bindTree(pgsql.Query, 0, query, n.Query), NoData: n.Into.SkipData, Storage: im.heapStorage(n.Into.AccessMethod, n.Into.Options, n.Into.TableSpaceName)}
 	im.create(&ops.CreateView{Birth: birth, ViewDef: ops.ViewDef{Materialized: true, Def: def, Columns: pgsql.Strings(n.Into.ColNames)}})
 }
 

@@ -27,11 +27,11 @@ func (s *source) find(number, guess int) (int, bool) {
 	return slices.BinarySearchFunc(s.lines, number, func(l Line, n int) int { return cmp.Compare(l.Number, n) })
 }
 
-// Bytes returns the file's content.
-func (l *Log) Bytes() []byte {
+// String returns the file's content.
+func (l *Log) String() string {
 	s := l.source
 	if !l.edited {
-		return []byte(s.text)
+		return s.text
 	}
 	size := len(s.text) + 128
 	for i := range l.lines {
@@ -39,28 +39,27 @@ func (l *Log) Bytes() []byte {
 			size += len(line.Kind) + len(line.Payload) + 2*idDigits + len("(, prev=, )\r\n")
 		}
 	}
-	buf := l.appendHeader(make([]byte, 0, size))
+	var out strings.Builder
+	out.Grow(size)
+	buf := l.appendHeader(nil)
+	out.Write(buf)
 	next := 0
 	for _, line := range l.lines {
-		if at, ok := s.find(line.Number, next); ok {
-			next = at + 1
-			if s.lines[at] == line {
-				buf = s.ended(append(buf, s.spans[at]...))
-				continue
+		at, stood := s.find(line.Number, next)
+		if buf = buf[:0]; stood && s.lines[at] == line {
+			buf = s.ended(append(buf, s.spans[at]...))
+		} else {
+			if stood {
+				buf = append(buf, remarksAbove(s.spans[at])...)
 			}
-			buf = append(buf, remarksAbove(s.spans[at])...)
+			buf = append(line.appendTo(buf), s.newline...)
 		}
-		buf = append(line.appendTo(buf), s.newline...)
+		if out.Write(buf); stood {
+			next = at + 1
+		}
 	}
-	return append(buf, s.trailer...)
-}
-
-// String returns the file's content.
-func (l *Log) String() string {
-	if !l.edited {
-		return l.source.text
-	}
-	return string(l.Bytes())
+	out.WriteString(s.trailer)
+	return out.String()
 }
 
 func (l *Log) appendHeader(buf []byte) []byte {

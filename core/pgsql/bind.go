@@ -1,6 +1,9 @@
 package pgsql
 
 import (
+	"cmp"
+	"unsafe"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"example.com/retrofit/core/pgsql/typing"
@@ -13,8 +16,10 @@ type binding struct {
 	Tokens
 	rules typing.Rules
 	site  Site
-	// offset is the length of the frame before the text.
+	// offset is the length of the frame, or of the statement, before the text.
 	offset int32
+	// tree is the clause's, if its statement has been parsed already.
+	tree *Node
 
 	scope   *scope
 	sources []*source
@@ -33,14 +38,26 @@ type binding struct {
 }
 
 // Bind checks that text is the clause that site asks for, and binds the names in it.
-func (b Binder) Bind(site Site, text string) (schema.SQL, error) {
+func (b Binder) Bind(site Site, text string) (schema.SQL, error) { return b.bind(site, text, nil, 0) }
+
+// BindIn is Bind for a clause that was cut from a parsed statement, which spares parsing it again. The tree is
+// that of the expression or the query; for index keys, a trigger's call and a partition's bound, the statement's.
+func (b Binder) BindIn(s *Stmt, tree *Node, site Site, text string) (schema.SQL, error) {
+	at := uintptr(unsafe.Pointer(unsafe.StringData(text))) - uintptr(unsafe.Pointer(unsafe.StringData(s.Text)))
+	if at >= uintptr(len(s.Text)) || len(s.Newer) > 0 {
+		return b.Bind(site, text) // the text was put together, or the tree is of a disguise
+	}
+	return b.bind(site, text, tree, int32(at))
+}
+
+func (b Binder) bind(site Site, text string, tree *Node, at int32) (schema.SQL, error) {
 	mayBePlain := site.Clause == Default && site.Type.Element == 0
 	if mayBePlain {
 		if sql, ok := plainDefaults.get(site.Type.Text, text); ok {
 			return sql, nil
 		}
 	}
-	w := b.walk(site, text)
+	w := b.walkTree(site, text, tree, at)
 	if w.err != nil {
 		return schema.SQL{}, w.err
 	}
@@ -54,14 +71,19 @@ func (b Binder) Bind(site Site, text string) (schema.SQL, error) {
 	return sql, nil
 }
 
-func (b Binder) walk(site Site, text string) *binding {
+func (b Binder) walk(site Site, text string) *binding { return b.walkTree(site, text, nil, 0) }
+
+func (b Binder) walkTree(site Site, text string, tree *Node, at int32) *binding {
 	f := frames[site.Clause]
-	w := &binding{Binder: b, Tokens: trimmed(text), rules: typing.Rules{Catalog: b.Catalog}, site: site, offset: int32(len(f.before)), scope: &scope{}}
+	w := &binding{Binder: b, Tokens: trimmed(text), rules: typing.Rules{Catalog: b.Catalog}, site: site, tree: tree, offset: at, scope: &scope{}}
 	if site.Clause == Default && needsParentheses(w.Tokens) {
 		if _, w.err = f.parse(w.Tokens); w.err != nil {
 			return w
 		}
-		w.Tokens = Tokenize("(" + w.Text + ")")
+		w.Tokens, w.tree = Tokenize("("+w.Text+")"), nil
+	}
+	if w.tree == nil {
+		w.offset = int32(len(f.before))
 	}
 	w.form, w.outputs = w.clause(f)
 	return w
@@ -82,17 +104,15 @@ func (b *binding) clause(f frame) (*term, []schema.Output) {
 		return b.identity(), nil
 	}
 	b.enterSite()
-	if keys := b.plainKeys(); keys != nil {
-		return b.indexKeys(keys, 0)
-	}
-	tree, err := f.parse(b.Tokens)
-	if err != nil {
-		b.fail(err)
-		return nil, nil
+	tree := b.tree
+	if tree == nil {
+		if tree, b.err = f.parse(b.Tokens); b.err != nil {
+			return nil, nil
+		}
 	}
 	switch b.site.Clause {
 	case Query:
-		return b.viewQuery(tree.GetViewStmt().Query)
+		return b.viewQuery(cmp.Or(tree.GetViewStmt().GetQuery(), tree))
 	case IndexKeys:
 		return b.indexKeys(tree.GetIndexStmt().IndexParams, 0)
 	case ExclusionKeys:
@@ -100,6 +120,9 @@ func (b *binding) clause(f frame) (*term, []schema.Output) {
 	case PartitionKey:
 		return b.partitionKey(tree.GetCreateStmt().Partspec)
 	case PartitionBound:
+		if bound := tree.GetCreateStmt().GetPartbound(); bound != nil {
+			return b.partitionBound(bound), nil
+		}
 		return b.partitionBound(tree.GetAlterTableStmt().Cmds[0].GetAlterTableCmd().Def.GetPartitionCmd().Bound), nil
 	case TriggerCall:
 		return b.triggerCall(tree.GetCreateTrigStmt()), nil
@@ -112,7 +135,7 @@ func (b *binding) clause(f frame) (*term, []schema.Output) {
 		}
 		return b.statement(tree.GetCreateFunctionStmt().SqlBody), nil
 	}
-	return b.value(tree.GetCreatePolicyStmt().Qual), nil
+	return b.value(cmp.Or(tree.GetCreatePolicyStmt().GetQual(), tree)), nil
 }
 
 // enterSite puts the site's relation in scope.

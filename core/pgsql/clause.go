@@ -105,7 +105,7 @@ func (f frame) parseAll(ts Tokens) (parsed, error) {
 	if err := f.enclose(ts); err != nil {
 		return parsed{}, err
 	}
-	p, fault := parseText(f.before + ts.Text + f.after)
+	p, fault := parseText(f.before+ts.Text+f.after, nil)
 	switch {
 	case fault == nil:
 		return p, nil

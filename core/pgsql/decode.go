@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -21,9 +22,10 @@ import (
 
 // layout says where each JSON key of one struct goes.
 type layout struct {
-	typ   reflect.Type
-	once  sync.Once
-	slots []slot
+	typ          reflect.Type
+	size, number int
+	once         sync.Once
+	slots        []slot
 	// alternatives are the slots of a oneof.
 	alternatives map[string]*slot
 }
@@ -38,10 +40,16 @@ type slot struct {
 	table unsafe.Pointer
 }
 
-var layouts sync.Map // reflect.Type to *layout
+var (
+	layouts     sync.Map // reflect.Type to *layout
+	layoutCount atomic.Int32
+)
 
 func layoutOf(message reflect.Type) *layout {
-	known, _ := layouts.LoadOrStore(message, &layout{typ: message})
+	known, ok := layouts.Load(message)
+	if !ok {
+		known, _ = layouts.LoadOrStore(message, &layout{typ: message, size: int(message.Size()), number: int(layoutCount.Add(1))})
+	}
 	return known.(*layout)
 }
 
@@ -88,19 +96,24 @@ func slotOf(field reflect.StructField) slot {
 	return s
 }
 
-func (l *layout) slot(key string) *slot {
-	for i := range l.slots {
+// slot looks first among the slots from one on, since keys mostly come in their order. It also returns where to look next.
+func (l *layout) slot(key string, from int) (*slot, int) {
+	for i := from; i < len(l.slots); i++ {
 		if l.slots[i].key == key {
-			return &l.slots[i]
+			return &l.slots[i], i + 1
 		}
 	}
-	return l.alternatives[key]
+	if from > 0 {
+		return l.slot(key, 0)
+	}
+	return l.alternatives[key], 0
 }
 
-// decoder reads well-formed JSON that has no white space. Strings share its text.
+// decoder reads well-formed JSON that has no white space.
 type decoder struct {
-	text string
-	at   int
+	text  string
+	at    int
+	arena *arena
 	// items holds those of the lists that are open.
 	items []unsafe.Pointer
 	err   error
@@ -108,8 +121,8 @@ type decoder struct {
 
 var resultLayout = layoutOf(reflect.TypeFor[pg.ParseResult]())
 
-func decode(text string) (*pg.ParseResult, error) {
-	d := decoder{text: text, items: make([]unsafe.Pointer, 0, 16)}
+func decode(text string, into *arena) (*pg.ParseResult, error) {
+	d := decoder{text: text, arena: into, items: make([]unsafe.Pointer, 0, 16)}
 	result := (*pg.ParseResult)(d.object(resultLayout))
 	return result, d.err
 }
@@ -131,11 +144,13 @@ func (d *decoder) more() bool {
 
 func (d *decoder) object(l *layout) unsafe.Pointer {
 	l.once.Do(l.read)
-	object := reflect.New(l.typ).UnsafePointer()
-	for d.more() {
+	object := d.arena.node(l)
+	for next := 0; d.more(); {
 		start := d.at + 1
 		d.at = start + strings.IndexByte(d.text[start:], ':') + 1
-		if key := d.text[start : d.at-2]; !d.store(object, l.slot(key)) {
+		var s *slot
+		key := d.text[start : d.at-2]
+		if s, next = l.slot(key, next); !d.store(object, s) {
 			d.err = fmt.Errorf("the parser wrote an unknown field %s of %s", key, l.typ)
 		}
 	}
@@ -149,13 +164,14 @@ func (d *decoder) store(object unsafe.Pointer, s *slot) bool {
 	switch field := unsafe.Add(object, s.offset); {
 	case s.kind == reflect.Interface:
 		// Each alternative's wrapper is a struct of one pointer.
-		*(*[2]unsafe.Pointer)(field) = [2]unsafe.Pointer{s.table, unsafe.Pointer(new(d.object(s.inner)))}
+		*(*[2]unsafe.Pointer)(field) = [2]unsafe.Pointer{s.table, unsafe.Pointer(&d.arena.list(d.object(s.inner))[0])}
 	case s.kind == reflect.Pointer:
 		*(*unsafe.Pointer)(field) = d.object(s.inner)
 	case s.kind == reflect.Slice && s.inner != nil:
 		*(*[]unsafe.Pointer)(field) = d.list(s.inner)
 	case s.kind == reflect.String:
-		*(*string)(field) = d.string()
+		// A copy, or a name in a catalog would keep the whole JSON.
+		*(*string)(field) = strings.Clone(d.string())
 	case s.enum != nil:
 		*(*int32)(field) = s.enum[d.string()]
 	case s.kind == reflect.Bool:
@@ -175,8 +191,7 @@ func (d *decoder) list(item *layout) []unsafe.Pointer {
 		object := d.object(item)
 		d.items = append(d.items, object)
 	}
-	list := make([]unsafe.Pointer, len(d.items)-first)
-	copy(list, d.items[first:])
+	list := d.arena.list(d.items[first:]...)
 	d.items = d.items[:first]
 	return list
 }

@@ -27,23 +27,6 @@ func (b *binding) indexKeys(nodes []*pg.Node, at int) (*term, []schema.Output) {
 	return t, outputs
 }
 
-// plainKeys reads index keys that are only columns, as most are, without the parser. For others it returns nil.
-func (b *binding) plainKeys() []*pg.Node {
-	if b.site.Clause != IndexKeys || b.Len()%2 == 0 {
-		return nil
-	}
-	var keys []*pg.Node
-	for i := 0; i < b.Len(); i += 2 {
-		t := b.Get(i)
-		plain := t.Kind == WordToken && keywords()[t.Name()] <= columnOnly || t.Kind == QuotedToken && t.Text[0] == '"' && t.Name() != ""
-		if !plain || i > 0 && !b.Get(i-1).Is(",") {
-			return nil
-		}
-		keys = append(keys, keyNode(&pg.IndexElem{Name: t.Name()}))
-	}
-	return keys
-}
-
 func keyNode(key *pg.IndexElem) *pg.Node { return &pg.Node{Node: &pg.Node_IndexElem{IndexElem: key}} }
 
 func (b *binding) partitionKey(n *pg.PartitionSpec) (*term, []schema.Output) {

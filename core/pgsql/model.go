@@ -66,7 +66,7 @@ func ParseModelQuery(text string) (*ModelQuery, *ModelFault) {
 			q.calls = append(q.calls, call)
 		}
 	}
-	p, f := parseText(string(parsable))
+	p, f := parseText(string(parsable), nil)
 	if f != nil {
 		return nil, &ModelFault{f.Message, min(f.at, q.end)}
 	}

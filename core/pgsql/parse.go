@@ -35,11 +35,11 @@ type fault struct {
 	at int
 }
 
-func parseText(text string) (parsed, *fault) {
+func parseText(text string, into *arena) (parsed, *fault) {
 	if f := checkLimits(text); f != nil {
 		return parsed{}, f
 	}
-	trees, f := runParser(text)
+	trees, f := runParser(text, into)
 	if f == nil {
 		return parsed{trees: trees}, nil
 	}
@@ -47,14 +47,14 @@ func parseText(text string) (parsed, *fault) {
 	if len(b.newer) == 0 {
 		return parsed{}, f
 	}
-	if trees, f = runParser(string(b.text)); f != nil {
+	if trees, f = runParser(string(b.text), into); f != nil {
 		return parsed{}, f
 	}
 	b.restore(trees)
 	return parsed{trees, b.newer}, nil
 }
 
-func runParser(text string) ([]*pg.RawStmt, *fault) {
+func runParser(text string, into *arena) ([]*pg.RawStmt, *fault) {
 	var result *pg.ParseResult
 	encoded, err := pg.ParseToJSON(text)
 	switch {
@@ -66,7 +66,7 @@ func runParser(text string) ([]*pg.RawStmt, *fault) {
 			return nil, tooDeep()
 		}
 	default:
-		result, err = decode(encoded)
+		result, err = decode(encoded, into)
 	}
 	if err != nil {
 		return nil, &fault{Refusal: diag.From(err)}

@@ -3,7 +3,6 @@ package pgsql
 import (
 	"iter"
 	"runtime"
-	"slices"
 	"strings"
 
 	"example.com/retrofit/core/diag"
@@ -38,11 +37,13 @@ func (s *Stmt) PlaceAt(at int) diag.Place {
 }
 
 // Parse fills in the statement's Tree. A refusal has the line at fault, but no file.
-func (s *Stmt) Parse() error {
+func (s *Stmt) Parse() error { return s.parse(nil) }
+
+func (s *Stmt) parse(into *arena) error {
 	if s.Meta {
 		return nil
 	}
-	p, f := parseText(s.Text)
+	p, f := parseText(s.Text, into)
 	if f != nil {
 		return f.At(s.PlaceAt(f.at))
 	}
@@ -53,60 +54,60 @@ func (s *Stmt) Parse() error {
 	return nil
 }
 
-// ParseScript splits a script and parses its statements.
-func ParseScript(script string) ([]Stmt, error) {
-	stmts, err := Split(script)
-	if err != nil {
-		return nil, err
-	}
-	return stmts, ParseAll(stmts)
+// Parsed is a statement that has its Tree, with its tokens.
+type Parsed struct {
+	Stmt
+	Tokens Tokens
 }
 
-// ParseAll parses statements on all cores, and returns the refusal of the first that has one.
-func ParseAll(stmts []Stmt) error {
-	i := 0
-	for s, err := range ParseEach(stmts) {
-		if err != nil {
-			return err
-		}
-		stmts[i], i = s, i+1
-	}
-	return nil
+// batch is some statements that one core parses.
+type batch struct {
+	arena
+	parsed []Parsed
+	err    error
+	done   chan struct{}
 }
 
-// ParseEach yields parsed copies of statements in order, and ends after a refusal. Other cores parse
-// a little ahead of the loop, so parsing overlaps its work and only a few trees are held at a time.
-func ParseEach(stmts []Stmt) iter.Seq2[Stmt, error] {
-	const batchSize = 32
-	type batch struct {
-		stmts []Stmt
-		err   error
-	}
-	parse := func(stmts []Stmt) batch {
-		for i := range stmts {
-			if err := stmts[i].Parse(); err != nil {
-				return batch{stmts[:i], err}
-			}
+func (b *batch) parse(stmts []Stmt) {
+	b.reset()
+	b.parsed = make([]Parsed, 0, len(stmts))
+	for _, s := range stmts {
+		if b.err = s.parse(&b.arena); b.err != nil {
+			break
 		}
-		return batch{stmts, nil}
+		b.parsed = append(b.parsed, Parsed{s, b.tokenize(s.Text)})
 	}
-	return func(yield func(Stmt, error) bool) {
-		var ahead []chan batch
-		for rest := stmts; len(rest) > 0 || len(ahead) > 0; ahead = ahead[1:] {
-			for len(rest) > 0 && len(ahead) < 4*runtime.GOMAXPROCS(0) {
-				next, done := slices.Clone(rest[:min(batchSize, len(rest))]), make(chan batch, 1)
-				go func() { done <- parse(next) }()
-				rest, ahead = rest[len(next):], append(ahead, done)
-			}
-			parsed := <-ahead[0]
-			for _, s := range parsed.stmts {
-				if !yield(s, nil) {
+	b.done <- struct{}{}
+}
+
+// ParseEach yields statements in order, parsed, and ends after a refusal. Other cores parse a little ahead of the loop.
+// A tree and its tokens are good only until the loop's next turn; the strings in them last.
+func ParseEach(stmts []Stmt) iter.Seq2[*Parsed, error] {
+	const batchSize = 24
+	return func(yield func(*Parsed, error) bool) {
+		var ahead []*batch
+		start := func(b *batch) {
+			next := stmts[:min(batchSize, len(stmts))]
+			stmts, ahead = stmts[len(next):], append(ahead, b)
+			go b.parse(next)
+		}
+		for len(stmts) > 0 && len(ahead) < 4*runtime.GOMAXPROCS(0) {
+			start(&batch{done: make(chan struct{}, 1)})
+		}
+		for ; len(ahead) > 0; ahead = ahead[1:] {
+			b := ahead[0]
+			<-b.done
+			for i := range b.parsed {
+				if !yield(&b.parsed[i], nil) {
 					return
 				}
 			}
-			if parsed.err != nil {
-				yield(Stmt{}, parsed.err)
+			if b.err != nil {
+				yield(nil, b.err)
 				return
+			}
+			if len(stmts) > 0 {
+				start(b)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 func TestSplitCutsWherePsqlDoes(t *testing.T) {
-	stmts, err := ParseScript(`\restrict it's
+	stmts, err := parseScript(`\restrict it's
 -- a; comment
 SELECT ';', E'\';', $x$;$x$, "a;" /* ; /* ; */ ; */ ;;
 COPY t (a) FROM stdin; -- rows
@@ -58,7 +59,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"SELECT 1" + strings.Repeat("::int", 1e5), TooLarge, 1},
 		{"SELECT 1" + strings.Repeat(" UNION SELECT 1, 2", 1e5), TooLarge, 1},
 	} {
-		_, err := ParseScript(c.script)
+		_, err := parseScript(c.script)
 		if !diag.Is(err, c.code) || diag.From(err).Line != c.line {
 			t.Errorf("%.40q: got %#v, want %s on line %d", c.script, err, c.code, c.line)
 		}
@@ -74,7 +75,7 @@ func TestStatementsNearTheLimitsParse(t *testing.T) {
 		"SELECT a = 1" + strings.Repeat(" OR a = 1", 2*MaxNesting),
 		"INSERT INTO t VALUES (1+1)" + strings.Repeat(", (1+1)", 2*MaxNesting),
 	} {
-		if _, err := ParseScript(script); err != nil {
+		if _, err := parseScript(script); err != nil {
 			t.Errorf("%.40q: %v", script, err)
 		}
 	}
@@ -88,7 +89,7 @@ func TestTreesEqualThoseOfTheProtobufRoute(t *testing.T) {
 		`GRANT ALL ON t TO PUBLIC`,
 	} {
 		want, err := pg.Parse(text)
-		got, f := runParser(text)
+		got, f := runParser(text, nil)
 		if err != nil || f != nil || !proto.Equal(got[0], want.Stmts[0]) {
 			t.Errorf("%s: %v %v\ngot  %v\nwant %v", text, err, f, got, want)
 		}
@@ -96,7 +97,7 @@ func TestTreesEqualThoseOfTheProtobufRoute(t *testing.T) {
 }
 
 func TestBridgeTiesNewerFormsToTheirConstraints(t *testing.T) {
-	stmts, err := ParseScript(`
+	stmts, err := parseScript(`
 CREATE TABLE t (a int CHECK (a > 0) NOT ENFORCED, v int GENERATED ALWAYS AS (a * 2) NOT NULL NO INHERIT,
   w int GENERATED ALWAYS AS (a) VIRTUAL, CONSTRAINT n NOT NULL a NO INHERIT, PRIMARY KEY (a, p WITHOUT OVERLAPS),
   FOREIGN KEY (a, PERIOD p) REFERENCES s.u (a, PERIOD p) DEFERRABLE ENFORCED, period daterange);
@@ -134,5 +135,41 @@ FROM JSON_TABLE(j, '$[*]' AS p COLUMNS (n FOR ORDINALITY, NESTED PATH '$.b' COLU
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func parseScript(script string) ([]Stmt, error) {
+	stmts, err := Split(script)
+	for i := 0; i < len(stmts) && err == nil; i++ {
+		err = stmts[i].Parse()
+	}
+	return stmts, err
+}
+
+func TestTreesInReusedMemoryEqualFreshOnes(t *testing.T) {
+	var script strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&script, []string{
+			"CREATE TABLE t%d (a int NOT NULL DEFAULT 1 CHECK (a > 0), b text REFERENCES u (b) ON DELETE CASCADE);",
+			"CREATE TABLE t%d (a int);", "CREATE UNIQUE INDEX i%d ON t (a DESC, lower(b)) WHERE c;", "SELECT %d;",
+			"CREATE TABLE t%d (a int CHECK (a > 0) NOT ENFORCED);",
+		}[i*i/7%5], i)
+	}
+	stmts, err := Split(script.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	seen := 0
+	for reused, err := range ParseEach(stmts) {
+		fresh := stmts[seen]
+		if err := cmp.Or(err, fresh.Parse()); err != nil {
+			t.Fatal(err)
+		}
+		if seen++; !proto.Equal(reused.Tree, fresh.Tree) || !slices.Equal(reused.Tokens.List, Tokenize(fresh.Text).List) {
+			t.Fatalf("%s: got %v, want %v", fresh.Text, reused.Tree, fresh.Tree)
+		}
+	}
+	if seen != len(stmts) {
+		t.Fatalf("got %d statements of %d", seen, len(stmts))
 	}
 }

@@ -14,13 +14,16 @@ type Tokens struct {
 
 // Tokenize scans a text.
 func Tokenize(text string) Tokens {
-	list := make([]Token, 0, len(text)/6+2)
+	return Tokens{text, appendTokens(make([]Token, 0, len(text)/5+2), text)}
+}
+
+func appendTokens(list []Token, text string) []Token {
 	for t := scanToken(text, 0); t.Kind != NoToken; t = scanToken(text, t.End()) {
 		if t.Kind != CommentToken {
 			list = append(list, t)
 		}
 	}
-	return Tokens{text, list}
+	return list
 }
 
 // Len is the number of tokens.

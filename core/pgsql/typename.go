@@ -11,7 +11,17 @@ import (
 var typeFrame = frame{"a type", "SELECT CAST(NULL AS ", ")"}
 
 // Type reads a type name, and binds it if it is one of the catalog's.
-func (b Binder) Type(text string) (schema.Type, error) {
+func (b Binder) Type(text string) (schema.Type, error) { return b.typeOf(text, true) }
+
+// ParsedType is RoutineType for text that the parser has taken for a type already.
+func (b Binder) ParsedType(text string) (schema.Type, error) {
+	if strings.Contains(text, "%") {
+		return b.RoutineType(text)
+	}
+	return b.typeOf(text, false)
+}
+
+func (b Binder) typeOf(text string, mustParse bool) (schema.Type, error) {
 	if t, ok := plainTypes.get("", text); ok {
 		return t, nil
 	}
@@ -19,8 +29,10 @@ func (b Binder) Type(text string) (schema.Type, error) {
 	if ts.TypeEnd(0) != ts.Len() || ts.Get(0).Is("setof") {
 		return schema.Type{}, typeFrame.refuse(text)
 	}
-	if _, err := typeFrame.parse(ts); err != nil {
-		return schema.Type{}, err
+	if mustParse {
+		if _, err := typeFrame.parse(ts); err != nil {
+			return schema.Type{}, err
+		}
 	}
 	t := schema.Type{Text: ts.Text}
 	if strings.Contains(t.Text, "--") || strings.Contains(t.Text, "/*") {
