@@ -45,7 +45,7 @@ func (e *Edit) Append(write func(*history.Author) error) error {
 			return diag.Refuse(PathTaken, "%s holds an oplog that is not registered", log.File).
 				WithHint("register it with retrofit schema create %s, or delete it", text.Command(log.Name))
 		}
-		e.SetLog(log.Name, stored.Append(log.Lines[had:]...))
+		e.SetLog(log.Name, stored.Extended(log.Lines))
 	}
 	// The author has run the new ops already.
 	e.change(func(s *state) {

@@ -3,6 +3,8 @@ package ddl
 import (
 	"regexp"
 	"slices"
+	"strings"
+	"sync"
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -16,7 +18,7 @@ func (w Writer) column(e *schema.Element, style columnStyle) Text {
 	if style.serial {
 		return w.F("%v %v", e, serialNames[column.Type.Parts().Base])
 	}
-	text := w.F("%v %v", e, w.ColumnType(column))
+	text := w.Name(e) + " " + w.ColumnType(column)
 	switch {
 	case column.Identity != "":
 		return text + w.If(column.NotNullName != "", "%v", w.requirements(column, style)) + " " + w.Identity(e)
@@ -28,11 +30,14 @@ func (w Writer) column(e *schema.Element, style columnStyle) Text {
 
 // ColumnType is a column's type with its collation.
 func (w Writer) ColumnType(column *schema.Column) Text {
-	return w.F("%v%v", column.Type, w.If(column.Collation != "", " COLLATE %v", Text(column.Collation)))
+	return Text(pgsql.TypeName(w.Catalog, column.Type)) + w.If(column.Collation != "", " COLLATE %v", Text(column.Collation))
 }
 
 func (w Writer) requirements(column *schema.Column, style columnStyle) Text {
-	text := w.If(column.NotNull, "%v NOT NULL", w.If(column.NotNullName != "", " CONSTRAINT %v", column.NotNullName))
+	var text Text
+	if column.NotNull {
+		text = w.If(column.NotNullName != "", " CONSTRAINT %v", column.NotNullName) + " NOT NULL"
+	}
 	if !column.Default.IsZero() && !style.withoutDefault {
 		text += " DEFAULT " + w.inlineDefault(column.Default)
 	}
@@ -40,15 +45,21 @@ func (w Writer) requirements(column *schema.Column, style columnStyle) Text {
 }
 
 // operand matches a constant, name or call, with any casts after it.
-var operand = regexp.MustCompile(`^(-?[\w.]+|'[^']*'|[\w.]*\(([^()']|'[^']*')*\))(::[\w."]+( varying| precision| with(out)? time zone)?(\[\])?)*$`)
+var operand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(-?[\w.]+|'[^']*'|[\w.]*\(([^()']|'[^']*')*\))(::[\w."]+( varying| precision| with(out)? time zone)?(\[\])?)*$`)
+})
 
 // inlineDefault puts all but an operand in parentheses, which a column's definition needs around AND, IS and the like.
 func (w Writer) inlineDefault(sql schema.SQL) Text {
-	text := w.F("%v", sql)
-	if operand.MatchString(string(text)) {
+	text := Text(pgsql.Render(w.Catalog, sql))
+	if isWord(strings.TrimSuffix(string(text), "()")) || operand().MatchString(string(text)) {
 		return text
 	}
 	return "(" + text + ")"
+}
+
+func isWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 }
 
 // Identity is the clause that makes a column an identity column.

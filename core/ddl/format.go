@@ -15,31 +15,47 @@ type Text string
 // Writer spells SQL with the names that a catalog has now.
 type Writer struct{ *schema.Catalog }
 
-// F formats SQL, with %v for each argument: a string is a name to quote, an id or element gives its
+// F formats SQL, with %v or %[1]v for each argument: a string is a name to quote, an id or element gives its
 // SQL name, a list of ids or strings gives names with commas, and bound SQL and types are rendered.
 func (w Writer) F(format string, args ...any) Text {
-	spelled := make([]any, len(args))
-	for i, arg := range args {
-		switch arg := arg.(type) {
-		case string:
-			spelled[i] = pgsql.Ident(arg)
-		case []string:
-			spelled[i] = List(arg, func(name string) Text { return Text(pgsql.Ident(name)) })
-		case schema.ID:
-			spelled[i] = w.Name(w.Last(arg))
-		case *schema.Element:
-			spelled[i] = w.Name(arg)
-		case []schema.ID:
-			spelled[i] = List(arg, func(id schema.ID) Text { return w.Name(w.Last(id)) })
-		case schema.SQL:
-			spelled[i] = pgsql.Render(w.Catalog, arg)
-		case schema.Type:
-			spelled[i] = pgsql.TypeName(w.Catalog, arg)
-		default:
-			spelled[i] = arg
+	out, next := make([]byte, 0, 256), 0
+	for {
+		before, verb, more := strings.Cut(format, "%")
+		if out = append(out, before...); !more {
+			return Text(out)
 		}
+		switch verb[0] {
+		case '%':
+			out, format = append(out, '%'), verb[1:]
+			continue
+		case '[':
+			next, verb = int(verb[1]-'1'), verb[3:]
+		}
+		out, format = append(out, w.spell(args[next])...), verb[1:]
+		next++
 	}
-	return Text(fmt.Sprintf(format, spelled...))
+}
+
+func (w Writer) spell(arg any) Text {
+	switch arg := arg.(type) {
+	case Text:
+		return arg
+	case string:
+		return Text(pgsql.Ident(arg))
+	case []string:
+		return List(arg, func(name string) Text { return Text(pgsql.Ident(name)) })
+	case schema.ID:
+		return w.Name(w.Last(arg))
+	case *schema.Element:
+		return w.Name(arg)
+	case []schema.ID:
+		return List(arg, func(id schema.ID) Text { return w.Name(w.Last(id)) })
+	case schema.SQL:
+		return Text(pgsql.Render(w.Catalog, arg))
+	case schema.Type:
+		return Text(pgsql.TypeName(w.Catalog, arg))
+	}
+	return Text(fmt.Sprint(arg))
 }
 
 // If is F where a condition holds, and nothing otherwise.
@@ -160,7 +176,11 @@ func List[T any](items []T, spell func(T) Text) Text { return Join(items, ", ", 
 
 // Join spells items with a separator between them.
 func Join[T any](items []T, separator string, spell func(T) Text) Text {
+	if len(items) == 1 {
+		return spell(items[0])
+	}
 	var b strings.Builder
+	b.Grow(len(items) * 32)
 	for i, item := range items {
 		if i > 0 {
 			b.WriteString(separator)
@@ -175,5 +195,5 @@ func parenthesized(parts []Text) Text {
 	if len(parts) == 0 {
 		return "()"
 	}
-	return "(\n" + Join(parts, ",\n", func(part Text) Text { return "    " + part }) + "\n)"
+	return "(\n    " + Join(parts, ",\n    ", func(part Text) Text { return part }) + "\n)"
 }

@@ -3,7 +3,9 @@ package ddl
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"example.com/retrofit/core/hexid"
 	"example.com/retrofit/core/schema"
 )
 
@@ -20,6 +22,8 @@ type Request struct {
 	// Defaults are columns and domains of which only the default is wanted.
 	Defaults              []*schema.Element
 	NoOwner, NoPrivileges bool
+	// NoDrops spares the work of the units' Drop, which is then incomplete.
+	NoDrops bool
 }
 
 // Plan returns units in an order that PostgreSQL accepts; their Drops work in the reverse order.
@@ -27,11 +31,11 @@ type Request struct {
 func (w Writer) Plan(request Request) []Unit {
 	p := &planner{
 		Writer: w, Request: request,
-		has: make(map[schema.ID]bool, len(request.Elements)), seen: map[schema.ID]bool{}, plainFamily: map[schema.ID]bool{}, stubbed: map[schema.ID]bool{},
+		has: hexid.NewMap[schema.ID, bool](len(request.Elements)), plainFamily: map[schema.ID]bool{}, stubbed: map[schema.ID]bool{},
 	}
 	var schemas []*schema.Element
 	for _, e := range p.Elements {
-		p.has[e.ID] = true
+		p.has.Set(e.ID, true)
 		if e.Kind == schema.KindSchema {
 			schemas = append(schemas, e)
 		}
@@ -51,8 +55,9 @@ func (w Writer) Plan(request Request) []Unit {
 		queue = append(queue, task{e, phaseAdditions, w.SchemaOf(e.ID).Name, w.PathOf(e), true})
 	}
 	slices.SortFunc(queue, func(a, b task) int {
-		return cmp.Or(cmp.Compare(a.phase, b.phase), cmp.Compare(a.schema, b.schema), cmp.Compare(a.name, b.name), schema.ByRank(a.element, b.element))
+		return cmp.Or(a.phase-b.phase, strings.Compare(a.schema, b.schema), strings.Compare(a.name, b.name), schema.ByRank(a.element, b.element))
 	})
+	p.units, p.drafts = make([]Unit, 0, len(queue)+len(schemas)), make([]draft, 0, len(queue))
 	for _, t := range queue {
 		if t.onlyDefault {
 			p.visitDefault(t.element)
@@ -71,7 +76,8 @@ func (w Writer) Plan(request Request) []Unit {
 type planner struct {
 	Writer
 	Request
-	has, seen, plainFamily, stubbed map[schema.ID]bool
+	has, seen            hexid.Map[schema.ID, bool]
+	plainFamily, stubbed map[schema.ID]bool
 	// fresh says that no default privileges are in force yet.
 	fresh  bool
 	units  []Unit
@@ -151,19 +157,21 @@ func (p *planner) usesAny(e *schema.Element, kinds schema.Kind) bool {
 
 // need puts the unit that makes an element, if it is to be built, before the one being visited.
 func (p *planner) need(id schema.ID) {
-	if p.has[id] {
+	if p.has.Get(id) {
 		p.visit(p.holder(p.Get(id)))
 	}
 }
 
 func (p *planner) visit(e *schema.Element) {
-	if p.seen[e.ID] {
+	if p.seen.Get(e.ID) {
 		return
 	}
-	p.seen[e.ID] = true
+	p.seen.Set(e.ID, true)
 	members := p.members(e, nil)
 	for _, member := range members {
-		p.need(member.Parent)
+		if member.Parent != e.ID {
+			p.need(member.Parent)
+		}
 		for _, id := range p.prerequisites(member) {
 			if !p.cutsCircle(e, id) {
 				p.need(id)
@@ -175,7 +183,7 @@ func (p *planner) visit(e *schema.Element) {
 		return
 	}
 	for _, index := range p.Children(e.ID, schema.KindIndex) {
-		if p.has[index.ID] && p.holder(index) == index && p.followsTable(index) {
+		if p.has.Get(index.ID) && p.holder(index) == index && p.followsTable(index) {
 			p.visit(index)
 		}
 	}
@@ -193,10 +201,10 @@ func (p *planner) visitDefault(e *schema.Element) {
 func (p *planner) prerequisites(e *schema.Element) []schema.ID {
 	var extra []schema.ID
 	switch {
-	case e.Kind == schema.KindTable:
+	case e.Kind == schema.KindTable && e.Table().ReplicaIndex|e.Table().ClusterIndex != 0:
 		e = e.Clone()
 		e.Table().ReplicaIndex, e.Table().ClusterIndex = 0, 0
-	case e.Kind == schema.KindSequence && p.has[e.Sequence().OwnedBy]:
+	case e.Kind == schema.KindSequence && p.has.Get(e.Sequence().OwnedBy):
 		return nil
 	case e.Column() != nil:
 		extra = schema.IDs(p.Dependents(e.ID, schema.KindSequence))

@@ -17,7 +17,7 @@ func (p *planner) unit(e *schema.Element, members []*schema.Element) Unit {
 		}
 	}
 	// An attached index goes with its parent's, and the public schema is the database's own.
-	if e.AttachedTo == 0 && !isPublic(e) && !e.IsMemberSetting() {
+	if !p.NoDrops && e.AttachedTo == 0 && !isPublic(e) && !e.IsMemberSetting() {
 		unit.Drop = append(unit.Drop, p.Drop(e))
 	}
 	return unit
@@ -31,7 +31,7 @@ func (p *planner) separateSequences(e *schema.Element) []*schema.Element {
 		return nil
 	}
 	return slices.DeleteFunc(p.Dependents(e.ID, schema.KindSequence), func(sequence *schema.Element) bool {
-		return !p.has[sequence.ID] || p.madeWith(sequence) != nil
+		return !p.has.Get(sequence.ID) || p.madeWith(sequence) != nil
 	})
 }
 
@@ -56,7 +56,7 @@ func (p *planner) create(e *schema.Element) []Text {
 	case schema.KindFunction, schema.KindProcedure:
 		return []Text{"CREATE " + p.Routine(e)}
 	case schema.KindSequence:
-		if column := e.Sequence().OwnedBy; column != 0 && !p.has[column] {
+		if column := e.Sequence().OwnedBy; column != 0 && !p.has.Get(column) {
 			return []Text{p.sequence(e), p.OwnedBy(e, column)}
 		}
 		return []Text{p.sequence(e)}
@@ -103,7 +103,7 @@ func (p *planner) trimmings(e *schema.Element, leads bool) []Text {
 		statements = append(statements, p.IndexComment(e))
 	}
 	// A column's sequence takes the owner of its table.
-	if e.Owner != "" && !p.NoOwner && leads && (e.Kind != schema.KindSequence || e.Sequence().OwnedBy == 0 || p.has[e.Sequence().OwnedBy]) {
+	if e.Owner != "" && !p.NoOwner && leads && (e.Kind != schema.KindSequence || e.Sequence().OwnedBy == 0 || p.has.Get(e.Sequence().OwnedBy)) {
 		statements = append(statements, p.Owner(e))
 	}
 	if p.NoPrivileges {

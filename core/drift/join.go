@@ -112,7 +112,7 @@ func (a *asker) moves(h *schema.Element) (offers []*candidate) {
 		if !a.log.paired(t.other.ID) || slices.Contains(t.own, h.ID) {
 			continue
 		}
-		for _, s := range a.source.Columns(a.log.partner[t.other.ID]) {
+		for _, s := range a.source.Columns(a.log.partner.Get(t.other.ID)) {
 			if a.source.paired(s.ID) || familyOf(h.Column().Type) != familyOf(s.Column().Type) || resemblance(h.Name, s.Name) < 0.6 {
 				continue
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/retrofit/core/hexid"
 	"example.com/retrofit/core/schema"
 )
 
@@ -12,7 +13,7 @@ import (
 type side struct {
 	*schema.Catalog
 	// partner maps an element to the one that it is on the other side.
-	partner map[schema.ID]schema.ID
+	partner hexid.Map[schema.ID, schema.ID]
 	// whole is the catalog as it was last indexed, and loose the part of it that may still have no partner.
 	whole, loose byKind
 	// freed lists the elements that have lost a partner since the last survey.
@@ -24,6 +25,9 @@ type byKind [32][]*schema.Element
 
 func (b *byKind) add(e *schema.Element) {
 	at := bits.TrailingZeros32(uint32(e.Kind))
+	if len(b[at]) == cap(b[at]) {
+		b[at] = slices.Grow(b[at], len(b[at])) // append's own steps would copy a long list five times over
+	}
 	b[at] = append(b[at], e)
 }
 
@@ -54,7 +58,7 @@ func (s *side) index() (count int) {
 	return count
 }
 
-func (s *side) paired(id schema.ID) bool { return s.partner[id] != 0 }
+func (s *side) paired(id schema.ID) bool { return s.partner.Get(id) != 0 }
 
 // all returns the elements of some listed kinds, as they were last indexed.
 func (s *side) all(kinds schema.Kind) []*schema.Element { return s.whole.of(kinds) }
@@ -96,39 +100,40 @@ func newComparison(log, source *schema.Catalog, options Options) *comparison {
 	m.parted, m.redistributed = map[schema.ID]bool{}, map[schema.ID]bool{}
 	var group sync.WaitGroup
 	for _, s := range []*side{&m.log, &m.source} {
-		group.Go(func() { s.partner = make(map[schema.ID]schema.ID, s.index()) })
+		group.Go(func() { s.partner = hexid.NewMap[schema.ID, schema.ID](s.index()) })
 	}
 	group.Wait()
 	return m
 }
 
 func (m *comparison) pair(h, s *schema.Element) {
-	m.log.partner[h.ID], m.source.partner[s.ID] = s.ID, h.ID
+	m.log.partner.Set(h.ID, s.ID)
+	m.source.partner.Set(s.ID, h.ID)
 }
 
 func (m *comparison) unpair(logID schema.ID) {
-	if sourceID, paired := m.log.partner[logID]; paired {
-		delete(m.source.partner, sourceID)
-		delete(m.log.partner, logID)
+	if sourceID := m.log.partner.Get(logID); sourceID != 0 {
+		m.source.partner.Set(sourceID, 0)
+		m.log.partner.Set(logID, 0)
 		m.log.freed, m.source.freed = append(m.log.freed, logID), append(m.source.freed, sourceID)
 	}
 }
 
 // inSource returns the partner of a log's element, or nil.
 func (m *comparison) inSource(logID schema.ID) *schema.Element {
-	return m.source.Get(m.log.partner[logID])
+	return m.source.Get(m.log.partner.Get(logID))
 }
 
 // inLog returns the partner of a source's element, as it is now, or nil.
 func (m *comparison) inLog(sourceID schema.ID) *schema.Element {
-	return m.log.Get(m.source.partner[sourceID])
+	return m.log.Get(m.source.partner.Get(sourceID))
 }
 
 func (m *comparison) sameID(logID, sourceID schema.ID) bool {
 	if logID == 0 || sourceID == 0 {
 		return logID == sourceID
 	}
-	return m.log.partner[logID] == sourceID
+	return m.log.partner.Get(logID) == sourceID
 }
 
 func (m *comparison) sameIDs(logIDs, sourceIDs []schema.ID) bool {

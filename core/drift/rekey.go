@@ -11,11 +11,11 @@ import (
 // the values in those must then be looked up anew, unless they happen to fit.
 func (a *asker) keyChanges() (riddles []*riddle) {
 	for _, h := range a.log.all(schema.KindPrimaryKey) {
-		s := a.source.PrimaryKey(a.log.partner[h.Parent])
+		s := a.source.PrimaryKey(a.log.partner.Get(h.Parent))
 		if s == nil || a.sameIDs(h.Key().Columns, s.Key().Columns) || a.leftOut(&a.log, h) || len(s.Key().Columns) != len(h.Key().Columns) {
 			continue
 		}
-		columns := s.Remap(func(id schema.ID) schema.ID { return a.source.partner[id] }).Key().Columns
+		columns := s.Remap(func(id schema.ID) schema.ID { return a.source.partner.Get(id) }).Key().Columns
 		carried := slices.DeleteFunc(a.log.Dependents(h.ID, schema.KindForeignKey), func(ours *schema.Element) bool {
 			return first(a.source.Dependents(s.ID, schema.KindForeignKey), func(theirs *schema.Element) bool {
 				return a.sameIDs(ours.ForeignKey().Columns, theirs.ForeignKey().Columns) && !a.sameIDs(ours.ForeignKey().References, theirs.ForeignKey().References)

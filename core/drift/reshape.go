@@ -34,7 +34,7 @@ func (a *asker) askFamilies() {
 	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf == 0 })
 	arrivals := map[schema.ID][]*schema.Element{}
 	for _, s := range a.source.single(schema.KindTable) {
-		parent := a.source.partner[s.Table().PartitionOf]
+		parent := a.source.partner.Get(s.Table().PartitionOf)
 		arrivals[parent] = append(arrivals[parent], s)
 	}
 	for _, r := range riddles {
@@ -101,6 +101,6 @@ func (a *asker) append(op ops.Op) bool {
 // repair pairs two elements, whatever each was paired with by its name.
 func (m *comparison) repair(h, s *schema.Element) {
 	m.unpair(h.ID)
-	m.unpair(m.source.partner[s.ID])
+	m.unpair(m.source.partner.Get(s.ID))
 	m.pair(h, s)
 }

@@ -33,8 +33,8 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 		}
 	}
 	w := ddl.Writer{Catalog: c}
-	units := w.Plan(ddl.Request{Elements: elements, NoOwner: options.NoOwner, NoPrivileges: options.NoPrivileges})
-	script.Steps = options.IncludeDrop.prologue(w, units)
+	units := w.Plan(ddl.Request{Elements: elements, NoOwner: options.NoOwner, NoPrivileges: options.NoPrivileges, NoDrops: options.IncludeDrop == ""})
+	script.Steps = slices.Grow(options.IncludeDrop.prologue(w, units), len(units))
 
 	var early, late []Data
 	for _, record := range options.Data {

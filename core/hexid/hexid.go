@@ -36,12 +36,6 @@ func (id ID[Layer]) Derive(label string) ID[Layer] {
 	return max(ID[Layer](binary.BigEndian.Uint64(sum[:])>>16), 1)
 }
 
-// Spread returns the id's place in a hash table of 2^bits places.
-func (id ID[Layer]) Spread(bits int) int {
-	const goldenRatio = 0x9e3779b97f4a7c15 // spreads ids that were typed by hand and count up
-	return int(uint64(id) * goldenRatio >> (64 - bits))
-}
-
 // Append adds the id's digits to buf.
 func (id ID[Layer]) Append(buf []byte) []byte {
 	for shift := 4 * (digits - 1); shift >= 0; shift -= 4 {

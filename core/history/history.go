@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/hexid"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
@@ -31,23 +32,24 @@ type History struct {
 	// Catalog is the schema after the last entry. It must not be changed.
 	Catalog *schema.Catalog
 
-	positions func() map[oplog.OpID]int
+	// numbers are indexes in Entries, plus one.
+	numbers func() *hexid.Map[oplog.OpID, int]
 }
 
 func newHistory(logs []Log, entries []Entry, c *schema.Catalog) *History {
-	return &History{logs, entries, c, sync.OnceValue(func() map[oplog.OpID]int {
-		positions := make(map[oplog.OpID]int, len(entries))
+	return &History{logs, entries, c, sync.OnceValue(func() *hexid.Map[oplog.OpID, int] {
+		numbers := hexid.NewMap[oplog.OpID, int](len(entries))
 		for i := range entries {
-			positions[entries[i].ID] = i
+			numbers.Set(entries[i].ID, i+1)
 		}
-		return positions
+		return &numbers
 	})}
 }
 
 // Find returns the index in Entries of an op.
 func (h *History) Find(id oplog.OpID) (int, bool) {
-	i, ok := h.positions()[id]
-	return i, ok
+	number := h.numbers().Get(id)
+	return max(number-1, 0), number > 0
 }
 
 // Line returns the line of the entry at an index.

@@ -39,6 +39,8 @@ type importer struct {
 	backlog      []Step
 	presumed     Step
 	isForCluster bool
+	// forgotten serves for every column where the ops are not wanted: those would be much of the garbage.
+	forgotten ops.AddColumn
 }
 
 func newImporter(author *history.Author, options Options) *importer {

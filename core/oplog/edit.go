@@ -8,6 +8,9 @@ import "slices"
 // Append adds lines at the end. It copies the log, so add many lines in one call.
 func (l *Log) Append(lines ...Line) *Log { return l.Splice(len(l.lines), len(l.lines), lines...) }
 
+// Extended is Append for a caller that holds the log's lines and the new ones in one chain. The log keeps the slice.
+func (l *Log) Extended(all []Line) *Log { return newLog(l.engine, all, l.source, true) }
+
 // Insert puts lines before position at.
 func (l *Log) Insert(at int, lines ...Line) *Log { return l.Splice(at, at, lines...) }
 

@@ -1,23 +1,21 @@
 package oplog
 
-import "math/bits"
+import "example.com/retrofit/core/hexid"
 
-// index finds lines by opid. Every load builds one to rule out a doubled opid,
-// and this flat table of positions builds several times faster than a map.
+// index finds lines by opid. Every load builds one, to rule out a doubled opid.
 type index struct {
 	lines []Line
-	slots []int32 // a position plus one; zero is free
-	bits  int
+	// numbers are positions plus one.
+	numbers hexid.Map[OpID, int]
 	// repeats are the positions whose opid an earlier line has.
 	repeats []int
 }
 
 func newIndex(lines []Line) *index {
-	size := bits.Len(uint(2*len(lines) + 1))
-	x := &index{lines: lines, slots: make([]int32, 1<<size), bits: size}
+	x := &index{lines: lines, numbers: hexid.NewMap[OpID, int](len(lines))}
 	for at := range lines {
-		if slot := x.slot(lines[at].ID); *slot == 0 {
-			*slot = int32(at + 1)
+		if id := lines[at].ID; x.numbers.Get(id) == 0 {
+			x.numbers.Set(id, at+1)
 		} else {
 			x.repeats = append(x.repeats, at)
 		}
@@ -25,16 +23,8 @@ func newIndex(lines []Line) *index {
 	return x
 }
 
-func (x *index) slot(id OpID) *int32 {
-	for i := id.Spread(x.bits); ; i = (i + 1) & (len(x.slots) - 1) {
-		if slot := &x.slots[i]; *slot == 0 || x.lines[*slot-1].ID == id {
-			return slot
-		}
-	}
-}
-
 // find returns the first position of id, or -1.
 func (x *index) find(id OpID) (int, bool) {
-	at := int(*x.slot(id)) - 1
+	at := x.numbers.Get(id) - 1
 	return at, at >= 0
 }

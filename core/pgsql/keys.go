@@ -14,6 +14,7 @@ import (
 // indexKeys binds the keys of an index or an exclusion constraint, the first of which starts at a token.
 func (b *binding) indexKeys(nodes []*pg.Node, at int) (*term, []schema.Output) {
 	t, outputs := newTerm("keys"), make([]schema.Output, len(nodes))
+	t.args = make([]*term, 0, len(nodes))
 	for i, n := range nodes {
 		var operator string
 		if pair := n.GetList().GetItems(); pair != nil {
@@ -49,7 +50,7 @@ func (b *binding) key(n *pg.IndexElem, at int) (*term, schema.Output) {
 		value, l = b.labelled(n.Expr)
 		next = b.Next(b.Until(at, "("))
 	}
-	collation := newTerm(collateOp)
+	collation := term{op: collateOp}
 	for value.op == collateOp {
 		if collation.id == 0 && collation.detail == "" {
 			collation.id, collation.detail = value.id, value.detail
@@ -70,11 +71,12 @@ func (b *binding) key(n *pg.IndexElem, at int) (*term, schema.Output) {
 	if collation.id != 0 {
 		named = b.Catalog.Last(collation.id).Name
 	}
-	if named == "" || named == b.collationOf(value) {
-		collation = nil
+	var collated *term
+	if named != "" && named != b.collationOf(value) {
+		collated = new(collation)
 	}
 	order := ordering(n.Ordering == pg.SortByDir_SORTBY_DESC, n.NullsOrdering)
-	return newTerm("key", value, collation, b.operatorClass(n, next, value)).with(order), o
+	return newTerm("key", value, collated, b.operatorClass(n, next, value)).with(order), o
 }
 
 // collationOf returns the collation that a key has without naming one, as far as it can be told.

@@ -14,6 +14,8 @@ type Catalog struct {
 	// names indexes the elements whose names are looked up by schema.
 	names    map[nameKey][]ID
 	granting []ID // the schemas that have default privileges
+	// defaults gives a table's default partition, which spares each new partition a search of its siblings.
+	defaults map[ID]ID
 	lastRank int
 
 	oldUses, newUses useList
@@ -32,33 +34,34 @@ func (ch Change) Element() *Element {
 
 // NewCatalog returns an empty catalog.
 func NewCatalog() *Catalog {
-	return &Catalog{nodes: nodes{slots: make([]int32, 256)}, names: map[nameKey][]ID{}}
+	c := &Catalog{names: map[nameKey][]ID{}, defaults: map[ID]ID{}}
+	c.nodes.start()
+	return c
 }
 
 // Clone returns a catalog that can change independently.
 func (c *Catalog) Clone() *Catalog {
-	clone := &Catalog{names: maps.Clone(c.names), granting: slices.Clone(c.granting), lastRank: c.lastRank}
+	clone := &Catalog{names: maps.Clone(c.names), granting: slices.Clone(c.granting), defaults: maps.Clone(c.defaults), lastRank: c.lastRank}
 	clone.nodes.copyFrom(&c.nodes)
 	return clone
 }
 
 // Get returns a living element, or nil.
-func (c *Catalog) Get(id ID) *Element {
-	if n := c.nodes.read(id); n.alive {
-		return n.element
-	}
-	return nil
-}
+func (c *Catalog) Get(id ID) *Element { return c.nodes.read(id).alive }
 
 // Last returns an element as it was last seen, even if it has been dropped; nil if it never existed.
-func (c *Catalog) Last(id ID) *Element { return c.nodes.read(id).element }
+func (c *Catalog) Last(id ID) *Element { return c.nodes.read(id).last }
 
 // Children returns a copy of the list of an element's children of some kinds, in Rank order.
 // The children of 0 are the schemas.
 func (c *Catalog) Children(id ID, kinds Kind) []*Element {
 	var found []*Element
-	for _, child := range c.children(id) {
+	children := c.children(id)
+	for i, child := range children {
 		if child.Kind.Is(kinds) {
+			if found == nil {
+				found = make([]*Element, 0, min(len(children)-i, 32))
+			}
 			found = append(found, child)
 		}
 	}
@@ -121,7 +124,7 @@ func (c *Catalog) Undo(changes []Change) {
 	for _, change := range slices.Backward(changes) {
 		c.Apply(Change{change.After, change.Before})
 		if change.Before == nil {
-			c.nodes.write(change.After.ID).element = nil
+			c.nodes.write(change.After.ID).last = nil
 		}
 	}
 }
@@ -145,8 +148,8 @@ func (c *Catalog) Apply(change Change) {
 	c.replaceChild(before, after)
 	c.noteDefault(before, false)
 	c.noteDefault(after, true)
-	if n.alive = after != nil; n.alive {
-		n.element = after
+	if n.alive = after; after != nil {
+		n.last = after
 		c.lastRank = max(c.lastRank, after.Rank)
 		c.name(after)
 	}
@@ -155,7 +158,7 @@ func (c *Catalog) Apply(change Change) {
 	}
 	if e := change.Element(); e.Kind == KindSchema {
 		c.granting = without(c.granting, e.ID)
-		if n.alive && len(e.Schema().DefaultGrants) > 0 {
+		if after != nil && len(e.Schema().DefaultGrants) > 0 {
 			c.granting = append(c.granting, e.ID)
 		}
 	}
@@ -165,16 +168,16 @@ func (c *Catalog) noteDefault(e *Element, present bool) {
 	if e == nil || e.Kind != KindTable || !IsDefaultBound(e.Table().Bound) {
 		return
 	}
-	if parent := c.nodes.write(e.Table().PartitionOf); present {
-		parent.defaultPartition = e.ID
-	} else if parent.defaultPartition == e.ID {
-		parent.defaultPartition = 0
+	if parent := e.Table().PartitionOf; present {
+		c.defaults[parent] = e.ID
+	} else if c.defaults[parent] == e.ID {
+		delete(c.defaults, parent)
 	}
 }
 
 // DefaultPartition returns a table's default partition, or nil.
 func (c *Catalog) DefaultPartition(table ID) *Element {
-	return c.Get(c.nodes.read(table).defaultPartition)
+	return c.Get(c.defaults[table])
 }
 
 func (c *Catalog) replaceChild(before, after *Element) {
@@ -193,6 +196,9 @@ func (c *Catalog) replaceChild(before, after *Element) {
 	if after != nil {
 		parent := c.nodes.write(after.Parent)
 		at := len(parent.children)
+		if cap(parent.children) == 0 {
+			parent.children = make([]*Element, 0, 8)
+		}
 		if at > 0 && parent.children[at-1].Rank > after.Rank {
 			at, _ = slices.BinarySearchFunc(parent.children, after, ByRank)
 		}

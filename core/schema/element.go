@@ -6,6 +6,7 @@ package schema
 
 import (
 	"slices"
+	"sync"
 
 	"example.com/retrofit/core/hexid"
 )
@@ -25,15 +26,16 @@ func ParseID(text string) (ID, bool) { return hexid.Parse[elementLayer](text) }
 type Element struct {
 	ID   ID
 	Kind Kind
+	// Inherited marks a column or check that its table has only because a parent table has it.
+	Inherited bool
 	// Parent is the schema, relation or type that holds the element; a schema has none.
 	Parent ID
 	Name   string
+	Def    Def
 	// Rank orders siblings, and so a table's columns. The catalog gives the next one to a Rank of 0.
 	Rank int
 	// AttachedTo is, for an index or key of a partition, that of the partitioned table.
 	AttachedTo ID
-	// Inherited marks a column or check that its table has only because a parent table has it.
-	Inherited bool
 
 	Comment string
 	Owner   string
@@ -41,7 +43,6 @@ type Element struct {
 	Grants []Grant
 	// Grantees are roles in the order that they were first granted to, which pg_dump shows. It means nothing else.
 	Grantees []string
-	Def      Def
 }
 
 // Def is the part of an element that depends on its kind. Enum values have none.
@@ -68,7 +69,13 @@ func (e *Element) Walk(w *Walker) {
 }
 
 // Uses lists the elements that this one refers to, each once.
-func (e *Element) Uses() []ID { return new(useList).of(e) }
+func (e *Element) Uses() []ID {
+	list := useLists.Get().(*useList)
+	defer useLists.Put(list)
+	return append([]ID(nil), list.of(e)...)
+}
+
+var useLists = sync.Pool{New: func() any { return new(useList) }}
 
 // useList lists the Uses of one element after another in the same memory.
 type useList struct {

@@ -46,7 +46,12 @@ func (c *Catalog) unname(e *Element) {
 }
 
 // FindSchema returns the schema of a name, or nil.
-func (c *Catalog) FindSchema(name string) *Element { return c.Find(0, KindSchema, name) }
+func (c *Catalog) FindSchema(name string) *Element {
+	if c.CountChildren(0) <= 8 { // nearly every lookup starts here, and a few names are compared sooner than hashed
+		return c.Child(0, KindSchema, name)
+	}
+	return c.Find(0, KindSchema, name)
+}
 
 // Find returns an element of some kinds by its name in a schema, or nil.
 // It finds indexes and constraints too, but not columns, enum values, triggers or policies.
