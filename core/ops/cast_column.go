@@ -119,29 +119,32 @@ func (o *CastColumn) computes(w *Script, e *schema.Element) bool {
 		return true
 	}
 	if ts.Len() == 1 {
-		return o.cutsSpaces(w, e) != ""
+		_, cut := o.cutsSpaces(w, e)
+		return cut != ""
 	}
 	written := schema.Type{Text: ts.Cut(2, ts.Len())}.Parts()
 	return written != (schema.Type{Text: pgsql.TypeName(w.Catalog, o.Type)}).Parts() ||
 		Underlying(w.Catalog, o.Type).Parts().Modifiers != "" && Convert(w.Catalog, e.Column().Type, o.Type) > Widens
 }
 
-// cutsSpaces returns the condition under which PostgreSQL would drop a value's trailing spaces and report nothing.
-func (o *CastColumn) cutsSpaces(w *Script, e *schema.Element) ddl.Text {
-	from, to := Underlying(w.Catalog, e.Column().Type).Parts(), Underlying(w.Catalog, o.Type).Parts()
+// cutsSpaces returns a column's value as text, and the condition under which PostgreSQL would drop its trailing spaces and report nothing.
+func (o *CastColumn) cutsSpaces(w *Script, e *schema.Element) (value, cut ddl.Text) {
+	source := Underlying(w.Catalog, e.Column().Type)
+	from, to := source.Parts(), Underlying(w.Catalog, o.Type).Parts()
 	length, err := strconv.Atoi(to.Modifiers)
-	switch {
-	case err != nil || from.Array || to.Array || !isText(from) || Convert(w.Catalog, e.Column().Type, o.Type) != MayFail:
+	mayEndInSpace := isText(from) || slices.Contains(textLike, from.Base) || source.Element != 0 && w.Last(source.Element).Kind == schema.KindEnum
+	switch value = w.F("%v%v", e, w.If(!isText(from), "::text")); {
+	case err != nil || from.Array || to.Array || !mayEndInSpace || Convert(w.Catalog, e.Column().Type, o.Type) != MayFail:
 	case to.Base == "character":
-		return w.F("%v LIKE '%% '", e)
+		cut = w.F("%v LIKE '%% '", value)
 	case to.Base == "character varying":
-		return w.F("char_length(%v) > %v", e, length)
+		cut = w.F("char_length(%v) > %v", value, length)
 	}
-	return ""
+	return value, cut
 }
 
 func (o *CastColumn) using(w *Script, e *schema.Element) ddl.Text {
-	switch cut := o.cutsSpaces(w, e); {
+	switch value, cut := o.cutsSpaces(w, e); {
 	case !o.Using.IsZero():
 		return w.F(" USING %v", o.Using)
 	case w.Last(e.Parent).Kind != schema.KindTable || !e.Column().Generated.IsZero():
@@ -150,7 +153,7 @@ func (o *CastColumn) using(w *Script, e *schema.Element) ddl.Text {
 		return " USING " + w.attributesByName(w.F("%v", e), e.Column().Type, o.Type)
 	case cut != "":
 		// A value that is too long by more than spaces is refused.
-		return w.F(" USING CASE WHEN %[1]v THEN %[2]v || repeat('.', %[3]v) ELSE %[2]v END", cut, e, ddl.Text(Underlying(w.Catalog, o.Type).Parts().Modifiers))
+		return w.F(" USING CASE WHEN %[1]v THEN %[2]v || repeat('.', %[3]v) ELSE %[2]v END", cut, value, ddl.Text(Underlying(w.Catalog, o.Type).Parts().Modifiers))
 	}
 	cast := w.explicitCast(e.Column().Type, o.Type)
 	return w.If(cast != "", " USING %v%v", e, cast)

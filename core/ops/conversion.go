@@ -27,7 +27,9 @@ var (
 	floatLadder   = []string{"smallint", "real", "double precision"}
 	timeLadder    = []string{"date", "timestamp without time zone", "timestamp with time zone"}
 	stringTypes   = []string{"character", "character varying", "text"}
-	numberTypes   = slices.Concat(integerLadder, floatLadder)
+	// textLike are the other types whose values may end in spaces that count.
+	textLike    = []string{"citext", "name", "json", "xml"}
+	numberTypes = slices.Concat(integerLadder, floatLadder)
 )
 
 // Convert judges a change of type.
@@ -128,16 +130,18 @@ func (w *Script) explicitCast(from, to schema.Type) ddl.Text {
 	a, b := from.Parts(), to.Parts()
 	both := func(family []string) bool { return slices.Contains(family, a.Base) && slices.Contains(family, b.Base) }
 	array := w.If(b.Array, "[]")
+	// Only the cast to text takes the padding off a character(n).
+	unpadded := w.If(a.Base == "character", "::text%v", w.If(a.Array, "[]"))
 	switch {
 	case a.Array == b.Array && (from.SameBase(to) || both(numberTypes) || both(timeLadder) || both(stringTypes)):
 		return ""
 	case slices.Contains(stringTypes, b.Base):
 		return w.If(b.Array, "::text[]")
 	case b.Base == "bit" || b.Base == "bit varying":
-		return "::varbit" + array
+		return unpadded + "::varbit" + array
 	case (from.Element != 0 || to.Element != 0) && !slices.Contains(stringTypes, a.Base),
 		(typing.Rules{Catalog: w.Catalog}).LacksCast(typing.Of(from).Bare(), typing.Of(to).Bare()):
 		return w.F("::text%v::%v", w.If(a.Array && b.Array, "[]"), to)
 	}
-	return w.F("::%v", to)
+	return unpadded + w.F("::%v", to)
 }

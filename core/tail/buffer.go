@@ -124,6 +124,7 @@ func (l Logs) Rewrite(file, buffer string, acceptDirty bool) (Change, error) {
 			return Change{}, diag.From(err).At(diag.Place{File: file, Line: number + 1, Text: text})
 		}
 		lines = append(lines, line)
+		r.bench.enter(line)
 	}
 	// Each deleted op goes back after its predecessor, so that Remove sees it where it stood.
 	lines = slices.Concat(sealed, r.withUnseen(lines[len(sealed):]))

@@ -69,6 +69,17 @@ func (l Logs) benchAfter(chain []oplog.Line, needs []oplog.OpID) *bench {
 	return b
 }
 
+// enter makes the schema that a line creates the one in which names are looked up: with no Seal, a tail starts before it exists.
+func (b *bench) enter(line oplog.Line) {
+	if b.Catalog.Get(b.Schema) != nil {
+		return
+	}
+	act, _ := ops.Decode(line)
+	if op, creates := act.Op.(*ops.CreateSchema); creates {
+		b.Schema = op.ID
+	}
+}
+
 func visible(log *oplog.Log, needs []oplog.OpID, later map[oplog.OpID]bool) int {
 	for at, line := range log.Lines() {
 		if slices.Contains(needs, line.ID) {
