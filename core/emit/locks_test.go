@@ -87,7 +87,7 @@ func compareEffects(t *testing.T, part *emit.Script, effects []effect, engine in
 	t.Helper()
 	for _, e := range effects {
 		own, inherited := statedFor(part, e.name), statedFor(part, e.family...)
-		// The weaker locks block no client, and are no hazard. Early releases of PostgreSQL 14 take fewer when a partition arrives.
+		// The weaker locks block no client, and are no hazard. PostgreSQL 14 takes fewer when a partition arrives.
 		if e.lock >= ops.Share && e.lock > inherited.lock || own.lock >= ops.Share && own.lock > e.lock && engine > 14 {
 			t.Errorf("%s is locked %q, and the script states %q:\n%s", e.name, e.lock, inherited.lock, part.Text())
 		}
