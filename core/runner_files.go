@@ -50,14 +50,14 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 	} else if err != nil {
 		return nil, err
 	}
-	written := &RunnerFiles{Advisories: up.Advisories}
+	written := &RunnerFiles{Advisories: slices.Concat(up.Advisories, format.Advisories(up))}
 	for _, advisory := range down.Advisories {
 		if !slices.Contains(up.Advisories, advisory) {
 			written.Advisories = append(written.Advisories, advisory)
 		}
 	}
 	return written, d.writeInto(ctx, out.Dir, func() (edits []store.Edit, err error) {
-		versions, err := runner.VersionsIn(d.absolute(out.Dir), time.Now())
+		versions, err := format.VersionsIn(d.absolute(out.Dir), time.Now())
 		if err != nil {
 			return nil, err
 		}

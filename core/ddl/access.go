@@ -12,7 +12,12 @@ func (w Writer) Comment(e *schema.Element) Text {
 	if isPublic(e) && e.Comment == "" && !e.Schema().Uncommented {
 		return comment(w.Target(e), schema.StandardComment)
 	}
-	return comment(w.Target(e), e.Comment)
+	sql := comment(w.Target(e), e.Comment)
+	if e.Kind == schema.KindExtension {
+		// On a managed service an administrator has often installed it, and only its owner may comment.
+		return Block(sql + "; EXCEPTION WHEN insufficient_privilege THEN RAISE NOTICE '%, so its comment stays as it is', SQLERRM")
+	}
+	return sql
 }
 
 // IndexComment is Comment for the index behind a key.

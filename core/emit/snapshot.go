@@ -44,6 +44,8 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 			late = append(late, record)
 		}
 	}
+	// Forced row security holds for a table's owner too, who could then not load its rows.
+	var forcing []Step
 	for _, unit := range units {
 		if early != nil && unit.Element.Kind.Is(schema.KindMaterializedView|schema.KindForeignKey|schema.KindTrigger|schema.KindPolicy) {
 			script.load(early)
@@ -54,7 +56,11 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 			if rest, makes := strings.CutPrefix(string(sql), "CREATE SCHEMA "); makes && options.IncludeDrop == DropScoped {
 				sql = ddl.Text("CREATE SCHEMA IF NOT EXISTS " + rest)
 			}
-			script.Steps = append(script.Steps, Step{Title: title, SQL: string(sql) + ";"})
+			if len(options.Data) > 0 && strings.HasSuffix(string(sql), " FORCE ROW LEVEL SECURITY") {
+				forcing = append(forcing, Step{Title: "after the rows", SQL: string(sql) + ";"})
+			} else {
+				script.Steps = append(script.Steps, Step{Title: title, SQL: string(sql) + ";"})
+			}
 		}
 	}
 	script.load(append(early, late...))
@@ -63,6 +69,7 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 			script.Steps = append(script.Steps, Step{Title: "after the rows", SQL: string(w.F("REFRESH MATERIALIZED VIEW %v;", e))})
 		}
 	}
+	script.Steps = append(script.Steps, forcing...)
 	script.Settings = settings(script.Steps, searchPath(nil, c), "")
 	script.setRecordPaths()
 	script.Advisories = script.lockAdvice()

@@ -3,20 +3,14 @@ package observe
 
 import (
 	"context"
-	"errors"
-	"maps"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/drift"
-	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/scratch"
 )
@@ -45,7 +39,7 @@ func New(ctx context.Context, base *schema.Catalog, schemas []string) *Observer 
 // Observe runs the earlier steps and then a statement, and appends that statement's effect.
 func (o *Observer) Observe(earlier []ingest.Step, statement ingest.Step, author *history.Author, script oplog.OpID) error {
 	if o.cluster == nil {
-		if err := errors.Join(o.start(), o.buildBase()); err != nil {
+		if err := o.start(); err != nil {
 			return err
 		}
 	}
@@ -73,24 +67,6 @@ func (o *Observer) Observe(earlier []ingest.Step, statement ingest.Step, author 
 		return err
 	}
 	return o.record(before, after, author, script)
-}
-
-// buildBase gives the database what the logs hold already.
-func (o *Observer) buildBase() error {
-	if o.reader == nil || len(o.base.Children(0, schema.KindSchema)) == 0 {
-		return nil
-	}
-	script, err := emit.Snapshot(o.base, emit.SnapshotOptions{NoOwner: true, NoPrivileges: true})
-	if err != nil {
-		return err
-	}
-	if err := o.connect([]string{schema.Public}); err != nil {
-		return err
-	}
-	for _, home := range o.base.Children(0, schema.KindSchema) {
-		o.provided["CREATE SCHEMA "+pgsql.Ident(home.Name)] = true
-	}
-	return o.run(ingest.Step{SQL: script.Text()})
 }
 
 // reading is the database at one moment.
@@ -140,52 +116,4 @@ func (o *Observer) record(before, after *reading, author *history.Author, script
 	}
 	_, err = drift.Converge(author, now, options, drift.Answers{Assume: drift.AssumeDropAdd})
 	return err
-}
-
-type object struct{ home, name string }
-
-// definitions spells each object of a catalog, with its parts.
-func definitions(c *schema.Catalog) map[object]string {
-	var request ddl.Request
-	for e := range c.Tree(0) {
-		request.Elements = append(request.Elements, e)
-	}
-	spelled := map[object]string{}
-	for _, unit := range (ddl.Writer{Catalog: c}).Plan(request) {
-		text := string(ddl.Join(unit.Create, ";", func(sql ddl.Text) ddl.Text { return sql })) + ";"
-		for e := unit.Element; e.Kind != schema.KindSchema; e = c.Get(e.Parent) {
-			spelled[object{c.SchemaOf(e.ID).Name, e.Name}] += text
-		}
-	}
-	// A comparison passes over a partition or a serial's sequence with its table, and another's statement makes some indexes.
-	own := maps.Clone(spelled)
-	for e := range c.Tree(0) {
-		key := object{c.SchemaOf(e.ID).Name, e.Name}
-		switch sequence := e.Sequence(); {
-		case e.Kind.Is(schema.AnyIndexed):
-			spelled[key] += c.Get(e.Parent).Name
-		case sequence != nil && sequence.OwnedBy != 0:
-			table := object{key.home, c.Get(c.Get(sequence.OwnedBy).Parent).Name}
-			spelled[key], spelled[table] = spelled[key]+own[table], spelled[table]+own[key]
-		case e.Kind == schema.KindTable:
-			for parent := c.Get(e.Table().PartitionOf); parent != nil; parent = c.Get(parent.Table().PartitionOf) {
-				above := object{c.SchemaOf(parent.ID).Name, parent.Name}
-				spelled[key], spelled[above] = spelled[key]+own[above], spelled[above]+own[key]
-			}
-		}
-	}
-	return spelled
-}
-
-// spells reports whether the source's side of a doubt stands in the definition of its table, or with none in any.
-func spells(definitions map[object]string, doubt drift.Doubt) bool {
-	if names, err := pgsql.SplitName(doubt.Table); err == nil && len(names) == 2 {
-		return strings.Contains(definitions[object{names[0], names[1]}], doubt.Source)
-	}
-	for _, text := range definitions {
-		if strings.Contains(text, doubt.Source) {
-			return true
-		}
-	}
-	return false
 }

@@ -3,22 +3,24 @@ package observe
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/rehearse"
+	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/scratch"
 )
 
 // Failed is the code for a statement that the throwaway server refuses.
 const Failed diag.Code = "observe-failed"
 
-// start makes the cluster, with the schemas that the import takes to exist.
+// start makes the cluster, and a database in it.
 func (o *Observer) start() (err error) {
 	if o.cluster, err = scratch.Start(o.ctx); err != nil {
 		return err
@@ -26,8 +28,31 @@ func (o *Observer) start() (err error) {
 	if o.database, err = o.cluster.NewDatabase(o.ctx); err != nil {
 		return err
 	}
-	o.reader, err = o.database.Connect(o.ctx)
-	return err
+	if o.reader, err = o.database.Connect(o.ctx); err != nil {
+		return err
+	}
+	return o.buildBase()
+}
+
+// buildBase gives the database what the logs hold already. Without their grants, a change to a table would seem to revoke those.
+func (o *Observer) buildBase() error {
+	if len(o.base.Children(0, schema.KindSchema)) == 0 {
+		return nil
+	}
+	script, err := emit.Snapshot(o.base, emit.SnapshotOptions{})
+	if err != nil {
+		return err
+	}
+	if _, err := o.database.Psql(o.ctx, rehearse.ClusterOf(o.base.Tree(0))); err != nil {
+		return err
+	}
+	if err := o.connect([]string{schema.Public}); err != nil {
+		return err
+	}
+	for _, home := range o.base.Children(0, schema.KindSchema) {
+		o.provided["CREATE SCHEMA "+pgsql.Ident(home.Name)] = true
+	}
+	return o.run(ingest.Step{SQL: script.Text()})
 }
 
 // Close removes the cluster, if one was needed.
@@ -85,14 +110,17 @@ func (o *Observer) provide(kind, name string) error {
 		}
 		sql += " LOCATION ''"
 	}
-	if _, err := o.reader.Exec(o.ctx, sql); err != nil && !slices.Contains(duplicates, stateOf(err)) {
+	if _, err := o.reader.Exec(o.ctx, sql); err != nil && stateOf(err) != duplicateObject && stateOf(err) != duplicateSchema {
 		return err
 	}
 	return nil
 }
 
-// duplicates are the SQLSTATEs for an object and a schema that exist already.
-var duplicates = []string{"42710", "42P06"}
+// The SQLSTATEs for what exists already.
+const (
+	duplicateObject = "42710"
+	duplicateSchema = "42P06"
+)
 
 func stateOf(err error) string {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
@@ -125,7 +153,7 @@ func (o *Observer) run(step ingest.Step) error {
 			break
 		}
 		match, known := lacking.FindStringSubmatch(failure.Message), len(o.provided)
-		if words := pgsql.Tokenize(step.SQL); failure.Code == duplicates[1] && o.provided["CREATE SCHEMA "+pgsql.Ident(words.Get(2).Name())] && !o.inTransaction() {
+		if words := pgsql.Tokenize(step.SQL); failure.Code == duplicateSchema && o.provided["CREATE SCHEMA "+pgsql.Ident(words.Get(2).Name())] && !o.inTransaction() {
 			return nil
 		} else if match != nil && !o.inTransaction() && o.provide(strings.ToUpper(match[1]), match[2]) == nil && len(o.provided) > known {
 			err = nil

@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -12,27 +13,37 @@ import (
 
 // ClusterFor returns the SQL that makes every role and tablespace that a history has ever named.
 func ClusterFor(h *history.History) string {
+	return ClusterOf(func(yield func(*schema.Element) bool) {
+		for i := range h.Entries {
+			for _, change := range h.Entries[i].Changes {
+				if !yield(change.Element()) {
+					return
+				}
+			}
+		}
+	})
+}
+
+// ClusterOf is ClusterFor for some elements.
+func ClusterOf(elements iter.Seq[*schema.Element]) string {
 	roles, tablespaces := map[string]bool{}, map[string]bool{}
-	for i := range h.Entries {
-		for _, change := range h.Entries[i].Changes {
-			e := change.Element()
-			roles[e.Owner] = true
-			for _, grant := range e.Grants {
-				roles[grant.Role] = true
+	for e := range elements {
+		roles[e.Owner] = true
+		for _, grant := range e.Grants {
+			roles[grant.Role] = true
+		}
+		if policy := e.Policy(); policy != nil {
+			for _, role := range policy.Roles {
+				roles[role] = true
 			}
-			if policy := e.Policy(); policy != nil {
-				for _, role := range policy.Roles {
-					roles[role] = true
-				}
+		}
+		if home := e.Schema(); home != nil {
+			for _, grant := range home.DefaultGrants {
+				roles[grant.Role], roles[grant.Creator] = true, true
 			}
-			if home := e.Schema(); home != nil {
-				for _, grant := range home.DefaultGrants {
-					roles[grant.Role], roles[grant.Creator] = true, true
-				}
-			}
-			if storage := e.Storage(); storage != nil {
-				tablespaces[storage.Tablespace] = true
-			}
+		}
+		if storage := e.Storage(); storage != nil {
+			tablespaces[storage.Tablespace] = true
 		}
 	}
 	var sql strings.Builder

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -57,7 +58,10 @@ func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err e
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, cluster.Close()) }()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	r := &rehearsal{ctx: ctx, cluster: cluster, Plan: plan}
+	r.wanted = sync.OnceValues(r.dumpOfEnd)
 	report := &Report{Server: cluster.Major}
 	for _, stage := range []struct {
 		name, summary string
@@ -101,6 +105,7 @@ type rehearsal struct {
 	cluster *scratch.Cluster
 	db      *scratch.Database
 	before  string
+	wanted  func() (string, error)
 }
 
 func (r *rehearsal) start() (err error) {
@@ -110,6 +115,7 @@ func (r *rehearsal) start() (err error) {
 	if _, err := r.db.Psql(r.ctx, r.Cluster); err != nil {
 		return err
 	}
+	go r.wanted() //nolint:errcheck // it is ready sooner, and compareUp asks again
 	if err := r.apply(r.db, r.Start); err != nil {
 		return err
 	}
@@ -127,29 +133,39 @@ func (r *rehearsal) down() error {
 	return r.apply(r.db, r.Down)
 }
 
-func (r *rehearsal) compareUp() error {
+func (r *rehearsal) dumpOfEnd() (string, error) {
 	fresh, err := r.cluster.NewDatabase(r.ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := r.apply(fresh, r.End); err != nil {
-		return err
+		return "", err
 	}
-	want, err := r.dump(fresh)
+	return r.dump(fresh)
+}
+
+func (r *rehearsal) compareUp() error {
+	got, err := r.dump(r.db)
 	if err != nil {
 		return err
 	}
-	got, err := r.dump(r.db)
-	return errors.Join(err, differ("snapshot", want, got))
+	want, err := r.wanted()
+	if err != nil {
+		return err
+	}
+	return differ("snapshot", want, got)
 }
 
 func (r *rehearsal) compareDown() error {
 	got, err := r.dump(r.db)
-	return errors.Join(err, differ("start", AnyColumnOrder(r.before), AnyColumnOrder(got)))
+	if err != nil {
+		return err
+	}
+	return differ("start", AnyColumnOrder(r.before), AnyColumnOrder(got))
 }
 
 func differ(label, want, got string) error {
-	if want == got || got == "" {
+	if want == got {
 		return nil
 	}
 	return finding(udiff.Unified(label, "migrated", want, got))
@@ -173,11 +189,11 @@ func (r *rehearsal) psql(db *scratch.Database, script string, flags ...string) e
 		return err
 	}
 	// psql gives the line on which the statement ends; its paragraph starts with the op's title.
-	const context = 12
+	const shown = 12
 	failure := diag.From(err)
 	lines := strings.Split(script, "\n")
 	lines = lines[:min(failure.Line, len(lines))]
-	paragraph := strings.Join(lines[max(len(lines)-context, 0):], "\n")
+	paragraph := strings.Join(lines[max(len(lines)-shown, 0):], "\n")
 	if at := strings.LastIndex(paragraph, "\n\n"); at >= 0 {
 		paragraph = paragraph[at+2:]
 	}

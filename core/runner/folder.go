@@ -18,23 +18,30 @@ type Versions struct {
 	width int
 }
 
-var versioned = regexp.MustCompile(`^[VU]?(\d{1,19})[._].*\b(sql|go)$`)
+// Flyway's B files are baselines, and a version below one is never applied.
+var versioned = regexp.MustCompile(`^[VUB]?(\d{1,19})(\D.*)?\.(sql|go|java|kt)$`)
 
 const timestamp = "20060102150405"
 
 // VersionsIn goes on from a folder's highest version if it counts 1, 2, 3, and otherwise uses the time.
-func VersionsIn(dir string, now time.Time) (*Versions, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, diag.Refuse(Unwritable, "%v", err).WithHint("give --out a folder that you may write to")
-	}
+func (r Runner) VersionsIn(dir string, now time.Time) (*Versions, error) {
 	v := &Versions{}
-	for _, entry := range entries {
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && path != "." && (!r.nests || entry.Name()[0] == '.'):
+			return fs.SkipDir
+		}
 		if match := versioned.FindStringSubmatch(entry.Name()); match != nil {
 			if version, _ := strconv.ParseUint(match[1], 10, 64); version >= v.last {
 				v.last, v.width = version, len(match[1])
 			}
 		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, diag.Refuse(Unwritable, "cannot list %s: %v", dir, err).WithHint("give --out a folder that you may write to")
 	}
 	if v.width == 0 || v.width == len(timestamp) {
 		clock, _ := strconv.ParseUint(now.UTC().Format(timestamp), 10, 64)
@@ -47,4 +54,9 @@ func VersionsIn(dir string, now time.Time) (*Versions, error) {
 func (v *Versions) Next() string {
 	v.last++
 	return fmt.Sprintf("%0*d", v.width, v.last)
+}
+
+// outgrown reports whether the last version has more digits than the folder's own.
+func (v *Versions) outgrown() bool {
+	return v.width > 0 && len(strconv.FormatUint(v.last, 10)) > v.width
 }

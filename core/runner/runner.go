@@ -14,11 +14,12 @@ import (
 	"example.com/retrofit/core/text"
 )
 
-// The refusals of this package.
+// The codes of this package.
 const (
-	Unknown     diag.Code = "runner-unknown"
-	CannotCarry diag.Code = "runner-cannot-carry"
-	Unwritable  diag.Code = "runner-folder-unwritable"
+	Unknown      diag.Code = "runner-unknown"
+	CannotCarry  diag.Code = "runner-cannot-carry"
+	Unwritable   diag.Code = "runner-folder-unwritable"
+	NeedsSetting diag.Code = "runner-needs-setting"
 )
 
 // Name is a runner's name.
@@ -31,6 +32,10 @@ type File struct{ Name, Text string }
 type Runner struct {
 	// wraps says that it opens a transaction around a file, unless the file tells it not to.
 	wraps bool
+	// nests says that it also reads subfolders, and byName that it orders files by name and not by number.
+	nests, byName bool
+	// aloneNeeds is the setting without which it cannot run a concurrent index build, if there is one.
+	aloneNeeds string
 	// marker matches a line that the runner would take for one of its own.
 	marker *regexp.Regexp
 	files  func(m migration) []File
@@ -58,11 +63,12 @@ var runners = map[Name]Runner{
 		}
 		return []File{{m.version + "_" + m.name + ".sql", when(m.bare, "-- +goose NO TRANSACTION\n") + section("Up", m.up) + "\n" + section("Down", m.down)}}
 	}},
-	"dbmate": {wraps: true, marker: regexp.MustCompile(`(?m)^--\s*migrate:(up|down).*`), files: func(m migration) []File {
+	"dbmate": {wraps: true, byName: true, marker: regexp.MustCompile(`(?m)^--\s*migrate:(up|down).*`), files: func(m migration) []File {
 		options := when(m.bare, " transaction:false") + "\n"
 		return []File{{m.version + "_" + m.name + ".sql", "-- migrate:up" + options + m.up + "\n-- migrate:down" + options + m.down}}
 	}},
-	"flyway": {wraps: true, files: func(m migration) []File {
+	// It holds its own lock in an open transaction, which a concurrent build would wait for without end.
+	"flyway": {wraps: true, nests: true, aloneNeeds: "flyway.postgresql.transactional.lock=false", files: func(m migration) []File {
 		var files []File
 		for _, file := range []File{{"V" + m.version + "__" + m.name + ".sql", m.up}, {"U" + m.version + "__" + m.name + ".sql", m.down}} {
 			files = append(files, file)
@@ -100,6 +106,10 @@ func (r Runner) Files(up, down *emit.Script, name string, versions *Versions) ([
 	parts := up.Parts()
 	for i, part := range parts {
 		m := migration{version: versions.Next(), name: slug(cmp.Or(name, up.Steps[0].Title)), bare: part.Steps[0].Alone}
+		if r.byName && versions.outgrown() {
+			return nil, diag.Refuse(CannotCarry, "the runner orders files by name, so version %s would run before those with fewer digits", m.version).
+				WithHint("pad the folder's versions with zeros, in the files' names and in schema_migrations")
+		}
 		if len(parts) > 1 {
 			m.name += fmt.Sprintf("_%d_of_%d", i+1, len(parts))
 		}
@@ -116,6 +126,14 @@ func (r Runner) Files(up, down *emit.Script, name string, versions *Versions) ([
 		files = append(files, r.files(m)...)
 	}
 	return files, nil
+}
+
+// Advisories say what the runner must be told before it applies a script.
+func (r Runner) Advisories(script *emit.Script) []diag.Advisory {
+	if r.aloneNeeds == "" || !slices.ContainsFunc(script.Steps, func(step emit.Step) bool { return step.Alone }) {
+		return nil
+	}
+	return []diag.Advisory{diag.Warn(NeedsSetting, "a CONCURRENTLY step waits for ever on the transaction that holds the runner's lock").WithHint("set %s", r.aloneNeeds)}
 }
 
 func (r Runner) text(script *emit.Script, bare bool) string {

@@ -3,6 +3,7 @@ package runner_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,7 +63,8 @@ func must[T any](value T, err error) T {
 func files(name runner.Name, dir string, h *history.History, from int) ([]runner.File, error) {
 	window := emit.Between(from, len(h.Entries))
 	up, down := must(emit.Migrate(h, window, emit.Options{Online: true})), must(emit.Migrate(h, window, emit.Options{Down: true}))
-	return must(runner.Find(name)).Files(up, down, "", must(runner.VersionsIn(dir, time.Now())))
+	format := must(runner.Find(name))
+	return format.Files(up, down, "", must(format.VersionsIn(dir, time.Now())))
 }
 
 func save(t *testing.T, dir string, files []runner.File) {
@@ -149,6 +151,10 @@ func TestOnlyAStepThatRunsAloneTurnsTheRunnersTransactionOff(t *testing.T) {
 			}
 		}
 	}
+	online := must(emit.Migrate(two, emit.Between(len(one.Entries), len(two.Entries)), emit.Options{Online: true}))
+	if len(must(runner.Find("flyway")).Advisories(online)) != 1 || must(runner.Find("goose")).Advisories(online) != nil {
+		t.Error("Flyway, and only Flyway, needs a setting for a concurrent build")
+	}
 	if flyway := must(files("flyway", t.TempDir(), one, 0)); !slices.ContainsFunc(flyway, func(f runner.File) bool { return f.Text == "placeholderReplacement=false\n" }) {
 		t.Error("Flyway would take ${name} for a placeholder")
 	}
@@ -167,14 +173,27 @@ func TestVersionsFollowTheFolder(t *testing.T) {
 	now := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
 	for existing, want := range map[string]string{
 		"README.md": "20260304050607", "000009_a.up.sql": "000010", "V2.1__a.sql": "3", "00003_seed.go": "00004",
+		"007-a.sql": "008", "2026/V12__a.sql": "13", "B40__all.sql": "41", "V5__Seed.java": "6",
 		"20200101000000_a.sql": "20260304050607", "20300101000000_a.sql": "20300101000001",
 	} {
 		dir := t.TempDir()
-		if err := os.WriteFile(filepath.Join(dir, existing), nil, 0o666); err != nil {
+		path := filepath.Join(dir, existing)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, nil, 0o666)); err != nil {
 			t.Fatal(err)
 		}
-		if got := must(runner.VersionsIn(dir, now)).Next(); got != want {
+		if got := must(must(runner.Find("flyway")).VersionsIn(dir, now)).Next(); got != want {
 			t.Errorf("after %s comes %s, want %s", existing, got, want)
 		}
 	}
+}
+
+func TestDbmateGetsNoVersionThatSortsTooEarly(t *testing.T) {
+	dir, h := t.TempDir(), extend(t, history.Replay(nil), "CREATE TABLE t ()").Finish()
+	if err := os.WriteFile(filepath.Join(dir, "9_a.sql"), nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := files("dbmate", dir, h, 0); !diag.Is(err, runner.CannotCarry) {
+		t.Errorf("got %v", err)
+	}
+	must(files("goose", dir, h, 0))
 }
