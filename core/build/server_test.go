@@ -46,18 +46,28 @@ func TestABuildMakesDoWithTwoConnections(t *testing.T) {
 }
 
 func TestABuildOutlastsTheRolesTimeouts(t *testing.T) {
-	f := newFixture(t, "a", readings(""), "b", `MODEL (materialized table); TABLE __ref("a")`)
-	clauses := []string{"SET idle_session_timeout = 700", "SET idle_in_transaction_session_timeout = 700"}
+	f := newFixture(t, "a", readings(""))
+	limits := "SET idle_in_transaction_session_timeout = 500"
 	if pgtest.Cluster(t).Major >= 17 {
-		clauses = append(clauses, "SET transaction_timeout = 2000")
+		limits += "; SET transaction_timeout = 500"
 	}
-	_, run := f.ordinary(clauses...)
-	f.ok(run(Options{Progress: func(p Progress) {
-		if p.Phase == Building {
-			time.Sleep(1100 * time.Millisecond)
+	// Only the lock's connection gets them, so that a slow machine fails no model.
+	var opened atomic.Int64
+	connect := func(ctx context.Context) (*pgx.Conn, error) {
+		conn, err := f.db.Connect(ctx)
+		if err == nil && opened.Add(1) == 1 {
+			_, err = conn.Exec(ctx, limits)
 		}
-	}}))
-	f.kwh("dev.b", "10 11 20")
+		return conn, err
+	}
+	_, err := Run(t.Context(), connect, f.set(), Options{Target: dev, Progress: func(p Progress) {
+		if p.Phase == Building { // as idle_session_timeout would
+			f.exec("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle'")
+			time.Sleep(600 * time.Millisecond)
+		}
+	}})
+	f.ok(err)
+	f.kwh("dev.a", "10 11 20")
 }
 
 func TestOddSettingsChangeNoRow(t *testing.T) {
