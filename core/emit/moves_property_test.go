@@ -3,9 +3,7 @@ package emit_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -18,11 +16,6 @@ import (
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
-)
-
-var (
-	firstMoveSeed = flag.Uint64("move-seed", 1, "the first seed of the row-moving property test")
-	moveSeeds     = flag.Uint64("move-seeds", 4, "how many seeds it runs")
 )
 
 const store = `
@@ -56,39 +49,13 @@ INSERT INTO cards VALUES (1, 1, NULL), (2, NULL, NULL), (3, 1, true), (4, 2, fal
 INSERT INTO pile VALUES ('a', 0.1, 7), ('z', 1, 3);
 INSERT INTO heap VALUES (1, 'a', 0.1), (1, 'a', 0.1), (NULL, NULL, NULL), (NULL, NULL, NULL), (2, 'é', 'NaN');`
 
-// drawer draws ops that may or may not fit a catalog.
-type drawer struct {
-	*rand.Rand
-	*schema.Catalog
-	names int
-	// wanted is the mover that is being sought, so that one that seldom fits is drawn as often as the others.
-	wanted string
-}
-
-func oneOf[T any](d *drawer, from ...T) (drawn T) {
-	if len(from) > 0 {
-		drawn = from[d.IntN(len(from))]
-	}
-	return drawn
-}
-
-func (d *drawer) name() string {
+func (d *dice) name() string {
 	d.names++
 	return fmt.Sprint(oneOf(d, "t", "Über ", "表", `q"`, "x=", strings.Repeat("long", 14)), d.names)
 }
 
-func (d *drawer) any(within schema.ID, kinds schema.Kind) *schema.Element {
-	found := slices.DeleteFunc(slices.Collect(d.Tree(within)), func(e *schema.Element) bool { return !e.Kind.Is(kinds) })
-	// Ids are random, so the order must come from the names.
-	slices.SortStableFunc(found, func(a, b *schema.Element) int { return strings.Compare(d.PathOf(a), d.PathOf(b)) })
-	if len(found) == 0 {
-		return &schema.Element{}
-	}
-	return oneOf(d, found...)
-}
-
 // twin draws another table with as many columns.
-func (d *drawer) twin(table *schema.Element) schema.ID {
+func (d *dice) twin(table *schema.Element) schema.ID {
 	for range 20 {
 		if other := d.any(0, schema.KindTable).ID; other != table.ID && len(d.Columns(other)) == len(d.Columns(table.ID)) {
 			return other
@@ -100,7 +67,7 @@ func (d *drawer) twin(table *schema.Element) schema.ID {
 func arg(slot string, text any) ops.Arg { return ops.Arg{Slot: slot, Text: fmt.Sprint(text)} }
 
 // mover draws an operator that moves rows.
-func (d *drawer) mover() (kind string, args []ops.Arg) {
+func (d *dice) mover() (kind string, args []ops.Arg) {
 	table := d.any(0, schema.KindTable)
 	column := func() string { return pgsql.Ident(d.any(table.ID, schema.KindColumn).Name) }
 	into := func(text string) ops.Arg { return arg("into", pgsql.Ident(d.name())+text) }
@@ -133,7 +100,7 @@ func (d *drawer) mover() (kind string, args []ops.Arg) {
 var movers = []string{"CopyTable", "CopyColumn", "ExtractTable", "JoinTable", "MoveColumn", "SplitTable", "MergeTable", "ChangePrimaryKey", "PartitionTable", "DepartitionTable", "CastColumn"}
 
 // simple draws any operator whose slots need no SQL, and fills them from what they say of themselves.
-func (d *drawer) simple() (kind string, args []ops.Arg) {
+func (d *dice) simple() (kind string, args []ops.Arg) {
 	op := oneOf(d, ops.All()...)
 	if op.About().Kind == "CreateExtension" {
 		return d.mover() // only the server knows their names
@@ -177,49 +144,45 @@ func TestRandomSequencesKeepEveryRow(t *testing.T) {
 	db := newServer(t)
 	base := imported(t, db.engine(), store)
 	applied := map[string]int{}
-	for seed := *firstMoveSeed; seed < *firstMoveSeed+*moveSeeds; seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			db := db.with(t)
-			db.build(base)
-			db.exec(storeRows)
-			before, rows := schemaOf(db), db.contents(tables)
-			d := &drawer{Rand: rand.New(rand.NewPCG(seed, 0))}
-			h, lossless := base, true
-			for count := 0; count < 14; {
-				// Every other seed keeps to the ops that lose nothing, so that its rows are compared at the end too.
-				if longer, kind, loses := d.tryOne(db, h, seed%2 == 1); longer != nil {
-					h, lossless, count = longer, lossless && !loses, count+1
-					applied[kind]++
-					d.wanted = ""
-				}
+	eachSeed(t, db, 4, func(t *testing.T, db *server, d *dice) {
+		db.build(base)
+		db.exec(storeRows)
+		before, rows := schemaOf(db), db.contents(tables)
+		h, lossless := base, true
+		for count := 0; count < 14; {
+			// Every other seed keeps to the ops that lose nothing, so that its rows are compared at the end too.
+			if longer, kind, loses := d.tryOne(db, h, d.seed%2 == 1); longer != nil {
+				h, lossless, count = longer, lossless && !loses, count+1
+				applied[kind]++
+				d.wanted = ""
 			}
-			window := emit.Between(len(base.Entries), len(h.Entries))
-			options := oneOf(d, emit.Options{}, emit.Options{Envelope: emit.Independent}, emit.Options{Online: true})
-			up := migration(t, h, window, options)
-			db.build(h)
-			want := schemaOf(db)
-			db.build(base)
-			db.exec(storeRows)
-			db.psql(up)
-			requireSame(t, "the schema, compared with the snapshot's", want, schemaOf(db), up)
-			options.Down = true
-			down := migration(t, h, window, options)
-			if err := db.Try(down.Text()); err != nil && !lossless && down.Count(emit.Caution) > 0 && strings.Contains(err.Error(), "null") {
-				return // a NOT NULL column whose values were dropped cannot come back
-			} else if err != nil {
-				t.Fatalf("%v\nin:\n%s", err, down.Text())
-			}
-			requireSame(t, "the schema on the way back", rehearse.AnyColumnOrder(before), rehearse.AnyColumnOrder(schemaOf(db)), down)
-			if lossless {
-				requireSame(t, "the rows on the way back", rows, db.contents(tables), down)
-			}
-		})
-	}
+		}
+		window := emit.Between(len(base.Entries), len(h.Entries))
+		options := oneOf(d, emit.Options{}, emit.Options{Envelope: emit.Independent}, emit.Options{Online: true})
+		up := migration(t, h, window, options)
+		db.build(h)
+		want := schemaOf(db)
+		db.build(base)
+		db.exec(storeRows)
+		db.psql(up)
+		requireSame(t, "the schema, compared with the snapshot's", want, schemaOf(db), up)
+		options.Down = true
+		down := migration(t, h, window, options)
+		if err := db.Try(down.Text()); err != nil && !lossless && down.Count(emit.Caution) > 0 && strings.Contains(err.Error(), "null") {
+			return // a NOT NULL column whose values were dropped cannot come back
+		} else if err != nil {
+			t.Fatalf("%v\nin:\n%s", err, down.Text())
+		}
+		requireSame(t, "the schema on the way back", rehearse.AnyColumnOrder(before), rehearse.AnyColumnOrder(schemaOf(db)), down)
+		if lossless {
+			requireSame(t, "the rows on the way back", rows, db.contents(tables), down)
+		}
+	})
 	t.Log(applied)
 }
 
 // tryOne draws an op and, if the catalog and the rows allow it, runs it up, down and up again.
-func (d *drawer) tryOne(db *server, h *history.History, lossless bool) (longer *history.History, kind string, loses bool) {
+func (d *dice) tryOne(db *server, h *history.History, lossless bool) (longer *history.History, kind string, loses bool) {
 	d.Catalog = h.Catalog
 	kind, args := d.mover()
 	if d.IntN(12) == 0 {

@@ -1,10 +1,8 @@
 package emit_test
 
 import (
-	"flag"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,11 +16,6 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-var (
-	sequences = flag.Int("sequences", 12, "how many random sequences of ops to run")
-	firstSeed = flag.Int("seed", 0, "the seed of the first")
-)
-
 const sequenceLength = 40
 
 // TestRandomSequences applies random valid ops to a server one by one. The result must be the snapshot,
@@ -33,32 +26,28 @@ func TestRandomSequences(t *testing.T) {
 	db.build(base)
 	start := rehearse.AnyColumnOrder(schemaOf(db))
 	used := map[string]int{}
-	for seed := *firstSeed; seed < *firstSeed+*sequences; seed++ {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			db := db.with(t)
-			h, window, lines := randomHistory(t, base, seed, used)
-			t.Logf("go test ./core/emit -run TestRandomSequences -sequences 1 -seed %d\n%s", seed, strings.Join(lines, "\n"))
-			db.build(base)
-			for i := range window {
-				db.exec(migration(t, h, window[i:i+1], emit.Options{}).Text())
-			}
-			migrated := schemaOf(db)
-			down := migration(t, h, window, emit.Options{Down: true})
-			db.exec(down.Text())
-			requireSame(t, "the schema on the way back", start, rehearse.AnyColumnOrder(schemaOf(db)), down)
-			db.build(h)
-			requireSame(t, "the schema, compared with the snapshot's", schemaOf(db), migrated, migration(t, h, window, emit.Options{}))
-		})
-	}
+	const enoughForEveryKind = 12
+	count := eachSeed(t, db, enoughForEveryKind, func(t *testing.T, db *server, d *dice) {
+		h, window, lines := d.randomHistory(t, base, used)
+		t.Log(strings.Join(lines, "\n"))
+		db.build(base)
+		for i := range window {
+			db.exec(migration(t, h, window[i:i+1], emit.Options{}).Text())
+		}
+		migrated := schemaOf(db)
+		down := migration(t, h, window, emit.Options{Down: true})
+		db.exec(down.Text())
+		requireSame(t, "the schema on the way back", start, rehearse.AnyColumnOrder(schemaOf(db)), down)
+		db.build(h)
+		requireSame(t, "the schema, compared with the snapshot's", schemaOf(db), migrated, migration(t, h, window, emit.Options{}))
+	})
 	for _, op := range ops.All() {
 		kind := op.About().Kind
-		if engine, excused := undrawn[kind]; used[kind] == 0 && *sequences >= 12 && (!excused || engine <= db.engine()) {
+		if engine, excused := undrawn[kind]; used[kind] == 0 && count >= enoughForEveryKind && (!excused || engine <= db.engine()) {
 			t.Errorf("no sequence applied %s: add a pattern for it, or something for it to work on", kind)
 		}
 	}
 }
-
-func schemaOf(db *server) string { return rehearse.AnyNotNullName(db.dump()) }
 
 const never = 1000
 
@@ -68,10 +57,10 @@ var undrawn = map[string]int{
 }
 
 // randomHistory goes through the kinds from a place that the seed picks, so that a few seeds cover them all.
-func randomHistory(t *testing.T, base *history.History, seed int, used map[string]int) (*history.History, emit.Window, []string) {
+func (d *dice) randomHistory(t *testing.T, base *history.History, used map[string]int) (*history.History, emit.Window, []string) {
 	a := base.Author()
 	a.Engine = base.Logs[0].Engine
-	d := &dice{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), Catalog: a.Catalog}
+	d.Catalog = a.Catalog
 	byKind := map[string][]string{}
 	for line := range strings.Lines(strings.TrimSpace(patterns)) {
 		kind := strings.Fields(line)[0]
@@ -80,9 +69,9 @@ func randomHistory(t *testing.T, base *history.History, seed int, used map[strin
 	kinds := slices.Sorted(maps.Keys(byKind))
 	var lines []string
 	for _, n := range d.Perm(sequenceLength) {
-		kind := kinds[(seed*sequenceLength+n)*7919%len(kinds)]
+		kind := kinds[(d.seed*sequenceLength+n)*7919%len(kinds)]
 		for range 60 {
-			if line, ok := d.fill(pick(d, byKind[kind])); ok && author(a, line) == nil {
+			if line, ok := d.fill(oneOf(d, byKind[kind]...)); ok && author(a, line) == nil {
 				lines = append(lines, hexID.ReplaceAllStringFunc(line, func(text string) string {
 					id, _ := schema.ParseID(text)
 					return a.Catalog.Path(id)
@@ -94,22 +83,6 @@ func randomHistory(t *testing.T, base *history.History, seed int, used map[strin
 	}
 	h, window := reread(t, base, a)
 	return h, window, lines
-}
-
-// dice fills the gaps of a pattern from a catalog.
-type dice struct {
-	*rand.Rand
-	*schema.Catalog
-	// holder is the relation or type that the last gap was, or was in.
-	holder *schema.Element
-	names  int
-}
-
-func pick[T any](d *dice, items []T) (item T) {
-	if len(items) == 0 {
-		return item
-	}
-	return items[d.IntN(len(items))]
 }
 
 var (
@@ -135,7 +108,7 @@ func (d *dice) fill(pattern string) (line string, ok bool) {
 		word, named := strings.CutSuffix(gap[1:len(gap)-1], " @")
 		switch {
 		case strings.Contains(word, "|"):
-			return pick(d, strings.Split(word, "|"))
+			return oneOf(d, strings.Split(word, "|")...)
 		case word == "new":
 			d.names++
 			return fmt.Sprint("n", d.names)
@@ -143,16 +116,16 @@ func (d *dice) fill(pattern string) (line string, ok bool) {
 		case word == "integer" || word == "text":
 			candidates = slices.DeleteFunc(d.Columns(d.holder.ID), func(e *schema.Element) bool { return d.TypeOf(e).Parts().Base != word })
 			if len(candidates) > 0 {
-				return pick(d, candidates).Name
+				return oneOf(d, candidates...).Name
 			}
 		case strings.HasPrefix(word, "my "):
 			candidates = d.Children(d.holder.ID, gapKinds[word[len("my "):]])
 		default:
-			candidates = slices.DeleteFunc(slices.Collect(d.Tree(0)), func(e *schema.Element) bool {
-				return !e.Kind.Is(gapKinds[word]) || e.Name == "public" || strings.HasPrefix(d.PathOf(e), "kept_")
+			candidates = slices.DeleteFunc(d.all(0, gapKinds[word]), func(e *schema.Element) bool {
+				return e.Name == "public" || strings.HasPrefix(d.PathOf(e), "kept_")
 			})
 		}
-		e := pick(d, candidates)
+		e := oneOf(d, candidates...)
 		if ok = ok && e != nil; !ok {
 			return ""
 		}

@@ -50,16 +50,15 @@ func (r *reshaping) carry(p passage) error {
 			moved = append(moved, now)
 		}
 	}
-	// A generated column is added once the others have their values, and so comes after them.
-	for _, generated := range []bool{false, true} {
-		for _, id := range p.columns {
-			if e := r.Get(id); e.Column().Generated.IsZero() != generated {
-				r.warnOfBodies(e)
-				now := e.Remap(p.ids().to)
-				now.Rank = 0
-				moved = append(moved, now)
-			}
-		}
+	columns := make([]*schema.Element, len(p.columns))
+	for i, id := range p.columns {
+		columns[i] = r.Get(id)
+	}
+	for _, e := range generatedLast(columns) {
+		r.warnOfBodies(e)
+		now := e.Remap(p.ids().to)
+		now.Rank = 0
+		moved = append(moved, now)
 	}
 	for _, e := range moved {
 		for _, twin := range slices.Backward(r.WithCopies(r.Get(e.ID))[1:]) {
@@ -68,6 +67,19 @@ func (r *reshaping) carry(p passage) error {
 		r.put(e)
 	}
 	return nil
+}
+
+// generatedLast gives columns in the order that they are added in: a generated one once the others have their values.
+func generatedLast(columns []*schema.Element) []*schema.Element {
+	var plain, generated []*schema.Element
+	for _, e := range columns {
+		if e.Column().Generated.IsZero() {
+			plain = append(plain, e)
+		} else {
+			generated = append(generated, e)
+		}
+	}
+	return append(plain, generated...)
 }
 
 // follow returns a dependent as it stands after the passage, or nil if it needs no change.

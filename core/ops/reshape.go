@@ -175,12 +175,23 @@ func (*reversal) Slots(*Slots) {}
 
 func (o *reversal) Run(tx *Tx) error {
 	mark := tx.mark()
+	var returning []*schema.Element
+	for _, change := range netChanges(o.changes) {
+		if was, is := change.Before, change.After; was != nil && was.Kind == schema.KindColumn && tx.Get(was.Parent) != nil && (is == nil || is.Parent != was.Parent) {
+			returning = append(returning, was)
+		}
+	}
 	for _, change := range slices.Backward(o.changes) {
 		if change.Before == nil {
 			tx.remove(change.After.ID)
 		} else {
 			tx.put(change.Before)
 		}
+	}
+	// They come last in their table, which matters to a view that gives its columns aliases by position.
+	slices.SortFunc(returning, schema.ByRank)
+	for _, column := range generatedLast(returning) {
+		tx.edit(column.ID, func(e *schema.Element) { e.Rank = 0 })
 	}
 	return tx.transit(mark, o.motion)
 }
