@@ -89,7 +89,7 @@ func (d *Draft) CaptureData(ctx context.Context, options CaptureOptions) (*Draft
 					return err
 				}
 			}
-			advisories, err := capture.Supersede(h, existing, options.Append, options.Prune)
+			advisories, err := capture.Supersede(author, h, existing, options.Append, options.Prune)
 			e.Advise(advisories...)
 			return cmp.Or(err, capture.Anchor(author))
 		}); err != nil {

@@ -41,7 +41,7 @@ func (d *Draft) captureSource(ctx context.Context, options CaptureOptions) (dmlS
 	inserts, err := data.ReadLive(ctx, conn, d.History().Catalog, tables)
 	statements := func(yield func(data.Statement, error) bool) {
 		for _, insert := range inserts {
-			if !yield(data.Statement{Text: insert, FromDump: options.Label != "" && options.Tables == nil, Live: true}, nil) {
+			if insert.FromDump = options.Label != "" && options.Tables == nil; !yield(insert, nil) {
 				return
 			}
 		}

@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/store"
-	"example.com/retrofit/core/text"
 )
 
 // Statement is one statement of DML, as its source has it.
@@ -24,8 +20,10 @@ type Statement struct {
 	SearchPath []string
 	// FromDump says that the source is a whole database, and DDLFollows that it goes on to change the schema.
 	FromDump, DDLFollows bool
-	// Live says that the rows were read from a database, which therefore has them already.
-	Live bool
+	// live says that the rows were read from a database, which therefore has them already.
+	live bool
+	// emptyTable stands in place of Text for a table that has no rows there.
+	emptyTable schema.ID
 }
 
 // Options override the purpose that a statement would get. A label means a seed.
@@ -47,6 +45,14 @@ func (o Options) Check() error {
 	return nil
 }
 
+// band is the one that the options name, if they name any.
+func (o Options) band(otherwise Purpose) Band {
+	if o.Label != "" {
+		otherwise = Seed
+	}
+	return Band{cmp.Or(o.Purpose, otherwise), o.Label}
+}
+
 // Capture sets statements aside as records, anchored at marker ops.
 type Capture struct {
 	options Options
@@ -54,6 +60,8 @@ type Capture struct {
 	files   []*newFile
 	byKey   map[fileKey]*newFile
 	seq     int
+	// empty are the tables that a database has no rows in.
+	empty []schema.ID
 
 	// The rest is the marker that is being filled.
 	marker *ops.MarkData
@@ -89,6 +97,10 @@ func (c *Capture) Add(author *history.Author, given Statement) error {
 	if err := c.options.Check(); err != nil {
 		return err
 	}
+	if given.emptyTable != 0 {
+		c.empty = append(c.empty, given.emptyTable)
+		return nil
+	}
 	s := readFirst(given.Text, c.head)
 	if s.Len() == 0 || s.Get(0).Is(`\`) {
 		return diag.Refuse(NotData, "a data file holds only SQL, and no psql commands").At(given.Place).WithHint(`write \copy as COPY … FROM stdin`)
@@ -99,13 +111,8 @@ func (c *Capture) Add(author *history.Author, given Statement) error {
 	if home == nil {
 		return diag.Refuse(NotData, "there is no schema yet to file this statement under").At(given.Place).WithHint("pass --schema NAME")
 	}
-	if c.marker != nil && c.marker.In != home.ID {
-		if err := c.Anchor(author); err != nil {
-			return err
-		}
-	}
-	if c.marker == nil {
-		c.marker, c.anchor = &ops.MarkData{In: home.ID}, oplog.NewOpID()
+	if err := c.open(author, home); err != nil {
+		return err
 	}
 	isLiteral := s.isLiteral()
 	file := c.file(catalog, home, table, c.band(catalog, table, s, given, isLiteral), given)
@@ -129,6 +136,19 @@ func (c *Capture) Add(author *history.Author, given Statement) error {
 	return nil
 }
 
+// open makes sure that the marker being filled is one of a schema's.
+func (c *Capture) open(author *history.Author, home *schema.Element) error {
+	if c.marker != nil && c.marker.In != home.ID {
+		if err := c.Anchor(author); err != nil {
+			return err
+		}
+	}
+	if c.marker == nil {
+		c.marker, c.anchor = &ops.MarkData{In: home.ID}, oplog.NewOpID()
+	}
+	return nil
+}
+
 // homeOf returns the schema whose log gets a statement's anchor.
 func homeOf(c *schema.Catalog, table *schema.Element, path []string) *schema.Element {
 	if table != nil {
@@ -145,7 +165,7 @@ func homeOf(c *schema.Catalog, table *schema.Element, path []string) *schema.Ele
 func (c *Capture) band(catalog *schema.Catalog, table *schema.Element, s statement, given Statement, isLiteral bool) Band {
 	switch {
 	case c.options != Options{}:
-		return Band{cmp.Or(c.options.Purpose, Seed), c.options.Label}
+		return c.options.band("")
 	case table != nil && (isLiteral || s.verb == "setval") && c.isRef(catalog, table):
 		return Band{Purpose: Ref}
 	case given.FromDump:
@@ -163,7 +183,7 @@ func (c *Capture) file(catalog *schema.Catalog, home, table *schema.Element, ban
 	}
 	file := c.byKey[key]
 	if file == nil {
-		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath}, schemaName: home.Name, live: given.Live}
+		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath}, schemaName: home.Name, live: given.live}
 		if file.Settled = given.FromDump && (band.Purpose == Seed || given.DDLFollows); table != nil {
 			file.Table, file.tableName = qualifiedName(catalog, table), table.Name
 		}
@@ -197,61 +217,6 @@ func (c *Capture) Anchor(author *history.Author) error {
 	}
 	c.marker, c.fresh, c.last, c.head = nil, nil, nil, nil
 	return nil
-}
-
-// Files returns the data files, and a note of what went where. h has the markers, and existing the files from before.
-func (c *Capture) Files(h *history.History, config *project.Config, existing *Set) ([]store.Edit, []diag.Advisory, error) {
-	chains, ends := map[chain]bool{}, map[chain]oplog.OpID{}
-	for _, file := range c.files {
-		chains[chain{file.TableID, file.Band}] = file.Purpose.isState() && file.TableID != 0
-	}
-	earlier, err := existing.locate(h, func(f *File) bool { return chains[chain{f.tableIn(h), f.Band}] || !f.Purpose.isState() })
-	if err != nil {
-		return nil, nil, err
-	}
-	c.noteSeen(existing.timeline(h), earlier)
-	seen := map[*File]bool{}
-	for _, r := range earlier {
-		if !seen[r.File] && r.isChained() {
-			seen[r.File], ends[r.chain()] = true, r.Anchor
-		}
-	}
-	var edits []store.Edit
-	now := time.Now()
-	for _, file := range c.files {
-		home, key := config.Schemas[file.log], chain{file.TableID, file.Band}
-		if file.Log, file.Follows = home.Name, ends[key]; chains[key] {
-			ends[key] = file.records[0].anchor
-		}
-		edits = append(edits, store.Edit{Path: file.name(home.DataRoot, now), Text: file.text()})
-	}
-	return edits, c.report(config), nil
-}
-
-func (c *Capture) report(config *project.Config) (notes []diag.Advisory) {
-	const named = 6
-	var bands []Band
-	statements, tables, folders := map[Band]int{}, map[Band][]string{}, map[Band]string{}
-	for _, file := range c.files {
-		if statements[file.Band] == 0 {
-			bands, folders[file.Band] = append(bands, file.Band), config.Schemas[file.log].DataRoot
-		}
-		for _, r := range file.records {
-			statements[file.Band] += len(r.statements)
-		}
-		if file.Table != "" && len(tables[file.Band]) <= named && !slices.Contains(tables[file.Band], file.Table) {
-			tables[file.Band] = append(tables[file.Band], file.Table)
-		}
-	}
-	for _, band := range bands {
-		list := tables[band]
-		if len(list) > named {
-			list[named] = "…"
-		}
-		notes = append(notes, diag.Note(SetAside, "%s set aside in %s/ as %s%s", text.Count(statements[band], "statement"), folders[band], band,
-			strings.TrimSuffix(", for "+strings.Join(list, ", "), ", for ")))
-	}
-	return notes
 }
 
 // IsEmpty reports whether nothing has been set aside.

@@ -21,7 +21,7 @@ const readSettings = `SET LOCAL datestyle = ISO; SET LOCAL intervalstyle = postg
 SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL search_path = ''; SET LOCAL row_security = off`
 
 // ReadLive returns the rows of some tables as INSERT statements, all from one read-only snapshot.
-func ReadLive(ctx context.Context, conn *pgx.Conn, c *schema.Catalog, tables []*schema.Element) (statements []string, err error) {
+func ReadLive(ctx context.Context, conn *pgx.Conn, c *schema.Catalog, tables []*schema.Element) (statements []Statement, err error) {
 	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 	err = pgx.BeginTxFunc(ctx, conn, options, func(pgx.Tx) error {
 		if _, err := conn.PgConn().Exec(ctx, readSettings).ReadAll(); err != nil {
@@ -33,7 +33,12 @@ func ReadLive(ctx context.Context, conn *pgx.Conn, c *schema.Catalog, tables []*
 				return diag.Refuse(ReadFailed, "cannot read the rows of %s: %v", qualifiedName(c, table), err).
 					WithHint("check the role's rights, and with retrofit drift that the database stands at the oplog's head")
 			}
-			statements = append(statements, read...)
+			if len(read) == 0 {
+				statements = append(statements, Statement{emptyTable: table.ID, live: true})
+			}
+			for _, text := range read {
+				statements = append(statements, Statement{Text: text, live: true})
+			}
 		}
 		return nil
 	})

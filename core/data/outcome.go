@@ -85,7 +85,8 @@ func (o *Outcome) Refusal() *diag.Refusal {
 // render decides a record for the schema after the first so many entries.
 func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	o := l.outcome(Verbatim, "")
-	m := mender{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point, t.unseen(l)}, onlyRows: true}
+	unseen, gone := t.unseen(l)
+	m := mender{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point, unseen}, onlyRows: true}
 	if l.at < 0 {
 		m.then, m.same = schema.NewCatalog(), true
 	} else if m.then, m.same = m.now, m.between.unseen == nil && t.changesNothing(l.at, point) && fit(m.now, l.shapes); !m.same {
@@ -97,6 +98,9 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 			return l.outcome(Refused, "", m.then.Describe(table)+" "+fate)
 		}
 		return l.outcome(Omitted, TableDropped)
+	}
+	if gone != 0 && l.at >= 0 {
+		m.faults.add("it was written for the values that op %s gave, which is no longer in the oplog", gone)
 	}
 	o.body = m.mend(l.Record)
 	o.Reasons, o.Unmanaged, o.loaded, o.onlyRows = m.faults, m.unmanaged, m.loaded, m.onlyRows

@@ -18,15 +18,18 @@ type loader struct {
 	// base is what all the pieces have in common.
 	base   emit.Data
 	pieces []emit.Data
+	// made holds the tables that a migration makes itself.
+	made map[schema.ID]bool
 }
 
-func (g group) pieces(t *timeline, options EmitOptions, isSnapshot bool) []emit.Data {
+// pieces writes the group. made is as in loader, and nil for a snapshot.
+func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool) []emit.Data {
 	emitted := slices.DeleteFunc(slices.Clone(g.outcomes), func(o *Outcome) bool { return o.Verdict == Omitted || o.Statements == 0 })
 	if len(emitted) == 0 {
 		return nil
 	}
-	l := &loader{family: family{ddl.Writer{Catalog: t.at(g.point)}}, base: emit.Data{After: g.after}}
-	if isSnapshot {
+	l := &loader{family: family{ddl.Writer{Catalog: t.at(g.point)}}, base: emit.Data{After: g.after}, made: made}
+	if made == nil {
 		// As in a dump, rows go in before foreign keys and triggers; unless they may rely on those.
 		l.base.Early = !slices.ContainsFunc(emitted, func(o *Outcome) bool {
 			return !o.onlyRows || !o.Settled && len(l.triggers(o.table)) > 0
@@ -41,6 +44,9 @@ func (g group) pieces(t *timeline, options EmitOptions, isSnapshot bool) []emit.
 	}
 	loaded := map[schema.ID]map[schema.ID]bool{}
 	for _, o := range emitted {
+		if made != nil {
+			l.add(o.Title(), o.SearchPath, l.checkColumnOrder(o)...)
+		}
 		l.record(o, options)
 		if loaded[o.table] == nil {
 			loaded[o.table] = map[schema.ID]bool{}

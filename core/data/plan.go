@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
 )
 
@@ -67,7 +68,7 @@ func (s *Set) ForSnapshot(h *history.History, n int, options EmitOptions) (*Plan
 	// An empty database has no rows to remove, and a later capture may have added them again.
 	taken := slices.DeleteFunc(slices.Clone(all), func(r located) bool { return r.at >= n || r.Removal })
 	d, p := newDecider(s.timeline(h), taken, taken, options.Verbose), &Plan{}
-	if err := p.take(s, d.timeline, []group{d.decide(taken, n, loads)}, options, true); err != nil {
+	if err := p.take(s, d.timeline, []group{d.decide(taken, n, loads)}, options, nil); err != nil {
 		return nil, err
 	}
 	return p, p.adviseLeftOut(s, d.timeline, n)
@@ -103,7 +104,7 @@ func (s *Set) ForWindow(h *history.History, window emit.Window, options EmitOpti
 		d.loaded[o.chain()] = o.File
 	}
 	p.adviseBehind(behind, options.Verbose)
-	return p, p.take(s, d.timeline, d.subWindows(taken, window, loads), options, false)
+	return p, p.take(s, d.timeline, d.subWindows(taken, window, loads), options, madeIn(h, window))
 }
 
 func refuseUnanchored(records []located) error {
@@ -128,7 +129,7 @@ func (s *Set) checkLabels(named []string) error {
 	return nil
 }
 
-func (p *Plan) take(s *Set, t *timeline, groups []group, options EmitOptions, isSnapshot bool) error {
+func (p *Plan) take(s *Set, t *timeline, groups []group, options EmitOptions, made map[schema.ID]bool) error {
 	if err := s.checkLabels(options.Labels); err != nil {
 		return err
 	}
@@ -139,7 +140,7 @@ func (p *Plan) take(s *Set, t *timeline, groups []group, options EmitOptions, is
 		return err
 	}
 	for _, g := range groups {
-		p.Pieces = append(p.Pieces, g.pieces(t, options, isSnapshot)...)
+		p.Pieces = append(p.Pieces, g.pieces(t, options, made)...)
 	}
 	p.adviseOutcomes()
 	for _, label := range s.Labels() {

@@ -41,8 +41,13 @@ func unfoldable(what string, at diag.Place, why error) error {
 // Supersede makes each file that fills a table the whole of its chain, unless the rows are only to be added.
 // Where a database may have rows before it, it is written so that it also brings those up to date.
 // It goes before Anchor. prune also deletes the rows that are no longer there.
-func (c *Capture) Supersede(h *history.History, existing *Set, adding, prune bool) (advisories []diag.Advisory, err error) {
+func (c *Capture) Supersede(author *history.Author, h *history.History, existing *Set, adding, prune bool) (advisories []diag.Advisory, err error) {
 	t := existing.timeline(h)
+	if !adding {
+		if err := c.addEmptied(author, t, existing); err != nil {
+			return nil, err
+		}
+	}
 	for _, file := range slices.Clone(c.files) {
 		table := h.Catalog.Get(file.TableID)
 		if table == nil || !file.Purpose.isState() || !file.fills || file.isSplit(c.files) {
@@ -79,6 +84,26 @@ func (c *Capture) Supersede(h *history.History, existing *Set, adding, prune boo
 		}
 	}
 	return advisories, nil
+}
+
+// addEmptied gives a record with no statements to each table that has rows in its chain, and none in the database that was read.
+func (c *Capture) addEmptied(author *history.Author, t *timeline, existing *Set) error {
+	band := c.options.band(Ref)
+	for _, id := range c.empty {
+		table := t.Catalog.Get(id)
+		if old, unfolded := existing.fold(t, table, func(b Band) bool { return b == band }, true); !band.Purpose.isState() || old == nil || len(old.rows) == 0 && unfolded == nil {
+			continue
+		}
+		home := t.Catalog.SchemaOf(id)
+		if err := c.open(author, home); err != nil {
+			return err
+		}
+		file := c.file(t.Catalog, home, table, band, Statement{live: true})
+		c.seq++
+		c.last = &newRecord{anchor: c.anchor, seq: c.seq, shapes: []shape{shapeOf(t.Catalog, table)}}
+		file.fills, file.records = true, append(file.records, c.last)
+	}
+	return nil
 }
 
 // mayBeFilled reports whether databases may have rows in a table whose chain has none:

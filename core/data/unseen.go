@@ -28,20 +28,24 @@ func (t *timeline) recodes(shapes []shape, anchor int) (entries []int) {
 	return entries
 }
 
-// unseen returns those of them that a record does not list. One that it lists and the history lacks was dropped for a twin.
-func (t *timeline) unseen(r located) []int {
+// unseen returns those of them that a record does not list. Each that it lists and the history lacks may have been dropped
+// for one of those, its twin; if there are more, gone is the first.
+func (t *timeline) unseen(r located) (entries []int, gone oplog.OpID) {
 	if r.recodes == nil {
-		return nil
+		return nil, 0
 	}
-	entries := slices.DeleteFunc(t.recodes(r.shapes, r.at), func(i int) bool { return slices.Contains(r.recodes, t.Entries[i].ID) })
+	entries = slices.DeleteFunc(t.recodes(r.shapes, r.at), func(i int) bool { return slices.Contains(r.recodes, t.Entries[i].ID) })
 	lacking := slices.DeleteFunc(slices.Clone(r.recodes), func(id oplog.OpID) bool {
 		_, kept := t.Find(id)
 		return kept
 	})
-	if len(entries) <= len(lacking) {
-		return nil
+	switch {
+	case len(entries) > len(lacking):
+		return entries, 0
+	case len(entries) < len(lacking):
+		return nil, lacking[0]
 	}
-	return entries
+	return nil, 0
 }
 
 // sameStatements is equal for two records that do the same thing to one table.

@@ -103,6 +103,7 @@ func (o *ChangePrimaryKey) carryOver(r *reshaping, old, e *schema.Element) (*sch
 			forth.values = append(forth.values, recoded{id, successors[was], r.Get(successors[was]).Column()})
 			back.values = append(back.values, recoded{id, was, r.Get(id).Column()})
 			gives[id], changed = was, append(changed, id)
+			r.warnOfBodies(r.Get(id))
 		}
 	}
 	if len(changed) == 0 {

@@ -9,6 +9,7 @@ import (
 var (
 	grants      = regexp.MustCompile(`(?m)(^GRANT .*\n)+`)
 	notNullName = regexp.MustCompile(`(?m)^(    .*)CONSTRAINT (\w+_not_null\d*|"[^\n]*_not_null\d*") NOT NULL`)
+	aliasList   = regexp.MustCompile(`(?m)((?:FROM|JOIN|^ +) \(*[\w"]+\.[^\s(]+ [^\s(]+\()([^()\n]*)\)`)
 	tableBody   = regexp.MustCompile(`(?ms)^(CREATE (?:UNLOGGED )?T(?:ABLE|YPE) [^\n]*\(\n)(.*?)(\n\))`)
 )
 
@@ -21,8 +22,12 @@ func AnyGrantOrder(dump string) string {
 // They depend on what a column and its table were once called.
 func AnyNotNullName(dump string) string { return notNullName.ReplaceAllString(dump, "${1}NOT NULL") }
 
-// AnyColumnOrder sorts each table's columns in a dump. A column that comes back is added last.
+// AnyColumnOrder sorts each table's columns in a dump, and the aliases that a view gives them. A column that comes back is added last.
 func AnyColumnOrder(dump string) string {
+	dump = aliasList.ReplaceAllStringFunc(dump, func(source string) string {
+		parts := aliasList.FindStringSubmatch(source)
+		return parts[1] + strings.Join(slices.Sorted(strings.SplitSeq(parts[2], ", ")), ", ") + ")"
+	})
 	return tableBody.ReplaceAllStringFunc(dump, func(table string) string {
 		parts := tableBody.FindStringSubmatch(table)
 		if strings.Contains(parts[1], " AS ENUM ") {
