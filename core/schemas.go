@@ -144,7 +144,7 @@ func (d *Draft) MoveSchema(location string) (*Draft, error) {
 }
 
 func (s *state) inside(typed string) (string, error) {
-	relative := s.relative(typed)
+	relative := s.relative(strings.ReplaceAll(typed, `\`, "/")) // as retrofit.toml will read it
 	if !store.Inside(relative) {
 		return "", diag.Refuse(project.PathOutside, "%s is outside the project", typed).WithHint("choose a path under %s", s.files.Root())
 	}

@@ -17,6 +17,12 @@ func (f File) Show(revision string) ([]byte, error) {
 	return f.run("cat-file", "blob", "--end-of-options", revision+":"+f.name())
 }
 
+// Lacks reports whether a revision exists and does not hold the file.
+func (f File) Lacks(revision string) bool {
+	listed, err := f.run("ls-tree", "--end-of-options", revision, f.name())
+	return err == nil && len(listed) == 0
+}
+
 func (f File) name() string { return "./" + filepath.Base(string(f)) }
 
 func (f File) run(args ...string) ([]byte, error) {

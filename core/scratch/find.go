@@ -25,6 +25,8 @@ type Installation struct {
 	Major int
 }
 
+const oldest = 14
+
 // packagedBins are where packages put servers, most of them off PATH.
 var packagedBins = []string{
 	"/usr/lib/postgresql/*/bin",
@@ -42,7 +44,7 @@ func Find() (Installation, error) {
 		if found, ok := examine(named); ok {
 			return found, nil
 		}
-		return Installation{}, diag.Refuse(NoServer, "PG_BIN names %q, which holds no working PostgreSQL server", named).
+		return Installation{}, diag.Refuse(NoServer, "PG_BIN names %q, which holds no working server of PostgreSQL %d or later", named, oldest).
 			WithHint("set PG_BIN to the folder that holds initdb, postgres, psql and pg_dump")
 	}
 	var newest Installation
@@ -52,7 +54,7 @@ func Find() (Installation, error) {
 		}
 	}
 	if newest.Bin == "" {
-		return newest, diag.Refuse(NoServer, "this needs a PostgreSQL server, and none is installed").
+		return newest, diag.Refuse(NoServer, "this needs a server of PostgreSQL %d or later, and none is installed", oldest).
 			WithHint("install one (apt install postgresql, brew install postgresql@17), or set PG_BIN to the folder that holds initdb")
 	}
 	return newest, nil
@@ -92,5 +94,5 @@ func examine(bin string) (Installation, bool) {
 		return Installation{}, false
 	}
 	major, err := strconv.Atoi(string(match[1]))
-	return Installation{Bin: bin, Major: major}, err == nil
+	return Installation{Bin: bin, Major: major}, err == nil && major >= oldest
 }
