@@ -7,10 +7,10 @@ UNION ALL
 SELECT format('the user mapping for %I on server %I', usename, srvname), 'it may hold a password' FROM pg_user_mappings
 UNION ALL
 SELECT format('the NOT NULL constraint %I of %s', conname, conrelid::regclass), 'it is NOT VALID, so its column is read as nullable; validate it'
-FROM pg_constraint WHERE contype = 'n' AND NOT convalidated AND conislocal
+FROM pg_constraint WHERE contype = 'n' AND NOT convalidated AND conislocal AND (SELECT current_setting('server_version_num')::int >= 180000)
 UNION ALL
 SELECT format('NO INHERIT on the NOT NULL constraint %I of %s', conname, conrelid::regclass), 'the constraint is read as a plain one'
-FROM pg_constraint WHERE contype = 'n' AND connoinherit AND conrelid <> 0
+FROM pg_constraint WHERE contype = 'n' AND connoinherit AND conrelid <> 0 AND (SELECT current_setting('server_version_num')::int >= 180000)
 UNION ALL
 SELECT format('the comment on the NOT NULL constraint %I', conname), 'no op records one'
 FROM pg_description d JOIN pg_constraint c ON c.oid = d.objoid WHERE d.classoid = 'pg_constraint'::regclass AND contype = 'n'
@@ -19,7 +19,7 @@ SELECT 'a statistics target of index ' || indexrelid::regclass, 'no op records o
 FROM pg_index WHERE indexprs IS NOT NULL AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = indexrelid AND attstattarget >= 0 OFFSET 0)
 UNION ALL
 SELECT format('the state of trigger %I on %s', tgname, tgrelid::regclass), 'it is read as that of the partitioned table''s trigger'
-FROM pg_trigger t WHERE tgparentid <> 0 AND tgconstrrelid = 0 AND tgenabled <> (SELECT tgenabled FROM pg_trigger WHERE oid = t.tgparentid)
+FROM pg_trigger t WHERE tgconstraint = 0 AND tgparentid <> 0 AND tgenabled <> (SELECT tgenabled FROM pg_trigger WHERE oid = t.tgparentid)
 UNION ALL
 SELECT 'the unfinished detach of ' || inhrelid::regclass, 'it is read as a partition; finish with DETACH PARTITION and FINALIZE' FROM pg_inherits WHERE inhdetachpending
 UNION ALL
