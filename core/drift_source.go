@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -99,16 +100,21 @@ func (d *Draft) readFiles(ctx context.Context, source *Source) (*Source, error) 
 // ReadDatabase is ReadSource on a connection that is open already. The source does not keep it.
 func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (*Source, error) {
 	go d.History()
-	live, err := inspect.Read(ctx, conn, inspect.Options{Owners: d.namesOwners()})
-	if err != nil {
+	source, database, engine := &Source{Name: text.Redact(name)}, inspect.Describe(conn), inspect.Engine(conn)
+	source.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), Settle: settleOn(conn.Config())}
+	reading := inspect.Start(ctx, conn, inspect.Options{Owners: d.namesOwners()})
+	var parts []ingest.Source
+	for i, await := range reading.Parts() {
+		parts = append(parts, ingest.Source{Name: database, Await: await, Live: true, Continues: i > 0})
+	}
+	ingestErr := d.ingestSource(ctx, source, parts, engine)
+	live, err := reading.Wait()
+	if err := cmp.Or(err, ingestErr); err != nil {
 		return nil, err
 	}
-	source := &Source{Name: text.Redact(name), Advisories: live.Advisories}
-	source.options = drift.Options{Dumped: true, Engine: min(live.Engine, d.engine()), Settle: settleOn(conn.Config())}
-	if source.options.LeavesOut, err = d.BelongsToModels(ctx, conn); err != nil {
-		return nil, err
-	}
-	return source, d.ingestSource(ctx, source, []ingest.Source{{Name: inspect.Describe(conn), Text: live.DDL, Live: true}}, live.Engine)
+	source.Advisories = append(live.Advisories, source.Advisories...)
+	source.options.LeavesOut, err = d.BelongsToModels(ctx, conn)
+	return source, err
 }
 
 // namesOwners looks at the logs' text, so that the server need not wait for their replay.

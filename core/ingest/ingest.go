@@ -31,6 +31,8 @@ type Source struct {
 	Live bool
 	// Continues keeps the session of the source before, as an included file does.
 	Continues bool
+	// Await, if set, waits for a Text that is still on its way. The sources before it are read meanwhile.
+	Await func() string
 }
 
 // Options say how sources are read.

@@ -20,6 +20,18 @@ type statement struct {
 const progressEvery = 64
 
 func (im *importer) readAll(ctx context.Context, sources []Source) {
+	var ready []Source
+	for _, source := range sources {
+		if source.Await != nil {
+			im.readTogether(ctx, ready)
+			ready, source.Text = nil, source.Await()
+		}
+		ready = append(ready, source)
+	}
+	im.readTogether(ctx, ready)
+}
+
+func (im *importer) readTogether(ctx context.Context, sources []Source) {
 	// The statements of all the sources are parsed as one stream, so that short files keep every core busy too.
 	var stmts []pgsql.Stmt
 	ends, total := make([]int, len(sources)), 0

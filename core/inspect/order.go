@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 )
@@ -21,6 +22,9 @@ type statement struct {
 // orders them. Those of a later phase, such as indexes, need only the phases before theirs.
 const lastGraphPhase = 9
 
+// Statements up to this phase complete the tables: their partitions, indexes and constraints.
+const lastConstraintPhase = 17
+
 // Statements from this phase on are about an object, and are dropped unless an earlier one made it.
 const firstRemarkPhase = 30
 
@@ -29,10 +33,14 @@ type script struct {
 	needs      map[object][]object
 	// partOf leads from an object that PostgreSQL makes by itself, such as a row type, to the one it is part of.
 	partOf map[object]object
+	made   map[object]bool
 }
 
-func newScript(dependencies [][][]byte) *script {
-	s := &script{needs: map[object][]object{}, partOf: map[object]object{}}
+func newScript() *script {
+	return &script{needs: map[object][]object{}, partOf: map[object]object{}, made: map[object]bool{}}
+}
+
+func (s *script) depend(dependencies [][][]byte) {
 	for _, row := range dependencies {
 		if string(row[2]) == "i" {
 			s.partOf[object(row[0])] = object(row[1])
@@ -43,7 +51,6 @@ func newScript(dependencies [][][]byte) *script {
 			s.needs[from] = append(s.needs[from], to)
 		}
 	}
-	return s
 }
 
 func (s *script) whole(o object) object {
@@ -60,16 +67,21 @@ func (s *script) add(rows [][][]byte) {
 	}
 }
 
-// ordered joins the statements by phase, then in the order that their queries gave, each after what it needs.
-func (s *script) ordered() string {
+// take removes the statements up to a phase, and joins them: by phase, then in the order that
+// their queries gave, each after what it needs.
+func (s *script) take(phase int) string {
 	slices.SortStableFunc(s.statements, func(a, b statement) int { return cmp.Compare(a.phase, b.phase) })
-	pending, made := map[object]string{}, map[object]bool{}
-	size := 0
-	for _, st := range s.statements {
+	count := sort.Search(len(s.statements), func(i int) bool { return s.statements[i].phase > phase })
+	taken := s.statements[:count]
+	s.statements = s.statements[count:]
+	pending, size := map[object]string{}, 0
+	for _, st := range taken {
 		if st.phase <= lastGraphPhase {
 			pending[st.object] = st.sql
 		}
-		made[st.object] = made[st.object] || st.phase < firstRemarkPhase
+		if st.phase < firstRemarkPhase {
+			s.made[st.object] = true
+		}
 		size += len(st.sql) + 2
 	}
 	var ddl strings.Builder
@@ -90,10 +102,10 @@ func (s *script) ordered() string {
 			write(sql)
 		}
 	}
-	for _, st := range s.statements {
+	for _, st := range taken {
 		if st.phase <= lastGraphPhase {
 			visit(st.object)
-		} else if made[st.object] || made[s.whole(st.object)] {
+		} else if s.made[st.object] || s.made[s.whole(st.object)] {
 			write(st.sql)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,30 +40,106 @@ type Options struct {
 	Owners bool
 }
 
-// Read takes one round trip and one read-only snapshot. It needs no privileges, and works on a standby.
+// rounds are the queries of each round trip. After one, all the statements up to its phase are known.
+var rounds = [...]struct {
+	queries []string
+	phase   int
+}{
+	{[]string{"dependencies", "schemas", "types", "routines", "tables", "views", "rare", "internals"}, lastGraphPhase},
+	{[]string{"columns", "constraints"}, lastConstraintPhase},
+	{[]string{"unread", "behaviour", "comments", "grants", "owners"}, math.MaxInt},
+}
+
+// Read takes one read-only snapshot. It needs no privileges, and works on a standby.
 func Read(ctx context.Context, conn *pgx.Conn, options Options) (*Catalog, error) {
-	engine := Engine(conn)
-	if engine < oldestEngine {
-		return nil, diag.Refuse(TooOld, "%s runs PostgreSQL %d, and retrofit reads %d and later", Describe(conn), engine, oldestEngine).
+	return Start(ctx, conn, options).Wait()
+}
+
+// Reading is a Read under way, whose DDL can be used part by part while the server works on the rest.
+type Reading struct {
+	parts   [len(rounds)]string
+	arrived [len(rounds)]chan struct{}
+	catalog Catalog
+	err     error
+}
+
+// Start begins a Read. The connection is busy until Wait returns.
+func Start(ctx context.Context, conn *pgx.Conn, options Options) *Reading {
+	r := &Reading{catalog: Catalog{Engine: Engine(conn)}}
+	if r.catalog.Engine < oldestEngine {
+		r.err = diag.Refuse(TooOld, "%s runs PostgreSQL %d, and retrofit reads %d and later", Describe(conn), r.catalog.Engine, oldestEngine).
 			WithHint("give the output of pg_dump --schema-only as the source")
 	}
-	names := []string{"dependencies", "unread", "schemas", "types", "routines", "tables", "views", "rare", "internals", "columns", "constraints", "behaviour", "comments", "grants"}
-	if options.Owners {
-		names = append(names, "owners")
+	for i := range r.arrived {
+		r.arrived[i] = make(chan struct{})
 	}
-	results, err := readOnly(ctx, conn, names)
+	go func() {
+		script := newScript()
+		for i, round := range rounds {
+			if r.err == nil {
+				r.err = r.ask(ctx, conn, i, options, script)
+			}
+			if r.err == nil {
+				r.parts[i] = script.take(round.phase)
+			}
+			close(r.arrived[i])
+		}
+	}()
+	return r
+}
+
+// Parts returns, for each part of the DDL, a function that waits for it. After a failure the parts are empty.
+func (r *Reading) Parts() []func() string {
+	parts := make([]func() string, len(r.parts))
+	for i := range parts {
+		parts[i] = func() string {
+			<-r.arrived[i]
+			return r.parts[i]
+		}
+	}
+	return parts
+}
+
+// Wait returns the whole catalog.
+func (r *Reading) Wait() (*Catalog, error) {
+	if <-r.arrived[len(rounds)-1]; r.err != nil {
+		return nil, r.err
+	}
+	r.catalog.DDL = strings.Join(r.parts[:], "")
+	return &r.catalog, nil
+}
+
+// ask runs a round's queries, each after the shared WITH clause.
+func (r *Reading) ask(ctx context.Context, conn *pgx.Conn, round int, options Options, into *script) error {
+	names := slices.DeleteFunc(slices.Clone(rounds[round].queries), func(name string) bool { return name == "owners" && !options.Owners })
+	var batch string
+	if round == 0 {
+		batch = query("begin")
+	}
+	for _, name := range names {
+		batch += query("scope") + query(name) + ";\n"
+	}
+	if round == len(rounds)-1 {
+		batch += "ROLLBACK"
+	}
+	results, err := conn.PgConn().Exec(ctx, batch).ReadAll()
 	if err != nil {
-		return nil, err
+		return readRefusal(ctx, conn, err)
 	}
-	script := newScript(results[0].Rows)
-	for _, result := range results[2:] {
-		script.add(result.Rows)
+	results = slices.DeleteFunc(results, func(result *pgconn.Result) bool { return !result.CommandTag.Select() })
+	for i, result := range results[len(results)-len(names):] {
+		switch names[i] {
+		case "dependencies":
+			into.depend(result.Rows)
+		case "unread":
+			for _, row := range result.Rows {
+				r.catalog.Advisories = append(r.catalog.Advisories, diag.Warn(NotRead, "%s is left out: %s", row[0], row[1]))
+			}
+		default:
+			into.add(result.Rows)
+		}
 	}
-	catalog := &Catalog{DDL: script.ordered(), Engine: engine}
-	for _, row := range results[1].Rows {
-		catalog.Advisories = append(catalog.Advisories, diag.Warn(NotRead, "%s is left out: %s", row[0], row[1]))
-	}
-	return catalog, nil
+	return nil
 }
 
 // Engine returns the server's major version.
@@ -77,19 +155,6 @@ func query(name string) string {
 		panic(err) // the names are constants
 	}
 	return string(text)
-}
-
-// readOnly runs the named queries, each after the shared WITH clause, and returns a result for each.
-func readOnly(ctx context.Context, conn *pgx.Conn, names []string) ([]*pgconn.Result, error) {
-	batch := query("begin")
-	for _, name := range names {
-		batch += query("scope") + query(name) + ";\n"
-	}
-	results, err := conn.PgConn().Exec(ctx, batch+"ROLLBACK").ReadAll()
-	if err != nil {
-		return nil, readRefusal(ctx, conn, err)
-	}
-	return results[len(results)-1-len(names) : len(results)-1], nil
 }
 
 func readRefusal(ctx context.Context, conn *pgx.Conn, err error) error {

@@ -2,7 +2,9 @@ package position
 
 import (
 	"hash/maphash"
+	"slices"
 
+	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/schema"
 )
 
@@ -17,8 +19,26 @@ type outline struct {
 	notNull              bool
 }
 
+type hasher struct {
+	options drift.Options
+	seed    maphash.Seed
+}
+
+// hashAll hashes what a catalog has in the schemas that are compared.
+func (t *hasher) hashAll(c *schema.Catalog) (all []hashes) {
+	for _, name := range t.options.Schemas {
+		if home := c.FindSchema(name); home != nil {
+			all = append(all, t.hash(c, home))
+			for e := range c.Tree(home.ID) {
+				all = append(all, t.hash(c, e))
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(h hashes) bool { return h == hashes{} })
+}
+
 // hash returns zero for an element that is left out.
-func (t *tally) hash(c *schema.Catalog, e *schema.Element) hashes {
+func (t *hasher) hash(c *schema.Catalog, e *schema.Element) hashes {
 	if t.options.LeftOut(c, e) {
 		return hashes{}
 	}

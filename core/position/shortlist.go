@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"hash/maphash"
 	"slices"
+	"sync"
 
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/history"
@@ -27,35 +28,55 @@ type candidate struct {
 }
 
 // shortlist returns the points whose structure is nearest to the database's, the likeliest first and, among
-// equals, the latest. Any point that the database stands at is among them. It costs about one replay.
+// equals, the latest. Any point that the database stands at is among them.
+//
+// It walks back from the head, until the ops that are left have made too few elements to come as near.
 func (s Search) shortlist(options drift.Options) []candidate {
 	h := s.History
-	t := tally{options: options, root: h.Root(s.Log), seed: maphash.MakeSeed(), hashes: map[schema.ID]hashes{}, surplus: map[uint64]int{}}
-	for _, name := range options.Schemas {
-		if home := s.Target.FindSchema(name); home != nil {
-			t.add(t.hash(s.Target, home), -1)
-			for e := range s.Target.Tree(home.ID) {
-				t.add(t.hash(s.Target, e), -1)
+	t := tally{hasher: hasher{options, maphash.MakeSeed()}, root: h.Root(s.Log)}
+	var wanted []hashes
+	var group sync.WaitGroup
+	group.Go(func() { wanted = t.hashAll(s.Target) })
+	cursor := h.Cursor()
+	t.refreshTree(h.Catalog, t.root)
+	group.Wait()
+	for _, hashes := range wanted {
+		t.add(hashes, -1)
+	}
+	births := 0
+	for i := range h.Entries {
+		births += birthsIn(h.Entries[i].Changes)
+	}
+	var nearest []candidate
+	for t.count = len(h.Entries); len(nearest) == 0 || len(wanted)-births <= nearest[0].outline; t.count-- {
+		if t.count == 0 || h.Entries[t.count-1].Log == s.Log {
+			if len(nearest) > 0 && t.outline < nearest[0].outline {
+				nearest = nearest[:0]
+			}
+			if len(nearest) == 0 || t.outline == nearest[0].outline {
+				nearest = append(nearest, t.candidate)
 			}
 		}
-	}
-	nearest := []candidate{t.candidate}
-	cursor := h.CursorAt(0)
-	for i := range h.Entries {
-		c := cursor.Seek(i + 1)
-		for _, change := range h.Entries[i].Changes {
+		if t.count == 0 {
+			break
+		}
+		c, changes := cursor.Seek(t.count-1), h.Entries[t.count-1].Changes
+		for _, change := range changes {
 			t.follow(c, change)
 		}
-		if t.count = i + 1; h.Entries[i].Log != s.Log || t.outline > nearest[0].outline {
-			continue
-		}
-		if t.outline < nearest[0].outline {
-			nearest = nearest[:0]
-		}
-		nearest = append(nearest, t.candidate)
+		births -= birthsIn(changes)
 	}
 	slices.SortFunc(nearest, func(a, b candidate) int { return cmp.Or(a.detail-b.detail, b.count-a.count) })
 	return nearest
+}
+
+func birthsIn(changes []schema.Change) (births int) {
+	for _, change := range changes {
+		if change.Before == nil {
+			births++
+		}
+	}
+	return births
 }
 
 // SchemaNames returns every name that the log's schema has had.
@@ -70,50 +91,4 @@ func (s Search) SchemaNames() []string {
 		}
 	}
 	return names
-}
-
-// tally keeps the distance between the database and the history's schema while that moves forward.
-type tally struct {
-	candidate
-	options drift.Options
-	root    schema.ID
-	seed    maphash.Seed
-	hashes  map[schema.ID]hashes
-	// surplus is, for each hash, how many more elements have it in the history than in the database.
-	surplus map[uint64]int
-}
-
-func (t *tally) follow(c *schema.Catalog, change schema.Change) {
-	id := change.Element().ID
-	t.refresh(c, id)
-	// An element's hash holds its parents' names.
-	if before, after := change.Before, change.After; before != nil && after != nil && (before.Name != after.Name || before.Parent != after.Parent) {
-		for e := range c.Tree(id) {
-			t.refresh(c, e.ID)
-		}
-	}
-}
-
-func (t *tally) refresh(c *schema.Catalog, id schema.ID) {
-	t.add(t.hashes[id], -1)
-	delete(t.hashes, id)
-	if e := c.Get(id); e != nil && c.SchemaOf(id).ID == t.root {
-		now := t.hash(c, e)
-		t.hashes[id] = now
-		t.add(now, +1)
-	}
-}
-
-func (t *tally) add(h hashes, by int) {
-	if h != (hashes{}) {
-		t.outline += t.shift(h.outline, by)
-		t.detail += t.shift(h.detail, by)
-	}
-}
-
-// shift changes one hash's surplus, and returns what that adds to the distance.
-func (t *tally) shift(hash uint64, by int) int {
-	old := t.surplus[hash]
-	t.surplus[hash] = old + by
-	return max(old+by, -old-by) - max(old, -old)
 }
