@@ -150,7 +150,7 @@ func (a *Author) Finish() *History {
 // encode fills in the entries' lines, which have only their ids so far, on all cores.
 func encode(logs []Log, entries []Entry) {
 	var group sync.WaitGroup
-	for part := range slices.Chunk(entries, max(2048, len(entries)/runtime.GOMAXPROCS(0)+1)) {
+	for part := range slices.Chunk(entries, max(256, len(entries)/(4*runtime.GOMAXPROCS(0)))) {
 		group.Go(func() {
 			var encoder ops.Encoder
 			for i := range part {

@@ -3,9 +3,7 @@ package oplog
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 // maxNesting bounds lists within lists; operators use four levels at most.
@@ -58,7 +56,7 @@ func FormatPayload(fields []Field) string {
 func (v Value) appendTo(buf []byte) []byte {
 	switch v.Shape {
 	case StringShape:
-		return strconv.AppendQuote(buf, v.Text)
+		return appendQuoted(buf, v.Text)
 	case ListShape:
 		buf = append(buf, '[')
 		for i, item := range v.Items {
@@ -106,8 +104,12 @@ type PayloadReader struct {
 }
 
 func (p *PayloadReader) skipPadding() {
-	for p.rest != "" && (p.rest[0] == ' ' || p.rest[0] == '\t') {
-		p.rest = p.rest[1:]
+	n := 0
+	for n < len(p.rest) && (p.rest[n] == ' ' || p.rest[n] == '\t') {
+		n++
+	}
+	if n > 0 {
+		p.rest = p.rest[n:]
 	}
 }
 
@@ -121,35 +123,32 @@ func (p *PayloadReader) take(c byte) bool {
 }
 
 func (p *PayloadReader) word() string {
-	n := 0
-	for n < len(p.rest) && isWordByte(p.rest[n]) {
+	rest, n := p.rest, 0
+	for n < len(rest) && wordBytes[rest[n]] {
 		n++
 	}
-	word := p.rest[:n]
-	p.rest = p.rest[n:]
-	return word
+	p.rest = rest[n:]
+	return rest[:n]
 }
 
-func isWordByte(c byte) bool {
-	return c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c >= 'A' && c <= 'Z' || c == '_' || c == '.' || c == '-'
-}
+var wordBytes = func() (is [256]bool) {
+	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-" {
+		is[c] = true
+	}
+	return is
+}()
 
 func (p *PayloadReader) value(depth int) (Value, error) {
 	if p.take('[') {
 		return p.list(depth + 1)
 	}
 	if strings.HasPrefix(p.rest, `"`) {
-		if text, rest, closed := strings.Cut(p.rest[1:], `"`); closed && !strings.Contains(text, `\`) && utf8.ValidString(text) {
-			p.rest = rest
-			return String(text), nil
-		}
-		quoted, err := strconv.QuotedPrefix(p.rest)
-		if err != nil {
+		text, rest, ok := cutQuoted(p.rest)
+		if !ok {
 			return Value{}, p.expected("a closed string with valid escapes")
 		}
-		p.rest = p.rest[len(quoted):]
-		text, err := strconv.Unquote(quoted)
-		return String(text), err
+		p.rest = rest
+		return String(text), nil
 	}
 	if word := p.word(); word != "" {
 		return Word(word), nil

@@ -59,13 +59,13 @@ type operator struct {
 	prototype Op
 }
 
-var byKind = func() map[string]operator {
-	index := make(map[string]operator, len(catalog))
-	for _, blank := range catalog {
-		prototype := blank()
-		index[prototype.About().Kind] = operator{blank, prototype}
+var operators, byKind = func() (list []operator, index map[string]operator) {
+	index = make(map[string]operator, len(catalog))
+	for i, blank := range catalog {
+		list = append(list, operator{blank, blank()})
+		index[list[i].prototype.About().Kind] = list[i]
 	}
-	return index
+	return list, index
 }()
 
 func operatorOf(kind string) (operator, bool) {

@@ -38,9 +38,9 @@ func memberFor[O interface {
 	Op
 	subject() *subject
 }](kind schema.Kind) (member O) {
-	for _, blank := range catalog {
-		if op, ok := blank().(O); ok && kind.Is(op.subject().kinds) {
-			return op
+	for _, operator := range operators {
+		if op, ok := operator.prototype.(O); ok && kind.Is(op.subject().kinds) {
+			return operator.blank().(O)
 		}
 	}
 	return member

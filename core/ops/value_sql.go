@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 
@@ -90,20 +91,36 @@ func (v *sqlValue) decode(stored oplog.Value) (err error) {
 }
 
 func encodeRef(r schema.Ref) oplog.Value {
-	at, length := Given(int64(r.At)), Given(int64(r.Len))
-	return record((*choiceValue)(&r.Form), &at, &length, (*idValue)(&r.Target), (*textValue)(&r.Text))
+	items := append(make([]oplog.Value, 0, 4), oplog.Word(string(r.Form)), oplog.Word(strconv.Itoa(r.At)), oplog.Word(strconv.Itoa(r.Len)))
+	if r.Target != 0 || r.Text != "" {
+		items = append(items, encodeID(r.Target))
+	}
+	if r.Text != "" {
+		items = append(items, oplog.String(r.Text))
+	}
+	return oplog.List(items...)
 }
 
+// decodeRef spells out what decodeRecord would do, since refs are most of a history of views.
 func (v *sqlValue) decodeRef(r *schema.Ref, stored oplog.Value) error {
-	var at, length Number
-	if err := decodeRecord(stored, (*choiceValue)(&r.Form), &at, &length, (*idValue)(&r.Target), (*textValue)(&r.Text)); err != nil {
-		return err
+	items := stored.Items
+	if len(items) < 3 || len(items) > 5 {
+		return errors.New("expected a binding as [form, at, length, id, text]")
 	}
-	if at.Value < 0 || length.Value < 0 || length.Value > int64(len(v.Text))-at.Value {
+	var errs [4]error
+	r.Form = schema.RefForm(items[0].Text)
+	r.At, errs[0] = strconv.Atoi(items[1].Text)
+	r.Len, errs[1] = strconv.Atoi(items[2].Text)
+	if len(items) > 3 {
+		errs[2] = decodeID(&r.Target, items[3])
+	}
+	if len(items) > 4 {
+		errs[3] = (*textValue)(&r.Text).decode(items[4])
+	}
+	if errs[0] != nil || errs[1] != nil || r.At < 0 || r.Len < 0 || r.Len > len(v.Text)-r.At {
 		return errors.New("a binding lies outside its SQL; change SQL with op revise, not by hand")
 	}
-	r.At, r.Len = int(at.Value), int(length.Value)
-	return nil
+	return cmp.Or(errs[2], errs[3])
 }
 
 func encodeCanon(c schema.Canon) oplog.Value {

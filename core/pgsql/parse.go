@@ -2,6 +2,7 @@ package pgsql
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -76,7 +77,18 @@ func runParser(text string, into *arena) ([]*pg.RawStmt, *fault) {
 
 // losesNegatives reports whether the JSON may hold a negative integer, which the parser writes as zero.
 func losesNegatives(text, encoded string) bool {
-	if !strings.Contains(text, "-") || !strings.Contains(encoded, `"ival":{}`) && !strings.Contains(encoded, `"Integer":{}`) {
+	if !strings.Contains(text, "-") {
+		return false
+	}
+	// A constant says where it stands, and a negative one stands at its sign.
+	for rest, more := encoded, true; more; {
+		if _, rest, more = strings.Cut(rest, `"ival":{},"location":`); more {
+			if at, _ := strconv.Atoi(rest[:strings.IndexByte(rest, '}')]); at >= 0 && text[at] == '-' {
+				return true
+			}
+		}
+	}
+	if !strings.Contains(encoded, `"Integer":{}`) {
 		return false
 	}
 	for t := range Scan(text) {
