@@ -14,17 +14,25 @@ func Replay(logs []Log) *History { return resume(logs, nil, schema.NewCatalog())
 // Replayed returns the history of other logs, running again only the ops from the first that differs.
 func (h *History) Replayed(logs []Log) *History {
 	sameLog := func(a, b Log) bool { return a.Name == b.Name && a.Engine == b.Engine }
-	if len(logs) != 1 || !slices.EqualFunc(logs, h.Logs, sameLog) {
+	if !slices.EqualFunc(logs, h.Logs, sameLog) {
 		return Replay(logs)
 	}
-	kept, lines := 0, logs[0].Lines
-	for kept < min(len(lines), len(h.Entries)) && sameAct(lines[kept], h.Line(kept)) {
+	kept := 0
+	for kept < len(h.Entries) && h.stays(kept, logs) {
 		kept++
 	}
 	if kept < len(h.Entries)/2 {
 		return Replay(logs)
 	}
 	return resume(logs, h.Entries[:kept], h.Cursor().Seek(kept))
+}
+
+// stays reports whether other logs have an entry in the same place, and cannot have gained an op that it needs.
+func (h *History) stays(i int, logs []Log) bool {
+	entry := &h.Entries[i]
+	lines := logs[entry.Log].Lines
+	return entry.Position < len(lines) && sameAct(lines[entry.Position], h.Line(i)) &&
+		!slices.ContainsFunc(entry.Needs, func(id oplog.OpID) bool { at, found := h.Find(id); return !found || at > i })
 }
 
 // Extends reports whether the history is an earlier one with no change but ops at its end.
@@ -53,7 +61,7 @@ type replay struct {
 
 type place struct{ log, position int }
 
-// resume goes on from the first entries of the first log, which have made the catalog.
+// resume goes on from the first entries, which have made the catalog.
 //
 // It takes each log in turn as far as its needs allow. A need that no log can meet orders nothing:
 // if the op really depends on what is missing, it breaks rule-exists-and-alive.
@@ -66,8 +74,8 @@ func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
 		Replayer: ops.NewReplayer(c), logs: logs, entries: append(make([]Entry, 0, total), done...),
 		next: make([]int, len(logs)), waits: make([][]oplog.OpID, len(logs)),
 	}
-	if len(done) > 0 {
-		r.next[0] = len(done)
+	for i := range done {
+		r.next[done[i].Log]++
 	}
 	for stuck := false; len(r.entries) < total; {
 		before := len(r.entries)

@@ -2,7 +2,6 @@
 package text
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"io/fs"
@@ -52,19 +51,21 @@ func ReadAs(name, path string) (string, error) {
 
 // Decode is Read for any stream. size is its length where that is known, and otherwise 0.
 func Decode(name string, source io.Reader, size int64) (string, error) {
-	var decoded strings.Builder
+	var raw strings.Builder
 	if size <= MaxSize {
-		decoded.Grow(int(size))
-		limited := bufio.NewReaderSize(io.LimitReader(source, MaxSize+1), int(min(size+4096, 1<<18)))
-		if _, err := io.Copy(&decoded, transform.NewReader(limited, unicode.BOMOverride(transform.Nop))); err != nil {
+		raw.Grow(int(size))
+		if _, err := io.CopyBuffer(&raw, io.LimitReader(source, MaxSize+1), make([]byte, min(size+2048, 1<<16))); err != nil {
 			return "", unreadable(name, err)
 		}
 	}
-	if size > MaxSize || decoded.Len() > MaxSize {
+	if size > MaxSize || raw.Len() > MaxSize {
 		return "", diag.Refuse(TooLarge, "%s is larger than the limit of %d GiB", name, MaxSize>>30).
 			WithHint("split it, or leave the rows out with pg_dump --schema-only")
 	}
-	content := decoded.String()
+	content, _, err := transform.String(unicode.BOMOverride(transform.Nop), raw.String())
+	if err != nil {
+		return "", unreadable(name, err)
+	}
 	if !utf8.ValidString(content) || strings.IndexByte(content, 0) >= 0 {
 		return "", notText(name, content)
 	}
