@@ -70,6 +70,7 @@ func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
 	for _, log := range logs {
 		total += len(log.Lines)
 	}
+	c.Reserve(total)
 	r := &replay{
 		Replayer: ops.NewReplayer(c), logs: logs, entries: append(make([]Entry, 0, total), done...),
 		next: make([]int, len(logs)), waits: make([][]oplog.OpID, len(logs)),

@@ -16,6 +16,9 @@ type statement struct {
 	isNested bool
 }
 
+// bytesPerElement is about how much DDL it takes to make an element.
+const bytesPerElement = 40
+
 // progressEvery is how many statements lie between two reports of progress.
 const progressEvery = 64
 
@@ -43,6 +46,7 @@ func (im *importer) readTogether(ctx context.Context, sources []Source) {
 		}
 		ends[i], total = len(stmts), total+len(source.Text)
 	}
+	im.Reserve(total / bytesPerElement)
 	count, current, done, taken := 0, -1, 0, 0
 	for stmt, err := range pgsql.ParseEach(stmts) {
 		for current < 0 || count == ends[current] {

@@ -44,19 +44,19 @@ func (l *Log) String() string {
 	buf := l.appendHeader(nil)
 	out.Write(buf)
 	next := 0
-	for _, line := range l.lines {
-		at, stood := s.find(line.Number, next)
-		if buf = buf[:0]; stood && s.lines[at] == line {
-			buf = s.ended(append(buf, s.spans[at]...))
-		} else {
-			if stood {
-				buf = append(buf, remarksAbove(s.spans[at])...)
+	for i := range l.lines {
+		line := &l.lines[i]
+		if at, ok := s.find(line.Number, next); ok {
+			if next = at + 1; s.lines[at] == *line {
+				if out.WriteString(s.spans[at]); !strings.HasSuffix(s.spans[at], "\n") {
+					out.WriteString(s.newline)
+				}
+				continue
 			}
-			buf = append(line.appendTo(buf), s.newline...)
+			out.WriteString(remarksAbove(s.spans[at]))
 		}
-		if out.Write(buf); stood {
-			next = at + 1
-		}
+		buf = append(line.appendTo(buf[:0]), s.newline...)
+		out.Write(buf)
 	}
 	out.WriteString(s.trailer)
 	return out.String()

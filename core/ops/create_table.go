@@ -21,5 +21,6 @@ func (o *CreateTable) Slots(s *Slots) {
 }
 
 func (o *CreateTable) Run(tx *Tx) error {
-	return tx.createAlone(o.element(schema.KindTable, &schema.Table{ReferenceData: o.ReferenceData, Unlogged: o.Unlogged, Storage: o.Storage}))
+	def := &schema.Table{ReferenceData: o.ReferenceData, Unlogged: o.Unlogged, Storage: o.Storage}
+	return tx.createAlone(&schema.Element{ID: o.ID, Kind: schema.KindTable, Parent: o.In, Name: o.Name, Def: def})
 }

@@ -2,6 +2,7 @@ package pgsql
 
 import (
 	"cmp"
+	"sync"
 	"unsafe"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -21,9 +22,10 @@ type binding struct {
 	// tree is the clause's, if its statement has been parsed already.
 	tree *Node
 
-	scope   *scope
-	sources []*source
-	refs    []draftRef
+	scope     *scope
+	outermost scope
+	sources   []*source
+	refs      []draftRef
 	// late are refs that follow all others at their place.
 	late []schema.Ref
 	// reach is the token of the last node seen, from which those that have no location are looked for.
@@ -31,6 +33,7 @@ type binding struct {
 	claimed map[int]bool
 
 	form    *term
+	written form
 	outputs []schema.Output
 	// unsure says that a type or a constant is not known; formless, that not even the outline is.
 	unsure, formless bool
@@ -57,13 +60,14 @@ func (b Binder) bind(site Site, text string, tree *Node, at int32) (schema.SQL, 
 			return sql, nil
 		}
 	}
-	w := b.walkTree(site, text, tree, at)
-	if w.err != nil {
+	w := bindings.Get().(*binding)
+	defer bindings.Put(w)
+	if w.walk(b, site, text, tree, at); w.err != nil {
 		return schema.SQL{}, w.err
 	}
 	sql := schema.SQL{Text: w.Text, Refs: w.finishRefs(), Outputs: w.outputs}
 	if !w.formless {
-		sql.Canon = w.form.canon(w.unsure)
+		sql.Canon = w.written.canon(w.form, w.unsure)
 	}
 	if mayBePlain && w.isPlainDefault() {
 		plainDefaults.put(site.Type.Text, text, sql)
@@ -71,22 +75,26 @@ func (b Binder) bind(site Site, text string, tree *Node, at int32) (schema.SQL, 
 	return sql, nil
 }
 
-func (b Binder) walk(site Site, text string) *binding { return b.walkTree(site, text, nil, 0) }
+// bindings are reused, with their lists: most clauses are far smaller than a binding.
+var bindings = sync.Pool{New: func() any { return new(binding) }}
 
-func (b Binder) walkTree(site Site, text string, tree *Node, at int32) *binding {
+func (b *binding) walk(binder Binder, site Site, text string, tree *Node, at int32) {
 	f := frames[site.Clause]
-	w := &binding{Binder: b, Tokens: trimmed(text), rules: typing.Rules{Catalog: b.Catalog}, site: site, tree: tree, offset: at, scope: &scope{}}
-	if site.Clause == Default && needsParentheses(w.Tokens) {
-		if _, w.err = f.parse(w.Tokens); w.err != nil {
-			return w
+	*b = binding{
+		Binder: binder, Tokens: trimmedInto(b.List[:0], text), rules: typing.Rules{Catalog: binder.Catalog},
+		site: site, tree: tree, offset: at, refs: b.refs[:0], written: b.written,
+	}
+	b.scope = &b.outermost
+	if site.Clause == Default && needsParentheses(b.Tokens) {
+		if _, b.err = f.parse(b.Tokens); b.err != nil {
+			return
 		}
-		w.Tokens, w.tree = Tokenize("("+w.Text+")"), nil
+		b.Tokens, b.tree = Tokenize("("+b.Text+")"), nil
 	}
-	if w.tree == nil {
-		w.offset = int32(len(f.before))
+	if b.tree == nil {
+		b.offset = int32(len(f.before))
 	}
-	w.form, w.outputs = w.clause(f)
-	return w
+	b.form, b.outputs = b.clause(f)
 }
 
 // needsParentheses reports whether an expression uses syntax that a column's DEFAULT admits only in parentheses.

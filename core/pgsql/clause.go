@@ -59,14 +59,16 @@ var frames = [...]frame{
 }
 
 // trimmed scans text without the comments, blanks and semicolons around it.
-func trimmed(text string) Tokens {
-	ts := Tokenize(text)
+func trimmed(text string) Tokens { return trimmedInto(make([]Token, 0, 8), text) }
+
+func trimmedInto(list []Token, text string) Tokens {
+	ts := Tokens{text, appendTokens(list, text)}
 	end := ts.Len()
 	for ts.Get(end - 1).Is(";") {
 		end--
 	}
 	if core := ts.Cut(0, end); len(core) < len(text) {
-		return Tokenize(core)
+		return Tokens{core, appendTokens(ts.List[:0], core)}
 	}
 	return ts
 }

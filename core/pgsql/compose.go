@@ -69,5 +69,5 @@ func (c *Composer) SQL() schema.SQL { return schema.SQL{Text: c.text.String(), R
 
 // DefaultBound returns the bound of a default partition, without parsing.
 func DefaultBound() schema.SQL {
-	return schema.SQL{Text: "DEFAULT", Canon: newTerm("bound ").with("0 0").canon(false)}
+	return schema.SQL{Text: "DEFAULT", Canon: new(form).canon(newTerm("bound ").with("0 0"), false)}
 }

@@ -1,7 +1,6 @@
 package pgsql
 
 import (
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -214,7 +213,8 @@ func (d *decoder) string() string {
 	if d.at++; !escaped {
 		return d.text[start+1 : d.at-1]
 	}
-	var text string
-	d.err = json.Unmarshal([]byte(d.text[start:d.at]), &text)
+	// The escapes that the parser writes are Go's too.
+	text, err := strconv.Unquote(d.text[start:d.at])
+	d.err = err
 	return text
 }

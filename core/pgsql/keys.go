@@ -148,7 +148,9 @@ func (b *binding) boundValue(n *pg.Node, typ typing.Type) *term {
 	t := b.stored(b.expr(n), typ)
 	if t.op != constantOp && t.op != nullOp {
 		b.unsure = true
-		return &term{op: constantOp, detail: string(formOf(t).full)}
+		var f form
+		f.write(t, true)
+		return &term{op: constantOp, detail: string(f.full)}
 	}
 	b.unsure = b.unsure || typ.IsZero() || typ.Modifiers != "" && !isText(typ.Bare()) || t.id == 0 && !t.typ.IsZero()
 	return t

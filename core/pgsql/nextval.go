@@ -8,7 +8,7 @@ import (
 )
 
 var nextvalDigest = sync.OnceValue(func() uint64 {
-	return newTerm(callOp("nextval"), &term{op: constantOp, id: 1, typ: typing.Regclass}).canon(false).Digest
+	return new(form).canon(newTerm(callOp("nextval"), &term{op: constantOp, id: 1, typ: typing.Regclass}), false).Digest
 })
 
 // Nextval returns the default of a serial column, bound to its sequence, without parsing.

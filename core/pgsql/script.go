@@ -83,7 +83,7 @@ func (b *batch) parse(stmts []Stmt) {
 // ParseEach yields statements in order, parsed, and ends after a refusal. Other cores parse a little ahead of the loop.
 // A tree and its tokens are good only until the loop's next turn; the strings in them last.
 func ParseEach(stmts []Stmt) iter.Seq2[*Parsed, error] {
-	const batchSize = 24
+	const batchSize = 16
 	return func(yield func(*Parsed, error) bool) {
 		var ahead []*batch
 		start := func(b *batch) {

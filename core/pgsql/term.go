@@ -118,14 +118,10 @@ func (f *form) element(id schema.ID) {
 	f.full = binary.AppendUvarint(f.full, uint64(slices.Index(f.uses, id)+1))
 }
 
-func formOf(t *term) form {
-	f := form{full: make([]byte, 0, 128), outline: make([]byte, 0, 64)}
+// canon writes a term out, over what the form held before, and hashes it.
+func (f *form) canon(t *term, unsure bool) schema.Canon {
+	*f = form{full: f.full[:0], outline: f.outline[:0]}
 	f.write(t, true)
-	return f
-}
-
-func (t *term) canon(unsure bool) schema.Canon {
-	f := formOf(t)
 	if len(f.full) > mostFormBytes {
 		return schema.Canon{}
 	}

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"example.com/retrofit/core/hexid"
 )
 
 // Catalog is the elements of one database at one point, across all its schemas.
@@ -37,6 +39,14 @@ func NewCatalog() *Catalog {
 	c := &Catalog{names: map[nameKey][]ID{}, defaults: map[ID]ID{}}
 	c.nodes.start()
 	return c
+}
+
+// Reserve makes room in an empty catalog for about so many elements, which spares it the garbage of growing.
+func (c *Catalog) Reserve(elements int) {
+	if c.nodes.count == firstNumber {
+		elements = min(elements, 1<<16) // a guess may be far out
+		c.nodes.numbers, c.names = hexid.NewMap[ID, uint32](elements), make(map[nameKey][]ID, elements/3)
+	}
 }
 
 // Clone returns a catalog that can change independently.

@@ -26,7 +26,10 @@ type nodes struct {
 	writer atomic.Uint64
 }
 
-const pageSize = 127 // with the allocator's header, 8 KiB
+const (
+	pageSize    = 127 // with the allocator's header, 8 KiB
+	firstNumber = 2
+)
 
 type page struct {
 	nodes  *[pageSize]node
@@ -35,7 +38,7 @@ type page struct {
 
 var lastWriter atomic.Uint64
 
-func (m *nodes) start() { m.pages, m.count = []page{{nodes: new([pageSize]node)}}, 2 }
+func (m *nodes) start() { m.pages, m.count = []page{{nodes: new([pageSize]node)}}, firstNumber }
 
 func (m *nodes) copyFrom(other *nodes) {
 	m.numbers, m.pages, m.count = other.numbers.Clone(), slices.Clone(other.pages), other.count
