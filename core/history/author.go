@@ -141,10 +141,7 @@ func (a *Author) Finish() *History {
 		log.Lines = append(log.Lines, oplog.Line{ID: entry.ID, Prev: headOf(*log)})
 	}
 	encode(logs, a.added)
-	if len(a.base.Entries) == 0 {
-		return newHistory(logs, a.added, a.Catalog)
-	}
-	return newHistory(logs, slices.Concat(a.base.Entries, a.added), a.Catalog)
+	return newHistory(logs, a.base.entriesWith(a.added), a.Catalog)
 }
 
 // encode fills in the entries' lines, which have only their ids so far, on all cores.

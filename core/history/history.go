@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/hexid"
@@ -34,16 +35,29 @@ type History struct {
 
 	// numbers are indexes in Entries, plus one.
 	numbers func() *hexid.Map[oplog.OpID, int]
+	// extended says that a longer history has taken the room after Entries.
+	extended atomic.Bool
 }
 
 func newHistory(logs []Log, entries []Entry, c *schema.Catalog) *History {
-	return &History{logs, entries, c, sync.OnceValue(func() *hexid.Map[oplog.OpID, int] {
+	return &History{Logs: logs, Entries: entries, Catalog: c, numbers: sync.OnceValue(func() *hexid.Map[oplog.OpID, int] {
 		numbers := hexid.NewMap[oplog.OpID, int](len(entries))
 		for i := range entries {
 			numbers.Set(entries[i].ID, i+1)
 		}
 		return &numbers
 	})}
+}
+
+// entriesWith returns the entries and some more. Only the first caller is spared a copy.
+func (h *History) entriesWith(added []Entry) []Entry {
+	switch {
+	case len(h.Entries) == 0:
+		return added
+	case h.extended.Swap(true):
+		return slices.Concat(h.Entries, added)
+	}
+	return append(h.Entries, added...)
 }
 
 // Find returns the index in Entries of an op.

@@ -59,6 +59,9 @@ type replay struct {
 	places map[oplog.OpID]place
 }
 
+// roomToAppend is how many ops a history can gain, besides a sixteenth, without a copy of its entries.
+const roomToAppend = 64
+
 type place struct{ log, position int }
 
 // resume goes on from the first entries, which have made the catalog.
@@ -72,7 +75,7 @@ func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
 	}
 	c.Reserve(total)
 	r := &replay{
-		Replayer: ops.NewReplayer(c), logs: logs, entries: append(make([]Entry, 0, total), done...),
+		Replayer: ops.NewReplayer(c), logs: logs, entries: append(make([]Entry, 0, total+total/16+roomToAppend), done...),
 		next: make([]int, len(logs)), waits: make([][]oplog.OpID, len(logs)),
 	}
 	for i := range done {
