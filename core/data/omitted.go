@@ -104,12 +104,23 @@ func (m *mender) oldValueOf(is *schema.Element) *oldValue {
 	}
 	old := m.spellDefault(had)
 	switch {
+	case m.readsDifferently(was, is, old):
+		return faulty("%s was cast, and the default that it had, %s, may be read differently now", old)
 	case now.Identity == "" && (had.Same(has) || old == m.spellDefault(has)):
 		return nil
 	case now.Identity != "" || old != "NULL" && ops.Convert(m.now, then.Type, now.Type) >= ops.MayFail:
 		return faulty("%s has changed too much for the default that it had, %s", old)
 	}
 	return &oldValue{column: is, sql: old}
+}
+
+// readsDifferently reports whether a column's first type rounded or respelled a constant that its later ones would keep as written.
+func (m *mender) readsDifferently(was, is *schema.Element, sql string) bool {
+	_, isConstant := constant(sql)
+	becameText := isText(m.underlying(is.Column().Type).Parts())
+	return isConstant && slices.ContainsFunc(m.doubts(was, is), func(d doubt) bool {
+		return (d.spares != nil || becameText) && d.holdsFor(cell{text: sql, plain: true})
+	})
 }
 
 // spellDefault leaves the cast off a constant, since its column gives it a type.
