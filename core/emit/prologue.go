@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
 
@@ -49,7 +49,7 @@ func (s DropScope) prologue(w ddl.Writer, units []ddl.Unit) []Step {
 		case e.Kind == schema.KindSchema && len(unit.Drop) > 0 && unit.Drop[0] != w.Drop(e):
 			// Default privileges that were left in force would add to all that is built.
 			for _, sql := range unit.Drop {
-				add("", ifPresent(sql))
+				add("", ops.IfPresent(sql))
 			}
 		case s == DropSchema && e.Kind == schema.KindSchema:
 			add("every row in the schema "+e.Name, w.F("DROP SCHEMA IF EXISTS %v CASCADE", e))
@@ -79,11 +79,5 @@ func dropIfExists(w ddl.Writer, e *schema.Element, drop ddl.Text) ddl.Text {
 	if e.Kind.Is(schema.AnyConstraint) && w.Last(e.Parent).Kind == schema.KindTable {
 		return w.F("ALTER TABLE IF EXISTS %v DROP CONSTRAINT IF EXISTS %v", e.Parent, e)
 	}
-	return ifPresent(drop)
-}
-
-// ifPresent is IF EXISTS for the statements that have no such clause.
-func ifPresent(sql ddl.Text) ddl.Text {
-	const absent = "invalid_schema_name OR undefined_table OR undefined_column OR undefined_object"
-	return ddl.Text("DO " + pgsql.Dollar(" BEGIN "+string(sql)+"; EXCEPTION WHEN "+absent+" THEN NULL; END "))
+	return ops.IfPresent(drop)
 }

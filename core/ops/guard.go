@@ -58,3 +58,9 @@ func listed(out *pgsql.Composer, columns []schema.ID) *pgsql.Composer {
 	}
 	return out
 }
+
+// IfPresent is IF EXISTS for the statements that have no such clause.
+func IfPresent(sql ddl.Text) ddl.Text {
+	const absent = "invalid_schema_name OR undefined_table OR undefined_column OR undefined_object"
+	return ddl.Text("DO " + pgsql.Dollar(" BEGIN "+string(sql)+"; EXCEPTION WHEN "+absent+" THEN NULL; END "))
+}

@@ -2,15 +2,10 @@ package ops
 
 import (
 	"cmp"
-	"strings"
 
 	"example.com/retrofit/core/ddl"
-	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/schema"
 )
-
-// NameInBody is the code of the warning that a function's body mentions a name that has changed.
-const NameInBody diag.Code = "name-in-function-body"
 
 // Rename gives an element a new name. Its rows, and all that refers to it, follow.
 // It is the family RenameTable, RenameColumn and so on.
@@ -108,42 +103,31 @@ func (o *Rename) writeStep(w *Script, e *schema.Element) {
 	if e.Kind == schema.KindIndex {
 		step.Lock = NoLock
 	}
+	o.renameForPartitions(w, e)
 	if !e.Kind.Is(schema.AnyConstraint | schema.KindIndex | schema.KindTrigger | schema.KindPolicy) {
 		step.Breaks = "clients that use the old name of " + w.Describe(e)
 		w.warnOfBodies(e)
 	}
 }
 
-// warnOfBodies names the functions whose bodies, which are only strings to PostgreSQL, mention an element.
-func (w *Script) warnOfBodies(e *schema.Element) {
-	var users []string
-	for _, home := range w.Children(0, schema.KindSchema) {
-		for _, routine := range w.Children(home.ID, schema.AnyRoutine) {
-			if routine.ID != e.ID && holdsWord(routine.Routine().Body, e.Name) {
-				users = append(users, routine.Name)
+// renameForPartitions renames what PostgreSQL leaves under the old name, and later steps would meet: the partitions' copies of
+// a foreign key, and a column of a partitioned index, after which the indexes of new partitions are named.
+// Either may go by another name already.
+func (o *Rename) renameForPartitions(w *Script, e *schema.Element) {
+	if !e.Kind.Is(schema.KindColumn|schema.KindForeignKey) || !w.Get(e.Parent).IsPartitioned() {
+		return
+	}
+	if e.Kind == schema.KindForeignKey {
+		for _, partition := range withHeirs(w.Catalog, e.Parent)[1:] {
+			w.step(nil, IfPresent(w.F("%v RENAME CONSTRAINT %v TO %v", w.Alter(partition), e, o.Name)))
+		}
+		return
+	}
+	for _, column := range w.WithCopies(e) {
+		for _, index := range w.Dependents(column.ID, schema.AnyIndexed) {
+			if w.Get(index.Parent).IsPartitioned() {
+				w.step(nil, IfPresent(w.F("ALTER TABLE %v RENAME COLUMN %v TO %v", w.Qualified(index), e, o.Name)))
 			}
 		}
 	}
-	if len(users) > 0 {
-		w.advisories = append(w.advisories,
-			diag.Warn(NameInBody, "%s is mentioned in the body of %s, which does not follow a rename", e.Name, strings.Join(users, ", ")).
-				WithHint("where it means %s, change the body with op add ReplaceFunction", w.Describe(e)))
-	}
-}
-
-func holdsWord(text, word string) bool {
-	text, word = strings.ToLower(text), strings.ToLower(word)
-	inWord := func(at int) bool {
-		return at >= 0 && at < len(text) && (text[at] == '_' || text[at] >= 0x80 || text[at] >= '0' && text[at] <= '9' || text[at] >= 'a' && text[at] <= 'z')
-	}
-	for from := 0; word != ""; from++ {
-		at := strings.Index(text[from:], word)
-		if at < 0 {
-			break
-		}
-		if from += at; !inWord(from-1) && !inWord(from+len(word)) {
-			return true
-		}
-	}
-	return false
 }

@@ -191,7 +191,7 @@ func (f fill) rechecks(t *transit) []*schema.Element {
 // unproven returns the NOT VALID constraints of a table, its heirs and some types.
 // A foreign key counts, since it is checked again for a row that the transaction has already written.
 func (t *transit) unproven(table schema.ID, types []schema.Type) []*schema.Element {
-	holders := t.withHeirs(table)
+	holders := withHeirs(t.Catalog, table)
 	for _, of := range types {
 		holders = append(holders, schema.IDs(domainsOf(t.Catalog, of))...)
 	}
@@ -202,10 +202,10 @@ func (t *transit) unproven(table schema.ID, types []schema.Type) []*schema.Eleme
 	return slices.DeleteFunc(constraints, func(e *schema.Element) bool { return !e.Validity().NotValid || e.Validity().NotEnforced })
 }
 
-func (t *transit) withHeirs(table schema.ID) []schema.ID {
+func withHeirs(c *schema.Catalog, table schema.ID) []schema.ID {
 	family := []schema.ID{table}
 	for i := 0; i < len(family); i++ {
-		family = append(family, schema.IDs(t.Heirs(family[i]))...)
+		family = append(family, schema.IDs(c.Heirs(family[i]))...)
 	}
 	return family
 }
@@ -213,7 +213,7 @@ func (t *transit) withHeirs(table schema.ID) []schema.ID {
 // update sets columns from the matching rows of another table. To the application no row changes, so no trigger fires.
 func (t *transit) update(w *Script, table, from schema.ID, on link, assignments ddl.Text) {
 	var triggers []*schema.Element
-	family := t.withHeirs(table)
+	family := withHeirs(t.Catalog, table)
 	for _, member := range family {
 		for _, e := range t.Children(member, schema.KindTrigger) {
 			if def := e.Trigger(); slices.Contains(def.Events, "update") && def.Firing != "disabled" && !t.obstacles.has[e.ID] {

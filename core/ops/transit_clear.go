@@ -1,0 +1,113 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// clear writes all that is spelled under the old names.
+func (t *transit) clear(w *Script) {
+	t.lock(w)
+	for _, g := range t.guards {
+		g.write(w)
+	}
+	for _, table := range t.gone.of(schema.KindTable) {
+		if table.Table().PartitionOf == 0 && len(t.transfers) > 0 {
+			w.abortIf(w.F("(SELECT count(*) FROM pg_attribute WHERE attrelid = %v AND attnum > 0 AND NOT attisdropped) > %v", w.regclass(table.ID), len(t.Columns(table.ID))),
+				table.Name+" has a column that the oplog lacks, whose values would be lost; retrofit drift shows it")
+		}
+	}
+	first := len(w.steps)
+	for _, unit := range slices.Backward(w.Plan(t.obstacles.request())) {
+		if e := unit.Element; !t.gone.has[e.Parent] || !e.Kind.Is(schema.AnyIndexed|schema.KindCheck) || t.usesObstacle(e) {
+			w.noteFilled(e)
+			w.dropStep(e, unit.Drop...)
+		}
+	}
+	for _, column := range t.gone.of(schema.KindColumn) {
+		for _, sequence := range t.Dependents(column.ID, schema.KindSequence) {
+			if !t.gone.has[sequence.ID] {
+				w.step(nil, w.OwnedBy(sequence, 0))
+			}
+		}
+	}
+	aside := t.stepAside(w)
+	quiet(w.steps[first:], t.gone.has)
+
+	t.moves, t.drops = newScript(t.Catalog), newScript(t.Catalog)
+	for _, transfer := range t.transfers {
+		transfer.write(t, t.moves)
+	}
+	t.dropOld(t.drops)
+	t.Undo(aside)
+}
+
+// usesObstacle reports whether a part of a table that is going holds on to something that must go before it.
+func (t *transit) usesObstacle(e *schema.Element) bool {
+	return slices.ContainsFunc(e.Uses(), func(id schema.ID) bool { return t.obstacles.has[id] && t.Get(id).Kind.Is(schema.AnyRoutine) })
+}
+
+// lock takes the strongest lock first, so that no step has to wait for a stronger one.
+func (t *transit) lock(w *Script) {
+	altered := slices.Clone(t.remade)
+	for _, change := range t.net {
+		if e := change.Element(); e.Kind == schema.KindColumn {
+			altered = append(altered, e.Parent)
+		}
+		if e := change.Before; e != nil && e.Kind.Is(schema.KindColumn|schema.AnyConstraint|schema.KindIndex) {
+			altered = append(altered, e.Parent)
+		} else if e != nil && e.Kind == schema.KindTable {
+			altered = append(altered, e.ID)
+		}
+	}
+	var locked []schema.ID
+	for _, id := range slices.Concat(t.reads, altered) {
+		table := t.Get(id)
+		if table == nil || table.Kind != schema.KindTable || slices.Contains(locked, id) || slices.Contains(locked, table.Table().PartitionOf) {
+			continue
+		}
+		lock := Share
+		if locked = append(locked, id); slices.Contains(altered, id) {
+			lock = AccessExclusive
+		}
+		w.step(table, w.F("LOCK TABLE %v IN %v MODE", table, ddl.Text(lock.String()))).locking(lock).Moves = true
+	}
+}
+
+// stepAside renames the old tables and sequences whose names the new ones need, in the catalog too.
+func (t *transit) stepAside(w *Script) []schema.Change {
+	var renames []schema.Change
+	for _, e := range t.fresh.of(schema.KindTable | schema.KindSequence) {
+		old := t.Find(e.Parent, schema.KindTable|schema.KindSequence, e.Name)
+		if old == nil || !t.gone.has[old.ID] {
+			continue
+		}
+		aside := old.Clone()
+		aside.Name = "retrofit_old_" + old.ID.String()
+		w.step(old, w.F("%v RENAME TO %v", w.Alter(old.ID), aside.Name))
+		renames, t.replaces[e.ID] = append(renames, t.Put(aside)), true
+	}
+	return renames
+}
+
+func (t *transit) dropOld(w *Script) {
+	var dropped []schema.ID
+	for _, table := range t.gone.of(schema.KindTable) {
+		if !t.gone.has[table.Table().PartitionOf] {
+			dropped = append(dropped, table.ID)
+		}
+	}
+	if len(dropped) > 0 {
+		w.step(t.Get(dropped[0]), w.F("DROP TABLE %v", dropped)).Loses = t.loses
+	}
+	// A generated column goes before the columns that it reads.
+	for _, generated := range []bool{true, false} {
+		for _, column := range t.gone.of(schema.KindColumn) {
+			if !t.gone.has[column.Parent] && !column.Inherited && column.Column().Generated.IsZero() != generated {
+				w.step(column, w.Drop(column))
+			}
+		}
+	}
+}
