@@ -133,8 +133,22 @@ func checkNeeds(h *history.History, spans []emit.Span) error {
 	return nil
 }
 
+// pathAt returns where a schema's log was at a git revision, which may be from before a schema move.
+func (d *Draft) pathAt(revision string, s project.Schema) string {
+	// Where there is no retrofit.toml to read, the log is looked for where it is now.
+	content, _ := d.inRepository().Show(revision)
+	source, _ := text.Decode(project.File, bytes.NewReader(content), 0)
+	if config, err := project.Parse(source); err == nil {
+		if was, err := config.Schema(s.Name); err == nil {
+			return was.Path
+		}
+	}
+	return s.Path
+}
+
 // lengthAt returns how many ops a schema's log had at a git revision.
 func (d *Draft) lengthAt(revision string, s project.Schema, lines []oplog.Line) (int, error) {
+	s.Path = d.pathAt(revision, s)
 	file := git.File(filepath.Join(d.Root(), s.Path))
 	content, err := file.Show(revision)
 	if err != nil {
