@@ -97,6 +97,18 @@ func TestCancelledStart(t *testing.T) {
 	}
 }
 
+func TestAnOldServerIsPassedOver(t *testing.T) {
+	bin := t.TempDir()
+	for _, program := range []string{"initdb", "postgres"} {
+		if err := os.WriteFile(bin+"/"+program, []byte("#!/bin/sh\necho 'postgres (PostgreSQL) 13.9'"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if found, usable := examine(bin); usable || found.Major != 13 {
+		t.Errorf("got %+v, %v", found, usable)
+	}
+}
+
 func TestWrongPGBinIsRefused(t *testing.T) {
 	t.Setenv("PG_BIN", t.TempDir())
 	if _, err := Start(t.Context()); !diag.Is(err, NoServer) {
