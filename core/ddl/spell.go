@@ -2,10 +2,8 @@ package ddl
 
 import (
 	"maps"
-	"runtime"
-	"slices"
-	"sync"
 
+	"example.com/retrofit/core/cores"
 	"example.com/retrofit/core/schema"
 )
 
@@ -17,24 +15,14 @@ type draft struct {
 
 // spell writes the drafts' statements, on all cores when there are many.
 func (p *planner) spell() {
-	write := func(p *planner, drafts []draft) {
-		for _, d := range drafts {
-			unit := &p.units[d.at]
-			if *unit = p.unit(unit.Element, d.members); p.stubbed[unit.Element.ID] {
-				p.overStub(unit)
-			}
-		}
-	}
-	const few = 256
-	if len(p.drafts) <= few {
-		write(p, p.drafts)
-		return
-	}
-	var group sync.WaitGroup
-	for part := range slices.Chunk(p.drafts, max(few, len(p.drafts)/(4*runtime.GOMAXPROCS(0)))) {
+	cores.Split(p.drafts, func(drafts []draft) {
 		own := *p
 		own.plainFamily = maps.Clone(p.plainFamily)
-		group.Go(func() { write(&own, part) })
-	}
-	group.Wait()
+		for _, d := range drafts {
+			unit := &p.units[d.at]
+			if *unit = own.unit(unit.Element, d.members); p.stubbed[unit.Element.ID] {
+				own.overStub(unit)
+			}
+		}
+	})
 }

@@ -1,12 +1,11 @@
 package history
 
 import (
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"example.com/retrofit/core/cores"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
@@ -114,6 +113,10 @@ func (a *Author) Rewind(n int) {
 	a.added = a.added[:n]
 }
 
+// Forget lets go of the ops appended so far, for a caller that wants only the catalog.
+// They can then be neither rewound nor finished.
+func (a *Author) Forget() { a.added = a.added[:0] }
+
 // Finish returns the longer history, and ends the author's use. Each log's new lines follow its old ones,
 // and a log that CreateSchema started comes after the others, with no File.
 func (a *Author) Finish() *History {
@@ -146,17 +149,13 @@ func (a *Author) Finish() *History {
 
 // encode fills in the entries' lines, which have only their ids so far, on all cores.
 func encode(logs []Log, entries []Entry) {
-	var group sync.WaitGroup
-	for part := range slices.Chunk(entries, max(256, len(entries)/(4*runtime.GOMAXPROCS(0)))) {
-		group.Go(func() {
-			var encoder ops.Encoder
-			for i := range part {
-				line := &logs[part[i].Log].Lines[part[i].Position]
-				*line = encoder.Line(part[i].Act(), line.Prev)
-			}
-		})
-	}
-	group.Wait()
+	cores.Split(entries, func(part []Entry) {
+		var encoder ops.Encoder
+		for i := range part {
+			line := &logs[part[i].Log].Lines[part[i].Position]
+			*line = encoder.Line(part[i].Act(), line.Prev)
+		}
+	})
 }
 
 // nameNewLogs gives each log that this author started the name that its schema has ended with, numbered if that is taken.
