@@ -95,6 +95,7 @@ func (b *binding) walk(binder Binder, site Site, text string, tree *Node, at int
 		b.offset = int32(len(f.before))
 	}
 	b.form, b.outputs = b.clause(f)
+	b.referToOperatorSchemas()
 }
 
 // needsParentheses reports whether an expression uses syntax that a column's DEFAULT admits only in parentheses.

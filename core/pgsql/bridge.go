@@ -103,10 +103,11 @@ func (b *bridge) tableForm(i int) {
 	before, after := b.Get(i-1), b.Get(i+1)
 	startsConstraint := before.IsAny("(", ",", "add") || b.Get(i-2).Is("constraint") && b.Get(i-3).IsAny("(", ",", "add")
 	endsClause := after.Kind == NoToken || after.IsAny(",", ")", "not", "deferrable", "initially", "no", "constraint", "default", "check", "unique", "references")
+	startsOperand := before.Kind == OperatorToken || before.IsAny("(", ",", "and", "or", "when", "then", "else")
 	switch {
-	case b.Match(i, "not", "enforced"):
+	case b.Match(i, "not", "enforced") && !startsOperand:
 		b.replace(NotEnforced, i, i+2, "")
-	case b.Match(i, "enforced") && endsClause && !before.IsAny("(", ",", "column", "constraint", "to", "references", "."):
+	case b.Match(i, "enforced") && endsClause && !startsOperand && !before.IsAny("not", "column", "constraint", "to", "references", "."):
 		b.replace(Enforced, i, i+1, "")
 	case b.Match(i, "without", "overlaps"):
 		b.replace(WithoutOverlaps, i, i+2, "")

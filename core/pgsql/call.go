@@ -123,7 +123,7 @@ func (b *binding) callAsCast(names []string, at int, overloads []typing.Signatur
 	own := b.find(names, schema.AnyType)
 	if own != nil {
 		to = typing.Type{Element: own.ID}
-	} else if !typing.IsBuiltin(to.Base) {
+	} else if !typing.IsBuiltin(to.Base) || len(withoutCatalog(names)) > 1 && !typing.IsExtensionType(to.Base) {
 		return nil
 	}
 	if b.rules.Choose(overloads, typing.Call{Args: typesOf(args)}).Exact || len(overloads) > 0 && (args[0].typ.IsZero() || !b.rules.CallIsCast(args[0].typ, to)) {

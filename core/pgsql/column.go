@@ -85,11 +85,7 @@ func (b *binding) findColumn(name string) (c *column, rivals int, open []*source
 func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
 	c, rivals, open := b.findColumn(name)
 	if c != nil && len(open) == 0 {
-		if (contested || rivals > 1) && c.source != nil && b.findSource([]string{c.source.name}) == c.source {
-			b.add(b.span(bareRef, at, at+1, c.id), c.source)
-		} else if c.id != 0 {
-			b.add(b.span(columnRef, at, at+1, c.id), c.source)
-		}
+		b.referToBare(c, at, contested || rivals > 1)
 		return c.term, label{name: name, follows: c.id}
 	}
 	if c != nil {
@@ -115,7 +111,15 @@ func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
 		return b.param(number), label{name: name}
 	}
 	if len(open) > 0 {
-		return b.unknownColumn(open[0], name).term, label{name: name}
+		c := b.unknownColumn(open[0], name)
+		switch {
+		case b.Trusting: // it may as well be a column that the catalog has yet to gain
+		case len(open) == 1 && b.findSource([]string{name}) == nil:
+			b.referToBare(c, at, rivals > 1 && slices.ContainsFunc(b.sources, func(s *source) bool { return s.relation != 0 }))
+		default:
+			b.reserveInScope(name, nil)
+		}
+		return c.term, label{name: name}
 	}
 	if domain := b.Catalog.Get(b.site.On); name == "value" && domain != nil && domain.Kind == schema.KindDomain {
 		return newTerm("value").as(typing.Of(domain.Column().Type)), label{name: name}
@@ -124,6 +128,34 @@ func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
 		return b.noColumn(Ident(name), b.allColumns(b.scope.own)), label{}
 	}
 	return b.noColumn(Ident(name), b.scope.columns), label{}
+}
+
+// referToBare binds a column that has no qualifier, so that no rival can come to answer to its name.
+func (b *binding) referToBare(c *column, at int, hasRivals bool) {
+	switch s := c.source; {
+	case !hasRivals:
+	case s != nil && s.name != "" && (s.unaliased || b.findSource([]string{s.name}) == s):
+		b.add(b.span(bareRef, at, at+1, c.id), s)
+		return
+	default:
+		// No qualifier reaches it from here, so it keeps the name and the rivals are kept from it.
+		if s != nil && s.relation != 0 && !s.implied {
+			keep(c)
+		}
+		b.reserveInScope(c.name, c)
+	}
+	if c.id != 0 {
+		b.add(b.span(columnRef, at, at+1, c.id), c.source)
+	}
+}
+
+// reserveInScope reserves a name from the nearest scope out to the one that shows a column, or with none to the last.
+func (b *binding) reserveInScope(name string, c *column) {
+	for s := b.scope; s != nil; s = s.parent {
+		if reserve(s.leaves, name); slices.Contains(s.columns, c) {
+			return
+		}
+	}
 }
 
 func (b *binding) noColumn(name string, among []*column) *term {

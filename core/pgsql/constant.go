@@ -48,7 +48,7 @@ func (b *binding) typedConstant(t *term, to typing.Type) *term {
 	case b.rules.Kind(to) == schema.KindEnum:
 		typed.id = b.enumValue(to, t.detail)
 		b.referInConstant(t, schema.Ref{Form: labelRef, Target: typed.id})
-	case strings.HasPrefix(to.Base, "reg"):
+	case namesObject(to.Base):
 		typed.id, typed.detail = b.objectConstant(t, to.Base)
 	default:
 		var exact bool
@@ -95,14 +95,21 @@ func (b *binding) arrayConstant(t *term, to typing.Type) *term {
 		if value != nil {
 			item.op, item.detail = constantOp, *value
 		}
-		items[i] = b.cast(item, to.Item())
-		labels[i] = schema.Ref{Form: labelsRef, Target: items[i].id}
+		if items[i] = b.cast(item, to.Item()); items[i].op == castOp { // to a domain
+			item = items[i].args[0]
+		} else {
+			item = items[i]
+		}
+		labels[i] = schema.Ref{Form: labelsRef, Target: item.id}
 	}
-	if b.rules.Kind(to.Item()) == schema.KindEnum {
+	if b.rules.Kind(b.rules.Underlying(to.Item())) == schema.KindEnum {
 		b.referInConstant(t, labels...)
 	}
 	return newTerm(arrayOp, items...).as(to)
 }
+
+// namesObject reports whether a type is regclass or one of its like.
+func namesObject(base string) bool { return strings.HasPrefix(base, "reg") && typing.IsBuiltin(base) }
 
 // objectConstant binds a regclass and its like. It returns the element, or else the name in one spelling.
 func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {

@@ -178,6 +178,8 @@ func (d *decoder) store(object unsafe.Pointer, s *slot) bool {
 	case s.kind == reflect.Int32, s.kind == reflect.Uint32:
 		n, err := strconv.Atoi(d.word())
 		*(*int32)(field), d.err = int32(n), err
+	case s.kind == reflect.Int64:
+		*(*int64)(field), d.err = strconv.ParseInt(d.word(), 10, 64)
 	default:
 		return false
 	}

@@ -98,7 +98,9 @@ func (b *binding) relation(n *pg.RangeVar, read bool) (*term, *source) {
 		}
 		b.placeAliases(s, end, n.Alias)
 	} else {
-		t.id, t.detail = b.otherRelation(names, at)
+		if t.id, t.detail = b.otherRelation(names, at); !n.Inh {
+			t.detail += " only"
+		}
 		s.leaveOpen()
 		s.foreign = n.Alias == nil
 	}

@@ -58,7 +58,7 @@ func isCoreType(base string) bool { return typing.IsBuiltin(base) && !typing.IsE
 func (b *binding) isPlainDefault() bool {
 	plainType := func(t schema.Type) bool {
 		base := t.Parts().Base
-		return t.Element == 0 && isCoreType(base) && !strings.HasPrefix(base, "reg") && !strings.Contains(t.Text, ".")
+		return t.Element == 0 && isCoreType(base) && !namesObject(base) && !strings.Contains(t.Text, ".")
 	}
 	first, end := b.Get(0), 1
 	if b.Match(0, "now", "(", ")") {

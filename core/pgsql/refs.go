@@ -78,13 +78,23 @@ func (b *binding) referToSchema(i int) {
 	}
 }
 
+// referToOperatorSchemas binds the schema in each OPERATOR(schema.+), wherever the grammar has it.
+func (b *binding) referToOperatorSchemas() {
+	for i := range b.List {
+		if b.List[i].Is("operator") && b.Get(i+1).Is("(") && b.Get(i+3).Is(".") && !b.Get(i+4).IsName() {
+			if home := b.Catalog.FindSchema(b.Get(i + 2).Name()); home != nil {
+				b.refer(nameRef, i+2, i+3, home.ID)
+			}
+		}
+	}
+}
+
 // finishRefs orders the refs and numbers the sources. Sources are left out unless rendering needs them.
 func (b *binding) finishRefs() []schema.Ref {
 	if len(b.refs) == 0 {
 		return nil
 	}
-	needsSources := func(r draftRef) bool { return r.source != nil && r.Form != columnRef || r.Form == yieldingRef }
-	if slices.ContainsFunc(b.refs, needsSources) || slices.ContainsFunc(b.sources, (*source).hasColumnList) {
+	if b.needsSources() {
 		for _, s := range b.sources {
 			b.addSource(s)
 		}
@@ -107,6 +117,14 @@ func (b *binding) finishRefs() []schema.Ref {
 		refs[i] = r.Ref
 	}
 	return refs
+}
+
+func (b *binding) needsSources() bool {
+	return slices.ContainsFunc(b.refs, func(r draftRef) bool { return r.source != nil && r.Form != columnRef || r.Form == yieldingRef }) ||
+		slices.ContainsFunc(b.sources, func(s *source) bool {
+			// A relation without an alias may be renamed to the name of another source.
+			return s.hasColumnList() || s.unaliased && len(b.sources) > 1
+		})
 }
 
 func (b *binding) addSource(s *source) {

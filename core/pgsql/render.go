@@ -32,6 +32,8 @@ type renderer struct {
 	schema.SQL
 	out     []byte
 	sources []*namedSource
+	// returned are the row types that the SQL's functions return, whose columns no source need stand for.
+	returned []schema.ID
 	// opened is where in out the expression before a .* starts, and subject is that expression.
 	opened  int
 	subject string
@@ -73,7 +75,7 @@ func (r *renderer) spell(i int) string {
 	case rowRef, loneRowRef:
 		return r.row(ref)
 	case yieldingRef:
-		if r.captures(nil, r.writtenName(ref)) {
+		if name := r.writtenName(ref); r.captures(nil, 0, name) || strings.HasPrefix(ref.Text, "$") && r.isRenamedTo(name) {
 			return ref.Text
 		}
 		return r.written(ref)
@@ -120,7 +122,7 @@ func (r *renderer) bareColumn(ref schema.Ref) string {
 	if ref.Target != 0 {
 		name = r.columnName(s, ref.Target)
 	}
-	if name != written || r.captures(s, name) {
+	if name != written || r.captures(s, ref.Target, name) {
 		return s.qualify(Ident(name))
 	}
 	return Ident(name)
@@ -129,7 +131,7 @@ func (r *renderer) bareColumn(ref schema.Ref) string {
 // row spells a whole row so that no column can take its place.
 func (r *renderer) row(ref schema.Ref) string {
 	switch s := r.source(ref); {
-	case s.name == r.writtenName(ref) && s.qualifier == Ident(s.name) && !r.captures(nil, s.name):
+	case s.name == r.writtenName(ref) && s.qualifier == Ident(s.name) && !r.captures(nil, 0, s.name):
 		return s.qualifier
 	case ref.Form == rowRef:
 		return s.qualifier + ".*"

@@ -42,9 +42,20 @@ func (r *renderer) readSources() {
 			last(r.sources).keeps = append(last(r.sources).keeps, ref)
 		}
 	}
+	if slices.ContainsFunc(r.sources, func(s *namedSource) bool { return s.relation == 0 }) {
+		r.readReturned()
+	}
 	for _, s := range r.sources {
 		r.keepColumnNames(s)
 		r.nameSource(s)
+	}
+}
+
+func (r *renderer) readReturned() {
+	for _, ref := range r.Refs {
+		if e := r.Last(ref.Target); ref.Form == nameRef && e != nil && e.Routine() != nil && e.Routine().Returns.Element != 0 {
+			r.returned = append(r.returned, e.Routine().Returns.Element)
+		}
 	}
 }
 
@@ -148,9 +159,18 @@ func (r *renderer) columnName(s *namedSource, column schema.ID) string {
 	return r.name(column)
 }
 
-// captures reports whether a relation in the SQL, other than one source, has a column of some name.
-func (r *renderer) captures(except *namedSource, name string) bool {
+// isRenamedTo reports whether a relation without an alias now has a name, which alone would mean its whole row.
+func (r *renderer) isRenamedTo(name string) bool {
+	return slices.ContainsFunc(r.sources, func(s *namedSource) bool { return !s.aliased && s.name == name })
+}
+
+// captures reports whether a relation or a function's result in the SQL has a column of some name,
+// other than the one that is meant.
+func (r *renderer) captures(except *namedSource, meant schema.ID, name string) bool {
 	return slices.ContainsFunc(r.sources, func(s *namedSource) bool {
 		return s != except && s.relation != 0 && r.Child(s.relation, schema.KindColumn, name) != nil
+	}) || slices.ContainsFunc(r.returned, func(row schema.ID) bool {
+		column := r.Child(row, schema.KindColumn, name)
+		return column != nil && column.ID != meant
 	})
 }

@@ -56,8 +56,7 @@ func (f *fixture) addRivals() (script string) {
 	for table := range f.Catalog.Clone().Tree(0) {
 		for name := range strings.FieldsSeq("id name k m a_id total note weight label word bucket n x a b") {
 			if table.Kind == schema.KindTable && f.Catalog.Child(table.ID, schema.KindColumn, name) == nil {
-				f.Catalog.Put(&schema.Element{ID: schema.NewID(), Kind: schema.KindColumn, Parent: table.ID, Name: name, Def: &schema.Column{Type: f.typ("point")}})
-				script += "ALTER TABLE " + pgsql.Name(f.Catalog, table.ID) + " ADD " + name + " point;\n"
+				script += f.addColumn(table, name, "point")
 			}
 		}
 	}

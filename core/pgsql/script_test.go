@@ -88,7 +88,7 @@ func TestTreesEqualThoseOfTheProtobufRoute(t *testing.T) {
 		`CREATE SEQUENCE s INCREMENT -2 MINVALUE -9 START 0`,
 		`SELECT 0, a - 0, 'é', -1`, `SELECT 0, 1 - a`, `SELECT - /* c */ (3)`, `SELECT - - -4`, `SET a = -5`, `SELECT 1 FETCH FIRST -6 ROWS ONLY`,
 		`CREATE TABLE t (a numeric(2,-7))`, `CREATE TABLE t PARTITION OF u FOR VALUES FROM (-8) TO (0)`, `ALTER TABLE t ALTER a SET STATISTICS -1`,
-		`GRANT ALL ON t TO PUBLIC`,
+		`GRANT ALL ON t TO PUBLIC`, `FETCH 5 FROM c`, `MOVE ALL IN c`,
 	} {
 		want, err := pg.Parse(text)
 		got, f := runParser(text, nil)
@@ -137,6 +137,16 @@ FROM JSON_TABLE(j, '$[*]' AS p COLUMNS (n FOR ORDINALITY, NESTED PATH '$.b' COLU
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestBridgeLeavesAColumnNamedEnforced(t *testing.T) {
+	stmts, err := parseScript(`CREATE TABLE t (enforced bool, a bool CHECK (a OR NOT enforced) CHECK (a = enforced) CHECK (NOT enforced) NOT ENFORCED)`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := stmts[0].Newer; len(got) != 1 || got[0].Form != NotEnforced {
+		t.Errorf("got %v", got)
 	}
 }
 

@@ -65,6 +65,11 @@ func (t *term) with(detail string) *term {
 	return t
 }
 
+// isTyped reports whether the term's type is part of its form. The types of the others follow from their parts.
+func (t *term) isTyped() bool {
+	return t.op == constantOp || t.op == nullOp || t.op == castOp || t.op == arrayOp
+}
+
 func typesOf(terms []*term) []typing.Type {
 	types := make([]typing.Type, len(terms))
 	for i, t := range terms {
@@ -90,7 +95,7 @@ func (f *form) write(t *term, outlined bool) {
 	f.word(t.op)
 	f.word(t.detail)
 	f.element(t.id)
-	typed := t.op == constantOp || t.op == nullOp || t.op == castOp || t.op == arrayOp
+	typed := t.isTyped()
 	if typed {
 		f.word(t.typ.Base + "(" + t.typ.Modifiers)
 		f.element(t.typ.Element)
@@ -137,5 +142,6 @@ func (t *term) equal(other *term) bool {
 	if t == nil || other == nil || t == other {
 		return t == other
 	}
-	return t.op == other.op && t.detail == other.detail && t.id == other.id && slices.EqualFunc(t.args, other.args, (*term).equal)
+	return t.op == other.op && t.detail == other.detail && t.id == other.id && (!t.isTyped() || t.typ == other.typ) &&
+		slices.EqualFunc(t.args, other.args, (*term).equal)
 }
