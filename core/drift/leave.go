@@ -46,7 +46,7 @@ func (m *comparison) leftOut(side *side, e *schema.Element) bool {
 
 // standsForForeignKey reports whether a log keeps as text a foreign key that the source, with more schemas, could bind.
 func (m *comparison) standsForForeignKey(h *schema.Element) bool {
-	if h.Kind != schema.KindVerbatim || h.Verbatim().Class != "CONSTRAINT" {
+	if !h.IsOutwardKey() {
 		return false
 	}
 	s := m.source.Find(m.log.partner.Get(h.Parent), schema.KindForeignKey, h.Name)

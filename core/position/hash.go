@@ -3,14 +3,17 @@ package position
 import (
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
 
 type hashes struct{ outline, detail uint64 }
 
-// outline is what two spellings of one element are sure to agree on.
+// outline is what two spellings of one element are sure to agree on. It must hold nothing that drift overlooks,
+// or the point before an element's birth would seem nearer than the one that the database stands at.
 type outline struct {
 	kind                 schema.Kind
 	schema, holder, name string
@@ -24,12 +27,18 @@ type hasher struct {
 	seed    maphash.Seed
 }
 
-// hashAll hashes what a catalog has in the schemas that are compared.
+// hashAll hashes what a catalog has in the schemas that are compared, and in none.
 func (t *hasher) hashAll(c *schema.Catalog) (all []hashes) {
-	for _, name := range t.options.Schemas {
-		if home := c.FindSchema(name); home != nil {
+	for _, home := range c.Children(0, schema.KindSchema) {
+		if slices.Contains(t.options.Schemas, home.Name) {
 			all = append(all, t.hash(c, home))
 			for e := range c.Tree(home.ID) {
+				all = append(all, t.hash(c, e))
+			}
+			continue
+		}
+		for _, e := range c.Children(home.ID, schema.KindVerbatim|schema.KindExtension) {
+			if e.IsGlobal() {
 				all = append(all, t.hash(c, e))
 			}
 		}
@@ -39,28 +48,46 @@ func (t *hasher) hashAll(c *schema.Catalog) (all []hashes) {
 
 // hash returns zero for an element that is left out.
 func (t *hasher) hash(c *schema.Catalog, e *schema.Element) hashes {
-	if t.options.LeftOut(c, e) {
+	options := t.options
+	if e.IsGlobal() {
+		options.Schemas = nil
+	}
+	if options.LeftOut(c, e) {
 		return hashes{}
 	}
-	o := outline{kind: e.Kind, schema: c.SchemaOf(e.ID).Name, name: e.Name}
-	if holder := c.Last(e.Parent); holder != nil {
-		o.holder = holder.Name
-	}
-	if !e.Kind.Is(schema.KindExtension | schema.KindSchema) {
-		o.comment = e.Comment
-	}
-	if routine := e.Routine(); routine != nil {
-		o.body = routine.Body
-	}
-	if column := e.Column(); column != nil {
-		if o.notNull = column.NotNull; column.Type.Element == 0 {
-			o.builtInType = column.Type.Parts()
-		}
-	}
-	h := hashes{outline: maphash.Comparable(t.seed, o)}
+	h := hashes{outline: maphash.Comparable(t.seed, outlineOf(c, e))}
 	h.detail = maphash.Comparable(t.seed, detailOf(e, h.outline))
 	return h
 }
+
+func outlineOf(c *schema.Catalog, e *schema.Element) outline {
+	o := outline{kind: e.Kind, schema: c.SchemaOf(e.ID).Name, name: e.Name}
+	switch {
+	case e.IsGlobal():
+		o.schema = ""
+	case e.Kind == schema.KindForeignKey, e.IsOutwardKey(): // the database binds the key that a log keeps as text
+		o.kind = schema.KindForeignKey
+	case e.Parent != 0:
+		o.holder = c.Last(e.Parent).Name
+	}
+	if !e.Kind.Is(schema.KindExtension | schema.KindSchema) {
+		o.comment = withLineFeeds(e.Comment)
+	}
+	if routine := e.Routine(); routine != nil {
+		o.body = withLineFeeds(routine.Body)
+	}
+	if column := e.Column(); column != nil {
+		// The database also binds the types of schemas that have no log.
+		if o.notNull = column.NotNull; column.Type.Element == 0 {
+			if parts := column.Type.Parts(); typing.IsBuiltin(parts.Base) {
+				o.builtInType = parts
+			}
+		}
+	}
+	return o
+}
+
+func withLineFeeds(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 // detail tells apart the points that share an outline, so that few of them need a full comparison.
 type detail struct {

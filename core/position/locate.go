@@ -29,28 +29,12 @@ type Found struct {
 func (s Search) Locate(ctx context.Context, options drift.Options, migrate func(emit.Window) (*emit.Script, error)) (Found, error) {
 	options.Schemas = s.SchemaNames()
 	shortlist := slices.DeleteFunc(s.shortlist(options), func(c candidate) bool { return s.splitsScript(c.count) })
-	var found Found
 	if len(shortlist) == 0 {
-		return found, nil
+		return Found{}, nil
 	}
-	cursor := s.History.CursorAt(shortlist[0].count)
-	for i, c := range shortlist {
-		// Points that fit have one schema, and so one distance.
-		if len(found.Fits) > 0 && c.detail > shortlist[i-1].detail || len(found.Fits) == 0 && i == maxTries {
-			break
-		}
-		if err := ctx.Err(); err != nil {
-			return found, err
-		}
-		differences := drift.Differences(cursor.Seek(c.count), s.Target, options)
-		if len(differences) == 0 {
-			found.Fits = append(found.Fits, s.ownOps(c.count))
-		} else if i == 0 || len(differences) < len(found.Differences) {
-			found.Nearest, found.Differences = s.ownOps(c.count), differences
-		}
-	}
-	if len(found.Fits) == 0 {
-		return found, nil
+	found, err := s.confirm(ctx, shortlist, options)
+	if err != nil || len(found.Fits) == 0 {
+		return found, err
 	}
 	slices.Sort(found.Fits)
 	var distinct []int
@@ -62,6 +46,27 @@ func (s Search) Locate(ctx context.Context, options drift.Options, migrate func(
 	return Found{Fits: distinct}, nil
 }
 
+// confirm compares the database with points that have one outline, the likeliest first.
+func (s Search) confirm(ctx context.Context, shortlist []candidate, options drift.Options) (found Found, _ error) {
+	cursor, others := s.History.CursorAt(shortlist[0].count), neighbours{}
+	for i, c := range shortlist {
+		// Points that fit have one schema, and so one distance.
+		if len(found.Fits) > 0 && c.detail > shortlist[i-1].detail || len(found.Fits) == 0 && i == maxTries {
+			break
+		}
+		if err := ctx.Err(); err != nil {
+			return found, err
+		}
+		differences := s.differences(cursor.Seek(c.count), options, others)
+		if len(differences) == 0 {
+			found.Fits = append(found.Fits, s.ownOps(c.count))
+		} else if i == 0 || len(differences) < len(found.Differences) {
+			found.Nearest, found.Differences = s.ownOps(c.count), differences
+		}
+	}
+	return found, nil
+}
+
 // At is Locate for a database that is said to stand after so many of the log's ops.
 func (s Search) At(ops int, options drift.Options) Found {
 	options.Schemas = s.SchemaNames()
@@ -69,7 +74,7 @@ func (s Search) At(ops int, options drift.Options) Found {
 	if ops > 0 {
 		count = 1 + slices.IndexFunc(s.History.Entries, func(e history.Entry) bool { return e.Log == s.Log && e.Position == ops-1 })
 	}
-	if differences := drift.Differences(s.History.CursorAt(count).Seek(count), s.Target, options); len(differences) > 0 {
+	if differences := s.differences(s.History.CursorAt(count).Seek(count), options, neighbours{}); len(differences) > 0 {
 		return Found{Nearest: ops, Differences: differences}
 	}
 	return Found{Fits: []int{ops}}
@@ -87,7 +92,7 @@ func (s Search) ownOps(count int) int {
 	return s.History.Entries[count-1].Position + 1
 }
 
-// matters reports whether a window that leaves the catalog as it found it does anything to rows.
+// matters reports whether a window that leaves the catalog as it found it does anything to rows, or to what is never compared.
 func (s Search) matters(window emit.Window, migrate func(emit.Window) (*emit.Script, error)) bool {
 	script, err := migrate(window)
 	if err != nil {
@@ -98,7 +103,9 @@ func (s Search) matters(window emit.Window, migrate func(emit.Window) (*emit.Scr
 	for _, i := range window {
 		for _, change := range h.Entries[i].Changes {
 			before, after := change.Before, cmp.Or(change.After, &schema.Element{})
-			if before == nil {
+			if change.Element().IsMemberSetting() {
+				return true
+			} else if before == nil {
 				born[after.ID] = true
 			} else if !born[before.ID] && holdsRows(before) && (before.Name != after.Name || before.Parent != after.Parent) {
 				return true

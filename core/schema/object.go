@@ -68,6 +68,22 @@ func (e *Element) IsMemberSetting() bool {
 	return e.Kind == KindVerbatim && e.Verbatim().Class == MemberSetting
 }
 
+// IsOutwardKey reports whether e is a foreign key, kept as text, into a table that no log holds.
+func (e *Element) IsOutwardKey() bool {
+	return e.Kind == KindVerbatim && e.Verbatim().Class == "CONSTRAINT"
+}
+
+// IsGlobal reports whether e is in none of the user's schemas, so that any log may hold it.
+func (e *Element) IsGlobal() bool {
+	if e.Kind == KindVerbatim {
+		switch e.Verbatim().Class {
+		case "ACCESS METHOD", "CAST", "EVENT TRIGGER", "FOREIGN DATA WRAPPER", "LANGUAGE", "PUBLICATION", "SERVER", "TRANSFORM", "USER MAPPING":
+			return true
+		}
+	}
+	return e.Kind == KindExtension && e.Extension().Home != ""
+}
+
 func (v *Verbatim) clone() Def { return copyOf(v) }
 
 func (v *Verbatim) walk(w *Walker) {
