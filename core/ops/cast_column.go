@@ -42,7 +42,7 @@ func (o *CastColumn) Run(tx *Tx) error {
 	family := tx.WithCopies(e)
 	var obstacles []*schema.Element
 	for _, member := range family {
-		obstacles = append(obstacles, tx.retypeObstacles(member)...)
+		obstacles = append(append(obstacles, tx.retypeObstacles(member)...), tx.ownCopies(member)...)
 		// PostgreSQL would keep the old default behind a cast, or refuse; set anew, it is as a snapshot has it.
 		if !member.Column().Default.IsZero() && !member.Column().Type.SameBase(o.Type) {
 			obstacles = append(obstacles, member)
@@ -98,6 +98,20 @@ func (tx *Tx) retypeObstacles(column *schema.Element) []*schema.Element {
 	const kinds = schema.AnyView | schema.AnyRoutine | schema.KindTrigger | schema.KindPolicy | schema.KindColumn | schema.KindVerbatim
 	return slices.DeleteFunc(tx.Dependents(column.ID, kinds), func(e *schema.Element) bool {
 		return isTypedTable(e) || e.Kind == schema.KindVerbatim && e.Verbatim().Class == "STATISTICS"
+	})
+}
+
+// ownCopies returns a partition's indexes on a column that are more than plain copies of its parent's.
+// A change of type would make them anew as plain ones.
+func (tx *Tx) ownCopies(column *schema.Element) []*schema.Element {
+	return slices.DeleteFunc(tx.Dependents(column.ID, schema.AnyIndexed), func(e *schema.Element) bool {
+		if e.AttachedTo == 0 {
+			return true
+		}
+		origin, table := tx.Get(e.AttachedTo), tx.Get(e.Parent).Table()
+		commented := e.Comment != "" || e.Key() != nil && e.Key().IndexComment != ""
+		return tx.HasPlainName(e) && e.Kind == origin.Kind && !commented && table.ReplicaIndex != e.ID && table.ClusterIndex != e.ID &&
+			e.Storage().Tablespace == origin.Storage().Tablespace && slices.Equal(e.Storage().Options, origin.Storage().Options)
 	})
 }
 
