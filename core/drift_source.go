@@ -102,6 +102,10 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 	go d.History()
 	source, database, engine := &Source{Name: text.Redact(name)}, inspect.Describe(conn), inspect.Engine(conn)
 	source.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), Settle: settleOn(conn.Config())}
+	var err error
+	if source.options.LeavesOut, err = d.BelongsToModels(ctx, conn); err != nil {
+		return nil, err
+	}
 	reading := inspect.Start(ctx, conn, inspect.Options{Owners: d.namesOwners()})
 	var parts []ingest.Source
 	for i, await := range reading.Parts() {
@@ -113,8 +117,7 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 		return nil, err
 	}
 	source.Advisories = append(live.Advisories, source.Advisories...)
-	source.options.LeavesOut, err = d.BelongsToModels(ctx, conn)
-	return source, err
+	return source, nil
 }
 
 // namesOwners looks at the logs' text, so that the server need not wait for their replay.
@@ -123,7 +126,7 @@ func (d *Draft) namesOwners() bool {
 }
 
 func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest.Source, engine int) (err error) {
-	options := ingest.Options{Engine: engine, Only: !d.all}
+	options := ingest.Options{Engine: engine, Only: !d.all, Expected: source.options.LeavesOut}
 	if !d.all {
 		if options.Home, err = d.selectedSchemaName(); err != nil {
 			return err

@@ -17,6 +17,7 @@ import (
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/scratch/pgtest"
 )
@@ -91,7 +92,7 @@ func TestCasesAgainstPostgreSQL(t *testing.T) {
 			} else if diff := gocmp.Diff(files["ops"], titles); diff != "" {
 				t.Errorf("ops (-want +got):\n%s", diff)
 			}
-			rehearse(t, files, after, emit.Between(len(before.Entries), len(after.Entries)))
+			applyBothWays(t, files, after, emit.Between(len(before.Entries), len(after.Entries)))
 		})
 	}
 }
@@ -111,7 +112,7 @@ func given(t *testing.T, h *history.History, files map[string]string) map[string
 	return answers
 }
 
-func rehearse(t *testing.T, files map[string]string, h *history.History, window emit.Window) {
+func applyBothWays(t *testing.T, files map[string]string, h *history.History, window emit.Window) {
 	moving, target := pgtest.New(t), pgtest.New(t)
 	moving.Exec(files["old"] + files["rows"])
 	target.Exec(files["new"])
@@ -142,9 +143,9 @@ func rehearse(t *testing.T, files map[string]string, h *history.History, window 
 	}
 }
 
-// linesOf leaves out of a dump its remarks, its random key and its order.
+// linesOf leaves out of a dump its remarks, its random key, its order and the names that PostgreSQL 18 gives to NOT NULL.
 func linesOf(dump string) (lines []string) {
-	for line := range strings.Lines(dump) {
+	for line := range strings.Lines(rehearse.AnyNotNullName(dump)) {
 		if line = strings.TrimRight(line, ",\n"); line != "" && !strings.HasPrefix(line, "--") && !strings.HasPrefix(line, `\`) {
 			lines = append(lines, line)
 		}

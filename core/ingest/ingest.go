@@ -43,6 +43,8 @@ type Options struct {
 	Existing []string
 	// Only leaves out, and counts, the statements on schemas other than Home.
 	Only bool
+	// Expected names the objects of other schemas that are not worth a remark when Only leaves them out.
+	Expected func(schema, name string) bool
 	// Trusting says that a server has accepted the sources, so a name that no log holds stays as written.
 	Trusting bool
 	// Engine is the version of PostgreSQL that Catalog reads for; 0 is the default.

@@ -16,6 +16,7 @@ import (
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/observe"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/scratch/pgtest"
 )
@@ -134,7 +135,7 @@ func requireBuilds(t *testing.T, what, want, script string) {
 	got := dumpOf(t, script)
 	// PostgreSQL respells some expressions when it reads its own dump.
 	if got != want {
-		want, got = dumpOf(t, want), dumpOf(t, got)
+		want, got = rehearse.AnyNotNullName(dumpOf(t, want)), rehearse.AnyNotNullName(dumpOf(t, got))
 	}
 	if got != want {
 		t.Errorf("%s builds another schema:\n%.3000s", what, udiff.Unified("want", "got", want, got))
