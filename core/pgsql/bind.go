@@ -19,7 +19,7 @@ type binding struct {
 	site  Site
 	// offset is the length of the frame, or of the statement, before the text.
 	offset int32
-	// tree is the clause's, if its statement has been parsed already.
+	// tree is the clause's, if its statement has been parsed already. It may be in memory that is reused after the walk.
 	tree *Node
 
 	scope     *scope
@@ -76,6 +76,7 @@ func (b Binder) bind(site Site, text string, tree *Node, at int32) (schema.SQL, 
 }
 
 // bindings are reused, with their lists: most clauses are far smaller than a binding.
+// So what bind returns must share no list with one.
 var bindings = sync.Pool{New: func() any { return new(binding) }}
 
 func (b *binding) walk(binder Binder, site Site, text string, tree *Node, at int32) {
@@ -193,48 +194,4 @@ func (b *binding) fail(err error) *term {
 func (b *binding) loose(detail string, args ...*term) *term {
 	b.unsure = true
 	return newTerm(looseOp, args...).with(detail)
-}
-
-// token returns the token at a node's location, or -1 for a node that the grammar made up.
-func (b *binding) token(location int32) int {
-	if location < b.offset {
-		return -1
-	}
-	b.reach = b.Index(location - b.offset)
-	return b.reach
-}
-
-// claim finds the next token from the reach on that passes a test and has not been claimed.
-func (b *binding) claim(passes func(i int) bool) int {
-	for i := b.reach; i < b.Len(); i++ {
-		if passes(i) && b.take(i) {
-			b.reach = i
-			return i
-		}
-	}
-	return b.Len()
-}
-
-// take claims a token, and reports false if it was claimed before.
-func (b *binding) take(i int) bool {
-	if b.claimed == nil {
-		b.claimed = map[int]bool{}
-	}
-	free := !b.claimed[i]
-	b.claimed[i] = true
-	return free
-}
-
-// clauseEnd returns the token that ends the select-list or FROM item that starts at i, or is one of some more words.
-func (b *binding) clauseEnd(i int, more ...string) int {
-	stops := append(more, ",", ";", "from", "into", "where", "group", "having", "window", "order", "limit", "offset",
-		"fetch", "for", "union", "intersect", "except", "on", "returning")
-	for {
-		i = b.Until(i, stops...)
-		before, word := b.Get(i-1), b.Get(i)
-		if word.Kind != WordToken || !before.IsAny(".", "as", "within", "collation") && !(word.Is("from") && before.IsAny("distinct", "rows")) {
-			return i
-		}
-		i++
-	}
 }

@@ -56,6 +56,18 @@ func (b Binder) findVerbatim(names []string, class string) []*schema.Element {
 	})
 }
 
+// findRoutines returns the routines that are named at a token, by their argument types if those follow.
+func (b Binder) findRoutines(ts Tokens, i int) []*schema.Element {
+	found := b.findAll(ts.Names(i), schema.AnyRoutine)
+	if end := ts.NameEnd(i); ts.Get(end).Is("(") {
+		if params, err := b.Params(ts.Inside(end)); err == nil {
+			wanted := (&schema.Routine{Params: params}).Signature()
+			found = slices.DeleteFunc(found, func(e *schema.Element) bool { return !e.Routine().HasSignature(wanted) })
+		}
+	}
+	return found
+}
+
 // mayExist reports whether a name that the catalog lacks may be PostgreSQL's own, an extension's,
 // or in a schema that has no oplog.
 func (b Binder) mayExist(names []string) bool {

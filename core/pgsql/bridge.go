@@ -1,69 +1,10 @@
 package pgsql
 
-import (
-	"slices"
-	"strings"
-
-	pg "github.com/pganalyze/pg_query_go/v5"
-)
+import pg "github.com/pganalyze/pg_query_go/v5"
 
 // The parser has PostgreSQL 16's grammar. When it rejects a statement, the bridge overwrites the
 // forms of 17 and 18 with older ones of the same length, so that locations stay true, and then
 // puts into the tree what the tree can hold.
-
-// Form is a piece of syntax that is newer than the parser.
-type Form uint8
-
-// The forms, with how each shows in the tree.
-const (
-	NotEnforced     Form = iota // see Stmt.Has
-	Enforced                    // see Stmt.Has
-	WithoutOverlaps             // see Stmt.Has
-	Period                      // see Stmt.Has
-	Virtual                     // a CONSTR_GENERATED; see Stmt.Has
-	TableNotNull                // a CONSTR_NOTNULL with its column in Keys
-	NoInherit                   // a column's CONSTR_NOTNULL with IsNoInherit
-	LargeObjects                // default privileges on types; see Stmt.Uses
-	SetExpression               // an AT_SetExpression, with the expression in Def
-	SetDefault                  // SET STATISTICS -1, or SET ACCESS METHOD heap
-	MergeClause                 // a plain WHEN clause
-	AtLocal                     // a cast
-	SequenceLogging             // nothing: LOGGED or UNLOGGED among an identity's options; see Stmt.Uses
-	DomainNotNull               // a check that ALTER DOMAIN adds; see Stmt.Uses
-	SQLJSON                     // a call whose arguments are the expressions in it
-)
-
-// AT_SetExpression is ALTER COLUMN … SET EXPRESSION AS (…).
-const AT_SetExpression AlterTableType = 1000
-
-// Engine is the first major version that has the form.
-func (f Form) Engine() int {
-	switch {
-	case f < SetExpression:
-		return 18
-	case f == SequenceLogging:
-		return 15
-	}
-	return 17
-}
-
-// Newer is one use of a form.
-type Newer struct {
-	Form Form
-	At   int
-	// on is the constraint that the form belongs to, if any.
-	on *Constraint
-}
-
-// Has reports whether a constraint of the statement, that of an ALTER CONSTRAINT too, was written with a form.
-func (s *Stmt) Has(c *Constraint, form Form) bool {
-	return slices.ContainsFunc(s.Newer, func(n Newer) bool { return n.Form == form && n.on == c })
-}
-
-// Uses reports whether the statement was written with a form anywhere.
-func (s *Stmt) Uses(form Form) bool {
-	return slices.ContainsFunc(s.Newer, func(n Newer) bool { return n.Form == form })
-}
 
 type bridge struct {
 	Tokens
@@ -174,36 +115,6 @@ func (b *bridge) otherForm(i int) {
 }
 
 const atLocalType = `"@"`
-
-func isSQLJSON(name string) bool {
-	return strings.HasPrefix(name, "json") &&
-		slices.Contains([]string{"json", "json_scalar", "json_table", "json_value", "json_query", "json_exists", "json_serialize"}, name)
-}
-
-// jsonOptions returns the runs of tokens in an SQL/JSON call that are not its expressions.
-func jsonOptions(ts Tokens, open int) [][2]int {
-	var options [][2]int
-	for i := open + 1; ; {
-		start := ts.Until(i, "passing", "returning", "as", "format", "columns", "with", "without", "keep", "omit",
-			"default", "on", "error", "null", "true", "false", "unknown", "empty")
-		word := ts.Get(start)
-		switch {
-		case word.Kind != WordToken:
-			return options
-		case word.IsAny("error", "null", "true", "false", "unknown") && !ts.Get(start+1).Is("on"),
-			word.IsAny("empty", "keep", "omit", "format", "columns") && (start == i || ts.Get(start-1).IsAny(".", ",")):
-			i = start + 1
-			continue
-		case word.IsAny("passing", "default"):
-			i = start + 1
-		default:
-			if i = ts.Until(start+1, "passing", "default", ","); ts.Get(i).IsAny("passing", "default") {
-				i++
-			}
-		}
-		options = append(options, [2]int{start, i})
-	}
-}
 
 // restore ties each form to its node, and undoes the disguises.
 func (b *bridge) restore(trees []*pg.RawStmt) {

@@ -95,10 +95,9 @@ func (b *binding) arrayConstant(t *term, to typing.Type) *term {
 		if value != nil {
 			item.op, item.detail = constantOp, *value
 		}
-		if items[i] = b.cast(item, to.Item()); items[i].op == castOp { // to a domain
-			item = items[i].args[0]
-		} else {
-			item = items[i]
+		items[i] = b.cast(item, to.Item())
+		if item = items[i]; item.op == castOp { // to a domain
+			item = item.args[0]
 		}
 		labels[i] = schema.Ref{Form: labelsRef, Target: item.id}
 	}
@@ -126,11 +125,7 @@ func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
 	case "regtype":
 		found = b.findAll(names, schema.TypeNames)
 	case "regproc", "regprocedure":
-		found = b.findAll(names, schema.AnyRoutine)
-		if params, err := b.Params(ts.Inside(0)); err == nil && rest != "" {
-			wanted := (&schema.Routine{Params: params}).Signature()
-			found = slices.DeleteFunc(found, func(e *schema.Element) bool { return !e.Routine().HasSignature(wanted) })
-		}
+		found = b.findRoutines(ts, 0)
 	case "regnamespace":
 		found = b.Catalog.FindAll(0, schema.KindSchema, names[0])
 	default:
@@ -148,4 +143,33 @@ func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
 	}
 	b.unsure = b.unsure || rest != ""
 	return 0, b.foreignName(names) + rest
+}
+
+// ConstantText returns the value of a constant or of a bare string, number or boolean node.
+func ConstantText(n *pg.Node) string {
+	switch v := n.GetNode().(type) {
+	case *pg.Node_String_:
+		return v.String_.Sval
+	case *pg.Node_Integer:
+		return strconv.Itoa(int(v.Integer.Ival))
+	case *pg.Node_Float:
+		return v.Float.Fval
+	case *pg.Node_Boolean:
+		return strconv.FormatBool(v.Boolean.Boolval)
+	case *pg.Node_TypeCast:
+		return ConstantText(v.TypeCast.Arg)
+	}
+	switch v := n.GetAConst().GetVal().(type) {
+	case *pg.A_Const_Sval:
+		return v.Sval.Sval
+	case *pg.A_Const_Ival:
+		return strconv.Itoa(int(v.Ival.Ival))
+	case *pg.A_Const_Fval:
+		return v.Fval.Fval
+	case *pg.A_Const_Boolval:
+		return strconv.FormatBool(v.Boolval.Boolval)
+	case *pg.A_Const_Bsval:
+		return v.Bsval.Bsval
+	}
+	return ""
 }

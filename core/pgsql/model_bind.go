@@ -95,5 +95,3 @@ func spellings(c *schema.Catalog, s schema.SQL) []string {
 	}
 	return pieces
 }
-
-func quoteAlways(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

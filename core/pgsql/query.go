@@ -2,7 +2,6 @@ package pgsql
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -145,33 +144,6 @@ func (b *binding) setOperation(n *pg.SelectStmt, recursive *cte) result {
 		r.outputs = append(r.outputs, output{name: o.name, rest: o.rest, term: newTerm("output").with(strconv.Itoa(i)).as(common)})
 	}
 	return r
-}
-
-// outputNamed returns the position of the output that a bare name or a number stands for, or -1.
-func outputNamed(n *pg.Node, outputs []output) int {
-	if position := int(n.GetAConst().GetIval().GetIval()); position >= 1 && position <= len(outputs) {
-		return position - 1
-	}
-	if names := Strings(n.GetColumnRef().GetFields()); len(names) == 1 && names[0] != "" {
-		return slices.IndexFunc(outputs, func(o output) bool { return o.name == names[0] })
-	}
-	return -1
-}
-
-// sortExpr binds a key of ORDER BY or DISTINCT ON, where an output's name hides a column's.
-func (b *binding) sortExpr(n *pg.Node, outputs []output) *term {
-	if at := outputNamed(n, outputs); at >= 0 {
-		b.retype(outputs[at].term, typing.Text)
-		return outputs[at].term
-	}
-	if ref := n.GetColumnRef(); ref != nil {
-		if len(ref.Fields) == 1 && slices.ContainsFunc(outputs, func(o output) bool { return o.rest }) && len(b.scope.leaves) == 0 {
-			return b.loose(Strings(ref.Fields)[0])
-		}
-		t, _ := b.columnRef(ref, true)
-		return t
-	}
-	return b.expr(n)
 }
 
 func (b *binding) locking(clauses []*pg.Node) *term {

@@ -19,7 +19,7 @@ func Ident(name string) string {
 	if plain && keywords()[name] <= unreserved {
 		return name
 	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return quoteAlways(name)
 }
 
 // Literal returns text as a string constant that means the same whatever standard_conforming_strings is.
@@ -84,3 +84,5 @@ func dotted(names []string) string {
 }
 
 func cutName(name string) string { return schema.CutName(name, schema.MaxNameBytes) }
+
+func quoteAlways(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -158,3 +158,8 @@ func (sp *splicer) loosen(i int) (schema.Ref, bool) {
 	}
 	return fixed, true
 }
+
+// SelectsFrom reports whether a query names a relation, rather than only calls a function that returns its rows.
+func SelectsFrom(query schema.SQL, relation schema.ID) bool {
+	return slices.ContainsFunc(query.Refs, func(ref schema.Ref) bool { return ref.Target == relation && ref.Form == nameRef })
+}

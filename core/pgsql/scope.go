@@ -186,7 +186,7 @@ func (b *binding) findSource(names []string) *source {
 	return nil
 }
 
-// keep fixes the name of a column, as USING and an alias list do.
+// keep fixes the name of a column, as USING and an alias list do. Its source must be able to take a list of aliases.
 func keep(c *column) {
 	if ref := (schema.Ref{Form: keepRef, Target: c.id, Text: c.name}); c.id != 0 && !slices.Contains(c.source.keeps, ref) {
 		c.source.keeps = append(c.source.keeps, ref)

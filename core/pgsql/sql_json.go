@@ -1,6 +1,9 @@
 package pgsql
 
 import (
+	"slices"
+	"strings"
+
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -55,4 +58,34 @@ func (b *binding) sqlJSON(at int, args []*term) *term {
 	}
 	t.args = append(t.args, newTerm(nullOp).as(t.typ))
 	return t
+}
+
+func isSQLJSON(name string) bool {
+	return strings.HasPrefix(name, "json") &&
+		slices.Contains([]string{"json", "json_scalar", "json_table", "json_value", "json_query", "json_exists", "json_serialize"}, name)
+}
+
+// jsonOptions returns the runs of tokens in an SQL/JSON call that are not its expressions.
+func jsonOptions(ts Tokens, open int) [][2]int {
+	var options [][2]int
+	for i := open + 1; ; {
+		start := ts.Until(i, "passing", "returning", "as", "format", "columns", "with", "without", "keep", "omit",
+			"default", "on", "error", "null", "true", "false", "unknown", "empty")
+		word := ts.Get(start)
+		switch {
+		case word.Kind != WordToken:
+			return options
+		case word.IsAny("error", "null", "true", "false", "unknown") && !ts.Get(start+1).Is("on"),
+			word.IsAny("empty", "keep", "omit", "format", "columns") && (start == i || ts.Get(start-1).IsAny(".", ",")):
+			i = start + 1
+			continue
+		case word.IsAny("passing", "default"):
+			i = start + 1
+		default:
+			if i = ts.Until(start+1, "passing", "default", ","); ts.Get(i).IsAny("passing", "default") {
+				i++
+			}
+		}
+		options = append(options, [2]int{start, i})
+	}
 }

@@ -139,32 +139,3 @@ func spellSetting(set *pg.VariableSetStmt) string {
 	}
 	return head + " TO " + strings.Join(values, ", ")
 }
-
-// ConstantText returns the value of a constant or of a bare string, number or boolean node.
-func ConstantText(n *pg.Node) string {
-	switch v := n.GetNode().(type) {
-	case *pg.Node_String_:
-		return v.String_.Sval
-	case *pg.Node_Integer:
-		return strconv.Itoa(int(v.Integer.Ival))
-	case *pg.Node_Float:
-		return v.Float.Fval
-	case *pg.Node_Boolean:
-		return strconv.FormatBool(v.Boolean.Boolval)
-	case *pg.Node_TypeCast:
-		return ConstantText(v.TypeCast.Arg)
-	}
-	switch v := n.GetAConst().GetVal().(type) {
-	case *pg.A_Const_Sval:
-		return v.Sval.Sval
-	case *pg.A_Const_Ival:
-		return strconv.Itoa(int(v.Ival.Ival))
-	case *pg.A_Const_Fval:
-		return v.Fval.Fval
-	case *pg.A_Const_Boolval:
-		return strconv.FormatBool(v.Boolval.Boolval)
-	case *pg.A_Const_Bsval:
-		return v.Bsval.Bsval
-	}
-	return ""
-}

@@ -49,15 +49,9 @@ func (b *binding) elementAt(i int) *schema.Element {
 	return b.find(names, schema.TypeNames)
 }
 
-// routineAt finds the routine that is named at a token, by its argument types if those follow.
+// routineAt finds the routine that is named at a token, and depends on any others that it may be.
 func (b *binding) routineAt(i int) *schema.Element {
-	found := b.findAll(b.Names(i), schema.AnyRoutine)
-	if end := b.NameEnd(i); b.Get(end).Is("(") {
-		if params, err := b.Params(b.Inside(end)); err == nil {
-			wanted := (&schema.Routine{Params: params}).Signature()
-			found = slices.DeleteFunc(found, func(e *schema.Element) bool { return !e.Routine().HasSignature(wanted) })
-		}
-	}
+	found := b.findRoutines(b.Tokens, i)
 	if len(found) == 0 {
 		return nil
 	}

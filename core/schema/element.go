@@ -62,7 +62,7 @@ func (e *Element) Clone() *Element {
 
 // Walk shows w every reference that the element makes, its parent aside.
 func (e *Element) Walk(w *Walker) {
-	w.id(&e.AttachedTo)
+	w.VisitID(&e.AttachedTo)
 	if e.Def != nil {
 		e.Def.walk(w)
 	}
@@ -99,8 +99,8 @@ func (u *useList) of(e *Element) []ID {
 func (e *Element) Remap(to func(ID) ID) *Element {
 	c := e.Clone()
 	w := Remapper(to)
-	w.id(&c.ID)
-	w.id(&c.Parent)
+	w.VisitID(&c.ID)
+	w.VisitID(&c.Parent)
 	c.Walk(w)
 	return c
 }

@@ -18,17 +18,21 @@ func Remapper(to func(ID) ID) *Walker {
 }
 
 // VisitID visits one id.
-func (w *Walker) VisitID(id *ID) { w.id(id) }
+func (w *Walker) VisitID(id *ID) {
+	if *id != 0 && w.ID != nil {
+		w.ID(id)
+	}
+}
 
 // VisitIDs visits a list of ids.
-func (w *Walker) VisitIDs(ids *[]ID) { each(w, ids, w.id) }
+func (w *Walker) VisitIDs(ids *[]ID) { each(w, ids, w.VisitID) }
 
 // VisitType visits a type and the element behind it.
 func (w *Walker) VisitType(t *Type) {
 	if w.Type != nil {
 		w.Type(t)
 	}
-	w.id(&t.Element)
+	w.VisitID(&t.Element)
 }
 
 // VisitSQL visits bound SQL and every id in it.
@@ -39,9 +43,9 @@ func (w *Walker) VisitSQL(s *SQL) {
 	if w.SQL != nil {
 		w.SQL(s)
 	}
-	each(w, &s.Refs, func(r *Ref) { w.id(&r.Target) })
+	each(w, &s.Refs, func(r *Ref) { w.VisitID(&r.Target) })
 	each(w, &s.Outputs, func(o *Output) {
-		w.id(&o.Source)
+		w.VisitID(&o.Source)
 		w.VisitType(&o.Type)
 	})
 	w.VisitIDs(&s.Canon.Uses)
@@ -53,12 +57,6 @@ func (w *Walker) VisitParams(params *[]Param) {
 		w.VisitType(&p.Type)
 		w.VisitSQL(&p.Default)
 	})
-}
-
-func (w *Walker) id(id *ID) {
-	if *id != 0 && w.ID != nil {
-		w.ID(id)
-	}
 }
 
 func each[T any](w *Walker, list *[]T, visit func(*T)) {
