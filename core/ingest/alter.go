@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -59,7 +60,7 @@ func (im *importer) setSchema(n *pgsql.AlterObjectSchemaStmt) {
 	case e.Kind == schema.KindVerbatim || isSystem(n.Newschema):
 		im.unreadable("moving " + im.Describe(e) + " changes a definition that is kept as text")
 	case im.leavesOut(n.Newschema):
-		im.fail(refuseCrossing(im.Describe(e), n.Newschema))
+		im.fail(diag.Refuse(Unsupported, "%s moves to schema %s, which is left out", im.Describe(e), n.Newschema).WithHint(allSchemasHint))
 	default:
 		if to := im.home(n.Newschema, e.Name); to != e.Parent {
 			im.do(&ops.SetSchema{On: e.ID, To: to})

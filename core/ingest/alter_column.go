@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -29,7 +31,7 @@ func (a *alteration) columnCommand(c command) bool {
 	case pgsql.AT_ColumnDefault:
 		a.setDefault(a.column(a.table, c.Name), c.Def, a.ts.Cut(a.ts.Find(c.from, "set", "default")+2, c.to), a.only && len(a.Heirs(a.table)) > 0)
 	case pgsql.AT_SetNotNull, pgsql.AT_DropNotNull:
-		a.setNotNull(a.column(a.table, c.Name), c.Subtype == pgsql.AT_SetNotNull)
+		a.setNotNullInFamily(a.column(a.table, c.Name), c.Subtype == pgsql.AT_SetNotNull)
 	case pgsql.AT_SetExpression:
 		e := a.column(a.table, c.Name)
 		site := pgsql.Site{Clause: pgsql.RowExpr, On: a.table, Type: e.Column().Type}
@@ -54,6 +56,22 @@ func (im *importer) setDefault(e *schema.Element, expr *pgsql.Node, text string,
 		im.do(&ops.SetDefault{On: e.ID, Expr: sql, Only: only})
 	case !e.Column().Default.IsZero() || !only && len(im.Copies(e)) > 0:
 		im.do(&ops.DropDefault{On: e.ID, Only: only})
+	}
+}
+
+// setNotNullInFamily reaches the heirs even where their parent needs no change, as PostgreSQL does.
+func (a *alteration) setNotNullInFamily(e *schema.Element, wanted bool) {
+	family := a.WithCopies(e)
+	differs := func(member *schema.Element) bool { return member.Column().NotNull != wanted }
+	// A dump's ONLY comes before the heirs, or is followed by theirs.
+	if a.only && !a.fromDump && differs(e) && slices.ContainsFunc(family[1:], differs) {
+		a.unreadable("ALTER TABLE ONLY leaves the column as it is in the tables that inherit it")
+	}
+	if a.only || !wanted && a.author.Engine >= 18 { // from 18, an heir keeps a NOT NULL of its own
+		family = family[:1]
+	}
+	for _, member := range family {
+		a.setNotNull(a.Get(member.ID), wanted)
 	}
 }
 

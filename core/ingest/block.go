@@ -21,7 +21,7 @@ func (im *importer) block(n *pgsql.DoStmt) {
 	switch {
 	case onlyMakesRoles(body):
 		im.remark(ofCluster, "the roles of a DO block")
-	case !holdsDDL(body):
+	case !holdsDDL(body) && !setsLastingPath(body):
 		if culprit := im.reachesDDL(body, map[schema.ID]bool{}); culprit != "" {
 			im.unreadable(culprit + " may run DDL")
 		}
@@ -123,7 +123,7 @@ func (r *blockReader) one() action {
 			r.nested(strings.TrimRight(stringValue(second), "; \t\r\n"), r.offset+second.At)
 			return true
 		}
-	case !first.IsAny("null", "return", "raise", "create", "alter", "drop", "comment", "grant", "revoke", "insert", "update", "delete", "truncate", "perform", "refresh"):
+	case !first.IsAny("null", "return", "raise", "create", "alter", "drop", "comment", "grant", "revoke", "insert", "update", "delete", "truncate", "perform", "refresh", "set", "reset"):
 		r.expect("end")
 	}
 	text, at := r.until(";")
@@ -155,11 +155,24 @@ func (r *blockReader) branches() action {
 		r.expect("end", "if", ";")
 	}
 	return func() bool {
+		if name := r.unseenIn(condition); name != "" {
+			if r.focus = at; !r.recordsNothing(then) || !r.recordsNothing(otherwise) {
+				r.unreadable("the DO block asks about " + name + ", which may exist outside the oplog")
+			}
+			return then() && otherwise() // for the report of what they leave out
+		}
 		if r.holds(condition, at) {
 			return then()
 		}
 		return otherwise()
 	}
+}
+
+// recordsNothing reports whether a branch makes no difference, as one on a schema that is left out does not.
+func (r *blockReader) recordsNothing(branch action) (idle bool) {
+	added, pending := len(r.author.Added()), len(r.pending)
+	err := r.try(func() { idle = branch() && len(r.author.Added()) == added && len(r.pending) == pending })
+	return err == nil && idle
 }
 
 // onlyMakesRoles reports whether roles are all that some code changes.

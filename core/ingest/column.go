@@ -14,7 +14,7 @@ var identities = map[string]string{"a": "always", "d": "by_default"}
 // defineColumn adds a column, without the constraints that are elements of their own.
 func (im *importer) defineColumn(table schema.ID, def *pgsql.ColumnDef, before schema.ID) {
 	im.focus = int(def.Location)
-	op := &im.forgotten
+	op := &im.spareColumn
 	if !im.forgets {
 		op = new(ops.AddColumn)
 	}

@@ -3,7 +3,6 @@ package ingest
 import (
 	"slices"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -129,67 +128,4 @@ func (im *importer) addForeignKey(birth ops.Birth, c constraint, validity schema
 	def.Table = im.mentioned(c.Pktable, schema.KindTable).ID
 	def.References = im.columns(def.Table, c.PkAttrs)
 	im.do(&ops.AddForeignKey{Birth: birth, Def: def})
-}
-
-// isUnmanaged reports whether a relation that no log holds is in a schema that is not imported.
-func (im *importer) isUnmanaged(names []string) bool {
-	if len(names) > 1 {
-		return im.FindSchema(names[0]) == nil || im.leavesOut(names[0])
-	}
-	return slices.ContainsFunc(im.path, func(home string) bool { return im.outside[home][names[0]] })
-}
-
-// afterReference are the words that end REFERENCES … and its actions.
-var afterReference = []string{",", "not", "deferrable", "initially", "constraint", "check", "unique", "primary", "references", "collate", "generated", "default", "null"}
-
-// addOutwardKey keeps a foreign key into a table that no log holds as a verbatim element.
-func (im *importer) addOutwardKey(birth ops.Birth, c constraint, def *schema.ForeignKey) {
-	if birth.Name == "" {
-		birth.Name = im.GeneratedName(&schema.Element{Kind: schema.KindForeignKey, Parent: birth.In, Def: def})
-	}
-	start := im.after(c.Pktable)
-	end := im.ts.Until(start, afterReference...)
-	for im.ts.Get(end - 1).Is("set") {
-		end = im.ts.Until(end+1, afterReference...)
-	}
-	target := namesOf(c.Pktable)
-	for _, home := range im.path {
-		if len(target) == 1 && im.outside[home][target[0]] {
-			target = []string{home, target[0]}
-		}
-	}
-	w := ddl.Writer{Catalog: im.Catalog}
-	statement := w.F("ALTER TABLE %v ADD CONSTRAINT %v FOREIGN KEY (%v) REFERENCES %v.%v ", birth.In, birth.Name, def.Columns, target[0], target[1]) +
-		ddl.Text(im.ts.Cut(start, end)) + w.Deferral(def.Deferral) + w.If(def.NotValid, " NOT VALID")
-	identity := w.F("%v ON %v", birth.Name, birth.In)
-	im.createVerbatim(ops.Birth{In: im.Get(birth.In).Parent, Name: birth.Name}, "CONSTRAINT", string(identity), string(statement), def.Columns...)
-}
-
-// constraintNamed returns a table's or domain's constraint; nil only if it may be missing.
-func (im *importer) constraintNamed(holder schema.ID, name string, missingOK bool) *schema.Element {
-	for _, e := range im.Dependents(holder, schema.KindVerbatim) {
-		if e.Name == name && e.Verbatim().Class == "CONSTRAINT" {
-			return e
-		}
-	}
-	return im.child(holder, schema.AnyConstraint, name, missingOK)
-}
-
-func (im *importer) createIndex(n *pgsql.IndexStmt) {
-	table := im.relation(namesOf(n.Relation), schema.KindTable|schema.KindMaterializedView, false)
-	if n.IfNotExists && im.taken(ops.Birth{In: table.Parent, Name: n.Idxname}) {
-		return
-	}
-	at := im.after(n.Relation)
-	def := schema.Index{
-		Keys: im.bindTree(pgsql.IndexKeys, table.ID, im.ts.Inside(at), im.Stmt.Tree), Unique: n.Unique, NullsNotDistinct: n.NullsNotDistinct,
-		Storage: im.storage(unless(n.AccessMethod, "btree"), n.Options, n.TableSpace),
-	}
-	for _, included := range n.IndexIncludingParams {
-		def.Include = append(def.Include, im.column(table.ID, included.GetIndexElem().Name).ID)
-	}
-	if n.WhereClause != nil {
-		def.Where = im.bindTree(pgsql.RowExpr, table.ID, im.rest(im.ts.Find(at, "where")+1), n.WhereClause)
-	}
-	im.do(&ops.CreateIndex{Birth: ops.Birth{In: table.ID, Name: n.Idxname}, Def: def, Only: !n.Relation.Inh && table.IsPartitioned()})
 }

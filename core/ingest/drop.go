@@ -3,7 +3,6 @@ package ingest
 import (
 	"slices"
 
-	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -31,6 +30,7 @@ func (im *importer) dropAll(n *pgsql.DropStmt) {
 			case e.Kind == schema.KindExtension && n.Behavior == pgsql.DROP_CASCADE:
 				im.unreadable("what depends on the members of an extension is known only to a server")
 			default:
+				im.refuseUsedCollation(e)
 				targets = append(targets, e)
 			}
 		})
@@ -78,8 +78,4 @@ func (im *importer) dropWith(id schema.ID, goes func(schema.ID) bool, waiting []
 		}
 		im.do(ops.Dropping(e))
 	}
-}
-
-func refuseCrossing(what, home string) error {
-	return diag.Refuse(Unsupported, "%s moves to schema %s, which is left out", what, home).WithHint("--all-schemas takes every schema of the source")
 }

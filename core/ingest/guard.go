@@ -124,6 +124,9 @@ func (im *importer) comparison(n *pgsql.A_Expr, scope []row) string {
 	left := im.value(n.Lexpr, scope)
 	for _, other := range others {
 		right := im.value(other, scope)
+		for _, r := range scope {
+			right, left = asFact(r.fact(n.Lexpr), right), asFact(r.fact(other), left)
+		}
 		a, errA := strconv.Atoi(left)
 		b, errB := strconv.Atoi(right)
 		order, ordered := map[string]bool{"<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b}[operator]
@@ -139,6 +142,18 @@ func (im *importer) comparison(n *pgsql.A_Expr, scope []row) string {
 		}
 	}
 	return truth(operator == "<>")
+}
+
+// asFact converts a value that is compared with a fact to that fact's type.
+func asFact(fact, value string) string {
+	switch {
+	case value == null:
+	case fact == "name", fact == "holder", fact == "schema":
+		return schema.CutName(value, schema.MaxNameBytes)
+	case fact == "notNull", fact == no:
+		return truth(isTrue(value))
+	}
+	return value
 }
 
 // registries gives the kinds that each object identifier type names.
@@ -176,70 +191,4 @@ func (im *importer) call(name, argument string) string {
 		im.missing(kinds, names)
 	}
 	return null
-}
-
-// scalar returns the value of a query of one column.
-func (im *importer) scalar(query *pgsql.SelectStmt, scope []row) string {
-	if len(query.TargetList) != 1 {
-		return im.beyondGuards()
-	}
-	target, found := query.TargetList[0].GetResTarget().Val, im.matches(query, scope)
-	if call := target.GetFuncCall(); call != nil && last(pgsql.Strings(call.Funcname)) == "count" {
-		return strconv.Itoa(len(found))
-	} else if len(found) == 0 {
-		return null
-	}
-	return im.value(target, found[0])
-}
-
-// matches returns the scope of each row that a query finds.
-func (im *importer) matches(query *pgsql.SelectStmt, outer []row) [][]row {
-	if query.Larg != nil || query.WithClause != nil || query.HavingClause != nil || len(query.GroupClause) > 0 || query.LimitOffset != nil {
-		im.beyondGuards()
-	}
-	var tables []*pgsql.RangeVar
-	conditions := conjuncts(query.WhereClause)
-	for from := slices.Clone(query.FromClause); len(from) > 0; from = from[1:] {
-		switch join := from[0].GetJoinExpr(); {
-		case from[0].GetRangeVar() != nil:
-			tables = append(tables, from[0].GetRangeVar())
-		case join != nil && join.Jointype == pgsql.JOIN_INNER && !join.IsNatural && len(join.UsingClause) == 0:
-			from, conditions = append(from, join.Larg, join.Rarg), append(conditions, conjuncts(join.Quals)...)
-		default:
-			im.beyondGuards()
-		}
-	}
-	found := [][]row{outer}
-	for _, table := range tables {
-		// A table is cut down by its own conditions before it is joined.
-		r, kinds := im.blankRow(table)
-		pinned := map[string]string{}
-		for _, c := range conditions {
-			n := c.GetAExpr()
-			isConstant := n.GetRexpr().GetAConst() != nil || n.GetRexpr().GetTypeCast().GetArg().GetAConst() != nil
-			if isConstant && r.fact(n.Lexpr) != "" && n.Kind == pgsql.AEXPR_OP && constant(n.Name[0]) == "=" {
-				pinned[r.fact(n.Lexpr)] = im.value(n.Rexpr, nil)
-			}
-		}
-		var joined [][]row
-		for _, r.element = range im.elementsWith(kinds, pinned) {
-			for _, scope := range found {
-				joined = append(joined, append(slices.Clip(scope), r))
-			}
-		}
-		found = joined
-	}
-	return slices.DeleteFunc(found, func(scope []row) bool {
-		return slices.ContainsFunc(conditions, func(c *pgsql.Node) bool { return im.value(c, scope) != yes })
-	})
-}
-
-func conjuncts(n *pgsql.Node) []*pgsql.Node {
-	switch {
-	case n == nil:
-		return nil
-	case n.GetBoolExpr() != nil && n.GetBoolExpr().Boolop == pgsql.AND_EXPR:
-		return slices.Clone(n.GetBoolExpr().Args)
-	}
-	return []*pgsql.Node{n}
 }

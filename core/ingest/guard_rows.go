@@ -80,6 +80,9 @@ func (im *importer) elementsWith(kinds schema.Kind, facts map[string]string) []*
 			}
 		}
 	}
+	if kinds.Is(schema.KindForeignKey) {
+		found = append(found, im.outwardKeys()...)
+	}
 	return slices.DeleteFunc(found, func(e *schema.Element) bool {
 		if !e.Kind.Is(kinds) {
 			return true
@@ -136,6 +139,8 @@ func (im *importer) fact(e *schema.Element, fact string) string {
 		return constraintLetters[e.Kind]
 	case "words":
 		return standardWords[e.Kind]
+	case "isStandard": // information_schema knows no materialized views, and lists attributes apart
+		return truth(im.Get(e.Parent).Kind.Is(schema.KindTable | schema.KindView))
 	case "notNull":
 		return truth(e.Column().NotNull)
 	case "nullable":

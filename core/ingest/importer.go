@@ -39,8 +39,8 @@ type importer struct {
 	backlog      []Step
 	presumed     Step
 	isForCluster bool
-	// forgotten serves for every column where the ops are not wanted: those would be much of the garbage.
-	forgotten ops.AddColumn
+	// spareColumn is reused for every AddColumn where the ops are not wanted: those would be much of the garbage.
+	spareColumn ops.AddColumn
 }
 
 func newImporter(author *history.Author, options Options) *importer {
@@ -145,4 +145,10 @@ func (im *importer) try(work func()) error {
 	im.author.Rewind(mark)
 	*im = saved
 	return err
+}
+
+// unreadable refuses a statement whose effect cannot be read from its text.
+func (im *importer) unreadable(why string) {
+	im.fail(diag.Refuse(NeedsObserve, "%s, so the statement's effect cannot be read from its text", why).
+		WithHint("add --observe, which runs the source on a throwaway PostgreSQL and records what the statement does"))
 }

@@ -66,6 +66,7 @@ func Import(ctx context.Context, author *history.Author, sources []Source, optio
 	err := catch(func() {
 		im.prepare()
 		im.readAll(ctx, sources)
+		im.endSession()
 		im.flush(false)
 	})
 	if err != nil {

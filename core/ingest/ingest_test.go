@@ -51,6 +51,19 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		{"DO $$ BEGIN PERFORM builds(); END $$", ingest.NeedsObserve, 1},
 		{"DO $$ BEGIN IF EXISTS (SELECT FROM t) THEN DROP VIEW v; END IF; END $$", ingest.NeedsObserve, 1},
 		{"DO $$ BEGIN IF EXISTS (SELECT FROM pg_roles WHERE rolname = 'x') THEN GRANT SELECT ON t TO x; END IF; END $$", ingest.NeedsObserve, 1},
+		{"DO $$ BEGIN EXECUTE 'SELECT builds()'; END $$", ingest.NeedsObserve, 1},
+		{"CREATE FUNCTION fires() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM builds(); END'; CREATE TRIGGER g AFTER UPDATE ON t EXECUTE FUNCTION fires();\n" +
+			"INSERT INTO t VALUES (1);\nINSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET a = 2", ingest.NeedsObserve, 3},
+		{"DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_proc WHERE proname = 'gen_random_uuid') THEN DROP VIEW v; END IF; END $$", ingest.NeedsObserve, 1},
+		{"CREATE EXTENSION citext;\nDO $$ BEGIN IF to_regtype('citext') IS NOT NULL THEN DROP VIEW v; END IF; END $$", ingest.NeedsObserve, 2},
+		{"CREATE AGGREGATE s(int) (sfunc = int4pl, stype = int);\nDO $$ BEGIN IF to_regproc('s') IS NOT NULL THEN DROP AGGREGATE s(int); END IF; END $$", ingest.NeedsObserve, 2},
+		{"CREATE TABLE u () INHERITS (t);\nALTER TABLE ONLY t ALTER a SET NOT NULL", ingest.NeedsObserve, 2},
+		{"ALTER TABLE t ADD CONSTRAINT c CHECK (a > 0); CREATE TABLE u () INHERITS (t);\nALTER TABLE ONLY t DROP CONSTRAINT c", ingest.NeedsObserve, 2},
+		{`CREATE TABLE u AS SELECT a::text COLLATE "C" AS a FROM t`, ingest.NeedsObserve, 1},
+		{`ALTER TABLE t ADD s text COLLATE "C"; CREATE TABLE u AS SELECT lower(s) FROM t`, ingest.NeedsObserve, 1},
+		{`CREATE COLLATION c FROM "C"; ALTER TABLE t ADD s text COLLATE c; DROP COLLATION c CASCADE`, ingest.NeedsObserve, 1},
+		{`CREATE COLLATION c FROM "C"; ALTER TABLE t ADD s text COLLATE c; ALTER COLLATION c RENAME TO d`, ingest.NeedsObserve, 1},
+		{"SELECT set_config('search_path', nspname, false) FROM pg_namespace", ingest.Unsupported, 1},
 		{"DO $$ DECLARE n int; BEGIN DROP VIEW v; END $$", ingest.NeedsObserve, 1},
 		{"DO $$ BEGIN\n  DROP TABLE missing;\nEND $$", ops.RuleExists, 2},
 		{"BEGIN; INSERT INTO t VALUES (1); DROP VIEW v;\nROLLBACK", ingest.Unsupported, 2},
@@ -99,6 +112,14 @@ func TestEveryStatementIsAccountedFor(t *testing.T) {
 		{"CREATE SEQUENCE s; ALTER SEQUENCE s RESTART 5", "CreateSequence|SELECT pg_catalog.setval('public.s', 5, false);", ""},
 		{"DO $$ BEGIN CREATE TEMP TABLE w (); DROP TABLE w; END $$", "DO $$ BEGIN CREATE TEMP TABLE w (); DROP TABLE w; END $$;", ""},
 		{"BEGIN; SET lock_timeout = 1; COMMIT", "", ""},
+		{"BEGIN; DROP VIEW v", "DropView", "never end: case.sql:1"},
+		{"CREATE MATERIALIZED VIEW m AS SELECT 1 a; CREATE INDEX i ON m (a); ALTER MATERIALIZED VIEW m CLUSTER ON i, SET (fillfactor = 50)",
+			"CreateMaterializedView|CreateIndex|RunRawScript|SetOptions", "snapshot leaves out"},
+		{"ALTER TABLE t ADD CONSTRAINT k FOREIGN KEY (a) REFERENCES auth.users; DO $$ BEGIN " +
+			"IF EXISTS (SELECT FROM pg_constraint WHERE conname = 'k' AND conrelid = 't'::regclass) THEN ALTER TABLE t DROP CONSTRAINT k; END IF; END $$", "CreateVerbatim|DropVerbatim", ""},
+		{"ALTER TABLE t ALTER a SET NOT NULL; CREATE TABLE u () INHERITS (t); ALTER TABLE u ALTER a DROP NOT NULL; ALTER TABLE t ALTER a SET NOT NULL",
+			"AddNotNull|CreateTable|Inherit|DropNotNull|AddNotNull", ""},
+		{"SET ROLE x; RESET ALL; CREATE TABLE u ()", "CreateTable|SetOwner", ""},
 		{"SET timezone = 'UTC'", "RunRawScript", ""},
 		{"ANALYZE t; SET work_mem = 64", "", "ANALYZE t, SET work_mem"},
 		{"CREATE ROLE x PASSWORD 'hunter2'; GRANT x TO y", "", "CREATE ROLE x, GRANT x TO y"},
@@ -135,6 +156,19 @@ func TestOtherSchemasAreNamedAndLeftOut(t *testing.T) {
 	}
 	if !slices.Equal(recorded, []string{"Grant", "CreateVerbatim"}) || !slices.Equal(report.Elsewhere["auth"], []string{"roles", "users"}) {
 		t.Errorf("recorded %v, and left out %v", recorded, report.Elsewhere)
+	}
+}
+
+func TestAGuardOnALeftOutSchemaIsNotGuessed(t *testing.T) {
+	guarded := func(statement string) error {
+		_, _, err := run(ingest.Options{Only: true}, "CREATE TABLE auth.users (); DO $$ BEGIN IF to_regclass('auth.users') IS NOT NULL THEN "+statement+"; END IF; END $$")
+		return err
+	}
+	if err := guarded("DROP VIEW v"); !diag.Is(err, ingest.NeedsObserve) {
+		t.Errorf("a change to the imported schema: %v", err)
+	}
+	if err := guarded("ALTER TABLE auth.users ADD n int"); err != nil {
+		t.Errorf("a change to the other: %v", err)
 	}
 }
 

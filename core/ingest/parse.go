@@ -10,6 +10,7 @@ import (
 )
 
 // statement is a parsed statement with its tokens, from which clauses are cut as written.
+// The tree and the tokens are reused once it has run, so nothing may keep them.
 type statement struct {
 	*pgsql.Stmt
 	ts       pgsql.Tokens

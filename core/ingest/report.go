@@ -29,6 +29,7 @@ var (
 	assumed      = &topic{diag.LevelNote, "import-schema-assumed", "schemas that the source uses and does not create are created", ""}
 	keptRaw      = &topic{diag.LevelWarning, "import-raw-script", "kept as raw scripts, which migrate runs and snapshot leaves out", "retrofit op list shows them as RunRawScript"}
 	notRecorded  = &topic{diag.LevelWarning, "import-not-recorded", "not recorded, because no op holds it", ""}
+	neverEnded   = &topic{diag.LevelWarning, "import-open-transaction", "recorded as committed, though psql would roll back these transactions that never end", "add COMMIT, and see that the file is whole"}
 	ofMembers    = &topic{diag.LevelNote, "import-extension-member", "kept as written, because they are on what no oplog holds and an extension may", ""}
 	ownerRevoked = &topic{diag.LevelNote, "import-owner-privileges", "not recorded, because an owner is taken to hold every privilege", ""}
 	secretLeft   = &topic{diag.LevelWarning, "import-password-left-out", "passwords are kept out of the oplog", "set them on each server with ALTER USER MAPPING"}
@@ -37,6 +38,8 @@ var (
 
 // OtherSchemas is the code of the warning that objects of other schemas were left out.
 const OtherSchemas diag.Code = "import-other-schemas"
+
+const allSchemasHint = "--all-schemas takes every schema of the source"
 
 type remark struct {
 	*topic
@@ -78,7 +81,7 @@ func (im *importer) report() *Report {
 		if len(names) > 0 {
 			advisory.Message += ", with " + text.Count(len(names), "object") + ": " + listed(names)
 		}
-		report.Advisories = append(report.Advisories, advisory.WithHint("--all-schemas takes every schema of the source"))
+		report.Advisories = append(report.Advisories, advisory.WithHint(allSchemasHint))
 	}
 	return report
 }

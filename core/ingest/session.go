@@ -1,11 +1,9 @@
 package ingest
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -29,22 +27,18 @@ type session struct {
 	// lasting are the settings that outlive the transaction.
 	lasting   settings
 	temporary map[string]bool
+	// untilCommit are the temporary tables that are ON COMMIT DROP.
+	untilCommit []string
 	// tempBodies are those of the functions in pg_temp.
 	tempBodies map[string]string
 	savepoints []savepoint
-}
-
-type savepoint struct {
-	name                 string
-	ops, pending, handed int
-	settings, lasting    settings
-	temporary            map[string]bool
 }
 
 func (im *importer) startSession(source Source) {
 	if im.file = source.Name; source.Continues && im.temporary != nil {
 		return
 	}
+	im.endSession()
 	start := im.startingSettings()
 	im.session = session{
 		file: source.Name, fromDump: source.Live || source.IsDump(),
@@ -57,6 +51,20 @@ func (im *importer) startSession(source Source) {
 
 func (im *importer) startingSettings() settings {
 	return settings{path: slices.Compact([]string{im.Home, schema.Public}), pathIsDefault: true}
+}
+
+func (im *importer) resetSession() {
+	im.settings, im.lasting, im.temporary = im.startingSettings(), im.startingSettings(), map[string]bool{}
+}
+
+func (im *importer) discard() {
+	switch what := im.ts.Get(1); {
+	case what.Is("all"):
+		im.resetSession()
+	case what.IsAny("temp", "temporary"):
+		im.temporary = map[string]bool{}
+	}
+	im.remark(noEffect, im.verb())
 }
 
 // routineSettings are those that dumps and runners set for their own run, with no bearing on the result.
@@ -72,7 +80,9 @@ func (im *importer) set(n *pgsql.VariableSetStmt) {
 		values = append(values, constant(arg))
 	}
 	if n.Kind == pgsql.VAR_RESET_ALL {
+		role, lastingRole := im.role, im.lasting.role // RESET ALL leaves the role
 		im.settings, im.lasting = im.startingSettings(), im.startingSettings()
+		im.role, im.lasting.role = role, lastingRole
 	} else if n.Kind != pgsql.VAR_SET_CURRENT {
 		im.setting(strings.ToLower(n.Name), values, n.IsLocal)
 	}
@@ -125,95 +135,55 @@ func unless(value, usual string) string {
 	return value
 }
 
-// setConfig takes SELECT set_config('name', 'value', is_local), and reports whether the query is that.
+// setConfig follows the calls of set_config in a SELECT that bear on how DDL is read. It reports whether the query is no more than those.
 func (im *importer) setConfig(n *pgsql.SelectStmt) bool {
-	if len(n.TargetList) != 1 || len(n.FromClause) > 0 {
-		return false
+	followed := 0
+	for _, target := range n.TargetList {
+		call := target.GetResTarget().Val.GetFuncCall()
+		if call == nil || last(pgsql.Strings(call.Funcname)) != "set_config" || len(call.Args) != 3 {
+			continue
+		}
+		name := strings.ToLower(constant(call.Args[0]))
+		if !slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method"}, name) {
+			continue
+		}
+		if call.Args[1].GetAConst() == nil || len(n.FromClause) > 0 || n.WhereClause != nil {
+			im.unsupported("a " + name + " that is computed")
+		}
+		values := []string{constant(call.Args[1])}
+		if name == "search_path" {
+			values = schemasIn(values[0])
+		}
+		im.setting(name, values, isTrue(constant(call.Args[2])))
+		followed++
 	}
-	call := n.TargetList[0].GetResTarget().Val.GetFuncCall()
-	if call == nil || last(pgsql.Strings(call.Funcname)) != "set_config" || len(call.Args) != 3 || constant(call.Args[0]) != "search_path" {
-		return false
-	}
-	if call.Args[1].GetAConst() == nil {
-		im.unsupported("a search path that is computed")
-	}
-	path := []string{}
-	for token := range pgsql.Scan(constant(call.Args[1])) {
+	return followed > 0 && followed == len(n.TargetList)
+}
+
+func schemasIn(path string) []string {
+	names := []string{}
+	for token := range pgsql.Scan(path) {
 		if token.IsName() {
-			path = append(path, token.Name())
+			names = append(names, token.Name())
 		}
 	}
-	im.setting("search_path", path, constant(call.Args[2]) == "true")
-	return true
+	return names
 }
 
-func (im *importer) transaction(n *pgsql.TransactionStmt) {
-	named := slices.IndexFunc(im.savepoints, func(s savepoint) bool { return s.name == n.SavepointName })
-	switch n.Kind {
-	case pgsql.TRANS_STMT_BEGIN, pgsql.TRANS_STMT_START:
-		if named < 0 {
-			im.save("")
-		}
-	case pgsql.TRANS_STMT_SAVEPOINT:
-		im.save(n.SavepointName)
-	case pgsql.TRANS_STMT_COMMIT, pgsql.TRANS_STMT_ROLLBACK:
-		if n.Kind == pgsql.TRANS_STMT_ROLLBACK && named >= 0 {
-			im.rollBack(im.savepoints[named])
-		}
-		if im.settings, im.savepoints = im.lasting, nil; n.Chain {
-			im.save("")
-		}
-	case pgsql.TRANS_STMT_RELEASE, pgsql.TRANS_STMT_ROLLBACK_TO:
-		if named < 0 {
-			im.invalid("there is no savepoint %s", n.SavepointName)
-		}
-		if n.Kind == pgsql.TRANS_STMT_ROLLBACK_TO {
-			im.rollBack(im.savepoints[named])
-			named--
-		}
-		im.savepoints = im.savepoints[named+1:]
-	default:
-		im.unsupported("a prepared transaction")
-	}
+// isTrue reads a boolean constant in any of its usual spellings.
+func isTrue(value string) bool {
+	return slices.Contains([]string{"true", "t", "yes", "y", "on", "1"}, strings.ToLower(value))
 }
 
-// save puts the newest savepoint first.
-func (im *importer) save(name string) {
-	point := savepoint{name, len(im.author.Added()), len(im.pending), im.handed, im.settings, im.lasting, maps.Clone(im.temporary)}
-	im.savepoints = append([]savepoint{point}, im.savepoints...)
-}
-
-func (im *importer) rollBack(to savepoint) {
-	if to.handed != im.handed {
-		im.unsupported("a ROLLBACK of DDL that follows changes to rows")
+// setsLastingPath reports whether code changes the search path for the rest of the session.
+func setsLastingPath(ts pgsql.Tokens) bool {
+	for i, token := range ts.List {
+		if startsStatement(ts, i) && (token.IsAny("set", "reset") && ts.Get(i+1).IsAny("search_path", "schema") || ts.Match(i, "set", "session", "search_path")) {
+			return true
+		}
+		if ts.Match(i, "set_config", "(") && strings.EqualFold(ts.Get(i+2).Text, "'search_path'") && !isTrue(strings.Trim(ts.Get(ts.Next(i+1)-2).Text, "'")) {
+			return true
+		}
 	}
-	im.author.Rewind(to.ops)
-	im.pending, im.settings, im.lasting, im.temporary = im.pending[:to.pending], to.settings, to.lasting, maps.Clone(to.temporary)
-}
-
-// harmlessCommands only change what psql prints, or guard a dump's restore.
-var harmlessCommands = []string{"restrict", "unrestrict", "echo", "qecho", "warn", "timing", "pset", "encoding", "x", "t", "a"}
-
-func (im *importer) psqlCommand() {
-	words := append(strings.Fields(im.Text[1:]), "", "")
-	switch command := words[0]; {
-	case slices.Contains(harmlessCommands, command), command == "set" && words[1] == strings.ToUpper(words[1]):
-	case command == "connect" || command == "c":
-		im.connect(strings.Join(words[1:], ""))
-	case command == "copy" && im.Rows != "":
-		im.setAside(strings.TrimSuffix(im.Text[1:], ";"))
-	default:
-		im.unsupported(`psql's \` + command)
-	}
-}
-
-func (im *importer) connect(database string) {
-	if im.database != "" && database != im.database && len(im.author.Added()) > im.opsAtConnect {
-		im.fail(diag.Refuse(Unsupported, "the source goes on in a second database, and a project describes one").
-			WithHint("dump one database with pg_dump, and import that"))
-	}
-	if database != im.database {
-		im.database, im.opsAtConnect = database, len(im.author.Added())
-	}
-	im.settings, im.lasting, im.temporary = im.startingSettings(), im.startingSettings(), map[string]bool{}
+	return false
 }

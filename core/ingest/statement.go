@@ -143,10 +143,12 @@ func (im *importer) other(node any) bool {
 		im.set(n)
 	case *pgsql.TransactionStmt:
 		im.transaction(n)
+	case *pgsql.DiscardStmt:
+		im.discard()
 	case *pgsql.ExplainStmt:
 		im.explain(n)
 	case *pgsql.VacuumStmt, *pgsql.ReindexStmt, *pgsql.LockStmt, *pgsql.CheckPointStmt, *pgsql.NotifyStmt, *pgsql.ListenStmt,
-		*pgsql.UnlistenStmt, *pgsql.VariableShowStmt, *pgsql.LoadStmt, *pgsql.DiscardStmt, *pgsql.AlterCollationStmt:
+		*pgsql.UnlistenStmt, *pgsql.VariableShowStmt, *pgsql.LoadStmt, *pgsql.AlterCollationStmt:
 		im.remark(noEffect, im.verb())
 	case *pgsql.CreateRoleStmt, *pgsql.AlterRoleStmt, *pgsql.AlterRoleSetStmt, *pgsql.DropRoleStmt, *pgsql.GrantRoleStmt,
 		*pgsql.CreatedbStmt, *pgsql.AlterDatabaseStmt, *pgsql.AlterDatabaseSetStmt, *pgsql.AlterDatabaseRefreshCollStmt, *pgsql.DropdbStmt,

@@ -129,22 +129,3 @@ func readsLaterColumn(def *pgsql.ColumnDef, later []*pgsql.Node) bool {
 	}
 	return reads
 }
-
-func (im *importer) cluster(n *pgsql.ClusterStmt) {
-	if n.Indexname == "" {
-		im.remark(noEffect, im.verb())
-		return
-	}
-	im.clusterOn(im.relation(namesOf(n.Relation), schema.KindTable|schema.KindMaterializedView, false), n.Indexname)
-}
-
-func (im *importer) clusterOn(table *schema.Element, index string) {
-	if table.Kind != schema.KindTable {
-		panic(diversion(im.raw))
-	}
-	op := &ops.SetClusterIndex{On: table.ID}
-	if index != "" {
-		op.Index = im.child(table.ID, schema.AnyIndexed, index, false).ID
-	}
-	im.do(op)
-}

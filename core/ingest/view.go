@@ -1,8 +1,6 @@
 package ingest
 
 import (
-	"slices"
-
 	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
@@ -88,41 +86,4 @@ func (im *importer) createAs(n *pgsql.CreateTableAsStmt) {
 	}
 	def := schema.View{Query: im.bindTree(pgsql.Query, 0, query, n.Query), NoData: n.Into.SkipData, Storage: im.heapStorage(n.Into.AccessMethod, n.Into.Options, n.Into.TableSpaceName)}
 	im.create(&ops.CreateView{Birth: birth, ViewDef: ops.ViewDef{Materialized: true, Def: def, Columns: pgsql.Strings(n.Into.ColNames)}})
-}
-
-// selectInto takes SELECT … INTO, the older spelling of CREATE TABLE AS.
-func (im *importer) selectInto(into *pgsql.IntoClause) {
-	birth := im.birth(namesOf(into.Rel))
-	start := im.ts.Index(into.Rel.Location)
-	for !im.ts.Get(start).Is("into") {
-		start--
-	}
-	im.tableAs(birth, into, im.Stmt.Tree, im.ts.Cut(0, start)+" "+im.rest(im.after(into.Rel)))
-}
-
-// tableAs makes a table with a query's columns, where their types can be told, and sets the filling of it aside.
-func (im *importer) tableAs(birth ops.Birth, into *pgsql.IntoClause, tree *pgsql.Node, query string) {
-	if tree.GetSelectStmt() == nil || im.readsTemporary(tree) {
-		im.unreadable("the columns of " + birth.Name + " are known only to a server")
-	}
-	im.refuseHiddenDDL()
-	outputs, names := im.bind(pgsql.Query, 0, query).Outputs, pgsql.Strings(into.ColNames)
-	if at := slices.IndexFunc(outputs, func(o schema.Output) bool { return im.OutputType(o).IsZero() }); at >= 0 {
-		im.unreadable("the type of " + birth.Name + "." + outputs[at].Name + " is known only to a server")
-	}
-	storage := im.heapStorage(into.AccessMethod, into.Options, into.TableSpaceName)
-	table := im.create(&ops.CreateTable{Birth: birth, Unlogged: into.Rel.Relpersistence == "u", Storage: storage})
-	for i, output := range outputs {
-		if i >= len(names) {
-			names = append(names, output.Name)
-		}
-		op := &ops.AddColumn{Birth: ops.Birth{In: table.ID, Name: names[i]}, Def: schema.Column{Type: im.OutputType(output)}}
-		if source := im.Get(output.Source); source != nil {
-			op.Def.Collation = source.Column().Collation
-		}
-		im.do(op)
-	}
-	if !into.SkipData {
-		im.setAside(string(ddl.Writer{Catalog: im.Catalog}.F("INSERT INTO %v (%v)\n%v", table, names, ddl.Text(query))))
-	}
 }

@@ -1,0 +1,56 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/schema"
+)
+
+// unseenIn returns a name in a guard that may be of an object which a server has and guards do not see, or "".
+// Such a guard would be answered as if the object did not exist.
+func (im *importer) unseenIn(condition string) string {
+	ts := pgsql.Tokenize(condition)
+	asks := func(parts ...string) bool {
+		return slices.ContainsFunc(ts.List, func(t pgsql.Token) bool {
+			return t.IsName() && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(t.Name(), part) })
+		})
+	}
+	ofRoutines, ofTypes, ofSchemas := asks("proname", "regproc", "routine_name"), asks("typname", "regtype"), asks("nspname", "regnamespace", "schemaname", "schema_name", "_schema")
+	for _, token := range ts.List {
+		if token.Kind != pgsql.StringToken {
+			continue
+		}
+		written := stringValue(token)
+		home, name, isQualified := strings.Cut(strings.ReplaceAll(written, `"`, ""), ".")
+		if !isQualified {
+			name = home
+		}
+		if im.outside[home] != nil && (isQualified || ofSchemas) || im.temporary[name] || im.isKeptAsText(name) ||
+			ofRoutines && im.mayHaveFunction(name) || ofTypes && im.mayHaveType(name) {
+			return written
+		}
+	}
+	return ""
+}
+
+// isKeptAsText reports whether a verbatim element has a name, and a row in a catalog that guards read.
+func (im *importer) isKeptAsText(name string) bool {
+	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool {
+		return slices.ContainsFunc(im.FindAll(home.ID, schema.KindVerbatim, name), func(e *schema.Element) bool {
+			return slices.Contains([]string{"AGGREGATE", "FOREIGN TABLE", "TABLE", "TYPE"}, e.Verbatim().Class)
+		})
+	})
+}
+
+// mayHaveFunction reports whether PostgreSQL or an extension may bring a function. Of the recent ones, a source is taken to bring its own.
+func (im *importer) mayHaveFunction(name string) bool {
+	return !typing.IsRecent(name) && slices.ContainsFunc(typing.Functions(name), func(s typing.Signature) bool { return !s.Extension || im.hasAnyExtension() })
+}
+
+func (im *importer) mayHaveType(name string) bool {
+	base := schema.Type{Text: name}.Parts().Base
+	return typing.IsBuiltin(base) && (!typing.IsExtensionType(base) || im.hasAnyExtension()) || im.installed(name) != nil
+}

@@ -1,0 +1,129 @@
+package ingest
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// schemaChangers are the functions of well-known extensions that run DDL.
+var schemaChangers = []string{
+	"addgeometrycolumn", "dropgeometrycolumn", "dropgeometrytable", "updategeometrysrid", "createtopology",
+	"create_hypertable", "create_parent", "run_maintenance", "run_maintenance_proc",
+}
+
+// refuseHiddenDDL refuses a statement that calls a function, or fires a trigger, which may change the schema.
+func (im *importer) refuseHiddenDDL() {
+	if culprit := im.reachesDDL(im.ts, map[schema.ID]bool{}); culprit != "" {
+		im.unreadable(culprit + " may run DDL")
+	}
+}
+
+// reachesDDL names a function that some code calls or fires, at any depth, and that may run DDL.
+func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string {
+	for i, token := range ts.List {
+		var routines []*schema.Element
+		switch {
+		case !token.IsName():
+		case token.Is("execute"):
+			if culprit := im.reachesDDL(executed(ts, i+1), seen); culprit != "" {
+				return culprit
+			}
+		case token.Is("insert") && ts.Get(ts.Until(i, "do", ";")+1).Is("update"):
+			routines = append(im.fired(ts, i+2, "insert"), im.fired(ts, i+2, "update")...)
+		case token.IsAny("insert", "delete", "merge"):
+			routines = im.fired(ts, i+2, token.Name())
+		case token.IsAny("update", "truncate"):
+			routines = im.fired(ts, i+1, token.Name())
+		case token.Is("copy"):
+			routines = im.fired(ts, i+1, "insert")
+		case !ts.Get(i+1).Is("(") || ts.Get(i-1).IsAny("into", "function", "procedure"):
+		case slices.Contains(schemaChangers, token.Name()):
+			return "function " + token.Name()
+		default:
+			for _, home := range im.Children(0, schema.KindSchema) {
+				routines = append(routines, im.FindAll(home.ID, schema.AnyRoutine, token.Name())...)
+			}
+			if body, ok := im.tempBodies[token.Name()]; ok && holdsDDL(pgsql.Tokenize(body)) {
+				return "function " + token.Name()
+			}
+		}
+		for _, e := range routines {
+			if seen[e.ID] {
+				continue
+			}
+			seen[e.ID] = true
+			if body := pgsql.Tokenize(e.Routine().Body + e.Routine().SQLBody.Text); holdsDDL(body) || im.reachesDDL(body, seen) != "" {
+				return im.Describe(e)
+			}
+		}
+	}
+	return ""
+}
+
+// fired returns the functions of the triggers for an event on the table whose name is at a token.
+func (im *importer) fired(ts pgsql.Tokens, at int, event string) []*schema.Element {
+	for ts.Get(at).IsAny("only", "table") {
+		at++
+	}
+	if !ts.Get(at).IsName() {
+		return nil
+	}
+	table := im.find(ts.Names(at), schema.AnyRelation)
+	if table == nil {
+		return nil
+	}
+	var routines []*schema.Element
+	for _, e := range im.Children(table.ID, schema.KindTrigger) {
+		if trigger := e.Trigger(); trigger.Firing != "disabled" && (event == "merge" || slices.Contains(trigger.Events, event)) {
+			for _, ref := range trigger.Call.Refs {
+				if routine := im.Get(ref.Target); routine != nil && routine.Kind == schema.KindFunction {
+					routines = append(routines, routine)
+				}
+			}
+		}
+	}
+	return routines
+}
+
+// holdsDDL reports whether code has a statement that may change the schema. Temporary tables are not schema.
+func holdsDDL(ts pgsql.Tokens) bool {
+	temporary := map[string]bool{}
+	for i, token := range ts.List {
+		if !startsStatement(ts, i) || ts.Get(i+1).IsAny(":", ":=", "=", ",", "end") {
+			continue
+		}
+		name := i + 2
+		for ts.Get(name).IsAny("table", "if", "not", "exists") {
+			name++
+		}
+		switch {
+		case token.Is("create") && ts.Get(i+1).IsAny("temp", "temporary"):
+			temporary[ts.Get(name).Name()] = true
+		case token.Is("create") && ts.Get(i+1).IsAny("index", "unique") && temporary[ts.Get(ts.Until(i, "on", ";")+1).Name()]:
+		case token.IsAny("drop", "alter") && ts.Get(i+1).Is("table") && temporary[ts.Get(name).Name()]:
+		case token.Is("alter") && ts.Get(i+1).Is("sequence") && ts.Get(ts.NameEnd(name)).Is("restart"):
+		case token.IsAny("create", "alter", "drop", "grant", "revoke"), ts.Match(i, "comment", "on"):
+			return true
+		case token.Is("execute") && !isDML(executed(ts, i+1)):
+			return true
+		}
+	}
+	return false
+}
+
+// executed returns the constant, or the format, that what follows EXECUTE starts with; nothing if there is none.
+func executed(ts pgsql.Tokens, at int) pgsql.Tokens {
+	if ts.Match(at, "format", "(") {
+		at += 2
+	}
+	if ts.Get(at).Kind != pgsql.StringToken {
+		return pgsql.Tokens{}
+	}
+	return pgsql.Tokenize(stringValue(ts.Get(at)))
+}
+
+func isDML(ts pgsql.Tokens) bool {
+	return ts.Get(0).IsAny("select", "insert", "update", "delete", "with", "truncate", "merge", "refresh", "analyze") && !holdsDDL(ts)
+}

@@ -1,0 +1,60 @@
+package ingest
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// selectInto takes SELECT … INTO, the older spelling of CREATE TABLE AS.
+func (im *importer) selectInto(into *pgsql.IntoClause) {
+	birth := im.birth(namesOf(into.Rel))
+	start := im.ts.Index(into.Rel.Location)
+	for !im.ts.Get(start).Is("into") {
+		start--
+	}
+	im.tableAs(birth, into, im.Stmt.Tree, im.ts.Cut(0, start)+" "+im.rest(im.after(into.Rel)))
+}
+
+// tableAs makes a table with a query's columns, where their types can be told, and sets the filling of it aside.
+func (im *importer) tableAs(birth ops.Birth, into *pgsql.IntoClause, tree *pgsql.Node, query string) {
+	if tree.GetSelectStmt() == nil || im.readsTemporary(tree) {
+		im.unreadable("the columns of " + birth.Name + " are known only to a server")
+	}
+	im.refuseHiddenDDL()
+	bound := im.bind(pgsql.Query, 0, query)
+	outputs, names := bound.Outputs, pgsql.Strings(into.ColNames)
+	if at := slices.IndexFunc(outputs, func(o schema.Output) bool { return im.OutputType(o).IsZero() || im.mayDeriveCollation(bound, o) }); at >= 0 {
+		im.unreadable("the type of " + birth.Name + "." + outputs[at].Name + " is known only to a server")
+	}
+	storage := im.heapStorage(into.AccessMethod, into.Options, into.TableSpaceName)
+	table := im.create(&ops.CreateTable{Birth: birth, Unlogged: into.Rel.Relpersistence == "u", Storage: storage})
+	for i, output := range outputs {
+		if i >= len(names) {
+			names = append(names, output.Name)
+		}
+		op := &ops.AddColumn{Birth: ops.Birth{In: table.ID, Name: names[i]}, Def: schema.Column{Type: im.OutputType(output)}}
+		if source := im.Get(output.Source); source != nil {
+			op.Def.Collation = source.Column().Collation
+		}
+		im.do(op)
+	}
+	if !into.SkipData {
+		im.setAside(string(ddl.Writer{Catalog: im.Catalog}.F("INSERT INTO %v (%v)\n%v", table, names, ddl.Text(query))))
+	}
+}
+
+// mayDeriveCollation reports whether a query's column may take a collation from an expression, which is not followed here.
+func (im *importer) mayDeriveCollation(query schema.SQL, output schema.Output) bool {
+	t := im.OutputType(output)
+	if t.Element == 0 && !slices.Contains([]string{"text", "character varying", "character", "name", "citext"}, t.Parts().Base) {
+		return false
+	}
+	return says(query.Text, "collate") || output.Source == 0 && slices.ContainsFunc(query.Refs, func(ref schema.Ref) bool {
+		e := im.Get(ref.Target)
+		return e != nil && e.Column() != nil && e.Column().Collation != ""
+	})
+}

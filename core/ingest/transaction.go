@@ -1,0 +1,72 @@
+package ingest
+
+import (
+	"maps"
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+)
+
+type savepoint struct {
+	name                 string
+	ops, pending, handed int
+	settings, lasting    settings
+	temporary            map[string]bool
+	place                diag.Place
+}
+
+func (im *importer) transaction(n *pgsql.TransactionStmt) {
+	named := slices.IndexFunc(im.savepoints, func(s savepoint) bool { return s.name == n.SavepointName })
+	switch n.Kind {
+	case pgsql.TRANS_STMT_BEGIN, pgsql.TRANS_STMT_START:
+		if named < 0 {
+			im.save("")
+		}
+	case pgsql.TRANS_STMT_SAVEPOINT:
+		im.save(n.SavepointName)
+	case pgsql.TRANS_STMT_COMMIT, pgsql.TRANS_STMT_ROLLBACK:
+		if n.Kind == pgsql.TRANS_STMT_ROLLBACK && named >= 0 {
+			im.rollBack(im.savepoints[named])
+		}
+		for _, name := range im.untilCommit {
+			delete(im.temporary, name)
+		}
+		if im.settings, im.savepoints, im.untilCommit = im.lasting, nil, nil; n.Chain {
+			im.save("")
+		}
+	case pgsql.TRANS_STMT_RELEASE, pgsql.TRANS_STMT_ROLLBACK_TO:
+		if named < 0 {
+			im.invalid("there is no savepoint %s", n.SavepointName)
+		}
+		if n.Kind == pgsql.TRANS_STMT_ROLLBACK_TO {
+			im.rollBack(im.savepoints[named])
+			named--
+		}
+		im.savepoints = im.savepoints[named+1:]
+	default:
+		im.unsupported("a prepared transaction")
+	}
+}
+
+// save puts the newest savepoint first.
+func (im *importer) save(name string) {
+	point := savepoint{name, len(im.author.Added()), len(im.pending), im.handed, im.settings, im.lasting, maps.Clone(im.temporary), diag.Place{File: im.file, Line: im.Line}}
+	im.savepoints = append([]savepoint{point}, im.savepoints...)
+}
+
+func (im *importer) rollBack(to savepoint) {
+	if to.handed != im.handed {
+		im.unsupported("a ROLLBACK of DDL that follows changes to rows")
+	}
+	im.author.Rewind(to.ops)
+	im.pending, im.settings, im.lasting, im.temporary = im.pending[:to.pending], to.settings, to.lasting, maps.Clone(to.temporary)
+}
+
+// endSession warns of a transaction that is left open: psql would roll it back, and a runner commit it with its own.
+func (im *importer) endSession() {
+	if len(im.savepoints) > 0 && last(im.savepoints).name == "" {
+		begun := last(im.savepoints).place
+		im.remarkAt(begun, neverEnded, begun.String())
+	}
+}
