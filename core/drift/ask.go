@@ -126,7 +126,7 @@ func (a *asker) askSpelling(h *schema.Element, f *finding) {
 			},
 			take: func() {
 				f.verdict = schema.Alike
-				a.append(&ops.MarkEquivalent{On: original.ID, Spelling: f.Source, Forms: f.forms})
+				a.enact(&ops.MarkEquivalent{On: original.ID, Spelling: f.Source, Forms: f.forms})
 			},
 		}},
 	}})

@@ -3,7 +3,6 @@ package drift
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -93,7 +92,7 @@ func (m *comparison) differColumn(h, s *schema.Element) aspect {
 	a, b := h.Column(), s.Column()
 	d := inType.when(!m.sameType(a.Type, b.Type) || a.Collation != b.Collation) |
 		inNotNull.when(a.NotNull != b.NotNull || a.NotNullName != b.NotNullName && a.NotNullName != "" && b.NotNullName != "") |
-		inIdentity.when(a.Identity != b.Identity) | inOptions.when(!sameOptions(a.Settings, b.Settings))
+		inIdentity.when(a.Identity != b.Identity) | inOptions.when(!sameOptions(settingsOf(a), settingsOf(b)))
 	if !a.Default.IsZero() || !b.Default.IsZero() {
 		ours := a.Default
 		if d.has(inType) {
@@ -189,20 +188,4 @@ func flagsOf(e *schema.Element) (f flags) {
 	}
 	f.noInherit = e.Kind == schema.KindCheck && e.Check().NoInherit
 	return f
-}
-
-func tablespace(s *schema.Storage) string { return cmp.Or(s.Tablespace, "pg_default") }
-func method(s *schema.Storage) string     { return cmp.Or(s.Method, "heap") }
-
-var truthWords = map[string]string{"on": "true", "yes": "true", "t": "true", "off": "false", "no": "false", "f": "false"}
-
-func sameOptions(a, b schema.Options) bool {
-	plain := func(value string) string {
-		value = strings.ToLower(value)
-		return cmp.Or(truthWords[value], value)
-	}
-	return len(a) == len(b) && !slices.ContainsFunc(a, func(option schema.Option) bool {
-		other, found := b.Get(option.Name)
-		return !found || plain(other) != plain(option.Value)
-	})
 }

@@ -51,7 +51,7 @@ func converge(author *history.Author, m *comparison, found findings) error {
 		return nil
 	}
 	c := newConverger(author, m)
-	c.setsOwners = !m.Dumped || NamesOwners(m.log.Catalog)
+	c.setsOwners = !m.Dumped || namesOwners(m.log.Catalog)
 	for pass := 0; pass < mostPasses && !found.empty() && c.err == nil; pass++ {
 		c.pass(found)
 		found = c.again(found)
@@ -62,8 +62,8 @@ func converge(author *history.Author, m *comparison, found findings) error {
 	return c.verify(found)
 }
 
-// NamesOwners reports whether a catalog gives any element an owner.
-func NamesOwners(c *schema.Catalog) bool {
+// namesOwners reports whether a catalog gives any element an owner.
+func namesOwners(c *schema.Catalog) bool {
 	for _, home := range c.Children(0, schema.KindSchema) {
 		if home.Owner != "" || slices.ContainsFunc(c.Children(home.ID, schema.AnyKind), func(e *schema.Element) bool { return e.Owner != "" }) {
 			return true

@@ -93,7 +93,7 @@ func (m *comparison) ownAspects(c changed) aspect {
 
 func lossOf(c *schema.Catalog, e *schema.Element) string {
 	switch {
-	case e.Kind == schema.KindTable:
+	case e.Kind == schema.KindTable, e.IsTypedTable():
 		return "every row of " + e.Name
 	case e.Kind == schema.KindColumn && e.Column().Generated.IsZero():
 		return "every value of " + c.PathOf(e)
@@ -104,7 +104,7 @@ func lossOf(c *schema.Catalog, e *schema.Element) string {
 }
 
 func (m *comparison) lossIn(c changed) string {
-	if c.h.Kind != schema.KindColumn || !c.h.Column().Generated.IsZero() {
+	if c.h.Column() == nil || !c.h.Column().Generated.IsZero() {
 		return ""
 	}
 	from, to := c.h.Column().Type, c.s.Column().Type

@@ -37,7 +37,7 @@ func (a *asker) displacements() (riddles []*riddle) {
 		seen := a.likeness(h, s, false)
 		seen.weigh(1, "%s now comes after the other columns, as a new one would", h.Name)
 		c := a.renaming(h, s, seen)
-		c.Label, c.Ops, c.take = c.Label+", and a new "+h.Name+" added", append(c.Ops, "AddColumn "+a.source.PathOf(namesake)), func() { a.repair(h, s) }
+		c.Label, c.Ops, c.take = c.Label+", and a new "+h.Name+" added", append(c.Ops, "AddColumn "+a.source.PathOf(namesake)), func() { a.pairAnew(h, s) }
 		r := a.departure(h)
 		r.candidates, r.fallback = []*candidate{c}, Choice{Key: "stay", Label: "It stays; " + s.Name + " is new", Ops: []string{"AddColumn " + a.source.PathOf(s)}, Keeps: c.Keeps}
 		if !slices.ContainsFunc(riddles, func(other *riddle) bool { return other.subject == h }) {

@@ -91,24 +91,24 @@ func (a *asker) extract(h *schema.Element, offshoots []offshoot) {
 	for _, o := range offshoots {
 		op.Into = append(op.Into, ops.Extracted{Name: o.table.Name, Columns: schema.IDs(o.columns)})
 		// Each new row has its old row's key, so that is what points to it.
-		if o.pointer != nil && !a.append(&ops.CopyColumn{On: key[0], Name: o.pointer.Name}) {
+		if o.pointer != nil && !a.enact(&ops.CopyColumn{On: key[0], Name: o.pointer.Name}) {
 			return
 		}
 	}
 	s := a.inSource(h.ID)
-	if !a.append(op) {
+	if !a.enact(op) {
 		return
 	}
 	// Where no other column stayed, the first new table took the source's place.
 	if a.log.Get(h.ID) == nil && s != nil {
-		a.append(&ops.CopyTable{On: op.ID, Name: s.Name})
-		a.repair(a.log.Find(h.Parent, schema.KindTable, s.Name), s)
+		a.enact(&ops.CopyTable{On: op.ID, Name: s.Name})
+		a.pairAnew(a.log.Find(h.Parent, schema.KindTable, s.Name), s)
 	}
 	for _, o := range offshoots {
 		child := a.log.Find(h.Parent, schema.KindTable, o.table.Name)
-		a.repair(child, o.table)
+		a.pairAnew(child, o.table)
 		for i, id := range o.key {
-			a.repair(a.log.Get(a.log.PrimaryKey(child.ID).Key().Columns[i]), a.source.Get(id))
+			a.pairAnew(a.log.Get(a.log.PrimaryKey(child.ID).Key().Columns[i]), a.source.Get(id))
 		}
 	}
 }

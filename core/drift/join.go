@@ -35,7 +35,7 @@ func (a *asker) ties(table *schema.Element) (found []tie) {
 func (a *asker) oneToOne(fk *schema.Element) bool {
 	return first(a.log.Children(fk.Parent, schema.AnyKey|schema.KindIndex), func(key *schema.Element) bool {
 		if index := key.Index(); index != nil {
-			return index.Unique && slices.Equal(index.Keys.PlainColumns(), fk.ForeignKey().Columns)
+			return index.Unique && index.Where.IsZero() && slices.Equal(index.Keys.PlainColumns(), fk.ForeignKey().Columns)
 		}
 		return slices.Equal(key.Key().Columns, fk.ForeignKey().Columns)
 	}) != nil
@@ -79,7 +79,7 @@ func (a *asker) joining(h *schema.Element, t tie, host *schema.Element, own, mov
 		c.Ops = []string{"MoveColumn " + listOf(moved) + " → " + t.other.Name, "DropTable " + h.Name}
 		c.take = func() {
 			for _, column := range moved {
-				a.append(&ops.MoveColumn{On: column.ID, To: t.other.ID, Via: t.fk.ID})
+				a.enact(&ops.MoveColumn{On: column.ID, To: t.other.ID, Via: t.fk.ID})
 			}
 		}
 		return c
@@ -91,13 +91,13 @@ func (a *asker) joining(h *schema.Element, t tie, host *schema.Element, own, mov
 		}) == nil
 		for _, column := range own {
 			if optional && column.Column().Identity != "" {
-				a.append(&ops.DropIdentity{On: column.ID})
+				a.enact(&ops.DropIdentity{On: column.ID})
 			}
 			if a.log.Child(t.other.ID, column.Kind, column.Name) != nil {
-				a.append(ops.Renaming(column, schema.CutName(h.Name+"_"+column.Name, schema.MaxNameBytes)))
+				a.enact(ops.Renaming(column, schema.CutName(h.Name+"_"+column.Name, schema.MaxNameBytes)))
 			}
 		}
-		a.append(&ops.JoinTable{On: t.other.ID, With: h.ID, Via: t.fk.ID, Optional: optional})
+		a.enact(&ops.JoinTable{On: t.other.ID, With: h.ID, Via: t.fk.ID, Optional: optional})
 	}
 	return c
 }
@@ -134,8 +134,8 @@ func (a *asker) moving(key string, h, s *schema.Element, t tie) *candidate {
 	c := seen.candidate(key, "Moved to "+a.source.PathOf(s))
 	c.becomes, c.Keeps, c.Ops = []*schema.Element{s}, lossOf(a.log.Catalog, h), []string{"MoveColumn " + a.log.PathOf(h) + " → " + t.other.Name}
 	c.take = func() {
-		if (a.log.Child(t.other.ID, h.Kind, h.Name) == nil || a.append(ops.Renaming(h, s.Name))) && a.append(&ops.MoveColumn{On: h.ID, To: t.other.ID, Via: t.fk.ID}) {
-			a.repair(h, s)
+		if (a.log.Child(t.other.ID, h.Kind, h.Name) == nil || a.enact(ops.Renaming(h, s.Name))) && a.enact(&ops.MoveColumn{On: h.ID, To: t.other.ID, Via: t.fk.ID}) {
+			a.pairAnew(h, s)
 		}
 	}
 	return c

@@ -119,6 +119,13 @@ func (m *comparison) unpair(logID schema.ID) {
 	}
 }
 
+// pairAnew pairs two elements, whatever each was paired with by its name.
+func (m *comparison) pairAnew(h, s *schema.Element) {
+	m.unpair(h.ID)
+	m.unpair(m.source.partner.Get(s.ID))
+	m.pair(h, s)
+}
+
 // inSource returns the partner of a log's element, or nil.
 func (m *comparison) inSource(logID schema.ID) *schema.Element {
 	return m.source.Get(m.log.partner.Get(logID))

@@ -91,7 +91,7 @@ func (c *converger) repartition(h, s *schema.Element) {
 	}
 	delete(c.redistributed, h.ID)
 	for _, partition := range partitions {
-		c.repair(c.log.Find(h.Parent, schema.KindTable, partition.Name), partition)
+		c.pairAnew(c.log.Find(h.Parent, schema.KindTable, partition.Name), partition)
 		for part := range c.log.Tree(c.source.partner.Get(partition.ID)) {
 			if !c.log.paired(part.ID) {
 				c.adopt(part)

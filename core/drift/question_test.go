@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/ops"
 )
@@ -113,6 +114,35 @@ func TestNothingIsMissed(t *testing.T) {
 				t.Errorf("missed, from side %d: %s", i, pair)
 			}
 			converged(t, h, source, drift.Options{}, drift.Answers{Assume: drift.AssumeDropAdd})
+		}
+	}
+}
+
+func TestATypesOwnStorageIsNoDrift(t *testing.T) {
+	const table = "CREATE TABLE t (s text, n numeric);"
+	for setting, want := range map[string]int{"s SET STORAGE EXTENDED": 0, "n SET STORAGE MAIN": 0, "s SET STORAGE MAIN": 1, "n SET STORAGE EXTENDED": 1} {
+		if got := drift.Differences(logOf(t, table+"ALTER TABLE t ALTER "+setting).Catalog, sourceOf(t, table), drift.Options{}); len(got) != want {
+			t.Errorf("%s: got %v", setting, got)
+		}
+	}
+}
+
+func TestATypedTableIsNeverMadeAnew(t *testing.T) {
+	h := logOf(t, "CREATE TYPE p AS (id int); CREATE TABLE t OF p")
+	for _, source := range []string{"CREATE TYPE p AS (id bigint); CREATE TABLE t OF p", "CREATE TYPE p AS (id int); CREATE TABLE t (id int)"} {
+		if _, err := drift.Converge(h.Author(), sourceOf(t, source), drift.Options{}, drift.Answers{}); !diag.Is(err, drift.NoWay) {
+			t.Errorf("%s: got %v", source, err)
+		}
+	}
+}
+
+func TestLossesAreNamed(t *testing.T) {
+	for _, c := range [][3]string{
+		{"CREATE TYPE p AS (id int); CREATE TABLE t OF p", "CREATE TYPE p AS (id int)", "every row of t"},
+		{"CREATE DOMAIN d AS numeric(9, 4)", "CREATE DOMAIN d AS numeric(9, 1)", "whatever of d does not survive"},
+	} {
+		if got := drift.Differences(logOf(t, c[0]).Catalog, sourceOf(t, c[1]), drift.Options{}); len(got) != 1 || !strings.HasPrefix(got[0].Loses, c[2]) {
+			t.Errorf("%s: got %#v", c[1], got)
 		}
 	}
 }

@@ -16,13 +16,19 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 			continue
 		}
 		columns := s.Remap(func(id schema.ID) schema.ID { return a.source.partner.Get(id) }).Key().Columns
-		carried := slices.DeleteFunc(a.log.Dependents(h.ID, schema.KindForeignKey), func(ours *schema.Element) bool {
-			return first(a.source.Dependents(s.ID, schema.KindForeignKey), func(theirs *schema.Element) bool {
+		var carried, others []*schema.Element
+		for _, ours := range a.log.Dependents(h.ID, schema.KindForeignKey) {
+			follows := first(a.source.Dependents(s.ID, schema.KindForeignKey), func(theirs *schema.Element) bool {
 				return a.sameIDs(ours.ForeignKey().Columns, theirs.ForeignKey().Columns) && !a.sameIDs(ours.ForeignKey().References, theirs.ForeignKey().References)
-			}) == nil
-		})
-		// ChangePrimaryKey carries every foreign key, and looks the values up in columns that exist.
-		if len(carried) == 0 || len(carried) < len(a.log.Dependents(h.ID, schema.KindForeignKey)) || slices.Contains(columns, 0) {
+			}) != nil
+			if follows {
+				carried = append(carried, ours)
+			} else if !a.log.isCopy(ours) {
+				others = append(others, ours)
+			}
+		}
+		// ChangePrimaryKey looks the values up in columns that exist.
+		if len(carried) == 0 || slices.Contains(columns, 0) || first(others, func(fk *schema.Element) bool { return a.leftOut(&a.log, fk) }) != nil {
 			continue
 		}
 		table := a.log.Get(h.Parent)
@@ -35,7 +41,12 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 					Key: "carry", Label: "Yes: each takes the new key of the row that it points to", Ops: []string{"ChangePrimaryKey " + table.Name},
 					For: []string{listOf(carried) + " kept its columns, and points to the new key"}, Keeps: "which row each reference points to",
 				},
-				weight: 1, becomes: []*schema.Element{s}, take: func() { a.append(&ops.ChangePrimaryKey{On: table.ID, Name: s.Name, Columns: columns}) },
+				weight: 1, becomes: []*schema.Element{s}, take: func() {
+					for _, fk := range others { // it would carry these too; those that the source has are made again
+						a.enact(ops.Dropping(fk))
+					}
+					a.enact(&ops.ChangePrimaryKey{On: table.ID, Name: s.Name, Columns: columns})
+				},
 			}},
 			fallback: Choice{
 				Key: chooseDropAdd, Label: "No: their values stay, and are read as the new key's", Loses: "which row each reference points to",

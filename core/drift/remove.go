@@ -65,6 +65,9 @@ func (c *converger) remove(id schema.ID) {
 		return
 	}
 	switch {
+	case c.wouldEmpty(h):
+		c.err = diag.Refuse(NoWay, "the typed table %s would be dropped and made again, and lose its rows", h.Name).
+			WithHint("record the ALTER statements with retrofit import, or drop it first with retrofit op add DropVerbatim")
 	case c.log.isCopy(h):
 		if original := c.log.original(h); !original.Kind.Is(stores) || !c.log.paired(original.ID) {
 			c.remove(original.ID)
@@ -80,6 +83,16 @@ func (c *converger) remove(id schema.ID) {
 		}
 		c.apply(ops.Dropping(h))
 	}
+}
+
+// wouldEmpty reports whether h is a typed table, which no op can alter, and the source has a table of its name.
+func (c *converger) wouldEmpty(h *schema.Element) bool {
+	if !h.IsTypedTable() || c.EffectOf != 0 { // an effect only records what a script has done
+		return false
+	}
+	return first(c.source.FindAll(c.log.partner.Get(h.Parent), schema.KindTable|schema.KindVerbatim, h.Name), func(s *schema.Element) bool {
+		return s.Kind == schema.KindTable || s.IsTypedTable()
+	}) != nil
 }
 
 // spare frees what stays from an element that would take it along.

@@ -74,9 +74,9 @@ func foundIn(ours, theirs []*schema.Element) []*schema.Element {
 
 func listOf(elements []*schema.Element) string { return strings.Join(namesOf(elements), ", ") }
 
-// append runs an op that an answer stands for, and reports whether it went in. A view, a constraint or the like
+// enact runs an op that an answer stands for, and reports whether it went in. A view, a constraint or the like
 // that cannot follow is dropped first: if the source has it, it is made again.
-func (a *asker) append(op ops.Op) bool {
+func (a *asker) enact(op ops.Op) bool {
 	c := newConverger(a.author(), a.comparison)
 	a.stale = true
 	for {
@@ -96,11 +96,4 @@ func (a *asker) append(op ops.Op) bool {
 			WithHint("give another answer, or make the change with retrofit op add %s and run drift again", op.About().Kind)))
 		return false
 	}
-}
-
-// repair pairs two elements, whatever each was paired with by its name.
-func (m *comparison) repair(h, s *schema.Element) {
-	m.unpair(h.ID)
-	m.unpair(m.source.partner.Get(s.ID))
-	m.pair(h, s)
 }

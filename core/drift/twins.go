@@ -52,8 +52,8 @@ func (a *asker) offerMerges(riddles []*riddle) {
 		c.becomes, c.along, c.Keeps = targets, sources[1:], "every row of "+listOf(sources)
 		c.Ops = []string{"MergeTable " + listOf(sources) + " → " + s.Name}
 		c.take = func() {
-			if op := (&ops.MergeTable{On: schema.IDs(sources), Name: s.Name}); a.append(op) {
-				a.repair(a.log.Get(op.ID), s)
+			if op := (&ops.MergeTable{On: schema.IDs(sources), Name: s.Name}); a.enact(op) {
+				a.pairAnew(a.log.Get(op.ID), s)
 			}
 		}
 		r.candidates = append(r.candidates, c)
@@ -103,8 +103,8 @@ func (a *asker) copying(h, s *schema.Element, named bool) *candidate {
 	c := seen.candidate("copy:"+h.Name, "Copied from "+h.Name)
 	c.After, c.Keeps, c.Ops = a.shape(&a.source, s), "a second copy of every row of "+h.Name, []string{"CopyTable " + h.Name + " → " + s.Name}
 	c.take = func() {
-		if op := (&ops.CopyTable{On: h.ID, Name: s.Name}); a.append(op) {
-			a.repair(a.log.Get(op.ID), s)
+		if op := (&ops.CopyTable{On: h.ID, Name: s.Name}); a.enact(op) {
+			a.pairAnew(a.log.Get(op.ID), s)
 		}
 	}
 	return c

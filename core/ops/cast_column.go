@@ -97,7 +97,7 @@ func (o *CastColumn) check(tx *Tx, e *schema.Element) error {
 func (tx *Tx) retypeObstacles(column *schema.Element) []*schema.Element {
 	const kinds = schema.AnyView | schema.AnyRoutine | schema.KindTrigger | schema.KindPolicy | schema.KindColumn | schema.KindVerbatim
 	return slices.DeleteFunc(tx.Dependents(column.ID, kinds), func(e *schema.Element) bool {
-		return isTypedTable(e) || e.Kind == schema.KindVerbatim && e.Verbatim().Class == "STATISTICS"
+		return e.IsTypedTable() || e.Kind == schema.KindVerbatim && e.Verbatim().Class == "STATISTICS"
 	})
 }
 

@@ -108,7 +108,7 @@ func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
 	if table := e.Table(); table != nil && table.PartitionOf != 0 {
 		step.alsoLocking(table.PartitionOf, AccessExclusive)
 	}
-	if isTypedTable(e) {
+	if e.IsTypedTable() {
 		step.Loses = "every row of " + e.Name
 	}
 	return step

@@ -78,7 +78,7 @@ func (s *rebuildSet) add(e *schema.Element, cause schema.ID) error {
 	case column != nil && column.Generated.IsZero() && (cause == 0 || column.Type.Element != cause):
 		s.has[e.ID], s.defaults = true, append(s.defaults, e.ID)
 		return nil
-	case column != nil && column.Generated.IsZero(), e.Kind.Is(schema.KindTable | schema.AnyType | schema.KindSequence), isTypedTable(e) && e.ID != s.subject:
+	case column != nil && column.Generated.IsZero(), e.Kind.Is(schema.KindTable | schema.AnyType | schema.KindSequence), e.IsTypedTable() && e.ID != s.subject:
 		on := "what changes"
 		if cause != 0 {
 			on = s.tx.Path(cause)

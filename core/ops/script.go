@@ -65,7 +65,7 @@ func (w *Script) stepsUnder(lock Lock, on *schema.Element, statements ...ddl.Tex
 }
 
 func (w *Script) relationOf(e *schema.Element) *schema.Element {
-	if e != nil && isTypedTable(e) {
+	if e != nil && e.IsTypedTable() {
 		return e
 	}
 	if e != nil && e.Kind == schema.KindVerbatim {

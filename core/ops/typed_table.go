@@ -6,17 +6,12 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// isTypedTable reports whether an element is a table made by CREATE TABLE … OF: the one verbatim element that holds rows.
-func isTypedTable(e *schema.Element) bool {
-	return e.Kind == schema.KindVerbatim && e.Verbatim().Class == "TABLE"
-}
-
 // typedTablesWith returns the tables that have a column because it is an attribute of their type.
 func typedTablesWith(c *schema.Catalog, e *schema.Element) []*schema.Element {
 	if e.Kind != schema.KindColumn || c.Last(e.Parent).Kind != schema.KindComposite {
 		return nil
 	}
-	return slices.DeleteFunc(c.Dependents(e.Parent, schema.KindVerbatim), func(table *schema.Element) bool { return !isTypedTable(table) })
+	return slices.DeleteFunc(c.Dependents(e.Parent, schema.KindVerbatim), func(table *schema.Element) bool { return !table.IsTypedTable() })
 }
 
 // inTypedTables extends a step that changes an attribute to the tables of its type. Here CASCADE does nothing else.

@@ -73,6 +73,11 @@ func (e *Element) IsOutwardKey() bool {
 	return e.Kind == KindVerbatim && e.Verbatim().Class == "CONSTRAINT"
 }
 
+// IsTypedTable reports whether e is a table made by CREATE TABLE … OF: the one verbatim element that holds rows.
+func (e *Element) IsTypedTable() bool {
+	return e.Kind == KindVerbatim && e.Verbatim().Class == "TABLE"
+}
+
 // IsGlobal reports whether e is in none of the user's schemas, so that any log may hold it.
 func (e *Element) IsGlobal() bool {
 	if e.Kind == KindVerbatim {
