@@ -119,8 +119,8 @@ func TestNothingIsMissed(t *testing.T) {
 }
 
 func TestATypesOwnStorageIsNoDrift(t *testing.T) {
-	const table = "CREATE TABLE t (s text, n numeric);"
-	for setting, want := range map[string]int{"s SET STORAGE EXTENDED": 0, "n SET STORAGE MAIN": 0, "s SET STORAGE MAIN": 1, "n SET STORAGE EXTENDED": 1} {
+	const table = "CREATE TABLE t (s text, n numeric, i int);"
+	for setting, want := range map[string]int{"s SET STORAGE EXTENDED": 0, "n SET STORAGE MAIN": 0, "i SET STORAGE PLAIN": 0, "s SET STORAGE MAIN": 1, "n SET STORAGE EXTENDED": 1} {
 		if got := drift.Differences(logOf(t, table+"ALTER TABLE t ALTER "+setting).Catalog, sourceOf(t, table), drift.Options{}); len(got) != want {
 			t.Errorf("%s: got %v", setting, got)
 		}

@@ -42,6 +42,8 @@ func usualStorage(t schema.Type) string {
 		return "extended"
 	case slices.Contains([]string{"numeric", "inet", "cidr"}, parts.Base):
 		return "main"
+	case slices.Contains([]string{"smallint", "integer", "bigint", "real", "double precision", "boolean", "uuid"}, parts.Base), familyOf(t) == familyOf(schema.Type{Text: "date"}):
+		return "plain"
 	}
 	return ""
 }

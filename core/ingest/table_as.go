@@ -28,7 +28,7 @@ func (im *importer) tableAs(birth ops.Birth, into *pgsql.IntoClause, tree *pgsql
 	bound := im.bind(pgsql.Query, 0, query)
 	outputs, names := bound.Outputs, pgsql.Strings(into.ColNames)
 	if at := slices.IndexFunc(outputs, func(o schema.Output) bool { return im.OutputType(o).IsZero() || im.mayDeriveCollation(bound, o) }); at >= 0 {
-		im.unreadable("the type of " + birth.Name + "." + outputs[at].Name + " is known only to a server")
+		im.unreadable("the type or collation of " + birth.Name + "." + outputs[at].Name + " is known only to a server")
 	}
 	storage := im.heapStorage(into.AccessMethod, into.Options, into.TableSpaceName)
 	table := im.create(&ops.CreateTable{Birth: birth, Unlogged: into.Rel.Relpersistence == "u", Storage: storage})
