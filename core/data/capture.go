@@ -18,6 +18,7 @@ type Statement struct {
 	Text       string
 	Place      diag.Place
 	SearchPath []string
+	Settings   Settings
 	// FromDump says that the source is a whole database, and DDLFollows that it goes on to change the schema.
 	FromDump, DDLFollows bool
 	// live says that the rows were read from a database, which therefore has them already.
@@ -73,8 +74,8 @@ type Capture struct {
 
 type fileKey struct {
 	chain
-	home schema.ID
-	path string
+	home           schema.ID
+	path, settings string
 }
 
 // NewCapture starts a capture. isRef tells the tables that are declared reference data.
@@ -104,6 +105,9 @@ func (c *Capture) Add(author *history.Author, given Statement) error {
 	s := readFirst(given.Text, c.head)
 	if s.Len() == 0 || s.Get(0).Is(`\`) {
 		return diag.Refuse(NotData, "a data file holds only SQL, and no psql commands").At(given.Place).WithHint(`write \copy as COPY … FROM stdin`)
+	}
+	if err := refuseHiddenSetting(s, given.Place); err != nil {
+		return err
 	}
 	catalog, sameHead := author.Catalog, s.head == c.head
 	table := s.target(catalog, given.SearchPath)
@@ -177,13 +181,13 @@ func (c *Capture) band(catalog *schema.Catalog, table *schema.Element, s stateme
 }
 
 func (c *Capture) file(catalog *schema.Catalog, home, table *schema.Element, band Band, given Statement) *newFile {
-	key := fileKey{chain{Band: band}, home.ID, strings.Join(given.SearchPath, "\x00")}
+	key := fileKey{chain{Band: band}, home.ID, strings.Join(given.SearchPath, "\x00"), strings.Join(given.Settings.After(nil), "\x00")}
 	if table != nil {
 		key.table = table.ID
 	}
 	file := c.byKey[key]
 	if file == nil {
-		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath}, schemaName: home.Name, live: given.live}
+		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath, Settings: given.Settings}, schemaName: home.Name, live: given.live}
 		if file.Settled = given.FromDump && (band.Purpose == Seed || given.DDLFollows); table != nil {
 			file.Table, file.tableName = qualifiedName(catalog, table), table.Name
 		}

@@ -84,6 +84,15 @@ func (s *slots) opids(name string) (ids []oplog.OpID) {
 	return ids
 }
 
+func (s *slots) settings() (settings Settings) {
+	for _, item := range s.take("settings").Items {
+		pair := append(slices.Clip(item.Items), make([]oplog.Value, 2)...)
+		s.require(len(item.Items) == 2 && DecidesValues(pair[0].Text), "a setting is a parameter that decides how rows are read, and its value")
+		settings = append(settings, Setting{pair[0].Text, pair[1].Text})
+	}
+	return settings
+}
+
 func (s *slots) shape() shape {
 	table := shape{id: id(s, "id", schema.ParseID), schema: s.text("schema"), name: s.text("name")}
 	seen := map[schema.ID]bool{0: true, table.id: true}
@@ -134,6 +143,11 @@ func (h Header) directive() string {
 		schemas = append(schemas, oplog.String(name))
 	}
 	fs.add("search_path", true, oplog.List(schemas...))
+	var settings []oplog.Value
+	for _, setting := range h.Settings {
+		settings = append(settings, oplog.List(oplog.String(setting.Name), oplog.String(setting.Value)))
+	}
+	fs.add("settings", settings != nil, oplog.List(settings...))
 	return fs.directive(fileDirective)
 }
 

@@ -20,6 +20,8 @@ type folded struct {
 	rows [][]string
 	// meetsRows is set once a statement has said what becomes of rows that are there already.
 	meetsRows bool
+	// settings are those under which the values are read.
+	settings Settings
 }
 
 func newFolded(c *schema.Catalog, table *schema.Element) *folded {

@@ -49,6 +49,7 @@ func Parse(path, text string) (*File, error) {
 		Log: s.text("log"), Table: s.text("table"), TableID: id(s, "id", schema.ParseID),
 		Band: s.band("purpose", "label"), Follows: id(s, "follows", oplog.ParseOpID),
 		Whole: s.flag("whole"), Unmatched: s.flag("unmatched"), Settled: s.flag("settled"), Copies: s.band("copies", "copies_label"),
+		Settings: s.settings(),
 	}
 	for _, name := range s.take("search_path").Items {
 		f.SearchPath = append(f.SearchPath, name.Text)
@@ -126,7 +127,7 @@ func (f *File) parseRecords(text string) ([]*Record, error) {
 		switch {
 		case stmt.Meta || strings.HasPrefix(stmt.Text, "<<<<<<<"):
 			return nil, f.invalid(stmt.Line, stmt.Place().Text, errors.New("this is not SQL"))
-		case records == nil && strings.HasPrefix(stmt.Text, setSearchPath):
+		case records == nil && (strings.HasPrefix(stmt.Text, setSearchPath) || slices.Contains(f.Settings.After(nil), stmt.Text)):
 			continue
 		case records == nil:
 			return nil, f.invalid(stmt.Line, stmt.Place().Text, errors.New("this statement comes before any record, so no script would carry it"))

@@ -90,6 +90,7 @@ func (l *loader) record(o *Outcome, options EmitOptions) {
 	}
 	if strings.TrimSpace(body) != "" {
 		l.addText(o.Title(), o.SearchPath, closed(body))
+		l.pieces[len(l.pieces)-1].Settings = o.Settings.forScript()
 	}
 }
 

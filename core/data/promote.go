@@ -46,7 +46,7 @@ func (c *Capture) Promote(author *history.Author, h *history.History, existing *
 		path := slices.Compact([]string{h.Catalog.SchemaOf(table.ID).Name, schema.Public})
 		old, _ := existing.fold(t, table, func(b Band) bool { return b.Purpose == Ref }, true) // as far as they can be read
 		for _, text := range rows.statements(key, old, true) {
-			if err := c.Add(author, Statement{Text: text, SearchPath: path}); err != nil {
+			if err := c.Add(author, Statement{Text: text, SearchPath: path, Settings: rows.settings}); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -25,6 +26,10 @@ func (s *Set) fold(t *timeline, table *schema.Element, takes func(Band) bool, le
 		case o.Verdict == Refused && (!lenient || o.Cause == Forked):
 			return f, o.Refusal()
 		default:
+			if len(f.rows) > 0 && !slices.Equal(f.settings, o.Settings) {
+				return f, unfoldable(o.Title(), o.Place(), errors.New("they were written under different settings, such as timezone or datestyle"))
+			}
+			f.settings = o.Settings
 			if err := f.run(o.body, o.Whole); err != nil {
 				return f, unfoldable(o.Title(), o.Place(), err)
 			}
@@ -58,15 +63,20 @@ func (c *Capture) Supersede(author *history.Author, h *history.History, existing
 		if diag.Is(unfolded, Stale) || old == nil && unfolded != nil {
 			return nil, unfolded
 		}
-		if old == nil && (adding || !existing.mayBeFilled(t, file)) {
+		isThere := file.live && file.Purpose == Ref
+		if old == nil && (adding && !isThere || !existing.mayBeFilled(t, file)) {
 			continue
 		}
 		rows, key := c.keyedRows(h.Catalog, file)
 		const unmatched = "the new rows of %s cannot be matched with the earlier ones, since they are not literal rows with a primary or unique key"
 		switch {
+		case key == nil && isThere:
+			return nil, diag.Refuse(NoKey, "no primary or unique key tells the rows of %s apart, so the database that they come from would get them twice", file.Table).
+				WithHint("add a key that is not deferrable and has no NULLs, with retrofit op add AddPrimaryKey, and capture again")
 		case adding && (key == nil || rows.meetsRows):
 		case key == nil && old == nil:
-			advisories = append(advisories, diag.Warn(NoKey, unmatched, file.Table).WithHint("a database that has them already would get them twice: migrate it --from this capture's op"))
+			return nil, diag.Refuse(NoKey, unmatched, file.Table).
+				WithHint("a migration or an op has filled the table: include a key's columns, or pass --append if no database has these rows")
 		case key == nil && file.Purpose == Ref:
 			return nil, diag.Refuse(NoKey, unmatched, file.Table).WithHint("include a key's columns; or if no database has the earlier rows, delete their files first")
 		case key == nil:
@@ -79,7 +89,7 @@ func (c *Capture) Supersede(author *history.Author, h *history.History, existing
 			file.records = file.records[:1]
 			file.records[0].statements = rows.statements(key, old, rows.family().refersToItself(table.ID))
 			if old != nil {
-				advisories = append(advisories, c.settleMissing(file, old, rows, key, unfolded == nil, prune)...)
+				advisories = append(advisories, c.settleMissing(file, old, rows, key, unfolded == nil && slices.Equal(old.settings, file.Settings), prune)...)
 			}
 		}
 	}
@@ -164,7 +174,7 @@ func (c *Capture) interrupts(catalog *schema.Catalog, file *newFile) bool {
 	})
 }
 
-// isSplit reports whether the source changed its search path between two of the table's records.
+// isSplit reports whether the source changed its search path or settings between two of the table's records.
 func (f *newFile) isSplit(files []*newFile) bool {
 	return slices.ContainsFunc(files, func(other *newFile) bool { return other != f && other.TableID == f.TableID && other.Band == f.Band })
 }

@@ -92,6 +92,7 @@ type Header struct {
 	// Copies is the band that the rows were taken from, if loading both would load them twice.
 	Copies     Band
 	SearchPath []string
+	Settings   Settings
 }
 
 // Record is a run of statements on one table.

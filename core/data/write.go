@@ -67,6 +67,9 @@ func (f *newFile) text() string {
 		}
 	}
 	prelude := f.directive() + setSearchPath + string(cmp.Or(ddl.Writer{}.F("%v", f.SearchPath), "''")) + ";\n"
+	for _, set := range f.Settings.After(nil) {
+		prelude += set + ";\n"
+	}
 	var out strings.Builder
 	out.Grow(len(prelude) + size)
 	out.WriteString(prelude)

@@ -34,12 +34,9 @@ func (s *Script) setRecordPaths() {
 	if !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.searchPath != "" }) {
 		return
 	}
-	own, set := "DEFAULT", "SET LOCAL search_path = "
+	own := "DEFAULT"
 	if i := slices.IndexFunc(s.Settings, func(setting Setting) bool { return setting.Name == "search_path" }); i >= 0 {
 		own = s.Settings[i].Value
-	}
-	if s.Envelope == Independent {
-		set = "SET search_path = "
 	}
 	steps, current := make([]Step, 0, len(s.Steps)+2), own
 	for _, step := range s.Steps {
@@ -48,15 +45,23 @@ func (s *Script) setRecordPaths() {
 			wanted = own
 		}
 		if wanted != current {
-			steps = append(steps, Step{Op: step.Op, Title: step.Title, SQL: set + wanted + ";", touchesRows: step.touchesRows})
+			steps = append(steps, Step{Op: step.Op, Title: step.Title, SQL: s.set("search_path", wanted), touchesRows: step.touchesRows})
 		}
 		steps, current = append(steps, step), wanted
 	}
 	if current != own {
 		last := steps[len(steps)-1]
-		steps = append(steps, Step{Op: last.Op, Title: last.Title, SQL: set + own + ";"})
+		steps = append(steps, Step{Op: last.Op, Title: last.Title, SQL: s.set("search_path", own)})
 	}
 	s.Steps = steps
+}
+
+// set returns the statement that changes a parameter for the steps after it.
+func (s *Script) set(name, value string) string {
+	if s.Envelope == Independent {
+		return "SET " + name + " = " + value + ";"
+	}
+	return "SET LOCAL " + name + " = " + value + ";"
 }
 
 func spellPath(schemas []string) string {

@@ -55,14 +55,25 @@ type Data struct {
 	Title string
 	// SearchPath is where its names are looked up; with none, it names everything in full.
 	SearchPath []string
+	// Settings are in force for it alone.
+	Settings []Setting
 	// SQL is whole statements, each with its semicolon.
 	SQL string
 }
 
 func (s *Script) load(records []Data) {
-	steps := make([]Step, len(records))
-	for i, record := range records {
-		steps[i] = Step{Op: record.After, Title: record.Title, SQL: record.SQL, touchesRows: true, searchPath: spellPath(record.SearchPath)}
+	steps := make([]Step, 0, len(records)+1)
+	for _, record := range records {
+		add := func(sql string) {
+			steps = append(steps, Step{Op: record.After, Title: record.Title, SQL: sql, touchesRows: true, searchPath: spellPath(record.SearchPath)})
+		}
+		for _, setting := range record.Settings {
+			add(s.set(setting.Name, setting.Value))
+		}
+		add(record.SQL)
+		for _, setting := range record.Settings {
+			add(s.set(setting.Name, "DEFAULT"))
+		}
 	}
 	if last := len(steps) - 1; last >= 0 && s.Envelope != Independent {
 		// A later ALTER TABLE would fail on pending trigger events.

@@ -59,7 +59,7 @@ func (im *importer) setAside(text string) {
 	}
 	place := im.Place()
 	place.File = im.file
-	im.pending = append(im.pending, data.Statement{Text: text, Place: place, SearchPath: im.path, FromDump: im.fromDump})
+	im.pending = append(im.pending, data.Statement{Text: text, Place: place, SearchPath: im.path, Settings: im.values, FromDump: im.fromDump})
 }
 
 func (im *importer) copiesRows() bool {
@@ -70,6 +70,9 @@ func (im *importer) copiesRows() bool {
 // flush hands over the data that has gathered since the last op.
 func (im *importer) flush(ddlFollows bool) {
 	if len(im.pending) == 0 || im.trying {
+		if !ddlFollows {
+			im.putInForce(nil)
+		}
 		return
 	}
 	run := im.pending
@@ -78,6 +81,7 @@ func (im *importer) flush(ddlFollows bool) {
 	}
 	im.pending = nil
 	im.handed++
+	im.putInForce(nil)
 	if len(im.Children(0, schema.KindSchema)) == 0 {
 		im.anyHome()
 	}

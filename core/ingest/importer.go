@@ -25,7 +25,8 @@ type importer struct {
 
 	pending []data.Statement
 	// handed counts the runs of data given away and the statements observed, which cannot be taken back.
-	handed int
+	handed          int
+	settingsScripts []settingsScript
 	// trying is set while ops are run only to see whether they work.
 	trying bool
 	// declared are the schemas that the sources have created, as opposed to assumed.
@@ -118,6 +119,9 @@ func (im *importer) unsupported(what string) {
 func (im *importer) do(changes ...ops.Op) {
 	for _, op := range changes {
 		im.flush(true)
+		if _, mayBeHome := op.(*ops.CreateSchema); !mayBeHome {
+			im.putInForce(im.values)
+		}
 		_, err := im.author.Append(op)
 		if im.check(err); im.role != "" {
 			im.grantAsRole(last(im.author.Added()).Changes)

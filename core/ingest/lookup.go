@@ -28,7 +28,7 @@ func namesOf(r *pgsql.RangeVar) []string {
 
 // binder trusts what a server has written, and a source of which parts are left out.
 func (im *importer) binder() pgsql.Binder {
-	return pgsql.Binder{Catalog: im.Catalog, SearchPath: im.path, Trusting: im.fromDump || im.Trusting || len(im.outside) > 0}
+	return pgsql.Binder{Catalog: im.Catalog, SearchPath: im.path, Settings: im.values.ByName(), Trusting: im.fromDump || im.Trusting || len(im.outside) > 0}
 }
 
 // searched returns the schemas in which a dotted name is looked for.

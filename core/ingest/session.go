@@ -4,16 +4,17 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
-// settings are the parameters that decide what DDL means.
+// settings are the parameters that decide what DDL and rows mean.
 type settings struct {
 	path                     []string
 	role, tablespace, method string
 	pathIsDefault            bool
+	values                   data.Settings
 }
 
 // session is what a connection remembers between the statements of one source.
@@ -77,7 +78,7 @@ var routineSettings = []string{
 func (im *importer) set(n *pgsql.VariableSetStmt) {
 	var values []string
 	for _, arg := range n.Args {
-		values = append(values, constant(arg))
+		values = append(values, im.settingText(arg))
 	}
 	if n.Kind == pgsql.VAR_RESET_ALL {
 		role, lastingRole := im.role, im.lasting.role // RESET ALL leaves the role
@@ -112,16 +113,15 @@ func (im *importer) setting(name string, values []string, local bool) {
 		change(func(s *settings) { s.tablespace = unless(value, "pg_default") })
 	case "default_table_access_method":
 		change(func(s *settings) { s.method = unless(value, "heap") })
-	case "timezone", "datestyle", "intervalstyle":
-		// These decide what a cast makes of existing rows.
-		im.do(&ops.RunRawScript{In: im.anyHome(), SQL: im.Text, Down: im.Text})
 	case "session_replication_role":
 		im.setAside(im.Text)
 	default:
 		if name == "standard_conforming_strings" && (value == "off" || value == "false") {
 			im.unsupported("a script that turns standard_conforming_strings off")
 		}
-		if !slices.Contains(routineSettings, name) {
+		if data.DecidesValues(name) {
+			change(func(s *settings) { s.values = s.values.With(name, value) })
+		} else if !slices.Contains(routineSettings, name) {
 			im.remark(noEffect, "SET "+name)
 		}
 	}
@@ -135,7 +135,7 @@ func unless(value, usual string) string {
 	return value
 }
 
-// setConfig follows the calls of set_config in a SELECT that bear on how DDL is read. It reports whether the query is no more than those.
+// setConfig follows the calls of set_config in a SELECT that bear on how DDL and rows are read. It reports whether the query is no more than those.
 func (im *importer) setConfig(n *pgsql.SelectStmt) bool {
 	followed := 0
 	for _, target := range n.TargetList {
@@ -144,7 +144,7 @@ func (im *importer) setConfig(n *pgsql.SelectStmt) bool {
 			continue
 		}
 		name := strings.ToLower(constant(call.Args[0]))
-		if !slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method"}, name) {
+		if !slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method"}, name) && !data.DecidesValues(name) {
 			continue
 		}
 		if call.Args[1].GetAConst() == nil || len(n.FromClause) > 0 || n.WhereClause != nil {

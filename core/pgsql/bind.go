@@ -37,7 +37,9 @@ type binding struct {
 	outputs []schema.Output
 	// unsure says that a type or a constant is not known; formless, that not even the outline is.
 	unsure, formless bool
-	err              error
+	// inRule is set among a rule's actions.
+	inRule bool
+	err    error
 }
 
 // Bind checks that text is the clause that site asks for, and binds the names in it.
@@ -54,7 +56,7 @@ func (b Binder) BindIn(s *Stmt, tree *Node, site Site, text string) (schema.SQL,
 }
 
 func (b Binder) bind(site Site, text string, tree *Node, at int32) (schema.SQL, error) {
-	mayBePlain := site.Clause == Default && site.Type.Element == 0
+	mayBePlain := site.Clause == Default && site.Type.Element == 0 && b.Settings == nil
 	if mayBePlain {
 		if sql, ok := plainDefaults.get(site.Type.Text, text); ok {
 			return sql, nil

@@ -16,6 +16,8 @@ type Binder struct {
 	// Trusting is for SQL that a server has accepted, read against a catalog that may lack some of
 	// its database: a relation, type or function that is not found stays as written.
 	Trusting bool
+	// Settings are the parameters, such as timezone, that the source of the SQL has set.
+	Settings map[string]string
 }
 
 // path returns the schemas in which a dotted name is looked for.

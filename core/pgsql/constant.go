@@ -52,7 +52,7 @@ func (b *binding) typedConstant(t *term, to typing.Type) *term {
 		typed.id, typed.detail = b.objectConstant(t, to.Base)
 	default:
 		var exact bool
-		typed.detail, exact = typing.Value(t.detail, to)
+		typed.detail, exact = typing.Value(b.settled(t, to), to)
 		b.unsure = b.unsure || !exact
 	}
 	return typed

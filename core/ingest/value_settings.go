@@ -1,0 +1,60 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/data"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+)
+
+// settingsScript is a raw script that put settings in force. at is its place among the ops added.
+type settingsScript struct {
+	at       int
+	id       oplog.OpID
+	settings data.Settings
+}
+
+// putInForce makes a migration run the next ops under some settings, which decide what a cast makes of existing rows.
+// Data records carry their own, so none are left in force over those, or past the end of the import.
+func (im *importer) putInForce(wanted data.Settings) {
+	if im.trying || im.forgets {
+		return
+	}
+	current := im.inForce()
+	if slices.Equal(current, wanted) {
+		return
+	}
+	const between = ";\n"
+	_, err := im.author.Append(&ops.RunRawScript{
+		In: im.anyHome(), SQL: strings.Join(wanted.After(current), between), Down: strings.Join(current.After(wanted), between),
+	})
+	im.check(err)
+	added := im.author.Added()
+	im.settingsScripts = append(im.settingsScripts, settingsScript{len(added) - 1, last(added).ID, wanted})
+}
+
+// inForce returns the settings of the last such script that has not been taken back.
+func (im *importer) inForce() data.Settings {
+	for _, script := range slices.Backward(im.settingsScripts) {
+		if added := im.author.Added(); script.at < len(added) && added[script.at].ID == script.id {
+			return script.settings
+		}
+	}
+	return nil
+}
+
+// settingText returns one argument of a SET as text.
+func (im *importer) settingText(arg *pgsql.Node) string {
+	text := constant(arg)
+	if arg.GetTypeCast() == nil {
+		return text
+	}
+	// Only SET TIME ZONE takes an interval. With no colon, its unit may stand outside the constant.
+	if !strings.Contains(text, ":") {
+		im.unsupported("a time zone that is an interval without hours and minutes")
+	}
+	return "INTERVAL " + pgsql.Literal(text)
+}
