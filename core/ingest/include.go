@@ -37,7 +37,11 @@ var includeCommands = []string{`\i`, `\include`, `\ir`, `\include_relative`}
 
 // add adds the up part of a source, cut into pieces around the files that it includes with psql's \i and \ir.
 func (r *reader) add(source Source, including []string) error {
-	if source.Text = upPart(pgsql.WithLineFeeds(source.Text)); !strings.Contains(source.Text, `\i`) {
+	source.Text = upPart(pgsql.WithLineFeeds(source.Text))
+	if err := refuseSubstitutions(source); err != nil {
+		return err
+	}
+	if !strings.Contains(source.Text, `\i`) {
 		r.sources = append(r.sources, source)
 		return nil
 	}
