@@ -69,6 +69,8 @@ func (c *converger) alterOwner(h, s *schema.Element, in aspect) {
 	owner := s.Owner
 	if owner == "" && !c.ByID {
 		owner = c.owners[s.ID]
+	} else if owner == c.Runner && !c.NamesRunner {
+		owner = ""
 	}
 	c.apply(&ops.SetOwner{On: h.ID, Role: owner})
 }

@@ -51,11 +51,22 @@ func (a aspect) when(differs bool) aspect {
 	return 0
 }
 
+// sameOwner takes an owner that one side leaves unsaid for the other's, unless it is known to be whoever runs the script.
+func (m *comparison) sameOwner(h, s *schema.Element) bool {
+	switch {
+	case m.ByID || h.Owner == s.Owner:
+		return h.Owner == s.Owner
+	case h.Owner == "":
+		return m.Runner == "" || s.Owner == m.Runner
+	}
+	return s.Owner == ""
+}
+
 // differ returns the aspects in which two partners differ.
 func (m *comparison) differ(h, s *schema.Element) aspect {
 	d := inName.when(h.Name != s.Name && (h.AttachedTo != 0 || !m.log.isCopy(h))) |
 		inSchema.when(m.moved(h, s)) | inComment.when(!m.sameComment(h, s)) |
-		inOwner.when(h.Owner != s.Owner && (m.ByID || h.Owner != "" && s.Owner != "") && !isOwnedSequence(s)) |
+		inOwner.when(!m.sameOwner(h, s) && !isOwnedSequence(s)) |
 		inGrants.when(!slices.Equal(m.grantsOf(h, s))) |
 		inAttachment.when(!m.sameID(h.AttachedTo, s.AttachedTo)) | inDefinition.when(!m.sameDefinition(h, s))
 	if a, b := h.Storage(), s.Storage(); a != nil {

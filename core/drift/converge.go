@@ -51,7 +51,7 @@ func converge(author *history.Author, m *comparison, found findings) error {
 		return nil
 	}
 	c := newConverger(author, m)
-	c.setsOwners = !m.Dumped || namesOwners(m.log.Catalog)
+	c.setsOwners = !m.Dumped || m.Runner != "" || namesOwners(m.log.Catalog)
 	for pass := 0; pass < mostPasses && !found.empty() && c.err == nil; pass++ {
 		c.pass(found)
 		found = c.again(found)

@@ -38,7 +38,7 @@ func (c *converger) create(s *schema.Element) {
 }
 
 func (c *converger) make(s *schema.Element, op ops.Op) {
-	if c.applyAs(op, s) && c.setsOwners && s.Owner != "" {
+	if c.applyAs(op, s) && c.setsOwners && s.Owner != "" && s.Owner != c.Runner {
 		c.owners[s.ID] = s.Owner
 	}
 }

@@ -28,6 +28,10 @@ type Options struct {
 	LeavesOut func(schema, name string) bool
 	// Dumped says that the source is pg_dump's or a live catalog, which name roles that an author leaves unsaid.
 	Dumped bool
+	// Runner, if given, is the role that built the source, which names every owner. It stands for whoever runs a script.
+	// NamesRunner says that what it took over from another role was given to it by name.
+	Runner      string
+	NamesRunner bool
 	// ByID pairs the elements that have one ElementID, asks nothing, and takes no owner or comment for unsaid.
 	ByID bool
 	// Engine is the older of the two sides' versions of PostgreSQL, if it is known. What that one lacks is not compared.

@@ -3,6 +3,7 @@ package observe
 
 import (
 	"context"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -66,7 +67,7 @@ func (o *Observer) Observe(earlier []ingest.Step, statement ingest.Step, author 
 	if err != nil || before.DDL == after.DDL {
 		return err
 	}
-	return o.record(before, after, author, script)
+	return o.record(before, after, statement, author, script)
 }
 
 // reading is the database at one moment.
@@ -77,7 +78,7 @@ type reading struct {
 }
 
 func (o *Observer) read() (*reading, error) {
-	live, err := inspect.Read(o.ctx, o.reader, inspect.Options{})
+	live, err := inspect.Read(o.ctx, o.reader, inspect.Options{Owners: true})
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (o *Observer) catalogOf(r *reading) (_ *schema.Catalog, err error) {
 }
 
 // record brings the objects that changed on the server, and no others, into line in the log.
-func (o *Observer) record(before, after *reading, author *history.Author, script oplog.OpID) error {
+func (o *Observer) record(before, after *reading, statement ingest.Step, author *history.Author, script oplog.OpID) error {
 	was, err := o.catalogOf(before)
 	if err != nil {
 		return err
@@ -106,7 +107,9 @@ func (o *Observer) record(before, after *reading, author *history.Author, script
 	}
 	followNames(before.names, after.names, author, script, o.schemas)
 	old, current := definitions(was), definitions(now)
+	runner := o.reader.Config().User
 	options := drift.Options{
+		Runner: runner, NamesRunner: strings.Contains(strings.ToLower(statement.SQL), runner),
 		Schemas: o.schemas, Dumped: true, Engine: min(after.Engine, author.Engine), EffectOf: script,
 		LeavesOut: func(home, name string) bool {
 			return name != "" && old[object{home, name}] == current[object{home, name}]
