@@ -137,7 +137,7 @@ func (r *reshaping) redirectReaders(table schema.ID, columns []schema.ID, rows r
 			fits = fits && !checked
 		}
 		if !fits {
-			return r.cannotFollow(reader, "it needs %s to be one table (to write to it, group by its key, or use its row type)", r.Path(table))
+			return r.cannotFollow(reader, "it needs %s to be one table (to write to it, group by its key, or use its row type or a system column)", r.Path(table))
 		}
 		r.put(e)
 		if e.Kind == schema.KindView {

@@ -38,7 +38,7 @@ func ReadsWholeRow(c *schema.Catalog, s schema.SQL, table schema.ID) bool {
 }
 
 // ReadThrough returns SQL that reads a subquery wherever s reads a table, under the same names. It works on the
-// refs alone. It fails where only a table will do: for ONLY, TABLESAMPLE, DML, its row type or GROUP BY its key.
+// refs alone. It fails where only a table will do: for ONLY, TABLESAMPLE, DML, a system column, its row type or GROUP BY its key.
 func ReadThrough(c *schema.Catalog, s schema.SQL, table schema.ID, subquery func([]Wanted) schema.SQL) (schema.SQL, bool) {
 	sp := &splicer{renderer: renderer{Catalog: c, SQL: s}, tokens: Tokenize(s.Text), table: table}
 	sp.readSources()
@@ -102,6 +102,15 @@ func (sp *splicer) writeSubquery(out *Composer, i int, read []*schema.Element, s
 			return false
 		}
 	}
+	alias := ts.Get(next - 1)
+	if aliased {
+		if alias = ts.Get(next); alias.Is("as") {
+			alias = ts.Get(next + 1)
+		}
+	}
+	if sp.readsSystemColumn(alias.Name()) {
+		return false
+	}
 	wanted := make([]Wanted, len(read))
 	for n, column := range read {
 		wanted[n] = Wanted{column.ID, sp.columnName(source, column.ID)}
@@ -111,6 +120,22 @@ func (sp *splicer) writeSubquery(out *Composer, i int, read []*schema.Element, s
 		out.Write(" AS " + Ident(source.name))
 	}
 	return true
+}
+
+// readsSystemColumn reports whether the SQL may read one of a source. Those have no refs, so it goes by the words.
+func (sp *splicer) readsSystemColumn(source string) bool {
+	ts := sp.tokens
+	for i, token := range ts.List {
+		if !token.IsName() || systemColumns[token.Name()] == "" || ts.Get(i-1).Is("as") || ts.Get(i+1).IsAny("(", ".") {
+			continue
+		}
+		// A view's own column may have such a name.
+		isElement := slices.ContainsFunc(sp.Refs, func(ref schema.Ref) bool { return ref.At == token.At && ref.Len > 0 && ref.Target != 0 })
+		if qualifier := ts.Get(i - 2); !isElement && (!ts.Get(i-1).Is(".") || !qualifier.IsName() || qualifier.Name() == source) {
+			return true
+		}
+	}
+	return false
 }
 
 // loosen returns a ref that renders as it does now, and no longer depends on the table.
