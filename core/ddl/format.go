@@ -13,7 +13,11 @@ import (
 type Text string
 
 // Writer spells SQL with the names that a catalog has now.
-type Writer struct{ *schema.Catalog }
+type Writer struct {
+	*schema.Catalog
+	// AnyOrder writes for a database that may have a table's columns in another order. Each statement must then go through Closed.
+	AnyOrder bool
+}
 
 // F formats SQL, with %v or %[1]v for each argument: a string is a name to quote, an id or element gives its
 // SQL name, a list of ids or strings gives names with commas, and bound SQL and types are rendered.
@@ -51,6 +55,9 @@ func (w Writer) spell(arg any) Text {
 	case []schema.ID:
 		return List(arg, func(id schema.ID) Text { return w.Name(w.Last(id)) })
 	case schema.SQL:
+		if w.AnyOrder {
+			return Text(pgsql.RenderInAnyOrder(w.Catalog, arg))
+		}
 		return Text(pgsql.Render(w.Catalog, arg))
 	case schema.Type:
 		return Text(pgsql.TypeName(w.Catalog, arg))
@@ -157,6 +164,14 @@ func Words(choice string) Text { return Text(strings.ToUpper(strings.ReplaceAll(
 
 // Literal quotes a string constant.
 func Literal(text string) Text { return Text(pgsql.Literal(text)) }
+
+// Closed makes a statement that was written under AnyOrder ready to run.
+func Closed(statement Text) Text {
+	if text, open := pgsql.CloseLists(string(statement)); open {
+		return Block(Text("\nEXECUTE " + text))
+	}
+	return statement
+}
 
 // Block wraps PL/pgSQL statements in a DO block.
 func Block(body Text) Text {

@@ -20,7 +20,9 @@ type Script struct {
 	refills map[schema.ID]ddl.Text
 }
 
-func newScript(c *schema.Catalog) *Script { return &Script{Writer: ddl.Writer{Catalog: c}} }
+func newScript(c *schema.Catalog) *Script {
+	return &Script{Writer: ddl.Writer{Catalog: c, AnyOrder: true}}
+}
 
 func (w *Script) finish() []Step {
 	steps := make([]Step, len(w.steps))
@@ -29,6 +31,13 @@ func (w *Script) finish() []Step {
 			w.provesDomain(step, domain)
 		}
 		steps[i] = *step
+	}
+	return closed(steps)
+}
+
+func closed(steps []Step) []Step {
+	for i := range steps {
+		steps[i].SQL, steps[i].Online = ddl.Closed(steps[i].SQL), closed(steps[i].Online)
 	}
 	return steps
 }

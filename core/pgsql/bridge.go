@@ -8,8 +8,9 @@ import pg "github.com/pganalyze/pg_query_go/v5"
 
 type bridge struct {
 	Tokens
-	text  []byte
-	newer []Newer
+	text       []byte
+	newer      []Newer
+	mergeLists []mergeList
 }
 
 func newBridge(text string) *bridge {
@@ -23,6 +24,7 @@ func newBridge(text string) *bridge {
 			b.otherForm(i)
 		}
 	}
+	b.liftMergeLists()
 	return b
 }
 
@@ -96,6 +98,8 @@ func (b *bridge) otherForm(i int) {
 		b.replace(LargeObjects, i, i+2, "TYPES")
 	case b.Match(i, "not", "null") && b.Match(0, "alter", "domain") && (b.Get(i-1).Is("add") || b.Match(i-3, "add", "constraint")):
 		b.replace(DomainNotNull, i, i+2, "CHECK(1)")
+	case b.Match(i-1, "returning", "with", "(") && b.Get(i+2).IsAny("old", "new"):
+		b.replace(ReturningWith, i, b.Next(i+1), "")
 	case b.Match(i, "at", "local"):
 		b.replace(AtLocal, i, i+2, "::"+atLocalType)
 	case b.Match(i, "not", "matched", "by", "source"):

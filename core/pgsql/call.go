@@ -27,6 +27,9 @@ func (b *binding) call(n *pg.FuncCall) (*term, label) {
 	if len(names) == 1 && isSQLJSON(names[0]) && b.Get(at).Kind == WordToken && b.find(names, schema.KindFunction) == nil {
 		return b.sqlJSON(at, args), label{name: names[0]}
 	}
+	if len(names) == 1 && names[0] == "merge_action" && len(args) == 0 && b.find(names, schema.KindFunction) == nil {
+		return newTerm(callOp(names[0])).as(typing.Text), label{name: names[0]}
+	}
 	if last(names) == "extract" && len(args) == 2 && args[0].op == constantOp {
 		args[0].detail = fold(args[0].detail)
 	}

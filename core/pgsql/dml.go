@@ -51,20 +51,31 @@ func (b *binding) modification(n *pg.Node) result {
 		t = newTerm("delete", head, b.from(v.DeleteStmt.UsingClause), b.exprAs(v.DeleteStmt.WhereClause, typing.Boolean))
 		returning = v.DeleteStmt.ReturningList
 	case *pg.Node_MergeStmt:
-		t = b.mergeStatement(v.MergeStmt)
+		t, returning = b.mergeStatement(v.MergeStmt)
 	default:
 		return result{term: b.fail(frames[b.site.Clause].refuse(b.Text))}
 	}
 	if table := b.scope.named; len(returning) > 0 && len(table) > 0 {
 		// From PostgreSQL 18, unless something else has the name.
-		for _, name := range []string{"old", "new"} {
-			if b.findSource([]string{name}) == nil && b.paramNumber(name) == 0 {
-				b.scope.named = append(slices.Clip(b.scope.named), &source{name: name, place: name, relation: table[0].relation, implied: true, open: table[0].open})
+		for _, place := range []string{"old", "new"} {
+			if name := b.returningName(returning[0], place); name != place || b.findSource([]string{name}) == nil && b.paramNumber(name) == 0 {
+				b.scope.named = append(slices.Clip(b.scope.named), &source{name: name, place: place, relation: table[0].relation, implied: true, open: table[0].open})
 			}
 		}
 	}
 	targets, outputs := b.targets(returning)
 	return result{newTerm("modification", t, targets), outputs}
+}
+
+// returningName returns the name that a WITH (…) before the first item of a RETURNING gives to old or new.
+func (b *binding) returningName(first *pg.Node, row string) string {
+	end := b.Index(first.GetResTarget().Location-b.offset) - 1
+	for i := end; b.Get(end).Is(")") && i > 0 && !b.Get(i).Is("("); i-- {
+		if b.Match(i, row, "as") {
+			return b.Get(i + 2).Name()
+		}
+	}
+	return row
 }
 
 func (b *binding) modified(with *pg.WithClause, relation *pg.RangeVar) (*term, *source) {
@@ -117,7 +128,8 @@ func (b *binding) assignments(table *source, list []*pg.Node) *term {
 }
 
 // inserted pairs values with the columns that they go to: those listed, or else the table's first.
-func (b *binding) inserted(table *source, listed []*pg.Node, rows [][]*term) *term {
+// listAt is where a list of them would stand.
+func (b *binding) inserted(table *source, listed []*pg.Node, rows [][]*term, listAt int) *term {
 	var assignees []*term
 	for _, n := range listed {
 		assignees = append(assignees, b.assignee(table, n.GetResTarget()))
@@ -126,6 +138,9 @@ func (b *binding) inserted(table *source, listed []*pg.Node, rows [][]*term) *te
 		if assignees = append(assignees, b.typed(table.columns[i].term)); table.columns[i].id != 0 {
 			b.depend(table.columns[i].id)
 		}
+	}
+	if len(listed) == 0 {
+		b.listColumns(table.columns[:len(assignees)], listAt)
 	}
 	t := newTerm("insert", assignees...)
 	for _, row := range rows {
@@ -138,6 +153,19 @@ func (b *binding) inserted(table *source, listed []*pg.Node, rows [][]*term) *te
 		}
 	}
 	return t
+}
+
+// listColumns spells out the columns of an INSERT in a routine or a rule, since a database may have them in another order.
+func (b *binding) listColumns(columns []*column, at int) {
+	if b.site.Clause != RoutineBody && !b.inRule || b.formless || len(columns) == 0 || columns[0].id == 0 {
+		return
+	}
+	before := " ("
+	for _, c := range columns {
+		b.late = append(b.late, schema.Ref{Form: textRef, At: at, Text: before}, schema.Ref{Form: columnRef, At: at, Target: c.id})
+		before = ", "
+	}
+	b.late = append(b.late, schema.Ref{Form: textRef, At: at, Text: ")"})
 }
 
 func (b *binding) insertion(n *pg.InsertStmt) *term {
@@ -155,7 +183,7 @@ func (b *binding) insertion(n *pg.InsertStmt) *term {
 			query, rows = r.term, [][]*term{termsOf(r.outputs)}
 		}
 	})
-	return newTerm("insertion", head, b.inserted(table, n.Cols, rows), query, b.onConflict(table, n.OnConflictClause)).with(fmt.Sprint(int(n.Override)))
+	return newTerm("insertion", head, b.inserted(table, n.Cols, rows, table.listAt), query, b.onConflict(table, n.OnConflictClause)).with(fmt.Sprint(int(n.Override)))
 }
 
 func (b *binding) onConflict(table *source, n *pg.OnConflictClause) *term {
@@ -179,13 +207,18 @@ func (b *binding) onConflict(table *source, n *pg.OnConflictClause) *term {
 	return t
 }
 
-func (b *binding) mergeStatement(n *pg.MergeStmt) *term {
+func (b *binding) mergeStatement(n *pg.MergeStmt) (_ *term, returning []*pg.Node) {
 	head, table := b.modified(n.WithClause, n.Relation)
 	from, incoming := b.fromItem(n.SourceRelation)
 	b.scope.namespace = b.scope.plus(incoming)
 	t := newTerm("merge", head, from, b.exprAs(n.JoinCondition, typing.Boolean))
 	for _, node := range n.MergeWhenClauses {
 		when, visible := node.GetMergeWhenClause(), incoming
+		if when.CommandType == CMD_SELECT {
+			// RETURNING * gives the source's columns first.
+			returning, b.scope.columns = when.TargetList, slices.Concat(incoming.columns, table.columns)
+			break
+		}
 		matched := b.claim(func(i int) bool { return b.Get(i).Is("matched") && b.Get(i-1).IsAny("when", "not") })
 		bySource := b.Match(matched+1, "by", "source")
 		if bySource {
@@ -196,12 +229,13 @@ func (b *binding) mergeStatement(n *pg.MergeStmt) *term {
 		b.seeing(visible, func() {
 			action := newTerm("when", b.exprAs(when.Condition, typing.Boolean)).with(fmt.Sprint(when.Matched, bySource, int(when.CommandType)))
 			if when.CommandType == CMD_INSERT {
-				action.args = append(action.args, b.inserted(table, when.TargetList, [][]*term{b.spread(when.Values)}))
+				listAt := b.Get(b.Find(matched, "then", "insert") + 1).End()
+				action.args = append(action.args, b.inserted(table, when.TargetList, [][]*term{b.spread(when.Values)}, listAt))
 			} else {
 				action.args = append(action.args, b.assignments(table, when.TargetList))
 			}
 			t.args = append(t.args, action)
 		})
 	}
-	return t
+	return t, returning
 }

@@ -15,9 +15,11 @@ const (
 	TableNotNull                // a CONSTR_NOTNULL with its column in Keys
 	NoInherit                   // a column's CONSTR_NOTNULL with IsNoInherit
 	LargeObjects                // default privileges on types; see Stmt.Uses
+	ReturningWith               // nothing: the binder reads the names that RETURNING WITH (…) gives
 	SetExpression               // an AT_SetExpression, with the expression in Def
 	SetDefault                  // SET STATISTICS -1, or SET ACCESS METHOD heap
 	MergeClause                 // a plain WHEN clause
+	MergeReturning              // a last WHEN clause whose command is SELECT
 	AtLocal                     // a cast
 	SequenceLogging             // nothing: LOGGED or UNLOGGED among an identity's options; see Stmt.Uses
 	DomainNotNull               // a check that ALTER DOMAIN adds; see Stmt.Uses

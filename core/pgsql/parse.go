@@ -51,6 +51,9 @@ func parseText(text string, into *arena) (parsed, *fault) {
 	if trees, f = runParser(string(b.text), into); f != nil {
 		return parsed{}, f
 	}
+	if f = b.restoreMergeLists(trees, into); f != nil {
+		return parsed{}, f
+	}
 	b.restore(trees)
 	return parsed{trees, b.newer}, nil
 }

@@ -8,11 +8,13 @@ import (
 )
 
 // Render returns bound SQL under the names that its elements have in c.
-func Render(c *schema.Catalog, s schema.SQL) string {
+func Render(c *schema.Catalog, s schema.SQL) string { return render(c, s, false) }
+
+func render(c *schema.Catalog, s schema.SQL, anyOrder bool) string {
 	if len(s.Refs) == 0 {
 		return s.Text
 	}
-	r := renderer{Catalog: c, SQL: s, out: make([]byte, 0, len(s.Text)+16*len(s.Refs))}
+	r := renderer{Catalog: c, SQL: s, anyOrder: anyOrder, out: make([]byte, 0, len(s.Text)+16*len(s.Refs))}
 	r.readSources()
 	done := 0
 	for i, ref := range s.Refs {
@@ -32,6 +34,8 @@ type renderer struct {
 	schema.SQL
 	out     []byte
 	sources []*namedSource
+	// anyOrder leaves lists of column aliases open: see RenderInAnyOrder.
+	anyOrder bool
 	// returned are the row types that the SQL's functions return, whose columns no source need stand for.
 	returned []schema.ID
 	// opened is where in out the expression before a .* starts, and subject is that expression.

@@ -124,6 +124,9 @@ func (r *renderer) aliases(ref int) string {
 	if !listed {
 		return alias
 	}
+	if r.anyOrder {
+		return alias + " (" + r.listQuery(s) + ")"
+	}
 	var names []string
 	for _, column := range r.Columns(s.relation) {
 		names = append(names, Ident(r.columnName(s, column.ID)))

@@ -48,7 +48,13 @@ func (b *binding) verbatimStatement(n *pg.Node, from, to int) *term {
 	}
 	b.unsure = true
 	b.ownName(from)
-	Walk(n, b.verbatimNode)
+	table := ""
+	Walk(n, func(t Tree) bool {
+		if relation, ok := t.(*pg.RangeVar); ok && table == "" {
+			table = relation.Relname
+		}
+		return b.verbatimNode(t, table)
+	})
 	b.namesAmong(from, to)
 	return b.wordsOf(from, to, n.GetDefineStmt() != nil)
 }
@@ -107,7 +113,7 @@ func (b *binding) rule(n *pg.RuleStmt) *term {
 		b.scope.own = b.scope.named[map[CmdType]int{CMD_DELETE: 0, CMD_INSERT: 1}[n.Event]]
 	}
 	t := newTerm("rule", on, b.exprAs(n.WhereClause, typing.Boolean)).with(fmt.Sprint(n.Rulename, int(n.Event), n.Instead))
-	b.scope.own = nil
+	b.scope.own, b.inRule = nil, true
 	for _, action := range n.Actions {
 		t.args = append(t.args, b.statement(action))
 	}
@@ -167,7 +173,8 @@ func (b *binding) byRank(x, y *term) int {
 	return cmp.Compare(rank(x), rank(y))
 }
 
-func (b *binding) verbatimNode(t Tree) bool {
+// verbatimNode binds one node of a statement that is about a table, if about any.
+func (b *binding) verbatimNode(t Tree, table string) bool {
 	switch n := t.(type) {
 	case *pg.CopyStmt:
 		if n.Relation != nil {
@@ -179,7 +186,15 @@ func (b *binding) verbatimNode(t Tree) bool {
 		return false
 	case *pg.RangeVar:
 		b.onRelation(n)
+	case *pg.AlterTableCmd:
+		if n.Subtype == AT_ColumnDefault {
+			b.looseExpr(table, n.Def)
+			return false
+		}
 	case *pg.Constraint:
+		if b.looseExpr(table, n.RawExpr); n.Pktable != nil {
+			b.referenced(n)
+		}
 		return false
 	}
 	return true
