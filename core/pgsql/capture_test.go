@@ -47,10 +47,22 @@ func TestNoChangeCapturesAName(t *testing.T) {
 func TestATableRenamedToAParameterDoesNotCaptureIt(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	sql := f.bind(pgsql.Site{Clause: pgsql.RoutineBody, Params: f.params("word text")}, "RETURN (SELECT concat(word) FROM c)")
-	script := "INSERT INTO c VALUES (1, 2);" + f.change("rename public.c word")
-	if got := f.Query(script + "CREATE FUNCTION said(word text) RETURNS text " + pgsql.Render(f.Catalog, sql) + "; SELECT said('hi')"); got != "hi" {
+	sql := f.bind(pgsql.Site{Clause: pgsql.RoutineBody, Params: f.params("word text, p pair")}, "RETURN (SELECT concat(word, p.y) FROM c, b)")
+	script := "INSERT INTO c VALUES (1); INSERT INTO b VALUES (1);" + f.change("rename public.c word") + f.change("rename public.b p")
+	if got := f.Query(script + "CREATE FUNCTION said(word text, p pair) RETURNS text " + pgsql.Render(f.Catalog, sql) + "; SELECT said('h', (1, 'i'))"); got != "hi" {
 		t.Errorf("%s gives %s", pgsql.Render(f.Catalog, sql), got)
+	}
+}
+
+func TestAColumnOfAPolicysTableDoesNotCaptureAWholeRow(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.Exec("INSERT INTO a VALUES (1); INSERT INTO c VALUES (1, 2)")
+	site := pgsql.Site{Clause: pgsql.PolicyExpr, On: f.ids["public.a"]}
+	sql := f.bind(site, "to_json(a) ->> 'id' = (SELECT to_json(x) ->> 'k' FROM c x)")
+	script := f.change("add public.a a text") + f.change("add public.a x text")
+	if rendered := pgsql.Render(f.Catalog, sql); f.Query(script+"SELECT "+rendered+" FROM a") != "t" {
+		t.Errorf("%s does not hold", rendered)
 	}
 }
 

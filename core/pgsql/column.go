@@ -100,13 +100,15 @@ func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
 			b.referToSource(s, at, at+1)
 		} else {
 			b.add(b.span(rowRef, at, at+1, s.follows()), s)
+			if own := b.outermost.own; own != nil {
+				b.depend(own.relation) // a column that it gains would hide the row
+			}
 		}
 		return b.wholeRow(s), label{name: name, follows: s.follows()}
 	}
 	if number := b.paramNumber(name); number > 0 {
-		if ref := b.span(yieldingRef, at, at+1, 0); rivals > 0 {
-			ref.Text = "$" + strconv.Itoa(number)
-			b.add(ref, nil)
+		if rivals > 0 {
+			b.yield(at, "$"+strconv.Itoa(number))
 		}
 		return b.param(number), label{name: name}
 	}

@@ -37,10 +37,7 @@ func (b *binding) groupExpr(n *pg.Node, outputs []output) *term {
 		if b.pick(b.scope.columns, outputs[at].name) != nil {
 			return b.expr(n)
 		}
-		i := b.token(name.Location)
-		ref := b.span(yieldingRef, i, i+1, 0)
-		ref.Text = strconv.Itoa(at + 1)
-		b.add(ref, nil)
+		b.yield(b.token(name.Location), strconv.Itoa(at+1))
 	}
 	if at >= 0 {
 		return b.sortExpr(n, outputs)

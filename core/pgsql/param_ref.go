@@ -33,6 +33,8 @@ func (b *binding) qualifiedParam(names []string, at int) (*term, label) {
 				WithHint("check the name; a field of a composite column is written (column).field")), label{}
 		}
 		b.replace(at, at+3, "$"+strconv.Itoa(number))
+	} else if len(b.sources) > 0 {
+		b.yield(at, "$"+strconv.Itoa(number))
 	}
 	t, l := b.param(number), label{name: names[rest-1], lost: true}
 	if rest < len(names) && names[rest] != "" {

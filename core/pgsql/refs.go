@@ -58,6 +58,13 @@ func (b *binding) replace(from, to int, text string) {
 	b.add(ref, nil)
 }
 
+// yield marks a name that gives way to other text once something else would answer to it.
+func (b *binding) yield(at int, text string) {
+	ref := b.span(yieldingRef, at, at+1, 0)
+	ref.Text = text
+	b.add(ref, nil)
+}
+
 func (b *binding) add(ref schema.Ref, s *source) {
 	b.refs = append(b.refs, draftRef{ref, s})
 }

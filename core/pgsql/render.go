@@ -36,8 +36,8 @@ type renderer struct {
 	sources []*namedSource
 	// anyOrder leaves lists of column aliases open: see RenderInAnyOrder.
 	anyOrder bool
-	// returned are the row types that the SQL's functions return, whose columns no source need stand for.
-	returned []schema.ID
+	// unlisted have columns in scope and need be no source: the row types that functions return, and the site's own relation.
+	unlisted []schema.ID
 	// opened is where in out the expression before a .* starts, and subject is that expression.
 	opened  int
 	subject string
@@ -75,7 +75,7 @@ func (r *renderer) spell(i int) string {
 	case sourceRef:
 		return r.aliases(i)
 	case qualifierRef:
-		return r.source(ref).qualifier
+		return r.qualifier(ref)
 	case rowRef, loneRowRef:
 		return r.row(ref)
 	case yieldingRef:
@@ -130,6 +130,27 @@ func (r *renderer) bareColumn(ref schema.Ref) string {
 		return s.qualify(Ident(name))
 	}
 	return Ident(name)
+}
+
+// qualifier spells a source's name. With no dot after it, that of the site's own relation is its whole row.
+func (r *renderer) qualifier(ref schema.Ref) string {
+	s := r.source(ref)
+	if ref.Text != "" || s.relation == 0 || r.isBeforeDot(ref) {
+		return s.qualifier
+	}
+	if s.qualifier != Ident(s.name) || r.Child(s.relation, schema.KindColumn, s.name) != nil || r.captures(nil, 0, s.name) {
+		return s.qualifier + ".*::" + Name(r.Catalog, s.relation)
+	}
+	return s.qualifier
+}
+
+func (r *renderer) isBeforeDot(ref schema.Ref) bool {
+	for t := range Scan(r.Text[ref.At+ref.Len:]) {
+		if t.Kind != CommentToken {
+			return t.Is(".")
+		}
+	}
+	return false
 }
 
 // row spells a whole row so that no column can take its place.

@@ -42,8 +42,8 @@ func (r *renderer) readSources() {
 			last(r.sources).keeps = append(last(r.sources).keeps, ref)
 		}
 	}
-	if slices.ContainsFunc(r.sources, func(s *namedSource) bool { return s.relation == 0 }) {
-		r.readReturned()
+	if len(r.sources) > 0 {
+		r.readUnlisted()
 	}
 	for _, s := range r.sources {
 		r.keepColumnNames(s)
@@ -51,10 +51,17 @@ func (r *renderer) readSources() {
 	}
 }
 
-func (r *renderer) readReturned() {
+func (r *renderer) readUnlisted() {
 	for _, ref := range r.Refs {
-		if e := r.Last(ref.Target); ref.Form == nameRef && e != nil && e.Routine() != nil && e.Routine().Returns.Element != 0 {
-			r.returned = append(r.returned, e.Routine().Returns.Element)
+		if ref.Form != nameRef && ref.Form != usesRef {
+			continue
+		}
+		switch e := r.Last(ref.Target); {
+		case e == nil:
+		case ref.Form == usesRef && e.Kind.Is(schema.AnyRelation):
+			r.unlisted = append(r.unlisted, e.ID)
+		case e.Kind == schema.KindFunction && e.Routine().Returns.Element != 0:
+			r.unlisted = append(r.unlisted, e.Routine().Returns.Element)
 		}
 	}
 }
@@ -172,7 +179,7 @@ func (r *renderer) isRenamedTo(name string) bool {
 func (r *renderer) captures(except *namedSource, meant schema.ID, name string) bool {
 	return slices.ContainsFunc(r.sources, func(s *namedSource) bool {
 		return s != except && s.relation != 0 && r.Child(s.relation, schema.KindColumn, name) != nil
-	}) || slices.ContainsFunc(r.returned, func(row schema.ID) bool {
+	}) || slices.ContainsFunc(r.unlisted, func(row schema.ID) bool {
 		column := r.Child(row, schema.KindColumn, name)
 		return column != nil && column.ID != meant
 	})
