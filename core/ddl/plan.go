@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/retrofit/core/hexid"
 	"example.com/retrofit/core/schema"
@@ -42,22 +43,21 @@ func (w Writer) Plan(request Request) []Unit {
 	}
 	p.fresh = len(schemas) > 0
 
-	var queue []task
+	var leaders []*schema.Element
+	late := slices.Clip(p.Defaults)
 	for _, e := range p.Elements {
-		if p.holder(e) == e {
-			queue = append(queue, task{e, p.phase(e), w.SchemaOf(e.ID).Name, p.sortName(e), false})
+		if p.madeWith(e) == nil {
+			leaders = append(leaders, e)
 		}
 		if e.Column() != nil && p.lateDefault(e) {
-			queue = append(queue, task{e, phaseAdditions, w.SchemaOf(e.ID).Name, w.PathOf(e), true})
+			late = append(late, e)
 		}
 	}
-	for _, e := range p.Defaults {
-		queue = append(queue, task{e, phaseAdditions, w.SchemaOf(e.ID).Name, w.PathOf(e), true})
-	}
-	slices.SortFunc(queue, func(a, b task) int {
-		return cmp.Or(a.phase-b.phase, strings.Compare(a.schema, b.schema), strings.Compare(a.name, b.name), schema.ByRank(a.element, b.element))
-	})
-	p.units, p.drafts = make([]Unit, 0, len(queue)+len(schemas)), make([]draft, 0, len(queue))
+	var drafting sync.WaitGroup
+	drafting.Go(func() { p.draftAll(leaders) })
+	queue := p.queue(leaders, late)
+	drafting.Wait()
+	p.units = make([]Unit, 0, len(queue)+len(schemas))
 	for _, t := range queue {
 		if t.onlyDefault {
 			p.visitDefault(t.element)
@@ -69,19 +69,33 @@ func (w Writer) Plan(request Request) []Unit {
 	for _, home := range schemas {
 		p.defaultGrants(home)
 	}
-	p.spell()
 	return p.units
+}
+
+// queue orders the elements that lead a unit, and the defaults that are set by themselves, as far as their kinds and names do.
+func (p *planner) queue(leaders, defaults []*schema.Element) []task {
+	queue := make([]task, 0, len(leaders)+len(defaults))
+	for _, e := range leaders {
+		queue = append(queue, task{e, p.phase(e), p.SchemaOf(e.ID).Name, p.sortName(e), false})
+	}
+	for _, e := range defaults {
+		queue = append(queue, task{e, phaseAdditions, p.SchemaOf(e.ID).Name, p.PathOf(e), true})
+	}
+	slices.SortFunc(queue, func(a, b task) int {
+		return cmp.Or(a.phase-b.phase, strings.Compare(a.schema, b.schema), strings.Compare(a.name, b.name), schema.ByRank(a.element, b.element))
+	})
+	return queue
 }
 
 type planner struct {
 	Writer
 	Request
-	has, seen            hexid.Map[schema.ID, bool]
+	has                  hexid.Map[schema.ID, bool]
 	plainFamily, stubbed map[schema.ID]bool
 	// fresh says that no default privileges are in force yet.
 	fresh  bool
 	units  []Unit
-	drafts []draft
+	drafts hexid.Map[schema.ID, *draft]
 }
 
 type task struct {
@@ -163,29 +177,22 @@ func (p *planner) need(id schema.ID) {
 }
 
 func (p *planner) visit(e *schema.Element) {
-	if p.seen.Get(e.ID) {
+	d := p.drafts.Get(e.ID)
+	if d.seen {
 		return
 	}
-	p.seen.Set(e.ID, true)
-	members := p.members(e, nil)
-	for _, member := range members {
-		if member.Parent != e.ID {
-			p.need(member.Parent)
-		}
-		for _, id := range p.prerequisites(member) {
-			if !p.cutsCircle(e, id) {
-				p.need(id)
-			}
+	d.seen = true
+	for _, id := range d.needs {
+		if !p.cutsCircle(e, id) {
+			p.need(id)
 		}
 	}
-	p.drafts, p.units = append(p.drafts, draft{len(p.units), members}), append(p.units, Unit{Element: e})
-	if !e.Kind.Is(schema.AnyRelation) {
-		return
+	if p.stubbed[e.ID] {
+		p.overStub(&d.Unit)
 	}
-	for _, index := range p.Children(e.ID, schema.KindIndex) {
-		if p.has.Get(index.ID) && p.holder(index) == index && p.followsTable(index) {
-			p.visit(index)
-		}
+	p.units = append(p.units, d.Unit)
+	for _, index := range d.followers {
+		p.need(index)
 	}
 }
 

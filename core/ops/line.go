@@ -108,17 +108,24 @@ func (d *decoder) fill(line *oplog.Line, slots []Slot) (act Act, err error) {
 }
 
 func (a *Act) fill(slots []Slot, fields []oplog.Field) error {
-	for i, field := range fields {
+	rest := slots // a line that retrofit wrote has its slots in order, and so none twice
+	for i := range fields {
+		field := &fields[i]
+		for len(rest) > 0 && rest[0].Name != field.Name {
+			rest = rest[1:]
+		}
 		var err error
-		switch slot := findSlot(slots, field.Name); {
+		switch {
+		case len(rest) > 0:
+			err, rest = rest[0].value.decode(field.Value), rest[1:]
 		case slices.ContainsFunc(fields[:i], func(earlier oplog.Field) bool { return earlier.Name == field.Name }):
 			err = errors.New("it is given twice")
-		case slot != nil:
-			err = slot.value.decode(field.Value)
 		case field.Name == "needs":
 			a.Needs, err = decodeList(field.Value, decodeOpID)
 		case field.Name == "effect_of":
 			err = decodeOpID(&a.EffectOf, field.Value)
+		case findSlot(slots, field.Name) != nil:
+			err = findSlot(slots, field.Name).value.decode(field.Value)
 		default:
 			err = errors.New("there is no such slot")
 		}
