@@ -17,7 +17,7 @@ var version = "dev"
 const grace = time.Second
 
 func main() {
-	paceCollector()
+	tuneMemory()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop()

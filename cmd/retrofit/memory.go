@@ -4,16 +4,31 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"time"
 )
 
-// paceCollector puts off the first garbage collection. A run is short and keeps most of what it allocates,
-// so on all but the largest projects collecting only costs time.
-func paceCollector() {
+const (
+	// freeHeap is how far the heap grows before it is first collected. A run keeps most of what
+	// it allocates, so on all but the largest projects collecting only costs time.
+	freeHeap = 56 << 20
+	// shortRun is the time in which a command on a small project is over.
+	shortRun = 6 * time.Millisecond
+)
+
+// tuneMemory sets the garbage collector up for short runs, unless the user has.
+func tuneMemory() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	// The first collection comes at 4 MiB for each 100 percent, and the cleanup runs after it.
-	const firstMiB = 64
-	debug.SetGCPercent(firstMiB / 4 * 100)
-	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, 100)
+	debug.SetGCPercent(-1)
+	time.AfterFunc(shortRun, func() {
+		askForHugePages(freeHeap + freeHeap/2)
+		runtime.GC()
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		// The collector counts a heap as at least 4 MiB.
+		debug.SetGCPercent(max(100, 100*freeHeap/max(int(live[0].Value.Uint64()), 4<<20)-100))
+		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, 100)
+	})
 }
