@@ -122,7 +122,7 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 
 // namesOwners looks at the logs' text, so that the server need not wait for their replay.
 func (d *Draft) namesOwners() bool {
-	return slices.ContainsFunc(d.logs, func(file *logFile) bool { return strings.Contains(file.text, "\nSetOwner(") })
+	return slices.ContainsFunc(d.logs, func(file *logFile) bool { return strings.Contains(file.text(), "\nSetOwner(") })
 }
 
 func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest.Source, engine int) (err error) {
@@ -165,7 +165,7 @@ func (d *Draft) selectedSchemaName() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if file, err := d.logFile(selected.Name); err == nil && selected.Name == schema.Public && !d.Direct() && !strings.Contains(file.text, "\nRenameSchema(") {
+	if file, err := d.logFile(selected.Name); err == nil && selected.Name == schema.Public && !d.Direct() && !strings.Contains(file.text(), "\nRenameSchema(") {
 		return selected.Name, nil // known without waiting for the replay
 	}
 	h := d.History()

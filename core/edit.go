@@ -72,11 +72,11 @@ func (e *Edit) SetLog(name string, log *oplog.Log) {
 	if was, _ := old.parse(); was == log {
 		return
 	}
-	file := &logFile{old.name, old.path, log.String(), sync.OnceValues(func() (*oplog.Log, error) { return log, nil })}
+	file := &logFile{old.name, old.path, sync.OnceValue(log.String), sync.OnceValues(func() (*oplog.Log, error) { return log, nil })}
 	e.change(func(s *state) {
 		s.logs = slices.Clone(s.logs)
 		s.logs[slices.Index(s.logs, old)] = file
-	}, store.Edit{Path: file.path, Text: file.text})
+	}, store.Edit{Path: file.path, Spell: file.text})
 }
 
 // Advise adds remarks to the draft.

@@ -36,8 +36,9 @@ type state struct {
 }
 
 type logFile struct {
-	name, path, text string
-	parse            func() (*oplog.Log, error)
+	name, path string
+	text       func() string
+	parse      func() (*oplog.Log, error)
 }
 
 // Open reads the project at or above a folder; where there is none, the folder is an empty project.
@@ -117,12 +118,12 @@ func (s state) refreshed() *state {
 	}
 	logs := make([]*logFile, len(s.config.Schemas))
 	for i, schema := range s.config.Schemas {
-		content, err := s.files.Read(schema.Path)
-		if log := known[schema.Path]; log != nil && err == nil && log.name == schema.Name && log.text == content && content != "" {
+		if log := known[schema.Path]; log != nil && log.name == schema.Name && s.holds(log) {
 			logs[i] = log
 			continue
 		}
-		logs[i] = &logFile{schema.Name, schema.Path, content, sync.OnceValues(func() (*oplog.Log, error) {
+		content, err := s.files.Read(schema.Path)
+		logs[i] = &logFile{schema.Name, schema.Path, func() string { return content }, sync.OnceValues(func() (*oplog.Log, error) {
 			if diag.Is(err, text.NotFound) {
 				return nil, diag.From(err).WithHint("restore it with git, or unregister it with retrofit schema remove %s", text.Command(schema.Name))
 			} else if err != nil {
@@ -135,6 +136,15 @@ func (s state) refreshed() *state {
 		s.replay = newReplay(logs, s.replay)
 	}
 	return &s
+}
+
+// holds reports whether the files have a log as it is known. Only SetLog spells a file, and it sets the log too.
+func (s *state) holds(log *logFile) bool {
+	if s.files.Spelled(log.path) {
+		return true
+	}
+	content, err := s.files.Read(log.path)
+	return err == nil && content != "" && content == log.text()
 }
 
 func (s *state) logFile(name string) (*logFile, error) {

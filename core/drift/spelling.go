@@ -51,6 +51,9 @@ func (m *comparison) compareSQL(h, s *schema.Element, site pgsql.Site, ours, the
 	if m.plainlySame(ours, theirs) {
 		return schema.Alike
 	}
+	if m.spellings == nil { // a comparison that only looks for suspects
+		return schema.Different
+	}
 	text, ok := m.inSourceNames(ours)
 	if !ok {
 		return schema.Different

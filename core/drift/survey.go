@@ -3,6 +3,7 @@ package drift
 import (
 	"slices"
 
+	"example.com/retrofit/core/cores"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/schema"
 )
@@ -26,12 +27,34 @@ func (m *comparison) survey() (f findings) {
 			continue
 		}
 		m.look(&f, home)
-		for h := range m.log.Tree(home.ID) {
+		for _, h := range m.suspects(home) {
 			m.look(&f, h)
 		}
 	}
 	m.lookForAdded(&f, m.source.loose.of(schema.AnyKind))
 	return f
+}
+
+// suspects returns, in the catalog's order, a schema's elements that are not plainly as their partners are.
+// It examines no spelling and asks nothing, and so can use all cores.
+func (m *comparison) suspects(home *schema.Element) []*schema.Element {
+	hasty := *m
+	hasty.spellings = nil
+	var groups [][]*schema.Element
+	for _, e := range m.log.Children(home.ID, schema.AnyKind) {
+		groups = append(groups, []*schema.Element{e})
+	}
+	cores.Split(groups, func(part [][]*schema.Element) {
+		var family []*schema.Element
+		for i, group := range part {
+			family = slices.AppendSeq(append(family[:0], group[0]), m.log.Tree(group[0].ID))
+			part[i] = slices.Clone(slices.DeleteFunc(family, func(h *schema.Element) bool {
+				s := m.inSource(h.ID)
+				return s != nil && hasty.differ(h, s) == 0
+			}))
+		}
+	})
+	return slices.Concat(groups...)
 }
 
 func (m *comparison) look(f *findings, h *schema.Element) {

@@ -27,8 +27,10 @@ type Files struct {
 
 // Edit is a file's next state.
 type Edit struct {
-	Path    string
-	Text    string
+	Path string
+	Text string
+	// Spell, if set, gives the Text when that is first wanted. A preview never needs a long log's.
+	Spell   func() string
 	Removed bool
 	// From is the path that the file had before a move. Its mode goes along, and a symlink stays one.
 	From string
@@ -72,11 +74,16 @@ func (f Files) Read(name string) (string, error) {
 	switch {
 	case edit.Removed:
 		return "", diag.Refuse(text.NotFound, "%s does not exist", name)
+	case edit.Spell != nil:
+		return edit.Spell(), nil
 	case edited:
 		return edit.Text, nil
 	}
 	return f.ReadStored(name)
 }
+
+// Spelled reports whether a file's latest edit is one that has a Spell.
+func (f Files) Spelled(name string) bool { return f.edits[name].Spell != nil }
 
 // ReadStored is Read without the edits.
 func (f Files) ReadStored(name string) (string, error) {
@@ -140,6 +147,7 @@ func (f Files) Edits() []Edit {
 	var edits []Edit
 	for _, name := range slices.Sorted(maps.Keys(f.edits)) {
 		edit := f.edits[name]
+		edit.Text, _ = f.Read(name)
 		stored, err := f.ReadStored(name)
 		if edit.Removed && !diag.Is(err, text.NotFound) || !edit.Removed && (err != nil || stored != edit.Text) {
 			edits = append(edits, edit)

@@ -66,7 +66,7 @@ func (j journal) carryLinks(edits []Edit) []Edit {
 	edits = slices.Clone(edits)
 	var first []Edit
 	for n, edit := range edits {
-		if edit.From == "" || !slices.Contains(edits, Edit{Path: edit.From, Removed: true}) {
+		if edit.From == "" || !slices.ContainsFunc(edits, func(old Edit) bool { return old.Removed && old.Path == edit.From }) {
 			continue
 		}
 		if link, err := os.Readlink(filepath.Join(j.root, edit.From)); err == nil {
