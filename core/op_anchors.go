@@ -1,7 +1,6 @@
 package core
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/tail"
+	"example.com/retrofit/core/text"
 )
 
 // The codes for what an edit of the tail does to data files.
@@ -19,9 +19,9 @@ const (
 )
 
 var (
-	dataDirective = regexp.MustCompile(`(?m)^-- retrofit-(?:data|table|record):.*`)
-	anchorSlot    = regexp.MustCompile(`\banchor *= *([0-9a-f]{12})\b`)
-	hexID         = regexp.MustCompile(`\b[0-9a-f]{12}\b`)
+	dataDirective = text.Pattern(`(?m)^-- retrofit-(?:data|table|record):.*`)
+	anchorSlot    = text.Pattern(`\banchor *= *([0-9a-f]{12})\b`)
+	hexID         = text.Pattern(`\b[0-9a-f]{12}\b`)
 )
 
 // keepDataTrue refuses to remove an op that data records are anchored at, and points records at rebound elements.
@@ -45,11 +45,11 @@ func (e *Edit) keepDataTrue(change tail.Change) error {
 		if err != nil {
 			return err
 		}
-		rebound := dataDirective.ReplaceAllStringFunc(content, func(directive string) string {
-			if slot := anchorSlot.FindStringSubmatch(directive); slot != nil && removed[slot[1]].ID != 0 {
+		rebound := dataDirective().ReplaceAllStringFunc(content, func(directive string) string {
+			if slot := anchorSlot().FindStringSubmatch(directive); slot != nil && removed[slot[1]].ID != 0 {
 				anchored, anchor = append(anchored, path), removed[slot[1]]
 			}
-			return hexID.ReplaceAllStringFunc(directive, func(digits string) string {
+			return hexID().ReplaceAllStringFunc(directive, func(digits string) string {
 				if id, _ := schema.ParseID(digits); change.Rebound[id] != 0 {
 					return change.Rebound[id].String()
 				}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,7 +19,7 @@ import (
 // Invalid is the code for a user's config that cannot be used.
 const Invalid diag.Code = "keys-invalid"
 
-var keyName = regexp.MustCompile(`^(alt\+)?(\S|ctrl\+[a-z@\\\]^_]|(ctrl\+)?(shift\+)?(up|down|left|right|home|end)|(ctrl\+)?pg(up|down)|` +
+var keyName = text.Pattern(`^(alt\+)?(\S|ctrl\+[a-z@\\\]^_]|(ctrl\+)?(shift\+)?(up|down|left|right|home|end)|(ctrl\+)?pg(up|down)|` +
 	`(shift\+)?tab|enter|esc|space|backspace|delete|insert|f([1-9]|1\d|20))$`)
 
 // Load returns the table with the [keys] of the user's retrofit/config.toml, if there is one.
@@ -81,7 +80,7 @@ func (m Map) rebind(name string, value any) error {
 	m[at].Keys = nil
 	for _, value := range values {
 		key, _ := value.(string)
-		if !keyName.MatchString(key) {
+		if !keyName().MatchString(key) {
 			return diag.Refuse(Invalid, "%s: %#v is not a key", name, value).WithHint(`keys are spelled like "a", "A", "ctrl+a", "f5", "space" and "pgdown"`)
 		}
 		if m[at].Scope == Input && utf8.RuneCountInString(key) == 1 {

@@ -19,7 +19,7 @@ func TestTheTableHasNoClashAndOnlyRealKeys(t *testing.T) {
 	}
 	for _, b := range Default() {
 		for _, key := range b.Keys {
-			if !keyName.MatchString(key) {
+			if !keyName().MatchString(key) {
 				t.Errorf("%s has the key %q", b.Name(), key)
 			}
 		}

@@ -2,7 +2,6 @@ package data
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
 // doubt is a change to a column's type under which a value as it was written may be stored as another.
@@ -96,10 +96,10 @@ func readsAlike(from, to schema.Type) bool {
 }
 
 var (
-	plainNumber = regexp.MustCompile(`^(0|-?[1-9]\d*|-?0\.\d*[1-9]\d*|0\.0+|-?[1-9]\d*\.\d+)$`)
-	plainDate   = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
-	plainTime   = regexp.MustCompile(`^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?$`)
-	plainUUID   = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	plainNumber = text.Pattern(`^(0|-?[1-9]\d*|-?0\.\d*[1-9]\d*|0\.0+|-?[1-9]\d*\.\d+)$`)
+	plainDate   = text.Pattern(`^\d{4}-\d\d-\d\d$`)
+	plainTime   = text.Pattern(`^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?$`)
+	plainUUID   = text.Pattern(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 )
 
 // sparedByCast tells the constants that the first type stores just as they are written.
@@ -111,20 +111,20 @@ func sparedByCast(a, b schema.TypeParts) func(string) bool {
 		return func(value string) bool {
 			_, fraction, _ := strings.Cut(value, ".")
 			isPadded := len(fraction) < scale && b.Base == "numeric" && b.Modifiers != ""
-			return plainNumber.MatchString(value) && (len(fraction) == scale || isPadded || a.Base == "numeric" && a.Modifiers == "")
+			return plainNumber().MatchString(value) && (len(fraction) == scale || isPadded || a.Base == "numeric" && a.Modifiers == "")
 		}
 	case a.Base == "character" && isText(b):
 		return func(value string) bool { return !strings.HasSuffix(value, " ") }
 	case a.Base == "boolean" && isText(b):
 		return func(value string) bool { return value == "true" || value == "false" }
 	case a.Base == "uuid" && isText(b):
-		return plainUUID.MatchString
+		return plainUUID().MatchString
 	case a.Base == "json" && isText(b):
 		return func(string) bool { return true }
 	case a.Base == "date":
-		return plainDate.MatchString
+		return plainDate().MatchString
 	case strings.HasPrefix(a.Base, "timestamp") && strings.HasPrefix(b.Base, "timestamp"):
-		return plainTime.MatchString
+		return plainTime().MatchString
 	}
 	return nil
 }

@@ -1,11 +1,11 @@
 package data
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/text"
 )
 
 const endOfRows = `\.`
@@ -163,14 +163,14 @@ func (c cell) holding(value string) cell {
 	return c
 }
 
-var escapeSequence = regexp.MustCompile(`(?s)\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)`)
+var escapeSequence = text.Pattern(`(?s)\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)`)
 
 // unescape reads the backslashes of COPY's text format.
 func unescape(text string) string {
 	if !strings.Contains(text, `\`) {
 		return text
 	}
-	return escapeSequence.ReplaceAllStringFunc(text, func(sequence string) string {
+	return escapeSequence().ReplaceAllStringFunc(text, func(sequence string) string {
 		digits, base := sequence[1:], 8
 		if digits[0] == 'x' {
 			digits, base = digits[1:], 16

@@ -1,13 +1,12 @@
 package ddl
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
 // columnStyle says how much of a column its definition carries.
@@ -45,9 +44,7 @@ func (w Writer) requirements(column *schema.Column, style columnStyle) Text {
 }
 
 // operand matches a constant, name or call, with any casts after it.
-var operand = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(-?[\w.]+|'[^']*'|[\w.]*\(([^()']|'[^']*')*\))(::[\w."]+( varying| precision| with(out)? time zone)?(\[\])?)*$`)
-})
+var operand = text.Pattern(`^(-?[\w.]+|'[^']*'|[\w.]*\(([^()']|'[^']*')*\))(::[\w."]+( varying| precision| with(out)? time zone)?(\[\])?)*$`)
 
 // inlineDefault puts all but an operand in parentheses, which a column's definition needs around AND, IS and the like.
 func (w Writer) inlineDefault(sql schema.SQL) Text {

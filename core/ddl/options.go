@@ -1,20 +1,20 @@
 package ddl
 
 import (
-	"regexp"
 	"strings"
 
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
-var bareValue = regexp.MustCompile(`^(-?(0|[1-9]\d*)(\.\d+)?|true|false|on|off|local|cascaded|auto)$`)
+var bareValue = text.Pattern(`^(-?(0|[1-9]\d*)(\.\d+)?|true|false|on|off|local|cascaded|auto)$`)
 
 func (w Writer) optionName(name string) Text {
 	return Join(strings.SplitN(name, ".", 2), ".", func(part string) Text { return w.F("%v", part) })
 }
 
 func optionValue(value string) Text {
-	if bareValue.MatchString(value) {
+	if bareValue().MatchString(value) {
 		return Text(value)
 	}
 	return Literal(value)

@@ -1,12 +1,12 @@
 package drift
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
 // sameDefinition compares what makes two elements of one kind what they are, leaving aside all that has an aspect of its own.
@@ -104,11 +104,11 @@ func (m *comparison) attributesFit(h, s *schema.Element) bool {
 	return m.sameOrder(schema.IDs(m.log.Columns(h.ID)), schema.IDs(theirs))
 }
 
-var madeUpMultirange = regexp.MustCompile(`(?i)^multirange_type_name\s*=[^,]*multirange[^,]*$`)
+var madeUpMultirange = text.Pattern(`(?i)^multirange_type_name\s*=[^,]*multirange[^,]*$`)
 
 // chosenOptions are none for a range whose only option is the name that PostgreSQL makes up, which dumps spell out.
 func chosenOptions(e *schema.Element) schema.SQL {
-	if options := e.Range().Options; !madeUpMultirange.MatchString(options.Text) {
+	if options := e.Range().Options; !madeUpMultirange().MatchString(options.Text) {
 		return options
 	}
 	return schema.SQL{}

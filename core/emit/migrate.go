@@ -2,7 +2,6 @@ package emit
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,12 +10,13 @@ import (
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
 // DefaultLockTimeout is how long a step waits for a lock, while the queries behind it wait too.
 const DefaultLockTimeout = "5s"
 
-var duration = regexp.MustCompile(`^(0|\d{1,6} ?(ms|s|min|h))$`)
+var duration = text.Pattern(`^(0|\d{1,6} ?(ms|s|min|h))$`)
 
 // Options shape a migration. The zero value goes up, under the own envelope.
 type Options struct {
@@ -39,7 +39,7 @@ func Migrate(h *history.History, window Window, options Options) (*Script, error
 		return nil, diag.Refuse(OnlineInCaller, "online steps must commit one by one, and the caller envelope is one transaction").
 			WithHint("use --envelope own or --envelope independent, or --runner, which writes a file for each transaction")
 	}
-	if options.LockTimeout != "" && !duration.MatchString(options.LockTimeout) {
+	if options.LockTimeout != "" && !duration().MatchString(options.LockTimeout) {
 		return nil, diag.Refuse(BadOption, "%q is not a lock timeout", options.LockTimeout).WithHint("give a whole number and ms, s, min or h, as in 5s; 0 waits for ever")
 	}
 	script := &Script{Title: cmp.Or(options.Title, "retrofit migrate"), Envelope: options.Envelope}

@@ -3,10 +3,11 @@ package git
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/retrofit/core/text"
 )
 
 // The search for origins stops at these, since it runs whenever a fork is shown.
@@ -109,7 +110,7 @@ func (b *branch) standing() int {
 	return 2
 }
 
-var mergeSubject = regexp.MustCompile(`^Merge (?:(?:remote-tracking )?branch '([^']+)'|pull request #\d+ from [^/]+/(\S+))`)
+var mergeSubject = text.Pattern(`^Merge (?:(?:remote-tracking )?branch '([^']+)'|pull request #\d+ from [^/]+/(\S+))`)
 
 // firstToLand walks a branch's own line of commits back to the texts that it had first.
 // On the way it notes, for each text, the branch named by the merge that brought it.
@@ -122,7 +123,7 @@ func (f File) firstToLand(ref string, texts, merged []string) (first []int) {
 		for at, text := range texts {
 			if bytes.Contains(content, []byte(text)) {
 				held = append(held, at)
-			} else if names := mergeSubject.FindStringSubmatch(bringer); names != nil && slices.Contains(first, at) {
+			} else if names := mergeSubject().FindStringSubmatch(bringer); names != nil && slices.Contains(first, at) {
 				merged[at] = names[1] + names[2]
 			}
 		}

@@ -5,23 +5,23 @@ import (
 	"io/fs"
 	"iter"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/text"
 )
 
 var (
-	flywayFile   = regexp.MustCompile(`^V(\d+([._]\d+)*)(__.*)?\.sql$`)
-	flywayRepeat = regexp.MustCompile(`^R__.*\.sql$`)
-	flywayUndo   = regexp.MustCompile(`^U\d+([._]\d+)*(__.*)?\.sql$`)
-	downFile     = regexp.MustCompile(`(?i)(^|[._])down\.sql$`)
-	numbered     = regexp.MustCompile(`^(\d+)([_.-]|$)`)
-	codeFile     = regexp.MustCompile(`^(\d+_.*\.go|V\d[\d._]*__.*\.(java|kt))$`)
+	flywayFile   = text.Pattern(`^V(\d+([._]\d+)*)(__.*)?\.sql$`)
+	flywayRepeat = text.Pattern(`^R__.*\.sql$`)
+	flywayUndo   = text.Pattern(`^U\d+([._]\d+)*(__.*)?\.sql$`)
+	downFile     = text.Pattern(`(?i)(^|[._])down\.sql$`)
+	numbered     = text.Pattern(`^(\d+)([_.-]|$)`)
+	codeFile     = text.Pattern(`^(\d+_.*\.go|V\d[\d._]*__.*\.(java|kt))$`)
 	// section starts the up or down part of a file of goose or dbmate.
-	section = regexp.MustCompile(`(?i)^--[ \t]*(?:\+goose[ \t]+|migrate:)(up|down)\b`)
+	section = text.Pattern(`(?i)^--[ \t]*(?:\+goose[ \t]+|migrate:)(up|down)\b`)
 )
 
 // migrationsIn lists the files of a folder that go up, in the order that its runner applies them.
@@ -33,10 +33,10 @@ func migrationsIn(folder fs.FS, name string) ([]string, error) {
 			return diag.Refuse(BadFolder, "cannot read %s: %v", name, err).WithHint("name a folder that you may read")
 		case file != "." && strings.HasPrefix(base, ".") && entry.IsDir():
 			return fs.SkipDir
-		case codeFile.MatchString(base) && !strings.HasSuffix(base, "_test.go"):
+		case codeFile().MatchString(base) && !strings.HasSuffix(base, "_test.go"):
 			return diag.Refuse(BadFolder, "%s is a migration written in code, which cannot be read", path.Join(name, file)).
 				WithHint("import the database that the migrations built, by its URL or from its pg_dump")
-		case !entry.IsDir() && strings.EqualFold(path.Ext(base), ".sql") && base[0] != '.' && !downFile.MatchString(base) && !flywayUndo.MatchString(base):
+		case !entry.IsDir() && strings.EqualFold(path.Ext(base), ".sql") && base[0] != '.' && !downFile().MatchString(base) && !flywayUndo().MatchString(base):
 			files = append(files, file)
 		}
 		return nil
@@ -44,13 +44,13 @@ func migrationsIn(folder fs.FS, name string) ([]string, error) {
 	if err == nil && len(files) == 0 {
 		err = diag.Refuse(BadFolder, "%s holds no .sql files", name).WithHint("name the folder that holds the migrations")
 	}
-	if slices.ContainsFunc(files, func(file string) bool { return flywayFile.MatchString(path.Base(file)) }) {
+	if slices.ContainsFunc(files, func(file string) bool { return flywayFile().MatchString(path.Base(file)) }) {
 		return inFlywayOrder(files, name)
 	}
 	// Runners that number their files compare the numbers, so 10 follows 9 even with no zeros in front.
-	if !slices.ContainsFunc(files, func(file string) bool { return !numbered.MatchString(file) || strings.Contains(file, "/") }) {
+	if !slices.ContainsFunc(files, func(file string) bool { return !numbered().MatchString(file) || strings.Contains(file, "/") }) {
 		slices.SortStableFunc(files, func(a, b string) int {
-			return compareNumbers(numbered.FindStringSubmatch(a)[1], numbered.FindStringSubmatch(b)[1])
+			return compareNumbers(numbered().FindStringSubmatch(a)[1], numbered().FindStringSubmatch(b)[1])
 		})
 	}
 	return files, err
@@ -59,7 +59,7 @@ func migrationsIn(folder fs.FS, name string) ([]string, error) {
 // inFlywayOrder sorts by version, whatever the subfolder, with the repeatable migrations last.
 func inFlywayOrder(files []string, folder string) ([]string, error) {
 	version := func(file string) []string {
-		if match := flywayFile.FindStringSubmatch(path.Base(file)); match != nil {
+		if match := flywayFile().FindStringSubmatch(path.Base(file)); match != nil {
 			return append([]string{"0"}, strings.FieldsFunc(match[1], func(r rune) bool { return r == '.' || r == '_' })...)
 		}
 		return []string{"1"}
@@ -68,7 +68,7 @@ func inFlywayOrder(files []string, folder string) ([]string, error) {
 		return strings.ReplaceAll(strings.TrimSuffix(path.Base(file), ".sql"), "_", " ")
 	}
 	for _, file := range files {
-		if base := path.Base(file); !flywayFile.MatchString(base) && !flywayRepeat.MatchString(base) {
+		if base := path.Base(file); !flywayFile().MatchString(base) && !flywayRepeat().MatchString(base) {
 			return nil, diag.Refuse(BadFolder, "%s is among Flyway's migrations, and has no place in their order", path.Join(folder, file)).
 				WithHint("move it out of the folder, and name it as a source of its own if it is needed")
 		}
@@ -100,7 +100,7 @@ func upPart(content string) string {
 		done = end
 	}
 	for comment := range comments(content) {
-		match := section.FindStringSubmatch(comment.Text)
+		match := section().FindStringSubmatch(comment.Text)
 		if before := strings.TrimRight(content[:comment.At], " \t"); match != nil && (before == "" || strings.ContainsAny(before[len(before)-1:], "\r\n")) {
 			write(comment.At)
 			down = strings.EqualFold(match[1], "down")

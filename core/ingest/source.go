@@ -3,7 +3,6 @@ package ingest
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -44,7 +43,7 @@ func (r *reader) read(name string) error {
 	return err
 }
 
-var dumpVersion = regexp.MustCompile(`-- Dumped from database version (\d+)`)
+var dumpVersion = text.Pattern(`-- Dumped from database version (\d+)`)
 
 func (s Source) head() string { return s.Text[:min(len(s.Text), 400)] }
 
@@ -53,7 +52,7 @@ func (s Source) IsDump() bool { return strings.Contains(s.head(), "-- PostgreSQL
 
 // DumpedFrom returns the major version of the server that a dump is of, and 0 for another source.
 func (s Source) DumpedFrom() int {
-	match := dumpVersion.FindStringSubmatch(s.head())
+	match := dumpVersion().FindStringSubmatch(s.head())
 	if match == nil {
 		return 0
 	}

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
 )
 
 // connectTimeout holds unless the connection string or PGCONNECT_TIMEOUT gives another.
@@ -19,7 +19,7 @@ const connectTimeout = 5 * time.Second
 // cancelTimeout is how long an interrupted command waits for the server to stop its statement.
 const cancelTimeout = time.Second
 
-var scheme = regexp.MustCompile(`^\s*([\w+.:-]+)://`)
+var scheme = text.Pattern(`^\s*([\w+.:-]+)://`)
 
 // IsURL reports whether a source names a database rather than a file.
 func IsURL(source string) bool {
@@ -30,7 +30,7 @@ func IsURL(source string) bool {
 // Configure reads a connection string as libpq would. Its errors hold no password.
 func Configure(connection string) (*pgx.ConnConfig, error) {
 	// pgx takes what it does not know as a URL for key=value, and sends the key, password and all, to the default host.
-	if prefix := scheme.FindString(connection); IsURL(strings.TrimSpace(prefix)) {
+	if prefix := scheme().FindString(connection); IsURL(strings.TrimSpace(prefix)) {
 		connection = "postgres://" + connection[len(prefix):]
 	} else if prefix != "" {
 		return nil, diag.Refuse(BadConnection, "a connection string cannot start with %s", strings.TrimSpace(prefix)).

@@ -1,10 +1,10 @@
 package model
 
 import (
-	"regexp"
 	"strings"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
 )
 
 // header is the MODEL (...); block, with the offsets that editing it needs.
@@ -21,8 +21,8 @@ type entry struct {
 }
 
 var (
-	headerSpace = regexp.MustCompile(`^(?:\s+|--[^\n]*|(?s:/\*.*?\*/))*`)
-	headerWord  = regexp.MustCompile(`^(?:"[^"\n]*"|'[^'\n]*'|-?[^\s()\[\],;"'/-])+`)
+	headerSpace = text.Pattern(`^(?:\s+|--[^\n]*|(?s:/\*.*?\*/))*`)
+	headerWord  = text.Pattern(`^(?:"[^"\n]*"|'[^'\n]*'|-?[^\s()\[\],;"'/-])+`)
 )
 
 type headerReader struct {
@@ -30,7 +30,7 @@ type headerReader struct {
 	at int // just after the last token taken
 }
 
-func (r *headerReader) next() int { return r.at + len(headerSpace.FindString(r.text[r.at:])) }
+func (r *headerReader) next() int { return r.at + len(headerSpace().FindString(r.text[r.at:])) }
 
 func (r *headerReader) take(punctuation string) bool {
 	next := r.next()
@@ -43,7 +43,7 @@ func (r *headerReader) take(punctuation string) bool {
 
 func (r *headerReader) word() string {
 	next := r.next()
-	word := headerWord.FindString(r.text[next:])
+	word := headerWord().FindString(r.text[next:])
 	if word != "" {
 		r.at = next + len(word)
 	}
@@ -102,10 +102,10 @@ func (r *headerReader) entry() (entry, error) {
 	return e, nil
 }
 
-var headerQuoted = regexp.MustCompile(`(?:"[^"]*")+|(?:'[^']*')+`)
+var headerQuoted = text.Pattern(`(?:"[^"]*")+|(?:'[^']*')+`)
 
 func unquote(word string) string {
-	return headerQuoted.ReplaceAllStringFunc(word, func(quoted string) string {
+	return headerQuoted().ReplaceAllStringFunc(word, func(quoted string) string {
 		quote := quoted[:1]
 		return strings.ReplaceAll(quoted[1:len(quoted)-1], quote+quote, quote)
 	})

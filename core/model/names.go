@@ -3,11 +3,11 @@ package model
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"strings"
 	"time"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/text"
 )
 
 // Name is a relation's name in a database.
@@ -35,7 +35,7 @@ const (
 
 // Internal reports whether a relation's name is that of a state table, a staging table or an archive.
 func Internal(relation string) bool {
-	return relation == FingerprintsTable || relation == MigrationsTable || archivePattern.MatchString(relation)
+	return relation == FingerprintsTable || relation == MigrationsTable || archivePattern().MatchString(relation)
 }
 
 // ArchiveKind says how a relation came to have an archive's name.
@@ -54,7 +54,7 @@ const (
 	longestName   = 63
 )
 
-var archivePattern = regexp.MustCompile(`^` + archivePrefix + `(\d{8}t\d{6}z)__`)
+var archivePattern = text.Pattern(`^` + archivePrefix + `(\d{8}t\d{6}z)__`)
 
 // ArchiveName names a relation that the janitor drops once the retention has passed.
 func ArchiveName(at time.Time, kind ArchiveKind, name string) string {
@@ -63,7 +63,7 @@ func ArchiveName(at time.Time, kind ArchiveKind, name string) string {
 
 // ArchivedAt reads the time out of an archive's name.
 func ArchivedAt(relation string) (time.Time, bool) {
-	match := archivePattern.FindStringSubmatch(relation)
+	match := archivePattern().FindStringSubmatch(relation)
 	if match == nil {
 		return time.Time{}, false
 	}

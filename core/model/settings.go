@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,13 +119,13 @@ func names(into *[]string, values []string) error {
 }
 
 var (
-	spanPattern = regexp.MustCompile(`^(\d{1,9})([dhms])$`)
+	spanPattern = text.Pattern(`^(\d{1,9})([dhms])$`)
 	spanUnits   = map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second}
 )
 
 func span(text string) (time.Duration, bool) {
 	const longest = 250 * 365 * 24 * time.Hour
-	match := spanPattern.FindStringSubmatch(text)
+	match := spanPattern().FindStringSubmatch(text)
 	if match == nil {
 		return 0, false
 	}

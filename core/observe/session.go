@@ -2,7 +2,6 @@ package observe
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -15,6 +14,7 @@ import (
 	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/scratch"
+	"example.com/retrofit/core/text"
 )
 
 // Failed is the code for a statement that the throwaway server refuses.
@@ -129,7 +129,7 @@ func stateOf(err error) string {
 	return ""
 }
 
-var lacking = regexp.MustCompile(`^(role|tablespace) "(.*)" does not exist$`)
+var lacking = text.Pattern(`^(role|tablespace) "(.*)" does not exist$`)
 
 func (o *Observer) run(step ingest.Step) error {
 	if step.SearchPath != nil {
@@ -152,7 +152,7 @@ func (o *Observer) run(step ingest.Step) error {
 		if !ok {
 			break
 		}
-		match, known := lacking.FindStringSubmatch(failure.Message), len(o.provided)
+		match, known := lacking().FindStringSubmatch(failure.Message), len(o.provided)
 		if words := pgsql.Tokenize(step.SQL); failure.Code == duplicateSchema && o.provided["CREATE SCHEMA "+pgsql.Ident(words.Get(2).Name())] && !o.inTransaction() {
 			return nil
 		} else if match != nil && !o.inTransaction() && o.provide(strings.ToUpper(match[1]), match[2]) == nil && len(o.provided) > known {

@@ -1,11 +1,11 @@
 package ops
 
 import (
-	"regexp"
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
 // CreateVerbatim makes an object of a rare kind from the statement that creates it.
@@ -14,7 +14,7 @@ type CreateVerbatim struct {
 	Def schema.Verbatim
 }
 
-var verbatimClass = regexp.MustCompile(`^[A-Z]+( [A-Z]+)*$`)
+var verbatimClass = text.Pattern(`^[A-Z]+( [A-Z]+)*$`)
 
 func (*CreateVerbatim) About() About {
 	return About{"CreateVerbatim", CategoryRaw, "Makes an object of a kind that has no operator, such as an aggregate, rule or statistics, from its statement."}
@@ -30,7 +30,7 @@ func (o *CreateVerbatim) Slots(s *Slots) {
 
 func (o *CreateVerbatim) Run(tx *Tx) error {
 	e := o.element(schema.KindVerbatim, &o.Def)
-	if e.Verbatim().Class = strings.ToUpper(o.Def.Class); !verbatimClass.MatchString(e.Verbatim().Class) {
+	if e.Verbatim().Class = strings.ToUpper(o.Def.Class); !verbatimClass().MatchString(e.Verbatim().Class) {
 		return tx.invalid(e, "needs SQL keywords for class=")
 	}
 	return tx.createAlone(e)

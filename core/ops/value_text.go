@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
 type textValue string
@@ -50,17 +50,17 @@ func (v *nameValue) encode() oplog.Value             { return (*textValue)(v).en
 func (v *nameValue) decode(stored oplog.Value) error { return (*textValue)(v).decode(stored) }
 func (*nameValue) walk(*schema.Walker)               {}
 
-var quotedName = regexp.MustCompile(`^"([^"]|"")+"$`)
+var quotedName = text.Pattern(`^"([^"]|"")+"$`)
 
 func (v *nameValue) parse(text string, slot *Slot, scope Scope) error {
-	if quotedName.MatchString(text) {
+	if quotedName().MatchString(text) {
 		text = strings.ReplaceAll(text[1:len(text)-1], `""`, `"`)
 	}
 	return (*textValue)(v).parse(text, slot, scope)
 }
 
 func (v *nameValue) show(*Slot, Scope) []string {
-	if quotedName.MatchString(string(*v)) {
+	if quotedName().MatchString(string(*v)) {
 		return []string{pgsql.Ident(string(*v))}
 	}
 	return []string{string(*v)}

@@ -1,24 +1,24 @@
 package pgsql
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
 // ReadsBySetting refuses a constant whose value would change with the session that runs a script.
 const ReadsBySetting diag.Code = "sql-constant-ambiguous"
 
 var (
-	isoTime = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?([ T][\d:.]+)?$`)
+	isoTime = text.Pattern(`^\d{4}-\d\d?-\d\d?([ T][\d:.]+)?$`)
 	// statesZone matches an offset or a zone's name after a time of day or a date.
-	statesZone = regexp.MustCompile(`(?i)(:\d\d(\.\d+)?\s*|-\d\d\s+)([+-]\d|z\b|[a-z]{3})|\d\+\d`)
+	statesZone = text.Pattern(`(?i)(:\d\d(\.\d+)?\s*|-\d\d\s+)([+-]\d|z\b|[a-z]{3})|\d\+\d`)
 	// yearLast matches a date in digits that does not start with its year.
-	yearLast = regexp.MustCompile(`(^|[^\d:./-])\d\d?[./-]\d\d?[./-]\d`)
+	yearLast = text.Pattern(`(^|[^\d:./-])\d\d?[./-]\d\d?[./-]\d`)
 	utcNames = []string{"utc", "gmt", "etc/utc", "etc/gmt", "0"}
 )
 
@@ -36,17 +36,17 @@ func (b *binding) settled(t *term, to typing.Type) string {
 		b.fail(diag.Refuse(ReadsBySetting, "the value of %s depends on the source's %s, which a snapshot does not have", Literal(value), setting).WithHint("%s", hint))
 	}
 	switch zone, order := b.Settings["timezone"], strings.ToLower(b.Settings["datestyle"]); {
-	case isDated && order != "" && order != "iso" && yearLast.MatchString(value):
+	case isDated && order != "" && order != "iso" && yearLast().MatchString(value):
 		refuse("datestyle", "write the year first, as in '2020-01-31'")
 	case base == "interval" && strings.EqualFold(b.Settings["intervalstyle"], "sql_standard") && strings.HasPrefix(value, "-"):
 		refuse("intervalstyle", "write it in ISO 8601's form, as in 'P-1DT-2H'")
 	case base == "money" && b.Settings["lc_monetary"] != "" && t.typ == typing.Untyped:
 		refuse("lc_monetary", "cast a number, as in 1.50::money")
-	case !isZoned || zone == "" || statesZone.MatchString(value):
-	case isoTime.MatchString(value) && t.token >= 0 && slices.Contains(utcNames, strings.ToLower(zone)):
+	case !isZoned || zone == "" || statesZone().MatchString(value):
+	case isoTime().MatchString(value) && t.token >= 0 && slices.Contains(utcNames, strings.ToLower(zone)):
 		// The canonical form takes a time with no zone for UTC already.
 		b.referInConstant(t, schema.Ref{Form: textRef, Text: Literal(value + "+00")})
-	case isoTime.MatchString(value) && t.token >= 0 && strings.Contains(zone, "/"):
+	case isoTime().MatchString(value) && t.token >= 0 && strings.Contains(zone, "/"):
 		value += " " + zone
 		b.referInConstant(t, schema.Ref{Form: textRef, Text: Literal(value)})
 	default:

@@ -2,11 +2,12 @@ package project
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"example.com/retrofit/core/text"
 )
 
 // key is the address of a value, or with no name of a table's heading.
@@ -153,19 +154,19 @@ func (d document) remove(at key) document {
 }
 
 var (
-	bareKey     = regexp.MustCompile(`^[\w-]+$`)
-	needsEscape = regexp.MustCompile(`["\\\x00-\x1f\x7f]`)
+	bareKey     = text.Pattern(`^[\w-]+$`)
+	needsEscape = text.Pattern(`["\\\x00-\x1f\x7f]`)
 )
 
 func quoteKey(name string) string {
-	if bareKey.MatchString(name) {
+	if bareKey().MatchString(name) {
 		return name
 	}
 	return quote(name)
 }
 
 func quote(value string) string {
-	return `"` + needsEscape.ReplaceAllStringFunc(value, func(c string) string {
+	return `"` + needsEscape().ReplaceAllStringFunc(value, func(c string) string {
 		if c == `"` || c == `\` {
 			return `\` + c
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -52,12 +51,12 @@ func (t Target) Connection() (string, error) { return t.expand(t.URL) }
 func (t Target) ModelSchema() (string, error) { return t.expand(cmp.Or(t.Schema, "public")) }
 
 // Only the braced form is a variable, since a password may hold a dollar sign.
-var variable = regexp.MustCompile(`\$\{(\w+)(?::-([^}]*))?\}`)
+var variable = text.Pattern(`\$\{(\w+)(?::-([^}]*))?\}`)
 
 // An empty variable refuses: an empty URL would reach whatever database is the default.
 func (t Target) expand(value string) (expanded string, err error) {
-	expanded = variable.ReplaceAllStringFunc(value, func(use string) string {
-		parts := variable.FindStringSubmatch(use)
+	expanded = variable().ReplaceAllStringFunc(value, func(use string) string {
+		parts := variable().FindStringSubmatch(use)
 		value := cmp.Or(os.Getenv(parts[1]), parts[2])
 		if value == "" && !strings.Contains(use, ":-") {
 			err = diag.Refuse(VariableMissing, "target %s needs the environment variable %s", t.Name, parts[1]).WithHint("export %s=…", parts[1])

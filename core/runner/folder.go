@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"strconv"
 	"time"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
 )
 
 // Versions numbers new migrations after those of a folder.
@@ -19,7 +19,7 @@ type Versions struct {
 }
 
 // Flyway's B files are baselines, and a version below one is never applied.
-var versioned = regexp.MustCompile(`^[VUB]?(\d{1,19})(\D.*)?\.(sql|go|java|kt)$`)
+var versioned = text.Pattern(`^[VUB]?(\d{1,19})(\D.*)?\.(sql|go|java|kt)$`)
 
 const timestamp = "20060102150405"
 
@@ -33,7 +33,7 @@ func (r Runner) VersionsIn(dir string, now time.Time) (*Versions, error) {
 		case entry.IsDir() && path != "." && (!r.nests || entry.Name()[0] == '.'):
 			return fs.SkipDir
 		}
-		if match := versioned.FindStringSubmatch(entry.Name()); match != nil {
+		if match := versioned().FindStringSubmatch(entry.Name()); match != nil {
 			if version, _ := strconv.ParseUint(match[1], 10, 64); version >= v.last {
 				v.last, v.width = version, len(match[1])
 			}

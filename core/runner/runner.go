@@ -37,7 +37,7 @@ type Runner struct {
 	// aloneNeeds is the setting without which it cannot run a concurrent index build, if there is one.
 	aloneNeeds string
 	// marker matches a line that the runner would take for one of its own.
-	marker *regexp.Regexp
+	marker func() *regexp.Regexp
 	files  func(m migration) []File
 }
 
@@ -53,7 +53,7 @@ var runners = map[Name]Runner{
 	"golang-migrate": {files: func(m migration) []File {
 		return []File{{m.version + "_" + m.name + ".up.sql", m.up}, {m.version + "_" + m.name + ".down.sql", m.down}}
 	}},
-	"goose": {wraps: true, marker: regexp.MustCompile(`(?m)^\s*--.*\+goose.*`), files: func(m migration) []File {
+	"goose": {wraps: true, marker: text.Pattern(`(?m)^\s*--.*\+goose.*`), files: func(m migration) []File {
 		// As one statement, a section keeps its semicolons and its connection.
 		section := func(way, sql string) string {
 			if !strings.Contains(sql, ";") {
@@ -63,7 +63,7 @@ var runners = map[Name]Runner{
 		}
 		return []File{{m.version + "_" + m.name + ".sql", when(m.bare, "-- +goose NO TRANSACTION\n") + section("Up", m.up) + "\n" + section("Down", m.down)}}
 	}},
-	"dbmate": {wraps: true, byName: true, marker: regexp.MustCompile(`(?m)^--\s*migrate:(up|down).*`), files: func(m migration) []File {
+	"dbmate": {wraps: true, byName: true, marker: text.Pattern(`(?m)^--\s*migrate:(up|down).*`), files: func(m migration) []File {
 		options := when(m.bare, " transaction:false") + "\n"
 		return []File{{m.version + "_" + m.name + ".sql", "-- migrate:up" + options + m.up + "\n-- migrate:down" + options + m.down}}
 	}},
@@ -119,8 +119,8 @@ func (r Runner) Files(up, down *emit.Script, name string, versions *Versions) ([
 			m.down = cmp.Or(r.text(down, m.bare), "-- There is nothing to take back.\n")
 		}
 		m.up = r.text(part, m.bare)
-		if r.marker != nil && r.marker.MatchString(m.up+m.down) {
-			return nil, diag.Refuse(CannotCarry, "the SQL holds a line that the runner would read as its own: %s", strings.TrimSpace(r.marker.FindString(m.up+m.down))).
+		if r.marker != nil && r.marker().MatchString(m.up+m.down) {
+			return nil, diag.Refuse(CannotCarry, "the SQL holds a line that the runner would read as its own: %s", strings.TrimSpace(r.marker().FindString(m.up+m.down))).
 				WithHint("reword that line in the function body, comment or raw script that has it")
 		}
 		files = append(files, r.files(m)...)
@@ -148,13 +148,13 @@ func (r Runner) text(script *emit.Script, bare bool) string {
 }
 
 var (
-	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
-	notWord   = regexp.MustCompile(`[^a-z0-9]+`)
+	wordStart = text.Pattern(`([a-z])([A-Z])`)
+	notWord   = text.Pattern(`[^a-z0-9]+`)
 )
 
 // slug turns words into a part of a file's name.
 func slug(words string) string {
 	const longest = 60
-	words = notWord.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(words, "${1}_$2")), "_")
+	words = notWord().ReplaceAllString(strings.ToLower(wordStart().ReplaceAllString(words, "${1}_$2")), "_")
 	return cmp.Or(strings.Trim(words[:min(len(words), longest)], "_"), "migration")
 }

@@ -1,10 +1,10 @@
 package schema
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"example.com/retrofit/core/text"
 )
 
 // Type is a data type as its author wrote it.
@@ -64,14 +64,10 @@ var typeAliases = map[string]string{
 }
 
 var (
-	arraySuffix = lazyPattern(`(?i)(\s*\[\s*\d*\s*\]|\s+array\b)+$`)
-	typeSchema  = lazyPattern(`^("([^"]|"")*"|[^".(]+)\s*\.\s*`)
-	plainName   = lazyPattern(`^"[a-z_][a-z0-9_]*"$`)
+	arraySuffix = text.Pattern(`(?i)(\s*\[\s*\d*\s*\]|\s+array\b)+$`)
+	typeSchema  = text.Pattern(`^("([^"]|"")*"|[^".(]+)\s*\.\s*`)
+	plainName   = text.Pattern(`^"[a-z_][a-z0-9_]*"$`)
 )
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // Parts splits and normalises the type's text.
 func (t Type) Parts() TypeParts {

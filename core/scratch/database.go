@@ -7,13 +7,13 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
 )
 
 // Database is one database of a cluster, reached as its superuser.
@@ -55,7 +55,7 @@ func (d *Database) Drop(ctx context.Context) error {
 	return d.cluster.administer(ctx, "DROP DATABASE "+pgx.Identifier{d.Name}.Sanitize()+" WITH (FORCE)")
 }
 
-var psqlError = regexp.MustCompile(`(?ms)^psql:<stdin>:(\d+): ((?:ERROR|FATAL|error):.*)`)
+var psqlError = text.Pattern(`(?ms)^psql:<stdin>:(\d+): ((?:ERROR|FATAL|error):.*)`)
 
 // Psql runs a script up to its first error, and returns the rows that it selected: one a line,
 // with | between columns. A failure is a ScriptFailed refusal that carries the script's line.
@@ -65,12 +65,12 @@ func (d *Database) Psql(ctx context.Context, script string, flags ...string) (st
 	return d.client(ctx, "psql", script, flags)
 }
 
-var dumpNonce = regexp.MustCompile(`(?m)^\\(un)?restrict \w+\n\n?`)
+var dumpNonce = text.Pattern(`(?m)^\\(un)?restrict \w+\n\n?`)
 
 // Dump returns what pg_dump writes, less the random \restrict key, so that two dumps compare.
 func (d *Database) Dump(ctx context.Context, flags ...string) (string, error) {
 	dump, err := d.client(ctx, "pg_dump", "", flags)
-	return dumpNonce.ReplaceAllString(dump, ""), err
+	return dumpNonce().ReplaceAllString(dump, ""), err
 }
 
 func (d *Database) client(ctx context.Context, program, input string, flags []string) (string, error) {
@@ -85,7 +85,7 @@ func (d *Database) client(ctx context.Context, program, input string, flags []st
 		return "", ctx.Err()
 	}
 	complaint := strings.TrimSpace(stderr.String())
-	match := psqlError.FindStringSubmatch(complaint)
+	match := psqlError().FindStringSubmatch(complaint)
 	if match == nil {
 		return stdout.String(), fmt.Errorf("%s: %w: %s", program, err, complaint)
 	}

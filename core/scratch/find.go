@@ -4,11 +4,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
 )
 
 // The codes of this package's refusals.
@@ -78,7 +78,7 @@ func candidates() []string {
 	return slices.Compact(bins)
 }
 
-var majorVersion = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
+var majorVersion = text.Pattern(`\(PostgreSQL\) (\d+)`)
 
 func examine(bin string) (Installation, bool) {
 	initdb, err := filepath.EvalSymlinks(filepath.Join(bin, "initdb"))
@@ -89,7 +89,7 @@ func examine(bin string) (Installation, bool) {
 		return Installation{}, false
 	}
 	banner, err := exec.Command(filepath.Join(bin, "postgres"), "--version").Output()
-	match := majorVersion.FindSubmatch(banner)
+	match := majorVersion().FindSubmatch(banner)
 	if err != nil || match == nil {
 		return Installation{}, false
 	}

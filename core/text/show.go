@@ -2,7 +2,6 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -39,13 +38,13 @@ func escape(s, kept string) string {
 }
 
 var (
-	urlPassword     = regexp.MustCompile(`(://[^:/\s]*:)\S*@`)
-	keywordPassword = regexp.MustCompile(`(?i)((?:^|[\s?&"'` + "`" + `])(?:ssl)?password\s*=\s*)('(?:\\.|[^'\\\n])*'?|[^\s&"]+)`)
+	urlPassword     = Pattern(`(://[^:/\s]*:)\S*@`)
+	keywordPassword = Pattern(`(?i)((?:^|[\s?&"'` + "`" + `])(?:ssl)?password\s*=\s*)('(?:\\.|[^'\\\n])*'?|[^\s&"]+)`)
 )
 
 // Redact hides the passwords of any connection strings in s.
 func Redact(s string) string {
-	return keywordPassword.ReplaceAllString(urlPassword.ReplaceAllString(s, "${1}***@"), "${1}***")
+	return keywordPassword().ReplaceAllString(urlPassword().ReplaceAllString(s, "${1}***@"), "${1}***")
 }
 
 // Count writes a number with its noun, as in "1 op" and "3 ops".
@@ -56,16 +55,16 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = Pattern(`^[\w@%+=:,./-]+$`)
 
 // Command joins words into a line that a POSIX shell splits into the same words.
 func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = word
-		if !plainWord.MatchString(word) {
+		if !plainWord().MatchString(word) {
 			slot, value, isSlot := strings.Cut(word, "=")
-			if slot += "="; !isSlot || !plainWord.MatchString(slot) {
+			if slot += "="; !isSlot || !plainWord().MatchString(slot) {
 				slot, value = "", word
 			}
 			quoted[i] = slot + "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"

@@ -3,16 +3,14 @@ package typing
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"example.com/retrofit/core/text"
 )
 
-var isoMoment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(\d{4})[-/]?(\d\d?)[-/]?(\d\d?))?[ t]*(?:(\d\d?):(\d\d)(?::(\d\d(?:\.\d{1,6})?))?)? *(z|utc|gmt|([+-])(\d\d?):?(\d\d)?)?$`)
-})
+var isoMoment = text.Pattern(`^(?:(\d{4})[-/]?(\d\d?)[-/]?(\d\d?))?[ t]*(?:(\d\d?):(\d\d)(?::(\d\d(?:\.\d{1,6})?))?)? *(z|utc|gmt|([+-])(\d\d?):?(\d\d)?)?$`)
 
 // moment spells a date, time or timestamp that is written in ISO order. A timestamp with time zone
 // that names no zone depends on the session: it is read as UTC, and is not exact.
@@ -59,9 +57,7 @@ var intervalUnits = []struct {
 	{" decade decades ", span{months: 120}}, {" century centuries ", span{months: 1200}},
 }
 
-var intervalPart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[@ ,]*([+-]?)(?:(\d+):(\d+)(?::(\d+\.?\d*))?|(\d+\.?\d*) *([a-z]+|$))`)
-})
+var intervalPart = text.Pattern(`^[@ ,]*([+-]?)(?:(\d+):(\d+)(?::(\d+\.?\d*))?|(\d+\.?\d*) *([a-z]+|$))`)
 
 // interval spells an interval that is written with units or as hh:mm:ss.
 func interval(text string) (string, bool) {

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"math/big"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"example.com/retrofit/core/text"
 )
 
 // Value returns one spelling for all the ways to write a constant of a built-in type.
@@ -68,9 +68,7 @@ func Value(text string, t Type) (spelling string, exact bool) {
 }
 
 // jsonPathNoise matches the quotes that PostgreSQL adds around keys, other strings whole, and blanks.
-var jsonPathNoise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([.$])"([a-zA-Z_]\w*)"|("(?:[^"\\]|\\.)*")|\s`)
-})
+var jsonPathNoise = text.Pattern(`([.$])"([a-zA-Z_]\w*)"|("(?:[^"\\]|\\.)*")|\s`)
 
 func unlessFailed(spelling, text string, err error) (string, bool) {
 	if err != nil {
