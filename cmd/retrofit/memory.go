@@ -13,7 +13,7 @@ const (
 	// it allocates, so on all but the largest projects collecting only costs time.
 	freeHeap = 56 << 20
 	// shortRun is the time in which a command on a small project is over.
-	shortRun = 6 * time.Millisecond
+	shortRun = 8 * time.Millisecond
 )
 
 // tuneMemory sets the garbage collector up for short runs, unless the user has.

@@ -42,7 +42,8 @@ func ParseEach(stmts []Stmt) iter.Seq2[*Parsed, error] {
 			stmts, ahead = stmts[len(next):], append(ahead, b)
 			go b.parse(next)
 		}
-		for len(stmts) > 0 && len(ahead) < 4*runtime.GOMAXPROCS(0) {
+		// Each batch under way has its own memory, so a short script gets few.
+		for most := min(4*runtime.GOMAXPROCS(0), 2+len(stmts)/(8*batchSize)); len(stmts) > 0 && len(ahead) < most; {
 			start(&batch{done: make(chan struct{}, 1)})
 		}
 		for ; len(ahead) > 0; ahead = ahead[1:] {

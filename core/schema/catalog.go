@@ -45,7 +45,7 @@ func NewCatalog() *Catalog {
 func (c *Catalog) Reserve(elements int) {
 	if c.nodes.count == firstNumber {
 		elements = min(elements, 1<<16) // a guess may be far out
-		c.nodes.numbers, c.names = hexid.NewMap[ID, uint32](elements), make(map[nameKey][]ID, elements/3)
+		c.nodes.numbers, c.names = hexid.NewMap[ID, uint32](elements), make(map[nameKey][]ID, elements*2/5)
 	}
 }
 
