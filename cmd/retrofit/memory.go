@@ -23,12 +23,13 @@ func tuneMemory() {
 	}
 	debug.SetGCPercent(-1)
 	time.AfterFunc(shortRun, func() {
-		askForHugePages(freeHeap + freeHeap/2)
+		// By now the heap holds little but the files, and what is made of them is about ten times their size.
+		allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+		metrics.Read(allocated)
+		files := max(int(allocated[0].Value.Uint64()), 4<<20) // the collector counts no heap as smaller
+		askForHugePages(max(freeHeap*3/2, min(10*files, 1<<30)))
 		runtime.GC()
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		// The collector counts a heap as at least 4 MiB.
-		debug.SetGCPercent(max(100, 100*freeHeap/max(int(live[0].Value.Uint64()), 4<<20)-100))
+		debug.SetGCPercent(max(100, 100*freeHeap/files-100))
 		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, 100)
 	})
 }
