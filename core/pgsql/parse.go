@@ -2,7 +2,6 @@ package pgsql
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -64,42 +63,18 @@ func runParser(text string, into *arena) ([]*pg.RawStmt, *fault) {
 	switch {
 	case err != nil:
 		return nil, syntaxFault(text, err)
-	case losesNegatives(text, encoded):
+	case losesBareNegatives(text, encoded):
 		// The text has parsed once, so only protobuf's own limit on depth can stop this.
 		if result, err = pg.Parse(text); err != nil {
 			return nil, tooDeep()
 		}
 	default:
-		result, err = decode(encoded, into)
+		result, err = decode(withNegatives(text, encoded), into)
 	}
 	if err != nil {
 		return nil, &fault{Refusal: diag.From(err)}
 	}
 	return result.Stmts, nil
-}
-
-// losesNegatives reports whether the JSON may hold a negative integer, which the parser writes as zero.
-func losesNegatives(text, encoded string) bool {
-	if !strings.Contains(text, "-") {
-		return false
-	}
-	// A constant says where it stands, and a negative one stands at its sign.
-	for rest, more := encoded, true; more; {
-		if _, rest, more = strings.Cut(rest, `"ival":{},"location":`); more {
-			if at, _ := strconv.Atoi(rest[:strings.IndexByte(rest, '}')]); at >= 0 && text[at] == '-' {
-				return true
-			}
-		}
-	}
-	if !strings.Contains(encoded, `"Integer":{}`) {
-		return false
-	}
-	for t := range Scan(text) {
-		if t.Is("-") {
-			return true
-		}
-	}
-	return false
 }
 
 func syntaxFault(text string, err error) *fault {

@@ -1,0 +1,62 @@
+package pgsql
+
+import (
+	"strconv"
+	"strings"
+)
+
+// The parser's JSON has every negative integer as zero.
+
+// withNegatives mends the constants, which say where they stand: a negative one stands at its sign.
+func withNegatives(text, encoded string) string {
+	const zero = `"ival":{},"location":`
+	if !strings.Contains(text, "-") {
+		return encoded
+	}
+	var mended strings.Builder
+	done := 0
+	for at := 0; ; {
+		n := strings.Index(encoded[at:], zero)
+		if n < 0 {
+			break
+		}
+		at += n + len(zero)
+		if sign, _ := strconv.Atoi(encoded[at : at+strings.IndexByte(encoded[at:], '}')]); sign >= 0 && text[sign] == '-' {
+			mended.WriteString(encoded[done : at-len(zero)])
+			mended.WriteString(`"ival":{"ival":` + strconv.FormatInt(-firstInteger(text[sign:]), 10) + `},"location":`)
+			done = at
+		}
+	}
+	if done == 0 {
+		return encoded
+	}
+	mended.WriteString(encoded[done:])
+	return mended.String()
+}
+
+func firstInteger(text string) (value int64) {
+	for t := range Scan(text) {
+		if t.Kind == NumberToken {
+			digits, base := strings.ReplaceAll(t.Text, "_", ""), 10
+			if strings.ContainsAny(digits, "xXoObB") {
+				base = 0
+			}
+			value, _ = strconv.ParseInt(digits, base, 64) // the parser has read it
+			break
+		}
+	}
+	return value
+}
+
+// losesBareNegatives reports whether the JSON may hold a negative integer that has no location, such as a sequence's.
+func losesBareNegatives(text, encoded string) bool {
+	if !strings.Contains(text, "-") || !strings.Contains(encoded, `"Integer":{}`) {
+		return false
+	}
+	for t := range Scan(text) {
+		if t.Is("-") {
+			return true
+		}
+	}
+	return false
+}
