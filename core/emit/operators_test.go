@@ -28,6 +28,7 @@ import (
 //	counters: move       a sequence need not come back to where it stood
 //	views: same          every view gives the same rows afterwards
 //	also: online         the migration is also run with this option; or independent
+//	not-null: any name   the names that PostgreSQL 18 generates may differ from the snapshot's
 //	engine: 18           the least version of PostgreSQL
 type scenario struct {
 	name  string
@@ -170,7 +171,11 @@ func (c scenario) run(t *testing.T, db *server, base *history.History, before st
 	}
 	checkHazards(t, db, h, window)
 	db.build(h)
-	requireSame(t, "the schema, compared with the snapshot's", db.dump(), after, migration(t, h, window, emit.Options{}))
+	snapshot := db.dump()
+	if c.says("not-null") == "any name" {
+		snapshot, after = rehearse.AnyNotNullName(snapshot), rehearse.AnyNotNullName(after)
+	}
+	requireSame(t, "the schema, compared with the snapshot's", snapshot, after, migration(t, h, window, emit.Options{}))
 }
 
 func (c scenario) checkResult(t *testing.T, db *server, up *emit.Script, seen string) {

@@ -54,7 +54,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"SELECT '\xff'", SyntaxError, 1},
 		{"COPY t FROM stdin; SELECT 1;\n\\.", SyntaxError, 1},
 		{"SELECT " + strings.Repeat("(", 1e5) + "1" + strings.Repeat(")", 1e5), TooLarge, 1},
-		{"SELECT " + strings.Repeat("(SELECT ", MaxNesting-5) + "-1" + strings.Repeat(")", MaxNesting-5), TooLarge, 1},
+		{"SELECT " + strings.Repeat("(SELECT ", MaxNesting-5) + "-a::int[]" + strings.Repeat(")", MaxNesting-5), TooLarge, 1},
 		{"SELECT 1" + strings.Repeat("+1", 1e5), TooLarge, 1},
 		{"SELECT 1" + strings.Repeat("::int", 1e5), TooLarge, 1},
 		{"SELECT 1" + strings.Repeat(" UNION SELECT 1, 2", 1e5), TooLarge, 1},
@@ -70,6 +70,7 @@ func TestStatementsNearTheLimitsParse(t *testing.T) {
 	for _, script := range []string{
 		"SELECT 1" + strings.Repeat("+1", MaxNesting-5),
 		"SELECT 1" + strings.Repeat(" UNION ALL SELECT 1", MaxNesting-5),
+		"SELECT " + strings.Repeat("(SELECT ", MaxNesting-5) + "-1" + strings.Repeat(")", MaxNesting-5),
 		"SELECT -1" + strings.Repeat("+1", MaxNesting-5),
 		"SELECT " + strings.Repeat("f(", MaxNesting-5) + "-1" + strings.Repeat(")", MaxNesting-5),
 		"SELECT a = 1" + strings.Repeat(" OR a = 1", 2*MaxNesting),
