@@ -36,7 +36,7 @@ func (s Search) Locate(ctx context.Context, options drift.Options, migrate func(
 	if err != nil || len(found.Fits) == 0 {
 		return found, err
 	}
-	slices.Sort(found.Fits)
+	found.Fits = slices.Compact(slices.Sorted(slices.Values(found.Fits)))
 	var distinct []int
 	for i, fit := range found.Fits {
 		if i+1 == len(found.Fits) || s.matters(emit.WindowOf(s.History, emit.Span{Log: s.Log, From: fit, To: found.Fits[i+1]}), migrate) {
@@ -74,10 +74,27 @@ func (s Search) At(ops int, options drift.Options) Found {
 	if ops > 0 {
 		count = 1 + slices.IndexFunc(s.History.Entries, func(e history.Entry) bool { return e.Log == s.Log && e.Position == ops-1 })
 	}
-	if differences := s.differences(s.History.CursorAt(count).Seek(count), options, neighbours{}); len(differences) > 0 {
-		return Found{Nearest: ops, Differences: differences}
+	// Before the log's next op, those of other logs may change its schema.
+	cursor, entries, root := s.History.CursorAt(count), s.History.Entries, s.History.Root(s.Log)
+	nearest := s.differences(cursor.Seek(count), options, neighbours{})
+	for ; len(nearest) > 0 && count < len(entries) && entries[count].Log != s.Log; count++ {
+		if c := cursor.Seek(count + 1); reaches(&entries[count], c, root) {
+			if differences := s.differences(c, options, neighbours{}); len(differences) < len(nearest) {
+				nearest = differences
+			}
+		}
+	}
+	if len(nearest) > 0 {
+		return Found{Nearest: ops, Differences: nearest}
 	}
 	return Found{Fits: []int{ops}}
+}
+
+// reaches reports whether an op changes anything in a schema. The catalog is as the op left it.
+func reaches(entry *history.Entry, c *schema.Catalog, root schema.ID) bool {
+	return slices.ContainsFunc(entry.Changes, func(change schema.Change) bool {
+		return c.SchemaOf(change.Element().ID).ID == root || change.Before != nil && change.Before.Parent == root
+	})
 }
 
 // splitsScript reports whether a point lies between a raw script and the last of its effects, where no database stands.
@@ -86,10 +103,12 @@ func (s Search) splitsScript(count int) bool {
 }
 
 func (s Search) ownOps(count int) int {
-	if count == 0 {
-		return 0
+	for ; count > 0; count-- {
+		if entry := &s.History.Entries[count-1]; entry.Log == s.Log {
+			return entry.Position + 1
+		}
 	}
-	return s.History.Entries[count-1].Position + 1
+	return 0
 }
 
 // matters reports whether a window that leaves the catalog as it found it does anything to rows, or to what is never compared.

@@ -49,7 +49,7 @@ func (s Search) shortlist(options drift.Options) []candidate {
 	}
 	var nearest []candidate
 	for t.count = len(h.Entries); len(nearest) == 0 || len(wanted)-births <= nearest[0].outline; t.count-- {
-		if t.count == 0 || h.Entries[t.count-1].Log == s.Log {
+		if t.count == 0 || h.Entries[t.count-1].Log == s.Log || reaches(&h.Entries[t.count-1], cursor.Seek(t.count), t.root) {
 			if len(nearest) > 0 && t.outline < nearest[0].outline {
 				nearest = nearest[:0]
 			}
