@@ -56,13 +56,22 @@ func TestHistoriesThatGoOnFromOneStayApart(t *testing.T) {
 	check(t, third, "a", "b", "d")
 }
 
-func TestAReplayOfSeveralLogsResumes(t *testing.T) {
-	base := withTables(t, withTables(t, history.Replay(nil), "one", "a", "b"), "two", "c", "d", "e")
-	whole := history.Replay(withTables(t, base, "two", "f").Logs)
-	changed := whole.Replayed(withTables(t, withTables(t, base, "two", "g"), "one", "h").Logs)
-	check(t, changed, "a", "b", "c", "d", "e", "g", "h")
-	check(t, whole, "a", "b", "c", "d", "e", "f")
+func TestAReplayOfOneLogResumes(t *testing.T) {
+	base := withTables(t, history.Replay(nil), "one", "a", "b", "c")
+	whole := history.Replay(withTables(t, base, "one", "d").Logs)
+	changed := whole.Replayed(withTables(t, base, "one", "e").Logs)
+	check(t, changed, "a", "b", "c", "e")
+	check(t, whole, "a", "b", "c", "d")
 	if changed.Entries[1].Changes[0].After != whole.Entries[1].Changes[0].After {
 		t.Error("an op before the change ran again")
+	}
+}
+
+func TestSeveralLogsInterleaveAsInAFreshReplay(t *testing.T) {
+	base := withTables(t, withTables(t, history.Replay(nil), "one", "a"), "two", "b", "c", "d")
+	logs := withTables(t, base, "one", "e").Logs
+	sameOp := func(a, b history.Entry) bool { return a.ID == b.ID }
+	if !slices.EqualFunc(history.Replay(base.Logs).Replayed(logs).Entries, history.Replay(logs).Entries, sameOp) {
+		t.Error("the order depends on an earlier replay")
 	}
 }

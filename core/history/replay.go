@@ -11,28 +11,25 @@ import (
 // Replay runs the logs together. An op that fails is left out, with its Fault, and the rest go on.
 func Replay(logs []Log) *History { return resume(logs, nil, schema.NewCatalog()) }
 
-// Replayed returns the history of other logs, running again only the ops from the first that differs.
+// Replayed returns the history of other logs. Of a lone log it runs again only the ops from the first that differs.
+// Several are replayed whole after any change, since that can alter the order in which even their earlier ops interleave.
 func (h *History) Replayed(logs []Log) *History {
 	sameLog := func(a, b Log) bool { return a.Name == b.Name && a.Engine == b.Engine }
-	if !slices.EqualFunc(logs, h.Logs, sameLog) {
+	unchanged := func(a, b Log) bool { return sameLog(a, b) && a.File == b.File && slices.Equal(a.Lines, b.Lines) }
+	if slices.EqualFunc(logs, h.Logs, unchanged) {
+		return h
+	}
+	if len(logs) != 1 || !slices.EqualFunc(logs, h.Logs, sameLog) {
 		return Replay(logs)
 	}
-	kept := 0
-	for kept < len(h.Entries) && h.stays(kept, logs) {
+	kept, lines := 0, logs[0].Lines
+	for kept < min(len(lines), len(h.Entries)) && sameAct(lines[kept], h.Line(kept)) {
 		kept++
 	}
 	if kept < len(h.Entries)/2 {
 		return Replay(logs)
 	}
 	return resume(logs, h.Entries[:kept], h.Cursor().Seek(kept))
-}
-
-// stays reports whether other logs have an entry in the same place, and cannot have gained an op that it needs.
-func (h *History) stays(i int, logs []Log) bool {
-	entry := &h.Entries[i]
-	lines := logs[entry.Log].Lines
-	return entry.Position < len(lines) && sameAct(lines[entry.Position], h.Line(i)) &&
-		!slices.ContainsFunc(entry.Needs, func(id oplog.OpID) bool { at, found := h.Find(id); return !found || at > i })
 }
 
 // Extends reports whether the history is an earlier one with no change but ops at its end.

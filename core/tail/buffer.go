@@ -126,6 +126,9 @@ func (l Logs) Rewrite(file, buffer string, acceptDirty bool) (Change, error) {
 		lines = append(lines, line)
 		r.bench.enter(line)
 	}
+	if err := l.checkOrder(lines); err != nil {
+		return Change{}, err
+	}
 	// Each deleted op goes back after its predecessor, so that Remove sees it where it stood.
 	lines = slices.Concat(sealed, r.withUnseen(lines[len(sealed):]))
 	oplog.Chain(0, lines)

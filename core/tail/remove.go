@@ -54,8 +54,8 @@ func (l Logs) cut(gone map[oplog.OpID]bool, stay survivors) (Change, error) {
 			}
 		}
 	}
-	for at := range l.All {
-		if err := change.repoint(at, heirs, stay); err != nil {
+	for at, log := range l.All {
+		if err := change.repoint(at, heirs, passedNeeds(log, all[at]), stay); err != nil {
 			return Change{}, err
 		}
 	}
@@ -92,13 +92,13 @@ func (c *Change) withEffects(gone map[oplog.OpID]bool) []map[oplog.OpID]bool {
 	return all
 }
 
-// repoint rewrites the ops of one log that need a removed op, or name an element that is rebound.
-func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID, stay survivors) error {
+// repoint rewrites the ops of one log that need a removed op, take over its needs, or name an element that is rebound.
+func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID, passed map[oplog.OpID][]oplog.OpID, stay survivors) error {
 	log := c.All[at]
 	var lines []oplog.Line
 	rebinds := 0
 	for position, line := range log.Lines() {
-		if len(c.Rebound) == 0 && !mayNeed(line) && !strings.Contains(line.Payload, "effect_of") {
+		if len(c.Rebound)+len(passed[line.ID]) == 0 && !mayNeed(line) && !strings.Contains(line.Payload, "effect_of") {
 			continue
 		}
 		act, err := ops.Decode(line)
@@ -107,14 +107,14 @@ func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID, stay survivors
 		}
 		isGone := func(id oplog.OpID) bool { _, ok := heirs[id]; return ok }
 		names := len(c.Rebound) > 0 && slices.ContainsFunc(ops.Reads(act.Op), func(id schema.ID) bool { return c.Rebound[id] != 0 })
-		if !names && !slices.ContainsFunc(act.Needs, isGone) && !isGone(act.EffectOf) {
+		if !names && len(passed[line.ID]) == 0 && !slices.ContainsFunc(act.Needs, isGone) && !isGone(act.EffectOf) {
 			continue
 		}
 		if err := c.checkRewritable(at, position); err != nil {
 			return err
 		}
 		var needs []oplog.OpID
-		for _, need := range act.Needs {
+		for _, need := range slices.Concat(act.Needs, passed[line.ID]) {
 			if isGone(need) {
 				needs = append(needs, heirs[need], stay.ops[need])
 			} else {

@@ -1,0 +1,59 @@
+package tail
+
+import (
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+)
+
+// An op records a need only when the other log has moved since the last one. So the ops after it
+// rely on that need too, and a need for an op stands for all the ops before that one.
+
+func needsOf(line oplog.Line) []oplog.OpID {
+	if !mayNeed(line) {
+		return nil
+	}
+	act, _ := ops.Decode(line) // replay reports a line that cannot be read
+	return act.Needs
+}
+
+// passedNeeds gives, for each op that follows removed ones, the needs of those.
+func passedNeeds(log *oplog.Log, gone map[oplog.OpID]bool) map[oplog.OpID][]oplog.OpID {
+	passed := map[oplog.OpID][]oplog.OpID{}
+	for _, line := range log.Lines() {
+		if at, ok := log.Index(line.Prev); ok && gone[line.Prev] {
+			passed[line.ID] = append(needsOf(log.Lines()[at]), passed[line.Prev]...)
+		}
+	}
+	return passed
+}
+
+// checkOrder refuses a new order of the log in which an op has passed one that fixes its place among another log's ops.
+func (l Logs) checkOrder(lines []oplog.Line) error {
+	fixed := map[oplog.OpID]bool{}
+	for _, log := range l.All {
+		for _, line := range log.Lines() {
+			for _, need := range needsOf(line) {
+				fixed[line.ID], fixed[need] = true, true
+			}
+		}
+	}
+	old := l.Log()
+	latest, latestFixed := -1, -1 // the greatest old positions so far
+	for _, line := range lines {
+		at, known := old.Index(line.ID)
+		if !known {
+			continue
+		}
+		passed := latestFixed
+		if fixed[line.ID] {
+			passed, latestFixed = latest, max(latestFixed, at)
+		}
+		if at < passed {
+			return diag.Refuse(CodeNeeded, "op %s cannot move ahead of op %s: another schema's ops are ordered by one of them", old.Lines()[passed].ID, line.ID).
+				At(old.Place(old.Lines()[at])).WithHint("delete the line of the op to move, and write it in its new place with no opid")
+		}
+		latest = max(latest, at)
+	}
+	return nil
+}
