@@ -24,17 +24,17 @@ func tuneMemory() {
 	debug.SetGCPercent(-1)
 	time.AfterFunc(shortRun, func() {
 		// The heap holds little but the files yet, and what is made of them is about ten times their size.
-		files := max(allocated(), 4<<20) // the collector counts no heap as smaller
-		askForHugePages(min(max(10*files, 3*freeHeap), 512<<20))
+		askForHugePages(min(max(10*heapBytes("allocs"), 3*freeHeap), 512<<20))
 		runtime.GC()
-		debug.SetGCPercent(max(100, 100*freeHeap/files-100))
+		live := max(heapBytes("live"), 4<<20) // the collector counts no heap as smaller
+		debug.SetGCPercent(max(100, 100*freeHeap/live-100))
 		// A cleanup runs after the next collection.
 		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, 100)
 	})
 }
 
-func allocated() int {
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+func heapBytes(measure string) int {
+	sample := []metrics.Sample{{Name: "/gc/heap/" + measure + ":bytes"}}
 	metrics.Read(sample)
 	return int(sample[0].Value.Uint64())
 }
