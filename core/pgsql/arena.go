@@ -66,3 +66,14 @@ func (a *arena) reset() {
 	}
 	a.pointers, a.tokens = a.pointers[:0], a.tokens[:0]
 }
+
+// stock hands out values from a slice that can be emptied and filled again.
+type stock[T any] []T
+
+func (s *stock[T]) add(value T) *T {
+	if len(*s) == cap(*s) {
+		*s = make([]T, 0, 2*cap(*s)+4) // those handed out stay where they are
+	}
+	*s = append(*s, value)
+	return &(*s)[len(*s)-1]
+}

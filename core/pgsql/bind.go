@@ -24,8 +24,11 @@ type binding struct {
 
 	scope     *scope
 	outermost scope
-	sources   []*source
-	refs      []draftRef
+	// terms and columns are the commonest, whose memory the next clause uses again.
+	terms   stock[term]
+	columns stock[column]
+	sources []*source
+	refs    []draftRef
 	// late are refs that follow all others at their place.
 	late []schema.Ref
 	// reach is the token of the last node seen, from which those that have no location are looked for.
@@ -85,7 +88,7 @@ func (b *binding) walk(binder Binder, site Site, text string, tree *Node, at int
 	f := frames[site.Clause]
 	*b = binding{
 		Binder: binder, Tokens: trimmedInto(b.List[:0], text), rules: typing.Rules{Catalog: binder.Catalog},
-		site: site, tree: tree, offset: at, refs: b.refs[:0], written: b.written,
+		site: site, tree: tree, offset: at, refs: b.refs[:0], written: b.written, terms: b.terms[:0], columns: b.columns[:0],
 	}
 	b.scope = &b.outermost
 	if site.Clause == Default && needsParentheses(b.Tokens) {

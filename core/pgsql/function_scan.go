@@ -62,7 +62,7 @@ func (b *binding) functionScan(n *pg.RangeFunction) (*term, *source) {
 			t.args = append(t.args, b.declaredColumns(s, f.declared))
 		case b.rules.IsRow(row):
 			for _, e := range b.Catalog.Columns(row.Element) {
-				s.columns = append(s.columns, s.elementColumn(e))
+				s.columns = append(s.columns, b.elementColumn(s, e))
 			}
 			if lone && at >= 0 && n.Alias != nil && !n.Ordinality {
 				s.relation = row.Element

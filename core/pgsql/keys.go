@@ -13,7 +13,7 @@ import (
 
 // indexKeys binds the keys of an index or an exclusion constraint, the first of which starts at a token.
 func (b *binding) indexKeys(nodes []*pg.Node, at int) (*term, []schema.Output) {
-	t, outputs := newTerm("keys"), make([]schema.Output, len(nodes))
+	t, outputs := b.terms.add(*newTerm("keys")), make([]schema.Output, len(nodes))
 	t.args = make([]*term, 0, len(nodes))
 	for i, n := range nodes {
 		var operator string
@@ -76,7 +76,7 @@ func (b *binding) key(n *pg.IndexElem, at int) (*term, schema.Output) {
 		collated = new(collation)
 	}
 	order := ordering(n.Ordering == pg.SortByDir_SORTBY_DESC, n.NullsOrdering)
-	return newTerm("key", value, collated, b.operatorClass(n, next, value)).with(order), o
+	return b.terms.add(*newTerm("key", value, collated, b.operatorClass(n, next, value))).with(order), o
 }
 
 // collationOf returns the collation that a key has without naming one, as far as it can be told.

@@ -90,9 +90,9 @@ func (b *binding) newSource(name string) *source {
 
 func (s *source) namespace() namespace { return namespace{[]*source{s}, []*source{s}, s.columns} }
 
-func (s *source) elementColumn(e *schema.Element) *column {
-	c := &column{name: e.Name, id: e.ID, origin: e.ID, source: s}
-	c.term = &term{op: columnOp, detail: s.place, id: e.ID, column: c, reads: 1 << s.depth}
+func (b *binding) elementColumn(s *source, e *schema.Element) *column {
+	c := b.columns.add(column{name: e.Name, id: e.ID, origin: e.ID, source: s})
+	c.term = b.terms.add(term{op: columnOp, detail: s.place, id: e.ID, column: c, reads: 1 << s.depth})
 	return c
 }
 
@@ -116,7 +116,7 @@ func (s *source) leaveOpen() {
 func (b *binding) allColumns(s *source) []*column {
 	if s.columns == nil && s.relation != 0 {
 		for _, e := range b.Catalog.Columns(s.relation) {
-			s.columns = append(s.columns, s.elementColumn(e))
+			s.columns = append(s.columns, b.elementColumn(s, e))
 		}
 	}
 	return s.columns
@@ -151,7 +151,7 @@ func (b *binding) pick(columns []*column, name string) *column {
 func (b *binding) columnOf(s *source, name string) *column {
 	if s.columns == nil && s.relation != 0 {
 		if e := b.Catalog.Child(s.relation, schema.KindColumn, name); e != nil {
-			return s.elementColumn(e)
+			return b.elementColumn(s, e)
 		}
 	} else if c := b.pick(s.columns, name); c != nil {
 		return c

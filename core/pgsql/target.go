@@ -198,7 +198,7 @@ func (b *binding) fieldsOf(row *term) []output {
 
 func (b *binding) fieldTerm(row *term, e *schema.Element) *term {
 	if row.op == wholeRowOp {
-		t := (&source{place: row.detail}).elementColumn(e).term
+		t := b.elementColumn(&source{place: row.detail}, e).term
 		t.reads = row.reads
 		return b.typed(t)
 	}
