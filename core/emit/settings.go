@@ -40,9 +40,13 @@ func settings(steps []Step, path []string, lockTimeout string) []Setting {
 	return found
 }
 
+// hasPlainBackslash goes by statements, since the rows of a COPY block are not SQL.
 func hasPlainBackslash(sql string) bool {
-	if strings.Contains(sql, `\`) {
-		for token := range pgsql.Scan(sql) {
+	if !strings.Contains(sql, `\`) {
+		return false
+	}
+	for stmt := range pgsql.Statements(sql) {
+		for token := range pgsql.Scan(stmt.Text) {
 			if strings.ContainsAny(token.Text[:1], "'$") && strings.Contains(token.Text, `\`) {
 				return true
 			}
