@@ -14,7 +14,6 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/inspect"
-	"example.com/retrofit/core/observe"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
 )
@@ -112,11 +111,11 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 		parts = append(parts, ingest.Source{Name: database, Await: await, Live: true, Continues: i > 0})
 	}
 	ingestErr := d.ingestSource(ctx, source, parts, engine)
-	live, err := reading.Wait()
+	unread, err := reading.Wait()
 	if err := cmp.Or(err, ingestErr); err != nil {
 		return nil, err
 	}
-	source.Advisories = append(live.Advisories, source.Advisories...)
+	source.Advisories = append(unread, source.Advisories...)
 	return source, nil
 }
 
@@ -138,11 +137,7 @@ func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest
 		author = d.besideOtherSchemas(options.Home)
 	}
 	if source.observed {
-		var only []string
-		if options.Only {
-			only = []string{options.Home}
-		}
-		observer := observe.New(ctx, author.Catalog.Clone(), only)
+		observer := observerFor(ctx, author.Catalog.Clone(), options)
 		defer observer.Close()
 		options.Observer = observer
 	}

@@ -90,11 +90,7 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 	}
 	options.Progress = request.Progress
 	if request.Observe {
-		var only []string
-		if options.Only {
-			only = []string{options.Home}
-		}
-		observer := observe.New(ctx, e.History().Catalog, only)
+		observer := observerFor(ctx, e.History().Catalog, options)
 		defer observer.Close()
 		options.Observer = observer
 	}
@@ -123,6 +119,15 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 	}
 	e.Advise(slices.Concat(read.advisories, report.Advisories)...)
 	return capture.Finish()
+}
+
+// observerFor returns an observer that starts from a catalog, and watches the schemas that an import takes.
+func observerFor(ctx context.Context, c *schema.Catalog, options ingest.Options) *observe.Observer {
+	var only []string
+	if options.Only {
+		only = []string{options.Home}
+	}
+	return observe.New(ctx, c, only)
 }
 
 // pinLikeliest makes public the default schema of a new project if it has tables, or else the one with the most ops.

@@ -61,7 +61,7 @@ const roomToAppend = 64
 
 type place struct{ log, position int }
 
-// resume goes on from the first entries, which have made the catalog.
+// resume goes on from the first entries of a lone log, which have made the catalog.
 //
 // It takes each log in turn as far as its needs allow. A need that no log can meet orders nothing:
 // if the op really depends on what is missing, it breaks rule-exists-and-alive.
@@ -75,8 +75,8 @@ func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
 		Replayer: ops.NewReplayer(c), logs: logs, entries: append(make([]Entry, 0, total+total/16+roomToAppend), done...),
 		next: make([]int, len(logs)), waits: make([][]oplog.OpID, len(logs)),
 	}
-	for i := range done {
-		r.next[done[i].Log]++
+	if len(done) > 0 {
+		r.next[0] = len(done)
 	}
 	for stuck := false; len(r.entries) < total; {
 		before := len(r.entries)

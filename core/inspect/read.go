@@ -52,22 +52,27 @@ var rounds = [...]struct {
 
 // Read takes one read-only snapshot. It needs no privileges, and works on a standby.
 func Read(ctx context.Context, conn *pgx.Conn, options Options) (*Catalog, error) {
-	return Start(ctx, conn, options).Wait()
+	r := Start(ctx, conn, options)
+	advisories, err := r.Wait()
+	if err != nil {
+		return nil, err
+	}
+	return &Catalog{DDL: strings.Join(r.parts[:], ""), Engine: Engine(conn), Advisories: advisories}, nil
 }
 
 // Reading is a Read under way, whose DDL can be used part by part while the server works on the rest.
 type Reading struct {
-	parts   [len(rounds)]string
-	arrived [len(rounds)]chan struct{}
-	catalog Catalog
-	err     error
+	parts      [len(rounds)]string
+	arrived    [len(rounds)]chan struct{}
+	advisories []diag.Advisory
+	err        error
 }
 
 // Start begins a Read. The connection is busy until Wait returns.
 func Start(ctx context.Context, conn *pgx.Conn, options Options) *Reading {
-	r := &Reading{catalog: Catalog{Engine: Engine(conn)}}
-	if r.catalog.Engine < oldestEngine {
-		r.err = diag.Refuse(TooOld, "%s runs PostgreSQL %d, and retrofit reads %d and later", Describe(conn), r.catalog.Engine, oldestEngine).
+	r := &Reading{}
+	if engine := Engine(conn); engine < oldestEngine {
+		r.err = diag.Refuse(TooOld, "%s runs PostgreSQL %d, and retrofit reads %d and later", Describe(conn), engine, oldestEngine).
 			WithHint("give the output of pg_dump --schema-only as the source")
 	}
 	for i := range r.arrived {
@@ -100,13 +105,10 @@ func (r *Reading) Parts() []func() string {
 	return parts
 }
 
-// Wait returns the whole catalog.
-func (r *Reading) Wait() (*Catalog, error) {
-	if <-r.arrived[len(rounds)-1]; r.err != nil {
-		return nil, r.err
-	}
-	r.catalog.DDL = strings.Join(r.parts[:], "")
-	return &r.catalog, nil
+// Wait ends the reading, and names what the parts leave out.
+func (r *Reading) Wait() ([]diag.Advisory, error) {
+	<-r.arrived[len(rounds)-1]
+	return r.advisories, r.err
 }
 
 // ask runs a round's queries, each after the shared WITH clause.
@@ -133,7 +135,7 @@ func (r *Reading) ask(ctx context.Context, conn *pgx.Conn, round int, options Op
 			into.depend(result.Rows)
 		case "unread":
 			for _, row := range result.Rows {
-				r.catalog.Advisories = append(r.catalog.Advisories, diag.Warn(NotRead, "%s is left out: %s", row[0], row[1]))
+				r.advisories = append(r.advisories, diag.Warn(NotRead, "%s is left out: %s", row[0], row[1]))
 			}
 		default:
 			into.add(result.Rows)

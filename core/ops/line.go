@@ -124,10 +124,12 @@ func (a *Act) fill(slots []Slot, fields []oplog.Field) error {
 			a.Needs, err = decodeList(field.Value, decodeOpID)
 		case field.Name == "effect_of":
 			err = decodeOpID(&a.EffectOf, field.Value)
-		case findSlot(slots, field.Name) != nil:
-			err = findSlot(slots, field.Name).value.decode(field.Value)
 		default:
-			err = errors.New("there is no such slot")
+			if slot := findSlot(slots, field.Name); slot != nil {
+				err = slot.value.decode(field.Value)
+			} else {
+				err = errors.New("there is no such slot")
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("%s=: %w", field.Name, err)
