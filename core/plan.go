@@ -18,6 +18,7 @@ import (
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/position"
+	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"
 )
 
@@ -112,7 +113,7 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 	if plan.Script, err = d.MigrateWindow(plan.History, plan.Window, MigrateOptions{Online: options.Online}); err != nil {
 		return nil, err
 	}
-	plan.Advisories = append(plan.Advisories, d.ModelWarnings(plan.firstPending())...)
+	plan.Advisories = append(plan.Advisories, d.ModelWarnings(plan.firstPending(d.History()))...)
 	plan.Sizes, err = plan.measure(ctx, conn)
 	return plan, err
 }
@@ -120,7 +121,7 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 // stand fills in the plan's standings and window. typed holds the opids that the user gave.
 func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typed []string, serverEngine int) error {
 	selected, _ := d.Selected() // Clean has checked it
-	from, err := d.positions(selected, typed)
+	from, err := d.startPositions(selected, typed)
 	if err != nil {
 		return err
 	}
@@ -130,14 +131,20 @@ func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typ
 	}
 	h := plan.History
 	migrate := func(window emit.Window) (*emit.Script, error) { return d.MigrateWindow(h, window, MigrateOptions{}) }
-	var spans []emit.Span
-	for _, s := range selected {
+	ends := newCuts(h)
+	for _, s := range slices.Concat(selected, d.tiedTo(selected)) {
 		search := position.Search{History: h, Log: d.indexOf(s.Name), Target: source.Catalog}
 		var found position.Found
 		if ops, given := from[s.Name]; given || slices.Contains(typed, noOp) {
 			found = search.At(ops, options)
 		} else if found, err = search.Locate(ctx, options, migrate); err != nil {
 			return err
+		}
+		if !slices.ContainsFunc(selected, func(own project.Schema) bool { return own.Name == s.Name }) {
+			if len(found.Fits) > 0 {
+				ends.leave(search.Log, found.Fits[0], len(found.Fits) == 1)
+			}
+			continue
 		}
 		log := h.Logs[search.Log]
 		standing := Standing{Schema: s.Name, At: pointOf(h, log, found.Nearest), Differences: found.Differences}
@@ -148,11 +155,19 @@ func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typ
 		}
 		standing.Pending = len(log.Lines) - standing.At.Ops
 		plan.Standings = append(plan.Standings, standing)
-		spans = append(spans, emit.Span{Log: search.Log, From: standing.At.Ops, To: len(log.Lines)})
+		ends.migrate(emit.Span{Log: search.Log, From: standing.At.Ops, To: len(log.Lines)})
 		plan.warn(standing, log.Engine, serverEngine)
 	}
-	plan.Window = emit.WindowOf(h, spans...)
-	return nil
+	plan.History, plan.Window, err = ends.arrange(h)
+	if diag.Is(err, WindowInvalid) {
+		clear(ends.pinned) // another schema has to be migrated first
+		plan.History, plan.Window, err = ends.arrange(h)
+	}
+	if err != nil && (plan.Drifted() || plan.Refusal() != nil) {
+		// The positions are only the nearest, and the plan says so.
+		plan.History, plan.Window, err = h, emit.WindowOf(h, ends.spans()...), nil
+	}
+	return err
 }
 
 func pointOf(h *history.History, log history.Log, ops int) Point {
@@ -203,11 +218,14 @@ func (p *TargetPlan) Drifted() bool {
 	return false
 }
 
-func (p *TargetPlan) firstPending() int {
-	if len(p.Window) == 0 {
-		return len(p.History.Entries)
+// firstPending returns the index of the earliest pending op in the project's own replay.
+func (p *TargetPlan) firstPending(replay *history.History) int {
+	first := len(replay.Entries)
+	for _, i := range p.Window {
+		at, _ := replay.Find(p.History.Entries[i].ID)
+		first = min(first, at)
 	}
-	return p.Window[0]
+	return first
 }
 
 // measure finds the tables of the pending steps under the names that they have before the window.

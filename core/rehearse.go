@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"slices"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/emit"
@@ -10,7 +9,6 @@ import (
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/rehearse"
-	"example.com/retrofit/core/schema"
 )
 
 // RehearsedElsewhere is the code of the note that a rehearsal's server is not of the schema's engine version.
@@ -58,46 +56,26 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 	return report, nil
 }
 
-// sides returns the snapshots before and after a window. They hold the other schemas too, as far as its ops may need them.
+// sides returns the snapshots before and after a window. They hold the other schemas too, as far as the database has them.
 func (d *Draft) sides(h *history.History, window emit.Window, options MigrateOptions) (start, end *emit.Script, err error) {
-	c, first, last := schema.NewCatalog(), len(h.Entries), len(h.Entries)
+	first, last := len(h.Entries), len(h.Entries)
 	if len(window) > 0 {
-		first, last = window[0], window[len(window)-1]
+		first, last = window[0], window[len(window)-1]+1
 	}
-	apply := func(i int) {
-		for _, change := range h.Entries[i].Changes {
-			c.Apply(change)
-		}
-	}
-	// A log is ahead of the start from its first op that is in the window, or needs one that is ahead.
-	ahead, aheadOf := map[int]bool{}, map[int]bool{}
-	for i := range last {
-		entry := &h.Entries[i]
-		_, inside := slices.BinarySearch(window, i)
-		for _, need := range entry.Needs {
-			at, _ := h.Find(need)
-			ahead[entry.Log] = ahead[entry.Log] || aheadOf[at]
-		}
-		switch ahead[entry.Log] = ahead[entry.Log] || inside; {
-		case !ahead[entry.Log]:
-			apply(i)
-		case !inside && !d.All():
-			return nil, nil, diag.Refuse(WindowInvalid, "ops of the schema %s must run in the middle of this window", h.Logs[entry.Log].Name).
-				At(h.Place(i)).WithHint("rehearse them together, with --all-schemas and one --from for each")
-		default:
-			aheadOf[i] = true
+	for n, i := range window {
+		if i != first+n {
+			return nil, nil, diag.Refuse(WindowInvalid, "ops of the schema %s must run in the middle of this window", h.Logs[h.Entries[first+n].Log].Name).
+				At(h.Place(first + n)).WithHint("rehearse them together, with --all-schemas and one --from for each")
 		}
 	}
 	rows, err := d.snapshotData(h, first, options.Data)
 	if err != nil {
 		return nil, nil, err
 	}
-	if start, err = emit.Snapshot(c, emit.SnapshotOptions{Data: rows.Pieces}); err != nil {
+	cursor := h.CursorAt(first)
+	if start, err = emit.Snapshot(cursor.Seek(first), emit.SnapshotOptions{Data: rows.Pieces}); err != nil {
 		return nil, nil, err
 	}
-	for _, i := range window {
-		apply(i)
-	}
-	end, err = emit.Snapshot(c, emit.SnapshotOptions{})
+	end, err = emit.Snapshot(cursor.Seek(last), emit.SnapshotOptions{})
 	return start, end, err
 }

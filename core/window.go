@@ -33,14 +33,14 @@ type Bounds struct {
 	Since string
 }
 
-// Window resolves bounds against the selected logs.
+// Window resolves bounds against the selected logs. The history is in the order that the database gets the ops.
 func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
 	h, err := d.Clean()
 	if err != nil {
 		return nil, nil, err
 	}
 	selected, _ := d.Selected() // Clean has checked it
-	from, err := d.positions(selected, bounds.From)
+	from, err := d.startPositions(selected, bounds.From)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -51,7 +51,7 @@ func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
 	if bounds.Since != "" && len(bounds.From) > 0 {
 		return nil, nil, diag.Refuse(WindowInvalid, "--since and --from both say where the database stands").WithHint("give one of them")
 	}
-	var spans []emit.Span
+	ends := newCuts(h)
 	for _, s := range selected {
 		span := emit.Span{Log: d.indexOf(s.Name), From: from[s.Name]}
 		lines := h.Logs[span.Log].Lines
@@ -68,9 +68,43 @@ func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
 			return nil, nil, diag.Refuse(WindowInvalid, "the window starts at %s, which is after its end", lines[span.From-1].ID).
 				WithHint("--from is always the earlier op; add --down to go back through the window")
 		}
-		spans = append(spans, span)
+		ends.migrate(span)
 	}
-	return h, emit.WindowOf(h, spans...), checkNeeds(h, spans)
+	for _, s := range d.tiedTo(selected) {
+		log := d.indexOf(s.Name)
+		at, pinned := from[s.Name]
+		if bounds.Since != "" {
+			at, _ = d.lengthAt(bounds.Since, s, h.Logs[log].Lines) // with none, the log may stand anywhere
+		}
+		ends.leave(log, at, pinned)
+	}
+	if err := checkNeeds(h, ends.spans()); err != nil {
+		return nil, nil, err
+	}
+	return ends.arrange(h)
+}
+
+// tiedTo lists the schemas that are not selected, and whose logs are ordered among those that are.
+func (d *Draft) tiedTo(selected []project.Schema) (tied []project.Schema) {
+	if len(selected) == len(d.logs) {
+		return nil
+	}
+	own := d.indexOf(selected[0].Name)
+	for log, linked := range d.History().Linked(own) {
+		if linked && log != own {
+			tied = append(tied, d.config.Schemas[log])
+		}
+	}
+	return tied
+}
+
+// startPositions is positions for a window's start, where an opid may also say how far a tied schema is.
+func (d *Draft) startPositions(selected []project.Schema, typed []string) (map[string]int, error) {
+	found, err := d.positions(selected, typed)
+	if diag.Is(err, oplog.CodeOpidUnknown) {
+		return d.positions(slices.Concat(selected, d.tiedTo(selected)), typed)
+	}
+	return found, err
 }
 
 // positions finds typed opids, and returns for each one's schema how many ops go up to it.
