@@ -3,7 +3,6 @@ package data
 import (
 	"slices"
 
-	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -71,8 +70,7 @@ func (s span) isBackfilled(column *schema.Element, oldName string) bool {
 // recasts reports whether a cast within the span computes a column's values anew. ofNull asks only about its NULLs.
 func (s span) recasts(column schema.ID, ofNull bool) bool {
 	return slices.ContainsFunc(s.upheavals()[column], func(i int) bool {
-		cast, isCast := history.As[*ops.CastColumn](&s.Entries[i])
-		return isCast && s.holds(i) && !(ofNull && keepsNull(cast))
+		return s.holds(i) && slices.ContainsFunc(s.Entries[i].Casts(), func(cast ops.CastColumn) bool { return !ofNull || !keepsNull(&cast) })
 	})
 }
 

@@ -101,8 +101,8 @@ func (t *timeline) findDepartures() map[schema.ID][]departure {
 
 // upheaves reports whether an op gives a column other values, or ends a table or column whose rows live on elsewhere.
 func upheaves(entry *history.Entry, change schema.Change) bool {
-	if op, casts := history.As[*ops.CastColumn](entry); casts {
-		return op.Recodes()
+	if casts := entry.Casts(); casts != nil {
+		return slices.ContainsFunc(casts, func(cast ops.CastColumn) bool { return cast.Recodes() })
 	}
 	if history.Is[*ops.SetGeneratedExpression](entry) {
 		return change.Before.Kind == schema.KindColumn && change.Before.Column().Generated.IsZero()

@@ -18,7 +18,7 @@ func (t *timeline) recodes(shapes []shape, anchor int) (entries []int) {
 	for _, table := range shapes {
 		for _, column := range table.columns {
 			for _, i := range t.upheavals()[column.id] {
-				recodes := history.Is[*ops.CastColumn](&t.Entries[i]) || history.Is[*ops.ChangePrimaryKey](&t.Entries[i])
+				recodes := t.Entries[i].Casts() != nil || history.Is[*ops.ChangePrimaryKey](&t.Entries[i])
 				if recodes && i < anchor && !slices.Contains(entries, i) {
 					entries = append(entries, i)
 				}

@@ -61,8 +61,11 @@ func (p *planner) builtAlone(partition *schema.Element) bool {
 		slices.ContainsFunc(p.Children(partition.ID, schema.AnyIndexed), p.namedBeforeAttach)
 }
 
-// differsFromParents reports whether a partition's column has an identity, or a name for its NOT NULL, of its own.
+// differsFromParents reports whether a partition's column has an identity, an expression, or a name for its NOT NULL, of its own.
 func (p *planner) differsFromParents(e *schema.Element) bool {
+	if p.HasOwnExpression(e) {
+		return true
+	}
 	if own := e.Column(); own.NotNullName == "" {
 		return own.Identity != ""
 	}
@@ -95,6 +98,9 @@ func (p *planner) overrides(e *schema.Element) []Text {
 		if _, kept := own.Settings.Get(setting.Name); !kept {
 			statements = append(statements, p.SetOptions(e, nil, []string{setting.Name})...)
 		}
+	}
+	if p.HasOwnExpression(e) {
+		statements = append(statements, p.F("%v SET EXPRESSION AS (%v)", p.AlterColumn(e, false), own.Generated))
 	}
 	if own.NotNull && !origin.NotNull {
 		statements = append(statements, p.AlterColumn(e, false)+" SET NOT NULL")

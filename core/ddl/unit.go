@@ -102,6 +102,7 @@ func (p *planner) trimmings(e *schema.Element, leads bool) []Text {
 	if key := e.Key(); key != nil && key.IndexComment != "" {
 		statements = append(statements, p.IndexComment(e))
 	}
+	statements = append(statements, p.annotations(e)...)
 	// A column's sequence takes the owner of its table.
 	if e.Owner != "" && !p.NoOwner && leads && (e.Kind != schema.KindSequence || e.Sequence().OwnedBy == 0 || p.has.Get(e.Sequence().OwnedBy)) {
 		statements = append(statements, p.Owner(e))

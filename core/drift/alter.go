@@ -25,7 +25,7 @@ func (c *converger) alter(s *schema.Element) bool {
 	default:
 		steps = append(steps, c.alterDefinition, c.alterOwn)
 	}
-	steps = append(steps, c.alterSettings, c.alterTrimmings)
+	steps = append(steps, c.alterSettings, c.alterTrimmings, c.alterAnnotations)
 	for _, step := range steps {
 		h := c.inLog(s.ID)
 		if h == nil {

@@ -54,7 +54,8 @@ func (c *converger) tightenColumn(h, s *schema.Element, in aspect) {
 		c.apply(&ops.AddIdentity{On: h.ID, Identity: want.Identity, Sequence: ownedSequence(c.source.OwnedSequence(s.ID))})
 	case in.has(inDefault) && !want.Default.IsZero() && c.provide(s, usesOf(want.Default)...) && c.sameID(h.ID, s.ID):
 		c.apply(&ops.SetDefault{On: h.ID, Expr: c.wanted(s).Column().Default, Only: c.onlyHere(s)})
-	case in.has(inGenerated) && !want.Generated.IsZero() && !c.log.isCopy(h) && c.provide(s, usesOf(want.Generated)...) && c.sameID(h.ID, s.ID):
+	case in.has(inGenerated) && !want.Generated.IsZero() && !(c.log.isCopy(h) && have.Generated.IsZero()) &&
+		c.provide(s, usesOf(want.Generated)...) && c.sameID(h.ID, s.ID):
 		c.apply(&ops.SetGeneratedExpression{On: h.ID, Expr: c.wanted(s).Column().Generated})
 	}
 }

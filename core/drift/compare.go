@@ -40,6 +40,7 @@ const (
 	inOwner
 	inGrants
 	inDefaultGrants
+	inAnnotations
 )
 
 func (a aspect) has(set aspect) bool { return a&set != 0 }
@@ -67,7 +68,7 @@ func (m *comparison) differ(h, s *schema.Element) aspect {
 	d := inName.when(h.Name != s.Name && (h.AttachedTo != 0 || !m.log.isCopy(h))) |
 		inSchema.when(m.moved(h, s)) | inComment.when(!m.sameComment(h, s)) |
 		inOwner.when(!m.sameOwner(h, s) && !isOwnedSequence(s)) |
-		inGrants.when(!slices.Equal(m.grantsOf(h, s))) |
+		inGrants.when(!slices.Equal(m.grantsOf(h, s))) | inAnnotations.when(!m.sameAnnotations(h, s)) |
 		inAttachment.when(!m.sameID(h.AttachedTo, s.AttachedTo)) | inDefinition.when(!m.sameDefinition(h, s))
 	if a, b := h.Storage(), s.Storage(); a != nil {
 		d |= inOptions.when(!sameOptions(a.Options, b.Options)) |

@@ -58,6 +58,7 @@ var aspects = []struct {
 	{inOwningColumn, "owned by", func(w ddl.Writer, e *schema.Element) any { return nameOf(w, e.Sequence().OwnedBy) }},
 	{inVersion, "version", func(_ ddl.Writer, e *schema.Element) any { return e.Extension().Version }},
 	{inComment, "comment", showComment},
+	{inAnnotations, "properties", showAnnotations},
 	{inOwner, "owner", func(_ ddl.Writer, e *schema.Element) any { return e.Owner }},
 	{inGrants, "grants", func(_ ddl.Writer, e *schema.Element) any { return showGrants(e.Grants) }},
 	{inDefaultGrants, "default privileges", func(w ddl.Writer, e *schema.Element) any {

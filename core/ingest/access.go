@@ -109,8 +109,9 @@ var defaultObjects = map[pgsql.ObjectType]string{
 }
 
 func (im *importer) grantDefault(n *pgsql.AlterDefaultPrivilegesStmt) {
+	objects := defaultObjects[n.Action.Objtype]
 	if im.Uses(pgsql.LargeObjects) {
-		panic(diversion(im.raw))
+		objects = "large_objects"
 	}
 	creators := []string{im.role}
 	if roles := option(n.Options, "roles"); roles != nil {
@@ -123,7 +124,7 @@ func (im *importer) grantDefault(n *pgsql.AlterDefaultPrivilegesStmt) {
 		for _, creator := range creators {
 			for _, role := range im.rolesOf(n.Action.Grantees) {
 				access := ops.Access{Revoke: !n.Action.IsGrant, Privileges: privilegesOf(n.Action), Role: role, GrantOption: n.Action.GrantOption}
-				im.do(&ops.GrantDefault{In: home, Objects: defaultObjects[n.Action.Objtype], Creator: creator, Everywhere: everywhere, Access: access})
+				im.do(&ops.GrantDefault{In: home, Objects: objects, Creator: creator, Everywhere: everywhere, Access: access})
 			}
 		}
 	}

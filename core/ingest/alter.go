@@ -25,7 +25,7 @@ func (im *importer) rename(n *pgsql.RenameStmt) {
 		im.leaveToCluster()
 	case pgsql.OBJECT_DOMCONSTRAINT:
 		domain := im.typeNamed(namesIn(n.Object), schema.KindDomain, false)
-		im.keepRawOnNotNull(domain, n.Subname)
+		im.divertOnNotNull(domain, n.Subname)
 		e = im.child(domain.ID, schema.KindCheck, n.Subname, false)
 	case pgsql.OBJECT_COLUMN, pgsql.OBJECT_ATTRIBUTE, pgsql.OBJECT_TRIGGER, pgsql.OBJECT_POLICY, pgsql.OBJECT_TABCONSTRAINT, pgsql.OBJECT_RULE:
 		kind := n.RenameType
@@ -81,10 +81,8 @@ func (im *importer) setOwner(e *schema.Element, to *pgsql.RoleSpec) {
 
 func (im *importer) comment(n *pgsql.CommentStmt) {
 	switch e := im.existing(n.Objtype, n.Object); {
-	case n.Objtype == pgsql.OBJECT_INDEX && e.Key() != nil:
+	case n.Objtype == pgsql.OBJECT_INDEX && e.Kind != schema.KindIndex:
 		im.commentOnIndex(e, n.Comment)
-	case n.Objtype == pgsql.OBJECT_INDEX && e.Kind == schema.KindExclusion:
-		im.raw()
 	case e.Comment != n.Comment, e.Kind == schema.KindSchema && e.Name == schema.Public:
 		im.do(ops.Commenting(e, n.Comment))
 	}

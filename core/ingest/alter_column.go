@@ -23,19 +23,15 @@ func (a *alteration) columnCommand(c command) bool {
 		if a.only && len(a.Heirs(a.table)) > 0 {
 			a.unreadable("ALTER TABLE ONLY leaves a dropped column in the tables that inherit it")
 		}
-		if e := a.child(a.table, schema.KindColumn, c.Name, c.MissingOk); e != nil {
-			a.drop([]*schema.Element{e}, c.Behavior)
-		}
+		a.dropColumn(c)
 	case pgsql.AT_AlterColumnType:
-		a.cast(a.column(a.table, c.Name), c)
+		a.planCast(a.column(a.table, c.Name), c)
 	case pgsql.AT_ColumnDefault:
 		a.setDefault(a.column(a.table, c.Name), c.Def, a.ts.Cut(a.ts.Find(c.from, "set", "default")+2, c.to), a.only && len(a.Heirs(a.table)) > 0)
 	case pgsql.AT_SetNotNull, pgsql.AT_DropNotNull:
 		a.setNotNullInFamily(a.column(a.table, c.Name), c.Subtype == pgsql.AT_SetNotNull)
 	case pgsql.AT_SetExpression:
-		e := a.column(a.table, c.Name)
-		site := pgsql.Site{Clause: pgsql.RowExpr, On: a.table, Type: e.Column().Type}
-		a.do(&ops.SetGeneratedExpression{On: e.ID, Expr: a.bindAt(site, a.insideAfter(c.from, "as"), nil)})
+		a.setExpression(a.column(a.table, c.Name), a.insideAfter(c.from, "as"))
 	case pgsql.AT_DropExpression:
 		if e := a.column(a.table, c.Name); !c.MissingOk || !e.Column().Generated.IsZero() {
 			a.do(&ops.DropGeneratedExpression{On: e.ID})
@@ -44,6 +40,32 @@ func (a *alteration) columnCommand(c command) bool {
 		return a.identityCommand(c) || a.settingCommand(c)
 	}
 	return true
+}
+
+func (a *alteration) dropColumn(c command) {
+	e := a.child(a.table, schema.KindColumn, c.Name, c.MissingOk)
+	if e == nil {
+		return
+	}
+	drop := func() { a.drop([]*schema.Element{e}, c.Behavior) }
+	// A USING of the same statement still reads the column.
+	if slices.ContainsFunc(a.casts, func(cast ops.CastColumn) bool { return cast.On != e.ID && cast.Using.Mentions(e.ID) }) {
+		a.queue[passAfterCasts] = append(a.queue[passAfterCasts], drop)
+	} else {
+		drop()
+	}
+}
+
+// setExpression takes SET EXPRESSION. Under ONLY, the tables that inherit the column keep the expressions that they have.
+func (a *alteration) setExpression(e *schema.Element, text string) {
+	copies := a.WithCopies(e)[1:]
+	site := pgsql.Site{Clause: pgsql.RowExpr, On: a.table, Type: e.Column().Type}
+	a.do(&ops.SetGeneratedExpression{On: e.ID, Expr: a.bindAt(site, text, nil)})
+	for _, twin := range copies {
+		if own := twin.Column().Generated; a.only && !own.Same(a.Get(twin.ID).Column().Generated) {
+			a.do(&ops.SetGeneratedExpression{On: twin.ID, Expr: own})
+		}
+	}
 }
 
 func (im *importer) setDefault(e *schema.Element, expr *pgsql.Node, text string, only bool) {
@@ -115,7 +137,10 @@ var settingNames = map[pgsql.AlterTableType]string{
 
 func (a *alteration) settingCommand(c command) bool {
 	if a.Get(a.table).Kind.Is(schema.AnyIndexed) {
-		return false
+		if c.Subtype == pgsql.AT_SetStatistics {
+			a.setIndexStatistics(c)
+		}
+		return c.Subtype == pgsql.AT_SetStatistics
 	}
 	if c.Subtype == pgsql.AT_SetOptions || c.Subtype == pgsql.AT_ResetOptions {
 		a.setOptions(a.column(a.table, c.Name).ID, c, c.Subtype == pgsql.AT_ResetOptions)

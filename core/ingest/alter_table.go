@@ -1,8 +1,6 @@
 package ingest
 
 import (
-	"slices"
-
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -10,8 +8,9 @@ import (
 
 // The passes in which PostgreSQL runs the commands of one ALTER TABLE, whatever their order in it.
 const (
-	passDrop = iota
-	passAlterType
+	passPlanCasts = iota
+	passDrop
+	passAfterCasts
 	passAddColumn
 	passSetExpression
 	passAddConstraint
@@ -25,7 +24,7 @@ const (
 
 var passes = map[pgsql.AlterTableType]int{
 	pgsql.AT_DropColumn: passDrop, pgsql.AT_DropConstraint: passDrop, pgsql.AT_DropNotNull: passDrop,
-	pgsql.AT_DropExpression: passDrop, pgsql.AT_DropIdentity: passDrop, pgsql.AT_AlterColumnType: passAlterType,
+	pgsql.AT_DropExpression: passDrop, pgsql.AT_DropIdentity: passDrop, pgsql.AT_AlterColumnType: passPlanCasts,
 	pgsql.AT_AddColumn: passAddColumn, pgsql.AT_SetExpression: passSetExpression, pgsql.AT_AddConstraint: passAddConstraint,
 	pgsql.AT_SetNotNull: passNotNull, pgsql.AT_ColumnDefault: passOtherConstraint, pgsql.AT_AddIdentity: passOtherConstraint,
 }
@@ -36,6 +35,8 @@ type alteration struct {
 	table schema.ID
 	only  bool
 	queue [passCount][]func()
+	// casts are bound against the table as the statement finds it, and made together.
+	casts []ops.CastColumn
 }
 
 // command is one of its commands, with the bounds of its tokens.
@@ -68,17 +69,22 @@ func (im *importer) alterTable(n *pgsql.AlterTableStmt) {
 		} else if c.Subtype == pgsql.AT_ColumnDefault && c.Def == nil {
 			pass = passDrop
 		}
-		a.queue[pass] = append(a.queue[pass], func() {
-			im.focus = im.ts.Get(c.from).At
-			if !a.columnCommand(c) && !a.constraintCommand(c) && !a.storageCommand(c) && !a.tableCommand(c) {
-				a.keepRaw(c)
-			}
-		})
+		a.queue[pass] = append(a.queue[pass], func() { a.run(c) })
 	}
 	for pass := range a.queue {
 		for _, work := range a.queue[pass] {
 			work()
 		}
+		if pass == passDrop {
+			a.castAll()
+		}
+	}
+}
+
+func (a *alteration) run(c command) {
+	a.focus = a.ts.Get(c.from).At
+	if !a.columnCommand(c) && !a.constraintCommand(c) && !a.storageCommand(c) && !a.tableCommand(c) {
+		a.otherCommand(c)
 	}
 }
 
@@ -87,7 +93,16 @@ func (a *alteration) alone(c command) string {
 	return "ALTER TABLE " + pgsql.Name(a.Catalog, a.table) + " " + a.ts.Cut(c.from, c.to)
 }
 
-func (a *alteration) keepRaw(c command) { a.rawScript(a.SchemaOf(a.table).ID, a.alone(c)) }
+// otherCommand takes what has no op.
+func (a *alteration) otherCommand(c command) {
+	switch c.Subtype {
+	case pgsql.AT_AddOf, pgsql.AT_DropOf:
+		a.unreadable("a typed table is kept as text, and a plain one is not")
+	case pgsql.AT_GenericOptions, pgsql.AT_AlterColumnGenericOptions:
+		a.invalid("%s is not a foreign table", a.Describe(a.Get(a.table)))
+	}
+	a.unsupported(a.ts.Cut(c.from, c.to) + " on " + a.Describe(a.Get(a.table)))
+}
 
 var replicaIdentities = map[string]string{"d": "default", "f": "full", "n": "nothing", "i": "index"}
 
@@ -106,9 +121,6 @@ func (a *alteration) storageCommand(c command) bool {
 		}
 		a.do(&ops.SetUnlogged{On: a.table, Unlogged: c.Subtype == pgsql.AT_SetUnLogged})
 	case pgsql.AT_ClusterOn, pgsql.AT_DropCluster:
-		if a.Get(a.table).Kind != schema.KindTable {
-			return false // only this command is kept raw, not those beside it
-		}
 		a.clusterOn(a.Get(a.table), c.Name)
 	case pgsql.AT_ReplicaIdentity:
 		n := c.Def.GetReplicaIdentityStmt()
@@ -133,12 +145,6 @@ func (a *alteration) setOptions(on schema.ID, c command, reset bool) {
 		op.Set = nil
 	}
 	a.do(op)
-}
-
-var firings = map[pgsql.AlterTableType]string{
-	pgsql.AT_EnableTrig: "", pgsql.AT_EnableTrigAll: "", pgsql.AT_EnableTrigUser: "",
-	pgsql.AT_DisableTrig: "disabled", pgsql.AT_DisableTrigAll: "disabled", pgsql.AT_DisableTrigUser: "disabled",
-	pgsql.AT_EnableAlwaysTrig: "always", pgsql.AT_EnableReplicaTrig: "replica",
 }
 
 func (a *alteration) tableCommand(c command) bool {
@@ -191,23 +197,5 @@ func (a *alteration) attach(parent *schema.Element, n *pgsql.PartitionCmd) {
 		a.do(&ops.AttachPartition{On: partition.ID, To: parent.ID, Bound: a.bound(parent.ID, a.after(n.Name))})
 	} else if index := a.relation(namesOf(n.Name), schema.AnyIndexed, false); index.AttachedTo != parent.ID {
 		a.do(&ops.AttachIndex{On: index.ID, To: parent.ID})
-	}
-}
-
-func (a *alteration) setFiring(c command, firing string) {
-	triggers := a.Children(a.table, schema.KindTrigger)
-	switch {
-	case c.Subtype == pgsql.AT_DisableTrigAll || c.Subtype == pgsql.AT_EnableTrigAll:
-		// Only the statement itself reaches the triggers behind foreign keys, which rows loaded meanwhile may need.
-		a.setAside(a.alone(c))
-	case c.Name == "":
-	case a.Child(a.table, schema.KindTrigger, c.Name) == nil && a.Get(a.table).Kind == schema.KindTable && a.plainTable().PartitionOf != 0:
-		a.keepRaw(c)
-		return
-	default:
-		triggers = []*schema.Element{a.child(a.table, schema.KindTrigger, c.Name, false)}
-	}
-	for _, e := range slices.DeleteFunc(triggers, func(e *schema.Element) bool { return e.Trigger().Firing == firing }) {
-		a.do(ops.Firing(e.ID, firing))
 	}
 }

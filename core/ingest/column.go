@@ -63,8 +63,11 @@ func (im *importer) addOrMerge(op *ops.AddColumn) schema.ID {
 	if !op.Def.Default.IsZero() && !op.Def.Default.Same(e.Column().Default) {
 		im.do(&ops.SetDefault{On: e.ID, Expr: op.Def.Default})
 	}
-	if op.Def.Identity != "" || !op.Def.Generated.IsZero() && !op.Def.Generated.Same(e.Column().Generated) {
-		im.unsupported("an inherited column with an identity or a generated expression of its own")
+	if op.Def.Identity != "" {
+		im.unsupported("an inherited column with an identity of its own")
+	}
+	if own := op.Def.Generated; !own.IsZero() && !own.Same(e.Column().Generated) {
+		im.do(&ops.SetGeneratedExpression{On: e.ID, Expr: own})
 	}
 	return e.ID
 }

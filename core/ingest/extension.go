@@ -87,7 +87,8 @@ func (im *importer) hasAnyExtension() bool {
 // It must name nothing else, or its text would go stale at a rename.
 func (im *importer) setsMember() bool {
 	tree := im.Stmt.Tree
-	return len(tree.GetGrantStmt().GetObjects()) == 1 || tree.GetCommentStmt() != nil || tree.GetAlterOwnerStmt() != nil || tree.GetAlterFunctionStmt() != nil
+	return len(tree.GetGrantStmt().GetObjects()) == 1 || tree.GetCommentStmt() != nil || tree.GetSecLabelStmt() != nil ||
+		tree.GetAlterOwnerStmt() != nil || tree.GetAlterFunctionStmt() != nil
 }
 
 // memberSetting keeps a statement on the members of a schema's extensions as a verbatim element.

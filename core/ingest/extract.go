@@ -118,7 +118,7 @@ func (im *importer) rehearse(x *extraction, ahead []pgsql.Stmt) {
 		if x.complete(im.Catalog) {
 			for _, entry := range added {
 				switch entry.Op().(type) {
-				case *ops.CastColumn, *ops.RunRawScript, *ops.CreateSchema: // what these mean shows in no catalog
+				case *ops.CastColumn, *ops.CastColumns, *ops.RunRawScript, *ops.CreateSchema: // what these mean shows in no catalog
 					im.fail(errNotSolid)
 				}
 			}

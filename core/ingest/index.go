@@ -34,9 +34,6 @@ func (im *importer) cluster(n *pgsql.ClusterStmt) {
 }
 
 func (im *importer) clusterOn(table *schema.Element, index string) {
-	if table.Kind != schema.KindTable {
-		panic(diversion(im.raw))
-	}
 	op := &ops.SetClusterIndex{On: table.ID}
 	if index != "" {
 		op.Index = im.child(table.ID, schema.AnyIndexed, index, false).ID

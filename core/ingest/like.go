@@ -121,8 +121,8 @@ func (im *importer) copyIndex(table schema.ID, e *schema.Element, like *pgsql.Ta
 	default:
 		twin.Key().IndexComment = ""
 		im.do(&ops.AddKey{Primary: e.Kind == schema.KindPrimaryKey, Birth: birth, Def: *twin.Key()})
-		if comment := e.Key().IndexComment; comment != "" && like.Options&likeComments != 0 {
-			im.commentOnIndex(im.Get(birth.ID), comment)
-		}
+	}
+	if comment := e.IndexComment(); comment != "" && like.Options&likeComments != 0 {
+		im.commentOnIndex(im.Get(birth.ID), comment)
 	}
 }

@@ -25,16 +25,14 @@ func (im *importer) notNullName(table schema.ID, column string, c *pgsql.Constra
 
 // notNullNamed returns the column of a table, or the domain itself, whose NOT NULL constraint has a name, or nil.
 func (im *importer) notNullNamed(holder *schema.Element, name string) *schema.Element {
-	has := func(e *schema.Element, column string) bool {
-		return e.Column().NotNull && name == cmp.Or(e.Column().NotNullName, schema.ObjectName(holder.Name, column, "not_null"))
-	}
+	has := func(e *schema.Element) bool { return e.Column().NotNull && name == im.NotNullName(e) }
 	switch {
 	case holder == nil:
-	case holder.Kind == schema.KindDomain && im.author.Engine >= 17 && has(holder, ""):
+	case holder.Kind == schema.KindDomain && im.author.Engine >= 17 && has(holder):
 		return holder
 	case holder.Kind == schema.KindTable && im.author.Engine >= 18:
 		for _, e := range im.Columns(holder.ID) {
-			if has(e, e.Name) {
+			if has(e) {
 				return e
 			}
 		}
@@ -42,11 +40,17 @@ func (im *importer) notNullNamed(holder *schema.Element, name string) *schema.El
 	return nil
 }
 
-// keepRawOnNotNull ends a statement that renames or comments on a NOT NULL constraint, which is no element.
-func (im *importer) keepRawOnNotNull(holder *schema.Element, name string) {
-	if im.notNullNamed(holder, name) != nil {
-		panic(diversion(im.raw))
+// divertOnNotNull takes over a statement that renames or comments on a NOT NULL constraint, which is no element.
+func (im *importer) divertOnNotNull(holder *schema.Element, name string) {
+	e := im.notNullNamed(holder, name)
+	if e == nil {
+		return
 	}
+	var op ops.Op = &ops.SetNotNullComment{On: e.ID, Comment: im.Stmt.Tree.GetCommentStmt().GetComment()}
+	if rename := im.Stmt.Tree.GetRenameStmt(); rename != nil {
+		op = &ops.RenameNotNull{On: e.ID, Name: rename.Newname}
+	}
+	panic(diversion(func() { im.do(op) }))
 }
 
 // unvalidated is a NOT NULL that is recorded when it is validated, since the rows may be mended until then.

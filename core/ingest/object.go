@@ -57,7 +57,7 @@ func (im *importer) object(kind pgsql.ObjectType, n *pgsql.Node) *schema.Element
 		return im.routine(n.GetObjectWithArgs(), kinds)
 	case pgsql.OBJECT_DOMCONSTRAINT:
 		domain := im.typeNamed(namesIn(n.GetList().Items[0]), schema.KindDomain, false)
-		im.keepRawOnNotNull(domain, last(names))
+		im.divertOnNotNull(domain, last(names))
 		return im.Child(domain.ID, kinds, last(names))
 	case pgsql.OBJECT_COLUMN, pgsql.OBJECT_TRIGGER, pgsql.OBJECT_POLICY, pgsql.OBJECT_TABCONSTRAINT, pgsql.OBJECT_RULE:
 		if len(names) < 2 {
@@ -75,7 +75,7 @@ func (im *importer) part(kind pgsql.ObjectType, holder *schema.Element, name str
 	case kind == pgsql.OBJECT_RULE:
 		return im.rule(holder, name, true)
 	case kind == pgsql.OBJECT_TABCONSTRAINT:
-		im.keepRawOnNotNull(holder, name)
+		im.divertOnNotNull(holder, name)
 		return im.constraintNamed(holder.ID, name, true)
 	}
 	return im.Child(holder.ID, objectKinds[kind], name)

@@ -114,6 +114,10 @@ func (im *importer) change(node any) bool {
 		im.alterOwner(n)
 	case *pgsql.CommentStmt:
 		im.comment(n)
+	case *pgsql.SecLabelStmt:
+		im.securityLabel(n)
+	case *pgsql.AlterObjectDependsStmt:
+		im.dependsOnExtension(n)
 	case *pgsql.GrantStmt:
 		im.grant(n)
 	case *pgsql.AlterDefaultPrivilegesStmt:
@@ -155,8 +159,6 @@ func (im *importer) other(node any) bool {
 		*pgsql.CreateTableSpaceStmt, *pgsql.AlterTableSpaceOptionsStmt, *pgsql.DropTableSpaceStmt, *pgsql.AlterSystemStmt,
 		*pgsql.CreateSubscriptionStmt, *pgsql.AlterSubscriptionStmt, *pgsql.DropSubscriptionStmt:
 		im.leaveToCluster()
-	case *pgsql.SecLabelStmt, *pgsql.AlterObjectDependsStmt:
-		im.raw()
 	case *pgsql.DropOwnedStmt, *pgsql.ReassignOwnedStmt, *pgsql.AlterTableMoveAllStmt, *pgsql.ImportForeignSchemaStmt,
 		*pgsql.AlterExtensionContentsStmt:
 		im.unreadable("what " + im.verb() + " does depends on the server")

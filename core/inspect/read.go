@@ -47,7 +47,7 @@ var rounds = [...]struct {
 }{
 	{[]string{"dependencies", "schemas", "types", "routines", "tables", "views", "rare", "internals"}, lastGraphPhase},
 	{[]string{"columns", "constraints"}, lastConstraintPhase},
-	{[]string{"unread", "behaviour", "comments", "grants", "owners"}, math.MaxInt},
+	{[]string{"unread", "behaviour", "comments", "annotations", "grants", "owners"}, math.MaxInt},
 }
 
 // Read takes one read-only snapshot. It needs no privileges, and works on a standby.

@@ -35,43 +35,84 @@ func (o *CastColumn) Slots(s *Slots) {
 }
 
 func (o *CastColumn) Run(tx *Tx) error {
-	e := tx.Get(o.On)
-	if err := cmp.Or(tx.notOfView(e), tx.notInherited(e), o.check(tx, e)); err != nil {
-		return err
+	return tx.castTogether([]CastColumn{*o}, func(back []CastColumn) Op { return &back[0] })
+}
+
+// castTogether casts columns of one table in one statement. reverse makes the inverse out of the casts back.
+func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) Op) error {
+	var obstacles, columns []*schema.Element
+	for _, o := range casts {
+		e := tx.Get(o.On)
+		if err := cmp.Or(tx.notOfView(e), tx.notInherited(e), o.check(tx, e)); err != nil {
+			return err
+		}
+		obstacles, columns = append(obstacles, o.obstacles(tx, e)...), append(columns, e)
 	}
-	family := tx.WithCopies(e)
-	var obstacles []*schema.Element
-	for _, member := range family {
+	tx.write(func(w *Script) {
+		back := make([]CastColumn, len(casts))
+		for i, o := range casts {
+			old := columns[i].Column()
+			back[i] = CastColumn{o.On, old.Type, old.Collation, o.Down, o.Using, o.Down.IsZero() && o.computes(w, columns[i])}
+		}
+		tx.inverse(reverse(back))
+	})
+	return tx.rebuilding(obstacles, func() error {
+		tx.write(func(w *Script) {
+			first := len(w.steps)
+			for i, o := range casts {
+				if !o.recomputes(tx, columns[i]) {
+					o.writeStep(w, columns[i])
+				}
+			}
+			w.joinAlters(first)
+		})
+		for i, o := range casts {
+			if err := o.retype(tx, columns[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// recomputes reports whether a generated column is computed anew: it takes no USING, which its cast would need.
+func (o *CastColumn) recomputes(tx *Tx, e *schema.Element) bool {
+	return !e.Column().Generated.IsZero() && newScript(tx.Catalog).explicitCast(e.Column().Type, o.Type) != ""
+}
+
+// obstacles returns what the script drops before the cast, and makes again after it.
+func (o *CastColumn) obstacles(tx *Tx, e *schema.Element) (obstacles []*schema.Element) {
+	for _, member := range tx.WithCopies(e) {
 		obstacles = append(append(obstacles, tx.retypeObstacles(member)...), tx.ownCopies(member)...)
 		// PostgreSQL would keep the old default behind a cast, or refuse; set anew, it is as a snapshot has it.
 		if !member.Column().Default.IsZero() && !member.Column().Type.SameBase(o.Type) {
 			obstacles = append(obstacles, member)
 		}
+		// It would also build an index again without its annotations.
+		for _, index := range tx.Dependents(member.ID, schema.KindIndex|schema.KindExclusion) {
+			if len(index.Annotations) > 0 {
+				obstacles = append(obstacles, index)
+			}
+		}
 	}
-	// A generated column takes no USING, so where a cast would need one it is computed anew.
-	recomputed := !e.Column().Generated.IsZero() && newScript(tx.Catalog).explicitCast(e.Column().Type, o.Type) != ""
-	if recomputed {
+	if o.recomputes(tx, e) {
 		obstacles = append(obstacles, e)
 	}
-	tx.write(func(w *Script) {
-		tx.inverse(&CastColumn{o.On, e.Column().Type, e.Column().Collation, o.Down, o.Using, o.Down.IsZero() && o.computes(w, e)})
-	})
-	return tx.rebuilding(obstacles, func() error {
-		if !recomputed {
-			tx.write(func(w *Script) { o.writeStep(w, e) })
-		}
-		for _, member := range family {
-			tx.edit(member.ID, func(e *schema.Element) {
-				e.Column().Type, e.Column().Collation = o.Type, o.Collation
-				e.Column().Settings = e.Column().Settings.Without("storage", "compression")
-			})
-		}
-		if e.Column().Identity == "" {
-			return nil
-		}
-		return tx.silently(func() error {
-			return tx.do(&AlterSequence{On: tx.OwnedSequence(e.ID).ID, Settings: SequenceSettings{Type: o.Type.Parts().Base}})
+	return obstacles
+}
+
+func (o *CastColumn) retype(tx *Tx, e *schema.Element) error {
+	for _, member := range tx.WithCopies(e) {
+		tx.edit(member.ID, func(e *schema.Element) {
+			e.Column().Type, e.Column().Collation = o.Type, o.Collation
+			e.Column().Settings = e.Column().Settings.Without("storage", "compression")
 		})
+	}
+	if e.Column().Identity == "" {
+		return nil
+	}
+	return tx.silently(func() error {
+		return tx.do(&AlterSequence{On: tx.OwnedSequence(e.ID).ID, Settings: SequenceSettings{Type: o.Type.Parts().Base}})
 	})
 }
 

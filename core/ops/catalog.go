@@ -3,7 +3,7 @@ package ops
 // catalog is every operator, in the order that references list them.
 var catalog = []func() Op{
 	blank[CreateSchema], rename(schemas), drop(schemas), blank[SetSchema],
-	blank[CreateExtension], blank[UpdateExtension], drop(extensions),
+	blank[CreateExtension], blank[UpdateExtension], drop(extensions), blank[SetExtensionDependency],
 
 	blank[CreateTable], rename(tables), drop(tables), comment(tables),
 	blank[CopyTable], blank[ExtractTable], blank[JoinTable], blank[SplitTable], blank[MergeTable], blank[MoveColumn],
@@ -11,8 +11,8 @@ var catalog = []func() Op{
 	blank[Inherit], blank[Disinherit],
 	blank[SetReplicaIdentity], blank[SetClusterIndex], blank[SetUnlogged], blank[SetOptions], blank[SetStorage],
 
-	blank[AddColumn], rename(columns), drop(columns), comment(columns), blank[CastColumn], blank[CopyColumn],
-	blank[SetDefault], blank[DropDefault], blank[AddNotNull], blank[DropNotNull],
+	blank[AddColumn], rename(columns), drop(columns), comment(columns), blank[CastColumn], blank[CastColumns], blank[CopyColumn],
+	blank[SetDefault], blank[DropDefault], blank[AddNotNull], blank[DropNotNull], blank[RenameNotNull], blank[SetNotNullComment],
 	blank[AddIdentity], blank[DropIdentity], blank[SetIdentityGeneration], blank[SerialToIdentity], blank[IdentityToSerial],
 	blank[SetGeneratedExpression], blank[DropGeneratedExpression],
 
@@ -22,7 +22,7 @@ var catalog = []func() Op{
 	constraintFlagOp(deferrableFlag), constraintFlagOp(initiallyDeferredFlag), constraintFlagOp(enforcedFlag),
 	constraintFlagOp(inheritFlag), constraintFlagOp(validFlag),
 
-	blank[CreateIndex], rename(indexes), drop(indexes), blank[AttachIndex],
+	blank[CreateIndex], rename(indexes), drop(indexes), blank[AttachIndex], blank[SetIndexStatistics],
 
 	blank[CreateSequence], blank[AlterSequence], blank[SetSequenceColumn], rename(sequences), drop(sequences),
 
@@ -39,9 +39,10 @@ var catalog = []func() Op{
 	rename(routines), drop(routines), comment(routines),
 
 	blank[CreateTrigger], rename(triggers), drop(triggers), blank[SetTriggerFiring], variant(SetTriggerFiring{Disable: true}),
+	blank[SetPartitionTrigger],
 
 	blank[Grant], variant(Grant{Access: Access{Revoke: true}}),
-	blank[GrantDefault], variant(GrantDefault{Access: Access{Revoke: true}}), blank[SetOwner], comment(anything),
+	blank[GrantDefault], variant(GrantDefault{Access: Access{Revoke: true}}), blank[SetOwner], blank[SetSecurityLabel], comment(anything),
 
 	blank[CreateVerbatim], blank[AlterVerbatim], drop(verbatims), blank[RunRawScript],
 

@@ -33,14 +33,18 @@ func (o *SetComment) Slots(s *Slots) {
 	s.Element("on", &o.On, o.of.kinds, "what the comment is about")
 	s.Text("comment", &o.Comment, "the comment; left out, there is none")
 	if o.of == constraints {
-		s.Flag("of_index", &o.OfIndex, "comment on the index behind a key, not on the constraint")
+		s.Flag("of_index", &o.OfIndex, "comment on the index behind a key or an exclusion, not on the constraint")
 	}
 }
 
 func (o *SetComment) Run(tx *Tx) error {
 	e := tx.Get(o.On)
+	if o.OfIndex && e.Kind == schema.KindExclusion {
+		tx.annotate(o.On, schema.Annotation{Kind: schema.ExclusionIndexComment, Value: o.Comment}, NoLock)
+		return nil
+	}
 	if o.OfIndex && e.Key() == nil {
-		return tx.invalid(e, "is not a primary key or unique constraint")
+		return tx.invalid(e, "is not a primary key, unique constraint or exclusion constraint")
 	}
 	back := *o
 	e = tx.edit(o.On, func(e *schema.Element) {

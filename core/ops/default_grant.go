@@ -16,7 +16,10 @@ type GrantDefault struct {
 	Access
 }
 
-var defaultGrantObjects = []string{"tables", "sequences", "functions", "types", "schemas"}
+var defaultGrantObjects = []string{"tables", "sequences", "functions", "types", "schemas", largeObjects}
+
+// largeObjects are no elements, so their privileges go by those of a sequence, less usage.
+const largeObjects = "large_objects"
 
 // GrantingDefault returns the op that puts one default privilege of a schema in force, or takes it out.
 func GrantingDefault(home schema.ID, d schema.DefaultGrant, inForce bool) *GrantDefault {
@@ -41,12 +44,15 @@ func (o *GrantDefault) Slots(s *Slots) {
 
 func (o *GrantDefault) Run(tx *Tx) error {
 	kind := schema.DefaultGrantKinds[o.Objects]
-	if kind == schema.KindSchema && !o.Everywhere {
-		return violation(RuleValid, 0, "default privileges on schemas are in no one schema, so they need everywhere=true")
+	if (kind == schema.KindSchema || o.Objects == largeObjects) && !o.Everywhere {
+		return violation(RuleValid, 0, "default privileges on %s are in no one schema, so they need everywhere=true", o.Objects)
 	}
-	grants, err := o.grants(tx, kind)
-	if err != nil {
+	grants, err := o.grants(tx, cmp.Or(kind, schema.KindSequence))
+	if err := cmp.Or(err, tx.needsEngine(o.Objects == largeObjects, 18, "a default privilege on large objects")); err != nil {
 		return err
+	}
+	if o.Objects == largeObjects {
+		grants = slices.DeleteFunc(grants, func(g schema.Grant) bool { return g.Privilege == "usage" })
 	}
 	old := tx.Get(o.In).Schema().DefaultGrants
 	now := slices.Clone(old)

@@ -44,7 +44,11 @@ func (o *DetachPartition) Run(tx *Tx) error {
 	tx.write(func(w *Script) {
 		w.detach(partition).Breaks = "clients that read the rows of " + partition.Name + " through " + parent.Name
 	})
-	tx.inverse(&AttachPartition{o.On, parent.ID, partition.Table().Bound})
+	back := []Op{&AttachPartition{o.On, parent.ID, partition.Table().Bound}}
+	for _, trigger := range tx.InheritedTriggers(o.On) {
+		back = append(back, tx.resetPartitionFiring(trigger.ID, o.On)...)
+	}
+	tx.inverse(back...)
 
 	inherited := slices.DeleteFunc(tx.Children(o.On, schema.KindColumn|schema.KindCheck), func(e *schema.Element) bool { return !e.Inherited })
 	if tx.Engine >= 18 && o.keeps == nil {

@@ -29,6 +29,11 @@ func (d *doomed) add(e *schema.Element) {
 			d.add(child)
 		}
 	}
+	if e.Kind == schema.KindExtension {
+		for _, dependent := range dependentsOfExtension(d.Catalog, e) {
+			d.add(dependent)
+		}
+	}
 	for _, twin := range d.Copies(e) {
 		outlived := slices.ContainsFunc(d.Origins(twin), func(origin *schema.Element) bool { return !d.has[origin.ID] })
 		if (twin.Inherited || twin.AttachedTo != 0) && !outlived && !d.has[e.Parent] {
@@ -52,7 +57,7 @@ func goesWith(dependent, e *schema.Element) bool {
 	case dependent.Kind == schema.KindVerbatim:
 		class := dependent.Verbatim().Class
 		return (class == "STATISTICS" || class == "CONSTRAINT") && e.Kind.Is(schema.AnyRelation|schema.KindColumn) ||
-			class == "RULE" && dependent.Verbatim().Identity.Mentions(e.ID)
+			(class == "RULE" || class == schema.PublishedTable) && dependent.Verbatim().Identity.Mentions(e.ID)
 	case e.Kind != schema.KindColumn || dependent.Parent != e.Parent:
 		return false
 	case dependent.Kind == schema.KindForeignKey:

@@ -103,6 +103,8 @@ func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
 	for _, part := range doom(w.Catalog, e).list {
 		if fk := part.ForeignKey(); fk != nil {
 			step.alsoLocking(fk.Table, AccessExclusive)
+		} else if relation := w.relationOf(part); e.Kind == schema.KindExtension && relation != nil {
+			step.alsoLocking(relation.ID, AccessExclusive)
 		}
 	}
 	if table := e.Table(); table != nil && table.PartitionOf != 0 {

@@ -26,6 +26,7 @@ func (o *DropGeneratedExpression) Run(tx *Tx) error {
 	if err := tx.notInherited(e); err != nil {
 		return err
 	}
+	tx.restoresOwnExpressions(e)
 	for _, member := range tx.WithCopies(e) {
 		tx.edit(member.ID, func(e *schema.Element) { e.Column().Generated = schema.SQL{} })
 	}
@@ -52,7 +53,11 @@ func (o *SetGeneratedExpression) Slots(s *Slots) {
 func (o *SetGeneratedExpression) Run(tx *Tx) error {
 	e := tx.Get(o.On)
 	old := e.Column()
-	if err := cmp.Or(tx.notOfView(e), tx.notInherited(e)); err != nil {
+	inherited := tx.notInherited(e)
+	if inherited != nil && !old.Generated.IsZero() {
+		inherited = tx.needsEngine(true, 17, "another expression for an inherited column")
+	}
+	if err := cmp.Or(tx.notOfView(e), inherited); err != nil {
 		return err
 	}
 	if old.Identity != "" || !old.Default.IsZero() || o.Expr.Mentions(o.On) {
@@ -61,6 +66,7 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 	if err := tx.checkGenerated(e, o.Expr); err != nil {
 		return err
 	}
+	tx.restoresOwnExpressions(e)
 	computed := e.Clone()
 	computed.Column().Generated = o.Expr
 	for _, member := range tx.WithCopies(e) {
@@ -82,6 +88,19 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 			}
 		})
 		return nil
+	})
+}
+
+// restoresOwnExpressions ends the inverse with the ops that give a column's copies the expressions that they have of their own.
+func (tx *Tx) restoresOwnExpressions(e *schema.Element) {
+	tx.write(func(w *Script) {
+		var back []Op
+		for _, twin := range tx.WithCopies(e)[1:] {
+			if w.HasOwnExpression(twin) {
+				back = append(back, &SetGeneratedExpression{twin.ID, twin.Column().Generated})
+			}
+		}
+		tx.inverse(back...)
 	})
 }
 

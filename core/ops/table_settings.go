@@ -44,13 +44,17 @@ func (*SetClusterIndex) About() About {
 }
 
 func (o *SetClusterIndex) Slots(s *Slots) {
-	s.Element("on", &o.On, schema.KindTable, "the table")
+	s.Element("on", &o.On, schema.KindTable|schema.KindMaterializedView, "the table or materialized view")
 	s.Member("index", &o.Index, schema.AnyIndexed, &o.On, "the index; left out, there is none")
 }
 
 func (o *SetClusterIndex) Run(tx *Tx) error {
 	if table := tx.Get(o.On); table.IsPartitioned() {
 		return tx.invalid(table, "is partitioned, and only its partitions can be marked as clustered")
+	}
+	if tx.Get(o.On).Kind == schema.KindMaterializedView {
+		o.clusterView(tx)
+		return nil
 	}
 	tx.inverse(&SetClusterIndex{o.On, tx.Get(o.On).Table().ClusterIndex})
 	e := tx.edit(o.On, func(e *schema.Element) { e.Table().ClusterIndex = o.Index })

@@ -81,7 +81,8 @@ func (o *SetTriggerFiring) Slots(s *Slots) {
 }
 
 func (o *SetTriggerFiring) Run(tx *Tx) error {
-	tx.inverse(Firing(o.On, tx.Get(o.On).Trigger().Firing))
+	old := tx.Get(o.On)
+	tx.inverse(append([]Op{Firing(o.On, old.Trigger().Firing)}, tx.resetPartitionFiring(o.On, old.Parent)...)...)
 	e := tx.edit(o.On, func(e *schema.Element) {
 		if e.Trigger().Firing = o.Mode; o.Disable {
 			e.Trigger().Firing = "disabled"

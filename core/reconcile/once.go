@@ -21,20 +21,26 @@ func (j *judge) changedTwice(order Order) (conflicts []Conflict) {
 	trial, first := order.Trial, map[change]int{}
 	for i := order.First; i < len(trial.Entries); i++ {
 		entry := &trial.Entries[i]
-		var key change
-		var message string
-		if raw, is := history.As[*ops.RunRawScript](entry); is {
-			key.script, message = raw.SQL, "it would run twice"
-		} else if cast, is := history.As[*ops.CastColumn](entry); is && cast.Recodes() {
-			key.column, message = cast.On, "its using= was written for the values as they were before that"
-		}
-		if message == "" || entry.Fault != nil || entry.Log != trial.Log {
+		if entry.Fault != nil || entry.Log != trial.Log {
 			continue
 		}
-		if earlier, found := first[key]; !found {
-			first[key] = i
-		} else if op, with := j.op(trial, i), j.op(trial, earlier); op.Side != with.Side {
-			conflicts = append(conflicts, Conflict{Op: op, Rule: RuleOnce, Message: message, With: &with, SameAct: tail.SameAct(with.Decoded(), op.Decoded())})
+		var keys []change
+		message := "its using= was written for the values as they were before that"
+		if raw, is := history.As[*ops.RunRawScript](entry); is {
+			keys, message = []change{{script: raw.SQL}}, "it would run twice"
+		}
+		for _, cast := range entry.Casts() {
+			if cast.Recodes() {
+				keys = append(keys, change{column: cast.On})
+			}
+		}
+		for _, key := range keys {
+			if earlier, found := first[key]; !found {
+				first[key] = i
+			} else if op, with := j.op(trial, i), j.op(trial, earlier); op.Side != with.Side {
+				conflicts = append(conflicts, Conflict{Op: op, Rule: RuleOnce, Message: message, With: &with, SameAct: tail.SameAct(with.Decoded(), op.Decoded())})
+				break
+			}
 		}
 	}
 	return conflicts

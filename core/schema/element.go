@@ -42,7 +42,8 @@ type Element struct {
 	// Grants are those in force, PostgreSQL's own to PUBLIC included and the owner's left out.
 	Grants []Grant
 	// Grantees are roles in the order that they were first granted to, which pg_dump shows. It means nothing else.
-	Grantees []string
+	Grantees    []string
+	Annotations []Annotation
 }
 
 // Def is the part of an element that depends on its kind. Enum values have none.
@@ -102,6 +103,7 @@ func (e *Element) Remap(to func(ID) ID) *Element {
 	w.VisitID(&c.ID)
 	w.VisitID(&c.Parent)
 	c.Walk(w)
+	each(w, &c.Annotations, func(a *Annotation) { w.VisitID(&a.Partition) })
 	return c
 }
 

@@ -20,7 +20,7 @@ type Grant struct {
 type DefaultGrant struct {
 	// Creator is the role whose new objects it applies to, or "" for whoever runs the scripts.
 	Creator string
-	// Objects is "tables", "sequences", "functions", "types" or "schemas".
+	// Objects is "tables", "sequences", "functions", "types", "schemas" or "large_objects".
 	Objects string
 	// Everywhere marks an entry given without IN SCHEMA. Only such an entry can be Revoked:
 	// it takes away one of PostgreSQL's own grants to PUBLIC.

@@ -59,8 +59,8 @@ type Verbatim struct {
 	Needs []ID
 }
 
-// MemberSetting is the class of a verbatim element that is a grant, comment or the like on an extension's member.
-// It has no DROP: it goes with the extension.
+// MemberSetting is the class of a verbatim element that is a grant, comment or other change to an object of
+// an extension, a platform or PostgreSQL itself. It has no DROP, and goes with whatever it needs.
 const MemberSetting = "MEMBER SETTING"
 
 // IsMemberSetting reports whether e is of that class.
@@ -73,6 +73,19 @@ func (e *Element) IsOutwardKey() bool {
 	return e.Kind == KindVerbatim && e.Verbatim().Class == "CONSTRAINT"
 }
 
+// PublishedTable is the class of a verbatim element that is a table's place in a publication that no log holds.
+// Its identity is `publication TABLE table`.
+const PublishedTable = "PUBLISHED TABLE"
+
+// IsOnUnmanaged reports whether e is a trigger or policy on a table that no log holds, or a PublishedTable.
+func (e *Element) IsOnUnmanaged() bool {
+	if e.Kind != KindVerbatim {
+		return false
+	}
+	class := e.Verbatim().Class
+	return class == "TRIGGER" || class == "POLICY" || class == PublishedTable
+}
+
 // IsTypedTable reports whether e is a table made by CREATE TABLE … OF: the one verbatim element that holds rows.
 func (e *Element) IsTypedTable() bool {
 	return e.Kind == KindVerbatim && e.Verbatim().Class == "TABLE"
@@ -82,7 +95,8 @@ func (e *Element) IsTypedTable() bool {
 func (e *Element) IsGlobal() bool {
 	if e.Kind == KindVerbatim {
 		switch e.Verbatim().Class {
-		case "ACCESS METHOD", "CAST", "EVENT TRIGGER", "FOREIGN DATA WRAPPER", "LANGUAGE", "PUBLICATION", "SERVER", "TRANSFORM", "USER MAPPING":
+		case "ACCESS METHOD", "CAST", "EVENT TRIGGER", "FOREIGN DATA WRAPPER", "LANGUAGE", "PUBLICATION", "SERVER", "TRANSFORM", "USER MAPPING",
+			"TRIGGER", "POLICY", PublishedTable:
 			return true
 		}
 	}

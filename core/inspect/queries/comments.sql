@@ -1,4 +1,6 @@
-SELECT 30, d.classoid || '/' || d.objoid, format('COMMENT ON %s IS %L', CASE
+-- A NOT NULL constraint is made with its table or domain.
+SELECT 30, coalesce((SELECT CASE contypid WHEN 0 THEN '1259/' || conrelid ELSE '1247/' || contypid END FROM pg_constraint
+    WHERE d.classoid = 'pg_constraint'::regclass AND oid = d.objoid AND contype = 'n'), d.classoid || '/' || d.objoid), format('COMMENT ON %s IS %L', CASE
     WHEN d.objsubid > 0 THEN 'COLUMN ' || o.identity
     WHEN o.type = 'table constraint' THEN 'CONSTRAINT ' || o.identity
     WHEN o.type = 'domain constraint' THEN

@@ -23,10 +23,10 @@
     -- Default privileges come last, so that they add nothing to what is above.
     SELECT 34, '2615/' || coalesce(nullif(defaclnamespace, 0), (SELECT min(oid) FROM home)),
         concat('ALTER DEFAULT PRIVILEGES FOR ROLE ', defaclrole::regrole, ' IN SCHEMA ' || nullif(defaclnamespace, 0)::regnamespace, ' '),
-        '{"r": "TABLES", "S": "SEQUENCES", "f": "FUNCTIONS", "T": "TYPES", "n": "SCHEMAS"}'::jsonb ->> defaclobjtype::text,
+        '{"r": "TABLES", "S": "SEQUENCES", "f": "FUNCTIONS", "T": "TYPES", "n": "SCHEMAS", "L": "LARGE OBJECTS"}'::jsonb ->> defaclobjtype::text,
         '', CASE defaclnamespace WHEN 0 THEN defaclrole END, defaclacl,
         CASE WHEN defaclnamespace = 0 AND defaclobjtype IN ('f', 'T') THEN acldefault(defaclobjtype, defaclrole) END
-    FROM pg_default_acl WHERE defaclobjtype <> 'L'
+    FROM pg_default_acl
 )
 SELECT phase, object, format(CASE WHEN revoked THEN '%sREVOKE %s ON %s FROM %s' ELSE '%sGRANT %s ON %s TO %s%s' END,
     prefix, string_agg(privilege_type || columns, ', ' ORDER BY privilege_type, columns), target,
