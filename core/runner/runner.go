@@ -4,7 +4,6 @@ package runner
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,12 +47,12 @@ type migration struct {
 	bare bool
 }
 
-var runners = map[Name]Runner{
+var (
 	// It sends a file as one query, and opens no transaction.
-	"golang-migrate": {files: func(m migration) []File {
+	golangMigrateOutput = Runner{files: func(m migration) []File {
 		return []File{{m.version + "_" + m.name + ".up.sql", m.up}, {m.version + "_" + m.name + ".down.sql", m.down}}
-	}},
-	"goose": {wraps: true, marker: text.Pattern(`(?m)^\s*--.*\+goose.*`), files: func(m migration) []File {
+	}}
+	gooseOutput = Runner{wraps: true, marker: text.Pattern(`(?m)^\s*--.*\+goose.*`), files: func(m migration) []File {
 		// As one statement, a section keeps its semicolons and its connection.
 		section := func(way, sql string) string {
 			if !strings.Contains(sql, ";") {
@@ -62,13 +61,13 @@ var runners = map[Name]Runner{
 			return "-- +goose " + way + "\n-- +goose StatementBegin\n" + sql + "-- +goose StatementEnd\n"
 		}
 		return []File{{m.version + "_" + m.name + ".sql", when(m.bare, "-- +goose NO TRANSACTION\n") + section("Up", m.up) + "\n" + section("Down", m.down)}}
-	}},
-	"dbmate": {wraps: true, byName: true, marker: text.Pattern(`(?m)^--\s*migrate:(up|down).*`), files: func(m migration) []File {
+	}}
+	dbmateOutput = Runner{wraps: true, byName: true, marker: text.Pattern(`(?m)^--\s*migrate:(up|down).*`), files: func(m migration) []File {
 		options := when(m.bare, " transaction:false") + "\n"
 		return []File{{m.version + "_" + m.name + ".sql", "-- migrate:up" + options + m.up + "\n-- migrate:down" + options + m.down}}
-	}},
+	}}
 	// It holds its own lock in an open transaction, which a concurrent build would wait for without end.
-	"flyway": {wraps: true, nests: true, aloneNeeds: "flyway.postgresql.transactional.lock=false", files: func(m migration) []File {
+	flywayOutput = Runner{wraps: true, nests: true, aloneNeeds: "flyway.postgresql.transactional.lock=false", files: func(m migration) []File {
 		var files []File
 		for _, file := range []File{{"V" + m.version + "__" + m.name + ".sql", m.up}, {"U" + m.version + "__" + m.name + ".sql", m.down}} {
 			files = append(files, file)
@@ -77,26 +76,14 @@ var runners = map[Name]Runner{
 			}
 		}
 		return files
-	}},
-}
+	}}
+)
 
 func when(condition bool, text string) string {
 	if condition {
 		return text
 	}
 	return ""
-}
-
-// Names lists the runners.
-func Names() []Name { return slices.Sorted(maps.Keys(runners)) }
-
-// Find returns a runner by its name, in any letter case.
-func Find(name Name) (Runner, error) {
-	r, known := runners[Name(strings.ToLower(string(name)))]
-	if !known {
-		return r, diag.Refuse(Unknown, "there is no runner %q", string(name)).WithHint("use golang-migrate, goose, dbmate or flyway")
-	}
-	return r, nil
 }
 
 // Files lays out two scripts that were made for the own envelope. Each transaction of up is a version of its own,
