@@ -1,8 +1,12 @@
 package core
 
 import (
+	"cmp"
+
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/tail"
 )
 
@@ -24,7 +28,58 @@ func (d *Draft) Seal(opid string) (*Draft, error) {
 		return nil, err
 	}
 	id := oplog.NewOpID()
-	return d.editAt([]string{"op", "seal", opid}, func(logs tail.Logs, at int) (tail.Change, error) { return logs.Seal(at, id) })
+	return d.Decide(Decision{Command: []string{"op", "seal", opid}, Apply: func(e *Edit) error {
+		logs, err := e.tailLogs()
+		if err != nil {
+			return err
+		}
+		at, err := logs.Log().Find(opid)
+		if err != nil {
+			return err
+		}
+		change, err := logs.Seal(at, id, e.recordsDigest)
+		if err := cmp.Or(err, e.verifySealedRecords()); err != nil {
+			return err
+		}
+		if _, err := change.Settle(logs, false); err != nil {
+			return err
+		}
+		return e.take(change)
+	}})
+}
+
+// recordsDigest is the records= of a Seal after a chain. An oplog that is opened by itself has no data files to vouch for.
+func (d *Draft) recordsDigest(chain []oplog.Line) (string, error) {
+	if d.Direct() {
+		return "", nil
+	}
+	set, err := d.dataFiles()
+	if err != nil {
+		return "", err
+	}
+	return set.Digest(chain)
+}
+
+// verifySealedRecords checks the Seals of the selected logs against their data files.
+func (d *Draft) verifySealedRecords() error {
+	selected, err := d.Selected()
+	if err != nil || d.Direct() {
+		return err
+	}
+	for _, s := range selected {
+		log, err := d.Log(s.Name)
+		if err != nil || !data.SealsRecords(log) {
+			continue // whoever needs the log reports it
+		}
+		set, err := data.Load(d.files, d.config, []project.Schema{s})
+		if err == nil {
+			err = set.VerifySeals(log)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *Draft) sealAll() (*Draft, error) {

@@ -30,6 +30,9 @@ func (d *Draft) snapshotData(h *history.History, at int, options data.EmitOption
 
 func (d *Draft) windowData(h *history.History, window emit.Window, options MigrateOptions) (*data.Plan, error) {
 	set, err := d.dataFiles()
+	if err == nil {
+		err = d.verifySealedRecords()
+	}
 	switch {
 	case err != nil:
 		return nil, err

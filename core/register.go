@@ -2,11 +2,11 @@ package core
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/git"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
@@ -63,15 +63,7 @@ func (e *Edit) mergeByUnion(file string) error {
 	if err != nil && !diag.Is(err, text.NotFound) {
 		return err
 	}
-	pattern := "*" + path.Ext(file)
-	if pattern != "*.oplog" {
-		pattern = "/" + strings.Map(func(r rune) rune {
-			if r <= ' ' || strings.ContainsRune(`*[\`, r) {
-				return '?'
-			}
-			return r
-		}, file)
-	}
+	pattern := git.Pattern(file)
 	for line := range strings.Lines(rules) {
 		if words := strings.Fields(line); len(words) > 1 && words[0] == pattern && slices.Contains(words, "merge=union") {
 			return nil

@@ -64,7 +64,7 @@ func (d *Draft) examine(schema project.Schema, allowForks bool) Validation {
 			v.Problems = append(v.Problems, tangle)
 		}
 	}
-	if err := cmp.Or(log.Verify(), reconcile.VerifyBlocks(log)); err != nil {
+	if err := cmp.Or(log.Verify(), reconcile.VerifyBlocks(log), d.verifySealedRecords()); err != nil {
 		v.Problems = append(v.Problems, diag.From(err))
 	}
 	v.addFaults(tail.Trial{History: h, Log: at}, 0)

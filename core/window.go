@@ -1,18 +1,14 @@
 package core
 
 import (
-	"bytes"
 	"cmp"
-	"path/filepath"
 	"slices"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/git"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/text"
 )
 
 // The refusals of a window.
@@ -165,50 +161,4 @@ func checkNeeds(h *history.History, spans []emit.Span) error {
 		}
 	}
 	return nil
-}
-
-// pathAt returns where a schema's log was at a git revision, which may be from before a schema move.
-func (d *Draft) pathAt(revision string, s project.Schema) string {
-	// Where there is no retrofit.toml to read, the log is looked for where it is now.
-	content, _ := d.inRepository().Show(revision)
-	source, _ := text.Decode(project.File, bytes.NewReader(content), 0)
-	if config, err := project.Parse(source); err == nil {
-		if was, err := config.Schema(s.Name); err == nil {
-			return was.Path
-		}
-	}
-	return s.Path
-}
-
-// lengthAt returns how many ops a schema's log had at a git revision.
-func (d *Draft) lengthAt(revision string, s project.Schema, lines []oplog.Line) (int, error) {
-	s.Path = d.pathAt(revision, s)
-	file := git.File(filepath.Join(d.Root(), s.Path))
-	content, err := file.Show(revision)
-	if err != nil {
-		if file.Lacks(revision) {
-			return 0, nil
-		}
-		return 0, diag.Refuse(SinceUnknown, "git cannot show %s at %s: %v", s.Path, revision, err).
-			WithHint("name a branch, tag or commit that this clone has; a shallow clone may need git fetch first")
-	}
-	name := revision + ":" + s.Path
-	source, err := text.Decode(name, bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		return 0, err
-	}
-	old, err := oplog.Parse(name, source)
-	if err != nil {
-		return 0, err
-	}
-	if err := old.Check(); err != nil {
-		return 0, err
-	}
-	for i, line := range old.Lines() {
-		if i >= len(lines) || line.ID != lines[i].ID || !line.SameAct(lines[i]) {
-			return 0, diag.Refuse(SinceNotPrefix, "the log at %s is not the start of this one: its op %s is missing here, moved or revised", revision, line.ID).
-				At(old.Place(line)).WithHint("merge %s and reconcile with its ops first, or say where the database stands with --from", revision)
-		}
-	}
-	return old.Len(), nil
 }

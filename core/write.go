@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path"
+	"slices"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/store"
@@ -77,6 +78,7 @@ func (d *Draft) Write(ctx context.Context) (*Draft, error) {
 		return nil, err
 	}
 	written.written = true
+	written.advisories = slices.Concat(written.advisories, written.ensureDrivers())
 	return &written, nil
 }
 

@@ -78,6 +78,10 @@ var jobs = []job{
 	{name: "reconcile", on: thorough, at: forked, verb: "reconcile"},
 	{name: "reconcile --clean", on: thorough, at: forked, verb: "reconcile --clean", writes: true},
 
+	{name: "git install", on: thorough, at: branched, verb: "git install", writes: true},
+	{name: "git merge", on: thorough, at: branched, verb: "git merge schema/public.oplog schema/public.oplog schema/public.oplog", writes: true},
+	{name: "git show", on: thorough, at: extended, verb: "git show schema/public.oplog"},
+
 	{name: "data capture", on: thorough, at: extended, verb: "data capture $rows --label dev", writes: true},
 	{name: "data list", on: thorough, at: captured, verb: "data list"},
 

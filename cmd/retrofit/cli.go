@@ -37,7 +37,17 @@ func (c *cli) run(ctx context.Context, args []string) int {
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		c.completeFlags(root)
 	}
+	// What cobra itself prints (help, the version, a completion script) becomes a record under --as json.
+	var printed strings.Builder
+	if asksForJSON(args) && !strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		root.SetOut(&printed)
+	}
+	refuseRepeats(root)
 	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil && printed.Len() > 0 {
+		c.out.json, c.started = true, true
+		c.out.record("text", map[string]string{"text": printed.String()})
+	}
 	if err != nil && !c.started {
 		c.out.json = asksForJSON(args)
 		if diag.Is(err, diag.Unexpected) {
@@ -119,6 +129,7 @@ func asksForJSON(args []string) (json bool) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.SetOutput(io.Discard)
+	flags.BoolP("help", "h", false, "") // or parsing would end there
 	flags.Func("as", "", func(value string) error {
 		json = value == "json" || json && value != "text"
 		return nil

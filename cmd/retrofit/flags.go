@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -82,4 +83,34 @@ func refuseEmpty(cmd *cobra.Command, args []string) (err error) {
 		}
 	})
 	return err
+}
+
+// onlyOnce is the value of a flag that takes one: a second, different value would replace the first in silence.
+type onlyOnce struct {
+	pflag.Value
+	given *string
+}
+
+func (o *onlyOnce) Set(value string) error {
+	if o.given != nil && *o.given != value {
+		return errors.New("it takes one value, and was given two")
+	}
+	o.given = &value
+	return o.Value.Set(value)
+}
+
+// refuseRepeats holds the flags of a verb, and of those under it, to one value each, unless they take a list.
+func refuseRepeats(verb *cobra.Command) {
+	hold := func(flag *pflag.Flag) {
+		_, isList := flag.Value.(pflag.SliceValue)
+		_, isHeld := flag.Value.(*onlyOnce)
+		if !isList && !isHeld && slices.Contains([]string{"string", "int", "duration", "func"}, flag.Value.Type()) {
+			flag.Value = &onlyOnce{Value: flag.Value}
+		}
+	}
+	verb.Flags().VisitAll(hold)
+	verb.PersistentFlags().VisitAll(hold)
+	for _, under := range verb.Commands() {
+		refuseRepeats(under)
+	}
 }

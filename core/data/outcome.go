@@ -103,6 +103,9 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 		m.faults.add("it was written for the values that op %s gave, which is no longer in the oplog", gone)
 	}
 	o.body = m.mend(l.Record)
+	if m.faults == nil {
+		m.checkRows(l, o.body)
+	}
 	o.Reasons, o.Unmanaged, o.loaded, o.onlyRows = m.faults, m.unmanaged, m.loaded, m.onlyRows
 	if o.body != l.Body {
 		o.Verdict, o.Repairs = Mended, m.repairs

@@ -1,4 +1,4 @@
-// Package git asks the git program what it knows about a file. It never changes a repository.
+// Package git asks the git program what it knows about a file. All that it ever writes is the settings of the drivers.
 package git
 
 import (
@@ -50,7 +50,9 @@ func (f File) name() string {
 }
 
 func (f File) command(args ...string) *exec.Cmd {
-	return exec.Command("git", append([]string{"--literal-pathspecs", "-C", f.folder()}, args...)...)
+	cmd := exec.Command("git", append([]string{"--literal-pathspecs", "-C", f.folder()}, args...)...)
+	cmd.Env = environment(f.folder())
+	return cmd
 }
 
 func output(cmd *exec.Cmd) ([]byte, error) {

@@ -116,23 +116,33 @@ var mergeSubject = text.Pattern(`^Merge (?:(?:remote-tracking )?branch '([^']+)'
 // On the way it notes, for each text, the branch named by the merge that brought it.
 func (f File) firstToLand(ref string, texts, merged []string) (first []int) {
 	var bringer string
-	for _, line := range f.lines("log", "--first-parent", "--no-show-signature", "--no-follow", "-n", strconv.Itoa(maxCommits), "--format=%H %s", ref, "--", f.name()) {
-		commit, subject, _ := strings.Cut(line, " ")
-		content, _ := f.Show(commit)
-		var held []int
-		for at, text := range texts {
-			if bytes.Contains(content, []byte(text)) {
-				held = append(held, at)
-			} else if names := mergeSubject().FindStringSubmatch(bringer); names != nil && slices.Contains(first, at) {
-				merged[at] = names[1] + names[2]
+	// Each round follows the file under one path, back to where it was moved there.
+	for left := maxCommits; left > 0; {
+		f = f.at(ref, texts)
+		commits := f.lines("log", "--first-parent", "--no-show-signature", "--no-follow", "-n", strconv.Itoa(left), "--format=%H %s", ref, "--", f.name())
+		for _, line := range commits {
+			commit, subject, _ := strings.Cut(line, " ")
+			content, _ := f.Show(commit)
+			var held []int
+			for at, text := range texts {
+				if bytes.Contains(content, []byte(text)) {
+					held = append(held, at)
+				} else if names := mergeSubject().FindStringSubmatch(bringer); names != nil && slices.Contains(first, at) {
+					merged[at] = names[1] + names[2]
+				}
+			}
+			if len(held) == 0 {
+				return first
+			}
+			first, bringer, ref = held, subject, commit+"^"
+			if len(first) == 1 {
+				return first
 			}
 		}
-		if len(held) == 0 {
+		if len(commits) == 0 {
 			break
 		}
-		if first, bringer = held, subject; len(first) == 1 {
-			break
-		}
+		left -= len(commits)
 	}
 	return first
 }

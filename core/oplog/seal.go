@@ -16,16 +16,22 @@ type Seal struct {
 	From, To OpID
 	Ops      int
 	Digest   string
+	// Records is the digest of the data records that it covers too, if there may be any.
+	Records string
 }
 
 // IsSeal reports whether the line is a Seal.
 func (l Line) IsSeal() bool { return l.Kind == SealKind }
 
 func (s Seal) payload() string {
-	return FormatPayload([]Field{
+	fields := []Field{
 		{"from", Word(s.From.String())}, {"to", Word(s.To.String())},
 		{"ops", Word(strconv.Itoa(s.Ops))}, {"digest", String(s.Digest)},
-	})
+	}
+	if s.Records != "" {
+		fields = append(fields, Field{"records", String(s.Records)})
+	}
+	return FormatPayload(fields)
 }
 
 // ParseSeal reads the slots of a Seal's line.
@@ -35,14 +41,17 @@ func ParseSeal(line Line) (Seal, error) {
 		return Seal{}, err
 	}
 	var seal Seal
-	if len(fields) == 4 {
+	if len(fields) == 5 {
+		seal.Records = fields[4].Value.Text
+	}
+	if len(fields) >= 4 {
 		seal.From, _ = ParseOpID(fields[0].Value.Text)
 		seal.To, _ = ParseOpID(fields[1].Value.Text)
 		seal.Ops, _ = strconv.Atoi(fields[2].Value.Text)
 		seal.Digest = fields[3].Value.Text
 	}
 	if FormatPayload(fields) != seal.payload() {
-		return Seal{}, errors.New("a Seal's slots are from, to, ops and digest")
+		return Seal{}, errors.New("a Seal's slots are from, to, ops, digest and, where it covers data records, records")
 	}
 	return seal, nil
 }
@@ -113,10 +122,13 @@ func (l *Log) CheckUnsealed(at int) error {
 }
 
 // Seal puts a Seal with the given id after the op at a position of a linear log.
-func (l *Log) Seal(at int, id OpID) (*Log, error) {
+// records is the digest of the data records that it is to cover, or empty.
+func (l *Log) Seal(at int, id OpID, records string) (*Log, error) {
 	if at < l.Sealed() {
 		return nil, diag.Refuse(CodeNothingToSeal, "no unsealed op stands at or before %s", l.before(at+1)).
 			At(diag.Place{File: l.File()}).WithHint("`retrofit op list` shows where the unsealed tail begins")
 	}
-	return l.Insert(at+1, Line{Kind: SealKind, ID: id, Payload: sealOver(l.lines[:at+1]).payload()}), nil
+	seal := sealOver(l.lines[:at+1])
+	seal.Records = records
+	return l.Insert(at+1, Line{Kind: SealKind, ID: id, Payload: seal.payload()}), nil
 }

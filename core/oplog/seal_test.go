@@ -13,7 +13,7 @@ import (
 
 func mustSeal(t testing.TB, log *Log, at int) *Log {
 	t.Helper()
-	sealed, err := log.Seal(at, NewOpID())
+	sealed, err := log.Seal(at, NewOpID(), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +75,7 @@ func TestEverySealedLineIsGuarded(t *testing.T) {
 			t.Errorf("op %d counts as unsealed", at)
 		}
 	}
-	if _, err := log.Seal(6, NewOpID()); !diag.Is(err, CodeNothingToSeal) {
+	if _, err := log.Seal(6, NewOpID(), ""); !diag.Is(err, CodeNothingToSeal) {
 		t.Errorf("sealing twice: %v", err)
 	}
 }

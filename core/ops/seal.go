@@ -4,8 +4,8 @@ import "example.com/retrofit/core/diag"
 
 // Seal freezes the ops before it. Package oplog writes and verifies it; to replay it is nothing.
 type Seal struct {
-	From, To, Digest string
-	Ops              Number
+	From, To, Digest, Records string
+	Ops                       Number
 }
 
 func (*Seal) About() About {
@@ -17,6 +17,7 @@ func (o *Seal) Slots(s *Slots) {
 	s.Text("to", &o.To, "the last").internal()
 	s.Number("ops", &o.Ops, "how many they are").internal()
 	s.Text("digest", &o.Digest, "the Merkle root over them").internal()
+	s.Text("records", &o.Records, "the digest of the transition and cleanse records that they anchor").internal()
 }
 
 // Run refuses a Seal that an author made: only one from op seal has a digest that verifies.

@@ -35,6 +35,8 @@ type run struct {
 	allowed Consent
 	// tangled is set when the file needed more than the closing of forks.
 	tangled bool
+	// leaves are the bases of the innermost forks that the mended file has.
+	leaves []string
 }
 
 // Run mends a log and closes its forks. The logs in the result are the ones to write, unless it refuses.
@@ -96,12 +98,8 @@ func (r *run) untangle(before tail.Logs) (err error) {
 // selected returns the base of the fork that the request names, or nil for all of them.
 func (r *run) selected() (*oplog.OpID, error) {
 	log := r.Log()
-	var leaves []string
-	for _, fork := range log.Forks() {
-		if fork.Leaf {
-			leaves = append(leaves, fork.Base.String())
-		}
-	}
+	leaves := leafBases(log)
+	r.leaves = leaves
 	oneByOne := func(leaf string) Request {
 		next := r.Request
 		next.Selector, next.All, next.Strictness = leaf, false, cmp.Or(next.Strictness, Clean)
@@ -130,6 +128,15 @@ func (r *run) selected() (*oplog.OpID, error) {
 			WithHint("close each by name, starting with `%s`", oneByOne(leaves[0]))
 	}
 	return nil, nil
+}
+
+func leafBases(log *oplog.Log) (bases []string) {
+	for _, fork := range log.Forks() {
+		if fork.Leaf {
+			bases = append(bases, fork.Base.String())
+		}
+	}
+	return bases
 }
 
 // named finds the fork that follows the selector's op, or else the innermost that holds it.
@@ -201,6 +208,9 @@ func (r *run) finish(before tail.Logs) (err error) {
 	}
 	if r.Strictness == AcceptDirty && !r.Dirty && !accepted {
 		next.Strictness = Clean
+		if leaves := r.leaves; next.All && len(leaves) > 1 {
+			next.All, next.Selector = false, leaves[0]
+		}
 		return diag.Refuse(CodeNotApplicable, "--accept-dirty has nothing to accept: every step closes clean").WithHint("`%s`", next)
 	}
 	return nil

@@ -1,6 +1,8 @@
 package tail
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
@@ -56,4 +58,42 @@ func (l Logs) checkOrder(lines []oplog.Line) error {
 		latest = max(latest, at)
 	}
 	return nil
+}
+
+// Needs lists the ops of other logs that a log's ops need.
+func Needs(log *oplog.Log) (needs []oplog.OpID) {
+	for _, line := range log.Lines() {
+		needs = append(needs, needsOf(line)...)
+	}
+	return needs
+}
+
+// PassNeeds gives each op the needs of the removed ones that it followed.
+func PassNeeds(log *oplog.Log, removed map[oplog.OpID][]oplog.Line) *oplog.Log {
+	lines := slices.Clone(log.Lines())
+	for at, line := range lines {
+		var passed []oplog.OpID
+		for _, gone := range removed[line.ID] {
+			passed = append(passed, needsOf(gone)...)
+		}
+		if len(passed) > 0 && len(log.SealsOver(at)) == 0 {
+			lines[at] = WithNeeds(line, passed...)
+		}
+	}
+	return log.WithLines(lines)
+}
+
+// WithNeeds returns a line that needs some ops too. One that cannot be read stays as it is.
+func WithNeeds(line oplog.Line, needs ...oplog.OpID) oplog.Line {
+	act, err := ops.Decode(line)
+	if err != nil {
+		return line
+	}
+	for _, need := range needs {
+		if !slices.Contains(act.Needs, need) {
+			act.Needs = append(act.Needs, need)
+			line.Payload = act.Line(0).Payload
+		}
+	}
+	return line
 }

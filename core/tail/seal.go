@@ -10,7 +10,8 @@ import (
 )
 
 // Seal freezes the ops up to and including a position, under a Seal of the given id. Each of them must replay.
-func (l Logs) Seal(at int, id oplog.OpID) (Change, error) {
+// records gives the digest of the data records that a Seal after a chain covers.
+func (l Logs) Seal(at int, id oplog.OpID, records func(chain []oplog.Line) (string, error)) (Change, error) {
 	log := l.Log()
 	if err := cmp.Or(log.Check(), log.Verify()); err != nil {
 		return Change{}, err
@@ -25,7 +26,11 @@ func (l Logs) Seal(at int, id oplog.OpID) (Change, error) {
 			return Change{}, trial.Explain(i, trial.Colliders()).WithHint("only ops that replay can be sealed: %s", MendHint(entry.ID))
 		}
 	}
-	sealed, err := log.Seal(at, id)
+	digest, err := records(log.Lines()[:at+1])
+	if err != nil {
+		return Change{}, err
+	}
+	sealed, err := log.Seal(at, id, digest)
 	if err != nil {
 		return Change{}, err
 	}
