@@ -18,6 +18,7 @@ type Repo struct {
 func New(t testing.TB) *Repo {
 	r := &Repo{Dir: t.TempDir(), t: t}
 	r.Git("init", "-q", "-b", "main", "--template=")
+	r.Git("config", "retrofit.drivers", "false") // they would run whichever retrofit is on PATH
 	r.Commit(".gitattributes", "*.oplog merge=union\n")
 	return r
 }
