@@ -58,24 +58,31 @@ func databaseOf(target project.Target) *pgx.ConnConfig {
 	return config
 }
 
-func connector(target project.Target) built.Connect {
+func connector(target project.Target) built.Connect { return connectWith(inspect.Connect, target) }
+
+// modelConnector is for planning and building models, whose rows must not depend on who runs that.
+func modelConnector(target project.Target) built.Connect {
+	return connectWith(inspect.ConnectWithoutCallerSettings, target)
+}
+
+func connectWith(connect func(context.Context, string) (*pgx.Conn, error), target project.Target) built.Connect {
 	return func(ctx context.Context) (*pgx.Conn, error) {
 		url, err := target.Connection()
 		if err != nil {
 			return nil, err
 		}
-		return inspect.Connect(ctx, url)
+		return connect(ctx, url)
 	}
 }
 
-// PlanModels decides what a build would do, and writes nothing. The arguments are plan's --target,
-// --as and --select. In a project with no models it does not connect.
-func (d *Draft) PlanModels(ctx context.Context, current, as string, selectors []string) (*ModelPlan, error) {
+// PlanModels decides what a build would do, and writes nothing. current and as are plan's --target and
+// --as, and options are the build's. In a project with no models it does not connect.
+func (d *Draft) PlanModels(ctx context.Context, current, as string, options build.Options) (*ModelPlan, error) {
 	planned, through, err := d.Viewpoint(current, as)
 	if err != nil {
 		return nil, err
 	}
-	set, target, err := d.modelsOn(planned, selectors)
+	set, target, err := d.modelsOn(planned, options.Select)
 	if err != nil {
 		return nil, err
 	}
@@ -83,12 +90,13 @@ func (d *Draft) PlanModels(ctx context.Context, current, as string, selectors []
 	if len(set.Models) == 0 {
 		return plan, nil
 	}
-	conn, err := connector(through)(ctx)
+	conn, err := modelConnector(through)(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer conn.Close(ctx)
-	plan.Plan, err = build.Preview(ctx, conn, set, build.Options{Target: target, Select: selectors})
+	options.Target = target
+	plan.Plan, err = build.Preview(ctx, conn, set, options)
 	return plan, err
 }
 
@@ -114,7 +122,7 @@ func (d *Draft) writing(name string, selectors []string) (*model.Set, model.Targ
 		return nil, model.Target{}, nil, err
 	}
 	set, on, err := d.modelsOn(target, selectors)
-	return set, on, connector(target), err
+	return set, on, modelConnector(target), err
 }
 
 // Build runs a target's moves and builds its models. It fills in options.Target. The result is
@@ -131,7 +139,7 @@ func (d *Draft) Build(ctx context.Context, target string, options build.Options)
 func (d *Draft) janitor(target string) (move.Janitor, built.Connect, error) {
 	set, on, connect, err := d.writing(target, nil)
 	return move.Janitor{
-		Set: set, Target: on, Others: slices.DeleteFunc(d.modelTargets(), func(t model.Target) bool { return t == on }),
+		Set: set, Target: on, Others: slices.DeleteFunc(d.modelTargets(), func(t model.Target) bool { return t.Name == on.Name }),
 		Retention: time.Duration(min(d.config.Janitor.ArchiveRetentionDays, 100_000)) * 24 * time.Hour,
 	}, connect, err
 }

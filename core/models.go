@@ -1,16 +1,20 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/retrofit/core/build"
 	"example.com/retrofit/core/built"
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/store"
@@ -66,11 +70,73 @@ func (d *Draft) RenameModel(from, to string) (*Draft, error) {
 		if err != nil {
 			return err
 		}
-		edits, advisories, err := set.Rename(from, to)
+		edits, err := set.Rename(from, to)
 		e.editModels(edits)
-		e.Advise(advisories...)
 		return err
 	}})
+}
+
+// RenameModelColumn renames a column in a model's query and header, declares that in renamed_columns, and
+// repairs the models that read it. It asks the target, read-only, only for the columns behind a * over a source.
+func (d *Draft) RenameModelColumn(ctx context.Context, target, name, from, to string) (*Draft, error) {
+	command := []string{"model", "rename-column", name, from, to}
+	if target != "" {
+		command = append(command, "--target", target)
+	}
+	// The decision may be made again later, when the context has ended, so what the target said is kept.
+	var listed sync.Map
+	return d.Decide(Decision{Command: command, Apply: func(e *Edit) error {
+		set, err := e.Models()
+		if err != nil {
+			return err
+		}
+		edits, err := set.RenameColumn(name, from, to, func(m *model.Model) ([]string, error) {
+			if names, ok := listed.Load(m.Name); ok {
+				return names.([]string), nil
+			}
+			names, err := e.ModelColumns(ctx, target, m.Name)
+			if err == nil {
+				listed.Store(m.Name, names)
+			}
+			return names, err
+		})
+		e.editModels(edits)
+		return err
+	}})
+}
+
+// ModelColumns names the columns of a model's query: from its text, or else as it compiles on a target.
+func (d *Draft) ModelColumns(ctx context.Context, target, name string) ([]string, error) {
+	set, err := d.Models()
+	if err != nil {
+		return nil, err
+	}
+	m, err := set.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	if names := m.KnownColumns(); names != nil {
+		return names, nil
+	}
+	plan, err := d.PlanModels(ctx, target, "", build.Options{Select: []string{"+" + name}})
+	var names []string
+	if err == nil {
+		names, err = plan.QueryColumns(name)
+	}
+	if err != nil {
+		return nil, diag.Refuse(model.UnknownColumn, "the text of %s does not list its columns, and no target can tell them: %s", name, diag.From(err).Message).
+			At(diag.Place{File: m.File()}).WithHint("list its columns in place of the *, or name a target on which it compiles with --target")
+	}
+	return names, nil
+}
+
+// ValidateModels checks the models' headers and references, with no database, and counts the models.
+func (d *Draft) ValidateModels() (count int, problems []*diag.Refusal) {
+	set, err := d.Models()
+	if err != nil {
+		return 0, []*diag.Refusal{diag.From(err)}
+	}
+	return len(set.Models), set.Problems()
 }
 
 func (e *Edit) editModels(edits []model.Edit) {
@@ -82,8 +148,11 @@ func (e *Edit) editModels(edits []model.Edit) {
 }
 
 func modelTarget(target project.Target) (model.Target, error) {
-	schema, err := target.ModelSchema()
-	return model.Target{Name: target.Name, Schema: schema}, err
+	schema, schemaErr := target.ModelSchema()
+	mapping, mappingErr := target.SchemaMapping()
+	zone, zoneErr := target.ModelTimeZone()
+	return model.Target{Name: target.Name, Schema: schema, SchemaVaries: target.SchemaVaries(), Schemas: mapping, TimeZone: zone},
+		cmp.Or(schemaErr, mappingErr, zoneErr)
 }
 
 // modelTargets lists the targets whose schema can be known here: one may need a variable that is unset.

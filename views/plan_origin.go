@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/build"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
@@ -91,7 +92,7 @@ func (o *origin) find(ctx context.Context, options core.PlanOptions) *planned {
 		}
 	} else if found.standing, err = o.draft.PlanTarget(ctx, options); err == nil {
 		found.history, found.window, found.script = found.standing.History, found.standing.Window, found.standing.Script
-		found.models, found.modelsErr = o.draft.PlanModels(ctx, options.Target, options.As, nil)
+		found.models, found.modelsErr = o.draft.PlanModels(ctx, options.Target, options.As, build.Options{})
 	}
 	if err != nil {
 		return &planned{err: err}

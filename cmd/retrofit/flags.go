@@ -40,11 +40,6 @@ func (c *cli) dataFlags(cmd *cobra.Command, options *data.EmitOptions) {
 }
 
 // selectFlag gives a verb --select.
-func (c *cli) selectFlag(cmd *cobra.Command, into *[]string) {
-	cmd.Flags().StringSliceVar(into, "select", nil, "only this `model`; +model adds those that it reads, model+ those that read it")
-	_ = cmd.RegisterFlagCompletionFunc("select", c.completion(modelNames)) // the flag exists
-}
-
 func envelopeFlag(cmd *cobra.Command, envelope *emit.Envelope) {
 	choiceFlag(cmd, envelope, "envelope", "who opens the transaction: own, caller or independent (default: the project's, or own)", emit.Own, emit.Caller, emit.Independent)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/move"
 )
 
@@ -66,6 +67,14 @@ func (c *cli) printChores(chores []move.Chore, done bool) {
 		rows = append(rows, []string{words[chore.Action], string(chore.Kind) + " " + chore.Relation.String(), chore.Reason})
 	}
 	c.out.table(rows)
+	for _, chore := range chores {
+		if chore.OnlyCopy && !done {
+			c.out.advise(diag.Warn(move.OnlyCopyDropped, "%s has rows that exist nowhere else, and dropping it loses them", chore.Relation).
+				WithHint("to keep them, rename the table, or name it in a model's migrate_from"))
+		} else if chore.OnlyCopy {
+			c.out.advise(diag.Warn(move.OnlyCopyDropped, "%s had rows that exist nowhere else, and they are now lost", chore.Relation))
+		}
+	}
 }
 
 // confirm asks a person. With nobody to ask, the answer is no.

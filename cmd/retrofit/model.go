@@ -11,6 +11,17 @@ func modelRenameVerb(c *cli) *cobra.Command {
 	return c.editsModels(cmd, func(d *core.Draft, args []string) (*core.Draft, error) { return d.RenameModel(args[0], args[1]) })
 }
 
+func modelRenameColumnVerb(c *cli) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "rename-column MODEL OLD NEW", Short: "Rename a model's column, keep its history, and repair the models that read it",
+		Args: cobra.ExactArgs(3), ValidArgsFunction: firstOnly(c.completion(modelNames)),
+	}
+	target := cmd.Flags().String("target", "", "the `target` to ask for the columns behind a *, rather than the default")
+	return c.editsModels(cmd, func(d *core.Draft, args []string) (*core.Draft, error) {
+		return d.RenameModelColumn(cmd.Context(), *target, args[0], args[1], args[2])
+	})
+}
+
 func modelRewriteVerb(c *cli) *cobra.Command {
 	cmd := &cobra.Command{Use: "rewrite", Short: "Rewrite the models that a rename in the oplog has broken", Args: cobra.NoArgs}
 	from := cmd.Flags().String("from", "", "the last `opid` that the models were written for")

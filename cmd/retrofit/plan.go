@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/build"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/schema"
@@ -13,12 +13,12 @@ import (
 
 func planVerb(c *cli) *cobra.Command {
 	var options core.PlanOptions
-	var selectors []string
+	var building build.Options
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Show where a target stands, its pending steps and its models' decisions",
 		Long: "Reads a target's catalog, finds its place in each oplog, and shows what a migration and a build would do. It writes nothing.\n" +
-			"Exits 2 when the target has drifted or a model is blocked.",
+			"Exits 2 when the target has drifted or a model cannot be built.",
 		Example:     "  retrofit plan\n  retrofit plan --as prod --as json",
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{takesTarget: "yes"},
@@ -32,7 +32,7 @@ func planVerb(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			models, err := d.PlanModels(cmd.Context(), options.Target, options.As, selectors)
+			models, err := d.PlanModels(cmd.Context(), options.Target, options.As, building)
 			if err != nil {
 				return err
 			}
@@ -49,7 +49,7 @@ func planVerb(c *cli) *cobra.Command {
 	flags.StringVar(&options.Target, "target", "", "connect to this `target` rather than the default")
 	flags.StringArrayVar(&options.From, "from", nil, "the `opid` that the target stands at, where its catalog cannot tell; one for each schema")
 	flags.BoolVar(&options.Online, "online", false, "show the forms that let reads and writes go on")
-	c.selectFlag(cmd, &selectors)
+	c.buildFlags(cmd, &building)
 	return cmd
 }
 
@@ -110,32 +110,5 @@ func (c *cli) printPending(plan *core.TargetPlan) {
 	if len(tables) > 0 {
 		c.out.line("tables that the steps touch:")
 		c.out.table(tables)
-	}
-}
-
-// printModelPlan is the models' half of plan. A blocked model needs attention.
-func (c *cli) printModelPlan(plan *core.ModelPlan) {
-	if len(plan.Steps) == 0 {
-		return
-	}
-	c.out.line("models in schema %s:", plan.Schema)
-	var rows [][]string
-	for _, step := range plan.Steps {
-		c.out.record("model", step)
-		rows = append(rows, []string{"", step.Model, string(step.Kind), string(step.Action), step.Reason})
-		if m := step.Move; m != nil {
-			rows = append(rows, []string{"", "", "", string(m.Verdict), m.Origin.String() + " -> " + m.Destination.String() + " (" + m.Discovery + "): " + m.Reason})
-			if m.How != "" && step.Blocked == nil {
-				rows = append(rows, []string{"", "", "", "", m.How})
-			}
-		}
-	}
-	c.out.table(rows)
-	c.out.advise(plan.Advisories...)
-	for _, step := range plan.Steps {
-		if r := step.Blocked; r != nil {
-			c.out.advise(diag.Advisory{Level: diag.LevelWarning, Code: r.Code, Message: r.Message, Place: r.Place, Hint: r.Hint})
-			c.out.needsAttention()
-		}
 	}
 }

@@ -3,14 +3,16 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"example.com/retrofit/core"
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
 )
 
 func validateVerb(c *cli) *cobra.Command {
 	var allowForks bool
 	cmd := &cobra.Command{
 		Use:   "validate",
-		Short: "Check format, chain, seals, forks, replay and data references",
+		Short: "Check format, chain, seals, forks, replay, data references and models",
 		Long:  "Check every schema of the project, or the one that --schema or -f names. It lists each problem, and writes nothing.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -18,9 +20,12 @@ func validateVerb(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			validations, err := d.Validate(allowForks)
-			if err != nil {
-				return err
+			models, modelProblems := d.ValidateModels()
+			var validations []core.Validation
+			if len(d.Config().Schemas) > 0 || models == 0 && modelProblems == nil || cmd.Flags().Changed("schema") {
+				if validations, err = d.Validate(allowForks); err != nil {
+					return err
+				}
 			}
 			var problems []*diag.Refusal
 			for _, v := range validations {
@@ -31,6 +36,13 @@ func validateVerb(c *cli) *cobra.Command {
 				} else {
 					c.out.line("%s: invalid (%s)", v.Schema, tally(v.Status))
 				}
+			}
+			problems = append(problems, modelProblems...)
+			if modelProblems != nil {
+				c.out.line("models: invalid")
+			} else if models > 0 {
+				c.out.line("models: valid (%s)", text.Count(models, "model"))
+				c.out.set("models", models)
 			}
 			if len(problems) == 0 {
 				c.out.set("schemas", len(validations))

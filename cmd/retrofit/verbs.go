@@ -49,5 +49,6 @@ var verbs = []struct {
 	{"", demoVerb},
 	{"", janitorVerb},
 	{"model", modelRenameVerb},
+	{"model", modelRenameColumnVerb},
 	{"model", modelRewriteVerb},
 }

@@ -7,24 +7,24 @@ import (
 
 	"example.com/retrofit/core/built"
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/model"
 )
 
 // append adds the rows past the table's greatest cursor value, and those in the rest of the window
 // that the table lacks. Equal rows are counted, so that genuine repeats survive.
 func (b *builder) append(columns, added []string, w window) {
-	if b.step.Action == Replay {
+	if b.step.action == Replay && !w.since {
 		b.deleteCursorValues(w)
 	}
-	telling := without(columns, without(b.Volatile, []string{b.Cursor}))
-	if len(b.UniqueKey) > 0 {
-		telling = b.Tracked()
-	}
-	unsettled := b.step.inherited().Unsettled
-	if prior := b.step.lineage.Prior; added != nil || prior == nil || prior.Version != b.record.Version || prior.Fingerprint != b.record.Fingerprint {
+	telling := b.tellingColumns(columns)
+	unsettled := b.record.Unsettled
+	if added != nil || b.step.redefined() {
 		unsettled = built.Unsettled{Columns: append(b.filledDifferently(telling, w), added...), Until: w.greatest}
+	} else if w.since && unsettled.Until != "" { // the range may reach rows that the change was not looked for in
+		unsettled.Columns = append(without(b.filledDifferently(telling, w), unsettled.Columns), unsettled.Columns...)
 	}
 	b.record.Unsettled = unsettled
-	identity, keyed := rowText("", telling), len(b.UniqueKey) > 0
+	identity, keyed := rowText("", telling), b.appendsByKey()
 	if !keyed {
 		if key := b.sourceKey(without(telling, unsettled.Columns), w); key != nil {
 			identity, keyed = rowText("", key), true
@@ -40,6 +40,19 @@ func (b *builder) append(columns, added []string, w window) {
 		b.warnOfEdits(identity, w)
 	}
 	b.insert(columns, delta+" d", w.after(w.greatest))
+}
+
+// appendsByKey is false under delete_insert too, where several rows may share a key.
+func (b *builder) appendsByKey() bool {
+	return len(b.UniqueKey) > 0 && b.Strategy != model.DeleteInsert
+}
+
+// tellingColumns are those by which an append tells rows apart.
+func (b *builder) tellingColumns(columns []string) []string {
+	if b.appendsByKey() {
+		return b.Tracked()
+	}
+	return without(columns, without(b.Volatile, []string{b.Cursor}))
 }
 
 // sourceKey returns the cursor and the columns that carry the primary key of the query's one source

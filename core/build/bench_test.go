@@ -24,7 +24,7 @@ func BenchmarkMove(b *testing.B) {
 		b.StartTimer()
 
 		name := fmt.Sprint("b", i)
-		moved += f.only(name, readings("migrate_from a")).build().Outcomes[0].Took
+		moved += f.only(name, readings("migrate_from a")).buildWith(Options{Resume: []string{name}}).Outcomes[0].Took
 		f.exec("DROP TABLE dev." + name)
 	}
 	b.ReportMetric(moved.Seconds()/bare.Seconds(), "move/bare")

@@ -86,7 +86,7 @@ func TestIncompatibleOrigins(t *testing.T) {
 	}
 	selecting("cursor at, on_schema_change fail", "*, 1 AS extra").refused(move.Incompatible, "extra is new")
 	selecting("cursor at", "meter, at, kwh::text").refused(move.Incompatible, "another type family")
-	selecting("cursor day", "meter, at AS day, kwh").refused(move.Incompatible, "no column day")
+	selecting("cursor day", "meter, at + 1 AS day, kwh").refused(move.Incompatible, "no column day")
 	selecting("cursor at", "meter, at, missing").refused(QueryFailed, "missing")
 	selecting("cursor at", "meter, at::timestamp, kwh + 0.5 AS kwh").build()
 	f.kwh("dev.b", "10 11 12.5 20")
@@ -144,7 +144,7 @@ func TestDiscoveryFollowsARenamedChain(t *testing.T) {
 func TestDiscoveryNeverGuesses(t *testing.T) {
 	f := withHistory(t)
 	f.advises(f.only("b", readings(""), "c", readings("")).decides().Advisories, move.Ambiguous, "dev.a")
-	f.advises(f.only("b", readings("schema other")).decides().Advisories, move.Ambiguous, "dev.a")
+	f.only("b", readings("schema other")).refused(move.HistoryElsewhere, "dev.a")
 	f.only("b", readings("lookback 1d")).decides()
 	f.only("b", readings("migrate_from a"), "c", readings("")).decides("b: migrate from a")
 

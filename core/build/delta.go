@@ -15,6 +15,10 @@ const delta = "pg_temp._sqb_delta"
 
 func (b *builder) loadDelta(columns []string, where string) {
 	list := built.List("", columns)
+	if b.hasDelta {
+		b.tx.Exec("DROP TABLE %s", delta)
+	}
+	b.hasDelta = true
 	b.tx.Exec("CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT %s FROM %s WITH NO DATA", delta, list, b.table())
 	b.tx.Exec("INSERT INTO %s SELECT %s FROM (%s) model WHERE %s; ANALYZE %[1]s", delta, list, b.query, where)
 }

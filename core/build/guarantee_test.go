@@ -133,9 +133,10 @@ func TestAMoveSurvivesACutAtEveryMessage(t *testing.T) {
 	f := withHistory(t)
 	f.exec("CREATE INDEX ON dev.a (at)")
 	for cut := int64(1); ; cut++ {
-		name := fmt.Sprint("b", cut)
+		origin, name := fmt.Sprint("a", cut), fmt.Sprint("b", cut)
+		f.exec("CREATE TABLE dev." + origin + " (LIKE dev.a INCLUDING INDEXES); INSERT INTO dev." + origin + " TABLE dev.a")
 		f.exec(fmt.Sprintf("CREATE TABLE dev.%s (LIKE dev.a); CREATE VIEW v%[1]s AS TABLE dev.%[1]s", name))
-		f.only(name, readings("migrate_from a"))
+		f.only(name, readings("migrate_from "+origin))
 		var left atomic.Int64
 		left.Store(cut)
 		moved := false
@@ -146,7 +147,7 @@ func TestAMoveSurvivesACutAtEveryMessage(t *testing.T) {
 		}
 		f.build()
 		f.kwh("v"+name, "10 11 12 20")
-		f.kwh("dev.a", "10 11 20")
+		f.kwh("dev."+origin, "10 11 20")
 		f.rows("SELECT count(*) FROM dev._sqlbuild_migrations", fmt.Sprint(cut))
 		if moved {
 			return

@@ -55,10 +55,13 @@ func TestJanitor(t *testing.T) {
 }
 
 func TestJanitorLeavesOtherTargetsAlone(t *testing.T) {
-	f := withHistory(t).with("v", "MODEL (); SELECT 1")
+	f := withHistory(t).with("v", "MODEL (); SELECT 1", "theirs", readings("schema dev"))
 	f.buildWith(Options{Target: prod})
+	f.buildWith(Options{Target: prod, FullRefresh: true})
 	f.only("v", "MODEL (); SELECT 1", "shared", "MODEL (schema prod); SELECT 2", "b", readings("migrate_from dev.a")).build()
-	f.sweeps(time.Hour, "keep a")
-	f.buildWith(Options{Target: prod})
+	f.sweeps(-time.Minute, "keep a")
+	f.buildWith(Options{Target: prod, Select: []string{"b"}, TakeOver: []string{"b"}})
+	f.kwh("prod.b", "10 11 12 20")
 	f.sweeps(time.Hour, "archive a")
+	f.kwh(f.archive("theirs"), "12")
 }

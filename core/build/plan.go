@@ -2,8 +2,8 @@
 package build
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -24,6 +24,11 @@ const (
 	DuplicateKey    diag.Code = "model-duplicate-key"
 	QueryFailed     diag.Code = "model-failed"
 	MaybeEdited     diag.Code = "model-rows-may-be-edited"
+	AuditFailed     diag.Code = "model-audit-failed"
+	ColumnUnclear   diag.Code = "model-column-unclear"
+	CursorRetyped   diag.Code = "model-cursor-retyped"
+	TimeZoneChanged diag.Code = "model-timezone-changed"
+	BadFlag         diag.Code = "build-flag-unusable"
 )
 
 // Options say what to build.
@@ -33,6 +38,10 @@ type Options struct {
 	// FullRefresh rebuilds the selected incremental models. A snapshot is rebuilt only by name.
 	FullRefresh      bool
 	RebuildSnapshots []string
+	// Since is a cursor value from which the selected incremental models are loaded again.
+	Since string
+	// StartFresh, TakeOver and Resume are names, folders or globs; see move.Overrides.
+	StartFresh, TakeOver, Resume []string
 	// Jobs is how many models build side by side. It and LockTimeout have defaults.
 	Jobs        int
 	LockTimeout time.Duration
@@ -51,6 +60,7 @@ const (
 	Replay    Action = "replay"
 	Rebuild   Action = "rebuild"
 	Stop      Action = "stop"
+	Fail      Action = "fail"
 )
 
 // Step is the plan for one selected model.
@@ -63,27 +73,46 @@ type Step struct {
 	Reason   string     `json:"reason"`
 	// Move is the model's decision, where it has or had another name.
 	Move *move.Decision `json:"move,omitempty"`
-	// Blocked stops the whole build before anything is written.
+	// Columns are the changes to a relation that has been built before, and Views the other views that it affects.
+	Columns []built.ColumnChange `json:"columns,omitempty"`
+	Views   []AffectedView       `json:"views,omitempty"`
+	// Blocked stops the whole build before anything is written. Failure stops only this model and those that read it.
 	Blocked *diag.Refusal `json:"blocked,omitempty"`
+	Failure *diag.Refusal `json:"failure,omitempty"`
 
 	model   *model.Model
 	lineage *move.Lineage
 	record  built.Record // to be saved
+	action  Action       // even where it is blocked or will fail
+	// have are the columns of the relation that holds its rows, and selects those of its query.
+	have, selects built.Columns
+	// fit is nil until the query has compiled.
+	fit *fit
 }
+
+// Problem is why the step cannot be built, or nil.
+func (s *Step) Problem() *diag.Refusal { return cmp.Or(s.Blocked, s.Failure) }
 
 // Plan is what a build would do, upstream first.
 type Plan struct {
 	Steps      []*Step
 	Advisories []diag.Advisory
+	// TimeZone is the one that the build runs in.
+	TimeZone string
 
-	set      *model.Set
-	target   model.Target
-	state    *built.State
-	lineages map[*model.Model]*move.Lineage
-	steps    map[*model.Model]*Step
+	set       *model.Set
+	options   Options
+	target    model.Target
+	overrides move.Overrides
+	state     *built.State
+	lineages  map[*model.Model]*move.Lineage
+	steps     map[*model.Model]*Step
+	models    map[model.Name]*model.Model
+	// relations has the OID of each relation that a build made.
+	relations map[uint32]bool
 }
 
-// Preview plans a build in one read-only snapshot, in a fixed number of round trips.
+// Preview plans a build in one read-only snapshot. Its round trips grow only with the longest chain of models whose columns change.
 func Preview(ctx context.Context, conn *pgx.Conn, set *model.Set, options Options) (plan *Plan, err error) {
 	err = built.ReadOnly(ctx, conn, func(tx *built.Tx) { plan = makePlan(tx, set, options) })
 	return plan, err
@@ -102,38 +131,69 @@ func (p *Plan) Blocked() error {
 func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
 	selected, err := set.Select(options.Select)
 	tx.Fail(err)
-	p := &Plan{set: set, target: options.Target, state: built.Read(tx, set.Schemas(options.Target)), steps: map[*model.Model]*Step{}}
-	p.lineages = move.Decide(tx, set, p.target, p.state)
+	p := &Plan{set: set, options: options, target: options.Target, state: built.Read(tx, options.Target, set.Schemas(options.Target)),
+		steps: map[*model.Model]*Step{}, models: map[model.Name]*model.Model{}, relations: map[uint32]bool{}}
+	for name := range p.state.Records {
+		p.relations[p.state.Relations[name].OID] = true
+	}
+	p.TimeZone, p.Advisories = p.state.UseTimeZone(tx)
+	p.overrides, err = options.overrides(set, selected)
+	tx.Fail(err)
+	p.lineages = move.Decide(tx, set, selected, p.target, p.state, p.overrides)
 	for _, m := range set.Models {
-		if !selected[m] {
-			continue
-		}
-		l := p.lineages[m]
-		step := &Step{Model: m.Name, File: m.File(), Kind: m.Kind, Relation: m.In(p.target), Move: l.Decision, Blocked: l.Blocked, model: m, lineage: l}
-		step.record = built.Record{Name: step.Relation, Identity: l.Identity, Kind: m.Kind, Fingerprint: m.Fingerprint(),
-			Upstream: move.UpstreamIdentities(m, p.lineages), Version: m.Version(p.version), Target: p.target.Name}
-		if l.Decision != nil && l.Decision.Verdict == move.OriginMissing {
-			step.record.Waived = l.Decision.Origin.String()
-		}
-		p.Steps, p.steps[m], p.Advisories = append(p.Steps, step), step, append(p.Advisories, l.Advisories...)
-		if step.Blocked == nil {
-			step.Blocked = p.obstacle(step)
-		}
-		p.chooseAction(step, options)
-	}
-	for _, name := range options.RebuildSnapshots {
-		m, err := set.Find(name)
-		if tx.Fail(err); err == nil && (p.steps[m] == nil || m.Kind != model.Snapshot && p.steps[m].Action != Rebuild) {
-			tx.Fail(diag.Refuse(SnapshotKept, "--rebuild-snapshot names %s, which is no selected snapshot", name).WithHint("leave the flag out, or select the snapshot"))
+		p.models[m.In(p.target)] = m
+		if selected[m] {
+			p.steps[m] = p.newStep(m)
+			p.Steps, p.Advisories = append(p.Steps, p.steps[m]), append(p.Advisories, p.lineages[m].Advisories...)
 		}
 	}
-	p.checkMoves(tx)
+	p.compile(tx)
+	tx.Fail(p.checkFlags())
+	p.compileChecks(tx)
 	for _, step := range p.Steps {
-		if step.Blocked != nil {
-			step.Action, step.Reason = Stop, step.Blocked.Message
+		if step.fit != nil && step.Problem() == nil {
+			step.Blocked = step.checkKey(tx, step.lineage.Holder)
 		}
+	}
+	p.findAffectedViews(tx)
+	p.warnOfHistoryLeft()
+	for _, step := range p.Steps {
+		p.conclude(step)
 	}
 	return p
+}
+
+func (p *Plan) newStep(m *model.Model) *Step {
+	l := p.lineages[m]
+	step := &Step{Model: m.Name, File: m.File(), Kind: m.Kind, Relation: m.In(p.target), Move: l.Decision, model: m, lineage: l}
+	step.record = p.newRecord(step)
+	step.Blocked = cmp.Or(l.Blocked, p.obstacle(step))
+	return step
+}
+
+// conclude gives a step its last word, once all about it is known.
+func (p *Plan) conclude(step *Step) {
+	if step.lineage.Copies() && step.Blocked == nil { // no rows move to a model that cannot be built
+		step.Blocked, step.Failure = step.Failure, nil
+	}
+	switch {
+	case step.Blocked != nil:
+		step.Action, step.Reason = Stop, step.Blocked.Message
+	case step.Failure != nil:
+		step.Action, step.Reason = Fail, step.Failure.Message
+	case step.fit == nil:
+		step.Reason += "; not compiled, since a model that it reads cannot be built"
+	default:
+		p.Advisories = append(p.Advisories, step.fit.advisories...)
+	}
+}
+
+// stays reports whether a view is about to be replaced, or is one that a build left for the janitor.
+func (p *Plan) stays(view model.Name) bool {
+	if m := p.models[view]; m != nil {
+		return p.steps[m] != nil
+	}
+	return model.Internal(view.Name) || p.state.BuiltHere(view) && p.state.Owns(p.state.Records[view])
 }
 
 // version is what a model will hold once this plan has run: for one left out, what it holds now.
@@ -153,8 +213,10 @@ func (p *Plan) obstacle(step *Step) *diag.Refusal {
 		return diag.Refuse(NotBuiltHere, "%s is a %s that no build made, so it is not replaced", step.Relation, p.state.Relations[step.Relation].Kind).
 			At(place).WithHint("give the model another name; to adopt the rows, rename the table and name it in migrate_from")
 	}
-	for _, upstream := range step.model.Upstream {
-		if name := upstream.In(p.target); p.steps[upstream] == nil && p.lineages[upstream].Holder != name {
+	for _, needed := range step.model.Needs {
+		name, l := needed.In(p.target), p.lineages[needed]
+		stale := l.Fresh || l.Blocked != nil && l.Blocked.Code == move.HistoryMoved
+		if p.steps[needed] == nil && (l.Holder != name || stale) {
 			return diag.Refuse(UpstreamMissing, "%s reads %s, which is not built and not selected", step.Model, name).
 				At(place).WithHint("use --select +%s", step.Model)
 		}
@@ -162,51 +224,29 @@ func (p *Plan) obstacle(step *Step) *diag.Refusal {
 	return nil
 }
 
-func (p *Plan) chooseAction(step *Step, options Options) {
-	m, l := step.model, step.lineage
-	choose := func(action Action, reason string, args ...any) {
-		step.Action, step.Reason = action, fmt.Sprintf(reason, args...)
-	}
-	was := m.Kind // a move takes the origin's rows as the model's own
-	if l.Prior != nil && !l.Copies() {
-		was = l.Prior.Kind
-	}
-	named := slices.Contains(options.RebuildSnapshots, m.Name)
-	switch {
-	case !l.Copies() && !p.state.Exists(step.Relation):
-		choose(Create, "first build under this name")
-	case was == model.Snapshot && named:
-		choose(Rebuild, "--rebuild-snapshot names it; its history is archived")
-	case was == model.Snapshot && m.Kind != was && step.Blocked == nil:
-		step.Blocked = diag.Refuse(SnapshotKept, "%s is a snapshot, whose history would not survive as a %s model", step.Relation, m.Kind).
-			At(m.Place("materialized")).WithHint("to archive that history and go on, use --rebuild-snapshot %s", m.Name)
-	case was == model.View && m.Kind.HoldsHistory(), was == model.Table && m.Kind == model.Snapshot:
-		choose(Replace, "it was a %s", was)
-	case was == model.Incremental && m.Kind != was:
-		choose(Rebuild, "it was incremental; the old table is archived")
-	case !m.Kind.HoldsHistory():
-		choose(Replace, "a %s holds no history", m.Kind)
-	case m.Kind == model.Snapshot:
-		choose(Increment, "changed rows get a new version")
-		if options.FullRefresh {
-			p.Advisories = append(p.Advisories, diag.Note(SnapshotKept, "--full-refresh keeps the history of the snapshot %s", m.Name).
-				WithHint("to start it afresh, use --rebuild-snapshot %s", m.Name))
+// leaving lists the relations with history whose models no earlier build has missed, and that no move takes.
+func (p *Plan) leaving() (names []model.Name) {
+	origins := map[model.Name]bool{}
+	for _, l := range p.lineages {
+		if l.Copies() {
+			origins[l.Decision.Origin] = true
 		}
-	case options.FullRefresh:
-		choose(Rebuild, "--full-refresh; the old table is archived")
-	case !step.changed():
-		choose(Increment, "%s of new rows", m.Strategy)
-	case m.Replay.Full:
-		choose(Rebuild, "its logic changed, under replay_on_change full; the old table is archived")
-	case m.Replay.Bound > 0:
-		choose(Replay, "its logic changed, so the last %s is built again", m.Replay.Bound)
-	default:
-		choose(Increment, "its logic changed, which applies to new rows only")
 	}
+	for _, r := range move.Removed(p.set, p.target, p.state) {
+		if r.Kind.HoldsHistory() && !r.Left && !origins[r.Name] && !p.state.MovedOn(r.Name) {
+			names = append(names, r.Name)
+		}
+	}
+	return names
 }
 
-// changed reports whether the model's rows came from another query, its own or one upstream.
-func (s *Step) changed() bool {
-	prior := s.lineage.Prior
-	return prior != nil && prior.Version != "" && prior.Version != s.record.Version
+// warnOfHistoryLeft is for a rename by hand that changes the logic too, which nothing can discover.
+func (p *Plan) warnOfHistoryLeft() {
+	i := slices.IndexFunc(p.Steps, func(s *Step) bool {
+		return s.action == Create && s.Kind.HoldsHistory() && s.Blocked == nil && !s.lineage.Fresh
+	})
+	if leaving := p.leaving(); i >= 0 && leaving != nil && !slices.ContainsFunc(p.Advisories, func(a diag.Advisory) bool { return a.Code == move.Ambiguous }) {
+		p.Advisories = append(p.Advisories, diag.Warn(move.HistoryLeft, "%s has left the project with its history, and %s starts with none", leaving[0], p.Steps[i].Relation).
+			WithHint("if that is a rename, declare migrate_from %s; after a build, with migrate_force true", leaving[0].Name))
+	}
 }

@@ -68,7 +68,6 @@ type runner struct {
 	*Plan
 	options Options
 	session *built.Session
-	ours    map[model.Name]bool // true for a selected model's relation, false for any other model's
 
 	mu        sync.Mutex
 	result    Result
@@ -92,10 +91,7 @@ func Run(ctx context.Context, connect built.Connect, set *model.Set, options Opt
 		return &r.result, err
 	}
 	r.result.Plan, r.result.Advisories = r.Plan, slices.Clone(r.Advisories)
-	r.ours = map[model.Name]bool{}
-	for _, m := range set.Models {
-		r.ours[m.In(r.target)] = r.steps[m] != nil
-	}
+	r.session.TimeZone = r.TimeZone
 	if err := r.Blocked(); err != nil {
 		return &r.result, err
 	}
@@ -119,22 +115,19 @@ func (r *runner) report(p Progress, advisories ...diag.Advisory) {
 	}
 }
 
-// stays reports whether a view is about to be replaced, or is one that a build left for the janitor.
-func (r *runner) stays(view model.Name) bool {
-	if selected, ok := r.ours[view]; ok {
-		return selected
-	}
-	return model.Internal(view.Name) || r.state.BuiltHere(view)
-}
-
 func (r *runner) prepare(ctx context.Context) error {
 	events := map[string]bool{}
 	for _, step := range r.Steps {
-		events[step.Relation.Schema] = events[step.Relation.Schema] || step.renames()
+		events[step.Relation.Schema] = events[step.Relation.Schema] || step.renames() || step.lineage.Abandons.Name != ""
 	}
 	_, err := r.session.Write(ctx, func(tx *built.Tx) {
 		for schema, needed := range events {
 			r.state.Prepare(tx, schema, needed)
+		}
+		for _, name := range r.leaving() {
+			if _, prepared := events[name.Schema]; prepared {
+				built.NoteLeft(tx, name)
+			}
 		}
 	})
 	return built.Refusal(err, "prepare the schema for a build")
@@ -144,23 +137,13 @@ func (s *Step) renames() bool {
 	return s.lineage.Copies() || s.Move != nil && s.Move.Verdict == move.Renamed
 }
 
-// inherited is the record of rows that this build has not touched yet.
-func (s *Step) inherited() built.Record {
-	record := s.record
-	record.Version = ""
-	if prior := s.lineage.Prior; prior != nil {
-		record.Version, record.Unsettled = prior.Version, prior.Unsettled
-	}
-	return record
-}
-
 func (r *runner) runMoves(ctx context.Context) error {
 	for _, step := range r.Steps {
 		if !step.lineage.Copies() {
 			continue
 		}
 		started := time.Now()
-		m := move.Move{Decision: *step.Move, Unlogged: step.model.Unlogged, Record: step.inherited(), Stays: r.stays}
+		m := move.Move{Decision: *step.Move, Unlogged: step.model.Unlogged, Record: step.inherited(), Stays: r.stays, Follow: r.viewsFollow(step)}
 		rows, advisories, err := m.Run(ctx, r.session, func(phase move.Phase) { r.report(Progress{Phase: phase, Step: step}) })
 		if err != nil {
 			r.report(Progress{Phase: Failed, Step: step, Err: diag.From(err)})
@@ -177,7 +160,7 @@ func (r *runner) runModels(ctx context.Context) error {
 	slots := make(chan struct{}, r.options.Jobs)
 	for _, m := range r.set.Models {
 		succeeded[m] = sync.OnceValue(func() bool {
-			ready := !slices.ContainsFunc(m.Upstream, func(upstream *model.Model) bool { return !succeeded[upstream]() })
+			ready := !slices.ContainsFunc(m.Needs, func(needed *model.Model) bool { return !succeeded[needed]() })
 			step := r.steps[m]
 			if step == nil {
 				return ready
@@ -207,8 +190,8 @@ func (r *runner) runModels(ctx context.Context) error {
 func (r *runner) runModel(ctx context.Context, step *Step) bool {
 	r.report(Progress{Phase: Building, Step: step})
 	started := time.Now()
-	b := &builder{Model: step.model, step: step, old: r.state.Relations[step.Relation], stays: r.stays,
-		query: step.model.Query(func(upstream *model.Model) model.Name { return upstream.In(r.target) })}
+	b := &builder{Model: step.model, step: step, plan: r.Plan, old: r.state.Relations[step.Relation],
+		query: step.model.Query(r.target, func(upstream *model.Model) model.Name { return upstream.In(r.target) })}
 	advisories, err := r.session.Write(ctx, b.build)
 	if err != nil {
 		r.report(Progress{Phase: Failed, Step: step, Err: queryFailure(step.model, err)})

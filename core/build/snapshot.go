@@ -21,7 +21,8 @@ func (b *builder) snapshot(columns []string) {
 	}
 	changedAt, changed := "now()", rowText("d.", checked)+" <> "+rowText("t.", checked)
 	if b.Strategy == model.ByTimestamp {
-		changedAt, changed = "d."+pgsql.Ident(b.UpdatedAt), fmt.Sprintf("d.%s > t.%[1]s", pgsql.Ident(b.UpdatedAt))
+		// A version that is dated in the future would hide every change until then.
+		changedAt, changed = "d."+pgsql.Ident(b.UpdatedAt), fmt.Sprintf("(d.%s > t.%[1]s OR d.%[1]s < t.%[1]s AND t.%[1]s > %s)", pgsql.Ident(b.UpdatedAt), b.lastLoad())
 	}
 	if b.InvalidateHardDeletes {
 		b.rows += b.tx.Exec("UPDATE %s t SET valid_to = greatest(now(), valid_from) WHERE valid_to IS NULL AND NOT EXISTS (SELECT FROM %s d WHERE %s)",

@@ -16,7 +16,7 @@ func TestIncrementalStrategies(t *testing.T) {
 		"append after purge":  {"cursor at", "*", purge + "INSERT INTO feed VALUES (2, '2026-01-02', 21)", "10 11 20 21"},
 		"append late and nil": {"cursor at, lookback 1d", "*", "INSERT INTO feed VALUES (3, '2026-01-01', 30), (3, '2025-01-01', 99), (4, NULL, 40)", "10 11 20 30 40"},
 		"append volatile":     {"cursor at", "*, now() AS seen, to_json(kwh) AS j", "INSERT INTO feed VALUES (2, '2026-01-02', 21)", "10 11 20 21"},
-		"append by key":       {"cursor at, unique_key meter", "*", "UPDATE feed SET kwh = 0; INSERT INTO feed VALUES (2, '2026-01-02', 21)", "10 11 20 21"},
+		"append by key":       {"incremental_strategy append, cursor at, unique_key meter", "*", "UPDATE feed SET kwh = 0; INSERT INTO feed VALUES (2, '2026-01-02', 21)", "10 11 20 21"},
 		"numeric cursor":      {"cursor kwh, lookback 5", "*", "INSERT INTO feed VALUES (3, NULL, 15), (3, NULL, 14)", "10 11 15 20"},
 		"merge":               {"incremental_strategy merge, unique_key [meter, at]", "*", purge + "INSERT INTO feed VALUES (1, '2026-01-01', 15), (NULL, NULL, 30)", "11 15 20 30"},
 		"merge latest":        {"incremental_strategy merge, unique_key meter, cursor at", "*", "INSERT INTO feed VALUES (1, '2026-01-03', 12), (1, NULL, 0)", "12 20"},
@@ -84,7 +84,8 @@ func TestSchemaChanges(t *testing.T) {
 	f.with("a", changed("sync_all_columns")).build()
 	f.rows(columns, "at kwh note")
 	f.rows("SELECT kwh, note FROM dev.v ORDER BY 1", "10, 11, 20, 21,new")
-	f.rows("SELECT count(*) FROM pg_class WHERE relname ~ '^_sqb_'", "0")
+	f.rows("SELECT meter, kwh FROM "+f.archive("a")+" ORDER BY 2", "1,10 1,11 2,20 ,21")
+	f.rows("SELECT count(*) FROM pg_class WHERE relname ~ '^_sqb_'", "1")
 }
 
 func TestReplayOnChange(t *testing.T) {
@@ -165,7 +166,8 @@ func TestAModelChangesItsKind(t *testing.T) {
 	f.kwh("dev.reader", "11 20")
 	f.kwh(f.archive("m"), "10 11 20")
 
-	f.with("m", "MODEL (materialized snapshot, unique_key meter, check_columns [kwh]); TABLE feed").build()
+	f.with("m", "MODEL (materialized snapshot, unique_key meter, check_columns [kwh]); TABLE feed").refused(move.HistoryMissing, "archive")
+	f.buildWith(Options{StartFresh: []string{"m"}})
 	f.exec("UPDATE feed SET at = NULL; UPDATE feed SET kwh = 21 WHERE meter = 2")
 	f.with("m", "MODEL (materialized snapshot, unique_key meter, check_columns [kwh]); SELECT *, 'x' AS note FROM feed").build()
 	f.rows("SELECT kwh, note, valid_to = lead(valid_from) OVER (PARTITION BY meter ORDER BY valid_from) FROM dev.m ORDER BY 1", "11,, 20,,t 21,x,")

@@ -1,6 +1,7 @@
 package built
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,6 +47,24 @@ func (cs Columns) Names() []string {
 // Stored leaves out the generated columns, which take no values.
 func (cs Columns) Stored() Columns {
 	return slices.DeleteFunc(slices.Clone(cs), func(c Column) bool { return c.Generated })
+}
+
+// Renamed gives columns other names, all at once.
+func (cs Columns) Renamed(to map[string]string) Columns {
+	cs = slices.Clone(cs)
+	for i, c := range cs {
+		cs[i].Name = cmp.Or(to[c.Name], c.Name)
+	}
+	return cs
+}
+
+// Placeholder is a query that has these columns, for other queries to be compiled against.
+func (cs Columns) Placeholder() string {
+	items := make([]string, len(cs))
+	for i, c := range cs {
+		items[i] = "NULL::" + c.SQL + " AS " + pgsql.Ident(c.Name)
+	}
+	return "SELECT " + strings.Join(items, ", ")
 }
 
 // List quotes names and joins them with commas, each after the prefix.

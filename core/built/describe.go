@@ -20,17 +20,21 @@ type origin struct {
 	column uint16
 }
 
-// Describe compiles the queries without running them, all in two round trips.
+// Describe compiles the queries without running them, all in one round trip, and another for types that are new to the transaction.
 func Describe(tx *Tx, queries ...string) []Description {
 	all := make([]Description, len(queries))
-	if tx.Exec("SAVEPOINT describing"); !tx.OK() {
+	if !tx.OK() || len(queries) == 0 {
 		return all
 	}
 	pipeline := tx.conn.PgConn().StartPipeline(tx.ctx)
-	for _, query := range queries {
+	pipeline.SendQueryParams("SAVEPOINT describing", nil, nil, nil, nil)
+	for i, query := range queries {
 		pipeline.SendPrepare("", query, nil)
 		pipeline.SendPipelineSync()
 		pipeline.SendQueryParams("ROLLBACK TO describing", nil, nil, nil, nil) // recovers from an error, and frees the locks
+		if i == len(queries)-1 {
+			pipeline.SendQueryParams("RELEASE describing", nil, nil, nil, nil)
+		}
 		pipeline.SendPipelineSync()
 	}
 	tx.Fail(pipeline.Flush())
@@ -44,6 +48,9 @@ func Describe(tx *Tx, queries ...string) []Description {
 		tx.Fail(err)
 		switch result := result.(type) {
 		case *pgconn.StatementDescription:
+			if len(result.ParamOIDs) > 0 {
+				d.Err = errors.New("a model's query cannot have a parameter such as $1")
+			}
 			for _, field := range result.Fields {
 				d.Columns = append(d.Columns, Column{Name: field.Name, Type: Type{OID: field.DataTypeOID, Modifier: field.TypeModifier}})
 				d.origins = append(d.origins, origin{field.TableOID, field.TableAttributeNumber})
@@ -58,7 +65,6 @@ func Describe(tx *Tx, queries ...string) []Description {
 		}
 	}
 	tx.Fail(pipeline.Close())
-	tx.Exec("RELEASE describing")
 	nameTypes(tx, all)
 	return all
 }
@@ -69,19 +75,32 @@ func nameTypes(tx *Tx, all []Description) {
 	var modifiers []int32
 	for _, d := range all {
 		for i, c := range d.Columns {
+			if named, ok := tx.types[c.Type]; ok {
+				d.Columns[i].Type = named
+				continue
+			}
 			if users[c.Type] == nil {
 				oids, modifiers = append(oids, c.OID), append(modifiers, c.Modifier)
 			}
 			users[c.Type] = append(users[c.Type], &d.Columns[i])
 		}
 	}
+	if oids == nil {
+		return
+	}
 	var t Type
 	tx.Scan([]any{&t.OID, &t.Modifier, &t.Category, &t.SQL}, func() {
+		tx.types[Type{OID: t.OID, Modifier: t.Modifier}] = t
 		for _, c := range users[Type{OID: t.OID, Modifier: t.Modifier}] {
 			c.Type = t
 		}
 	}, `SELECT oid, modifier, typcategory::text, format_type(oid, modifier)
 		FROM unnest($1::oid[], $2::int[]) wanted (oid, modifier) JOIN pg_type USING (oid)`, oids, modifiers)
+}
+
+// Source gives the table and the attribute number of the column that the i-th repeats, or zeros.
+func (d Description) Source(i int) (table uint32, attribute uint16) {
+	return d.origins[i].table, d.origins[i].column
 }
 
 // PrimaryKey names the columns that carry a whole primary key unchanged, where all the columns
@@ -108,4 +127,23 @@ func (d Description) PrimaryKey(tx *Tx) (names []string) {
 		names = append(names, d.Columns[i].Name)
 	}
 	return names
+}
+
+// Cost is the planner's estimate for reading all that a query reads.
+func Cost(tx *Tx, query string) float64 {
+	type node struct {
+		Cost  float64 `json:"Total Cost"`
+		Plans []node
+	}
+	var greatest func(n node) float64
+	greatest = func(n node) float64 { // below an EXISTS or a LIMIT, a node may cost more than the whole
+		for _, child := range n.Plans {
+			n.Cost = max(n.Cost, greatest(child))
+		}
+		return n.Cost
+	}
+	for _, explained := range Value[[]struct{ Plan node }](tx, "EXPLAIN (FORMAT JSON) "+query) {
+		return greatest(explained.Plan)
+	}
+	return 0
 }

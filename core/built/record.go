@@ -1,13 +1,16 @@
 package built
 
 import (
+	"encoding/json"
+	"fmt"
 	"time"
 
 	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/pgsql"
 )
 
 // Record is what the last build of a model left in _sqlbuild_fingerprints.
-// It stays after the relation is gone, as proof that the name was once built.
+// It stays after the relation is gone, as proof that the name was once built. An archive has a copy of it.
 type Record struct {
 	Name model.Name
 	// Identity stays with a model through its renames.
@@ -20,9 +23,55 @@ type Record struct {
 	// Waived is the declared origin that a first run did without, if any.
 	Waived  string
 	Target  string
+	Run     string
 	BuiltAt time.Time
+	Details
 
 	relation, stateTable uint32
+}
+
+// Details are the part of a record that is stored as JSON. A state table may lack that column, and a record any of these.
+type Details struct {
+	// TargetSchema is the schema of the target that built it, and FormerTargets are those that it was taken over from.
+	TargetSchema  string   `json:"target_schema,omitempty"`
+	FormerTargets []string `json:"former_targets,omitempty"`
+	// Left is set once a build has run without the model.
+	Left bool `json:"left,omitempty"`
+	// NotOriginOf names the models that had this name before, and Declined the origins that --start-fresh passed over.
+	NotOriginOf []string `json:"not_origin_of,omitempty"`
+	Declined    []string `json:"declined,omitempty"`
+
+	// Outline is the fingerprint without column names. QueryVersion and VersionWithoutNames are those
+	// of the last query, whereas Version stays what it was for as long as only names change.
+	Outline             string `json:"outline,omitempty"`
+	QueryVersion        string `json:"query_version,omitempty"`
+	VersionWithoutNames string `json:"version_without_names,omitempty"`
+	// Columns are the query's, then those that the table keeps from earlier ones.
+	Columns []RecordedColumn `json:"columns,omitempty"`
+	// Renames are the entries of renamed_columns that have had their effect.
+	Renames  []model.Renaming `json:"renames,omitempty"`
+	Strategy model.Strategy   `json:"strategy,omitempty"`
+	Key      []string         `json:"key,omitempty"`
+	Cursor   string           `json:"cursor,omitempty"`
+
+	// LoadedAt is when the rows were last read, in TimeZone. A cursor value after it was in the future.
+	LoadedAt time.Time `json:"loaded_at,omitzero"`
+	TimeZone string    `json:"time_zone,omitempty"`
+	Overlap  Overlap   `json:"overlap,omitzero"`
+}
+
+// RecordedColumn is what tells a column under a later name. See pgsql.ModelColumn.
+type RecordedColumn struct {
+	Name       string `json:"name"`
+	Type       string `json:"type"` // in the query
+	Lineage    string `json:"lineage"`
+	Expression string `json:"expression"`
+	// Source is the table and attribute number of the source column Repeats, if the column is just that.
+	Source      string   `json:"source,omitempty"`
+	Repeats     string   `json:"repeats,omitempty"`
+	FormerNames []string `json:"former_names,omitempty"`
+	// Gone is set where the query no longer selects it.
+	Gone bool `json:"gone,omitempty"`
 }
 
 // Unsettled names the columns that an earlier logic filled differently, up to a cursor value.
@@ -31,6 +80,15 @@ type Unsettled struct {
 	Columns []string
 	Until   string
 }
+
+// Overlap is the range in which a cursor's values from before a change of its type may lie ahead of
+// newer rows. Until the cursor has passed it, a window takes all of it in.
+type Overlap struct {
+	From  string `json:"from"`
+	Until string `json:"until"`
+}
+
+const detailsColumn = "details jsonb"
 
 const recordColumns = `
 	model_name text PRIMARY KEY,
@@ -46,28 +104,60 @@ const recordColumns = `
 	run_id text NOT NULL,
 	built_at timestamptz NOT NULL,
 	relation_oid oid NOT NULL,
-	state_oid oid NOT NULL`
+	state_oid oid NOT NULL,
+	` + detailsColumn
 
 func (s *State) readRecords(tx *Tx) {
-	query := s.acrossSchemas(model.FingerprintsTable, `model_name, identity, materialized, fingerprint, upstream,
-		version_hash, unsettled_columns, unsettled_until, waived_origin, target_name, built_at, relation_oid, state_oid`)
+	query := s.acrossSchemas(model.FingerprintsTable, func(table stateTable) (columns, where string) {
+		details := "NULL::jsonb"
+		if table.hasDetails {
+			details = "details"
+		}
+		where = s.rowsOfTarget(table)
+		if !table.inProject && s.target.SchemaVaries {
+			where += fmt.Sprintf(" AND %s ->> 'target_schema' = %s", details, pgsql.Literal(s.target.Schema))
+		}
+		return `model_name, identity, materialized, fingerprint, upstream, version_hash, unsettled_columns, unsettled_until,
+			waived_origin, target_name, run_id, built_at, relation_oid, state_oid, coalesce(` + details + `, '{}')::text`, where
+	})
 	if query == "" {
 		return
 	}
 	var r Record
-	tx.Scan([]any{&r.Name.Schema, &r.Name.Name, &r.Identity, &r.Kind, &r.Fingerprint, &r.Upstream,
-		&r.Version, &r.Unsettled.Columns, &r.Unsettled.Until, &r.Waived, &r.Target, &r.BuiltAt, &r.relation, &r.stateTable},
-		func() { s.Records[r.Name] = new(r) }, query)
+	var details []byte
+	tx.Scan([]any{&r.Name.Schema, &r.Name.Name, &r.Identity, &r.Kind, &r.Fingerprint, &r.Upstream, &r.Version, &r.Unsettled.Columns,
+		&r.Unsettled.Until, &r.Waived, &r.Target, &r.Run, &r.BuiltAt, &r.relation, &r.stateTable, &details}, func() {
+		record := new(r)
+		tx.Fail(json.Unmarshal(details, &record.Details))
+		s.Records[r.Name] = record
+	}, query)
 }
 
 // Save stores the record for the relation that now has its name.
 func (r Record) Save(tx *Tx) {
 	table := r.Name.Sibling(model.FingerprintsTable).SQL()
-	tx.Scan(nil, nil, `DELETE FROM `+table+` WHERE model_name = $1`, r.Name.Name)
-	tx.Scan(nil, nil, `INSERT INTO `+table+` VALUES ($1, $2, $3, $4, coalesce($5::text[], '{}'), $6, coalesce($7::text[], '{}'), $8,
-		$9, $10, $11, clock_timestamp(), $12::text::regclass, $13::text::regclass)`,
+	details, err := json.Marshal(r.Details)
+	tx.Fail(err)
+	// The count makes the old row go before the new one comes.
+	tx.Scan(nil, nil, `WITH old AS (DELETE FROM `+table+` WHERE model_name = $1 RETURNING 1)
+		INSERT INTO `+table+` SELECT $1, $2, $3, $4, coalesce($5::text[], '{}'), $6, coalesce($7::text[], '{}'), $8,
+		$9, $10, $11, clock_timestamp(), $12::text::regclass, $13::text::regclass, $14::text::jsonb FROM (SELECT count(*) FROM old) replaced`,
 		r.Name.Name, r.Identity, string(r.Kind), r.Fingerprint, r.Upstream, r.Version, r.Unsettled.Columns, r.Unsettled.Until,
-		r.Waived, r.Target, tx.session.runID, r.Name.SQL(), table)
+		r.Waived, r.Target, tx.session.runID, r.Name.SQL(), table, string(details))
+}
+
+// RecordArchive gives an archive a copy of the record of the relation that it was made from, if that has one.
+func RecordArchive(tx *Tx, of, archive model.Name) {
+	Forget(tx, archive)
+	table := of.Sibling(model.FingerprintsTable).SQL()
+	tx.Scan(nil, nil, `INSERT INTO `+table+` SELECT archived.* FROM `+table+` record,
+		jsonb_populate_record(record, jsonb_build_object('model_name', $2::text, 'relation_oid', $3::text::regclass::oid)) archived
+		WHERE record.model_name = $1 AND record.relation_oid <> 0`, of.Name, archive.Name, archive.SQL())
+}
+
+// Forget removes the record of an archive.
+func Forget(tx *Tx, archive model.Name) {
+	tx.Scan(nil, nil, `DELETE FROM `+archive.Sibling(model.FingerprintsTable).SQL()+` WHERE model_name = $1`, archive.Name)
 }
 
 // Disown notes that no relation of that name is a build's any more.
@@ -75,48 +165,8 @@ func Disown(tx *Tx, name model.Name) {
 	tx.Scan(nil, nil, `UPDATE `+name.Sibling(model.FingerprintsTable).SQL()+` SET relation_oid = 0 WHERE model_name = $1`, name.Name)
 }
 
-// Event is a move or a rename, as recorded in the destination's _sqlbuild_migrations.
-type Event struct {
-	Target              string
-	Origin, Destination model.Name
-	OriginVersion       string
-	Discovery, Decision string
-	At                  time.Time
-}
-
-const eventColumns = `
-	event_id text PRIMARY KEY,
-	target_name text NOT NULL,
-	origin_model text NOT NULL,
-	origin_database text NOT NULL,
-	origin_schema text NOT NULL,
-	origin_name text NOT NULL,
-	destination_model text NOT NULL,
-	destination_database text NOT NULL,
-	destination_schema text NOT NULL,
-	destination_name text NOT NULL,
-	origin_version_hash text,
-	discovery text NOT NULL,
-	decision text NOT NULL,
-	run_id text NOT NULL,
-	created_at timestamptz NOT NULL`
-
-func (s *State) readEvents(tx *Tx) {
-	query := s.acrossSchemas(model.MigrationsTable, "destination_name, origin_schema, origin_name, target_name, created_at")
-	if query == "" {
-		return
-	}
-	var e Event
-	tx.Scan([]any{&e.Destination.Schema, &e.Destination.Name, &e.Origin.Schema, &e.Origin.Name, &e.Target, &e.At}, func() {
-		kept := new(e)
-		s.newest[e.Origin], s.newest[e.Destination], s.left[e.Origin] = kept, kept, e.At
-	}, query+" ORDER BY created_at")
-}
-
-// Append records the event.
-func (e Event) Append(tx *Tx) {
-	tx.Scan(nil, nil, `INSERT INTO `+e.Destination.Sibling(model.MigrationsTable).SQL()+` VALUES (gen_random_uuid(), $1,
-		$2, current_database(), $3, $2, $4, current_database(), $5, $4, nullif($6, ''), $7, $8, $9, clock_timestamp())`,
-		e.Target, e.Origin.Name, e.Origin.Schema, e.Destination.Name, e.Destination.Schema, e.OriginVersion, e.Discovery, e.Decision,
-		tx.session.runID)
+// NoteLeft notes that a relation's model is not in the project.
+func NoteLeft(tx *Tx, name model.Name) {
+	tx.Scan(nil, nil, `UPDATE `+name.Sibling(model.FingerprintsTable).SQL()+`
+		SET details = coalesce(details, '{}') || '{"left": true}' WHERE model_name = $1`, name.Name)
 }

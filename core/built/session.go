@@ -29,6 +29,8 @@ type Session struct {
 	runID       string
 	lockTimeout time.Duration
 	exclusive   sync.Mutex
+	// TimeZone, once set, is that of every Write.
+	TimeZone string
 }
 
 // Options shape a session. Each may be left out.
@@ -102,8 +104,12 @@ func (s *Session) Close() {
 // Several may run at once, each on its own connection.
 func (s *Session) Write(ctx context.Context, work func(tx *Tx)) ([]diag.Advisory, error) {
 	tx := &Tx{session: s}
+	begin := "BEGIN ISOLATION LEVEL READ COMMITTED"
+	if s.TimeZone != "" {
+		begin += "; " + setTimeZone(s.TimeZone)
+	}
 	err := s.pool.with(ctx, func(conn *pgx.Conn) error {
-		return transact(ctx, conn, "BEGIN ISOLATION LEVEL READ COMMITTED", tx, func(tx *Tx) {
+		return transact(ctx, conn, begin, tx, func(tx *Tx) {
 			s.confirmLock(tx)
 			work(tx)
 		})

@@ -32,41 +32,72 @@ const KindSQL = `CASE WHEN c.relkind IN ('r', 'p') THEN '` + string(Table) + `' 
 
 // Relation is something in the catalog.
 type Relation struct {
-	OID      uint32
-	Kind     RelationKind
-	Unlogged bool
-	Bytes    int64 // as of the last vacuum or analyze
+	OID         uint32
+	Kind        RelationKind
+	Unlogged    bool
+	RowSecurity bool
+	Bytes       int64 // as of the last vacuum or analyze
 }
 
-// State is what some schemas of a database hold.
+// State is what a target's builds have left in a database, and what else is in the project's schemas.
 type State struct {
-	Database  string
 	Now       time.Time
 	Relations map[model.Name]Relation
 	Records   map[model.Name]*Record
 
-	schemas []string // those that exist
-	newest  map[model.Name]*Event
-	left    map[model.Name]time.Time // when each name was last an event's origin
+	target  model.Target
+	schemas []string // those of the project that exist
+	tables  []stateTable
+	// newest and left have the last event that names a relation, on either side and as its origin.
+	newest, left map[model.Name]*Event
+	// archives has each name's archives, the oldest first, and archiveOf the reverse.
+	archives  map[model.Name][]model.Name
+	archiveOf map[model.Name]model.Name
+	takenOver map[takenOver]bool
+	wasOrigin map[model.Name]bool // of any target's event since its last build
+}
+
+type stateTable struct {
+	name                  model.Name
+	inProject, hasDetails bool
 }
 
 // Read takes a fixed number of round trips, however many relations there are, and writes nothing.
-func Read(tx *Tx, schemas []string) *State {
+// Beyond the project's schemas it reads what the target has left in any other that the role may read,
+// since a model's rows may be in a schema that no header names any more.
+func Read(tx *Tx, target model.Target, schemas []string) *State {
 	s := &State{
-		Relations: map[model.Name]Relation{}, Records: map[model.Name]*Record{},
-		newest: map[model.Name]*Event{}, left: map[model.Name]time.Time{},
+		target: target, Relations: map[model.Name]Relation{}, Records: map[model.Name]*Record{},
+		newest: map[model.Name]*Event{}, left: map[model.Name]*Event{},
 	}
-	tx.Scan([]any{&s.Database, &s.Now, &s.schemas}, nil,
-		`SELECT current_database(), now(), ARRAY(SELECT nspname::text FROM pg_namespace WHERE nspname = ANY ($1))`, schemas)
+	tx.Scan([]any{&s.Now, &s.schemas}, nil, `SELECT now(), ARRAY(SELECT nspname::text FROM pg_namespace WHERE nspname = ANY ($1))`, schemas)
+	var t stateTable
+	tx.Scan([]any{&t.name.Schema, &t.name.Name, &t.inProject, &t.hasDetails}, func() { s.tables = append(s.tables, t) }, `
+		SELECT nspname, relname, nspname = ANY ($1), EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'details')
+		FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE relname IN ($2, $3) AND (nspname = ANY ($1) OR $4 AND relkind = 'r' AND NOT relrowsecurity AND `+mayReadSQL+`)`,
+		schemas, model.FingerprintsTable, model.MigrationsTable, target.Name != "")
+	s.readRecords(tx)
+	events := s.readEvents(tx)
+
+	inUse := slices.Clone(schemas)
+	for name := range s.Records {
+		if !slices.Contains(inUse, name.Schema) {
+			inUse = append(inUse, name.Schema)
+		}
+	}
 	var name model.Name
 	var r Relation
-	tx.Scan([]any{&name.Schema, &name.Name, &r.OID, &r.Kind, &r.Unlogged, &r.Bytes}, func() { s.Relations[name] = r }, `
-		SELECT n.nspname, c.relname, c.oid, `+KindSQL+`, c.relpersistence = 'u', c.relpages * current_setting('block_size')::bigint
-		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = ANY ($1)`, schemas)
-	s.readRecords(tx)
-	s.readEvents(tx)
+	tx.Scan([]any{&name.Schema, &name.Name, &r.OID, &r.Kind, &r.Unlogged, &r.RowSecurity, &r.Bytes}, func() { s.Relations[name] = r }, `
+		SELECT n.nspname, c.relname, c.oid, `+KindSQL+`, c.relpersistence = 'u', c.relrowsecurity, c.relpages * current_setting('block_size')::bigint
+		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = ANY ($1)`, inUse)
+	s.indexArchives()
+	s.indexOwners(events)
+	s.indexEvents(events)
 	return s
 }
+
+const mayReadSQL = "has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')"
 
 // ReadOnly runs read in one read-only snapshot.
 func ReadOnly(ctx context.Context, conn *pgx.Conn, read func(tx *Tx)) error {
@@ -74,15 +105,27 @@ func ReadOnly(ctx context.Context, conn *pgx.Conn, read func(tx *Tx)) error {
 }
 
 // acrossSchemas selects the schema's name and some columns from a state table wherever it exists.
-func (s *State) acrossSchemas(table, columns string) string {
+func (s *State) acrossSchemas(name string, clauses func(stateTable) (columns, where string)) string {
 	var selects []string
-	for _, schema := range s.schemas {
-		if name := (model.Name{Schema: schema, Name: table}); s.Exists(name) {
-			selects = append(selects, fmt.Sprintf("SELECT %s::text, %s FROM %s", pgsql.Literal(schema), columns, name.SQL()))
+	for _, table := range s.tables {
+		if table.name.Name == name {
+			columns, where := clauses(table)
+			selects = append(selects, fmt.Sprintf("SELECT %s::text, %s FROM %s WHERE %s", pgsql.Literal(table.name.Schema), columns, table.name.SQL(), where))
 		}
 	}
 	return strings.Join(selects, " UNION ALL ")
 }
+
+// rowsOfTarget is the condition for the rows of a state table that matter to the target.
+func (s *State) rowsOfTarget(table stateTable) string {
+	if table.inProject {
+		return "true"
+	}
+	return "target_name = " + pgsql.Literal(s.target.Name)
+}
+
+// InProject reports whether the project uses a schema.
+func (s *State) InProject(schema string) bool { return slices.Contains(s.schemas, schema) }
 
 // Exists reports whether anything has that name.
 func (s *State) Exists(name model.Name) bool { return s.Relations[name].OID != 0 }
@@ -99,15 +142,6 @@ func (s *State) BuiltHere(name model.Name) bool {
 	return restored || record.relation == s.Relations[name].OID
 }
 
-// Newest is the latest event that has the name on either side, or nil.
-func (s *State) Newest(name model.Name) *Event { return s.newest[name] }
-
-// MovedOn reports whether the relation was an event's origin and has not been built since.
-func (s *State) MovedOn(name model.Name) bool {
-	left, ok := s.left[name]
-	return ok && (s.Records[name] == nil || s.Records[name].BuiltAt.Before(left))
-}
-
 // Prepare creates what is missing of a schema and its state tables. It asks for no privilege
 // where nothing is missing.
 func (s *State) Prepare(tx *Tx, schema string, events bool) {
@@ -116,6 +150,9 @@ func (s *State) Prepare(tx *Tx, schema string, events bool) {
 	}
 	if name := (model.Name{Schema: schema, Name: model.FingerprintsTable}); !s.Exists(name) {
 		tx.Exec("CREATE TABLE %s (%s)", name.SQL(), recordColumns)
+	} else if slices.Contains(s.tables, stateTable{name: name, inProject: true}) {
+		tx.Exclusive()
+		tx.Exec("ALTER TABLE %s ADD COLUMN %s", name.SQL(), detailsColumn)
 	}
 	if name := (model.Name{Schema: schema, Name: model.MigrationsTable}); events && !s.Exists(name) {
 		tx.Exec("CREATE TABLE %s (%s)", name.SQL(), eventColumns)
@@ -125,12 +162,12 @@ func (s *State) Prepare(tx *Tx, schema string, events bool) {
 // Relations lists what builds made in those of the schemas whose state the role may read.
 func Relations(tx *Tx, schemas []string) (names []model.Name) {
 	readable := Value[[]string](tx, `SELECT ARRAY(SELECT nspname::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE relname = $2 AND nspname = ANY ($1) AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'))`,
+		WHERE relname = $2 AND nspname = ANY ($1) AND `+mayReadSQL+`)`,
 		schemas, model.FingerprintsTable)
 	if len(readable) == 0 {
 		return nil
 	}
-	state := Read(tx, readable)
+	state := Read(tx, model.Target{}, readable)
 	for name := range state.Records {
 		if state.BuiltHere(name) {
 			names = append(names, name)

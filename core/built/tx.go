@@ -22,6 +22,7 @@ type Tx struct {
 	exclusive  bool
 	err        error
 	advisories []diag.Advisory
+	types      map[Type]Type // with their names, by OID and modifier
 }
 
 // Under forced row security a copy and its count would both see only some rows, and agree.
@@ -31,7 +32,7 @@ const localSettings = `; SET LOCAL row_security = off; SET LOCAL idle_in_transac
 	SET LOCAL standard_conforming_strings = on; SET LOCAL extra_float_digits = 3; SET LOCAL DateStyle = ISO`
 
 func transact(ctx context.Context, conn *pgx.Conn, begin string, tx *Tx, work func(tx *Tx)) error {
-	tx.ctx, tx.conn = ctx, conn
+	tx.ctx, tx.conn, tx.types = ctx, conn, map[Type]Type{}
 	tx.Exec("%s", begin+localSettings)
 	if tx.OK() {
 		work(tx)
@@ -120,6 +121,8 @@ const (
 	NotSupported    = "0A000" // among others, retyping a column that a view reads
 	DoesNotCompile  = "42"
 	ColumnsDisagree = "42P16"
+	NotPermitted    = "42501"
+	BadValue        = "22"
 )
 
 // Exclusive comes before any statement that locks readers out. From then on no wait for a lock is

@@ -72,10 +72,18 @@ type Config struct {
 	OnSchemaChange        SchemaChange
 	Replay                Replay
 	Unlogged              bool
-	MigrateFrom           Name // its schema may be empty
+	MigrateFrom           []Name // the newest first; a schema may be empty
 	MigrateForce          bool
+	RenamedColumns        []Renaming // the oldest first
+	Audits                []Audit
 
 	keeps kept
+}
+
+// Renaming is one entry of renamed_columns.
+type Renaming struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // kept says that while a rewritten query has one shape, it stands for another.

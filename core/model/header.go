@@ -1,9 +1,11 @@
 package model
 
 import (
+	"cmp"
 	"strings"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/text"
 )
 
@@ -17,7 +19,14 @@ type header struct {
 type entry struct {
 	key        string
 	values     []string // as written, quotes included
+	offsets    []int    // of the values
+	list       bool     // whether they are in brackets
 	start, end int
+}
+
+// replace puts text in the place of one value.
+func (e entry) replace(i int, text string) pgsql.Splice {
+	return pgsql.Splice{Start: e.offsets[i], End: e.offsets[i] + len(e.values[i]), Text: text}
 }
 
 var (
@@ -48,6 +57,29 @@ func (r *headerReader) word() string {
 		r.at = next + len(word)
 	}
 	return word
+}
+
+// arguments takes SQL in parentheses.
+func (r *headerReader) arguments() bool {
+	if !r.take("(") {
+		return false
+	}
+	depth := 1
+	for token := range pgsql.Scan(r.text[r.at:]) {
+		switch {
+		case token.Is(";"):
+			return false
+		case token.Is("("):
+			depth++
+		case token.Is(")"):
+			depth--
+		}
+		if depth == 0 {
+			r.at += token.End()
+			return true
+		}
+	}
+	return false
 }
 
 func (r *headerReader) expected(what string) error {
@@ -83,14 +115,19 @@ func (r *headerReader) entry() (entry, error) {
 	if e.key = strings.ToLower(r.word()); e.key == "" {
 		return e, r.expected("a key or )")
 	}
-	list := r.take("[")
+	e.list = r.take("[")
 	for closed := false; !closed; {
-		value := r.word()
-		if value == "" {
-			return e, r.expected("a value for " + e.key)
+		for range max(settings[e.key].words, 1) {
+			start := r.next()
+			if r.word() == "" {
+				return e, r.expected(cmp.Or(settings[e.key].expects, "a value") + " for " + e.key)
+			}
+			if settings[e.key].calls && !r.arguments() {
+				return e, r.expected(settings[e.key].expects + " for " + e.key)
+			}
+			e.values, e.offsets = append(e.values, r.text[start:r.at]), append(e.offsets, start)
 		}
-		e.values = append(e.values, value)
-		if !list {
+		if !e.list {
 			break
 		}
 		more := r.take(",")

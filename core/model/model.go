@@ -15,12 +15,13 @@ import (
 
 // The codes of this package's refusals and advisories.
 const (
-	BadHeader      diag.Code = "model-bad-header"
-	BadQuery       diag.Code = "model-bad-query"
-	BadName        diag.Code = "model-bad-name"
-	UnknownModel   diag.Code = "model-unknown"
-	Cycle          diag.Code = "model-cycle"
-	OriginReplaced diag.Code = "model-origin-replaced"
+	BadHeader     diag.Code = "model-bad-header"
+	BadQuery      diag.Code = "model-bad-query"
+	BadName       diag.Code = "model-bad-name"
+	UnknownModel  diag.Code = "model-unknown"
+	Cycle         diag.Code = "model-cycle"
+	UnknownColumn diag.Code = "model-column-unknown"
+	SharedOrigin  diag.Code = "M103"
 )
 
 // File is a model's file, by its slash-separated path from the project's root.
@@ -32,7 +33,10 @@ type Model struct {
 	Config
 	// Upstream has the model of each __ref, in the query's order and with repeats.
 	Upstream []*Model
-	// Depth is the length of the longest chain of references below this model.
+	// Audited has the models that its references audits name, and Needs those and Upstream: all that is built before it.
+	Audited map[string]*Model
+	Needs   []*Model
+	// Depth is the length of the longest chain of Needs below this model.
 	Depth int
 	// Volatile names the columns that differ from one run of the query to the next.
 	Volatile []string
@@ -42,6 +46,7 @@ type Model struct {
 	saved  string
 	header header
 	query  *pgsql.ModelQuery
+	traced func() (columns pgsql.ModelColumns, outline string)
 }
 
 type source struct{ file, text string }
@@ -98,19 +103,39 @@ func (m *Model) Place(key string) diag.Place {
 }
 
 // In is the model's relation on a target.
-func (m *Model) In(target Target) Name { return Name{cmp.Or(m.Schema, target.Schema), m.Name} }
-
-// DeclaredOrigin is the relation that migrate_from names on a target.
-func (m *Model) DeclaredOrigin(target Target) (Name, bool) {
-	return Name{cmp.Or(m.MigrateFrom.Schema, m.In(target).Schema), m.MigrateFrom.Name}, m.MigrateFrom.Name != ""
+func (m *Model) In(target Target) Name {
+	return Name{cmp.Or(target.Map(m.Schema), target.Schema), m.Name}
 }
 
-// Query is the model's query, with each reference replaced by the relation that it is told to read.
-func (m *Model) Query(relation func(upstream *Model) Name) string {
+// DeclaredOrigins are the relations that migrate_from names on a target, the newest first.
+func (m *Model) DeclaredOrigins(target Target) []Name {
+	origins := make([]Name, len(m.MigrateFrom))
+	for i, origin := range m.MigrateFrom {
+		origins[i] = Name{cmp.Or(target.Map(origin.Schema), m.In(target).Schema), origin.Name}
+	}
+	return origins
+}
+
+// Query is the model's query on a target, with each reference replaced by the relation that it is told to read.
+func (m *Model) Query(target Target, relation func(upstream *Model) Name) string {
 	return m.query.Render(func(i int) (schema, name string) {
 		read := relation(m.Upstream[i])
 		return read.Schema, read.Name
-	})
+	}, target.Map)
+}
+
+// Columns are those of the model's query, as far as the models' texts tell.
+func (m *Model) Columns() pgsql.ModelColumns {
+	columns, _ := m.traced()
+	return columns
+}
+
+// relationColumns adds to the query's columns those that the model's kind does.
+func (m *Model) relationColumns(query pgsql.ModelColumns) pgsql.ModelColumns {
+	if m.Kind == Snapshot {
+		return query.With(ValidFrom, ValidTo)
+	}
+	return query
 }
 
 // shape is the query's hash, or that of the query that a rename rewrote into this one.
@@ -124,16 +149,53 @@ func (m *Model) shape() string {
 // Fingerprint is equal for models with the same query and configuration. It leaves out the
 // model's name and schema, which models it refers to, aliases, layout and storage settings.
 func (m *Model) Fingerprint() string {
-	set := func(names []string) string { return digest(slices.Sorted(slices.Values(names))...) }
-	return digest(m.shape(), string(m.Kind), string(m.Strategy), set(m.UniqueKey), m.Cursor, m.UpdatedAt,
-		set(m.CheckColumns), string(m.OnSchemaChange),
-		fmt.Sprint(int64(m.Lookback.Time), m.Lookback.Number, m.InvalidateHardDeletes, m.Replay.Full, int64(m.Replay.Bound)))
+	return m.Config.fingerprint(m.shape(), func(column string) string { return column })
+}
+
+// FingerprintAs is the fingerprint that the model would have under another strategy.
+func (m *Model) FingerprintAs(strategy Strategy) string {
+	other := *m
+	other.Strategy = strategy
+	return other.Fingerprint()
+}
+
+// Outline is like Fingerprint, and leaves out the names of columns too.
+func (m *Model) Outline() string {
+	columns, outline := m.traced()
+	return m.Config.fingerprint(outline, func(column string) string {
+		if column == "" {
+			return ""
+		}
+		return columns.Column(column).Lineage
+	})
+}
+
+func (c *Config) fingerprint(shape string, column func(name string) string) string {
+	set := func(names []string) string {
+		columns := make([]string, len(names))
+		for i, name := range names {
+			columns[i] = column(name)
+		}
+		slices.Sort(columns)
+		return digest(columns...)
+	}
+	return digest(shape, string(c.Kind), string(c.Strategy), set(c.UniqueKey), column(c.Cursor), column(c.UpdatedAt),
+		set(c.CheckColumns), string(c.OnSchemaChange),
+		fmt.Sprint(int64(c.Lookback.Time), c.Lookback.Number, c.InvalidateHardDeletes, c.Replay.Full, int64(c.Replay.Bound)))
 }
 
 // Version changes when the query does, or that of any model below it. It holds no model's name,
 // so no rename changes it.
-func (m *Model) Version(of func(upstream *Model) string) string {
-	parts := []string{m.shape()}
+func (m *Model) Version(of func(upstream *Model) string) string { return m.version(m.shape(), of) }
+
+// VersionWithoutNames is like Version, and leaves out the names of columns too.
+func (m *Model) VersionWithoutNames(of func(upstream *Model) string) string {
+	_, outline := m.traced()
+	return m.version(outline, of)
+}
+
+func (m *Model) version(shape string, of func(upstream *Model) string) string {
+	parts := []string{shape}
 	for _, upstream := range m.Upstream {
 		parts = append(parts, of(upstream))
 	}

@@ -60,7 +60,7 @@ func TestHeaderSpellings(t *testing.T) {
 		Materialized INCREMENTAL, incremental_strategy 'merge', unique_key [Id, "Odd ""x""",], cursor at--note
 		, lookback 2h, replay_on_change bounded-7d, migrate_from "Old".name) SELECT 1; -- end`)).Models[0]
 	if m.Strategy != Merge || strings.Join(m.Tracked(), "|") != `id|Odd "x"|at` || m.Lookback.Time != 2*time.Hour ||
-		m.Replay.Bound != 7*24*time.Hour || m.MigrateFrom != (Name{"Old", "name"}) || m.Query(nil) != "SELECT 1" {
+		m.Replay.Bound != 7*24*time.Hour || m.MigrateFrom[0] != (Name{"Old", "name"}) || m.Query(Target{}, nil) != "SELECT 1" {
 		t.Errorf("read %+v", m.Config)
 	}
 }
@@ -121,7 +121,7 @@ func TestRenameKeepsLayoutAndFingerprints(t *testing.T) {
 	set := mustSet(t, files(
 		"sub/a", "MODEL (\r\n  materialized incremental,\r\n  cursor at, -- kept\r\n);\r\nSELECT 1 AS at\r\n",
 		"r", `MODEL (); SELECT a.at, '__ref("a")' FROM __ref("a") JOIN __ref("a") other USING (at)`))
-	edits, _, err := set.Rename("a", "b")
+	edits, err := set.Rename("a", "b")
 	want := files(
 		"sub/b", "MODEL (\r\n  materialized incremental,\r\n  cursor at,\r\n  migrate_from a, -- kept\r\n);\r\nSELECT 1 AS at\r\n",
 		"r", `MODEL (); SELECT a.at, '__ref("a")' FROM __ref("b") AS a JOIN __ref("b") other USING (at)`)
@@ -134,7 +134,7 @@ func TestRenameKeepsLayoutAndFingerprints(t *testing.T) {
 		}
 	}
 	for _, to := range []string{"r", "../x", "", MigrationsTable, strings.Repeat("x", 64)} {
-		if _, _, err := set.Rename("a", to); !diag.Is(err, BadName) {
+		if _, err := set.Rename("a", to); !diag.Is(err, BadName) {
 			t.Errorf("renaming to %q gave %v", to, err)
 		}
 	}
@@ -161,7 +161,7 @@ func FuzzModel(f *testing.F) {
 			}
 			return
 		}
-		edits, _, err := set.Rename("a", "z")
+		edits, err := set.Rename("a", "z")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +27,18 @@ func (n Name) SQL() string { return pgsql.Ident(n.Schema) + "." + pgsql.Ident(n.
 func (n Name) Sibling(name string) Name { return Name{n.Schema, name} }
 
 // Target is where models are built.
-type Target struct{ Name, Schema string }
+type Target struct {
+	Name, Schema string
+	// SchemaVaries is set where Schema comes from the environment. Each value then counts as a target of its own.
+	SchemaVaries bool
+	// Schemas gives the target's own schema for those that models name.
+	Schemas map[string]string
+	// TimeZone is empty for the server's own.
+	TimeZone string
+}
+
+// Map is the target's schema for one that a model names.
+func (t Target) Map(schema string) string { return cmp.Or(t.Schemas[schema], schema) }
 
 // The state tables that builds keep in each schema that they write to.
 const (
@@ -69,6 +82,23 @@ func ArchivedAt(relation string) (time.Time, bool) {
 	}
 	at, err := time.Parse(archiveTime, match[1])
 	return at, err == nil
+}
+
+// IsArchiveOf reports whether a relation's name is one that ArchiveName gives to another's.
+func IsArchiveOf(relation, name string) bool {
+	at, ok := ArchivedAt(relation)
+	return ok && slices.ContainsFunc([]ArchiveKind{Retired, Previous, Stage}, func(kind ArchiveKind) bool { return ArchiveName(at, kind, name) == relation })
+}
+
+// SplitArchiveName gives an archive's kind and the name that it had, which may be cut short.
+func SplitArchiveName(relation string) (ArchiveKind, string) {
+	rest := relation[len(archivePattern().FindString(relation)):]
+	for _, kind := range []ArchiveKind{Stage, Previous} {
+		if name, ok := strings.CutPrefix(rest, string(kind)); ok {
+			return kind, name
+		}
+	}
+	return Retired, rest
 }
 
 // Fit shortens a name that PostgreSQL would cut, and keeps it apart from others that start alike.

@@ -2,7 +2,6 @@ package model
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"example.com/retrofit/core/diag"
@@ -12,12 +11,9 @@ import (
 // Edit is a change to one model's file. Its paths differ where the file moves.
 type Edit struct{ Before, After File }
 
-// edited applies splices that are in the order of the text.
+// edited applies splices to the file.
 func (m *Model) edited(splices []pgsql.Splice) Edit {
-	text := m.source.text
-	for _, s := range slices.Backward(splices) {
-		text = text[:s.Start] + s.Text + text[s.End:]
-	}
+	text := pgsql.Spliced(m.source.text, splices)
 	if first, _, _ := strings.Cut(m.saved, "\n"); strings.HasSuffix(first, "\r") {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
@@ -45,40 +41,59 @@ func (m *Model) setKey(key, value string) pgsql.Splice {
 
 // Rename gives the edits that rename a model: its file moves, every reference follows, and a model
 // that holds history declares where that is. The renamed model's edit is the first.
-func (s *Set) Rename(from, to string) ([]Edit, []diag.Advisory, error) {
+func (s *Set) Rename(from, to string) ([]Edit, error) {
 	m, err := s.Find(from)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if refusal := checkName(to); refusal != nil {
-		return nil, nil, refusal
+		return nil, refusal
 	}
 	if taken := s.byName[to]; taken != nil {
-		return nil, nil, diag.Refuse(BadName, "there is already a model %s", to).At(diag.Place{File: taken.File()}).WithHint("choose another name")
+		return nil, diag.Refuse(BadName, "there is already a model %s", to).At(diag.Place{File: taken.File()}).WithHint("choose another name")
 	}
-	var header []pgsql.Splice
-	var advisories []diag.Advisory
-	if m.MigrateFrom.Name != "" && m.MigrateFrom != (Name{Name: to}) {
-		advisories = append(advisories, diag.Warn(OriginReplaced, "%s now migrates from %s, so a target that never built %[2]s will not find the rows of %s",
-			to, from, m.MigrateFrom.Name).WithHint("build every target before this rename, or remove migrate_from and let discovery find each target's latest table"))
-	}
+	header := m.renameInAudits(from, to)
 	if m.Kind.HoldsHistory() {
-		header = append(header, m.setKey("migrate_from", pgsql.Ident(from)))
+		header = append(header, m.setKey("migrate_from", m.earlierNames()))
 	}
 	moved := m.edited(header)
 	moved.After.Path = path.Join(path.Dir(m.File()), to+path.Ext(m.File()))
 
 	edits := []Edit{moved}
 	for _, reader := range s.Models {
-		var refs []pgsql.Splice
+		splices := reader.renameInAudits(from, to)
 		for _, ref := range reader.query.Refs {
 			if ref.Name == from {
-				refs = append(refs, pgsql.Splice{Start: reader.header.end + ref.Start, End: reader.header.end + ref.End, Text: ref.Renamed(to)})
+				splices = append(splices, pgsql.Splice{Start: reader.header.end + ref.Start, End: reader.header.end + ref.End, Text: ref.Renamed(to)})
 			}
 		}
-		if refs != nil {
-			edits = append(edits, reader.edited(refs))
+		if splices != nil && reader != m {
+			edits = append(edits, reader.edited(splices))
 		}
 	}
-	return edits, advisories, nil
+	return edits, nil
+}
+
+// earlierNames is migrate_from once the model's name is an earlier one too. After a rename back it
+// holds the model's own name, for the targets that never had the other.
+func (m *Model) earlierNames() string {
+	names := []string{pgsql.Ident(m.Name)}
+	written, _ := m.header.find("migrate_from")
+	for i, origin := range m.MigrateFrom {
+		if origin != (Name{Name: m.Name}) {
+			names = append(names, written.values[i])
+		}
+	}
+	if len(names) == 1 {
+		return names[0]
+	}
+	return "[" + strings.Join(names, ", ") + "]"
+}
+
+func (m *Model) renameInAudits(from, to string) []pgsql.Splice {
+	return m.editAudits(func(audit *Audit) {
+		if audit.Model == from {
+			audit.Model = to
+		}
+	})
 }

@@ -22,15 +22,21 @@ func (m *Model) RewrittenFor() string { return m.keeps.mark }
 // Rewrite changes how the query is spelled and not what it means, so the header gets an entry by
 // which the model keeps its fingerprint. The next edit to the query makes that entry void.
 func (m *Model) Rewrite(splices []pgsql.Splice, mark string) (Edit, *pgsql.ModelQuery, error) {
-	splices = slices.Clone(splices)
-	for i := range splices {
-		splices[i].Start += m.header.end
-		splices[i].End += m.header.end
-	}
+	splices = m.inFile(splices)
 	rewritten, err := parse(m.edited(splices).After)
 	if err != nil {
 		return Edit{}, nil, err
 	}
 	entry := m.setKey(keepsKey, fmt.Sprintf("[%s, %s, %s]", rewritten.query.Shape, m.shape(), mark))
 	return m.edited(append([]pgsql.Splice{entry}, splices...)), rewritten.query, nil
+}
+
+// inFile turns offsets into the query into offsets into the file.
+func (m *Model) inFile(splices []pgsql.Splice) []pgsql.Splice {
+	splices = slices.Clone(splices)
+	for i := range splices {
+		splices[i].Start += m.header.end
+		splices[i].End += m.header.end
+	}
+	return splices
 }

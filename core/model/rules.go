@@ -16,6 +16,7 @@ func (c *Config) complete(s source, h header) error {
 		}
 	}
 	_, checks := h.find("check_columns")
+	_, strategyStated := h.find("incremental_strategy")
 	switch {
 	case c.Kind == Incremental:
 		c.Strategy = cmp.Or(c.Strategy, Append)
@@ -29,6 +30,8 @@ func (c *Config) complete(s source, h header) error {
 		broken         bool
 		key, why, hint string
 	}{
+		{c.Kind == Incremental && key && !strategyStated, "unique_key", "an incremental model with a unique_key must state its incremental_strategy",
+			"add incremental_strategy merge to keep one row for each key, or incremental_strategy append to keep every version of it"},
 		{c.Strategy == Append && !cursor, "incremental_strategy", "append needs a cursor", "add cursor COLUMN"},
 		{c.Strategy == Merge && !key, "incremental_strategy", "merge needs a unique_key", "add unique_key [COLUMN]"},
 		{c.Strategy == DeleteInsert && !key && !cursor, "incremental_strategy", "delete_insert needs a unique_key or a cursor", "add either"},

@@ -6,10 +6,12 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/text"
 )
 
@@ -65,26 +67,48 @@ func (l *linker) link(m *Model) error {
 	l.linked[m], l.path = false, append(l.path, m.Name)
 	var inherited []string
 	for _, ref := range m.query.Refs {
-		upstream, err := l.set.Find(ref.Name)
+		upstream, err := l.need(m, ref.Name, func() diag.Place { return m.QueryPlace(ref.Start) })
 		if err != nil {
-			return diag.From(err).At(m.QueryPlace(ref.Start))
-		}
-		if done, seen := l.linked[upstream]; seen && !done {
-			loop := slices.Concat(l.path[slices.Index(l.path, ref.Name):], []string{ref.Name})
-			return diag.Refuse(Cycle, "models refer to each other in a circle: %s", strings.Join(loop, " -> ")).
-				At(m.QueryPlace(ref.Start)).WithHint("remove one of these references")
-		}
-		if err := l.link(upstream); err != nil {
 			return err
 		}
-		m.Upstream, m.Depth = append(m.Upstream, upstream), max(m.Depth, upstream.Depth+1)
+		m.Upstream = append(m.Upstream, upstream)
 		if !upstream.Kind.HoldsHistory() {
 			inherited = append(inherited, upstream.Volatile...)
 		}
 	}
+	m.Audited = map[string]*Model{m.Name: m}
+	for i, audit := range m.Audits {
+		if audit.Kind == References && m.Audited[audit.Model] == nil {
+			var err error
+			if m.Audited[audit.Model], err = l.need(m, audit.Model, func() diag.Place { return m.AuditPlace(i) }); err != nil {
+				return err
+			}
+		}
+	}
+	m.traced = sync.OnceValues(func() (pgsql.ModelColumns, string) {
+		return m.query.Trace(func(i int) pgsql.ModelColumns { return m.Upstream[i].relationColumns(m.Upstream[i].Columns()) })
+	})
 	m.Volatile = m.query.VolatileColumns(inherited)
 	l.linked[m], l.path = true, l.path[:len(l.path)-1]
 	return nil
+}
+
+// need links a model that is built before m.
+func (l *linker) need(m *Model, name string, place func() diag.Place) (*Model, error) {
+	needed, err := l.set.Find(name)
+	if err != nil {
+		return nil, diag.From(err).At(place())
+	}
+	if done, seen := l.linked[needed]; seen && !done {
+		loop := slices.Concat(l.path[slices.Index(l.path, name):], []string{name})
+		return nil, diag.Refuse(Cycle, "models refer to each other in a circle: %s", strings.Join(loop, " -> ")).
+			At(place()).WithHint("remove one of these references")
+	}
+	if err := l.link(needed); err != nil {
+		return nil, err
+	}
+	m.Needs, m.Depth = append(m.Needs, needed), max(m.Depth, needed.Depth+1)
+	return needed, nil
 }
 
 // Find returns the model of that name.
@@ -94,7 +118,7 @@ func (s *Set) Find(name string) (*Model, error) {
 	}
 	hint := text.Suggest(name, s.Names(), "a model is named by its file, as in models/"+name+".sql")
 	for _, m := range s.Models {
-		if m.MigrateFrom.Name == name && name != "" {
+		if slices.ContainsFunc(m.MigrateFrom, func(origin Name) bool { return origin.Name == name }) {
 			hint = "it was renamed to " + m.Name
 		}
 	}
@@ -103,31 +127,6 @@ func (s *Set) Find(name string) (*Model, error) {
 
 // Names lists the models' names in name order.
 func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.byName)) }
-
-// Select resolves selectors: a name, +name with all that it reads, or name+ with all that read it.
-// No selector selects every model.
-func (s *Set) Select(selectors []string) (map[*Model]bool, error) {
-	selected, up, down := map[*Model]bool{}, map[*Model]bool{}, map[*Model]bool{}
-	for _, selector := range selectors {
-		m, err := s.Find(strings.Trim(selector, "+"))
-		if err != nil {
-			return nil, err
-		}
-		selected[m] = true
-		up[m] = up[m] || strings.HasPrefix(selector, "+")
-		down[m] = down[m] || strings.HasSuffix(selector, "+")
-	}
-	for _, m := range slices.Backward(s.Models) {
-		for _, upstream := range m.Upstream {
-			up[upstream] = up[upstream] || up[m]
-		}
-	}
-	for _, m := range s.Models {
-		down[m] = down[m] || slices.ContainsFunc(m.Upstream, func(upstream *Model) bool { return down[upstream] })
-		selected[m] = selected[m] || up[m] || down[m] || len(selectors) == 0
-	}
-	return selected, nil
-}
 
 // Relations are the models' relations on a target.
 func (s *Set) Relations(target Target) map[Name]bool {
@@ -143,8 +142,10 @@ func (s *Set) Relations(target Target) map[Name]bool {
 func (s *Set) Schemas(target Target) []string {
 	schemas := []string{target.Schema}
 	for _, m := range s.Models {
-		origin, _ := m.DeclaredOrigin(target)
-		schemas = append(schemas, m.In(target).Schema, origin.Schema)
+		schemas = append(schemas, m.In(target).Schema)
+		for _, origin := range m.DeclaredOrigins(target) {
+			schemas = append(schemas, origin.Schema)
+		}
 	}
 	slices.Sort(schemas)
 	return slices.Compact(schemas)

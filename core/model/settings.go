@@ -16,7 +16,11 @@ import (
 type setting struct {
 	kinds []Kind // none stands for all
 	list  bool
-	set   func(c *Config, values []string) error
+	// An item is one word, unless words or calls says otherwise; expects then describes it.
+	words   int
+	calls   bool
+	expects string
+	set     func(c *Config, values []string) error
 }
 
 var (
@@ -52,8 +56,10 @@ var settings = map[string]setting{
 	}},
 	"replay_on_change": {set: setReplay},
 	"table_type":       {set: func(c *Config, v []string) error { return toggle(&c.Unlogged, v, "unlogged", "permanent") }},
-	"migrate_from":     {kinds: withHistory, set: setMigrateFrom},
+	"migrate_from":     {kinds: withHistory, list: true, set: setMigrateFrom},
 	"migrate_force":    {set: func(c *Config, v []string) error { return toggle(&c.MigrateForce, v, "true", "false") }},
+	"renamed_columns":  {list: true, words: 2, expects: "an old name and a new one", set: setRenamedColumns},
+	"audits":           {list: true, calls: true, expects: "an audit such as not_null(id)", set: setAudits},
 	keepsKey: {list: true, set: func(c *Config, v []string) error {
 		if len(v) != 3 {
 			return errors.New("the three values that model rewrite gave it")
@@ -158,13 +164,31 @@ func setReplay(c *Config, values []string) error {
 }
 
 func setMigrateFrom(c *Config, values []string) error {
-	text := unquote(values[0])
-	schema, relation, qualified := strings.Cut(text, ".")
-	if c.MigrateFrom = (Name{schema, relation}); !qualified {
-		c.MigrateFrom = Name{Name: text}
+	for _, value := range values {
+		text := unquote(value)
+		schema, relation, qualified := strings.Cut(text, ".")
+		origin := Name{schema, relation}
+		if !qualified {
+			origin = Name{Name: text}
+		}
+		if schema == "" || origin.Name == "" || strings.Contains(relation, ".") || slices.Contains(c.MigrateFrom, origin) {
+			return errors.New("the old model's name, or schema.name in the same database, or a list of different ones with the newest first")
+		}
+		c.MigrateFrom = append(c.MigrateFrom, origin)
 	}
-	if schema == "" || c.MigrateFrom.Name == "" || strings.Contains(relation, ".") {
-		return errors.New("the old model's name, or schema.name in the same database")
+	return nil
+}
+
+func setRenamedColumns(c *Config, values []string) error {
+	var columns []string
+	if err := names(&columns, values); err != nil {
+		return err
+	}
+	for pair := range slices.Chunk(columns, 2) {
+		if pair[0] == pair[1] {
+			return errors.New("pairs of an old name and another, as in [tier plan, at seen_at]")
+		}
+		c.RenamedColumns = append(c.RenamedColumns, Renaming{pair[0], pair[1]})
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package move
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"strings"
@@ -22,6 +23,15 @@ const (
 	Ambiguous    diag.Code = "M107"
 )
 
+// The codes of a build that would mix or restart history.
+const (
+	OtherTarget      diag.Code = "model-of-other-target"
+	HistoryMoved     diag.Code = "model-history-moved"
+	HistoryMissing   diag.Code = "model-history-missing"
+	HistoryElsewhere diag.Code = "model-history-elsewhere"
+	HistoryLeft      diag.Code = "model-history-left"
+)
+
 // Verdict is the name of a decision.
 type Verdict string
 
@@ -36,6 +46,9 @@ const (
 	ForcedReplace     Verdict = "forced replace"
 	Conflict          Verdict = "conflict"
 )
+
+// Abandoned is recorded where a model goes on without the relation that its rows had moved to.
+const Abandoned Verdict = "abandoned"
 
 // Copies reports whether the origin's rows are moved.
 func (v Verdict) Copies() bool {
@@ -71,44 +84,104 @@ type Lineage struct {
 	Blocked    *diag.Refusal
 	Advisories []diag.Advisory
 
-	candidates []model.Name // of an ambiguous discovery
+	// Fresh says that whatever has the model's name is not its history, and is replaced.
+	Fresh bool
+	// Abandons is the relation that the model's rows had moved to, where it goes on without them.
+	Abandons model.Name
+	// TakenFrom is the target whose relation this one takes over.
+	TakenFrom string
+	// FormerHolders names the other models that had this one's name before.
+	FormerHolders []string
+
+	candidates []model.Name // that may hold the model's history
+}
+
+// Overrides are the flags that settle what would stop a build, each with the models that it is for.
+type Overrides struct {
+	// StartFresh holds for the models that it names, and StartFreshIfStopped for those that a pattern matches.
+	StartFresh, StartFreshIfStopped, TakeOver, Resume map[*model.Model]bool
 }
 
 type decider struct {
+	Overrides
 	set      *model.Set
+	selected map[*model.Model]bool
 	target   model.Target
 	state    *built.State
 	lineages map[*model.Model]*Lineage
+	// models has each model by its relation, and logics the hashes by which a record may be its own.
+	models map[model.Name]*model.Model
+	logics map[*model.Model][]string
 }
 
-// Decide gives every model its lineage on a target. It takes at most one round trip.
-func Decide(tx *built.Tx, set *model.Set, target model.Target, state *built.State) map[*model.Model]*Lineage {
-	d := decider{set, target, state, make(map[*model.Model]*Lineage, len(set.Models))}
+// Decide gives every model its lineage on a target, for a build of the selected ones. It takes at most one round trip.
+func Decide(tx *built.Tx, set *model.Set, selected map[*model.Model]bool, target model.Target, state *built.State, overrides Overrides) map[*model.Model]*Lineage {
+	d := decider{Overrides: overrides, set: set, selected: selected, target: target, state: state,
+		lineages: map[*model.Model]*Lineage{}, models: map[model.Name]*model.Model{}, logics: map[*model.Model][]string{}}
+	for _, m := range set.Models {
+		d.models[m.In(target)], d.logics[m] = m, logicsOf(m)
+	}
 	empty := d.emptyDestinations(tx)
 	for _, m := range set.Models {
-		l := &Lineage{Identity: strings.ToLower(rand.Text())}
+		l := &Lineage{Identity: newIdentity()}
 		d.lineages[m] = l
 		d.continueFrom(l, m.In(target))
-		if origin, ok := m.DeclaredOrigin(target); ok {
-			d.declared(m, origin, empty[m.In(target)])
+		switch {
+		case !d.claim(m):
+		case d.StartFresh[m]:
+			d.startFresh(m)
+		case m.MigrateFrom != nil:
+			d.declared(m, empty[m.In(target)])
 		}
 	}
 	d.discover()
+	d.blockSharedOrigins()
 	d.blockOverlaps()
+	d.guardHistory()
+	for _, m := range set.Models {
+		for _, origin := range m.DeclaredOrigins(target) {
+			if holder := d.models[origin]; holder != nil && holder != m {
+				d.lineages[holder].FormerHolders = append(d.lineages[holder].FormerHolders, m.Name)
+			}
+		}
+	}
 	return d.lineages
 }
 
+func newIdentity() string { return strings.ToLower(rand.Text()) }
+
 func (d *decider) continueFrom(l *Lineage, name model.Name) {
-	l.Prior, l.Holder = nil, model.Name{}
-	if record := d.state.Records[name]; record != nil {
+	l.Prior, l.Holder = d.state.RecordOf(name), model.Name{}
+	if record := cmp.Or(l.Prior, d.state.Records[name]); record != nil {
 		l.Identity = record.Identity
-	}
-	if d.state.BuiltHere(name) {
-		l.Prior = d.state.Records[name]
 	}
 	if d.state.Exists(name) {
 		l.Holder = name
 	}
+}
+
+// claim reports whether the target may build a model under its name.
+func (d *decider) claim(m *model.Model) bool {
+	l, name := d.lineages[m], m.In(d.target)
+	owner := d.state.OtherOwner(name)
+	switch {
+	case owner == "":
+	case d.TakeOver[m]:
+		l.TakenFrom = d.state.Records[name].Target
+		l.Advisories = append(l.Advisories, diag.Note(OtherTarget, "%s takes %s over from the target %s", d.target.Name, name, owner))
+	default:
+		l.Blocked = d.refuseOtherTarget(m, name, owner).At(m.Place("schema"))
+	}
+	return l.Blocked == nil
+}
+
+func (d *decider) refuseOtherTarget(m *model.Model, name model.Name, owner string) *diag.Refusal {
+	apart := fmt.Sprintf("add schemas = { %s = %q } under [targets.%s]", name.Schema, d.target.Name+"_"+name.Schema, d.target.Name)
+	if name.Schema == d.target.Schema {
+		apart = fmt.Sprintf("give [targets.%s] a schema of its own, and a schemas mapping for those that headers name", d.target.Name)
+	}
+	return diag.Refuse(OtherTarget, "%s belongs to the target %s, which built it, and this is %s", name, owner, d.target.Name).
+		WithHint("to keep the targets apart, %s; or take it over with --take-over %s", apart, m.Name)
 }
 
 // emptyDestinations finds the tables that could be redone: no event, no build history and no rows.
@@ -117,7 +190,7 @@ func (d *decider) emptyDestinations(tx *built.Tx) map[model.Name]bool {
 	var probes []string
 	for _, m := range d.set.Models {
 		name := m.In(d.target)
-		if m.MigrateFrom.Name != "" && d.state.Relations[name].Kind == built.Table && !d.everBuilt(name) {
+		if m.MigrateFrom != nil && d.state.Relations[name].Kind == built.Table && !d.everBuilt(name) {
 			names, probes = append(names, name), append(probes, "NOT EXISTS (SELECT FROM "+name.SQL()+")")
 		}
 	}
@@ -140,55 +213,16 @@ func (d *decider) superseded(name model.Name) bool {
 	return newest != nil && newest.Origin == name && d.state.MovedOn(name)
 }
 
-func (d *decider) declared(m *model.Model, origin model.Name, empty bool) {
-	l, destination, place := d.lineages[m], m.In(d.target), m.Place("migrate_from")
-	decide := func(verdict Verdict, reason string, args ...any) {
-		d.decide(m, Decision{Verdict: verdict, Origin: origin, Discovery: Manual, Reason: fmt.Sprintf(reason, args...)})
-	}
-	advise := func(advisory diag.Advisory) {
-		advisory.Place = place
-		l.Advisories = append(l.Advisories, advisory)
-	}
-	switch newest := d.state.Newest(destination); {
-	case origin == destination && m.MigrateFrom.Schema == "":
-		l.Blocked = diag.Refuse(model.BadHeader, "migrate_from names %s itself", m.Name).At(place).
-			WithHint("name the model's old name, or its old schema as in migrate_from SCHEMA.%s", m.Name)
-	case origin == destination: // another target's move ends here
-	case newest != nil && newest.Origin == origin && newest.Destination == destination:
-		decide(Done, "the move was recorded at %s", newest.At.UTC().Format("2006-01-02 15:04:05 UTC"))
-		advise(diag.Note(CanGo, "%s has moved to %s, so migrate_from can be removed", origin, destination).
-			WithHint("keep it until every target that needs the move has built"))
-	case !d.state.Exists(origin) && !d.everBuilt(origin) && !d.everBuilt(destination) && !d.state.Exists(destination):
-		decide(OriginMissing, "neither name was ever built here, so this is a first run")
-		advise(diag.Warn(NoOrigin, "%s does not exist, so %s is built from scratch", origin, destination).
-			WithHint("if this target should have history, correct migrate_from before building"))
-	case !d.state.Exists(origin) && !d.everBuilt(origin) && l.Prior != nil && l.Prior.Waived == origin.String():
-		decide(OriginMissing, "the first run here did without it")
-	case !d.state.Exists(origin):
-		decide(OriginMissing, "%s does not exist", origin)
-		l.Blocked = diag.Refuse(NoOrigin, "%s cannot migrate from %s, which does not exist", destination, origin).At(place).
-			WithHint("correct migrate_from, restore the origin, or remove migrate_from to build without its history")
-	case !d.state.Exists(destination):
-		decide(Migrate, "%s does not exist yet", destination)
-	case d.superseded(destination):
-		decide(SupersededReplace, "%s was moved to %s and has not been built since", destination, newest.Destination)
-	case empty:
-		decide(Redo, "%s exists, with no recorded move, no build history and no rows", destination)
-	case m.MigrateForce && d.state.Relations[destination].Kind != built.Other:
-		decide(ForcedReplace, "%s has contents of its own, and migrate_force is true", destination)
-	default:
-		decide(Conflict, "%s has contents of its own", destination)
-		l.Blocked = diag.Refuse(Conflicting, "%s already exists with contents of its own, so %s cannot move there", destination, origin).At(place).
-			WithHint("add migrate_force true to archive it and move anyway, or remove migrate_from to keep it")
-	}
-}
-
 func (d *decider) decide(m *model.Model, decision Decision) {
 	l, origin := d.lineages[m], d.state.Relations[decision.Origin]
 	decision.Destination = m.In(d.target)
 	l.Decision = &decision
 	if decision.Verdict.Copies() || decision.Verdict == Renamed {
 		d.continueFrom(l, decision.Origin)
+	}
+	if owner := d.state.OtherOwner(decision.Origin); owner != "" && decision.Verdict != Done && decision.Verdict != OriginMissing && !d.TakeOver[m] {
+		l.Blocked = d.refuseOtherTarget(m, decision.Origin, owner).At(m.Place("migrate_from"))
+		return
 	}
 	if !decision.Verdict.Copies() {
 		return
@@ -198,11 +232,21 @@ func (d *decider) decide(m *model.Model, decision Decision) {
 			At(m.Place("migrate_from")).WithHint("remove migrate_from")
 		return
 	}
+	if l.Prior != nil && (l.Prior.Kind == model.Snapshot) != (m.Kind == model.Snapshot) {
+		l.Blocked = RefuseOtherKind(m, decision.Origin, l.Prior.Kind)
+		return
+	}
 	decision.Bytes = origin.Bytes
 	decision.How = fmt.Sprintf("physical copy, %s -> %s, promote by swap", tableType(origin.Unlogged), tableType(m.Unlogged))
 	if d.state.Exists(decision.Destination) {
 		decision.How += ", archive the old destination"
 	}
+}
+
+// RefuseOtherKind is the refusal of a move between a snapshot and another kind of model.
+func RefuseOtherKind(m *model.Model, origin model.Name, kind model.Kind) *diag.Refusal {
+	return diag.Refuse(Incompatible, "%s was materialized as %s and %s is as %s, and rows do not move between a snapshot and another kind", origin, kind, m.Name, m.Kind).
+		At(m.Place("materialized")).WithHint("keep it materialized as %s, or build it without those rows with --start-fresh %s", kind, m.Name)
 }
 
 func tableType(unlogged bool) string {
@@ -212,21 +256,37 @@ func tableType(unlogged bool) string {
 	return "permanent"
 }
 
-// blockOverlaps stops a move whose origin another move replaces, since their order would decide its rows.
-func (d *decider) blockOverlaps() {
-	replaced := map[model.Name]bool{}
-	for _, l := range d.lineages {
-		if l.Copies() {
-			replaced[l.Decision.Destination] = true
+// blockSharedOrigins stops the models that have yet to take one relation's rows.
+func (d *decider) blockSharedOrigins() {
+	takers := map[model.Name]*model.Model{}
+	for _, m := range d.set.Models {
+		l := d.lineages[m]
+		if l.Decision == nil || l.Decision.Verdict == Done || l.Decision.Verdict == OriginMissing && l.Prior != nil {
+			continue
 		}
+		if other := takers[l.Decision.Origin]; other != nil {
+			l.Blocked = model.RefuseSharedOrigin(m, other, l.Decision.Origin.String())
+			d.lineages[other].Blocked = model.RefuseSharedOrigin(other, m, l.Decision.Origin.String())
+		}
+		takers[l.Decision.Origin] = m
 	}
-	for m, l := range d.lineages {
-		if l.Copies() && replaced[l.Decision.Origin] {
-			l.Blocked = diag.Refuse(Conflicting, "%s is the origin of %s and the destination of another move", l.Decision.Origin, m.Name).
-				At(m.Place("migrate_from")).WithHint("build one rename, then make the other")
+}
+
+// blockOverlaps stops a move to the origin of another, since their order would decide its rows.
+func (d *decider) blockOverlaps() {
+	for _, m := range d.set.Models {
+		l := d.lineages[m]
+		if !l.Copies() {
+			continue
+		}
+		if next := d.models[l.Decision.Origin]; next != nil && d.lineages[next].Decision != nil && d.lineages[next].Decision.Verdict.replaces() {
+			d.lineages[next].Blocked = diag.Refuse(Conflicting, "%s is the origin of %s and the destination of another move", l.Decision.Origin, m.Name).
+				At(next.Place("migrate_from")).WithHint("build --select %s first; to swap two names, go through a third", m.Name)
 		}
 	}
 }
+
+func (v Verdict) replaces() bool { return v.Copies() || v == Conflict }
 
 // Copies reports whether a move is due.
 func (l *Lineage) Copies() bool { return l.Decision != nil && l.Decision.Verdict.Copies() }

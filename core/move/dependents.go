@@ -42,5 +42,5 @@ func dependents(tx *built.Tx, of model.Name) (all []dependent) {
 // or a view that only another role may point at the new table.
 func Pinned(tx *built.Tx, table model.Name) bool {
 	return built.Value[bool](tx, `SELECT EXISTS (SELECT FROM (SELECT $1::text::regclass AS oid) r, LATERAL (`+dependentsSQL+`) d
-		WHERE kind <> 'view' OR (SELECT NOT pg_has_role(relowner, 'USAGE') OR NOT has_schema_privilege(relnamespace, 'CREATE') FROM pg_class WHERE oid = reader))`, table.SQL())
+		WHERE kind <> 'view' OR (SELECT NOT (`+replaceableSQL+`) FROM pg_class WHERE oid = reader))`, table.SQL())
 }

@@ -11,74 +11,143 @@ import (
 	"example.com/retrofit/core/model"
 )
 
-// removed lists, in order, the relations that builds of the target made and that no model names now.
-func removed(set *model.Set, target model.Target, state *built.State) []*built.Record {
+// Removed lists, in order, the relations that builds of the target made in the project's schemas and that no model names now.
+func Removed(set *model.Set, target model.Target, state *built.State) []*built.Record {
 	current := set.Relations(target)
-	var records []*built.Record
+	return sortedRecords(state, func(r *built.Record) bool {
+		return state.Owns(r) && state.InProject(r.Name.Schema) && !current[r.Name] && state.BuiltHere(r.Name)
+	})
+}
+
+// sortedRecords leaves out those of archives.
+func sortedRecords(state *built.State, wanted func(*built.Record) bool) (records []*built.Record) {
 	for name, record := range state.Records {
-		// Any other schema may be another target's own, where that one's models are alive.
-		ours := name.Schema == target.Schema || record.Target == target.Name
-		if ours && !current[name] && state.BuiltHere(name) {
+		if !model.Internal(name.Name) && wanted(record) {
 			records = append(records, record)
 		}
 	}
-	slices.SortFunc(records, func(a, b *built.Record) int { return cmp.Compare(a.Name.String(), b.Name.String()) })
+	slices.SortFunc(records, func(a, b *built.Record) int {
+		return cmp.Or(cmp.Compare(a.Name.Schema, b.Name.Schema), cmp.Compare(a.Name.Name, b.Name.Name))
+	})
 	return records
 }
 
+// logicsOf gives the hashes by which a record is taken for a model's, the closest first: its fingerprint,
+// the same without column names, and the one that it had if its strategy was once left to the default.
+func logicsOf(m *model.Model) []string {
+	logics := []string{m.Fingerprint(), m.Outline(), ""}
+	if m.Kind == model.Incremental && m.UniqueKey != nil {
+		logics[2] = "unstated " + m.FingerprintAs(model.Append)
+	}
+	return logics
+}
+
+func recordedLogics(r *built.Record) []string {
+	if r.Outline == "" {
+		return []string{r.Fingerprint, "unstated " + r.Fingerprint}
+	}
+	return []string{r.Fingerprint, r.Outline}
+}
+
 // logic is equal for two models exactly when one can be taken for the other, renamed.
-type logic struct{ schema, fingerprint, upstream string }
+type logic struct{ hash, upstream string }
+
+func (d *decider) logic(m *model.Model, hash string) logic {
+	return logic{hash, strings.Join(UpstreamIdentities(m, d.lineages), ",")}
+}
+
+func indexByLogic(records []*built.Record) map[logic][]*built.Record {
+	index := map[logic][]*built.Record{}
+	for _, r := range records {
+		for _, hash := range recordedLogics(r) {
+			key := logic{hash, strings.Join(r.Upstream, ",")}
+			index[key] = append(index[key], r)
+		}
+	}
+	return index
+}
 
 // discover matches models that have no rows of their own yet with removed ones. It goes a depth at
 // a time, so that a renamed upstream has its old identity before its readers are compared.
 func (d *decider) discover() {
-	claimed := map[model.Name]bool{}
-	for _, l := range d.lineages {
-		if l.Decision != nil {
-			claimed[l.Decision.Origin] = claimed[l.Decision.Origin] || l.Decision.Verdict != Done
+	claimed := d.claimedOrigins()
+	names := d.set.Names()
+	removed := sortedRecords(d.state, func(r *built.Record) bool {
+		// Another target's relation may be that of a model which this one builds elsewhere.
+		if _, alive := slices.BinarySearch(names, r.Name.Name); alive && !d.state.Owns(r) {
+			return false
 		}
-	}
-	origins, alike := map[logic][]model.Name{}, map[string][]model.Name{}
-	for _, r := range removed(d.set, d.target, d.state) {
-		if !claimed[r.Name] && !d.state.MovedOn(r.Name) {
-			key := logic{r.Name.Schema, r.Fingerprint, strings.Join(r.Upstream, ",")}
-			origins[key], alike[r.Fingerprint] = append(origins[key], r.Name), append(alike[r.Fingerprint], r.Name)
-		}
-	}
+		return d.models[r.Name] == nil && d.state.InProject(r.Name.Schema) && d.state.BuiltHere(r.Name) && claimed[r.Name] == nil && !d.state.MovedOn(r.Name)
+	})
+	origins := indexByLogic(removed)
 	var unmatched []*model.Model
 	for rest := d.set.Models; len(rest) > 0 && len(origins) > 0; {
-		seekers := map[logic][]*model.Model{}
+		var seekers []*model.Model
 		for depth := rest[0].Depth; len(rest) > 0 && rest[0].Depth == depth; rest = rest[1:] {
-			m := rest[0]
-			if name := m.In(d.target); !d.state.Exists(name) || d.superseded(name) && d.state.BuiltHere(name) {
-				key := logic{name.Schema, m.Fingerprint(), strings.Join(UpstreamIdentities(m, d.lineages), ",")}
-				if l := d.lineages[m]; l.Decision == nil {
-					seekers[key] = append(seekers[key], m)
-				} else if !l.Copies() {
-					unmatched = append(unmatched, m)
-				}
+			m, l := rest[0], d.lineages[rest[0]]
+			name := m.In(d.target)
+			if l.Decision == nil && l.Blocked == nil && !l.Fresh && (!d.state.Exists(name) || d.superseded(name) && d.state.BuiltHere(name)) {
+				seekers = append(seekers, m)
 			}
 		}
-		for key, models := range seekers {
-			switch found := origins[key]; {
-			case len(found) == 0:
-				unmatched = append(unmatched, models...)
-			case len(found) == 1 && len(models) == 1:
-				claimed[found[0]] = true
-				d.matched(models[0], found[0])
-			default:
-				for _, m := range models {
-					d.doubt(m, found, fmt.Sprintf("%d new and %d removed models have the same logic", len(models), len(found)))
-				}
-			}
+		for closeness := 0; len(seekers) > 0 && closeness < len(d.logics[seekers[0]]); closeness++ {
+			seekers = d.match(seekers, origins, closeness, claimed)
+		}
+		unmatched = append(unmatched, seekers...)
+	}
+	alike := map[string][]model.Name{}
+	for _, r := range removed {
+		if claimed[r.Name] == nil && d.state.Owns(r) {
+			alike[r.Fingerprint] = append(alike[r.Fingerprint], r.Name)
 		}
 	}
 	for _, m := range unmatched {
-		found := slices.DeleteFunc(slices.Clone(alike[m.Fingerprint()]), func(name model.Name) bool { return claimed[name] })
-		if m.Kind.HoldsHistory() && len(found) > 0 {
-			d.doubt(m, found, "the query is the same, but the schema, the upstream models or migrate_from say otherwise")
+		// In another schema alone is no doubt: guardHistory stops that.
+		elsewhere := slices.ContainsFunc(origins[d.logic(m, d.logics[m][0])], d.state.Owns)
+		if found := alike[d.logics[m][0]]; m.Kind.HoldsHistory() && len(found) > 0 && !elsewhere {
+			d.doubt(m, found, "the query is the same, but the upstream models say otherwise")
 		}
 	}
+}
+
+// claimedOrigins has the model that each relation's rows are yet to go to.
+func (d *decider) claimedOrigins() map[model.Name]*model.Model {
+	claimed := map[model.Name]*model.Model{}
+	for m, l := range d.lineages {
+		if l.Decision != nil && l.Decision.Verdict != Done && l.Decision.Verdict != OriginMissing {
+			claimed[l.Decision.Origin] = m
+		}
+	}
+	return claimed
+}
+
+// match pairs seekers and origins by one of their logics, and returns the seekers that found none.
+func (d *decider) match(seekers []*model.Model, origins map[logic][]*built.Record, closeness int, claimed map[model.Name]*model.Model) (rest []*model.Model) {
+	found, sought := map[*model.Model][]model.Name{}, map[model.Name]int{}
+	for _, m := range seekers {
+		name := m.In(d.target)
+		own := d.state.Records[name]
+		for _, r := range origins[d.logic(m, d.logics[m][closeness])] {
+			// A model whose own table is gone does not make do with a twin's.
+			twin := own != nil && own.Kind.HoldsHistory() && own.Identity != r.Identity && !d.state.MovedOn(name)
+			if r.Name.Schema == name.Schema && claimed[r.Name] == nil && !twin {
+				found[m] = append(found[m], r.Name)
+				sought[r.Name]++
+			}
+		}
+	}
+	for _, m := range seekers {
+		switch names := found[m]; {
+		case len(names) == 0:
+			rest = append(rest, m)
+		case len(names) == 1 && sought[names[0]] == 1:
+			claimed[names[0]] = m
+			d.matched(m, names[0])
+		default:
+			d.doubt(m, names, fmt.Sprintf("%d new and %d removed models have the same logic", sought[names[0]], len(names)))
+		}
+	}
+	return rest
 }
 
 // UpstreamIdentities is the identity behind each of a model's references.

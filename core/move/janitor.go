@@ -27,6 +27,8 @@ type Chore struct {
 	Relation model.Name         `json:"relation"`
 	Kind     built.RelationKind `json:"kind"`
 	Reason   string             `json:"reason"`
+	// OnlyCopy is set on a table to be dropped that has rows which no model's table has.
+	OnlyCopy bool `json:"only_copy,omitempty"`
 	// Archive is the relation's new name, once it is archived.
 	Archive string `json:"archive,omitempty"`
 }
@@ -42,30 +44,58 @@ type Janitor struct {
 
 // Chores lists what Sweep would do.
 func (j Janitor) Chores(tx *built.Tx) []Chore {
-	schemas := j.Set.Schemas(j.Target)
-	state := built.Read(tx, schemas)
+	state := built.Read(tx, j.Target, j.Set.Schemas(j.Target))
 	pending := j.pendingOrigins(tx, state)
+	archiving := keepWhatIsNeeded(tx, j.retired(state, pending), pending, func(reader dependent) bool {
+		return (reader.kind == built.View || reader.kind == built.MaterializedView) && !model.Internal(reader.name.Name)
+	})
+	slices.SortFunc(archiving, byRelation)
+	dropping := keepWhatIsNeeded(tx, j.expired(state), pending, func(dependent) bool { return true })
+	for i := range dropping {
+		if chore := &dropping[i]; chore.Action == DropIt && chore.Kind == built.Table {
+			noteOnlyCopy(tx, state, chore)
+		}
+	}
+	return append(archiving, dropping...)
+}
+
+func byRelation(a, b Chore) int { return cmp.Compare(a.Relation.String(), b.Relation.String()) }
+
+// retired lists the relations that have left the project.
+func (j Janitor) retired(state *built.State, pending map[model.Name]string) (chores []Chore) {
 	building := map[string]bool{j.Target.Schema: true}
 	for name := range j.Set.Relations(j.Target) {
 		building[name.Schema] = true
 	}
-	var chores []Chore
-	for _, record := range removed(j.Set, j.Target, state) {
-		chore := Chore{Action: ArchiveIt, Relation: record.Name, Kind: state.Relations[record.Name].Kind, Reason: "it has left the project"}
-		if reason, ok := pending[record.Name]; ok {
-			chore.Action, chore.Reason = KeepIt, reason
-		} else if !building[record.Name.Schema] && !state.MovedOn(record.Name) {
+	for _, record := range Removed(j.Set, j.Target, state) {
+		if pending[record.Name] == "" && !building[record.Name.Schema] && !state.MovedOn(record.Name) {
 			continue // the schema is only some move's origin, and may be another project's
+		}
+		chore := Chore{Action: ArchiveIt, Relation: record.Name, Kind: state.Relations[record.Name].Kind, Reason: "it has left the project"}
+		if record.Kind.HoldsHistory() && successor(state, record.Name) == (model.Name{}) {
+			chore.Reason += ", and its history is nowhere else"
 		}
 		chores = append(chores, chore)
 	}
-	return append(chores, j.expired(tx, state, pending)...)
+	return chores
+}
+
+// expired lists the target's archives that are past their retention.
+func (j Janitor) expired(state *built.State) (chores []Chore) {
+	for name, relation := range state.Relations {
+		at, ok := model.ArchivedAt(name.Name)
+		if ok && relation.Kind != built.Other && state.Now.Sub(at) >= j.Retention && state.InProject(name.Schema) && state.OtherOwner(name) == "" {
+			chores = append(chores, Chore{Action: DropIt, Relation: name, Kind: relation.Kind, Reason: "it was archived on " + at.Format(time.DateOnly)})
+		}
+	}
+	slices.SortFunc(chores, byRelation)
+	return chores
 }
 
 func (j Janitor) pendingOrigins(tx *built.Tx, state *built.State) map[model.Name]string {
 	pending := map[model.Name]string{}
 	note := func(target model.Target, state *built.State) {
-		for m, l := range Decide(tx, j.Set, target, state) {
+		for m, l := range Decide(tx, j.Set, nil, target, state, Overrides{}) {
 			for _, candidate := range l.candidates {
 				pending[candidate] = fmt.Sprintf("it may be the origin of %s, which is not built yet", m.Name)
 			}
@@ -75,59 +105,54 @@ func (j Janitor) pendingOrigins(tx *built.Tx, state *built.State) map[model.Name
 		}
 	}
 	note(j.Target, state)
-	if slices.ContainsFunc(j.Set.Models, func(m *model.Model) bool { return m.MigrateFrom.Schema != "" }) {
+	namesSchema := func(m *model.Model) bool {
+		return slices.ContainsFunc(m.MigrateFrom, func(origin model.Name) bool { return origin.Schema != "" })
+	}
+	if slices.ContainsFunc(j.Set.Models, namesSchema) {
 		for _, other := range j.Others {
 			// A target that has no schema in this database is built in another.
 			if built.Value[bool](tx, "SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1)", other.Schema) {
-				note(other, built.Read(tx, j.Set.Schemas(other)))
+				note(other, built.Read(tx, other, j.Set.Schemas(other)))
 			}
 		}
 	}
 	return pending
 }
 
-// expired lists the archives past their retention, each after those that read it.
-func (j Janitor) expired(tx *built.Tx, state *built.State, pending map[model.Name]string) []Chore {
-	due := map[model.Name]*Chore{}
-	var names []model.Name
-	var oids []uint32
-	for name, relation := range state.Relations {
-		if at, ok := model.ArchivedAt(name.Name); ok && relation.Kind != built.Other && state.Now.Sub(at) >= j.Retention {
-			due[name] = &Chore{Action: DropIt, Relation: name, Kind: relation.Kind, Reason: "it was archived on " + at.Format(time.DateOnly)}
-			names = append(names, name)
-		}
+// keepWhatIsNeeded keeps the relations that are pending, and those with a dependent that counts and
+// is not retired too. It puts each after those that read it.
+func keepWhatIsNeeded(tx *built.Tx, due []Chore, pending map[model.Name]string, counts func(dependent) bool) (chores []Chore) {
+	index, names := map[model.Name]int{}, make([]string, len(due))
+	for i, chore := range due {
+		index[chore.Relation], names[i] = i, chore.Relation.SQL()
 	}
-	slices.SortFunc(names, func(a, b model.Name) int { return cmp.Compare(a.String(), b.String()) })
-	for _, name := range names {
-		oids = append(oids, state.Relations[name].OID)
-	}
-	readers := map[model.Name][]dependent{}
+	readers := make([][]dependent, len(due))
 	var i int
 	var d dependent
-	tx.Scan([]any{&i, &d.description, &d.name.Schema, &d.name.Name}, func() { readers[names[i]] = append(readers[names[i]], d) },
-		`SELECT r.i - 1, description, schema, name FROM unnest($1::oid[]) WITH ORDINALITY r (oid, i), LATERAL (`+dependentsSQL+`) d WHERE outside ORDER BY 2`, oids)
+	tx.Scan([]any{&i, &d.description, &d.kind, &d.name.Schema, &d.name.Name}, func() { readers[i] = append(readers[i], d) }, `
+		SELECT r.i - 1, description, kind, schema, name
+		FROM unnest($1::text[]::regclass[]) WITH ORDINALITY r (oid, i), LATERAL (`+dependentsSQL+`) d WHERE outside ORDER BY 2`, names)
 
-	var chores []Chore
 	visited := map[model.Name]bool{}
-	var visit func(name model.Name) (dropped bool)
+	var visit func(name model.Name) (goes bool)
 	visit = func(name model.Name) bool {
-		chore := due[name]
-		if chore != nil && !visited[name] {
+		i, isDue := index[name]
+		if isDue && !visited[name] {
 			visited[name] = true
-			if reason, ok := pending[name]; ok {
-				chore.Action, chore.Reason = KeepIt, reason
-			}
-			for _, reader := range readers[name] {
-				if !visit(reader.name) {
-					chore.Action, chore.Reason = KeepIt, reader.description+" depends on it"
+			for _, reader := range readers[i] {
+				if counts(reader) && !visit(reader.name) {
+					due[i].Action, due[i].Reason = KeepIt, reader.description+" depends on it"
 				}
 			}
-			chores = append(chores, *chore)
+			if reason, ok := pending[name]; ok {
+				due[i].Action, due[i].Reason = KeepIt, reason
+			}
+			chores = append(chores, due[i])
 		}
-		return chore != nil && chore.Action == DropIt
+		return isDue && due[i].Action != KeepIt
 	}
-	for _, name := range names {
-		visit(name)
+	for _, chore := range due {
+		visit(chore.Relation)
 	}
 	return chores
 }
@@ -140,11 +165,12 @@ func (j Janitor) Sweep(ctx context.Context, session *built.Session, agreed []Cho
 		return nil, err
 	}
 	allowed := map[Chore]bool{}
+	terms := func(c Chore) Chore { return Chore{Action: c.Action, Relation: c.Relation, OnlyCopy: c.OnlyCopy} }
 	for _, chore := range agreed {
-		allowed[chore] = true
+		allowed[terms(chore)] = true
 	}
 	for _, chore := range due {
-		if chore.Action != KeepIt && !allowed[chore] {
+		if chore.Action != KeepIt && !allowed[terms(chore)] {
 			continue
 		}
 		_, err := session.Write(ctx, func(tx *built.Tx) {
@@ -152,9 +178,12 @@ func (j Janitor) Sweep(ctx context.Context, session *built.Session, agreed []Cho
 			case chore.Action == ArchiveIt:
 				tx.Exclusive()
 				chore.Archive = archive(tx, chore.Relation, chore.Kind, model.Retired).Name
+				built.RecordArchive(tx, chore.Relation, chore.Relation.Sibling(chore.Archive))
 				built.Disown(tx, chore.Relation)
 			case chore.Action == DropIt && !(Leftover{chore.Relation, chore.Kind}).Drop(tx):
-				chore.Action, chore.Reason = KeepIt, "other objects depend on it"
+				chore.Action, chore.Reason, chore.OnlyCopy = KeepIt, "other objects depend on it", false
+			case chore.Action == DropIt && taken(tx, chore.Relation.Sibling(model.FingerprintsTable)):
+				built.Forget(tx, chore.Relation)
 			}
 		})
 		if err != nil {

@@ -29,6 +29,8 @@ type Move struct {
 	Record built.Record
 	// Stays is as in Swap.
 	Stays func(view model.Name) bool
+	// Follow says that the views on the origin are to read the destination.
+	Follow bool
 }
 
 // Run moves the rows and counts them. It is one transaction that keeps writers off the origin, so
@@ -49,10 +51,13 @@ func (m Move) Run(ctx context.Context, session *built.Session, entering func(Pha
 		m.check(tx, stage.Name, rows)
 		enter(Swapping)
 		stage.Promote(Swap{Kind: built.Table, Archive: model.Previous, Keep: true, Stays: m.Stays})
+		LeaveOrigin(tx, m.Origin, m.Destination, m.Follow, m.Stays)
 		enter(Recording)
 		m.Record.Save(tx)
 		m.Event(m.Record).Append(tx)
-		warnOfWhatStays(tx, m.Origin, m.Destination, m.Stays)
+		if built.Value[bool](tx, "SELECT EXISTS (SELECT FROM pg_inherits WHERE inhparent = $1::text::regclass)", m.Origin.SQL()) {
+			tx.Advise(diag.Warn(LeftBehind, "%s has partitions or children, and %s holds all their rows as one plain table", m.Origin, m.Destination))
+		}
 	})
 	if err != nil && ctx.Err() == nil {
 		err = diag.Refuse(Failed, "the move of %s to %s failed: %s", m.Origin, m.Destination, built.Explain(err)).
@@ -78,18 +83,5 @@ func (m Move) check(tx *built.Tx, stage model.Name, staged int64) {
 		tx.Fail(fmt.Errorf("the staging table is %s", tableType(unlogged)))
 	case rows != staged:
 		tx.Fail(fmt.Errorf("the staging table has %d rows, not %d", staged, rows))
-	}
-}
-
-// warnOfWhatStays names what goes on using the origin, which no build will fill again.
-func warnOfWhatStays(tx *built.Tx, origin, destination model.Name, ours func(model.Name) bool) {
-	if built.Value[bool](tx, "SELECT EXISTS (SELECT FROM pg_inherits WHERE inhparent = $1::text::regclass)", origin.SQL()) {
-		tx.Advise(diag.Warn(LeftBehind, "%s has partitions or children, and %s holds all their rows as one plain table", origin, destination))
-	}
-	for _, d := range dependents(tx, origin) {
-		if d.kind != built.View || !ours(d.name) {
-			tx.Advise(diag.Warn(LeftBehind, "%s stays with %s, whose rows have moved to %s", d.description, origin, destination).
-				WithHint("recreate it for %s", destination))
-		}
 	}
 }

@@ -58,6 +58,7 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 	switch {
 	case old.Kind == "":
 	case swap.Keep:
+		built.RecordArchive(tx, s.destination, old.Name)
 		tx.Advise(diag.Note(Archived, "the old %s is kept as %s until the janitor drops it", s.destination, old.Name))
 	case !old.Drop(tx):
 		return &old
@@ -85,9 +86,14 @@ func (s *Stage) repoint(reader dependent, archive model.Name, stays func(model.N
 	}
 	failure := s.tx.Try(func() { ReplaceView(s.tx, reader.name, reader.query) }, built.DoesNotCompile)
 	if failure != nil && !stays(reader.name) {
-		s.tx.Fail(diag.Refuse(ViewInTheWay, "the view %s cannot read the new %s: %s", reader.name, s.destination, failure.Message).
-			WithHint("change or drop that view; if it is a model, select it too"))
+		s.tx.Fail(RefuseViewInTheWay(reader.name, s.destination, failure.Message))
 	}
+}
+
+// RefuseViewInTheWay is the refusal of a change that would leave a view reading an archive.
+func RefuseViewInTheWay(view, relation model.Name, why string) *diag.Refusal {
+	return diag.Refuse(ViewInTheWay, "the view %s cannot read the new %s: %s", view, relation, why).
+		WithHint("change or drop that view; if it is a model, select it too")
 }
 
 // ReplaceView changes a view's query and nothing else. Left to itself, the statement would clear the view's options.
@@ -95,6 +101,19 @@ func ReplaceView(tx *built.Tx, view model.Name, query string) {
 	options := built.Value[string](tx, `SELECT coalesce('WITH (' || array_to_string(reloptions, ', ') || ')', '')
 		FROM pg_class WHERE oid = to_regclass($1)`, view.SQL())
 	tx.Exec("CREATE OR REPLACE VIEW %s %s AS %s", view.SQL(), options, query)
+}
+
+// ArchiveCopy keeps a table's rows as they are, ahead of a change that drops or rewrites values.
+// Only its owner may read the copy, which has none of the table's policies.
+func ArchiveCopy(tx *built.Tx, table model.Name) {
+	copied := freeArchiveName(tx, table, model.Retired)
+	tx.Exec("LOCK TABLE %s IN SHARE MODE; CREATE TABLE %s AS TABLE %[1]s", table.SQL(), copied.SQL())
+	if grantees := built.Value[string](tx, `SELECT coalesce(string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ', '), '')
+		FROM pg_class, aclexplode(relacl) WHERE oid = $1::text::regclass AND grantee <> relowner`, copied.SQL()); grantees != "" {
+		tx.Exec("REVOKE ALL ON %s FROM %s", copied.SQL(), grantees)
+	}
+	built.RecordArchive(tx, table, copied)
+	tx.Advise(diag.Note(Archived, "the old values of %s are kept in %s until the janitor drops it", table, copied))
 }
 
 // archive renames a relation out of the way, with its indexes and sequences, whose names are then free too.

@@ -3,6 +3,8 @@ package pgsql
 import (
 	"slices"
 	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
 // ModelQuery is the query of a model: one SELECT, which may name relations with __ref and __source.
@@ -18,6 +20,9 @@ type ModelQuery struct {
 	start, end int // of the query in text
 	calls      []ModelCall
 	outputs    []modelOutput
+	// tree has numbers in place of the names of relations and CTEs, which aliases gives back.
+	tree    *pg.SelectStmt
+	aliases map[string]string
 }
 
 // ModelCall is a __ref("name") or a __source("schema.name") at some offsets of the text.
@@ -96,11 +101,12 @@ func readModelCall(ts Tokens, i int) (call ModelCall, ok bool) {
 	return call, true
 }
 
-// Render returns the query as SQL. The i-th of Refs reads the relation that is given for it.
-func (q *ModelQuery) Render(ref func(i int) (schema, name string)) string {
+// Render returns the query as SQL. The i-th of Refs reads the relation that is given for it,
+// and each __source reads from the schema that is given for its own.
+func (q *ModelQuery) Render(ref func(i int) (schema, name string), sourceSchema func(written string) string) string {
 	i := -1
 	return q.replaceCalls(func(call ModelCall, _ int) string {
-		schema, name := call.Schema, call.Name
+		schema, name := sourceSchema(call.Schema), call.Name
 		if !call.source {
 			i++
 			schema, name = ref(i)
@@ -135,4 +141,20 @@ func (c ModelCall) aliasFor(name string) string {
 // Renamed is the text that takes a __ref's place when its model gets another name.
 func (c ModelCall) Renamed(name string) string {
 	return "__ref(" + quoteAlways(name) + ")" + c.aliasFor(name)
+}
+
+// Mentions reports whether a name occurs anywhere in the query.
+func (q *ModelQuery) Mentions(name string) bool {
+	return slices.ContainsFunc(Tokenize(q.text).List, func(t Token) bool { return t.IsName() && t.Name() == name })
+}
+
+// StringConstants lists the plain string constants of the query.
+func (q *ModelQuery) StringConstants() (constants []string) {
+	Walk(q.tree, func(t Tree) bool {
+		if constant, ok := t.(*pg.A_Const); ok && constant.GetSval() != nil {
+			constants = append(constants, constant.GetSval().Sval)
+		}
+		return true
+	})
+	return constants
 }

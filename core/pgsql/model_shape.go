@@ -39,13 +39,14 @@ func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts Tokens, newer []Newer) *Mod
 	for i, call := range q.calls {
 		a.calls[int32(call.Start)] = &q.calls[i]
 	}
+	q.tree, q.aliases = tree, map[string]string{}
 	a.selectStmt(tree, nil)
 	for _, call := range q.calls {
 		if a.calls[int32(call.Start)] != nil {
 			return &ModelFault{"__ref and __source stand for a relation, so they go after FROM or JOIN", call.Start}
 		}
 	}
-	spelled := spellTree(nil, reflect.ValueOf(tree))
+	spelled := spellTree(nil, reflect.ValueOf(tree), nil)
 	for _, form := range newer { // the tree holds only part of these
 		i := ts.Index(int32(form.At))
 		for _, t := range ts.List[i:ts.Next(i+1)] {
@@ -59,7 +60,9 @@ func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts Tokens, newer []Newer) *Mod
 
 func (a *anonymizer) declare(name string, cte bool, outer *visible) *visible {
 	a.numbers++
-	return &visible{name: name, number: "\x00" + strconv.Itoa(a.numbers), cte: cte, outer: outer}
+	number := "\x00" + strconv.Itoa(a.numbers)
+	a.query.aliases[number] = name
+	return &visible{name: name, number: number, cte: cte, outer: outer}
 }
 
 func (a *anonymizer) selectStmt(s *pg.SelectStmt, scope *visible) {
@@ -182,19 +185,23 @@ func (a *anonymizer) visit(t Tree, scope *visible) bool {
 }
 
 // spellTree writes what is set in a tree, by name, so that fields which a later parser adds change nothing.
-func spellTree(out []byte, v reflect.Value) []byte {
+// It leaves out the nodes for which skip, if there is one, returns true.
+func spellTree(out []byte, v reflect.Value, skip func(node any) bool) []byte {
 	switch v.Kind() {
 	case reflect.Pointer, reflect.Interface:
-		return spellTree(out, v.Elem())
+		if skip != nil && !v.IsNil() && skip(v.Interface()) {
+			return out
+		}
+		return spellTree(out, v.Elem(), skip)
 	case reflect.Slice:
 		for i := range v.Len() {
-			out = append(spellTree(out, v.Index(i)), ',')
+			out = append(spellTree(out, v.Index(i), skip), ',')
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
 			if field := v.Field(i); field.CanInterface() && !field.IsZero() {
 				if name := v.Type().Field(i).Name; name != "Location" {
-					out = append(spellTree(append(append(out, name...), '('), field), ')')
+					out = append(spellTree(append(append(out, name...), '('), field, skip), ')')
 				}
 			}
 		}

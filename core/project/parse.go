@@ -17,7 +17,7 @@ import (
 
 var knownKeys = []string{
 	"default_schema", "default_target", "project", "envelope", "ignore", "schema", "name", "path", "data_root",
-	"ref_tables", "directory_scope", "targets", "url", "janitor", "archive_retention_days",
+	"ref_tables", "directory_scope", "targets", "url", "schemas", "timezone", "janitor", "archive_retention_days",
 }
 
 // Parse reads a retrofit.toml and fills in the defaults. Empty text is a project with nothing in it.
@@ -128,6 +128,11 @@ func (c *Config) checkTargets() error {
 		target, at := c.Targets[name], key{table: "targets." + name}
 		if name == "text" || name == "json" {
 			return c.invalid(at, "give the target another name", "no target may be called %s: --as %[1]s chooses the output", name)
+		}
+		for named, own := range target.Schemas {
+			if named == "" || own == "" || len(own) > 63 && !variable().MatchString(own) {
+				return c.invalid(key{table: at.table, name: "schemas"}, `write it as schemas = { marts = "dev_marts" }`, "a schema's name has 1 to 63 bytes")
+			}
 		}
 		target.Name = name
 		c.Targets[name] = target

@@ -18,6 +18,10 @@ type Target struct {
 	URL string `toml:"url"`
 	// Schema is where models are built, as the file has it. ModelSchema expands it.
 	Schema string `toml:"schema"`
+	// Schemas gives the target's own schema for those that models name, as the file has them. SchemaMapping expands them.
+	Schemas map[string]string `toml:"schemas"`
+	// TimeZone is the one that models are built in, or empty for the server's own.
+	TimeZone string `toml:"timezone"`
 }
 
 // TargetNames lists the targets in name order.
@@ -49,6 +53,23 @@ func (t Target) Connection() (string, error) { return t.expand(t.URL) }
 
 // ModelSchema returns the schema that models are built in.
 func (t Target) ModelSchema() (string, error) { return t.expand(cmp.Or(t.Schema, "public")) }
+
+// SchemaVaries reports whether the schema that models are built in comes from the environment.
+func (t Target) SchemaVaries() bool { return variable().MatchString(t.Schema) }
+
+// SchemaMapping returns the target's own schema for each that it maps.
+func (t Target) SchemaMapping() (mapping map[string]string, err error) {
+	mapping = map[string]string{}
+	for _, named := range slices.Sorted(maps.Keys(t.Schemas)) {
+		if mapping[named], err = t.expand(t.Schemas[named]); err != nil {
+			return nil, err
+		}
+	}
+	return mapping, nil
+}
+
+// ModelTimeZone returns the time zone that models are built in, or nothing for the server's own.
+func (t Target) ModelTimeZone() (string, error) { return t.expand(t.TimeZone) }
 
 // Only the braced form is a variable, since a password may hold a dollar sign.
 var variable = text.Pattern(`\$\{(\w+)(?::-([^}]*))?\}`)

@@ -1,0 +1,124 @@
+package pgsql
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// ModelColumn is a column of a model's query, or of a relation in it, as far as the text alone tells.
+type ModelColumn struct {
+	Name string
+	// Lineage is a hash of the column's expression, followed through CTEs, subqueries and other models
+	// down to source tables. Expression is the same, but stops at the column names of other models.
+	// Neither depends on what the column is called.
+	Lineage, Expression string
+	// Repeats is the name of the source's or the other model's column that this one passes on unchanged, if any.
+	// For another model's, Ref counts from 1 into the query's Refs.
+	Repeats string
+	Ref     int
+	// Aggregated is whether its value is computed over a group of rows.
+	Aggregated bool
+
+	// renaming marks the column that is being renamed upstream, wherever a * passes it on.
+	renaming bool
+}
+
+// ModelColumns are the columns of a query or of a relation in it.
+type ModelColumns struct {
+	// Known are in the query's order.
+	Known []ModelColumn
+	// unknown has an entry for each table whose columns the text does not list. It describes such a column by name.
+	unknown []func(name string) ModelColumn
+}
+
+// Complete reports whether Known lists every column.
+func (cs ModelColumns) Complete() bool { return len(cs.unknown) == 0 }
+
+// Names lists the known columns' names.
+func (cs ModelColumns) Names() []string {
+	names := make([]string, len(cs.Known))
+	for i, c := range cs.Known {
+		names[i] = c.Name
+	}
+	return names
+}
+
+func (cs ModelColumns) known(name string) (ModelColumn, bool) {
+	if i := slices.IndexFunc(cs.Known, func(c ModelColumn) bool { return c.Name == name }); i >= 0 {
+		return cs.Known[i], true
+	}
+	return ModelColumn{}, false
+}
+
+// Column describes a column that is taken to exist.
+func (cs ModelColumns) Column(name string) ModelColumn {
+	if c, ok := cs.known(name); ok {
+		return c
+	}
+	if len(cs.unknown) == 1 {
+		return cs.unknown[0](name)
+	}
+	return baseColumn("", name)
+}
+
+func baseColumn(table, name string) ModelColumn {
+	return ModelColumn{Name: name, Lineage: shortHash(table, name), Expression: shortHash(name), Repeats: name}
+}
+
+func tableColumns(table string) ModelColumns {
+	return ModelColumns{unknown: []func(string) ModelColumn{func(name string) ModelColumn { return baseColumn(table, name) }}}
+}
+
+// With appends columns that are no part of the query, such as those that a snapshot adds.
+func (cs ModelColumns) With(names ...string) ModelColumns {
+	cs.Known = slices.Clip(cs.Known)
+	for _, name := range names {
+		cs.Known = append(cs.Known, baseColumn("", name))
+	}
+	return cs
+}
+
+// Renamed gives one column another name.
+func (cs ModelColumns) Renamed(from, to string) ModelColumns {
+	renamed := cs.Column(from)
+	renamed.Name = to
+	cs.Known = slices.Clone(cs.Known)
+	if i := slices.Index(cs.Names(), from); i >= 0 {
+		cs.Known[i] = renamed
+	} else {
+		cs.Known = append(cs.Known, renamed)
+	}
+	return cs
+}
+
+func (cs ModelColumns) concat(more ModelColumns) ModelColumns {
+	return ModelColumns{slices.Concat(cs.Known, more.Known), slices.Concat(cs.unknown, more.unknown)}
+}
+
+// mapped passes each column through change.
+func (cs ModelColumns) mapped(change func(ModelColumn) ModelColumn) (out ModelColumns) {
+	for _, c := range cs.Known {
+		out.Known = append(out.Known, change(c))
+	}
+	// Two are as good as many, and a chain of self-joins would otherwise double the list at each step.
+	for _, describe := range cs.unknown[:min(2, len(cs.unknown))] {
+		var seen sync.Map // or each model of a long chain would walk all of it
+		out.unknown = append(out.unknown, func(name string) ModelColumn {
+			if c, ok := seen.Load(name); ok {
+				return c.(ModelColumn)
+			}
+			c := change(describe(name))
+			seen.Store(name, c)
+			return c
+		})
+	}
+	return out
+}
+
+func shortHash(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:6])
+}

@@ -1,0 +1,227 @@
+package pgsql
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// from adds an item's relations to the scope, and returns what it contributes to *.
+func (t *tracer) from(node *pg.Node, scope *traceScope) (columns ModelColumns, outline string) {
+	add := func(alias *pg.Alias, table string) {
+		columns = t.aliased(columns, alias.GetColnames())
+		scope.items = append(scope.items, fromItem{alias.GetAliasname(), table, columns})
+	}
+	switch n := node.Node.(type) {
+	case *pg.Node_RangeVar:
+		var table string
+		columns, table, outline = t.relation(n.RangeVar)
+		add(n.RangeVar.Alias, table)
+	case *pg.Node_RangeSubselect:
+		sees := scope.outer
+		if n.RangeSubselect.Lateral {
+			sees = scope.soFar()
+		}
+		columns, outline = t.query(n.RangeSubselect.Subquery.GetSelectStmt(), sees)
+		add(n.RangeSubselect.Alias, outline)
+	case *pg.Node_RangeTableSample:
+		columns, outline = t.from(n.RangeTableSample.Relation, scope)
+		outline = shortHash(outline, t.expression(node, scope, nil).Lineage)
+	case *pg.Node_JoinExpr:
+		columns, outline = t.join(n.JoinExpr, scope)
+		if n.JoinExpr.Alias != nil {
+			add(n.JoinExpr.Alias, outline)
+		}
+	default: // a function, XMLTABLE or the like
+		outline = t.expression(node, scope.soFar(), nil).Lineage
+		columns = tableColumns(outline)
+		add(node.GetRangeFunction().GetAlias(), outline)
+	}
+	return columns, outline
+}
+
+// soFar is the scope of a lateral item, which sees the relations before it.
+func (s *traceScope) soFar() *traceScope {
+	lateral := &traceScope{items: slices.Clip(s.items), outer: s.outer}
+	for _, item := range s.items {
+		lateral.all = lateral.all.concat(item.columns)
+	}
+	return lateral
+}
+
+func (t *tracer) relation(r *pg.RangeVar) (columns ModelColumns, table, outline string) {
+	if i := slices.IndexFunc(t.Refs, func(ref ModelCall) bool { return ref.Start == int(r.Location) }); i >= 0 {
+		position := "ref " + strconv.Itoa(i)
+		return t.upstream(i).mapped(func(c ModelColumn) ModelColumn {
+			c.Lineage, c.Expression, c.Repeats, c.Ref = shortHash(position, c.Lineage), shortHash(c.Name), c.Name, i+1
+			return c
+		}), position, position
+	}
+	table = strings.Join(namesOf(r), ".")
+	nth := t.reads[table]
+	t.reads[table]++
+	columns, isCTE := t.ctes[r.Relname]
+	if !isCTE {
+		columns = tableColumns(table)
+	}
+	if nth > 0 {
+		table += " " + strconv.Itoa(nth)
+		columns = columns.mapped(func(c ModelColumn) ModelColumn {
+			c.Lineage = shortHash(strconv.Itoa(nth), c.Lineage)
+			return c
+		})
+	}
+	return columns, table, shortHash(table, strconv.FormatBool(r.Inh))
+}
+
+func (t *tracer) join(j *pg.JoinExpr, scope *traceScope) (ModelColumns, string) {
+	first := len(scope.items)
+	left, leftOutline := t.from(j.Larg, scope)
+	right, rightOutline := t.from(j.Rarg, scope)
+	both := left.concat(right)
+	on := t.expression(&pg.JoinExpr{Jointype: j.Jointype, IsNatural: j.IsNatural, Quals: j.Quals},
+		&traceScope{items: slices.Clip(scope.items[first:]), all: both, outer: scope.outer}, nil)
+	parts, shared := []string{leftOutline, rightOutline, on.Lineage}, Strings(j.UsingClause)
+	if j.IsNatural {
+		t.dependsOnNames(both)
+		parts = append(parts, both.Names()...)
+		shared = slices.DeleteFunc(left.Names(), func(name string) bool { return !slices.Contains(right.Names(), name) })
+	}
+	var merged ModelColumns
+	for _, name := range shared {
+		sides := []ModelColumn{left.Column(name), right.Column(name)}
+		t.dependsOnNames(ModelColumns{Known: sides})
+		merged.Known, parts = append(merged.Known, sides[0]), append(parts, sides[0].Lineage, sides[1].Lineage)
+	}
+	both.Known = slices.DeleteFunc(both.Known, func(c ModelColumn) bool { return slices.Contains(shared, c.Name) })
+	return merged.concat(both), shortHash(parts...)
+}
+
+// aliased applies a list of column aliases, which goes by position.
+func (t *tracer) aliased(columns ModelColumns, aliases []*pg.Node) ModelColumns {
+	if len(aliases) == 0 {
+		return columns
+	}
+	if !columns.Complete() {
+		t.dependsOnNames(columns)
+		renamed := ModelColumns{unknown: columns.unknown}
+		for i, name := range Strings(aliases) {
+			c := columns.Column("\x00" + strconv.Itoa(i))
+			renamed.Known = append(renamed.Known, ModelColumn{Name: name, Lineage: c.Lineage, Expression: c.Lineage})
+		}
+		return renamed
+	}
+	columns.Known = slices.Clone(columns.Known)
+	for i, name := range Strings(aliases[:min(len(aliases), len(columns.Known))]) {
+		columns.Known[i].Name, columns.Known[i].renaming = name, false
+	}
+	return columns
+}
+
+// outputReferences finds the lone names in ORDER BY, DISTINCT ON and GROUP BY that stand for a column of the select list.
+func outputReferences(s *pg.SelectStmt, scope *traceScope, columns ModelColumns) map[*pg.ColumnRef]ModelColumn {
+	found := map[*pg.ColumnRef]ModelColumn{}
+	for _, ref := range sortNames(s) {
+		if c, ok := columns.known(loneName(ref)); ok {
+			found[ref] = c
+		}
+	}
+	for _, ref := range groupNames(s.GroupClause) {
+		_, isInput := scope.all.known(loneName(ref)) // which GROUP BY prefers
+		if c, ok := columns.known(loneName(ref)); ok && !isInput && !selectListReads(s, c.Name) {
+			found[ref] = c
+		}
+	}
+	return found
+}
+
+func loneName(ref *pg.ColumnRef) string {
+	if len(ref.GetFields()) != 1 {
+		return ""
+	}
+	return ref.Fields[0].GetString_().GetSval()
+}
+
+func sortNames(s *pg.SelectStmt) (refs []*pg.ColumnRef) {
+	for _, node := range slices.Concat(s.SortClause, s.DistinctClause) {
+		if ref := cmp.Or(node.GetSortBy().GetNode(), node).GetColumnRef(); loneName(ref) != "" {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+func groupNames(items []*pg.Node) (refs []*pg.ColumnRef) {
+	for _, node := range items {
+		if loneName(node.GetColumnRef()) != "" {
+			refs = append(refs, node.GetColumnRef())
+		}
+		refs = slices.Concat(refs, groupNames(node.GetGroupingSet().GetContent()), groupNames(node.GetRowExpr().GetArgs()))
+	}
+	return refs
+}
+
+// selectListReads reports whether the select list uses an input column of that name.
+func selectListReads(s *pg.SelectStmt, name string) (reads bool) {
+	for _, target := range s.TargetList {
+		Walk(target, func(node Tree) bool {
+			if ref, ok := node.(*pg.ColumnRef); ok && last(Strings(ref.Fields)) == name {
+				reads = true
+			}
+			return !reads
+		})
+	}
+	return reads
+}
+
+// computedOverGroup reports whether the i-th item of a grouped select list calls a function and is not itself grouped by.
+func (t *tracer) computedOverGroup(s *pg.SelectStmt, i int) (calls bool) {
+	target := s.TargetList[i].GetResTarget()
+	for _, group := range s.GroupClause {
+		byName := target.Name != "" && loneName(group.GetColumnRef()) == target.Name
+		if byName || int(group.GetAConst().GetIval().GetIval()) == i+1 || sameTree(group, target.Val) {
+			return false
+		}
+	}
+	Walk(target.Val, func(node Tree) bool {
+		_, isCall := node.(*pg.FuncCall)
+		calls = calls || isCall
+		return !calls
+	})
+	return calls
+}
+
+// implicitColumnName is the name that PostgreSQL gives a select list's item that has no alias, and the
+// column reference that it is taken from, if any. It is empty for the forms that are not known here.
+func implicitColumnName(node *pg.Node) (string, *pg.ColumnRef) {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_ColumnRef:
+		return last(Strings(n.ColumnRef.Fields)), n.ColumnRef
+	case *pg.Node_FuncCall:
+		return last(Strings(n.FuncCall.Funcname)), nil
+	case *pg.Node_CoalesceExpr:
+		return "coalesce", nil
+	case *pg.Node_TypeCast:
+		return implicitColumnName(n.TypeCast.Arg)
+	case *pg.Node_CollateClause:
+		return implicitColumnName(n.CollateClause.Arg)
+	case *pg.Node_CaseExpr:
+		return implicitColumnName(n.CaseExpr.Defresult)
+	case *pg.Node_AIndirection:
+		for _, field := range slices.Backward(Strings(n.AIndirection.Indirection)) {
+			if field != "" {
+				return field, nil
+			}
+		}
+		return implicitColumnName(n.AIndirection.Arg)
+	case *pg.Node_SubLink:
+		if list := n.SubLink.Subselect.GetSelectStmt().GetTargetList(); n.SubLink.SubLinkType == pg.SubLinkType_EXPR_SUBLINK && len(list) > 0 {
+			name, _ := implicitColumnName(list[0].GetResTarget().Val)
+			return cmp.Or(list[0].GetResTarget().Name, name), nil
+		}
+	}
+	return "", nil
+}
