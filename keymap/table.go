@@ -72,15 +72,16 @@ const (
 	GoBack   Action = "go_back"
 	Unanswer Action = "unanswer"
 
-	Compare     Action = "compare"
-	MakeCurrent Action = "make_current"
-	Direction   Action = "direction"
-	Online      Action = "online"
-	From        Action = "from"
-	Export      Action = "export"
-	Rehearse    Action = "rehearse"
-	Build       Action = "build"
-	RenameModel Action = "rename_model"
+	Compare           Action = "compare"
+	MakeCurrent       Action = "make_current"
+	Direction         Action = "direction"
+	Online            Action = "online"
+	From              Action = "from"
+	Export            Action = "export"
+	Rehearse          Action = "rehearse"
+	Build             Action = "build"
+	RenameModel       Action = "rename_model"
+	RenameModelColumn Action = "rename_model_column"
 
 	Confirm  Action = "confirm"
 	Complete Action = "complete"
@@ -126,6 +127,7 @@ var table = []Binding{
 	{Plan, From, keys{"f"}, "", "Say at which op this target stands"},
 	{Plan, MakeCurrent, keys{"t"}, "", "Make this the current target"},
 	{Plan, RenameModel, keys{"m"}, "", "Rename a model and keep its rows"},
+	{Plan, RenameModelColumn, keys{"M"}, "", "Rename a model's column and keep its history"},
 
 	{Global, Undo, keys{"z"}, "undo", "Undo the last decision"},
 	{Global, Redo, keys{"Z"}, "redo", "Redo it"},

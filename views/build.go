@@ -27,7 +27,10 @@ func (p *planPane) askBuild(o *origin) {
 	page.Add(paint.Plain.Of("This writes to "), paint.Bold.Of(o.target), paint.Plain.F(" (%s), in schema %s.", o.standing.Database, o.models.Schema))
 	page.Gap()
 	d, steps := p.state.Draft, o.modelSteps()
-	page.EachPage(len(steps), func(i int, piece *widget.Page) { piece.Item(paint.Bold.Of(steps[i].Model+"  "), verdict(steps[i])) })
+	page.EachPage(len(steps), func(i int, piece *widget.Page) {
+		piece.Item(paint.Bold.Of(steps[i].Model+"  "), verdict(steps[i]))
+		addEffects(piece, steps[i])
+	})
 	Ask(p.host, "Build "+o.target+"?", &page, "build", func() { p.build(d, o.target, steps) })
 }
 
@@ -87,7 +90,11 @@ func (b *building) page() *widget.Page {
 		case build.Building:
 			piece.Add(paint.Yellow.Of("● "), name, paint.Yellow.Of("building"))
 		case build.Failed:
-			piece.Item(paint.Red.Of("✗ "), name, faultLine(news.Err))
+			lines := paint.Red.Lines(text.Redact(news.Err.Message))
+			piece.Item(paint.Red.Of("✗ "), name, lines[0])
+			for _, line := range lines[1:] {
+				piece.Item(paint.Space(2), line)
+			}
 		default:
 			piece.Add(paint.Faint.Of("· "), name, paint.Faint.Of(string(news.Phase)))
 		}

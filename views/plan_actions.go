@@ -49,7 +49,9 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 			Unless(o.target != p.current, "this is a READ-ONLY preview; "+p.key(keymap.MakeCurrent)+" makes "+o.target+" the current target").
 			Unless(reading, "still reading "+o.name).Unless(len(o.modelSteps()) == 0, "there is no model to build").Unless(unwritten, writeFirst), true
 	case keymap.RenameModel:
-		return Offer{Run: p.askModelName}, true
+		return Offer{Run: func() { p.pickModel("Rename a model", p.askModelName) }}, true
+	case keymap.RenameModelColumn:
+		return Offer{Run: func() { p.pickModel("Rename a column of", p.pickModelColumn) }}, true
 	}
 	return Offer{}, false
 }
@@ -112,33 +114,4 @@ func (p *planPane) askStanding(o *origin) {
 		}
 		return Named(rows, func(i int) { p.standAt(o, schemaOf(p.state.Draft), ids[i]) }), nil
 	}, func(options Options, _ error) { picker.set(options) })
-}
-
-func (p *planPane) askModelName() {
-	d := p.state.Draft
-	Background(p.host, Job{Key: "models", Holds: EveryKey}, func(context.Context) ([]string, error) {
-		set, err := d.Models()
-		if err != nil {
-			return nil, err
-		}
-		return set.Names(), nil
-	}, func(names []string, err error) {
-		if err != nil {
-			Refuse(p.host, "The models cannot be read", err)
-			return
-		} else if len(names) == 0 {
-			p.host.Say(paint.Yellow.Of("Not now: the project has no models."))
-			return
-		}
-		rows := make([]widget.Row, len(names))
-		for i, name := range names {
-			rows[i].Text = paint.Plain.Of(name)
-		}
-		Pick(p.host, "Rename a model", Named(rows, func(i int) {
-			(&prompt{title: "Rename " + names[i], about: "Its new name. Its rows and the models that read it follow.", input: widget.NewInput("", ""),
-				take: func(asking *prompt, to string) {
-					asking.decide(drafting("Rename model "+names[i]+" to "+to, func(_ context.Context, d *core.Draft) (*core.Draft, error) { return d.RenameModel(names[i], to) }))
-				}}).open(p.host)
-		}))
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/build"
+	"example.com/retrofit/core/built"
 	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
@@ -18,9 +19,10 @@ func (o *origin) modelSteps() []*build.Step {
 }
 
 func (o *origin) modelCounts() paint.Line {
-	moves, blocked := 0, 0
+	moves, columns, blocked := 0, 0, 0
 	for _, step := range o.modelSteps() {
-		if step.Blocked != nil {
+		columns += len(step.Columns)
+		if step.Problem() != nil {
 			blocked++
 		} else if step.Move != nil && step.Move.Verdict.Copies() {
 			moves++
@@ -33,8 +35,32 @@ func (o *origin) modelCounts() paint.Line {
 		return paint.Red.F("✗ %d blocked", blocked)
 	case moves > 0:
 		return paint.Cyan.Of(text.Count(moves, "move"))
+	case columns > 0:
+		return paint.Cyan.Of(text.Count(columns, "column"))
 	}
 	return nil
+}
+
+// effects are the changes to a model's columns, and what becomes of other views on it.
+func effects(step *build.Step) (lines []paint.Line) {
+	for _, change := range step.Columns {
+		style := paint.Cyan
+		if change.Archives || change.Change == built.Dropped || change.Change == built.Kept {
+			style = paint.Yellow
+		}
+		lines = append(lines, paint.Join(style.Of(string(change.Change)+" "), paint.Plain.Of(change.String())))
+	}
+	for _, view := range step.Views {
+		style := map[build.Effect]paint.Style{build.Follows: paint.Green, build.Stays: paint.Yellow, build.Blocks: paint.Red}[view.Effect]
+		lines = append(lines, paint.Join(style.F("view %s ", view.Effect), paint.Plain.Of(view.String())))
+	}
+	return lines
+}
+
+func addEffects(page *widget.Page, step *build.Step) {
+	for _, line := range effects(step) {
+		page.Item(paint.Space(2), line)
+	}
 }
 
 // verdict is a model's decision and action in a few words.
@@ -42,6 +68,8 @@ func verdict(step *build.Step) paint.Line {
 	action := paint.Plain.Of(string(step.Action))
 	if step.Blocked != nil {
 		action = (paint.Red | paint.Bold).Of("✗ blocked")
+	} else if step.Failure != nil {
+		action = (paint.Red | paint.Bold).Of("✗ fails")
 	}
 	if step.Move == nil {
 		return action
@@ -64,8 +92,9 @@ func addModelSteps(page *widget.Page, steps []*build.Step) {
 				piece.Item(paint.Space(2), paint.Cyan.Of(move.How))
 			}
 		}
-		if step.Blocked != nil {
-			addRefusal(piece, step.Blocked)
+		addEffects(piece, step)
+		if problem := step.Problem(); problem != nil {
+			addRefusal(piece, problem)
 		} else if step.Reason != "" {
 			piece.Item(paint.Space(2), paint.Faint.Of(step.Reason))
 		}
@@ -111,7 +140,7 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 		fill(&pages[1], right)
 		page.Beside(&pages[0], &pages[1], 12)
 	}
-	section := func(heading string, n int, row func(o *origin, i int) widget.Row) {
+	section := func(heading string, n int, cell func(o *origin, i, width int) []paint.Line) {
 		if n > 0 {
 			pair(func(column *widget.Page, _ *origin) {
 				column.Add()
@@ -119,8 +148,8 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 			})
 		}
 		page.Each(n, func(i, width int) []paint.Line {
-			half, a, b := (width-3)/2, row(left, i), row(right, i)
-			return paint.Beside([]paint.Line{paint.Spread(a.Text, a.Note, half)}, []paint.Line{paint.Spread(b.Text, b.Note, half)}, half, width)
+			half := (width - 3) / 2
+			return paint.Beside(cell(left, i, half), cell(right, i, half), half, width)
 		})
 	}
 	pair(func(column *widget.Page, o *origin) {
@@ -128,11 +157,20 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 			column.Add(o.counts)
 		}
 	})
-	section("Models", max(len(left.modelSteps()), len(right.modelSteps())), func(o *origin, i int) widget.Row {
-		if steps := o.modelSteps(); i < len(steps) {
-			return widget.Row{Text: paint.Plain.Of(steps[i].Model), Note: verdict(steps[i])}
+	section("Models", max(len(left.modelSteps()), len(right.modelSteps())), func(o *origin, i, width int) []paint.Line {
+		if i >= len(o.modelSteps()) {
+			return nil
 		}
-		return widget.Row{}
+		step := o.modelSteps()[i]
+		details := effects(step)
+		if problem := step.Problem(); problem != nil {
+			details = append(details, faultLine(problem))
+		}
+		lines := []paint.Line{paint.Spread(paint.Plain.Of(step.Model), verdict(step), width)}
+		for _, detail := range details {
+			lines = append(lines, paint.Join(paint.Space(2), detail).Wrap(width, 4)...)
+		}
+		return lines
 	})
 	pending := func(o *origin) int {
 		if o.planned == nil {
@@ -142,12 +180,12 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 	}
 	// Both end at the head, so they are lined up from there.
 	longest := max(pending(left), pending(right))
-	section("Pending ops", longest, func(o *origin, i int) widget.Row {
+	section("Pending ops", longest, func(o *origin, i, width int) []paint.Line {
 		if i -= longest - pending(o); i >= 0 {
-			return widget.Row{Text: title(o.history.Title(o.window[i])), Note: mark(o.worst[o.history.Entries[o.window[i]].ID])}
+			return []paint.Line{paint.Spread(title(o.history.Title(o.window[i])), mark(o.worst[o.history.Entries[o.window[i]].ID]), width)}
 		} else if o.planned != nil && o.script != nil {
-			return widget.Row{Text: paint.Faint.Of("✓ applied")}
+			return []paint.Line{paint.Faint.Of("✓ applied")}
 		}
-		return widget.Row{}
+		return nil
 	})
 }

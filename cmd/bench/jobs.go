@@ -98,9 +98,12 @@ var jobs = []job{
 	{name: "schema ref-tables remove", on: thorough, at: configured, verb: "schema ref-tables remove bench_plans", writes: true},
 
 	{name: "build", on: modelled, at: withModels, verb: "build", before: (*trial).loadPlans},
-	{name: "build, again", on: modelled, at: withModels, verb: "build", before: (*trial).buildModels},
-	{name: "janitor", on: modelled, at: withOneModel, verb: "janitor --yes", before: (*trial).buildModels},
+	{name: "build, again", on: modelled, at: withModels, verb: "build", before: building(withModels)},
+	{name: "plan, twice the models, none built", on: modelled, at: onlyModels, verb: "plan", before: (*trial).loadPlans},
+	{name: "plan, twice the models, all built", on: modelled, at: onlyModels, verb: "plan", before: building(onlyModels)},
+	{name: "janitor", on: modelled, at: withOneModel, verb: "janitor --yes", before: building(withModels)},
 	{name: "model rename", on: modelled, at: withModels, verb: "model rename model_0 first_model", writes: true},
+	{name: "model rename-column", on: modelled, at: withModels, verb: "model rename-column model_0 name title", writes: true},
 	{name: "model rewrite", on: modelled, at: withBrokenModels, verb: "model rewrite", writes: true},
 
 	{name: "--help", on: smallest, at: empty, verb: "--help"},

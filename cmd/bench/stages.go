@@ -50,6 +50,10 @@ var (
 	}}
 	withModels       = &stage{"models", withOneModel, func(t *trial, dir string) error { return writeModels(dir, t.in.models) }}
 	withBrokenModels = &stage{"broken-models", withModels, doing("$retrofit op add RenameColumn on=bench_plans.name name=title")}
+	// onlyModels has no oplog, so that a plan of it is all models.
+	onlyModels = &stage{"only-models", empty, func(t *trial, dir string) error {
+		return errors.Join(t.addTarget(dir, "spare"), writeModels(dir, 2*t.in.models))
+	}}
 )
 
 func doing(lines ...string) func(*trial, string) error {
@@ -98,7 +102,7 @@ func (t *trial) noteHead(dir, name string) error {
 }
 
 func (t *trial) addTarget(dir, value string) error {
-	config, err := os.OpenFile(filepath.Join(dir, "retrofit.toml"), os.O_APPEND|os.O_WRONLY, 0)
+	config, err := os.OpenFile(filepath.Join(dir, "retrofit.toml"), os.O_APPEND|os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}

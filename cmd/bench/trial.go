@@ -158,7 +158,10 @@ func (t *trial) loadPlans() error {
 	return errors.Join(t.emptySpare(), t.do(t.folder, "$pg/psql -Xq -v ON_ERROR_STOP=1 $spare -f $plans -f $sample"))
 }
 
-func (t *trial) buildModels() error {
-	dir, err := t.reach(withModels)
-	return errors.Join(err, t.loadPlans(), t.do(dir, "$retrofit build"))
+// building builds a stage's models on a database that has only their source.
+func building(s *stage) func(*trial) error {
+	return func(t *trial) error {
+		dir, err := t.reach(s)
+		return errors.Join(err, t.loadPlans(), t.do(dir, "$retrofit build"))
+	}
 }

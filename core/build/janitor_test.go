@@ -60,7 +60,7 @@ func TestJanitorLeavesOtherTargetsAlone(t *testing.T) {
 	f.buildWith(Options{Target: prod, FullRefresh: true})
 	f.only("v", "MODEL (); SELECT 1", "shared", "MODEL (schema prod); SELECT 2", "b", readings("migrate_from dev.a")).build()
 	f.sweeps(-time.Minute, "keep a")
-	f.buildWith(Options{Target: prod, Select: []string{"b"}, TakeOver: []string{"b"}})
+	f.buildWith(Options{Target: prod, Select: []string{"b"}, TakeOver: []string{"b"}, Resume: []string{"b"}})
 	f.kwh("prod.b", "10 11 12 20")
 	f.sweeps(time.Hour, "archive a")
 	f.kwh(f.archive("theirs"), "12")
