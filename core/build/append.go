@@ -19,7 +19,8 @@ func (b *builder) append(columns, added []string, w window) {
 	telling := b.tellingColumns(columns)
 	unsettled := b.record.Unsettled
 	if added != nil || b.step.redefined() {
-		unsettled = built.Unsettled{Columns: append(b.filledDifferently(telling, w), added...), Until: w.greatest}
+		// After the cursor's values have shifted, two rows that share one need not be the same row.
+		unsettled = built.Unsettled{Columns: append(b.filledDifferently(without(telling, b.step.fit.steady), w), added...), Until: w.greatest}
 	} else if w.since && unsettled.Until != "" { // the range may reach rows that the change was not looked for in
 		unsettled.Columns = append(without(b.filledDifferently(telling, w), unsettled.Columns), unsettled.Columns...)
 	}

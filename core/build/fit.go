@@ -25,6 +25,8 @@ type fit struct {
 	actions []string
 	// cursorWas is the cursor's earlier type in the query, where that has changed.
 	cursorWas string
+	// steady are then the columns whose expressions have not.
+	steady []string
 	// collapses is set where a merge takes over a table that has several rows for a key.
 	collapses bool
 
@@ -107,7 +109,7 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 	if cursor, ok := f.want.Find(m.Cursor); ok {
 		stored, _ := have.Find(m.Cursor)
 		if was := cmp.Or(names.earlierType(m.Cursor), stored.SQL); comparesDifferently(was, cursor.Type) {
-			f.cursorWas = was
+			f.cursorWas, f.steady = was, slices.DeleteFunc(f.want.Names(), func(name string) bool { return !names.unchanged(name) })
 			f.advisories = append(f.advisories, diag.Note(CursorRetyped, "the cursor of %s was %s and is %s, so its last rows are matched with the query's", m.Name, was, cursor.SQL))
 		}
 	}

@@ -13,23 +13,31 @@ import (
 
 var prod = model.Target{Name: "prod", Schema: "prod"}
 
-// sweeps runs the janitor on dev, and requires what it did, as in "archive a, keep b".
-func (f *fixture) sweeps(retention time.Duration, want string) {
+// sweep runs the janitor, and lists what it did, as in "archive a".
+func (f *fixture) sweep(target model.Target, retention time.Duration) (did []string) {
 	f.Helper()
-	janitor := move.Janitor{Set: f.set(), Target: dev, Others: []model.Target{prod}, Retention: retention}
+	janitor := move.Janitor{Set: f.set(), Target: target, Others: []model.Target{prod}, Retention: retention}
 	var chores []move.Chore
 	f.ok(built.ReadOnly(f.Context(), f.conn, func(tx *built.Tx) { chores = janitor.Chores(tx) }))
-	session, err := built.Open(f.Context(), f.db.Connect, janitor.Set.Schemas(dev), built.Options{})
+	session, err := built.Open(f.Context(), f.db.Connect, janitor.Set.Schemas(target), built.Options{})
 	f.ok(err)
 	defer session.Close()
 	done, err := janitor.Sweep(f.Context(), session, chores)
 	f.ok(err)
-	var got []string
 	for _, chore := range done {
-		parts := strings.Split(chore.Relation.Name, "__")
-		got = append(got, fmt.Sprint(chore.Action, " ", parts[len(parts)-1]))
+		_, name := model.SplitArchiveName(chore.Relation.Name)
+		if chore.OnlyCopy {
+			name += " for good"
+		}
+		did = append(did, fmt.Sprint(chore.Action, " ", name))
 	}
-	if strings.Join(got, ", ") != want {
+	return did
+}
+
+// sweeps runs the janitor on dev, and requires what it did, as in "archive a, keep b".
+func (f *fixture) sweeps(retention time.Duration, want string) {
+	f.Helper()
+	if got := strings.Join(f.sweep(dev, retention), ", "); got != want {
 		f.Fatalf("the janitor did %q, want %q", got, want)
 	}
 }

@@ -35,6 +35,12 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		"MODEL (\nmaterialized incremental); SELECT 1":                       "2 model-bad-header: append needs a cursor",
 		"MODEL (materialized snapshot,\nunique_key [a b]); SELECT 1":         "2 model-bad-header: expected a comma or ]",
 		"MODEL (materialized incremental,\nreplay_on_change bounded-1w); ()": "2 model-bad-header: replay_on_change cannot be",
+		"MODEL (materialized incremental, cursor c,\nunique_key k); ()":      "2 model-bad-header: an incremental model with a unique_key must state",
+		"MODEL (\nrenamed_columns [a, b]); SELECT 1":                         "2 model-bad-header: expected an old name and a new one",
+		"MODEL (\naudits [not_null(a]); SELECT 1":                            "2 model-bad-header: expected a comma or ]",
+		"MODEL (\naudits [positive(a)]); SELECT 1":                           "2 model-bad-header: audits cannot be",
+		"MODEL (\naudits [check(a >)]); SELECT 1":                            "2 model-bad-header: audits cannot be",
+		"MODEL (audits [unique(a),\nreferences(a, c.id)]); SELECT 1":         `2 model-unknown: there is no model "c"`,
 		"MODEL ();":                                               "1 model-bad-query: there is no query",
 		"MODEL ();\nSELECT 'é'\nFROM FROM":                        "3 model-bad-query: syntax error",
 		"MODEL ();\nSELECT 1;\nDROP TABLE t":                      "3 model-bad-query: a model is one query",
@@ -102,8 +108,9 @@ func TestFingerprints(t *testing.T) {
 }
 
 func TestSelect(t *testing.T) {
-	set := mustSet(t, files("c", "MODEL (); SELECT 1", "b", `MODEL (); TABLE __ref("c")`, "a", `MODEL (); TABLE __ref("b")`, "d", `MODEL (); TABLE __ref("c")`))
-	for selectors, want := range map[string]string{"": "cbda", "b": "b", "+b": "cb", "b+": "ba", "+b+": "cba", "a d": "da"} {
+	set := mustSet(t, files("c", "MODEL (); SELECT 1", "marts/b", `MODEL (); TABLE __ref("c")`, "marts/old/a", `MODEL (); TABLE __ref("b")`, "d", `MODEL (audits [references(x, c.x)]); SELECT 1`))
+	for selectors, want := range map[string]string{"": "cbda", "b": "b", "+b": "cb", "b+": "ba", "+b+": "cba", "a d": "da", "+d": "cd",
+		"marts": "ba", "./models/marts/": "ba", "+marts/old": "cba", "[ab]": "ba", "*": "cbda", "marts/*": "ba", "**/old/*.sql": "a", "models/d.sql": "d", "marts/b+": "ba"} {
 		selected, err := set.Select(strings.Fields(selectors))
 		got := ""
 		for _, m := range set.Models {
@@ -113,6 +120,11 @@ func TestSelect(t *testing.T) {
 		}
 		if err != nil || got != want {
 			t.Errorf("%q selected %q, %v", selectors, got, err)
+		}
+	}
+	for _, selector := range []string{"m*", "mart", "old", "[", "marts/c", ""} {
+		if _, err := set.Select([]string{selector}); !diag.Is(err, UnknownModel) {
+			t.Errorf("%q gave %v", selector, err)
 		}
 	}
 }
@@ -140,6 +152,20 @@ func TestRenameKeepsLayoutAndFingerprints(t *testing.T) {
 	}
 }
 
+func TestRenameExtendsTheEarlierNames(t *testing.T) {
+	all := files("a", "MODEL (materialized incremental, cursor x); SELECT 1 AS x", "r", "MODEL (audits [references(x, a.x)]); SELECT 1 AS x")
+	for _, step := range [][3]string{{"a", "b", "a"}, {"b", "c", "[b, a]"}, {"c", "a", "[c, b, a]"}, {"a", "d", "[a, c, b]"}} {
+		edits, err := mustSet(t, all).Rename(step[0], step[1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = []File{edits[0].After, edits[1].After}
+		if !strings.Contains(all[0].Text, "migrate_from "+step[2]+")") || !strings.Contains(all[1].Text, step[1]+".x") {
+			t.Fatal(all)
+		}
+	}
+}
+
 func TestArchiveNames(t *testing.T) {
 	at := time.Date(2027, 1, 2, 16, 30, 0, 0, time.FixedZone("", 3600))
 	if got := ArchiveName(at, Stage, "orders"); got != "_sqb_archive__20270102t153000z__migration_stage__orders" {
@@ -160,6 +186,10 @@ func FuzzModel(f *testing.F) {
 				t.Fatalf("no place or no hint: %+v", refusal)
 			}
 			return
+		}
+		set.Problems()
+		for _, column := range set.byName["a"].Columns().Names() {
+			_, _ = set.RenameColumn("a", column, "other", func(*Model) ([]string, error) { return []string{column}, nil }) // it may refuse
 		}
 		edits, err := set.Rename("a", "z")
 		if err != nil {

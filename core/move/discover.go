@@ -95,17 +95,39 @@ func (d *decider) discover() {
 		}
 		unmatched = append(unmatched, seekers...)
 	}
-	alike := map[string][]model.Name{}
+	d.doubtUnmatched(unmatched, slices.DeleteFunc(removed, func(r *built.Record) bool { return claimed[r.Name] != nil || !d.state.Owns(r) }))
+}
+
+// doubtUnmatched is for models that have a removed one's query, and read other models than it did.
+func (d *decider) doubtUnmatched(unmatched []*model.Model, removed []*built.Record) {
+	alike, seekers, alive := map[string][]*built.Record{}, map[string]int{}, map[string]bool{}
 	for _, r := range removed {
-		if claimed[r.Name] == nil && d.state.Owns(r) {
-			alike[r.Fingerprint] = append(alike[r.Fingerprint], r.Name)
-		}
+		alike[r.Fingerprint], alike[r.Outline] = append(alike[r.Fingerprint], r), append(alike[r.Outline], r)
 	}
 	for _, m := range unmatched {
-		// In another schema alone is no doubt: guardHistory stops that.
-		elsewhere := slices.ContainsFunc(origins[d.logic(m, d.logics[m][0])], d.state.Owns)
-		if found := alike[d.logics[m][0]]; m.Kind.HoldsHistory() && len(found) > 0 && !elsewhere {
-			d.doubt(m, found, "the query is the same, but the upstream models say otherwise")
+		seekers[m.Outline()]++
+	}
+	for _, l := range d.lineages {
+		alive[l.Identity] = true
+	}
+	for _, m := range unmatched {
+		found := alike[m.Fingerprint()]
+		if found == nil {
+			found = alike[m.Outline()]
+		}
+		upstream := UpstreamIdentities(m, d.lineages)
+		switch {
+		case !m.Kind.HoldsHistory() || found == nil || d.state.Records[m.In(d.target)] != nil:
+		case slices.ContainsFunc(found, func(r *built.Record) bool { return slices.Equal(r.Upstream, upstream) }): // in another schema, which guardHistory stops
+		case len(found) == 1 && seekers[m.Outline()] == 1 && slices.ContainsFunc(found[0].Upstream, func(identity string) bool { return !alive[identity] }):
+			// What it read has left too, so that was most likely renamed and changed at once.
+			d.lineages[m].Blocked = d.refuseElsewhere(m, found[0].Name, true, false)
+		default:
+			names := make([]model.Name, len(found))
+			for i, r := range found {
+				names[i] = r.Name
+			}
+			d.doubt(m, names, "the query is the same, but the upstream models say otherwise")
 		}
 	}
 }

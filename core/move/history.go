@@ -66,7 +66,7 @@ func (g guard) check(m *model.Model) *diag.Refusal {
 	if refusal := g.checkOwnTable(m, own); refusal != nil {
 		return refusal
 	}
-	return g.checkOtherTables(m)
+	return g.checkOtherTables(m, l.Prior == nil || !l.Prior.Kind.HoldsHistory())
 }
 
 // awaitMove stops a model from replacing a relation whose rows this build leaves where they are.
@@ -88,6 +88,11 @@ func (g guard) checkReusedName(m *model.Model, own *built.Record) *diag.Refusal 
 	}
 	heir, there := g.models[latest], g.state.Records[latest]
 	history := own.Kind.HoldsHistory() || heir == nil && there != nil && there.Kind.HoldsHistory()
+	if m.Kind.HoldsHistory() && !g.Resume[m] {
+		if refusal := g.checkOtherTables(m, true); refusal != nil && (heir != nil || !history || !slices.Contains(l.candidates, latest)) {
+			return refusal
+		}
+	}
 	switch {
 	case !m.Kind.HoldsHistory() || !history:
 		l.Fresh, l.Prior, l.Identity = true, nil, newIdentity()
@@ -139,10 +144,9 @@ func (g guard) hasLogic(r *built.Record, m *model.Model) bool {
 	return slices.ContainsFunc(recordedLogics(r), func(hash string) bool { return slices.Contains(g.logics[m], hash) })
 }
 
-// checkOtherTables looks for the model's history under another name.
-func (g guard) checkOtherTables(m *model.Model) *diag.Refusal {
+// checkOtherTables looks for the model's history under another name. starts is whether it has none under its own.
+func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	l, name := g.lineages[m], m.In(g.target)
-	starts := l.Prior == nil || !l.Prior.Kind.HoldsHistory()
 	if l.candidates != nil || !starts && (g.Resume[m] || g.hasLogic(l.Prior, m) && l.TakenFrom == "") {
 		return nil
 	}
@@ -169,11 +173,11 @@ func (g guard) checkOtherTables(m *model.Model) *diag.Refusal {
 	return nil
 }
 
-func (g guard) refuseElsewhere(m *model.Model, other model.Name, starts, originMissing bool) *diag.Refusal {
-	name, way := m.In(g.target), g.wayTo(m, other)
+func (d *decider) refuseElsewhere(m *model.Model, other model.Name, starts, originMissing bool) *diag.Refusal {
+	name, way := m.In(d.target), d.wayTo(m, other)
 	switch {
 	case originMissing:
-		return diag.Refuse(NoOrigin, "%s cannot migrate from %s, which does not exist, and %s was built with its logic", name, g.lineages[m].Decision.Origin, other).
+		return diag.Refuse(NoOrigin, "%s cannot migrate from %s, which does not exist, and %s was built with its logic", name, d.lineages[m].Decision.Origin, other).
 			At(m.Place("migrate_from")).WithHint("%s, or do without them with --start-fresh %s", way, m.Name)
 	case starts:
 		return diag.Refuse(HistoryElsewhere, "%s would start afresh, though %s seems to hold its history", name, other).
