@@ -165,7 +165,7 @@ func (d *Draft) Sweep(ctx context.Context, target string, chores []move.Chore, w
 	if err != nil {
 		return nil, err
 	}
-	session, err := built.Open(ctx, connect, janitor.Set.Schemas(janitor.Target), built.Options{Waiting: waiting})
+	session, err := built.Open(ctx, connect, janitor.Schemas(chores), built.Options{Waiting: waiting})
 	if err != nil {
 		return nil, err
 	}

@@ -172,8 +172,8 @@ func (s *Step) checkKey(tx *built.Tx, table model.Name) *diag.Refusal {
 	switch {
 	case prior == nil:
 	case prior.Strategy == "": // its fingerprint is all that is known of its header
-		sameStrategy = prior.Fingerprint == s.record.Fingerprint
-		sameKey = sameStrategy || prior.Fingerprint == m.FingerprintAs(model.Append)
+		sameStrategy = prior.Fingerprint == m.FingerprintAs(m.Strategy, reversed(s.fit.renamed))
+		sameKey = sameStrategy || prior.Fingerprint == m.FingerprintAs(model.Append, reversed(s.fit.renamed))
 	default:
 		sameKey = slices.Equal(slices.Sorted(slices.Values(s.fit.newNames(prior.Key))), slices.Sorted(slices.Values(m.UniqueKey)))
 		sameStrategy = m.Kind == model.Snapshot || prior.Strategy == model.Merge

@@ -19,7 +19,7 @@ func (f *fixture) sweep(target model.Target, retention time.Duration) (did []str
 	janitor := move.Janitor{Set: f.set(), Target: target, Others: []model.Target{prod}, Retention: retention}
 	var chores []move.Chore
 	f.ok(built.ReadOnly(f.Context(), f.conn, func(tx *built.Tx) { chores = janitor.Chores(tx) }))
-	session, err := built.Open(f.Context(), f.db.Connect, janitor.Set.Schemas(target), built.Options{})
+	session, err := built.Open(f.Context(), f.db.Connect, janitor.Schemas(chores), built.Options{})
 	f.ok(err)
 	defer session.Close()
 	done, err := janitor.Sweep(f.Context(), session, chores)

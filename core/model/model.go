@@ -152,11 +152,11 @@ func (m *Model) Fingerprint() string {
 	return m.Config.fingerprint(m.shape(), func(column string) string { return column })
 }
 
-// FingerprintAs is the fingerprint that the model would have under another strategy.
-func (m *Model) FingerprintAs(strategy Strategy) string {
-	other := *m
+// FingerprintAs is the fingerprint that the model would have under another strategy, with other names for the header's columns.
+func (m *Model) FingerprintAs(strategy Strategy, renamed map[string]string) string {
+	other := m.Config
 	other.Strategy = strategy
-	return other.Fingerprint()
+	return other.fingerprint(m.shape(), func(column string) string { return cmp.Or(renamed[column], column) })
 }
 
 // Outline is like Fingerprint, and leaves out the names of columns too.

@@ -37,7 +37,7 @@ func sortedRecords(state *built.State, wanted func(*built.Record) bool) (records
 func logicsOf(m *model.Model) []string {
 	logics := []string{m.Fingerprint(), m.Outline(), ""}
 	if m.Kind == model.Incremental && m.UniqueKey != nil {
-		logics[2] = "unstated " + m.FingerprintAs(model.Append)
+		logics[2] = "unstated " + m.FingerprintAs(model.Append, nil)
 	}
 	return logics
 }

@@ -42,9 +42,34 @@ type Janitor struct {
 	Retention time.Duration
 }
 
+// Schemas are those that Sweep needs the lock on for these chores.
+func (j Janitor) Schemas(chores []Chore) []string {
+	schemas := j.Set.Schemas(j.Target)
+	for _, chore := range chores {
+		schemas = append(schemas, chore.Relation.Schema)
+	}
+	slices.Sort(schemas)
+	return slices.Compact(schemas)
+}
+
+// readState takes in the schemas that the target has built in and that no header names any more.
+func (j Janitor) readState(tx *built.Tx) *built.State {
+	schemas := j.Set.Schemas(j.Target)
+	state, named := built.Read(tx, j.Target, schemas), len(schemas)
+	for name, record := range state.Records {
+		if record.TargetSchema == j.Target.Schema && !slices.Contains(schemas, name.Schema) {
+			schemas = append(schemas, name.Schema)
+		}
+	}
+	if len(schemas) == named {
+		return state
+	}
+	return built.Read(tx, j.Target, schemas)
+}
+
 // Chores lists what Sweep would do.
 func (j Janitor) Chores(tx *built.Tx) []Chore {
-	state := built.Read(tx, j.Target, j.Set.Schemas(j.Target))
+	state := j.readState(tx)
 	pending := j.pendingOrigins(tx, state)
 	archiving := keepWhatIsNeeded(tx, j.retired(state, pending), pending, func(reader dependent) bool {
 		return (reader.kind == built.View || reader.kind == built.MaterializedView) && !model.Internal(reader.name.Name)
@@ -68,7 +93,8 @@ func (j Janitor) retired(state *built.State, pending map[model.Name]string) (cho
 		building[name.Schema] = true
 	}
 	for _, record := range Removed(j.Set, j.Target, state) {
-		if pending[record.Name] == "" && !building[record.Name.Schema] && !state.MovedOn(record.Name) {
+		ours := building[record.Name.Schema] || record.TargetSchema == j.Target.Schema
+		if !ours && pending[record.Name] == "" && !state.MovedOn(record.Name) {
 			continue // the schema is only some move's origin, and may be another project's
 		}
 		chore := Chore{Action: ArchiveIt, Relation: record.Name, Kind: state.Relations[record.Name].Kind, Reason: "it has left the project"}

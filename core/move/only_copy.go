@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,7 +29,8 @@ func successor(state *built.State, name model.Name) model.Name {
 // noteOnlyCopy counts the rows of an archive that its successor lacks, and says so in the chore.
 func noteOnlyCopy(tx *built.Tx, state *built.State, chore *Chore) {
 	rows := "SELECT FROM " + chore.Relation.SQL()
-	if next := successor(state, chore.Relation); next != (model.Name{}) {
+	next := cmp.Or(successor(state, chore.Relation), state.ArchivedFrom(chore.Relation))
+	if state.BuiltHere(next) && state.Relations[next].Kind == built.Table {
 		columns := built.ColumnsOf(tx, chore.Relation, next)
 		if now := namesNow(columns[0].Names(), columns[1].Names(), state.RecordOf(next)); now != nil {
 			rows = fmt.Sprintf("SELECT ROW(%s)::text FROM %s EXCEPT ALL SELECT ROW(%s)::text FROM %s",
