@@ -95,7 +95,7 @@ func (d *Draft) PlanModels(ctx context.Context, current, as string, options buil
 		return nil, err
 	}
 	defer conn.Close(ctx)
-	options.Target = target
+	options.Target, options.CheckPrivileges = target, planned.Name == through.Name
 	plan.Plan, err = build.Preview(ctx, conn, set, options)
 	return plan, err
 }

@@ -211,6 +211,31 @@ func (p *Plan) compileChecks(tx *built.Tx) {
 	}
 }
 
+// checkRunnable finds the queries that the role may not run. It passes over a role that could build
+// nothing anyway, which is there to plan, and over the views that no build reads.
+func (p *Plan) checkRunnable(tx *built.Tx) {
+	if !built.Value[bool](tx, `SELECT coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = $1),
+		has_database_privilege(current_database(), 'CREATE'))`, p.target.Schema) {
+		return
+	}
+	read := map[*model.Model]bool{}
+	var steps []*Step
+	var queries []string
+	for _, step := range slices.Backward(p.Steps) {
+		if m := step.model; step.fit != nil && (m.Kind != model.View || m.Audits != nil || read[m]) {
+			steps, queries = append(steps, step), append(queries, p.futureQuery(m))
+			for _, needed := range m.Needs {
+				read[needed] = true
+			}
+		}
+	}
+	for i, err := range built.Runnable(tx, queries...) {
+		if err != nil {
+			steps[i].Failure = cmp.Or(steps[i].Failure, compileFailure(steps[i].model, err))
+		}
+	}
+}
+
 // relationSQL is a relation's name, or a placeholder's, for a statement.
 func relationSQL(name model.Name) string {
 	if name.Schema == "" {

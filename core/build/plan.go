@@ -42,6 +42,8 @@ type Options struct {
 	Since string
 	// StartFresh, TakeOver and Resume are names, folders or globs; see move.Overrides.
 	StartFresh, TakeOver, Resume []string
+	// CheckPrivileges says that a plan is made through the connection that would build it.
+	CheckPrivileges bool
 	// Jobs is how many models build side by side. It and LockTimeout have defaults.
 	Jobs        int
 	LockTimeout time.Duration
@@ -147,9 +149,14 @@ func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
 			p.Steps, p.Advisories = append(p.Steps, p.steps[m]), append(p.Advisories, p.lineages[m].Advisories...)
 		}
 	}
+	tx.Exec("SET LOCAL row_security = on") // or a query would not even compile for a role that policies restrict
 	p.compile(tx)
 	tx.Fail(p.checkFlags())
 	p.compileChecks(tx)
+	tx.Exec("SET LOCAL row_security = off")
+	if options.CheckPrivileges {
+		p.checkRunnable(tx)
+	}
 	for _, step := range p.Steps {
 		if step.fit != nil && step.Problem() == nil {
 			step.Blocked = step.checkKey(tx, step.lineage.Holder)

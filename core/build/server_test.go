@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -113,4 +114,31 @@ func TestAMoveKeepsAnOwnerOnlyWhereTheServerAllows(t *testing.T) {
 	f.only("b", readings("migrate_from a"))
 	f.ok(run(Options{}))
 	f.rows(fmt.Sprintf("SELECT relowner::regrole, has_table_privilege('%s_group', oid, 'DELETE') FROM pg_class WHERE relname = 'b'", role), role+",t")
+}
+
+func TestAPlanKnowsWhatTheBuildersRoleMayNotRead(t *testing.T) {
+	f := newFixture(t, "v", "MODEL (); TABLE secret", "w", "MODEL (); TABLE guarded")
+	role, run := f.ordinary()
+	f.exec("CREATE TABLE secret (); CREATE TABLE guarded (); ALTER TABLE guarded ENABLE ROW LEVEL SECURITY; GRANT SELECT ON guarded TO " + role)
+	conn, err := f.connectAs(role, nil)(t.Context())
+	f.ok(err)
+	defer conn.Close(t.Context())
+	agree := func(options Options, wantProblem bool) {
+		t.Helper()
+		options.Target = dev
+		plan, err := Preview(t.Context(), conn, f.set(), options)
+		f.ok(err)
+		if problem := slices.ContainsFunc(plan.Steps, func(s *Step) bool { return s.Problem() != nil }); problem != wantProblem {
+			t.Errorf("a problem is planned: %v", problem)
+		}
+	}
+	agree(Options{CheckPrivileges: true}, false)
+	for _, query := range []string{`TABLE __ref("v")`, `TABLE __ref("w")`, "SELECT 1 / 0 AS never"} {
+		f.with("t", "MODEL (materialized table); "+query)
+		agree(Options{CheckPrivileges: true}, true)
+		agree(Options{}, false)
+		if err := run(Options{}); !diag.Is(err, QueryFailed) {
+			t.Errorf("%s: %v", query, err)
+		}
+	}
 }

@@ -22,6 +22,24 @@ type origin struct {
 
 // Describe compiles the queries without running them, all in one round trip, and another for types that are new to the transaction.
 func Describe(tx *Tx, queries ...string) []Description {
+	all := tryEach(tx, queries, func(pipeline *pgconn.Pipeline, query string) { pipeline.SendPrepare("", query, nil) })
+	nameTypes(tx, all)
+	return all
+}
+
+// Runnable has the server plan the queries, which also checks privileges and constant expressions, and gives each one's error.
+func Runnable(tx *Tx, queries ...string) []error {
+	faults := make([]error, len(queries))
+	for i, d := range tryEach(tx, queries, func(pipeline *pgconn.Pipeline, query string) {
+		pipeline.SendQueryParams("EXPLAIN (COSTS OFF) "+query, nil, nil, nil, nil)
+	}) {
+		faults[i] = d.Err
+	}
+	return faults
+}
+
+// tryEach sends one message for each query in one round trip, and goes on after those that fail.
+func tryEach(tx *Tx, queries []string, send func(*pgconn.Pipeline, string)) []Description {
 	all := make([]Description, len(queries))
 	if !tx.OK() || len(queries) == 0 {
 		return all
@@ -29,7 +47,7 @@ func Describe(tx *Tx, queries ...string) []Description {
 	pipeline := tx.conn.PgConn().StartPipeline(tx.ctx)
 	pipeline.SendQueryParams("SAVEPOINT describing", nil, nil, nil, nil)
 	for i, query := range queries {
-		pipeline.SendPrepare("", query, nil)
+		send(pipeline, query)
 		pipeline.SendPipelineSync()
 		pipeline.SendQueryParams("ROLLBACK TO describing", nil, nil, nil, nil) // recovers from an error, and frees the locks
 		if i == len(queries)-1 {
@@ -41,6 +59,9 @@ func Describe(tx *Tx, queries ...string) []Description {
 	for syncs := 0; syncs < 2*len(queries) && tx.OK(); {
 		d := &all[syncs/2]
 		result, err := pipeline.GetResults()
+		if reader, ok := result.(*pgconn.ResultReader); ok && err == nil {
+			_, err = reader.Close()
+		}
 		if _, ok := errors.AsType[*pgconn.PgError](err); ok && syncs%2 == 0 {
 			d.Err = err
 			continue
@@ -55,9 +76,6 @@ func Describe(tx *Tx, queries ...string) []Description {
 				d.Columns = append(d.Columns, Column{Name: field.Name, Type: Type{OID: field.DataTypeOID, Modifier: field.TypeModifier}})
 				d.origins = append(d.origins, origin{field.TableOID, field.TableAttributeNumber})
 			}
-		case *pgconn.ResultReader:
-			_, err := result.Close()
-			tx.Fail(err)
 		case *pgconn.PipelineSync:
 			syncs++
 		case nil:
@@ -65,7 +83,6 @@ func Describe(tx *Tx, queries ...string) []Description {
 		}
 	}
 	tx.Fail(pipeline.Close())
-	nameTypes(tx, all)
 	return all
 }
 
