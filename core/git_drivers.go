@@ -92,7 +92,7 @@ func MergeFiles(base, ours, theirs string) (advisories []diag.Advisory, conflict
 	if err != nil {
 		return nil, false, diag.Refuse(oplog.CodeMalformed, "%v", err).WithHint("keep one engine-version line in the merged file")
 	}
-	merged.Log = tail.PassNeeds(merged.Log, merged.Removed)
+	merged.Log = reconcile.ReopenFork(tail.PassNeeds(merged.Log, merged.Removed), [2]*oplog.Log{logs[0], logs[1]})
 	if err := os.WriteFile(ours, []byte(merged.String()), 0o666); err != nil {
 		return nil, false, diag.Refuse(store.WriteFailed, "%v", err).WithHint("name a file that you may write to")
 	}

@@ -19,6 +19,8 @@ type Outline struct {
 	Drafted map[oplog.OpID]bool
 	// Trouble is why the log is not one chain with unbroken seals, and Dirty why it is not also clean.
 	Trouble, Dirty error
+	// Unordered is set where a merge left ops of two schemas in no order, and the order matters.
+	Unordered bool
 }
 
 // Outline replays the project and outlines the selected schema.
@@ -27,6 +29,7 @@ func (d *Draft) Outline() *Outline {
 	if _, o.Dirty = d.Clean(); o.Dirty != nil {
 		_, o.Trouble = d.Linear()
 	}
+	o.Unordered = d.Crossing() != nil
 	h := d.History()
 	if len(d.decisions) > 0 {
 		for _, op := range d.Added() {

@@ -26,7 +26,7 @@ func (d *Draft) Merge(request reconcile.Request) (*Merge, error) {
 		return nil, err
 	}
 	m := &Merge{}
-	if m.Result, err = reconcile.Run(logs, d.repository(logs.Log()), request); err != nil {
+	if m.Result, err = reconcile.Run(logs, d.repository, request); err != nil {
 		m.Refusal = diag.From(err)
 	}
 	m.Problems = problemsOf(logs, m)
@@ -41,7 +41,7 @@ func (d *Draft) Reconcile(request reconcile.Request) (next *Draft, result *recon
 		if err != nil {
 			return err
 		}
-		result, err := reconcile.Run(logs, e.repository(logs.Log()), request)
+		result, err := reconcile.Run(logs, e.repository, request)
 		select {
 		case results <- result:
 		default: // the decision is being made again, and its caller has returned
@@ -63,6 +63,19 @@ func (d *Draft) Sound() bool {
 	return err == nil && d.logs[selected].sound() == nil
 }
 
-func (d *Draft) repository(log *oplog.Log) git.File {
+func (d *Draft) repository(log *oplog.Log) reconcile.Repository {
 	return git.File(filepath.Join(d.Root(), log.File()))
+}
+
+// Crossing returns the first place where a merge left ops of two schemas in no order, and the order matters; or nil.
+func (d *Draft) Crossing() *reconcile.Crossing {
+	if len(d.logs) < 2 {
+		return nil
+	}
+	d.History() // the search starts from this replay
+	logs, err := d.Select(d.logs[0].name).tailLogs()
+	if err != nil {
+		return nil
+	}
+	return reconcile.FindCrossing(logs)
 }

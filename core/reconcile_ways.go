@@ -23,6 +23,7 @@ type Problem struct {
 	// Fork and Conflict are set where it belongs to one.
 	Fork     *reconcile.Fork
 	Conflict *reconcile.Conflict
+	Clash    *reconcile.Clash
 	Ways     []Way
 }
 
@@ -34,6 +35,7 @@ const (
 	AsksNothing Asks = iota
 	AsksName         // one Arg, for the slot "name"
 	AsksArgs         // the slots of Way.Op that are to change
+	AsksTexts        // one Arg for each of Way.Texts, in that order
 )
 
 // Way is one way out of a problem.
@@ -42,6 +44,8 @@ type Way struct {
 	// Op is the op that it drops or revises, if it does.
 	Op   *reconcile.Op
 	Asks Asks
+	// Texts are those to edit, each with its conflict markers.
+	Texts []TextToEdit
 	// Unseals lists the Seals that taking it consents to removing.
 	Unseals []oplog.OpID
 	// Take makes the decision on the draft that was asked.
@@ -67,6 +71,9 @@ func problemsOf(logs tail.Logs, m *Merge) []Problem {
 	if m.Refusal != nil && (m.Refusal.Code == oplog.CodeSealBroken || m.Refusal.Code == reconcile.CodeStraddlesSeal) {
 		return []Problem{sealProblem(log, m.Refusal)}
 	}
+	if len(m.Forks) == 0 && len(m.Crossings) > 0 {
+		return []Problem{crossingProblem(&m.Crossings[0])}
+	}
 	var problems []Problem
 	for _, conflict := range reconcile.Faults(logs) {
 		problems = append(problems, conflictProblem(log, nil, &conflict))
@@ -81,6 +88,9 @@ func problemsOf(logs tail.Logs, m *Merge) []Problem {
 		}
 		for k := range fork.Result().Conflicts {
 			problems = append(problems, conflictProblem(log, fork, &fork.Result().Conflicts[k]))
+		}
+		for k := range fork.Result().Clashes {
+			problems = append(problems, clashProblem(log, fork, &fork.Result().Clashes[k]))
 		}
 		problems = append(problems, orderProblem(fork))
 	}
@@ -166,6 +176,9 @@ func orderProblem(fork *reconcile.Fork) Problem {
 			problem.Summary = "sealed"
 		}
 	}
+	if fork.Refusal == nil && fork.NeedsChoice() {
+		problem.Summary, problem.Detail = "the order matters", "Every op replays, and the order decides whose change stays."
+	}
 	for _, bias := range []reconcile.Bias{result.Bias, result.Bias.Other()} {
 		request := reconcile.Request{Selector: fork.Base.ID.String(), Bias: bias, Strictness: reconcile.Clean}
 		order := fork.Steps[len(fork.Steps)-1].Order(bias)
@@ -176,6 +189,12 @@ func orderProblem(fork *reconcile.Fork) Problem {
 			}
 		}
 		label, effect := "Put "+order.Sides[0]+" first", "every op replays"
+		if fork.NeedsChoice() {
+			effect += "; " + order.Sides[len(order.Sides)-1] + "'s changes stay"
+			if request.Bias == reconcile.NoBias {
+				request.Bias = cmp.Or(fork.ResultBias(), reconcile.Keep)
+			}
+		}
 		switch {
 		case order.Barred, !order.Clean() && result.Clean() && len(order.Unseals) == 0:
 			continue

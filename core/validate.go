@@ -43,6 +43,9 @@ func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
 		}
 		all = append(all, v)
 	}
+	if crossing := d.Crossing(); crossing != nil && len(all) > 0 {
+		all[0].Advisories = append(all[0].Advisories, crossing.Warning())
+	}
 	return all, nil
 }
 

@@ -113,7 +113,7 @@ func checkArrival(h, arranged *history.History, end history.Cut) error {
 		if at, _ := h.Find(arranged.Entries[i].ID); i < end.Len() && h.Entries[at].Fault == nil {
 			why := arranged.Refusal(i)
 			refusal := diag.Refuse(reconcile.CodeOrdersDiffer, "%s cannot run on a database that stands at the window's start: %s", h.Title(at), why.Message).
-				At(why.Place).WithHint(hint)
+				At(why.Place).WithHint("revise or remove that op; or, if both orders can run, %s", hint)
 			if !slices.Equal(h.WithNeeds(end), end) {
 				refusal.Code, refusal.Hint = WindowInvalid, "it needs ops of another schema: migrate them together with --all-schemas"
 			}

@@ -86,6 +86,8 @@ const (
 	Confirm  Action = "confirm"
 	Complete Action = "complete"
 	Previous Action = "previous"
+	NewLine  Action = "new_line"
+	Editor   Action = "editor"
 )
 
 type keys = []string
@@ -182,8 +184,10 @@ var table = []Binding{
 	{Input, Enter, keys{"enter"}, "", "Take what is typed or picked"},
 	{Input, Complete, keys{"tab"}, "", "Complete, or go to the next field"},
 	{Input, Previous, keys{"shift+tab"}, "", "Go to the previous field"},
-	{Input, Down, keys{"down", "ctrl+n"}, "", "Go to the next match or field"},
-	{Input, Up, keys{"up", "ctrl+p"}, "", "Go to the previous match or field"},
+	{Input, Down, keys{"down", "ctrl+n"}, "", "Go to the next match, line or field"},
+	{Input, Up, keys{"up", "ctrl+p"}, "", "Go to the previous match, line or field"},
+	{Input, NewLine, keys{"ctrl+j", "alt+enter"}, "", "Start a new line in a form's SQL or text"},
+	{Input, Editor, keys{"ctrl+g"}, "", "Edit a form's SQL or text in $EDITOR"},
 	{Input, PageDown, keys{"pgdown"}, "", "Scroll down"},
 	{Input, PageUp, keys{"pgup"}, "", "Scroll up"},
 	{Input, Back, keys{"esc", "ctrl+c"}, "", "Close"},

@@ -36,7 +36,7 @@ func (a *app) load() {
 		a.askGit()
 		switch {
 		case a.steered:
-		case state.Outline.Tangled():
+		case state.Outline.Tangled(), state.Outline.Unordered:
 			a.Focus(keymap.Forks)
 		case a.start.Source != "":
 			a.Focus(keymap.Drift)

@@ -41,7 +41,7 @@ type forkItem struct {
 
 // NewForks returns the second pane.
 func NewForks(host Host) *Pane {
-	f := &forksPane{Pane: &Pane{Title: "Forks", Scope: keymap.Forks, Focus: keymap.FocusForks, host: host, menu: menu{brief: true}}}
+	f := &forksPane{Pane: &Pane{Title: "Forks", Scope: keymap.Forks, Focus: keymap.FocusForks, host: host}}
 	f.content = f
 	return f.Pane
 }
@@ -58,7 +58,8 @@ func (*forksPane) sync(bool)  {}
 
 func (f *forksPane) judge() {
 	d, outline, bias := f.state.Draft, f.state.Outline, f.bias
-	if f.judging = outline.Log != nil && outline.Dirty != nil; !f.judging {
+	f.judging = outline.Log != nil && (outline.Dirty != nil || outline.Unordered)
+	if !f.judging {
 		f.host.Cancel("merge")
 		f.merge, f.fault, f.bias = nil, nil, reconcile.NoBias
 		f.fill()
@@ -96,7 +97,7 @@ func (f *forksPane) fill() {
 			add(forkItem{problem: problem, fork: problem.Fork}, row)
 			continue
 		}
-		if row.Text = paint.Join(row.Text[:1], paint.Plain.Of("the order")); problem.Fork.Refusal == nil {
+		if row.Text = paint.Join(row.Text[:1], paint.Plain.Of("the order")); problem.Fork.Refusal == nil && !problem.Fork.NeedsChoice() {
 			row.Note = paint.Green.Of(problem.Summary)
 		}
 		add(forkItem{problem: problem, fork: problem.Fork}, row)

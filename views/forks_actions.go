@@ -19,6 +19,8 @@ func (f *forksPane) offer(action keymap.Action) (Offer, bool) {
 	op := item.op
 	if item.problem != nil && item.problem.Conflict != nil {
 		op = &item.problem.Conflict.Op
+	} else if item.problem != nil && item.problem.Clash != nil {
+		op = new(item.problem.Clash.Winner())
 	}
 	var offer Offer
 	switch action {
@@ -32,6 +34,7 @@ func (f *forksPane) offer(action keymap.Action) (Offer, bool) {
 		clean := item.fork != nil && item.fork.Result().Clean()
 		offer = onFork(func() { f.take(order, order.Ways[0]) }).
 			Unless(action == keymap.Accept && !clean, "ops fail in this order; decide the conflicts first").
+			Unless(action == keymap.Accept && clean && item.fork.NeedsChoice(), "the order decides whose change stays; press enter and choose").
 			Unless(action == keymap.AcceptDirty && clean, "no op fails in this order").
 			Unless(order == nil || len(order.Ways) == 0, "the seals allow no such order")
 	case keymap.Remove:
@@ -66,6 +69,10 @@ func (f *forksPane) take(problem *core.Problem, way core.Way) {
 			return state, err
 		}}
 	}
+	decide := func() { f.host.Decide(decision(nil)) }
+	if way.Asks == core.AsksTexts {
+		decide = func() { f.mergeTexts(slices.Clone(way.Texts), 0, decision) }
+	}
 	switch {
 	case f.judging:
 		f.host.Say(paint.Yellow.Of("Not now: still replaying."))
@@ -82,10 +89,32 @@ func (f *forksPane) take(problem *core.Problem, way core.Way) {
 			seals = append(seals, "Seal "+id.String())
 		}
 		warning := way.Label + " rewrites sealed history. A database that has applied those ops will no longer match the log. It removes:"
-		Ask(f.host, "Rewrite sealed ops?", Listed(warning, seals), "consent", func() { f.host.Decide(decision(nil)) })
+		Ask(f.host, "Rewrite sealed ops?", Listed(warning, seals), "consent", decide)
 	default:
-		f.host.Decide(decision(nil))
+		decide()
 	}
+}
+
+// mergeTexts opens each text in the editor in turn, and then decides. After a refusal they can be edited again as they were saved.
+func (f *forksPane) mergeTexts(texts []core.TextToEdit, next int, decision func([]ops.Arg) Decision) {
+	if next < len(texts) {
+		editText(f.host, texts[next].Text, func(edited string) {
+			texts[next].Text = edited
+			f.mergeTexts(texts, next+1, decision)
+		})
+		return
+	}
+	args := make([]ops.Arg, len(texts))
+	for i, edited := range texts {
+		args[i].Text = edited.Text
+	}
+	merged := decision(args)
+	merged.Refused = func(err error) {
+		var page widget.Page
+		addRefusal(&page, err)
+		Ask(f.host, "The merged text is not taken", &page, "edit it again", func() { f.mergeTexts(texts, 0, decision) })
+	}
+	f.host.Decide(merged)
 }
 
 func (f *forksPane) revise(fork *reconcile.Fork, op *reconcile.Op) {

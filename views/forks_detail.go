@@ -109,6 +109,8 @@ func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
 	if c := problem.Conflict; c != nil && c.With != nil {
 		page.Add(paint.Bold.Of(collision(c)), paint.Faint.F(" (%s)", c.Rule))
 		page.Beside(side(*c.With, nil), side(c.Op, c.Followers), leastColumn)
+	} else if problem.Clash != nil {
+		page.Add(paint.Bold.Of(problem.Detail))
 	} else {
 		for _, line := range paint.Plain.Lines(problem.Detail) {
 			page.Add(line)
@@ -120,6 +122,10 @@ func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
 		choices[i] = choice{paint.Bold.Of(way.Label), paint.Faint.Of(way.Effect), func() { f.take(problem, way) }}
 	}
 	under := f.choose(page, choices)
+	if problem.Clash != nil {
+		addClash(page, problem.Clash)
+		return
+	}
 	if problem.Code == oplog.CodeForked && problem.Fork != nil {
 		page.Gap()
 		addOrders(page, problem.Fork)
@@ -187,7 +193,7 @@ func side(op reconcile.Op, followers []reconcile.Op) *widget.Page {
 		var args []paint.Line
 		for _, arg := range op.Args() {
 			if !slices.Contains([]string{"in", "on", "name"}, arg.Slot) {
-				args = append(args, paint.Join(paint.Faint.Of(arg.Slot+"="), paint.Plain.Of(arg.Text).Clip(200)))
+				args = append(args, paint.Join(paint.Faint.Of(arg.Slot+"="), paint.Plain.Of(strings.Join(strings.Fields(arg.Text), " ")).Clip(200)))
 			}
 		}
 		if len(args) > 0 {
@@ -240,6 +246,9 @@ func addVerdict(page *widget.Page, order *reconcile.Order, pointer string) {
 		verdict = paint.Red.Of("✗ sealed ops must come first")
 	case !order.Clean():
 		verdict = paint.Red.Of("✗ " + text.Count(len(order.Conflicts), "conflict"))
+	}
+	if len(order.Clashes) > 0 && !order.Barred {
+		verdict = paint.Join(verdict, paint.Yellow.F(", ! undoes %s of the first", text.Count(len(order.Clashes), "change")))
 	}
 	if len(order.Unseals) > 0 {
 		verdict = paint.Join(verdict, paint.Yellow.F(", ! removes %s", text.Count(len(order.Unseals), "seal")))

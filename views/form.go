@@ -12,6 +12,7 @@ import (
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/keymap"
+	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
 )
 
@@ -64,7 +65,9 @@ func (f *form) open(host Host, args []ops.Arg) {
 }
 
 func newField(slot core.OperatorSlot, text string) *formField {
-	return &formField{OperatorSlot: slot, input: widget.NewInput(text, "")}
+	input := widget.NewInput(text, "")
+	input.Multiline = slices.Contains([]string{"text", "SQL", "table=SQL", "parameters"}, slot.Form)
+	return &formField{OperatorSlot: slot, input: input}
 }
 
 // missing returns the first required field that is empty, or -1.
@@ -133,7 +136,8 @@ func (f *form) suggest() {
 	field := f.fields[f.at]
 	typed := field.input.Value()[len(field.stem()):]
 	f.suggestions = suggestions{}
-	if slices.Contains(field.values, typed) || repeats(field.OperatorSlot) && !strings.Contains(field.input.Value(), "=") {
+	// What the user has not touched is never completed, so that saving leaves it as it is.
+	if slices.Contains(field.values, typed) || typed != "" && !field.input.Edited() || repeats(field.OperatorSlot) && !strings.Contains(field.input.Value(), "=") {
 		return
 	}
 	for _, i := range widget.Match(typed, field.texts) {
@@ -185,7 +189,43 @@ func (f *form) Type(key tea.KeyMsg) {
 	f.try()
 }
 
+// editLines does the actions that are for a field's text, and reports whether this was one.
+func (f *form) editLines(action keymap.Action) bool {
+	if len(f.fields) == 0 {
+		return false
+	}
+	input := f.fields[f.at].input
+	switch {
+	case action == keymap.Up || action == keymap.Down:
+		return input.MoveLine(action == keymap.Down)
+	case action != keymap.NewLine && action != keymap.Editor:
+		return false
+	case !input.Multiline:
+		f.host.Say(paint.Yellow.F("%s= takes one line.", f.fields[f.at].Name))
+	case action == keymap.NewLine:
+		f.Type(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{'\n'}})
+	default:
+		editText(f.host, input.Value(), func(edited string) {
+			input.Set(edited)
+			f.try()
+		})
+	}
+	return true
+}
+
+// editText hands the editor a text that need not end in a line end. Editors add one, so it is given one and loses one.
+func editText(host Host, text string, then func(edited string)) {
+	newline := "\n"
+	if strings.Contains(text, "\r\n") {
+		newline = "\r\n"
+	}
+	host.Edit(text+newline, func(edited string) { then(strings.TrimSuffix(edited, newline)) })
+}
+
 func (f *form) Do(action keymap.Action) {
+	if f.editLines(action) {
+		return
+	}
 	if f.suggestions.do(action) {
 		f.try()
 		return

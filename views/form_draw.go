@@ -37,6 +37,9 @@ func (f *form) Hints() []Hint {
 	if len(f.suggestions.texts) > 0 {
 		hints = append(hints, Hint{keymap.Down, "pick"})
 	}
+	if len(f.fields) > 0 && f.fields[f.at].input.Multiline {
+		hints = append(hints, Hint{keymap.NewLine, "new line"}, Hint{keymap.Editor, "$EDITOR"})
+	}
 	return append(hints, Hint{keymap.Back, "close"})
 }
 
@@ -56,6 +59,9 @@ func (f *form) Draw(width, height int) []paint.Line {
 	var rows []paint.Line
 	if width >= sideBySideFrom {
 		left := inner * 2 / 5
+		if len(f.fields) > 0 && strings.Contains(f.fields[f.at].input.Value(), "\n") {
+			left = inner * 3 / 5
+		}
 		fields := f.fieldRows(left, room)
 		rows = paint.Beside(append(fields, make([]paint.Line, room-len(fields))...), f.scroll.View(result, inner-left-3, room), left, inner)
 	} else {
@@ -84,7 +90,13 @@ func (f *form) fieldRows(width, height int) []paint.Line {
 		if field.input.Placeholder = field.Help; i == f.at {
 			field.input.Placeholder, style = "", paint.Green|paint.Bold
 		}
-		rows = append(rows, paint.Join(style.Of(label).Fit(labels), field.input.View(width-labels, i == f.at)))
+		lines := 1
+		if i == f.at {
+			lines = max(height-4, 1)
+		}
+		for _, row := range field.input.Rows(width-labels, lines, i == f.at) {
+			rows, label = append(rows, paint.Join(style.Of(label).Fit(labels), row)), ""
+		}
 		if i == f.at {
 			under := paint.Cyan.Of(field.Help).Wrap(width-labels, 0)
 			under = append(under, f.suggestions.view(width-labels, max(min(height/2-1, 12), 1))...)

@@ -21,8 +21,6 @@ type menu struct {
 	// first is the piece of the page that shows the first choice.
 	first, cursor int
 	moved         bool
-	// brief keeps each choice but the one under the cursor to one row.
-	brief bool
 }
 
 func (m *menu) move(action keymap.Action) {
@@ -52,8 +50,6 @@ func (p *Pane) choose(page *widget.Page, choices []choice) int {
 		row := paint.Join(label.Pad(widest+3), choices[i].note)
 		var rows []paint.Line
 		switch {
-		case i != under && p.menu.brief:
-			rows = []paint.Line{row.Clip(width)}
 		case widest < width/3 || widest+3+longest <= width:
 			rows = row.Wrap(width, widest+3)
 		default: // there is no room beside the labels

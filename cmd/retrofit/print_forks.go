@@ -42,6 +42,22 @@ func (c *cli) printForks(result *reconcile.Result) {
 			c.out.line("  order: %s", fork.Result())
 		}
 	}
+	for i := range result.Crossings {
+		c.printCrossing(&result.Crossings[i])
+	}
+}
+
+func (c *cli) printCrossing(crossing *reconcile.Crossing) {
+	c.out.record("crossing", crossing)
+	c.out.line("ops of two schemas in no order")
+	for side, bias := range []reconcile.Bias{reconcile.Keep, reconcile.Swap} {
+		verdict := "clean"
+		if crossing.Faults[side] > 0 {
+			verdict = text.Count(crossing.Faults[side], "failing op")
+		}
+		first := crossing.First(bias)
+		c.out.line("  %s (%s %s first): %s", bias, first.ID, first, verdict)
+	}
 }
 
 func (c *cli) printBlock(block reconcile.Block) {
@@ -70,6 +86,12 @@ func (c *cli) printOrder(indent string, order *reconcile.Order) {
 		return
 	case !order.Clean():
 		verdict = text.Count(len(order.Conflicts), "conflict")
+	}
+	if len(order.Merged) > 0 {
+		verdict += ", merges the text of " + text.Count(len(order.Merged), "op")
+	}
+	if len(order.Clashes) > 0 {
+		verdict += ", undoes " + text.Count(len(order.Clashes), "change") + " of the side that goes first"
 	}
 	for _, id := range order.Unseals {
 		verdict += ", removes Seal " + id.String()

@@ -37,7 +37,7 @@ func reconcileVerb(c *cli) *cobra.Command {
 			c.out.set("written", writes && changes)
 			c.out.set("forks", len(result.Forks))
 			switch {
-			case !changes:
+			case !changes && len(result.Crossings) == 0:
 				c.out.advise(d.Advisories()...)
 				c.out.line("nothing to reconcile")
 			case !writes:
@@ -47,13 +47,16 @@ func reconcileVerb(c *cli) *cobra.Command {
 				if d, err = c.write(cmd, d); err != nil {
 					return err
 				}
-				c.out.line("wrote %s", result.Log().File())
+				for _, edit := range d.Files().Edits() {
+					c.out.line("wrote %s", edit.Path)
+				}
 			}
 			if left := result.Log().Tangles(); writes && len(left) > 0 {
 				c.out.remark("still to do: %s", left[0].Message)
 				c.out.set("remaining", len(left))
 			}
-			if d.LeftDirty() || request.Strictness == reconcile.Untangle && !d.Sound() {
+			open := len(result.Crossings) > 0 && result.Crossings[len(result.Crossings)-1].Chosen == reconcile.NoBias
+			if d.LeftDirty() || writes && open || request.Strictness == reconcile.Untangle && !d.Sound() {
 				c.out.needsAttention()
 			}
 			return nil
@@ -62,7 +65,7 @@ func reconcileVerb(c *cli) *cobra.Command {
 	flags := cmd.Flags()
 	flags.Bool("keep", false, "prefer the blocks in the order that the file shows them")
 	flags.Bool("swap", false, "prefer the reverse order")
-	flags.Bool("clean", false, "write, but only an order in which every op replays")
+	flags.Bool("clean", false, "write, but only an order in which every op replays; where it decides whose change stays, only with --keep or --swap")
 	flags.Bool("accept-dirty", false, "where no order is clean, write the preferred one and exit 2")
 	flags.Bool("untangle", false, "write only the mends and drops, and leave the forks open")
 	flags.BoolVar(&request.All, "all", false, "close every fork, inner ones first")

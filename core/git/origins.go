@@ -165,3 +165,18 @@ func (f File) search(branches []*branch, texts []string) {
 		}
 	}
 }
+
+// Landing says how early a text reached the file on the default branch: it counts that branch's own commits
+// up to the one that brought it. It is 0 where the branch lacks the text, or git does not know.
+func (f File) Landing(text string) int {
+	_, defaults := f.branches()
+	for _, b := range defaults {
+		commits := f.lines("log", "--first-parent", "--no-show-signature", "--no-follow", "--no-textconv", "--no-patch",
+			"--format=%H", "-S"+text, b.ref, "--", f.name())
+		if len(commits) > 0 {
+			count, _ := strconv.Atoi(strings.Join(f.lines("rev-list", "--count", "--first-parent", commits[len(commits)-1], "--"), ""))
+			return count
+		}
+	}
+	return 0
+}

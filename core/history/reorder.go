@@ -30,13 +30,13 @@ func (h *History) Staged(stages []int) *History {
 		kept++
 	}
 	c := h.CursorAt(kept).Seek(kept)
-	replayer := ops.NewReplayer(c)
+	replayer, moved := ops.NewReplayer(c), movedIn(entries[:kept])
 	for i := kept; i < len(entries); i++ {
 		entry := &entries[i]
 		log := &h.Logs[entry.Log]
 		if _, err := replayer.Read(&log.Lines[entry.Position]); err == nil {
 			replayer.Engine = log.Engine
-			entry.Changes, entry.Fault = replayer.Run()
+			entry.Changes, entry.Fault = moved.run(replayer)
 		}
 	}
 	return newHistory(h.Logs, entries, c)
@@ -118,4 +118,26 @@ func (h *History) WithoutUnmetNeeds(cut Cut) Cut {
 		}
 	}
 	return cut
+}
+
+// Seen returns, for each entry, the cut that its author is known to have had: all that it needs, however indirectly.
+// An op of another log that replays earlier and is outside that cut may as well have come later.
+func (h *History) Seen() []Cut {
+	n := len(h.Logs)
+	seen, room, latest := make([]Cut, len(h.Entries)), make(Cut, n*len(h.Entries)), make([]Cut, n)
+	for i := range h.Entries {
+		entry := &h.Entries[i]
+		cut := room[i*n : (i+1)*n]
+		copy(cut, latest[entry.Log])
+		for _, need := range entry.Needs {
+			if at, found := h.Find(need); found && at < i {
+				for log, ops := range seen[at] {
+					cut[log] = max(cut[log], ops)
+				}
+			}
+		}
+		cut[entry.Log] = entry.Position + 1
+		seen[i], latest[entry.Log] = cut, cut
+	}
+	return seen
 }

@@ -49,6 +49,7 @@ type replay struct {
 	*ops.Replayer
 	logs    []Log
 	entries []Entry
+	moved   movedColumns
 	// next is, for each log, the position of the first op that has not run, and waits what that op needs.
 	next  []int
 	waits [][]oplog.OpID
@@ -72,7 +73,7 @@ func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
 	}
 	c.Reserve(total)
 	r := &replay{
-		Replayer: ops.NewReplayer(c), logs: logs, entries: append(make([]Entry, 0, total+total/16+roomToAppend), done...),
+		Replayer: ops.NewReplayer(c), logs: logs, moved: movedIn(done), entries: append(make([]Entry, 0, total+total/16+roomToAppend), done...),
 		next: make([]int, len(logs)), waits: make([][]oplog.OpID, len(logs)),
 	}
 	if len(done) > 0 {
@@ -103,7 +104,7 @@ func (r *replay) step(log int, forced bool) bool {
 	entry := Entry{ID: act.ID, Needs: act.Needs, EffectOf: act.EffectOf, Log: log, Position: r.next[log], Fault: err}
 	if err == nil {
 		r.Engine, entry.line = r.logs[log].Engine, line
-		entry.Changes, entry.Fault = r.Run()
+		entry.Changes, entry.Fault = r.moved.run(r.Replayer)
 	}
 	r.entries, r.waits[log] = append(r.entries, entry), nil
 	r.next[log]++

@@ -20,10 +20,16 @@ func (j *judge) fold(r Request, allowed Consent) {
 			Keep: j.try(Keep, append(slices.Clone(joined), next)), Swap: j.try(Swap, append([]int{next}, joined...)),
 			Unchecked: dirty,
 		}
-		step.Keep.Conflicts, step.Swap.Conflicts = j.conflicts(step.Keep), j.conflicts(step.Swap)
+		for _, order := range []*Order{&step.Keep, &step.Swap} {
+			j.rebase(order)
+			order.Conflicts, order.Clashes = j.conflicts(*order), j.clashes(order)
+		}
 		j.weighSeals(&step, joined, next)
 		step.choose(cmp.Or(r.Bias, j.defaultBias(joined, next)))
 		chosen := step.Order(step.Chosen)
+		if other := step.Order(step.Chosen.Other()); chosen.Clean() && other.Clean() && !other.Barred && !dirty {
+			step.Differences, step.valueOrders = j.differences(chosen, other)
+		}
 		joined, dirty, j.Steps = chosen.blocks, dirty || !chosen.Clean(), append(j.Steps, step)
 	}
 	j.Refusal = j.checkBias(r)
@@ -66,6 +72,9 @@ func (j *judge) checkStep(step *Step, r Request, allowed Consent) *diag.Refusal 
 	}
 	if refusal := allowed.Check(chosen.Unseals); refusal != nil {
 		return refusal
+	}
+	if chosen.Clean() && step.NeedsChoice() && r.Bias == NoBias && r.Strictness == Clean {
+		return j.undecided(step, r)
 	}
 	if chosen.Clean() || r.Strictness == AcceptDirty {
 		return nil

@@ -87,6 +87,9 @@ type Order struct {
 	// Sides names the blocks in this order.
 	Sides     []string   `json:"sides"`
 	Conflicts []Conflict `json:"conflicts,omitempty"`
+	// Merged are the ops that are given an earlier block's edits, and Clashes the edits that a later block undoes.
+	Merged  []Op    `json:"merged,omitempty"`
+	Clashes []Clash `json:"clashes,omitempty"`
 	// Unseals are the Seals that this order would have to remove.
 	Unseals []oplog.OpID `json:"unseals,omitempty"`
 	// Barred is set when the order would put unsealed ops ahead of sealed ones.
@@ -96,6 +99,9 @@ type Order struct {
 	First int        `json:"-"`
 
 	blocks []int
+	// lines are the whole chain in this order, with the merged ops as they are to be written.
+	lines  []oplog.Line
+	merges map[blockElement]*definitionMerge
 }
 
 // Clean reports whether every op replays in this order.
@@ -109,7 +115,15 @@ type Step struct {
 	Chosen Bias `json:"chosen"`
 	// Unchecked is set after a step that did not close clean: the verdicts then carry that step's faults.
 	Unchecked bool `json:"unchecked,omitempty"`
+	// Differences are what else the order decides, where both are open and clean. The order of columns and of enum values is not among them.
+	Differences []string `json:"differences,omitempty"`
+
+	// valueOrders are the enums whose values the order puts in another order.
+	valueOrders []string
 }
+
+// NeedsChoice reports whether the step's order decides whose change stays, so that only a person can choose it.
+func (s *Step) NeedsChoice() bool { return len(s.Order(s.Chosen).Clashes)+len(s.Differences) > 0 }
 
 // Order returns the verdict for a bias.
 func (s *Step) Order(bias Bias) *Order {
@@ -144,6 +158,19 @@ func (f *Fork) Clean() bool {
 	return !slices.ContainsFunc(f.Steps, func(s Step) bool { return !s.Order(s.Chosen).Clean() })
 }
 
+// NeedsChoice reports whether any step does.
+func (f *Fork) NeedsChoice() bool {
+	return slices.ContainsFunc(f.Steps, func(s Step) bool { return s.NeedsChoice() })
+}
+
+// ResultBias is the bias that gives the order chosen, or NoBias where its steps differ.
+func (f *Fork) ResultBias() Bias {
+	if f.Bias == NoBias && !slices.ContainsFunc(f.Steps, func(s Step) bool { return s.Chosen != f.Steps[0].Chosen }) {
+		return f.Steps[0].Chosen
+	}
+	return f.Bias
+}
+
 // Free lists the ops that are in no conflict of the result.
 func (f *Fork) Free() []Op {
 	involved := map[oplog.OpID]bool{}
@@ -153,6 +180,11 @@ func (f *Fork) Free() []Op {
 		}
 		for _, follower := range conflict.Followers {
 			involved[follower.ID] = true
+		}
+	}
+	for _, clash := range f.Result().Clashes {
+		for _, op := range append(slices.Clip(clash.Later), clash.Earlier) {
+			involved[op.ID] = true
 		}
 	}
 	var free []Op

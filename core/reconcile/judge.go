@@ -21,16 +21,21 @@ type judge struct {
 	base  []oplog.Line
 	lines [][]oplog.Line
 	// own holds each op as it ran in its own block, and makers the op that made each element there.
-	own    map[oplog.OpID]Op
-	makers map[schema.ID]oplog.OpID
+	own     map[oplog.OpID]Op
+	makers  map[schema.ID]oplog.OpID
+	blockOf map[oplog.OpID]int
 }
 
 func newJudge(logs tail.Logs, fork oplog.Fork, repo Repository) *judge {
 	log := logs.Log()
 	j := &judge{logs: logs, base: log.Ancestors(fork.Blocks[0].From), own: map[oplog.OpID]Op{}, makers: map[schema.ID]oplog.OpID{}}
 	j.Base = Op{ID: fork.Base, Title: "the start of the log"}
+	j.blockOf = map[oplog.OpID]int{}
 	var heads []string
-	for _, block := range fork.Blocks {
+	for i, block := range fork.Blocks {
+		for _, line := range log.Lines()[block.From:block.To] {
+			j.blockOf[line.ID] = i
+		}
 		j.lines = append(j.lines, log.Lines()[block.From:block.To])
 		heads = append(heads, log.Lines()[block.From].ID.String())
 	}
@@ -56,7 +61,8 @@ func (j *judge) chain(blocks []int) []oplog.Line {
 
 // try replays some blocks in an order.
 func (j *judge) try(bias Bias, blocks []int) Order {
-	order := Order{Bias: bias, blocks: blocks, Trial: j.logs.Replay(j.chain(blocks))}
+	order := Order{Bias: bias, blocks: blocks, lines: j.chain(blocks)}
+	order.Trial = j.logs.Replay(order.lines)
 	order.First = order.Trial.Entry(len(j.base))
 	for _, block := range blocks {
 		order.Sides = append(order.Sides, j.Blocks[block].Name)
@@ -133,7 +139,7 @@ func (j *judge) conflicts(order Order) []Conflict {
 		}
 		caused[entry.ID], conflicts = len(conflicts), append(conflicts, conflict)
 	}
-	return append(conflicts, j.changedTwice(order)...)
+	return slices.Concat(conflicts, j.changedTwice(order), j.againstNeeds(order))
 }
 
 // op gives the entry of a trial as its own block knows it: an op that fails cannot name its elements.

@@ -1,8 +1,11 @@
 package reconcile
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/tail"
@@ -44,4 +47,24 @@ func (j *judge) changedTwice(order Order) (conflicts []Conflict) {
 		}
 	}
 	return conflicts
+}
+
+// RuleNeeds is broken by an order of blocks that is the reverse of the one that another schema's log has them in.
+const RuleNeeds diag.Code = "rule-needs-come-first"
+
+// againstNeeds finds an op that cannot wait for one that it needs, because that one in turn waits for a later op of its own log.
+func (j *judge) againstNeeds(order Order) []Conflict {
+	trial := order.Trial
+	if len(trial.Logs) == 1 || j.blockOf == nil || slices.ContainsFunc(j.logs.All, func(log *oplog.Log) bool { return log != j.logs.Log() && !log.Linear() }) {
+		return nil
+	}
+	for i := range trial.Entries {
+		for _, need := range trial.Entries[i].Needs {
+			at, found := trial.Find(need)
+			if found && at > i && (j.own[need].ID != 0 || j.own[trial.Entries[i].ID].ID != 0) {
+				return []Conflict{{Op: j.op(trial, i), Rule: RuleNeeds, Message: "it comes after " + j.op(trial, at).String() + ", and the other schema's log has the branches in the reverse order"}}
+			}
+		}
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 type Repository interface {
 	Origins(texts []string) []git.Origin
 	LastMerge() (merge git.Merge, fresh bool)
+	Landing(text string) int
 }
 
 // versions is a log as the last merge found it: the common ancestor's, and then each side's.

@@ -20,8 +20,10 @@ const (
 	CodeConcurrentSeals  diag.Code = "fork-concurrent-seals"
 	CodeStraddlesSeal    diag.Code = "fork-straddles-seal"
 	CodeNotApplicable    diag.Code = "flag-not-applicable"
+	CodeOrdersDiffer     diag.Code = "fork-orders-differ"
 
-	CodeOrdersDiffer   diag.Code = "fork-orders-differ"
+	CodeTextMerged     diag.Code = "fork-text-merged"
+	CodeSchemasOrdered diag.Code = "schemas-ordered"
 	CodeOtherOrder     diag.Code = "fork-other-order"
 	CodeAheadOfDefault diag.Code = "fork-ahead-of-default"
 	CodeDropsWork      diag.Code = "fork-drops-work"

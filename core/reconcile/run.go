@@ -22,6 +22,8 @@ type Result struct {
 	Dropped []Op          `json:"dropped,omitempty"`
 	// Forks are those judged, inner before outer. One that holds a fork that does not close is not among them.
 	Forks []Fork `json:"forks,omitempty"`
+	// Crossings are the places where ops of two schemas were in no order. The last may still be open.
+	Crossings []Crossing `json:"crossings,omitempty"`
 	// Dirty is set when an op of the log that results fails in replay.
 	Dirty bool `json:"dirty"`
 	// Next is, after a report, the request that starts to write what it found.
@@ -32,6 +34,7 @@ type run struct {
 	Result
 	Request
 	repo    Repository
+	repos   func(*oplog.Log) Repository
 	allowed Consent
 	// tangled is set when the file needed more than the closing of forks.
 	tangled bool
@@ -40,9 +43,10 @@ type run struct {
 }
 
 // Run mends a log and closes its forks. The logs in the result are the ones to write, unless it refuses.
-func Run(logs tail.Logs, repo Repository, request Request) (*Result, error) {
+// repos gives what git knows of each log.
+func Run(logs tail.Logs, repos func(*oplog.Log) Repository, request Request) (*Result, error) {
 	log := logs.Log()
-	r := &run{Result: Result{Change: tail.Change{Logs: logs}}, Request: request, repo: repo}
+	r := &run{Result: Result{Change: tail.Change{Logs: logs}}, Request: request, repo: repos(log), repos: repos}
 	r.tangled = len(log.Markers())+len(log.Doubled())+len(log.Orphans()) > 0
 	var err error
 	if r.allowed, err = ParseConsent(request.AllowSealedRewrite, log); err == nil {
@@ -63,6 +67,7 @@ func (r *run) run(before tail.Logs) error {
 	}
 	if !before.Log().Linear() {
 		r.Advisories = append(r.Advisories, Revived(r.Log(), r.repo)...)
+		r.reopenFork()
 	}
 	if r.Strictness == Untangle {
 		return r.untangle(before)
@@ -78,6 +83,9 @@ func (r *run) run(before tail.Logs) error {
 		return err
 	}
 	if err := r.closeForks(only); err != nil {
+		return err
+	}
+	if err := r.closeCrossings(); err != nil {
 		return err
 	}
 	return r.finish(before)
@@ -130,6 +138,17 @@ func (r *run) selected() (*oplog.OpID, error) {
 	return nil, nil
 }
 
+func firstConflict(forks []Fork) string {
+	for _, fork := range forks {
+		for _, step := range fork.Steps {
+			if conflicts := step.Order(step.Chosen).Conflicts; len(conflicts) > 0 {
+				return conflicts[0].String()
+			}
+		}
+	}
+	return ""
+}
+
 func leafBases(log *oplog.Log) (bases []string) {
 	for _, fork := range log.Forks() {
 		if fork.Leaf {
@@ -170,8 +189,11 @@ func (r *run) closeForks(only *oplog.OpID) (first error) {
 			refused[fork.Base], first = true, cmp.Or(first, error(j.Refusal))
 			continue
 		}
+		if j.NeedsChoice() && len(r.Forks) == 1 && r.Next.Bias == NoBias {
+			r.Next.Bias = cmp.Or(j.ResultBias(), Keep)
+		}
 		lines, span := slices.Clone(r.Log().Lines()), fork.Span()
-		copy(lines[span.From:span.To], j.chain(j.Result().blocks)[len(j.base):])
+		copy(lines[span.From:span.To], j.Result().lines[len(j.base):])
 		oplog.Chain(fork.Base, lines[span.From:span.To])
 		r.Logs, r.Advisories = r.With(r.Log().WithLines(lines)), append(r.Advisories, j.Advisories...)
 		if err := r.unseal(j.Unseals()); err != nil {
@@ -189,10 +211,10 @@ func (r *run) finish(before tail.Logs) (err error) {
 		if r.Dirty = accepted; accepted {
 			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean").WithHint("`retrofit validate --allow-forks` lists the ops that fail"))
 		}
-	case last >= 0 && len(r.Forks[last].Result().Trial.Faults()) == 0:
+	case last >= 0 && len(r.Forks[last].Result().Trial.Faults()) == 0 && len(r.Crossings) == 0:
 		// The last fork's verdict was a replay of the whole log.
 		if r.Dirty = accepted; accepted {
-			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written changes some rows twice").WithHint("if it should not, `retrofit op remove` one of the two ops"))
+			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean: %s", firstConflict(r.Forks)).WithHint("if it should not, `retrofit op remove` one of the two ops"))
 		}
 	default:
 		if r.Dirty, err = r.Settle(before, true); err != nil {

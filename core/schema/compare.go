@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 )
@@ -81,4 +82,66 @@ func Differing(a, b *Catalog) (found []*Element) {
 		}
 	}
 	return found
+}
+
+// IsOfDefinition reports whether a property that ChangedProperties names is one of the element's Def.
+func (e *Element) IsOfDefinition(property string) bool {
+	_, isCommon := reflect.TypeFor[Element]().FieldByName(property)
+	return !isCommon
+}
+
+// Overwritten names the properties in which one side's change to an element is lost after the other side's.
+// base is the element that both began with, first and second what each made of it alone, and result what both make of it.
+// Lists whose items are set one by one, such as grants and options, are compared item by item.
+func Overwritten(base, first, second, result *Element) (lost []string) {
+	if base.Kind != first.Kind || base.Kind != second.Kind || base.Kind != result.Kind {
+		return nil
+	}
+	values := map[string][]reflect.Value{}
+	for _, version := range []*Element{base, second, result} {
+		version.eachProperty(version, func(name string, value, _ reflect.Value) { values[name] = append(values[name], value) })
+	}
+	first.eachProperty(first, func(name string, changed, _ reflect.Value) {
+		was, rival, is := values[name][0], values[name][1], values[name][2]
+		if sameValue(was, changed) || sameValue(changed, is) {
+			return
+		}
+		if items := itemsOf(changed); items != nil {
+			if itemLost(itemsOf(was), items, itemsOf(is)) {
+				lost = append(lost, name)
+			}
+		} else if !sameValue(was, rival) || sameValue(was, is) {
+			lost = append(lost, name)
+		}
+	})
+	return lost
+}
+
+// itemsOf gives a list whose items are set one by one, each under what it sets. It is nil for any other value.
+func itemsOf(value reflect.Value) map[string]string {
+	items := map[string]string{}
+	switch list := value.Interface().(type) {
+	case Options:
+		for _, option := range list {
+			items[option.Name] = "=" + option.Value
+		}
+	case []Grant, []DefaultGrant, []ID:
+		for i := range value.Len() {
+			items[fmt.Sprint(value.Index(i).Interface())] = "present"
+		}
+	default:
+		return nil
+	}
+	return items
+}
+
+func itemLost(base, changed, result map[string]string) bool {
+	for _, items := range []map[string]string{base, changed} {
+		for key := range items {
+			if changed[key] != base[key] && changed[key] != result[key] {
+				return true
+			}
+		}
+	}
+	return false
 }

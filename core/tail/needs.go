@@ -97,3 +97,8 @@ func WithNeeds(line oplog.Line, needs ...oplog.OpID) oplog.Line {
 	}
 	return line
 }
+
+// WithNeed gives the op at a position of any of the logs a need for an op of another.
+func (l Logs) WithNeed(log, at int, need oplog.OpID) Logs {
+	return l.withAt(log, l.All[log].Replace(at, WithNeeds(l.All[log].Lines()[at], need)))
+}

@@ -9,12 +9,14 @@ import (
 	"example.com/retrofit/views/paint"
 )
 
-// Input is one line of text being edited.
+// Input is text being edited: one line, unless it holds more.
 type Input struct {
 	model textinput.Model
-	// given is the text as it was set. Editing flattens line ends, so it stands until the first edit.
-	given  string
+	// lines takes the place of model once the text has line ends or tabs.
+	lines  *lines
 	edited bool
+	// Multiline lets line ends be typed and pasted.
+	Multiline bool
 	// Placeholder is shown while there is no text.
 	Placeholder string
 	// Secret hides the passwords of connection strings.
@@ -32,30 +34,57 @@ func NewInput(value, placeholder string) *Input {
 
 // Set replaces the text.
 func (in *Input) Set(value string) {
+	in.lines, in.edited = nil, false
+	if isExact(value) {
+		in.lines, value = &lines{text: []rune(value)}, ""
+	}
 	in.model.SetValue(value)
 	in.model.CursorEnd()
-	in.given, in.edited = value, false
 }
 
 // Value is the text.
 func (in *Input) Value() string {
-	if in.edited {
-		return in.model.Value()
+	if in.lines != nil {
+		return string(in.lines.text)
 	}
-	return in.given
+	return in.model.Value()
 }
 
+// Edited reports whether a key has changed the text since it was set.
+func (in *Input) Edited() bool { return in.edited }
+
 // Type applies a key, and reports whether the text changed.
-func (in *Input) Type(key tea.KeyMsg) bool {
-	before := in.model.Value()
-	in.model, _ = in.model.Update(key) // its commands only blink and read the clipboard
-	changed := in.model.Value() != before
+func (in *Input) Type(key tea.KeyMsg) (changed bool) {
+	if in.lines == nil && in.Multiline && isExact(string(key.Runes)) {
+		in.lines = &lines{[]rune(in.model.Value()), in.model.Position()}
+	}
+	if in.lines != nil {
+		changed = in.lines.press(key)
+	} else {
+		before := in.model.Value()
+		in.model, _ = in.model.Update(key) // its commands only blink and read the clipboard
+		changed = in.model.Value() != before
+	}
 	in.edited = in.edited || changed
 	return changed
 }
 
+// MoveLine takes the cursor a line down or up, and reports whether there is such a line.
+func (in *Input) MoveLine(down bool) bool { return in.lines != nil && in.lines.move(down) }
+
+// Rows is View for a text that may have several lines, of which it shows at most so many.
+func (in *Input) Rows(width, height int, active bool) []paint.Line {
+	if in.lines != nil {
+		return in.lines.view(width, height, active)
+	}
+	return []paint.Line{in.View(width, active)}
+}
+
 // View shows the part of the text around the cursor, and the cursor if the input is active.
 func (in *Input) View(width int, active bool) paint.Line {
+	if in.lines != nil {
+		return in.lines.view(width, 1, active)[0]
+	}
 	value, at := []rune(in.model.Value()), in.model.Position()
 	if hidden := text.Redact(string(value)); in.Secret && hidden != string(value) {
 		shown := []rune(hidden)
@@ -68,11 +97,5 @@ func (in *Input) View(width int, active bool) paint.Line {
 	if !active {
 		return style.Of(string(value)).Clip(width)
 	}
-	value = append(value, ' ')
-	before := style.Of(string(value[:at]))
-	if excess := before.Width() - max(width-4, 0); excess > 0 {
-		_, before = before.Split(excess + 1)
-		before = paint.Join(paint.Faint.Of("…"), before)
-	}
-	return paint.Join(before, paint.Reverse.Of(string(value[at])), style.Of(string(value[at+1:]))).Clip(width)
+	return withCursor(value, at, style, width)
 }
