@@ -7,7 +7,9 @@ import (
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/runner"
 )
 
 // DriftOptions says what a comparison of the selected schemas with a source leaves out and takes for the same.
@@ -24,9 +26,12 @@ func (d *Draft) DriftOptions(source *Source) (drift.Options, error) {
 		}
 		options.Schemas = []string{name}
 	}
-	isModel := options.LeavesOut
+	isModel, isUnmanaged := options.LeavesOut, func(_, name string) bool { return runner.OwnsTable(name, nil) }
+	if source != nil {
+		isUnmanaged = ingest.Unmanaged(d.History().Catalog, source.Catalog, source.prelude)
+	}
 	options.LeavesOut = func(schema, name string) bool {
-		return d.config.Ignores(schema, name) || drift.Bookkeeping(name) || isModel != nil && isModel(schema, name)
+		return d.config.Ignores(schema, name) || isUnmanaged(schema, name) || isModel != nil && isModel(schema, name)
 	}
 	options.Equivalent = map[string]bool{}
 	entries := d.History().Entries
@@ -104,6 +109,7 @@ func driftCommand(source *Source, result drift.Result, answers drift.Answers) []
 	if source.observed {
 		command = append(command, "--observe")
 	}
+	command = append(command, fileFlags(source.files)...)
 	for _, q := range result.Questions {
 		if _, given := answers.Given[q.ID]; given {
 			command = append(command, "--answer", q.ID+"="+q.Answer)

@@ -28,6 +28,8 @@ type Source struct {
 	// options are those that follow from the source; DriftOptions adds the project's.
 	options  drift.Options
 	observed bool
+	files    FileOptions
+	prelude  *ingest.Prelude
 }
 
 // ReadSource reads a file, a folder, "-", a URL or a target for the selected schemas.
@@ -38,6 +40,11 @@ func (d *Draft) ReadSource(ctx context.Context, name string) (*Source, error) {
 // ObserveSource is ReadSource, but runs files on a throwaway server where a statement cannot be read.
 func (d *Draft) ObserveSource(ctx context.Context, name string) (*Source, error) {
 	return d.readSource(ctx, &Source{Name: name, observed: true})
+}
+
+// ReadSourceWith is ReadSource, or ObserveSource, with options for files and folders.
+func (d *Draft) ReadSourceWith(ctx context.Context, name string, observe bool, files FileOptions) (*Source, error) {
+	return d.readSource(ctx, &Source{Name: name, observed: observe, files: files})
 }
 
 func (d *Draft) readSource(ctx context.Context, source *Source) (*Source, error) {
@@ -85,10 +92,16 @@ func (d *Draft) connectionOf(name string) (connection string, live bool, err err
 
 func (d *Draft) readFiles(ctx context.Context, source *Source) (*Source, error) {
 	go d.History() // replayed while the source is read
-	files, err := ingest.Read(d.options.Dir, source.Name)
+	reader := d.fileReader(source.files)
+	err := reader.Read(source.Name)
 	if err != nil {
 		return nil, err
 	}
+	files := reader.Sources
+	if len(files) == 0 {
+		return nil, diag.Refuse(text.NotFound, "--exclude leaves out %s itself", source.Name).WithHint("narrow the pattern")
+	}
+	source.Advisories = reader.Advisories
 	source.options.Dumped = slices.ContainsFunc(files, ingest.Source.IsDump)
 	if source.options.LeavesOut, err = d.BelongsToModels(ctx, nil); err != nil {
 		return nil, err
@@ -125,7 +138,11 @@ func (d *Draft) namesOwners() bool {
 }
 
 func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest.Source, engine int) (err error) {
-	options := ingest.Options{Engine: engine, Only: !d.all, Expected: source.options.LeavesOut}
+	options := ingest.Options{Engine: engine, Only: !d.all, Expected: source.options.LeavesOut, Compared: true}
+	if err := d.describeSurroundings(&options); err != nil {
+		return err
+	}
+	source.prelude = options.Prelude
 	if !d.all {
 		if options.Home, err = d.selectedSchemaName(); err != nil {
 			return err

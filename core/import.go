@@ -13,8 +13,12 @@ import (
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/schema"
 )
+
+// FileOptions say how files and folders of migrations are read.
+type FileOptions = runner.ReadOptions
 
 // ImportRequest says what to import, and how.
 type ImportRequest struct {
@@ -22,6 +26,8 @@ type ImportRequest struct {
 	Sources []string
 	// Observe runs the sources on a throwaway server, where a statement cannot be read.
 	Observe bool
+	// Files says how files and folders are read.
+	Files FileOptions
 	// Force replaces the selected oplogs, in place of appending to them.
 	Force              bool
 	AllowSealedRewrite []string
@@ -35,7 +41,7 @@ func (d *Draft) Import(ctx context.Context, request ImportRequest) (*Draft, erro
 	if err := request.Data.Check(); err != nil {
 		return nil, err
 	}
-	read, err := d.readImported(ctx, request.Sources)
+	read, err := d.readImported(ctx, request.Sources, request.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +78,7 @@ func (r ImportRequest) command() []string {
 			words = append(words, flag.word)
 		}
 	}
+	words = append(words, fileFlags(r.Files)...)
 	for _, seal := range r.AllowSealedRewrite {
 		words = append(words, reconcile.AllowSealedRewrite+"="+seal)
 	}
@@ -86,6 +93,9 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 	}
 	options, err := e.importOptions()
 	if err != nil {
+		return err
+	}
+	if err := e.describeSurroundings(&options); err != nil {
 		return err
 	}
 	options.Progress = request.Progress
@@ -127,7 +137,7 @@ func observerFor(ctx context.Context, c *schema.Catalog, options ingest.Options)
 	if options.Only {
 		only = []string{options.Home}
 	}
-	return observe.New(ctx, c, only)
+	return observe.New(ctx, c, only, options.Prelude)
 }
 
 // pinLikeliest makes public the default schema of a new project if it has tables, or else the one with the most ops.

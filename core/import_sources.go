@@ -2,6 +2,8 @@ package core
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
@@ -21,8 +23,8 @@ type imported struct {
 	advisories []diag.Advisory
 }
 
-func (d *Draft) readImported(ctx context.Context, names []string) (*imported, error) {
-	read := &imported{}
+func (d *Draft) readImported(ctx context.Context, names []string, options FileOptions) (*imported, error) {
+	read, files := &imported{}, d.fileReader(options)
 	for _, name := range names {
 		if inspect.IsURL(name) {
 			if err := read.database(ctx, name); err != nil {
@@ -30,12 +32,16 @@ func (d *Draft) readImported(ctx context.Context, names []string) (*imported, er
 			}
 			continue
 		}
-		sources, err := ingest.Read(d.options.Dir, name)
-		if err != nil {
+		taken := len(files.Sources)
+		if err := files.Read(name); err != nil {
 			return nil, err
 		}
-		read.sources = append(read.sources, sources...)
+		read.sources = append(read.sources, files.Sources[taken:]...)
 	}
+	if err := files.Check(); err != nil {
+		return nil, err
+	}
+	read.advisories = append(read.advisories, files.Advisories...)
 	for _, source := range read.sources {
 		if version := source.DumpedFrom(); version > history.DefaultEngine {
 			read.engine = oplog.NewestEngine
@@ -60,4 +66,25 @@ func (read *imported) database(ctx context.Context, url string) error {
 	read.sources = append(read.sources, ingest.Source{Name: inspect.Describe(conn), Text: live.DDL, Live: true})
 	read.engine, read.advisories = min(live.Engine, oplog.NewestEngine), append(read.advisories, live.Advisories...)
 	return nil
+}
+
+func (d *Draft) fileReader(options FileOptions) *ingest.Reader {
+	if !d.all {
+		options.Schema = d.name
+	}
+	return &ingest.Reader{Dir: d.options.Dir, Options: options}
+}
+
+// fileFlags spells some options as on the command line.
+func fileFlags(options FileOptions) (words []string) {
+	if options.Runner != "" {
+		words = append(words, "--runner="+string(options.Runner))
+	}
+	for _, name := range slices.Sorted(maps.Keys(options.Vars)) {
+		words = append(words, "--var="+name+"="+options.Vars[name])
+	}
+	for _, pattern := range options.Exclude {
+		words = append(words, "--exclude="+pattern)
+	}
+	return words
 }

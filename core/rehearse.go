@@ -32,6 +32,12 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 		return nil, err
 	}
 	plan := rehearse.Plan{Cluster: rehearse.ClusterFor(h), Rows: pgsql.WithLineFeeds(rows)}
+	if plan.Prelude, err = d.prelude(); err != nil {
+		return nil, err
+	} else if plan.Prelude == "" {
+		plan.Prelude = rehearse.StandIns(h.Catalog, rehearse.ElementsOf(h.Entries))
+	}
+	plan.Remains = rehearse.Remains(h, window)
 	if plan.Start, plan.End, err = d.sides(h, window, options); err != nil {
 		return nil, err
 	}
@@ -43,11 +49,19 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 	if plan.Down, plan.NoDown = d.MigrateWindow(h, window, options); plan.NoDown != nil && !diag.Is(plan.NoDown, ops.NoDown) {
 		return nil, plan.NoDown
 	}
+	// No database goes back to before the first op, so an observed statement among those needs no reverse.
+	plan.UpOnly = plan.NoDown != nil && len(window) > 0 && window[0] == 0
 	report, err := rehearse.Run(ctx, plan, progress)
 	if err != nil {
 		return nil, err
 	}
 	report.Advisories = plan.Up.Advisories
+	if plan.UpOnly {
+		why := diag.From(plan.NoDown)
+		warning := diag.Warn(why.Code, "the reverse was not rehearsed: %s", why.Message).WithHint("%s", why.Hint)
+		warning.Place = why.Place
+		report.Advisories = append(report.Advisories, warning)
+	}
 	if selected, _ := d.Selected(); h.Logs[d.indexOf(selected[0].Name)].Engine != report.Server {
 		report.Advisories = append(report.Advisories,
 			diag.Note(RehearsedElsewhere, "this ran on PostgreSQL %d, and the schema is for %d", report.Server, h.Logs[d.indexOf(selected[0].Name)].Engine).

@@ -14,6 +14,7 @@ func driftVerb(c *cli) *cobra.Command {
 	var check, dryRun, observe, interactive bool
 	var given []string
 	var assume string
+	var files core.FileOptions
 	cmd := &cobra.Command{
 		Use: "drift SOURCE", Short: "Append the ops that bring the oplog to a file, a folder or a database",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeSources,
@@ -32,11 +33,7 @@ func driftVerb(c *cli) *cobra.Command {
 			if interactive {
 				return c.askDrift(cmd, args[0])
 			}
-			read := d.ReadSource
-			if observe {
-				read = d.ObserveSource
-			}
-			source, err := read(cmd.Context(), args[0])
+			source, err := d.ReadSourceWith(cmd.Context(), args[0], observe, files)
 			if err != nil {
 				return err
 			}
@@ -65,7 +62,10 @@ func driftVerb(c *cli) *cobra.Command {
 	_ = cmd.RegisterFlagCompletionFunc("assume", cobra.FixedCompletions(assumptions, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	c.allSchemasFlag(cmd)
 	interactiveFlag(cmd, &interactive)
-	cmd.MarkFlagsMutuallyExclusive("interactive", "observe")
+	fileFlags(cmd, &files)
+	for _, flag := range []string{"observe", "runner", "var", "exclude"} {
+		cmd.MarkFlagsMutuallyExclusive("interactive", flag)
+	}
 	return cmd
 }
 

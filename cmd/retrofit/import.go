@@ -45,6 +45,7 @@ func importVerb(c *cli) *cobra.Command {
 		},
 	}
 	c.allSchemasFlag(cmd)
+	fileFlags(cmd, &request.Files)
 	flags := cmd.Flags()
 	flags.BoolVar(&request.Observe, "observe", false, "run the source on a throwaway PostgreSQL where a statement's effect cannot be read")
 	flags.BoolVar(&request.Force, "force", false, "replace the oplog and its data files, in place of appending")

@@ -28,6 +28,19 @@ func (w Writer) Annotation(e *schema.Element, a schema.Annotation) Text {
 		return w.F("%v CLUSTER ON %v", w.Alter(e.Parent), e.Name)
 	case schema.PartitionFiring:
 		return w.F("ALTER TABLE %v %v TRIGGER %v", a.Partition, firingWords[strings.TrimPrefix(a.Value, schema.Enabled)], e)
+	case schema.Withheld:
+		var grants []schema.Grant
+		for privilege := range strings.FieldsSeq(a.Value) {
+			grants = append(grants, schema.Grant{Role: a.Key, Privilege: privilege})
+		}
+		return w.Grants(e, grants, nil)[0]
+	case schema.NotNullNoInherit:
+		return w.F("%v ALTER CONSTRAINT %v %vINHERIT", w.Alter(e.Parent), w.NotNullName(e), w.If(a.Value != "", "NO "))
+	case schema.UnvalidatedNotNull:
+		if a.Value == "" {
+			return w.F("%v DROP CONSTRAINT %v", w.Alter(e.Parent), a.Key)
+		}
+		return w.F("%v ADD CONSTRAINT %v NOT NULL %v NOT VALID", w.Alter(e.Parent), a.Key, e)
 	case schema.NotNullComment:
 		if e.Kind == schema.KindDomain {
 			return comment(w.F("CONSTRAINT %v ON DOMAIN %v", w.NotNullName(e), e), a.Value)
@@ -48,7 +61,9 @@ func literalOrNull(text string) Text {
 func (p *planner) annotations(e *schema.Element) []Text {
 	var statements []Text
 	for _, a := range p.AnnotationsInForce(e) {
-		statements = append(statements, p.Annotation(e, a))
+		if a.Kind != schema.Withheld || !p.NoPrivileges {
+			statements = append(statements, p.Annotation(e, a))
+		}
 	}
 	if e.Kind != schema.KindTable {
 		return statements

@@ -3,6 +3,7 @@ package ddl
 import (
 	"slices"
 
+	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
 )
 
@@ -56,7 +57,9 @@ func (w Writer) extension(e *schema.Element) Text {
 	if x.Home != "" {
 		home = x.Home
 	}
-	return w.F("CREATE EXTENSION IF NOT EXISTS %v WITH SCHEMA %v%v", e, home, w.If(x.Version != "", " VERSION %v", Literal(x.Version)))
+	// PostgreSQL makes the one schema that an extension can be in only if the statement does not name it.
+	isImplied := x.Home != "" && platform.MakerOf(x.Home) == e.Name
+	return w.F("CREATE EXTENSION IF NOT EXISTS %v%v%v", e, w.If(!isImplied, " WITH SCHEMA %v", home), w.If(x.Version != "", " VERSION %v", Literal(x.Version)))
 }
 
 // Enum is the statement that creates an enum.

@@ -102,7 +102,7 @@ func (p *planner) overrides(e *schema.Element) []Text {
 	if p.HasOwnExpression(e) {
 		statements = append(statements, p.F("%v SET EXPRESSION AS (%v)", p.AlterColumn(e, false), own.Generated))
 	}
-	if own.NotNull && !origin.NotNull {
+	if own.NotNull && (!origin.NotNull || origins[0].HasAnnotation(schema.NotNullNoInherit)) {
 		statements = append(statements, p.AlterColumn(e, false)+" SET NOT NULL")
 	}
 	return statements

@@ -6,6 +6,9 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
+// usualOwner is taken to own what a dump gives no owner.
+const usualOwner = "postgres"
+
 // grantsOf returns the grants on two partners, less those to the owner that either names: owning gives them all.
 func (m *comparison) grantsOf(h, s *schema.Element) (have, want []schema.Grant) {
 	if len(h.Grants)+len(s.Grants) == 0 {
@@ -14,6 +17,8 @@ func (m *comparison) grantsOf(h, s *schema.Element) (have, want []schema.Grant) 
 	owners := []string{ownerOf(m.log.Catalog, h), ownerOf(m.source.Catalog, s)}
 	if owners[1] != "" {
 		owners = owners[1:]
+	} else if owners[0] == "" && m.Dumped && !m.ByID {
+		owners = []string{usualOwner}
 	}
 	// What only one side's version of PostgreSQL grants by itself is not drift.
 	bornApart := h.Kind == schema.KindSchema && h.Schema().BornOpen != s.Schema().BornOpen
@@ -22,7 +27,7 @@ func (m *comparison) grantsOf(h, s *schema.Element) (have, want []schema.Grant) 
 			return slices.Contains(owners, g.Role) || m.tooNew(g) || bornApart && g.Role == schema.Public && g.Privilege == "create"
 		})
 	}
-	return others(h.Grants), others(s.Grants)
+	return others(h.Grants), m.withoutPlatformGrants(h, s, others(s.Grants))
 }
 
 func (m *comparison) tooNew(g schema.Grant) bool {
@@ -47,7 +52,7 @@ func (m *comparison) defaultGrantChanges(h, s *schema.Element) (revoke, grant []
 			if d.Everywhere { // it is filed under any schema
 				homes = other.Children(0, schema.KindSchema)
 			}
-			if !m.tooNew(d.Grant) && !slices.ContainsFunc(homes, func(home *schema.Element) bool {
+			if !m.tooNew(d.Grant) && (of == h || !m.isPlatformDefault(s, d)) && !slices.ContainsFunc(homes, func(home *schema.Element) bool {
 				return slices.ContainsFunc(home.Schema().DefaultGrants, func(candidate schema.DefaultGrant) bool { return same(d, candidate) })
 			}) {
 				found = append(found, d)

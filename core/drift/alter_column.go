@@ -45,6 +45,7 @@ func (c *converger) tightenColumn(h, s *schema.Element, in aspect) {
 		return
 	}
 	if want.NotNull && !have.NotNull {
+		c.dropAnnotations(h, s)
 		c.apply(&ops.AddNotNull{On: h.ID, Name: want.NotNullName})
 	}
 	switch {

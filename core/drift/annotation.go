@@ -15,6 +15,9 @@ func (m *comparison) annotationChanges(h, s *schema.Element) (gone, wanted []sch
 		return nil, nil
 	}
 	ours, theirs := m.log.AnnotationsInForce(h), m.source.AnnotationsInForce(s)
+	// What was withheld shows in the grants.
+	isWithheld := func(a schema.Annotation) bool { return a.Kind == schema.Withheld }
+	ours, theirs = slices.DeleteFunc(slices.Clone(ours), isWithheld), slices.DeleteFunc(slices.Clone(theirs), isWithheld)
 	sameProperty := func(a, b schema.Annotation) bool {
 		// A label that names no provider is for the only one that the server has.
 		anyKey := a.Kind == schema.SecurityLabel && !m.ByID && (a.Key == "" || b.Key == "")
@@ -46,16 +49,21 @@ func (c *converger) alterAnnotations(h, s *schema.Element, in aspect) {
 	if !in.has(inAnnotations) {
 		return
 	}
-	gone, wanted := c.annotationChanges(h, s)
-	for _, a := range gone {
-		a.Value = ""
-		c.apply(ops.Annotating(c.log.Catalog, c.log.Get(h.ID), a))
-	}
+	_, wanted := c.annotationChanges(h, s)
+	c.dropAnnotations(h, s)
 	for _, a := range wanted {
 		if c.provide(s, a.Partition) && c.sameID(h.ID, s.ID) {
 			a.Partition = c.source.partner.Get(a.Partition)
 			c.apply(ops.Annotating(c.log.Catalog, c.log.Get(h.ID), a))
 		}
+	}
+}
+
+func (c *converger) dropAnnotations(h, s *schema.Element) {
+	gone, _ := c.annotationChanges(h, s)
+	for _, a := range gone {
+		a.Value = ""
+		c.apply(ops.Annotating(c.log.Catalog, c.log.Get(h.ID), a))
 	}
 }
 

@@ -1,7 +1,6 @@
 package drift
 
 import (
-	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
@@ -133,13 +132,9 @@ func (m *comparison) samePartitionOf(h, s *schema.Element) bool {
 // moved reports whether an element is in another schema, other than along with its table.
 func (m *comparison) moved(h, s *schema.Element) bool {
 	if h.Kind == schema.KindExtension {
-		return extensionHome(m.log.Catalog, h) != extensionHome(m.source.Catalog, s) && (h.Extension().Home+s.Extension().Home != "" || !m.sameID(h.Parent, s.Parent))
+		return m.log.ExtensionHome(h) != m.source.ExtensionHome(s) && (h.Extension().Home+s.Extension().Home != "" || !m.sameID(h.Parent, s.Parent))
 	}
 	return !m.sameID(h.Parent, s.Parent) && h.Kind != schema.KindVerbatim && !isOwnedSequence(h)
-}
-
-func extensionHome(c *schema.Catalog, e *schema.Element) string {
-	return cmp.Or(e.Extension().Home, c.Last(e.Parent).Name)
 }
 
 func isOwnedSequence(e *schema.Element) bool {

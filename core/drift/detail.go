@@ -98,7 +98,7 @@ func nameOf(w ddl.Writer, id schema.ID) string {
 
 func showSchema(w ddl.Writer, e *schema.Element) any {
 	if e.Kind == schema.KindExtension {
-		return extensionHome(w.Catalog, e)
+		return w.ExtensionHome(e)
 	}
 	return w.SchemaOf(e.ID).Name
 }

@@ -6,16 +6,6 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-var bookkeepingTables = []string{
-	"schema_migrations", "goose_db_version", "flyway_schema_history", "_prisma_migrations", "__diesel_schema_migrations",
-	"_sqlx_migrations", "ar_internal_metadata", "alembic_version", "django_migrations", "atlas_schema_revisions",
-	"databasechangelog", "databasechangeloglock", "knex_migrations", "knex_migrations_lock", "gorp_migrations",
-	"SequelizeMeta", "__EFMigrationsHistory",
-}
-
-// Bookkeeping reports whether a name is that of the table in which a migration runner records its progress.
-func Bookkeeping(name string) bool { return slices.Contains(bookkeepingTables, name) }
-
 // LeftOut reports whether an element of a catalog takes no part in a comparison.
 func (o Options) LeftOut(c *schema.Catalog, e *schema.Element) bool {
 	named := func(name string) bool { return o.LeavesOut != nil && o.LeavesOut(c.SchemaOf(e.ID).Name, name) }

@@ -51,7 +51,7 @@ func Migrate(h *history.History, window Window, options Options) (*Script, error
 		start = window[0]
 	}
 	m := newMigration(h, h.CursorAt(start), options, script)
-	path := searchPath(nil, m.cursor.Seek(start))
+	path := onPlatformPath(searchPath(nil, m.cursor.Seek(start)), h.Catalog)
 	if err := m.write(window); err != nil {
 		return nil, err
 	}

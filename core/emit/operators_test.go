@@ -71,7 +71,7 @@ func suites(t *testing.T) []suite {
 
 func TestEveryOperatorHasACase(t *testing.T) {
 	// These write no SQL.
-	covered := map[string]bool{"MarkData": true, "MarkEquivalent": true, "Respell": true, "Seal": true}
+	covered := map[string]bool{"MarkData": true, "MarkEquivalent": true, "Respell": true, "Seal": true, "SetPlatform": true}
 	// A server takes a label only from a provider, and PostgreSQL ships none that runs everywhere.
 	covered["SetSecurityLabel"] = true
 	for _, s := range suites(t) {

@@ -14,6 +14,7 @@ CREATE DOMAIN positive AS integer CHECK (VALUE > 0);
 CREATE SEQUENCE tickets;
 CREATE SEQUENCE idle;
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE FUNCTION kept_touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
 CREATE FUNCTION twice(n integer) RETURNS integer IMMUTABLE RETURN n * 2;
 CREATE FUNCTION lone(n integer) RETURNS integer IMMUTABLE RETURN n;
 CREATE TABLE people (
@@ -34,6 +35,9 @@ CREATE TABLE kept_whole (id integer) PARTITION BY LIST (id);
 CREATE TABLE kept_part PARTITION OF kept_whole DEFAULT;
 CREATE INDEX kept_whole_id ON ONLY kept_whole (id);
 CREATE INDEX kept_part_id ON kept_part (id);
+CREATE TRIGGER kept_touched AFTER UPDATE ON kept_whole FOR EACH ROW EXECUTE FUNCTION kept_touch();
+CREATE TABLE kept_east (id integer);
+CREATE TABLE kept_west (id integer);
 CREATE TABLE things (weight integer);
 CREATE TABLE tools (size integer) INHERITS (things);
 CREATE TABLE kept_base ();
@@ -68,6 +72,7 @@ ExtractTable on={table} --into {new}={text}
 JoinTable on={table} with={table}
 SplitTable on={table} --into {new}='{integer} > 5' --into {new}
 MergeTable on=north,south name={new}
+MergeTable on=kept_east,kept_west name={new}
 MoveColumn on={column} to={table}
 CreatePartition name={new} of=places bound='FOR VALUES FROM (10) TO (20)'
 AttachPartition on=north to=places bound=DEFAULT
@@ -92,6 +97,7 @@ DropColumn on={column}
 SetColumnComment on={column} comment={new}
 CastColumn on={table @}.{integer} type=smallint
 CastColumn on={table @}.{text} type='varchar(20)'
+CastColumns on={table} cast={integer}=smallint cast='{text}=varchar(20)'
 CopyColumn on={column} name={new}
 SetDefault on={table @}.{integer} expr={7|twice(2)} only={true|false}
 DropDefault on={column}
@@ -127,6 +133,8 @@ CreateIndex in={table} columns={integer} unique={true|false}
 CreateIndex in={table} columns='lower({text})' where='{integer} > 0'
 RenameIndex on={index} name={new}
 DropIndex on={index}
+SetIndexStatistics on={index} column=1 target={5|50}
+SetExtensionDependency on={index} extension=plpgsql depends={true|false}
 AttachIndex on=kept_part_id to=kept_whole_id
 CreateSequence name={new} type={integer|bigint} increment={1|-2}
 AlterSequence on={sequence} cache={1|5} cycle={true|false}
@@ -167,6 +175,7 @@ RenameTrigger on={trigger} name={new}
 DropTrigger on={trigger}
 EnableTrigger on={trigger} mode={replica|always}
 DisableTrigger on={trigger}
+SetPartitionTrigger on=kept_touched partition=kept_part state={disabled|always|enabled}
 Grant on={relation} privileges={select|update|all} to={reader|writer} grant_option={true|false}
 Grant on={column} privileges=select to=writer
 Revoke on={relation} privileges={select|all} from=reader

@@ -53,7 +53,9 @@ const never = 1000
 
 // undrawn gives the least engine of the operators that some lack, and never for those that have no SQL.
 var undrawn = map[string]int{
-	"SetConstraintEnforced": 18, "MarkData": never, "MarkEquivalent": never, "Respell": never, "Seal": never,
+	"SetConstraintEnforced": 18, "MarkData": never, "MarkEquivalent": never, "Respell": never, "Seal": never, "SetPlatform": never,
+	// A label needs a provider, and the others go by names of NOT NULL constraints, which renames leave behind.
+	"SetSecurityLabel": never, "RenameNotNull": never, "SetNotNullComment": never, "SetNotNullInherit": never, "SetUnvalidatedNotNull": never,
 }
 
 // randomHistory goes through the kinds from a place that the seed picks, so that a few seeds cover them all.

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
 )
 
@@ -63,6 +64,16 @@ func searchPath(path []string, c *schema.Catalog) []string {
 	for _, home := range c.Children(0, schema.KindSchema) {
 		for _, e := range c.Children(home.ID, schema.KindExtension|schema.KindVerbatim) {
 			path = onPath(path, c, e)
+		}
+	}
+	return onPlatformPath(path, c)
+}
+
+// onPlatformPath adds the schema in which Supabase has installed extensions by itself.
+func onPlatformPath(path []string, c *schema.Catalog) []string {
+	for _, name := range []string{"public", platform.ExtensionsSchema} {
+		if c.Platform() != "" && !slices.Contains(path, name) {
+			path = append(path, name)
 		}
 	}
 	return path

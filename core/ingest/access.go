@@ -2,17 +2,19 @@ package ingest
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
 )
 
 func (im *importer) grant(n *pgsql.GrantStmt) {
 	var targets []*schema.Element
-	for _, object := range n.Objects {
-		divertible(func() { targets = append(targets, im.granted(n, object)...) })
-	}
+	im.eachObject(n.Objects, im.firstObject(im.ts.Until(0, "on")+1), []string{"to", "from"}, func(object *pgsql.Node) {
+		targets = append(targets, im.granted(n, object)...)
+	})
 	whole, roles := privilegesOf(n), im.rolesOf(n.Grantees)
 	for _, e := range targets {
 		for _, role := range roles {
@@ -120,11 +122,21 @@ func (im *importer) grantDefault(n *pgsql.AlterDefaultPrivilegesStmt) {
 			creators = append(creators, im.roleOf(role.GetRoleSpec()))
 		}
 	}
+	revokesPlatforms := false
 	record := func(home schema.ID, everywhere bool) {
 		for _, creator := range creators {
 			for _, role := range im.rolesOf(n.Action.Grantees) {
 				access := ops.Access{Revoke: !n.Action.IsGrant, Privileges: privilegesOf(n.Action), Role: role, GrantOption: n.Action.GrantOption}
+				if im.fromDump && im.onSupabase && strings.HasPrefix(creator, "supabase_") {
+					im.remark(providedLeft, "the default privileges of "+creator)
+					continue
+				}
+				before := im.Get(home).Schema().DefaultGrants
 				im.do(&ops.GrantDefault{In: home, Objects: objects, Creator: creator, Everywhere: everywhere, Access: access})
+				// The op has no SQL where the log has no such default, though the platform may have it.
+				if im.onSupabase && access.Revoke && platform.IsAPIRole(role) && slices.Equal(before, im.Get(home).Schema().DefaultGrants) {
+					revokesPlatforms = true
+				}
 			}
 		}
 	}
@@ -135,6 +147,9 @@ func (im *importer) grantDefault(n *pgsql.AlterDefaultPrivilegesStmt) {
 	}
 	for _, name := range pgsql.Strings(schemas.Arg.GetList().Items) {
 		divertible(func() { record(im.schemaNamed(name, false).ID, false) })
+	}
+	if revokesPlatforms {
+		im.keepSetting()
 	}
 }
 

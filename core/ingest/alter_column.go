@@ -98,7 +98,9 @@ func (a *alteration) setNotNullInFamily(e *schema.Element, wanted bool) {
 }
 
 func (im *importer) setNotNull(e *schema.Element, wanted bool) {
-	switch {
+	switch validated := im.dropUnvalidated(e); {
+	case validated != nil && wanted:
+		im.do(validated)
 	case e.Column().NotNull == wanted:
 	case wanted:
 		im.do(&ops.AddNotNull{On: e.ID})

@@ -57,6 +57,16 @@ func (a *alteration) constraintCommand(c command) bool {
 
 func (a *alteration) alterConstraint(c command) {
 	n := constraint{Constraint: c.Def.GetConstraint()}
+	if inherits := a.Has(n.Constraint, pgsql.Inherit); inherits || a.Has(n.Constraint, pgsql.NoInherit) {
+		column := a.notNullNamed(a.Get(a.table), n.Conname)
+		if column == nil {
+			a.invalid("%s is not a NOT NULL constraint of %s", n.Conname, a.Path(a.table))
+		}
+		if inherits == column.HasAnnotation(schema.NotNullNoInherit) {
+			a.do(&ops.SetNotNullInherit{On: column.ID, Inherit: inherits})
+		}
+		return
+	}
 	have := a.constraintNamed(a.table, n.Conname, false)
 	if have.Kind == schema.KindVerbatim {
 		a.amendWith(have, a.alone(c))

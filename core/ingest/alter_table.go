@@ -48,7 +48,7 @@ type command struct {
 func (im *importer) alterTable(n *pgsql.AlterTableStmt) {
 	names := namesOf(n.Relation)
 	if im.find(names, schema.ClassNames|schema.KindVerbatim) == nil && !n.MissingOk && len(names) > 1 && isSystem(names[0]) {
-		panic(diversion(im.raw))
+		panic(diversion(im.keepUnmanaged))
 	}
 	kinds := schema.ClassNames
 	if len(n.Cmds) == 1 && n.Cmds[0].GetAlterTableCmd().Subtype == pgsql.AT_ChangeOwner {

@@ -18,6 +18,7 @@ func (im *importer) block(n *pgsql.DoStmt) {
 	if language := constant(option(n.Args, "language").GetArg()); language != "" && !strings.EqualFold(language, "plpgsql") {
 		im.unreadable("the DO block is in " + language)
 	}
+	im.checkBody(text)
 	switch {
 	case onlyMakesRoles(body):
 		im.remark(ofCluster, "the roles of a DO block")

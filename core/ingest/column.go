@@ -39,6 +39,11 @@ func (im *importer) defineColumn(table schema.ID, def *pgsql.ColumnDef, before s
 		}
 	}
 	column := im.addOrMerge(op)
+	if slices.ContainsFunc(def.Constraints, func(n *pgsql.Node) bool {
+		return n.GetConstraint().Contype == pgsql.CONSTR_NOTNULL && n.GetConstraint().IsNoInherit
+	}) {
+		im.do(&ops.SetNotNullInherit{On: column})
+	}
 	// DEFAULT NULL sets an inherited default aside.
 	if op.Def.Default.IsZero() && slices.ContainsFunc(def.Constraints, func(n *pgsql.Node) bool { return n.GetConstraint().Contype == pgsql.CONSTR_DEFAULT }) {
 		im.setDefault(im.Get(column), nil, "", len(im.Heirs(table)) > 0)

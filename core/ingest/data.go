@@ -20,7 +20,7 @@ func (im *importer) query(n *pgsql.SelectStmt) {
 		im.remark(noEffect, "the planner's statistics")
 	} else if !im.setConfig(n) {
 		// A dump sets the counters of every schema.
-		if at := im.ts.NameEnd(1); im.Only && im.ts.Get(at-1).Is("setval") && im.ts.Get(at+1).Kind == pgsql.StringToken {
+		if at := im.ts.NameEnd(1); (im.Only || im.fromDump) && im.ts.Get(at-1).Is("setval") && im.ts.Get(at+1).Kind == pgsql.StringToken {
 			im.search(pgsql.Tokenize(stringValue(im.ts.Get(at+1))).Names(0), schema.KindSequence, anyOne)
 		}
 		im.rows()
@@ -36,9 +36,15 @@ func (im *importer) explain(n *pgsql.ExplainStmt) {
 
 // rows sets the statement aside, unless it also changes the schema.
 func (im *importer) rows() {
-	if r := rowsTarget(im.Stmt.Tree); r != nil && im.Only && !im.isTemporary(namesOf(r)) {
+	if r := rowsTarget(im.Stmt.Tree); r != nil && !im.isTemporary(namesOf(r)) && r.Schemaname != tempSchema {
 		im.search(namesOf(r), schema.AnyRelation, anyOne)
+	} else if truncated := im.Stmt.Tree.GetTruncateStmt().GetRelations(); len(truncated) == 1 && im.find(namesIn(truncated[0]), schema.AnyRelation) == nil {
+		im.leaveRunnersTable(namesIn(truncated[0]))
 	}
+	im.keepRows()
+}
+
+func (im *importer) keepRows() {
 	im.refuseHiddenDDL()
 	im.setAside(im.Text)
 }

@@ -10,31 +10,33 @@ import (
 
 func (im *importer) dropAll(n *pgsql.DropStmt) {
 	var targets []*schema.Element
-	for _, object := range n.Objects {
-		if names := namesIn(object); len(n.Objects) > 1 && n.RemoveType == pgsql.OBJECT_TABLE && im.isTemporary(names) {
-			delete(im.temporary, last(names))
-			im.setAside("DROP TABLE " + pgsql.Ident(last(names)))
-			continue
+	im.eachObject(n.Objects, im.firstObject(1), []string{"cascade", "restrict"}, func(object *pgsql.Node) {
+		names := namesIn(object)
+		if objectKinds[n.RemoveType].Is(schema.AnyRelation) && im.isTemporary(names) {
+			defer delete(im.temporary, last(names))
+			if len(n.Objects) > 1 && n.RemoveType == pgsql.OBJECT_TABLE {
+				im.setAside("DROP TABLE " + pgsql.Ident(last(names)))
+				return
+			}
 		}
-		divertible(func() {
-			if names := namesIn(object); objectKinds[n.RemoveType].Is(schema.AnyRelation) && im.isTemporary(names) {
-				defer delete(im.temporary, last(names))
-			}
-			e := im.object(n.RemoveType, object)
-			switch {
-			case e == nil && !n.MissingOk:
-				im.unmanaged(objectKinds[n.RemoveType], namesIn(object))
-			case e == nil:
-			case n.RemoveType == pgsql.OBJECT_INDEX && e.Kind != schema.KindIndex:
-				im.invalid("the index belongs to %s, which is dropped with ALTER TABLE", im.Describe(e))
-			case e.Kind == schema.KindExtension && n.Behavior == pgsql.DROP_CASCADE:
-				im.unreadable("what depends on the members of an extension is known only to a server")
-			default:
-				im.refuseUsedCollation(e)
-				targets = append(targets, e)
-			}
-		})
-	}
+		if n.RemoveType == pgsql.OBJECT_PUBLICATION && im.providesPublication(names[0]) {
+			im.unpublishAll(names[0])
+			im.leaveProvided("", names[0])
+		}
+		e := im.object(n.RemoveType, object)
+		switch {
+		case e == nil && !n.MissingOk:
+			im.unmanaged(objectKinds[n.RemoveType], names)
+		case e == nil:
+		case n.RemoveType == pgsql.OBJECT_INDEX && e.Kind != schema.KindIndex:
+			im.invalid("the index belongs to %s, which is dropped with ALTER TABLE", im.Describe(e))
+		case e.Kind == schema.KindExtension && n.Behavior == pgsql.DROP_CASCADE:
+			im.unreadable("what depends on the members of an extension is known only to a server")
+		default:
+			im.refuseUsedCollation(e)
+			targets = append(targets, e)
+		}
+	})
 	im.drop(targets, n.Behavior)
 }
 

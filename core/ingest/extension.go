@@ -1,28 +1,21 @@
 package ingest
 
 import (
-	"fmt"
-	"hash/fnv"
+	"cmp"
 	"slices"
-	"strings"
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
 )
-
-// requirements lists what CASCADE installs first, for the extensions that are known to need others.
-var requirements = map[string][]string{
-	"earthdistance": {"cube"}, "postgis_topology": {"postgis"}, "postgis_raster": {"postgis"}, "postgis_sfcgal": {"postgis"},
-	"postgis_tiger_geocoder": {"postgis", "fuzzystrmatch"}, "pgrouting": {"postgis"}, "vectorscale": {"vector"}, "pgjwt": {"pgcrypto"},
-}
 
 // builtIn is the extension that every database has.
 const builtIn = "plpgsql"
 
 func (im *importer) createExtension(n *pgsql.CreateExtensionStmt) {
 	if option(n.Options, "cascade") != nil {
-		for _, name := range requirements[n.Extname] {
+		for _, name := range platform.Extensions[n.Extname].Requires {
 			im.install(name, option(n.Options, "schema"), nil, true)
 		}
 	}
@@ -34,10 +27,14 @@ func (im *importer) install(name string, home, version *pgsql.DefElem, ifMissing
 		return
 	}
 	op := &ops.CreateExtension{Def: schema.Extension{Version: constant(version.GetArg())}}
-	switch in := constant(home.GetArg()); {
+	fixed := platform.Extensions[name].Home
+	switch in := cmp.Or(constant(home.GetArg()), fixed); {
 	case in == "":
 		op.Birth = im.birth([]string{name})
-	case isSystem(in):
+	case im.fromDump && (im.onSupabase && !im.Compared && platform.Preinstalls(name) && name != "pg_net" || im.Prelude.Has("", name)):
+		im.remark(providedLeft, "extension "+name)
+		return
+	case isSystem(in), im.providesSchema(in), in == fixed && (im.FindSchema(in) == nil || im.leavesOut(in)):
 		op.Birth, op.Def.Home = ops.Birth{In: im.anyHome(), Name: name}, in
 	default:
 		op.Birth = im.birth([]string{in, name})
@@ -53,24 +50,18 @@ func (im *importer) updateExtension(n *pgsql.AlterExtensionStmt) {
 	im.do(&ops.UpdateExtension{On: e.ID, Version: constant(option(n.Options, "new_version").GetArg())})
 }
 
-func (im *importer) installed(name string) *schema.Element {
-	for _, home := range im.Children(0, schema.KindSchema) {
-		if e := im.Find(home.ID, schema.KindExtension, name); e != nil {
-			return e
-		}
-	}
-	return nil
-}
-
-// extension is installed for a statement on the extension, which ends if that is in a schema that is left out.
+// extension is Extension for a statement on the extension, which ends if that is in a schema that is left out.
 func (im *importer) extension(name string) *schema.Element {
-	if e := im.installed(name); e != nil {
+	if e := im.Extension(name); e != nil {
 		return e
 	}
 	for home, names := range im.outside {
 		if names[name] {
 			im.leaveOut(home, name)
 		}
+	}
+	if im.Stmt.Tree.GetCreateExtensionStmt() == nil && (im.onSupabase && platform.Preinstalls(name) || im.Prelude.Has("", name)) {
+		im.leaveProvided("", name)
 	}
 	return nil
 }
@@ -81,28 +72,4 @@ func (im *importer) hasExtensions(home schema.ID) bool {
 
 func (im *importer) hasAnyExtension() bool {
 	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool { return im.hasExtensions(home.ID) })
-}
-
-// setsMember reports whether the statement is one that dumps and migrations aim at an extension's members.
-// It must name nothing else, or its text would go stale at a rename.
-func (im *importer) setsMember() bool {
-	tree := im.Stmt.Tree
-	return len(tree.GetGrantStmt().GetObjects()) == 1 || tree.GetCommentStmt() != nil || tree.GetSecLabelStmt() != nil ||
-		tree.GetAlterOwnerStmt() != nil || tree.GetAlterFunctionStmt() != nil
-}
-
-// memberSetting keeps a statement on the members of a schema's extensions as a verbatim element.
-func (im *importer) memberSetting(home schema.ID, sql string) {
-	digest := fnv.New32a()
-	_, _ = digest.Write([]byte(sql))
-	name := fmt.Sprintf("%s_%08x", strings.ToLower(im.ts.Get(0).Text), digest.Sum32())
-	if earlier := im.Find(home, schema.KindVerbatim, name); earlier != nil {
-		im.do(ops.Dropping(earlier))
-	}
-	def := schema.Verbatim{
-		Class: schema.MemberSetting, Identity: schema.SQL{Text: name}, Statement: im.bind(pgsql.Statement, 0, sql),
-		Needs: schema.IDs(im.Children(home, schema.KindExtension)),
-	}
-	im.do(&ops.CreateVerbatim{Birth: ops.Birth{In: home, Name: name}, Def: def})
-	im.remark(ofMembers, im.verb())
 }

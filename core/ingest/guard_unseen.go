@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
 )
 
@@ -28,7 +29,9 @@ func (im *importer) unseenIn(condition string) string {
 		if !isQualified {
 			name = home
 		}
-		if im.outside[home] != nil && (isQualified || ofSchemas) || im.temporary[name] || im.isKeptAsText(name) ||
+		isElsewhere := im.outside[home] != nil || im.providesSchema(home)
+		if isElsewhere && (isQualified || ofSchemas) || im.provider([]string{name}) != "" || im.onSupabase && platform.Preinstalls(name) ||
+			im.temporary[name] || im.isKeptAsText(name) ||
 			ofRoutines && im.mayHaveFunction(name) || ofTypes && im.mayHaveType(name) {
 			return written
 		}
@@ -40,7 +43,7 @@ func (im *importer) unseenIn(condition string) string {
 func (im *importer) isKeptAsText(name string) bool {
 	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool {
 		return slices.ContainsFunc(im.FindAll(home.ID, schema.KindVerbatim, name), func(e *schema.Element) bool {
-			return slices.Contains([]string{"AGGREGATE", "FOREIGN TABLE", "TABLE", "TYPE"}, e.Verbatim().Class)
+			return slices.Contains([]string{"AGGREGATE", "FOREIGN TABLE", "TABLE", "TYPE", "TRIGGER", "POLICY"}, e.Verbatim().Class)
 		})
 	})
 }
@@ -52,5 +55,5 @@ func (im *importer) mayHaveFunction(name string) bool {
 
 func (im *importer) mayHaveType(name string) bool {
 	base := schema.Type{Text: name}.Parts().Base
-	return typing.IsBuiltin(base) && (!typing.IsExtensionType(base) || im.hasAnyExtension()) || im.installed(name) != nil
+	return typing.IsBuiltin(base) && (!typing.IsExtensionType(base) || im.hasAnyExtension()) || im.Extension(name) != nil
 }

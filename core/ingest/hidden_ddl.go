@@ -4,14 +4,9 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
 )
-
-// schemaChangers are the functions of well-known extensions that run DDL.
-var schemaChangers = []string{
-	"addgeometrycolumn", "dropgeometrycolumn", "dropgeometrytable", "updategeometrysrid", "createtopology",
-	"create_hypertable", "create_parent", "run_maintenance", "run_maintenance_proc",
-}
 
 // refuseHiddenDDL refuses a statement that calls a function, or fires a trigger, which may change the schema.
 func (im *importer) refuseHiddenDDL() {
@@ -39,7 +34,7 @@ func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string 
 		case token.Is("copy"):
 			routines = im.fired(ts, i+1, "insert")
 		case !ts.Get(i+1).Is("(") || ts.Get(i-1).IsAny("into", "function", "procedure"):
-		case slices.Contains(schemaChangers, token.Name()):
+		case platform.RunsDDL(token.Name()) && !im.hasRoutine(token.Name()):
 			return "function " + token.Name()
 		default:
 			for _, home := range im.Children(0, schema.KindSchema) {
@@ -60,6 +55,10 @@ func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string 
 		}
 	}
 	return ""
+}
+
+func (im *importer) hasRoutine(name string) bool {
+	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool { return im.Find(home.ID, schema.AnyRoutine, name) != nil })
 }
 
 // fired returns the functions of the triggers for an event on the table whose name is at a token.

@@ -34,22 +34,29 @@ type importer struct {
 	// outside holds the names that the sources make in schemas that are left out.
 	outside map[string]map[string]bool
 	remarks remarks
-	// unvalidated are the NOT NULL constraints that were added NOT VALID.
-	unvalidated []unvalidated
 	// backlog is what the observer has yet to run, and presumed what the current statement takes to exist.
-	backlog      []Step
-	presumed     Step
-	isForCluster bool
+	backlog  []Step
+	presumed Step
+	// isPassedOver says that the current statement is not for the observer to run.
+	isPassedOver bool
+	// objectText is the current statement as it would be for the current object alone, where it lists several.
+	objectText string
+	// onSupabase says that the sources are for Supabase, and looked that a database's have shown whether they are.
+	onSupabase, looked bool
+	bookkeeping
+	provided func(names []string) bool
 	// spareColumn is reused for every AddColumn where the ops are not wanted: those would be much of the garbage.
 	spareColumn ops.AddColumn
 }
 
 func newImporter(author *history.Author, options Options) *importer {
 	options.Home = cmp.Or(options.Home, schema.Public)
-	return &importer{
+	im := &importer{
 		Catalog: author.Catalog, Options: options, author: author, statement: &statement{Stmt: &pgsql.Stmt{}},
 		declared: map[string]bool{}, outside: map[string]map[string]bool{},
 	}
+	im.provided = func(names []string) bool { return im.provider(names) != "" || im.runnersTableOf(last(names)) != "" }
+	return im
 }
 
 type failure struct{ err error }
@@ -101,6 +108,16 @@ func (im *importer) fail(err error) {
 func (im *importer) check(err error) {
 	if err != nil {
 		im.fail(err)
+	}
+}
+
+// checkBody refuses an invisible character in code that a person wrote.
+func (im *importer) checkBody(body string) {
+	if im.fromDump {
+		return
+	}
+	if err := im.CheckBody(body); err != nil {
+		im.checkIn(Source{Name: im.file}, err)
 	}
 }
 

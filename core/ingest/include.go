@@ -11,64 +11,60 @@ import (
 	"example.com/retrofit/core/text"
 )
 
-// reader gathers sources. Relative names start from dir.
-type reader struct {
-	dir     string
-	sources []Source
-}
-
-func (r *reader) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(r.dir, name)
-}
-
-// file adds a file. including lists the files that include it, if any do.
-func (r *reader) file(name string, including []string) error {
+// include adds a file that others include, which including lists.
+func (r *Reader) include(name string, from Source, including []string) error {
 	content, err := text.ReadAs(name, r.path(name))
 	if err != nil {
 		return err
 	}
-	return r.add(Source{Name: name, Text: content, Continues: including != nil}, including)
+	return r.add(Source{Name: name, Text: pgsql.WithLineFeeds(content), Continues: true, Runner: from.Runner}, including)
 }
 
 var includeCommands = []string{`\i`, `\include`, `\ir`, `\include_relative`}
 
-// add adds the up part of a source, cut into pieces around the files that it includes with psql's \i and \ir.
-func (r *reader) add(source Source, including []string) error {
-	source.Text = upPart(pgsql.WithLineFeeds(source.Text))
-	if err := refuseSubstitutions(source); err != nil {
-		return err
-	}
-	if !strings.Contains(source.Text, `\i`) {
-		r.sources = append(r.sources, source)
+// add adds a source with psql's variables filled in, and cut into pieces around the files that it includes with \i and \ir.
+func (r *Reader) add(source Source, including []string) error {
+	whole := source.Text
+	if len(r.Options.Vars)+len(r.variables) == 0 && !strings.Contains(whole, `\i`) && !strings.Contains(whole, `\set`) {
+		r.Sources = append(r.Sources, source)
 		return nil
 	}
-	whole, done := source.Text, 0
 	including = append(slices.Clip(including), r.path(source.Name))
-	stmts, _ := pgsql.Split(whole) // the import reports a fault, in its turn
-	piece := func(end int) {
-		source.Text = strings.Repeat("\n", strings.Count(whole[:done], "\n")) + whole[done:end]
-		r.sources, source.Continues = append(r.sources, source), true
+	var filled strings.Builder
+	done := 0
+	endPiece := func(end int) {
+		source.Text = filled.String() + whole[done:end]
+		r.Sources, source.Continues = append(r.Sources, source), true
+		filled.Reset()
+		filled.WriteString(strings.Repeat("\n", strings.Count(whole[:end], "\n")))
 	}
-	for _, stmt := range stmts {
-		command, name, _ := strings.Cut(stmt.Text, " ")
+	for stmt, err := range pgsql.Statements(whole) {
+		if err != nil {
+			break // the import reports it, in its turn
+		}
+		place := diag.Place{File: source.Name, Line: stmt.Line, Text: stmt.Text}
+		interpolated := r.interpolate(stmt.Text)
+		command, name, _ := strings.Cut(strings.Replace(interpolated, "\t", " ", 1), " ")
 		if !stmt.Meta || !slices.Contains(includeCommands, command) {
+			r.follow(stmt)
+			filled.WriteString(whole[done:stmt.At] + interpolated)
+			done = stmt.At + len(stmt.Text)
 			continue
 		}
-		piece(stmt.At)
+		endPiece(stmt.At)
 		done = stmt.At + len(stmt.Text)
 		name = r.included(strings.Trim(name, "'; \t"), source.Name, command == `\ir` || command == `\include_relative`)
-		place := diag.Place{File: source.Name, Line: stmt.Line, Text: stmt.Text}
 		if slices.Contains(including, r.path(name)) || len(including) > deepestInclude {
 			return diag.Refuse(Unsupported, "%s includes itself", name).At(place).WithHint("remove this line")
 		}
-		if err := r.file(name, including); err != nil {
+		if r.Options.Excludes(name) {
+			continue
+		}
+		if err := r.include(name, source, including); err != nil {
 			return diag.From(err).At(place)
 		}
 	}
-	piece(len(whole))
+	endPiece(len(whole))
 	return nil
 }
 
@@ -76,7 +72,7 @@ func (r *reader) add(source Source, including []string) error {
 const deepestInclude = 64
 
 // included finds a file as psql does. Where \i finds nothing, it looks beside the including file too.
-func (r *reader) included(name, from string, relative bool) string {
+func (r *Reader) included(name, from string, relative bool) string {
 	if _, err := os.Stat(r.path(name)); filepath.IsAbs(name) || !relative && err == nil {
 		return filepath.Clean(name)
 	}

@@ -14,6 +14,7 @@ import (
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/schema"
 )
 
@@ -21,7 +22,6 @@ import (
 const (
 	NeedsObserve           = pgsql.NeedsObserve
 	Unsupported  diag.Code = "import-unsupported"
-	BadFolder    diag.Code = "import-folder"
 )
 
 // Source is SQL that runs in one session.
@@ -29,6 +29,8 @@ type Source struct {
 	Name, Text string
 	// Live marks the DDL that spells a server's catalog.
 	Live bool
+	// Runner is the one that applies it, if that is known.
+	Runner runner.Name
 	// Continues keeps the session of the source before, as an included file does.
 	Continues bool
 	// Await, if set, waits for a Text that is still on its way. The sources before it are read meanwhile.
@@ -47,6 +49,15 @@ type Options struct {
 	Expected func(schema, name string) bool
 	// Trusting says that a server has accepted the sources, so a name that no log holds stays as written.
 	Trusting bool
+	// Platform is that of the project, if its logs name one, and Logged are the schemas that they hold.
+	Platform string
+	Logged   []string
+	// Prelude is what the project's prelude makes, if it has one.
+	Prelude *Prelude
+	// Compared says that the catalog is built for a comparison, which leaves out by itself what is not managed.
+	Compared bool
+	// Observed says that the source is a throwaway server's catalog, in which stand-ins are no sign of a platform.
+	Observed bool
 	// Engine is the version of PostgreSQL that Catalog reads for; 0 is the default.
 	Engine int
 	// SetAside gets each run of data statements, before the op that follows it. Without it they are ignored.
@@ -66,6 +77,7 @@ func Import(ctx context.Context, author *history.Author, sources []Source, optio
 	err := catch(func() {
 		im.prepare()
 		im.readAll(ctx, sources)
+		im.withholdDefaults()
 		im.endSession()
 		im.flush(false)
 	})
@@ -79,7 +91,7 @@ func Import(ctx context.Context, author *history.Author, sources []Source, optio
 func Catalog(ctx context.Context, sources []Source, options Options) (*schema.Catalog, *Report, error) {
 	author := history.NewAuthor()
 	author.Engine = cmp.Or(options.Engine, author.Engine)
-	options.forgets = options.Observer == nil
+	options.forgets, options.Compared = options.Observer == nil, true
 	options.Existing = append([]string{schema.Public}, options.Existing...)
 	report, err := Import(ctx, author, sources, options)
 	if diag.Is(err, ops.RuleEngine) && author.Engine < oplog.NewestEngine {

@@ -2,8 +2,6 @@ package ingest_test
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -44,7 +42,7 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		{"GRANT SELECT ON missing TO PUBLIC", ops.RuleExists, 1},
 		{"ALTER TABLE v DISABLE TRIGGER missing", ops.RuleExists, 1},
 		{"CREATE OR REPLACE VIEW v AS SELECT id FROM t", ops.RuleValid, 1},
-		{"CREATE OR REPLACE VIEW v AS SELECT a FROM v", ops.RuleValid, 1},
+		{"CREATE OR REPLACE VIEW v AS SELECT a FROM v", ingest.Unsupported, 1},
 		{"SET search_path = nowhere;\nCREATE TABLE u ()", ops.RuleExists, 2},
 		{"ALTER TABLE t ADD CHECK (a > 0) NOT ENFORCED", ops.RuleEngine, 1},
 		{"SELECT calls()", ingest.NeedsObserve, 1},
@@ -115,7 +113,7 @@ func TestEveryStatementIsAccountedFor(t *testing.T) {
 		{"BEGIN; DROP VIEW v", "DropView", "never end: case.sql:1"},
 		{"CREATE MATERIALIZED VIEW m AS SELECT 1 a; CREATE INDEX i ON m (a); ALTER MATERIALIZED VIEW m CLUSTER ON i, SET (fillfactor = 50)",
 			"CreateMaterializedView|CreateIndex|SetClusterIndex|SetOptions", ""},
-		{"ALTER TABLE t ADD CONSTRAINT k FOREIGN KEY (a) REFERENCES auth.users; DO $$ BEGIN " +
+		{"ALTER TABLE t ADD CONSTRAINT k FOREIGN KEY (a) REFERENCES legacy.users; DO $$ BEGIN " +
 			"IF EXISTS (SELECT FROM pg_constraint WHERE conname = 'k' AND conrelid = 't'::regclass) THEN ALTER TABLE t DROP CONSTRAINT k; END IF; END $$", "CreateVerbatim|DropVerbatim", ""},
 		{"ALTER TABLE t ALTER a SET NOT NULL; CREATE TABLE u () INHERITS (t); ALTER TABLE u ALTER a DROP NOT NULL; ALTER TABLE t ALTER a SET NOT NULL",
 			"AddNotNull|CreateTable|Inherit|DropNotNull|AddNotNull", ""},
@@ -131,7 +129,7 @@ func TestEveryStatementIsAccountedFor(t *testing.T) {
 		{"ALTER TABLE t ADD b int; ALTER TABLE t ALTER a TYPE bigint USING a * 2, ALTER b TYPE bigint", "AddColumn|CastColumn|CastColumn", ""},
 		{"ALTER TABLE t ADD b int; ALTER TABLE t ALTER a TYPE bigint USING a * 2, ALTER b TYPE bigint USING a", "AddColumn|CastColumns", ""},
 		{"CREATE TABLE side.u ()", "CreateSchema|CreateTable", "are created: side"},
-		{"ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES auth.users ON DELETE SET NULL; ALTER TABLE t DROP CONSTRAINT t_a_fkey", "CreateVerbatim|DropVerbatim", ""},
+		{"ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES legacy.users ON DELETE SET NULL; ALTER TABLE t DROP CONSTRAINT t_a_fkey", "CreateVerbatim|DropVerbatim", ""},
 		{"-- PostgreSQL database dump\nDROP TABLE public.u; CREATE TABLE public.u ()", "CreateTable", "pg_dump --clean"},
 	} {
 		recorded, report, err := run(ingest.Options{}, c.sql)
@@ -172,39 +170,5 @@ func TestAGuardOnALeftOutSchemaIsNotGuessed(t *testing.T) {
 	}
 	if err := guarded("ALTER TABLE auth.users ADD n int"); err != nil {
 		t.Errorf("a change to the other: %v", err)
-	}
-}
-
-func TestFoldersAreReadInTheirRunnersOrder(t *testing.T) {
-	const goose, dbmate = "-- +goose Up\nUP\n-- +goose Down\nDOWN\n", "-- migrate:down\r\nDOWN\r\n-- migrate:up transaction:false\r\nUP\r\n"
-	for runner, c := range map[string]struct{ ups, others, content string }{
-		"golang-migrate": {"2_a.up.sql 10_b.up.sql", "2_a.down.sql 10_b.down.sql README.md", "UP"},
-		"goose":          {"9_a.sql 00010_b.sql", "embed.go", goose},
-		"dbmate":         {"20240101_a.sql 20240102_b.sql", "", dbmate},
-		"Flyway":         {"V1__a.sql old/V1.2__b.sql V1_10__c.sql V2__d.sql R__1_a.sql R__10_b.sql", "U2__d.sql", "UP"},
-		"Prisma":         {"0_init/migration.sql 20240101_a/migration.sql", "migration_lock.toml", "UP"},
-		"diesel":         {"00000_setup/up.sql 2024-01-01-000000_a/up.sql", "00000_setup/down.sql .keep", "UP"},
-		"none":           {"a.sql b.SQL", "._a.sql", "UP"},
-	} {
-		dir := t.TempDir()
-		for _, file := range strings.Fields(c.ups + " " + c.others) {
-			path := filepath.Join(dir, file)
-			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-				t.Fatal(err)
-			} else if err := os.WriteFile(path, []byte(c.content), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-		sources, err := ingest.Read(dir, ".")
-		var names []string
-		for _, source := range sources {
-			if names = append(names, source.Name); strings.Contains(source.Text, "DOWN") || !strings.Contains(source.Text, "UP") ||
-				strings.Count(source.Text, "\n") != strings.Count(c.content, "\n") {
-				t.Errorf("%s: read %q", runner, source.Text)
-			}
-		}
-		if got := strings.Join(names, " "); err != nil || got != c.ups {
-			t.Errorf("%s: got %s (%v)", runner, got, err)
-		}
 	}
 }

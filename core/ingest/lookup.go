@@ -28,7 +28,10 @@ func namesOf(r *pgsql.RangeVar) []string {
 
 // binder trusts what a server has written, and a source of which parts are left out.
 func (im *importer) binder() pgsql.Binder {
-	return pgsql.Binder{Catalog: im.Catalog, SearchPath: im.path, Settings: im.values.ByName(), Trusting: im.fromDump || im.Trusting || len(im.outside) > 0}
+	return pgsql.Binder{
+		Catalog: im.Catalog, SearchPath: im.path, Settings: im.values.ByName(),
+		Trusting: im.fromDump || im.Trusting || len(im.outside) > 0, Provided: im.provided,
+	}
 }
 
 // searched returns the schemas in which a dotted name is looked for.
@@ -68,7 +71,8 @@ func (im *importer) isTemporary(names []string) bool {
 func (im *importer) birth(names []string) ops.Birth {
 	name, path := last(names), im.searched(names)
 	at := slices.IndexFunc(path, func(home string) bool {
-		return len(names) > 1 || home == im.Home || home == schema.Public || home == tempSchema || im.FindSchema(home) != nil || im.outside[home] != nil
+		return len(names) > 1 || home == im.Home || home == schema.Public || home == tempSchema || im.FindSchema(home) != nil || im.outside[home] != nil ||
+			im.providesSchema(home)
 	})
 	if at < 0 {
 		im.fail(diag.Refuse(ops.RuleExists, "no schema on the search path exists, so there is nowhere to create %s", name).
@@ -81,7 +85,11 @@ func (im *importer) birth(names []string) ops.Birth {
 		}
 		im.asData()
 	case isSystem(home):
-		panic(diversion(im.raw))
+		panic(diversion(im.keepUnmanaged))
+	case im.providesSchema(home), im.fromDump && im.Prelude.Has(home, name) && !im.Compared:
+		im.leaveProvided(home, name)
+	case im.fromDump && !im.Compared && im.isRunnersSchema(home):
+		im.leaveRunnersTable([]string{home, name})
 	}
 	return ops.Birth{In: im.home(path[at], name), Name: name}
 }
@@ -99,6 +107,9 @@ func (im *importer) home(name, object string) schema.ID {
 }
 
 func (im *importer) ensureSchema(name string) schema.ID {
+	if im.FindSchema(name) == nil {
+		im.flush(true) // the rows that wait may make it, as a place for their anchor
+	}
 	if im.FindSchema(name) == nil {
 		im.do(&ops.CreateSchema{Name: name})
 	}
@@ -131,6 +142,9 @@ func (im *importer) search(names []string, kinds schema.Kind, pick func(*schema.
 		if home := im.FindSchema(in); home != nil {
 			found = im.FindAll(home.ID, kinds, name)
 		}
+		if len(found) == 0 && len(names) > 1 {
+			im.leaveUnmanaged(names, kinds)
+		}
 		if im.leavesOut(in) && !isSystem(in) && (len(names) > 1 || len(found) > 0 || im.outside[in][name]) {
 			im.leaveOut(in, name)
 		}
@@ -138,7 +152,20 @@ func (im *importer) search(names []string, kinds schema.Kind, pick func(*schema.
 			return found[at]
 		}
 	}
+	if im.find(names, kinds) == nil {
+		im.leaveUnmanaged(names, kinds)
+	}
 	return nil
+}
+
+// leaveUnmanaged abandons a statement whose target no log holds, if that is a runner's or is provided.
+func (im *importer) leaveUnmanaged(names []string, kinds schema.Kind) {
+	if home := im.provider(names); home != "" {
+		im.leaveProvided(home, last(names))
+	}
+	if kinds.Is(schema.ClassNames) || len(names) > 1 && im.isRunnersSchema(im.searched(names)[0]) {
+		im.leaveRunnersTable(names)
+	}
 }
 
 func anyOne(*schema.Element) bool { return true }
@@ -181,6 +208,8 @@ func (im *importer) missing(kinds schema.Kind, names []string) {
 	for _, in := range im.searched(names) {
 		if im.leavesOut(in) && (len(names) > 1 || im.outside[in][last(names)]) {
 			hint = "it is in schema " + in + ", which --all-schemas would import too"
+		} else if len(names) > 1 && im.FindSchema(in) == nil {
+			hint += "; if every database has it already, name a file that makes it as prelude under [project] in retrofit.toml"
 		} else if home := im.FindSchema(in); home != nil {
 			known = append(known, im.Names(schema.IDs(im.Children(home.ID, kinds)))...)
 		}

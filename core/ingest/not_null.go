@@ -2,9 +2,7 @@ package ingest
 
 import (
 	"cmp"
-	"slices"
 
-	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -14,9 +12,6 @@ import (
 
 // notNullName is the name worth recording: none before PostgreSQL 18, nor the one that it would generate.
 func (im *importer) notNullName(table schema.ID, column string, c *pgsql.Constraint) string {
-	if c.IsNoInherit {
-		im.unsupported("a NOT NULL constraint that is NO INHERIT")
-	}
 	if c.Conname == "" || im.author.Engine < 18 {
 		return ""
 	}
@@ -53,42 +48,44 @@ func (im *importer) divertOnNotNull(holder *schema.Element, name string) {
 	panic(diversion(func() { im.do(op) }))
 }
 
-// unvalidated is a NOT NULL that is recorded when it is validated, since the rows may be mended until then.
-type unvalidated struct {
-	table  schema.ID
-	name   string
-	op     *ops.AddNotNull
-	source diag.Place
-}
-
 func (im *importer) addNotNull(table schema.ID, c constraint) {
 	column := im.column(table, c.keys(c.Keys)[0])
-	op := &ops.AddNotNull{On: column.ID, Name: im.notNullName(table, column.Name, c.Constraint)}
 	switch {
 	case column.Column().NotNull:
+	case c.IsNoInherit && (len(im.Heirs(table)) > 0 || c.SkipValidation && c.altering):
+		im.unsupported("a NOT NULL that is NO INHERIT, and is NOT VALID or on a table with children,")
 	case c.SkipValidation && c.altering:
-		name := cmp.Or(c.Conname, schema.ObjectName(im.Get(table).Name, column.Name, "not_null"))
-		im.unvalidated = append(slices.Clip(im.unvalidated), unvalidated{table, name, op, diag.Place{File: im.file, Line: im.Line}})
+		if !column.HasAnnotation(schema.UnvalidatedNotNull) {
+			im.do(&ops.SetUnvalidatedNotNull{On: column.ID, Name: cmp.Or(c.Conname, im.NotNullName(column)), Present: true})
+		}
 	default:
-		im.do(op)
+		im.do(&ops.AddNotNull{On: column.ID, Name: im.notNullName(table, column.Name, c.Constraint)})
+	}
+	if c.IsNoInherit {
+		im.do(&ops.SetNotNullInherit{On: column.ID})
 	}
 }
 
-// takeUnvalidated returns the op that stands for a NOT VALID constraint, and forgets it. It returns nil for any other name.
-func (im *importer) takeUnvalidated(table schema.ID, name string) *ops.AddNotNull {
-	i := slices.IndexFunc(im.unvalidated, func(u unvalidated) bool { return u.table == table && u.name == name })
-	if i < 0 {
-		return nil
-	}
-	op := im.unvalidated[i].op
-	im.unvalidated = slices.Concat(im.unvalidated[:i], im.unvalidated[i+1:])
-	return op
-}
-
-func (im *importer) remarkOnUnvalidated() {
-	for _, u := range im.unvalidated {
-		if column := im.Get(u.op.On); column != nil && !column.Column().NotNull {
-			im.remarkAt(u.source, notRecorded, "the NOT VALID constraint "+u.name+", so "+im.Describe(column)+" is nullable")
+// dropUnvalidated drops a column's NOT VALID constraint, and returns the op that adds it for all rows. With none it returns nil.
+func (im *importer) dropUnvalidated(column *schema.Element) *ops.AddNotNull {
+	for _, a := range im.AnnotationsInForce(column) {
+		if a.Kind == schema.UnvalidatedNotNull {
+			im.do(&ops.SetUnvalidatedNotNull{On: column.ID, Name: a.Key})
+			return &ops.AddNotNull{On: column.ID, Name: unless(a.Key, im.NotNullName(column))}
 		}
 	}
+	return nil
+}
+
+// takeUnvalidated is dropUnvalidated for a constraint's name.
+func (im *importer) takeUnvalidated(table schema.ID, name string) *ops.AddNotNull {
+	if im.author.Engine < 18 {
+		return nil
+	}
+	for _, column := range im.Columns(table) {
+		if column.Annotated(schema.Annotation{Kind: schema.UnvalidatedNotNull, Key: name}) != "" {
+			return im.dropUnvalidated(column)
+		}
+	}
+	return nil
 }

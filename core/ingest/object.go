@@ -1,10 +1,12 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
 
@@ -94,16 +96,17 @@ func (im *importer) existing(kind pgsql.ObjectType, n *pgsql.Node) *schema.Eleme
 // an extension's or PostgreSQL's own, and refused otherwise.
 func (im *importer) unmanaged(kinds schema.Kind, names []string) {
 	const parts = schema.KindColumn | schema.KindTrigger | schema.KindPolicy | schema.KindCheck | schema.KindSchema | schema.KindExtension
-	if im.ts.Get(0).Is("drop") || kinds.Is(parts) {
+	if im.ts.Get(0).Is("drop") || kinds.Is(parts) && !isSystem(names[0]) {
 		im.missing(kinds, names)
 	}
 	for _, name := range im.searched(names) {
 		if home := im.FindSchema(name); home != nil && im.hasExtensions(home.ID) && im.setsMember() {
-			panic(diversion(func() { im.memberSetting(home.ID, im.underPath(im.Text)) }))
+			panic(diversion(func() { im.memberSetting(home.ID, im.underPath(cmp.Or(im.objectText, im.Text))) }))
 		}
 	}
-	if kinds == 0 || strings.HasPrefix(names[0], "pg_") || slices.ContainsFunc(im.searched(names), isSystem) {
-		panic(diversion(im.raw))
+	isBuiltIn := len(names) == 1 && (kinds.Is(schema.AnyRoutine) && len(typing.Functions(names[0])) > 0 || kinds.Is(schema.AnyType) && typing.IsBuiltin(names[0]))
+	if kinds == 0 || isBuiltIn || strings.HasPrefix(names[0], "pg_") || slices.ContainsFunc(im.searched(names), isSystem) {
+		panic(diversion(im.keepUnmanaged))
 	}
 	im.missing(kinds, names)
 }

@@ -5,6 +5,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
 )
 
 // Step is one thing for an Observer to do.
@@ -16,7 +17,9 @@ type Step struct {
 	Copies    bool
 	// Roles and Schemas are those that the statement takes to exist.
 	Roles, Schemas []string
-	Place          diag.Place
+	// Keys are the foreign keys that it adds to tables that no source makes.
+	Keys  []*schema.Element
+	Place diag.Place
 }
 
 // Observer runs a source on a real server.
@@ -43,7 +46,11 @@ func (im *importer) queueStep() {
 	if !im.Meta {
 		step.SQL = im.withoutPassword()
 	}
-	if im.isForCluster || im.Meta && !step.Copies {
+	// The server may have a stand-in for the extension.
+	if n := im.Stmt.Tree.GetCreateExtensionStmt(); n != nil && !n.IfNotExists {
+		step.SQL = "CREATE EXTENSION IF NOT EXISTS " + im.rest(2)
+	}
+	if im.isPassedOver || im.Meta && !step.Copies {
 		step.SQL = ""
 	}
 	im.backlog = append(im.backlog, step)

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/ddl"
@@ -10,6 +11,9 @@ import (
 
 // isUnmanaged reports whether a relation that no log holds is in a schema that is not imported.
 func (im *importer) isUnmanaged(names []string) bool {
+	if im.provided(names) {
+		return true
+	}
 	if len(names) > 1 {
 		return im.FindSchema(names[0]) == nil || im.leavesOut(names[0])
 	}
@@ -35,11 +39,17 @@ func (im *importer) addOutwardKey(birth ops.Birth, c constraint, def *schema.For
 			target = []string{home, target[0]}
 		}
 	}
+	if len(target) == 1 {
+		target = []string{cmp.Or(im.provider(target), im.Home), target[0]}
+	}
 	w := ddl.Writer{Catalog: im.Catalog}
 	statement := w.F("ALTER TABLE %v ADD CONSTRAINT %v FOREIGN KEY (%v) REFERENCES %v.%v ", birth.In, birth.Name, def.Columns, target[0], target[1]) +
 		ddl.Text(im.ts.Cut(start, end)) + w.Deferral(def.Deferral) + w.If(def.NotValid, " NOT VALID")
 	identity := w.F("%v ON %v", birth.Name, birth.In)
-	im.createVerbatim(ops.Birth{In: im.Get(birth.In).Parent, Name: birth.Name}, "CONSTRAINT", string(identity), string(statement), def.Columns...)
+	im.createVerbatim(ops.Birth{In: im.Get(birth.In).Parent, Name: birth.Name}, "CONSTRAINT", string(identity), string(statement), append(def.Columns, im.needsFor(target[0], target[1])...)...)
+	if im.outside[target[0]] == nil && !im.manages(target[0]) {
+		im.presumed.Keys = append(im.presumed.Keys, last(im.author.Added()).Changes[0].After)
+	}
 }
 
 // constraintNamed returns a table's or domain's constraint; nil only if it may be missing.

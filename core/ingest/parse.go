@@ -48,6 +48,8 @@ func (im *importer) readTogether(ctx context.Context, sources []Source) {
 		ends[i], total = len(stmts), total+len(source.Text)
 	}
 	im.Reserve(total / bytesPerElement)
+	im.detectPlatform(sources)
+	im.markPlatform()
 	count, current, done, taken := 0, -1, 0, 0
 	for stmt, err := range pgsql.ParseEach(stmts) {
 		for current < 0 || count == ends[current] {

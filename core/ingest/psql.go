@@ -5,15 +5,22 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/text"
 )
 
-// harmlessCommands only change what psql prints, or guard a dump's restore.
-var harmlessCommands = []string{"restrict", "unrestrict", "echo", "qecho", "warn", "timing", "pset", "encoding", "x", "t", "a"}
+// harmlessCommands only print, change what psql prints, or guard a dump's restore. The Reader has followed \set and \unset.
+var harmlessCommands = []string{
+	"restrict", "unrestrict", "set", "unset", "echo", "qecho", "warn", "timing", "pset", "encoding", "x", "t", "a", "f", "C", "H", "T",
+	"conninfo", "l", "z", "sf", "sv", "errverbose",
+}
+
+// describes matches psql's \d and its kin.
+var describes = text.Pattern(`^d[a-zA-Z]{0,5}\+?$`)
 
 func (im *importer) psqlCommand() {
 	words := append(strings.Fields(im.Text[1:]), "", "")
 	switch command := words[0]; {
-	case slices.Contains(harmlessCommands, command), command == "set" && words[1] == strings.ToUpper(words[1]):
+	case slices.Contains(harmlessCommands, command), describes().MatchString(command):
 	case command == "connect" || command == "c":
 		im.connect(strings.Join(words[1:], ""))
 	case command == "copy" && im.Rows != "":

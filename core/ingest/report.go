@@ -27,10 +27,13 @@ var (
 	noEffect     = &topic{diag.LevelNote, "import-no-effect", "not recorded, because they change neither schema nor rows", ""}
 	ofCluster    = &topic{diag.LevelNote, "import-cluster-object", "not recorded, because they belong to the cluster", "make them on each server before its scripts run"}
 	assumed      = &topic{diag.LevelNote, "import-schema-assumed", "schemas that the source uses and does not create are created", ""}
-	keptRaw      = &topic{diag.LevelWarning, "import-raw-script", "kept as raw scripts, which migrate runs and snapshot leaves out", "retrofit op list shows them as RunRawScript"}
+	onPlatform   = &topic{diag.LevelNote, "import-platform", "what the platform provides is referred to and not managed", "retrofit op add SetPlatform takes this back"}
+	providedLeft = &topic{diag.LevelNote, "import-provided", "not imported, because they are provided", "--schema imports a schema all the same"}
+	ofRunner     = &topic{diag.LevelNote, "import-runner-table", "statements on a migration runner's own tables are passed over", ""}
+	runnersKept  = &topic{diag.LevelNote, "import-runner-table", "kept as written, to run where the migration runner has not made its table", ""}
 	notRecorded  = &topic{diag.LevelWarning, "import-not-recorded", "not recorded, because no op holds it", ""}
 	neverEnded   = &topic{diag.LevelWarning, "import-open-transaction", "recorded as committed, though psql would roll back these transactions that never end", "add COMMIT, and see that the file is whole"}
-	ofMembers    = &topic{diag.LevelNote, "import-extension-member", "kept as written, because they are on what no oplog holds and an extension may", ""}
+	ofMembers    = &topic{diag.LevelNote, "import-extension-member", "kept as written, because they are on objects of an extension, a platform or PostgreSQL itself", ""}
 	ownerRevoked = &topic{diag.LevelNote, "import-owner-privileges", "not recorded, because an owner is taken to hold every privilege", ""}
 	secretLeft   = &topic{diag.LevelWarning, "import-password-left-out", "passwords are kept out of the oplog", "set them on each server with ALTER USER MAPPING"}
 	observed     = &topic{diag.LevelNote, "import-observed", "run on a throwaway server, and recorded with their effects", ""}
@@ -50,6 +53,9 @@ type remark struct {
 type remarks []remark
 
 func (im *importer) remark(about *topic, what string) {
+	if about == providedLeft && im.Compared {
+		return
+	}
 	// The statement's text stays out of the place: it may hold a password.
 	im.remarkAt(diag.Place{File: im.file, Line: im.Line}, about, what)
 }
@@ -64,10 +70,9 @@ func (im *importer) remarkAt(place diag.Place, about *topic, what string) {
 
 func (im *importer) report() *Report {
 	report := &Report{Elsewhere: map[string][]string{}}
-	im.remarkOnUnvalidated()
 	for _, r := range im.remarks {
 		report.Advisories = append(report.Advisories,
-			diag.Advisory{Level: r.level, Code: r.code, Message: r.says + ": " + listed(r.cases), Place: r.place, Hint: r.hint})
+			diag.Advisory{Level: r.level, Code: r.code, Message: r.says + ": " + text.Some(r.cases), Place: r.place, Hint: r.hint})
 	}
 	for _, home := range slices.Sorted(maps.Keys(im.outside)) {
 		names := slices.Sorted(maps.Keys(im.outside[home]))
@@ -79,26 +84,11 @@ func (im *importer) report() *Report {
 		report.Elsewhere[home] = names
 		advisory := diag.Warn(OtherSchemas, "schema %s is left out", home)
 		if len(names) > 0 {
-			advisory.Message += ", with " + text.Count(len(names), "object") + ": " + listed(names)
+			advisory.Message += ", with " + text.Count(len(names), "object") + ": " + text.Some(names)
 		}
 		report.Advisories = append(report.Advisories, advisory.WithHint(allSchemasHint))
 	}
 	return report
-}
-
-// listed names the first few different cases, and counts the rest.
-func listed(cases []string) string {
-	const most = 12
-	seen := map[string]bool{}
-	distinct := slices.DeleteFunc(slices.Clone(cases), func(c string) bool {
-		repeated := seen[c]
-		seen[c] = true
-		return repeated
-	})
-	if len(distinct) > most {
-		return strings.Join(distinct[:most], ", ") + " and " + text.Count(len(distinct)-most, "other")
-	}
-	return strings.Join(distinct, ", ")
 }
 
 // verb names the statement by its first words, which hold no constant.
@@ -111,7 +101,7 @@ func (im *importer) verb() string {
 }
 
 func (im *importer) leaveToCluster() {
-	im.isForCluster = !im.isNested
+	im.isPassedOver = !im.isNested
 	what := im.verb()
 	if im.ts.Get(0).IsAny("grant", "revoke", "comment") {
 		what = strings.Join(strings.Fields(im.ts.Cut(0, im.ts.Until(0, "is", "with"))), " ")

@@ -34,6 +34,9 @@ func (im *importer) createRoutine(n *pgsql.CreateFunctionStmt) {
 		parts := append(pgsql.Strings(as.Arg.GetList().Items), "")
 		def.Body, def.Symbol = parts[0], parts[1]
 	}
+	if def.Language == "sql" || def.Language == "plpgsql" {
+		im.checkBody(def.Body)
+	}
 	if n.SqlBody != nil {
 		start := im.ts.Until(im.ts.Find(0, "("), "return", "atomic")
 		if im.ts.Get(start).Is("atomic") {
@@ -70,8 +73,8 @@ func (im *importer) params(n *pgsql.CreateFunctionStmt) []schema.Param {
 func (im *importer) withCurrentPath(traits []string) []string {
 	if at := slices.Index(traits, "SET search_path FROM CURRENT"); at >= 0 {
 		path := im.path
-		if slices.Equal(path, []string{schema.Public}) && im.pathIsDefault {
-			path = []string{"$user", schema.Public}
+		if im.pathIsDefault && path[0] == schema.Public {
+			path = append([]string{"$user"}, path...)
 		}
 		traits[at] = "SET search_path TO " + literals(path)
 	}

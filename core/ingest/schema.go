@@ -30,6 +30,10 @@ func (im *importer) createSchema(n *pgsql.CreateSchemaStmt) {
 	}
 	exists := im.FindSchema(name) != nil || name == schema.Public
 	switch {
+	case im.createsProvidedSchema(name, n.IfNotExists):
+		im.leaveProvided(name, "")
+	case im.fromDump && !im.Compared && im.isRunnersSchema(name):
+		im.leaveRunnersTable([]string{name, "*"})
 	case im.leavesOut(name):
 		im.leaveOut(name, "")
 	case exists && n.IfNotExists:
@@ -73,7 +77,11 @@ func (im *importer) schemaElements(home, owner string) {
 func (im *importer) schemaNamed(name string, missingOK bool) *schema.Element {
 	switch {
 	case isSystem(name):
-		panic(diversion(im.raw))
+		panic(diversion(im.keepUnmanaged))
+	case im.providesSchema(name):
+		im.leaveProvided(name, "")
+	case im.isRunnersSchema(name):
+		im.leaveRunnersTable([]string{name, "*"})
 	case im.leavesOut(name):
 		im.leaveOut(name, "")
 	case name == schema.Public:

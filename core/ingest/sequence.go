@@ -53,7 +53,7 @@ func (im *importer) ownedSequence(options []*pgsql.Node) ops.OwnedSequence {
 }
 
 func (im *importer) createSequence(n *pgsql.CreateSeqStmt) {
-	birth := im.birth(namesOf(n.Sequence))
+	birth := im.newRelation(namesOf(n.Sequence))
 	if !n.IfNotExists || !im.taken(birth) {
 		e := im.create(&ops.CreateSequence{Birth: birth, Settings: im.freshSettings(n.Options), Unlogged: n.Sequence.Relpersistence == "u"})
 		im.setOwnedBy(e, n.Options)

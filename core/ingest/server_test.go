@@ -65,7 +65,7 @@ func imported(t *testing.T, engine int, sql string, observing bool) *history.His
 	author, options := history.NewAuthor(), ingest.Options{}
 	author.Engine, author.KeepOrder = engine, true
 	if observing {
-		observer := observe.New(context.Background(), schema.NewCatalog(), nil)
+		observer := observe.New(context.Background(), schema.NewCatalog(), nil, nil)
 		defer observer.Close()
 		options.Observer = observer
 	}

@@ -6,6 +6,8 @@ import (
 
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/platform"
+	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/schema"
 )
 
@@ -21,6 +23,7 @@ type settings struct {
 type session struct {
 	file     string
 	fromDump bool
+	runner   runner.Name
 	// database is the argument of the last \connect, and opsAtConnect how many ops there were then.
 	database     string
 	opsAtConnect int
@@ -42,16 +45,25 @@ func (im *importer) startSession(source Source) {
 	im.endSession()
 	start := im.startingSettings()
 	im.session = session{
-		file: source.Name, fromDump: source.Live || source.IsDump(),
+		file: source.Name, runner: source.Runner, fromDump: source.Live || source.IsDump(),
 		settings: start, lasting: start, temporary: map[string]bool{}, tempBodies: map[string]string{},
 	}
+	im.findByColumns(source)
 	if im.Observer != nil {
 		im.backlog = append(im.backlog, Step{SearchPath: start.path})
 	}
 }
 
 func (im *importer) startingSettings() settings {
-	return settings{path: slices.Compact([]string{im.Home, schema.Public}), pathIsDefault: true}
+	return settings{path: im.pathFrom(im.Home), pathIsDefault: true}
+}
+
+// pathFrom returns the search path of a session that starts in a schema.
+func (im *importer) pathFrom(home string) []string {
+	if im.onSupabase {
+		return slices.Compact([]string{home, schema.Public, platform.ExtensionsSchema})
+	}
+	return slices.Compact([]string{home, schema.Public})
 }
 
 func (im *importer) resetSession() {

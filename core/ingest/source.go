@@ -7,40 +7,78 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/text"
 )
 
-// Read reads files, standard input for "-", and folders of migrations, of which it keeps the up parts.
-// Relative paths start from dir.
-func Read(dir string, names ...string) ([]Source, error) {
-	r := &reader{dir: dir}
-	for _, name := range names {
-		if err := r.read(name); err != nil {
-			return nil, err
-		}
-	}
-	return r.sources, nil
+// Reader gathers sources from files, standard input and folders of migrations, as their runners would apply them.
+type Reader struct {
+	// Dir is where relative paths start.
+	Dir     string
+	Options runner.ReadOptions
+
+	Sources    []Source
+	Advisories []diag.Advisory
+
+	// files are those that were named one by one, and variables psql's, in the session that is being read.
+	files     []string
+	variables runner.Vars
 }
 
-func (r *reader) read(name string) error {
+func (r *Reader) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(r.Dir, name)
+}
+
+// Read adds a file, a folder, or standard input for "-".
+func (r *Reader) Read(name string) error {
+	if err := r.Options.Check(); err != nil {
+		return err
+	}
+	read, err := r.migrations(name)
+	if err != nil {
+		return err
+	}
+	r.Advisories = append(r.Advisories, read.Advisories...)
+	for _, script := range read.Scripts {
+		if !script.Continues {
+			r.variables = nil
+		}
+		if err := r.add(Source{Name: script.Name, Text: script.Text, Continues: script.Continues, Runner: read.Runner}, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Check refuses what is wrong with the sources taken together.
+func (r *Reader) Check() error { return runner.RefuseDowns(r.files, r.Options) }
+
+func (r *Reader) migrations(name string) (*runner.Migrations, error) {
 	if name == "-" {
 		content, err := text.Read(name)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if strings.TrimSpace(content) == "" { // read as an empty schema, it would drift to dropping everything
-			return diag.Refuse(text.Unreadable, "standard input is empty").WithHint("see whether the command before the pipe has failed")
+			return nil, diag.Refuse(text.Unreadable, "standard input is empty").WithHint("see whether the command before the pipe has failed")
 		}
-		return r.add(Source{Name: "standard input", Text: content}, nil)
+		return runner.ReadFile("standard input", r.path("-"), content, r.Options)
 	}
-	if info, err := os.Stat(r.path(name)); err != nil || !info.IsDir() {
-		return r.file(name, nil)
+	if info, err := os.Stat(r.path(name)); err == nil && info.IsDir() {
+		return runner.ReadFolder(name, r.path(name), r.Options)
 	}
-	files, err := migrationsIn(os.DirFS(r.path(name)), name)
-	for ; err == nil && len(files) > 0; files = files[1:] {
-		err = r.file(filepath.Join(name, files[0]), nil)
+	if r.Options.Excludes(name) {
+		return &runner.Migrations{}, nil
 	}
-	return err
+	r.files = append(r.files, filepath.ToSlash(name))
+	content, err := text.ReadAs(name, r.path(name))
+	if err != nil {
+		return nil, err
+	}
+	return runner.ReadFile(name, r.path(name), content, r.Options)
 }
 
 var dumpVersion = text.Pattern(`-- Dumped from database version (\d+)`)

@@ -10,7 +10,7 @@ import (
 
 // run takes one statement of a source.
 func (im *importer) run(s *statement) {
-	im.statement, im.focus, im.presumed, im.isForCluster = s, 0, Step{}, false
+	im.statement, im.focus, im.presumed, im.isPassedOver = s, 0, Step{}, false
 	mark, handed := len(im.author.Added()), im.handed
 	err := catch(func() { divertible(im.dispatch) })
 	switch {

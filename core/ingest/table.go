@@ -9,7 +9,7 @@ import (
 )
 
 func (im *importer) createTable(n *pgsql.CreateStmt) {
-	birth := im.birth(namesOf(n.Relation))
+	birth := im.newRelation(namesOf(n.Relation))
 	if n.IfNotExists && im.taken(birth) {
 		return
 	}

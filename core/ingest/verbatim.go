@@ -31,9 +31,14 @@ func (im *importer) verbatim(node any) bool {
 	case *pgsql.CreateTransformStmt:
 		im.createGlobal("TRANSFORM", im.transformIdentity(n.TypeName, n.Lang), false)
 	case *pgsql.CreateEventTrigStmt:
+		im.skipPlatformEventTrigger(n)
 		im.createGlobal("EVENT TRIGGER", pgsql.Ident(n.Trigname), false)
 	case *pgsql.CreatePublicationStmt:
-		im.createGlobal("PUBLICATION", pgsql.Ident(n.Pubname), false)
+		if im.providesPublication(n.Pubname) {
+			im.createProvidedPublication(n)
+		} else {
+			im.createGlobal("PUBLICATION", pgsql.Ident(n.Pubname), false)
+		}
 	case *pgsql.CreateFdwStmt:
 		im.createGlobal("FOREIGN DATA WRAPPER", pgsql.Ident(n.Fdwname), false)
 	case *pgsql.CreateForeignServerStmt:
@@ -68,7 +73,10 @@ func (im *importer) alterVerbatim(node any) bool {
 	case *pgsql.AlterEventTrigStmt:
 		e = im.globalVerbatim("EVENT TRIGGER", pgsql.Ident(n.Trigname))
 	case *pgsql.AlterPublicationStmt:
-		e = im.globalVerbatim("PUBLICATION", pgsql.Ident(n.Pubname))
+		if e = im.globalVerbatim("PUBLICATION", pgsql.Ident(n.Pubname)); e == nil {
+			im.alterProvidedPublication(n)
+			return true
+		}
 	case *pgsql.AlterFdwStmt:
 		e = im.globalVerbatim("FOREIGN DATA WRAPPER", pgsql.Ident(n.Fdwname))
 	case *pgsql.AlterForeignServerStmt:
@@ -84,7 +92,7 @@ func (im *importer) alterVerbatim(node any) bool {
 		return false
 	}
 	if e == nil {
-		im.raw()
+		im.keepUnmanaged()
 	} else {
 		im.amend(e)
 	}

@@ -1,7 +1,10 @@
 package ingest
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -52,7 +55,25 @@ func (im *importer) replaceView(old *schema.Element, def ops.ViewDef) {
 			output.Source, output.Type = 0, im.TypeOf(column)
 		}
 	}
-	im.do(&ops.ReplaceView{On: old.ID, ViewDef: def})
+	if err := catch(func() { im.do(&ops.ReplaceView{On: old.ID, ViewDef: def}) }); diag.Is(err, ops.RuleValid) && im.readsItself(old.ID, def.Def.Query) {
+		im.unsupported("a view that reads itself, and so fails whenever it is queried,")
+	} else {
+		im.check(err)
+	}
+}
+
+// readsItself reports whether a query reads a view, directly or through others.
+func (im *importer) readsItself(view schema.ID, query schema.SQL) bool {
+	seen := map[schema.ID]bool{}
+	var reads func(query schema.SQL) bool
+	reads = func(query schema.SQL) bool {
+		return slices.ContainsFunc(query.Refs, func(ref schema.Ref) bool {
+			e, isNew := im.Get(ref.Target), !seen[ref.Target]
+			seen[ref.Target] = true
+			return ref.Target == view || isNew && e != nil && e.View() != nil && reads(e.View().Query)
+		})
+	}
+	return reads(query)
 }
 
 func (im *importer) readsTemporary(query *pgsql.Node) bool {

@@ -63,7 +63,11 @@ func (s *script) whole(o object) object {
 func (s *script) add(rows [][][]byte) {
 	for _, row := range rows {
 		phase, _ := strconv.Atoi(string(row[0]))
-		s.statements = append(s.statements, statement{phase, object(row[1]), string(row[2])})
+		sql := string(row[2])
+		if len(row) > 3 && row[3] != nil {
+			sql = withColumnAliases(sql, string(row[3]))
+		}
+		s.statements = append(s.statements, statement{phase, object(row[1]), sql})
 	}
 }
 

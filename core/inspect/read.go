@@ -36,7 +36,8 @@ type Catalog struct {
 
 // Options say what Read may leave out.
 type Options struct {
-	// Owners adds a statement for the owner of each object.
+	// Owners adds a statement for the owner of each object. Without it, only relations and routines that have grants get one,
+	// since a grant to the owner does not show.
 	Owners bool
 }
 
@@ -113,7 +114,10 @@ func (r *Reading) Wait() ([]diag.Advisory, error) {
 
 // ask runs a round's queries, each after the shared WITH clause.
 func (r *Reading) ask(ctx context.Context, conn *pgx.Conn, round int, options Options, into *script) error {
-	names := slices.DeleteFunc(slices.Clone(rounds[round].queries), func(name string) bool { return name == "owners" && !options.Owners })
+	names := slices.Clone(rounds[round].queries)
+	if at := slices.Index(names, "owners"); at >= 0 && !options.Owners {
+		names[at] = "grantors"
+	}
 	var batch string
 	if round == 0 {
 		batch = query("begin")

@@ -9,8 +9,10 @@ import (
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/scratch"
@@ -21,17 +23,55 @@ import (
 const Failed diag.Code = "observe-failed"
 
 // start makes the cluster, and a database in it.
-func (o *Observer) start() (err error) {
+func (o *Observer) start(author *history.Author) (err error) {
 	if o.cluster, err = scratch.Start(o.ctx); err != nil {
 		return err
 	}
 	if o.database, err = o.cluster.NewDatabase(o.ctx); err != nil {
 		return err
 	}
+	if err := o.runPrelude(author.Catalog); err != nil {
+		return err
+	}
 	if o.reader, err = o.database.Connect(o.ctx); err != nil {
 		return err
 	}
 	return o.buildBase()
+}
+
+// runPrelude gives the database what the project's have without its making them. log is what the import has built so far.
+func (o *Observer) runPrelude(log *schema.Catalog) error {
+	o.onPlatform = log.Platform() != ""
+	sql := rehearse.StandIns(o.base, o.base.Tree(0))
+	if o.prelude != nil {
+		sql = o.prelude.SQL
+	} else if o.onPlatform && o.base.Platform() == "" {
+		sql += platform.SupabaseStandIn(func(home string) bool { return log.FindSchema(home) != nil })
+	}
+	if sql == "" {
+		return nil
+	}
+	if _, err := o.database.Psql(o.ctx, sql); diag.Is(err, scratch.ScriptFailed) {
+		return diag.Refuse(Failed, "the throwaway server refused line %d of the prelude: %s", diag.From(err).Line, diag.From(err).Message).
+			WithHint("the file that prelude names in retrofit.toml must run on an empty database")
+	} else if err != nil {
+		return err
+	}
+	return nil
+}
+
+// provideTables makes stand-ins for the tables that some foreign keys point to, unless the prelude or the platform has them.
+func (o *Observer) provideTables(log *schema.Catalog, keys []*schema.Element) error {
+	for _, key := range keys {
+		home, sql := rehearse.KeyStandIn(log, key)
+		if sql == "" || o.prelude != nil || o.onPlatform && platform.HasSchema(home) {
+			continue
+		}
+		if err := o.run(ingest.Step{SQL: sql}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // buildBase gives the database what the logs hold already. Without their grants, a change to a table would seem to revoke those.
@@ -146,7 +186,7 @@ func (o *Observer) run(step ingest.Step) error {
 		if step.Copies {
 			_, err = o.session.PgConn().CopyFrom(o.ctx, strings.NewReader(step.Rows), step.SQL)
 		} else {
-			err = o.exec(step.SQL)
+			err = o.exec(rehearse.WithOptionalLabels(step.SQL))
 		}
 		failure, ok := errors.AsType[*pgconn.PgError](err)
 		if !ok {
@@ -160,7 +200,7 @@ func (o *Observer) run(step ingest.Step) error {
 			continue
 		}
 		return diag.Refuse(Failed, "the throwaway server refused the statement: %s", failure.Message).At(step.Place).
-			WithHint("the source must run on an empty database; PG_BIN names the PostgreSQL to use, which needs the source's extensions")
+			WithHint("the source must run on an empty database; PG_BIN names the PostgreSQL to use, which needs the source's extensions, and prelude in retrofit.toml a file that makes what the source does not")
 	}
 	return err
 }

@@ -26,6 +26,10 @@ func Annotating(c *schema.Catalog, e *schema.Element, a schema.Annotation) Op {
 		return &SetClusterIndex{On: e.Parent, Index: e.ID}
 	case schema.PartitionFiring:
 		return &SetPartitionTrigger{On: e.ID, Partition: a.Partition, State: cmp.Or(a.Value, c.FiringOn(e, c.Get(a.Partition).Table().PartitionOf))}
+	case schema.NotNullNoInherit:
+		return &SetNotNullInherit{On: e.ID, Inherit: a.Value == ""}
+	case schema.UnvalidatedNotNull:
+		return &SetUnvalidatedNotNull{On: e.ID, Name: a.Key, Present: a.Value != ""}
 	case schema.NotNullComment:
 		return &SetNotNullComment{On: e.ID, Comment: a.Value}
 	}

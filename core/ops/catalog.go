@@ -2,7 +2,7 @@ package ops
 
 // catalog is every operator, in the order that references list them.
 var catalog = []func() Op{
-	blank[CreateSchema], rename(schemas), drop(schemas), blank[SetSchema],
+	blank[CreateSchema], rename(schemas), drop(schemas), blank[SetSchema], blank[SetPlatform],
 	blank[CreateExtension], blank[UpdateExtension], drop(extensions), blank[SetExtensionDependency],
 
 	blank[CreateTable], rename(tables), drop(tables), comment(tables),
@@ -13,6 +13,7 @@ var catalog = []func() Op{
 
 	blank[AddColumn], rename(columns), drop(columns), comment(columns), blank[CastColumn], blank[CastColumns], blank[CopyColumn],
 	blank[SetDefault], blank[DropDefault], blank[AddNotNull], blank[DropNotNull], blank[RenameNotNull], blank[SetNotNullComment],
+	blank[SetNotNullInherit], blank[SetUnvalidatedNotNull],
 	blank[AddIdentity], blank[DropIdentity], blank[SetIdentityGeneration], blank[SerialToIdentity], blank[IdentityToSerial],
 	blank[SetGeneratedExpression], blank[DropGeneratedExpression],
 

@@ -118,6 +118,9 @@ func (o *Grant) Run(tx *Tx) error {
 			back = append(back, Granting(target.ID, now, target.Grants)...)
 		})
 	}
+	if unrecorded := tx.noteWithheld(e, o.Access, grants); len(unrecorded) > 0 {
+		tx.write(func(w *Script) { w.step(nil, w.Grants(e, unrecorded, nil)...) })
+	}
 	tx.inverse(back...)
 	return nil
 }

@@ -68,6 +68,9 @@ func (tx *Tx) copyFor(heir, e *schema.Element) *schema.Element {
 		}
 	case e.Kind == schema.KindColumn:
 		twin.Inherited, twin.Column().Identity, twin.Column().Settings = true, "", e.Column().Settings.Inherited()
+		if e.HasAnnotation(schema.NotNullNoInherit) {
+			twin.Column().NotNull, twin.Column().NotNullName = false, ""
+		}
 	default:
 		twin.Inherited = true
 	}

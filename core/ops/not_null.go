@@ -85,7 +85,7 @@ func (o *DropNotNull) Run(tx *Tx) error {
 				again.Name = member.Column().NotNullName
 			}
 			tx.edit(member.ID, func(e *schema.Element) { e.Column().NotNull, e.Column().NotNullName = false, "" })
-			back = append(back, tx.dropAnnotations(member.ID, ofKind(schema.NotNullComment))...)
+			back = append(back, tx.dropAnnotations(member.ID, isOfNotNull)...)
 		}
 	}
 	tx.write(func(w *Script) { w.step(e, w.AlterColumn(e, false)+" DROP NOT NULL") })

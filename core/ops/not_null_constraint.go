@@ -65,6 +65,79 @@ func (o *SetNotNullComment) Run(tx *Tx) error {
 	return nil
 }
 
+// SetNotNullInherit says whether the tables that inherit a column get its NOT NULL constraint.
+type SetNotNullInherit struct {
+	On      schema.ID
+	Inherit bool
+}
+
+func (*SetNotNullInherit) About() About {
+	return About{"SetNotNullInherit", CategoryColumn, "Says whether child tables get a column's NOT NULL constraint (PostgreSQL 18). Those that have it keep it."}
+}
+
+func (o *SetNotNullInherit) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindColumn, "the column")
+	s.Flag("inherit", &o.Inherit, "whether they get it")
+}
+
+func (o *SetNotNullInherit) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	if err := tx.hasNotNullConstraint(e); err != nil {
+		return err
+	}
+	a := schema.Annotation{Kind: schema.NotNullNoInherit}
+	if !o.Inherit {
+		a.Value = schema.IsSet
+	}
+	if !o.Inherit && tx.Get(e.Parent).IsPartitioned() {
+		return tx.invalid(e, "is of a partitioned table, whose partitions have all its constraints")
+	}
+	tx.edit(o.On, func(e *schema.Element) { e.Column().NotNullName = tx.NotNullName(e) })
+	for _, twin := range tx.WithCopies(e)[1:] {
+		if o.Inherit && !twin.Column().NotNull {
+			tx.inverse(&DropNotNull{On: twin.ID})
+			tx.edit(twin.ID, func(e *schema.Element) { e.Column().NotNull = true })
+		}
+	}
+	tx.annotate(o.On, a, AccessExclusive)
+	return nil
+}
+
+// SetUnvalidatedNotNull adds or drops a NOT NULL constraint that is NOT VALID.
+type SetUnvalidatedNotNull struct {
+	On      schema.ID
+	Name    string
+	Present bool
+}
+
+func (*SetUnvalidatedNotNull) About() About {
+	return About{"SetUnvalidatedNotNull", CategoryColumn, "Adds or drops a NOT NULL constraint that holds only for new rows (PostgreSQL 18). AddNotNull makes it hold for all."}
+}
+
+func (o *SetUnvalidatedNotNull) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindColumn, "the column")
+	s.Name("name", &o.Name, "the constraint's name")
+	s.Flag("present", &o.Present, "whether the column has it")
+}
+
+func (o *SetUnvalidatedNotNull) Run(tx *Tx) error {
+	e, a := tx.Get(o.On), schema.Annotation{Kind: schema.UnvalidatedNotNull, Key: o.Name}
+	switch {
+	case !o.Present && e.Annotated(a) == "":
+		return tx.invalid(e, "has no such constraint %s", o.Name)
+	case o.Present && (e.Column().NotNull || e.HasAnnotation(a.Kind)):
+		return tx.invalid(e, "has a NOT NULL constraint already")
+	case o.Present:
+		a.Value = schema.IsSet
+	}
+	tx.annotate(o.On, a, AccessExclusive)
+	return cmp.Or(tx.notOfView(e), tx.needsEngine(true, 18, "a NOT NULL constraint that is NOT VALID"))
+}
+
+func isOfNotNull(a schema.Annotation) bool {
+	return a.Kind == schema.NotNullComment || a.Kind == schema.NotNullNoInherit || a.Kind == schema.UnvalidatedNotNull
+}
+
 func (tx *Tx) hasNotNullConstraint(e *schema.Element) error {
 	if !e.Column().NotNull {
 		return tx.invalid(e, "has no NOT NULL constraint")

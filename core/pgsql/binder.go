@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
 )
 
@@ -16,6 +17,8 @@ type Binder struct {
 	// Trusting is for SQL that a server has accepted, read against a catalog that may lack some of
 	// its database: a relation, type or function that is not found stays as written.
 	Trusting bool
+	// Provided, if set, tells the names of what a database has and the catalog does not.
+	Provided func(names []string) bool
 	// Settings are the parameters, such as timezone, that the source of the SQL has set.
 	Settings map[string]string
 }
@@ -73,7 +76,7 @@ func (b Binder) findRoutines(ts Tokens, i int) []*schema.Element {
 // mayExist reports whether a name that the catalog lacks may be PostgreSQL's own, an extension's,
 // or in a schema that has no oplog.
 func (b Binder) mayExist(names []string) bool {
-	if b.Trusting || strings.HasPrefix(last(names), "pg_") {
+	if b.Trusting || strings.HasPrefix(last(names), "pg_") || b.Provided != nil && b.Provided(names) {
 		return true
 	}
 	for _, name := range b.path(names) {
@@ -95,7 +98,8 @@ func (b Binder) mayExist(names []string) bool {
 // that cannot have been left out.
 func (b Binder) foreignName(names []string) string {
 	home := b.path(names)
-	if len(names) == 1 || home[0] == "pg_catalog" || home[0] == "public" || slices.Contains(b.SearchPath, home[0]) || b.Catalog.FindSchema(home[0]) != nil {
+	if len(names) == 1 || home[0] == "pg_catalog" || home[0] == "public" || home[0] == platform.ExtensionsSchema ||
+		slices.Contains(b.SearchPath, home[0]) || b.Catalog.FindSchema(home[0]) != nil {
 		return last(names)
 	}
 	return home[0] + "." + last(names)

@@ -15,8 +15,13 @@ type bridge struct {
 
 func newBridge(text string) *bridge {
 	b := &bridge{Tokens: Tokenize(text), text: []byte(text)}
-	table := b.Get(0).IsAny("create", "alter") && b.Until(0, "table") < min(4, b.Len())
+	table, depth := false, 0
 	for i, t := range b.List {
+		// CREATE SCHEMA holds further statements, and CREATE TABLE AS a query.
+		if depth += t.nesting(); depth == 0 && t.IsAny("create", "alter") && (i == 0 || b.Match(0, "create", "schema")) {
+			table = b.Until(i, "table") < min(i+4, b.Len()) || b.Match(i+1, "constraint", "trigger")
+		}
+		table = table && !t.Is("select")
 		if t.Kind == WordToken && b.text[t.At] != ' ' {
 			if table {
 				b.tableForm(i)
@@ -45,13 +50,15 @@ func (b *bridge) replace(form Form, from, to int, older string) {
 func (b *bridge) tableForm(i int) {
 	before, after := b.Get(i-1), b.Get(i+1)
 	startsConstraint := before.IsAny("(", ",", "add") || b.Get(i-2).Is("constraint") && b.Get(i-3).IsAny("(", ",", "add")
-	endsClause := after.Kind == NoToken || after.IsAny(",", ")", "not", "deferrable", "initially", "no", "constraint", "default", "check", "unique", "references")
-	startsOperand := before.Kind == OperatorToken || before.IsAny("(", ",", "and", "or", "when", "then", "else")
 	switch {
-	case b.Match(i, "not", "enforced") && !startsOperand:
+	case b.Match(i, "not", "enforced") && b.endsConstraint(i-1):
 		b.replace(NotEnforced, i, i+2, "")
-	case b.Match(i, "enforced") && endsClause && !startsOperand && !before.IsAny("not", "column", "constraint", "to", "references", "."):
+	case b.Match(i, "enforced") && b.endsConstraint(i-1):
 		b.replace(Enforced, i, i+1, "")
+	case b.Match(i, "inherit") && b.altersConstraint(i-1):
+		b.replace(Inherit, i, i+1, "")
+	case b.Match(i, "no", "inherit") && b.altersConstraint(i-1):
+		b.replace(NoInherit, i, i+2, "")
 	case b.Match(i, "without", "overlaps"):
 		b.replace(WithoutOverlaps, i, i+2, "")
 	case b.Match(i-1, ",", "period") && after.IsName() && b.Get(i+2).Is(")") && b.inForeignKey(i):
@@ -69,12 +76,26 @@ func (b *bridge) tableForm(i int) {
 		b.replace(SequenceLogging, i, i+1, "")
 	case b.Match(i, "set", "expression", "as"):
 		b.replace(SetExpression, i+1, i+3, "DEFAULT")
-	case b.Match(i, "set", "statistics", "default"):
-		b.replace(SetDefault, i+2, i+3, "-1")
-	case b.Match(i, "set", "access", "method", "default"):
-		b.replace(SetDefault, i+3, i+4, "heap")
 	}
 }
+
+// endsConstraint reports whether a token can be the last of a constraint, or of one of its attributes.
+func (b *bridge) endsConstraint(i int) bool {
+	t := b.Get(i)
+	switch {
+	case t.IsAny("deferrable", "valid", "inherit", "cascade", "restrict", "action", "enforced") && !b.Get(i-1).IsAny("(", ",", "add", "column", "alter", "constraint", "rename"),
+		t.IsAny("deferred", "immediate") && b.Get(i-1).Is("initially"), t.IsAny("full", "simple") && b.Get(i-1).Is("match"),
+		t.IsAny("null", "default") && b.Get(i-1).Is("set") && b.Get(i-2).IsAny("delete", "update"), t.Is(")"), b.altersConstraint(i):
+		return true
+	}
+	for b.Get(i - 1).Is(".") {
+		i -= 2
+	}
+	return b.Get(i - 1).Is("references")
+}
+
+// altersConstraint reports whether a token is the name in ALTER CONSTRAINT.
+func (b *bridge) altersConstraint(i int) bool { return b.Match(i-2, "alter", "constraint") }
 
 // followsSequenceName is where pg_dump says that an identity's sequence is logged and its table is not, or the reverse.
 func (b *bridge) followsSequenceName(i int) bool {
@@ -94,6 +115,22 @@ func (b *bridge) inForeignKey(i int) bool {
 
 func (b *bridge) otherForm(i int) {
 	switch {
+	case b.Match(i, "set", "statistics", "default") && b.Get(0).Is("alter"):
+		b.replace(SetDefault, i+2, i+3, "-1")
+	case b.Match(i, "set", "access", "method", "default"):
+		b.replace(SetDefault, i+3, i+4, "heap")
+	case b.Match(0, "alter", "operator") && b.Get(i).IsAny("hashes", "merges") && b.Get(i+1).IsAny(",", ")") && b.Find(0, "set", "(") < i:
+		b.replace(BareOption, i, i+1, "h=1")
+	case b.Get(0).Is("copy") && b.Get(i).Is("default") && b.Get(i-1).Is("log_verbosity"):
+		b.replace(BareOption, i, i+1, "d")
+	case b.Get(0).Is("copy") && b.Match(i, "null", "*") && b.Get(i-1).IsAny("force", "not"):
+		b.replace(BareOption, i, i+2, "NULL a")
+	case i == 0 && b.Match(0, "cluster", "(") && b.Next(1) == b.Len():
+		b.replace(BareOption, 1, b.Len(), "")
+	case b.Get(0).IsAny("vacuum", "analyze", "analyse") && b.Get(i).Is("only"):
+		b.replace(OnlyParent, i, i+1, "")
+	case b.Get(0).IsAny("vacuum", "analyze", "analyse") && b.Get(i+1).Is("*"):
+		b.replace(OnlyParent, i+1, i+2, "")
 	case b.Match(i-1, "on", "large", "objects") && b.Match(0, "alter", "default"):
 		b.replace(LargeObjects, i, i+2, "TYPES")
 	case b.Match(i, "not", "null") && b.Match(0, "alter", "domain") && (b.Get(i-1).Is("add") || b.Match(i-3, "add", "constraint")):
@@ -139,7 +176,7 @@ func (b *bridge) restore(trees []*pg.RawStmt) {
 			c.Contype, c.GeneratedWhen = CONSTR_GENERATED, "a"
 		case n.Form == TableNotNull:
 			c.Contype, c.Keys, c.RawExpr = CONSTR_NOTNULL, c.RawExpr.GetColumnRef().GetFields(), nil
-		case n.Form == NoInherit:
+		case n.Form == NoInherit && c.Contype == CONSTR_NOTNULL:
 			c.IsNoInherit = true
 		}
 	}

@@ -98,6 +98,9 @@ func (b *binding) overloads(names []string) []typing.Signature {
 		return builtin
 	}
 	var first, later []typing.Signature
+	if len(own) == 0 {
+		first = b.providedFunctions(names)
+	}
 	for _, s := range builtin {
 		switch {
 		case !s.Extension && len(names) > 1:

@@ -101,7 +101,11 @@ func (b *binding) relation(n *pg.RangeVar, read bool) (*term, *source) {
 		if t.id, t.detail = b.otherRelation(names, at); !n.Inh {
 			t.detail += " only"
 		}
-		s.leaveOpen()
+		if len(n.Alias.GetColnames()) == 0 {
+			b.providedColumns(s, names)
+		} else {
+			s.leaveOpen() // aliases go by the order of the columns, which is not known
+		}
 		s.foreign = n.Alias == nil
 	}
 	b.alias(s, n.Alias)

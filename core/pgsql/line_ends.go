@@ -1,12 +1,24 @@
 package pgsql
 
-import "strings"
+import (
+	"strings"
+
+	"example.com/retrofit/core/text"
+)
 
 // WithLineFeeds gives a script that was saved with CRLF the text that it had with LF, inside its quotes too.
 // Each statement goes by the line end that follows it. Where that is LF, a CRLF within the statement is
 // not the editor's or git's doing, and stays: so it is in a dump of rows or functions that hold one.
+// Lines that end in CR alone get line feeds too.
 func WithLineFeeds(script string) string {
+	returns := strings.Count(script, "\r")
+	if returns == 0 {
+		return script
+	}
 	crlfs := strings.Count(script, "\r\n")
+	if returns > crlfs {
+		script = withoutLoneReturns(script)
+	}
 	if crlfs == 0 {
 		return script
 	}
@@ -34,4 +46,36 @@ func WithLineFeeds(script string) string {
 	}
 	out.WriteString(strings.ReplaceAll(script[done:], "\r\n", "\n"))
 	return out.String()
+}
+
+// withoutLoneReturns turns each CR that no LF follows into one. In quotes it is data, unless the script's own lines end so.
+func withoutLoneReturns(script string) string {
+	out, found := []byte(script), false
+	convert := func(from, to int) {
+		for i := from; i < to; i++ {
+			if out[i] == '\r' && (i+1 == len(out) || script[i+1] != '\n') {
+				out[i], found = '\n', true
+			}
+		}
+	}
+	done := 0
+	for stmt, err := range Statements(script) {
+		if err != nil {
+			break
+		}
+		convert(done, stmt.At)
+		done = stmt.At
+		for t := range Scan(stmt.Text) {
+			convert(done, stmt.At+t.At)
+			done = stmt.At + t.End()
+		}
+		if stmt.Rows != "" {
+			done = stmt.End
+		}
+	}
+	convert(done, len(script))
+	if found && text.EndsLinesInCR(script) {
+		convert(0, len(script))
+	}
+	return string(out)
 }

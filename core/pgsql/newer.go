@@ -13,7 +13,9 @@ const (
 	Period                      // see Stmt.Has
 	Virtual                     // a CONSTR_GENERATED; see Stmt.Has
 	TableNotNull                // a CONSTR_NOTNULL with its column in Keys
-	NoInherit                   // a column's CONSTR_NOTNULL with IsNoInherit
+	NoInherit                   // a column's CONSTR_NOTNULL with IsNoInherit; in ALTER CONSTRAINT, see Stmt.Has
+	Inherit                     // see Stmt.Has
+	OnlyParent                  // nothing: VACUUM or ANALYZE ONLY
 	LargeObjects                // default privileges on types; see Stmt.Uses
 	ReturningWith               // nothing: the binder reads the names that RETURNING WITH (…) gives
 	SetExpression               // an AT_SetExpression, with the expression in Def
@@ -23,6 +25,7 @@ const (
 	AtLocal                     // a cast
 	SequenceLogging             // nothing: LOGGED or UNLOGGED among an identity's options; see Stmt.Uses
 	DomainNotNull               // a check that ALTER DOMAIN adds; see Stmt.Uses
+	BareOption                  // another option, of ALTER OPERATOR, COPY or CLUSTER, which are kept as written
 	SQLJSON                     // a call whose arguments are the expressions in it
 )
 

@@ -1,9 +1,9 @@
 package pgsql
 
 import (
+	"cmp"
 	"errors"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -36,7 +36,7 @@ type fault struct {
 }
 
 func parseText(text string, into *arena) (parsed, *fault) {
-	if f := checkLimits(text); f != nil {
+	if f := cmp.Or(checkLimits(text), invisibleIn(text)); f != nil {
 		return parsed{}, f
 	}
 	trees, f := runParser(text, into)
@@ -86,11 +86,8 @@ func syntaxFault(text string, err error) *fault {
 		}
 	}
 	refusal := diag.Refuse(SyntaxError, "%s", excerpt(err.Error())).WithHint("correct the SQL")
-	line := text[strings.LastIndexByte(text[:at], '\n')+1 : lineEnd(text, at)]
-	for _, r := range line {
-		if r > unicode.MaxASCII && !unicode.IsPrint(r) {
-			return &fault{refusal.WithHint("this line holds %U, which cannot be seen and which SQL reads as a letter: type it again", r), at}
-		}
+	if f := explainSyntax(text, at, refusal); f != nil {
+		return f
 	}
 	return &fault{refusal, at}
 }

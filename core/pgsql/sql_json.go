@@ -65,6 +65,11 @@ func isSQLJSON(name string) bool {
 		slices.Contains([]string{"json", "json_scalar", "json_table", "json_value", "json_query", "json_exists", "json_serialize"}, name)
 }
 
+// startsOperand reports whether what follows a token is part of an expression, as false is in DEFAULT false ON EMPTY.
+func startsOperand(before Token) bool {
+	return before.Kind == OperatorToken || before.IsAny("default", "is", "not", "and", "or", "from", "::", ".")
+}
+
 // jsonOptions returns the runs of tokens in an SQL/JSON call that are not its expressions.
 func jsonOptions(ts Tokens, open int) [][2]int {
 	var options [][2]int
@@ -75,7 +80,7 @@ func jsonOptions(ts Tokens, open int) [][2]int {
 		switch {
 		case word.Kind != WordToken:
 			return options
-		case word.IsAny("error", "null", "true", "false", "unknown") && !ts.Get(start+1).Is("on"),
+		case word.IsAny("error", "null", "true", "false", "unknown") && (!ts.Get(start+1).Is("on") || startsOperand(ts.Get(start-1))),
 			word.IsAny("empty", "keep", "omit", "format", "columns") && (start == i || ts.Get(start-1).IsAny(".", ",")):
 			i = start + 1
 			continue

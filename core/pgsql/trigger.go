@@ -9,7 +9,9 @@ import (
 )
 
 // triggerCall binds a trigger's function, which declares no parameters and gets every argument as a string.
-func (b *binding) triggerCall(n *pg.CreateTrigStmt) *term {
+func (b *binding) triggerCall(n *pg.CreateTrigStmt) *term { return b.triggerCallAt(n, 0) }
+
+func (b *binding) triggerCallAt(n *pg.CreateTrigStmt, token int) *term {
 	names, t := Strings(n.Funcname), newTerm("trigger")
 	for _, arg := range Strings(n.Args) {
 		t.args = append(t.args, newTerm("argument").with(arg))
@@ -17,12 +19,12 @@ func (b *binding) triggerCall(n *pg.CreateTrigStmt) *term {
 	own := b.findAll(names, schema.KindFunction)
 	if at := slices.IndexFunc(own, func(e *schema.Element) bool { return e.Routine().HasSignature(nil) }); at >= 0 {
 		t.id = own[at].ID
-		b.refer(nameRef, 0, b.NameEnd(0), t.id)
+		b.refer(nameRef, token, b.NameEnd(token), t.id)
 		return t
 	}
 	if len(b.overloads(names)) == len(own) && !b.mayExist(names) {
 		b.fail(b.missing("function", names))
 	}
-	b.referToSchema(0)
+	b.referToSchema(token)
 	return t.with(b.foreignName(names))
 }

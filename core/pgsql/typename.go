@@ -49,7 +49,7 @@ func (b Binder) typeOf(text string, mustParse bool) (schema.Type, error) {
 }
 
 // popularTypes are those of extensions that are often installed outside the schemas that have an oplog.
-var popularTypes = []string{"geometry", "geography", "raster", "box2d", "box3d", "vector", "halfvec", "sparsevec"}
+var popularTypes = []string{"raster", "topogeometry"}
 
 // typeNamed returns the element that a type's name stands for, or 0 for a type that may exist elsewhere.
 func (b Binder) typeNamed(names []string, base string) (schema.ID, error) {

@@ -21,8 +21,10 @@ func (b *binding) statements(f frame) *term {
 		return b.fail(err)
 	}
 	b.Trusting = true
-	if t := b.publication(p.trees); t != nil {
-		return t
+	for _, asOne := range []func([]*pg.RawStmt) *term{b.publication, b.publishedTable, b.outwardKey} {
+		if t := asOne(p.trees); t != nil {
+			return t
+		}
 	}
 	t := newTerm(looseOp)
 	for _, raw := range p.trees {
@@ -42,6 +44,10 @@ func (b *binding) verbatimStatement(n *pg.Node, from, to int) *term {
 		return b.statement(n)
 	case *pg.Node_RuleStmt:
 		return b.rule(v.RuleStmt)
+	case *pg.Node_CreatePolicyStmt:
+		return b.policyStatement(v.CreatePolicyStmt)
+	case *pg.Node_CreateTrigStmt:
+		return b.triggerStatement(v.CreateTrigStmt, from)
 	case *pg.Node_CreateStatsStmt:
 		b.ownName(from)
 		return b.statistics(v.CreateStatsStmt, from)

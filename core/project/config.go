@@ -51,6 +51,8 @@ type Settings struct {
 	// Envelope is own, caller or independent.
 	Envelope string   `toml:"envelope"`
 	Ignore   []string `toml:"ignore"`
+	// Prelude is the path of a file that makes what every database has and the project does not manage.
+	Prelude string `toml:"prelude"`
 }
 
 // Janitor is the [janitor] table.

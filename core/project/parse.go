@@ -17,7 +17,7 @@ import (
 
 var knownKeys = []string{
 	"default_schema", "default_target", "project", "envelope", "ignore", "schema", "name", "path", "data_root",
-	"ref_tables", "directory_scope", "targets", "url", "schemas", "timezone", "janitor", "archive_retention_days",
+	"ref_tables", "directory_scope", "targets", "url", "schemas", "timezone", "janitor", "archive_retention_days", "prelude",
 }
 
 // Parse reads a retrofit.toml and fills in the defaults. Empty text is a project with nothing in it.
@@ -49,7 +49,7 @@ func (c *Config) undecodable(err error) error {
 	if failure, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = failure.Position()
 	}
-	refusal := diag.Refuse(ConfigInvalid, "%s", strings.TrimPrefix(err.Error(), "toml: ")).At(c.place(line))
+	refusal := diag.Refuse(ConfigInvalid, "%s", c.explain(err, line)).At(c.place(line))
 	if strings.HasPrefix(refusal.Text, "<<<<<<<") {
 		return diag.Refuse(ConfigInvalid, "%s holds git's conflict markers", File).At(refusal.Place).WithHint("finish the merge in this file")
 	}
@@ -147,6 +147,12 @@ func (c *Config) checkTargets() error {
 func (c *Config) checkSettings() error {
 	if !slices.Contains([]string{"own", "caller", "independent"}, c.Project.Envelope) {
 		return c.invalid(key{table: "project", name: "envelope"}, "use own, caller or independent", "%q is not an envelope", c.Project.Envelope)
+	}
+	if c.Project.Prelude != "" {
+		var err error
+		if c.Project.Prelude, err = c.clean(key{table: "project", name: "prelude"}, c.Project.Prelude); err != nil {
+			return err
+		}
 	}
 	if c.Janitor.ArchiveRetentionDays < 0 {
 		return c.invalid(key{table: "janitor", name: "archive_retention_days"}, "use 0 or more", "a number of days cannot be negative")

@@ -13,15 +13,7 @@ import (
 
 // ClusterFor returns the SQL that makes every role and tablespace that a history has ever named.
 func ClusterFor(h *history.History) string {
-	return ClusterOf(func(yield func(*schema.Element) bool) {
-		for i := range h.Entries {
-			for _, change := range h.Entries[i].Changes {
-				if !yield(change.Element()) {
-					return
-				}
-			}
-		}
-	})
+	return ClusterOf(ElementsOf(h.Entries))
 }
 
 // ClusterOf is ClusterFor for some elements.
@@ -31,6 +23,16 @@ func ClusterOf(elements iter.Seq[*schema.Element]) string {
 		roles[e.Owner] = true
 		for _, grant := range e.Grants {
 			roles[grant.Role] = true
+		}
+		for _, a := range e.Annotations {
+			if a.Kind == schema.Withheld {
+				roles[a.Key] = true
+			}
+		}
+		if e.IsMemberSetting() || e.IsOnUnmanaged() {
+			for _, role := range rolesIn(e.Verbatim().Statement.Text) {
+				roles[role] = true
+			}
 		}
 		if policy := e.Policy(); policy != nil {
 			for _, role := range policy.Roles {
@@ -55,6 +57,18 @@ func ClusterOf(elements iter.Seq[*schema.Element]) string {
 		sql.WriteString("SET allow_in_place_tablespaces = on;\nCREATE TABLESPACE " + pgsql.Ident(name) + " LOCATION '';\n")
 	}
 	return sql.String()
+}
+
+// rolesIn returns the roles that a GRANT, a REVOKE, an OWNER TO or a policy names.
+func rolesIn(sql string) (roles []string) {
+	for stmt := range pgsql.Statements(sql) {
+		ts := pgsql.Tokenize(stmt.Text)
+		isAccess := ts.Until(0, "grant", "revoke", "policy", "owner") < ts.Len()
+		for at := ts.Until(0, "to", "from"); isAccess && ts.Get(at).IsAny("to", "from", ","); at += 2 {
+			roles = append(roles, ts.Get(at+1).Name())
+		}
+	}
+	return slices.DeleteFunc(roles, func(role string) bool { return role == "current_role" || role == "session_user" })
 }
 
 func toMake(names map[string]bool) []string {

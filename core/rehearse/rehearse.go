@@ -19,6 +19,10 @@ import (
 type Plan struct {
 	// Cluster makes the roles and tablespaces that the scripts take to exist.
 	Cluster string
+	// Prelude makes, in each database, what the scripts refer to and do not make.
+	Prelude string
+	// Remains is what the reverse leaves of the window.
+	Remains string
 	// Start and End are the snapshots on each side of the window.
 	Start, End *emit.Script
 	// Rows is SQL that runs after Start, so that the migration meets some data.
@@ -27,6 +31,8 @@ type Plan struct {
 	// Down is nil where there is none, and NoDown then says why.
 	Down   *emit.Script
 	NoDown error
+	// UpOnly ends the rehearsal before the reverse.
+	UpOnly bool
 }
 
 // Stage is one part of a rehearsal that has ended.
@@ -61,7 +67,7 @@ func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err e
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &rehearsal{ctx: ctx, cluster: cluster, Plan: plan}
-	r.wanted = sync.OnceValues(r.dumpOfEnd)
+	r.wanted = sync.OnceValues(func() (string, error) { return r.dumpOf(plan.End, "") })
 	report := &Report{Server: cluster.Major}
 	for _, stage := range []struct {
 		name, summary string
@@ -74,7 +80,7 @@ func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err e
 		{"down", "the reverse runs", r.down},
 		{"compare-down", "the schema is back as it was, column order aside", r.compareDown},
 	} {
-		if stage.name == "rows" && plan.Rows == "" {
+		if stage.name == "rows" && plan.Rows == "" || plan.UpOnly && strings.HasSuffix(stage.name, "down") {
 			continue
 		}
 		began, failure := time.Now(), stage.run()
@@ -112,6 +118,12 @@ func (r *rehearsal) start() (err error) {
 	if r.db, err = r.cluster.NewDatabase(r.ctx); err != nil {
 		return err
 	}
+	// The prelude comes first, since it may make roles too.
+	if r.Prelude != "" {
+		if err := r.psql(r.db, r.Prelude); err != nil {
+			return err
+		}
+	}
 	if _, err := r.db.Psql(r.ctx, r.Cluster); err != nil {
 		return err
 	}
@@ -133,15 +145,30 @@ func (r *rehearsal) down() error {
 	return r.apply(r.db, r.Down)
 }
 
-func (r *rehearsal) dumpOfEnd() (string, error) {
+// dumpOf builds a snapshot in a database of its own, and then runs some SQL, whose errors do not count.
+func (r *rehearsal) dumpOf(snapshot *emit.Script, afterwards string) (string, error) {
 	fresh, err := r.cluster.NewDatabase(r.ctx)
 	if err != nil {
 		return "", err
 	}
-	if err := r.apply(fresh, r.End); err != nil {
+	if err := r.runLoosely(fresh, r.Prelude); err != nil {
+		return "", err
+	}
+	if err := r.apply(fresh, snapshot); err != nil {
+		return "", err
+	}
+	if err := r.runLoosely(fresh, afterwards); err != nil {
 		return "", err
 	}
 	return r.dump(fresh)
+}
+
+// runLoosely goes on after an error, such as that of making a role for the second time.
+func (r *rehearsal) runLoosely(db *scratch.Database, sql string) (err error) {
+	if sql != "" {
+		_, err = db.Psql(r.ctx, sql, "--set=ON_ERROR_STOP=0")
+	}
+	return err
 }
 
 func (r *rehearsal) compareUp() error {
@@ -161,6 +188,11 @@ func (r *rehearsal) compareDown() error {
 	if err != nil {
 		return err
 	}
+	if r.Remains != "" {
+		if r.before, err = r.dumpOf(r.Start, WithOptionalLabels(r.Remains)); err != nil {
+			return err
+		}
+	}
 	return differ("start", AnyColumnOrder(r.before), AnyColumnOrder(got))
 }
 
@@ -173,14 +205,17 @@ func differ(label, want, got string) error {
 
 func (r *rehearsal) dump(db *scratch.Database) (string, error) {
 	dump, err := db.Dump(r.ctx, "--schema-only")
+	if r.Prelude != "" {
+		dump = withoutHostedExtensions(dump)
+	}
 	return AnyNotNullName(AnyGrantOrder(dump)), err
 }
 
 func (r *rehearsal) apply(db *scratch.Database, script *emit.Script) error {
 	if script.Envelope == emit.Caller {
-		return r.psql(db, script.Text(), "--single-transaction")
+		return r.psql(db, WithOptionalLabels(script.Text()), "--single-transaction")
 	}
-	return r.psql(db, script.Text())
+	return r.psql(db, WithOptionalLabels(script.Text()))
 }
 
 func (r *rehearsal) psql(db *scratch.Database, script string, flags ...string) error {

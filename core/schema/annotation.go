@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Annotation is a rare property of an element that no CREATE can state, so that a statement of its own sets it.
@@ -33,8 +34,14 @@ const (
 	PartitionFiring AnnotationKind = "firing"
 	// NotNullComment is the comment on the NOT NULL constraint of a column or domain.
 	NotNullComment AnnotationKind = "not null comment"
+	// NotNullNoInherit marks a column's NOT NULL constraint that its table's children do not get.
+	NotNullNoInherit AnnotationKind = "not null no inherit"
+	// UnvalidatedNotNull has the name of a NOT VALID constraint for its key. The column counts as nullable meanwhile.
+	UnvalidatedNotNull AnnotationKind = "not null not valid"
 	// ExtensionDependency has for its key the extension that DEPENDS ON EXTENSION names.
 	ExtensionDependency AnnotationKind = "depends on extension"
+	// Withheld lists the privileges that were revoked from the role that is its key, which a platform may grant by default.
+	Withheld AnnotationKind = "withheld"
 )
 
 // IsSet is the value of an annotation that says no more than that it is there.
@@ -83,6 +90,9 @@ func (e *Element) HasAnnotation(kind AnnotationKind) bool {
 
 // AnnotationsInForce returns an element's annotations that have not lapsed. A partition's comes before those of its own partitions.
 func (c *Catalog) AnnotationsInForce(e *Element) []Annotation {
+	if e.HasAnnotation(UnvalidatedNotNull) && e.Column().NotNull { // SET NOT NULL has validated it
+		return slices.DeleteFunc(slices.Clone(e.Annotations), func(a Annotation) bool { return a.Kind == UnvalidatedNotNull })
+	}
 	if !e.HasAnnotation(PartitionFiring) {
 		return e.Annotations
 	}
@@ -145,4 +155,9 @@ func (c *Catalog) NotNullName(e *Element) string {
 		return ObjectName(e.Name, "", "not_null")
 	}
 	return ObjectName(c.Last(e.Parent).Name, e.Name, "not_null")
+}
+
+// Withholds reports whether a privilege was revoked on an element, as far as its Withheld annotations tell.
+func (e *Element) Withholds(g Grant) bool {
+	return slices.Contains(strings.Fields(e.Annotated(Annotation{Kind: Withheld, Key: g.Role})), g.Privilege)
 }

@@ -1,5 +1,7 @@
 package schema
 
+import "cmp"
+
 // Schema is a PostgreSQL schema: the root element of one oplog.
 type Schema struct {
 	DefaultGrants []DefaultGrant
@@ -7,6 +9,8 @@ type Schema struct {
 	Uncommented bool
 	// BornOpen marks a schema for PostgreSQL 14, where public starts with CREATE for everyone.
 	BornOpen bool
+	// Platform is that of the databases, such as supabase, if it is known.
+	Platform string
 }
 
 // StandardComment is the one that the public schema of a new database has. An element holds it as no comment.
@@ -24,6 +28,31 @@ type Extension struct {
 
 func (x *Extension) clone() Def { return copyOf(x) }
 func (*Extension) walk(*Walker) {}
+
+// Extension returns the extension of a name, in whichever schema it is, or nil.
+func (c *Catalog) Extension(name string) *Element {
+	for _, home := range c.children(0) {
+		if e := c.Find(home.ID, KindExtension, name); e != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+// ExtensionHome returns the name of the schema that holds an extension's members.
+func (c *Catalog) ExtensionHome(e *Element) string {
+	return cmp.Or(e.Extension().Home, c.Last(e.Parent).Name)
+}
+
+// Platform returns the one that any schema names, or "".
+func (c *Catalog) Platform() string {
+	for _, home := range c.children(0) {
+		if name := home.Schema().Platform; name != "" {
+			return name
+		}
+	}
+	return ""
+}
 
 // Enum is an enum type. Its values are children, so that a literal follows a renamed value.
 type Enum struct {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -115,9 +116,28 @@ func (p *TypeParts) impliedModifiers(written string) {
 		p.Modifiers = "1"
 	case p.Base == "numeric" && p.Modifiers != "" && !strings.Contains(p.Modifiers, ","):
 		p.Modifiers += ",0"
+	case p.Modifiers != "" && (p.Base == "geometry" || p.Base == "geography"):
+		p.Modifiers = spatialModifiers(p.Base, p.Modifiers)
 	case strings.HasPrefix(p.Base, "interval "):
 		p.Base, p.Modifiers = "interval", strings.TrimSpace(p.Base[len("interval "):]+" "+p.Modifiers)
 	}
+}
+
+// spatialModifiers spells a PostGIS type's shape and SRID as the server does.
+func spatialModifiers(base, written string) string {
+	shape, srid, _ := strings.Cut(strings.ReplaceAll(written, "'", ""), ",")
+	number, err := strconv.Atoi(cmp.Or(srid, "0"))
+	switch {
+	case err != nil:
+		return written
+	case number > 0:
+		return shape + "," + strconv.Itoa(number)
+	case base == "geography":
+		return shape + ",4326"
+	case shape == "geometry":
+		return ""
+	}
+	return shape
 }
 
 var serialTypes = map[string]string{

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -53,6 +54,21 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Some names the first few different cases, and counts the rest.
+func Some(cases []string) string {
+	const most = 12
+	seen := map[string]bool{}
+	distinct := slices.DeleteFunc(slices.Clone(cases), func(c string) bool {
+		repeated := seen[c]
+		seen[c] = true
+		return repeated
+	})
+	if len(distinct) > most {
+		return strings.Join(distinct[:most], ", ") + " and " + Count(len(distinct)-most, "other")
+	}
+	return strings.Join(distinct, ", ")
 }
 
 var plainWord = Pattern(`^[\w@%+=:,./-]+$`)

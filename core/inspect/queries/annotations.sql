@@ -19,4 +19,9 @@ SELECT 31, object, sql FROM (
     SELECT 0, d.classid || '/' || d.objid, format('ALTER %s %s DEPENDS ON EXTENSION %I', upper(o.type), o.identity, e.extname)
     FROM pg_extension e JOIN pg_depend d ON d.refclassid = 'pg_extension'::regclass AND d.refobjid = e.oid AND d.deptype = 'x'
     CROSS JOIN pg_identify_object(d.classid, d.objid, 0) o
+    UNION ALL
+    SELECT 0, r.object, CASE WHEN c.convalidated THEN format('ALTER TABLE %s ALTER CONSTRAINT %I NO INHERIT', r.name, c.conname)
+        ELSE format('ALTER TABLE %s ADD CONSTRAINT %I %s', r.name, c.conname, pg_get_constraintdef(c.oid)) END
+    FROM pg_constraint c JOIN relation r ON r.oid = c.conrelid
+    WHERE c.contype = 'n' AND c.conislocal AND (c.connoinherit OR NOT c.convalidated) AND (SELECT current_setting('server_version_num')::int >= 180000)
 ) a ORDER BY depth, sql

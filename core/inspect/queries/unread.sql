@@ -6,12 +6,6 @@ FROM relation WHERE reloftype <> 0
 UNION ALL
 SELECT format('the user mapping for %I on server %I', usename, srvname), 'it may hold a password' FROM pg_user_mappings
 UNION ALL
-SELECT format('the NOT NULL constraint %I of %s', conname, conrelid::regclass), 'it is NOT VALID, so its column is read as nullable; validate it'
-FROM pg_constraint WHERE contype = 'n' AND NOT convalidated AND conislocal AND (SELECT current_setting('server_version_num')::int >= 180000)
-UNION ALL
-SELECT format('NO INHERIT on the NOT NULL constraint %I of %s', conname, conrelid::regclass), 'the constraint is read as a plain one'
-FROM pg_constraint WHERE contype = 'n' AND connoinherit AND conrelid <> 0 AND (SELECT current_setting('server_version_num')::int >= 180000)
-UNION ALL
 SELECT 'the unfinished detach of ' || inhrelid::regclass, 'it is read as a partition; finish with DETACH PARTITION and FINALIZE' FROM pg_inherits WHERE inhdetachpending
 UNION ALL
 SELECT format('the subscription %I', subname), 'it may hold a password'

@@ -1,4 +1,7 @@
-SELECT phase, object, sql FROM (
+-- A view with a table function also gives its stored tree: see table_function.go.
+SELECT phase, object, sql, CASE WHEN strpos(sql, 'TABLE(') > 0 THEN
+    (SELECT ev_action::text FROM pg_rewrite WHERE ev_class = v.oid AND rulename = '_RETURN') END
+FROM (
     SELECT 8 AS phase, r.object, r.oid, format('CREATE VIEW %s AS SELECT %s', r.name, (
         SELECT string_agg(format('NULL::%s AS %I', format_type(atttypid, atttypmod), attname), ', ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = r.oid)) AS sql
     FROM relation r WHERE r.relkind = 'v' AND r.oid IN (SELECT oid FROM circular_view)

@@ -15,15 +15,22 @@ import (
 //go:embed builtins.txt
 var builtins string
 
+// optional is in the same form, and lists what PostGIS and pgvector add.
+//
+//go:embed optional.txt
+var optional string
+
 const mostFields = 6
 
 // rows returns the fields of the lines that have a key.
-func rows(key string) [][]string {
+func rows(key string) [][]string { return append(rowsIn(builtins, key), rowsIn(optional, key)...) }
+
+func rowsIn(listing, key string) [][]string {
 	key += "\t"
-	lineStart := func(at int) int { return strings.LastIndexByte(builtins[:at], '\n') + 1 }
-	first := sort.Search(len(builtins), func(at int) bool { return builtins[lineStart(at):] >= key })
+	lineStart := func(at int) int { return strings.LastIndexByte(listing[:at], '\n') + 1 }
+	first := sort.Search(len(listing), func(at int) bool { return listing[lineStart(at):] >= key })
 	var found [][]string
-	for line := range strings.Lines(builtins[first:]) {
+	for line := range strings.Lines(listing[first:]) {
 		rest, ok := strings.CutPrefix(line, key)
 		if !ok {
 			break

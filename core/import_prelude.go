@@ -1,0 +1,39 @@
+package core
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/text"
+)
+
+// prelude returns the SQL of the file that [project] prelude names, or "" if it names none.
+func (d *Draft) prelude() (string, error) {
+	name := d.config.Project.Prelude
+	if name == "" {
+		return "", nil
+	}
+	sql, err := text.ReadAs(name, filepath.Join(d.Root(), name))
+	if err != nil {
+		return "", diag.From(err).WithHint("prelude in retrofit.toml names it, from the project's root")
+	}
+	return pgsql.WithLineFeeds(sql) + "\n", nil
+}
+
+// describeSurroundings tells an import what the project's databases have without its making them.
+// It waits for the replay only if a log names a platform.
+func (d *Draft) describeSurroundings(options *ingest.Options) error {
+	if slices.ContainsFunc(d.logs, func(file *logFile) bool { return strings.Contains(file.text(), "\nSetPlatform(") }) {
+		options.Platform = d.History().Catalog.Platform()
+	}
+	options.Logged = d.config.SchemaNames()
+	sql, err := d.prelude()
+	if sql != "" {
+		options.Prelude = ingest.ReadPrelude(sql)
+	}
+	return err
+}

@@ -1,0 +1,36 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+var invisibleNames = map[rune]string{
+	'\u00a0': "a no-break space", '\u202f': "a narrow no-break space", '\u200b': "a zero-width space", '\u3000': "an ideographic space",
+	'\ufeff': "a byte order mark", '\u00ad': "a soft hyphen", '\u2028': "a line separator",
+}
+
+// Invisible finds the first character beyond ASCII that looks like a space or like nothing, and names it for a message.
+// With none, at is -1. The joiners that some scripts write words with do not count.
+func Invisible(s string) (at int, name string) {
+	at = strings.IndexFunc(s, func(r rune) bool {
+		return r > unicode.MaxASCII && unicode.In(r, unicode.Z, unicode.Cf, unicode.Cc) && !unicode.Is(unicode.Join_Control, r)
+	})
+	if at < 0 {
+		return at, ""
+	}
+	for _, r := range s[at:] {
+		name = invisibleNames[r]
+		if name == "" {
+			name = "an invisible character"
+		}
+		return at, fmt.Sprintf("%s (%U)", name, r)
+	}
+	return -1, ""
+}
+
+// EndsLinesInCR reports whether most of a text's lines end in a carriage return alone.
+func EndsLinesInCR(s string) bool {
+	return strings.Count(s, "\r")-strings.Count(s, "\r\n") > strings.Count(s, "\n")
+}
