@@ -18,7 +18,7 @@ func (b *builder) append(columns, added []string, w window) {
 	}
 	telling := b.tellingColumns(columns)
 	unsettled := b.record.Unsettled
-	if added != nil || b.step.redefined() {
+	if added != nil || b.step.redefined() || b.step.fit.retypes {
 		// After the cursor's values have shifted, two rows that share one need not be the same row.
 		unsettled = built.Unsettled{Columns: append(b.filledDifferently(without(telling, b.step.fit.steady), w), added...), Until: w.greatest}
 	} else if w.since && unsettled.Until != "" { // the range may reach rows that the change was not looked for in

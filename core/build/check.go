@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -77,6 +78,36 @@ func checkRelationColumns(columns built.Columns, m *model.Model) *diag.Refusal {
 		seen[c.Name] = true
 	}
 	return nil
+}
+
+// checkLostColumns finds what a table has that needs a column which its query no longer selects.
+func (p *Plan) checkLostColumns(tx *built.Tx) {
+	var steps []*Step
+	var tables, columns []string
+	var kept []bool
+	for _, step := range p.Steps {
+		for _, c := range step.Columns {
+			if c.Change == built.Dropped || c.Change == built.Kept {
+				steps, tables = append(steps, step), append(tables, step.lineage.Holder.SQL())
+				columns, kept = append(columns, c.Column), append(kept, c.Change == built.Kept)
+			}
+		}
+	}
+	if steps == nil {
+		return
+	}
+	var i int
+	var obstacle string
+	tx.Scan([]any{&i, &obstacle}, func() {
+		steps[i].Failure = cmp.Or(steps[i].Failure, diag.Refuse(SchemaChanged, "%s no longer selects %s, which is needed by %s", steps[i].Model, columns[i], obstacle).
+			At(diag.Place{File: steps[i].File}).WithHint("drop that from %s first, or select the column again", steps[i].lineage.Holder))
+	}, `SELECT i - 1, obstacle FROM unnest($1::text[]::regclass[], $2::text[], $3::bool[]) WITH ORDINALITY lost (relation, name, kept, i)
+		JOIN pg_attribute ON attrelid = relation AND attname = name, LATERAL (
+			SELECT 'its NOT NULL constraint' WHERE kept AND attnotnull AND NOT atthasdef AND attidentity = ''
+			UNION ALL
+			SELECT 'the policy ' || polname FROM pg_depend JOIN pg_policy p ON p.oid = objid AND polrelid = relation
+			WHERE NOT kept AND classid = 'pg_policy'::regclass AND refclassid = 'pg_class'::regclass AND refobjid = relation AND refobjsubid = attnum
+		) obstacles (obstacle)`, tables, columns, kept)
 }
 
 // queryFailure places an error at the model that it stopped.

@@ -204,12 +204,12 @@ func (c *columnMatch) predecessor(name string) built.RecordedColumn {
 	return c.before[name]
 }
 
-// keepsMeanings reports whether each column has the expression of the one that it continues.
-func (c *columnMatch) keepsMeanings() bool {
-	return !slices.ContainsFunc(c.want, func(w built.Column) bool {
-		return c.predecessor(w.Name).Lineage != c.now[w.Name].Lineage && !slices.ContainsFunc(c.refills, func(r refill) bool {
-			return r.to == w.Name && c.before[r.from].Lineage == c.now[w.Name].Lineage
-		})
+// keepsSelectList reports whether the query selects the same expressions in the same order, each into the column that had it.
+func (c *columnMatch) keepsSelectList() bool {
+	before := slices.DeleteFunc(slices.Clone(c.step.lineage.Prior.Columns), func(column built.RecordedColumn) bool { return column.Gone })
+	return slices.EqualFunc(before, c.want, func(old built.RecordedColumn, w built.Column) bool {
+		refilled := slices.ContainsFunc(c.refills, func(r refill) bool { return r.from == old.Name && r.to == w.Name })
+		return old.Lineage == c.now[w.Name].Lineage && (refilled || c.predecessor(w.Name).Name == old.Name)
 	})
 }
 

@@ -16,7 +16,8 @@ func (c *columnMatch) gone(earlier bool) []string {
 	return slices.DeleteFunc(c.step.have.Stored().Names(), func(name string) bool {
 		added := c.step.Kind == model.Snapshot && (name == model.ValidFrom || name == model.ValidTo)
 		refills := slices.ContainsFunc(c.refills, func(r refill) bool { return r.from == name })
-		return added || refills || c.selected(name) || c.renamed[name] != "" || c.wentEarlier(name) != earlier
+		stays := c.selected(name) && c.formerName(name) == ""
+		return added || refills || stays || c.renamed[name] != "" || c.wentEarlier(name) != earlier
 	})
 }
 
@@ -30,7 +31,7 @@ func (c *columnMatch) arrived() []string {
 // discover pairs a column that went with one that came, by each kind of evidence in turn, where it points to just one.
 func (c *columnMatch) discover() {
 	for from, to := range maps.Collect(c.shifted()) {
-		// The name is still in use, so it takes a rename that is known from elsewhere.
+		// One of the names is still in use, so it takes a rename that is known from elsewhere.
 		if slices.Contains(c.before[from].FormerNames, to) || c.renamedUpstream(from, to) && c.now[to].Repeats == to {
 			c.renamed[from], c.discovery[from] = to, move.Automatic
 		}
@@ -53,7 +54,10 @@ func (c *columnMatch) discover() {
 			c.pair(c.gone(earlier), same)
 		}
 	}
-	if prior := c.step.lineage.Prior; prior != nil && prior.Columns == nil {
+	for _, from := range c.gone(false) {
+		c.followShift(from)
+	}
+	if prior := c.step.lineage.Prior; prior != nil && prior.Columns == nil && prior.Version != "" {
 		c.discoverFromVersion()
 	}
 }
@@ -78,6 +82,24 @@ func (c *columnMatch) pair(gone []string, same func(from, to string) bool) {
 	}
 }
 
+// followShift is for a column that took over the name of another, which in turn got a new one.
+func (c *columnMatch) followShift(from string) {
+	shift := map[string]string{}
+	for shift[from] == "" {
+		takers := slices.DeleteFunc(c.want.Names(), func(name string) bool { return c.continued(name) || !c.takesExpressionOf(name, from) })
+		if len(takers) != 1 {
+			return
+		}
+		shift[from], from = takers[0], takers[0]
+		if len(shift) > 1 && slices.Contains(c.arrived(), from) {
+			for old, name := range shift {
+				c.renamed[old], c.discovery[old] = name, move.Automatic
+			}
+			return
+		}
+	}
+}
+
 // renamedUpstream reports whether a column passes on one of another model that had the name which the old one passed on.
 func (c *columnMatch) renamedUpstream(from, to string) bool {
 	m := c.step.model
@@ -90,15 +112,15 @@ func (c *columnMatch) renamedUpstream(from, to string) bool {
 	})
 }
 
-// shifted yields each column that keeps its name while its expression goes to another, with that other.
+// shifted yields each column whose expression goes to another that does not continue it, with that other.
 func (c *columnMatch) shifted() iter.Seq2[string, string] {
 	return func(yield func(from, to string) bool) {
 		for _, from := range c.step.have.Names() {
-			if !c.selected(from) || c.unchanged(from) || c.renamed[from] != "" {
+			if c.unchanged(from) || c.renamed[from] != "" {
 				continue
 			}
 			for _, to := range c.want.Names() {
-				if c.takesExpressionOf(to, from) && !c.continued(to) && !yield(from, to) {
+				if (c.selected(from) || c.stored(to)) && c.takesExpressionOf(to, from) && !c.continued(to) && !yield(from, to) {
 					return
 				}
 			}

@@ -47,16 +47,18 @@ const archives = "SELECT count(*) FROM pg_class WHERE relname ~ '^_sqb_archive' 
 func TestAColumnKeepsItsHistory(t *testing.T) {
 	const full = "replay_on_change full, "
 	for name, c := range map[string]struct{ entries, columns, planned, read, want string }{
-		"discovered":          {full + "cursor at", "meter, at, kwh AS energy", "renamed energy", "energy", "10 11 12 20"},
-		"the cursor":          {full + "cursor day, on_schema_change fail", "meter, at AS day, kwh", "renamed day", "kwh", "10 11 12 20"},
-		"declared":            {"cursor at, renamed_columns [kwh wh]", "meter, at, kwh * 1000 AS wh", "renamed wh", "wh", "10 11 20 12000"},
-		"declared twice":      {"cursor at, renamed_columns [kwh x, x y]", "meter, at, kwh + 0 AS y", "renamed y", "y", "10 11 12 20"},
-		"and back":            {"cursor at, renamed_columns [kwh x, x kwh]", "meter, at, kwh", "", "kwh", "10 11 12 20"},
-		"swapped":             {full + "cursor at, renamed_columns [kwh meter, meter kwh]", "meter AS kwh, at, kwh AS meter", "renamed kwh, renamed meter", "meter", "10 11 12 20"},
-		"shifted":             {"cursor at, renamed_columns [meter kwh, kwh x]", "meter AS kwh, at, kwh AS x", "renamed kwh, renamed x", "x", "10 11 12 20"},
-		"its name used again": {"cursor at, renamed_columns [kwh x]", "meter, at, kwh AS x, 0 AS kwh", "renamed x, added kwh", "x, kwh", "10, 11, 12,0 20,"},
-		"its old name kept":   {"cursor at, renamed_columns [kwh x]", "meter, at, kwh, kwh AS x", "refilled x", "x, kwh", "10,10 11,11 12,12 20,20"},
-		"two candidates":      {"cursor at", "meter, at, kwh AS x, kwh AS y", "added x, added y, kept kwh", "x, kwh", "12, ,10 ,11 ,20"},
+		"discovered":             {full + "cursor at", "meter, at, kwh AS energy", "renamed energy", "energy", "10 11 12 20"},
+		"the cursor":             {full + "cursor day, on_schema_change fail", "meter, at AS day, kwh", "renamed day", "kwh", "10 11 12 20"},
+		"declared":               {"cursor at, renamed_columns [kwh wh]", "meter, at, kwh * 1000 AS wh", "renamed wh", "wh", "10 11 20 12000"},
+		"declared twice":         {"cursor at, renamed_columns [kwh x, x y]", "meter, at, kwh + 0 AS y", "renamed y", "y", "10 11 12 20"},
+		"and back":               {"cursor at, renamed_columns [kwh x, x kwh]", "meter, at, kwh", "", "kwh", "10 11 12 20"},
+		"swapped":                {full + "cursor at, renamed_columns [kwh meter, meter kwh]", "meter AS kwh, at, kwh AS meter", "renamed kwh, renamed meter", "meter", "10 11 12 20"},
+		"shifted":                {"cursor at, renamed_columns [meter kwh, kwh x]", "meter AS kwh, at, kwh AS x", "renamed kwh, renamed x", "x", "10 11 12 20"},
+		"shifted by hand":        {full + "cursor at", "meter AS kwh, at, kwh AS x", "renamed kwh, renamed x", "x", "10 11 12 20"},
+		"shifted, half declared": {"cursor at, renamed_columns [meter kwh]", "meter + 0 AS kwh, at, kwh AS x", "renamed kwh, renamed x", "x", "10 11 12 20"},
+		"its name used again":    {"cursor at, renamed_columns [kwh x]", "meter, at, kwh AS x, 0 AS kwh", "renamed x, added kwh", "x, kwh", "10, 11, 12,0 20,"},
+		"its old name kept":      {"cursor at, renamed_columns [kwh x]", "meter, at, kwh, kwh AS x", "refilled x", "x, kwh", "10,10 11,11 12,12 20,20"},
+		"two candidates":         {"cursor at", "meter, at, kwh AS x, kwh AS y", "added x, added y, kept kwh", "x, kwh", "12, ,10 ,11 ,20"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, "a", selecting("cursor at", "meter, at, kwh"))
@@ -128,6 +130,36 @@ func TestColumnsThatOnlyLookAlike(t *testing.T) {
 	f.only("a", selecting("cursor at", "meter AS kwh, at, kwh AS meter")).refused(ColumnUnclear, "swapped")
 	f.buildWith(Options{Resume: []string{"a"}})
 	f.advises(f.only("a", selecting("cursor at", "meter AS x, meter AS y, at, kwh AS meter")).decides().Advisories, move.Ambiguous, "kwh renamed")
+}
+
+func TestExpressionsThatReadAlikeInTwoSubqueries(t *testing.T) {
+	both := func(column string) string {
+		return `MODEL (materialized incremental, cursor at); WITH one AS (SELECT at, kwh AS x FROM feed WHERE meter = 1),
+			two AS (SELECT at, kwh AS y FROM feed WHERE meter = 2) SELECT at, ` + column + " FROM one JOIN two USING (at)"
+	}
+	f := newFixture(t, "a", both("x"))
+	f.build()
+	f.with("a", both("y")).plans("a: added y, kept x")
+}
+
+func TestASourceThatIsRetypedDoublesNoRow(t *testing.T) {
+	f := newFixture(t, "a", readings("lookback 5d"))
+	for _, scale := range []string{"0", "1", "2"} {
+		f.exec("ALTER TABLE feed ALTER kwh TYPE numeric(9, " + scale + ")")
+		f.build()
+		f.build()
+		f.kwh("dev.a", "10 11 20")
+	}
+}
+
+func TestAPlanKnowsWhatNeedsALostColumn(t *testing.T) {
+	f := withHistory(t).with("t", "MODEL (materialized table); TABLE feed")
+	f.build()
+	f.exec("ALTER TABLE dev.a ALTER meter SET NOT NULL; CREATE POLICY own ON dev.t USING (meter = 1); INSERT INTO feed VALUES (1, '2026-01-04', 13)")
+	f.only("a", selecting("cursor at", "at, kwh"), "t", "MODEL (materialized table); SELECT kwh FROM feed").plans("a: kept meter, fail", "t: dropped meter, dropped at, fail")
+	if result, _ := f.run(Options{}); result.Count(Failed) != 2 {
+		t.Error(result.Outcomes)
+	}
 }
 
 func TestARenameThatIsDeclaredLate(t *testing.T) {

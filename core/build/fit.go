@@ -27,6 +27,8 @@ type fit struct {
 	cursorWas string
 	// steady are then the columns whose expressions have not.
 	steady []string
+	// retypes is whether any column has another type in the query than it had.
+	retypes bool
 	// collapses is set where a merge takes over a table that has several rows for a key.
 	collapses bool
 
@@ -106,10 +108,14 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 	if prior := l.Prior; prior != nil && (prior.Cursor == "" || cmp.Or(f.renamed[prior.Cursor], prior.Cursor) == m.Cursor) {
 		step.record.Unsettled, step.record.Overlap = built.Unsettled{Columns: f.newNames(prior.Unsettled.Columns), Until: prior.Unsettled.Until}, prior.Overlap
 	}
+	f.retypes = slices.ContainsFunc(f.want, func(c built.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(built.Retyped) != nil
 	if cursor, ok := f.want.Find(m.Cursor); ok {
 		stored, _ := have.Find(m.Cursor)
 		if was := cmp.Or(names.earlierType(m.Cursor), stored.SQL); comparesDifferently(was, cursor.Type) {
-			f.cursorWas, f.steady = was, slices.DeleteFunc(f.want.Names(), func(name string) bool { return !names.unchanged(name) })
+			f.cursorWas, f.steady = was, slices.DeleteFunc(f.want.Names(), func(name string) bool {
+				selected, _ := f.want.Find(name)
+				return !names.unchanged(name) || names.earlierType(name) != selected.SQL
+			})
 			f.advisories = append(f.advisories, diag.Note(CursorRetyped, "the cursor of %s was %s and is %s, so its last rows are matched with the query's", m.Name, was, cursor.SQL))
 		}
 	}

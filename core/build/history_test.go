@@ -81,6 +81,8 @@ func TestAViewMayTakeARenamedModelsName(t *testing.T) {
 	f.build()
 	f.kwh("dev.a", "10 11 12 20")
 	f.kwh(f.archive("a"), "10 11 20")
+	f.with("c", readings("migrate_from "+f.archive("a"))).refused(move.Conflicting, "moved on to dev.b")
+	delete(f.models, "c")
 	f.sweeps(-time.Minute, "drop a")
 }
 
@@ -161,7 +163,7 @@ func TestEarlierNames(t *testing.T) {
 	f.buildWith(Options{Target: prod})
 	f.only("b", readings("migrate_from a")).build()
 	f.exec("TRUNCATE feed")
-	f.only("c", readings("migrate_from b")).refusedWith(Options{Target: prod}, move.NoOrigin, "prod.a was built with its logic")
+	f.only("c", readings("migrate_from b")).refusedWith(Options{Target: prod}, move.NoOrigin, "prod.a seems to hold")
 	f.only("c", readings("migrate_from a")).refused(move.Conflicting, "moved on to dev.b")
 	f.only("c", readings("migrate_from [a, b]")).decides("c: migrate from b")
 	f.only("a", readings("migrate_from [b, a]")).buildWith(Options{Target: prod})
@@ -222,4 +224,11 @@ func TestOutsideViewsFollowOrAreNamed(t *testing.T) {
 	f.only("u", table("kwh AS energy")).plans("u: dropped meter, view blocks public.on_t, fail")
 	f.only("u", table("meter::bigint, kwh AS energy")).plans("u: retyped meter, view follows public.on_t")
 	f.build()
+}
+
+func TestAViewOnANameThatChangesHandsIsNamed(t *testing.T) {
+	f := newFixture(t, "t", "MODEL (materialized table); TABLE feed")
+	f.build()
+	f.exec("CREATE VIEW mine AS TABLE dev.t")
+	f.with("u", f.models["t"], "t", f.models["t"]+" LIMIT 1").plans("t: view stays public.mine")
 }

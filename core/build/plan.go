@@ -163,6 +163,7 @@ func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
 		}
 	}
 	p.findAffectedViews(tx)
+	p.checkLostColumns(tx)
 	p.warnOfHistoryLeft()
 	for _, step := range p.Steps {
 		p.conclude(step)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,6 +22,13 @@ var seeds = flag.Int("seeds", 3, "how many random refactorings to try")
 // Each build of a project that is refactored at random either stops with nothing changed, or leaves
 // the rows that a twin has which is never renamed.
 func TestRefactoringKeepsHistory(t *testing.T) {
+	var passed, stopped atomic.Int64
+	t.Cleanup(func() {
+		t.Logf("%d builds went through, and %d stopped", passed.Load(), stopped.Load())
+		if *seeds > 1 && passed.Load() < stopped.Load() {
+			t.Error("most builds stop, so little is compared")
+		}
+	})
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRefactoring(t, uint64(seed))
@@ -29,10 +37,8 @@ func TestRefactoringKeepsHistory(t *testing.T) {
 			}
 			r.compare(r.targets[0])
 			r.compare(r.targets[1])
-			t.Logf("%d builds went through, and %d stopped", r.passed, r.stopped)
-			if r.passed < 3 {
-				t.Errorf("too few builds went through:\n%s", strings.Join(r.log, "\n"))
-			}
+			passed.Add(r.passed)
+			stopped.Add(r.stopped)
 		})
 	}
 }
@@ -46,7 +52,7 @@ type refactoring struct {
 	day     int
 	log     []string
 
-	passed, stopped int
+	passed, stopped int64
 }
 
 func newRefactoring(t *testing.T, seed uint64) *refactoring {
@@ -171,16 +177,19 @@ var (
 
 func (r *refactoring) compare(target model.Target) {
 	r.Helper()
-	before := r.everything()
 	plan, err := Preview(r.Context(), r.conn, r.set(), Options{Target: target})
 	r.ok(err)
+	planned, before := !slices.ContainsFunc(plan.Steps, func(s *Step) bool { return s.Problem() != nil }), ""
+	if !planned {
+		before = r.everything()
+	}
 	_, err = r.run(Options{Target: target})
 	r.note("build %s: %v", target.Name, err)
 	fail := func(format string, args ...any) {
 		r.Helper()
 		r.Fatalf("%s\n%s\n%q", strings.Join(r.log, "\n"), fmt.Sprintf(format, args...), r.models)
 	}
-	if planned := !slices.ContainsFunc(plan.Steps, func(s *Step) bool { return s.Problem() != nil }); planned != (err == nil) {
+	if planned != (err == nil) {
 		fail("the plan says otherwise")
 	}
 	if err != nil {

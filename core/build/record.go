@@ -59,12 +59,12 @@ func (s *Step) inherited() built.Record {
 // setVersion keeps the version of the model's rows where no more than names have changed.
 func (p *Plan) setVersion(step *Step, names *columnMatch) {
 	m, r, prior := step.model, &step.record, step.lineage.Prior
-	r.QueryVersion, r.VersionWithoutNames = m.Version(p.version), m.VersionWithoutNames(p.version)
+	r.QueryVersion, r.BodyVersion = m.Version(p.version), m.BodyVersion(p.version)
 	r.Version = r.QueryVersion
 	if prior == nil || prior.Version == "" {
 		return
 	}
-	onlyNames := names != nil && (r.VersionWithoutNames == prior.VersionWithoutNames && names.keepsMeanings() ||
+	onlyNames := names != nil && (r.BodyVersion == prior.BodyVersion && names.keepsSelectList() ||
 		prior.Columns == nil && len(names.renamed) > 0 && names.explainsVersion(nil))
 	if r.QueryVersion == prior.QueryVersion || onlyNames {
 		r.Version = prior.Version

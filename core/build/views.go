@@ -39,10 +39,12 @@ func (v AffectedView) String() string {
 }
 
 // viewsFollow reports whether the views on a step's origin are pointed at its new relation. They are
-// not where the origin may still be in use: a table that is only adopted, or one that a model resumes.
+// not where the origin may still be in use: a table that is only adopted, or one that its model goes on with.
 func (p *Plan) viewsFollow(step *Step) bool {
 	origin := step.Move.Origin
-	return p.state.BuiltHere(origin) && p.state.Owns(p.state.Records[origin]) && !p.overrides.Resume[p.models[origin]]
+	record, m := p.state.RecordOf(origin), p.models[origin]
+	goesOn := record != nil && m != nil && (p.overrides.Resume[m] || !m.Kind.HoldsHistory() && m.Fingerprint() == record.Fingerprint)
+	return record != nil && p.state.Owns(record) && !goesOn
 }
 
 // reading is an outside view on a step's relation, or on its origin.
@@ -72,7 +74,7 @@ func (p *Plan) findAffectedViews(tx *built.Tx) {
 		if step.renames() {
 			relations, steps = append(relations, step.Move.Origin), append(steps, step)
 		}
-		if p.state.Exists(step.Relation) && !origins[step.Relation] && (len(step.Columns) > 0 || p.swaps(step, nil)) {
+		if p.state.Exists(step.Relation) && !origins[step.Relation] && (len(step.Columns) > 0 || step.lineage.LogicWentTo != "" || step.lineage.Fresh || p.swaps(step, nil)) {
 			relations, steps = append(relations, step.Relation), append(steps, step)
 		}
 	}
@@ -175,9 +177,11 @@ func (p *Plan) judge(r *reading) {
 		step.Failure = cmp.Or(step.Failure, move.RefuseViewInTheWay(r.Name, step.Relation, r.misfit).At(diag.Place{File: step.File}))
 	case r.onOrigin:
 		view.Reason = "it is pointed at " + step.Relation.String()
+	case step.lineage.LogicWentTo != "":
+		view.Effect, view.Reason = Stays, "it goes on reading this name, though its old query is now that of "+step.lineage.LogicWentTo
 	case len(used) > 0:
 		view.Reason = "it reads " + strings.Join(used, ", ") + ", and keeps its own column names"
-	case step.renames() || step.action == Rebuild:
+	case step.renames() || step.action == Rebuild || step.lineage.Fresh:
 		view.Reason = "it reads the new table"
 	default:
 		return

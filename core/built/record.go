@@ -41,11 +41,11 @@ type Details struct {
 	NotOriginOf []string `json:"not_origin_of,omitempty"`
 	Declined    []string `json:"declined,omitempty"`
 
-	// Outline is the fingerprint without column names. QueryVersion and VersionWithoutNames are those
+	// Outline is the fingerprint without column names. QueryVersion and BodyVersion are those
 	// of the last query, whereas Version stays what it was for as long as only names change.
-	Outline             string `json:"outline,omitempty"`
-	QueryVersion        string `json:"query_version,omitempty"`
-	VersionWithoutNames string `json:"version_without_names,omitempty"`
+	Outline      string `json:"outline,omitempty"`
+	QueryVersion string `json:"query_version,omitempty"`
+	BodyVersion  string `json:"body_version,omitempty"`
 	// Columns are the query's, then those that the table keeps from earlier ones.
 	Columns []RecordedColumn `json:"columns,omitempty"`
 	// Renames are the entries of renamed_columns that have had their effect.

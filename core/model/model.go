@@ -46,7 +46,7 @@ type Model struct {
 	saved  string
 	header header
 	query  *pgsql.ModelQuery
-	traced func() (columns pgsql.ModelColumns, outline string)
+	traced func() pgsql.ModelTrace
 }
 
 type source struct{ file, text string }
@@ -125,10 +125,7 @@ func (m *Model) Query(target Target, relation func(upstream *Model) Name) string
 }
 
 // Columns are those of the model's query, as far as the models' texts tell.
-func (m *Model) Columns() pgsql.ModelColumns {
-	columns, _ := m.traced()
-	return columns
-}
+func (m *Model) Columns() pgsql.ModelColumns { return m.traced().Columns }
 
 // relationColumns adds to the query's columns those that the model's kind does.
 func (m *Model) relationColumns(query pgsql.ModelColumns) pgsql.ModelColumns {
@@ -161,12 +158,11 @@ func (m *Model) FingerprintAs(strategy Strategy, renamed map[string]string) stri
 
 // Outline is like Fingerprint, and leaves out the names of columns too.
 func (m *Model) Outline() string {
-	columns, outline := m.traced()
-	return m.Config.fingerprint(outline, func(column string) string {
+	return m.Config.fingerprint(m.traced().Outline, func(column string) string {
 		if column == "" {
 			return ""
 		}
-		return columns.Column(column).Lineage
+		return m.Columns().Column(column).Lineage
 	})
 }
 
@@ -188,10 +184,9 @@ func (c *Config) fingerprint(shape string, column func(name string) string) stri
 // so no rename changes it.
 func (m *Model) Version(of func(upstream *Model) string) string { return m.version(m.shape(), of) }
 
-// VersionWithoutNames is like Version, and leaves out the names of columns too.
-func (m *Model) VersionWithoutNames(of func(upstream *Model) string) string {
-	_, outline := m.traced()
-	return m.version(outline, of)
+// BodyVersion is like Version, and leaves out the select list and the names of columns.
+func (m *Model) BodyVersion(of func(upstream *Model) string) string {
+	return m.version(m.traced().Body, of)
 }
 
 func (m *Model) version(shape string, of func(upstream *Model) string) string {

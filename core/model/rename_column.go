@@ -113,8 +113,7 @@ func (r *columnRenamer) follow(m *Model) ([]pgsql.Splice, error) {
 	if r.byHand && m.query.Mentions(r.To) && !m.query.Mentions(r.From) {
 		splices, ok = nil, true
 	} else if ok {
-		_, meant := m.query.Trace(before)
-		ok = r.outline(m, splices) == meant
+		ok = r.outline(m, splices) == m.query.Trace(before).Outline
 	}
 	if ok {
 		r.renamed[m] = passesOn
@@ -144,8 +143,7 @@ func (r *columnRenamer) outline(m *Model, splices []pgsql.Splice) string {
 	if err != nil {
 		return ""
 	}
-	_, outline := edited.query.Trace(r.after(m))
-	return outline
+	return edited.query.Trace(r.after(m)).Outline
 }
 
 // edit applies the changes to a model's query, and brings its header in line.
@@ -187,7 +185,7 @@ func (r *columnRenamer) edit(m *Model, splices []pgsql.Splice, declare bool) (Ed
 		}
 		edit.After, query = rewritten.After, parsed
 	}
-	r.columns[m], _ = query.Trace(r.after(m))
+	r.columns[m] = query.Trace(r.after(m)).Columns
 	return edit, nil
 }
 

@@ -85,7 +85,7 @@ func (l *linker) link(m *Model) error {
 			}
 		}
 	}
-	m.traced = sync.OnceValues(func() (pgsql.ModelColumns, string) {
+	m.traced = sync.OnceValue(func() pgsql.ModelTrace {
 		return m.query.Trace(func(i int) pgsql.ModelColumns { return m.Upstream[i].relationColumns(m.Upstream[i].Columns()) })
 	})
 	m.Volatile = m.query.VolatileColumns(inherited)

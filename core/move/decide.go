@@ -90,6 +90,8 @@ type Lineage struct {
 	Abandons model.Name
 	// TakenFrom is the target whose relation this one takes over.
 	TakenFrom string
+	// LogicWentTo is the new view or table that has the logic which this model's relation was built with.
+	LogicWentTo string
 	// FormerHolders names the other models that had this one's name before.
 	FormerHolders []string
 
@@ -110,16 +112,21 @@ type decider struct {
 	state    *built.State
 	lineages map[*model.Model]*Lineage
 	// models has each model by its relation, and logics the hashes by which a record may be its own.
-	models map[model.Name]*model.Model
-	logics map[*model.Model][]string
+	models   map[model.Name]*model.Model
+	logics   map[*model.Model][]string
+	versions map[*model.Model]string
+	// identities are those of the project's models, once discovery has matched them.
+	identities map[string]bool
 }
 
 // Decide gives every model its lineage on a target, for a build of the selected ones. It takes at most one round trip.
 func Decide(tx *built.Tx, set *model.Set, selected map[*model.Model]bool, target model.Target, state *built.State, overrides Overrides) map[*model.Model]*Lineage {
 	d := decider{Overrides: overrides, set: set, selected: selected, target: target, state: state,
-		lineages: map[*model.Model]*Lineage{}, models: map[model.Name]*model.Model{}, logics: map[*model.Model][]string{}}
+		lineages: map[*model.Model]*Lineage{}, models: map[model.Name]*model.Model{}, logics: map[*model.Model][]string{},
+		versions: map[*model.Model]string{}, identities: map[string]bool{}}
 	for _, m := range set.Models {
 		d.models[m.In(target)], d.logics[m] = m, logicsOf(m)
+		d.versions[m] = m.Version(func(upstream *model.Model) string { return d.versions[upstream] })
 	}
 	empty := d.emptyDestinations(tx)
 	for _, m := range set.Models {

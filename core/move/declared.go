@@ -29,6 +29,8 @@ func (d *decider) declared(m *model.Model, empty bool) {
 	}
 	usable := !d.isLaterModels(origin, m)
 	present := usable && d.state.Exists(origin)
+	latest := d.movedOn(origin)
+	stale := latest.Name != "" && latest != destination
 	switch newest := d.state.Newest(destination); {
 	case d.done(m, origin):
 		decide(Done, "the move was recorded at %s", newest.At.UTC().Format("2006-01-02 15:04:05 UTC"))
@@ -43,7 +45,7 @@ func (d *decider) declared(m *model.Model, empty bool) {
 	case !present:
 		decide(OriginMissing, "%s does not exist", origin)
 		l.Blocked = d.refuseMissingOrigin(m, origin).At(place)
-	case d.state.MovedOn(origin) && d.state.MovedTo(origin) != destination && !d.Resume[m]:
+	case stale && !d.Resume[m]:
 		decide(Conflict, "the rows of %s have moved on", origin)
 		l.Blocked = cmp.Or(l.Blocked, d.refuseStaleOrigin(m, origin).At(place))
 	case !d.state.Exists(destination):
@@ -59,7 +61,7 @@ func (d *decider) declared(m *model.Model, empty bool) {
 		l.Blocked = cmp.Or(l.Blocked, diag.Refuse(Conflicting, "%s already exists with contents of its own, so %s cannot move there", destination, origin).At(place).
 			WithHint("add migrate_force true to archive it and move anyway, or remove migrate_from to keep it"))
 	}
-	if l.Copies() && d.state.MovedOn(origin) && d.state.MovedTo(origin) != destination {
+	if l.Copies() && stale {
 		l.Identity = newIdentity() // the old one went with the rows
 	}
 }
@@ -84,7 +86,7 @@ func (d *decider) chooseOrigin(m *model.Model) (model.Name, bool) {
 			missing = append(missing, origin)
 		case d.state.OtherOwner(origin) != "" && !d.TakeOver[m]:
 			others = append(others, origin)
-		case d.state.MovedOn(origin):
+		case d.movedOn(origin).Name != "":
 			stale = append(stale, origin)
 		default:
 			return origin, true
@@ -94,6 +96,19 @@ func (d *decider) chooseOrigin(m *model.Model) (model.Name, bool) {
 		return rest[0], true
 	}
 	return model.Name{}, false
+}
+
+// movedOn is the name that a relation's or an archive's rows have now, if they have moved on from it.
+func (d *decider) movedOn(origin model.Name) model.Name {
+	if d.state.MovedOn(origin) {
+		return d.state.MovedTo(origin)
+	}
+	if latest := d.state.MovedTo(d.state.ArchivedFrom(origin)); d.state.RecordOf(origin) != nil && d.state.Records[latest] != nil {
+		if d.state.RecordOf(origin).Identity == d.state.Records[latest].Identity {
+			return latest
+		}
+	}
+	return model.Name{}
 }
 
 // done reports whether the model's table is what the origin's rows last became.
@@ -128,6 +143,9 @@ func (d *decider) waived(m *model.Model) bool {
 func (d *decider) refuseMissingOrigin(m *model.Model, origin model.Name) *diag.Refusal {
 	l, destination := d.lineages[m], m.In(d.target)
 	refusal := diag.Refuse(NoOrigin, "%s cannot migrate from %s, which does not exist", destination, origin)
+	if latest := d.movedOn(origin); latest.Name != "" && latest != destination {
+		return refusal.WithHint("its rows moved on to %s: %s, or do without them with --start-fresh %s", latest, d.wayTo(m, latest), m.Name)
+	}
 	if archive, ok := d.state.NewestArchive(origin); ok {
 		l.candidates = []model.Name{archive}
 		return refusal.WithHint("its rows are archived: set %s, or do without them with --start-fresh %s", d.migrateFrom(m, archive), m.Name)
@@ -139,7 +157,7 @@ func (d *decider) refuseMissingOrigin(m *model.Model, origin model.Name) *diag.R
 }
 
 func (d *decider) refuseStaleOrigin(m *model.Model, origin model.Name) *diag.Refusal {
-	latest := d.state.MovedTo(origin)
+	latest := d.movedOn(origin)
 	refusal := diag.Refuse(Conflicting, "the rows of %s have already moved on to %s, so they are not the latest history of %s", origin, latest, m.Name)
 	if other := d.models[latest]; other != nil {
 		return refusal.WithHint("they are the history of %s: remove migrate_from, or copy the old table all the same with --resume %s", other.Name, m.Name)

@@ -95,20 +95,20 @@ func (d *decider) discover() {
 		}
 		unmatched = append(unmatched, seekers...)
 	}
+	for _, l := range d.lineages {
+		d.identities[l.Identity] = true
+	}
 	d.doubtUnmatched(unmatched, slices.DeleteFunc(removed, func(r *built.Record) bool { return claimed[r.Name] != nil || !d.state.Owns(r) }))
 }
 
 // doubtUnmatched is for models that have a removed one's query, and read other models than it did.
 func (d *decider) doubtUnmatched(unmatched []*model.Model, removed []*built.Record) {
-	alike, seekers, alive := map[string][]*built.Record{}, map[string]int{}, map[string]bool{}
+	alike, seekers := map[string][]*built.Record{}, map[string]int{}
 	for _, r := range removed {
 		alike[r.Fingerprint], alike[r.Outline] = append(alike[r.Fingerprint], r), append(alike[r.Outline], r)
 	}
 	for _, m := range unmatched {
 		seekers[m.Outline()]++
-	}
-	for _, l := range d.lineages {
-		alive[l.Identity] = true
 	}
 	for _, m := range unmatched {
 		found := alike[m.Fingerprint()]
@@ -118,10 +118,9 @@ func (d *decider) doubtUnmatched(unmatched []*model.Model, removed []*built.Reco
 		upstream := UpstreamIdentities(m, d.lineages)
 		switch {
 		case !m.Kind.HoldsHistory() || found == nil || d.state.Records[m.In(d.target)] != nil:
-		case slices.ContainsFunc(found, func(r *built.Record) bool { return slices.Equal(r.Upstream, upstream) }): // in another schema, which guardHistory stops
-		case len(found) == 1 && seekers[m.Outline()] == 1 && slices.ContainsFunc(found[0].Upstream, func(identity string) bool { return !alive[identity] }):
-			// What it read has left too, so that was most likely renamed and changed at once.
-			d.lineages[m].Blocked = d.refuseElsewhere(m, found[0].Name, true, false)
+		// guardHistory stops these two: the match is in another schema, or it is the only one and its upstream is in doubt.
+		case slices.ContainsFunc(found, func(r *built.Record) bool { return slices.Equal(r.Upstream, upstream) }):
+		case len(found) == 1 && seekers[m.Outline()] == 1 && (d.upstreamHasLeft(found[0]) || d.hasVersion(found[0], m)):
 		default:
 			names := make([]model.Name, len(found))
 			for i, r := range found {

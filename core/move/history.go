@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/built"
@@ -15,8 +16,8 @@ type guard struct {
 	claimed map[model.Name]*model.Model
 	// The records of history that no move has taken or will take.
 	byLogic map[logic][]*built.Record
-	byHash  map[string][]*built.Record
-	byName  map[string][]*built.Record
+	// byHash has only those that no model goes on from, and byName those that no model has the name of.
+	byHash, byName map[string][]*built.Record
 }
 
 // guardHistory stops each model that would start its history afresh, or go on from a table that is not its latest.
@@ -30,11 +31,14 @@ func (d *decider) guardHistory() {
 	for _, r := range records {
 		if d.models[r.Name] == nil {
 			g.byName[r.Name.Name] = append(g.byName[r.Name.Name], r)
+		}
+		if m := d.models[r.Name]; m == nil || !g.hasLogic(r, m) {
 			for _, hash := range recordedLogics(r) {
 				g.byHash[hash] = append(g.byHash[hash], r)
 			}
 		}
 	}
+	g.noteLogicThatWent()
 	for _, m := range d.set.Models {
 		l := d.lineages[m]
 		if l.Blocked == nil {
@@ -46,6 +50,18 @@ func (d *decider) guardHistory() {
 		}
 		if l.Blocked != nil { // the warnings say that it is built from scratch
 			l.Advisories = slices.DeleteFunc(l.Advisories, func(a diag.Advisory) bool { return a.Code == NoOrigin || a.Code == Ambiguous })
+		}
+	}
+}
+
+// noteLogicThatWent is for a view or a table that may have been renamed while another model took its name.
+func (g guard) noteLogicThatWent() {
+	displaced := indexByLogic(sortedRecords(g.state, func(r *built.Record) bool {
+		return g.models[r.Name] != nil && !r.Kind.HoldsHistory() && !g.hasLogic(r, g.models[r.Name])
+	}))
+	for _, m := range g.set.Models {
+		for _, r := range displaced[g.logic(m, m.Outline())] {
+			g.lineages[g.models[r.Name]].LogicWentTo = m.Name
 		}
 	}
 }
@@ -144,6 +160,16 @@ func (g guard) hasLogic(r *built.Record, m *model.Model) bool {
 	return slices.ContainsFunc(recordedLogics(r), func(hash string) bool { return slices.Contains(g.logics[m], hash) })
 }
 
+// hasVersion reports whether a record was built from the model's query and those upstream, whatever their identities.
+func (d *decider) hasVersion(r *built.Record, m *model.Model) bool {
+	return d.versions[m] == cmp.Or(r.QueryVersion, r.Version)
+}
+
+// upstreamHasLeft reports whether a record read a model that the project no longer has. That may have been renamed and changed at once.
+func (d *decider) upstreamHasLeft(r *built.Record) bool {
+	return slices.ContainsFunc(r.Upstream, func(identity string) bool { return !d.identities[identity] })
+}
+
 // checkOtherTables looks for the model's history under another name. starts is whether it has none under its own.
 func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	l, name := g.lineages[m], m.In(g.target)
@@ -154,12 +180,17 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	var found []*built.Record
 	for _, hash := range g.logics[m] {
 		found = append(found, g.byLogic[g.logic(m, hash)]...)
-		if originMissing {
-			found = append(found, g.byHash[hash]...)
+		for _, r := range g.byHash[hash] {
+			if originMissing || g.hasVersion(r, m) || starts && g.upstreamHasLeft(r) {
+				found = append(found, r)
+			}
 		}
 	}
 	if starts {
 		found = append(found, g.byName[m.Name]...)
+	}
+	if originMissing {
+		found = append(found, g.byName[l.Decision.Origin.Name]...)
 	}
 	for _, r := range found {
 		// Outside the project's schemas, it may be another project that has a target of the same name.
@@ -173,11 +204,11 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	return nil
 }
 
-func (d *decider) refuseElsewhere(m *model.Model, other model.Name, starts, originMissing bool) *diag.Refusal {
-	name, way := m.In(d.target), d.wayTo(m, other)
+func (g guard) refuseElsewhere(m *model.Model, other model.Name, starts, originMissing bool) *diag.Refusal {
+	name, way := m.In(g.target), g.wayTo(m, other)
 	switch {
 	case originMissing:
-		return diag.Refuse(NoOrigin, "%s cannot migrate from %s, which does not exist, and %s was built with its logic", name, d.lineages[m].Decision.Origin, other).
+		return diag.Refuse(NoOrigin, "%s cannot migrate from %s, which does not exist, and %s seems to hold its history", name, g.lineages[m].Decision.Origin, other).
 			At(m.Place("migrate_from")).WithHint("%s, or do without them with --start-fresh %s", way, m.Name)
 	case starts:
 		return diag.Refuse(HistoryElsewhere, "%s would start afresh, though %s seems to hold its history", name, other).

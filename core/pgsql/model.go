@@ -23,6 +23,8 @@ type ModelQuery struct {
 	// tree has numbers in place of the names of relations and CTEs, which aliases gives back.
 	tree    *pg.SelectStmt
 	aliases map[string]string
+	// newer has the text of each form that the tree holds only part of, by where it starts.
+	newer map[int32]string
 }
 
 // ModelCall is a __ref("name") or a __source("schema.name") at some offsets of the text.

@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -9,10 +10,20 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
-// Trace follows each column of the query to where it comes from. upstream gives the columns of the
-// i-th of Refs. The outline is a hash of the query that, unlike Shape, no column's name is part of.
-func (q *ModelQuery) Trace(upstream func(i int) ModelColumns) (columns ModelColumns, outline string) {
-	return q.newTracer(upstream).query(q.tree, nil)
+// ModelTrace is what a query means, whatever its columns are called.
+type ModelTrace struct {
+	Columns ModelColumns
+	// Outline is a hash of the query that, unlike Shape, no column's name is part of. Body leaves out the select list too.
+	Outline, Body string
+}
+
+// Trace follows each column of the query to where it comes from. upstream gives the columns of the i-th of Refs.
+func (q *ModelQuery) Trace(upstream func(i int) ModelColumns) ModelTrace {
+	traced := q.newTracer(upstream).trace(q.tree, nil)
+	for _, at := range slices.Sorted(maps.Keys(q.newer)) {
+		traced.Outline, traced.Body = shortHash(traced.Outline, q.newer[at]), shortHash(traced.Body, q.newer[at])
+	}
+	return traced
 }
 
 // tracer resolves the column names of one query, by PostgreSQL's scoping rules and with no catalog.
@@ -47,7 +58,13 @@ type traceScope struct {
 }
 
 func (t *tracer) query(s *pg.SelectStmt, outer *traceScope) (columns ModelColumns, outline string) {
-	var parts []string
+	traced := t.trace(s, outer)
+	return traced.Columns, traced.Outline
+}
+
+func (t *tracer) trace(s *pg.SelectStmt, outer *traceScope) ModelTrace {
+	var columns ModelColumns
+	var parts, selected []string
 	for _, node := range s.WithClause.GetCtes() {
 		parts = append(parts, t.cte(node.GetCommonTableExpr(), s.WithClause.Recursive, outer))
 	}
@@ -73,9 +90,11 @@ func (t *tracer) query(s *pg.SelectStmt, outer *traceScope) (columns ModelColumn
 			}
 			columns = columns.concat(item)
 			for _, c := range item.Known {
-				parts = append(parts, c.Lineage)
+				selected = append(selected, c.Lineage)
 			}
-			parts = append(parts, item.Column("").Lineage)
+			if !item.Complete() {
+				selected = append(selected, item.Column("\x00").Lineage)
+			}
 		}
 	}
 	outputs := outputReferences(s, scope, columns)
@@ -84,7 +103,8 @@ func (t *tracer) query(s *pg.SelectStmt, outer *traceScope) (columns ModelColumn
 		HavingClause: s.HavingClause, WindowClause: s.WindowClause, ValuesLists: s.ValuesLists, SortClause: s.SortClause,
 		LimitOffset: s.LimitOffset, LimitCount: s.LimitCount, LimitOption: s.LimitOption, LockingClause: s.LockingClause, Op: s.Op, All: s.All,
 	}, scope, outputs)
-	return columns, shortHash(append(parts, scope.from, rest.Lineage)...)
+	body := shortHash(append(parts, scope.from, rest.Lineage)...)
+	return ModelTrace{columns, shortHash(append(selected, body)...), body}
 }
 
 func (t *tracer) cte(cte *pg.CommonTableExpr, recursive bool, outer *traceScope) (outline string) {
@@ -140,6 +160,14 @@ func (t *tracer) target(target *pg.ResTarget, scope *traceScope) ModelColumns {
 	}
 	t.noteImplicitName(target, source)
 	c.Name, c.renaming = name, false
+	if len(t.newer) > 0 {
+		ts := Tokenize(t.text)
+		for _, token := range ts.List[ts.Index(target.Location):itemEnd(ts, target)] {
+			if form := t.newer[int32(token.At)]; form != "" {
+				c.Lineage, c.Expression = shortHash(c.Lineage, form), shortHash(c.Expression, form)
+			}
+		}
+	}
 	return ModelColumns{Known: []ModelColumn{c}}
 }
 

@@ -26,6 +26,7 @@ func (t *tracer) from(node *pg.Node, scope *traceScope) (columns ModelColumns, o
 			sees = scope.soFar()
 		}
 		columns, outline = t.query(n.RangeSubselect.Subquery.GetSelectStmt(), sees)
+		columns = within(n.RangeSubselect.Alias.GetAliasname(), columns)
 		add(n.RangeSubselect.Alias, outline)
 	case *pg.Node_RangeTableSample:
 		columns, outline = t.from(n.RangeTableSample.Relation, scope)
@@ -41,6 +42,14 @@ func (t *tracer) from(node *pg.Node, scope *traceScope) (columns ModelColumns, o
 		add(node.GetRangeFunction().GetAlias(), outline)
 	}
 	return columns, outline
+}
+
+// within keeps apart the expressions that read alike in two CTEs or subqueries.
+func within(relation string, columns ModelColumns) ModelColumns {
+	return columns.mapped(func(c ModelColumn) ModelColumn {
+		c.Expression = shortHash(relation, c.Expression)
+		return c
+	})
 }
 
 // soFar is the scope of a lateral item, which sees the relations before it.
@@ -64,11 +73,15 @@ func (t *tracer) relation(r *pg.RangeVar) (columns ModelColumns, table, outline 
 	nth := t.reads[table]
 	t.reads[table]++
 	columns, isCTE := t.ctes[r.Relname]
-	if !isCTE {
-		columns = tableColumns(table)
-	}
 	if nth > 0 {
 		table += " " + strconv.Itoa(nth)
+	}
+	if isCTE {
+		columns = within(table, columns)
+	} else {
+		columns = tableColumns(strings.Join(namesOf(r), "."))
+	}
+	if nth > 0 {
 		columns = columns.mapped(func(c ModelColumn) ModelColumn {
 			c.Lineage = shortHash(strconv.Itoa(nth), c.Lineage)
 			return c

@@ -42,6 +42,9 @@ func (q *ModelQuery) FollowRename(upstream func(i int) ModelColumns, renamed fun
 		})
 	})
 	r := &upstreamRenaming{from: from, to: to, tokens: Tokenize(q.text), splices: map[int]Splice{}, uses: map[*pg.ColumnRef]bool{}}
+	for _, form := range q.newer {
+		r.unsafe = r.unsafe || strings.Contains(strings.ToLower(form), strings.ToLower(from))
+	}
 	t.renaming = r
 	columns, _ := t.query(q.tree, nil)
 	passesOn = slices.ContainsFunc(columns.Known, func(c ModelColumn) bool { return c.renaming })

@@ -39,7 +39,7 @@ func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts Tokens, newer []Newer) *Mod
 	for i, call := range q.calls {
 		a.calls[int32(call.Start)] = &q.calls[i]
 	}
-	q.tree, q.aliases = tree, map[string]string{}
+	q.tree, q.aliases, q.newer = tree, map[string]string{}, map[int32]string{}
 	a.selectStmt(tree, nil)
 	for _, call := range q.calls {
 		if a.calls[int32(call.Start)] != nil {
@@ -51,6 +51,7 @@ func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts Tokens, newer []Newer) *Mod
 		i := ts.Index(int32(form.At))
 		for _, t := range ts.List[i:ts.Next(i+1)] {
 			spelled = append(spelled, t.Text+"\x00"...)
+			q.newer[int32(form.At)] += t.Text + "\x00"
 		}
 	}
 	sum := sha256.Sum256(spelled)
