@@ -19,8 +19,7 @@ func (b *builder) append(columns, added []string, w window) {
 	telling := b.tellingColumns(columns)
 	unsettled := b.record.Unsettled
 	if added != nil || b.step.redefined() || b.step.fit.retypes {
-		// After the cursor's values have shifted, two rows that share one need not be the same row.
-		unsettled = built.Unsettled{Columns: append(b.filledDifferently(without(telling, b.step.fit.steady), w), added...), Until: w.greatest}
+		unsettled = built.Unsettled{Columns: append(b.filledDifferently(telling, w), added...), Until: w.greatest}
 	} else if w.since && unsettled.Until != "" { // the range may reach rows that the change was not looked for in
 		unsettled.Columns = append(without(b.filledDifferently(telling, w), unsettled.Columns), unsettled.Columns...)
 	}
@@ -86,7 +85,7 @@ func (b *builder) warnOfEdits(identity string, w window) {
 
 // filledDifferently finds the columns in which the table has values that the query no longer gives.
 func (b *builder) filledDifferently(columns []string, w window) (different []string) {
-	columns = without(columns, []string{b.Cursor})
+	columns = without(without(columns, b.step.fit.steady), []string{b.Cursor})
 	probes := make([]string, len(columns))
 	for i, column := range columns {
 		probes[i] = fmt.Sprintf("EXISTS (SELECT %[1]s FROM shared EXCEPT ALL SELECT %[1]s FROM %s WHERE NOT (%s))",

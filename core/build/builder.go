@@ -73,7 +73,7 @@ func (b *builder) describe() {
 	b.step.fit, b.step.Columns, b.record = f, f.changes, b.step.record
 	refusal := cmp.Or(f.blocked, f.failure)
 	if refusal == nil {
-		refusal = b.step.checkKey(b.tx, b.step.Relation)
+		refusal = b.plan.checkKey(b.tx, b.step, b.step.Relation)
 	}
 	if refusal != nil {
 		b.tx.Fail(refusal)
@@ -157,7 +157,7 @@ func (b *builder) archive() {
 // reshape fits the table to the query under on_schema_change, and returns the columns that the build fills.
 func (b *builder) reshape() []string {
 	f := b.step.fit
-	if slices.ContainsFunc(f.changes, func(c built.ColumnChange) bool { return c.Archives }) {
+	if f.archives || slices.ContainsFunc(f.changes, func(c built.ColumnChange) bool { return c.Archives }) {
 		b.archive()
 	}
 	b.renameInPlace()

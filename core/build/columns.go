@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -236,6 +237,7 @@ func (c *columnMatch) recorded(relation built.Columns) (columns []built.Recorded
 		}
 		slices.Sort(former)
 		column.FormerNames = without(slices.Compact(former), []string{"", name})
+		column.Redefined = c.step.goesOn() && c.redefined(name)
 		columns = append(columns, column)
 	}
 	for _, name := range relation.Names() {
@@ -245,6 +247,26 @@ func (c *columnMatch) recorded(relation built.Columns) (columns []built.Recorded
 		}
 	}
 	return columns
+}
+
+// redefined reports whether any stored row may have a column from another expression or type than the query's.
+func (c *columnMatch) redefined(name string) bool {
+	prior, before := c.step.lineage.Prior, c.predecessor(name)
+	if prior != nil && prior.Columns == nil {
+		return !c.stored(cmp.Or(c.formerName(name), name)) || c.step.changed() || prior.Version == "" || prior.Unsettled.Until != ""
+	}
+	return before.Redefined || before.Gone || before.Lineage != c.now[name].Lineage || before.Type != c.now[name].Type
+}
+
+// steady lists the columns that every stored row has as the query gives them: plain ones, never
+// redefined, of the same source row as the cursor. Where such a column differs, the rows do.
+func (c *columnMatch) steady() []string {
+	traced := c.step.model.Columns()
+	cursor := traced.Column(c.step.model.Cursor)
+	return slices.DeleteFunc(c.want.Names(), func(name string) bool {
+		column := traced.Column(name)
+		return c.redefined(name) || column.Computed || column.Table == "" || column.Table != cursor.Table
+	})
 }
 
 // refusal is for a table with history: it stops a build that would most likely strand or mix a column's values.

@@ -60,6 +60,15 @@ func TestSinceLoadsARangeAgain(t *testing.T) {
 			})
 		}
 	}
+	t.Run("after a change of logic", func(t *testing.T) {
+		f := newFixture(t, "a", selecting("cursor at", "meter, at, kwh"))
+		f.build()
+		f.exec("DELETE FROM feed WHERE kwh = 11; INSERT INTO feed VALUES (2, '2026-01-02', 21)")
+		f.with("a", selecting("cursor at", "meter, at, kwh * 10 AS kwh")).build()
+		f.exec("DELETE FROM feed WHERE kwh = 10; INSERT INTO feed VALUES (3, '2026-01-01', 30)")
+		f.buildWith(since)
+		f.kwh("dev.a", "10 11 20 210 300")
+	})
 	t.Run("totals", func(t *testing.T) {
 		f := newFixture(t, "v", "MODEL (); SELECT at, meter, sum(kwh) AS kwh FROM feed GROUP BY 1, 2",
 			"a", `MODEL (materialized incremental, incremental_strategy delete_insert, cursor at); TABLE __ref("v")`)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/retrofit/core/built"
 	"example.com/retrofit/core/diag"
@@ -25,12 +24,12 @@ type fit struct {
 	actions []string
 	// cursorWas is the cursor's earlier type in the query, where that has changed.
 	cursorWas string
-	// steady are then the columns whose expressions have not.
+	// steady are the columns that no change of logic can have filled differently.
 	steady []string
 	// retypes is whether any column has another type in the query than it had.
 	retypes bool
-	// collapses is set where a merge takes over a table that has several rows for a key.
-	collapses bool
+	// archives is set where a new key or strategy replaces rows, and collapses where a merge keeps only each key's newest.
+	archives, collapses bool
 
 	advisories       []diag.Advisory
 	blocked, failure *diag.Refusal
@@ -110,12 +109,10 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 	}
 	f.retypes = slices.ContainsFunc(f.want, func(c built.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(built.Retyped) != nil
 	if cursor, ok := f.want.Find(m.Cursor); ok {
+		f.steady = names.steady()
 		stored, _ := have.Find(m.Cursor)
 		if was := cmp.Or(names.earlierType(m.Cursor), stored.SQL); comparesDifferently(was, cursor.Type) {
-			f.cursorWas, f.steady = was, slices.DeleteFunc(f.want.Names(), func(name string) bool {
-				selected, _ := f.want.Find(name)
-				return !names.unchanged(name) || names.earlierType(name) != selected.SQL
-			})
+			f.cursorWas = was
 			f.advisories = append(f.advisories, diag.Note(CursorRetyped, "the cursor of %s was %s and is %s, so its last rows are matched with the query's", m.Name, was, cursor.SQL))
 		}
 	}
@@ -165,66 +162,6 @@ func (f *fit) columnsChanged(changes ...built.Change) (names []string) {
 		}
 	}
 	return names
-}
-
-// checkKey refuses a key that is new to a table, and under which its current rows collide. A merge
-// that goes on from an append under the same key keeps the newest row of each.
-func (s *Step) checkKey(tx *built.Tx, table model.Name) *diag.Refusal {
-	m, prior := s.model, s.lineage.Prior
-	if !s.goesOn() || m.Kind != model.Snapshot && m.Strategy != model.Merge {
-		return nil
-	}
-	sameKey, sameStrategy := false, false
-	switch {
-	case prior == nil:
-	case prior.Strategy == "": // its fingerprint is all that is known of its header
-		sameStrategy = prior.Fingerprint == m.FingerprintAs(m.Strategy, reversed(s.fit.renamed))
-		sameKey = sameStrategy || prior.Fingerprint == m.FingerprintAs(model.Append, reversed(s.fit.renamed))
-	default:
-		sameKey = slices.Equal(slices.Sorted(slices.Values(s.fit.newNames(prior.Key))), slices.Sorted(slices.Values(m.UniqueKey)))
-		sameStrategy = m.Kind == model.Snapshot || prior.Strategy == model.Merge
-	}
-	if sameKey && sameStrategy {
-		return nil
-	}
-	values := s.fit.valuesNow(m.UniqueKey)
-	rows := table.SQL()
-	if m.Kind == model.Snapshot {
-		rows += " WHERE valid_to IS NULL"
-	}
-	collision := func(rows string) (found string) {
-		_ = tx.Try(func() { // a role that only plans may not read it, and the build looks again
-			found = built.Value[string](tx, fmt.Sprintf("SELECT ROW(%s)::text FROM %s GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1", values, rows))
-		}, built.DoesNotCompile)
-		return found
-	}
-	found := collision(rows)
-	if found != "" && sameKey && m.Cursor != "" {
-		s.fit.collapses = true
-		s.fit.advisories = append(s.fit.advisories, diag.Warn(DuplicateKey, "%s has several rows for (%s) = %s; under merge it keeps the newest of each key, and is archived first",
-			s.Relation, strings.Join(m.UniqueKey, ", "), found).WithHint("to keep them all, use incremental_strategy append"))
-		found = collision(fmt.Sprintf("(SELECT *, rank() OVER (PARTITION BY %s ORDER BY %s DESC NULLS LAST) AS _sqb_rank FROM %s) t WHERE _sqb_rank = 1",
-			values, s.fit.valuesNow([]string{m.Cursor}), rows))
-	}
-	if found == "" {
-		return nil
-	}
-	return diag.Refuse(move.Incompatible, "%s has several current rows with (%s) = %s, so that cannot be its unique_key", table, strings.Join(m.UniqueKey, ", "), found).
-		At(m.Place("unique_key")).WithHint("keep the key and strategy that it had, or archive the table and start afresh with --start-fresh %s", m.Name)
-}
-
-// valuesNow lists, as SQL over the table as it is, what some columns will hold once it is fitted.
-func (f *fit) valuesNow(columns []string) string {
-	values := make([]string, len(columns))
-	for i, name := range f.oldNames(columns) {
-		values[i] = pgsql.Ident(name)
-		for _, r := range f.refills {
-			if r.to == columns[i] {
-				values[i] = "coalesce(" + built.List("", f.oldNames(r.sources)) + ")"
-			}
-		}
-	}
-	return strings.Join(values, ", ")
 }
 
 // renameColumns renames in two steps, so that names may be swapped. Another column that is in the way

@@ -194,6 +194,11 @@ func TestKindsAndKeysThatCannotTakeTheRows(t *testing.T) {
 	f.only("s", snapshot("unique_key kwh, migrate_from a")).refused(move.Incompatible, "another kind")
 	f.only("m", readings("incremental_strategy merge, unique_key meter, migrate_from a")).refused(move.Incompatible, "(meter) = (1)")
 
+	f.only("a", readings("incremental_strategy delete_insert, unique_key meter")).refused(move.Incompatible, "(meter) = (1)")
+	f.buildWith(Options{Resume: []string{"a"}})
+	f.kwh("dev.a", "12 20")
+	f.kwh(f.archive("a"), "10 11 20")
+
 	f.exec("INSERT INTO feed VALUES (1, '2026-01-04', 13)")
 	f.only("s", snapshot("unique_key [meter, at]")).build()
 	f.only("t", snapshot("unique_key meter, migrate_from s")).refused(move.Incompatible, "(meter) = (1)")

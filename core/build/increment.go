@@ -11,7 +11,6 @@ import (
 
 func (b *builder) increment(columns, added []string) {
 	if b.step.fit.collapses {
-		b.archive()
 		b.oneRowAKey(b.table())
 	}
 	if was := b.step.fit.cursorWas; was != "" {

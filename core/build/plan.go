@@ -159,7 +159,7 @@ func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
 	}
 	for _, step := range p.Steps {
 		if step.fit != nil && step.Problem() == nil {
-			step.Blocked = step.checkKey(tx, step.lineage.Holder)
+			step.Blocked = p.checkKey(tx, step, step.lineage.Holder)
 		}
 	}
 	p.findAffectedViews(tx)

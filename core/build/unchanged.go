@@ -20,7 +20,7 @@ func (b *builder) upToDate() bool {
 	rereadsKeys := b.Strategy == model.DeleteInsert && len(b.UniqueKey) > 0 && b.Cursor != ""
 	if !kept || f == nil || rereadsKeys || b.step.renames() || b.step.redefined() || len(b.Volatile) > 0 ||
 		b.old.Kind != built.Table || b.old.RowSecurity || b.old.Unlogged != b.Unlogged ||
-		!slices.Equal(b.step.have, f.after) || len(f.changes) > 0 || f.retypes || f.cursorWas != "" || f.collapses {
+		!slices.Equal(b.step.have, f.after) || len(f.changes) > 0 || f.retypes || f.cursorWas != "" || f.archives {
 		return false
 	}
 	w, row := b.window(), rowText("", f.want.Names())

@@ -70,6 +70,8 @@ type RecordedColumn struct {
 	Source      string   `json:"source,omitempty"`
 	Repeats     string   `json:"repeats,omitempty"`
 	FormerNames []string `json:"former_names,omitempty"`
+	// Redefined is set where some stored rows may have it from another expression or type.
+	Redefined bool `json:"redefined,omitempty"`
 	// Gone is set where the query no longer selects it.
 	Gone bool `json:"gone,omitempty"`
 }

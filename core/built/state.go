@@ -75,7 +75,8 @@ func Read(tx *Tx, target model.Target, schemas []string) *State {
 	tx.Scan([]any{&t.name.Schema, &t.name.Name, &t.inProject, &t.hasDetails}, func() { s.tables = append(s.tables, t) }, `
 		SELECT nspname, relname, nspname = ANY ($1), EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'details')
 		FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE relname IN ($2, $3) AND (nspname = ANY ($1) OR $4 AND relkind = 'r' AND NOT relrowsecurity AND `+mayReadSQL+`)`,
+		WHERE relname IN ($2, $3) AND (nspname = ANY ($1) OR $4 AND relkind = 'r' AND NOT relrowsecurity AND `+mayReadSQL+`
+			AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname IN ('state_oid', 'origin_version_hash')))`,
 		schemas, model.FingerprintsTable, model.MigrationsTable, target.Name != "")
 	s.readRecords(tx)
 	events := s.readEvents(tx)

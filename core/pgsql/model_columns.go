@@ -19,8 +19,10 @@ type ModelColumn struct {
 	// For another model's, Ref counts from 1 into the query's Refs.
 	Repeats string
 	Ref     int
-	// Aggregated is whether its value is computed over a group of rows.
-	Aggregated bool
+	// Table stands for the one source table that its value is made from, if there is just one.
+	Table string
+	// Computed is whether a function makes its value, and Aggregated whether that is over a group of rows.
+	Computed, Aggregated bool
 
 	// renaming marks the column that is being renamed upstream, wherever a * passes it on.
 	renaming bool
@@ -65,7 +67,7 @@ func (cs ModelColumns) Column(name string) ModelColumn {
 }
 
 func baseColumn(table, name string) ModelColumn {
-	return ModelColumn{Name: name, Lineage: shortHash(table, name), Expression: shortHash(name), Repeats: name}
+	return ModelColumn{Name: name, Lineage: shortHash(table, name), Expression: shortHash(name), Repeats: name, Table: table}
 }
 
 func tableColumns(table string) ModelColumns {
@@ -116,6 +118,15 @@ func (cs ModelColumns) mapped(change func(ModelColumn) ModelColumn) (out ModelCo
 		})
 	}
 	return out
+}
+
+// readAs keeps a column apart from the same one where its relation is read once more.
+func (c ModelColumn) readAs(reading string) ModelColumn {
+	c.Lineage = shortHash(reading, c.Lineage)
+	if c.Table != "" {
+		c.Table = shortHash(reading, c.Table)
+	}
+	return c
 }
 
 func shortHash(parts ...string) string {

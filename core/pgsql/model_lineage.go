@@ -128,7 +128,7 @@ func unionColumns(left, right ModelColumns) ModelColumns {
 		if i := slices.Index(left.Names(), c.Name); left.Complete() && right.Complete() && i < len(right.Known) {
 			other := right.Known[i]
 			c.Lineage, c.Expression = shortHash(c.Lineage, other.Lineage), shortHash(c.Expression, other.Expression)
-			c.Aggregated = c.Aggregated || other.Aggregated
+			c.Aggregated, c.Table = c.Aggregated || other.Aggregated, ""
 		}
 		return c
 	})
@@ -194,13 +194,18 @@ func (t *tracer) expression(root Tree, scope *traceScope, outputs map[*pg.Column
 			_, outline := t.query(n, scope)
 			leaf = ModelColumn{Lineage: outline, Expression: outline}
 		case *pg.FuncCall:
-			c.Aggregated = c.Aggregated || n.AggStar || n.Over != nil
+			c.Computed, c.Aggregated = true, c.Aggregated || n.AggStar || n.Over != nil
 			return false
 		default:
 			return false
 		}
+		if lineages == nil {
+			c.Table = leaf.Table
+		} else if c.Table != leaf.Table {
+			c.Table = ""
+		}
 		lineages, expressions = append(lineages, leaf.Lineage), append(expressions, leaf.Expression)
-		c.Aggregated = c.Aggregated || leaf.Aggregated
+		c.Computed, c.Aggregated = c.Computed || leaf.Computed, c.Aggregated || leaf.Aggregated
 		return true
 	})
 	if lineages == nil { // count(*) of one table is not that of another

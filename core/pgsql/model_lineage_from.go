@@ -65,8 +65,8 @@ func (t *tracer) relation(r *pg.RangeVar) (columns ModelColumns, table, outline 
 	if i := slices.IndexFunc(t.Refs, func(ref ModelCall) bool { return ref.Start == int(r.Location) }); i >= 0 {
 		position := "ref " + strconv.Itoa(i)
 		return t.upstream(i).mapped(func(c ModelColumn) ModelColumn {
-			c.Lineage, c.Expression, c.Repeats, c.Ref = shortHash(position, c.Lineage), shortHash(c.Name), c.Name, i+1
-			return c
+			c.Expression, c.Repeats, c.Ref = shortHash(c.Name), c.Name, i+1
+			return c.readAs(position)
 		}), position, position
 	}
 	table = strings.Join(namesOf(r), ".")
@@ -82,10 +82,7 @@ func (t *tracer) relation(r *pg.RangeVar) (columns ModelColumns, table, outline 
 		columns = tableColumns(strings.Join(namesOf(r), "."))
 	}
 	if nth > 0 {
-		columns = columns.mapped(func(c ModelColumn) ModelColumn {
-			c.Lineage = shortHash(strconv.Itoa(nth), c.Lineage)
-			return c
-		})
+		columns = columns.mapped(func(c ModelColumn) ModelColumn { return c.readAs(strconv.Itoa(nth)) })
 	}
 	return columns, table, shortHash(table, strconv.FormatBool(r.Inh))
 }
