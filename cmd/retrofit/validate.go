@@ -23,7 +23,8 @@ func validateVerb(c *cli) *cobra.Command {
 			models, modelProblems := d.ValidateModels()
 			var validations []core.Validation
 			if len(d.Config().Schemas) > 0 || models == 0 && modelProblems == nil || cmd.Flags().Changed("schema") {
-				if validations, err = d.Validate(allowForks); err != nil {
+				validations, err = d.Validate(allowForks)
+				if err != nil {
 					return err
 				}
 			}

@@ -42,7 +42,7 @@ func TestARowInTheFutureStallsNoCursor(t *testing.T) {
 			f.build()
 			f.build()
 		}
-		f.rows("SELECT kwh, valid_to IS NULL FROM dev.s ORDER BY 1", "20,f 21,f 22,f 23,t")
+		f.rows("SELECT kwh, valid_from - '2026-01-01', valid_to - '2026-01-01' FROM dev.s ORDER BY 1", "20,0,4 21,4,4 22,4,5 23,5,")
 	})
 }
 

@@ -80,7 +80,8 @@ func withValidity(m *model.Model, columns built.Columns) built.Columns {
 func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 	m, l := step.model, step.lineage
 	f.advisories = append(f.advisories, names.doubts()...)
-	if f.blocked = names.refusal(p.overrides.Resume[m]); f.blocked != nil {
+	f.blocked = names.refusal(p.overrides.Resume[m])
+	if f.blocked != nil {
 		return
 	}
 	if l.Copies() && l.Prior == nil && m.Kind != model.Snapshot && hasValidity(step.have) && !hasValidity(f.want) {

@@ -77,7 +77,8 @@ func (r *columnRenamer) renameOutput(m *Model) ([]pgsql.Splice, error) {
 	splices, ok := m.query.RenameOutput(r.after(m), nil, r.From, r.To)
 	if !ok {
 		var err error
-		if names, err = r.names(m); err != nil {
+		names, err = r.names(m)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -80,7 +80,8 @@ func (l *linker) link(m *Model) error {
 	for i, audit := range m.Audits {
 		if audit.Kind == References && m.Audited[audit.Model] == nil {
 			var err error
-			if m.Audited[audit.Model], err = l.need(m, audit.Model, func() diag.Place { return m.AuditPlace(i) }); err != nil {
+			m.Audited[audit.Model], err = l.need(m, audit.Model, func() diag.Place { return m.AuditPlace(i) })
+			if err != nil {
 				return err
 			}
 		}

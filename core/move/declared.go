@@ -13,7 +13,8 @@ import (
 // declared decides the move of a model that has migrate_from.
 func (d *decider) declared(m *model.Model, empty bool) {
 	l, destination, place := d.lineages[m], m.In(d.target), m.Place("migrate_from")
-	if l.Blocked = m.CheckOrigins(); l.Blocked != nil {
+	l.Blocked = m.CheckOrigins()
+	if l.Blocked != nil {
 		return
 	}
 	origin, ok := d.chooseOrigin(m)

@@ -181,8 +181,8 @@ func (t *tracer) expression(root Tree, scope *traceScope, outputs map[*pg.Column
 		var leaf ModelColumn
 		switch n := node.(type) {
 		case *pg.ColumnRef:
-			var isOutput bool
-			if leaf, isOutput = outputs[n]; isOutput {
+			if output, ok := outputs[n]; ok {
+				leaf = output
 				t.noteUse(n, leaf, "")
 			} else {
 				leaf = t.column(n, scope)

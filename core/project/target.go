@@ -61,7 +61,8 @@ func (t Target) SchemaVaries() bool { return variable().MatchString(t.Schema) }
 func (t Target) SchemaMapping() (mapping map[string]string, err error) {
 	mapping = map[string]string{}
 	for _, named := range slices.Sorted(maps.Keys(t.Schemas)) {
-		if mapping[named], err = t.expand(t.Schemas[named]); err != nil {
+		mapping[named], err = t.expand(t.Schemas[named])
+		if err != nil {
 			return nil, err
 		}
 	}
