@@ -74,7 +74,7 @@ func (im *importer) runnersTableOf(name string) string {
 func (im *importer) leaveRunnersTable(names []string) {
 	name, home := last(names), im.searched(names)
 	if len(names) > 1 && im.isRunnersSchema(home[0]) {
-		panic(diversion(func() { im.passOver(home[0] + "." + name) }))
+		panic(diversion(func() { im.passOver("schema " + home[0]) }))
 	}
 	table := im.runnersTableOf(name)
 	if table == "" {
@@ -131,7 +131,7 @@ func (im *importer) keepUnlessDone() {
 
 // newRelation is birth for a table or a sequence, which may be a runner's.
 func (im *importer) newRelation(names []string) ops.Birth {
-	if !im.Compared && names[0] != tempSchema && im.find(names, schema.ClassNames) == nil {
+	if !im.Compared && names[0] != tempSchema && im.provider(names) == "" && im.find(names, schema.ClassNames) == nil {
 		im.leaveRunnersTable(names)
 	}
 	return im.birth(names)

@@ -99,6 +99,9 @@ func (im *importer) unmanaged(kinds schema.Kind, names []string) {
 	if im.ts.Get(0).Is("drop") || kinds.Is(parts) && !isSystem(names[0]) {
 		im.missing(kinds, names)
 	}
+	if kinds == 0 && im.fromDump && im.onSupabase {
+		panic(diversion(im.keepUnmanaged))
+	}
 	for _, name := range im.searched(names) {
 		if home := im.FindSchema(name); home != nil && im.hasExtensions(home.ID) && im.setsMember() {
 			panic(diversion(func() { im.memberSetting(home.ID, im.underPath(cmp.Or(im.objectText, im.Text))) }))

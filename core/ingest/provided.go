@@ -87,7 +87,13 @@ func (im *importer) providesSchema(home string) bool {
 	if im.manages(home) || im.outside[home] != nil {
 		return false
 	}
-	return im.onSupabase && platform.HasSchema(home) || im.Prelude.Has(home, "") || im.Extension(platform.MakerOf(home)) != nil
+	return im.onSupabase && platform.HasSchema(home) || im.Prelude.Has(home, "") || im.isExtensionSchema(home)
+}
+
+// isExtensionSchema reports whether an extension makes a schema. A dump creates the schema before it comes to the extension.
+func (im *importer) isExtensionSchema(home string) bool {
+	maker := platform.MakerOf(home)
+	return maker != "" && (im.Extension(maker) != nil || im.fromDump && strings.Contains(im.text, "CREATE EXTENSION IF NOT EXISTS "+maker+" "))
 }
 
 // provider returns the schema in which a name that no log holds stands for something provided, or "".
@@ -122,16 +128,35 @@ func (im *importer) leaveProvided(home, name string) {
 		takesPolicies := platform.TakesPolicies(home) || im.Prelude.Has(home, name)
 		switch {
 		case rowsTarget(tree) != nil || tree.GetSelectStmt() != nil:
-			if !im.fromDump {
+			if !im.fromDump || im.extensionWith(home, name) != nil {
 				im.keepRows()
 			}
 		case takesPolicies && im.onProvidedTable(home, name):
-		case im.fromDump:
-			im.remark(providedLeft, home)
+		case im.fromDump && !im.createsOwnFunction(home, name):
+			im.remark(providedLeft, im.providedName(home, name))
 		default:
 			im.keepSetting(im.needsFor(home, name)...)
 		}
 	}))
+}
+
+// createsOwnFunction reports whether a dump's statement makes a function that the project has put into one of
+// Supabase's schemas. Its owner tells, further down the dump.
+func (im *importer) createsOwnFunction(home, name string) bool {
+	isKnown := slices.ContainsFunc(platform.Functions, func(f platform.Function) bool { return f.Schema == home && f.Name == name })
+	if im.Compared || isKnown || !platform.TakesPolicies(home) || im.Stmt.Tree.GetCreateFunctionStmt() == nil {
+		return false
+	}
+	_, after, _ := strings.Cut(im.text, "\nALTER FUNCTION "+home+"."+pgsql.Ident(name)+"(")
+	line, _, _ := strings.Cut(after, "\n")
+	return strings.HasSuffix(line, " OWNER TO postgres;")
+}
+
+func (im *importer) providedName(home, name string) string {
+	if home != "" && im.providesSchema(home) {
+		return "schema " + home
+	}
+	return name
 }
 
 func (im *importer) needsFor(home, name string) []schema.ID {

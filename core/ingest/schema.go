@@ -33,7 +33,7 @@ func (im *importer) createSchema(n *pgsql.CreateSchemaStmt) {
 	case im.createsProvidedSchema(name, n.IfNotExists):
 		im.leaveProvided(name, "")
 	case im.fromDump && !im.Compared && im.isRunnersSchema(name):
-		im.leaveRunnersTable([]string{name, "*"})
+		im.leaveRunnersTable([]string{name, ""})
 	case im.leavesOut(name):
 		im.leaveOut(name, "")
 	case exists && n.IfNotExists:
@@ -81,7 +81,7 @@ func (im *importer) schemaNamed(name string, missingOK bool) *schema.Element {
 	case im.providesSchema(name):
 		im.leaveProvided(name, "")
 	case im.isRunnersSchema(name):
-		im.leaveRunnersTable([]string{name, "*"})
+		im.leaveRunnersTable([]string{name, ""})
 	case im.leavesOut(name):
 		im.leaveOut(name, "")
 	case name == schema.Public:

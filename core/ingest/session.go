@@ -21,9 +21,9 @@ type settings struct {
 
 // session is what a connection remembers between the statements of one source.
 type session struct {
-	file     string
-	fromDump bool
-	runner   runner.Name
+	file, text string
+	fromDump   bool
+	runner     runner.Name
 	// database is the argument of the last \connect, and opsAtConnect how many ops there were then.
 	database     string
 	opsAtConnect int
@@ -45,7 +45,7 @@ func (im *importer) startSession(source Source) {
 	im.endSession()
 	start := im.startingSettings()
 	im.session = session{
-		file: source.Name, runner: source.Runner, fromDump: source.Live || source.IsDump(),
+		file: source.Name, text: source.Text, runner: source.Runner, fromDump: source.Live || source.IsDump(),
 		settings: start, lasting: start, temporary: map[string]bool{}, tempBodies: map[string]string{},
 	}
 	im.findByColumns(source)

@@ -16,7 +16,7 @@ import (
 // keepUnmanaged keeps the statement on one of PostgreSQL's own objects, or on one that it may have.
 func (im *importer) keepUnmanaged() {
 	if im.fromDump && im.onSupabase {
-		im.remark(providedLeft, "PostgreSQL's own objects")
+		im.remark(providedLeft, "the platform's event triggers and publications")
 		return
 	}
 	im.keepSetting()

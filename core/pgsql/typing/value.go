@@ -57,6 +57,10 @@ func Value(text string, t Type) (spelling string, exact bool) {
 		return unlessFailed(prefix.String(), text, err)
 	case "point", "box", "line", "lseg", "path", "polygon", "circle", "macaddr", "macaddr8", "int4range", "int8range", "numrange", "daterange":
 		return strings.ReplaceAll(clean, " ", ""), false
+	case "geometry", "geography":
+		return spatialValue(clean, t.Base)
+	case "vector":
+		return vectorValue(clean)
 	case "jsonpath":
 		return jsonPathNoise().ReplaceAllString(text, "$1$2$3"), false
 	case "interval":
