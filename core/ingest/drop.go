@@ -3,6 +3,7 @@ package ingest
 import (
 	"slices"
 
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -12,7 +13,7 @@ func (im *importer) dropAll(n *pgsql.DropStmt) {
 	var targets []*schema.Element
 	im.eachObject(n.Objects, im.firstObject(1), []string{"cascade", "restrict"}, func(object *pgsql.Node) {
 		names := namesIn(object)
-		if objectKinds[n.RemoveType].Is(schema.AnyRelation) && im.isTemporary(names) {
+		if objectKinds[n.RemoveType].Is(schema.ClassNames) && im.isTemporary(names) {
 			defer delete(im.temporary, last(names))
 			if len(n.Objects) > 1 && n.RemoveType == pgsql.OBJECT_TABLE {
 				im.setAside("DROP TABLE " + pgsql.Ident(last(names)))
@@ -23,7 +24,11 @@ func (im *importer) dropAll(n *pgsql.DropStmt) {
 			im.unpublishAll(names[0])
 			im.leaveProvided("", names[0])
 		}
-		e := im.object(n.RemoveType, object)
+		var e *schema.Element
+		// IF EXISTS also passes over a routine, operator or cast that names a type which does not exist.
+		if err := catch(func() { e = im.object(n.RemoveType, object) }); !n.MissingOk || !diag.Is(err, ops.RuleExists) {
+			im.check(err)
+		}
 		switch {
 		case e == nil && !n.MissingOk:
 			im.unmanaged(objectKinds[n.RemoveType], names)

@@ -7,6 +7,9 @@ import (
 )
 
 func (im *importer) createIndex(n *pgsql.IndexStmt) {
+	if n.Idxname != "" && im.isTemporary(namesOf(n.Relation)) {
+		im.temporary[n.Idxname] = true
+	}
 	table := im.relation(namesOf(n.Relation), schema.KindTable|schema.KindMaterializedView, false)
 	if n.IfNotExists && im.taken(ops.Birth{In: table.Parent, Name: n.Idxname}) {
 		return

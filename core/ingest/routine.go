@@ -117,7 +117,7 @@ func (im *importer) routine(n *pgsql.ObjectWithArgs, kinds schema.Kind) *schema.
 			slices.EqualFunc(e.Routine().Params, signature, func(p schema.Param, t schema.Type) bool { return p.Type.SameBase(t) })
 	}
 	e := im.search(names, kinds, fits)
-	if e != nil && n.ArgsUnspecified && len(im.FindAll(e.Parent, kinds, e.Name)) > 1 {
+	if e != nil && n.ArgsUnspecified && slices.ContainsFunc(im.FindAll(e.Parent, kinds, e.Name), func(other *schema.Element) bool { return other != e && fits(other) }) {
 		im.fail(diag.Refuse(ops.RuleValid, "more than one routine is named %s", e.Name).WithHint("add the types of its parameters"))
 	}
 	return e

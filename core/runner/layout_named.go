@@ -18,6 +18,7 @@ var (
 	reversibleFile = text.Pattern(`^\d+_[^/]*\.(up|down)\.(sql|pgsql|psql)$`)
 	numberedFile   = text.Pattern(`^\d+_[^/]*\.sql$`)
 	dieselFile     = text.Pattern(`^[^/]+/(up|down)\.sql$`)
+	dieselUp       = text.Pattern(`^[^/]+/up\.sql$`)
 	prismaFile     = text.Pattern(`^[^/]+/migration\.sql$`)
 	postgratorFile = text.Pattern(`^\d+\.(do|undo)(\.[^/]*)?\.sql$`)
 	pairedFile     = text.Pattern(`(?i)^(.*)[._-](up|down)\.sql$`)
@@ -41,10 +42,10 @@ func (f *folder) isSqlx() bool {
 	return !f.inProjectOf("go.mod", "Cargo.toml")
 }
 
-// inProjectOf reports whether the nearest folder above that has one of two files has the first.
+// inProjectOf reports whether the nearest folder, from this one up, that has one of two files has the first.
 func (f *folder) inProjectOf(wanted, other string) bool {
-	for up := ""; !f.beside(up+other) && filepath.Dir(f.path(up)) != f.path(up); up += "../" {
-		if f.beside(up + wanted) {
+	for dir := f.dir; !exists(filepath.Join(dir, other)) && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, wanted)) {
 			return true
 		}
 	}

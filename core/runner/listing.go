@@ -109,9 +109,8 @@ func (f *folder) show(file string) string {
 
 func (f *folder) has(file string) bool { return slices.Contains(f.files, file) }
 
-// beside reports whether the folder above has a file.
-func (f *folder) beside(file string) bool {
-	_, err := os.Stat(f.path("../" + file))
+func exists(path string) bool {
+	_, err := os.Stat(path)
 	return err == nil
 }
 
@@ -131,7 +130,7 @@ func (f *folder) text(file string) string {
 
 // optionalText is text for a file that need not be there.
 func (f *folder) optionalText(file string) string {
-	if _, err := os.Stat(f.path(file)); err != nil {
+	if !exists(f.path(file)) {
 		return ""
 	}
 	return f.text(file)

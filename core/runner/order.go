@@ -53,7 +53,7 @@ func (f *folder) inOrder(files []string, compareVersions func(a, b string) int) 
 	for i := 1; i < len(files); i++ {
 		if compareVersions(files[i-1], files[i]) == 0 {
 			return nil, diag.Refuse(BadFolder, "%s and %s have the same version, which their runner refuses", f.show(files[i-1]), f.show(files[i])).
-				WithHint("leave one out with --exclude, or give it a version of its own")
+				WithHint("leave one out with --exclude; if both run, in the order of their names, say so with --runner paired for .up.sql files, or none")
 		}
 	}
 	return entries(files), nil

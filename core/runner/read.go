@@ -158,7 +158,7 @@ func (f *folder) apply(layout *Layout, listed []entry) (*Migrations, error) {
 
 // locate finds the layout, and the folder that it applies to: a project's folder may be named in place of its migrations.
 func (f *folder) locate() (*folder, *Layout, error) {
-	if filepath.Base(f.dir) == "deploy" && f.beside(sqitchPlan) && f.options.Runner != Plain {
+	if filepath.Base(f.dir) == "deploy" && exists(f.path("../"+sqitchPlan)) && f.options.Runner != Plain {
 		above, err := openFolder(filepath.Join(f.name, ".."), filepath.Dir(f.dir), f.options)
 		return above, layoutNamed("sqitch"), err
 	}

@@ -51,7 +51,7 @@ func init() {
 	layouts = []Layout{
 		{Name: "atlas", sign: atlasSign, list: listAtlas, marks: atlasMark, up: atlasUp, tables: named("atlas_schema_revisions"), schema: "atlas_schema_revisions"},
 		{Name: "dbmate", sign: commented(dbmateMark), rank: byComments, list: listDbmate, marks: dbmateMark, up: dbmateUp, tables: named("schema_migrations"), output: &dbmateOutput},
-		{Name: "diesel", sign: fileLike(dieselFile), rank: byFileNames, list: listDiesel, tables: named("__diesel_schema_migrations")},
+		{Name: "diesel", sign: fileLike(dieselUp), rank: byFileNames, list: listDiesel, tables: named("__diesel_schema_migrations")},
 		{Name: "drizzle", sign: drizzleSign, rank: byManifest, list: listDrizzle, up: drizzleUp, tables: named("__drizzle_migrations"), schema: "drizzle"},
 		{
 			Name: "flyway", sign: flywaySign, rank: byFileNames, list: listFlyway, up: flywayUp, output: &flywayOutput,

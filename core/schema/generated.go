@@ -94,7 +94,7 @@ func (c *Catalog) Names(ids []ID) []string {
 
 // loneColumn returns the name of the only column that a check reads, if there is just one.
 func (c *Catalog) loneColumn(check *Element) string {
-	columns := slices.DeleteFunc(check.Uses(), func(id ID) bool { return c.Last(id).Kind != KindColumn })
+	columns := slices.DeleteFunc(check.Uses(), func(id ID) bool { return c.Last(id).Kind != KindColumn || c.Last(id).Parent != check.Parent })
 	if len(columns) != 1 {
 		return ""
 	}
