@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/drift"
@@ -81,7 +82,7 @@ func (d *Draft) Resolve(_ context.Context, source *Source, answers drift.Answers
 			if err != nil {
 				return err
 			}
-			e.Advise(losses(result)...)
+			e.Advise(append(losses(result), result.Warnings()...)...)
 			return result.Refusal()
 		})
 	}})
@@ -115,8 +116,31 @@ func driftCommand(source *Source, result drift.Result, answers drift.Answers) []
 			command = append(command, "--answer", q.ID+"="+q.Answer)
 		}
 	}
+	if skip := source.options.Skip; len(skip) > 0 {
+		command = append(command, "--skip", strings.Join(skip, ","))
+	}
 	if answers.Assume != "" {
 		command = append(command, "--assume", string(answers.Assume))
 	}
 	return command
+}
+
+// Skipping returns the source as one that does not describe some kinds.
+func (s *Source) Skipping(skip drift.Skip) *Source {
+	skipping := *s
+	skipping.options.Skip = skip
+	return &skipping
+}
+
+// leaveOutForTarget adds what a target's own ignore and ignore_roles leave out to the options of a source that was read from it.
+func (d *Draft) leaveOutForTarget(name string, options *drift.Options) {
+	target, isTarget := d.config.Targets[name]
+	if !isTarget {
+		return
+	}
+	others := options.LeavesOut
+	options.IgnoreRoles = target.IgnoreRoles
+	options.LeavesOut = func(schema, name string) bool {
+		return target.Ignores(schema, name) || others != nil && others(schema, name)
+	}
 }

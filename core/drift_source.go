@@ -103,6 +103,12 @@ func (d *Draft) readFiles(ctx context.Context, source *Source) (*Source, error) 
 	}
 	source.Advisories = reader.Advisories
 	source.options.Dumped = slices.ContainsFunc(files, ingest.Source.IsDump)
+	if err := checkWhole(source.Name, files); err != nil {
+		return nil, err
+	}
+	if version := files[0].DumpedFrom(); version > 0 {
+		source.options.Engine = min(version, d.engine())
+	}
 	if source.options.LeavesOut, err = d.BelongsToModels(ctx, nil); err != nil {
 		return nil, err
 	}
@@ -118,6 +124,7 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 	if source.options.LeavesOut, err = d.BelongsToModels(ctx, conn); err != nil {
 		return nil, err
 	}
+	d.leaveOutForTarget(name, &source.options)
 	reading := inspect.Start(ctx, conn, inspect.Options{Owners: d.namesOwners()})
 	var parts []ingest.Source
 	for i, await := range reading.Parts() {
@@ -132,9 +139,12 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 	return source, nil
 }
 
-// namesOwners looks at the logs' text, so that the server need not wait for their replay.
+// namesOwners reports whether owners matter: to compare, or since a server lists no grant to an object's owner.
+// It looks at the logs' text, so that the server need not wait for their replay.
 func (d *Draft) namesOwners() bool {
-	return slices.ContainsFunc(d.logs, func(file *logFile) bool { return strings.Contains(file.text(), "\nSetOwner(") })
+	return slices.ContainsFunc(d.logs, func(file *logFile) bool {
+		return strings.Contains(file.text(), "\nSetOwner(") || strings.Contains(file.text(), "\nGrant")
+	})
 }
 
 func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest.Source, engine int) (err error) {

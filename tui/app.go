@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/drift"
 	"example.com/retrofit/keymap"
 	_ "example.com/retrofit/tui/nostall" // must be initialised before Bubble Tea
 	"example.com/retrofit/views"
@@ -24,6 +25,8 @@ type Start struct {
 	Project core.Options
 	// Source, if set, is compared with the oplog at once, in the Drift pane.
 	Source string
+	// Skip names the kinds that Source does not describe.
+	Skip drift.Skip
 	// Suggested is offered as the Drift pane's source, and read when that pane is first shown.
 	Suggested string
 	// Greeting is the first status line.
@@ -73,7 +76,7 @@ type app struct {
 
 func newApp(ctx context.Context, start Start, keys keymap.Map) *app {
 	a := &app{ctx: ctx, start: start, keys: keys, inbox: make(chan posted, 64), status: paint.Plain.Of(start.Greeting)}
-	a.panes = [...]*views.Pane{views.NewOplog(a), views.NewForks(a), views.NewDrift(a, start.Source, start.Suggested), views.NewPlan(a)}
+	a.panes = [...]*views.Pane{views.NewOplog(a), views.NewForks(a), views.NewDrift(a, start.Source, start.Suggested, start.Skip), views.NewPlan(a)}
 	a.load()
 	return a
 }

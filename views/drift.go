@@ -22,6 +22,8 @@ type driftPane struct {
 	// wanted is the source as it was typed, and source what was read from it.
 	wanted string
 	source *core.Source
+	// skip holds, for a source, the kinds that it does not describe.
+	skip map[string]drift.Skip
 	// observed is the source that the user has agreed to run on a throwaway server.
 	observed string
 	// eager is set when the source is to be read even while the pane is not looked at.
@@ -38,8 +40,9 @@ type driftPane struct {
 }
 
 // NewDrift returns the third pane. A source is read at once, and a suggested one when the pane is first shown.
-func NewDrift(host Host, source, suggested string) *Pane {
+func NewDrift(host Host, source, suggested string, skip drift.Skip) *Pane {
 	p := &driftPane{Pane: &Pane{Title: "Drift", Scope: keymap.Drift, Focus: keymap.FocusDrift, host: host}, wanted: source, eager: source != ""}
+	p.skip = map[string]drift.Skip{source: skip}
 	if source == "" {
 		p.wanted = suggested
 	}
@@ -91,7 +94,7 @@ func (p *driftPane) read() {
 		return read(ctx, name)
 	}, func(source *core.Source, err error) {
 		if p.busy, p.fault = "", err; err == nil {
-			p.source = source
+			p.source = source.Skipping(p.skip[name])
 			p.compare()
 		} else if diag.Is(err, pgsql.NeedsObserve) && p.observed != name {
 			askToObserve(p.host, err, func() {

@@ -12,7 +12,7 @@ import (
 
 func driftVerb(c *cli) *cobra.Command {
 	var check, dryRun, observe, interactive bool
-	var given []string
+	var given, skipped []string
 	var assume string
 	var files core.FileOptions
 	cmd := &cobra.Command{
@@ -26,17 +26,22 @@ func driftVerb(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			skip, err := drift.ParseSkip(skipped)
+			if err != nil {
+				return err
+			}
 			d, err := c.open(cmd)
 			if err != nil {
 				return err
 			}
 			if interactive {
-				return c.askDrift(cmd, args[0])
+				return c.askDrift(cmd, args[0], skip)
 			}
 			source, err := d.ReadSourceWith(cmd.Context(), args[0], observe, files)
 			if err != nil {
 				return err
 			}
+			source = source.Skipping(skip)
 			c.out.advise(source.Advisories...)
 			if check {
 				return c.checkDrift(cmd, d, source, answers)
@@ -60,6 +65,8 @@ func driftVerb(c *cli) *cobra.Command {
 	flags.StringArrayVar(&given, "answer", nil, "answer a question, as `ID=CHOICE` (repeatable)")
 	flags.StringVar(&assume, "assume", "", "answer the other questions in one `way`: drop-add or likely")
 	_ = cmd.RegisterFlagCompletionFunc("assume", cobra.FixedCompletions(assumptions, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	flags.StringSliceVar(&skipped, "skip", nil, "leave as they are these `kinds`, which the source does not describe: "+strings.Join(drift.Skippable, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(drift.Skippable, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	c.allSchemasFlag(cmd)
 	interactiveFlag(cmd, &interactive)
 	fileFlags(cmd, &files)
@@ -120,9 +127,9 @@ func interactiveFlag(drift *cobra.Command, interactive *bool) {
 }
 
 // askDrift opens the Drift pane on a source.
-func (c *cli) askDrift(cmd *cobra.Command, source string) error {
+func (c *cli) askDrift(cmd *cobra.Command, source string, skip drift.Skip) error {
 	if err := c.requireTerminal("drift -i", "answer with --answer or --assume"); err != nil {
 		return err
 	}
-	return c.interact(cmd, tui.Start{Source: source})
+	return c.interact(cmd, tui.Start{Source: source, Skip: skip})
 }

@@ -24,7 +24,7 @@ func (m *comparison) grantsOf(h, s *schema.Element) (have, want []schema.Grant) 
 	bornApart := h.Kind == schema.KindSchema && h.Schema().BornOpen != s.Schema().BornOpen
 	others := func(grants []schema.Grant) []schema.Grant {
 		return slices.DeleteFunc(slices.Clone(grants), func(g schema.Grant) bool {
-			return slices.Contains(owners, g.Role) || m.tooNew(g) || bornApart && g.Role == schema.Public && g.Privilege == "create"
+			return slices.Contains(owners, g.Role) || m.ignoresRole(g.Role) || m.tooNew(g) || bornApart && g.Role == schema.Public && g.Privilege == "create"
 		})
 	}
 	return others(h.Grants), m.withoutPlatformGrants(h, s, others(s.Grants))
@@ -48,6 +48,9 @@ func ownerOf(c *schema.Catalog, e *schema.Element) string {
 func (m *comparison) defaultGrantChanges(h, s *schema.Element) (revoke, grant []schema.DefaultGrant) {
 	lacking := func(of *schema.Element, other *side, in *schema.Element, same func(own, other schema.DefaultGrant) bool) (found []schema.DefaultGrant) {
 		for _, d := range of.Schema().DefaultGrants {
+			if m.ignoresRole(d.Role) || m.ignoresRole(d.Creator) || of == h && m.grantsToCreator(d) {
+				continue
+			}
 			homes := []*schema.Element{in}
 			if d.Everywhere { // it is filed under any schema
 				homes = other.Children(0, schema.KindSchema)

@@ -86,7 +86,7 @@ func (c *converger) alterDefinition(h, s *schema.Element, in aspect) {
 	case s.Kind.Is(schema.AnyRoutine):
 		c.apply(&ops.ReplaceFunction{On: h.ID, Def: *c.wanted(s).Routine()})
 	case s.Kind == schema.KindPolicy:
-		c.apply(&ops.ReplacePolicy{On: h.ID, Def: *c.wanted(s).Policy()})
+		c.apply(&ops.ReplacePolicy{On: h.ID, Def: c.wantedPolicy(s)})
 	}
 }
 
@@ -149,6 +149,13 @@ func (c *converger) alterSequence(s *schema.Element) {
 }
 
 func (c *converger) alterSettings(h, s *schema.Element, in aspect) {
+	if in.has(inUnlogged) && isOwnedSequence(s) {
+		// A change of its table takes it along.
+		c.ensure(c.source.Get(c.source.Get(s.Sequence().OwnedBy).Parent))
+		if c.log.Get(h.ID).Sequence().Unlogged == s.Sequence().Unlogged {
+			in &^= inUnlogged
+		}
+	}
 	if in.has(inUnlogged) {
 		c.ensureLoggingOrder(s)
 		c.apply(&ops.SetUnlogged{On: h.ID, Unlogged: s.Table() != nil && s.Table().Unlogged || s.Sequence() != nil && s.Sequence().Unlogged})
@@ -178,7 +185,7 @@ func (c *converger) alterTrimmings(h, s *schema.Element, in aspect) {
 	if in.has(inComment) && h.Comment != s.Comment {
 		c.apply(ops.Commenting(h, s.Comment))
 	}
-	if key := s.Key(); key != nil && key.IndexComment != h.Key().IndexComment {
+	if key := s.Key(); key != nil && in.has(inComment) && key.IndexComment != h.Key().IndexComment {
 		op := ops.Commenting(h, key.IndexComment)
 		op.OfIndex = true
 		c.apply(op)

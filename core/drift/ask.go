@@ -45,10 +45,13 @@ func newAsker(m *comparison, answers Answers, author func() *history.Author) *as
 
 func (a *asker) interview() (Result, findings, error) {
 	a.match(a.ask)
+	if !a.ByID {
+		a.decide(a.unsaidOwners())
+	}
 	a.spellings.onDoubt = a.askSpelling
 	found := a.survey()
 	a.spellings.onDoubt = nil
-	result := Result{a.questions, a.describe(found, a.asked)}
+	result := Result{a.questions, a.describe(found, a.asked), a.absentKinds(found)}
 	if a.answers.Strict && a.err == nil {
 		a.err = a.strayAnswer()
 	}

@@ -56,6 +56,8 @@ func (m *comparison) sameOwner(h, s *schema.Element) bool {
 	switch {
 	case m.ByID || h.Owner == s.Owner:
 		return h.Owner == s.Owner
+	case m.ignoresRole(h.Owner) || m.ignoresRole(s.Owner):
+		return true
 	case h.Owner == "":
 		return m.Runner == "" || s.Owner == m.Runner
 	}
@@ -88,7 +90,7 @@ func (m *comparison) differ(h, s *schema.Element) aspect {
 		d |= m.differTable(h, s)
 	case schema.KindSequence:
 		a, b := *h.Sequence(), *s.Sequence()
-		d |= inOwningColumn.when(!m.sameID(a.OwnedBy, b.OwnedBy)) | inUnlogged.when(a.Unlogged != b.Unlogged && !isOwnedSequence(s))
+		d |= inOwningColumn.when(!m.sameID(a.OwnedBy, b.OwnedBy)) | inUnlogged.when(!m.sameLogging(h, s))
 		a.OwnedBy, a.Unlogged, a.Identity = b.OwnedBy, b.Unlogged, b.Identity
 		d |= inCounting.when(a != b)
 	case schema.KindTrigger:
@@ -96,7 +98,22 @@ func (m *comparison) differ(h, s *schema.Element) aspect {
 	case schema.KindPrimaryKey, schema.KindUnique, schema.KindExclusion, schema.KindForeignKey, schema.KindCheck:
 		d |= inFlags.when(!m.log.isCopy(h) && flagsOf(h) != flagsOf(s))
 	}
-	return d
+	return d &^ m.Skip.aspects()
+}
+
+// sameLogging compares two sequences. One that a column owns follows its table unless it was set apart, which PostgreSQL 14 cannot do.
+func (m *comparison) sameLogging(h, s *schema.Element) bool {
+	apart := func(c *schema.Catalog, e *schema.Element) bool {
+		table := c.Last(c.Last(e.Sequence().OwnedBy).Parent).Table()
+		return e.Sequence().Unlogged != (table != nil && table.Unlogged)
+	}
+	switch {
+	case !isOwnedSequence(s):
+		return h.Sequence().Unlogged == s.Sequence().Unlogged
+	case !isOwnedSequence(h), m.Engine != 0 && m.Engine < 15:
+		return true
+	}
+	return apart(m.log.Catalog, h) == apart(m.source.Catalog, s)
 }
 
 func (m *comparison) differColumn(h, s *schema.Element) aspect {

@@ -122,6 +122,7 @@ func (c *converger) pass(found findings) {
 			c.place(change.s)
 		}
 	}
+	c.deal()
 	c.drain()
 	for _, late := range []schema.Kind{schema.AnyKind &^ (schema.KindSchema | schema.KindExtension | schema.KindVerbatim), schema.AnyKind} {
 		for _, h := range found.gone {

@@ -38,9 +38,13 @@ func (c *converger) create(s *schema.Element) {
 }
 
 func (c *converger) make(s *schema.Element, op ops.Op) {
-	if c.applyAs(op, s) && c.setsOwners && s.Owner != "" && s.Owner != c.Runner {
+	if !c.applyAs(op, s) {
+		return
+	}
+	if c.setsOwners && s.Owner != "" && s.Owner != c.Runner && !c.ignoresRole(s.Owner) {
 		c.owners[s.ID] = s.Owner
 	}
+	c.keepUncompared(s)
 }
 
 func (c *converger) birth(s *schema.Element) ops.Birth {
@@ -80,7 +84,7 @@ func (c *converger) creation(s *schema.Element) ops.Op {
 		w.Trigger().Firing = ""
 		return &ops.CreateTrigger{Birth: birth, Def: *w.Trigger()}
 	case schema.KindPolicy:
-		return &ops.CreatePolicy{Birth: birth, Def: *w.Policy()}
+		return &ops.CreatePolicy{Birth: birth, Def: c.wantedPolicy(s)}
 	}
 	return &ops.CreateVerbatim{Birth: birth, Def: *w.Verbatim()}
 }

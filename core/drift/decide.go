@@ -29,6 +29,9 @@ type riddle struct {
 	// unlisted finds a candidate that is too unlikely to be listed, by its key.
 	unlisted func(key string) *candidate
 
+	// unproven marks a riddle that is asked though it has no candidate, since its fallback loses what may be wanted.
+	unproven bool
+
 	pick     *candidate
 	answered bool
 }
@@ -42,6 +45,8 @@ type candidate struct {
 	becomes, along []*schema.Element
 	// harmless marks the choice that even AssumeDropAdd takes, since the subject keeps its name.
 	harmless bool
+	// doubtful marks a choice that AssumeLikely does not take.
+	doubtful bool
 	take     func()
 	riddle   *riddle
 }
@@ -98,10 +103,10 @@ func (a *asker) decide(riddles []*riddle) {
 		}
 	}
 	riddles = slices.DeleteFunc(riddles, func(r *riddle) bool {
-		return !r.answered && (len(r.candidates) == 0 || r.pick == nil && taken[r.subject.ID] != nil)
+		return !r.answered && (len(r.candidates) == 0 && !r.unproven || r.pick == nil && taken[r.subject.ID] != nil)
 	})
 	for _, r := range riddles {
-		r.Tie = !r.answered && r.pick != nil && tied(r.pick, taken, wanting)
+		r.Tie = !r.answered && (r.pick != nil && (r.pick.doubtful || tied(r.pick, taken, wanting)) || r.unproven && a.answers.Assume != AssumeDropAdd)
 		a.pose(r, taken)
 	}
 	for _, r := range riddles {

@@ -57,6 +57,9 @@ func (m *comparison) sameDefinition(h, s *schema.Element) bool {
 	case schema.KindRange:
 		return m.sameType(h.Range().Subtype, s.Range().Subtype) && same(pgsql.RangeOptions, chosenOptions(h), chosenOptions(s))
 	case schema.KindVerbatim:
+		if alike, known := m.sameOutcome(h, s); known {
+			return alike
+		}
 		return same(pgsql.Statement, h.Verbatim().Statement, s.Verbatim().Statement)
 	}
 	return true
@@ -89,6 +92,7 @@ func (m *comparison) sameRoles(a, b []string) bool {
 	unmatched := func(of, in []string) []string {
 		return slices.DeleteFunc(slices.Clone(of), func(role string) bool { return slices.Contains(in, role) })
 	}
+	a, b = m.withoutIgnoredRoles(a), m.withoutIgnoredRoles(b)
 	ours, theirs := unmatched(a, b), unmatched(b, a)
 	return len(ours)+len(theirs) == 0 || m.Dumped && len(theirs) == 1 && slices.Equal(ours, []string{"current_user"})
 }

@@ -28,6 +28,8 @@ type Difference struct {
 	Details []string `json:"details,omitempty"`
 	// Loses names the rows or values that converging does away with.
 	Loses string `json:"loses,omitempty"`
+	// Weakens names the protection that converging takes away or loosens.
+	Weakens string `json:"weakens,omitempty"`
 }
 
 func (d Difference) String() string {
@@ -41,26 +43,26 @@ func (d Difference) String() string {
 // describe puts findings into words, less those that others imply and those that a question is about.
 func (m *comparison) describe(f findings, asked map[schema.ID]bool) []Difference {
 	var all []Difference
-	add := func(change string, side *side, e *schema.Element, details []string, loses string) {
-		all = append(all, Difference{change, e.Kind, side.SchemaOf(e.ID).Name, side.PathOf(e), details, loses})
+	add := func(change string, side *side, e *schema.Element, details []string, loses, weakens string) {
+		all = append(all, Difference{change, e.Kind, side.SchemaOf(e.ID).Name, side.PathOf(e), details, loses, weakens})
 	}
 	for _, h := range f.gone {
 		if !m.implied(&m.log, h) && !asked[h.ID] {
-			add(Dropped, &m.log, h, nil, lossOf(m.log.Catalog, h))
+			add(Dropped, &m.log, h, nil, lossOf(m.log.Catalog, h), m.weakenedByDrop(h))
 		}
 	}
 	for _, s := range f.added {
 		if !m.implied(&m.source, s) && !asked[s.ID] {
-			add(Added, &m.source, s, nil, "")
+			add(Added, &m.source, s, nil, "", "")
 		}
 	}
 	for _, c := range f.changed {
 		switch in := m.ownAspects(c); {
 		case asked[c.h.ID] || in == 0 || m.dissolves(c.h):
 		case in == inName:
-			add(Renamed, &m.log, c.h, []string{"to " + c.s.Name}, "")
+			add(Renamed, &m.log, c.h, []string{"to " + c.s.Name}, "", "")
 		default:
-			add(Changed, &m.log, c.h, m.details(c.h, c.s, in), m.lossIn(c))
+			add(Changed, &m.log, c.h, m.details(c.h, c.s, in), m.lossIn(c), m.weakenedBy(c, in))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Difference) int { return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name)) })

@@ -26,6 +26,9 @@ type Options struct {
 	Schemas []string
 	// LeavesOut names the objects that are not compared; with no name, it is asked about a whole schema.
 	LeavesOut func(schema, name string) bool
+	// Skip names the kinds that are not compared, and IgnoreRoles the patterns of the roles that are not.
+	Skip        Skip
+	IgnoreRoles []string
 	// Dumped says that the source is pg_dump's or a live catalog, which name roles that an author leaves unsaid.
 	Dumped bool
 	// Runner, if given, is the role that built the source, which names every owner. It stands for whoever runs a script.
@@ -50,6 +53,8 @@ type Result struct {
 	Questions []Question
 	// Differences are those that no question is about.
 	Differences []Difference
+	// Absent are the kinds that Skip takes, which the log has and the source has none of.
+	Absent []string
 }
 
 // Open returns the questions that have no answer.

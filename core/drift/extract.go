@@ -12,73 +12,80 @@ import (
 type offshoot struct {
 	table   *schema.Element
 	columns []*schema.Element
-	// key is its columns that stand for the other's primary key, if any are known to.
-	key []schema.ID
-	// pointer is the other's new column that points to it, if the reference runs that way.
-	pointer *schema.Element
+	// rowLink is how their rows match, of all those that the keys allow. With none, why says what is in the way.
+	rowLink
+	links []rowLink
+	why   string
 }
 
-// offshoots finds the new tables that took columns from h, which the source has as s.
-func (a *asker) offshoots(h, s *schema.Element, arrivals []*schema.Element) []offshoot {
+// offshoots finds the new tables that took columns from h, which the source has as s: those whose keys prove
+// which row each value belongs to, and those that only have the columns.
+func (a *asker) offshoots(h, s *schema.Element, arrivals []*schema.Element) (proven, unproven []offshoot) {
 	key := a.log.PrimaryKey(h.ID)
 	left := lacking(a.source.Catalog, s.ID, a.log.Columns(h.ID))
 	if key == nil || len(left) == 0 || !a.log.standsAlone(h) {
-		return nil
+		return nil, nil
 	}
 	left = slices.DeleteFunc(left, func(column *schema.Element) bool { return slices.Contains(key.Key().Columns, column.ID) })
-	var found []offshoot
 	for _, table := range arrivals {
-		if table == s || len(left) == 0 {
-			continue
-		}
 		o := offshoot{table: table, columns: foundIn(left, a.source.Columns(table.ID))}
-		if len(o.columns) == 0 {
+		if table == s || len(o.columns) == 0 {
 			continue
 		}
-		if a.link(&o, key, s); o.key != nil || len(o.columns) > 1 {
-			found = append(found, o)
+		if o.links, o.why = a.rowLinks(o, key, s); len(o.links) > 0 {
+			o.rowLink = o.links[0]
+			proven = append(proven, o)
 			left = slices.DeleteFunc(left, func(column *schema.Element) bool { return slices.Contains(o.columns, column) })
+		} else if len(o.columns) > 1 || len(a.source.Children(table.ID, schema.KindForeignKey))+len(a.source.Dependents(table.ID, schema.KindForeignKey)) > 0 {
+			unproven = append(unproven, o)
 		}
 	}
-	return found
+	return proven, unproven
 }
 
-// link finds how an offshoot's rows match those of the table that it came from.
-func (a *asker) link(o *offshoot, key, s *schema.Element) {
-	names := a.log.Names(key.Key().Columns)
-	for _, e := range a.source.Children(o.table.ID, schema.KindForeignKey) {
-		if fk := e.ForeignKey(); fk.Table == s.ID && slices.Equal(a.source.Names(fk.References), names) {
-			o.key = fk.Columns
-			return
-		}
-	}
-	for _, e := range a.source.Children(s.ID, schema.KindForeignKey) {
-		if fk := e.ForeignKey(); fk.Table == o.table.ID && len(fk.Columns) == 1 && len(names) == 1 {
-			pointer := a.source.Get(fk.Columns[0])
-			if own := a.log.Child(key.Parent, schema.KindColumn, pointer.Name); own == nil {
-				o.key, o.pointer = fk.References, pointer
-				return
+// extractions are the choices that the offshoots were extracted from h: one for each foreign key that may match their rows.
+func (a *asker) extractions(h *schema.Element, offshoots []offshoot, seen evidence) (all []*candidate) {
+	readings := [][]offshoot{offshoots}
+	for at, o := range offshoots {
+		for _, reading := range slices.Clone(readings) {
+			for _, link := range o.links[1:] {
+				other := slices.Clone(reading)
+				other[at].rowLink = link
+				readings = append(readings, other)
 			}
 		}
+		readings = readings[:min(len(readings), fewEnough)]
 	}
-	if own := a.source.PrimaryKey(o.table.ID); own != nil && slices.Equal(a.source.Names(own.Key().Columns), names) {
-		o.key = own.Key().Columns
+	for _, reading := range readings {
+		own := seen
+		own.pro, own.contra = slices.Clone(seen.pro), slices.Clone(seen.contra)
+		all = append(all, a.extraction(h, reading, own))
 	}
+	return all
 }
 
 // extraction is the choice that the offshoots were extracted from h.
 func (a *asker) extraction(h *schema.Element, offshoots []offshoot, seen evidence) *candidate {
-	var tables, moved []*schema.Element
+	var tables, moved, vias []*schema.Element
 	for _, o := range offshoots {
 		tables, moved = append(tables, o.table), append(moved, o.columns...)
 		seen.weigh(1, "%s has %s, which left %s", o.table.Name, listOf(o.columns), h.Name)
-		if o.key != nil {
-			seen.weigh(1, "%s is tied to the primary key of %s", o.table.Name, h.Name)
-		} else {
-			seen.weigh(-0.5, "nothing ties the rows of %s to those of %s", o.table.Name, h.Name)
+		switch {
+		case o.via == nil:
+			seen.weigh(1, "%s has a primary key of the same name as that of %s, and no other meaning for it", o.table.Name, h.Name)
+		case o.pointer != nil:
+			seen.weigh(1, "the new %s points to %s", a.source.PathOf(o.pointer), o.table.Name)
+		default:
+			seen.weigh(1, "%s ties %s to the primary key of %s", o.via.Name, o.table.Name, h.Name)
+		}
+		if len(o.links) > 1 {
+			vias = append(vias, o.via)
 		}
 	}
 	c := seen.candidate("extract:"+strings.Join(namesOf(tables), ","), "Columns extracted to "+listOf(tables))
+	if len(vias) > 0 {
+		c.Key, c.Label = c.Key+":"+strings.Join(namesOf(vias), ","), c.Label+", by "+listOf(vias)
+	}
 	c.becomes, c.Keeps = tables, "every value of "+listOf(moved)
 	c.Ops = []string{"ExtractTable " + h.Name + " → " + listOf(tables)}
 	c.take = func() { a.extract(h, offshoots) }
@@ -131,16 +138,31 @@ func (a *asker) extracts() (riddles []*riddle) {
 			arrivals = append(arrivals, having[column.Name]...)
 		}
 		slices.SortFunc(arrivals, schema.ByRank)
-		offshoots := a.offshoots(h, s, slices.Compact(arrivals))
-		if len(offshoots) == 0 {
+		proven, unproven := a.offshoots(h, s, slices.Compact(arrivals))
+		if len(proven)+len(unproven) == 0 {
 			continue
 		}
-		c, subject := a.extraction(h, offshoots, evidence{}), a.log.Describe(h)
-		riddles = append(riddles, &riddle{
+		var tables, moved []*schema.Element
+		var against []string
+		for _, o := range slices.Concat(proven, unproven) {
+			tables, moved = append(tables, o.table), append(moved, lacking(a.source.Catalog, s.ID, o.columns)...)
+		}
+		for _, o := range unproven {
+			against = append(against, o.table.Name+" has "+listOf(o.columns)+", but "+o.why)
+		}
+		subject := a.log.Describe(h)
+		r := &riddle{
 			Question: Question{ID: idOf("extract", a.log.Catalog, h), Kind: "extract", Subject: subject, Prompt: "Were columns of " + subject + " extracted?"},
-			subject:  h, side: &a.log, candidates: []*candidate{c},
-			fallback: Choice{Key: chooseDropAdd, Label: "No: what is new starts empty", Ops: []string{"DropColumn", "CreateTable " + listOf(c.becomes)}, Loses: c.Keeps},
-		})
+			subject:  h, side: &a.log,
+			fallback: Choice{Key: chooseDropAdd, Label: "No: what is new starts empty", Ops: []string{"DropColumn", "CreateTable " + listOf(tables)}, Loses: "every value of " + listOf(moved)},
+		}
+		if len(proven) > 0 {
+			r.candidates = a.extractions(h, proven, evidence{contra: against})
+		} else {
+			r.unproven, r.fallback.For = true, against
+			r.Prompt = "Columns of " + subject + " are in a new table, and no key says which row each value goes to. To keep them, make that table and fill it with retrofit import or data capture first."
+		}
+		riddles = append(riddles, r)
 	}
 	return riddles
 }
@@ -153,10 +175,10 @@ func (a *asker) breakUps(r *riddle) []*candidate {
 			pieces = append(pieces, c.becomes[0])
 		}
 	}
-	var best *candidate
+	var best []*candidate
 	h := r.subject
 	for _, s := range pieces {
-		offshoots := slices.DeleteFunc(a.offshoots(h, s, pieces), func(o offshoot) bool { return o.key == nil })
+		offshoots, _ := a.offshoots(h, s, pieces)
 		if len(offshoots) == 0 {
 			continue
 		}
@@ -166,16 +188,16 @@ func (a *asker) breakUps(r *riddle) []*candidate {
 				seen.weigh(2, "%s points to %s", o.table.Name, s.Name)
 			}
 		}
-		c := a.extraction(h, offshoots, seen)
-		extract := c.take
-		c.Label, c.becomes, c.Keeps = "Renamed to "+s.Name+", with columns extracted to "+listOf(c.becomes), append(c.becomes, s), lossOf(a.log.Catalog, h)
-		c.Ops, c.take = append(c.Ops, "RenameTable "+h.Name+" → "+s.Name), func() { a.pair(h, s); extract() }
-		if best == nil || likelier(c, best) < 0 {
-			best = c
+		readings := a.extractions(h, offshoots, seen)
+		for _, c := range readings {
+			extract := c.take
+			c.Label, c.becomes, c.Keeps = "Renamed to "+s.Name+", with c"+strings.TrimPrefix(c.Label, "C"), append(c.becomes, s), lossOf(a.log.Catalog, h)
+			c.Ops, c.take = append(c.Ops, "RenameTable "+h.Name+" → "+s.Name), func() { a.pair(h, s); extract() }
+			c.doubt(a.tablePointsElsewhere(h, s))
+		}
+		if best == nil || likelier(readings[0], best[0]) < 0 {
+			best = readings
 		}
 	}
-	if best == nil {
-		return nil
-	}
-	return []*candidate{best}
+	return best
 }

@@ -12,6 +12,8 @@ type tie struct {
 	fk, other *schema.Element
 	// own are the columns at this end.
 	own []schema.ID
+	// rivals are the other foreign keys between the two tables, by which their rows could be matched as well.
+	rivals []*schema.Element
 }
 
 // ties returns the foreign keys that run either way between a log's table and others that stand alone.
@@ -20,7 +22,7 @@ func (a *asker) ties(table *schema.Element) (found []tie) {
 		return nil
 	}
 	for _, e := range slices.Concat(a.log.Children(table.ID, schema.KindForeignKey), a.log.Dependents(table.ID, schema.KindForeignKey)) {
-		t := tie{e, a.log.Get(e.Parent), e.ForeignKey().References}
+		t := tie{fk: e, other: a.log.Get(e.Parent), own: e.ForeignKey().References}
 		if e.Parent == table.ID {
 			t.other, t.own = a.log.Get(e.ForeignKey().Table), e.ForeignKey().Columns
 		}
@@ -28,7 +30,39 @@ func (a *asker) ties(table *schema.Element) (found []tie) {
 			found = append(found, t)
 		}
 	}
+	for i, t := range found {
+		for _, other := range found {
+			if other.other == t.other && other.fk != t.fk {
+				found[i].rivals = append(found[i].rivals, other.fk)
+			}
+		}
+	}
 	return found
+}
+
+// offer makes the choice that goes along a tie. Where the tables have several, each is a choice under its own name, and none is assumed.
+func (a *asker) offer(t tie, table schema.ID, seen evidence, key, label string) *candidate {
+	if len(t.rivals) > 0 {
+		key, label = key+":"+t.fk.Name, label+", by "+t.fk.Name
+	}
+	c := seen.candidate(key, label)
+	if len(t.rivals) > 0 {
+		c.doubt("their rows can also be matched by " + listOf(t.rivals))
+	}
+	// The source may put a foreign key on a column that has always meant one.
+	ends := []schema.ID{a.log.partner.Get(table), a.log.partner.Get(t.other.ID)}
+	for i, end := range ends {
+		for _, fk := range a.source.Children(end, schema.KindForeignKey) {
+			if end == 0 || fk.ForeignKey().Table != ends[1-i] {
+				continue
+			}
+			holder := a.source.partner.Get(end)
+			if old := a.log.Child(holder, schema.KindColumn, a.source.Get(fk.ForeignKey().Columns[0]).Name); old != nil && len(a.log.foreignKeysOver(holder, old.ID)) == 0 {
+				c.doubt("the source also matches their rows by " + fk.Name + ", which the oplog lacks")
+			}
+		}
+	}
+	return c
 }
 
 // oneToOne reports whether no two rows can point to the same row by a foreign key.
@@ -57,8 +91,9 @@ func (a *asker) joins(h *schema.Element, riddles []*riddle) (offers []*candidate
 		own := slices.DeleteFunc(a.log.Columns(h.ID), func(column *schema.Element) bool { return slices.Contains(t.own, column.ID) })
 		for _, host := range hosts {
 			moved := foundIn(own, lacking(a.log.Catalog, t.other.ID, a.source.Columns(host.ID)))
-			if len(moved) > 0 && !slices.ContainsFunc(offers, func(c *candidate) bool { return c.Key == "join:"+t.other.Name }) {
+			if len(moved) > 0 {
 				offers = append(offers, a.joining(h, t, host, own, moved))
+				break
 			}
 		}
 	}
@@ -72,7 +107,14 @@ func (a *asker) joining(h *schema.Element, t tie, host *schema.Element, own, mov
 	if !a.oneToOne(t.fk) {
 		seen.weigh(-1, "their rows need not match one to one")
 	}
-	c := seen.candidate("join:"+t.other.Name, "Joined into "+t.other.Name)
+	name := t.other.Name
+	if t.other.Parent != h.Parent {
+		name = a.log.SchemaOf(t.other.ID).Name + "." + name
+	}
+	c := a.offer(t, h.ID, seen, "join:"+name, "Joined into "+name)
+	for _, column := range moved {
+		c.doubt(a.pointsElsewhere(column, a.source.Child(host.ID, column.Kind, column.Name)))
+	}
 	c.After, c.Keeps = a.shape(&a.source, host), "every value of "+listOf(moved)
 	if t.fk.Parent != h.ID && !a.oneToOne(t.fk) {
 		// Many rows share one of the table's, so each gets the values and the table goes.
@@ -116,22 +158,26 @@ func (a *asker) moves(h *schema.Element) (offers []*candidate) {
 			if a.source.paired(s.ID) || familyOf(h.Column().Type) != familyOf(s.Column().Type) || resemblance(h.Name, s.Name) < 0.6 {
 				continue
 			}
-			if key := "move:" + a.source.PathOf(s); !slices.ContainsFunc(offers, func(c *candidate) bool { return c.Key == key }) {
-				offers = append(offers, a.moving(key, h, s, t))
+			if a.pointsElsewhere(h, s) == "" {
+				offers = append(offers, a.moving(h, s, t))
 			}
 		}
 	}
 	return offers
 }
 
-func (a *asker) moving(key string, h, s *schema.Element, t tie) *candidate {
+func (a *asker) moving(h, s *schema.Element, t tie) *candidate {
 	var seen evidence
 	seen.weighNames(h.Name, s.Name, 4)
 	seen.weigh(0.5, "%s ties the two tables", t.fk.Name)
 	if !a.oneToOne(t.fk) && t.fk.Parent == h.Parent {
 		seen.weigh(-1, "several rows may have a value for one row of %s", t.other.Name)
 	}
-	c := seen.candidate(key, "Moved to "+a.source.PathOf(s))
+	name := a.source.PathOf(s)
+	if home := a.log.SchemaOf(t.other.ID); home != a.log.SchemaOf(h.ID) {
+		name = home.Name + "." + name
+	}
+	c := a.offer(t, h.Parent, seen, "move:"+name, "Moved to "+name)
 	c.becomes, c.Keeps, c.Ops = []*schema.Element{s}, lossOf(a.log.Catalog, h), []string{"MoveColumn " + a.log.PathOf(h) + " → " + t.other.Name}
 	c.take = func() {
 		if (a.log.Child(t.other.ID, h.Kind, h.Name) == nil || a.enact(ops.Renaming(h, s.Name))) && a.enact(&ops.MoveColumn{On: h.ID, To: t.other.ID, Via: t.fk.ID}) {

@@ -13,7 +13,7 @@ func (o Options) LeftOut(c *schema.Catalog, e *schema.Element) bool {
 		return len(o.Schemas) > 0 && !slices.Contains(o.Schemas, e.Name) || named("")
 	}
 	holder := c.Last(e.Parent)
-	if e.IsMemberSetting() || o.LeftOut(c, holder) || (holder.Kind == schema.KindSchema || e.Kind == schema.KindIndex) && named(e.Name) {
+	if e.IsMemberSetting() || o.skipped(e) || o.LeftOut(c, holder) || (holder.Kind == schema.KindSchema || e.Kind == schema.KindIndex) && named(e.Name) {
 		return true
 	}
 	var follows schema.ID

@@ -196,9 +196,12 @@ func (m *comparison) sameSignature(h, s *schema.Element) bool {
 	return slices.EqualFunc(h.Routine().Signature(), s.Routine().Signature(), m.sameBaseType)
 }
 
-// sameVerbatim looks in every schema, since an object that belongs to none is filed under any.
+// sameVerbatim looks in every schema for an object that belongs to none, since that is filed under any.
 func (m *comparison) sameVerbatim(h *schema.Element) *schema.Element {
 	for _, home := range m.source.Children(0, schema.KindSchema) {
+		if !isFiledAnywhere(h) && !m.sameID(h.Parent, home.ID) {
+			continue
+		}
 		for _, s := range m.source.FindAll(home.ID, h.Kind, h.Name) {
 			if s.Verbatim().Class == h.Verbatim().Class && !m.source.paired(s.ID) &&
 				m.compareSQL(h, s, pgsql.Site{Clause: pgsql.Identity}, h.Verbatim().Identity, s.Verbatim().Identity) == schema.Alike {

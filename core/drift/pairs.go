@@ -93,11 +93,16 @@ type comparison struct {
 	// parted holds the log's elements that are not their namesakes, and redistributed the tables whose
 	// rows are dealt out anew under the same key. Only answers can say either.
 	parted, redistributed map[schema.ID]bool
+	// dealt are the tables whose rows are yet to go to their new child tables.
+	dealt []dealing
+	// former maps a source's element to the log's that was dropped to be made again as it.
+	former map[schema.ID]*schema.Element
 }
 
 func newComparison(log, source *schema.Catalog, options Options) *comparison {
 	m := &comparison{Options: options, log: side{Catalog: log}, source: side{Catalog: source}, spellings: newSpellings()}
 	m.parted, m.redistributed = map[schema.ID]bool{}, map[schema.ID]bool{}
+	m.former = map[schema.ID]*schema.Element{}
 	var group sync.WaitGroup
 	for _, s := range []*side{&m.log, &m.source} {
 		group.Go(func() { s.partner = hexid.NewMap[schema.ID, schema.ID](s.index()) })

@@ -78,6 +78,12 @@ func (c *converger) repartition(h, s *schema.Element) {
 		c.apply(&ops.DepartitionTable{On: h.ID})
 		return
 	}
+	// Inheritance cannot be mixed with partitioning, so the child tables that are gone go now.
+	for _, child := range c.log.Heirs(h.ID) {
+		if child.Table().PartitionOf == 0 && !c.log.paired(child.ID) {
+			c.remove(child.ID)
+		}
+	}
 	op := &ops.PartitionTable{On: h.ID, By: c.wanted(s).Table().PartitionBy}
 	var partitions []*schema.Element
 	for _, partition := range c.source.Partitions(s.ID) {

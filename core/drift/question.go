@@ -13,7 +13,7 @@ import (
 type Question struct {
 	// ID follows from the question's kind and from names, so it is the same on every run and every clone.
 	ID string `json:"id"`
-	// Kind is "rename", "extract", "copy", "partition", "key" or "spelling". A table that is gone is a "rename",
+	// Kind is "rename", "extract", "copy", "partition", "key", "owner" or "spelling". A table that is gone is a "rename",
 	// whose choices may also be to join, merge or extract it.
 	Kind    string `json:"kind"`
 	Subject string `json:"subject"`
@@ -83,8 +83,11 @@ func (r Result) Refusal() error {
 	}
 	q, why := open[0], ""
 	if q.Tie {
-		why = ", where the evidence is tied"
+		why = ", where the evidence singles no choice out"
 	}
-	return diag.Refuse(QuestionsOpen, "%s open, and nothing was written; the first is about %s%s", text.Count(len(open), "question"), q.Subject, why).
-		WithHint("answer with --answer %s, or for all with --assume likely or --assume drop-add, or open them with -i", text.Command(q.ID+"="+q.Choices[0].Key))
+	refusal := diag.Refuse(QuestionsOpen, "%s open, and nothing was written; the first is about %s%s", text.Count(len(open), "question"), q.Subject, why)
+	if q.Tie {
+		return refusal.WithHint("answer with --answer %s or another of its choices, or for all with --assume drop-add, or open them with -i", text.Command(q.ID+"="+q.Choices[0].Key))
+	}
+	return refusal.WithHint("answer with --answer %s, or for all with --assume likely or --assume drop-add, or open them with -i", text.Command(q.ID+"="+q.Choices[0].Key))
 }

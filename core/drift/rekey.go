@@ -1,7 +1,7 @@
 package drift
 
 import (
-	"slices"
+	"cmp"
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
@@ -15,7 +15,6 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 		if s == nil || a.sameIDs(h.Key().Columns, s.Key().Columns) || a.leftOut(&a.log, h) || len(s.Key().Columns) != len(h.Key().Columns) {
 			continue
 		}
-		columns := s.Remap(func(id schema.ID) schema.ID { return a.source.partner.Get(id) }).Key().Columns
 		var carried, others []*schema.Element
 		for _, ours := range a.log.Dependents(h.ID, schema.KindForeignKey) {
 			follows := first(a.source.Dependents(s.ID, schema.KindForeignKey), func(theirs *schema.Element) bool {
@@ -27,8 +26,7 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 				others = append(others, ours)
 			}
 		}
-		// ChangePrimaryKey looks the values up in columns that exist.
-		if len(carried) == 0 || slices.Contains(columns, 0) || first(others, func(fk *schema.Element) bool { return a.leftOut(&a.log, fk) }) != nil {
+		if len(carried) == 0 || first(others, func(fk *schema.Element) bool { return a.leftOut(&a.log, fk) }) != nil {
 			continue
 		}
 		table := a.log.Get(h.Parent)
@@ -45,6 +43,16 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 					for _, fk := range others { // it would carry these too; those that the source has are made again
 						a.enact(ops.Dropping(fk))
 					}
+					// ChangePrimaryKey looks the values up in columns that exist.
+					c := newConverger(a.author(), a.comparison)
+					var columns []schema.ID
+					for _, id := range s.Key().Columns {
+						if !a.source.paired(id) {
+							c.ensure(a.source.Get(id))
+						}
+						columns = append(columns, a.source.partner.Get(id))
+					}
+					a.err = cmp.Or(a.err, c.err)
 					a.enact(&ops.ChangePrimaryKey{On: table.ID, Name: s.Name, Columns: columns})
 				},
 			}},

@@ -28,8 +28,11 @@ func (c *converger) giveUpOnRemade(found findings) bool {
 	}
 	remade = slices.DeleteFunc(remade, func(h *schema.Element) bool { return !c.log.paired(h.ID) })
 	for _, h := range remade {
-		if s := c.inSource(h.ID); s != nil && h.Owner != "" {
-			c.owners[s.ID] = h.Owner
+		if s := c.inSource(h.ID); s != nil {
+			c.former[s.ID] = h
+			if h.Owner != "" {
+				c.owners[s.ID] = h.Owner
+			}
 		}
 		// Values and attributes reach the new type by their names.
 		for _, member := range c.log.Children(h.ID, members) {

@@ -101,6 +101,7 @@ func (c *converger) spare(casualty, going *schema.Element) {
 	if casualty = c.log.Get(casualty.ID); s == nil || casualty == nil {
 		return
 	}
+	c.former[s.ID] = casualty
 	if casualty.Owner != "" {
 		c.owners[s.ID] = casualty.Owner
 	}

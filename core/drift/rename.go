@@ -105,6 +105,12 @@ func (a *asker) renaming(h, s *schema.Element, seen evidence) *candidate {
 	if h.Kind == schema.KindColumn && !a.sameType(h.Column().Type, s.Column().Type) {
 		c.Ops = append(c.Ops, "CastColumn "+a.source.PathOf(s)+" → "+s.Column().Type.Text)
 	}
+	switch h.Kind {
+	case schema.KindColumn:
+		c.doubt(a.pointsElsewhere(h, s))
+	case schema.KindTable:
+		c.doubt(a.tablePointsElsewhere(h, s))
+	}
 	if h.Kind == schema.KindEnumValue {
 		c.Keeps = "the rows that hold " + h.Name + ", as " + s.Name
 	}

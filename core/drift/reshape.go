@@ -17,6 +17,7 @@ func (a *asker) askTables() {
 	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf != 0 })
 	a.offerMerges(riddles)
 	for _, r := range riddles {
+		r.candidates = slices.DeleteFunc(r.candidates, func(c *candidate) bool { return c.along == nil && a.isOtherPartition(r.subject, c.becomes[0]) })
 		r.candidates = slices.Concat(r.candidates, a.breakUps(r), a.joins(r.subject, riddles))
 	}
 	a.decide(riddles)
@@ -29,6 +30,7 @@ func (a *asker) askTables() {
 // askFamilies asks what can only be told once columns are paired.
 func (a *asker) askFamilies() {
 	a.pairEach(schema.KindColumn, a.counterpart)
+	a.decide(a.inheritanceChanges())
 	a.decide(a.converts())
 	a.decide(a.keyChanges())
 	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf == 0 })

@@ -48,6 +48,9 @@ func (m *comparison) compareSQL(h, s *schema.Element, site pgsql.Site, ours, the
 	if ours.IsZero() || theirs.IsZero() {
 		return verdictOf(ours.IsZero() == theirs.IsZero())
 	}
+	if m.namesOtherSchema(ours, theirs) {
+		return schema.Different
+	}
 	if m.plainlySame(ours, theirs) {
 		return schema.Alike
 	}

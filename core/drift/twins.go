@@ -43,6 +43,9 @@ func (a *asker) offerMerges(riddles []*riddle) {
 			continue
 		}
 		s := targets[0]
+		if slices.ContainsFunc(sources, func(h *schema.Element) bool { return a.tablePointsElsewhere(h, s) != "" }) {
+			continue
+		}
 		var seen evidence
 		for _, h := range sources {
 			seen.weight = max(seen.weight, a.likeness(h, s, false).weight)
@@ -83,7 +86,8 @@ func (a *asker) copies() (riddles []*riddle) {
 		for _, h := range originals {
 			// Where many tables have these columns, only a name can single one out.
 			named := len(s.Name) > len(h.Name) && strings.Contains(s.Name, h.Name) && strings.Contains("_"+s.Name+"_", "_"+h.Name+"_")
-			if (named || len(originals) == 1 && len(columns) >= telling) && !a.leftOut(&a.log, h) && len(foundIn(a.log.Columns(h.ID), columns)) == len(columns) {
+			if (named || len(originals) == 1 && len(columns) >= telling) && !a.leftOut(&a.log, h) && len(foundIn(a.log.Columns(h.ID), columns)) == len(columns) &&
+				a.tablePointsElsewhere(h, s) == "" {
 				r.Before, r.candidates = a.shape(&a.log, h), append(r.candidates, a.copying(h, s, named))
 			}
 		}

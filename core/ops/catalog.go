@@ -8,7 +8,7 @@ var catalog = []func() Op{
 	blank[CreateTable], rename(tables), drop(tables), comment(tables),
 	blank[CopyTable], blank[ExtractTable], blank[JoinTable], blank[SplitTable], blank[MergeTable], blank[MoveColumn],
 	blank[CreatePartition], blank[AttachPartition], blank[DetachPartition], blank[PartitionTable], blank[DepartitionTable],
-	blank[Inherit], blank[Disinherit],
+	blank[Inherit], blank[Disinherit], blank[MoveRows],
 	blank[SetReplicaIdentity], blank[SetClusterIndex], blank[SetUnlogged], blank[SetOptions], blank[SetStorage],
 
 	blank[AddColumn], rename(columns), drop(columns), comment(columns), blank[CastColumn], blank[CastColumns], blank[CopyColumn],

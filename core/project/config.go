@@ -123,6 +123,10 @@ func (c *Config) Ignores(schema, name string) bool {
 	if i := c.index(schema); i >= 0 && len(c.Schemas[i].Ignore) > 0 {
 		patterns = slices.Concat(patterns, c.Schemas[i].Ignore)
 	}
+	return matchesObject(patterns, schema, name)
+}
+
+func matchesObject(patterns []string, schema, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		subject := name
 		if strings.Contains(pattern, ".") {

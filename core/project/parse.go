@@ -16,7 +16,7 @@ import (
 )
 
 var knownKeys = []string{
-	"default_schema", "default_target", "project", "envelope", "ignore", "schema", "name", "path", "data_root",
+	"default_schema", "default_target", "project", "envelope", "ignore", "ignore_roles", "schema", "name", "path", "data_root",
 	"ref_tables", "directory_scope", "targets", "url", "schemas", "timezone", "janitor", "archive_retention_days", "prelude",
 }
 
@@ -133,6 +133,9 @@ func (c *Config) checkTargets() error {
 			if named == "" || own == "" || len(own) > 63 && !variable().MatchString(own) {
 				return c.invalid(key{table: at.table, name: "schemas"}, `write it as schemas = { marts = "dev_marts" }`, "a schema's name has 1 to 63 bytes")
 			}
+		}
+		if err := cmp.Or(c.checkPatterns(key{table: at.table, name: "ignore"}, target.Ignore), c.checkPatterns(key{table: at.table, name: "ignore_roles"}, target.IgnoreRoles)); err != nil {
+			return err
 		}
 		target.Name = name
 		c.Targets[name] = target

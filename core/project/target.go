@@ -22,7 +22,13 @@ type Target struct {
 	Schemas map[string]string `toml:"schemas"`
 	// TimeZone is the one that models are built in, or empty for the server's own.
 	TimeZone string `toml:"timezone"`
+	// Ignore and IgnoreRoles are patterns of the objects and roles that this database has, or lacks, apart from the oplog.
+	Ignore      []string `toml:"ignore"`
+	IgnoreRoles []string `toml:"ignore_roles"`
 }
+
+// Ignores is Config.Ignores for the target's own patterns.
+func (t Target) Ignores(schema, name string) bool { return matchesObject(t.Ignore, schema, name) }
 
 // TargetNames lists the targets in name order.
 func (c *Config) TargetNames() []string { return slices.Sorted(maps.Keys(c.Targets)) }

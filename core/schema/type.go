@@ -41,7 +41,7 @@ func (t Type) mayShareSchema(other Type) bool {
 // SameBase is Same with lengths and precisions left out, as in a routine's signature.
 func (t Type) SameBase(other Type) bool {
 	a, b := t.Parts(), other.Parts()
-	return t.Element == other.Element && a.Array == b.Array && (t.Element != 0 || a.Base == b.Base)
+	return t.Element == other.Element && a.Array == b.Array && (t.Element != 0 || a.Base == b.Base && t.mayShareSchema(other))
 }
 
 // TypeParts is a type in PostgreSQL's own spelling, without its schema.

@@ -8,6 +8,12 @@ SELECT 18, object, sql FROM (
     ]) clause
     WHERE r.relkind IN ('r', 'p') AND clause IS NOT NULL
     UNION ALL
+    -- An identity's sequence is logged as its table is, unless it was set apart, which takes PostgreSQL 15.
+    SELECT r.object, s.oid, format('ALTER SEQUENCE %s SET %s', s.oid::regclass, CASE s.relpersistence WHEN 'u' THEN 'UNLOGGED' ELSE 'LOGGED' END)
+    FROM relation r JOIN pg_depend d ON (d.refclassid, d.refobjid, d.classid, d.deptype) = ('pg_class'::regclass, r.oid, 'pg_class'::regclass, 'i')
+    JOIN pg_class s ON s.oid = d.objid AND s.relkind = 'S'
+    WHERE s.relpersistence <> r.relpersistence AND current_setting('server_version_num')::int >= 150000
+    UNION ALL
     SELECT '2620/' || t.oid, t.oid, concat(pg_get_triggerdef(t.oid),
         (SELECT format(E';\nALTER TABLE %s %s TRIGGER %I', r.name, words, t.tgname) FROM firing WHERE state = t.tgenabled))
     FROM pg_trigger t JOIN relation r ON r.oid = t.tgrelid WHERE NOT t.tgisinternal AND t.tgparentid = 0

@@ -1,0 +1,70 @@
+package core
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/text"
+)
+
+// The refusals of a source that would drift to dropping what it merely fails to mention.
+const (
+	SourceEmpty    diag.Code = "drift-source-empty"
+	SourceCutShort diag.Code = "drift-source-cut-short"
+)
+
+var (
+	dumpMark  = text.Pattern(`(?m)^-- PostgreSQL database (cluster )?dump( complete)?\r?$`)
+	dumpGuard = text.Pattern(`(?m)^\\(un)?restrict \w+\r?$`)
+)
+
+// checkWhole refuses files that describe no schema, and a dump that ends before pg_dump ended it.
+func checkWhole(name string, files []ingest.Source) error {
+	var open, guarded []string
+	whole, describes := false, false
+	for _, file := range files {
+		if file.IsDump() || len(open) > 0 || strings.Contains(file.Text[:min(len(file.Text), 400)], "-- PostgreSQL database cluster dump") {
+			for _, mark := range dumpMark().FindAllStringSubmatch(file.Text, -1) {
+				if mark[2] == "" {
+					open = append(open, file.Name)
+				} else if len(open) > 0 {
+					open, whole = open[:len(open)-1], !strings.Contains(file.Text, "\n-- Data for Name: ")
+				}
+			}
+		} else if strings.Contains(file.Text[:min(len(file.Text), 400)], `\restrict `) { // a dump with its comments taken out
+			if marks := dumpGuard().FindAllStringSubmatch(file.Text, -1); len(marks) > 0 && marks[len(marks)-1][1] == "" {
+				guarded = append(guarded, file.Name)
+			}
+		}
+		describes = describes || hasDDL(file.Text)
+	}
+	if cut := append(open, guarded...); len(cut) > 0 {
+		return diag.Refuse(SourceCutShort, "%s starts as pg_dump's output does and lacks its end, so drift would drop all that came after the cut", cut[0]).
+			At(diag.Place{File: cut[0]}).WithHint("dump it again, and see that pg_dump exits 0; if the file is kept by hand, delete pg_dump's opening lines")
+	}
+	if !describes && !whole {
+		return diag.Refuse(SourceEmpty, "%s has no statement that describes a schema, so drift would drop everything", name).
+			WithHint("see whether what wrote it has failed; to drop everything on purpose, give a file that holds only CREATE SCHEMA IF NOT EXISTS public")
+	}
+	return nil
+}
+
+// hasDDL reports whether a script may make or change an object. Settings, transactions and rows do not.
+func hasDDL(script string) bool {
+	for stmt, err := range pgsql.Statements(script) {
+		ts := pgsql.Tokenize(stmt.Text[:min(len(stmt.Text), 4096)])
+		switch word := ts.Get(0); {
+		case err != nil:
+			return true // reading it says what is wrong
+		case stmt.Meta, word.Is("create") && ts.Get(1).IsAny("role", "user", "database", "tablespace", "temp", "temporary"):
+		case word.IsAny("create", "do", "call", "import"), word.Is("select") && ts.Find(0, "into") >= 0:
+			return true
+		case !word.IsAny("set", "reset", "select", "begin", "start", "commit", "end", "rollback", "insert", "update", "delete", "copy", "truncate", "with",
+			"analyze", "vacuum", "discard", "lock", "drop", "comment", "grant", "revoke", "alter") && ts.Len() > 0:
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,131 @@
+package ops
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// MoveRows moves rows between a table and one that inherits from it, which is how such tables are used as partitions.
+type MoveRows struct {
+	// On is the ancestor, which shows the same rows before and after.
+	On, Child  schema.ID
+	Where      schema.SQL
+	Back, Drop bool
+}
+
+func (*MoveRows) About() About {
+	return About{"MoveRows", CategoryTable, "Moves a table's own rows into a table that inherits from it, or all of that table's rows back. No trigger or rule fires."}
+}
+
+func (o *MoveRows) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindTable, "the table that is inherited from")
+	s.Element("child", &o.Child, schema.KindTable, "the table that inherits from it")
+	s.SQL("where", &o.Where, pgsql.RowExpr, &o.On, "which rows belong in the child (default: all)")
+	s.Flag("back", &o.Back, "the child's rows go to the table that it inherits from")
+	s.Flag("drop", &o.Drop, "with back=, the child is dropped once it is empty")
+}
+
+func (o *MoveRows) Run(tx *Tx) error {
+	parent, child := tx.Get(o.On), tx.Get(o.Child)
+	if o.On == o.Child || parent.IsPartitioned() || !tx.descends(child, o.On) {
+		return tx.invalid(child, "does not inherit from %s", tx.Path(o.On))
+	}
+	if o.Drop && !o.Back {
+		return tx.invalid(child, "can be dropped only with back=true, which empties it")
+	}
+	from, to := parent, child
+	if o.Back {
+		from, to = child, parent
+	}
+	if inbound := tx.Dependents(from.ID, schema.KindForeignKey); len(inbound) > 0 {
+		refusal := diag.Refuse(RuleFollows, "%s cannot follow: a foreign key does not see the rows of another table", tx.Describe(inbound[0]))
+		return &Violation{refusal.WithHint("drop it first"), inbound[0].ID}
+	}
+	tx.write(func(w *Script) { o.write(w, from, to) })
+	// Where all of a child's rows came back, nothing says which were its own, and they stay.
+	if !o.Back || !o.Where.IsZero() {
+		tx.inverse(&MoveRows{On: o.On, Child: o.Child, Where: o.Where, Back: !o.Back})
+	}
+	if !o.Drop {
+		return nil
+	}
+	var moving int
+	tx.write(func(w *Script) { moving = len(w.steps) })
+	err := tx.do(Dropping(child))
+	tx.write(func(w *Script) {
+		for _, step := range w.steps[moving:] {
+			step.Loses = ""
+		}
+	})
+	return err
+}
+
+func (o *MoveRows) write(w *Script, from, to *schema.Element) {
+	var names []string
+	for _, column := range w.Columns(o.On) {
+		if w.Child(to.ID, schema.KindColumn, column.Name).Column().Generated.IsZero() {
+			names = append(names, pgsql.Ident(column.Name))
+		}
+	}
+	columns := ddl.Text(strings.Join(names, ", "))
+	rows := w.F("ONLY %v%v", from, w.If(!o.Back && !o.Where.IsZero(), " WHERE %v", o.Where))
+	off, on := o.silenced(w, from, to)
+	const body = `
+    DECLARE
+        expected bigint := (SELECT count(*) FROM ONLY %v) + (SELECT count(*) FROM ONLY %v);
+    BEGIN
+        INSERT INTO %v (%v) OVERRIDING SYSTEM VALUE SELECT %v FROM %v;
+        DELETE FROM %v;
+        IF (SELECT count(*) FROM ONLY %v) + (SELECT count(*) FROM ONLY %v) <> expected THEN
+            RAISE EXCEPTION USING MESSAGE = %v;
+        END IF;
+    END`
+	lost := "a row would be lost or doubled on its way from " + w.Path(from.ID) + " to " + w.Path(to.ID)
+	w.step(from, w.F("LOCK TABLE ONLY %v, ONLY %v IN ACCESS EXCLUSIVE MODE", from, to)).alsoLocking(to.ID, AccessExclusive)
+	w.step(nil, off...)
+	move := w.step(from, ddl.Block(w.F(body, from, to, to, columns, columns, rows, rows, from, to, ddl.Literal(lost))))
+	move.Moves = true
+	move.imposing("the rows that go to " + w.Path(to.ID) + " meet its constraints")
+	for _, column := range w.Columns(from.ID) {
+		if w.Child(to.ID, schema.KindColumn, column.Name) == nil && column.Column().Generated.IsZero() {
+			move.Loses = "the values of the columns that only " + w.Path(from.ID) + " has"
+		}
+	}
+	// A table with deferred checks pending cannot be altered.
+	w.step(nil, "SET CONSTRAINTS ALL IMMEDIATE")
+	w.step(nil, on...)
+}
+
+// silenced returns the statements that switch off the tables' triggers and rules, which often route rows themselves,
+// and those that put them back.
+func (o *MoveRows) silenced(w *Script, tables ...*schema.Element) (off, on []ddl.Text) {
+	for _, table := range tables {
+		for _, e := range slices.Concat(w.Children(table.ID, schema.KindTrigger), w.Dependents(table.ID, schema.KindVerbatim)) {
+			kind, mode := ddl.Text("RULE"), ddl.Text("")
+			if trigger := e.Trigger(); trigger != nil {
+				if kind = "TRIGGER"; trigger.Firing == "always" {
+					mode = "ALWAYS "
+				} else if trigger.Firing != "" {
+					continue
+				}
+			} else if def := e.Verbatim(); def.Class != "RULE" || !def.Identity.Mentions(table.ID) || switchesRule(def.Statement) {
+				continue
+			}
+			name := ddl.Text(pgsql.Ident(e.Name))
+			off = append(off, w.F("ALTER TABLE ONLY %v DISABLE %v %v", table, kind, name))
+			on = append(on, w.F("ALTER TABLE ONLY %v ENABLE %v%v %v", table, mode, kind, name))
+		}
+	}
+	return off, on
+}
+
+// switchesRule reports whether a rule's statements go on to disable it or to say when it fires. It is then left as it is.
+func switchesRule(statements schema.SQL) bool {
+	ts := pgsql.Tokenize(statements.Text)
+	return ts.Find(0, "alter", "table") >= 0
+}
