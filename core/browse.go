@@ -4,8 +4,10 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
@@ -18,10 +20,37 @@ type Browser struct {
 	// cursor, once there is one, stands near the entry at.
 	cursor *history.Cursor
 	at     int
+	// records, if set, gives the data records of each anchor.
+	records func() map[oplog.OpID][]*data.Outcome
 }
 
 // Browse returns a browser of a history. Its methods take indexes into the entries.
 func Browse(h *history.History) *Browser { return &Browser{history: h} }
+
+// Browse returns a browser of the draft's history, which also knows the data records that run at each op.
+func (d *Draft) Browse() *Browser {
+	return &Browser{history: d.History(), records: sync.OnceValue(func() map[oplog.OpID][]*data.Outcome {
+		byAnchor := map[oplog.OpID][]*data.Outcome{}
+		records, _ := d.Records() // validate reports the files that cannot be read
+		for _, record := range records {
+			byAnchor[record.Anchor] = append(byAnchor[record.Anchor], record)
+		}
+		return byAnchor
+	})}
+}
+
+// up returns the steps of the entry at an index, and those of the data records that it anchors.
+func (b *Browser) up(i int) []emit.Step {
+	cursor, entry := b.near(i), &b.history.Entries[i]
+	steps, _ := emit.OpSteps(b.history, cursor, i, false) // an op that does not replay has none
+	if b.records == nil || !history.Is[*ops.MarkData](entry) {
+		return steps
+	}
+	for _, record := range b.records()[entry.ID] {
+		steps = append(steps, record.Step(cursor.Seek(i)))
+	}
+	return steps
+}
 
 // near returns a cursor for work around an entry: a new one where an end of the history is much nearer.
 func (b *Browser) near(i int) *history.Cursor {
@@ -57,7 +86,7 @@ func (b *Browser) Explain(i int) *Explanation {
 		x.Args = cursor.Scope(i).Args(entry.Op())
 	}
 	if entry.Fault == nil {
-		x.Up, _ = emit.OpSteps(h, cursor, i, false) // it has replayed
+		x.Up = b.up(i)
 		x.Down, x.Irreversible = emit.OpSteps(h, cursor, i, true)
 	}
 	x.Shapes, x.Changed = b.shapes(i, i+1, nil)
@@ -74,8 +103,7 @@ func (b *Browser) Since(from int, about []schema.ID) *Explanation {
 	x.Shapes, x.Changed = b.shapes(min(from, len(b.history.Entries)), len(b.history.Entries), about)
 	for i := from; i < len(b.history.Entries); i++ {
 		if slices.ContainsFunc(about, b.history.Entries[i].Touches) {
-			steps, _ := emit.OpSteps(b.history, b.near(i), i, false) // it has changed something, so it replays
-			x.Up = append(x.Up, steps...)
+			x.Up = append(x.Up, b.up(i)...)
 		}
 	}
 	return x
@@ -94,8 +122,7 @@ func (b *Browser) Severity(i int) emit.Severity {
 func (b *Browser) Steps(i int) []emit.Step {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	steps, _ := emit.OpSteps(b.history, b.near(i), i, false) // an op that does not replay has none
-	return steps
+	return b.up(i)
 }
 
 func (b *Browser) furnishes(i int) bool {

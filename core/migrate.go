@@ -2,11 +2,14 @@ package core
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/model"
 )
 
 // MigrateOptions are the choices of the migrate verb.
@@ -17,6 +20,8 @@ type MigrateOptions struct {
 	Envelope    emit.Envelope
 	LockTimeout string
 	Data        data.EmitOptions
+
+	forRunner bool
 }
 
 // Migrate returns the script that takes a database through a window of the selected logs, or back.
@@ -37,7 +42,16 @@ func (d *Draft) MigrateWindow(h *history.History, window emit.Window, options Mi
 	return plan.Into(emit.Migrate(h, window, emit.Options{
 		Title: migrationTitle(h, window, options.Down), Down: options.Down, Online: options.Online,
 		Envelope: d.envelope(options.Envelope), LockTimeout: options.LockTimeout, Data: plan.Pieces,
+		ForRunner: options.forRunner, ModelStateTable: d.modelStateTable(),
 	}))
+}
+
+// modelStateTable is empty for a project with no folder of models, whose scripts need not look for their views.
+func (d *Draft) modelStateTable() string {
+	if _, err := os.Stat(filepath.Join(d.Root(), modelsFolder)); err != nil || d.Direct() {
+		return ""
+	}
+	return model.FingerprintsTable
 }
 
 // migrationTitle names each log's part of a window, as in "retrofit migrate: public (4f0c…, 9a1e…]".

@@ -45,6 +45,9 @@ func (d *Draft) AddOp(kind string, args []ops.Arg) (*Draft, error) {
 	if err := scope.Fill(op, args); err != nil {
 		return nil, err
 	}
+	if err := scope.Complete(op); err != nil {
+		return nil, err
+	}
 	return d.AddOps(command, op)
 }
 

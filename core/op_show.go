@@ -28,7 +28,7 @@ func (d *Draft) ShowOp(opid string) (OpDetail, error) {
 	if err != nil {
 		return OpDetail{}, err
 	}
-	x := Browse(d.History()).Explain(i)
+	x := d.Browse().Explain(i)
 	detail := OpDetail{Op: d.Op(i), Args: []ops.Arg{}, Up: []string{}, Down: []string{}, Hazards: []string{}}
 	if op := d.History().Entries[i].Op(); op != nil && op.About().Category != ops.CategoryLog {
 		detail.Args = append(detail.Args, x.Args...)

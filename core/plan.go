@@ -114,6 +114,9 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 		return nil, err
 	}
 	plan.Advisories = append(plan.Advisories, d.ModelWarnings(plan.firstPending(d.History()))...)
+	if err := plan.warnOfBlockers(ctx, conn, d.modelStateTable() != ""); err != nil {
+		return nil, err
+	}
 	plan.Sizes, err = plan.measure(ctx, conn)
 	return plan, err
 }

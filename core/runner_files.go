@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ops"
@@ -38,15 +37,16 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 	if err != nil {
 		return nil, err
 	}
-	options.Down, options.Envelope, options.Data.NoCopy = false, emit.Own, true
+	options.Down, options.Envelope, options.Data.NoCopy, options.forRunner = false, emit.Own, true, true
 	up, err := d.MigrateWindow(h, window, options)
 	if err != nil {
 		return nil, err
 	}
-	options.Down, options.Online = true, false
+	// The reverse of the whole has to say all that those of the parts would.
+	options.Down, options.Online, options.forRunner = true, false, false
 	down, err := d.MigrateWindow(h, window, options)
 	if diag.Is(err, ops.NoDown) {
-		down = failingScript(diag.From(err))
+		down = &emit.Script{Advisories: []diag.Advisory{downFails(diag.From(err))}}
 	} else if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 		if err != nil {
 			return nil, err
 		}
-		files, err := format.Files(up, down, out.Name, versions)
+		files, err := format.Files(up, out.Name, versions)
 		for _, file := range files {
 			edits = append(edits, store.Edit{Path: file.Name, Text: file.Text})
 			written.Paths = append(written.Paths, filepath.Join(out.Dir, file.Name))
@@ -70,10 +70,8 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 	})
 }
 
-// failingScript stands for a reverse that cannot be written, since a runner would take an empty one for a success.
-func failingScript(why *diag.Refusal) *emit.Script {
-	raise := ddl.Block("RAISE EXCEPTION USING MESSAGE = " + ddl.Literal(why.Message))
+func downFails(why *diag.Refusal) diag.Advisory {
 	warning := diag.Warn(why.Code, "%s; the down file stops with an error", why.Message).WithHint("%s", why.Hint)
 	warning.Place = why.Place
-	return &emit.Script{Title: "retrofit migrate --down", Envelope: emit.Own, Steps: []emit.Step{{SQL: string(raise) + ";"}}, Advisories: []diag.Advisory{warning}}
+	return warning
 }

@@ -61,7 +61,7 @@ func (o *oplogPane) show(state State) {
 	}
 	h, entries := state.Draft.History(), state.Outline.Entries
 	if old.Draft == nil || h != old.Draft.History() {
-		o.browser, o.marker, o.marks = core.Browse(h), core.Browse(h), map[int]emit.Severity{}
+		o.browser, o.marker, o.marks = state.Draft.Browse(), state.Draft.Browse(), map[int]emit.Severity{}
 	}
 	o.state, o.asked = state, detailKey{}
 	o.setItems(len(entries), o.row, func(item int) string { return h.Title(entries[item]) + " " + h.Entries[entries[item]].ID.String() })

@@ -140,7 +140,7 @@ func addChange(page *widget.Page, x *core.Explanation) {
 	addEffect(page, x.Up)
 	addShapes(page, x)
 	page.Heading("Up")
-	page.SQL(stepsSQL(x.Up))
+	addStepSQL(page, stepsInBrief(x.Up))
 	page.Heading("Down")
 	if x.Irreversible != nil {
 		page.Add(faultLine(x.Irreversible))
@@ -149,7 +149,7 @@ func addChange(page *widget.Page, x *core.Explanation) {
 	} else if core.Worst(x.Up...) == emit.Loss {
 		page.Add(paint.Faint.Of("It brings back the shape, not what was lost."))
 	}
-	page.SQL(stepsSQL(x.Down))
+	addStepSQL(page, stepsInBrief(x.Down))
 }
 
 func addScript(page *widget.Page, steps []emit.Step, err error) {

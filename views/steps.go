@@ -1,6 +1,7 @@
 package views
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core"
@@ -30,7 +31,7 @@ func title(words string) paint.Line {
 
 func addHazard(page *widget.Page, hazard emit.Hazard) {
 	message := hazard.Message
-	if verb, told := map[emit.HazardKind]string{emit.Loses: "loses ", emit.Imposes: "checks the rows: ", emit.Breaks: "breaks "}[hazard.Kind]; told {
+	if verb, told := map[emit.HazardKind]string{emit.Loses: "loses ", emit.Imposes: "checks the rows: ", emit.Breaks: "breaks ", emit.Weakens: "weakens: ", emit.Unknown: "cannot tell "}[hazard.Kind]; told {
 		message = verb + message
 	}
 	page.Item(mark(hazard.Severity).Pad(3), severityStyles[hazard.Severity].Of(message))
@@ -42,7 +43,7 @@ const effectsShown = 8
 // addEffect answers the question of what some steps do to the rows, and to those who use them.
 func addEffect(page *widget.Page, steps []emit.Step) {
 	addLosses(page, steps)
-	cautions := hazardsOf(steps, emit.Caution)
+	cautions := slices.DeleteFunc(hazardsOf(steps, emit.Caution), isUnknown)
 	for _, hazard := range cautions[:min(len(cautions), effectsShown)] {
 		addHazard(page, hazard)
 	}
@@ -51,8 +52,16 @@ func addEffect(page *widget.Page, steps []emit.Step) {
 	}
 }
 
+func isUnknown(hazard emit.Hazard) bool { return hazard.Kind == emit.Unknown }
+
+// addLosses lists what is lost, and what may be for all that is known.
 func addLosses(page *widget.Page, steps []emit.Step) {
 	losses := hazardsOf(steps, emit.Loss)
+	for _, hazard := range hazardsOf(steps, emit.Caution) {
+		if isUnknown(hazard) {
+			losses = append(losses, hazard)
+		}
+	}
 	if len(losses) == 0 {
 		page.Item(paint.Green.Of("✓").Pad(3), paint.Green.Of("keeps every row"))
 	}
@@ -89,7 +98,11 @@ func addSteps(page *widget.Page, steps []emit.Step, size func(emit.Step) string)
 		for _, hazard := range step.Hazards {
 			addHazard(piece, hazard)
 		}
-		addStepSQL(piece, step.SQL)
+		if step.Purpose != "" {
+			piece.Item(paint.Space(3), paint.Faint.Of("· "+step.Purpose))
+		} else {
+			addStepSQL(piece, step.SQL)
+		}
 	})
 }
 
@@ -111,6 +124,17 @@ func stepsSQL(steps []emit.Step) string {
 		sql.WriteString(step.SQL + "\n")
 	}
 	return sql.String()
+}
+
+// stepsInBrief is stepsSQL with a comment in the place of each long block that only looks after the database.
+func stepsInBrief(steps []emit.Step) string {
+	brief := slices.Clone(steps)
+	for i, step := range brief {
+		if step.Purpose != "" {
+			brief[i].SQL = "-- (" + step.Purpose + ")"
+		}
+	}
+	return stepsSQL(brief)
 }
 
 // addDiff adds lines that each begin with +, -, @ or a space.

@@ -42,24 +42,26 @@ func (p *Plan) adviseOutcomes() {
 	}
 }
 
-// adviseBehind names the newest files only, unless asked: a long history has hundreds.
+// adviseBehind takes one line unless asked for more: every migration of a long history has hundreds of records behind it.
 func (p *Plan) adviseBehind(behind []*Outcome, verbose bool) {
-	const most = 5
 	if len(behind) == 0 {
 		return
 	}
 	p.Outcomes = append(p.Outcomes, behind...)
-	var lines []string
-	for i, o := range behind {
-		if verbose || i >= len(behind)-most {
-			lines = append(lines, o.Place().String()+": "+o.Title())
+	list := "; the newest is " + behind[len(behind)-1].Place().String() + ", and --verbose lists them all"
+	if len(behind) == 1 {
+		list = ", " + behind[0].Place().String()
+	}
+	warning := diag.Warn(BehindWindow, "left out, as anchored before the window: %s", text.Count(len(behind), "data record"))
+	if verbose {
+		list = ""
+		for _, o := range behind {
+			list += "\n" + o.Place().String() + ": " + o.Title()
 		}
+		warning = warning.WithHint("a database that stands at --from has run them; if this one has not, widen the window")
 	}
-	if len(lines) < len(behind) {
-		lines = append(lines, "and earlier ones, which --verbose lists")
-	}
-	p.advise(diag.Warn(BehindWindow, "left out, as anchored before the window: %s\n%s", text.Count(len(behind), "data record"), strings.Join(lines, "\n")).
-		WithHint("a database that stands at --from has run them; if this one has not, widen the window"), diag.Place{})
+	warning.Message += list
+	p.advise(warning, diag.Place{})
 }
 
 // adviseLeftOut names the tables into which a migration would load literal rows, or whose reference rows it would change.

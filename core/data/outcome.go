@@ -51,6 +51,15 @@ func (o *Outcome) Summary() emit.Record {
 	}
 }
 
+// Step is the record as it was captured, with what it does to a database in use that has a schema.
+func (o *Outcome) Step(c *schema.Catalog) emit.Step {
+	step := emit.Step{Op: o.Anchor, Title: o.Title(), SQL: o.Body}
+	if !o.onlyRows || o.Removal {
+		step.Hazards = emit.HazardsOf(c, o.SearchPath, o.Body)
+	}
+	return step
+}
+
 // Title names the record in a few words, such as "ref public.countries".
 func (o *Outcome) Title() string { return strings.TrimSpace(o.Band.String() + " " + o.Table) }
 

@@ -38,6 +38,9 @@ func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool)
 	emitted = l.sorted(emitted)
 	before, after := l.guards(emitted)
 	l.add("before the rows", nil, before...)
+	if before != nil {
+		l.pieces[0].Suspends = true
+	}
 	lastOfAnchor := map[[2]uint64]*Outcome{}
 	for _, o := range emitted {
 		lastOfAnchor[[2]uint64{uint64(o.table), uint64(o.Anchor)}] = o
@@ -69,7 +72,7 @@ func (l *loader) add(title string, path []string, statements ...ddl.Text) {
 
 func (l *loader) addText(title string, path []string, sql string) {
 	piece := l.base
-	piece.Title, piece.SearchPath, piece.SQL = title, path, sql
+	piece.Title, piece.SearchPath, piece.SQL, piece.OnlyInserts = title, path, sql, true
 	l.pieces = append(l.pieces, piece)
 }
 
@@ -84,13 +87,15 @@ func (l *loader) record(o *Outcome, options EmitOptions) {
 	if comments != nil {
 		l.addText(o.Title(), o.SearchPath, strings.Join(comments, "\n"))
 	}
-	body := o.body
+	body, single := o.body, l.refersToItself(o.table)
 	if options.NoCopy {
-		body = withoutCopy(body, l.refersToItself(o.table))
+		body = withoutCopy(body, single)
 	}
 	if strings.TrimSpace(body) != "" {
 		l.addText(o.Title(), o.SearchPath, closed(body))
-		l.pieces[len(l.pieces)-1].Settings = o.Settings.forScript()
+		piece := &l.pieces[len(l.pieces)-1]
+		piece.Settings, piece.OnlyInserts = o.Settings.forScript(), o.onlyRows && !o.Removal
+		piece.WithoutCopy = func() string { return closed(withoutCopy(body, single)) }
 	}
 }
 

@@ -23,7 +23,9 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 		point, n := end, 0
 		for ; n < len(records) && records[n].at < point; n++ {
 			r := records[n]
-			if r.Purpose.runsAtAnchor() || r.at < newest[r.chain()] && d.deletes(r) {
+			// An author's transaction keeps its statements.
+			inTransaction := r.Purpose == Unclassified && d.Entries[r.at].Transaction != 0
+			if r.Purpose.runsAtAnchor() || inTransaction || r.at < newest[r.chain()] && d.deletes(r) {
 				point = r.at + 1
 			}
 			for _, entries := range [][]int{needs[d.topmost(r.table)], needs[anyTable]} {

@@ -61,13 +61,21 @@ func (w Writer) indexParameters(include []schema.ID, s schema.Storage) Text {
 }
 
 // IndexStyle is how an index is to be built.
-type IndexStyle struct{ Concurrently, Only bool }
+type IndexStyle struct {
+	Concurrently, Only, IfNotExists bool
+	// Unnamed leaves the name to PostgreSQL.
+	Unnamed bool
+}
 
 // Index is the statement that creates an index.
 func (w Writer) Index(e *schema.Element, style IndexStyle) Text {
 	index := e.Index()
+	name := w.If(style.IfNotExists, "IF NOT EXISTS ") + w.F("%v", e.Name)
+	if style.Unnamed {
+		name = HousekeepingMark
+	}
 	return w.F("CREATE %vINDEX %v%v ON %v%v", w.If(index.Unique, "UNIQUE "), w.If(style.Concurrently, "CONCURRENTLY "),
-		e.Name, w.If(style.Only, "ONLY "), e.Parent) +
+		name, w.If(style.Only, "ONLY "), e.Parent) +
 		w.If(index.Method != "", " USING %v", index.Method) + w.F(" (%v)", index.Keys) +
 		w.If(len(index.Include) > 0, " INCLUDE (%v)", index.Include) +
 		w.If(index.NullsNotDistinct, " NULLS NOT DISTINCT") + w.with(index.Options) +

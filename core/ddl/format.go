@@ -176,19 +176,6 @@ func Closed(statement Text) Text {
 	return statement
 }
 
-// Block wraps PL/pgSQL statements in a DO block.
-func Block(body Text) Text {
-	text := " BEGIN " + string(body) + "; END "
-	if body[0] == '\n' {
-		text = " BEGIN" + string(body) + ";\nEND "
-	}
-	// PL/pgSQL has a variable of this name, and a column may too.
-	if strings.Contains(text, "found") {
-		text = " #variable_conflict use_column\n" + text[1:]
-	}
-	return "DO " + Text(pgsql.Dollar(text))
-}
-
 // List spells items with commas between them.
 func List[T any](items []T, spell func(T) Text) Text { return Join(items, ", ", spell) }
 

@@ -81,6 +81,8 @@ func (c *converger) alterDefinition(h, s *schema.Element, in aspect) {
 		return
 	}
 	switch {
+	case s.Kind == schema.KindRange:
+		c.apply(&ops.ReplaceRangeType{On: h.ID, Def: *c.wanted(s).Range()})
 	case s.Kind.Is(schema.AnyView):
 		c.apply(&ops.ReplaceView{On: h.ID, ViewDef: c.viewDef(s)})
 	case s.Kind.Is(schema.AnyRoutine):

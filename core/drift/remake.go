@@ -57,7 +57,7 @@ func (c *converger) mustRemake(change changed) bool {
 		return in.has(inType)
 	case h.Kind == schema.KindExtension:
 		return in.has(inSchema) && h.Extension().Home+s.Extension().Home != ""
-	case h.Kind.Is(schema.AnyView | schema.AnyRoutine | schema.KindPolicy):
+	case h.Kind.Is(schema.AnyView | schema.AnyRoutine | schema.KindPolicy | schema.KindRange):
 		return false
 	case h.Kind == schema.KindColumn:
 		// Only a column whose values are computed on one side or the other differs in its definition.
@@ -89,7 +89,7 @@ func (c *converger) clearRebuilt(op ops.Op) {
 		subject = op.On
 	case *ops.ReplaceFunction:
 		subject = op.On
-	case *ops.DropEnumValue, *ops.ReorderEnumValues, *ops.SetGeneratedExpression:
+	case *ops.DropEnumValue, *ops.ReorderEnumValues, *ops.ReplaceRangeType, *ops.SetGeneratedExpression:
 	default:
 		return
 	}

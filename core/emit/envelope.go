@@ -19,13 +19,15 @@ const (
 
 // The codes of this package's refusals and advisories.
 const (
-	BadOption       diag.Code = "emit-option-invalid"
-	OnlineInCaller  diag.Code = "online-needs-commits"
-	BoundaryOmitted diag.Code = "envelope-boundary-omitted"
-	LosesRows       diag.Code = "step-loses-rows"
-	ImposesRule     diag.Code = "step-imposes-rule"
-	ManyLocks       diag.Code = "transaction-holds-many-locks"
-	NoOnlineForm    diag.Code = "no-online-form"
+	BadOption         diag.Code = "emit-option-invalid"
+	OnlineInCaller    diag.Code = "online-needs-commits"
+	BoundaryOmitted   diag.Code = "envelope-boundary-omitted"
+	LosesRows         diag.Code = "step-loses-rows"
+	ImposesRule       diag.Code = "step-imposes-rule"
+	WeakensProtection diag.Code = "step-weakens-protection"
+	CommitLeavesGap   diag.Code = "commit-leaves-gap"
+	ManyLocks         diag.Code = "transaction-holds-many-locks"
+	NoOnlineForm      diag.Code = "no-online-form"
 )
 
 var obligations = map[Envelope]string{
@@ -44,10 +46,17 @@ func (e Envelope) check() error {
 // Parts cuts a script into one for each transaction, and one for each step that runs alone.
 func (s *Script) Parts() []*Script {
 	var parts []*Script
+	var inherited []Setting
 	for _, run := range transactions(s.Steps) {
-		parts = append(parts, &Script{Title: s.Title, Envelope: s.Envelope, Settings: s.Settings, Steps: run})
+		parts = append(parts, &Script{Title: s.Title, Envelope: s.Envelope, Settings: s.Settings, Steps: run, inherited: inherited, migration: s.migration})
+		inherited = leftInForce(inherited, run)
 	}
 	return parts
+}
+
+// WithoutSettings returns a part that is one statement, for a session that is as the statement needs it.
+func (s *Script) WithoutSettings() *Script {
+	return &Script{Title: s.Title, Envelope: Independent, Steps: s.Steps}
 }
 
 // transactions cuts steps into the runs that commit together. A step that runs alone is a run of its own.
@@ -84,7 +93,12 @@ func (s *Script) lockAdvice() []diag.Advisory {
 
 // boundaryAdvice says so where a step needs a commit that the envelope does not let the script write.
 func (s *Script) boundaryAdvice() []diag.Advisory {
-	at := slices.IndexFunc(s.Steps, func(step Step) bool { return step.CommitAfter })
+	at := slices.IndexFunc(s.Steps, func(step Step) bool { return step.Alone })
+	if s.Envelope == Caller && at >= 0 {
+		return []diag.Advisory{diag.Warn(BoundaryOmitted, "%s commits by itself, and fails inside the caller's transaction", s.Steps[at].Title).
+			WithHint("use --envelope own, or --runner, which gives it a file of its own")}
+	}
+	at = slices.IndexFunc(s.Steps, func(step Step) bool { return step.CommitAfter && step.action.newValue != nil })
 	if s.Envelope == Own || at < 0 || at == len(s.Steps)-1 {
 		return nil
 	}

@@ -30,7 +30,7 @@ var roles sync.Once
 
 func newServer(t testing.TB) *server {
 	db := pgtest.New(t)
-	roles.Do(func() { db.Exec("CREATE ROLE reader; CREATE ROLE writer; CREATE ROLE keeper") })
+	roles.Do(func() { db.Exec("CREATE ROLE reader; CREATE ROLE writer; CREATE ROLE keeper; CREATE ROLE guest") })
 	return &server{db, t, db.Conn()}
 }
 
@@ -85,7 +85,8 @@ const ownSchemas = "nspname !~ '^pg_' AND nspname <> 'information_schema'"
 // build empties the database, and runs a history's snapshot in it.
 func (s *server) build(h *history.History) {
 	s.t.Helper()
-	drops := s.rows("SELECT format('DROP SCHEMA %I CASCADE;', nspname) FROM pg_namespace WHERE " + ownSchemas)
+	drops := s.rows("SELECT format('DROP SCHEMA %I CASCADE;', nspname) FROM pg_namespace WHERE " + ownSchemas +
+		" UNION ALL SELECT format('DROP PUBLICATION %I;', pubname) FROM pg_publication")
 	s.exec(strings.Join(drops, "") + "CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC")
 	snapshot, err := emit.Snapshot(h.Catalog, emit.SnapshotOptions{})
 	if err != nil {

@@ -14,7 +14,12 @@ type run struct {
 	first, last int
 	// born is what a folded run makes: an empty table or a type, and then its parts.
 	born []schema.ID
+	// effects counts the entries after last that only record what its raw script does.
+	effects int
 }
+
+// end is the entry after the run.
+func (r run) end() int { return r.last + r.effects + 1 }
 
 // fold groups a window. The ops that do nothing but build a newborn table or type join the one that
 // makes it, so that it is written as one CREATE. A data record ends a run, since the table may then have rows.
@@ -23,6 +28,10 @@ func fold(h *history.History, window Window, records map[oplog.OpID][]Data) []ru
 	var born map[schema.ID]bool
 	for _, i := range window {
 		entry := &h.Entries[i]
+		if entry.EffectOf != 0 && len(runs) > 0 && i == runs[len(runs)-1].end() && h.Entries[runs[len(runs)-1].last].ID == entry.EffectOf {
+			runs[len(runs)-1].effects++
+			continue
+		}
 		if born != nil && i == runs[len(runs)-1].last+1 && records[h.Entries[i-1].ID] == nil && staysWithin(entry, born) {
 			runs[len(runs)-1].last = i
 		} else if runs, born = append(runs, run{first: i, last: i}), nil; startsRun(entry) {

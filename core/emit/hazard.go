@@ -23,6 +23,9 @@ const (
 	Loses    HazardKind = "loses"
 	Imposes  HazardKind = "imposes"
 	Breaks   HazardKind = "breaks"
+	Weakens  HazardKind = "weakens"
+	Updates  HazardKind = "updates"
+	Unknown  HazardKind = "unknown"
 	Offline  HazardKind = "no-online-form"
 )
 
@@ -46,15 +49,6 @@ func (h Hazard) String() string {
 	}
 	return h.Severity.Mark() + " " + line
 }
-
-// age is what a script knows of an element when one of its steps runs.
-type age uint8
-
-const (
-	inUse   age = iota // it was there before the script
-	filled             // the script made it, from rows that were there before
-	newborn            // the script made it, and nobody depends on it yet
-)
 
 // hazards lists what a step costs. name gives a relation's name as the step finds it.
 func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string) []Hazard {
@@ -97,6 +91,10 @@ func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string)
 
 // holdsUp reports whether a step blocks writes for a time that grows with its table.
 func holdsUp(step ops.Step) bool { return step.Lock >= ops.Share && (step.Scans || step.Rewrites) }
+
+func blocksFor(table string) Hazard {
+	return Hazard{Offline, Caution, "this step blocks " + table + " for a time that grows with its rows"}
+}
 
 func lockMessage(lock ops.Lock, table string) string {
 	if lock == ops.AccessExclusive {

@@ -20,7 +20,9 @@ func checkHazards(t *testing.T, db *server, h *history.History, window emit.Wind
 		check := func(i int, down bool) {
 			script := migration(t, h, emit.Window{i}, emit.Options{Down: down, Online: online})
 			for _, part := range script.Parts() {
-				if part.Steps[0].Alone {
+				if step := part.Steps[0]; step.Alone && step.Table == "" {
+					db.exec(step.SQL)
+				} else if step.Alone {
 					db.checkAlone(part.Steps[0])
 				} else if effects := db.effectsOf(part); !history.Is[*ops.RunRawScript](&h.Entries[i]) {
 					compareEffects(t, part, effects, db.engine())

@@ -2,12 +2,10 @@ package emit
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
-	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
@@ -27,6 +25,10 @@ type Options struct {
 	LockTimeout string
 	// Data is run only on the way up.
 	Data []Data
+	// ForRunner writes a script whose Parts can each be sent as one query.
+	ForRunner bool
+	// ModelStateTable, in a project with models, is the table that lists what builds have made in its schema.
+	ModelStateTable string
 }
 
 // Migrate returns the script that takes a database through a window, or back.
@@ -51,25 +53,16 @@ func Migrate(h *history.History, window Window, options Options) (*Script, error
 		start = window[0]
 	}
 	m := newMigration(h, h.CursorAt(start), options, script)
-	path := onPlatformPath(searchPath(nil, m.cursor.Seek(start)), h.Catalog)
-	if err := m.write(window); err != nil {
-		return nil, err
-	}
-	for _, e := range m.unbound {
-		path = onPath(path, h.Catalog, e)
-	}
-	script.Settings = settings(script.Steps, path, cmp.Or(options.LockTimeout, DefaultLockTimeout))
-	script.setRecordPaths()
-	if script.Advisories = append(script.Advisories, script.lockAdvice()...); !options.Online {
-		script.Advisories = append(script.Advisories, script.boundaryAdvice()...)
-	}
-	return script, nil
+	m.fromNothing = !options.Down && start < len(h.Entries) && len(m.cursor.Seek(start).Children(0, schema.KindSchema)) == 0
+	m.plan(window)
+	return script, m.finish()
 }
 
 // OpSteps returns the steps of the one entry at an index, up or down, as a database in use would take them.
 func OpSteps(h *history.History, cursor *history.Cursor, i int, down bool) ([]Step, error) {
 	m := newMigration(h, cursor, Options{Down: down, Envelope: Own}, &Script{})
-	err := m.write(Window{i})
+	m.plan(Window{i})
+	err := m.writeSteps()
 	return m.script.Steps, err
 }
 
@@ -78,49 +71,77 @@ type migration struct {
 	history *history.History
 	cursor  *history.Cursor
 	script  *Script
-	ages    map[schema.ID]age
-	// empty holds the tables that are sure to have no rows.
-	empty map[schema.ID]bool
+	actions []action
+	// last are steps that follow those of the actions.
+	last []Step
+	// rendered is the action that is being given its steps, and waitsUntil the last that any before it must commit with.
+	rendered, waitsUntil int
+	// fromNothing says that the database starts with none of the project's schemas, and blocking that no op takes an online form.
+	fromNothing, blocking bool
+
+	ages map[schema.ID]age
+	// succeeds maps an element that the script makes to the one that it replaces.
+	succeeds map[schema.ID]schema.ID
+	// empty holds the tables that are sure to have no rows, and temporary the names of those that records make for the session.
+	empty     map[schema.ID]bool
+	temporary map[string]bool
 	// unbound is the extensions and verbatim elements that the window touches.
 	unbound []*schema.Element
 }
 
 func newMigration(h *history.History, cursor *history.Cursor, options Options, script *Script) *migration {
-	return &migration{Options: options, history: h, cursor: cursor, script: script, ages: map[schema.ID]age{}, empty: map[schema.ID]bool{}}
+	return &migration{
+		Options: options, history: h, cursor: cursor, script: script, waitsUntil: -1,
+		ages: map[schema.ID]age{}, succeeds: map[schema.ID]schema.ID{}, empty: map[schema.ID]bool{}, temporary: map[string]bool{},
+	}
 }
 
-func (m *migration) write(window Window) error {
-	records := map[oplog.OpID][]Data{}
-	for _, record := range m.Data {
-		records[record.After] = append(records[record.After], record)
-	}
-	runs := fold(m.history, window, records)
-	if m.Down {
-		slices.Reverse(runs)
-		clear(records)
-	}
-	for _, r := range runs {
-		explain := m.up
-		if m.Down {
-			explain = m.down
-		}
-		steps, err := explain(r)
-		if err != nil {
+// writeSteps turns the planned actions into the script's steps.
+func (m *migration) writeSteps() error {
+	m.linkAuthoredTransactions()
+	m.findReplacements()
+	for m.rendered = range m.actions {
+		a := &m.actions[m.rendered]
+		if err := m.render(a); err != nil {
 			return err
 		}
-		m.add(r, steps)
-		m.load(records[m.history.Entries[r.last].ID])
+		m.waitsUntil = max(m.waitsUntil, a.until)
 	}
-	m.load(records[0])
+	m.carryOver()
+	m.freeModelViews()
+	m.listRemadeAndDropped()
+	m.schedule()
+	m.script.Steps = append(m.script.Steps, m.last...)
 	return nil
 }
 
-func (m *migration) load(records []Data) {
-	if len(records) > 0 {
-		m.script.load(records)
-		m.script.Steps[len(m.script.Steps)-1].CommitAfter = m.Online
-		clear(m.empty)
+// finish writes the steps, and all that stands around them.
+func (m *migration) finish() error {
+	script := m.script
+	var path []string
+	if len(m.actions) > 0 {
+		path = onPlatformPath(searchPath(nil, m.cursor.Seek(min(m.actions[0].first, m.actions[len(m.actions)-1].first))), m.history.Catalog)
 	}
+	if err := m.writeSteps(); err != nil {
+		return err
+	}
+	for _, e := range m.unbound {
+		path = onPath(path, m.history.Catalog, e)
+	}
+	script.Settings = settings(script.Steps, path, cmp.Or(m.LockTimeout, DefaultLockTimeout))
+	script.applyStepSettings()
+	script.reportHazards()
+	script.Advisories = append(script.Advisories, script.lockAdvice()...)
+	if !m.Online {
+		script.Advisories = append(script.Advisories, script.boundaryAdvice()...)
+	}
+	if m.Envelope == Independent {
+		script.joinBlocks()
+	}
+	if m.ForRunner {
+		script.migration = m
+	}
+	return nil
 }
 
 func (m *migration) up(r run) ([]ops.Step, error) {

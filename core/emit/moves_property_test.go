@@ -108,7 +108,7 @@ func (d *dice) simple() (kind string, args []ops.Arg) {
 	var subject schema.ID
 	for _, slot := range ops.SlotsOf(op) {
 		switch {
-		case slot.Internal, slot.Name == "everywhere", slot.Name == "without_overlaps", slot.Kinds == schema.KindSchema, !slot.Required && (slot.Kinds != 0 && slot.Name != "columns" || slot.Form() == "name" || d.IntN(3) == 0):
+		case slot.Internal, slot.Name == "everywhere", slot.Name == "without_overlaps", slot.Name == "concurrently", slot.Kinds == schema.KindSchema, !slot.Required && (slot.Kinds != 0 && slot.Name != "columns" || slot.Form() == "name" || d.IntN(3) == 0):
 		case slot.Form() == "elements":
 			args = append(args, arg(slot.Name, d.any(subject, slot.Kinds).ID))
 		case slot.Kinds != 0:

@@ -11,6 +11,8 @@ CREATE EXTENSION fuzzystrmatch;
 CREATE TYPE mood AS ENUM ('low', 'fair', 'high');
 CREATE TYPE unused AS ENUM ('a', 'b');
 CREATE DOMAIN positive AS integer CHECK (VALUE > 0);
+CREATE TYPE kept_span AS RANGE (subtype = smallint);
+CREATE TABLE kept_stays (nights kept_span);
 CREATE SEQUENCE tickets;
 CREATE SEQUENCE idle;
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
@@ -153,6 +155,7 @@ CreateType name={new} values=a,b
 CreateDomain name={new} type=text not_null={true|false}
 CreateCompositeType name={new}
 CreateRangeType name={new} subtype=integer
+ReplaceRangeType on=kept_span subtype={int4|bigint}
 RenameType on={type} name={new}
 DropType on={type}
 AddEnumValue in={enum} name={new} before={my value}

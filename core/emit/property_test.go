@@ -124,7 +124,8 @@ func (d *dice) fill(pattern string) (line string, ok bool) {
 			candidates = d.Children(d.holder.ID, gapKinds[word[len("my "):]])
 		default:
 			candidates = slices.DeleteFunc(d.all(0, gapKinds[word]), func(e *schema.Element) bool {
-				return e.Name == "public" || strings.HasPrefix(d.PathOf(e), "kept_")
+				// An inherited check that is validated by itself has no way back.
+				return e.Name == "public" || strings.HasPrefix(d.PathOf(e), "kept_") || word == "check" && e.Inherited
 			})
 		}
 		e := oneOf(d, candidates...)

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"slices"
 	"strings"
 
 	"example.com/retrofit/core/oplog"
@@ -29,39 +28,90 @@ type Record struct {
 	Unmanaged []string `json:"unmanaged,omitempty"`
 }
 
-// setRecordPaths gives each data record the search path that it was written for, and the script its own back.
-func (s *Script) setRecordPaths() {
-	if !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.searchPath != "" }) {
-		return
-	}
-	own := "DEFAULT"
-	if i := slices.IndexFunc(s.Settings, func(setting Setting) bool { return setting.Name == "search_path" }); i >= 0 {
-		own = s.Settings[i].Value
-	}
-	steps, current := make([]Step, 0, len(s.Steps)+2), own
-	for _, step := range s.Steps {
-		wanted := step.searchPath
-		if wanted == "" {
-			wanted = own
-		}
-		if wanted != current {
-			steps = append(steps, Step{Op: step.Op, Title: step.Title, SQL: s.set("search_path", wanted), touchesRows: step.touchesRows})
-		}
-		steps, current = append(steps, step), wanted
-	}
-	if current != own {
-		last := steps[len(steps)-1]
-		steps = append(steps, Step{Op: last.Op, Title: last.Title, SQL: s.set("search_path", own)})
-	}
-	s.Steps = steps
+// Data is a data record that is ready to run.
+type Data struct {
+	// After is the op whose steps it follows in a migration; with none it comes last.
+	After oplog.OpID
+	// Early puts it, in a snapshot, before the foreign keys, triggers and materialized views.
+	Early bool
+	Title string
+	// SearchPath is where its names are looked up; with none, it names everything in full.
+	SearchPath []string
+	// Settings are in force for it alone.
+	Settings []Setting
+	// SQL is whole statements, each with its semicolon. WithoutCopy, if set, returns them with INSERT in the place of COPY.
+	SQL         string
+	WithoutCopy func() string
+	// OnlyInserts spares the reading of SQL for hazards.
+	OnlyInserts bool
+	// Suspends marks statements that switch a trigger or a check off for the records after them, which then commit together.
+	Suspends bool
 }
 
-// set returns the statement that changes a parameter for the steps after it.
-func (s *Script) set(name, value string) string {
-	if s.Envelope == Independent {
-		return "SET " + name + " = " + value + ";"
+func (d Data) step() Step {
+	step := Step{Op: d.After, Title: d.Title, SQL: d.SQL, touchesRows: true, settings: d.Settings, withoutCopy: d.WithoutCopy}
+	if len(d.SearchPath) > 0 {
+		step.settings = append([]Setting{{"search_path", spellPath(d.SearchPath)}}, d.Settings...)
 	}
-	return "SET LOCAL " + name + " = " + value + ";"
+	return step
+}
+
+// checkDeferred ends some records' steps. A later ALTER TABLE would fail on pending trigger events.
+func checkDeferred(steps []Step) []Step {
+	last := steps[len(steps)-1]
+	return append(steps, Step{Op: last.Op, Title: last.Title, SQL: "SET CONSTRAINTS ALL IMMEDIATE;"})
+}
+
+// load adds data records to a snapshot.
+func (s *Script) load(records []Data) {
+	for _, record := range records {
+		s.Steps = append(s.Steps, record.step())
+	}
+	if len(records) > 0 && s.Envelope != Independent {
+		s.Steps = checkDeferred(s.Steps)
+	}
+}
+
+func (m *migration) renderRecords(a *action) {
+	a.opaque, a.atomic = true, a.transaction != 0
+	for _, record := range a.records {
+		a.atomic = a.atomic || record.Suspends
+		if record.OnlyInserts {
+			a.steps = append(a.steps, record.step())
+		} else {
+			a.steps = append(a.steps, m.recordSteps(a, record)...)
+		}
+	}
+	if last := len(a.steps) - 1; !a.steps[last].Alone && (m.Envelope != Independent || a.atomic || m.waitsUntil >= m.rendered) {
+		a.steps = checkDeferred(a.steps)
+	}
+	clear(m.empty)
+}
+
+// recordSteps cuts a record around each statement that commits, which must run outside a transaction.
+func (m *migration) recordSteps(a *action, record Data) (steps []Step) {
+	r, start := m.reader(a, record.SearchPath), 0
+	cut := func(end int, hazards []Hazard, alone bool) {
+		step := record.step()
+		if end-start < len(record.SQL) {
+			step.SQL, step.withoutCopy = strings.TrimSpace(record.SQL[start:end]), nil
+		}
+		step.Hazards, step.Alone, step.isBlock, start = hazards, alone, alone, end
+		if step.SQL != "" {
+			steps = append(steps, step)
+		}
+	}
+	for stmt := range pgsql.Statements(record.SQL) {
+		earlier := len(r.hazards)
+		r.statement(stmt.Text)
+		if r.commits {
+			cut(stmt.At, r.hazards[:earlier:earlier], false)
+			cut(stmt.End, r.hazards[earlier:], true)
+			r.hazards, r.commits, r.entered = nil, false, nil
+		}
+	}
+	cut(len(record.SQL), r.hazards, false)
+	return steps
 }
 
 func spellPath(schemas []string) string {

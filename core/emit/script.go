@@ -3,6 +3,7 @@
 package emit
 
 import (
+	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
@@ -19,6 +20,14 @@ type Script struct {
 	Advisories []diag.Advisory
 	// Records say what became of each data record that concerns the script.
 	Records []Record
+
+	// Remade are the elements of the database that a migration retypes, or drops and makes again, and Dropped those that go for good.
+	Remade, Dropped []schema.ID
+
+	// inherited are the settings that raw scripts of earlier parts have left in force.
+	inherited []Setting
+	// migration is what wrote the script, if it is one.
+	migration *migration
 }
 
 // Step is one statement, or one data record.
@@ -27,6 +36,8 @@ type Step struct {
 	Op oplog.OpID `json:"op,omitempty"`
 	// Title names that op, or a snapshot's element. Steps that follow each other under one title belong together.
 	Title string `json:"title"`
+	// Purpose says what the step is for, where its SQL does not.
+	Purpose string `json:"purpose,omitempty"`
 	// SQL ends in its semicolon.
 	SQL string `json:"sql"`
 	// Table is the relation that the step works on, as SQL names it then, and TableID its identity.
@@ -43,43 +54,16 @@ type Step struct {
 
 	// touchesRows marks a step that reads or writes rows with SQL of its own, and moves one that copies them.
 	touchesRows, moves bool
-	searchPath         string
-}
+	// settings are in force for this step alone, and leaves are those that its own SQL sets for the session.
+	settings, leaves []Setting
+	// withNext says that it must commit with the next step, and isBlock that it is one DO or CALL.
+	withNext, isBlock bool
+	withoutCopy       func() string
 
-// Data is a data record that is ready to run.
-type Data struct {
-	// After is the op whose steps it follows in a migration; with none it comes last.
-	After oplog.OpID
-	// Early puts it, in a snapshot, before the foreign keys, triggers and materialized views.
-	Early bool
-	Title string
-	// SearchPath is where its names are looked up; with none, it names everything in full.
-	SearchPath []string
-	// Settings are in force for it alone.
-	Settings []Setting
-	// SQL is whole statements, each with its semicolon.
-	SQL string
-}
-
-func (s *Script) load(records []Data) {
-	steps := make([]Step, 0, len(records)+1)
-	for _, record := range records {
-		add := func(sql string) {
-			steps = append(steps, Step{Op: record.After, Title: record.Title, SQL: sql, touchesRows: true, searchPath: spellPath(record.SearchPath)})
-		}
-		for _, setting := range record.Settings {
-			add(s.set(setting.Name, setting.Value))
-		}
-		add(record.SQL)
-		for _, setting := range record.Settings {
-			add(s.set(setting.Name, "DEFAULT"))
-		}
-	}
-	if last := len(steps) - 1; last >= 0 && s.Envelope != Independent {
-		// A later ALTER TABLE would fail on pending trigger events.
-		steps = append(steps, Step{Op: steps[last].Op, Title: steps[last].Title, SQL: "SET CONSTRAINTS ALL IMMEDIATE;"})
-	}
-	s.Steps = append(s.Steps, steps...)
+	action *action
+	// apart marks a step of an online form that comes before or after the change itself. undo and blocking are as in ops.Step.
+	apart          bool
+	undo, blocking ddl.Text
 }
 
 // Count returns how many of the script's hazards are of a severity.

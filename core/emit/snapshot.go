@@ -71,7 +71,7 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 	}
 	script.Steps = append(script.Steps, forcing...)
 	script.Settings = settings(script.Steps, searchPath(nil, c), "")
-	script.setRecordPaths()
+	script.applyStepSettings()
 	script.Advisories = script.lockAdvice()
 	return script, nil
 }

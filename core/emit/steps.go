@@ -2,9 +2,7 @@ package emit
 
 import (
 	"slices"
-	"strings"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
@@ -12,157 +10,202 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// add puts the steps of one run into the script, each with its op and its hazards.
-func (m *migration) add(r run, steps []ops.Step) {
+// render gives an action its steps, each with its op and its hazards.
+func (m *migration) render(a *action) error {
+	if a.records != nil {
+		m.renderRecords(a)
+		return nil
+	}
+	explain := m.up
+	if m.Down {
+		explain = m.down
+	}
+	steps, err := explain(a.run)
+	if err != nil {
+		return err
+	}
 	moves := slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves && m.ages[s.Table] != newborn })
-	steps = slices.DeleteFunc(steps, func(s ops.Step) bool { return s.OnlyForRows && m.empty[s.Table] && !moves })
-	atomic := slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves || s.Rewrites })
-	// An online form commits as it goes, so it cannot follow a step that takes something away for a moment.
-	if m.Online && !atomic && len(steps) > 0 && steps[0].Online != nil && m.ages[steps[0].Table] != newborn {
-		steps = append(slices.Clip(steps[0].Online), steps[1:]...)
+	copies := slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves })
+	steps = slices.DeleteFunc(steps, func(s ops.Step) bool {
+		return s.OnlyForRows && m.empty[s.Table] && !moves || s.About != nil && !slices.ContainsFunc(s.About, m.existed)
+	})
+	if copies {
+		a.weakens = nil // its constraints go where its rows go
 	}
-	written := m.describe(r, steps)
-	m.noteBirths(r, moves, slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves }))
-	if len(written) == 0 {
-		return
+	a.steps = m.describe(a, steps)
+	m.noteUse(a, steps)
+	if len(steps) > 0 {
+		m.offerOnline(a, steps)
 	}
-	if m.Envelope == Independent && atomic && len(written) > 1 {
-		written = []Step{oneBlock(written)}
+	if len(steps) > 0 && history.Is[*ops.RunRawScript](&m.history.Entries[a.first]) {
+		m.renderRaw(a)
 	}
-	// Holding one table's lock while waiting for another's is how a migration deadlocks with an application.
-	if last := &written[len(written)-1]; m.Online && slices.ContainsFunc(written, func(s Step) bool { return len(s.Hazards) > 0 }) {
-		last.CommitAfter = true
-	}
-	m.script.Steps = append(m.script.Steps, written...)
+	a.noteWeakens()
+	m.noteBirths(a, moves, copies)
+	return nil
 }
 
-func (m *migration) describe(r run, steps []ops.Step) []Step {
+// existed reports whether the database had an element, or the one that it replaces, before the script.
+func (m *migration) existed(id schema.ID) bool { return m.ages[id] != newborn || m.succeeds[id] != 0 }
+
+// noteUse records what the scheduler must know of an action's steps.
+func (m *migration) noteUse(a *action, steps []ops.Step) {
+	// Nobody relies on a table yet while its CREATE is being completed.
+	a.atomic = len(steps) > 1 && a.born == nil
+	for _, s := range steps {
+		if s.Rebuilds && s.On != 0 {
+			a.rebuilt = append(a.rebuilt, s.On)
+		}
+		if s.Moves && s.Table != 0 {
+			a.rebuilt = append(a.rebuilt, s.Table)
+		}
+		a.frees = append(a.frees, slices.DeleteFunc(slices.Clone(s.Frees), func(id schema.ID) bool { return !m.existed(id) })...)
+		if s.CommitAfter {
+			a.newValue = m.newValueOf(a)
+		}
+	}
+}
+
+func (m *migration) newValueOf(a *action) *schema.Element {
+	for change := range m.changes(a) {
+		if change.Before == nil && change.After.Kind == schema.KindEnumValue {
+			return change.After
+		}
+	}
+	return nil
+}
+
+// offerOnline gives an action its online forms, where they are wanted. Such a form commits as it goes, so only an op's first step can take one.
+func (m *migration) offerOnline(a *action, steps []ops.Step) {
+	first := steps[0]
+	wanted := m.Online || first.Concurrently && m.Envelope != Caller && !m.blocking
+	if !wanted || m.ages[first.Table] == newborn || slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves || s.Rewrites }) {
+		return
+	}
+	if m.ForRunner && first.Staged != nil && slices.ContainsFunc(first.Staged.Before, func(s ops.Step) bool { return s.Alone }) {
+		first.Online = first.Staged
+	}
+	describe := func(form *ops.OnlineForm) *onlineForm {
+		if form == nil {
+			return nil
+		}
+		before := form.Before
+		if m.ForRunner {
+			before = oneStatementEach(before)
+		}
+		described := &onlineForm{m.describe(a, before), m.describe(a, slices.Concat(form.Swap, steps[1:])), m.describe(a, form.After)}
+		for _, apart := range [][]Step{described.before, described.after} {
+			for i := range apart {
+				apart[i].apart = true
+			}
+		}
+		return described
+	}
+	a.online, a.staged = describe(first.Online), describe(first.Staged)
+	if !m.Online && first.Concurrently && holdsUp(first) {
+		a.steps[0].Hazards = append(a.steps[0].Hazards, blocksFor(a.steps[0].Table))
+	}
+}
+
+// oneStatementEach puts in the concurrent builds that need no statement before them, since a runner's file for one can hold no other.
+func oneStatementEach(steps []ops.Step) (fitted []ops.Step) {
+	for _, s := range steps {
+		switch {
+		case s.Unnamed != nil:
+			fitted = append(fitted, s.Unnamed...)
+		case !s.ClearsLeftover:
+			fitted = append(fitted, s)
+		}
+	}
+	return fitted
+}
+
+func (a *action) noteWeakens() {
+	forms := [][]Step{a.steps}
+	for _, form := range []*onlineForm{a.online, a.staged} {
+		if form != nil {
+			forms = append(forms, form.swap)
+		}
+	}
+	for _, steps := range forms {
+		for _, what := range a.weakens {
+			if len(steps) > 0 {
+				steps[0].Hazards = append(steps[0].Hazards, Hazard{Weakens, Caution, what})
+			}
+		}
+	}
+}
+
+func (m *migration) title(a *action) string {
+	if m.Down {
+		return "undo " + m.cursor.Title(a.first)
+	}
+	return m.cursor.Title(a.first)
+}
+
+func (m *migration) describe(a *action, steps []ops.Step) []Step {
 	if len(steps) == 0 {
 		return nil
 	}
-	id, title := m.history.Entries[r.first].ID, m.history.Title(r.first)
-	if m.Down {
-		title = "undo " + title
-	}
-	name := m.namer(r)
+	id, title := m.history.Entries[a.first].ID, m.title(a)
+	name := m.namer(a)
 	written := make([]Step, len(steps))
 	// An op says each thing once, as gravely as any of its steps would.
 	said := map[string]*Hazard{}
 	for i, s := range steps {
 		step := Step{
-			Op: id, Title: title, SQL: string(s.SQL) + ";", TableID: s.Table, Lock: s.Lock, Scans: s.Scans, Rewrites: s.Rewrites,
-			CommitAfter: s.CommitAfter, Alone: s.Alone, touchesRows: s.Moves || s.OnlyForRows, moves: s.Moves,
+			Op: id, Title: title, Purpose: s.Purpose, SQL: string(s.SQL) + ";", TableID: s.Table, Lock: s.Lock, Scans: s.Scans, Rewrites: s.Rewrites,
+			CommitAfter: s.CommitAfter, Alone: s.Alone, touchesRows: s.Moves || s.OnlyForRows, moves: s.Moves, undo: s.Undo, blocking: s.Blocking,
 		}
 		if s.Table != 0 {
 			step.Table = name(s.Table)
 		}
 		found := hazards(s, m.ages, name)
 		if m.Online && holdsUp(s) && m.ages[s.Table] == inUse {
-			found = append(found, Hazard{Offline, Caution, "this step blocks " + step.Table + " for a time that grows with its rows"})
+			found = append(found, blocksFor(step.Table))
 		}
 		step.Hazards = found[:0]
 		for _, hazard := range found {
 			if earlier := said[hazard.Message]; earlier == nil {
 				step.Hazards = append(step.Hazards, hazard)
 				said[hazard.Message] = &step.Hazards[len(step.Hazards)-1]
-				m.report(step, hazard)
 			} else if earlier.Severity == Note {
 				earlier.Severity = hazard.Severity
 			}
 		}
-		if written[i] = step; s.CommitAfter {
+		written[i] = step
+		if s.CommitAfter {
 			clear(said)
 		}
 	}
 	return written
 }
 
-// namer names relations as they stand before the run's steps, or after them for one that they make.
-func (m *migration) namer(r run) func(schema.ID) string {
+// namer names relations as they stand before the action's steps, or after them for one that they make.
+func (m *migration) namer(a *action) func(schema.ID) string {
 	return func(id schema.ID) string {
-		before, after := r.first, r.last+1
-		if m.Down {
-			before, after = after, before
-		}
-		if c := m.cursor.Seek(before); c.Get(id) != nil {
+		if c := m.before(a); c.Get(id) != nil {
 			return pgsql.Name(c, id)
 		}
-		return pgsql.Name(m.cursor.Seek(after), id)
+		return pgsql.Name(m.after(a), id)
 	}
 }
 
-func (m *migration) report(step Step, hazard Hazard) {
-	var advisory diag.Advisory
-	switch hazard.Kind {
-	case Loses:
-		advisory = diag.Warn(LosesRows, "%s loses %s", step.Title, hazard.Message)
-	case Imposes:
-		advisory = diag.Note(ImposesRule, "%s fails unless the rows allow it: %s", step.Title, hazard.Message)
-	case Offline:
-		advisory = diag.Warn(NoOnlineForm, "%s has no online form: %s", step.Title, hazard.Message)
-	default:
-		return
-	}
-	m.script.Advisories = append(m.script.Advisories, advisory)
-}
-
-// noteBirths keeps track of what the script itself has made. moved says that rows from before the script were moved.
-func (m *migration) noteBirths(r run, moved, copied bool) {
-	for i := r.first; i <= r.last; i++ {
-		entry := &m.history.Entries[i]
-		if history.Is[*ops.RunRawScript](entry) || copied {
-			clear(m.empty)
-		}
-		for _, change := range entry.Changes {
-			e, isBirth := change.Element(), change.Before == nil
-			if m.Down {
-				isBirth = change.After == nil
-			}
-			if e.Kind.Is(schema.KindExtension | schema.KindVerbatim) {
-				m.unbound = append(m.unbound, e)
-			}
-			switch {
-			case isBirth && (moved || entry.EffectOf != 0):
-				m.ages[e.ID] = filled
-			case isBirth && e.Kind == schema.KindTable:
-				m.ages[e.ID], m.empty[e.ID] = newborn, !copied && m.isShutOff(e.Table().PartitionOf)
-			case isBirth:
-				m.ages[e.ID] = newborn
-			case e.Kind == schema.KindTable && m.ages[e.ID] != newborn && change.Before != nil && change.After != nil:
-				// A parent shows the rows of the tables that join it.
-				for _, parent := range slices.Concat(change.Before.Table().Parents(), change.After.Table().Parents()) {
-					m.fill(parent)
-				}
-			}
-			if moved {
-				m.fill(e.Parent)
+// reportHazards repeats the grave ones as advisories.
+func (s *Script) reportHazards() {
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		for _, hazard := range step.Hazards {
+			switch hazard.Kind {
+			case Loses:
+				s.Advisories = append(s.Advisories, diag.Warn(LosesRows, "%s loses %s", step.Title, hazard.Message))
+			case Imposes:
+				s.Advisories = append(s.Advisories, diag.Note(ImposesRule, "%s fails unless the rows allow it: %s", step.Title, hazard.Message))
+			case Weakens:
+				s.Advisories = append(s.Advisories, diag.Note(WeakensProtection, "%s: %s", step.Title, hazard.Message))
+			case Offline:
+				s.Advisories = append(s.Advisories, diag.Warn(NoOnlineForm, "%s has no online form: %s", step.Title, hazard.Message))
 			}
 		}
 	}
-}
-
-// isShutOff reports whether no client can put rows into a new table through its parent.
-func (m *migration) isShutOff(parent schema.ID) bool { return parent == 0 || m.empty[parent] }
-
-func (m *migration) fill(id schema.ID) {
-	if delete(m.empty, id); m.ages[id] == newborn {
-		m.ages[id] = filled
-	}
-}
-
-// oneBlock joins steps into a DO block, which is atomic without a transaction around it.
-func oneBlock(steps []Step) Step {
-	block := Step{Op: steps[0].Op, Title: steps[0].Title}
-	var body strings.Builder
-	for _, step := range steps {
-		body.WriteString("\n" + step.SQL)
-		if step.Lock > block.Lock {
-			block.Table, block.TableID, block.Lock = step.Table, step.TableID, step.Lock
-		}
-		block.Scans, block.Rewrites = block.Scans || step.Scans, block.Rewrites || step.Rewrites
-		block.touchesRows, block.moves = block.touchesRows || step.touchesRows, block.moves || step.moves
-		block.Hazards = append(block.Hazards, step.Hazards...)
-	}
-	block.SQL = string(ddl.Block(ddl.Text(strings.TrimSuffix(body.String(), ";")))) + ";"
-	return block
 }

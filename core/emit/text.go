@@ -20,9 +20,15 @@ func (s *Script) Text() string {
 	out.Grow(size)
 	out.comment(s.Title)
 	out.comment("envelope: " + string(s.Envelope) + " - " + obligations[s.Envelope])
+	// A raw script's SET outlasts its transaction.
+	left := borrowed{"session", namesLeftBy(s.inherited, s.Steps), false}
+	out.statement(left.save())
+	out.set("SET ", s.inherited)
 	switch s.Envelope {
 	case Own:
-		for _, run := range transactions(s.Steps) {
+		for steps := s.Steps; len(steps) > 0; {
+			run := firstRun(steps)
+			steps = steps[len(run):]
 			if run[0].Alone {
 				out.session(withoutTimeout(s.Settings), run)
 				continue
@@ -33,14 +39,12 @@ func (s *Script) Text() string {
 			out.WriteString("\nCOMMIT;\n")
 		}
 	case Caller:
-		out.WriteString("\n")
-		out.set("SET LOCAL ", s.Settings)
-		out.steps(s.Steps)
 		// The runner's own statements follow in the same transaction.
-		out.unset("SET LOCAL ", " TO DEFAULT", s.Settings)
+		out.borrowing(s.Settings, true, s.Steps)
 	case Independent:
 		out.independent(s)
 	}
+	out.statement(left.restore())
 	return out.String()
 }
 
@@ -56,33 +60,47 @@ type page struct{ strings.Builder }
 func (p *page) comment(line string) { p.WriteString("-- " + text.EscapeLine(line) + "\n") }
 
 func (p *page) set(verb string, settings []Setting) {
-	for _, setting := range settings {
-		p.WriteString(verb + setting.Name + " = " + setting.Value + ";\n")
+	for _, statement := range setStatements(verb, settings) {
+		p.WriteString(statement + "\n")
 	}
 }
 
-func (p *page) unset(before, after string, settings []Setting) {
-	for i, setting := range settings {
-		if i == 0 {
-			p.WriteString("\n")
-		}
-		if setting.Name != isolation {
-			p.WriteString(before + setting.Name + after + ";\n")
-		}
+func (p *page) statement(sql string) {
+	if sql != "" {
+		p.WriteString("\n" + sql + "\n")
 	}
+}
+
+// firstRun returns the steps up to the first commit, or all those that follow each other and run alone.
+func firstRun(steps []Step) []Step {
+	end := 1
+	for end < len(steps) && steps[end].Alone == steps[0].Alone && (steps[0].Alone || !steps[end-1].CommitAfter) {
+		end++
+	}
+	return steps[:end]
 }
 
 // session writes steps that no transaction surrounds.
 func (p *page) session(settings []Setting, steps []Step) {
-	if settings = slices.Clone(settings); len(settings) > 0 {
-		p.WriteString("\n")
-		if settings[0].Name == isolation {
-			settings[0].Name = "default_" + isolation
-		}
+	if len(settings) > 0 && settings[0].Name == isolation {
+		settings = slices.Concat([]Setting{{"default_" + isolation, settings[0].Value}}, settings[1:])
 	}
-	p.set("SET ", settings)
+	p.borrowing(settings, false, steps)
+}
+
+// borrowing writes steps under some settings, and then gives those the values that they had.
+func (p *page) borrowing(settings []Setting, local bool, steps []Step) {
+	// The isolation level comes before any query, and cannot be put back.
+	if len(settings) > 0 && settings[0].Name == isolation {
+		p.WriteString("\n")
+		p.set("SET LOCAL ", settings[:1])
+		settings = settings[1:]
+	}
+	b := borrowed{"caller", namesOf(settings), local}
+	p.statement(b.save())
+	p.set(b.verb(), settings)
 	p.steps(steps)
-	p.unset("RESET ", "", settings)
+	p.statement(b.restore())
 }
 
 func (p *page) independent(s *Script) {
@@ -123,6 +141,9 @@ func (p *page) steps(steps []Step) {
 		}
 		for _, hazard := range step.Hazards {
 			p.comment(hazard.String())
+		}
+		if step.Purpose != "" {
+			p.comment(step.Purpose)
 		}
 		p.WriteString(step.SQL)
 		if !strings.HasSuffix(step.SQL, "\n") {

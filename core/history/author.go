@@ -73,7 +73,7 @@ func (a *Author) AppendAct(act ops.Act) (oplog.OpID, error) {
 	if len(a.added) == cap(a.added) {
 		a.added = slices.Grow(a.added, len(a.added))
 	}
-	a.added = append(a.added, Entry{ID: act.ID, EffectOf: act.EffectOf, Log: log, Changes: changes, op: op})
+	a.added = append(a.added, Entry{ID: act.ID, EffectOf: act.EffectOf, Transaction: act.Transaction, Log: log, Changes: changes, op: op})
 	return act.ID, nil
 }
 
@@ -104,6 +104,13 @@ func (a *Author) start(op *ops.CreateSchema) int {
 
 // Added returns the entries appended so far. Their Needs and Position are set only by Finish.
 func (a *Author) Added() []Entry { return a.added }
+
+// InOneTransaction records that the ops appended after the first n must commit together.
+func (a *Author) InOneTransaction(n int) {
+	for i := n; i < len(a.added); i++ {
+		a.added[i].Transaction = a.added[n].ID
+	}
+}
 
 // Rewind takes back all but the first n ops appended.
 func (a *Author) Rewind(n int) {

@@ -10,10 +10,10 @@ import (
 
 // Entry is one op in its place.
 type Entry struct {
-	// ID, Needs and EffectOf are those of the op's Act.
-	ID       oplog.OpID
-	Needs    []oplog.OpID
-	EffectOf oplog.OpID
+	// ID, Needs, EffectOf and Transaction are those of the op's Act.
+	ID                    oplog.OpID
+	Needs                 []oplog.OpID
+	EffectOf, Transaction oplog.OpID
 	// Log indexes History.Logs, and Position that log's ops.
 	Log, Position int
 	Changes       []schema.Change
@@ -40,7 +40,7 @@ func (e *Entry) Op() ops.Op {
 
 // Act returns the op as its log records it.
 func (e *Entry) Act() ops.Act {
-	return ops.Act{ID: e.ID, Op: e.Op(), Needs: e.Needs, EffectOf: e.EffectOf}
+	return ops.Act{ID: e.ID, Op: e.Op(), Needs: e.Needs, EffectOf: e.EffectOf, Transaction: e.Transaction}
 }
 
 // Kind returns the kind of the entry's op, or "" if its line cannot be read.

@@ -101,7 +101,7 @@ func (r *replay) step(log int, forced bool) bool {
 	if r.waits[log] = act.Needs; !forced && slices.ContainsFunc(act.Needs, r.pending) {
 		return false
 	}
-	entry := Entry{ID: act.ID, Needs: act.Needs, EffectOf: act.EffectOf, Log: log, Position: r.next[log], Fault: err}
+	entry := Entry{ID: act.ID, Needs: act.Needs, EffectOf: act.EffectOf, Transaction: act.Transaction, Log: log, Position: r.next[log], Fault: err}
 	if err == nil {
 		r.Engine, entry.line = r.logs[log].Engine, line
 		entry.Changes, entry.Fault = r.moved.run(r.Replayer)

@@ -33,7 +33,12 @@ func (h *History) subject(entry *Entry, op ops.Op) *schema.Element {
 
 // Title names the entry at an index in a few words, such as "RenameColumn people.email → address".
 // It needs no cursor: a table is called by its latest name when the op is about one of its parts.
-func (h *History) Title(i int) string {
+func (h *History) Title(i int) string { return h.title(i, h.Catalog) }
+
+// Title is the history's Title with the names that the entry found, and leaves the cursor before it.
+func (c *Cursor) Title(i int) string { return c.history.title(i, c.Seek(i)) }
+
+func (h *History) title(i int, names *schema.Catalog) string {
 	title := h.Line(i).Kind
 	op := h.Entries[i].Op()
 	subject := h.subject(&h.Entries[i], op)
@@ -44,7 +49,10 @@ func (h *History) Title(i int) string {
 	case creates && h.Entries[i].Fault != nil:
 		title += " " + birth.BirthName()
 	case subject != nil:
-		title += " " + h.Catalog.PathOf(subject)
+		if then := names.Get(subject.ID); then != nil && names != h.Catalog {
+			subject = then
+		}
+		title += " " + names.PathOf(subject)
 	}
 	if rename, ok := op.(*ops.Rename); ok {
 		title += " → " + rename.Name

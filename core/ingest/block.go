@@ -124,7 +124,7 @@ func (r *blockReader) one() action {
 			r.nested(strings.TrimRight(stringValue(second), "; \t\r\n"), r.offset+second.At)
 			return true
 		}
-	case !first.IsAny("null", "return", "raise", "create", "alter", "drop", "comment", "grant", "revoke", "insert", "update", "delete", "truncate", "perform", "refresh", "set", "reset"):
+	case !first.IsAny("null", "return", "raise", "create", "alter", "drop", "comment", "grant", "revoke", "insert", "update", "delete", "truncate", "perform", "refresh", "set", "reset", "do"):
 		r.expect("end")
 	}
 	text, at := r.until(";")

@@ -92,4 +92,5 @@ func (im *importer) flush(ddlFollows bool) {
 		im.anyHome()
 	}
 	im.check(im.SetAside(run))
+	im.placeInTransaction(len(run))
 }

@@ -83,6 +83,10 @@ func (im *importer) dropWith(id schema.ID, goes func(schema.ID) bool, waiting []
 				return
 			}
 		}
-		im.do(ops.Dropping(e))
+		op := ops.Dropping(e)
+		if drop, isDrop := op.(*ops.Drop); isDrop && e.Kind == schema.KindIndex {
+			drop.Concurrently = im.Stmt.Tree.GetDropStmt().GetConcurrent()
+		}
+		im.do(op)
 	}
 }

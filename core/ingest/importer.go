@@ -24,6 +24,8 @@ type importer struct {
 	focus int
 
 	pending []data.Statement
+	// committed is the BEGIN of a finished transaction whose last statements are still pending.
+	committed *savepoint
 	// handed counts the runs of data given away and the statements observed, which cannot be taken back.
 	handed          int
 	settingsScripts []settingsScript

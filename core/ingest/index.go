@@ -25,7 +25,7 @@ func (im *importer) createIndex(n *pgsql.IndexStmt) {
 	if n.WhereClause != nil {
 		def.Where = im.bindTree(pgsql.RowExpr, table.ID, im.rest(im.ts.Find(at, "where")+1), n.WhereClause)
 	}
-	im.do(&ops.CreateIndex{Birth: ops.Birth{In: table.ID, Name: n.Idxname}, Def: def, Only: !n.Relation.Inh && table.IsPartitioned()})
+	im.do(&ops.CreateIndex{Birth: ops.Birth{In: table.ID, Name: n.Idxname}, Def: def, Only: !n.Relation.Inh && table.IsPartitioned(), Concurrently: n.Concurrent})
 }
 
 func (im *importer) cluster(n *pgsql.ClusterStmt) {

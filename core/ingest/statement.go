@@ -2,7 +2,10 @@ package ingest
 
 import (
 	"reflect"
+	"slices"
+	"strings"
 
+	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
@@ -41,10 +44,21 @@ func (im *importer) dispatch() {
 				WithHint("if the server is newer, say so with retrofit schema engine %d", needed))
 		}
 	}
+	if im.isHousekeeping() {
+		im.isPassedOver = true
+		im.remark(noEffect, "the checks and clean-ups of a script that retrofit wrote")
+		return
+	}
 	node := unwrap(im.Stmt.Tree)
 	if !im.definition(node) && !im.change(node) && !im.other(node) && !im.verbatim(node) {
 		im.unsupported(im.verb())
 	}
+}
+
+// isHousekeeping reports whether the mark stands between the statement's first words, where no string or body can be.
+func (im *importer) isHousekeeping() bool {
+	head, _, isMarked := strings.Cut(im.Text, ddl.HousekeepingMark)
+	return isMarked && slices.Contains([]string{"DO ", "CREATE INDEX CONCURRENTLY ", "CREATE UNIQUE INDEX CONCURRENTLY "}, head)
 }
 
 // unwrap returns the one struct that a Node holds.

@@ -14,6 +14,8 @@ type savepoint struct {
 	settings, lasting    settings
 	temporary            map[string]bool
 	place                diag.Place
+	// firstOp is ops, less the op that anchors changes to rows from before the savepoint.
+	firstOp int
 }
 
 func (im *importer) transaction(n *pgsql.TransactionStmt) {
@@ -28,6 +30,8 @@ func (im *importer) transaction(n *pgsql.TransactionStmt) {
 	case pgsql.TRANS_STMT_COMMIT, pgsql.TRANS_STMT_ROLLBACK:
 		if n.Kind == pgsql.TRANS_STMT_ROLLBACK && named >= 0 {
 			im.rollBack(im.savepoints[named])
+		} else if named >= 0 {
+			im.commit(im.savepoints[named])
 		}
 		for _, name := range im.untilCommit {
 			delete(im.temporary, name)
@@ -51,8 +55,41 @@ func (im *importer) transaction(n *pgsql.TransactionStmt) {
 
 // save puts the newest savepoint first.
 func (im *importer) save(name string) {
-	point := savepoint{name, len(im.author.Added()), len(im.pending), im.handed, im.settings, im.lasting, maps.Clone(im.temporary), diag.Place{File: im.file, Line: im.Line}}
+	point := savepoint{name, len(im.author.Added()), len(im.pending), im.handed, im.settings, im.lasting, maps.Clone(im.temporary), diag.Place{File: im.file, Line: im.Line}, len(im.author.Added())}
 	im.savepoints = append([]savepoint{point}, im.savepoints...)
+}
+
+// commit records that the ops since a BEGIN belong together. Its last changes to rows get their op only when they are flushed.
+func (im *importer) commit(begun savepoint) {
+	if im.fromDump || im.forgets {
+		return
+	}
+	endsInRows := len(im.pending) > 0 && (im.handed != begun.handed || len(im.pending) > begun.pending)
+	switch {
+	case endsInRows && im.committed == nil:
+		im.committed = &begun
+	case len(im.author.Added()) > begun.firstOp+1:
+		im.author.InOneTransaction(begun.firstOp)
+	}
+}
+
+// placeInTransaction gives the op that anchors some statements, just flushed, to the transaction that they were in.
+func (im *importer) placeInTransaction(statements int) {
+	committed := im.committed
+	im.committed = nil
+	if committed != nil {
+		im.author.InOneTransaction(committed.firstOp)
+	}
+	if len(im.savepoints) == 0 {
+		return
+	}
+	switch open := &im.savepoints[len(im.savepoints)-1]; {
+	case open.handed != im.handed-1:
+	case open.pending == statements:
+		open.firstOp = len(im.author.Added())
+	case committed != nil:
+		open.firstOp = committed.firstOp // the two share the op
+	}
 }
 
 func (im *importer) rollBack(to savepoint) {

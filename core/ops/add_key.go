@@ -75,19 +75,16 @@ func (o *AddKey) Run(tx *Tx) error {
 
 // requiring notes that a step that adds a primary key also makes some columns NOT NULL.
 func (w *Script) requiring(columns []*schema.Element, step *Step) {
-	rest := step.Online
+	rest := step.Staged
 	if !step.Scans {
-		rest = []Step{*step}
+		rest = &OnlineForm{Swap: []Step{*step}}
 		step.imposing(w.PathOf(columns[0]) + " is NOT NULL")
 	}
-	if step.Online = nil; rest == nil || slices.ContainsFunc(columns, func(e *schema.Element) bool { return !w.provesNotNull(e) }) {
-		return
+	step.Online, step.Staged = nil, nil
+	if rest != nil && !slices.ContainsFunc(columns, func(e *schema.Element) bool { return !w.provesNotNull(e) }) {
+		step.Online = w.notNullOnline(columns, *rest)
+		step.Staged = step.Online
 	}
-	step.Online = append(w.online(func(w *Script) {
-		for _, column := range columns {
-			w.notNullOnline(column)
-		}
-	}), rest...)
 }
 
 func (o *AddKey) check(tx *Tx, e *schema.Element) error {
@@ -157,7 +154,7 @@ func (o *keyToIndex) Run(tx *Tx) error {
 	return tx.rebuilding([]*schema.Element{tx.Get(o.key)}, func() error {
 		tx.remove(o.key)
 		tx.redirect(users, o.key, o.index.ID)
-		return tx.do(&Restore{[]*schema.Element{o.index}})
+		return tx.do(&Restore{Elements: []*schema.Element{o.index}})
 	})
 }
 
@@ -189,9 +186,9 @@ func (tx *Tx) addToTable(e *schema.Element, name *string, only bool) error {
 		// PostgreSQL makes the copies itself, under the names that handDown gave them.
 		step := w.step(e, w.Add(e, false))
 		w.addition(e, step)
-		step.Online = w.online(func(w *Script) { w.addOnline(e, adopted, tx.Engine) })
+		w.offerOnline(step, e, adopted)
 		if len(adopted) > 0 {
-			tx.inverse(&Restore{adopted})
+			tx.inverse(&Restore{Elements: adopted})
 		}
 		tx.inverse(Dropping(e))
 	})

@@ -46,14 +46,20 @@ func (scope Scope) Author(kind string, args []Arg) (Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	return op, scope.Fill(op, args)
+	if err := scope.Fill(op, args); err != nil {
+		return op, err
+	}
+	return op, scope.Complete(op)
 }
 
 // Revise returns a copy of an op with some slots given anew; an empty text clears one.
 // The scope is the schema as it stood before the op.
 func (scope Scope) Revise(op Op, args []Arg) (Op, error) {
 	revised := Copy(op)
-	return revised, scope.Fill(revised, args)
+	if err := scope.Fill(revised, args); err != nil {
+		return revised, err
+	}
+	return revised, scope.Admit(revised)
 }
 
 // Fill sets an op's slots from arguments. It stops at the first that is wrong, keeping those before it.

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -90,7 +91,7 @@ func (r *reshaping) follow(p passage, e *schema.Element) (*schema.Element, error
 			return nil, r.cannotFollow(e, "%s is in another schema, or has another owner", to.Name)
 		}
 		return nil, nil
-	case e.Kind == schema.KindPolicy && (p.whole || e.Parent != p.from):
+	case e.Kind == schema.KindPolicy && (p.whole || e.Parent != p.from), pgsql.IsPublication(e):
 		return nil, nil
 	case e.Kind == schema.KindForeignKey:
 		return r.followKey(p, e)
@@ -134,8 +135,8 @@ func (r *reshaping) followKey(p passage, e *schema.Element) (*schema.Element, er
 	return now, nil
 }
 
-// alike reports whether two elements have one definition, whatever their names and however their SQL is spelled.
-func alike(a, b *schema.Element) bool {
+// Alike reports whether two elements have one definition, whatever their names and however their SQL is spelled.
+func Alike(a, b *schema.Element) bool {
 	meaning := func(e *schema.Element) schema.Def {
 		e = e.Clone()
 		e.Walk(&schema.Walker{Writes: true, SQL: func(sql *schema.SQL) {

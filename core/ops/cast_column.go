@@ -18,6 +18,8 @@ type CastColumn struct {
 	Collation string
 	// Using gives the new value, and Down the old one from the new.
 	Using, Down schema.SQL
+	// WidensSequence gives a serial column's sequence the new type too.
+	WidensSequence bool
 	// guessed marks the reverse of a cast that has Using and no Down.
 	guessed bool
 }
@@ -32,10 +34,52 @@ func (o *CastColumn) Slots(s *Slots) {
 	s.Collation(&o.Collation)
 	s.SQL("using", &o.Using, pgsql.RowExpr, &o.On, "the new value, from the old row; left out, a cast that fails rather than cut text short")
 	s.SQL("down", &o.Down, pgsql.RowExpr, &o.On, "the old value, from the new row, for migrate --down")
+	s.Flag("widens_sequence", &o.WidensSequence, "the sequence of a serial column takes the new type too").internal()
 }
 
 func (o *CastColumn) Run(tx *Tx) error {
-	return tx.castTogether([]CastColumn{*o}, func(back []CastColumn) Op { return &back[0] })
+	if err := tx.castTogether([]CastColumn{*o}, func(back []CastColumn) Op { return &back[0] }); err != nil || !o.WidensSequence {
+		return err
+	}
+	return o.widenSequences(tx)
+}
+
+// narrowerSequences returns the sequences that a column owns or takes its default from, and whose type ends before a new one of the column's.
+func narrowerSequences(c *schema.Catalog, column schema.ID, to schema.Type) (narrower []*schema.Element, base string) {
+	e := c.Get(column)
+	parts := Underlying(c, to).Parts()
+	if base = parts.Base; base == "numeric" && parts.Modifiers == "" {
+		base = "bigint"
+	}
+	limit, _ := schema.IntegerLimit(base)
+	if e == nil || e.Column() == nil || parts.Array {
+		return nil, base
+	}
+	for _, id := range slices.Concat(schema.IDs(c.Dependents(column, schema.KindSequence)), e.Uses()) {
+		if sequence := c.Get(id); sequence.Kind == schema.KindSequence && !sequence.Sequence().Identity && !slices.Contains(narrower, sequence) {
+			// One that another column owns would outgrow that.
+			own, _ := schema.IntegerLimit(sequence.Sequence().Type)
+			if owner := sequence.Sequence().OwnedBy; own < limit && (owner == column || len(c.Dependents(id, schema.KindColumn)) == len(c.WithCopies(e))) {
+				narrower = append(narrower, sequence)
+			}
+		}
+	}
+	return narrower, base
+}
+
+func (o *CastColumn) complete(c *schema.Catalog) {
+	narrower, _ := narrowerSequences(c, o.On, o.Type)
+	o.WidensSequence = len(narrower) > 0
+}
+
+func (o *CastColumn) widenSequences(tx *Tx) error {
+	narrower, base := narrowerSequences(tx.Catalog, o.On, o.Type)
+	for _, sequence := range narrower {
+		if err := tx.do(&AlterSequence{On: sequence.ID, Settings: SequenceSettings{Type: base}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // castTogether casts columns of one table in one statement. reverse makes the inverse out of the casts back.
@@ -52,7 +96,7 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 		back := make([]CastColumn, len(casts))
 		for i, o := range casts {
 			old := columns[i].Column()
-			back[i] = CastColumn{o.On, old.Type, old.Collation, o.Down, o.Using, o.Down.IsZero() && o.computes(w, columns[i])}
+			back[i] = CastColumn{On: o.On, Type: old.Type, Collation: old.Collation, Using: o.Down, Down: o.Using, guessed: o.Down.IsZero() && o.computes(w, columns[i])}
 		}
 		tx.inverse(reverse(back))
 	})
@@ -217,23 +261,24 @@ func (o *CastColumn) using(w *Script, e *schema.Element) ddl.Text {
 func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
 	from, column, to := e.Column().Type, w.PathOf(e), pgsql.TypeName(w.Catalog, o.Type)
 	step := w.step(e, w.F("%v TYPE %v%v", w.AlterColumn(e, false), w.ColumnType(&schema.Column{Type: o.Type, Collation: o.Collation}), o.using(w, e)))
+	step.Frees = schema.IDs(w.WithCopies(e))
 	w.inTypedTables(e, step)
 	conversion, computes := Convert(w.Catalog, from, o.Type), o.computes(w, e)
-	step.Rewrites = conversion != Relabels || computes
+	step.Rewrites = computes || w.castRewrites(from, o.Type)
 	// Checks on the column are proved again, and some indexes are built again.
-	step.Scans = len(w.Dependents(e.ID, schema.KindCheck)) > 0 || w.rebuildsIndex(e, o.Collation)
+	step.Scans = len(w.Dependents(e.ID, schema.KindCheck)) > 0 || w.rebuildsIndex(e, o.Type, o.Collation)
 	w.retypesKeys(step, e)
 	switch {
 	case o.guessed:
 		step.Loses = "the old values of " + column + ": the cast had using= and no down=, so the new ones are only cast back"
 	case computes:
 		step.Loses = "whatever of " + column + " the expression does not keep"
-	case conversion == Rounds:
+	case conversion == Rounds && step.Rewrites:
 		step.Loses = "whatever of " + column + " does not survive the conversion to " + to
 	case from.Parts().Base == timeLadder[1] && o.Type.Parts().Base == timeLadder[2]:
 		step.Loses = "the clock times in " + column + " that the session's TimeZone skips; the others are read as times in that zone"
 	}
-	if conversion >= MayFail {
+	if conversion >= MayFail && step.Rewrites {
 		step.imposing("every value of " + column + " fits " + to)
 	}
 	if !from.SameBase(o.Type) {
@@ -246,7 +291,7 @@ func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
 func (o *CastColumn) warnOfCounter(w *Script, e *schema.Element) {
 	sequence := w.OwnedSequence(e.ID)
 	limit, _ := schema.IntegerLimit(o.Type.Parts().Base)
-	if sequence != nil && !sequence.Sequence().Identity && sequence.Sequence().Max < limit {
+	if sequence != nil && !o.WidensSequence && !sequence.Sequence().Identity && sequence.Sequence().Max < limit {
 		w.advisories = append(w.advisories, diag.Note(LeftBehind, "the cast of %s leaves its sequence %s ending at %d", w.PathOf(e), sequence.Name, sequence.Sequence().Max).
 			WithHint("unless a later op does it: retrofit op add AlterSequence on=%s type=%s", sequence.Name, o.Type.Parts().Base))
 	}

@@ -54,6 +54,7 @@ func (w *Script) joinAlters(first int) {
 		joined.SQL += ",\n   " + ddl.Text(strings.TrimPrefix(string(step.SQL), string(w.Alter(step.Table))))
 		joined.Scans, joined.Rewrites = joined.Scans || step.Scans, joined.Rewrites || step.Rewrites
 		joined.Loses, joined.Imposes, joined.Breaks = both(joined.Loses, step.Loses), both(joined.Imposes, step.Imposes), both(joined.Breaks, step.Breaks)
+		joined.Frees = append(joined.Frees, step.Frees...)
 		for _, held := range step.Also {
 			joined.hold(held)
 		}

@@ -31,7 +31,7 @@ var catalog = []func() Op{
 	variant(CreateView{ViewDef: ViewDef{Materialized: true}}), variant(ReplaceView{ViewDef: ViewDef{Materialized: true}}),
 	rename(materializedViews), drop(materializedViews),
 
-	blank[CreateType], blank[CreateDomain], blank[CreateCompositeType], blank[CreateRangeType], rename(types), drop(types),
+	blank[CreateType], blank[CreateDomain], blank[CreateCompositeType], blank[CreateRangeType], blank[ReplaceRangeType], rename(types), drop(types),
 	blank[AddEnumValue], rename(enumValues), blank[DropEnumValue], blank[ReorderEnumValues],
 
 	blank[CreatePolicy], blank[ReplacePolicy], rename(policies), drop(policies), blank[SetRowLevelSecurity],

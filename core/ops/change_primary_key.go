@@ -36,7 +36,7 @@ func (o *ChangePrimaryKey) Run(tx *Tx) error {
 	if o.Name == "" {
 		o.Name = old.Name
 	}
-	return tx.reshape(func(r *reshaping) error {
+	return tx.reshape(KeepsAccess{}, func(r *reshaping) error {
 		r.forth.reads, r.back.reads = []schema.ID{o.On}, []schema.ID{o.On}
 		inbound := r.Dependents(old.ID, schema.KindForeignKey)
 		for _, fk := range inbound {

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,16 +133,35 @@ func (w *Script) explicitCast(from, to schema.Type) ddl.Text {
 	array := w.If(b.Array, "[]")
 	// Only the cast to text takes the padding off a character(n).
 	unpadded := w.If(a.Base == "character", "::text%v", w.If(a.Array, "[]"))
+	var asText ddl.Text
+	switch {
+	case a.Array && b.Array && !slices.Contains(stringTypes, b.Base):
+		asText = "::text[]"
+	case a.Array && !b.Array, !a.Array && !slices.Contains(stringTypes, a.Base):
+		asText = "::text"
+	}
 	switch {
 	case a.Array == b.Array && (from.SameBase(to) || both(numberTypes) || both(timeLadder) || both(stringTypes)):
 		return ""
+	case slices.Contains(stringTypes, b.Base) && !b.Array:
+		return ""
 	case slices.Contains(stringTypes, b.Base):
-		return w.If(b.Array, "::text[]")
-	case b.Base == "bit" || b.Base == "bit varying":
-		return unpadded + "::varbit" + array
-	case (from.Element != 0 || to.Element != 0) && !slices.Contains(stringTypes, a.Base),
-		(typing.Rules{Catalog: w.Catalog}).LacksCast(typing.Of(from).Bare(), typing.Of(to).Bare()):
+		return asText + "::text[]"
+	case isBits(b) && isBits(a) && a.Array == b.Array:
+		return "::varbit" + array
+	case isBits(b):
+		return cmp.Or(asText, unpadded) + "::varbit" + array
+	case (from.Element != 0 || to.Element != 0) && !slices.Contains(stringTypes, a.Base), w.lacksCast(from, to):
 		return w.F("::text%v::%v", w.If(a.Array && b.Array, "[]"), to)
 	}
 	return unpadded + w.F("::%v", to)
+}
+
+func isBits(p schema.TypeParts) bool { return p.Base == "bit" || p.Base == "bit varying" }
+
+func (w *Script) lacksCast(from, to schema.Type) bool {
+	a, b := from.Parts().Base, to.Parts().Base
+	// PostgreSQL 18 is the first to cast between integers and bytes.
+	isNew := a == "bytea" && slices.Contains(integerLadder[:3], b) || b == "bytea" && slices.Contains(integerLadder[:3], a)
+	return isNew && w.engine < 18 || (typing.Rules{Catalog: w.Catalog}).LacksCast(typing.Of(from).Bare(), typing.Of(to).Bare())
 }

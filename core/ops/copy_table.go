@@ -9,6 +9,7 @@ import (
 type CopyTable struct {
 	On, ID schema.ID
 	Name   string
+	KeepsAccess
 }
 
 func (*CopyTable) About() About {
@@ -19,10 +20,11 @@ func (o *CopyTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the source")
 	s.Mint("id", &o.ID)
 	s.Name("name", &o.Name, "the copy's name")
+	o.slots(s)
 }
 
 func (o *CopyTable) Run(tx *Tx) error {
-	return tx.reshape(func(r *reshaping) error {
+	return tx.reshape(o.KeepsAccess, func(r *reshaping) error {
 		source := r.Get(o.On)
 		ids, err := r.cloneTable(source, o.ID, o.Name, r.Children(o.On, schema.AnyConstraint|schema.KindIndex|schema.KindPolicy), false)
 		for _, trigger := range r.Children(o.On, schema.KindTrigger) {

@@ -79,6 +79,7 @@ func (o *handOver) Run(tx *Tx) error {
 		aside := old.Clone()
 		aside.Name = "retrofit_old_" + old.ID.String()
 		w.step(column, w.F("LOCK TABLE %v IN ACCESS EXCLUSIVE MODE", column.Parent)).Moves = true
+		defer w.finishRemaking(w.beginRemaking(remakes{successions: []succession{{from: old, to: old.ID}}}))
 		w.step(nil, w.F("ALTER SEQUENCE %v RENAME TO %v", old, aside.Name))
 		if o.identity == "" {
 			w.build([]*schema.Element{sequence})

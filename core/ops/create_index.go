@@ -10,8 +10,8 @@ import (
 // CreateIndex makes an index.
 type CreateIndex struct {
 	Birth
-	Def  schema.Index
-	Only bool
+	Def                schema.Index
+	Only, Concurrently bool
 }
 
 func (*CreateIndex) About() About {
@@ -25,6 +25,11 @@ func (o *CreateIndex) Slots(s *Slots) {
 	s.Flag("nulls_not_distinct", &o.Def.NullsNotDistinct, "two NULLs count as the same (PostgreSQL 15)")
 	indexSlots(s, &o.Def, &o.In)
 	onlySlot(s, &o.Only)
+	concurrentlySlot(s, &o.Concurrently)
+}
+
+func concurrentlySlot(s *Slots, concurrently *bool) {
+	s.Flag("concurrently", concurrently, "on a table in use, scripts block no writes for it even without --online")
 }
 
 func indexSlots(s *Slots, def *schema.Index, table *schema.ID) {
@@ -42,7 +47,18 @@ func (o *CreateIndex) Run(tx *Tx) error {
 			return err
 		}
 	}
-	return tx.addToTable(indexElement(&o.Birth, schema.KindIndex, &o.Def), &o.Name, o.Only)
+	if err := tx.addToTable(indexElement(&o.Birth, schema.KindIndex, &o.Def), &o.Name, o.Only); err != nil || !o.Concurrently {
+		return err
+	}
+	tx.write(func(w *Script) {
+		w.steps[len(w.steps)-1].Concurrently = true
+		for _, op := range w.inverse {
+			if drop, ok := op.(*Drop); ok {
+				drop.Concurrently = true
+			}
+		}
+	})
+	return nil
 }
 
 // keyColumns returns the column of each key, and 0 for an expression.

@@ -86,8 +86,7 @@ func (*CreateRangeType) About() About {
 
 func (o *CreateRangeType) Slots(s *Slots) {
 	o.inSchema(s)
-	s.Type("subtype", &o.Def.Subtype, "the type of its ends")
-	s.SQL("options", &o.Def.Options, pgsql.RangeOptions, nil, "its other clauses, such as subtype_diff = float8mi")
+	rangeSlots(s, &o.Def)
 }
 
 func (o *CreateRangeType) Run(tx *Tx) error {

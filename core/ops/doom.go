@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -76,6 +77,10 @@ func (d *doomed) blockers() []blocker {
 			dependents = d.Children(e.ID, schema.AnyKind)
 		}
 		for _, dependent := range dependents {
+			// A table leaves its publications by itself.
+			if pgsql.IsPublication(dependent) && (e.Kind == schema.KindTable || e.Kind == schema.KindColumn && d.has[e.Parent]) {
+				continue
+			}
 			// A table's only ties to its indexes are marks that a drop clears.
 			if !d.has[dependent.ID] && (dependent.Kind != schema.KindTable || !e.Kind.Is(schema.AnyIndexed)) {
 				found = append(found, blocker{dependent, e})

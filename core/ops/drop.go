@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -13,6 +14,8 @@ import (
 type Drop struct {
 	of *subject
 	On schema.ID
+	// Concurrently is for an index.
+	Concurrently bool
 }
 
 // Dropping returns the op that drops an element.
@@ -33,7 +36,12 @@ func (o *Drop) About() About {
 	return About{"Drop" + o.of.title, o.of.category, "Removes the " + o.of.kinds.String() + " and its own parts. It is refused while anything else depends on it."}
 }
 
-func (o *Drop) Slots(s *Slots) { s.Element("on", &o.On, o.of.kinds, "what to drop") }
+func (o *Drop) Slots(s *Slots) {
+	s.Element("on", &o.On, o.of.kinds, "what to drop")
+	if o.of == indexes {
+		concurrentlySlot(s, &o.Concurrently)
+	}
+}
 
 func (o *Drop) Run(tx *Tx) error {
 	e := tx.Get(o.On)
@@ -47,8 +55,9 @@ func (o *Drop) Run(tx *Tx) error {
 	}
 	tx.write(func(w *Script) { o.writeStep(w, e) })
 	mark := tx.mark()
+	tx.leavePublications(doomed)
 	tx.removeAll(doomed)
-	tx.restorable(mark)
+	tx.restorable(mark, o.Concurrently)
 	return nil
 }
 
@@ -80,15 +89,18 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 	}
 	switch {
 	case e.Kind == schema.KindIndex && !w.Last(e.Parent).IsPartitioned():
-		step.Online = w.online(func(w *Script) {
+		step.Concurrently = o.Concurrently
+		step.Online = &OnlineForm{Swap: w.collect(func(w *Script) {
 			w.step(e, w.F("DROP INDEX CONCURRENTLY %v", e)).locking(ShareUpdateExclusive).Alone = true
-		})
+		})}
 	case e.Kind == schema.KindForeignKey && len(step.Also) > 0:
-		step.Online = w.online(func(w *Script) { w.dropStep(e, w.politely(step)) })
+		step.Online = &OnlineForm{Swap: w.collect(func(w *Script) { w.dropStep(e, w.withLockRetry(step)) })}
 	case e.Kind == schema.KindTable:
 		step.Loses = "every row of " + e.Name
 	case e.Kind == schema.KindColumn && e.Column().Generated.IsZero():
 		step.Loses = "every value of " + w.PathOf(e)
+	case pgsql.IsPublication(e):
+		step.Breaks = "the subscribers of " + e.Name + ", whose slots cannot get past the next change"
 	case e.Kind == schema.KindSequence:
 		step.Loses = "the counter of " + e.Name
 	}

@@ -15,9 +15,9 @@ func (tx *Tx) swapEnum(id schema.ID, values []schema.ID, rule string) error {
 	return tx.rebuilding(obstacles, func() error {
 		tx.edit(id, func(e *schema.Element) { e.Enum().Values = values })
 		tx.write(func(w *Script) {
-			var anew []*schema.Element
 			var drops []ddl.Text
 			var named []schema.Change
+			remaking := w.beginSwap(types, stored)
 			for _, id := range types {
 				e, old := tx.Get(id), tx.Get(id).Clone()
 				old.Name = "retrofit_old_" + id.String()
@@ -28,10 +28,9 @@ func (tx *Tx) swapEnum(id schema.ID, values []schema.ID, rule string) error {
 					e.Column().NotNullName = schema.ObjectName(e.Name, "", "not_null")
 					named = append(named, w.Put(e))
 				}
-				parts := slices.DeleteFunc(tx.Children(id, schema.KindColumn|schema.KindCheck), tx.callsRoutine)
-				anew, drops = append(append(anew, e), parts...), append(drops, w.Drop(old))
+				drops = append(drops, w.Drop(old))
 			}
-			w.build(anew)
+			w.build(tx.typesWithParts(types))
 			w.Undo(named)
 			for _, column := range stored {
 				t := column.Column().Type
@@ -39,9 +38,28 @@ func (tx *Tx) swapEnum(id schema.ID, values []schema.ID, rule string) error {
 				step.Rewrites, step.Imposes = true, rule
 			}
 			w.step(nil, drops...)
+			w.finishRemaking(remaking)
 		})
 		return nil
 	})
+}
+
+// beginSwap is beginRemaking for some types, and the columns that store them.
+func (w *Script) beginSwap(types []schema.ID, stored []*schema.Element) *Remaking {
+	swapped := remakes{frees: schema.IDs(stored)}
+	for _, id := range types {
+		swapped.add(w.Get(id), id)
+	}
+	return w.beginRemaking(swapped)
+}
+
+// typesWithParts returns some types with what is made along with them.
+func (tx *Tx) typesWithParts(types []schema.ID) (elements []*schema.Element) {
+	for _, id := range types {
+		parts := slices.DeleteFunc(tx.Children(id, schema.KindColumn|schema.KindCheck), tx.callsRoutine)
+		elements = append(append(elements, tx.Get(id)), parts...)
+	}
+	return elements
 }
 
 // builtOn appends the domains and composite types that are built on a type, each before what it is built on, and then the type.

@@ -12,6 +12,7 @@ type ExtractTable struct {
 	On, ID schema.ID
 	Into   []Extracted
 	Rest   string
+	KeepsAccess
 }
 
 // Extracted is one new table, and the columns that go to it.
@@ -31,6 +32,7 @@ func (o *ExtractTable) Slots(s *Slots) {
 	into := s.add("into", (*extractedValue)(&o.Into), "a new table and its columns, such as addresses=street,city; given once for each").required()
 	into.Kinds, into.within = schema.KindColumn, &o.On
 	s.Name("rest", &o.Rest, "a new name for the source, which keeps the other columns").optional()
+	o.slots(s)
 }
 
 func (o *ExtractTable) Run(tx *Tx) error {
@@ -48,7 +50,7 @@ func (o *ExtractTable) Run(tx *Tx) error {
 			return err
 		}
 	}
-	return tx.reshape(func(r *reshaping) error { return o.extract(r, key, groups, consumed) })
+	return tx.reshape(o.KeepsAccess, func(r *reshaping) error { return o.extract(r, key, groups, consumed) })
 }
 
 // groups returns each new table's columns, less those of the key, which all of them get.

@@ -38,6 +38,10 @@ func unmatched(table, other schema.ID, on link, among schema.SQL) schema.SQL {
 	return on.equal(out.Write("NOT EXISTS (SELECT FROM ").Relation(other).Write(" t2 WHERE "), ownAlias, "t2").Write(")").SQL()
 }
 
+func nonNullTest(column schema.ID) schema.SQL {
+	return new(pgsql.Composer).Column(column).Write(" IS NOT NULL").SQL()
+}
+
 // nonNulls compares how many of some columns are not NULL, as in "> 0". IS NOT NULL would look inside a composite value.
 func nonNulls(columns []schema.ID, comparison string) schema.SQL {
 	return listed(new(pgsql.Composer).Write("num_nonnulls("), columns).Write(") " + comparison).SQL()

@@ -12,6 +12,7 @@ import (
 type JoinTable struct {
 	On, With, Via schema.ID
 	Optional      bool
+	KeepsAccess
 }
 
 func (*JoinTable) About() About {
@@ -23,10 +24,11 @@ func (o *JoinTable) Slots(s *Slots) {
 	s.Element("with", &o.With, schema.KindTable, "the table that it takes in")
 	viaSlot(s, &o.Via)
 	s.Flag("optional", &o.Optional, "a row that stays need not have a match, and gets NULLs; the moved columns lose NOT NULL")
+	o.slots(s)
 }
 
 func (o *JoinTable) Run(tx *Tx) error {
-	return tx.reshape(func(r *reshaping) error {
+	return tx.reshape(o.KeepsAccess, func(r *reshaping) error {
 		fk, on, err := r.linkBetween(o.With, o.On, o.Via)
 		if err := cmp.Or(r.standsAlone(o.On, o.With), err); err != nil {
 			return err
@@ -116,7 +118,7 @@ func (r *reshaping) dropRepeats(table schema.ID, own []*schema.Element) {
 			continue
 		}
 		at := slices.IndexFunc(own, func(had *schema.Element) bool {
-			return alike(had, e) || had.Key() != nil && e.Key() != nil && !had.Key().Deferrable && sameIndex(had, e)
+			return Alike(had, e) || had.Key() != nil && e.Key() != nil && !had.Key().Deferrable && sameIndex(had, e)
 		})
 		if at >= 0 {
 			r.redirect(r.Dependents(e.ID, schema.KindForeignKey), e.ID, own[at].ID)

@@ -22,6 +22,8 @@ type Act struct {
 	Needs []oplog.OpID
 	// EffectOf is the raw script that really makes this change, if one does: the op then has no SQL of its own.
 	EffectOf oplog.OpID
+	// Transaction is shared by the ops that their author wrote between one BEGIN and COMMIT. It was the first one's id.
+	Transaction oplog.OpID
 }
 
 // Line writes the act as the line that follows prev.
@@ -41,6 +43,9 @@ func (e *Encoder) Line(a Act, prev oplog.OpID) oplog.Line {
 	}
 	if a.EffectOf != 0 {
 		fields = append(fields, oplog.Field{Name: "effect_of", Value: encodeOpID(a.EffectOf)})
+	}
+	if a.Transaction != 0 {
+		fields = append(fields, oplog.Field{Name: "transaction", Value: encodeOpID(a.Transaction)})
 	}
 	return oplog.Line{Kind: a.Op.About().Kind, ID: a.ID, Prev: prev, Payload: oplog.FormatPayload(fields)}
 }
@@ -124,6 +129,8 @@ func (a *Act) fill(slots []Slot, fields []oplog.Field) error {
 			a.Needs, err = decodeList(field.Value, decodeOpID)
 		case field.Name == "effect_of":
 			err = decodeOpID(&a.EffectOf, field.Value)
+		case field.Name == "transaction":
+			err = decodeOpID(&a.Transaction, field.Value)
 		default:
 			if slot := findSlot(slots, field.Name); slot != nil {
 				err = slot.value.decode(field.Value)

@@ -92,10 +92,12 @@ func (w *Script) retypesKeys(step *Step, column *schema.Element) {
 }
 
 // rebuildsIndex reports whether a cast that keeps the rows as they are still builds an index again.
-func (w *Script) rebuildsIndex(column *schema.Element, collation string) bool {
+func (w *Script) rebuildsIndex(column *schema.Element, to schema.Type, collation string) bool {
+	a, b := Underlying(w.Catalog, column.Column().Type), Underlying(w.Catalog, to)
+	sortsAnew := !a.SameBase(b) && !(isText(a.Parts()) && isText(b.Parts()))
 	return slices.ContainsFunc(w.Dependents(column.ID, schema.AnyIndexed), func(e *schema.Element) bool {
 		index := e.Index()
-		return column.Column().Collation != collation || w.Last(e.Parent).IsPartitioned() ||
+		return sortsAnew || column.Column().Collation != collation || w.Last(e.Parent).IsPartitioned() ||
 			index != nil && (!index.Where.IsZero() || strings.Contains(index.Keys.Text, "("))
 	})
 }

@@ -36,7 +36,7 @@ func (o *MergeTable) Slots(s *Slots) {
 }
 
 func (o *MergeTable) Run(tx *Tx) error {
-	return tx.reshape(func(r *reshaping) error {
+	return tx.reshape(KeepsAccess{}, func(r *reshaping) error {
 		first := r.Get(o.On[0])
 		if err := cmp.Or(r.standsAlone(o.On...), o.check(r)); err != nil {
 			return err
@@ -152,7 +152,7 @@ func (o *MergeTable) takeParts(r *reshaping, source *schema.Element, ids mapping
 	}
 	for _, e := range r.Children(source.ID, kinds) {
 		moved := e.Remap(ids.to)
-		switch at := slices.IndexFunc(unmatched, func(twin *schema.Element) bool { return alike(twin, moved) }); {
+		switch at := slices.IndexFunc(unmatched, func(twin *schema.Element) bool { return Alike(twin, moved) }); {
 		case at >= 0:
 			ids[e.ID] = unmatched[at].ID
 			unmatched = slices.Delete(unmatched, at, at+1)

@@ -9,7 +9,10 @@ import (
 )
 
 // MoveColumn moves a column to a table that a foreign key ties to its own.
-type MoveColumn struct{ On, To, Via schema.ID }
+type MoveColumn struct {
+	On, To, Via schema.ID
+	KeepsAccess
+}
 
 func (*MoveColumn) About() About {
 	return About{"MoveColumn", CategoryTable, "Moves a column, with its values, along a foreign key. It stops if a value has no row to go to, or two values differ for one row."}
@@ -19,6 +22,7 @@ func (o *MoveColumn) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the column")
 	s.Element("to", &o.To, schema.KindTable, "the table to move it to")
 	viaSlot(s, &o.Via)
+	o.slots(s)
 }
 
 func viaSlot(s *Slots, via *schema.ID) {
@@ -30,7 +34,7 @@ func (o *MoveColumn) Run(tx *Tx) error {
 	if tx.Get(column.Parent).Kind != schema.KindTable {
 		return tx.invalid(column, "is not a table's")
 	}
-	return tx.reshape(func(r *reshaping) error {
+	return tx.reshape(o.KeepsAccess, func(r *reshaping) error {
 		fk, on, err := r.linkBetween(column.Parent, o.To, o.Via)
 		if err := cmp.Or(r.standsAlone(column.Parent, o.To), err); err != nil {
 			return err

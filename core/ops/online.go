@@ -4,89 +4,135 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ddl"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
-// online returns the steps that a function writes, to be a step's Online.
-func (w *Script) online(write func(w *Script)) []Step {
+// OnlineForm is a change as steps that let reads and writes go on.
+type OnlineForm struct {
+	// Before and After read the rows, and commit as they go. Each can run again after a failure.
+	// Swap is the change itself, and is brief or blocks nobody.
+	Before, Swap, After []Step
+}
+
+// collect returns the steps that a function writes, apart from the script's own.
+func (w *Script) collect(write func(w *Script)) []Step {
 	apart := newScript(w.Catalog)
-	if write(apart); len(apart.steps) == 0 {
-		return nil
-	}
+	write(apart)
 	return apart.finish()
 }
 
-// addOnline adds a constraint or index without blocking writes while the rows are read, if PostgreSQL has a way.
+// temporaryName is what a new index or constraint is called until it takes its own name.
+func temporaryName(e *schema.Element) string {
+	const prefix = "_retrofit_new_"
+	suffix := "_" + e.ID.String()[:6]
+	return schema.CutName(prefix+e.Name, schema.MaxNameBytes-len(suffix)) + suffix
+}
+
+func renamed(e *schema.Element, name string) *schema.Element {
+	e = e.Clone()
+	e.Name = name
+	return e
+}
+
+// offerOnline gives the step that adds a constraint or index its online forms, if PostgreSQL has any.
 // adopted are the partitions' indexes that exist already.
-func (w *Script) addOnline(e *schema.Element, adopted []*schema.Element, engine int) {
-	table := w.Last(e.Parent)
-	switch validity := e.Validity(); {
+func (w *Script) offerOnline(step *Step, e *schema.Element, adopted []*schema.Element) {
+	table, validity := w.Last(e.Parent), e.Validity()
+	switch {
 	case !table.Kind.Is(schema.AnyRelation), e.Kind == schema.KindExclusion, e.Key() != nil && e.Key().WithoutOverlaps:
 	case validity == nil:
-		w.indexOnline(e, adopted)
-	case validity.NotEnforced, e.Kind == schema.KindForeignKey && table.IsPartitioned() && engine < 18:
-	default:
-		unchecked := e.Clone()
-		unchecked.Validity().NotValid = true
-		step := w.step(e, w.Add(unchecked, false))
-		if w.addition(unchecked, step); len(step.Also) > 0 {
-			step.SQL = w.politely(step)
+		step.Staged = &OnlineForm{
+			Before: w.collect(func(w *Script) { w.buildIndexes(e, adopted) }),
+			Swap:   w.collect(func(w *Script) { w.publishIndexes(e, adopted) }),
 		}
-		if step.CommitAfter = true; !validity.NotValid {
-			w.validate(e)
+		step.Online = step.Staged
+		if e.Kind == schema.KindIndex && !table.IsPartitioned() {
+			step.Online = &OnlineForm{Swap: w.collect(func(w *Script) { w.buildUnderOwnName(e) })}
+		}
+	case validity.NotEnforced, e.Kind == schema.KindForeignKey && table.IsPartitioned() && w.engine < 18:
+	case validity.NotValid:
+		step.Online = &OnlineForm{Swap: w.collect(func(w *Script) { w.addUnchecked(e) })}
+	default:
+		step.Online = &OnlineForm{
+			Swap: w.collect(func(w *Script) {
+				w.dropIfUnchecked(e)
+				w.addUnchecked(e)
+			}),
+			After: w.collect(func(w *Script) { w.validateAdded(e) }),
+		}
+		// A partition keeps the name that its copy of a foreign key was born with.
+		if e.Kind == schema.KindCheck || !table.IsPartitioned() {
+			helper := renamed(e, temporaryName(e))
+			step.Staged = &OnlineForm{
+				Before: w.collect(func(w *Script) { w.addHelper(helper, w.Describe(e)) }),
+				Swap:   w.collect(func(w *Script) { w.step(e, w.F("%v RENAME CONSTRAINT %v TO %v", w.Alter(e.Parent), helper, e)) }),
+			}
 		}
 	}
+}
+
+func unchecked(e *schema.Element) *schema.Element {
+	e = e.Clone()
+	e.Validity().NotValid = true
+	return e
+}
+
+// addUnchecked adds a constraint that holds for new rows only.
+func (w *Script) addUnchecked(e *schema.Element) *Step {
+	e = unchecked(e)
+	step := w.step(e, w.Add(e, false))
+	w.addition(e, step)
+	if len(step.Also) > 0 {
+		step.SQL = w.withLockRetry(step)
+	}
+	return step
+}
+
+// dropIfUnchecked clears what a run left whose validation failed.
+func (w *Script) dropIfUnchecked(e *schema.Element) {
+	w.step(nil, ddl.Housekeeping("", w.F("IF EXISTS (SELECT FROM pg_constraint WHERE conrelid = %v AND conname = %v AND NOT convalidated) THEN %v; END IF",
+		w.regclass(e.Parent), ddl.Literal(e.Name), w.Drop(e))))
 }
 
 func (w *Script) validate(e *schema.Element) *Step {
 	return w.step(e, w.F("%v VALIDATE CONSTRAINT %v", w.Alter(e.Parent), e)).imposing(w.Describe(e)).locking(ShareUpdateExclusive)
 }
 
-func (w *Script) indexOnline(e *schema.Element, adopted []*schema.Element) {
-	switch {
-	case slices.ContainsFunc(adopted, func(own *schema.Element) bool { return own.ID == e.ID }):
-	case w.Last(e.Parent).IsPartitioned():
-		// The parent's index holds no rows, and becomes valid once each partition's is attached to it.
-		step := w.step(e, w.Add(e, true))
-		if step.CommitAfter = true; e.Kind == schema.KindIndex {
-			step.Lock = Share
-		}
-		for _, twin := range w.Copies(e) {
-			w.indexOnline(twin, adopted)
-			w.step(twin, w.AttachIndex(twin)).locking(AccessShare).CommitAfter = true
-		}
-	default:
-		index := e
-		if key := e.Key(); key != nil {
-			index = e.Clone()
-			index.Kind, index.Def = schema.KindIndex, &schema.Index{
-				Keys: listed(new(pgsql.Composer), key.Columns).SQL(), Include: key.Include, Unique: true, NullsNotDistinct: key.NullsNotDistinct, Storage: key.Storage,
-			}
-		}
-		step := w.step(e, w.Index(index, ddl.IndexStyle{Concurrently: true})).locking(ShareUpdateExclusive)
-		if step.Scans, step.Alone = true, true; index.Index().Unique {
-			step.Imposes = w.Describe(e)
-		}
-		if e.Key() != nil {
-			w.step(e, w.keyOnIndex(e, e.Name)).CommitAfter = true
-		}
+func (w *Script) validateAdded(e *schema.Element) *Step {
+	step := w.validate(e)
+	step.CommitAfter, step.Undo = true, w.F("%v, ADD %v", w.Drop(e), w.Constraint(unchecked(e)))
+	return step
+}
+
+// addHelper adds and validates a constraint under a name that is the script's own.
+func (w *Script) addHelper(helper *schema.Element, rule string) {
+	w.step(nil, ddl.Housekeeping("", w.F("IF EXISTS (SELECT FROM pg_constraint WHERE conrelid = %v AND conname = %v) THEN %v; END IF",
+		w.regclass(helper.Parent), ddl.Literal(helper.Name), w.Drop(helper))))
+	add := w.addUnchecked(helper)
+	add.CommitAfter, add.Undo = true, w.Drop(helper)
+	w.validateAdded(helper).Imposes = rule
+}
+
+// notNullOnline has a validated check prove that each column holds no NULL, so that SET NOT NULL reads no row.
+// It goes ahead of the steps of another form, which may be empty.
+func (w *Script) notNullOnline(columns []*schema.Element, rest OnlineForm) *OnlineForm {
+	proof := func(column *schema.Element) *schema.Element {
+		expr := nonNullTest(column.ID)
+		return &schema.Element{Kind: schema.KindCheck, Parent: column.Parent, Name: "retrofit_not_null_" + column.ID.String(), Def: &schema.Check{Expr: expr}}
 	}
-}
-
-func (w *Script) keyOnIndex(key *schema.Element, index string) ddl.Text {
-	return w.F("%v ADD CONSTRAINT %v %v USING INDEX %v%v", w.Alter(key.Parent), key, ddl.KeyWords(key.Kind), index, w.Deferral(key.Key().Deferral))
-}
-
-// notNullOnline has a validated check prove that a column holds no NULL, so that SET NOT NULL reads no row.
-func (w *Script) notNullOnline(column *schema.Element) {
-	proof := &schema.Element{Kind: schema.KindCheck, Parent: column.Parent, Name: "retrofit_not_null_" + column.ID.String()}
-	w.step(column, w.F("%v ADD CONSTRAINT %v CHECK (%v IS NOT NULL) NOT VALID", w.Alter(column.Parent), proof, column)).CommitAfter = true
-	check := w.validate(proof)
-	check.Imposes, check.CommitAfter = w.PathOf(column)+" is NOT NULL", true
-	set := w.setNotNull(column)
-	set.Scans, set.Imposes = false, ""
-	w.step(column, w.Drop(proof)).CommitAfter = true
+	before := w.collect(func(w *Script) {
+		for _, column := range columns {
+			w.addHelper(proof(column), w.PathOf(column)+" is NOT NULL")
+		}
+	})
+	swap := w.collect(func(w *Script) {
+		for _, column := range columns {
+			set := w.setNotNull(column)
+			set.Scans, set.Imposes = false, ""
+			w.step(column, w.Drop(proof(column)))
+		}
+	})
+	return &OnlineForm{Before: slices.Concat(before, rest.Before), Swap: slices.Concat(swap, rest.Swap)}
 }
 
 // provesNotNull reports whether `column IS NOT NULL` means what NOT NULL does. For a row, it is about the fields.
@@ -95,10 +141,10 @@ func (w *Script) provesNotNull(column *schema.Element) bool {
 	return column.Kind == schema.KindColumn && (t.Element == 0 || t.IsArray() || !w.Last(t.Element).Kind.Is(schema.KindComposite|schema.AnyRelation))
 }
 
-// politely wraps a statement that locks two tables. Clients may take them in either order, so it tries both,
+// withLockRetry wraps a statement that locks two tables. Clients may take them in either order, so it tries both,
 // and lets go well before PostgreSQL would break a deadlock by failing one of them.
-func (w *Script) politely(step *Step) ddl.Text {
-	return ddl.Block(w.F(`
+func (w *Script) withLockRetry(step *Step) ddl.Text {
+	return ddl.BlockWith("former_timeout text := current_setting('lock_timeout');", w.F(`
     SET LOCAL lock_timeout = '200ms';
     FOR attempt IN 1..30 LOOP
         BEGIN
@@ -109,5 +155,6 @@ func (w *Script) politely(step *Step) ddl.Text {
             IF attempt = 30 THEN RAISE; END IF;
         END;
         PERFORM pg_sleep(0.1);
-    END LOOP`, step.Also[0].Table, ddl.Text(step.Also[0].Lock.String()), step.SQL))
+    END LOOP;
+    PERFORM set_config('lock_timeout', former_timeout, true)`, step.Also[0].Table, ddl.Text(step.Also[0].Lock.String()), step.SQL))
 }

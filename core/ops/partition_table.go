@@ -17,6 +17,7 @@ type PartitionTable struct {
 	Into   []Portion
 	// Empty says that the table has no rows, and so needs no partition yet.
 	Empty bool
+	KeepsAccess
 }
 
 func (*PartitionTable) About() About {
@@ -30,6 +31,7 @@ func (o *PartitionTable) Slots(s *Slots) {
 	into := s.add("into", &portionsValue{&o.Into, &o.By}, "a partition and its bound, such as old='FOR VALUES FROM (0) TO (2020)'; with no bound, the default partition")
 	into.clause, into.within = pgsql.PartitionBound, &o.On
 	s.Flag("empty", &o.Empty, "the table holds no rows, and gets no default partition")
+	o.slots(s)
 }
 
 func (o *PartitionTable) Run(tx *Tx) error {
@@ -52,6 +54,9 @@ func (o *PartitionTable) Run(tx *Tx) error {
 		for n, portion := range o.portions(table) {
 			if err := addPartition(r, source, nthID(o.ID, n), portion); err != nil {
 				return err
+			}
+			if o.Keeps {
+				r.closePartition(nthID(o.ID, n))
 			}
 			if portion.Where.IsZero() || schema.IsDefaultBound(portion.Where) {
 				r.forth.imposes = ""
@@ -110,6 +115,19 @@ func addPartition(r *reshaping, source *schema.Element, id schema.ID, portion Po
 	return r.inheritAll(e, source.ID, true)
 }
 
+// closePartition takes away what default privileges give a new partition, and gives it its parent's replica identity.
+func (r *reshaping) closePartition(id schema.ID) {
+	r.edit(id, func(e *schema.Element) {
+		e.Grants, e.Grantees = nil, nil
+		identity := r.Get(e.Table().PartitionOf).Table().ReplicaIndex
+		for _, index := range r.Children(id, schema.AnyIndexed) {
+			if identity != 0 && index.AttachedTo == identity {
+				e.Table().ReplicaIdentity, e.Table().ReplicaIndex = "index", index.ID
+			}
+		}
+	})
+}
+
 // DepartitionTable turns a partitioned table into a plain one.
 type DepartitionTable struct{ On schema.ID }
 
@@ -138,25 +156,32 @@ func (tx *Tx) remake(id schema.ID, edit func(r *reshaping) error) error {
 	if len(table.Table().Inherits) > 0 || !table.IsPartitioned() && len(tx.Heirs(id)) > 0 {
 		return tx.invalid(table, "cannot mix inheritance with partitioning")
 	}
-	// A partition is remade apart from its parent, which would not take a second one with its bound.
+	reload := func() error {
+		return tx.reshape(KeepsAccess{}, func(r *reshaping) error {
+			r.forth = motion{remade: []schema.ID{id}, reads: []schema.ID{id}, transfers: []transfer{load{id, reading{{table: id}}}}}
+			r.back = r.forth
+			if err := dissolve(r, id); err != nil {
+				return err
+			}
+			return edit(r)
+		})
+	}
 	parent := table.Table().PartitionOf
-	if parent != 0 {
+	if parent == 0 {
+		return reload()
+	}
+	// A partition is remade apart from its parent, which would not take a second one with its bound.
+	// Meanwhile the foreign keys to the parent would miss its rows.
+	_, inbound := newScript(tx.Catalog).keysAround(parent)
+	return tx.rebuildingBothWays(inbound, func() error {
 		if err := tx.do(&DetachPartition{On: id}); err != nil {
 			return err
 		}
-	}
-	err := tx.reshape(func(r *reshaping) error {
-		r.forth = motion{remade: []schema.ID{id}, reads: []schema.ID{id}, transfers: []transfer{load{id, reading{{table: id}}}}}
-		r.back = r.forth
-		if err := dissolve(r, id); err != nil {
+		if err := reload(); err != nil {
 			return err
 		}
-		return edit(r)
+		return tx.do(&AttachPartition{id, parent, table.Table().Bound})
 	})
-	if err != nil || parent == 0 {
-		return err
-	}
-	return tx.do(&AttachPartition{id, parent, table.Table().Bound})
 }
 
 // dissolve removes a table's partitions, and names what goes with them that the table itself lacks.

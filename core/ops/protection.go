@@ -56,7 +56,15 @@ func (r *reshaping) keepProtection(p passage) error {
 	}
 	_, gained := schema.DiffGrants(from.Grants, to.Grants)
 	for _, g := range gained {
-		if g.Privilege == "select" {
+		readsAnyway := slices.ContainsFunc(from.Grants, func(had schema.Grant) bool {
+			return had.Privilege == g.Privilege && (had.Role == g.Role || had.Role == schema.Public)
+		}) || g.Role == from.Owner || !slices.ContainsFunc(p.columns, func(id schema.ID) bool { return !slices.Contains(r.Get(id).Grants, g) })
+		switch {
+		case g.Privilege != "select" || readsAnyway:
+		case r.keepsAccess:
+			refusal := diag.Refuse(RuleFollows, "the role %s can read %s and not %s, so it would see the values that move", g.Role, to.Name, from.Name)
+			return &Violation{refusal.WithHint("first grant it SELECT on %s, or on the other columns of %s one by one in place of the table", from.Name, to.Name), to.ID}
+		default:
 			r.advise(diag.Warn(LeftBehind, "the role %s can read %s and could not read %s, so it will see the values that move", g.Role, to.Name, from.Name).
 				WithHint("if it must not, grant it the other columns one by one in place of the table"))
 		}
@@ -70,7 +78,7 @@ func (r *reshaping) guardedAlike(p passage) bool {
 	back := passage{from: p.to, to: p.from, link: p.reversed()}
 	differs := func(policy *schema.Element) bool {
 		twin := r.Child(p.to, schema.KindPolicy, policy.Name)
-		return twin == nil || !alike(p.guardedAs(r.Catalog, policy), twin) && !alike(back.guardedAs(r.Catalog, twin), policy)
+		return twin == nil || !Alike(p.guardedAs(r.Catalog, policy), twin) && !Alike(back.guardedAs(r.Catalog, twin), policy)
 	}
 	return to.RowSecurity && (to.ForceRowSecurity || !from.ForceRowSecurity) && len(own) == len(other) && !slices.ContainsFunc(own, differs)
 }

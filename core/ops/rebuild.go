@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -12,6 +13,38 @@ import (
 // For a column that is not generated, or a domain, it is the default that is taken away and put back.
 func (tx *Tx) rebuilding(obstacles []*schema.Element, change func() error) error {
 	return tx.rebuildingFor(0, obstacles, change)
+}
+
+// rebuildingBothWays is rebuilding for a change that is made of other ops, whose inverses need the elements absent too.
+func (tx *Tx) rebuildingBothWays(obstacles []*schema.Element, change func() error) error {
+	if tx.script == nil || len(obstacles) == 0 {
+		return change()
+	}
+	first := len(tx.script.inverse)
+	err := tx.rebuilding(obstacles, change)
+	back := &withoutObstacles{schema.IDs(obstacles), slices.Clone(tx.script.inverse[first:])}
+	slices.Reverse(back.ops)
+	tx.script.inverse = append(tx.script.inverse[:first], back)
+	return err
+}
+
+// withoutObstacles is such an inverse.
+type withoutObstacles struct {
+	obstacles []schema.ID
+	ops       []Op
+}
+
+func (*withoutObstacles) About() About {
+	return About{"Restore", CategoryRaw, "Takes a change back while some elements are absent."}
+}
+func (*withoutObstacles) Slots(*Slots) {}
+
+func (o *withoutObstacles) Run(tx *Tx) error {
+	var obstacles []*schema.Element
+	for _, id := range o.obstacles {
+		obstacles = append(obstacles, tx.Get(id))
+	}
+	return tx.rebuilding(obstacles, func() error { return tx.do(o.ops...) })
 }
 
 // rebuildingFor is rebuilding for an op whose own subject is among the obstacles, and comes back without its rows.
@@ -28,12 +61,14 @@ func (tx *Tx) rebuildingFor(subject schema.ID, obstacles []*schema.Element, chan
 	if tx.onRebuild != nil {
 		tx.onRebuild(slices.Concat(set.whole, set.defaults))
 	}
+	var remaking *Remaking
 	tx.write(func(w *Script) {
+		remaking = w.beginRebuild(&set, remakes{})
 		for _, unit := range slices.Backward(w.Plan(set.request())) {
 			if unit.Element.ID != subject {
 				w.noteFilled(unit.Element)
 			}
-			w.dropStep(unit.Element, unit.Drop...)
+			w.dropStep(unit.Element, unit.Drop...).Rebuilds = true
 		}
 	})
 	if err := change(); err != nil {
@@ -45,7 +80,10 @@ func (tx *Tx) rebuildingFor(subject schema.ID, obstacles []*schema.Element, chan
 			tx.edit(id, func(e *schema.Element) { e.Rank = 0 })
 		}
 	}
-	tx.write(func(w *Script) { w.create(w.Plan(set.request())) })
+	tx.write(func(w *Script) {
+		w.create(w.Plan(set.request()))
+		w.finishRemaking(remaking)
+	})
 	return nil
 }
 
@@ -63,6 +101,8 @@ type rebuildSet struct {
 	subject         schema.ID
 	has             map[schema.ID]bool
 	whole, defaults []schema.ID
+	// publications only lose some members for a moment.
+	publications []schema.ID
 }
 
 // add takes in an element that stands in the way because it uses cause, or for a reason of the caller's if cause is 0.
@@ -72,6 +112,9 @@ func (s *rebuildSet) add(e *schema.Element, cause schema.ID) error {
 	}
 	holder := s.tx.Get(e.Parent)
 	switch column := e.Column(); {
+	case pgsql.IsPublication(e):
+		s.has[e.ID], s.publications = true, append(s.publications, e.ID)
+		return nil
 	case e.Kind == schema.KindTable && (e.Table().ReplicaIndex == cause || e.Table().ClusterIndex == cause) && cause != 0:
 		return nil
 	case column != nil && s.has[holder.ID]:

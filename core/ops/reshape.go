@@ -30,12 +30,17 @@ type reshaping struct {
 	// unnamed are new constraints, indexes and sequences, which get their names once the old ones have gone.
 	unnamed []schema.ID
 	remarks []func(w *Script)
+	// keepsAccess is the op's KeepsAccess.
+	keepsAccess bool
 }
 
 // reshape runs the edits of a row-moving operator, and writes its steps and its inverse.
-func (tx *Tx) reshape(edit func(r *reshaping) error) error {
-	r, mark := &reshaping{Tx: tx}, tx.mark()
+func (tx *Tx) reshape(access KeepsAccess, edit func(r *reshaping) error) error {
+	r, mark := &reshaping{Tx: tx, keepsAccess: access.Keeps}, tx.mark()
 	if err := tx.silently(func() error { return edit(r) }); err != nil {
+		return err
+	}
+	if err := r.followPublications(mark); err != nil {
 		return err
 	}
 	if err := r.settle(mark); err != nil {

@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -11,10 +12,12 @@ import (
 type Restore struct {
 	// Elements are the versions to put back, parents first.
 	Elements []*schema.Element
+	// concurrently is for an index that was dropped that way.
+	concurrently bool
 }
 
 // restorable makes the inverse of what was done since a mark a Restore.
-func (tx *Tx) restorable(mark int) {
+func (tx *Tx) restorable(mark int, concurrently bool) {
 	if tx.script == nil {
 		return
 	}
@@ -22,7 +25,7 @@ func (tx *Tx) restorable(mark int) {
 	for _, change := range slices.Backward(tx.changes[mark:]) {
 		elements = append(elements, change.Before)
 	}
-	tx.inverse(&Restore{elements})
+	tx.inverse(&Restore{elements, concurrently})
 }
 
 func (*Restore) About() About { return About{"Restore", CategoryRaw, "Makes dropped elements again."} }
@@ -38,6 +41,42 @@ func (o *Restore) Run(tx *Tx) error {
 		}
 		tx.put(e)
 	}
-	tx.write(func(w *Script) { w.build(tx.bornSince(mark)) })
+	tx.write(func(w *Script) {
+		born := tx.bornSince(mark)
+		w.build(born)
+		if o.concurrently {
+			w.steps[0].Concurrently = true
+		}
+		for _, e := range born {
+			w.undoDefaultGrants(e)
+		}
+		for _, change := range netChanges(tx.changes[mark:]) {
+			if pgsql.IsPublication(change.Before) {
+				w.alterPublication(pgsql.ReadPublication(change.Before), pgsql.ReadPublication(change.After))
+			}
+		}
+	})
 	return nil
+}
+
+// undoDefaultGrants takes away what the default privileges of a named role add, since that role may be the one that runs the script.
+func (w *Script) undoDefaultGrants(e *schema.Element) {
+	if !e.Kind.Is(ownable &^ schema.KindSchema) {
+		return
+	}
+	var creators []string
+	for _, home := range w.Children(0, schema.KindSchema) {
+		for _, d := range home.Schema().DefaultGrants {
+			if d.Creator != "" && !slices.Contains(creators, d.Creator) {
+				creators = append(creators, d.Creator)
+			}
+		}
+	}
+	for _, creator := range creators {
+		born := w.GrantsAtBirthBy(creator, e)
+		if !slices.Equal(born, w.GrantsAtBirth(e)) {
+			born = slices.DeleteFunc(slices.Clone(born), func(g schema.Grant) bool { return g.Role == creator || g.Role == e.Owner })
+			w.step(nil, w.Grants(e, born, e.Grants)...)
+		}
+	}
 }

@@ -84,15 +84,20 @@ func (o *ReplaceFunction) Run(tx *Tx) error {
 		return err
 	}
 	tx.inverse(&ReplaceFunction{o.On, *old.Routine()})
-	if !o.fitsInPlace(old.Routine()) {
-		return tx.rebuilding([]*schema.Element{old}, func() error {
-			tx.put(e)
-			return nil
-		})
+	if o.fitsInPlace(old.Routine()) {
+		tx.put(e)
+		tx.write(func(w *Script) { w.step(nil, "CREATE OR REPLACE "+w.Routine(e)) })
+		return tx.recompute(old, nil)
 	}
-	tx.put(e)
-	tx.write(func(w *Script) { w.step(nil, "CREATE OR REPLACE "+w.Routine(e)) })
-	return nil
+	rebuilt := schema.IDs(tx.Dependents(o.On, schema.AnyKind))
+	err := tx.rebuilding([]*schema.Element{old}, func() error {
+		tx.put(e)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return tx.recompute(old, rebuilt)
 }
 
 // fitsInPlace reports whether CREATE OR REPLACE takes the change: it may only name parameters and add defaults.

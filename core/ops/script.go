@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"slices"
 	"strings"
 
 	"example.com/retrofit/core/ddl"
@@ -12,6 +11,8 @@ import (
 // Script gathers the steps, the inverse and the remarks of one op.
 type Script struct {
 	ddl.Writer
+	// engine is the major version of PostgreSQL, or 0 where no step depends on it.
+	engine     int
 	steps      []*Step
 	inverse    []Op // last first
 	noInverse  error
@@ -37,7 +38,7 @@ func (w *Script) finish() []Step {
 
 func closed(steps []Step) []Step {
 	for i := range steps {
-		steps[i].SQL, steps[i].Online = ddl.Closed(steps[i].SQL), closed(steps[i].Online)
+		steps[i].SQL = ddl.Closed(steps[i].SQL)
 	}
 	return steps
 }
@@ -110,7 +111,12 @@ func (w *Script) create(units []ddl.Unit) {
 			w.locksOther(unit.Element, step)
 			w.checksDefault(unit.Element, step)
 		} else if len(unit.Create) > 0 {
-			w.addition(unit.Element, w.step(unit.Element, unit.Create[0]))
+			step := w.step(unit.Element, unit.Create[0])
+			w.addition(unit.Element, step)
+			// It is the first step of its op, as where a dropped index comes back.
+			if e := unit.Element; len(w.steps) == 1 && e.Kind.Is(schema.AnyConstraint|schema.KindIndex) && e.AttachedTo == 0 && step.SQL == w.Add(e, false) {
+				w.offerOnline(step, e, nil)
+			}
 			w.step(nil, unit.Create[1:]...)
 		}
 	}
@@ -123,7 +129,7 @@ func (w *Script) addition(e *schema.Element, step *Step) {
 	case e.Kind == schema.KindColumn && !strings.Contains(string(step.SQL), " ADD "):
 	case e.Kind == schema.KindColumn:
 		column := e.Column()
-		step.Rewrites = column.Identity != "" || !column.Generated.IsZero() && !column.Virtual || w.mayBeVolatile(column.Default) || w.isConstrainedDomain(column.Type)
+		step.Rewrites = w.additionRewrites(column)
 		if column.NotNull && column.Default.IsZero() && !step.Rewrites {
 			step.imposing(w.PathOf(e) + " is NOT NULL and has no default, so the table must be empty")
 		}
@@ -150,23 +156,4 @@ func (w *Script) checksDefault(e *schema.Element, step *Step) {
 	if table := e.Table(); table != nil && table.PartitionOf != 0 && !schema.IsDefaultBound(table.Bound) && w.DefaultPartition(table.PartitionOf) != nil {
 		step.imposing("no row of the default partition is within the bound of " + e.Name)
 	}
-}
-
-var volatileCalls = []string{"nextval", "random", "uuid", "clock_timestamp", "timeofday", "gen_salt"}
-
-// mayBeVolatile reports whether a default gives each row a value of its own, so that adding it rewrites the table.
-func (w *Script) mayBeVolatile(sql schema.SQL) bool {
-	text := strings.ToLower(sql.Text)
-	return strings.Contains(text, "(") && slices.ContainsFunc(volatileCalls, func(call string) bool { return strings.Contains(text, call) }) ||
-		slices.ContainsFunc(sql.Refs, func(ref schema.Ref) bool {
-			target := w.Get(ref.Target)
-			return target != nil && target.Routine() != nil &&
-				!slices.Contains(target.Routine().Traits, "STABLE") && !slices.Contains(target.Routine().Traits, "IMMUTABLE")
-		})
-}
-
-func (w *Script) isConstrainedDomain(t schema.Type) bool {
-	return slices.ContainsFunc(domainsOf(w.Catalog, t), func(domain *schema.Element) bool {
-		return domain.Column().NotNull || len(w.Children(domain.ID, schema.KindCheck)) > 0
-	})
 }

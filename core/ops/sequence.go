@@ -119,7 +119,7 @@ type AlterSequence struct {
 }
 
 func (*AlterSequence) About() About {
-	return About{"AlterSequence", CategorySequence, "Changes the settings that are given. The counter stays where it is."}
+	return About{"AlterSequence", CategorySequence, "Changes the settings that are given. The counter stays where it is, unless the new bounds begin past it."}
 }
 
 func (o *AlterSequence) Slots(s *Slots) {
@@ -134,11 +134,32 @@ func (o *AlterSequence) Run(tx *Tx) error {
 		now := e.Sequence()
 		retyped := (&SequenceSettings{Type: now.Type}).applied(*old)
 		if changes := w.If(old.Type != now.Type, " AS %v", ddl.Text(now.Type)) + ddl.SequenceChanges(&retyped, now); changes != "" {
+			w.restartIfOutOfBounds(e, old, w.Alter(e.ID)+changes)
 			w.step(e, w.Alter(e.ID)+changes)
 		}
 		tx.inverse(AlteringSequence(o.On, now, old))
 	})
 	return tx.checkSequence(e)
+}
+
+// restartIfOutOfBounds goes before an ALTER that narrows a sequence, which PostgreSQL refuses unless the counter is within the new bounds.
+// A counter may start again where it has given no value yet, or where that moves it on.
+func (w *Script) restartIfOutOfBounds(e *schema.Element, old *schema.Sequence, alter ddl.Text) {
+	now := e.Sequence()
+	var conditions []ddl.Text
+	if old.Start < now.Min || old.Start > now.Max {
+		conditions = append(conditions, w.F("NOT is_called AND last_value = %v", old.Start))
+	}
+	if now.Min > old.Min && old.Increment > 0 && now.Increment > 0 {
+		conditions = append(conditions, w.F("last_value < %v", now.Min))
+	}
+	if now.Max < old.Max && old.Increment < 0 && now.Increment < 0 {
+		conditions = append(conditions, w.F("last_value > %v", now.Max))
+	}
+	if len(conditions) > 0 {
+		condition := ddl.Join(conditions, " OR ", func(c ddl.Text) ddl.Text { return c })
+		w.step(nil, ddl.Housekeeping("", w.F("IF (SELECT %v FROM %v) THEN %v RESTART; END IF", condition, e, alter)))
+	}
 }
 
 // AlteringSequence returns the op that takes a sequence from some settings to others.

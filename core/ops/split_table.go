@@ -32,7 +32,7 @@ func (o *SplitTable) Slots(s *Slots) {
 }
 
 func (o *SplitTable) Run(tx *Tx) error {
-	return tx.reshape(func(r *reshaping) error {
+	return tx.reshape(KeepsAccess{}, func(r *reshaping) error {
 		source := r.Get(o.On)
 		if err := cmp.Or(r.standsAlone(o.On), o.check(r, source)); err != nil {
 			return err

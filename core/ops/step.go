@@ -11,6 +11,8 @@ import (
 type Step struct {
 	// SQL has no closing semicolon.
 	SQL ddl.Text
+	// Purpose says in a few words what a step is for, where its SQL does not.
+	Purpose string
 	// On is the element that it changes.
 	On schema.ID
 	// Table is the relation that the lock, scan and rewrite are about.
@@ -19,6 +21,8 @@ type Step struct {
 	Scans, Rewrites bool
 	// Also are the other tables that it locks, such as the one that a foreign key points to.
 	Also []Held
+	// Rebuilds marks a step that drops an element for a moment.
+	Rebuilds bool
 	// Moves marks a step of a move of rows, which must be atomic with the rest of its op.
 	Moves bool
 	// Loses names the rows or values that are gone afterwards.
@@ -34,7 +38,20 @@ type Step struct {
 	// Alone marks a step that PostgreSQL refuses inside a transaction.
 	Alone bool
 	// Online is the same change as steps that let reads and writes go on, where there is such a form.
-	Online []Step
+	// Staged is one whose Before works under temporary names, and so can run while what it replaces is still there.
+	Online, Staged *OnlineForm
+	// Concurrently says that the op's author asked for the online form.
+	Concurrently bool
+	// Undo takes back a step of a form's Before or After, and Blocking is such a step for use inside a transaction.
+	Undo, Blocking ddl.Text
+	// ClearsLeftover marks a step that removes what a failed try of the next one has left.
+	ClearsLeftover bool
+	// Unnamed is a concurrent build as steps that need no such clearing.
+	Unnamed []Step
+	// About lists the elements of the database that a step looks after. It is left out where the script itself made them all.
+	About []schema.ID
+	// Frees lists the relations, columns, routines and types that no view may read while the step runs, and that outlast its op.
+	Frees []schema.ID
 }
 
 // Held is a lock on a table, under which its rows may be read.

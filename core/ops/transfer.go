@@ -210,13 +210,21 @@ func withHeirs(c *schema.Catalog, table schema.ID) []schema.ID {
 	return family
 }
 
-// update sets columns from the matching rows of another table. To the application no row changes, so no trigger fires.
+// update sets columns from the matching rows of another table.
 func (t *transit) update(w *Script, table, from schema.ID, on link, assignments ddl.Text) {
+	w.withoutTriggers(table, t.obstacles.has, func() {
+		matches := on.equal(new(pgsql.Composer), ownAlias, "t2").SQL()
+		t.moving(w, table, w.F("UPDATE %v t SET %v\n    FROM %v t2 WHERE %v", table, assignments, from, matches)).Rewrites = true
+	})
+}
+
+// withoutTriggers surrounds an UPDATE that to the application changes no row. absent are the triggers that are dropped for the moment.
+func (w *Script) withoutTriggers(table schema.ID, absent map[schema.ID]bool, update func()) {
 	var triggers []*schema.Element
-	family := withHeirs(t.Catalog, table)
+	family := withHeirs(w.Catalog, table)
 	for _, member := range family {
-		for _, e := range t.Children(member, schema.KindTrigger) {
-			if def := e.Trigger(); slices.Contains(def.Events, "update") && def.Firing != "disabled" && !t.obstacles.has[e.ID] {
+		for _, e := range w.Children(member, schema.KindTrigger) {
+			if def := e.Trigger(); slices.Contains(def.Events, "update") && def.Firing != "disabled" && !absent[e.ID] {
 				triggers = append(triggers, e)
 				w.stepsUnder(ShareRowExclusive, e, w.F("ALTER TABLE %v DISABLE TRIGGER %v", e.Parent, e))
 			}
@@ -225,8 +233,7 @@ func (t *transit) update(w *Script, table, from schema.ID, on link, assignments 
 	w.abortIf(w.F(`EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (%v) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 16 <> 0)
         OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = %v AND ev_type = '2' AND ev_enabled <> 'D')`, ddl.List(family, w.regclass), w.regclass(table)),
 		w.Path(table)+" has an UPDATE rule, or an UPDATE trigger that the oplog lacks, which could change or skip rows; disable it for this migration")
-	matches := on.equal(new(pgsql.Composer), ownAlias, "t2").SQL()
-	t.moving(w, table, w.F("UPDATE %v t SET %v\n    FROM %v t2 WHERE %v", table, assignments, from, matches)).Rewrites = true
+	update()
 	// ALTER TABLE fails while a deferred check is pending.
 	w.step(nil, "SET CONSTRAINTS ALL IMMEDIATE")
 	for _, e := range triggers {

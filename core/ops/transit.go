@@ -36,6 +36,10 @@ type transit struct {
 	// obstacles are the other elements that are dropped first; those that live on are made again last.
 	obstacles rebuildSet
 
+	flows      []flow
+	successors []successor
+	remaking   *Remaking
+
 	targets map[schema.ID]target
 	// counters lists, for a column, the sequences that its values came from.
 	counters map[schema.ID][]ddl.Text
@@ -67,6 +71,7 @@ func (tx *Tx) transit(mark int, m motion) error {
 	}
 	t.fresh = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.After, ch.Before })
 	tx.write(t.noteTargets)
+	tx.write(t.noteSuccessors)
 
 	tx.Undo(journal)
 	t.gone = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.Before, ch.After })
@@ -178,8 +183,9 @@ func (t *transit) mayBeTiedTo(key *schema.Element) []*schema.Element {
 // quiet takes the hazards off steps on tables that the op's locks already account for, or that it makes.
 func quiet(steps []*Step, tables map[schema.ID]bool) {
 	for _, step := range steps {
-		if step.Imposes, step.Online = "", nil; tables[step.Table] {
-			*step = Step{SQL: step.SQL, Also: step.Also}
+		step.Imposes, step.Online, step.Staged = "", nil, nil
+		if tables[step.Table] {
+			*step = Step{SQL: step.SQL, Purpose: step.Purpose, Also: step.Also, About: step.About, Frees: step.Frees}
 		}
 		step.Also = slices.DeleteFunc(step.Also, func(held Held) bool { return tables[held.Table] })
 	}
@@ -199,6 +205,9 @@ func (t *transit) broken() string {
 		}
 	}
 	all := t.breaks
+	if subscribers := t.subscribersLose(); subscribers != "" {
+		all = append(slices.Clip(all), subscribers)
+	}
 	if len(names) > 0 {
 		all = append([]string{"clients that use " + strings.Join(names, ", ")}, all...)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -48,6 +49,7 @@ func (t *transit) arrive(w *Script) {
 	w.create(w.Plan(t.remainder()))
 	w.step(nil, secure...)
 	quiet(w.steps[first:], t.fresh.has)
+	w.finishRemaking(t.remaking)
 }
 
 // createBare makes the new tables with no constraint, index or trigger. It returns the statements
@@ -197,7 +199,7 @@ func (t *transit) remainder() ddl.Request {
 		listed[e.ID] = true
 	}
 	for _, change := range t.net {
-		if e := change.After; e != nil && !e.Kind.Is(stored) && !listed[e.ID] {
+		if e := change.After; e != nil && !e.Kind.Is(stored) && !listed[e.ID] && !pgsql.IsPublication(e) {
 			request.Elements = append(request.Elements, e)
 		}
 	}

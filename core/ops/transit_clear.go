@@ -19,11 +19,12 @@ func (t *transit) clear(w *Script) {
 				table.Name+" has a column that the oplog lacks, whose values would be lost; retrofit drift shows it")
 		}
 	}
+	t.beginRemaking(w)
 	first := len(w.steps)
 	for _, unit := range slices.Backward(w.Plan(t.obstacles.request())) {
 		if e := unit.Element; !t.gone.has[e.Parent] || !e.Kind.Is(schema.AnyIndexed|schema.KindCheck) || t.usesObstacle(e) {
 			w.noteFilled(e)
-			w.dropStep(e, unit.Drop...)
+			w.dropStep(e, unit.Drop...).Rebuilds = true
 		}
 	}
 	for _, column := range t.gone.of(schema.KindColumn) {

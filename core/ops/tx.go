@@ -59,7 +59,7 @@ func (tx *Tx) replay(op Op, slots []Slot) ([]schema.Change, error) {
 // Explain runs an op as Replay does, and also works out its SQL and its inverse.
 func (tx *Tx) Explain(op Op) (Outcome, error) {
 	script := newScript(tx.Catalog)
-	tx.script = script
+	script.engine, tx.script = tx.Engine, script
 	changes, err := tx.Replay(op)
 	tx.script = nil
 	if err != nil {

@@ -37,7 +37,7 @@ type Plan struct {
 
 // Stage is one part of a rehearsal that has ended.
 type Stage struct {
-	// Name is start, rows, up, compare-up, down or compare-down.
+	// Name is start, rows, up, compare-up, bodies, down or compare-down.
 	Name    string        `json:"stage"`
 	Summary string        `json:"summary"`
 	Passed  bool          `json:"passed"`
@@ -77,6 +77,7 @@ func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err e
 		{"rows", "the rows load", r.load},
 		{"up", "the migration runs", func() error { return r.apply(r.db, plan.Up) }},
 		{"compare-up", "the schema is that of the snapshot at the window's end", r.compareUp},
+		{"bodies", "the routines' bodies pass the server's check", r.compareBodies},
 		{"down", "the reverse runs", r.down},
 		{"compare-down", "the schema is back as it was, column order aside", r.compareDown},
 	} {
@@ -111,7 +112,9 @@ type rehearsal struct {
 	cluster *scratch.Cluster
 	db      *scratch.Database
 	before  string
-	wanted  func() (string, error)
+	// brokenBefore are the routines whose bodies the server refuses at the window's start.
+	brokenBefore []string
+	wanted       func() (string, error)
 }
 
 func (r *rehearsal) start() (err error) {
@@ -129,6 +132,9 @@ func (r *rehearsal) start() (err error) {
 	}
 	go r.wanted() //nolint:errcheck // it is ready sooner, and compareUp asks again
 	if err := r.apply(r.db, r.Start); err != nil {
+		return err
+	}
+	if r.brokenBefore, err = r.brokenBodies(r.db); err != nil {
 		return err
 	}
 	r.before, err = r.dump(r.db)

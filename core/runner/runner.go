@@ -86,9 +86,9 @@ func when(condition bool, text string) string {
 	return ""
 }
 
-// Files lays out two scripts that were made for the own envelope. Each transaction of up is a version of its own,
-// so that a run that fails can go on from there. The first version has all of down.
-func (r Runner) Files(up, down *emit.Script, name string, versions *Versions) ([]File, error) {
+// Files lays out a script that was written for a runner. Each transaction is a version of its own, with its own down,
+// so that a run that fails can go on from there.
+func (r Runner) Files(up *emit.Script, name string, versions *Versions) ([]File, error) {
 	var files []File
 	parts := up.Parts()
 	for i, part := range parts {
@@ -100,11 +100,12 @@ func (r Runner) Files(up, down *emit.Script, name string, versions *Versions) ([
 		if len(parts) > 1 {
 			m.name += fmt.Sprintf("_%d_of_%d", i+1, len(parts))
 		}
-		m.down = "-- Part 1 takes back all " + text.Count(len(parts), "part") + ".\n"
-		if i == 0 {
-			m.bare = m.bare || len(down.Parts()) > 1
-			m.down = cmp.Or(r.text(down, m.bare), "-- There is nothing to take back.\n")
+		down, err := part.Reverse()
+		if err != nil {
+			return nil, err
 		}
+		m.bare = m.bare || len(down.Parts()) > 1
+		m.down = cmp.Or(r.text(down, m.bare), "-- This changed no schema, and data records are not undone.\n")
 		m.up = r.text(part, m.bare)
 		if r.marker != nil && r.marker().MatchString(m.up+m.down) {
 			return nil, diag.Refuse(CannotCarry, "the SQL holds a line that the runner would read as its own: %s", strings.TrimSpace(r.marker().FindString(m.up+m.down))).
@@ -127,8 +128,9 @@ func (r Runner) text(script *emit.Script, bare bool) string {
 	fitted := *script
 	if len(script.Steps) == 1 && script.Steps[0].Alone {
 		// Runners send a file as one query, and a second statement would make that a transaction.
-		fitted.Envelope, fitted.Settings = emit.Independent, nil
-	} else if r.wraps && !bare {
+		return script.WithoutSettings().Text()
+	}
+	if r.wraps && !bare {
 		fitted.Envelope = emit.Caller
 	}
 	return fitted.Text()

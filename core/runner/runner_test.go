@@ -62,9 +62,9 @@ func must[T any](value T, err error) T {
 
 func files(name runner.Name, dir string, h *history.History, from int) ([]runner.File, error) {
 	window := emit.Between(from, len(h.Entries))
-	up, down := must(emit.Migrate(h, window, emit.Options{Online: true})), must(emit.Migrate(h, window, emit.Options{Down: true}))
+	up := must(emit.Migrate(h, window, emit.Options{Online: true, ForRunner: true}))
 	format := must(runner.Find(name))
-	return format.Files(up, down, "", must(format.VersionsIn(dir, time.Now())))
+	return format.Files(up, "", must(format.VersionsIn(dir, time.Now())))
 }
 
 func save(t *testing.T, dir string, files []runner.File) {
@@ -144,7 +144,7 @@ func TestOnlyAStepThatRunsAloneTurnsTheRunnersTransactionOff(t *testing.T) {
 	two := extend(t, one, "CREATE INDEX ON people (city); ALTER TABLE people ADD note text").Finish()
 	for name, directive := range map[runner.Name]string{"dbmate": "transaction:false", "flyway": "executeInTransaction=false", "goose": "NO TRANSACTION"} {
 		for _, file := range must(files(name, t.TempDir(), two, len(one.Entries))) {
-			if alone := strings.Contains(file.Name, "1_of_2"); strings.Contains(file.Text, directive) != alone && (name != "flyway" || strings.HasSuffix(file.Name, ".conf")) {
+			if alone := strings.Contains(file.Name, "1_of_3"); strings.Contains(file.Text, directive) != alone && (name != "flyway" || strings.HasSuffix(file.Name, ".conf")) {
 				t.Errorf("%s:\n%s", file.Name, file.Text)
 			} else if !alone && strings.Contains(file.Text, "BEGIN;") {
 				t.Errorf("%s begins a transaction inside the runner's:\n%s", file.Name, file.Text)

@@ -48,7 +48,8 @@ type Cluster struct {
 }
 
 // Start makes a cluster and returns when it takes connections. The context covers only the start.
-func Start(ctx context.Context) (*Cluster, error) {
+// Each override is a server setting, as name=value.
+func Start(ctx context.Context, overrides ...string) (*Cluster, error) {
 	installation, err := Find()
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func Start(ctx context.Context) (*Cluster, error) {
 	if c.reaper, err = startReaper(c.dir); err != nil {
 		return nil, errors.Join(err, os.Remove(c.dir))
 	}
-	if err := c.boot(ctx); err != nil {
+	if err := c.boot(ctx, slices.Concat(settings, overrides)); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
@@ -72,7 +73,7 @@ func Start(ctx context.Context) (*Cluster, error) {
 // Close stops the server and removes its files. Later calls do nothing.
 func (c *Cluster) Close() error { return c.reaper.reap() }
 
-func (c *Cluster) boot(ctx context.Context) error {
+func (c *Cluster) boot(ctx context.Context, settings []string) error {
 	initialized, err := c.launch("initdb", "--pgdata=data", "--username="+superuser, "--auth=trust",
 		"--encoding=UTF8", "--locale=C", "--no-sync")
 	if err != nil {

@@ -14,7 +14,9 @@ import (
 )
 
 // Shared returns the binary's cluster, for callers that have no testing.TB.
-var Shared = sync.OnceValues(func() (*scratch.Cluster, error) { return scratch.Start(context.Background()) })
+var Shared = sync.OnceValues(func() (*scratch.Cluster, error) {
+	return scratch.Start(context.Background(), "wal_level=logical", "max_wal_senders=4", "max_replication_slots=16")
+})
 
 // Cluster returns the binary's cluster. With no server installed the test fails.
 func Cluster(t testing.TB) *scratch.Cluster {

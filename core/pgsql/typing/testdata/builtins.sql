@@ -39,4 +39,9 @@ SELECT DISTINCT rtrim(line, E'\t') COLLATE "C" FROM (
   FROM pg_proc p
   WHERE pronamespace IN ('pg_catalog'::regnamespace, 'contrib'::regnamespace) AND NOT 'internal'::regtype = ANY (proargtypes)
     AND proname !~ '^(pg_stat_|binary_upgrade)'
+  UNION ALL
+  -- volatile: a function that is, under any parameters
+  SELECT 'volatile ' || proname || E'\tt' FROM pg_proc
+  WHERE pronamespace IN ('pg_catalog'::regnamespace, 'contrib'::regnamespace) AND provolatile = 'v' AND NOT 'internal'::regtype = ANY (proargtypes)
+    AND proname !~ '^(pg_stat_|binary_upgrade)'
 ) lines(line) ORDER BY 1;

@@ -1,0 +1,38 @@
+package ddl
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+)
+
+// Block wraps PL/pgSQL statements in a DO block.
+func Block(body Text) Text { return BlockWith("", body) }
+
+// BlockWith is Block with declarations, each ending in a semicolon.
+func BlockWith(declarations, body Text) Text {
+	return "DO " + Text(pgsql.Dollar(blockBody(declarations, body)))
+}
+
+// HousekeepingMark stands in a statement of a script that leaves the schema as the other statements say, so import passes over it.
+const HousekeepingMark = "/* retrofit housekeeping */"
+
+// Housekeeping is BlockWith for such a statement.
+func Housekeeping(declarations, body Text) Text {
+	return "DO " + HousekeepingMark + " " + Text(pgsql.Dollar(blockBody(declarations, body)))
+}
+
+func blockBody(declarations, body Text) string {
+	text := " BEGIN " + string(body) + "; END "
+	if body[0] == '\n' {
+		text = " BEGIN" + string(body) + ";\nEND "
+	}
+	if declarations != "" {
+		text = " DECLARE " + string(declarations) + text
+	}
+	// PL/pgSQL has a variable of this name, and a column may too.
+	if strings.Contains(text, "found") {
+		text = " #variable_conflict use_column\n" + text[1:]
+	}
+	return text
+}

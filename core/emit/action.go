@@ -1,0 +1,135 @@
+package emit
+
+import (
+	"iter"
+	"slices"
+
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/schema"
+)
+
+// action is what a script does for one run of ops, or for the data records that follow one.
+type action struct {
+	run
+	// records is set for data records, whose run is that of the op before them.
+	records []Data
+
+	// links are the earlier actions that it must commit with, and until is the last later one.
+	links []int
+	until int
+	// transaction is the one that its author wrote it in, if any.
+	transaction oplog.OpID
+	// replaced are the elements that it takes away and a later action replaces, and replaces those that it brings back.
+	replaced, replaces []*replacement
+	weakens            []string
+
+	// steps are its plain form. The other forms end in the same schema, and are nil where there is none or it is not wanted.
+	steps          []Step
+	online, staged *onlineForm
+	// rebuilt are the elements that its steps drop for a moment, or whose rows they move.
+	rebuilt []schema.ID
+	// frees is as in ops.Step.
+	frees []schema.ID
+	// atomic says that its steps must commit together, and opaque that nothing is known of what they rely on.
+	atomic, opaque bool
+	// newValue is the enum value that it adds, which can be used only after a commit.
+	newValue *schema.Element
+
+	group *commitGroup
+}
+
+// onlineForm is an ops.OnlineForm, with the rest of the op's steps at the end of swap.
+type onlineForm struct{ before, swap, after []Step }
+
+// plan lists the actions of a window in the order of the log, or going down in reverse.
+func (m *migration) plan(window Window) {
+	records := map[oplog.OpID][]Data{}
+	for _, record := range m.Data {
+		records[record.After] = append(records[record.After], record)
+	}
+	runs := fold(m.history, window, records)
+	if m.Down {
+		slices.Reverse(runs)
+		clear(records)
+	}
+	m.actions = make([]action, 0, len(runs)+len(records))
+	for _, r := range runs {
+		m.actions = append(m.actions, action{run: r})
+		for i := r.last; i < r.end(); i++ {
+			if after := records[m.history.Entries[i].ID]; after != nil {
+				m.actions = append(m.actions, action{run: run{first: i, last: i}, records: after})
+			}
+		}
+	}
+	if last := records[0]; last != nil {
+		m.actions = append(m.actions, action{run: run{first: len(m.history.Entries), last: len(m.history.Entries) - 1}, records: last})
+	}
+}
+
+func (m *migration) entries(a *action) []history.Entry { return m.history.Entries[a.first:a.end()] }
+
+// changes yields what an action changes, as the script goes through it.
+func (m *migration) changes(a *action) iter.Seq[schema.Change] {
+	return func(yield func(schema.Change) bool) {
+		if a.records != nil {
+			return
+		}
+		entries := m.entries(a)
+		for i := range entries {
+			changes := entries[i].Changes
+			if m.Down {
+				changes = entries[len(entries)-1-i].Changes
+			}
+			for j, change := range changes {
+				if m.Down {
+					change = schema.Change{Before: changes[len(changes)-1-j].After, After: changes[len(changes)-1-j].Before}
+				}
+				if !yield(change) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// before and after return the schema on each side of an action. The next call changes that catalog.
+func (m *migration) before(a *action) *schema.Catalog {
+	if m.Down || a.records != nil {
+		return m.cursor.Seek(a.end())
+	}
+	return m.cursor.Seek(a.first)
+}
+
+func (m *migration) after(a *action) *schema.Catalog {
+	if m.Down {
+		return m.cursor.Seek(a.first)
+	}
+	return m.cursor.Seek(a.end())
+}
+
+// link says that no commit may come between two actions.
+func (m *migration) link(earlier, later int) {
+	if earlier < later && !slices.Contains(m.actions[later].links, earlier) {
+		m.actions[later].links = append(m.actions[later].links, earlier)
+		m.actions[earlier].until = max(m.actions[earlier].until, later)
+	}
+}
+
+// linkAuthoredTransactions keeps together what an author wrote between BEGIN and COMMIT.
+func (m *migration) linkAuthoredTransactions() {
+	latest := map[oplog.OpID]int{}
+	for i := range m.actions {
+		entries := m.entries(&m.actions[i])
+		for n := range entries {
+			id := entries[n].Transaction
+			if id == 0 {
+				continue
+			}
+			if earlier, begun := latest[id]; begun {
+				m.link(earlier, i)
+			}
+			latest[id], m.actions[i].transaction = i, id
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package emit
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// carryOver gives the objects that one action drops and another makes anew what the database has on them.
+func (m *migration) carryOver() {
+	for i := range m.actions {
+		for _, r := range m.actions[i].replaces {
+			from, to := &m.actions[r.from], &m.actions[i]
+			switch {
+			case r.what.aspect != byName || !r.born || from.opaque || to.opaque:
+			case pgsql.IsPublication(r.old) && r.dropped:
+				m.alterPublication(r)
+			case ops.IsRemade(r.old, r.now):
+				remaking, steps := ops.BeginReplacing(m.before(from), r.old, r.now.ID)
+				if r.dropped {
+					from.frees = append(from.frees, r.old.ID)
+				}
+				m.prepend(from, steps)
+				m.append(to, remaking.Finish(m.after(to)))
+			}
+		}
+	}
+}
+
+// alterPublication writes the drop of a publication, and the op that makes another of its name, as changes to the one.
+func (m *migration) alterPublication(r *replacement) {
+	changed := map[schema.ID]bool{}
+	for i := r.from + 1; i < r.to; i++ {
+		for _, id := range m.actions[i].rebuilt {
+			changed[id] = true
+		}
+		for change := range m.changes(&m.actions[i]) {
+			if change.Before != nil && !onlyRenames(change) {
+				changed[change.Before.ID] = true
+				if change.Before.Kind == schema.KindColumn {
+					changed[change.Before.Parent] = true
+				}
+			}
+		}
+	}
+	from, to, p := &m.actions[r.from], &m.actions[r.to], ops.PublicationChange{Old: r.old, New: r.now}
+	from.steps = m.describe(from, p.InPlaceOfDrop(m.before(from), changed))
+	to.steps = m.describe(to, p.InPlaceOfCreate(m.after(to)))
+	from.atomic, to.atomic = true, true
+}
+
+// freeModelViews drops the models' views before each action that they could block, and makes them again once all that they read is back.
+func (m *migration) freeModelViews() {
+	first, last := -1, -1
+	for i := range m.actions {
+		a := &m.actions[i]
+		if len(a.frees) > 0 && m.ModelStateTable != "" {
+			if steps := ops.DropModelViews(m.before(a), a.frees, m.ModelStateTable); steps != nil {
+				m.prepend(a, steps)
+				if first < 0 {
+					first = i
+				}
+				m.link(first, i)
+				last = max(last, i)
+				for _, r := range a.replaced {
+					last = max(last, r.to)
+				}
+			}
+		}
+		if i == last {
+			m.link(first, i)
+			m.append(a, ops.CreateModelViews())
+			first = -1
+		}
+	}
+}
+
+func (m *migration) prepend(a *action, steps []ops.Step) {
+	written := m.describe(a, steps)
+	a.steps, a.online, a.staged, a.atomic = append(written, a.steps...), nil, nil, true
+}
+
+func (m *migration) append(a *action, steps []ops.Step) {
+	written := m.describe(a, steps)
+	a.steps, a.online, a.staged, a.atomic = append(a.steps, written...), nil, nil, true
+}
+
+func (m *migration) listRemadeAndDropped() {
+	const depended = schema.AnyRelation | schema.KindColumn | schema.AnyRoutine | schema.AnyType | schema.KindSequence
+	for i := range m.actions {
+		a := &m.actions[i]
+		m.script.Remade = append(m.script.Remade, a.frees...)
+		for change := range m.changes(a) {
+			old, now := change.Before, change.After
+			if old == nil || !old.Kind.Is(depended) || a.opaque || m.ages[old.ID] != inUse || slices.Contains(a.frees, old.ID) || slices.Contains(a.frees, old.Parent) {
+				continue
+			}
+			if now == nil || old.Kind == schema.KindColumn && now.Parent != old.Parent {
+				m.script.Dropped = append(m.script.Dropped, old.ID)
+			}
+		}
+	}
+}

@@ -1,0 +1,266 @@
+package emit
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// replacement is something that one action takes away and a later one gives back. No commit may come between them.
+type replacement struct {
+	what     feature
+	old, now *schema.Element
+	// from and to are the two actions. to is -1 while nothing has replaced it.
+	from, to int
+	// dropped says that old is gone, and not only renamed or changed; and born that now is a new element.
+	dropped, born bool
+}
+
+// feature is something that clients rely on an element for. The element that provides it may change.
+type feature struct {
+	aspect aspect
+	kinds  schema.Kind
+	// on is the schema or table that holds the element, or for a setting the element itself.
+	on   schema.ID
+	name string
+}
+
+type aspect uint8
+
+const (
+	byName aspect = iota
+	hasDefault
+	notNull
+	rowSecurity
+	forcedRowSecurity
+	replicaIdentity
+	inForce
+	privilege
+	// withheld is the lack of a privilege.
+	withheld
+)
+
+// namespaces groups the kinds of which one can take another's name.
+var namespaces = []schema.Kind{
+	schema.AnyRelation | schema.KindSequence | schema.AnyType, schema.AnyRoutine, schema.AnyConstraint | schema.KindIndex,
+}
+
+// replacements finds them among a window's actions.
+type replacements struct {
+	*migration
+	// missing holds what has been taken away, oldest first. all has every such loss.
+	missing map[feature][]*replacement
+	all     []*replacement
+	// original maps an element to the one that it replaces, and newborn holds the others that the window makes.
+	original map[schema.ID]schema.ID
+	newborn  map[schema.ID]bool
+	// madeBy gives the action that made each replacing element.
+	madeBy map[schema.ID]int
+	// roles are the new elements that replace nothing by name, in order.
+	roles []*replacement
+}
+
+func (m *migration) findReplacements() {
+	r := &replacements{migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{}, madeBy: map[schema.ID]int{}}
+	for i := range m.actions {
+		for change := range m.changes(&m.actions[i]) {
+			r.note(i, change)
+		}
+	}
+	r.matchByRole()
+	for _, loss := range r.all {
+		r.warn(loss)
+	}
+}
+
+func (r *replacements) identity(id schema.ID) schema.ID {
+	if original, replaces := r.original[id]; replaces {
+		return original
+	}
+	return id
+}
+
+func (r *replacements) nameOf(e *schema.Element) feature {
+	f := feature{byName, e.Kind, r.identity(e.Parent), e.Name}
+	if at := slices.IndexFunc(namespaces, e.Kind.Is); at >= 0 {
+		f.kinds = namespaces[at]
+	}
+	if e.Kind == schema.KindVerbatim {
+		f.name = e.Verbatim().Class + " " + e.Name
+	}
+	if e.IsGlobal() {
+		f.on = 0
+	}
+	return f
+}
+
+// features lists what an element provides, besides a role.
+func (r *replacements) features(e *schema.Element) []feature {
+	if e == nil {
+		return nil
+	}
+	found := []feature{r.nameOf(e)}
+	add := func(holds bool, a aspect, name string) {
+		if holds {
+			found = append(found, feature{aspect: a, on: r.identity(e.ID), name: name})
+		}
+	}
+	switch column, table := e.Column(), e.Table(); {
+	case column != nil:
+		add(!column.Default.IsZero() || column.Identity != "" || !column.Generated.IsZero(), hasDefault, "")
+		add(column.NotNull, notNull, "")
+	case table != nil:
+		add(table.RowSecurity, rowSecurity, "")
+		add(table.ForceRowSecurity, forcedRowSecurity, "")
+		add(table.ReplicaIdentity != "" && table.ReplicaIdentity != "nothing", replicaIdentity, "")
+	case e.Kind == schema.KindTrigger:
+		add(e.Trigger().Firing == "" || e.Trigger().Firing == "always", inForce, "")
+	case e.Validity() != nil:
+		add(!e.Validity().NotEnforced, inForce, "")
+	}
+	for _, g := range e.Grants {
+		add(true, privilege, g.Privilege+" "+g.Role)
+	}
+	return found
+}
+
+func (r *replacements) note(i int, change schema.Change) {
+	old, now := change.Before, change.After
+	switch {
+	case old == nil:
+		r.noteBirth(i, now)
+		return
+	case r.newborn[old.ID]:
+		return
+	}
+	r.noteLooserPolicy(i, change)
+	had, has := r.features(old), r.features(now)
+	for _, f := range had {
+		if !slices.Contains(has, f) {
+			r.lose(f, i, change)
+			if f.aspect == privilege && now != nil {
+				r.restore(feature{withheld, f.kinds, f.on, f.name}, i, now, false)
+			}
+		}
+	}
+	for _, f := range has {
+		if !slices.Contains(had, f) && r.restore(f, i, now, false) == nil && f.aspect == privilege {
+			r.lose(feature{withheld, f.kinds, f.on, f.name}, i, change)
+		}
+	}
+	// A replacement is whole only once it has its owner, grants and options.
+	if made, replaces := r.madeBy[old.ID]; replaces && now != nil && (old.Owner != now.Owner || !slices.Equal(old.Grants, now.Grants) || old.Kind.Is(schema.KindView|schema.KindVerbatim|schema.KindTrigger)) {
+		r.link(made, i)
+	} else if replaces && pgsql.IsPublication(old) {
+		// What one replacement takes out of it, the next may put back.
+		r.link(made, i)
+	}
+}
+
+func (r *replacements) lose(f feature, i int, change schema.Change) {
+	loss := &replacement{what: f, old: change.Before, from: i, to: -1, dropped: change.After == nil}
+	r.missing[f], r.all = append(r.missing[f], loss), append(r.all, loss)
+}
+
+func (r *replacements) noteBirth(i int, e *schema.Element) {
+	if len(r.all) == 0 {
+		r.newborn[e.ID] = true
+		return
+	}
+	loss := r.restore(r.nameOf(e), i, e, true)
+	if loss == nil {
+		r.newborn[e.ID] = true
+		if !r.newborn[e.Parent] && e.Kind.Is(roleKinds) {
+			r.roles = append(r.roles, &replacement{now: e, to: i})
+		}
+		return
+	}
+	// One that was only renamed lives on, with its own settings.
+	if loss.dropped || ops.IsRemade(loss.old, e) {
+		r.original[e.ID], r.madeBy[e.ID] = r.identity(loss.old.ID), i
+	}
+	for _, f := range r.features(e)[1:] {
+		r.restore(f, i, e, true)
+	}
+}
+
+// restore closes the oldest loss of a feature, and returns it. A routine's overloads are matched by their parameters where they can be.
+func (r *replacements) restore(f feature, i int, e *schema.Element, born bool) *replacement {
+	losses := r.missing[f]
+	if len(losses) == 0 {
+		return nil
+	}
+	at := max(slices.IndexFunc(losses, func(loss *replacement) bool {
+		return e.Routine() != nil && loss.old.Routine() != nil && e.Routine().HasSignature(loss.old.Routine().Signature())
+	}), 0)
+	loss := losses[at]
+	r.missing[f] = slices.Delete(losses, at, at+1)
+	r.close(loss, i, e, born)
+	return loss
+}
+
+func (r *replacements) close(loss *replacement, i int, e *schema.Element, born bool) {
+	loss.to, loss.now, loss.born = i, e, born
+	if loss.from < i {
+		r.link(loss.from, i)
+		r.actions[loss.from].replaced = append(r.actions[loss.from].replaced, loss)
+		r.actions[i].replaces = append(r.actions[i].replaces, loss)
+	}
+}
+
+const roleKinds = schema.AnyConstraint | schema.KindIndex | schema.KindTrigger | schema.KindPolicy
+
+// matchByRole pairs what is dropped with what is made later under another name and does its job.
+func (r *replacements) matchByRole() {
+	dropped := map[schema.ID][]*replacement{}
+	for _, loss := range r.all {
+		if loss.what.aspect == byName && loss.dropped && loss.old.Kind.Is(roleKinds) {
+			dropped[loss.what.on] = append(dropped[loss.what.on], loss)
+		}
+	}
+	for _, gain := range r.roles {
+		for _, loss := range dropped[r.identity(gain.now.Parent)] {
+			switch {
+			case !sameRole(loss.old, gain.now):
+			case gain.to < loss.from && gain.now.Kind == schema.KindTrigger && loss.to < 0:
+				// With both in place, a write would fire twice.
+				if slices.Equal(routinesOf(loss.old), routinesOf(gain.now)) {
+					r.link(gain.to, loss.from)
+				}
+			case gain.to < loss.from:
+			case loss.to < 0:
+				r.close(loss, gain.to, gain.now, true)
+			case gain.now.Kind == schema.KindPolicy:
+				// A table's policies decide together.
+				r.link(loss.from, gain.to)
+			}
+		}
+	}
+}
+
+func routinesOf(trigger *schema.Element) (ids []schema.ID) {
+	for _, ref := range trigger.Trigger().Call.Refs {
+		ids = append(ids, ref.Target)
+	}
+	return ids
+}
+
+func isUnique(e *schema.Element) bool {
+	return e.Kind.Is(schema.AnyKey|schema.KindExclusion) || e.Kind == schema.KindIndex && e.Index().Unique
+}
+
+// sameRole reports whether one part of a table may be meant to stand in for another.
+func sameRole(old, now *schema.Element) bool {
+	switch {
+	case old.Kind == now.Kind && old.Kind.Is(schema.KindPrimaryKey|schema.KindTrigger|schema.KindPolicy):
+		return true
+	case old.Kind != now.Kind && !(old.Kind.Is(schema.AnyIndexed) && now.Kind.Is(schema.AnyIndexed)), isUnique(old) && !isUnique(now):
+		return false
+	case old.Kind == schema.KindForeignKey:
+		return slices.ContainsFunc(old.ForeignKey().Columns, func(id schema.ID) bool { return slices.Contains(now.ForeignKey().Columns, id) })
+	}
+	uses := now.Uses()
+	return len(uses) == 0 || slices.ContainsFunc(old.Uses(), func(id schema.ID) bool { return slices.Contains(uses, id) })
+}

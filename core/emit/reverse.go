@@ -1,0 +1,59 @@
+package emit
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/ops"
+)
+
+// Reverse returns the script that takes back one of the Parts of a script that was written ForRunner, and nothing else.
+// Where that cannot be done it stops with an error, since a runner would take an empty one for a success.
+func (part *Script) Reverse() (*Script, error) {
+	up := part.migration
+	script := &Script{Title: "retrofit migrate --down", Envelope: Own}
+	m := newMigration(up.history, up.cursor, Options{Down: true, Envelope: Own, LockTimeout: up.LockTimeout, ModelStateTable: up.ModelStateTable}, script)
+	m.blocking = true
+
+	var completed []*action
+	for _, step := range slices.Backward(part.Steps) {
+		if a := step.action; !step.apart && a.records == nil && !slices.Contains(completed, a) {
+			completed, m.actions = append(completed, a), append(m.actions, action{run: a.run})
+		}
+	}
+	for _, step := range slices.Backward(part.Steps) {
+		if step.undo != "" && step.apart && !slices.Contains(completed, step.action) {
+			script.Steps = append(script.Steps, Step{Op: step.Op, Title: "undo " + step.Title, SQL: string(step.undo) + ";", action: step.action})
+		}
+	}
+	// The part found what earlier ones had prepared for it, and needs that to run again.
+	for _, a := range completed {
+		m.last = append(m.last, up.preparedBefore(a, &part.Steps[0])...)
+	}
+	err := m.finish()
+	if diag.Is(err, ops.NoDown) {
+		raise := ddl.Block("RAISE EXCEPTION USING MESSAGE = " + ddl.Literal(diag.From(err).Message))
+		script.Steps, err = []Step{{SQL: string(raise) + ";"}}, nil
+	}
+	return script, err
+}
+
+// preparedBefore returns an action's steps that come before a step of the script, as they run inside a transaction.
+func (m *migration) preparedBefore(a *action, end *Step) (steps []Step) {
+	if a.online == nil && a.staged == nil {
+		return nil
+	}
+	for i := 0; &m.script.Steps[i] != end; i++ {
+		step := &m.script.Steps[i]
+		if step.action != a || !step.apart {
+			continue
+		}
+		again := Step{Op: step.Op, Title: "prepare again " + step.Title, SQL: step.SQL, action: a}
+		if step.blocking != "" {
+			again.SQL, again.Hazards = string(step.blocking)+";", []Hazard{blocksFor(step.Table)}
+		}
+		steps = append(steps, again)
+	}
+	return steps
+}

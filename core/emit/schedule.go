@@ -1,0 +1,292 @@
+package emit
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+)
+
+// commitGroup is actions that commit together: a drop and its replacement, an author's transaction,
+// and whatever stands between those in the log and cannot go ahead of them.
+type commitGroup struct {
+	members []int
+	// until is the last action that the group waits for.
+	until int
+	// merged is the group that has taken this one in.
+	merged  *commitGroup
+	written bool
+}
+
+func (g *commitGroup) current() *commitGroup {
+	for g.merged != nil {
+		g = g.merged
+	}
+	return g
+}
+
+// scheduler holds each group back until it is whole, and lets the actions that do not conflict with it pass.
+// So a drop happens as late as it can, and what is slow or needs a commit comes before it.
+type scheduler struct {
+	*migration
+	claimed map[claim][]*commitGroup
+	waiting int
+}
+
+// schedule puts the actions' steps into the script.
+func (m *migration) schedule() {
+	if !m.commitsEarly() {
+		for i := range m.actions {
+			m.write(&m.actions[i], m.actions[i].steps)
+		}
+		return
+	}
+	s := &scheduler{migration: m, claimed: map[claim][]*commitGroup{}}
+	for i := range m.actions {
+		s.place(i)
+	}
+}
+
+// commitsEarly reports whether the script has any commit before its end.
+func (m *migration) commitsEarly() bool {
+	return m.Envelope == Independent || m.Envelope == Own && (m.Online || slices.ContainsFunc(m.actions, func(a action) bool {
+		return a.online != nil || slices.ContainsFunc(a.steps, func(step Step) bool { return step.CommitAfter || step.Alone })
+	}))
+}
+
+func (s *scheduler) place(i int) {
+	a := &s.actions[i]
+	if s.waiting == 0 && a.until <= i {
+		s.writeAlone(a)
+		return
+	}
+	claims := s.claimsOf(a)
+	groups := s.conflicting(claims, func(claimMode) bool { return true })
+	for _, earlier := range a.links {
+		groups = append(groups, s.actions[earlier].group)
+	}
+	if len(groups) == 0 && a.until <= i {
+		s.writeAlone(a)
+		return
+	}
+	if a.staged != nil && !s.canStage(claims) {
+		a.staged = nil
+	}
+	a.group = s.merge(groups)
+	a.group.members, a.group.until = append(a.group.members, i), max(a.group.until, a.until)
+	for _, c := range claims {
+		if holders := s.claimed[c]; len(holders) == 0 || holders[len(holders)-1].current() != a.group {
+			s.claimed[c] = append(holders, a.group)
+		}
+	}
+	if a.group.until <= i {
+		s.writeGroup(a.group)
+		if s.waiting--; s.waiting == 0 {
+			clear(s.claimed)
+		}
+	}
+}
+
+// conflicting returns the waiting groups with a claim, of a mode that counts, that conflicts with one of some others.
+func (s *scheduler) conflicting(claims []claim, counts func(theirs claimMode) bool) (groups []*commitGroup) {
+	for _, c := range claims {
+		for _, mode := range conflictingModes[c.mode] {
+			theirs := claim{mode, c.id, c.name}
+			holders := slices.DeleteFunc(s.claimed[theirs], func(g *commitGroup) bool { return g.current().written })
+			if holders != nil {
+				s.claimed[theirs] = holders
+			}
+			if counts(mode) {
+				groups = append(groups, holders...)
+			}
+		}
+	}
+	return groups
+}
+
+// canStage reports whether an index or constraint can be built, under a temporary name, before any waiting action.
+func (s *scheduler) canStage(claims []claim) bool {
+	reliedOn := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
+		return !slices.Contains([]claimMode{needs, seeksKey, callsRoutine, builds, isAnything}, c.mode)
+	})
+	return len(s.conflicting(reliedOn, func(theirs claimMode) bool { return theirs != adjusts })) == 0
+}
+
+// merge makes one group of several, or a new one of none.
+func (s *scheduler) merge(groups []*commitGroup) *commitGroup {
+	if len(groups) == 0 {
+		s.waiting++
+		return &commitGroup{}
+	}
+	into := groups[0].current()
+	for _, g := range groups[1:] {
+		g = g.current()
+		if g == into {
+			continue
+		}
+		if len(g.members) > len(into.members) {
+			g, into = into, g
+		}
+		into.members, into.until, g.merged = append(into.members, g.members...), max(into.until, g.until), into
+		s.waiting--
+	}
+	return into
+}
+
+func (m *migration) writeAlone(a *action) {
+	first, steps := len(m.script.Steps), a.steps
+	if a.online != nil {
+		m.write(a, a.online.before)
+		steps = a.online.swap
+	}
+	swap := len(m.script.Steps)
+	m.write(a, steps)
+	if a.atomic {
+		m.join(swap)
+	}
+	if a.online != nil && len(a.online.after) > 0 {
+		m.commit()
+		m.write(a, a.online.after)
+	}
+	m.releaseLocks(first, a.records != nil)
+}
+
+func (s *scheduler) writeGroup(g *commitGroup) {
+	g.written = true
+	slices.Sort(g.members)
+	first := len(s.script.Steps)
+	for _, i := range g.members {
+		if a := &s.actions[i]; a.staged != nil && a.transaction == 0 {
+			s.write(a, a.staged.before)
+		}
+	}
+	swap, hasRecords := len(s.script.Steps), false
+	var validating []*action
+	commits := s.commitsWithin(g)
+	for n, i := range g.members {
+		a, steps := &s.actions[i], s.actions[i].steps
+		switch {
+		case a.transaction != 0:
+		case a.staged != nil:
+			steps = a.staged.swap
+		case a.online != nil && len(a.online.after) > 0 && !s.isChangedLater(g.members[n:]):
+			steps, validating = a.online.swap, append(validating, a)
+		}
+		start := len(s.script.Steps)
+		s.write(a, steps)
+		if a.newValue != nil {
+			s.script.Steps[len(s.script.Steps)-1].CommitAfter = false
+		}
+		if commits[i] {
+			s.commit()
+		}
+		if commits[i] || slices.ContainsFunc(steps, func(step Step) bool { return step.Alone }) {
+			s.warnOfGap(g.members[:n+1], max(start, len(s.script.Steps)-1))
+		}
+		hasRecords = hasRecords || a.records != nil
+	}
+	s.join(swap)
+	if len(validating) > 0 || slices.ContainsFunc(g.members, func(i int) bool { return s.actions[i].newValue != nil }) {
+		s.commit()
+	}
+	for _, a := range validating {
+		s.write(a, a.online.after)
+	}
+	s.releaseLocks(first, hasRecords)
+}
+
+// isChangedLater reports whether what the first of some actions makes, or relies on, is changed by another of them.
+func (s *scheduler) isChangedLater(members []int) bool {
+	own := map[claim]bool{}
+	for _, c := range s.claimsOf(&s.actions[members[0]]) {
+		own[claim{mode: needs, id: c.id}] = c.id != 0
+	}
+	return slices.ContainsFunc(members[1:], func(i int) bool {
+		return slices.ContainsFunc(s.claimsOf(&s.actions[i]), func(c claim) bool {
+			return c.mode == isOpaque || (c.mode == reshapes || c.mode == renames) && own[claim{mode: needs, id: c.id}]
+		})
+	})
+}
+
+// commitsWithin returns the members after which a group has to commit all the same, since a later one uses a new enum value.
+func (s *scheduler) commitsWithin(g *commitGroup) map[int]bool {
+	commits := map[int]bool{}
+	for n, i := range g.members {
+		adds := &s.actions[i]
+		if adds.newValue == nil {
+			continue
+		}
+		user := n + 1
+		for user < len(g.members) && !s.usesValue(&s.actions[g.members[user]], adds) {
+			user++
+		}
+		if user == len(g.members) {
+			continue
+		}
+		for authored := s.actions[g.members[user]].transaction; authored != 0 && user > n+1 && s.actions[g.members[user-1]].transaction == authored; {
+			user--
+		}
+		commits[g.members[user-1]] = true
+	}
+	return commits
+}
+
+func (s *scheduler) usesValue(a, adds *action) bool {
+	for change := range s.changes(a) {
+		if e := change.After; e != nil && e.ID != adds.newValue.Parent && slices.Contains(e.Uses(), adds.newValue.ID) {
+			return true
+		}
+	}
+	// PostgreSQL has run the rest of the author's transaction without the value.
+	if a.transaction != 0 && a.transaction == adds.transaction {
+		return false
+	}
+	label := pgsql.Literal(adds.newValue.Name)
+	return a.opaque || a.newValue == nil && slices.ContainsFunc(a.steps, func(step Step) bool { return strings.Contains(step.SQL, label) })
+}
+
+// warnOfGap names what is absent at a commit that the script cannot do without. It comes after some members, at a step.
+func (s *scheduler) warnOfGap(members []int, at int) {
+	step := &s.script.Steps[at]
+	for _, i := range members {
+		for _, r := range s.actions[i].replaced {
+			if r.to > members[len(members)-1] && (r.what.aspect == byName || !r.dropped) && s.after(&s.actions[i]).Get(r.old.Parent) != nil {
+				what := s.history.Catalog.Describe(r.old)
+				step.Hazards = append(slices.Clip(step.Hazards), Hazard{Weakens, Caution, what + " is not as it was or will be at the commit that follows"})
+				s.script.Advisories = append(s.script.Advisories, diag.Warn(CommitLeavesGap, "%s needs a commit before %s is replaced", step.Title, what).
+					WithHint("if clients must not see that, move the op ahead of %s with retrofit op revise -i", s.title(&s.actions[i])))
+			}
+		}
+	}
+}
+
+func (m *migration) write(a *action, steps []Step) {
+	first := len(m.script.Steps)
+	m.script.Steps = append(m.script.Steps, steps...)
+	for i := first; i < len(m.script.Steps); i++ {
+		m.script.Steps[i].action = a
+	}
+}
+
+func (m *migration) commit() {
+	if last := len(m.script.Steps) - 1; last >= 0 && !m.script.Steps[last].Alone {
+		m.script.Steps[last].CommitAfter = true
+	}
+}
+
+// join marks the steps from an index on as belonging in one transaction, as far as they can run in one.
+func (m *migration) join(first int) {
+	steps := m.script.Steps[first:]
+	for i := range max(len(steps)-1, 0) {
+		steps[i].withNext = !steps[i].CommitAfter && !steps[i].Alone && !steps[i+1].Alone
+	}
+}
+
+// releaseLocks commits an online script after steps that hold a lock on a table in use.
+// Holding one table's lock while waiting for another's is how a migration deadlocks with an application.
+func (m *migration) releaseLocks(first int, hasRecords bool) {
+	if m.Online && (hasRecords || slices.ContainsFunc(m.script.Steps[first:], func(s Step) bool { return len(s.Hazards) > 0 })) {
+		m.commit()
+	}
+}

@@ -1,0 +1,62 @@
+package emit
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// warn gives an action the hazard weakens for a protection that it takes away, unless the very same comes back.
+func (r *replacements) warn(loss *replacement) {
+	e, a := loss.old, &r.actions[loss.from]
+	if !protects(loss) || loss.to == loss.from || loss.to >= 0 && (loss.what.aspect != byName || ops.Alike(e, loss.now) && r.identity(loss.now.Parent) == e.Parent) {
+		return
+	}
+	// What goes with its table or with all its columns has nothing left to protect.
+	after := r.after(a)
+	if holder := after.Get(e.Parent); holder == nil || e.Inherited || e.AttachedTo != 0 || loss.dropped && !outlivesColumns(after, e) {
+		return
+	}
+	what := after.Describe(e)
+	switch {
+	case loss.what.aspect == notNull:
+		what = "NOT NULL on " + after.PathOf(e) + " goes"
+	case loss.what.aspect == rowSecurity:
+		what = "row security on " + e.Name + " goes"
+	case loss.what.aspect == forcedRowSecurity:
+		what = "row security on " + e.Name + " no longer holds for its owner"
+	case loss.what.aspect == inForce:
+		what += " is no longer in force"
+	case loss.to >= 0:
+		what += " gives way to another definition"
+	default:
+		what += " goes"
+	}
+	a.weakens = append(a.weakens, what)
+}
+
+func protects(loss *replacement) bool {
+	switch e := loss.old; loss.what.aspect {
+	case byName:
+		return loss.dropped && (e.Kind.Is(roleKinds&^schema.KindIndex) || isUnique(e) || e.IsOutwardKey())
+	case notNull, rowSecurity, forcedRowSecurity, inForce:
+		return !loss.dropped
+	}
+	return false
+}
+
+func outlivesColumns(c *schema.Catalog, e *schema.Element) bool {
+	columns := slices.DeleteFunc(e.Uses(), func(id schema.ID) bool {
+		used := c.Last(id)
+		return used == nil || used.Kind != schema.KindColumn || used.Parent != e.Parent
+	})
+	return len(columns) == 0 || slices.ContainsFunc(columns, func(id schema.ID) bool { return c.Get(id) != nil })
+}
+
+// noteLooserPolicy is for a policy that changes in place. Whether the new one admits more rows cannot be told.
+func (r *replacements) noteLooserPolicy(i int, change schema.Change) {
+	if old, now := change.Before, change.After; old.Kind == schema.KindPolicy && now != nil && !ops.Alike(old, now) && len(r.entries(&r.actions[i])[0].Changes) == 1 {
+		r.actions[i].weakens = append(r.actions[i].weakens, r.history.Catalog.Describe(old)+" gives way to another definition")
+	}
+}

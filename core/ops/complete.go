@@ -1,0 +1,39 @@
+package ops
+
+import "example.com/retrofit/core/schema"
+
+// An op that is in a log keeps its meaning. What newer ops do besides is a slot that Complete sets,
+// and what they are refused for is checked as they are written, and not in replay.
+
+// completer is an op that takes a slot by default when a person adds it.
+type completer interface{ complete(c *schema.Catalog) }
+
+// admitter is an op that can break a rule which replay does not enforce.
+type admitter interface{ admit(c *schema.Catalog) error }
+
+// Complete sets the slots that an op takes when a person adds it, and refuses one whose SQL can never run.
+// Import and drift record what their source says instead.
+func (scope Scope) Complete(op Op) error {
+	if op, ok := op.(completer); ok {
+		op.complete(scope.Catalog)
+	}
+	return scope.Admit(op)
+}
+
+// Admit refuses an op whose SQL can never run. Its slots must have been filled in this scope.
+func (scope Scope) Admit(op Op) error {
+	// What replay refuses is left for it to say.
+	if rules, has := op.(admitter); has && NewTx(scope.Catalog, 0).checkSlots(op, SlotsOf(Copy(op))) == nil {
+		return rules.admit(scope.Catalog)
+	}
+	return nil
+}
+
+// KeepsAccess is the slot of an operator that moves rows, by which they stay published and become no more open.
+type KeepsAccess struct{ Keeps bool }
+
+func (k *KeepsAccess) slots(s *Slots) {
+	s.Flag("keeps_access", &k.Keeps, "the rows stay in their publications, and no role gains the sight of them").internal()
+}
+
+func (k *KeepsAccess) complete(*schema.Catalog) { k.Keeps = true }

@@ -1,0 +1,116 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// indexBehind returns the index that a key is built on, or an index as it is.
+func indexBehind(e *schema.Element) *schema.Element {
+	key := e.Key()
+	if key == nil {
+		return e
+	}
+	index := e.Clone()
+	index.Kind, index.Def = schema.KindIndex, &schema.Index{
+		Keys: listed(new(pgsql.Composer), key.Columns).SQL(), Include: key.Include, Unique: true, NullsNotDistinct: key.NullsNotDistinct, Storage: key.Storage,
+	}
+	return index
+}
+
+func isAmong(e *schema.Element, others []*schema.Element) bool {
+	return slices.ContainsFunc(others, func(other *schema.Element) bool { return other.ID == e.ID })
+}
+
+// buildIndexes builds an index, or that of each partition, under a temporary name.
+func (w *Script) buildIndexes(e *schema.Element, adopted []*schema.Element) {
+	switch {
+	case isAmong(e, adopted):
+	case w.Last(e.Parent).IsPartitioned():
+		for _, twin := range w.Copies(e) {
+			w.buildIndexes(twin, adopted)
+		}
+	default:
+		index := renamed(indexBehind(e), temporaryName(e))
+		w.dropLeftover(index)
+		step := w.buildConcurrently(e, index)
+		step.Unnamed = w.collect(func(w *Script) { w.buildUnnamed(e, index) })
+	}
+}
+
+// publishIndexes gives what buildIndexes built its own name and place.
+func (w *Script) publishIndexes(e *schema.Element, adopted []*schema.Element) {
+	switch {
+	case isAmong(e, adopted):
+	case w.Last(e.Parent).IsPartitioned():
+		// The parent's index holds no rows, and becomes valid once each partition's is attached to it.
+		step := w.step(e, w.Add(e, true))
+		if e.Kind == schema.KindIndex {
+			step.Lock = Share
+		}
+		for _, twin := range w.Copies(e) {
+			w.publishIndexes(twin, adopted)
+			w.step(twin, w.AttachIndex(twin)).locking(AccessShare)
+		}
+	default:
+		w.step(e, w.F("ALTER INDEX %v RENAME TO %v", w.Qualified(renamed(e, temporaryName(e))), e.Name)).locking(NoLock)
+		if e.Key() != nil {
+			w.step(e, w.keyOnIndex(e, e.Name))
+		}
+	}
+}
+
+func (w *Script) keyOnIndex(key *schema.Element, index string) ddl.Text {
+	return w.F("%v ADD CONSTRAINT %v %v USING INDEX %v%v", w.Alter(key.Parent), key, ddl.KeyWords(key.Kind), index, w.Deferral(key.Key().Deferral))
+}
+
+// buildUnderOwnName first moves aside the invalid index that a failed build has left, since only a name can be dropped concurrently.
+func (w *Script) buildUnderOwnName(e *schema.Element) {
+	leftover := renamed(e, temporaryName(e))
+	w.step(nil, ddl.Housekeeping("", w.F("IF EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass(%v) AND indrelid = %v AND NOT indisvalid) THEN ALTER INDEX %v RENAME TO %v; END IF",
+		ddl.Literal(string(w.Name(e))), w.regclass(e.Parent), e, leftover.Name))).Alone = true
+	w.dropLeftover(leftover)
+	w.buildConcurrently(e, e)
+}
+
+func (w *Script) dropLeftover(index *schema.Element) {
+	step := w.step(nil, w.F("DROP INDEX CONCURRENTLY IF EXISTS %v", index))
+	step.Alone, step.ClearsLeftover = true, true
+}
+
+func (w *Script) buildConcurrently(e, index *schema.Element) *Step {
+	return w.concurrentBuild(e, index, ddl.IndexStyle{}, w.F("DROP INDEX IF EXISTS %v", index))
+}
+
+func (w *Script) concurrentBuild(e, index *schema.Element, style ddl.IndexStyle, undo ddl.Text) *Step {
+	blocking := w.Index(index, style)
+	style.Concurrently = true
+	step := w.step(e, w.Index(index, style)).locking(ShareUpdateExclusive)
+	step.Scans, step.Alone, step.Undo, step.Blocking = true, true, undo, blocking
+	if index.Index().Unique {
+		step.Imposes = w.Describe(e)
+	}
+	return step
+}
+
+// buildUnnamed is the build for a runner, whose file can hold nothing beside it and so cannot clear a leftover first.
+// PostgreSQL picks a free name for each try. The next step finds the index as the table's newest, and drops the failed tries.
+func (w *Script) buildUnnamed(e, index *schema.Element) {
+	const declared = "built regclass; failed regclass;"
+	find := w.F(`
+    SELECT indexrelid INTO STRICT built FROM pg_index JOIN pg_class ON oid = indexrelid
+    WHERE indrelid = %v AND relname ~ '_idx[0-9]*$' ORDER BY oid DESC LIMIT 1;`, w.regclass(e.Parent))
+	w.concurrentBuild(e, index, ddl.IndexStyle{Unnamed: true}, ddl.Housekeeping(declared, find+"\n    EXECUTE 'DROP INDEX ' || built"))
+	name := w.step(nil, ddl.Housekeeping(declared, find+w.F(`
+    FOR failed IN SELECT indexrelid FROM pg_index WHERE indrelid = %v AND NOT indisvalid
+        AND substring(pg_get_indexdef(indexrelid) FROM ' USING .*') = substring(pg_get_indexdef(built) FROM ' USING .*')
+    LOOP EXECUTE 'DROP INDEX ' || failed; END LOOP;
+    EXECUTE format('ALTER INDEX %%s RENAME TO %%I', built, %v)`, w.regclass(e.Parent), ddl.Literal(index.Name))),
+		// This finds the index there. It tells a reader of the files, retrofit import too, what has been built.
+		w.Index(index, ddl.IndexStyle{IfNotExists: true}))
+	name.Undo = w.F("ALTER INDEX %v RENAME TO %v", index, schema.CutName(index.Name, schema.MaxNameBytes-4)+"_idx")
+	w.steps[len(w.steps)-1].Table, w.steps[len(w.steps)-1].Lock = e.Parent, Share
+}

@@ -1,0 +1,90 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// Remaking is all that a script does around dropping objects and making them again, so that they end as the database had them.
+// Every such change goes through one: a rebuild, a swap of types, a move of rows, and a drop that a later op replaces.
+type Remaking struct {
+	privileges   savedPrivileges
+	publications []unpublished
+}
+
+// unpublished is a publication, and what is left of it during the change.
+type unpublished struct {
+	id   schema.ID
+	left pgsql.Publication
+}
+
+// remakes are the objects that go, and those that take their place.
+type remakes struct {
+	exposures   []exposure
+	successions []succession
+	// frees is as in Step.
+	frees []schema.ID
+}
+
+// add notes an object that is dropped, and made again under an id.
+func (r *remakes) add(e *schema.Element, successor schema.ID) {
+	r.exposures, r.frees = append(r.exposures, exposure{element: e}), append(r.frees, e.ID)
+	r.successions = append(r.successions, succession{from: e, to: successor})
+}
+
+func (w *Script) beginRemaking(r remakes) *Remaking {
+	first := len(w.steps)
+	w.stopAtUnrecorded(r.exposures)
+	remaking := &Remaking{privileges: w.savePrivileges(r.successions)}
+	if len(w.steps) > first {
+		w.steps[first].Frees = r.frees
+	}
+	return remaking
+}
+
+func (w *Script) finishRemaking(r *Remaking) {
+	w.restorePrivileges(r.privileges)
+	for _, p := range r.publications {
+		w.alterPublication(p.left, pgsql.ReadPublication(w.Get(p.id)))
+	}
+}
+
+// beginRebuild is beginRemaking for the members of a set, and any further objects.
+func (w *Script) beginRebuild(set *rebuildSet, more remakes) *Remaking {
+	for _, id := range set.whole {
+		// A column of a view goes with the view.
+		if e := w.Get(id); e.Kind != schema.KindColumn || !set.has[e.Parent] {
+			more.add(e, id)
+		}
+	}
+	remaking := w.beginRemaking(more)
+	for _, id := range set.publications {
+		left := w.unpublish(w.Get(id), func(m pgsql.PublicationMember) bool { return !m.IsWhole() || set.has[m.ID] })
+		remaking.publications = append(remaking.publications, unpublished{id, left})
+	}
+	return remaking
+}
+
+// IsRemade reports whether an element that one op drops and another makes anew keeps what the database has on it.
+func IsRemade(old, now *schema.Element) bool {
+	return slices.ContainsFunc([]schema.Kind{schema.AnyView, schema.AnyRoutine, schema.AnyType}, func(kinds schema.Kind) bool {
+		return old.PrivilegeKind().Is(kinds) && now.PrivilegeKind().Is(kinds)
+	})
+}
+
+// BeginReplacing returns the steps that go before the op which drops such an element, or renames it aside.
+func BeginReplacing(c *schema.Catalog, old *schema.Element, successor schema.ID) (*Remaking, []Step) {
+	var r remakes
+	r.add(old, successor)
+	w := newScript(c)
+	return w.beginRemaking(r), w.finish()
+}
+
+// Finish returns the steps that follow the op which makes the successor.
+func (r *Remaking) Finish(c *schema.Catalog) []Step {
+	w := newScript(c)
+	w.finishRemaking(r)
+	return w.finish()
+}

@@ -1,0 +1,109 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// exposure says what a change does to an object, and so which of the things on it are at stake.
+type exposure struct {
+	element *schema.Element
+	// onlyRead marks a table that stays, and whose rows are copied away from its protections and its publications.
+	onlyRead bool
+}
+
+// stopAtUnrecorded stops the script if the database has, on some objects, what the oplog lacks and the change would lose.
+func (w *Script) stopAtUnrecorded(exposures []exposure) {
+	var rows []ddl.Text
+	var about []schema.ID
+	for _, x := range exposures {
+		e, class, column := x.element, ddl.Text("pg_class"), ""
+		switch {
+		case e.Kind == schema.KindColumn:
+			e, column = w.Get(e.Parent), e.Name
+		case e.Kind == schema.KindDomain:
+			class = "pg_type"
+		case !e.Kind.Is(schema.AnyRelation):
+			continue
+		}
+		rows = append(rows, w.F("('%v'::regclass, %v::%v::oid, %v, %v, ARRAY[%v]::text[])",
+			class, ddl.Literal(string(w.Name(e))), "reg"+class[3:], ddl.Literal(column), x.onlyRead, ddl.List(w.recordedNames(e), ddl.Literal)))
+		about = append(about, e.ID)
+	}
+	if len(rows) == 0 {
+		return
+	}
+	// An automatic dependent goes in silence. One that is a part or a partition's copy of another is looked at there.
+	query := `SELECT string_agg(DISTINCT description, ', ') INTO lacking
+    FROM (VALUES ` + ddl.Join(rows, ",\n        ", func(row ddl.Text) ddl.Text { return row }) + `) objects (class, id, col, only_read, recorded),
+    LATERAL (
+        SELECT coalesce(object_args[1], object_names[cardinality(object_names)]), pg_describe_object(classid, objid, 0), type IN ('policy', 'publication relation')
+        FROM pg_depend d, pg_identify_object_as_address(classid, objid, 0)
+        WHERE refclassid = class AND refobjid = id AND deptype = 'a' AND type NOT IN ('table', 'foreign table')
+            AND (col = '' OR refobjsubid = (SELECT attnum FROM pg_attribute WHERE attrelid = id AND attname = col))
+            AND NOT EXISTS (SELECT FROM pg_depend part WHERE (part.classid, part.objid) = (d.classid, d.objid) AND part.deptype IN ('i', 'P'))
+            AND NOT EXISTS (SELECT FROM pg_constraint WHERE (tableoid, oid) = (classid, objid) AND contype = 'n')
+        UNION ALL SELECT setting, setting || ' on ' || oid::regclass, setting LIKE '%row security'
+        FROM pg_class, unnest(ARRAY[CASE WHEN relrowsecurity THEN 'row security' END, CASE WHEN relforcerowsecurity THEN 'forced row security' END,
+            CASE WHEN relreplident IN ('f', 'i') THEN 'replica identity' END] || ARRAY(SELECT split_part(option, '=', 1) FROM unnest(reloptions) option WHERE relkind = 'v')) setting
+        WHERE (tableoid, oid) = (class, id) AND col = ''
+    ) held (name, description, protects)
+    WHERE name <> ALL (recorded) AND (protects OR NOT only_read)`
+	step := w.step(nil, stopIfLacking(query, "and this change would lose it"))
+	step.About, step.Purpose = about, "stop if this would lose something that the oplog lacks"
+}
+
+// stopIfLacking takes a query that puts a list, or NULL, into the variable lacking.
+func stopIfLacking(query ddl.Text, consequence string) ddl.Text {
+	return ddl.Housekeeping("lacking text;", "\n    "+query+`;
+    IF lacking IS NOT NULL THEN
+        RAISE EXCEPTION 'the database has what the oplog lacks, `+ddl.Text(consequence)+`: %', lacking
+            USING HINT = 'Record it ahead of this op (retrofit drift shows it), or remove it, and write the script again.';
+    END IF`)
+}
+
+// recordedNames lists all that the oplog has on an object, as stopAtUnrecorded's query calls it.
+func (w *Script) recordedNames(e *schema.Element) (names []string) {
+	users := w.Dependents(e.ID, schema.KindVerbatim|schema.KindTrigger)
+	for _, part := range w.Children(e.ID, schema.AnyKind) {
+		if def := part.Column(); def == nil || !def.Default.IsZero() || !def.Generated.IsZero() {
+			names = append(names, part.Name)
+		}
+		users = append(users, w.Dependents(part.ID, schema.KindSequence)...)
+	}
+	for _, user := range users {
+		names = append(names, user.Name)
+	}
+	if table := e.Table(); table != nil {
+		for name, holds := range map[string]bool{"row security": table.RowSecurity, "forced row security": table.ForceRowSecurity, "replica identity": table.ReplicaIdentity != ""} {
+			if holds {
+				names = append(names, name)
+			}
+		}
+	}
+	if e.Kind == schema.KindView {
+		for _, option := range e.View().Options {
+			names = append(names, option.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// stopAtUnequalGrants is for tables whose values come to share one set of privileges.
+// It stops the script at a grant that the oplog lacks and that only some of them have.
+func (w *Script) stopAtUnequalGrants(tables []schema.ID) {
+	rows := ddl.List(tables, func(id schema.ID) ddl.Text {
+		recorded := ddl.List(w.Get(id).Grants, func(g schema.Grant) ddl.Text { return ddl.Literal(g.Privilege + " for " + g.Role) })
+		return w.F("(%v, ARRAY[%v]::text[])", w.regclass(id), recorded)
+	})
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(description, ', ') INTO lacking FROM (
+        SELECT held || ' on ' || min(id::text) FROM (VALUES %v) tables (id, recorded) JOIN pg_class ON oid = id, aclexplode(relacl),
+            concat(lower(privilege_type), ' for ', coalesce(pg_get_userbyid(nullif(grantee, 0)), 'public')) held
+        WHERE grantee <> relowner AND privilege_type IN ('SELECT', 'INSERT', 'UPDATE')
+        GROUP BY held HAVING count(DISTINCT id) < %v AND bool_or(held <> ALL (recorded))
+    ) unequal (description)`, rows, len(tables)), "and the values that move would gain or lose it"))
+	step.About, step.Purpose = tables, "stop at a grant that the oplog lacks and that only some of these tables have"
+}

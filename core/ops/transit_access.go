@@ -1,0 +1,92 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/schema"
+)
+
+// successor is a new table, partition, sequence or column, and the table whose object of that kind it takes over from.
+type successor struct {
+	id, source schema.ID
+	// column names the column that is meant, or that owns the sequence.
+	column                  string
+	isSequence, isPartition bool
+}
+
+// noteSuccessors runs on the catalog after the move, and beginRemaking on the one before.
+func (t *transit) noteSuccessors(*Script) {
+	t.flows = t.motion.flows(t.Catalog)
+	seen := map[schema.ID]bool{}
+	for _, f := range t.flows {
+		if seen[f.to] && !f.intoExisting {
+			continue
+		}
+		seen[f.to] = true
+		if !f.intoExisting {
+			for _, id := range withHeirs(t.Catalog, f.to) {
+				t.successors = append(t.successors, successor{id: id, source: f.from, isPartition: id != f.to})
+			}
+		}
+		sources := f.columns.reversed()
+		for _, column := range t.Columns(f.to) {
+			if !t.fresh.has[column.ID] || !sources.has(column.ID) {
+				continue
+			}
+			if f.intoExisting {
+				t.successors = append(t.successors, successor{id: column.ID, source: f.from, column: column.Name})
+			}
+			if sequence := t.OwnedSequence(column.ID); sequence != nil && t.fresh.has[sequence.ID] {
+				t.successors = append(t.successors, successor{id: sequence.ID, source: f.from, column: column.Name, isSequence: true})
+			}
+		}
+	}
+}
+
+func (t *transit) beginRemaking(w *Script) {
+	var r remakes
+	for _, s := range t.successors {
+		from := t.Get(s.source)
+		if s.column != "" {
+			from = t.Child(s.source, schema.KindColumn, s.column)
+		}
+		if from != nil && s.isSequence {
+			from = t.OwnedSequence(from.ID)
+		}
+		if from != nil {
+			r.successions = append(r.successions, succession{from: from, to: s.id, ownerOnly: s.isPartition})
+		}
+	}
+	for _, e := range t.gone.of(schema.KindTable | schema.KindColumn) {
+		if len(t.transfers) > 0 && !t.gone.has[e.Parent] {
+			r.exposures = append(r.exposures, exposure{element: e})
+		}
+	}
+	var sources []schema.ID
+	for _, f := range t.flows {
+		if f.intoExisting {
+			w.stopAtUnequalGrants([]schema.ID{f.from, f.to})
+		} else if f.to == t.flows[0].to {
+			sources = append(sources, f.from)
+		}
+		stays := exposure{t.Get(f.from), true}
+		if !t.gone.has[f.from] && !slices.Contains(r.exposures, stays) {
+			r.exposures = append(r.exposures, stays)
+		}
+	}
+	if len(sources) > 1 {
+		w.stopAtUnequalGrants(sources)
+	}
+	r.frees = slices.Concat(t.remade, t.retyped)
+	t.remaking = w.beginRebuild(&t.obstacles, r)
+}
+
+// subscribersLose says what the subscribers of a move's tables must do, if it has any.
+func (t *transit) subscribersLose() string {
+	for _, f := range t.flows {
+		if publications := publicationsOf(t.Catalog, f.to); len(publications) > 0 {
+			return "the subscribers of " + publications[0].Name + ", until they have the same tables and have refreshed their subscriptions"
+		}
+	}
+	return ""
+}
