@@ -155,6 +155,7 @@ CreateType name={new} values=a,b
 CreateDomain name={new} type=text not_null={true|false}
 CreateCompositeType name={new}
 CreateRangeType name={new} subtype=integer
+MoveRows on=things child=tools back={true|false}
 ReplaceRangeType on=kept_span subtype={int4|bigint}
 RenameType on={type} name={new}
 DropType on={type}
