@@ -18,15 +18,20 @@ import (
 var changelogFile = text.Pattern(`(?i)\.(xml|ya?ml|json)$`)
 
 func (f *folder) changelogs() []string {
-	return slices.DeleteFunc(f.matching(changelogFile), func(file string) bool {
+	return slices.DeleteFunc(f.matchingBesideSQL(changelogFile), func(file string) bool {
 		content, _ := text.ReadAs(file, f.path(file)) // most are no changelogs, and may be anything
 		return !strings.Contains(content, "databaseChangeLog")
 	})
 }
 
+func startsAsFormatted(sql string) bool {
+	line, _, _ := strings.Cut(strings.TrimSpace(sql), "\n")
+	return strings.HasPrefix(line, "--") && mayBeDirective(line) && liquibaseMark().MatchString(line)
+}
+
 func liquibaseSign(f *folder) string {
 	for _, file := range f.files {
-		if (isSQL(file) || f.only != "") && liquibaseMark().MatchString(strings.TrimSpace(f.text(file))) {
+		if (isSQL(file) || f.only != "") && startsAsFormatted(f.text(file)) {
 			return file
 		}
 	}

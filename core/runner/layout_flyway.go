@@ -22,7 +22,10 @@ var (
 )
 
 func flywaySign(f *folder) string {
-	return cmp.Or(first(f.matching(flywayRepeatable)), first(f.where(func(file string) bool {
+	return cmp.Or(first(f.matchingWith("R__", flywayRepeatable)), first(f.where(func(file string) bool {
+		if !strings.ContainsAny(file, "VB") {
+			return false
+		}
 		match := flywayFile().FindStringSubmatch(file)
 		return match != nil && (match[1] == "V" || match[1] == "B" && strings.Contains(file, "__"))
 	})))

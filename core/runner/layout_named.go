@@ -52,15 +52,19 @@ func (f *folder) inProjectOf(wanted, other string) bool {
 	return false
 }
 
+func (f *folder) firstReversible() string {
+	return cmp.Or(first(f.matchingWith(".up.", reversibleFile)), first(f.matchingWith(".down.", reversibleFile)))
+}
+
 func golangMigrateSign(f *folder) string {
-	if file := first(f.matching(reversibleFile)); file != "" && !f.isSqlx() {
+	if file := f.firstReversible(); file != "" && !f.isSqlx() {
 		return file
 	}
 	return ""
 }
 
 func sqlxSign(f *folder) string {
-	if file := first(f.matching(reversibleFile)); file != "" && f.isSqlx() {
+	if file := f.firstReversible(); file != "" && f.isSqlx() {
 		return file
 	}
 	return ""
@@ -91,7 +95,7 @@ func listDiesel(f *folder) ([]entry, error) {
 	return entries(files), nil
 }
 
-func prismaSign(f *folder) string { return first(f.matching(prismaFile)) }
+func prismaSign(f *folder) string { return first(f.matchingWith("/migration.", prismaFile)) }
 
 func listPrisma(f *folder) ([]entry, error) {
 	const lock = "migration_lock.toml"

@@ -151,6 +151,15 @@ func (f *folder) where(keep func(file string) bool) []string {
 
 func (f *folder) matching(pattern matcher) []string { return f.where(pattern().MatchString) }
 
+// matchingWith is matching for a pattern that needs some text, and spares most folders the pattern's cost.
+func (f *folder) matchingWith(needed string, pattern matcher) []string {
+	return f.where(func(file string) bool { return strings.Contains(file, needed) && pattern().MatchString(file) })
+}
+
+func (f *folder) matchingBesideSQL(pattern matcher) []string {
+	return f.where(func(file string) bool { return !isSQL(file) && pattern().MatchString(file) })
+}
+
 func isSQL(file string) bool { return strings.EqualFold(path.Ext(file), ".sql") }
 
 func (f *folder) sql() []string { return f.where(isSQL) }
@@ -190,8 +199,8 @@ func first(files []string) string {
 }
 
 // fileLike makes the sign of a layout out of the pattern of its files' names.
-func fileLike(pattern matcher) func(f *folder) string {
-	return func(f *folder) string { return first(f.matching(pattern)) }
+func fileLike(needed string, pattern matcher) func(f *folder) string {
+	return func(f *folder) string { return first(f.matchingWith(needed, pattern)) }
 }
 
 // commented makes the sign of a layout out of the pattern of its comments.

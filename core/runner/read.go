@@ -240,7 +240,7 @@ func (f *folder) passedOver(layout *Layout, listed []entry) []diag.Advisory {
 	}
 	strays := f.outside
 	for _, file := range f.files {
-		if sqlLike().MatchString(file) && !f.accounted[file] {
+		if !f.accounted[file] && sqlLike().MatchString(file) {
 			strays = append(strays, f.show(file))
 		}
 	}

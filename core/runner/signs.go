@@ -24,7 +24,7 @@ var (
 	downMark      = text.Pattern(`(?i)^(--|#)[\s-]*(\+\w+\s+down\b|migrate:\s*down\b|down\s+migration\b|!downs\b|//\s*@undo\b|rambler\s+down\b|down\.sql\s+--|create above / drop below)`)
 	looseDownMark = text.Pattern(`(?i)^--\W*((migrate|migration|goose)\W+)?(down|undo|rollback|revert|downgrade)(\W+(migration|script|section|sql))?\W*$`)
 
-	otherDialect = text.Pattern(`(?i)^(mysql|mariadb|sqlite3?|mssql|sqlserver|oracle|cockroach(db)?|crdb|clickhouse|h2|hsqldb|db2|spanner|duckdb|tidb)$`)
+	otherDialects = strings.Fields("mysql mariadb sqlite sqlite3 mssql sqlserver oracle cockroach cockroachdb crdb clickhouse h2 hsqldb db2 spanner duckdb tidb")
 )
 
 // directiveWords are in every comment that is a mark of some runner.
@@ -101,7 +101,7 @@ func (f *folder) refuseDownFiles(files []string) error {
 		return nil
 	}
 	for _, file := range files {
-		if downFolder().MatchString(file) || seemsDown(file, files) {
+		if mayBeDirective(file) && seemsDown(file, files) || strings.Contains(file, "/") && downFolder().MatchString(file) {
 			return diag.Refuse(BadFolder, "%s seems to take a migration back, and is a down in no layout that fits this folder", f.show(file)).
 				WithHint("leave such files out with --exclude, or name the layout with --runner if they run")
 		}
@@ -138,7 +138,7 @@ func RefuseDowns(files []string, options ReadOptions) error {
 }
 
 func (f *folder) refuseCode() error {
-	for _, file := range f.matching(codeFile) {
+	for _, file := range f.matchingBesideSQL(codeFile) {
 		if !testFile().MatchString(file) {
 			return diag.Refuse(BadFolder, "%s is a migration written in code, which cannot be read", f.show(file)).
 				WithHint("import the database that the migrations built, by its URL or from its pg_dump; if the file changes no schema, --exclude leaves it out")
@@ -162,7 +162,7 @@ func (f *folder) refuseDialects() error {
 	for _, file := range files {
 		dir, name := path.Split(file)
 		for _, word := range strings.FieldsFunc(file, func(r rune) bool { return strings.ContainsRune("/._-", r) }) {
-			if !otherDialect().MatchString(word) {
+			if !slices.Contains(otherDialects, strings.ToLower(word)) {
 				continue
 			}
 			hasTwin := slices.ContainsFunc([]string{"postgres", "postgresql", "pg", "pgsql"}, func(ours string) bool { return f.has(strings.Replace(file, word, ours, 1)) })

@@ -51,7 +51,7 @@ func init() {
 	layouts = []Layout{
 		{Name: "atlas", sign: atlasSign, list: listAtlas, marks: atlasMark, up: atlasUp, tables: named("atlas_schema_revisions"), schema: "atlas_schema_revisions"},
 		{Name: "dbmate", sign: commented(dbmateMark), rank: byComments, list: listDbmate, marks: dbmateMark, up: dbmateUp, tables: named("schema_migrations"), output: &dbmateOutput},
-		{Name: "diesel", sign: fileLike(dieselUp), rank: byFileNames, list: listDiesel, tables: named("__diesel_schema_migrations")},
+		{Name: "diesel", sign: fileLike("/up.", dieselUp), rank: byFileNames, list: listDiesel, tables: named("__diesel_schema_migrations")},
 		{Name: "drizzle", sign: drizzleSign, rank: byManifest, list: listDrizzle, up: drizzleUp, tables: named("__drizzle_migrations"), schema: "drizzle"},
 		{
 			Name: "flyway", sign: flywaySign, rank: byFileNames, list: listFlyway, up: flywayUp, output: &flywayOutput,
@@ -63,7 +63,7 @@ func init() {
 		{Name: "liquibase", sign: liquibaseSign, rank: byManifest, list: listLiquibase, marks: liquibaseMark, up: liquibaseUp, tables: named("databasechangelog", "databasechangeloglock")},
 		{Name: "node-pg-migrate", sign: nodeSign, rank: byComments, list: listNode, marks: nodeMark, up: nodeUp, tables: named("pgmigrations")},
 		{Name: "paired", sign: pairedSign, list: listPaired},
-		{Name: "postgrator", sign: fileLike(postgratorFile), rank: byFileNames, list: listPostgrator, tables: []table{{name: "schemaversion", some: "version md5 run_at"}}},
+		{Name: "postgrator", sign: fileLike("do.", postgratorFile), rank: byFileNames, list: listPostgrator, tables: []table{{name: "schemaversion", some: "version md5 run_at"}}},
 		{Name: "prisma", sign: prismaSign, rank: byFileNames, list: listPrisma, tables: named("_prisma_migrations")},
 		{Name: "sqitch", sign: sqitchSign, rank: byManifest, list: listSqitch, schema: "sqitch"},
 		{Name: "sql-migrate", sign: commented(sqlMigrateMark), rank: byComments, list: listSQLMigrate, marks: sqlMigrateMark, up: sqlMigrateUp, tables: named("gorp_migrations")},
