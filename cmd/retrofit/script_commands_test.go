@@ -36,7 +36,7 @@ var scriptCommands = map[string]func(script, bool, []string){
 	"capture":  command(2, "capture VAR REGEXP [FILE]", capture),
 	"opid":     command(1, "opid VAR [REGEXP [FILE]]", opid),
 	"replace":  command(3, "replace FILE REGEXP TEXT", replace),
-	"resave":   command(2, "resave FILE crlf|bom|utf16|unterminated...", resave),
+	"resave":   command(2, "resave FILE crlf|cr|bom|utf16|unterminated...", resave),
 }
 
 func command(least int, usage string, run func(script, []string) error) func(script, bool, []string) {
@@ -180,6 +180,8 @@ func resave(ts script, args []string) (err error) {
 		switch form {
 		case "crlf":
 			content = strings.ReplaceAll(content, "\n", "\r\n")
+		case "cr":
+			content = strings.ReplaceAll(content, "\n", "\r")
 		case "bom":
 			content = "\ufeff" + content
 		case "unterminated":
