@@ -18,6 +18,8 @@ func (im *importer) query(n *pgsql.SelectStmt) {
 		im.selectInto(first.IntoClause)
 	} else if im.ts.Match(1, "*", "from", "pg_catalog", ".") && strings.HasPrefix(im.ts.Get(5).Name(), "pg_restore_") {
 		im.remark(noEffect, "the planner's statistics")
+	} else if im.onlyLocks() {
+		im.remark(noEffect, "advisory locks")
 	} else if !im.setConfig(n) {
 		// A dump sets the counters of every schema.
 		if at := im.ts.NameEnd(1); (im.Only || im.fromDump) && im.ts.Get(at-1).Is("setval") && im.ts.Get(at+1).Kind == pgsql.StringToken {

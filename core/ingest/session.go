@@ -199,3 +199,20 @@ func setsLastingPath(ts pgsql.Tokens) bool {
 	}
 	return false
 }
+
+// onlyLocks reports whether a query does nothing but take or release advisory locks.
+func (im *importer) onlyLocks() bool {
+	locks := false
+	for i, t := range im.ts.List {
+		switch name := t.Name(); {
+		case t.IsAny("from", "with"):
+			return false
+		case !im.ts.Get(i + 1).Is("("):
+		case strings.HasPrefix(name, "pg_advisory_"), strings.HasPrefix(name, "pg_try_advisory_"):
+			locks = true
+		case !t.IsAny("hashtext", "hashtextextended", "current_database", "current_schema"):
+			return false
+		}
+	}
+	return locks
+}
