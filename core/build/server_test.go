@@ -13,6 +13,7 @@ import (
 
 	"example.com/retrofit/core/built"
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/move"
 	"example.com/retrofit/core/scratch/pgtest"
 )
 
@@ -140,5 +141,17 @@ func TestAPlanKnowsWhatTheBuildersRoleMayNotRead(t *testing.T) {
 		if err := run(Options{}); !diag.Is(err, QueryFailed) {
 			t.Errorf("%s: %v", query, err)
 		}
+	}
+}
+
+func TestAnotherRolesViewKeepsANameFromANewModel(t *testing.T) {
+	f := newFixture(t, "a", readings(""))
+	role, run := f.ordinary()
+	f.ok(run(Options{}))
+	f.exec("CREATE VIEW theirs AS TABLE dev.a")
+	f.only("b", readings("migrate_from a"), "a", `MODEL (); TABLE __ref("b")`)
+	result, err := Run(t.Context(), f.connectAs(role, nil), f.set(), Options{Target: dev})
+	if !diag.Is(err, move.ViewInTheWay) || result.Plan.Steps[1].Action != Fail {
+		t.Errorf("planned %s, and got %v", result.Plan.Steps[1].Action, err)
 	}
 }

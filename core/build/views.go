@@ -170,6 +170,10 @@ func (p *Plan) judge(r *reading) {
 		if r.misfit != "" {
 			view.Reason += ", since " + r.misfit
 		}
+		// A new model under the origin's name would leave the view on an archive.
+		if next := p.steps[p.models[step.Move.Origin]]; next != nil && next.lineage.Fresh && r.Kind == built.View && !r.Replaceable {
+			next.Failure = cmp.Or(next.Failure, move.RefuseViewInTheWay(r.Name, next.Relation, r.misfit).At(diag.Place{File: next.File}))
+		}
 	case r.swapped && r.Kind != built.View:
 		view.Effect, view.Reason = Stays, "it goes on reading the old table, which is archived"
 	case r.misfit != "":
