@@ -84,14 +84,16 @@ func TestScriptsAreSafeAtEveryCommit(t *testing.T) {
 		want := schemaOf(db)
 		w.reset()
 		up := migration(t, h, window, options)
-		if err := w.run(up, base.Catalog, h.Catalog, options.ForRunner); err != nil {
+		there, back := w.statementsOf(up), w.statementsOf(migration(t, h, window, emit.Options{Down: true, Online: options.Online, Envelope: options.Envelope}))
+		if options.ForRunner {
+			there, back = w.filesOf(up)
+		}
+		if err := w.run(there, base.Catalog, h.Catalog); err != nil {
 			t.Fatalf("%v\nin:\n%s", err, up.Text())
 		}
 		requireSame(t, "the schema, compared with that of one op at a time", withoutPrivileges(want), withoutPrivileges(schemaOf(db)), up)
-		options.Down, options.ForRunner = true, false
-		down := migration(t, h, window, options)
-		if err := w.run(down, h.Catalog, base.Catalog, false); err != nil && !refusedByRows(err) {
-			t.Fatalf("%v\nin:\n%s", err, down.Text())
+		if err := w.run(back, h.Catalog, base.Catalog); err != nil && !refusedByRows(err) {
+			t.Fatalf("%v\nin:\n%s", err, strings.Join(back, "\n"))
 		}
 	})
 }
@@ -135,15 +137,16 @@ func (w *watched) look() map[string]bool {
 	return seen
 }
 
-// run applies a script statement by statement, or part by part as a runner would, and checks the way there and the end.
-func (w *watched) run(script *emit.Script, from, to *schema.Catalog, inParts bool) error {
+// run sends a script's queries one by one, and checks the way there and the end.
+func (w *watched) run(queries []string, from, to *schema.Catalog) error {
 	w.t.Helper()
+	script := strings.Join(queries, "\n")
 	w.exec("SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput')")
 	defer w.exec("SELECT pg_drop_replication_slot(current_database())")
 	firstBeat, access := w.beats, w.unrecordedAccess(from)
 	looks, after := []map[string]bool{w.look()}, []string{""}
 	hadByHand := w.hasByHand(looks[0], from)
-	for _, sql := range w.queriesOf(script, inParts) {
+	for _, sql := range queries {
 		if _, err := w.conn.Exec(context.Background(), sql); err != nil {
 			w.exec("ROLLBACK; RESET ALL")
 			return err
@@ -155,35 +158,39 @@ func (w *watched) run(script *emit.Script, from, to *schema.Catalog, inParts boo
 	last := looks[len(looks)-1]
 	for protection := range looks[0] {
 		if at := slices.IndexFunc(looks, func(seen map[string]bool) bool { return !seen[protection] }); at >= 0 && last[protection] {
-			w.t.Fatalf("%q holds at both ends, and not after commit %d, at\n%s\nof:\n%s", protection, at, after[at], script.Text())
+			w.t.Fatalf("%q holds at both ends, and not after commit %d, at\n%s\nof:\n%s", protection, at, after[at], script)
 		}
 	}
 	if hadByHand && to.Get(w.table) != nil && !w.hasByHand(last, to) {
-		w.t.Fatalf("what %q made is gone after:\n%s", w.byHand, script.Text())
+		w.t.Fatalf("what %q made is gone after:\n%s", w.byHand, script)
 	}
 	for id, now := range w.unrecordedAccess(to) {
 		if was, existed := access[id]; existed && was != now {
-			w.t.Fatalf("%s had %q for guest, and has %q after:\n%s", to.Path(id), was, now, script.Text())
+			w.t.Fatalf("%s had %q for guest, and has %q after:\n%s", to.Path(id), was, now, script)
 		}
 	}
 	read := w.rows("SELECT count(*) FROM pg_logical_slot_get_binary_changes(current_database(), NULL, NULL, 'proto_version', '1', 'publication_names', 'feed') WHERE get_byte(data, 0) = ascii('I') AND substr(data, 2, 4) = int4send('kept_beats'::regclass::int)")
 	if want := fmt.Sprint(w.beats - firstBeat); read[0] != want {
-		w.t.Fatalf("the slot gives %s of %s writes after:\n%s", read[0], want, script.Text())
+		w.t.Fatalf("the slot gives %s of %s writes after:\n%s", read[0], want, script)
 	}
 	return nil
 }
 
-func (w *watched) queriesOf(script *emit.Script, inParts bool) (queries []string) {
-	if inParts {
-		for _, part := range script.Parts() {
-			text := part.Text()
-			if part.Steps[0].Alone {
-				text = part.WithoutSettings().Text()
-			}
-			queries = append(queries, text)
+// filesOf returns the queries that a runner would send, up and then down.
+func (w *watched) filesOf(script *emit.Script) (ups, downs []string) {
+	for _, part := range script.Parts() {
+		down, err := part.Reverse()
+		w.require(err, part.Text())
+		if part.Steps[0].Alone {
+			part = part.WithoutSettings()
 		}
-		return queries
+		ups, downs = append(ups, part.Text()), append(downs, down.Text())
 	}
+	slices.Reverse(downs)
+	return ups, downs
+}
+
+func (w *watched) statementsOf(script *emit.Script) (queries []string) {
 	statements, err := pgsql.Split(script.Text())
 	w.require(err, script.Text())
 	for _, statement := range statements {

@@ -26,7 +26,7 @@ func TestRandomSequences(t *testing.T) {
 	db.build(base)
 	start := rehearse.AnyColumnOrder(schemaOf(db))
 	used := map[string]int{}
-	const enoughForEveryKind = 12
+	const enoughForEveryKind = 14
 	count := eachSeed(t, db, enoughForEveryKind, func(t *testing.T, db *server, d *dice) {
 		h, window, lines := d.randomHistory(t, base, used)
 		t.Log(strings.Join(lines, "\n"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/schema"
 )
 
@@ -179,6 +180,19 @@ func (*SetSequenceColumn) About() About {
 func (o *SetSequenceColumn) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindSequence, "the sequence")
 	s.Element("column", &o.Column, schema.KindColumn, "the column; left out, there is none").optional()
+}
+
+func (o *SetSequenceColumn) admit(c *schema.Catalog) error {
+	e, column := c.Get(o.On), c.Get(o.Column)
+	owner := e.Owner
+	if former := c.Get(e.Sequence().OwnedBy); former != nil {
+		owner = c.Get(former.Parent).Owner
+	}
+	if column == nil || c.Get(column.Parent).Owner == owner {
+		return nil
+	}
+	return diag.Refuse(NeverRuns, "%s and %s have different owners", c.Describe(e), c.Describe(c.Get(column.Parent))).
+		WithHint("first tie the sequence to no column, and give it the table's owner with SetOwner")
 }
 
 func (o *SetSequenceColumn) Run(tx *Tx) error {
