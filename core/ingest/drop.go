@@ -83,6 +83,10 @@ func (im *importer) dropWith(id schema.ID, goes func(schema.ID) bool, waiting []
 				return
 			}
 		}
+		if e.Kind == schema.KindTable && im.mayBeDown {
+			im.doubtfulDrop = im.Place()
+			im.doubtfulDrop.File = im.file
+		}
 		op := ops.Dropping(e)
 		if drop, isDrop := op.(*ops.Drop); isDrop && e.Kind == schema.KindIndex {
 			drop.Concurrently = im.Stmt.Tree.GetDropStmt().GetConcurrent()

@@ -45,6 +45,8 @@ type importer struct {
 	objectText string
 	// onSupabase says that the sources are for Supabase, and looked that a database's have shown whether they are.
 	onSupabase, looked bool
+	// doubtfulDrop is the last DROP TABLE in a source that may be a down.
+	doubtfulDrop diag.Place
 	bookkeeping
 	provided func(names []string) bool
 	// spareColumn is reused for every AddColumn where the ops are not wanted: those would be much of the garbage.

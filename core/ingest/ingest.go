@@ -31,6 +31,8 @@ type Source struct {
 	Live bool
 	// Runner is the one that applies it, if that is known.
 	Runner runner.Name
+	// MayBeDown says that it is from a folder whose runner is not known.
+	MayBeDown bool
 	// Continues keeps the session of the source before, as an included file does.
 	Continues bool
 	// Await, if set, waits for a Text that is still on its way. The sources before it are read meanwhile.
@@ -77,6 +79,7 @@ func Import(ctx context.Context, author *history.Author, sources []Source, optio
 	err := catch(func() {
 		im.prepare()
 		im.readAll(ctx, sources)
+		im.refuseEmptied()
 		im.withholdDefaults()
 		im.endSession()
 		im.flush(false)

@@ -180,19 +180,6 @@ func (im *importer) skipPlatformEventTrigger(n *pgsql.CreateEventTrigStmt) {
 	}
 }
 
-// withholdDefaults follows a dump of Supabase, which does not say that the API's roles have lost what default privileges give them.
-func (im *importer) withholdDefaults() {
-	home := im.FindSchema(schema.Public)
-	if !im.onSupabase || !im.fromDump || im.Compared || home == nil {
-		return
-	}
-	for _, e := range im.Children(home.ID, schema.AnyRelation|schema.KindSequence|schema.AnyRoutine) {
-		given := slices.DeleteFunc(slices.Clone(im.GrantsAtBirthBy("postgres", e)), func(g schema.Grant) bool { return !platform.IsAPIRole(g.Role) })
-		revoke, _ := schema.DiffGrants(given, e.Grants)
-		im.do(ops.Granting(e.ID, slices.DeleteFunc(revoke, func(g schema.Grant) bool { return e.Withholds(g) }), nil)...)
-	}
-}
-
 // qualifiedRelation returns the statement with a schema before the name of its table, so that it needs no search path.
 func (im *importer) qualifiedRelation(r *pgsql.RangeVar, home string) string {
 	if r.Schemaname != "" {

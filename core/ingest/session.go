@@ -23,6 +23,7 @@ type settings struct {
 type session struct {
 	file, text string
 	fromDump   bool
+	mayBeDown  bool
 	runner     runner.Name
 	// database is the argument of the last \connect, and opsAtConnect how many ops there were then.
 	database     string
@@ -45,7 +46,7 @@ func (im *importer) startSession(source Source) {
 	im.endSession()
 	start := im.startingSettings()
 	im.session = session{
-		file: source.Name, text: source.Text, runner: source.Runner, fromDump: source.Live || source.IsDump(),
+		file: source.Name, text: source.Text, runner: source.Runner, mayBeDown: source.MayBeDown, fromDump: source.Live || source.IsDump(),
 		settings: start, lasting: start, temporary: map[string]bool{}, tempBodies: map[string]string{},
 	}
 	im.findByColumns(source)

@@ -45,9 +45,13 @@ func (im *importer) memberSetting(home schema.ID, sql string) {
 }
 
 func (im *importer) addSetting(home schema.ID, sql string, needs []schema.ID) {
+	im.addSettingNamed(strings.ToLower(im.ts.Get(0).Text), home, sql, needs)
+}
+
+func (im *importer) addSettingNamed(verb string, home schema.ID, sql string, needs []schema.ID) {
 	digest := fnv.New32a()
 	_, _ = digest.Write([]byte(sql))
-	base := fmt.Sprintf("%s_%08x", strings.ToLower(im.ts.Get(0).Text), digest.Sum32())
+	base := fmt.Sprintf("%s_%08x", verb, digest.Sum32())
 	name := base
 	// A repeated grant or comment makes the earlier one idle. Whether a repeated CREATE or DROP works depends on the earlier one.
 	for n := 2; im.Find(home, schema.KindVerbatim, name) != nil; n++ {

@@ -3,11 +3,13 @@ package ingest
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/runner"
+	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
 )
 
@@ -46,7 +48,7 @@ func (r *Reader) Read(name string) error {
 		if !script.Continues {
 			r.variables = nil
 		}
-		if err := r.add(Source{Name: script.Name, Text: script.Text, Continues: script.Continues, Runner: read.Runner}, nil); err != nil {
+		if err := r.add(Source{Name: script.Name, Text: script.Text, Continues: script.Continues, Runner: read.Runner, MayBeDown: read.MayHoldDowns}, nil); err != nil {
 			return err
 		}
 	}
@@ -96,4 +98,14 @@ func (s Source) DumpedFrom() int {
 	}
 	version, _ := strconv.Atoi(match[1]) // too many digits give the greatest number
 	return version
+}
+
+// refuseEmptied refuses a folder of an unknown runner that ends with every table dropped, as it would if its downs had run too.
+func (im *importer) refuseEmptied() {
+	hasTables := func(home *schema.Element) bool { return len(im.Children(home.ID, schema.KindTable)) > 0 }
+	if im.doubtfulDrop.File == "" || slices.ContainsFunc(im.Children(0, schema.KindSchema), hasTables) {
+		return
+	}
+	panic(failure{diag.Refuse(runner.BadFolder, "the folder's files drop every table that they make, so some of them seem to take migrations back").At(im.doubtfulDrop).
+		WithHint("leave those out with --exclude; if they are meant to run, say so with --runner none")})
 }

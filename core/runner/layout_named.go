@@ -147,6 +147,12 @@ func listPaired(f *folder) ([]entry, error) {
 	return f.inPlainOrder(slices.DeleteFunc(files, func(file string) bool { return strings.EqualFold(pairedFile().FindStringSubmatch(file)[2], "down") }))
 }
 
+// pairedUp ends a statement at the line with which Migratus separates them.
+func pairedUp(s *script) error {
+	s.Text = strings.ReplaceAll(s.Text, "\n--;;\n", "\n;\n")
+	return nil
+}
+
 func listPlain(f *folder) ([]entry, error) {
 	files := f.sql()
 	if f.options.Runner != "" {

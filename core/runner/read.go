@@ -45,6 +45,8 @@ type Migrations struct {
 	Runner     Name
 	Scripts    []Script
 	Advisories []diag.Advisory
+	// MayHoldDowns says that a folder showed no layout, and none was named.
+	MayHoldDowns bool
 }
 
 // entry is a file in its place in a runner's order.
@@ -112,6 +114,7 @@ func ReadFolder(name, dir string, options ReadOptions) (*Migrations, error) {
 	if err != nil {
 		return nil, err
 	}
+	read.MayHoldDowns = layout == &plain && options.Runner == ""
 	if layout != &plain {
 		note := diag.Note(LayoutRead, "%s is read in the layout %s: %s", f.name, layout.Name, text.Count(len(listed), "file"))
 		read.Advisories = append([]diag.Advisory{note}, read.Advisories...)

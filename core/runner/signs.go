@@ -17,12 +17,11 @@ var (
 	testFile = text.Pattern(`(_test\.go|\.(test|spec|d)\.[cm]?[jt]s)$`)
 	sqlLike  = text.Pattern(`(?i)\.(sql|pgsql|psql|ddl)(\.(gz|tmpl|tpl|j2|jinja2?|erb|in|template))?$`)
 
-	// downFile has what comes before the word, and the separator.
-	downFile   = text.Pattern(`(?i)^(?:(.*)([._-]))?(?:down|undo|rollback|revert|downgrade)\.sql$`)
+	downWords  = strings.Fields("down dn undo rollback revert reverse downgrade backward backwards prev teardown uninstall")
 	downFolder = text.Pattern(`(?i)(^|/)(downs?|undos?|rollbacks?|reverts?|downgrades?|verify)/`)
 	// downMark is a comment that starts a down part for some runner, and looseDownMark one that may.
 	downMark      = text.Pattern(`(?i)^(--|#)[\s-]*(\+\w+\s+down\b|migrate:\s*down\b|down\s+migration\b|!downs\b|//\s*@undo\b|rambler\s+down\b|down\.sql\s+--|create above / drop below)`)
-	looseDownMark = text.Pattern(`(?i)^--\W*((migrate|migration|goose)\W+)?(down|undo|rollback|revert|downgrade)(\W+(migration|script|section|sql))?\W*$`)
+	looseDownMark = text.Pattern(`(?i)^(--|/\*)\W*((migrate|migration|goose)\W+|\w+[:.@]\s*)?(down|undo|rollback|revert|downgrade)(\W+(migration|script|section|sql))?\W*$`)
 
 	otherDialects = strings.Fields("mysql mariadb sqlite sqlite3 mssql sqlserver oracle cockroach cockroachdb crdb clickhouse h2 hsqldb db2 spanner duckdb tidb")
 )
@@ -37,21 +36,24 @@ func mayBeDirective(comment string) bool {
 
 // directives returns the comments of a script that may be a runner's, and so nothing that only looks like one in a string or in a COPY's rows.
 func directives(sql string) []pgsql.Token {
-	for rest := sql; ; {
-		_, after, found := strings.Cut(rest, "--")
-		if !found {
-			return nil
-		}
-		end := strings.IndexByte(after, '\n')
-		if end < 0 {
-			end = len(after)
-		}
-		if mayBeDirective(rest[len(rest)-len(after)-2:][:end+2]) {
-			break
-		}
-		rest = after[end:]
+	if !mayHaveDirective(sql, "--") && !mayHaveDirective(sql, "/*") {
+		return nil
 	}
 	return slices.DeleteFunc(scriptTokens(sql), func(t pgsql.Token) bool { return t.Kind != pgsql.CommentToken || !mayBeDirective(t.Text) })
+}
+
+func mayHaveDirective(sql, opener string) bool {
+	for {
+		at := strings.Index(sql, opener)
+		if at < 0 {
+			return false
+		}
+		line, rest, _ := strings.Cut(sql[at:], "\n")
+		if mayBeDirective(line) {
+			return true
+		}
+		sql = rest
+	}
 }
 
 // scriptTokens returns the tokens of a script, with its comments, and without psql's commands and the rows of a COPY.
@@ -85,6 +87,9 @@ func (s *script) refuseDownPart(layout *Layout) error {
 		}
 		for next, err := range pgsql.Statements(s.Text[comment.End():]) {
 			ts := pgsql.Tokenize(next.Text)
+			if err == nil && ts.Get(0).IsAny("begin", "start", "set") {
+				continue
+			}
 			if err != nil || isSure || ts.Until(0, "drop", "delete", "rename", "revoke") < ts.Len() {
 				return diag.Refuse(BadFolder, "this comment seems to start a down part, which would run as well in the layout %s", layout.Name).At(s.placeAt(comment.At)).
 					WithHint("if it is meant to run, say so with --runner %s; otherwise name the runner, or import the database that the migrations built", layout.Name)
@@ -101,7 +106,7 @@ func (f *folder) refuseDownFiles(files []string) error {
 		return nil
 	}
 	for _, file := range files {
-		if mayBeDirective(file) && seemsDown(file, files) || strings.Contains(file, "/") && downFolder().MatchString(file) {
+		if seemsDown(file, files) || strings.Contains(file, "/") && downFolder().MatchString(file) {
 			return diag.Refuse(BadFolder, "%s seems to take a migration back, and is a down in no layout that fits this folder", f.show(file)).
 				WithHint("leave such files out with --exclude, or name the layout with --runner if they run")
 		}
@@ -109,17 +114,25 @@ func (f *folder) refuseDownFiles(files []string) error {
 	return nil
 }
 
+// cutDownWord returns what comes before the last word of a SQL file's name, if that is a word for a down.
+func cutDownWord(name string) (start, separator string, found bool) {
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	word := strings.LastIndexAny(stem, "._-") + 1
+	end := max(word-1, 0)
+	return stem[:end], stem[end:word], isSQL(name) && slices.Contains(downWords, strings.ToLower(stem[word:]))
+}
+
 // seemsDown takes a name such as 3_thumbs_down.sql for a down only where another file has the same version or the same start.
 func seemsDown(file string, files []string) bool {
 	dir, name := path.Split(file)
-	match := downFile().FindStringSubmatch(name)
-	if match == nil {
+	start, separator, found := cutDownWord(name)
+	if !found {
 		return false
 	}
-	return match[1] == "" || match[2] == "." || slices.ContainsFunc(files, func(other string) bool {
+	return start == "" || separator == "." || slices.ContainsFunc(files, func(other string) bool {
 		otherDir, otherName := path.Split(other)
 		sameVersion := leadingNumber(name) != "" && leadingNumber(name) == leadingNumber(otherName)
-		return other != file && otherDir == dir && (sameVersion || strings.HasPrefix(otherName, match[1]+".") || strings.HasPrefix(otherName, match[1]+match[2]+"up"))
+		return other != file && otherDir == dir && (sameVersion || strings.HasPrefix(otherName, start+".") || strings.HasPrefix(otherName, start+separator+"up"))
 	})
 }
 
@@ -130,7 +143,8 @@ func RefuseDowns(files []string, options ReadOptions) error {
 	}
 	f := &folder{options: options}
 	if err := f.refuseDownFiles(slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		return !downFile().MatchString(path.Base(file)) && downFolder().MatchString(file)
+		_, _, isNamedSo := cutDownWord(path.Base(file))
+		return !isNamedSo && downFolder().MatchString(file)
 	})); err != nil {
 		return diag.From(err).WithHint("name the folder in place of its files, or leave the downs out with --exclude")
 	}

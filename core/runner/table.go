@@ -62,7 +62,7 @@ func init() {
 		{Name: "graphile-migrate", sign: commented(graphileMark), rank: byComments, list: listGraphile, up: graphileUp, schema: "graphile_migrate"},
 		{Name: "liquibase", sign: liquibaseSign, rank: byManifest, list: listLiquibase, marks: liquibaseMark, up: liquibaseUp, tables: named("databasechangelog", "databasechangeloglock")},
 		{Name: "node-pg-migrate", sign: nodeSign, rank: byComments, list: listNode, marks: nodeMark, up: nodeUp, tables: named("pgmigrations")},
-		{Name: "paired", sign: pairedSign, list: listPaired},
+		{Name: "paired", sign: pairedSign, list: listPaired, up: pairedUp},
 		{Name: "postgrator", sign: fileLike("do.", postgratorFile), rank: byFileNames, list: listPostgrator, tables: []table{{name: "schemaversion", some: "version md5 run_at"}}},
 		{Name: "prisma", sign: prismaSign, rank: byFileNames, list: listPrisma, tables: named("_prisma_migrations")},
 		{Name: "sqitch", sign: sqitchSign, rank: byManifest, list: listSqitch, schema: "sqitch"},

@@ -1,9 +1,11 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 var invisibleNames = map[rune]string{
@@ -20,14 +22,8 @@ func Invisible(s string) (at int, name string) {
 	if at < 0 {
 		return at, ""
 	}
-	for _, r := range s[at:] {
-		name = invisibleNames[r]
-		if name == "" {
-			name = "an invisible character"
-		}
-		return at, fmt.Sprintf("%s (%U)", name, r)
-	}
-	return -1, ""
+	r, _ := utf8.DecodeRuneInString(s[at:])
+	return at, fmt.Sprintf("%s (%U)", cmp.Or(invisibleNames[r], "an invisible character"), r)
 }
 
 // EndsLinesInCR reports whether most of a text's lines end in a carriage return alone.

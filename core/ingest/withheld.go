@@ -1,0 +1,62 @@
+package ingest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/platform"
+	"example.com/retrofit/core/schema"
+)
+
+// withholdDefaults follows a dump of Supabase. A new database there grants the API's roles everything in public, and a dump
+// does not say where they have lost it.
+func (im *importer) withholdDefaults() {
+	home := im.FindSchema(schema.Public)
+	if !im.onSupabase || !im.fromDump || im.Compared || home == nil {
+		return
+	}
+	for _, role := range platform.Roles() {
+		// A dump that was made without privileges does not have even this one.
+		if !platform.IsAPIRole(role) || !slices.Contains(home.Grants, schema.Grant{Role: role, Privilege: "usage"}) {
+			continue
+		}
+		for _, e := range im.Children(home.ID, schema.AnyRelation|schema.KindSequence|schema.AnyRoutine) {
+			lacked := im.lacked(role, e.Kind, e.Grants)
+			lacked = slices.DeleteFunc(lacked, func(privilege string) bool { return e.Withholds(schema.Grant{Role: role, Privilege: privilege}) })
+			if len(lacked) > 0 {
+				im.do(&ops.Grant{On: e.ID, Access: ops.Access{Revoke: true, Privileges: lacked, Role: role}})
+			}
+		}
+		for _, objects := range []string{"tables", "sequences", "functions"} {
+			im.withholdDefault(home, role, objects)
+		}
+	}
+}
+
+func (im *importer) withholdDefault(home *schema.Element, role, objects string) {
+	var held []schema.Grant
+	for _, d := range home.Schema().DefaultGrants {
+		if d.Objects == objects && !d.Everywhere {
+			held = append(held, d.Grant)
+		}
+	}
+	kind := schema.DefaultGrantKinds[objects]
+	lacked := im.lacked(role, kind, held)
+	if len(lacked) == 0 {
+		return
+	}
+	if len(lacked) == len(schema.Privileges(kind, im.author.Engine)) {
+		lacked = []string{"all"}
+	}
+	sql := fmt.Sprintf("ALTER DEFAULT PRIVILEGES IN SCHEMA public REVOKE %s FROM %s", strings.ToUpper(strings.Join(lacked, ", ")+" on "+objects), role)
+	im.addSettingNamed("alter", home.ID, sql, nil)
+}
+
+// lacked returns the privileges on a kind of element that some grants do not give a role.
+func (im *importer) lacked(role string, kind schema.Kind, held []schema.Grant) []string {
+	return slices.DeleteFunc(schema.Privileges(kind, im.author.Engine), func(privilege string) bool {
+		return slices.ContainsFunc(held, func(g schema.Grant) bool { return g.Role == role && g.Privilege == privilege })
+	})
+}
