@@ -11,7 +11,8 @@ const usualOwner = "postgres"
 
 // grantsOf returns the grants on two partners, less those to the owner that either names: owning gives them all.
 func (m *comparison) grantsOf(h, s *schema.Element) (have, want []schema.Grant) {
-	if len(h.Grants)+len(s.Grants) == 0 {
+	held := m.withLostPlatformGrants(h, s)
+	if len(held)+len(s.Grants) == 0 {
 		return nil, nil
 	}
 	owners := []string{ownerOf(m.log.Catalog, h), ownerOf(m.source.Catalog, s)}
@@ -27,7 +28,7 @@ func (m *comparison) grantsOf(h, s *schema.Element) (have, want []schema.Grant) 
 			return slices.Contains(owners, g.Role) || m.ignoresRole(g.Role) || m.tooNew(g) || bornApart && g.Role == schema.Public && g.Privilege == "create"
 		})
 	}
-	return others(h.Grants), m.withoutPlatformGrants(h, s, others(s.Grants))
+	return others(held), m.withoutPlatformGrants(h, s, others(s.Grants))
 }
 
 func (m *comparison) tooNew(g schema.Grant) bool {

@@ -70,6 +70,11 @@ var aspects = []struct {
 
 // details words each aspect as "type integer → bigint", from the log to the source.
 func (m *comparison) details(h, s *schema.Element, in aspect) []string {
+	if in.has(inGrants) && m.source.Platform() != "" { // its own grants would hide the difference
+		ours, theirs := *h, *s
+		ours.Grants, theirs.Grants = m.grantsOf(h, s)
+		h, s = &ours, &theirs
+	}
 	var details []string
 	for _, a := range aspects {
 		if !in.has(a.aspect) {
