@@ -175,6 +175,9 @@ func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest
 		source.Catalog, author.Engine = author.Catalog, engine
 		report, err = ingest.Import(ctx, author, files, options)
 	}
+	if err == nil && !d.all && !files[0].Live {
+		err = d.checkDescribes(source, options.Home, report)
+	}
 	if err == nil {
 		source.Advisories = append(source.Advisories, report.Advisories...)
 	}

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/diag"
@@ -59,12 +61,27 @@ func hasDDL(script string) bool {
 		case err != nil:
 			return true // reading it says what is wrong
 		case stmt.Meta, word.Is("create") && ts.Get(1).IsAny("role", "user", "database", "tablespace", "temp", "temporary"):
-		case word.IsAny("create", "do", "call", "import"), word.Is("select") && ts.Find(0, "into") >= 0:
+		case word.IsAny("create", "do", "call", "import", "alter", "grant", "revoke", "comment"), word.Is("select") && ts.Find(0, "into") >= 0:
 			return true
 		case !word.IsAny("set", "reset", "select", "begin", "start", "commit", "end", "rollback", "insert", "update", "delete", "copy", "truncate", "with",
-			"analyze", "vacuum", "discard", "lock", "drop", "comment", "grant", "revoke", "alter") && ts.Len() > 0:
+			"analyze", "vacuum", "discard", "lock", "drop") && ts.Len() > 0:
 			return true
 		}
 	}
 	return false
+}
+
+// checkDescribes refuses files that have objects of other schemas and none of the one that is compared, as a dump of another has.
+func (d *Draft) checkDescribes(source *Source, name string, report *ingest.Report) error {
+	home, own := source.Catalog.FindSchema(name), d.History().Catalog.FindSchema(name)
+	if own == nil || d.History().Catalog.CountChildren(own.ID) == 0 || home != nil && source.Catalog.CountChildren(home.ID) > 0 {
+		return nil
+	}
+	for _, other := range slices.Sorted(maps.Keys(report.Elsewhere)) {
+		if len(report.Elsewhere[other]) > 0 {
+			return diag.Refuse(SourceEmpty, "%s describes the schema %s, and nothing of %s, so drift would drop everything", source.Name, other, name).
+				WithHint("name the schema that it is for with --schema, or compare them all with --all-schemas")
+		}
+	}
+	return nil
 }

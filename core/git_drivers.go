@@ -20,6 +20,7 @@ const (
 	DriversInstalled diag.Code = "git-drivers-installed"
 	DriversFailed    diag.Code = "git-drivers-failed"
 	OpContested      diag.Code = "op-removed-and-revised"
+	EditConflicts    diag.Code = "op-edit-conflicts"
 )
 
 func (d *Draft) drivers() git.Drivers {
@@ -92,15 +93,26 @@ func MergeFiles(base, ours, theirs string) (advisories []diag.Advisory, conflict
 	if err != nil {
 		return nil, false, diag.Refuse(oplog.CodeMalformed, "%v", err).WithHint("keep one engine-version line in the merged file")
 	}
-	merged.Log = reconcile.ReopenFork(tail.PassNeeds(merged.Log, merged.Removed), [2]*oplog.Log{logs[0], logs[1]})
-	if err := os.WriteFile(ours, []byte(merged.String()), 0o666); err != nil {
-		return nil, false, diag.Refuse(store.WriteFailed, "%v", err).WithHint("name a file that you may write to")
-	}
+	merged.Log = tail.PassNeeds(merged.Log, merged.Removed)
 	for _, line := range merged.Log.Lines() {
 		if _, contested := merged.Contested[line.ID]; contested {
 			advisories = append(advisories, diag.Warn(OpContested, "one side lacks %s %s, and the other revised it", line.Kind, line.ID).
 				WithHint("`retrofit reconcile --clean` keeps it, and with `--drop %s` leaves it out", line.ID))
 		}
+	}
+	needed := neededLogs(merged.Log)
+	for side := range 2 {
+		var failed []oplog.OpID
+		merged.Log, failed = reconcile.CarryEdits(besideLogs(merged.Log, needed), logs[side], logs[1-side])
+		for _, id := range failed {
+			merged.Contested[id] = oplog.Contest{Ours: side == 0}
+			advisories = append(advisories, diag.Warn(EditConflicts, "op %s states a whole definition, and its own edit conflicts with that definition as it now stands before it", id).
+				WithHint("`retrofit reconcile --clean` keeps the op as it was written; then give it the text that it should have with `retrofit op revise %s`", id))
+		}
+	}
+	merged.Log = reconcile.ReopenFork(merged.Log, [2]*oplog.Log{logs[0], logs[1]}, true)
+	if err := os.WriteFile(ours, []byte(merged.String()), 0o666); err != nil {
+		return nil, false, diag.Refuse(store.WriteFailed, "%v", err).WithHint("name a file that you may write to")
 	}
 	if written, err := oplog.Parse("", merged.String()); err == nil {
 		if err := cmp.Or(written.Verify(), reconcile.VerifyBlocks(written)); err != nil {
@@ -118,8 +130,11 @@ func ShowFile(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	logs := append([]*oplog.Log{log}, neededLogs(log)...)
-	return tail.New(make([]string, len(logs)), logs, 0, nil).Listing(), nil
+	return besideLogs(log, neededLogs(log)).Listing(), nil
+}
+
+func besideLogs(log *oplog.Log, others []*oplog.Log) tail.Logs {
+	return tail.New(make([]string, 1+len(others)), append([]*oplog.Log{log}, others...), 0, nil)
 }
 
 // neededLogs finds, in the work tree, the logs that hold the other schemas' elements that a log names.

@@ -34,7 +34,7 @@ func gitInstallVerb(c *cli) *cobra.Command {
 func gitMergeVerb(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use: "merge BASE OURS THEIRS", Short: "Merge three versions of an oplog by opid, as git's merge driver", Args: cobra.ExactArgs(3),
-		Long: "Git runs this. It writes the result to OURS, and exits 2 where one side removed an op that the other revised.",
+		Long: "Git runs this. It writes the result to OURS, and exits 2 where it leaves conflict markers there.",
 		RunE: func(_ *cobra.Command, args []string) error {
 			advisories, conflicts, err := core.MergeFiles(args[0], args[1], args[2])
 			c.out.advise(advisories...)

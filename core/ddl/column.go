@@ -63,8 +63,10 @@ func isWord(text string) bool {
 func (w Writer) Identity(e *schema.Element) Text {
 	text := w.F("GENERATED %v AS IDENTITY", Words(e.Column().Identity))
 	sequence := w.OwnedSequence(e.ID)
-	options := w.If(!w.HasPlainName(sequence), " SEQUENCE NAME %v", sequence) +
-		w.If(sequence.Sequence().Unlogged && !w.isUnlogged(e.Parent), " UNLOGGED") + sequenceOptions(sequence.Sequence())
+	unlogged := sequence.Sequence().Unlogged
+	apart := unlogged != w.isUnlogged(e.Parent) && !w.SchemaOf(e.ID).Schema().LogsSequences
+	options := w.If(apart || !w.HasPlainName(sequence), " SEQUENCE NAME %v", sequence) +
+		w.If(apart, " %vLOGGED", w.If(unlogged, "UN")) + sequenceOptions(sequence.Sequence())
 	if options == "" {
 		return text
 	}

@@ -110,7 +110,7 @@ func (m *comparison) sameLogging(h, s *schema.Element) bool {
 	switch {
 	case !isOwnedSequence(s):
 		return h.Sequence().Unlogged == s.Sequence().Unlogged
-	case !isOwnedSequence(h), m.Engine != 0 && m.Engine < 15:
+	case !isOwnedSequence(h), m.Engine != 0 && m.Engine < 15, m.log.SchemaOf(h.ID).Schema().LogsSequences:
 		return true
 	}
 	return apart(m.log.Catalog, h) == apart(m.source.Catalog, s)

@@ -23,16 +23,23 @@ type offshoot struct {
 func (a *asker) offshoots(h, s *schema.Element, arrivals []*schema.Element) (proven, unproven []offshoot) {
 	key := a.log.PrimaryKey(h.ID)
 	left := lacking(a.source.Catalog, s.ID, a.log.Columns(h.ID))
-	if key == nil || len(left) == 0 || !a.log.standsAlone(h) {
-		return nil, nil
-	}
-	left = slices.DeleteFunc(left, func(column *schema.Element) bool { return slices.Contains(key.Key().Columns, column.ID) })
+	left = slices.DeleteFunc(left, func(column *schema.Element) bool {
+		return a.log.isCopy(column) || key != nil && slices.Contains(key.Key().Columns, column.ID)
+	})
 	for _, table := range arrivals {
 		o := offshoot{table: table, columns: foundIn(left, a.source.Columns(table.ID))}
 		if table == s || len(o.columns) == 0 {
 			continue
 		}
-		if o.links, o.why = a.rowLinks(o, key, s); len(o.links) > 0 {
+		switch {
+		case key == nil:
+			o.why = h.Name + " has no primary key for it to carry"
+		case !a.log.standsAlone(h):
+			o.why = h.Name + " has partitions or inherits, and drift extracts only from a table that stands alone"
+		default:
+			o.links, o.why = a.rowLinks(o, key, s)
+		}
+		if len(o.links) > 0 {
 			o.rowLink = o.links[0]
 			proven = append(proven, o)
 			left = slices.DeleteFunc(left, func(column *schema.Element) bool { return slices.Contains(o.columns, column) })
@@ -154,7 +161,7 @@ func (a *asker) extracts() (riddles []*riddle) {
 		r := &riddle{
 			Question: Question{ID: idOf("extract", a.log.Catalog, h), Kind: "extract", Subject: subject, Prompt: "Were columns of " + subject + " extracted?"},
 			subject:  h, side: &a.log,
-			fallback: Choice{Key: chooseDropAdd, Label: "No: what is new starts empty", Ops: []string{"DropColumn", "CreateTable " + listOf(tables)}, Loses: "every value of " + listOf(moved)},
+			fallback: Choice{Key: chooseDropAdd, Label: "No: what is new starts empty", Ops: []string{"DropColumn " + listOf(moved), "CreateTable " + listOf(tables)}, Loses: "every value of " + listOf(moved)},
 		}
 		if len(proven) > 0 {
 			r.candidates = a.extractions(h, proven, evidence{contra: against})

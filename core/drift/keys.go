@@ -44,6 +44,19 @@ func (s *side) leadsTo(a, b schema.ID) bool {
 
 // tablePointsElsewhere is pointsElsewhere for the columns that two tables have the names of.
 func (a *asker) tablePointsElsewhere(h, s *schema.Element) string {
+	if key := a.log.PrimaryKey(h.ID); key != nil {
+		for _, id := range key.Key().Columns {
+			theirs := a.source.Child(s.ID, schema.KindColumn, a.log.Get(id).Name)
+			if theirs == nil || len(a.log.foreignKeysOver(h.ID, id)) > 0 {
+				continue
+			}
+			for _, fk := range a.source.foreignKeysOver(s.ID, theirs.ID) {
+				if target := fk.ForeignKey().Table; a.source.paired(target) && a.source.partner.Get(target) != h.ID {
+					return s.Name + " is keyed by " + a.source.Get(target).Name + ", and " + h.Name + " has a key of its own"
+				}
+			}
+		}
+	}
 	for _, fk := range a.log.Children(h.ID, schema.KindForeignKey) {
 		for _, id := range fk.ForeignKey().Columns {
 			ours := a.log.Get(id)
@@ -133,6 +146,16 @@ func (a *asker) meansMore(o offshoot, link rowLink, h, s *schema.Element) string
 		}
 	}
 	if link.via == nil {
+		for _, id := range link.key {
+			if column := a.source.Get(id); column.Column().Identity != "" || !column.Column().Default.IsZero() {
+				return a.source.PathOf(column) + " makes its own values, and no foreign key ties it to " + h.Name
+			}
+		}
+		for _, fk := range a.source.Children(o.table.ID, schema.KindForeignKey) {
+			if column := a.source.Get(fk.ForeignKey().Columns[0]); !slices.Contains(link.key, column.ID) && !slices.Contains(namesOf(o.columns), column.Name) {
+				return "its rows belong to those of " + a.source.Get(fk.ForeignKey().Table).Name + ", by " + column.Name
+			}
+		}
 		for _, fk := range a.source.Dependents(o.table.ID, schema.KindForeignKey) {
 			if holder := a.inLog(fk.Parent); holder != nil && a.log.Child(holder.ID, schema.KindColumn, a.source.Get(fk.ForeignKey().Columns[0]).Name) != nil {
 				return fk.Name + " refers to " + o.table.Name + " by values that it has already"

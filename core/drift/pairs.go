@@ -95,6 +95,8 @@ type comparison struct {
 	parted, redistributed map[schema.ID]bool
 	// dealt are the tables whose rows are yet to go to their new child tables.
 	dealt []dealing
+	// enacted holds the elements that the answers' own ops have made, which no database has had.
+	enacted map[schema.ID]bool
 	// former maps a source's element to the log's that was dropped to be made again as it.
 	former map[schema.ID]*schema.Element
 }
@@ -102,7 +104,7 @@ type comparison struct {
 func newComparison(log, source *schema.Catalog, options Options) *comparison {
 	m := &comparison{Options: options, log: side{Catalog: log}, source: side{Catalog: source}, spellings: newSpellings()}
 	m.parted, m.redistributed = map[schema.ID]bool{}, map[schema.ID]bool{}
-	m.former = map[schema.ID]*schema.Element{}
+	m.enacted, m.former = map[schema.ID]bool{}, map[schema.ID]*schema.Element{}
 	var group sync.WaitGroup
 	for _, s := range []*side{&m.log, &m.source} {
 		group.Go(func() { s.partner = hexid.NewMap[schema.ID, schema.ID](s.index()) })

@@ -110,6 +110,9 @@ func (a *asker) renaming(h, s *schema.Element, seen evidence) *candidate {
 		c.doubt(a.pointsElsewhere(h, s))
 	case schema.KindTable:
 		c.doubt(a.tablePointsElsewhere(h, s))
+		if len(h.Table().Inherits) > 0 && len(s.Table().Parents()) == 0 && !a.log.paired(h.Table().Inherits[0]) {
+			c.weight, c.Against = c.weight-1, append(c.Against, "it inherits from a table that is gone too, and "+s.Name+" from none")
+		}
 	}
 	if h.Kind == schema.KindEnumValue {
 		c.Keeps = "the rows that hold " + h.Name + ", as " + s.Name

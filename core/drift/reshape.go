@@ -84,12 +84,18 @@ func (a *asker) enact(op ops.Op) bool {
 	for {
 		_, err := c.author.AppendAct(ops.Act{Op: op, EffectOf: a.EffectOf})
 		if err == nil {
-			a.follow(c.author.Added()[len(c.author.Added())-1].Changes)
+			changes := c.author.Added()[len(c.author.Added())-1].Changes
+			for _, change := range changes {
+				if change.Before == nil {
+					a.enacted[change.After.ID] = true
+				}
+			}
+			a.follow(changes)
 			return true
 		}
 		violation, ok := errors.AsType[*ops.Violation](err)
 		const rowless = fittings | schema.AnyView | schema.KindTrigger | schema.KindPolicy
-		if ok && violation.Code != ops.RuleValid && a.log.Get(violation.Element) != nil && a.log.Get(violation.Element).Kind.Is(rowless) {
+		if ok && violation.Code != ops.RuleValid && a.log.Get(violation.Element) != nil && (a.log.Get(violation.Element).Kind.Is(rowless) || isRule(a.log.Get(violation.Element))) {
 			if c.remove(violation.Element); a.log.Get(violation.Element) == nil {
 				continue
 			}

@@ -221,7 +221,11 @@ func languageTag(locale string) string {
 
 // isFiledAnywhere reports whether a verbatim element is in no schema of its own, so that the one which holds it says nothing.
 func isFiledAnywhere(e *schema.Element) bool {
-	return e.IsGlobal() || e.IsMemberSetting() || e.IsOutwardKey() || e.Verbatim().Class == "RULE"
+	return e.IsGlobal() || e.IsMemberSetting() || e.IsOutwardKey() || isRule(e)
+}
+
+func isRule(e *schema.Element) bool {
+	return e.Kind == schema.KindVerbatim && e.Verbatim().Class == "RULE"
 }
 
 // namesOtherSchema reports whether two pieces of SQL take something of one name from different schemas. A canonical form

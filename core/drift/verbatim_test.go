@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/scratch/pgtest"
 )
 
@@ -82,6 +83,14 @@ func TestASequenceThatIsLoggedApartFromItsTableIsDrift(t *testing.T) {
 			{"", sequence, "SetUnlogged t_id_seq\n"}, {"", whole, "SetUnlogged t\n"}, {sequence, whole, "SetUnlogged t\n"},
 			{"", whole + "ALTER SEQUENCE t_id_seq SET LOGGED;", "SetUnlogged t\nSetUnlogged t_id_seq\n"},
 		} {
+			h := logOf(t, table+c[1])
+			snapshot, err := emit.Snapshot(h.Catalog, emit.SnapshotOptions{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if found := drift.Differences(h.Catalog, sourceOf(t, snapshot.Text()), drift.Options{}); len(found) > 0 {
+				t.Errorf("%s, %s: its snapshot differs: %v", column, c[1], found)
+			}
 			if _, titles := converged(t, logOf(t, table+c[0]), sourceOf(t, table+c[1]), drift.Options{}, drift.Answers{}); titles != c[2] {
 				t.Errorf("%s, %s: got %q", column, c[1], titles)
 			}

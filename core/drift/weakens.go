@@ -19,6 +19,9 @@ const protections = schema.AnyConstraint | schema.KindPolicy | schema.KindTrigge
 
 // weakenedByDrop says what protection goes with an element that the source lacks.
 func (m *comparison) weakenedByDrop(h *schema.Element) string {
+	if m.enacted[h.ID] {
+		return ""
+	}
 	if h.Kind.Is(protections) || h.Kind == schema.KindIndex && h.Index().Unique || h.IsOutwardKey() {
 		return m.log.Describe(h) + " goes"
 	}

@@ -114,6 +114,7 @@ func (a *alteration) identityCommand(c command) bool {
 	case pgsql.AT_AddIdentity:
 		n := c.Def.GetConstraint()
 		a.do(&ops.AddIdentity{On: a.column(a.table, c.Name).ID, Identity: identities[n.GeneratedWhen], Sequence: a.ownedSequence(n.Options)})
+		a.setIdentityLogging(a.column(a.table, c.Name).ID, n)
 	case pgsql.AT_DropIdentity:
 		if e := a.column(a.table, c.Name); !c.MissingOk || e.Column().Identity != "" {
 			a.do(&ops.DropIdentity{On: e.ID})

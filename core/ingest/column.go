@@ -39,6 +39,11 @@ func (im *importer) defineColumn(table schema.ID, def *pgsql.ColumnDef, before s
 		}
 	}
 	column := im.addOrMerge(op)
+	for _, node := range def.Constraints {
+		if c := node.GetConstraint(); c.Contype == pgsql.CONSTR_IDENTITY {
+			im.setIdentityLogging(column, c)
+		}
+	}
 	if slices.ContainsFunc(def.Constraints, func(n *pgsql.Node) bool {
 		return n.GetConstraint().Contype == pgsql.CONSTR_NOTNULL && n.GetConstraint().IsNoInherit
 	}) {

@@ -45,11 +45,21 @@ func (im *importer) ownedSequence(options []*pgsql.Node) ops.OwnedSequence {
 	if name := option(options, "sequence_name"); name != nil {
 		owned.Name = last(pgsql.Strings(name.Arg.GetList().Items))
 	}
-	if im.Uses(pgsql.SequenceLogging) {
-		im.remark(notRecorded, "whether the sequence "+owned.Name+" is logged, which is taken from its table")
-	}
 	owned.Settings.Type = ""
 	return owned
+}
+
+// setIdentityLogging records the LOGGED or UNLOGGED among an identity's options, which the parser does not read.
+func (im *importer) setIdentityLogging(column schema.ID, identity *pgsql.Constraint) {
+	if !im.Uses(pgsql.SequenceLogging) || len(identity.Options) == 0 {
+		return
+	}
+	sequence, open := im.OwnedSequence(column), im.ts.Find(im.ts.Index(identity.Location), "(")
+	for i := open + 1; i < im.ts.Next(open); i++ {
+		if word := im.ts.Get(i); word.IsAny("logged", "unlogged") && !im.ts.Get(i-1).IsAny("name", ".") && sequence.Sequence().Unlogged != word.Is("unlogged") {
+			im.do(&ops.SetUnlogged{On: sequence.ID, Unlogged: word.Is("unlogged")})
+		}
+	}
 }
 
 func (im *importer) createSequence(n *pgsql.CreateSeqStmt) {

@@ -27,6 +27,15 @@ func replaced(op ops.Op) schema.ID {
 	return 0
 }
 
+// statesDefinition tells such ops by their kind, which spares reading the others.
+func statesDefinition(kind string) bool {
+	switch ops.Prototype(kind).(type) {
+	case *ops.ReplaceFunction, *ops.ReplaceView, *ops.ReplacePolicy, *ops.SetRowLevelSecurity:
+		return true
+	}
+	return false
+}
+
 // stating returns the op that would give an element the definition that it has in a catalog.
 func stating(c *schema.Catalog, e *schema.Element) ops.Op {
 	switch {

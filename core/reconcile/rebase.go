@@ -63,7 +63,7 @@ func (j *judge) restatesSharedElement(order *Order) bool {
 	for _, block := range order.blocks {
 		own := j.alone(block)
 		for i := range own {
-			if len(changed) > 0 && (strings.HasPrefix(own[i].Kind(), "Replace") || own[i].Kind() == "SetRowLevelSecurity") && changed[replaced(own[i].Op())] {
+			if len(changed) > 0 && statesDefinition(own[i].Kind()) && changed[replaced(own[i].Op())] {
 				return true
 			}
 		}
@@ -89,7 +89,12 @@ func (j *judge) mergeInto(order *Order, block int, scope ops.Scope, act ops.Act)
 		merge = &definitionMerge{base: stating(found, found.Get(key.id)), earlier: stating(scope.Catalog, scope.Catalog.Get(key.id))}
 		order.merges[key] = merge
 	}
-	merge.last, merge.slotMerge = act.ID, mergeSlots(scope, merge.base, merge.earlier, act.Op, j.labels(order, block))
+	return merge.into(scope, j.logs.Log().Engine(), act, j.labels(order, block))
+}
+
+// into returns an op with the earlier edits in it, or nil if it stays as it is. The scope is the schema just before it.
+func (merge *definitionMerge) into(scope ops.Scope, engine int, act ops.Act, labels [2]string) ops.Op {
+	merge.last, merge.slotMerge = act.ID, mergeSlots(scope, merge.base, merge.earlier, act.Op, labels)
 	// A raw script runs its own text, whatever its recorded effect says.
 	merge.failed = len(merge.texts) > 0 || len(merge.args) > 0 && act.EffectOf != 0
 	if merge.failed || len(merge.args) == 0 {
@@ -97,7 +102,7 @@ func (j *judge) mergeInto(order *Order, block int, scope ops.Scope, act ops.Act)
 	}
 	merged, err := scope.Revise(act.Op, merge.args)
 	if err == nil {
-		tx := ops.NewTx(scope.Catalog, j.logs.Log().Engine())
+		tx := ops.NewTx(scope.Catalog, engine)
 		var changes []schema.Change
 		changes, err = tx.Replay(merged)
 		tx.Undo(changes)

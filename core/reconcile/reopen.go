@@ -11,8 +11,8 @@ import (
 // ReopenFork restores a fork that a merge has hidden. When a branch goes on after it was merged, its new ops follow its
 // old ones, which now stand after the other side's: they chain, though their author never saw those. Where they change
 // an element that those change too, they are made a block beside them, so that the two edits are weighed.
-// sides are the two logs that were merged.
-func ReopenFork(merged *oplog.Log, sides [2]*oplog.Log) *oplog.Log {
+// sides are the two logs that were merged, and settled says that CarryEdits has seen to the ops that state a definition.
+func ReopenFork(merged *oplog.Log, sides [2]*oplog.Log, settled bool) *oplog.Log {
 	if len(merged.Doubled())+len(merged.Orphans()) > 0 {
 		return merged
 	}
@@ -29,7 +29,8 @@ func ReopenFork(merged *oplog.Log, sides [2]*oplog.Log) *oplog.Log {
 				continue
 			}
 			unseen := slices.DeleteFunc(slices.Clone(merged.Ancestors(at)), func(l oplog.Line) bool { return has(own, l) || !has(other, l) })
-			if block := merged.Lines()[at:merged.Reach(at)]; len(merged.SealsOver(at)) == 0 && changeOneElement(unseen, block) {
+			block := slices.DeleteFunc(slices.Clone(merged.Lines()[at:merged.Reach(at)]), func(l oplog.Line) bool { return settled && statesDefinition(l.Kind) })
+			if len(merged.SealsOver(at)) == 0 && changeOneElement(unseen, block) {
 				lines := slices.Clone(merged.Lines())
 				lines[at].Prev = unseen[0].Prev
 				return merged.WithLines(lines)
@@ -64,6 +65,6 @@ func subjectOf(line oplog.Line) schema.ID {
 func (r *run) reopenFork() {
 	merge, fresh := r.repo.LastMerge()
 	if logs := versions(merge); fresh && logs != nil {
-		r.Logs = r.With(ReopenFork(r.Log(), [2]*oplog.Log{logs[1], logs[2]}))
+		r.Logs = r.With(ReopenFork(r.Log(), [2]*oplog.Log{logs[1], logs[2]}, false))
 	}
 }

@@ -9,6 +9,8 @@ type Schema struct {
 	Uncommented bool
 	// BornOpen marks a schema for PostgreSQL 14, where public starts with CREATE for everyone.
 	BornOpen bool
+	// LogsSequences marks a schema for PostgreSQL 14, where a sequence is logged whatever its table is.
+	LogsSequences bool
 	// Platform is that of the databases, such as supabase, if it is known.
 	Platform string
 }

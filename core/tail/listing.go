@@ -27,7 +27,7 @@ func (l Logs) Listing() string {
 			continue
 		}
 		head, blocks := line.ID.String()+" "+line.Kind, ""
-		if op := entry.Op(); op == nil || entry.Fault != nil || line.IsSeal() {
+		if op := entry.Op(); op == nil || line.IsSeal() {
 			head += " " + line.Payload
 		} else {
 			if created, creates := op.(*ops.CreateSchema); creates {

@@ -98,7 +98,14 @@ func WithNeeds(line oplog.Line, needs ...oplog.OpID) oplog.Line {
 	return line
 }
 
-// WithNeed gives the op at a position of any of the logs a need for an op of another.
+// WithNeed gives the op at a position of any of the logs a need for an op of another, in place of those for ops that are gone.
 func (l Logs) WithNeed(log, at int, need oplog.OpID) Logs {
-	return l.withAt(log, l.All[log].Replace(at, WithNeeds(l.All[log].Lines()[at], need)))
+	line := l.All[log].Lines()[at]
+	if act, err := ops.Decode(line); err == nil {
+		act.Needs = slices.DeleteFunc(act.Needs, func(id oplog.OpID) bool {
+			return !slices.ContainsFunc(l.All, func(other *oplog.Log) bool { _, has := other.Index(id); return has })
+		})
+		line.Payload = act.Line(0).Payload
+	}
+	return l.withAt(log, l.All[log].Replace(at, WithNeeds(line, need)))
 }

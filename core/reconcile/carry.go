@@ -1,0 +1,64 @@
+package reconcile
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/tail"
+)
+
+// CarryEdits keeps true the ops of one side of a merge that state a whole definition, where the ops before them are no
+// longer those that their author had: a cherry-pick leaves some behind, a revert removes some, and the other side may have
+// revised some. Each then makes only its own edit. Those whose edit does not apply by itself are returned, unchanged.
+// logs holds the merged log, and other is the side that the ops are not from.
+func CarryEdits(logs tail.Logs, side, other *oplog.Log) (merged *oplog.Log, failed []oplog.OpID) {
+	merged = logs.Log()
+	isNew := func(line oplog.Line) bool {
+		_, shared := other.Index(line.ID)
+		_, kept := merged.Index(line.ID)
+		return statesDefinition(line.Kind) && kept && !shared
+	}
+	last := -1
+	for at, line := range side.Lines() {
+		if isNew(line) {
+			last = at
+		}
+	}
+	if last < 0 || len(merged.Doubled())+len(merged.Orphans()) > 0 {
+		return merged, nil
+	}
+	end, _ := merged.Index(side.Lines()[last].ID)
+	was, is := append(side.Ancestors(last), side.Lines()[last]), append(merged.Ancestors(end), merged.Lines()[end])
+	if slices.EqualFunc(was, is, func(a, b oplog.Line) bool { return a.ID == b.ID && a.SameAct(b) }) {
+		return merged, nil
+	}
+	own, trial := logs.Replay(was), logs.Replay(is)
+	found, lines, merges := own.CursorAt(0), slices.Clone(merged.Lines()), map[schema.ID]*definitionMerge{}
+	scope := ops.Scope{Catalog: schema.NewCatalog(), Schema: trial.Root(trial.Log)}
+	tx := ops.NewTx(scope.Catalog, 0)
+	for i := range trial.Entries {
+		act := trial.Entries[i].Act()
+		if act.Op == nil {
+			continue
+		}
+		tx.Engine = trial.Logs[trial.Entries[i].Log].Engine
+		id := replaced(act.Op)
+		if entry, isOwn := own.Find(act.ID); isOwn && scope.Catalog.Get(id) != nil && isNew(trial.Line(i)) {
+			if before := found.Seek(entry); merges[id] == nil && before.Get(id) != nil {
+				merges[id] = &definitionMerge{base: stating(before, before.Get(id)), earlier: stating(scope.Catalog, scope.Catalog.Get(id))}
+			}
+			if at, _ := merged.Index(act.ID); merges[id] != nil && len(merged.SealsOver(at)) == 0 {
+				if op := merges[id].into(scope, tx.Engine, act, [2]string{"ours", "theirs"}); op != nil {
+					act.Op = op
+					lines[at].Payload = act.Line(0).Payload
+				} else if merges[id].failed {
+					failed = append(failed, act.ID)
+				}
+			}
+		}
+		_, _ = tx.Replay(act.Op) // validate reports an op that fails
+	}
+	return merged.WithLines(lines), failed
+}
