@@ -133,8 +133,10 @@ func (p *deploying) randomChange(c *schema.Catalog) (home string, words []string
 	of, value := c.Get(column.Parent), 100+len(p.story)
 	on, in := "on="+path(of)+"."+column.Name, c.SchemaOf(column.ID).Name
 	query := fmt.Sprintf("query=SELECT id, %s AS is_%d FROM %s", column.Name, p.values[column.ID], path(of))
+	replaced := view
 	if of.Kind == schema.KindView {
-		query = fmt.Sprintf("query=SELECT id, %s FROM %s", column.Name, path(of))
+		// A view that is replaced reads a table, so that no two come to read each other.
+		query, replaced = fmt.Sprintf("query=SELECT id, %s FROM %s", column.Name, path(of)), table
 	}
 	anywhere, tableName := pick(p.merging, p.schemas...), pick(p.merging, "t", "u", "w")
 	words = pick(p.merging,
@@ -144,7 +146,7 @@ func (p *deploying) randomChange(c *schema.Catalog) (home string, words []string
 		[]string{anywhere, "CreateView", "name=" + pick(p.merging, "v1", "v2", "v3"), query},
 		[]string{anywhere, "CreateView", "name=" + pick(p.merging, "v1", "v2", "v3"), query},
 		[]string{anywhere, "CreateView", "name=outer_view", "query=SELECT * FROM " + path(view)},
-		[]string{anywhere, "ReplaceView", "on=" + path(view), query}, []string{anywhere, "DropView", "on=" + path(view)},
+		[]string{anywhere, "ReplaceView", "on=" + path(replaced), query}, []string{anywhere, "DropView", "on=" + path(view)},
 		[]string{anywhere, "RenameView", "on=" + path(view), "name=" + pick(p.merging, "v1", "v2", "v3")},
 		[]string{in, "DropColumn", on}, []string{in, "CastColumn", on, "type=" + pick(p.merging, "bigint", "numeric")},
 		[]string{in, "SetDefault", on, "expr=" + pick(p.merging, "1", "2")}, []string{in, "CopyColumn", on, "name=" + name},

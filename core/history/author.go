@@ -190,6 +190,10 @@ func headOf(log Log) oplog.OpID {
 func (a *Author) reaches(entry *Entry, other int) bool {
 	ids := ops.Reads(entry.op)
 	for _, change := range entry.Changes {
+		// Default privileges that name no schema decide the grants of what any log makes.
+		if home := change.Element().Schema(); home != nil && slices.ContainsFunc(home.DefaultGrants, func(d schema.DefaultGrant) bool { return d.Everywhere }) {
+			return true
+		}
 		ids = append(ids, change.Element().ID)
 	}
 	return slices.ContainsFunc(ids, func(id schema.ID) bool {

@@ -50,12 +50,16 @@ type overlap struct{ early, late []int }
 // overlaps finds the unsealed ops of two logs that are in no order and touch the same tables, or of which one fails.
 func overlaps(logs tail.Logs, h *history.History) (found []overlap) {
 	seen, byLog := h.Seen(), make([][]int, len(h.Logs))
+	linked := make([][]bool, len(h.Logs))
+	for log := range linked {
+		linked[log] = h.Linked(log)
+	}
 	open := map[[2]int]int{} // from the first early entry and the late log to the place in found
 	for i := range h.Entries {
 		late := &h.Entries[i]
 		for log, entries := range byLog {
 			from := max(seen[i][log], logs.All[log].Sealed())
-			if log == late.Log || from >= len(entries) {
+			if log == late.Log || from >= len(entries) || !linked[log][late.Log] {
 				continue
 			}
 			key := [2]int{entries[from], late.Log}
@@ -116,13 +120,10 @@ func footprintOf(h *history.History, i int) []schema.ID {
 // FindCrossing returns the first place where the order of two logs matters and is open, or nil.
 // It looks only at logs that are each one chain.
 func FindCrossing(logs tail.Logs) *Crossing {
-	if len(logs.All) < 2 || slices.ContainsFunc(logs.All, func(log *oplog.Log) bool { return !log.Linear() }) {
+	if !logs.Tied() || slices.ContainsFunc(logs.All, func(log *oplog.Log) bool { return !log.Linear() }) {
 		return nil
 	}
 	kept := logs.Replay(logs.Log().Lines())
-	if len(kept.Logs) < 2 {
-		return nil
-	}
 	for _, o := range overlaps(logs, kept.History) {
 		first, last := &kept.Entries[o.early[0]], &kept.Entries[o.late[len(o.late)-1]]
 		c := &Crossing{orders: [2]tail.Logs{logs, logs.WithNeed(first.Log, first.Position, last.ID)}}

@@ -139,7 +139,7 @@ func (j *judge) conflicts(order Order) []Conflict {
 		}
 		caused[entry.ID], conflicts = len(conflicts), append(conflicts, conflict)
 	}
-	return slices.Concat(conflicts, j.changedTwice(order), j.againstNeeds(order))
+	return slices.Concat(conflicts, j.changedTwice(order), j.againstNeeds(order), j.viewCycles(order))
 }
 
 // op gives the entry of a trial as its own block knows it: an op that fails cannot name its elements.

@@ -214,7 +214,7 @@ func (r *run) finish(before tail.Logs) (err error) {
 	case last >= 0 && len(r.Forks[last].Result().Trial.Faults()) == 0 && len(r.Crossings) == 0:
 		// The last fork's verdict was a replay of the whole log.
 		if r.Dirty = accepted; accepted {
-			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean: %s", firstConflict(r.Forks)).WithHint("if it should not, `retrofit op remove` one of the two ops"))
+			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean: %s", firstConflict(r.Forks)).WithHint("`retrofit op revise` or `retrofit op remove` that op, unless it is meant"))
 		}
 	default:
 		if r.Dirty, err = r.Settle(before, true); err != nil {

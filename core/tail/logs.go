@@ -79,6 +79,9 @@ func (l Logs) replay(chain []oplog.Line, withOthers bool) Trial {
 	return trial
 }
 
+// Tied reports whether any of the logs may need another.
+func (l Logs) Tied() bool { return l.tied(nil) }
+
 // tied reports whether any log may need another. Looking at the text spares decoding those that do not.
 func (l Logs) tied(chain []oplog.Line) bool {
 	hasNeeds := func(log *oplog.Log) bool { return slices.ContainsFunc(log.Lines(), mayNeed) }

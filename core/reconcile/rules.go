@@ -11,6 +11,8 @@ import (
 	"example.com/retrofit/core/tail"
 )
 
+// These rules are broken by an order of blocks, though each of its ops replays.
+
 // RuleOnce is broken by an op that replays after another block's, and would change rows that that one has changed already.
 const RuleOnce diag.Code = "rule-rows-change-once"
 
@@ -67,4 +69,35 @@ func (j *judge) againstNeeds(order Order) []Conflict {
 		}
 	}
 	return nil
+}
+
+// RuleNoCycle is broken where each block makes a view read another, and together they read each other.
+const RuleNoCycle diag.Code = "rule-views-form-no-cycle"
+
+// viewCycles finds a view that a later block replaces, and that then reads itself through others, though it did not in its own block.
+func (j *judge) viewCycles(order Order) (conflicts []Conflict) {
+	trial := order.Trial
+	for i := order.First; i < len(trial.Entries); i++ {
+		op, replaces := history.As[*ops.ReplaceView](&trial.Entries[i])
+		own := j.own[trial.Entries[i].ID]
+		if !replaces || own.ID == 0 || j.blockOf[own.ID] == order.blocks[0] || !readsItself(trial.Catalog, op.On) {
+			continue
+		}
+		if !readsItself(own.trial.CursorAt(own.entry+1).Seek(own.entry+1), op.On) {
+			conflicts = append(conflicts, Conflict{Op: own, Rule: RuleNoCycle, Message: "with the other side's views, it would read itself"})
+		}
+	}
+	return conflicts
+}
+
+func readsItself(c *schema.Catalog, view schema.ID) bool {
+	seen := map[schema.ID]bool{}
+	for pending := []schema.ID{view}; len(pending) > 0; pending = pending[1:] {
+		for _, reader := range c.Dependents(pending[0], schema.AnyView) {
+			if !seen[reader.ID] {
+				seen[reader.ID], pending = true, append(pending, reader.ID)
+			}
+		}
+	}
+	return seen[view]
 }
