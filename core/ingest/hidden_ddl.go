@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/platform"
@@ -21,6 +22,8 @@ func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string 
 		var routines []*schema.Element
 		switch {
 		case !token.IsName():
+		case token.Is("update") && isSystemCatalog(ts, i+1), token.IsAny("insert", "delete") && isSystemCatalog(ts, i+2):
+			return "changing a system catalog's rows"
 		case token.Is("execute"):
 			if culprit := im.reachesDDL(executed(ts, i+1), seen); culprit != "" {
 				return culprit
@@ -33,6 +36,8 @@ func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string 
 			routines = im.fired(ts, i+1, token.Name())
 		case token.Is("copy"):
 			routines = im.fired(ts, i+1, "insert")
+		case token.IsAny("from", "join"):
+			routines = im.fired(ts, i+1, "select")
 		case !ts.Get(i+1).Is("(") || ts.Get(i-1).IsAny("into", "function", "procedure"):
 		case platform.RunsDDL(token.Name()) && !im.hasRoutine(token.Name()):
 			return "function " + token.Name()
@@ -57,33 +62,22 @@ func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string 
 	return ""
 }
 
-func (im *importer) hasRoutine(name string) bool {
-	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool { return im.Find(home.ID, schema.AnyRoutine, name) != nil })
-}
+// systemCatalogs are those whose rows are the schema.
+var systemCatalogs = strings.Fields(`pg_aggregate pg_amop pg_amproc pg_attrdef pg_attribute pg_cast pg_class pg_collation pg_constraint pg_default_acl pg_depend
+	pg_description pg_enum pg_extension pg_index pg_inherits pg_namespace pg_opclass pg_operator pg_policy pg_proc pg_rewrite pg_sequence pg_trigger pg_type`)
 
-// fired returns the functions of the triggers for an event on the table whose name is at a token.
-func (im *importer) fired(ts pgsql.Tokens, at int, event string) []*schema.Element {
-	for ts.Get(at).IsAny("only", "table") {
+func isSystemCatalog(ts pgsql.Tokens, at int) bool {
+	if ts.Get(at).Is("only") {
 		at++
 	}
-	if !ts.Get(at).IsName() {
-		return nil
+	if ts.Match(at, "pg_catalog", ".") {
+		at += 2
 	}
-	table := im.find(ts.Names(at), schema.AnyRelation)
-	if table == nil {
-		return nil
-	}
-	var routines []*schema.Element
-	for _, e := range im.Children(table.ID, schema.KindTrigger) {
-		if trigger := e.Trigger(); trigger.Firing != "disabled" && (event == "merge" || slices.Contains(trigger.Events, event)) {
-			for _, ref := range trigger.Call.Refs {
-				if routine := im.Get(ref.Target); routine != nil && routine.Kind == schema.KindFunction {
-					routines = append(routines, routine)
-				}
-			}
-		}
-	}
-	return routines
+	return ts.Get(at).IsName() && slices.Contains(systemCatalogs, ts.Get(at).Name())
+}
+
+func (im *importer) hasRoutine(name string) bool {
+	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool { return im.Find(home.ID, schema.AnyRoutine, name) != nil })
 }
 
 // holdsDDL reports whether code has a statement that may change the schema. Temporary tables are not schema.
@@ -103,7 +97,8 @@ func holdsDDL(ts pgsql.Tokens) bool {
 		case token.Is("create") && ts.Get(i+1).IsAny("index", "unique") && temporary[ts.Get(ts.Until(i, "on", ";")+1).Name()]:
 		case token.IsAny("drop", "alter") && ts.Get(i+1).Is("table") && temporary[ts.Get(name).Name()]:
 		case token.Is("alter") && ts.Get(i+1).Is("sequence") && ts.Get(ts.NameEnd(name)).Is("restart"):
-		case token.IsAny("create", "alter", "drop", "grant", "revoke"), ts.Match(i, "comment", "on"):
+		case token.IsAny("create", "alter", "drop", "grant", "revoke"), ts.Match(i, "comment", "on"), ts.Match(i, "security", "label"),
+			ts.Match(i, "import", "foreign"), ts.Match(i, "reassign", "owned"), token.Is("cluster") && ts.Get(ts.Until(i, "using", ";")).Is("using"):
 			return true
 		case token.Is("execute") && !isDML(executed(ts, i+1)):
 			return true

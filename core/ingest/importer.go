@@ -47,6 +47,10 @@ type importer struct {
 	onSupabase, looked bool
 	// doubtfulDrop is the last DROP TABLE in a source that may be a down.
 	doubtfulDrop diag.Place
+	// eventTriggers are those that the catalog has or had.
+	eventTriggers []schema.ID
+	// firedBy keeps the answers of fired until the catalog changes.
+	firedBy map[use][]*schema.Element
 	bookkeeping
 	provided func(names []string) bool
 	// spareColumn is reused for every AddColumn where the ops are not wanted: those would be much of the garbage.
@@ -143,6 +147,7 @@ func (im *importer) do(changes ...ops.Op) {
 		if _, mayBeHome := op.(*ops.CreateSchema); !mayBeHome {
 			im.putInForce(im.values)
 		}
+		im.firedBy = nil
 		_, err := im.author.Append(op)
 		if im.check(err); im.role != "" {
 			im.grantAsRole(last(im.author.Added()).Changes)

@@ -78,6 +78,7 @@ func Import(ctx context.Context, author *history.Author, sources []Source, optio
 	im := newImporter(author, options)
 	err := catch(func() {
 		im.prepare()
+		im.findEventTriggers()
 		im.readAll(ctx, sources)
 		im.refuseEmptied()
 		im.withholdDefaults()

@@ -61,5 +61,7 @@ func (im *importer) observe() {
 	im.check(im.Observer.Observe(im.backlog, im.step(), im.author, last(im.author.Added()).ID))
 	im.backlog = nil
 	im.handed++
+	im.firedBy = nil
+	im.findEventTriggers()
 	im.remark(observed, im.place().String())
 }

@@ -49,6 +49,7 @@ func (im *importer) dispatch() {
 		im.remark(noEffect, "the checks and clean-ups of a script that retrofit wrote")
 		return
 	}
+	im.refuseEventTriggers()
 	node := unwrap(im.Stmt.Tree)
 	if !im.definition(node) && !im.change(node) && !im.other(node) && !im.verbatim(node) {
 		im.unsupported(im.verb())

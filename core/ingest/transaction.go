@@ -93,6 +93,7 @@ func (im *importer) placeInTransaction(statements int) {
 }
 
 func (im *importer) rollBack(to savepoint) {
+	im.firedBy = nil
 	if to.handed != im.handed {
 		im.unsupported("a ROLLBACK of DDL that follows changes to rows")
 	}

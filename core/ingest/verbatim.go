@@ -33,6 +33,7 @@ func (im *importer) verbatim(node any) bool {
 	case *pgsql.CreateEventTrigStmt:
 		im.skipPlatformEventTrigger(n)
 		im.createGlobal("EVENT TRIGGER", pgsql.Ident(n.Trigname), false)
+		im.findEventTriggers()
 	case *pgsql.CreatePublicationStmt:
 		if im.providesPublication(n.Pubname) {
 			im.createProvidedPublication(n)
