@@ -37,6 +37,8 @@ type action struct {
 	newValue *schema.Element
 
 	group *commitGroup
+	// turn is its place in the order in which the script does the actions' work.
+	turn int
 }
 
 // onlineForm is an ops.OnlineForm, with the rest of the op's steps at the end of swap.

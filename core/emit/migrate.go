@@ -74,6 +74,8 @@ type migration struct {
 	actions []action
 	// last are steps that follow those of the actions.
 	last []Step
+	// turns counts the actions that have been written.
+	turns int
 	// rendered is the action that is being given its steps, and waitsUntil the last that any before it must commit with.
 	rendered, waitsUntil int
 	// fromNothing says that the database starts with none of the project's schemas, and blocking that no op takes an online form.

@@ -133,6 +133,10 @@ func (r *replacements) note(i int, change schema.Change) {
 		r.noteBirth(i, now)
 		return
 	case r.newborn[old.ID]:
+		// It may have been doing the job of something older, under another name.
+		if now == nil && len(r.all) > 0 && old.Kind.Is(roleKinds) && !r.newborn[old.Parent] {
+			r.lose(r.nameOf(old), i, change)
+		}
 		return
 	}
 	r.noteLooserPolicy(i, change)
@@ -223,7 +227,7 @@ func (r *replacements) matchByRole() {
 	for _, gain := range r.roles {
 		for _, loss := range dropped[r.identity(gain.now.Parent)] {
 			switch {
-			case !sameRole(loss.old, gain.now):
+			case loss.old.ID == gain.now.ID || !sameRole(loss.old, gain.now):
 			case gain.to < loss.from && gain.now.Kind == schema.KindTrigger && loss.to < 0:
 				// With both in place, a write would fire twice.
 				if slices.Equal(routinesOf(loss.old), routinesOf(gain.now)) {

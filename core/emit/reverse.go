@@ -10,26 +10,24 @@ import (
 
 // Reverse returns the script that takes back one of the Parts of a script that was written ForRunner, and nothing else.
 // Where that cannot be done it stops with an error, since a runner would take an empty one for a success.
-func (part *Script) Reverse() (*Script, error) {
-	up := part.migration
+func (s *Script) Reverse() (*Script, error) {
+	up := s.migration
 	script := &Script{Title: "retrofit migrate --down", Envelope: Own}
 	m := newMigration(up.history, up.cursor, Options{Down: true, Envelope: Own, LockTimeout: up.LockTimeout, ModelStateTable: up.ModelStateTable}, script)
 	m.blocking = true
 
-	var completed []*action
-	for _, step := range slices.Backward(part.Steps) {
-		if a := step.action; !step.apart && a.records == nil && !slices.Contains(completed, a) {
-			completed, m.actions = append(completed, a), append(m.actions, action{run: a.run})
-		}
+	completed := s.completed()
+	for _, a := range completed {
+		m.actions = append(m.actions, action{run: a.run})
 	}
-	for _, step := range slices.Backward(part.Steps) {
+	for _, step := range slices.Backward(s.Steps) {
 		if step.undo != "" && step.apart && !slices.Contains(completed, step.action) {
 			script.Steps = append(script.Steps, Step{Op: step.Op, Title: "undo " + step.Title, SQL: string(step.undo) + ";", action: step.action})
 		}
 	}
 	// The part found what earlier ones had prepared for it, and needs that to run again.
 	for _, a := range completed {
-		m.last = append(m.last, up.preparedBefore(a, &part.Steps[0])...)
+		m.last = append(m.last, up.preparedBefore(a, &s.Steps[0])...)
 	}
 	err := m.finish()
 	if diag.Is(err, ops.NoDown) {
@@ -37,6 +35,33 @@ func (part *Script) Reverse() (*Script, error) {
 		script.Steps, err = []Step{{SQL: string(raise) + ";"}}, nil
 	}
 	return script, err
+}
+
+// completed returns the actions whose work is in a part, the latest first.
+func (s *Script) completed() (actions []*action) {
+	seen := map[*action]bool{}
+	var add func(a *action)
+	add = func(a *action) {
+		if seen[a] {
+			return
+		}
+		seen[a], actions = true, append(actions, a)
+		// One half of a change to a publication may have no step of its own.
+		for _, r := range slices.Concat(a.replaced, a.replaces) {
+			for _, half := range []*action{&s.migration.actions[r.from], &s.migration.actions[r.to]} {
+				if len(half.steps) == 0 {
+					add(half)
+				}
+			}
+		}
+	}
+	for _, step := range s.Steps {
+		if !step.apart && step.action.records == nil {
+			add(step.action)
+		}
+	}
+	slices.SortFunc(actions, func(a, b *action) int { return b.turn - a.turn })
+	return actions
 }
 
 // preparedBefore returns an action's steps that come before a step of the script, as they run inside a transaction.

@@ -263,6 +263,10 @@ func (s *scheduler) warnOfGap(members []int, at int) {
 
 func (m *migration) write(a *action, steps []Step) {
 	first := len(m.script.Steps)
+	if len(steps) == 0 && a.turn == 0 || slices.ContainsFunc(steps, func(step Step) bool { return !step.apart }) {
+		m.turns++
+		a.turn = m.turns
+	}
 	m.script.Steps = append(m.script.Steps, steps...)
 	for i := first; i < len(m.script.Steps); i++ {
 		m.script.Steps[i].action = a

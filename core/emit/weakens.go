@@ -10,7 +10,7 @@ import (
 // warn gives an action the hazard weakens for a protection that it takes away, unless the very same comes back.
 func (r *replacements) warn(loss *replacement) {
 	e, a := loss.old, &r.actions[loss.from]
-	if !protects(loss) || loss.to == loss.from || loss.to >= 0 && (loss.what.aspect != byName || ops.Alike(e, loss.now) && r.identity(loss.now.Parent) == e.Parent) {
+	if !protects(loss) || r.newborn[e.ID] || loss.to == loss.from || loss.to >= 0 && (loss.what.aspect != byName || ops.Alike(e, loss.now) && r.identity(loss.now.Parent) == e.Parent) {
 		return
 	}
 	// What goes with its table or with all its columns has nothing left to protect.

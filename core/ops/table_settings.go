@@ -1,6 +1,11 @@
 package ops
 
-import "example.com/retrofit/core/schema"
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/schema"
+)
 
 // SetReplicaIdentity says what logical replication records of an old row.
 type SetReplicaIdentity struct {
@@ -18,6 +23,23 @@ func (o *SetReplicaIdentity) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.Choice("identity", &o.Identity, replicaIdentities, "what is recorded")
 	s.Member("index", &o.Index, schema.AnyKey|schema.KindIndex, &o.On, "the unique index whose columns are recorded")
+}
+
+func (o *SetReplicaIdentity) admit(c *schema.Catalog) error {
+	if o.Index == 0 {
+		return nil
+	}
+	e := c.Get(o.Index)
+	if e.Kind == schema.KindExclusion {
+		return diag.Refuse(NeverRuns, "%s is not unique", c.Describe(e)).WithHint("name a key or a unique index")
+	}
+	index := indexBehind(e).Index()
+	columns := index.Keys.PlainColumns()
+	isNullable := func(id schema.ID) bool { return !c.Get(id).Column().NotNull && e.Kind != schema.KindPrimaryKey }
+	if !index.Unique || !index.Where.IsZero() || slices.ContainsFunc(columns, isNullable) {
+		return diag.Refuse(NeverRuns, "%s cannot identify a row", c.Describe(e)).WithHint("name a unique index with no WHERE, on columns that are NOT NULL")
+	}
+	return nil
 }
 
 func (o *SetReplicaIdentity) Run(tx *Tx) error {
