@@ -174,7 +174,7 @@ func (c *Capture) band(catalog *schema.Catalog, table *schema.Element, s stateme
 		return Band{Purpose: Ref}
 	case given.FromDump:
 		return Band{Seed, DumpLabel}
-	case given.DDLFollows || s.changesRows():
+	case given.DDLFollows || s.changesRows() || s.Get(0).Is("lock"):
 		return Band{Purpose: Transition}
 	}
 	return Band{Purpose: Unclassified}

@@ -15,6 +15,9 @@ var valueSettings = []string{
 	"extra_float_digits", "bytea_output", "xmlbinary", "default_text_search_config", "transform_null_equals",
 }
 
+// ReplicationRole decides which triggers and foreign keys see a change to rows. Records keep it as they keep the others.
+const ReplicationRole = "session_replication_role"
+
 // DecidesValues reports whether a parameter, in lower case, is one that Settings follow.
 func DecidesValues(name string) bool { return slices.Contains(valueSettings, name) }
 

@@ -36,7 +36,7 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 		}
 		last, _ := slices.BinarySearch(window, point)
 		g := d.decide(records[:n], window[last-1]+1, loads)
-		if point < end {
+		if point < end || d.Entries[window[last-1]].Transaction != 0 {
 			g.after = d.Entries[window[last-1]].ID
 		}
 		groups, records = append(groups, g), records[n:]

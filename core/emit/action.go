@@ -29,6 +29,8 @@ type action struct {
 	online, staged *onlineForm
 	// rebuilt are the elements that its steps drop for a moment, or whose rows they move.
 	rebuilt []schema.ID
+	// touched are those that its steps name, whether or not the catalog changes there.
+	touched []schema.ID
 	// frees is as in ops.Step.
 	frees []schema.ID
 	// atomic says that its steps must commit together, and opaque that nothing is known of what they rely on.

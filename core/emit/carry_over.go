@@ -9,7 +9,7 @@ import (
 )
 
 // carryOver gives the objects that one action drops and another makes anew what the database has on them.
-func (m *migration) carryOver() {
+func (m *migration) carryOver() error {
 	for i := range m.actions {
 		for _, r := range m.actions[i].replaces {
 			from, to := &m.actions[r.from], &m.actions[i]
@@ -24,9 +24,31 @@ func (m *migration) carryOver() {
 				}
 				m.prepend(from, steps)
 				m.append(to, remaking.Finish(m.after(to)))
+				if err := m.recompute(to, r); err != nil {
+					return err
+				}
 			}
 		}
 	}
+	return nil
+}
+
+// recompute follows a replaced routine with the steps for what has been computed through it.
+func (m *migration) recompute(a *action, r *replacement) error {
+	if r.old.Routine() == nil || r.now.Routine() == nil {
+		return nil
+	}
+	c := m.after(a)
+	outcome, err := ops.NewTx(c, m.history.Logs[m.history.Entries[a.first].Log].Engine).Explain(&ops.Recompute{Old: r.old, On: r.now.ID})
+	if err != nil {
+		return err
+	}
+	c.Undo(outcome.Changes)
+	for _, step := range outcome.Steps {
+		a.touched = append(a.touched, step.On, step.Table)
+	}
+	m.append(a, outcome.Steps)
+	return nil
 }
 
 // alterPublication writes the drop of a publication, and the op that makes another of its name, as changes to the one.

@@ -117,6 +117,7 @@ func (m *migration) claimsOf(a *action) []claim {
 	if !onlyDrops && len(a.steps) > 0 {
 		l.add(builds, 0)
 		l.add(reshapes, a.rebuilt...)
+		l.uses(needs, a.touched...)
 		for _, id := range a.rebuilt {
 			l.uses(needs, l.catalog.Last(id).Uses()...)
 			l.queried(l.catalog.Last(id))

@@ -149,7 +149,7 @@ func (w *watched) run(queries []string, from, to *schema.Catalog) error {
 	for _, sql := range queries {
 		if _, err := w.conn.Exec(context.Background(), sql); err != nil {
 			w.exec("ROLLBACK; RESET ALL")
-			return err
+			return fmt.Errorf("%w\nat:\n%s", err, sql)
 		}
 		if w.conn.PgConn().TxStatus() == 'I' && !strings.HasPrefix(sql, "SET ") {
 			looks, after = append(looks, w.look()), append(after, sql)
@@ -310,7 +310,8 @@ func (d *dice) replacingHistory(w *watched) (*history.History, emit.Window) {
 		}
 	}
 	others := slices.DeleteFunc(strings.Split(strings.TrimSpace(patterns), "\n"), func(line string) bool {
-		return strings.HasPrefix(line, "DropVerbatim") || strings.HasPrefix(line, "SetOwner") || strings.Contains(line, "kept_")
+		// PostgreSQL cannot part a partition's key from an index that has adopted it.
+		return slices.Contains([]string{"DropVerbatim", "SetOwner", "AddPrimaryKey", "AddUnique"}, strings.Fields(line)[0]) || strings.Contains(line, "kept_")
 	})
 	for len(h.Entries) < len(w.base.Entries)+14 {
 		d.Catalog = h.Catalog

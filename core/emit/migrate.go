@@ -109,7 +109,9 @@ func (m *migration) writeSteps() error {
 		}
 		m.waitsUntil = max(m.waitsUntil, a.until)
 	}
-	m.carryOver()
+	if err := m.carryOver(); err != nil {
+		return err
+	}
 	m.freeModelViews()
 	m.listRemadeAndDropped()
 	m.schedule()

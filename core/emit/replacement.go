@@ -38,6 +38,8 @@ const (
 	replicaIdentity
 	inForce
 	privilege
+	// published is a table or schema in a publication.
+	published
 	// withheld is the lack of a privilege.
 	withheld
 )
@@ -58,12 +60,14 @@ type replacements struct {
 	newborn  map[schema.ID]bool
 	// madeBy gives the action that made each replacing element.
 	madeBy map[schema.ID]int
+	// firstAdjusted gives the first action that changed an element's owner, grants or options.
+	firstAdjusted map[schema.ID]int
 	// roles are the new elements that replace nothing by name, in order.
 	roles []*replacement
 }
 
 func (m *migration) findReplacements() {
-	r := &replacements{migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{}, madeBy: map[schema.ID]int{}}
+	r := &replacements{migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{}, madeBy: map[schema.ID]int{}, firstAdjusted: map[schema.ID]int{}}
 	for i := range m.actions {
 		for change := range m.changes(&m.actions[i]) {
 			r.note(i, change)
@@ -117,6 +121,10 @@ func (r *replacements) features(e *schema.Element) []feature {
 		add(table.ReplicaIdentity != "" && table.ReplicaIdentity != "nothing", replicaIdentity, "")
 	case e.Kind == schema.KindTrigger:
 		add(e.Trigger().Firing == "" || e.Trigger().Firing == "always", inForce, "")
+	case pgsql.IsPublication(e):
+		for _, m := range pgsql.ReadPublication(e).Members {
+			add(m.ID != 0, published, m.ID.String())
+		}
 	case e.Validity() != nil:
 		add(!e.Validity().NotEnforced, inForce, "")
 	}
@@ -140,6 +148,7 @@ func (r *replacements) note(i int, change schema.Change) {
 		return
 	}
 	r.noteLooserPolicy(i, change)
+	r.noteLooserView(i, old, now)
 	had, has := r.features(old), r.features(now)
 	for _, f := range had {
 		if !slices.Contains(has, f) {
@@ -154,12 +163,23 @@ func (r *replacements) note(i int, change schema.Change) {
 			r.lose(feature{withheld, f.kinds, f.on, f.name}, i, change)
 		}
 	}
-	// A replacement is whole only once it has its owner, grants and options.
-	if made, replaces := r.madeBy[old.ID]; replaces && now != nil && (old.Owner != now.Owner || !slices.Equal(old.Grants, now.Grants) || old.Kind.Is(schema.KindView|schema.KindVerbatim|schema.KindTrigger)) {
+	r.noteAdjustment(i, old, now)
+}
+
+// noteAdjustment ties a change of owner, grants or options to a replacement, which is whole only with it.
+// Going down, the change comes before the drop.
+func (r *replacements) noteAdjustment(i int, old, now *schema.Element) {
+	// What one replacement takes out of a publication, the next may put back.
+	adjusts := pgsql.IsPublication(old) ||
+		now != nil && (old.Owner != now.Owner || !slices.Equal(old.Grants, now.Grants) || old.Kind.Is(schema.KindView|schema.KindVerbatim|schema.KindTrigger))
+	if !adjusts {
+		return
+	}
+	if made, replaces := r.madeBy[old.ID]; replaces {
 		r.link(made, i)
-	} else if replaces && pgsql.IsPublication(old) {
-		// What one replacement takes out of it, the next may put back.
-		r.link(made, i)
+	}
+	if _, noted := r.firstAdjusted[old.ID]; !noted {
+		r.firstAdjusted[old.ID] = i
 	}
 }
 
@@ -207,6 +227,9 @@ func (r *replacements) restore(f feature, i int, e *schema.Element, born bool) *
 
 func (r *replacements) close(loss *replacement, i int, e *schema.Element, born bool) {
 	loss.to, loss.now, loss.born = i, e, born
+	if first, adjusted := r.firstAdjusted[loss.old.ID]; adjusted && loss.dropped && first < loss.from {
+		r.link(first, i)
+	}
 	if loss.from < i {
 		r.link(loss.from, i)
 		r.actions[loss.from].replaced = append(r.actions[loss.from].replaced, loss)

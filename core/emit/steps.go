@@ -56,6 +56,7 @@ func (m *migration) noteUse(a *action, steps []ops.Step) {
 		if s.Rebuilds && s.On != 0 {
 			a.rebuilt = append(a.rebuilt, s.On)
 		}
+		a.touched = append(a.touched, s.On, s.Table)
 		if s.Moves && s.Table != 0 {
 			a.rebuilt = append(a.rebuilt, s.Table)
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -52,6 +53,22 @@ func outlivesColumns(c *schema.Catalog, e *schema.Element) bool {
 		return used == nil || used.Kind != schema.KindColumn || used.Parent != e.Parent
 	})
 	return len(columns) == 0 || slices.ContainsFunc(columns, func(id schema.ID) bool { return c.Get(id) != nil })
+}
+
+// noteLooserView is for a view that stays and loses an option that guards its rows.
+func (r *replacements) noteLooserView(i int, old, now *schema.Element) {
+	if old.Kind != schema.KindView || now == nil {
+		return
+	}
+	for _, name := range []string{"security_invoker", "security_barrier", "check_option"} {
+		holds := func(e *schema.Element) bool {
+			value, isSet := e.View().Options.Get(name)
+			return isSet && !pgsql.IsOff(value)
+		}
+		if holds(old) && !holds(now) {
+			r.actions[i].weakens = append(r.actions[i].weakens, name+" on "+old.Name+" goes")
+		}
+	}
 }
 
 // noteLooserPolicy is for a policy that changes in place. Whether the new one admits more rows cannot be told.

@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
 )
 
 // sqlReader finds what the statements of data records and raw scripts do. It goes by tokens, and looks into blocks and the routines that they call.
@@ -39,9 +40,12 @@ func (r *sqlReader) add(kind HazardKind, severity Severity, message string) {
 	}
 }
 
+var upsert = text.Pattern(`(?i)\bdo\s+update\b`)
+
 func (r *sqlReader) statement(sql string) {
 	for first := range pgsql.Scan(sql) {
-		if first.IsAny("insert", "copy") {
+		// Rows can be many, so they are read only if they may overwrite others.
+		if first.Is("copy") || first.Is("insert") && !upsert().MatchString(sql) {
 			return
 		}
 		break
@@ -73,7 +77,7 @@ func unquoted(t pgsql.Token) string {
 
 // code reads a statement, or the body of a block or routine.
 func (r *sqlReader) code(ts pgsql.Tokens) {
-	merged := 0
+	merged, inserted := 0, 0
 	for i, t := range ts.List {
 		if t.Kind != pgsql.WordToken && t.Kind != pgsql.QuotedToken {
 			continue
@@ -83,6 +87,10 @@ func (r *sqlReader) code(ts pgsql.Tokens) {
 		switch {
 		case ts.Match(i, "merge", "into"):
 			merged = i + 2
+		case ts.Match(i, "insert", "into"):
+			inserted = i + 2
+		case inserted > 0 && ts.Match(i, "do", "update"):
+			r.updates(ts, inserted)
 		case nested && ts.Match(i, "delete", "from"):
 			r.deletes(ts, i+2)
 		case starts && t.Is("delete") && merged > 0:
@@ -140,6 +148,7 @@ func (r *sqlReader) deletes(ts pgsql.Tokens, at int) {
 	if harmless {
 		return
 	}
+	r.fires(e, "delete")
 	message := "the rows that a DELETE takes from " + name
 	if e != nil && slices.ContainsFunc(r.catalog.Dependents(e.ID, schema.KindForeignKey), func(fk *schema.Element) bool {
 		return fk.ForeignKey().Table == e.ID && fk.ForeignKey().OnDelete == "cascade"
@@ -150,7 +159,8 @@ func (r *sqlReader) deletes(ts pgsql.Tokens, at int) {
 }
 
 func (r *sqlReader) updates(ts pgsql.Tokens, at int) {
-	if name, _, harmless := r.table(ts, at); !harmless {
+	if name, e, harmless := r.table(ts, at); !harmless {
+		r.fires(e, "update")
 		r.add(Updates, Caution, "overwrites values in "+name+", and locks those rows until the commit")
 	}
 }
@@ -183,23 +193,44 @@ func (r *sqlReader) executes(ts pgsql.Tokens, at int) {
 	}
 }
 
+// fires reads the routines of the triggers that an event fires on a table.
+func (r *sqlReader) fires(table *schema.Element, event string) {
+	if table == nil {
+		return
+	}
+	for _, e := range r.catalog.Children(table.ID, schema.KindTrigger) {
+		if e.Trigger().Firing == "disabled" || !slices.Contains(e.Trigger().Events, event) {
+			continue
+		}
+		for _, id := range routinesOf(e) {
+			if routine := r.catalog.Get(id); routine != nil && routine.Routine() != nil {
+				r.enter(routine)
+			}
+		}
+	}
+}
+
+func (r *sqlReader) enter(e *schema.Element) {
+	if r.entered[e.ID] {
+		return
+	}
+	if r.entered == nil {
+		r.entered = map[schema.ID]bool{}
+	}
+	r.entered[e.ID] = true
+	if routine := e.Routine(); routine.Language == "sql" || routine.Language == "plpgsql" {
+		r.code(pgsql.Tokenize(routine.Body + pgsql.Render(r.catalog, routine.SQLBody)))
+	} else {
+		r.add(Unknown, Caution, "what "+e.Name+" does")
+	}
+}
+
 func (r *sqlReader) calls(ts pgsql.Tokens, at int) {
 	name, known := ts.Get(at).Name(), false
 	for _, home := range r.catalog.Children(0, schema.KindSchema) {
 		for _, e := range r.catalog.FindAll(home.ID, schema.AnyRoutine, name) {
 			known = true
-			if r.entered[e.ID] {
-				continue
-			}
-			if r.entered == nil {
-				r.entered = map[schema.ID]bool{}
-			}
-			r.entered[e.ID] = true
-			if routine := e.Routine(); routine.Language == "sql" || routine.Language == "plpgsql" {
-				r.code(pgsql.Tokenize(routine.Body + pgsql.Render(r.catalog, routine.SQLBody)))
-			} else {
-				r.add(Unknown, Caution, "what "+name+" does")
-			}
+			r.enter(e)
 		}
 	}
 	verb := at - 1

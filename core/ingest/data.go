@@ -61,13 +61,21 @@ func (im *importer) setAside(text string) {
 	if im.SetAside == nil {
 		return
 	}
+	im.setLocksAside()
 	text += ";"
 	if im.copiesRows() {
 		text += "\n" + im.Rows + `\.`
 	}
 	place := im.Place()
 	place.File = im.file
-	im.pending = append(im.pending, data.Statement{Text: text, Place: place, SearchPath: im.path, Settings: im.values, FromDump: im.fromDump})
+	im.pending = append(im.pending, data.Statement{Text: text, Place: place, SearchPath: im.path, Settings: im.rowSettings(), FromDump: im.fromDump})
+}
+
+func (im *importer) rowSettings() data.Settings {
+	if im.replicationRole == "" {
+		return im.values
+	}
+	return im.values.With(data.ReplicationRole, im.replicationRole)
 }
 
 func (im *importer) copiesRows() bool {

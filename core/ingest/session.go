@@ -15,6 +15,7 @@ import (
 type settings struct {
 	path                     []string
 	role, tablespace, method string
+	replicationRole          string
 	pathIsDefault            bool
 	values                   data.Settings
 }
@@ -37,6 +38,8 @@ type session struct {
 	// tempBodies are those of the functions in pg_temp.
 	tempBodies map[string]string
 	savepoints []savepoint
+	// locks are the LOCK statements of the transaction that no change to rows has followed yet.
+	locks []*statement
 }
 
 func (im *importer) startSession(source Source) {
@@ -126,8 +129,8 @@ func (im *importer) setting(name string, values []string, local bool) {
 		change(func(s *settings) { s.tablespace = unless(value, "pg_default") })
 	case "default_table_access_method":
 		change(func(s *settings) { s.method = unless(value, "heap") })
-	case "session_replication_role":
-		im.setAside(im.Text)
+	case data.ReplicationRole:
+		change(func(s *settings) { s.replicationRole = unless(strings.ToLower(value), "origin") })
 	default:
 		if name == "standard_conforming_strings" && (value == "off" || value == "false") {
 			im.unsupported("a script that turns standard_conforming_strings off")
@@ -157,7 +160,7 @@ func (im *importer) setConfig(n *pgsql.SelectStmt) bool {
 			continue
 		}
 		name := strings.ToLower(constant(call.Args[0]))
-		if !slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method"}, name) && !data.DecidesValues(name) {
+		if !slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method", data.ReplicationRole}, name) && !data.DecidesValues(name) {
 			continue
 		}
 		if call.Args[1].GetAConst() == nil || len(n.FromClause) > 0 || n.WhereClause != nil {

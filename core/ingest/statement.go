@@ -166,7 +166,9 @@ func (im *importer) other(node any) bool {
 		im.discard()
 	case *pgsql.ExplainStmt:
 		im.explain(n)
-	case *pgsql.VacuumStmt, *pgsql.ReindexStmt, *pgsql.LockStmt, *pgsql.CheckPointStmt, *pgsql.NotifyStmt, *pgsql.ListenStmt,
+	case *pgsql.LockStmt:
+		im.lock()
+	case *pgsql.VacuumStmt, *pgsql.ReindexStmt, *pgsql.CheckPointStmt, *pgsql.NotifyStmt, *pgsql.ListenStmt,
 		*pgsql.UnlistenStmt, *pgsql.VariableShowStmt, *pgsql.LoadStmt, *pgsql.AlterCollationStmt:
 		im.remark(noEffect, im.verb())
 	case *pgsql.CreateRoleStmt, *pgsql.AlterRoleStmt, *pgsql.AlterRoleSetStmt, *pgsql.DropRoleStmt, *pgsql.GrantRoleStmt,

@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
 )
 
 type savepoint struct {
@@ -36,7 +37,8 @@ func (im *importer) transaction(n *pgsql.TransactionStmt) {
 		for _, name := range im.untilCommit {
 			delete(im.temporary, name)
 		}
-		if im.settings, im.savepoints, im.untilCommit = im.lasting, nil, nil; n.Chain {
+		im.settings, im.savepoints, im.untilCommit, im.locks = im.lasting, nil, nil, nil
+		if n.Chain {
 			im.save("")
 		}
 	case pgsql.TRANS_STMT_RELEASE, pgsql.TRANS_STMT_ROLLBACK_TO:
@@ -57,6 +59,27 @@ func (im *importer) transaction(n *pgsql.TransactionStmt) {
 func (im *importer) save(name string) {
 	point := savepoint{name, len(im.author.Added()), len(im.pending), im.handed, im.settings, im.lasting, maps.Clone(im.temporary), diag.Place{File: im.file, Line: im.Line}, len(im.author.Added())}
 	im.savepoints = append([]savepoint{point}, im.savepoints...)
+}
+
+// lock holds a LOCK back for the changes to rows that it guards. DDL takes its own locks.
+func (im *importer) lock() {
+	if len(im.savepoints) == 0 || im.fromDump {
+		im.remark(noEffect, im.verb())
+		return
+	}
+	im.locks = append(slices.Clip(im.locks), im.statement)
+}
+
+// setLocksAside leaves out one whose table has been renamed or dropped since, which took the strongest lock.
+func (im *importer) setLocksAside() {
+	locks := im.locks
+	im.locks = nil
+	for _, lock := range locks {
+		isGone := func(table *pgsql.Node) bool { return im.find(namesIn(table), schema.AnyRelation) == nil }
+		if !slices.ContainsFunc(lock.Stmt.Tree.GetLockStmt().Relations, isGone) {
+			im.setAside(lock.Text)
+		}
+	}
 }
 
 // commit records that the ops since a BEGIN belong together. Its last changes to rows get their op only when they are flushed.

@@ -15,6 +15,8 @@ import (
 type CastColumns struct {
 	On    schema.ID
 	Casts []CastColumn
+	// WidensSequence is as in CastColumn.
+	WidensSequence bool
 }
 
 func (*CastColumns) About() About {
@@ -25,6 +27,24 @@ func (o *CastColumns) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	slot := s.add("cast", (*castsValue)(&o.Casts), "a column, its new type, and any COLLATE, USING and DOWN, as in price='integer USING price * 100 DOWN price / 100.0'").required()
 	slot.within, slot.clause = &o.On, pgsql.RowExpr
+	s.Flag("widens_sequence", &o.WidensSequence, "the sequences of serial columns take the new types too").internal()
+}
+
+func (o *CastColumns) complete(c *schema.Catalog) {
+	for _, cast := range o.Casts {
+		cast.complete(c)
+		o.WidensSequence = o.WidensSequence || cast.WidensSequence
+	}
+}
+
+// admit leaves out keys and defaults, which see the casts only together.
+func (o *CastColumns) admit(c *schema.Catalog) error {
+	for _, cast := range o.Casts {
+		if err := cast.admitConversion(c); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o *CastColumns) Run(tx *Tx) error {
@@ -34,7 +54,15 @@ func (o *CastColumns) Run(tx *Tx) error {
 			return tx.invalid(e, "must be a column of %s, and be cast once", tx.Path(o.On))
 		}
 	}
-	return tx.castTogether(o.Casts, func(back []CastColumn) Op { return &CastColumns{On: o.On, Casts: back} })
+	casts := slices.Clone(o.Casts)
+	for i := range casts {
+		casts[i].WidensSequence = o.WidensSequence
+	}
+	err := tx.castTogether(casts, func(back []CastColumn) Op { return &CastColumns{On: o.On, Casts: back} })
+	for i := 0; err == nil && o.WidensSequence && i < len(casts); i++ {
+		err = casts[i].widenSequences(tx)
+	}
+	return err
 }
 
 // joinAlters makes one statement of the steps from an index on, which all alter one table.

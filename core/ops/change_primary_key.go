@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -23,6 +25,30 @@ func (o *ChangePrimaryKey) Slots(s *Slots) {
 	s.Mint("id", &o.ID)
 	s.Name("name", &o.Name, "the new key's name (default: the old one's)").optional()
 	s.Columns("columns", &o.Columns, &o.On, "the new key's columns")
+}
+
+// admit refuses a key that a publication lacks, since PostgreSQL would then refuse every UPDATE and DELETE.
+func (o *ChangePrimaryKey) admit(c *schema.Catalog) error {
+	if c.Get(o.On).Table().ReplicaIdentity != "" {
+		return nil
+	}
+	for _, e := range publicationsOf(c, o.On) {
+		members := pgsql.ReadPublication(e).Members
+		at := memberAt(members, o.On)
+		if at < 0 {
+			continue
+		}
+		m := members[at]
+		isLeftOut := func(id schema.ID) bool { return !m.Columns.IsZero() && !m.Columns.Mentions(id) }
+		isFilteredOn := func(column *schema.Element) bool {
+			return m.Where.Mentions(column.ID) && !slices.Contains(o.Columns, column.ID)
+		}
+		if slices.ContainsFunc(o.Columns, isLeftOut) || slices.ContainsFunc(c.Columns(o.On), isFilteredOn) {
+			return diag.Refuse(RuleFollows, "the columns or the row filter of publication %s do not fit the new key, so updates of %s would fail", e.Name, c.Path(o.On)).
+				WithHint("first change the publication, or give the table another identity with SetReplicaIdentity")
+		}
+	}
+	return nil
 }
 
 func (o *ChangePrimaryKey) Run(tx *Tx) error {

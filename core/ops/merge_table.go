@@ -35,6 +35,15 @@ func (o *MergeTable) Slots(s *Slots) {
 	s.add("where", (*originsValue)(&o.Where), "which rows came from a source, such as recent='year >= 2020'; one source may go without").clause = pgsql.RowExpr
 }
 
+func (o *MergeTable) admit(c *schema.Catalog) error {
+	for _, id := range o.On[1:] {
+		if err := requireOneOwner(c.Get(id), c.Get(o.On[0])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (o *MergeTable) Run(tx *Tx) error {
 	return tx.reshape(KeepsAccess{}, func(r *reshaping) error {
 		first := r.Get(o.On[0])

@@ -30,6 +30,31 @@ func (o *MoveRows) Slots(s *Slots) {
 	s.Flag("drop", &o.Drop, "with back=, the child is dropped once it is empty")
 }
 
+// admit refuses to take rows where they are more open, or out of a publication.
+func (o *MoveRows) admit(c *schema.Catalog) error {
+	from, to := c.Get(o.On), c.Get(o.Child)
+	if o.Back {
+		return nil // the parent has shown these rows all along
+	}
+	refuse := func(format string, args ...any) error {
+		return diag.Refuse(RuleFollows, format, args...).WithHint("first make the two tables alike in that")
+	}
+	if _, gained := schema.DiffGrants(from.Grants, to.Grants); len(gained) > 0 {
+		return refuse("the role %s has %s on %s and not on %s", gained[0].Role, strings.ToUpper(gained[0].Privilege), to.Name, from.Name)
+	}
+	if from.Table().RowSecurity && !to.Table().RowSecurity && len(to.Grants) > 0 {
+		return refuse("%s has row security, and %s has none", from.Name, to.Name)
+	}
+	for _, e := range publicationsOf(c, from.ID) {
+		members := pgsql.ReadPublication(e).Members
+		at := memberAt(members, from.ID)
+		if at >= 0 && memberAt(members, to.ID) < 0 && pgsql.Tokenize(members[at].Name.Text).Get(0).Is("only") {
+			return refuse("publication %s has %s and not %s", e.Name, from.Name, to.Name)
+		}
+	}
+	return requireOneOwner(from, to)
+}
+
 func (o *MoveRows) Run(tx *Tx) error {
 	parent, child := tx.Get(o.On), tx.Get(o.Child)
 	if o.On == o.Child || parent.IsPartitioned() || !tx.descends(child, o.On) {

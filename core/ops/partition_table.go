@@ -34,6 +34,19 @@ func (o *PartitionTable) Slots(s *Slots) {
 	o.slots(s)
 }
 
+func (o *PartitionTable) admit(c *schema.Catalog) error {
+	for _, e := range publicationsOf(c, o.On) {
+		p := pgsql.ReadPublication(e)
+		value, given := p.Options["publish_via_partition_root"]
+		viaRoot := given && !pgsql.IsOff(value)
+		if at := memberAt(p.Members, o.On); at >= 0 && !p.Members[at].IsWhole() && !viaRoot {
+			return diag.Refuse(NeverRuns, "publication %s has a row filter or a column list on %s, which a partitioned table can have only under publish_via_partition_root", e.Name, c.Path(o.On)).
+				WithHint("first import an ALTER PUBLICATION that sets it")
+		}
+	}
+	return nil
+}
+
 func (o *PartitionTable) Run(tx *Tx) error {
 	if table := tx.Get(o.On); o.Empty && table.IsPartitioned() && table.Table().PartitionBy.Same(o.By) {
 		return tx.invalid(table, "is partitioned by that key already")
@@ -137,6 +150,21 @@ func (*DepartitionTable) About() About {
 
 func (o *DepartitionTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the partitioned table")
+}
+
+// admit refuses to lose the partitions' replica identity, without which PostgreSQL refuses every UPDATE and DELETE of a published table.
+func (o *DepartitionTable) admit(c *schema.Catalog) error {
+	table := c.Get(o.On)
+	if table.Table().ReplicaIdentity != "" || c.PrimaryKey(o.On) != nil {
+		return nil
+	}
+	for _, id := range withHeirs(c, o.On) {
+		if identity := c.Get(id).Table().ReplicaIdentity; identity == "full" || identity == "index" || c.PrimaryKey(id) != nil && len(publicationsOf(c, o.On))+len(publicationsOf(c, id)) > 0 {
+			return diag.Refuse(RuleFollows, "the replica identity of %s cannot follow: %s has none", c.Path(id), table.Name).
+				WithHint("first give %s one, with SetReplicaIdentity or a primary key", table.Name)
+		}
+	}
+	return nil
 }
 
 func (o *DepartitionTable) Run(tx *Tx) error {

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
@@ -44,6 +45,9 @@ func (r *reshaping) keepProtection(p passage) error {
 	if from.Table().RowSecurity && !r.guardedAlike(p) {
 		return violation(RuleFollows, from.ID, "the row security of %s cannot follow: %s does not have the same policies in force", from.Name, to.Name)
 	}
+	if err := requireOneOwner(from, to); err != nil && r.keepsAccess {
+		return err
+	}
 	_, lacking := schema.DiffGrants(to.Grants, from.Grants)
 	for _, id := range p.columns {
 		grants := r.Get(id).Grants
@@ -60,7 +64,11 @@ func (r *reshaping) keepProtection(p passage) error {
 			return had.Privilege == g.Privilege && (had.Role == g.Role || had.Role == schema.Public)
 		}) || g.Role == from.Owner || !slices.ContainsFunc(p.columns, func(id schema.ID) bool { return !slices.Contains(r.Get(id).Grants, g) })
 		switch {
-		case g.Privilege != "select" || readsAnyway:
+		case readsAnyway:
+		case r.keepsAccess && (g.Privilege == "update" || g.Privilege == "insert"):
+			refusal := diag.Refuse(RuleFollows, "the role %s has %s on %s and not on %s, so it could write the values that move", g.Role, strings.ToUpper(g.Privilege), to.Name, from.Name)
+			return &Violation{refusal.WithHint("first grant it that on %s, or on the other columns of %s one by one in place of the table", from.Name, to.Name), to.ID}
+		case g.Privilege != "select":
 		case r.keepsAccess:
 			refusal := diag.Refuse(RuleFollows, "the role %s can read %s and not %s, so it would see the values that move", g.Role, to.Name, from.Name)
 			return &Violation{refusal.WithHint("first grant it SELECT on %s, or on the other columns of %s one by one in place of the table", from.Name, to.Name), to.ID}
@@ -70,6 +78,15 @@ func (r *reshaping) keepProtection(p passage) error {
 		}
 	}
 	return nil
+}
+
+// requireOneOwner refuses to hand one table's values to the owner of another.
+func requireOneOwner(from, to *schema.Element) error {
+	if from.Owner == to.Owner {
+		return nil
+	}
+	return diag.Refuse(RuleFollows, "%s and %s have different owners, and one would gain the other's values", from.Name, to.Name).
+		WithHint("first give them one owner with SetOwner")
 }
 
 func (r *reshaping) guardedAlike(p passage) bool {

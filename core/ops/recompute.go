@@ -20,8 +20,8 @@ func changesResults(old, now *schema.Element) bool {
 		!slices.Equal(slices.DeleteFunc(slices.Clone(a.Traits), hints), slices.DeleteFunc(slices.Clone(b.Traits), hints))
 }
 
-// immutableCallers returns a routine, if it is immutable, and each immutable one that calls it at any depth.
-func (w *Script) immutableCallers(routine *schema.Element) []*schema.Element {
+// immutableCallers returns each immutable routine that calls one at any depth, and if asked that one itself.
+func (w *Script) immutableCallers(routine *schema.Element, withItself bool) []*schema.Element {
 	var immutable []*schema.Element
 	for _, home := range w.Children(0, schema.KindSchema) {
 		immutable = append(immutable, slices.DeleteFunc(w.Children(home.ID, schema.KindFunction), func(e *schema.Element) bool { return !isImmutable(e) || e.ID == routine.ID })...)
@@ -36,7 +36,7 @@ func (w *Script) immutableCallers(routine *schema.Element) []*schema.Element {
 			return calls
 		})
 	}
-	if !isImmutable(routine) {
+	if !withItself {
 		return found[1:]
 	}
 	return found
@@ -44,12 +44,12 @@ func (w *Script) immutableCallers(routine *schema.Element) []*schema.Element {
 
 // recompute brings up to date the indexes and generated columns that a changed routine has filled, and checks the rules that call it.
 // rebuilt are those that the op makes again in any case.
-func (tx *Tx) recompute(old *schema.Element, rebuilt []schema.ID) error {
-	if tx.script == nil || !changesResults(old, tx.Get(old.ID)) {
+func (tx *Tx) recompute(old, now *schema.Element, rebuilt []schema.ID) error {
+	if tx.script == nil || !changesResults(old, now) {
 		return nil
 	}
 	w := tx.script
-	routines := w.immutableCallers(old)
+	routines := w.immutableCallers(now, isImmutable(old))
 	var users, obstacles []*schema.Element
 	for _, routine := range routines {
 		users = append(users, tx.Dependents(routine.ID, schema.KindIndex|schema.KindExclusion|schema.KindCheck|schema.KindColumn|schema.KindTable)...)
@@ -71,14 +71,29 @@ func (tx *Tx) recompute(old *schema.Element, rebuilt []schema.ID) error {
 			case e.Kind == schema.KindColumn && !e.Column().Generated.IsZero() && !e.Column().Virtual:
 				w.computeAgain(e)
 			case e.Kind == schema.KindTable && e.IsPartitioned():
-				w.checkPartitions(e)
+				w.step(e, w.F("LOCK TABLE %v IN SHARE MODE", e)).locking(Share).imposing("every row of " + e.Name + " is still within the bound of its partition")
 			case e.Kind == schema.KindCheck && tx.Get(e.Parent).Kind == schema.KindDomain && !e.Check().NotValid && !tx.isInContainer(e.Parent):
 				w.validate(e)
 			}
 		}
+		w.stopAtStaleRows(routines)
 		return nil
 	})
 }
+
+// Recompute is what follows the making of a routine that takes the place of a dropped one, for those that call it by name.
+// It is in no oplog.
+type Recompute struct {
+	Old *schema.Element
+	On  schema.ID
+}
+
+func (*Recompute) About() About {
+	return About{"Recompute", CategoryRaw, "Brings up to date what a replaced routine has computed."}
+}
+func (*Recompute) Slots(*Slots) {}
+
+func (o *Recompute) Run(tx *Tx) error { return tx.recompute(o.Old, tx.Get(o.On), nil) }
 
 // isInContainer reports whether a domain is in an array or in another type, where PostgreSQL cannot check its values.
 func (tx *Tx) isInContainer(domain schema.ID) bool {
@@ -87,16 +102,46 @@ func (tx *Tx) isInContainer(domain schema.ID) bool {
 	})
 }
 
-// reindexUnrecorded runs while the oplog's own indexes on some routines are absent.
+// usersQuery starts a query with users (class, id, col): all that the database knows to use some routines, through operators and other routines too.
+func (w *Script) usersQuery(routines []*schema.Element) ddl.Text {
+	return w.F(`WITH RECURSIVE users (class, id, col) AS (
+            SELECT class::oid, id, 0 FROM (VALUES %v) routines (class, id, col)
+            UNION SELECT classid, objid, objsubid FROM users JOIN pg_depend ON (refclassid, refobjid) = (class, id)
+            WHERE class IN ('pg_proc'::regclass, 'pg_operator'::regclass))`, ReferencedRows(w.Catalog, schema.IDs(routines)))
+}
+
+// reindexUnrecorded runs while the indexes that the oplog knows to call some routines are absent.
+// The RESET changes nothing, and makes the session forget a body that it has inlined.
 func (w *Script) reindexUnrecorded(routines []*schema.Element) {
 	if len(routines) == 0 {
 		return
 	}
 	step := w.step(nil, ddl.Housekeeping("stale regclass;", w.F(`
-    FOR stale IN SELECT DISTINCT c.oid FROM (VALUES %v) routines (class, id, col) JOIN pg_depend ON (refclassid, refobjid) = (class, id)
-        JOIN pg_class c ON (c.tableoid, c.oid) = (classid, objid) AND relkind = 'i'
-    LOOP EXECUTE 'REINDEX INDEX ' || stale; END LOOP`, ReferencedRows(w.Catalog, schema.IDs(routines)))))
-	step.About, step.Purpose = schema.IDs(routines), "rebuild any index on this function that the oplog lacks"
+    FOR stale IN %v
+        SELECT DISTINCT c.oid FROM users JOIN pg_class c ON (c.tableoid, c.oid) = (class, id) AND relkind = 'i'
+    LOOP EXECUTE format('ALTER INDEX %%s RESET (no_option); REINDEX INDEX %%1$s', stale); END LOOP`, w.usersQuery(routines))))
+	step.About, step.Purpose = schema.IDs(routines), "rebuild any other index that uses this function"
+}
+
+// stopAtStaleRows stops the script at a row that a check, a stored generated column or a partition's bound no longer agrees with.
+func (w *Script) stopAtStaleRows(routines []*schema.Element) {
+	if len(routines) == 0 {
+		return
+	}
+	step := w.step(nil, ddl.Housekeeping("rule record; broken boolean;", w.F(`
+    FOR rule IN %v
+        SELECT conrelid::regclass AS relation, 'check ' || conname AS name, pg_get_expr(conbin, conrelid) AS holds
+        FROM users JOIN pg_constraint c ON (c.tableoid, c.oid) = (class, id) AND contype = 'c' AND convalidated AND conrelid <> 0
+        UNION SELECT adrelid, 'generated column ' || attname, format('%%I::text IS NOT DISTINCT FROM (%%s)::%%s::text', attname, pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod))
+        FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum) AND attgenerated = 's'
+        JOIN users ON (class, id) = (d.tableoid, d.oid) OR (class, id, col) = ('pg_class'::regclass, adrelid, adnum)
+        UNION SELECT relid, 'the partition bound', coalesce(pg_get_partition_constraintdef(relid), 'true')
+        FROM users JOIN pg_class c ON (c.tableoid, c.oid, 0) = (class, id, col) AND relkind = 'p', pg_partition_tree(c.oid) WHERE isleaf
+    LOOP
+        EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %%s WHERE NOT (%%s))', rule.relation, rule.holds) INTO broken;
+        IF broken THEN RAISE EXCEPTION 'with the new function, rows of %% no longer agree with %%', rule.relation, rule.name; END IF;
+    END LOOP`, w.usersQuery(routines))))
+	step.About, step.Purpose = schema.IDs(routines), "stop at a row that was checked, computed or placed by the old function"
 }
 
 func (w *Script) computeAgain(column *schema.Element) {
@@ -108,15 +153,4 @@ func (w *Script) computeAgain(column *schema.Element) {
 		step := w.step(column, w.F("UPDATE %v SET %v = DEFAULT", column.Parent, column)).locking(RowExclusive)
 		step.Rewrites, step.OnlyForRows = true, true
 	})
-}
-
-// checkPartitions stops the script if a partition key that calls a changed function now puts a row elsewhere.
-func (w *Script) checkPartitions(table *schema.Element) {
-	step := w.step(table, w.F("LOCK TABLE %v IN SHARE MODE", table)).locking(Share)
-	step.imposing("every row of " + table.Name + " is still within the bound of its partition")
-	w.step(nil, ddl.Housekeeping("leaf regclass; strays boolean;", w.F(`
-    FOR leaf IN SELECT relid FROM pg_partition_tree(%v) WHERE isleaf LOOP
-        EXECUTE format('SELECT EXISTS (SELECT FROM %%s WHERE NOT (%%s))', leaf, coalesce(pg_get_partition_constraintdef(leaf), 'true')) INTO strays;
-        IF strays THEN RAISE EXCEPTION 'with the new function, rows of %% belong in another partition', leaf; END IF;
-    END LOOP`, w.regclass(table.ID)))).OnlyForRows = true
 }

@@ -33,3 +33,17 @@ func (w *Script) refill(e *schema.Element) {
 	}
 	w.readsTablesUnder(w.step(nil, refresh), e, map[schema.ID]bool{})
 }
+
+// refreshAsOwner fills a materialized view again where row security may hide from its owner what the script's role has put in it.
+func (w *Script) refreshAsOwner(e *schema.Element) {
+	if e == nil || e.Kind != schema.KindMaterializedView {
+		return
+	}
+	step := w.step(nil, ddl.Housekeeping("former text := current_setting('row_security');", w.F(`
+    IF EXISTS (SELECT FROM pg_class WHERE relrowsecurity) AND (SELECT relispopulated AND pg_get_userbyid(relowner) <> current_user FROM pg_class WHERE oid = %v) THEN
+        SET LOCAL row_security = on;
+        REFRESH MATERIALIZED VIEW %v;
+        PERFORM set_config('row_security', former, true);
+    END IF`, w.regclass(e.ID), e)))
+	step.Purpose = "fill it with the rows that its owner may see"
+}

@@ -46,6 +46,9 @@ func (w *Script) beginRemaking(r remakes) *Remaking {
 
 func (w *Script) finishRemaking(r *Remaking) {
 	w.restorePrivileges(r.privileges)
+	for _, s := range r.privileges.successions {
+		w.refreshAsOwner(w.Get(s.to))
+	}
 	for _, p := range r.publications {
 		w.alterPublication(p.left, pgsql.ReadPublication(w.Get(p.id)))
 	}

@@ -46,7 +46,7 @@ func grantTargetRows(targets []grantTarget) ddl.Text {
 	})
 }
 
-// privilegesQuery has a row for each privilege on some objects, and one for each owner. It ends in the WHERE of the former.
+// privilegesQuery has a row for each privilege on some objects, and one for each owner. It ends in the FROM of the former.
 func privilegesQuery(objects ddl.Text, targets []grantTarget) ddl.Text {
 	var lists []string
 	has := func(kinds ...string) bool {
@@ -55,7 +55,7 @@ func privilegesQuery(objects ddl.Text, targets []grantTarget) ddl.Text {
 	if has("TABLE", "SEQUENCE") {
 		const relation = "to_regclass(CASE WHEN kind IN ('TABLE', 'SEQUENCE') THEN name END)"
 		lists = append(lists,
-			"SELECT n, '', relowner, relacl FROM objects JOIN pg_class ON oid = "+relation+" AND col = ''",
+			"SELECT n, '', relowner, coalesce(relacl, acldefault(CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::\"char\", relowner)) FROM objects JOIN pg_class ON oid = "+relation+" AND col = ''",
 			"SELECT n, attname::text, 0, attacl FROM objects JOIN pg_attribute ON attrelid = "+relation+" AND col IN ('', attname) AND NOT attisdropped")
 	}
 	if has("ROUTINE") {
@@ -67,7 +67,7 @@ func privilegesQuery(objects ddl.Text, targets []grantTarget) ddl.Text {
 	return "WITH objects (n, kind, name, col) AS (" + objects + "), lists (n, col, owner, acl) AS (\n            " +
 		ddl.Text(strings.Join(lists, "\n            UNION ALL ")) + `)
         SELECT n::bigint, col, owner AS role, 'OWNER' AS privilege, false AS grantable FROM lists WHERE col = ''
-        UNION SELECT n, col, grantee, privilege_type, is_grantable FROM lists, aclexplode(acl) WHERE grantee <> owner`
+        UNION SELECT n, col, grantee, privilege_type, is_grantable FROM lists, aclexplode(acl)`
 }
 
 // restoringPrivileges is a loop that sets the owners, then revokes and then grants, looking again each time. It needs the variable statement.
@@ -125,7 +125,7 @@ func (w *Script) savePrivileges(successions []succession) savedPrivileges {
 		return saved
 	}
 	saved.setting = ddl.Literal("retrofit.privileges_" + saved.successions[0].from.ID.String())
-	query := privilegesQuery(grantTargetRows(targets), targets) + w.If(full < len(targets), " AND n <= %v", full)
+	query := privilegesQuery(grantTargetRows(targets), targets) + w.If(full < len(targets), " WHERE n <= %v OR grantee = owner", full)
 	step := w.step(nil, ddl.Housekeeping("", w.F("\n    PERFORM set_config(%v, coalesce(jsonb_agg(held), '[]')::text, true) FROM (\n        %v) held", saved.setting, query)))
 	step.About, step.Purpose = saved.about(), "note the owners and privileges that the database has"
 	return saved

@@ -18,9 +18,16 @@ type exposure struct {
 func (w *Script) stopAtUnrecorded(exposures []exposure) {
 	var rows []ddl.Text
 	var about []schema.ID
+	var triggers []*schema.Element
 	for _, x := range exposures {
 		e, class, column := x.element, ddl.Text("pg_class"), ""
+		if e.Kind.Is(schema.AnyRelation) && !x.onlyRead {
+			triggers = append(triggers, w.Children(e.ID, schema.KindTrigger)...)
+		}
 		switch {
+		case e.Kind == schema.KindTrigger:
+			triggers = append(triggers, e)
+			continue
 		case e.Kind == schema.KindColumn:
 			e, column = w.Get(e.Parent), e.Name
 		case e.Kind == schema.KindDomain:
@@ -32,6 +39,7 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 			class, ddl.Literal(string(w.Name(e))), "reg"+class[3:], ddl.Literal(column), x.onlyRead, ddl.List(w.recordedNames(e), ddl.Literal)))
 		about = append(about, e.ID)
 	}
+	w.stopAtUnrecordedFiring(triggers)
 	if len(rows) == 0 {
 		return
 	}
@@ -49,6 +57,12 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
         FROM pg_class, unnest(ARRAY[CASE WHEN relrowsecurity THEN 'row security' END, CASE WHEN relforcerowsecurity THEN 'forced row security' END,
             CASE WHEN relreplident IN ('f', 'i') THEN 'replica identity' END] || ARRAY(SELECT split_part(option, '=', 1) FROM unnest(reloptions) option WHERE relkind = 'v')) setting
         WHERE (tableoid, oid) = (class, id) AND col = ''
+        UNION ALL SELECT 'NOT NULL ' || attname, 'NOT NULL on ' || attrelid::regclass || '.' || attname, false
+        FROM pg_attribute WHERE (class, id) = ('pg_class'::regclass, attrelid) AND col IN ('', attname) AND attnum > 0 AND attnotnull
+        UNION ALL SELECT setting, setting || ' on ' || oid::regtype, false
+        FROM pg_type, unnest(ARRAY[CASE WHEN typnotnull THEN 'NOT NULL' END, CASE WHEN typdefault IS NOT NULL AND NOT EXISTS (
+            SELECT FROM pg_type base WHERE base.oid = pg_type.typbasetype AND base.typdefault = pg_type.typdefault) THEN 'the default' END]) setting
+        WHERE (tableoid, oid) = (class, id)
     ) held (name, description, protects)
     WHERE name <> ALL (recorded) AND (protects OR NOT only_read)`
 	step := w.step(nil, stopIfLacking(query, "and this change would lose it"))
@@ -71,6 +85,9 @@ func (w *Script) recordedNames(e *schema.Element) (names []string) {
 		if def := part.Column(); def == nil || !def.Default.IsZero() || !def.Generated.IsZero() {
 			names = append(names, part.Name)
 		}
+		if def := part.Column(); def != nil && (def.NotNull || def.Identity != "" || w.isInPrimaryKey(part)) {
+			names = append(names, "NOT NULL "+part.Name)
+		}
 		users = append(users, w.Dependents(part.ID, schema.KindSequence)...)
 	}
 	for _, user := range users {
@@ -83,6 +100,12 @@ func (w *Script) recordedNames(e *schema.Element) (names []string) {
 			}
 		}
 	}
+	if e.Kind == schema.KindDomain && e.Column().NotNull {
+		names = append(names, "NOT NULL")
+	}
+	if e.Kind == schema.KindDomain && !e.Column().Default.IsZero() {
+		names = append(names, "the default")
+	}
 	if e.Kind == schema.KindView {
 		for _, option := range e.View().Options {
 			names = append(names, option.Name)
@@ -90,6 +113,32 @@ func (w *Script) recordedNames(e *schema.Element) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+func (w *Script) isInPrimaryKey(column *schema.Element) bool {
+	return len(w.Dependents(column.ID, schema.KindPrimaryKey)) > 0
+}
+
+// stopAtUnrecordedOptions is for a view that is replaced in place, which keeps all but its options.
+func (w *Script) stopAtUnrecordedOptions(view *schema.Element) {
+	recorded := ddl.List(view.View().Options, func(option schema.Option) ddl.Text { return ddl.Literal(option.Name) })
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(option || ' on ' || oid::regclass, ', ') INTO lacking
+    FROM pg_class, unnest(reloptions) option WHERE oid = %v AND split_part(option, '=', 1) <> ALL (ARRAY[%v]::text[])`, w.regclass(view.ID), recorded), "and this change would lose it"))
+	step.About, step.Purpose = []schema.ID{view.ID}, "stop at an option that the oplog lacks"
+}
+
+// stopAtUnrecordedFiring stops the script at a trigger that has been switched by hand, and would come back as the oplog has it.
+func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
+	if len(triggers) == 0 {
+		return
+	}
+	letters := map[string]string{"": "O", "disabled": "D", "replica": "R", "always": "A"}
+	rows := ddl.List(triggers, func(e *schema.Element) ddl.Text {
+		return w.F("(%v, %v, %v)", w.regclass(e.Parent), ddl.Literal(e.Name), ddl.Literal(letters[e.Trigger().Firing]))
+	})
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg('the firing of trigger ' || tgname || ' on ' || id, ', ') INTO lacking
+    FROM (VALUES %v) recorded (id, name, firing) JOIN pg_trigger ON (tgrelid, tgname) = (id, name) AND tgenabled::text <> firing`, rows), "and this change would lose it"))
+	step.About, step.Purpose = schema.IDs(triggers), "stop at a trigger that has been switched by hand"
 }
 
 // stopAtUnequalGrants is for tables whose values come to share one set of privileges.

@@ -49,6 +49,9 @@ func (o *Restore) Run(tx *Tx) error {
 		}
 		for _, e := range born {
 			w.undoDefaultGrants(e)
+			if e.Owner != "" {
+				w.refreshAsOwner(e)
+			}
 		}
 		for _, change := range netChanges(tx.changes[mark:]) {
 			if pgsql.IsPublication(change.Before) {

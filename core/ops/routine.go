@@ -87,7 +87,7 @@ func (o *ReplaceFunction) Run(tx *Tx) error {
 	if o.fitsInPlace(old.Routine()) {
 		tx.put(e)
 		tx.write(func(w *Script) { w.step(nil, "CREATE OR REPLACE "+w.Routine(e)) })
-		return tx.recompute(old, nil)
+		return tx.recompute(old, e, nil)
 	}
 	rebuilt := schema.IDs(tx.Dependents(o.On, schema.AnyKind))
 	err := tx.rebuilding([]*schema.Element{old}, func() error {
@@ -97,7 +97,7 @@ func (o *ReplaceFunction) Run(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	return tx.recompute(old, rebuilt)
+	return tx.recompute(old, e, rebuilt)
 }
 
 // fitsInPlace reports whether CREATE OR REPLACE takes the change: it may only name parameters and add defaults.

@@ -14,9 +14,9 @@ import (
 // NeverRuns is the code for an op whose SQL would fail on any database.
 const NeverRuns diag.Code = "op-never-runs"
 
-func (o *CastColumn) admit(c *schema.Catalog) error {
+func (o *CastColumn) admitConversion(c *schema.Catalog) error {
 	e := c.Get(o.On)
-	if e.Column().Type.IsZero() {
+	if e == nil || e.Column() == nil || e.Column().Type.IsZero() {
 		return nil
 	}
 	from, to := e.Column().Type, pgsql.TypeName(c, o.Type)
@@ -26,6 +26,14 @@ func (o *CastColumn) admit(c *schema.Catalog) error {
 	}
 	if o.Collation != "" && !(typing.Rules{Catalog: c}).MayCollate(typing.Of(o.Type)) {
 		return diag.Refuse(NeverRuns, "the type %s takes no collation", to).WithHint("leave collation= out")
+	}
+	return nil
+}
+
+func (o *CastColumn) admit(c *schema.Catalog) error {
+	e := c.Get(o.On)
+	if err := o.admitConversion(c); err != nil || e.Column().Type.IsZero() {
+		return err
 	}
 	if err := admitDefault(c, c.PathOf(e), e.Column().Default, o.Type); err != nil {
 		return diag.From(err).WithHint("first take the default away with DropDefault, and set a new one after the cast")
@@ -46,7 +54,7 @@ func (o *CastColumn) admit(c *schema.Catalog) error {
 			return diag.From(err).WithHint("first drop %s, and add it again once the types fit", c.Describe(user))
 		}
 	}
-	return nil
+	return o.admitUsers(c)
 }
 
 func (o *SetDefault) admit(c *schema.Catalog) error {

@@ -125,6 +125,8 @@ func (o *ReplaceView) Run(tx *Tx) error {
 	var obstacles []*schema.Element
 	if !o.fitsInPlace(tx, old, names) {
 		obstacles = append(obstacles, e)
+	} else {
+		tx.write(func(w *Script) { w.stopAtUnrecordedOptions(e) })
 	}
 	var emptied schema.ID
 	if o.Def.NoData && !o.reverses {

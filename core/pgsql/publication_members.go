@@ -203,3 +203,8 @@ func optionList(options map[string]string) string {
 	}
 	return strings.Join(items, ", ")
 }
+
+// IsOff reports whether the value of a boolean option, as written, is false.
+func IsOff(value string) bool {
+	return slices.Contains([]string{"false", "f", "off", "no", "n", "0"}, strings.ToLower(strings.Trim(value, "'")))
+}
