@@ -20,7 +20,6 @@ const (
 	DriversInstalled diag.Code = "git-drivers-installed"
 	DriversFailed    diag.Code = "git-drivers-failed"
 	OpContested      diag.Code = "op-removed-and-revised"
-	EditConflicts    diag.Code = "op-edit-conflicts"
 )
 
 func (d *Draft) drivers() git.Drivers {
@@ -106,7 +105,7 @@ func MergeFiles(base, ours, theirs string) (advisories []diag.Advisory, conflict
 		merged.Log, failed = reconcile.CarryEdits(besideLogs(merged.Log, needed), logs[side], logs[1-side])
 		for _, id := range failed {
 			merged.Contested[id] = oplog.Contest{Ours: side == 0}
-			advisories = append(advisories, diag.Warn(EditConflicts, "op %s states a whole definition, and its own edit conflicts with that definition as it now stands before it", id).
+			advisories = append(advisories, diag.Warn(reconcile.CodeEditConflicts, "op %s states a whole definition, and its own edit conflicts with that definition as it now stands before it", id).
 				WithHint("`retrofit reconcile --clean` keeps the op as it was written; then give it the text that it should have with `retrofit op revise %s`", id))
 		}
 	}

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"slices"
 
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
@@ -61,4 +62,47 @@ func CarryEdits(logs tail.Logs, side, other *oplog.Log) (merged *oplog.Log, fail
 		_, _ = tx.Replay(act.Op) // validate reports an op that fails
 	}
 	return merged.WithLines(lines), failed
+}
+
+// CodeEditConflicts is the warning for an op whose own edit CarryEdits cannot apply.
+const CodeEditConflicts diag.Code = "op-edit-conflicts"
+
+// carryPastCopy is CarryEdits for the ops that were written after a version of an op that has not been kept.
+func (r *run) carryPastCopy(d Doubled) {
+	log, kept := r.Log(), d.Copies[d.Kept-1]
+	at, found := log.Index(d.ID)
+	lost := slices.IndexFunc(d.Copies, func(c Copy) bool { return !c.Line.SameAct(kept.Line) })
+	if !found || lost < 0 {
+		return
+	}
+	var later []oplog.Line
+	var texts []string
+	for _, line := range log.Lines()[at+1:] {
+		if statesDefinition(line.Kind) {
+			later, texts = append(later, line), append(texts, line.String())
+		}
+	}
+	if len(later) == 0 {
+		return
+	}
+	// The ops whose authors had the kept version. Where git cannot tell, an op that has its edit merges to itself.
+	informed := slices.Clone(log.Lines()[:at+1])
+	for i, origin := range r.repo.Origins(texts) {
+		if origin.Branch == kept.Branch && kept.Branch != d.Copies[lost].Branch {
+			informed = append(informed, later[i])
+		}
+	}
+	written := slices.Clone(log.Lines())
+	written[at].Payload = d.Copies[lost].Line.Payload
+	merged, failed := CarryEdits(r.Logs, log.WithLines(written), log.WithLines(informed))
+	for i, line := range merged.Lines() {
+		if !line.SameAct(log.Lines()[i]) {
+			r.note("%s %s was written after another version of %s, and now makes only its own edit", line.Kind, line.ID, d.ID)
+		}
+	}
+	for _, id := range failed {
+		r.Advisories = append(r.Advisories, diag.Warn(CodeEditConflicts, "op %s states a whole definition, and undoes an edit in the kept version of %s that conflicts with its own", id, d.ID).
+			WithHint("give it the text that it should have with `retrofit op revise %s`", id))
+	}
+	r.Logs = r.With(merged)
 }

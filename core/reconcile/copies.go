@@ -61,6 +61,9 @@ func (r *run) mendCopies() error {
 		r.note("kept one copy of each of %s", text.Count(len(log.Doubled())-len(mended.Doubled()), "doubled opid"))
 	}
 	if open < 0 {
+		for _, d := range r.Doubled {
+			r.carryPastCopy(d)
+		}
 		return nil
 	}
 	d := r.Doubled[open]
