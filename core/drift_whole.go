@@ -53,15 +53,16 @@ func checkWhole(name string, files []ingest.Source) error {
 	return nil
 }
 
-// hasDDL reports whether a script may make or change an object. Settings, transactions and rows do not.
+// hasDDL reports whether a script may make an object. Settings, transactions, rows and changes to what must be there already do not.
 func hasDDL(script string) bool {
 	for stmt, err := range pgsql.Statements(script) {
 		ts := pgsql.Tokenize(stmt.Text[:min(len(stmt.Text), 4096)])
 		switch word := ts.Get(0); {
 		case err != nil:
 			return true // reading it says what is wrong
-		case stmt.Meta, word.Is("create") && ts.Get(1).IsAny("role", "user", "database", "tablespace", "temp", "temporary"):
-		case word.IsAny("create", "do", "call", "import", "alter", "grant", "revoke", "comment"), word.Is("select") && ts.Find(0, "into") >= 0:
+		case stmt.Meta, word.IsAny("grant", "revoke", "comment"), word.Is("alter") && !ts.Get(1).Is("default"):
+		case word.Is("create") && ts.Get(1).IsAny("role", "user", "database", "tablespace", "temp", "temporary"):
+		case word.IsAny("create", "do", "call", "import"), word.Is("select") && ts.Find(0, "into") >= 0:
 			return true
 		case !word.IsAny("set", "reset", "select", "begin", "start", "commit", "end", "rollback", "insert", "update", "delete", "copy", "truncate", "with",
 			"analyze", "vacuum", "discard", "lock", "drop") && ts.Len() > 0:

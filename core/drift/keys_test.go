@@ -65,6 +65,8 @@ func TestEveryChoiceKeepsValuesWithTheirRows(t *testing.T) {
 			users + pets + orders + "CREATE TABLE pet_orders (id int PRIMARY KEY, buyer int REFERENCES pets, seller int, city text);", "", "", nil},
 		"a copy": {users + orders, shopRows, users + orders + strings.Replace(orders, "orders", "old_orders", 1),
 			"table old_orders: copy:orders create", "TABLE old_orders", results{"copy:orders": "1|2|1|Oslo 2|1|2|Rome"}},
+		"a twin that becomes the table's parent": {users + orders, shopRows,
+			users + "CREATE TABLE all_orders (id int, buyer int, seller int, city text);" + orders + "ALTER TABLE orders INHERIT all_orders;", "", "", nil},
 		"a merge": {users + "CREATE TABLE x (who int REFERENCES users, a text); CREATE TABLE y (who int REFERENCES users, a text);",
 			"INSERT INTO users VALUES (1), (2); INSERT INTO x VALUES (2, 'x'); INSERT INTO y VALUES (1, 'y');", users + "CREATE TABLE z (who int REFERENCES users, a text);",
 			"table x: merge:z rename:z drop-add", "TABLE z", results{"merge:z": "1|y 2|x", "rename:z": "2|x"}},

@@ -87,13 +87,22 @@ func (a *asker) copies() (riddles []*riddle) {
 			// Where many tables have these columns, only a name can single one out.
 			named := len(s.Name) > len(h.Name) && strings.Contains(s.Name, h.Name) && strings.Contains("_"+s.Name+"_", "_"+h.Name+"_")
 			if (named || len(originals) == 1 && len(columns) >= telling) && !a.leftOut(&a.log, h) && len(foundIn(a.log.Columns(h.ID), columns)) == len(columns) &&
-				a.tablePointsElsewhere(h, s) == "" {
+				a.tablePointsElsewhere(h, s) == "" && !a.source.areKin(a.inSource(h.ID), s) {
 				r.Before, r.candidates = a.shape(&a.log, h), append(r.candidates, a.copying(h, s, named))
 			}
 		}
 		riddles = append(riddles, r)
 	}
 	return riddles
+}
+
+// areKin reports whether one table's rows are also read through the other, so that a copy would show each of them twice.
+func (s *side) areKin(a, b *schema.Element) bool { return s.descends(a, b) || s.descends(b, a) }
+
+func (s *side) descends(heir, ancestor *schema.Element) bool {
+	return heir != nil && ancestor != nil && heir.Kind == schema.KindTable && slices.ContainsFunc(heir.Table().Parents(), func(parent schema.ID) bool {
+		return parent == ancestor.ID || s.descends(s.Get(parent), ancestor)
+	})
 }
 
 func (a *asker) copying(h, s *schema.Element, named bool) *candidate {
