@@ -17,7 +17,7 @@ func Unfilled(written, name string) *diag.Refusal {
 
 var (
 	psqlVariable = text.Pattern(`^:(?:([\pL_]\w*)|'(\w+)'|"(\w+)")`)
-	templateTag  = text.Pattern(`^(\{\{|\{%|<%|\$\{|\$\(|%\(|%\w+%|\{\w+\}|@\w+@|#\w+#)`)
+	templateTag  = text.Pattern(`^(\{\{|\{%|<%|\$\{|\$\(|%\(|%\w+%|%(\[\d+\]|\d+\$)?[sILv]\b|\$[A-Za-z_]\w*|\{\w+\}|@\w+@|#\w+#)`)
 	otherDialect = text.Pattern("(?i)^(`|auto_increment\\b|autoincrement\\b|engine\\s*=|unsigned\\b|pragma\\b|delimiter\\b|\\[\\w+\\]|go\\s*(\\n|$))")
 )
 
@@ -28,6 +28,9 @@ func explainSyntax(sql string, at int, refusal *diag.Refusal) *fault {
 	ts := Tokenize(sql)
 	for i := ts.Index(int32(at)); i >= max(ts.Index(int32(at))-2, 0); i-- {
 		start := ts.Get(i).At
+		if ts.Get(i).Kind == StringToken || ts.Get(i).Kind == UnclosedToken {
+			continue // it may start with a dollar sign
+		}
 		if match := psqlVariable().FindStringSubmatch(sql[start:]); match != nil {
 			return &fault{Unfilled(match[0], match[1]+match[2]+match[3]), start}
 		}

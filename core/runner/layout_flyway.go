@@ -89,7 +89,7 @@ func (f *folder) flywayFiles() (flywayFiles, error) {
 // listFlyway starts from the newest baseline, and puts the callbacks of a migrate where Flyway runs them.
 func listFlyway(f *folder) ([]entry, error) {
 	files, err := f.flywayFiles()
-	if err != nil {
+	if err = cmp.Or(err, f.refuseSeveralResources(files["V"])); err != nil {
 		return nil, err
 	}
 	versioned, err := f.inOrder(files["V"], compareFlywayVersions)
@@ -132,6 +132,17 @@ func listFlyway(f *folder) ([]entry, error) {
 	migrate(entries(files["R"]))
 	callbacks("afterMigrateApplied", "afterMigrate")
 	return listed, nil
+}
+
+// refuseSeveralResources refuses migrations under more than one folder of resources, such as an application's and its tests'.
+func (f *folder) refuseSeveralResources(files []string) error {
+	root := func(file string) string { return file[:strings.Index(file, "/resources/")+1] }
+	other := slices.IndexFunc(files, func(file string) bool { return root(file) != root(files[0]) })
+	if other < 0 || f.options.Runner != "" {
+		return nil
+	}
+	return diag.Refuse(BadFolder, "%s and %s may not run in one database", f.show(files[0]), f.show(files[other])).
+		WithHint("name the folder of those that do; if all do, say so with --runner flyway")
 }
 
 func onlySets(sql string) bool {

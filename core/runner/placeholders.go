@@ -37,6 +37,9 @@ func (s *script) fill(pattern matcher, value func(name string) (string, bool), n
 				name = s.Text[match[group]:match[group+1]]
 			}
 		}
+		if strings.HasPrefix(written, "{{") && !strings.Contains(written, ".") && (name == "end" || name == "else") {
+			continue // the parser stops at the tag that opens it
+		}
 		if given, known := value(name); known {
 			filled.WriteString(s.Text[done:match[0]] + given)
 			done = match[1]
