@@ -108,6 +108,19 @@ func (p *planner) overrides(e *schema.Element) []Text {
 	return statements
 }
 
+// overridesBelow is overrides for the copies that adding a generated column makes.
+func (p *planner) overridesBelow(e *schema.Element) (statements []Text) {
+	if e.Column().Generated.IsZero() {
+		return nil
+	}
+	for _, member := range p.members(e, nil)[1:] {
+		if member.Kind == schema.KindColumn {
+			statements = append(statements, p.overrides(member)...)
+		}
+	}
+	return statements
+}
+
 // AttachPartition is the statement that attaches a table to the parent it has in the catalog.
 func (w Writer) AttachPartition(e *schema.Element) Text {
 	return w.F("ALTER TABLE %v ATTACH PARTITION %v %v", e.Table().PartitionOf, e, e.Table().Bound)

@@ -63,7 +63,7 @@ func (p *planner) create(e *schema.Element) []Text {
 	case schema.KindTable:
 		return p.table(e)
 	case schema.KindColumn:
-		return []Text{p.F("%v ADD %v %v", p.Alter(e.Parent), p.memberWord(e), p.column(e, p.styleOf(e)))}
+		return append([]Text{p.F("%v ADD %v %v", p.Alter(e.Parent), p.memberWord(e), p.column(e, p.styleOf(e)))}, p.overridesBelow(e)...)
 	case schema.KindView, schema.KindMaterializedView:
 		return []Text{"CREATE " + p.View(e)}
 	case schema.KindTrigger:

@@ -46,6 +46,11 @@ func (im *importer) createRoutine(n *pgsql.CreateFunctionStmt) {
 	}
 	for _, old := range im.FindAll(birth.In, schema.AnyRoutine, birth.Name) {
 		if n.Replace && old.Routine().HasSignature(def.Signature()) {
+			for _, a := range im.AnnotationsInForce(old) {
+				if a.Kind == schema.ExtensionDependency { // CREATE OR REPLACE unties it
+					im.do(&ops.SetExtensionDependency{On: old.ID, Extension: a.Key})
+				}
+			}
 			im.do(&ops.ReplaceFunction{On: old.ID, Def: def})
 			return
 		}

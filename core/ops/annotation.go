@@ -187,3 +187,13 @@ func (o *SetClusterIndex) clusterView(tx *Tx) {
 	}
 	tx.inverse(back)
 }
+
+// replaceRoutine also ties a routine to its extensions again, since CREATE OR REPLACE unties it.
+func (w *Script) replaceRoutine(e *schema.Element) {
+	w.step(nil, "CREATE OR REPLACE "+w.Routine(e))
+	for _, a := range w.AnnotationsInForce(e) {
+		if a.Kind == schema.ExtensionDependency {
+			w.step(nil, w.Annotation(e, a))
+		}
+	}
+}

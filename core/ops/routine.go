@@ -86,7 +86,7 @@ func (o *ReplaceFunction) Run(tx *Tx) error {
 	tx.inverse(&ReplaceFunction{o.On, *old.Routine()})
 	if o.fitsInPlace(old.Routine()) {
 		tx.put(e)
-		tx.write(func(w *Script) { w.step(nil, "CREATE OR REPLACE "+w.Routine(e)) })
+		tx.write(func(w *Script) { w.replaceRoutine(e) })
 		return tx.recompute(old, e, nil)
 	}
 	rebuilt := schema.IDs(tx.Dependents(o.On, schema.AnyKind))
