@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,7 +57,12 @@ func (im *importer) withholdDefault(home *schema.Element, role, objects string) 
 
 // lacked returns the privileges on a kind of element that some grants do not give a role.
 func (im *importer) lacked(role string, kind schema.Kind, held []schema.Grant) []string {
-	return slices.DeleteFunc(schema.Privileges(kind, im.author.Engine), func(privilege string) bool {
+	engine := im.author.Engine
+	// An older server's dump lacks the newer privileges, which a script for it cannot name, except as ALL.
+	if slices.ContainsFunc(held, func(g schema.Grant) bool { return g.Role == role }) {
+		engine = min(engine, cmp.Or(Source{Text: im.text}.DumpedFrom(), engine))
+	}
+	return slices.DeleteFunc(schema.Privileges(kind, engine), func(privilege string) bool {
 		return slices.ContainsFunc(held, func(g schema.Grant) bool { return g.Role == role && g.Privilege == privilege })
 	})
 }
