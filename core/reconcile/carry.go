@@ -75,26 +75,26 @@ func (r *run) carryPastCopy(d Doubled) {
 	if !found || lost < 0 {
 		return
 	}
-	var later []oplog.Line
-	var texts []string
-	for _, line := range log.Lines()[at+1:] {
-		if statesDefinition(line.Kind) {
-			later, texts = append(later, line), append(texts, line.String())
-		}
-	}
-	if len(later) == 0 {
+	if !slices.ContainsFunc(log.Lines()[at+1:], func(line oplog.Line) bool { return statesDefinition(line.Kind) }) {
 		return
 	}
-	// The ops whose authors had the kept version. Where git cannot tell, an op that has its edit merges to itself.
-	informed := slices.Clone(log.Lines()[:at+1])
-	for i, origin := range r.repo.Origins(texts) {
-		if origin.Branch == kept.Branch && kept.Branch != d.Copies[lost].Branch {
-			informed = append(informed, later[i])
+	// The ops whose authors had the kept version. Where git knows of no merge, an op that has its edit merges to itself.
+	informed := log.WithLines(log.Lines()[:at+1])
+	merge, _ := r.repo.LastMerge()
+	if logs := versions(merge); logs != nil {
+		for _, side := range logs[1:] {
+			if own, has := side.Index(d.ID); has && len(side.Doubled()) == 0 && side.Lines()[own].SameAct(kept.Line) {
+				informed = log.WithLines(slices.DeleteFunc(slices.Clone(log.Lines()), func(line oplog.Line) bool {
+					place, _ := log.Index(line.ID)
+					_, known := side.Index(line.ID)
+					return place > at && !known
+				}))
+			}
 		}
 	}
 	written := slices.Clone(log.Lines())
 	written[at].Payload = d.Copies[lost].Line.Payload
-	merged, failed := CarryEdits(r.Logs, log.WithLines(written), log.WithLines(informed))
+	merged, failed := CarryEdits(r.Logs, log.WithLines(written), informed)
 	for i, line := range merged.Lines() {
 		if !line.SameAct(log.Lines()[i]) {
 			r.note("%s %s was written after another version of %s, and now makes only its own edit", line.Kind, line.ID, d.ID)
