@@ -43,11 +43,17 @@ func (a *asker) offshoots(h, s *schema.Element, arrivals []*schema.Element) (pro
 			o.rowLink = o.links[0]
 			proven = append(proven, o)
 			left = slices.DeleteFunc(left, func(column *schema.Element) bool { return slices.Contains(o.columns, column) })
-		} else if len(o.columns) > 1 || len(a.source.Children(table.ID, schema.KindForeignKey))+len(a.source.Dependents(table.ID, schema.KindForeignKey)) > 0 {
+		} else if len(o.columns) > 1 || a.hasKeyLike(table, key) || len(a.source.Children(table.ID, schema.KindForeignKey))+len(a.source.Dependents(table.ID, schema.KindForeignKey)) > 0 {
 			unproven = append(unproven, o)
 		}
 	}
 	return proven, unproven
+}
+
+// hasKeyLike reports whether a table of the source has a primary key with the column names of one in the log.
+func (a *asker) hasKeyLike(table, key *schema.Element) bool {
+	own := a.source.PrimaryKey(table.ID)
+	return own != nil && key != nil && slices.Equal(a.source.Names(own.Key().Columns), a.log.Names(key.Key().Columns))
 }
 
 // extractions are the choices that the offshoots were extracted from h: one for each foreign key that may match their rows.

@@ -118,8 +118,8 @@ func (a *asker) rowLinks(o offshoot, key, s *schema.Element) (links []rowLink, w
 			why = e.Name + " matches their rows by " + a.source.Names(fk.Columns)[0] + ", which has values of its own"
 		}
 	}
-	if own := a.source.PrimaryKey(o.table.ID); len(links) == 0 && why == "" && own != nil && slices.Equal(a.source.Names(own.Key().Columns), names) {
-		consider(rowLink{key: own.Key().Columns})
+	if len(links) == 0 && why == "" && a.hasKeyLike(o.table, key) {
+		consider(rowLink{key: a.source.PrimaryKey(o.table.ID).Key().Columns})
 	}
 	if len(links) == 0 && why == "" {
 		why = "no key ties the rows of " + o.table.Name + " to those of " + h.Name
@@ -135,6 +135,8 @@ func (a *asker) meansMore(o offshoot, link rowLink, h, s *schema.Element) string
 		switch {
 		case slices.ContainsFunc(o.columns, func(moved *schema.Element) bool { return moved.Name == column.Name }):
 			return a.source.PathOf(column) + " takes the values of " + h.Name + "." + column.Name + ", not of its key"
+		case column.Name != a.log.Get(key[i]).Name && a.log.Child(h.ID, schema.KindColumn, column.Name) != nil:
+			return a.source.PathOf(column) + " may take the values of " + h.Name + "." + column.Name + ", not of its key"
 		case link.pointer != nil && familyOf(column.Column().Type) != familyOf(a.log.Get(key[i]).Column().Type):
 			return a.source.PathOf(column) + " is of another type than the key of " + h.Name
 		}
