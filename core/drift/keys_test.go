@@ -80,6 +80,11 @@ func TestEveryChoiceKeepsValuesWithTheirRows(t *testing.T) {
 			users + pets + "CREATE TABLE z (who int REFERENCES users, a text);", "table x: rename:z drop-add (tie); table y: drop-add rename:z", "TABLE z", results{"rename:z": ""}},
 		"a new name that refers to another table": {users + pets + orders, "", users + pets + strings.Replace(orders, "buyer int REFERENCES users", "pet int REFERENCES pets", 1),
 			"column orders.buyer: rename:pet drop-add (tie)", "TABLE orders", results{"rename:pet": ""}},
+		"a primary key in the place of a unique constraint": {
+			"CREATE TABLE users (id int PRIMARY KEY, code int NOT NULL UNIQUE, name text); CREATE TABLE notes (who int REFERENCES users, code int REFERENCES users (code));",
+			"INSERT INTO users VALUES (1, 2, 'Ann'), (2, 1, 'Bob'); INSERT INTO notes VALUES (1, 2);",
+			"CREATE TABLE users (id int NOT NULL, code int PRIMARY KEY, name text); CREATE TABLE notes (who int REFERENCES users, code int REFERENCES users);",
+			"table users: carry drop-add", "TABLE notes", results{"carry": "2|2"}},
 		"a primary key on a new column": {users + orders, shopRows,
 			"CREATE TABLE users (id int NOT NULL, name text, serial int GENERATED ALWAYS AS IDENTITY (START 2 INCREMENT -1 MINVALUE 0 MAXVALUE 9) PRIMARY KEY);" + orders,
 			"table users: carry drop-add", "SELECT city, name FROM orders JOIN users ON buyer = serial", results{"carry": "Oslo|Bob Rome|Ann"}},

@@ -53,6 +53,7 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 						columns = append(columns, a.source.partner.Get(id))
 					}
 					a.err = cmp.Or(a.err, c.err)
+					a.dropSuperseded(table, s)
 					a.enact(&ops.ChangePrimaryKey{On: table.ID, Name: s.Name, Columns: columns})
 				},
 			}},
@@ -63,4 +64,24 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 		})
 	}
 	return riddles
+}
+
+// dropSuperseded drops the unique constraints whose place a table's new primary key takes.
+// PostgreSQL would bind the carried foreign keys to those, as the older indexes, and then refuse to drop them.
+func (a *asker) dropSuperseded(table, key *schema.Element) {
+	for _, unique := range a.log.Children(table.ID, schema.KindUnique) {
+		same := func(theirs *schema.Element) bool { return a.sameIDs(unique.Key().Columns, theirs.Key().Columns) }
+		if !same(key) || first(a.source.Children(key.Parent, schema.KindUnique), same) != nil {
+			continue
+		}
+		going := append(a.log.Dependents(unique.ID, schema.KindForeignKey), unique)
+		if first(going, func(e *schema.Element) bool { return a.leftOut(&a.log, e) }) != nil {
+			continue
+		}
+		for _, e := range going {
+			if !a.log.isCopy(e) {
+				a.enact(ops.Dropping(e))
+			}
+		}
+	}
 }
