@@ -56,6 +56,7 @@ func (p *Plan) matchColumns(step *Step, described built.Description) *columnMatc
 	}
 	if !step.lineage.Fresh && step.have != nil {
 		c.followDeclared()
+		c.followReusedNames()
 		c.discover()
 		c.resolveCollisions()
 	}

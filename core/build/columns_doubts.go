@@ -32,7 +32,10 @@ func (c *columnMatch) refusal(resume bool) *diag.Refusal {
 				At(m.Place("renamed_columns")).WithHint("if they swap names, add renamed_columns [%s %s, %[2]s %[1]s]; if the old rows are to stay as they are, build with --resume %[3]s", from, to, m.Name)
 		}
 	}
-	return nil
+	if resume {
+		return nil
+	}
+	return c.refuseReusedName()
 }
 
 // doubts are the renames that there may be, and that are not made.

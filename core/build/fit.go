@@ -57,6 +57,9 @@ func (p *Plan) fitTable(step *Step, described built.Description) *fit {
 		}
 	}
 	step.record.Columns = names.recorded(f.after)
+	if m.Kind == model.Incremental && m.Strategy == model.Append && len(m.UniqueKey) == 0 {
+		step.record.Query = p.standalone(step, len(f.renamed) > 0)
+	}
 	if prior != nil && step.goesOn() && prior.TimeZone != "" && prior.TimeZone != p.TimeZone {
 		f.advisories = append(f.advisories, diag.Warn(TimeZoneChanged, "the rows of %s were built in the time zone %s, and new ones are built in %s", step.Relation, prior.TimeZone, p.TimeZone).
 			WithHint("if its query depends on the zone, set timezone = %q under [targets.%s], or build it again whole", prior.TimeZone, p.target.Name))
@@ -107,6 +110,7 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 	step.record.Unsettled, step.record.Overlap = built.Unsettled{}, built.Overlap{}
 	if prior := l.Prior; prior != nil && (prior.Cursor == "" || cmp.Or(f.renamed[prior.Cursor], prior.Cursor) == m.Cursor) {
 		step.record.Unsettled, step.record.Overlap = built.Unsettled{Columns: f.newNames(prior.Unsettled.Columns), Until: prior.Unsettled.Until}, prior.Overlap
+		step.record.Seen = prior.Seen // for a build that finds nothing to write
 	}
 	f.retypes = slices.ContainsFunc(f.want, func(c built.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(built.Retyped) != nil
 	if cursor, ok := f.want.Find(m.Cursor); ok {

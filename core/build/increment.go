@@ -6,7 +6,6 @@ import (
 
 	"example.com/retrofit/core/built"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/pgsql"
 )
 
 func (b *builder) increment(columns, added []string) {
@@ -44,11 +43,14 @@ func (b *builder) deleteCursorValues(w window) {
 func (b *builder) merge(columns []string, w window) {
 	b.oneRowAKey(delta)
 	sameKey := b.sameKey()
+	if w.start != "" && built.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s d JOIN %s t ON %s WHERE d.%s IS NULL AND t.%[4]s IS NOT NULL)",
+		delta, b.table(), sameKey, w.cursor)) {
+		// A row with no cursor value is in every window, and gives way to one of its key from before the window.
+		b.tx.Exec("DELETE FROM %s d WHERE d.%s IS NULL AND EXISTS (SELECT FROM %s t WHERE %s) AND EXISTS (SELECT FROM (%s) t WHERE %[4]s AND t.%[2]s IS NOT NULL)",
+			delta, w.cursor, b.table(), sameKey, b.query)
+	}
 	if values := without(columns, b.UniqueKey); len(values) > 0 {
 		changed := rowText("d.", values) + " <> " + rowText("t.", values)
-		if b.Cursor != "" { // such a row is in every window, and is older than any with a value
-			changed += fmt.Sprintf(" AND (d.%s IS NOT NULL OR t.%[1]s IS NULL)", pgsql.Ident(b.Cursor))
-		}
 		changed += " AND " + w.mayReplace()
 		b.rows += b.tx.Exec("UPDATE %s t SET (%s) = ROW(%s) FROM %s d WHERE %s AND %s",
 			b.table(), built.List("", values), built.List("d.", values), delta, sameKey, changed)

@@ -24,6 +24,8 @@ const (
 	DuplicateKey    diag.Code = "model-duplicate-key"
 	QueryFailed     diag.Code = "model-failed"
 	MaybeEdited     diag.Code = "model-rows-may-be-edited"
+	RowsUnclear     diag.Code = "model-rows-unclear"
+	SourceRenamed   diag.Code = "model-source-renamed"
 	AuditFailed     diag.Code = "model-audit-failed"
 	ColumnUnclear   diag.Code = "model-column-unclear"
 	CursorRetyped   diag.Code = "model-cursor-retyped"
@@ -88,6 +90,7 @@ type Step struct {
 	action  Action       // even where it is blocked or will fail
 	// have are the columns of the relation that holds its rows, and selects those of its query.
 	have, selects built.Columns
+	reused        []reusedName
 	// fit is nil until the query has compiled.
 	fit *fit
 }
@@ -149,6 +152,7 @@ func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
 			p.Steps, p.Advisories = append(p.Steps, p.steps[m]), append(p.Advisories, p.lineages[m].Advisories...)
 		}
 	}
+	p.checkSources(tx)
 	tx.Exec("SET LOCAL row_security = on") // or a query would not even compile for a role that policies restrict
 	p.compile(tx)
 	tx.Fail(p.checkFlags())

@@ -189,6 +189,10 @@ func (r *runner) runModels(ctx context.Context) error {
 
 func (r *runner) runModel(ctx context.Context, step *Step) bool {
 	r.report(Progress{Phase: Building, Step: step})
+	if step.Failure != nil {
+		r.report(Progress{Phase: Failed, Step: step, Err: step.Failure})
+		return false
+	}
 	started := time.Now()
 	b := &builder{Model: step.model, step: step, plan: r.Plan, old: r.state.Relations[step.Relation],
 		query: step.model.Query(r.target, func(upstream *model.Model) model.Name { return upstream.In(r.target) })}

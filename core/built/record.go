@@ -54,6 +54,12 @@ type Details struct {
 	Key      []string         `json:"key,omitempty"`
 	Cursor   string           `json:"cursor,omitempty"`
 
+	// Sources has the column names of each relation that the query reads without __ref, by OID and attribute number.
+	Sources map[uint32][]string `json:"sources,omitempty"`
+	// Query and Seen are how an append with no key recognizes its rows after an edit.
+	Query Query `json:"query,omitzero"`
+	Seen  *Seen `json:"seen,omitempty"`
+
 	// LoadedAt is when the rows were last read, in TimeZone. A cursor value after it was in the future.
 	LoadedAt time.Time `json:"loaded_at,omitzero"`
 	TimeZone string    `json:"time_zone,omitempty"`
@@ -81,6 +87,21 @@ type RecordedColumn struct {
 type Unsettled struct {
 	Columns []string
 	Until   string
+}
+
+// Query is a model's query in a form that a later build can run.
+type Query struct {
+	SQL string `json:"sql"`
+	// Reads has the name and version of each model with history that it reads.
+	Reads    []string `json:"reads,omitempty"`
+	Volatile []string `json:"volatile,omitempty"`
+}
+
+// Seen has a hash of some columns for each row that the query has given from a cursor value up to Unsettled.Until.
+type Seen struct {
+	Columns []string `json:"columns"`
+	From    string   `json:"from,omitempty"`
+	Hashes  []int64  `json:"hashes,omitempty"`
 }
 
 // Overlap is the range in which a cursor's values from before a change of its type may lie ahead of

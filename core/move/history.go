@@ -17,6 +17,8 @@ type guard struct {
 	byLogic map[logic][]*built.Record
 	// byHash has only those that no model goes on from, and byName those that no model has the name of.
 	byHash, byName map[string][]*built.Record
+	// displaced are those whose name a view or a table is about to take.
+	displaced []*built.Record
 }
 
 // guardHistory stops each model that would start its history afresh, or go on from a table that is not its latest.
@@ -30,6 +32,8 @@ func (d *decider) guardHistory() {
 	for _, r := range records {
 		if d.models[r.Name] == nil {
 			g.byName[r.Name.Name] = append(g.byName[r.Name.Name], r)
+		} else if m := d.models[r.Name]; !m.Kind.HoldsHistory() && d.state.BuiltHere(r.Name) && !d.StartFresh[m] {
+			g.displaced = append(g.displaced, r)
 		}
 		if m := d.models[r.Name]; m == nil || !g.hasLogic(r, m) {
 			for _, hash := range recordedLogics(r) {
@@ -186,7 +190,7 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 		}
 	}
 	if starts {
-		found = append(found, g.byName[m.Name]...)
+		found = slices.Concat(found, g.byName[m.Name], g.displaced)
 	}
 	if originMissing {
 		found = append(found, g.byName[l.Decision.Origin.Name]...)
