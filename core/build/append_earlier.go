@@ -28,7 +28,8 @@ func (p *Plan) standalone(step *Step, renames bool) built.Query {
 		if upstream.Kind.HoldsHistory() {
 			reads = append(reads, name.String()+" "+p.version(upstream))
 		} else {
-			if last := p.lineages[upstream].Prior; p.steps[upstream] == nil {
+			if p.steps[upstream] == nil {
+				last := p.lineages[upstream].Prior
 				outdated = outdated || last == nil || cmp.Or(last.QueryVersion, last.Version) != upstream.Version(p.version)
 			}
 			query := upstream.Query(p.target, relation)
@@ -81,7 +82,13 @@ func (b *builder) loadEarlier(w window) (columns []string) {
 	if !slices.Contains(columns, b.Cursor) {
 		return nil
 	}
-	b.tx.Exec("CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT * FROM (SELECT %s FROM (%s) model) model (%s) WHERE %s AND NOT (%s)",
-		earlier, strings.Join(values, ", "), prior.Query.SQL, built.List("", columns), w.holds(""), w.after(w.greatest))
+	// The edit may be there to mend a query that fails on a new row.
+	failure := b.tx.Try(func() {
+		b.tx.Exec("CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT * FROM (SELECT %s FROM (%s) model) model (%s) WHERE %s AND NOT (%s)",
+			earlier, strings.Join(values, ", "), prior.Query.SQL, built.List("", columns), w.holds(""), w.after(w.greatest))
+	}, built.BadValue, built.DoesNotCompile, built.SeveralRows, built.Raised)
+	if failure != nil {
+		return nil
+	}
 	return columns
 }

@@ -68,8 +68,8 @@ func (u unsettledAppend) run() {
 	} else {
 		seen = nil
 	}
-	u.addByGroup(rest)
-	if u.rows > 0 {
+	warned := u.addByGroup(rest)
+	if u.rows > 0 && !warned {
 		u.warnOfEdits(rowText("", without(u.telling, u.record.Unsettled.Columns)), tied, u.w)
 	}
 	u.remember(tied, seen)
@@ -96,7 +96,8 @@ func (u unsettledAppend) evidence(group string) (query, covered string) {
 		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", rowHash(columns), u.table(), w.holds(""), where)
 	}
 	var hashes string
-	switch seen := u.seenIn(columns); {
+	seen := u.seenIn(columns)
+	switch {
 	case columns == nil:
 		return "SELECT ''::text, 0, 0 WHERE false", "false"
 	case seen != nil:
@@ -114,7 +115,7 @@ func (u unsettledAppend) evidence(group string) (query, covered string) {
 }
 
 // addByGroup adds as many rows of each group as are new, and stops where it cannot tell which those are.
-func (u unsettledAppend) addByGroup(where string) {
+func (u unsettledAppend) addByGroup(where string) (warnedOfEdits bool) {
 	group := rowText("", without(u.telling, u.record.Unsettled.Columns))
 	evidence, covered := u.evidence(group)
 	u.tx.Exec(`CREATE TEMP TABLE %[1]s ON COMMIT DROP AS
@@ -135,7 +136,8 @@ func (u unsettledAppend) addByGroup(where string) {
 		return built.Value[string](u.tx, fmt.Sprintf("SELECT _sqb_group FROM %s WHERE %s LIMIT 1", groups, condition))
 	}
 	shared := strings.Join(without(u.telling, u.record.Unsettled.Columns), ", ")
-	switch found := example(doubtful); {
+	found := example(doubtful)
+	switch {
 	case found == "":
 	case u.plan.overrides.Resume[u.Model]:
 		u.archive()
@@ -143,18 +145,21 @@ func (u unsettledAppend) addByGroup(where string) {
 			groups, doubtful, u.table(), u.w.holds(""), group)
 	default:
 		u.tx.Fail(diag.Refuse(RowsUnclear, "the query of %s has changed, and with no key it cannot be told which of its rows with (%s) = %s are new", u.Name, shared, found).
-			At(u.Place("cursor")).WithHint("build once with the query as it was, and then with this one; or archive the table and replace such rows by the query's with --resume %s", u.Name))
+			At(u.Place("cursor")).WithHint("build once with the query as it was, if that still runs, and then with this one; or archive the table and replace such rows by the query's with --resume %s", u.Name))
 	}
-	if found := example("unproven"); found != "" {
-		u.tx.Advise(diag.Warn(RowsUnclear, "%s has rows from an earlier query, such as those with (%s) = %s, which were matched with this one's by their number", u.step.Relation, shared, found).
+	unproven := example("unproven")
+	if unproven != "" {
+		u.tx.Advise(diag.Warn(RowsUnclear, "%s has rows from an earlier query, such as those with (%s) = %s, which were matched with this one's by their number", u.step.Relation, shared, unproven).
 			WithHint("if the source has lost some of them and gained others, those are missing; set unique_key to tell them apart"))
 	}
-	if found := example("replaced"); found != "" {
-		u.tx.Advise(diag.Warn(MaybeEdited, "%s gained rows with (%s) = %s, and its source has lost others; if those were edited, it now has both versions", u.step.Relation, shared, found).
+	replaced := example("replaced")
+	if replaced != "" {
+		u.tx.Advise(diag.Warn(MaybeEdited, "%s gained rows with (%s) = %s, and its source has lost others; if those were edited, it now has both versions", u.step.Relation, shared, replaced).
 			WithHint("set unique_key, with incremental_strategy merge if edits are to replace rows"))
 	}
 	u.insert(u.columns, fmt.Sprintf(`(SELECT *, %[1]s AS _sqb_group, row_number() OVER (PARTITION BY %[1]s) AS _sqb_nth FROM %s WHERE %s) d
 		LEFT JOIN %s g USING (_sqb_group)`, group, delta, where, groups), "d._sqb_nth > coalesce(g.loaded, 0)")
+	return replaced != ""
 }
 
 // remember records the query's unsettled rows, by which the next build knows them. It adds to those

@@ -52,6 +52,14 @@ func TestAppendWithNoKeyGainsAColumn(t *testing.T) {
 	f.rows("SELECT meter FROM dev.a WHERE kwh = 11 ORDER BY 1", "7 ")
 }
 
+func TestAnEditMendsAnAppendThatFails(t *testing.T) {
+	f := newFixture(t, "a", selecting("cursor at", "at, 220 / kwh AS kwh"))
+	f.build()
+	f.exec("INSERT INTO feed VALUES (1, '2026-01-02', 0)")
+	f.with("a", selecting("cursor at", "at, 220 / greatest(kwh, 1) AS kwh")).build()
+	f.kwh("dev.a", "11 20 22 220")
+}
+
 func TestAModelThatReadsARenamedOneByItsTable(t *testing.T) {
 	f := newFixture(t, "a", readings(""))
 	f.build()

@@ -123,6 +123,8 @@ const (
 	ColumnsDisagree = "42P16"
 	NotPermitted    = "42501"
 	BadValue        = "22"
+	SeveralRows     = "21"
+	Raised          = "P0" // by PL/pgSQL
 )
 
 // Exclusive comes before any statement that locks readers out. From then on no wait for a lock is

@@ -32,7 +32,7 @@ func (d *decider) guardHistory() {
 	for _, r := range records {
 		if d.models[r.Name] == nil {
 			g.byName[r.Name.Name] = append(g.byName[r.Name.Name], r)
-		} else if m := d.models[r.Name]; !m.Kind.HoldsHistory() && d.state.BuiltHere(r.Name) && !d.StartFresh[m] {
+		} else if !d.models[r.Name].Kind.HoldsHistory() && d.state.BuiltHere(r.Name) && !d.StartFresh[d.models[r.Name]] {
 			g.displaced = append(g.displaced, r)
 		}
 		if m := d.models[r.Name]; m == nil || !g.hasLogic(r, m) {
