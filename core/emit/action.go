@@ -22,7 +22,8 @@ type action struct {
 	transaction oplog.OpID
 	// replaced are the elements that it takes away and a later action replaces, and replaces those that it brings back.
 	replaced, replaces []*replacement
-	weakens            []string
+	// weakens are the protections that it takes away, and leftBehind those that only a dropped partition had.
+	weakens, leftBehind []string
 
 	// steps are its plain form. The other forms end in the same schema, and are nil where there is none or it is not wanted.
 	steps          []Step

@@ -2,6 +2,7 @@ package emit_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/retrofit/core/emit"
@@ -21,5 +22,13 @@ func TestRowsMovedIntoANewTableCanStillBeLost(t *testing.T) {
 		"ExtractTable on=old --into notes=note", "DropTable on=notes")
 	if script := migration(t, h, window, emit.Options{}); script.Count(emit.Loss) != 1 {
 		t.Errorf("want one loss in:\n%s", script.Text())
+	}
+}
+
+func TestAPartitionsOwnCheckIsSaidToGo(t *testing.T) {
+	h, window := extended(t, imported(t, 17, `CREATE TABLE old (id int) PARTITION BY LIST (id);
+		CREATE TABLE rest PARTITION OF old (CHECK (id > 0)) DEFAULT`), "DepartitionTable on=old")
+	if script := migration(t, h, window, emit.Options{}); !strings.Contains(script.Text(), "weakens: check rest.rest_id_check goes") {
+		t.Errorf("no hazard names the check in:\n%s", script.Text())
 	}
 }

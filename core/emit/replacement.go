@@ -38,6 +38,8 @@ const (
 	replicaIdentity
 	inForce
 	privilege
+	// attached is a table's place among the partitions of another.
+	attached
 	// published is a table or schema in a publication.
 	published
 	// withheld is the lack of a privilege.
@@ -60,6 +62,8 @@ type replacements struct {
 	newborn  map[schema.ID]bool
 	// madeBy gives the action that made each replacing element.
 	madeBy map[schema.ID]int
+	// newTables gives the action that made each table which takes another's name.
+	newTables map[schema.ID]int
 	// firstAdjusted gives the first action that changed an element's owner, grants or options.
 	firstAdjusted map[schema.ID]int
 	// roles are the new elements that replace nothing by name, in order.
@@ -67,7 +71,7 @@ type replacements struct {
 }
 
 func (m *migration) findReplacements() {
-	r := &replacements{migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{}, madeBy: map[schema.ID]int{}, firstAdjusted: map[schema.ID]int{}}
+	r := &replacements{migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{}, madeBy: map[schema.ID]int{}, firstAdjusted: map[schema.ID]int{}, newTables: map[schema.ID]int{}}
 	for i := range m.actions {
 		for change := range m.changes(&m.actions[i]) {
 			r.note(i, change)
@@ -97,6 +101,11 @@ func (r *replacements) nameOf(e *schema.Element) feature {
 	if e.IsGlobal() {
 		f.on = 0
 	}
+	// A partitioned table's trigger is on each of its partitions too.
+	for holder := r.history.Catalog.Last(e.Parent); e.Kind == schema.KindTrigger && holder.Kind == schema.KindTable && holder.Table().PartitionOf != 0; {
+		holder = r.history.Catalog.Last(holder.Table().PartitionOf)
+		f.on = r.identity(holder.ID)
+	}
 	return f
 }
 
@@ -116,6 +125,7 @@ func (r *replacements) features(e *schema.Element) []feature {
 		add(!column.Default.IsZero() || column.Identity != "" || !column.Generated.IsZero(), hasDefault, "")
 		add(column.NotNull, notNull, "")
 	case table != nil:
+		add(table.PartitionOf != 0, attached, table.PartitionOf.String())
 		add(table.RowSecurity, rowSecurity, "")
 		add(table.ForceRowSecurity, forcedRowSecurity, "")
 		add(table.ReplicaIdentity != "" && table.ReplicaIdentity != "nothing", replicaIdentity, "")
@@ -136,6 +146,7 @@ func (r *replacements) features(e *schema.Element) []feature {
 
 func (r *replacements) note(i int, change schema.Change) {
 	old, now := change.Before, change.After
+	r.noteEquipping(i, change)
 	switch {
 	case old == nil:
 		r.noteBirth(i, now)
@@ -144,6 +155,10 @@ func (r *replacements) note(i int, change schema.Change) {
 		// It may have been doing the job of something older, under another name.
 		if now == nil && len(r.all) > 0 && old.Kind.Is(roleKinds) && !r.newborn[old.Parent] {
 			r.lose(r.nameOf(old), i, change)
+		}
+		// Or it has been built beside what it replaces, and now takes the name.
+		if now != nil && now.Kind.Is(schema.AnyRelation|schema.AnyRoutine|schema.AnyType) && (old.Name != now.Name || old.Parent != now.Parent) {
+			r.restore(r.nameOf(now), i, now, false)
 		}
 		return
 	}
@@ -164,6 +179,23 @@ func (r *replacements) note(i int, change schema.Change) {
 		}
 	}
 	r.noteAdjustment(i, old, now)
+}
+
+// noteEquipping ties all that a table gets, or going down loses, to the swap in which it takes another table's name.
+func (r *replacements) noteEquipping(i int, change schema.Change) {
+	e := change.Element()
+	table := e.ID
+	if e.Kind.Is(roleKinds) {
+		table = e.Parent
+	} else if e.Kind != schema.KindTable {
+		return
+	}
+	if made, replaces := r.newTables[table]; replaces {
+		r.link(made, i)
+	}
+	if _, noted := r.firstAdjusted[table]; !noted && change.Before != nil {
+		r.firstAdjusted[table] = i
+	}
 }
 
 // noteAdjustment ties a change of owner, grants or options to a replacement, which is whole only with it.
@@ -201,6 +233,9 @@ func (r *replacements) noteBirth(i int, e *schema.Element) {
 		}
 		return
 	}
+	if e.Kind == schema.KindTable {
+		r.newTables[e.ID] = i
+	}
 	// One that was only renamed lives on, with its own settings.
 	if loss.dropped || ops.IsRemade(loss.old, e) {
 		r.original[e.ID], r.madeBy[e.ID] = r.identity(loss.old.ID), i
@@ -227,7 +262,7 @@ func (r *replacements) restore(f feature, i int, e *schema.Element, born bool) *
 
 func (r *replacements) close(loss *replacement, i int, e *schema.Element, born bool) {
 	loss.to, loss.now, loss.born = i, e, born
-	if first, adjusted := r.firstAdjusted[loss.old.ID]; adjusted && loss.dropped && first < loss.from {
+	if first, adjusted := r.firstAdjusted[loss.old.ID]; adjusted && loss.dropped && loss.what.aspect == byName && first < loss.from {
 		r.link(first, i)
 	}
 	if loss.from < i {

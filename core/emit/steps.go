@@ -30,7 +30,7 @@ func (m *migration) render(a *action) error {
 		return s.OnlyForRows && m.empty[s.Table] && !moves || s.About != nil && !slices.ContainsFunc(s.About, m.existed)
 	})
 	if copies {
-		a.weakens = nil // its constraints go where its rows go
+		a.weakens = a.leftBehind // its other constraints go where its rows go
 	}
 	a.steps = m.describe(a, steps)
 	m.noteUse(a, steps)

@@ -16,6 +16,9 @@ func (r *replacements) warn(loss *replacement) {
 	}
 	// What goes with its table or with all its columns has nothing left to protect.
 	after := r.after(a)
+	if isGonePartition(after, e.Parent) && !e.Inherited && e.AttachedTo == 0 {
+		a.leftBehind = append(a.leftBehind, r.history.Catalog.Describe(e)+" goes with its partition")
+	}
 	if holder := after.Get(e.Parent); holder == nil || e.Inherited || e.AttachedTo != 0 || loss.dropped && !outlivesColumns(after, e) {
 		return
 	}
@@ -27,6 +30,8 @@ func (r *replacements) warn(loss *replacement) {
 		what = "row security on " + e.Name + " goes"
 	case loss.what.aspect == forcedRowSecurity:
 		what = "row security on " + e.Name + " no longer holds for its owner"
+	case loss.what.aspect == replicaIdentity:
+		what = "the replica identity of " + e.Name + " goes, which a published table with no primary key needs for UPDATE and DELETE"
 	case loss.what.aspect == inForce:
 		what += " is no longer in force"
 	case loss.to >= 0:
@@ -37,11 +42,16 @@ func (r *replacements) warn(loss *replacement) {
 	a.weakens = append(a.weakens, what)
 }
 
+func isGonePartition(c *schema.Catalog, id schema.ID) bool {
+	e := c.Last(id)
+	return e != nil && c.Get(id) == nil && e.Kind == schema.KindTable && e.Table().PartitionOf != 0
+}
+
 func protects(loss *replacement) bool {
 	switch e := loss.old; loss.what.aspect {
 	case byName:
 		return loss.dropped && (e.Kind.Is(roleKinds&^schema.KindIndex) || isUnique(e) || e.IsOutwardKey())
-	case notNull, rowSecurity, forcedRowSecurity, inForce:
+	case notNull, rowSecurity, forcedRowSecurity, inForce, replicaIdentity:
 		return !loss.dropped
 	}
 	return false

@@ -83,13 +83,22 @@ func (o *handOver) Run(tx *Tx) error {
 		w.step(nil, w.F("ALTER SEQUENCE %v RENAME TO %v", old, aside.Name))
 		if o.identity == "" {
 			w.build([]*schema.Element{sequence})
-			w.carry(sequence, w.Name(aside))
-			w.step(column, w.AlterColumn(column, false)+" DROP IDENTITY")
+			w.takeOver(sequence, aside)
+			w.step(column, w.AlterColumn(column, false)+" DROP IDENTITY").Breaks = "inserts by roles that have no USAGE on the sequence " + sequence.Name
 			return
 		}
 		w.addIdentity(column)
-		w.carry(sequence, w.Name(aside))
+		w.takeOver(sequence, aside)
 		w.step(nil, ddl.Text("DROP SEQUENCE ")+w.Name(aside))
 	})
 	return nil
+}
+
+// takeOver gives a sequence the settings that another has in the database, and its counter.
+func (w *Script) takeOver(sequence, from *schema.Element) {
+	w.step(nil, ddl.Housekeeping("", w.F(`
+    EXECUTE (SELECT format('ALTER SEQUENCE %%s INCREMENT %%s MINVALUE %%s MAXVALUE %%s START %%s RESTART CACHE %%s %%s', %v,
+        seqincrement, seqmin, seqmax, seqstart, seqcache, CASE WHEN seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END) FROM pg_sequence WHERE seqrelid = %v::regclass)`,
+		w.regclass(sequence.ID), ddl.Literal(string(w.Name(from))))))
+	w.carry(sequence, w.Name(from))
 }

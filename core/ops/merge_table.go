@@ -37,7 +37,7 @@ func (o *MergeTable) Slots(s *Slots) {
 
 func (o *MergeTable) admit(c *schema.Catalog) error {
 	for _, id := range o.On[1:] {
-		if err := requireOneOwner(c.Get(id), c.Get(o.On[0])); err != nil {
+		if err := requireAlikeAccess(c, c.Get(id), c.Get(o.On[0])); err != nil {
 			return err
 		}
 	}

@@ -52,7 +52,7 @@ func (o *MoveRows) admit(c *schema.Catalog) error {
 			return refuse("publication %s has %s and not %s", e.Name, from.Name, to.Name)
 		}
 	}
-	return requireOneOwner(from, to)
+	return requireAlikeAccess(c, from, to)
 }
 
 func (o *MoveRows) Run(tx *Tx) error {
@@ -112,6 +112,9 @@ func (o *MoveRows) write(w *Script, from, to *schema.Element) {
     END`
 	lost := "a row would be lost or doubled on its way from " + w.Path(from.ID) + " to " + w.Path(to.ID)
 	w.step(from, w.F("LOCK TABLE ONLY %v, ONLY %v IN ACCESS EXCLUSIVE MODE", from, to)).alsoLocking(to.ID, AccessExclusive)
+	if !o.Back {
+		w.stopAtUnequalGrants([]schema.ID{from.ID, to.ID}, to.ID)
+	}
 	w.step(nil, off...)
 	move := w.step(from, ddl.Block(w.F(body, from, to, to, columns, columns, rows, rows, from, to, ddl.Literal(lost))))
 	move.Moves = true

@@ -44,7 +44,7 @@ func (o *PartitionTable) admit(c *schema.Catalog) error {
 				WithHint("first import an ALTER PUBLICATION that sets it")
 		}
 	}
-	return nil
+	return admitDissolving(c, c.Get(o.On))
 }
 
 func (o *PartitionTable) Run(tx *Tx) error {
@@ -152,20 +152,7 @@ func (o *DepartitionTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the partitioned table")
 }
 
-// admit refuses to lose the partitions' replica identity, without which PostgreSQL refuses every UPDATE and DELETE of a published table.
-func (o *DepartitionTable) admit(c *schema.Catalog) error {
-	table := c.Get(o.On)
-	if table.Table().ReplicaIdentity != "" || c.PrimaryKey(o.On) != nil {
-		return nil
-	}
-	for _, id := range withHeirs(c, o.On) {
-		if identity := c.Get(id).Table().ReplicaIdentity; identity == "full" || identity == "index" || c.PrimaryKey(id) != nil && len(publicationsOf(c, o.On))+len(publicationsOf(c, id)) > 0 {
-			return diag.Refuse(RuleFollows, "the replica identity of %s cannot follow: %s has none", c.Path(id), table.Name).
-				WithHint("first give %s one, with SetReplicaIdentity or a primary key", table.Name)
-		}
-	}
-	return nil
-}
+func (o *DepartitionTable) admit(c *schema.Catalog) error { return admitDissolving(c, c.Get(o.On)) }
 
 func (o *DepartitionTable) Run(tx *Tx) error {
 	if table := tx.Get(o.On); !table.IsPartitioned() {

@@ -45,7 +45,7 @@ func (r *reshaping) keepProtection(p passage) error {
 	if from.Table().RowSecurity && !r.guardedAlike(p) {
 		return violation(RuleFollows, from.ID, "the row security of %s cannot follow: %s does not have the same policies in force", from.Name, to.Name)
 	}
-	if err := requireOneOwner(from, to); err != nil && r.keepsAccess {
+	if err := requireAlikeAccess(r.Catalog, from, to); err != nil && r.keepsAccess {
 		return err
 	}
 	_, lacking := schema.DiffGrants(to.Grants, from.Grants)
@@ -78,15 +78,6 @@ func (r *reshaping) keepProtection(p passage) error {
 		}
 	}
 	return nil
-}
-
-// requireOneOwner refuses to hand one table's values to the owner of another.
-func requireOneOwner(from, to *schema.Element) error {
-	if from.Owner == to.Owner {
-		return nil
-	}
-	return diag.Refuse(RuleFollows, "%s and %s have different owners, and one would gain the other's values", from.Name, to.Name).
-		WithHint("first give them one owner with SetOwner")
 }
 
 func (r *reshaping) guardedAlike(p passage) bool {

@@ -49,7 +49,7 @@ func (tx *Tx) recompute(old, now *schema.Element, rebuilt []schema.ID) error {
 		return nil
 	}
 	w := tx.script
-	routines := w.immutableCallers(now, isImmutable(old))
+	routines := w.immutableCallers(now, isImmutable(old) || isImmutable(now) || slices.ContainsFunc(tx.Dependents(now.ID, schema.AnyKind), storesResults))
 	var users, obstacles []*schema.Element
 	for _, routine := range routines {
 		users = append(users, tx.Dependents(routine.ID, schema.KindIndex|schema.KindExclusion|schema.KindCheck|schema.KindColumn|schema.KindTable)...)
@@ -94,6 +94,11 @@ func (*Recompute) About() About {
 func (*Recompute) Slots(*Slots) {}
 
 func (o *Recompute) Run(tx *Tx) error { return tx.recompute(o.Old, tx.Get(o.On), nil) }
+
+// storesResults reports whether an element could be made only while its routines were immutable. They need not have stayed so.
+func storesResults(e *schema.Element) bool {
+	return e.Kind.Is(schema.AnyIndexed|schema.KindTable) || e.Kind == schema.KindColumn && !e.Column().Generated.IsZero()
+}
 
 // isInContainer reports whether a domain is in an array or in another type, where PostgreSQL cannot check its values.
 func (tx *Tx) isInContainer(domain schema.ID) bool {
@@ -150,7 +155,14 @@ func (w *Script) computeAgain(column *schema.Element) {
 		return
 	}
 	w.withoutTriggers(column.Parent, nil, func() {
-		step := w.step(column, w.F("UPDATE %v SET %v = DEFAULT", column.Parent, column)).locking(RowExclusive)
+		// PostgreSQL computes a column again only where one that it reads is assigned.
+		assignments := w.F("%v = DEFAULT", column)
+		for _, read := range w.Columns(column.Parent) {
+			if column.Column().Generated.Mentions(read.ID) && read.Column().Identity != "always" {
+				assignments += w.F(", %v = %v", read, read)
+			}
+		}
+		step := w.step(column, w.F("UPDATE %v SET %v", column.Parent, assignments)).locking(RowExclusive)
 		step.Rewrites, step.OnlyForRows = true, true
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -63,6 +64,9 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
         FROM pg_type, unnest(ARRAY[CASE WHEN typnotnull THEN 'NOT NULL' END, CASE WHEN typdefault IS NOT NULL AND NOT EXISTS (
             SELECT FROM pg_type base WHERE base.oid = pg_type.typbasetype AND base.typdefault = pg_type.typdefault) THEN 'the default' END]) setting
         WHERE (tableoid, oid) = (class, id)
+        UNION ALL SELECT part || ' of ' || pubname, part || ' of publication ' || pubname || ' on ' || prrelid::regclass, true
+        FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid, (VALUES ('prqual', 'the row filter'), ('prattrs', 'the column list')) parts (field, part)
+        WHERE (class, id, col) = ('pg_class'::regclass, prrelid, '') AND to_jsonb(r) ->> field IS NOT NULL
     ) held (name, description, protects)
     WHERE name <> ALL (recorded) AND (protects OR NOT only_read)`
 	step := w.step(nil, stopIfLacking(query, "and this change would lose it"))
@@ -92,6 +96,16 @@ func (w *Script) recordedNames(e *schema.Element) (names []string) {
 	}
 	for _, user := range users {
 		names = append(names, user.Name)
+	}
+	for _, publication := range publicationsOf(w.Catalog, e.ID) {
+		members := pgsql.ReadPublication(publication).Members
+		at := memberAt(members, e.ID)
+		if at >= 0 && !members[at].Where.IsZero() {
+			names = append(names, "the row filter of "+publication.Name)
+		}
+		if at >= 0 && !members[at].Columns.IsZero() {
+			names = append(names, "the column list of "+publication.Name)
+		}
 	}
 	if table := e.Table(); table != nil {
 		for name, holds := range map[string]bool{"row security": table.RowSecurity, "forced row security": table.ForceRowSecurity, "replica identity": table.ReplicaIdentity != ""} {
@@ -132,9 +146,15 @@ func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
 	if len(triggers) == 0 {
 		return
 	}
-	letters := map[string]string{"": "O", "disabled": "D", "replica": "R", "always": "A"}
+	letters := map[string]string{"": "O", "enabled": "O", "disabled": "D", "replica": "R", "always": "A"}
 	rows := ddl.List(triggers, func(e *schema.Element) ddl.Text {
-		return w.F("(%v, %v, %v)", w.regclass(e.Parent), ddl.Literal(e.Name), ddl.Literal(letters[e.Trigger().Firing]))
+		tables := []schema.ID{e.Parent}
+		if e.Trigger().PerRow && w.Get(e.Parent).IsPartitioned() {
+			tables = withHeirs(w.Catalog, e.Parent)
+		}
+		return ddl.List(tables, func(table schema.ID) ddl.Text {
+			return w.F("(%v, %v, %v)", w.regclass(table), ddl.Literal(e.Name), ddl.Literal(letters[w.FiringOn(e, table)]))
+		})
 	})
 	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg('the firing of trigger ' || tgname || ' on ' || id, ', ') INTO lacking
     FROM (VALUES %v) recorded (id, name, firing) JOIN pg_trigger ON (tgrelid, tgname) = (id, name) AND tgenabled::text <> firing`, rows), "and this change would lose it"))
@@ -142,8 +162,12 @@ func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
 }
 
 // stopAtUnequalGrants is for tables whose values come to share one set of privileges.
-// It stops the script at a grant that the oplog lacks and that only some of them have.
-func (w *Script) stopAtUnequalGrants(tables []schema.ID) {
+// It stops the script at a grant that the oplog lacks and that only some of them have. If onlyOn is set, only that table's grants count.
+func (w *Script) stopAtUnequalGrants(tables []schema.ID, onlyOn schema.ID) {
+	var filter ddl.Text
+	if onlyOn != 0 {
+		filter = w.F(" AND bool_or(id = %v)", w.regclass(onlyOn))
+	}
 	rows := ddl.List(tables, func(id schema.ID) ddl.Text {
 		recorded := ddl.List(w.Get(id).Grants, func(g schema.Grant) ddl.Text { return ddl.Literal(g.Privilege + " for " + g.Role) })
 		return w.F("(%v, ARRAY[%v]::text[])", w.regclass(id), recorded)
@@ -152,7 +176,7 @@ func (w *Script) stopAtUnequalGrants(tables []schema.ID) {
         SELECT held || ' on ' || min(id::text) FROM (VALUES %v) tables (id, recorded) JOIN pg_class ON oid = id, aclexplode(relacl),
             concat(lower(privilege_type), ' for ', coalesce(pg_get_userbyid(nullif(grantee, 0)), 'public')) held
         WHERE grantee <> relowner AND privilege_type IN ('SELECT', 'INSERT', 'UPDATE')
-        GROUP BY held HAVING count(DISTINCT id) < %v AND bool_or(held <> ALL (recorded))
-    ) unequal (description)`, rows, len(tables)), "and the values that move would gain or lose it"))
+        GROUP BY held HAVING count(DISTINCT id) < %v AND bool_or(held <> ALL (recorded))%v
+    ) unequal (description)`, rows, len(tables), filter), "and the values that move would gain or lose it"))
 	step.About, step.Purpose = tables, "stop at a grant that the oplog lacks and that only some of these tables have"
 }

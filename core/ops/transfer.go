@@ -226,9 +226,12 @@ func (w *Script) withoutTriggers(table schema.ID, absent map[schema.ID]bool, upd
 		for _, e := range w.Children(member, schema.KindTrigger) {
 			if def := e.Trigger(); slices.Contains(def.Events, "update") && def.Firing != "disabled" && !absent[e.ID] {
 				triggers = append(triggers, e)
-				w.stepsUnder(ShareRowExclusive, e, w.F("ALTER TABLE %v DISABLE TRIGGER %v", e.Parent, e))
 			}
 		}
+	}
+	w.stopAtUnrecordedFiring(triggers)
+	for _, e := range triggers {
+		w.stepsUnder(ShareRowExclusive, e, w.F("ALTER TABLE %v DISABLE TRIGGER %v", e.Parent, e))
 	}
 	w.abortIf(w.F(`EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (%v) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 16 <> 0)
         OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = %v AND ev_type = '2' AND ev_enabled <> 'D')`, ddl.List(family, w.regclass), w.regclass(table)),

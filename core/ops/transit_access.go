@@ -65,7 +65,8 @@ func (t *transit) beginRemaking(w *Script) {
 	var sources []schema.ID
 	for _, f := range t.flows {
 		if f.intoExisting {
-			w.stopAtUnequalGrants([]schema.ID{f.from, f.to})
+			w.stopAtUnequalGrants([]schema.ID{f.from, f.to}, 0)
+			r.exposures = append(r.exposures, exposure{t.Get(f.to), true})
 		} else if f.to == t.flows[0].to {
 			sources = append(sources, f.from)
 		}
@@ -75,7 +76,7 @@ func (t *transit) beginRemaking(w *Script) {
 		}
 	}
 	if len(sources) > 1 {
-		w.stopAtUnequalGrants(sources)
+		w.stopAtUnequalGrants(sources, 0)
 	}
 	r.frees = slices.Concat(t.remade, t.retyped)
 	t.remaking = w.beginRebuild(&t.obstacles, r)

@@ -1,0 +1,69 @@
+package emit_test
+
+import (
+	"context"
+	"testing"
+
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/pgsql"
+)
+
+const swapSchema = `
+CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE FUNCTION secret() RETURNS integer LANGUAGE sql SECURITY DEFINER AS 'SELECT 1';
+REVOKE EXECUTE ON FUNCTION secret FROM PUBLIC;
+CREATE TABLE sales (id integer) PARTITION BY RANGE (id);
+CREATE TABLE early PARTITION OF sales FOR VALUES FROM (0) TO (10);
+CREATE TRIGGER audit BEFORE INSERT ON early FOR EACH ROW EXECUTE FUNCTION pass();
+CREATE TABLE notes (id integer);
+ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+CREATE TABLE events (id integer);
+CREATE PUBLICATION feed FOR TABLE events;`
+
+// TestAuthoredSwapsLeaveNoGap imports changes that were written with no transaction, and asks after each statement of the script.
+func TestAuthoredSwapsLeaveNoGap(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), swapSchema)
+	for name, c := range map[string]struct{ change, holds string }{
+		"a function stays closed": {
+			`DROP FUNCTION secret; CREATE FUNCTION secret() RETURNS bigint LANGUAGE sql SECURITY DEFINER AS 'SELECT 1'; REVOKE EXECUTE ON FUNCTION secret FROM PUBLIC`,
+			`NOT has_function_privilege('reader', 'public.secret()', 'EXECUTE')`,
+		},
+		"a trigger moves to the parent": {
+			`DROP TRIGGER audit ON early; CREATE TRIGGER audit BEFORE INSERT ON sales FOR EACH ROW EXECUTE FUNCTION pass()`,
+			`EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'public.early'::regclass)`,
+		},
+		"a partition gets other bounds": {
+			`ALTER TABLE sales DETACH PARTITION early; ALTER TABLE sales ATTACH PARTITION early FOR VALUES FROM (0) TO (20)`,
+			`EXISTS (SELECT FROM pg_inherits WHERE inhrelid = 'public.early'::regclass)`,
+		},
+		"a table takes the name of another": {
+			`ALTER TABLE notes RENAME TO old; CREATE TABLE notes (id bigint); ALTER TABLE notes ENABLE ROW LEVEL SECURITY; DROP TABLE old`,
+			`(SELECT relrowsecurity FROM pg_class WHERE oid = 'public.notes'::regclass)`,
+		},
+		"a table stays published": {
+			`ALTER PUBLICATION feed DROP TABLE events; ALTER TABLE events ALTER id TYPE bigint; ALTER PUBLICATION feed ADD TABLE events`,
+			`EXISTS (TABLE pg_publication_rel)`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db, a := db.with(t), base.Author()
+			if _, err := ingest.Import(context.Background(), a, []ingest.Source{{Name: "change.sql", Text: c.change}}, ingest.Options{}); err != nil {
+				t.Fatal(err)
+			}
+			h, window := reread(t, base, a)
+			db.build(base)
+			for _, down := range []bool{false, true} {
+				script := migration(t, h, window, emit.Options{Envelope: emit.Independent, Down: down}).Text()
+				for statement := range pgsql.Statements(script) {
+					db.exec(statement.Text)
+					if db.rows("SELECT " + c.holds)[0] != "t" {
+						t.Fatalf("%s is false after\n%s\nof:\n%s", c.holds, statement.Text, script)
+					}
+				}
+			}
+		})
+	}
+}
