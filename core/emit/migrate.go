@@ -100,6 +100,7 @@ func newMigration(h *history.History, cursor *history.Cursor, options Options, s
 
 // writeSteps turns the planned actions into the script's steps.
 func (m *migration) writeSteps() error {
+	m.cursor.SkipOnlineForms(!m.Online)
 	m.linkAuthoredTransactions()
 	m.findReplacements()
 	for m.rendered = range m.actions {

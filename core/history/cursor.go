@@ -86,6 +86,9 @@ func (c *Cursor) Down(i int) ([]ops.Step, error) {
 	return steps, nil
 }
 
+// SkipOnlineForms says whether Up and Down may leave out those that no op asks for.
+func (c *Cursor) SkipOnlineForms(skip bool) { c.tx.SkipsOnline = skip }
+
 func (c *Cursor) explain(i int) (ops.Outcome, error) {
 	c.Seek(i)
 	entry := &c.history.Entries[i]

@@ -14,6 +14,16 @@ type OnlineForm struct {
 	Before, Swap, After []Step
 }
 
+func asksForOnline(op Op) bool {
+	switch op := op.(type) {
+	case *CreateIndex:
+		return op.Concurrently
+	case *Restore:
+		return op.concurrently
+	}
+	return false
+}
+
 // collect returns the steps that a function writes, apart from the script's own.
 func (w *Script) collect(write func(w *Script)) []Step {
 	apart := newScript(w.Catalog)
@@ -39,7 +49,7 @@ func renamed(e *schema.Element, name string) *schema.Element {
 func (w *Script) offerOnline(step *Step, e *schema.Element, adopted []*schema.Element) {
 	table, validity := w.Last(e.Parent), e.Validity()
 	switch {
-	case !table.Kind.Is(schema.AnyRelation), e.Kind == schema.KindExclusion, e.Key() != nil && e.Key().WithoutOverlaps:
+	case w.skipsOnline, !table.Kind.Is(schema.AnyRelation), e.Kind == schema.KindExclusion, e.Key() != nil && e.Key().WithoutOverlaps:
 	case validity == nil:
 		step.Staged = &OnlineForm{
 			Before: w.collect(func(w *Script) { w.buildIndexes(e, adopted) }),

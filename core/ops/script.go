@@ -19,6 +19,8 @@ type Script struct {
 	advisories []diag.Advisory
 	// refills holds the materialized views that are dropped for a moment, each with the condition, if any, under which it had rows.
 	refills map[schema.ID]ddl.Text
+	// skipsOnline is as in Tx.
+	skipsOnline bool
 }
 
 func newScript(c *schema.Catalog) *Script {

@@ -12,6 +12,8 @@ type Tx struct {
 	*schema.Catalog
 	// Engine is the major version of PostgreSQL that the schema is for.
 	Engine int
+	// SkipsOnline spares the online forms of indexes and constraints, unless an op asks for its own.
+	SkipsOnline bool
 
 	changes []schema.Change
 	// script is nil in plain replay, which makes no SQL.
@@ -60,6 +62,7 @@ func (tx *Tx) replay(op Op, slots []Slot) ([]schema.Change, error) {
 func (tx *Tx) Explain(op Op) (Outcome, error) {
 	script := newScript(tx.Catalog)
 	script.engine, tx.script = tx.Engine, script
+	script.skipsOnline = tx.SkipsOnline && !asksForOnline(op)
 	changes, err := tx.Replay(op)
 	tx.script = nil
 	if err != nil {
