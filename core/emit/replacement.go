@@ -38,6 +38,8 @@ const (
 	replicaIdentity
 	inForce
 	privilege
+	// option is one of a view, or a trait of a routine.
+	option
 	// attached is a table's place among the partitions of another.
 	attached
 	// published is a table or schema in a publication.
@@ -62,8 +64,8 @@ type replacements struct {
 	newborn  map[schema.ID]bool
 	// madeBy gives the action that made each replacing element.
 	madeBy map[schema.ID]int
-	// newTables gives the action that made each table which takes another's name.
-	newTables map[schema.ID]int
+	// newRelations gives the action that made each relation which takes another's name.
+	newRelations map[schema.ID]int
 	// firstAdjusted gives the first action that changed an element's owner, grants or options.
 	firstAdjusted map[schema.ID]int
 	// roles are the new elements that replace nothing by name, in order.
@@ -71,7 +73,7 @@ type replacements struct {
 }
 
 func (m *migration) findReplacements() {
-	r := &replacements{migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{}, madeBy: map[schema.ID]int{}, firstAdjusted: map[schema.ID]int{}, newTables: map[schema.ID]int{}}
+	r := &replacements{migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{}, madeBy: map[schema.ID]int{}, firstAdjusted: map[schema.ID]int{}, newRelations: map[schema.ID]int{}}
 	for i := range m.actions {
 		for change := range m.changes(&m.actions[i]) {
 			r.note(i, change)
@@ -131,6 +133,14 @@ func (r *replacements) features(e *schema.Element) []feature {
 		add(table.ReplicaIdentity != "" && table.ReplicaIdentity != "nothing", replicaIdentity, "")
 	case e.Kind == schema.KindTrigger:
 		add(e.Trigger().Firing == "" || e.Trigger().Firing == "always", inForce, "")
+	case e.Kind == schema.KindView:
+		for _, o := range e.View().Options {
+			add(!pgsql.IsOff(o.Value), option, o.Name)
+		}
+	case e.Routine() != nil:
+		for _, trait := range e.Routine().Traits {
+			add(true, option, trait)
+		}
 	case pgsql.IsPublication(e):
 		for _, m := range pgsql.ReadPublication(e).Members {
 			add(m.ID != 0, published, m.ID.String())
@@ -156,14 +166,13 @@ func (r *replacements) note(i int, change schema.Change) {
 		if now == nil && len(r.all) > 0 && old.Kind.Is(roleKinds) && !r.newborn[old.Parent] {
 			r.lose(r.nameOf(old), i, change)
 		}
-		// Or it has been built beside what it replaces, and now takes the name.
-		if now != nil && now.Kind.Is(schema.AnyRelation|schema.AnyRoutine|schema.AnyType) && (old.Name != now.Name || old.Parent != now.Parent) {
-			r.restore(r.nameOf(now), i, now, false)
+		if now != nil {
+			r.noteRenameIntoPlace(i, old, now)
+			r.noteAdjustment(i, old, now)
 		}
 		return
 	}
 	r.noteLooserPolicy(i, change)
-	r.noteLooserView(i, old, now)
 	had, has := r.features(old), r.features(now)
 	for _, f := range had {
 		if !slices.Contains(has, f) {
@@ -179,40 +188,6 @@ func (r *replacements) note(i int, change schema.Change) {
 		}
 	}
 	r.noteAdjustment(i, old, now)
-}
-
-// noteEquipping ties all that a table gets, or going down loses, to the swap in which it takes another table's name.
-func (r *replacements) noteEquipping(i int, change schema.Change) {
-	e := change.Element()
-	table := e.ID
-	if e.Kind.Is(roleKinds) {
-		table = e.Parent
-	} else if e.Kind != schema.KindTable {
-		return
-	}
-	if made, replaces := r.newTables[table]; replaces {
-		r.link(made, i)
-	}
-	if _, noted := r.firstAdjusted[table]; !noted && change.Before != nil {
-		r.firstAdjusted[table] = i
-	}
-}
-
-// noteAdjustment ties a change of owner, grants or options to a replacement, which is whole only with it.
-// Going down, the change comes before the drop.
-func (r *replacements) noteAdjustment(i int, old, now *schema.Element) {
-	// What one replacement takes out of a publication, the next may put back.
-	adjusts := pgsql.IsPublication(old) ||
-		now != nil && (old.Owner != now.Owner || !slices.Equal(old.Grants, now.Grants) || old.Kind.Is(schema.KindView|schema.KindVerbatim|schema.KindTrigger))
-	if !adjusts {
-		return
-	}
-	if made, replaces := r.madeBy[old.ID]; replaces {
-		r.link(made, i)
-	}
-	if _, noted := r.firstAdjusted[old.ID]; !noted {
-		r.firstAdjusted[old.ID] = i
-	}
 }
 
 func (r *replacements) lose(f feature, i int, change schema.Change) {
@@ -233,8 +208,8 @@ func (r *replacements) noteBirth(i int, e *schema.Element) {
 		}
 		return
 	}
-	if e.Kind == schema.KindTable {
-		r.newTables[e.ID] = i
+	if e.Kind.Is(schema.AnyRelation) {
+		r.newRelations[e.ID] = i
 	}
 	// One that was only renamed lives on, with its own settings.
 	if loss.dropped || ops.IsRemade(loss.old, e) {
@@ -262,7 +237,7 @@ func (r *replacements) restore(f feature, i int, e *schema.Element, born bool) *
 
 func (r *replacements) close(loss *replacement, i int, e *schema.Element, born bool) {
 	loss.to, loss.now, loss.born = i, e, born
-	if first, adjusted := r.firstAdjusted[loss.old.ID]; adjusted && loss.dropped && loss.what.aspect == byName && first < loss.from {
+	if first, adjusted := r.firstAdjusted[loss.old.ID]; adjusted && loss.what.aspect == byName && first < loss.from {
 		r.link(first, i)
 	}
 	if loss.from < i {

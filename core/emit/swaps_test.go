@@ -11,7 +11,8 @@ import (
 
 const swapSchema = `
 CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
-CREATE FUNCTION secret() RETURNS integer LANGUAGE sql SECURITY DEFINER AS 'SELECT 1';
+CREATE FUNCTION secret() RETURNS integer LANGUAGE sql SECURITY DEFINER SET search_path = '' AS 'SELECT 1';
+CREATE VIEW recent WITH (security_barrier = true) AS SELECT 1 AS id;
 REVOKE EXECUTE ON FUNCTION secret FROM PUBLIC;
 CREATE TABLE sales (id integer) PARTITION BY RANGE (id);
 CREATE TABLE early PARTITION OF sales FOR VALUES FROM (0) TO (10);
@@ -42,6 +43,23 @@ func TestAuthoredSwapsLeaveNoGap(t *testing.T) {
 		"a table takes the name of another": {
 			`ALTER TABLE notes RENAME TO old; CREATE TABLE notes (id bigint); ALTER TABLE notes ENABLE ROW LEVEL SECURITY; DROP TABLE old`,
 			`(SELECT relrowsecurity FROM pg_class WHERE oid = 'public.notes'::regclass)`,
+		},
+		"a table is built beside another and renamed": {
+			`CREATE TABLE fresh (id bigint); DROP TABLE events; ALTER TABLE fresh RENAME TO events; ALTER PUBLICATION feed ADD TABLE events`,
+			`EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = 'public.events'::regclass)`,
+		},
+		"a function is built beside another and renamed": {
+			`CREATE FUNCTION fresh() RETURNS bigint LANGUAGE sql SECURITY DEFINER AS 'SELECT 1';
+			DROP FUNCTION secret; ALTER FUNCTION fresh RENAME TO secret; REVOKE EXECUTE ON FUNCTION secret FROM PUBLIC`,
+			`NOT has_function_privilege('reader', 'public.secret()', 'EXECUTE')`,
+		},
+		"a function gets its search path again": {
+			`CREATE OR REPLACE FUNCTION secret() RETURNS integer LANGUAGE sql SECURITY DEFINER AS 'SELECT 2'; ALTER FUNCTION secret SET search_path = ''`,
+			`(SELECT proconfig IS NOT NULL FROM pg_proc WHERE proname = 'secret')`,
+		},
+		"a view gets its option again": {
+			`CREATE OR REPLACE VIEW recent AS SELECT 2 AS id; ALTER VIEW recent SET (security_barrier = true)`,
+			`(SELECT reloptions IS NOT NULL FROM pg_class WHERE relname = 'recent')`,
 		},
 		"a table stays published": {
 			`ALTER PUBLICATION feed DROP TABLE events; ALTER TABLE events ALTER id TYPE bigint; ALTER PUBLICATION feed ADD TABLE events`,

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -32,6 +31,8 @@ func (r *replacements) warn(loss *replacement) {
 		what = "row security on " + e.Name + " no longer holds for its owner"
 	case loss.what.aspect == replicaIdentity:
 		what = "the replica identity of " + e.Name + " goes, which a published table with no primary key needs for UPDATE and DELETE"
+	case loss.what.aspect == option:
+		what = loss.what.name + " on " + e.Name + " goes"
 	case loss.what.aspect == inForce:
 		what += " is no longer in force"
 	case loss.to >= 0:
@@ -53,6 +54,8 @@ func protects(loss *replacement) bool {
 		return loss.dropped && (e.Kind.Is(roleKinds&^schema.KindIndex) || isUnique(e) || e.IsOutwardKey())
 	case notNull, rowSecurity, forcedRowSecurity, inForce, replicaIdentity:
 		return !loss.dropped
+	case option:
+		return !loss.dropped && slices.Contains([]string{"security_invoker", "security_barrier", "check_option"}, loss.what.name)
 	}
 	return false
 }
@@ -63,22 +66,6 @@ func outlivesColumns(c *schema.Catalog, e *schema.Element) bool {
 		return used == nil || used.Kind != schema.KindColumn || used.Parent != e.Parent
 	})
 	return len(columns) == 0 || slices.ContainsFunc(columns, func(id schema.ID) bool { return c.Get(id) != nil })
-}
-
-// noteLooserView is for a view that stays and loses an option that guards its rows.
-func (r *replacements) noteLooserView(i int, old, now *schema.Element) {
-	if old.Kind != schema.KindView || now == nil {
-		return
-	}
-	for _, name := range []string{"security_invoker", "security_barrier", "check_option"} {
-		holds := func(e *schema.Element) bool {
-			value, isSet := e.View().Options.Get(name)
-			return isSet && !pgsql.IsOff(value)
-		}
-		if holds(old) && !holds(now) {
-			r.actions[i].weakens = append(r.actions[i].weakens, name+" on "+old.Name+" goes")
-		}
-	}
 }
 
 // noteLooserPolicy is for a policy that changes in place. Whether the new one admits more rows cannot be told.

@@ -1,0 +1,67 @@
+package emit
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// A replacement is whole only with its owner, grants, options and parts, which later ops give it. Going down, they go before its drop.
+
+// noteRenameIntoPlace is for an element that has been built beside what it replaces, and now takes the name.
+func (r *replacements) noteRenameIntoPlace(i int, old, now *schema.Element) {
+	isRenamed := old.Name != now.Name || old.Parent != now.Parent
+	if !isRenamed || !now.Kind.Is(schema.AnyRelation|schema.AnyRoutine|schema.AnyType|schema.KindVerbatim) || r.restore(r.nameOf(now), i, now, false) == nil {
+		return
+	}
+	r.madeBy[now.ID] = i
+	if now.Kind.Is(schema.AnyRelation) {
+		r.newRelations[now.ID] = i
+	}
+}
+
+// noteEquipping takes a change to a relation, to one of its parts, or to a publication that has it.
+func (r *replacements) noteEquipping(i int, change schema.Change) {
+	var relations []schema.ID
+	switch e := change.Element(); {
+	case e.Kind.Is(roleKinds):
+		relations = append(relations, e.Parent)
+	case e.Kind.Is(schema.AnyRelation):
+		relations = append(relations, e.ID)
+	case pgsql.IsPublication(e):
+		for _, version := range []*schema.Element{change.Before, change.After} {
+			if version != nil {
+				relations = append(relations, version.Uses()...)
+			}
+		}
+	}
+	for _, id := range relations {
+		if made, replaces := r.newRelations[id]; replaces {
+			r.link(made, i)
+		}
+		if change.Before != nil {
+			r.noteFirstAdjustment(i, id)
+		}
+	}
+}
+
+// noteAdjustment takes a change to an element's owner, grants or options.
+func (r *replacements) noteAdjustment(i int, old, now *schema.Element) {
+	// What one replacement takes out of a publication, the next may put back.
+	adjusts := pgsql.IsPublication(old) || now != nil &&
+		(old.Owner != now.Owner || !slices.Equal(old.Grants, now.Grants) || old.Kind.Is(schema.KindView|schema.KindVerbatim|schema.KindTrigger|schema.AnyRoutine))
+	if !adjusts {
+		return
+	}
+	if made, replaces := r.madeBy[old.ID]; replaces {
+		r.link(made, i)
+	}
+	r.noteFirstAdjustment(i, old.ID)
+}
+
+func (r *replacements) noteFirstAdjustment(i int, id schema.ID) {
+	if _, noted := r.firstAdjusted[id]; !noted {
+		r.firstAdjusted[id] = i
+	}
+}
