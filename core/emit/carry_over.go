@@ -14,7 +14,11 @@ func (m *migration) carryOver() error {
 		for _, r := range m.actions[i].replaces {
 			from, to := &m.actions[r.from], &m.actions[i]
 			switch {
-			case r.what.aspect != byName || !r.born || from.opaque || to.opaque:
+			case r.what.aspect != byName || from.opaque || to.opaque:
+			case !r.born:
+				if err := m.recompute(to, r); err != nil {
+					return err
+				}
 			case pgsql.IsPublication(r.old) && r.dropped:
 				m.alterPublication(r)
 			case ops.IsRemade(r.old, r.now):

@@ -74,6 +74,8 @@ type migration struct {
 	actions []action
 	// last are steps that follow those of the actions.
 	last []Step
+	// hasUnchecked says that records of the authored transaction being rendered may have left deferred checks.
+	hasUnchecked bool
 	// turns counts the actions that have been written.
 	turns int
 	// rendered is the action that is being given its steps, and waitsUntil the last that any before it must commit with.
@@ -108,6 +110,7 @@ func (m *migration) writeSteps() error {
 		if err := m.render(a); err != nil {
 			return err
 		}
+		m.checkAtTransactionEnd(a)
 		m.waitsUntil = max(m.waitsUntil, a.until)
 	}
 	if err := m.carryOver(); err != nil {
@@ -134,6 +137,7 @@ func (m *migration) finish() error {
 		path = onPath(path, m.history.Catalog, e)
 	}
 	script.Settings = settings(script.Steps, path, cmp.Or(m.LockTimeout, DefaultLockTimeout))
+	script.deferAgain(m.history.Catalog)
 	script.applyStepSettings()
 	script.reportHazards()
 	script.Advisories = append(script.Advisories, script.lockAdvice()...)

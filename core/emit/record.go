@@ -56,12 +56,6 @@ func (d Data) step() Step {
 	return step
 }
 
-// checkDeferred ends some records' steps. A later ALTER TABLE would fail on pending trigger events.
-func checkDeferred(steps []Step) []Step {
-	last := steps[len(steps)-1]
-	return append(steps, Step{Op: last.Op, Title: last.Title, SQL: "SET CONSTRAINTS ALL IMMEDIATE;"})
-}
-
 // load adds data records to a snapshot.
 func (s *Script) load(records []Data) {
 	for _, record := range records {
@@ -82,7 +76,9 @@ func (m *migration) renderRecords(a *action) {
 			a.steps = append(a.steps, m.recordSteps(a, record)...)
 		}
 	}
-	if last := len(a.steps) - 1; !a.steps[last].Alone && (m.Envelope != Independent || a.atomic || m.waitsUntil >= m.rendered) {
+	// Within an author's transaction, what is deferred waits for its end.
+	m.hasUnchecked = m.transactionGoesOn(a)
+	if last := len(a.steps) - 1; !m.hasUnchecked && !a.steps[last].Alone && (m.Envelope != Independent || a.atomic || m.waitsUntil >= m.rendered) {
 		a.steps = checkDeferred(a.steps)
 	}
 	clear(m.empty)

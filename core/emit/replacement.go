@@ -31,6 +31,7 @@ type aspect uint8
 
 const (
 	byName aspect = iota
+	primaryKey
 	hasDefault
 	notNull
 	rowSecurity
@@ -64,6 +65,8 @@ type replacements struct {
 	newborn  map[schema.ID]bool
 	// madeBy gives the action that made each replacing element.
 	madeBy map[schema.ID]int
+	// regranted gives the action that first gave back each lost privilege.
+	regranted map[feature]int
 	// newRelations gives the action that made each relation which takes another's name.
 	newRelations map[schema.ID]int
 	// firstAdjusted gives the first action that changed an element's owner, grants or options.
@@ -73,7 +76,10 @@ type replacements struct {
 }
 
 func (m *migration) findReplacements() {
-	r := &replacements{migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{}, madeBy: map[schema.ID]int{}, firstAdjusted: map[schema.ID]int{}, newRelations: map[schema.ID]int{}}
+	r := &replacements{
+		migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{},
+		madeBy: map[schema.ID]int{}, firstAdjusted: map[schema.ID]int{}, newRelations: map[schema.ID]int{}, regranted: map[feature]int{},
+	}
 	for i := range m.actions {
 		for change := range m.changes(&m.actions[i]) {
 			r.note(i, change)
@@ -123,6 +129,8 @@ func (r *replacements) features(e *schema.Element) []feature {
 		}
 	}
 	switch column, table := e.Column(), e.Table(); {
+	case e.Kind == schema.KindPrimaryKey:
+		found = append(found, feature{aspect: primaryKey, on: r.identity(e.Parent)})
 	case column != nil:
 		add(!column.Default.IsZero() || column.Identity != "" || !column.Generated.IsZero(), hasDefault, "")
 		add(column.NotNull, notNull, "")
@@ -150,6 +158,10 @@ func (r *replacements) features(e *schema.Element) []feature {
 	}
 	for _, g := range e.Grants {
 		add(true, privilege, g.Privilege+" "+g.Role)
+		// A grant on some columns may take the place of one on their table.
+		if e.Kind == schema.KindColumn {
+			found = append(found, feature{aspect: privilege, on: r.identity(e.Parent), name: g.Privilege + " " + g.Role})
+		}
 	}
 	return found
 }
@@ -172,6 +184,10 @@ func (r *replacements) note(i int, change schema.Change) {
 		}
 		return
 	}
+	// The way down must not open a routine, at a commit, on its way to dropping it.
+	if first, adjusted := r.firstAdjusted[old.ID]; adjusted && r.Down && now == nil && old.Routine() != nil {
+		r.link(first, i)
+	}
 	r.noteLooserPolicy(i, change)
 	had, has := r.features(old), r.features(now)
 	for _, f := range had {
@@ -183,8 +199,12 @@ func (r *replacements) note(i int, change schema.Change) {
 		}
 	}
 	for _, f := range has {
-		if !slices.Contains(had, f) && r.restore(f, i, now, false) == nil && f.aspect == privilege {
-			r.lose(feature{withheld, f.kinds, f.on, f.name}, i, change)
+		switch {
+		case slices.Contains(had, f):
+		case f.aspect == privilege:
+			r.noteGrant(f, i, change)
+		default:
+			r.restore(f, i, now, false)
 		}
 	}
 	r.noteAdjustment(i, old, now)
@@ -199,6 +219,9 @@ func (r *replacements) noteBirth(i int, e *schema.Element) {
 	if len(r.all) == 0 {
 		r.newborn[e.ID] = true
 		return
+	}
+	if e.Kind == schema.KindPrimaryKey {
+		r.restore(feature{aspect: primaryKey, on: r.identity(e.Parent)}, i, e, true)
 	}
 	loss := r.restore(r.nameOf(e), i, e, true)
 	if loss == nil {

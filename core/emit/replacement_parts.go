@@ -60,6 +60,18 @@ func (r *replacements) noteAdjustment(i int, old, now *schema.Element) {
 	r.noteFirstAdjustment(i, old.ID)
 }
 
+// noteGrant takes a privilege that is gained. One on a table may go, or come back, as several on its columns.
+func (r *replacements) noteGrant(f feature, i int, change schema.Change) {
+	for r.restore(f, i, change.After, false) != nil {
+		r.regranted[f] = i
+	}
+	if first, isBack := r.regranted[f]; isBack {
+		r.link(first, i)
+	} else {
+		r.lose(feature{withheld, f.kinds, f.on, f.name}, i, change)
+	}
+}
+
 func (r *replacements) noteFirstAdjustment(i int, id schema.ID) {
 	if _, noted := r.firstAdjusted[id]; !noted {
 		r.firstAdjusted[id] = i

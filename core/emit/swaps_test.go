@@ -19,6 +19,11 @@ CREATE TABLE early PARTITION OF sales FOR VALUES FROM (0) TO (10);
 CREATE TRIGGER audit BEFORE INSERT ON early FOR EACH ROW EXECUTE FUNCTION pass();
 CREATE TABLE notes (id integer);
 ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+CREATE FUNCTION step(n integer) RETURNS integer IMMUTABLE RETURN n;
+CREATE FUNCTION through(n integer) RETURNS integer IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN public.step(n); END';
+CREATE TABLE keyed (id integer PRIMARY KEY, kind integer NOT NULL);
+CREATE INDEX ON keyed (through(id));
+GRANT SELECT ON keyed TO reader;
 CREATE TABLE events (id integer);
 CREATE PUBLICATION feed FOR TABLE events;`
 
@@ -61,6 +66,18 @@ func TestAuthoredSwapsLeaveNoGap(t *testing.T) {
 			`CREATE OR REPLACE VIEW recent AS SELECT 2 AS id; ALTER VIEW recent SET (security_barrier = true)`,
 			`(SELECT reloptions IS NOT NULL FROM pg_class WHERE relname = 'recent')`,
 		},
+		"a key is built before it is adopted": {
+			`ALTER TABLE keyed DROP CONSTRAINT keyed_pkey; CREATE UNIQUE INDEX CONCURRENTLY wider ON keyed (id, kind); ALTER TABLE keyed ADD PRIMARY KEY USING INDEX wider`,
+			`EXISTS (SELECT FROM pg_constraint WHERE conrelid = 'public.keyed'::regclass AND contype = 'p')`,
+		},
+		"a grant narrows to a column": {
+			`REVOKE SELECT ON keyed FROM reader; GRANT SELECT (id, kind) ON keyed TO reader`,
+			`has_column_privilege('reader', 'public.keyed', 'kind', 'SELECT')`,
+		},
+		"an index follows a function that is renamed into place": {
+			`CREATE FUNCTION fresh(n integer) RETURNS integer IMMUTABLE RETURN -n; DROP FUNCTION step; ALTER FUNCTION fresh RENAME TO step`,
+			`EXISTS (SELECT FROM public.keyed WHERE public.through(id) = public.step(1))`,
+		},
 		"a table stays published": {
 			`ALTER PUBLICATION feed DROP TABLE events; ALTER TABLE events ALTER id TYPE bigint; ALTER PUBLICATION feed ADD TABLE events`,
 			`EXISTS (TABLE pg_publication_rel)`,
@@ -73,6 +90,7 @@ func TestAuthoredSwapsLeaveNoGap(t *testing.T) {
 			}
 			h, window := reread(t, base, a)
 			db.build(base)
+			db.exec("INSERT INTO keyed VALUES (1, 1); SET enable_seqscan = off")
 			for _, down := range []bool{false, true} {
 				script := migration(t, h, window, emit.Options{Envelope: emit.Independent, Down: down}).Text()
 				for statement := range pgsql.Statements(script) {

@@ -241,5 +241,11 @@ func (w *Script) withoutTriggers(table schema.ID, absent map[schema.ID]bool, upd
 	w.step(nil, "SET CONSTRAINTS ALL IMMEDIATE")
 	for _, e := range triggers {
 		w.stepsUnder(ShareRowExclusive, e, w.Firing(e))
+		for _, partition := range withHeirs(w.Catalog, e.Parent)[1:] {
+			parent := w.Get(partition).Table().PartitionOf
+			if state := w.FiringOn(e, partition); parent != 0 && state != w.FiringOn(e, parent) {
+				w.stepsUnder(ShareRowExclusive, w.Get(partition), w.Annotation(e, schema.Annotation{Kind: schema.PartitionFiring, Partition: partition, Value: state}))
+			}
+		}
 	}
 }
