@@ -50,7 +50,7 @@ func (p *Plan) chooseAction(step *Step) *diag.Refusal {
 	case m.Replay.Full:
 		choose(Rebuild, "its logic changed, under replay_on_change full; the old table is archived")
 	case m.Replay.Bound > 0:
-		choose(Replay, "its logic changed, so the last %s is built again", m.Replay.Bound)
+		choose(Replay, "its logic changed, so the last %s is built again", model.FormatSpan(m.Replay.Bound))
 	default:
 		choose(Increment, "its logic changed, which applies to new rows only")
 	}

@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -161,12 +162,7 @@ func (b *builder) reshape() []string {
 		b.archive()
 	}
 	b.renameInPlace()
-	for _, r := range f.refills {
-		if r.adds != nil {
-			b.alter("ADD COLUMN " + pgsql.Ident(r.to) + " " + r.adds.SQL)
-		}
-		b.tx.Exec("UPDATE %s SET %s = coalesce(%s)", b.table(), pgsql.Ident(r.to), built.List("", r.sources))
-	}
+	b.refill()
 	actions := slices.Clip(f.actions)
 	if b.old.Unlogged != b.Unlogged && !b.step.lineage.Copies() {
 		actions = append(actions, "SET "+cmp.Or(move.Persistence(b.Unlogged), "LOGGED"))
@@ -176,6 +172,34 @@ func (b *builder) reshape() []string {
 	}
 	stored := f.after.Stored().Names()
 	return slices.DeleteFunc(f.want.Names(), func(name string) bool { return !slices.Contains(stored, name) })
+}
+
+// refill is one statement, since a column may give its values away and take another's.
+func (b *builder) refill() {
+	values := map[string]string{}
+	for _, r := range b.step.fit.refills {
+		if r.adds != nil {
+			b.alter("ADD COLUMN " + pgsql.Ident(r.to) + " " + r.adds.SQL)
+		}
+		sources := make([]string, len(r.sources))
+		for i, name := range r.sources {
+			sources[i] = pgsql.Ident(name)
+			if name == r.to {
+				sources[i] = cmp.Or(values[name], sources[i])
+			}
+		}
+		values[r.to] = "coalesce(" + strings.Join(sources, ", ") + ")"
+		if r.empties {
+			values[r.from] = "NULL"
+		}
+	}
+	var assignments []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		assignments = append(assignments, pgsql.Ident(name)+" = "+values[name])
+	}
+	if assignments != nil {
+		b.tx.Exec("UPDATE %s SET %s", b.table(), strings.Join(assignments, ", "))
+	}
 }
 
 // alter changes the table in place, or through a copy where a view reads a column that changes.

@@ -7,6 +7,7 @@ import (
 
 	"example.com/retrofit/core/built"
 	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/pgsql"
 )
 
 // columnMatch says which column of a relation each column of its query continues.
@@ -32,17 +33,15 @@ type refill struct {
 	sources []string
 	// adds is the column to, if the table lacks it.
 	adds *built.Column
+	// empties is set where the query gives the name from to another column, which starts with no values.
+	empties bool
 }
 
 func (p *Plan) matchColumns(step *Step, described built.Description) *columnMatch {
 	c := &columnMatch{plan: p, step: step, want: described.Columns, renamed: map[string]string{}, discovery: map[string]string{},
 		before: map[string]built.RecordedColumn{}, now: map[string]built.RecordedColumn{}}
-	traced := step.model.Columns()
 	for i, column := range c.want {
-		t := traced.Column(column.Name)
-		if !slices.Contains(traced.Names(), column.Name) && traced.Complete() && len(traced.Known) == len(c.want) {
-			t = traced.Known[i] // the server has named it
-		}
+		t := c.traced(step.model.Columns(), i)
 		recorded := built.RecordedColumn{Name: column.Name, Type: column.SQL, Lineage: t.Lineage, Expression: t.Expression, Repeats: t.Repeats}
 		if table, attribute := described.Source(i); table != 0 && !p.relations[table] {
 			recorded.Source = fmt.Sprint(table, ".", attribute)
@@ -55,12 +54,22 @@ func (p *Plan) matchColumns(step *Step, described built.Description) *columnMatc
 		}
 	}
 	if !step.lineage.Fresh && step.have != nil {
+		c.updateLineages()
 		c.followDeclared()
 		c.followReusedNames()
 		c.discover()
 		c.resolveCollisions()
+		c.emptyReusedColumns()
 	}
 	return c
+}
+
+// traced finds the query's i-th column in a trace.
+func (c *columnMatch) traced(columns pgsql.ModelColumns, i int) pgsql.ModelColumn {
+	if !slices.Contains(columns.Names(), c.want[i].Name) && columns.Complete() && len(columns.Known) == len(c.want) {
+		return columns.Known[i] // the server has named it
+	}
+	return columns.Column(c.want[i].Name)
 }
 
 func (c *columnMatch) selected(name string) bool {
@@ -112,7 +121,7 @@ func (c *columnMatch) keepsSelectList() bool {
 	before := slices.DeleteFunc(slices.Clone(c.step.lineage.Prior.Columns), func(column built.RecordedColumn) bool { return column.Gone })
 	return slices.EqualFunc(before, c.want, func(old built.RecordedColumn, w built.Column) bool {
 		refilled := slices.ContainsFunc(c.refills, func(r refill) bool { return r.from == old.Name && r.to == w.Name })
-		return old.Lineage == c.now[w.Name].Lineage && (refilled || c.predecessor(w.Name).Name == old.Name)
+		return c.before[old.Name].Lineage == c.now[w.Name].Lineage && (refilled || c.predecessor(w.Name).Name == old.Name)
 	})
 }
 

@@ -103,3 +103,20 @@ func (c *columnMatch) refill(from, to, discovery string) {
 	}
 	c.refills = append(c.refills, r)
 }
+
+// emptyReusedColumns is for a refill that stands for a rename, while the query gives the old name to
+// another expression. The values that have moved must not stay under that name too.
+func (c *columnMatch) emptyReusedColumns() {
+	for i, r := range c.refills {
+		before, known := c.before[r.from]
+		if !known || !c.selected(r.from) || before.Lineage == c.now[r.from].Lineage {
+			continue
+		}
+		c.refills[i].empties = !c.continued(r.from)
+		for j, next := range c.refills {
+			if next.to == r.from && c.formerName(r.from) == "" {
+				c.refills[j].sources = without(slices.Clone(next.sources), []string{r.from})
+			}
+		}
+	}
+}

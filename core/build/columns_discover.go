@@ -46,7 +46,9 @@ func (c *columnMatch) discover() {
 			return c.now[to].Source != "" && c.before[from].Source == c.now[to].Source && c.before[from].Repeats != c.now[to].Repeats
 		},
 		c.renamedUpstream,
-		func(from, to string) bool { return slices.Contains(c.before[from].FormerNames, to) },
+		func(from, to string) bool { // a former name tells nothing once another column has had it
+			return slices.Contains(c.before[from].FormerNames, to) && (!c.stored(to) || c.wentEarlier(to))
+		},
 		func(from, to string) bool { return c.before[from].Name == "" && c.now[to].Repeats == from },
 	}
 	for _, earlier := range []bool{false, true} {

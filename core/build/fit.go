@@ -98,6 +98,10 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 			have = append(have, *r.adds)
 		}
 		f.changes = append(f.changes, built.ColumnChange{Change: built.Refilled, Column: r.to, From: r.from, Discovery: r.discovery, Archives: r.adds == nil})
+		if r.empties {
+			column, _ := f.want.Find(r.from)
+			f.changes = append(f.changes, built.ColumnChange{Change: built.Added, Column: r.from, Type: column.SQL})
+		}
 	}
 	reshaping, err := built.Reshape(have, f.want, &m.Config)
 	if err != nil {

@@ -38,6 +38,21 @@ func (o Options) overrides(set *model.Set, selected map[*model.Model]bool) (move
 	return overrides, cmp.Or(faults...)
 }
 
+// warnOfIdleTakeOvers names each --take-over that finds nothing of another target.
+func (p *Plan) warnOfIdleTakeOvers() {
+	for _, pattern := range p.options.TakeOver {
+		models, _ := p.set.Match(pattern) // overrides has refused a bad one
+		if !slices.ContainsFunc(models, func(m *model.Model) bool {
+			l := p.lineages[m]
+			// A refusal has its own hint, which may ask for the flag.
+			return p.steps[m] != nil && (l.Blocked != nil || l.TakenFrom != "" || (l.Copies() || p.steps[m].renames()) && p.state.OtherOwner(l.Decision.Origin) != "")
+		}) {
+			p.Advisories = append(p.Advisories, diag.Warn(BadFlag, "--take-over %s takes nothing over, since no other target owns such a model's relation or origin", pattern).
+				WithHint("leave the flag out; if the rows are in another schema, name their table in migrate_from"))
+		}
+	}
+}
+
 // checkFlags refuses a flag that would do nothing.
 func (p *Plan) checkFlags() error {
 	for _, name := range p.options.RebuildSnapshots {

@@ -13,6 +13,7 @@ import (
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/move"
+	"example.com/retrofit/core/pgsql"
 )
 
 // The codes of this package's refusals and advisories.
@@ -91,6 +92,8 @@ type Step struct {
 	// have are the columns of the relation that holds its rows, and selects those of its query.
 	have, selects built.Columns
 	reused        []reusedName
+	// former is the query traced with the names that its sources' columns had at the last build, if any has changed.
+	former *pgsql.ModelTrace
 	// fit is nil until the query has compiled.
 	fit *fit
 }
@@ -169,6 +172,7 @@ func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
 	p.findAffectedViews(tx)
 	p.checkLostColumns(tx)
 	p.warnOfHistoryLeft()
+	p.warnOfIdleTakeOvers()
 	for _, step := range p.Steps {
 		p.conclude(step)
 	}

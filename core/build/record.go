@@ -64,7 +64,8 @@ func (p *Plan) setVersion(step *Step, names *columnMatch) {
 	if prior == nil || prior.Version == "" {
 		return
 	}
-	onlyNames := names != nil && (r.BodyVersion == prior.BodyVersion && names.keepsSelectList() ||
+	sameBody := r.BodyVersion == prior.BodyVersion || step.former != nil && m.BodyVersionOf(*step.former, p.version) == prior.BodyVersion
+	onlyNames := names != nil && (sameBody && names.keepsSelectList() ||
 		prior.Columns == nil && len(names.renamed) > 0 && names.explainsVersion(nil))
 	if r.QueryVersion == prior.QueryVersion || onlyNames {
 		r.Version = prior.Version

@@ -42,6 +42,7 @@ func (p *Plan) checkSources(tx *built.Tx) {
 		}
 		p.findReusedNames(step, sources[step])
 	}
+	p.followSourceRenames(sources)
 }
 
 func (p *Plan) readSources(tx *built.Tx) map[*Step][]source {

@@ -56,6 +56,8 @@ type Details struct {
 
 	// Sources has the column names of each relation that the query reads without __ref, by OID and attribute number.
 	Sources map[uint32][]string `json:"sources,omitempty"`
+	// SourceRenames are those that builds have seen in the sources of the model and of its upstream, the oldest first.
+	SourceRenames []SourceRename `json:"source_renames,omitempty"`
 	// Query and Seen are how an append with no key recognizes its rows after an edit.
 	Query Query `json:"query,omitzero"`
 	Seen  *Seen `json:"seen,omitempty"`
@@ -64,6 +66,16 @@ type Details struct {
 	LoadedAt time.Time `json:"loaded_at,omitzero"`
 	TimeZone string    `json:"time_zone,omitempty"`
 	Overlap  Overlap   `json:"overlap,omitzero"`
+}
+
+// SourceRename is a new name of a source's column, with the time of the build that found it.
+type SourceRename struct {
+	// Column is the table's OID and the attribute number.
+	Column string    `json:"column"`
+	Table  string    `json:"table"`
+	From   string    `json:"from"`
+	To     string    `json:"to"`
+	SeenAt time.Time `json:"seen_at"`
 }
 
 // RecordedColumn is what tells a column under a later name. See pgsql.ModelColumn.
@@ -137,7 +149,7 @@ func (s *State) readRecords(tx *Tx) {
 			details = "details"
 		}
 		where = s.rowsOfTarget(table)
-		if !table.inProject && s.target.SchemaVaries {
+		if !table.inProject && !s.allTargets && s.target.SchemaVaries {
 			where += fmt.Sprintf(" AND %s ->> 'target_schema' = %s", details, pgsql.Literal(s.target.Schema))
 		}
 		return `model_name, identity, materialized, fingerprint, upstream, version_hash, unsettled_columns, unsettled_until,

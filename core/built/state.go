@@ -51,10 +51,11 @@ type State struct {
 	// newest and left have the last event that names a relation, on either side and as its origin.
 	newest, left map[model.Name]*Event
 	// archives has each name's archives, the oldest first, and archiveOf the reverse.
-	archives  map[model.Name][]model.Name
-	archiveOf map[model.Name]model.Name
-	takenOver map[takenOver]bool
-	wasOrigin map[model.Name]bool // of any target's event since its last build
+	archives   map[model.Name][]model.Name
+	archiveOf  map[model.Name]model.Name
+	takenOver  map[takenOver]bool
+	allTargets bool
+	wasOrigin  map[model.Name]bool // of any target's event since its last build
 }
 
 type stateTable struct {
@@ -66,8 +67,17 @@ type stateTable struct {
 // Beyond the project's schemas it reads what the target has left in any other that the role may read,
 // since a model's rows may be in a schema that no header names any more.
 func Read(tx *Tx, target model.Target, schemas []string) *State {
+	return read(tx, target, schemas, false)
+}
+
+// ReadAllTargets is like Read, and takes in what other targets have left beyond the project's schemas.
+func ReadAllTargets(tx *Tx, target model.Target, schemas []string) *State {
+	return read(tx, target, schemas, true)
+}
+
+func read(tx *Tx, target model.Target, schemas []string, allTargets bool) *State {
 	s := &State{
-		target: target, Relations: map[model.Name]Relation{}, Records: map[model.Name]*Record{},
+		target: target, allTargets: allTargets, Relations: map[model.Name]Relation{}, Records: map[model.Name]*Record{},
 		newest: map[model.Name]*Event{}, left: map[model.Name]*Event{},
 	}
 	tx.Scan([]any{&s.Now, &s.schemas}, nil, `SELECT now(), ARRAY(SELECT nspname::text FROM pg_namespace WHERE nspname = ANY ($1))`, schemas)
@@ -119,7 +129,7 @@ func (s *State) acrossSchemas(name string, clauses func(stateTable) (columns, wh
 
 // rowsOfTarget is the condition for the rows of a state table that matter to the target.
 func (s *State) rowsOfTarget(table stateTable) string {
-	if table.inProject {
+	if table.inProject || s.allTargets {
 		return "true"
 	}
 	return "target_name = " + pgsql.Literal(s.target.Name)

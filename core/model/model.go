@@ -189,6 +189,22 @@ func (m *Model) BodyVersion(of func(upstream *Model) string) string {
 	return m.version(m.traced().Body, of)
 }
 
+// BodyVersionOf is the BodyVersion of another trace of the query.
+func (m *Model) BodyVersionOf(traced pgsql.ModelTrace, of func(upstream *Model) string) string {
+	return m.version(traced.Body, of)
+}
+
+// TraceBefore traces the query as it was before some source columns were renamed. known keeps the traces made with these names.
+func (m *Model) TraceBefore(former pgsql.FormerNames, known map[*Model]*pgsql.ModelTrace) *pgsql.ModelTrace {
+	if known[m] == nil {
+		traced := m.query.TraceBefore(former, func(i int) pgsql.ModelColumns {
+			return m.Upstream[i].relationColumns(m.Upstream[i].TraceBefore(former, known).Columns)
+		})
+		known[m] = &traced
+	}
+	return known[m]
+}
+
 func (m *Model) version(shape string, of func(upstream *Model) string) string {
 	parts := []string{shape}
 	for _, upstream := range m.Upstream {

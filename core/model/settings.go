@@ -140,6 +140,17 @@ func span(text string) (time.Duration, bool) {
 	return time.Duration(count) * unit, err == nil && time.Duration(count) <= longest/unit
 }
 
+// FormatSpan writes a time as a header does, in the largest unit that divides it.
+func FormatSpan(d time.Duration) string {
+	unit := "s"
+	for _, larger := range []string{"m", "h", "d"} {
+		if d%spanUnits[larger] == 0 {
+			unit = larger
+		}
+	}
+	return strconv.FormatInt(int64(d/spanUnits[unit]), 10) + unit
+}
+
 func setLookback(c *Config, values []string) (err error) {
 	text := strings.ToLower(unquote(values[0]))
 	if back, isTime := span(text); isTime {

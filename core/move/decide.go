@@ -119,7 +119,7 @@ type decider struct {
 	identities map[string]bool
 }
 
-// Decide gives every model its lineage on a target, for a build of the selected ones. It takes at most one round trip.
+// Decide gives every model its lineage on a target, for a build of the selected ones. It takes a fixed number of round trips.
 func Decide(tx *built.Tx, set *model.Set, selected map[*model.Model]bool, target model.Target, state *built.State, overrides Overrides) map[*model.Model]*Lineage {
 	d := decider{Overrides: overrides, set: set, selected: selected, target: target, state: state,
 		lineages: map[*model.Model]*Lineage{}, models: map[model.Name]*model.Model{}, logics: map[*model.Model][]string{},
@@ -144,7 +144,7 @@ func Decide(tx *built.Tx, set *model.Set, selected map[*model.Model]bool, target
 	d.discover()
 	d.blockSharedOrigins()
 	d.blockOverlaps()
-	d.guardHistory()
+	d.guardHistory(tx)
 	for _, m := range set.Models {
 		for _, origin := range m.DeclaredOrigins(target) {
 			if holder := d.models[origin]; holder != nil && holder != m {

@@ -19,10 +19,12 @@ type guard struct {
 	byHash, byName map[string][]*built.Record
 	// displaced are those whose name a view or a table is about to take.
 	displaced []*built.Record
+	// ofOtherTargets has other targets' records of history by name and by hash, if --take-over is given.
+	ofOtherTargets map[string][]*built.Record
 }
 
 // guardHistory stops each model that would start its history afresh, or go on from a table that is not its latest.
-func (d *decider) guardHistory() {
+func (d *decider) guardHistory(tx *built.Tx) {
 	g := guard{decider: d, claimed: d.claimedOrigins(), byHash: map[string][]*built.Record{}, byName: map[string][]*built.Record{}}
 	records := sortedRecords(d.state, func(r *built.Record) bool {
 		_, archived := d.state.NewestArchive(r.Name)
@@ -41,6 +43,7 @@ func (d *decider) guardHistory() {
 			}
 		}
 	}
+	g.ofOtherTargets = d.readOtherTargets(tx)
 	g.noteLogicThatWent()
 	for _, m := range d.set.Models {
 		l := d.lineages[m]
@@ -50,6 +53,9 @@ func (d *decider) guardHistory() {
 		if l.Blocked != nil && l.Blocked.Code != OtherTarget && d.StartFreshIfStopped[m] {
 			d.startFresh(m)
 			l.Blocked = g.awaitMove(m)
+		}
+		if l.Blocked != nil && l.Decision != nil && l.Decision.Verdict == OriginMissing {
+			l.Decision.Reason = l.Decision.Origin.String() + " does not exist"
 		}
 		if l.Blocked != nil { // the warnings say that it is built from scratch
 			l.Advisories = slices.DeleteFunc(l.Advisories, func(a diag.Advisory) bool { return a.Code == NoOrigin || a.Code == Ambiguous })
@@ -85,7 +91,11 @@ func (g guard) check(m *model.Model) *diag.Refusal {
 	if refusal := g.checkOwnTable(m, own); refusal != nil {
 		return refusal
 	}
-	return g.checkOtherTables(m, l.Prior == nil || !l.Prior.Kind.HoldsHistory())
+	starts := l.Prior == nil || !l.Prior.Kind.HoldsHistory()
+	if refusal := g.checkOtherTables(m, starts); refusal != nil || !starts {
+		return refusal
+	}
+	return g.checkOtherTargets(m)
 }
 
 // awaitMove stops a model from replacing a relation whose rows this build leaves where they are.
@@ -163,6 +173,12 @@ func (g guard) hasLogic(r *built.Record, m *model.Model) bool {
 	return slices.ContainsFunc(recordedLogics(r), func(hash string) bool { return slices.Contains(g.logics[m], hash) })
 }
 
+// resembles reports whether a record has the model's logic, or one of its earlier names, or its name and a column with the same source.
+func (g guard) resembles(r *built.Record, m *model.Model) bool {
+	return g.hasLogic(r, m) || slices.ContainsFunc(m.MigrateFrom, func(origin model.Name) bool { return origin.Name == r.Name.Name }) ||
+		r.Name.Name == m.Name && slices.ContainsFunc(r.Columns, func(c built.RecordedColumn) bool { return c.Lineage == m.Columns().Column(c.Name).Lineage })
+}
+
 // hasVersion reports whether a record was built from the model's query and those upstream, whatever their identities.
 func (d *decider) hasVersion(r *built.Record, m *model.Model) bool {
 	return d.versions[m] == cmp.Or(r.QueryVersion, r.Version)
@@ -193,11 +209,13 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 		found = slices.Concat(found, g.byName[m.Name], g.displaced)
 	}
 	if originMissing {
-		found = append(found, g.byName[l.Decision.Origin.Name]...)
+		for _, origin := range m.MigrateFrom {
+			found = append(found, g.byName[origin.Name]...)
+		}
 	}
 	for _, r := range found {
 		// Outside the project's schemas, it may be another project that has a target of the same name.
-		ours := g.state.InProject(r.Name.Schema) || r.TargetSchema == g.target.Schema || r.Name.Name == m.Name && g.hasLogic(r, m)
+		ours := g.state.InProject(r.Name.Schema) || r.TargetSchema == g.target.Schema || g.resembles(r, m)
 		inUse := g.models[r.Name] != nil && g.hasLogic(r, g.models[r.Name]) && !originMissing
 		if r.Name == name || !ours || inUse || !starts && !g.state.BuiltHere(r.Name) {
 			continue

@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -34,6 +35,22 @@ type ModelColumns struct {
 	Known []ModelColumn
 	// unknown has an entry for each table whose columns the text does not list. It describes such a column by name.
 	unknown []func(name string) ModelColumn
+	former  FormerNames
+}
+
+// FormerNames has the earlier name of a source's column, by the names that its table and it have now.
+// The table "" stands for any, where the text does not tell.
+type FormerNames map[[2]string]string
+
+func (f FormerNames) column(table, name string) ModelColumn {
+	relation := table[strings.LastIndexByte(table, '.')+1:]
+	c := baseColumn(table, cmp.Or(f[[2]string{relation, name}], name))
+	c.Name, c.Repeats = name, name
+	return c
+}
+
+func (f FormerNames) columns(table string) ModelColumns {
+	return ModelColumns{unknown: []func(string) ModelColumn{func(name string) ModelColumn { return f.column(table, name) }}, former: f}
 }
 
 // Complete reports whether Known lists every column.
@@ -63,7 +80,7 @@ func (cs ModelColumns) Column(name string) ModelColumn {
 	if len(cs.unknown) == 1 {
 		return cs.unknown[0](name)
 	}
-	return baseColumn("", name)
+	return cs.former.column("", name)
 }
 
 func baseColumn(table, name string) ModelColumn {
@@ -71,7 +88,7 @@ func baseColumn(table, name string) ModelColumn {
 }
 
 func tableColumns(table string) ModelColumns {
-	return ModelColumns{unknown: []func(string) ModelColumn{func(name string) ModelColumn { return baseColumn(table, name) }}}
+	return FormerNames(nil).columns(table)
 }
 
 // With appends columns that are no part of the query, such as those that a snapshot adds.
@@ -97,11 +114,15 @@ func (cs ModelColumns) Renamed(from, to string) ModelColumns {
 }
 
 func (cs ModelColumns) concat(more ModelColumns) ModelColumns {
-	return ModelColumns{slices.Concat(cs.Known, more.Known), slices.Concat(cs.unknown, more.unknown)}
+	if cs.former == nil {
+		cs.former = more.former
+	}
+	return ModelColumns{slices.Concat(cs.Known, more.Known), slices.Concat(cs.unknown, more.unknown), cs.former}
 }
 
 // mapped passes each column through change.
 func (cs ModelColumns) mapped(change func(ModelColumn) ModelColumn) (out ModelColumns) {
+	out.former = cs.former
 	for _, c := range cs.Known {
 		out.Known = append(out.Known, change(c))
 	}

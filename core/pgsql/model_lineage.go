@@ -19,7 +19,14 @@ type ModelTrace struct {
 
 // Trace follows each column of the query to where it comes from. upstream gives the columns of the i-th of Refs.
 func (q *ModelQuery) Trace(upstream func(i int) ModelColumns) ModelTrace {
-	traced := q.newTracer(upstream).trace(q.tree, nil)
+	return q.TraceBefore(nil, upstream)
+}
+
+// TraceBefore gives the hashes that the query had before some columns of its sources were renamed.
+func (q *ModelQuery) TraceBefore(former FormerNames, upstream func(i int) ModelColumns) ModelTrace {
+	t := q.newTracer(upstream)
+	t.former = former
+	traced := t.trace(q.tree, nil)
 	for _, at := range slices.Sorted(maps.Keys(q.newer)) {
 		traced.Outline, traced.Body = shortHash(traced.Outline, q.newer[at]), shortHash(traced.Body, q.newer[at])
 	}
@@ -35,6 +42,7 @@ type tracer struct {
 	reads map[string]int
 	// renaming is set where the query is traced to follow a rename upstream.
 	renaming *upstreamRenaming
+	former   FormerNames
 }
 
 func (q *ModelQuery) newTracer(upstream func(i int) ModelColumns) *tracer {
@@ -235,7 +243,7 @@ func (t *tracer) column(ref *pg.ColumnRef, scope *traceScope) ModelColumn {
 	item, level := scope.item(names[0])
 	switch {
 	case item == nil:
-		return baseColumn(strings.Join(names[:len(names)-1], "."), last(names))
+		return t.former.column(strings.Join(names[:len(names)-1], "."), last(names))
 	case last(ref.Fields).GetAStar() != nil:
 		return t.wholeRow(item)
 	}

@@ -79,7 +79,7 @@ func (t *tracer) relation(r *pg.RangeVar) (columns ModelColumns, table, outline 
 	if isCTE {
 		columns = within(table, columns)
 	} else {
-		columns = tableColumns(strings.Join(namesOf(r), "."))
+		columns = t.former.columns(strings.Join(namesOf(r), "."))
 	}
 	if nth > 0 {
 		columns = columns.mapped(func(c ModelColumn) ModelColumn { return c.readAs(strconv.Itoa(nth)) })
@@ -117,7 +117,7 @@ func (t *tracer) aliased(columns ModelColumns, aliases []*pg.Node) ModelColumns 
 	}
 	if !columns.Complete() {
 		t.dependsOnNames(columns)
-		renamed := ModelColumns{unknown: columns.unknown}
+		renamed := ModelColumns{unknown: columns.unknown, former: columns.former}
 		for i, name := range Strings(aliases) {
 			c := columns.Column("\x00" + strconv.Itoa(i))
 			renamed.Known = append(renamed.Known, ModelColumn{Name: name, Lineage: c.Lineage, Expression: c.Lineage})
