@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/reconcile"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/text"
 )
@@ -156,9 +157,13 @@ func (d *Draft) Revert(opid string) (*Draft, error) {
 		return nil, diag.Refuse(ops.BadArgument, "%s changes no schema, so there is nothing to revert", h.Title(i)).At(h.Place(i)).
 			WithHint("an unsealed op can be dropped with retrofit op remove %s", h.Entries[i].ID)
 	}
+	inverse, err := reconcile.InverseAtHead(h, i, outcome.Inverse)
+	if err != nil {
+		return nil, err
+	}
 	author := h.Author()
 	author.Engine = h.Logs[h.Entries[i].Log].Engine
-	if err := drift.TakeBack(author, outcome.Inverse); err != nil {
+	if err := drift.TakeBack(author, inverse); err != nil {
 		return nil, err
 	}
 	var list []ops.Op

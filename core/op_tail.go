@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/reconcile"
 	"example.com/retrofit/core/tail"
 )
 
@@ -51,6 +52,9 @@ func (d *Draft) editTail(command []string, acceptDirty bool, edit func(tail.Logs
 		}
 		change, err := edit(logs)
 		if err != nil {
+			return err
+		}
+		if change, err = reconcile.CarryPast(logs, change); err != nil {
 			return err
 		}
 		if _, err := change.Settle(logs, acceptDirty); err != nil {

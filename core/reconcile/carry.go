@@ -15,23 +15,73 @@ import (
 // revised some. Each then makes only its own edit. Those whose edit does not apply by itself are returned, unchanged.
 // logs holds the merged log, and other is the side that the ops are not from.
 func CarryEdits(logs tail.Logs, side, other *oplog.Log) (merged *oplog.Log, failed []oplog.OpID) {
-	merged = logs.Log()
-	isNew := func(line oplog.Line) bool {
+	return carry(logs, side, func(line oplog.Line) bool {
 		_, shared := other.Index(line.ID)
-		_, kept := merged.Index(line.ID)
-		return statesDefinition(line.Kind) && kept && !shared
+		return !shared
+	})
+}
+
+// CarryPast is CarryEdits for a change that removed, revised or moved ops: the later ops that it left alone then make
+// only their own edits. It refuses where the edits cannot be parted.
+func CarryPast(before tail.Logs, change tail.Change) (tail.Change, error) {
+	was, is := before.Log(), change.Log()
+	merged, failed := carry(change.Logs, was, func(line oplog.Line) bool {
+		old, _ := was.Index(line.ID)
+		at, _ := is.Index(line.ID)
+		// An op that was only rebound to a twin is still as its author wrote it.
+		return (len(change.Rebound) > 0 || was.Lines()[old].SameAct(is.Lines()[at])) && len(is.SealsOver(at)) == 0
+	})
+	if len(failed) > 0 {
+		at, _ := was.Index(failed[0])
+		line := was.Lines()[at]
+		return change, diag.Refuse(CodeEditConflicts, "the later %s %s states the whole definition, and its edit cannot be parted from the one that would be changed", line.Kind, line.ID).
+			At(was.Place(line)).WithHint("leave out op %s too and make its edit anew, or change both in one `retrofit op revise -i`", line.ID)
 	}
-	last := -1
-	for at, line := range side.Lines() {
-		if isNew(line) {
-			last = at
+	for i, line := range merged.Lines() {
+		if !line.SameAct(is.Lines()[i]) {
+			change.Advisories = append(change.Advisories, diag.Note(CodeTextMerged, "the later %s %s states the whole definition, and is revised so that it makes only its own edit", line.Kind, line.ID))
+			change.Logs = change.With(merged)
 		}
 	}
-	if last < 0 || len(merged.Doubled())+len(merged.Orphans()) > 0 {
-		return merged, nil
+	return change, nil
+}
+
+// carry merges the ops of side that the log has kept and that takes accepts, in each block of a fork.
+func carry(logs tail.Logs, side *oplog.Log, takes func(oplog.Line) bool) (merged *oplog.Log, failed []oplog.OpID) {
+	if len(logs.Log().Doubled())+len(logs.Log().Orphans()) > 0 {
+		return logs.Log(), nil
 	}
-	end, _ := merged.Index(side.Lines()[last].ID)
+	open := map[oplog.OpID]bool{}
+	for _, line := range side.Lines() {
+		if _, kept := logs.Log().Index(line.ID); kept && statesDefinition(line.Kind) && takes(line) {
+			open[line.ID] = true
+		}
+	}
+	merged = logs.Log()
+	for _, line := range slices.Backward(logs.Log().Lines()) {
+		if open[line.ID] {
+			var more []oplog.OpID
+			merged, more = carryChain(logs.With(merged), side, line.ID, open)
+			failed = append(failed, more...)
+		}
+	}
+	return merged, failed
+}
+
+// carryChain merges the open ops up to one, and takes them out of open.
+func carryChain(logs tail.Logs, side *oplog.Log, tip oplog.OpID, open map[oplog.OpID]bool) (merged *oplog.Log, failed []oplog.OpID) {
+	merged = logs.Log()
+	last, _ := side.Index(tip)
+	end, _ := merged.Index(tip)
 	was, is := append(side.Ancestors(last), side.Lines()[last]), append(merged.Ancestors(end), merged.Lines()[end])
+	defer func() {
+		for _, line := range is {
+			delete(open, line.ID)
+		}
+	}()
+	if side.Linear() && merged.Linear() && slices.ContainsFunc(side.Lines()[last+1:], func(line oplog.Line) bool { return open[line.ID] }) {
+		was = side.Lines() // lines were moved
+	}
 	if slices.EqualFunc(was, is, func(a, b oplog.Line) bool { return a.ID == b.ID && a.SameAct(b) }) {
 		return merged, nil
 	}
@@ -46,8 +96,8 @@ func CarryEdits(logs tail.Logs, side, other *oplog.Log) (merged *oplog.Log, fail
 		}
 		tx.Engine = trial.Logs[trial.Entries[i].Log].Engine
 		id := replaced(act.Op)
-		if entry, isOwn := own.Find(act.ID); isOwn && scope.Catalog.Get(id) != nil && isNew(trial.Line(i)) {
-			if before := found.Seek(entry); merges[id] == nil && before.Get(id) != nil {
+		if entry, isOwn := own.Find(act.ID); isOwn && scope.Catalog.Get(id) != nil && open[act.ID] {
+			if before := found.Seek(entry); (merges[id] == nil || !merges[id].failed) && before.Get(id) != nil {
 				merges[id] = &definitionMerge{base: stating(before, before.Get(id)), earlier: stating(scope.Catalog, scope.Catalog.Get(id))}
 			}
 			if at, _ := merged.Index(act.ID); merges[id] != nil && len(merged.SealsOver(at)) == 0 {
@@ -64,7 +114,7 @@ func CarryEdits(logs tail.Logs, side, other *oplog.Log) (merged *oplog.Log, fail
 	return merged.WithLines(lines), failed
 }
 
-// CodeEditConflicts is the warning for an op whose own edit CarryEdits cannot apply.
+// CodeEditConflicts is for an op whose own edit cannot be parted from an earlier one.
 const CodeEditConflicts diag.Code = "op-edit-conflicts"
 
 // carryPastCopy is CarryEdits for the ops that were written after a version of an op that has not been kept.

@@ -112,7 +112,11 @@ func (r *run) remove(ids []oplog.OpID) error {
 			positions, r.Dropped = append(positions, at), append(r.Dropped, opAt(trial, entry, ""))
 		}
 	}
-	return r.then(r.Remove(positions...))
+	change, err := r.Remove(positions...)
+	if err != nil {
+		return err
+	}
+	return r.then(CarryPast(r.Logs, change))
 }
 
 func (r *run) unseal(seals []oplog.OpID) error {
