@@ -1,6 +1,9 @@
 package drift
 
 import (
+	"slices"
+	"strings"
+
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -61,10 +64,65 @@ func (m *comparison) part(h *schema.Element) {
 	}
 }
 
-// redistribution offers that the rows of a partition which is gone went to the ones that came.
-func (a *asker) redistribution(parent *schema.Element, arrivals []*schema.Element) *candidate {
+// takers are the source's partitions of one table that could hold the rows of one that is gone.
+type takers struct{ added, rebounded, defaults []*schema.Element }
+
+func (t takers) all() []*schema.Element { return slices.Concat(t.added, t.rebounded, t.defaults) }
+
+func (a *asker) takersUnder(parent schema.ID, added []*schema.Element) takers {
+	found := takers{added: added}
+	if !a.log.paired(parent) {
+		return found
+	}
+	for _, s := range a.source.Partitions(a.log.partner.Get(parent)) {
+		switch h := a.inLog(s.ID); {
+		case h == nil:
+		case !a.samePartitionOf(h, s):
+			found.rebounded = append(found.rebounded, s)
+		case strings.EqualFold(s.Table().Bound.Text, "default"):
+			found.defaults = append(found.defaults, s)
+		}
+	}
+	return found
+}
+
+// offerRedistributions gives each partition that is gone the choice to keep its rows, where others could take them.
+// arrivals are the new partitions of each of the log's tables.
+func (a *asker) offerRedistributions(riddles []*riddle, arrivals map[schema.ID][]*schema.Element) {
+	known := map[schema.ID]takers{}
+	for _, r := range riddles {
+		for parent := a.log.Get(r.subject.Table().PartitionOf); parent != nil; parent = a.log.Get(parent.Table().PartitionOf) {
+			if _, has := known[parent.ID]; !has {
+				known[parent.ID] = a.takersUnder(parent.ID, arrivals[parent.ID])
+			}
+			found := known[parent.ID]
+			if a.dissolves(r.subject) {
+				found.rebounded, found.defaults = nil, nil // its rows are dealt out anyway
+			}
+			if len(found.all()) > 0 {
+				r.candidates = append(r.candidates, a.redistribution(parent, found))
+				break
+			}
+			// Rows can leave a partitioned partition only if its own bound has changed.
+			if s := a.inSource(parent.ID); s == nil || a.samePartitionOf(parent, s) {
+				break
+			}
+		}
+	}
+}
+
+// redistribution offers that the rows of a partition which is gone went to others.
+func (a *asker) redistribution(parent *schema.Element, found takers) *candidate {
 	var seen evidence
-	seen.weigh(0.1, "%s has new partitions", parent.Name)
+	switch {
+	case len(found.rebounded) > 0:
+		seen.weigh(1, "%s has another bound", found.rebounded[0].Name)
+	case len(found.added) > 0:
+		seen.weigh(0.1, "%s has new partitions", parent.Name)
+	default:
+		seen.weigh(0.1, "the default partition %s could take them", found.defaults[0].Name)
+	}
+	arrivals := found.all()
 	seen.weigh(-0.1, "all of %s is rewritten, and a row that fits no bound stops that", parent.Name)
 	c := seen.candidate("repartition", "Its rows are dealt to the partitions that "+parent.Name+" has now")
 	c.Keeps, c.Ops = "every row of "+parent.Name, []string{"PartitionTable " + parent.Name}

@@ -13,7 +13,7 @@ import (
 type Question struct {
 	// ID follows from the question's kind and from names, so it is the same on every run and every clone.
 	ID string `json:"id"`
-	// Kind is "rename", "extract", "copy", "partition", "key", "owner" or "spelling". A table that is gone is a "rename",
+	// Kind is "rename", "extract", "copy", "partition", "key", "reference", "owner" or "spelling". A table that is gone is a "rename",
 	// whose choices may also be to join, merge or extract it.
 	Kind    string `json:"kind"`
 	Subject string `json:"subject"`

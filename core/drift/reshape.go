@@ -32,18 +32,16 @@ func (a *asker) askFamilies() {
 	a.pairEach(schema.KindColumn, a.counterpart)
 	a.decide(a.inheritanceChanges())
 	a.decide(a.converts())
-	a.decide(a.keyChanges())
+	keyChanges := a.keyChanges()
+	a.decide(keyChanges)
+	a.decide(a.referenceChanges(keyChanges))
 	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf == 0 })
 	arrivals := map[schema.ID][]*schema.Element{}
 	for _, s := range a.source.single(schema.KindTable) {
 		parent := a.source.partner.Get(s.Table().PartitionOf)
 		arrivals[parent] = append(arrivals[parent], s)
 	}
-	for _, r := range riddles {
-		if parent := r.subject.Table().PartitionOf; len(arrivals[parent]) > 0 {
-			r.candidates = append(r.candidates, a.redistribution(a.log.Get(parent), arrivals[parent]))
-		}
-	}
+	a.offerRedistributions(riddles, arrivals)
 	a.decide(riddles)
 }
 

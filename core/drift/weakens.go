@@ -17,12 +17,16 @@ const (
 // protections are the kinds that keep bad rows out, or rows from the wrong eyes.
 const protections = schema.AnyConstraint | schema.KindPolicy | schema.KindTrigger
 
+func isProtection(e *schema.Element) bool {
+	return e.Kind.Is(protections) || e.Kind == schema.KindIndex && e.Index().Unique || e.IsOutwardKey()
+}
+
 // weakenedByDrop says what protection goes with an element that the source lacks.
 func (m *comparison) weakenedByDrop(h *schema.Element) string {
 	if m.enacted[h.ID] {
 		return ""
 	}
-	if h.Kind.Is(protections) || h.Kind == schema.KindIndex && h.Index().Unique || h.IsOutwardKey() {
+	if isProtection(h) {
 		return m.log.Describe(h) + " goes"
 	}
 	return ""
@@ -36,21 +40,83 @@ func (m *comparison) weakenedBy(c changed, in aspect) string {
 		return "row security on " + what + " is switched off or no longer forced"
 	case in.has(inFiring) && (s.Trigger().Firing == "disabled" || s.Trigger().Firing == "replica"):
 		return what + " stops firing"
-	case in.has(inDefinition) && h.Kind == schema.KindPolicy:
-		return what + " changes"
 	case in.has(inFlags) && flagsOf(s).NotEnforced && !flagsOf(h).NotEnforced:
 		return what + " is no longer enforced"
-	case in.has(inOptions) && h.Kind == schema.KindView:
-		for _, option := range []string{"security_invoker", "security_barrier", "check_option"} {
-			was, had := h.View().Options.Get(option)
-			if is, _ := s.View().Options.Get(option); had && is != was && was != "false" {
-				return what + " loses its " + option
-			}
-		}
+	case in.has(inFlags) && flagsOf(s).NotValid && !flagsOf(h).NotValid:
+		return what + " becomes NOT VALID"
+	case in.has(inFlags) && flagsOf(s).noInherit && !flagsOf(h).noInherit:
+		return what + " becomes NO INHERIT"
+	case in.has(inFlags) && (flagsOf(s).Deferrable && !flagsOf(h).Deferrable || flagsOf(s).InitiallyDeferred && !flagsOf(h).InitiallyDeferred):
+		return what + " may be checked later"
+	case in.has(inDefinition) && h.Kind == schema.KindIndex && h.Index().Unique && !s.Index().Unique:
+		return what + " is no longer unique"
+	case in.has(inDefinition) && isProtection(h) && !m.onlyGainsEvents(h, s):
+		return what + " changes"
+	case in.has(inDefinition) && h.Kind.Is(schema.KindFunction|schema.KindProcedure) && loosenedDefiner(h, s) != "":
+		return what + loosenedDefiner(h, s)
+	case in.has(inType) && m.lostDomain(h, s) != nil:
+		return what + " is no longer held to " + m.log.Describe(m.lostDomain(h, s))
+	case in.has(inOptions) && h.Kind == schema.KindView && lostOption(h, s) != "":
+		return what + " loses its " + lostOption(h, s)
 	case in.has(inGrants):
 		_, gained := schema.DiffGrants(m.grantsOf(h, s))
 		if slices.ContainsFunc(gained, func(g schema.Grant) bool { return g.Role == schema.Public }) {
 			return what + " is opened to PUBLIC"
+		}
+	}
+	return ""
+}
+
+// onlyGainsEvents reports whether a trigger fires as it did, and for more events.
+func (m *comparison) onlyGainsEvents(h, s *schema.Element) bool {
+	if h.Kind != schema.KindTrigger || slices.ContainsFunc(h.Trigger().Events, func(event string) bool { return !slices.Contains(s.Trigger().Events, event) }) {
+		return false
+	}
+	widened := h.Clone()
+	widened.Trigger().Events = s.Trigger().Events
+	return m.sameDefinition(widened, s)
+}
+
+// loosenedDefiner says how a routine comes to lend its owner's rights more freely.
+func loosenedDefiner(h, s *schema.Element) string {
+	trait := func(e *schema.Element, prefix string) string {
+		at := slices.IndexFunc(e.Routine().Traits, func(trait string) bool { return strings.HasPrefix(trait, prefix) })
+		if at < 0 {
+			return ""
+		}
+		return e.Routine().Traits[at]
+	}
+	const definer, path = "SECURITY DEFINER", "SET search_path "
+	switch {
+	case trait(s, definer) == "":
+	case trait(h, definer) == "":
+		return " becomes SECURITY DEFINER"
+	case trait(h, path) != "" && trait(h, path) != trait(s, path):
+		return " is SECURITY DEFINER, and loses its search_path"
+	}
+	return ""
+}
+
+// lostDomain returns a domain with a check or NOT NULL that a column or domain is of in the log, and not in the source.
+func (m *comparison) lostDomain(h, s *schema.Element) *schema.Element {
+	domains := func(c *schema.Catalog, e *schema.Element) (found []*schema.Element) {
+		for e = c.Get(e.Column().Type.Element); e != nil && e.Kind == schema.KindDomain; e = c.Get(e.Column().Type.Element) {
+			found = append(found, e)
+		}
+		return found
+	}
+	kept := schema.IDs(domains(m.source.Catalog, s))
+	return first(domains(m.log.Catalog, h), func(domain *schema.Element) bool {
+		guards := domain.Column().NotNull && !s.Column().NotNull || len(m.log.Children(domain.ID, schema.KindCheck)) > 0
+		return guards && !slices.Contains(kept, m.log.partner.Get(domain.ID))
+	})
+}
+
+func lostOption(h, s *schema.Element) string {
+	for _, option := range []string{"security_invoker", "security_barrier", "check_option"} {
+		was, had := h.View().Options.Get(option)
+		if is, _ := s.View().Options.Get(option); had && is != was && was != "false" {
+			return option
 		}
 	}
 	return ""
