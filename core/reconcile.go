@@ -26,7 +26,7 @@ func (d *Draft) Merge(request reconcile.Request) (*Merge, error) {
 		return nil, err
 	}
 	m := &Merge{}
-	if m.Result, err = reconcile.Run(logs, d.repository, request); err != nil {
+	if m.Result, err = d.runReconcile(logs, request); err != nil {
 		m.Refusal = diag.From(err)
 	}
 	m.Problems = problemsOf(logs, m)
@@ -41,7 +41,7 @@ func (d *Draft) Reconcile(request reconcile.Request) (next *Draft, result *recon
 		if err != nil {
 			return err
 		}
-		result, err := reconcile.Run(logs, e.repository, request)
+		result, err := e.runReconcile(logs, request)
 		select {
 		case results <- result:
 		default: // the decision is being made again, and its caller has returned

@@ -172,6 +172,7 @@ func (r *newRecord) directives() string {
 	fs.flag("rekey", r.rekey)
 	fs.add("recodes", true, opidList(r.recodes))
 	fs.add("repeats", r.repeats != nil, opidList(r.repeats))
+	fs.add("shares", r.shares != nil, opidList(r.shares))
 	return out.String() + fs.directive(recordDirective)
 }
 

@@ -70,8 +70,10 @@ func (o *Outcome) String() string {
 // Recourse is what a user can do about a stale record.
 func (o *Outcome) Recourse() string {
 	switch {
-	case o.Cause == Forked, o.Cause == Repeated:
+	case o.Cause == Forked:
 		return "retire one of the two files by deleting it"
+	case o.Cause == Repeated:
+		return "retire one of the two files by deleting it, or delete from one the statements that both have"
 	case o.Cause == Unanchored:
 		return "restore the MarkData op " + o.Anchor.String() + ", or delete the file and import it again"
 	case o.Purpose == Unclassified:
@@ -95,18 +97,29 @@ func (o *Outcome) Refusal() *diag.Refusal {
 func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	o := l.outcome(Verbatim, "")
 	unseen, gone := t.unseen(l)
+	missed := ""
 	m := mender{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point, unseen}, onlyRows: true}
 	if l.at < 0 {
 		m.then, m.same = schema.NewCatalog(), true
 	} else if m.then, m.same = m.now, m.between.unseen == nil && t.changesNothing(l.at, point) && fit(m.now, l.shapes); !m.same {
 		m.then = t.seek(&t.then, l.at)
-		defer takeBack(m.then, restore(t.History, m.then, l.shapes))
+		restored := restore(t.History, m.then, l.shapes)
+		defer takeBack(m.then, restored)
+		if len(restored) > 0 {
+			missed = t.missedCopy(l)
+		}
 	}
 	if table := m.then.Get(l.table); table != nil && m.now.Get(l.table) == nil {
 		if fate := m.fate(table); fate != dropped {
 			return l.outcome(Refused, "", m.then.Describe(table)+" "+fate)
 		}
+		if missed != "" {
+			return l.outcome(Refused, "", missed)
+		}
 		return l.outcome(Omitted, TableDropped)
+	}
+	if missed != "" {
+		m.faults.add("%s", missed)
 	}
 	if gone != 0 && l.at >= 0 {
 		m.faults.add("it was written for the values that op %s gave, which is no longer in the oplog", gone)

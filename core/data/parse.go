@@ -101,7 +101,7 @@ func (f *File) parseRecords(text string) ([]*Record, error) {
 				}), next)
 			case recordDirective:
 				r := &Record{File: f, Anchor: id(s, "anchor", oplog.ParseOpID), Removal: s.flag("removal"), Rekey: s.flag("rekey"), shapes: shapes}
-				r.recodes, r.repeats = s.opids("recodes"), s.opids("repeats")
+				r.recodes, r.repeats, r.shares = s.opids("recodes"), s.opids("repeats"), s.opids("shares")
 				seq, err := strconv.Atoi(s.text("seq"))
 				s.require(err == nil && r.Anchor != 0, "a record needs an anchor and a seq")
 				r.Seq, records, shapes = seq, append(records, r), nil

@@ -110,8 +110,8 @@ type Record struct {
 	Body       string
 	Statements int
 	shapes     []shape
-	// recodes and repeats are as unseen.go says. recodes is nil in a record that does not list them.
-	recodes, repeats []oplog.OpID
+	// recodes, repeats and shares are as unseen.go says. recodes and shares are nil in a record that does not list them.
+	recodes, repeats, shares []oplog.OpID
 }
 
 // Place is where the record starts.

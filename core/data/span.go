@@ -19,6 +19,8 @@ type timeline struct {
 	retypes    func() map[schema.ID][]retype
 	departures func() map[schema.ID][]departure
 	arrivals   func() map[schema.ID][]arrival
+	// ends holds the entry that dropped a table or column, or last took a column to another table.
+	ends func() map[schema.ID]int
 	// bornWithRows holds the tables that an op made and filled.
 	bornWithRows func() map[schema.ID]bool
 	// backfills are the records that run at their anchors.
@@ -40,7 +42,7 @@ func (s *Set) timeline(h *history.History) *timeline {
 	t := &timeline{History: h}
 	t.upheavals, t.retypes = sync.OnceValue(t.findUpheavals), sync.OnceValue(t.findRetypes)
 	t.departures, t.arrivals = sync.OnceValue(t.findDepartures), sync.OnceValue(t.findArrivals)
-	t.bornWithRows = sync.OnceValue(t.findBornWithRows)
+	t.bornWithRows, t.ends = sync.OnceValue(t.findBornWithRows), sync.OnceValue(t.findEnds)
 	t.backfills = sync.OnceValue(func() []located {
 		records, _ := s.locate(h, func(f *File) bool { return f.Purpose.runsAtAnchor() }) // a broken file is refused where it is read for itself
 		return records

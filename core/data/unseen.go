@@ -11,7 +11,8 @@ import (
 )
 
 // A merge can put ops and records ahead of an anchor that its author never saw. So each record lists those before it
-// that bear on what it means: the ops that gave its tables' columns other values, and the records with the same statements.
+// that bear on what it means: the ops that gave its tables' columns other values, and the records with the same statements
+// (repeats), or with any one in common (shares).
 
 // recodes returns the entries before an anchor that gave other values to the columns of some tables.
 func (t *timeline) recodes(shapes []shape, anchor int) (entries []int) {
@@ -60,6 +61,7 @@ func statementsOf(table schema.ID, path []string, body string) sameStatements {
 
 // noteSeen fills in what the capture's records list. earlier are the records from before it.
 func (c *Capture) noteSeen(t *timeline, earlier []located) {
+	c.noteShared(earlier)
 	anchors := map[sameStatements][]oplog.OpID{}
 	for _, r := range earlier {
 		if !r.Purpose.isState() {
@@ -88,7 +90,7 @@ func (c *Capture) noteSeen(t *timeline, earlier []located) {
 
 // repeats finds the records that another branch captured too, and gives that one's file.
 func repeats(records []located) map[*Record]*File {
-	found, earlier := map[*Record]*File{}, map[sameStatements][]located{}
+	found, earlier := sharing(records), map[sameStatements][]located{}
 	for _, r := range records {
 		if r.Purpose.isState() || r.at < 0 {
 			continue

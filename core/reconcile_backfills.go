@@ -1,0 +1,66 @@
+package core
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/tail"
+)
+
+// runReconcile is reconcile.Run, with the check that needs the data files.
+func (d *Draft) runReconcile(logs tail.Logs, request reconcile.Request) (*reconcile.Result, error) {
+	result, err := reconcile.Run(logs, d.repository, request)
+	for i := 0; err == nil && i < len(result.Forks); i++ {
+		err = d.checkRecodedOnce(&result.Forks[i])
+	}
+	return result, err
+}
+
+// checkRecodedOnce refuses an order in which a cast computes again what another block's backfill has.
+// Only the fork shows that neither author saw the other's; in the reverse order the record is stale.
+func (d *Draft) checkRecodedOnce(fork *reconcile.Fork) error {
+	if len(fork.Steps) == 0 || fork.Result().Trial.History == nil {
+		return nil
+	}
+	order, blockOf := fork.Result(), map[int]int{}
+	h := order.Trial.History
+	for block := range fork.Blocks {
+		for _, op := range fork.Blocks[block].Ops {
+			if at, found := h.Find(op.ID); found {
+				blockOf[at] = block
+			}
+		}
+	}
+	var anchors []int
+	for i := order.First; i < len(h.Entries); i++ {
+		block, inFork := blockOf[i]
+		if !inFork {
+			continue
+		}
+		if history.Is[*ops.MarkData](&h.Entries[i]) {
+			anchors = append(anchors, i)
+		}
+		for _, cast := range h.Entries[i].Casts() {
+			unseen := slices.DeleteFunc(slices.Clone(anchors), func(at int) bool { return blockOf[at] == block })
+			if len(unseen) == 0 {
+				break
+			}
+			set, err := d.dataFiles()
+			if err != nil {
+				return err
+			}
+			record, err := set.Computing(h, unseen, cast)
+			if err != nil {
+				return err
+			}
+			if record != nil {
+				return diag.Refuse(reconcile.RuleOnce, "%s computes what the other side's backfill %s does, so the rows would change twice", h.Title(i), record.Path).At(record.Place()).
+					WithHint("if no database has run the op, `retrofit op revise %s using=` leaves only its cast; if none has run the backfill, delete that statement", h.Entries[i].ID)
+			}
+		}
+	}
+	return nil
+}
