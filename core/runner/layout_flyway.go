@@ -88,6 +88,9 @@ func (f *folder) flywayFiles() (flywayFiles, error) {
 
 // listFlyway starts from the newest baseline, and puts the callbacks of a migrate where Flyway runs them.
 func listFlyway(f *folder) ([]entry, error) {
+	if err := f.followFlywayConfig(); err != nil {
+		return nil, err
+	}
 	files, err := f.flywayFiles()
 	if err = cmp.Or(err, f.refuseSeveralResources(files["V"])); err != nil {
 		return nil, err
@@ -177,7 +180,7 @@ func (f *folder) flywayExecutes(file string) (bool, error) {
 }
 
 func (f *folder) flywayValues(file string) Vars {
-	values := Vars{"flyway:defaultschema": cmp.Or(f.options.Schema, "public"), "flyway:filename": path.Base(file), "flyway:table": "flyway_schema_history"}
+	values := Vars{"flyway:defaultschema": cmp.Or(f.defaultSchema, f.options.Schema, "public"), "flyway:filename": path.Base(file), "flyway:table": "flyway_schema_history"}
 	maps.Copy(values, f.options.Vars.folded())
 	return values
 }

@@ -128,6 +128,11 @@ func (s *script) keepChangesets() error {
 			up.WriteString(current.text())
 			_, afterID, _ := strings.Cut(rest, " ")
 			current = &changeset{attributes: attributes(afterID)}
+			if current.attributes["runorder"] != "" {
+				warning := diag.Warn(LayoutRead, "the changeset is read where it stands, since Liquibase does not take runOrder from formatted SQL")
+				warning.Place = diag.Place{File: s.Name, Line: number}
+				s.folder.advisories = append(s.folder.advisories, warning.WithHint("move it to where it is meant to run"))
+			}
 		case keyword == "property":
 			s.folder.defineProperty(attributes(rest))
 		default:

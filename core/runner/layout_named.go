@@ -14,15 +14,16 @@ import (
 // The layouts in which the names of files say all.
 
 var (
-	// golang-migrate takes any extension.
-	reversibleFile = text.Pattern(`^\d+_[^/]*\.(up|down)\.(sql|pgsql|psql)$`)
-	numberedFile   = text.Pattern(`^\d+_[^/]*\.sql$`)
-	dieselFile     = text.Pattern(`^[^/]+/(up|down)\.sql$`)
-	dieselUp       = text.Pattern(`^[^/]+/up\.sql$`)
-	prismaFile     = text.Pattern(`^[^/]+/migration\.sql$`)
-	postgratorFile = text.Pattern(`^\d+\.(do|undo)(\.[^/]*)?\.sql$`)
-	pairedFile     = text.Pattern(`(?i)^(.*)[._-](up|down)\.sql$`)
-	prismaProvider = text.Pattern(`(?m)^provider\s*=\s*"(\w+)"`)
+	// golang-migrate runs a file of any extension, but only SQL's are a sign of it.
+	golangMigrateFile = text.Pattern(`^\d+_[^/]*\.(up|down)\.[^/]*$`)
+	reversibleFile    = text.Pattern(`^\d+_[^/]*\.(up|down)\.(sql|pgsql|psql)$`)
+	numberedFile      = text.Pattern(`^\d+_[^/]*\.sql$`)
+	dieselFile        = text.Pattern(`^[^/]+/(up|down)\.sql$`)
+	dieselUp          = text.Pattern(`^[^/]+/up\.sql$`)
+	prismaFile        = text.Pattern(`^[^/]+/migration\.sql$`)
+	postgratorFile    = text.Pattern(`^\d+\.(do|undo)(\.[^/]*)?\.sql$`)
+	pairedFile        = text.Pattern(`(?i)^(.*)[._-](up|down)\.sql$`)
+	prismaProvider    = text.Pattern(`(?m)^provider\s*=\s*"(\w+)"`)
 	// The Supabase CLI passes over the first file that its early versions wrote.
 	supabaseInit = text.Pattern(`^(\d{14})_init\.sql$`)
 )
@@ -71,7 +72,7 @@ func sqlxSign(f *folder) string {
 }
 
 func listGolangMigrate(f *folder) ([]entry, error) {
-	return f.byUniqueNumber(f.ups(reversibleFile, "down"))
+	return f.byUniqueNumber(f.ups(golangMigrateFile, "down"))
 }
 
 func listSqlx(f *folder) ([]entry, error) {

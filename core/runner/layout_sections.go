@@ -94,6 +94,10 @@ func (s *script) warnOfPreamble(preamble string) {
 func (f *folder) versioned(name, mark matcher) ([]string, error) {
 	for _, file := range f.topSQL() {
 		if !name().MatchString(file) && f.hasComment(file, mark) {
+			if name().MatchString(strings.ToLower(file)) {
+				return nil, diag.Refuse(BadFolder, "%s is written as a migration, and its runner reads only names that end in .sql, in lower case", f.show(file)).
+					WithHint("rename it, or leave it out with --exclude")
+			}
 			return nil, diag.Refuse(BadFolder, "%s is written as a migration, and its name does not start with a version", f.show(file)).
 				WithHint("give it one, or leave it out with --exclude")
 		}

@@ -32,7 +32,10 @@ type folder struct {
 	outside   []string
 	// properties are the placeholders that Liquibase's files have defined so far.
 	properties Vars
-	advisories []diag.Advisory
+	// opening is what the runner's configuration makes it run at the start of a session, in defaultSchema if it names one.
+	opening       Script
+	defaultSchema string
+	advisories    []diag.Advisory
 	// failure is the first file that could not be read.
 	failure error
 }

@@ -153,6 +153,9 @@ func (f *folder) apply(layout *Layout, listed []entry) (*Migrations, error) {
 		if err := cmp.Or(s.refuseDownPart(layout), s.fillTemplates()); err != nil {
 			return nil, err
 		}
+		if f.opening.Text != "" && !s.Continues {
+			read.Scripts, s.Continues = append(read.Scripts, f.opening), true
+		}
 		read.Scripts = append(read.Scripts, s.Script)
 	}
 	read.Advisories = f.advisories
