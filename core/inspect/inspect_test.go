@@ -21,6 +21,7 @@ func TestTheDDLBuildsTheSameDatabase(t *testing.T) {
 		roundTrip(t, "CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, n int DEFAULT 1, plain text)")
 	})
 	t.Run("nothing", func(t *testing.T) { roundTrip(t, "") })
+	t.Run("no comment on public", func(t *testing.T) { roundTrip(t, "COMMENT ON SCHEMA public IS NULL") })
 }
 
 func roundTrip(t *testing.T, ddl string) {
@@ -48,7 +49,8 @@ func roundTrip(t *testing.T, ddl string) {
 
 func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	db := pgtest.New(t)
-	db.Exec(`CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1); CREATE TYPE pair AS (a int); CREATE TABLE typed OF pair;`)
+	db.Exec(`CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1); CREATE TYPE pair AS (a int); CREATE TABLE typed OF pair;
+		GRANT SELECT ON t TO pg_monitor WITH GRANT OPTION; SET ROLE pg_monitor; GRANT SELECT ON t TO PUBLIC; RESET ROLE;`)
 	if db.Try("CREATE UNIQUE INDEX CONCURRENTLY broken ON t (a)") == nil {
 		t.Fatal("the index should have failed")
 	}
@@ -56,7 +58,7 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff([]string{"index public.broken", "the tie of table public.typed to type public.pair"}, leftOut(catalog)); diff != "" {
+	if diff := cmp.Diff([]string{"index public.broken", "the grantor pg_monitor of privileges on public.t", "the tie of table public.typed to type public.pair"}, leftOut(catalog)); diff != "" {
 		t.Error(diff)
 	}
 }

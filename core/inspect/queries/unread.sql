@@ -10,4 +10,14 @@ SELECT 'the unfinished detach of ' || inhrelid::regclass, 'it is read as a parti
 UNION ALL
 SELECT format('the subscription %I', subname), 'it may hold a password'
 FROM pg_subscription WHERE subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+UNION ALL
+SELECT DISTINCT format('the grantor %s of privileges on %s', grantor::regrole, name), 'they are read as the owner''s grants' FROM (
+    SELECT name, relowner, relacl FROM relation WHERE relacl IS NOT NULL
+    UNION ALL SELECT name, relowner, attacl FROM relation r JOIN pg_attribute ON attrelid = r.oid WHERE attacl IS NOT NULL AND NOT attisdropped
+    UNION ALL SELECT oid::regprocedure::text, proowner, proacl FROM routine WHERE proacl IS NOT NULL
+    UNION ALL SELECT name, typowner, typacl FROM type WHERE typacl IS NOT NULL
+    UNION ALL SELECT quote_ident(nspname), nspowner, nspacl FROM pg_namespace WHERE oid IN (SELECT oid FROM home)
+    UNION ALL SELECT quote_ident(fdwname), fdwowner, fdwacl FROM pg_foreign_data_wrapper
+    UNION ALL SELECT quote_ident(srvname), srvowner, srvacl FROM pg_foreign_server
+) granted (name, owner, acl), aclexplode(nullif(acl, '{}')) WHERE grantor <> owner
 ORDER BY 1
