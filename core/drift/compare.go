@@ -123,6 +123,9 @@ func (m *comparison) differColumn(h, s *schema.Element) aspect {
 		inIdentity.when(a.Identity != b.Identity) | inOptions.when(!sameOptions(settingsOf(a), settingsOf(b)))
 	if !a.Default.IsZero() || !b.Default.IsZero() {
 		ours := a.Default
+		if ours.IsZero() && h.Kind == schema.KindDomain {
+			ours = m.log.BaseDefault(a.Type)
+		}
 		if d.has(inType) {
 			ours.Canon = schema.Canon{} // it holds only for the type that it was assigned to
 		}

@@ -43,7 +43,7 @@ func (im *importer) grantOn(e *schema.Element, access ops.Access) {
 		access.Privileges = slices.DeleteFunc(slices.Clone(access.Privileges), func(p string) bool { return !slices.Contains(schema.Privileges(e.Kind, 0), p) })
 	}
 	if len(access.Privileges) > 0 {
-		im.do(&ops.Grant{On: e.ID, Access: access})
+		im.changeAccess(e, access)
 	}
 }
 
@@ -51,7 +51,7 @@ func (im *importer) grantOnColumn(table *schema.Element, name string, access ops
 	if table.Kind == schema.KindVerbatim {
 		panic(diversion(func() { im.amend(table) }))
 	}
-	im.do(&ops.Grant{On: im.column(table.ID, name).ID, Access: access})
+	im.changeAccess(im.column(table.ID, name), access)
 }
 
 // granted returns the elements that one object of a GRANT stands for.

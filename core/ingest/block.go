@@ -21,11 +21,14 @@ func (im *importer) block(n *pgsql.DoStmt) {
 	im.checkBody(text)
 	switch {
 	case onlyMakesRoles(body):
+		im.noticeDefaultPath()
 		im.remark(ofCluster, "the roles of a DO block")
 	case !holdsDDL(body) && !setsLastingPath(body):
 		if culprit := im.reachesDDL(body, map[schema.ID]bool{}); culprit != "" {
 			im.unreadable(culprit + " may run DDL")
 		}
+		im.refuseSpelledPassword()
+		im.forgetValuesSetBy(body)
 		im.setAside(im.Text)
 	default:
 		r := &blockReader{importer: im, body: body, offset: max(strings.Index(im.Text, text), 0)}
@@ -121,7 +124,7 @@ func (r *blockReader) one() action {
 	case first.Is("execute") && second.Kind == pgsql.StringToken && second.Text[0]|0x20 != 'e' && r.body.Get(r.at+2).Is(";"):
 		r.at += 3
 		return func() bool {
-			r.nested(strings.TrimRight(stringValue(second), "; \t\r\n"), r.offset+second.At)
+			r.nested(strings.TrimRight(pgsql.StringValue(second), "; \t\r\n"), r.offset+second.At)
 			return true
 		}
 	case !first.IsAny("null", "return", "raise", "create", "alter", "drop", "comment", "grant", "revoke", "insert", "update", "delete", "truncate", "perform", "refresh", "set", "reset", "do"):
@@ -195,13 +198,4 @@ func onlyMakesRoles(ts pgsql.Tokens) bool {
 
 func startsStatement(ts pgsql.Tokens, i int) bool {
 	return ts.Get(i).Kind == pgsql.WordToken && (i == 0 || ts.Get(i-1).IsAny(";", "begin", "then", "else", "loop", "atomic"))
-}
-
-// stringValue returns the text of a string constant; one with backslash escapes keeps them.
-func stringValue(t pgsql.Token) string {
-	if t.Text[0] == '$' {
-		tag := strings.Index(t.Text[1:], "$") + 2
-		return t.Text[tag : len(t.Text)-tag]
-	}
-	return strings.ReplaceAll(t.Text[strings.IndexByte(t.Text, '\'')+1:len(t.Text)-1], "''", "'")
 }

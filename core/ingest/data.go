@@ -23,7 +23,7 @@ func (im *importer) query(n *pgsql.SelectStmt) {
 	} else if !im.setConfig(n) {
 		// A dump sets the counters of every schema.
 		if at := im.ts.NameEnd(1); (im.Only || im.fromDump) && im.ts.Get(at-1).Is("setval") && im.ts.Get(at+1).Kind == pgsql.StringToken {
-			im.search(pgsql.Tokenize(stringValue(im.ts.Get(at+1))).Names(0), schema.KindSequence, anyOne)
+			im.search(pgsql.Tokenize(pgsql.StringValue(im.ts.Get(at+1))).Names(0), schema.KindSequence, anyOne)
 		}
 		im.rows()
 	}
@@ -48,6 +48,10 @@ func (im *importer) rows() {
 
 func (im *importer) keepRows() {
 	im.refuseHiddenDDL()
+	if rowsTarget(im.Stmt.Tree) == nil {
+		im.refuseSpelledPassword()
+		im.forgetValuesSetBy(im.ts)
+	}
 	im.setAside(im.Text)
 }
 

@@ -55,7 +55,7 @@ func fires(definition, statement pgsql.Tokens) bool {
 		case t.Is("disable"), t.Is("enable"):
 			enabled = t.Is("enable") && !definition.Get(i+1).Is("replica")
 		case t.Kind == pgsql.StringToken && i < definition.Until(0, "execute"):
-			tags = append(tags, strings.ToLower(stringValue(t)))
+			tags = append(tags, strings.ToLower(pgsql.StringValue(t)))
 		}
 	}
 	event := definition.Get(definition.Until(0, "on") + 1)

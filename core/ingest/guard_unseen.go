@@ -24,7 +24,7 @@ func (im *importer) unseenIn(condition string) string {
 		if token.Kind != pgsql.StringToken {
 			continue
 		}
-		written := stringValue(token)
+		written := pgsql.StringValue(token)
 		home, name, isQualified := strings.Cut(strings.ReplaceAll(written, `"`, ""), ".")
 		if !isQualified {
 			name = home

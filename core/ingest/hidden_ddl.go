@@ -115,7 +115,7 @@ func executed(ts pgsql.Tokens, at int) pgsql.Tokens {
 	if ts.Get(at).Kind != pgsql.StringToken {
 		return pgsql.Tokens{}
 	}
-	return pgsql.Tokenize(stringValue(ts.Get(at)))
+	return pgsql.Tokenize(pgsql.StringValue(ts.Get(at)))
 }
 
 func isDML(ts pgsql.Tokens) bool {

@@ -52,9 +52,16 @@ type importer struct {
 	// firedBy keeps the answers of fired until the catalog changes.
 	firedBy map[use][]*schema.Element
 	bookkeeping
+	unlogged
 	provided func(names []string) bool
 	// spareColumn is reused for every AddColumn where the ops are not wanted: those would be much of the garbage.
 	spareColumn ops.AddColumn
+}
+
+// unlogged is what statements have done to the server that no op records. Savepoints share its slices.
+type unlogged struct {
+	acl             []aclItem
+	sessionDefaults []sessionDefault
 }
 
 func newImporter(author *history.Author, options Options) *importer {
@@ -179,6 +186,6 @@ func (im *importer) try(work func()) error {
 
 // unreadable refuses a statement whose effect cannot be read from its text.
 func (im *importer) unreadable(why string) {
-	im.fail(diag.Refuse(NeedsObserve, "%s, so the statement's effect cannot be read from its text", why).
+	im.fail(diag.Refuse(NeedsObserve, "%s, so the statement's effect cannot be read from its text", why).At(im.placeWithoutArguments()).
 		WithHint("add --observe, which runs the source on a throwaway PostgreSQL and records what the statement does"))
 }

@@ -65,6 +65,7 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		{"DO $$ DECLARE n int; BEGIN DROP VIEW v; END $$", ingest.NeedsObserve, 1},
 		{"DO $$ BEGIN\n  DROP TABLE missing;\nEND $$", ops.RuleExists, 2},
 		{"BEGIN; INSERT INTO t VALUES (1); DROP VIEW v;\nROLLBACK", ingest.Unsupported, 2},
+		{"GRANT ALL ON t TO x WITH GRANT OPTION; SET ROLE x; GRANT SELECT ON t TO y; RESET ROLE;\nREVOKE ALL ON t FROM x", ops.RuleValid, 2},
 		{"\\gexec", ingest.Unsupported, 1},
 		{"\\connect a\nCREATE TABLE u ();\n\\connect b", ingest.Unsupported, 3},
 	} {
@@ -125,6 +126,9 @@ func TestEveryStatementIsAccountedFor(t *testing.T) {
 		{"DO $$ BEGIN EXECUTE format('GRANT x TO %I', current_user); END $$", "", "the roles of a DO block"},
 		{"CREATE SUBSCRIPTION s CONNECTION 'password=hunter2' PUBLICATION p", "", "CREATE SUBSCRIPTION s"},
 		{"CREATE USER MAPPING FOR x SERVER s OPTIONS (user 'x', password 'hunter2')", "CreateVerbatim", "passwords are kept out"},
+		{"GRANT ALL ON t TO x WITH GRANT OPTION; SET ROLE x; GRANT SELECT ON t TO y", "Grant|Grant", "another role gave them: x on table"},
+		{"CREATE TYPE r AS RANGE (subtype = int, multirange_type_name = m); COMMENT ON TYPE m IS 'x'; COMMENT ON TYPE r[] IS 'x'; COMMENT ON TYPE t IS 'x'",
+			"CreateRangeType|CreateVerbatim|CreateVerbatim|CreateVerbatim", "kept as written"},
 		{"SECURITY LABEL ON TABLE t IS 'x'", "SetSecurityLabel", ""},
 		{"ALTER TABLE t ADD b int; ALTER TABLE t ALTER a TYPE bigint USING a * 2, ALTER b TYPE bigint", "AddColumn|CastColumn|CastColumn", ""},
 		{"ALTER TABLE t ADD b int; ALTER TABLE t ALTER a TYPE bigint USING a * 2, ALTER b TYPE bigint USING a", "AddColumn|CastColumns", ""},

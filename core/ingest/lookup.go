@@ -78,6 +78,9 @@ func (im *importer) birth(names []string) ops.Birth {
 		im.fail(diag.Refuse(ops.RuleExists, "no schema on the search path exists, so there is nowhere to create %s", name).
 			WithHint("write its schema before its name, or create the schema first"))
 	}
+	if len(names) == 1 {
+		im.refuseDoubtfulHome(name, path[at])
+	}
 	switch home := path[at]; {
 	case home == tempSchema:
 		if im.temporary[name] = true; im.ts.Find(0, "on", "commit", "drop") >= 0 {

@@ -89,6 +89,9 @@ func (im *importer) existing(kind pgsql.ObjectType, n *pgsql.Node) *schema.Eleme
 	if e == nil {
 		im.unmanaged(objectKinds[kind], namesIn(n))
 	}
+	if len(n.GetTypeName().GetArrayBounds()) > 0 && im.setsMember() {
+		im.keepOnImplicit(e)
+	}
 	return e
 }
 
@@ -99,6 +102,7 @@ func (im *importer) unmanaged(kinds schema.Kind, names []string) {
 	if im.ts.Get(0).Is("drop") || kinds.Is(parts) && !isSystem(names[0]) {
 		im.missing(kinds, names)
 	}
+	im.divertOnImplicit(kinds, names)
 	if kinds == 0 && im.fromDump && im.onSupabase {
 		panic(diversion(im.keepUnmanaged))
 	}

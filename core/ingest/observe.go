@@ -57,8 +57,12 @@ func (im *importer) queueStep() {
 }
 
 func (im *importer) observe() {
-	im.do(&ops.RunRawScript{In: im.anyHome(), SQL: im.underPath(im.Text)})
-	im.check(im.Observer.Observe(im.backlog, im.step(), im.author, last(im.author.Added()).ID))
+	step := im.step()
+	step.SQL = im.storableScript()
+	im.noticeDefaultPath()
+	im.forgetValuesSetBy(im.ts)
+	im.do(&ops.RunRawScript{In: im.anyHome(), SQL: im.underPath(step.SQL)})
+	im.check(im.Observer.Observe(im.backlog, step, im.author, last(im.author.Added()).ID))
 	im.backlog = nil
 	im.handed++
 	im.firedBy = nil

@@ -59,6 +59,9 @@ func (im *importer) readTogether(ctx context.Context, sources []Source) {
 			im.startSession(sources[current])
 		}
 		im.checkIn(sources[current], err)
+		if im.commitsByHand {
+			im.beginImplicitly(&statement{Stmt: &stmt.Stmt, ts: stmt.Tokens})
+		}
 		if count >= taken {
 			taken = count + im.extract(stmts[count:ends[current]])
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/text"
 )
 
@@ -20,9 +21,14 @@ var describes = text.Pattern(`^d[a-zA-Z]{0,5}\+?$`)
 func (im *importer) psqlCommand() {
 	words := append(strings.Fields(im.Text[1:]), "", "")
 	switch command := words[0]; {
+	case command == "unset" && words[1] == "AUTOCOMMIT":
+		im.commitsByHand = true
+	case command == "set" && words[1] == "AUTOCOMMIT":
+		im.setAutocommit(strings.ToLower(strings.Trim(words[2], "'")))
 	case slices.Contains(harmlessCommands, command), describes().MatchString(command):
 	case command == "connect" || command == "c":
 		im.connect(strings.Join(words[1:], ""))
+		im.openConnection(connectArgument(words[1]), connectArgument(words[2]))
 	case command == "copy" && im.Rows != "":
 		im.setAside(strings.TrimSuffix(im.Text[1:], ";"))
 	default:
@@ -38,5 +44,45 @@ func (im *importer) connect(database string) {
 	if database != im.database {
 		im.database, im.opsAtConnect = database, len(im.author.Added())
 	}
-	im.resetSession()
+	if len(im.savepoints) > 0 {
+		im.transaction(&pgsql.TransactionStmt{Kind: pgsql.TRANS_STMT_ROLLBACK})
+		if im.Observer != nil {
+			im.backlog = append(im.backlog, Step{SQL: "ROLLBACK"})
+		}
+	}
+}
+
+// connectArgument returns the database or user that a word of \connect names, or "" if it is no plain name.
+func connectArgument(word string) string {
+	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, "=/") {
+		return ""
+	}
+	return strings.Trim(word, `"';`)
+}
+
+// setAutocommit reads a boolean as psql does.
+func (im *importer) setAutocommit(value string) {
+	switch {
+	case value == "on", value == "1", strings.HasPrefix("true", value), strings.HasPrefix("yes", value):
+		im.commitsByHand = false
+	case value == "of", value == "off", value == "0", strings.HasPrefix("false", value), strings.HasPrefix("no", value):
+		im.commitsByHand = true
+	default:
+		im.unsupported("an AUTOCOMMIT that is neither on nor off")
+	}
+}
+
+// beginImplicitly opens the transaction that psql does with AUTOCOMMIT off, before a statement that can run in one.
+func (im *importer) beginImplicitly(s *statement) {
+	ts, control := s.ts, s.Tree.GetTransactionStmt()
+	switch {
+	case len(im.savepoints) > 0, s.Meta && !strings.HasPrefix(s.Text, `\copy`), control != nil && control.Kind != pgsql.TRANS_STMT_SAVEPOINT:
+	case ts.Get(0).Is("vacuum"), ts.Match(0, "discard", "all"), ts.Match(0, "alter", "system"), ts.Get(0).Is("cluster") && ts.Len() == 1:
+	case ts.Get(0).IsAny("create", "drop", "reindex") && (ts.Get(1).IsAny("database", "tablespace", "system") || ts.Find(0, "concurrently") >= 0):
+	default:
+		im.statement = s
+		if im.save(""); im.Observer != nil {
+			im.backlog = append(im.backlog, Step{SQL: "BEGIN"})
+		}
+	}
 }

@@ -35,7 +35,10 @@ var (
 	neverEnded   = &topic{diag.LevelWarning, "import-open-transaction", "recorded as committed, though psql would roll back these transactions that never end", "add COMMIT, and see that the file is whole"}
 	ofMembers    = &topic{diag.LevelNote, "import-extension-member", "kept as written, because they are on objects of an extension, a platform or PostgreSQL itself", ""}
 	ownerRevoked = &topic{diag.LevelNote, "import-owner-privileges", "not recorded, because an owner is taken to hold every privilege", ""}
-	secretLeft   = &topic{diag.LevelWarning, "import-password-left-out", "passwords are kept out of the oplog", "set them on each server with ALTER USER MAPPING"}
+	secretLeft   = &topic{diag.LevelWarning, "import-password-left-out", "passwords are kept out of the oplog", "set them on each server with ALTER ROLE or ALTER USER MAPPING"}
+	grantorLeft  = &topic{diag.LevelWarning, "import-grantor", "recorded as the owner's grants, though another role gave them", "a later REVOKE … CASCADE from that role will not reach them"}
+	defaultTaken = &topic{diag.LevelNote, "import-session-default", "later sessions are taken to start with what ALTER DATABASE or ALTER ROLE sets", ""}
+	defaultLeft  = &topic{diag.LevelWarning, "import-session-default", "later files are read without these settings of a database or role, which may not hold for them", "if they do hold, SET them in those files"}
 	observed     = &topic{diag.LevelNote, "import-observed", "run on a throwaway server, and recorded with their effects", ""}
 )
 

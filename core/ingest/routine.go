@@ -16,6 +16,7 @@ func (im *importer) createRoutine(n *pgsql.CreateFunctionStmt) {
 		im.tempBodies[last(names)] = constant(option(n.Options, "as").GetArg())
 	}
 	birth := im.birth(names)
+	im.refuseSpelledPassword()
 	def := schema.Routine{Language: "sql", Params: im.params(n)}
 	if language := option(n.Options, "language"); language != nil {
 		def.Language = strings.ToLower(constant(language.Arg))
@@ -29,7 +30,7 @@ func (im *importer) createRoutine(n *pgsql.CreateFunctionStmt) {
 	var err error
 	def.Traits, err = pgsql.TraitsOf(nil, n.Options)
 	im.check(err)
-	def.Traits = im.withCurrentPath(def.Traits)
+	def.Traits = im.withCurrentValues(def.Traits)
 	if as := option(n.Options, "as"); as != nil {
 		parts := append(pgsql.Strings(as.Arg.GetList().Items), "")
 		def.Body, def.Symbol = parts[0], parts[1]
@@ -74,18 +75,6 @@ func (im *importer) params(n *pgsql.CreateFunctionStmt) []schema.Param {
 	return params
 }
 
-// withCurrentPath spells out SET search_path FROM CURRENT, which would mean another path in a script.
-func (im *importer) withCurrentPath(traits []string) []string {
-	if at := slices.Index(traits, "SET search_path FROM CURRENT"); at >= 0 {
-		path := im.path
-		if im.pathIsDefault && path[0] == schema.Public {
-			path = append([]string{"$user"}, path...)
-		}
-		traits[at] = "SET search_path TO " + literals(path)
-	}
-	return traits
-}
-
 func literals(values []string) string {
 	quoted := []string{"''"}
 	for i, value := range values {
@@ -102,7 +91,7 @@ func (im *importer) alterRoutine(n *pgsql.AlterFunctionStmt) {
 	def := *e.Routine()
 	traits, err := pgsql.TraitsOf(def.Traits, n.Actions)
 	im.check(err)
-	if def.Traits = im.withCurrentPath(traits); !slices.Equal(def.Traits, e.Routine().Traits) {
+	if def.Traits = im.withCurrentValues(traits); !slices.Equal(def.Traits, e.Routine().Traits) {
 		im.do(&ops.ReplaceFunction{On: e.ID, Def: def})
 	}
 }

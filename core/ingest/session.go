@@ -18,6 +18,8 @@ type settings struct {
 	replicationRole          string
 	pathIsDefault            bool
 	values                   data.Settings
+	// given has every parameter whose value the source has spelled out. Copies share it, so it is never changed in place.
+	given map[string][]string
 }
 
 // session is what a connection remembers between the statements of one source.
@@ -30,6 +32,11 @@ type session struct {
 	database     string
 	opsAtConnect int
 	settings
+	// initial are the settings that RESET goes back to, and doubtfulPath a default that may belong among them.
+	initial      settings
+	doubtfulPath *sessionDefault
+	// commitsByHand says that psql's AUTOCOMMIT is off.
+	commitsByHand bool
 	// lasting are the settings that outlive the transaction.
 	lasting   settings
 	temporary map[string]bool
@@ -47,19 +54,12 @@ func (im *importer) startSession(source Source) {
 		return
 	}
 	im.endSession()
-	start := im.startingSettings()
 	im.session = session{
 		file: source.Name, text: source.Text, runner: source.Runner, mayBeDown: source.MayBeDown, fromDump: source.Live || source.IsDump(),
-		settings: start, lasting: start, temporary: map[string]bool{}, tempBodies: map[string]string{},
+		tempBodies: map[string]string{},
 	}
+	im.openConnection("", "")
 	im.findByColumns(source)
-	if im.Observer != nil {
-		im.backlog = append(im.backlog, Step{SearchPath: start.path})
-	}
-}
-
-func (im *importer) startingSettings() settings {
-	return settings{path: im.pathFrom(im.Home), pathIsDefault: true}
 }
 
 // pathFrom returns the search path of a session that starts in a schema.
@@ -71,7 +71,7 @@ func (im *importer) pathFrom(home string) []string {
 }
 
 func (im *importer) resetSession() {
-	im.settings, im.lasting, im.temporary = im.startingSettings(), im.startingSettings(), map[string]bool{}
+	im.settings, im.lasting, im.temporary = im.initial, im.initial, map[string]bool{}
 }
 
 func (im *importer) discard() {
@@ -98,7 +98,7 @@ func (im *importer) set(n *pgsql.VariableSetStmt) {
 	}
 	if n.Kind == pgsql.VAR_RESET_ALL {
 		role, lastingRole := im.role, im.lasting.role // RESET ALL leaves the role
-		im.settings, im.lasting = im.startingSettings(), im.startingSettings()
+		im.settings, im.lasting = im.initial, im.initial
 		im.role, im.lasting.role = role, lastingRole
 	} else if n.Kind != pgsql.VAR_SET_CURRENT {
 		im.setting(strings.ToLower(n.Name), values, n.IsLocal)
@@ -107,6 +107,9 @@ func (im *importer) set(n *pgsql.VariableSetStmt) {
 
 // setting takes a parameter's new value; none resets it.
 func (im *importer) setting(name string, values []string, local bool) {
+	if values == nil {
+		values = im.initial.given[name]
+	}
 	value := strings.Join(values, ",")
 	change := func(alter func(s *settings)) {
 		if !local {
@@ -115,11 +118,12 @@ func (im *importer) setting(name string, values []string, local bool) {
 		// A runner wraps each file in a transaction, so SET LOCAL holds even with no BEGIN.
 		alter(&im.settings)
 	}
+	change(func(s *settings) { s.given = withValue(s.given, name, values) })
 	switch name {
 	case "search_path":
 		change(func(s *settings) {
 			if s.path, s.pathIsDefault = values, values == nil; s.pathIsDefault {
-				s.path = im.startingSettings().path
+				s.path = im.initial.path
 			}
 		})
 	case "role", "session_authorization":
@@ -160,7 +164,7 @@ func (im *importer) setConfig(n *pgsql.SelectStmt) bool {
 			continue
 		}
 		name := strings.ToLower(constant(call.Args[0]))
-		if !slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method", data.ReplicationRole}, name) && !data.DecidesValues(name) {
+		if !decidesMeaning(name) {
 			continue
 		}
 		if call.Args[1].GetAConst() == nil || len(n.FromClause) > 0 || n.WhereClause != nil {

@@ -171,8 +171,12 @@ func (im *importer) other(node any) bool {
 	case *pgsql.VacuumStmt, *pgsql.ReindexStmt, *pgsql.CheckPointStmt, *pgsql.NotifyStmt, *pgsql.ListenStmt,
 		*pgsql.UnlistenStmt, *pgsql.VariableShowStmt, *pgsql.LoadStmt, *pgsql.AlterCollationStmt:
 		im.remark(noEffect, im.verb())
-	case *pgsql.CreateRoleStmt, *pgsql.AlterRoleStmt, *pgsql.AlterRoleSetStmt, *pgsql.DropRoleStmt, *pgsql.GrantRoleStmt,
-		*pgsql.CreatedbStmt, *pgsql.AlterDatabaseStmt, *pgsql.AlterDatabaseSetStmt, *pgsql.AlterDatabaseRefreshCollStmt, *pgsql.DropdbStmt,
+	case *pgsql.AlterDatabaseSetStmt:
+		im.setSessionDefault(sessionDefault{database: n.Dbname}, n.Setstmt)
+	case *pgsql.AlterRoleSetStmt:
+		im.setRoleDefault(n)
+	case *pgsql.CreateRoleStmt, *pgsql.AlterRoleStmt, *pgsql.DropRoleStmt, *pgsql.GrantRoleStmt,
+		*pgsql.CreatedbStmt, *pgsql.AlterDatabaseStmt, *pgsql.AlterDatabaseRefreshCollStmt, *pgsql.DropdbStmt,
 		*pgsql.CreateTableSpaceStmt, *pgsql.AlterTableSpaceOptionsStmt, *pgsql.DropTableSpaceStmt, *pgsql.AlterSystemStmt,
 		*pgsql.CreateSubscriptionStmt, *pgsql.AlterSubscriptionStmt, *pgsql.DropSubscriptionStmt:
 		im.leaveToCluster()

@@ -17,6 +17,7 @@ type savepoint struct {
 	place                diag.Place
 	// firstOp is ops, less the op that anchors changes to rows from before the savepoint.
 	firstOp int
+	unlogged
 }
 
 func (im *importer) transaction(n *pgsql.TransactionStmt) {
@@ -57,7 +58,7 @@ func (im *importer) transaction(n *pgsql.TransactionStmt) {
 
 // save puts the newest savepoint first.
 func (im *importer) save(name string) {
-	point := savepoint{name, len(im.author.Added()), len(im.pending), im.handed, im.settings, im.lasting, maps.Clone(im.temporary), diag.Place{File: im.file, Line: im.Line}, len(im.author.Added())}
+	point := savepoint{name, len(im.author.Added()), len(im.pending), im.handed, im.settings, im.lasting, maps.Clone(im.temporary), diag.Place{File: im.file, Line: im.Line}, len(im.author.Added()), im.unlogged}
 	im.savepoints = append([]savepoint{point}, im.savepoints...)
 }
 
@@ -121,6 +122,7 @@ func (im *importer) rollBack(to savepoint) {
 		im.unsupported("a ROLLBACK of DDL that follows changes to rows")
 	}
 	im.author.Rewind(to.ops)
+	im.unlogged = to.unlogged
 	im.pending, im.settings, im.lasting, im.temporary = im.pending[:to.pending], to.settings, to.lasting, maps.Clone(to.temporary)
 }
 

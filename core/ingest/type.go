@@ -44,6 +44,10 @@ func (im *importer) alterEnum(n *pgsql.AlterEnumStmt) {
 func (im *importer) createDomain(n *pgsql.CreateDomainStmt) {
 	op := &ops.CreateDomain{Birth: im.birth(pgsql.Strings(n.Domainname))}
 	op.Def = schema.Column{Type: im.typeOf(n.TypeName), Collation: im.collationOf(n.CollClause)}
+	// The copy does not follow its base afterwards. A dump spells it out.
+	if !im.fromDump {
+		op.Def.Default = im.BaseDefault(op.Def.Type)
+	}
 	var checks []constraint
 	for i, node := range n.Constraints {
 		switch c := node.GetConstraint(); c.Contype {

@@ -13,6 +13,7 @@ import (
 var checkOptions = map[pgsql.ViewCheckOption]string{pgsql.LOCAL_CHECK_OPTION: "local", pgsql.CASCADED_CHECK_OPTION: "cascaded"}
 
 func (im *importer) createView(n *pgsql.ViewStmt) {
+	im.refuseSpelledPassword()
 	names := namesOf(n.View)
 	if im.readsTemporary(n.Query) {
 		names = []string{tempSchema, n.View.Relname}

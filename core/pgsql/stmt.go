@@ -31,7 +31,7 @@ func (s *Stmt) PlaceAt(at int) diag.Place {
 	before := s.Text[:min(max(at, 0), len(s.Text))]
 	start := strings.LastIndexByte(before, '\n') + 1
 	line := s.Text[start:lineEnd(s.Text, start)]
-	return diag.Place{Line: s.Line + strings.Count(before, "\n"), Text: excerpt(strings.TrimSpace(line))}
+	return diag.Place{Line: s.Line + strings.Count(before, "\n"), Text: s.shown(strings.TrimSpace(line))}
 }
 
 // Parse fills in the statement's Tree. A refusal has the line at fault, but no file.
@@ -43,7 +43,11 @@ func (s *Stmt) parse(into *arena) error {
 	}
 	p, f := parseText(s.Text, into)
 	if f != nil {
-		return f.At(s.PlaceAt(f.at))
+		refusal := f.At(s.PlaceAt(f.at))
+		if s.mayShowPassword() {
+			refusal.Message = withoutHiddenToken(refusal.Message, refusal.Text)
+		}
+		return refusal
 	}
 	if len(p.trees) != 1 {
 		return diag.Refuse(SyntaxError, "cannot tell where this statement ends").At(s.Place()).WithHint("check its BEGIN ATOMIC and END")

@@ -154,3 +154,15 @@ func (t Type) Serial() (Type, bool) {
 	base, ok := serialTypes[parts.Base]
 	return Type{Text: base}, ok && !parts.Array
 }
+
+// BaseDefault returns the default that PostgreSQL copies into a new domain over a type: that of the type, if it is a domain.
+func (c *Catalog) BaseDefault(t Type) SQL {
+	base := c.Get(t.Element)
+	if base == nil || base.Kind != KindDomain || t.IsArray() {
+		return SQL{}
+	}
+	if own := base.Column().Default; !own.IsZero() {
+		return own
+	}
+	return c.BaseDefault(base.Column().Type)
+}

@@ -1,0 +1,119 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/data"
+	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/runner"
+	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/text"
+)
+
+// sessionDefault is what ALTER DATABASE or ALTER ROLE sets for the sessions that start later.
+type sessionDefault struct {
+	// database and role are "" where it holds for any.
+	database, role string
+	// ofUser says that it is for the role that runs the source.
+	ofUser bool
+	// name is "" where it is set by code that is not read.
+	name   string
+	values []string
+	place  diag.Place
+}
+
+// rank orders defaults as PostgreSQL does: a role's beats a database's.
+func (d sessionDefault) rank() int {
+	rank := min(len(d.database), 1)
+	if d.role != "" || d.ofUser {
+		rank += 2
+	}
+	return rank
+}
+
+func decidesMeaning(name string) bool {
+	return slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method", data.ReplicationRole}, name) || data.DecidesValues(name)
+}
+
+func (im *importer) setRoleDefault(n *pgsql.AlterRoleSetStmt) {
+	d := sessionDefault{database: n.Database}
+	if n.Role != nil {
+		d.role = im.roleOf(n.Role)
+		d.ofUser = d.role == ""
+	}
+	im.setSessionDefault(d, n.Setstmt)
+}
+
+func (im *importer) setSessionDefault(d sessionDefault, n *pgsql.VariableSetStmt) {
+	im.leaveToCluster()
+	d.name, d.place = strings.ToLower(n.Name), diag.Place{File: im.file, Line: im.Line}
+	im.sessionDefaults = slices.DeleteFunc(slices.Clone(im.sessionDefaults), func(old sessionDefault) bool {
+		return old.database == d.database && old.role == d.role && old.ofUser == d.ofUser && (old.name == d.name || n.Kind == pgsql.VAR_RESET_ALL)
+	})
+	if im.fromDump || !decidesMeaning(d.name) {
+		return
+	}
+	for _, arg := range n.Args {
+		d.values = append(d.values, im.settingText(arg))
+	}
+	if n.Kind == pgsql.VAR_SET_CURRENT {
+		d.values = im.currentValue(d.name)
+	}
+	if d.values != nil {
+		im.sessionDefaults = append(im.sessionDefaults, d)
+		slices.SortStableFunc(im.sessionDefaults, func(a, b sessionDefault) int { return a.rank() - b.rank() })
+	}
+}
+
+var setsDefaultPath = text.Pattern(`(?i)\balter\s+(?:database|role|user)\b[^;]*\bset\s+search_path`)
+
+// noticeDefaultPath remembers that code which is not read may set the path of later sessions.
+func (im *importer) noticeDefaultPath() {
+	if setsDefaultPath().MatchString(im.Text) {
+		im.sessionDefaults = append(slices.Clip(im.sessionDefaults), sessionDefault{place: diag.Place{File: im.file, Line: im.Line}})
+	}
+}
+
+// openConnection gives a session its settings. database and user are "" where the source does not name them.
+func (im *importer) openConnection(database, user string) {
+	im.initial, im.doubtfulPath = settings{path: im.pathFrom(im.Home), pathIsDefault: true}, nil
+	im.resetSession()
+	if im.Observer != nil {
+		im.backlog = append(im.backlog, Step{SearchPath: im.path})
+	}
+	// A runner may keep its connection, and then sees a new default only from its next run.
+	reconnects := im.runner == "" || im.runner == runner.Plain
+	for _, d := range im.sessionDefaults {
+		switch {
+		case im.fromDump, cmp.Or(d.database, database) != cmp.Or(database, d.database), cmp.Or(d.role, user) != cmp.Or(user, d.role):
+		case d.name == "" || !reconnects || d.role != "" && user == "":
+			if im.remarkAt(d.place, defaultLeft, d.place.String()); d.name == "search_path" {
+				im.doubtfulPath = &d
+			}
+		default:
+			im.remarkAt(d.place, defaultTaken, d.name)
+			if im.setting(d.name, d.values, false); im.Observer != nil {
+				im.backlog = append(im.backlog, Step{SQL: "SET " + d.name + " TO " + literals(d.values)})
+			}
+		}
+	}
+	im.initial = im.settings
+}
+
+// refuseDoubtfulHome refuses a new object whose schema depends on whether a default path holds.
+func (im *importer) refuseDoubtfulHome(name, home string) {
+	if im.doubtfulPath == nil || !slices.Equal(im.path, im.initial.path) || im.pathIsDefault != im.initial.pathIsDefault {
+		return
+	}
+	path := im.doubtfulPath.values
+	at := slices.IndexFunc(path, func(other string) bool {
+		return other == schema.Public || other == im.Home || im.FindSchema(other) != nil || im.outside[other] != nil
+	})
+	if at >= 0 && path[at] != home && (path[at] != schema.Public || home != im.Home) {
+		im.fail(diag.Refuse(Unsupported, "%s goes to schema %s if the search_path from %s holds for this file, and otherwise to %s", name, path[at], im.doubtfulPath.place, home).
+			WithHint("SET search_path in this file, or import the database that the migrations built"))
+	}
+}

@@ -1,0 +1,42 @@
+-- A REVOKE goes by who gave the grant. Each object ends with none but its owner's.
+CREATE TABLE cascaded (a int);
+CREATE TABLE twice (a int);
+CREATE TABLE option_only (a int);
+CREATE TABLE not_its_own (a int);
+CREATE TABLE rolled_back (a int);
+CREATE TABLE by_column (a int, b int);
+CREATE SCHEMA passed;
+GRANT SELECT, INSERT ON cascaded, twice, option_only, not_its_own, rolled_back TO alice WITH GRANT OPTION;
+GRANT UPDATE (a) ON by_column TO alice WITH GRANT OPTION;
+GRANT USAGE ON SCHEMA passed TO alice WITH GRANT OPTION;
+GRANT SELECT ON twice, not_its_own TO bob;
+GRANT UPDATE (b) ON by_column TO bob;
+SET ROLE alice;
+GRANT SELECT ON cascaded TO bob WITH GRANT OPTION;
+GRANT ALL ON twice, option_only, rolled_back TO bob;
+GRANT UPDATE (a) ON by_column TO bob;
+GRANT USAGE ON SCHEMA passed TO bob;
+REVOKE ALL ON twice, not_its_own FROM bob;
+BEGIN;
+REVOKE ALL ON rolled_back FROM bob;
+ROLLBACK;
+SET ROLE bob;
+GRANT SELECT ON cascaded TO PUBLIC;
+RESET ROLE;
+REVOKE SELECT ON cascaded FROM alice CASCADE;
+REVOKE GRANT OPTION FOR ALL ON option_only FROM alice CASCADE;
+REVOKE ALL ON rolled_back, by_column FROM alice CASCADE;
+REVOKE USAGE ON SCHEMA passed FROM alice CASCADE;
+
+-- Values that a statement takes from its session, or from another object.
+SET timezone = 'Asia/Tokyo';
+SET work_mem = '7MB';
+BEGIN;
+SET LOCAL work_mem = '9MB';
+COMMIT;
+CREATE FUNCTION today() RETURNS date LANGUAGE sql SET timezone FROM CURRENT SET work_mem FROM CURRENT AS 'SELECT current_date';
+RESET ALL;
+CREATE DOMAIN base AS int DEFAULT 1;
+CREATE DOMAIN derived AS base;
+CREATE DOMAIN several AS base[];
+ALTER DOMAIN base SET DEFAULT 2;
