@@ -40,6 +40,7 @@ func (o *CopyColumn) Run(tx *Tx) error {
 		def = source.Clone().Column()
 		def.Type = Underlying(tx.Catalog, def.Type)
 	}
+	tx.write(func(w *Script) { w.stopAtMissingGrants([]*schema.Element{source}) })
 	if err := tx.do(&AddColumn{Birth: Birth{source.Parent, o.ID, o.Name}, Def: schema.Column{Type: bareType(tx.Catalog, def.Type), Collation: def.Collation}}); err != nil {
 		return err
 	}

@@ -55,12 +55,20 @@ func (w *Script) publishIndexes(e *schema.Element, adopted []*schema.Element) {
 			w.publishIndexes(twin, adopted)
 			w.step(twin, w.AttachIndex(twin)).locking(AccessShare)
 		}
+		w.stopAtInvalidIndex(e)
 	default:
 		w.step(e, w.F("ALTER INDEX %v RENAME TO %v", w.Qualified(renamed(e, temporaryName(e))), e.Name)).locking(NoLock)
 		if e.Key() != nil {
 			w.step(e, w.keyOnIndex(e, e.Name))
 		}
 	}
+}
+
+// stopAtInvalidIndex is for a partitioned index, which stays invalid, and holds for no new row, while a partition has none attached.
+func (w *Script) stopAtInvalidIndex(e *schema.Element) {
+	w.step(nil, stopIfLacking(w.F(`SELECT string_agg('partition ' || inhrelid::regclass, ', ') INTO lacking FROM pg_inherits
+    WHERE inhparent = %v AND inhrelid <> ALL (ARRAY[%v]::regclass[])`, w.regclass(e.Parent), ddl.List(schema.IDs(w.Partitions(e.Parent)), w.regclass)),
+		"and the index would not cover it")).Purpose = "stop at a partition that the oplog lacks"
 }
 
 func (w *Script) keyOnIndex(key *schema.Element, index string) ddl.Text {

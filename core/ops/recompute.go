@@ -145,7 +145,13 @@ func (w *Script) stopAtStaleRows(routines []*schema.Element) {
     LOOP
         EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %%s WHERE NOT (%%s))', rule.relation, rule.holds) INTO broken;
         IF broken THEN RAISE EXCEPTION 'with the new function, rows of %% no longer agree with %%', rule.relation, rule.name; END IF;
-    END LOOP`, w.usersQuery(routines))))
+    END LOOP;
+    FOR rule IN %v
+        SELECT contypid::regtype AS domain, conname FROM users JOIN pg_constraint c ON (c.tableoid, c.oid) = (class, id) AND contypid <> 0 AND convalidated
+    LOOP
+        BEGIN EXECUTE format('ALTER DOMAIN %%s VALIDATE CONSTRAINT %%I', rule.domain, rule.conname);
+        EXCEPTION WHEN feature_not_supported THEN NULL; END;
+    END LOOP`, w.usersQuery(routines), w.usersQuery(routines))))
 	step.About, step.Purpose = schema.IDs(routines), "stop at a row that was checked, computed or placed by the old function"
 }
 

@@ -64,7 +64,9 @@ func (w *Script) beginRebuild(set *rebuildSet, more remakes) *Remaking {
 	}
 	remaking := w.beginRemaking(more)
 	for _, id := range set.publications {
-		left := w.unpublish(w.Get(id), func(m pgsql.PublicationMember) bool { return !m.IsWhole() || set.has[m.ID] })
+		staysIn := func(m pgsql.PublicationMember) bool { return m.IsWhole() && !set.has[m.ID] }
+		w.stopAtUnrecordedSelection(w.Get(id), slices.DeleteFunc(pgsql.ReadPublication(w.Get(id)).Members, staysIn))
+		left := w.unpublish(w.Get(id), func(m pgsql.PublicationMember) bool { return !staysIn(m) })
 		remaking.publications = append(remaking.publications, unpublished{id, left})
 	}
 	return remaking

@@ -19,7 +19,7 @@ type exposure struct {
 func (w *Script) stopAtUnrecorded(exposures []exposure) {
 	var rows []ddl.Text
 	var about []schema.ID
-	var triggers []*schema.Element
+	var triggers, routines []*schema.Element
 	for _, x := range exposures {
 		e, class, column := x.element, ddl.Text("pg_class"), ""
 		if e.Kind.Is(schema.AnyRelation) && !x.onlyRead {
@@ -28,6 +28,9 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 		switch {
 		case e.Kind == schema.KindTrigger:
 			triggers = append(triggers, e)
+			continue
+		case e.Routine() != nil:
+			routines = append(routines, e)
 			continue
 		case e.Kind == schema.KindColumn:
 			e, column = w.Get(e.Parent), e.Name
@@ -41,12 +44,21 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 		about = append(about, e.ID)
 	}
 	w.stopAtUnrecordedFiring(triggers)
+	w.stopAtUnrecordedSettings(routines)
 	if len(rows) == 0 {
 		return
 	}
+	objects := "VALUES " + ddl.Join(rows, ",\n        ", func(row ddl.Text) ddl.Text { return row })
+	if slices.ContainsFunc(exposures, func(x exposure) bool { return x.element.IsPartitioned() && !x.onlyRead }) {
+		// A partition that the oplog lacks may have what its parent has.
+		objects = "WITH known (class, id, col, only_read, recorded) AS (" + objects + `) TABLE known
+        UNION ALL SELECT class, relid::oid, col, only_read, recorded FROM known, pg_partition_tree(id)
+        WHERE class = 'pg_class'::regclass AND col = '' AND NOT only_read AND relid NOT IN (SELECT id FROM known)
+            AND (parentrelid = id OR parentrelid NOT IN (SELECT id FROM known))`
+	}
 	// An automatic dependent goes in silence. One that is a part or a partition's copy of another is looked at there.
 	query := `SELECT string_agg(DISTINCT description, ', ') INTO lacking
-    FROM (VALUES ` + ddl.Join(rows, ",\n        ", func(row ddl.Text) ddl.Text { return row }) + `) objects (class, id, col, only_read, recorded),
+    FROM (` + objects + `) objects (class, id, col, only_read, recorded),
     LATERAL (
         SELECT coalesce(object_args[1], object_names[cardinality(object_names)]), pg_describe_object(classid, objid, 0), type IN ('policy', 'publication relation')
         FROM pg_depend d, pg_identify_object_as_address(classid, objid, 0)
@@ -131,52 +143,4 @@ func (w *Script) recordedNames(e *schema.Element) (names []string) {
 
 func (w *Script) isInPrimaryKey(column *schema.Element) bool {
 	return len(w.Dependents(column.ID, schema.KindPrimaryKey)) > 0
-}
-
-// stopAtUnrecordedOptions is for a view that is replaced in place, which keeps all but its options.
-func (w *Script) stopAtUnrecordedOptions(view *schema.Element) {
-	recorded := ddl.List(view.View().Options, func(option schema.Option) ddl.Text { return ddl.Literal(option.Name) })
-	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(option || ' on ' || oid::regclass, ', ') INTO lacking
-    FROM pg_class, unnest(reloptions) option WHERE oid = %v AND split_part(option, '=', 1) <> ALL (ARRAY[%v]::text[])`, w.regclass(view.ID), recorded), "and this change would lose it"))
-	step.About, step.Purpose = []schema.ID{view.ID}, "stop at an option that the oplog lacks"
-}
-
-// stopAtUnrecordedFiring stops the script at a trigger that has been switched by hand, and would come back as the oplog has it.
-func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
-	if len(triggers) == 0 {
-		return
-	}
-	letters := map[string]string{"": "O", "enabled": "O", "disabled": "D", "replica": "R", "always": "A"}
-	rows := ddl.List(triggers, func(e *schema.Element) ddl.Text {
-		tables := []schema.ID{e.Parent}
-		if e.Trigger().PerRow && w.Get(e.Parent).IsPartitioned() {
-			tables = withHeirs(w.Catalog, e.Parent)
-		}
-		return ddl.List(tables, func(table schema.ID) ddl.Text {
-			return w.F("(%v, %v, %v)", w.regclass(table), ddl.Literal(e.Name), ddl.Literal(letters[w.FiringOn(e, table)]))
-		})
-	})
-	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg('the firing of trigger ' || tgname || ' on ' || id, ', ') INTO lacking
-    FROM (VALUES %v) recorded (id, name, firing) JOIN pg_trigger ON (tgrelid, tgname) = (id, name) AND tgenabled::text <> firing`, rows), "and this change would lose it"))
-	step.About, step.Purpose = schema.IDs(triggers), "stop at a trigger that has been switched by hand"
-}
-
-// stopAtUnequalGrants is for tables whose values come to share one set of privileges.
-// It stops the script at a grant that the oplog lacks and that only some of them have. If onlyOn is set, only that table's grants count.
-func (w *Script) stopAtUnequalGrants(tables []schema.ID, onlyOn schema.ID) {
-	var filter ddl.Text
-	if onlyOn != 0 {
-		filter = w.F(" AND bool_or(id = %v)", w.regclass(onlyOn))
-	}
-	rows := ddl.List(tables, func(id schema.ID) ddl.Text {
-		recorded := ddl.List(w.Get(id).Grants, func(g schema.Grant) ddl.Text { return ddl.Literal(g.Privilege + " for " + g.Role) })
-		return w.F("(%v, ARRAY[%v]::text[])", w.regclass(id), recorded)
-	})
-	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(description, ', ') INTO lacking FROM (
-        SELECT held || ' on ' || min(id::text) FROM (VALUES %v) tables (id, recorded) JOIN pg_class ON oid = id, aclexplode(relacl),
-            concat(lower(privilege_type), ' for ', coalesce(pg_get_userbyid(nullif(grantee, 0)), 'public')) held
-        WHERE grantee <> relowner AND privilege_type IN ('SELECT', 'INSERT', 'UPDATE')
-        GROUP BY held HAVING count(DISTINCT id) < %v AND bool_or(held <> ALL (recorded))%v
-    ) unequal (description)`, rows, len(tables), filter), "and the values that move would gain or lose it"))
-	step.About, step.Purpose = tables, "stop at a grant that the oplog lacks and that only some of these tables have"
 }

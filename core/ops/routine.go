@@ -85,6 +85,7 @@ func (o *ReplaceFunction) Run(tx *Tx) error {
 	}
 	tx.inverse(&ReplaceFunction{o.On, *old.Routine()})
 	if o.fitsInPlace(old.Routine()) {
+		tx.write(func(w *Script) { w.stopAtUnrecordedSettings([]*schema.Element{old}) })
 		tx.put(e)
 		tx.write(func(w *Script) { w.replaceRoutine(e) })
 		return tx.recompute(old, e, nil)

@@ -66,6 +66,7 @@ func (t *transit) beginRemaking(w *Script) {
 	for _, f := range t.flows {
 		if f.intoExisting {
 			w.stopAtUnequalGrants([]schema.ID{f.from, f.to}, 0)
+			w.stopAtMissingGrants(append(t.Columns(f.from), t.Get(f.from)))
 			r.exposures = append(r.exposures, exposure{t.Get(f.to), true})
 		} else if f.to == t.flows[0].to {
 			sources = append(sources, f.from)
@@ -77,6 +78,9 @@ func (t *transit) beginRemaking(w *Script) {
 	}
 	if len(sources) > 1 {
 		w.stopAtUnequalGrants(sources, 0)
+		for _, id := range sources {
+			w.stopAtMissingGrants(append(t.Columns(id), t.Get(id)))
+		}
 	}
 	r.frees = slices.Concat(t.remade, t.retyped)
 	t.remaking = w.beginRebuild(&t.obstacles, r)

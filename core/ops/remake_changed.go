@@ -1,0 +1,119 @@
+package ops
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// These stop a script at an object that the oplog has, and that someone has changed in the database.
+
+// stopAtUnrecordedOptions is for a view that is replaced in place, which keeps all but its options.
+func (w *Script) stopAtUnrecordedOptions(view *schema.Element) {
+	recorded := ddl.List(view.View().Options, func(option schema.Option) ddl.Text { return ddl.Literal(option.Name) })
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(option || ' on ' || oid::regclass, ', ') INTO lacking
+    FROM pg_class, unnest(reloptions) option WHERE oid = %v AND split_part(option, '=', 1) <> ALL (ARRAY[%v]::text[])`, w.regclass(view.ID), recorded), "and this change would lose it"))
+	step.About, step.Purpose = []schema.ID{view.ID}, "stop at an option that the oplog lacks"
+}
+
+// stopAtUnrecordedFiring stops the script at a trigger that has been switched by hand, and would come back as the oplog has it.
+func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
+	if len(triggers) == 0 {
+		return
+	}
+	letters := map[string]string{"": "O", "enabled": "O", "disabled": "D", "replica": "R", "always": "A"}
+	rows := ddl.List(triggers, func(e *schema.Element) ddl.Text {
+		tables := []schema.ID{e.Parent}
+		if e.Trigger().PerRow && w.Get(e.Parent).IsPartitioned() {
+			tables = withHeirs(w.Catalog, e.Parent)
+		}
+		return ddl.List(tables, func(table schema.ID) ddl.Text {
+			return w.F("(%v, %v, %v)", w.regclass(table), ddl.Literal(e.Name), ddl.Literal(letters[w.FiringOn(e, table)]))
+		})
+	})
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg('the firing of trigger ' || tgname || ' on ' || id, ', ') INTO lacking
+    FROM (WITH recorded (id, name, firing) AS (VALUES %v) TABLE recorded
+        UNION SELECT relid, name, firing FROM recorded, pg_partition_tree(id) WHERE level = 1 AND (relid, name) NOT IN (SELECT id, name FROM recorded)
+    ) expected JOIN pg_trigger ON (tgrelid, tgname) = (id, name) AND tgenabled::text <> firing`, rows), "and this change would lose it"))
+	step.About, step.Purpose = schema.IDs(triggers), "stop at a trigger that has been switched by hand"
+}
+
+// stopAtUnequalGrants is for tables whose values come to share one set of privileges.
+// It stops the script at a grant that the oplog lacks and that only some of them have. If onlyOn is set, only that table's grants count.
+func (w *Script) stopAtUnequalGrants(tables []schema.ID, onlyOn schema.ID) {
+	var filter ddl.Text
+	if onlyOn != 0 {
+		filter = w.F(" AND bool_or(id = %v)", w.regclass(onlyOn))
+	}
+	rows := ddl.List(tables, func(id schema.ID) ddl.Text {
+		recorded := ddl.List(w.Get(id).Grants, func(g schema.Grant) ddl.Text { return ddl.Literal(g.Privilege + " for " + g.Role) })
+		return w.F("(%v, ARRAY[%v]::text[])", w.regclass(id), recorded)
+	})
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(description, ', ') INTO lacking FROM (
+        SELECT held || ' on ' || min(id::text) FROM (VALUES %v) tables (id, recorded) JOIN pg_class ON oid = id, aclexplode(relacl),
+            concat(lower(privilege_type), ' for ', coalesce(pg_get_userbyid(nullif(grantee, 0)), 'public')) held
+        WHERE grantee <> relowner AND privilege_type IN ('SELECT', 'INSERT', 'UPDATE')
+        GROUP BY held HAVING count(DISTINCT id) < %v AND bool_or(held <> ALL (recorded))%v
+    ) unequal (description)`, rows, len(tables), filter), "and the values that move would gain or lose it"))
+	step.About, step.Purpose = tables, "stop at a grant that the oplog lacks and that only some of these tables have"
+}
+
+// stopAtMissingGrants is for tables and columns whose recorded grants are about to be given on values that come from them.
+func (w *Script) stopAtMissingGrants(sources []*schema.Element) {
+	var rows []ddl.Text
+	for _, e := range sources {
+		for _, g := range e.Grants {
+			role, privilege := ddl.Literal(g.Role), ddl.Literal(g.Privilege)
+			description := ddl.Literal("a revoke of " + g.Privilege + " on " + w.PathOf(e) + " from " + g.Role)
+			switch {
+			case !slices.Contains([]string{"select", "insert", "update"}, g.Privilege):
+			case e.Kind == schema.KindColumn:
+				rows = append(rows, w.F("(%v, has_column_privilege(%v, %v, %v, %v))", description, role, w.regclass(e.Parent), ddl.Literal(e.Name), privilege))
+			default:
+				rows = append(rows, w.F("(%v, has_table_privilege(%v, %v, %v))", description, role, w.regclass(e.ID), privilege))
+			}
+		}
+	}
+	w.stopUnlessAll(rows, schema.IDs(sources), "stop at a recorded grant that has been revoked")
+}
+
+// stopAtUnrecordedSettings is for routines that are about to be written again as the oplog has them.
+func (w *Script) stopAtUnrecordedSettings(routines []*schema.Element) {
+	var rows []ddl.Text
+	for _, e := range routines {
+		traits := e.Routine().Traits
+		settings := slices.DeleteFunc(slices.Clone(traits), func(trait string) bool { return !strings.HasPrefix(trait, "SET ") })
+		target, _ := w.grantTarget(e)
+		rows = append(rows, w.F("(%v, (SELECT coalesce(cardinality(proconfig), 0) <= %v AND prosecdef = %v FROM pg_proc WHERE oid = to_regprocedure(%v)))",
+			ddl.Literal("a SET or the SECURITY of "+w.Describe(e)), len(settings), slices.Contains(traits, "SECURITY DEFINER"), ddl.Literal(target.name)))
+	}
+	w.stopUnlessAll(rows, schema.IDs(routines), "stop at a setting that the oplog lacks")
+}
+
+// stopAtUnrecordedSelection is for tables that leave a publication for a moment, and come back as the oplog has them.
+func (w *Script) stopAtUnrecordedSelection(publication *schema.Element, members []pgsql.PublicationMember) {
+	var rows []ddl.Text
+	for _, m := range members {
+		if m.ID == 0 || m.IsSchema {
+			continue
+		}
+		rows = append(rows, w.F(`(%v, (SELECT (%v OR to_jsonb(r) ->> 'prqual' IS NULL) AND (%v OR to_jsonb(r) ->> 'prattrs' IS NULL)
+        FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid WHERE pubname = %v AND prrelid = %v))`,
+			ddl.Literal("a row filter or column list of publication "+publication.Name+" on "+w.Path(m.ID)),
+			!m.Where.IsZero(), !m.Columns.IsZero(), ddl.Literal(publication.Name), w.regclass(m.ID)))
+	}
+	w.stopUnlessAll(rows, []schema.ID{publication.ID}, "stop at a row filter or column list that the oplog lacks")
+}
+
+// stopUnlessAll takes rows of a description, and of whether the database is as the oplog says.
+func (w *Script) stopUnlessAll(rows []ddl.Text, about []schema.ID, purpose string) {
+	if len(rows) == 0 {
+		return
+	}
+	values := ddl.Join(rows, ",\n        ", func(row ddl.Text) ddl.Text { return row })
+	step := w.step(nil, stopIfLacking("SELECT string_agg(description, ', ') INTO lacking FROM (VALUES "+values+") checks (description, holds) WHERE NOT holds", "and this change would lose it"))
+	step.About, step.Purpose = about, purpose
+}
