@@ -126,6 +126,8 @@ func TestEveryStatementIsAccountedFor(t *testing.T) {
 		{"DO $$ BEGIN EXECUTE format('GRANT x TO %I', current_user); END $$", "", "the roles of a DO block"},
 		{"CREATE SUBSCRIPTION s CONNECTION 'password=hunter2' PUBLICATION p", "", "CREATE SUBSCRIPTION s"},
 		{"CREATE USER MAPPING FOR x SERVER s OPTIONS (user 'x', password 'hunter2')", "CreateVerbatim", "passwords are kept out"},
+		{"CREATE USER MAPPING FOR x SERVER s OPTIONS (dsn 'host=h password=hunter2')", "CreateVerbatim", "passwords are kept out"},
+		{"CREATE SERVER s FOREIGN DATA WRAPPER w OPTIONS (url 'postgresql://u:hunter2@h/d')", "CreateVerbatim", "passwords are kept out"},
 		{"GRANT ALL ON t TO x WITH GRANT OPTION; SET ROLE x; GRANT SELECT ON t TO y", "Grant|Grant", "another role gave them: x on table"},
 		{"CREATE TYPE r AS RANGE (subtype = int, multirange_type_name = m); COMMENT ON TYPE m IS 'x'; COMMENT ON TYPE r[] IS 'x'; COMMENT ON TYPE t IS 'x'",
 			"CreateRangeType|CreateVerbatim|CreateVerbatim|CreateVerbatim", "kept as written"},

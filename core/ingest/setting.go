@@ -112,8 +112,9 @@ func (im *importer) withoutPassword() string {
 	items := im.ts.Items(open+1, end-1)
 	var kept []string
 	for _, item := range items {
-		if !strings.HasSuffix(im.ts.Get(item[1]-2).Name(), "password") {
-			kept = append(kept, im.ts.Cut(item[0], item[1]))
+		option := im.ts.Cut(item[0], item[1])
+		if !strings.HasSuffix(im.ts.Get(item[1]-2).Name(), "password") && !pgsql.SpellsPassword(option) {
+			kept = append(kept, option)
 		}
 	}
 	if len(kept) == len(items) {

@@ -15,6 +15,7 @@ var (
 )
 
 func (im *importer) createTrigger(n *pgsql.CreateTrigStmt) {
+	im.refuseSpelledPassword()
 	table := im.relation(namesOf(n.Relation), schema.KindTable|schema.KindView, false).ID
 	at := im.after(n.Relation)
 	def := schema.Trigger{

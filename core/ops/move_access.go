@@ -67,6 +67,10 @@ func admitDissolving(c *schema.Catalog, table *schema.Element) error {
 			return diag.Refuse(RuleFollows, "the replica identity of %s cannot follow: %s has none", c.Path(id), table.Name).
 				WithHint("first give %s one, with SetReplicaIdentity or a primary key", table.Name)
 		}
+		if identity == "full" && table.Table().ReplicaIdentity != "full" {
+			return diag.Refuse(RuleFollows, "the replica identity of %s cannot follow: that of %s is not FULL", c.Path(id), table.Name).
+				WithHint("first make the two alike with SetReplicaIdentity")
+		}
 		if len(publicationsOf(c, partition.Parent)) == 0 {
 			continue
 		}

@@ -65,7 +65,7 @@ func (o *PartitionTable) Run(tx *Tx) error {
 		}
 		r.forth.imposes = "every row of " + table.Name + " is within the bound of a partition"
 		for n, portion := range o.portions(table) {
-			if err := addPartition(r, source, nthID(o.ID, n), portion); err != nil {
+			if err := o.addPartition(r, source, nthID(o.ID, n), portion); err != nil {
 				return err
 			}
 			if o.Keeps {
@@ -111,14 +111,15 @@ func (o *PartitionTable) check(r *reshaping, table *schema.Element) error {
 	return nil
 }
 
-func addPartition(r *reshaping, source *schema.Element, id schema.ID, portion Portion) error {
+func (o *PartitionTable) addPartition(r *reshaping, source *schema.Element, id schema.ID, portion Portion) error {
 	was := source.Table()
 	if portion.Where.IsZero() {
 		portion.Where = pgsql.DefaultBound()
 	}
 	def := &schema.Table{PartitionOf: source.ID, Bound: portion.Where, Unlogged: was.Unlogged, Storage: was.Storage}
 	// With no policy of its own, a partition then shows its rows only through its parent.
-	if def.RowSecurity = was.RowSecurity; was.ReplicaIndex == 0 {
+	def.RowSecurity, def.ForceRowSecurity = was.RowSecurity, was.ForceRowSecurity && o.Keeps
+	if was.ReplicaIndex == 0 {
 		def.ReplicaIdentity = was.ReplicaIdentity
 	}
 	e := &schema.Element{ID: id, Kind: schema.KindTable, Parent: source.Parent, Name: portion.Name, Owner: source.Owner, Def: def}
@@ -214,11 +215,14 @@ func dissolve(r *reshaping, table schema.ID) error {
 				left = append(left, e.Name)
 			}
 		}
+		if len(partition.Grants) > 0 || partition.Owner != r.Get(table).Owner {
+			left = append(left, "the privileges on "+partition.Name)
+		}
 		r.discard(partition.ID)
 	}
 	if len(left) > 0 {
 		r.advise(diag.Warn(LeftBehind, "what the partitions of %s have of their own goes with them: %s", r.Path(table), strings.Join(left, ", ")).
-			WithHint("add the indexes, constraints and policies that are still needed after this op"))
+			WithHint("add the indexes, constraints, policies and grants that are still needed after this op"))
 	}
 	return nil
 }
