@@ -29,6 +29,12 @@ func (m *comparison) weakenedByDrop(h *schema.Element) string {
 	if isProtection(h) {
 		return m.log.Describe(h) + " goes"
 	}
+	if home := m.source.FindSchema(m.log.SchemaOf(h.ID).Name); h.Kind == schema.KindView && home != nil {
+		successor := m.source.Find(home.ID, schema.AnyView, h.Name)
+		if successor != nil && lostOption(h, successor) != "" {
+			return m.log.Describe(h) + " gives way to one without " + lostOption(h, successor)
+		}
+	}
 	return ""
 }
 
@@ -38,6 +44,8 @@ func (m *comparison) weakenedBy(c changed, in aspect) string {
 	switch {
 	case in.has(inRowSecurity) && (h.Table().RowSecurity && !s.Table().RowSecurity || h.Table().ForceRowSecurity && !s.Table().ForceRowSecurity):
 		return "row security on " + what + " is switched off or no longer forced"
+	case in.has(inParents) && m.lostWithParent(h, s) != nil:
+		return what + " is no longer held to " + m.log.Describe(m.lostWithParent(h, s))
 	case in.has(inFiring) && (s.Trigger().Firing == "disabled" || s.Trigger().Firing == "replica"):
 		return what + " stops firing"
 	case in.has(inFlags) && flagsOf(s).NotEnforced && !flagsOf(h).NotEnforced:
@@ -65,6 +73,21 @@ func (m *comparison) weakenedBy(c changed, in aspect) string {
 		}
 	}
 	return ""
+}
+
+// lostWithParent returns a foreign key or row trigger that reaches a partition from above, where the source has a plain table with none of the kind.
+func (m *comparison) lostWithParent(h, s *schema.Element) *schema.Element {
+	if h.Kind != schema.KindTable || s.Table().PartitionOf != 0 {
+		return nil
+	}
+	for parent := m.log.Get(h.Table().PartitionOf); parent != nil; parent = m.log.Get(parent.Table().PartitionOf) {
+		for _, e := range m.log.Children(parent.ID, schema.KindForeignKey|schema.KindTrigger) {
+			if (e.Kind != schema.KindTrigger || e.Trigger().PerRow) && len(m.source.Children(s.ID, e.Kind)) == 0 {
+				return e
+			}
+		}
+	}
+	return nil
 }
 
 // onlyGainsEvents reports whether a trigger fires as it did, and for more events.
