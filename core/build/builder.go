@@ -74,7 +74,7 @@ func (b *builder) describe() {
 	b.step.fit, b.step.Columns, b.record = f, f.changes, b.step.record
 	refusal := cmp.Or(f.blocked, f.failure)
 	if refusal == nil {
-		refusal = b.plan.checkKey(b.tx, b.step, b.step.Relation)
+		refusal = b.plan.checkTracking(b.tx, b.step, b.step.Relation)
 	}
 	if refusal != nil {
 		b.tx.Fail(refusal)

@@ -51,7 +51,11 @@ func (b *builder) merge(columns []string, w window) {
 	}
 	if values := without(columns, b.UniqueKey); len(values) > 0 {
 		changed := rowText("d.", values) + " <> " + rowText("t.", values)
-		changed += " AND " + w.mayReplace()
+		if b.step.action == Replay { // the new logic may give a row an earlier cursor value
+			changed += " AND " + w.mayReplace()
+		} else {
+			changed += " AND " + w.supersedes()
+		}
 		b.rows += b.tx.Exec("UPDATE %s t SET (%s) = ROW(%s) FROM %s d WHERE %s AND %s",
 			b.table(), built.List("", values), built.List("d.", values), delta, sameKey, changed)
 	}

@@ -166,7 +166,7 @@ func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
 	}
 	for _, step := range p.Steps {
 		if step.fit != nil && step.Problem() == nil {
-			step.Blocked = p.checkKey(tx, step, step.lineage.Holder)
+			step.Blocked = p.checkTracking(tx, step, step.lineage.Holder)
 		}
 	}
 	p.findAffectedViews(tx)

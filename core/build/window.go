@@ -17,6 +17,8 @@ type window struct {
 	cursor string // quoted
 	// greatest is the table's greatest cursor value, and current the greatest that is not in the future, as text.
 	greatest, current string
+	// trusted is the greatest that was not in the future at the last load.
+	trusted string
 	// usualStart is current less the lookback, as SQL. start may be earlier, to take in rows that could
 	// have been passed over. All are empty where there is no cursor or no such value, and then the window is everything.
 	usualStart, start string
@@ -49,6 +51,15 @@ func (w window) mayReplace() string {
 		return "true"
 	}
 	return fmt.Sprintf("(d.%s >= t.%[1]s OR d.%[1]s >= %s OR t.%[1]s > %s) IS NOT FALSE", w.cursor, w.usualStart, pgsql.Literal(w.current))
+}
+
+// supersedes is mayReplace for a merge, where an older row does not win from within the lookback either.
+// A stored row that was dated in the future gives way to its correction.
+func (w window) supersedes() string {
+	if w.trusted == "" {
+		return "true"
+	}
+	return fmt.Sprintf("(d.%s >= t.%[1]s OR t.%[1]s > %s) IS NOT FALSE", w.cursor, pgsql.Literal(w.trusted))
 }
 
 func (b *builder) cursorType() built.Type {
@@ -112,6 +123,7 @@ func (b *builder) window() (w window) {
 	if trusted == "" {
 		return w
 	}
+	w.trusted = trusted
 	from := b.cursorValue(trusted)
 	if overlap := b.record.Overlap; overlap.Until != "" && holds(trusted, " <= "+b.cursorValue(overlap.Until)) {
 		from = fmt.Sprintf("least(%s, %s)", from, b.cursorValue(overlap.From))
