@@ -93,6 +93,14 @@ func (w *Script) stopAtUnrecordedSettings(routines []*schema.Element) {
 	w.stopUnlessAll(rows, schema.IDs(routines), "stop at a setting that the oplog lacks")
 }
 
+// stopAtUnrecordedValues is for an enum that is about to give way to a new type.
+func (w *Script) stopAtUnrecordedValues(enum *schema.Element) {
+	recorded := ddl.List(w.Children(enum.ID, schema.KindEnumValue), func(value *schema.Element) ddl.Text { return ddl.Literal(value.Name) })
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(format('the value %%L of %%s', enumlabel, enumtypid::regtype), ', ') INTO lacking
+    FROM pg_enum WHERE enumtypid = %v::regtype AND enumlabel::text <> ALL (ARRAY[%v]::text[])`, ddl.Literal(string(w.Name(enum))), recorded), "and this change would lose it"))
+	step.About, step.Purpose = []schema.ID{enum.ID}, "stop at a value that the oplog lacks"
+}
+
 // stopAtUnrecordedSelection is for tables that leave a publication for a moment, and come back as the oplog has them.
 func (w *Script) stopAtUnrecordedSelection(publication *schema.Element, members []pgsql.PublicationMember) {
 	var rows []ddl.Text

@@ -29,6 +29,9 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 		case e.Kind == schema.KindTrigger:
 			triggers = append(triggers, e)
 			continue
+		case e.Kind == schema.KindEnum:
+			w.stopAtUnrecordedValues(e)
+			continue
 		case e.Routine() != nil:
 			routines = append(routines, e)
 			continue
