@@ -66,7 +66,7 @@ func (d *Draft) Scope() (ops.Scope, error) {
 		return ops.Scope{}, err
 	}
 	h := d.History()
-	return ops.Scope{Catalog: h.Catalog, Schema: h.Root(log)}, nil
+	return ops.Scope{Catalog: h.Catalog, Schema: h.Root(log), Engine: h.Logs[log].Engine}, nil
 }
 
 // Linear is History for verbs that need one chain with unbroken seals, but can work on a dirty tail.

@@ -1,6 +1,10 @@
 package ddl
 
-import "example.com/retrofit/core/schema"
+import (
+	"cmp"
+
+	"example.com/retrofit/core/schema"
+)
 
 // Constraint is a constraint's definition, as CREATE TABLE and ADD take it.
 func (w Writer) Constraint(e *schema.Element) Text {
@@ -65,6 +69,8 @@ type IndexStyle struct {
 	Concurrently, Only, IfNotExists bool
 	// Unnamed leaves the name to PostgreSQL.
 	Unnamed bool
+	// On, if set, is another table to build it on.
+	On Text
 }
 
 // Index is the statement that creates an index.
@@ -75,7 +81,7 @@ func (w Writer) Index(e *schema.Element, style IndexStyle) Text {
 		name = HousekeepingMark
 	}
 	return w.F("CREATE %vINDEX %v%v ON %v%v", w.If(index.Unique, "UNIQUE "), w.If(style.Concurrently, "CONCURRENTLY "),
-		name, w.If(style.Only, "ONLY "), e.Parent) +
+		name, w.If(style.Only, "ONLY "), cmp.Or(style.On, w.F("%v", e.Parent))) +
 		w.If(index.Method != "", " USING %v", index.Method) + w.F(" (%v)", index.Keys) +
 		w.If(len(index.Include) > 0, " INCLUDE (%v)", index.Include) +
 		w.If(index.NullsNotDistinct, " NULLS NOT DISTINCT") + w.with(index.Options) +

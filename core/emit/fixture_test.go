@@ -152,7 +152,7 @@ func author(a *history.Author, line string) error {
 	if err != nil {
 		return err
 	}
-	op, err := ops.Scope{Catalog: a.Catalog, Schema: a.Catalog.FindSchema("public").ID}.Author(words[0], args)
+	op, err := ops.Scope{Catalog: a.Catalog, Schema: a.Catalog.FindSchema("public").ID, Engine: a.Engine}.Author(words[0], args)
 	if err == nil {
 		_, err = a.Append(op)
 	}

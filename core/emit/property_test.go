@@ -62,6 +62,7 @@ var undrawn = map[string]int{
 func (d *dice) randomHistory(t *testing.T, base *history.History, used map[string]int) (*history.History, emit.Window, []string) {
 	a := base.Author()
 	a.Engine = base.Logs[0].Engine
+	a.Engine = base.Logs[0].Engine
 	d.Catalog = a.Catalog
 	byKind := map[string][]string{}
 	for line := range strings.Lines(strings.TrimSpace(patterns)) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -67,6 +68,16 @@ func (o *AttachPartition) Run(tx *Tx) error {
 		}
 		tx.inverse(back...)
 	})
+	return nil
+}
+
+func (o *AttachPartition) admit(scope Scope) error {
+	for _, column := range scope.Catalog.Columns(o.On) {
+		if scope.Engine >= 17 && column.Column().Identity != "" {
+			return diag.Refuse(NeverRuns, "%s is an identity column, and PostgreSQL %d attaches no table that has one", scope.Catalog.Describe(column), scope.Engine).
+				WithHint("first take the identity away, with DropIdentity")
+		}
+	}
 	return nil
 }
 

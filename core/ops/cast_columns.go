@@ -38,7 +38,8 @@ func (o *CastColumns) complete(c *schema.Catalog) {
 }
 
 // admit leaves out keys and defaults, which see the casts only together.
-func (o *CastColumns) admit(c *schema.Catalog) error {
+func (o *CastColumns) admit(scope Scope) error {
+	c := scope.Catalog
 	for _, cast := range o.Casts {
 		if err := cast.admitConversion(c); err != nil {
 			return err

@@ -28,7 +28,8 @@ func (o *ChangePrimaryKey) Slots(s *Slots) {
 }
 
 // admit refuses a key that a publication lacks, since PostgreSQL would then refuse every UPDATE and DELETE.
-func (o *ChangePrimaryKey) admit(c *schema.Catalog) error {
+func (o *ChangePrimaryKey) admit(scope Scope) error {
+	c := scope.Catalog
 	if c.Get(o.On).Table().ReplicaIdentity != "" {
 		return nil
 	}

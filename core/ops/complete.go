@@ -9,7 +9,7 @@ import "example.com/retrofit/core/schema"
 type completer interface{ complete(c *schema.Catalog) }
 
 // admitter is an op that can break a rule which replay does not enforce.
-type admitter interface{ admit(c *schema.Catalog) error }
+type admitter interface{ admit(scope Scope) error }
 
 // Complete sets the slots that an op takes when a person adds it, and refuses one whose SQL can never run.
 // Import and drift record what their source says instead.
@@ -24,7 +24,7 @@ func (scope Scope) Complete(op Op) error {
 func (scope Scope) Admit(op Op) error {
 	// What replay refuses is left for it to say.
 	if rules, has := op.(admitter); has && NewTx(scope.Catalog, 0).checkSlots(op, SlotsOf(Copy(op))) == nil {
-		return rules.admit(scope.Catalog)
+		return rules.admit(scope)
 	}
 	return nil
 }

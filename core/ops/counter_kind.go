@@ -79,17 +79,23 @@ func (o *handOver) Run(tx *Tx) error {
 		aside := old.Clone()
 		aside.Name = "retrofit_old_" + old.ID.String()
 		w.step(column, w.F("LOCK TABLE %v IN ACCESS EXCLUSIVE MODE", column.Parent)).Moves = true
-		defer w.finishRemaking(w.beginRemaking(remakes{successions: []succession{{from: old, to: old.ID}}}))
+		remaking := w.beginRemaking(remakes{successions: []succession{{from: old, to: old.ID}}})
 		w.step(nil, w.F("ALTER SEQUENCE %v RENAME TO %v", old, aside.Name))
 		if o.identity == "" {
-			w.build([]*schema.Element{sequence})
+			// A sequence can be tied to a column only once it has the table's owner.
+			untied := sequence.Clone()
+			untied.Sequence().OwnedBy = 0
+			w.build([]*schema.Element{untied})
 			w.takeOver(sequence, aside)
 			w.step(column, w.AlterColumn(column, false)+" DROP IDENTITY").Breaks = "inserts by roles that have no USAGE on the sequence " + sequence.Name
+			w.finishRemaking(remaking)
+			w.step(nil, w.OwnedBy(sequence, o.on))
 			return
 		}
 		w.addIdentity(column)
 		w.takeOver(sequence, aside)
 		w.step(nil, ddl.Text("DROP SEQUENCE ")+w.Name(aside))
+		w.finishRemaking(remaking)
 	})
 	return nil
 }

@@ -35,7 +35,8 @@ func (o *MergeTable) Slots(s *Slots) {
 	s.add("where", (*originsValue)(&o.Where), "which rows came from a source, such as recent='year >= 2020'; one source may go without").clause = pgsql.RowExpr
 }
 
-func (o *MergeTable) admit(c *schema.Catalog) error {
+func (o *MergeTable) admit(scope Scope) error {
+	c := scope.Catalog
 	for _, id := range o.On[1:] {
 		if err := requireAlikeAccess(c, c.Get(id), c.Get(o.On[0])); err != nil {
 			return err

@@ -31,7 +31,8 @@ func (o *MoveRows) Slots(s *Slots) {
 }
 
 // admit refuses to take rows where they are more open, or out of a publication.
-func (o *MoveRows) admit(c *schema.Catalog) error {
+func (o *MoveRows) admit(scope Scope) error {
+	c := scope.Catalog
 	from, to := c.Get(o.On), c.Get(o.Child)
 	if o.Back {
 		return nil // the parent has shown these rows all along

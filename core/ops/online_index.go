@@ -105,20 +105,40 @@ func (w *Script) concurrentBuild(e, index *schema.Element, style ddl.IndexStyle,
 }
 
 // buildUnnamed is the build for a runner, whose file can hold nothing beside it and so cannot clear a leftover first.
-// PostgreSQL picks a free name for each try. The next step finds the index as the table's newest, and drops the failed tries.
+// PostgreSQL picks a free name for each try. The next step finds the index by its definition, and drops the failed tries.
 func (w *Script) buildUnnamed(e, index *schema.Element) {
-	const declared = "built regclass; failed regclass;"
-	find := w.F(`
-    SELECT indexrelid INTO STRICT built FROM pg_index JOIN pg_class ON oid = indexrelid
-    WHERE indrelid = %v AND relname ~ '_idx[0-9]*$' ORDER BY oid DESC LIMIT 1;`, w.regclass(e.Parent))
-	w.concurrentBuild(e, index, ddl.IndexStyle{Unnamed: true}, ddl.Housekeeping(declared, find+"\n    EXECUTE 'DROP INDEX ' || built"))
+	const declared = "wanted text; tries regclass[]; failed regclass;"
+	find := w.findUnnamed(e.Parent, index)
+	w.concurrentBuild(e, index, ddl.IndexStyle{Unnamed: true}, ddl.Housekeeping(declared, find+"\n    EXECUTE 'DROP INDEX ' || tries[1]"))
 	name := w.step(nil, ddl.Housekeeping(declared, find+w.F(`
-    FOR failed IN SELECT indexrelid FROM pg_index WHERE indrelid = %v AND NOT indisvalid
-        AND substring(pg_get_indexdef(indexrelid) FROM ' USING .*') = substring(pg_get_indexdef(built) FROM ' USING .*')
+    IF tries[2] IS NOT NULL THEN RAISE WARNING 'index %% is the same as the new one; drop it if a repeated build has left it', tries[2]; END IF;
+    FOR failed IN SELECT indexrelid FROM pg_index WHERE indrelid = %v AND NOT indisvalid AND %v = wanted
     LOOP EXECUTE 'DROP INDEX ' || failed; END LOOP;
-    EXECUTE format('ALTER INDEX %%s RENAME TO %%I', built, %v)`, w.regclass(e.Parent), ddl.Literal(index.Name))),
+    EXECUTE format('ALTER INDEX %%s RENAME TO %%I', tries[1], %v)`, w.regclass(e.Parent), indexDefinition, ddl.Literal(index.Name))),
 		// This finds the index there. It tells a reader of the files, retrofit import too, what has been built.
 		w.Index(index, ddl.IndexStyle{IfNotExists: true}))
 	name.Undo = w.F("ALTER INDEX %v RENAME TO %v", index, schema.CutName(index.Name, schema.MaxNameBytes-4)+"_idx")
 	w.steps[len(w.steps)-1].Table, w.steps[len(w.steps)-1].Lock = e.Parent, Share
+}
+
+// indexDefinition is a row of pg_index as text, without the names of the index and its table.
+const indexDefinition ddl.Text = "indisunique || substring(pg_get_indexdef(indexrelid) FROM ' USING .*')"
+
+// findUnnamed puts into the variable tries the valid indexes that PostgreSQL has named and that have an index's definition, newest first.
+// It learns how the server prints that definition from an empty copy of the table.
+func (w *Script) findUnnamed(table schema.ID, index *schema.Element) ddl.Text {
+	empty := w.Name(renamed(w.Last(table), "_retrofit_empty"))
+	if def := index.Index(); def.Keys.Mentions(table) || def.Where.Mentions(table) {
+		empty = w.F("pg_temp.%v", w.Last(table).Name) // the definition holds the table's name
+	}
+	return w.F(`
+    CREATE TABLE %[1]v (LIKE %[2]v);
+    %[3]v;
+    SELECT %[4]v INTO STRICT wanted FROM pg_index WHERE indrelid = %[5]v::regclass;
+    DROP TABLE %[1]v;
+    SELECT array_agg(oid ORDER BY oid DESC) INTO tries FROM pg_index JOIN pg_class ON oid = indexrelid
+    WHERE indrelid = %[6]v AND indisvalid AND relname ~ '_idx[0-9]*$' AND %[4]v = wanted;
+    IF tries IS NULL THEN
+        RAISE EXCEPTION 'no valid index on %% has been built as: %%', %[6]v, substring(wanted FROM 'USING .*') USING HINT = 'Run the file that builds it again.';
+    END IF;`, empty, table, w.Index(index, ddl.IndexStyle{Unnamed: true, On: empty}), indexDefinition, ddl.Literal(string(empty)), w.regclass(table))
 }

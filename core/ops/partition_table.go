@@ -34,7 +34,8 @@ func (o *PartitionTable) Slots(s *Slots) {
 	o.slots(s)
 }
 
-func (o *PartitionTable) admit(c *schema.Catalog) error {
+func (o *PartitionTable) admit(scope Scope) error {
+	c := scope.Catalog
 	for _, e := range publicationsOf(c, o.On) {
 		p := pgsql.ReadPublication(e)
 		value, given := p.Options["publish_via_partition_root"]
@@ -153,7 +154,9 @@ func (o *DepartitionTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the partitioned table")
 }
 
-func (o *DepartitionTable) admit(c *schema.Catalog) error { return admitDissolving(c, c.Get(o.On)) }
+func (o *DepartitionTable) admit(scope Scope) error {
+	return admitDissolving(scope.Catalog, scope.Catalog.Get(o.On))
+}
 
 func (o *DepartitionTable) Run(tx *Tx) error {
 	if table := tx.Get(o.On); !table.IsPartitioned() {

@@ -93,6 +93,38 @@ func (w *Script) stopAtUnrecordedSettings(routines []*schema.Element) {
 	w.stopUnlessAll(rows, schema.IDs(routines), "stop at a setting that the oplog lacks")
 }
 
+// stopAtUnrecordedTypes is for columns whose values are copied into columns of the recorded types, which might round or cut them.
+func (w *Script) stopAtUnrecordedTypes(exposures []exposure) {
+	var rows []ddl.Text
+	var about []schema.ID
+	for _, x := range exposures {
+		table, columns := x.element, w.Columns(x.element.ID)
+		if x.element.Kind == schema.KindColumn {
+			table, columns = w.Get(x.element.Parent), []*schema.Element{x.element}
+		}
+		if table.Kind != schema.KindTable || table.Table().PartitionOf != 0 || len(columns) == 0 || slices.Contains(about, table.ID) {
+			continue
+		}
+		about = append(about, x.element.ID)
+		rows = append(rows, ddl.List(columns, func(column *schema.Element) ddl.Text {
+			recorded := column.Column().Type
+			digits := strings.TrimLeft(recorded.Parts().Modifiers, "abcdefghijklmnopqrstuvwxyz ") // an interval's fields come first
+			return w.F("(%v, %v, %v, %v)", w.regclass(table.ID), ddl.Literal(column.Name), ddl.Literal(string(w.F("%v", recorded))), ddl.Literal(digits))
+		}))
+	}
+	if len(rows) == 0 {
+		return
+	}
+	// Only the built-in types are known to print their modifiers as they were written.
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(format('the type %%s of %%s.%%I', format_type(atttypid, atttypmod), id, name), ', ') INTO lacking
+    FROM (VALUES %v) recorded (id, name, type, modifiers)
+    JOIN pg_attribute ON (attrelid, attname) = (id, name) JOIN pg_type t ON t.oid = atttypid
+    WHERE atttypid <> to_regtype(type) OR typnamespace = 'pg_catalog'::regnamespace
+        AND coalesce(substring(format_type(atttypid, atttypmod) FROM '[(](.*)[)]'), '') <> modifiers`,
+		ddl.Join(rows, ",\n        ", func(row ddl.Text) ddl.Text { return row })), "and this change would lose it"))
+	step.About, step.Purpose = about, "stop at a column whose type is not the recorded one"
+}
+
 // stopAtUnrecordedValues is for an enum that is about to give way to a new type.
 func (w *Script) stopAtUnrecordedValues(enum *schema.Element) {
 	recorded := ddl.List(w.Children(enum.ID, schema.KindEnumValue), func(value *schema.Element) ddl.Text { return ddl.Literal(value.Name) })

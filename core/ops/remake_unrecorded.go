@@ -48,6 +48,7 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 	}
 	w.stopAtUnrecordedFiring(triggers)
 	w.stopAtUnrecordedSettings(routines)
+	w.stopAtUnrecordedTypes(exposures)
 	if len(rows) == 0 {
 		return
 	}
@@ -73,8 +74,10 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
         FROM pg_class, unnest(ARRAY[CASE WHEN relrowsecurity THEN 'row security' END, CASE WHEN relforcerowsecurity THEN 'forced row security' END,
             CASE WHEN relreplident IN ('f', 'i') THEN 'replica identity' END] || ARRAY(SELECT split_part(option, '=', 1) FROM unnest(reloptions) option WHERE relkind = 'v')) setting
         WHERE (tableoid, oid) = (class, id) AND col = ''
-        UNION ALL SELECT 'NOT NULL ' || attname, 'NOT NULL on ' || attrelid::regclass || '.' || attname, false
-        FROM pg_attribute WHERE (class, id) = ('pg_class'::regclass, attrelid) AND col IN ('', attname) AND attnum > 0 AND attnotnull
+        UNION ALL SELECT part || ' ' || attname, part || ' on ' || attrelid::regclass || '.' || attname, false
+        FROM pg_attribute JOIN pg_class c ON c.oid = attrelid, unnest(ARRAY[CASE WHEN attnotnull THEN 'NOT NULL' END,
+            CASE WHEN attidentity <> '' AND NOT relispartition THEN 'the identity' END, CASE WHEN relkind IN ('v', 'm') THEN 'a column' END]) part
+        WHERE (class, id) = ('pg_class'::regclass, attrelid) AND col IN ('', attname) AND attnum > 0 AND NOT attisdropped
         UNION ALL SELECT setting, setting || ' on ' || oid::regtype, false
         FROM pg_type, unnest(ARRAY[CASE WHEN typnotnull THEN 'NOT NULL' END, CASE WHEN typdefault IS NOT NULL AND NOT EXISTS (
             SELECT FROM pg_type base WHERE base.oid = pg_type.typbasetype AND base.typdefault = pg_type.typdefault) THEN 'the default' END]) setting
@@ -106,6 +109,12 @@ func (w *Script) recordedNames(e *schema.Element) (names []string) {
 		}
 		if def := part.Column(); def != nil && (def.NotNull || def.Identity != "" || w.isInPrimaryKey(part)) {
 			names = append(names, "NOT NULL "+part.Name)
+		}
+		if def := part.Column(); def != nil && def.Identity != "" {
+			names = append(names, "the identity "+part.Name)
+		}
+		if part.Kind == schema.KindColumn && e.Kind.Is(schema.AnyView) {
+			names = append(names, "a column "+part.Name)
 		}
 		users = append(users, w.Dependents(part.ID, schema.KindSequence)...)
 	}

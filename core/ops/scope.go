@@ -14,6 +14,8 @@ import (
 type Scope struct {
 	Catalog *schema.Catalog
 	Schema  schema.ID
+	// Engine is the major version of PostgreSQL that new ops are checked for.
+	Engine int
 }
 
 // Binder binds SQL as if the scope's schema came first on the search path.

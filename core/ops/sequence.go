@@ -182,7 +182,8 @@ func (o *SetSequenceColumn) Slots(s *Slots) {
 	s.Element("column", &o.Column, schema.KindColumn, "the column; left out, there is none").optional()
 }
 
-func (o *SetSequenceColumn) admit(c *schema.Catalog) error {
+func (o *SetSequenceColumn) admit(scope Scope) error {
+	c := scope.Catalog
 	e, column := c.Get(o.On), c.Get(o.Column)
 	owner := e.Owner
 	if former := c.Get(e.Sequence().OwnedBy); former != nil {

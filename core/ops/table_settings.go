@@ -25,7 +25,8 @@ func (o *SetReplicaIdentity) Slots(s *Slots) {
 	s.Member("index", &o.Index, schema.AnyKey|schema.KindIndex, &o.On, "the unique index whose columns are recorded")
 }
 
-func (o *SetReplicaIdentity) admit(c *schema.Catalog) error {
+func (o *SetReplicaIdentity) admit(scope Scope) error {
+	c := scope.Catalog
 	if o.Index == 0 {
 		return nil
 	}

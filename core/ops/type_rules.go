@@ -30,7 +30,8 @@ func (o *CastColumn) admitConversion(c *schema.Catalog) error {
 	return nil
 }
 
-func (o *CastColumn) admit(c *schema.Catalog) error {
+func (o *CastColumn) admit(scope Scope) error {
+	c := scope.Catalog
 	e := c.Get(o.On)
 	if err := o.admitConversion(c); err != nil || e.Column().Type.IsZero() {
 		return err
@@ -57,15 +58,18 @@ func (o *CastColumn) admit(c *schema.Catalog) error {
 	return o.admitUsers(c)
 }
 
-func (o *SetDefault) admit(c *schema.Catalog) error {
+func (o *SetDefault) admit(scope Scope) error {
+	c := scope.Catalog
 	return admitDefault(c, c.Path(o.On), o.Expr, c.TypeOf(c.Get(o.On)))
 }
 
-func (o *AddColumn) admit(c *schema.Catalog) error {
+func (o *AddColumn) admit(scope Scope) error {
+	c := scope.Catalog
 	return admitDefault(c, o.Name, o.Def.Default, o.Def.Type)
 }
 
-func (o *AddForeignKey) admit(c *schema.Catalog) error {
+func (o *AddForeignKey) admit(scope Scope) error {
+	c := scope.Catalog
 	fk := o.Def
 	if key := c.PrimaryKey(fk.Table); key != nil && len(fk.References) == 0 {
 		fk.References = key.Key().Columns
@@ -73,11 +77,13 @@ func (o *AddForeignKey) admit(c *schema.Catalog) error {
 	return admitReference(c, &fk, func(id schema.ID) schema.Type { return c.Get(id).Column().Type })
 }
 
-func (o *AddKey) admit(c *schema.Catalog) error {
+func (o *AddKey) admit(scope Scope) error {
+	c := scope.Catalog
 	return admitIndex(c, o.element(schema.KindUnique, &o.Def))
 }
 
-func (o *CreateIndex) admit(c *schema.Catalog) error {
+func (o *CreateIndex) admit(scope Scope) error {
+	c := scope.Catalog
 	return admitIndex(c, indexElement(&o.Birth, schema.KindIndex, &o.Def))
 }
 

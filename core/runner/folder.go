@@ -44,15 +44,23 @@ func (r Runner) VersionsIn(dir string, now time.Time) (*Versions, error) {
 		return nil, diag.Refuse(Unwritable, "cannot list %s: %v", dir, err).WithHint("give --out a folder that you may write to")
 	}
 	if v.width == 0 || v.width == len(timestamp) {
-		clock, _ := strconv.ParseUint(now.UTC().Format(timestamp), 10, 64)
-		v.last = max(v.last, clock-1)
+		v.last = max(v.last, clockVersion(now.Add(-time.Second)))
 	}
 	return v, nil
 }
 
+func clockVersion(at time.Time) uint64 {
+	version, _ := strconv.ParseUint(at.UTC().Format(timestamp), 10, 64)
+	return version
+}
+
 // Next returns one more version.
 func (v *Versions) Next() string {
-	v.last++
+	if at, err := time.Parse(timestamp, strconv.FormatUint(v.last, 10)); err == nil {
+		v.last = clockVersion(at.Add(time.Second)) // some runners read a version as a time
+	} else {
+		v.last++
+	}
 	return fmt.Sprintf("%0*d", v.width, v.last)
 }
 

@@ -139,6 +139,25 @@ func TestGolangMigrateAppliesTheFiles(t *testing.T) {
 	})
 }
 
+func TestAnUnnamedBuildIsFoundByItsDefinition(t *testing.T) {
+	t.Parallel()
+	for _, key := range []string{"city", "(people.city || 'x')"} {
+		db := pgtest.New(t)
+		one := extend(t, history.Replay(nil), first).Finish()
+		two := extend(t, one, "CREATE INDEX wanted ON people ("+key+")").Finish()
+		db.Exec(must(emit.Snapshot(one.Catalog, emit.SnapshotOptions{})).Text())
+		parts := must(emit.Migrate(two, emit.Between(len(one.Entries), len(two.Entries)), emit.Options{Online: true, ForRunner: true})).Parts()
+		db.Exec(parts[0].Text())
+		db.Exec("CREATE INDEX ON people (city, name)")
+		for _, part := range parts[1:] {
+			db.Exec(part.Text())
+		}
+		if got := db.Query("SELECT string_agg(indexname, ' ') FROM pg_indexes WHERE indexdef LIKE '%(city, name)'"); got != "people_city_name_idx" {
+			t.Errorf("with the key %s, the index made by hand is now %q", key, got)
+		}
+	}
+}
+
 func TestOnlyAStepThatRunsAloneTurnsTheRunnersTransactionOff(t *testing.T) {
 	one := extend(t, history.Replay(nil), first).Finish()
 	two := extend(t, one, "CREATE INDEX ON people (city); ALTER TABLE people ADD note text").Finish()
@@ -174,7 +193,7 @@ func TestVersionsFollowTheFolder(t *testing.T) {
 	for existing, want := range map[string]string{
 		"README.md": "20260304050607", "000009_a.up.sql": "000010", "V2.1__a.sql": "3", "00003_seed.go": "00004",
 		"007-a.sql": "008", "2026/V12__a.sql": "13", "B40__all.sql": "41", "V5__Seed.java": "6",
-		"20200101000000_a.sql": "20260304050607", "20300101000000_a.sql": "20300101000001",
+		"20200101000000_a.sql": "20260304050607", "20300101000000_a.sql": "20300101000001", "20300101000059_a.sql": "20300101000100",
 	} {
 		dir := t.TempDir()
 		path := filepath.Join(dir, existing)

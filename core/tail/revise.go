@@ -59,7 +59,7 @@ func (l Logs) benchAfter(chain []oplog.Line, needs []oplog.OpID) *bench {
 		}
 	}
 	trial := l.replay(chain, true)
-	b := &bench{Scope: ops.Scope{Catalog: trial.Catalog.Clone(), Schema: trial.Root(trial.Log)}, logs: whole, heads: map[schema.ID]oplog.OpID{}}
+	b := &bench{Scope: ops.Scope{Catalog: trial.Catalog.Clone(), Schema: trial.Root(trial.Log), Engine: trial.Logs[trial.Log].Engine}, logs: whole, heads: map[schema.ID]oplog.OpID{}}
 	b.tx = ops.NewTx(b.Catalog, l.Log().Engine())
 	for at, log := range trial.Logs {
 		if at != trial.Log && len(log.Lines) > 0 {

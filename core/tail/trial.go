@@ -30,7 +30,9 @@ func (t Trial) Entry(position int) int {
 }
 
 // Scope is where names are shown from: the chain's schema, at the end.
-func (t Trial) Scope() ops.Scope { return ops.Scope{Catalog: t.Catalog, Schema: t.Root(t.Log)} }
+func (t Trial) Scope() ops.Scope {
+	return ops.Scope{Catalog: t.Catalog, Schema: t.Root(t.Log), Engine: t.Logs[t.Log].Engine}
+}
 
 // Obstacle returns the element that the entry at an index tripped on, or zero.
 func (t Trial) Obstacle(i int) schema.ID {
