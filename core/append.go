@@ -3,10 +3,10 @@ package core
 import (
 	"cmp"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/text"
 )
 
 // Append lets write add ops, each to its schema's log. A CreateSchema registers its schema.

@@ -7,13 +7,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/retrofit/core/build"
-	"example.com/retrofit/core/built"
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/move"
+	"example.com/retrofit/core/model/build"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/move"
 	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/server/inspect"
 )
 
 // DraftUnwritten refuses to change a database after files that exist only in a draft.

@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"example.com/retrofit/core/build"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/model/build"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 func TestModelsOnTargets(t *testing.T) {

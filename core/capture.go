@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 )
 

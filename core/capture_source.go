@@ -5,13 +5,13 @@ import (
 	"iter"
 	"slices"
 
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/server/inspect"
 )
 
 // dmlSource is a file or a database that has been read once, however often the decision is applied.

@@ -1,13 +1,13 @@
 package core
 
 import (
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/history/reconcile"
+	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/tail"
 )
 
 // ConsentClass is the kind of fact that a consent accepts.

@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 // A record is stale under a later check just where PostgreSQL rejects its rows, for the checks that can be worked out.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/store"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/project/store"
 )
 
 // Draft is a project as it was read, with decisions that are not written yet. It never changes,

@@ -5,12 +5,12 @@ import (
 	"maps"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/runner"
 )
 
 // DriftOptions says what a comparison of the selected schemas with a source leaves out and takes for the same.

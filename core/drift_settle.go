@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/retrofit/core/drift"
-	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/server/inspect"
 )
 
 const settleTimeout = 10 * time.Second

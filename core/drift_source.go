@@ -9,13 +9,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/server/inspect"
 )
 
 // Source is a file, folder or database as it was read, to compare logs with. It never changes.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/text"
 )
 
 // The refusals of a source that would drift to dropping what it merely fails to mention.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/store"
+	"example.com/retrofit/core/project/store"
 )
 
 // NoProject refuses a change that needs a retrofit.toml where there is none.

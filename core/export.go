@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/runner"
-	"example.com/retrofit/core/store"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/emit/runner"
+	"example.com/retrofit/core/project/store"
 )
 
 // ExportFailed refuses a path that a script cannot be saved at.

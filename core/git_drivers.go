@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/git"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/history/reconcile"
+	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/store"
-	"example.com/retrofit/core/tail"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/project/git"
+	"example.com/retrofit/core/project/store"
 )
 
 // The codes of git's merge and diff drivers.

@@ -5,15 +5,15 @@ import (
 	"context"
 	"slices"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/observe"
+	"example.com/retrofit/core/ingest/observe"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/schema"
 )
 

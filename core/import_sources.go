@@ -5,11 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/server/inspect"
 )
 
 // DumpEngine is the code of the note that a dump is from an older server than its oplog is for.

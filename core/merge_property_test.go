@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/git/gittest"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/project/git/gittest"
 )
 
 var (

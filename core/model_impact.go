@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/impact"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/impact"
 )
 
 // The codes of what the oplog has to say about models.

@@ -12,12 +12,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/retrofit/core/build"
-	"example.com/retrofit/core/built"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/build"
+	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/store"
+	"example.com/retrofit/core/project/store"
 )
 
 const modelsFolder = "models"

@@ -3,14 +3,14 @@ package core
 import (
 	"slices"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/reconcile"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // LosesRows is the code of the warning that an op's SQL destroys rows or values.

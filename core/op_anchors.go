@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/tail"
-	"example.com/retrofit/core/text"
 )
 
 // The codes for what an edit of the tail does to data files.

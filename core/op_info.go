@@ -1,9 +1,9 @@
 package core
 
 import (
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/text"
 )
 
 // Operator is the reference entry of one kind of op.

@@ -3,11 +3,11 @@ package core
 import (
 	"cmp"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/tail"
 )
 
 // The default op of each verb here is fixed when the decision is made, so that making it again on a changed file

@@ -3,9 +3,9 @@ package core
 import (
 	"slices"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/text"
 )
 
 // OpDetail is one op in full.

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history/reconcile"
+	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/tail"
 )
 
 // BufferStale refuses an edited buffer whose tail has changed since the buffer was made.

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/store"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/project/store"
 )
 
 // Options say which project to open, and which of its schemas is meant.

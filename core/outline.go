@@ -4,9 +4,9 @@ import (
 	"path/filepath"
 
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/git"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/project/git"
 )
 
 // Outline is the selected schema's log at a glance, whatever state it is in.

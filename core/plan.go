@@ -10,16 +10,16 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/drift/position"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
-	"example.com/retrofit/core/inspect"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/position"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/server/inspect"
 )
 
 // The codes of plan.

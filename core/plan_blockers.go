@@ -6,12 +6,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/retrofit/core/built"
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/server/inspect"
 )
 
 // StepBlocked is the code of the warning that an object which the oplog lacks would stop a pending step.

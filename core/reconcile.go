@@ -3,10 +3,10 @@ package core
 import (
 	"path/filepath"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/git"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/project/git"
 )
 
 // Merge is what stands between the selected log and one clean chain.

@@ -3,11 +3,11 @@ package core
 import (
 	"slices"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/history/reconcile"
+	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/tail"
 )
 
 // runReconcile is reconcile.Run, with the check that needs the data files.

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/git"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/project/git"
 )
 
 // TextToEdit is a text that both sides changed, for a person to merge.

@@ -1,8 +1,8 @@
 package core
 
 import (
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/reconcile"
 	"example.com/retrofit/core/schema"
 )
 

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/history/reconcile"
+	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/tail"
-	"example.com/retrofit/core/text"
 )
 
 // Problem is one thing to decide after a merge, with its ways out.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/git"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/project/git"
 )
 
 // SchemaCreated is the code of the note that a schema was registered.

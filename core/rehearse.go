@@ -3,12 +3,12 @@ package core
 import (
 	"context"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/rehearse"
 )
 
 // RehearsedElsewhere is the code of the note that a rehearsal's server is not of the schema's engine version.

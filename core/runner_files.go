@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/runner"
-	"example.com/retrofit/core/store"
+	"example.com/retrofit/core/project/store"
 )
 
 // RunnerOptions say where a migration's files go.

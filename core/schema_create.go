@@ -5,12 +5,12 @@ import (
 	"path"
 	"strconv"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // The codes of schema remove.

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/store"
+	"example.com/retrofit/core/project/store"
 )
 
 // The codes of the schema verbs.

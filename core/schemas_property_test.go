@@ -12,14 +12,14 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/jackc/pgx/v5"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/git/gittest"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/emit/rehearse"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/rehearse"
+	"example.com/retrofit/core/project/git/gittest"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 var (

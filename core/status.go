@@ -1,10 +1,10 @@
 package core
 
 import (
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/text"
 )
 
 // Status is where one schema stands.

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/history/reconcile"
+	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/tail"
 )
 
 // OpidDangling is the code of the warning that a needs= or effect_of= names an op that no log has.

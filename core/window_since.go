@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/git"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/project/git"
 )
 
 // SinceLogUnknown refuses a revision at which it cannot be told whether, or where, a schema had a log.

@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/store"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/project/store"
 )
 
 // Stale reports whether the project has changed on disk since it was read. It only asks for file

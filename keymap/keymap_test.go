@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 var update = flag.Bool("update", false, "rewrite the table of keys in the docs")

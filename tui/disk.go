@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views"
 	"example.com/retrofit/views/paint"

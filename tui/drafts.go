@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views"
 	"example.com/retrofit/views/paint"

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/git/gittest"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/project/git/gittest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 // merged makes a branch of each change to the people project, and merges them all into main.

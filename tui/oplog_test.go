@@ -8,7 +8,7 @@ import (
 
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 	"example.com/retrofit/keymap"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/views"
 	"example.com/retrofit/views/paint"
 )

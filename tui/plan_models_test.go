@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 func TestAModelsColumnIsRenamedPlannedAndBuilt(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 	"example.com/retrofit/keymap"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"example.com/retrofit/core/git/gittest"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/project/git/gittest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 const purgeBody = "\n\tDELETE FROM people -- only the faxless\n\tWHERE fax IS NULL;\n"

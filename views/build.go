@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/build"
-	"example.com/retrofit/core/move"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/model/build"
+	"example.com/retrofit/core/model/move"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
 )

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"

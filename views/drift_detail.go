@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/drift"
-	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/runner"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/reconcile"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
 )

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"

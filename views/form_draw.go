@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"

@@ -6,11 +6,11 @@ import (
 	"strconv"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/impact"
+	"example.com/retrofit/core/model/impact"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/impact"
+	"example.com/retrofit/core/model/impact"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/text"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
 )

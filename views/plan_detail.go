@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"

@@ -3,9 +3,9 @@ package views
 import (
 	"slices"
 
-	"example.com/retrofit/core/build"
-	"example.com/retrofit/core/built"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/model/build"
+	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/build"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/model/build"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/text"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
 )

@@ -3,8 +3,8 @@ package views
 import (
 	"slices"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
 )

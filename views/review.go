@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/views/paint"
 )
 

@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"runtime"
 
-	"example.com/retrofit/core/scratch"
+	"example.com/retrofit/core/server/scratch"
 )
 
 func main() {

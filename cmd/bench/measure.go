@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/retrofit/core/scratch"
+	"example.com/retrofit/core/server/scratch"
 )
 
 // The time after which a command gets no further run. A ratio is given longer than a figure that stands alone.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/retrofit/core/scratch"
+	"example.com/retrofit/core/server/scratch"
 )
 
 // trial is one input, laid out in a folder.

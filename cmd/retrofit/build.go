@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/retrofit/core/build"
-	"example.com/retrofit/core/built"
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/move"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/model/build"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/move"
 )
 
 const waitingRemark = "waiting for another build, or the janitor, to finish"

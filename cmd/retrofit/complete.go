@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // completion makes a shell completion of what a draft can offer. With no project, it offers nothing.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/text"
 )
 
 func dataListVerb(c *cli) *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/runner"
+	"example.com/retrofit/core/emit/runner"
 )
 
 // fileFlags declares the flags that say how a source's files are read.

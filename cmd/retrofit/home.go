@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/tui"
 )
 

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/history/reconcile"
 )
 
 func importVerb(c *cli) *cobra.Command {

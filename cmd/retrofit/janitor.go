@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/move"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model/move"
 )
 
 func janitorVerb(c *cli) *cobra.Command {

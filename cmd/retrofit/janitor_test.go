@@ -10,7 +10,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 func TestJanitorAsksAtATerminal(t *testing.T) {

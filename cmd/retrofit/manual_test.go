@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 const root = "../.."

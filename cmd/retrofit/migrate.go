@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/runner"
+	"example.com/retrofit/core/emit/runner"
 )
 
 func migrateVerb(c *cli) *cobra.Command {

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/text"
 )
 
 const codeEditorFailed diag.Code = "editor-failed"

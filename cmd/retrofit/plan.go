@@ -4,11 +4,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/build"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/inspect"
+	"example.com/retrofit/core/model/build"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/server/inspect"
 )
 
 func planVerb(c *cli) *cobra.Command {

@@ -2,7 +2,7 @@ package main
 
 import (
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // printModelPlan is the models' half of plan. A model that cannot be built needs attention.

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"example.com/retrofit/core/reconcile"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/history/reconcile"
 )
 
 // listedOps is how many of a block's ops the text report shows.

@@ -3,8 +3,8 @@ package main
 import (
 	"strings"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/drift"
-	"example.com/retrofit/core/text"
 )
 
 func (c *cli) printQuestions(questions []drift.Question) {

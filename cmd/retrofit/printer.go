@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/term"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 const (

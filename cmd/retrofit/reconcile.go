@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/retrofit/core/reconcile"
+	"example.com/retrofit/core/history/reconcile"
 )
 
 func reconcileVerb(c *cli) *cobra.Command {

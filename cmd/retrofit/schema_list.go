@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 func schemaListVerb(c *cli) *cobra.Command {

@@ -15,8 +15,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/text/encoding/unicode"
 
-	"example.com/retrofit/core/scratch"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 type script = *testscript.TestScript

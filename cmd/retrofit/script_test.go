@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"example.com/retrofit/core/scratch"
+	"example.com/retrofit/core/server/scratch"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected files of scenarios, and the generated docs")

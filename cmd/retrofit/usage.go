@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 // codeUsage is the refusal for a command line that makes no sense.

@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 func validateVerb(c *cli) *cobra.Command {

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"time"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/store"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/project/store"
 )
 
 // Files returns the data files, and a note of what went where. h has the markers, and existing the files from before.

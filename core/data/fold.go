@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

@@ -3,7 +3,7 @@ package data
 import (
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/schema"
 )

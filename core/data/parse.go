@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // loader writes one group's records, with what they need around them.

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // EmitOptions say which records a script carries, and what it may overlook.

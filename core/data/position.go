@@ -3,10 +3,10 @@ package data
 import (
 	"slices"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // fold works out the rows that some of a table's files leave in it at the head. It is nil if there are no such files.

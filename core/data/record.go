@@ -5,7 +5,7 @@ package data
 import (
 	"slices"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/schema"
 )

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // doubt is a change to a column's type under which a value as it was written may be stored as another.

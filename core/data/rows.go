@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/text"
 )
 
 const endOfRows = `\.`

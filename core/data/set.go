@@ -8,8 +8,8 @@ import (
 
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/project"
+	"example.com/retrofit/core/project/store"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/store"
 )
 
 // Set is the data files of some schemas.

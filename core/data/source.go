@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // Source is a file that is all DML, such as pg_dump --data-only writes.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"
 )

@@ -10,8 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/scratch"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/server/scratch"
 )
 
 // Source is the file in the project that has drifted from the oplog.

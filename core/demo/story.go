@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"example.com/retrofit/core"
-	"example.com/retrofit/core/build"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model/build"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project"
-	"example.com/retrofit/core/scratch"
+	"example.com/retrofit/core/server/scratch"
 )
 
 //go:embed files

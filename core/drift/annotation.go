@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

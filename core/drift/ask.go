@@ -6,12 +6,12 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // asker pairs what names cannot, by questions. An open question is taken at its first choice,

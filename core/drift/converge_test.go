@@ -15,11 +15,11 @@ import (
 
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 var update = flag.Bool("update", false, "rewrite the ops that the cases expect")

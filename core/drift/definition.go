@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // sameDefinition compares what makes two elements of one kind what they are, leaving aside all that has an aspect of its own.

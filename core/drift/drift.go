@@ -7,7 +7,7 @@ package drift
 import (
 	"slices"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/schema"

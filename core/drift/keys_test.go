@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 // Each order belongs to the user with the other's id and is sold by the one with its own, so rows that are paired by the wrong key show.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/retrofit/core/hexid"
+	"example.com/retrofit/core/base/hexid"
 	"example.com/retrofit/core/schema"
 )
 

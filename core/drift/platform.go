@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // Supabase's own default privileges grant what is made in public to the API's roles, so no migration says so.

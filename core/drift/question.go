@@ -5,8 +5,8 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 // Question is a difference that can be read in more than one way.

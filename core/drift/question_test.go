@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/ops"
 )

@@ -3,7 +3,7 @@ package drift
 import (
 	"cmp"
 
-	"example.com/retrofit/core/hexid"
+	"example.com/retrofit/core/base/hexid"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // BadSkip refuses a kind that cannot be skipped.

@@ -3,7 +3,7 @@ package drift
 import (
 	"slices"
 
-	"example.com/retrofit/core/cores"
+	"example.com/retrofit/core/base/parallel"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/schema"
 )
@@ -44,7 +44,7 @@ func (m *comparison) suspects(home *schema.Element) []*schema.Element {
 	for _, e := range m.log.Children(home.ID, schema.AnyKind) {
 		groups = append(groups, []*schema.Element{e})
 	}
-	cores.Split(groups, func(part [][]*schema.Element) {
+	parallel.Split(groups, func(part [][]*schema.Element) {
 		var family []*schema.Element
 		for i, group := range part {
 			family = slices.AppendSeq(append(family[:0], group[0]), m.log.Tree(group[0].ID))

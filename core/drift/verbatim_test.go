@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 // Each text names something of the schema a on one side, and its namesake in the schema b on the other.

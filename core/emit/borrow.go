@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql/ddl"
 )
 
 // borrowed is some parameters that a script changes and then puts back. RESET would not do: the caller may have set them.

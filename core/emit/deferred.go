@@ -1,7 +1,7 @@
 package emit
 
 import (
-	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

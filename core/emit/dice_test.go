@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/rehearse"
+	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/schema"
 )
 

@@ -12,11 +12,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/rehearse"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 // server is a database with one connection, which tests empty and use again.

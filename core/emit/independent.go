@@ -3,8 +3,8 @@ package emit
 import (
 	"strings"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 )
 
 // joinBlocks makes a DO block of the steps that must commit together, since that is atomic without a transaction around it.

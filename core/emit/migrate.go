@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // DefaultLockTimeout is how long a step waits for a lock, while the queries behind it wait too.

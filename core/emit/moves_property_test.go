@@ -11,10 +11,10 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
 )
 

@@ -9,11 +9,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/rehearse"
 )
 
 // A file in testdata holds schema.sql, rows.sql, and then cases that each start from those. A case is ops,

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
 )
 

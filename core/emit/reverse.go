@@ -3,9 +3,9 @@ package emit
 import (
 	"slices"
 
-	"example.com/retrofit/core/ddl"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql/ddl"
 )
 
 // Reverse returns the script that takes back one of the Parts of a script that was written ForRunner, and nothing else.

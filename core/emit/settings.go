@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // Setting is a parameter that a script relies on. Value is SQL.

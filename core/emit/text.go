@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 // Text returns the script as SQL. With no steps it is empty.

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // sqlReader finds what the statements of data records and raw scripts do. It goes by tokens, and looks into blocks and the routines that they call.

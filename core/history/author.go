@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/cores"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/parallel"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
@@ -156,7 +156,7 @@ func (a *Author) Finish() *History {
 
 // encode fills in the entries' lines, which have only their ids so far, on all cores.
 func encode(logs []Log, entries []Entry) {
-	cores.Split(entries, func(part []Entry) {
+	parallel.Split(entries, func(part []Entry) {
 		var encoder ops.Encoder
 		for i := range part {
 			line := &logs[part[i].Log].Lines[part[i].Position]

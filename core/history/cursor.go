@@ -1,7 +1,7 @@
 package history
 
 import (
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/hexid"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/hexid"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/schema"
 )
 

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 func withValue(given map[string][]string, name string, values []string) map[string][]string {

@@ -6,8 +6,8 @@ import (
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/typing"
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // unseenIn returns a name in a guard that may be of an object which a server has and guards do not see, or "".

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // refuseHiddenDDL refuses a statement that calls a function, or fires a trigger, which may change the schema.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/text"
 )
 
 // include adds a file that others include, which including lists.

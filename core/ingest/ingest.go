@@ -8,13 +8,13 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/schema"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ops"

@@ -1,7 +1,7 @@
 package ingest
 
 import (
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

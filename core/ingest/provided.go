@@ -6,8 +6,8 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // A database holds objects that the project does not manage: a platform's, an extension's, or those of the project's prelude.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/text"
 )
 
 // harmlessCommands only print, change what psql prints, or guard a dump's restore. The Reader has followed \set and \unset.

@@ -5,8 +5,8 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // Of a publication that no log holds, the project manages which of its own tables are in it.

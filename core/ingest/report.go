@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 // Report is all that an import did besides its ops and data.

@@ -12,13 +12,13 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/observe"
+	"example.com/retrofit/core/ingest/observe"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/rehearse"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 var (

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/data"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/platform"
-	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // settings are the parameters that decide what DDL and rows mean.

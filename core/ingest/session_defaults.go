@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // sessionDefault is what ALTER DATABASE or ALTER ROLE sets for the sessions that start later.

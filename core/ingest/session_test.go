@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/runner"
 	"example.com/retrofit/core/schema"
 )
 

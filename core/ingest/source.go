@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/runner"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // Reader gathers sources from files, standard input and folders of migrations, as their runners would apply them.

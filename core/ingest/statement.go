@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/ddl"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 )
 
 // run takes one statement of a source.

@@ -3,9 +3,9 @@ package ingest
 import (
 	"slices"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

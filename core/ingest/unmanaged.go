@@ -3,9 +3,9 @@ package ingest
 import (
 	"slices"
 
-	"example.com/retrofit/core/platform"
-	"example.com/retrofit/core/runner"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // Unmanaged returns a function that tells which objects take no part in a comparison of a log's catalog with a source's:

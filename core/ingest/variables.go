@@ -4,9 +4,9 @@ import (
 	"maps"
 	"strings"
 
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/runner"
-	"example.com/retrofit/core/text"
 )
 
 // values returns psql's variables: those of --var, as the source has changed them so far.

@@ -3,10 +3,10 @@ package ingest
 import (
 	"slices"
 
-	"example.com/retrofit/core/ddl"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

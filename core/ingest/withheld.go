@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // withholdDefaults follows a dump of Supabase. A new database there grants the API's roles everything in public, and a dump

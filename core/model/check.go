@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // Problems lists what is wrong with the models on any target, beyond what NewSet refuses.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/text"
 )
 
 // header is the MODEL (...); block, with the offsets that editing it needs.

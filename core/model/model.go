@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 func files(namesAndTexts ...string) (all []File) {

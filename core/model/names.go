@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/text"
 )
 
 // Name is a relation's name in a database.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/text"
 )
 
 // ListColumns names the columns of a model's query where its text does not, as with a * over a source table.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // complete fills in the strategy, and refuses keys that do not fit together.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // Select resolves selectors: what Match takes, after a + to add all that those models need, or

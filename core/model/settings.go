@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 type setting struct {

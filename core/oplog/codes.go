@@ -1,6 +1,6 @@
 package oplog
 
-import "example.com/retrofit/core/diag"
+import "example.com/retrofit/core/base/diag"
 
 // The refusals of this package.
 const (

@@ -1,6 +1,6 @@
 package oplog
 
-import "example.com/retrofit/core/hexid"
+import "example.com/retrofit/core/base/hexid"
 
 // index finds lines by opid. Every load builds one, to rule out a doubled opid.
 type index struct {

@@ -1,7 +1,7 @@
 // Package oplog is the oplog file: its lines, chain, forks and seals. It does not know what an op means.
 package oplog
 
-import "example.com/retrofit/core/hexid"
+import "example.com/retrofit/core/base/hexid"
 
 const idDigits = 12
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // Log is one oplog. It never changes: every edit gives a new Log.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 const restoreHint = "mend the line, or put the file back from git"

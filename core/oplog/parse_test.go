@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 const header = "# retrofit-oplog-format: 1\n# retrofit-model-version: 1\n# engine-version: 17\n"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // SealKind is the Kind of a Seal's line.

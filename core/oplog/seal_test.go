@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 func mustSeal(t testing.TB, log *Log, at int) *Log {

@@ -1,6 +1,6 @@
 package oplog
 
-import "example.com/retrofit/core/diag"
+import "example.com/retrofit/core/base/diag"
 
 // tangles is what keeps a log from being one chain. Each kind hides the next until it is mended.
 type tangles struct {

@@ -3,8 +3,8 @@ package oplog
 import (
 	"strings"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 // unseenCause refuses text that does not parse for a reason that an editor does not show, and returns nil if there is none.

@@ -3,7 +3,7 @@ package oplog
 import (
 	"slices"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // Verify checks each Seal of the trunk against the ops it covers. It hashes them once for a Log.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // BadArgument is the code for a slot that an author gave wrongly, or left out.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )

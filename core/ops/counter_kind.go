@@ -1,8 +1,8 @@
 package ops
 
 import (
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

@@ -3,9 +3,9 @@ package ops
 import (
 	"strings"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // CreateVerbatim makes an object of a rare kind from the statement that creates it.

@@ -3,8 +3,8 @@ package ops
 import (
 	"strconv"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/schema"
 )

@@ -8,7 +8,7 @@ package ops
 import (
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/schema"
 )
 

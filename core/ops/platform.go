@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // SetPlatform says which platform a schema's databases are on.

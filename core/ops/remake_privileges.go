@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

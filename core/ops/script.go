@@ -3,8 +3,8 @@ package ops
 import (
 	"strings"
 
-	"example.com/retrofit/core/ddl"
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

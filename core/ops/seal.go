@@ -1,6 +1,6 @@
 package ops
 
-import "example.com/retrofit/core/diag"
+import "example.com/retrofit/core/base/diag"
 
 // Seal freezes the ops before it. Package oplog writes and verifies it; to replay it is nothing.
 type Seal struct {

@@ -3,7 +3,7 @@ package ops
 import (
 	"slices"
 
-	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

@@ -3,7 +3,7 @@ package ops
 import (
 	"slices"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/schema"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

@@ -1,7 +1,7 @@
 package ops
 
 import (
-	"example.com/retrofit/core/ddl"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

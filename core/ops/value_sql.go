@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strconv"
 
-	"example.com/retrofit/core/ddl"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 type textValue string

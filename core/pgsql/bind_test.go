@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql/typing"
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // Binder resolves names against a catalog.

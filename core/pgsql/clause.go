@@ -3,7 +3,7 @@ package pgsql
 import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/schema"
 )
 

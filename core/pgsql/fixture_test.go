@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 const fixtureSQL = `

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // The limits on one statement. The parser is C: past them it would run out of memory or stack,

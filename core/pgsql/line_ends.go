@@ -3,7 +3,7 @@ package pgsql
 import (
 	"strings"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 // WithLineFeeds gives a script that was saved with CRLF the text that it had with LF, inside its quotes too.

@@ -3,7 +3,7 @@ package pgsql
 import (
 	"strings"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/schema"
 )
 

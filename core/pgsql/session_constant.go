@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
-	"example.com/retrofit/core/text"
 )
 
 // ReadsBySetting refuses a constant whose value would change with the session that runs a script.

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // Split cuts a script into statements where psql would, without parsing them.

@@ -3,7 +3,7 @@ package pgsql
 import (
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // Stmt is one statement of a script, or one psql command.

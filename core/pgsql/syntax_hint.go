@@ -3,8 +3,8 @@ package pgsql
 import (
 	"strings"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 // Placeholder is the code for SQL that some program was to fill in.

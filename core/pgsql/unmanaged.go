@@ -8,8 +8,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"example.com/retrofit/core/pgsql/typing"
-	"example.com/retrofit/core/platform"
 	"example.com/retrofit/core/schema"
+	"example.com/retrofit/core/schema/platform"
 )
 
 // Triggers, policies and foreign keys that involve a table which no log holds are kept as text. Here they get

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"unicode"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 // File is the name of the file that marks a project's root.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 // key is the address of a value, or with no name of a table's heading.

@@ -3,7 +3,7 @@ package project
 import (
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // WithSchema registers a schema. The first one becomes the default.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 // mismatch has the kind of value that the TOML library found, and the Go type that it wanted.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/store"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/project/store"
 )
 
 var knownKeys = []string{

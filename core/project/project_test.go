@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 func TestParseRefusesWithTheLine(t *testing.T) {

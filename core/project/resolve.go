@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
+	"example.com/retrofit/core/base/diag"
 )
 
 // Selector is what a command says about the schema that it means. Paths are relative to the project's root.

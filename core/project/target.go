@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/diag"
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 // Target is one [targets.NAME] table: a database that plans are made for and models are built in.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"example.com/retrofit/core/hexid"
+	"example.com/retrofit/core/base/hexid"
 )
 
 // Catalog is the elements of one database at one point, across all its schemas.

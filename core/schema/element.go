@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/retrofit/core/hexid"
+	"example.com/retrofit/core/base/hexid"
 )
 
 type elementLayer struct{}

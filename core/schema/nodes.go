@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"example.com/retrofit/core/hexid"
+	"example.com/retrofit/core/base/hexid"
 )
 
 // node is what a catalog knows of one id.

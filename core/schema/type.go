@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 // Type is a data type as its author wrote it.

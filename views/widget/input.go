@@ -5,7 +5,7 @@ import (
 	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/views/paint"
 )
 

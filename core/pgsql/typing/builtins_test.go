@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 var update = flag.Bool("update", false, "rewrite builtins.txt from the server, which should be the newest that is supported")

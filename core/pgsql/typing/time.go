@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 var isoMoment = text.Pattern(`^(?:(\d{4})[-/]?(\d\d?)[-/]?(\d\d?))?[ t]*(?:(\d\d?):(\d\d)(?::(\d\d(?:\.\d{1,6})?))?)? *(z|utc|gmt|([+-])(\d\d?):?(\d\d)?)?$`)

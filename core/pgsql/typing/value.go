@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 // Value returns one spelling for all the ways to write a constant of a built-in type.

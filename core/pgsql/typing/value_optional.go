@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/text"
+	"example.com/retrofit/core/base/text"
 )
 
 var textPoint = text.Pattern(`^(?:srid=(\d+);\s*)?point\s*\(\s*(\S+)\s+(\S+?)\s*\)$`)

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/retrofit/core/scratch/pgtest"
+	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
 // Two constants have one spelling here exactly when the server prints them alike.

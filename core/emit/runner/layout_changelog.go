@@ -1,0 +1,178 @@
+package runner
+
+import (
+	"encoding/xml"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+)
+
+// Liquibase's changelogs in XML, YAML and JSON are read as far as they include SQL files.
+
+var changelogFile = text.Pattern(`(?i)\.(xml|ya?ml|json)$`)
+
+func (f *folder) changelogs() []string {
+	return slices.DeleteFunc(f.matchingBesideSQL(changelogFile), func(file string) bool {
+		content, _ := text.ReadAs(file, f.path(file)) // most are no changelogs, and may be anything
+		return !strings.Contains(content, "databaseChangeLog")
+	})
+}
+
+func startsAsFormatted(sql string) bool {
+	line, _, _ := strings.Cut(strings.TrimSpace(sql), "\n")
+	return strings.HasPrefix(line, "--") && mayBeDirective(line) && liquibaseMark().MatchString(line)
+}
+
+func liquibaseSign(f *folder) string {
+	for _, file := range f.files {
+		if (isSQL(file) || f.only != "") && startsAsFormatted(f.text(file)) {
+			return file
+		}
+	}
+	return first(f.changelogs())
+}
+
+// changelogItem is one element directly inside a changelog. The keys of its attributes are in lower case.
+type changelogItem struct {
+	kind       string
+	attributes map[string]string
+}
+
+func (f *folder) changelogItems(file string) (items []changelogItem, err error) {
+	if strings.EqualFold(path.Ext(file), ".xml") {
+		var root struct {
+			Items []struct {
+				XMLName    xml.Name
+				Attributes []xml.Attr `xml:",any,attr"`
+			} `xml:",any"`
+		}
+		err = xml.Unmarshal([]byte(f.text(file)), &root)
+		for _, element := range root.Items {
+			item := changelogItem{element.XMLName.Local, map[string]string{}}
+			for _, attribute := range element.Attributes {
+				item.attributes[strings.ToLower(attribute.Name.Local)] = attribute.Value
+			}
+			items = append(items, item)
+		}
+		return items, err
+	}
+	var root struct {
+		Items []map[string]yaml.Node `yaml:"databaseChangeLog"`
+	}
+	err = yaml.Unmarshal([]byte(f.text(file)), &root)
+	for _, element := range root.Items {
+		for kind, node := range element {
+			item := changelogItem{kind, map[string]string{}}
+			for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+				item.attributes[strings.ToLower(node.Content[i].Value)] = node.Content[i+1].Value
+			}
+			items = append(items, item)
+		}
+	}
+	return items, err
+}
+
+// listLiquibase follows the changelog that no other includes. With none, it goes by path, as includeAll does.
+func listLiquibase(f *folder) ([]entry, error) {
+	changelogs := f.changelogs()
+	if len(changelogs) == 0 {
+		files := f.sql()
+		slices.Sort(files)
+		return entries(files), f.refuseDownFiles(files)
+	}
+	included := map[string][]string{}
+	isIncluded := map[string]bool{}
+	for _, changelog := range changelogs {
+		files, err := f.includes(changelog)
+		if err != nil {
+			return nil, err
+		}
+		included[changelog] = files
+		for _, file := range files {
+			isIncluded[file] = isIncluded[file] || file != changelog
+		}
+	}
+	roots := slices.DeleteFunc(changelogs, func(file string) bool { return isIncluded[file] })
+	if len(roots) != 1 {
+		return nil, diag.Refuse(BadFolder, "%s has no one changelog that includes all the others", f.name).WithHint("leave out those that do not run with --exclude")
+	}
+	var files []string
+	seen := map[string]bool{}
+	var visit func(file string)
+	visit = func(file string) {
+		if seen[file] {
+			return
+		}
+		if seen[file] = true; isSQL(file) {
+			files = append(files, file)
+		}
+		for _, inner := range included[file] {
+			visit(inner)
+		}
+	}
+	visit(roots[0])
+	return entries(files), nil
+}
+
+func (f *folder) includes(changelog string) (files []string, _ error) {
+	items, err := f.changelogItems(changelog)
+	if err != nil {
+		return nil, diag.Refuse(BadFolder, "%s cannot be read as a changelog", f.show(changelog)).WithHint("see whether liquibase validate reads it")
+	}
+	for _, item := range items {
+		written := item.attributes["file"] + item.attributes["path"]
+		switch {
+		case item.kind == "changeSet":
+			return nil, diag.Refuse(BadFolder, "%s has changesets that are not in formatted SQL", f.show(changelog)).
+				WithHint("import the database that they built, or the output of liquibase update-sql")
+		case item.kind == "property":
+			f.defineProperty(item.attributes)
+		case item.kind != "include" && item.kind != "includeAll", !runsHere(item.attributes), f.excludesAnyPart(written):
+		default:
+			found := f.resolve(changelog, written, item.attributes["relativetochangelogfile"] == "true")
+			if len(found) == 0 {
+				return nil, diag.Refuse(BadFolder, "%s includes %s, which is not in %s", f.show(changelog), written, f.name).
+					WithHint("name a folder that holds both, or leave it out with --exclude")
+			}
+			files = append(files, found...)
+		}
+	}
+	return files, nil
+}
+
+// resolve returns the file, or the files below the folder, that a changelog names. A path that is not relative
+// starts from a root that only the application knows, so its leading parts are dropped until it names something.
+func (f *folder) resolve(changelog, written string, relative bool) []string {
+	below := func(name string) []string {
+		found := f.where(func(file string) bool { return name == "." || file == name || strings.HasPrefix(file, name+"/") })
+		slices.Sort(found)
+		return found
+	}
+	written = strings.TrimPrefix(strings.TrimPrefix(written, "classpath*:"), "classpath:")
+	if relative {
+		return below(path.Join(path.Dir(changelog), written))
+	}
+	parts := strings.Split(strings.Trim(path.Clean(written), "/"), "/")
+	for i := range parts {
+		name := path.Join(parts[i:]...)
+		// The folder that was named may also lie above that root.
+		for dir := path.Dir(changelog); ; dir = path.Dir(dir) {
+			if found := below(path.Join(dir, name)); len(found) > 0 {
+				return found
+			}
+			if dir == "." {
+				break
+			}
+		}
+	}
+	if parts[len(parts)-1] == filepath.Base(f.dir) {
+		return below(".")
+	}
+	return nil
+}

@@ -1,0 +1,194 @@
+package runner
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/pgsql"
+)
+
+// The signs that some files must not be read as plain SQL for PostgreSQL.
+
+var (
+	codeFile = text.Pattern(`(^|/)(\d+[_.-][^/]*\.(go|js|cjs|mjs|ts|cts|mts|py|rb|exs|php|sh|rs|cs)|V\d[\d._]*__[^/]*\.(java|kt|rs|sh|py))$`)
+	testFile = text.Pattern(`(_test\.go|\.(test|spec|d)\.[cm]?[jt]s)$`)
+	sqlLike  = text.Pattern(`(?i)\.(sql|pgsql|psql|ddl)(\.(gz|tmpl|tpl|j2|jinja2?|erb|in|template))?$`)
+
+	downWords  = strings.Fields("down dn undo rollback revert reverse downgrade backward backwards prev teardown uninstall")
+	downFolder = text.Pattern(`(?i)(^|/)(downs?|undos?|rollbacks?|reverts?|downgrades?|verify)/`)
+	// downMark is a comment that starts a down part for some runner, and looseDownMark one that may.
+	downMark      = text.Pattern(`(?i)^(--|#)[\s-]*(\+\w+\s+down\b|migrate:\s*down\b|down\s+migration\b|!downs\b|//\s*@undo\b|rambler\s+down\b|down\.sql\s+--|create above / drop below)`)
+	looseDownMark = text.Pattern(`(?i)^(--|/\*)\W*((migrate|migration|goose)\W+|\w+[:.@]\s*)?(down|undo|rollback|revert|downgrade)(\W+(migration|script|section|sql))?\W*$`)
+
+	otherDialects = strings.Fields("mysql mariadb sqlite sqlite3 mssql sqlserver oracle cockroach cockroachdb crdb clickhouse h2 hsqldb db2 spanner duckdb tidb")
+)
+
+// directiveWords are in every comment that is a mark of some runner.
+var directiveWords = []string{"down", "undo", "rollback", "revert", "migrat", "+goose", "atlas:", "liquibase", "drop below", "tern:", "--! "}
+
+func mayBeDirective(comment string) bool {
+	lower := strings.ToLower(comment)
+	return slices.ContainsFunc(directiveWords, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// directives returns the comments of a script that may be a runner's, and so nothing that only looks like one in a string or in a COPY's rows.
+func directives(sql string) []pgsql.Token {
+	if !mayHaveDirective(sql, "--") && !mayHaveDirective(sql, "/*") {
+		return nil
+	}
+	return slices.DeleteFunc(scriptTokens(sql), func(t pgsql.Token) bool { return t.Kind != pgsql.CommentToken || !mayBeDirective(t.Text) })
+}
+
+func mayHaveDirective(sql, opener string) bool {
+	for {
+		at := strings.Index(sql, opener)
+		if at < 0 {
+			return false
+		}
+		line, rest, _ := strings.Cut(sql[at:], "\n")
+		if mayBeDirective(line) {
+			return true
+		}
+		sql = rest
+	}
+}
+
+// scriptTokens returns the tokens of a script, with its comments, and without psql's commands and the rows of a COPY.
+func scriptTokens(sql string) (tokens []pgsql.Token) {
+	from := 0
+	scan := func(to int) {
+		for t := range pgsql.Scan(sql[from:to]) {
+			t.At += from
+			tokens = append(tokens, t)
+		}
+	}
+	for stmt, err := range pgsql.Statements(sql) {
+		if err == nil && (stmt.Meta || stmt.Rows != "") {
+			scan(stmt.At)
+			from = stmt.End
+		}
+	}
+	scan(len(sql))
+	return tokens
+}
+
+// refuseDownPart refuses a script in which SQL follows a comment that starts a down part, unless the layout was named.
+func (s *script) refuseDownPart(layout *Layout) error {
+	if s.folder.options.Runner != "" {
+		return nil
+	}
+	for _, comment := range directives(s.Text) {
+		isSure := downMark().MatchString(comment.Text)
+		if !isSure && !looseDownMark().MatchString(comment.Text) {
+			continue
+		}
+		for next, err := range pgsql.Statements(s.Text[comment.End():]) {
+			ts := pgsql.Tokenize(next.Text)
+			if err == nil && ts.Get(0).IsAny("begin", "start", "set") {
+				continue
+			}
+			if err != nil || isSure || ts.Until(0, "drop", "delete", "rename", "revoke") < ts.Len() {
+				return diag.Refuse(BadFolder, "this comment seems to start a down part, which would run as well in the layout %s", layout.Name).At(s.placeAt(comment.At)).
+					WithHint("if it is meant to run, say so with --runner %s; otherwise name the runner, or import the database that the migrations built", layout.Name)
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// refuseDownFiles refuses files that seem to be downs, among those that would run, unless the layout was named.
+func (f *folder) refuseDownFiles(files []string) error {
+	if f.options.Runner != "" {
+		return nil
+	}
+	for _, file := range files {
+		if seemsDown(file, files) || strings.Contains(file, "/") && downFolder().MatchString(file) {
+			return diag.Refuse(BadFolder, "%s seems to take a migration back, and is a down in no layout that fits this folder", f.show(file)).
+				WithHint("leave such files out with --exclude, or name the layout with --runner if they run")
+		}
+	}
+	return nil
+}
+
+// cutDownWord returns what comes before the last word of a SQL file's name, if that is a word for a down.
+func cutDownWord(name string) (start, separator string, found bool) {
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	word := strings.LastIndexAny(stem, "._-") + 1
+	end := max(word-1, 0)
+	return stem[:end], stem[end:word], isSQL(name) && slices.Contains(downWords, strings.ToLower(stem[word:]))
+}
+
+// seemsDown takes a name such as 3_thumbs_down.sql for a down only where another file has the same version or the same start.
+func seemsDown(file string, files []string) bool {
+	dir, name := path.Split(file)
+	start, separator, found := cutDownWord(name)
+	if !found {
+		return false
+	}
+	return start == "" || separator == "." || slices.ContainsFunc(files, func(other string) bool {
+		otherDir, otherName := path.Split(other)
+		sameVersion := leadingNumber(name) != "" && leadingNumber(name) == leadingNumber(otherName)
+		return other != file && otherDir == dir && (sameVersion || strings.HasPrefix(otherName, start+".") || strings.HasPrefix(otherName, start+separator+"up"))
+	})
+}
+
+// RefuseDowns refuses files that were named one by one, as by a shell's pattern, if there are both ups and downs among them.
+func RefuseDowns(files []string, options ReadOptions) error {
+	if len(files) < 2 {
+		return nil
+	}
+	f := &folder{options: options}
+	if err := f.refuseDownFiles(slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		_, _, isNamedSo := cutDownWord(path.Base(file))
+		return !isNamedSo && downFolder().MatchString(file)
+	})); err != nil {
+		return diag.From(err).WithHint("name the folder in place of its files, or leave the downs out with --exclude")
+	}
+	return nil
+}
+
+func (f *folder) refuseCode() error {
+	for _, file := range f.matchingBesideSQL(codeFile) {
+		if !testFile().MatchString(file) {
+			return diag.Refuse(BadFolder, "%s is a migration written in code, which cannot be read", f.show(file)).
+				WithHint("import the database that the migrations built, by its URL or from its pg_dump; if the file changes no schema, --exclude leaves it out")
+		}
+	}
+	return nil
+}
+
+func isPostgres(dialect string) bool {
+	return slices.Contains([]string{"postgres", "postgresql", "pg", "pgsql", "pgx"}, strings.ToLower(dialect))
+}
+
+func (f *folder) otherDialect(file, dialect string) error {
+	return diag.Refuse(Dialect, "%s says that the migrations are for %s", f.show(file), dialect).WithHint("name the folder of the migrations for PostgreSQL")
+}
+
+// refuseDialects refuses a folder with files for other databases: in a subfolder of that name, with it between dots,
+// or with it in a name that another file has with PostgreSQL's.
+func (f *folder) refuseDialects() error {
+	files := f.sql()
+	for _, file := range files {
+		dir, name := path.Split(file)
+		for _, word := range strings.FieldsFunc(file, func(r rune) bool { return strings.ContainsRune("/._-", r) }) {
+			if !slices.Contains(otherDialects, strings.ToLower(word)) {
+				continue
+			}
+			hasTwin := slices.ContainsFunc([]string{"postgres", "postgresql", "pg", "pgsql"}, func(ours string) bool { return f.has(strings.Replace(file, word, ours, 1)) })
+			pattern := "*" + word + "*"
+			if strings.Contains("/"+dir, "/"+word+"/") {
+				pattern = word
+			} else if !hasTwin && !strings.Contains("."+name, "."+word+".") {
+				continue
+			}
+			return diag.Refuse(Dialect, "%s holds files for another database, such as %s for %s", f.name, f.show(file), word).
+				WithHint("name the folder of those for PostgreSQL, or leave the others out, as with --exclude '%s'", pattern)
+		}
+	}
+	return nil
+}

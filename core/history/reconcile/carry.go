@@ -1,0 +1,158 @@
+package reconcile
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history/tail"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// CarryEdits keeps true the ops of one side of a merge that state a whole definition, where the ops before them are no
+// longer those that their author had: a cherry-pick leaves some behind, a revert removes some, and the other side may have
+// revised some. Each then makes only its own edit. Those whose edit does not apply by itself are returned, unchanged.
+// logs holds the merged log, and other is the side that the ops are not from.
+func CarryEdits(logs tail.Logs, side, other *oplog.Log) (merged *oplog.Log, failed []oplog.OpID) {
+	return carry(logs, side, func(line oplog.Line) bool {
+		_, shared := other.Index(line.ID)
+		return !shared
+	})
+}
+
+// CarryPast is CarryEdits for a change that removed, revised or moved ops: the later ops that it left alone then make
+// only their own edits. It refuses where the edits cannot be parted.
+func CarryPast(before tail.Logs, change tail.Change) (tail.Change, error) {
+	was, is := before.Log(), change.Log()
+	merged, failed := carry(change.Logs, was, func(line oplog.Line) bool {
+		old, _ := was.Index(line.ID)
+		at, _ := is.Index(line.ID)
+		// An op that was only rebound to a twin is still as its author wrote it.
+		return (len(change.Rebound) > 0 || was.Lines()[old].SameAct(is.Lines()[at])) && len(is.SealsOver(at)) == 0
+	})
+	if len(failed) > 0 {
+		at, _ := was.Index(failed[0])
+		line := was.Lines()[at]
+		return change, diag.Refuse(CodeEditConflicts, "the later %s %s states the whole definition, and its edit cannot be parted from the one that would be changed", line.Kind, line.ID).
+			At(was.Place(line)).WithHint("leave out op %s too and make its edit anew, or change both in one `retrofit op revise -i`", line.ID)
+	}
+	for i, line := range merged.Lines() {
+		if !line.SameAct(is.Lines()[i]) {
+			change.Advisories = append(change.Advisories, diag.Note(CodeTextMerged, "the later %s %s states the whole definition, and is revised so that it makes only its own edit", line.Kind, line.ID))
+			change.Logs = change.With(merged)
+		}
+	}
+	return change, nil
+}
+
+// carry merges the ops of side that the log has kept and that takes accepts, in each block of a fork.
+func carry(logs tail.Logs, side *oplog.Log, takes func(oplog.Line) bool) (merged *oplog.Log, failed []oplog.OpID) {
+	if len(logs.Log().Doubled())+len(logs.Log().Orphans()) > 0 {
+		return logs.Log(), nil
+	}
+	open := map[oplog.OpID]bool{}
+	for _, line := range side.Lines() {
+		if _, kept := logs.Log().Index(line.ID); kept && statesDefinition(line.Kind) && takes(line) {
+			open[line.ID] = true
+		}
+	}
+	merged = logs.Log()
+	for _, line := range slices.Backward(logs.Log().Lines()) {
+		if open[line.ID] {
+			var more []oplog.OpID
+			merged, more = carryChain(logs.With(merged), side, line.ID, open)
+			failed = append(failed, more...)
+		}
+	}
+	return merged, failed
+}
+
+// carryChain merges the open ops up to one, and takes them out of open.
+func carryChain(logs tail.Logs, side *oplog.Log, tip oplog.OpID, open map[oplog.OpID]bool) (merged *oplog.Log, failed []oplog.OpID) {
+	merged = logs.Log()
+	last, _ := side.Index(tip)
+	end, _ := merged.Index(tip)
+	was, is := append(side.Ancestors(last), side.Lines()[last]), append(merged.Ancestors(end), merged.Lines()[end])
+	defer func() {
+		for _, line := range is {
+			delete(open, line.ID)
+		}
+	}()
+	if side.Linear() && merged.Linear() && slices.ContainsFunc(side.Lines()[last+1:], func(line oplog.Line) bool { return open[line.ID] }) {
+		was = side.Lines() // lines were moved
+	}
+	if slices.EqualFunc(was, is, func(a, b oplog.Line) bool { return a.ID == b.ID && a.SameAct(b) }) {
+		return merged, nil
+	}
+	own, trial := logs.Replay(was), logs.Replay(is)
+	found, lines, merges := own.CursorAt(0), slices.Clone(merged.Lines()), map[schema.ID]*definitionMerge{}
+	scope := ops.Scope{Catalog: schema.NewCatalog(), Schema: trial.Root(trial.Log)}
+	tx := ops.NewTx(scope.Catalog, 0)
+	for i := range trial.Entries {
+		act := trial.Entries[i].Act()
+		if act.Op == nil {
+			continue
+		}
+		tx.Engine = trial.Logs[trial.Entries[i].Log].Engine
+		id := replaced(act.Op)
+		if entry, isOwn := own.Find(act.ID); isOwn && scope.Catalog.Get(id) != nil && open[act.ID] {
+			if before := found.Seek(entry); (merges[id] == nil || !merges[id].failed) && before.Get(id) != nil {
+				merges[id] = &definitionMerge{base: stating(before, before.Get(id)), earlier: stating(scope.Catalog, scope.Catalog.Get(id))}
+			}
+			if at, _ := merged.Index(act.ID); merges[id] != nil && len(merged.SealsOver(at)) == 0 {
+				if op := merges[id].into(scope, tx.Engine, act, [2]string{"ours", "theirs"}); op != nil {
+					act.Op = op
+					lines[at].Payload = act.Line(0).Payload
+				} else if merges[id].failed {
+					failed = append(failed, act.ID)
+				}
+			}
+		}
+		_, _ = tx.Replay(act.Op) // validate reports an op that fails
+	}
+	return merged.WithLines(lines), failed
+}
+
+// CodeEditConflicts is for an op whose own edit cannot be parted from an earlier one.
+const CodeEditConflicts diag.Code = "op-edit-conflicts"
+
+// carryPastCopy is CarryEdits for the ops that were written after a version of an op that has not been kept.
+func (r *run) carryPastCopy(d Doubled) {
+	log, kept := r.Log(), d.Copies[d.Kept-1]
+	at, found := log.Index(d.ID)
+	lost := slices.IndexFunc(d.Copies, func(c Copy) bool { return !c.Line.SameAct(kept.Line) })
+	if !found || lost < 0 {
+		return
+	}
+	if !slices.ContainsFunc(log.Lines()[at+1:], func(line oplog.Line) bool { return statesDefinition(line.Kind) }) {
+		return
+	}
+	// The ops whose authors had the kept version. Where git knows of no merge, an op that has its edit merges to itself.
+	informed := log.WithLines(log.Lines()[:at+1])
+	merge, _ := r.repo.LastMerge()
+	if logs := versions(merge); logs != nil {
+		for _, side := range logs[1:] {
+			if own, has := side.Index(d.ID); has && len(side.Doubled()) == 0 && side.Lines()[own].SameAct(kept.Line) {
+				informed = log.WithLines(slices.DeleteFunc(slices.Clone(log.Lines()), func(line oplog.Line) bool {
+					place, _ := log.Index(line.ID)
+					_, known := side.Index(line.ID)
+					return place > at && !known
+				}))
+			}
+		}
+	}
+	written := slices.Clone(log.Lines())
+	written[at].Payload = d.Copies[lost].Line.Payload
+	merged, failed := CarryEdits(r.Logs, log.WithLines(written), informed)
+	for i, line := range merged.Lines() {
+		if !line.SameAct(log.Lines()[i]) {
+			r.note("%s %s was written after another version of %s, and now makes only its own edit", line.Kind, line.ID, d.ID)
+		}
+	}
+	for _, id := range failed {
+		r.Advisories = append(r.Advisories, diag.Warn(CodeEditConflicts, "op %s states a whole definition, and undoes an edit in the kept version of %s that conflicts with its own", id, d.ID).
+			WithHint("give it the text that it should have with `retrofit op revise %s`", id))
+	}
+	r.Logs = r.With(merged)
+}

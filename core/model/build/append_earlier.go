@@ -1,0 +1,94 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+)
+
+// earlier holds the window's rows as the query of the last build gives them now.
+const earlier = "pg_temp._sqb_earlier"
+
+// standalone is a model's query with the views and tables upstream written into it, so that no edit of those changes it.
+func (p *Plan) standalone(step *Step, renames bool) built.Query {
+	m, outdated := step.model, false
+	var ps placeholders
+	var reads []string
+	names := map[*model.Model]model.Name{}
+	var relation func(*model.Model) model.Name
+	relation = func(upstream *model.Model) model.Name {
+		if name, known := names[upstream]; known {
+			return name
+		}
+		name := upstream.In(p.target)
+		if upstream.Kind.HoldsHistory() {
+			reads = append(reads, name.String()+" "+p.version(upstream))
+		} else {
+			if p.steps[upstream] == nil {
+				last := p.lineages[upstream].Prior
+				outdated = outdated || last == nil || cmp.Or(last.QueryVersion, last.Version) != upstream.Version(p.version)
+			}
+			query := upstream.Query(p.target, relation)
+			name = model.Name{Name: fmt.Sprint("_sqb_upstream_", len(ps.ctes))}
+			ps.ctes = append(ps.ctes, fmt.Sprintf("%s AS NOT MATERIALIZED (%s)", name.Name, query))
+		}
+		names[upstream] = name
+		return name
+	}
+	query := m.Query(p.target, relation)
+	switch {
+	case !outdated:
+		return built.Query{SQL: ps.around(query), Reads: reads, Volatile: m.Volatile}
+	case step.lineage.Prior != nil && !step.changed() && !renames: // an upstream file has an edit that is not built yet
+		return step.lineage.Prior.Query
+	}
+	return built.Query{}
+}
+
+// loadEarlier runs the last build's query, and returns the table's columns that it fills, or nil
+// where it no longer runs or its values cannot be compared with the stored ones.
+func (b *builder) loadEarlier(w window) (columns []string) {
+	prior, f := b.step.lineage.Prior, b.step.fit
+	if !b.step.changed() || prior.Query.SQL == "" || prior.TimeZone != b.plan.TimeZone || f.cursorWas != "" || f.refills != nil || b.step.reused != nil {
+		return nil
+	}
+	for _, read := range prior.Query.Reads {
+		if !slices.Contains(b.record.Query.Reads, read) { // its rows may have been written again
+			return nil
+		}
+	}
+	selected := slices.DeleteFunc(slices.Clone(prior.Columns), func(c built.RecordedColumn) bool { return c.Gone })
+	if !slices.EqualFunc(selected, built.Describe(b.tx, prior.Query.SQL)[0].Columns, func(was built.RecordedColumn, is built.Column) bool {
+		return was.Name == is.Name && was.Type == is.SQL
+	}) {
+		return nil
+	}
+	var values []string
+	for _, c := range selected {
+		name := f.newNames([]string{c.Name})[0]
+		stored, kept := f.after.Stored().Find(name)
+		if kept && (name == b.Cursor || !slices.Contains(prior.Query.Volatile, c.Name)) {
+			columns = append(columns, name)
+			values = append(values, built.List("", []string{c.Name})+"::"+stored.SQL)
+		}
+		if name == b.Cursor && !slices.ContainsFunc(b.record.Columns, func(now built.RecordedColumn) bool { return now.Name == name && now.Lineage == c.Lineage }) {
+			return nil
+		}
+	}
+	if !slices.Contains(columns, b.Cursor) {
+		return nil
+	}
+	// The edit may be there to mend a query that fails on a new row.
+	failure := b.tx.Try(func() {
+		b.tx.Exec("CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT * FROM (SELECT %s FROM (%s) model) model (%s) WHERE %s AND NOT (%s)",
+			earlier, strings.Join(values, ", "), prior.Query.SQL, built.List("", columns), w.holds(""), w.after(w.greatest))
+	}, built.BadValue, built.DoesNotCompile, built.SeveralRows, built.Raised)
+	if failure != nil {
+		return nil
+	}
+	return columns
+}

@@ -1,0 +1,179 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/pgsql"
+)
+
+// mostSeen bounds the hashes in a record, which every plan reads.
+const mostSeen = 100_000
+
+// groups has a row for each set of the query's rows that only unsettled columns tell apart.
+const groups = "pg_temp._sqb_groups"
+
+// unsettledAppend adds the rows up to Unsettled.Until where no key identifies a row, and the stored
+// ones cannot be recognized by all their values.
+type unsettledAppend struct {
+	*builder
+	w                window
+	columns, telling []string
+	// before is what the last build left unsettled, and earlierColumns those of the table earlier, if it is loaded.
+	before         built.Unsettled
+	earlierColumns []string
+	// rewritten is whether a stored value is unsettled, and not just the NULL of an added column.
+	rewritten bool
+	// coincides is whether the query gives a column's stored values, though the earlier one gives others.
+	// Either the source was changed to match the edit, or new rows have the values of old ones.
+	coincides bool
+}
+
+func rowHash(columns []string) string { return "hashtextextended(" + rowText("", columns) + ", 0)" }
+
+func hashList(hashes []int64) string {
+	texts := make([]string, len(hashes))
+	for i, hash := range hashes {
+		texts[i] = strconv.FormatInt(hash, 10)
+	}
+	return "SELECT unnest('{" + strings.Join(texts, ",") + "}'::bigint[])"
+}
+
+// marked selects the rows of a table with _sqb_known, which says whether they are among the hashes. Equal rows are counted.
+func marked(table, where string, columns []string, hashes string) string {
+	return fmt.Sprintf(`SELECT d.*, _sqb_nth <= coalesce(seen.count, 0) AS _sqb_known
+		FROM (SELECT *, %[1]s AS _sqb_hash, row_number() OVER (PARTITION BY %[1]s) AS _sqb_nth FROM %s WHERE %s) d
+		LEFT JOIN (SELECT _sqb_hash, count(*) FROM (%s) hashes (_sqb_hash) GROUP BY 1) seen USING (_sqb_hash)`, rowHash(columns), table, where, hashes)
+}
+
+// from is the condition for a row to lie at or past a cursor value, or to have none.
+func (w window) from(value string) string {
+	if value == "" {
+		return "true"
+	}
+	return fmt.Sprintf("coalesce(%s >= %s, true)", w.cursor, pgsql.Literal(value))
+}
+
+func (u unsettledAppend) run() {
+	tied := "NOT (" + u.w.after(u.record.Unsettled.Until) + ")"
+	seen, rest := u.seenIn(u.telling), tied
+	if seen != nil && !u.step.changed() && len(seen.Columns) == len(u.telling) && u.before.Until == u.record.Unsettled.Until {
+		covered := u.w.from(seen.From)
+		u.insert(u.columns, "("+marked(delta, tied+" AND "+covered, seen.Columns, hashList(seen.Hashes))+") d", "NOT _sqb_known")
+		rest += " AND NOT " + covered
+	} else {
+		seen = nil
+	}
+	warned := u.addByGroup(rest)
+	if u.rows > 0 && !warned {
+		u.warnOfEdits(rowText("", without(u.telling, u.record.Unsettled.Columns)), tied, u.w)
+	}
+	u.remember(tied, seen)
+}
+
+// seenIn returns the hashes of the last build, if rows with these columns can be compared with them.
+func (u unsettledAppend) seenIn(columns []string) *built.Seen {
+	prior := u.step.lineage.Prior
+	if prior == nil || prior.Seen == nil || len(u.before.Columns) == 0 || u.step.fit.retypes || prior.TimeZone != u.plan.TimeZone {
+		return nil
+	}
+	hashed := u.step.fit.newNames(prior.Seen.Columns)
+	if len(without(hashed, columns)) > 0 {
+		return nil
+	}
+	return &built.Seen{Columns: hashed, From: prior.Seen.From, Hashes: prior.Seen.Hashes}
+}
+
+// evidence counts, for each group, the rows of the earlier query that were loaded and those that have arrived
+// since. covered is the condition for the rows of which it can tell.
+func (u unsettledAppend) evidence(group string) (query, covered string) {
+	columns, w := u.earlierColumns, u.w
+	stored := func(where string) string {
+		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", rowHash(columns), u.table(), w.holds(""), where)
+	}
+	var hashes string
+	seen := u.seenIn(columns)
+	switch {
+	case columns == nil:
+		return "SELECT ''::text, 0, 0 WHERE false", "false"
+	case seen != nil:
+		columns = seen.Columns
+		hashes, covered = hashList(seen.Hashes)+" UNION ALL "+stored(w.after(u.before.Until)), w.from(seen.From)
+	case len(u.before.Columns) > 0:
+		hashes, covered = stored("true"), w.after(u.before.Until)
+	case u.before.Until != "": // before that, rows may be from a query that is older still
+		hashes, covered = stored("true"), w.from(u.before.Until)
+	default:
+		hashes, covered = stored("true"), "true"
+	}
+	return fmt.Sprintf("SELECT %s, count(*) FILTER (WHERE _sqb_known), count(*) FILTER (WHERE NOT _sqb_known) FROM (%s) marked GROUP BY 1",
+		group, marked(earlier, "true", columns, hashes)), covered
+}
+
+// addByGroup adds as many rows of each group as are new, and stops where it cannot tell which those are.
+func (u unsettledAppend) addByGroup(where string) (warnedOfEdits bool) {
+	group := rowText("", without(u.telling, u.record.Unsettled.Columns))
+	evidence, covered := u.evidence(group)
+	u.tx.Exec(`CREATE TEMP TABLE %[1]s ON COMMIT DROP AS
+		SELECT _sqb_group, loaded, %[2]t AND NOT covered AND stored > 0 AS unproven,
+			loaded > 0 AND (given > loaded AND varied OR %[2]t AND covered AND arrived > given - loaded)
+				OR %[11]t AND loaded < least(stored, given) AS unclear,
+			loaded < least(stored, given) AS replaced
+		FROM (SELECT %[3]s, count(*), count(DISTINCT %[4]s) > 1, bool_and(%[5]s) FROM %[6]s WHERE %[7]s GROUP BY 1) d (_sqb_group, given, varied, covered)
+		JOIN (SELECT %[3]s, count(*) FROM %[8]s WHERE %[9]s GROUP BY 1) t (_sqb_group, stored) USING (_sqb_group)
+		LEFT JOIN (%[10]s) e (_sqb_group, known, arrived) USING (_sqb_group),
+		LATERAL (SELECT CASE WHEN %[2]t AND covered THEN least(coalesce(known, 0), stored) ELSE stored END) l (loaded)`,
+		groups, u.rewritten, group, rowText("", u.telling), covered, delta, where, u.table(), u.w.holds(""), evidence, u.coincides)
+	doubtful := "unclear"
+	if u.step.changed() && !u.w.since {
+		doubtful += " OR unproven"
+	}
+	example := func(condition string) string {
+		return built.Value[string](u.tx, fmt.Sprintf("SELECT _sqb_group FROM %s WHERE %s LIMIT 1", groups, condition))
+	}
+	shared := strings.Join(without(u.telling, u.record.Unsettled.Columns), ", ")
+	found := example(doubtful)
+	switch {
+	case found == "":
+	case u.plan.overrides.Resume[u.Model]:
+		u.archive()
+		u.tx.Exec("WITH doubtful AS (DELETE FROM %s WHERE %s RETURNING _sqb_group) DELETE FROM %s WHERE %s AND %s IN (TABLE doubtful)",
+			groups, doubtful, u.table(), u.w.holds(""), group)
+	default:
+		u.tx.Fail(diag.Refuse(RowsUnclear, "the query of %s has changed, and with no key it cannot be told which of its rows with (%s) = %s are new", u.Name, shared, found).
+			At(u.Place("cursor")).WithHint("build once with the query as it was, if that still runs, and then with this one; or archive the table and replace such rows by the query's with --resume %s", u.Name))
+	}
+	unproven := example("unproven")
+	if unproven != "" {
+		u.tx.Advise(diag.Warn(RowsUnclear, "%s has rows from an earlier query, such as those with (%s) = %s, which were matched with this one's by their number", u.step.Relation, shared, unproven).
+			WithHint("if the source has lost some of them and gained others, those are missing; set unique_key to tell them apart"))
+	}
+	replaced := example("replaced")
+	if replaced != "" {
+		u.tx.Advise(diag.Warn(MaybeEdited, "%s gained rows with (%s) = %s, and its source has lost others; if those were edited, it now has both versions", u.step.Relation, shared, replaced).
+			WithHint("set unique_key, with incremental_strategy merge if edits are to replace rows"))
+	}
+	u.insert(u.columns, fmt.Sprintf(`(SELECT *, %[1]s AS _sqb_group, row_number() OVER (PARTITION BY %[1]s) AS _sqb_nth FROM %s WHERE %s) d
+		LEFT JOIN %s g USING (_sqb_group)`, group, delta, where, groups), "d._sqb_nth > coalesce(g.loaded, 0)")
+	return replaced != ""
+}
+
+// remember records the query's unsettled rows, by which the next build knows them. It adds to those
+// of the last build, for as long as the table has any in the window: a source may lose rows and get them back.
+func (u unsettledAppend) remember(tied string, last *built.Seen) {
+	seen := built.Seen{Columns: u.telling}
+	if last != nil && built.Value[bool](u.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE %s AND %s)", u.table(), u.w.holds(""), tied)) {
+		seen = *last
+	} else if u.w.start != "" {
+		seen.From = built.Value[string](u.tx, fmt.Sprintf("SELECT %s::%s::text", u.w.start, u.cursorType().SQL))
+	}
+	seen.Hashes = slices.Concat(seen.Hashes, built.Value[[]int64](u.tx, fmt.Sprintf("SELECT ARRAY(SELECT _sqb_hash FROM (%s) marked WHERE NOT _sqb_known LIMIT %d)",
+		marked(delta, tied, seen.Columns, hashList(seen.Hashes)), mostSeen+1)))
+	if len(seen.Hashes) <= mostSeen {
+		u.record.Seen = &seen
+	}
+}

@@ -1,0 +1,216 @@
+package build
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/pgsql"
+)
+
+// builder builds one model in one transaction.
+type builder struct {
+	*model.Model
+	plan  *Plan
+	step  *Step
+	query string
+	old   built.Relation // what had the model's name when the plan was made
+
+	tx        *built.Tx
+	described built.Description // of the query, where the model goes on from its rows
+	record    built.Record
+	rows      int64
+	leftover  *move.Leftover
+
+	hasDelta, archived bool
+}
+
+func (b *builder) table() string { return b.step.Relation.SQL() }
+
+func (b *builder) build(tx *built.Tx) {
+	b.tx, b.record = tx, b.step.record
+	upToDate := b.upToDate()
+	if !upToDate && (b.step.fit == nil || b.step.goesOn()) {
+		b.describe()
+	}
+	switch {
+	case !tx.OK():
+		return
+	case upToDate:
+		b.audit(b.table())
+	case b.Kind == model.View:
+		b.audit("(" + b.query + ")")
+		b.buildView()
+	case !b.step.goesOn():
+		b.buildTable()
+	case b.Kind == model.Snapshot:
+		b.snapshot(b.reshape())
+		b.audit(b.table())
+	default:
+		b.increment(b.reshape(), b.step.fit.columnsChanged(built.Added))
+		b.audit(b.table())
+	}
+	if b.step.lineage.Abandons.Name != "" {
+		b.step.abandonment().Append(tx)
+	}
+	b.record.Save(tx)
+	if b.step.renames() && !b.step.lineage.Copies() {
+		b.step.Move.Event(b.step.inherited()).Append(tx)
+	}
+}
+
+// describe compiles the query against its upstream as that now is, and plans the step again if the plan did not foresee the result.
+func (b *builder) describe() {
+	b.described = built.Describe(b.tx, b.query)[0]
+	b.tx.Fail(b.described.Err)
+	if !b.tx.OK() || b.step.fit != nil && slices.Equal(b.described.Columns, b.step.fit.want) {
+		return
+	}
+	f := b.plan.fitTable(b.step, b.described)
+	b.step.fit, b.step.Columns, b.record = f, f.changes, b.step.record
+	refusal := cmp.Or(f.blocked, f.failure)
+	if refusal == nil {
+		refusal = b.plan.checkTracking(b.tx, b.step, b.step.Relation)
+	}
+	if refusal != nil {
+		b.tx.Fail(refusal)
+	}
+	for _, advisory := range f.advisories {
+		b.tx.Advise(advisory)
+	}
+}
+
+func (b *builder) buildView() {
+	if b.old.Kind == built.View && !b.step.renames() {
+		b.tx.Exclusive()
+		if b.tx.Try(func() {
+			renameColumns(b.tx, b.step.Relation, b.step.have.Names(), b.step.fit.renamed)
+			move.ReplaceView(b.tx, b.step.Relation, b.query)
+		}, built.ColumnsDisagree) == nil {
+			return
+		}
+	}
+	if b.step.lineage.Holder.Name == "" {
+		b.tx.Exec("CREATE VIEW %s AS %s", b.table(), b.query)
+		return
+	}
+	stage := move.NewStage(b.tx, b.step.Relation)
+	b.tx.Exec("CREATE VIEW %s AS %s", stage.Name.SQL(), b.query)
+	b.promote(stage, built.View)
+}
+
+// buildTable fills a new table out of sight, so that readers wait only for the swap.
+func (b *builder) buildTable() {
+	stage, renamed := move.NewStage(b.tx, b.step.Relation), b.step.fit.renamed
+	b.rows = b.tx.Exec("CREATE %s TABLE %s AS %s", move.Persistence(b.Unlogged), stage.Name.SQL(), firstRows(b.Model, b.query))
+	if b.Strategy == model.Merge || b.Kind == model.Snapshot {
+		b.rows -= b.oneRowAKey(stage.Name.SQL())
+	}
+	b.audit(stage.Name.SQL())
+	if b.step.action == Replace && !b.step.renames() && b.old.Kind == built.Table && b.old.Unlogged == b.Unlogged && move.Pinned(b.tx, b.step.Relation) {
+		if columns := built.ColumnsOf(b.tx, b.step.Relation, stage.Name); slices.Equal(columns[0].Renamed(renamed), columns[1]) {
+			// Slower than a swap, but materialized views, triggers and other roles' views stay with the table.
+			b.renameInPlace()
+			b.tx.Exec("DELETE FROM %s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE %s; DROP TABLE %[2]s", b.table(), stage.Name.SQL())
+			return
+		}
+	}
+	b.tx.Exec("ANALYZE %s", stage.Name.SQL()) // the models downstream are planned before autovacuum comes by
+	b.promote(stage, built.Table)
+}
+
+// promote swaps a stage in. Meanwhile its columns have their old names, by which indexes, grants and views know them.
+func (b *builder) promote(stage *move.Stage, kind built.RelationKind) {
+	f, like := b.step.fit, b.step.lineage.Holder
+	if b.step.lineage.Copies() {
+		like = b.step.Relation
+	}
+	back := renameColumns(b.tx, stage.Name, f.after.Names(), reversed(f.renamed))
+	if like.Name != "" {
+		stage.Furnish(like, false)
+	}
+	b.leftover = stage.Promote(move.Swap{Kind: kind, Keep: b.step.action == Rebuild, Stays: b.plan.stays})
+	if like.Name != "" && like != b.step.Relation {
+		move.LeaveOrigin(b.tx, like, b.step.Relation, b.plan.viewsFollow(b.step), b.plan.stays)
+	}
+	renameColumns(b.tx, b.step.Relation, nil, back)
+}
+
+func (b *builder) renameInPlace() {
+	if renamed := b.step.fit.renamed; len(renamed) > 0 {
+		b.tx.Exclusive()
+		renameColumns(b.tx, b.step.Relation, nil, renamed)
+	}
+}
+
+// archive keeps a copy of the table as it is, once in a build.
+func (b *builder) archive() {
+	if !b.archived {
+		move.ArchiveCopy(b.tx, b.step.Relation)
+	}
+	b.archived = true
+}
+
+// reshape fits the table to the query under on_schema_change, and returns the columns that the build fills.
+func (b *builder) reshape() []string {
+	f := b.step.fit
+	if f.archives || slices.ContainsFunc(f.changes, func(c built.ColumnChange) bool { return c.Archives }) {
+		b.archive()
+	}
+	b.renameInPlace()
+	b.refill()
+	actions := slices.Clip(f.actions)
+	if b.old.Unlogged != b.Unlogged && !b.step.lineage.Copies() {
+		actions = append(actions, "SET "+cmp.Or(move.Persistence(b.Unlogged), "LOGGED"))
+	}
+	if actions != nil {
+		b.alter(strings.Join(actions, ", "))
+	}
+	stored := f.after.Stored().Names()
+	return slices.DeleteFunc(f.want.Names(), func(name string) bool { return !slices.Contains(stored, name) })
+}
+
+// refill is one statement, since a column may give its values away and take another's.
+func (b *builder) refill() {
+	values := map[string]string{}
+	for _, r := range b.step.fit.refills {
+		if r.adds != nil {
+			b.alter("ADD COLUMN " + pgsql.Ident(r.to) + " " + r.adds.SQL)
+		}
+		sources := make([]string, len(r.sources))
+		for i, name := range r.sources {
+			sources[i] = pgsql.Ident(name)
+			if name == r.to {
+				sources[i] = cmp.Or(values[name], sources[i])
+			}
+		}
+		values[r.to] = "coalesce(" + strings.Join(sources, ", ") + ")"
+		if r.empties {
+			values[r.from] = "NULL"
+		}
+	}
+	var assignments []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		assignments = append(assignments, pgsql.Ident(name)+" = "+values[name])
+	}
+	if assignments != nil {
+		b.tx.Exec("UPDATE %s SET %s", b.table(), strings.Join(assignments, ", "))
+	}
+}
+
+// alter changes the table in place, or through a copy where a view reads a column that changes.
+func (b *builder) alter(actions string) {
+	b.tx.Exclusive()
+	if b.tx.Try(func() { b.tx.Exec("ALTER TABLE %s %s", b.table(), actions) }, built.HasDependents, built.NotSupported) == nil {
+		return
+	}
+	stage := move.NewStage(b.tx, b.step.Relation)
+	stage.Copy(b.step.Relation, b.Unlogged)
+	b.tx.Exec("ALTER TABLE %s %s", stage.Name.SQL(), actions)
+	stage.Furnish(b.step.Relation, false)
+	b.leftover = stage.Promote(move.Swap{Kind: built.Table, Stays: b.plan.stays})
+}

@@ -1,0 +1,185 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/pgsql"
+)
+
+// columnMatch says which column of a relation each column of its query continues.
+type columnMatch struct {
+	plan *Plan
+	step *Step
+	want built.Columns
+	// before and now describe the columns of the last build and of this one, by name.
+	before, now map[string]built.RecordedColumn
+
+	// renamed and discovery go by a column's old name.
+	renamed, discovery map[string]string
+	refills            []refill
+	// unclear are the entries of renamed_columns that could not be followed, and ambiguous the columns that several could continue.
+	unclear   []model.Renaming
+	ambiguous []string
+}
+
+// refill is a rename that cannot be made in place, since both columns are to stay or both are there.
+type refill struct {
+	from, to, discovery string
+	// sources are the columns whose first value that is not NULL goes into to.
+	sources []string
+	// adds is the column to, if the table lacks it.
+	adds *built.Column
+	// empties is set where the query gives the name from to another column, which starts with no values.
+	empties bool
+}
+
+func (p *Plan) matchColumns(step *Step, described built.Description) *columnMatch {
+	c := &columnMatch{plan: p, step: step, want: described.Columns, renamed: map[string]string{}, discovery: map[string]string{},
+		before: map[string]built.RecordedColumn{}, now: map[string]built.RecordedColumn{}}
+	for i, column := range c.want {
+		t := c.traced(step.model.Columns(), i)
+		recorded := built.RecordedColumn{Name: column.Name, Type: column.SQL, Lineage: t.Lineage, Expression: t.Expression, Repeats: t.Repeats}
+		if table, attribute := described.Source(i); table != 0 && !p.relations[table] {
+			recorded.Source = fmt.Sprint(table, ".", attribute)
+		}
+		c.now[column.Name] = recorded
+	}
+	if prior := step.lineage.Prior; prior != nil {
+		for _, column := range prior.Columns {
+			c.before[column.Name] = column
+		}
+	}
+	if !step.lineage.Fresh && step.have != nil {
+		c.updateLineages()
+		c.followDeclared()
+		c.followReusedNames()
+		c.discover()
+		c.resolveCollisions()
+		c.emptyReusedColumns()
+	}
+	return c
+}
+
+// traced finds the query's i-th column in a trace.
+func (c *columnMatch) traced(columns pgsql.ModelColumns, i int) pgsql.ModelColumn {
+	if !slices.Contains(columns.Names(), c.want[i].Name) && columns.Complete() && len(columns.Known) == len(c.want) {
+		return columns.Known[i] // the server has named it
+	}
+	return columns.Column(c.want[i].Name)
+}
+
+func (c *columnMatch) selected(name string) bool {
+	_, ok := c.now[name]
+	return ok
+}
+
+func (c *columnMatch) stored(name string) bool {
+	_, ok := c.step.have.Find(name)
+	return ok
+}
+
+// unchanged reports whether the query selects a column as it did before.
+func (c *columnMatch) unchanged(name string) bool {
+	before, known := c.before[name]
+	return known && !before.Gone && c.selected(name) && before.Lineage == c.now[name].Lineage
+}
+
+// wentEarlier reports whether the last build is known not to have selected a column.
+func (c *columnMatch) wentEarlier(name string) bool {
+	before, known := c.before[name]
+	return before.Gone || !known && len(c.before) > 0
+}
+
+// continued reports whether a rename or a refill gives a column its history.
+func (c *columnMatch) continued(name string) bool {
+	return c.formerName(name) != "" || slices.ContainsFunc(c.refills, func(r refill) bool { return r.to == name })
+}
+
+func (c *columnMatch) formerName(name string) string {
+	for from, to := range c.renamed {
+		if to == name {
+			return from
+		}
+	}
+	return ""
+}
+
+// predecessor describes the column of the last build that a column continues.
+func (c *columnMatch) predecessor(name string) built.RecordedColumn {
+	if from := c.formerName(name); from != "" || c.renamed[name] != "" {
+		return c.before[from]
+	}
+	return c.before[name]
+}
+
+// keepsSelectList reports whether the query selects the same expressions in the same order, each into the column that had it.
+func (c *columnMatch) keepsSelectList() bool {
+	before := slices.DeleteFunc(slices.Clone(c.step.lineage.Prior.Columns), func(column built.RecordedColumn) bool { return column.Gone })
+	return slices.EqualFunc(before, c.want, func(old built.RecordedColumn, w built.Column) bool {
+		refilled := slices.ContainsFunc(c.refills, func(r refill) bool { return r.from == old.Name && r.to == w.Name })
+		return c.before[old.Name].Lineage == c.now[w.Name].Lineage && (refilled || c.predecessor(w.Name).Name == old.Name)
+	})
+}
+
+func (c *columnMatch) earlierType(name string) string { return c.predecessor(name).Type }
+
+func (c *columnMatch) changes() (changes []built.ColumnChange) {
+	for _, column := range c.step.have {
+		if to := c.renamed[column.Name]; to != "" {
+			changes = append(changes, built.ColumnChange{Change: built.Renamed, Column: to, From: column.Name, Discovery: c.discovery[column.Name]})
+		}
+	}
+	return changes
+}
+
+// recorded describes the query's columns, and those of the relation that it no longer selects.
+func (c *columnMatch) recorded(relation built.Columns) (columns []built.RecordedColumn) {
+	for _, name := range c.want.Names() {
+		column := c.now[name]
+		former := append(slices.Clone(c.predecessor(name).FormerNames), c.formerName(name))
+		for _, r := range c.step.model.RenamedColumns {
+			if r.To == name {
+				former = append(former, r.From)
+			}
+		}
+		slices.Sort(former)
+		column.FormerNames = without(slices.Compact(former), []string{"", name})
+		column.Redefined = c.step.goesOn() && c.redefined(name)
+		columns = append(columns, column)
+	}
+	for _, name := range relation.Names() {
+		if column, known := c.before[name]; known && !c.selected(name) {
+			column.Gone = true
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// redefined reports whether any stored row may have a column from another expression or type than the query's.
+func (c *columnMatch) redefined(name string) bool {
+	prior, before := c.step.lineage.Prior, c.predecessor(name)
+	if prior != nil && prior.Columns == nil {
+		return !c.stored(cmp.Or(c.formerName(name), name)) || c.step.changed() || prior.Version == "" || prior.Unsettled.Until != ""
+	}
+	return before.Redefined || before.Gone || before.Lineage != c.now[name].Lineage || before.Type != c.now[name].Type
+}
+
+// steady lists the columns that every stored row has as the query gives them: plain ones, never
+// redefined, of the same source row as the cursor. Where such a column differs, the rows do.
+func (c *columnMatch) steady() []string {
+	traced := c.step.model.Columns()
+	cursor := traced.Column(c.step.model.Cursor)
+	return slices.DeleteFunc(c.want.Names(), func(name string) bool {
+		column := traced.Column(name)
+		return c.redefined(name) || column.Computed || column.Table == "" || column.Table != cursor.Table
+	})
+}
+
+func sameFamily(a, b built.Type) bool {
+	return a.OID == b.OID || a.Category == b.Category && slices.Contains([]string{built.Numbers, built.Times, built.Strings}, a.Category)
+}

@@ -1,0 +1,169 @@
+package build
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+)
+
+// placeholders stand in for relations that do not have their future columns yet.
+type placeholders struct{ ctes []string }
+
+func (ps *placeholders) add(columns built.Columns) model.Name {
+	name := fmt.Sprint("_sqb_upstream_", len(ps.ctes))
+	ps.ctes = append(ps.ctes, fmt.Sprintf("%s AS (%s)", name, columns.Placeholder()))
+	return model.Name{Name: name}
+}
+
+func (ps *placeholders) around(query string) string {
+	if ps.ctes == nil {
+		return query
+	}
+	return fmt.Sprintf("WITH %s SELECT * FROM (%s) model", strings.Join(ps.ctes, ", "), query)
+}
+
+// future is a relation with the columns that a model will have: the one that holds its rows, if that
+// will do, or else a placeholder. For a model that is not compiled yet, it is the former.
+func (p *Plan) future(m *model.Model, ps *placeholders) model.Name {
+	step, holder := p.steps[m], p.lineages[m].Holder
+	if step == nil || step.fit == nil || holder.Name != "" && slices.Equal(step.have, step.fit.after) {
+		return holder
+	}
+	return ps.add(step.fit.after)
+}
+
+func (p *Plan) futureQuery(m *model.Model) string {
+	var ps placeholders
+	return ps.around(m.Query(p.target, func(upstream *model.Model) model.Name { return p.future(upstream, &ps) }))
+}
+
+// compile describes every query with its upstream as it will be. It first takes each upstream model's
+// columns to stay as they are, and compiles again only the readers of those whose columns do not.
+func (p *Plan) compile(tx *built.Tx) {
+	p.readColumns(tx)
+	type attempt struct {
+		query     string
+		described built.Description
+	}
+	attempts, settled := map[*Step]attempt{}, map[*Step]bool{}
+	describe := func(steps []*Step) {
+		queries := make([]string, len(steps))
+		for i, step := range steps {
+			queries[i] = p.futureQuery(step.model)
+		}
+		for i, described := range built.Describe(tx, queries...) {
+			attempts[steps[i]] = attempt{queries[i], described}
+		}
+	}
+	upstreamHas := func(step *Step, is func(upstream *model.Model, planned *Step) bool) bool {
+		return slices.ContainsFunc(step.model.Upstream, func(upstream *model.Model) bool { return is(upstream, p.steps[upstream]) })
+	}
+	describe(slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool {
+		return upstreamHas(step, func(upstream *model.Model, _ *Step) bool { return p.lineages[upstream].Holder.Name == "" })
+	}))
+	for pending := slices.Clone(p.Steps); len(pending) > 0 && tx.OK(); {
+		var again []*Step
+		for _, step := range pending {
+			switch {
+			case upstreamHas(step, func(_ *model.Model, planned *Step) bool { return planned != nil && !settled[planned] }):
+				continue
+			case upstreamHas(step, func(upstream *model.Model, planned *Step) bool {
+				return planned == nil && p.lineages[upstream].Holder.Name == ""
+			}),
+				upstreamHas(step, func(_ *model.Model, planned *Step) bool { return planned != nil && planned.fit == nil }):
+				p.leaveUncompiled(step, nil)
+			case attempts[step].query != p.futureQuery(step.model):
+				again = append(again, step)
+				continue
+			case attempts[step].described.Err != nil:
+				p.leaveUncompiled(step, attempts[step].described.Err)
+			case step.Blocked != nil:
+				step.selects = attempts[step].described.Columns
+				p.leaveUncompiled(step, nil)
+			default:
+				step.selects = attempts[step].described.Columns
+				p.adopt(step, p.fitTable(step, attempts[step].described))
+			}
+			settled[step] = true
+		}
+		pending = slices.DeleteFunc(pending, func(step *Step) bool { return settled[step] })
+		describe(again)
+	}
+}
+
+func (p *Plan) readColumns(tx *built.Tx) {
+	steps := slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool { return step.lineage.Holder.Name == "" })
+	holders := make([]model.Name, len(steps))
+	for i, step := range steps {
+		holders[i] = step.lineage.Holder
+	}
+	for i, columns := range built.ColumnsOf(tx, holders...) {
+		steps[i].have = columns
+	}
+}
+
+func (p *Plan) adopt(step *Step, f *fit) {
+	step.Columns, step.Blocked, step.Failure = f.changes, f.blocked, f.failure
+	if step.Problem() == nil {
+		step.fit = f
+	}
+}
+
+// leaveUncompiled plans a step whose columns cannot be known. Its build finds them out.
+func (p *Plan) leaveUncompiled(step *Step, err error) {
+	p.setVersion(step, nil)
+	step.Blocked = cmp.Or(step.Blocked, p.chooseAction(step))
+	if err != nil && step.Blocked == nil && !samplesPlaceholder(err, step.model) {
+		step.Failure = compileFailure(step.model, err)
+	}
+	for _, upstream := range step.model.Upstream {
+		if planned := p.steps[upstream]; planned != nil && step.lineage.Copies() {
+			step.Failure = cmp.Or(step.Failure, p.firstProblem(planned))
+		}
+	}
+}
+
+// firstProblem is why a step is not compiled: its own problem, or one upstream.
+func (p *Plan) firstProblem(step *Step) *diag.Refusal {
+	for step != nil && step.Problem() == nil {
+		upstream := step.model.Upstream
+		i := slices.IndexFunc(upstream, func(m *model.Model) bool { return p.steps[m] != nil && p.steps[m].fit == nil })
+		if i < 0 {
+			return nil
+		}
+		step = p.steps[upstream[i]]
+	}
+	return step.Problem()
+}
+
+// QueryColumns names the columns that a planned model's query compiled to.
+func (p *Plan) QueryColumns(name string) ([]string, error) {
+	m, err := p.set.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	if step := p.steps[m]; step.selects != nil {
+		return step.selects.Names(), nil
+	}
+	return nil, cmp.Or(p.firstProblem(p.steps[m]), diag.Refuse(QueryFailed, "%s cannot be compiled until its upstream is built", name))
+}
+
+// samplesPlaceholder reports whether a query fails only because TABLESAMPLE wants a real table.
+func samplesPlaceholder(err error, m *model.Model) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == built.NotSupported && m.Parsed().Mentions("tablesample") &&
+		slices.ContainsFunc(m.Upstream, func(upstream *model.Model) bool { return upstream.Kind != model.View })
+}
+
+func compileFailure(m *model.Model, err error) *diag.Refusal {
+	return diag.Refuse(QueryFailed, "%s: %s", m.Name, built.Explain(err)).At(diag.Place{File: m.File()}).
+		WithHint("%s", built.Remedy(err, "correct the query, or first apply the migration that it needs"))
+}

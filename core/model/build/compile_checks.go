@@ -1,0 +1,87 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/pgsql"
+)
+
+// compileChecks compiles what a build runs beside the queries: audits, comparisons of keys and cursors, and --since.
+func (p *Plan) compileChecks(tx *built.Tx) {
+	var queries []string
+	var refuse []func(error)
+	for _, step := range p.Steps {
+		if step.fit == nil {
+			continue
+		}
+		m, rows := step.model, "("+step.fit.after.Placeholder()+")"
+		check := func(query string, into **diag.Refusal, code diag.Code, what string, place diag.Place, hint string) {
+			queries = append(queries, query)
+			refuse = append(refuse, func(err error) {
+				*into = cmp.Or(*into, diag.Refuse(code, "%s: %s: %s", m.Name, what, built.Explain(err)).At(place).WithHint("%s", hint))
+			})
+		}
+		for i, audit := range m.Audits {
+			var ps placeholders
+			referenced := m.Audited[audit.Model]
+			if planned := p.steps[referenced]; planned == nil || planned.fit != nil {
+				query := auditQuery(m, audit, rows, step.fit.after.Names(), func() string { return relationSQL(p.future(referenced, &ps)) })
+				check(ps.around(query), &step.Failure, model.BadHeader, "the audit "+audit.String()+" does not compile", m.AuditPlace(i), "correct the audit")
+			}
+		}
+		for _, name := range m.Tracked() {
+			c, _ := step.fit.after.Find(name)
+			if !slices.Contains([]string{built.Numbers, built.Times, built.Strings}, c.Category) && (name == m.Cursor || m.Strategy != model.Append) {
+				check(fmt.Sprintf("SELECT %[1]s = %[1]s FROM %s model ORDER BY %[1]s", pgsql.Ident(name), rows), &step.Failure, model.BadHeader,
+					"rows cannot be tracked by "+name, m.Place("materialized"), "cast it in the query to a type that can be compared")
+			}
+		}
+		if cursor, ok := step.fit.after.Find(m.Cursor); ok && p.options.Since != "" {
+			check("SELECT "+pgsql.Literal(p.options.Since)+"::"+cursor.SQL, &step.Blocked, BadFlag,
+				"--since is no value of the cursor "+m.Cursor, m.Place("cursor"), "give a value of the type "+cursor.SQL)
+		}
+	}
+	for i, described := range built.Describe(tx, queries...) {
+		if described.Err != nil {
+			refuse[i](described.Err)
+		}
+	}
+}
+
+// checkRunnable finds the queries that the role may not run. It passes over a role that could build
+// nothing anyway, which is there to plan, and over the views that no build reads.
+func (p *Plan) checkRunnable(tx *built.Tx) {
+	if !built.Value[bool](tx, `SELECT coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = $1),
+		has_database_privilege(current_database(), 'CREATE'))`, p.target.Schema) {
+		return
+	}
+	read := map[*model.Model]bool{}
+	var steps []*Step
+	var queries []string
+	for _, step := range slices.Backward(p.Steps) {
+		if m := step.model; step.fit != nil && (m.Kind != model.View || m.Audits != nil || read[m]) {
+			steps, queries = append(steps, step), append(queries, p.futureQuery(m))
+			for _, needed := range m.Needs {
+				read[needed] = true
+			}
+		}
+	}
+	for i, err := range built.Runnable(tx, queries...) {
+		if err != nil {
+			steps[i].Failure = cmp.Or(steps[i].Failure, compileFailure(steps[i].model, err))
+		}
+	}
+}
+
+// relationSQL is a relation's name, or a placeholder's, for a statement.
+func relationSQL(name model.Name) string {
+	if name.Schema == "" {
+		return name.Name
+	}
+	return name.SQL()
+}

@@ -1,0 +1,194 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/pgsql"
+)
+
+// fit is how a model's relation is made to fit its compiled query.
+type fit struct {
+	// want are the query's columns, and after the relation's once it is built.
+	want, after built.Columns
+	changes     []built.ColumnChange
+	// renamed has the new name of each column that gets one. refills and actions come after that, in this order.
+	renamed map[string]string
+	refills []refill
+	actions []string
+	// cursorWas is the cursor's earlier type in the query, where that has changed.
+	cursorWas string
+	// steady are the columns that no change of logic can have filled differently.
+	steady []string
+	// retypes is whether any column has another type in the query than it had.
+	retypes bool
+	// archives is set where a new key or strategy replaces rows, and collapses where a merge keeps only each key's newest.
+	archives, collapses bool
+
+	advisories       []diag.Advisory
+	blocked, failure *diag.Refusal
+}
+
+// fitTable also completes the step's record and chooses its action.
+func (p *Plan) fitTable(step *Step, described built.Description) *fit {
+	m, prior := step.model, step.lineage.Prior
+	names := p.matchColumns(step, described)
+	p.setVersion(step, names)
+	f := &fit{want: described.Columns, renamed: names.renamed, changes: names.changes(), blocked: p.chooseAction(step), failure: checkQuery(described.Columns, m)}
+	if f.blocked != nil || f.failure != nil {
+		return f
+	}
+	if m.Kind == model.Snapshot && step.goesOn() && p.options.FullRefresh {
+		f.advisories = append(f.advisories, diag.Note(SnapshotKept, "--full-refresh keeps the history of the snapshot %s", m.Name).
+			WithHint("to start it afresh, use --rebuild-snapshot %s", m.Name))
+	}
+	if step.goesOn() {
+		p.fitHistory(step, f, names)
+	} else {
+		f.after = withValidity(m, f.want)
+		if step.have != nil {
+			f.changes = append(f.changes, built.Replacing(step.have.Renamed(f.renamed), f.after)...)
+		}
+	}
+	step.record.Columns = names.recorded(f.after)
+	if m.Kind == model.Incremental && m.Strategy == model.Append && len(m.UniqueKey) == 0 {
+		step.record.Query = p.standalone(step, len(f.renamed) > 0)
+	}
+	if prior != nil && step.goesOn() && prior.TimeZone != "" && prior.TimeZone != p.TimeZone {
+		f.advisories = append(f.advisories, diag.Warn(TimeZoneChanged, "the rows of %s were built in the time zone %s, and new ones are built in %s", step.Relation, prior.TimeZone, p.TimeZone).
+			WithHint("if its query depends on the zone, set timezone = %q under [targets.%s], or build it again whole", prior.TimeZone, p.target.Name))
+	}
+	return f
+}
+
+// withValidity adds the columns that a snapshot does.
+func withValidity(m *model.Model, columns built.Columns) built.Columns {
+	if m.Kind != model.Snapshot {
+		return columns
+	}
+	since := built.Timestamptz
+	if updatedAt, ok := columns.Find(m.UpdatedAt); ok {
+		since = updatedAt.Type
+	}
+	return append(slices.Clip(columns), built.Column{Name: model.ValidFrom, Type: since}, built.Column{Name: model.ValidTo, Type: since})
+}
+
+// fitHistory is for a table whose rows are kept.
+func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
+	m, l := step.model, step.lineage
+	f.advisories = append(f.advisories, names.doubts()...)
+	f.blocked = names.refusal(p.overrides.Resume[m])
+	if f.blocked != nil {
+		return
+	}
+	if l.Copies() && l.Prior == nil && m.Kind != model.Snapshot && hasValidity(step.have) && !hasValidity(f.want) {
+		f.blocked = move.RefuseOtherKind(m, l.Holder, model.Snapshot)
+		return
+	}
+	have := step.have.Renamed(f.renamed)
+	f.refills = names.refills
+	for _, r := range f.refills {
+		if r.adds != nil {
+			have = append(have, *r.adds)
+		}
+		f.changes = append(f.changes, built.ColumnChange{Change: built.Refilled, Column: r.to, From: r.from, Discovery: r.discovery, Archives: r.adds == nil})
+		if r.empties {
+			column, _ := f.want.Find(r.from)
+			f.changes = append(f.changes, built.ColumnChange{Change: built.Added, Column: r.from, Type: column.SQL})
+		}
+	}
+	reshaping, err := built.Reshape(have, f.want, &m.Config)
+	if err != nil {
+		f.failure = refuseColumns(step, err)
+		return
+	}
+	f.after, f.actions, f.changes = reshaping.Columns, reshaping.Actions, append(f.changes, reshaping.Changes...)
+	f.changes = slices.DeleteFunc(f.changes, func(c built.ColumnChange) bool { return c.Change == built.Kept && names.wentEarlier(c.Column) })
+
+	step.record.Unsettled, step.record.Overlap = built.Unsettled{}, built.Overlap{}
+	if prior := l.Prior; prior != nil && (prior.Cursor == "" || cmp.Or(f.renamed[prior.Cursor], prior.Cursor) == m.Cursor) {
+		step.record.Unsettled, step.record.Overlap = built.Unsettled{Columns: f.newNames(prior.Unsettled.Columns), Until: prior.Unsettled.Until}, prior.Overlap
+		step.record.Seen = prior.Seen // for a build that finds nothing to write
+	}
+	f.retypes = slices.ContainsFunc(f.want, func(c built.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(built.Retyped) != nil
+	if cursor, ok := f.want.Find(m.Cursor); ok {
+		f.steady = names.steady()
+		stored, _ := have.Find(m.Cursor)
+		if was := cmp.Or(names.earlierType(m.Cursor), stored.SQL); comparesDifferently(was, cursor.Type) {
+			f.cursorWas = was
+			f.advisories = append(f.advisories, diag.Note(CursorRetyped, "the cursor of %s was %s and is %s, so its last rows are matched with the query's", m.Name, was, cursor.SQL))
+		}
+	}
+}
+
+func hasValidity(columns built.Columns) bool {
+	return slices.Contains(columns.Names(), model.ValidFrom) && slices.Contains(columns.Names(), model.ValidTo)
+}
+
+func refuseColumns(step *Step, err error) *diag.Refusal {
+	m := step.model
+	if step.lineage.Copies() {
+		return diag.Refuse(move.Incompatible, "%s cannot move to %s: %v", step.Move.Origin, step.Relation, err).
+			At(m.Place("migrate_from")).WithHint("make the query's columns match, with casts or renamed_columns if need be, and change them after the move")
+	}
+	again := "--full-refresh --select "
+	if m.Kind == model.Snapshot {
+		again = "--rebuild-snapshot "
+	}
+	return diag.Refuse(SchemaChanged, "%s cannot take its query's rows: %v", step.Relation, err).At(m.Place("on_schema_change")).
+		WithHint("change the query or the table, declare a rename in renamed_columns, or archive the table and start afresh with %s%s", again, m.Name)
+}
+
+func (f *fit) newNames(names []string) []string { return renameAll(names, f.renamed) }
+func (f *fit) oldNames(names []string) []string { return renameAll(names, reversed(f.renamed)) }
+
+func renameAll(names []string, to map[string]string) (renamed []string) {
+	for _, name := range names {
+		renamed = append(renamed, cmp.Or(to[name], name))
+	}
+	return renamed
+}
+
+func reversed(renamed map[string]string) map[string]string {
+	back := map[string]string{}
+	for from, to := range renamed {
+		back[to] = from
+	}
+	return back
+}
+
+// columnsChanged lists the columns to which one of these changes happens.
+func (f *fit) columnsChanged(changes ...built.Change) (names []string) {
+	for _, c := range f.changes {
+		if slices.Contains(changes, c.Change) {
+			names = append(names, c.Column)
+		}
+	}
+	return names
+}
+
+// renameColumns renames in two steps, so that names may be swapped. Another column that is in the way
+// is given a spare name, and the result says how to undo it all.
+func renameColumns(tx *built.Tx, relation model.Name, columns []string, renamed map[string]string) (back map[string]string) {
+	renamed = maps.Clone(renamed)
+	for i, to := range slices.Sorted(maps.Values(renamed)) {
+		if slices.Contains(columns, to) && renamed[to] == "" {
+			renamed[to] = fmt.Sprint("_sqb_spare_", i)
+		}
+	}
+	const rename = "ALTER TABLE %s RENAME COLUMN %s TO %s"
+	names := slices.Sorted(maps.Keys(renamed))
+	for i, from := range names {
+		tx.Exec(rename, relation.SQL(), pgsql.Ident(from), fmt.Sprint("_sqb_renaming_", i))
+	}
+	for i, from := range names {
+		tx.Exec(rename, relation.SQL(), fmt.Sprint("_sqb_renaming_", i), pgsql.Ident(renamed[from]))
+	}
+	return reversed(renamed)
+}

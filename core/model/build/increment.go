@@ -1,0 +1,75 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+)
+
+func (b *builder) increment(columns, added []string) {
+	if b.step.fit.collapses {
+		b.oneRowAKey(b.table())
+	}
+	if was := b.step.fit.cursorWas; was != "" {
+		b.alignCursor(columns, was)
+	}
+	w := b.window()
+	b.loadDelta(columns, b.queryRowsIn(w))
+	switch {
+	case b.Strategy == model.Merge:
+		b.merge(columns, w)
+	case b.Strategy == model.Append:
+		b.append(columns, added, w)
+	case w.since:
+		b.reload(columns, added, w)
+	case len(b.UniqueKey) > 0:
+		b.replaceKeys(columns, w)
+	default:
+		// With no lookback, a source that has dropped the last value's rows does not take them along.
+		if w.looksBack && w.usualStart != "" {
+			b.tx.Exec("DELETE FROM %s WHERE %s >= %s OR %[2]s IS NULL", b.table(), w.cursor, w.usualStart)
+		}
+		b.deleteCursorValues(w)
+		b.insert(columns, delta+" d", "true")
+	}
+}
+
+func (b *builder) deleteCursorValues(w window) {
+	b.tx.Exec("DELETE FROM %s t WHERE %s AND ARRAY[t.%s] IN (SELECT ARRAY[%[3]s] FROM %s)", b.table(), w.holds("t."), w.cursor, delta)
+}
+
+func (b *builder) merge(columns []string, w window) {
+	b.oneRowAKey(delta)
+	sameKey := b.sameKey()
+	if w.start != "" && built.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s d JOIN %s t ON %s WHERE d.%s IS NULL AND t.%[4]s IS NOT NULL)",
+		delta, b.table(), sameKey, w.cursor)) {
+		// A row with no cursor value is in every window, and gives way to one of its key from before the window.
+		b.tx.Exec("DELETE FROM %s d WHERE d.%s IS NULL AND EXISTS (SELECT FROM %s t WHERE %s) AND EXISTS (SELECT FROM (%s) t WHERE %[4]s AND t.%[2]s IS NOT NULL)",
+			delta, w.cursor, b.table(), sameKey, b.query)
+	}
+	if values := without(columns, b.UniqueKey); len(values) > 0 {
+		changed := rowText("d.", values) + " <> " + rowText("t.", values)
+		if b.step.action == Replay { // the new logic may give a row an earlier cursor value
+			changed += " AND " + w.mayReplace()
+		} else {
+			changed += " AND " + w.supersedes()
+		}
+		b.rows += b.tx.Exec("UPDATE %s t SET (%s) = ROW(%s) FROM %s d WHERE %s AND %s",
+			b.table(), built.List("", values), built.List("d.", values), delta, sameKey, changed)
+	}
+	b.insert(columns, delta+" d", fmt.Sprintf("NOT EXISTS (SELECT FROM %s t WHERE %s)", b.table(), sameKey))
+}
+
+// replaceKeys is delete_insert by key. A key may have rows before the window, which are deleted
+// with the rest, so they are read again too.
+func (b *builder) replaceKeys(columns []string, w window) {
+	sameKey := b.sameKey()
+	if w.start != "" && !slices.Contains(b.UniqueKey, b.Cursor) {
+		b.tx.Exec("INSERT INTO %s SELECT %s FROM (%s) t WHERE t.%s < %s AND EXISTS (SELECT FROM %[1]s d WHERE %[6]s)",
+			delta, built.List("t.", columns), b.query, w.cursor, w.start, sameKey)
+	}
+	b.tx.Exec("DELETE FROM %s t WHERE EXISTS (SELECT FROM %s d WHERE %s)", b.table(), delta, sameKey)
+	b.insert(columns, delta+" d", "true")
+}

@@ -1,0 +1,268 @@
+// Package build plans and runs the build of a project's models on one target.
+package build
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/pgsql"
+)
+
+// The codes of this package's refusals and advisories.
+const (
+	NotBuiltHere    diag.Code = "model-not-built-here"
+	UpstreamMissing diag.Code = "model-upstream-missing"
+	SnapshotKept    diag.Code = "snapshot-not-rebuilt"
+	SchemaChanged   diag.Code = "model-schema-changed"
+	DuplicateKey    diag.Code = "model-duplicate-key"
+	QueryFailed     diag.Code = "model-failed"
+	MaybeEdited     diag.Code = "model-rows-may-be-edited"
+	RowsUnclear     diag.Code = "model-rows-unclear"
+	SourceRenamed   diag.Code = "model-source-renamed"
+	AuditFailed     diag.Code = "model-audit-failed"
+	ColumnUnclear   diag.Code = "model-column-unclear"
+	CursorRetyped   diag.Code = "model-cursor-retyped"
+	TimeZoneChanged diag.Code = "model-timezone-changed"
+	BadFlag         diag.Code = "build-flag-unusable"
+)
+
+// Options say what to build.
+type Options struct {
+	Target model.Target
+	Select []string
+	// FullRefresh rebuilds the selected incremental models. A snapshot is rebuilt only by name.
+	FullRefresh      bool
+	RebuildSnapshots []string
+	// Since is a cursor value from which the selected incremental models are loaded again.
+	Since string
+	// StartFresh, TakeOver and Resume are names, folders or globs; see move.Overrides.
+	StartFresh, TakeOver, Resume []string
+	// CheckPrivileges says that a plan is made through the connection that would build it.
+	CheckPrivileges bool
+	// Jobs is how many models build side by side. It and LockTimeout have defaults.
+	Jobs        int
+	LockTimeout time.Duration
+	// Progress, if any, is called from one goroutine at a time.
+	Progress func(Progress)
+}
+
+// Action is what a build does to a model's relation, after any move.
+type Action string
+
+// The actions.
+const (
+	Create    Action = "create"
+	Replace   Action = "replace"
+	Increment Action = "increment"
+	Replay    Action = "replay"
+	Rebuild   Action = "rebuild"
+	Stop      Action = "stop"
+	Fail      Action = "fail"
+)
+
+// Step is the plan for one selected model.
+type Step struct {
+	Model    string     `json:"model"`
+	File     string     `json:"file"`
+	Kind     model.Kind `json:"materialized"`
+	Relation model.Name `json:"relation"`
+	Action   Action     `json:"action"`
+	Reason   string     `json:"reason"`
+	// Move is the model's decision, where it has or had another name.
+	Move *move.Decision `json:"move,omitempty"`
+	// Columns are the changes to a relation that has been built before, and Views the other views that it affects.
+	Columns []built.ColumnChange `json:"columns,omitempty"`
+	Views   []AffectedView       `json:"views,omitempty"`
+	// Blocked stops the whole build before anything is written. Failure stops only this model and those that read it.
+	Blocked *diag.Refusal `json:"blocked,omitempty"`
+	Failure *diag.Refusal `json:"failure,omitempty"`
+
+	model   *model.Model
+	lineage *move.Lineage
+	record  built.Record // to be saved
+	action  Action       // even where it is blocked or will fail
+	// have are the columns of the relation that holds its rows, and selects those of its query.
+	have, selects built.Columns
+	reused        []reusedName
+	// former is the query traced with the names that its sources' columns had at the last build, if any has changed.
+	former *pgsql.ModelTrace
+	// fit is nil until the query has compiled.
+	fit *fit
+}
+
+// Problem is why the step cannot be built, or nil.
+func (s *Step) Problem() *diag.Refusal { return cmp.Or(s.Blocked, s.Failure) }
+
+// Plan is what a build would do, upstream first.
+type Plan struct {
+	Steps      []*Step
+	Advisories []diag.Advisory
+	// TimeZone is the one that the build runs in.
+	TimeZone string
+
+	set       *model.Set
+	options   Options
+	target    model.Target
+	overrides move.Overrides
+	state     *built.State
+	lineages  map[*model.Model]*move.Lineage
+	steps     map[*model.Model]*Step
+	models    map[model.Name]*model.Model
+	// relations has the OID of each relation that a build made.
+	relations map[uint32]bool
+}
+
+// Preview plans a build in one read-only snapshot. Its round trips grow only with the longest chain of models whose columns change.
+func Preview(ctx context.Context, conn *pgx.Conn, set *model.Set, options Options) (plan *Plan, err error) {
+	err = built.ReadOnly(ctx, conn, func(tx *built.Tx) { plan = makePlan(tx, set, options) })
+	return plan, err
+}
+
+// Blocked is the first reason why the plan cannot run, or nil.
+func (p *Plan) Blocked() error {
+	for _, step := range p.Steps {
+		if step.Blocked != nil {
+			return step.Blocked
+		}
+	}
+	return nil
+}
+
+func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
+	selected, err := set.Select(options.Select)
+	tx.Fail(err)
+	p := &Plan{set: set, options: options, target: options.Target, state: built.Read(tx, options.Target, set.Schemas(options.Target)),
+		steps: map[*model.Model]*Step{}, models: map[model.Name]*model.Model{}, relations: map[uint32]bool{}}
+	for name := range p.state.Records {
+		p.relations[p.state.Relations[name].OID] = true
+	}
+	p.TimeZone, p.Advisories = p.state.UseTimeZone(tx)
+	p.overrides, err = options.overrides(set, selected)
+	tx.Fail(err)
+	p.lineages = move.Decide(tx, set, selected, p.target, p.state, p.overrides)
+	for _, m := range set.Models {
+		p.models[m.In(p.target)] = m
+		if selected[m] {
+			p.steps[m] = p.newStep(m)
+			p.Steps, p.Advisories = append(p.Steps, p.steps[m]), append(p.Advisories, p.lineages[m].Advisories...)
+		}
+	}
+	p.checkSources(tx)
+	tx.Exec("SET LOCAL row_security = on") // or a query would not even compile for a role that policies restrict
+	p.compile(tx)
+	tx.Fail(p.checkFlags())
+	p.compileChecks(tx)
+	tx.Exec("SET LOCAL row_security = off")
+	if options.CheckPrivileges {
+		p.checkRunnable(tx)
+	}
+	for _, step := range p.Steps {
+		if step.fit != nil && step.Problem() == nil {
+			step.Blocked = p.checkTracking(tx, step, step.lineage.Holder)
+		}
+	}
+	p.findAffectedViews(tx)
+	p.checkLostColumns(tx)
+	p.warnOfHistoryLeft()
+	p.warnOfIdleTakeOvers()
+	for _, step := range p.Steps {
+		p.conclude(step)
+	}
+	return p
+}
+
+func (p *Plan) newStep(m *model.Model) *Step {
+	l := p.lineages[m]
+	step := &Step{Model: m.Name, File: m.File(), Kind: m.Kind, Relation: m.In(p.target), Move: l.Decision, model: m, lineage: l}
+	step.record = p.newRecord(step)
+	step.Blocked = cmp.Or(l.Blocked, p.obstacle(step))
+	return step
+}
+
+// conclude gives a step its last word, once all about it is known.
+func (p *Plan) conclude(step *Step) {
+	if step.lineage.Copies() && step.Blocked == nil { // no rows move to a model that cannot be built
+		step.Blocked, step.Failure = step.Failure, nil
+	}
+	switch {
+	case step.Blocked != nil:
+		step.Action, step.Reason = Stop, step.Blocked.Message
+	case step.Failure != nil:
+		step.Action, step.Reason = Fail, step.Failure.Message
+	case step.fit == nil:
+		step.Reason += "; not compiled, since a model that it reads cannot be built"
+	default:
+		p.Advisories = append(p.Advisories, step.fit.advisories...)
+	}
+}
+
+// stays reports whether a view is about to be replaced, or is one that a build left for the janitor.
+func (p *Plan) stays(view model.Name) bool {
+	if m := p.models[view]; m != nil {
+		return p.steps[m] != nil
+	}
+	return model.Internal(view.Name) || p.state.BuiltHere(view) && p.state.Owns(p.state.Records[view])
+}
+
+// version is what a model will hold once this plan has run: for one left out, what it holds now.
+func (p *Plan) version(m *model.Model) string {
+	if step := p.steps[m]; step != nil {
+		return step.record.Version
+	}
+	if prior := p.lineages[m].Prior; prior != nil {
+		return prior.Version
+	}
+	return ""
+}
+
+func (p *Plan) obstacle(step *Step) *diag.Refusal {
+	place := step.model.Place("materialized")
+	if p.state.Exists(step.Relation) && !p.state.BuiltHere(step.Relation) && !step.lineage.Copies() {
+		return diag.Refuse(NotBuiltHere, "%s is a %s that no build made, so it is not replaced", step.Relation, p.state.Relations[step.Relation].Kind).
+			At(place).WithHint("give the model another name; to adopt the rows, rename the table and name it in migrate_from")
+	}
+	for _, needed := range step.model.Needs {
+		name, l := needed.In(p.target), p.lineages[needed]
+		stale := l.Fresh || l.Blocked != nil && l.Blocked.Code == move.HistoryMoved
+		if p.steps[needed] == nil && (l.Holder != name || stale) {
+			return diag.Refuse(UpstreamMissing, "%s reads %s, which is not built and not selected", step.Model, name).
+				At(place).WithHint("use --select +%s", step.Model)
+		}
+	}
+	return nil
+}
+
+// leaving lists the relations with history whose models no earlier build has missed, and that no move takes.
+func (p *Plan) leaving() (names []model.Name) {
+	origins := map[model.Name]bool{}
+	for _, l := range p.lineages {
+		if l.Copies() {
+			origins[l.Decision.Origin] = true
+		}
+	}
+	for _, r := range move.Removed(p.set, p.target, p.state) {
+		if r.Kind.HoldsHistory() && !r.Left && !origins[r.Name] && !p.state.MovedOn(r.Name) {
+			names = append(names, r.Name)
+		}
+	}
+	return names
+}
+
+// warnOfHistoryLeft is for a rename by hand that changes the logic too, which nothing can discover.
+func (p *Plan) warnOfHistoryLeft() {
+	i := slices.IndexFunc(p.Steps, func(s *Step) bool {
+		return s.action == Create && s.Kind.HoldsHistory() && s.Blocked == nil && !s.lineage.Fresh
+	})
+	if leaving := p.leaving(); i >= 0 && leaving != nil && !slices.ContainsFunc(p.Advisories, func(a diag.Advisory) bool { return a.Code == move.Ambiguous }) {
+		p.Advisories = append(p.Advisories, diag.Warn(move.HistoryLeft, "%s has left the project with its history, and %s starts with none", leaving[0], p.Steps[i].Relation).
+			WithHint("if that is a rename, declare migrate_from %s; after a build, with migrate_force true", leaving[0].Name))
+	}
+}

@@ -1,0 +1,102 @@
+package build
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/move"
+)
+
+// newRecord is what a step's build will store, but for all that depends on its compiled query.
+func (p *Plan) newRecord(step *Step) built.Record {
+	m, l := step.model, step.lineage
+	r := built.Record{
+		Name: step.Relation, Identity: l.Identity, Kind: m.Kind, Fingerprint: m.Fingerprint(),
+		Upstream: move.UpstreamIdentities(m, p.lineages), Target: p.target.Name,
+		Details: built.Details{
+			TargetSchema: p.target.Schema, Outline: m.Outline(), Renames: m.RenamedColumns, Strategy: m.Strategy, Key: m.UniqueKey, Cursor: m.Cursor,
+			LoadedAt: p.state.Now, TimeZone: p.TimeZone,
+		},
+	}
+	if own := p.state.Records[step.Relation]; own != nil {
+		r.FormerTargets = own.FormerTargets
+	}
+	if l.TakenFrom != "" && !slices.Contains(r.FormerTargets, l.TakenFrom) {
+		r.FormerTargets = append(slices.Clip(r.FormerTargets), l.TakenFrom)
+	}
+	if l.Decision != nil && l.Decision.Verdict == move.OriginMissing {
+		r.Waived = l.Decision.Origin.String()
+	}
+	goesOn := l.Prior != nil && l.Holder == step.Relation
+	if goesOn {
+		r.NotOriginOf = l.Prior.NotOriginOf
+	} else {
+		r.NotOriginOf = l.FormerHolders
+	}
+	for _, origin := range m.DeclaredOrigins(p.target) {
+		if l.Fresh || goesOn && slices.Contains(l.Prior.Declined, origin.String()) {
+			r.Declined = append(r.Declined, origin.String())
+		}
+	}
+	return r
+}
+
+// inherited is the record of rows that this build has not touched yet.
+func (s *Step) inherited() built.Record {
+	r := built.Record{Fingerprint: s.record.Fingerprint}
+	if prior := s.lineage.Prior; prior != nil {
+		r = *prior
+		r.LoadedAt = cmp.Or(r.LoadedAt, r.BuiltAt)
+	}
+	r.Name, r.Identity, r.Kind, r.Upstream, r.Waived = s.Relation, s.record.Identity, s.Kind, s.record.Upstream, ""
+	r.Target, r.TargetSchema, r.FormerTargets = s.record.Target, s.record.TargetSchema, s.record.FormerTargets
+	r.Left, r.NotOriginOf, r.Declined = false, s.record.NotOriginOf, nil
+	return r
+}
+
+// setVersion keeps the version of the model's rows where no more than names have changed.
+func (p *Plan) setVersion(step *Step, names *columnMatch) {
+	m, r, prior := step.model, &step.record, step.lineage.Prior
+	r.QueryVersion, r.BodyVersion = m.Version(p.version), m.BodyVersion(p.version)
+	r.Version = r.QueryVersion
+	if prior == nil || prior.Version == "" {
+		return
+	}
+	sameBody := r.BodyVersion == prior.BodyVersion || step.former != nil && m.BodyVersionOf(*step.former, p.version) == prior.BodyVersion
+	onlyNames := names != nil && (sameBody && names.keepsSelectList() ||
+		prior.Columns == nil && len(names.renamed) > 0 && names.explainsVersion(nil))
+	if r.QueryVersion == prior.QueryVersion || onlyNames {
+		r.Version = prior.Version
+	}
+}
+
+// changed reports whether the model's rows came from another query, its own or one upstream.
+func (s *Step) changed() bool {
+	prior := s.lineage.Prior
+	return prior != nil && prior.Version != "" && prior.Version != s.record.Version
+}
+
+// redefined reports whether the model's rows may have come from another query or header.
+func (s *Step) redefined() bool {
+	prior := s.lineage.Prior
+	return prior == nil || prior.Version != s.record.Version ||
+		prior.Fingerprint != s.record.Fingerprint && prior.Outline != s.record.Outline && len(s.fit.renamed) == 0
+}
+
+// abandonment is the event that marks the relation which a model goes on without as no longer its latest.
+func (s *Step) abandonment() built.Event {
+	return built.Event{Target: s.record.Target, Origin: s.lineage.Abandons, Destination: s.Relation, Discovery: move.Manual, Decision: string(move.Abandoned)}
+}
+
+// recordedColumns are those of a model's last build, or of the planned one.
+func (p *Plan) recordedColumns(m *model.Model) []built.RecordedColumn {
+	if step := p.steps[m]; step != nil {
+		return step.record.Columns
+	}
+	if prior := p.lineages[m].Prior; prior != nil {
+		return prior.Columns
+	}
+	return nil
+}

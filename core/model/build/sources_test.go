@@ -1,0 +1,116 @@
+package build
+
+import (
+	"testing"
+
+	"example.com/retrofit/core/model/move"
+)
+
+func TestAppendWithNoKeyThroughAnEdit(t *testing.T) {
+	const add = "INSERT INTO feed VALUES (1, '2026-01-02', "
+	times := func(factor string) string { return "MODEL (); SELECT at, kwh * " + factor + " AS kwh FROM feed" }
+	f := newFixture(t, "v", times("1"), "a", `MODEL (materialized incremental, cursor at); TABLE __ref("v")`)
+	f.build()
+
+	// The stored row has left the source, and the new one happens to get its value.
+	f.exec("TRUNCATE feed; " + add + "1)")
+	f.with("v", times("11")).refusedWith(Options{}, RowsUnclear, "(at)")
+	f.with("v", times("12")).build()
+	f.kwh("dev.a", "10 11 12 20")
+	f.exec(add + "2)")
+	f.build()
+	f.with("v", times("100")).build()
+	f.kwh("dev.a", "10 11 12 20 24")
+	f.exec("DELETE FROM feed WHERE kwh = 1; " + add + "3)")
+	f.build()
+	f.build()
+	f.kwh("dev.a", "10 11 12 20 24 300")
+
+	f.exec(add + "4)")
+	f.with("v", times("1000")).refusedWith(Options{}, RowsUnclear, "--resume a")
+	f.with("v", times("100")).build()
+	f.with("v", times("1000")).build()
+	f.kwh("dev.a", "10 11 12 20 24 300 400")
+
+	// The earlier query no longer runs.
+	f.exec("ALTER TABLE feed RENAME kwh TO wh")
+	f.with("v", "MODEL (); SELECT at, wh * 2 AS kwh FROM feed").refusedWith(Options{}, RowsUnclear, "(at)")
+	f.buildWith(Options{Resume: []string{"a"}})
+	f.kwh("dev.a", "4 6 8 10 20")
+	f.kwh(f.archive("a"), "10 11 12 20 24 300 400")
+}
+
+func TestAppendWithNoKeyGainsAColumn(t *testing.T) {
+	f := newFixture(t, "a", selecting("cursor at", "at, kwh"))
+	f.build()
+	f.exec("INSERT INTO feed VALUES (0, '2026-01-02', 11)")
+	f.with("a", selecting("cursor at", "at, kwh, meter")).refused(RowsUnclear, "(at, kwh)")
+	f.exec("DELETE FROM feed WHERE meter = 0")
+	f.build()
+	f.exec("INSERT INTO feed VALUES (7, '2026-01-02', 11)")
+	f.build()
+	f.rows("SELECT meter FROM dev.a WHERE kwh = 11 ORDER BY 1", "7 ")
+}
+
+func TestAnEditMendsAnAppendThatFails(t *testing.T) {
+	f := newFixture(t, "a", selecting("cursor at", "at, 220 / kwh AS kwh"))
+	f.build()
+	f.exec("INSERT INTO feed VALUES (1, '2026-01-02', 0)")
+	f.with("a", selecting("cursor at", "at, 220 / greatest(kwh, 1) AS kwh")).build()
+	f.kwh("dev.a", "11 20 22 220")
+}
+
+func TestAModelThatReadsARenamedOneByItsTable(t *testing.T) {
+	f := newFixture(t, "a", readings(""))
+	f.build()
+	f.exec("ALTER DATABASE " + f.db.Name + " SET search_path = public, dev")
+	for _, table := range []string{"dev.a", `__source("dev.a")`, "a"} {
+		f.only("b", readings("migrate_from a"), "v", "MODEL (); TABLE "+table).refused(SourceRenamed, "dev.b")
+	}
+	f.buildWith(Options{Select: []string{"b"}})
+	f.refusedWith(Options{}, SourceRenamed, `__ref("b")`)
+	f.advises(f.only("v", "MODEL (); TABLE dev.b").decides().Advisories, move.LeftBehind, "dev.b")
+}
+
+func TestAViewTakesTheNameOfAModelRenamedByHand(t *testing.T) {
+	f := withHistory(t)
+	for _, old := range []string{`MODEL (); TABLE __ref("b")`, "MODEL (materialized table); TABLE feed"} {
+		f.only("a", old, "b", selecting("cursor at", "*, 1 AS n")).refusedWith(Options{}, move.HistoryElsewhere, "migrate_from a")
+	}
+	f.with("b", selecting("cursor at, migrate_from a", "*, 1 AS n")).build()
+	f.kwh("dev.b", "10 11 12 20")
+}
+
+func TestASourceColumnsNameIsUsedAgain(t *testing.T) {
+	const header = "MODEL (materialized incremental, cursor at); "
+	f := newFixture(t, "star", readings(""), "v", "MODEL (); TABLE feed", "through", header+`TABLE __ref("v")`,
+		"plain", header+"SELECT at, kwh FROM feed", "sum", header+`SELECT at, kwh + 1 AS more FROM __ref("v")`, "other", header+"SELECT at, meter + 1 AS m FROM feed")
+	f.build()
+	f.exec("ALTER TABLE feed RENAME kwh TO old; ALTER TABLE feed ADD kwh int DEFAULT -1; INSERT INTO feed VALUES (1, '2026-01-03', 12, -2)")
+	f.refused(ColumnUnclear, "so plain would mix")
+	f.with("plain", header+"SELECT at, old AS kwh FROM feed").refused(ColumnUnclear, "so sum would mix")
+	f.buildWith(Options{Resume: []string{"sum"}})
+	f.build()
+	f.kwh("dev.plain", "10 11 12 20")
+	for _, name := range []string{"star", "through"} {
+		f.rows("SELECT old, kwh FROM dev."+name+" ORDER BY 1", "10, 11, 12,-2 20,")
+	}
+}
+
+func TestMergeTakesACursorThatBecomesNull(t *testing.T) {
+	f := newFixture(t, "a", selecting("incremental_strategy merge, unique_key meter, cursor at", "*"))
+	f.build()
+	f.exec("INSERT INTO feed VALUES (2, NULL, 0)")
+	f.build()
+	f.kwh("dev.a", "11 20")
+	f.exec("DELETE FROM feed WHERE kwh IN (0, 10); UPDATE feed SET at = NULL, kwh = 21 WHERE meter = 2")
+	f.build()
+	f.kwh("dev.a", "11 21")
+}
+
+func TestWhatIsPlannedToFailFails(t *testing.T) {
+	f := newFixture(t, "a", readings(""))
+	f.build()
+	f.exec("ALTER TABLE dev.a ALTER meter SET NOT NULL")
+	f.with("a", selecting("cursor at", "at, kwh")).refused(SchemaChanged, "NOT NULL")
+}

@@ -1,0 +1,194 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/move"
+)
+
+// Effect is what a build does to a view that it does not build.
+type Effect string
+
+// The effects.
+const (
+	Follows Effect = "follows"
+	// Stays is a view that goes on reading the old relation, which no build fills.
+	Stays  Effect = "stays"
+	Blocks Effect = "blocks"
+)
+
+// AffectedView is a view or a materialized view on a model that is renamed, or whose columns change.
+type AffectedView struct {
+	View   model.Name         `json:"view"`
+	Kind   built.RelationKind `json:"kind"`
+	Effect Effect             `json:"effect"`
+	Reason string             `json:"reason"`
+}
+
+func (v AffectedView) String() string {
+	if v.Kind == built.MaterializedView {
+		return fmt.Sprintf("%s (materialized): %s", v.View, v.Reason)
+	}
+	return fmt.Sprintf("%s: %s", v.View, v.Reason)
+}
+
+// viewsFollow reports whether the views on a step's origin are pointed at its new relation. They are
+// not where the origin may still be in use: a table that is only adopted, or one that its model goes on with.
+func (p *Plan) viewsFollow(step *Step) bool {
+	origin := step.Move.Origin
+	record, m := p.state.RecordOf(origin), p.models[origin]
+	goesOn := record != nil && m != nil && (p.overrides.Resume[m] || !m.Kind.HoldsHistory() && m.Fingerprint() == record.Fingerprint)
+	return record != nil && p.state.Owns(record) && !goesOn
+}
+
+// reading is an outside view on a step's relation, or on its origin.
+type reading struct {
+	move.Reader
+	step     *Step
+	onOrigin bool
+	// swapped is whether the relation that it reads is replaced by another, and misfit why it cannot read that.
+	swapped bool
+	misfit  string
+}
+
+// findAffectedViews also warns of the views on models that have left the project.
+func (p *Plan) findAffectedViews(tx *built.Tx) {
+	var relations []model.Name
+	var steps []*Step
+	origins := map[model.Name]bool{}
+	for _, step := range p.Steps {
+		if step.renames() {
+			origins[step.Move.Origin] = true
+		}
+	}
+	for _, step := range p.Steps {
+		if step.fit == nil {
+			continue
+		}
+		if step.renames() {
+			relations, steps = append(relations, step.Move.Origin), append(steps, step)
+		}
+		if p.state.Exists(step.Relation) && !origins[step.Relation] && (len(step.Columns) > 0 || step.lineage.LogicWentTo != "" || step.lineage.Fresh || p.swaps(step, nil)) {
+			relations, steps = append(relations, step.Relation), append(steps, step)
+		}
+	}
+	for _, r := range move.Removed(p.set, p.target, p.state) {
+		if !origins[r.Name] {
+			relations, steps = append(relations, r.Name), append(steps, nil)
+		}
+	}
+	var readings []*reading
+	for i, readers := range move.Readers(tx, relations...) {
+		for _, reader := range readers {
+			switch step := steps[i]; {
+			case p.stays(reader.Name):
+			case step == nil:
+				p.Advisories = append(p.Advisories, diag.Warn(move.LeftBehind, "%s %s reads %s, which no model fills any more", reader.Kind, reader.Name, relations[i]).
+					WithHint("point it at another relation, or drop it; until then the janitor keeps %s", relations[i]))
+			default:
+				onOrigin := relations[i] != step.Relation
+				readings = append(readings, &reading{Reader: reader, step: step, onOrigin: onOrigin, swapped: onOrigin || p.swaps(step, readers)})
+			}
+		}
+	}
+	findMisfits(tx, readings)
+	for _, r := range readings {
+		p.judge(r)
+	}
+}
+
+// swaps reports whether a step puts another relation in the place of the one that these views read.
+func (p *Plan) swaps(step *Step, readers []move.Reader) bool {
+	f, old := step.fit, p.state.Relations[step.Relation]
+	have := step.have.Renamed(f.renamed)
+	switch {
+	case step.renames() || step.action == Rebuild || (old.Kind == built.View) != (step.Kind == model.View):
+		return true
+	case step.goesOn():
+		altered := f.oldNames(f.columnsChanged(built.Dropped, built.Retyped))
+		return slices.ContainsFunc(readers, func(r move.Reader) bool { return len(without(altered, r.Columns)) < len(altered) })
+	case step.Kind == model.View:
+		return len(have) > len(f.after) || !slices.Equal(have, f.after[:len(have)])
+	}
+	return old.Unlogged != step.model.Unlogged || !slices.Equal(have, f.after)
+}
+
+// findMisfits compiles each view that is to be pointed at another relation, against that one's columns.
+func findMisfits(tx *built.Tx, readings []*reading) {
+	readings = slices.DeleteFunc(slices.Clone(readings), func(r *reading) bool { return !r.swapped || r.Kind != built.View })
+	var queries []string
+	var views []model.Name
+	var compiled []*reading
+	for _, r := range readings {
+		f := r.step.fit
+		// The view goes by the old names, one of which a new column may have now.
+		columns := slices.DeleteFunc(slices.Clone(f.after), func(c built.Column) bool {
+			return f.renamed[c.Name] != "" && reversed(f.renamed)[c.Name] == ""
+		}).Renamed(reversed(f.renamed))
+		if missing := without(r.Columns, columns.Names()); len(missing) > 0 {
+			r.misfit = "it reads " + strings.Join(missing, ", ") + ", which is dropped"
+			continue
+		}
+		if retyped := f.oldNames(f.columnsChanged(built.Retyped)); len(without(r.Columns, retyped)) == len(r.Columns) {
+			continue
+		}
+		var ps placeholders
+		if query, err := r.Reading(ps.add(columns).Name); err == nil {
+			queries, views, compiled = append(queries, ps.around(strings.TrimSuffix(query, ";"))), append(views, r.Name), append(compiled, r)
+		}
+	}
+	if queries == nil {
+		return
+	}
+	have := built.ColumnsOf(tx, views...)
+	for i, described := range built.Describe(tx, queries...) {
+		if described.Err != nil {
+			compiled[i].misfit = built.Explain(described.Err)
+		} else if changes := built.Replacing(have[i], described.Columns); changes != nil {
+			compiled[i].misfit = fmt.Sprintf("its column %s would go from %s to %s", changes[0].Column, changes[0].From, changes[0].Type)
+		}
+	}
+}
+
+func (p *Plan) judge(r *reading) {
+	step := r.step
+	view := AffectedView{View: r.Name, Kind: r.Kind, Effect: Follows}
+	if r.swapped && r.Kind == built.View && !r.Replaceable {
+		r.misfit = "only another role may change it"
+	}
+	changed := step.fit.oldNames(step.fit.columnsChanged(built.Renamed, built.Retyped, built.Kept, built.Refilled))
+	used := slices.DeleteFunc(changed, func(name string) bool { return !slices.Contains(r.Columns, name) })
+	switch {
+	case r.onOrigin && (r.Kind != built.View || !r.Replaceable || !p.viewsFollow(step) || r.misfit != "" && !step.lineage.Copies()):
+		view.Effect, view.Reason = Stays, "it goes on reading "+step.Move.Origin.String()
+		if r.misfit != "" {
+			view.Reason += ", since " + r.misfit
+		}
+		// A new model under the origin's name would leave the view on an archive.
+		if next := p.steps[p.models[step.Move.Origin]]; next != nil && next.lineage.Fresh && r.Kind == built.View && !r.Replaceable {
+			next.Failure = cmp.Or(next.Failure, move.RefuseViewInTheWay(r.Name, next.Relation, r.misfit).At(diag.Place{File: next.File}))
+		}
+	case r.swapped && r.Kind != built.View:
+		view.Effect, view.Reason = Stays, "it goes on reading the old table, which is archived"
+	case r.misfit != "":
+		view.Effect, view.Reason = Blocks, r.misfit
+		step.Failure = cmp.Or(step.Failure, move.RefuseViewInTheWay(r.Name, step.Relation, r.misfit).At(diag.Place{File: step.File}))
+	case r.onOrigin:
+		view.Reason = "it is pointed at " + step.Relation.String()
+	case step.lineage.LogicWentTo != "":
+		view.Effect, view.Reason = Stays, "it goes on reading this name, though its old query is now that of "+step.lineage.LogicWentTo
+	case len(used) > 0:
+		view.Reason = "it reads " + strings.Join(used, ", ") + ", and keeps its own column names"
+	case step.renames() || step.action == Rebuild || step.lineage.Fresh:
+		view.Reason = "it reads the new table"
+	default:
+		return
+	}
+	step.Views = append(step.Views, view)
+}

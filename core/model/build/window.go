@@ -1,0 +1,147 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/pgsql"
+)
+
+// window is the part of the cursor's range that a build looks at.
+type window struct {
+	cursor string // quoted
+	// greatest is the table's greatest cursor value, and current the greatest that is not in the future, as text.
+	greatest, current string
+	// trusted is the greatest that was not in the future at the last load.
+	trusted string
+	// usualStart is current less the lookback, as SQL. start may be earlier, to take in rows that could
+	// have been passed over. All are empty where there is no cursor or no such value, and then the window is everything.
+	usualStart, start string
+	looksBack         bool
+	// since is whether --since applies.
+	since bool
+}
+
+// holds is the condition for a row to be in the window. A row with no cursor value is in every
+// window, or no later build would ever see it.
+func (w window) holds(prefix string) string {
+	if w.start == "" {
+		return "true"
+	}
+	return fmt.Sprintf("(%s >= %s OR %[1]s IS NULL)", prefix+w.cursor, w.start)
+}
+
+// after is the condition for a row to lie beyond a cursor value. It is never NULL.
+func (w window) after(value string) string {
+	if value == "" {
+		return w.cursor + " IS NOT NULL"
+	}
+	return fmt.Sprintf("coalesce(%s > %s, false)", w.cursor, pgsql.Literal(value))
+}
+
+// mayReplace is the condition for the row d to take the place of its key's row t. From before the usual
+// window, an older row does not: the source has lost the newer one.
+func (w window) mayReplace() string {
+	if w.start == w.usualStart || w.usualStart == "" {
+		return "true"
+	}
+	return fmt.Sprintf("(d.%s >= t.%[1]s OR d.%[1]s >= %s OR t.%[1]s > %s) IS NOT FALSE", w.cursor, w.usualStart, pgsql.Literal(w.current))
+}
+
+// supersedes is mayReplace for a merge, where an older row does not win from within the lookback either.
+// A stored row that was dated in the future gives way to its correction.
+func (w window) supersedes() string {
+	if w.trusted == "" {
+		return "true"
+	}
+	return fmt.Sprintf("(d.%s >= t.%[1]s OR t.%[1]s > %s) IS NOT FALSE", w.cursor, pgsql.Literal(w.trusted))
+}
+
+func (b *builder) cursorType() built.Type {
+	cursor, _ := b.step.fit.after.Find(b.Cursor)
+	return cursor.Type
+}
+
+func (b *builder) cursorValue(text string) string {
+	return pgsql.Literal(text) + "::" + b.cursorType().SQL
+}
+
+// lookback is how far the window starts before the cursor, as SQL to follow a value, or empty.
+func (b *builder) lookback() string {
+	back := b.Lookback.Time
+	if b.step.action == Replay {
+		back = max(back, b.Replay.Bound)
+	}
+	switch {
+	case back > 0:
+		return fmt.Sprintf(" - interval '%d seconds'", back/time.Second)
+	case b.Lookback.Number > 0:
+		return fmt.Sprintf(" - %d::bigint", b.Lookback.Number)
+	}
+	return ""
+}
+
+// lastLoad is when the table's rows were last read, as SQL.
+func (b *builder) lastLoad() string {
+	at := b.step.inherited().LoadedAt
+	if at.IsZero() {
+		return "now()"
+	}
+	return fmt.Sprintf("least(%s::timestamptz, now())", pgsql.Literal(at.UTC().Format(time.RFC3339Nano)))
+}
+
+func (b *builder) window() (w window) {
+	if b.Cursor == "" {
+		return w
+	}
+	w.cursor, w.looksBack = pgsql.Ident(b.Cursor), b.lookback() != ""
+	// Not max(), which some ordered types lack, uuid among them.
+	greatest := func(condition string) string {
+		return built.Value[string](b.tx, fmt.Sprintf("SELECT value::text FROM (SELECT %s AS value FROM %s t WHERE %[1]s %[3]s ORDER BY 1 DESC LIMIT 1) greatest",
+			w.cursor, b.table(), condition))
+	}
+	holds := func(value, condition string) bool {
+		return built.Value[bool](b.tx, "SELECT "+b.cursorValue(value)+condition)
+	}
+	w.greatest = greatest("IS NOT NULL")
+	// A row that was in the future at the last load says nothing of the rows that have come since, even if its time has come too.
+	trusted := w.greatest
+	w.current = w.greatest
+	dated := slices.Contains([]uint32{pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID}, b.cursorType().OID)
+	if dated && w.greatest != "" && holds(w.greatest, " > "+b.lastLoad()) {
+		w.current, trusted = greatest("<= now()"), greatest("<= "+b.lastLoad())
+	}
+	w.since = b.plan.options.Since != ""
+	if w.current != "" {
+		w.usualStart = "(" + b.cursorValue(w.current) + b.lookback() + ")"
+	}
+	if trusted == "" {
+		return w
+	}
+	w.trusted = trusted
+	from := b.cursorValue(trusted)
+	if overlap := b.record.Overlap; overlap.Until != "" && holds(trusted, " <= "+b.cursorValue(overlap.Until)) {
+		from = fmt.Sprintf("least(%s, %s)", from, b.cursorValue(overlap.From))
+	} else {
+		b.record.Overlap = built.Overlap{}
+	}
+	w.start = "(" + from + b.lookback() + ")"
+	if w.since {
+		w.start = fmt.Sprintf("least(%s, %s)", w.start, b.cursorValue(b.plan.options.Since))
+	}
+	return w
+}
+
+// queryRowsIn is the condition for a row of the query to be in the window once it is stored.
+func (b *builder) queryRowsIn(w window) string {
+	selected, _ := b.step.fit.want.Find(b.Cursor)
+	if b.OnSchemaChange == model.IgnoreChange && selected.Type != b.cursorType() && selected.Category != built.Strings {
+		w.cursor += "::" + b.cursorType().SQL // which may round it
+	}
+	return w.holds("")
+}

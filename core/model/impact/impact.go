@@ -1,0 +1,190 @@
+// Package impact finds the models that an oplog's renames and drops break, and mends those that it can.
+//
+// A model's file does not say which schema it was written for. So it is bound to the schema at a
+// point in the history where all its names fit, and from there on its elements are followed by identity.
+package impact
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// Unknown stands for a point in the history where none is given.
+const Unknown = -1
+
+// Broken is a model that does not mean at the head what it meant before.
+type Broken struct {
+	Model string `json:"model"`
+	diag.Place
+	Causes []Cause `json:"causes"`
+	// After is the op before the first of the causes, in that one's log.
+	After oplog.OpID `json:"after"`
+	// Edit mends the model. There is none where something that it reads is gone.
+	Edit *model.Edit `json:"-"`
+}
+
+// Cause is an element that a model reads, and what an op did to it.
+type Cause struct {
+	Op      oplog.OpID `json:"opid"`
+	Element string     `json:"element"`
+	// Now is empty where the element was dropped.
+	Now string `json:"now,omitempty"`
+}
+
+func (b Broken) String() string {
+	causes := make([]string, len(b.Causes))
+	for i, cause := range b.Causes {
+		if causes[i] = cause.Element + ", which is dropped"; cause.Now != "" {
+			causes[i] = cause.Element + ", which becomes " + cause.Now
+		}
+	}
+	return fmt.Sprintf("the model %s reads %s", b.Model, strings.Join(causes, ", and "))
+}
+
+const named = schema.KindSchema | schema.AnyRelation | schema.KindColumn | schema.AnyType | schema.KindEnumValue | schema.KindFunction | schema.KindSequence
+
+// disturbs reports whether a change takes away a name that a query may use.
+func disturbs(change schema.Change) bool {
+	before, after := change.Before, change.After
+	return before != nil && before.Kind.Is(named) && (after == nil || after.Name != before.Name || after.Parent != before.Parent)
+}
+
+// Disturbed reports whether any of the entries could break a model.
+func Disturbed(entries []history.Entry) bool {
+	return slices.ContainsFunc(entries, func(e history.Entry) bool { return slices.ContainsFunc(e.Changes, disturbs) })
+}
+
+type finder struct {
+	*history.History
+	cursor     *history.Cursor
+	searchPath []string
+	// disturbed lists the entries that disturb each element, and former the names that relations and schemas lost.
+	disturbed map[schema.ID][]int
+	former    map[string]bool
+	broken    []Broken
+}
+
+// Find lists the models whose names no longer fit the head. Given since, it also lists those that
+// still fit but that the entries from there on change, as one that reads a renamed column through *.
+func Find(h *history.History, set *model.Set, since int, searchPath []string) []Broken {
+	f := finder{History: h, searchPath: searchPath, disturbed: map[schema.ID][]int{}, former: map[string]bool{}}
+	var points []int
+	for i := range h.Entries {
+		for _, change := range h.Entries[i].Changes {
+			if e := change.Before; disturbs(change) {
+				f.disturbed[e.ID], points = append(f.disturbed[e.ID], i), append(points, i)
+				f.former[e.Name] = f.former[e.Name] || e.Kind.Is(schema.KindSchema|schema.AnyRelation)
+			}
+		}
+	}
+	if points == nil || len(set.Models) == 0 {
+		return nil
+	}
+	f.cursor = h.Cursor()
+
+	starts := map[int][]*model.Model{}
+	for _, m := range set.Models {
+		start := since
+		if id, ok := oplog.ParseOpID(m.RewrittenFor()); ok { // after a swap of names it fits on both sides
+			if i, found := h.Find(id); found {
+				start = max(start, i+1)
+			}
+		}
+		starts[start] = append(starts[start], m)
+	}
+	var unplaced []*model.Model
+	for _, start := range slices.Backward(slices.Sorted(maps.Keys(starts))) {
+		for _, m := range starts[start] {
+			if (start == Unknown || !f.judge(m, start)) && f.fit(m.Parsed(), h.Catalog) == nil {
+				unplaced = append(unplaced, m)
+			}
+		}
+	}
+	for _, point := range slices.Backward(slices.Compact(points)) {
+		unplaced = slices.DeleteFunc(unplaced, func(m *model.Model) bool { return f.judge(m, point) })
+	}
+	slices.SortFunc(f.broken, func(a, b Broken) int { return strings.Compare(a.Model, b.Model) })
+	return f.broken
+}
+
+// fit binds a query, or returns nil where a name in it is one that the catalog lacks and should have.
+func (f *finder) fit(query *pgsql.ModelQuery, c *schema.Catalog) *pgsql.BoundModel {
+	for _, names := range query.Tables {
+		path, name := f.searchPath, names[len(names)-1]
+		if len(names) > 1 {
+			path = names[:1]
+		}
+		logged := func(home string) bool {
+			return c.FindSchema(home) != nil || f.former[home] || f.Catalog.FindSchema(home) != nil
+		}
+		has := func(home string) bool {
+			found := c.FindSchema(home)
+			return found != nil && c.Find(found.ID, schema.AnyRelation, name) != nil
+		}
+		if (f.former[name] || f.former[path[0]]) && slices.ContainsFunc(path, logged) && !slices.ContainsFunc(path, has) {
+			return nil
+		}
+	}
+	bound, err := query.Bind(pgsql.Binder{Catalog: c, SearchPath: f.searchPath})
+	if err != nil {
+		return nil
+	}
+	return bound
+}
+
+// judge reports whether the model fits at a point, and if it does, notes what breaks it after that.
+func (f *finder) judge(m *model.Model, point int) bool {
+	then := f.cursor.Seek(point)
+	bound := f.fit(m.Parsed(), then)
+	if bound == nil {
+		return false
+	}
+	broken, mendable, seen := Broken{Model: m.Name}, true, map[schema.ID]bool{}
+	earliest := len(f.Entries)
+	note := func(id schema.ID, offset int) {
+		was, is, entries := then.Get(id), f.Catalog.Get(id), f.disturbed[id]
+		first, _ := slices.BinarySearch(entries, point)
+		if seen[id] || first == len(entries) || !disturbs(schema.Change{Before: was, After: is}) {
+			return
+		}
+		cause := Cause{Op: f.Entries[entries[first]].ID, Element: then.Path(id)}
+		if is != nil {
+			cause.Now = f.Catalog.Path(id)
+		} else if was.Kind == schema.KindColumn && f.Catalog.Get(was.Parent) == nil {
+			return // its table is the cause
+		}
+		if seen[id], broken.Causes = true, append(broken.Causes, cause); len(broken.Causes) == 1 {
+			broken.Place = m.QueryPlace(offset)
+		}
+		earliest = min(earliest, entries[first])
+		mendable = mendable && is != nil && (is.Parent == was.Parent || is.Kind != schema.KindColumn)
+	}
+	bound.Reads(func(id schema.ID, offset int) {
+		note(id, offset)
+		note(then.SchemaOf(id).ID, offset)
+	})
+	if broken.Causes == nil {
+		return true
+	}
+	broken.After = f.Line(earliest).Prev
+	if mendable {
+		splices := bound.Rewrite(then, f.Catalog)
+		if splices == nil {
+			return true
+		}
+		if edit, query, err := m.Rewrite(splices, f.Entries[len(f.Entries)-1].ID.String()); err == nil && f.fit(query, f.Catalog) != nil {
+			broken.Edit = &edit
+		}
+	}
+	f.broken = append(f.broken, broken)
+	return true
+}

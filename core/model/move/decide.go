@@ -1,0 +1,275 @@
+// Package move carries a model's rows across a rename: it decides each move, runs it through a
+// staging table, and retires what is left behind.
+package move
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+)
+
+// The codes of moves.
+const (
+	CanGo        diag.Code = "M101"
+	NoOrigin     diag.Code = "M102"
+	Conflicting  diag.Code = "M103"
+	Incompatible diag.Code = "M104"
+	Failed       diag.Code = "M106"
+	Ambiguous    diag.Code = "M107"
+)
+
+// The codes of a build that would mix or restart history.
+const (
+	OtherTarget      diag.Code = "model-of-other-target"
+	HistoryMoved     diag.Code = "model-history-moved"
+	HistoryMissing   diag.Code = "model-history-missing"
+	HistoryElsewhere diag.Code = "model-history-elsewhere"
+	HistoryLeft      diag.Code = "model-history-left"
+)
+
+// Verdict is the name of a decision.
+type Verdict string
+
+// The verdicts, in the order in which they are tried.
+const (
+	Renamed           Verdict = "renamed"
+	Done              Verdict = "done"
+	OriginMissing     Verdict = "origin missing"
+	Migrate           Verdict = "migrate"
+	SupersededReplace Verdict = "superseded replace"
+	Redo              Verdict = "redo"
+	ForcedReplace     Verdict = "forced replace"
+	Conflict          Verdict = "conflict"
+)
+
+// Abandoned is recorded where a model goes on without the relation that its rows had moved to.
+const Abandoned Verdict = "abandoned"
+
+// Copies reports whether the origin's rows are moved.
+func (v Verdict) Copies() bool {
+	return v == Migrate || v == SupersededReplace || v == Redo || v == ForcedReplace
+}
+
+// How an origin was found.
+const (
+	Manual    = "manual"
+	Automatic = "automatic"
+)
+
+// Decision is what happens between a model and the relation that it used to be.
+type Decision struct {
+	Verdict     Verdict    `json:"decision"`
+	Origin      model.Name `json:"origin"`
+	Destination model.Name `json:"destination"`
+	Discovery   string     `json:"discovery"`
+	Reason      string     `json:"reason"`
+	// How says how a move will run, and Bytes roughly how much it will copy.
+	How   string `json:"how,omitempty"`
+	Bytes int64  `json:"bytes,omitempty"`
+}
+
+// Lineage ties a model to what was built of it before, under whatever name.
+type Lineage struct {
+	Identity string
+	// Prior is the record that the next build continues from, and Holder the relation that now
+	// has the model's rows. Either may be missing.
+	Prior      *built.Record
+	Holder     model.Name
+	Decision   *Decision
+	Blocked    *diag.Refusal
+	Advisories []diag.Advisory
+
+	// Fresh says that whatever has the model's name is not its history, and is replaced.
+	Fresh bool
+	// Abandons is the relation that the model's rows had moved to, where it goes on without them.
+	Abandons model.Name
+	// TakenFrom is the target whose relation this one takes over.
+	TakenFrom string
+	// LogicWentTo is the new view or table that has the logic which this model's relation was built with.
+	LogicWentTo string
+	// FormerHolders names the other models that had this one's name before.
+	FormerHolders []string
+
+	candidates []model.Name // that may hold the model's history
+}
+
+// Overrides are the flags that settle what would stop a build, each with the models that it is for.
+type Overrides struct {
+	// StartFresh holds for the models that it names, and StartFreshIfStopped for those that a pattern matches.
+	StartFresh, StartFreshIfStopped, TakeOver, Resume map[*model.Model]bool
+}
+
+type decider struct {
+	Overrides
+	set      *model.Set
+	selected map[*model.Model]bool
+	target   model.Target
+	state    *built.State
+	lineages map[*model.Model]*Lineage
+	// models has each model by its relation, and logics the hashes by which a record may be its own.
+	models   map[model.Name]*model.Model
+	logics   map[*model.Model][]string
+	versions map[*model.Model]string
+	// identities are those of the project's models, once discovery has matched them.
+	identities map[string]bool
+}
+
+// Decide gives every model its lineage on a target, for a build of the selected ones. It takes a fixed number of round trips.
+func Decide(tx *built.Tx, set *model.Set, selected map[*model.Model]bool, target model.Target, state *built.State, overrides Overrides) map[*model.Model]*Lineage {
+	d := decider{Overrides: overrides, set: set, selected: selected, target: target, state: state,
+		lineages: map[*model.Model]*Lineage{}, models: map[model.Name]*model.Model{}, logics: map[*model.Model][]string{},
+		versions: map[*model.Model]string{}, identities: map[string]bool{}}
+	for _, m := range set.Models {
+		d.models[m.In(target)], d.logics[m] = m, logicsOf(m)
+		d.versions[m] = m.Version(func(upstream *model.Model) string { return d.versions[upstream] })
+	}
+	empty := d.emptyDestinations(tx)
+	for _, m := range set.Models {
+		l := &Lineage{Identity: newIdentity()}
+		d.lineages[m] = l
+		d.continueFrom(l, m.In(target))
+		switch {
+		case !d.claim(m):
+		case d.StartFresh[m]:
+			d.startFresh(m)
+		case m.MigrateFrom != nil:
+			d.declared(m, empty[m.In(target)])
+		}
+	}
+	d.discover()
+	d.blockSharedOrigins()
+	d.blockOverlaps()
+	d.guardHistory(tx)
+	for _, m := range set.Models {
+		for _, origin := range m.DeclaredOrigins(target) {
+			if holder := d.models[origin]; holder != nil && holder != m {
+				d.lineages[holder].FormerHolders = append(d.lineages[holder].FormerHolders, m.Name)
+			}
+		}
+	}
+	return d.lineages
+}
+
+func newIdentity() string { return strings.ToLower(rand.Text()) }
+
+func (d *decider) continueFrom(l *Lineage, name model.Name) {
+	l.Prior, l.Holder = d.state.RecordOf(name), model.Name{}
+	if record := cmp.Or(l.Prior, d.state.Records[name]); record != nil {
+		l.Identity = record.Identity
+	}
+	if d.state.Exists(name) {
+		l.Holder = name
+	}
+}
+
+// emptyDestinations finds the tables that could be redone: no event, no build history and no rows.
+func (d *decider) emptyDestinations(tx *built.Tx) map[model.Name]bool {
+	var names []model.Name
+	var probes []string
+	for _, m := range d.set.Models {
+		name := m.In(d.target)
+		if m.MigrateFrom != nil && d.state.Relations[name].Kind == built.Table && !d.everBuilt(name) {
+			names, probes = append(names, name), append(probes, "NOT EXISTS (SELECT FROM "+name.SQL()+")")
+		}
+	}
+	empty := map[model.Name]bool{}
+	if names != nil {
+		for i, is := range built.Value[[]bool](tx, "SELECT ARRAY["+strings.Join(probes, ", ")+"]") {
+			empty[names[i]] = is
+		}
+	}
+	return empty
+}
+
+func (d *decider) everBuilt(name model.Name) bool {
+	return d.state.Records[name] != nil || d.state.Newest(name) != nil
+}
+
+// superseded reports a rename back: the name's rows were moved away, and it has not been built since.
+func (d *decider) superseded(name model.Name) bool {
+	newest := d.state.Newest(name)
+	return newest != nil && newest.Origin == name && d.state.MovedOn(name)
+}
+
+func (d *decider) decide(m *model.Model, decision Decision) {
+	l, origin := d.lineages[m], d.state.Relations[decision.Origin]
+	decision.Destination = m.In(d.target)
+	l.Decision = &decision
+	if decision.Verdict.Copies() || decision.Verdict == Renamed {
+		d.continueFrom(l, decision.Origin)
+	}
+	if owner := d.state.OtherOwner(decision.Origin); owner != "" && decision.Verdict != Done && decision.Verdict != OriginMissing && !d.TakeOver[m] {
+		l.Blocked = d.refuseOtherTarget(m, decision.Origin, owner).At(m.Place("migrate_from"))
+		return
+	}
+	if !decision.Verdict.Copies() {
+		return
+	}
+	if origin.Kind != built.Table {
+		l.Blocked = diag.Refuse(Incompatible, "%s is a %s, which has no rows of its own to move to %s", decision.Origin, origin.Kind, decision.Destination).
+			At(m.Place("migrate_from")).WithHint("remove migrate_from")
+		return
+	}
+	if l.Prior != nil && (l.Prior.Kind == model.Snapshot) != (m.Kind == model.Snapshot) {
+		l.Blocked = RefuseOtherKind(m, decision.Origin, l.Prior.Kind)
+		return
+	}
+	decision.Bytes = origin.Bytes
+	decision.How = fmt.Sprintf("physical copy, %s -> %s, promote by swap", tableType(origin.Unlogged), tableType(m.Unlogged))
+	if d.state.Exists(decision.Destination) {
+		decision.How += ", archive the old destination"
+	}
+}
+
+// RefuseOtherKind is the refusal of a move between a snapshot and another kind of model.
+func RefuseOtherKind(m *model.Model, origin model.Name, kind model.Kind) *diag.Refusal {
+	return diag.Refuse(Incompatible, "%s was materialized as %s and %s is as %s, and rows do not move between a snapshot and another kind", origin, kind, m.Name, m.Kind).
+		At(m.Place("materialized")).WithHint("keep it materialized as %s, or build it without those rows with --start-fresh %s", kind, m.Name)
+}
+
+func tableType(unlogged bool) string {
+	if unlogged {
+		return "unlogged"
+	}
+	return "permanent"
+}
+
+// blockSharedOrigins stops the models that have yet to take one relation's rows.
+func (d *decider) blockSharedOrigins() {
+	takers := map[model.Name]*model.Model{}
+	for _, m := range d.set.Models {
+		l := d.lineages[m]
+		if l.Decision == nil || l.Decision.Verdict == Done || l.Decision.Verdict == OriginMissing && l.Prior != nil {
+			continue
+		}
+		if other := takers[l.Decision.Origin]; other != nil {
+			l.Blocked = model.RefuseSharedOrigin(m, other, l.Decision.Origin.String())
+			d.lineages[other].Blocked = model.RefuseSharedOrigin(other, m, l.Decision.Origin.String())
+		}
+		takers[l.Decision.Origin] = m
+	}
+}
+
+// blockOverlaps stops a move to the origin of another, since their order would decide its rows.
+func (d *decider) blockOverlaps() {
+	for _, m := range d.set.Models {
+		l := d.lineages[m]
+		if !l.Copies() {
+			continue
+		}
+		if next := d.models[l.Decision.Origin]; next != nil && d.lineages[next].Decision != nil && d.lineages[next].Decision.Verdict.replaces() {
+			d.lineages[next].Blocked = diag.Refuse(Conflicting, "%s is the origin of %s and the destination of another move", l.Decision.Origin, m.Name).
+				At(next.Place("migrate_from")).WithHint("build --select %s first; to swap two names, go through a third", m.Name)
+		}
+	}
+}
+
+func (v Verdict) replaces() bool { return v.Copies() || v == Conflict }
+
+// Copies reports whether a move is due.
+func (l *Lineage) Copies() bool { return l.Decision != nil && l.Decision.Verdict.Copies() }

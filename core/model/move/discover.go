@@ -1,0 +1,212 @@
+package move
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+)
+
+// Removed lists, in order, the relations that builds of the target made in the project's schemas and that no model names now.
+func Removed(set *model.Set, target model.Target, state *built.State) []*built.Record {
+	current := set.Relations(target)
+	return sortedRecords(state, func(r *built.Record) bool {
+		return state.Owns(r) && state.InProject(r.Name.Schema) && !current[r.Name] && state.BuiltHere(r.Name)
+	})
+}
+
+// sortedRecords leaves out those of archives.
+func sortedRecords(state *built.State, wanted func(*built.Record) bool) (records []*built.Record) {
+	for name, record := range state.Records {
+		if !model.Internal(name.Name) && wanted(record) {
+			records = append(records, record)
+		}
+	}
+	slices.SortFunc(records, func(a, b *built.Record) int {
+		return cmp.Or(cmp.Compare(a.Name.Schema, b.Name.Schema), cmp.Compare(a.Name.Name, b.Name.Name))
+	})
+	return records
+}
+
+// logicsOf gives the hashes by which a record is taken for a model's, the closest first: its fingerprint,
+// the same without column names, and the one that it had if its strategy was once left to the default.
+func logicsOf(m *model.Model) []string {
+	logics := []string{m.Fingerprint(), m.Outline(), ""}
+	if m.Kind == model.Incremental && m.UniqueKey != nil {
+		logics[2] = "unstated " + m.FingerprintAs(model.Append, nil)
+	}
+	return logics
+}
+
+func recordedLogics(r *built.Record) []string {
+	if r.Outline == "" {
+		return []string{r.Fingerprint, "unstated " + r.Fingerprint}
+	}
+	return []string{r.Fingerprint, r.Outline}
+}
+
+// logic is equal for two models exactly when one can be taken for the other, renamed.
+type logic struct{ hash, upstream string }
+
+func (d *decider) logic(m *model.Model, hash string) logic {
+	return logic{hash, strings.Join(UpstreamIdentities(m, d.lineages), ",")}
+}
+
+func indexByLogic(records []*built.Record) map[logic][]*built.Record {
+	index := map[logic][]*built.Record{}
+	for _, r := range records {
+		for _, hash := range recordedLogics(r) {
+			key := logic{hash, strings.Join(r.Upstream, ",")}
+			index[key] = append(index[key], r)
+		}
+	}
+	return index
+}
+
+// discover matches models that have no rows of their own yet with removed ones. It goes a depth at
+// a time, so that a renamed upstream has its old identity before its readers are compared.
+func (d *decider) discover() {
+	claimed := d.claimedOrigins()
+	names := d.set.Names()
+	removed := sortedRecords(d.state, func(r *built.Record) bool {
+		// Another target's relation may be that of a model which this one builds elsewhere.
+		if _, alive := slices.BinarySearch(names, r.Name.Name); alive && !d.state.Owns(r) {
+			return false
+		}
+		return d.models[r.Name] == nil && d.state.InProject(r.Name.Schema) && d.state.BuiltHere(r.Name) && claimed[r.Name] == nil && !d.state.MovedOn(r.Name)
+	})
+	origins := indexByLogic(removed)
+	var unmatched []*model.Model
+	for rest := d.set.Models; len(rest) > 0 && len(origins) > 0; {
+		var seekers []*model.Model
+		for depth := rest[0].Depth; len(rest) > 0 && rest[0].Depth == depth; rest = rest[1:] {
+			m, l := rest[0], d.lineages[rest[0]]
+			name := m.In(d.target)
+			if l.Decision == nil && l.Blocked == nil && !l.Fresh && (!d.state.Exists(name) || d.superseded(name) && d.state.BuiltHere(name)) {
+				seekers = append(seekers, m)
+			}
+		}
+		for closeness := 0; len(seekers) > 0 && closeness < len(d.logics[seekers[0]]); closeness++ {
+			seekers = d.match(seekers, origins, closeness, claimed)
+		}
+		unmatched = append(unmatched, seekers...)
+	}
+	for _, l := range d.lineages {
+		d.identities[l.Identity] = true
+	}
+	d.doubtUnmatched(unmatched, slices.DeleteFunc(removed, func(r *built.Record) bool { return claimed[r.Name] != nil || !d.state.Owns(r) }))
+}
+
+// doubtUnmatched is for models that have a removed one's query, and read other models than it did.
+func (d *decider) doubtUnmatched(unmatched []*model.Model, removed []*built.Record) {
+	alike, seekers := map[string][]*built.Record{}, map[string]int{}
+	for _, r := range removed {
+		alike[r.Fingerprint], alike[r.Outline] = append(alike[r.Fingerprint], r), append(alike[r.Outline], r)
+	}
+	for _, m := range unmatched {
+		seekers[m.Outline()]++
+	}
+	for _, m := range unmatched {
+		found := alike[m.Fingerprint()]
+		if found == nil {
+			found = alike[m.Outline()]
+		}
+		upstream := UpstreamIdentities(m, d.lineages)
+		switch {
+		case !m.Kind.HoldsHistory() || found == nil || d.state.Records[m.In(d.target)] != nil:
+		// guardHistory stops these two: the match is in another schema, or it is the only one and its upstream is in doubt.
+		case slices.ContainsFunc(found, func(r *built.Record) bool { return slices.Equal(r.Upstream, upstream) }):
+		case len(found) == 1 && seekers[m.Outline()] == 1 && (d.upstreamHasLeft(found[0]) || d.hasVersion(found[0], m)):
+		default:
+			names := make([]model.Name, len(found))
+			for i, r := range found {
+				names[i] = r.Name
+			}
+			d.doubt(m, names, "the query is the same, but the upstream models say otherwise")
+		}
+	}
+}
+
+// claimedOrigins has the model that each relation's rows are yet to go to.
+func (d *decider) claimedOrigins() map[model.Name]*model.Model {
+	claimed := map[model.Name]*model.Model{}
+	for m, l := range d.lineages {
+		if l.Decision != nil && l.Decision.Verdict != Done && l.Decision.Verdict != OriginMissing {
+			claimed[l.Decision.Origin] = m
+		}
+	}
+	return claimed
+}
+
+// match pairs seekers and origins by one of their logics, and returns the seekers that found none.
+func (d *decider) match(seekers []*model.Model, origins map[logic][]*built.Record, closeness int, claimed map[model.Name]*model.Model) (rest []*model.Model) {
+	found, sought := map[*model.Model][]model.Name{}, map[model.Name]int{}
+	for _, m := range seekers {
+		name := m.In(d.target)
+		own := d.state.Records[name]
+		for _, r := range origins[d.logic(m, d.logics[m][closeness])] {
+			// A model whose own table is gone does not make do with a twin's.
+			twin := own != nil && own.Kind.HoldsHistory() && own.Identity != r.Identity && !d.state.MovedOn(name)
+			if r.Name.Schema == name.Schema && claimed[r.Name] == nil && !twin {
+				found[m] = append(found[m], r.Name)
+				sought[r.Name]++
+			}
+		}
+	}
+	for _, m := range seekers {
+		switch names := found[m]; {
+		case len(names) == 0:
+			rest = append(rest, m)
+		case len(names) == 1 && sought[names[0]] == 1:
+			claimed[names[0]] = m
+			d.matched(m, names[0])
+		default:
+			d.doubt(m, names, fmt.Sprintf("%d new and %d removed models have the same logic", sought[names[0]], len(names)))
+		}
+	}
+	return rest
+}
+
+// UpstreamIdentities is the identity behind each of a model's references.
+func UpstreamIdentities(m *model.Model, lineages map[*model.Model]*Lineage) []string {
+	identities := make([]string, len(m.Upstream))
+	for i, upstream := range m.Upstream {
+		identities[i] = lineages[upstream].Identity
+	}
+	return identities
+}
+
+func (d *decider) matched(m *model.Model, origin model.Name) {
+	decision := Decision{Verdict: Migrate, Origin: origin, Discovery: Automatic,
+		Reason: fmt.Sprintf("%s left the project and has the same logic", origin)}
+	switch {
+	case !m.Kind.HoldsHistory():
+		decision.Verdict, decision.How = Renamed, "rebuild under the new name, keep its identity"
+	case d.state.Exists(m.In(d.target)):
+		decision.Verdict = SupersededReplace
+	}
+	d.decide(m, decision)
+}
+
+func (d *decider) doubt(m *model.Model, candidates []model.Name, why string) {
+	const shown = 5
+	var names []string
+	for _, candidate := range candidates[:min(shown, len(candidates))] {
+		names = append(names, candidate.String())
+	}
+	if len(candidates) > shown {
+		names = append(names, "others")
+	}
+	warning := diag.Warn(Ambiguous, "%s may be %s renamed (%s), so it takes nothing over and is built from scratch",
+		m.In(d.target), strings.Join(names, " or "), why)
+	if m.Kind.HoldsHistory() {
+		warning = warning.WithHint("to choose, declare migrate_from before building")
+	}
+	warning.Place = m.Place("materialized")
+	l := d.lineages[m]
+	l.Advisories, l.candidates = append(l.Advisories, warning), candidates
+}

@@ -1,0 +1,252 @@
+package move
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+)
+
+// guard holds what guardHistory looks up for each model.
+type guard struct {
+	*decider
+	claimed map[model.Name]*model.Model
+	// The records of history that no move has taken or will take.
+	byLogic map[logic][]*built.Record
+	// byHash has only those that no model goes on from, and byName those that no model has the name of.
+	byHash, byName map[string][]*built.Record
+	// displaced are those whose name a view or a table is about to take.
+	displaced []*built.Record
+	// ofOtherTargets has other targets' records of history by name and by hash, if --take-over is given.
+	ofOtherTargets map[string][]*built.Record
+}
+
+// guardHistory stops each model that would start its history afresh, or go on from a table that is not its latest.
+func (d *decider) guardHistory(tx *built.Tx) {
+	g := guard{decider: d, claimed: d.claimedOrigins(), byHash: map[string][]*built.Record{}, byName: map[string][]*built.Record{}}
+	records := sortedRecords(d.state, func(r *built.Record) bool {
+		_, archived := d.state.NewestArchive(r.Name)
+		return r.Kind.HoldsHistory() && d.state.Owns(r) && (archived || d.state.BuiltHere(r.Name)) && !d.state.MovedOn(r.Name) && g.claimed[r.Name] == nil
+	})
+	g.byLogic = indexByLogic(records)
+	for _, r := range records {
+		if d.models[r.Name] == nil {
+			g.byName[r.Name.Name] = append(g.byName[r.Name.Name], r)
+		} else if !d.models[r.Name].Kind.HoldsHistory() && d.state.BuiltHere(r.Name) && !d.StartFresh[d.models[r.Name]] {
+			g.displaced = append(g.displaced, r)
+		}
+		if m := d.models[r.Name]; m == nil || !g.hasLogic(r, m) {
+			for _, hash := range recordedLogics(r) {
+				g.byHash[hash] = append(g.byHash[hash], r)
+			}
+		}
+	}
+	g.ofOtherTargets = d.readOtherTargets(tx)
+	g.noteLogicThatWent()
+	for _, m := range d.set.Models {
+		l := d.lineages[m]
+		if l.Blocked == nil {
+			l.Blocked = g.check(m)
+		}
+		if l.Blocked != nil && l.Blocked.Code != OtherTarget && d.StartFreshIfStopped[m] {
+			d.startFresh(m)
+			l.Blocked = g.awaitMove(m)
+		}
+		if l.Blocked != nil && l.Decision != nil && l.Decision.Verdict == OriginMissing {
+			l.Decision.Reason = l.Decision.Origin.String() + " does not exist"
+		}
+		if l.Blocked != nil { // the warnings say that it is built from scratch
+			l.Advisories = slices.DeleteFunc(l.Advisories, func(a diag.Advisory) bool { return a.Code == NoOrigin || a.Code == Ambiguous })
+		}
+	}
+}
+
+// noteLogicThatWent is for a view or a table that may have been renamed while another model took its name.
+func (g guard) noteLogicThatWent() {
+	displaced := indexByLogic(sortedRecords(g.state, func(r *built.Record) bool {
+		return g.models[r.Name] != nil && !r.Kind.HoldsHistory() && !g.hasLogic(r, g.models[r.Name])
+	}))
+	for _, m := range g.set.Models {
+		for _, r := range displaced[g.logic(m, m.Outline())] {
+			g.lineages[g.models[r.Name]].LogicWentTo = m.Name
+		}
+	}
+}
+
+func (g guard) check(m *model.Model) *diag.Refusal {
+	l, name := g.lineages[m], m.In(g.target)
+	own := g.state.Records[name]
+	switch {
+	case l.Copies():
+		return nil
+	case l.Fresh || l.Decision != nil && l.Decision.Verdict == Renamed:
+		return g.awaitMove(m)
+	case own != nil && (g.claimed[name] != nil || g.state.MovedOn(name)):
+		return g.checkReusedName(m, own)
+	case !m.Kind.HoldsHistory():
+		return nil
+	}
+	if refusal := g.checkOwnTable(m, own); refusal != nil {
+		return refusal
+	}
+	starts := l.Prior == nil || !l.Prior.Kind.HoldsHistory()
+	if refusal := g.checkOtherTables(m, starts); refusal != nil || !starts {
+		return refusal
+	}
+	return g.checkOtherTargets(m)
+}
+
+// awaitMove stops a model from replacing a relation whose rows this build leaves where they are.
+func (g guard) awaitMove(m *model.Model) *diag.Refusal {
+	mover := g.claimed[m.In(g.target)]
+	if mover == nil || g.selected[mover] || !g.lineages[mover].Copies() {
+		return nil
+	}
+	return diag.Refuse(HistoryMoved, "%s has the rows of %s, which have yet to move", m.In(g.target), mover.Name).
+		At(m.Place("materialized")).WithHint("select %s too", mover.Name)
+}
+
+// checkReusedName is for a name whose rows have moved away, or are about to.
+func (g guard) checkReusedName(m *model.Model, own *built.Record) *diag.Refusal {
+	l, name := g.lineages[m], m.In(g.target)
+	latest := g.state.MovedTo(name)
+	if mover := g.claimed[name]; mover != nil {
+		latest = mover.In(g.target)
+	}
+	heir, there := g.models[latest], g.state.Records[latest]
+	history := own.Kind.HoldsHistory() || heir == nil && there != nil && there.Kind.HoldsHistory()
+	if m.Kind.HoldsHistory() && !g.Resume[m] {
+		if refusal := g.checkOtherTables(m, true); refusal != nil && (heir != nil || !history || !slices.Contains(l.candidates, latest)) {
+			return refusal
+		}
+	}
+	switch {
+	case !m.Kind.HoldsHistory() || !history:
+		l.Fresh, l.Prior, l.Identity = true, nil, newIdentity()
+		return g.awaitMove(m)
+	case g.Resume[m] && l.Prior != nil && heir != nil:
+		l.Identity = newIdentity()
+		return g.awaitMove(m)
+	case g.Resume[m] && l.Prior != nil:
+		l.Abandons = latest
+		return nil
+	case heir != nil:
+		return diag.Refuse(HistoryMoved, "the rows that were built as %s are the history of %s now, so the model %s cannot go on from them", name, heir.Name, m.Name).
+			At(m.Place("materialized")).WithHint("if it is a new model, build it with --start-fresh %s; if both are to go on from those rows, with --resume %[1]s", m.Name)
+	}
+	return diag.Refuse(HistoryMoved, "the rows of %s moved on to %s, so what is built under the old name would miss all that came since", name, latest).
+		At(m.Place("materialized")).WithHint("%s, or do without them with --start-fresh %s", g.wayTo(m, latest), m.Name)
+}
+
+func (g guard) checkOwnTable(m *model.Model, own *built.Record) *diag.Refusal {
+	l, name, place := g.lineages[m], m.In(g.target), m.Place("materialized")
+	if own == nil || g.state.Exists(name) && l.Prior == nil {
+		return nil
+	}
+	archive, archived := g.state.NewestArchive(name)
+	kept := g.state.RecordOf(archive)
+	// A model that was a view or a table in between finds its history in an archive too.
+	interrupted := archived && kept != nil && kept.Kind.HoldsHistory() && kept.Identity == own.Identity
+	switch {
+	case own.Kind.HoldsHistory() && l.Prior == nil && archived, !own.Kind.HoldsHistory() && interrupted:
+		return diag.Refuse(HistoryMissing, "the history of %s is in the archive %s, so a build would start it afresh", name, archive).
+			At(place).WithHint("%s, or do without it with --start-fresh %s", g.wayTo(m, archive), m.Name)
+	case own.Kind.HoldsHistory() && l.Prior == nil:
+		again := ""
+		if l.Decision != nil && l.Decision.Verdict == Done && g.state.Exists(l.Decision.Origin) {
+			l.candidates, again = []model.Name{l.Decision.Origin}, "move "+l.Decision.Origin.String()+" again with --resume "+m.Name+", "
+		}
+		return diag.Refuse(HistoryMissing, "%s was built here and is gone, so a build would start its history afresh", name).
+			At(place).WithHint("restore the table under another name and give that in migrate_from, %sor build with --start-fresh %s", again, m.Name)
+	case own.Kind == model.Incremental && m.Kind == model.Snapshot:
+		return RefuseOtherKind(m, name, own.Kind)
+	case own.Left && !g.hasLogic(own, m) && !g.Resume[m]:
+		return diag.Refuse(HistoryElsewhere, "%s has the rows of a model that left the project, and %s has other logic", name, m.Name).
+			At(place).WithHint("if it is the same model, build it with --resume %s; if it is a new one, with --start-fresh %[1]s", m.Name)
+	}
+	return nil
+}
+
+func (g guard) hasLogic(r *built.Record, m *model.Model) bool {
+	return slices.ContainsFunc(recordedLogics(r), func(hash string) bool { return slices.Contains(g.logics[m], hash) })
+}
+
+// resembles reports whether a record has the model's logic, or one of its earlier names, or its name and a column with the same source.
+func (g guard) resembles(r *built.Record, m *model.Model) bool {
+	return g.hasLogic(r, m) || slices.ContainsFunc(m.MigrateFrom, func(origin model.Name) bool { return origin.Name == r.Name.Name }) ||
+		r.Name.Name == m.Name && slices.ContainsFunc(r.Columns, func(c built.RecordedColumn) bool { return c.Lineage == m.Columns().Column(c.Name).Lineage })
+}
+
+// hasVersion reports whether a record was built from the model's query and those upstream, whatever their identities.
+func (d *decider) hasVersion(r *built.Record, m *model.Model) bool {
+	return d.versions[m] == cmp.Or(r.QueryVersion, r.Version)
+}
+
+// upstreamHasLeft reports whether a record read a model that the project no longer has. That may have been renamed and changed at once.
+func (d *decider) upstreamHasLeft(r *built.Record) bool {
+	return slices.ContainsFunc(r.Upstream, func(identity string) bool { return !d.identities[identity] })
+}
+
+// checkOtherTables looks for the model's history under another name. starts is whether it has none under its own.
+func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
+	l, name := g.lineages[m], m.In(g.target)
+	if l.candidates != nil || !starts && (g.Resume[m] || g.hasLogic(l.Prior, m) && l.TakenFrom == "") {
+		return nil
+	}
+	originMissing := starts && l.Decision != nil && l.Decision.Verdict == OriginMissing
+	var found []*built.Record
+	for _, hash := range g.logics[m] {
+		found = append(found, g.byLogic[g.logic(m, hash)]...)
+		for _, r := range g.byHash[hash] {
+			if originMissing || g.hasVersion(r, m) || starts && g.upstreamHasLeft(r) {
+				found = append(found, r)
+			}
+		}
+	}
+	if starts {
+		found = slices.Concat(found, g.byName[m.Name], g.displaced)
+	}
+	if originMissing {
+		for _, origin := range m.MigrateFrom {
+			found = append(found, g.byName[origin.Name]...)
+		}
+	}
+	for _, r := range found {
+		// Outside the project's schemas, it may be another project that has a target of the same name.
+		ours := g.state.InProject(r.Name.Schema) || r.TargetSchema == g.target.Schema || g.resembles(r, m)
+		inUse := g.models[r.Name] != nil && g.hasLogic(r, g.models[r.Name]) && !originMissing
+		if r.Name == name || !ours || inUse || !starts && !g.state.BuiltHere(r.Name) {
+			continue
+		}
+		return g.refuseElsewhere(m, r.Name, starts, originMissing)
+	}
+	return nil
+}
+
+func (g guard) refuseElsewhere(m *model.Model, other model.Name, starts, originMissing bool) *diag.Refusal {
+	name, way := m.In(g.target), g.wayTo(m, other)
+	switch {
+	case originMissing:
+		return diag.Refuse(NoOrigin, "%s cannot migrate from %s, which does not exist, and %s seems to hold its history", name, g.lineages[m].Decision.Origin, other).
+			At(m.Place("migrate_from")).WithHint("%s, or do without them with --start-fresh %s", way, m.Name)
+	case starts:
+		return diag.Refuse(HistoryElsewhere, "%s would start afresh, though %s seems to hold its history", name, other).
+			At(m.Place("materialized")).WithHint("%s, or do without them with --start-fresh %s", way, m.Name)
+	}
+	return diag.Refuse(HistoryElsewhere, "%s now has the logic that %s was built with, so the rows of %s may be another model's", m.Name, other, name).
+		At(m.Place("materialized")).WithHint("%s; or keep its own with --resume %s", way, m.Name)
+}
+
+// startFresh cuts a model off from all that was built before.
+func (d *decider) startFresh(m *model.Model) {
+	l, name := d.lineages[m], m.In(d.target)
+	*l = Lineage{Identity: newIdentity(), Fresh: true, TakenFrom: l.TakenFrom}
+	if d.state.Exists(name) {
+		l.Holder = name
+	}
+	if latest := d.state.MovedTo(name); d.state.MovedOn(name) && d.models[latest] == nil {
+		l.Abandons = latest
+	}
+}

@@ -1,0 +1,77 @@
+package move
+
+import (
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/pgsql"
+)
+
+// Reader is a view or a materialized view on a relation.
+type Reader struct {
+	Name model.Name
+	Kind built.RelationKind
+	// Columns are those of the relation that it uses.
+	Columns []string
+	// Replaceable is whether the role may change its query.
+	Replaceable bool
+
+	of      model.Name
+	query   string
+	visible bool // whether the search path finds the relation
+}
+
+// Readers lists the views on each relation, in one round trip.
+func Readers(tx *built.Tx, relations ...model.Name) [][]Reader {
+	all, names := make([][]Reader, len(relations)), make([]string, len(relations))
+	for i, relation := range relations {
+		names[i] = relation.SQL()
+	}
+	var i int
+	var r Reader
+	tx.Scan([]any{&i, &r.Name.Schema, &r.Name.Name, &r.Kind, &r.Columns, &r.Replaceable, &r.query, &r.visible}, func() {
+		r.of = relations[i]
+		all[i] = append(all[i], r)
+	}, `
+		SELECT i - 1, n.nspname, c.relname, `+built.KindSQL+`, coalesce(columns, '{}'), `+replaceableSQL+`, pg_get_viewdef(c.oid), pg_table_is_visible(r.oid)
+		FROM unnest($1::text[]::regclass[]) WITH ORDINALITY r (oid, i), LATERAL (
+			SELECT w.ev_class, array_agg(attname::text) FILTER (WHERE attname IS NOT NULL) AS columns
+			FROM pg_depend d JOIN pg_rewrite w ON w.oid = d.objid AND w.rulename = '_RETURN' AND w.ev_class <> r.oid
+			LEFT JOIN pg_attribute ON attrelid = r.oid AND attnum = d.refobjsubid
+			WHERE d.classid = 'pg_rewrite'::regclass AND d.refclassid = 'pg_class'::regclass AND d.refobjid = r.oid GROUP BY 1) used
+		JOIN pg_class c ON c.oid = used.ev_class JOIN pg_namespace n ON n.oid = c.relnamespace ORDER BY 1, 2, 3`, names)
+	return all
+}
+
+const replaceableSQL = `pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'CREATE')`
+
+// Reading is the view's query with another relation, given as SQL, in the place of the one that it reads.
+func (r Reader) Reading(relation string) (string, error) {
+	return pgsql.Repoint(r.query, r.of.Schema, r.of.Name, r.visible, relation)
+}
+
+// LeaveOrigin points the views on a renamed model's old relation at its new one, if they are to
+// follow, and names all that goes on using the old one, which no build will fill again.
+func LeaveOrigin(tx *built.Tx, origin, destination model.Name, follow bool, stays func(view model.Name) bool) {
+	why := map[model.Name]string{}
+	for _, reader := range Readers(tx, origin)[0] {
+		if !follow || reader.Kind != built.View || stays(reader.Name) {
+			continue
+		}
+		query, err := reader.Reading(destination.SQL())
+		if err != nil {
+			why[reader.Name] = ": " + diag.From(err).Message
+			continue
+		}
+		tx.Exclusive()
+		if failure := tx.Try(func() { ReplaceView(tx, reader.Name, query) }, built.DoesNotCompile); failure != nil {
+			why[reader.Name] = ": " + failure.Message
+		}
+	}
+	for _, d := range dependents(tx, origin) {
+		if d.kind != built.View || !stays(d.name) {
+			tx.Advise(diag.Warn(LeftBehind, "%s stays with %s, which is now built as %s%s", d.description, origin, destination, why[d.name]).
+				WithHint("recreate it for %s", destination))
+		}
+	}
+}
