@@ -37,7 +37,8 @@ func TestModelsOnTargets(t *testing.T) {
 
 	for as, through := range map[string]string{"": "dev", "beside": "dev", "apart": "apart", "secret": "dev"} {
 		plan, err := d.PlanModels(t.Context(), "", as, build.Options{})
-		if check(err); plan.Through != through || len(plan.Steps) != 2 {
+		check(err)
+		if plan.Through != through || len(plan.Steps) != 2 {
 			t.Errorf("--as %q went through %s, and planned %d models", as, plan.Through, len(plan.Steps))
 		}
 	}

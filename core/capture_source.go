@@ -41,7 +41,8 @@ func (d *Draft) captureSource(ctx context.Context, options CaptureOptions) (dmlS
 	inserts, err := data.ReadLive(ctx, conn, d.History().Catalog, tables)
 	statements := func(yield func(data.Statement, error) bool) {
 		for _, insert := range inserts {
-			if insert.FromDump = options.Label != "" && options.Tables == nil; !yield(insert, nil) {
+			insert.FromDump = options.Label != "" && options.Tables == nil
+			if !yield(insert, nil) {
 				return
 			}
 		}

@@ -29,7 +29,8 @@ func settleOn(config *pgx.ConnConfig) func(drift.Doubt) (same, known bool) {
 		ctx, stop := context.WithTimeout(context.Background(), settleTimeout)
 		defer stop()
 		conn, err := pgx.ConnectConfig(ctx, config)
-		if unreachable = err != nil; unreachable {
+		unreachable = err != nil
+		if unreachable {
 			return false, false // it stays a question
 		}
 		defer conn.Close(ctx)

@@ -109,7 +109,8 @@ func (d *Draft) readFiles(ctx context.Context, source *Source) (*Source, error) 
 	if version := files[0].DumpedFrom(); version > 0 {
 		source.options.Engine = min(version, d.engine())
 	}
-	if source.options.LeavesOut, err = d.BelongsToModels(ctx, nil); err != nil {
+	source.options.LeavesOut, err = d.BelongsToModels(ctx, nil)
+	if err != nil {
 		return nil, err
 	}
 	return source, d.ingestSource(ctx, source, files, d.engine())
@@ -121,7 +122,8 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 	source, database, engine := &Source{Name: text.Redact(name)}, inspect.Describe(conn), inspect.Engine(conn)
 	source.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), Settle: settleOn(conn.Config())}
 	var err error
-	if source.options.LeavesOut, err = d.BelongsToModels(ctx, conn); err != nil {
+	source.options.LeavesOut, err = d.BelongsToModels(ctx, conn)
+	if err != nil {
 		return nil, err
 	}
 	d.leaveOutForTarget(name, &source.options)
@@ -154,7 +156,8 @@ func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest
 	}
 	source.prelude = options.Prelude
 	if !d.all {
-		if options.Home, err = d.selectedSchemaName(); err != nil {
+		options.Home, err = d.selectedSchemaName()
+		if err != nil {
 			return err
 		}
 	}

@@ -115,7 +115,8 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 		}
 		author.KeepOrder = e.all
 		options.SetAside = func(run []data.Statement) error { return capture.SetAside(author, run) }
-		if report, err = ingest.Import(ctx, author, read.sources, options); err != nil || len(author.Catalog.Children(0, schema.KindSchema)) > 0 {
+		report, err = ingest.Import(ctx, author, read.sources, options)
+		if err != nil || len(author.Catalog.Children(0, schema.KindSchema)) > 0 {
 			return err
 		}
 		_, err = author.Append(&ops.CreateSchema{Name: schema.Public})

@@ -41,7 +41,8 @@ func (d *Draft) ModelWarnings(since int) []diag.Advisory {
 	var warnings []diag.Advisory
 	for _, broken := range all {
 		warning := diag.Warn(BreaksModel, "%s", broken).WithHint("change the model's query")
-		if warning.Place = broken.Place; broken.Edit != nil {
+		warning.Place = broken.Place
+		if broken.Edit != nil {
 			warning = warning.WithHint("to rewrite it and keep its rows and column names: retrofit model rewrite --from %s", broken.After)
 		}
 		warnings = append(warnings, warning)

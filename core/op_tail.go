@@ -23,7 +23,8 @@ func (d *Draft) tailLogs() (tail.Logs, error) {
 	names, all := make([]string, len(d.logs)), make([]*oplog.Log, len(d.logs))
 	for i, file := range d.logs {
 		names[i] = file.name
-		if all[i], err = file.parse(); err != nil {
+		all[i], err = file.parse()
+		if err != nil {
 			return tail.Logs{}, err
 		}
 	}
@@ -54,7 +55,8 @@ func (d *Draft) editTail(command []string, acceptDirty bool, edit func(tail.Logs
 		if err != nil {
 			return err
 		}
-		if change, err = reconcile.CarryPast(logs, change); err != nil {
+		change, err = reconcile.CarryPast(logs, change)
+		if err != nil {
 			return err
 		}
 		if _, err := change.Settle(logs, acceptDirty); err != nil {
@@ -94,7 +96,8 @@ func (d *Draft) RemoveOps(opids []string, acceptDirty bool) (*Draft, error) {
 	return d.editTail(append([]string{"op", "remove"}, opids...), acceptDirty, func(logs tail.Logs) (change tail.Change, err error) {
 		positions := make([]int, len(opids))
 		for i, opid := range opids {
-			if positions[i], err = logs.Log().Find(opid); err != nil {
+			positions[i], err = logs.Log().Find(opid)
+			if err != nil {
 				return change, err
 			}
 		}

@@ -45,7 +45,8 @@ type logFile struct {
 // A log that is forked or broken is no obstacle yet.
 func Open(ctx context.Context, options Options) (*Draft, error) {
 	var err error
-	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
+	options.Dir, err = filepath.Abs(options.Dir)
+	if err != nil {
 		return nil, err
 	}
 	root, registered := project.FindRoot(options.Dir)
@@ -72,7 +73,8 @@ func (s *state) reread() (*state, error) {
 	next := *s
 	next.files = store.Open(s.files.Root())
 	var err error
-	if next.config, err = next.readConfig(); err != nil {
+	next.config, err = next.readConfig()
+	if err != nil {
 		return nil, err
 	}
 	for _, schema := range next.config.Schemas {
@@ -132,7 +134,8 @@ func (s state) refreshed() *state {
 			return oplog.Parse(schema.Path, content)
 		})}
 	}
-	if s.logs = logs; s.replay == nil || !slices.Equal(logs, s.replay.logs) {
+	s.logs = logs
+	if s.replay == nil || !slices.Equal(logs, s.replay.logs) {
 		s.replay = newReplay(logs, s.replay)
 	}
 	return &s

@@ -26,7 +26,8 @@ type Outline struct {
 // Outline replays the project and outlines the selected schema.
 func (d *Draft) Outline() *Outline {
 	o := &Outline{Drafted: map[oplog.OpID]bool{}}
-	if _, o.Dirty = d.Clean(); o.Dirty != nil {
+	_, o.Dirty = d.Clean()
+	if o.Dirty != nil {
 		_, o.Trouble = d.Linear()
 	}
 	o.Unordered = d.Crossing() != nil
@@ -45,7 +46,8 @@ func (d *Draft) Outline() *Outline {
 		if h.Entries[i].Log != selected {
 			continue
 		}
-		if o.Entries = append(o.Entries, i); h.Entries[i].Fault != nil {
+		o.Entries = append(o.Entries, i)
+		if h.Entries[i].Fault != nil {
 			o.Faults = append(o.Faults, i)
 		}
 	}

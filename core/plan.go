@@ -99,7 +99,8 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 		defer conn.Close(ctx)
 		source, readErr = d.SelectAll().ReadDatabase(reading, through.Name, conn)
 	}
-	if plan.History, err = clean(); err != nil || readErr != nil {
+	plan.History, err = clean()
+	if err != nil || readErr != nil {
 		return nil, cmp.Or(err, readErr)
 	}
 	plan.Database, plan.Advisories = inspect.Describe(conn), source.Advisories
@@ -110,7 +111,8 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 		plan.Script = nil
 		return plan, nil
 	}
-	if plan.Script, err = d.MigrateWindow(plan.History, plan.Window, MigrateOptions{Online: options.Online}); err != nil {
+	plan.Script, err = d.MigrateWindow(plan.History, plan.Window, MigrateOptions{Online: options.Online})
+	if err != nil {
 		return nil, err
 	}
 	plan.Advisories = append(plan.Advisories, d.ModelWarnings(plan.firstPending(d.History()))...)
@@ -152,7 +154,8 @@ func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typ
 		log := h.Logs[search.Log]
 		standing := Standing{Schema: s.Name, At: pointOf(h, log, found.Nearest), Differences: found.Differences}
 		for _, fit := range found.Fits {
-			if standing.At = pointOf(h, log, fit); len(found.Fits) > 1 {
+			standing.At = pointOf(h, log, fit)
+			if len(found.Fits) > 1 {
 				standing.Fits = append(standing.Fits, standing.At)
 			}
 		}

@@ -37,7 +37,8 @@ func (p *TargetPlan) warnOfBlockers(ctx context.Context, conn *pgx.Conn, remakes
 	})
 	dropped = slices.DeleteFunc(dropped, func(d inspect.Dependent) bool { return isRecorded(start, d) || !d.Direct })
 	if remakesModelViews && len(remade) > 0 {
-		if remade, err = withoutModelViews(ctx, conn, remade); err != nil {
+		remade, err = withoutModelViews(ctx, conn, remade)
+		if err != nil {
 			return err
 		}
 	}

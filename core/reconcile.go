@@ -26,7 +26,8 @@ func (d *Draft) Merge(request reconcile.Request) (*Merge, error) {
 		return nil, err
 	}
 	m := &Merge{}
-	if m.Result, err = d.runReconcile(logs, request); err != nil {
+	m.Result, err = d.runReconcile(logs, request)
+	if err != nil {
 		m.Refusal = diag.From(err)
 	}
 	m.Problems = problemsOf(logs, m)

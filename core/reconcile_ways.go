@@ -121,7 +121,8 @@ func tangleProblems(log *oplog.Log, m *Merge) []Problem {
 			Ways:   []Way{reconciling("Keep one copy of each", "no op is lost", untangle)},
 		}}
 	}
-	if untangle.Rechain = true; len(problems) == 0 && len(log.Doubled()) == 0 {
+	untangle.Rechain = true
+	if len(problems) == 0 && len(log.Doubled()) == 0 {
 		for _, orphan := range m.Orphans {
 			problems = append(problems, Problem{
 				Code: oplog.CodePrevMissing, Title: orphan.Op.Title, Summary: "its prev is gone",
@@ -184,7 +185,8 @@ func orderProblem(fork *reconcile.Fork) Problem {
 		order := fork.Steps[len(fork.Steps)-1].Order(bias)
 		if len(fork.Steps) > 1 {
 			// The other bias changes every step of a fold, so only a Merge under that bias can judge it.
-			if request.Bias = fork.Bias; order != result {
+			request.Bias = fork.Bias
+			if order != result {
 				continue
 			}
 		}
@@ -203,7 +205,8 @@ func orderProblem(fork *reconcile.Fork) Problem {
 		}
 		unseals := order.Unseals
 		if len(fork.Steps) > 1 {
-			if unseals = fork.Unseals(); len(unseals) > 0 {
+			unseals = fork.Unseals()
+			if len(unseals) > 0 {
 				request.Bias = cmp.Or(request.Bias, reconcile.Keep)
 			}
 		}
@@ -252,7 +255,8 @@ func dropWay(fork *reconcile.Fork, c *reconcile.Conflict, op *reconcile.Op, seal
 		effect += "; " + text.Count(len(c.Followers), "later op") + " will still fail"
 	}
 	way := reconciling(label, effect, reconcile.Request{Strictness: reconcile.Untangle, Drop: []string{op.ID.String()}}, seals...)
-	if way.Op = op; fork == nil {
+	way.Op = op
+	if fork == nil {
 		way.Take = func(d *Draft, _ []ops.Arg) (*Draft, error) { return d.RemoveOps([]string{op.ID.String()}, false) }
 	}
 	return way

@@ -113,7 +113,8 @@ func (d *Draft) RecordWarnings() (warnings []diag.Advisory) {
 		if o.Cause == data.TableDropped {
 			warning = diag.Warn(data.Excluded, "%s has no table now, so scripts leave it out", o.Title())
 		}
-		if warning.Place = o.Place(); !known[o.String()+o.Cause] {
+		warning.Place = o.Place()
+		if !known[o.String()+o.Cause] {
 			warnings = append(warnings, warning)
 		}
 	}

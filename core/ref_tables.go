@@ -90,7 +90,8 @@ func (d *Draft) AddRefTables(names []string) (*Draft, error) {
 				e.Advise(diag.Warn(data.NotDeclared, "there is no table %s yet; its rows become reference data when it is imported", name).
 					WithHint("%s", diag.From(err).Hint))
 			}
-			if home, _ = e.config.Schema(home.Name); !slices.Contains(home.RefTables, name) {
+			home, _ = e.config.Schema(home.Name)
+			if !slices.Contains(home.RefTables, name) {
 				if err := e.configure(e.config.WithRefTables(home.Name, append(slices.Clip(home.RefTables), name))); err != nil {
 					return err
 				}

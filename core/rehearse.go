@@ -32,21 +32,25 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 		return nil, err
 	}
 	plan := rehearse.Plan{Cluster: rehearse.ClusterFor(h), Rows: pgsql.WithLineFeeds(rows)}
-	if plan.Prelude, err = d.prelude(); err != nil {
+	plan.Prelude, err = d.prelude()
+	if err != nil {
 		return nil, err
 	} else if plan.Prelude == "" {
 		plan.Prelude = rehearse.StandIns(h.Catalog, rehearse.ElementsOf(h.Entries))
 	}
 	plan.Remains = rehearse.Remains(h, window)
-	if plan.Start, plan.End, err = d.sides(h, window, options); err != nil {
+	plan.Start, plan.End, err = d.sides(h, window, options)
+	if err != nil {
 		return nil, err
 	}
 	options.Down = false
-	if plan.Up, err = d.MigrateWindow(h, window, options); err != nil {
+	plan.Up, err = d.MigrateWindow(h, window, options)
+	if err != nil {
 		return nil, err
 	}
 	options.Down = true
-	if plan.Down, plan.NoDown = d.MigrateWindow(h, window, options); plan.NoDown != nil && !diag.Is(plan.NoDown, ops.NoDown) {
+	plan.Down, plan.NoDown = d.MigrateWindow(h, window, options)
+	if plan.NoDown != nil && !diag.Is(plan.NoDown, ops.NoDown) {
 		return nil, plan.NoDown
 	}
 	// No database goes back to before the first op, so an observed statement among those needs no reverse.
@@ -87,7 +91,8 @@ func (d *Draft) sides(h *history.History, window emit.Window, options MigrateOpt
 		return nil, nil, err
 	}
 	cursor := h.CursorAt(first)
-	if start, err = emit.Snapshot(cursor.Seek(first), emit.SnapshotOptions{Data: rows.Pieces}); err != nil {
+	start, err = emit.Snapshot(cursor.Seek(first), emit.SnapshotOptions{Data: rows.Pieces})
+	if err != nil {
 		return nil, nil, err
 	}
 	end, err = emit.Snapshot(cursor.Seek(last), emit.SnapshotOptions{})

@@ -41,7 +41,8 @@ func (d *Draft) CreateSchema(n NewSchema) (*Draft, error) {
 	next, err := d.Decide(Decision{Command: n.command(), Apply: func(e *Edit) (err error) {
 		file := project.DefaultPath(name)
 		if n.Location != "" {
-			if file, err = e.oplogPath(n.Location, path.Base(file)); err != nil {
+			file, err = e.oplogPath(n.Location, path.Base(file))
+			if err != nil {
 				return err
 			}
 		}

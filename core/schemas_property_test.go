@@ -253,7 +253,8 @@ func (p *deploying) reconcileAll() string {
 		d, request := p.project().Select(name), reconcile.Request{Strictness: reconcile.Clean}
 		next, result, err := d.Reconcile(request)
 		if diag.Is(err, reconcile.CodeOrdersDiffer) {
-			if p.seen["order chosen"]++; len(result.Forks) > 0 {
+			p.seen["order chosen"]++
+			if len(result.Forks) > 0 {
 				request.Bias = result.Forks[0].ResultBias()
 			} else {
 				request.Bias = result.Crossings[len(result.Crossings)-1].Preferred

@@ -105,7 +105,8 @@ func (v *Validation) addFaults(trial tail.Trial, from int) {
 		if entry.Log != trial.Log || entry.Position < from {
 			continue
 		}
-		switch v.Faults++; {
+		v.Faults++
+		switch {
 		case v.Faults > maxExplained:
 		case !entry.Readable():
 			v.Problems = append(v.Problems, trial.Refusal(i))

@@ -52,11 +52,13 @@ func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
 		span := emit.Span{Log: d.indexOf(s.Name), From: from[s.Name]}
 		lines := h.Logs[span.Log].Lines
 		var bounded bool
-		if span.To, bounded = to[s.Name]; !bounded {
+		span.To, bounded = to[s.Name]
+		if !bounded {
 			span.To = len(lines)
 		}
 		if bounds.Since != "" {
-			if span.From, err = d.lengthAt(bounds.Since, s, lines); err != nil {
+			span.From, err = d.lengthAt(bounds.Since, s, lines)
+			if err != nil {
 				return nil, nil, err
 			}
 		}

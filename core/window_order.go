@@ -85,7 +85,8 @@ func (c cuts) arrange(h *history.History) (*history.History, emit.Window, error)
 		others = append(others, earliest, end)
 	}
 	for _, other := range others {
-		if other = c.with(c.from, other); !slices.Equal(other, start) {
+		other = c.with(c.from, other)
+		if !slices.Equal(other, start) {
 			if err := c.checkSameSteps(h, arranged, window, other, start, end); err != nil {
 				return nil, nil, err
 			}

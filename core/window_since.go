@@ -39,7 +39,8 @@ func (d *Draft) logAt(revision string, s project.Schema, lines []oplog.Line) (*o
 	file := pathAt(revision, d.inRepository(), s)
 	if file.Lacks(revision) {
 		var err error
-		if file, err = d.movedLog(revision, s, lines); file == "" {
+		file, err = d.movedLog(revision, s, lines)
+		if file == "" {
 			return nil, err
 		}
 	}

@@ -46,7 +46,8 @@ func (d *Draft) replayedOn(fresh *state) (next *Draft, err error) {
 		return next, nil
 	}
 	for _, decision := range d.decisions {
-		if next, err = next.apply(decision); err != nil {
+		next, err = next.apply(decision)
+		if err != nil {
 			return nil, err
 		}
 	}

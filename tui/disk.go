@@ -29,7 +29,8 @@ func (a *app) load() {
 		}
 		return views.State{Draft: d.Attending()}.Outlined(views.State{}), nil
 	}, func(state views.State, err error) {
-		if a.fault = err; err != nil {
+		a.fault = err
+		if err != nil {
 			return
 		}
 		a.show(state)
@@ -81,7 +82,8 @@ func (a *app) reload(then func(error)) {
 		if diag.Is(err, views.ErrCancelled.Code) {
 			return
 		}
-		if a.fault = err; err == nil {
+		a.fault = err
+		if err == nil {
 			a.show(state)
 			a.askGit()
 		} else {

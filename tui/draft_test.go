@@ -46,10 +46,12 @@ func TestADraftThatNoLongerFitsIsKeptAndNotForced(t *testing.T) {
 func TestQuittingWithADraftAsks(t *testing.T) {
 	t.Parallel()
 	s := renameEmail(open(t, peopleProject(t), 80, 24))
-	if s.send("q", "enter", "esc", "ctrl+c").see("nothing is written"); len(s.commands) > 0 {
+	s.send("q", "enter", "esc", "ctrl+c").see("nothing is written")
+	if len(s.commands) > 0 {
 		t.Fatal("it quit without a yes")
 	}
-	if s.send("y"); len(s.commands) != 1 {
+	s.send("y")
+	if len(s.commands) != 1 {
 		t.Fatal("it did not quit")
 	}
 }

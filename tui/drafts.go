@@ -65,7 +65,8 @@ func (a *app) Decide(decision views.Decision) {
 			state.Label = decision.Label
 			a.undo, a.redone = append(a.undo, before), nil
 			a.Say(views.Decided(before, state))
-			if a.show(state); decision.Then != nil {
+			a.show(state)
+			if decision.Then != nil {
 				decision.Then()
 			}
 		}

@@ -45,7 +45,8 @@ func (a *app) waits(key tea.KeyMsg) bool {
 func (a *app) takeKeys() {
 	for len(a.held) > 0 && !a.waits(a.held[0]) {
 		key := a.held[0]
-		if a.held = a.held[1:]; a.press(key) && len(a.held) > 0 {
+		a.held = a.held[1:]
+		if a.press(key) && len(a.held) > 0 {
 			a.frame() // the next key acts on what this one would have shown
 		}
 		a.lastKey, a.typedAhead = time.Now(), len(a.held) > 0

@@ -87,7 +87,8 @@ func (a *app) point(mouse tea.MouseMsg) {
 		case rows != 0 && at.h > 3:
 			a.panes[i].Wheel(rows, false)
 		case rows == 0:
-			if a.focusOn(i); at.h > 3 {
+			a.focusOn(i)
+			if at.h > 3 {
 				a.pane().ClickList(mouse.Y - at.y)
 			}
 		}

@@ -37,7 +37,8 @@ func (a *app) Run(work views.Job) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	started := &job{work, cancel, make(chan struct{})}
 	a.jobs = append(a.jobs, started)
-	if a.spin(); work.Holds != "" {
+	a.spin()
+	if work.Holds != "" {
 		time.AfterFunc(holdAtMost, func() { a.post(func() { started.Holds = "" }) })
 	}
 	a.workers.Go(func() {
@@ -129,7 +130,8 @@ func (a *app) spin() {
 	a.spinning = true
 	time.AfterFunc(spinner.MiniDot.FPS, func() {
 		a.post(func() {
-			if a.spinning, a.turns = false, a.turns+1; a.working() == "" {
+			a.spinning, a.turns = false, a.turns+1
+			if a.working() == "" {
 				a.turns = 0
 			}
 			a.spin()

@@ -24,7 +24,8 @@ func TestALaterJobDropsTheResultOfAnEarlierOne(t *testing.T) {
 	start("first", slow)
 	start("second", slow)
 	close(slow)
-	if s.settle(); !slices.Equal(got, []string{"second"}) {
+	s.settle()
+	if !slices.Equal(got, []string{"second"}) {
 		t.Fatalf("results: %v", got)
 	}
 }
@@ -61,7 +62,8 @@ func TestOnlyKeysThatAJobChangesWaitForIt(t *testing.T) {
 		if c.ahead {
 			s.lastKey = time.Now().Add(time.Hour)
 		}
-		if s.update(keyOf(c.key)); len(s.held) > 0 != c.waits {
+		s.update(keyOf(c.key))
+		if len(s.held) > 0 != c.waits {
 			t.Errorf("%+v: %d keys wait", c, len(s.held))
 		}
 	}

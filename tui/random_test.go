@@ -91,7 +91,8 @@ func pressAtRandom(s *session, random *rand.Rand) {
 			s.update(keyOf(key))
 		}
 		s.checkFrame()
-		if s.Cancel("rehearse"); random.IntN(8) == 0 && len(s.held) == 0 && !s.waits(keyOf("y")) {
+		s.Cancel("rehearse")
+		if random.IntN(8) == 0 && len(s.held) == 0 && !s.waits(keyOf("y")) {
 			continue // the next key meets work in progress
 		}
 		s.until(func() bool {

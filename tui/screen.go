@@ -25,11 +25,13 @@ func (s *screen) paint(frame []paint.Line) string {
 	var out strings.Builder
 	rows := make([]string, len(frame))
 	for y, line := range frame {
-		if rows[y] = s.theme.Render(line); y >= len(s.shown) || rows[y] != s.shown[y] {
+		rows[y] = s.theme.Render(line)
+		if y >= len(s.shown) || rows[y] != s.shown[y] {
 			out.WriteString(ansi.CursorPosition(1, y+1) + ansi.EraseEntireLine + rows[y])
 		}
 	}
-	if s.shown = rows; out.Len() > 0 {
+	s.shown = rows
+	if out.Len() > 0 {
 		// With wrapping off, a character that the terminal draws wider than measured harms one row only.
 		s.write(ansi.SetModeSynchronizedOutput + ansi.ResetModeAutoWrap + out.String() + ansi.SetModeAutoWrap + ansi.ResetModeSynchronizedOutput)
 	}

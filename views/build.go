@@ -67,7 +67,8 @@ func (p *planPane) build(d *core.Draft, target string, steps []*build.Step) {
 }
 
 func (b *building) note(progress build.Progress) {
-	switch b.waiting = progress.Step == nil; {
+	b.waiting = progress.Step == nil
+	switch {
 	case b.waiting:
 	case progress.Phase == build.Moved || slices.Contains(movePhases, progress.Phase):
 		b.moves[progress.Step.Model] = progress

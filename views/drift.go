@@ -93,7 +93,8 @@ func (p *driftPane) read() {
 		}
 		return read(ctx, name)
 	}, func(source *core.Source, err error) {
-		if p.busy, p.fault = "", err; err == nil {
+		p.busy, p.fault = "", err
+		if err == nil {
 			p.source = source.Skipping(p.skip[name])
 			p.compare()
 		} else if diag.Is(err, pgsql.NeedsObserve) && p.observed != name {
@@ -125,7 +126,8 @@ func (p *driftPane) compare() {
 	Background(p.host, Job{Key: "drift", Label: "Comparing with " + p.source.Name, Holds: p.Scope}, func(ctx context.Context) (*Inquiry, error) {
 		return next.on(ctx, d)
 	}, func(inquiry *Inquiry, err error) {
-		if p.busy, p.fault = "", err; err != nil {
+		p.busy, p.fault = "", err
+		if err != nil {
 			inquiry = nil
 		}
 		p.fill(inquiry)
@@ -165,7 +167,8 @@ func (p *driftPane) fill(inquiry *Inquiry) {
 			rows = append(rows, widget.Row{Text: differenceLine(difference), Note: lossMark(difference.Loses)})
 		}
 	}
-	if p.setRows(rows); fresh {
+	p.setRows(rows)
+	if fresh {
 		p.list.Select(0)
 	}
 }

@@ -27,12 +27,14 @@ func (p *planPane) export(o *origin, script *emit.Script) {
 				asking.refuse(err)
 				return
 			}
-			if p.host.Close(asking); destination == core.RunnerFolder {
+			p.host.Close(asking)
+			if destination == core.RunnerFolder {
 				p.pickRunner(o, options, path)
 				return
 			}
 			page := Listed("Save "+text.Count(len(script.Steps), "step")+" to "+path+"?", nil)
-			if addEffect(page, script.Steps); destination == core.ExistingScript {
+			addEffect(page, script.Steps)
+			if destination == core.ExistingScript {
 				page.Item((paint.Red | paint.Bold).Of("!! "), paint.Red.Of("replaces the file that is there"))
 			}
 			p.askToSave(page, func(ctx context.Context) (func(), error) {

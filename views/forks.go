@@ -48,7 +48,8 @@ func NewForks(host Host) *Pane {
 
 func (f *forksPane) show(state State) {
 	same := state.Draft == f.state.Draft
-	if f.state = state; !same {
+	f.state = state
+	if !same {
 		f.judge()
 	}
 }
@@ -97,7 +98,8 @@ func (f *forksPane) fill() {
 			add(forkItem{problem: problem, fork: problem.Fork}, row)
 			continue
 		}
-		if row.Text = paint.Join(row.Text[:1], paint.Plain.Of("the order")); problem.Fork.Refusal == nil && !problem.Fork.NeedsChoice() {
+		row.Text = paint.Join(row.Text[:1], paint.Plain.Of("the order"))
+		if problem.Fork.Refusal == nil && !problem.Fork.NeedsChoice() {
 			row.Note = paint.Green.Of(problem.Summary)
 		}
 		add(forkItem{problem: problem, fork: problem.Fork}, row)

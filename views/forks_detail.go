@@ -209,7 +209,8 @@ func addOrders(page *widget.Page, fork *reconcile.Fork) {
 	page.Add(paint.Plain.F("%d branches go on from the same op: ", len(fork.Blocks)), title(fork.Base.Title))
 	for k := range fork.Steps {
 		step := &fork.Steps[k]
-		if page.Gap(); len(fork.Steps) > 1 {
+		page.Gap()
+		if len(fork.Steps) > 1 {
 			page.Add(paint.Faint.F("step %d of %d", k+1, len(fork.Steps)))
 		}
 		addVerdict(page, step.Order(step.Chosen), "> ")

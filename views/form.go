@@ -117,7 +117,8 @@ func (f *form) moveTo(at int) {
 		return [2][]string{values, widget.Lower(values)}, nil
 	}, func(found [2][]string, _ error) {
 		field.values, field.texts = found[0], found[1]
-		if f.suggest(); f.suggestions.picked > 0 {
+		f.suggest()
+		if f.suggestions.picked > 0 {
 			f.try()
 		}
 	})
@@ -165,7 +166,8 @@ func (f *form) try() {
 		}
 		return f.preview(d, next), nil
 	}, func(page *widget.Page, err error) {
-		if f.result = page; err != nil && (complete || !isMissing(err)) {
+		f.result = page
+		if err != nil && (complete || !isMissing(err)) {
 			f.refuse(err)
 		}
 	})
@@ -231,7 +233,8 @@ func (f *form) Do(action keymap.Action) {
 		return
 	}
 	picked, completes := f.suggestions.current()
-	if completes = completes && (action == keymap.Complete || action == keymap.Enter); completes {
+	completes = completes && (action == keymap.Complete || action == keymap.Enter)
+	if completes {
 		field := f.fields[f.at]
 		field.input.Set(field.stem() + picked)
 		f.suggestions = suggestions{}
@@ -271,7 +274,8 @@ func (f *form) submit() {
 	decision := drafting(label, func(_ context.Context, d *core.Draft) (*core.Draft, error) { return f.apply(d, args) })
 	decision.Refused = f.refuse
 	decision.Then = func() {
-		if f.host.Close(f); f.then != nil {
+		f.host.Close(f)
+		if f.then != nil {
 			f.then()
 		}
 	}

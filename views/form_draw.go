@@ -87,7 +87,8 @@ func (f *form) fieldRows(width, height int) []paint.Line {
 		if field.Required && (i == 0 || f.fields[i-1].Name != field.Name) {
 			label, style = slotLabel(field.OperatorSlot), paint.Plain
 		}
-		if field.input.Placeholder = field.Help; i == f.at {
+		field.input.Placeholder = field.Help
+		if i == f.at {
 			field.input.Placeholder, style = "", paint.Green|paint.Bold
 		}
 		lines := 1

@@ -36,7 +36,8 @@ func importSource(p *prompt, request core.ImportRequest) {
 	decision.Progress = func() string { return fmt.Sprintf("%d%%", percent.Load()) }
 	decision.Then = func() { p.host.Focus(keymap.Oplog) }
 	decision.Refused = func(err error) {
-		if p.refuse(err); diag.Is(err, pgsql.NeedsObserve) && !request.Observe {
+		p.refuse(err)
+		if diag.Is(err, pgsql.NeedsObserve) && !request.Observe {
 			request.Observe = true
 			askToObserve(p.host, err, func() { importSource(p, request) })
 		}

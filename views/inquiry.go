@@ -51,7 +51,8 @@ func (q Inquiry) decide(ctx context.Context, state State) (State, error) {
 		base = q.base
 	}
 	next, err := q.on(ctx, base)
-	if state.Draft, state.Inquiry = base, next; err == nil && len(next.result.Open()) == 0 {
+	state.Draft, state.Inquiry = base, next
+	if err == nil && len(next.result.Open()) == 0 {
 		next.converged, err = base.Converge(ctx, q.source, drift.Answers{Given: q.given})
 		state.Draft = next.converged
 	}

@@ -56,7 +56,8 @@ func (p *Pane) choose(page *widget.Page, choices []choice) int {
 			rows = append(label.Wrap(width, 1), paint.Join(paint.Space(3), choices[i].note).Wrap(width, 3)...)
 		}
 		for r, row := range rows {
-			if rows[r] = widget.Pointed(row.Pad(width), i == under && r == 0, true); i == under && r > 0 {
+			rows[r] = widget.Pointed(row.Pad(width), i == under && r == 0, true)
+			if i == under && r > 0 {
 				rows[r] = rows[r].Pad(width + 2).With(paint.Selected)
 			}
 		}

@@ -94,7 +94,8 @@ func (p *Pane) goIn() {
 }
 
 func (p *Pane) enter() {
-	if p.page(); !p.inDetail || len(p.menu.choices) == 0 {
+	p.page()
+	if !p.inDetail || len(p.menu.choices) == 0 {
 		p.goIn()
 		return
 	}

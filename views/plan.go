@@ -41,7 +41,8 @@ func NewPlan(host Host) *Pane {
 
 func (p *planPane) show(state State) {
 	same := state.Draft == p.state.Draft
-	if p.state = state; !same {
+	p.state = state
+	if !same {
 		p.refresh()
 	}
 }
@@ -74,7 +75,8 @@ func (p *planPane) refresh() {
 	if p.state.Outline.Tangled() {
 		p.origins = nil
 	}
-	if p.setOrigins(p.origins); first {
+	p.setOrigins(p.origins)
+	if first {
 		p.list.Select(slices.IndexFunc(p.origins, func(o *origin) bool { return o.target == p.current }))
 	}
 }
@@ -121,7 +123,8 @@ func (p *planPane) addRefs(refs []string, _ error) {
 		p.plan(o)
 	}
 	p.refs = refs
-	if p.setOrigins(origins); selected != nil {
+	p.setOrigins(origins)
+	if selected != nil {
 		p.list.Select(slices.IndexFunc(origins, func(o *origin) bool { return o.name == selected.name }))
 	}
 }

@@ -96,7 +96,8 @@ func (p *planPane) standAt(o *origin, schema, opid string) {
 	if p.from[o.target] == nil {
 		p.from[o.target] = map[string]string{}
 	}
-	if p.from[o.target][schema] = opid; opid == "" {
+	p.from[o.target][schema] = opid
+	if opid == "" {
 		delete(p.from[o.target], schema)
 	}
 	p.Leave()

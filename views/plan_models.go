@@ -153,7 +153,8 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 		})
 	}
 	pair(func(column *widget.Page, o *origin) {
-		if column.Add(p.banner(o)); o.planned != nil {
+		column.Add(p.banner(o))
+		if o.planned != nil {
 			column.Add(o.counts)
 		}
 	})
@@ -181,7 +182,8 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 	// Both end at the head, so they are lined up from there.
 	longest := max(pending(left), pending(right))
 	section("Pending ops", longest, func(o *origin, i, width int) []paint.Line {
-		if i -= longest - pending(o); i >= 0 {
+		i -= longest - pending(o)
+		if i >= 0 {
 			return []paint.Line{paint.Spread(title(o.history.Title(o.window[i])), mark(o.worst[o.history.Entries[o.window[i]].ID]), width)}
 		} else if o.planned != nil && o.script != nil {
 			return []paint.Line{paint.Faint.Of("✓ applied")}

@@ -70,13 +70,15 @@ func (p *planPane) plan(o *origin) {
 	}
 	o.planned, o.scripts = nil, nil
 	Background(p.host, job, func(ctx context.Context) (origin, error) {
-		if asked.planned = asked.find(ctx, options); asked.err == nil && asked.script != nil {
+		asked.planned = asked.find(ctx, options)
+		if asked.err == nil && asked.script != nil {
 			asked.scripts = map[scriptForm]*scripted{{}: asked.scripted(asked.script)}
 		}
 		asked.count()
 		return asked, nil
 	}, func(found origin, cancelled error) {
-		if *o = found; cancelled != nil {
+		*o = found
+		if cancelled != nil {
 			o.planned = &planned{err: cancelled}
 			o.count()
 		}
@@ -87,7 +89,8 @@ func (o *origin) find(ctx context.Context, options core.PlanOptions) *planned {
 	found := &planned{}
 	var err error
 	if o.target == "" {
-		if found.history, found.window, err = o.draft.Window(o.bounds); err == nil {
+		found.history, found.window, err = o.draft.Window(o.bounds)
+		if err == nil {
 			found.script, err = o.draft.MigrateWindow(found.history, found.window, core.MigrateOptions{})
 		}
 	} else if found.standing, err = o.draft.PlanTarget(ctx, options); err == nil {

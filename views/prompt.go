@@ -36,7 +36,8 @@ func (p *prompt) decide(decision Decision) {
 		decision.Refused = p.refuse
 	}
 	decision.Then = func() {
-		if p.host.Close(p); then != nil {
+		p.host.Close(p)
+		if then != nil {
 			then()
 		}
 	}

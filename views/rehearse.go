@@ -19,7 +19,8 @@ func rehearse(host Host, d *core.Draft, from string, options core.MigrateOptions
 		report, err := d.Rehearse(ctx, options, func(stage core.Stage) { post(func() { addStage(page, stage) }) })
 		return func() {
 			sheet.title, sheet.cancel = "Rehearsal from "+from, nil
-			switch page.Gap(); {
+			page.Gap()
+			switch {
 			case ctx.Err() != nil:
 				page.Add(paint.Yellow.Of("Cancelled."))
 			case err != nil:

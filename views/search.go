@@ -56,7 +56,8 @@ func (p *Pane) narrow(about string, items []int) {
 
 // reveal selects an item, even one that the search hides.
 func (p *Pane) reveal(item int) {
-	if p.list.Select(item); p.list.Item() != item {
+	p.list.Select(item)
+	if p.list.Item() != item {
 		p.narrow("", nil)
 		p.list.Select(item)
 	}

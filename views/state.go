@@ -21,10 +21,12 @@ func (s State) Outlined(earlier State) State {
 func (s State) Reloaded(ctx context.Context) (State, error) {
 	next := s
 	var err error
-	if next.Draft, err = s.Draft.Reload(ctx); err != nil {
+	next.Draft, err = s.Draft.Reload(ctx)
+	if err != nil {
 		return s, err
 	}
-	if next.Inquiry, err = s.Inquiry.reloaded(ctx, s.Draft, next.Draft); err != nil {
+	next.Inquiry, err = s.Inquiry.reloaded(ctx, s.Draft, next.Draft)
+	if err != nil {
 		return s, err
 	}
 	return next.Outlined(s), nil

@@ -40,21 +40,25 @@ func run(binary, only, jobs, folder string, runs int, paths []string) error {
 		return err
 	}
 	b := &bench{ctx: ctx, runs: max(runs, 1)}
-	if b.jobs, err = regexp.Compile(jobs); err != nil {
+	b.jobs, err = regexp.Compile(jobs)
+	if err != nil {
 		return err
 	}
-	if b.binary, err = filepath.Abs(binary); err != nil {
+	b.binary, err = filepath.Abs(binary)
+	if err != nil {
 		return err
 	}
 	if folder == "" {
-		if folder, err = os.MkdirTemp("", "retrofit-bench-"); err != nil {
+		folder, err = os.MkdirTemp("", "retrofit-bench-")
+		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(folder)
 	} else if folder, err = filepath.Abs(folder); err != nil {
 		return err
 	}
-	if b.cluster, err = scratch.Start(ctx); err != nil {
+	b.cluster, err = scratch.Start(ctx)
+	if err != nil {
 		return err
 	}
 	defer b.cluster.Close()

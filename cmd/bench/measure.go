@@ -126,7 +126,8 @@ func (b *bench) row(input, job string, ours command, peers []command) error {
 			start := time.Now()
 			run, err := b.once(c)
 			figures[i].add(run)
-			if spent[i] += time.Since(start); err != nil && i == 0 {
+			spent[i] += time.Since(start)
+			if err != nil && i == 0 {
 				return err
 			} else if err != nil {
 				fmt.Fprintln(os.Stderr, "bench:", err)

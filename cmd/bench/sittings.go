@@ -86,7 +86,8 @@ func (t *trial) timeSitting(s sitting) error {
 			return err
 		}
 		took, err := x.await(x.started, s.shown)
-		if f.add(figure{[]time.Duration{took}, x.close()}); err != nil {
+		f.add(figure{[]time.Duration{took}, x.close()})
+		if err != nil {
 			return err
 		}
 	}

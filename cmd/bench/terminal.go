@@ -37,7 +37,8 @@ type frame struct {
 func (b *bench) onTerminal(c command) (x *terminal, err error) {
 	x = &terminal{process: b.process(c), started: time.Now(), frames: make(chan frame, 64)}
 	x.process.Cancel = x.stop
-	if x.pty, err = pty.StartWithSize(x.process, &pty.Winsize{Rows: 60, Cols: 200}); err != nil {
+	x.pty, err = pty.StartWithSize(x.process, &pty.Winsize{Rows: 60, Cols: 200})
+	if err != nil {
 		return nil, err
 	}
 	go x.read()

@@ -54,10 +54,12 @@ func (t *trial) layOut() (err error) {
 	if err := errors.Join(os.RemoveAll(t.folder), os.MkdirAll(t.folder, 0o750)); err != nil {
 		return err
 	}
-	if t.database, err = t.cluster.CreateDatabase(t.ctx, "loaded"); err != nil {
+	t.database, err = t.cluster.CreateDatabase(t.ctx, "loaded")
+	if err != nil {
 		return err
 	}
-	if t.spare, err = t.cluster.CreateDatabase(t.ctx, "spare"); err != nil {
+	t.spare, err = t.cluster.CreateDatabase(t.ctx, "spare")
+	if err != nil {
 		return err
 	}
 	address, err := url.Parse(t.database.URL)

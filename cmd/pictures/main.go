@@ -77,7 +77,8 @@ func await(text string) (screen string, err error) {
 	for range 200 {
 		time.Sleep(300 * time.Millisecond)
 		last := screen
-		if screen, err = tmux("capture-pane", "-p", "-e", "-N"); err != nil || screen == last && strings.Contains(styling.ReplaceAllString(screen, ""), text) {
+		screen, err = tmux("capture-pane", "-p", "-e", "-N")
+		if err != nil || screen == last && strings.Contains(styling.ReplaceAllString(screen, ""), text) {
 			return screen, err
 		}
 	}

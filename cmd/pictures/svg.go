@@ -62,7 +62,8 @@ func svg(screen string) string {
 	for row, line := range strings.Split(screen, "\n") {
 		x, codes := margin, styling.FindAllStringSubmatch(line, -1)
 		for i, text := range styling.Split(line, -1) {
-			if x = s.draw(&out, text, x, margin+row*cellHeight); i < len(codes) {
+			x = s.draw(&out, text, x, margin+row*cellHeight)
+			if i < len(codes) {
 				s.apply(codes[i][1])
 			}
 		}

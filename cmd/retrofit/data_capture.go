@@ -31,7 +31,8 @@ func dataCaptureVerb(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if d, err = d.CaptureData(cmd.Context(), options); err != nil {
+			d, err = d.CaptureData(cmd.Context(), options)
+			if err != nil {
 				return err
 			}
 			return c.writeOps(cmd, d, dryRun)

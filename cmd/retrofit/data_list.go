@@ -29,7 +29,8 @@ func dataListVerb(c *cli) *cobra.Command {
 				}
 				rows = append(rows, []string{r.Anchor.String(), r.Band.String(), r.Table, text.Count(r.Statements, "statement"), r.Place().String(), verdict})
 			}
-			if c.out.table(rows); err == nil && len(rows) == 0 {
+			c.out.table(rows)
+			if err == nil && len(rows) == 0 {
 				c.out.remark("there are no data records; retrofit data capture makes them")
 			}
 			return err

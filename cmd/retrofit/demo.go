@@ -38,7 +38,8 @@ func demoVerb(c *cli) *cobra.Command {
 				err = c.interact(cmd, tui.Start{Project: core.Options{Dir: practice.Dir}, Suggested: demo.Source,
 					Greeting: "Try it: close this fork, answer the question in [3], preview prod in [4]."})
 			}
-			if c.out.set("dir", practice.Dir); dir != "" {
+			c.out.set("dir", practice.Dir)
+			if dir != "" {
 				c.out.line("the project stays in %s; its databases are gone", dir)
 			}
 			return cmp.Or(err, practice.Close())

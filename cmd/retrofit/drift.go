@@ -51,7 +51,8 @@ func driftVerb(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if c.out.set("drift", !result.InSync()); len(result.Questions)+len(result.Differences) == 0 {
+			c.out.set("drift", !result.InSync())
+			if len(result.Questions)+len(result.Differences) == 0 {
 				c.out.line("no drift")
 				return nil
 			}
@@ -110,7 +111,8 @@ func (c *cli) checkDrift(cmd *cobra.Command, d *core.Draft, source *core.Source,
 			c.out.line("%s", difference)
 		}
 	}
-	if c.out.set("drift", !result.InSync()); result.InSync() {
+	c.out.set("drift", !result.InSync())
+	if result.InSync() {
 		c.out.line("no drift")
 	} else {
 		c.out.needsAttention()

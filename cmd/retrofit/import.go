@@ -32,13 +32,15 @@ func importVerb(c *cli) *cobra.Command {
 				return err
 			}
 			request.Sources = sources
-			if d, err = d.Import(cmd.Context(), request); err != nil {
+			d, err = d.Import(cmd.Context(), request)
+			if err != nil {
 				return err
 			}
 			if dryRun {
 				return c.writeOps(cmd, d, true)
 			}
-			if d, err = c.write(cmd, d); err == nil {
+			d, err = c.write(cmd, d)
+			if err == nil {
 				c.printImported(d)
 			}
 			return err
@@ -77,7 +79,8 @@ func (c *cli) printImported(d *core.Draft) {
 		c.out.record("imported", growth)
 		total += growth.Ops
 	}
-	if c.out.set("ops", total); total == 0 {
+	c.out.set("ops", total)
+	if total == 0 {
 		c.out.line("the source adds no ops")
 	}
 }

@@ -50,7 +50,8 @@ func (c *cli) editsModels(cmd *cobra.Command, decide func(d *core.Draft, args []
 			}
 			return nil
 		}
-		if d, err = c.write(cmd, d); err != nil {
+		d, err = c.write(cmd, d)
+		if err != nil {
 			return err
 		}
 		for _, edit := range d.Files().Edits() {

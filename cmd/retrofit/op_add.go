@@ -41,7 +41,8 @@ func opAddVerb(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if d, err = d.AddOp(words[0], args); err != nil {
+			d, err = d.AddOp(words[0], args)
+			if err != nil {
 				return err
 			}
 			if startsSchema {

@@ -14,7 +14,8 @@ func opRevertVerb(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if d, err = d.Revert(args[0]); err != nil {
+			d, err = d.Revert(args[0])
+			if err != nil {
 				return err
 			}
 			return c.writeOps(cmd, d, dryRun)

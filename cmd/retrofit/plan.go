@@ -98,7 +98,8 @@ func (c *cli) printPending(plan *core.TargetPlan) {
 			Size *inspect.Size `json:"size,omitempty"`
 		}{Step: step}
 		if size, known := plan.Sizes[step.TableID]; known {
-			if record.Size = &size; !seen[step.TableID] {
+			record.Size = &size
+			if !seen[step.TableID] {
 				seen[step.TableID], tables = true, append(tables, []string{"", step.Table, size.String()})
 			}
 		}

@@ -32,10 +32,12 @@ func (c *cli) editOps(cmd *cobra.Command, decide func(*core.Draft) (*core.Draft,
 	if err != nil {
 		return err
 	}
-	if d, err = decide(d); err != nil {
+	d, err = decide(d)
+	if err != nil {
 		return err
 	}
-	if d, err = c.write(cmd, d); err != nil {
+	d, err = c.write(cmd, d)
+	if err != nil {
 		return err
 	}
 	changes, written := d.OpChanges(), len(d.Files().Edits()) > 0
@@ -46,7 +48,8 @@ func (c *cli) editOps(cmd *cobra.Command, decide func(*core.Draft) (*core.Draft,
 			c.out.set("opid", change.ID)
 		}
 	}
-	if c.out.set("written", written); !written {
+	c.out.set("written", written)
+	if !written {
 		c.out.line("nothing changed")
 	} else if len(changes) == 0 {
 		c.out.line("reordered the tail")

@@ -136,7 +136,8 @@ func (p *printer) diagnostic(level string, code diag.Code, message string, place
 		}
 	}
 	quoted, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(place.Text, "\t", " ")), "\n")
-	if quoted = strings.TrimSpace(quoted); len(quoted) > quotedLineLimit {
+	quoted = strings.TrimSpace(quoted)
+	if len(quoted) > quotedLineLimit {
 		quoted = strings.ToValidUTF8(quoted[:quotedLineLimit], "") + "…"
 	}
 	if at := strings.Trim(place.String()+": "+quoted, ": "); at != "" {
@@ -159,7 +160,8 @@ func (p *printer) finish(err error, ran bool) int {
 	}
 	switch {
 	case err != nil:
-		if code = exitRefused; errors.Is(err, errInterrupted) {
+		code = exitRefused
+		if errors.Is(err, errInterrupted) {
 			code = exitInterrupted
 		}
 		r := *diag.From(err)

@@ -44,7 +44,8 @@ func reconcileVerb(c *cli) *cobra.Command {
 				c.out.advise(d.Advisories()...)
 				c.out.line("a clean order exists, and nothing is written: `%s` is next", result.Next)
 			default:
-				if d, err = c.write(cmd, d); err != nil {
+				d, err = c.write(cmd, d)
+				if err != nil {
 					return err
 				}
 				for _, edit := range d.Files().Edits() {
@@ -92,7 +93,8 @@ func fillRequest(cmd *cobra.Command, request *reconcile.Request, args, copies []
 		}
 	}
 	if len(args) > 0 {
-		if request.Selector = args[0]; request.All {
+		request.Selector = args[0]
+		if request.All {
 			return usage(cmd, "give either a fork or --all")
 		}
 	}

@@ -26,7 +26,8 @@ func rehearseVerb(c *cli) *cobra.Command {
 			}
 			var rows string
 			if rowsFile != "" {
-				if rows, err = text.Read(rowsFile); err != nil {
+				rows, err = text.Read(rowsFile)
+				if err != nil {
 					return err
 				}
 			}
@@ -36,7 +37,8 @@ func rehearseVerb(c *cli) *cobra.Command {
 			}
 			c.out.advise(report.Advisories...)
 			c.out.set("server", report.Server)
-			if c.out.set("passed", report.Passed()); !report.Passed() {
+			c.out.set("passed", report.Passed())
+			if !report.Passed() {
 				c.out.needsAttention()
 			}
 			return nil

@@ -17,7 +17,8 @@ func schemaCreateVerb(c *cli) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			n.Name, n.Location = args[0], append(args, "")[1]
 			if engine != "" {
-				if n.Engine, err = core.ParseEngine(engine); err != nil {
+				n.Engine, err = core.ParseEngine(engine)
+				if err != nil {
 					return err
 				}
 			}
@@ -49,7 +50,8 @@ func schemaRemoveVerb(c *cli) *cobra.Command {
 				return err
 			}
 			removed, _ := d.Schema() // open has resolved it
-			if d, err = d.RemoveSchema(keepOplog); err != nil {
+			d, err = d.RemoveSchema(keepOplog)
+			if err != nil {
 				return err
 			}
 			if _, err = c.write(cmd, d); err == nil {

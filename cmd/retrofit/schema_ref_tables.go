@@ -14,7 +14,8 @@ func schemaRefTablesVerb(c *cli) *cobra.Command {
 		return func(cmd *cobra.Command, tables []string) error {
 			d, err := c.open(cmd)
 			if err == nil && change != nil {
-				if d, err = change(d, tables); err == nil {
+				d, err = change(d, tables)
+				if err == nil {
 					d, err = c.write(cmd, d)
 				}
 			}

@@ -14,10 +14,12 @@ func (c *cli) changeSchema(cmd *cobra.Command, open func(*cobra.Command) (*core.
 	if err != nil {
 		return err
 	}
-	if d, err = change(d); err != nil {
+	d, err = change(d)
+	if err != nil {
 		return err
 	}
-	if d, err = c.write(cmd, d); err != nil {
+	d, err = c.write(cmd, d)
+	if err != nil {
 		return err
 	}
 	if i, err := d.LogIndex(); err == nil {

@@ -31,7 +31,8 @@ func validateVerb(c *cli) *cobra.Command {
 			var problems []*diag.Refusal
 			for _, v := range validations {
 				c.out.advise(v.Advisories...)
-				if problems = append(problems, v.Problems...); len(v.Problems) == 0 {
+				problems = append(problems, v.Problems...)
+				if len(v.Problems) == 0 {
 					c.out.record("valid", v.Status)
 					c.out.line("%s: valid (%s)", v.Schema, tally(v.Status))
 				} else {

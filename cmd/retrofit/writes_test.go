@@ -74,7 +74,8 @@ func writes(t *testing.T) (all []*write) {
 		w.before = contents(t, w.base)
 		dir := w.fresh(t, t.TempDir())
 		mustSucceed(t, w.command(dir))
-		if w.after = contents(t, dir); w.after == w.before {
+		w.after = contents(t, dir)
+		if w.after == w.before {
 			t.Fatalf("%s writes nothing", line)
 		}
 		for _, kept := range []string{" L", " -rw----r--"} {

@@ -188,7 +188,8 @@ func (c *Capture) file(catalog *schema.Catalog, home, table *schema.Element, ban
 	file := c.byKey[key]
 	if file == nil {
 		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath, Settings: given.Settings}, schemaName: home.Name, live: given.live}
-		if file.Settled = given.FromDump && (band.Purpose == Seed || given.DDLFollows); table != nil {
+		file.Settled = given.FromDump && (band.Purpose == Seed || given.DDLFollows)
+		if table != nil {
 			file.Table, file.tableName = qualifiedName(catalog, table), table.Name
 		}
 		c.byKey[key], c.files, c.fresh = file, append(c.files, file), append(c.fresh, file)

@@ -34,7 +34,8 @@ func (c *Capture) Files(h *history.History, config *project.Config, existing *Se
 	now := time.Now()
 	for _, file := range c.files {
 		home, key := config.Schemas[file.log], chain{file.TableID, file.Band}
-		if file.Log, file.Follows = home.Name, ends[key]; chains[key] {
+		file.Log, file.Follows = home.Name, ends[key]
+		if chains[key] {
 			ends[key] = file.records[0].anchor
 		}
 		edits = append(edits, store.Edit{Path: file.name(home.DataRoot, now), Text: file.text()})

@@ -67,7 +67,8 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 		case other != nil:
 			o = r.outcome(Refused, Forked, "it and "+other.Path+" each claim the table, and neither follows the other")
 		case d.repeated[r.Record] != nil:
-			if o = d.render(r, point, d.verbose); o.Verdict != Omitted {
+			o = d.render(r, point, d.verbose)
+			if o.Verdict != Omitted {
 				o.Verdict, o.Cause = Refused, Repeated
 				o.Reasons = append(o.Reasons, d.repeated[r.Record].Path+" has the same statements from another branch, so they would run twice")
 			}
@@ -82,7 +83,8 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 				turns[mover(whole)] = len(g.outcomes)
 			}
 		default:
-			if o = d.render(r, point, d.verbose); superseded && o.Verdict == Refused {
+			o = d.render(r, point, d.verbose)
+			if superseded && o.Verdict == Refused {
 				o = r.outcome(Omitted, Superseded)
 			}
 		}

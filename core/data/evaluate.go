@@ -71,12 +71,14 @@ func (d datum) stored(c *schema.Catalog, t schema.Type) datum {
 		return d
 	case parts.Array:
 	case e != nil && e.Kind == schema.KindEnum, e == nil && isText(parts) && !strings.HasSuffix(d.text, " "):
-		if d = d.as(textDatum); d.class == textDatum && (parts.Modifiers == "" || fitsLength(d.text, parts.Modifiers)) {
+		d = d.as(textDatum)
+		if d.class == textDatum && (parts.Modifiers == "" || fitsLength(d.text, parts.Modifiers)) {
 			return d
 		}
 	case e != nil:
 	case isInteger(parts), parts.Base == "numeric", parts.Base == "double precision", parts.Base == "real":
-		if d = d.as(numberDatum); d.class == numberDatum && keepsDigits(d.number, parts) {
+		d = d.as(numberDatum)
+		if d.class == numberDatum && keepsDigits(d.number, parts) {
 			return d
 		}
 	case parts.Base == "boolean" && d.as(booleanDatum).class == booleanDatum:

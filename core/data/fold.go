@@ -149,7 +149,8 @@ func (f *folded) change(s statement) error {
 	want, certain := f.identity(wanted, tested)
 	f.rows = slices.DeleteFunc(f.rows, func(r []string) bool {
 		have, known := f.identity(r, tested)
-		if certain = certain && known; have == want {
+		certain = certain && known
+		if have == want {
 			for _, position := range set {
 				r[position] = values[position]
 			}
@@ -166,7 +167,8 @@ func (f *folded) change(s statement) error {
 func constant(sql string) (string, bool) {
 	tokens := 0
 	for t := range pgsql.Scan(strings.TrimPrefix(sql, "-")) {
-		if tokens++; tokens > 1 || t.Kind != pgsql.StringToken && t.Kind != pgsql.NumberToken && !t.IsAny("true", "false") {
+		tokens++
+		if tokens > 1 || t.Kind != pgsql.StringToken && t.Kind != pgsql.NumberToken && !t.IsAny("true", "false") {
 			return "", false
 		}
 	}

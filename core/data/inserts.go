@@ -34,7 +34,8 @@ func (w *inserts) add(values []string) {
 		w.open.WriteString(value)
 	}
 	w.open.WriteByte(')')
-	if w.rows++; w.rows == rowsPerInsert && !w.single {
+	w.rows++
+	if w.rows == rowsPerInsert && !w.single {
 		w.statements()
 	}
 }

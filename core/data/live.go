@@ -76,7 +76,8 @@ func readTable(ctx context.Context, conn *pgx.Conn, w ddl.Writer, table *schema.
 			continue
 		}
 		for i, value := range result.Values() {
-			if values[i] = string(value); value == nil {
+			values[i] = string(value)
+			if value == nil {
 				values[i] = "NULL"
 			} else if _, err := strconv.ParseInt(values[i], 10, 64); !isInteger[i] || err != nil {
 				values[i] = literal(values[i])

@@ -36,7 +36,8 @@ func (m *mender) planLoad(s statement, table *schema.Element) {
 		return
 	}
 	p := &loadPlan{head: s.head, table: table, text: s.Text, columns: s.writes(m.then, table), expressions: map[string]string{}}
-	if m.plan = p; m.loaded == nil {
+	m.plan = p
+	if m.loaded == nil {
 		m.loaded = map[schema.ID]bool{}
 	}
 	for _, column := range p.columns {
@@ -46,13 +47,15 @@ func (m *mender) planLoad(s statement, table *schema.Element) {
 	}
 	p.shed, p.required, p.hasNoDefault = make([]bool, len(p.columns)), make([]bool, len(p.columns)), make([]bool, len(p.columns))
 	p.labels, p.defaults = make([]map[string]*schema.Element, len(p.columns)), make([]*oldValue, len(p.columns))
-	if p.doubts = make([][]doubt, len(p.columns)); m.same {
+	p.doubts = make([][]doubt, len(p.columns))
+	if m.same {
 		return
 	}
 	m.byCell = s.readable()
 	defer func() { m.byCell = false }()
 	for i, was := range p.columns {
-		if p.shed[i] = m.isShed(was); p.shed[i] || was == nil {
+		p.shed[i] = m.isShed(was)
+		if p.shed[i] || was == nil {
 			continue
 		}
 		m.compare(was)
@@ -94,7 +97,8 @@ func (s statement) width(otherwise int) int {
 	if s.verb == "insert" && s.hasRows {
 		width, depth := 1, 0
 		for t := range pgsql.Scan(s.text[len(s.Text):]) {
-			if depth += nesting(t); depth == 0 && t.Kind != pgsql.CommentToken {
+			depth += nesting(t)
+			if depth == 0 && t.Kind != pgsql.CommentToken {
 				break
 			} else if depth == 1 && t.Is(",") {
 				width++

@@ -15,7 +15,8 @@ func (m *mender) mendRows(s statement, stmt pgsql.Stmt, out *rewriter, count int
 	p := m.plan
 	if !p.spelled && !m.same {
 		var edits []edit
-		if p.spelled = true; m.compare(p.table) {
+		p.spelled = true
+		if m.compare(p.table) {
 			edits = append(edits, s.replace(s.tableAt, s.tableEnd, pgsql.Name(m.now, p.table.ID)))
 		}
 		p.text = apply(s.Text, append(edits, m.headEdits(s, true)...))
@@ -61,7 +62,8 @@ func (m *mender) mendRows(s statement, stmt pgsql.Stmt, out *rewriter, count int
 				repeated = key
 			}
 		}
-		if p.values = values; changed && !m.same {
+		p.values = values
+		if changed && !m.same {
 			out.replace(base+r.at, base+r.end, strings.Join(values, separator))
 		}
 	})

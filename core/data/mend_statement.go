@@ -27,7 +27,8 @@ func (m *mender) mendStatement(s statement, table *schema.Element) string {
 			return m.withOldValues(m.rebind(apply(s.text, edits), false))
 		}
 	case s.verb == "update":
-		if edits = m.shedAssignments(s.head, table); len(edits) == 1 && edits[0].text == "" {
+		edits = m.shedAssignments(s.head, table)
+		if len(edits) == 1 && edits[0].text == "" {
 			if s.verbAt > 0 {
 				m.faults.add("every column that its UPDATE sets was dropped")
 				return s.text

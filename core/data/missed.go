@@ -126,7 +126,8 @@ func (l located) anyStatement(test func(statement) bool) bool {
 	var previous *head
 	for stmt := range pgsql.Statements(l.Body) {
 		s := read(stmt, previous)
-		if previous = s.head; test(s) {
+		previous = s.head
+		if test(s) {
 			return true
 		}
 	}

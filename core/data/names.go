@@ -91,7 +91,8 @@ func restore(h *history.History, c *schema.Catalog, shapes []shape) (changes []s
 			table = &schema.Element{ID: s.id, Kind: schema.KindTable, Def: &schema.Table{}}
 		}
 		if have := c.Get(table.ID); have != nil {
-			if table = have; s.fits(c, table) {
+			table = have
+			if s.fits(c, table) {
 				continue
 			}
 		}
@@ -117,7 +118,8 @@ func restore(h *history.History, c *schema.Catalog, shapes []shape) (changes []s
 				column = have
 			}
 			column = column.Clone()
-			if column.Parent, column.Name, column.Rank = table.ID, known.name, 0; known.typ != "" {
+			column.Parent, column.Name, column.Rank = table.ID, known.name, 0
+			if known.typ != "" {
 				column.Column().Type = schema.Type{Text: known.typ}
 			}
 			columns[i] = column

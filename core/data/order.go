@@ -94,7 +94,8 @@ func (l *loader) guards(outcomes []*Outcome) (before, after []ddl.Text) {
 		if !once(key.ID, 0) {
 			return
 		}
-		if deferred = append(deferred, key); !key.Deferral().Deferrable {
+		deferred = append(deferred, key)
+		if !key.Deferral().Deferrable {
 			before = append(before, l.F("%v ALTER CONSTRAINT %v DEFERRABLE", l.Alter(key.Parent), key))
 			after = append(after, l.F("%v ALTER CONSTRAINT %v NOT DEFERRABLE", l.Alter(key.Parent), key))
 		}

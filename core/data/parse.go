@@ -67,7 +67,8 @@ func Parse(path, text string) (*File, error) {
 func (f *File) Mentions(test func(schema.ID) bool) bool {
 	const marker = directivePrefix + tableDirective + ": id="
 	for rest, found := f.text, true; found; {
-		if _, rest, found = strings.Cut(rest, marker); found {
+		_, rest, found = strings.Cut(rest, marker)
+		if found {
 			if id, ok := schema.ParseID(rest[:min(12, len(rest))]); !ok || test(id) {
 				return true
 			}

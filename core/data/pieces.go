@@ -55,7 +55,8 @@ func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool)
 			loaded[o.table] = map[schema.ID]bool{}
 		}
 		// Records of one capture may count on the ids that they draw, so counters wait for the last of them.
-		if maps.Copy(loaded[o.table], o.loaded); lastOfAnchor[[2]uint64{uint64(o.table), uint64(o.Anchor)}] == o {
+		maps.Copy(loaded[o.table], o.loaded)
+		if lastOfAnchor[[2]uint64{uint64(o.table), uint64(o.Anchor)}] == o {
 			l.add(o.Title(), o.SearchPath, l.counters(o.table, loaded[o.table])...)
 			delete(loaded, o.table)
 		}

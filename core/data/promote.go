@@ -51,7 +51,8 @@ func (c *Capture) Promote(author *history.Author, h *history.History, existing *
 			}
 		}
 		file := c.files[len(c.files)-1]
-		if file.Whole = true; key == nil {
+		file.Whole = true
+		if key == nil {
 			file.Copies = source
 		}
 	}

@@ -188,7 +188,8 @@ func (f *folded) without(other *folded, key []int) (missing [][]string, certain 
 	}
 	for _, r := range f.rows {
 		id, known := f.identity(r, key)
-		if certain = certain && known; !kept[id] {
+		certain = certain && known
+		if !kept[id] {
 			missing = append(missing, r)
 		}
 	}

@@ -46,7 +46,8 @@ func (s statement) eachRow(visit func(row)) (tail string) {
 			return s.text[r.end+1:]
 		case depth == 0 || depth == 1 && t.Is(","):
 			r.cells = append(r.cells, cell{text: s.text[min(start, end):end], plain: plain && tokens > 0})
-			if start, tokens, plain = end, 0, true; depth == 0 {
+			start, tokens, plain = end, 0, true
+			if depth == 0 {
 				r.end, s.cells = at, r.cells
 				visit(r)
 			}
@@ -113,7 +114,8 @@ func (c cell) value() (string, bool) {
 	if strings.Contains(strings.ReplaceAll(inside, "''", ""), "'") || escaped && strings.Contains(strings.ToLower(inside), `\u`) {
 		return "", false
 	}
-	if inside = strings.ReplaceAll(inside, "''", "'"); escaped {
+	inside = strings.ReplaceAll(inside, "''", "'")
+	if escaped {
 		inside = unescape(inside)
 	}
 	return inside, true
@@ -157,7 +159,8 @@ var copyEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `
 
 // holding returns a cell of the same spelling with another value.
 func (c cell) holding(value string) cell {
-	if c.text = literal(value); c.inCopy {
+	c.text = literal(value)
+	if c.inCopy {
 		c.text = copyEscapes.Replace(value)
 	}
 	return c

@@ -93,11 +93,13 @@ func settingChangedBy(sql string) string {
 			if ts.Get(i+1).IsAny("local", "session") {
 				i++
 			}
-			if name = ts.Get(i + 1).Name(); ts.Match(i+1, "time", "zone") {
+			name = ts.Get(i + 1).Name()
+			if ts.Match(i+1, "time", "zone") {
 				name = "timezone"
 			}
 		}
-		if name = strings.ToLower(name); DecidesValues(name) {
+		name = strings.ToLower(name)
+		if DecidesValues(name) {
 			return name
 		}
 	}

@@ -86,7 +86,8 @@ func (r *sourceReader) take(stmt pgsql.Stmt) (bool, error) {
 }
 
 func (r *sourceReader) checkHead(s statement, table *schema.Element, stmt pgsql.Stmt) error {
-	if r.width = len(s.columns); table == nil {
+	r.width = len(s.columns)
+	if table == nil {
 		if name := strings.Join(s.table, "."); !slices.Contains(r.unmanaged, name) {
 			r.unmanaged = append(r.unmanaged, name)
 			warning := diag.Warn(Unmanaged, "no oplog has a table %s, so its statements will not follow the schema", name)

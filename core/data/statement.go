@@ -73,7 +73,8 @@ func readHead(text string) *head {
 		if h.Get(source).Is("overriding") {
 			source += 3
 		}
-		if h.hasRows = source == h.Len()-1; !h.hasRows { // as in SELECT … UNION VALUES
+		h.hasRows = source == h.Len()-1
+		if !h.hasRows { // as in SELECT … UNION VALUES
 			h.Tokens = pgsql.Tokenize(text)
 		}
 	}
@@ -110,7 +111,8 @@ func (h *head) readTarget() {
 		return
 	}
 	h.verb, h.table, h.tableAt, h.tableEnd = verb.Name(), h.Names(i), i, h.NameEnd(i)
-	if h.rest = h.tableEnd; h.verb == "insert" && h.Get(h.rest).Is("as") {
+	h.rest = h.tableEnd
+	if h.verb == "insert" && h.Get(h.rest).Is("as") {
 		h.rest += 2
 	}
 	if h.loads() && h.Get(h.rest).Is("(") && !h.Get(h.rest+1).IsAny("select", "with", "table", "(") && !h.Match(h.rest+1, "values", "(") {
@@ -202,7 +204,8 @@ func dependsOnOrder(c *schema.Catalog, path []string, body string) bool {
 	var previous *head
 	for stmt := range pgsql.Statements(body) {
 		s := read(stmt, previous)
-		if previous = s.head; s.loads() && !s.runsInAnyOrder(c, path) {
+		previous = s.head
+		if s.loads() && !s.runsInAnyOrder(c, path) {
 			return true
 		}
 	}

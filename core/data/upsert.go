@@ -58,7 +58,8 @@ func (f *folded) upserts(rows [][]string, key, reset []int, single bool) []strin
 	}
 	w := inserts{head: "INSERT INTO " + pgsql.Name(f.Catalog, f.table.ID) + " " + columnList(f.at(given)) + overriding + " VALUES", single: single}
 	if key != nil {
-		if w.tail = "\nON CONFLICT " + columnList(f.at(key)) + " DO NOTHING"; updates != nil {
+		w.tail = "\nON CONFLICT " + columnList(f.at(key)) + " DO NOTHING"
+		if updates != nil {
 			w.tail = strings.TrimSuffix(w.tail, "NOTHING") + "UPDATE SET " + strings.Join(updates, ", ")
 		}
 	}

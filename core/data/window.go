@@ -52,7 +52,8 @@ func (d *decider) deletes(r located) bool {
 	var previous *head
 	for stmt := range pgsql.Statements(r.Body) {
 		s := read(stmt, previous)
-		if previous = s.head; s.changesRows() && !s.loads() {
+		previous = s.head
+		if s.changesRows() && !s.loads() {
 			return true
 		}
 	}

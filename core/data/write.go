@@ -97,7 +97,8 @@ func spellReturns(statement string) string {
 			break // rows follow
 		}
 		hasPrefix := previous.Kind == pgsql.WordToken && previous.End() == t.At
-		if previous = t; t.Kind != pgsql.StringToken || hasPrefix || !strings.Contains(t.Text, "\r") {
+		previous = t
+		if t.Kind != pgsql.StringToken || hasPrefix || !strings.Contains(t.Text, "\r") {
 			continue
 		}
 		value, known := cell{text: t.Text, plain: true}.value()

@@ -47,22 +47,27 @@ func Start(ctx context.Context, dir string) (_ *Demo, err error) {
 			demo.Close()
 		}
 	}()
-	if demo.cluster, err = scratch.Start(ctx); err != nil {
+	demo.cluster, err = scratch.Start(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if dir == "" {
-		if demo.temporary, err = os.MkdirTemp("", "retrofit-demo-"); err != nil {
+		demo.temporary, err = os.MkdirTemp("", "retrofit-demo-")
+		if err != nil {
 			return nil, err
 		}
 		dir = filepath.Join(demo.temporary, "shop")
 	}
-	if demo.Dir, err = filepath.Abs(dir); err != nil {
+	demo.Dir, err = filepath.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
-	if demo.Dev, err = demo.cluster.CreateDatabase(ctx, "shop_dev"); err != nil {
+	demo.Dev, err = demo.cluster.CreateDatabase(ctx, "shop_dev")
+	if err != nil {
 		return nil, err
 	}
-	if demo.Prod, err = demo.cluster.CreateDatabase(ctx, "shop_prod"); err != nil {
+	demo.Prod, err = demo.cluster.CreateDatabase(ctx, "shop_prod")
+	if err != nil {
 		return nil, err
 	}
 	return demo, (&story{Demo: demo, ctx: ctx}).tell()

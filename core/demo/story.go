@@ -112,7 +112,8 @@ func (s *story) with(use func(d *core.Draft) error) {
 		return
 	}
 	var d *core.Draft
-	if d, s.err = core.Open(s.ctx, core.Options{Dir: s.Dir, Schema: "public"}); s.err == nil {
+	d, s.err = core.Open(s.ctx, core.Options{Dir: s.Dir, Schema: "public"})
+	if s.err == nil {
 		s.err = use(d)
 	}
 }

@@ -56,7 +56,8 @@ func (c *converger) alterPlace(h, s *schema.Element, in aspect) {
 		c.apply(ops.Renaming(h, s.Name))
 	}
 	if in.has(inSchema) {
-		if c.ensure(c.source.Get(s.Parent)); c.source.paired(s.Parent) {
+		c.ensure(c.source.Get(s.Parent))
+		if c.source.paired(s.Parent) {
 			c.apply(&ops.SetSchema{On: h.ID, To: c.source.partner.Get(s.Parent)})
 		}
 	}

@@ -206,7 +206,8 @@ func (c *converger) apply(all ...ops.Op) bool {
 func (c *converger) applyAs(op ops.Op, s *schema.Element) bool {
 	for cleared := false; c.err == nil; cleared = true {
 		before := len(c.author.Added())
-		if c.clearRebuilt(op); len(c.author.Added()) > before {
+		c.clearRebuilt(op)
+		if len(c.author.Added()) > before {
 			continue
 		}
 		_, err := c.author.AppendAct(ops.Act{Op: op, EffectOf: c.EffectOf})

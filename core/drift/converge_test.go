@@ -146,7 +146,8 @@ func applyBothWays(t *testing.T, files map[string]string, h *history.History, wi
 // linesOf leaves out of a dump its remarks, its random key, its order and the names that PostgreSQL 18 gives to NOT NULL.
 func linesOf(dump string) (lines []string) {
 	for line := range strings.Lines(rehearse.AnyNotNullName(dump)) {
-		if line = strings.TrimRight(line, ",\n"); line != "" && !strings.HasPrefix(line, "--") && !strings.HasPrefix(line, `\`) {
+		line = strings.TrimRight(line, ",\n")
+		if line != "" && !strings.HasPrefix(line, "--") && !strings.HasPrefix(line, `\`) {
 			lines = append(lines, line)
 		}
 	}

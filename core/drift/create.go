@@ -133,7 +133,8 @@ func (c *converger) createColumn(s *schema.Element) {
 		return
 	}
 	op := &ops.AddColumn{Birth: c.birth(s), Def: *c.wanted(s).Column()}
-	if op.Def.Settings = nil; !hasDefault {
+	op.Def.Settings = nil
+	if !hasDefault {
 		op.Def.Default = schema.SQL{}
 	}
 	if serial {
@@ -161,7 +162,8 @@ func ownedSequence(s *schema.Element) ops.OwnedSequence {
 func (c *converger) createSequence(s *schema.Element) {
 	sequence := s.Sequence()
 	if column := c.source.Get(sequence.OwnedBy); column != nil && (sequence.Identity || !c.source.paired(column.ID) && isSerial(column, s)) {
-		if c.ensure(column); sequence.Identity || c.source.paired(s.ID) {
+		c.ensure(column)
+		if sequence.Identity || c.source.paired(s.ID) {
 			return
 		}
 	}

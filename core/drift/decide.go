@@ -131,7 +131,8 @@ func likelier(a, b *candidate) int { return cmp.Compare(b.weight+b.hunch, a.weig
 
 func (a *asker) takeAnswer(r *riddle, taken claims) {
 	key, given := a.answers.Given[r.ID]
-	if r.answered = given; !given || key == r.fallback.Key || key == chooseDropAdd {
+	r.answered = given
+	if !given || key == r.fallback.Key || key == chooseDropAdd {
 		return
 	}
 	fitting := slices.DeleteFunc(slices.Clone(r.candidates), func(c *candidate) bool { return c.Key != key && !strings.HasPrefix(c.Key, key+":") })
@@ -201,7 +202,8 @@ func (a *asker) pose(r *riddle, taken claims) {
 	}
 	r.Follows = cmp.Or(a.presumed[r.subject.ID], a.presumed[r.subject.Parent])
 	if r.answered || a.answers.Assume != "" && !r.Tie {
-		if r.Answer = r.fallback.Key; r.pick != nil {
+		r.Answer = r.fallback.Key
+		if r.pick != nil {
 			r.Answer = r.pick.Key
 		}
 	} else {

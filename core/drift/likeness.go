@@ -21,7 +21,8 @@ type evidence struct {
 }
 
 func (e *evidence) weigh(weight float64, format string, args ...any) {
-	if e.weight += weight; weight > 0 {
+	e.weight += weight
+	if weight > 0 {
 		e.pro = append(e.pro, fmt.Sprintf(format, args...))
 	} else {
 		e.contra = append(e.contra, fmt.Sprintf(format, args...))
@@ -66,7 +67,8 @@ func (m *comparison) likeness(h, s *schema.Element, lone bool) evidence {
 	if shared := countShared(usersOf(m.log.Catalog, h), usersOf(m.source.Catalog, s)); shared > 0 {
 		e.weigh(min(1+float64(shared)/2, 3), "used by the same keys, indexes, columns or views")
 	}
-	if e.possible = e.possible || e.weight > 0; lone {
+	e.possible = e.possible || e.weight > 0
+	if lone {
 		e.pro = append(e.pro, fmt.Sprintf("the only %s that went, and the only one that came", h.Kind))
 	}
 	return e
@@ -124,7 +126,8 @@ func (m *comparison) weighPlace(e *evidence, h, s *schema.Element, ours, theirs 
 	anchor := func(side *side, ids []schema.ID, id schema.ID) (neighbour schema.ID, distance int, last bool) {
 		at := slices.Index(ids, id)
 		for before := at - 1; before >= 0 && neighbour == 0; before-- {
-			if distance++; side.paired(ids[before]) {
+			distance++
+			if side.paired(ids[before]) {
 				neighbour = ids[before]
 			}
 		}

@@ -150,7 +150,8 @@ func (c *converger) repartition(h, s *schema.Element) {
 			partitions, op.Into = append(partitions, partition), append(op.Into, ops.Portion{Name: partition.Name, Where: c.wanted(partition).Table().Bound})
 		}
 	}
-	if op.Empty = len(op.Into) == 0; !c.apply(op) {
+	op.Empty = len(op.Into) == 0
+	if !c.apply(op) {
 		return
 	}
 	delete(c.redistributed, h.ID)

@@ -98,7 +98,8 @@ func (c *converger) wouldEmpty(h *schema.Element) bool {
 // spare frees what stays from an element that would take it along.
 func (c *converger) spare(casualty, going *schema.Element) {
 	s := c.inSource(casualty.ID)
-	if casualty = c.log.Get(casualty.ID); s == nil || casualty == nil {
+	casualty = c.log.Get(casualty.ID)
+	if s == nil || casualty == nil {
 		return
 	}
 	c.former[s.ID] = casualty

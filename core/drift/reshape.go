@@ -94,7 +94,8 @@ func (a *asker) enact(op ops.Op) bool {
 		violation, ok := errors.AsType[*ops.Violation](err)
 		const rowless = fittings | schema.AnyView | schema.KindTrigger | schema.KindPolicy
 		if ok && violation.Code != ops.RuleValid && a.log.Get(violation.Element) != nil && (a.log.Get(violation.Element).Kind.Is(rowless) || isRule(a.log.Get(violation.Element))) {
-			if c.remove(violation.Element); a.log.Get(violation.Element) == nil {
+			c.remove(violation.Element)
+			if a.log.Get(violation.Element) == nil {
 				continue
 			}
 		}

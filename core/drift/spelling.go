@@ -119,7 +119,8 @@ func (m *comparison) examine(h *schema.Element, site pgsql.Site, ours, theirs st
 	binder := pgsql.Binder{Catalog: m.source.Catalog, SearchPath: []string{"public"}, Trusting: true}
 	a, errA := binder.Bind(site, ours)
 	b, errB := binder.Bind(site, theirs)
-	if f.verdict = a.Compare(b); errA != nil || errB != nil {
+	f.verdict = a.Compare(b)
+	if errA != nil || errB != nil {
 		f.verdict = schema.Different
 	}
 	if f.verdict != schema.CannotTell {

@@ -56,7 +56,8 @@ func (m *migration) noteBirths(a *action, moved, copied bool) {
 func (m *migration) isShutOff(parent schema.ID) bool { return parent == 0 || m.empty[parent] }
 
 func (m *migration) fill(id schema.ID) {
-	if delete(m.empty, id); m.ages[id] == newborn {
+	delete(m.empty, id)
+	if m.ages[id] == newborn {
 		m.ages[id] = filled
 	}
 }

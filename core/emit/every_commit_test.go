@@ -301,7 +301,8 @@ func (d *dice) replacingHistory(w *watched) (*history.History, emit.Window) {
 		next := waiting[0]
 		waiting = waiting[1:]
 		for range 8 {
-			if d.holder = h.Catalog.Get(next.holder); d.holder != nil && try(next.pattern) {
+			d.holder = h.Catalog.Get(next.holder)
+			if d.holder != nil && try(next.pattern) {
 				return
 			}
 		}

@@ -180,7 +180,8 @@ func reread(t testing.TB, base *history.History, a *history.Author) (*history.Hi
 	}
 	var spans []emit.Span
 	for i, log := range h.Logs {
-		if spans = append(spans, emit.Span{Log: i, To: len(log.Lines)}); i < len(base.Logs) {
+		spans = append(spans, emit.Span{Log: i, To: len(log.Lines)})
+		if i < len(base.Logs) {
 			spans[i].From = len(base.Logs[i].Lines)
 		}
 	}

@@ -34,7 +34,8 @@ func TestNamesStayNames(t *testing.T) {
 			rows := db.contents(tables)
 			db.psql(migration(t, h, window, emit.Options{Envelope: emit.Independent, Online: true}))
 			down := migration(t, h, window, emit.Options{Down: true})
-			if db.psql(down); c.says("loses") == "" {
+			db.psql(down)
+			if c.says("loses") == "" {
 				requireSame(t, "the rows on the way back", rows, db.contents(tables), down)
 			}
 			db.build(h)
@@ -62,7 +63,8 @@ func (c scenario) after(t *testing.T, plain, renamed *history.History) (*history
 	var spans []emit.Span
 	for i, log := range logs {
 		added := log.Lines
-		if logs[i].Lines = nil; i < len(plain.Logs) {
+		logs[i].Lines = nil
+		if i < len(plain.Logs) {
 			added, logs[i].Lines = added[len(plain.Logs[i].Lines):], slices.Clone(renamed.Logs[i].Lines)
 		}
 		spans = append(spans, emit.Span{Log: i, From: len(logs[i].Lines), To: len(logs[i].Lines) + len(added)})

@@ -130,10 +130,12 @@ func (d *dice) fill(pattern string) (line string, ok bool) {
 			})
 		}
 		e := oneOf(d, candidates...)
-		if ok = ok && e != nil; !ok {
+		ok = ok && e != nil
+		if !ok {
 			return ""
 		}
-		if d.holder = e; d.Get(e.Parent) != nil && d.Get(e.Parent).Kind != schema.KindSchema {
+		d.holder = e
+		if d.Get(e.Parent) != nil && d.Get(e.Parent).Kind != schema.KindSchema {
 			d.holder = d.Get(e.Parent)
 		}
 		if named {

@@ -82,7 +82,8 @@ func (s *scheduler) place(i int) {
 	}
 	if a.group.until <= i {
 		s.writeGroup(a.group)
-		if s.waiting--; s.waiting == 0 {
+		s.waiting--
+		if s.waiting == 0 {
 			clear(s.claimed)
 		}
 	}

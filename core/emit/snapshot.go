@@ -38,7 +38,8 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 
 	var early, late []Data
 	for _, record := range options.Data {
-		if record.After = 0; record.Early {
+		record.After = 0
+		if record.Early {
 			early = append(early, record)
 		} else {
 			late = append(late, record)

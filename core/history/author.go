@@ -53,7 +53,8 @@ func (a *Author) AppendAct(act ops.Act) (oplog.OpID, error) {
 	var known bool
 	changes, err := a.tx.Author(op, func(subject schema.ID) {
 		a.tx.Engine = a.Engine
-		if log, known = a.logOf(subject); known {
+		log, known = a.logOf(subject)
+		if known {
 			a.tx.Engine = a.logs[log].Engine
 		}
 	})

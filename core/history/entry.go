@@ -66,7 +66,8 @@ func Is[O ops.Op](e *Entry) bool {
 
 // As returns an entry's op if it is an O.
 func As[O ops.Op](e *Entry) (op O, is bool) {
-	if is = Is[O](e); is {
+	is = Is[O](e)
+	if is {
 		op = e.Op().(O)
 	}
 	return op, is

@@ -120,7 +120,8 @@ func (h *History) Lineage(id schema.ID) []int {
 func (h *History) Root(log int) (root schema.ID) {
 	for i := range h.Entries {
 		if op, ok := As[*ops.CreateSchema](&h.Entries[i]); ok && h.Entries[i].Log == log {
-			if root = op.ID; h.Catalog.Get(root) != nil {
+			root = op.ID
+			if h.Catalog.Get(root) != nil {
 				break
 			}
 		}

@@ -41,7 +41,8 @@ func check(t *testing.T, h *history.History, want ...string) {
 			built = append(built, e.Name)
 		}
 	}
-	if slices.Sort(recorded); !slices.Equal(recorded, want) || !slices.Equal(slices.Sorted(slices.Values(built)), want) {
+	slices.Sort(recorded)
+	if !slices.Equal(recorded, want) || !slices.Equal(slices.Sorted(slices.Values(built)), want) {
 		t.Errorf("the entries make %v and the catalog has %v, want %v", recorded, built, want)
 	}
 }

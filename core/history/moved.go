@@ -76,7 +76,8 @@ func tablesFor(e *schema.Element, sql *schema.SQL, column schema.Ref) []schema.I
 	tables, sources := []schema.ID{e.ID, e.Parent}, 0
 	for _, ref := range sql.Refs {
 		if ref.Form == "from" {
-			if sources++; sources == source && ref.Target != 0 {
+			sources++
+			if sources == source && ref.Target != 0 {
 				return []schema.ID{ref.Target}
 			}
 		}

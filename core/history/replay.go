@@ -98,7 +98,8 @@ func (r *replay) step(log int, forced bool) bool {
 	}
 	line := &r.logs[log].Lines[r.next[log]]
 	act, err := r.Read(line)
-	if r.waits[log] = act.Needs; !forced && slices.ContainsFunc(act.Needs, r.pending) {
+	r.waits[log] = act.Needs
+	if !forced && slices.ContainsFunc(act.Needs, r.pending) {
 		return false
 	}
 	entry := Entry{ID: act.ID, Needs: act.Needs, EffectOf: act.EffectOf, Transaction: act.Transaction, Log: log, Position: r.next[log], Fault: err}

@@ -72,7 +72,8 @@ func (im *importer) granted(n *pgsql.GrantStmt, object *pgsql.Node) []*schema.El
 			return !e.PrivilegeKind().Is(kinds)
 		})
 	case n.Objtype == pgsql.OBJECT_TABLE:
-		if e = im.relation(namesIn(object), kinds|schema.KindSequence, true); e == nil {
+		e = im.relation(namesIn(object), kinds|schema.KindSequence, true)
+		if e == nil {
 			im.unmanaged(kinds, namesIn(object))
 		}
 	default:

@@ -33,7 +33,8 @@ func (im *importer) rename(n *pgsql.RenameStmt) {
 			kind = pgsql.OBJECT_COLUMN
 		}
 		if holder := im.relation(namesOf(n.Relation), likeSources, n.MissingOk); holder != nil {
-			if e = im.part(kind, holder, n.Subname); e == nil {
+			e = im.part(kind, holder, n.Subname)
+			if e == nil {
 				im.child(holder.ID, objectKinds[kind], n.Subname, false)
 			}
 		}

@@ -160,7 +160,8 @@ func (r *blockReader) branches() action {
 	}
 	return func() bool {
 		if name := r.unseenIn(condition); name != "" {
-			if r.focus = at; !r.recordsNothing(then) || !r.recordsNothing(otherwise) {
+			r.focus = at
+			if !r.recordsNothing(then) || !r.recordsNothing(otherwise) {
 				r.unreadable("the DO block asks about " + name + ", which may exist outside the oplog")
 			}
 			return then() && otherwise() // for the report of what they leave out

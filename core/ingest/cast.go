@@ -235,7 +235,8 @@ func isBareConstant(text string) bool {
 // unsized spells a type without its length or precision.
 func (im *importer) unsized(t schema.Type) string {
 	if parts := t.Parts(); t.Element == 0 && parts.Modifiers != "" {
-		if t.Text = map[string]string{"character": "bpchar", "bit": `"bit"`}[parts.Base]; t.Text == "" {
+		t.Text = map[string]string{"character": "bpchar", "bit": `"bit"`}[parts.Base]
+		if t.Text == "" {
 			t.Text = parts.Base
 		}
 		if parts.Array {

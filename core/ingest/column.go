@@ -123,7 +123,8 @@ func (im *importer) defaultOf(t schema.Type, expr *pgsql.Node, text string) sche
 // setColumnSetting sets a column's statistics, storage or compression; "" changes nothing.
 func (im *importer) setColumnSetting(column schema.ID, name, value string) {
 	old, had := im.Get(column).Column().Settings.Get(name)
-	switch value = strings.ToLower(value); value {
+	value = strings.ToLower(value)
+	switch value {
 	case "", old:
 	case "default", "-1":
 		if had {

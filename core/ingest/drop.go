@@ -77,7 +77,8 @@ func (im *importer) dropWith(id schema.ID, goes func(schema.ID) bool, waiting []
 		}
 		e := im.Get(id)
 		if e.Kind == schema.KindSchema {
-			if im.declared[e.Name] = false; im.CountChildren(id) == 0 && (e.Name == schema.Public || e.Name == im.Home) {
+			im.declared[e.Name] = false
+			if im.CountChildren(id) == 0 && (e.Name == schema.Public || e.Name == im.Home) {
 				// Its log goes on, and the source is likely to create it again, with no grants and no comment.
 				im.do(append(ops.Granting(id, e.Grants, nil), ops.Commenting(e, ""))...)
 				return

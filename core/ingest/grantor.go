@@ -67,7 +67,8 @@ func (im *importer) changeAccess(e *schema.Element, access ops.Access) {
 			case access.Revoke:
 				lists[i] = im.revoked(lists[i], item)
 			default:
-				if lists[i] = append(lists[i], item); isDelegate {
+				lists[i] = append(lists[i], item)
+				if isDelegate {
 					im.remark(grantorLeft, im.role+" on "+im.Describe(e))
 				}
 			}

@@ -156,7 +156,8 @@ func (im *importer) do(changes ...ops.Op) {
 		}
 		im.firedBy = nil
 		_, err := im.author.Append(op)
-		if im.check(err); im.role != "" {
+		im.check(err)
+		if im.role != "" {
 			im.grantAsRole(last(im.author.Added()).Changes)
 		}
 	}

@@ -92,7 +92,8 @@ func (im *importer) copyConstraints(table schema.ID, like *pgsql.TableLikeClause
 	if like.Options&likeConstraints != 0 {
 		for _, e := range im.Children(source.ID, schema.KindCheck) {
 			op := &ops.AddCheck{Birth: ops.Birth{In: table, Name: e.Name}, Def: *im.Transposed(e, table).Check()}
-			if op.Def.NotValid = false; im.Child(table, schema.KindCheck, e.Name) == nil {
+			op.Def.NotValid = false
+			if im.Child(table, schema.KindCheck, e.Name) == nil {
 				im.do(op)
 				im.copyComment(op.ID, e, like)
 			}

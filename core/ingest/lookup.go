@@ -83,7 +83,8 @@ func (im *importer) birth(names []string) ops.Birth {
 	}
 	switch home := path[at]; {
 	case home == tempSchema:
-		if im.temporary[name] = true; im.ts.Find(0, "on", "commit", "drop") >= 0 {
+		im.temporary[name] = true
+		if im.ts.Find(0, "on", "commit", "drop") >= 0 {
 			im.untilCommit = append(im.untilCommit, name)
 		}
 		im.asData()

@@ -33,7 +33,8 @@ type Observer interface {
 func (im *importer) step() Step {
 	step := im.presumed
 	step.SQL, step.Rows, step.Copies, step.Place = im.Text, im.Rows, im.copiesRows(), im.Place()
-	if step.Place.File = im.file; im.Meta {
+	step.Place.File = im.file
+	if im.Meta {
 		step.SQL = im.Text[1:]
 	}
 	return step

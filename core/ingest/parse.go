@@ -53,7 +53,8 @@ func (im *importer) readTogether(ctx context.Context, sources []Source) {
 	count, current, done, taken := 0, -1, 0, 0
 	for stmt, err := range pgsql.ParseEach(stmts) {
 		for current < 0 || count == ends[current] {
-			if current++; current > 0 {
+			current++
+			if current > 0 {
 				done += len(sources[current-1].Text)
 			}
 			im.startSession(sources[current])
@@ -72,8 +73,10 @@ func (im *importer) readTogether(ctx context.Context, sources []Source) {
 		if im.forgets && len(im.savepoints) == 0 && im.database == "" {
 			im.author.Forget()
 		}
-		if count++; count%progressEvery == 0 {
-			if im.check(ctx.Err()); im.Progress != nil {
+		count++
+		if count%progressEvery == 0 {
+			im.check(ctx.Err())
+			if im.Progress != nil {
 				im.Progress(im.file, done+stmt.At, total)
 			}
 		}

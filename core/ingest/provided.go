@@ -55,7 +55,8 @@ func (p *Prelude) Has(home, name string) bool {
 
 // detectPlatform tells from the sources whether they are for Supabase, unless a log says so already.
 func (im *importer) detectPlatform(sources []Source) {
-	if im.onSupabase = im.onSupabase || im.Options.Platform != "" || im.Catalog.Platform() != ""; im.onSupabase || im.Observed || im.looked {
+	im.onSupabase = im.onSupabase || im.Options.Platform != "" || im.Catalog.Platform() != ""
+	if im.onSupabase || im.Observed || im.looked {
 		return
 	}
 	var signs platform.Signs

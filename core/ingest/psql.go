@@ -81,7 +81,8 @@ func (im *importer) beginImplicitly(s *statement) {
 	case ts.Get(0).IsAny("create", "drop", "reindex") && (ts.Get(1).IsAny("database", "tablespace", "system") || ts.Find(0, "concurrently") >= 0):
 	default:
 		im.statement = s
-		if im.save(""); im.Observer != nil {
+		im.save("")
+		if im.Observer != nil {
 			im.backlog = append(im.backlog, Step{SQL: "BEGIN"})
 		}
 	}

@@ -80,7 +80,8 @@ func (im *importer) report() *Report {
 	for _, home := range slices.Sorted(maps.Keys(im.outside)) {
 		names := slices.Sorted(maps.Keys(im.outside[home]))
 		if im.Expected != nil && len(names) > 0 {
-			if names = slices.DeleteFunc(names, func(name string) bool { return im.Expected(home, name) }); len(names) == 0 {
+			names = slices.DeleteFunc(names, func(name string) bool { return im.Expected(home, name) })
+			if len(names) == 0 {
 				continue
 			}
 		}

@@ -91,7 +91,8 @@ func (im *importer) alterRoutine(n *pgsql.AlterFunctionStmt) {
 	def := *e.Routine()
 	traits, err := pgsql.TraitsOf(def.Traits, n.Actions)
 	im.check(err)
-	if def.Traits = im.withCurrentValues(traits); !slices.Equal(def.Traits, e.Routine().Traits) {
+	def.Traits = im.withCurrentValues(traits)
+	if !slices.Equal(def.Traits, e.Routine().Traits) {
 		im.do(&ops.ReplaceFunction{On: e.ID, Def: def})
 	}
 }

@@ -50,7 +50,8 @@ type session struct {
 }
 
 func (im *importer) startSession(source Source) {
-	if im.file = source.Name; source.Continues && im.temporary != nil {
+	im.file = source.Name
+	if source.Continues && im.temporary != nil {
 		return
 	}
 	im.endSession()
@@ -122,7 +123,8 @@ func (im *importer) setting(name string, values []string, local bool) {
 	switch name {
 	case "search_path":
 		change(func(s *settings) {
-			if s.path, s.pathIsDefault = values, values == nil; s.pathIsDefault {
+			s.path, s.pathIsDefault = values, values == nil
+			if s.pathIsDefault {
 				s.path = im.initial.path
 			}
 		})

@@ -90,12 +90,14 @@ func (im *importer) openConnection(database, user string) {
 		switch {
 		case im.fromDump, cmp.Or(d.database, database) != cmp.Or(database, d.database), cmp.Or(d.role, user) != cmp.Or(user, d.role):
 		case d.name == "" || !reconnects || d.role != "" && user == "":
-			if im.remarkAt(d.place, defaultLeft, d.place.String()); d.name == "search_path" {
+			im.remarkAt(d.place, defaultLeft, d.place.String())
+			if d.name == "search_path" {
 				im.doubtfulPath = &d
 			}
 		default:
 			im.remarkAt(d.place, defaultTaken, d.name)
-			if im.setting(d.name, d.values, false); im.Observer != nil {
+			im.setting(d.name, d.values, false)
+			if im.Observer != nil {
 				im.backlog = append(im.backlog, Step{SQL: "SET " + d.name + " TO " + literals(d.values)})
 			}
 		}

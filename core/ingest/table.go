@@ -106,7 +106,8 @@ func (im *importer) bound(parent schema.ID, from int) schema.SQL {
 	start := im.ts.Until(from, "for", "default")
 	end := start + 1
 	if im.ts.Get(start).Is("for") {
-		if end = im.ts.Next(start + 3); im.ts.Get(end).Is("to") {
+		end = im.ts.Next(start + 3)
+		if im.ts.Get(end).Is("to") {
 			end = im.ts.Next(end + 1)
 		}
 	}

@@ -44,7 +44,8 @@ func (im *importer) createTrigger(n *pgsql.CreateTrigStmt) {
 	if old != nil && n.Replace {
 		im.do(ops.Dropping(old))
 	}
-	if im.do(op); old != nil && old.Comment != "" {
+	im.do(op)
+	if old != nil && old.Comment != "" {
 		im.do(ops.Commenting(im.Get(op.ID), old.Comment))
 	}
 }
@@ -64,7 +65,8 @@ func (im *importer) alterPolicy(n *pgsql.AlterPolicyStmt) {
 // policyClauses returns a policy with the roles and expressions that the statement gives.
 func (im *importer) policyClauses(def schema.Policy, table schema.ID, written *pgsql.RangeVar, roles []*pgsql.Node) schema.Policy {
 	if len(roles) > 0 {
-		if def.Roles = im.rolesOf(roles); slices.Contains(def.Roles, schema.Public) {
+		def.Roles = im.rolesOf(roles)
+		if slices.Contains(def.Roles, schema.Public) {
 			def.Roles = nil
 		}
 	}

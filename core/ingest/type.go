@@ -52,7 +52,8 @@ func (im *importer) createDomain(n *pgsql.CreateDomainStmt) {
 	for i, node := range n.Constraints {
 		switch c := node.GetConstraint(); c.Contype {
 		case pgsql.CONSTR_NOTNULL:
-			if op.Def.NotNull = true; im.author.Engine >= 17 {
+			op.Def.NotNull = true
+			if im.author.Engine >= 17 {
 				op.Def.NotNullName = unless(c.Conname, schema.ObjectName(op.Name, "", "not_null"))
 			}
 		case pgsql.CONSTR_DEFAULT:

@@ -74,7 +74,8 @@ func (im *importer) alterVerbatim(node any) bool {
 	case *pgsql.AlterEventTrigStmt:
 		e = im.globalVerbatim("EVENT TRIGGER", pgsql.Ident(n.Trigname))
 	case *pgsql.AlterPublicationStmt:
-		if e = im.globalVerbatim("PUBLICATION", pgsql.Ident(n.Pubname)); e == nil {
+		e = im.globalVerbatim("PUBLICATION", pgsql.Ident(n.Pubname))
+		if e == nil {
 			im.alterProvidedPublication(n)
 			return true
 		}
@@ -85,7 +86,8 @@ func (im *importer) alterVerbatim(node any) bool {
 	case *pgsql.AlterUserMappingStmt:
 		e = im.globalVerbatim("USER MAPPING", im.mappingIdentity(n.User, n.Servername))
 	case *pgsql.DropUserMappingStmt:
-		if e = im.globalVerbatim("USER MAPPING", im.mappingIdentity(n.User, n.Servername)); e != nil {
+		e = im.globalVerbatim("USER MAPPING", im.mappingIdentity(n.User, n.Servername))
+		if e != nil {
 			im.do(ops.Dropping(e))
 			return true
 		}

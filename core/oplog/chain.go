@@ -18,7 +18,8 @@ func (l *Log) diagnosed() *Log {
 			trunk = min(trunk, at+1)
 		}
 	}
-	if l.tangles.doubled = x.doubled(); len(l.tangles.doubled) > 0 {
+	l.tangles.doubled = x.doubled()
+	if len(l.tangles.doubled) > 0 {
 		for _, doubled := range l.tangles.doubled {
 			trunk = min(trunk, doubled.Copies[0])
 		}
@@ -40,7 +41,8 @@ func (l *Log) diagnosed() *Log {
 		l = newLog(l.engine, lines, l.source, l.edited)
 		l.markers = markers
 	}
-	if l.tangles.forks = t.forks(order); len(l.tangles.forks) > 0 {
+	l.tangles.forks = t.forks(order)
+	if len(l.tangles.forks) > 0 {
 		l.tangles.loose = len(lines) - l.tangles.forks[0].Blocks[0].From
 	}
 	return l

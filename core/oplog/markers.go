@@ -34,7 +34,8 @@ func (m *markerReader) skips(content string, number int) bool {
 		m.found = append(m.found, Markers{Number: number})
 	}
 	sides, label := &m.found[len(m.found)-1].Sides, trim(strings.TrimLeft(content, content[:1]))
-	switch m.open = content[0]; m.open {
+	m.open = content[0]
+	switch m.open {
 	case '<':
 		sides[0].Label = label
 	case '>':

@@ -97,24 +97,29 @@ func (p *parser) takeSpan(end int) string {
 func ParseLine(text string) (Line, error) {
 	var line Line
 	r := PayloadReader{rest: text}
-	if line.Kind = r.word(); line.Kind == "" || !r.take('(') {
+	line.Kind = r.word()
+	if line.Kind == "" || !r.take('(') {
 		return Line{}, errors.New("expected an op, such as Kind(opid, prev=opid, slot=value)")
 	}
 	var closed, ok bool
-	if r.rest, closed = strings.CutSuffix(r.rest, ")"); !closed {
+	r.rest, closed = strings.CutSuffix(r.rest, ")")
+	if !closed {
 		return Line{}, errors.New("the op does not end with a closing parenthesis")
 	}
-	if line.ID, ok = r.opID(); !ok || line.ID == 0 {
+	line.ID, ok = r.opID()
+	if !ok || line.ID == 0 {
 		return Line{}, errors.New("expected an opid of 12 hex digits, not all zero")
 	}
-	if ok = r.take(','); ok {
+	ok = r.take(',')
+	if ok {
 		r.skipPadding()
 		ok = r.word() == "prev" && r.take('=')
 	}
 	if !ok {
 		return Line{}, errors.New("expected prev= after the opid")
 	}
-	if line.Prev, ok = r.opID(); !ok {
+	line.Prev, ok = r.opID()
+	if !ok {
 		return Line{}, errors.New("expected 12 hex digits after prev=")
 	}
 	if !r.take(',') && r.rest != "" {
@@ -125,7 +130,8 @@ func ParseLine(text string) (Line, error) {
 }
 
 func (p *PayloadReader) opID() (OpID, bool) {
-	if p.skipPadding(); len(p.rest) < idDigits {
+	p.skipPadding()
+	if len(p.rest) < idDigits {
 		return 0, false
 	}
 	id, ok := ParseOpID(p.rest[:idDigits])

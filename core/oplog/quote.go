@@ -16,7 +16,8 @@ func appendQuoted(buf []byte, text string) []byte {
 		for n < len(text) && text[n] >= ' ' && text[n] <= '~' && text[n] != '"' && text[n] != '\\' {
 			n++
 		}
-		if buf, text = append(buf, text[:n]...), text[n:]; text != "" {
+		buf, text = append(buf, text[:n]...), text[n:]
+		if text != "" {
 			_, size := utf8.DecodeRuneInString(text)
 			quoted := strconv.AppendQuote(make([]byte, 0, 16), text[:size])
 			buf, text = append(buf, quoted[1:len(quoted)-1]...), text[size:]
@@ -39,11 +40,13 @@ func cutQuoted(text string) (value, rest string, ok bool) {
 		case rest[n] == '"' && unescaped.Len() == 0:
 			return rest[:n], rest[n+1:], true
 		}
-		if unescaped.WriteString(rest[:n]); rest[n] == '"' {
+		unescaped.WriteString(rest[:n])
+		if rest[n] == '"' {
 			return unescaped.String(), rest[n+1:], true
 		}
 		char, multibyte, tail, err := strconv.UnquoteChar(rest[n:], '"')
-		if rest = tail; err != nil {
+		rest = tail
+		if err != nil {
 			return "", "", false
 		} else if multibyte {
 			unescaped.WriteRune(char)

@@ -47,8 +47,10 @@ func (l *Log) String() string {
 	for i := range l.lines {
 		line := &l.lines[i]
 		if at, ok := s.find(line.Number, next); ok {
-			if next = at + 1; s.lines[at] == *line {
-				if out.WriteString(s.spans[at]); !strings.HasSuffix(s.spans[at], "\n") {
+			next = at + 1
+			if s.lines[at] == *line {
+				out.WriteString(s.spans[at])
+				if !strings.HasSuffix(s.spans[at], "\n") {
 					out.WriteString(s.newline)
 				}
 				continue

@@ -178,7 +178,8 @@ func (tx *Tx) addToTable(e *schema.Element, name *string, only bool) error {
 	var adopted []*schema.Element
 	if e.Kind != schema.KindForeignKey {
 		var err error
-		if adopted, err = tx.handDown(e); err != nil {
+		adopted, err = tx.handDown(e)
+		if err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,8 @@ func (o *CastColumn) Run(tx *Tx) error {
 func narrowerSequences(c *schema.Catalog, column schema.ID, to schema.Type) (narrower []*schema.Element, base string) {
 	e := c.Get(column)
 	parts := Underlying(c, to).Parts()
-	if base = parts.Base; base == "numeric" && parts.Modifiers == "" {
+	base = parts.Base
+	if base == "numeric" && parts.Modifiers == "" {
 		base = "bigint"
 	}
 	limit, _ := schema.IntegerLimit(base)
@@ -232,7 +233,8 @@ func (o *CastColumn) cutsSpaces(w *Script, e *schema.Element) (value, cut ddl.Te
 	from, to := source.Parts(), Underlying(w.Catalog, o.Type).Parts()
 	length, err := strconv.Atoi(to.Modifiers)
 	mayEndInSpace := isText(from) || slices.Contains(textLike, from.Base) || source.Element != 0 && w.Last(source.Element).Kind == schema.KindEnum
-	switch value = w.F("%v%v", e, w.If(!isText(from), "::text")); {
+	value = w.F("%v%v", e, w.If(!isText(from), "::text"))
+	switch {
 	case err != nil || from.Array || to.Array || !mayEndInSpace || Convert(w.Catalog, e.Column().Type, o.Type) != MayFail:
 	case to.Base == "character":
 		cut = w.F("%v LIKE '%% '", value)

@@ -57,13 +57,15 @@ func (o *SetComment) Run(tx *Tx) error {
 			if back.Comment == "" && !home.Uncommented {
 				back.Comment = schema.StandardComment
 			}
-			if home.Uncommented = o.Comment == ""; o.Comment == schema.StandardComment {
+			home.Uncommented = o.Comment == ""
+			if o.Comment == schema.StandardComment {
 				e.Comment = ""
 			}
 		}
 	})
 	tx.write(func(w *Script) {
-		if tx.inverse(&back); o.OfIndex {
+		tx.inverse(&back)
+		if o.OfIndex {
 			w.step(nil, w.IndexComment(e))
 		} else if e.Kind.Is(schema.AnyRelation | schema.KindColumn) {
 			w.stepsUnder(ShareUpdateExclusive, e, w.Comment(e))

@@ -91,7 +91,8 @@ func ChangingFlags(have, want *schema.Element) []Op {
 		if !have.Kind.Is(flag.kinds) || flag.get(have) == flag.get(want) {
 			continue
 		}
-		if flag.set(have, flag.get(want)); flag == validFlag && flag.get(want) {
+		flag.set(have, flag.get(want))
+		if flag == validFlag && flag.get(want) {
 			changes = append(changes, &ValidateConstraint{have.ID})
 		} else {
 			changes = append(changes, &SetConstraintFlag{flag, have.ID, flag.get(want)})
@@ -138,7 +139,8 @@ func (o *SetConstraintFlag) Run(tx *Tx) error {
 		}
 		tx.write(func(w *Script) {
 			e := tx.Get(o.On)
-			if tx.inverse(ChangingFlags(e, old)...); inPlace {
+			tx.inverse(ChangingFlags(e, old)...)
+			if inPlace {
 				w.step(e, w.F("%v ALTER CONSTRAINT %v%v%v", w.Alter(e.Parent), e, w.Deferral(*e.Deferral()), w.If(!e.Deferral().Deferrable, " NOT DEFERRABLE")))
 			}
 		})

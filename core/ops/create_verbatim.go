@@ -30,7 +30,8 @@ func (o *CreateVerbatim) Slots(s *Slots) {
 
 func (o *CreateVerbatim) Run(tx *Tx) error {
 	e := o.element(schema.KindVerbatim, &o.Def)
-	if e.Verbatim().Class = strings.ToUpper(o.Def.Class); !verbatimClass().MatchString(e.Verbatim().Class) {
+	e.Verbatim().Class = strings.ToUpper(o.Def.Class)
+	if !verbatimClass().MatchString(e.Verbatim().Class) {
 		return tx.invalid(e, "needs SQL keywords for class=")
 	}
 	return tx.createAlone(e)

@@ -114,7 +114,8 @@ func (o *ExtractTable) extract(r *reshaping, key *schema.Element, groups [][]sch
 			}
 		}
 	}
-	if r.forth.reads = []schema.ID{o.On}; !consumed {
+	r.forth.reads = []schema.ID{o.On}
+	if !consumed {
 		return nil
 	}
 	r.forth.transfers = slices.Insert(r.forth.transfers, 0, transfer(load{o.ID, reading{{table: o.On}}}))

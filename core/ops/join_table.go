@@ -105,7 +105,8 @@ func (o *JoinTable) matchRows(r *reshaping, p passage, fk *schema.Element, rows 
 func (r *reshaping) demote(key *schema.Element) {
 	plain := r.HasPlainName(key)
 	r.edit(key.ID, func(e *schema.Element) {
-		if e.Kind = schema.KindUnique; plain {
+		e.Kind = schema.KindUnique
+		if plain {
 			e.Name, r.unnamed = "", append(r.unnamed, e.ID)
 		}
 	})

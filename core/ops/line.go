@@ -103,7 +103,8 @@ func blankFor(line *oplog.Line) (Op, error) {
 // fill reads a line into the slots of a blank op, and returns the rest of its act.
 func (d *decoder) fill(line *oplog.Line, slots []Slot) (act Act, err error) {
 	act.ID = line.ID
-	if d.fields, err = d.reader.Parse(line.Payload, d.fields[:0]); err == nil {
+	d.fields, err = d.reader.Parse(line.Payload, d.fields[:0])
+	if err == nil {
 		err = act.fill(slots, d.fields)
 	}
 	if err != nil {

@@ -28,7 +28,8 @@ func (w *Script) readsTablesUnder(step *Step, view *schema.Element, seen map[sch
 		if e == nil || seen[e.ID] {
 			continue
 		}
-		if seen[e.ID] = true; e.Kind == schema.KindView {
+		seen[e.ID] = true
+		if e.Kind == schema.KindView {
 			w.readsTablesUnder(step, e, seen)
 		} else if e.Kind.Is(schema.AnyRelation) {
 			step.alsoReading(e.ID, AccessShare)
@@ -64,7 +65,8 @@ func (w *Script) detach(partition *schema.Element) *Step {
 	parent := w.Get(partition.Table().PartitionOf)
 	step := w.step(parent, w.F("ALTER TABLE %v DETACH PARTITION %v", parent, partition))
 	outbound, inbound := w.keysAround(parent.ID)
-	if step.alsoLocking(partition.ID, AccessExclusive); len(inbound) > 0 {
+	step.alsoLocking(partition.ID, AccessExclusive)
+	if len(inbound) > 0 {
 		step.alsoReading(partition.ID, AccessExclusive)
 		step.Imposes = "no row refers to one of " + partition.Name
 	}

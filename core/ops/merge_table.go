@@ -57,7 +57,8 @@ func (o *MergeTable) Run(tx *Tx) error {
 		}
 		sources := []mapping{ids}
 		for _, id := range o.On[1:] {
-			if ids, err = o.takeIn(r, r.Get(id)); err != nil {
+			ids, err = o.takeIn(r, r.Get(id))
+			if err != nil {
 				return err
 			}
 			sources = append(sources, ids)

@@ -138,7 +138,8 @@ func (o *MoveRows) silenced(w *Script, tables ...*schema.Element) (off, on []ddl
 		for _, e := range slices.Concat(w.Children(table.ID, schema.KindTrigger), w.Dependents(table.ID, schema.KindVerbatim)) {
 			kind, mode := ddl.Text("RULE"), ddl.Text("")
 			if trigger := e.Trigger(); trigger != nil {
-				if kind = "TRIGGER"; trigger.Firing == "always" {
+				kind = "TRIGGER"
+				if trigger.Firing == "always" {
 					mode = "ALWAYS "
 				} else if trigger.Firing != "" {
 					continue

@@ -82,7 +82,8 @@ func (o *DropNotNull) Run(tx *Tx) error {
 	for _, member := range tx.WithCopies(e) {
 		if member.Column().NotNull {
 			again := &AddNotNull{On: member.ID}
-			if back = append(back, again); tx.Engine >= notNullNamedSince(member) {
+			back = append(back, again)
+			if tx.Engine >= notNullNamedSince(member) {
 				again.Name = member.Column().NotNullName
 			}
 			tx.edit(member.ID, func(e *schema.Element) { e.Column().NotNull, e.Column().NotNullName = false, "" })

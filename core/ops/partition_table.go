@@ -57,7 +57,8 @@ func (o *PartitionTable) Run(tx *Tx) error {
 		table := r.edit(o.On, func(e *schema.Element) {
 			// A partitioned table stores nothing, so its partitions take how it was stored.
 			def := e.Table()
-			if def.PartitionBy, def.ClusterIndex, def.Options = o.By, 0, nil; !o.Empty {
+			def.PartitionBy, def.ClusterIndex, def.Options = o.By, 0, nil
+			if !o.Empty {
 				def.Unlogged, def.Method = false, ""
 			}
 		})

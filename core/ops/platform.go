@@ -48,7 +48,8 @@ func (tx *Tx) noteWithheld(e *schema.Element, access Access, changed []schema.Gr
 		unrecorded = schema.WithoutGrant(unrecorded, schema.Grant{Role: g.Role, Privilege: g.Privilege})
 	}
 	slices.Sort(privileges)
-	if withheld.Value = strings.Join(privileges, " "); withheld.Value != e.Annotated(withheld) {
+	withheld.Value = strings.Join(privileges, " ")
+	if withheld.Value != e.Annotated(withheld) {
 		tx.edit(e.ID, func(e *schema.Element) { e.Annotate(withheld) })
 	}
 	return unrecorded

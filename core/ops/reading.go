@@ -85,7 +85,8 @@ func (a arm) write(out *pgsql.Composer, wanted []pgsql.Wanted) {
 		}
 		out.As(column, w.Name)
 	}
-	if out.Write(" FROM ").Relation(a.table); len(lookups)+len(a.where) > 0 {
+	out.Write(" FROM ").Relation(a.table)
+	if len(lookups)+len(a.where) > 0 {
 		out.Write(" " + ownAlias)
 	}
 	for n, l := range lookups {
@@ -99,7 +100,8 @@ func (a arm) write(out *pgsql.Composer, wanted []pgsql.Wanted) {
 		} else {
 			out.Write(" AND (")
 		}
-		if out.EmbedRow(c.predicate, ownAlias).Write(")"); !c.holds {
+		out.EmbedRow(c.predicate, ownAlias).Write(")")
+		if !c.holds {
 			out.Write(" IS NOT TRUE")
 		}
 	}

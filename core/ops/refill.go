@@ -14,7 +14,8 @@ func (w *Script) noteFilled(e *schema.Element) {
 	if w.refills == nil {
 		w.refills = map[schema.ID]ddl.Text{}
 	}
-	if w.refills[e.ID] = ""; e.View().NoData {
+	w.refills[e.ID] = ""
+	if e.View().NoData {
 		setting := ddl.Literal("retrofit.filled_" + e.ID.String())
 		w.refills[e.ID] = w.F("current_setting(%v)::boolean", setting)
 		w.step(nil, ddl.Block(w.F("PERFORM set_config(%v, relispopulated::text, false) FROM pg_class WHERE oid = %v", setting, w.regclass(e.ID))))
@@ -24,7 +25,8 @@ func (w *Script) noteFilled(e *schema.Element) {
 // refill goes after such a view is made again.
 func (w *Script) refill(e *schema.Element) {
 	wasFilled, noted := w.refills[e.ID]
-	if delete(w.refills, e.ID); !noted || !e.View().NoData {
+	delete(w.refills, e.ID)
+	if !noted || !e.View().NoData {
 		return
 	}
 	refresh := w.F("REFRESH MATERIALIZED VIEW %v", e)

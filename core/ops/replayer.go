@@ -34,7 +34,8 @@ func (r *Replayer) Read(line *oplog.Line) (Act, error) {
 	if r.read != nil {
 		r.read.fields.Set(r.read.blank)
 	}
-	if r.read = r.forms[line.Kind]; r.read == nil {
+	r.read = r.forms[line.Kind]
+	if r.read == nil {
 		op, err := blankFor(line)
 		if err != nil {
 			return Act{ID: line.ID}, err

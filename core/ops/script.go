@@ -60,7 +60,8 @@ func (w *Script) step(on *schema.Element, statements ...ddl.Text) *Step {
 		if relation := w.relationOf(on); relation != nil {
 			step.Table, step.Lock = relation.ID, AccessExclusive
 		}
-		if w.steps = append(w.steps, step); i == 0 {
+		w.steps = append(w.steps, step)
+		if i == 0 {
 			first = step
 		}
 	}

@@ -64,7 +64,8 @@ func (o *SequenceSettings) applied(s schema.Sequence) schema.Sequence {
 		// Limits that were the old type's become the new type's.
 		old, _ := schema.IntegerLimit(s.Type)
 		limit, _ := schema.IntegerLimit(o.Type)
-		if s.Type = o.Type; s.Max == old {
+		s.Type = o.Type
+		if s.Max == old {
 			s.Max = limit
 		}
 		if s.Min == -old-1 {

@@ -107,7 +107,8 @@ func (*SetStorage) move(tx *Tx, e *schema.Element, words ddl.Text, setting *stri
 		w.step(e, w.F("%v SET %v %v", alter, words, to)).Rewrites = !e.Kind.Is(schema.AnyIndexed) && to != cmp.Or(*setting, usual)
 	})
 	old := cmp.Or(*setting, usual)
-	if *setting = to; to == usual {
+	*setting = to
+	if to == usual {
 		*setting = ""
 	}
 	return old

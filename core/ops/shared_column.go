@@ -24,7 +24,8 @@ func (tx *Tx) sharedColumn(def *schema.Column) *schema.Column {
 	key := plainColumn{def.Type, def.NotNull, value.Text, value.Canon.Version, value.Canon.Digest}
 	shared := tx.columns[key]
 	if shared == nil {
-		if shared = new(*def); tx.columns == nil {
+		shared = new(*def)
+		if tx.columns == nil {
 			tx.columns = map[plainColumn]*schema.Column{}
 		}
 		tx.columns[key] = shared

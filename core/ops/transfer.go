@@ -87,7 +87,8 @@ func (l load) write(t *transit, w *Script) {
 		rows := reading{a}
 		for _, column := range to.columns {
 			from := rows.holder(column.ID)
-			if t.flow(w, from, column.ID); len(l.rows) > 1 && !t.drawsFromOwnedSequence(from) {
+			t.flow(w, from, column.ID)
+			if len(l.rows) > 1 && !t.drawsFromOwnedSequence(from) {
 				t.uncounted[column.ID] = true
 			}
 		}
@@ -148,7 +149,8 @@ func (r route) write(t *transit, w *Script) {
 			t.flow(w, o.columns.to(column.ID), column.ID)
 		}
 		insert := w.F("%v\n    SELECT %v FROM routed WHERE %v = %v", to.insert, sources, outlet, i+1)
-		if counts = append(counts, "(SELECT count(*) FROM "+to.name+")"); i < len(r.outlets)-1 {
+		counts = append(counts, "(SELECT count(*) FROM "+to.name+")")
+		if i < len(r.outlets)-1 {
 			sql += w.F(", part_%v AS (\n    %v\n)", i+1, insert)
 		} else {
 			sql += "\n" + insert

@@ -70,7 +70,8 @@ func (t *transit) lock(w *Script) {
 			continue
 		}
 		lock := Share
-		if locked = append(locked, id); slices.Contains(altered, id) {
+		locked = append(locked, id)
+		if slices.Contains(altered, id) {
 			lock = AccessExclusive
 		}
 		w.step(table, w.F("LOCK TABLE %v IN %v MODE", table, ddl.Text(lock.String()))).locking(lock).Moves = true

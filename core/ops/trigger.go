@@ -84,7 +84,8 @@ func (o *SetTriggerFiring) Run(tx *Tx) error {
 	old := tx.Get(o.On)
 	tx.inverse(append([]Op{Firing(o.On, old.Trigger().Firing)}, tx.resetPartitionFiring(o.On, old.Parent)...)...)
 	e := tx.edit(o.On, func(e *schema.Element) {
-		if e.Trigger().Firing = o.Mode; o.Disable {
+		e.Trigger().Firing = o.Mode
+		if o.Disable {
 			e.Trigger().Firing = "disabled"
 		}
 	})

@@ -122,7 +122,8 @@ func (tx *Tx) create(e *schema.Element) error {
 		return err
 	}
 	// PostgreSQL lists the default privileges of PUBLIC before those of any role.
-	if e.Grants = tx.GrantsAtBirth(e); len(e.Grants) > 1 {
+	e.Grants = tx.GrantsAtBirth(e)
+	if len(e.Grants) > 1 {
 		e.Grantees = grantees(&schema.Element{Grantees: []string{schema.Public}}, e.Grants)
 	}
 	tx.put(e)

@@ -20,7 +20,8 @@ func encodeID(id schema.ID) oplog.Value { return oplog.Word(id.String()) }
 
 func decodeID(id *schema.ID, stored oplog.Value) error {
 	var ok bool
-	if *id, ok = schema.ParseID(stored.Text); !ok {
+	*id, ok = schema.ParseID(stored.Text)
+	if !ok {
 		return fmt.Errorf("%q is not an id of 12 hex digits", stored.Text)
 	}
 	return nil

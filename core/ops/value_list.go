@@ -134,7 +134,8 @@ func (v *optionsValue) parse(text string, slot *Slot, scope Scope) error {
 func (v *optionsValue) set(items []string) error {
 	for _, item := range items {
 		name, value, found := strings.Cut(item, "=")
-		if name = strings.ToLower(strings.TrimSpace(name)); name == "" || !found {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if name == "" || !found {
 			return fmt.Errorf("%q is not name=value", item)
 		}
 		*v = optionsValue(schema.Options(*v).With(schema.Option{Name: name, Value: strings.TrimSpace(value)}))

@@ -78,10 +78,12 @@ func (v *sqlValue) decode(stored oplog.Value) (err error) {
 		return errors.New("expected [text, canon, refs, outputs]")
 	}
 	v.Text = parts[0].Text
-	if v.Canon, err = decodeCanon(parts[1]); err != nil {
+	v.Canon, err = decodeCanon(parts[1])
+	if err != nil {
 		return err
 	}
-	if v.Refs, err = decodeList(parts[2], v.decodeRef); err != nil {
+	v.Refs, err = decodeList(parts[2], v.decodeRef)
+	if err != nil {
 		return err
 	}
 	v.Outputs, err = decodeList(parts[3], func(o *schema.Output, item oplog.Value) error {

@@ -173,7 +173,8 @@ func (o *ReplaceView) setColumns(tx *Tx, old []*schema.Element, names []string) 
 	}
 	inOrder := true
 	for i, name := range names {
-		if inOrder = inOrder && i < len(old) && old[i].Name == name; inOrder {
+		inOrder = inOrder && i < len(old) && old[i].Name == name
+		if inOrder {
 			continue
 		}
 		if kept := tx.Child(o.On, schema.KindColumn, name); kept != nil && !slices.Contains(names[:i], name) {

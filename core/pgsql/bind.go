@@ -67,7 +67,8 @@ func (b Binder) bind(site Site, text string, tree *Node, at int32) (schema.SQL, 
 	}
 	w := bindings.Get().(*binding)
 	defer bindings.Put(w)
-	if w.walk(b, site, text, tree, at); w.err != nil {
+	w.walk(b, site, text, tree, at)
+	if w.err != nil {
 		return schema.SQL{}, w.err
 	}
 	sql := schema.SQL{Text: w.Text, Refs: w.finishRefs(), Outputs: w.outputs}
@@ -92,7 +93,8 @@ func (b *binding) walk(binder Binder, site Site, text string, tree *Node, at int
 	}
 	b.scope = &b.outermost
 	if site.Clause == Default && needsParentheses(b.Tokens) {
-		if _, b.err = f.parse(b.Tokens); b.err != nil {
+		_, b.err = f.parse(b.Tokens)
+		if b.err != nil {
 			return
 		}
 		b.Tokens, b.tree = Tokenize("("+b.Text+")"), nil
@@ -121,7 +123,8 @@ func (b *binding) clause(f frame) (*term, []schema.Output) {
 	b.enterSite()
 	tree := b.tree
 	if tree == nil {
-		if tree, b.err = f.parse(b.Tokens); b.err != nil {
+		tree, b.err = f.parse(b.Tokens)
+		if b.err != nil {
 			return nil, nil
 		}
 	}

@@ -18,7 +18,8 @@ func newBridge(text string) *bridge {
 	table, depth := false, 0
 	for i, t := range b.List {
 		// CREATE SCHEMA holds further statements, and CREATE TABLE AS a query.
-		if depth += t.nesting(); depth == 0 && t.IsAny("create", "alter") && (i == 0 || b.Match(0, "create", "schema")) {
+		depth += t.nesting()
+		if depth == 0 && t.IsAny("create", "alter") && (i == 0 || b.Match(0, "create", "schema")) {
 			table = b.Until(i, "table") < min(i+4, b.Len()) || b.Match(i+1, "constraint", "trigger")
 		}
 		table = table && !t.Is("select")

@@ -77,7 +77,8 @@ func trimmedInto(list []Token, text string) Tokens {
 func (f frame) enclose(ts Tokens) error {
 	depth := 0
 	for _, t := range ts.List {
-		if depth += t.nesting(); depth < 0 || t.Kind == UnclosedToken || t.Is(`\`) {
+		depth += t.nesting()
+		if depth < 0 || t.Kind == UnclosedToken || t.Is(`\`) {
 			return f.refuse(ts.Text)
 		}
 	}

@@ -90,13 +90,15 @@ func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
 	}
 	if c != nil {
 		// A nearer source may have the name. Following a rename could then change the meaning in silence.
-		if b.unsure = true; c.id != 0 {
+		b.unsure = true
+		if c.id != 0 {
 			b.depend(c.id)
 		}
 		return c.term, label{name: name}
 	}
 	if s := b.findSource([]string{name}); s != nil && !s.open {
-		if b.unsure = b.unsure || len(open) > 0; s.implied {
+		b.unsure = b.unsure || len(open) > 0
+		if s.implied {
 			b.referToSource(s, at, at+1)
 		} else {
 			b.add(b.span(rowRef, at, at+1, s.follows()), s)
@@ -154,7 +156,8 @@ func (b *binding) referToBare(c *column, at int, hasRivals bool) {
 // reserveInScope reserves a name from the nearest scope out to the one that shows a column, or with none to the last.
 func (b *binding) reserveInScope(name string, c *column) {
 	for s := b.scope; s != nil; s = s.parent {
-		if reserve(s.leaves, name); slices.Contains(s.columns, c) {
+		reserve(s.leaves, name)
+		if slices.Contains(s.columns, c) {
 			return
 		}
 	}

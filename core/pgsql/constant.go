@@ -27,7 +27,8 @@ func (b *binding) constant(n *pg.Node) *term {
 		whole := !strings.ContainsAny(t.detail, ".eE") || strings.ContainsAny(t.detail, "xX")
 		t = b.typedConstant(t, typing.Numeric)
 		if n, err := strconv.ParseInt(t.detail, 10, 64); whole && err == nil {
-			if t.typ = typing.Bigint; n == int64(int32(n)) {
+			t.typ = typing.Bigint
+			if n == int64(int32(n)) {
 				t.typ = typing.Integer
 			}
 		}
@@ -76,7 +77,8 @@ func (b *binding) referInConstant(t *term, refs ...schema.Ref) {
 		return
 	}
 	for i, ref := range refs {
-		if ref.At = token.End(); i == 0 {
+		ref.At = token.End()
+		if i == 0 {
 			ref.At, ref.Len = token.At, len(token.Text)
 		}
 		b.add(ref, nil)
@@ -96,7 +98,8 @@ func (b *binding) arrayConstant(t *term, to typing.Type) *term {
 			item.op, item.detail = constantOp, *value
 		}
 		items[i] = b.cast(item, to.Item())
-		if item = items[i]; item.op == castOp { // to a domain
+		item = items[i]
+		if item.op == castOp { // to a domain
 			item = item.args[0]
 		}
 		labels[i] = schema.Ref{Form: labelsRef, Target: item.id}
@@ -119,7 +122,8 @@ func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
 	var found []*schema.Element
 	switch base {
 	case "regclass":
-		if found = slices.Concat(b.findAll(names, schema.ClassNames), b.findVerbatim(names, foreignTable)); len(found) == 0 && ts.Get(0).IsName() && !b.mayExist(names) {
+		found = slices.Concat(b.findAll(names, schema.ClassNames), b.findVerbatim(names, foreignTable))
+		if len(found) == 0 && ts.Get(0).IsName() && !b.mayExist(names) {
 			b.fail(b.missing("relation", names))
 		}
 	case "regtype":

@@ -149,7 +149,8 @@ func (d *decoder) object(l *layout) unsafe.Pointer {
 		d.at = start + strings.IndexByte(d.text[start:], ':') + 1
 		var s *slot
 		key := d.text[start : d.at-2]
-		if s, next = l.slot(key, next); !d.store(object, s) {
+		s, next = l.slot(key, next)
+		if !d.store(object, s) {
 			d.err = fmt.Errorf("the parser wrote an unknown field %s of %s", key, l.typ)
 		}
 	}
@@ -212,7 +213,8 @@ func (d *decoder) string() string {
 			d.at, escaped = d.at+1, true
 		}
 	}
-	if d.at++; !escaped {
+	d.at++
+	if !escaped {
 		return d.text[start+1 : d.at-1]
 	}
 	// The escapes that the parser writes are Go's too.

@@ -135,7 +135,8 @@ func (b *binding) inserted(table *source, listed []*pg.Node, rows [][]*term, lis
 		assignees = append(assignees, b.assignee(table, n.GetResTarget()))
 	}
 	for i := 0; len(listed) == 0 && len(rows) > 0 && i < min(len(rows[0]), len(table.columns)); i++ {
-		if assignees = append(assignees, b.typed(table.columns[i].term)); table.columns[i].id != 0 {
+		assignees = append(assignees, b.typed(table.columns[i].term))
+		if table.columns[i].id != 0 {
 			b.depend(table.columns[i].id)
 		}
 	}

@@ -98,7 +98,8 @@ func (b *binding) relation(n *pg.RangeVar, read bool) (*term, *source) {
 		}
 		b.placeAliases(s, end, n.Alias)
 	} else {
-		if t.id, t.detail = b.otherRelation(names, at); !n.Inh {
+		t.id, t.detail = b.otherRelation(names, at)
+		if !n.Inh {
 			t.detail += " only"
 		}
 		if len(n.Alias.GetColnames()) == 0 {

@@ -34,7 +34,8 @@ func TestMutatedSamplesRenderToTheSameForm(t *testing.T) {
 		donor, start, end := pick(samples[random.IntN(len(samples))])
 		text := strings.Join(slices.DeleteFunc([]string{ts.Cut(0, from), donor.Cut(start, end), ts.Cut(to, ts.Len())}, func(s string) bool { return s == "" }), " ")
 		site := f.site(s)
-		if f.Trusting = random.IntN(2) == 0; site.Clause == pgsql.Query && random.IntN(4) == 0 {
+		f.Trusting = random.IntN(2) == 0
+		if site.Clause == pgsql.Query && random.IntN(4) == 0 {
 			site.Clause = pgsql.Statement
 		}
 		func() {

@@ -59,7 +59,8 @@ func (b *binding) showAs(name string, columns []*column, joined []*source) *sour
 func (b *binding) freezeNatural(natural int, left, right namespace) []string {
 	isRest := func(c *column) bool { return c.rest }
 	if slices.ContainsFunc(left.columns, isRest) || slices.ContainsFunc(right.columns, isRest) {
-		if b.formless, b.scope.mergesUnknown = true, true; !b.Trusting {
+		b.formless, b.scope.mergesUnknown = true, true
+		if !b.Trusting {
 			b.fail(needsServer("the columns of a NATURAL JOIN").WithHint("name them with USING"))
 		}
 		return nil

@@ -30,7 +30,8 @@ func (b *binding) operation(n *pg.A_Expr) *term {
 		return b.distinct(left, right, n.Kind == AEXPR_NOT_DISTINCT)
 	case AEXPR_NULLIF:
 		t, choice := b.resolveOperator(equals, left, right)
-		if t.op, t.typ = "nullif", left.typ; choice.Sure && choice.Wants[0] != left.typ.Bare() {
+		t.op, t.typ = "nullif", left.typ
+		if choice.Sure && choice.Wants[0] != left.typ.Bare() {
 			t.typ = choice.Wants[0]
 		}
 		return t

@@ -28,7 +28,8 @@ func (b *binding) param(number int) *term {
 func (b *binding) qualifiedParam(names []string, at int) (*term, label) {
 	number, rest := b.paramNumber(names[0]), 1
 	if number == 0 || !b.rules.IsRow(b.rules.Underlying(b.param(number).typ)) && b.paramNumber(names[1]) > 0 {
-		if number, rest = b.paramNumber(names[1]), 2; number == 0 || len(names) > 3 {
+		number, rest = b.paramNumber(names[1]), 2
+		if number == 0 || len(names) > 3 {
 			return b.fail(unresolved("no table or alias %s is in scope", dotted(names[:len(names)-1])).
 				WithHint("check the name; a field of a composite column is written (column).field")), label{}
 		}

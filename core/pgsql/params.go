@@ -41,11 +41,13 @@ func (b Binder) Params(text string) ([]schema.Param, error) {
 		}
 		start := ts.Index(n.ArgType.Location - int32(len(paramsFrame.before)))
 		end := ts.TypeEnd(start)
-		if p.Type, err = b.RoutineType(ts.Cut(start, end)); err != nil {
+		p.Type, err = b.RoutineType(ts.Cut(start, end))
+		if err != nil {
 			return nil, err
 		}
 		if n.Defexpr != nil {
-			if p.Default, err = b.Bind(Site{Clause: Default, Type: p.Type}, ts.Cut(end+1, items[i][1])); err != nil {
+			p.Default, err = b.Bind(Site{Clause: Default, Type: p.Type}, ts.Cut(end+1, items[i][1]))
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -47,10 +47,12 @@ func parseText(text string, into *arena) (parsed, *fault) {
 	if len(b.newer) == 0 {
 		return parsed{}, f
 	}
-	if trees, f = runParser(string(b.text), into); f != nil {
+	trees, f = runParser(string(b.text), into)
+	if f != nil {
 		return parsed{}, f
 	}
-	if f = b.restoreMergeLists(trees, into); f != nil {
+	f = b.restoreMergeLists(trees, into)
+	if f != nil {
 		return parsed{}, f
 	}
 	b.restore(trees)
@@ -65,7 +67,8 @@ func runParser(text string, into *arena) ([]*pg.RawStmt, *fault) {
 		return nil, syntaxFault(text, err)
 	case losesBareNegatives(text, encoded):
 		// The text has parsed once, so only protobuf's own limit on depth can stop this.
-		if result, err = pg.Parse(text); err != nil {
+		result, err = pg.Parse(text)
+		if err != nil {
 			return nil, tooDeep()
 		}
 	default:

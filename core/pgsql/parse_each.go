@@ -23,7 +23,8 @@ func (b *batch) parse(stmts []Stmt) {
 	b.reset()
 	b.parsed = make([]Parsed, 0, len(stmts))
 	for _, s := range stmts {
-		if b.err = s.parse(&b.arena); b.err != nil {
+		b.err = s.parse(&b.arena)
+		if b.err != nil {
 			break
 		}
 		b.parsed = append(b.parsed, Parsed{s, b.tokenize(s.Text)})

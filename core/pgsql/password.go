@@ -90,7 +90,8 @@ func (s *Stmt) mayShowPassword() bool {
 
 // shown returns the part of a line that a message may quote. Any constant of the statement may be its password.
 func (s *Stmt) shown(line string) string {
-	if line = excerpt(line); s.mayShowPassword() {
+	line = excerpt(line)
+	if s.mayShowPassword() {
 		if at := mayBeSecret().FindStringIndex(line); at != nil {
 			return strings.TrimSpace(line[:at[0]] + "…")
 		}

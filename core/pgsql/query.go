@@ -34,7 +34,8 @@ func (b *binding) viewQuery(n *pg.Node) (*term, []schema.Output) {
 		if o.rest && !b.Trusting {
 			b.fail(needsServer("the columns of * over a relation or function that no oplog holds").WithHint("list the columns, or import with --observe"))
 		}
-		if outputs[i] = (schema.Output{Name: o.name, Source: o.origin}); o.origin == 0 {
+		outputs[i] = (schema.Output{Name: o.name, Source: o.origin})
+		if o.origin == 0 {
 			outputs[i].Type = b.declared(o.term.typ)
 		}
 	}

@@ -101,7 +101,8 @@ func TestRandomExpressionsAgreeWithTheServer(t *testing.T) {
 		}
 		switch sql.Compare(f.bind(site, spelled)) {
 		case schema.CannotTell:
-			if unsure++; testing.Verbose() {
+			unsure++
+			if testing.Verbose() {
 				t.Logf("cannot tell\n%s\n%s", query, spelled)
 			}
 		case schema.Different:
@@ -111,7 +112,8 @@ func TestRandomExpressionsAgreeWithTheServer(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d accepted, %d not told", len(accepted), unsure); len(accepted) < len(queries)/10 || unsure > len(accepted)/50 {
+	t.Logf("%d accepted, %d not told", len(accepted), unsure)
+	if len(accepted) < len(queries)/10 || unsure > len(accepted)/50 {
 		t.Error("too few were accepted, or too many not told")
 	}
 }
@@ -147,7 +149,8 @@ func TestRandomCastsAreHiddenOnlyWhereTheyChangeNothing(t *testing.T) {
 			t.Errorf("alike:\n%s\n%s\n%s\n%s", was.query, row.query, was.respelled, row.respelled)
 		}
 	}
-	if t.Logf("%d hidden casts", len(hidden)); len(hidden) < len(queries)/10 {
+	t.Logf("%d hidden casts", len(hidden))
+	if len(hidden) < len(queries)/10 {
 		t.Error("too few casts were hidden")
 	}
 }

@@ -20,7 +20,8 @@ func (b *binding) rangeOptions(options []*pg.Node) *term {
 			b.unsure = true
 		case "multirange_type_name":
 			// pg_dump writes the name that PostgreSQL makes up, too.
-			if b.referToSchema(at); strings.Contains(last(b.Names(at)), "multirange") {
+			b.referToSchema(at)
+			if strings.Contains(last(b.Names(at)), "multirange") {
 				continue
 			}
 			option.detail = last(b.Names(at))

@@ -98,13 +98,15 @@ func (sp *splicer) writeSubquery(out *Composer, i int, read []*schema.Element, s
 	}
 	source := &namedSource{name: sp.name(sp.table)}
 	if own := slices.IndexFunc(sp.sources, func(s *namedSource) bool { return s.ref == i+1 && s.relation == sp.table }); own >= 0 {
-		if source = sp.sources[own]; source.qualifier != Ident(source.name) {
+		source = sp.sources[own]
+		if source.qualifier != Ident(source.name) {
 			return false
 		}
 	}
 	alias := ts.Get(next - 1)
 	if aliased {
-		if alias = ts.Get(next); alias.Is("as") {
+		alias = ts.Get(next)
+		if alias.Is("as") {
 			alias = ts.Get(next + 1)
 		}
 	}

@@ -176,7 +176,8 @@ func (r *renderer) starItem(i int) string {
 		if ref.Target != 0 {
 			name = r.columnName(s, ref.Target)
 		}
-		if item = s.qualify(Ident(name)); ref.Form == starRef {
+		item = s.qualify(Ident(name))
+		if ref.Form == starRef {
 			item += keepName(name, kept)
 		}
 	}

@@ -105,7 +105,8 @@ func (r *renderer) keepColumnNames(s *namedSource) {
 		}
 	}
 	for _, keep := range s.keeps {
-		if s.renamed[keep.Target] = keep.Text; keep.Target == 0 || r.name(keep.Target) == keep.Text {
+		s.renamed[keep.Target] = keep.Text
+		if keep.Target == 0 || r.name(keep.Target) == keep.Text {
 			delete(s.renamed, keep.Target)
 		}
 	}

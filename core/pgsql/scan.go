@@ -128,7 +128,8 @@ func continuation(s string, i int) int {
 func quotedEnd(s string, i int) int {
 	for ; i < len(s); i++ {
 		if s[i] == '"' {
-			if i++; i == len(s) || s[i] != '"' {
+			i++
+			if i == len(s) || s[i] != '"' {
 				return i
 			}
 		}
@@ -161,7 +162,8 @@ func commentEnd(s string) int {
 		case "/*":
 			i, depth = i+1, depth+1
 		case "*/":
-			if i, depth = i+1, depth-1; depth == 0 {
+			i, depth = i+1, depth-1
+			if depth == 0 {
 				return i + 1
 			}
 		}

@@ -179,7 +179,8 @@ func TestTreesInReusedMemoryEqualFreshOnes(t *testing.T) {
 		if err := cmp.Or(err, fresh.Parse()); err != nil {
 			t.Fatal(err)
 		}
-		if seen++; !proto.Equal(reused.Tree, fresh.Tree) || !slices.Equal(reused.Tokens.List, Tokenize(fresh.Text).List) {
+		seen++
+		if !proto.Equal(reused.Tree, fresh.Tree) || !slices.Equal(reused.Tokens.List, Tokenize(fresh.Text).List) {
 			t.Fatalf("%s: got %v, want %v", fresh.Text, reused.Tree, fresh.Tree)
 		}
 	}

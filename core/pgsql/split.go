@@ -31,7 +31,8 @@ func Statements(script string) iter.Seq2[Stmt, error] {
 			line, counted = line+strings.Count(script[counted:first.At], "\n"), first.At
 			s := Stmt{At: first.At, Line: line, Meta: first.Is(`\`)}
 			next, err := s.cut(script, first)
-			if s.End = next; strings.HasPrefix(script[next:], ";") {
+			s.End = next
+			if strings.HasPrefix(script[next:], ";") {
 				s.End++
 			}
 			if !yield(s, err) || err != nil {
@@ -74,7 +75,8 @@ func statementEnd(script string, t Token) (int, Token) {
 		case UnclosedToken:
 			return t.End(), t
 		case PunctToken:
-			if depth = max(0, depth+t.nesting()); t.Text == `\` || t.Text == ";" && depth == 0 && blocks == 0 {
+			depth = max(0, depth+t.nesting())
+			if t.Text == `\` || t.Text == ";" && depth == 0 && blocks == 0 {
 				return previous.End(), t
 			}
 		case WordToken:

@@ -87,7 +87,8 @@ func jsonOptions(ts Tokens, open int) [][2]int {
 		case word.IsAny("passing", "default"):
 			i = start + 1
 		default:
-			if i = ts.Until(start+1, "passing", "default", ","); ts.Get(i).IsAny("passing", "default") {
+			i = ts.Until(start+1, "passing", "default", ",")
+			if ts.Get(i).IsAny("passing", "default") {
 				i++
 			}
 		}

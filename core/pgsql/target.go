@@ -43,7 +43,8 @@ func (b *binding) target(n *pg.ResTarget) output {
 		o.origin = o.term.column.origin
 	}
 	b.keepWhole(n.Val, o.term)
-	if o.name = cmp.Or(n.Name, l.name, "?column?"); n.Name == "" && (l.follows != 0 || l.lost) {
+	o.name = cmp.Or(n.Name, l.name, "?column?")
+	if n.Name == "" && (l.follows != 0 || l.lost) {
 		end := b.clauseEnd(b.Index(n.Location-b.offset)) - 1
 		if l.lost {
 			b.insert(textRef, end, 0, " AS "+Ident(l.name))

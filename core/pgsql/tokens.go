@@ -56,7 +56,8 @@ func (ts Tokens) Match(i int, words ...string) bool {
 func (ts Tokens) Next(i int) int {
 	for depth := 0; i < len(ts.List); {
 		depth += ts.List[i].nesting()
-		if i++; depth <= 0 {
+		i++
+		if depth <= 0 {
 			return i
 		}
 	}
@@ -96,7 +97,8 @@ func (ts Tokens) Find(i int, words ...string) int {
 
 // Cut returns the text of the tokens from one index up to, and without, another.
 func (ts Tokens) Cut(from, to int) string {
-	if to = min(to, len(ts.List)); from < 0 || from >= to {
+	to = min(to, len(ts.List))
+	if from < 0 || from >= to {
 		return ""
 	}
 	return ts.Text[ts.List[from].At:ts.List[to-1].End()]

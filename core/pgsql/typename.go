@@ -138,7 +138,8 @@ func Collation(text string) (string, error) {
 
 // CollationOf is Collation for a name that is already in parts.
 func CollationOf(names []string) string {
-	if names = withoutCatalog(names); len(names) == 1 && names[0] == "default" {
+	names = withoutCatalog(names)
+	if len(names) == 1 && names[0] == "default" {
 		return ""
 	}
 	return dotted(names)

@@ -47,7 +47,8 @@ func (b *binding) providedFunctions(names []string) (found []typing.Signature) {
 // tableRow returns a table's row under a name, for the expressions of a policy or trigger.
 func (b *binding) tableRow(on *term, n *pg.RangeVar, name string) *source {
 	s := &source{name: name, place: name, relation: on.id, implied: true, foreign: on.id == 0}
-	if b.allColumns(s); on.id == 0 {
+	b.allColumns(s)
+	if on.id == 0 {
 		b.providedColumns(s, namesOf(n))
 	}
 	return s

@@ -198,7 +198,8 @@ func (b *binding) verbatimNode(t Tree, table string) bool {
 			return false
 		}
 	case *pg.Constraint:
-		if b.looseExpr(table, n.RawExpr); n.Pktable != nil {
+		b.looseExpr(table, n.RawExpr)
+		if n.Pktable != nil {
 			b.referenced(n)
 		}
 		return false

@@ -30,7 +30,8 @@ func (b *binding) with(n *pg.WithClause) *term {
 	}
 	t := newTerm("with")
 	for i, query := range list {
-		if b.scope.ctes = list[:i]; n.Recursive {
+		b.scope.ctes = list[:i]
+		if n.Recursive {
 			b.scope.ctes = list
 		}
 		b.cteOutputs(query)

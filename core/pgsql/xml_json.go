@@ -34,7 +34,8 @@ func (b *binding) otherSyntax(n *pg.Node) (*term, label) {
 	}
 	if c.term.typ.IsZero() {
 		// A JSON constructor gives json, unless it is given jsonb.
-		if c.term.typ = jsonType; slices.Contains(typesOf(c.values), jsonbType) {
+		c.term.typ = jsonType
+		if slices.Contains(typesOf(c.values), jsonbType) {
 			c.term.typ = jsonbType
 		}
 	}
@@ -100,7 +101,8 @@ func (c *construct) operand(n *pg.Node) {
 		Walk(n, c.visit)
 		return
 	default:
-		if t = c.expr(n); t != nil {
+		t = c.expr(n)
+		if t != nil {
 			c.values = append(c.values, c.typed(t))
 		}
 	}

@@ -84,10 +84,12 @@ func (c *Config) checkSchemas() (err error) {
 		if s.Name == "" || s.Path == "" {
 			return c.invalid(schemaKey(i, ""), "add the missing key", "a [[schema]] needs a name and a path")
 		}
-		if s.Path, err = c.clean(schemaKey(i, "path"), s.Path); err != nil {
+		s.Path, err = c.clean(schemaKey(i, "path"), s.Path)
+		if err != nil {
 			return err
 		}
-		if s.DataRoot, err = c.clean(schemaKey(i, "data_root"), cmp.Or(s.DataRoot, "data")); err != nil {
+		s.DataRoot, err = c.clean(schemaKey(i, "data_root"), cmp.Or(s.DataRoot, "data"))
+		if err != nil {
 			return err
 		}
 		name, file := strings.ToLower(s.Name), strings.ToLower(s.Path)
@@ -153,7 +155,8 @@ func (c *Config) checkSettings() error {
 	}
 	if c.Project.Prelude != "" {
 		var err error
-		if c.Project.Prelude, err = c.clean(key{table: "project", name: "prelude"}, c.Project.Prelude); err != nil {
+		c.Project.Prelude, err = c.clean(key{table: "project", name: "prelude"}, c.Project.Prelude)
+		if err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,8 @@ func (c *Config) TargetNames() []string { return slices.Sorted(maps.Keys(c.Targe
 // Target finds a target. No name means default_target, or else the only one.
 func (c *Config) Target(name string) (Target, error) {
 	names := c.TargetNames()
-	if name = cmp.Or(name, c.DefaultTarget); name == "" && len(names) == 1 {
+	name = cmp.Or(name, c.DefaultTarget)
+	if name == "" && len(names) == 1 {
 		name = names[0]
 	}
 	target, found := c.Targets[name]

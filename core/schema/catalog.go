@@ -158,7 +158,8 @@ func (c *Catalog) Apply(change Change) {
 	c.replaceChild(before, after)
 	c.noteDefault(before, false)
 	c.noteDefault(after, true)
-	if n.alive = after; after != nil {
+	n.alive = after
+	if after != nil {
 		n.last = after
 		c.lastRank = max(c.lastRank, after.Rank)
 		c.name(after)

@@ -88,7 +88,8 @@ func (u *useList) of(e *Element) []ID {
 	if e == nil {
 		return nil
 	}
-	if u.ids = u.ids[:0]; u.walker.ID == nil {
+	u.ids = u.ids[:0]
+	if u.walker.ID == nil {
 		u.walker.ID = func(id *ID) { u.ids = append(u.ids, *id) }
 	}
 	e.Walk(&u.walker)

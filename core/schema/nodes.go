@@ -65,7 +65,8 @@ func (m *nodes) write(id ID) *node {
 	if number == 0 {
 		number = m.count
 		m.numbers.Set(id, number)
-		if m.count++; number%pageSize == 0 {
+		m.count++
+		if number%pageSize == 0 {
 			m.pages = append(m.pages, page{new([pageSize]node), writer})
 		}
 	}

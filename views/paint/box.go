@@ -69,7 +69,8 @@ func Tabs(names []string, shown int) Line {
 // TabAt returns the tab that Tabs puts at a cell.
 func TabAt(names []string, cell int) (int, bool) {
 	for i, name := range names {
-		if cell -= width(name) + 3; cell < 0 {
+		cell -= width(name) + 3
+		if cell < 0 {
 			return i, true
 		}
 	}

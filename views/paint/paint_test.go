@@ -27,7 +27,8 @@ func TestLinesKeepToTheirWidth(t *testing.T) {
 		}
 		var all string
 		for _, row := range line.Wrap(cells, 2) {
-			if all += row.String(); row.Width() > cells {
+			all += row.String()
+			if row.Width() > cells {
 				t.Fatalf("the row %q is too wide", row)
 			}
 		}

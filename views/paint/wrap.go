@@ -78,7 +78,8 @@ func SQL(script string) []Line {
 		for more := true; more; {
 			var part string
 			part, text, more = strings.Cut(text, "\n")
-			if lines[len(lines)-1] = append(lines[len(lines)-1], style.Of(part)...); more {
+			lines[len(lines)-1] = append(lines[len(lines)-1], style.Of(part)...)
+			if more {
 				lines = append(lines, nil)
 			}
 		}

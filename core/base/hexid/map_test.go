@@ -13,7 +13,8 @@ func TestAMapAndItsCloneAgreeWithGoMaps(t *testing.T) {
 	for i := range 20_000 {
 		key := 1 + random.Uint64N(9000)<<random.UintN(2*20)
 		m.Set(key, i)
-		if want[key] = i; i == 7000 {
+		want[key] = i
+		if i == 7000 {
 			clone, wantOfClone = m.Clone(), maps.Clone(want)
 		}
 	}

@@ -95,7 +95,8 @@ func notText(name, content string) error {
 	}
 	place := diag.Place{File: name}
 	for line := range strings.Lines(content) {
-		if place.Line++; !utf8.ValidString(line) {
+		place.Line++
+		if !utf8.ValidString(line) {
 			place.Text = strings.TrimSpace(line)
 			break
 		}

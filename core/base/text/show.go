@@ -80,7 +80,8 @@ func Command(words ...string) string {
 		quoted[i] = word
 		if !plainWord().MatchString(word) {
 			slot, value, isSlot := strings.Cut(word, "=")
-			if slot += "="; !isSlot || !plainWord().MatchString(slot) {
+			slot += "="
+			if !isSlot || !plainWord().MatchString(slot) {
 				slot, value = "", word
 			}
 			quoted[i] = slot + "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"

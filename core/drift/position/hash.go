@@ -78,7 +78,8 @@ func outlineOf(c *schema.Catalog, e *schema.Element) outline {
 	}
 	if column := e.Column(); column != nil {
 		// The database also binds the types of schemas that have no log.
-		if o.notNull = column.NotNull; column.Type.Element == 0 {
+		o.notNull = column.NotNull
+		if column.Type.Element == 0 {
 			if parts := column.Type.Parts(); typing.IsBuiltin(parts.Base) {
 				o.builtInType = parts
 			}

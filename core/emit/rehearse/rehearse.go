@@ -91,7 +91,8 @@ func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err e
 		} else if failure != nil {
 			return nil, failure
 		}
-		if report.Stages = append(report.Stages, ended); progress != nil {
+		report.Stages = append(report.Stages, ended)
+		if progress != nil {
 			progress(ended)
 		}
 		if failure != nil {
@@ -118,7 +119,8 @@ type rehearsal struct {
 }
 
 func (r *rehearsal) start() (err error) {
-	if r.db, err = r.cluster.NewDatabase(r.ctx); err != nil {
+	r.db, err = r.cluster.NewDatabase(r.ctx)
+	if err != nil {
 		return err
 	}
 	// The prelude comes first, since it may make roles too.
@@ -134,7 +136,8 @@ func (r *rehearsal) start() (err error) {
 	if err := r.apply(r.db, r.Start); err != nil {
 		return err
 	}
-	if r.brokenBefore, err = r.brokenBodies(r.db); err != nil {
+	r.brokenBefore, err = r.brokenBodies(r.db)
+	if err != nil {
 		return err
 	}
 	r.before, err = r.dump(r.db)
@@ -195,7 +198,8 @@ func (r *rehearsal) compareDown() error {
 		return err
 	}
 	if r.Remains != "" {
-		if r.before, err = r.dumpOf(r.Start, WithOptionalLabels(r.Remains)); err != nil {
+		r.before, err = r.dumpOf(r.Start, WithOptionalLabels(r.Remains))
+		if err != nil {
 			return err
 		}
 	}

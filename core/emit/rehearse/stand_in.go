@@ -37,7 +37,8 @@ func StandIns(c *schema.Catalog, elements iter.Seq[*schema.Element]) string {
 	var signs platform.Signs
 	look := &schema.Walker{SQL: func(sql *schema.SQL) { signs.Look(sql.Text) }}
 	for e := range elements {
-		switch e.Walk(look); {
+		e.Walk(look)
+		switch {
 		case e.Kind == schema.KindSchema:
 			own[e.Name] = true
 		case e.IsOutwardKey(), e.IsOnUnmanaged():

@@ -52,7 +52,8 @@ func (f *folder) readFlywayConfig(file string) (config flywayConfig, err error) 
 	}
 	config = whole.Flyway
 	environment := whole.Environments[cmp.Or(config.Environment, "default")]
-	if config.InitSQL = cmp.Or(environment.InitSQL, config.InitSQL); environment.Schemas != nil {
+	config.InitSQL = cmp.Or(environment.InitSQL, config.InitSQL)
+	if environment.Schemas != nil {
 		config.Schemas = environment.Schemas
 	}
 	return config, nil
@@ -74,14 +75,16 @@ func (f *folder) followFlywayConfig() error {
 	}
 	var sql, names []string
 	for name := range strings.SplitSeq(filled.Text, ",") {
-		if name = strings.TrimSpace(name); name != "" && !slices.Contains(names, name) {
+		name = strings.TrimSpace(name)
+		if name != "" && !slices.Contains(names, name) {
 			names, sql = append(names, name), append(sql, "CREATE SCHEMA IF NOT EXISTS "+pgsql.Ident(name)+";")
 		}
 	}
 	if config.InitSQL != "" {
 		sql = append(sql, terminated(config.InitSQL))
 	}
-	if f.defaultSchema = first(names); f.defaultSchema != "" {
+	f.defaultSchema = first(names)
+	if f.defaultSchema != "" {
 		sql = append(sql, "SET search_path TO "+strings.Join(slices.Compact([]string{pgsql.Ident(f.defaultSchema), "public"}), ", ")+";")
 		f.advisories = append(f.advisories, diag.Note(LayoutRead, "migrations start in schema %s, as %s says", f.defaultSchema, f.show(file)))
 	}

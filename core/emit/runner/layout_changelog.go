@@ -109,7 +109,8 @@ func listLiquibase(f *folder) ([]entry, error) {
 		if seen[file] {
 			return
 		}
-		if seen[file] = true; isSQL(file) {
+		seen[file] = true
+		if isSQL(file) {
 			files = append(files, file)
 		}
 		for _, inner := range included[file] {

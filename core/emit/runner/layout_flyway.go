@@ -76,7 +76,8 @@ func (f *folder) flywayFiles() (flywayFiles, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.account(file); runs {
+		f.account(file)
+		if runs {
 			files[match[1]] = append(files[match[1]], file)
 		}
 	}

@@ -50,7 +50,8 @@ func (s *script) keepUp(way sectioning) error {
 		kept := part == "up" || part == "" && !way.skipsPreamble
 		if kept && way.edit != nil {
 			var err error
-			if kept, err = way.edit(&line, word, number); err != nil {
+			kept, err = way.edit(&line, word, number)
+			if err != nil {
 				return err
 			}
 		}
@@ -74,7 +75,8 @@ func (s *script) keepUp(way sectioning) error {
 }
 
 func markOn(line string, mark matcher) string {
-	if line = strings.TrimSpace(line); strings.HasPrefix(line, "--") {
+	line = strings.TrimSpace(line)
+	if strings.HasPrefix(line, "--") {
 		if match := mark().FindStringSubmatch(line); match != nil {
 			return strings.ToLower(match[1])
 		}

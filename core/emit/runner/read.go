@@ -131,7 +131,8 @@ func ReadFile(name, at, content string, options ReadOptions) (*Migrations, error
 	layout := layoutNamed(options.Runner)
 	if layout == nil {
 		var err error
-		if layout, err = f.detect(func(layout Layout) bool { return layout.up != nil }); err != nil {
+		layout, err = f.detect(func(layout Layout) bool { return layout.up != nil })
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -89,7 +89,8 @@ func mergeSlots(scope ops.Scope, base, earlier, later ops.Op, labels [2]string) 
 		}
 		if !clean {
 			var err error
-			if merged, clean, err = git.MergeText(texts[0], [2]string{texts[1], texts[2]}, labels); err != nil {
+			merged, clean, err = git.MergeText(texts[0], [2]string{texts[1], texts[2]}, labels)
+			if err != nil {
 				merged = texts[2]
 			}
 		}

@@ -34,7 +34,8 @@ func (j *judge) fold(r Request, allowed Consent) {
 	}
 	j.Refusal = j.checkBias(r)
 	for k := 0; k < len(j.Steps) && j.Refusal == nil; k++ {
-		if j.Refusal = j.checkStep(&j.Steps[k], r, allowed); j.Refusal != nil {
+		j.Refusal = j.checkStep(&j.Steps[k], r, allowed)
+		if j.Refusal != nil {
 			j.Refusal.Message = stepPrefix(k+1, len(j.Steps)) + j.Refusal.Message
 		}
 	}

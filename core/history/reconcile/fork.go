@@ -175,7 +175,8 @@ func (f *Fork) ResultBias() Bias {
 func (f *Fork) Free() []Op {
 	involved := map[oplog.OpID]bool{}
 	for _, conflict := range f.Result().Conflicts {
-		if involved[conflict.Op.ID] = true; conflict.With != nil {
+		involved[conflict.Op.ID] = true
+		if conflict.With != nil {
 			involved[conflict.With.ID] = true
 		}
 		for _, follower := range conflict.Followers {

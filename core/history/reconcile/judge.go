@@ -116,7 +116,8 @@ func (j *judge) conflicts(order Order) []Conflict {
 		op, cause := j.op(trial, i), j.makers[trial.Obstacle(i)]
 		other, collides := 0, false
 		if _, follows := caused[cause]; !follows {
-			if other, collides = colliders[i]; collides {
+			other, collides = colliders[i]
+			if collides {
 				cause = trial.Entries[other].ID
 			}
 		}

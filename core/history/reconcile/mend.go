@@ -17,7 +17,8 @@ type Orphan struct {
 
 // mend makes the file a tree of ops, as far as the request allows. Pending is what stops it.
 func (r *run) mend() error {
-	if r.Markers = r.Log().Markers(); len(r.Markers) > 0 {
+	r.Markers = r.Log().Markers()
+	if len(r.Markers) > 0 {
 		r.Logs = r.With(r.Log().WithLines(r.Log().Lines()))
 		r.note("removed the markers of %s, and kept the ops of both sides", text.Count(len(r.Markers), "conflict"))
 	}
@@ -68,7 +69,8 @@ func leadsTo(log *oplog.Log, lines []oplog.Line, from, to int) bool {
 	// The bound is for a loop that passes by.
 	for range lines {
 		var known bool
-		if from, known = log.Index(lines[from].Prev); !known || from == to {
+		from, known = log.Index(lines[from].Prev)
+		if !known || from == to {
 			return known
 		}
 	}

@@ -49,7 +49,8 @@ func Revived(log *oplog.Log, repo Repository) []diag.Advisory {
 		if at, here := log.Index(line.ID); here {
 			warning := diag.Warn(CodeRevived, "one branch removed %s %s, and the merge brought it back", line.Kind, line.ID).
 				WithHint("if it should stay out, `retrofit op remove %s`", line.ID)
-			if warning.Place = log.Place(log.Lines()[at]); line.IsSeal() {
+			warning.Place = log.Place(log.Lines()[at])
+			if line.IsSeal() {
 				warning = warning.WithHint("if it should stay out, `retrofit op unseal %s`", line.ID)
 			}
 			warnings = append(warnings, warning)

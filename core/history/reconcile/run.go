@@ -49,7 +49,8 @@ func Run(logs tail.Logs, repos func(*oplog.Log) Repository, request Request) (*R
 	r := &run{Result: Result{Change: tail.Change{Logs: logs}}, Request: request, repo: repos(log), repos: repos}
 	r.tangled = len(log.Markers())+len(log.Doubled())+len(log.Orphans()) > 0
 	var err error
-	if r.allowed, err = ParseConsent(request.AllowSealedRewrite, log); err == nil {
+	r.allowed, err = ParseConsent(request.AllowSealedRewrite, log)
+	if err == nil {
 		err = r.run(logs)
 	}
 	return &r.Result, err
@@ -113,7 +114,8 @@ func (r *run) selected() (*oplog.OpID, error) {
 		next.Selector, next.All, next.Strictness = leaf, false, cmp.Or(next.Strictness, Clean)
 		return next
 	}
-	if r.Next = oneByOne(r.Selector); r.Selector == "" && len(log.Forks()) > 1 {
+	r.Next = oneByOne(r.Selector)
+	if r.Selector == "" && len(log.Forks()) > 1 {
 		r.Next = oneByOne(leaves[0])
 	}
 	switch {
@@ -185,7 +187,8 @@ func (r *run) closeForks(only *oplog.OpID) (first error) {
 		fork := r.Log().Forks()[at]
 		j := newJudge(r.Logs, fork, r.repo)
 		j.fold(r.Request, r.allowed)
-		if r.Forks = append(r.Forks, j.Fork); j.Refusal != nil {
+		r.Forks = append(r.Forks, j.Fork)
+		if j.Refusal != nil {
 			refused[fork.Base], first = true, cmp.Or(first, error(j.Refusal))
 			continue
 		}
@@ -208,21 +211,25 @@ func (r *run) finish(before tail.Logs) (err error) {
 	next := r.Request
 	switch last := len(r.Forks) - 1; {
 	case !r.Log().Linear():
-		if r.Dirty = accepted; accepted {
+		r.Dirty = accepted
+		if accepted {
 			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean").WithHint("`retrofit validate --allow-forks` lists the ops that fail"))
 		}
 	case last >= 0 && len(r.Forks[last].Result().Trial.Faults()) == 0 && len(r.Crossings) == 0:
 		// The last fork's verdict was a replay of the whole log.
-		if r.Dirty = accepted; accepted {
+		r.Dirty = accepted
+		if accepted {
 			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean: %s", firstConflict(r.Forks)).WithHint("`retrofit op revise` or `retrofit op remove` that op, unless it is meant"))
 		}
 	default:
-		if r.Dirty, err = r.Settle(before, true); err != nil {
+		r.Dirty, err = r.Settle(before, true)
+		if err != nil {
 			return err
 		}
 		if r.Dirty && r.Strictness != AcceptDirty && r.Log() != before.Log() {
 			dirt, mend := r.Advisories[len(r.Advisories)-1], "leave that op out with --drop"
-			if next.Strictness = AcceptDirty; !r.tangled {
+			next.Strictness = AcceptDirty
+			if !r.tangled {
 				mend = dirt.Hint
 			}
 			return diag.Refuse(CodeNoClean, "the log would not be clean: %s", dirt.Message).At(dirt.Place).WithHint("%s; or `%s` writes a dirty tail", mend, next)

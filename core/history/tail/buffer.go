@@ -116,7 +116,8 @@ func (l Logs) Rewrite(file, buffer string, acceptDirty bool) (Change, error) {
 	}
 	lines := sealed
 	for number, text := range strings.Split(buffer, "\n") {
-		if text = strings.TrimSpace(text); text == "" || text[0] == '#' {
+		text = strings.TrimSpace(text)
+		if text == "" || text[0] == '#' {
 			continue
 		}
 		line, err := r.read(text)

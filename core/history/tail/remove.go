@@ -48,7 +48,8 @@ func (l Logs) cut(gone map[oplog.OpID]bool, stay survivors) (Change, error) {
 		for _, line := range log.Lines() {
 			if all[at][line.ID] {
 				heir, passed := heirs[line.Prev]
-				if heirs[line.ID] = heir; !passed {
+				heirs[line.ID] = heir
+				if !passed {
 					heirs[line.ID] = line.Prev
 				}
 			}
@@ -67,7 +68,8 @@ func (c *Change) withEffects(gone map[oplog.OpID]bool) []map[oplog.OpID]bool {
 	all := make([]map[oplog.OpID]bool, len(c.All))
 	followed := 0
 	for at, log := range c.All {
-		if all[at] = map[oplog.OpID]bool{}; at == c.At {
+		all[at] = map[oplog.OpID]bool{}
+		if at == c.At {
 			maps.Copy(all[at], gone)
 		}
 		for position, line := range log.Lines() {

@@ -23,7 +23,8 @@ func (l Logs) Revise(at int, args []ops.Arg, acceptDirty bool) (Change, error) {
 	if err != nil {
 		return Change{}, diag.From(err).At(log.Place(line))
 	}
-	if line.Payload, err = l.benchAfter(log.Ancestors(at), act.Needs).revise(line, act, args, acceptDirty); err != nil {
+	line.Payload, err = l.benchAfter(log.Ancestors(at), act.Needs).revise(line, act, args, acceptDirty)
+	if err != nil {
 		return Change{}, err
 	}
 	if line == log.Lines()[at] {

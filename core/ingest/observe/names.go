@@ -60,7 +60,8 @@ func followNames(before, after []numbered, author *history.Author, script oplog.
 		}
 		e, name := c.Find(home.ID, schema.ClassNames, was.Relation), now.Relation
 		if now.Number > 0 {
-			if e, name = c.Find(home.ID, schema.KindTable, now.Relation), now.Column; e != nil {
+			e, name = c.Find(home.ID, schema.KindTable, now.Relation), now.Column
+			if e != nil {
 				e = c.Child(e.ID, schema.KindColumn, was.Column)
 			}
 		}

@@ -24,16 +24,19 @@ const Failed diag.Code = "observe-failed"
 
 // start makes the cluster, and a database in it.
 func (o *Observer) start(author *history.Author) (err error) {
-	if o.cluster, err = scratch.Start(o.ctx); err != nil {
+	o.cluster, err = scratch.Start(o.ctx)
+	if err != nil {
 		return err
 	}
-	if o.database, err = o.cluster.NewDatabase(o.ctx); err != nil {
+	o.database, err = o.cluster.NewDatabase(o.ctx)
+	if err != nil {
 		return err
 	}
 	if err := o.runPrelude(author.Catalog); err != nil {
 		return err
 	}
-	if o.reader, err = o.database.Connect(o.ctx); err != nil {
+	o.reader, err = o.database.Connect(o.ctx)
+	if err != nil {
 		return err
 	}
 	return o.buildBase()
@@ -120,7 +123,8 @@ func (o *Observer) connect(path []string) (err error) {
 	}
 	config := o.reader.Config()
 	config.RuntimeParams["search_path"] = strings.Join(quoted, ",")
-	if o.session, err = pgx.ConnectConfig(o.ctx, config); err != nil {
+	o.session, err = pgx.ConnectConfig(o.ctx, config)
+	if err != nil {
 		return err
 	}
 	return o.provide("SCHEMA", path[0])
@@ -144,7 +148,8 @@ func (o *Observer) provide(kind, name string) error {
 	if o.provided[sql] || strings.HasPrefix(name, "pg_") || kind == "ROLE" && (name == "none" || name == "public") {
 		return nil
 	}
-	if o.provided[sql] = true; kind == "TABLESPACE" {
+	o.provided[sql] = true
+	if kind == "TABLESPACE" {
 		if _, err := o.reader.Exec(o.ctx, "SET allow_in_place_tablespaces = on"); err != nil {
 			return err
 		}

@@ -25,7 +25,8 @@ func (w Writer) F(format string, args ...any) Text {
 	out, next := make([]byte, 0, 256), 0
 	for {
 		before, verb, more := strings.Cut(format, "%")
-		if out = append(out, before...); !more {
+		out = append(out, before...)
+		if !more {
 			return Text(out)
 		}
 		switch verb[0] {

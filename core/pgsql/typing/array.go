@@ -34,7 +34,8 @@ func arrayItem(text string) (item *string, size int) {
 		case c == '{' && !quoted:
 			return nil, -1
 		default:
-			if value = append(value, c); quoted || c > ' ' {
+			value = append(value, c)
+			if quoted || c > ' ' {
 				kept = len(value)
 			}
 		}

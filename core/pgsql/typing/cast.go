@@ -59,7 +59,8 @@ func (r Rules) Common(types []Type) Type {
 	}
 	common := Untyped
 	for _, t := range types {
-		switch t = r.Underlying(t); {
+		t = r.Underlying(t)
+		switch {
 		case t == Untyped || t == common:
 		case common == Untyped:
 			common = t
@@ -77,7 +78,8 @@ func (r Rules) Common(types []Type) Type {
 
 // LacksCast reports whether PostgreSQL is known to have no cast between two types, not even an explicit one.
 func (r Rules) LacksCast(from, to Type) bool {
-	if from, to = r.Underlying(from), r.Underlying(to); from.Array && to.Array {
+	from, to = r.Underlying(from), r.Underlying(to)
+	if from.Array && to.Array {
 		return r.LacksCast(from.Item(), to.Item())
 	}
 	return r.Understands(from) && r.Understands(to) && findCast(from, to).context == 0 && !r.CallIsCast(from, to)

@@ -49,7 +49,8 @@ func (r Rules) instantiate(params, args []Type) (instance, bool) {
 			compatible = append(compatible, item)
 		}
 	}
-	if in[1].item = r.Common(compatible); len(compatible) == 0 && !slices.ContainsFunc(args, Type.IsZero) {
+	in[1].item = r.Common(compatible)
+	if len(compatible) == 0 && !slices.ContainsFunc(args, Type.IsZero) {
 		in[1].item = Text
 	}
 	for _, item := range compatible {

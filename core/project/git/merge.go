@@ -12,7 +12,8 @@ type Merge struct {
 // Fresh is false once a later commit has changed the file. With no such merge, the texts are empty.
 func (f File) LastMerge() (merge Merge, fresh bool) {
 	parents := f.lines("rev-parse", "HEAD", "MERGE_HEAD", "--")
-	if fresh = len(parents) > 0; !fresh {
+	fresh = len(parents) > 0
+	if !fresh {
 		// The full history has a merge that differs from either parent, even if its result is the other's file.
 		for i, line := range f.lines("rev-list", "--parents", "--full-history", "--max-count=16", "HEAD", "--", f.name()) {
 			if commits := strings.Fields(line); len(commits) > 2 {

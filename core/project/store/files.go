@@ -114,7 +114,8 @@ func (f Files) List(folder string) ([]string, error) {
 	stored, listed := d.listings[folder]
 	if !listed {
 		var err error
-		if stored, err = d.list(folder); err != nil {
+		stored, err = d.list(folder)
+		if err != nil {
 			return nil, diag.Refuse(text.Unreadable, "cannot list %s: %v", folder, err).WithHint("check that it is a folder that you may read")
 		}
 		d.listings[folder] = stored

@@ -25,7 +25,8 @@ func View(ctx context.Context, root string, read func() error) error {
 	cutShort := false
 	err := locked(ctx, root, (*flock.Flock).TryRLockContext, func() error {
 		_, err := os.Lstat(filepath.Join(root, stagingFolder))
-		if cutShort = err == nil; cutShort {
+		cutShort = err == nil
+		if cutShort {
 			return nil
 		}
 		return read()

@@ -89,7 +89,8 @@ func (j journal) stageOne(n int, m *move, edit Edit) error {
 	if err := unix.Access(folder, unix.W_OK); err != nil || edit.Removed {
 		return err
 	}
-	if m.Beside = !j.canRenameInto(folder); m.Beside {
+	m.Beside = !j.canRenameInto(folder)
+	if m.Beside {
 		// The link is how clear finds the file.
 		staged, _ = j.ends(n, *m)
 		if err := errors.Join(os.RemoveAll(staged), os.Symlink(staged, j.staged(strconv.Itoa(n)))); err != nil {

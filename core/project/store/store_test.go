@@ -166,7 +166,8 @@ func TestFilesNoticeChanges(t *testing.T) {
 		_, err := files.List("d")
 		must(t, err)
 		before := files.Stale()
-		if write(t, root, change); before || !files.Stale() {
+		write(t, root, change)
+		if before || !files.Stale() {
 			t.Errorf("%+v: stale before %v, after %v", change, before, files.Stale())
 		}
 	}

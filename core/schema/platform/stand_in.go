@@ -23,7 +23,8 @@ func TableStandIn(schema, name string, columns []Column, keys int, isPrimary boo
 		if c.Default != "" {
 			definition += " DEFAULT " + c.Default
 		}
-		if added = append(added, definition); i < keys {
+		added = append(added, definition)
+		if i < keys {
 			key = append(key, quoted(c.Name))
 		}
 	}

@@ -21,7 +21,8 @@ func SameQuery(ctx context.Context, conn *pgx.Conn, a, b string) (bool, error) {
 		for i, sql := range []string{a, b} {
 			rows, _ := conn.Query(ctx, "EXPLAIN (VERBOSE, COSTS OFF) "+sql)
 			var err error
-			if plans[i], err = pgx.CollectRows(rows, pgx.RowTo[string]); err != nil {
+			plans[i], err = pgx.CollectRows(rows, pgx.RowTo[string])
+			if err != nil {
 				return err
 			}
 			// A policy that hides every row, or a table with no partitions, leaves nothing of the conditions.

@@ -55,13 +55,16 @@ func Start(ctx context.Context, overrides ...string) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Installation: installation}
-	if c.account, err = serverAccount(); err != nil {
+	c.account, err = serverAccount()
+	if err != nil {
 		return nil, err
 	}
-	if c.dir, err = privateDir(c.account); err != nil {
+	c.dir, err = privateDir(c.account)
+	if err != nil {
 		return nil, err
 	}
-	if c.reaper, err = startReaper(c.dir); err != nil {
+	c.reaper, err = startReaper(c.dir)
+	if err != nil {
 		return nil, errors.Join(err, os.Remove(c.dir))
 	}
 	if err := c.boot(ctx, slices.Concat(settings, overrides)); err != nil {

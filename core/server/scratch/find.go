@@ -63,7 +63,8 @@ func Find() (Installation, error) {
 func candidates() []string {
 	var bins []string
 	if initdb, err := exec.LookPath("initdb"); err == nil {
-		if initdb, err = filepath.EvalSymlinks(initdb); err == nil {
+		initdb, err = filepath.EvalSymlinks(initdb)
+		if err == nil {
 			bins = append(bins, filepath.Dir(initdb))
 		}
 	}
@@ -85,7 +86,8 @@ func examine(bin string) (Installation, bool) {
 	if err != nil {
 		return Installation{}, false
 	}
-	if bin, err = filepath.Abs(filepath.Dir(initdb)); err != nil {
+	bin, err = filepath.Abs(filepath.Dir(initdb))
+	if err != nil {
 		return Installation{}, false
 	}
 	banner, err := exec.Command(filepath.Join(bin, "postgres"), "--version").Output()
