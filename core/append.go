@@ -13,7 +13,7 @@ import (
 // The selected logs, if they are registered yet, must be clean.
 func (e *Edit) Append(write func(*history.Author) error) error {
 	if _, unregistered := e.Selected(); unregistered == nil {
-		if _, err := e.Clean(); err != nil {
+		if _, err := e.ValidHistory(); err != nil {
 			return err
 		}
 	}

@@ -26,9 +26,9 @@ type ModelPlan struct {
 	Target, Schema, Through string
 }
 
-// Viewpoint resolves plan's --target and --as: the target that is planned, and the one whose
+// PlanTargets resolves plan's --target and --as: the target that is planned, and the one whose
 // connection is used. That is the current one, unless the other's URL names another database.
-func (d *Draft) Viewpoint(current, as string) (planned, through project.Target, err error) {
+func (d *Draft) PlanTargets(current, as string) (planned, through project.Target, err error) {
 	through, err = d.config.Target(current)
 	if as == "" {
 		return through, through, err
@@ -78,7 +78,7 @@ func connectWith(connect func(context.Context, string) (*pgx.Conn, error), targe
 // PlanModels decides what a build would do, and writes nothing. current and as are plan's --target and
 // --as, and options are the build's. In a project with no models it does not connect.
 func (d *Draft) PlanModels(ctx context.Context, current, as string, options build.Options) (*ModelPlan, error) {
-	planned, through, err := d.Viewpoint(current, as)
+	planned, through, err := d.PlanTargets(current, as)
 	if err != nil {
 		return nil, err
 	}
@@ -159,8 +159,8 @@ func (d *Draft) JanitorChores(ctx context.Context, target string) (chores []move
 	return chores, err
 }
 
-// Sweep does those of the chores that are still due once any build has finished. It calls waiting if there is one.
-func (d *Draft) Sweep(ctx context.Context, target string, chores []move.Chore, waiting func()) ([]move.Chore, error) {
+// RunJanitor does those of the chores that are still due once any build has finished. It calls waiting if there is one.
+func (d *Draft) RunJanitor(ctx context.Context, target string, chores []move.Chore, waiting func()) ([]move.Chore, error) {
 	janitor, connect, err := d.janitor(target)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ type CaptureOptions struct {
 
 // CaptureData records rows in data files, anchored at the head.
 func (d *Draft) CaptureData(ctx context.Context, options CaptureOptions) (*Draft, error) {
-	if _, err := d.Clean(); err != nil {
+	if _, err := d.ValidHistory(); err != nil {
 		return nil, err
 	}
 	if options.Source == "" {

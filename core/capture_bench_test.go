@@ -36,7 +36,7 @@ func BenchmarkSeed(b *testing.B) {
 				for b.Loop() {
 					d := ok(base.CaptureData(b.Context(), CaptureOptions{Source: source, Options: data.Options{Label: "big"}}))
 					script, err := ok(withOps(d, "RenameColumn on=people.name name=full_name")).Snapshot(SnapshotOptions{Data: data.EmitOptions{Labels: []string{"big"}}})
-					if err != nil || script.Records[0].Verdict != data.Mended {
+					if err != nil || script.Records[0].Verdict != data.VerdictRepaired {
 						b.Fatal(err)
 					}
 				}

@@ -95,7 +95,7 @@ func (d *Draft) Renaming(i int) (kind string, args []ops.Arg) {
 		if _, renames := op.(*ops.Rename); renames {
 			if slot := ops.SlotsOf(op)[0]; subject.Kind.Is(slot.Kinds) {
 				scope := ops.Scope{Catalog: h.Catalog, Schema: h.Root(h.Entries[i].Log)}
-				return op.About().Kind, []ops.Arg{{Slot: slot.Name, Text: scope.Spell(subject.ID)}}
+				return op.About().Kind, []ops.Arg{{Slot: slot.Name, Text: scope.Format(subject.ID)}}
 			}
 		}
 	}

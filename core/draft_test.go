@@ -84,7 +84,7 @@ func TestSixteenWritersLoseNoOp(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	if h, err := drafted(t)(base.Reload(t.Context())).Clean(); err != nil || len(h.Entries) != 17 {
+	if h, err := drafted(t)(base.Reload(t.Context())).ValidHistory(); err != nil || len(h.Entries) != 17 {
 		t.Errorf("got %v", err)
 	}
 }

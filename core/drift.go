@@ -46,7 +46,7 @@ func (d *Draft) DriftOptions(source *Source) (drift.Options, error) {
 
 // Drift compares the selected schemas with a source, under some answers.
 func (d *Draft) Drift(_ context.Context, source *Source, answers drift.Answers) (drift.Result, error) {
-	h, err := d.Clean()
+	h, err := d.ValidHistory()
 	if err != nil {
 		return drift.Result{}, err
 	}

@@ -16,11 +16,11 @@ const settleTimeout = 10 * time.Second
 
 // settleOn returns a judge of spellings that asks a server once about each. Doubts are rare and a source
 // outlives its connection, so each takes one of its own.
-func settleOn(config *pgx.ConnConfig) func(drift.Doubt) (same, known bool) {
+func settleOn(config *pgx.ConnConfig) func(drift.Ambiguity) (same, known bool) {
 	var lock sync.Mutex
 	var unreachable bool
-	verdicts := map[drift.Doubt][2]bool{}
-	return func(doubt drift.Doubt) (same, known bool) {
+	verdicts := map[drift.Ambiguity][2]bool{}
+	return func(doubt drift.Ambiguity) (same, known bool) {
 		lock.Lock()
 		defer lock.Unlock()
 		if verdict, asked := verdicts[doubt]; asked || unreachable {
@@ -40,7 +40,7 @@ func settleOn(config *pgx.ConnConfig) func(drift.Doubt) (same, known bool) {
 	}
 }
 
-func askServer(ctx context.Context, conn *pgx.Conn, doubt drift.Doubt) (same, known bool) {
+func askServer(ctx context.Context, conn *pgx.Conn, doubt drift.Ambiguity) (same, known bool) {
 	rows := "pg_catalog.unnest(NULL::" + doubt.Table + "[])"
 	var err error
 	inQuery := func(before, after string) {

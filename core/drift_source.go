@@ -120,7 +120,7 @@ func (d *Draft) readFiles(ctx context.Context, source *Source) (*Source, error) 
 func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (*Source, error) {
 	go d.History()
 	source, database, engine := &Source{Name: text.Redact(name)}, inspect.Describe(conn), inspect.Engine(conn)
-	source.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), Settle: settleOn(conn.Config())}
+	source.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), AskServer: settleOn(conn.Config())}
 	var err error
 	source.options.LeavesOut, err = d.BelongsToModels(ctx, conn)
 	if err != nil {

@@ -76,7 +76,7 @@ func (e *Edit) SetLog(name string, log *oplog.Log) {
 	e.change(func(s *state) {
 		s.logs = slices.Clone(s.logs)
 		s.logs[slices.Index(s.logs, old)] = file
-	}, store.Edit{Path: file.path, Spell: file.text})
+	}, store.Edit{Path: file.path, Render: file.text})
 }
 
 // Advise adds remarks to the draft.

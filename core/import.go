@@ -65,7 +65,7 @@ func (d *Draft) Adopt(ctx context.Context, request ImportRequest) (*Draft, error
 	if err != nil {
 		return nil, err
 	}
-	return next.Select("").Attending(), nil
+	return next.Select("").SelectMostUrgent(), nil
 }
 
 func (r ImportRequest) command() []string {
@@ -182,17 +182,17 @@ func (e *Edit) importOptions() (ingest.Options, error) {
 	return options, nil
 }
 
-// Growth is what a draft adds to one oplog.
-type Growth struct {
+// AddedOps is what a draft adds to one oplog.
+type AddedOps struct {
 	Schema string     `json:"schema"`
 	Path   string     `json:"path"`
 	Ops    int        `json:"ops"`
 	Head   oplog.OpID `json:"head"`
 }
 
-// Growth counts the ops that follow what each oplog keeps of its stored self. Logs that gain none are left out.
-func (d *Draft) Growth() []Growth {
-	var grown []Growth
+// AddedOps counts the ops that follow what each oplog keeps of its stored self. Logs that gain none are left out.
+func (d *Draft) AddedOps() []AddedOps {
+	var grown []AddedOps
 	for _, log := range d.History().Logs {
 		added := log.Lines
 		if at := d.stored.indexOf(log.Name); at >= 0 {
@@ -203,7 +203,7 @@ func (d *Draft) Growth() []Growth {
 			}
 		}
 		if len(added) > 0 {
-			grown = append(grown, Growth{log.Name, log.File, len(added), added[len(added)-1].ID})
+			grown = append(grown, AddedOps{log.Name, log.File, len(added), added[len(added)-1].ID})
 		}
 	}
 	return grown

@@ -230,7 +230,7 @@ func (m merging) followTheWaysOut() *Draft {
 			break
 		}
 		problem := pick(m, merge.Problems...)
-		ways := slices.DeleteFunc(problem.Ways, func(w Way) bool { return w.Asks == AsksArgs })
+		ways := slices.DeleteFunc(problem.Resolutions, func(w Resolution) bool { return w.Asks == AsksArgs })
 		if len(ways) == 0 || step > 200 {
 			m.Fatalf("no way out of %s after %s:\n%s", problem.Detail, d.Command(), m.log(d))
 		}

@@ -59,7 +59,7 @@ func (d *Draft) RewriteModels(from string) (*Draft, error) {
 	}
 	return d.Decide(Decision{Command: command, Apply: func(e *Edit) error {
 		since := impact.Unknown
-		h, err := e.SelectAll().Clean()
+		h, err := e.SelectAll().ValidHistory()
 		if err != nil {
 			return err
 		}

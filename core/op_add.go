@@ -32,7 +32,7 @@ func (d *Draft) AddOp(kind string, args []ops.Arg) (*Draft, error) {
 		}
 		return d.startSchema(command, created.Name)
 	}
-	if _, err := d.Clean(); err != nil {
+	if _, err := d.ValidHistory(); err != nil {
 		return nil, err
 	}
 	scope, err := d.Scope()
@@ -139,7 +139,7 @@ func (d *Draft) startSchema(command []string, name string) (*Draft, error) {
 
 // Revert appends the ops that take an earlier one back. What a drop destroyed comes back empty, as a new element.
 func (d *Draft) Revert(opid string) (*Draft, error) {
-	h, err := d.Clean()
+	h, err := d.ValidHistory()
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +163,7 @@ func (d *Draft) Revert(opid string) (*Draft, error) {
 	}
 	author := h.Author()
 	author.Engine = h.Logs[h.Entries[i].Log].Engine
-	if err := drift.TakeBack(author, inverse); err != nil {
+	if err := drift.AppendInverse(author, inverse); err != nil {
 		return nil, err
 	}
 	var list []ops.Op

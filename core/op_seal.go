@@ -41,7 +41,7 @@ func (d *Draft) Seal(opid string) (*Draft, error) {
 		if err := cmp.Or(err, e.verifySealedRecords()); err != nil {
 			return err
 		}
-		if _, err := change.Settle(logs, false); err != nil {
+		if _, err := change.Validate(logs, false); err != nil {
 			return err
 		}
 		return e.take(change)

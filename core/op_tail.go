@@ -59,7 +59,7 @@ func (d *Draft) editTail(command []string, acceptDirty bool, edit func(tail.Logs
 		if err != nil {
 			return err
 		}
-		if _, err := change.Settle(logs, acceptDirty); err != nil {
+		if _, err := change.Validate(logs, acceptDirty); err != nil {
 			return err
 		}
 		return e.take(change)

@@ -143,7 +143,7 @@ func (s state) refreshed() *state {
 
 // holds reports whether the files have a log as it is known. Only SetLog spells a file, and it sets the log too.
 func (s *state) holds(log *logFile) bool {
-	if s.files.Spelled(log.path) {
+	if s.files.RendersLazily(log.path) {
 		return true
 	}
 	content, err := s.files.Read(log.path)

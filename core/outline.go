@@ -17,8 +17,8 @@ type Outline struct {
 	Entries, Faults []int
 	// Drafted holds the ops that the decisions add, in any log.
 	Drafted map[oplog.OpID]bool
-	// Trouble is why the log is not one chain with unbroken seals, and Dirty why it is not also clean.
-	Trouble, Dirty error
+	// ChainError is why the log is not one chain with unbroken seals, and Dirty why it is not also clean.
+	ChainError, Dirty error
 	// Unordered is set where a merge left ops of two schemas in no order, and the order matters.
 	Unordered bool
 }
@@ -26,9 +26,9 @@ type Outline struct {
 // Outline replays the project and outlines the selected schema.
 func (d *Draft) Outline() *Outline {
 	o := &Outline{Drafted: map[oplog.OpID]bool{}}
-	_, o.Dirty = d.Clean()
+	_, o.Dirty = d.ValidHistory()
 	if o.Dirty != nil {
-		_, o.Trouble = d.Linear()
+		_, o.ChainError = d.Linear()
 	}
 	o.Unordered = d.Crossing() != nil
 	h := d.History()
@@ -54,9 +54,9 @@ func (d *Draft) Outline() *Outline {
 	return o
 }
 
-// Attending returns the draft with the schema selected that needs attention first: one that a merge
+// SelectMostUrgent returns the draft with the schema selected that needs attention first: one that a merge
 // has tangled, or else the resolver's, or else the first. A schema that was asked for stays.
-func (d *Draft) Attending() *Draft {
+func (d *Draft) SelectMostUrgent() *Draft {
 	if d.name+d.options.File != "" || len(d.logs) == 0 {
 		return d
 	}
@@ -72,8 +72,8 @@ func (d *Draft) Attending() *Draft {
 	return d.selecting(selection{d.logs[resolved].name, d.all})
 }
 
-// Tangled reports whether a merge has left the log in need of reconciling.
-func (o *Outline) Tangled() bool { return o.Log != nil && !o.Log.Linear() }
+// NeedsReconcile reports whether a merge has left the log in need of reconciling.
+func (o *Outline) NeedsReconcile() bool { return o.Log != nil && !o.Log.Linear() }
 
 // ScriptSince returns the migration through the ops that an earlier draft lacks.
 func (d *Draft) ScriptSince(earlier *Draft) (*emit.Script, error) {
@@ -85,12 +85,12 @@ func (d *Draft) ScriptSince(earlier *Draft) (*emit.Script, error) {
 	return d.MigrateWindow(d.History(), window, MigrateOptions{})
 }
 
-// Shipped lists the git revisions that a database may have been migrated to.
-func (d *Draft) Shipped() []string { return d.inRepository().Shipped(shippedTags) }
+// ReleaseRefs lists the git revisions that a database may have been migrated to.
+func (d *Draft) ReleaseRefs() []string { return d.inRepository().ReleaseRefs(shippedTags) }
 
 const shippedTags = 3
 
 func (d *Draft) inRepository() git.File { return git.File(filepath.Join(d.Root(), project.File)) }
 
 // Branch says where git stands in the project, such as "main" or "merging main into billing".
-func (d *Draft) Branch() string { return d.inRepository().Standing() }
+func (d *Draft) Branch() string { return d.inRepository().Checkout() }

@@ -40,7 +40,7 @@ type PlanOptions struct {
 type TargetPlan struct {
 	// Target was inspected through the connection of the target Through, which leads to Database.
 	Target, Through, Database string
-	Standings                 []Standing
+	Positions                 []Position
 	History                   *history.History
 	// Window and Script are the pending ops and their steps. Script is nil while any standing is Ambiguous.
 	Window emit.Window
@@ -50,8 +50,8 @@ type TargetPlan struct {
 	Advisories []diag.Advisory
 }
 
-// Standing is a target's place in one log.
-type Standing struct {
+// Position is a target's place in one log.
+type Position struct {
 	Schema string `json:"schema"`
 	// At is the point that the target stands at or, if it has Differences, the nearest.
 	At          Point              `json:"at"`
@@ -71,11 +71,11 @@ type Point struct {
 func (p Point) String() string { return p.Op.String() + " (" + p.Title + ")" }
 
 // Ambiguous reports whether the user must say where the target stands.
-func (s Standing) Ambiguous() bool { return len(s.Fits) > 1 }
+func (s Position) Ambiguous() bool { return len(s.Fits) > 1 }
 
 // PlanTarget places a target in each selected log from its catalog alone. It writes nothing.
 func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPlan, error) {
-	planned, through, err := d.Viewpoint(options.Target, options.As)
+	planned, through, err := d.PlanTargets(options.Target, options.As)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 	// The logs replay while the server reads its catalog; a refusal of theirs ends the wait for it.
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
-	clean := sync.OnceValues(d.Clean)
+	clean := sync.OnceValues(d.ValidHistory)
 	go func() {
 		if _, err := clean(); err != nil {
 			stop()
@@ -152,7 +152,7 @@ func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typ
 			continue
 		}
 		log := h.Logs[search.Log]
-		standing := Standing{Schema: s.Name, At: pointOf(h, log, found.Nearest), Differences: found.Differences}
+		standing := Position{Schema: s.Name, At: pointOf(h, log, found.Nearest), Differences: found.Differences}
 		for _, fit := range found.Fits {
 			standing.At = pointOf(h, log, fit)
 			if len(found.Fits) > 1 {
@@ -160,7 +160,7 @@ func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typ
 			}
 		}
 		standing.Pending = len(log.Lines) - standing.At.Ops
-		plan.Standings = append(plan.Standings, standing)
+		plan.Positions = append(plan.Positions, standing)
 		ends.migrate(emit.Span{Log: search.Log, From: standing.At.Ops, To: len(log.Lines)})
 		plan.warn(standing, log.Engine, serverEngine)
 	}
@@ -185,7 +185,7 @@ func pointOf(h *history.History, log history.Log, ops int) Point {
 	return Point{ops, id, h.Title(at)}
 }
 
-func (p *TargetPlan) warn(s Standing, logEngine, serverEngine int) {
+func (p *TargetPlan) warn(s Position, logEngine, serverEngine int) {
 	if len(s.Differences) > 0 {
 		p.Advisories = append(p.Advisories,
 			diag.Warn(TargetDrifted, "%s differs from %s at %s, so the steps from there may fail or miss something", p.Target, s.Schema, s.At).
@@ -200,7 +200,7 @@ func (p *TargetPlan) warn(s Standing, logEngine, serverEngine int) {
 
 // Refusal asks for --from if the target fits several points of a log, and is nil otherwise.
 func (p *TargetPlan) Refusal() error {
-	for _, s := range p.Standings {
+	for _, s := range p.Positions {
 		if !s.Ambiguous() {
 			continue
 		}
@@ -216,7 +216,7 @@ func (p *TargetPlan) Refusal() error {
 
 // Drifted reports whether the target differs from every point of some log.
 func (p *TargetPlan) Drifted() bool {
-	for _, s := range p.Standings {
+	for _, s := range p.Positions {
 		if len(s.Differences) > 0 {
 			return true
 		}

@@ -58,8 +58,8 @@ func (d *Draft) Reconcile(request reconcile.Request) (next *Draft, result *recon
 	return next, <-results, err
 }
 
-// Sound reports whether the selected log is one chain with unbroken seals.
-func (d *Draft) Sound() bool {
+// IsValid reports whether the selected log is one chain with unbroken seals.
+func (d *Draft) IsValid() bool {
 	selected, err := d.LogIndex()
 	return err == nil && d.logs[selected].sound() == nil
 }

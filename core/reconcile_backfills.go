@@ -22,11 +22,11 @@ func (d *Draft) runReconcile(logs tail.Logs, request reconcile.Request) (*reconc
 // checkRecodedOnce refuses an order in which a cast computes again what another block's backfill has.
 // Only the fork shows that neither author saw the other's; in the reverse order the record is stale.
 func (d *Draft) checkRecodedOnce(fork *reconcile.Fork) error {
-	if len(fork.Steps) == 0 || fork.Result().Trial.History == nil {
+	if len(fork.Steps) == 0 || fork.Result().DryRun.History == nil {
 		return nil
 	}
 	order, blockOf := fork.Result(), map[int]int{}
-	h := order.Trial.History
+	h := order.DryRun.History
 	for block := range fork.Blocks {
 		for _, op := range fork.Blocks[block].Ops {
 			if at, found := h.Find(op.ID); found {

@@ -25,10 +25,10 @@ func clashProblem(log *oplog.Log, fork *reconcile.Fork, clash *reconcile.Clash) 
 	closing := reconcile.Request{Selector: fork.Base.ID.String(), Bias: fork.ResultBias(), Strictness: reconcile.Clean}
 	closes := fork.Clean() && closing.Bias != reconcile.NoBias
 	if closes && len(clash.Texts) > 0 {
-		problem.Ways = append(problem.Ways, editingTexts(fork, closing))
+		problem.Resolutions = append(problem.Resolutions, editingTexts(fork, closing))
 	}
 
-	dropping := reconcile.Request{Strictness: reconcile.Untangle}
+	dropping := reconcile.Request{Strictness: reconcile.RepairChain}
 	var titles []string
 	var seals []oplog.OpID
 	for _, op := range clash.Later {
@@ -36,20 +36,20 @@ func clashProblem(log *oplog.Log, fork *reconcile.Fork, clash *reconcile.Clash) 
 		dropping.Drop, titles, seals = append(dropping.Drop, op.ID.String()), append(titles, op.String()), append(seals, sealsOver(log, at)...)
 	}
 	slices.Sort(seals)
-	problem.Ways = append(problem.Ways, reconciling("Keep "+clash.Earlier.Side+"'s", "drops "+strings.Join(titles, " and "), dropping, slices.Compact(seals)...))
+	problem.Resolutions = append(problem.Resolutions, reconciling("Keep "+clash.Earlier.Side+"'s", "drops "+strings.Join(titles, " and "), dropping, slices.Compact(seals)...))
 
 	if closes {
 		effect := "closes the fork in the order " + fork.Result().String()
 		if more := len(fork.Result().Clashes) - 1; more > 0 {
 			effect += ", which settles " + text.Count(more, "other") + " for the later side too"
 		}
-		problem.Ways = append(problem.Ways, reconciling("Keep "+clash.Winner().Side+"'s", effect, closing, fork.Unseals()...))
+		problem.Resolutions = append(problem.Resolutions, reconciling("Keep "+clash.Winner().Side+"'s", effect, closing, fork.Unseals()...))
 	}
 	return problem
 }
 
 // editingTexts is the way to close a fork with each of its texts that do not merge as a person has edited it.
-func editingTexts(fork *reconcile.Fork, closing reconcile.Request) Way {
+func editingTexts(fork *reconcile.Fork, closing reconcile.Request) Resolution {
 	clashes := slices.DeleteFunc(slices.Clone(fork.Result().Clashes), func(c reconcile.Clash) bool { return len(c.Texts) == 0 })
 	way := reconciling("Merge them in an editor", "opens both edits in $EDITOR, and closes the fork with what you save", closing, fork.Unseals()...)
 	for _, clash := range clashes {
@@ -103,7 +103,7 @@ func crossingProblem(c *reconcile.Crossing) Problem {
 			effect += "; it reached the default branch first"
 		}
 		if c.Chosen == reconcile.NoBias || c.Chosen == bias {
-			problem.Ways = append(problem.Ways, reconciling("Put "+c.First(bias).String()+" first", effect, reconcile.Request{Bias: bias, Strictness: reconcile.Clean}))
+			problem.Resolutions = append(problem.Resolutions, reconciling("Put "+c.First(bias).String()+" first", effect, reconcile.Request{Bias: bias, Strictness: reconcile.Clean}))
 		}
 	}
 	return problem

@@ -7,16 +7,16 @@ import (
 )
 
 // Dropping is the way to leave out any one op of the selected log, in a fork or not.
-func (d *Draft) Dropping(op *reconcile.Op) Way {
+func (d *Draft) Dropping(op *reconcile.Op) Resolution {
 	if logs, err := d.tailLogs(); err == nil && !logs.Log().Linear() {
 		at, _ := logs.Log().Index(op.ID)
-		return reconciling("Drop it", "", reconcile.Request{Strictness: reconcile.Untangle, Drop: []string{op.ID.String()}}, sealsOver(logs.Log(), at)...)
+		return reconciling("Drop it", "", reconcile.Request{Strictness: reconcile.RepairChain, Drop: []string{op.ID.String()}}, sealsOver(logs.Log(), at)...)
 	}
-	return Way{Label: "Drop it", Take: func(d *Draft, _ []ops.Arg) (*Draft, error) { return d.RemoveOps([]string{op.ID.String()}, true) }}
+	return Resolution{Label: "Drop it", Take: func(d *Draft, _ []ops.Arg) (*Draft, error) { return d.RemoveOps([]string{op.ID.String()}, true) }}
 }
 
-// Sequel is where a way out leads.
-type Sequel struct {
+// ResolutionPreview is where a way out leads.
+type ResolutionPreview struct {
 	// Conflicts counts those that are left.
 	Conflicts int
 	// Result is what the fork's ops then make of the tables that the problem is about.
@@ -24,22 +24,22 @@ type Sequel struct {
 }
 
 // Try takes a way out that asks for nothing, to see where it leads.
-func (d *Draft) Try(problem *Problem, way Way, bias reconcile.Bias) (Sequel, error) {
+func (d *Draft) Try(problem *Problem, way Resolution, bias reconcile.Bias) (ResolutionPreview, error) {
 	next, err := way.Take(d, nil)
 	if err != nil {
-		return Sequel{}, err
+		return ResolutionPreview{}, err
 	}
 	merge, err := next.Merge(reconcile.Request{Bias: bias})
 	if err != nil {
-		return Sequel{}, err
+		return ResolutionPreview{}, err
 	}
-	sequel, h := Sequel{Result: &Explanation{}}, next.History()
+	sequel, h := ResolutionPreview{Result: &Explanation{}}, next.History()
 	for _, left := range merge.Problems {
 		if left.Conflict != nil {
 			sequel.Conflicts++
 		}
 		if left.Fork != nil && problem.Fork != nil && left.Fork.Base.ID == problem.Fork.Base.ID {
-			h = left.Fork.Result().Trial.History
+			h = left.Fork.Result().DryRun.History
 		}
 	}
 	if problem.Fork == nil {

@@ -21,10 +21,10 @@ type Problem struct {
 	// Title is what it is about, Summary a few words on it, and Detail a sentence or a few lines.
 	Title, Summary, Detail string
 	// Fork and Conflict are set where it belongs to one.
-	Fork     *reconcile.Fork
-	Conflict *reconcile.Conflict
-	Clash    *reconcile.Clash
-	Ways     []Way
+	Fork        *reconcile.Fork
+	Conflict    *reconcile.Conflict
+	Clash       *reconcile.Clash
+	Resolutions []Resolution
 }
 
 // Asks says what a way out needs from the user.
@@ -38,8 +38,8 @@ const (
 	AsksTexts        // one Arg for each of Way.Texts, in that order
 )
 
-// Way is one way out of a problem.
-type Way struct {
+// Resolution is one way out of a problem.
+type Resolution struct {
 	Label, Effect string
 	// Op is the op that it drops or revises, if it does.
 	Op   *reconcile.Op
@@ -52,11 +52,11 @@ type Way struct {
 	Take func(d *Draft, args []ops.Arg) (*Draft, error)
 }
 
-func reconciling(label, effect string, request reconcile.Request, unseals ...oplog.OpID) Way {
+func reconciling(label, effect string, request reconcile.Request, unseals ...oplog.OpID) Resolution {
 	for _, id := range unseals {
 		request.AllowSealedRewrite, effect = append(request.AllowSealedRewrite, id.String()), effect+"; removes Seal "+id.String()
 	}
-	return Way{Label: label, Effect: effect, Unseals: unseals, Take: func(d *Draft, _ []ops.Arg) (*Draft, error) {
+	return Resolution{Label: label, Effect: effect, Unseals: unseals, Take: func(d *Draft, _ []ops.Arg) (*Draft, error) {
 		next, _, err := d.Reconcile(request)
 		return next, err
 	}}
@@ -98,14 +98,14 @@ func problemsOf(logs tail.Logs, m *Merge) []Problem {
 }
 
 func tangleProblems(log *oplog.Log, m *Merge) []Problem {
-	untangle := reconcile.Request{Strictness: reconcile.Untangle}
+	untangle := reconcile.Request{Strictness: reconcile.RepairChain}
 	if len(log.Markers()) > 0 {
 		sides := log.Markers()[0].Sides
 		return []Problem{{
 			Code: oplog.CodeConflictMarkers, Title: fmt.Sprintf("line %d", log.Markers()[0].Number), Summary: "conflict markers",
 			Detail: fmt.Sprintf("git left %s in the file. The first has %s from %s and %s from %s.", text.Count(len(log.Markers()), "conflict"),
 				text.Count(len(sides[0].Lines), "op"), sides[0].Label, text.Count(len(sides[1].Lines), "op"), sides[1].Label),
-			Ways: []Way{reconciling("Keep both sides", "removes the markers; no op is lost", untangle)},
+			Resolutions: []Resolution{reconciling("Keep both sides", "removes the markers; no op is lost", untangle)},
 		}}
 	}
 	var problems []Problem
@@ -117,8 +117,8 @@ func tangleProblems(log *oplog.Log, m *Merge) []Problem {
 	if len(problems) == 0 && len(m.Doubled) > 0 {
 		return []Problem{{
 			Code: oplog.CodeDuplicateOpid, Title: m.Doubled[0].Copies[0].Title, Summary: "stands twice",
-			Detail: text.Count(len(m.Doubled), "op") + " came from both sides, alike but for their place in the chain.",
-			Ways:   []Way{reconciling("Keep one copy of each", "no op is lost", untangle)},
+			Detail:      text.Count(len(m.Doubled), "op") + " came from both sides, alike but for their place in the chain.",
+			Resolutions: []Resolution{reconciling("Keep one copy of each", "no op is lost", untangle)},
 		}}
 	}
 	untangle.Rechain = true
@@ -126,8 +126,8 @@ func tangleProblems(log *oplog.Log, m *Merge) []Problem {
 		for _, orphan := range m.Orphans {
 			problems = append(problems, Problem{
 				Code: oplog.CodePrevMissing, Title: orphan.Op.Title, Summary: "its prev is gone",
-				Detail: fmt.Sprintf("%s follows op %s, which the chain no longer reaches.", orphan.Op, orphan.Op.Line.Prev),
-				Ways:   []Way{reconciling("Close the gap", "it then follows "+orphan.Onto.Title, untangle)},
+				Detail:      fmt.Sprintf("%s follows op %s, which the chain no longer reaches.", orphan.Op, orphan.Op.Line.Prev),
+				Resolutions: []Resolution{reconciling("Close the gap", "it then follows "+orphan.Onto.Title, untangle)},
 			})
 		}
 	}
@@ -141,8 +141,8 @@ func copiesProblem(doubled reconcile.Doubled) Problem {
 		if version.Branch != "" {
 			label = "Keep " + version.Branch + "'s"
 		}
-		way := reconciling(label, version.Difference(), reconcile.Request{Strictness: reconcile.Untangle, Copies: []reconcile.CopyChoice{{Opid: doubled.ID.String(), Copy: i + 1}}})
-		problem.Ways = append(problem.Ways, way)
+		way := reconciling(label, version.Difference(), reconcile.Request{Strictness: reconcile.RepairChain, Copies: []reconcile.CopyChoice{{Opid: doubled.ID.String(), Copy: i + 1}}})
+		problem.Resolutions = append(problem.Resolutions, way)
 	}
 	return problem
 }
@@ -151,7 +151,7 @@ func sealProblem(log *oplog.Log, refusal *diag.Refusal) Problem {
 	problem := Problem{Code: refusal.Code, Title: "Seal", Summary: "does not verify", Detail: refusal.Message + "\n" + refusal.Hint}
 	if seal, err := oplog.ParseLine(refusal.Text); err == nil {
 		at, _ := log.Index(seal.ID)
-		problem.Ways = []Way{{
+		problem.Resolutions = []Resolution{{
 			Label: "Unseal", Effect: "only if no database has applied the sealed ops", Unseals: sealsOver(log, at),
 			Take: func(d *Draft, _ []ops.Arg) (*Draft, error) { return d.Unseal(seal.ID.String()) },
 		}}
@@ -210,7 +210,7 @@ func orderProblem(fork *reconcile.Fork) Problem {
 				request.Bias = cmp.Or(request.Bias, reconcile.Keep)
 			}
 		}
-		problem.Ways = append(problem.Ways, reconciling(label, effect, request, unseals...))
+		problem.Resolutions = append(problem.Resolutions, reconciling(label, effect, request, unseals...))
 	}
 	return problem
 }
@@ -223,24 +223,24 @@ func conflictProblem(log *oplog.Log, fork *reconcile.Fork, c *reconcile.Conflict
 			continue
 		}
 		if at, here := log.Index(op.ID); here && (fork != nil || log.CheckUnsealed(at) == nil) {
-			problem.Ways = append(problem.Ways, dropWay(fork, c, op, sealsOver(log, at)))
+			problem.Resolutions = append(problem.Resolutions, dropWay(fork, c, op, sealsOver(log, at)))
 		}
 	}
 	if c.SameAct && fork != nil && len(fork.Unseals()) == 0 {
-		problem.Ways = append(problem.Ways, reconciling("Drop every repeat", "whatever both sides did alike stays once", reconcile.Request{Strictness: reconcile.Untangle, Bias: fork.Bias, DropRepeats: true}))
+		problem.Resolutions = append(problem.Resolutions, reconciling("Drop every repeat", "whatever both sides did alike stays once", reconcile.Request{Strictness: reconcile.RepairChain, Bias: fork.Bias, DropRepeats: true}))
 	}
 	if at, here := log.Index(c.Op.ID); !here || log.CheckUnsealed(at) != nil || c.Op.Decoded() == nil {
 		return problem
 	}
 	revise := func(d *Draft, args []ops.Arg) (*Draft, error) { return d.ReviseOp(c.Op.ID.String(), args, false) }
 	if c.Rule == ops.RuleUniqueName && slices.ContainsFunc(c.Op.Args(), func(arg ops.Arg) bool { return arg.Slot == "name" }) {
-		problem.Ways = append(problem.Ways, Way{Label: "Keep both", Effect: "asks for a new name for " + c.Op.String(), Op: &c.Op, Asks: AsksName, Take: revise})
+		problem.Resolutions = append(problem.Resolutions, Resolution{Label: "Keep both", Effect: "asks for a new name for " + c.Op.String(), Op: &c.Op, Asks: AsksName, Take: revise})
 	}
-	problem.Ways = append(problem.Ways, Way{Label: "Edit the op", Effect: c.Op.String(), Op: &c.Op, Asks: AsksArgs, Take: revise})
+	problem.Resolutions = append(problem.Resolutions, Resolution{Label: "Edit the op", Effect: c.Op.String(), Op: &c.Op, Asks: AsksArgs, Take: revise})
 	return problem
 }
 
-func dropWay(fork *reconcile.Fork, c *reconcile.Conflict, op *reconcile.Op, seals []oplog.OpID) Way {
+func dropWay(fork *reconcile.Fork, c *reconcile.Conflict, op *reconcile.Op, seals []oplog.OpID) Resolution {
 	other := c.With
 	if op == c.With {
 		other = &c.Op
@@ -254,7 +254,7 @@ func dropWay(fork *reconcile.Fork, c *reconcile.Conflict, op *reconcile.Op, seal
 	} else if op == &c.Op && len(c.Followers) > 0 {
 		effect += "; " + text.Count(len(c.Followers), "later op") + " will still fail"
 	}
-	way := reconciling(label, effect, reconcile.Request{Strictness: reconcile.Untangle, Drop: []string{op.ID.String()}}, seals...)
+	way := reconciling(label, effect, reconcile.Request{Strictness: reconcile.RepairChain, Drop: []string{op.ID.String()}}, seals...)
 	way.Op = op
 	if fork == nil {
 		way.Take = func(d *Draft, _ []ops.Arg) (*Draft, error) { return d.RemoveOps([]string{op.ID.String()}, false) }

@@ -109,7 +109,7 @@ func (d *Draft) RecordWarnings() (warnings []diag.Advisory) {
 		known[o.String()+o.Cause] = true
 	}
 	for _, o := range records {
-		warning := diag.Warn(data.Stale, "this makes %s stale: %s", o.Title(), strings.Join(o.Reasons, "; ")).WithHint("%s", o.Recourse())
+		warning := diag.Warn(data.Stale, "this makes %s stale: %s", o.Title(), strings.Join(o.Reasons, "; ")).WithHint("%s", o.Remedy())
 		if o.Cause == data.TableDropped {
 			warning = diag.Warn(data.Excluded, "%s has no table now, so scripts leave it out", o.Title())
 		}

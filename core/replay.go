@@ -76,8 +76,8 @@ func (d *Draft) Linear() (*history.History, error) {
 	return d.checked(err)
 }
 
-// Clean is Linear for verbs that also need every op to replay.
-func (d *Draft) Clean() (*history.History, error) {
+// ValidHistory is Linear for verbs that also need every op to replay.
+func (d *Draft) ValidHistory() (*history.History, error) {
 	involved, err := d.involved()
 	if err == nil {
 		err = d.firstFault(involved)

@@ -270,7 +270,7 @@ func (p *deploying) reconcileAll() string {
 		}
 		p.must(next.Write(p.Context()))
 	}
-	if _, err := p.project().Clean(); err != nil {
+	if _, err := p.project().ValidHistory(); err != nil {
 		return "dirty"
 	}
 	return ""

@@ -23,9 +23,9 @@ func (d *Draft) Select(name string) *Draft { return d.selecting(selection{name: 
 // SelectAll returns the draft with every schema selected.
 func (d *Draft) SelectAll() *Draft { return d.selecting(selection{d.name, true}) }
 
-// Surveyed returns the draft with the schemas selected that status, validate and plan look at:
+// SelectForReport returns the draft with the schemas selected that status, validate and plan look at:
 // the one that the project was opened for, or else all.
-func (d *Draft) Surveyed() *Draft {
+func (d *Draft) SelectForReport() *Draft {
 	if d.options.Schema+d.options.File == "" {
 		return d.SelectAll()
 	}

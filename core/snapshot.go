@@ -22,7 +22,7 @@ type SnapshotOptions struct {
 
 // Snapshot returns the script that builds the selected schemas from nothing.
 func (d *Draft) Snapshot(options SnapshotOptions) (*emit.Script, error) {
-	h, err := d.Clean()
+	h, err := d.ValidHistory()
 	if err != nil {
 		return nil, err
 	}

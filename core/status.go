@@ -43,7 +43,7 @@ func (d *Draft) Status() ([]Status, error) {
 	if len(d.logs) == 0 && d.name == "" {
 		return nil, nil
 	}
-	schemas, err := d.Surveyed().Selected()
+	schemas, err := d.SelectForReport().Selected()
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ type Validation struct {
 // Validate checks format, chain, seals, forks, replay and data references.
 // With allowForks a fork is a warning, and each of its blocks is checked on its own.
 func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
-	schemas, err := d.Surveyed().Selected()
+	schemas, err := d.SelectForReport().Selected()
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (d *Draft) examine(schema project.Schema, allowForks bool) Validation {
 	go log.Verify() //nolint:errcheck // hashed beside the replay; the log keeps the answer for below
 	h, at := d.History(), d.indexOf(schema.Name)
 	v.describe(log, h)
-	for _, tangle := range log.Tangles() {
+	for _, tangle := range log.ChainErrors() {
 		if allowForks && tangle.Code == oplog.CodeForked {
 			v.Advisories = append(v.Advisories, tail.Warning(tangle))
 		} else {
@@ -70,7 +70,7 @@ func (d *Draft) examine(schema project.Schema, allowForks bool) Validation {
 	if err := cmp.Or(log.Verify(), reconcile.VerifyBlocks(log), d.verifySealedRecords()); err != nil {
 		v.Problems = append(v.Problems, diag.From(err))
 	}
-	v.addFaults(tail.Trial{History: h, Log: at}, 0)
+	v.addFaults(tail.DryRun{History: h, Log: at}, 0)
 	if logs, err := d.tailLogs(); err == nil && allowForks {
 		v.examineBlocks(logs)
 	}
@@ -98,7 +98,7 @@ func (v *Validation) examineBlocks(logs tail.Logs) {
 // maxExplained bounds the faults that are listed; the rest are counted.
 const maxExplained = 50
 
-func (v *Validation) addFaults(trial tail.Trial, from int) {
+func (v *Validation) addFaults(trial tail.DryRun, from int) {
 	colliders := trial.Colliders()
 	for _, i := range trial.Faults() {
 		entry := &trial.Entries[i]
@@ -111,7 +111,7 @@ func (v *Validation) addFaults(trial tail.Trial, from int) {
 		case !entry.Readable():
 			v.Problems = append(v.Problems, trial.Refusal(i))
 		default:
-			v.Problems = append(v.Problems, trial.Explain(i, colliders).WithHint("%s", tail.MendHint(entry.ID)))
+			v.Problems = append(v.Problems, trial.Explain(i, colliders).WithHint("%s", tail.RepairHint(entry.ID)))
 		}
 	}
 }

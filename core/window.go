@@ -31,7 +31,7 @@ type Bounds struct {
 
 // Window resolves bounds against the selected logs. The history is in the order that the database gets the ops.
 func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
-	h, err := d.Clean()
+	h, err := d.ValidHistory()
 	if err != nil {
 		return nil, nil, err
 	}

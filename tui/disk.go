@@ -27,7 +27,7 @@ func (a *app) load() {
 		if err != nil {
 			return views.State{}, err
 		}
-		return views.State{Draft: d.Attending()}.Outlined(views.State{}), nil
+		return views.State{Draft: d.SelectMostUrgent()}.Outlined(views.State{}), nil
 	}, func(state views.State, err error) {
 		a.fault = err
 		if err != nil {
@@ -37,7 +37,7 @@ func (a *app) load() {
 		a.askGit()
 		switch {
 		case a.steered:
-		case state.Outline.Tangled(), state.Outline.Unordered:
+		case state.Outline.NeedsReconcile(), state.Outline.Unordered:
 			a.Focus(keymap.Forks)
 		case a.start.Source != "":
 			a.Focus(keymap.Drift)

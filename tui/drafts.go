@@ -145,7 +145,7 @@ func (a *app) pickSchema() {
 	}
 	views.Pick(a, "Switch schema", views.Named(rows, func(i int) {
 		a.change(views.Job{Label: "Switching schema"}, func(_ context.Context, state views.State) (views.State, error) {
-			state.Draft, state.Inquiry = state.Draft.Select(names[i]), nil
+			state.Draft, state.DriftSession = state.Draft.Select(names[i]), nil
 			return state, nil
 		}, func(state views.State, cancelled error) {
 			if cancelled == nil {

@@ -28,7 +28,7 @@ type driftPane struct {
 	observed string
 	// eager is set when the source is to be read even while the pane is not looked at.
 	eager   bool
-	inquiry *Inquiry
+	inquiry *DriftSession
 	// plain are the inquiry's differences that no question is about.
 	plain []drift.Difference
 	// busy says what is being waited for.
@@ -36,7 +36,7 @@ type driftPane struct {
 	fault error
 	// sql is the script of the converging ops, for the inquiry that sqlOf is.
 	sql   *widget.Page
-	sqlOf *Inquiry
+	sqlOf *DriftSession
 }
 
 // NewDrift returns the third pane. A source is read at once, and a suggested one when the pane is first shown.
@@ -57,10 +57,10 @@ func (p *driftPane) show(state State) {
 	p.state = state
 	if old.Draft != nil && schemaOf(old.Draft) != schemaOf(state.Draft) {
 		p.source = nil // it was read for the other schema
-	} else if state.Inquiry != old.Inquiry && state.Inquiry != nil {
-		p.source = state.Inquiry.source
+	} else if state.DriftSession != old.DriftSession && state.DriftSession != nil {
+		p.source = state.DriftSession.source
 	}
-	if state.Draft != old.Draft || state.Inquiry != old.Inquiry {
+	if state.Draft != old.Draft || state.DriftSession != old.DriftSession {
 		p.compare()
 	}
 }
@@ -108,7 +108,7 @@ func (p *driftPane) read() {
 
 // compare shows the inquiry that fits the state, working it out if the state's own is of another draft or source.
 func (p *driftPane) compare() {
-	kept, d := p.state.Inquiry, p.state.Draft
+	kept, d := p.state.DriftSession, p.state.Draft
 	p.busy, p.fault = "", nil
 	if idle := p.source == nil || p.waiting(); idle || kept.describes(d) && kept.source == p.source {
 		p.host.Run(Job{Key: "drift", Work: func(context.Context, func(func())) func() { return func() {} }}) // drops any earlier result
@@ -118,14 +118,14 @@ func (p *driftPane) compare() {
 		p.fill(kept)
 		return
 	}
-	next := Inquiry{source: p.source}
+	next := DriftSession{source: p.source}
 	if kept != nil && kept.converged == nil && kept.source.Name == p.source.Name {
 		next.given, next.order = kept.given, kept.order
 	}
 	p.busy = "comparing"
-	Background(p.host, Job{Key: "drift", Label: "Comparing with " + p.source.Name, Holds: p.Scope}, func(ctx context.Context) (*Inquiry, error) {
+	Background(p.host, Job{Key: "drift", Label: "Comparing with " + p.source.Name, Holds: p.Scope}, func(ctx context.Context) (*DriftSession, error) {
 		return next.on(ctx, d)
-	}, func(inquiry *Inquiry, err error) {
+	}, func(inquiry *DriftSession, err error) {
 		p.busy, p.fault = "", err
 		if err != nil {
 			inquiry = nil
@@ -141,7 +141,7 @@ func (p *driftPane) questions() []drift.Question {
 	return p.inquiry.result.Questions
 }
 
-func (p *driftPane) fill(inquiry *Inquiry) {
+func (p *driftPane) fill(inquiry *DriftSession) {
 	fresh := p.inquiry == nil
 	p.inquiry, p.inDetail, p.seen, p.plain = inquiry, false, -1, nil
 	var rows []widget.Row
@@ -197,7 +197,7 @@ func differenceLine(d drift.Difference) paint.Line {
 
 func (p *driftPane) summary() paint.Line {
 	switch {
-	case p.state.Outline.Tangled():
+	case p.state.Outline.NeedsReconcile():
 		return paint.Faint.Of("waiting on the fork")
 	case p.waiting():
 		return paint.Faint.Of("waiting on the oplog")

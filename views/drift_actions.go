@@ -21,10 +21,10 @@ func (p *driftPane) question() *drift.Question {
 func (p *driftPane) offer(action keymap.Action) (Offer, bool) {
 	q, inquiry := p.question(), p.inquiry
 	if action == keymap.Source || action == keymap.Enter && inquiry == nil {
-		return Offer{Run: p.askSource}.Unless(p.state.Outline.Tangled(), "the fork must be closed first").Unless(p.waiting(), "there is no clean oplog to compare"), true
+		return Offer{Run: p.askSource}.Unless(p.state.Outline.NeedsReconcile(), "the fork must be closed first").Unless(p.waiting(), "there is no clean oplog to compare"), true
 	}
 	if inquiry == nil {
-		inquiry = &Inquiry{}
+		inquiry = &DriftSession{}
 	}
 	var offer Offer
 	switch action {

@@ -25,7 +25,7 @@ func (p *driftPane) tabs() []string {
 func (p *driftPane) detail(tab string) *widget.Page {
 	page := &widget.Page{}
 	switch {
-	case p.state.Outline.Tangled():
+	case p.state.Outline.NeedsReconcile():
 		page.Add(paint.Plain.Of("The oplog can be compared once its fork is closed."))
 		page.Gap()
 		p.teach(page, keymap.FocusForks, "goes to the fork")

@@ -13,8 +13,8 @@ import (
 	"example.com/retrofit/views/widget"
 )
 
-// Settled is a problem of a merge, and the way out that was taken.
-type Settled struct{ Title, Way string }
+// ResolvedProblem is a problem of a merge, and the way out that was taken.
+type ResolvedProblem struct{ Title, Way string }
 
 // forksPane lists what a merge has left to decide, and then the ops that merge freely.
 type forksPane struct {
@@ -36,7 +36,7 @@ type forkItem struct {
 	problem *core.Problem
 	fork    *reconcile.Fork
 	op      *reconcile.Op
-	settled *Settled
+	settled *ResolvedProblem
 }
 
 // NewForks returns the second pane.
@@ -87,8 +87,8 @@ func (f *forksPane) fill() {
 	var rows []widget.Row
 	f.items, f.pages = nil, map[forkPage]*widget.Page{}
 	add := func(item forkItem, row widget.Row) { f.items, rows = append(f.items, item), append(rows, row) }
-	for i, settled := range f.state.Settled {
-		add(forkItem{settled: &f.state.Settled[i]}, widget.Row{Text: paint.Join(paint.Green.Of("✓ "), paint.Plain.Of(settled.Title)), Note: paint.Faint.Of(settled.Way).Clip(20)})
+	for i, settled := range f.state.Resolved {
+		add(forkItem{settled: &f.state.Resolved[i]}, widget.Row{Text: paint.Join(paint.Green.Of("✓ "), paint.Plain.Of(settled.Title)), Note: paint.Faint.Of(settled.Way).Clip(20)})
 	}
 	first := len(rows)
 	for i := range f.problems() {
@@ -131,7 +131,7 @@ func (f *forksPane) summary() paint.Line {
 		return faultLine(f.fault)
 	case f.judging && f.merge == nil:
 		return paint.Faint.Of("replaying…")
-	case len(problems) == 0 && len(f.state.Settled) > 0:
+	case len(problems) == 0 && len(f.state.Resolved) > 0:
 		return paint.Green.Of("✓ closed, in the draft")
 	case len(problems) == 0:
 		return paint.Faint.Of("no fork")

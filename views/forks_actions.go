@@ -32,11 +32,11 @@ func (f *forksPane) offer(action keymap.Action) (Offer, bool) {
 	case keymap.Accept, keymap.AcceptDirty:
 		order := f.orderOf(item.fork)
 		clean := item.fork != nil && item.fork.Result().Clean()
-		offer = onFork(func() { f.take(order, order.Ways[0]) }).
+		offer = onFork(func() { f.take(order, order.Resolutions[0]) }).
 			Unless(action == keymap.Accept && !clean, "ops fail in this order; decide the conflicts first").
 			Unless(action == keymap.Accept && clean && item.fork.NeedsChoice(), "the order decides whose change stays; press enter and choose").
 			Unless(action == keymap.AcceptDirty && clean, "no op fails in this order").
-			Unless(order == nil || len(order.Ways) == 0, "the seals allow no such order")
+			Unless(order == nil || len(order.Resolutions) == 0, "the seals allow no such order")
 	case keymap.Remove:
 		offer = Offer{Run: func() { f.take(&core.Problem{Title: op.Title}, f.state.Draft.Dropping(op)) }}.Unless(op == nil, "no op is selected")
 	case keymap.Revise:
@@ -57,14 +57,14 @@ func (f *forksPane) orderOf(fork *reconcile.Fork) *core.Problem {
 }
 
 // take asks for what a way out needs, and takes it.
-func (f *forksPane) take(problem *core.Problem, way core.Way) {
-	settled := Settled{problem.Title, way.Label}
+func (f *forksPane) take(problem *core.Problem, way core.Resolution) {
+	settled := ResolvedProblem{problem.Title, way.Label}
 	if problem.Code == oplog.CodeForked {
 		settled.Title = "the order"
 	}
 	decision := func(args []ops.Arg) Decision {
 		return Decision{Label: settled.Title + ": " + way.Label, Make: func(_ context.Context, state State) (_ State, err error) {
-			state.Settled = append(slices.Clip(state.Settled), settled)
+			state.Resolved = append(slices.Clip(state.Resolved), settled)
 			state.Draft, err = way.Take(state.Draft, args)
 			return state, err
 		}}
@@ -120,7 +120,7 @@ func (f *forksPane) mergeTexts(texts []core.TextToEdit, next int, decision func(
 func (f *forksPane) revise(fork *reconcile.Fork, op *reconcile.Op) {
 	scope := f.state.Draft.Scope
 	if fork != nil {
-		trial := fork.Result().Trial
+		trial := fork.Result().DryRun
 		scope = func() (ops.Scope, error) {
 			at, _ := trial.Find(op.ID)
 			return trial.Cursor().Scope(at), nil

@@ -75,11 +75,11 @@ func (f *forksPane) detail(tab string) *widget.Page {
 	case tab == schemaTab:
 		order := item.fork.Result()
 		page.Add(paint.Plain.F("What the fork's ops change, in the order %s.", order))
-		f.lazily(page, forkPage{fork: item.fork, tab: tab}, func(made *widget.Page) { addShapes(made, core.Browse(order.Trial.History).Since(order.First, nil)) })
+		f.lazily(page, forkPage{fork: item.fork, tab: tab}, func(made *widget.Page) { addShapes(made, core.Browse(order.DryRun.History).Since(order.First, nil)) })
 	case tab == sqlTab:
 		f.lazily(page, forkPage{fork: item.fork, tab: tab}, func(made *widget.Page) { addForkSQL(made, d, item.fork.Result()) })
 	case item.op != nil:
-		trial := item.fork.Result().Trial
+		trial := item.fork.Result().DryRun
 		page.Add(title(item.op.Title).With(paint.Bold), paint.Faint.F("  from %s, in no conflict", item.op.Side))
 		f.lazily(page, forkPage{fork: item.fork, tab: item.op.ID.String()}, func(made *widget.Page) {
 			if at, found := trial.Find(item.op.ID); found {
@@ -117,8 +117,8 @@ func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
 		}
 	}
 	page.Gap()
-	choices := make([]choice, len(problem.Ways))
-	for i, way := range problem.Ways {
+	choices := make([]choice, len(problem.Resolutions))
+	for i, way := range problem.Resolutions {
 		choices[i] = choice{paint.Bold.Of(way.Label), paint.Faint.Of(way.Effect), func() { f.take(problem, way) }}
 	}
 	under := f.choose(page, choices)
@@ -131,13 +131,13 @@ func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
 		addOrders(page, problem.Fork)
 		return
 	}
-	if under < 0 || problem.Ways[under].Asks != core.AsksNothing {
+	if under < 0 || problem.Resolutions[under].Asks != core.AsksNothing {
 		return
 	}
 	d, bias := f.state.Draft, f.bias
 	page.Gap()
 	f.lazily(page, forkPage{problem: problem, way: under}, func(made *widget.Page) {
-		sequel, err := d.Try(problem, problem.Ways[under], bias)
+		sequel, err := d.Try(problem, problem.Resolutions[under], bias)
 		switch {
 		case err != nil:
 			addRefusal(made, err)
@@ -265,6 +265,6 @@ func addForkSQL(page *widget.Page, d *core.Draft, order *reconcile.Order) {
 		page.Add(paint.Plain.Of("There is no SQL until every op replays: decide the conflicts first."))
 		return
 	}
-	script, err := d.MigrateWindow(order.Trial.History, emit.Between(order.First, len(order.Trial.Entries)), core.MigrateOptions{})
+	script, err := d.MigrateWindow(order.DryRun.History, emit.Between(order.First, len(order.DryRun.Entries)), core.MigrateOptions{})
 	addMigration(page, script, err)
 }

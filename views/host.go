@@ -15,10 +15,10 @@ type State struct {
 	Draft *core.Draft
 	// Outline is of the draft's selected schema. Making it has replayed the history.
 	Outline *core.Outline
-	// Inquiry is the drift questions being answered, if any are.
-	Inquiry *Inquiry
-	// Settled are the conflicts of a merge that have been decided.
-	Settled []Settled
+	// DriftSession is the drift questions being answered, if any are.
+	DriftSession *DriftSession
+	// Resolved are the conflicts of a merge that have been decided.
+	Resolved []ResolvedProblem
 	// Label names the decision that led here.
 	Label string
 }

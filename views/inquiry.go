@@ -9,8 +9,8 @@ import (
 	"example.com/retrofit/core/drift"
 )
 
-// Inquiry is a comparison with a source, under the answers given so far. It never changes.
-type Inquiry struct {
+// DriftSession is a comparison with a source, under the answers given so far. It never changes.
+type DriftSession struct {
 	source *core.Source
 	// base is the draft that was compared, and converged the one with the ops, once there is one.
 	base, converged *core.Draft
@@ -21,14 +21,14 @@ type Inquiry struct {
 }
 
 // on compares a draft with the inquiry's source.
-func (q Inquiry) on(ctx context.Context, d *core.Draft) (_ *Inquiry, err error) {
+func (q DriftSession) on(ctx context.Context, d *core.Draft) (_ *DriftSession, err error) {
 	q.base, q.converged = d, nil
 	q.result, err = d.Drift(ctx, q.source, drift.Answers{Given: q.given})
 	return &q, err
 }
 
 // answering returns the inquiry with one answer changed; an empty key takes it back.
-func (q Inquiry) answering(id, key string) Inquiry {
+func (q DriftSession) answering(id, key string) DriftSession {
 	given := map[string]string{id: key}
 	for other, key := range maps.All(q.given) {
 		if other != id {
@@ -45,13 +45,13 @@ func (q Inquiry) answering(id, key string) Inquiry {
 }
 
 // decide compares again, and puts the ops into the draft if no question is left open.
-func (q Inquiry) decide(ctx context.Context, state State) (State, error) {
+func (q DriftSession) decide(ctx context.Context, state State) (State, error) {
 	base := state.Draft
 	if q.converged == base {
 		base = q.base
 	}
 	next, err := q.on(ctx, base)
-	state.Draft, state.Inquiry = base, next
+	state.Draft, state.DriftSession = base, next
 	if err == nil && len(next.result.Open()) == 0 {
 		next.converged, err = base.Converge(ctx, q.source, drift.Answers{Given: q.given})
 		state.Draft = next.converged
@@ -60,12 +60,12 @@ func (q Inquiry) decide(ctx context.Context, state State) (State, error) {
 }
 
 // describes reports whether the inquiry is of a draft, or led to it.
-func (q *Inquiry) describes(d *core.Draft) bool {
+func (q *DriftSession) describes(d *core.Draft) bool {
 	return q != nil && (q.base == d && q.converged == nil || q.converged == d)
 }
 
 // reloaded follows a draft to the files on disk, so that answers can still be changed.
-func (q *Inquiry) reloaded(ctx context.Context, old, fresh *core.Draft) (*Inquiry, error) {
+func (q *DriftSession) reloaded(ctx context.Context, old, fresh *core.Draft) (*DriftSession, error) {
 	if q == nil || q.converged != old {
 		return q, nil
 	}
@@ -79,7 +79,7 @@ func (q *Inquiry) reloaded(ctx context.Context, old, fresh *core.Draft) (*Inquir
 }
 
 // afterWrite keeps only answers that have not become ops yet.
-func (q *Inquiry) afterWrite() *Inquiry {
+func (q *DriftSession) afterWrite() *DriftSession {
 	if q == nil || q.converged != nil {
 		return nil
 	}
@@ -88,8 +88,8 @@ func (q *Inquiry) afterWrite() *Inquiry {
 
 // Unanswered counts the questions that keep the answers given so far out of the draft.
 func (s State) Unanswered() int {
-	if s.Inquiry == nil {
+	if s.DriftSession == nil {
 		return 0
 	}
-	return len(s.Inquiry.result.Open())
+	return len(s.DriftSession.result.Open())
 }

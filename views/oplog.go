@@ -111,10 +111,10 @@ func (o *oplogPane) summary() paint.Line {
 	switch {
 	case len(o.state.Draft.Config().Schemas) == 0:
 		return paint.Faint.Of("no project here yet")
-	case outline.Tangled():
+	case outline.NeedsReconcile():
 		return paint.Join(count, paint.Yellow.Of(", then a fork"))
-	case outline.Trouble != nil:
-		return paint.Join(paint.Red.Of("✗ "), faultLine(outline.Trouble))
+	case outline.ChainError != nil:
+		return paint.Join(paint.Red.Of("✗ "), faultLine(outline.ChainError))
 	case len(outline.Faults) > 0:
 		return paint.Join(count, paint.Red.F(", %d failing", len(outline.Faults)))
 	case outline.Log.Sealed() == 0:

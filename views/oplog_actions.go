@@ -65,7 +65,7 @@ func (o *oplogPane) offer(action keymap.Action) (Offer, bool) {
 // appending withdraws an offer while the log can take no new op.
 func (o *oplogPane) appending(offer Offer) Offer {
 	outline := o.state.Outline
-	offer = offer.Unless(outline.Tangled(), "the fork must be closed first, in pane "+o.key(keymap.FocusForks))
+	offer = offer.Unless(outline.NeedsReconcile(), "the fork must be closed first, in pane "+o.key(keymap.FocusForks))
 	if outline.Dirty != nil && len(o.state.Draft.Config().Schemas) > 0 {
 		offer = offer.Unless(true, "the log must be mended first: "+diag.From(outline.Dirty).Message)
 	}

@@ -59,12 +59,12 @@ func (o *oplogPane) explain() {
 
 func (o *oplogPane) detail(string) *widget.Page {
 	page := &widget.Page{}
-	trouble := o.state.Outline.Trouble
+	trouble := o.state.Outline.ChainError
 	if len(o.state.Draft.Config().Schemas) == 0 {
 		o.welcome(page)
 		return page
 	}
-	if trouble != nil && !o.state.Outline.Tangled() {
+	if trouble != nil && !o.state.Outline.NeedsReconcile() {
 		addRefusal(page, trouble)
 		page.Gap()
 	}
@@ -113,7 +113,7 @@ func opPage(state State, browser *core.Browser, key detailKey) *widget.Page {
 		addSchema(page, x)
 	case op.Fault != nil:
 		addRefusal(page, op.Fault)
-		if culprit, known := h.Culprit(key.entry); known {
+		if culprit, known := h.CollidesWith(key.entry); known {
 			page.Item(paint.Faint.F("  it collides with op %d, ", h.Entries[culprit].Position+1), title(h.Title(culprit)))
 		}
 	case op.Kind == oplog.SealKind:

@@ -48,7 +48,7 @@ func (p *planPane) show(state State) {
 }
 
 func (p *planPane) refresh() {
-	config, all := p.state.Draft.Config(), p.state.Draft.Surveyed()
+	config, all := p.state.Draft.Config(), p.state.Draft.SelectForReport()
 	if _, known := config.Targets[p.current]; !known {
 		target, _ := config.Target("") // with no default, every target is a preview
 		p.current = target.Name
@@ -72,7 +72,7 @@ func (p *planPane) refresh() {
 		}
 		p.origins = append(p.origins, &origin{name: "scratch", draft: all})
 	}
-	if p.state.Outline.Tangled() {
+	if p.state.Outline.NeedsReconcile() {
 		p.origins = nil
 	}
 	p.setOrigins(p.origins)
@@ -82,7 +82,7 @@ func (p *planPane) refresh() {
 }
 
 func (p *planPane) refOrigin(ref string) *origin {
-	return &origin{name: "git " + ref, draft: p.state.Draft.Surveyed(), bounds: core.Bounds{Since: ref}}
+	return &origin{name: "git " + ref, draft: p.state.Draft.SelectForReport(), bounds: core.Bounds{Since: ref}}
 }
 
 func (p *planPane) selected() *origin {
@@ -103,7 +103,7 @@ func (p *planPane) sync(focused bool) {
 				p.plan(o)
 			}
 		}
-		Background(p.host, Job{Key: "refs"}, func(context.Context) ([]string, error) { return d.Shipped(), nil }, p.addRefs)
+		Background(p.host, Job{Key: "refs"}, func(context.Context) ([]string, error) { return d.ReleaseRefs(), nil }, p.addRefs)
 	}
 	if o := p.selected(); o != nil {
 		p.script(o)

@@ -46,7 +46,7 @@ func (p *planPane) summary() paint.Line {
 	targets := len(p.state.Draft.Config().Targets)
 	at := slices.IndexFunc(p.origins, func(o *origin) bool { return o.target != "" && o.target == p.current && o.planned != nil })
 	switch {
-	case p.state.Outline.Tangled():
+	case p.state.Outline.NeedsReconcile():
 		return paint.Faint.Of("waiting on the fork")
 	case at >= 0:
 		return paint.Join(paint.Plain.Of(p.current+": "), p.origins[at].counts)
@@ -71,7 +71,7 @@ func (p *planPane) tabs() []string {
 func (p *planPane) detail(tab string) *widget.Page {
 	page, o := &widget.Page{}, p.selected()
 	switch {
-	case p.state.Outline.Tangled():
+	case p.state.Outline.NeedsReconcile():
 		page.Add(paint.Plain.Of("There is no plan until the fork is closed."))
 		page.Gap()
 		p.teach(page, keymap.FocusForks, "goes to the fork")
@@ -141,7 +141,7 @@ func (p *planPane) banner(o *origin) paint.Line {
 	return paint.Spaced("  ", parts...)
 }
 
-func standingLine(s core.Standing) paint.Line {
+func standingLine(s core.Position) paint.Line {
 	at := paint.Join(paint.Plain.F("op %d ", s.At.Ops), paint.Faint.F("(%s)", s.At.Title))
 	switch {
 	case s.Ambiguous():
@@ -162,7 +162,7 @@ func (o *origin) scripted(script *emit.Script) *scripted {
 	page := &widget.Page{}
 	var size func(emit.Step) string
 	if o.standing != nil {
-		for _, s := range o.standing.Standings {
+		for _, s := range o.standing.Positions {
 			page.Add(o.schemaLabel(s), standingLine(s))
 			page.EachPage(len(s.Differences), func(i int, piece *widget.Page) { piece.Item(paint.Space(2), paint.Yellow.F("%s", s.Differences[i])) })
 		}
@@ -206,8 +206,8 @@ func (o *origin) scripted(script *emit.Script) *scripted {
 }
 
 // schemaLabel names a standing's schema, where there are several.
-func (o *origin) schemaLabel(s core.Standing) paint.Line {
-	if len(o.standing.Standings) == 1 {
+func (o *origin) schemaLabel(s core.Position) paint.Line {
+	if len(o.standing.Positions) == 1 {
 		return nil
 	}
 	return paint.Cyan.Of(s.Schema + ": ")
@@ -218,7 +218,7 @@ func (p *planPane) addFits(page *widget.Page, o *origin) {
 	page.Add(paint.Plain.F("%s fits several points of the log, between which ops change rows and leave no trace in the catalog. Where does it stand?", o.name))
 	page.Gap()
 	var choices []choice
-	for _, s := range o.standing.Standings {
+	for _, s := range o.standing.Positions {
 		for _, fit := range s.Fits {
 			choices = append(choices, choice{
 				paint.Join(o.schemaLabel(s), paint.Bold.F("After op %d", fit.Ops)), title(fit.Title), func() { p.standAt(o, s.Schema, fit.Op.String()) },

@@ -128,7 +128,7 @@ func (p *planPane) script(o *origin) *scripted {
 func (p *planPane) options(o *origin) core.MigrateOptions {
 	options := core.MigrateOptions{Bounds: o.bounds, Down: p.down, Online: p.online}
 	if o.standing != nil {
-		for _, standing := range o.standing.Standings {
+		for _, standing := range o.standing.Positions {
 			if standing.At.Ops > 0 {
 				options.From = append(options.From, standing.At.Op.String())
 			}

@@ -19,8 +19,8 @@ type Dialog interface {
 	Hints() []Hint
 }
 
-// Sheet is a dialog that is read: a question, a refusal, a review or work in progress.
-type Sheet struct {
+// Notice is a dialog that is read: a question, a refusal, a review or work in progress.
+type Notice struct {
 	host   Host
 	title  string
 	tabs   []string
@@ -37,27 +37,27 @@ type Sheet struct {
 }
 
 // Tell opens a sheet that asks nothing.
-func Tell(host Host, title string, page *widget.Page) *Sheet {
-	s := &Sheet{host: host, title: title, pages: []*widget.Page{page}}
+func Tell(host Host, title string, page *widget.Page) *Notice {
+	s := &Notice{host: host, title: title, pages: []*widget.Page{page}}
 	host.Open(s)
 	return s
 }
 
 // Ask opens a sheet that does something on a yes. Enter is no yes.
-func Ask(host Host, title string, page *widget.Page, yesLabel string, yes func()) *Sheet {
+func Ask(host Host, title string, page *widget.Page, yesLabel string, yes func()) *Notice {
 	s := Tell(host, title, page)
 	s.yes, s.yesLabel = yes, yesLabel
 	return s
 }
 
 // Scope implements Dialog.
-func (*Sheet) Scope() keymap.Scope { return keymap.Dialog }
+func (*Notice) Scope() keymap.Scope { return keymap.Dialog }
 
 // Type implements Dialog.
-func (*Sheet) Type(tea.KeyMsg) {}
+func (*Notice) Type(tea.KeyMsg) {}
 
 // Hints implements Dialog.
-func (s *Sheet) Hints() []Hint {
+func (s *Notice) Hints() []Hint {
 	hints := []Hint{{keymap.Back, "close"}}
 	if s.cancel != nil {
 		hints = []Hint{{keymap.Back, "cancel"}}
@@ -71,7 +71,7 @@ func (s *Sheet) Hints() []Hint {
 }
 
 // Do implements Dialog.
-func (s *Sheet) Do(action keymap.Action) {
+func (s *Notice) Do(action keymap.Action) {
 	switch {
 	case s.scroll.Do(action, s.pages[s.tab]):
 	case action == keymap.NextTab:
@@ -92,13 +92,13 @@ func (s *Sheet) Do(action keymap.Action) {
 	}
 }
 
-func (s *Sheet) turn(by int) {
+func (s *Notice) turn(by int) {
 	s.tab = (s.tab + by) % len(s.pages)
 	s.scroll.To(0)
 }
 
 // Draw implements Dialog.
-func (s *Sheet) Draw(width, height int) []paint.Line {
+func (s *Notice) Draw(width, height int) []paint.Line {
 	if !s.wide {
 		width = min(width, 76)
 	}

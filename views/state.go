@@ -25,7 +25,7 @@ func (s State) Reloaded(ctx context.Context) (State, error) {
 	if err != nil {
 		return s, err
 	}
-	next.Inquiry, err = s.Inquiry.reloaded(ctx, s.Draft, next.Draft)
+	next.DriftSession, err = s.DriftSession.reloaded(ctx, s.Draft, next.Draft)
 	if err != nil {
 		return s, err
 	}
@@ -34,7 +34,7 @@ func (s State) Reloaded(ctx context.Context) (State, error) {
 
 // Written returns the state once its draft is on disk.
 func (s State) Written(d *core.Draft) State {
-	return State{Draft: d, Inquiry: s.Inquiry.afterWrite()}.Outlined(s)
+	return State{Draft: d, DriftSession: s.DriftSession.afterWrite()}.Outlined(s)
 }
 
 // Decided is the status line after a decision.

@@ -110,7 +110,7 @@ func (c *cli) completeFormats(cmd *cobra.Command, args []string, typed string) (
 // completeFlags gives flags of well-known names their completions, in every verb that has not set its own.
 func (c *cli) completeFlags(cmd *cobra.Command) {
 	labels := c.completion(func(d *core.Draft, _ []string, _ string) []string { return d.Labels() })
-	refs := c.completion(func(d *core.Draft, _ []string, _ string) []string { return d.Shipped() })
+	refs := c.completion(func(d *core.Draft, _ []string, _ string) []string { return d.ReleaseRefs() })
 	opids := c.completeOps(anyOp)
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"schema": c.completeSchemas, "as": c.completeFormats, "target": c.completeTargets,

@@ -74,7 +74,7 @@ func (c *cli) importProgress() func(source string, done, total int) {
 
 func (c *cli) printImported(d *core.Draft) {
 	total := 0
-	for _, growth := range d.Growth() {
+	for _, growth := range d.AddedOps() {
 		c.out.line("%s: imported %s into %s; its head is %s", growth.Schema, text.Count(growth.Ops, "op"), growth.Path, growth.Head)
 		c.out.record("imported", growth)
 		total += growth.Ops

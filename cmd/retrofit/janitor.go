@@ -40,7 +40,7 @@ func janitorVerb(c *cli) *cobra.Command {
 				c.out.remark("nothing was changed; to do this, run it again with --yes")
 				return nil
 			}
-			done, err := d.Sweep(cmd.Context(), target, chores, func() { c.out.remark(waitingRemark) })
+			done, err := d.RunJanitor(cmd.Context(), target, chores, func() { c.out.remark(waitingRemark) })
 			c.printChores(done, true)
 			return err
 		},

@@ -28,7 +28,7 @@ func planVerb(c *cli) *cobra.Command {
 				return err
 			}
 			options.As = c.asTarget
-			plan, err := d.Surveyed().PlanTarget(cmd.Context(), options)
+			plan, err := d.SelectForReport().PlanTarget(cmd.Context(), options)
 			if err != nil {
 				return err
 			}
@@ -61,7 +61,7 @@ func (c *cli) printStandings(plan *core.TargetPlan) {
 	} else {
 		c.out.line("plan for %s, read-only through the connection of %s (%s)", plan.Target, plan.Through, plan.Database)
 	}
-	for _, s := range plan.Standings {
+	for _, s := range plan.Positions {
 		c.out.record("position", s)
 		switch {
 		case s.Ambiguous():

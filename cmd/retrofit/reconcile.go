@@ -52,12 +52,12 @@ func reconcileVerb(c *cli) *cobra.Command {
 					c.out.line("wrote %s", edit.Path)
 				}
 			}
-			if left := result.Log().Tangles(); writes && len(left) > 0 {
+			if left := result.Log().ChainErrors(); writes && len(left) > 0 {
 				c.out.remark("still to do: %s", left[0].Message)
 				c.out.set("remaining", len(left))
 			}
 			open := len(result.Crossings) > 0 && result.Crossings[len(result.Crossings)-1].Chosen == reconcile.NoBias
-			if d.LeftDirty() || writes && open || request.Strictness == reconcile.Untangle && !d.Sound() {
+			if d.LeftDirty() || writes && open || request.Strictness == reconcile.RepairChain && !d.IsValid() {
 				c.out.needsAttention()
 			}
 			return nil
@@ -87,7 +87,7 @@ func fillRequest(cmd *cobra.Command, request *reconcile.Request, args, copies []
 			request.Bias = bias
 		}
 	}
-	for _, strictness := range []reconcile.Strictness{reconcile.Clean, reconcile.AcceptDirty, reconcile.Untangle} {
+	for _, strictness := range []reconcile.Strictness{reconcile.Clean, reconcile.AcceptDirty, reconcile.RepairChain} {
 		if set(string(strictness)) {
 			request.Strictness = strictness
 		}

@@ -188,7 +188,7 @@ func (c *Capture) file(catalog *schema.Catalog, home, table *schema.Element, ban
 	file := c.byKey[key]
 	if file == nil {
 		file = &newFile{Header: Header{TableID: key.table, Band: band, SearchPath: given.SearchPath, Settings: given.Settings}, schemaName: home.Name, live: given.live}
-		file.Settled = given.FromDump && (band.Purpose == Seed || given.DDLFollows)
+		file.IncludesTriggerEffects = given.FromDump && (band.Purpose == Seed || given.DDLFollows)
 		if table != nil {
 			file.Table, file.tableName = qualifiedName(catalog, table), table.Name
 		}

@@ -21,7 +21,7 @@ func (m *mender) checkRows(r located, body string) {
 	if table == nil || table.Kind != schema.KindTable {
 		return
 	}
-	checks := m.checksOn(table, r.Settled)
+	checks := m.checksOn(table, r.IncludesTriggerEffects)
 	if len(checks) == 0 {
 		return
 	}

@@ -135,7 +135,7 @@ func (h Header) directive() string {
 	fs.add("follows", h.Follows != 0, oplog.Word(h.Follows.String()))
 	fs.flag("whole", h.Whole)
 	fs.flag("unmatched", h.Unmatched)
-	fs.flag("settled", h.Settled)
+	fs.flag("settled", h.IncludesTriggerEffects)
 	fs.word("copies", string(h.Copies.Purpose))
 	fs.text("copies_label", h.Copies.Label)
 	var schemas []oplog.Value

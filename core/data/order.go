@@ -109,7 +109,7 @@ func (l *loader) guards(outcomes []*Outcome) (before, after []ddl.Text) {
 		}
 		for _, key := range l.inForce(o.table, schema.KindForeignKey) {
 			turn, loads := lastTurn[l.root(key.ForeignKey().Table)]
-			cyclic := turn > i || turn == i && o.Statements > 1 && (o.Settled || o.Whole)
+			cyclic := turn > i || turn == i && o.Statements > 1 && (o.IncludesTriggerEffects || o.Whole)
 			if o.isSortable() && loads && cyclic {
 				putOff(key)
 			}
@@ -121,7 +121,7 @@ func (l *loader) guards(outcomes []*Outcome) (before, after []ddl.Text) {
 			}
 		}
 		for _, trigger := range l.triggers(o.table) {
-			if o.Settled && (trigger.Parent == o.table || trigger.Trigger().PerRow) && once(trigger.ID, o.table) {
+			if o.IncludesTriggerEffects && (trigger.Parent == o.table || trigger.Trigger().PerRow) && once(trigger.ID, o.table) {
 				before = append(before, l.F("%v DISABLE TRIGGER %v", l.Alter(o.table), trigger))
 				after = append(after, l.F("%v ENABLE %vTRIGGER %v", l.Alter(o.table), l.If(trigger.Trigger().Firing == "always", "ALWAYS "), trigger))
 			}

@@ -10,10 +10,10 @@ import (
 
 // The verdicts on a record at some point of the history.
 const (
-	Verbatim = "verbatim"
-	Mended   = "repaired"
-	Omitted  = "excluded"
-	Refused  = "stale"
+	Verbatim        = "verbatim"
+	VerdictRepaired = "repaired"
+	Omitted         = "excluded"
+	Refused         = "stale"
 )
 
 // The causes for which a record is excluded or stale.
@@ -67,8 +67,8 @@ func (o *Outcome) String() string {
 	return o.Place().String() + ": " + o.Title() + ": " + strings.Join(o.Reasons, "; ")
 }
 
-// Recourse is what a user can do about a stale record.
-func (o *Outcome) Recourse() string {
+// Remedy is what a user can do about a stale record.
+func (o *Outcome) Remedy() string {
 	switch {
 	case o.Cause == Forked:
 		return "retire one of the two files by deleting it"
@@ -90,7 +90,7 @@ func (o *Outcome) Refusal() *diag.Refusal {
 	if o.Cause == Unanchored {
 		code = AnchorUnresolved
 	}
-	return diag.Refuse(code, "%s: %s", o.Title(), strings.Join(o.Reasons, "; ")).At(o.Place()).WithHint("%s", o.Recourse())
+	return diag.Refuse(code, "%s: %s", o.Title(), strings.Join(o.Reasons, "; ")).At(o.Place()).WithHint("%s", o.Remedy())
 }
 
 // render decides a record for the schema after the first so many entries.
@@ -130,7 +130,7 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	}
 	o.Reasons, o.Unmanaged, o.loaded, o.onlyRows = m.faults, m.unmanaged, m.loaded, m.onlyRows
 	if o.body != l.Body {
-		o.Verdict, o.Repairs = Mended, m.repairs
+		o.Verdict, o.Repairs = VerdictRepaired, m.repairs
 	}
 	if m.faults != nil {
 		o.Verdict = Refused

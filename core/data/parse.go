@@ -48,7 +48,7 @@ func Parse(path, text string) (*File, error) {
 	f.Header = Header{
 		Log: s.text("log"), Table: s.text("table"), TableID: id(s, "id", schema.ParseID),
 		Band: s.band("purpose", "label"), Follows: id(s, "follows", oplog.ParseOpID),
-		Whole: s.flag("whole"), Unmatched: s.flag("unmatched"), Settled: s.flag("settled"), Copies: s.band("copies", "copies_label"),
+		Whole: s.flag("whole"), Unmatched: s.flag("unmatched"), IncludesTriggerEffects: s.flag("settled"), Copies: s.band("copies", "copies_label"),
 		Settings: s.settings(),
 	}
 	for _, name := range s.take("search_path").Items {

@@ -32,7 +32,7 @@ func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool)
 	if made == nil {
 		// As in a dump, rows go in before foreign keys and triggers; unless they may rely on those.
 		l.base.Early = !slices.ContainsFunc(emitted, func(o *Outcome) bool {
-			return !o.onlyRows || !o.Settled && len(l.triggers(o.table)) > 0
+			return !o.onlyRows || !o.IncludesTriggerEffects && len(l.triggers(o.table)) > 0
 		})
 	}
 	emitted = l.sorted(emitted)

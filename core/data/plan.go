@@ -116,7 +116,7 @@ func refuseUnanchored(records []located) error {
 	}
 	first := records[0].outcome(Refused, Unanchored)
 	return diag.Refuse(AnchorUnresolved, "the oplog lacks the anchor of records in %s, so no window holds them", strings.Join(files, ", ")).
-		At(first.Place()).WithHint("%s", first.Recourse())
+		At(first.Place()).WithHint("%s", first.Remedy())
 }
 
 func (s *Set) checkLabels(named []string) error {
@@ -159,7 +159,7 @@ func (p *Plan) refuseStale(allowed bool) error {
 	for _, o := range p.Outcomes {
 		if o.Verdict == Refused && (!allowed || o.Cause == Forked) {
 			lines, overridable = append(lines, o.String()), overridable && o.Cause != Forked
-			recourses.add("%s", o.Recourse())
+			recourses.add("%s", o.Remedy())
 		}
 	}
 	if lines == nil {

@@ -87,8 +87,8 @@ type Header struct {
 	Whole bool
 	// Unmatched marks a whole file that cannot bring the earlier rows up to date, so a database that has those skips it.
 	Unmatched bool
-	// Settled marks the rows of a whole database, which hold the effects of its triggers already.
-	Settled bool
+	// IncludesTriggerEffects marks the rows of a whole database, which hold the effects of its triggers already.
+	IncludesTriggerEffects bool
 	// Copies is the band that the rows were taken from, if loading both would load them twice.
 	Copies     Band
 	SearchPath []string

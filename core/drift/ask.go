@@ -102,7 +102,7 @@ func (a *asker) shape(side *side, elements ...*schema.Element) string {
 
 // idOf names a question about an element.
 func idOf(kind string, c *schema.Catalog, e *schema.Element, more ...string) string {
-	return questionID(kind, append([]string{e.Kind.String(), ops.Scope{Catalog: c}.Spell(e.ID)}, more...)...)
+	return questionID(kind, append([]string{e.Kind.String(), ops.Scope{Catalog: c}.Format(e.ID)}, more...)...)
 }
 
 // askSpelling asks about two spellings that nothing else could settle.

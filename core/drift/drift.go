@@ -41,8 +41,8 @@ type Options struct {
 	Engine int
 	// Equivalent holds the spellings that the log has recorded as the same.
 	Equivalent map[string]bool
-	// Settle is asked where two spellings cannot be told apart offline.
-	Settle func(Doubt) (same, known bool)
+	// AskServer is asked where two spellings cannot be told apart offline.
+	AskServer func(Ambiguity) (same, known bool)
 	// EffectOf is the raw script that really makes the changes, if one does.
 	EffectOf oplog.OpID
 }

@@ -20,7 +20,7 @@ func (s *side) hasOwnChecks(child *schema.Element) bool { return len(s.ownChecks
 
 // descendants lists the tables that inherit from one, parents first. It stops at those for which passes is false.
 func (s *side) descendants(table schema.ID, passes func(*schema.Element) bool) (found []*schema.Element) {
-	for _, child := range s.Heirs(table) {
+	for _, child := range s.ChildTables(table) {
 		if child.Table().PartitionOf == 0 && passes(child) {
 			for _, e := range append([]*schema.Element{child}, s.descendants(child.ID, passes)...) {
 				if !slices.Contains(found, e) {
@@ -46,7 +46,7 @@ func (a *asker) inheritanceChanges() (riddles []*riddle) {
 	folded := map[schema.ID]bool{}
 	for _, h := range a.log.all(schema.KindTable) {
 		s := a.inSource(h.ID)
-		if s == nil || len(a.log.Heirs(h.ID))+len(a.source.Heirs(s.ID)) == 0 || a.leftOut(&a.log, h) {
+		if s == nil || len(a.log.ChildTables(h.ID))+len(a.source.ChildTables(s.ID)) == 0 || a.leftOut(&a.log, h) {
 			continue
 		}
 		gone := slices.DeleteFunc(a.unpairedChildren(&a.log, h), func(e *schema.Element) bool { return folded[e.ID] })
@@ -57,7 +57,7 @@ func (a *asker) inheritanceChanges() (riddles []*riddle) {
 		for _, child := range gone {
 			folded[child.ID] = true
 		}
-		switch keepsSome := slices.ContainsFunc(a.log.Heirs(h.ID), stays); {
+		switch keepsSome := slices.ContainsFunc(a.log.ChildTables(h.ID), stays); {
 		case len(gone) > 0:
 			riddles = append(riddles, a.folding(h, s, gone, added, keepsSome))
 		case len(added) > 0 && !keepsSome:

@@ -29,7 +29,7 @@ func (m *comparison) grantsToCreator(d schema.DefaultGrant) bool {
 
 // unsaidOwners makes a riddle of each role that a dump without owners shows no grant to, where the log has some.
 func (a *asker) unsaidOwners() (riddles []*riddle) {
-	if !a.Dumped || a.Settle != nil || a.Skip.has(skipGrants) || namesOwners(a.source.Catalog) {
+	if !a.Dumped || a.AskServer != nil || a.Skip.has(skipGrants) || namesOwners(a.source.Catalog) {
 		return nil
 	}
 	granted := map[string][]*schema.Element{}

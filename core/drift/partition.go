@@ -56,7 +56,7 @@ func (a *asker) converts() (riddles []*riddle) {
 
 // part makes strangers of two partners that have one name, and of all their parts.
 func (m *comparison) part(h *schema.Element) {
-	for _, e := range ops.Casualties(m.log.Catalog, h) {
+	for _, e := range ops.DropClosure(m.log.Catalog, h) {
 		if e.Kind != schema.KindTable || e.ID == h.ID {
 			m.unpair(e.ID)
 			m.parted[e.ID] = true
@@ -137,7 +137,7 @@ func (c *converger) repartition(h, s *schema.Element) {
 		return
 	}
 	// Inheritance cannot be mixed with partitioning, so the child tables that are gone go now.
-	for _, child := range c.log.Heirs(h.ID) {
+	for _, child := range c.log.ChildTables(h.ID) {
 		if child.Table().PartitionOf == 0 && !c.log.paired(child.ID) {
 			c.remove(child.ID)
 		}
@@ -147,7 +147,7 @@ func (c *converger) repartition(h, s *schema.Element) {
 	for _, partition := range c.source.Partitions(s.ID) {
 		// A table that the log has apart is attached later, with rows of its own.
 		if have := c.inLog(partition.ID); !c.made[h.ID] && (have == nil || c.dissolves(have)) && c.provide(s, usesOf(partition.Table().Bound)...) {
-			partitions, op.Into = append(partitions, partition), append(op.Into, ops.Portion{Name: partition.Name, Where: c.wanted(partition).Table().Bound})
+			partitions, op.Into = append(partitions, partition), append(op.Into, ops.PartitionSpec{Name: partition.Name, Where: c.wanted(partition).Table().Bound})
 		}
 	}
 	op.Empty = len(op.Into) == 0

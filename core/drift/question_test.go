@@ -156,7 +156,7 @@ func TestTakeBackBringsADroppedTableBackUnderNewIDs(t *testing.T) {
 		t.Fatal(outcome.Inverse, err)
 	}
 	author := h.Author()
-	if err := drift.TakeBack(author, outcome.Inverse); err != nil {
+	if err := drift.AppendInverse(author, outcome.Inverse); err != nil {
 		t.Fatal(err)
 	}
 	if left := drift.Differences(author.Catalog, sourceOf(t, table), drift.Options{ByID: true}); len(left) > 0 {

@@ -68,7 +68,7 @@ func (c *converger) mustRemake(change changed) bool {
 	case h.Kind.Is(schema.AnyIndexed) && in.has(inOptions):
 		return in.has(inDefinition) || c.log.Get(h.Parent).IsPartitioned()
 	case h.Kind == schema.KindCheck && h.Check().NoInherit != s.Check().NoInherit:
-		return in.has(inDefinition) || len(c.log.Heirs(h.Parent)) > 0
+		return in.has(inDefinition) || len(c.log.ChildTables(h.Parent)) > 0
 	}
 	return in.has(inDefinition)
 }

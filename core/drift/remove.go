@@ -38,7 +38,7 @@ func (c *converger) unneeded(h *schema.Element) bool {
 	seen := map[schema.ID]bool{}
 	var free func(e *schema.Element) bool
 	free = func(e *schema.Element) bool {
-		going := ops.Casualties(c.log.Catalog, e)
+		going := ops.DropClosure(c.log.Catalog, e)
 		for _, part := range going {
 			seen[part.ID] = true
 		}
@@ -78,7 +78,7 @@ func (c *converger) remove(id schema.ID) {
 		c.remove(h.Parent)
 	default:
 		c.cutCircles(h)
-		for _, casualty := range ops.Casualties(c.log.Catalog, h) {
+		for _, casualty := range ops.DropClosure(c.log.Catalog, h) {
 			c.spare(casualty, h)
 		}
 		c.apply(ops.Dropping(h))

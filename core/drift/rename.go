@@ -83,9 +83,9 @@ func (a *asker) departure(h *schema.Element) *riddle {
 // newName names a source's element from where a log's stands: with its schema only if that is another.
 func (a *asker) newName(h, s *schema.Element) string {
 	if s.Kind == schema.KindSchema || a.sameID(h.Parent, s.Parent) {
-		return ops.Scope{Catalog: a.source.Catalog, Schema: s.Parent}.Spell(s.ID)
+		return ops.Scope{Catalog: a.source.Catalog, Schema: s.Parent}.Format(s.ID)
 	}
-	return ops.Scope{Catalog: a.source.Catalog}.Spell(s.ID)
+	return ops.Scope{Catalog: a.source.Catalog}.Format(s.ID)
 }
 
 func (a *asker) renameKey(h, s *schema.Element) string { return "rename:" + a.newName(h, s) }

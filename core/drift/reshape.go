@@ -52,7 +52,7 @@ func (a *asker) newTables() []*schema.Element {
 
 // standsAlone reports whether a table is one that the row-moving operators take.
 func (s *side) standsAlone(table *schema.Element) bool {
-	return len(table.Table().Parents()) == 0 && len(s.Heirs(table.ID)) == 0 && !table.IsPartitioned()
+	return len(table.Table().Parents()) == 0 && len(s.ChildTables(table.ID)) == 0 && !table.IsPartitioned()
 }
 
 // lacking returns the columns that a table has none of the name of.

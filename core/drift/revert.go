@@ -9,9 +9,9 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// TakeBack appends an op's inverse. An op that a log can hold goes in as it is, since it may move rows. Any other
+// AppendInverse appends an op's inverse. An op that a log can hold goes in as it is, since it may move rows. Any other
 // brings dropped ids back, so it runs on a trial catalog, and the log converges on that under new ids.
-func TakeBack(author *history.Author, inverse []ops.Op) error {
+func AppendInverse(author *history.Author, inverse []ops.Op) error {
 	trial := ops.NewTx(author.Catalog.Clone(), author.Engine)
 	var inLog hexid.Map[schema.ID, schema.ID]
 	for _, op := range inverse {

@@ -8,8 +8,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// Doubt is two spellings that cannot be told apart, or together, offline. Both use the source's names.
-type Doubt struct {
+// Ambiguity is two spellings that cannot be told apart, or together, offline. Both use the source's names.
+type Ambiguity struct {
 	Clause pgsql.Clause
 	// Table and Type are the SQL names of the table in scope and of the type assigned to, if there are any.
 	Table, Type string
@@ -18,8 +18,8 @@ type Doubt struct {
 
 // finding is what came of parsing two spellings.
 type finding struct {
-	verdict schema.Likeness
-	Doubt
+	verdict schema.Similarity
+	Ambiguity
 	// forms names the two canonical forms, for the log to remember.
 	forms string
 }
@@ -44,7 +44,7 @@ func (m *comparison) sameSQL(h, s *schema.Element, site pgsql.Site, ours, theirs
 }
 
 // compareSQL asks whether the log's SQL would mean what the source's does, if it stood in the source's place.
-func (m *comparison) compareSQL(h, s *schema.Element, site pgsql.Site, ours, theirs schema.SQL) schema.Likeness {
+func (m *comparison) compareSQL(h, s *schema.Element, site pgsql.Site, ours, theirs schema.SQL) schema.Similarity {
 	if ours.IsZero() || theirs.IsZero() {
 		return verdictOf(ours.IsZero() == theirs.IsZero())
 	}
@@ -73,7 +73,7 @@ func (m *comparison) compareSQL(h, s *schema.Element, site pgsql.Site, ours, the
 	return f.verdict
 }
 
-func verdictOf(same bool) schema.Likeness {
+func verdictOf(same bool) schema.Similarity {
 	if same {
 		return schema.Alike
 	}
@@ -112,7 +112,7 @@ func (m *comparison) inSourceNames(sql schema.SQL) (string, bool) {
 
 // examine binds both texts afresh, since a stored canonical form does not follow a cast.
 func (m *comparison) examine(h *schema.Element, site pgsql.Site, ours, theirs string) *finding {
-	f := &finding{Doubt: Doubt{Clause: site.Clause, Log: ours, Source: theirs}, verdict: schema.Alike}
+	f := &finding{Ambiguity: Ambiguity{Clause: site.Clause, Log: ours, Source: theirs}, verdict: schema.Alike}
 	if ours == theirs {
 		return f
 	}
@@ -129,14 +129,14 @@ func (m *comparison) examine(h *schema.Element, site pgsql.Site, ours, theirs st
 	f.forms = fmt.Sprintf("%v:%d:%x:%x", h.ID, a.Canon.Version, min(a.Canon.Digest, b.Canon.Digest), max(a.Canon.Digest, b.Canon.Digest))
 	if m.Equivalent[f.forms] {
 		f.verdict = schema.Alike
-	} else if m.Settle != nil {
+	} else if m.AskServer != nil {
 		if site.On != 0 {
 			f.Table = pgsql.Name(m.source.Catalog, site.On)
 		}
 		if !site.Type.IsZero() {
 			f.Type = pgsql.TypeName(m.source.Catalog, site.Type)
 		}
-		if same, known := m.Settle(f.Doubt); known {
+		if same, known := m.AskServer(f.Ambiguity); known {
 			f.verdict = verdictOf(same)
 		}
 	}

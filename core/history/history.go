@@ -91,8 +91,8 @@ func (h *History) Faults() []int {
 // Refusal returns the fault of the entry at an index, with its place.
 func (h *History) Refusal(i int) *diag.Refusal { return diag.From(h.Entries[i].Fault).At(h.Place(i)) }
 
-// Culprit returns the index of the earlier entry that a faulty one collides with.
-func (h *History) Culprit(i int) (int, bool) {
+// CollidesWith returns the index of the earlier entry that a faulty one collides with.
+func (h *History) CollidesWith(i int) (int, bool) {
 	violation, ok := errors.AsType[*ops.Violation](h.Entries[i].Fault)
 	for j := i - 1; ok && j >= 0; j-- {
 		earlier := &h.Entries[j]

@@ -20,14 +20,14 @@ func (a *alteration) columnCommand(c command) bool {
 			a.schedule(constraint)
 		}
 	case pgsql.AT_DropColumn:
-		if a.only && len(a.Heirs(a.table)) > 0 {
+		if a.only && len(a.ChildTables(a.table)) > 0 {
 			a.unreadable("ALTER TABLE ONLY leaves a dropped column in the tables that inherit it")
 		}
 		a.dropColumn(c)
 	case pgsql.AT_AlterColumnType:
 		a.planCast(a.column(a.table, c.Name), c)
 	case pgsql.AT_ColumnDefault:
-		a.setDefault(a.column(a.table, c.Name), c.Def, a.ts.Cut(a.ts.Find(c.from, "set", "default")+2, c.to), a.only && len(a.Heirs(a.table)) > 0)
+		a.setDefault(a.column(a.table, c.Name), c.Def, a.ts.Cut(a.ts.Find(c.from, "set", "default")+2, c.to), a.only && len(a.ChildTables(a.table)) > 0)
 	case pgsql.AT_SetNotNull, pgsql.AT_DropNotNull:
 		a.setNotNullInFamily(a.column(a.table, c.Name), c.Subtype == pgsql.AT_SetNotNull)
 	case pgsql.AT_SetExpression:

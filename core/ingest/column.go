@@ -51,7 +51,7 @@ func (im *importer) defineColumn(table schema.ID, def *pgsql.ColumnDef, before s
 	}
 	// DEFAULT NULL sets an inherited default aside.
 	if op.Def.Default.IsZero() && slices.ContainsFunc(def.Constraints, func(n *pgsql.Node) bool { return n.GetConstraint().Contype == pgsql.CONSTR_DEFAULT }) {
-		im.setDefault(im.Get(column), nil, "", len(im.Heirs(table)) > 0)
+		im.setDefault(im.Get(column), nil, "", len(im.ChildTables(table)) > 0)
 	}
 	im.setColumnSetting(column, "storage", def.StorageName)
 	im.setColumnSetting(column, "compression", def.Compression)

@@ -49,7 +49,7 @@ func (im *importer) dropAll(n *pgsql.DropStmt) {
 func (im *importer) drop(targets []*schema.Element, behavior pgsql.DropBehavior) {
 	goes := func(id schema.ID) bool {
 		return behavior == pgsql.DROP_CASCADE || len(targets) > 1 && slices.ContainsFunc(targets, func(target *schema.Element) bool {
-			return im.Get(target.ID) != nil && slices.Contains(schema.IDs(ops.Casualties(im.Catalog, im.Get(target.ID))), id)
+			return im.Get(target.ID) != nil && slices.Contains(schema.IDs(ops.DropClosure(im.Catalog, im.Get(target.ID))), id)
 		})
 	}
 	for _, e := range targets {

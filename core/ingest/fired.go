@@ -80,7 +80,7 @@ func (im *importer) consequences(u use) (called []*schema.Element, further []use
 		}
 	}
 	if u.event != "insert" || im.Get(u.relation).IsPartitioned() {
-		for _, heir := range im.Heirs(u.relation) {
+		for _, heir := range im.ChildTables(u.relation) {
 			further = append(further, use{heir.ID, u.event})
 		}
 	}

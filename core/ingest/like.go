@@ -48,7 +48,7 @@ func (im *importer) copyColumns(table schema.ID, like *pgsql.TableLikeClause) {
 }
 
 func (im *importer) copyColumn(table schema.ID, e *schema.Element, like *pgsql.TableLikeClause, before schema.ID) {
-	from, includes := im.Transposed(e, table).Column(), func(what uint32) bool { return like.Options&what != 0 }
+	from, includes := im.CopiedTo(e, table).Column(), func(what uint32) bool { return like.Options&what != 0 }
 	op := &ops.AddColumn{Birth: ops.Birth{In: table, Name: e.Name}, Before: before}
 	op.Def = schema.Column{Type: im.TypeOf(e), Collation: from.Collation, NotNull: from.NotNull}
 	if from.NotNull && im.author.Engine >= 18 {
@@ -91,7 +91,7 @@ func (im *importer) copyConstraints(table schema.ID, like *pgsql.TableLikeClause
 	source := im.mentioned(like.Relation, likeSources)
 	if like.Options&likeConstraints != 0 {
 		for _, e := range im.Children(source.ID, schema.KindCheck) {
-			op := &ops.AddCheck{Birth: ops.Birth{In: table, Name: e.Name}, Def: *im.Transposed(e, table).Check()}
+			op := &ops.AddCheck{Birth: ops.Birth{In: table, Name: e.Name}, Def: *im.CopiedTo(e, table).Check()}
 			op.Def.NotValid = false
 			if im.Child(table, schema.KindCheck, e.Name) == nil {
 				im.do(op)
@@ -112,7 +112,7 @@ func (im *importer) copyConstraints(table schema.ID, like *pgsql.TableLikeClause
 }
 
 func (im *importer) copyIndex(table schema.ID, e *schema.Element, like *pgsql.TableLikeClause) {
-	twin, birth := im.Transposed(e, table), ops.Birth{In: table, ID: schema.NewID()}
+	twin, birth := im.CopiedTo(e, table), ops.Birth{In: table, ID: schema.NewID()}
 	switch e.Kind {
 	case schema.KindIndex:
 		im.do(&ops.CreateIndex{Birth: birth, Def: *twin.Index()})

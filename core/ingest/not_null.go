@@ -52,7 +52,7 @@ func (im *importer) addNotNull(table schema.ID, c constraint) {
 	column := im.column(table, c.keys(c.Keys)[0])
 	switch {
 	case column.Column().NotNull:
-	case c.IsNoInherit && (len(im.Heirs(table)) > 0 || c.SkipValidation && c.altering):
+	case c.IsNoInherit && (len(im.ChildTables(table)) > 0 || c.SkipValidation && c.altering):
 		im.unsupported("a NOT NULL that is NO INHERIT, and is NOT VALID or on a table with children,")
 	case c.SkipValidation && c.altering:
 		if !column.HasAnnotation(schema.UnvalidatedNotNull) {

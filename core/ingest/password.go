@@ -27,7 +27,7 @@ func (im *importer) placeWithoutArguments() diag.Place {
 
 // refuseSpelledPassword is for a statement that is stored whole. A comparison must go on, whatever a database holds.
 func (im *importer) refuseSpelledPassword() {
-	if !im.Compared && pgsql.SpellsPassword(im.Text) {
+	if !im.Compared && pgsql.ContainsPassword(im.Text) {
 		im.refusePassword()
 	}
 }

@@ -113,7 +113,7 @@ func (im *importer) withoutPassword() string {
 	var kept []string
 	for _, item := range items {
 		option := im.ts.Cut(item[0], item[1])
-		if !strings.HasSuffix(im.ts.Get(item[1]-2).Name(), "password") && !pgsql.SpellsPassword(option) {
+		if !strings.HasSuffix(im.ts.Get(item[1]-2).Name(), "password") && !pgsql.ContainsPassword(option) {
 			kept = append(kept, option)
 		}
 	}

@@ -166,7 +166,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		_, _ = log.Tangles(), log.Verify()
+		_, _ = log.ChainErrors(), log.Verify()
 		again := mustParse(t, log.WithLines(log.Lines()).String())
 		if again.Len() != log.Len() || len(again.Markers()) > 0 {
 			t.Fatalf("written again it is\n%s", again)

@@ -61,11 +61,11 @@ func (l *Log) Check() error {
 	if l.Linear() {
 		return nil
 	}
-	return l.Tangles()[0]
+	return l.ChainErrors()[0]
 }
 
-// Tangles gives a refusal for each thing that keeps the log from being linear, in the order to mend them.
-func (l *Log) Tangles() []*diag.Refusal {
+// ChainErrors gives a refusal for each thing that keeps the log from being linear, in the order to mend them.
+func (l *Log) ChainErrors() []*diag.Refusal {
 	var all []*diag.Refusal
 	for _, markers := range l.markers {
 		all = append(all, diag.Refuse(CodeConflictMarkers, "git left conflict markers in the oplog").

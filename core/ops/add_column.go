@@ -92,7 +92,7 @@ func (o *AddColumn) check(tx *Tx, e *schema.Element, isSerial bool) error {
 		return tx.invalid(e, "is in a composite type, so it has only a type and a collation")
 	case holder.Kind == schema.KindTable && holder.Table().PartitionOf != 0:
 		return violation(RuleInherited, holder.ID, "%s is a partition, and has its parent's columns", holder.Name)
-	case o.Def.Identity != "" && (tx.Engine < 17 || !holder.IsPartitioned()) && len(tx.Heirs(o.In)) > 0:
+	case o.Def.Identity != "" && (tx.Engine < 17 || !holder.IsPartitioned()) && len(tx.ChildTables(o.In)) > 0:
 		return tx.invalid(e, "cannot be added as an identity column while its table has heirs: add it NOT NULL, then use AddIdentity")
 	case o.Def.Type.Element == o.In:
 		return tx.invalid(e, "cannot be of the type that holds it")

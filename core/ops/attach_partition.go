@@ -108,7 +108,7 @@ func (tx *Tx) inheritedForeignKeys(partition *schema.Element) []*schema.Element 
 
 // foreignKeyOn returns a copy of a partitioned table's foreign key as it stands on one of its partitions.
 func (tx *Tx) foreignKeyOn(fk *schema.Element, partition schema.ID) *schema.Element {
-	twin := tx.Transposed(fk, partition)
+	twin := tx.CopiedTo(fk, partition)
 	twin.ForeignKey().Table, twin.ForeignKey().References = fk.ForeignKey().Table, fk.ForeignKey().References
 	return twin
 }

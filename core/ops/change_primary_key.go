@@ -136,7 +136,7 @@ func (o *ChangePrimaryKey) carryOver(r *reshaping, old, e *schema.Element) (*sch
 	if len(changed) == 0 {
 		return now, nil
 	}
-	if !r.Get(o.On).IsPartitioned() && len(r.Heirs(o.On)) > 0 {
+	if !r.Get(o.On).IsPartitioned() && len(r.ChildTables(o.On)) > 0 {
 		return nil, r.cannotFollow(e, "%s has heirs, whose rows may repeat its keys", r.Path(o.On))
 	}
 	rows := reading{{table: e.Parent, lookups: []lookup{{table: o.On, link: back.link, gives: gives}}}}

@@ -115,7 +115,7 @@ func (o *SetConstraintFlag) Run(tx *Tx) error {
 	if err := cmp.Or(tx.notInherited(old), tx.needsEngine(true, o.flag.engine, "NOT ENFORCED")); err != nil {
 		return err
 	}
-	if o.flag == inheritFlag && len(tx.Heirs(old.Parent)) > 0 {
+	if o.flag == inheritFlag && len(tx.ChildTables(old.Parent)) > 0 {
 		return tx.invalid(old, "is on a table with heirs: drop it and add it again")
 	}
 	if o.flag == inheritFlag && !takesNoInherit(tx.Get(old.Parent)) {

@@ -90,8 +90,8 @@ func (d *doomed) blockers() []blocker {
 	return found
 }
 
-// Casualties lists an element and all that is dropped with it.
-func Casualties(c *schema.Catalog, e *schema.Element) []*schema.Element { return doom(c, e).list }
+// DropClosure lists an element and all that is dropped with it.
+func DropClosure(c *schema.Catalog, e *schema.Element) []*schema.Element { return doom(c, e).list }
 
 // Obstacle returns an op that DROP … CASCADE would do before dropping e, or nil once nothing is in the way.
 // The op is a Drop, which may have obstacles of its own, or a DropDefault.
@@ -102,7 +102,7 @@ func Obstacle(c *schema.Catalog, e *schema.Element) Op {
 	}
 	dependent, on := blockers[0].dependent, blockers[0].on
 	if column := dependent.Column(); column != nil && column.Type.Element != on.ID && column.Generated.IsZero() && on.Kind != schema.KindSchema {
-		return &DropDefault{On: dependent.ID, Only: len(c.Heirs(dependent.Parent)) > 0}
+		return &DropDefault{On: dependent.ID, Only: len(c.ChildTables(dependent.Parent)) > 0}
 	}
 	for origins := c.Origins(dependent); len(origins) > 0; origins = c.Origins(dependent) {
 		dependent = origins[0]

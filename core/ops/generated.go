@@ -70,7 +70,7 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 	computed := e.Clone()
 	computed.Column().Generated = o.Expr
 	for _, member := range tx.WithCopies(e) {
-		expr := tx.Transposed(computed, member.Parent).Column().Generated
+		expr := tx.CopiedTo(computed, member.Parent).Column().Generated
 		tx.edit(member.ID, func(e *schema.Element) { e.Column().Generated = expr })
 	}
 	if old.Generated.IsZero() {

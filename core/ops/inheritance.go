@@ -10,7 +10,7 @@ import (
 // It returns the heirs' own indexes that became part of a new one, as they were before.
 func (tx *Tx) handDown(e *schema.Element) ([]*schema.Element, error) {
 	var adopted []*schema.Element
-	for _, heir := range tx.Heirs(e.Parent) {
+	for _, heir := range tx.ChildTables(e.Parent) {
 		more, err := tx.inherit(heir, e, true)
 		if err != nil {
 			return nil, err
@@ -58,7 +58,7 @@ func (tx *Tx) inherit(heir, e *schema.Element, mayAdd bool) ([]*schema.Element, 
 }
 
 func (tx *Tx) copyFor(heir, e *schema.Element) *schema.Element {
-	twin := tx.Transposed(e, heir.ID)
+	twin := tx.CopiedTo(e, heir.ID)
 	*twin = schema.Element{ID: tx.derive(heir.ID, e.ID.String()), Kind: e.Kind, Parent: heir.ID, Name: e.Name, Def: twin.Def}
 	switch {
 	case e.Kind.Is(schema.AnyIndexed):
@@ -94,7 +94,7 @@ func (tx *Tx) matchingIndex(heir, e *schema.Element) *schema.Element {
 	if len(candidates) == 0 {
 		return nil
 	}
-	want := tx.Transposed(e, heir.ID)
+	want := tx.CopiedTo(e, heir.ID)
 	for _, own := range candidates {
 		if own.AttachedTo == 0 && (e.Kind == schema.KindIndex || own.Kind != schema.KindIndex) && sameIndex(own, want) {
 			return own

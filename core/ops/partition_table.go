@@ -14,7 +14,7 @@ type PartitionTable struct {
 	// ID is the first partition's.
 	On, ID schema.ID
 	By     schema.SQL
-	Into   []Portion
+	Into   []PartitionSpec
 	// Empty says that the table has no rows, and so needs no partition yet.
 	Empty bool
 	KeepsAccess
@@ -81,15 +81,15 @@ func (o *PartitionTable) Run(tx *Tx) error {
 	})
 }
 
-func (o *PartitionTable) portions(table *schema.Element) []Portion {
+func (o *PartitionTable) portions(table *schema.Element) []PartitionSpec {
 	if len(o.Into) > 0 || o.Empty {
 		return o.Into
 	}
 	if pgsql.Tokenize(o.By.Text).Get(0).Is("hash") {
 		// A hash key admits no default partition.
-		return []Portion{{schema.ObjectName(table.Name, "", "all"), schema.SQL{Text: "FOR VALUES WITH (MODULUS 1, REMAINDER 0)"}}}
+		return []PartitionSpec{{schema.ObjectName(table.Name, "", "all"), schema.SQL{Text: "FOR VALUES WITH (MODULUS 1, REMAINDER 0)"}}}
 	}
-	return []Portion{{Name: schema.ObjectName(table.Name, "", "default")}}
+	return []PartitionSpec{{Name: schema.ObjectName(table.Name, "", "default")}}
 }
 
 // check refuses what a partitioned table cannot have.
@@ -113,7 +113,7 @@ func (o *PartitionTable) check(r *reshaping, table *schema.Element) error {
 	return nil
 }
 
-func (o *PartitionTable) addPartition(r *reshaping, source *schema.Element, id schema.ID, portion Portion) error {
+func (o *PartitionTable) addPartition(r *reshaping, source *schema.Element, id schema.ID, portion PartitionSpec) error {
 	was := source.Table()
 	if portion.Where.IsZero() {
 		portion.Where = pgsql.DefaultBound()
@@ -173,7 +173,7 @@ func (o *DepartitionTable) Run(tx *Tx) error {
 // remake changes how a table is stored. Its partitions go, and its rows are loaded into a new table that takes its place.
 func (tx *Tx) remake(id schema.ID, edit func(r *reshaping) error) error {
 	table := tx.Get(id)
-	if len(table.Table().Inherits) > 0 || !table.IsPartitioned() && len(tx.Heirs(id)) > 0 {
+	if len(table.Table().Inherits) > 0 || !table.IsPartitioned() && len(tx.ChildTables(id)) > 0 {
 		return tx.invalid(table, "cannot mix inheritance with partitioning")
 	}
 	reload := func() error {
@@ -208,7 +208,7 @@ func (tx *Tx) remake(id schema.ID, edit func(r *reshaping) error) error {
 func dissolve(r *reshaping, table schema.ID) error {
 	var left []string
 	for _, partition := range r.Partitions(table) {
-		for _, e := range Casualties(r.Catalog, partition) {
+		for _, e := range DropClosure(r.Catalog, partition) {
 			if e.Kind == schema.KindTrigger {
 				return r.cannotFollow(e, "it is on one partition, which goes")
 			}
@@ -234,5 +234,5 @@ func dissolve(r *reshaping, table schema.ID) error {
 // computedAsIn reports whether a partition's column keeps its values when they are loaded through a table above it.
 func (r *reshaping) computedAsIn(table schema.ID, column *schema.Element) bool {
 	origin := r.Child(table, schema.KindColumn, column.Name)
-	return origin == nil || origin.Column().Generated.IsZero() || r.Transposed(origin, column.Parent).Column().Generated.Same(column.Column().Generated)
+	return origin == nil || origin.Column().Generated.IsZero() || r.CopiedTo(origin, column.Parent).Column().Generated.Same(column.Column().Generated)
 }

@@ -156,7 +156,7 @@ func (w *Script) stopAtStaleRows(routines []*schema.Element) {
 }
 
 func (w *Script) computeAgain(column *schema.Element) {
-	if w.engine >= 17 && len(w.Heirs(column.Parent)) == 0 {
+	if w.engine >= 17 && len(w.ChildTables(column.Parent)) == 0 {
 		w.step(column, w.F("%v SET EXPRESSION AS (%v)", w.AlterColumn(column, false), column.Column().Generated)).Rewrites = true
 		return
 	}

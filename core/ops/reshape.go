@@ -59,7 +59,7 @@ func (tx *Tx) reshape(access KeepsAccess, edit func(r *reshaping) error) error {
 // settle names what is new, and enforces the rules that the edits were free to break for a moment.
 func (r *reshaping) settle(mark int) error {
 	for _, id := range r.unnamed {
-		if e := r.Get(id); e != nil && (e.Name == "" || r.Rival(e) != nil) {
+		if e := r.Get(id); e != nil && (e.Name == "" || r.NameConflict(e) != nil) {
 			r.edit(id, func(e *schema.Element) { e.Name = r.GeneratedName(e) })
 		}
 	}
@@ -106,7 +106,7 @@ func (r *reshaping) standsAlone(tables ...schema.ID) error {
 		switch table := r.Get(id); {
 		case table.IsPartitioned():
 			return r.invalid(table, "is partitioned: use DepartitionTable first")
-		case len(table.Table().Parents()) > 0 || len(r.Heirs(id)) > 0:
+		case len(table.Table().Parents()) > 0 || len(r.ChildTables(id)) > 0:
 			return r.invalid(table, "has a parent or heirs: use DetachPartition or Disinherit first")
 		}
 	}

@@ -35,7 +35,7 @@ func (o *Respell) Run(tx *Tx) error {
 		return tx.invalid(old, "needs each of its expressions again")
 	}
 	for _, member := range tx.WithCopies(old) {
-		now := tx.Transposed(respelled, member.Parent)
+		now := tx.CopiedTo(respelled, member.Parent)
 		tx.edit(member.ID, func(e *schema.Element) {
 			if check := e.Check(); check != nil {
 				check.Expr = now.Check().Expr

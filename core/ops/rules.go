@@ -77,7 +77,7 @@ func (tx *Tx) checkName(e *schema.Element) error {
 	if len(e.Name) > schema.MaxNameBytes {
 		return violation(RuleValid, e.ID, "the name %s is %d bytes long, and PostgreSQL keeps only %d", e.Name, len(e.Name), schema.MaxNameBytes)
 	}
-	if rival := tx.Rival(e); rival != nil {
+	if rival := tx.NameConflict(e); rival != nil {
 		return violation(RuleUniqueName, rival.ID, "%s already exists", tx.Describe(rival))
 	}
 	return nil

@@ -48,7 +48,7 @@ func (scope Scope) resolveIn(holder schema.ID, typed string, kinds schema.Kind) 
 	}
 	choices := make([]string, len(found))
 	for i, e := range found {
-		choices[i] = scope.Spell(e.ID) + " (" + e.Kind.String() + " " + e.ID.String() + ")"
+		choices[i] = scope.Format(e.ID) + " (" + e.Kind.String() + " " + e.ID.String() + ")"
 	}
 	return nil, diag.Refuse(BadArgument, "%s names more than one element", typed).WithHint("name one of them in full, or by its id: %s", strings.Join(choices, ", "))
 }
@@ -118,8 +118,8 @@ func named(elements []*schema.Element, name string) []*schema.Element {
 	return slices.DeleteFunc(elements, func(e *schema.Element) bool { return e.Name != name })
 }
 
-// Spell is the reverse of Resolve.
-func (scope Scope) Spell(id schema.ID) string { return scope.spellIn(0, id) }
+// Format is the reverse of Resolve.
+func (scope Scope) Format(id schema.ID) string { return scope.spellIn(0, id) }
 
 func (scope Scope) spellIn(holder, id schema.ID) string {
 	c := scope.Catalog
@@ -148,7 +148,7 @@ func (scope Scope) spellIn(holder, id schema.ID) string {
 	if parent == scope.Schema {
 		return name
 	}
-	prefix := scope.Spell(parent)
+	prefix := scope.Format(parent)
 	if strings.Contains(name+prefix, `"`) {
 		return scope.spellQuoted(e)
 	}

@@ -11,11 +11,11 @@ import (
 type SplitTable struct {
 	// ID is the first new table's.
 	On, ID schema.ID
-	Into   []Portion
+	Into   []PartitionSpec
 }
 
-// Portion is a new table, and which rows it takes: a predicate, or a partition's bound. With none, it takes the rest.
-type Portion struct {
+// PartitionSpec is a new table, and which rows it takes: a predicate, or a partition's bound. With none, it takes the rest.
+type PartitionSpec struct {
 	Name  string
 	Where schema.SQL
 }

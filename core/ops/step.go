@@ -20,7 +20,7 @@ type Step struct {
 	Lock            Lock
 	Scans, Rewrites bool
 	// Also are the other tables that it locks, such as the one that a foreign key points to.
-	Also []Held
+	Also []TableLock
 	// Rebuilds marks a step that drops an element for a moment.
 	Rebuilds bool
 	// Moves marks a step of a move of rows, which must be atomic with the rest of its op.
@@ -54,8 +54,8 @@ type Step struct {
 	Frees []schema.ID
 }
 
-// Held is a lock on a table, under which its rows may be read.
-type Held struct {
+// TableLock is a lock on a table, under which its rows may be read.
+type TableLock struct {
 	Table schema.ID
 	Lock  Lock
 	Scans bool
@@ -88,11 +88,11 @@ func (l Lock) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
 func (s *Step) locking(lock Lock) *Step { s.Lock = lock; return s }
 
-func (s *Step) alsoLocking(table schema.ID, lock Lock) { s.hold(Held{table, lock, false}) }
+func (s *Step) alsoLocking(table schema.ID, lock Lock) { s.hold(TableLock{table, lock, false}) }
 
-func (s *Step) alsoReading(table schema.ID, lock Lock) { s.hold(Held{table, lock, true}) }
+func (s *Step) alsoReading(table schema.ID, lock Lock) { s.hold(TableLock{table, lock, true}) }
 
-func (s *Step) hold(held Held) {
+func (s *Step) hold(held TableLock) {
 	if held.Table != s.Table && !slices.Contains(s.Also, held) {
 		s.Also = append(s.Also, held)
 	}

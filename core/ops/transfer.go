@@ -207,7 +207,7 @@ func (t *transit) unproven(table schema.ID, types []schema.Type) []*schema.Eleme
 func withHeirs(c *schema.Catalog, table schema.ID) []schema.ID {
 	family := []schema.ID{table}
 	for i := 0; i < len(family); i++ {
-		family = append(family, schema.IDs(c.Heirs(family[i]))...)
+		family = append(family, schema.IDs(c.ChildTables(family[i]))...)
 	}
 	return family
 }

@@ -187,7 +187,7 @@ func quiet(steps []*Step, tables map[schema.ID]bool) {
 		if tables[step.Table] {
 			*step = Step{SQL: step.SQL, Purpose: step.Purpose, Also: step.Also, About: step.About, Frees: step.Frees}
 		}
-		step.Also = slices.DeleteFunc(step.Also, func(held Held) bool { return tables[held.Table] })
+		step.Also = slices.DeleteFunc(step.Also, func(held TableLock) bool { return tables[held.Table] })
 	}
 }
 

@@ -68,12 +68,14 @@ func (v *extractedValue) show(slot *Slot, scope Scope) (texts []string) {
 
 // portionsValue is stored as a list of [name, SQL].
 type portionsValue struct {
-	portions *[]Portion
+	portions *[]PartitionSpec
 	// key is the partition key that bounds go by, which the table does not have yet.
 	key *schema.SQL
 }
 
-func portionFields(s *Portion) []value { return []value{(*textValue)(&s.Name), (*sqlValue)(&s.Where)} }
+func portionFields(s *PartitionSpec) []value {
+	return []value{(*textValue)(&s.Name), (*sqlValue)(&s.Where)}
+}
 
 func (*portionsValue) form() string   { return "table=SQL" }
 func (v *portionsValue) isZero() bool { return len(*v.portions) == 0 }
@@ -87,7 +89,7 @@ func (v *portionsValue) walk(w *schema.Walker) { walkRecords(*v.portions, w, por
 
 func (v *portionsValue) parse(text string, slot *Slot, scope Scope) error {
 	name, sql, err := cutName(text, slot, scope)
-	portion := Portion{Name: name}
+	portion := PartitionSpec{Name: name}
 	if err == nil && sql != "" {
 		if table := scope.Catalog.Get(*slot.within); v.key != nil && table != nil {
 			table = table.Clone()
@@ -140,7 +142,7 @@ func (v *originsValue) parse(text string, slot *Slot, scope Scope) error {
 
 func (v *originsValue) show(slot *Slot, scope Scope) (texts []string) {
 	for _, origin := range *v {
-		texts = append(texts, scope.Spell(origin.Table)+"="+(*sqlValue)(&origin.Where).show(slot, scope)[0])
+		texts = append(texts, scope.Format(origin.Table)+"="+(*sqlValue)(&origin.Where).show(slot, scope)[0])
 	}
 	return texts
 }

@@ -114,7 +114,7 @@ func TestBoundsAreComparedByValue(t *testing.T) {
 	f := newFixture(t)
 	for _, c := range []struct {
 		key, a, b string
-		want      schema.Likeness
+		want      schema.Similarity
 	}{
 		{"range (b, d)", "FROM (1, '2020-1-1') TO (2, MAXVALUE)", "FROM ('1', '2020-01-01') TO ('2', maxvalue)", schema.Alike},
 		{"RANGE (tz)", "FROM ('2020-01-01') TO (MAXVALUE)", "FROM ('2020-01-01 00:00:00+00') TO (MAXVALUE)", schema.Alike},

@@ -92,7 +92,7 @@ func TestWhatCannotBeKnownOfflineIsNotGuessed(t *testing.T) {
 	site := pgsql.Site{Clause: pgsql.RowExpr, On: f.ids["public.t"]}
 	for _, c := range []struct {
 		a, b string
-		want schema.Likeness
+		want schema.Similarity
 	}{
 		{"auth.role('x') = tx", "(auth.role('x'::text) = tx)", schema.Alike},
 		{"auth.role() = 'x'", "auth.role() = 'x'::text", schema.CannotTell},

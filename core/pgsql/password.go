@@ -25,8 +25,8 @@ func SetsPassword(code string) bool {
 	return mentionsPassword(code) && (takesPassword().MatchString(code) && passwordClause().MatchString(code) || connectionPassword().MatchString(code))
 }
 
-// SpellsPassword reports whether code has a password's value in the place where it is used.
-func SpellsPassword(code string) bool {
+// ContainsPassword reports whether code has a password's value in the place where it is used.
+func ContainsPassword(code string) bool {
 	if !SetsPassword(code) {
 		return false
 	}
@@ -37,7 +37,7 @@ func SpellsPassword(code string) bool {
 		case t.Is("password") && next.Kind == StringToken && !strings.HasPrefix(StringValue(next), "%"):
 			return true
 		case t.Kind != StringToken:
-		case SpellsPassword(StringValue(t)):
+		case ContainsPassword(StringValue(t)):
 			return true
 		case ts.Match(i-2, "format", "(") && next.Is(",") && SetsPassword(t.Text) && ts.Get(ts.Next(i-1)-2).Kind == StringToken:
 			return true

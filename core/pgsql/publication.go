@@ -65,7 +65,7 @@ func (b *binding) published(n *pg.PublicationObjSpec) *term {
 	if table := n.Pubtable; table != nil {
 		t := b.columnList(table.Relation, table.Columns, table.WhereClause)
 		// Without ONLY, the tables that inherit from it at that moment are added too.
-		if e := b.Catalog.Get(t.id); e != nil && table.Relation.Inh && !e.IsPartitioned() && len(b.Catalog.Heirs(e.ID)) > 0 {
+		if e := b.Catalog.Get(t.id); e != nil && table.Relation.Inh && !e.IsPartitioned() && len(b.Catalog.ChildTables(e.ID)) > 0 {
 			t.detail, b.unsure = "and heirs", true
 		}
 		return t

@@ -27,8 +27,8 @@ func (c *Catalog) OwnedSequence(column ID) *Element {
 	return nil
 }
 
-// Heirs returns a table's partitions, or the tables that inherit from it, one level down.
-func (c *Catalog) Heirs(table ID) []*Element {
+// ChildTables returns a table's partitions, or the tables that inherit from it, one level down.
+func (c *Catalog) ChildTables(table ID) []*Element {
 	return slices.DeleteFunc(c.Dependents(table, KindTable), func(e *Element) bool {
 		return !slices.Contains(e.Table().Parents(), table)
 	})
@@ -51,7 +51,7 @@ func (c *Catalog) Copies(e *Element) []*Element {
 		return nil
 	}
 	var copies []*Element
-	for _, heir := range c.Heirs(e.Parent) {
+	for _, heir := range c.ChildTables(e.Parent) {
 		if twin := c.Child(heir.ID, e.Kind, e.Name); twin != nil {
 			copies = append(copies, twin)
 		}
@@ -91,9 +91,9 @@ func (c *Catalog) Origins(e *Element) []*Element {
 	return origins
 }
 
-// Transposed returns a copy of a table's child as it would stand on another table,
+// CopiedTo returns a copy of a table's child as it would stand on another table,
 // reading that table's columns of the same names. It keeps its id and name.
-func (c *Catalog) Transposed(e *Element, table ID) *Element {
+func (c *Catalog) CopiedTo(e *Element, table ID) *Element {
 	return e.Remap(func(id ID) ID {
 		if id == e.Parent {
 			return table

@@ -95,8 +95,8 @@ func (c *Catalog) SchemaOf(id ID) *Element {
 	return e
 }
 
-// Rival returns the element that already has the name that e wants, or nil.
-func (c *Catalog) Rival(e *Element) *Element {
+// NameConflict returns the element that already has the name that e wants, or nil.
+func (c *Catalog) NameConflict(e *Element) *Element {
 	if e.Kind.Is(tableScoped) {
 		if other := c.Child(e.Parent, e.Kind, e.Name); other != nil && other.ID != e.ID {
 			return other

@@ -56,18 +56,18 @@ const (
 	UnsureBit uint64 = 1
 )
 
-// Likeness is what can be told offline of two pieces of SQL.
-type Likeness uint8
+// Similarity is what can be told offline of two pieces of SQL.
+type Similarity uint8
 
 // The answers of Compare.
 const (
-	Alike Likeness = iota
+	Alike Similarity = iota
 	Different
 	CannotTell
 )
 
 // Compare tells whether PostgreSQL would store two pieces of SQL as the same. Both must use the same ElementIDs.
-func (s SQL) Compare(other SQL) Likeness {
+func (s SQL) Compare(other SQL) Similarity {
 	a, b := s.Canon, other.Canon
 	switch {
 	case s.Same(other):

@@ -62,8 +62,8 @@ type latest struct {
 
 func outcome(order *Order) (touched []schema.ID, last map[schema.ID]latest) {
 	last = map[schema.ID]latest{}
-	for i := order.First; i < len(order.Trial.Entries); i++ {
-		for _, change := range order.Trial.Entries[i].Changes {
+	for i := order.First; i < len(order.DryRun.Entries); i++ {
+		for _, change := range order.DryRun.Entries[i].Changes {
 			id := change.Element().ID
 			if _, seen := last[id]; !seen {
 				touched = append(touched, id)
@@ -83,7 +83,7 @@ func (j *judge) differences(chosen, other *Order) (found, valueOrders []string) 
 		if last.element == nil {
 			return "no op"
 		}
-		return j.op(order.Trial, last.entry).String()
+		return j.op(order.DryRun, last.entry).String()
 	}
 	clashing := map[schema.ID]bool{}
 	for _, clash := range slices.Concat(chosen.Clashes, other.Clashes) {
@@ -91,13 +91,13 @@ func (j *judge) differences(chosen, other *Order) (found, valueOrders []string) 
 	}
 	onlyTheirs := slices.DeleteFunc(theirs, func(id schema.ID) bool { return ourLast[id].element != nil })
 	for _, id := range append(ours, onlyTheirs...) {
-		c := chosen.Trial.Catalog
-		a, b := c.Get(id), other.Trial.Catalog.Get(id)
+		c := chosen.DryRun.Catalog
+		a, b := c.Get(id), other.DryRun.Catalog.Get(id)
 		if schema.SameElement(a, b) || clashing[id] || clashing[cmp.Or(a, b).Parent] && cmp.Or(a, b).Kind == schema.KindColumn && (a == nil || b == nil) {
 			continue
 		}
 		if a == nil {
-			c = other.Trial.Catalog
+			c = other.DryRun.Catalog
 		}
 		line := c.Describe(c.Get(id)) + ": " + decider(chosen, ourLast[id]) + " decides it, and in the other order " + decider(other, theirLast[id])
 		if same := decider(chosen, ourLast[id]); same == decider(other, theirLast[id]) {
@@ -146,7 +146,7 @@ func (s *Step) decided() (lines []string) {
 // droppedWork warns where one block's drop takes along what another block made or changed, which its author never saw.
 func (j *judge) droppedWork(order *Order) []diag.Advisory {
 	var found []string
-	trial, changedBy := order.Trial, map[schema.ID]int{}
+	trial, changedBy := order.DryRun, map[schema.ID]int{}
 	for i := order.First; i < len(trial.Entries); i++ {
 		side, named := j.own[trial.Entries[i].ID].Side, map[int]bool{}
 		for _, change := range trial.Entries[i].Changes {

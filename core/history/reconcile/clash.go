@@ -81,8 +81,8 @@ func (e *edit) setters(properties []string) (found []Op) {
 func (j *judge) clashes(order *Order) (found []Clash) {
 	inOrder := make([]edits, len(order.blocks))
 	var ahead edits
-	for i := order.First; i < len(order.Trial.Entries); i++ {
-		entry := &order.Trial.Entries[i]
+	for i := order.First; i < len(order.DryRun.Entries); i++ {
+		entry := &order.DryRun.Entries[i]
 		if block, inFork := j.blockOf[entry.ID]; inFork {
 			inOrder[slices.Index(order.blocks, block)].add(j.own[entry.ID], entry.Changes)
 		}
@@ -122,7 +122,7 @@ func (j *judge) clashOver(order *Order, ahead, block *edits, alone *edit, merge 
 	if earlier.before == nil || earlier.after == nil {
 		return clash, false
 	}
-	clash = Clash{Element: order.Trial.Catalog.Describe(earlier.after), id: id}
+	clash = Clash{Element: order.DryRun.Catalog.Describe(earlier.after), id: id}
 	if later.after == nil {
 		return j.madeAgain(order, clash, earlier, later, block)
 	}
@@ -180,8 +180,8 @@ func (j *judge) madeAgain(order *Order, clash Clash, earlier, later *edit, block
 		setters := earlier.setters(changed)
 		clash.Properties, clash.Earlier = []string{"definition"}, setters[len(setters)-1]
 		clash.Later = []Op{later.steps[len(later.steps)-1].op, made.steps[0].op}
-		if c := order.Trial.Catalog; old.Kind != schema.KindTable && stating(c, old) != nil && len(made.steps) == 1 {
-			scope := order.Trial.Scope()
+		if c := order.DryRun.Catalog; old.Kind != schema.KindTable && stating(c, old) != nil && len(made.steps) == 1 {
+			scope := order.DryRun.Scope()
 			merge := mergeSlots(scope, stating(c, old), stating(c, earlier.after), clash.Winner().Decoded(), [2]string{clash.Earlier.Side, clash.Winner().Side})
 			for _, arg := range merge.args {
 				sides := [2]string{slotText(scope, stating(c, earlier.after), arg.Slot), slotText(scope, clash.Winner().Decoded(), arg.Slot)}

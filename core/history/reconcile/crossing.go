@@ -104,7 +104,7 @@ func footprintOf(h *history.History, i int) []schema.ID {
 		ids = append(ids, ops.Reads(entry.Op())...)
 	}
 	if entry.Fault != nil {
-		ids = append(ids, tail.Trial{History: h}.Obstacle(i))
+		ids = append(ids, tail.DryRun{History: h}.Obstacle(i))
 	}
 	for _, change := range entry.Changes {
 		ids = append(append(ids, change.Element().ID), change.Element().Uses()...)

@@ -18,11 +18,11 @@ type Op struct {
 	Side string     `json:"side,omitempty"`
 	Line oplog.Line `json:"-"`
 
-	trial tail.Trial
+	trial tail.DryRun
 	entry int
 }
 
-func opAt(trial tail.Trial, entry int, side string) Op {
+func opAt(trial tail.DryRun, entry int, side string) Op {
 	return Op{trial.Entries[entry].ID, trial.Title(entry), side, trial.Line(entry), trial, entry}
 }
 
@@ -94,9 +94,9 @@ type Order struct {
 	Unseals []oplog.OpID `json:"unseals,omitempty"`
 	// Barred is set when the order would put unsealed ops ahead of sealed ones.
 	Barred bool `json:"barred,omitempty"`
-	// Trial is the replay of the log in this order, and First the entry at which the fork begins.
-	Trial tail.Trial `json:"-"`
-	First int        `json:"-"`
+	// DryRun is the replay of the log in this order, and First the entry at which the fork begins.
+	DryRun tail.DryRun `json:"-"`
+	First  int         `json:"-"`
 
 	blocks []int
 	// lines are the whole chain in this order, with the merged ops as they are to be written.

@@ -62,8 +62,8 @@ func (j *judge) chain(blocks []int) []oplog.Line {
 // try replays some blocks in an order.
 func (j *judge) try(bias Bias, blocks []int) Order {
 	order := Order{Bias: bias, blocks: blocks, lines: j.chain(blocks)}
-	order.Trial = j.logs.Replay(order.lines)
-	order.First = order.Trial.Entry(len(j.base))
+	order.DryRun = j.logs.Replay(order.lines)
+	order.First = order.DryRun.Entry(len(j.base))
 	for _, block := range blocks {
 		order.Sides = append(order.Sides, j.Blocks[block].Name)
 	}
@@ -73,7 +73,7 @@ func (j *judge) try(bias Bias, blocks []int) Order {
 
 // nameFirst takes the titles of an order's first block, whose names are there as their author saw them.
 func (j *judge) nameFirst(order Order) {
-	block, trial := &j.Blocks[order.blocks[0]], order.Trial
+	block, trial := &j.Blocks[order.blocks[0]], order.DryRun
 	if block.Ops != nil {
 		return
 	}
@@ -105,7 +105,7 @@ func (j *judge) alone(block int) []history.Entry {
 
 // conflicts lists the faults that are the fork's: those of its own ops, and those that its ops cause in other logs.
 func (j *judge) conflicts(order Order) []Conflict {
-	trial, colliders := order.Trial, order.Trial.Colliders()
+	trial, colliders := order.DryRun, order.DryRun.Colliders()
 	var conflicts []Conflict
 	caused := map[oplog.OpID]int{} // from an op that fails to its conflict
 	for i := order.First; i < len(trial.Entries); i++ {
@@ -144,7 +144,7 @@ func (j *judge) conflicts(order Order) []Conflict {
 }
 
 // op gives the entry of a trial as its own block knows it: an op that fails cannot name its elements.
-func (j *judge) op(trial tail.Trial, i int) Op {
+func (j *judge) op(trial tail.DryRun, i int) Op {
 	if op, ok := j.own[trial.Entries[i].ID]; ok {
 		return op
 	}
@@ -154,5 +154,5 @@ func (j *judge) op(trial tail.Trial, i int) Op {
 // Faults lists the conflicts that stand before any fork: in a linear log, those of its dirty tail.
 func Faults(logs tail.Logs) []Conflict {
 	j := &judge{logs: logs}
-	return j.conflicts(Order{Trial: logs.Replay(logs.Log().Lines()[:logs.Log().Trunk()])})
+	return j.conflicts(Order{DryRun: logs.Replay(logs.Log().Lines()[:logs.Log().Trunk()])})
 }

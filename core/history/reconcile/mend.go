@@ -29,7 +29,7 @@ func (r *run) mend() error {
 }
 
 func (r *run) note(format string, args ...any) {
-	r.Advisories = append(r.Advisories, diag.Note(CodeMended, format, args...))
+	r.Advisories = append(r.Advisories, diag.Note(CodeRepaired, format, args...))
 }
 
 func (r *run) mendOrphans() error {

@@ -31,7 +31,7 @@ func (j *judge) rebase(order *Order) {
 	if !j.restatesSharedElement(order) {
 		return
 	}
-	trial := order.Trial
+	trial := order.DryRun
 	scope := ops.Scope{Catalog: trial.CursorAt(order.First).Seek(order.First), Schema: trial.Root(trial.Log)}
 	tx := ops.NewTx(scope.Catalog, 0)
 	order.lines, order.merges = slices.Clone(order.lines), map[blockElement]*definitionMerge{}
@@ -52,8 +52,8 @@ func (j *judge) rebase(order *Order) {
 		_, _ = tx.Replay(act.Op) // the replay below has the faults
 	}
 	if len(order.Merged) > 0 {
-		order.Trial = j.logs.Replay(order.lines)
-		order.First = order.Trial.Entry(len(j.base))
+		order.DryRun = j.logs.Replay(order.lines)
+		order.First = order.DryRun.Entry(len(j.base))
 	}
 }
 

@@ -29,7 +29,7 @@ const (
 	CodeDropsWork      diag.Code = "fork-drops-work"
 	CodeDropsLanded    diag.Code = "fork-drops-default"
 	CodeSealRemoved    diag.Code = "seal-removed"
-	CodeMended         diag.Code = "oplog-mended"
+	CodeRepaired       diag.Code = "oplog-mended"
 	CodeRevived        diag.Code = "op-revived"
 )
 
@@ -61,8 +61,8 @@ const (
 	Clean  Strictness = "clean"
 	// AcceptDirty writes the requested order where none is clean.
 	AcceptDirty Strictness = "accept-dirty"
-	// Untangle mends and drops as far as it can, and leaves the forks open.
-	Untangle Strictness = "untangle"
+	// RepairChain mends and drops as far as it can, and leaves the forks open.
+	RepairChain Strictness = "untangle"
 )
 
 // Request is the decisions for one run. Opids are as a user typed them.

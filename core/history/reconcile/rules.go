@@ -23,7 +23,7 @@ func (j *judge) changedTwice(order Order) (conflicts []Conflict) {
 		column schema.ID
 		script string
 	}
-	trial, first := order.Trial, map[change]int{}
+	trial, first := order.DryRun, map[change]int{}
 	for i := order.First; i < len(trial.Entries); i++ {
 		entry := &trial.Entries[i]
 		if entry.Fault != nil || entry.Log != trial.Log {
@@ -56,7 +56,7 @@ const RuleNeeds diag.Code = "rule-needs-come-first"
 
 // againstNeeds finds an op that cannot wait for one that it needs, because that one in turn waits for a later op of its own log.
 func (j *judge) againstNeeds(order Order) []Conflict {
-	trial := order.Trial
+	trial := order.DryRun
 	if len(trial.Logs) == 1 || j.blockOf == nil || slices.ContainsFunc(j.logs.All, func(log *oplog.Log) bool { return log != j.logs.Log() && !log.Linear() }) {
 		return nil
 	}
@@ -76,7 +76,7 @@ const RuleNoCycle diag.Code = "rule-views-form-no-cycle"
 
 // viewCycles finds a view that a later block replaces, and that then reads itself through others, though it did not in its own block.
 func (j *judge) viewCycles(order Order) (conflicts []Conflict) {
-	trial := order.Trial
+	trial := order.DryRun
 	for i := order.First; i < len(trial.Entries); i++ {
 		op, replaces := history.As[*ops.ReplaceView](&trial.Entries[i])
 		own := j.own[trial.Entries[i].ID]

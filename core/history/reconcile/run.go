@@ -61,7 +61,7 @@ func (r *run) run(before tail.Logs) error {
 		return err
 	}
 	if r.Pending != nil {
-		if r.Strictness == Untangle && r.Log() != before.Log() {
+		if r.Strictness == RepairChain && r.Log() != before.Log() {
 			return nil
 		}
 		return r.Pending
@@ -70,7 +70,7 @@ func (r *run) run(before tail.Logs) error {
 		r.Advisories = append(r.Advisories, Revived(r.Log(), r.repo)...)
 		r.reopenFork()
 	}
-	if r.Strictness == Untangle {
+	if r.Strictness == RepairChain {
 		return r.untangle(before)
 	}
 	if err := cmp.Or(r.Log().Verify(), VerifyBlocks(r.Log())); err != nil {
@@ -100,7 +100,7 @@ func (r *run) untangle(before tail.Logs) (err error) {
 	if err := r.Log().Verify(); err != nil {
 		r.Advisories = append(r.Advisories, tail.Warning(diag.From(err)))
 	}
-	r.Dirty, err = r.Settle(before, true)
+	r.Dirty, err = r.Validate(before, true)
 	return err
 }
 
@@ -215,14 +215,14 @@ func (r *run) finish(before tail.Logs) (err error) {
 		if accepted {
 			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean").WithHint("`retrofit validate --allow-forks` lists the ops that fail"))
 		}
-	case last >= 0 && len(r.Forks[last].Result().Trial.Faults()) == 0 && len(r.Crossings) == 0:
+	case last >= 0 && len(r.Forks[last].Result().DryRun.Faults()) == 0 && len(r.Crossings) == 0:
 		// The last fork's verdict was a replay of the whole log.
 		r.Dirty = accepted
 		if accepted {
 			r.Advisories = append(r.Advisories, diag.Warn(tail.CodeDirty, "the order written is not clean: %s", firstConflict(r.Forks)).WithHint("`retrofit op revise` or `retrofit op remove` that op, unless it is meant"))
 		}
 	default:
-		r.Dirty, err = r.Settle(before, true)
+		r.Dirty, err = r.Validate(before, true)
 		if err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func (l Logs) Buffer() (string, error) {
 	return buffer.String(), nil
 }
 
-func (l Logs) entries(trial Trial) []entry {
+func (l Logs) entries(trial DryRun) []entry {
 	var entries []entry
 	first := trial.Entry(l.Log().Sealed())
 	cursor := trial.CursorAt(first)

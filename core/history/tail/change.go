@@ -37,9 +37,9 @@ func follow(rebound map[schema.ID]schema.ID, id schema.ID) schema.ID {
 	return id
 }
 
-// Settle compares the replay after an edit with that before it. A clean tail must stay clean, unless dirt is accepted;
+// Validate compares the replay after an edit with that before it. A clean tail must stay clean, unless dirt is accepted;
 // one that is dirty or forked already takes any edit, since it may need several. It reports whether the tail is dirty now.
-func (c *Change) Settle(before Logs, acceptDirty bool) (dirty bool, err error) {
+func (c *Change) Validate(before Logs, acceptDirty bool) (dirty bool, err error) {
 	if !c.Log().Linear() {
 		return false, nil
 	}
@@ -50,7 +50,7 @@ func (c *Change) Settle(before Logs, acceptDirty bool) (dirty bool, err error) {
 	}
 	was := before.Replay(before.Log().Lines())
 	known := was.faulty()
-	own := func(t Trial) bool {
+	own := func(t DryRun) bool {
 		return slices.ContainsFunc(t.Faults(), func(i int) bool { return t.Entries[i].Log == t.Log })
 	}
 	fresh := slices.DeleteFunc(slices.Clone(faults), func(i int) bool { return known[after.Entries[i].ID] })
@@ -69,7 +69,7 @@ func (c *Change) Settle(before Logs, acceptDirty bool) (dirty bool, err error) {
 	first := after.Explain(faults[0], after.Colliders())
 	warning := diag.Warn(CodeDirty, "replay fails at %s, first with %s", text.Count(len(faults), "op"), first)
 	warning.Place = first.Place
-	c.Advisories = append(c.Advisories, warning.WithHint("%s", MendHint(after.Entries[faults[0]].ID)))
+	c.Advisories = append(c.Advisories, warning.WithHint("%s", RepairHint(after.Entries[faults[0]].ID)))
 	return true, nil
 }
 
@@ -78,8 +78,8 @@ func Warning(r *diag.Refusal) diag.Advisory {
 	return diag.Advisory{Level: diag.LevelWarning, Code: r.Code, Message: r.Message, Place: r.Place, Hint: r.Hint}
 }
 
-// MendHint says what to do about an op that fails in replay.
-func MendHint(id oplog.OpID) string {
+// RepairHint says what to do about an op that fails in replay.
+func RepairHint(id oplog.OpID) string {
 	return "`retrofit op revise " + id.String() + " SLOT=VALUE` changes it, and `retrofit op remove " + id.String() + "` leaves it out"
 }
 

@@ -56,10 +56,10 @@ func (l Logs) withAt(at int, log *oplog.Log) Logs {
 }
 
 // Replay runs a chain of lines in the place of the log being worked on, with the logs that are tied to it.
-func (l Logs) Replay(chain []oplog.Line) Trial { return l.replay(chain, l.tied(chain)) }
+func (l Logs) Replay(chain []oplog.Line) DryRun { return l.replay(chain, l.tied(chain)) }
 
-func (l Logs) replay(chain []oplog.Line, withOthers bool) Trial {
-	var trial Trial
+func (l Logs) replay(chain []oplog.Line, withOthers bool) DryRun {
+	var trial DryRun
 	var logs []history.Log
 	for at, log := range l.All {
 		one := history.Log{Name: l.Names[at], File: log.File(), Engine: log.Engine(), Lines: log.Lines()}

@@ -23,7 +23,7 @@ func (l Logs) Seal(at int, id oplog.OpID, records func(chain []oplog.Line) (stri
 	}
 	for _, i := range trial.Faults() {
 		if entry := trial.Entries[i]; entry.Log == trial.Log && entry.Position <= at {
-			return Change{}, trial.Explain(i, trial.Colliders()).WithHint("only ops that replay can be sealed: %s", MendHint(entry.ID))
+			return Change{}, trial.Explain(i, trial.Colliders()).WithHint("only ops that replay can be sealed: %s", RepairHint(entry.ID))
 		}
 	}
 	digest, err := records(log.Lines()[:at+1])

@@ -12,15 +12,15 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// Trial is the replay of a chain that is being considered.
-type Trial struct {
+// DryRun is the replay of a chain that is being considered.
+type DryRun struct {
 	*history.History
 	// Log is the chain's place in History.Logs.
 	Log int
 }
 
 // Entry returns the index in Entries of the op at a position of the chain, or their count for the chain's end.
-func (t Trial) Entry(position int) int {
+func (t DryRun) Entry(position int) int {
 	for i := position; i < len(t.Entries); i++ {
 		if t.Entries[i].Log == t.Log && t.Entries[i].Position == position {
 			return i
@@ -30,12 +30,12 @@ func (t Trial) Entry(position int) int {
 }
 
 // Scope is where names are shown from: the chain's schema, at the end.
-func (t Trial) Scope() ops.Scope {
+func (t DryRun) Scope() ops.Scope {
 	return ops.Scope{Catalog: t.Catalog, Schema: t.Root(t.Log), Engine: t.Logs[t.Log].Engine}
 }
 
 // Obstacle returns the element that the entry at an index tripped on, or zero.
-func (t Trial) Obstacle(i int) schema.ID {
+func (t DryRun) Obstacle(i int) schema.ID {
 	if violation, ok := errors.AsType[*ops.Violation](t.Entries[i].Fault); ok {
 		return violation.Element
 	}
@@ -43,14 +43,14 @@ func (t Trial) Obstacle(i int) schema.ID {
 }
 
 // Twins reports whether a later entry fails because an earlier one of its kind has made the element already.
-func (t Trial) Twins(earlier, later int) bool {
+func (t DryRun) Twins(earlier, later int) bool {
 	a, b := t.Entries[earlier], t.Entries[later]
 	return isRivalry(b.Fault) && a.Kind() == b.Kind() && slices.Contains(ops.Mints(a.Op()), t.Obstacle(later))
 }
 
 // Colliders maps each faulty entry to the earlier one that it collides with, where there is one: the op that gave a rival
 // its name, or else the last to change, or fail to make, what it tripped on. It is one pass, however many fail.
-func (t Trial) Colliders() map[int]int {
+func (t DryRun) Colliders() map[int]int {
 	type authors struct{ namer, last int } // indexes plus one
 	obstacles := map[schema.ID]*authors{}
 	for _, i := range t.Faults() {
@@ -89,7 +89,7 @@ func isRivalry(fault error) bool {
 }
 
 // Explain is the refusal for a faulty entry, naming it and the op that it collides with.
-func (t Trial) Explain(i int, colliders map[int]int) *diag.Refusal {
+func (t DryRun) Explain(i int, colliders map[int]int) *diag.Refusal {
 	refusal := *t.Refusal(i)
 	refusal.Message = fmt.Sprintf("%s: %s", t.Title(i), refusal.Message)
 	if other, ok := colliders[i]; ok {
@@ -99,7 +99,7 @@ func (t Trial) Explain(i int, colliders map[int]int) *diag.Refusal {
 }
 
 // faulty lists the opids of the faulty entries.
-func (t Trial) faulty() map[oplog.OpID]bool {
+func (t DryRun) faulty() map[oplog.OpID]bool {
 	ids := map[oplog.OpID]bool{}
 	for _, i := range t.Faults() {
 		ids[t.Entries[i].ID] = true

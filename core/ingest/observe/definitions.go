@@ -46,7 +46,7 @@ func definitions(c *schema.Catalog) map[object]string {
 }
 
 // spells reports whether the source's side of a doubt stands in the definition of its table, or with none in any.
-func spells(definitions map[object]string, doubt drift.Doubt) bool {
+func spells(definitions map[object]string, doubt drift.Ambiguity) bool {
 	if names, err := pgsql.SplitName(doubt.Table); err == nil && len(names) == 2 {
 		return strings.Contains(definitions[object{names[0], names[1]}], doubt.Source)
 	}

@@ -132,7 +132,7 @@ func (o *Observer) record(before, after *reading, statement ingest.Step, author 
 			return old[object{home, name}] == current[object{home, name}] || isUnmanaged(home, name) && !holds(author.Catalog, home, name)
 		},
 		// What the server spelled this way before the statement is what the log has.
-		Settle: func(doubt drift.Doubt) (same, known bool) { return spells(old, doubt), true },
+		AskServer: func(doubt drift.Ambiguity) (same, known bool) { return spells(old, doubt), true },
 	}
 	_, err = drift.Converge(author, now, options, drift.Answers{Assume: drift.AssumeDropAdd})
 	return err

@@ -83,5 +83,5 @@ func (w Writer) HasOwnExpression(e *schema.Element) bool {
 		return false
 	}
 	origins := w.Origins(e)
-	return len(origins) > 0 && !w.Transposed(origins[0], e.Parent).Column().Generated.Same(e.Column().Generated)
+	return len(origins) > 0 && !w.CopiedTo(origins[0], e.Parent).Column().Generated.Same(e.Column().Generated)
 }

@@ -112,7 +112,7 @@ func (w Writer) Alter(id schema.ID) Text { return "ALTER " + w.Target(w.Last(id)
 
 // AlterOnly is Alter for a change that must not reach a table's heirs.
 func (w Writer) AlterOnly(id schema.ID) Text {
-	if e := w.Last(id); e.Kind == schema.KindTable && len(w.Heirs(id)) > 0 {
+	if e := w.Last(id); e.Kind == schema.KindTable && len(w.ChildTables(id)) > 0 {
 		return w.F("ALTER TABLE ONLY %v", e)
 	}
 	return w.Alter(id)

@@ -2,9 +2,9 @@ package git
 
 import "strings"
 
-// Standing names the branch that is checked out around the file, and the merge in progress if there is one.
+// Checkout names the branch that is checked out around the file, and the merge in progress if there is one.
 // It is empty outside a repository.
-func (f File) Standing() string {
+func (f File) Checkout() string {
 	branch := strings.Join(f.lines("symbolic-ref", "--short", "-q", "HEAD"), "")
 	merging := f.lines("for-each-ref", "--count=1", "--format=%(refname:short)", "--points-at=MERGE_HEAD", "refs/heads", "refs/remotes")
 	if branch != "" && len(merging) > 0 {
@@ -13,8 +13,8 @@ func (f File) Standing() string {
 	return branch
 }
 
-// Shipped lists the revisions that a database may have been migrated to: the latest tags, and the default branch.
-func (f File) Shipped(tags int) []string {
+// ReleaseRefs lists the revisions that a database may have been migrated to: the latest tags, and the default branch.
+func (f File) ReleaseRefs(tags int) []string {
 	found := f.lines("for-each-ref", "--count=1", "--format=%(refname:short)", "refs/heads/main", "refs/heads/master")
 	latest := f.lines("for-each-ref", "--sort=-creatordate", "--format=%(refname:short)", "refs/tags")
 	return append(found, latest[:min(len(latest), tags)]...)

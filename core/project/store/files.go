@@ -29,8 +29,8 @@ type Files struct {
 type Edit struct {
 	Path string
 	Text string
-	// Spell, if set, gives the Text when that is first wanted. A preview never needs a long log's.
-	Spell   func() string
+	// Render, if set, gives the Text when that is first wanted. A preview never needs a long log's.
+	Render  func() string
 	Removed bool
 	// From is the path that the file had before a move. Its mode goes along, and a symlink stays one.
 	From string
@@ -74,16 +74,16 @@ func (f Files) Read(name string) (string, error) {
 	switch {
 	case edit.Removed:
 		return "", diag.Refuse(text.NotFound, "%s does not exist", name)
-	case edit.Spell != nil:
-		return edit.Spell(), nil
+	case edit.Render != nil:
+		return edit.Render(), nil
 	case edited:
 		return edit.Text, nil
 	}
 	return f.ReadStored(name)
 }
 
-// Spelled reports whether a file's latest edit is one that has a Spell.
-func (f Files) Spelled(name string) bool { return f.edits[name].Spell != nil }
+// RendersLazily reports whether a file's latest edit is one that has a Spell.
+func (f Files) RendersLazily(name string) bool { return f.edits[name].Render != nil }
 
 // ReadStored is Read without the edits.
 func (f Files) ReadStored(name string) (string, error) {

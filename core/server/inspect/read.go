@@ -61,8 +61,8 @@ func Read(ctx context.Context, conn *pgx.Conn, options Options) (*Catalog, error
 	return &Catalog{DDL: strings.Join(r.parts[:], ""), Engine: Engine(conn), Advisories: advisories}, nil
 }
 
-// Reading is a Read under way, whose DDL can be used part by part while the server works on the rest.
-type Reading struct {
+// PendingRead is a Read under way, whose DDL can be used part by part while the server works on the rest.
+type PendingRead struct {
 	parts      [len(rounds)]string
 	arrived    [len(rounds)]chan struct{}
 	advisories []diag.Advisory
@@ -70,8 +70,8 @@ type Reading struct {
 }
 
 // Start begins a Read. The connection is busy until Wait returns.
-func Start(ctx context.Context, conn *pgx.Conn, options Options) *Reading {
-	r := &Reading{}
+func Start(ctx context.Context, conn *pgx.Conn, options Options) *PendingRead {
+	r := &PendingRead{}
 	if engine := Engine(conn); engine < oldestEngine {
 		r.err = diag.Refuse(TooOld, "%s runs PostgreSQL %d, and retrofit reads %d and later", Describe(conn), engine, oldestEngine).
 			WithHint("give the output of pg_dump --schema-only as the source")
@@ -95,7 +95,7 @@ func Start(ctx context.Context, conn *pgx.Conn, options Options) *Reading {
 }
 
 // Parts returns, for each part of the DDL, a function that waits for it. After a failure the parts are empty.
-func (r *Reading) Parts() []func() string {
+func (r *PendingRead) Parts() []func() string {
 	parts := make([]func() string, len(r.parts))
 	for i := range parts {
 		parts[i] = func() string {
@@ -107,13 +107,13 @@ func (r *Reading) Parts() []func() string {
 }
 
 // Wait ends the reading, and names what the parts leave out.
-func (r *Reading) Wait() ([]diag.Advisory, error) {
+func (r *PendingRead) Wait() ([]diag.Advisory, error) {
 	<-r.arrived[len(rounds)-1]
 	return r.advisories, r.err
 }
 
 // ask runs a round's queries, each after the shared WITH clause.
-func (r *Reading) ask(ctx context.Context, conn *pgx.Conn, round int, options Options, into *script) error {
+func (r *PendingRead) ask(ctx context.Context, conn *pgx.Conn, round int, options Options, into *script) error {
 	names := slices.Clone(rounds[round].queries)
 	if at := slices.Index(names, "owners"); at >= 0 && !options.Owners {
 		names[at] = "grantors"
