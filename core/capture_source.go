@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/server/inspect"
 )
@@ -55,7 +55,7 @@ func (d *Draft) captureFile(options CaptureOptions) (dmlSource, error) {
 	if err != nil {
 		return nil, err
 	}
-	source = pgsql.WithLineFeeds(source)
+	source = syntax.WithLineFeeds(source)
 	scope, err := d.captureScope()
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // The refusals of a source that would drift to dropping what it merely fails to mention.
@@ -55,8 +55,8 @@ func checkWhole(name string, files []ingest.Source) error {
 
 // hasDDL reports whether a script may make an object. Settings, transactions, rows and changes to what must be there already do not.
 func hasDDL(script string) bool {
-	for stmt, err := range pgsql.Statements(script) {
-		ts := pgsql.Tokenize(stmt.Text[:min(len(stmt.Text), 4096)])
+	for stmt, err := range syntax.Statements(script) {
+		ts := syntax.Tokenize(stmt.Text[:min(len(stmt.Text), 4096)])
 		switch word := ts.Get(0); {
 		case err != nil:
 			return true // reading it says what is wrong

@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // prelude returns the SQL of the file that [project] prelude names, or "" if it names none.
@@ -21,7 +21,7 @@ func (d *Draft) prelude() (string, error) {
 	if err != nil {
 		return "", diag.From(err).WithHint("prelude in retrofit.toml names it, from the project's root")
 	}
-	return pgsql.WithLineFeeds(sql) + "\n", nil
+	return syntax.WithLineFeeds(sql) + "\n", nil
 }
 
 // describeSurroundings tells an import what the project's databases have without its making them.

@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // RehearsedElsewhere is the code of the note that a rehearsal's server is not of the schema's engine version.
@@ -31,7 +31,7 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 	if err != nil {
 		return nil, err
 	}
-	plan := rehearse.Plan{Cluster: rehearse.ClusterFor(h), Rows: pgsql.WithLineFeeds(rows)}
+	plan := rehearse.Plan{Cluster: rehearse.ClusterFor(h), Rows: syntax.WithLineFeeds(rows)}
 	plan.Prelude, err = d.prelude()
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -95,7 +95,7 @@ func (p *Plan) adviseLeftOut(s *Set, t *timeline, n int) error {
 }
 
 func (r *Record) hasLiteralRows() bool {
-	for stmt := range pgsql.Statements(r.Body) {
+	for stmt := range syntax.Statements(r.Body) {
 		if read(stmt, nil).isLiteral() {
 			return true
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -58,7 +58,7 @@ func (s span) isBackfilled(column *schema.Element, oldName string) bool {
 		if r.table != column.Parent || !s.holds(r.at) || r.at == s.from {
 			return false
 		}
-		for t := range pgsql.Scan(r.Body) {
+		for t := range syntax.Scan(r.Body) {
 			if t.IsName() && (t.Name() == column.Name || t.Name() == oldName) {
 				return true
 			}
@@ -76,7 +76,7 @@ func (s span) recasts(column schema.ID, ofNull bool) bool {
 
 // keepsNull reports whether a cast is sure to leave NULL as it is: it has only arithmetic, casts and time zones.
 func keepsNull(cast *ops.CastColumn) bool {
-	ts := pgsql.Tokenize(cast.Using.Text)
+	ts := syntax.Tokenize(cast.Using.Text)
 	for i := 0; i < ts.Len(); i++ {
 		switch t := ts.Get(i); {
 		case t.Is("::"):

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // rowCheck is a check of a table, or of the domain of one of its columns.
 type rowCheck struct {
 	*schema.Element
-	expr *pgsql.Node
+	expr *syntax.Node
 	// value is the column that a domain's check is about.
 	value *schema.Element
 }
@@ -26,7 +27,7 @@ func (m *mender) checkRows(r located, body string) {
 		return
 	}
 	var previous *head
-	for stmt := range pgsql.Statements(body) {
+	for stmt := range syntax.Statements(body) {
 		s := read(stmt, previous)
 		previous = s.head
 		if !s.readable() || s.target(m.now, m.path) != table {
@@ -76,8 +77,8 @@ func (m *mender) checksOn(table *schema.Element, fromDatabase bool) (checks []ro
 	return checks
 }
 
-func parseValue(sql string) *pgsql.Node {
-	stmt := pgsql.Stmt{Text: "SELECT (" + sql + "\n)"}
+func parseValue(sql string) *syntax.Node {
+	stmt := syntax.Stmt{Text: "SELECT (" + sql + "\n)"}
 	if stmt.Parse() != nil {
 		return nil
 	}

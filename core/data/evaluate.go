@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -118,7 +118,7 @@ type evaluator struct {
 	column  func(name string) datum
 }
 
-func (e evaluator) value(node *pgsql.Node) datum {
+func (e evaluator) value(node *syntax.Node) datum {
 	switch {
 	case node.GetAConst() != nil:
 		return constantDatum(node.GetAConst())
@@ -129,7 +129,7 @@ func (e evaluator) value(node *pgsql.Node) datum {
 		return e.cast(e.value(node.GetTypeCast().Arg), node.GetTypeCast().TypeName, false)
 	case node.GetNullTest() != nil:
 		if arg := e.value(node.GetNullTest().Arg); arg.class != unknownDatum {
-			return truth(arg.class == nullDatum == (node.GetNullTest().Nulltesttype == pgsql.IS_NULL))
+			return truth(arg.class == nullDatum == (node.GetNullTest().Nulltesttype == syntax.IS_NULL))
 		}
 	case node.GetBoolExpr() != nil:
 		return e.logic(node.GetBoolExpr())
@@ -141,7 +141,7 @@ func (e evaluator) value(node *pgsql.Node) datum {
 	return datum{}
 }
 
-func constantDatum(c *pgsql.A_Const) datum {
+func constantDatum(c *syntax.A_Const) datum {
 	switch {
 	case c.Isnull:
 		return datum{class: nullDatum}
@@ -157,8 +157,8 @@ func constantDatum(c *pgsql.A_Const) datum {
 	return datum{}
 }
 
-func (e evaluator) cast(d datum, to *pgsql.TypeNameNode, ofItem bool) datum {
-	names := pgsql.Strings(to.Names)
+func (e evaluator) cast(d datum, to *syntax.TypeNameNode, ofItem bool) datum {
+	names := syntax.Strings(to.Names)
 	if len(to.Typmods) > 0 || len(to.ArrayBounds) > 0 != ofItem {
 		return datum{}
 	}
@@ -169,8 +169,8 @@ func (e evaluator) cast(d datum, to *pgsql.TypeNameNode, ofItem bool) datum {
 	return d.stored(e.catalog, t)
 }
 
-func (e evaluator) length(call *pgsql.FuncCall) datum {
-	name := strings.TrimPrefix(strings.Join(pgsql.Strings(call.Funcname), "."), "pg_catalog.")
+func (e evaluator) length(call *syntax.FuncCall) datum {
+	name := strings.TrimPrefix(strings.Join(syntax.Strings(call.Funcname), "."), "pg_catalog.")
 	if len(call.Args) != 1 || !slices.Contains([]string{"length", "char_length", "character_length"}, name) {
 		return datum{}
 	}
@@ -180,15 +180,15 @@ func (e evaluator) length(call *pgsql.FuncCall) datum {
 	return datum{}
 }
 
-func (e evaluator) logic(expr *pgsql.BoolExpr) datum {
+func (e evaluator) logic(expr *syntax.BoolExpr) datum {
 	args := make([]datum, len(expr.Args))
 	for i, arg := range expr.Args {
 		args[i] = e.value(arg)
 	}
-	if expr.Boolop == pgsql.NOT_EXPR {
+	if expr.Boolop == syntax.NOT_EXPR {
 		return negated(args[0])
 	}
-	return combined(expr.Boolop == pgsql.OR_EXPR, args...)
+	return combined(expr.Boolop == syntax.OR_EXPR, args...)
 }
 
 func negated(d datum) datum {
@@ -214,32 +214,32 @@ func combined(decisive bool, args ...datum) datum {
 	return result
 }
 
-func (e evaluator) operator(expr *pgsql.A_Expr) datum {
+func (e evaluator) operator(expr *syntax.A_Expr) datum {
 	if len(expr.Name) != 1 || expr.Lexpr == nil {
 		return datum{}
 	}
-	name, left := pgsql.Strings(expr.Name)[0], e.value(expr.Lexpr)
-	if expr.Kind == pgsql.AEXPR_OP {
+	name, left := syntax.Strings(expr.Name)[0], e.value(expr.Lexpr)
+	if expr.Kind == syntax.AEXPR_OP {
 		return compared(left, name, e.value(expr.Rexpr))
 	}
 	items := e.items(expr.Rexpr)
 	switch {
 	case items == nil:
-	case expr.Kind == pgsql.AEXPR_BETWEEN:
+	case expr.Kind == syntax.AEXPR_BETWEEN:
 		return combined(false, compared(left, ">=", items[0]), compared(left, "<=", items[1]))
-	case expr.Kind == pgsql.AEXPR_NOT_BETWEEN:
+	case expr.Kind == syntax.AEXPR_NOT_BETWEEN:
 		return combined(true, compared(left, "<", items[0]), compared(left, ">", items[1]))
-	case expr.Kind == pgsql.AEXPR_IN, expr.Kind == pgsql.AEXPR_OP_ANY, expr.Kind == pgsql.AEXPR_OP_ALL:
+	case expr.Kind == syntax.AEXPR_IN, expr.Kind == syntax.AEXPR_OP_ANY, expr.Kind == syntax.AEXPR_OP_ALL:
 		for i, item := range items {
 			items[i] = compared(left, name, item)
 		}
-		return combined(expr.Kind == pgsql.AEXPR_OP_ANY || expr.Kind == pgsql.AEXPR_IN && name == "=", items...)
+		return combined(expr.Kind == syntax.AEXPR_OP_ANY || expr.Kind == syntax.AEXPR_IN && name == "=", items...)
 	}
 	return datum{}
 }
 
 // items gives the values of a list or an ARRAY[…], or nil for anything else.
-func (e evaluator) items(node *pgsql.Node) (items []datum) {
+func (e evaluator) items(node *syntax.Node) (items []datum) {
 	if cast := node.GetTypeCast(); cast != nil {
 		items = e.items(cast.Arg)
 		for i, item := range items {

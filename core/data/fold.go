@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -37,7 +37,7 @@ func (f *folded) position(name string) int {
 // run applies a body that is spelled for the catalog. whole says that its ON CONFLICT meets no rows.
 func (f *folded) run(body string, whole bool) error {
 	var previous *head
-	for stmt := range pgsql.Statements(body) {
+	for stmt := range syntax.Statements(body) {
 		s := read(stmt, previous)
 		previous = s.head
 		var err error
@@ -68,7 +68,7 @@ func (f *folded) insert(s statement, whole bool) (err error) {
 		positions = append(positions, f.position(column.Name))
 	}
 	before := len(f.rows)
-	tail := pgsql.Tokenize(s.eachRow(func(r row) {
+	tail := syntax.Tokenize(s.eachRow(func(r row) {
 		if len(r.cells) != len(positions) {
 			err = errors.New("a row has the wrong number of values")
 			return
@@ -89,7 +89,7 @@ func (f *folded) insert(s statement, whole bool) (err error) {
 }
 
 // settleConflicts knows DO NOTHING, and the DO UPDATE that takes columns from the new row.
-func (f *folded) settleConflicts(tail pgsql.Tokens, before int) error {
+func (f *folded) settleConflicts(tail syntax.Tokens, before int) error {
 	key, do := f.key(), tail.Find(0, "do")
 	if key == nil || !f.isComparable(key) || !tail.Match(0, "on", "conflict") ||
 		do > 2 && !strings.EqualFold(tail.Cut(2, do), columnList(f.at(key))) {
@@ -166,9 +166,9 @@ func (f *folded) change(s statement) error {
 // constant returns the value of SQL that is one string, number or boolean.
 func constant(sql string) (string, bool) {
 	tokens := 0
-	for t := range pgsql.Scan(strings.TrimPrefix(sql, "-")) {
+	for t := range syntax.Scan(strings.TrimPrefix(sql, "-")) {
 		tokens++
-		if tokens > 1 || t.Kind != pgsql.StringToken && t.Kind != pgsql.NumberToken && !t.IsAny("true", "false") {
+		if tokens > 1 || t.Kind != syntax.StringToken && t.Kind != syntax.NumberToken && !t.IsAny("true", "false") {
 			return "", false
 		}
 	}

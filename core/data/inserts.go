@@ -3,7 +3,7 @@ package data
 import (
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // rowsPerInsert keeps a statement small enough for the server to plan cheaply.
@@ -54,7 +54,7 @@ func (w *inserts) statements() []string {
 // withoutCopy spells the COPY blocks of a body as INSERT, for runners that cannot feed standard input.
 func withoutCopy(body string, single bool) string {
 	var edits []edit
-	for stmt := range pgsql.Statements(body) {
+	for stmt := range syntax.Statements(body) {
 		if stmt.Text == "" || stmt.Text[0]|0x20 != 'c' {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -42,7 +43,7 @@ func (r *remarks) add(format string, args ...any) {
 func (m *mender) mend(r *Record) string {
 	out := rewriter{text: r.Body}
 	var previous *head
-	for stmt := range pgsql.Statements(r.Body) { // the file's parser has been through it
+	for stmt := range syntax.Statements(r.Body) { // the file's parser has been through it
 		s := read(stmt, previous)
 		previous = s.head
 		table := s.target(m.then, m.path)
@@ -114,26 +115,26 @@ func (m *mender) rebind(text string, bindsSequences bool) string {
 
 // listUnmanaged names the functions, sequences and tables of a statement that are passed through as written.
 func (m *mender) listUnmanaged(bound schema.SQL) {
-	stmt := pgsql.Stmt{Text: bound.Text}
+	stmt := syntax.Stmt{Text: bound.Text}
 	if stmt.Parse() != nil {
 		return
 	}
 	var local []string
-	pgsql.Walk(stmt.Tree, func(t pgsql.Tree) bool {
+	syntax.Walk(stmt.Tree, func(t syntax.Tree) bool {
 		switch n := t.(type) {
-		case *pgsql.WithClause:
+		case *syntax.WithClause:
 			for _, cte := range n.Ctes {
 				local = append(local, cte.GetCommonTableExpr().GetCtename())
 			}
-		case *pgsql.FuncCall:
-			name := strings.Join(pgsql.Strings(n.Funcname), ".")
+		case *syntax.FuncCall:
+			name := strings.Join(syntax.Strings(n.Funcname), ".")
 			m.unmanaged.add("%s()", name)
 			if len(n.Args) > 0 && strings.HasSuffix(name, "val") {
 				if sequence := n.Args[0].GetAConst().GetSval().GetSval(); sequence != "" {
 					m.unmanaged.add("%s", sequence)
 				}
 			}
-		case *pgsql.RangeVar:
+		case *syntax.RangeVar:
 			names := slices.DeleteFunc([]string{n.Schemaname, n.Relname}, func(name string) bool { return name == "" })
 			if find(m.then, m.path, names, schema.AnyRelation) == nil {
 				m.unmanaged.add("%s", strings.Join(names, "."))

@@ -5,6 +5,7 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -96,9 +97,9 @@ func (m *mender) checkValues(was, is *schema.Element) {
 // checkOpaque faults SQL that cannot be rewritten, if it seems to name something that has changed.
 func (m *mender) checkOpaque(text, why string) {
 	words := map[string]bool{}
-	for t := range pgsql.Scan(text) {
-		if t.Kind == pgsql.StringToken && isBlock(text) {
-			for inner := range pgsql.Scan(blockBody(t)) {
+	for t := range syntax.Scan(text) {
+		if t.Kind == syntax.StringToken && isBlock(text) {
+			for inner := range syntax.Scan(blockBody(t)) {
 				words[wordOf(inner)] = true
 			}
 		}
@@ -124,7 +125,7 @@ func (m *mender) checkOpaque(text, why string) {
 	}
 }
 
-func wordOf(t pgsql.Token) string {
+func wordOf(t syntax.Token) string {
 	if t.IsName() {
 		return t.Name()
 	}

@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -96,9 +97,9 @@ func implied(c *schema.Catalog, table schema.ID, verb string) []*schema.Element 
 func (s statement) width(otherwise int) int {
 	if s.verb == "insert" && s.hasRows {
 		width, depth := 1, 0
-		for t := range pgsql.Scan(s.text[len(s.Text):]) {
+		for t := range syntax.Scan(s.text[len(s.Text):]) {
 			depth += nesting(t)
-			if depth == 0 && t.Kind != pgsql.CommentToken {
+			if depth == 0 && t.Kind != syntax.CommentToken {
 				break
 			} else if depth == 1 && t.Is(",") {
 				width++

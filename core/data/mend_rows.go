@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // mendRows mends INSERT … VALUES or COPY, one of count statements in the record.
-func (m *mender) mendRows(s statement, stmt pgsql.Stmt, out *rewriter, count int) {
+func (m *mender) mendRows(s statement, stmt syntax.Stmt, out *rewriter, count int) {
 	p := m.plan
 	if !p.spelled && !m.same {
 		var edits []edit
@@ -136,8 +137,8 @@ func (m *mender) mendTail(s statement, tail string) string {
 		const stub = " DEFAULT VALUES"
 		h := readHead("INSERT INTO " + s.Cut(s.tableAt, end) + stub + " " + tail)
 		// With no constants of its own, it only passes on values that have been checked.
-		m.byCell = !slices.ContainsFunc(h.List, func(t pgsql.Token) bool {
-			return t.Kind == pgsql.StringToken || t.Kind == pgsql.NumberToken
+		m.byCell = !slices.ContainsFunc(h.List, func(t syntax.Token) bool {
+			return t.Kind == syntax.StringToken || t.Kind == syntax.NumberToken
 		})
 		defer func() { m.byCell = false }()
 		m.checkArbiter(h)

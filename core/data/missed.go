@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -99,7 +99,7 @@ func (l located) shapeOf(table schema.ID) (shape, bool) {
 }
 
 // assignment is one item of an UPDATE's SET.
-type assignment struct{ targets, value pgsql.Tokens }
+type assignment struct{ targets, value syntax.Tokens }
 
 func (h *head) assignments() (found []assignment) {
 	if h.verb != "update" {
@@ -112,19 +112,19 @@ func (h *head) assignments() (found []assignment) {
 	}
 	for _, item := range h.Items(start, end) {
 		if equals := h.Until(item[0], "="); equals < item[1] {
-			found = append(found, assignment{pgsql.Tokenize(h.Cut(item[0], equals)), pgsql.Tokenize(h.Cut(equals+1, item[1]))})
+			found = append(found, assignment{syntax.Tokenize(h.Cut(item[0], equals)), syntax.Tokenize(h.Cut(equals+1, item[1]))})
 		}
 	}
 	return found
 }
 
-func hasName(ts pgsql.Tokens, name string) bool {
-	return slices.ContainsFunc(ts.List, func(t pgsql.Token) bool { return t.IsName() && t.Name() == name })
+func hasName(ts syntax.Tokens, name string) bool {
+	return slices.ContainsFunc(ts.List, func(t syntax.Token) bool { return t.IsName() && t.Name() == name })
 }
 
 func (l located) anyStatement(test func(statement) bool) bool {
 	var previous *head
-	for stmt := range pgsql.Statements(l.Body) {
+	for stmt := range syntax.Statements(l.Body) {
 		s := read(stmt, previous)
 		previous = s.head
 		if test(s) {
@@ -148,7 +148,7 @@ func (l located) copies(table schema.ID, column string) bool {
 		if s.verb == "update" && l.table == table {
 			return slices.ContainsFunc(s.assignments(), func(a assignment) bool { return hasName(a.value, column) && !hasName(a.targets, column) })
 		}
-		starred := slices.ContainsFunc(s.List, func(t pgsql.Token) bool { return t.Is("*") })
+		starred := slices.ContainsFunc(s.List, func(t syntax.Token) bool { return t.Is("*") })
 		return s.changesRows() && s.verb != "delete" && (hasName(s.Tokens, column) || s.loads() && starred)
 	})
 }

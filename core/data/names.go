@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/history"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -40,8 +40,8 @@ func (h *head) target(c *schema.Catalog, path []string) *schema.Element {
 // mentioned lists the elements of some kinds whose names occur in SQL, the bodies of DO blocks included.
 // It errs on the side of more.
 func mentioned(c *schema.Catalog, path []string, sql string, kinds schema.Kind, found []*schema.Element) []*schema.Element {
-	var before [2]pgsql.Token
-	for t := range pgsql.Scan(sql) {
+	var before [2]syntax.Token
+	for t := range syntax.Scan(sql) {
 		switch {
 		case t.IsName():
 			names := []string{t.Name()}
@@ -51,23 +51,23 @@ func mentioned(c *schema.Catalog, path []string, sql string, kinds schema.Kind, 
 			if e := find(c, path, names, kinds); e != nil && !slices.Contains(found, e) {
 				found = append(found, e)
 			}
-		case t.Kind == pgsql.StringToken && isBlock(sql):
+		case t.Kind == syntax.StringToken && isBlock(sql):
 			found = mentioned(c, path, blockBody(t), kinds, found)
 		}
-		before = [2]pgsql.Token{before[1], t}
+		before = [2]syntax.Token{before[1], t}
 	}
 	return found
 }
 
 func isBlock(sql string) bool {
-	for t := range pgsql.Scan(sql) {
+	for t := range syntax.Scan(sql) {
 		return t.Is("do")
 	}
 	return false
 }
 
 // blockBody returns a string's inside, near enough to look for names in it.
-func blockBody(t pgsql.Token) string {
+func blockBody(t syntax.Token) string {
 	for i := 1; t.Text[0] == '$' && i < len(t.Text)/2; i++ {
 		if t.Text[i] == '$' {
 			return t.Text[i+1 : len(t.Text)-i-1]

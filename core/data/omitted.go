@@ -7,6 +7,7 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -128,11 +129,11 @@ func (m *mender) spellDefault(sql schema.SQL) string {
 	if sql.IsZero() {
 		return "NULL"
 	}
-	ts := pgsql.Tokenize(pgsql.Render(m.now, sql))
+	ts := syntax.Tokenize(pgsql.Render(m.now, sql))
 	switch bare := ts.Len() == 1 || ts.Get(1).Is("::") && ts.TypeEnd(2) == ts.Len(); {
 	case bare && ts.Get(0).Is("null"):
 		return "NULL"
-	case bare && ts.Get(0).Kind == pgsql.StringToken:
+	case bare && ts.Get(0).Kind == syntax.StringToken:
 		return ts.Get(0).Text
 	}
 	return ts.Cut(0, ts.Len())
@@ -149,7 +150,7 @@ func defaultOf(get func(schema.ID) *schema.Element, e *schema.Element) schema.SQ
 
 // isDrawn reports whether each database gets a value of its own anyway, as from a counter or the clock.
 func isDrawn(column *schema.Column, value schema.SQL) bool {
-	ts := pgsql.Tokenize(value.Text)
+	ts := syntax.Tokenize(value.Text)
 	for i := 0; i < ts.Len(); i++ {
 		switch t := ts.Get(i); {
 		case t.Is("::"):

@@ -9,7 +9,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -34,7 +34,7 @@ type File struct {
 
 // Parse reads the header of a data file.
 func Parse(path, text string) (*File, error) {
-	text = pgsql.WithLineFeeds(text)
+	text = syntax.WithLineFeeds(text)
 	f := &File{Path: path, text: text}
 	first, _, _ := strings.Cut(strings.TrimLeft(text, " \t\r\n"), "\n")
 	kind, s := directive(first)
@@ -90,7 +90,7 @@ func (f *File) parseRecords(text string) ([]*Record, error) {
 		if !strings.Contains(text[from:to], directivePrefix) {
 			return nil
 		}
-		for comment := range pgsql.Scan(text[from:to]) {
+		for comment := range syntax.Scan(text[from:to]) {
 			kind, s := directive(comment.Text)
 			switch kind {
 			case "", fileDirective:
@@ -116,7 +116,7 @@ func (f *File) parseRecords(text string) ([]*Record, error) {
 		return nil
 	}
 	start, end := 0, 0
-	for stmt, err := range pgsql.Statements(text) {
+	for stmt, err := range syntax.Statements(text) {
 		if err != nil {
 			refusal := diag.From(err)
 			return nil, f.invalid(refusal.Line, refusal.Text, errors.New(refusal.Message))

@@ -7,8 +7,8 @@ import (
 
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -105,8 +105,8 @@ func closed(body string) string {
 	if strings.HasSuffix(body, ";") || strings.HasSuffix(strings.TrimRight(body, "\r\n"), "\n"+endOfRows) {
 		return body + strings.TrimSuffix(lineEnd(body), "\n")
 	}
-	var last pgsql.Stmt
-	for last = range pgsql.Statements(body) {
+	var last syntax.Stmt
+	for last = range syntax.Statements(body) {
 	}
 	switch {
 	case last.Rows != "":

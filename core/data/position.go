@@ -5,8 +5,8 @@ import (
 
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -21,7 +21,7 @@ func (l *loader) checkColumnOrder(o *Outcome) []ddl.Text {
 	all := l.Columns(o.table)
 	var longest []*schema.Element
 	var previous *head
-	for stmt := range pgsql.Statements(o.body) {
+	for stmt := range syntax.Statements(o.body) {
 		s := read(stmt, previous)
 		if s.loads() && s.list == 0 && (s.head != previous || len(longest) < len(all)) {
 			if columns := s.writes(l.Catalog, table); len(columns) > len(longest) {

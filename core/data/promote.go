@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -74,15 +74,15 @@ func (s *Set) checkOtherWriters(h *history.History, table *schema.Element, takes
 
 // writesTo reports whether SQL, the bodies of DO blocks included, has a name where a statement names what it changes.
 func writesTo(sql, name string) bool {
-	var before pgsql.Token
+	var before syntax.Token
 	expected, inList := false, false
-	for t := range pgsql.Scan(sql) {
+	for t := range syntax.Scan(sql) {
 		switch {
-		case t.Kind == pgsql.CommentToken, expected && t.IsAny("from", "only", "table"):
+		case t.Kind == syntax.CommentToken, expected && t.IsAny("from", "only", "table"):
 			continue
 		case t.IsAny("into", "update", "delete", "truncate"):
 			expected = true
-		case t.Kind == pgsql.StringToken && before.IsAny("do", "plpgsql") && writesTo(blockBody(t), name), expected && t.IsName() && t.Name() == name:
+		case t.Kind == syntax.StringToken && before.IsAny("do", "plpgsql") && writesTo(blockBody(t), name), expected && t.IsName() && t.Name() == name:
 			return true
 		default:
 			expected, inList = inList && t.IsAny(".", ","), expected && t.IsName()

@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // Computing returns the first of the backfills at some entries that sets a cast's column to what its using= computes, or nil.
@@ -20,7 +21,7 @@ func (s *Set) Computing(h *history.History, entries []int, cast ops.CastColumn) 
 		return nil, err
 	}
 	table := shapeOf(h.Catalog, h.Catalog.Get(column.Parent))
-	using := "\x00" + byIdentity(table.id, []shape{table}, pgsql.Tokenize(pgsql.Render(h.Catalog, cast.Using)))
+	using := "\x00" + byIdentity(table.id, []shape{table}, syntax.Tokenize(pgsql.Render(h.Catalog, cast.Using)))
 	for _, r := range records {
 		own, _ := r.shapeOf(table.id)
 		at := slices.IndexFunc(own.columns, func(c columnShape) bool { return c.id == column.ID })

@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 const endOfRows = `\.`
@@ -33,11 +34,11 @@ func (s statement) eachRow(visit func(row)) (tail string) {
 	base := len(s.Text)
 	r := row{cells: s.cells, end: base - 1}
 	depth, start, end, tokens, plain, wantsRow := 0, 0, 0, 0, true, true
-	for t := range pgsql.Scan(s.text[base:]) {
+	for t := range syntax.Scan(s.text[base:]) {
 		before := depth
 		depth += nesting(t)
 		switch at := base + t.At; {
-		case t.Kind == pgsql.CommentToken:
+		case t.Kind == syntax.CommentToken:
 		case before == 0 && wantsRow && t.Is("("):
 			r.cells, r.at, wantsRow = r.cells[:0], at+1, false
 		case before == 0 && !wantsRow && t.Is(","):
@@ -54,9 +55,9 @@ func (s statement) eachRow(visit func(row)) (tail string) {
 		default:
 			if tokens == 0 {
 				start = at
-				plain = t.Kind == pgsql.StringToken || t.Kind == pgsql.NumberToken || t.IsAny("null", "default", "true", "false", "-")
+				plain = t.Kind == syntax.StringToken || t.Kind == syntax.NumberToken || t.IsAny("null", "default", "true", "false", "-")
 			} else {
-				plain = tokens == 1 && s.text[start:end] == "-" && t.Kind == pgsql.NumberToken
+				plain = tokens == 1 && s.text[start:end] == "-" && t.Kind == syntax.NumberToken
 			}
 			tokens, end = tokens+1, base+t.End()
 		}
@@ -126,8 +127,8 @@ func (c cell) mayHold(word string) bool {
 	if c.inCopy {
 		return !c.isNull() && strings.Contains(unescape(c.text), word)
 	}
-	for t := range pgsql.Scan(c.text) {
-		if t.Kind == pgsql.StringToken && strings.Contains(t.Text, strings.ReplaceAll(word, "'", "''")) {
+	for t := range syntax.Scan(c.text) {
+		if t.Kind == syntax.StringToken && strings.Contains(t.Text, strings.ReplaceAll(word, "'", "''")) {
 			return true
 		}
 	}

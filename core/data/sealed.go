@@ -10,7 +10,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // markerKind is the kind of the op that anchors records.
@@ -71,7 +71,7 @@ func digestRecords(markers []oplog.OpID, byAnchor map[oplog.OpID][]*Record) stri
 					write("column " + column.id.String() + " " + column.name)
 				}
 			}
-			for stmt := range pgsql.Statements(r.Body) { // the file's parser has been through it
+			for stmt := range syntax.Statements(r.Body) { // the file's parser has been through it
 				write("statement " + stmt.Text)
 				write("rows " + stmt.Rows)
 			}

@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // valueSettings decide what value a text stands for, or what text a value is cast to.
@@ -81,11 +82,11 @@ func refuseHiddenSetting(s statement, at diag.Place) error {
 }
 
 func settingChangedBy(sql string) string {
-	ts := pgsql.Tokenize(sql)
+	ts := syntax.Tokenize(sql)
 	for i, t := range ts.List {
 		name := ""
 		switch {
-		case t.Kind == pgsql.StringToken && ts.Get(0).Is("do"):
+		case t.Kind == syntax.StringToken && ts.Get(0).Is("do"):
 			name = settingChangedBy(blockBody(t))
 		case ts.Match(i, "set_config", "("):
 			name = strings.Trim(ts.Get(i+2).Text, "'")

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -19,7 +19,7 @@ func statementKeys(table schema.ID, shapes []shape, body string) (keys []stateme
 	var previous *head
 	var spelled string
 	seen := map[statementKey]bool{}
-	for stmt := range pgsql.Statements(body) {
+	for stmt := range syntax.Statements(body) {
 		s := read(stmt, previous)
 		if s.head != previous {
 			previous, spelled = s.head, byIdentity(table, shapes, s.Tokens)
@@ -37,7 +37,7 @@ func statementKeys(table schema.ID, shapes []shape, body string) (keys []stateme
 }
 
 // byIdentity spells tokens with ids for the names of some tables and their columns. Those of table go first.
-func byIdentity(table schema.ID, shapes []shape, ts pgsql.Tokens) string {
+func byIdentity(table schema.ID, shapes []shape, ts syntax.Tokens) string {
 	ids, qualifiers := map[string]schema.ID{}, map[string]bool{}
 	for _, s := range shapes {
 		qualifiers[s.schema], qualifiers[s.name] = true, len(shapes) == 1

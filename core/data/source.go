@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -25,7 +26,7 @@ func (source Source) Statements(c *schema.Catalog, advise func(...diag.Advisory)
 	fromDump := strings.Contains(source.Text[:min(len(source.Text), 200)], "-- PostgreSQL database dump")
 	return func(yield func(Statement, error) bool) {
 		r := sourceReader{Source: source, catalog: c, path: source.SearchPath, advise: advise}
-		for stmt, err := range pgsql.Statements(source.Text) {
+		for stmt, err := range syntax.Statements(source.Text) {
 			taken := false
 			if err == nil {
 				taken, err = r.take(stmt)
@@ -60,7 +61,7 @@ type sourceReader struct {
 }
 
 // take reports whether a statement is one to capture.
-func (r *sourceReader) take(stmt pgsql.Stmt) (bool, error) {
+func (r *sourceReader) take(stmt syntax.Stmt) (bool, error) {
 	s := read(stmt, r.previous)
 	table, isNew := s.target(r.catalog, r.path), s.head != r.previous
 	r.previous = s.head
@@ -85,7 +86,7 @@ func (r *sourceReader) take(stmt pgsql.Stmt) (bool, error) {
 	return true, err
 }
 
-func (r *sourceReader) checkHead(s statement, table *schema.Element, stmt pgsql.Stmt) error {
+func (r *sourceReader) checkHead(s statement, table *schema.Element, stmt syntax.Stmt) error {
 	r.width = len(s.columns)
 	if table == nil {
 		if name := strings.Join(s.table, "."); !slices.Contains(r.unmanaged, name) {
@@ -124,7 +125,7 @@ func (r *sourceReader) checkRows(s statement) (plain bool, err error) {
 				WithHint("give each column one value; in COPY, tabs stand between them")
 		}
 	})
-	if s.verb == "copy" || len(s.text) > pgsql.MaxStatementBytes {
+	if s.verb == "copy" || len(s.text) > syntax.MaxStatementBytes {
 		return true, err
 	}
 	return plain && rows > 0 && tail == "" && strings.HasSuffix(s.text, ")"), err
@@ -137,17 +138,17 @@ var harmlessSettings = []string{
 }
 
 // classify tells DML from what only sets a session up, and follows the search path.
-func (r *sourceReader) classify(stmt pgsql.Stmt) (isData bool, err error) {
+func (r *sourceReader) classify(stmt syntax.Stmt) (isData bool, err error) {
 	if err := stmt.Parse(); err != nil {
 		return false, err
 	}
-	ts := pgsql.Tokenize(stmt.Text)
+	ts := syntax.Tokenize(stmt.Text)
 	first, set := ts.Get(0), stmt.Tree.GetVariableSetStmt()
 	switch setting := strings.ToLower(set.GetName()); {
 	case stmt.Meta && ts.Get(1).IsAny("restrict", "unrestrict"), first.IsAny("begin", "start", "commit", "end"), slices.Contains(harmlessSettings, setting):
 	case setting == "standard_conforming_strings" && ts.Get(ts.Len()-1).IsAny("on", "'on'"):
 	case setting == "client_encoding" && strings.Contains(strings.ToUpper(stmt.Text), "UTF"):
-	case setting == "search_path" && set.Kind == pgsql.VAR_SET_VALUE:
+	case setting == "search_path" && set.Kind == syntax.VAR_SET_VALUE:
 		r.path = nil
 		for _, arg := range set.Args {
 			if name := arg.GetAConst().GetSval().GetSval(); name != "" {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -17,7 +18,7 @@ type statement struct {
 
 // head is a statement up to its rows. The many statements of a seed share one.
 type head struct {
-	pgsql.Tokens
+	syntax.Tokens
 	// verb is insert, copy, update, delete, merge, truncate or setval; or empty.
 	verb   string
 	verbAt int
@@ -36,7 +37,7 @@ type head struct {
 }
 
 // read looks at a statement. previous is the head of the one before, or nil.
-func read(stmt pgsql.Stmt, previous *head) statement {
+func read(stmt syntax.Stmt, previous *head) statement {
 	s := statement{text: stmt.Text, copyRows: stmt.Rows, head: previous}
 	if previous == nil || previous.verb != "insert" || !previous.hasRows ||
 		!strings.HasPrefix(s.text, previous.Text) || !strings.HasPrefix(strings.TrimLeft(s.text[len(previous.Text):], " \t\r\n"), "(") {
@@ -46,17 +47,17 @@ func read(stmt pgsql.Stmt, previous *head) statement {
 }
 
 func readFirst(text string, previous *head) statement {
-	for stmt := range pgsql.Statements(text) {
+	for stmt := range syntax.Statements(text) {
 		return read(stmt, previous)
 	}
 	return statement{head: &head{}}
 }
 
 func readHead(text string) *head {
-	h := &head{Tokens: pgsql.Tokens{Text: text}}
+	h := &head{Tokens: syntax.Tokens{Text: text}}
 	depth := 0
-	for t := range pgsql.Scan(text) {
-		if t.Kind == pgsql.CommentToken {
+	for t := range syntax.Scan(text) {
+		if t.Kind == syntax.CommentToken {
 			continue
 		}
 		h.List = append(h.List, t)
@@ -75,14 +76,14 @@ func readHead(text string) *head {
 		}
 		h.hasRows = source == h.Len()-1
 		if !h.hasRows { // as in SELECT … UNION VALUES
-			h.Tokens = pgsql.Tokenize(text)
+			h.Tokens = syntax.Tokenize(text)
 		}
 	}
 	return h
 }
 
-func nesting(t pgsql.Token) int {
-	if t.Kind == pgsql.PunctToken {
+func nesting(t syntax.Token) int {
+	if t.Kind == syntax.PunctToken {
 		switch t.Text {
 		case "(", "[":
 			return 1
@@ -155,8 +156,8 @@ func (s statement) isLiteral() bool {
 	if s.verb == "copy" || !s.hasRows {
 		return s.hasRows || s.isDefaultRow()
 	}
-	for t := range pgsql.Scan(s.text[len(s.Text):]) {
-		if t.Kind == pgsql.WordToken && t.IsAny("select", "table") {
+	for t := range syntax.Scan(s.text[len(s.Text):]) {
+		if t.Kind == syntax.WordToken && t.IsAny("select", "table") {
 			return false
 		}
 	}
@@ -179,10 +180,10 @@ func (s statement) runsInAnyOrder(c *schema.Catalog, path []string) bool {
 	}
 	var names []string
 	dotted := false
-	for t := range pgsql.Scan(rows) {
+	for t := range syntax.Scan(rows) {
 		switch {
-		case t.Kind == pgsql.CommentToken, t.Is("."):
-		case t.Kind == pgsql.WordToken && t.IsAny("select", "table"):
+		case t.Kind == syntax.CommentToken, t.Is("."):
+		case t.Kind == syntax.WordToken && t.IsAny("select", "table"):
 			return false
 		case t.IsName() && dotted:
 			names = append(names, t.Name())
@@ -202,7 +203,7 @@ func (s statement) runsInAnyOrder(c *schema.Catalog, path []string) bool {
 // dependsOnOrder reports whether a body loads rows that must keep their place.
 func dependsOnOrder(c *schema.Catalog, path []string, body string) bool {
 	var previous *head
-	for stmt := range pgsql.Statements(body) {
+	for stmt := range syntax.Statements(body) {
 		s := read(stmt, previous)
 		previous = s.head
 		if s.loads() && !s.runsInAnyOrder(c, path) {

@@ -5,7 +5,7 @@ import (
 
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -50,7 +50,7 @@ func (d *decider) deletes(r located) bool {
 		return r.Removal
 	}
 	var previous *head
-	for stmt := range pgsql.Statements(r.Body) {
+	for stmt := range syntax.Statements(r.Body) {
 		s := read(stmt, previous)
 		previous = s.head
 		if s.changesRows() && !s.loads() {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/schema"
 )
@@ -90,15 +90,15 @@ func spellReturns(statement string) string {
 		return statement
 	}
 	var out strings.Builder
-	var previous pgsql.Token
+	var previous syntax.Token
 	done := 0
-	for t := range pgsql.Scan(statement) {
+	for t := range syntax.Scan(statement) {
 		if t.Is("stdin") && previous.Is("from") {
 			break // rows follow
 		}
-		hasPrefix := previous.Kind == pgsql.WordToken && previous.End() == t.At
+		hasPrefix := previous.Kind == syntax.WordToken && previous.End() == t.At
 		previous = t
-		if t.Kind != pgsql.StringToken || hasPrefix || !strings.Contains(t.Text, "\r") {
+		if t.Kind != syntax.StringToken || hasPrefix || !strings.Contains(t.Text, "\r") {
 			continue
 		}
 		value, known := cell{text: t.Text, plain: true}.value()

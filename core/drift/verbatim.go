@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -24,7 +25,7 @@ func (m *comparison) sameOutcome(h, s *schema.Element) (same, known bool) {
 }
 
 // definitionOptions reads the `(name = value, …)` of a CREATE, each value as its tokens spell it.
-func definitionOptions(ts pgsql.Tokens) map[string][]string {
+func definitionOptions(ts syntax.Tokens) map[string][]string {
 	options, open := map[string][]string{}, ts.Find(0, "(")
 	if open < 0 {
 		return options
@@ -85,8 +86,8 @@ func searchMappings(c *schema.Catalog, e *schema.Element) (mappings map[string]s
 	spell := func(names []string) string {
 		return strings.TrimPrefix(strings.TrimPrefix(strings.Join(names, "."), "pg_catalog."), "public.")
 	}
-	for stmt := range pgsql.Statements(pgsql.Render(c, e.Verbatim().Statement)) {
-		ts := pgsql.Tokenize(stmt.Text)
+	for stmt := range syntax.Statements(pgsql.Render(c, e.Verbatim().Statement)) {
+		ts := syntax.Tokenize(stmt.Text)
 		if options := definitionOptions(ts); ts.Get(0).Is("create") {
 			mappings = map[string]string{"parser": spell(options["parser"])}
 			if from := options["copy"]; from != nil {
@@ -104,7 +105,7 @@ func searchMappings(c *schema.Catalog, e *schema.Element) (mappings map[string]s
 }
 
 // alterMapping applies an ADD, ALTER or DROP MAPPING, whose second word is at a token.
-func alterMapping(mappings map[string]string, ts pgsql.Tokens, at int, spell func([]string) string) {
+func alterMapping(mappings map[string]string, ts syntax.Tokens, at int, spell func([]string) string) {
 	list := func(from int) (items []string) {
 		for _, item := range ts.Items(from, ts.Until(from, "with", "replace")) {
 			items = append(items, spell(ts.Names(item[0])))
@@ -136,9 +137,9 @@ func alterMapping(mappings map[string]string, ts pgsql.Tokens, at int, spell fun
 
 // collationSettings gives a collation's provider, locales and rules in one spelling; nil where they cannot be known.
 func collationSettings(c *schema.Catalog, e *schema.Element) map[string]string {
-	var ts pgsql.Tokens
-	for stmt := range pgsql.Statements(pgsql.Render(c, e.Verbatim().Statement)) {
-		ts = pgsql.Tokenize(stmt.Text)
+	var ts syntax.Tokens
+	for stmt := range syntax.Statements(pgsql.Render(c, e.Verbatim().Statement)) {
+		ts = syntax.Tokenize(stmt.Text)
 		break
 	}
 	options := definitionOptions(ts)
@@ -264,7 +265,7 @@ func homesIn(c *schema.Catalog, sql schema.SQL) (homes map[string][]schema.ID) {
 		switch e := c.Get(ref.Target); {
 		case e == nil:
 		case e.Kind == schema.KindSchema && strings.HasPrefix(sql.Text[ref.At+ref.Len:], "."):
-			for name := range pgsql.Scan(sql.Text[ref.At+ref.Len+1:]) {
+			for name := range syntax.Scan(sql.Text[ref.At+ref.Len+1:]) {
 				add(name.Name(), e.ID)
 				break
 			}

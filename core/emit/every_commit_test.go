@@ -15,6 +15,7 @@ import (
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -191,7 +192,7 @@ func (w *watched) filesOf(script *emit.Script) (ups, downs []string) {
 }
 
 func (w *watched) statementsOf(script *emit.Script) (queries []string) {
-	statements, err := pgsql.Split(script.Text())
+	statements, err := syntax.Split(script.Text())
 	w.require(err, script.Text())
 	for _, statement := range statements {
 		queries = append(queries, statement.Text)

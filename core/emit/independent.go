@@ -3,8 +3,8 @@ package emit
 import (
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // joinBlocks makes a DO block of the steps that must commit together, since that is atomic without a transaction around it.
@@ -58,7 +58,7 @@ func inBlock(step Step) string {
 		sql = step.withoutCopy()
 	}
 	if step.action.opaque || strings.Contains(strings.ToLower(sql), "atomic") {
-		return "EXECUTE " + pgsql.Dollar(sql+"\n") + ";"
+		return "EXECUTE " + syntax.Dollar(sql+"\n") + ";"
 	}
 	return sql
 }

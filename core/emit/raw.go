@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -16,7 +17,7 @@ func (m *migration) reader(a *action, path []string) *sqlReader {
 // renderRaw gives a raw script's step its hazards, and what it needs around it.
 func (m *migration) renderRaw(a *action) {
 	step := &a.steps[0]
-	statements, _ := pgsql.Split(step.SQL) // what cannot be split is left to the server
+	statements, _ := syntax.Split(step.SQL) // what cannot be split is left to the server
 	if n := len(statements); n > 2 && strings.HasPrefix(statements[0].Text, "SET search_path TO ") && statements[n-1].Text == "RESET search_path" {
 		// Import writes the source's path around a script. A RESET would lose the caller's.
 		step.settings = []Setting{{"search_path", strings.TrimPrefix(statements[0].Text, "SET search_path TO ")}}
@@ -46,12 +47,12 @@ func (m *migration) renderRaw(a *action) {
 }
 
 func isBlock(sql string) bool {
-	return pgsql.Tokenize(sql[:min(len(sql), 5)]).Get(0).IsAny("do", "call")
+	return syntax.Tokenize(sql[:min(len(sql), 5)]).Get(0).IsAny("do", "call")
 }
 
 // sessionSetting reads a SET that outlasts its transaction. For a RESET the value is empty.
 func sessionSetting(sql string) (setting Setting, sets bool) {
-	ts := pgsql.Tokenize(sql)
+	ts := syntax.Tokenize(sql)
 	at := 1
 	if ts.Get(at).Is("session") && !ts.Get(at+1).IsAny("authorization", "characteristics") {
 		at++

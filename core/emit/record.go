@@ -5,6 +5,7 @@ import (
 
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // Record is the verdict on one data record.
@@ -97,7 +98,7 @@ func (m *migration) recordSteps(a *action, record Data) (steps []Step) {
 			steps = append(steps, step)
 		}
 	}
-	for stmt := range pgsql.Statements(record.SQL) {
+	for stmt := range syntax.Statements(record.SQL) {
 		earlier := len(r.hazards)
 		r.statement(stmt.Text)
 		if r.commits {

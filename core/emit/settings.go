@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
 )
@@ -46,8 +47,8 @@ func hasPlainBackslash(sql string) bool {
 	if !strings.Contains(sql, `\`) {
 		return false
 	}
-	for stmt := range pgsql.Statements(sql) {
-		for token := range pgsql.Scan(stmt.Text) {
+	for stmt := range syntax.Statements(sql) {
+		for token := range syntax.Scan(stmt.Text) {
 			if strings.ContainsAny(token.Text[:1], "'$") && strings.Contains(token.Text, `\`) {
 				return true
 			}

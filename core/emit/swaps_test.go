@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 const swapSchema = `
@@ -93,7 +93,7 @@ func TestAuthoredSwapsLeaveNoGap(t *testing.T) {
 			db.exec("INSERT INTO keyed VALUES (1, 1); SET enable_seqscan = off")
 			for _, down := range []bool{false, true} {
 				script := migration(t, h, window, emit.Options{Envelope: emit.Independent, Down: down}).Text()
-				for statement := range pgsql.Statements(script) {
+				for statement := range syntax.Statements(script) {
 					db.exec(statement.Text)
 					if db.rows("SELECT " + c.holds)[0] != "t" {
 						t.Fatalf("%s is false after\n%s\nof:\n%s", c.holds, statement.Text, script)

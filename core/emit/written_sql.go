@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -28,7 +29,7 @@ type sqlReader struct {
 // HazardsOf returns the hazards of a data record's SQL, on a database in use.
 func HazardsOf(c *schema.Catalog, path []string, sql string) []Hazard {
 	r := &sqlReader{catalog: c, path: path, isHarmless: func(schema.ID) bool { return false }, temporary: map[string]bool{}}
-	for stmt := range pgsql.Statements(sql) {
+	for stmt := range syntax.Statements(sql) {
 		r.statement(stmt.Text)
 	}
 	return r.hazards
@@ -43,22 +44,22 @@ func (r *sqlReader) add(kind HazardKind, severity Severity, message string) {
 var upsert = text.Pattern(`(?i)\bdo\s+update\b`)
 
 func (r *sqlReader) statement(sql string) {
-	for first := range pgsql.Scan(sql) {
+	for first := range syntax.Scan(sql) {
 		// Rows can be many, so they are read only if they may overwrite others.
 		if first.Is("copy") || first.Is("insert") && !upsert().MatchString(sql) {
 			return
 		}
 		break
 	}
-	ts := pgsql.Tokenize(sql)
+	ts := syntax.Tokenize(sql)
 	switch first := ts.Get(0); {
 	case first.IsAny("begin", "start", "commit", "end", "rollback", "vacuum"),
 		first.IsAny("create", "drop", "reindex", "alter") && ts.Until(0, "concurrently") < ts.Len():
 		r.commits = true
 	case first.Is("do"):
 		for i, token := range ts.List {
-			if token.Kind == pgsql.StringToken && !ts.Get(i-1).Is("language") {
-				r.code(pgsql.Tokenize(unquoted(token)))
+			if token.Kind == syntax.StringToken && !ts.Get(i-1).Is("language") {
+				r.code(syntax.Tokenize(unquoted(token)))
 			}
 		}
 	case first.Is("create") && ts.Until(0, "function", "procedure", "rule") < 5:
@@ -67,7 +68,7 @@ func (r *sqlReader) statement(sql string) {
 	}
 }
 
-func unquoted(t pgsql.Token) string {
+func unquoted(t syntax.Token) string {
 	if t.Text[0] == '$' {
 		tag := strings.Index(t.Text[1:], "$") + 2
 		return t.Text[tag : len(t.Text)-tag]
@@ -76,10 +77,10 @@ func unquoted(t pgsql.Token) string {
 }
 
 // code reads a statement, or the body of a block or routine.
-func (r *sqlReader) code(ts pgsql.Tokens) {
+func (r *sqlReader) code(ts syntax.Tokens) {
 	merged, inserted := 0, 0
 	for i, t := range ts.List {
-		if t.Kind != pgsql.WordToken && t.Kind != pgsql.QuotedToken {
+		if t.Kind != syntax.WordToken && t.Kind != syntax.QuotedToken {
 			continue
 		}
 		starts := i == 0 || ts.Get(i-1).IsAny(";", "begin", "then", "else", "loop", "atomic")
@@ -115,7 +116,7 @@ func (r *sqlReader) code(ts pgsql.Tokens) {
 }
 
 // table finds the one that is named at a token. harmless says that it is temporary, or has only the script's own rows.
-func (r *sqlReader) table(ts pgsql.Tokens, at int) (name string, e *schema.Element, harmless bool) {
+func (r *sqlReader) table(ts syntax.Tokens, at int) (name string, e *schema.Element, harmless bool) {
 	for ts.Get(at).IsAny("table", "only", "if", "exists") {
 		at++
 	}
@@ -143,7 +144,7 @@ func (r *sqlReader) table(ts pgsql.Tokens, at int) (name string, e *schema.Eleme
 	return strings.Join(names, "."), nil, false
 }
 
-func (r *sqlReader) deletes(ts pgsql.Tokens, at int) {
+func (r *sqlReader) deletes(ts syntax.Tokens, at int) {
 	name, e, harmless := r.table(ts, at)
 	if harmless {
 		return
@@ -158,14 +159,14 @@ func (r *sqlReader) deletes(ts pgsql.Tokens, at int) {
 	r.add(Loses, Loss, message)
 }
 
-func (r *sqlReader) updates(ts pgsql.Tokens, at int) {
+func (r *sqlReader) updates(ts syntax.Tokens, at int) {
 	if name, e, harmless := r.table(ts, at); !harmless {
 		r.fires(e, "update")
 		r.add(Updates, Caution, "overwrites values in "+name+", and locks those rows until the commit")
 	}
 }
 
-func (r *sqlReader) truncates(ts pgsql.Tokens, at int) {
+func (r *sqlReader) truncates(ts syntax.Tokens, at int) {
 	end := ts.Until(at, ";")
 	for _, item := range ts.Items(at, end) {
 		name, _, harmless := r.table(ts, item[0])
@@ -181,14 +182,14 @@ func (r *sqlReader) truncates(ts pgsql.Tokens, at int) {
 }
 
 // executes reads the constant pieces of a statement that is put together as the code runs.
-func (r *sqlReader) executes(ts pgsql.Tokens, at int) {
+func (r *sqlReader) executes(ts syntax.Tokens, at int) {
 	end := ts.Until(at, ";")
 	for _, t := range ts.List[min(at, end):end] {
-		if t.Kind == pgsql.StringToken {
-			r.code(pgsql.Tokenize(unquoted(t)))
+		if t.Kind == syntax.StringToken {
+			r.code(syntax.Tokenize(unquoted(t)))
 		}
 	}
-	if end != at+1 || ts.Get(at).Kind != pgsql.StringToken {
+	if end != at+1 || ts.Get(at).Kind != syntax.StringToken {
 		r.add(Unknown, Caution, "what a statement does that is put together as it runs")
 	}
 }
@@ -219,13 +220,13 @@ func (r *sqlReader) enter(e *schema.Element) {
 	}
 	r.entered[e.ID] = true
 	if routine := e.Routine(); routine.Language == "sql" || routine.Language == "plpgsql" {
-		r.code(pgsql.Tokenize(routine.Body + pgsql.Render(r.catalog, routine.SQLBody)))
+		r.code(syntax.Tokenize(routine.Body + pgsql.Render(r.catalog, routine.SQLBody)))
 	} else {
 		r.add(Unknown, Caution, "what "+e.Name+" does")
 	}
 }
 
-func (r *sqlReader) calls(ts pgsql.Tokens, at int) {
+func (r *sqlReader) calls(ts syntax.Tokens, at int) {
 	name, known := ts.Get(at).Name(), false
 	for _, home := range r.catalog.Children(0, schema.KindSchema) {
 		for _, e := range r.catalog.FindAll(home.ID, schema.AnyRoutine, name) {
@@ -244,7 +245,7 @@ func (r *sqlReader) calls(ts pgsql.Tokens, at int) {
 }
 
 // definition reads the DDL that loses rows or a protection, and notes temporary tables.
-func (r *sqlReader) definition(ts pgsql.Tokens, at int) {
+func (r *sqlReader) definition(ts syntax.Tokens, at int) {
 	end := ts.Until(at, ";")
 	switch {
 	case ts.Get(at).Is("create") && ts.Get(ts.Until(at, "table")-1).IsAny("temp", "temporary"):

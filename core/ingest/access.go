@@ -6,13 +6,14 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
 )
 
-func (im *importer) grant(n *pgsql.GrantStmt) {
+func (im *importer) grant(n *syntax.GrantStmt) {
 	var targets []*schema.Element
-	im.eachObject(n.Objects, im.firstObject(im.ts.Until(0, "on")+1), []string{"to", "from"}, func(object *pgsql.Node) {
+	im.eachObject(n.Objects, im.firstObject(im.ts.Until(0, "on")+1), []string{"to", "from"}, func(object *syntax.Node) {
 		targets = append(targets, im.granted(n, object)...)
 	})
 	whole, roles := privilegesOf(n), im.rolesOf(n.Grantees)
@@ -55,14 +56,14 @@ func (im *importer) grantOnColumn(table *schema.Element, name string, access ops
 }
 
 // granted returns the elements that one object of a GRANT stands for.
-func (im *importer) granted(n *pgsql.GrantStmt, object *pgsql.Node) []*schema.Element {
+func (im *importer) granted(n *syntax.GrantStmt, object *syntax.Node) []*schema.Element {
 	kinds := objectKinds[n.Objtype]
-	if n.Objtype == pgsql.OBJECT_TABLE {
+	if n.Objtype == syntax.OBJECT_TABLE {
 		kinds |= schema.AnyRelation
 	}
 	var e *schema.Element
 	switch {
-	case n.Targtype == pgsql.ACL_TARGET_ALL_IN_SCHEMA:
+	case n.Targtype == syntax.ACL_TARGET_ALL_IN_SCHEMA:
 		home := im.schemaNamed(constant(object), false)
 		if kinds.Is(schema.KindFunction) && im.hasExtensions(home.ID) {
 			on := im.ts.Find(0, "in", "schema") + 2
@@ -71,7 +72,7 @@ func (im *importer) granted(n *pgsql.GrantStmt, object *pgsql.Node) []*schema.El
 		return slices.DeleteFunc(im.Children(home.ID, kinds), func(e *schema.Element) bool {
 			return !e.PrivilegeKind().Is(kinds)
 		})
-	case n.Objtype == pgsql.OBJECT_TABLE:
+	case n.Objtype == syntax.OBJECT_TABLE:
 		e = im.relation(namesIn(object), kinds|schema.KindSequence, true)
 		if e == nil {
 			im.unmanaged(kinds, namesIn(object))
@@ -86,7 +87,7 @@ func (im *importer) granted(n *pgsql.GrantStmt, object *pgsql.Node) []*schema.El
 }
 
 // privilegesOf returns the privileges that are on whole objects, not on columns.
-func privilegesOf(n *pgsql.GrantStmt) []string {
+func privilegesOf(n *syntax.GrantStmt) []string {
 	if len(n.Privileges) == 0 {
 		return []string{"all"}
 	}
@@ -99,21 +100,21 @@ func privilegesOf(n *pgsql.GrantStmt) []string {
 	return names
 }
 
-func privilegeName(n *pgsql.AccessPriv) string {
+func privilegeName(n *syntax.AccessPriv) string {
 	if n.PrivName == "" {
 		return "all"
 	}
 	return n.PrivName
 }
 
-var defaultObjects = map[pgsql.ObjectType]string{
-	pgsql.OBJECT_TABLE: "tables", pgsql.OBJECT_SEQUENCE: "sequences", pgsql.OBJECT_FUNCTION: "functions",
-	pgsql.OBJECT_TYPE: "types", pgsql.OBJECT_SCHEMA: "schemas",
+var defaultObjects = map[syntax.ObjectType]string{
+	syntax.OBJECT_TABLE: "tables", syntax.OBJECT_SEQUENCE: "sequences", syntax.OBJECT_FUNCTION: "functions",
+	syntax.OBJECT_TYPE: "types", syntax.OBJECT_SCHEMA: "schemas",
 }
 
-func (im *importer) grantDefault(n *pgsql.AlterDefaultPrivilegesStmt) {
+func (im *importer) grantDefault(n *syntax.AlterDefaultPrivilegesStmt) {
 	objects := defaultObjects[n.Action.Objtype]
-	if im.Uses(pgsql.LargeObjects) {
+	if im.Uses(syntax.LargeObjects) {
 		objects = "large_objects"
 	}
 	creators := []string{im.role}
@@ -146,7 +147,7 @@ func (im *importer) grantDefault(n *pgsql.AlterDefaultPrivilegesStmt) {
 		record(im.anyHome(), true)
 		return
 	}
-	for _, name := range pgsql.Strings(schemas.Arg.GetList().Items) {
+	for _, name := range syntax.Strings(schemas.Arg.GetList().Items) {
 		divertible(func() { record(im.schemaNamed(name, false).ID, false) })
 	}
 	if revokesPlatforms {

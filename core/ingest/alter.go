@@ -3,34 +3,34 @@ package ingest
 import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // altered returns the object of an ALTER that names either a relation or something else; nil only if it may be missing.
-func (im *importer) altered(kind pgsql.ObjectType, relation *pgsql.RangeVar, object *pgsql.Node, missingOK bool) *schema.Element {
+func (im *importer) altered(kind syntax.ObjectType, relation *syntax.RangeVar, object *syntax.Node, missingOK bool) *schema.Element {
 	if relation == nil {
 		return im.existing(kind, object)
 	}
 	return im.relation(namesOf(relation), schema.ClassNames|schema.KindVerbatim, missingOK)
 }
 
-func (im *importer) rename(n *pgsql.RenameStmt) {
+func (im *importer) rename(n *syntax.RenameStmt) {
 	var e *schema.Element
 	switch n.RenameType {
-	case pgsql.OBJECT_SCHEMA:
+	case syntax.OBJECT_SCHEMA:
 		e = im.schemaNamed(n.Subname, false)
 		im.declared[n.Subname] = false
-	case pgsql.OBJECT_ROLE, pgsql.OBJECT_DATABASE, pgsql.OBJECT_TABLESPACE:
+	case syntax.OBJECT_ROLE, syntax.OBJECT_DATABASE, syntax.OBJECT_TABLESPACE:
 		im.leaveToCluster()
-	case pgsql.OBJECT_DOMCONSTRAINT:
+	case syntax.OBJECT_DOMCONSTRAINT:
 		domain := im.typeNamed(namesIn(n.Object), schema.KindDomain, false)
 		im.divertOnNotNull(domain, n.Subname)
 		e = im.child(domain.ID, schema.KindCheck, n.Subname, false)
-	case pgsql.OBJECT_COLUMN, pgsql.OBJECT_ATTRIBUTE, pgsql.OBJECT_TRIGGER, pgsql.OBJECT_POLICY, pgsql.OBJECT_TABCONSTRAINT, pgsql.OBJECT_RULE:
+	case syntax.OBJECT_COLUMN, syntax.OBJECT_ATTRIBUTE, syntax.OBJECT_TRIGGER, syntax.OBJECT_POLICY, syntax.OBJECT_TABCONSTRAINT, syntax.OBJECT_RULE:
 		kind := n.RenameType
-		if kind == pgsql.OBJECT_ATTRIBUTE {
-			kind = pgsql.OBJECT_COLUMN
+		if kind == syntax.OBJECT_ATTRIBUTE {
+			kind = syntax.OBJECT_COLUMN
 		}
 		if holder := im.relation(namesOf(n.Relation), likeSources, n.MissingOk); holder != nil {
 			e = im.part(kind, holder, n.Subname)
@@ -54,7 +54,7 @@ func (im *importer) rename(n *pgsql.RenameStmt) {
 	}
 }
 
-func (im *importer) setSchema(n *pgsql.AlterObjectSchemaStmt) {
+func (im *importer) setSchema(n *syntax.AlterObjectSchemaStmt) {
 	e := im.altered(n.ObjectType, n.Relation, n.Object, n.MissingOk)
 	switch {
 	case e == nil:
@@ -69,20 +69,20 @@ func (im *importer) setSchema(n *pgsql.AlterObjectSchemaStmt) {
 	}
 }
 
-func (im *importer) alterOwner(n *pgsql.AlterOwnerStmt) {
+func (im *importer) alterOwner(n *syntax.AlterOwnerStmt) {
 	im.setOwner(im.altered(n.ObjectType, n.Relation, n.Object, false), n.Newowner)
 }
 
-func (im *importer) setOwner(e *schema.Element, to *pgsql.RoleSpec) {
+func (im *importer) setOwner(e *schema.Element, to *syntax.RoleSpec) {
 	// An index has its table's owner.
 	if role := im.roleOf(to); role != e.Owner && !e.Kind.Is(schema.AnyIndexed) {
 		im.do(&ops.SetOwner{On: e.ID, Role: role})
 	}
 }
 
-func (im *importer) comment(n *pgsql.CommentStmt) {
+func (im *importer) comment(n *syntax.CommentStmt) {
 	switch e := im.existing(n.Objtype, n.Object); {
-	case n.Objtype == pgsql.OBJECT_INDEX && e.Kind != schema.KindIndex:
+	case n.Objtype == syntax.OBJECT_INDEX && e.Kind != schema.KindIndex:
 		im.commentOnIndex(e, n.Comment)
 	case e.Comment != n.Comment, e.Kind == schema.KindSchema && e.Name == schema.Public:
 		im.do(ops.Commenting(e, n.Comment))

@@ -5,12 +5,13 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 func (a *alteration) columnCommand(c command) bool {
 	switch c.Subtype {
-	case pgsql.AT_AddColumn:
+	case syntax.AT_AddColumn:
 		def := c.Def.GetColumnDef()
 		if c.MissingOk && a.Child(a.table, schema.KindColumn, def.Colname) != nil {
 			return true
@@ -19,20 +20,20 @@ func (a *alteration) columnCommand(c command) bool {
 		for _, constraint := range withoutRepeats(constraintsOf(def)) {
 			a.schedule(constraint)
 		}
-	case pgsql.AT_DropColumn:
+	case syntax.AT_DropColumn:
 		if a.only && len(a.ChildTables(a.table)) > 0 {
 			a.unreadable("ALTER TABLE ONLY leaves a dropped column in the tables that inherit it")
 		}
 		a.dropColumn(c)
-	case pgsql.AT_AlterColumnType:
+	case syntax.AT_AlterColumnType:
 		a.planCast(a.column(a.table, c.Name), c)
-	case pgsql.AT_ColumnDefault:
+	case syntax.AT_ColumnDefault:
 		a.setDefault(a.column(a.table, c.Name), c.Def, a.ts.Cut(a.ts.Find(c.from, "set", "default")+2, c.to), a.only && len(a.ChildTables(a.table)) > 0)
-	case pgsql.AT_SetNotNull, pgsql.AT_DropNotNull:
-		a.setNotNullInFamily(a.column(a.table, c.Name), c.Subtype == pgsql.AT_SetNotNull)
-	case pgsql.AT_SetExpression:
+	case syntax.AT_SetNotNull, syntax.AT_DropNotNull:
+		a.setNotNullInFamily(a.column(a.table, c.Name), c.Subtype == syntax.AT_SetNotNull)
+	case syntax.AT_SetExpression:
 		a.setExpression(a.column(a.table, c.Name), a.insideAfter(c.from, "as"))
-	case pgsql.AT_DropExpression:
+	case syntax.AT_DropExpression:
 		if e := a.column(a.table, c.Name); !c.MissingOk || !e.Column().Generated.IsZero() {
 			a.do(&ops.DropGeneratedExpression{On: e.ID})
 		}
@@ -68,7 +69,7 @@ func (a *alteration) setExpression(e *schema.Element, text string) {
 	}
 }
 
-func (im *importer) setDefault(e *schema.Element, expr *pgsql.Node, text string, only bool) {
+func (im *importer) setDefault(e *schema.Element, expr *syntax.Node, text string, only bool) {
 	var sql schema.SQL
 	if expr != nil {
 		sql = im.defaultOf(im.TypeOf(e), expr, text)
@@ -111,15 +112,15 @@ func (im *importer) setNotNull(e *schema.Element, wanted bool) {
 
 func (a *alteration) identityCommand(c command) bool {
 	switch c.Subtype {
-	case pgsql.AT_AddIdentity:
+	case syntax.AT_AddIdentity:
 		n := c.Def.GetConstraint()
 		a.do(&ops.AddIdentity{On: a.column(a.table, c.Name).ID, Identity: identities[n.GeneratedWhen], Sequence: a.ownedSequence(n.Options)})
 		a.setIdentityLogging(a.column(a.table, c.Name).ID, n)
-	case pgsql.AT_DropIdentity:
+	case syntax.AT_DropIdentity:
 		if e := a.column(a.table, c.Name); !c.MissingOk || e.Column().Identity != "" {
 			a.do(&ops.DropIdentity{On: e.ID})
 		}
-	case pgsql.AT_SetIdentity:
+	case syntax.AT_SetIdentity:
 		e, options := a.column(a.table, c.Name), c.Def.GetList().Items
 		if e.Column().Identity == "" {
 			a.invalid("%s is not an identity column", a.Describe(e))
@@ -134,19 +135,19 @@ func (a *alteration) identityCommand(c command) bool {
 	return true
 }
 
-var settingNames = map[pgsql.AlterTableType]string{
-	pgsql.AT_SetStatistics: "statistics", pgsql.AT_SetStorage: "storage", pgsql.AT_SetCompression: "compression",
+var settingNames = map[syntax.AlterTableType]string{
+	syntax.AT_SetStatistics: "statistics", syntax.AT_SetStorage: "storage", syntax.AT_SetCompression: "compression",
 }
 
 func (a *alteration) settingCommand(c command) bool {
 	if a.Get(a.table).Kind.Is(schema.AnyIndexed) {
-		if c.Subtype == pgsql.AT_SetStatistics {
+		if c.Subtype == syntax.AT_SetStatistics {
 			a.setIndexStatistics(c)
 		}
-		return c.Subtype == pgsql.AT_SetStatistics
+		return c.Subtype == syntax.AT_SetStatistics
 	}
-	if c.Subtype == pgsql.AT_SetOptions || c.Subtype == pgsql.AT_ResetOptions {
-		a.setOptions(a.column(a.table, c.Name).ID, c, c.Subtype == pgsql.AT_ResetOptions)
+	if c.Subtype == syntax.AT_SetOptions || c.Subtype == syntax.AT_ResetOptions {
+		a.setOptions(a.column(a.table, c.Name).ID, c, c.Subtype == syntax.AT_ResetOptions)
 		return true
 	}
 	name, ok := settingNames[c.Subtype]
@@ -154,7 +155,7 @@ func (a *alteration) settingCommand(c command) bool {
 		return false
 	}
 	family := a.WithCopies(a.column(a.table, c.Name))
-	if a.only || c.Subtype == pgsql.AT_SetCompression {
+	if a.only || c.Subtype == syntax.AT_SetCompression {
 		family = family[:1]
 	}
 	for _, e := range family {

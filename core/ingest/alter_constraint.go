@@ -2,7 +2,7 @@ package ingest
 
 import (
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -13,9 +13,9 @@ func (a *alteration) schedule(c constraint) {
 	switch {
 	case c.Indexname != "":
 		pass = passUsingIndex
-	case c.Contype == pgsql.CONSTR_NOTNULL:
+	case c.Contype == syntax.CONSTR_NOTNULL:
 		pass = passNotNull
-	case c.Contype == pgsql.CONSTR_CHECK || c.Contype == pgsql.CONSTR_FOREIGN:
+	case c.Contype == syntax.CONSTR_CHECK || c.Contype == syntax.CONSTR_FOREIGN:
 		pass = passOtherConstraint
 	}
 	a.queue[pass] = append(a.queue[pass], func() { a.addConstraint(a.table, c) })
@@ -23,9 +23,9 @@ func (a *alteration) schedule(c constraint) {
 
 func (a *alteration) constraintCommand(c command) bool {
 	switch c.Subtype {
-	case pgsql.AT_AddConstraint:
+	case syntax.AT_AddConstraint:
 		a.schedule(constraint{Constraint: c.Def.GetConstraint()})
-	case pgsql.AT_DropConstraint:
+	case syntax.AT_DropConstraint:
 		if a.takeUnvalidated(a.table, c.Name) != nil {
 			break
 		}
@@ -37,7 +37,7 @@ func (a *alteration) constraintCommand(c command) bool {
 			}
 			a.drop([]*schema.Element{e}, c.Behavior)
 		}
-	case pgsql.AT_ValidateConstraint:
+	case syntax.AT_ValidateConstraint:
 		if op := a.takeUnvalidated(a.table, c.Name); op != nil {
 			a.do(op)
 		} else if a.notNullNamed(a.Get(a.table), c.Name) != nil {
@@ -47,7 +47,7 @@ func (a *alteration) constraintCommand(c command) bool {
 		} else if e.Validity() == nil || e.Validity().NotValid {
 			a.do(&ops.ValidateConstraint{On: e.ID})
 		}
-	case pgsql.AT_AlterConstraint:
+	case syntax.AT_AlterConstraint:
 		a.alterConstraint(c)
 	default:
 		return false
@@ -57,7 +57,7 @@ func (a *alteration) constraintCommand(c command) bool {
 
 func (a *alteration) alterConstraint(c command) {
 	n := constraint{Constraint: c.Def.GetConstraint()}
-	if inherits := a.Has(n.Constraint, pgsql.Inherit); inherits || a.Has(n.Constraint, pgsql.NoInherit) {
+	if inherits := a.Has(n.Constraint, syntax.Inherit); inherits || a.Has(n.Constraint, syntax.NoInherit) {
 		column := a.notNullNamed(a.Get(a.table), n.Conname)
 		if column == nil {
 			a.invalid("%s is not a NOT NULL constraint of %s", n.Conname, a.Path(a.table))
@@ -75,7 +75,7 @@ func (a *alteration) alterConstraint(c command) {
 		a.invalid("%s is not a foreign key", a.Describe(have))
 	}
 	want := have.Clone()
-	off, on := a.Has(n.Constraint, pgsql.NotEnforced), a.Has(n.Constraint, pgsql.Enforced)
+	off, on := a.Has(n.Constraint, syntax.NotEnforced), a.Has(n.Constraint, syntax.Enforced)
 	if off || on {
 		*want.Validity() = schema.Validity{NotEnforced: off}
 	}

@@ -3,6 +3,7 @@ package ingest
 import (
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -22,11 +23,11 @@ const (
 	passCount
 )
 
-var passes = map[pgsql.AlterTableType]int{
-	pgsql.AT_DropColumn: passDrop, pgsql.AT_DropConstraint: passDrop, pgsql.AT_DropNotNull: passDrop,
-	pgsql.AT_DropExpression: passDrop, pgsql.AT_DropIdentity: passDrop, pgsql.AT_AlterColumnType: passPlanCasts,
-	pgsql.AT_AddColumn: passAddColumn, pgsql.AT_SetExpression: passSetExpression, pgsql.AT_AddConstraint: passAddConstraint,
-	pgsql.AT_SetNotNull: passNotNull, pgsql.AT_ColumnDefault: passOtherConstraint, pgsql.AT_AddIdentity: passOtherConstraint,
+var passes = map[syntax.AlterTableType]int{
+	syntax.AT_DropColumn: passDrop, syntax.AT_DropConstraint: passDrop, syntax.AT_DropNotNull: passDrop,
+	syntax.AT_DropExpression: passDrop, syntax.AT_DropIdentity: passDrop, syntax.AT_AlterColumnType: passPlanCasts,
+	syntax.AT_AddColumn: passAddColumn, syntax.AT_SetExpression: passSetExpression, syntax.AT_AddConstraint: passAddConstraint,
+	syntax.AT_SetNotNull: passNotNull, syntax.AT_ColumnDefault: passOtherConstraint, syntax.AT_AddIdentity: passOtherConstraint,
 }
 
 // alteration is one ALTER TABLE at work.
@@ -41,17 +42,17 @@ type alteration struct {
 
 // command is one of its commands, with the bounds of its tokens.
 type command struct {
-	*pgsql.AlterTableCmd
+	*syntax.AlterTableCmd
 	from, to int
 }
 
-func (im *importer) alterTable(n *pgsql.AlterTableStmt) {
+func (im *importer) alterTable(n *syntax.AlterTableStmt) {
 	names := namesOf(n.Relation)
 	if im.find(names, schema.ClassNames|schema.KindVerbatim) == nil && !n.MissingOk && len(names) > 1 && isSystem(names[0]) {
 		panic(diversion(im.keepUnmanaged))
 	}
 	kinds := schema.ClassNames
-	if len(n.Cmds) == 1 && n.Cmds[0].GetAlterTableCmd().Subtype == pgsql.AT_ChangeOwner {
+	if len(n.Cmds) == 1 && n.Cmds[0].GetAlterTableCmd().Subtype == syntax.AT_ChangeOwner {
 		kinds |= schema.KindVerbatim
 	}
 	table := im.relation(names, kinds, n.MissingOk)
@@ -66,7 +67,7 @@ func (im *importer) alterTable(n *pgsql.AlterTableStmt) {
 		pass, known := passes[c.Subtype]
 		if !known {
 			pass = passRest
-		} else if c.Subtype == pgsql.AT_ColumnDefault && c.Def == nil {
+		} else if c.Subtype == syntax.AT_ColumnDefault && c.Def == nil {
 			pass = passDrop
 		}
 		a.queue[pass] = append(a.queue[pass], func() { a.run(c) })
@@ -96,9 +97,9 @@ func (a *alteration) alone(c command) string {
 // otherCommand takes what has no op.
 func (a *alteration) otherCommand(c command) {
 	switch c.Subtype {
-	case pgsql.AT_AddOf, pgsql.AT_DropOf:
+	case syntax.AT_AddOf, syntax.AT_DropOf:
 		a.unreadable("a typed table is kept as text, and a plain one is not")
-	case pgsql.AT_GenericOptions, pgsql.AT_AlterColumnGenericOptions:
+	case syntax.AT_GenericOptions, syntax.AT_AlterColumnGenericOptions:
 		a.invalid("%s is not a foreign table", a.Describe(a.Get(a.table)))
 	}
 	a.unsupported(a.ts.Cut(c.from, c.to) + " on " + a.Describe(a.Get(a.table)))
@@ -108,28 +109,28 @@ var replicaIdentities = map[string]string{"d": "default", "f": "full", "n": "not
 
 func (a *alteration) storageCommand(c command) bool {
 	switch c.Subtype {
-	case pgsql.AT_SetRelOptions, pgsql.AT_ResetRelOptions:
-		a.setOptions(a.table, c, c.Subtype == pgsql.AT_ResetRelOptions)
-	case pgsql.AT_SetTableSpace:
+	case syntax.AT_SetRelOptions, syntax.AT_ResetRelOptions:
+		a.setOptions(a.table, c, c.Subtype == syntax.AT_ResetRelOptions)
+	case syntax.AT_SetTableSpace:
 		a.do(&ops.SetStorage{On: a.table, Tablespace: c.Name})
-	case pgsql.AT_SetAccessMethod:
+	case syntax.AT_SetAccessMethod:
 		a.do(&ops.SetStorage{On: a.table, Method: c.Name})
-	case pgsql.AT_SetLogged, pgsql.AT_SetUnLogged:
+	case syntax.AT_SetLogged, syntax.AT_SetUnLogged:
 		if a.Get(a.table).IsPartitioned() {
 			a.remark(noEffect, "SET LOGGED or UNLOGGED on a partitioned table")
 			break
 		}
-		a.do(&ops.SetUnlogged{On: a.table, Unlogged: c.Subtype == pgsql.AT_SetUnLogged})
-	case pgsql.AT_ClusterOn, pgsql.AT_DropCluster:
+		a.do(&ops.SetUnlogged{On: a.table, Unlogged: c.Subtype == syntax.AT_SetUnLogged})
+	case syntax.AT_ClusterOn, syntax.AT_DropCluster:
 		a.clusterOn(a.Get(a.table), c.Name)
-	case pgsql.AT_ReplicaIdentity:
+	case syntax.AT_ReplicaIdentity:
 		n := c.Def.GetReplicaIdentityStmt()
 		op := &ops.SetReplicaIdentity{On: a.table, Identity: replicaIdentities[n.IdentityType]}
 		if n.Name != "" {
 			op.Index = a.child(a.table, schema.AnyIndexed, n.Name, false).ID
 		}
 		a.do(op)
-	case pgsql.AT_DropOids:
+	case syntax.AT_DropOids:
 	default:
 		return false
 	}
@@ -153,21 +154,21 @@ func (a *alteration) tableCommand(c command) bool {
 		return true
 	}
 	switch table := a.Get(a.table); c.Subtype {
-	case pgsql.AT_ChangeOwner:
+	case syntax.AT_ChangeOwner:
 		a.setOwner(table, c.Newowner)
-	case pgsql.AT_EnableRowSecurity, pgsql.AT_DisableRowSecurity:
-		a.do(&ops.SetRowLevelSecurity{On: a.table, Enabled: c.Subtype == pgsql.AT_EnableRowSecurity, Forced: a.plainTable().ForceRowSecurity})
-	case pgsql.AT_ForceRowSecurity, pgsql.AT_NoForceRowSecurity:
-		a.do(&ops.SetRowLevelSecurity{On: a.table, Enabled: a.plainTable().RowSecurity, Forced: c.Subtype == pgsql.AT_ForceRowSecurity})
-	case pgsql.AT_EnableRule, pgsql.AT_EnableAlwaysRule, pgsql.AT_EnableReplicaRule, pgsql.AT_DisableRule:
+	case syntax.AT_EnableRowSecurity, syntax.AT_DisableRowSecurity:
+		a.do(&ops.SetRowLevelSecurity{On: a.table, Enabled: c.Subtype == syntax.AT_EnableRowSecurity, Forced: a.plainTable().ForceRowSecurity})
+	case syntax.AT_ForceRowSecurity, syntax.AT_NoForceRowSecurity:
+		a.do(&ops.SetRowLevelSecurity{On: a.table, Enabled: a.plainTable().RowSecurity, Forced: c.Subtype == syntax.AT_ForceRowSecurity})
+	case syntax.AT_EnableRule, syntax.AT_EnableAlwaysRule, syntax.AT_EnableReplicaRule, syntax.AT_DisableRule:
 		a.amendWith(a.rule(table, c.Name, false), a.alone(c))
-	case pgsql.AT_AddInherit:
+	case syntax.AT_AddInherit:
 		a.do(&ops.Inherit{On: a.table, From: a.mentioned(c.Def.GetRangeVar(), schema.KindTable).ID})
-	case pgsql.AT_DropInherit:
+	case syntax.AT_DropInherit:
 		a.do(&ops.Disinherit{On: a.table, From: a.mentioned(c.Def.GetRangeVar(), schema.KindTable).ID})
-	case pgsql.AT_AttachPartition:
+	case syntax.AT_AttachPartition:
 		a.attach(table, c.Def.GetPartitionCmd())
-	case pgsql.AT_DetachPartition:
+	case syntax.AT_DetachPartition:
 		partition := a.relation(namesOf(c.Def.GetPartitionCmd().Name), schema.KindTable, false)
 		if partition.Table().PartitionOf != a.table {
 			a.invalid("%s is not a partition of %s", partition.Name, table.Name)
@@ -176,7 +177,7 @@ func (a *alteration) tableCommand(c command) bool {
 			a.remark(notRecorded, "the check on its old bounds that DETACH … CONCURRENTLY may leave on "+partition.Name)
 		}
 		a.do(&ops.DetachPartition{On: partition.ID})
-	case pgsql.AT_DetachPartitionFinalize:
+	case syntax.AT_DetachPartitionFinalize:
 	default:
 		return false
 	}
@@ -191,7 +192,7 @@ func (a *alteration) plainTable() *schema.Table {
 	return e.Table()
 }
 
-func (a *alteration) attach(parent *schema.Element, n *pgsql.PartitionCmd) {
+func (a *alteration) attach(parent *schema.Element, n *syntax.PartitionCmd) {
 	if parent.Kind == schema.KindTable {
 		partition := a.relation(namesOf(n.Name), schema.KindTable, false)
 		a.do(&ops.AttachPartition{On: partition.ID, To: parent.ID, Bound: a.bound(parent.ID, a.after(n.Name))})

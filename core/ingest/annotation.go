@@ -4,17 +4,17 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-func (im *importer) securityLabel(n *pgsql.SecLabelStmt) {
+func (im *importer) securityLabel(n *syntax.SecLabelStmt) {
 	im.do(&ops.SetSecurityLabel{On: im.existing(n.Objtype, n.Object).ID, Provider: n.Provider, Label: n.Label})
 }
 
-func (im *importer) dependsOnExtension(n *pgsql.AlterObjectDependsStmt) {
+func (im *importer) dependsOnExtension(n *syntax.AlterObjectDependsStmt) {
 	var e *schema.Element
-	if n.ObjectType == pgsql.OBJECT_TRIGGER {
+	if n.ObjectType == syntax.OBJECT_TRIGGER {
 		e = im.child(im.relation(namesOf(n.Relation), schema.AnyRelation, false).ID, schema.KindTrigger, last(namesIn(n.Object)), false)
 	} else {
 		e = im.altered(n.ObjectType, n.Relation, n.Object, false)

@@ -6,15 +6,15 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // block takes a DO block: as data if it holds no DDL, and statement by statement if its DDL stands
 // behind nothing but guards that the catalog can answer.
-func (im *importer) block(n *pgsql.DoStmt) {
+func (im *importer) block(n *syntax.DoStmt) {
 	text := constant(option(n.Args, "as").GetArg())
-	body := pgsql.Tokenize(text)
+	body := syntax.Tokenize(text)
 	if language := constant(option(n.Args, "language").GetArg()); language != "" && !strings.EqualFold(language, "plpgsql") {
 		im.unreadable("the DO block is in " + language)
 	}
@@ -41,7 +41,7 @@ func (im *importer) block(n *pgsql.DoStmt) {
 // blockReader turns PL/pgSQL into actions. An action returns false once RETURN has ended the block.
 type blockReader struct {
 	*importer
-	body       pgsql.Tokens
+	body       syntax.Tokens
 	at, offset int
 }
 
@@ -79,13 +79,13 @@ func (r *blockReader) block() action {
 	r.accept("declare")
 	r.expect("begin")
 	body := r.statements()
-	var conditions []pgsql.Tokens
+	var conditions []syntax.Tokens
 	var handlers []action
 	if r.accept("exception") {
 		for r.accept("when") {
 			names, _ := r.until("then")
 			r.expect("then")
-			conditions, handlers = append(conditions, pgsql.Tokenize(names)), append(handlers, r.statements())
+			conditions, handlers = append(conditions, syntax.Tokenize(names)), append(handlers, r.statements())
 		}
 	}
 	r.expect("end")
@@ -98,7 +98,7 @@ func (r *blockReader) block() action {
 		if err == nil {
 			return body()
 		}
-		at := slices.IndexFunc(conditions, func(names pgsql.Tokens) bool { return names.Until(0, handled[diag.From(err).Code]...) < names.Len() })
+		at := slices.IndexFunc(conditions, func(names syntax.Tokens) bool { return names.Until(0, handled[diag.From(err).Code]...) < names.Len() })
 		if at < 0 {
 			r.unreadable("the DO block may catch an error that only a server can tell (" + diag.From(err).Message + ")")
 		}
@@ -121,10 +121,10 @@ func (r *blockReader) one() action {
 		return r.block()
 	case r.accept("if"):
 		return r.branches()
-	case first.Is("execute") && second.Kind == pgsql.StringToken && second.Text[0]|0x20 != 'e' && r.body.Get(r.at+2).Is(";"):
+	case first.Is("execute") && second.Kind == syntax.StringToken && second.Text[0]|0x20 != 'e' && r.body.Get(r.at+2).Is(";"):
 		r.at += 3
 		return func() bool {
-			r.nested(strings.TrimRight(pgsql.StringValue(second), "; \t\r\n"), r.offset+second.At)
+			r.nested(strings.TrimRight(syntax.StringValue(second), "; \t\r\n"), r.offset+second.At)
 			return true
 		}
 	case !first.IsAny("null", "return", "raise", "create", "alter", "drop", "comment", "grant", "revoke", "insert", "update", "delete", "truncate", "perform", "refresh", "set", "reset", "do"):
@@ -181,7 +181,7 @@ func (r *blockReader) recordsNothing(branch action) (idle bool) {
 }
 
 // onlyMakesRoles reports whether roles are all that some code changes.
-func onlyMakesRoles(ts pgsql.Tokens) bool {
+func onlyMakesRoles(ts syntax.Tokens) bool {
 	found := false
 	for i, token := range ts.List {
 		switch {
@@ -197,6 +197,6 @@ func onlyMakesRoles(ts pgsql.Tokens) bool {
 	return found
 }
 
-func startsStatement(ts pgsql.Tokens, i int) bool {
-	return ts.Get(i).Kind == pgsql.WordToken && (i == 0 || ts.Get(i-1).IsAny(";", "begin", "then", "else", "loop", "atomic"))
+func startsStatement(ts syntax.Tokens, i int) bool {
+	return ts.Get(i).Kind == syntax.WordToken && (i == 0 || ts.Get(i-1).IsAny(";", "begin", "then", "else", "loop", "atomic"))
 }

@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -31,8 +31,8 @@ func (im *importer) findByColumns(source Source) {
 			continue
 		}
 		line := strings.LastIndexByte(source.Text[:at], '\n') + 1
-		for stmt := range pgsql.Statements(source.Text[line:]) {
-			ts := pgsql.Tokenize(stmt.Text)
+		for stmt := range syntax.Statements(source.Text[line:]) {
+			ts := syntax.Tokenize(stmt.Text)
 			open := ts.Find(0, "(")
 			var columns []string
 			for _, item := range ts.Items(open+1, ts.Next(open)-1) {
@@ -125,7 +125,7 @@ func (im *importer) keepUnlessDone() {
 	if home == nil {
 		home = im.Get(im.anyHome())
 	}
-	im.addSetting(home.ID, im.underPath("DO "+pgsql.Dollar(" BEGIN "+sql+"; EXCEPTION WHEN "+done+" THEN NULL; END ")), nil)
+	im.addSetting(home.ID, im.underPath("DO "+syntax.Dollar(" BEGIN "+sql+"; EXCEPTION WHEN "+done+" THEN NULL; END ")), nil)
 	im.remark(runnersKept, im.verb())
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -101,7 +102,7 @@ func (a *alteration) respell(e *schema.Element, p pinner) {
 		if sql.IsZero() {
 			return sql
 		}
-		stmt := pgsql.Stmt{Text: before + pgsql.Render(a.Catalog, sql) + after}
+		stmt := syntax.Stmt{Text: before + pgsql.Render(a.Catalog, sql) + after}
 		a.check(stmt.Parse())
 		text := p.pin(&stmt)
 		changed = changed || text != stmt.Text
@@ -122,7 +123,7 @@ func (a *alteration) respell(e *schema.Element, p pinner) {
 // pinner writes casts after the constants that took their type from a column.
 type pinner struct {
 	column, was, now string
-	ts               pgsql.Tokens
+	ts               syntax.Tokens
 	edits            []textEdit
 }
 
@@ -133,13 +134,13 @@ type textEdit struct {
 
 var comparisons = []string{"=", "<>", "<", "<=", ">", ">="}
 
-func (p pinner) pin(stmt *pgsql.Stmt) string {
-	p.ts = pgsql.Tokenize(stmt.Text)
-	pgsql.Walk(stmt.Tree, func(t pgsql.Tree) bool {
+func (p pinner) pin(stmt *syntax.Stmt) string {
+	p.ts = syntax.Tokenize(stmt.Text)
+	syntax.Walk(stmt.Tree, func(t syntax.Tree) bool {
 		switch n := t.(type) {
-		case *pgsql.A_Expr:
+		case *syntax.A_Expr:
 			p.operator(n)
-		case *pgsql.CoalesceExpr:
+		case *syntax.CoalesceExpr:
 			if slices.ContainsFunc(n.Args, p.isColumn) {
 				p.constants(p.was, n.Args...)
 			}
@@ -154,8 +155,8 @@ func (p pinner) pin(stmt *pgsql.Stmt) string {
 	return text
 }
 
-func (p *pinner) isColumn(n *pgsql.Node) bool {
-	return n.GetColumnRef() != nil && last(pgsql.Strings(n.GetColumnRef().Fields)) == p.column
+func (p *pinner) isColumn(n *syntax.Node) bool {
+	return n.GetColumnRef() != nil && last(syntax.Strings(n.GetColumnRef().Fields)) == p.column
 }
 
 // operand is the type that an operator gives to a constant beside a column of some type.
@@ -169,22 +170,22 @@ func operand(t string) string {
 	return t
 }
 
-func (p *pinner) operator(n *pgsql.A_Expr) {
+func (p *pinner) operator(n *syntax.A_Expr) {
 	list := n.Rexpr.GetList().GetItems()
 	switch {
-	case n.Kind == pgsql.AEXPR_IN && len(list) > 1 && p.isColumn(n.Lexpr):
+	case n.Kind == syntax.AEXPR_IN && len(list) > 1 && p.isColumn(n.Lexpr):
 		p.anyOf(n, list)
 	case operand(p.was) == operand(p.now):
 	case list != nil && p.isColumn(n.Lexpr):
 		p.constants(operand(p.was), list...)
-	case slices.Contains(comparisons, last(pgsql.Strings(n.Name))) && (p.isColumn(n.Lexpr) || p.isColumn(n.Rexpr)):
+	case slices.Contains(comparisons, last(syntax.Strings(n.Name))) && (p.isColumn(n.Lexpr) || p.isColumn(n.Rexpr)):
 		p.constants(operand(p.was), n.Lexpr, n.Rexpr)
 	}
 }
 
 // anyOf spells IN (…) as the array that PostgreSQL made of it.
-func (p *pinner) anyOf(n *pgsql.A_Expr, list []*pgsql.Node) {
-	if slices.ContainsFunc(list, func(item *pgsql.Node) bool { return !p.takesType(item) }) {
+func (p *pinner) anyOf(n *syntax.A_Expr, list []*syntax.Node) {
+	if slices.ContainsFunc(list, func(item *syntax.Node) bool { return !p.takesType(item) }) {
 		return
 	}
 	start := p.ts.Index(n.Location)
@@ -202,13 +203,13 @@ func (p *pinner) anyOf(n *pgsql.A_Expr, list []*pgsql.Node) {
 }
 
 // takesType reports whether an expression is a constant that was converted to the column's old type.
-func (p *pinner) takesType(n *pgsql.Node) bool {
+func (p *pinner) takesType(n *syntax.Node) bool {
 	c := n.GetAConst()
 	isNumber := c.GetIval() != nil || c.GetFval() != nil
 	return c.GetSval() != nil || isNumber && (p.was == "numeric" || operand(p.was) == "double precision")
 }
 
-func (p *pinner) constants(t string, nodes ...*pgsql.Node) {
+func (p *pinner) constants(t string, nodes ...*syntax.Node) {
 	for _, n := range nodes {
 		if !p.takesType(n) {
 			continue
@@ -228,8 +229,8 @@ func (p *pinner) constants(t string, nodes ...*pgsql.Node) {
 
 // isBareConstant reports whether an expression is a string or NULL with no type of its own.
 func isBareConstant(text string) bool {
-	ts := pgsql.Tokenize(strings.Trim(text, "() "))
-	return ts.Len() == 1 && (ts.Get(0).Kind == pgsql.StringToken || ts.Get(0).Is("null"))
+	ts := syntax.Tokenize(strings.Trim(text, "() "))
+	return ts.Len() == 1 && (ts.Get(0).Kind == syntax.StringToken || ts.Get(0).Is("null"))
 }
 
 // unsized spells a type without its length or precision.

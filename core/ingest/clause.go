@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -15,11 +16,11 @@ func (im *importer) bind(clause pgsql.Clause, on schema.ID, text string) schema.
 }
 
 // bindTree is bind for a clause whose tree is at hand.
-func (im *importer) bindTree(clause pgsql.Clause, on schema.ID, text string, tree *pgsql.Node) schema.SQL {
+func (im *importer) bindTree(clause pgsql.Clause, on schema.ID, text string, tree *syntax.Node) schema.SQL {
 	return im.bindAt(pgsql.Site{Clause: clause, On: on}, text, tree)
 }
 
-func (im *importer) bindAt(site pgsql.Site, text string, tree *pgsql.Node) schema.SQL {
+func (im *importer) bindAt(site pgsql.Site, text string, tree *syntax.Node) schema.SQL {
 	if text == "" {
 		return schema.SQL{}
 	}
@@ -28,7 +29,7 @@ func (im *importer) bindAt(site pgsql.Site, text string, tree *pgsql.Node) schem
 	return sql
 }
 
-func (im *importer) typeOf(n *pgsql.TypeNameNode) schema.Type {
+func (im *importer) typeOf(n *syntax.TypeNameNode) schema.Type {
 	t, err := im.binder().ParsedType(im.ts.TypeAt(n.Location))
 	im.check(err)
 	// A range's multirange type is no element, so only its text can say where it is.
@@ -42,15 +43,15 @@ func (im *importer) typeOf(n *pgsql.TypeNameNode) schema.Type {
 	return t
 }
 
-func (im *importer) collationOf(n *pgsql.CollateClause) string {
+func (im *importer) collationOf(n *syntax.CollateClause) string {
 	if n == nil {
 		return ""
 	}
-	return im.binder().QualifyCollation(pgsql.CollationOf(pgsql.Strings(n.Collname)))
+	return im.binder().QualifyCollation(pgsql.CollationOf(syntax.Strings(n.Collname)))
 }
 
 // after returns the token that follows a relation's name.
-func (im *importer) after(r *pgsql.RangeVar) int { return im.ts.NameEnd(im.ts.Index(r.Location)) }
+func (im *importer) after(r *syntax.RangeVar) int { return im.ts.NameEnd(im.ts.Index(r.Location)) }
 
 // rest returns the text from a token to the statement's end.
 func (im *importer) rest(from int) string { return im.ts.Cut(from, im.ts.Len()) }
@@ -65,18 +66,18 @@ func (im *importer) insideAfter(from int, words ...string) string {
 }
 
 // constant returns the text of a constant, or of a bare word where a constant may stand.
-func constant(n *pgsql.Node) string {
+func constant(n *syntax.Node) string {
 	switch {
 	case n.GetTypeName() != nil:
-		return strings.Join(pgsql.Strings(n.GetTypeName().Names), ".")
+		return strings.Join(syntax.Strings(n.GetTypeName().Names), ".")
 	case n.GetList() != nil:
-		return strings.Join(pgsql.Strings(n.GetList().Items), ".")
+		return strings.Join(syntax.Strings(n.GetList().Items), ".")
 	}
 	return pgsql.ConstantText(n)
 }
 
 // option returns the option of a name, or nil.
-func option(options []*pgsql.Node, name string) *pgsql.DefElem {
+func option(options []*syntax.Node, name string) *syntax.DefElem {
 	for _, node := range options {
 		if def := node.GetDefElem(); def.Defname == name {
 			return def
@@ -86,7 +87,7 @@ func option(options []*pgsql.Node, name string) *pgsql.DefElem {
 }
 
 // optionsOf reads WITH (…) as PostgreSQL stores it.
-func optionsOf(nodes []*pgsql.Node) schema.Options {
+func optionsOf(nodes []*syntax.Node) schema.Options {
 	var options schema.Options
 	for _, node := range nodes {
 		def := node.GetDefElem()
@@ -105,15 +106,15 @@ func optionsOf(nodes []*pgsql.Node) schema.Options {
 }
 
 // heapStorage is the storage of a table or materialized view, with the session's defaults.
-func (im *importer) heapStorage(method string, options []*pgsql.Node, tablespace string) schema.Storage {
+func (im *importer) heapStorage(method string, options []*syntax.Node, tablespace string) schema.Storage {
 	return im.storage(unless(cmp.Or(method, im.method), "heap"), options, tablespace)
 }
 
-func (im *importer) storage(method string, options []*pgsql.Node, tablespace string) schema.Storage {
+func (im *importer) storage(method string, options []*syntax.Node, tablespace string) schema.Storage {
 	return schema.Storage{Method: method, Options: optionsOf(options), Tablespace: unless(cmp.Or(tablespace, im.tablespace), "pg_default")}
 }
 
-func (im *importer) integer(n *pgsql.Node) int64 {
+func (im *importer) integer(n *syntax.Node) int64 {
 	value, err := strconv.ParseInt(constant(n), 0, 64)
 	if err != nil {
 		im.invalid("%s is not a whole number of 64 bits", constant(n))
@@ -122,19 +123,19 @@ func (im *importer) integer(n *pgsql.Node) int64 {
 }
 
 // roleOf returns a role's name, and "" for whoever runs the script.
-func (im *importer) roleOf(n *pgsql.RoleSpec) string {
+func (im *importer) roleOf(n *syntax.RoleSpec) string {
 	switch n.Roletype {
-	case pgsql.ROLESPEC_CSTRING:
+	case syntax.ROLESPEC_CSTRING:
 		im.presumed.Roles = append(im.presumed.Roles, n.Rolename)
 		return n.Rolename
-	case pgsql.ROLESPEC_PUBLIC:
+	case syntax.ROLESPEC_PUBLIC:
 		return schema.Public
 	}
 	return im.role
 }
 
 // rolesOf is roleOf for grantees, among whom whoever runs the script is current_user.
-func (im *importer) rolesOf(nodes []*pgsql.Node) []string {
+func (im *importer) rolesOf(nodes []*syntax.Node) []string {
 	var roles []string
 	for _, node := range nodes {
 		roles = append(roles, cmp.Or(im.roleOf(node.GetRoleSpec()), "current_user"))

@@ -6,13 +6,14 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 var identities = map[string]string{"a": "always", "d": "by_default"}
 
 // defineColumn adds a column, without the constraints that are elements of their own.
-func (im *importer) defineColumn(table schema.ID, def *pgsql.ColumnDef, before schema.ID) {
+func (im *importer) defineColumn(table schema.ID, def *syntax.ColumnDef, before schema.ID) {
 	im.focus = int(def.Location)
 	op := &im.spareColumn
 	if !im.forgets {
@@ -27,30 +28,30 @@ func (im *importer) defineColumn(table schema.ID, def *pgsql.ColumnDef, before s
 	op.Def.Collation = im.collationOf(def.CollClause)
 	for i, node := range def.Constraints {
 		switch c := node.GetConstraint(); c.Contype {
-		case pgsql.CONSTR_NOTNULL:
+		case syntax.CONSTR_NOTNULL:
 			op.Def.NotNull, op.Def.NotNullName = true, im.notNullName(table, def.Colname, c)
-		case pgsql.CONSTR_DEFAULT:
+		case syntax.CONSTR_DEFAULT:
 			op.Def.Default = im.defaultOf(op.Def.Type, c.RawExpr, im.defaultText(def.Constraints, i, def.CollClause))
-		case pgsql.CONSTR_GENERATED:
+		case syntax.CONSTR_GENERATED:
 			op.Def.Generated = im.bindAt(pgsql.Site{Clause: pgsql.RowExpr, On: table, Type: op.Def.Type}, im.ts.Inside(im.keyword(c)), c.RawExpr)
-			op.Def.Virtual = im.Has(c, pgsql.Virtual)
-		case pgsql.CONSTR_IDENTITY:
+			op.Def.Virtual = im.Has(c, syntax.Virtual)
+		case syntax.CONSTR_IDENTITY:
 			op.Def.Identity, op.Sequence = identities[c.GeneratedWhen], im.ownedSequence(c.Options)
 		}
 	}
 	column := im.addOrMerge(op)
 	for _, node := range def.Constraints {
-		if c := node.GetConstraint(); c.Contype == pgsql.CONSTR_IDENTITY {
+		if c := node.GetConstraint(); c.Contype == syntax.CONSTR_IDENTITY {
 			im.setIdentityLogging(column, c)
 		}
 	}
-	if slices.ContainsFunc(def.Constraints, func(n *pgsql.Node) bool {
-		return n.GetConstraint().Contype == pgsql.CONSTR_NOTNULL && n.GetConstraint().IsNoInherit
+	if slices.ContainsFunc(def.Constraints, func(n *syntax.Node) bool {
+		return n.GetConstraint().Contype == syntax.CONSTR_NOTNULL && n.GetConstraint().IsNoInherit
 	}) {
 		im.do(&ops.SetNotNullInherit{On: column})
 	}
 	// DEFAULT NULL sets an inherited default aside.
-	if op.Def.Default.IsZero() && slices.ContainsFunc(def.Constraints, func(n *pgsql.Node) bool { return n.GetConstraint().Contype == pgsql.CONSTR_DEFAULT }) {
+	if op.Def.Default.IsZero() && slices.ContainsFunc(def.Constraints, func(n *syntax.Node) bool { return n.GetConstraint().Contype == syntax.CONSTR_DEFAULT }) {
 		im.setDefault(im.Get(column), nil, "", len(im.ChildTables(table)) > 0)
 	}
 	im.setColumnSetting(column, "storage", def.StorageName)
@@ -83,7 +84,7 @@ func (im *importer) addOrMerge(op *ops.AddColumn) schema.ID {
 }
 
 // keyword returns the token that says what kind a constraint is.
-func (im *importer) keyword(c *pgsql.Constraint) int {
+func (im *importer) keyword(c *syntax.Constraint) int {
 	at := im.ts.Index(c.Location)
 	if im.ts.Get(at).Is("constraint") {
 		return at + 2
@@ -92,7 +93,7 @@ func (im *importer) keyword(c *pgsql.Constraint) int {
 }
 
 // defaultText cuts the expression of a DEFAULT, which ends where the definition's next clause starts.
-func (im *importer) defaultText(constraints []*pgsql.Node, i int, collate *pgsql.CollateClause) string {
+func (im *importer) defaultText(constraints []*syntax.Node, i int, collate *syntax.CollateClause) string {
 	start := im.keyword(constraints[i].GetConstraint()) + 1
 	end := im.ts.Until(start, ",", "cascade", "restrict")
 	if i+1 < len(constraints) {
@@ -105,7 +106,7 @@ func (im *importer) defaultText(constraints []*pgsql.Node, i int, collate *pgsql
 }
 
 // defaultOf binds a default. PostgreSQL keeps a NULL only where a length or a domain has to be applied to it.
-func (im *importer) defaultOf(t schema.Type, expr *pgsql.Node, text string) schema.SQL {
+func (im *importer) defaultOf(t schema.Type, expr *syntax.Node, text string) schema.SQL {
 	// A dump writes a NULL that is kept with its type, and a bare one for a partition that lacks its parent's default.
 	if im.fromDump && expr.GetAConst().GetIsnull() {
 		return schema.SQL{}

@@ -5,39 +5,40 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // constraint is a table's constraint, or one that is written on a column.
 type constraint struct {
-	*pgsql.Constraint
+	*syntax.Constraint
 	column string
 	// only keeps it from the partitions, and altering says that the table may have rows.
 	only, altering bool
 }
 
 // constraintsOf returns a column's constraints that are elements, each with the attributes that follow it.
-func constraintsOf(def *pgsql.ColumnDef) []constraint {
+func constraintsOf(def *syntax.ColumnDef) []constraint {
 	var found []constraint
 	for _, node := range def.Constraints {
 		switch c := node.GetConstraint(); c.Contype {
-		case pgsql.CONSTR_CHECK, pgsql.CONSTR_PRIMARY, pgsql.CONSTR_UNIQUE, pgsql.CONSTR_FOREIGN:
+		case syntax.CONSTR_CHECK, syntax.CONSTR_PRIMARY, syntax.CONSTR_UNIQUE, syntax.CONSTR_FOREIGN:
 			found = append(found, constraint{Constraint: c, column: def.Colname})
-		case pgsql.CONSTR_ATTR_DEFERRABLE, pgsql.CONSTR_ATTR_DEFERRED:
+		case syntax.CONSTR_ATTR_DEFERRABLE, syntax.CONSTR_ATTR_DEFERRED:
 			if len(found) > 0 {
 				last(found).Deferrable = true
-				last(found).Initdeferred = last(found).Initdeferred || c.Contype == pgsql.CONSTR_ATTR_DEFERRED
+				last(found).Initdeferred = last(found).Initdeferred || c.Contype == syntax.CONSTR_ATTR_DEFERRED
 			}
 		}
 	}
 	return found
 }
 
-func (c constraint) keys(written []*pgsql.Node) []string {
+func (c constraint) keys(written []*syntax.Node) []string {
 	if c.column != "" {
 		return []string{c.column}
 	}
-	return pgsql.Strings(written)
+	return syntax.Strings(written)
 }
 
 func (c constraint) deferral() schema.Deferral {
@@ -49,12 +50,12 @@ func withoutRepeats(constraints []constraint) []constraint {
 	var kept []constraint
 	for _, primary := range []bool{true, false} {
 		for _, c := range constraints {
-			if (c.Contype == pgsql.CONSTR_PRIMARY) != primary {
+			if (c.Contype == syntax.CONSTR_PRIMARY) != primary {
 				continue
 			}
 			twin := slices.IndexFunc(kept, func(k constraint) bool {
-				return c.Contype == pgsql.CONSTR_UNIQUE && (k.Contype == pgsql.CONSTR_PRIMARY || k.Contype == c.Contype) &&
-					slices.Equal(k.keys(k.Keys), c.keys(c.Keys)) && slices.Equal(pgsql.Strings(k.Including), pgsql.Strings(c.Including)) &&
+				return c.Contype == syntax.CONSTR_UNIQUE && (k.Contype == syntax.CONSTR_PRIMARY || k.Contype == c.Contype) &&
+					slices.Equal(k.keys(k.Keys), c.keys(c.Keys)) && slices.Equal(syntax.Strings(k.Including), syntax.Strings(c.Including)) &&
 					k.NullsNotDistinct == c.NullsNotDistinct && k.deferral() == c.deferral()
 			})
 			if twin < 0 {
@@ -67,7 +68,7 @@ func withoutRepeats(constraints []constraint) []constraint {
 	return kept
 }
 
-func (im *importer) addConstraints(table schema.ID, constraints []constraint, kinds ...pgsql.ConstrType) {
+func (im *importer) addConstraints(table schema.ID, constraints []constraint, kinds ...syntax.ConstrType) {
 	for _, c := range constraints {
 		if slices.Contains(kinds, c.Contype) {
 			im.addConstraint(table, c)
@@ -78,19 +79,19 @@ func (im *importer) addConstraints(table schema.ID, constraints []constraint, ki
 func (im *importer) addConstraint(table schema.ID, c constraint) {
 	im.focus = int(c.Location)
 	birth := ops.Birth{In: table, Name: c.Conname}
-	validity := schema.Validity{NotValid: c.SkipValidation && c.altering, NotEnforced: im.Has(c.Constraint, pgsql.NotEnforced)}
+	validity := schema.Validity{NotValid: c.SkipValidation && c.altering, NotEnforced: im.Has(c.Constraint, syntax.NotEnforced)}
 	only := c.only && im.Get(table).IsPartitioned()
 	switch c.Contype {
-	case pgsql.CONSTR_NOTNULL:
+	case syntax.CONSTR_NOTNULL:
 		im.addNotNull(table, c)
-	case pgsql.CONSTR_CHECK:
+	case syntax.CONSTR_CHECK:
 		expr := im.bindTree(pgsql.RowExpr, table, im.ts.Inside(im.keyword(c.Constraint)), c.RawExpr)
 		if same := im.Child(table, schema.KindCheck, c.Conname); same == nil || len(im.Origins(same)) == 0 {
 			im.do(&ops.AddCheck{Birth: birth, Def: schema.Check{Expr: expr, NoInherit: c.IsNoInherit, Validity: validity}})
 		}
-	case pgsql.CONSTR_FOREIGN:
+	case syntax.CONSTR_FOREIGN:
 		im.addForeignKey(birth, c, validity)
-	case pgsql.CONSTR_EXCLUSION:
+	case syntax.CONSTR_EXCLUSION:
 		at := im.keyword(c.Constraint)
 		def := schema.Index{
 			Keys: im.bind(pgsql.ExclusionKeys, table, im.ts.Inside(at)), Include: im.columns(table, c.Including),
@@ -101,12 +102,12 @@ func (im *importer) addConstraint(table schema.ID, c constraint) {
 		}
 		im.do(&ops.AddExclusion{Birth: birth, Def: def, Only: only})
 	default:
-		op := &ops.AddKey{Primary: c.Contype == pgsql.CONSTR_PRIMARY, Birth: birth, Only: only, Def: schema.Key{Deferral: c.deferral()}}
+		op := &ops.AddKey{Primary: c.Contype == syntax.CONSTR_PRIMARY, Birth: birth, Only: only, Def: schema.Key{Deferral: c.deferral()}}
 		if c.Indexname != "" {
 			op.UsingIndex = im.child(table, schema.KindIndex, c.Indexname, false).ID
 		} else {
 			op.Def.Columns, op.Def.Include = im.named(table, c.keys(c.Keys)), im.columns(table, c.Including)
-			op.Def.NullsNotDistinct, op.Def.WithoutOverlaps = c.NullsNotDistinct, im.Has(c.Constraint, pgsql.WithoutOverlaps)
+			op.Def.NullsNotDistinct, op.Def.WithoutOverlaps = c.NullsNotDistinct, im.Has(c.Constraint, syntax.WithoutOverlaps)
 			op.Def.Storage = im.storage("", c.Options, c.Indexspace)
 		}
 		im.do(op)
@@ -119,7 +120,7 @@ func (im *importer) addForeignKey(birth ops.Birth, c constraint, validity schema
 	def := schema.ForeignKey{
 		Columns: im.named(birth.In, c.keys(c.FkAttrs)), SetColumns: im.columns(birth.In, c.FkDelSetCols),
 		OnDelete: referentialActions[c.FkDelAction], OnUpdate: referentialActions[c.FkUpdAction],
-		MatchFull: c.FkMatchtype == "f", Period: im.Has(c.Constraint, pgsql.Period), Deferral: c.deferral(), Validity: validity,
+		MatchFull: c.FkMatchtype == "f", Period: im.Has(c.Constraint, syntax.Period), Deferral: c.deferral(), Validity: validity,
 	}
 	if names := namesOf(c.Pktable); im.find(names, schema.KindTable) == nil && im.isUnmanaged(names) {
 		im.addOutwardKey(birth, c, &def)

@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -21,7 +22,7 @@ func withValue(given map[string][]string, name string, values []string) map[stri
 func (im *importer) withCurrentValues(traits []string) []string {
 	for i, trait := range traits {
 		if head, found := strings.CutSuffix(trait, " FROM CURRENT"); found {
-			name := strings.Join(pgsql.Tokenize(head).Names(1), ".")
+			name := strings.Join(syntax.Tokenize(head).Names(1), ".")
 			spelled, err := pgsql.Traits(head + " TO " + literals(im.currentValue(name)))
 			im.check(err)
 			traits[i] = spelled[0]
@@ -48,7 +49,7 @@ func (im *importer) currentValue(name string) []string {
 var setInCode = text.Pattern(`(?i)\b(?:set_config\s*\(\s*'+|(?:re)?set\s+(?:local\s+|session\s+)?)([\w.]+)`)
 
 // forgetValuesSetBy is for code that is not read, and may change a parameter.
-func (im *importer) forgetValuesSetBy(code pgsql.Tokens) {
+func (im *importer) forgetValuesSetBy(code syntax.Tokens) {
 	if len(im.given) == 0 || im.fromDump {
 		return
 	}

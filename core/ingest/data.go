@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-func (im *importer) query(n *pgsql.SelectStmt) {
+func (im *importer) query(n *syntax.SelectStmt) {
 	first := n
 	for first.Larg != nil {
 		first = first.Larg
@@ -22,14 +22,14 @@ func (im *importer) query(n *pgsql.SelectStmt) {
 		im.remark(noEffect, "advisory locks")
 	} else if !im.setConfig(n) {
 		// A dump sets the counters of every schema.
-		if at := im.ts.NameEnd(1); (im.Only || im.fromDump) && im.ts.Get(at-1).Is("setval") && im.ts.Get(at+1).Kind == pgsql.StringToken {
-			im.search(pgsql.Tokenize(pgsql.StringValue(im.ts.Get(at+1))).Names(0), schema.KindSequence, anyOne)
+		if at := im.ts.NameEnd(1); (im.Only || im.fromDump) && im.ts.Get(at-1).Is("setval") && im.ts.Get(at+1).Kind == syntax.StringToken {
+			im.search(syntax.Tokenize(syntax.StringValue(im.ts.Get(at+1))).Names(0), schema.KindSequence, anyOne)
 		}
 		im.rows()
 	}
 }
 
-func (im *importer) explain(n *pgsql.ExplainStmt) {
+func (im *importer) explain(n *syntax.ExplainStmt) {
 	if option(n.Options, "analyze") != nil {
 		im.unreadable("EXPLAIN ANALYZE runs its statement")
 	}
@@ -56,7 +56,7 @@ func (im *importer) keepRows() {
 }
 
 // rowsTarget returns the table whose rows a statement changes, if it names just one.
-func rowsTarget(n *pgsql.Node) *pgsql.RangeVar {
+func rowsTarget(n *syntax.Node) *syntax.RangeVar {
 	return cmp.Or(n.GetInsertStmt().GetRelation(), n.GetUpdateStmt().GetRelation(), n.GetDeleteStmt().GetRelation(),
 		n.GetMergeStmt().GetRelation(), n.GetCopyStmt().GetRelation(), n.GetRefreshMatViewStmt().GetRelation())
 }

@@ -6,21 +6,22 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-func (im *importer) dropAll(n *pgsql.DropStmt) {
+func (im *importer) dropAll(n *syntax.DropStmt) {
 	var targets []*schema.Element
-	im.eachObject(n.Objects, im.firstObject(1), []string{"cascade", "restrict"}, func(object *pgsql.Node) {
+	im.eachObject(n.Objects, im.firstObject(1), []string{"cascade", "restrict"}, func(object *syntax.Node) {
 		names := namesIn(object)
 		if objectKinds[n.RemoveType].Is(schema.ClassNames) && im.isTemporary(names) {
 			defer delete(im.temporary, last(names))
-			if len(n.Objects) > 1 && n.RemoveType == pgsql.OBJECT_TABLE {
+			if len(n.Objects) > 1 && n.RemoveType == syntax.OBJECT_TABLE {
 				im.setAside("DROP TABLE " + pgsql.Ident(last(names)))
 				return
 			}
 		}
-		if n.RemoveType == pgsql.OBJECT_PUBLICATION && im.providesPublication(names[0]) {
+		if n.RemoveType == syntax.OBJECT_PUBLICATION && im.providesPublication(names[0]) {
 			im.unpublishAll(names[0])
 			im.leaveProvided("", names[0])
 		}
@@ -33,9 +34,9 @@ func (im *importer) dropAll(n *pgsql.DropStmt) {
 		case e == nil && !n.MissingOk:
 			im.unmanaged(objectKinds[n.RemoveType], names)
 		case e == nil:
-		case n.RemoveType == pgsql.OBJECT_INDEX && e.Kind != schema.KindIndex:
+		case n.RemoveType == syntax.OBJECT_INDEX && e.Kind != schema.KindIndex:
 			im.invalid("the index belongs to %s, which is dropped with ALTER TABLE", im.Describe(e))
-		case e.Kind == schema.KindExtension && n.Behavior == pgsql.DROP_CASCADE:
+		case e.Kind == schema.KindExtension && n.Behavior == syntax.DROP_CASCADE:
 			im.unreadable("what depends on the members of an extension is known only to a server")
 		default:
 			im.refuseUsedCollation(e)
@@ -46,9 +47,9 @@ func (im *importer) dropAll(n *pgsql.DropStmt) {
 }
 
 // drop drops elements, which may depend on one another, and under CASCADE all that depends on them.
-func (im *importer) drop(targets []*schema.Element, behavior pgsql.DropBehavior) {
+func (im *importer) drop(targets []*schema.Element, behavior syntax.DropBehavior) {
 	goes := func(id schema.ID) bool {
-		return behavior == pgsql.DROP_CASCADE || len(targets) > 1 && slices.ContainsFunc(targets, func(target *schema.Element) bool {
+		return behavior == syntax.DROP_CASCADE || len(targets) > 1 && slices.ContainsFunc(targets, func(target *schema.Element) bool {
 			return im.Get(target.ID) != nil && slices.Contains(schema.IDs(ops.DropClosure(im.Catalog, im.Get(target.ID))), id)
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -31,11 +32,11 @@ func (im *importer) refuseEventTriggers() {
 		if e == nil {
 			continue
 		}
-		definition := pgsql.Tokenize(pgsql.Render(im.Catalog, e.Verbatim().Statement))
+		definition := syntax.Tokenize(pgsql.Render(im.Catalog, e.Verbatim().Statement))
 		if !fires(definition, im.ts) {
 			continue
 		}
-		call := pgsql.Tokenize(definition.Cut(definition.Until(0, "execute")+2, definition.Until(0, ";")))
+		call := syntax.Tokenize(definition.Cut(definition.Until(0, "execute")+2, definition.Until(0, ";")))
 		if im.reachesDDL(call, map[schema.ID]bool{}) != "" {
 			im.unreadable("the event trigger " + e.Name + " may run DDL")
 		}
@@ -43,7 +44,7 @@ func (im *importer) refuseEventTriggers() {
 }
 
 // fires reports whether a statement may fire the event trigger that a CREATE, and any ALTERs after it, define.
-func fires(definition, statement pgsql.Tokens) bool {
+func fires(definition, statement syntax.Tokens) bool {
 	verb := statement.Get(0)
 	if !verb.IsAny("create", "alter", "drop", "comment", "grant", "revoke", "security") || statement.Get(1).IsAny("event", "role", "user", "database", "tablespace") {
 		return false
@@ -54,8 +55,8 @@ func fires(definition, statement pgsql.Tokens) bool {
 		switch {
 		case t.Is("disable"), t.Is("enable"):
 			enabled = t.Is("enable") && !definition.Get(i+1).Is("replica")
-		case t.Kind == pgsql.StringToken && i < definition.Until(0, "execute"):
-			tags = append(tags, strings.ToLower(pgsql.StringValue(t)))
+		case t.Kind == syntax.StringToken && i < definition.Until(0, "execute"):
+			tags = append(tags, strings.ToLower(syntax.StringValue(t)))
 		}
 	}
 	event := definition.Get(definition.Until(0, "on") + 1)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
 )
@@ -13,7 +13,7 @@ import (
 // builtIn is the extension that every database has.
 const builtIn = "plpgsql"
 
-func (im *importer) createExtension(n *pgsql.CreateExtensionStmt) {
+func (im *importer) createExtension(n *syntax.CreateExtensionStmt) {
 	if option(n.Options, "cascade") != nil {
 		for _, name := range platform.Extensions[n.Extname].Requires {
 			im.install(name, option(n.Options, "schema"), nil, true)
@@ -22,7 +22,7 @@ func (im *importer) createExtension(n *pgsql.CreateExtensionStmt) {
 	im.install(n.Extname, option(n.Options, "schema"), option(n.Options, "new_version"), n.IfNotExists)
 }
 
-func (im *importer) install(name string, home, version *pgsql.DefElem, ifMissing bool) {
+func (im *importer) install(name string, home, version *syntax.DefElem, ifMissing bool) {
 	if name == builtIn || ifMissing && im.extension(name) != nil {
 		return
 	}
@@ -42,7 +42,7 @@ func (im *importer) install(name string, home, version *pgsql.DefElem, ifMissing
 	im.do(op)
 }
 
-func (im *importer) updateExtension(n *pgsql.AlterExtensionStmt) {
+func (im *importer) updateExtension(n *syntax.AlterExtensionStmt) {
 	e := im.extension(n.Extname)
 	if e == nil {
 		im.missing(schema.KindExtension, []string{n.Extname})

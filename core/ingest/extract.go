@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -35,7 +35,7 @@ type filling struct {
 
 // extract records the statements at the start of ahead as an ExtractTable, if they are one beyond doubt,
 // and returns how many they are. Otherwise they are DDL and a data record, as any others.
-func (im *importer) extract(ahead []pgsql.Stmt) int {
+func (im *importer) extract(ahead []syntax.Stmt) int {
 	ahead = ahead[:min(len(ahead), longestExtract)]
 	if im.SetAside == nil || !mayExtract(ahead) {
 		return 0
@@ -52,7 +52,7 @@ func (im *importer) extract(ahead []pgsql.Stmt) int {
 	}
 	if im.Observer != nil {
 		for _, stmt := range ahead[:x.length] {
-			im.statement, im.presumed = &statement{Stmt: &stmt, ts: pgsql.Tokenize(stmt.Text)}, Step{}
+			im.statement, im.presumed = &statement{Stmt: &stmt, ts: syntax.Tokenize(stmt.Text)}, Step{}
 			im.queueStep()
 		}
 	}
@@ -60,8 +60,8 @@ func (im *importer) extract(ahead []pgsql.Stmt) int {
 }
 
 // mayExtract rules most statements out by their words: a CREATE TABLE, a SELECT that fills it and a DROP must be there.
-func mayExtract(ahead []pgsql.Stmt) bool {
-	starts := func(stmt *pgsql.Stmt, word string) bool {
+func mayExtract(ahead []syntax.Stmt) bool {
+	starts := func(stmt *syntax.Stmt, word string) bool {
 		return len(stmt.Text) > len(word) && strings.EqualFold(stmt.Text[:len(word)], word)
 	}
 	if !starts(&ahead[0], "create") || !says(ahead[0].Text, "table", "(", "on") {
@@ -80,7 +80,7 @@ func mayExtract(ahead []pgsql.Stmt) bool {
 
 // says reports whether a word comes in a text before any of some others.
 func says(text, word string, before ...string) bool {
-	for token := range pgsql.Scan(text) {
+	for token := range syntax.Scan(text) {
 		if token.Is(word) || token.IsAny(before...) {
 			return token.Is(word)
 		}
@@ -89,12 +89,12 @@ func says(text, word string, before ...string) bool {
 }
 
 // rehearse runs statements until they amount to an extraction, and fails once they cannot.
-func (im *importer) rehearse(x *extraction, ahead []pgsql.Stmt) {
+func (im *importer) rehearse(x *extraction, ahead []syntax.Stmt) {
 	mark, settings := len(im.author.Added()), im.settings
 	for i := range ahead {
 		stmt := ahead[i]
 		im.check(stmt.Parse())
-		im.statement, im.focus = &statement{Stmt: &stmt, ts: pgsql.Tokenize(stmt.Text)}, 0
+		im.statement, im.focus = &statement{Stmt: &stmt, ts: syntax.Tokenize(stmt.Text)}, 0
 		if !im.ts.Get(0).IsAny("create", "alter", "drop", "insert", "comment", "grant", "revoke") {
 			break
 		}
@@ -133,11 +133,11 @@ func (im *importer) rehearse(x *extraction, ahead []pgsql.Stmt) {
 }
 
 func (im *importer) readFilling(x *extraction, text string, born func(schema.ID) bool) {
-	stmt := pgsql.Stmt{Text: strings.TrimSuffix(text, ";")}
+	stmt := syntax.Stmt{Text: strings.TrimSuffix(text, ";")}
 	im.check(stmt.Parse())
 	insert := stmt.Tree.GetInsertStmt()
 	query := insert.GetSelectStmt().GetSelectStmt()
-	if query == nil || insert.OnConflictClause != nil || insert.WithClause != nil || insert.Override == pgsql.OVERRIDING_USER_VALUE ||
+	if query == nil || insert.OnConflictClause != nil || insert.WithClause != nil || insert.Override == syntax.OVERRIDING_USER_VALUE ||
 		len(query.FromClause) != 1 || query.FromClause[0].GetRangeVar() == nil || query.FromClause[0].GetRangeVar().Alias.GetColnames() != nil ||
 		query.WhereClause != nil || query.DistinctClause != nil || query.GroupClause != nil || query.HavingClause != nil ||
 		query.LimitCount != nil || query.LimitOffset != nil || query.WithClause != nil {
@@ -151,7 +151,7 @@ func (im *importer) readFilling(x *extraction, text string, born func(schema.ID)
 	x.source, x.key = source, im.PrimaryKey(source.ID).Key().Columns
 	f, targets := filling{table: child.ID}, im.Columns(child.ID)
 	for i, item := range query.TargetList {
-		names := pgsql.Strings(item.GetResTarget().GetVal().GetColumnRef().GetFields())
+		names := syntax.Strings(item.GetResTarget().GetVal().GetColumnRef().GetFields())
 		if len(names) == 0 || i >= len(targets) {
 			im.fail(errNotSolid)
 		}

@@ -3,7 +3,7 @@ package ingest
 import (
 	"slices"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -14,7 +14,7 @@ type use struct {
 }
 
 // fired returns the functions that a statement may call without naming them, on the relation whose name is at a token.
-func (im *importer) fired(ts pgsql.Tokens, at int, event string) []*schema.Element {
+func (im *importer) fired(ts syntax.Tokens, at int, event string) []*schema.Element {
 	for ts.Get(at).IsAny("only", "table") {
 		at++
 	}

@@ -5,20 +5,20 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-var firings = map[pgsql.AlterTableType]string{
-	pgsql.AT_EnableTrig: "", pgsql.AT_EnableTrigAll: "", pgsql.AT_EnableTrigUser: "",
-	pgsql.AT_DisableTrig: "disabled", pgsql.AT_DisableTrigAll: "disabled", pgsql.AT_DisableTrigUser: "disabled",
-	pgsql.AT_EnableAlwaysTrig: "always", pgsql.AT_EnableReplicaTrig: "replica",
+var firings = map[syntax.AlterTableType]string{
+	syntax.AT_EnableTrig: "", syntax.AT_EnableTrigAll: "", syntax.AT_EnableTrigUser: "",
+	syntax.AT_DisableTrig: "disabled", syntax.AT_DisableTrigAll: "disabled", syntax.AT_DisableTrigUser: "disabled",
+	syntax.AT_EnableAlwaysTrig: "always", syntax.AT_EnableReplicaTrig: "replica",
 }
 
 // setFiring takes ENABLE TRIGGER and DISABLE TRIGGER, on a table's own triggers and on those that it has as a partition.
 func (a *alteration) setFiring(c command, firing string) {
 	triggers := append(a.Children(a.table, schema.KindTrigger), a.InheritedTriggers(a.table)...)
-	if c.Subtype == pgsql.AT_DisableTrigAll || c.Subtype == pgsql.AT_EnableTrigAll {
+	if c.Subtype == syntax.AT_DisableTrigAll || c.Subtype == syntax.AT_EnableTrigAll {
 		// Only the statement itself reaches the triggers behind foreign keys, which rows loaded meanwhile may need.
 		a.setAside(a.alone(c))
 	} else if c.Name != "" {

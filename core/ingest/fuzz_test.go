@@ -14,7 +14,7 @@ import (
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 var mutations = flag.Int("mutations", 60, "how many mistaken statements to try on each file of testdata")
@@ -28,15 +28,15 @@ func TestMistakesAreRefusedCleanly(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		stmts, _ := pgsql.Split(string(content))
-		names := slices.DeleteFunc(pgsql.Tokenize(string(content)).List, func(t pgsql.Token) bool { return !isOwnName(t) })
+		stmts, _ := syntax.Split(string(content))
+		names := slices.DeleteFunc(syntax.Tokenize(string(content)).List, func(t syntax.Token) bool { return !isOwnName(t) })
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		for range *mutations {
 			stmt, upTo := stmts[random.IntN(len(stmts))], len(content)
 			if random.IntN(2) == 0 {
 				upTo = stmt.At
 			}
-			own := slices.DeleteFunc(pgsql.Tokenize(stmt.Text).List, func(t pgsql.Token) bool { return !isOwnName(t) })
+			own := slices.DeleteFunc(syntax.Tokenize(stmt.Text).List, func(t syntax.Token) bool { return !isOwnName(t) })
 			if len(own) > 0 {
 				old := own[random.IntN(min(len(own), 1+random.IntN(6)))]
 				tryMistake(t, string(content[:upTo]), stmt.Text[:old.At]+names[random.IntN(len(names))].Text+stmt.Text[old.End():])
@@ -45,7 +45,7 @@ func TestMistakesAreRefusedCleanly(t *testing.T) {
 	}
 }
 
-func isOwnName(t pgsql.Token) bool { return t.IsName() && t.Style() == pgsql.PlainStyle }
+func isOwnName(t syntax.Token) bool { return t.IsName() && t.Style() == syntax.PlainStyle }
 
 func tryMistake(t *testing.T, before, mistake string) {
 	defer func() {

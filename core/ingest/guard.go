@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -38,41 +38,41 @@ func (im *importer) beyondGuards() string {
 	return null
 }
 
-func (im *importer) value(node *pgsql.Node, scope []row) string {
+func (im *importer) value(node *syntax.Node, scope []row) string {
 	switch n := unwrap(node).(type) {
-	case *pgsql.A_Const:
+	case *syntax.A_Const:
 		if n.Isnull {
 			return null
 		}
 		return constant(node)
-	case *pgsql.ColumnRef:
+	case *syntax.ColumnRef:
 		for _, r := range slices.Backward(scope) {
 			if fact := r.fact(node); fact != "" {
 				return im.fact(r.element, fact)
 			}
 		}
-	case *pgsql.NullTest:
-		return truth((im.value(n.Arg, scope) == null) == (n.Nulltesttype == pgsql.IS_NULL))
-	case *pgsql.BoolExpr:
+	case *syntax.NullTest:
+		return truth((im.value(n.Arg, scope) == null) == (n.Nulltesttype == syntax.IS_NULL))
+	case *syntax.BoolExpr:
 		return im.logic(n, scope)
-	case *pgsql.A_Expr:
+	case *syntax.A_Expr:
 		return im.comparison(n, scope)
-	case *pgsql.TypeCast:
-		return im.call("::"+last(pgsql.Strings(n.TypeName.Names)), im.value(n.Arg, scope))
-	case *pgsql.FuncCall:
-		if name := last(pgsql.Strings(n.Funcname)); len(n.Args) == 1 {
+	case *syntax.TypeCast:
+		return im.call("::"+last(syntax.Strings(n.TypeName.Names)), im.value(n.Arg, scope))
+	case *syntax.FuncCall:
+		if name := last(syntax.Strings(n.Funcname)); len(n.Args) == 1 {
 			return im.call(name, im.value(n.Args[0], scope))
 		} else if name == "current_schema" {
 			return im.currentSchema()
 		}
-	case *pgsql.SQLValueFunction:
+	case *syntax.SQLValueFunction:
 		if strings.HasSuffix(n.Op.String(), "CURRENT_SCHEMA") {
 			return im.currentSchema()
 		}
-	case *pgsql.SubLink:
-		if query := n.Subselect.GetSelectStmt(); n.SubLinkType == pgsql.EXISTS_SUBLINK {
+	case *syntax.SubLink:
+		if query := n.Subselect.GetSelectStmt(); n.SubLinkType == syntax.EXISTS_SUBLINK {
 			return truth(len(im.matches(query, scope)) > 0)
-		} else if n.SubLinkType == pgsql.EXPR_SUBLINK {
+		} else if n.SubLinkType == syntax.EXPR_SUBLINK {
 			return im.scalar(query, scope)
 		}
 	}
@@ -80,8 +80,8 @@ func (im *importer) value(node *pgsql.Node, scope []row) string {
 }
 
 // fact returns what a column reference reads of the row, or "" if it is none, or another table's.
-func (r row) fact(n *pgsql.Node) string {
-	names := pgsql.Strings(n.GetColumnRef().GetFields())
+func (r row) fact(n *syntax.Node) string {
+	names := syntax.Strings(n.GetColumnRef().GetFields())
 	if len(names) == 0 || len(names) > 1 && names[len(names)-2] != r.table {
 		return ""
 	}
@@ -97,12 +97,12 @@ func (im *importer) currentSchema() string {
 	return null
 }
 
-func (im *importer) logic(n *pgsql.BoolExpr, scope []row) string {
-	if n.Boolop == pgsql.NOT_EXPR {
+func (im *importer) logic(n *syntax.BoolExpr, scope []row) string {
+	if n.Boolop == syntax.NOT_EXPR {
 		return map[string]string{yes: no, no: yes, null: null}[im.value(n.Args[0], scope)]
 	}
-	decisive := truth(n.Boolop == pgsql.OR_EXPR)
-	result := truth(n.Boolop != pgsql.OR_EXPR)
+	decisive := truth(n.Boolop == syntax.OR_EXPR)
+	result := truth(n.Boolop != syntax.OR_EXPR)
 	for _, arg := range n.Args {
 		switch im.value(arg, scope) {
 		case decisive:
@@ -114,11 +114,11 @@ func (im *importer) logic(n *pgsql.BoolExpr, scope []row) string {
 	return result
 }
 
-func (im *importer) comparison(n *pgsql.A_Expr, scope []row) string {
-	operator, others := last(pgsql.Strings(n.Name)), []*pgsql.Node{n.Rexpr}
-	if n.Kind == pgsql.AEXPR_IN {
+func (im *importer) comparison(n *syntax.A_Expr, scope []row) string {
+	operator, others := last(syntax.Strings(n.Name)), []*syntax.Node{n.Rexpr}
+	if n.Kind == syntax.AEXPR_IN {
 		others = n.Rexpr.GetList().Items
-	} else if n.Kind != pgsql.AEXPR_OP || n.Lexpr == nil {
+	} else if n.Kind != syntax.AEXPR_OP || n.Lexpr == nil {
 		return im.beyondGuards()
 	}
 	left := im.value(n.Lexpr, scope)
@@ -176,7 +176,7 @@ func (im *importer) call(name, argument string) string {
 	case !isRegistry:
 		return im.beyondGuards()
 	}
-	ts := pgsql.Tokenize(argument)
+	ts := syntax.Tokenize(argument)
 	if ts.Len() == 0 || strings.Contains(argument, "/*") || strings.Contains(argument, "--") {
 		im.beyondGuards()
 	}

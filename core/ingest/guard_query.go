@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strconv"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // scalar returns the value of a query of one column.
-func (im *importer) scalar(query *pgsql.SelectStmt, scope []row) string {
+func (im *importer) scalar(query *syntax.SelectStmt, scope []row) string {
 	if len(query.TargetList) != 1 {
 		return im.beyondGuards()
 	}
 	target, found := query.TargetList[0].GetResTarget().Val, im.matches(query, scope)
-	if call := target.GetFuncCall(); call != nil && last(pgsql.Strings(call.Funcname)) == "count" {
+	if call := target.GetFuncCall(); call != nil && last(syntax.Strings(call.Funcname)) == "count" {
 		return strconv.Itoa(len(found))
 	} else if len(found) == 0 {
 		return null
@@ -22,17 +22,17 @@ func (im *importer) scalar(query *pgsql.SelectStmt, scope []row) string {
 }
 
 // matches returns the scope of each row that a query finds.
-func (im *importer) matches(query *pgsql.SelectStmt, outer []row) [][]row {
+func (im *importer) matches(query *syntax.SelectStmt, outer []row) [][]row {
 	if query.Larg != nil || query.WithClause != nil || query.HavingClause != nil || len(query.GroupClause) > 0 || query.LimitOffset != nil {
 		im.beyondGuards()
 	}
-	var tables []*pgsql.RangeVar
+	var tables []*syntax.RangeVar
 	conditions := conjuncts(query.WhereClause)
 	for from := slices.Clone(query.FromClause); len(from) > 0; from = from[1:] {
 		switch join := from[0].GetJoinExpr(); {
 		case from[0].GetRangeVar() != nil:
 			tables = append(tables, from[0].GetRangeVar())
-		case join != nil && join.Jointype == pgsql.JOIN_INNER && !join.IsNatural && len(join.UsingClause) == 0:
+		case join != nil && join.Jointype == syntax.JOIN_INNER && !join.IsNatural && len(join.UsingClause) == 0:
 			from, conditions = append(from, join.Larg, join.Rarg), append(conditions, conjuncts(join.Quals)...)
 		default:
 			im.beyondGuards()
@@ -49,7 +49,7 @@ func (im *importer) matches(query *pgsql.SelectStmt, outer []row) [][]row {
 		for _, c := range conditions {
 			n := c.GetAExpr()
 			isConstant := n.GetRexpr().GetAConst() != nil || n.GetRexpr().GetTypeCast().GetArg().GetAConst() != nil
-			if isConstant && r.fact(n.Lexpr) != "" && n.Kind == pgsql.AEXPR_OP && constant(n.Name[0]) == "=" {
+			if isConstant && r.fact(n.Lexpr) != "" && n.Kind == syntax.AEXPR_OP && constant(n.Name[0]) == "=" {
 				pinned[r.fact(n.Lexpr)] = asFact(r.fact(n.Lexpr), im.value(n.Rexpr, nil))
 			}
 		}
@@ -62,16 +62,16 @@ func (im *importer) matches(query *pgsql.SelectStmt, outer []row) [][]row {
 		found = joined
 	}
 	return slices.DeleteFunc(found, func(scope []row) bool {
-		return slices.ContainsFunc(conditions, func(c *pgsql.Node) bool { return im.value(c, scope) != yes })
+		return slices.ContainsFunc(conditions, func(c *syntax.Node) bool { return im.value(c, scope) != yes })
 	})
 }
 
-func conjuncts(n *pgsql.Node) []*pgsql.Node {
+func conjuncts(n *syntax.Node) []*syntax.Node {
 	switch {
 	case n == nil:
 		return nil
-	case n.GetBoolExpr() != nil && n.GetBoolExpr().Boolop == pgsql.AND_EXPR:
+	case n.GetBoolExpr() != nil && n.GetBoolExpr().Boolop == syntax.AND_EXPR:
 		return slices.Clone(n.GetBoolExpr().Args)
 	}
-	return []*pgsql.Node{n}
+	return []*syntax.Node{n}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -45,7 +45,7 @@ var systemTables = map[string]systemTable{
 func oid(id schema.ID) string { return "#" + id.String() }
 
 // blankRow returns a row of a system table that has no element yet, and the kinds of element that its rows are.
-func (im *importer) blankRow(r *pgsql.RangeVar) (row, schema.Kind) {
+func (im *importer) blankRow(r *syntax.RangeVar) (row, schema.Kind) {
 	table, known := systemTables[r.Relname]
 	if !known || im.find(namesOf(r), schema.AnyRelation) != nil {
 		im.beyondGuards()

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
@@ -13,18 +13,18 @@ import (
 // unseenIn returns a name in a guard that may be of an object which a server has and guards do not see, or "".
 // Such a guard would be answered as if the object did not exist.
 func (im *importer) unseenIn(condition string) string {
-	ts := pgsql.Tokenize(condition)
+	ts := syntax.Tokenize(condition)
 	asks := func(parts ...string) bool {
-		return slices.ContainsFunc(ts.List, func(t pgsql.Token) bool {
+		return slices.ContainsFunc(ts.List, func(t syntax.Token) bool {
 			return t.IsName() && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(t.Name(), part) })
 		})
 	}
 	ofRoutines, ofTypes, ofSchemas := asks("proname", "regproc", "routine_name"), asks("typname", "regtype"), asks("nspname", "regnamespace", "schemaname", "schema_name", "_schema")
 	for _, token := range ts.List {
-		if token.Kind != pgsql.StringToken {
+		if token.Kind != syntax.StringToken {
 			continue
 		}
-		written := pgsql.StringValue(token)
+		written := syntax.StringValue(token)
 		home, name, isQualified := strings.Cut(strings.ReplaceAll(written, `"`, ""), ".")
 		if !isQualified {
 			name = home

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
 )
@@ -17,7 +17,7 @@ func (im *importer) refuseHiddenDDL() {
 }
 
 // reachesDDL names a function that some code calls or fires, at any depth, and that may run DDL.
-func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string {
+func (im *importer) reachesDDL(ts syntax.Tokens, seen map[schema.ID]bool) string {
 	for i, token := range ts.List {
 		var routines []*schema.Element
 		switch {
@@ -45,7 +45,7 @@ func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string 
 			for _, home := range im.Children(0, schema.KindSchema) {
 				routines = append(routines, im.FindAll(home.ID, schema.AnyRoutine, token.Name())...)
 			}
-			if body, ok := im.tempBodies[token.Name()]; ok && holdsDDL(pgsql.Tokenize(body)) {
+			if body, ok := im.tempBodies[token.Name()]; ok && holdsDDL(syntax.Tokenize(body)) {
 				return "function " + token.Name()
 			}
 		}
@@ -54,7 +54,7 @@ func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string 
 				continue
 			}
 			seen[e.ID] = true
-			if body := pgsql.Tokenize(e.Routine().Body + e.Routine().SQLBody.Text); holdsDDL(body) || im.reachesDDL(body, seen) != "" {
+			if body := syntax.Tokenize(e.Routine().Body + e.Routine().SQLBody.Text); holdsDDL(body) || im.reachesDDL(body, seen) != "" {
 				return im.Describe(e)
 			}
 		}
@@ -66,7 +66,7 @@ func (im *importer) reachesDDL(ts pgsql.Tokens, seen map[schema.ID]bool) string 
 var systemCatalogs = strings.Fields(`pg_aggregate pg_amop pg_amproc pg_attrdef pg_attribute pg_cast pg_class pg_collation pg_constraint pg_default_acl pg_depend
 	pg_description pg_enum pg_extension pg_index pg_inherits pg_namespace pg_opclass pg_operator pg_policy pg_proc pg_rewrite pg_sequence pg_trigger pg_type`)
 
-func isSystemCatalog(ts pgsql.Tokens, at int) bool {
+func isSystemCatalog(ts syntax.Tokens, at int) bool {
 	if ts.Get(at).Is("only") {
 		at++
 	}
@@ -81,7 +81,7 @@ func (im *importer) hasRoutine(name string) bool {
 }
 
 // holdsDDL reports whether code has a statement that may change the schema. Temporary tables are not schema.
-func holdsDDL(ts pgsql.Tokens) bool {
+func holdsDDL(ts syntax.Tokens) bool {
 	temporary := map[string]bool{}
 	for i, token := range ts.List {
 		if !startsStatement(ts, i) || ts.Get(i+1).IsAny(":", ":=", "=", ",", "end") {
@@ -108,16 +108,16 @@ func holdsDDL(ts pgsql.Tokens) bool {
 }
 
 // executed returns the constant, or the format, that what follows EXECUTE starts with; nothing if there is none.
-func executed(ts pgsql.Tokens, at int) pgsql.Tokens {
+func executed(ts syntax.Tokens, at int) syntax.Tokens {
 	if ts.Match(at, "format", "(") {
 		at += 2
 	}
-	if ts.Get(at).Kind != pgsql.StringToken {
-		return pgsql.Tokens{}
+	if ts.Get(at).Kind != syntax.StringToken {
+		return syntax.Tokens{}
 	}
-	return pgsql.Tokenize(pgsql.StringValue(ts.Get(at)))
+	return syntax.Tokenize(syntax.StringValue(ts.Get(at)))
 }
 
-func isDML(ts pgsql.Tokens) bool {
+func isDML(ts syntax.Tokens) bool {
 	return ts.Get(0).IsAny("select", "insert", "update", "delete", "with", "truncate", "merge", "refresh", "analyze") && !holdsDDL(ts)
 }

@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -67,7 +67,7 @@ type unlogged struct {
 func newImporter(author *history.Author, options Options) *importer {
 	options.Home = cmp.Or(options.Home, schema.Public)
 	im := &importer{
-		Catalog: author.Catalog, Options: options, author: author, statement: &statement{Stmt: &pgsql.Stmt{}},
+		Catalog: author.Catalog, Options: options, author: author, statement: &statement{Stmt: &syntax.Stmt{}},
 		declared: map[string]bool{}, outside: map[string]map[string]bool{},
 	}
 	im.provided = func(names []string) bool { return im.provider(names) != "" || im.runnersTableOf(last(names)) != "" }

@@ -8,7 +8,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // include adds a file that others include, which including lists.
@@ -17,7 +17,7 @@ func (r *Reader) include(name string, from Source, including []string) error {
 	if err != nil {
 		return err
 	}
-	return r.add(Source{Name: name, Text: pgsql.WithLineFeeds(content), Continues: true, Runner: from.Runner}, including)
+	return r.add(Source{Name: name, Text: syntax.WithLineFeeds(content), Continues: true, Runner: from.Runner}, including)
 }
 
 var includeCommands = []string{`\i`, `\include`, `\ir`, `\include_relative`}
@@ -38,7 +38,7 @@ func (r *Reader) add(source Source, including []string) error {
 		filled.Reset()
 		filled.WriteString(strings.Repeat("\n", strings.Count(whole[:end], "\n")))
 	}
-	for stmt, err := range pgsql.Statements(whole) {
+	for stmt, err := range syntax.Statements(whole) {
 		if err != nil {
 			break // the import reports it, in its turn
 		}

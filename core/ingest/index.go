@@ -3,10 +3,11 @@ package ingest
 import (
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-func (im *importer) createIndex(n *pgsql.IndexStmt) {
+func (im *importer) createIndex(n *syntax.IndexStmt) {
 	if n.Idxname != "" && im.isTemporary(namesOf(n.Relation)) {
 		im.temporary[n.Idxname] = true
 	}
@@ -28,7 +29,7 @@ func (im *importer) createIndex(n *pgsql.IndexStmt) {
 	im.do(&ops.CreateIndex{Birth: ops.Birth{In: table.ID, Name: n.Idxname}, Def: def, Only: !n.Relation.Inh && table.IsPartitioned(), Concurrently: n.Concurrent})
 }
 
-func (im *importer) cluster(n *pgsql.ClusterStmt) {
+func (im *importer) cluster(n *syntax.ClusterStmt) {
 	if n.Indexname == "" {
 		im.remark(noEffect, im.verb())
 		return

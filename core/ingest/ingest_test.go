@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 const prelude = `CREATE TABLE t (id int PRIMARY KEY, a int); CREATE VIEW v AS SELECT a FROM t;
@@ -25,7 +25,7 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		code diag.Code
 		line int
 	}{
-		{"CREATE TABEL u ()", pgsql.SyntaxError, 1},
+		{"CREATE TABEL u ()", syntax.SyntaxError, 1},
 		{"CREATE TABLE t ()", ops.RuleUniqueName, 1},
 		{"CREATE TABLE u (\n  a int,\n  a text\n)", ops.RuleUniqueName, 3},
 		{"CREATE TABLE u (\n  a int REFERENCES missing\n)", ops.RuleExists, 2},

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -24,7 +24,7 @@ const (
 )
 
 // copyColumns gives a new table the columns of a LIKE.
-func (im *importer) copyColumns(table schema.ID, like *pgsql.TableLikeClause) {
+func (im *importer) copyColumns(table schema.ID, like *syntax.TableLikeClause) {
 	source := im.mentioned(like.Relation, likeSources)
 	columns := im.Columns(source.ID)
 	var generated []int
@@ -47,7 +47,7 @@ func (im *importer) copyColumns(table schema.ID, like *pgsql.TableLikeClause) {
 	}
 }
 
-func (im *importer) copyColumn(table schema.ID, e *schema.Element, like *pgsql.TableLikeClause, before schema.ID) {
+func (im *importer) copyColumn(table schema.ID, e *schema.Element, like *syntax.TableLikeClause, before schema.ID) {
 	from, includes := im.CopiedTo(e, table).Column(), func(what uint32) bool { return like.Options&what != 0 }
 	op := &ops.AddColumn{Birth: ops.Birth{In: table, Name: e.Name}, Before: before}
 	op.Def = schema.Column{Type: im.TypeOf(e), Collation: from.Collation, NotNull: from.NotNull}
@@ -80,14 +80,14 @@ func (im *importer) copyColumn(table schema.ID, e *schema.Element, like *pgsql.T
 	im.copyComment(column, e, like)
 }
 
-func (im *importer) copyComment(to schema.ID, from *schema.Element, like *pgsql.TableLikeClause) {
+func (im *importer) copyComment(to schema.ID, from *schema.Element, like *syntax.TableLikeClause) {
 	if like.Options&likeComments != 0 && from.Comment != "" {
 		im.do(ops.Commenting(im.Get(to), from.Comment))
 	}
 }
 
 // copyConstraints gives a new table the checks and indexes of a LIKE. The indexes get generated names.
-func (im *importer) copyConstraints(table schema.ID, like *pgsql.TableLikeClause) {
+func (im *importer) copyConstraints(table schema.ID, like *syntax.TableLikeClause) {
 	source := im.mentioned(like.Relation, likeSources)
 	if like.Options&likeConstraints != 0 {
 		for _, e := range im.Children(source.ID, schema.KindCheck) {
@@ -111,7 +111,7 @@ func (im *importer) copyConstraints(table schema.ID, like *pgsql.TableLikeClause
 	}
 }
 
-func (im *importer) copyIndex(table schema.ID, e *schema.Element, like *pgsql.TableLikeClause) {
+func (im *importer) copyIndex(table schema.ID, e *schema.Element, like *syntax.TableLikeClause) {
 	twin, birth := im.CopiedTo(e, table), ops.Birth{In: table, ID: schema.NewID()}
 	switch e.Kind {
 	case schema.KindIndex:

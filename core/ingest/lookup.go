@@ -9,6 +9,7 @@ import (
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -16,7 +17,7 @@ const tempSchema = "pg_temp"
 
 func last[T any](list []T) T { return list[len(list)-1] }
 
-func namesOf(r *pgsql.RangeVar) []string {
+func namesOf(r *syntax.RangeVar) []string {
 	switch {
 	case r.Relpersistence == "t":
 		return []string{tempSchema, r.Relname}
@@ -193,7 +194,7 @@ func (im *importer) relation(names []string, kinds schema.Kind, missingOK bool) 
 }
 
 // mentioned returns a relation that a statement only refers to.
-func (im *importer) mentioned(r *pgsql.RangeVar, kinds schema.Kind) *schema.Element {
+func (im *importer) mentioned(r *syntax.RangeVar, kinds schema.Kind) *schema.Element {
 	e := im.find(namesOf(r), kinds)
 	if e == nil {
 		im.focus = int(r.Location)
@@ -236,8 +237,8 @@ func (im *importer) column(table schema.ID, name string) *schema.Element {
 	return im.child(table, schema.KindColumn, name, false)
 }
 
-func (im *importer) columns(table schema.ID, names []*pgsql.Node) []schema.ID {
-	return im.named(table, pgsql.Strings(names))
+func (im *importer) columns(table schema.ID, names []*syntax.Node) []schema.ID {
+	return im.named(table, syntax.Strings(names))
 }
 
 func (im *importer) named(table schema.ID, columns []string) []schema.ID {

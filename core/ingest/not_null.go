@@ -4,14 +4,14 @@ import (
 	"cmp"
 
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // From PostgreSQL 18 a column's NOT NULL is a constraint with a name, as a domain's is from 17.
 
 // notNullName is the name worth recording: none before PostgreSQL 18, nor the one that it would generate.
-func (im *importer) notNullName(table schema.ID, column string, c *pgsql.Constraint) string {
+func (im *importer) notNullName(table schema.ID, column string, c *syntax.Constraint) string {
 	if c.Conname == "" || im.author.Engine < 18 {
 		return ""
 	}

@@ -5,63 +5,63 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
 
 // objectKinds gives the kinds of element that each word after DROP, ALTER, COMMENT ON or GRANT … ON may mean.
-var objectKinds = map[pgsql.ObjectType]schema.Kind{
-	pgsql.OBJECT_TABLE: schema.KindTable | schema.KindVerbatim, pgsql.OBJECT_VIEW: schema.KindView,
-	pgsql.OBJECT_MATVIEW: schema.KindMaterializedView, pgsql.OBJECT_SEQUENCE: schema.KindSequence, pgsql.OBJECT_INDEX: schema.AnyIndexed,
-	pgsql.OBJECT_TYPE: schema.AnyType | schema.KindVerbatim, pgsql.OBJECT_DOMAIN: schema.KindDomain,
-	pgsql.OBJECT_FUNCTION: schema.KindFunction | schema.KindVerbatim, pgsql.OBJECT_PROCEDURE: schema.KindProcedure,
-	pgsql.OBJECT_ROUTINE: schema.AnyRoutine | schema.KindVerbatim, pgsql.OBJECT_SCHEMA: schema.KindSchema, pgsql.OBJECT_EXTENSION: schema.KindExtension,
-	pgsql.OBJECT_COLUMN: schema.KindColumn, pgsql.OBJECT_TRIGGER: schema.KindTrigger, pgsql.OBJECT_POLICY: schema.KindPolicy,
-	pgsql.OBJECT_TABCONSTRAINT: schema.AnyConstraint, pgsql.OBJECT_DOMCONSTRAINT: schema.KindCheck,
+var objectKinds = map[syntax.ObjectType]schema.Kind{
+	syntax.OBJECT_TABLE: schema.KindTable | schema.KindVerbatim, syntax.OBJECT_VIEW: schema.KindView,
+	syntax.OBJECT_MATVIEW: schema.KindMaterializedView, syntax.OBJECT_SEQUENCE: schema.KindSequence, syntax.OBJECT_INDEX: schema.AnyIndexed,
+	syntax.OBJECT_TYPE: schema.AnyType | schema.KindVerbatim, syntax.OBJECT_DOMAIN: schema.KindDomain,
+	syntax.OBJECT_FUNCTION: schema.KindFunction | schema.KindVerbatim, syntax.OBJECT_PROCEDURE: schema.KindProcedure,
+	syntax.OBJECT_ROUTINE: schema.AnyRoutine | schema.KindVerbatim, syntax.OBJECT_SCHEMA: schema.KindSchema, syntax.OBJECT_EXTENSION: schema.KindExtension,
+	syntax.OBJECT_COLUMN: schema.KindColumn, syntax.OBJECT_TRIGGER: schema.KindTrigger, syntax.OBJECT_POLICY: schema.KindPolicy,
+	syntax.OBJECT_TABCONSTRAINT: schema.AnyConstraint, syntax.OBJECT_DOMCONSTRAINT: schema.KindCheck,
 }
 
 // namesIn returns the dotted name of an object, in whichever form the parser gives it.
-func namesIn(n *pgsql.Node) []string {
+func namesIn(n *syntax.Node) []string {
 	switch {
 	case n.GetRangeVar() != nil:
 		return namesOf(n.GetRangeVar())
 	case n.GetTypeName() != nil:
-		return pgsql.Strings(n.GetTypeName().Names)
+		return syntax.Strings(n.GetTypeName().Names)
 	case n.GetObjectWithArgs() != nil:
-		return pgsql.Strings(n.GetObjectWithArgs().Objname)
+		return syntax.Strings(n.GetObjectWithArgs().Objname)
 	case n.GetList() != nil:
-		return pgsql.Strings(n.GetList().Items)
+		return syntax.Strings(n.GetList().Items)
 	}
 	return []string{n.GetString_().GetSval()}
 }
 
 // object returns the element that a statement names, or nil if no log holds one.
-func (im *importer) object(kind pgsql.ObjectType, n *pgsql.Node) *schema.Element {
+func (im *importer) object(kind syntax.ObjectType, n *syntax.Node) *schema.Element {
 	names, kinds := namesIn(n), objectKinds[kind]
 	switch kind {
-	case pgsql.OBJECT_ROLE, pgsql.OBJECT_DATABASE, pgsql.OBJECT_TABLESPACE, pgsql.OBJECT_SUBSCRIPTION, pgsql.OBJECT_PARAMETER_ACL:
+	case syntax.OBJECT_ROLE, syntax.OBJECT_DATABASE, syntax.OBJECT_TABLESPACE, syntax.OBJECT_SUBSCRIPTION, syntax.OBJECT_PARAMETER_ACL:
 		panic(diversion(im.leaveToCluster))
-	case pgsql.OBJECT_LARGEOBJECT:
+	case syntax.OBJECT_LARGEOBJECT:
 		im.asData()
-	case pgsql.OBJECT_SCHEMA:
+	case syntax.OBJECT_SCHEMA:
 		return im.schemaNamed(names[0], true)
-	case pgsql.OBJECT_EXTENSION:
+	case syntax.OBJECT_EXTENSION:
 		if names[0] == builtIn {
 			panic(diversion(func() {}))
 		}
 		return im.extension(names[0])
-	case pgsql.OBJECT_TABLE, pgsql.OBJECT_VIEW, pgsql.OBJECT_MATVIEW, pgsql.OBJECT_SEQUENCE, pgsql.OBJECT_INDEX:
+	case syntax.OBJECT_TABLE, syntax.OBJECT_VIEW, syntax.OBJECT_MATVIEW, syntax.OBJECT_SEQUENCE, syntax.OBJECT_INDEX:
 		return im.relation(names, kinds, true)
-	case pgsql.OBJECT_TYPE, pgsql.OBJECT_DOMAIN:
+	case syntax.OBJECT_TYPE, syntax.OBJECT_DOMAIN:
 		return im.typeNamed(names, kinds, true)
-	case pgsql.OBJECT_FUNCTION, pgsql.OBJECT_PROCEDURE, pgsql.OBJECT_ROUTINE:
+	case syntax.OBJECT_FUNCTION, syntax.OBJECT_PROCEDURE, syntax.OBJECT_ROUTINE:
 		return im.routine(n.GetObjectWithArgs(), kinds)
-	case pgsql.OBJECT_DOMCONSTRAINT:
+	case syntax.OBJECT_DOMCONSTRAINT:
 		domain := im.typeNamed(namesIn(n.GetList().Items[0]), schema.KindDomain, false)
 		im.divertOnNotNull(domain, last(names))
 		return im.Child(domain.ID, kinds, last(names))
-	case pgsql.OBJECT_COLUMN, pgsql.OBJECT_TRIGGER, pgsql.OBJECT_POLICY, pgsql.OBJECT_TABCONSTRAINT, pgsql.OBJECT_RULE:
+	case syntax.OBJECT_COLUMN, syntax.OBJECT_TRIGGER, syntax.OBJECT_POLICY, syntax.OBJECT_TABCONSTRAINT, syntax.OBJECT_RULE:
 		if len(names) < 2 {
 			im.invalid("%s needs the name of its table", names[0])
 		}
@@ -70,13 +70,13 @@ func (im *importer) object(kind pgsql.ObjectType, n *pgsql.Node) *schema.Element
 	return im.verbatimObject(kind, n)
 }
 
-func (im *importer) part(kind pgsql.ObjectType, holder *schema.Element, name string) *schema.Element {
+func (im *importer) part(kind syntax.ObjectType, holder *schema.Element, name string) *schema.Element {
 	switch {
 	case holder == nil:
 		return nil
-	case kind == pgsql.OBJECT_RULE:
+	case kind == syntax.OBJECT_RULE:
 		return im.rule(holder, name, true)
-	case kind == pgsql.OBJECT_TABCONSTRAINT:
+	case kind == syntax.OBJECT_TABCONSTRAINT:
 		im.divertOnNotNull(holder, name)
 		return im.constraintNamed(holder.ID, name, true)
 	}
@@ -84,7 +84,7 @@ func (im *importer) part(kind pgsql.ObjectType, holder *schema.Element, name str
 }
 
 // existing is object for a statement that needs the object to be there.
-func (im *importer) existing(kind pgsql.ObjectType, n *pgsql.Node) *schema.Element {
+func (im *importer) existing(kind syntax.ObjectType, n *syntax.Node) *schema.Element {
 	e := im.object(kind, n)
 	if e == nil {
 		im.unmanaged(objectKinds[kind], namesIn(n))

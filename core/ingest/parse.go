@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // statement is a parsed statement with its tokens, from which clauses are cut as written.
 // The tree and the tokens are reused once it has run, so nothing may keep them.
 type statement struct {
-	*pgsql.Stmt
-	ts       pgsql.Tokens
+	*syntax.Stmt
+	ts       syntax.Tokens
 	isNested bool
 }
 
@@ -37,11 +37,11 @@ func (im *importer) readAll(ctx context.Context, sources []Source) {
 
 func (im *importer) readTogether(ctx context.Context, sources []Source) {
 	// The statements of all the sources are parsed as one stream, so that short files keep every core busy too.
-	var stmts []pgsql.Stmt
+	var stmts []syntax.Stmt
 	ends, total := make([]int, len(sources)), 0
 	for i, source := range sources {
 		stmts = slices.Grow(stmts, min(strings.Count(source.Text, ";\n"), len(source.Text)/32))
-		for stmt, err := range pgsql.Statements(source.Text) {
+		for stmt, err := range syntax.Statements(source.Text) {
 			im.checkIn(source, err)
 			stmts = append(stmts, stmt)
 		}
@@ -51,7 +51,7 @@ func (im *importer) readTogether(ctx context.Context, sources []Source) {
 	im.detectPlatform(sources)
 	im.markPlatform()
 	count, current, done, taken := 0, -1, 0, 0
-	for stmt, err := range pgsql.ParseEach(stmts) {
+	for stmt, err := range syntax.ParseEach(stmts) {
 		for current < 0 || count == ends[current] {
 			current++
 			if current > 0 {
@@ -103,7 +103,7 @@ func (im *importer) nested(text string, at int) {
 
 func (im *importer) parseNested(text string, at int) *statement {
 	im.focus = at
-	stmt := &pgsql.Stmt{Text: text, At: im.At + at, Line: im.place().Line}
+	stmt := &syntax.Stmt{Text: text, At: im.At + at, Line: im.place().Line}
 	im.check(stmt.Parse())
-	return &statement{stmt, pgsql.Tokenize(text), true}
+	return &statement{stmt, syntax.Tokenize(text), true}
 }

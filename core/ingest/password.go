@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -27,15 +27,15 @@ func (im *importer) placeWithoutArguments() diag.Place {
 
 // refuseSpelledPassword is for a statement that is stored whole. A comparison must go on, whatever a database holds.
 func (im *importer) refuseSpelledPassword() {
-	if !im.Compared && pgsql.ContainsPassword(im.Text) {
+	if !im.Compared && syntax.ContainsPassword(im.Text) {
 		im.refusePassword()
 	}
 }
 
 // storableScript returns an observed statement less its passwords, and refuses one whose passwords cannot be cut out.
 func (im *importer) storableScript() string {
-	sql := pgsql.WithoutRolePasswords(im.Text)
-	if !im.Compared && (pgsql.SetsPassword(sql) || im.passesPassword(im.ts, map[schema.ID]bool{})) {
+	sql := syntax.WithoutRolePasswords(im.Text)
+	if !im.Compared && (syntax.SetsPassword(sql) || im.passesPassword(im.ts, map[schema.ID]bool{})) {
 		im.refusePassword()
 	}
 	if sql != im.Text {
@@ -45,18 +45,18 @@ func (im *importer) storableScript() string {
 }
 
 // passesPassword reports whether code gives arguments to a routine that sets a password, at any depth.
-func (im *importer) passesPassword(ts pgsql.Tokens, seen map[schema.ID]bool) bool {
+func (im *importer) passesPassword(ts syntax.Tokens, seen map[schema.ID]bool) bool {
 	sets := func(body string) bool {
-		return pgsql.SetsPassword(body) || im.passesPassword(pgsql.Tokenize(body), seen)
+		return syntax.SetsPassword(body) || im.passesPassword(syntax.Tokenize(body), seen)
 	}
 	for i, token := range ts.List {
-		if token.Kind == pgsql.StringToken && im.passesPassword(pgsql.Tokenize(pgsql.StringValue(token)), seen) {
+		if token.Kind == syntax.StringToken && im.passesPassword(syntax.Tokenize(syntax.StringValue(token)), seen) {
 			return true
 		}
 		if !token.IsName() || !ts.Get(i+1).Is("(") || ts.Get(i+2).Is(")") {
 			continue
 		}
-		if pgsql.SetsPassword(im.tempBodies[token.Name()]) {
+		if syntax.SetsPassword(im.tempBodies[token.Name()]) {
 			return true
 		}
 		for _, home := range im.Children(0, schema.KindSchema) {

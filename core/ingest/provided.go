@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
 )
@@ -26,8 +27,8 @@ var preludeKinds = []string{"schema", "extension", "publication", "table", "view
 // ReadPrelude finds the names that a prelude creates. It need not be SQL that import can read.
 func ReadPrelude(sql string) *Prelude {
 	p := &Prelude{SQL: sql, schemas: map[string]bool{}, objects: map[[2]string]bool{}}
-	for stmt := range pgsql.Statements(sql) {
-		ts := pgsql.Tokenize(stmt.Text)
+	for stmt := range syntax.Statements(sql) {
+		ts := syntax.Tokenize(stmt.Text)
 		kind := ts.Until(0, preludeKinds...)
 		if !ts.Get(0).Is("create") || kind > 3 || ts.Until(0, "trigger") < kind {
 			continue
@@ -175,14 +176,14 @@ func (im *importer) createsProvidedSchema(name string, ifMissing bool) bool {
 }
 
 // skipPlatformEventTrigger abandons a dump's statement on an event trigger that is the platform's.
-func (im *importer) skipPlatformEventTrigger(n *pgsql.CreateEventTrigStmt) {
-	if names := pgsql.Strings(n.Funcname); im.fromDump && len(names) > 1 && im.providesSchema(names[0]) {
+func (im *importer) skipPlatformEventTrigger(n *syntax.CreateEventTrigStmt) {
+	if names := syntax.Strings(n.Funcname); im.fromDump && len(names) > 1 && im.providesSchema(names[0]) {
 		im.leaveProvided(names[0], n.Trigname)
 	}
 }
 
 // qualifiedRelation returns the statement with a schema before the name of its table, so that it needs no search path.
-func (im *importer) qualifiedRelation(r *pgsql.RangeVar, home string) string {
+func (im *importer) qualifiedRelation(r *syntax.RangeVar, home string) string {
 	if r.Schemaname != "" {
 		return im.Text
 	}
@@ -199,30 +200,30 @@ func (im *importer) onProvidedTable(home, table string) bool {
 	create := func(class, name, sql string) {
 		im.createVerbatim(ops.Birth{In: im.anyHome(), Name: name}, class, onTable(name, home, table), sql)
 	}
-	partClasses := map[pgsql.ObjectType]string{pgsql.OBJECT_TRIGGER: "TRIGGER", pgsql.OBJECT_POLICY: "POLICY"}
+	partClasses := map[syntax.ObjectType]string{syntax.OBJECT_TRIGGER: "TRIGGER", syntax.OBJECT_POLICY: "POLICY"}
 	switch n := unwrap(im.Stmt.Tree).(type) {
-	case *pgsql.CreatePolicyStmt:
+	case *syntax.CreatePolicyStmt:
 		create("POLICY", n.PolicyName, im.qualifiedRelation(n.Table, home))
-	case *pgsql.CreateTrigStmt:
-		if im.fromDump && !im.Compared && im.find(pgsql.Strings(n.Funcname), schema.KindFunction) == nil {
+	case *syntax.CreateTrigStmt:
+		if im.fromDump && !im.Compared && im.find(syntax.Strings(n.Funcname), schema.KindFunction) == nil {
 			return false
 		}
 		if old := find("TRIGGER", n.Trigname); old != nil && n.Replace {
 			im.do(ops.Dropping(old))
 		}
 		create("TRIGGER", n.Trigname, im.qualifiedRelation(n.Relation, home))
-	case *pgsql.AlterPolicyStmt:
+	case *syntax.AlterPolicyStmt:
 		old := find("POLICY", n.PolicyName)
 		if old == nil {
 			return false
 		}
-		im.replaceProvided(old, old.Name, changedPolicy(pgsql.Tokenize(pgsql.Render(im.Catalog, old.Verbatim().Statement)), im.ts), create)
-	case *pgsql.RenameStmt:
+		im.replaceProvided(old, old.Name, changedPolicy(syntax.Tokenize(pgsql.Render(im.Catalog, old.Verbatim().Statement)), im.ts), create)
+	case *syntax.RenameStmt:
 		old := find(partClasses[n.RenameType], n.Subname)
 		if old == nil {
 			return false
 		}
-		ts := pgsql.Tokenize(pgsql.Render(im.Catalog, old.Verbatim().Statement))
+		ts := syntax.Tokenize(pgsql.Render(im.Catalog, old.Verbatim().Statement))
 		sql := ts.Text
 		for i, t := range slices.Backward(ts.List) {
 			if ts.Get(i-1).IsAny("trigger", "policy") && t.Name() == old.Name {
@@ -230,28 +231,28 @@ func (im *importer) onProvidedTable(home, table string) bool {
 			}
 		}
 		im.replaceProvided(old, n.Newname, sql, create)
-	case *pgsql.DropStmt:
+	case *syntax.DropStmt:
 		old := find(partClasses[n.RemoveType], last(namesIn(n.Objects[0])))
 		if old != nil {
 			im.do(ops.Dropping(old))
 		}
 		return old != nil || n.MissingOk && partClasses[n.RemoveType] != ""
-	case *pgsql.CommentStmt:
+	case *syntax.CommentStmt:
 		old := find(partClasses[n.Objtype], last(namesIn(n.Object)))
 		if old != nil {
 			im.do(ops.Commenting(old, n.Comment))
 		}
 		return old != nil
-	case *pgsql.AlterTableStmt:
+	case *syntax.AlterTableStmt:
 		command := n.Cmds[0].GetAlterTableCmd()
 		old := find("TRIGGER", command.Name)
 		if _, setsFiring := firings[command.Subtype]; !setsFiring || old == nil || len(n.Cmds) > 1 {
 			return false
 		}
 		// Only the last state is kept, as in a dump.
-		ts := pgsql.Tokenize(pgsql.Render(im.Catalog, old.Verbatim().Statement))
+		ts := syntax.Tokenize(pgsql.Render(im.Catalog, old.Verbatim().Statement))
 		sql := ts.Cut(0, ts.Until(0, ";"))
-		if command.Subtype != pgsql.AT_EnableTrig {
+		if command.Subtype != syntax.AT_EnableTrig {
 			sql += ";\nALTER TABLE " + pgsql.Ident(home) + "." + pgsql.Ident(table) + " " + im.rest(im.after(n.Relation))
 		}
 		im.replaceProvided(old, old.Name, sql, create)
@@ -270,9 +271,9 @@ func (im *importer) replaceProvided(old *schema.Element, name, sql string, creat
 }
 
 // changedPolicy returns a CREATE POLICY with the clauses of an ALTER POLICY in the place of its own.
-func changedPolicy(create, alter pgsql.Tokens) string {
+func changedPolicy(create, alter syntax.Tokens) string {
 	starts := []string{"to", "using", "with"}
-	clauses := func(ts pgsql.Tokens) (head string, found [3]string) {
+	clauses := func(ts syntax.Tokens) (head string, found [3]string) {
 		at := ts.Until(ts.NameEnd(ts.Find(0, "on")+1), starts...)
 		head = ts.Cut(0, at)
 		for i, word := range starts {

@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // harmlessCommands only print, change what psql prints, or guard a dump's restore. The Reader has followed \set and \unset.
@@ -45,7 +45,7 @@ func (im *importer) connect(database string) {
 		im.database, im.opsAtConnect = database, len(im.author.Added())
 	}
 	if len(im.savepoints) > 0 {
-		im.transaction(&pgsql.TransactionStmt{Kind: pgsql.TRANS_STMT_ROLLBACK})
+		im.transaction(&syntax.TransactionStmt{Kind: syntax.TRANS_STMT_ROLLBACK})
 		if im.Observer != nil {
 			im.backlog = append(im.backlog, Step{SQL: "ROLLBACK"})
 		}
@@ -76,7 +76,7 @@ func (im *importer) setAutocommit(value string) {
 func (im *importer) beginImplicitly(s *statement) {
 	ts, control := s.ts, s.Tree.GetTransactionStmt()
 	switch {
-	case len(im.savepoints) > 0, s.Meta && !strings.HasPrefix(s.Text, `\copy`), control != nil && control.Kind != pgsql.TRANS_STMT_SAVEPOINT:
+	case len(im.savepoints) > 0, s.Meta && !strings.HasPrefix(s.Text, `\copy`), control != nil && control.Kind != syntax.TRANS_STMT_SAVEPOINT:
 	case ts.Get(0).Is("vacuum"), ts.Match(0, "discard", "all"), ts.Match(0, "alter", "system"), ts.Get(0).Is("cluster") && ts.Len() == 1:
 	case ts.Get(0).IsAny("create", "drop", "reindex") && (ts.Get(1).IsAny("database", "tablespace", "system") || ts.Find(0, "concurrently") >= 0):
 	default:

@@ -5,6 +5,7 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
 )
@@ -16,7 +17,7 @@ func (im *importer) providesPublication(name string) bool {
 }
 
 // createProvidedPublication keeps the statement apart from its tables.
-func (im *importer) createProvidedPublication(n *pgsql.CreatePublicationStmt) {
+func (im *importer) createProvidedPublication(n *syntax.CreatePublicationStmt) {
 	objects := im.publishedObjects(im.ts.Until(0, "for") + 1)
 	switch {
 	case im.fromDump:
@@ -31,7 +32,7 @@ func (im *importer) createProvidedPublication(n *pgsql.CreatePublicationStmt) {
 	}
 }
 
-func (im *importer) alterProvidedPublication(n *pgsql.AlterPublicationStmt) {
+func (im *importer) alterProvidedPublication(n *syntax.AlterPublicationStmt) {
 	action := im.ts.Get(3)
 	if len(n.Pubobjects) == 0 {
 		im.keepSetting()
@@ -66,7 +67,7 @@ func (im *importer) publishedObjects(from int) (objects []string) {
 }
 
 // publishedIdentity is "" for what is not one of the project's tables.
-func (im *importer) publishedIdentity(publication string, object *pgsql.Node) string {
+func (im *importer) publishedIdentity(publication string, object *syntax.Node) string {
 	relation := object.GetPublicationObjSpec().GetPubtable().GetRelation()
 	if relation == nil {
 		return ""
@@ -78,7 +79,7 @@ func (im *importer) publishedIdentity(publication string, object *pgsql.Node) st
 	return pgsql.Ident(publication) + " TABLE " + pgsql.Name(im.Catalog, im.relation(names, schema.KindTable, false).ID)
 }
 
-func (im *importer) publish(publication string, object *pgsql.Node, text string) {
+func (im *importer) publish(publication string, object *syntax.Node, text string) {
 	divertible(func() {
 		sql := "ALTER PUBLICATION " + pgsql.Ident(publication) + " ADD " + text
 		if identity := im.publishedIdentity(publication, object); identity != "" {

@@ -7,11 +7,12 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-func (im *importer) createRoutine(n *pgsql.CreateFunctionStmt) {
-	names := pgsql.Strings(n.Funcname)
+func (im *importer) createRoutine(n *syntax.CreateFunctionStmt) {
+	names := syntax.Strings(n.Funcname)
 	if names[0] == tempSchema {
 		im.tempBodies[last(names)] = constant(option(n.Options, "as").GetArg())
 	}
@@ -32,7 +33,7 @@ func (im *importer) createRoutine(n *pgsql.CreateFunctionStmt) {
 	im.check(err)
 	def.Traits = im.withCurrentValues(def.Traits)
 	if as := option(n.Options, "as"); as != nil {
-		parts := append(pgsql.Strings(as.Arg.GetList().Items), "")
+		parts := append(syntax.Strings(as.Arg.GetList().Items), "")
 		def.Body, def.Symbol = parts[0], parts[1]
 	}
 	if def.Language == "sql" || def.Language == "plpgsql" {
@@ -59,7 +60,7 @@ func (im *importer) createRoutine(n *pgsql.CreateFunctionStmt) {
 	im.create(&ops.CreateFunction{Procedure: n.IsProcedure, Birth: birth, Def: def})
 }
 
-func (im *importer) params(n *pgsql.CreateFunctionStmt) []schema.Param {
+func (im *importer) params(n *syntax.CreateFunctionStmt) []schema.Param {
 	open := im.ts.Find(0, "(")
 	var parts []string
 	if written := im.ts.Inside(open); written != "" {
@@ -83,10 +84,10 @@ func literals(values []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-func (im *importer) alterRoutine(n *pgsql.AlterFunctionStmt) {
+func (im *importer) alterRoutine(n *syntax.AlterFunctionStmt) {
 	e := im.routine(n.Func, schema.AnyRoutine)
 	if e == nil {
-		im.unmanaged(schema.AnyRoutine, pgsql.Strings(n.Func.Objname))
+		im.unmanaged(schema.AnyRoutine, syntax.Strings(n.Func.Objname))
 	}
 	def := *e.Routine()
 	traits, err := pgsql.TraitsOf(def.Traits, n.Actions)
@@ -98,8 +99,8 @@ func (im *importer) alterRoutine(n *pgsql.AlterFunctionStmt) {
 }
 
 // routine returns the function, procedure or aggregate that a statement changes, or nil.
-func (im *importer) routine(n *pgsql.ObjectWithArgs, kinds schema.Kind) *schema.Element {
-	names := pgsql.Strings(n.Objname)
+func (im *importer) routine(n *syntax.ObjectWithArgs, kinds schema.Kind) *schema.Element {
+	names := syntax.Strings(n.Objname)
 	var signature []schema.Type
 	for _, arg := range n.Objargs {
 		signature = append(signature, im.typeOf(arg.GetTypeName()))

@@ -5,7 +5,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -19,7 +19,7 @@ func (im *importer) prepare() {
 	}
 }
 
-func (im *importer) createSchema(n *pgsql.CreateSchemaStmt) {
+func (im *importer) createSchema(n *syntax.CreateSchemaStmt) {
 	owner := im.role
 	if n.Authrole != nil {
 		owner = im.roleOf(n.Authrole)

@@ -6,10 +6,11 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-func (im *importer) sequenceSettings(options []*pgsql.Node) ops.SequenceSettings {
+func (im *importer) sequenceSettings(options []*syntax.Node) ops.SequenceSettings {
 	var s ops.SequenceSettings
 	numbers := map[string]*ops.Number{"start": &s.Start, "increment": &s.Increment, "minvalue": &s.Min, "maxvalue": &s.Max, "cache": &s.Cache}
 	for _, node := range options {
@@ -26,7 +27,7 @@ func (im *importer) sequenceSettings(options []*pgsql.Node) ops.SequenceSettings
 }
 
 // freshSettings leaves out what a new sequence has anyway, which dumps spell out.
-func (im *importer) freshSettings(options []*pgsql.Node) ops.SequenceSettings {
+func (im *importer) freshSettings(options []*syntax.Node) ops.SequenceSettings {
 	s := im.sequenceSettings(options)
 	if s.Start.Value == 1 && !s.Min.Given && s.Increment.Or(1) > 0 {
 		s.Start = ops.Number{}
@@ -40,18 +41,18 @@ func (im *importer) freshSettings(options []*pgsql.Node) ops.SequenceSettings {
 	return s
 }
 
-func (im *importer) ownedSequence(options []*pgsql.Node) ops.OwnedSequence {
+func (im *importer) ownedSequence(options []*syntax.Node) ops.OwnedSequence {
 	owned := ops.OwnedSequence{Settings: im.freshSettings(options)}
 	if name := option(options, "sequence_name"); name != nil {
-		owned.Name = last(pgsql.Strings(name.Arg.GetList().Items))
+		owned.Name = last(syntax.Strings(name.Arg.GetList().Items))
 	}
 	owned.Settings.Type = ""
 	return owned
 }
 
 // setIdentityLogging records the LOGGED or UNLOGGED among an identity's options, which the parser does not read.
-func (im *importer) setIdentityLogging(column schema.ID, identity *pgsql.Constraint) {
-	if !im.Uses(pgsql.SequenceLogging) || len(identity.Options) == 0 {
+func (im *importer) setIdentityLogging(column schema.ID, identity *syntax.Constraint) {
+	if !im.Uses(syntax.SequenceLogging) || len(identity.Options) == 0 {
 		return
 	}
 	sequence, open := im.OwnedSequence(column), im.ts.Find(im.ts.Index(identity.Location), "(")
@@ -62,7 +63,7 @@ func (im *importer) setIdentityLogging(column schema.ID, identity *pgsql.Constra
 	}
 }
 
-func (im *importer) createSequence(n *pgsql.CreateSeqStmt) {
+func (im *importer) createSequence(n *syntax.CreateSeqStmt) {
 	birth := im.newRelation(namesOf(n.Sequence))
 	if !n.IfNotExists || !im.taken(birth) {
 		e := im.create(&ops.CreateSequence{Birth: birth, Settings: im.freshSettings(n.Options), Unlogged: n.Sequence.Relpersistence == "u"})
@@ -70,14 +71,14 @@ func (im *importer) createSequence(n *pgsql.CreateSeqStmt) {
 	}
 }
 
-func (im *importer) alterSequence(n *pgsql.AlterSeqStmt) {
+func (im *importer) alterSequence(n *syntax.AlterSeqStmt) {
 	if e := im.relation(namesOf(n.Sequence), schema.KindSequence, n.MissingOk); e != nil {
 		im.changeSequence(e, n.Options)
 		im.setOwnedBy(e, n.Options)
 	}
 }
 
-func (im *importer) changeSequence(e *schema.Element, options []*pgsql.Node) {
+func (im *importer) changeSequence(e *schema.Element, options []*syntax.Node) {
 	s, old := im.sequenceSettings(options), e.Sequence()
 	usual := schema.DefaultSequence(cmp.Or(s.Type, old.Type), s.Increment.Or(old.Increment))
 	if option(options, "minvalue") != nil {
@@ -96,13 +97,13 @@ func (im *importer) changeSequence(e *schema.Element, options []*pgsql.Node) {
 	}
 }
 
-func (im *importer) setOwnedBy(e *schema.Element, options []*pgsql.Node) {
+func (im *importer) setOwnedBy(e *schema.Element, options []*syntax.Node) {
 	owner := option(options, "owned_by")
 	if owner == nil {
 		return
 	}
 	op := &ops.SetSequenceColumn{On: e.ID}
-	if names := pgsql.Strings(owner.Arg.GetList().Items); len(names) > 1 {
+	if names := syntax.Strings(owner.Arg.GetList().Items); len(names) > 1 {
 		op.Column = im.column(im.relation(names[:len(names)-1], schema.AnyRelation, false).ID, last(names)).ID
 	}
 	if op.Column != e.Sequence().OwnedBy {

@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit/runner"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
 )
@@ -92,16 +92,16 @@ var routineSettings = []string{
 	"default_with_oids", "escape_string_warning", "transaction", "session characteristics",
 }
 
-func (im *importer) set(n *pgsql.VariableSetStmt) {
+func (im *importer) set(n *syntax.VariableSetStmt) {
 	var values []string
 	for _, arg := range n.Args {
 		values = append(values, im.settingText(arg))
 	}
-	if n.Kind == pgsql.VAR_RESET_ALL {
+	if n.Kind == syntax.VAR_RESET_ALL {
 		role, lastingRole := im.role, im.lasting.role // RESET ALL leaves the role
 		im.settings, im.lasting = im.initial, im.initial
 		im.role, im.lasting.role = role, lastingRole
-	} else if n.Kind != pgsql.VAR_SET_CURRENT {
+	} else if n.Kind != syntax.VAR_SET_CURRENT {
 		im.setting(strings.ToLower(n.Name), values, n.IsLocal)
 	}
 }
@@ -158,11 +158,11 @@ func unless(value, usual string) string {
 }
 
 // setConfig follows the calls of set_config in a SELECT that bear on how DDL and rows are read. It reports whether the query is no more than those.
-func (im *importer) setConfig(n *pgsql.SelectStmt) bool {
+func (im *importer) setConfig(n *syntax.SelectStmt) bool {
 	followed := 0
 	for _, target := range n.TargetList {
 		call := target.GetResTarget().Val.GetFuncCall()
-		if call == nil || last(pgsql.Strings(call.Funcname)) != "set_config" || len(call.Args) != 3 {
+		if call == nil || last(syntax.Strings(call.Funcname)) != "set_config" || len(call.Args) != 3 {
 			continue
 		}
 		name := strings.ToLower(constant(call.Args[0]))
@@ -184,7 +184,7 @@ func (im *importer) setConfig(n *pgsql.SelectStmt) bool {
 
 func schemasIn(path string) []string {
 	names := []string{}
-	for token := range pgsql.Scan(path) {
+	for token := range syntax.Scan(path) {
 		if token.IsName() {
 			names = append(names, token.Name())
 		}
@@ -198,7 +198,7 @@ func isTrue(value string) bool {
 }
 
 // setsLastingPath reports whether code changes the search path for the rest of the session.
-func setsLastingPath(ts pgsql.Tokens) bool {
+func setsLastingPath(ts syntax.Tokens) bool {
 	for i, token := range ts.List {
 		if startsStatement(ts, i) && (token.IsAny("set", "reset") && ts.Get(i+1).IsAny("search_path", "schema") || ts.Match(i, "set", "session", "search_path")) {
 			return true

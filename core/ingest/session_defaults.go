@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit/runner"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -38,7 +38,7 @@ func decidesMeaning(name string) bool {
 	return slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method", data.ReplicationRole}, name) || data.DecidesValues(name)
 }
 
-func (im *importer) setRoleDefault(n *pgsql.AlterRoleSetStmt) {
+func (im *importer) setRoleDefault(n *syntax.AlterRoleSetStmt) {
 	d := sessionDefault{database: n.Database}
 	if n.Role != nil {
 		d.role = im.roleOf(n.Role)
@@ -47,11 +47,11 @@ func (im *importer) setRoleDefault(n *pgsql.AlterRoleSetStmt) {
 	im.setSessionDefault(d, n.Setstmt)
 }
 
-func (im *importer) setSessionDefault(d sessionDefault, n *pgsql.VariableSetStmt) {
+func (im *importer) setSessionDefault(d sessionDefault, n *syntax.VariableSetStmt) {
 	im.leaveToCluster()
 	d.name, d.place = strings.ToLower(n.Name), diag.Place{File: im.file, Line: im.Line}
 	im.sessionDefaults = slices.DeleteFunc(slices.Clone(im.sessionDefaults), func(old sessionDefault) bool {
-		return old.database == d.database && old.role == d.role && old.ofUser == d.ofUser && (old.name == d.name || n.Kind == pgsql.VAR_RESET_ALL)
+		return old.database == d.database && old.role == d.role && old.ofUser == d.ofUser && (old.name == d.name || n.Kind == syntax.VAR_RESET_ALL)
 	})
 	if im.fromDump || !decidesMeaning(d.name) {
 		return
@@ -59,7 +59,7 @@ func (im *importer) setSessionDefault(d sessionDefault, n *pgsql.VariableSetStmt
 	for _, arg := range n.Args {
 		d.values = append(d.values, im.settingText(arg))
 	}
-	if n.Kind == pgsql.VAR_SET_CURRENT {
+	if n.Kind == syntax.VAR_SET_CURRENT {
 		d.values = im.currentValue(d.name)
 	}
 	if d.values != nil {

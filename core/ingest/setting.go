@@ -8,6 +8,7 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -74,7 +75,7 @@ func (im *importer) setsMember() bool {
 
 // eachObject runs some work for each object that a GRANT or DROP lists, which may abandon that one alone.
 // The list ends before one of some words.
-func (im *importer) eachObject(objects []*pgsql.Node, from int, ends []string, work func(object *pgsql.Node)) {
+func (im *importer) eachObject(objects []*syntax.Node, from int, ends []string, work func(object *syntax.Node)) {
 	defer func() { im.objectText = "" }()
 	end := im.ts.Until(from, ends...)
 	var items [][2]int
@@ -113,7 +114,7 @@ func (im *importer) withoutPassword() string {
 	var kept []string
 	for _, item := range items {
 		option := im.ts.Cut(item[0], item[1])
-		if !strings.HasSuffix(im.ts.Get(item[1]-2).Name(), "password") && !pgsql.ContainsPassword(option) {
+		if !strings.HasSuffix(im.ts.Get(item[1]-2).Name(), "password") && !syntax.ContainsPassword(option) {
 			kept = append(kept, option)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // run takes one statement of a source.
@@ -63,40 +63,40 @@ func (im *importer) isHousekeeping() bool {
 }
 
 // unwrap returns the one struct that a Node holds.
-func unwrap(node *pgsql.Node) any {
+func unwrap(node *syntax.Node) any {
 	return reflect.ValueOf(node.Node).Elem().Field(0).Interface()
 }
 
 // definition takes the statements that make an element.
 func (im *importer) definition(node any) bool {
 	switch n := node.(type) {
-	case *pgsql.CreateSchemaStmt:
+	case *syntax.CreateSchemaStmt:
 		im.createSchema(n)
-	case *pgsql.CreateExtensionStmt:
+	case *syntax.CreateExtensionStmt:
 		im.createExtension(n)
-	case *pgsql.CreateStmt:
+	case *syntax.CreateStmt:
 		im.createTable(n)
-	case *pgsql.CreateTableAsStmt:
+	case *syntax.CreateTableAsStmt:
 		im.createAs(n)
-	case *pgsql.IndexStmt:
+	case *syntax.IndexStmt:
 		im.createIndex(n)
-	case *pgsql.CreateSeqStmt:
+	case *syntax.CreateSeqStmt:
 		im.createSequence(n)
-	case *pgsql.ViewStmt:
+	case *syntax.ViewStmt:
 		im.createView(n)
-	case *pgsql.CreateEnumStmt:
+	case *syntax.CreateEnumStmt:
 		im.createEnum(n)
-	case *pgsql.CreateDomainStmt:
+	case *syntax.CreateDomainStmt:
 		im.createDomain(n)
-	case *pgsql.CompositeTypeStmt:
+	case *syntax.CompositeTypeStmt:
 		im.createComposite(n)
-	case *pgsql.CreateRangeStmt:
+	case *syntax.CreateRangeStmt:
 		im.createRange(n)
-	case *pgsql.CreateFunctionStmt:
+	case *syntax.CreateFunctionStmt:
 		im.createRoutine(n)
-	case *pgsql.CreateTrigStmt:
+	case *syntax.CreateTrigStmt:
 		im.createTrigger(n)
-	case *pgsql.CreatePolicyStmt:
+	case *syntax.CreatePolicyStmt:
 		im.createPolicy(n)
 	default:
 		return false
@@ -107,39 +107,39 @@ func (im *importer) definition(node any) bool {
 // change takes the statements that alter or drop one.
 func (im *importer) change(node any) bool {
 	switch n := node.(type) {
-	case *pgsql.AlterTableStmt:
+	case *syntax.AlterTableStmt:
 		im.alterTable(n)
-	case *pgsql.AlterSeqStmt:
+	case *syntax.AlterSeqStmt:
 		im.alterSequence(n)
-	case *pgsql.AlterEnumStmt:
+	case *syntax.AlterEnumStmt:
 		im.alterEnum(n)
-	case *pgsql.AlterDomainStmt:
+	case *syntax.AlterDomainStmt:
 		im.alterDomain(n)
-	case *pgsql.AlterFunctionStmt:
+	case *syntax.AlterFunctionStmt:
 		im.alterRoutine(n)
-	case *pgsql.AlterPolicyStmt:
+	case *syntax.AlterPolicyStmt:
 		im.alterPolicy(n)
-	case *pgsql.AlterExtensionStmt:
+	case *syntax.AlterExtensionStmt:
 		im.updateExtension(n)
-	case *pgsql.RenameStmt:
+	case *syntax.RenameStmt:
 		im.rename(n)
-	case *pgsql.AlterObjectSchemaStmt:
+	case *syntax.AlterObjectSchemaStmt:
 		im.setSchema(n)
-	case *pgsql.AlterOwnerStmt:
+	case *syntax.AlterOwnerStmt:
 		im.alterOwner(n)
-	case *pgsql.CommentStmt:
+	case *syntax.CommentStmt:
 		im.comment(n)
-	case *pgsql.SecLabelStmt:
+	case *syntax.SecLabelStmt:
 		im.securityLabel(n)
-	case *pgsql.AlterObjectDependsStmt:
+	case *syntax.AlterObjectDependsStmt:
 		im.dependsOnExtension(n)
-	case *pgsql.GrantStmt:
+	case *syntax.GrantStmt:
 		im.grant(n)
-	case *pgsql.AlterDefaultPrivilegesStmt:
+	case *syntax.AlterDefaultPrivilegesStmt:
 		im.grantDefault(n)
-	case *pgsql.DropStmt:
+	case *syntax.DropStmt:
 		im.dropAll(n)
-	case *pgsql.ClusterStmt:
+	case *syntax.ClusterStmt:
 		im.cluster(n)
 	default:
 		return false
@@ -150,38 +150,38 @@ func (im *importer) change(node any) bool {
 // other takes the statements that are about rows, the session or the cluster.
 func (im *importer) other(node any) bool {
 	switch n := node.(type) {
-	case *pgsql.SelectStmt:
+	case *syntax.SelectStmt:
 		im.query(n)
-	case *pgsql.InsertStmt, *pgsql.UpdateStmt, *pgsql.DeleteStmt, *pgsql.MergeStmt, *pgsql.CopyStmt, *pgsql.TruncateStmt,
-		*pgsql.CallStmt, *pgsql.RefreshMatViewStmt, *pgsql.ConstraintsSetStmt, *pgsql.PrepareStmt, *pgsql.ExecuteStmt,
-		*pgsql.DeallocateStmt, *pgsql.DeclareCursorStmt, *pgsql.FetchStmt, *pgsql.ClosePortalStmt:
+	case *syntax.InsertStmt, *syntax.UpdateStmt, *syntax.DeleteStmt, *syntax.MergeStmt, *syntax.CopyStmt, *syntax.TruncateStmt,
+		*syntax.CallStmt, *syntax.RefreshMatViewStmt, *syntax.ConstraintsSetStmt, *syntax.PrepareStmt, *syntax.ExecuteStmt,
+		*syntax.DeallocateStmt, *syntax.DeclareCursorStmt, *syntax.FetchStmt, *syntax.ClosePortalStmt:
 		im.rows()
-	case *pgsql.DoStmt:
+	case *syntax.DoStmt:
 		im.block(n)
-	case *pgsql.VariableSetStmt:
+	case *syntax.VariableSetStmt:
 		im.set(n)
-	case *pgsql.TransactionStmt:
+	case *syntax.TransactionStmt:
 		im.transaction(n)
-	case *pgsql.DiscardStmt:
+	case *syntax.DiscardStmt:
 		im.discard()
-	case *pgsql.ExplainStmt:
+	case *syntax.ExplainStmt:
 		im.explain(n)
-	case *pgsql.LockStmt:
+	case *syntax.LockStmt:
 		im.lock()
-	case *pgsql.VacuumStmt, *pgsql.ReindexStmt, *pgsql.CheckPointStmt, *pgsql.NotifyStmt, *pgsql.ListenStmt,
-		*pgsql.UnlistenStmt, *pgsql.VariableShowStmt, *pgsql.LoadStmt, *pgsql.AlterCollationStmt:
+	case *syntax.VacuumStmt, *syntax.ReindexStmt, *syntax.CheckPointStmt, *syntax.NotifyStmt, *syntax.ListenStmt,
+		*syntax.UnlistenStmt, *syntax.VariableShowStmt, *syntax.LoadStmt, *syntax.AlterCollationStmt:
 		im.remark(noEffect, im.verb())
-	case *pgsql.AlterDatabaseSetStmt:
+	case *syntax.AlterDatabaseSetStmt:
 		im.setSessionDefault(sessionDefault{database: n.Dbname}, n.Setstmt)
-	case *pgsql.AlterRoleSetStmt:
+	case *syntax.AlterRoleSetStmt:
 		im.setRoleDefault(n)
-	case *pgsql.CreateRoleStmt, *pgsql.AlterRoleStmt, *pgsql.DropRoleStmt, *pgsql.GrantRoleStmt,
-		*pgsql.CreatedbStmt, *pgsql.AlterDatabaseStmt, *pgsql.AlterDatabaseRefreshCollStmt, *pgsql.DropdbStmt,
-		*pgsql.CreateTableSpaceStmt, *pgsql.AlterTableSpaceOptionsStmt, *pgsql.DropTableSpaceStmt, *pgsql.AlterSystemStmt,
-		*pgsql.CreateSubscriptionStmt, *pgsql.AlterSubscriptionStmt, *pgsql.DropSubscriptionStmt:
+	case *syntax.CreateRoleStmt, *syntax.AlterRoleStmt, *syntax.DropRoleStmt, *syntax.GrantRoleStmt,
+		*syntax.CreatedbStmt, *syntax.AlterDatabaseStmt, *syntax.AlterDatabaseRefreshCollStmt, *syntax.DropdbStmt,
+		*syntax.CreateTableSpaceStmt, *syntax.AlterTableSpaceOptionsStmt, *syntax.DropTableSpaceStmt, *syntax.AlterSystemStmt,
+		*syntax.CreateSubscriptionStmt, *syntax.AlterSubscriptionStmt, *syntax.DropSubscriptionStmt:
 		im.leaveToCluster()
-	case *pgsql.DropOwnedStmt, *pgsql.ReassignOwnedStmt, *pgsql.AlterTableMoveAllStmt, *pgsql.ImportForeignSchemaStmt,
-		*pgsql.AlterExtensionContentsStmt:
+	case *syntax.DropOwnedStmt, *syntax.ReassignOwnedStmt, *syntax.AlterTableMoveAllStmt, *syntax.ImportForeignSchemaStmt,
+		*syntax.AlterExtensionContentsStmt:
 		im.unreadable("what " + im.verb() + " does depends on the server")
 	default:
 		return false

@@ -5,26 +5,27 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-func (im *importer) createTable(n *pgsql.CreateStmt) {
+func (im *importer) createTable(n *syntax.CreateStmt) {
 	birth := im.newRelation(namesOf(n.Relation))
 	if n.IfNotExists && im.taken(birth) {
 		return
 	}
 	if n.OfTypename != nil {
-		of := im.find(pgsql.Strings(n.OfTypename.Names), schema.KindComposite)
+		of := im.find(syntax.Strings(n.OfTypename.Names), schema.KindComposite)
 		if of == nil {
-			im.missing(schema.KindComposite, pgsql.Strings(n.OfTypename.Names))
+			im.missing(schema.KindComposite, syntax.Strings(n.OfTypename.Names))
 		}
 		im.createNamed("TABLE", namesOf(n.Relation), im.ts.Index(n.Relation.Location), "", n.IfNotExists, of.ID)
 		return
 	}
 	table := im.startTable(n, birth)
 	var constraints []constraint
-	var waiting []*pgsql.ColumnDef
-	var likes []*pgsql.TableLikeClause
+	var waiting []*syntax.ColumnDef
+	var likes []*syntax.TableLikeClause
 	for i, element := range n.TableElts {
 		switch def := element.GetColumnDef(); {
 		case element.GetConstraint() != nil:
@@ -40,7 +41,7 @@ func (im *importer) createTable(n *pgsql.CreateStmt) {
 		}
 	}
 	for _, def := range slices.Backward(waiting) {
-		next := slices.IndexFunc(n.TableElts, func(element *pgsql.Node) bool { return element.GetColumnDef() == def }) + 1
+		next := slices.IndexFunc(n.TableElts, func(element *syntax.Node) bool { return element.GetColumnDef() == def }) + 1
 		for n.TableElts[next].GetColumnDef() == nil {
 			next++
 		}
@@ -51,16 +52,16 @@ func (im *importer) createTable(n *pgsql.CreateStmt) {
 		im.focus = int(n.Partspec.Location)
 		im.do(&ops.PartitionTable{On: table, By: im.bind(pgsql.PartitionKey, table, im.ts.Cut(at, im.ts.Next(at+1))), Empty: true})
 	}
-	im.addConstraints(table, constraints, pgsql.CONSTR_NOTNULL, pgsql.CONSTR_CHECK)
+	im.addConstraints(table, constraints, syntax.CONSTR_NOTNULL, syntax.CONSTR_CHECK)
 	for _, like := range likes {
 		im.copyConstraints(table, like)
 	}
-	im.addConstraints(table, withoutRepeats(constraints), pgsql.CONSTR_PRIMARY, pgsql.CONSTR_UNIQUE, pgsql.CONSTR_EXCLUSION)
-	im.addConstraints(table, constraints, pgsql.CONSTR_FOREIGN)
+	im.addConstraints(table, withoutRepeats(constraints), syntax.CONSTR_PRIMARY, syntax.CONSTR_UNIQUE, syntax.CONSTR_EXCLUSION)
+	im.addConstraints(table, constraints, syntax.CONSTR_FOREIGN)
 }
 
 // startTable makes the table with what it has from its parents.
-func (im *importer) startTable(n *pgsql.CreateStmt, birth ops.Birth) schema.ID {
+func (im *importer) startTable(n *syntax.CreateStmt, birth ops.Birth) schema.ID {
 	unlogged, storage := n.Relation.Relpersistence == "u", im.heapStorage(n.AccessMethod, n.Options, n.Tablespacename)
 	if n.Partbound != nil {
 		parent := im.mentioned(n.InhRelations[0].GetRangeVar(), schema.KindTable)
@@ -79,7 +80,7 @@ func (im *importer) startTable(n *pgsql.CreateStmt, birth ops.Birth) schema.ID {
 }
 
 // redeclared names the columns and checks of a parent that a new table declares too.
-func (im *importer) redeclared(n *pgsql.CreateStmt, parent schema.ID) []string {
+func (im *importer) redeclared(n *syntax.CreateStmt, parent schema.ID) []string {
 	var names []string
 	note := func(kind schema.Kind, name string) {
 		if im.Child(parent, kind, name) != nil {
@@ -115,14 +116,14 @@ func (im *importer) bound(parent schema.ID, from int) schema.SQL {
 }
 
 // readsLaterColumn reports whether a generated column reads one that is declared after it.
-func readsLaterColumn(def *pgsql.ColumnDef, later []*pgsql.Node) bool {
+func readsLaterColumn(def *syntax.ColumnDef, later []*syntax.Node) bool {
 	reads := false
 	for _, node := range def.Constraints {
-		if c := node.GetConstraint(); c.Contype == pgsql.CONSTR_GENERATED {
-			pgsql.Walk(c, func(t pgsql.Tree) bool {
-				if ref, ok := t.(*pgsql.ColumnRef); ok {
-					name := last(pgsql.Strings(ref.Fields))
-					reads = reads || slices.ContainsFunc(later, func(n *pgsql.Node) bool { return n.GetColumnDef() != nil && n.GetColumnDef().Colname == name })
+		if c := node.GetConstraint(); c.Contype == syntax.CONSTR_GENERATED {
+			syntax.Walk(c, func(t syntax.Tree) bool {
+				if ref, ok := t.(*syntax.ColumnRef); ok {
+					name := last(syntax.Strings(ref.Fields))
+					reads = reads || slices.ContainsFunc(later, func(n *syntax.Node) bool { return n.GetColumnDef() != nil && n.GetColumnDef().Colname == name })
 				}
 				return !reads
 			})

@@ -6,11 +6,12 @@ import (
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // selectInto takes SELECT … INTO, the older spelling of CREATE TABLE AS.
-func (im *importer) selectInto(into *pgsql.IntoClause) {
+func (im *importer) selectInto(into *syntax.IntoClause) {
 	birth := im.birth(namesOf(into.Rel))
 	start := im.ts.Index(into.Rel.Location)
 	for !im.ts.Get(start).Is("into") {
@@ -20,13 +21,13 @@ func (im *importer) selectInto(into *pgsql.IntoClause) {
 }
 
 // tableAs makes a table with a query's columns, where their types can be told, and sets the filling of it aside.
-func (im *importer) tableAs(birth ops.Birth, into *pgsql.IntoClause, tree *pgsql.Node, query string) {
+func (im *importer) tableAs(birth ops.Birth, into *syntax.IntoClause, tree *syntax.Node, query string) {
 	if tree.GetSelectStmt() == nil || im.readsTemporary(tree) {
 		im.unreadable("the columns of " + birth.Name + " are known only to a server")
 	}
 	im.refuseHiddenDDL()
 	bound := im.bind(pgsql.Query, 0, query)
-	outputs, names := bound.Outputs, pgsql.Strings(into.ColNames)
+	outputs, names := bound.Outputs, syntax.Strings(into.ColNames)
 	if at := slices.IndexFunc(outputs, func(o schema.Output) bool { return im.OutputType(o).IsZero() || im.mayDeriveCollation(bound, o) }); at >= 0 {
 		im.unreadable("the type or collation of " + birth.Name + "." + outputs[at].Name + " is known only to a server")
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -20,17 +20,17 @@ type savepoint struct {
 	unlogged
 }
 
-func (im *importer) transaction(n *pgsql.TransactionStmt) {
+func (im *importer) transaction(n *syntax.TransactionStmt) {
 	named := slices.IndexFunc(im.savepoints, func(s savepoint) bool { return s.name == n.SavepointName })
 	switch n.Kind {
-	case pgsql.TRANS_STMT_BEGIN, pgsql.TRANS_STMT_START:
+	case syntax.TRANS_STMT_BEGIN, syntax.TRANS_STMT_START:
 		if named < 0 {
 			im.save("")
 		}
-	case pgsql.TRANS_STMT_SAVEPOINT:
+	case syntax.TRANS_STMT_SAVEPOINT:
 		im.save(n.SavepointName)
-	case pgsql.TRANS_STMT_COMMIT, pgsql.TRANS_STMT_ROLLBACK:
-		if n.Kind == pgsql.TRANS_STMT_ROLLBACK && named >= 0 {
+	case syntax.TRANS_STMT_COMMIT, syntax.TRANS_STMT_ROLLBACK:
+		if n.Kind == syntax.TRANS_STMT_ROLLBACK && named >= 0 {
 			im.rollBack(im.savepoints[named])
 		} else if named >= 0 {
 			im.commit(im.savepoints[named])
@@ -42,11 +42,11 @@ func (im *importer) transaction(n *pgsql.TransactionStmt) {
 		if n.Chain {
 			im.save("")
 		}
-	case pgsql.TRANS_STMT_RELEASE, pgsql.TRANS_STMT_ROLLBACK_TO:
+	case syntax.TRANS_STMT_RELEASE, syntax.TRANS_STMT_ROLLBACK_TO:
 		if named < 0 {
 			im.invalid("there is no savepoint %s", n.SavepointName)
 		}
-		if n.Kind == pgsql.TRANS_STMT_ROLLBACK_TO {
+		if n.Kind == syntax.TRANS_STMT_ROLLBACK_TO {
 			im.rollBack(im.savepoints[named])
 			named--
 		}
@@ -76,7 +76,7 @@ func (im *importer) setLocksAside() {
 	locks := im.locks
 	im.locks = nil
 	for _, lock := range locks {
-		isGone := func(table *pgsql.Node) bool { return im.find(namesIn(table), schema.AnyRelation) == nil }
+		isGone := func(table *syntax.Node) bool { return im.find(namesIn(table), schema.AnyRelation) == nil }
 		if !slices.ContainsFunc(lock.Stmt.Tree.GetLockStmt().Relations, isGone) {
 			im.setAside(lock.Text)
 		}

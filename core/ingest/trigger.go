@@ -5,6 +5,7 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -14,7 +15,7 @@ var (
 	events  = []string{2: "insert", 3: "delete", 4: "update", 5: "truncate"}
 )
 
-func (im *importer) createTrigger(n *pgsql.CreateTrigStmt) {
+func (im *importer) createTrigger(n *syntax.CreateTrigStmt) {
 	im.refuseSpelledPassword()
 	table := im.relation(namesOf(n.Relation), schema.KindTable|schema.KindView, false).ID
 	at := im.after(n.Relation)
@@ -50,20 +51,20 @@ func (im *importer) createTrigger(n *pgsql.CreateTrigStmt) {
 	}
 }
 
-func (im *importer) createPolicy(n *pgsql.CreatePolicyStmt) {
+func (im *importer) createPolicy(n *syntax.CreatePolicyStmt) {
 	table := im.relation(namesOf(n.Table), schema.KindTable, false).ID
 	def := schema.Policy{Command: unless(n.CmdName, "all"), Restrictive: !n.Permissive}
 	im.do(&ops.CreatePolicy{Birth: ops.Birth{In: table, Name: n.PolicyName}, Def: im.policyClauses(def, table, n.Table, n.Roles)})
 }
 
-func (im *importer) alterPolicy(n *pgsql.AlterPolicyStmt) {
+func (im *importer) alterPolicy(n *syntax.AlterPolicyStmt) {
 	table := im.relation(namesOf(n.Table), schema.KindTable, false).ID
 	e := im.child(table, schema.KindPolicy, n.PolicyName, false)
 	im.do(&ops.ReplacePolicy{On: e.ID, Def: im.policyClauses(*e.Policy(), table, n.Table, n.Roles)})
 }
 
 // policyClauses returns a policy with the roles and expressions that the statement gives.
-func (im *importer) policyClauses(def schema.Policy, table schema.ID, written *pgsql.RangeVar, roles []*pgsql.Node) schema.Policy {
+func (im *importer) policyClauses(def schema.Policy, table schema.ID, written *syntax.RangeVar, roles []*syntax.Node) schema.Policy {
 	if len(roles) > 0 {
 		def.Roles = im.rolesOf(roles)
 		if slices.Contains(def.Roles, schema.Public) {

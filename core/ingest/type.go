@@ -5,11 +5,12 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-func (im *importer) createEnum(n *pgsql.CreateEnumStmt) {
-	im.create(&ops.CreateType{Birth: im.birth(pgsql.Strings(n.TypeName)), Values: pgsql.Strings(n.Vals)})
+func (im *importer) createEnum(n *syntax.CreateEnumStmt) {
+	im.create(&ops.CreateType{Birth: im.birth(syntax.Strings(n.TypeName)), Values: syntax.Strings(n.Vals)})
 }
 
 // typeNamed returns the type that a statement changes; nil only if it may be missing.
@@ -21,8 +22,8 @@ func (im *importer) typeNamed(names []string, kinds schema.Kind, missingOK bool)
 	return e
 }
 
-func (im *importer) alterEnum(n *pgsql.AlterEnumStmt) {
-	enum := im.typeNamed(pgsql.Strings(n.TypeName), schema.KindEnum, false).ID
+func (im *importer) alterEnum(n *syntax.AlterEnumStmt) {
+	enum := im.typeNamed(syntax.Strings(n.TypeName), schema.KindEnum, false).ID
 	value := func(name string) *schema.Element { return im.child(enum, schema.KindEnumValue, name, false) }
 	if im.ts.Find(0, "rename", "value") >= 0 {
 		im.do(ops.Renaming(value(n.OldVal), n.NewVal))
@@ -41,8 +42,8 @@ func (im *importer) alterEnum(n *pgsql.AlterEnumStmt) {
 	im.do(op)
 }
 
-func (im *importer) createDomain(n *pgsql.CreateDomainStmt) {
-	op := &ops.CreateDomain{Birth: im.birth(pgsql.Strings(n.Domainname))}
+func (im *importer) createDomain(n *syntax.CreateDomainStmt) {
+	op := &ops.CreateDomain{Birth: im.birth(syntax.Strings(n.Domainname))}
 	op.Def = schema.Column{Type: im.typeOf(n.TypeName), Collation: im.collationOf(n.CollClause)}
 	// The copy does not follow its base afterwards. A dump spells it out.
 	if !im.fromDump {
@@ -51,26 +52,26 @@ func (im *importer) createDomain(n *pgsql.CreateDomainStmt) {
 	var checks []constraint
 	for i, node := range n.Constraints {
 		switch c := node.GetConstraint(); c.Contype {
-		case pgsql.CONSTR_NOTNULL:
+		case syntax.CONSTR_NOTNULL:
 			op.Def.NotNull = true
 			if im.author.Engine >= 17 {
 				op.Def.NotNullName = unless(c.Conname, schema.ObjectName(op.Name, "", "not_null"))
 			}
-		case pgsql.CONSTR_DEFAULT:
+		case syntax.CONSTR_DEFAULT:
 			op.Def.Default = im.defaultOf(op.Def.Type, c.RawExpr, im.defaultText(n.Constraints, i, n.CollClause))
-		case pgsql.CONSTR_CHECK:
+		case syntax.CONSTR_CHECK:
 			checks = append(checks, constraint{Constraint: c})
 		}
 	}
-	im.addConstraints(im.create(op).ID, checks, pgsql.CONSTR_CHECK)
+	im.addConstraints(im.create(op).ID, checks, syntax.CONSTR_CHECK)
 }
 
-func (im *importer) alterDomain(n *pgsql.AlterDomainStmt) {
-	domain := im.typeNamed(pgsql.Strings(n.TypeName), schema.KindDomain, false)
+func (im *importer) alterDomain(n *syntax.AlterDomainStmt) {
+	domain := im.typeNamed(syntax.Strings(n.TypeName), schema.KindDomain, false)
 	switch c := n.Def.GetConstraint(); {
 	case n.Subtype == "T":
 		im.setDefault(domain, n.Def, im.rest(im.ts.Find(0, "set", "default")+2), false)
-	case im.Uses(pgsql.DomainNotNull):
+	case im.Uses(syntax.DomainNotNull):
 		im.do(&ops.AddNotNull{On: domain.ID, Name: unless(c.Conname, schema.ObjectName(domain.Name, "", "not_null"))})
 	case n.Subtype == "N", n.Subtype == "O":
 		im.setNotNull(domain, n.Subtype == "O")
@@ -87,15 +88,15 @@ func (im *importer) alterDomain(n *pgsql.AlterDomainStmt) {
 	}
 }
 
-func (im *importer) createComposite(n *pgsql.CompositeTypeStmt) {
+func (im *importer) createComposite(n *syntax.CompositeTypeStmt) {
 	e := im.create(&ops.CreateCompositeType{Birth: im.birth(namesOf(n.Typevar))})
 	for _, def := range n.Coldeflist {
 		im.defineColumn(e.ID, def.GetColumnDef(), 0)
 	}
 }
 
-func (im *importer) createRange(n *pgsql.CreateRangeStmt) {
-	op := &ops.CreateRangeType{Birth: im.birth(pgsql.Strings(n.TypeName))}
+func (im *importer) createRange(n *syntax.CreateRangeStmt) {
+	op := &ops.CreateRangeType{Birth: im.birth(syntax.Strings(n.TypeName))}
 	var others []string
 	for _, node := range n.Params {
 		def := node.GetDefElem()

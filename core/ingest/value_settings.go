@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // settingsScript is a raw script that put settings in force. at is its place among the ops added.
@@ -47,7 +48,7 @@ func (im *importer) inForce() data.Settings {
 }
 
 // settingText returns one argument of a SET as text.
-func (im *importer) settingText(arg *pgsql.Node) string {
+func (im *importer) settingText(arg *syntax.Node) string {
 	text := constant(arg)
 	if arg.GetTypeCast() == nil {
 		return text

@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // values returns psql's variables: those of --var, as the source has changed them so far.
@@ -24,7 +25,7 @@ func (r *Reader) interpolate(sql string) string {
 		return sql
 	}
 	var filled strings.Builder
-	ts, done := pgsql.Tokenize(sql), 0
+	ts, done := syntax.Tokenize(sql), 0
 	for i, colon := range ts.List {
 		name := ts.Get(i + 1)
 		value, given := r.variables[strings.Trim(name.Text, `'"`)]
@@ -32,9 +33,9 @@ func (r *Reader) interpolate(sql string) string {
 			continue
 		}
 		switch name.Kind {
-		case pgsql.StringToken:
+		case syntax.StringToken:
 			value = pgsql.Literal(value)
-		case pgsql.QuotedToken:
+		case syntax.QuotedToken:
 			value = `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
 		}
 		filled.WriteString(sql[done:colon.At] + value)
@@ -49,7 +50,7 @@ var setArgument = text.Pattern(`'(?:[^'\\]|''|\\.)*'|:'\w+'|:"\w+"|"[^"]*"|:\w+|
 var setEscapes = strings.NewReplacer(`''`, `'`, `\'`, `'`, `\\`, `\`, `\n`, "\n", `\t`, "\t")
 
 // follow takes psql's \set and \unset.
-func (r *Reader) follow(stmt pgsql.Stmt) {
+func (r *Reader) follow(stmt syntax.Stmt) {
 	if !stmt.Meta {
 		return
 	}

@@ -6,49 +6,50 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // verbatim takes the statements that make or change an object of a kind that has no operator.
 func (im *importer) verbatim(node any) bool {
 	switch n := node.(type) {
-	case *pgsql.DefineStmt:
+	case *syntax.DefineStmt:
 		im.define(n)
-	case *pgsql.RuleStmt:
+	case *syntax.RuleStmt:
 		im.createRule(n)
-	case *pgsql.CreateStatsStmt:
+	case *syntax.CreateStatsStmt:
 		im.createStatistics(n)
-	case *pgsql.CreateForeignTableStmt:
+	case *syntax.CreateForeignTableStmt:
 		im.createNamed("FOREIGN TABLE", namesOf(n.BaseStmt.Relation), im.ts.Index(n.BaseStmt.Relation.Location), "", n.BaseStmt.IfNotExists)
-	case *pgsql.CreateConversionStmt:
-		im.createNamed("CONVERSION", pgsql.Strings(n.ConversionName), im.nameAfter("conversion"), "", false)
-	case *pgsql.CreateOpFamilyStmt:
-		im.createNamed("OPERATOR FAMILY", pgsql.Strings(n.Opfamilyname), im.nameAfter("family"), using(n.Amname), false)
-	case *pgsql.CreateOpClassStmt:
+	case *syntax.CreateConversionStmt:
+		im.createNamed("CONVERSION", syntax.Strings(n.ConversionName), im.nameAfter("conversion"), "", false)
+	case *syntax.CreateOpFamilyStmt:
+		im.createNamed("OPERATOR FAMILY", syntax.Strings(n.Opfamilyname), im.nameAfter("family"), using(n.Amname), false)
+	case *syntax.CreateOpClassStmt:
 		im.createOperatorClass(n)
-	case *pgsql.CreateCastStmt:
+	case *syntax.CreateCastStmt:
 		im.createGlobal("CAST", im.castIdentity(n.Sourcetype, n.Targettype), false)
-	case *pgsql.CreateTransformStmt:
+	case *syntax.CreateTransformStmt:
 		im.createGlobal("TRANSFORM", im.transformIdentity(n.TypeName, n.Lang), false)
-	case *pgsql.CreateEventTrigStmt:
+	case *syntax.CreateEventTrigStmt:
 		im.skipPlatformEventTrigger(n)
 		im.createGlobal("EVENT TRIGGER", pgsql.Ident(n.Trigname), false)
 		im.findEventTriggers()
-	case *pgsql.CreatePublicationStmt:
+	case *syntax.CreatePublicationStmt:
 		if im.providesPublication(n.Pubname) {
 			im.createProvidedPublication(n)
 		} else {
 			im.createGlobal("PUBLICATION", pgsql.Ident(n.Pubname), false)
 		}
-	case *pgsql.CreateFdwStmt:
+	case *syntax.CreateFdwStmt:
 		im.createGlobal("FOREIGN DATA WRAPPER", pgsql.Ident(n.Fdwname), false)
-	case *pgsql.CreateForeignServerStmt:
+	case *syntax.CreateForeignServerStmt:
 		im.createGlobal("SERVER", pgsql.Ident(n.Servername), n.IfNotExists)
-	case *pgsql.CreatePLangStmt:
+	case *syntax.CreatePLangStmt:
 		im.createGlobal("LANGUAGE", pgsql.Ident(n.Plname), false)
-	case *pgsql.CreateAmStmt:
+	case *syntax.CreateAmStmt:
 		im.createGlobal("ACCESS METHOD", pgsql.Ident(n.Amname), false)
-	case *pgsql.CreateUserMappingStmt:
+	case *syntax.CreateUserMappingStmt:
 		im.createGlobal("USER MAPPING", im.mappingIdentity(n.User, n.Servername), n.IfNotExists)
 	default:
 		return im.alterVerbatim(node)
@@ -59,33 +60,33 @@ func (im *importer) verbatim(node any) bool {
 func (im *importer) alterVerbatim(node any) bool {
 	var e *schema.Element
 	switch n := node.(type) {
-	case *pgsql.AlterStatsStmt:
-		e = im.namedVerbatim("STATISTICS", pgsql.Strings(n.Defnames), "")
-	case *pgsql.AlterTSConfigurationStmt:
-		e = im.namedVerbatim("TEXT SEARCH CONFIGURATION", pgsql.Strings(n.Cfgname), "")
-	case *pgsql.AlterTSDictionaryStmt:
-		e = im.namedVerbatim("TEXT SEARCH DICTIONARY", pgsql.Strings(n.Dictname), "")
-	case *pgsql.AlterOpFamilyStmt:
-		e = im.namedVerbatim("OPERATOR FAMILY", pgsql.Strings(n.Opfamilyname), using(n.Amname))
-	case *pgsql.AlterOperatorStmt:
-		e = im.namedVerbatim("OPERATOR", pgsql.Strings(n.Opername.Objname), im.arguments(n.Opername.Objargs))
-	case *pgsql.AlterTypeStmt:
-		e = im.namedVerbatim("TYPE", pgsql.Strings(n.TypeName), "")
-	case *pgsql.AlterEventTrigStmt:
+	case *syntax.AlterStatsStmt:
+		e = im.namedVerbatim("STATISTICS", syntax.Strings(n.Defnames), "")
+	case *syntax.AlterTSConfigurationStmt:
+		e = im.namedVerbatim("TEXT SEARCH CONFIGURATION", syntax.Strings(n.Cfgname), "")
+	case *syntax.AlterTSDictionaryStmt:
+		e = im.namedVerbatim("TEXT SEARCH DICTIONARY", syntax.Strings(n.Dictname), "")
+	case *syntax.AlterOpFamilyStmt:
+		e = im.namedVerbatim("OPERATOR FAMILY", syntax.Strings(n.Opfamilyname), using(n.Amname))
+	case *syntax.AlterOperatorStmt:
+		e = im.namedVerbatim("OPERATOR", syntax.Strings(n.Opername.Objname), im.arguments(n.Opername.Objargs))
+	case *syntax.AlterTypeStmt:
+		e = im.namedVerbatim("TYPE", syntax.Strings(n.TypeName), "")
+	case *syntax.AlterEventTrigStmt:
 		e = im.globalVerbatim("EVENT TRIGGER", pgsql.Ident(n.Trigname))
-	case *pgsql.AlterPublicationStmt:
+	case *syntax.AlterPublicationStmt:
 		e = im.globalVerbatim("PUBLICATION", pgsql.Ident(n.Pubname))
 		if e == nil {
 			im.alterProvidedPublication(n)
 			return true
 		}
-	case *pgsql.AlterFdwStmt:
+	case *syntax.AlterFdwStmt:
 		e = im.globalVerbatim("FOREIGN DATA WRAPPER", pgsql.Ident(n.Fdwname))
-	case *pgsql.AlterForeignServerStmt:
+	case *syntax.AlterForeignServerStmt:
 		e = im.globalVerbatim("SERVER", pgsql.Ident(n.Servername))
-	case *pgsql.AlterUserMappingStmt:
+	case *syntax.AlterUserMappingStmt:
 		e = im.globalVerbatim("USER MAPPING", im.mappingIdentity(n.User, n.Servername))
-	case *pgsql.DropUserMappingStmt:
+	case *syntax.DropUserMappingStmt:
 		e = im.globalVerbatim("USER MAPPING", im.mappingIdentity(n.User, n.Servername))
 		if e != nil {
 			im.do(ops.Dropping(e))
@@ -111,22 +112,22 @@ func (im *importer) nameAfter(words ...string) int {
 	return at
 }
 
-func (im *importer) define(n *pgsql.DefineStmt) {
-	class, names := classes[n.Kind], pgsql.Strings(n.Defnames)
+func (im *importer) define(n *syntax.DefineStmt) {
+	class, names := classes[n.Kind], syntax.Strings(n.Defnames)
 	var detail string
-	switch argument := func(name string) *pgsql.Node { return option(n.Definition, name).GetArg() }; {
-	case n.Kind == pgsql.OBJECT_OPERATOR:
-		detail = im.arguments([]*pgsql.Node{argument("leftarg"), argument("rightarg")})
-	case n.Kind == pgsql.OBJECT_AGGREGATE && !n.Oldstyle:
+	switch argument := func(name string) *syntax.Node { return option(n.Definition, name).GetArg() }; {
+	case n.Kind == syntax.OBJECT_OPERATOR:
+		detail = im.arguments([]*syntax.Node{argument("leftarg"), argument("rightarg")})
+	case n.Kind == syntax.OBJECT_AGGREGATE && !n.Oldstyle:
 		detail = im.arguments(n.Args[0].GetList().GetItems())
-	case n.Kind == pgsql.OBJECT_AGGREGATE && argument("basetype").GetTypeName() != nil:
-		detail = im.arguments([]*pgsql.Node{argument("basetype")})
-	case n.Kind == pgsql.OBJECT_AGGREGATE:
+	case n.Kind == syntax.OBJECT_AGGREGATE && argument("basetype").GetTypeName() != nil:
+		detail = im.arguments([]*syntax.Node{argument("basetype")})
+	case n.Kind == syntax.OBJECT_AGGREGATE:
 		detail = im.arguments(nil)
 	}
 	at := im.nameAfter(last(strings.Fields(class)))
 	// A base type is first made as a shell.
-	if n.Replace || n.Kind == pgsql.OBJECT_TYPE {
+	if n.Replace || n.Kind == syntax.OBJECT_TYPE {
 		if old := im.namedVerbatim(class, names, detail); old != nil {
 			im.amendWith(old, im.qualified(at, old.Parent, len(names)))
 			return
@@ -159,7 +160,7 @@ func (im *importer) createGlobal(class, identity string, ifMissing bool) {
 		return
 	}
 	name := identity
-	if ts := pgsql.Tokenize(identity); ts.Len() == 1 {
+	if ts := syntax.Tokenize(identity); ts.Len() == 1 {
 		name = ts.Get(0).Name()
 	}
 	im.createVerbatim(ops.Birth{In: im.anyHome(), Name: schema.CutName(name, schema.MaxNameBytes)}, class, identity, im.withoutPassword())
@@ -173,7 +174,7 @@ func (im *importer) createVerbatim(birth ops.Birth, class, identity, statement s
 
 // unbound adds to some needs the verbatim elements and extensions that a statement names and does not bind.
 func (im *importer) unbound(statement schema.SQL, needs []schema.ID) []schema.ID {
-	ts := pgsql.Tokenize(statement.Text)
+	ts := syntax.Tokenize(statement.Text)
 	for i, token := range ts.List {
 		name := token.Text
 		if token.IsName() {
@@ -202,8 +203,8 @@ var isNeeded = map[string]bool{
 }
 
 // createOperatorClass spells out the family that PostgreSQL makes for a class that names none.
-func (im *importer) createOperatorClass(n *pgsql.CreateOpClassStmt) {
-	names, method := pgsql.Strings(n.Opclassname), using(n.Amname)
+func (im *importer) createOperatorClass(n *syntax.CreateOpClassStmt) {
+	names, method := syntax.Strings(n.Opclassname), using(n.Amname)
 	if len(n.Opfamilyname) > 0 {
 		im.createNamed("OPERATOR CLASS", names, im.nameAfter("class"), method, false)
 		return
@@ -217,9 +218,9 @@ func (im *importer) createOperatorClass(n *pgsql.CreateOpClassStmt) {
 	im.nested(create, 0)
 }
 
-func (im *importer) createRule(n *pgsql.RuleStmt) {
+func (im *importer) createRule(n *syntax.RuleStmt) {
 	table := im.relation(namesOf(n.Relation), schema.AnyRelation, false)
-	if n.Event == pgsql.CMD_SELECT && table.Kind == schema.KindView {
+	if n.Event == syntax.CMD_SELECT && table.Kind == schema.KindView {
 		// Older dumps give a view in a cycle its real query this way.
 		query := im.bind(pgsql.Query, 0, im.rest(im.ts.Find(0, "do", "instead")+2))
 		im.replaceView(table, ops.ViewDef{Def: schema.View{Query: query, Storage: table.View().Storage}})
@@ -231,11 +232,11 @@ func (im *importer) createRule(n *pgsql.RuleStmt) {
 	im.createVerbatim(ops.Birth{In: table.Parent, Name: n.Rulename}, "RULE", pgsql.Ident(n.Rulename)+" ON "+pgsql.Name(im.Catalog, table.ID), im.Text)
 }
 
-func (im *importer) createStatistics(n *pgsql.CreateStatsStmt) {
+func (im *importer) createStatistics(n *syntax.CreateStatsStmt) {
 	if len(n.Defnames) == 0 {
 		im.unreadable("the name of the statistics is chosen by the server")
 	}
-	im.createNamed("STATISTICS", pgsql.Strings(n.Defnames), im.nameAfter("statistics"), "", n.IfNotExists)
+	im.createNamed("STATISTICS", syntax.Strings(n.Defnames), im.nameAfter("statistics"), "", n.IfNotExists)
 }
 
 // amend adds the statement to those that make a verbatim element.

@@ -5,34 +5,35 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // A verbatim element is found again by its class and its identity, so both are always spelled here, in one way.
 
-var classes = map[pgsql.ObjectType]string{
-	pgsql.OBJECT_AGGREGATE: "AGGREGATE", pgsql.OBJECT_OPERATOR: "OPERATOR", pgsql.OBJECT_TYPE: "TYPE", pgsql.OBJECT_COLLATION: "COLLATION",
-	pgsql.OBJECT_CONVERSION: "CONVERSION", pgsql.OBJECT_STATISTIC_EXT: "STATISTICS", pgsql.OBJECT_FOREIGN_TABLE: "FOREIGN TABLE",
-	pgsql.OBJECT_TSCONFIGURATION: "TEXT SEARCH CONFIGURATION", pgsql.OBJECT_TSDICTIONARY: "TEXT SEARCH DICTIONARY",
-	pgsql.OBJECT_TSPARSER: "TEXT SEARCH PARSER", pgsql.OBJECT_TSTEMPLATE: "TEXT SEARCH TEMPLATE",
-	pgsql.OBJECT_OPCLASS: "OPERATOR CLASS", pgsql.OBJECT_OPFAMILY: "OPERATOR FAMILY",
+var classes = map[syntax.ObjectType]string{
+	syntax.OBJECT_AGGREGATE: "AGGREGATE", syntax.OBJECT_OPERATOR: "OPERATOR", syntax.OBJECT_TYPE: "TYPE", syntax.OBJECT_COLLATION: "COLLATION",
+	syntax.OBJECT_CONVERSION: "CONVERSION", syntax.OBJECT_STATISTIC_EXT: "STATISTICS", syntax.OBJECT_FOREIGN_TABLE: "FOREIGN TABLE",
+	syntax.OBJECT_TSCONFIGURATION: "TEXT SEARCH CONFIGURATION", syntax.OBJECT_TSDICTIONARY: "TEXT SEARCH DICTIONARY",
+	syntax.OBJECT_TSPARSER: "TEXT SEARCH PARSER", syntax.OBJECT_TSTEMPLATE: "TEXT SEARCH TEMPLATE",
+	syntax.OBJECT_OPCLASS: "OPERATOR CLASS", syntax.OBJECT_OPFAMILY: "OPERATOR FAMILY",
 }
 
-var globalClasses = map[pgsql.ObjectType]string{
-	pgsql.OBJECT_EVENT_TRIGGER: "EVENT TRIGGER", pgsql.OBJECT_PUBLICATION: "PUBLICATION", pgsql.OBJECT_FDW: "FOREIGN DATA WRAPPER",
-	pgsql.OBJECT_FOREIGN_SERVER: "SERVER", pgsql.OBJECT_LANGUAGE: "LANGUAGE", pgsql.OBJECT_ACCESS_METHOD: "ACCESS METHOD",
+var globalClasses = map[syntax.ObjectType]string{
+	syntax.OBJECT_EVENT_TRIGGER: "EVENT TRIGGER", syntax.OBJECT_PUBLICATION: "PUBLICATION", syntax.OBJECT_FDW: "FOREIGN DATA WRAPPER",
+	syntax.OBJECT_FOREIGN_SERVER: "SERVER", syntax.OBJECT_LANGUAGE: "LANGUAGE", syntax.OBJECT_ACCESS_METHOD: "ACCESS METHOD",
 }
 
-func (im *importer) verbatimObject(kind pgsql.ObjectType, n *pgsql.Node) *schema.Element {
+func (im *importer) verbatimObject(kind syntax.ObjectType, n *syntax.Node) *schema.Element {
 	names, parts := namesIn(n), n.GetList().GetItems()
 	switch kind {
-	case pgsql.OBJECT_CAST:
+	case syntax.OBJECT_CAST:
 		return im.globalVerbatim("CAST", im.castIdentity(parts[0].GetTypeName(), parts[1].GetTypeName()))
-	case pgsql.OBJECT_TRANSFORM:
+	case syntax.OBJECT_TRANSFORM:
 		return im.globalVerbatim("TRANSFORM", im.transformIdentity(parts[0].GetTypeName(), names[1]))
-	case pgsql.OBJECT_AGGREGATE, pgsql.OBJECT_OPERATOR:
+	case syntax.OBJECT_AGGREGATE, syntax.OBJECT_OPERATOR:
 		return im.namedVerbatim(classes[kind], names, im.arguments(n.GetObjectWithArgs().Objargs))
-	case pgsql.OBJECT_OPCLASS, pgsql.OBJECT_OPFAMILY:
+	case syntax.OBJECT_OPCLASS, syntax.OBJECT_OPFAMILY:
 		return im.namedVerbatim(classes[kind], names[1:], using(names[0]))
 	}
 	if class, ok := globalClasses[kind]; ok {
@@ -83,7 +84,7 @@ func spellNamed(class, home, name string) string {
 func using(method string) string { return " USING " + pgsql.Ident(method) }
 
 // arguments spells the argument types of an aggregate or an operator.
-func (im *importer) arguments(nodes []*pgsql.Node) string {
+func (im *importer) arguments(nodes []*syntax.Node) string {
 	var types []string
 	for _, node := range nodes {
 		if n := cmp.Or(node.GetTypeName(), node.GetFunctionParameter().GetArgType()); n != nil {
@@ -95,15 +96,15 @@ func (im *importer) arguments(nodes []*pgsql.Node) string {
 	return "(" + cmp.Or(strings.Join(types, ", "), "*") + ")"
 }
 
-func (im *importer) castIdentity(from, to *pgsql.TypeNameNode) string {
+func (im *importer) castIdentity(from, to *syntax.TypeNameNode) string {
 	return "(" + im.unsized(im.typeOf(from)) + " AS " + im.unsized(im.typeOf(to)) + ")"
 }
 
-func (im *importer) transformIdentity(t *pgsql.TypeNameNode, language string) string {
+func (im *importer) transformIdentity(t *syntax.TypeNameNode, language string) string {
 	return "FOR " + im.unsized(im.typeOf(t)) + " LANGUAGE " + pgsql.Ident(language)
 }
 
-func (im *importer) mappingIdentity(user *pgsql.RoleSpec, server string) string {
+func (im *importer) mappingIdentity(user *syntax.RoleSpec, server string) string {
 	role := "CURRENT_USER"
 	if name := im.roleOf(user); name != "" {
 		role = pgsql.Ident(name)
@@ -113,7 +114,7 @@ func (im *importer) mappingIdentity(user *pgsql.RoleSpec, server string) string 
 
 // renamedIdentity replaces the last part of the name that an identity starts with.
 func renamedIdentity(identity, name string) string {
-	ts := pgsql.Tokenize(identity)
+	ts := syntax.Tokenize(identity)
 	old := ts.Get(ts.NameEnd(0) - 1)
 	return identity[:old.At] + pgsql.Ident(name) + identity[old.End():]
 }

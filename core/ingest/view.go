@@ -7,19 +7,20 @@ import (
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-var checkOptions = map[pgsql.ViewCheckOption]string{pgsql.LOCAL_CHECK_OPTION: "local", pgsql.CASCADED_CHECK_OPTION: "cascaded"}
+var checkOptions = map[syntax.ViewCheckOption]string{syntax.LOCAL_CHECK_OPTION: "local", syntax.CASCADED_CHECK_OPTION: "cascaded"}
 
-func (im *importer) createView(n *pgsql.ViewStmt) {
+func (im *importer) createView(n *syntax.ViewStmt) {
 	im.refuseSpelledPassword()
 	names := namesOf(n.View)
 	if im.readsTemporary(n.Query) {
 		names = []string{tempSchema, n.View.Relname}
 	}
 	birth := im.birth(names)
-	def := ops.ViewDef{Columns: pgsql.Strings(n.Aliases)}
+	def := ops.ViewDef{Columns: syntax.Strings(n.Aliases)}
 	def.Def.Options = optionsOf(n.Options)
 	end := im.ts.Len()
 	if check, ok := checkOptions[n.WithCheckOption]; ok {
@@ -77,11 +78,11 @@ func (im *importer) readsItself(view schema.ID, query schema.SQL) bool {
 	return reads(query)
 }
 
-func (im *importer) readsTemporary(query *pgsql.Node) bool {
+func (im *importer) readsTemporary(query *syntax.Node) bool {
 	reads := false
 	if len(im.temporary) > 0 {
-		pgsql.Walk(query, func(t pgsql.Tree) bool {
-			r, ok := t.(*pgsql.RangeVar)
+		syntax.Walk(query, func(t syntax.Tree) bool {
+			r, ok := t.(*syntax.RangeVar)
 			reads = reads || ok && im.isTemporary(namesOf(r))
 			return !reads
 		})
@@ -90,7 +91,7 @@ func (im *importer) readsTemporary(query *pgsql.Node) bool {
 }
 
 // createAs takes CREATE MATERIALIZED VIEW and CREATE TABLE AS.
-func (im *importer) createAs(n *pgsql.CreateTableAsStmt) {
+func (im *importer) createAs(n *syntax.CreateTableAsStmt) {
 	birth := im.birth(namesOf(n.Into.Rel))
 	if n.IfNotExists && im.taken(birth) {
 		return
@@ -102,10 +103,10 @@ func (im *importer) createAs(n *pgsql.CreateTableAsStmt) {
 		end -= 3
 	}
 	query := im.ts.Cut(im.ts.Until(im.after(n.Into.Rel), "as")+1, end)
-	if n.Objtype != pgsql.OBJECT_MATVIEW {
+	if n.Objtype != syntax.OBJECT_MATVIEW {
 		im.tableAs(birth, n.Into, n.Query, query)
 		return
 	}
 	def := schema.View{Query: im.bindTree(pgsql.Query, 0, query, n.Query), NoData: n.Into.SkipData, Storage: im.heapStorage(n.Into.AccessMethod, n.Into.Options, n.Into.TableSpaceName)}
-	im.create(&ops.CreateView{Birth: birth, ViewDef: ops.ViewDef{Materialized: true, Def: def, Columns: pgsql.Strings(n.Into.ColNames)}})
+	im.create(&ops.CreateView{Birth: birth, ViewDef: ops.ViewDef{Materialized: true, Def: def, Columns: syntax.Strings(n.Into.ColNames)}})
 }

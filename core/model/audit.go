@@ -7,6 +7,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // AuditKind is the name of an audit.
@@ -48,7 +49,7 @@ var errAuditForms = errors.New("not_null(COLUMN, …), unique(COLUMN, …), refe
 
 func setAudits(c *Config, values []string) error {
 	for _, value := range values {
-		audit, err := readAudit(pgsql.Tokenize(value))
+		audit, err := readAudit(syntax.Tokenize(value))
 		if err != nil {
 			return err
 		}
@@ -57,7 +58,7 @@ func setAudits(c *Config, values []string) error {
 	return nil
 }
 
-func readAudit(ts pgsql.Tokens) (Audit, error) {
+func readAudit(ts syntax.Tokens) (Audit, error) {
 	audit, end := Audit{Kind: AuditKind(strings.ToLower(ts.Get(0).Text))}, ts.Len()-1
 	items := ts.Items(2, end)
 	if !ts.Get(1).Is("(") || len(items) == 0 {

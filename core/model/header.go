@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // header is the MODEL (...); block, with the offsets that editing it needs.
@@ -65,7 +66,7 @@ func (r *headerReader) arguments() bool {
 		return false
 	}
 	depth := 1
-	for token := range pgsql.Scan(r.text[r.at:]) {
+	for token := range syntax.Scan(r.text[r.at:]) {
 		switch {
 		case token.Is(";"):
 			return false

@@ -11,6 +11,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // The codes of this package's refusals and advisories.
@@ -59,7 +60,7 @@ func (s source) place(offset int) diag.Place {
 
 func parse(file File) (*Model, error) {
 	base := path.Base(file.Path)
-	m := &Model{Name: strings.TrimSuffix(base, path.Ext(base)), source: source{file.Path, pgsql.WithLineFeeds(file.Text)}, saved: file.Text}
+	m := &Model{Name: strings.TrimSuffix(base, path.Ext(base)), source: source{file.Path, syntax.WithLineFeeds(file.Text)}, saved: file.Text}
 	if refusal := checkName(m.Name); refusal != nil {
 		return nil, refusal.At(diag.Place{File: file.Path})
 	}

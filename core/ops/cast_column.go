@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -203,7 +204,7 @@ func (tx *Tx) ownCopies(column *schema.Element) []*schema.Element {
 
 // Recodes reports whether Using gives the column other values, and is no mere cast to the new type.
 func (o *CastColumn) Recodes() bool {
-	ts := pgsql.Tokenize(o.Using.Text)
+	ts := syntax.Tokenize(o.Using.Text)
 	isCast := ts.Get(1).Is("::") && ts.TypeEnd(2) == ts.Len() && schema.Type{Text: ts.Cut(2, ts.Len())}.Same(schema.Type{Text: o.Type.Text})
 	isPlain := o.Using.Mentions(o.On) && (ts.Len() == 1 || isCast)
 	return ts.Len() > 0 && !isPlain
@@ -214,7 +215,7 @@ func (o *CastColumn) computes(w *Script, e *schema.Element) bool {
 	if o.Using.IsZero() {
 		return false
 	}
-	ts := pgsql.Tokenize(string(w.F("%v", o.Using)))
+	ts := syntax.Tokenize(string(w.F("%v", o.Using)))
 	if ts.Get(0).Name() != e.Name || ts.Len() > 1 && (!ts.Get(1).Is("::") || ts.TypeEnd(2) != ts.Len()) {
 		return true
 	}

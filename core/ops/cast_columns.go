@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -120,7 +121,7 @@ func (v *castsValue) parse(text string, slot *Slot, scope Scope) error {
 		return errors.New("write a column and its new type, as in price='integer USING price * 100'")
 	}
 	var cast CastColumn
-	fields, ts := castFields(&cast), pgsql.Tokenize(text[len(typed)+1:])
+	fields, ts := castFields(&cast), syntax.Tokenize(text[len(typed)+1:])
 	at := ts.TypeEnd(0)
 	texts := []string{strings.TrimSpace(typed), ts.Cut(0, at), "", "", ""}
 	for i, word := range castClauses {
@@ -158,7 +159,7 @@ func (v *castsValue) show(slot *Slot, scope Scope) (texts []string) {
 				continue
 			}
 			clause := fields[2+i].show(slot, scope)[0]
-			if ts := pgsql.Tokenize(clause); ts.Until(1, "down") < ts.Len() { // a column of that name
+			if ts := syntax.Tokenize(clause); ts.Until(1, "down") < ts.Len() { // a column of that name
 				clause = "(" + clause + ")"
 			}
 			text += " " + strings.ToUpper(word) + " " + clause

@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -47,7 +48,7 @@ func (o *CastColumn) admitUsers(c *schema.Catalog) error {
 
 // misfitAt names the built-in function or operator class that is applied to a column alone, if it takes the old type and not the new.
 func misfitAt(rules typing.Rules, sql string, ref schema.Ref, from, to typing.Type) string {
-	before, after := pgsql.Tokenize(sql[:ref.At]), pgsql.Tokenize(sql[ref.At+ref.Len:])
+	before, after := syntax.Tokenize(sql[:ref.At]), syntax.Tokenize(sql[ref.At+ref.Len:])
 	if class := after.Get(0).Name(); strings.HasSuffix(class, "_pattern_ops") && !slices.Contains(stringTypes, to.Base) {
 		return class
 	}

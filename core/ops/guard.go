@@ -5,6 +5,7 @@ import (
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -66,5 +67,5 @@ func listed(out *pgsql.Composer, columns []schema.ID) *pgsql.Composer {
 // IfPresent is IF EXISTS for the statements that have no such clause.
 func IfPresent(sql ddl.Text) ddl.Text {
 	const absent = "invalid_schema_name OR undefined_table OR undefined_column OR undefined_object"
-	return ddl.Text("DO " + pgsql.Dollar(" BEGIN "+string(sql)+"; EXCEPTION WHEN "+absent+" THEN NULL; END "))
+	return ddl.Text("DO " + syntax.Dollar(" BEGIN "+string(sql)+"; EXCEPTION WHEN "+absent+" THEN NULL; END "))
 }

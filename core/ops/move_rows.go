@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -49,7 +50,7 @@ func (o *MoveRows) admit(scope Scope) error {
 	for _, e := range publicationsOf(c, from.ID) {
 		members := pgsql.ReadPublication(e).Members
 		at := memberAt(members, from.ID)
-		if at >= 0 && memberAt(members, to.ID) < 0 && pgsql.Tokenize(members[at].Name.Text).Get(0).Is("only") {
+		if at >= 0 && memberAt(members, to.ID) < 0 && syntax.Tokenize(members[at].Name.Text).Get(0).Is("only") {
 			return refuse("publication %s has %s and not %s", e.Name, from.Name, to.Name)
 		}
 	}
@@ -157,6 +158,6 @@ func (o *MoveRows) silenced(w *Script, tables ...*schema.Element) (off, on []ddl
 
 // switchesRule reports whether a rule's statements go on to disable it or to say when it fires. It is then left as it is.
 func switchesRule(statements schema.SQL) bool {
-	ts := pgsql.Tokenize(statements.Text)
+	ts := syntax.Tokenize(statements.Text)
 	return ts.Find(0, "alter", "table") >= 0
 }

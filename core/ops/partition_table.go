@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -85,7 +86,7 @@ func (o *PartitionTable) portions(table *schema.Element) []PartitionSpec {
 	if len(o.Into) > 0 || o.Empty {
 		return o.Into
 	}
-	if pgsql.Tokenize(o.By.Text).Get(0).Is("hash") {
+	if syntax.Tokenize(o.By.Text).Get(0).Is("hash") {
 		// A hash key admits no default partition.
 		return []PartitionSpec{{schema.ObjectName(table.Name, "", "all"), schema.SQL{Text: "FOR VALUES WITH (MODULUS 1, REMAINDER 0)"}}}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -79,7 +80,7 @@ func (tx *Tx) multirangeColumns(e *schema.Element) (columns []*schema.Element) {
 	if before, after, found := strings.Cut(e.Name, "range"); found {
 		name = before + "multirange" + after
 	}
-	if ts := pgsql.Tokenize(e.Range().Options.Text); ts.Find(0, "multirange_type_name") >= 0 {
+	if ts := syntax.Tokenize(e.Range().Options.Text); ts.Find(0, "multirange_type_name") >= 0 {
 		names := ts.Names(ts.Find(0, "multirange_type_name") + 2)
 		name = names[len(names)-1]
 	}

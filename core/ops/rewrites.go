@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -48,13 +49,13 @@ func (w *Script) additionRewrites(column *schema.Column) bool {
 
 // mayBeVolatile reports whether an expression may give each row a value of its own. A function that is not known may.
 func (w *Script) mayBeVolatile(sql schema.SQL) bool {
-	ts := pgsql.Tokenize(sql.Text)
+	ts := syntax.Tokenize(sql.Text)
 	for i := 0; i < ts.Len(); i++ {
 		t := ts.Get(i)
 		if t.IsAny("::", "as") {
 			i = ts.TypeEnd(i+1) - 1
 		}
-		if !t.IsName() || !ts.Get(i+1).Is("(") || t.Kind == pgsql.WordToken && pgsql.Ident(t.Name()) != t.Name() {
+		if !t.IsName() || !ts.Get(i+1).Is("(") || t.Kind == syntax.WordToken && pgsql.Ident(t.Name()) != t.Name() {
 			continue
 		}
 		at := slices.IndexFunc(sql.Refs, func(ref schema.Ref) bool { return ref.At <= t.At && t.At < ref.At+ref.Len })

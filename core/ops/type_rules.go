@@ -5,6 +5,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -114,13 +115,13 @@ func admitDefault(c *schema.Catalog, column string, expr schema.SQL, to schema.T
 
 // evidentTypes returns the types that an expression may have, where it is a number, a boolean, a cast constant or a call of a built-in function.
 func evidentTypes(c *schema.Catalog, expr schema.SQL) (types []typing.Type) {
-	ts := pgsql.Tokenize(expr.Text)
+	ts := syntax.Tokenize(expr.Text)
 	switch first := ts.Get(0); {
-	case ts.Len() == 1 && first.Kind == pgsql.NumberToken:
+	case ts.Len() == 1 && first.Kind == syntax.NumberToken:
 		return []typing.Type{typing.Integer, typing.Numeric}
 	case ts.Len() == 1 && first.IsAny("true", "false"):
 		return []typing.Type{typing.Boolean}
-	case first.Kind == pgsql.StringToken && ts.Get(1).Is("::") && ts.TypeEnd(2) == ts.Len():
+	case first.Kind == syntax.StringToken && ts.Get(1).Is("::") && ts.TypeEnd(2) == ts.Len():
 		named := schema.Type{Text: ts.Cut(2, ts.Len())}
 		for _, ref := range expr.Refs {
 			if e := c.Last(ref.Target); e != nil && e.Kind.Is(schema.AnyType) {

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -43,7 +44,7 @@ func CloseLists(statement string) (string, bool) {
 		if query, err := hex.DecodeString(part); i%2 == 1 && err == nil {
 			parts[i] = string(query)
 		} else {
-			parts[i] = Dollar(part)
+			parts[i] = syntax.Dollar(part)
 		}
 	}
 	return strings.Join(parts, "\n    || "), true

@@ -3,10 +3,10 @@ package pgsql
 import (
 	"cmp"
 	"sync"
-	"unsafe"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -14,13 +14,13 @@ import (
 // binding is one walk over a clause's tree. It resolves names, records refs, and returns terms.
 type binding struct {
 	Binder
-	Tokens
+	syntax.Tokens
 	rules typing.Rules
 	site  Site
 	// offset is the length of the frame, or of the statement, before the text.
 	offset int32
 	// tree is the clause's, if its statement has been parsed already. It may be in memory that is reused after the walk.
-	tree *Node
+	tree *syntax.Node
 
 	scope     *scope
 	outermost scope
@@ -50,15 +50,15 @@ func (b Binder) Bind(site Site, text string) (schema.SQL, error) { return b.bind
 
 // BindIn is Bind for a clause that was cut from a parsed statement, which spares parsing it again. The tree is
 // that of the expression or the query; for index keys, a trigger's call and a partition's bound, the statement's.
-func (b Binder) BindIn(s *Stmt, tree *Node, site Site, text string) (schema.SQL, error) {
-	at := uintptr(unsafe.Pointer(unsafe.StringData(text))) - uintptr(unsafe.Pointer(unsafe.StringData(s.Text)))
-	if at >= uintptr(len(s.Text)) || len(s.Newer) > 0 {
-		return b.Bind(site, text) // the text was put together, or the tree is of a disguise
+func (b Binder) BindIn(s *syntax.Stmt, tree *syntax.Node, site Site, text string) (schema.SQL, error) {
+	at, isPart := s.OffsetOf(text)
+	if !isPart || len(s.Newer) > 0 {
+		return b.Bind(site, text) // the text was put together, or the tree is of the older syntax that the bridge put in its place
 	}
 	return b.bind(site, text, tree, int32(at))
 }
 
-func (b Binder) bind(site Site, text string, tree *Node, at int32) (schema.SQL, error) {
+func (b Binder) bind(site Site, text string, tree *syntax.Node, at int32) (schema.SQL, error) {
 	mayBePlain := site.Clause == Default && site.Type.Element == 0 && b.Settings == nil
 	if mayBePlain {
 		if sql, ok := plainDefaults.get(site.Type.Text, text); ok {
@@ -85,7 +85,7 @@ func (b Binder) bind(site Site, text string, tree *Node, at int32) (schema.SQL, 
 // So what bind returns must share no list with one.
 var bindings = sync.Pool{New: func() any { return new(binding) }}
 
-func (b *binding) walk(binder Binder, site Site, text string, tree *Node, at int32) {
+func (b *binding) walk(binder Binder, site Site, text string, tree *syntax.Node, at int32) {
 	f := frames[site.Clause]
 	*b = binding{
 		Binder: binder, Tokens: trimmedInto(b.List[:0], text), rules: typing.Rules{Catalog: binder.Catalog},
@@ -97,7 +97,7 @@ func (b *binding) walk(binder Binder, site Site, text string, tree *Node, at int
 		if b.err != nil {
 			return
 		}
-		b.Tokens, b.tree = Tokenize("("+b.Text+")"), nil
+		b.Tokens, b.tree = syntax.Tokenize("("+b.Text+")"), nil
 	}
 	if b.tree == nil {
 		b.offset = int32(len(f.before))
@@ -107,7 +107,7 @@ func (b *binding) walk(binder Binder, site Site, text string, tree *Node, at int
 }
 
 // needsParentheses reports whether an expression uses syntax that a column's DEFAULT admits only in parentheses.
-func needsParentheses(ts Tokens) bool {
+func needsParentheses(ts syntax.Tokens) bool {
 	return ts.Until(0, "and", "or", "not", "is", "isnull", "notnull", "in", "like", "ilike", "similar", "between",
 		"at", "collate", "overlaps", "any", "some", "all") < ts.Len()
 }

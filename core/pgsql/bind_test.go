@@ -7,6 +7,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -14,7 +15,7 @@ func TestBindRefuses(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	for code, lines := range map[diag.Code][]string{
-		pgsql.SyntaxError: {
+		syntax.SyntaxError: {
 			"check: 1); DROP TABLE t; --", "check: i > 0) WITH CHECK (true", "check: i, s", "check: SELECT true", "check: ", "check: 'open",
 			"check: true /* open", `check: true \g`, "default: 1 NOT NULL", "default: 1, 2 AND 3", "index: i) WHERE (true", "view: SELECT 1; SELECT 2",
 			"view: SELECT 1 WITH CHECK OPTION", "view: SELECT 1 INTO x", "view: DELETE FROM a", "body: STABLE RETURN 1", "body: RETURN 1; DROP TABLE t",
@@ -160,7 +161,7 @@ func TestQuotingSurvivesTheServer(t *testing.T) {
 		}
 	}
 	for _, text := range []string{`it's`, `a\'b\`, "$$", "a$", "$q1$ $$", `"É"`} {
-		query := "SELECT " + pgsql.Literal(text) + ", " + pgsql.Dollar(text) + ", json_object_keys(to_json(s)) FROM (SELECT 1 AS " + pgsql.Ident(text) + ") s;\n"
+		query := "SELECT " + pgsql.Literal(text) + ", " + syntax.Dollar(text) + ", json_object_keys(to_json(s)) FROM (SELECT 1 AS " + pgsql.Ident(text) + ") s;\n"
 		row := text + "|" + text + "|" + text
 		if got := f.Query(query + "SET standard_conforming_strings = off;\n" + query); got != row+"\n"+row {
 			t.Errorf("%s came back as %s", text, got)
@@ -205,10 +206,10 @@ func TestVerbatimStatementsAreAlikeToTheirDumps(t *testing.T) {
 		"PUBLICATION": "create publication p for table b, a with (publish = 'update,insert')",
 	} {
 		f.Exec(text)
-		stmts, _ := pgsql.Split(f.Dump())
+		stmts, _ := syntax.Split(f.Dump())
 		var dumped []string
 		for _, s := range stmts {
-			if ts := pgsql.Tokenize(s.Text); ts.Get(1).Is(word) && ts.Find(0, "owner", "to") < 0 {
+			if ts := syntax.Tokenize(s.Text); ts.Get(1).Is(word) && ts.Find(0, "owner", "to") < 0 {
 				dumped = append(dumped, s.Text)
 			}
 		}

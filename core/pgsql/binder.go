@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
@@ -62,7 +63,7 @@ func (b Binder) findVerbatim(names []string, class string) []*schema.Element {
 }
 
 // findRoutines returns the routines that are named at a token, by their argument types if those follow.
-func (b Binder) findRoutines(ts Tokens, i int) []*schema.Element {
+func (b Binder) findRoutines(ts syntax.Tokens, i int) []*schema.Element {
 	found := b.findAll(ts.Names(i), schema.AnyRoutine)
 	if end := ts.NameEnd(i); ts.Get(end).Is("(") {
 		if params, err := b.Params(ts.Inside(end)); err == nil {

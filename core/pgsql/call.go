@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -15,7 +16,7 @@ import (
 func callOp(name string) string { return "call " + name }
 
 func (b *binding) call(n *pg.FuncCall) (*term, label) {
-	names, at := Strings(n.Funcname), b.token(n.Location)
+	names, at := syntax.Strings(n.Funcname), b.token(n.Location)
 	call := typing.Call{Variadic: n.FuncVariadic}
 	args := make([]*term, len(n.Args))
 	for i, arg := range n.Args {
@@ -24,14 +25,14 @@ func (b *binding) call(n *pg.FuncCall) (*term, label) {
 		}
 		args[i] = b.expr(arg)
 	}
-	if len(names) == 1 && isSQLJSON(names[0]) && b.Get(at).Kind == WordToken && b.find(names, schema.KindFunction) == nil {
+	if len(names) == 1 && syntax.IsSQLJSON(names[0]) && b.Get(at).Kind == syntax.WordToken && b.find(names, schema.KindFunction) == nil {
 		return b.sqlJSON(at, args), label{name: names[0]}
 	}
 	if len(names) == 1 && names[0] == "merge_action" && len(args) == 0 && b.find(names, schema.KindFunction) == nil {
 		return newTerm(callOp(names[0])).as(typing.Text), label{name: names[0]}
 	}
 	if last(names) == "extract" && len(args) == 2 && args[0].op == constantOp {
-		args[0].detail = fold(args[0].detail)
+		args[0].detail = syntax.Fold(args[0].detail)
 	}
 	var order []*term
 	for _, key := range n.AggOrder {
@@ -188,14 +189,14 @@ func (b *binding) guessConstants(args []*term, operator bool) []*term {
 func (b *binding) aggregateSignature(e *schema.Element) typing.Signature {
 	s := typing.Signature{Element: e.ID, Aggregate: true}
 	trusting := Binder{Catalog: b.Catalog, Trusting: true}
-	identity := Tokenize(Render(b.Catalog, e.Verbatim().Identity))
+	identity := syntax.Tokenize(Render(b.Catalog, e.Verbatim().Identity))
 	params, _ := trusting.Params(strings.Replace(identity.Inside(0), " ORDER BY ", ", ", 1)) // none for (*)
 	for _, p := range params {
 		s.Params, s.Variadic = append(s.Params, typing.Of(p.Type).Bare()), p.Mode == "variadic"
 	}
-	ts := Tokenize(Render(b.Catalog, e.Verbatim().Statement))
+	ts := syntax.Tokenize(Render(b.Catalog, e.Verbatim().Statement))
 	option := func(name string) int {
-		return slices.IndexFunc(ts.List, func(t Token) bool { return t.Is(name) }) + 2
+		return slices.IndexFunc(ts.List, func(t syntax.Token) bool { return t.Is(name) }) + 2
 	}
 	if final := option("finalfunc"); final > 1 {
 		inner := binding{Binder: trusting}

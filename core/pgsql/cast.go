@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -30,12 +31,12 @@ func (b *binding) typeCast(n *pg.TypeCast) (*term, label) {
 
 // typeName binds the name of a type inside a clause.
 func (b *binding) typeName(n *pg.TypeName) (typing.Type, label) {
-	names := Strings(n.Names)
+	names := syntax.Strings(n.Names)
 	t := typing.Of(schema.Type{Text: `"` + last(names) + `"`})
 	t.Array = t.Array || len(n.ArrayBounds) > 0
 	modifiers := make([]string, len(n.Typmods))
 	for i, modifier := range n.Typmods {
-		modifiers[i] = ConstantText(modifier) + strings.Join(Strings(modifier.GetColumnRef().GetFields()), ".")
+		modifiers[i] = ConstantText(modifier) + strings.Join(syntax.Strings(modifier.GetColumnRef().GetFields()), ".")
 	}
 	t.Modifiers = strings.ToLower(strings.Join(modifiers, ","))
 	i := b.token(n.Location)
@@ -60,11 +61,11 @@ func (b *binding) typeName(n *pg.TypeName) (typing.Type, label) {
 
 // intervalFields reads the modifiers of `interval day to hour`, or of `interval '1' day`.
 func (b *binding) intervalFields(i int) string {
-	if b.Get(i+1).Kind == StringToken {
-		rest := Tokenize("interval " + b.words(i+2, min(i+9, b.Len())))
+	if b.Get(i+1).Kind == syntax.StringToken {
+		rest := syntax.Tokenize("interval " + b.Words(i+2, min(i+9, b.Len())))
 		return schema.Type{Text: rest.Cut(0, rest.TypeEnd(0))}.Parts().Modifiers
 	}
-	return schema.Type{Text: b.words(i, b.TypeEnd(i))}.Parts().Modifiers
+	return schema.Type{Text: b.Words(i, b.TypeEnd(i))}.Parts().Modifiers
 }
 
 // collation binds the name of a collation that starts at a token.

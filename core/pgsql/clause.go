@@ -4,6 +4,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -59,26 +60,26 @@ var frames = [...]frame{
 }
 
 // trimmed scans text without the comments, blanks and semicolons around it.
-func trimmed(text string) Tokens { return trimmedInto(make([]Token, 0, 8), text) }
+func trimmed(text string) syntax.Tokens { return trimmedInto(make([]syntax.Token, 0, 8), text) }
 
-func trimmedInto(list []Token, text string) Tokens {
-	ts := Tokens{text, appendTokens(list, text)}
+func trimmedInto(list []syntax.Token, text string) syntax.Tokens {
+	ts := syntax.Tokens{Text: text, List: syntax.AppendTokens(list, text)}
 	end := ts.Len()
 	for ts.Get(end - 1).Is(";") {
 		end--
 	}
 	if core := ts.Cut(0, end); len(core) < len(text) {
-		return Tokens{core, appendTokens(ts.List[:0], core)}
+		return syntax.Tokens{Text: core, List: syntax.AppendTokens(ts.List[:0], core)}
 	}
 	return ts
 }
 
 // enclose refuses tokens that would reach out of the frame.
-func (f frame) enclose(ts Tokens) error {
+func (f frame) enclose(ts syntax.Tokens) error {
 	depth := 0
 	for _, t := range ts.List {
-		depth += t.nesting()
-		if depth < 0 || t.Kind == UnclosedToken || t.Is(`\`) {
+		depth += t.Nesting()
+		if depth < 0 || t.Kind == syntax.UnclosedToken || t.Is(`\`) {
 			return f.refuse(ts.Text)
 		}
 	}
@@ -89,7 +90,7 @@ func (f frame) enclose(ts Tokens) error {
 }
 
 // parse reads the tokens inside the frame. The tree's locations are len(f.before) too great.
-func (f frame) parse(ts Tokens) (*pg.Node, error) {
+func (f frame) parse(ts syntax.Tokens) (*pg.Node, error) {
 	if tree, ok := shortTrees.get(f.before, ts.Text); ok {
 		return tree, nil
 	}
@@ -97,29 +98,29 @@ func (f frame) parse(ts Tokens) (*pg.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(p.trees) != 1 {
+	if len(p.Trees) != 1 {
 		return nil, f.refuse(ts.Text)
 	}
-	shortTrees.put(f.before, ts.Text, p.trees[0].Stmt)
-	return p.trees[0].Stmt, nil
+	shortTrees.put(f.before, ts.Text, p.Trees[0].Stmt)
+	return p.Trees[0].Stmt, nil
 }
 
-func (f frame) parseAll(ts Tokens) (parsed, error) {
+func (f frame) parseAll(ts syntax.Tokens) (syntax.Result, error) {
 	if err := f.enclose(ts); err != nil {
-		return parsed{}, err
+		return syntax.Result{}, err
 	}
-	p, fault := parseText(f.before+ts.Text+f.after, nil)
+	p, fault := syntax.Parse(f.before + ts.Text + f.after)
 	switch {
 	case fault == nil:
 		return p, nil
-	case fault.Code != SyntaxError:
+	case fault.Code != syntax.SyntaxError:
 		return p, fault.Refusal
-	case fault.at >= len(f.before)+len(ts.Text):
+	case fault.Offset >= len(f.before)+len(ts.Text):
 		return p, f.refuse(ts.Text)
 	}
-	return p, diag.Refuse(SyntaxError, "%s in: %s", fault.Message, excerpt(ts.Text)).WithHint("write %s", f.noun)
+	return p, diag.Refuse(syntax.SyntaxError, "%s in: %s", fault.Message, syntax.Excerpt(ts.Text)).WithHint("write %s", f.noun)
 }
 
 func (f frame) refuse(text string) error {
-	return diag.Refuse(SyntaxError, "%q is not %s", excerpt(text), f.noun).WithHint("write %s, whole and with nothing after it", f.noun)
+	return diag.Refuse(syntax.SyntaxError, "%q is not %s", syntax.Excerpt(text), f.noun).WithHint("write %s, whole and with nothing after it", f.noun)
 }

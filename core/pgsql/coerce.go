@@ -3,6 +3,7 @@ package pgsql
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -135,7 +136,7 @@ func (b *binding) castsAsOnAssignment(cast *term) bool {
 
 func leadingNumber(text string) int {
 	n := 0
-	for i := 0; i < len(text) && isDigit(text[i]); i++ {
+	for i := 0; i < len(text) && syntax.IsDigit(text[i]); i++ {
 		n = n*10 + int(text[i]-'0')
 	}
 	return n

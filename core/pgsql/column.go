@@ -7,13 +7,14 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
 
 // columnRef binds a name in an expression. In ORDER BY it is contested by the output names too.
 func (b *binding) columnRef(n *pg.ColumnRef, contested bool) (*term, label) {
-	names, at := Strings(n.Fields), b.token(n.Location)
+	names, at := syntax.Strings(n.Fields), b.token(n.Location)
 	if len(names) == 1 {
 		return b.bareName(names[0], at, contested)
 	}
@@ -177,7 +178,7 @@ func (b *binding) noColumn(name string, among []*column) *term {
 	case len(names) == 0:
 		return b.fail(refusal.WithHint("check the name, or put text in single quotes"))
 	}
-	return b.fail(refusal.WithHint("the columns here are %s", excerpt(strings.Join(names, ", "))))
+	return b.fail(refusal.WithHint("the columns here are %s", syntax.Excerpt(strings.Join(names, ", "))))
 }
 
 // wholeRow is the row of a source. That of a subquery shows its column names, as to row_to_json.

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -65,7 +66,7 @@ func (b *binding) enumValue(enum typing.Type, label string) schema.ID {
 	}
 	values := b.Catalog.Names(b.Catalog.Last(enum.Element).Enum().Values)
 	b.fail(unresolved("enum %s has no value %s", b.Catalog.Path(enum.Element), Literal(label)).
-		WithHint("add the value first, or use one of: %s", excerpt(strings.Join(values, ", "))))
+		WithHint("add the value first, or use one of: %s", syntax.Excerpt(strings.Join(values, ", "))))
 	return 0
 }
 
@@ -73,7 +74,7 @@ func (b *binding) enumValue(enum typing.Type, label string) schema.ID {
 // BETWEEN and IN type one constant more than once.
 func (b *binding) referInConstant(t *term, refs ...schema.Ref) {
 	token := b.Get(t.token)
-	if token.Kind != StringToken || !b.take(t.token) {
+	if token.Kind != syntax.StringToken || !b.take(t.token) {
 		return
 	}
 	for i, ref := range refs {
@@ -115,7 +116,7 @@ func namesObject(base string) bool { return strings.HasPrefix(base, "reg") && ty
 
 // objectConstant binds a regclass and its like. It returns the element, or else the name in one spelling.
 func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
-	ts := Tokenize(t.detail)
+	ts := syntax.Tokenize(t.detail)
 	names := ts.Names(0)
 	// What follows a name is an array's brackets or a function's arguments.
 	rest := ts.Cut(ts.NameEnd(0), ts.Len())

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -215,7 +216,7 @@ func (b *binding) mergeStatement(n *pg.MergeStmt) (_ *term, returning []*pg.Node
 	t := newTerm("merge", head, from, b.exprAs(n.JoinCondition, typing.Boolean))
 	for _, node := range n.MergeWhenClauses {
 		when, visible := node.GetMergeWhenClause(), incoming
-		if when.CommandType == CMD_SELECT {
+		if when.CommandType == syntax.CMD_SELECT {
 			// RETURNING * gives the source's columns first.
 			returning, b.scope.columns = when.TargetList, slices.Concat(incoming.columns, table.columns)
 			break
@@ -229,7 +230,7 @@ func (b *binding) mergeStatement(n *pg.MergeStmt) (_ *term, returning []*pg.Node
 		}
 		b.seeing(visible, func() {
 			action := newTerm("when", b.exprAs(when.Condition, typing.Boolean)).with(fmt.Sprint(when.Matched, bySource, int(when.CommandType)))
-			if when.CommandType == CMD_INSERT {
+			if when.CommandType == syntax.CMD_INSERT {
 				listAt := b.Get(b.Find(matched, "then", "insert") + 1).End()
 				action.args = append(action.args, b.inserted(table, when.TargetList, [][]*term{b.spread(when.Values)}, listAt))
 			} else {

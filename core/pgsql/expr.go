@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -74,7 +75,7 @@ func (b *binding) labelled(n *pg.Node) (*term, label) {
 	case *pg.Node_FuncCall:
 		return b.call(v.FuncCall)
 	case *pg.Node_AExpr:
-		if v.AExpr.Kind == AEXPR_NULLIF {
+		if v.AExpr.Kind == syntax.AEXPR_NULLIF {
 			return b.operation(v.AExpr), label{name: "nullif"}
 		}
 		return b.operation(v.AExpr), label{}
@@ -85,7 +86,7 @@ func (b *binding) labelled(n *pg.Node) (*term, label) {
 		}
 		return logical(v.BoolExpr.Boolop, args...), label{}
 	case *pg.Node_NullTest:
-		return nullTest(b.expr(v.NullTest.Arg), v.NullTest.Nulltesttype == IS_NULL), label{}
+		return nullTest(b.expr(v.NullTest.Arg), v.NullTest.Nulltesttype == syntax.IS_NULL), label{}
 	case *pg.Node_BooleanTest:
 		return newTerm(fmt.Sprint("is ", int(v.BooleanTest.Booltesttype)), b.exprAs(v.BooleanTest.Arg, typing.Boolean)).as(typing.Boolean), label{}
 	case *pg.Node_SubLink:

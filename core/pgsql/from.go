@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -68,7 +69,7 @@ func (b *binding) fromItem(n *pg.Node) (*term, namespace) {
 		for _, arg := range sample.Args {
 			args = append(args, b.exprAs(arg, typing.Type{Base: "real"}))
 		}
-		return newTerm("sample", args...).with(last(Strings(sample.Method))), seen
+		return newTerm("sample", args...).with(last(syntax.Strings(sample.Method))), seen
 	}
 	return t, s.namespace()
 }
@@ -145,7 +146,7 @@ func (b *binding) alias(s *source, alias *pg.Alias) {
 		return
 	}
 	s.name = alias.Aliasname
-	for i, name := range Strings(alias.Colnames) {
+	for i, name := range syntax.Strings(alias.Colnames) {
 		switch {
 		case i >= len(s.columns):
 			b.fail(unresolved("%s has %d columns, but %d names for them", Ident(s.name), len(s.columns), len(alias.Colnames)).WithHint("remove the extra names"))

@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 )
 
@@ -22,7 +23,7 @@ func scans(n *pg.RangeFunction) []scan {
 	var list []scan
 	for _, pair := range n.Functions {
 		call, declared := pair.GetList().Items[0], pair.GetList().Items[1].GetList().GetItems()
-		if f := call.GetFuncCall(); len(f.GetArgs()) > 1 && dotted(Strings(f.Funcname)) == "unnest" {
+		if f := call.GetFuncCall(); len(f.GetArgs()) > 1 && dotted(syntax.Strings(f.Funcname)) == "unnest" {
 			for _, arg := range f.Args {
 				list = append(list, scan{call: pg.MakeFuncCallNode(f.Funcname, []*pg.Node{arg}, -1)})
 			}

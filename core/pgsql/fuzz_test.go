@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 var mutations = flag.Int("mutations", 10_000, "how many mutated samples to bind")
@@ -19,8 +20,8 @@ func TestMutatedSamplesRenderToTheSameForm(t *testing.T) {
 	f := newFixture(t)
 	samples, _ := readGroups(t, "samples.txt")
 	random := rand.New(rand.NewPCG(1, 2))
-	pick := func(s sample) (ts pgsql.Tokens, from, to int) {
-		ts = pgsql.Tokenize(s.text)
+	pick := func(s sample) (ts syntax.Tokens, from, to int) {
+		ts = syntax.Tokenize(s.text)
 		from = random.IntN(ts.Len())
 		to = from
 		for range random.IntN(4) {

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -21,7 +22,7 @@ func (b *binding) follow(t *term, l label, path []*pg.Node) (*term, label) {
 		if name := path[0].GetString_(); name != nil {
 			t, l = b.field(t, name.Sval, b.claim(func(i int) bool {
 				before := b.Get(i - 2)
-				return b.Get(i-1).Is(".") && b.Get(i).Name() == name.Sval && (before.nesting() < 0 || before.Kind == ParamToken || b.claimed[i-2])
+				return b.Get(i-1).Is(".") && b.Get(i).Name() == name.Sval && (before.Nesting() < 0 || before.Kind == syntax.ParamToken || b.claimed[i-2])
 			}))
 		}
 		run := 0

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -20,7 +21,7 @@ func (b *binding) join(n *pg.JoinExpr) (*term, namespace) {
 	var rightTerm, condition *term
 	var right namespace
 	b.seeing(b.scope.plus(left), func() { rightTerm, right = b.fromItem(n.Rarg) })
-	both, using := left.plus(right), Strings(n.UsingClause)
+	both, using := left.plus(right), syntax.Strings(n.UsingClause)
 	if n.IsNatural {
 		using = b.freezeNatural(natural, left, right)
 	}
@@ -112,13 +113,13 @@ func (b *binding) usingColumn(side namespace, name string) *column {
 }
 
 // merge returns the column that stands for two: one of them, unless it takes a cast or a FULL JOIN's COALESCE.
-func (b *binding) merge(kind JoinType, left, right *column) *column {
+func (b *binding) merge(kind syntax.JoinType, left, right *column) *column {
 	common := b.commonType([]*term{b.typed(left.term), b.typed(right.term)})
 	fits := func(c *column) bool { return common.IsZero() || c.term.typ == common }
 	switch {
-	case (kind == JOIN_INNER || kind == JOIN_LEFT) && fits(left):
+	case (kind == syntax.JOIN_INNER || kind == syntax.JOIN_LEFT) && fits(left):
 		return left
-	case (kind == JOIN_INNER || kind == JOIN_RIGHT) && fits(right):
+	case (kind == syntax.JOIN_INNER || kind == syntax.JOIN_RIGHT) && fits(right):
 		return right
 	}
 	b.scope.merged = append(b.scope.merged, left.name)

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -18,7 +19,7 @@ func (b *binding) indexKeys(nodes []*pg.Node, at int) (*term, []schema.Output) {
 	for i, n := range nodes {
 		var operator string
 		if pair := n.GetList().GetItems(); pair != nil {
-			n, operator = pair[0], last(Strings(pair[1].GetList().Items))
+			n, operator = pair[0], last(syntax.Strings(pair[1].GetList().Items))
 		}
 		var key *term
 		key, outputs[i] = b.key(n.GetIndexElem(), at)
@@ -110,7 +111,7 @@ func (b *binding) operatorClass(n *pg.IndexElem, at int, key *term) *term {
 	t := &term{op: constantOp}
 	t.id, t.detail = b.verbatimName(at, "OPERATOR CLASS")
 	if t.id == 0 {
-		t.detail = last(Strings(n.Opclass))
+		t.detail = last(syntax.Strings(n.Opclass))
 	}
 	if len(n.Opclassopts) == 0 && b.rules.IsDefaultClass(t.detail, b.typed(key).typ) {
 		return nil
@@ -142,7 +143,7 @@ func (b *binding) partitionBound(n *pg.PartitionBoundSpec) *term {
 
 // boundValue binds one value of a bound. PostgreSQL computes it once, and stores the result.
 func (b *binding) boundValue(n *pg.Node, typ typing.Type) *term {
-	if word := strings.Join(Strings(n.GetColumnRef().GetFields()), "."); word == "minvalue" || word == "maxvalue" {
+	if word := strings.Join(syntax.Strings(n.GetColumnRef().GetFields()), "."); word == "minvalue" || word == "maxvalue" {
 		return newTerm(nullOp).with(word)
 	}
 	t := b.stored(b.expr(n), typ)

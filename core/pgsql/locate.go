@@ -1,5 +1,7 @@
 package pgsql
 
+import "example.com/retrofit/core/pgsql/syntax"
+
 // token returns the token at a node's location, or -1 for a node that the grammar made up.
 func (b *binding) token(location int32) int {
 	if location < b.offset {
@@ -37,7 +39,7 @@ func (b *binding) clauseEnd(i int, more ...string) int {
 	for {
 		i = b.Until(i, stops...)
 		before, word := b.Get(i-1), b.Get(i)
-		if word.Kind != WordToken || !before.IsAny(".", "as", "within", "collation") && !(word.Is("from") && before.IsAny("distinct", "rows")) {
+		if word.Kind != syntax.WordToken || !before.IsAny(".", "as", "within", "collation") && !(word.Is("from") && before.IsAny("distinct", "rows")) {
 			return i
 		}
 		i++

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -63,7 +64,7 @@ func (b *binding) isPlainDefault() bool {
 	first, end := b.Get(0), 1
 	if b.Match(0, "now", "(", ")") {
 		end = 3
-	} else if first.Kind != StringToken && first.Kind != NumberToken && !first.IsAny("true", "false", "null", "current_timestamp") {
+	} else if first.Kind != syntax.StringToken && first.Kind != syntax.NumberToken && !first.IsAny("true", "false", "null", "current_timestamp") {
 		return false
 	}
 	cast := b.Get(end).Is("::") && b.TypeEnd(end+1) == b.Len() && plainType(schema.Type{Text: b.Cut(end+1, b.Len())})

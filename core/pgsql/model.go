@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -47,7 +49,7 @@ type ModelFault struct {
 
 // ParseModelQuery reads the text that follows a model's header.
 func ParseModelQuery(text string) (*ModelQuery, *ModelFault) {
-	ts := Tokenize(text)
+	ts := syntax.Tokenize(text)
 	last := ts.Len() - 1
 	for ts.Get(last).Is(";") {
 		last--
@@ -71,21 +73,21 @@ func ParseModelQuery(text string) (*ModelQuery, *ModelFault) {
 			q.calls = append(q.calls, call)
 		}
 	}
-	p, f := parseText(string(parsable), nil)
+	p, f := syntax.Parse(string(parsable))
 	if f != nil {
-		return nil, &ModelFault{f.Message, min(f.at, q.end)}
+		return nil, &ModelFault{f.Message, min(f.Offset, q.end)}
 	}
-	if len(p.trees) != 1 || p.trees[0].Stmt.GetSelectStmt() == nil {
+	if len(p.Trees) != 1 || p.Trees[0].Stmt.GetSelectStmt() == nil {
 		return nil, &ModelFault{"a model is a SELECT, and this is another statement", q.start}
 	}
-	if fault := q.analyze(p.trees[0].Stmt.GetSelectStmt(), ts, p.newer); fault != nil {
+	if fault := q.analyze(p.Trees[0].Stmt.GetSelectStmt(), ts, p.Newer); fault != nil {
 		return nil, fault
 	}
 	q.Refs = slices.DeleteFunc(slices.Clone(q.calls), func(c ModelCall) bool { return c.source })
 	return q, nil
 }
 
-func readModelCall(ts Tokens, i int) (call ModelCall, ok bool) {
+func readModelCall(ts syntax.Tokens, i int) (call ModelCall, ok bool) {
 	argument := ts.Get(i + 2).Text
 	if len(argument) < 3 || argument[0] != '"' && argument[0] != '\'' || !ts.Get(i+3).Is(")") {
 		return call, false
@@ -147,12 +149,12 @@ func (c ModelCall) Renamed(name string) string {
 
 // Mentions reports whether a name occurs anywhere in the query.
 func (q *ModelQuery) Mentions(name string) bool {
-	return slices.ContainsFunc(Tokenize(q.text).List, func(t Token) bool { return t.IsName() && t.Name() == name })
+	return slices.ContainsFunc(syntax.Tokenize(q.text).List, func(t syntax.Token) bool { return t.IsName() && t.Name() == name })
 }
 
 // StringConstants lists the plain string constants of the query.
 func (q *ModelQuery) StringConstants() (constants []string) {
-	Walk(q.tree, func(t Tree) bool {
+	syntax.Walk(q.tree, func(t syntax.Tree) bool {
 		if constant, ok := t.(*pg.A_Const); ok && constant.GetSval() != nil {
 			constants = append(constants, constant.GetSval().Sval)
 		}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -156,7 +158,7 @@ func (t *tracer) target(target *pg.ResTarget, scope *traceScope) ModelColumns {
 		if item, _ := scope.item(fields[0].GetString_().GetSval()); item != nil {
 			return item.columns
 		}
-		return tableColumns(strings.Join(Strings(fields), "."))
+		return tableColumns(strings.Join(syntax.Strings(fields), "."))
 	}
 	c := t.expression(target.Val, scope, nil)
 	if steps := target.Val.GetAIndirection().GetIndirection(); len(steps) > 0 && last(steps).GetAStar() != nil {
@@ -169,7 +171,7 @@ func (t *tracer) target(target *pg.ResTarget, scope *traceScope) ModelColumns {
 	t.noteImplicitName(target, source)
 	c.Name, c.renaming = name, false
 	if len(t.newer) > 0 {
-		ts := Tokenize(t.text)
+		ts := syntax.Tokenize(t.text)
 		for _, token := range ts.List[ts.Index(target.Location):itemEnd(ts, target)] {
 			if form := t.newer[int32(token.At)]; form != "" {
 				c.Lineage, c.Expression = shortHash(c.Lineage, form), shortHash(c.Expression, form)
@@ -180,7 +182,7 @@ func (t *tracer) target(target *pg.ResTarget, scope *traceScope) ModelColumns {
 }
 
 // expression describes a part of a query. outputs holds the names in it that stand for a column of the select list.
-func (t *tracer) expression(root Tree, scope *traceScope, outputs map[*pg.ColumnRef]ModelColumn) (c ModelColumn) {
+func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg.ColumnRef]ModelColumn) (c ModelColumn) {
 	if node, ok := root.(*pg.Node); ok && node.GetColumnRef() != nil {
 		return t.column(node.GetColumnRef(), scope)
 	}
@@ -196,7 +198,7 @@ func (t *tracer) expression(root Tree, scope *traceScope, outputs map[*pg.Column
 				leaf = t.column(n, scope)
 			}
 		case *pg.SelectStmt:
-			if Tree(n) == root {
+			if syntax.Tree(n) == root {
 				return false
 			}
 			_, outline := t.query(n, scope)
@@ -236,7 +238,7 @@ func (s *traceScope) item(number string) (*fromItem, *traceScope) {
 }
 
 func (t *tracer) column(ref *pg.ColumnRef, scope *traceScope) ModelColumn {
-	names := Strings(ref.Fields)
+	names := syntax.Strings(ref.Fields)
 	if len(names) == 1 {
 		return t.unqualified(ref, names[0], scope)
 	}

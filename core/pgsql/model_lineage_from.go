@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -94,7 +96,7 @@ func (t *tracer) join(j *pg.JoinExpr, scope *traceScope) (ModelColumns, string) 
 	both := left.concat(right)
 	on := t.expression(&pg.JoinExpr{Jointype: j.Jointype, IsNatural: j.IsNatural, Quals: j.Quals},
 		&traceScope{items: slices.Clip(scope.items[first:]), all: both, outer: scope.outer}, nil)
-	parts, shared := []string{leftOutline, rightOutline, on.Lineage}, Strings(j.UsingClause)
+	parts, shared := []string{leftOutline, rightOutline, on.Lineage}, syntax.Strings(j.UsingClause)
 	if j.IsNatural {
 		t.dependsOnNames(both)
 		parts = append(parts, both.Names()...)
@@ -118,14 +120,14 @@ func (t *tracer) aliased(columns ModelColumns, aliases []*pg.Node) ModelColumns 
 	if !columns.Complete() {
 		t.dependsOnNames(columns)
 		renamed := ModelColumns{unknown: columns.unknown, former: columns.former}
-		for i, name := range Strings(aliases) {
+		for i, name := range syntax.Strings(aliases) {
 			c := columns.Column("\x00" + strconv.Itoa(i))
 			renamed.Known = append(renamed.Known, ModelColumn{Name: name, Lineage: c.Lineage, Expression: c.Lineage})
 		}
 		return renamed
 	}
 	columns.Known = slices.Clone(columns.Known)
-	for i, name := range Strings(aliases[:min(len(aliases), len(columns.Known))]) {
+	for i, name := range syntax.Strings(aliases[:min(len(aliases), len(columns.Known))]) {
 		columns.Known[i].Name, columns.Known[i].renaming = name, false
 	}
 	return columns
@@ -177,8 +179,8 @@ func groupNames(items []*pg.Node) (refs []*pg.ColumnRef) {
 // selectListReads reports whether the select list uses an input column of that name.
 func selectListReads(s *pg.SelectStmt, name string) (reads bool) {
 	for _, target := range s.TargetList {
-		Walk(target, func(node Tree) bool {
-			if ref, ok := node.(*pg.ColumnRef); ok && last(Strings(ref.Fields)) == name {
+		syntax.Walk(target, func(node syntax.Tree) bool {
+			if ref, ok := node.(*pg.ColumnRef); ok && last(syntax.Strings(ref.Fields)) == name {
 				reads = true
 			}
 			return !reads
@@ -196,7 +198,7 @@ func (t *tracer) computedOverGroup(s *pg.SelectStmt, i int) (calls bool) {
 			return false
 		}
 	}
-	Walk(target.Val, func(node Tree) bool {
+	syntax.Walk(target.Val, func(node syntax.Tree) bool {
 		_, isCall := node.(*pg.FuncCall)
 		calls = calls || isCall
 		return !calls
@@ -209,9 +211,9 @@ func (t *tracer) computedOverGroup(s *pg.SelectStmt, i int) (calls bool) {
 func implicitColumnName(node *pg.Node) (string, *pg.ColumnRef) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
-		return last(Strings(n.ColumnRef.Fields)), n.ColumnRef
+		return last(syntax.Strings(n.ColumnRef.Fields)), n.ColumnRef
 	case *pg.Node_FuncCall:
-		return last(Strings(n.FuncCall.Funcname)), nil
+		return last(syntax.Strings(n.FuncCall.Funcname)), nil
 	case *pg.Node_CoalesceExpr:
 		return "coalesce", nil
 	case *pg.Node_TypeCast:
@@ -221,7 +223,7 @@ func implicitColumnName(node *pg.Node) (string, *pg.ColumnRef) {
 	case *pg.Node_CaseExpr:
 		return implicitColumnName(n.CaseExpr.Defresult)
 	case *pg.Node_AIndirection:
-		for _, field := range slices.Backward(Strings(n.AIndirection.Indirection)) {
+		for _, field := range slices.Backward(syntax.Strings(n.AIndirection.Indirection)) {
 			if field != "" {
 				return field, nil
 			}

@@ -9,13 +9,15 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
 // upstreamRenaming collects what a query must change when a column of a model that it reads gets a new name.
 type upstreamRenaming struct {
 	from, to string
-	tokens   Tokens
+	tokens   syntax.Tokens
 	// splices is by where each starts, since a recursive CTE is traced twice.
 	splices map[int]Splice
 	uses    map[*pg.ColumnRef]bool
@@ -41,7 +43,7 @@ func (q *ModelQuery) FollowRename(upstream func(i int) ModelColumns, renamed fun
 			return c
 		})
 	})
-	r := &upstreamRenaming{from: from, to: to, tokens: Tokenize(q.text), splices: map[int]Splice{}, uses: map[*pg.ColumnRef]bool{}}
+	r := &upstreamRenaming{from: from, to: to, tokens: syntax.Tokenize(q.text), splices: map[int]Splice{}, uses: map[*pg.ColumnRef]bool{}}
 	for _, form := range q.newer {
 		r.unsafe = r.unsafe || strings.Contains(strings.ToLower(form), strings.ToLower(from))
 	}
@@ -109,17 +111,17 @@ func (t *tracer) dependsOnNames(columns ModelColumns) {
 }
 
 // itemEnd is the token after an item of a select list.
-func itemEnd(ts Tokens, target *pg.ResTarget) int {
+func itemEnd(ts syntax.Tokens, target *pg.ResTarget) int {
 	for i := ts.Index(target.Location); ; i++ {
 		i = ts.Until(i, ",", ";", "from", "where", "group", "having", "window", "order", "limit", "offset", "fetch", "for", "union", "intersect", "except")
 		partOfItem := ts.Get(i-1).IsAny(".", "as", "within", "collation") || ts.Get(i-1).Is("distinct") && ts.Get(i-2).IsAny("is", "not")
-		if ts.Get(i).Kind != WordToken || !partOfItem {
+		if ts.Get(i).Kind != syntax.WordToken || !partOfItem {
 			return i
 		}
 	}
 }
 
-func sameTree(a, b Tree) bool {
+func sameTree(a, b syntax.Tree) bool {
 	return bytes.Equal(spellTree(nil, reflect.ValueOf(a), nil), spellTree(nil, reflect.ValueOf(b), nil))
 }
 
@@ -138,10 +140,10 @@ func selectList(qualifier string, names []string, has, wants string) string {
 // ReadUnderOldName replaces the i-th of Refs by a subquery that gives its column to the name from
 // again. That is right in any query. names are all the ref's columns after the rename.
 func (q *ModelQuery) ReadUnderOldName(i int, names []string, from, to string) Splice {
-	ref, ts := q.Refs[i], Tokenize(q.text)
+	ref, ts := q.Refs[i], syntax.Tokenize(q.text)
 	splice := Splice{ref.Start, ref.End, "(SELECT " + selectList("", names, to, from) + " FROM " + q.text[ref.Start:ref.End] + ")"}
 	next := ts.Get(ts.Index(int32(ref.End)))
-	aliased := next.Is("as") || next.Kind == QuotedToken || next.Kind == WordToken && Ident(next.Name()) == next.Name()
+	aliased := next.Is("as") || next.Kind == syntax.QuotedToken || next.Kind == syntax.WordToken && Ident(next.Name()) == next.Name()
 	if !aliased {
 		splice.Text += " AS " + Ident(ref.Name) + ref.gap
 	}
@@ -154,7 +156,7 @@ func (q *ModelQuery) ReadUnderOldName(i int, names []string, from, to string) Sp
 // RenameOutput gives the changes that rename a column of the query's result. names are all the
 // result's columns, or nil where they are not known; then ok is false if they are needed.
 func (q *ModelQuery) RenameOutput(upstream func(i int) ModelColumns, names []string, from, to string) (splices []Splice, ok bool) {
-	ts, first := Tokenize(q.text), q.tree
+	ts, first := syntax.Tokenize(q.text), q.tree
 	sorts := sortNames(first)
 	for first.Larg != nil {
 		first = first.Larg
@@ -196,10 +198,10 @@ func (q *ModelQuery) RenameOutput(upstream func(i int) ModelColumns, names []str
 		if covered := names[i : len(names)-(len(first.TargetList)-i-1)]; star.Location >= 0 && slices.Contains(covered, from) { // TABLE x has no location
 			start, end := ts.Get(ts.Index(star.Location)).At, ts.Get(itemEnd(ts, star)-1)
 			list := selectList(q.text[start:end.At], covered, from, to)
-			if start > 0 && !isSpace(q.text[start-1]) {
+			if start > 0 && !syntax.IsSpace(q.text[start-1]) {
 				list = " " + list
 			}
-			if end.End() < len(q.text) && isLetter(q.text[end.End()]) {
+			if end.End() < len(q.text) && syntax.IsLetter(q.text[end.End()]) {
 				list += " "
 			}
 			return sortedSplices(append(splices, Splice{start, end.End(), list})), true
@@ -220,7 +222,7 @@ func (q *ModelQuery) groupsByOutput(upstream func(i int) ModelColumns, s *pg.Sel
 }
 
 // aliasSplice gives an item of a select list another name, with no alias where it needs none.
-func aliasSplice(ts Tokens, target *pg.ResTarget, implicit, name string) Splice {
+func aliasSplice(ts syntax.Tokens, target *pg.ResTarget, implicit, name string) Splice {
 	end := itemEnd(ts, target)
 	expressionEnd := end
 	if target.Name != "" {

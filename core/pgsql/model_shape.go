@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/retrofit/core/pgsql/syntax"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -34,7 +36,7 @@ func (v *visible) find(name string, cte bool) *visible {
 	return v
 }
 
-func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts Tokens, newer []Newer) *ModelFault {
+func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts syntax.Tokens, newer []syntax.Newer) *ModelFault {
 	a := anonymizer{query: q, calls: map[int32]*ModelCall{}}
 	for i, call := range q.calls {
 		a.calls[int32(call.Start)] = &q.calls[i]
@@ -77,7 +79,7 @@ func (a *anonymizer) selectStmt(s *pg.SelectStmt, scope *visible) {
 	}
 	from, with := s.FromClause, s.WithClause
 	s.FromClause, s.WithClause = nil, nil
-	Walk(s, func(t Tree) bool { return t == Tree(s) || a.visit(t, scope) })
+	syntax.Walk(s, func(t syntax.Tree) bool { return t == syntax.Tree(s) || a.visit(t, scope) })
 	s.FromClause, s.WithClause = from, with
 }
 
@@ -125,7 +127,7 @@ func (a *anonymizer) from(item *pg.Node, outer, scope *visible) *visible {
 	case *pg.Node_RangeFunction:
 		a.expression(item, scope)
 		called := n.RangeFunction.Functions[0].GetList().Items[0].GetFuncCall().GetFuncname()
-		return name(&n.RangeFunction.Alias, last(slices.Insert(Strings(called), 0, "")))
+		return name(&n.RangeFunction.Alias, last(slices.Insert(syntax.Strings(called), 0, "")))
 	case *pg.Node_JoinExpr:
 		joined := a.from(n.JoinExpr.Rarg, outer, a.from(n.JoinExpr.Larg, outer, scope))
 		a.expression(n.JoinExpr.Quals, joined)
@@ -159,10 +161,10 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 }
 
 func (a *anonymizer) expression(node *pg.Node, scope *visible) {
-	Walk(node, func(t Tree) bool { return a.visit(t, scope) })
+	syntax.Walk(node, func(t syntax.Tree) bool { return a.visit(t, scope) })
 }
 
-func (a *anonymizer) visit(t Tree, scope *visible) bool {
+func (a *anonymizer) visit(t syntax.Tree, scope *visible) bool {
 	switch n := t.(type) {
 	case *pg.SelectStmt:
 		a.selectStmt(n, scope)

@@ -3,6 +3,8 @@ package pgsql
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql/syntax"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -20,14 +22,14 @@ var volatileFunctions = []string{
 
 func readModelOutput(target *pg.ResTarget) modelOutput {
 	out := modelOutput{name: target.Name}
-	Walk(target.Val, func(t Tree) bool {
+	syntax.Walk(target.Val, func(t syntax.Tree) bool {
 		switch n := t.(type) {
 		case *pg.SQLValueFunction:
 			out.volatile = true
 		case *pg.FuncCall:
-			out.volatile = out.volatile || slices.Contains(volatileFunctions, last(Strings(n.Funcname)))
+			out.volatile = out.volatile || slices.Contains(volatileFunctions, last(syntax.Strings(n.Funcname)))
 		case *pg.ColumnRef:
-			out.reads = append(out.reads, last(Strings(n.Fields)))
+			out.reads = append(out.reads, last(syntax.Strings(n.Fields)))
 		}
 		return true
 	})

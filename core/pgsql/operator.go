@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 )
 
@@ -12,23 +13,23 @@ var equals = []string{"="}
 
 // operation binds an operator. It rewrites IN, BETWEEN and row comparisons as PostgreSQL does.
 func (b *binding) operation(n *pg.A_Expr) *term {
-	name, left := Strings(n.Name), b.expr(n.Lexpr)
+	name, left := syntax.Strings(n.Name), b.expr(n.Lexpr)
 	switch n.Kind {
-	case AEXPR_IN:
+	case syntax.AEXPR_IN:
 		return b.in(name, left, b.exprs(n.Rexpr.GetList().Items))
-	case AEXPR_BETWEEN, AEXPR_NOT_BETWEEN, AEXPR_BETWEEN_SYM, AEXPR_NOT_BETWEEN_SYM:
+	case syntax.AEXPR_BETWEEN, syntax.AEXPR_NOT_BETWEEN, syntax.AEXPR_BETWEEN_SYM, syntax.AEXPR_NOT_BETWEEN_SYM:
 		bounds := b.exprs(n.Rexpr.GetList().Items)
 		return b.between(n.Kind, left, bounds[0], bounds[1])
 	}
 	right := b.expr(n.Rexpr)
 	switch n.Kind {
-	case AEXPR_OP_ANY:
+	case syntax.AEXPR_OP_ANY:
 		return b.quantified("any", name, left, right)
-	case AEXPR_OP_ALL:
+	case syntax.AEXPR_OP_ALL:
 		return b.quantified("all", name, left, right)
-	case AEXPR_DISTINCT, AEXPR_NOT_DISTINCT:
-		return b.distinct(left, right, n.Kind == AEXPR_NOT_DISTINCT)
-	case AEXPR_NULLIF:
+	case syntax.AEXPR_DISTINCT, syntax.AEXPR_NOT_DISTINCT:
+		return b.distinct(left, right, n.Kind == syntax.AEXPR_NOT_DISTINCT)
+	case syntax.AEXPR_NULLIF:
 		t, choice := b.resolveOperator(equals, left, right)
 		t.op, t.typ = "nullif", left.typ
 		if choice.Sure && choice.Wants[0] != left.typ.Bare() {
@@ -72,9 +73,9 @@ func (b *binding) rowComparison(name []string, left, right *term) *term {
 	}
 	switch last(name) {
 	case "=":
-		return logical(AND_EXPR, pairs...)
+		return logical(syntax.AND_EXPR, pairs...)
 	case "<>":
-		return logical(OR_EXPR, pairs...)
+		return logical(syntax.OR_EXPR, pairs...)
 	}
 	return newTerm("compare rows", pairs...).as(typing.Boolean)
 }
@@ -97,9 +98,9 @@ func (b *binding) quantified(quantifier string, name []string, left, array *term
 
 // in makes one array of the items that read no column, and compares the others one by one.
 func (b *binding) in(name []string, left *term, items []*term) *term {
-	quantifier, junction := "any", OR_EXPR
+	quantifier, junction := "any", syntax.OR_EXPR
 	if last(name) == "<>" {
-		quantifier, junction = "all", AND_EXPR
+		quantifier, junction = "all", syntax.AND_EXPR
 	}
 	var tests []*term
 	varies := func(item *term) bool { return item.reads&(1<<b.scope.depth) != 0 }
@@ -117,15 +118,15 @@ func (b *binding) in(name []string, left *term, items []*term) *term {
 	return logical(junction, tests...)
 }
 
-func (b *binding) between(kind A_Expr_Kind, value, low, high *term) *term {
-	inner, outer, above, below := AND_EXPR, OR_EXPR, ">=", "<="
-	if kind == AEXPR_NOT_BETWEEN || kind == AEXPR_NOT_BETWEEN_SYM {
-		inner, outer, above, below = OR_EXPR, AND_EXPR, "<", ">"
+func (b *binding) between(kind syntax.A_Expr_Kind, value, low, high *term) *term {
+	inner, outer, above, below := syntax.AND_EXPR, syntax.OR_EXPR, ">=", "<="
+	if kind == syntax.AEXPR_NOT_BETWEEN || kind == syntax.AEXPR_NOT_BETWEEN_SYM {
+		inner, outer, above, below = syntax.OR_EXPR, syntax.AND_EXPR, "<", ">"
 	}
 	test := func(low, high *term) *term {
 		return logical(inner, b.operator([]string{above}, value, low), b.operator([]string{below}, value, high))
 	}
-	if kind == AEXPR_BETWEEN || kind == AEXPR_NOT_BETWEEN {
+	if kind == syntax.AEXPR_BETWEEN || kind == syntax.AEXPR_NOT_BETWEEN {
 		return test(low, high)
 	}
 	return logical(outer, test(low, high), test(high, low))
@@ -138,13 +139,13 @@ func (b *binding) distinct(left, right *term, negated bool) *term {
 	case left.op == nullOp && left.typ == typing.Untyped && right.op != nullOp:
 		return b.distinct(right, left, negated)
 	case negated:
-		return logical(NOT_EXPR, b.distinct(left, right, false))
+		return logical(syntax.NOT_EXPR, b.distinct(left, right, false))
 	case areRows(left, right):
 		pairs := make([]*term, len(left.args))
 		for i := range pairs {
 			pairs[i] = b.distinct(left.args[i], right.args[i], false)
 		}
-		return logical(OR_EXPR, pairs...)
+		return logical(syntax.OR_EXPR, pairs...)
 	}
 	t, _ := b.resolveOperator(equals, left, right)
 	t.op = "distinct"
@@ -159,9 +160,9 @@ func nullTest(arg *term, isNull bool) *term {
 }
 
 // logical flattens AND within AND, and OR within OR.
-func logical(kind BoolExprType, args ...*term) *term {
-	op := [...]string{AND_EXPR: "and", OR_EXPR: "or", NOT_EXPR: "not"}[kind]
-	if kind == NOT_EXPR {
+func logical(kind syntax.BoolExprType, args ...*term) *term {
+	op := [...]string{syntax.AND_EXPR: "and", syntax.OR_EXPR: "or", syntax.NOT_EXPR: "not"}[kind]
+	if kind == syntax.NOT_EXPR {
 		return newTerm(op, args...).as(typing.Boolean)
 	}
 	if len(args) == 1 {

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -28,7 +29,7 @@ func (b Binder) Params(text string) ([]schema.Param, error) {
 			copy(parsed[mode.At:], "OUT  ")
 		}
 	}
-	tree, err := paramsFrame.parse(Tokens{string(parsed), ts.List})
+	tree, err := paramsFrame.parse(syntax.Tokens{Text: string(parsed), List: ts.List})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -37,7 +39,7 @@ func (b *binding) publication(statements []*pg.RawStmt) *term {
 	}
 	slices.SortStableFunc(t.args, b.byRank)
 	for _, option := range create.Options {
-		words := strings.Split(strings.ReplaceAll(fold(optionText(option.GetDefElem())), " ", ""), ",")
+		words := strings.Split(strings.ReplaceAll(syntax.Fold(optionText(option.GetDefElem())), " ", ""), ",")
 		options[option.GetDefElem().Defname] = strings.Join(slices.Sorted(slices.Values(words)), ",")
 	}
 	if create.ForAllTables {
@@ -50,7 +52,7 @@ func (b *binding) publication(statements []*pg.RawStmt) *term {
 }
 
 func optionText(option *pg.DefElem) string {
-	switch text := ConstantText(option.Arg) + strings.Join(Strings(option.Arg.GetTypeName().GetNames()), "."); text {
+	switch text := ConstantText(option.Arg) + strings.Join(syntax.Strings(option.Arg.GetTypeName().GetNames()), "."); text {
 	case "", "on", "1":
 		return "true"
 	case "off", "0":

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -34,7 +35,7 @@ func IsPublication(e *schema.Element) bool {
 // ReadPublication folds a publication's CREATE and the ALTER statements after it.
 func ReadPublication(e *schema.Element) Publication {
 	sql := e.Verbatim().Statement
-	p, ts := Publication{Name: e.Name, Options: map[string]string{}}, Tokenize(sql.Text)
+	p, ts := Publication{Name: e.Name, Options: map[string]string{}}, syntax.Tokenize(sql.Text)
 	for start := 0; start < ts.Len(); start = ts.Until(start, ";") + 1 {
 		verb, end := start+3, ts.Until(start, ";")
 		list := min(ts.Until(verb, "with"), end)
@@ -60,7 +61,7 @@ func ReadPublication(e *schema.Element) Publication {
 	return p
 }
 
-func (p *Publication) readOptions(ts Tokens, open int) {
+func (p *Publication) readOptions(ts syntax.Tokens, open int) {
 	for _, item := range ts.Items(open+1, ts.Next(open)-1) {
 		value := ts.Cut(item[0]+2, item[1])
 		if value == "" {
@@ -70,7 +71,7 @@ func (p *Publication) readOptions(ts Tokens, open int) {
 	}
 }
 
-func readMembers(sql schema.SQL, ts Tokens, from, to int) (members []PublicationMember) {
+func readMembers(sql schema.SQL, ts syntax.Tokens, from, to int) (members []PublicationMember) {
 	isSchema := false
 	for _, item := range ts.Items(from, to) {
 		at := item[0]
@@ -104,7 +105,7 @@ func readMembers(sql schema.SQL, ts Tokens, from, to int) (members []Publication
 }
 
 // cutBound returns some tokens of bound SQL, for a place where one table is in scope and no name can be captured.
-func cutBound(sql schema.SQL, ts Tokens, from, to int) schema.SQL {
+func cutBound(sql schema.SQL, ts syntax.Tokens, from, to int) schema.SQL {
 	start, piece := ts.Get(from).At, schema.SQL{Text: ts.Cut(from, to)}
 	for _, ref := range sql.Refs {
 		ref.At -= start
@@ -122,7 +123,7 @@ func cutBound(sql schema.SQL, ts Tokens, from, to int) schema.SQL {
 // IsSameObject reports whether two members are of one table or schema.
 func (m PublicationMember) IsSameObject(other PublicationMember) bool {
 	lastName := func(sql schema.SQL) string {
-		ts := Tokenize(strings.TrimRight(sql.Text, "*) "))
+		ts := syntax.Tokenize(strings.TrimRight(sql.Text, "*) "))
 		return ts.Get(ts.Len() - 1).Name()
 	}
 	return m.IsSchema == other.IsSchema && m.ID == other.ID && (m.ID != 0 || lastName(m.Name) == lastName(other.Name))

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -64,7 +65,7 @@ func (b *binding) retype(t *term, to typing.Type) {
 func (b *binding) selection(n *pg.SelectStmt, recursive *cte) result {
 	defer b.push()()
 	if n.IntoClause != nil {
-		b.fail(diag.Refuse(SyntaxError, "a stored query cannot have INTO").WithHint("remove the INTO clause"))
+		b.fail(diag.Refuse(syntax.SyntaxError, "a stored query cannot have INTO").WithHint("remove the INTO clause"))
 	}
 	with := b.with(n.WithClause)
 	var r result

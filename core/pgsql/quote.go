@@ -1,22 +1,21 @@
-// Package pgsql is all that retrofit knows of SQL as text: it splits and parses scripts, binds
-// the names in a clause to elements, renders bound SQL under current names, and quotes.
+// Package pgsql binds the names in a clause to elements, renders bound SQL under current names, and quotes.
 package pgsql
 
 import (
-	"strconv"
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
 // Ident returns a name as SQL, quoted only where some server from 14 to 18 needs that.
 func Ident(name string) string {
-	plain := name != "" && !isDigit(name[0])
+	plain := name != "" && !syntax.IsDigit(name[0])
 	for i := 0; plain && i < len(name); i++ {
-		plain = name[i] >= 'a' && name[i] <= 'z' || name[i] == '_' || isDigit(name[i])
+		plain = name[i] >= 'a' && name[i] <= 'z' || name[i] == '_' || syntax.IsDigit(name[i])
 	}
-	if plain && keywords()[name] <= unreserved {
+	if plain && syntax.IsUnreserved(name) {
 		return name
 	}
 	return quoteAlways(name)
@@ -30,15 +29,6 @@ func Literal(text string) string {
 		return "E" + strings.ReplaceAll(strings.ReplaceAll(quoted, `\`, `\\`), "\r", `\r`)
 	}
 	return quoted
-}
-
-// Dollar returns body between dollar quotes whose tag cannot end it early.
-func Dollar(body string) string {
-	tag := "$$"
-	for n := 1; strings.Index(body+tag, tag) < len(body); n++ {
-		tag = "$q" + strconv.Itoa(n) + "$"
-	}
-	return tag + body + tag
 }
 
 // Name returns the SQL name of an element: with its schema, unless it is a schema or an extension.
@@ -56,7 +46,7 @@ func Name(c *schema.Catalog, id schema.ID) string {
 
 // SplitName reads a dotted name, folding the parts that have no quotes.
 func SplitName(text string) ([]string, error) {
-	ts := Tokenize(text)
+	ts := syntax.Tokenize(text)
 	if !ts.Get(0).IsName() || ts.NameEnd(0) != ts.Len() || ts.Cut(0, ts.Len()) != strings.TrimSpace(text) {
 		return nil, badName(text)
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -131,7 +132,7 @@ func TestRandomCastsAreHiddenOnlyWhereTheyChangeNothing(t *testing.T) {
 	site, original := pgsql.Site{Clause: pgsql.Query}, map[string]stored{}
 	var variants []string
 	for _, row := range f.offer(queries) {
-		for _, token := range pgsql.Tokenize(row.query).List {
+		for _, token := range syntax.Tokenize(row.query).List {
 			for _, typ := range typeNames {
 				variant := row.query[:token.End()] + "::" + typ + row.query[token.End():]
 				if !slices.Contains(leaves, token.Text) {

@@ -3,6 +3,7 @@ package pgsql
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -25,7 +26,7 @@ func ReadsWholeRow(c *schema.Catalog, s schema.SQL, table schema.ID) bool {
 		return true
 	}
 	// An alias.* inside an expression has no ref of its own.
-	ts := Tokenize(s.Text)
+	ts := syntax.Tokenize(s.Text)
 	for i, token := range ts.List {
 		spread := func(ref schema.Ref) bool {
 			return (ref.Form == starRef || ref.Form == itemRef) && ref.At <= token.At && token.At < ref.At+ref.Len
@@ -40,7 +41,7 @@ func ReadsWholeRow(c *schema.Catalog, s schema.SQL, table schema.ID) bool {
 // ReadThrough returns SQL that reads a subquery wherever s reads a table, under the same names. It works on the
 // refs alone. It fails where only a table will do: for ONLY, TABLESAMPLE, DML, a system column, its row type or GROUP BY its key.
 func ReadThrough(c *schema.Catalog, s schema.SQL, table schema.ID, subquery func([]Wanted) schema.SQL) (schema.SQL, bool) {
-	sp := &splicer{renderer: renderer{Catalog: c, SQL: s}, tokens: Tokenize(s.Text), table: table}
+	sp := &splicer{renderer: renderer{Catalog: c, SQL: s}, tokens: syntax.Tokenize(s.Text), table: table}
 	sp.readSources()
 	whole := ReadsWholeRow(c, s, table)
 	read := slices.DeleteFunc(c.Columns(table), func(column *schema.Element) bool { return !whole && !s.Mentions(column.ID) })
@@ -77,7 +78,7 @@ func ReadThrough(c *schema.Catalog, s schema.SQL, table schema.ID, subquery func
 
 type splicer struct {
 	renderer
-	tokens Tokens
+	tokens syntax.Tokens
 	table  schema.ID
 }
 
@@ -90,8 +91,8 @@ func (sp *splicer) writeSubquery(out *Composer, i int, read []*schema.Element, s
 	ref, ts := sp.Refs[i], sp.tokens
 	at := ts.Index(int32(ref.At))
 	next := ts.NameEnd(at)
-	aliased := ts.Get(next).Is("as") || ts.Get(next).Kind == QuotedToken || ts.Get(next).IsName() && keywords()[ts.Get(next).Name()] <= columnOnly
-	sampled := func(t Token) bool { return t.Is("tablesample") }
+	aliased := ts.Get(next).Is("as") || ts.Get(next).Kind == syntax.QuotedToken || ts.Get(next).IsName() && syntax.CanNameColumn(ts.Get(next).Name())
+	sampled := func(t syntax.Token) bool { return t.Is("tablesample") }
 	if !ts.Get(at-1).IsAny("from", "join", ",", "(") || ts.Get(at-2).IsAny("delete", "only") || ts.Get(next).IsAny("*", ".") ||
 		slices.ContainsFunc(ts.List[next:min(next+3, ts.Len())], sampled) {
 		return false

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -88,7 +89,7 @@ func (b *binding) referToSchema(i int) {
 // referToOperatorSchemas binds the schema in each OPERATOR(schema.+), wherever the grammar has it, and in a class's OPERATOR 1 schema.+.
 func (b *binding) referToOperatorSchemas() {
 	for i := range b.List {
-		if b.List[i].Is("operator") && (b.Get(i+1).Is("(") || b.Get(i+1).Kind == NumberToken) && b.Get(i+3).Is(".") && !b.Get(i+4).IsName() {
+		if b.List[i].Is("operator") && (b.Get(i+1).Is("(") || b.Get(i+1).Kind == syntax.NumberToken) && b.Get(i+3).Is(".") && !b.Get(i+4).IsName() {
 			if home := b.Catalog.FindSchema(b.Get(i + 2).Name()); home != nil {
 				b.refer(nameRef, i+2, i+3, home.ID)
 			}

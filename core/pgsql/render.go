@@ -3,6 +3,7 @@ package pgsql
 import (
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -45,7 +46,7 @@ type renderer struct {
 
 // write keeps a name from running into its neighbour, as it would in SELECT"a"FROM.
 func (r *renderer) write(piece string) {
-	joins := func(c byte) bool { return isLetter(c) || isDigit(c) || c == '"' || c == '$' }
+	joins := func(c byte) bool { return syntax.IsLetter(c) || syntax.IsDigit(c) || c == '"' || c == '$' }
 	if piece != "" && len(r.out) > 0 && joins(last(r.out)) && joins(piece[0]) {
 		r.out = append(r.out, ' ')
 	}
@@ -102,7 +103,7 @@ func (r *renderer) written(ref schema.Ref) string {
 
 // writtenName returns the last part of the name that a ref covers.
 func (r *renderer) writtenName(ref schema.Ref) string {
-	return last(Tokenize(r.written(ref)).Names(0))
+	return last(syntax.Tokenize(r.written(ref)).Names(0))
 }
 
 func (r *renderer) name(id schema.ID) string {
@@ -145,8 +146,8 @@ func (r *renderer) qualifier(ref schema.Ref) string {
 }
 
 func (r *renderer) isBeforeDot(ref schema.Ref) bool {
-	for t := range Scan(r.Text[ref.At+ref.Len:]) {
-		if t.Kind != CommentToken {
+	for t := range syntax.Scan(r.Text[ref.At+ref.Len:]) {
+		if t.Kind != syntax.CommentToken {
 			return t.Is(".")
 		}
 	}

@@ -3,18 +3,20 @@ package pgsql
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql/syntax"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
 // Repoint makes a view's query, as the server prints it, read another relation, which is given as SQL.
 // visible says whether the search path finds the old one without its schema.
 func Repoint(query, schema, name string, visible bool, replacement string) (string, error) {
-	p, f := parseText(query, nil)
+	p, f := syntax.Parse(query)
 	if f != nil {
 		return "", f.Refusal
 	}
 	var relations []*pg.RangeVar
-	Walk(p.trees[0], func(t Tree) bool {
+	syntax.Walk(p.Trees[0], func(t syntax.Tree) bool {
 		switch n := t.(type) {
 		case *pg.CommonTableExpr: // the server then prints the table with its schema
 			visible = visible && n.Ctename != name
@@ -25,7 +27,7 @@ func Repoint(query, schema, name string, visible bool, replacement string) (stri
 		}
 		return true
 	})
-	ts := Tokenize(query)
+	ts := syntax.Tokenize(query)
 	var splices []Splice
 	for _, r := range relations {
 		if r.Relname == name && (r.Schemaname == schema || r.Schemaname == "" && visible) {

@@ -6,11 +6,12 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 )
 
 func sortKey(n *pg.SortBy, key *term) *term {
-	using := strings.Join(withoutCatalog(Strings(n.UseOp)), ".")
+	using := strings.Join(withoutCatalog(syntax.Strings(n.UseOp)), ".")
 	if n.SortbyDir == pg.SortByDir_SORTBY_DESC || using == ">" {
 		return newTerm("sort", key).with(ordering(true, n.SortbyNulls))
 	}
@@ -33,7 +34,7 @@ func outputNamed(n *pg.Node, outputs []output) int {
 	if position := int(n.GetAConst().GetIval().GetIval()); position >= 1 && position <= len(outputs) {
 		return position - 1
 	}
-	if names := Strings(n.GetColumnRef().GetFields()); len(names) == 1 && names[0] != "" {
+	if names := syntax.Strings(n.GetColumnRef().GetFields()); len(names) == 1 && names[0] != "" {
 		return slices.IndexFunc(outputs, func(o output) bool { return o.name == names[0] })
 	}
 	return -1
@@ -47,7 +48,7 @@ func (b *binding) sortExpr(n *pg.Node, outputs []output) *term {
 	}
 	if ref := n.GetColumnRef(); ref != nil {
 		if len(ref.Fields) == 1 && slices.ContainsFunc(outputs, func(o output) bool { return o.rest }) && len(b.scope.leaves) == 0 {
-			return b.loose(Strings(ref.Fields)[0])
+			return b.loose(syntax.Strings(ref.Fields)[0])
 		}
 		t, _ := b.columnRef(ref, true)
 		return t

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -79,7 +80,7 @@ func (b *binding) spread(items []*pg.Node) []*term {
 }
 
 func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
-	names, reach := Strings(n.Fields), b.reach
+	names, reach := syntax.Strings(n.Fields), b.reach
 	at, columns := b.token(n.Location), b.scope.columns
 	end := at + 2*len(names) - 1
 	if len(names) > 1 {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -85,7 +86,7 @@ type form struct {
 }
 
 // mostFormBytes stops the doubling that BETWEEN inside BETWEEN would bring.
-const mostFormBytes = 2 * MaxStatementBytes
+const mostFormBytes = 2 * syntax.MaxStatementBytes
 
 func (f *form) write(t *term, outlined bool) {
 	if t == nil || len(f.full) > mostFormBytes {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -92,11 +94,11 @@ func spellTrait(name string, arg *pg.Node) string {
 		number, _ := strconv.ParseFloat(ConstantText(arg), 32) // the grammar admits only numbers
 		return strings.ToUpper(name) + " " + strconv.FormatFloat(number, 'f', -1, 32)
 	case "support":
-		return "SUPPORT " + dotted(withoutCatalog(Strings(arg.GetList().Items)))
+		return "SUPPORT " + dotted(withoutCatalog(syntax.Strings(arg.GetList().Items)))
 	case "transform":
 		var types []string
 		for _, item := range arg.GetList().Items {
-			types = append(types, "FOR TYPE "+dotted(Strings(item.GetTypeName().Names)))
+			types = append(types, "FOR TYPE "+dotted(syntax.Strings(item.GetTypeName().Names)))
 		}
 		return "TRANSFORM " + strings.Join(types, ", ")
 	}
@@ -122,7 +124,7 @@ func withSetting(settings []*pg.VariableSetStmt, set *pg.VariableSetStmt) []*pg.
 }
 
 func spellSetting(set *pg.VariableSetStmt) string {
-	name := fold(set.Name)
+	name := syntax.Fold(set.Name)
 	head := "SET " + dotted(strings.Split(name, "."))
 	if set.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
 		return head + " FROM CURRENT"

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -12,8 +13,8 @@ import (
 func (b *binding) triggerCall(n *pg.CreateTrigStmt) *term { return b.triggerCallAt(n, 0) }
 
 func (b *binding) triggerCallAt(n *pg.CreateTrigStmt, token int) *term {
-	names, t := Strings(n.Funcname), newTerm("trigger")
-	for _, arg := range Strings(n.Args) {
+	names, t := syntax.Strings(n.Funcname), newTerm("trigger")
+	for _, arg := range syntax.Strings(n.Args) {
 		t.args = append(t.args, newTerm("argument").with(arg))
 	}
 	own := b.findAll(names, schema.KindFunction)

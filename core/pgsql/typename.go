@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -36,7 +37,7 @@ func (b Binder) typeOf(text string, mustParse bool) (schema.Type, error) {
 	}
 	t := schema.Type{Text: ts.Text}
 	if strings.Contains(t.Text, "--") || strings.Contains(t.Text, "/*") {
-		t.Text = ts.words(0, ts.Len())
+		t.Text = ts.Words(0, ts.Len())
 	}
 	names := ts.Names(0)
 	if _, serial := t.Serial(); len(names) == 1 && (serial || isCoreType(t.Parts().Base)) {
@@ -90,7 +91,7 @@ func TypeName(c *schema.Catalog, t schema.Type) string {
 	if t.Element != 0 {
 		name = Name(c, t.Element)
 	} else if strings.Contains(t.Text, ".") {
-		if names := Tokenize(t.Text).Names(0); len(names) > 1 && names[len(names)-2] != "pg_catalog" {
+		if names := syntax.Tokenize(t.Text).Names(0); len(names) > 1 && names[len(names)-2] != "pg_catalog" {
 			name = Ident(names[len(names)-2]) + "." + name
 		}
 	}
@@ -109,7 +110,7 @@ func spell(p schema.TypeParts) string {
 		return `"bit"`
 	case p.Modifiers == "":
 		return p.Base
-	case p.Base == "interval" && !isDigit(p.Modifiers[0]):
+	case p.Base == "interval" && !syntax.IsDigit(p.Modifiers[0]):
 		fields := strings.TrimRight(p.Modifiers, "0123456789")
 		if precision := p.Modifiers[len(fields):]; precision != "" {
 			return "interval " + strings.TrimSpace(fields) + "(" + precision + ")"

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
@@ -70,7 +71,7 @@ func (b *binding) policyStatement(n *pg.CreatePolicyStmt) *term {
 
 func (b *binding) triggerStatement(n *pg.CreateTrigStmt, from int) *term {
 	on := b.onRelation(n.Relation)
-	t := newTerm("trigger", on).with(fmt.Sprint(n.Trigname, n.Timing, n.Events, n.Row, Strings(n.Columns), n.Isconstraint, n.Deferrable, n.Initdeferred))
+	t := newTerm("trigger", on).with(fmt.Sprint(n.Trigname, n.Timing, n.Events, n.Row, syntax.Strings(n.Columns), n.Isconstraint, n.Deferrable, n.Initdeferred))
 	for _, node := range n.TransitionRels {
 		t.args = append(t.args, newTerm("transition").with(fmt.Sprint(node.GetTriggerTransition().IsNew, node.GetTriggerTransition().Name)))
 	}
@@ -112,7 +113,7 @@ func (b *binding) outwardKey(statements []*pg.RawStmt) *term {
 		b.referToSchema(b.token(key.Pktable.Location))
 	}
 	t.args = append(t.args, b.ownColumns(table.id, key.FkDelSetCols, b.Until(b.Find(0, "on", "delete"), "(")+1))
-	referenced := strings.Join(Strings(key.PkAttrs), ",")
+	referenced := strings.Join(syntax.Strings(key.PkAttrs), ",")
 	if referenced == "" { // only a server knows, so another list is a doubt and no difference
 		referenced, b.unsure = platform.PrimaryKeyOf(key.Pktable.Relname), true
 	}
@@ -126,10 +127,10 @@ func (b *binding) outwardKey(statements []*pg.RawStmt) *term {
 			b.onRelation(relation)
 		}
 		for _, node := range alter.GetCmds() {
-			if command := node.GetAlterTableCmd(); command.Subtype == AT_AlterConstraint {
+			if command := node.GetAlterTableCmd(); command.Subtype == syntax.AT_AlterConstraint {
 				flags = command.Def.GetConstraint()
 			} else {
-				valid = valid || command.Subtype == AT_ValidateConstraint
+				valid = valid || command.Subtype == syntax.AT_ValidateConstraint
 			}
 		}
 	}
@@ -139,7 +140,7 @@ func (b *binding) outwardKey(statements []*pg.RawStmt) *term {
 // ownColumns binds a list of a table's columns, the first of which is at a token.
 func (b *binding) ownColumns(table schema.ID, names []*pg.Node, at int) *term {
 	t := newTerm("columns")
-	for i, name := range Strings(names) {
+	for i, name := range syntax.Strings(names) {
 		column := b.Catalog.Child(table, schema.KindColumn, name)
 		if column == nil {
 			return b.fail(unresolved("%s has no column %s", b.Catalog.Path(table), Ident(name)).WithHint("check the name"))

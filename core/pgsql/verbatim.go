@@ -9,6 +9,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -22,12 +23,12 @@ func (b *binding) statements(f frame) *term {
 	}
 	b.Trusting = true
 	for _, asOne := range []func([]*pg.RawStmt) *term{b.publication, b.publishedTable, b.outwardKey} {
-		if t := asOne(p.trees); t != nil {
+		if t := asOne(p.Trees); t != nil {
 			return t
 		}
 	}
 	t := newTerm(looseOp)
-	for _, raw := range p.trees {
+	for _, raw := range p.Trees {
 		from, to := b.Index(raw.StmtLocation), b.Len()
 		if raw.StmtLen > 0 {
 			to = b.Index(raw.StmtLocation + raw.StmtLen)
@@ -55,7 +56,7 @@ func (b *binding) verbatimStatement(n *pg.Node, from, to int) *term {
 	b.unsure = true
 	b.ownName(from)
 	table := ""
-	Walk(n, func(t Tree) bool {
+	syntax.Walk(n, func(t syntax.Tree) bool {
 		if relation, ok := t.(*pg.RangeVar); ok && table == "" {
 			table = relation.Relname
 		}
@@ -115,8 +116,8 @@ func (b *binding) referToOwn(i int) {
 func (b *binding) rule(n *pg.RuleStmt) *term {
 	on := b.onRelation(n.Relation)
 	b.enterOldAndNew(on.id)
-	if n.Event == CMD_INSERT || n.Event == CMD_DELETE {
-		b.scope.own = b.scope.named[map[CmdType]int{CMD_DELETE: 0, CMD_INSERT: 1}[n.Event]]
+	if n.Event == syntax.CMD_INSERT || n.Event == syntax.CMD_DELETE {
+		b.scope.own = b.scope.named[map[syntax.CmdType]int{syntax.CMD_DELETE: 0, syntax.CMD_INSERT: 1}[n.Event]]
 	}
 	t := newTerm("rule", on, b.exprAs(n.WhereClause, typing.Boolean)).with(fmt.Sprint(n.Rulename, int(n.Event), n.Instead))
 	b.scope.own, b.inRule = nil, true
@@ -152,7 +153,7 @@ func (b *binding) within(n *pg.RangeVar) (*term, bool) {
 
 func (b *binding) statistics(n *pg.CreateStatsStmt, from int) *term {
 	on, known := b.within(cmp.Or(n.Relations[0].GetRangeVar(), &pg.RangeVar{Location: -1}))
-	kinds := slices.Sorted(slices.Values(Strings(n.StatTypes)))
+	kinds := slices.Sorted(slices.Values(syntax.Strings(n.StatTypes)))
 	if len(kinds) == 3 {
 		kinds = nil
 	}
@@ -180,7 +181,7 @@ func (b *binding) byRank(x, y *term) int {
 }
 
 // verbatimNode binds one node of a statement that is about a table, if about any.
-func (b *binding) verbatimNode(t Tree, table string) bool {
+func (b *binding) verbatimNode(t syntax.Tree, table string) bool {
 	switch n := t.(type) {
 	case *pg.CopyStmt:
 		if n.Relation != nil {
@@ -193,7 +194,7 @@ func (b *binding) verbatimNode(t Tree, table string) bool {
 	case *pg.RangeVar:
 		b.onRelation(n)
 	case *pg.AlterTableCmd:
-		if n.Subtype == AT_ColumnDefault {
+		if n.Subtype == syntax.AT_ColumnDefault {
 			b.looseExpr(table, n.Def)
 			return false
 		}
@@ -213,9 +214,9 @@ func (b *binding) columnList(table *pg.RangeVar, columns []*pg.Node, where *pg.N
 	t, known := b.within(table)
 	if !known {
 		b.formless = b.formless || where != nil
-		return t.with(t.detail + fmt.Sprint(Strings(columns)))
+		return t.with(t.detail + fmt.Sprint(syntax.Strings(columns)))
 	}
-	for i, name := range Strings(columns) {
+	for i, name := range syntax.Strings(columns) {
 		column, _ := b.bareName(name, open+1+2*i, false)
 		t.args = append(t.args, column)
 	}

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -29,7 +30,7 @@ func (b *binding) referenced(n *pg.Constraint) {
 	}
 	b.refer(nameRef, at, b.NameEnd(at), table.ID)
 	var columns []schema.ID
-	for i, name := range Strings(n.PkAttrs) {
+	for i, name := range syntax.Strings(n.PkAttrs) {
 		column := b.Catalog.Child(table.ID, schema.KindColumn, name)
 		if column == nil {
 			b.fail(unresolved("%s has no column %s", b.Catalog.Describe(table), Ident(name)).WithHint("check the name"))

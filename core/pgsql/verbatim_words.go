@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
@@ -37,10 +38,10 @@ func (b *binding) elementAt(i int) *schema.Element {
 		option = b.Get(i - 2).Name()
 	}
 	switch {
-	case after.Is("=") || len(names) == 1 && b.Get(i).Kind == WordToken && keywords()[names[0]] > unreserved:
+	case after.Is("=") || len(names) == 1 && b.Get(i).Kind == syntax.WordToken && !syntax.IsUnreserved(names[0]):
 		return nil
 	case option != "" && !strings.HasSuffix(option, "type") && !strings.HasSuffix(option, "arg") && option != "like" && option != "element",
-		before.IsAny("function", "procedure", "handler", "validator", "from"), after.Is("(") && (before.Kind == NumberToken || before.Is(")")):
+		before.IsAny("function", "procedure", "handler", "validator", "from"), after.Is("(") && (before.Kind == syntax.NumberToken || before.Is(")")):
 		return b.routineAt(i)
 	case len(names) == 1 && (typing.IsBuiltin(schema.Type{Text: b.Get(i).Text}.Parts().Base) ||
 		before.IsAny("(", ",") && after.IsName() && !after.Is("as") || !before.IsAny("(", ",", "=", "on", "as", "of", "type", "for", "storage") && !after.IsAny(",", ")")):
@@ -93,7 +94,7 @@ func (b *binding) wordsOf(from, to int, definition bool) *term {
 
 // repeatsClassType reports whether a token opens the (type, type) of an operator class's member, where both are the class's own.
 func (b *binding) repeatsClassType(i int) bool {
-	afterNumber, afterOperator := b.Get(i-1).Kind == NumberToken, !b.Get(i-1).IsName() && !b.Get(i-1).Is(")")
+	afterNumber, afterOperator := b.Get(i-1).Kind == syntax.NumberToken, !b.Get(i-1).IsName() && !b.Get(i-1).Is(")")
 	if !b.Get(i).Is("(") || !b.Match(0, "create", "operator", "class") || !afterNumber && !afterOperator {
 		return false
 	}
@@ -127,7 +128,7 @@ func (b *binding) wordAt(i int) (*term, int) {
 			word.id = b.refs[at].Target
 			return word, b.NameEnd(i)
 		}
-		if parts := (schema.Type{Text: b.words(i, b.TypeEnd(i))}).Parts(); typing.IsBuiltin(parts.Base) {
+		if parts := (schema.Type{Text: b.Words(i, b.TypeEnd(i))}).Parts(); typing.IsBuiltin(parts.Base) {
 			return word.with(fmt.Sprint(parts)), b.TypeEnd(i)
 		}
 		if token.Is("procedure") {

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 )
 
@@ -70,11 +71,11 @@ func (b *binding) cteOutputs(query *cte) []output {
 	query.name(b.asText(r).outputs)
 	query.term, b.scope = newTerm("cte", r.term).with(fmt.Sprint(int(query.node.Ctematerialized))), inner
 	if search := query.node.SearchClause; search != nil {
-		query.term.detail += fmt.Sprint(" search ", Strings(search.SearchColList), search.SearchBreadthFirst)
+		query.term.detail += fmt.Sprint(" search ", syntax.Strings(search.SearchColList), search.SearchBreadthFirst)
 	}
 	if cycle := query.node.CycleClause; cycle != nil {
 		marks, _ := b.unify(b.exprs([]*pg.Node{cycle.CycleMarkValue, cycle.CycleMarkDefault}))
-		query.term.args = append(query.term.args, newTerm("cycle", marks...).with(fmt.Sprint(Strings(cycle.CycleColList))))
+		query.term.args = append(query.term.args, newTerm("cycle", marks...).with(fmt.Sprint(syntax.Strings(cycle.CycleColList))))
 	}
 	return query.outputs
 }
@@ -82,7 +83,7 @@ func (b *binding) cteOutputs(query *cte) []output {
 // name sets the query's columns: its outputs under their aliases, and those that SEARCH and CYCLE add.
 func (c *cte) name(outputs []output) {
 	c.outputs = slices.Clone(outputs)
-	for i, name := range Strings(c.node.Aliascolnames) {
+	for i, name := range syntax.Strings(c.node.Aliascolnames) {
 		if i < len(c.outputs) && c.outputs[i].rest {
 			c.outputs = slices.Insert(c.outputs, i, output{term: newTerm(looseOp)})
 		}

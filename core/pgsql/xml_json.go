@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 )
 
@@ -25,7 +26,7 @@ type construct struct {
 // otherSyntax binds the expressions inside XML and JSON syntax, and takes its options as they are.
 func (b *binding) otherSyntax(n *pg.Node) (*term, label) {
 	c := construct{binding: b, term: b.loose("")}
-	Walk(n, c.visit)
+	syntax.Walk(n, c.visit)
 	switch {
 	case n.GetJsonIsPredicate() != nil, n.GetXmlExpr().GetOp() == pg.XmlExprOp_IS_DOCUMENT:
 		return c.term.as(typing.Boolean), label{}
@@ -43,7 +44,7 @@ func (b *binding) otherSyntax(n *pg.Node) (*term, label) {
 	return c.term, label{name: c.name}
 }
 
-func (c *construct) visit(t Tree) bool {
+func (c *construct) visit(t syntax.Tree) bool {
 	switch n := t.(type) {
 	case *pg.TypeName:
 		c.term.typ, _ = c.typeName(n)
@@ -73,8 +74,8 @@ func (c *construct) field(name string, value reflect.Value) {
 		for _, item := range v {
 			c.operand(item)
 		}
-	case Tree:
-		Walk(v, c.visit)
+	case syntax.Tree:
+		syntax.Walk(v, c.visit)
 	default:
 		if name != "Location" {
 			c.term.detail += fmt.Sprint(" ", name, "=", v)
@@ -98,7 +99,7 @@ func (c *construct) operand(n *pg.Node) {
 	case *pg.Node_SortBy:
 		t = sortKey(v.SortBy, c.expr(v.SortBy.Node))
 	case *pg.Node_String_, *pg.Node_JsonKeyValue, *pg.Node_JsonValueExpr:
-		Walk(n, c.visit)
+		syntax.Walk(n, c.visit)
 		return
 	default:
 		t = c.expr(n)

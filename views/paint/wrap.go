@@ -3,7 +3,7 @@ package paint
 import (
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // Wrap breaks the line into rows of at most so many cells, at spaces where it can. Rows after the first are indented by hang.
@@ -66,8 +66,8 @@ func (s Style) Lines(text string) []Line {
 	return lines
 }
 
-var sqlStyles = map[pgsql.Style]Style{
-	pgsql.KeywordStyle: Magenta, pgsql.StringStyle: Green, pgsql.NumberStyle: Cyan, pgsql.CommentStyle: Faint,
+var sqlStyles = map[syntax.Style]Style{
+	syntax.KeywordStyle: Magenta, syntax.StringStyle: Green, syntax.NumberStyle: Cyan, syntax.CommentStyle: Faint,
 }
 
 // SQL highlights a script.
@@ -85,7 +85,7 @@ func SQL(script string) []Line {
 		}
 	}
 	done := 0
-	for token := range pgsql.Scan(script) {
+	for token := range syntax.Scan(script) {
 		if style := sqlStyles[token.Style()]; style != Plain {
 			add(Plain, script[done:token.At])
 			add(style, token.Text)

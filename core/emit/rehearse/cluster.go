@@ -8,6 +8,7 @@ import (
 
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -51,7 +52,7 @@ func ClusterOf(elements iter.Seq[*schema.Element]) string {
 	var sql strings.Builder
 	for _, role := range toMake(roles) {
 		// The cluster's own user may be one of them.
-		sql.WriteString("DO " + pgsql.Dollar(" BEGIN CREATE ROLE "+pgsql.Ident(role)+"; EXCEPTION WHEN duplicate_object THEN NULL; END ") + ";\n")
+		sql.WriteString("DO " + syntax.Dollar(" BEGIN CREATE ROLE "+pgsql.Ident(role)+"; EXCEPTION WHEN duplicate_object THEN NULL; END ") + ";\n")
 	}
 	for _, name := range toMake(tablespaces) {
 		sql.WriteString("SET allow_in_place_tablespaces = on;\nCREATE TABLESPACE " + pgsql.Ident(name) + " LOCATION '';\n")
@@ -61,8 +62,8 @@ func ClusterOf(elements iter.Seq[*schema.Element]) string {
 
 // rolesIn returns the roles that a GRANT, a REVOKE, an OWNER TO or a policy names.
 func rolesIn(sql string) (roles []string) {
-	for stmt := range pgsql.Statements(sql) {
-		ts := pgsql.Tokenize(stmt.Text)
+	for stmt := range syntax.Statements(sql) {
+		ts := syntax.Tokenize(stmt.Text)
 		isAccess := ts.Until(0, "grant", "revoke", "policy", "owner") < ts.Len()
 		for at := ts.Until(0, "to", "from"); isAccess && ts.Get(at).IsAny("to", "from", ","); at += 2 {
 			roles = append(roles, ts.Get(at+1).Name())

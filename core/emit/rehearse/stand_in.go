@@ -12,6 +12,7 @@ import (
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
 )
@@ -65,7 +66,7 @@ func StandIns(c *schema.Catalog, elements iter.Seq[*schema.Element]) string {
 // KeyStandIn returns SQL that makes the table that a foreign key kept as text points to, and that table's schema.
 // It returns no SQL for an extension's table.
 func KeyStandIn(c *schema.Catalog, key *schema.Element) (home, sql string) {
-	ts := pgsql.Tokenize(key.Verbatim().Statement.Text)
+	ts := syntax.Tokenize(key.Verbatim().Statement.Text)
 	at := ts.Find(0, "references") + 1
 	names := ts.Names(at)
 	if len(names) != 2 || platform.PrimaryKeyOf(names[1]) != "id" || platform.MakerOf(names[0]) != "" {
@@ -121,8 +122,8 @@ func WithOptionalLabels(script string) string {
 	}
 	var out strings.Builder
 	done := 0
-	for stmt, err := range pgsql.Statements(script) {
-		if err == nil && pgsql.Tokenize(stmt.Text).Match(0, "security", "label") {
+	for stmt, err := range syntax.Statements(script) {
+		if err == nil && syntax.Tokenize(stmt.Text).Match(0, "security", "label") {
 			out.WriteString(script[done:stmt.At] + string(ddl.Block(ddl.Text(stmt.Text)+"; EXCEPTION WHEN invalid_parameter_value THEN NULL")))
 			done = stmt.At + len(stmt.Text)
 		}

@@ -9,7 +9,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 var (
@@ -150,8 +150,8 @@ func (f *folder) refuseSeveralResources(files []string) error {
 }
 
 func onlySets(sql string) bool {
-	stmts, err := pgsql.Split(sql)
-	return err == nil && !slices.ContainsFunc(stmts, func(s pgsql.Stmt) bool { return !pgsql.Tokenize(s.Text).Get(0).Is("set") })
+	stmts, err := syntax.Split(sql)
+	return err == nil && !slices.ContainsFunc(stmts, func(s syntax.Stmt) bool { return !syntax.Tokenize(s.Text).Get(0).Is("set") })
 }
 
 // flywayConf returns a setting of the .conf file that goes with a script, or "".

@@ -10,6 +10,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 var (
@@ -60,14 +61,14 @@ func (c *changeset) text() string {
 		sql = strings.TrimSuffix(sql, "\n")
 	}
 	if len(c.conditions) > 0 && c.skips {
-		sql = "DO " + pgsql.Dollar(" BEGIN IF "+strings.Join(c.conditions, " AND ")+" THEN "+terminated(sql)+" END IF; END ")
+		sql = "DO " + syntax.Dollar(" BEGIN IF "+strings.Join(c.conditions, " AND ")+" THEN "+terminated(sql)+" END IF; END ")
 	}
 	return terminated(sql)
 }
 
 // terminated ends SQL with a semicolon, without a further line.
 func terminated(sql string) string {
-	if ts := pgsql.Tokenize(sql); ts.Len() == 0 || ts.Get(ts.Len()-1).Is(";") {
+	if ts := syntax.Tokenize(sql); ts.Len() == 0 || ts.Get(ts.Len()-1).Is(";") {
 		return sql + "\r"
 	}
 	return sql + endStatement
@@ -79,11 +80,11 @@ func withoutCommentsInBodies(sql string) string {
 	done := 0
 	var strip func(from, to int, inBody bool)
 	strip = func(from, to int, inBody bool) {
-		for t := range pgsql.Scan(sql[from:to]) {
-			if t.Kind == pgsql.StringToken && t.Text[0] == '$' {
+		for t := range syntax.Scan(sql[from:to]) {
+			if t.Kind == syntax.StringToken && t.Text[0] == '$' {
 				tag := strings.Index(t.Text[1:], "$") + 2
 				strip(from+t.At+tag, from+t.End()-tag, true)
-			} else if t.Kind == pgsql.CommentToken && inBody {
+			} else if t.Kind == syntax.CommentToken && inBody {
 				out.WriteString(sql[done : from+t.At])
 				done = from + t.End()
 			}
@@ -143,7 +144,7 @@ func (s *script) keepChangesets() error {
 		}
 		current.skip()
 	}
-	if current.attributes == nil && pgsql.Tokenize(current.sql.String()).Len() > 0 {
+	if current.attributes == nil && syntax.Tokenize(current.sql.String()).Len() > 0 {
 		return diag.Refuse(BadFolder, "%s has SQL and no changeset", s.Name).WithHint("put a line such as --changeset author:1 before it")
 	}
 	s.Text = up.String() + current.text()

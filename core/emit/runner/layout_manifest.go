@@ -8,7 +8,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // The layouts in which a file of the runner's own lists or vouches for the migrations.
@@ -150,8 +150,8 @@ func atlasSign(f *folder) string {
 
 // atlasDirective returns what follows a directive among the comments that a file starts with.
 func atlasDirective(content, name string) (argument string, found bool) {
-	for t := range pgsql.Scan(content) {
-		if t.Kind != pgsql.CommentToken {
+	for t := range syntax.Scan(content) {
+		if t.Kind != syntax.CommentToken {
 			break
 		}
 		if match := atlasMark().FindStringSubmatch(t.Text); match != nil && match[1] == name {

@@ -12,7 +12,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // The layouts in which comments divide a file into an up part and a down part. Like their runners, these go by lines.
@@ -85,7 +85,7 @@ func markOn(line string, mark matcher) string {
 }
 
 func (s *script) warnOfPreamble(preamble string) {
-	if ts := pgsql.Tokenize(preamble); ts.Len() > 0 {
+	if ts := syntax.Tokenize(preamble); ts.Len() > 0 {
 		warning := diag.Warn(PassedOver, "the SQL at the top of %s is not read, since its runner does not run it", s.Name)
 		warning.Place = diag.Place{File: s.Name, Line: s.placeAt(ts.Get(0).At).Line}
 		s.folder.advisories = append(s.folder.advisories, warning)
@@ -132,9 +132,9 @@ func gooseUp(s *script) error {
 			*line = filled
 		case strings.HasPrefix(place.Text, "--"):
 		case isUnset:
-			return false, pgsql.Unfilled("${"+unset.Name+"}", unset.Name).At(place)
+			return false, syntax.Unfilled("${"+unset.Name+"}", unset.Name).At(place)
 		default:
-			return false, diag.Refuse(pgsql.Placeholder, "goose cannot fill in this line: %v", err).At(place).WithHint("give the value with --var NAME=VALUE")
+			return false, diag.Refuse(syntax.Placeholder, "goose cannot fill in this line: %v", err).At(place).WithHint("give the value with --var NAME=VALUE")
 		}
 		return true, nil
 	}})

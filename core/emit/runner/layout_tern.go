@@ -8,7 +8,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 const (
@@ -65,7 +65,7 @@ func ternUp(s *script) error {
 			if value, given := s.folder.options.Vars[name]; given {
 				return value, nil
 			}
-			return "", pgsql.Unfilled(`{{ env "`+name+`" }}`, name)
+			return "", syntax.Unfilled(`{{ env "`+name+`" }}`, name)
 		},
 		"default": func(otherwise, value string) string { return cmp.Or(value, otherwise) },
 		"lower":   strings.ToLower,
@@ -84,12 +84,12 @@ func ternUp(s *script) error {
 	case err == nil:
 		s.Text = filled.String()
 		return nil
-	case diag.Is(err, pgsql.Placeholder):
+	case diag.Is(err, syntax.Placeholder):
 		return diag.From(err).At(place)
 	case missingKey().MatchString(err.Error()):
 		name := missingKey().FindStringSubmatch(err.Error())[1]
-		return pgsql.Unfilled("{{ ."+name+" }}", name).At(s.placeAt(max(strings.Index(s.Text, "."+name), 0)))
+		return syntax.Unfilled("{{ ."+name+" }}", name).At(s.placeAt(max(strings.Index(s.Text, "."+name), 0)))
 	}
-	return diag.Refuse(pgsql.Placeholder, "the template cannot be filled in: %s", strings.TrimPrefix(err.Error(), "template: ")).At(place).
+	return diag.Refuse(syntax.Placeholder, "the template cannot be filled in: %s", strings.TrimPrefix(err.Error(), "template: ")).At(place).
 		WithHint("import the database that the migrations built, by its URL or from its pg_dump")
 }

@@ -3,7 +3,7 @@ package runner
 import (
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // lineWriter builds SQL from some of the lines of a file. It makes up for the others with empty lines outside quotes,
@@ -25,14 +25,14 @@ func (w *lineWriter) skip() {
 }
 
 func (w *lineWriter) catchUp() {
-	if w.owed > 0 && lastToken(w.sql.String()[w.outside:]).Kind != pgsql.UnclosedToken {
+	if w.owed > 0 && lastToken(w.sql.String()[w.outside:]).Kind != syntax.UnclosedToken {
 		w.sql.WriteString(strings.Repeat("\n", w.owed))
 		w.owed, w.outside = 0, w.sql.Len()
 	}
 }
 
-func lastToken(sql string) (last pgsql.Token) {
-	for t := range pgsql.Scan(sql) {
+func lastToken(sql string) (last syntax.Token) {
+	for t := range syntax.Scan(sql) {
 		last = t
 	}
 	return last
@@ -64,9 +64,9 @@ func withSemicolons(sql, delimiter string) string {
 
 func isWhole(sql string) bool {
 	depth := 0
-	for t := range pgsql.Scan(sql) {
+	for t := range syntax.Scan(sql) {
 		switch {
-		case t.Kind == pgsql.UnclosedToken:
+		case t.Kind == syntax.UnclosedToken:
 			return false
 		case t.Is("("):
 			depth++

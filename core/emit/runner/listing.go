@@ -10,7 +10,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // matcher is a pattern that is compiled when it is first used.
@@ -26,7 +26,7 @@ type folder struct {
 	excluded int
 	texts    map[string]string
 	// comments are, for each file, those that may be a runner's.
-	comments map[string][]pgsql.Token
+	comments map[string][]syntax.Token
 	// accounted are the files that have a part in the layout, and outside the SQL files beside a folder of migrations.
 	accounted map[string]bool
 	outside   []string
@@ -125,7 +125,7 @@ func (f *folder) text(file string) string {
 		if f.failure == nil {
 			f.failure = err
 		}
-		content = pgsql.WithLineFeeds(raw)
+		content = syntax.WithLineFeeds(raw)
 		f.texts[file] = content
 	}
 	return content
@@ -225,10 +225,10 @@ func (f *folder) hasComment(file string, pattern matcher) bool {
 	comments, known := f.comments[file]
 	if !known {
 		if f.comments == nil {
-			f.comments = map[string][]pgsql.Token{}
+			f.comments = map[string][]syntax.Token{}
 		}
 		comments = directives(f.text(file))
 		f.comments[file] = comments
 	}
-	return slices.ContainsFunc(comments, func(comment pgsql.Token) bool { return pattern().MatchString(comment.Text) })
+	return slices.ContainsFunc(comments, func(comment syntax.Token) bool { return pattern().MatchString(comment.Text) })
 }

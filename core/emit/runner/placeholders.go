@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // Vars are the values of placeholders, by name.
@@ -26,9 +26,9 @@ var (
 )
 
 // fill replaces the placeholders of a pattern that have a value, and refuses one that has none and is needed where it stands.
-func (s *script) fill(pattern matcher, value func(name string) (string, bool), needed func(in pgsql.Token, written string) bool) error {
+func (s *script) fill(pattern matcher, value func(name string) (string, bool), needed func(in syntax.Token, written string) bool) error {
 	var filled strings.Builder
-	var tokens []pgsql.Token
+	var tokens []syntax.Token
 	done := 0
 	for _, match := range pattern().FindAllStringSubmatchIndex(s.Text, -1) {
 		written, name := s.Text[match[0]:match[1]], ""
@@ -46,13 +46,13 @@ func (s *script) fill(pattern matcher, value func(name string) (string, bool), n
 			continue
 		}
 		if tokens == nil {
-			tokens = append(scriptTokens(s.Text), pgsql.Token{Kind: pgsql.CommentToken, At: len(s.Text)})
+			tokens = append(scriptTokens(s.Text), syntax.Token{Kind: syntax.CommentToken, At: len(s.Text)})
 		}
 		for tokens[0].End() <= match[0] {
 			tokens = tokens[1:]
 		}
-		if tokens[0].At <= match[0] && tokens[0].Kind != pgsql.CommentToken && needed(tokens[0], written) {
-			return pgsql.Unfilled(written, name).At(s.placeAt(match[0]))
+		if tokens[0].At <= match[0] && tokens[0].Kind != syntax.CommentToken && needed(tokens[0], written) {
+			return syntax.Unfilled(written, name).At(s.placeAt(match[0]))
 		}
 	}
 	if done > 0 {
@@ -70,7 +70,7 @@ func (s *script) fillEverywhere(values Vars) error {
 		found, known := values[strings.ToLower(name)]
 		return found, known
 	}
-	return s.fill(dollarPlaceholder, value, func(pgsql.Token, string) bool { return true })
+	return s.fill(dollarPlaceholder, value, func(syntax.Token, string) bool { return true })
 }
 
 // fillTemplates fills in what some program must have filled in before the SQL ran. In a string, a placeholder
@@ -83,7 +83,7 @@ func (s *script) fillTemplates() error {
 		found, known := s.folder.options.Vars[name]
 		return found, known
 	}
-	return s.fill(anyPlaceholder, value, func(in pgsql.Token, written string) bool {
-		return in.Kind != pgsql.StringToken && in.Kind != pgsql.UnclosedToken || strings.Contains(written, "index .")
+	return s.fill(anyPlaceholder, value, func(in syntax.Token, written string) bool {
+		return in.Kind != syntax.StringToken && in.Kind != syntax.UnclosedToken || strings.Contains(written, "index .")
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // The codes of reading.
@@ -72,7 +72,7 @@ type script struct {
 }
 
 func (s *script) placeAt(offset int) diag.Place {
-	place := (&pgsql.Stmt{Text: s.Text, Line: 1}).PlaceAt(offset)
+	place := (&syntax.Stmt{Text: s.Text, Line: 1}).PlaceAt(offset)
 	place.File = s.Name
 	return place
 }
@@ -127,7 +127,7 @@ func ReadFolder(name, dir string, options ReadOptions) (*Migrations, error) {
 func ReadFile(name, at, content string, options ReadOptions) (*Migrations, error) {
 	file := filepath.Base(at)
 	f := &folder{name: filepath.Dir(name), dir: filepath.Dir(at), options: options, files: []string{file}, only: name}
-	f.texts = map[string]string{file: pgsql.WithLineFeeds(content)}
+	f.texts = map[string]string{file: syntax.WithLineFeeds(content)}
 	layout := layoutNamed(options.Runner)
 	if layout == nil {
 		var err error

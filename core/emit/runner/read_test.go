@@ -11,7 +11,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit/runner"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // TestLayouts reads each folder of testdata/layouts.txtar. Its file want has options, as "var: a=b", "exclude: x",
@@ -72,7 +72,7 @@ func checkLayout(t *testing.T, dir, expectation string) {
 func describe(t *testing.T, read *runner.Migrations) string {
 	got := string(read.Runner) + "\n"
 	for _, script := range read.Scripts {
-		stmts, err := pgsql.Split(script.Text)
+		stmts, err := syntax.Split(script.Text)
 		if err != nil {
 			t.Fatal(err)
 		}

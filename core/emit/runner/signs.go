@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // The signs that some files must not be read as plain SQL for PostgreSQL.
@@ -35,11 +35,11 @@ func mayBeDirective(comment string) bool {
 }
 
 // directives returns the comments of a script that may be a runner's, and so nothing that only looks like one in a string or in a COPY's rows.
-func directives(sql string) []pgsql.Token {
+func directives(sql string) []syntax.Token {
 	if !mayHaveDirective(sql, "--") && !mayHaveDirective(sql, "/*") {
 		return nil
 	}
-	return slices.DeleteFunc(scriptTokens(sql), func(t pgsql.Token) bool { return t.Kind != pgsql.CommentToken || !mayBeDirective(t.Text) })
+	return slices.DeleteFunc(scriptTokens(sql), func(t syntax.Token) bool { return t.Kind != syntax.CommentToken || !mayBeDirective(t.Text) })
 }
 
 func mayHaveDirective(sql, opener string) bool {
@@ -57,15 +57,15 @@ func mayHaveDirective(sql, opener string) bool {
 }
 
 // scriptTokens returns the tokens of a script, with its comments, and without psql's commands and the rows of a COPY.
-func scriptTokens(sql string) (tokens []pgsql.Token) {
+func scriptTokens(sql string) (tokens []syntax.Token) {
 	from := 0
 	scan := func(to int) {
-		for t := range pgsql.Scan(sql[from:to]) {
+		for t := range syntax.Scan(sql[from:to]) {
 			t.At += from
 			tokens = append(tokens, t)
 		}
 	}
-	for stmt, err := range pgsql.Statements(sql) {
+	for stmt, err := range syntax.Statements(sql) {
 		if err == nil && (stmt.Meta || stmt.Rows != "") {
 			scan(stmt.At)
 			from = stmt.End
@@ -85,8 +85,8 @@ func (s *script) refuseDownPart(layout *Layout) error {
 		if !isSure && !looseDownMark().MatchString(comment.Text) {
 			continue
 		}
-		for next, err := range pgsql.Statements(s.Text[comment.End():]) {
-			ts := pgsql.Tokenize(next.Text)
+		for next, err := range syntax.Statements(s.Text[comment.End():]) {
+			ts := syntax.Tokenize(next.Text)
 			if err == nil && ts.Get(0).IsAny("begin", "start", "set") {
 				continue
 			}

@@ -14,6 +14,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
 	"example.com/retrofit/core/server/scratch"
@@ -198,7 +199,7 @@ func (o *Observer) run(step ingest.Step) error {
 			break
 		}
 		match, known := lacking().FindStringSubmatch(failure.Message), len(o.provided)
-		if words := pgsql.Tokenize(step.SQL); failure.Code == duplicateSchema && o.provided["CREATE SCHEMA "+pgsql.Ident(words.Get(2).Name())] && !o.inTransaction() {
+		if words := syntax.Tokenize(step.SQL); failure.Code == duplicateSchema && o.provided["CREATE SCHEMA "+pgsql.Ident(words.Get(2).Name())] && !o.inTransaction() {
 			return nil
 		} else if match != nil && !o.inTransaction() && o.provide(strings.ToUpper(match[1]), match[2]) == nil && len(o.provided) > known {
 			err = nil

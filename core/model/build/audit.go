@@ -10,6 +10,7 @@ import (
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // How many of the rows that fail an audit are shown, and how much of each.
@@ -48,7 +49,7 @@ func auditQuery(m *model.Model, audit model.Audit, rows string, columns []string
 	}
 	// The audit's own columns come first, since a long row is cut.
 	named := slices.DeleteFunc(slices.Clone(columns), func(name string) bool {
-		return !slices.ContainsFunc(pgsql.Tokenize(audit.String()).List, func(t pgsql.Token) bool { return t.IsName() && t.Name() == name })
+		return !slices.ContainsFunc(syntax.Tokenize(audit.String()).List, func(t syntax.Token) bool { return t.IsName() && t.Name() == name })
 	})
 	return fmt.Sprintf(`SELECT _sqb_count, left(row_to_json(shown)::text, %d)
 		FROM (SELECT count(*) OVER () AS _sqb_count, * FROM %s _sqb_row WHERE %s LIMIT %d) failed, LATERAL (SELECT %s) shown`,

@@ -3,7 +3,7 @@ package ddl
 import (
 	"strings"
 
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 // Block wraps PL/pgSQL statements in a DO block.
@@ -11,7 +11,7 @@ func Block(body Text) Text { return BlockWith("", body) }
 
 // BlockWith is Block with declarations, each ending in a semicolon.
 func BlockWith(declarations, body Text) Text {
-	return "DO " + Text(pgsql.Dollar(blockBody(declarations, body)))
+	return "DO " + Text(syntax.Dollar(blockBody(declarations, body)))
 }
 
 // HousekeepingMark stands in a statement of a script that leaves the schema as the other statements say, so import passes over it.
@@ -19,7 +19,7 @@ const HousekeepingMark = "/* retrofit housekeeping */"
 
 // Housekeeping is BlockWith for such a statement.
 func Housekeeping(declarations, body Text) Text {
-	return "DO " + HousekeepingMark + " " + Text(pgsql.Dollar(blockBody(declarations, body)))
+	return "DO " + HousekeepingMark + " " + Text(syntax.Dollar(blockBody(declarations, body)))
 }
 
 func blockBody(declarations, body Text) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -151,10 +152,10 @@ func (w Writer) Drop(e *schema.Element) Text {
 	case e.IsMemberSetting():
 		return ""
 	case e.Kind == schema.KindVerbatim && e.Verbatim().Class == "CONSTRAINT":
-		identity := pgsql.Tokenize(pgsql.Render(w.Catalog, e.Verbatim().Identity))
+		identity := syntax.Tokenize(pgsql.Render(w.Catalog, e.Verbatim().Identity))
 		return Text("ALTER TABLE " + identity.Cut(2, identity.Len()) + " DROP CONSTRAINT " + identity.Cut(0, 1))
 	case e.Kind == schema.KindVerbatim && e.Verbatim().Class == schema.PublishedTable:
-		identity := pgsql.Tokenize(pgsql.Render(w.Catalog, e.Verbatim().Identity))
+		identity := syntax.Tokenize(pgsql.Render(w.Catalog, e.Verbatim().Identity))
 		return Text("ALTER PUBLICATION " + identity.Cut(0, 1) + " DROP TABLE ONLY " + identity.Cut(2, identity.Len()))
 	}
 	return "DROP " + w.Target(e)

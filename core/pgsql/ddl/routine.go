@@ -1,7 +1,7 @@
 package ddl
 
 import (
-	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -31,7 +31,7 @@ func (w Writer) Routine(e *schema.Element) Text {
 	case routine.Symbol != "":
 		return text + w.F("\n    AS %v, %v", Literal(routine.Body), Literal(routine.Symbol))
 	}
-	return text + "\n    AS " + Text(pgsql.Dollar(routine.Body))
+	return text + "\n    AS " + Text(syntax.Dollar(routine.Body))
 }
 
 // Params spells a routine's parameters.

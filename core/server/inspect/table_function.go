@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 )
 
 var (
@@ -22,7 +23,7 @@ func withColumnAliases(definition, tree string) string {
 	aliases := tableFunctionAlias().FindAllStringSubmatch(tree, -1)
 	unescaped := func(name string) string { return storedEscape().ReplaceAllString(name, "$1") }
 	var repaired strings.Builder
-	ts, done := pgsql.Tokenize(definition), 0
+	ts, done := syntax.Tokenize(definition), 0
 	for i, t := range ts.List {
 		if !ts.Get(i-1).Is(")") || !t.IsName() || ts.Get(i+1).Is("(") || !followsTableFunction(ts, i) {
 			continue
@@ -46,7 +47,7 @@ func withColumnAliases(definition, tree string) string {
 	return repaired.String() + definition[done:]
 }
 
-func followsTableFunction(ts pgsql.Tokens, at int) bool {
+func followsTableFunction(ts syntax.Tokens, at int) bool {
 	for i := range at {
 		if ts.Get(i).IsAny("xmltable", "json_table") && ts.Get(i+1).Is("(") && ts.Next(i+1) == at {
 			return true

@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -18,7 +18,7 @@ func newBridge(text string) *bridge {
 	table, depth := false, 0
 	for i, t := range b.List {
 		// CREATE SCHEMA holds further statements, and CREATE TABLE AS a query.
-		depth += t.nesting()
+		depth += t.Nesting()
 		if depth == 0 && t.IsAny("create", "alter") && (i == 0 || b.Match(0, "create", "schema")) {
 			table = b.Until(i, "table") < min(i+4, b.Len()) || b.Match(i+1, "constraint", "trigger")
 		}
@@ -144,9 +144,9 @@ func (b *bridge) otherForm(i int) {
 		b.replace(MergeClause, i, i+4, "MATCHED")
 	case b.Match(i, "not", "matched", "by", "target"):
 		b.replace(MergeClause, i+2, i+4, "")
-	case isSQLJSON(b.Get(i).Name()) && b.Get(i+1).Is("(") && !b.Get(i-1).Is("."):
+	case IsSQLJSON(b.Get(i).Name()) && b.Get(i+1).Is("(") && !b.Get(i-1).Is("."):
 		b.newer = append(b.newer, Newer{Form: SQLJSON, At: b.Get(i).At})
-		for _, option := range jsonOptions(b.Tokens, i+1) {
+		for _, option := range JSONOptions(b.Tokens, i+1) {
 			if b.Get(option[1]-1).IsAny("passing", "default") {
 				b.overwrite(option[0], option[1], ",")
 			} else {

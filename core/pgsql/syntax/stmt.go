@@ -1,7 +1,8 @@
-package pgsql
+package syntax
 
 import (
 	"strings"
+	"unsafe"
 
 	"example.com/retrofit/core/base/diag"
 )
@@ -43,15 +44,21 @@ func (s *Stmt) parse(into *arena) error {
 	}
 	p, f := parseText(s.Text, into)
 	if f != nil {
-		refusal := f.At(s.PlaceAt(f.at))
+		refusal := f.At(s.PlaceAt(f.Offset))
 		if s.mayShowPassword() {
 			refusal.Message = withoutHiddenToken(refusal.Message, refusal.Text)
 		}
 		return refusal
 	}
-	if len(p.trees) != 1 {
+	if len(p.Trees) != 1 {
 		return diag.Refuse(SyntaxError, "cannot tell where this statement ends").At(s.Place()).WithHint("check its BEGIN ATOMIC and END")
 	}
-	s.Tree, s.Newer = p.trees[0].Stmt, p.newer
+	s.Tree, s.Newer = p.Trees[0].Stmt, p.Newer
 	return nil
+}
+
+// OffsetOf returns where a string starts in the statement's text, if it was sliced from that text.
+func (s *Stmt) OffsetOf(part string) (at int, isPart bool) {
+	offset := uintptr(unsafe.Pointer(unsafe.StringData(part))) - uintptr(unsafe.Pointer(unsafe.StringData(s.Text)))
+	return int(offset), offset < uintptr(len(s.Text))
 }

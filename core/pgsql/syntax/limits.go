@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import (
 	"strings"
@@ -14,16 +14,16 @@ const (
 	MaxNesting        = 3000
 )
 
-func checkLimits(text string) *fault {
+func checkLimits(text string) *Error {
 	if len(text) > MaxStatementBytes {
-		return &fault{Refusal: diag.Refuse(TooLarge, "a statement is longer than %d MiB", MaxStatementBytes>>20).
+		return &Error{Refusal: diag.Refuse(TooLarge, "a statement is longer than %d MiB", MaxStatementBytes>>20).
 			WithHint("split it into several statements, or load its rows with COPY")}
 	}
 	if at := strings.IndexByte(text, 0); at >= 0 {
-		return &fault{diag.Refuse(SyntaxError, "the SQL holds a NUL byte").WithHint("remove it: PostgreSQL's text cannot hold one"), at}
+		return &Error{diag.Refuse(SyntaxError, "the SQL holds a NUL byte").WithHint("remove it: PostgreSQL's text cannot hold one"), at}
 	}
 	if !utf8.ValidString(text) {
-		return &fault{Refusal: diag.Refuse(SyntaxError, "the SQL is not valid UTF-8").WithHint("save it as UTF-8")}
+		return &Error{Refusal: diag.Refuse(SyntaxError, "the SQL is not valid UTF-8").WithHint("save it as UTF-8")}
 	}
 	if len(text) > MaxNesting && nesting(text) > MaxNesting {
 		return tooDeep()
@@ -31,8 +31,8 @@ func checkLimits(text string) *fault {
 	return nil
 }
 
-func tooDeep() *fault {
-	return &fault{Refusal: diag.Refuse(TooLarge, "a statement nests or chains too deeply: the limit is about %d operations", MaxNesting).
+func tooDeep() *Error {
+	return &Error{Refusal: diag.Refuse(TooLarge, "a statement nests or chains too deeply: the limit is about %d operations", MaxNesting).
 		WithHint("split it into several statements, or write a long chain as a VALUES list")}
 }
 
@@ -63,9 +63,9 @@ func nesting(text string) int {
 			}
 			continue
 		case t.Kind == WordToken && previous.Is("."): // a name, even if it is spelled as a keyword
-		case t.nesting() > 0, t.Is("case"):
+		case t.Nesting() > 0, t.Is("case"):
 			open = append(open, group{isCase: t.Is("case")})
-		case t.nesting() < 0:
+		case t.Nesting() < 0:
 			for wasCase := true; wasCase && len(open) > 1; closeGroup() {
 				wasCase = last(open).isCase
 			}
@@ -89,3 +89,5 @@ func nesting(text string) int {
 	}
 	return depth(open[0])
 }
+
+func last[T any](list []T) T { return list[len(list)-1] }

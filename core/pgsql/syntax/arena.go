@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import (
 	"reflect"
@@ -53,7 +53,7 @@ func (a *arena) list(items ...unsafe.Pointer) []unsafe.Pointer {
 
 func (a *arena) tokenize(text string) Tokens {
 	first := len(a.tokens)
-	a.tokens = appendTokens(a.tokens, text)
+	a.tokens = AppendTokens(a.tokens, text)
 	return Tokens{text, a.tokens[first:len(a.tokens):len(a.tokens)]}
 }
 
@@ -65,15 +65,4 @@ func (a *arena) reset() {
 		}
 	}
 	a.pointers, a.tokens = a.pointers[:0], a.tokens[:0]
-}
-
-// stock hands out values from a slice that can be emptied and filled again.
-type stock[T any] []T
-
-func (s *stock[T]) add(value T) *T {
-	if len(*s) == cap(*s) {
-		*s = make([]T, 0, 2*cap(*s)+4) // those handed out stay where they are
-	}
-	*s = append(*s, value)
-	return &(*s)[len(*s)-1]
 }

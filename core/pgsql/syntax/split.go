@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import (
 	"iter"
@@ -75,7 +75,7 @@ func statementEnd(script string, t Token) (int, Token) {
 		case UnclosedToken:
 			return t.End(), t
 		case PunctToken:
-			depth = max(0, depth+t.nesting())
+			depth = max(0, depth+t.Nesting())
 			if t.Text == `\` || t.Text == ";" && depth == 0 && blocks == 0 {
 				return previous.End(), t
 			}

@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import (
 	"strings"

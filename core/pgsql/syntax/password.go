@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import (
 	"strings"
@@ -90,7 +90,7 @@ func (s *Stmt) mayShowPassword() bool {
 
 // shown returns the part of a line that a message may quote. Any constant of the statement may be its password.
 func (s *Stmt) shown(line string) string {
-	line = excerpt(line)
+	line = Excerpt(line)
 	if s.mayShowPassword() {
 		if at := mayBeSecret().FindStringIndex(line); at != nil {
 			return strings.TrimSpace(line[:at[0]] + "…")

@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import (
 	"bytes"
@@ -33,7 +33,7 @@ func (b *bridge) liftMergeLists() {
 }
 
 // restoreMergeLists gives each MERGE its list, as a last WHEN clause whose command is SELECT.
-func (b *bridge) restoreMergeLists(trees []*pg.RawStmt, into *arena) *fault {
+func (b *bridge) restoreMergeLists(trees []*pg.RawStmt, into *arena) *Error {
 	for _, list := range b.mergeLists {
 		query, f := runParser(list.query, into)
 		if f != nil {

@@ -1,4 +1,6 @@
-package pgsql
+// Package syntax reads SQL text without a catalog: it scans and splits scripts, parses statements, and bridges
+// the forms of PostgreSQL 17 and 18 that the parser's grammar lacks. It is the only package that uses unsafe.
+package syntax
 
 import (
 	"cmp"
@@ -16,50 +18,48 @@ import (
 const (
 	SyntaxError diag.Code = "sql-syntax"
 	TooLarge    diag.Code = "sql-too-large"
-	BadName     diag.Code = "bad-name"
-	// NeedsObserve is SQL whose meaning depends on something that the catalog does not hold.
-	NeedsObserve diag.Code = "needs-observe"
-	// Unresolved is a name that nothing, or more than one thing, has.
-	Unresolved diag.Code = "rule-exists-and-alive"
 )
 
-// parsed is the parser's reading of a text.
-type parsed struct {
-	trees []*pg.RawStmt
-	newer []Newer
+// Result is the statements of a text.
+type Result struct {
+	Trees []*pg.RawStmt
+	Newer []Newer
 }
 
-// fault is a refusal with the byte offset of its cause.
-type fault struct {
+// Error is a refusal with the byte offset of its cause.
+type Error struct {
 	*diag.Refusal
-	at int
+	Offset int
 }
 
-func parseText(text string, into *arena) (parsed, *fault) {
+// Parse reads a text of any number of statements, with no psql commands.
+func Parse(text string) (Result, *Error) { return parseText(text, nil) }
+
+func parseText(text string, into *arena) (Result, *Error) {
 	if f := cmp.Or(checkLimits(text), invisibleIn(text)); f != nil {
-		return parsed{}, f
+		return Result{}, f
 	}
 	trees, f := runParser(text, into)
 	if f == nil {
-		return parsed{trees: trees}, nil
+		return Result{Trees: trees}, nil
 	}
 	b := newBridge(text)
 	if len(b.newer) == 0 {
-		return parsed{}, f
+		return Result{}, f
 	}
 	trees, f = runParser(string(b.text), into)
 	if f != nil {
-		return parsed{}, f
+		return Result{}, f
 	}
 	f = b.restoreMergeLists(trees, into)
 	if f != nil {
-		return parsed{}, f
+		return Result{}, f
 	}
 	b.restore(trees)
-	return parsed{trees, b.newer}, nil
+	return Result{trees, b.newer}, nil
 }
 
-func runParser(text string, into *arena) ([]*pg.RawStmt, *fault) {
+func runParser(text string, into *arena) ([]*pg.RawStmt, *Error) {
 	var result *pg.ParseResult
 	encoded, err := pg.ParseToJSON(text)
 	switch {
@@ -75,12 +75,12 @@ func runParser(text string, into *arena) ([]*pg.RawStmt, *fault) {
 		result, err = decode(withNegatives(text, encoded), into)
 	}
 	if err != nil {
-		return nil, &fault{Refusal: diag.From(err)}
+		return nil, &Error{Refusal: diag.From(err)}
 	}
 	return result.Stmts, nil
 }
 
-func syntaxFault(text string, err error) *fault {
+func syntaxFault(text string, err error) *Error {
 	at := 0
 	if cause, ok := errors.AsType[*parser.Error](err); ok {
 		for n := 1; n < cause.Cursorpos && at < len(text); n++ {
@@ -88,15 +88,15 @@ func syntaxFault(text string, err error) *fault {
 			at += size
 		}
 	}
-	refusal := diag.Refuse(SyntaxError, "%s", excerpt(err.Error())).WithHint("correct the SQL")
+	refusal := diag.Refuse(SyntaxError, "%s", Excerpt(err.Error())).WithHint("correct the SQL")
 	if f := explainSyntax(text, at, refusal); f != nil {
 		return f
 	}
-	return &fault{refusal, at}
+	return &Error{refusal, at}
 }
 
-// excerpt shortens text for a message.
-func excerpt(text string) string {
+// Excerpt shortens text for a message.
+func Excerpt(text string) string {
 	const most = 160
 	line, _, more := strings.Cut(text, "\n")
 	if len(line) > most {
@@ -115,12 +115,4 @@ func Strings(nodes []*pg.Node) []string {
 		values[i] = n.GetString_().GetSval()
 	}
 	return values
-}
-
-func unresolved(format string, args ...any) *diag.Refusal {
-	return diag.Refuse(Unresolved, format, args...)
-}
-
-func needsServer(what string) *diag.Refusal {
-	return diag.Refuse(NeedsObserve, "%s cannot be known without a server", what)
 }

@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import (
 	"strings"
@@ -15,6 +15,12 @@ const (
 	functionOnly // may name a function or a type, but not a column
 	reserved
 )
+
+// IsUnreserved reports whether a word in lower case can stand as any name without quotes.
+func IsUnreserved(word string) bool { return keywords()[word] <= unreserved }
+
+// CanNameColumn reports whether a word in lower case can stand as a column's name without quotes.
+func CanNameColumn(word string) bool { return keywords()[word] <= columnOnly }
 
 // keywords gives each word the strictest class that it has on any server from 14 to 18.
 var keywords = sync.OnceValue(func() map[string]keywordClass {

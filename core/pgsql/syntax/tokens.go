@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import (
 	"sort"
@@ -14,10 +14,10 @@ type Tokens struct {
 
 // Tokenize scans a text.
 func Tokenize(text string) Tokens {
-	return Tokens{text, appendTokens(make([]Token, 0, len(text)/5+2), text)}
+	return Tokens{text, AppendTokens(make([]Token, 0, len(text)/5+2), text)}
 }
 
-func appendTokens(list []Token, text string) []Token {
+func AppendTokens(list []Token, text string) []Token {
 	for t := scanToken(text, 0); t.Kind != NoToken; t = scanToken(text, t.End()) {
 		if t.Kind != CommentToken {
 			list = append(list, t)
@@ -55,7 +55,7 @@ func (ts Tokens) Match(i int, words ...string) bool {
 // Next returns the token after i, or after the whole group if i is an opening parenthesis or bracket.
 func (ts Tokens) Next(i int) int {
 	for depth := 0; i < len(ts.List); {
-		depth += ts.List[i].nesting()
+		depth += ts.List[i].Nesting()
 		i++
 		if depth <= 0 {
 			return i
@@ -64,7 +64,7 @@ func (ts Tokens) Next(i int) int {
 	return len(ts.List)
 }
 
-func (t Token) nesting() int {
+func (t Token) Nesting() int {
 	if t.Kind == PunctToken {
 		switch t.Text[0] {
 		case '(', '[':
@@ -79,7 +79,7 @@ func (t Token) nesting() int {
 // Until returns the first token from i on, outside any group that opens on the way, that is one
 // of the words or closes the group that i is in. With none, it returns Len.
 func (ts Tokens) Until(i int, words ...string) int {
-	for i = max(i, 0); i < len(ts.List) && ts.List[i].nesting() >= 0 && !ts.List[i].IsAny(words...); {
+	for i = max(i, 0); i < len(ts.List) && ts.List[i].Nesting() >= 0 && !ts.List[i].IsAny(words...); {
 		i = ts.Next(i)
 	}
 	return i
@@ -104,8 +104,8 @@ func (ts Tokens) Cut(from, to int) string {
 	return ts.Text[ts.List[from].At:ts.List[to-1].End()]
 }
 
-// words is Cut with one blank in the place of each gap or comment.
-func (ts Tokens) words(from, to int) string {
+// Words is Cut with one blank in the place of each gap or comment.
+func (ts Tokens) Words(from, to int) string {
 	var text strings.Builder
 	for i := from; i < to; i++ {
 		if i > from && ts.Get(i).At > ts.Get(i-1).End() {

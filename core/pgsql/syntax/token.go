@@ -1,6 +1,11 @@
-package pgsql
+package syntax
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+
+	"example.com/retrofit/core/schema"
+)
 
 // TokenKind is the lexical class of a token.
 type TokenKind uint8
@@ -50,13 +55,13 @@ func (t Token) IsName() bool { return t.Kind == WordToken || t.Kind == QuotedTok
 // Name returns the name that the token stands for: folded or unquoted, and cut as PostgreSQL cuts it.
 func (t Token) Name() string {
 	if t.Kind == QuotedToken {
-		return cutName(strings.ReplaceAll(t.Text[strings.IndexByte(t.Text, '"')+1:len(t.Text)-1], `""`, `"`))
+		return schema.CutName(strings.ReplaceAll(t.Text[strings.IndexByte(t.Text, '"')+1:len(t.Text)-1], `""`, `"`), schema.MaxNameBytes)
 	}
-	return cutName(fold(t.Text))
+	return schema.CutName(Fold(t.Text), schema.MaxNameBytes)
 }
 
-// fold lowers ASCII letters only, as PostgreSQL does in UTF-8.
-func fold(word string) string {
+// Fold lowers ASCII letters only, as PostgreSQL does in UTF-8.
+func Fold(word string) string {
 	for i := range len(word) {
 		if word[i] >= 'A' && word[i] <= 'Z' {
 			lower := []byte(word)
@@ -69,4 +74,13 @@ func fold(word string) string {
 		}
 	}
 	return word
+}
+
+// Dollar returns body between dollar quotes whose tag cannot end it early.
+func Dollar(body string) string {
+	tag := "$$"
+	for n := 1; strings.Index(body+tag, tag) < len(body); n++ {
+		tag = "$q" + strconv.Itoa(n) + "$"
+	}
+	return tag + body + tag
 }

@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import "strings"
 
@@ -25,7 +25,7 @@ func (t Token) Style() Style {
 	case CommentToken:
 		return CommentStyle
 	case WordToken:
-		if class := keywords()[fold(t.Text)]; class > unreserved || class == unreserved && t.Text == strings.ToUpper(t.Text) {
+		if class := keywords()[Fold(t.Text)]; class > unreserved || class == unreserved && t.Text == strings.ToUpper(t.Text) {
 			return KeywordStyle
 		}
 	}

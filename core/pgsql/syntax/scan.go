@@ -1,4 +1,4 @@
-package pgsql
+package syntax
 
 import (
 	"iter"
@@ -17,7 +17,7 @@ func Scan(text string) iter.Seq[Token] {
 
 // scanToken returns the first token at or after an offset.
 func scanToken(text string, at int) Token {
-	for at < len(text) && isSpace(text[at]) {
+	for at < len(text) && IsSpace(text[at]) {
 		at++
 	}
 	if at >= len(text) {
@@ -33,13 +33,13 @@ func scanToken(text string, at int) Token {
 // measure returns the kind and length of the token that s starts with; -1 if it is never closed.
 func measure(s string) (TokenKind, int) {
 	switch c := s[0]; {
-	case isLetter(c):
+	case IsLetter(c):
 		return measureWord(s)
 	case c == '\'':
 		return StringToken, stringEnd(s, 1, false)
 	case c == '"':
 		return QuotedToken, quotedEnd(s, 1)
-	case isDigit(c), c == '.' && len(s) > 1 && isDigit(s[1]):
+	case IsDigit(c), c == '.' && len(s) > 1 && IsDigit(s[1]):
 		return NumberToken, numberEnd(s)
 	case c == '$':
 		return measureDollar(s)
@@ -57,7 +57,7 @@ func measure(s string) (TokenKind, int) {
 
 func measureWord(s string) (TokenKind, int) {
 	n := 1
-	for n < len(s) && (isLetter(s[n]) || isDigit(s[n]) || s[n] == '$') {
+	for n < len(s) && (IsLetter(s[n]) || IsDigit(s[n]) || s[n] == '$') {
 		n++
 	}
 	if n == 1 && len(s) > 1 {
@@ -75,11 +75,11 @@ func measureWord(s string) (TokenKind, int) {
 
 func measureDollar(s string) (TokenKind, int) {
 	n := 1
-	for n < len(s) && (isLetter(s[n]) || isDigit(s[n])) {
+	for n < len(s) && (IsLetter(s[n]) || IsDigit(s[n])) {
 		n++
 	}
 	switch {
-	case n > 1 && isDigit(s[1]):
+	case n > 1 && IsDigit(s[1]):
 		return ParamToken, 1 + numberEnd(s[1:])
 	case n == len(s) || s[n] != '$':
 		return PunctToken, 1
@@ -118,7 +118,7 @@ func continuation(s string, i int) int {
 			broken = true
 		case strings.HasPrefix(s[i:], "--"):
 			i = lineEnd(s, i) - 1
-		case !isSpace(s[i]):
+		case !IsSpace(s[i]):
 			return -1
 		}
 	}
@@ -142,7 +142,7 @@ func numberEnd(s string) int {
 	for ; n < len(s); n++ {
 		c := s[n]
 		exponentSign := (c == '+' || c == '-') && s[n-1]|0x20 == 'e' && !strings.ContainsAny(s[:n], "xX")
-		if !isDigit(c) && !isLetter(c) && c != '.' && !exponentSign {
+		if !IsDigit(c) && !IsLetter(c) && c != '.' && !exponentSign {
 			break
 		}
 	}
@@ -185,7 +185,7 @@ func operatorEnd(s string) int {
 
 const maxOperatorBytes = 64
 
-func isSpace(c byte) bool    { return c == ' ' || c >= '\t' && c <= '\r' }
-func isDigit(c byte) bool    { return c >= '0' && c <= '9' }
-func isLetter(c byte) bool   { return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' || c >= 0x80 }
+func IsSpace(c byte) bool    { return c == ' ' || c >= '\t' && c <= '\r' }
+func IsDigit(c byte) bool    { return c >= '0' && c <= '9' }
+func IsLetter(c byte) bool   { return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' || c >= 0x80 }
 func isOperator(c byte) bool { return strings.IndexByte("+-*/<>=~!@#%^&|`?", c) >= 0 }
