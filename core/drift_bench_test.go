@@ -11,6 +11,7 @@ import (
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 )
 
 // manyTables spells tables with ten columns, a key, two indexes, a foreign key and a check each.
@@ -68,7 +69,7 @@ func projectOf(b *testing.B, sql string) string {
 	noError(b, err)
 	d, err = d.Decide(core.Decision{Apply: func(e *core.Edit) error {
 		return e.Append(func(author *history.Author) error {
-			_, err := ingest.Import(b.Context(), author, []ingest.Source{{Text: sql}}, ingest.Options{})
+			_, err := ingest.Import(b.Context(), author, []source.Source{{Text: sql}}, ingest.Options{})
 			return err
 		})
 	}})

@@ -14,6 +14,7 @@ import (
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/server/inspect"
 )
@@ -47,15 +48,15 @@ func (d *Draft) ReadSourceWith(ctx context.Context, name string, observe bool, f
 	return d.readSource(ctx, &Source{Name: name, observed: observe, files: files})
 }
 
-func (d *Draft) readSource(ctx context.Context, source *Source) (*Source, error) {
-	name := source.Name
+func (d *Draft) readSource(ctx context.Context, src *Source) (*Source, error) {
+	name := src.Name
 	connection, live, err := d.connectionOf(name)
 	if err != nil {
 		return nil, err
 	}
 	if !live {
-		source, err = d.readFiles(ctx, source)
-		return source, d.orTarget(err, name)
+		src, err = d.readFiles(ctx, src)
+		return src, d.orTarget(err, name)
 	}
 	conn, err := inspect.Connect(ctx, connection)
 	if err != nil {
@@ -90,55 +91,55 @@ func (d *Draft) connectionOf(name string) (connection string, live bool, err err
 	return "", false, nil
 }
 
-func (d *Draft) readFiles(ctx context.Context, source *Source) (*Source, error) {
-	go d.History() // replayed while the source is read
-	reader := d.fileReader(source.files)
-	err := reader.Read(source.Name)
+func (d *Draft) readFiles(ctx context.Context, src *Source) (*Source, error) {
+	go d.History() // replayed while the src is read
+	reader := d.fileReader(src.files)
+	err := reader.Read(src.Name)
 	if err != nil {
 		return nil, err
 	}
 	files := reader.Sources
 	if len(files) == 0 {
-		return nil, diag.Refuse(text.NotFound, "--exclude leaves out %s itself", source.Name).WithHint("narrow the pattern")
+		return nil, diag.Refuse(text.NotFound, "--exclude leaves out %s itself", src.Name).WithHint("narrow the pattern")
 	}
-	source.Advisories = reader.Advisories
-	source.options.Dumped = slices.ContainsFunc(files, ingest.Source.IsDump)
-	if err := checkWhole(source.Name, files); err != nil {
+	src.Advisories = reader.Advisories
+	src.options.Dumped = slices.ContainsFunc(files, source.Source.IsDump)
+	if err := checkWhole(src.Name, files); err != nil {
 		return nil, err
 	}
 	if version := files[0].DumpedFrom(); version > 0 {
-		source.options.Engine = min(version, d.engine())
+		src.options.Engine = min(version, d.engine())
 	}
-	source.options.LeavesOut, err = d.BelongsToModels(ctx, nil)
+	src.options.LeavesOut, err = d.BelongsToModels(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	return source, d.ingestSource(ctx, source, files, d.engine())
+	return src, d.ingestSource(ctx, src, files, d.engine())
 }
 
 // ReadDatabase is ReadSource on a connection that is open already. The source does not keep it.
 func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (*Source, error) {
 	go d.History()
-	source, database, engine := &Source{Name: text.Redact(name)}, inspect.Describe(conn), inspect.Engine(conn)
-	source.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), AskServer: settleOn(conn.Config())}
+	src, database, engine := &Source{Name: text.Redact(name)}, inspect.Describe(conn), inspect.Engine(conn)
+	src.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), AskServer: settleOn(conn.Config())}
 	var err error
-	source.options.LeavesOut, err = d.BelongsToModels(ctx, conn)
+	src.options.LeavesOut, err = d.BelongsToModels(ctx, conn)
 	if err != nil {
 		return nil, err
 	}
-	d.leaveOutForTarget(name, &source.options)
+	d.leaveOutForTarget(name, &src.options)
 	reading := inspect.Start(ctx, conn, inspect.Options{Owners: d.namesOwners()})
-	var parts []ingest.Source
+	var parts []source.Source
 	for i, await := range reading.Parts() {
-		parts = append(parts, ingest.Source{Name: database, Await: await, Live: true, Continues: i > 0})
+		parts = append(parts, source.Source{Name: database, Await: await, Live: true, Continues: i > 0})
 	}
-	ingestErr := d.ingestSource(ctx, source, parts, engine)
+	ingestErr := d.ingestSource(ctx, src, parts, engine)
 	unread, err := reading.Wait()
 	if err := cmp.Or(err, ingestErr); err != nil {
 		return nil, err
 	}
-	source.Advisories = append(unread, source.Advisories...)
-	return source, nil
+	src.Advisories = append(unread, src.Advisories...)
+	return src, nil
 }
 
 // namesOwners reports whether owners matter: to compare, or since a server lists no grant to an object's owner.
@@ -149,12 +150,12 @@ func (d *Draft) namesOwners() bool {
 	})
 }
 
-func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest.Source, engine int) (err error) {
-	options := ingest.Options{Engine: engine, Only: !d.all, Expected: source.options.LeavesOut, Compared: true}
+func (d *Draft) ingestSource(ctx context.Context, src *Source, files []source.Source, engine int) (err error) {
+	options := ingest.Options{Engine: engine, Only: !d.all, Expected: src.options.LeavesOut, Compared: true}
 	if err := d.describeSurroundings(&options); err != nil {
 		return err
 	}
-	source.prelude = options.Prelude
+	src.prelude = options.Prelude
 	if !d.all {
 		options.Home, err = d.selectedSchemaName()
 		if err != nil {
@@ -166,23 +167,23 @@ func (d *Draft) ingestSource(ctx context.Context, source *Source, files []ingest
 	if !alone {
 		author = d.besideOtherSchemas(options.Home)
 	}
-	if source.observed {
+	if src.observed {
 		observer := observerFor(ctx, author.Catalog.Clone(), options)
 		defer observer.Close()
 		options.Observer = observer
 	}
 	var report *ingest.Report
 	if alone {
-		source.Catalog, report, err = ingest.Catalog(ctx, files, options)
+		src.Catalog, report, err = ingest.Catalog(ctx, files, options)
 	} else {
-		source.Catalog, author.Engine = author.Catalog, engine
+		src.Catalog, author.Engine = author.Catalog, engine
 		report, err = ingest.Import(ctx, author, files, options)
 	}
 	if err == nil && !d.all && !files[0].Live {
-		err = d.checkDescribes(source, options.Home, report)
+		err = d.checkDescribes(src, options.Home, report)
 	}
 	if err == nil {
-		source.Advisories = append(source.Advisories, report.Advisories...)
+		src.Advisories = append(src.Advisories, report.Advisories...)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
@@ -23,7 +24,7 @@ var (
 )
 
 // checkWhole refuses files that describe no schema, and a dump that ends before pg_dump ended it.
-func checkWhole(name string, files []ingest.Source) error {
+func checkWhole(name string, files []source.Source) error {
 	var open, guarded []string
 	whole, describes := false, false
 	for _, file := range files {

@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history"
-	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/server/inspect"
 )
@@ -17,7 +17,7 @@ const DumpEngine diag.Code = "import-dump-engine"
 
 // imported is the sources of an import, read once however often the decision is applied.
 type imported struct {
-	sources []ingest.Source
+	sources []source.Source
 	// engine is the version of the server among them, if there is one.
 	engine     int
 	advisories []diag.Advisory
@@ -63,16 +63,16 @@ func (read *imported) database(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	read.sources = append(read.sources, ingest.Source{Name: inspect.Describe(conn), Text: live.DDL, Live: true})
+	read.sources = append(read.sources, source.Source{Name: inspect.Describe(conn), Text: live.DDL, Live: true})
 	read.engine, read.advisories = min(live.Engine, oplog.NewestEngine), append(read.advisories, live.Advisories...)
 	return nil
 }
 
-func (d *Draft) fileReader(options FileOptions) *ingest.Reader {
+func (d *Draft) fileReader(options FileOptions) *source.Reader {
 	if !d.all {
 		options.Schema = d.name
 	}
-	return &ingest.Reader{Dir: d.options.Dir, Options: options}
+	return &source.Reader{Dir: d.options.Dir, Options: options}
 }
 
 // fileFlags spells some options as on the command line.

@@ -58,7 +58,7 @@ func (c *converger) alterPlace(h, s *schema.Element, in aspect) {
 	if in.has(inSchema) {
 		c.ensure(c.source.Get(s.Parent))
 		if c.source.paired(s.Parent) {
-			c.apply(&ops.SetSchema{On: h.ID, To: c.source.partner.Get(s.Parent)})
+			c.apply(&ops.SetSchema{On: h.ID, To: c.source.partner[s.Parent]})
 		}
 	}
 }
@@ -112,7 +112,7 @@ func (c *converger) alterOwn(h, s *schema.Element, in aspect) {
 	if in.has(inAttachment) && h.AttachedTo == 0 && c.provide(s, s.AttachedTo) {
 		c.ensure(c.source.Get(s.Parent))
 		if h := c.inLog(s.ID); h != nil && h.AttachedTo == 0 && c.log.Get(h.Parent).Table().PartitionOf == c.inLog(s.AttachedTo).Parent {
-			c.apply(&ops.AttachIndex{On: h.ID, To: c.source.partner.Get(s.AttachedTo)})
+			c.apply(&ops.AttachIndex{On: h.ID, To: c.source.partner[s.AttachedTo]})
 		}
 	}
 	if in.has(inCounting | inOwningColumn) {

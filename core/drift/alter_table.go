@@ -84,10 +84,10 @@ func (c *converger) alterTable(h, s *schema.Element, in aspect) {
 		c.apply(&ops.SetRowLevelSecurity{On: h.ID, Enabled: want.RowSecurity, Forced: want.ForceRowSecurity})
 	}
 	if in.has(inReplicaIdentity) && c.provide(s, want.ReplicaIndex) {
-		c.apply(&ops.SetReplicaIdentity{On: h.ID, Identity: want.ReplicaIdentity, Index: c.source.partner.Get(want.ReplicaIndex)})
+		c.apply(&ops.SetReplicaIdentity{On: h.ID, Identity: want.ReplicaIdentity, Index: c.source.partner[want.ReplicaIndex]})
 	}
 	if in.has(inCluster) && c.provide(s, want.ClusterIndex) {
-		c.apply(&ops.SetClusterIndex{On: h.ID, Index: c.source.partner.Get(want.ClusterIndex)})
+		c.apply(&ops.SetClusterIndex{On: h.ID, Index: c.source.partner[want.ClusterIndex]})
 	}
 }
 

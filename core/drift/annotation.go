@@ -53,7 +53,7 @@ func (c *converger) alterAnnotations(h, s *schema.Element, in aspect) {
 	c.dropAnnotations(h, s)
 	for _, a := range wanted {
 		if c.provide(s, a.Partition) && c.sameID(h.ID, s.ID) {
-			a.Partition = c.source.partner.Get(a.Partition)
+			a.Partition = c.source.partner[a.Partition]
 			c.apply(ops.Annotating(c.log.Catalog, c.log.Get(h.ID), a))
 		}
 	}

@@ -192,7 +192,7 @@ func (m *comparison) comparableTypes(a, b schema.Type) (schema.Type, schema.Type
 	switch {
 	case a.Element == 0 && b.Element == 0:
 	case m.log.paired(a.Element):
-		a.Element = m.log.partner.Get(a.Element)
+		a.Element = m.log.partner[a.Element]
 	case m.foreign(&m.log, a.Element) || m.foreign(&m.source, b.Element):
 		a, b = schema.Type{Text: pgsql.TypeName(m.log.Catalog, a)}, schema.Type{Text: pgsql.TypeName(m.source.Catalog, b)}
 	}

@@ -18,6 +18,7 @@ import (
 	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/server/scratch/pgtest"
 )
@@ -31,7 +32,7 @@ func logOf(t testing.TB, sql string) *history.History {
 	t.Helper()
 	author := history.NewAuthor()
 	author.Engine, author.KeepOrder = engine, true
-	if _, err := ingest.Import(t.Context(), author, []ingest.Source{{Name: "old.sql", Text: sql}}, ingest.Options{}); err != nil {
+	if _, err := ingest.Import(t.Context(), author, []source.Source{{Name: "old.sql", Text: sql}}, ingest.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	return author.Finish()
@@ -39,7 +40,7 @@ func logOf(t testing.TB, sql string) *history.History {
 
 func sourceOf(t testing.TB, sql string) *schema.Catalog {
 	t.Helper()
-	c, _, err := ingest.Catalog(t.Context(), []ingest.Source{{Name: "new.sql", Text: sql}}, ingest.Options{Engine: engine})
+	c, _, err := ingest.Catalog(t.Context(), []source.Source{{Name: "new.sql", Text: sql}}, ingest.Options{Engine: engine})
 	if err != nil {
 		t.Fatal(err)
 	}

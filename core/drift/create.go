@@ -48,7 +48,7 @@ func (c *converger) make(s *schema.Element, op ops.Op) {
 }
 
 func (c *converger) birth(s *schema.Element) ops.Birth {
-	return ops.Birth{In: c.source.partner.Get(s.Parent), Name: s.Name}
+	return ops.Birth{In: c.source.partner[s.Parent], Name: s.Name}
 }
 
 func (c *converger) creation(s *schema.Element) ops.Op {
@@ -111,7 +111,7 @@ func (c *converger) createTable(s *schema.Element) {
 		return
 	}
 	for _, parent := range table.Parents() {
-		c.dropGoneParts(c.source.partner.Get(parent))
+		c.dropGoneParts(c.source.partner[parent])
 	}
 	if table.PartitionOf == 0 {
 		c.make(s, &ops.CreateTable{Birth: c.birth(s), Unlogged: table.Unlogged, Storage: table.Storage, ReferenceData: table.ReferenceData})
@@ -174,7 +174,7 @@ func (c *converger) createValue(s, enum *schema.Element) {
 	op, values := &ops.AddEnumValue{Birth: c.birth(s)}, enum.Enum().Values
 	at, ours := slices.Index(values, s.ID), c.inLog(enum.ID).Enum().Values
 	for before := at - 1; before >= 0 && op.After == 0; before-- {
-		op.After = c.source.partner.Get(values[before])
+		op.After = c.source.partner[values[before]]
 	}
 	switch {
 	case len(ours) == 0 || op.After == ours[len(ours)-1]:
@@ -211,7 +211,7 @@ func (c *converger) wanted(s *schema.Element) *schema.Element {
 		if c.log.Get(id) != nil && c.source.Get(id) == nil {
 			return id
 		}
-		return c.source.partner.Get(id)
+		return c.source.partner[id]
 	})
 }
 
@@ -225,7 +225,7 @@ var clauses = map[schema.Kind]pgsql.Clause{
 func (c *converger) rebound(s *schema.Element, sql schema.SQL) schema.SQL {
 	text, site := pgsql.Render(c.source.Catalog, sql), pgsql.Site{Clause: cmp.Or(clauses[s.Kind], pgsql.RowExpr)}
 	if c.source.Get(s.Parent).Kind != schema.KindSchema {
-		site.On = c.source.partner.Get(s.Parent)
+		site.On = c.source.partner[s.Parent]
 	}
 	for _, site.Clause = range []pgsql.Clause{site.Clause, pgsql.RowExpr, pgsql.TriggerWhen} {
 		if bound, err := (pgsql.Binder{Catalog: c.log.Catalog, SearchPath: []string{"public"}, Trusting: true}).Bind(site, text); err == nil {

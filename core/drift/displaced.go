@@ -14,7 +14,7 @@ func (a *asker) displacements() (riddles []*riddle) {
 		if a.source.Get(s.Parent).Kind != schema.KindTable {
 			continue
 		}
-		ours, theirs := a.log.Columns(a.source.partner.Get(s.Parent)), a.source.Columns(s.Parent)
+		ours, theirs := a.log.Columns(a.source.partner[s.Parent]), a.source.Columns(s.Parent)
 		at := slices.Index(theirs, s)
 		if at == len(theirs)-1 {
 			continue
@@ -22,7 +22,7 @@ func (a *asker) displacements() (riddles []*riddle) {
 		// Columns keep their order, so the one in its place is the first that those before it do not account for.
 		later := map[schema.ID]bool{}
 		for _, column := range theirs[at:] {
-			later[a.source.partner.Get(column.ID)] = true
+			later[a.source.partner[column.ID]] = true
 		}
 		h := first(ours, func(h *schema.Element) bool { return later[h.ID] })
 		if h == nil || a.inSource(h.ID).Name != h.Name || a.log.isCopy(h) || familyOf(h.Column().Type) != familyOf(s.Column().Type) {

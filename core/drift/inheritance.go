@@ -144,7 +144,7 @@ func (a *asker) dealing(h, s *schema.Element, added []*schema.Element) []*riddle
 func (s *side) boundOf(child *schema.Element, in *schema.Catalog, ancestor schema.ID) schema.SQL {
 	var conditions []string
 	for _, check := range s.Children(child.ID, schema.KindCheck) {
-		if original := s.original(check); original.Parent == ancestor || s.partner.Get(original.Parent) == ancestor {
+		if original := s.original(check); original.Parent == ancestor || s.partner[original.Parent] == ancestor {
 			continue
 		}
 		if text := "(" + pgsql.Render(s.Catalog, check.Check().Expr) + ")"; !slices.Contains(conditions, text) {
@@ -164,7 +164,7 @@ func (c *converger) deal() {
 	dealt := c.dealt
 	c.dealt = nil
 	for _, d := range dealt {
-		for _, inbound := range c.log.Dependents(c.source.partner.Get(d.parent.ID), schema.KindForeignKey) {
+		for _, inbound := range c.log.Dependents(c.source.partner[d.parent.ID], schema.KindForeignKey) {
 			c.remove(inbound.ID) // the source has none
 		}
 		for _, child := range d.children {
@@ -176,9 +176,9 @@ func (c *converger) deal() {
 			return len(c.source.descendants(e.ID, func(*schema.Element) bool { return true }))
 		}
 		for _, child := range slices.SortedStableFunc(slices.Values(d.children), func(a, b *schema.Element) int { return depth(a) - depth(b) }) {
-			parent := c.source.partner.Get(d.parent.ID)
+			parent := c.source.partner[d.parent.ID]
 			if where := c.source.boundOf(child, c.log.Catalog, parent); !where.IsZero() && c.source.paired(child.ID) {
-				c.apply(&ops.MoveRows{On: parent, Child: c.source.partner.Get(child.ID), Where: where})
+				c.apply(&ops.MoveRows{On: parent, Child: c.source.partner[child.ID], Where: where})
 			}
 		}
 	}

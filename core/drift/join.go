@@ -50,13 +50,13 @@ func (a *asker) offer(t tie, table schema.ID, seen evidence, key, label string) 
 		c.doubt("their rows can also be matched by " + listOf(t.rivals))
 	}
 	// The source may put a foreign key on a column that has always meant one.
-	ends := []schema.ID{a.log.partner.Get(table), a.log.partner.Get(t.other.ID)}
+	ends := []schema.ID{a.log.partner[table], a.log.partner[t.other.ID]}
 	for i, end := range ends {
 		for _, fk := range a.source.Children(end, schema.KindForeignKey) {
 			if end == 0 || fk.ForeignKey().Table != ends[1-i] {
 				continue
 			}
-			holder := a.source.partner.Get(end)
+			holder := a.source.partner[end]
 			if old := a.log.Child(holder, schema.KindColumn, a.source.Get(fk.ForeignKey().Columns[0]).Name); old != nil && len(a.log.foreignKeysOver(holder, old.ID)) == 0 {
 				c.doubt("the source also matches their rows by " + fk.Name + ", which the oplog lacks")
 			}
@@ -154,7 +154,7 @@ func (a *asker) moves(h *schema.Element) (offers []*candidate) {
 		if !a.log.paired(t.other.ID) || slices.Contains(t.own, h.ID) {
 			continue
 		}
-		for _, s := range a.source.Columns(a.log.partner.Get(t.other.ID)) {
+		for _, s := range a.source.Columns(a.log.partner[t.other.ID]) {
 			if a.source.paired(s.ID) || familyOf(h.Column().Type) != familyOf(s.Column().Type) || resemblance(h.Name, s.Name) < 0.6 {
 				continue
 			}

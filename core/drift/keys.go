@@ -51,7 +51,7 @@ func (a *asker) tablePointsElsewhere(h, s *schema.Element) string {
 				continue
 			}
 			for _, fk := range a.source.foreignKeysOver(s.ID, theirs.ID) {
-				if target := fk.ForeignKey().Table; a.source.paired(target) && a.source.partner.Get(target) != h.ID {
+				if target := fk.ForeignKey().Table; a.source.paired(target) && a.source.partner[target] != h.ID {
 					return s.Name + " is keyed by " + a.source.Get(target).Name + ", and " + h.Name + " has a key of its own"
 				}
 			}

@@ -39,7 +39,7 @@ func (m *comparison) standsForForeignKey(h *schema.Element) bool {
 	if !h.IsOutwardKey() {
 		return false
 	}
-	s := m.source.Find(m.log.partner.Get(h.Parent), schema.KindForeignKey, h.Name)
+	s := m.source.Find(m.log.partner[h.Parent], schema.KindForeignKey, h.Name)
 	return s != nil && m.foreign(&m.source, s.ForeignKey().Table)
 }
 

@@ -101,7 +101,7 @@ func (m *comparison) adopt(h *schema.Element) *schema.Element {
 
 // namesake returns the source's element of the same kind, place and name, or nil.
 func (m *comparison) namesake(h *schema.Element) *schema.Element {
-	home := m.log.partner.Get(h.Parent)
+	home := m.log.partner[h.Parent]
 	switch {
 	case h.Kind == schema.KindSchema:
 		return m.source.FindSchema(h.Name)
@@ -136,7 +136,7 @@ func (m *comparison) ownNamesake(h *schema.Element) *schema.Element {
 
 // counterpart is namesake, but for a copy it goes by the original.
 func (m *comparison) counterpart(h *schema.Element) *schema.Element {
-	home := m.log.partner.Get(h.Parent)
+	home := m.log.partner[h.Parent]
 	if home == 0 || !m.log.isCopy(h) {
 		return m.namesake(h)
 	}
@@ -160,7 +160,7 @@ func (m *comparison) counterpart(h *schema.Element) *schema.Element {
 
 // lookalike returns the source's index or constraint that differs from h in no more than its name and flags.
 func (m *comparison) lookalike(h *schema.Element) *schema.Element {
-	home := m.log.partner.Get(h.Parent)
+	home := m.log.partner[h.Parent]
 	if home == 0 || m.log.isCopy(h) || m.leftOut(&m.log, h) {
 		return nil
 	}
@@ -170,7 +170,7 @@ func (m *comparison) lookalike(h *schema.Element) *schema.Element {
 }
 
 func (m *comparison) sequenceOfSameColumn(h *schema.Element) *schema.Element {
-	return first(m.source.Dependents(m.log.partner.Get(h.Sequence().OwnedBy), schema.KindSequence), func(s *schema.Element) bool {
+	return first(m.source.Dependents(m.log.partner[h.Sequence().OwnedBy], schema.KindSequence), func(s *schema.Element) bool {
 		return !m.source.paired(s.ID) && (s.Sequence().Identity == h.Sequence().Identity || m.log.counts(h) && m.source.counts(s))
 	})
 }
@@ -186,7 +186,7 @@ func (m *comparison) loneOverload(h *schema.Element) *schema.Element {
 	free := func(side *side, home schema.ID) []*schema.Element {
 		return slices.DeleteFunc(side.FindAll(home, h.Kind, h.Name), func(e *schema.Element) bool { return side.paired(e.ID) })
 	}
-	if theirs := free(&m.source, m.log.partner.Get(h.Parent)); len(theirs) == 1 && len(free(&m.log, h.Parent)) == 1 {
+	if theirs := free(&m.source, m.log.partner[h.Parent]); len(theirs) == 1 && len(free(&m.log, h.Parent)) == 1 {
 		return theirs[0]
 	}
 	return nil

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/retrofit/core/base/hexid"
 	"example.com/retrofit/core/schema"
 )
 
@@ -13,7 +12,7 @@ import (
 type side struct {
 	*schema.Catalog
 	// partner maps an element to the one that it is on the other side.
-	partner hexid.Map[schema.ID, schema.ID]
+	partner map[schema.ID]schema.ID
 	// whole is the catalog as it was last indexed, and loose the part of it that may still have no partner.
 	whole, loose byKind
 	// freed lists the elements that have lost a partner since the last survey.
@@ -58,7 +57,7 @@ func (s *side) index() (count int) {
 	return count
 }
 
-func (s *side) paired(id schema.ID) bool { return s.partner.Get(id) != 0 }
+func (s *side) paired(id schema.ID) bool { return s.partner[id] != 0 }
 
 // all returns the elements of some listed kinds, as they were last indexed.
 func (s *side) all(kinds schema.Kind) []*schema.Element { return s.whole.of(kinds) }
@@ -107,21 +106,21 @@ func newComparison(log, source *schema.Catalog, options Options) *comparison {
 	m.enacted, m.former = map[schema.ID]bool{}, map[schema.ID]*schema.Element{}
 	var group sync.WaitGroup
 	for _, s := range []*side{&m.log, &m.source} {
-		group.Go(func() { s.partner = hexid.NewMap[schema.ID, schema.ID](s.index()) })
+		group.Go(func() { s.partner = make(map[schema.ID]schema.ID, s.index()) })
 	}
 	group.Wait()
 	return m
 }
 
 func (m *comparison) pair(h, s *schema.Element) {
-	m.log.partner.Set(h.ID, s.ID)
-	m.source.partner.Set(s.ID, h.ID)
+	m.log.partner[h.ID] = s.ID
+	m.source.partner[s.ID] = h.ID
 }
 
 func (m *comparison) unpair(logID schema.ID) {
-	if sourceID := m.log.partner.Get(logID); sourceID != 0 {
-		m.source.partner.Set(sourceID, 0)
-		m.log.partner.Set(logID, 0)
+	if sourceID := m.log.partner[logID]; sourceID != 0 {
+		delete(m.source.partner, sourceID)
+		delete(m.log.partner, logID)
 		m.log.freed, m.source.freed = append(m.log.freed, logID), append(m.source.freed, sourceID)
 	}
 }
@@ -129,25 +128,25 @@ func (m *comparison) unpair(logID schema.ID) {
 // pairAnew pairs two elements, whatever each was paired with by its name.
 func (m *comparison) pairAnew(h, s *schema.Element) {
 	m.unpair(h.ID)
-	m.unpair(m.source.partner.Get(s.ID))
+	m.unpair(m.source.partner[s.ID])
 	m.pair(h, s)
 }
 
 // inSource returns the partner of a log's element, or nil.
 func (m *comparison) inSource(logID schema.ID) *schema.Element {
-	return m.source.Get(m.log.partner.Get(logID))
+	return m.source.Get(m.log.partner[logID])
 }
 
 // inLog returns the partner of a source's element, as it is now, or nil.
 func (m *comparison) inLog(sourceID schema.ID) *schema.Element {
-	return m.log.Get(m.source.partner.Get(sourceID))
+	return m.log.Get(m.source.partner[sourceID])
 }
 
 func (m *comparison) sameID(logID, sourceID schema.ID) bool {
 	if logID == 0 || sourceID == 0 {
 		return logID == sourceID
 	}
-	return m.log.partner.Get(logID) == sourceID
+	return m.log.partner[logID] == sourceID
 }
 
 func (m *comparison) sameIDs(logIDs, sourceIDs []schema.ID) bool {

@@ -74,7 +74,7 @@ func (a *asker) takersUnder(parent schema.ID, added []*schema.Element) takers {
 	if !a.log.paired(parent) {
 		return found
 	}
-	for _, s := range a.source.Partitions(a.log.partner.Get(parent)) {
+	for _, s := range a.source.Partitions(a.log.partner[parent]) {
 		switch h := a.inLog(s.ID); {
 		case h == nil:
 		case !a.samePartitionOf(h, s):
@@ -157,7 +157,7 @@ func (c *converger) repartition(h, s *schema.Element) {
 	delete(c.redistributed, h.ID)
 	for _, partition := range partitions {
 		c.pairAnew(c.log.Find(h.Parent, schema.KindTable, partition.Name), partition)
-		for part := range c.log.Tree(c.source.partner.Get(partition.ID)) {
+		for part := range c.log.Tree(c.source.partner[partition.ID]) {
 			if !c.log.paired(part.ID) {
 				c.adopt(part)
 			}

@@ -17,7 +17,7 @@ func (a *asker) referenceChanges(keyChanges []*riddle) (riddles []*riddle) {
 		if !a.log.paired(h.Parent) || !a.log.paired(h.ForeignKey().Table) || a.log.isCopy(h) || a.leftOut(&a.log, h) {
 			continue
 		}
-		s := first(a.source.Children(a.log.partner.Get(h.Parent), schema.KindForeignKey), func(s *schema.Element) bool { return a.repoints(h, s) })
+		s := first(a.source.Children(a.log.partner[h.Parent], schema.KindForeignKey), func(s *schema.Element) bool { return a.repoints(h, s) })
 		if s == nil || slices.ContainsFunc(keyChanges, func(r *riddle) bool {
 			return r.subject.ID == h.ForeignKey().Key && r.candidates[0].becomes[0].ID == s.ForeignKey().Key
 		}) {
@@ -41,16 +41,16 @@ func (a *asker) referenceChanges(keyChanges []*riddle) (riddles []*riddle) {
 func (a *asker) repoints(h, s *schema.Element) bool {
 	ours, theirs := h.ForeignKey(), s.ForeignKey()
 	// A new table has no rows to mistake, or has them from an answer.
-	otherTable := a.sameIDs(ours.Columns, theirs.Columns) && a.source.paired(theirs.Table) && !a.enacted[a.source.partner.Get(theirs.Table)]
+	otherTable := a.sameIDs(ours.Columns, theirs.Columns) && a.source.paired(theirs.Table) && !a.enacted[a.source.partner[theirs.Table]]
 	// The question about a column's rename has said where it would refer.
 	renamed := func(id schema.ID) bool { return a.inSource(id).Name != a.log.Get(id).Name }
 	if !a.sameID(ours.Table, theirs.Table) && (!otherTable || slices.ContainsFunc(ours.Columns, renamed)) {
 		return false
 	}
 	for i, column := range ours.Columns {
-		at := slices.Index(theirs.Columns, a.log.partner.Get(column))
-		if at >= 0 && !a.source.refers(s.Parent, theirs.Columns[at], a.log.partner.Get(ours.References[i])) &&
-			!a.log.refers(h.Parent, column, a.source.partner.Get(theirs.References[at])) {
+		at := slices.Index(theirs.Columns, a.log.partner[column])
+		if at >= 0 && !a.source.refers(s.Parent, theirs.Columns[at], a.log.partner[ours.References[i]]) &&
+			!a.log.refers(h.Parent, column, a.source.partner[theirs.References[at]]) {
 			return true
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // the values in those must then be looked up anew, unless they happen to fit.
 func (a *asker) keyChanges() (riddles []*riddle) {
 	for _, h := range a.log.all(schema.KindPrimaryKey) {
-		s := a.source.PrimaryKey(a.log.partner.Get(h.Parent))
+		s := a.source.PrimaryKey(a.log.partner[h.Parent])
 		if s == nil || a.sameIDs(h.Key().Columns, s.Key().Columns) || a.leftOut(&a.log, h) || len(s.Key().Columns) != len(h.Key().Columns) {
 			continue
 		}
@@ -50,7 +50,7 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 						if !a.source.paired(id) {
 							c.ensure(a.source.Get(id))
 						}
-						columns = append(columns, a.source.partner.Get(id))
+						columns = append(columns, a.source.partner[id])
 					}
 					a.err = cmp.Or(a.err, c.err)
 					a.dropSuperseded(table, s)

@@ -90,7 +90,7 @@ func (c *converger) wouldEmpty(h *schema.Element) bool {
 	if !h.IsTypedTable() || c.EffectOf != 0 { // an effect only records what a script has done
 		return false
 	}
-	return first(c.source.FindAll(c.log.partner.Get(h.Parent), schema.KindTable|schema.KindVerbatim, h.Name), func(s *schema.Element) bool {
+	return first(c.source.FindAll(c.log.partner[h.Parent], schema.KindTable|schema.KindVerbatim, h.Name), func(s *schema.Element) bool {
 		return s.Kind == schema.KindTable || s.IsTypedTable()
 	}) != nil
 }

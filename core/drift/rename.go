@@ -41,11 +41,11 @@ func (a *asker) renames(kinds schema.Kind) []*riddle {
 		arrivals[g].all = append(arrivals[g].all, s)
 	}
 	for _, h := range gone {
-		departures[groupOf(h, a.log.partner.Get(h.Parent))]++
+		departures[groupOf(h, a.log.partner[h.Parent])]++
 	}
 	var riddles []*riddle
 	for _, h := range gone {
-		g, r := groupOf(h, a.log.partner.Get(h.Parent)), a.departure(h)
+		g, r := groupOf(h, a.log.partner[h.Parent]), a.departure(h)
 		if arrived := arrivals[g]; arrived != nil {
 			for _, s := range arrived.near(a.comparison, h) {
 				if seen := a.likeness(h, s, departures[g] == 1 && len(arrived.all) == 1); seen.possible {

@@ -38,7 +38,7 @@ func (a *asker) askFamilies() {
 	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf == 0 })
 	arrivals := map[schema.ID][]*schema.Element{}
 	for _, s := range a.source.single(schema.KindTable) {
-		parent := a.source.partner.Get(s.Table().PartitionOf)
+		parent := a.source.partner[s.Table().PartitionOf]
 		arrivals[parent] = append(arrivals[parent], s)
 	}
 	a.offerRedistributions(riddles, arrivals)

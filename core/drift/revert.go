@@ -3,7 +3,6 @@ package drift
 import (
 	"cmp"
 
-	"example.com/retrofit/core/base/hexid"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
@@ -13,13 +12,13 @@ import (
 // brings dropped ids back, so it runs on a trial catalog, and the log converges on that under new ids.
 func AppendInverse(author *history.Author, inverse []ops.Op) error {
 	trial := ops.NewTx(author.Catalog.Clone(), author.Engine)
-	var inLog hexid.Map[schema.ID, schema.ID]
+	inLog := map[schema.ID]schema.ID{}
 	for _, op := range inverse {
 		if _, err := trial.Replay(op); err != nil {
 			return err
 		}
 		if _, unknown := ops.New(op.About().Kind); unknown == nil {
-			if _, err := author.Append(ops.Rebind(op, func(id schema.ID) schema.ID { return cmp.Or(inLog.Get(id), id) })); err != nil {
+			if _, err := author.Append(ops.Rebind(op, func(id schema.ID) schema.ID { return cmp.Or(inLog[id], id) })); err != nil {
 				return err
 			}
 			continue

@@ -99,7 +99,7 @@ func (m *comparison) inSourceNames(sql schema.SQL) (string, bool) {
 			foreign = true
 			going = going || !m.foreign(&m.log, id)
 		}
-		return m.log.partner.Get(id)
+		return m.log.partner[id]
 	}).VisitSQL(&mapped)
 	switch {
 	case going:

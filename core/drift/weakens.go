@@ -131,7 +131,7 @@ func (m *comparison) lostDomain(h, s *schema.Element) *schema.Element {
 	kept := schema.IDs(domains(m.source.Catalog, s))
 	return first(domains(m.log.Catalog, h), func(domain *schema.Element) bool {
 		guards := domain.Column().NotNull && !s.Column().NotNull || len(m.log.Children(domain.ID, schema.KindCheck)) > 0
-		return guards && !slices.Contains(kept, m.log.partner.Get(domain.ID))
+		return guards && !slices.Contains(kept, m.log.partner[domain.ID])
 	})
 }
 

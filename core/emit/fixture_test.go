@@ -15,6 +15,7 @@ import (
 	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/server/scratch/pgtest"
 )
@@ -133,7 +134,7 @@ func imported(t testing.TB, engine int, ddl string) *history.History {
 	t.Helper()
 	author := history.NewAuthor()
 	author.Engine = engine
-	if _, err := ingest.Import(context.Background(), author, []ingest.Source{{Name: "schema.sql", Text: ddl}}, ingest.Options{}); err != nil {
+	if _, err := ingest.Import(context.Background(), author, []source.Source{{Name: "schema.sql", Text: ddl}}, ingest.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	return author.Finish()

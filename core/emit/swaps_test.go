@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
@@ -85,7 +86,7 @@ func TestAuthoredSwapsLeaveNoGap(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			db, a := db.with(t), base.Author()
-			if _, err := ingest.Import(context.Background(), a, []ingest.Source{{Name: "change.sql", Text: c.change}}, ingest.Options{}); err != nil {
+			if _, err := ingest.Import(context.Background(), a, []source.Source{{Name: "change.sql", Text: c.change}}, ingest.Options{}); err != nil {
 				t.Fatal(err)
 			}
 			h, window := reread(t, base, a)

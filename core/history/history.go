@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/base/hexid"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
@@ -34,18 +33,18 @@ type History struct {
 	Catalog *schema.Catalog
 
 	// numbers are indexes in Entries, plus one.
-	numbers func() *hexid.Map[oplog.OpID, int]
+	numbers func() map[oplog.OpID]int
 	// extended says that a longer history has taken the room after Entries.
 	extended atomic.Bool
 }
 
 func newHistory(logs []Log, entries []Entry, c *schema.Catalog) *History {
-	return &History{Logs: logs, Entries: entries, Catalog: c, numbers: sync.OnceValue(func() *hexid.Map[oplog.OpID, int] {
-		numbers := hexid.NewMap[oplog.OpID, int](len(entries))
+	return &History{Logs: logs, Entries: entries, Catalog: c, numbers: sync.OnceValue(func() map[oplog.OpID]int {
+		numbers := make(map[oplog.OpID]int, len(entries))
 		for i := range entries {
-			numbers.Set(entries[i].ID, i+1)
+			numbers[entries[i].ID] = i + 1
 		}
-		return &numbers
+		return numbers
 	})}
 }
 
@@ -62,7 +61,7 @@ func (h *History) entriesWith(added []Entry) []Entry {
 
 // Find returns the index in Entries of an op.
 func (h *History) Find(id oplog.OpID) (int, bool) {
-	number := h.numbers().Get(id)
+	number := h.numbers()[id]
 	return max(number-1, 0), number > 0
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 )
 
 // BenchmarkImport reads a generated schema and writes its lines. Time for each table should not grow with the size.
@@ -27,7 +28,7 @@ ALTER TABLE t%[1]d ADD FOREIGN KEY (parent) REFERENCES t%[2]d;
 			b.ReportAllocs()
 			for b.Loop() {
 				author := history.NewAuthor()
-				if _, err := ingest.Import(context.Background(), author, []ingest.Source{{Text: sql.String()}}, ingest.Options{}); err != nil {
+				if _, err := ingest.Import(context.Background(), author, []source.Source{{Text: sql.String()}}, ingest.Options{}); err != nil {
 					b.Fatal(err)
 				}
 				author.Finish()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/emit/runner"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
@@ -21,17 +22,17 @@ type bookkeeping struct {
 }
 
 // findByColumns looks through a dump before it is read, since a table's sequence may come before the table.
-func (im *importer) findByColumns(source Source) {
-	if im.Compared || !source.Live && !source.IsDump() {
+func (im *importer) findByColumns(src source.Source) {
+	if im.Compared || !src.Live && !src.IsDump() {
 		return
 	}
 	for _, name := range runner.TableNames() {
-		at := strings.Index(source.Text, "."+name+" (")
+		at := strings.Index(src.Text, "."+name+" (")
 		if at < 0 || runner.OwnsTable(name, nil) {
 			continue
 		}
-		line := strings.LastIndexByte(source.Text[:at], '\n') + 1
-		for stmt := range syntax.Statements(source.Text[line:]) {
+		line := strings.LastIndexByte(src.Text[:at], '\n') + 1
+		for stmt := range syntax.Statements(src.Text[line:]) {
 			ts := syntax.Tokenize(stmt.Text)
 			open := ts.Find(0, "(")
 			var columns []string

@@ -14,6 +14,7 @@ import (
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
@@ -55,7 +56,7 @@ func tryMistake(t *testing.T, before, mistake string) {
 	}()
 	author := history.NewAuthor()
 	author.Engine, author.KeepOrder = 18, true
-	if _, err := ingest.Import(context.Background(), author, []ingest.Source{{Name: "case.sql", Text: before + mistake}}, ingest.Options{}); err != nil {
+	if _, err := ingest.Import(context.Background(), author, []source.Source{{Name: "case.sql", Text: before + mistake}}, ingest.Options{}); err != nil {
 		if refusal := diag.From(err); refusal.Hint == "" || refusal.Line == 0 {
 			t.Errorf("%.200s\n%#v", mistake, refusal)
 		}

@@ -6,6 +6,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
@@ -132,7 +133,7 @@ func (im *importer) checkBody(body string) {
 		return
 	}
 	if err := im.CheckBody(body); err != nil {
-		im.checkIn(Source{Name: im.file}, err)
+		im.checkIn(source.Source{Name: im.file}, err)
 	}
 }
 

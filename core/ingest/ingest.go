@@ -10,8 +10,8 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/data"
-	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
@@ -20,24 +20,9 @@ import (
 
 // The codes of this package's refusals.
 const (
-	NeedsObserve           = pgsql.NeedsObserve
-	Unsupported  diag.Code = "import-unsupported"
+	NeedsObserve = pgsql.NeedsObserve
+	Unsupported  = source.Unsupported
 )
-
-// Source is SQL that runs in one session.
-type Source struct {
-	Name, Text string
-	// Live marks the DDL that spells a server's catalog.
-	Live bool
-	// Runner is the one that applies it, if that is known.
-	Runner runner.Name
-	// MayBeDown says that it is from a folder whose runner is not known.
-	MayBeDown bool
-	// Continues keeps the session of the source before, as an included file does.
-	Continues bool
-	// Await, if set, waits for a Text that is still on its way. The sources before it are read meanwhile.
-	Await func() string
-}
 
 // Options say how sources are read.
 type Options struct {
@@ -74,7 +59,7 @@ type Options struct {
 }
 
 // Import appends to an author the ops that the sources amount to. After an error the author is of no use.
-func Import(ctx context.Context, author *history.Author, sources []Source, options Options) (*Report, error) {
+func Import(ctx context.Context, author *history.Author, sources []source.Source, options Options) (*Report, error) {
 	im := newImporter(author, options)
 	err := catch(func() {
 		im.prepare()
@@ -92,7 +77,7 @@ func Import(ctx context.Context, author *history.Author, sources []Source, optio
 }
 
 // Catalog returns the schemas that the sources build in an empty database.
-func Catalog(ctx context.Context, sources []Source, options Options) (*schema.Catalog, *Report, error) {
+func Catalog(ctx context.Context, sources []source.Source, options Options) (*schema.Catalog, *Report, error) {
 	author := history.NewAuthor()
 	author.Engine = cmp.Or(options.Engine, author.Engine)
 	options.forgets, options.Compared = options.Observer == nil, true

@@ -10,6 +10,7 @@ import (
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql/syntax"
 )
@@ -42,7 +43,7 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		{"GRANT SELECT ON missing TO PUBLIC", ops.RuleExists, 1},
 		{"ALTER TABLE v DISABLE TRIGGER missing", ops.RuleExists, 1},
 		{"CREATE OR REPLACE VIEW v AS SELECT id FROM t", ops.RuleValid, 1},
-		{"CREATE OR REPLACE VIEW v AS SELECT a FROM v", ingest.Unsupported, 1},
+		{"CREATE OR REPLACE VIEW v AS SELECT a FROM v", source.Unsupported, 1},
 		{"SET search_path = nowhere;\nCREATE TABLE u ()", ops.RuleExists, 2},
 		{"ALTER TABLE t ADD CHECK (a > 0) NOT ENFORCED", ops.RuleEngine, 1},
 		{"SELECT calls()", ingest.NeedsObserve, 1},
@@ -61,13 +62,13 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		{`ALTER TABLE t ADD s text COLLATE "C"; CREATE TABLE u AS SELECT lower(s) FROM t`, ingest.NeedsObserve, 1},
 		{`CREATE COLLATION c FROM "C"; ALTER TABLE t ADD s text COLLATE c; DROP COLLATION c CASCADE`, ingest.NeedsObserve, 1},
 		{`CREATE COLLATION c FROM "C"; ALTER TABLE t ADD s text COLLATE c; ALTER COLLATION c RENAME TO d`, ingest.NeedsObserve, 1},
-		{"SELECT set_config('search_path', nspname, false) FROM pg_namespace", ingest.Unsupported, 1},
+		{"SELECT set_config('search_path', nspname, false) FROM pg_namespace", source.Unsupported, 1},
 		{"DO $$ DECLARE n int; BEGIN DROP VIEW v; END $$", ingest.NeedsObserve, 1},
 		{"DO $$ BEGIN\n  DROP TABLE missing;\nEND $$", ops.RuleExists, 2},
-		{"BEGIN; INSERT INTO t VALUES (1); DROP VIEW v;\nROLLBACK", ingest.Unsupported, 2},
+		{"BEGIN; INSERT INTO t VALUES (1); DROP VIEW v;\nROLLBACK", source.Unsupported, 2},
 		{"GRANT ALL ON t TO x WITH GRANT OPTION; SET ROLE x; GRANT SELECT ON t TO y; RESET ROLE;\nREVOKE ALL ON t FROM x", ops.RuleValid, 2},
-		{"\\gexec", ingest.Unsupported, 1},
-		{"\\connect a\nCREATE TABLE u ();\n\\connect b", ingest.Unsupported, 3},
+		{"\\gexec", source.Unsupported, 1},
+		{"\\connect a\nCREATE TABLE u ();\n\\connect b", source.Unsupported, 3},
 	} {
 		_, _, err := run(ingest.Options{}, c.sql)
 		if err == nil {
@@ -81,7 +82,7 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 // run imports the prelude and then some SQL, and returns the kinds of its ops with its data among them.
 func run(options ingest.Options, sql string) (recorded []string, _ *ingest.Report, _ error) {
 	author, ctx := history.NewAuthor(), context.Background()
-	if _, err := ingest.Import(ctx, author, []ingest.Source{{Text: prelude}}, ingest.Options{}); err != nil {
+	if _, err := ingest.Import(ctx, author, []source.Source{{Text: prelude}}, ingest.Options{}); err != nil {
 		return nil, nil, err
 	}
 	seen := len(author.Added())
@@ -97,7 +98,7 @@ func run(options ingest.Options, sql string) (recorded []string, _ *ingest.Repor
 		}
 		return nil
 	}
-	report, err := ingest.Import(ctx, author, []ingest.Source{{Name: "case.sql", Text: sql}}, options)
+	report, err := ingest.Import(ctx, author, []source.Source{{Name: "case.sql", Text: sql}}, options)
 	catchUp()
 	return recorded, report, err
 }

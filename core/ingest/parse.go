@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
@@ -23,29 +24,29 @@ const bytesPerElement = 40
 // progressEvery is how many statements lie between two reports of progress.
 const progressEvery = 64
 
-func (im *importer) readAll(ctx context.Context, sources []Source) {
-	var ready []Source
-	for _, source := range sources {
-		if source.Await != nil {
+func (im *importer) readAll(ctx context.Context, sources []source.Source) {
+	var ready []source.Source
+	for _, src := range sources {
+		if src.Await != nil {
 			im.readTogether(ctx, ready)
-			ready, source.Text = nil, source.Await()
+			ready, src.Text = nil, src.Await()
 		}
-		ready = append(ready, source)
+		ready = append(ready, src)
 	}
 	im.readTogether(ctx, ready)
 }
 
-func (im *importer) readTogether(ctx context.Context, sources []Source) {
+func (im *importer) readTogether(ctx context.Context, sources []source.Source) {
 	// The statements of all the sources are parsed as one stream, so that short files keep every core busy too.
 	var stmts []syntax.Stmt
 	ends, total := make([]int, len(sources)), 0
-	for i, source := range sources {
-		stmts = slices.Grow(stmts, min(strings.Count(source.Text, ";\n"), len(source.Text)/32))
-		for stmt, err := range syntax.Statements(source.Text) {
-			im.checkIn(source, err)
+	for i, src := range sources {
+		stmts = slices.Grow(stmts, min(strings.Count(src.Text, ";\n"), len(src.Text)/32))
+		for stmt, err := range syntax.Statements(src.Text) {
+			im.checkIn(src, err)
 			stmts = append(stmts, stmt)
 		}
-		ends[i], total = len(stmts), total+len(source.Text)
+		ends[i], total = len(stmts), total+len(src.Text)
 	}
 	im.Reserve(total / bytesPerElement)
 	im.detectPlatform(sources)
@@ -84,10 +85,10 @@ func (im *importer) readTogether(ctx context.Context, sources []Source) {
 }
 
 // checkIn is check for a refusal that has its line, and lacks its file.
-func (im *importer) checkIn(source Source, err error) {
+func (im *importer) checkIn(src source.Source, err error) {
 	if err != nil {
 		refusal := *diag.From(err)
-		refusal.File = source.Name
+		refusal.File = src.Name
 		im.fail(&refusal)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/syntax"
@@ -55,16 +56,16 @@ func (p *Prelude) Has(home, name string) bool {
 }
 
 // detectPlatform tells from the sources whether they are for Supabase, unless a log says so already.
-func (im *importer) detectPlatform(sources []Source) {
+func (im *importer) detectPlatform(sources []source.Source) {
 	im.onSupabase = im.onSupabase || im.Options.Platform != "" || im.Catalog.Platform() != ""
 	if im.onSupabase || im.Observed || im.looked {
 		return
 	}
 	var signs platform.Signs
-	for _, source := range sources {
-		signs.Look(source.Text)
-		im.looked = im.looked || source.Live // its first part has the schemas
-		im.onSupabase = im.onSupabase || source.Runner == platform.Supabase
+	for _, src := range sources {
+		signs.Look(src.Text)
+		im.looked = im.looked || src.Live // its first part has the schemas
+		im.onSupabase = im.onSupabase || src.Runner == platform.Supabase
 	}
 	ownsAuth := im.manages("auth") || im.manages("storage")
 	im.onSupabase = im.onSupabase || signs.Whole && signs.Creates || signs.Refers && !signs.Creates && !ownsAuth

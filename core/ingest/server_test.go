@@ -16,6 +16,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ingest/observe"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/server/scratch/pgtest"
@@ -69,7 +70,7 @@ func imported(t *testing.T, engine int, sql string, observing bool) *history.His
 		defer observer.Close()
 		options.Observer = observer
 	}
-	if _, err := ingest.Import(context.Background(), author, []ingest.Source{{Name: "source.sql", Text: sql}}, options); err != nil {
+	if _, err := ingest.Import(context.Background(), author, []source.Source{{Name: "src.sql", Text: sql}}, options); err != nil {
 		t.Fatalf("%+v", err)
 	}
 	h := history.Replay(author.Finish().Logs)

@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit/runner"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
@@ -49,18 +50,18 @@ type session struct {
 	locks []*statement
 }
 
-func (im *importer) startSession(source Source) {
-	im.file = source.Name
-	if source.Continues && im.temporary != nil {
+func (im *importer) startSession(src source.Source) {
+	im.file = src.Name
+	if src.Continues && im.temporary != nil {
 		return
 	}
 	im.endSession()
 	im.session = session{
-		file: source.Name, text: source.Text, runner: source.Runner, mayBeDown: source.MayBeDown, fromDump: source.Live || source.IsDump(),
+		file: src.Name, text: src.Text, runner: src.Runner, mayBeDown: src.MayBeDown, fromDump: src.Live || src.IsDump(),
 		tempBodies: map[string]string{},
 	}
 	im.openConnection("", "")
-	im.findByColumns(source)
+	im.findByColumns(src)
 }
 
 // pathFrom returns the search path of a session that starts in a schema.

@@ -10,6 +10,7 @@ import (
 	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
@@ -40,9 +41,9 @@ func TestSessionsStartAsTheSourceHasSetThem(t *testing.T) {
 		{"CREATE FUNCTION f() RETURNS int SET work_mem FROM CURRENT RETURN 1", "", "import-unsupported"},
 		{"SET work_mem = 99; SELECT set_config('work_mem', '88', false); CREATE FUNCTION f() RETURNS int SET work_mem FROM CURRENT RETURN 1", "", "import-unsupported"},
 	} {
-		var sources []ingest.Source
+		var sources []source.Source
 		for text := range strings.SplitSeq(c.files, "|") {
-			sources = append(sources, ingest.Source{Name: "case.sql", Text: text, Runner: c.runner})
+			sources = append(sources, source.Source{Name: "case.sql", Text: text, Runner: c.runner})
 		}
 		var got []string
 		if catalog, _, err := ingest.Catalog(context.Background(), sources, ingest.Options{}); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/schema/platform"
@@ -60,7 +61,7 @@ func (im *importer) lacked(role string, kind schema.Kind, held []schema.Grant) [
 	engine := im.author.Engine
 	// An older server's dump lacks the newer privileges, which a script for it cannot name, except as ALL.
 	if slices.ContainsFunc(held, func(g schema.Grant) bool { return g.Role == role }) {
-		engine = min(engine, cmp.Or(Source{Text: im.text}.DumpedFrom(), engine))
+		engine = min(engine, cmp.Or(source.Source{Text: im.text}.DumpedFrom(), engine))
 	}
 	return slices.DeleteFunc(schema.Privileges(kind, engine), func(privilege string) bool {
 		return slices.ContainsFunc(held, func(g schema.Grant) bool { return g.Role == role && g.Privilege == privilege })

@@ -1,21 +1,19 @@
 package oplog
 
-import "example.com/retrofit/core/base/hexid"
-
 // index finds lines by opid. Every load builds one, to rule out a doubled opid.
 type index struct {
 	lines []Line
 	// numbers are positions plus one.
-	numbers hexid.Map[OpID, int]
+	numbers map[OpID]int
 	// repeats are the positions whose opid an earlier line has.
 	repeats []int
 }
 
 func newIndex(lines []Line) *index {
-	x := &index{lines: lines, numbers: hexid.NewMap[OpID, int](len(lines))}
+	x := &index{lines: lines, numbers: make(map[OpID]int, len(lines))}
 	for at := range lines {
-		if id := lines[at].ID; x.numbers.Get(id) == 0 {
-			x.numbers.Set(id, at+1)
+		if id := lines[at].ID; x.numbers[id] == 0 {
+			x.numbers[id] = at + 1
 		} else {
 			x.repeats = append(x.repeats, at)
 		}
@@ -25,6 +23,6 @@ func newIndex(lines []Line) *index {
 
 // find returns the first position of id, or -1.
 func (x *index) find(id OpID) (int, bool) {
-	at := x.numbers.Get(id) - 1
+	at := x.numbers[id] - 1
 	return at, at >= 0
 }

@@ -4,8 +4,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-
-	"example.com/retrofit/core/base/hexid"
 )
 
 // Catalog is the elements of one database at one point, across all its schemas.
@@ -45,7 +43,7 @@ func NewCatalog() *Catalog {
 func (c *Catalog) Reserve(elements int) {
 	if c.nodes.count == firstNumber {
 		elements = min(elements, 1<<16) // a guess may be far out
-		c.nodes.numbers, c.names = hexid.NewMap[ID, uint32](elements), make(map[nameKey][]ID, elements*2/5)
+		c.nodes.numbers, c.names = make(map[ID]uint32, elements), make(map[nameKey][]ID, elements*2/5)
 	}
 }
 

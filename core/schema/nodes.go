@@ -1,10 +1,9 @@
 package schema
 
 import (
+	"maps"
 	"slices"
 	"sync/atomic"
-
-	"example.com/retrofit/core/base/hexid"
 )
 
 // node is what a catalog knows of one id.
@@ -19,7 +18,7 @@ type node struct {
 // of them writes to it, so a copy of a large catalog costs little more than the changes made to it.
 type nodes struct {
 	// numbers gives each id's place in the pages. Place 0 stays empty for unknown ids, and place 1 is the root's.
-	numbers hexid.Map[ID, uint32]
+	numbers map[ID]uint32
 	pages   []page
 	count   uint32
 	// writer marks the pages that are this map's alone. Copying changes it, and many goroutines may copy at once.
@@ -38,10 +37,12 @@ type page struct {
 
 var lastWriter atomic.Uint64
 
-func (m *nodes) start() { m.pages, m.count = []page{{nodes: new([pageSize]node)}}, firstNumber }
+func (m *nodes) start() {
+	m.numbers, m.pages, m.count = map[ID]uint32{}, []page{{nodes: new([pageSize]node)}}, firstNumber
+}
 
 func (m *nodes) copyFrom(other *nodes) {
-	m.numbers, m.pages, m.count = other.numbers.Clone(), slices.Clone(other.pages), other.count
+	m.numbers, m.pages, m.count = maps.Clone(other.numbers), slices.Clone(other.pages), other.count
 	m.writer.Store(lastWriter.Add(1))
 	other.writer.Store(lastWriter.Add(1))
 }
@@ -50,7 +51,7 @@ func (m *nodes) number(id ID) uint32 {
 	if id == 0 {
 		return 1
 	}
-	return m.numbers.Get(id)
+	return m.numbers[id]
 }
 
 // read returns an id's node, which must not be changed.
@@ -64,7 +65,7 @@ func (m *nodes) write(id ID) *node {
 	number, writer := m.number(id), m.writer.Load()
 	if number == 0 {
 		number = m.count
-		m.numbers.Set(id, number)
+		m.numbers[id] = number
 		m.count++
 		if number%pageSize == 0 {
 			m.pages = append(m.pages, page{new([pageSize]node), writer})

@@ -33,7 +33,7 @@ type candidate struct {
 // It walks back from the head, until the ops that are left have made too few elements to come as near.
 func (s Search) shortlist(options drift.Options) []candidate {
 	h := s.History
-	t := tally{hasher: hasher{options, maphash.MakeSeed()}, root: h.Root(s.Log)}
+	t := tally{hasher: hasher{options, maphash.MakeSeed()}, root: h.Root(s.Log), hashes: map[schema.ID]hashes{}, surplus: map[uint64]int{}}
 	var wanted []hashes
 	var group sync.WaitGroup
 	group.Go(func() { wanted = t.hashAll(s.Target) })

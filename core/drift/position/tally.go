@@ -1,7 +1,6 @@
 package position
 
 import (
-	"example.com/retrofit/core/base/hexid"
 	"example.com/retrofit/core/schema"
 )
 
@@ -10,9 +9,9 @@ type tally struct {
 	candidate
 	hasher
 	root   schema.ID
-	hashes hexid.Map[schema.ID, hashes]
+	hashes map[schema.ID]hashes
 	// surplus is, for each hash, how many more elements have it in the history than in the database.
-	surplus hexid.Map[uint64, int]
+	surplus map[uint64]int
 }
 
 func (t *tally) follow(c *schema.Catalog, change schema.Change) {
@@ -36,9 +35,9 @@ func (t *tally) refresh(c *schema.Catalog, id schema.ID) {
 	if e := c.Get(id); e != nil && c.SchemaOf(id).ID == t.root {
 		now = t.hash(c, e)
 	}
-	t.add(t.hashes.Get(id), -1)
+	t.add(t.hashes[id], -1)
 	t.add(now, +1)
-	t.hashes.Set(id, now)
+	t.hashes[id] = now
 }
 
 func (t *tally) add(h hashes, by int) {
@@ -50,7 +49,7 @@ func (t *tally) add(h hashes, by int) {
 
 // shift changes one hash's surplus, and returns what that adds to the distance.
 func (t *tally) shift(hash uint64, by int) int {
-	old := t.surplus.Get(hash)
-	t.surplus.Set(hash, old+by)
+	old := t.surplus[hash]
+	t.surplus[hash] = old + by
 	return max(old+by, -old-by) - max(old, -old)
 }

@@ -21,6 +21,7 @@ import (
 	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/server/scratch/pgtest"
@@ -47,7 +48,7 @@ ALTER TABLE people ALTER name SET NOT NULL;`
 
 func extend(t *testing.T, h *history.History, ddl string) *history.Author {
 	author := h.Author()
-	if _, err := ingest.Import(t.Context(), author, []ingest.Source{{Name: "test.sql", Text: ddl}}, ingest.Options{}); err != nil {
+	if _, err := ingest.Import(t.Context(), author, []source.Source{{Name: "test.sql", Text: ddl}}, ingest.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	return author

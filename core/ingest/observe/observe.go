@@ -12,6 +12,7 @@ import (
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/server/inspect"
@@ -96,11 +97,11 @@ func (o *Observer) read() (*reading, error) {
 func (o *Observer) catalogOf(r *reading, log *schema.Catalog) (_ *schema.Catalog, err error) {
 	if o.latest.Catalog == nil || o.latest.DDL != r.DDL {
 		o.latest = *r
-		source := ingest.Source{Name: "the throwaway server's catalog", Text: r.DDL, Live: true}
+		src := source.Source{Name: "the throwaway server's catalog", Text: r.DDL, Live: true}
 		options := ingest.Options{
 			Engine: r.Engine, Observed: true, Platform: log.Platform(), Prelude: o.prelude, Logged: log.Names(schema.IDs(log.Children(0, schema.KindSchema))),
 		}
-		o.latest.catalog, _, err = ingest.Catalog(o.ctx, []ingest.Source{source}, options)
+		o.latest.catalog, _, err = ingest.Catalog(o.ctx, []source.Source{src}, options)
 	}
 	return o.latest.catalog, err
 }

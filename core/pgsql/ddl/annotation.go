@@ -70,7 +70,7 @@ func (p *planner) annotations(e *schema.Element) []Text {
 	}
 	for _, trigger := range p.InheritedTriggers(e.ID) {
 		at := slices.IndexFunc(trigger.Annotations, func(a schema.Annotation) bool { return a.Partition == e.ID })
-		if at >= 0 && !p.has.Get(trigger.ID) {
+		if at >= 0 && !p.has[trigger.ID] {
 			statements = append(statements, p.Annotation(trigger, trigger.Annotations[at]))
 		}
 	}

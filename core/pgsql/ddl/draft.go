@@ -20,7 +20,7 @@ func (p *planner) draftAll(leaders []*schema.Element) {
 	drafts := make([]draft, len(leaders))
 	for i, e := range leaders {
 		drafts[i].Element = e
-		p.drafts.Set(e.ID, &drafts[i])
+		p.drafts[e.ID] = &drafts[i]
 	}
 	parallel.Split(drafts, func(part []draft) {
 		own := *p
@@ -45,7 +45,7 @@ func (p *planner) draft(members []*schema.Element) draft {
 	}
 	if e.Kind.Is(schema.AnyRelation) {
 		for _, index := range p.Children(e.ID, schema.KindIndex) {
-			if p.drafts.Get(index.ID) != nil && p.followsTable(index) {
+			if p.drafts[index.ID] != nil && p.followsTable(index) {
 				d.followers = append(d.followers, index.ID)
 			}
 		}

@@ -17,10 +17,10 @@ func (p *planner) holder(e *schema.Element) *schema.Element {
 func (p *planner) madeWith(e *schema.Element) *schema.Element {
 	switch {
 	case e.Kind == schema.KindSequence:
-		if column := p.Get(e.Sequence().OwnedBy); column != nil && p.has.Get(column.ID) && (e.Sequence().Identity || p.styleOf(column).serial) {
+		if column := p.Get(e.Sequence().OwnedBy); column != nil && p.has[column.ID] && (e.Sequence().Identity || p.styleOf(column).serial) {
 			return column
 		}
-	case e.Kind.Is(schema.KindColumn|schema.KindEnumValue) && p.has.Get(e.Parent), p.inline(e):
+	case e.Kind.Is(schema.KindColumn|schema.KindEnumValue) && p.has[e.Parent], p.inline(e):
 		return p.Get(e.Parent)
 	case e.Inherited, e.AttachedTo != 0:
 		return p.copiedWith(e)
@@ -32,11 +32,11 @@ func (p *planner) madeWith(e *schema.Element) *schema.Element {
 func (p *planner) copiedWith(e *schema.Element) *schema.Element {
 	origin := p.Origins(e)[0]
 	switch {
-	case e.Kind.Is(schema.AnyIndexed) && p.has.Get(origin.ID) && !p.isPlainFamily(origin):
+	case e.Kind.Is(schema.AnyIndexed) && p.has[origin.ID] && !p.isPlainFamily(origin):
 		return nil
-	case p.has.Get(e.Parent) && (!p.has.Get(origin.ID) || e.Kind.Is(schema.AnyIndexed) || p.comesWithTable(origin)):
+	case p.has[e.Parent] && (!p.has[origin.ID] || e.Kind.Is(schema.AnyIndexed) || p.comesWithTable(origin)):
 		return p.Get(e.Parent)
-	case p.has.Get(origin.ID):
+	case p.has[origin.ID]:
 		return origin
 	}
 	return nil
@@ -56,13 +56,13 @@ func (p *planner) members(e *schema.Element, found []*schema.Element) []*schema.
 	case e.Kind == schema.KindSchema:
 	case e.Kind.Is(schema.AnyRelation | schema.AnyType):
 		candidates = p.Children(e.ID, schema.AnyKind)
-	case e.Kind == schema.KindColumn && p.has.Get(e.Parent):
+	case e.Kind == schema.KindColumn && p.has[e.Parent]:
 		candidates = p.Dependents(e.ID, schema.KindSequence)
 	default:
 		candidates = append(p.Dependents(e.ID, schema.KindSequence), p.Copies(e)...)
 	}
 	for _, candidate := range candidates {
-		if p.has.Get(candidate.ID) && p.madeWith(candidate) == e {
+		if p.has[candidate.ID] && p.madeWith(candidate) == e {
 			found = p.members(candidate, found)
 		}
 	}
@@ -72,7 +72,7 @@ func (p *planner) members(e *schema.Element, found []*schema.Element) []*schema.
 // inline reports whether a constraint is written inside the CREATE of its table or domain.
 func (p *planner) inline(e *schema.Element) bool {
 	switch {
-	case !p.has.Get(e.Parent) || !p.has.Get(e.ID) || e.Inherited || e.AttachedTo != 0:
+	case !p.has[e.Parent] || !p.has[e.ID] || e.Inherited || e.AttachedTo != 0:
 		return false
 	case e.Kind == schema.KindCheck:
 		// CREATE TABLE ignores NOT VALID.
@@ -102,7 +102,7 @@ func (p *planner) followsTable(index *schema.Element) bool {
 func (p *planner) late(sql schema.SQL, holder schema.ID) bool {
 	return slices.ContainsFunc(sql.Refs, func(ref schema.Ref) bool {
 		target := p.Get(ref.Target)
-		if target == nil || target.ID == holder || !p.has.Get(target.ID) {
+		if target == nil || target.ID == holder || !p.has[target.ID] {
 			return false
 		}
 		const harmless = schema.KindEnum | schema.KindEnumValue | schema.KindSequence
@@ -114,18 +114,18 @@ func (p *planner) late(sql schema.SQL, holder schema.ID) bool {
 // lateDefault reports whether a column's or domain's default is set by a statement of its own.
 func (p *planner) lateDefault(e *schema.Element) bool {
 	switch {
-	case e.Column().Default.IsZero() || !p.has.Get(e.ID):
+	case e.Column().Default.IsZero() || !p.has[e.ID]:
 		return false
 	case e.Kind == schema.KindDomain:
 		return p.late(e.Column().Default, e.ID)
 	}
-	return p.Last(e.Parent).Kind == schema.KindView || p.has.Get(e.Parent) && p.late(e.Column().Default, e.Parent)
+	return p.Last(e.Parent).Kind == schema.KindView || p.has[e.Parent] && p.late(e.Column().Default, e.Parent)
 }
 
 func (p *planner) styleOf(column *schema.Element) columnStyle {
 	owned := p.Dependents(column.ID, schema.KindSequence)
 	return columnStyle{
-		serial:         len(owned) == 1 && p.has.Get(owned[0].ID) && p.isSerial(column, owned[0]),
+		serial:         len(owned) == 1 && p.has[owned[0].ID] && p.isSerial(column, owned[0]),
 		withoutDefault: p.lateDefault(column),
 	}
 }
@@ -135,7 +135,7 @@ func (p *planner) isPlainFamily(e *schema.Element) bool {
 	if !p.Last(e.Parent).IsPartitioned() {
 		return true
 	}
-	for e.AttachedTo != 0 && p.has.Get(e.AttachedTo) {
+	for e.AttachedTo != 0 && p.has[e.AttachedTo] {
 		e = p.Get(e.AttachedTo)
 	}
 	return p.isPlainBelow(e)

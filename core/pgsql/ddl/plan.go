@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/retrofit/core/base/hexid"
 	"example.com/retrofit/core/schema"
 )
 
@@ -32,11 +31,12 @@ type Request struct {
 func (w Writer) Plan(request Request) []Unit {
 	p := &planner{
 		Writer: w, Request: request,
-		has: hexid.NewMap[schema.ID, bool](len(request.Elements)), plainFamily: map[schema.ID]bool{}, stubbed: map[schema.ID]bool{},
+		has: make(map[schema.ID]bool, len(request.Elements)), drafts: make(map[schema.ID]*draft, len(request.Elements)),
+		plainFamily: map[schema.ID]bool{}, stubbed: map[schema.ID]bool{},
 	}
 	var schemas []*schema.Element
 	for _, e := range p.Elements {
-		p.has.Set(e.ID, true)
+		p.has[e.ID] = true
 		if e.Kind == schema.KindSchema {
 			schemas = append(schemas, e)
 		}
@@ -90,12 +90,12 @@ func (p *planner) queue(leaders, defaults []*schema.Element) []task {
 type planner struct {
 	Writer
 	Request
-	has                  hexid.Map[schema.ID, bool]
+	has                  map[schema.ID]bool
 	plainFamily, stubbed map[schema.ID]bool
 	// fresh says that no default privileges are in force yet.
 	fresh  bool
 	units  []Unit
-	drafts hexid.Map[schema.ID, *draft]
+	drafts map[schema.ID]*draft
 }
 
 type task struct {
@@ -171,13 +171,13 @@ func (p *planner) usesAny(e *schema.Element, kinds schema.Kind) bool {
 
 // need puts the unit that makes an element, if it is to be built, before the one being visited.
 func (p *planner) need(id schema.ID) {
-	if p.has.Get(id) {
+	if p.has[id] {
 		p.visit(p.holder(p.Get(id)))
 	}
 }
 
 func (p *planner) visit(e *schema.Element) {
-	d := p.drafts.Get(e.ID)
+	d := p.drafts[e.ID]
 	if d.seen {
 		return
 	}
@@ -211,7 +211,7 @@ func (p *planner) prerequisites(e *schema.Element) []schema.ID {
 	case e.Kind == schema.KindTable && e.Table().ReplicaIndex|e.Table().ClusterIndex != 0:
 		e = e.Clone()
 		e.Table().ReplicaIndex, e.Table().ClusterIndex = 0, 0
-	case e.Kind == schema.KindSequence && p.has.Get(e.Sequence().OwnedBy):
+	case e.Kind == schema.KindSequence && p.has[e.Sequence().OwnedBy]:
 		return nil
 	case e.Column() != nil:
 		extra = schema.IDs(p.Dependents(e.ID, schema.KindSequence))

@@ -12,7 +12,7 @@ import (
 
 // cutsCircle plans the stub, if a routine's need of an element calls for one, and reports whether it does.
 func (p *planner) cutsCircle(routine *schema.Element, id schema.ID) bool {
-	if !routine.Kind.Is(schema.AnyRoutine) || !p.has.Get(id) {
+	if !routine.Kind.Is(schema.AnyRoutine) || !p.has[id] {
 		return false
 	}
 	e := p.holder(p.Get(id))

@@ -80,7 +80,7 @@ func (p *planner) differsFromParents(e *schema.Element) bool {
 
 // namedBeforeAttach reports whether a new partition's copy of an existing index needs a name of its own choosing.
 func (p *planner) namedBeforeAttach(index *schema.Element) bool {
-	return index.AttachedTo != 0 && !p.has.Get(index.AttachedTo) && !p.isPlainCopy(index)
+	return index.AttachedTo != 0 && !p.has[index.AttachedTo] && !p.isPlainCopy(index)
 }
 
 // overrides sets right what an inherited column does not take from its parent.

@@ -31,7 +31,7 @@ func (p *planner) separateSequences(e *schema.Element) []*schema.Element {
 		return nil
 	}
 	return slices.DeleteFunc(p.Dependents(e.ID, schema.KindSequence), func(sequence *schema.Element) bool {
-		return !p.has.Get(sequence.ID) || p.madeWith(sequence) != nil
+		return !p.has[sequence.ID] || p.madeWith(sequence) != nil
 	})
 }
 
@@ -56,7 +56,7 @@ func (p *planner) create(e *schema.Element) []Text {
 	case schema.KindFunction, schema.KindProcedure:
 		return []Text{"CREATE " + p.Routine(e)}
 	case schema.KindSequence:
-		if column := e.Sequence().OwnedBy; column != 0 && !p.has.Get(column) {
+		if column := e.Sequence().OwnedBy; column != 0 && !p.has[column] {
 			return []Text{p.sequence(e), p.OwnedBy(e, column)}
 		}
 		return []Text{p.sequence(e)}
@@ -104,7 +104,7 @@ func (p *planner) trimmings(e *schema.Element, leads bool) []Text {
 	}
 	statements = append(statements, p.annotations(e)...)
 	// A column's sequence takes the owner of its table.
-	if e.Owner != "" && !p.NoOwner && leads && (e.Kind != schema.KindSequence || e.Sequence().OwnedBy == 0 || p.has.Get(e.Sequence().OwnedBy)) {
+	if e.Owner != "" && !p.NoOwner && leads && (e.Kind != schema.KindSequence || e.Sequence().OwnedBy == 0 || p.has[e.Sequence().OwnedBy]) {
 		statements = append(statements, p.Owner(e))
 	}
 	if p.NoPrivileges {

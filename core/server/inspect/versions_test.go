@@ -12,6 +12,7 @@ import (
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ingest"
+	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/server/inspect"
 	"example.com/retrofit/core/server/scratch/pgtest"
@@ -49,9 +50,9 @@ func TestAFileItsDumpAndItsDatabaseAgree(t *testing.T) {
 				t.Error(diff)
 			}
 			dump := db.Dump("--schema-only", "--no-owner")
-			live := catalogOf(t, engine, ingest.Source{Name: "database", Text: read.DDL, Live: true})
+			live := catalogOf(t, engine, source.Source{Name: "database", Text: read.DDL, Live: true})
 			for name, text := range map[string]string{"file": ddl, "dump": dump} {
-				written := catalogOf(t, engine, ingest.Source{Name: name, Text: text})
+				written := catalogOf(t, engine, source.Source{Name: name, Text: text})
 				if differences := drift.Differences(written, live, drift.Options{Dumped: true}); len(differences) > 0 {
 					t.Errorf("the %s differs from the database: %+v", name, differences)
 				}
@@ -72,9 +73,9 @@ func TestAFileItsDumpAndItsDatabaseAgree(t *testing.T) {
 	}
 }
 
-func catalogOf(t *testing.T, engine int, source ingest.Source) *schema.Catalog {
+func catalogOf(t *testing.T, engine int, src source.Source) *schema.Catalog {
 	t.Helper()
-	c, _, err := ingest.Catalog(t.Context(), []ingest.Source{source}, ingest.Options{Engine: engine})
+	c, _, err := ingest.Catalog(t.Context(), []source.Source{src}, ingest.Options{Engine: engine})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package ingest
+package source
 
 import (
 	"os"
@@ -78,3 +78,6 @@ func (r *Reader) included(name, from string, relative bool) string {
 	}
 	return filepath.Join(filepath.Dir(from), name)
 }
+
+// Unsupported is the code for something that an import cannot follow.
+const Unsupported diag.Code = "import-unsupported"

@@ -1,16 +1,13 @@
-package ingest
+package source
 
 import (
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit/runner"
-	"example.com/retrofit/core/schema"
 )
 
 // Reader gathers sources from files, standard input and folders of migrations, as their runners would apply them.
@@ -81,31 +78,4 @@ func (r *Reader) migrations(name string) (*runner.Migrations, error) {
 		return nil, err
 	}
 	return runner.ReadFile(name, r.path(name), content, r.Options)
-}
-
-var dumpVersion = text.Pattern(`-- Dumped from database version (\d+)`)
-
-func (s Source) head() string { return s.Text[:min(len(s.Text), 400)] }
-
-// IsDump reports whether pg_dump wrote the source.
-func (s Source) IsDump() bool { return strings.Contains(s.head(), "-- PostgreSQL database dump") }
-
-// DumpedFrom returns the major version of the server that a dump is of, and 0 for another source.
-func (s Source) DumpedFrom() int {
-	match := dumpVersion().FindStringSubmatch(s.head())
-	if match == nil {
-		return 0
-	}
-	version, _ := strconv.Atoi(match[1]) // too many digits give the greatest number
-	return version
-}
-
-// refuseEmptied refuses a folder of an unknown runner that ends with every table dropped, as it would if its downs had run too.
-func (im *importer) refuseEmptied() {
-	hasTables := func(home *schema.Element) bool { return len(im.Children(home.ID, schema.KindTable)) > 0 }
-	if im.doubtfulDrop.File == "" || slices.ContainsFunc(im.Children(0, schema.KindSchema), hasTables) {
-		return
-	}
-	panic(failure{diag.Refuse(runner.BadFolder, "the folder's files drop every table that they make, so some of them seem to take migrations back").At(im.doubtfulDrop).
-		WithHint("leave those out with --exclude; if they are meant to run, say so with --runner none")})
 }
