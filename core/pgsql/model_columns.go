@@ -16,6 +16,11 @@ type ModelColumn struct {
 	// down to source tables. Expression is the same, but stops at the column names of other models.
 	// Neither depends on what the column is called.
 	Lineage, Expression string
+	// Formula is like Lineage, but leaves out an outermost cast and which relations its columns come by, so no
+	// new join or staging model changes it. Arithmetic has no more of it than its columns' names and its operators.
+	Formula, Arithmetic string
+	// Origin names the first source table that it reads, where the text tells.
+	Origin string
 	// Repeats is the name of the source's or the other model's column that this one passes on unchanged, if any.
 	// For another model's, Ref counts from 1 into the query's Refs.
 	Repeats string
@@ -45,7 +50,7 @@ type FormerNames map[[2]string]string
 func (f FormerNames) column(table, name string) ModelColumn {
 	relation := table[strings.LastIndexByte(table, '.')+1:]
 	c := baseColumn(table, cmp.Or(f[[2]string{relation, name}], name))
-	c.Name, c.Repeats = name, name
+	c.Name, c.Repeats, c.Origin = name, name, relation
 	return c
 }
 
@@ -84,7 +89,8 @@ func (cs ModelColumns) Column(name string) ModelColumn {
 }
 
 func baseColumn(table, name string) ModelColumn {
-	return ModelColumn{Name: name, Lineage: shortHash(table, name), Expression: shortHash(name), Repeats: name, Table: table}
+	return ModelColumn{Name: name, Lineage: shortHash(table, name), Expression: shortHash(name), Repeats: name, Table: table,
+		Formula: shortHash(name), Arithmetic: shortHash(name)}
 }
 
 func tableColumns(table string) ModelColumns {

@@ -139,6 +139,12 @@ func unionColumns(left, right ModelColumns) ModelColumns {
 			other := right.Known[i]
 			c.Lineage, c.Expression = shortHash(c.Lineage, other.Lineage), shortHash(c.Expression, other.Expression)
 			c.Aggregated, c.Table = c.Aggregated || other.Aggregated, ""
+			if c.Formula != other.Formula {
+				c.Formula = shortHash(c.Formula, other.Formula)
+			}
+			if c.Arithmetic != other.Arithmetic {
+				c.Arithmetic = shortHash(c.Arithmetic, other.Arithmetic)
+			}
 		}
 		return c
 	})
@@ -174,7 +180,7 @@ func (t *tracer) target(target *pg.ResTarget, scope *traceScope) ModelColumns {
 		ts := syntax.Tokenize(t.text)
 		for _, token := range ts.List[ts.Index(target.Location):itemEnd(ts, target)] {
 			if form := t.newer[int32(token.At)]; form != "" {
-				c.Lineage, c.Expression = shortHash(c.Lineage, form), shortHash(c.Expression, form)
+				c.Lineage, c.Expression, c.Formula = shortHash(c.Lineage, form), shortHash(c.Expression, form), shortHash(c.Formula, form)
 			}
 		}
 	}
@@ -186,7 +192,7 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 	if node, ok := root.(*pg.Node); ok && node.GetColumnRef() != nil {
 		return t.column(node.GetColumnRef(), scope)
 	}
-	var lineages, expressions []string
+	var lineages, expressions, formulas, arithmetic []string
 	skeleton := spellTree(nil, reflect.ValueOf(root), func(node any) bool {
 		var leaf ModelColumn
 		switch n := node.(type) {
@@ -202,7 +208,10 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 				return false
 			}
 			_, outline := t.query(n, scope)
-			leaf = ModelColumn{Lineage: outline, Expression: outline}
+			leaf = ModelColumn{Lineage: outline, Expression: outline, Formula: outline, Arithmetic: outline}
+		case *pg.A_Expr:
+			arithmetic = append(arithmetic, Strings(n.Name)...)
+			return false
 		case *pg.FuncCall:
 			c.Computed, c.Aggregated = true, c.Aggregated || n.AggStar || n.Over != nil
 			return false
@@ -215,9 +224,17 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 			c.Table = ""
 		}
 		lineages, expressions = append(lineages, leaf.Lineage), append(expressions, leaf.Expression)
+		formulas, arithmetic = append(formulas, leaf.Formula), append(arithmetic, leaf.Arithmetic)
 		c.Computed, c.Aggregated = c.Computed || leaf.Computed, c.Aggregated || leaf.Aggregated
+		if c.Origin == "" {
+			c.Origin = leaf.Origin
+		}
 		return true
 	})
+	c.Formula, c.Arithmetic = formula(root, skeleton, formulas), shortHash(arithmetic...)
+	if len(arithmetic) == 1 {
+		c.Arithmetic = arithmetic[0]
+	}
 	if lineages == nil { // count(*) of one table is not that of another
 		for _, item := range scope.items {
 			lineages = append(lineages, item.table)
@@ -226,6 +243,24 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 	}
 	c.Lineage, c.Expression = shortHash(append(lineages, string(skeleton))...), shortHash(append(slices.Clip(expressions), string(skeleton))...)
 	return c
+}
+
+// formula hashes an expression without its outermost cast. leaves are the formulas of its columns and subqueries.
+func formula(root Tree, skeleton []byte, leaves []string) string {
+	if node, ok := root.(*pg.Node); ok && node.GetTypeCast() != nil {
+		operand := node.GetTypeCast().Arg
+		if operand.GetColumnRef() != nil {
+			return leaves[0]
+		}
+		skeleton = spellTree(nil, reflect.ValueOf(operand), func(node any) bool {
+			switch node.(type) {
+			case *pg.ColumnRef, *pg.SelectStmt:
+				return true
+			}
+			return false
+		})
+	}
+	return shortHash(append(leaves, string(skeleton))...)
 }
 
 func (s *traceScope) item(number string) (*fromItem, *traceScope) {
@@ -288,5 +323,5 @@ func (t *tracer) unqualified(ref *pg.ColumnRef, name string, scope *traceScope) 
 func (t *tracer) wholeRow(item *fromItem) ModelColumn {
 	t.dependsOnNames(item.columns)
 	hash := shortHash(append(item.columns.Names(), item.table)...)
-	return ModelColumn{Lineage: hash, Expression: hash}
+	return ModelColumn{Lineage: hash, Expression: hash, Formula: hash, Arithmetic: hash}
 }

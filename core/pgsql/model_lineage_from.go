@@ -122,7 +122,7 @@ func (t *tracer) aliased(columns ModelColumns, aliases []*pg.Node) ModelColumns 
 		renamed := ModelColumns{unknown: columns.unknown, former: columns.former}
 		for i, name := range syntax.Strings(aliases) {
 			c := columns.Column("\x00" + strconv.Itoa(i))
-			renamed.Known = append(renamed.Known, ModelColumn{Name: name, Lineage: c.Lineage, Expression: c.Lineage})
+			renamed.Known = append(renamed.Known, ModelColumn{Name: name, Lineage: c.Lineage, Expression: c.Lineage, Formula: c.Formula, Arithmetic: c.Arithmetic})
 		}
 		return renamed
 	}

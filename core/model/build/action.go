@@ -37,6 +37,10 @@ func (p *Plan) chooseAction(step *Step) *diag.Refusal {
 		choose(Rebuild, "it was incremental; the old table is archived")
 	case !m.Kind.HoldsHistory():
 		choose(Replace, "a %s holds no history", m.Kind)
+	case step.switchesStrategy(model.ByCheck, model.ByTimestamp):
+		choose(Increment, "snapshot_strategy was check; a new version starts at its %s, or at the build where that is not after the last one's start", m.UpdatedAt)
+	case step.switchesStrategy(model.ByTimestamp, model.ByCheck):
+		choose(Increment, "snapshot_strategy was timestamp; a new version starts at the build that sees the change")
 	case m.Kind == model.Snapshot:
 		choose(Increment, "changed rows get a new version")
 	case p.options.FullRefresh:
@@ -58,6 +62,10 @@ func (p *Plan) chooseAction(step *Step) *diag.Refusal {
 		step.Reason += "; loaded again from " + p.options.Since
 	}
 	return nil
+}
+
+func (s *Step) switchesStrategy(from, to model.Strategy) bool {
+	return s.lineage.Prior != nil && s.lineage.Prior.Strategy == from && s.model.Strategy == to
 }
 
 // goesOn reports whether the build keeps the table's rows.

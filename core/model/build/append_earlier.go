@@ -1,7 +1,6 @@
 package build
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,10 +27,7 @@ func (p *Plan) standalone(step *Step, renames bool) built.Query {
 		if upstream.Kind.HoldsHistory() {
 			reads = append(reads, name.String()+" "+p.version(upstream))
 		} else {
-			if p.steps[upstream] == nil {
-				last := p.lineages[upstream].Prior
-				outdated = outdated || last == nil || cmp.Or(last.QueryVersion, last.Version) != upstream.Version(p.version)
-			}
+			outdated = outdated || p.editUnbuilt(upstream)
 			query := upstream.Query(p.target, relation)
 			name = model.Name{Name: fmt.Sprint("_sqb_upstream_", len(ps.ctes))}
 			ps.ctes = append(ps.ctes, fmt.Sprintf("%s AS NOT MATERIALIZED (%s)", name.Name, query))

@@ -46,6 +46,9 @@ func (p *Plan) matchColumns(step *Step, described built.Description) *columnMatc
 		if table, attribute := described.Source(i); table != 0 && !p.relations[table] {
 			recorded.Source = fmt.Sprint(table, ".", attribute)
 		}
+		if step.Kind.HoldsHistory() {
+			recorded.Computation = built.Computation{Formula: t.Formula, Arithmetic: t.Arithmetic, Origin: t.Origin}
+		}
 		c.now[column.Name] = recorded
 	}
 	if prior := step.lineage.Prior; prior != nil {
@@ -149,6 +152,9 @@ func (c *columnMatch) recorded(relation built.Columns) (columns []built.Recorded
 		slices.Sort(former)
 		column.FormerNames = without(slices.Compact(former), []string{"", name})
 		column.Redefined = c.step.goesOn() && c.redefined(name)
+		if c.step.goesOn() && c.awaitsUpstream(name) {
+			column.Computation = c.predecessor(name).Computation
+		}
 		columns = append(columns, column)
 	}
 	for _, name := range relation.Names() {

@@ -35,6 +35,12 @@ func (c *columnMatch) refusal(resume bool) *diag.Refusal {
 	if resume {
 		return nil
 	}
+	for from, to := range c.shifted() {
+		if c.selected(from) {
+			return diag.Refuse(ColumnUnclear, "%s of %s now has the expression that %s had, and %[3]s has another, so the stored values could belong to either", to, m.Name, from).
+				At(m.Place("renamed_columns")).WithHint("if they go to %s, add renamed_columns [%s %[1]s]; if they stay in %[2]s, build with --resume %s", to, from, m.Name)
+		}
+	}
 	return c.refuseReusedName()
 }
 

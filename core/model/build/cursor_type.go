@@ -97,11 +97,9 @@ func (b *builder) conversions(old, now resolution) (all []conversion) {
 
 // likelyZones gives, as SQL, UTC and the zones that the model or one upstream names, and then every offset.
 func (b *builder) likelyZones(offsets bool) (zones []string) {
-	named, seen := []string{"utc"}, map[*model.Model]bool{}
-	for queue := []*model.Model{b.Model}; len(queue) > 0; queue = queue[1:] {
-		if m := queue[0]; !seen[m] {
-			seen[m], named, queue = true, append(named, m.Parsed().StringConstants()...), append(queue, m.Upstream...)
-		}
+	named := []string{"utc"}
+	for _, m := range withAllUpstream(b.Model) {
+		named = append(named, m.Parsed().StringConstants()...)
 	}
 	zones = built.Value[[]string](b.tx, `SELECT ARRAY(SELECT quote_literal(name) FROM pg_timezone_names
 		WHERE lower(name) IN (SELECT lower(unnest($1::text[]))) ORDER BY name = 'UTC', name)`, named)

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/built"
@@ -125,6 +127,26 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 			f.advisories = append(f.advisories, diag.Note(CursorRetyped, "the cursor of %s was %s and is %s, so its last rows are matched with the query's", m.Name, was, cursor.SQL))
 		}
 	}
+	refusal := names.refuseEditedTracking(f.cursorWas != "")
+	if p.overrides.Resume[m] {
+		f.archives = refusal != nil
+	} else {
+		f.blocked = refusal
+	}
+	if step.switchesStrategy(model.ByTimestamp, model.ByCheck) {
+		f.widenValidity()
+	}
+}
+
+// widenValidity is for a snapshot whose versions began at dates. Under check, two of one day would start together.
+func (f *fit) widenValidity() {
+	for i, c := range f.after {
+		if (c.Name == model.ValidFrom || c.Name == model.ValidTo) && c.OID == pgtype.DateOID {
+			f.after[i].Type = built.Timestamptz
+			f.actions = append(f.actions, "ALTER COLUMN "+c.Name+" TYPE "+built.Timestamptz.SQL)
+			f.changes = append(f.changes, built.ColumnChange{Change: built.Retyped, Column: c.Name, Type: built.Timestamptz.SQL, From: c.SQL, Archives: true})
+		}
+	}
 }
 
 func hasValidity(columns built.Columns) bool {
@@ -137,12 +159,16 @@ func refuseColumns(step *Step, err error) *diag.Refusal {
 		return diag.Refuse(move.Incompatible, "%s cannot move to %s: %v", step.Move.Origin, step.Relation, err).
 			At(m.Place("migrate_from")).WithHint("make the query's columns match, with casts or renamed_columns if need be, and change them after the move")
 	}
-	again := "--full-refresh --select "
-	if m.Kind == model.Snapshot {
-		again = "--rebuild-snapshot "
-	}
 	return diag.Refuse(SchemaChanged, "%s cannot take its query's rows: %v", step.Relation, err).At(m.Place("on_schema_change")).
-		WithHint("change the query or the table, declare a rename in renamed_columns, or archive the table and start afresh with %s%s", again, m.Name)
+		WithHint("change the query or the table, declare a rename in renamed_columns, or archive the table and start afresh with %s", rebuildFlags(m))
+}
+
+// rebuildFlags archive a model's table and build it again whole.
+func rebuildFlags(m *model.Model) string {
+	if m.Kind == model.Snapshot {
+		return "--rebuild-snapshot " + m.Name
+	}
+	return "--full-refresh --select " + m.Name
 }
 
 func (f *fit) newNames(names []string) []string { return renameAll(names, f.renamed) }

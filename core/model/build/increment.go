@@ -3,9 +3,11 @@ package build
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/pgsql"
 )
 
 func (b *builder) increment(columns, added []string) {
@@ -56,10 +58,30 @@ func (b *builder) merge(columns []string, w window) {
 		} else {
 			changed += " AND " + w.supersedes()
 		}
+		b.clearUnselected(values, sameKey+" AND "+changed)
 		b.rows += b.tx.Exec("UPDATE %s t SET (%s) = ROW(%s) FROM %s d WHERE %s AND %s",
 			b.table(), built.List("", values), built.List("d.", values), delta, sameKey, changed)
 	}
 	b.insert(columns, delta+" d", fmt.Sprintf("NOT EXISTS (SELECT FROM %s t WHERE %s)", b.table(), sameKey))
+}
+
+// clearUnselected gives the rows that a merge is about to update what a new row has in the columns that the query no
+// longer selects. It passes over a row that differs only by an edit of the query, since its old values still hold.
+func (b *builder) clearUnselected(values []string, updated string) {
+	var cleared []string
+	telling := without(values, without(b.Volatile, []string{b.Cursor}))
+	for _, c := range b.record.Columns {
+		if c.Gone && slices.Contains(b.step.fit.after.Stored().Names(), c.Name) {
+			cleared = append(cleared, pgsql.Ident(c.Name)+" = DEFAULT")
+		}
+		if c.Redefined && (c.Name != b.Cursor || b.step.changed()) {
+			telling = without(telling, []string{c.Name})
+		}
+	}
+	if cleared != nil && len(telling) > 0 {
+		b.tx.Exec("UPDATE %s t SET %s FROM %s d WHERE %s AND %s <> %s",
+			b.table(), strings.Join(cleared, ", "), delta, updated, rowText("d.", telling), rowText("t.", telling))
+	}
 }
 
 // replaceKeys is delete_insert by key. A key may have rows before the window, which are deleted

@@ -29,6 +29,7 @@ const (
 	SourceRenamed   diag.Code = "model-source-renamed"
 	AuditFailed     diag.Code = "model-audit-failed"
 	ColumnUnclear   diag.Code = "model-column-unclear"
+	TrackingEdited  diag.Code = "model-tracking-edited"
 	CursorRetyped   diag.Code = "model-cursor-retyped"
 	TimeZoneChanged diag.Code = "model-timezone-changed"
 	BadFlag         diag.Code = "build-flag-unusable"
@@ -221,6 +222,12 @@ func (p *Plan) version(m *model.Model) string {
 		return prior.Version
 	}
 	return ""
+}
+
+// editUnbuilt reports whether a model is left out though its file is not what was last built.
+func (p *Plan) editUnbuilt(m *model.Model) bool {
+	last := p.lineages[m].Prior
+	return p.steps[m] == nil && (last == nil || cmp.Or(last.QueryVersion, last.Version) != m.Version(p.version))
 }
 
 func (p *Plan) obstacle(step *Step) *diag.Refusal {

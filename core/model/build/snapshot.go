@@ -20,9 +20,12 @@ func (b *builder) snapshot(columns []string) {
 		checked = slices.DeleteFunc(slices.Clone(b.CheckColumns), func(name string) bool { return !slices.Contains(columns, name) })
 	}
 	changedAt, changed := "now()", rowText("d.", checked)+" <> "+rowText("t.", checked)
+	endsAt := changedAt
 	if b.Strategy == model.ByTimestamp {
 		// A version that is dated in the future would hide every change until then.
 		changedAt, changed = "d."+pgsql.Ident(b.UpdatedAt), fmt.Sprintf("(d.%s > t.%[1]s OR d.%[1]s < t.%[1]s AND t.%[1]s > %s)", pgsql.Ident(b.UpdatedAt), b.lastLoad())
+		// A version that began at a build, as under check, may be younger than the next updated_at, which would leave it no length.
+		endsAt = fmt.Sprintf("CASE WHEN d.%s > t.%[1]s AND d.%[1]s <= t.valid_from THEN now() ELSE d.%[1]s END", pgsql.Ident(b.UpdatedAt))
 		b.backdateCorrected(sameKey)
 	}
 	if b.InvalidateHardDeletes {
@@ -33,7 +36,7 @@ func (b *builder) snapshot(columns []string) {
 		WITH closed AS (
 			UPDATE %s t SET valid_to = greatest(%s, t.valid_from) FROM %s d WHERE t.valid_to IS NULL AND %s AND %s RETURNING d.*, t.valid_to)
 		INSERT INTO %[1]s (%[6]s, valid_from) OVERRIDING SYSTEM VALUE TABLE closed`,
-		b.table(), changedAt, delta, sameKey, changed, built.List("", columns))
+		b.table(), endsAt, delta, sameKey, changed, built.List("", columns))
 
 	// A key that was deleted and is back may bring an old time, which must not overlap its history.
 	b.insert(append(slices.Clone(columns), model.ValidFrom), fmt.Sprintf(`(

@@ -84,6 +84,8 @@ type RecordedColumn struct {
 	Type       string `json:"type"` // in the query
 	Lineage    string `json:"lineage"`
 	Expression string `json:"expression"`
+	// Computation is kept for a model with history.
+	Computation
 	// Source is the table and attribute number of the source column Repeats, if the column is just that.
 	Source      string   `json:"source,omitempty"`
 	Repeats     string   `json:"repeats,omitempty"`
@@ -92,6 +94,13 @@ type RecordedColumn struct {
 	Redefined bool `json:"redefined,omitempty"`
 	// Gone is set where the query no longer selects it.
 	Gone bool `json:"gone,omitempty"`
+}
+
+// Computation says how a column's values are made, whichever way they take to the model. See pgsql.ModelColumn.
+type Computation struct {
+	Formula    string `json:"formula,omitempty"`
+	Arithmetic string `json:"arithmetic,omitempty"`
+	Origin     string `json:"origin,omitempty"`
 }
 
 // Unsettled names the columns that an earlier logic filled differently, up to a cursor value.

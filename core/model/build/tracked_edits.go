@@ -1,0 +1,97 @@
+package build
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/built"
+)
+
+// refuseEditedTracking stops a build whose cursor, key or updated_at is computed in another way than in the stored rows.
+// aligned says that the cursor has a new type, whose rounding or time zone alignCursor makes up for.
+func (c *columnMatch) refuseEditedTracking(aligned bool) *diag.Refusal {
+	m := c.step.model
+	if !c.step.changed() {
+		return nil
+	}
+	for _, name := range m.Tracked() {
+		if !c.computedDifferently(name, aligned && name == m.Cursor) {
+			continue
+		}
+		entry, lost := "unique_key", "rows"
+		switch name {
+		case m.Cursor:
+			entry = "cursor"
+		case m.UpdatedAt:
+			entry, lost = "updated_at", "versions"
+		}
+		return diag.Refuse(TrackingEdited, "%s tracks its rows by %s (%s), whose expression has changed, here or upstream, so a build could double or miss %s", m.Name, name, entry, lost).
+			At(m.Place(entry)).WithHint("archive the table and start afresh with %s; or, if the stored values of %s are right for the new expression, or once an UPDATE has made them so, build with --resume %s",
+			rebuildFlags(m), name, m.Name)
+	}
+	return nil
+}
+
+// computedDifferently is false where the last build recorded no expression.
+func (c *columnMatch) computedDifferently(name string, aligned bool) bool {
+	before, now := c.valuesOf(name), c.now[name]
+	if before.Name == "" || c.awaitsUpstream(name) {
+		return false
+	}
+	if before.Formula == "" {
+		return before.Type == now.Type && before.Lineage != now.Lineage && before.Expression != now.Expression
+	}
+	same := func(formula, arithmetic string) bool {
+		return before.Formula == formula || aligned && before.Arithmetic == arithmetic
+	}
+	if former := c.step.former; former != nil {
+		traced := c.traced(former.Columns, slices.Index(c.want.Names(), name))
+		if same(traced.Formula, traced.Arithmetic) {
+			return false
+		}
+	}
+	if !same(now.Formula, now.Arithmetic) {
+		return true
+	}
+	// A column of the same name may be another table's, or that of a self-join's other side.
+	if before.Origin != "" && now.Origin != "" && before.Origin != now.Origin {
+		return c.step.readsAnywhere(func(m *model.Model) bool {
+			return slices.ContainsFunc(m.Parsed().TableNames(c.plan.target.Map), func(table [2]string) bool { return table[1] == before.Origin })
+		})
+	}
+	return before.Lineage != now.Lineage && before.Repeats != "" && before.Repeats == now.Repeats &&
+		c.step.lineage.Prior.BodyVersion == c.step.record.BodyVersion && (before.Origin == "") == (now.Origin == "")
+}
+
+// valuesOf describes the column of the last build whose values a column will hold.
+func (c *columnMatch) valuesOf(name string) built.RecordedColumn {
+	for _, r := range c.refills {
+		if r.to == name {
+			return c.before[r.sources[0]]
+		}
+	}
+	return c.predecessor(name)
+}
+
+// awaitsUpstream reports whether a column differs only by an edit upstream that this build leaves out, and which a later one must still see.
+func (c *columnMatch) awaitsUpstream(name string) bool {
+	before, now := c.predecessor(name), c.now[name]
+	return before.Computation != now.Computation && before.Expression == now.Expression && c.step.readsAnywhere(c.plan.editUnbuilt)
+}
+
+// readsAnywhere reports whether the model, or any below it, meets a condition.
+func (s *Step) readsAnywhere(is func(*model.Model) bool) bool {
+	return slices.ContainsFunc(withAllUpstream(s.model), is)
+}
+
+// withAllUpstream lists a model and those that it reads, however indirectly, the nearest first.
+func withAllUpstream(m *model.Model) (all []*model.Model) {
+	seen := map[*model.Model]bool{}
+	for queue := []*model.Model{m}; len(queue) > 0; queue = queue[1:] {
+		if next := queue[0]; !seen[next] {
+			seen[next], all, queue = true, append(all, next), append(queue, next.Upstream...)
+		}
+	}
+	return all
+}
