@@ -210,7 +210,7 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 			_, outline := t.query(n, scope)
 			leaf = ModelColumn{Lineage: outline, Expression: outline, Formula: outline, Arithmetic: outline}
 		case *pg.A_Expr:
-			arithmetic = append(arithmetic, Strings(n.Name)...)
+			arithmetic = append(arithmetic, syntax.Strings(n.Name)...)
 			return false
 		case *pg.FuncCall:
 			c.Computed, c.Aggregated = true, c.Aggregated || n.AggStar || n.Over != nil
@@ -246,7 +246,7 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 }
 
 // formula hashes an expression without its outermost cast. leaves are the formulas of its columns and subqueries.
-func formula(root Tree, skeleton []byte, leaves []string) string {
+func formula(root syntax.Tree, skeleton []byte, leaves []string) string {
 	if node, ok := root.(*pg.Node); ok && node.GetTypeCast() != nil {
 		operand := node.GetTypeCast().Arg
 		if operand.GetColumnRef() != nil {
