@@ -48,7 +48,7 @@ func (e *Edit) Append(write func(*history.Author) error) error {
 		e.SetLog(log.Name, stored.Extended(log.Lines))
 	}
 	// The author has run the new ops already.
-	e.change(func(s *state) {
+	e.change(func(s *projectState) {
 		s.replay = &replay{logs: s.logs}
 		s.replay.once.Do(func() { s.replay.latest.Store(after) })
 	})

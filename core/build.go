@@ -10,8 +10,8 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/build"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/server/inspect"
 )
@@ -58,14 +58,14 @@ func databaseOf(target project.Target) *pgx.ConnConfig {
 	return config
 }
 
-func connector(target project.Target) built.Connect { return connectWith(inspect.Connect, target) }
+func connector(target project.Target) state.Connect { return connectWith(inspect.Connect, target) }
 
 // modelConnector is for planning and building models, whose rows must not depend on who runs that.
-func modelConnector(target project.Target) built.Connect {
+func modelConnector(target project.Target) state.Connect {
 	return connectWith(inspect.ConnectWithoutCallerSettings, target)
 }
 
-func connectWith(connect func(context.Context, string) (*pgx.Conn, error), target project.Target) built.Connect {
+func connectWith(connect func(context.Context, string) (*pgx.Conn, error), target project.Target) state.Connect {
 	return func(ctx context.Context) (*pgx.Conn, error) {
 		url, err := target.Connection()
 		if err != nil {
@@ -113,7 +113,7 @@ func (d *Draft) modelsOn(target project.Target, selectors []string) (*model.Set,
 }
 
 // writing resolves a target that is about to be written to.
-func (d *Draft) writing(name string, selectors []string) (*model.Set, model.Target, built.Connect, error) {
+func (d *Draft) writing(name string, selectors []string) (*model.Set, model.Target, state.Connect, error) {
 	target, err := d.config.Target(name)
 	if err == nil && !d.written && len(d.files.Edits()) > 0 {
 		err = diag.Refuse(DraftUnwritten, "the draft has decisions that are not written").WithHint("write or discard them first")
@@ -136,7 +136,7 @@ func (d *Draft) Build(ctx context.Context, target string, options build.Options)
 	return build.Run(ctx, connect, set, options)
 }
 
-func (d *Draft) janitor(target string) (move.Janitor, built.Connect, error) {
+func (d *Draft) janitor(target string) (move.Janitor, state.Connect, error) {
 	set, on, connect, err := d.writing(target, nil)
 	return move.Janitor{
 		Set: set, Target: on, Others: slices.DeleteFunc(d.modelTargets(), func(t model.Target) bool { return t.Name == on.Name }),
@@ -155,7 +155,7 @@ func (d *Draft) JanitorChores(ctx context.Context, target string) (chores []move
 		return nil, err
 	}
 	defer conn.Close(ctx)
-	err = built.ReadOnly(ctx, conn, func(tx *built.Tx) { chores = janitor.Chores(tx) })
+	err = state.ReadOnly(ctx, conn, func(tx *state.Tx) { chores = janitor.Chores(tx) })
 	return chores, err
 }
 
@@ -165,7 +165,7 @@ func (d *Draft) RunJanitor(ctx context.Context, target string, chores []move.Cho
 	if err != nil {
 		return nil, err
 	}
-	session, err := built.Open(ctx, connect, janitor.Schemas(chores), built.Options{Waiting: waiting})
+	session, err := state.Open(ctx, connect, janitor.Schemas(chores), state.Options{Waiting: waiting})
 	if err != nil {
 		return nil, err
 	}

@@ -16,9 +16,9 @@ import (
 // Draft is a project as it was read, with decisions that are not written yet. It never changes,
 // so any goroutine may use it, and keeping the one before a decision is undo.
 type Draft struct {
-	*state
+	*projectState
 	// stored is the state before the decisions.
-	stored *state
+	stored *projectState
 	selection
 	decisions  []Decision
 	advisories []diag.Advisory
@@ -61,7 +61,7 @@ func (d *Draft) Decide(decision Decision) (*Draft, error) {
 func (d *Draft) apply(decision Decision) (*Draft, error) {
 	next := *d
 	if d.written {
-		next = Draft{state: d.state, stored: d.state}
+		next = Draft{projectState: d.projectState, stored: d.projectState}
 	}
 	next.selection = decision.selection
 	edit := &Edit{Draft: &next}

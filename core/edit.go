@@ -27,13 +27,13 @@ func (e *Edit) fail(err error) {
 }
 
 // change moves on to a new Draft, since the old one may be held by whoever read through it.
-func (e *Edit) change(alter func(*state), edits ...store.Edit) {
-	s, next := *e.state, *e.Draft
+func (e *Edit) change(alter func(*projectState), edits ...store.Edit) {
+	s, next := *e.projectState, *e.Draft
 	s.files = s.files.With(edits...)
 	if alter != nil {
 		alter(&s)
 	}
-	next.state = s.refreshed()
+	next.projectState = s.refreshed()
 	e.Draft = &next
 }
 
@@ -59,7 +59,7 @@ func (e *Edit) SetConfig(config *project.Config) {
 		e.fail(diag.Refuse(NoProject, "%s is opened by itself, with no %s to change", e.options.File, project.File).
 			WithHint("register it with retrofit schema create NAME %s", e.options.File))
 	}
-	e.change(func(s *state) { s.config = config }, store.Edit{Path: project.File, Text: config.Text()})
+	e.change(func(s *projectState) { s.config = config }, store.Edit{Path: project.File, Text: config.Text()})
 }
 
 // SetLog replaces a schema's oplog with any other, linear or not.
@@ -73,7 +73,7 @@ func (e *Edit) SetLog(name string, log *oplog.Log) {
 		return
 	}
 	file := &logFile{old.name, old.path, sync.OnceValue(log.String), sync.OnceValues(func() (*oplog.Log, error) { return log, nil })}
-	e.change(func(s *state) {
+	e.change(func(s *projectState) {
 		s.logs = slices.Clone(s.logs)
 		s.logs[slices.Index(s.logs, old)] = file
 	}, store.Edit{Path: file.path, Render: file.text})

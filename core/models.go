@@ -15,7 +15,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/build"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/project"
 	"example.com/retrofit/core/project/store"
 )
@@ -183,8 +183,8 @@ func (d *Draft) BelongsToModels(ctx context.Context, conn *pgx.Conn) (func(schem
 	}
 	if conn != nil && len(schemas) > 0 {
 		slices.Sort(schemas)
-		err = built.ReadOnly(ctx, conn, func(tx *built.Tx) {
-			for _, name := range built.Relations(tx, slices.Compact(schemas)) {
+		err = state.ReadOnly(ctx, conn, func(tx *state.Tx) {
+			for _, name := range state.Relations(tx, slices.Compact(schemas)) {
 				names[name] = true
 			}
 		})

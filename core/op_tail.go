@@ -147,7 +147,7 @@ func (d *Draft) OpChanges() []OpChange {
 		if errBefore != nil || errAfter != nil {
 			continue
 		}
-		note := func(s *state, change string, line oplog.Line) {
+		note := func(s *projectState, change string, line oplog.Line) {
 			title, h := line.Kind, s.replay.history()
 			if i, ok := h.Find(line.ID); ok {
 				title = h.Title(i)
@@ -161,9 +161,9 @@ func (d *Draft) OpChanges() []OpChange {
 		}
 		for _, line := range after.Lines() {
 			if at, had := before.Index(line.ID); !had {
-				note(d.state, "added", line)
+				note(d.projectState, "added", line)
 			} else if before.Lines()[at].Payload != line.Payload {
-				note(d.state, "revised", line)
+				note(d.projectState, "revised", line)
 			}
 		}
 	}

@@ -24,8 +24,8 @@ type Options struct {
 	All          bool
 }
 
-// state is a project's files, and what is made of them on demand.
-type state struct {
+// projectState is a project's files, and what is made of them on demand.
+type projectState struct {
 	options Options
 	// direct is the name of an oplog that is opened by itself, with no retrofit.toml.
 	direct string
@@ -50,7 +50,7 @@ func Open(ctx context.Context, options Options) (*Draft, error) {
 		return nil, err
 	}
 	root, registered := project.FindRoot(options.Dir)
-	s := &state{options: options}
+	s := &projectState{options: options}
 	if !registered && options.File != "" {
 		root, s.direct = filepath.Split(s.absolute(options.File))
 		if _, err := filepath.EvalSymlinks(root + s.direct); err != nil {
@@ -65,11 +65,11 @@ func Open(ctx context.Context, options Options) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Draft{state: s, stored: s, selection: selection{options.Schema, options.All}}, nil
+	return &Draft{projectState: s, stored: s, selection: selection{options.Schema, options.All}}, nil
 }
 
 // reread returns the state that is on disk. The caller holds the lock.
-func (s *state) reread() (*state, error) {
+func (s *projectState) reread() (*projectState, error) {
 	next := *s
 	next.files = store.Open(s.files.Root())
 	var err error
@@ -84,7 +84,7 @@ func (s *state) reread() (*state, error) {
 	return next.refreshed(), nil
 }
 
-func (s *state) readConfig() (*project.Config, error) {
+func (s *projectState) readConfig() (*project.Config, error) {
 	source, err := s.files.Read(project.File)
 	if err != nil && !diag.Is(err, text.NotFound) {
 		return nil, err
@@ -113,7 +113,7 @@ func firstSchemaName(content string) string {
 }
 
 // refreshed brings the logs in line with the config and the files. What has not changed is not parsed or replayed again.
-func (s state) refreshed() *state {
+func (s projectState) refreshed() *projectState {
 	known := make(map[string]*logFile, len(s.logs))
 	for _, log := range s.logs {
 		known[log.path] = log
@@ -142,7 +142,7 @@ func (s state) refreshed() *state {
 }
 
 // holds reports whether the files have a log as it is known. Only SetLog spells a file, and it sets the log too.
-func (s *state) holds(log *logFile) bool {
+func (s *projectState) holds(log *logFile) bool {
 	if s.files.RendersLazily(log.path) {
 		return true
 	}
@@ -150,7 +150,7 @@ func (s *state) holds(log *logFile) bool {
 	return err == nil && content != "" && content == log.text()
 }
 
-func (s *state) logFile(name string) (*logFile, error) {
+func (s *projectState) logFile(name string) (*logFile, error) {
 	schema, err := s.config.Schema(name)
 	if err != nil {
 		return nil, err
@@ -170,7 +170,7 @@ func (d *Draft) Log(name string) (*oplog.Log, error) {
 // Direct reports whether the draft is one oplog opened with -f, outside any project.
 func (d *Draft) Direct() bool { return d.direct != "" }
 
-func (s *state) absolute(path string) string {
+func (s *projectState) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
@@ -178,7 +178,7 @@ func (s *state) absolute(path string) string {
 }
 
 // readTyped reads a file that a user named, or standard input for "-".
-func (s *state) readTyped(path string) (string, error) {
+func (s *projectState) readTyped(path string) (string, error) {
 	if path == "-" {
 		return text.Read(path)
 	}
@@ -186,7 +186,7 @@ func (s *state) readTyped(path string) (string, error) {
 }
 
 // relative turns a path that a user typed into one from the project's root.
-func (s *state) relative(path string) string {
+func (s *projectState) relative(path string) string {
 	root, path := s.files.Root(), s.absolute(path)
 	relative, _ := filepath.Rel(root, path) // both are absolute
 	if !filepath.IsLocal(relative) {

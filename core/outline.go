@@ -77,7 +77,7 @@ func (o *Outline) NeedsReconcile() bool { return o.Log != nil && !o.Log.Linear()
 
 // ScriptSince returns the migration through the ops that an earlier draft lacks.
 func (d *Draft) ScriptSince(earlier *Draft) (*emit.Script, error) {
-	since := Draft{state: d.state, stored: earlier.state}
+	since := Draft{projectState: d.projectState, stored: earlier.projectState}
 	var window emit.Window
 	for _, op := range since.Added() {
 		window = append(window, op.Index)

@@ -8,7 +8,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 	"example.com/retrofit/core/server/inspect"
@@ -75,7 +75,7 @@ func withoutModelViews(ctx context.Context, conn *pgx.Conn, dependents []inspect
 		schemas = append(schemas, d.Names[0])
 	}
 	var models []model.Name
-	err := built.ReadOnly(ctx, conn, func(tx *built.Tx) { models = built.Relations(tx, schemas) })
+	err := state.ReadOnly(ctx, conn, func(tx *state.Tx) { models = state.Relations(tx, schemas) })
 	return slices.DeleteFunc(dependents, func(d inspect.Dependent) bool {
 		return d.Type == "rule" && d.Names[2] == "_RETURN" && slices.Contains(models, model.Name{Schema: d.Names[0], Name: d.Names[1]})
 	}), err

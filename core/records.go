@@ -89,7 +89,7 @@ func (d *Draft) RecordWarnings() (warnings []diag.Advisory) {
 	if slices.Equal(d.logs, d.stored.logs) {
 		return nil
 	}
-	before, after := &Draft{state: d.stored, stored: d.stored, selection: selection{all: true}}, d.SelectAll()
+	before, after := &Draft{projectState: d.stored, stored: d.stored, selection: selection{all: true}}, d.SelectAll()
 	if set, err := before.dataFiles(); err != nil || len(set.Files) == 0 {
 		return nil
 	}

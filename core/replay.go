@@ -55,7 +55,7 @@ func (d *Draft) LogIndex() (int, error) {
 	return d.indexOf(schema.Name), err
 }
 
-func (s *state) indexOf(name string) int {
+func (s *projectState) indexOf(name string) int {
 	return slices.IndexFunc(s.logs, func(file *logFile) bool { return file.name == name })
 }
 

@@ -143,7 +143,7 @@ func (d *Draft) MoveSchema(location string) (*Draft, error) {
 	})
 }
 
-func (s *state) inside(typed string) (string, error) {
+func (s *projectState) inside(typed string) (string, error) {
 	relative := s.relative(strings.ReplaceAll(typed, `\`, "/")) // as retrofit.toml will read it
 	if !store.Inside(relative) {
 		return "", diag.Refuse(project.PathOutside, "%s is outside the project", typed).WithHint("choose a path under %s", s.files.Root())
@@ -152,7 +152,7 @@ func (s *state) inside(typed string) (string, error) {
 }
 
 // oplogPath reads a location: a file if it has an extension, and otherwise a folder for a file of the given name.
-func (s *state) oplogPath(location, name string) (string, error) {
+func (s *projectState) oplogPath(location, name string) (string, error) {
 	relative, err := s.inside(location)
 	if info, _ := os.Stat(s.absolute(location)); info != nil && info.IsDir() || info == nil && (path.Ext(location) == "") {
 		relative = path.Join(relative, name)

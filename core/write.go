@@ -19,9 +19,9 @@ func (d *Draft) Stale() bool { return d.written || d.files.Stale() }
 func (d *Draft) Reload(ctx context.Context) (*Draft, error) {
 	from := d.stored
 	if d.written {
-		from = d.state
+		from = d.projectState
 	}
-	var fresh *state
+	var fresh *projectState
 	err := store.View(ctx, d.Root(), func() (err error) {
 		fresh, err = from.reread()
 		return err
@@ -35,13 +35,13 @@ func (d *Draft) Reload(ctx context.Context) (*Draft, error) {
 // Discard returns the draft without its decisions.
 func (d *Draft) Discard() *Draft {
 	if d.written {
-		return &Draft{state: d.state, stored: d.state, selection: d.selection}
+		return &Draft{projectState: d.projectState, stored: d.projectState, selection: d.selection}
 	}
-	return &Draft{state: d.stored, stored: d.stored, selection: d.selection}
+	return &Draft{projectState: d.stored, stored: d.stored, selection: d.selection}
 }
 
-func (d *Draft) replayedOn(fresh *state) (next *Draft, err error) {
-	next = &Draft{state: fresh, stored: fresh, selection: d.selection}
+func (d *Draft) replayedOn(fresh *projectState) (next *Draft, err error) {
+	next = &Draft{projectState: fresh, stored: fresh, selection: d.selection}
 	if d.written {
 		return next, nil
 	}

@@ -5,7 +5,7 @@ import (
 
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/model/build"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
@@ -45,7 +45,7 @@ func (o *origin) modelCounts() paint.Line {
 func effects(step *build.Step) (lines []paint.Line) {
 	for _, change := range step.Columns {
 		style := paint.Cyan
-		if change.Archives || change.Change == built.Dropped || change.Change == built.Kept {
+		if change.Archives || change.Change == state.Dropped || change.Change == state.Kept {
 			style = paint.Yellow
 		}
 		lines = append(lines, paint.Join(style.Of(string(change.Change)+" "), paint.Plain.Of(change.String())))

@@ -9,8 +9,8 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/model/build"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 )
 
 const waitingRemark = "waiting for another build, or the janitor, to finish"
@@ -45,7 +45,7 @@ func buildVerb(c *cli) *cobra.Command {
 	flags.StringVar(&target, "target", "", "build on this `target` rather than the default")
 	c.buildFlags(cmd, &options)
 	flags.IntVar(&options.Jobs, "jobs", build.DefaultJobs, "build this `many` models at once")
-	flags.DurationVar(&options.LockTimeout, "lock-timeout", built.DefaultLockTimeout, "how long a swap waits for a relation's readers")
+	flags.DurationVar(&options.LockTimeout, "lock-timeout", state.DefaultLockTimeout, "how long a swap waits for a relation's readers")
 	return cmd
 }
 

@@ -15,11 +15,11 @@ func (p *Plan) chooseAction(step *Step) *diag.Refusal {
 		step.Action, step.action, step.Reason = action, action, fmt.Sprintf(reason, args...)
 	}
 	was := m.Kind // a move takes the origin's rows as the model's own
-	if own := p.state.RecordOf(step.Relation); own != nil && !l.Copies() {
+	if own := p.dbState.RecordOf(step.Relation); own != nil && !l.Copies() {
 		was = own.Kind
 	}
 	switch {
-	case !l.Copies() && !p.state.Exists(step.Relation):
+	case !l.Copies() && !p.dbState.Exists(step.Relation):
 		choose(Create, "first build under this name")
 	case (l.Fresh || step.renames() && !l.Copies()) && was.HoldsHistory():
 		choose(Rebuild, "it starts afresh; the old table is archived")

@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // append adds the rows past the table's greatest cursor value, and those in the rest of the window
@@ -50,7 +50,7 @@ func (u *unsettledAppend) findUnsettled(added []string) {
 	case sameValues && added == nil: // the window may reach rows that the change was not looked for in
 		unsettled.Columns = append(without(u.filledDifferently(u.table(), u.telling, w), unsettled.Columns), unsettled.Columns...)
 	case sameValues && unsettled.Until == "":
-		unsettled, u.rewritten = built.Unsettled{Columns: added, Until: w.greatest}, false
+		unsettled, u.rewritten = state.Unsettled{Columns: added, Until: w.greatest}, false
 	default:
 		different := without(u.filledDifferently(u.table(), u.telling, w), added)
 		if !u.appendsByKey() {
@@ -62,7 +62,7 @@ func (u *unsettledAppend) findUnsettled(added []string) {
 			different, u.coincides = append(different, more...), len(more) > 0
 			added = append(without(without(lacking, added), different), added...)
 		}
-		unsettled, u.rewritten = built.Unsettled{Columns: append(different, added...), Until: w.greatest}, len(different) > 0
+		unsettled, u.rewritten = state.Unsettled{Columns: append(different, added...), Until: w.greatest}, len(different) > 0
 	}
 	u.record.Unsettled = unsettled
 }
@@ -89,7 +89,7 @@ func (b *builder) sourceKey(usable []string, w window) []string {
 	}
 	key = append(without(key, []string{b.Cursor}), b.Cursor)
 	const repeats = "EXISTS (SELECT FROM %s WHERE %s GROUP BY %s HAVING count(*) > 1)"
-	if built.Value[bool](b.tx, fmt.Sprintf("SELECT "+repeats+" OR "+repeats,
+	if state.Value[bool](b.tx, fmt.Sprintf("SELECT "+repeats+" OR "+repeats,
 		delta, "NOT ("+w.after(w.greatest)+")", rowText("", key), b.table(), w.holds(""), rowText("", key))) {
 		return nil
 	}
@@ -99,7 +99,7 @@ func (b *builder) sourceKey(usable []string, w window) []string {
 // warnOfEdits speaks up where rows were added beside others that the query no longer gives. With no
 // key, an edit looks like one row gone and another come, and to pass over the new one could lose it.
 func (b *builder) warnOfEdits(identity, where string, w window) {
-	gone := built.Value[int64](b.tx, fmt.Sprintf(`SELECT count(*) FROM (
+	gone := state.Value[int64](b.tx, fmt.Sprintf(`SELECT count(*) FROM (
 		SELECT %[1]s FROM %[2]s WHERE %[3]s AND ARRAY[%[4]s] IN (SELECT ARRAY[%[4]s] FROM %[5]s) EXCEPT ALL SELECT %[1]s FROM %[5]s) gone`,
 		identity, b.table(), w.holds("")+" AND "+where, w.cursor, delta))
 	if gone > 0 {
@@ -118,7 +118,7 @@ func (b *builder) filledDifferently(table string, columns []string, w window) (d
 	}
 	query := fmt.Sprintf("WITH shared AS (SELECT * FROM %s WHERE %s AND ARRAY[%s] IN (SELECT ARRAY[%[3]s] FROM %s)) SELECT ARRAY[%s]::bool[]",
 		table, w.holds(""), w.cursor, delta, strings.Join(probes, ", "))
-	for i, differs := range built.Value[[]bool](b.tx, query) {
+	for i, differs := range state.Value[[]bool](b.tx, query) {
 		if differs {
 			different = append(different, columns[i])
 		}

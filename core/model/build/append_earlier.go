@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // earlier holds the window's rows as the query of the last build gives them now.
 const earlier = "pg_temp._sqb_earlier"
 
 // standalone is a model's query with the views and tables upstream written into it, so that no edit of those changes it.
-func (p *Plan) standalone(step *Step, renames bool) built.Query {
+func (p *Plan) standalone(step *Step, renames bool) state.Query {
 	m, outdated := step.model, false
 	var ps placeholders
 	var reads []string
@@ -38,11 +38,11 @@ func (p *Plan) standalone(step *Step, renames bool) built.Query {
 	query := m.Query(p.target, relation)
 	switch {
 	case !outdated:
-		return built.Query{SQL: ps.around(query), Reads: reads, Volatile: m.Volatile}
+		return state.Query{SQL: ps.around(query), Reads: reads, Volatile: m.Volatile}
 	case step.lineage.Prior != nil && !step.changed() && !renames: // an upstream file has an edit that is not built yet
 		return step.lineage.Prior.Query
 	}
-	return built.Query{}
+	return state.Query{}
 }
 
 // loadEarlier runs the last build's query, and returns the table's columns that it fills, or nil
@@ -57,8 +57,8 @@ func (b *builder) loadEarlier(w window) (columns []string) {
 			return nil
 		}
 	}
-	selected := slices.DeleteFunc(slices.Clone(prior.Columns), func(c built.RecordedColumn) bool { return c.Gone })
-	if !slices.EqualFunc(selected, built.Describe(b.tx, prior.Query.SQL)[0].Columns, func(was built.RecordedColumn, is built.Column) bool {
+	selected := slices.DeleteFunc(slices.Clone(prior.Columns), func(c state.RecordedColumn) bool { return c.Gone })
+	if !slices.EqualFunc(selected, state.Describe(b.tx, prior.Query.SQL)[0].Columns, func(was state.RecordedColumn, is state.Column) bool {
 		return was.Name == is.Name && was.Type == is.SQL
 	}) {
 		return nil
@@ -69,9 +69,9 @@ func (b *builder) loadEarlier(w window) (columns []string) {
 		stored, kept := f.after.Stored().Find(name)
 		if kept && (name == b.Cursor || !slices.Contains(prior.Query.Volatile, c.Name)) {
 			columns = append(columns, name)
-			values = append(values, built.List("", []string{c.Name})+"::"+stored.SQL)
+			values = append(values, state.List("", []string{c.Name})+"::"+stored.SQL)
 		}
-		if name == b.Cursor && !slices.ContainsFunc(b.record.Columns, func(now built.RecordedColumn) bool { return now.Name == name && now.Lineage == c.Lineage }) {
+		if name == b.Cursor && !slices.ContainsFunc(b.record.Columns, func(now state.RecordedColumn) bool { return now.Name == name && now.Lineage == c.Lineage }) {
 			return nil
 		}
 	}
@@ -81,8 +81,8 @@ func (b *builder) loadEarlier(w window) (columns []string) {
 	// The edit may be there to mend a query that fails on a new row.
 	failure := b.tx.Try(func() {
 		b.tx.Exec("CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT * FROM (SELECT %s FROM (%s) model) model (%s) WHERE %s AND NOT (%s)",
-			earlier, strings.Join(values, ", "), prior.Query.SQL, built.List("", columns), w.holds(""), w.after(w.greatest))
-	}, built.BadValue, built.DoesNotCompile, built.SeveralRows, built.Raised)
+			earlier, strings.Join(values, ", "), prior.Query.SQL, state.List("", columns), w.holds(""), w.after(w.greatest))
+	}, state.BadValue, state.DoesNotCompile, state.SeveralRows, state.Raised)
 	if failure != nil {
 		return nil
 	}

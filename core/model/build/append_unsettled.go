@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -24,7 +24,7 @@ type unsettledAppend struct {
 	w                window
 	columns, telling []string
 	// before is what the last build left unsettled, and earlierColumns those of the table earlier, if it is loaded.
-	before         built.Unsettled
+	before         state.Unsettled
 	earlierColumns []string
 	// rewritten is whether a stored value is unsettled, and not just the NULL of an added column.
 	rewritten bool
@@ -76,7 +76,7 @@ func (u unsettledAppend) run() {
 }
 
 // seenIn returns the hashes of the last build, if rows with these columns can be compared with them.
-func (u unsettledAppend) seenIn(columns []string) *built.Seen {
+func (u unsettledAppend) seenIn(columns []string) *state.Seen {
 	prior := u.step.lineage.Prior
 	if prior == nil || prior.Seen == nil || len(u.before.Columns) == 0 || u.step.fit.retypes || prior.TimeZone != u.plan.TimeZone {
 		return nil
@@ -85,7 +85,7 @@ func (u unsettledAppend) seenIn(columns []string) *built.Seen {
 	if len(without(hashed, columns)) > 0 {
 		return nil
 	}
-	return &built.Seen{Columns: hashed, From: prior.Seen.From, Hashes: prior.Seen.Hashes}
+	return &state.Seen{Columns: hashed, From: prior.Seen.From, Hashes: prior.Seen.Hashes}
 }
 
 // evidence counts, for each group, the rows of the earlier query that were loaded and those that have arrived
@@ -133,7 +133,7 @@ func (u unsettledAppend) addByGroup(where string) (warnedOfEdits bool) {
 		doubtful += " OR unproven"
 	}
 	example := func(condition string) string {
-		return built.Value[string](u.tx, fmt.Sprintf("SELECT _sqb_group FROM %s WHERE %s LIMIT 1", groups, condition))
+		return state.Value[string](u.tx, fmt.Sprintf("SELECT _sqb_group FROM %s WHERE %s LIMIT 1", groups, condition))
 	}
 	shared := strings.Join(without(u.telling, u.record.Unsettled.Columns), ", ")
 	found := example(doubtful)
@@ -164,14 +164,14 @@ func (u unsettledAppend) addByGroup(where string) (warnedOfEdits bool) {
 
 // remember records the query's unsettled rows, by which the next build knows them. It adds to those
 // of the last build, for as long as the table has any in the window: a source may lose rows and get them back.
-func (u unsettledAppend) remember(tied string, last *built.Seen) {
-	seen := built.Seen{Columns: u.telling}
-	if last != nil && built.Value[bool](u.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE %s AND %s)", u.table(), u.w.holds(""), tied)) {
+func (u unsettledAppend) remember(tied string, last *state.Seen) {
+	seen := state.Seen{Columns: u.telling}
+	if last != nil && state.Value[bool](u.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE %s AND %s)", u.table(), u.w.holds(""), tied)) {
 		seen = *last
 	} else if u.w.start != "" {
-		seen.From = built.Value[string](u.tx, fmt.Sprintf("SELECT %s::%s::text", u.w.start, u.cursorType().SQL))
+		seen.From = state.Value[string](u.tx, fmt.Sprintf("SELECT %s::%s::text", u.w.start, u.cursorType().SQL))
 	}
-	seen.Hashes = slices.Concat(seen.Hashes, built.Value[[]int64](u.tx, fmt.Sprintf("SELECT ARRAY(SELECT _sqb_hash FROM (%s) marked WHERE NOT _sqb_known LIMIT %d)",
+	seen.Hashes = slices.Concat(seen.Hashes, state.Value[[]int64](u.tx, fmt.Sprintf("SELECT ARRAY(SELECT _sqb_hash FROM (%s) marked WHERE NOT _sqb_known LIMIT %d)",
 		marked(delta, tied, seen.Columns, hashList(seen.Hashes)), mostSeen+1)))
 	if len(seen.Hashes) <= mostSeen {
 		u.record.Seen = &seen

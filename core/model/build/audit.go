@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/syntax"
 )
@@ -34,9 +34,9 @@ func auditQuery(m *model.Model, audit model.Audit, rows string, columns []string
 	var fails string
 	switch audit.Kind {
 	case model.NotNull:
-		fails = "num_nulls(" + built.List("", audit.Columns) + ") > 0"
+		fails = "num_nulls(" + state.List("", audit.Columns) + ") > 0"
 	case model.Unique:
-		fails = fmt.Sprintf("(%s) IN (SELECT %[1]s FROM %s others GROUP BY %[1]s HAVING count(*) > 1)", built.List("", audit.Columns), rows)
+		fails = fmt.Sprintf("(%s) IN (SELECT %[1]s FROM %s others GROUP BY %[1]s HAVING count(*) > 1)", state.List("", audit.Columns), rows)
 	case model.References:
 		others := rows
 		if of := m.Audited[audit.Model]; of != m {
@@ -53,7 +53,7 @@ func auditQuery(m *model.Model, audit model.Audit, rows string, columns []string
 	})
 	return fmt.Sprintf(`SELECT _sqb_count, left(row_to_json(shown)::text, %d)
 		FROM (SELECT count(*) OVER () AS _sqb_count, * FROM %s _sqb_row WHERE %s LIMIT %d) failed, LATERAL (SELECT %s) shown`,
-		longestRowShown, rows, fails, rowsShown, built.List("failed.", append(named, without(columns, named)...)))
+		longestRowShown, rows, fails, rowsShown, state.List("failed.", append(named, without(columns, named)...)))
 }
 
 // audit fails the build if rows, a relation or a subquery, break any of the model's audits.

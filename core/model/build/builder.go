@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -18,11 +18,11 @@ type builder struct {
 	plan  *Plan
 	step  *Step
 	query string
-	old   built.Relation // what had the model's name when the plan was made
+	old   state.Relation // what had the model's name when the plan was made
 
-	tx        *built.Tx
-	described built.Description // of the query, where the model goes on from its rows
-	record    built.Record
+	tx        *state.Tx
+	described state.Description // of the query, where the model goes on from its rows
+	record    state.Record
 	rows      int64
 	leftover  *move.Leftover
 
@@ -31,7 +31,7 @@ type builder struct {
 
 func (b *builder) table() string { return b.step.Relation.SQL() }
 
-func (b *builder) build(tx *built.Tx) {
+func (b *builder) build(tx *state.Tx) {
 	b.tx, b.record = tx, b.step.record
 	upToDate := b.upToDate()
 	if !upToDate && (b.step.fit == nil || b.step.goesOn()) {
@@ -51,7 +51,7 @@ func (b *builder) build(tx *built.Tx) {
 		b.snapshot(b.reshape())
 		b.audit(b.table())
 	default:
-		b.increment(b.reshape(), b.step.fit.columnsChanged(built.Added))
+		b.increment(b.reshape(), b.step.fit.columnsChanged(state.Added))
 		b.audit(b.table())
 	}
 	if b.step.lineage.Abandons.Name != "" {
@@ -65,7 +65,7 @@ func (b *builder) build(tx *built.Tx) {
 
 // describe compiles the query against its upstream as that now is, and plans the step again if the plan did not foresee the result.
 func (b *builder) describe() {
-	b.described = built.Describe(b.tx, b.query)[0]
+	b.described = state.Describe(b.tx, b.query)[0]
 	b.tx.Fail(b.described.Err)
 	if !b.tx.OK() || b.step.fit != nil && slices.Equal(b.described.Columns, b.step.fit.want) {
 		return
@@ -85,12 +85,12 @@ func (b *builder) describe() {
 }
 
 func (b *builder) buildView() {
-	if b.old.Kind == built.View && !b.step.renames() {
+	if b.old.Kind == state.View && !b.step.renames() {
 		b.tx.Exclusive()
 		if b.tx.Try(func() {
 			renameColumns(b.tx, b.step.Relation, b.step.have.Names(), b.step.fit.renamed)
 			move.ReplaceView(b.tx, b.step.Relation, b.query)
-		}, built.ColumnsDisagree) == nil {
+		}, state.ColumnsDisagree) == nil {
 			return
 		}
 	}
@@ -100,7 +100,7 @@ func (b *builder) buildView() {
 	}
 	stage := move.NewStage(b.tx, b.step.Relation)
 	b.tx.Exec("CREATE VIEW %s AS %s", stage.Name.SQL(), b.query)
-	b.promote(stage, built.View)
+	b.promote(stage, state.View)
 }
 
 // buildTable fills a new table out of sight, so that readers wait only for the swap.
@@ -111,8 +111,8 @@ func (b *builder) buildTable() {
 		b.rows -= b.oneRowAKey(stage.Name.SQL())
 	}
 	b.audit(stage.Name.SQL())
-	if b.step.action == Replace && !b.step.renames() && b.old.Kind == built.Table && b.old.Unlogged == b.Unlogged && move.Pinned(b.tx, b.step.Relation) {
-		if columns := built.ColumnsOf(b.tx, b.step.Relation, stage.Name); slices.Equal(columns[0].Renamed(renamed), columns[1]) {
+	if b.step.action == Replace && !b.step.renames() && b.old.Kind == state.Table && b.old.Unlogged == b.Unlogged && move.Pinned(b.tx, b.step.Relation) {
+		if columns := state.ColumnsOf(b.tx, b.step.Relation, stage.Name); slices.Equal(columns[0].Renamed(renamed), columns[1]) {
 			// Slower than a swap, but materialized views, triggers and other roles' views stay with the table.
 			b.renameInPlace()
 			b.tx.Exec("DELETE FROM %s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE %s; DROP TABLE %[2]s", b.table(), stage.Name.SQL())
@@ -120,11 +120,11 @@ func (b *builder) buildTable() {
 		}
 	}
 	b.tx.Exec("ANALYZE %s", stage.Name.SQL()) // the models downstream are planned before autovacuum comes by
-	b.promote(stage, built.Table)
+	b.promote(stage, state.Table)
 }
 
 // promote swaps a stage in. Meanwhile its columns have their old names, by which indexes, grants and views know them.
-func (b *builder) promote(stage *move.Stage, kind built.RelationKind) {
+func (b *builder) promote(stage *move.Stage, kind state.RelationKind) {
 	f, like := b.step.fit, b.step.lineage.Holder
 	if b.step.lineage.Copies() {
 		like = b.step.Relation
@@ -158,7 +158,7 @@ func (b *builder) archive() {
 // reshape fits the table to the query under on_schema_change, and returns the columns that the build fills.
 func (b *builder) reshape() []string {
 	f := b.step.fit
-	if f.archives || slices.ContainsFunc(f.changes, func(c built.ColumnChange) bool { return c.Archives }) {
+	if f.archives || slices.ContainsFunc(f.changes, func(c state.ColumnChange) bool { return c.Archives }) {
 		b.archive()
 	}
 	b.renameInPlace()
@@ -205,12 +205,12 @@ func (b *builder) refill() {
 // alter changes the table in place, or through a copy where a view reads a column that changes.
 func (b *builder) alter(actions string) {
 	b.tx.Exclusive()
-	if b.tx.Try(func() { b.tx.Exec("ALTER TABLE %s %s", b.table(), actions) }, built.HasDependents, built.NotSupported) == nil {
+	if b.tx.Try(func() { b.tx.Exec("ALTER TABLE %s %s", b.table(), actions) }, state.HasDependents, state.NotSupported) == nil {
 		return
 	}
 	stage := move.NewStage(b.tx, b.step.Relation)
 	stage.Copy(b.step.Relation, b.Unlogged)
 	b.tx.Exec("ALTER TABLE %s %s", stage.Name.SQL(), actions)
 	stage.Furnish(b.step.Relation, false)
-	b.leftover = stage.Promote(move.Swap{Kind: built.Table, Stays: b.plan.stays})
+	b.leftover = stage.Promote(move.Swap{Kind: state.Table, Stays: b.plan.stays})
 }

@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -24,7 +24,7 @@ func firstRows(m *model.Model, query string) string {
 }
 
 // checkQuery holds the header against the columns that the query turns out to have.
-func checkQuery(columns built.Columns, m *model.Model) *diag.Refusal {
+func checkQuery(columns state.Columns, m *model.Model) *diag.Refusal {
 	refuse := func(key, hint, format string, args ...any) *diag.Refusal {
 		return diag.Refuse(model.BadHeader, format, args...).At(m.Place(key)).WithHint("%s", hint)
 	}
@@ -45,13 +45,13 @@ func checkQuery(columns built.Columns, m *model.Model) *diag.Refusal {
 	switch {
 	case m.Kind == model.Snapshot && (slices.Contains(names, model.ValidFrom) || slices.Contains(names, model.ValidTo)):
 		return refuse("materialized", "give the query's column another name", "a snapshot adds valid_from and valid_to itself")
-	case m.UpdatedAt != "" && updatedAt.Category != built.Times:
+	case m.UpdatedAt != "" && updatedAt.Category != state.Times:
 		return refuse("updated_at", "cast it in the query", "updated_at is %s, not a date or a timestamp", updatedAt.SQL)
-	case m.Lookback.Time > 0 && cursor.Category != built.Times:
+	case m.Lookback.Time > 0 && cursor.Category != state.Times:
 		return refuse("lookback", "give a numeric cursor a plain number", "lookback is a time, and the cursor is %s", cursor.SQL)
-	case m.Lookback.Number > 0 && cursor.Category != built.Numbers:
+	case m.Lookback.Number > 0 && cursor.Category != state.Numbers:
 		return refuse("lookback", "give a time with its unit, such as 3d", "lookback is a number, and the cursor is %s", cursor.SQL)
-	case m.Kind == model.Incremental && m.Replay.Bound > 0 && cursor.Category != built.Times:
+	case m.Kind == model.Incremental && m.Replay.Bound > 0 && cursor.Category != state.Times:
 		return refuse("replay_on_change", "use forward or full", "a bounded replay is a time, and the cursor is %s", cursor.SQL)
 	}
 	return nil
@@ -60,14 +60,14 @@ func checkQuery(columns built.Columns, m *model.Model) *diag.Refusal {
 var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
 
 // checkRelationColumns refuses what a query may return and a relation cannot have.
-func checkRelationColumns(columns built.Columns, m *model.Model) *diag.Refusal {
+func checkRelationColumns(columns state.Columns, m *model.Model) *diag.Refusal {
 	seen := map[string]bool{}
 	for _, c := range columns {
 		why, hint := "", "give it another name with AS"
 		switch {
 		case seen[c.Name]:
 			why = "is selected twice"
-		case c.Category == built.PseudoTypes:
+		case c.Category == state.PseudoTypes:
 			why, hint = "has the pseudo-type "+c.SQL, "cast it, or select its fields"
 		case m.Kind != model.View && slices.Contains(systemColumns, c.Name):
 			why = "has the name of a system column"
@@ -81,15 +81,15 @@ func checkRelationColumns(columns built.Columns, m *model.Model) *diag.Refusal {
 }
 
 // checkLostColumns finds what a table has that needs a column which its query no longer selects.
-func (p *Plan) checkLostColumns(tx *built.Tx) {
+func (p *Plan) checkLostColumns(tx *state.Tx) {
 	var steps []*Step
 	var tables, columns []string
 	var kept []bool
 	for _, step := range p.Steps {
 		for _, c := range step.Columns {
-			if c.Change == built.Dropped || c.Change == built.Kept {
+			if c.Change == state.Dropped || c.Change == state.Kept {
 				steps, tables = append(steps, step), append(tables, step.lineage.Holder.SQL())
-				columns, kept = append(columns, c.Column), append(kept, c.Change == built.Kept)
+				columns, kept = append(columns, c.Column), append(kept, c.Change == state.Kept)
 			}
 		}
 	}
@@ -114,8 +114,8 @@ func (p *Plan) checkLostColumns(tx *built.Tx) {
 func queryFailure(m *model.Model, err error) *diag.Refusal {
 	refusal := diag.From(err)
 	if refusal.Code == diag.Unexpected {
-		refusal = diag.Refuse(QueryFailed, "%s: %s", m.Name, built.Explain(err)).
-			WithHint("%s", built.Remedy(err, "its relation is as it was: mend the cause and build again"))
+		refusal = diag.Refuse(QueryFailed, "%s: %s", m.Name, state.Explain(err)).
+			WithHint("%s", state.Remedy(err, "its relation is as it was: mend the cause and build again"))
 	}
 	return refusal.At(diag.Place{File: m.File()})
 }

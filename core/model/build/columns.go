@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -14,9 +14,9 @@ import (
 type columnMatch struct {
 	plan *Plan
 	step *Step
-	want built.Columns
+	want state.Columns
 	// before and now describe the columns of the last build and of this one, by name.
-	before, now map[string]built.RecordedColumn
+	before, now map[string]state.RecordedColumn
 
 	// renamed and discovery go by a column's old name.
 	renamed, discovery map[string]string
@@ -32,22 +32,22 @@ type refill struct {
 	// sources are the columns whose first value that is not NULL goes into to.
 	sources []string
 	// adds is the column to, if the table lacks it.
-	adds *built.Column
+	adds *state.Column
 	// empties is set where the query gives the name from to another column, which starts with no values.
 	empties bool
 }
 
-func (p *Plan) matchColumns(step *Step, described built.Description) *columnMatch {
+func (p *Plan) matchColumns(step *Step, described state.Description) *columnMatch {
 	c := &columnMatch{plan: p, step: step, want: described.Columns, renamed: map[string]string{}, discovery: map[string]string{},
-		before: map[string]built.RecordedColumn{}, now: map[string]built.RecordedColumn{}}
+		before: map[string]state.RecordedColumn{}, now: map[string]state.RecordedColumn{}}
 	for i, column := range c.want {
 		t := c.traced(step.model.Columns(), i)
-		recorded := built.RecordedColumn{Name: column.Name, Type: column.SQL, Lineage: t.Lineage, Expression: t.Expression, Repeats: t.Repeats}
+		recorded := state.RecordedColumn{Name: column.Name, Type: column.SQL, Lineage: t.Lineage, Expression: t.Expression, Repeats: t.Repeats}
 		if table, attribute := described.Source(i); table != 0 && !p.relations[table] {
 			recorded.Source = fmt.Sprint(table, ".", attribute)
 		}
 		if step.Kind.HoldsHistory() {
-			recorded.Computation = built.Computation{Formula: t.Formula, Arithmetic: t.Arithmetic, Origin: t.Origin}
+			recorded.Computation = state.Computation{Formula: t.Formula, Arithmetic: t.Arithmetic, Origin: t.Origin}
 		}
 		c.now[column.Name] = recorded
 	}
@@ -112,7 +112,7 @@ func (c *columnMatch) formerName(name string) string {
 }
 
 // predecessor describes the column of the last build that a column continues.
-func (c *columnMatch) predecessor(name string) built.RecordedColumn {
+func (c *columnMatch) predecessor(name string) state.RecordedColumn {
 	if from := c.formerName(name); from != "" || c.renamed[name] != "" {
 		return c.before[from]
 	}
@@ -121,8 +121,8 @@ func (c *columnMatch) predecessor(name string) built.RecordedColumn {
 
 // keepsSelectList reports whether the query selects the same expressions in the same order, each into the column that had it.
 func (c *columnMatch) keepsSelectList() bool {
-	before := slices.DeleteFunc(slices.Clone(c.step.lineage.Prior.Columns), func(column built.RecordedColumn) bool { return column.Gone })
-	return slices.EqualFunc(before, c.want, func(old built.RecordedColumn, w built.Column) bool {
+	before := slices.DeleteFunc(slices.Clone(c.step.lineage.Prior.Columns), func(column state.RecordedColumn) bool { return column.Gone })
+	return slices.EqualFunc(before, c.want, func(old state.RecordedColumn, w state.Column) bool {
 		refilled := slices.ContainsFunc(c.refills, func(r refill) bool { return r.from == old.Name && r.to == w.Name })
 		return c.before[old.Name].Lineage == c.now[w.Name].Lineage && (refilled || c.predecessor(w.Name).Name == old.Name)
 	})
@@ -130,17 +130,17 @@ func (c *columnMatch) keepsSelectList() bool {
 
 func (c *columnMatch) earlierType(name string) string { return c.predecessor(name).Type }
 
-func (c *columnMatch) changes() (changes []built.ColumnChange) {
+func (c *columnMatch) changes() (changes []state.ColumnChange) {
 	for _, column := range c.step.have {
 		if to := c.renamed[column.Name]; to != "" {
-			changes = append(changes, built.ColumnChange{Change: built.Renamed, Column: to, From: column.Name, Discovery: c.discovery[column.Name]})
+			changes = append(changes, state.ColumnChange{Change: state.Renamed, Column: to, From: column.Name, Discovery: c.discovery[column.Name]})
 		}
 	}
 	return changes
 }
 
 // recorded describes the query's columns, and those of the relation that it no longer selects.
-func (c *columnMatch) recorded(relation built.Columns) (columns []built.RecordedColumn) {
+func (c *columnMatch) recorded(relation state.Columns) (columns []state.RecordedColumn) {
 	for _, name := range c.want.Names() {
 		column := c.now[name]
 		former := append(slices.Clone(c.predecessor(name).FormerNames), c.formerName(name))
@@ -186,6 +186,6 @@ func (c *columnMatch) steady() []string {
 	})
 }
 
-func sameFamily(a, b built.Type) bool {
-	return a.OID == b.OID || a.Category == b.Category && slices.Contains([]string{built.Numbers, built.Times, built.Strings}, a.Category)
+func sameFamily(a, b state.Type) bool {
+	return a.OID == b.OID || a.Category == b.Category && slices.Contains([]string{state.Numbers, state.Times, state.Strings}, a.Category)
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 )
 
 // pendingRenames are the entries of renamed_columns that no build has seen, and those whose rename has since been undone.
@@ -94,7 +94,7 @@ func (c *columnMatch) refill(from, to, discovery string) {
 	switch {
 	case !c.continued(to) && (!c.stored(to) || c.renamed[to] != ""):
 		column, _ := c.step.have.Find(from)
-		r.sources, r.adds = []string{from}, &built.Column{Name: to, Type: column.Type}
+		r.sources, r.adds = []string{from}, &state.Column{Name: to, Type: column.Type}
 	case !known || before.Gone || c.unchanged(to) || c.continued(to):
 	case before.Lineage == c.before[to].Lineage:
 		r.sources = []string{from, to}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 )
 
 // gone lists the table's columns that the query no longer selects and that nothing continues:
@@ -109,7 +109,7 @@ func (c *columnMatch) renamedUpstream(from, to string) bool {
 	if c.before[from].Name == "" {
 		repeated = from
 	}
-	return traced.Ref > 0 && slices.ContainsFunc(c.plan.recordedColumns(m.Upstream[traced.Ref-1]), func(upstream built.RecordedColumn) bool {
+	return traced.Ref > 0 && slices.ContainsFunc(c.plan.recordedColumns(m.Upstream[traced.Ref-1]), func(upstream state.RecordedColumn) bool {
 		return upstream.Name == traced.Repeats && slices.Contains(upstream.FormerNames, repeated)
 	})
 }

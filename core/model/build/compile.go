@@ -11,13 +11,13 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // placeholders stand in for relations that do not have their future columns yet.
 type placeholders struct{ ctes []string }
 
-func (ps *placeholders) add(columns built.Columns) model.Name {
+func (ps *placeholders) add(columns state.Columns) model.Name {
 	name := fmt.Sprint("_sqb_upstream_", len(ps.ctes))
 	ps.ctes = append(ps.ctes, fmt.Sprintf("%s AS (%s)", name, columns.Placeholder()))
 	return model.Name{Name: name}
@@ -47,11 +47,11 @@ func (p *Plan) futureQuery(m *model.Model) string {
 
 // compile describes every query with its upstream as it will be. It first takes each upstream model's
 // columns to stay as they are, and compiles again only the readers of those whose columns do not.
-func (p *Plan) compile(tx *built.Tx) {
+func (p *Plan) compile(tx *state.Tx) {
 	p.readColumns(tx)
 	type attempt struct {
 		query     string
-		described built.Description
+		described state.Description
 	}
 	attempts, settled := map[*Step]attempt{}, map[*Step]bool{}
 	describe := func(steps []*Step) {
@@ -59,7 +59,7 @@ func (p *Plan) compile(tx *built.Tx) {
 		for i, step := range steps {
 			queries[i] = p.futureQuery(step.model)
 		}
-		for i, described := range built.Describe(tx, queries...) {
+		for i, described := range state.Describe(tx, queries...) {
 			attempts[steps[i]] = attempt{queries[i], described}
 		}
 	}
@@ -99,13 +99,13 @@ func (p *Plan) compile(tx *built.Tx) {
 	}
 }
 
-func (p *Plan) readColumns(tx *built.Tx) {
+func (p *Plan) readColumns(tx *state.Tx) {
 	steps := slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool { return step.lineage.Holder.Name == "" })
 	holders := make([]model.Name, len(steps))
 	for i, step := range steps {
 		holders[i] = step.lineage.Holder
 	}
-	for i, columns := range built.ColumnsOf(tx, holders...) {
+	for i, columns := range state.ColumnsOf(tx, holders...) {
 		steps[i].have = columns
 	}
 }
@@ -159,11 +159,11 @@ func (p *Plan) QueryColumns(name string) ([]string, error) {
 // samplesPlaceholder reports whether a query fails only because TABLESAMPLE wants a real table.
 func samplesPlaceholder(err error, m *model.Model) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.Code == built.NotSupported && m.Parsed().Mentions("tablesample") &&
+	return ok && failure.Code == state.NotSupported && m.Parsed().Mentions("tablesample") &&
 		slices.ContainsFunc(m.Upstream, func(upstream *model.Model) bool { return upstream.Kind != model.View })
 }
 
 func compileFailure(m *model.Model, err error) *diag.Refusal {
-	return diag.Refuse(QueryFailed, "%s: %s", m.Name, built.Explain(err)).At(diag.Place{File: m.File()}).
-		WithHint("%s", built.Remedy(err, "correct the query, or first apply the migration that it needs"))
+	return diag.Refuse(QueryFailed, "%s: %s", m.Name, state.Explain(err)).At(diag.Place{File: m.File()}).
+		WithHint("%s", state.Remedy(err, "correct the query, or first apply the migration that it needs"))
 }

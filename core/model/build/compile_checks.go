@@ -7,12 +7,12 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
 // compileChecks compiles what a build runs beside the queries: audits, comparisons of keys and cursors, and --since.
-func (p *Plan) compileChecks(tx *built.Tx) {
+func (p *Plan) compileChecks(tx *state.Tx) {
 	var queries []string
 	var refuse []func(error)
 	for _, step := range p.Steps {
@@ -23,7 +23,7 @@ func (p *Plan) compileChecks(tx *built.Tx) {
 		check := func(query string, into **diag.Refusal, code diag.Code, what string, place diag.Place, hint string) {
 			queries = append(queries, query)
 			refuse = append(refuse, func(err error) {
-				*into = cmp.Or(*into, diag.Refuse(code, "%s: %s: %s", m.Name, what, built.Explain(err)).At(place).WithHint("%s", hint))
+				*into = cmp.Or(*into, diag.Refuse(code, "%s: %s: %s", m.Name, what, state.Explain(err)).At(place).WithHint("%s", hint))
 			})
 		}
 		for i, audit := range m.Audits {
@@ -36,7 +36,7 @@ func (p *Plan) compileChecks(tx *built.Tx) {
 		}
 		for _, name := range m.Tracked() {
 			c, _ := step.fit.after.Find(name)
-			if !slices.Contains([]string{built.Numbers, built.Times, built.Strings}, c.Category) && (name == m.Cursor || m.Strategy != model.Append) {
+			if !slices.Contains([]string{state.Numbers, state.Times, state.Strings}, c.Category) && (name == m.Cursor || m.Strategy != model.Append) {
 				check(fmt.Sprintf("SELECT %[1]s = %[1]s FROM %s model ORDER BY %[1]s", pgsql.Ident(name), rows), &step.Failure, model.BadHeader,
 					"rows cannot be tracked by "+name, m.Place("materialized"), "cast it in the query to a type that can be compared")
 			}
@@ -46,7 +46,7 @@ func (p *Plan) compileChecks(tx *built.Tx) {
 				"--since is no value of the cursor "+m.Cursor, m.Place("cursor"), "give a value of the type "+cursor.SQL)
 		}
 	}
-	for i, described := range built.Describe(tx, queries...) {
+	for i, described := range state.Describe(tx, queries...) {
 		if described.Err != nil {
 			refuse[i](described.Err)
 		}
@@ -55,8 +55,8 @@ func (p *Plan) compileChecks(tx *built.Tx) {
 
 // checkRunnable finds the queries that the role may not run. It passes over a role that could build
 // nothing anyway, which is there to plan, and over the views that no build reads.
-func (p *Plan) checkRunnable(tx *built.Tx) {
-	if !built.Value[bool](tx, `SELECT coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = $1),
+func (p *Plan) checkRunnable(tx *state.Tx) {
+	if !state.Value[bool](tx, `SELECT coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = $1),
 		has_database_privilege(current_database(), 'CREATE'))`, p.target.Schema) {
 		return
 	}
@@ -71,7 +71,7 @@ func (p *Plan) checkRunnable(tx *built.Tx) {
 			}
 		}
 	}
-	for i, err := range built.Runnable(tx, queries...) {
+	for i, err := range state.Runnable(tx, queries...) {
 		if err != nil {
 			steps[i].Failure = cmp.Or(steps[i].Failure, compileFailure(steps[i].model, err))
 		}

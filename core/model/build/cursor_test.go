@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 var strategies = map[string]string{
@@ -140,5 +140,5 @@ func TestABuildRunsInTheTargetsTimeZone(t *testing.T) {
 	f.with("a", readings("")).buildWith(in("America/Lima"))
 	f.rows("TABLE dev.z", "America/Lima")
 	f.advises(f.build().Advisories, TimeZoneChanged, "America/Lima")
-	f.refusedWith(in("Mars/Olympus'"), built.BadTimeZone, "Olympus")
+	f.refusedWith(in("Mars/Olympus'"), state.BadTimeZone, "Olympus")
 }

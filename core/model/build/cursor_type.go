@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // resolution is how finely a cursor's type tells values apart.
@@ -49,7 +49,7 @@ func resolutionOf(typeName string) (r resolution, ok bool) {
 }
 
 // comparesDifferently reports whether a row's cursor may have another value under the new type than under the old.
-func comparesDifferently(was string, is built.Type) bool {
+func comparesDifferently(was string, is state.Type) bool {
 	old, known := resolutionOf(was)
 	now, _ := resolutionOf(is.SQL)
 	return known && old != now
@@ -101,7 +101,7 @@ func (b *builder) likelyZones(offsets bool) (zones []string) {
 	for _, m := range withAllUpstream(b.Model) {
 		named = append(named, m.Parsed().StringConstants()...)
 	}
-	zones = built.Value[[]string](b.tx, `SELECT ARRAY(SELECT quote_literal(name) FROM pg_timezone_names
+	zones = state.Value[[]string](b.tx, `SELECT ARRAY(SELECT quote_literal(name) FROM pg_timezone_names
 		WHERE lower(name) IN (SELECT lower(unnest($1::text[]))) ORDER BY name = 'UTC', name)`, named)
 	for minutes := -12 * 60; offsets && minutes <= 14*60; minutes += 15 {
 		zones = append(zones, fmt.Sprintf("interval '%d minutes'", minutes))
@@ -151,7 +151,7 @@ func (b *builder) alignCursor(columns []string, was string) {
 	case old.date:
 		from = current
 	}
-	b.record.Overlap = built.Overlap{From: built.Value[string](b.tx, "SELECT ("+from+")::"+b.cursorType().SQL+"::text"), Until: w.current}
+	b.record.Overlap = state.Overlap{From: state.Value[string](b.tx, "SELECT ("+from+")::"+b.cursorType().SQL+"::text"), Until: w.current}
 	b.adoptCursorValues(best, identity, wide, b.window())
 }
 
@@ -160,7 +160,7 @@ func (b *builder) identifyingColumns(columns []string) []string {
 	if key := b.described.PrimaryKey(b.tx); !b.appendsByKey() && key != nil && len(without(key, columns)) == 0 {
 		return key
 	}
-	return without(b.tellingColumns(columns), b.step.fit.columnsChanged(built.Added))
+	return without(b.tellingColumns(columns), b.step.fit.columnsChanged(state.Added))
 }
 
 func (b *builder) bestConversion(candidates []conversion, identity string, wide window) (best conversion, matches int64) {
@@ -171,7 +171,7 @@ func (b *builder) bestConversion(candidates []conversion, identity string, wide 
 			apply(c.coarse, apply(c.shift, "value")), apply(c.coarse, "value"))
 	}
 	best = candidates[0]
-	for i, count := range built.Value[[]int64](b.tx, fmt.Sprintf(`
+	for i, count := range state.Value[[]int64](b.tx, fmt.Sprintf(`
 		WITH t AS MATERIALIZED (SELECT %[1]s AS row, %[2]s AS value FROM %[3]s WHERE %[2]s >= %[4]s ORDER BY 2 DESC LIMIT %[5]d),
 			d AS MATERIALIZED (SELECT %[1]s AS row, %[2]s AS value FROM %[6]s WHERE %[1]s IN (SELECT row FROM t))
 		SELECT ARRAY[%[7]s]`, identity, wide.cursor, b.table(), wide.start, sample, delta, strings.Join(counts, ", "))) {
@@ -191,7 +191,7 @@ func (b *builder) adoptCursorValues(c conversion, identity string, wide, w windo
 	}
 	pairs := fmt.Sprintf("(SELECT t.id, d.value FROM %s t JOIN %s d USING (row, coarse, nth) WHERE t.value::text <> d.value::text) pair",
 		numbered(b.table(), wide.holds("")), numbered(delta, w.holds("")))
-	if built.Value[bool](b.tx, "SELECT EXISTS (SELECT FROM "+pairs+")") {
+	if state.Value[bool](b.tx, "SELECT EXISTS (SELECT FROM "+pairs+")") {
 		b.archive()
 		b.tx.Exec("UPDATE %s stored SET %s = pair.value FROM %s WHERE stored.ctid = pair.id", b.table(), w.cursor, pairs)
 	}
@@ -201,7 +201,7 @@ func (b *builder) adoptCursorValues(c conversion, identity string, wide, w windo
 	// A day's row gives way to those of its hours, and the reverse.
 	superseded := fmt.Sprintf("FROM %s WHERE %s >= %s AND %[2]s IN (SELECT %[2]s FROM %[4]s) AND %[5]s NOT IN (SELECT %[5]s FROM %[4]s WHERE %[5]s IS NOT NULL)",
 		b.table(), coarse, apply(c.coarse, w.usualStart), delta, w.cursor)
-	if built.Value[bool](b.tx, "SELECT EXISTS (SELECT "+superseded+")") {
+	if state.Value[bool](b.tx, "SELECT EXISTS (SELECT "+superseded+")") {
 		b.archive()
 		b.tx.Exec("DELETE %s", superseded)
 	}

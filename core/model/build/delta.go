@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -14,7 +14,7 @@ import (
 const delta = "pg_temp._sqb_delta"
 
 func (b *builder) loadDelta(columns []string, where string) {
-	list := built.List("", columns)
+	list := state.List("", columns)
 	if b.hasDelta {
 		b.tx.Exec("DROP TABLE %s", delta)
 	}
@@ -26,12 +26,12 @@ func (b *builder) loadDelta(columns []string, where string) {
 // insert adds the rows of from, which is called d.
 func (b *builder) insert(columns []string, from, where string) {
 	b.rows += b.tx.Exec("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s WHERE %s",
-		b.table(), built.List("", columns), built.List("d.", columns), from, where)
+		b.table(), state.List("", columns), state.List("d.", columns), from, where)
 }
 
 // rowText compares rows of any types, also those with no equality, such as json.
 func rowText(prefix string, columns []string) string {
-	return "ROW(" + built.List(prefix, columns) + ")::text"
+	return "ROW(" + state.List(prefix, columns) + ")::text"
 }
 
 // sameKey is the condition that joins d and t. NULL matches NULL, but that form can use no index,
@@ -42,7 +42,7 @@ func (b *builder) sameKey() string {
 		probes[i] = fmt.Sprintf("EXISTS (SELECT FROM %s WHERE %s IS NULL)", delta, pgsql.Ident(column))
 	}
 	var terms []string
-	for i, nullable := range built.Value[[]bool](b.tx, "SELECT ARRAY["+strings.Join(probes, ", ")+"]") {
+	for i, nullable := range state.Value[[]bool](b.tx, "SELECT ARRAY["+strings.Join(probes, ", ")+"]") {
 		term := "d.%s = t.%[1]s"
 		if nullable {
 			term = "ARRAY[d.%s] = ARRAY[t.%[1]s]"
@@ -55,9 +55,9 @@ func (b *builder) sameKey() string {
 // oneRowAKey keeps the row with each key's greatest cursor, refuses where that leaves a choice,
 // and counts the rows that it removed.
 func (b *builder) oneRowAKey(table string) (removed int64) {
-	key := built.List("", b.UniqueKey)
+	key := state.List("", b.UniqueKey)
 	duplicate := func() string {
-		return built.Value[string](b.tx, fmt.Sprintf("SELECT %s FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", rowText("", b.UniqueKey), table, key))
+		return state.Value[string](b.tx, fmt.Sprintf("SELECT %s FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", rowText("", b.UniqueKey), table, key))
 	}
 	found := duplicate()
 	if found != "" && b.Cursor != "" && !slices.Contains(b.UniqueKey, b.Cursor) {
@@ -70,7 +70,7 @@ func (b *builder) oneRowAKey(table string) (removed int64) {
 		b.tx.Fail(diag.Refuse(DuplicateKey, "%s: the query gives several rows with (%s) = %s", b.Name, strings.Join(b.UniqueKey, ", "), found).
 			At(b.Place("unique_key")).WithHint("select one row for each key, or add a column to unique_key"))
 	}
-	if b.UpdatedAt != "" && built.Value[bool](b.tx, fmt.Sprintf("SELECT true FROM %s WHERE %s IS NULL LIMIT 1", table, pgsql.Ident(b.UpdatedAt))) {
+	if b.UpdatedAt != "" && state.Value[bool](b.tx, fmt.Sprintf("SELECT true FROM %s WHERE %s IS NULL LIMIT 1", table, pgsql.Ident(b.UpdatedAt))) {
 		b.tx.Fail(diag.Refuse(QueryFailed, "%s: %s is NULL in some rows, so their changes would go unseen", b.Name, b.UpdatedAt).
 			At(b.Place("updated_at")).WithHint("give those rows a time with coalesce, or use snapshot_strategy check"))
 	}

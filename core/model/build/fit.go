@@ -10,16 +10,16 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
 // fit is how a model's relation is made to fit its compiled query.
 type fit struct {
 	// want are the query's columns, and after the relation's once it is built.
-	want, after built.Columns
-	changes     []built.ColumnChange
+	want, after state.Columns
+	changes     []state.ColumnChange
 	// renamed has the new name of each column that gets one. refills and actions come after that, in this order.
 	renamed map[string]string
 	refills []refill
@@ -38,7 +38,7 @@ type fit struct {
 }
 
 // fitTable also completes the step's record and chooses its action.
-func (p *Plan) fitTable(step *Step, described built.Description) *fit {
+func (p *Plan) fitTable(step *Step, described state.Description) *fit {
 	m, prior := step.model, step.lineage.Prior
 	names := p.matchColumns(step, described)
 	p.setVersion(step, names)
@@ -55,7 +55,7 @@ func (p *Plan) fitTable(step *Step, described built.Description) *fit {
 	} else {
 		f.after = withValidity(m, f.want)
 		if step.have != nil {
-			f.changes = append(f.changes, built.Replacing(step.have.Renamed(f.renamed), f.after)...)
+			f.changes = append(f.changes, state.Replacing(step.have.Renamed(f.renamed), f.after)...)
 		}
 	}
 	step.record.Columns = names.recorded(f.after)
@@ -70,15 +70,15 @@ func (p *Plan) fitTable(step *Step, described built.Description) *fit {
 }
 
 // withValidity adds the columns that a snapshot does.
-func withValidity(m *model.Model, columns built.Columns) built.Columns {
+func withValidity(m *model.Model, columns state.Columns) state.Columns {
 	if m.Kind != model.Snapshot {
 		return columns
 	}
-	since := built.Timestamptz
+	since := state.Timestamptz
 	if updatedAt, ok := columns.Find(m.UpdatedAt); ok {
 		since = updatedAt.Type
 	}
-	return append(slices.Clip(columns), built.Column{Name: model.ValidFrom, Type: since}, built.Column{Name: model.ValidTo, Type: since})
+	return append(slices.Clip(columns), state.Column{Name: model.ValidFrom, Type: since}, state.Column{Name: model.ValidTo, Type: since})
 }
 
 // fitHistory is for a table whose rows are kept.
@@ -99,26 +99,26 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 		if r.adds != nil {
 			have = append(have, *r.adds)
 		}
-		f.changes = append(f.changes, built.ColumnChange{Change: built.Refilled, Column: r.to, From: r.from, Discovery: r.discovery, Archives: r.adds == nil})
+		f.changes = append(f.changes, state.ColumnChange{Change: state.Refilled, Column: r.to, From: r.from, Discovery: r.discovery, Archives: r.adds == nil})
 		if r.empties {
 			column, _ := f.want.Find(r.from)
-			f.changes = append(f.changes, built.ColumnChange{Change: built.Added, Column: r.from, Type: column.SQL})
+			f.changes = append(f.changes, state.ColumnChange{Change: state.Added, Column: r.from, Type: column.SQL})
 		}
 	}
-	reshaping, err := built.Reshape(have, f.want, &m.Config)
+	reshaping, err := state.Reshape(have, f.want, &m.Config)
 	if err != nil {
 		f.failure = refuseColumns(step, err)
 		return
 	}
 	f.after, f.actions, f.changes = reshaping.Columns, reshaping.Actions, append(f.changes, reshaping.Changes...)
-	f.changes = slices.DeleteFunc(f.changes, func(c built.ColumnChange) bool { return c.Change == built.Kept && names.wentEarlier(c.Column) })
+	f.changes = slices.DeleteFunc(f.changes, func(c state.ColumnChange) bool { return c.Change == state.Kept && names.wentEarlier(c.Column) })
 
-	step.record.Unsettled, step.record.Overlap = built.Unsettled{}, built.Overlap{}
+	step.record.Unsettled, step.record.Overlap = state.Unsettled{}, state.Overlap{}
 	if prior := l.Prior; prior != nil && (prior.Cursor == "" || cmp.Or(f.renamed[prior.Cursor], prior.Cursor) == m.Cursor) {
-		step.record.Unsettled, step.record.Overlap = built.Unsettled{Columns: f.newNames(prior.Unsettled.Columns), Until: prior.Unsettled.Until}, prior.Overlap
+		step.record.Unsettled, step.record.Overlap = state.Unsettled{Columns: f.newNames(prior.Unsettled.Columns), Until: prior.Unsettled.Until}, prior.Overlap
 		step.record.Seen = prior.Seen // for a build that finds nothing to write
 	}
-	f.retypes = slices.ContainsFunc(f.want, func(c built.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(built.Retyped) != nil
+	f.retypes = slices.ContainsFunc(f.want, func(c state.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(state.Retyped) != nil
 	if cursor, ok := f.want.Find(m.Cursor); ok {
 		f.steady = names.steady()
 		stored, _ := have.Find(m.Cursor)
@@ -142,14 +142,14 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 func (f *fit) widenValidity() {
 	for i, c := range f.after {
 		if (c.Name == model.ValidFrom || c.Name == model.ValidTo) && c.OID == pgtype.DateOID {
-			f.after[i].Type = built.Timestamptz
-			f.actions = append(f.actions, "ALTER COLUMN "+c.Name+" TYPE "+built.Timestamptz.SQL)
-			f.changes = append(f.changes, built.ColumnChange{Change: built.Retyped, Column: c.Name, Type: built.Timestamptz.SQL, From: c.SQL, Archives: true})
+			f.after[i].Type = state.Timestamptz
+			f.actions = append(f.actions, "ALTER COLUMN "+c.Name+" TYPE "+state.Timestamptz.SQL)
+			f.changes = append(f.changes, state.ColumnChange{Change: state.Retyped, Column: c.Name, Type: state.Timestamptz.SQL, From: c.SQL, Archives: true})
 		}
 	}
 }
 
-func hasValidity(columns built.Columns) bool {
+func hasValidity(columns state.Columns) bool {
 	return slices.Contains(columns.Names(), model.ValidFrom) && slices.Contains(columns.Names(), model.ValidTo)
 }
 
@@ -190,7 +190,7 @@ func reversed(renamed map[string]string) map[string]string {
 }
 
 // columnsChanged lists the columns to which one of these changes happens.
-func (f *fit) columnsChanged(changes ...built.Change) (names []string) {
+func (f *fit) columnsChanged(changes ...state.Change) (names []string) {
 	for _, c := range f.changes {
 		if slices.Contains(changes, c.Change) {
 			names = append(names, c.Column)
@@ -201,7 +201,7 @@ func (f *fit) columnsChanged(changes ...built.Change) (names []string) {
 
 // renameColumns renames in two steps, so that names may be swapped. Another column that is in the way
 // is given a spare name, and the result says how to undo it all.
-func renameColumns(tx *built.Tx, relation model.Name, columns []string, renamed map[string]string) (back map[string]string) {
+func renameColumns(tx *state.Tx, relation model.Name, columns []string, renamed map[string]string) (back map[string]string) {
 	renamed = maps.Clone(renamed)
 	for i, to := range slices.Sorted(maps.Values(renamed)) {
 		if slices.Contains(columns, to) && renamed[to] == "" {

@@ -45,7 +45,7 @@ func (p *Plan) warnOfIdleTakeOvers() {
 		if !slices.ContainsFunc(models, func(m *model.Model) bool {
 			l := p.lineages[m]
 			// A refusal has its own hint, which may ask for the flag.
-			return p.steps[m] != nil && (l.Blocked != nil || l.TakenFrom != "" || (l.Copies() || p.steps[m].renames()) && p.state.OtherOwner(l.Decision.Origin) != "")
+			return p.steps[m] != nil && (l.Blocked != nil || l.TakenFrom != "" || (l.Copies() || p.steps[m].renames()) && p.dbState.OtherOwner(l.Decision.Origin) != "")
 		}) {
 			p.Advisories = append(p.Advisories, diag.Warn(BadFlag, "--take-over %s takes nothing over, since no other target owns such a model's relation or origin", pattern).
 				WithHint("leave the flag out; if the rows are in another schema, name their table in migrate_from"))

@@ -19,8 +19,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 )
 
 func TestAMoveBringsAlongWhatIsAroundTheRows(t *testing.T) {
@@ -64,7 +64,7 @@ func TestViewsFollowAReplacedDestination(t *testing.T) {
 }
 
 // connectAs connects as another role, over a connection that dial may wrap.
-func (f *fixture) connectAs(role string, wrap func(net.Conn) net.Conn) built.Connect {
+func (f *fixture) connectAs(role string, wrap func(net.Conn) net.Conn) state.Connect {
 	return func(ctx context.Context) (*pgx.Conn, error) {
 		config, err := pgx.ParseConfig(f.db.URL)
 		f.ok(err)

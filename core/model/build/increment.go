@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -45,7 +45,7 @@ func (b *builder) deleteCursorValues(w window) {
 func (b *builder) merge(columns []string, w window) {
 	b.oneRowAKey(delta)
 	sameKey := b.sameKey()
-	if w.start != "" && built.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s d JOIN %s t ON %s WHERE d.%s IS NULL AND t.%[4]s IS NOT NULL)",
+	if w.start != "" && state.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s d JOIN %s t ON %s WHERE d.%s IS NULL AND t.%[4]s IS NOT NULL)",
 		delta, b.table(), sameKey, w.cursor)) {
 		// A row with no cursor value is in every window, and gives way to one of its key from before the window.
 		b.tx.Exec("DELETE FROM %s d WHERE d.%s IS NULL AND EXISTS (SELECT FROM %s t WHERE %s) AND EXISTS (SELECT FROM (%s) t WHERE %[4]s AND t.%[2]s IS NOT NULL)",
@@ -60,7 +60,7 @@ func (b *builder) merge(columns []string, w window) {
 		}
 		b.clearUnselected(values, sameKey+" AND "+changed)
 		b.rows += b.tx.Exec("UPDATE %s t SET (%s) = ROW(%s) FROM %s d WHERE %s AND %s",
-			b.table(), built.List("", values), built.List("d.", values), delta, sameKey, changed)
+			b.table(), state.List("", values), state.List("d.", values), delta, sameKey, changed)
 	}
 	b.insert(columns, delta+" d", fmt.Sprintf("NOT EXISTS (SELECT FROM %s t WHERE %s)", b.table(), sameKey))
 }
@@ -90,7 +90,7 @@ func (b *builder) replaceKeys(columns []string, w window) {
 	sameKey := b.sameKey()
 	if w.start != "" && !slices.Contains(b.UniqueKey, b.Cursor) {
 		b.tx.Exec("INSERT INTO %s SELECT %s FROM (%s) t WHERE t.%s < %s AND EXISTS (SELECT FROM %[1]s d WHERE %[6]s)",
-			delta, built.List("t.", columns), b.query, w.cursor, w.start, sameKey)
+			delta, state.List("t.", columns), b.query, w.cursor, w.start, sameKey)
 	}
 	b.tx.Exec("DELETE FROM %s t WHERE EXISTS (SELECT FROM %s d WHERE %s)", b.table(), delta, sameKey)
 	b.insert(columns, delta+" d", "true")

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 )
 
 var prod = model.Target{Name: "prod", Schema: "prod"}
@@ -18,8 +18,8 @@ func (f *fixture) sweep(target model.Target, retention time.Duration) (did []str
 	f.Helper()
 	janitor := move.Janitor{Set: f.set(), Target: target, Others: []model.Target{prod}, Retention: retention}
 	var chores []move.Chore
-	f.ok(built.ReadOnly(f.Context(), f.conn, func(tx *built.Tx) { chores = janitor.Chores(tx) }))
-	session, err := built.Open(f.Context(), f.db.Connect, janitor.Schemas(chores), built.Options{})
+	f.ok(state.ReadOnly(f.Context(), f.conn, func(tx *state.Tx) { chores = janitor.Chores(tx) }))
+	session, err := state.Open(f.Context(), f.db.Connect, janitor.Schemas(chores), state.Options{})
 	f.ok(err)
 	defer session.Close()
 	done, err := janitor.Sweep(f.Context(), session, chores)

@@ -7,14 +7,14 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
 // checkKey refuses a key that is new to a table, and under which its current rows collide. Where only
 // the strategy is new, the rows that it would replace are archived instead.
-func (p *Plan) checkKey(tx *built.Tx, step *Step, table model.Name) *diag.Refusal {
+func (p *Plan) checkKey(tx *state.Tx, step *Step, table model.Name) *diag.Refusal {
 	m, f, prior := step.model, step.fit, step.lineage.Prior
 	if !step.goesOn() || m.UniqueKey == nil || m.Strategy == model.Append {
 		return nil
@@ -66,10 +66,10 @@ func (s *Step) keyAsBefore() (sameKey, sameStrategy bool) {
 }
 
 // collision is a key that several rows have, if there is one. A role that only plans may be unable to look.
-func collision(tx *built.Tx, key, rows string) (found string) {
+func collision(tx *state.Tx, key, rows string) (found string) {
 	_ = tx.Try(func() {
-		found = built.Value[string](tx, fmt.Sprintf("SELECT ROW(%s)::text FROM %s GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1", key, rows))
-	}, built.DoesNotCompile)
+		found = state.Value[string](tx, fmt.Sprintf("SELECT ROW(%s)::text FROM %s GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1", key, rows))
+	}, state.DoesNotCompile)
 	return found
 }
 
@@ -80,7 +80,7 @@ func (f *fit) valuesNow(columns []string) string {
 		values[i] = pgsql.Ident(name)
 		for _, r := range f.refills {
 			if r.to == columns[i] {
-				values[i] = "coalesce(" + built.List("", f.oldNames(r.sources)) + ")"
+				values[i] = "coalesce(" + state.List("", f.oldNames(r.sources)) + ")"
 			}
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -80,7 +80,7 @@ type Step struct {
 	// Move is the model's decision, where it has or had another name.
 	Move *move.Decision `json:"move,omitempty"`
 	// Columns are the changes to a relation that has been built before, and Views the other views that it affects.
-	Columns []built.ColumnChange `json:"columns,omitempty"`
+	Columns []state.ColumnChange `json:"columns,omitempty"`
 	Views   []AffectedView       `json:"views,omitempty"`
 	// Blocked stops the whole build before anything is written. Failure stops only this model and those that read it.
 	Blocked *diag.Refusal `json:"blocked,omitempty"`
@@ -88,10 +88,10 @@ type Step struct {
 
 	model   *model.Model
 	lineage *move.Lineage
-	record  built.Record // to be saved
+	record  state.Record // to be saved
 	action  Action       // even where it is blocked or will fail
 	// have are the columns of the relation that holds its rows, and selects those of its query.
-	have, selects built.Columns
+	have, selects state.Columns
 	reused        []reusedName
 	// former is the query traced with the names that its sources' columns had at the last build, if any has changed.
 	former *pgsql.ModelTrace
@@ -113,7 +113,7 @@ type Plan struct {
 	options   Options
 	target    model.Target
 	overrides move.Overrides
-	state     *built.State
+	dbState   *state.State
 	lineages  map[*model.Model]*move.Lineage
 	steps     map[*model.Model]*Step
 	models    map[model.Name]*model.Model
@@ -123,7 +123,7 @@ type Plan struct {
 
 // Preview plans a build in one read-only snapshot. Its round trips grow only with the longest chain of models whose columns change.
 func Preview(ctx context.Context, conn *pgx.Conn, set *model.Set, options Options) (plan *Plan, err error) {
-	err = built.ReadOnly(ctx, conn, func(tx *built.Tx) { plan = makePlan(tx, set, options) })
+	err = state.ReadOnly(ctx, conn, func(tx *state.Tx) { plan = makePlan(tx, set, options) })
 	return plan, err
 }
 
@@ -137,18 +137,18 @@ func (p *Plan) Blocked() error {
 	return nil
 }
 
-func makePlan(tx *built.Tx, set *model.Set, options Options) *Plan {
+func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	selected, err := set.Select(options.Select)
 	tx.Fail(err)
-	p := &Plan{set: set, options: options, target: options.Target, state: built.Read(tx, options.Target, set.Schemas(options.Target)),
+	p := &Plan{set: set, options: options, target: options.Target, dbState: state.Read(tx, options.Target, set.Schemas(options.Target)),
 		steps: map[*model.Model]*Step{}, models: map[model.Name]*model.Model{}, relations: map[uint32]bool{}}
-	for name := range p.state.Records {
-		p.relations[p.state.Relations[name].OID] = true
+	for name := range p.dbState.Records {
+		p.relations[p.dbState.Relations[name].OID] = true
 	}
-	p.TimeZone, p.Advisories = p.state.UseTimeZone(tx)
+	p.TimeZone, p.Advisories = p.dbState.UseTimeZone(tx)
 	p.overrides, err = options.overrides(set, selected)
 	tx.Fail(err)
-	p.lineages = move.Decide(tx, set, selected, p.target, p.state, p.overrides)
+	p.lineages = move.Decide(tx, set, selected, p.target, p.dbState, p.overrides)
 	for _, m := range set.Models {
 		p.models[m.In(p.target)] = m
 		if selected[m] {
@@ -210,7 +210,7 @@ func (p *Plan) stays(view model.Name) bool {
 	if m := p.models[view]; m != nil {
 		return p.steps[m] != nil
 	}
-	return model.Internal(view.Name) || p.state.BuiltHere(view) && p.state.Owns(p.state.Records[view])
+	return model.Internal(view.Name) || p.dbState.BuiltHere(view) && p.dbState.Owns(p.dbState.Records[view])
 }
 
 // version is what a model will hold once this plan has run: for one left out, what it holds now.
@@ -232,8 +232,8 @@ func (p *Plan) editUnbuilt(m *model.Model) bool {
 
 func (p *Plan) obstacle(step *Step) *diag.Refusal {
 	place := step.model.Place("materialized")
-	if p.state.Exists(step.Relation) && !p.state.BuiltHere(step.Relation) && !step.lineage.Copies() {
-		return diag.Refuse(NotBuiltHere, "%s is a %s that no build made, so it is not replaced", step.Relation, p.state.Relations[step.Relation].Kind).
+	if p.dbState.Exists(step.Relation) && !p.dbState.BuiltHere(step.Relation) && !step.lineage.Copies() {
+		return diag.Refuse(NotBuiltHere, "%s is a %s that no build made, so it is not replaced", step.Relation, p.dbState.Relations[step.Relation].Kind).
 			At(place).WithHint("give the model another name; to adopt the rows, rename the table and name it in migrate_from")
 	}
 	for _, needed := range step.model.Needs {
@@ -255,8 +255,8 @@ func (p *Plan) leaving() (names []model.Name) {
 			origins[l.Decision.Origin] = true
 		}
 	}
-	for _, r := range move.Removed(p.set, p.target, p.state) {
-		if r.Kind.HoldsHistory() && !r.Left && !origins[r.Name] && !p.state.MovedOn(r.Name) {
+	for _, r := range move.Removed(p.set, p.target, p.dbState) {
+		if r.Kind.HoldsHistory() && !r.Left && !origins[r.Name] && !p.dbState.MovedOn(r.Name) {
 			names = append(names, r.Name)
 		}
 	}

@@ -5,22 +5,22 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 )
 
 // newRecord is what a step's build will store, but for all that depends on its compiled query.
-func (p *Plan) newRecord(step *Step) built.Record {
+func (p *Plan) newRecord(step *Step) state.Record {
 	m, l := step.model, step.lineage
-	r := built.Record{
+	r := state.Record{
 		Name: step.Relation, Identity: l.Identity, Kind: m.Kind, Fingerprint: m.Fingerprint(),
 		Upstream: move.UpstreamIdentities(m, p.lineages), Target: p.target.Name,
-		Details: built.Details{
+		Details: state.Details{
 			TargetSchema: p.target.Schema, Outline: m.Outline(), Renames: m.RenamedColumns, Strategy: m.Strategy, Key: m.UniqueKey, Cursor: m.Cursor,
-			LoadedAt: p.state.Now, TimeZone: p.TimeZone,
+			LoadedAt: p.dbState.Now, TimeZone: p.TimeZone,
 		},
 	}
-	if own := p.state.Records[step.Relation]; own != nil {
+	if own := p.dbState.Records[step.Relation]; own != nil {
 		r.FormerTargets = own.FormerTargets
 	}
 	if l.TakenFrom != "" && !slices.Contains(r.FormerTargets, l.TakenFrom) {
@@ -44,8 +44,8 @@ func (p *Plan) newRecord(step *Step) built.Record {
 }
 
 // inherited is the record of rows that this build has not touched yet.
-func (s *Step) inherited() built.Record {
-	r := built.Record{Fingerprint: s.record.Fingerprint}
+func (s *Step) inherited() state.Record {
+	r := state.Record{Fingerprint: s.record.Fingerprint}
 	if prior := s.lineage.Prior; prior != nil {
 		r = *prior
 		r.LoadedAt = cmp.Or(r.LoadedAt, r.BuiltAt)
@@ -86,12 +86,12 @@ func (s *Step) redefined() bool {
 }
 
 // abandonment is the event that marks the relation which a model goes on without as no longer its latest.
-func (s *Step) abandonment() built.Event {
-	return built.Event{Target: s.record.Target, Origin: s.lineage.Abandons, Destination: s.Relation, Discovery: move.Manual, Decision: string(move.Abandoned)}
+func (s *Step) abandonment() state.Event {
+	return state.Event{Target: s.record.Target, Origin: s.lineage.Abandons, Destination: s.Relation, Discovery: move.Manual, Decision: string(move.Abandoned)}
 }
 
 // recordedColumns are those of a model's last build, or of the planned one.
-func (p *Plan) recordedColumns(m *model.Model) []built.RecordedColumn {
+func (p *Plan) recordedColumns(m *model.Model) []state.RecordedColumn {
 	if step := p.steps[m]; step != nil {
 		return step.record.Columns
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // reload is delete_insert under --since. It replaces only the rows that the query gives again, which
@@ -16,7 +16,7 @@ func (b *builder) reload(columns, added []string, w window) {
 		return
 	}
 	same := rowText("d.", key) + " = " + rowText("t.", key)
-	if settled := without(columns, b.Volatile); guessed && built.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s t JOIN %s d ON %s WHERE %s <> %s)",
+	if settled := without(columns, b.Volatile); guessed && state.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s t JOIN %s d ON %s WHERE %s <> %s)",
 		b.table(), delta, same, rowText("d.", settled), rowText("t.", settled))) {
 		b.archive()
 	}
@@ -35,7 +35,7 @@ func (b *builder) reloadKey(columns []string, w window) (key []string, guessed b
 		if slices.Contains(key, b.Cursor) {
 			stored = w.holds("")
 		}
-		return !built.Value[bool](b.tx, fmt.Sprintf("SELECT "+repeats+" OR "+repeats, delta, "true", rowText("", key), b.table(), stored, rowText("", key)))
+		return !state.Value[bool](b.tx, fmt.Sprintf("SELECT "+repeats+" OR "+repeats, delta, "true", rowText("", key), b.table(), stored, rowText("", key)))
 	}
 	settled := without(columns, b.Volatile)
 	grouping := slices.DeleteFunc(slices.Clone(settled), func(name string) bool { return b.Columns().Column(name).Aggregated })

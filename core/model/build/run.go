@@ -10,8 +10,8 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 )
 
 // The phases that a build adds to those of a move.
@@ -67,7 +67,7 @@ func (r *Result) Count(phase move.Phase) (n int) {
 type runner struct {
 	*Plan
 	options Options
-	session *built.Session
+	session *state.Session
 
 	mu        sync.Mutex
 	result    Result
@@ -77,17 +77,17 @@ type runner struct {
 // Run makes the moves, then builds the models: upstream first, independent ones side by side, each
 // in its own transaction. A model that fails stops only those that read it. The result says what
 // was done, also when there is an error.
-func Run(ctx context.Context, connect built.Connect, set *model.Set, options Options) (*Result, error) {
+func Run(ctx context.Context, connect state.Connect, set *model.Set, options Options) (*Result, error) {
 	r := &runner{options: options}
 	r.options.Jobs = min(cmp.Or(max(options.Jobs, 0), DefaultJobs), len(set.Models))
 	var err error
-	r.session, err = built.Open(ctx, connect, set.Schemas(options.Target),
-		built.Options{Jobs: r.options.Jobs, LockTimeout: options.LockTimeout, Waiting: func() { r.report(Progress{Phase: Waiting}) }})
+	r.session, err = state.Open(ctx, connect, set.Schemas(options.Target),
+		state.Options{Jobs: r.options.Jobs, LockTimeout: options.LockTimeout, Waiting: func() { r.report(Progress{Phase: Waiting}) }})
 	if err != nil {
 		return &r.result, err
 	}
 	defer r.session.Close()
-	if err := r.session.Read(ctx, func(tx *built.Tx) { r.Plan = makePlan(tx, set, options) }); err != nil {
+	if err := r.session.Read(ctx, func(tx *state.Tx) { r.Plan = makePlan(tx, set, options) }); err != nil {
 		return &r.result, err
 	}
 	r.result.Plan, r.result.Advisories = r.Plan, slices.Clone(r.Advisories)
@@ -120,17 +120,17 @@ func (r *runner) prepare(ctx context.Context) error {
 	for _, step := range r.Steps {
 		events[step.Relation.Schema] = events[step.Relation.Schema] || step.renames() || step.lineage.Abandons.Name != ""
 	}
-	_, err := r.session.Write(ctx, func(tx *built.Tx) {
+	_, err := r.session.Write(ctx, func(tx *state.Tx) {
 		for schema, needed := range events {
-			r.state.Prepare(tx, schema, needed)
+			r.dbState.Prepare(tx, schema, needed)
 		}
 		for _, name := range r.leaving() {
 			if _, prepared := events[name.Schema]; prepared {
-				built.NoteLeft(tx, name)
+				state.NoteLeft(tx, name)
 			}
 		}
 	})
-	return built.Refusal(err, "prepare the schema for a build")
+	return state.Refusal(err, "prepare the schema for a build")
 }
 
 func (s *Step) renames() bool {
@@ -194,7 +194,7 @@ func (r *runner) runModel(ctx context.Context, step *Step) bool {
 		return false
 	}
 	started := time.Now()
-	b := &builder{Model: step.model, step: step, plan: r.Plan, old: r.state.Relations[step.Relation],
+	b := &builder{Model: step.model, step: step, plan: r.Plan, old: r.dbState.Relations[step.Relation],
 		query: step.model.Query(r.target, func(upstream *model.Model) model.Name { return upstream.In(r.target) })}
 	advisories, err := r.session.Write(ctx, b.build)
 	if err != nil {
@@ -214,8 +214,8 @@ func (r *runner) runModel(ctx context.Context, step *Step) bool {
 // Any that is still in use stays an archive, for the janitor.
 func (r *runner) dropLeftovers(ctx context.Context) error {
 	for _, leftover := range slices.Backward(r.leftovers) {
-		if _, err := r.session.Write(ctx, func(tx *built.Tx) { leftover.Drop(tx) }); err != nil {
-			return built.Refusal(err, "drop "+leftover.Name.String())
+		if _, err := r.session.Write(ctx, func(tx *state.Tx) { leftover.Drop(tx) }); err != nil {
+			return state.Refusal(err, "drop "+leftover.Name.String())
 		}
 	}
 	return nil

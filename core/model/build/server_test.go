@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
@@ -88,12 +88,12 @@ func TestOddSettingsChangeNoRow(t *testing.T) {
 func TestWhatTheServerForbidsIsRefusedWithAHint(t *testing.T) {
 	f := newFixture(t, "a", readings(""))
 	role, run := f.ordinary("SET default_transaction_read_only = on")
-	if err := run(Options{}); !diag.Is(err, built.TargetReadOnly) {
+	if err := run(Options{}); !diag.Is(err, state.TargetReadOnly) {
 		t.Errorf("read-only: got %v", err)
 	}
 	f.exec("ALTER ROLE " + role + " RESET ALL")
 	f.build()
-	if err := run(Options{}); !diag.Is(err, built.ServerError) || !strings.Contains(diag.From(err).Hint, "grant") {
+	if err := run(Options{}); !diag.Is(err, state.ServerError) || !strings.Contains(diag.From(err).Hint, "grant") {
 		t.Errorf("another role's schema: got %v", err)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -36,21 +36,21 @@ func (b *builder) snapshot(columns []string) {
 		WITH closed AS (
 			UPDATE %s t SET valid_to = greatest(%s, t.valid_from) FROM %s d WHERE t.valid_to IS NULL AND %s AND %s RETURNING d.*, t.valid_to)
 		INSERT INTO %[1]s (%[6]s, valid_from) OVERRIDING SYSTEM VALUE TABLE closed`,
-		b.table(), endsAt, delta, sameKey, changed, built.List("", columns))
+		b.table(), endsAt, delta, sameKey, changed, state.List("", columns))
 
 	// A key that was deleted and is back may bring an old time, which must not overlap its history.
 	b.insert(append(slices.Clone(columns), model.ValidFrom), fmt.Sprintf(`(
 		SELECT d.*, CASE WHEN t._sqb_ended > %s THEN greatest(now(), t._sqb_ended) ELSE %[1]s END AS valid_from
 		FROM %s d LEFT JOIN (
 			SELECT %s, max(valid_to) AS _sqb_ended, bool_or(valid_to IS NULL) AS _sqb_current FROM %s GROUP BY %[3]s) t ON %[5]s
-		WHERE t._sqb_current IS NOT TRUE) d`, changedAt, delta, built.List("", b.UniqueKey), b.table(), sameKey), "true")
+		WHERE t._sqb_current IS NOT TRUE) d`, changedAt, delta, state.List("", b.UniqueKey), b.table(), sameKey), "true")
 }
 
 // backdateCorrected is for a key whose current version is dated in the future, and which now has an earlier
 // time. That version starts, and the one before it ends, at the corrected time, so that the next is valid from then.
 func (b *builder) backdateCorrected(sameKey string) {
 	updatedAt, loaded := pgsql.Ident(b.UpdatedAt), b.lastLoad()
-	if !built.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE valid_to IS NULL AND valid_from > %s)", b.table(), loaded)) {
+	if !state.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE valid_to IS NULL AND valid_from > %s)", b.table(), loaded)) {
 		return
 	}
 	b.tx.Exec(`UPDATE %[1]s t SET valid_from = CASE WHEN t.valid_from > %[2]s THEN d._sqb_at ELSE t.valid_from END,
@@ -58,5 +58,5 @@ func (b *builder) backdateCorrected(sameKey string) {
 		FROM (
 			SELECT %[3]s, greatest(max(d.%[4]s), max(t.valid_from) FILTER (WHERE t.valid_from <= %[2]s), max(t.valid_to) FILTER (WHERE t.valid_to <= %[2]s)) AS _sqb_at
 			FROM %[5]s d JOIN %[1]s t ON %[6]s GROUP BY %[3]s HAVING bool_or(t.valid_to IS NULL AND t.%[4]s > %[2]s AND d.%[4]s < t.%[4]s)) d
-		WHERE %[6]s AND (t.valid_from > %[2]s OR t.valid_to > %[2]s)`, b.table(), loaded, built.List("d.", b.UniqueKey), updatedAt, delta, sameKey)
+		WHERE %[6]s AND (t.valid_from > %[2]s OR t.valid_to > %[2]s)`, b.table(), loaded, state.List("d.", b.UniqueKey), updatedAt, delta, sameKey)
 }

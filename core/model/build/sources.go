@@ -6,8 +6,8 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 )
 
 // source is a relation that a query reads by __source or by a plain name.
@@ -27,7 +27,7 @@ type reusedName struct {
 }
 
 // checkSources holds the relations that each query reads without __ref against what earlier builds knew of them.
-func (p *Plan) checkSources(tx *built.Tx) {
+func (p *Plan) checkSources(tx *state.Tx) {
 	sources, renamedTo := p.readSources(tx), map[model.Name]model.Name{}
 	for _, step := range p.Steps {
 		if step.renames() {
@@ -45,7 +45,7 @@ func (p *Plan) checkSources(tx *built.Tx) {
 	p.followSourceRenames(sources)
 }
 
-func (p *Plan) readSources(tx *built.Tx) map[*Step][]source {
+func (p *Plan) readSources(tx *state.Tx) map[*Step][]source {
 	readers := map[[2]string][]*Step{}
 	var schemas, names []string
 	for _, step := range p.Steps {
@@ -75,11 +75,11 @@ func (p *Plan) readSources(tx *built.Tx) map[*Step][]source {
 
 // checkStillFilled is for a source that was a model's relation. renamedTo is where this build takes that model, if anywhere.
 func (p *Plan) checkStillFilled(step *Step, name, renamedTo model.Name) *diag.Refusal {
-	if p.models[name] != nil || model.Internal(name.Name) || !p.state.BuiltHere(name) || !p.state.Owns(p.state.Records[name]) {
+	if p.models[name] != nil || model.Internal(name.Name) || !p.dbState.BuiltHere(name) || !p.dbState.Owns(p.dbState.Records[name]) {
 		return nil
 	}
-	if renamedTo.Name == "" && p.state.MovedOn(name) {
-		renamedTo = p.state.MovedTo(name)
+	if renamedTo.Name == "" && p.dbState.MovedOn(name) {
+		renamedTo = p.dbState.MovedTo(name)
 	}
 	place := diag.Place{File: step.File}
 	if renamedTo.Name != "" {

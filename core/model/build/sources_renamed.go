@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -33,10 +33,10 @@ func (p *Plan) followSourceRenames(sources map[*Step][]source) {
 }
 
 // sourceRenames keeps those of earlier builds too, for the readers that have not been built since.
-func (p *Plan) sourceRenames(step *Step, sources []source) (renames []built.SourceRename) {
-	add := func(more ...built.SourceRename) {
+func (p *Plan) sourceRenames(step *Step, sources []source) (renames []state.SourceRename) {
+	add := func(more ...state.SourceRename) {
 		for _, r := range more {
-			if !slices.ContainsFunc(renames, func(known built.SourceRename) bool {
+			if !slices.ContainsFunc(renames, func(known state.SourceRename) bool {
 				return known.Column == r.Column && known.SeenAt.Equal(r.SeenAt) && known.From == r.From
 			}) {
 				renames = append(renames, r)
@@ -48,7 +48,7 @@ func (p *Plan) sourceRenames(step *Step, sources []source) (renames []built.Sour
 		for _, s := range sources {
 			for i, name := range prior.Sources[s.oid] {
 				if name != "" && i < len(s.columns) && s.columns[i] != name && s.columns[i] != "" {
-					add(built.SourceRename{Column: fmt.Sprint(s.oid, ".", i+1), Table: s.name.Name, From: name, To: s.columns[i], SeenAt: p.state.Now})
+					add(state.SourceRename{Column: fmt.Sprint(s.oid, ".", i+1), Table: s.name.Name, From: name, To: s.columns[i], SeenAt: p.dbState.Now})
 				}
 			}
 		}
@@ -60,13 +60,13 @@ func (p *Plan) sourceRenames(step *Step, sources []source) (renames []built.Sour
 			add(prior.SourceRenames...)
 		}
 	}
-	slices.SortStableFunc(renames, func(a, b built.SourceRename) int { return a.SeenAt.Compare(b.SeenAt) })
+	slices.SortStableFunc(renames, func(a, b state.SourceRename) int { return a.SeenAt.Compare(b.SeenAt) })
 	return renames
 }
 
 // formerNames undoes the renames that were found after a record's rows were loaded.
-func formerNames(renames []built.SourceRename, prior *built.Record) pgsql.FormerNames {
-	since := map[string]built.SourceRename{}
+func formerNames(renames []state.SourceRename, prior *state.Record) pgsql.FormerNames {
+	since := map[string]state.SourceRename{}
 	for _, r := range renames {
 		if r.SeenAt.After(prior.LoadedAt) {
 			r.From = cmp.Or(since[r.Column].From, r.From)

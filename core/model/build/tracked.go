@@ -7,11 +7,11 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // checkTracking refuses a header under which the stored rows could not be matched with the query's.
-func (p *Plan) checkTracking(tx *built.Tx, step *Step, table model.Name) *diag.Refusal {
+func (p *Plan) checkTracking(tx *state.Tx, step *Step, table model.Name) *diag.Refusal {
 	if refusal := p.checkNullsInTracked(tx, step, table); refusal != nil {
 		return refusal
 	}
@@ -20,7 +20,7 @@ func (p *Plan) checkTracking(tx *built.Tx, step *Step, table model.Name) *diag.R
 
 // checkNullsInTracked refuses a new cursor, key column or updated_at that is NULL in stored rows, as it is
 // where they are older than the column. A build would delete those rows, double them or miss their changes.
-func (p *Plan) checkNullsInTracked(tx *built.Tx, step *Step, table model.Name) *diag.Refusal {
+func (p *Plan) checkNullsInTracked(tx *state.Tx, step *Step, table model.Name) *diag.Refusal {
 	m, f := step.model, step.fit
 	rows, described := table.SQL()+" WHERE", "stored"
 	if m.Kind == model.Snapshot {
@@ -29,8 +29,8 @@ func (p *Plan) checkNullsInTracked(tx *built.Tx, step *Step, table model.Name) *
 	for _, tracked := range step.newlyTracked() {
 		var hasNulls bool
 		_ = tx.Try(func() { // a role that only plans may be unable to look
-			hasNulls = built.Value[bool](tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s %s IS NULL)", rows, f.valuesNow([]string{tracked.column})))
-		}, built.DoesNotCompile)
+			hasNulls = state.Value[bool](tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s %s IS NULL)", rows, f.valuesNow([]string{tracked.column})))
+		}, state.DoesNotCompile)
 		if !hasNulls {
 			continue
 		}

@@ -5,7 +5,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // refuseEditedTracking stops a build whose cursor, key or updated_at is computed in another way than in the stored rows.
@@ -65,7 +65,7 @@ func (c *columnMatch) computedDifferently(name string, aligned bool) bool {
 }
 
 // valuesOf describes the column of the last build whose values a column will hold.
-func (c *columnMatch) valuesOf(name string) built.RecordedColumn {
+func (c *columnMatch) valuesOf(name string) state.RecordedColumn {
 	for _, r := range c.refills {
 		if r.to == name {
 			return c.before[r.sources[0]]

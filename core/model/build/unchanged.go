@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // cheapCost is the planner's cost up to which it pays to run a query an extra time: some milliseconds,
@@ -19,7 +19,7 @@ func (b *builder) upToDate() bool {
 	kept := b.step.action == Increment || b.step.action == Replace && b.Kind == model.Table
 	rereadsKeys := b.Strategy == model.DeleteInsert && len(b.UniqueKey) > 0 && b.Cursor != ""
 	if !kept || f == nil || rereadsKeys || b.step.renames() || b.step.redefined() || len(b.Volatile) > 0 ||
-		b.old.Kind != built.Table || b.old.RowSecurity || b.old.Unlogged != b.Unlogged ||
+		b.old.Kind != state.Table || b.old.RowSecurity || b.old.Unlogged != b.Unlogged ||
 		!slices.Equal(b.step.have, f.after) || len(f.changes) > 0 || f.retypes || f.cursorWas != "" || f.archives {
 		return false
 	}
@@ -27,5 +27,5 @@ func (b *builder) upToDate() bool {
 	same := fmt.Sprintf(`SELECT NOT EXISTS (SELECT FROM (
 		SELECT %[1]s, 1 FROM (%[2]s) model WHERE %[3]s UNION ALL SELECT %[1]s, -1 FROM %[4]s t WHERE %[5]s) sides (row, side)
 		GROUP BY row HAVING sum(side) <> 0)`, row, b.query, b.queryRowsIn(w), currentRows(b.Model, b.table()), w.holds(""))
-	return built.Cost(b.tx, same) <= cheapCost && built.Value[bool](b.tx, same)
+	return state.Cost(b.tx, same) <= cheapCost && state.Value[bool](b.tx, same)
 }

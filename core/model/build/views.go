@@ -8,8 +8,8 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
 	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
 )
 
 // Effect is what a build does to a view that it does not build.
@@ -26,13 +26,13 @@ const (
 // AffectedView is a view or a materialized view on a model that is renamed, or whose columns change.
 type AffectedView struct {
 	View   model.Name         `json:"view"`
-	Kind   built.RelationKind `json:"kind"`
+	Kind   state.RelationKind `json:"kind"`
 	Effect Effect             `json:"effect"`
 	Reason string             `json:"reason"`
 }
 
 func (v AffectedView) String() string {
-	if v.Kind == built.MaterializedView {
+	if v.Kind == state.MaterializedView {
 		return fmt.Sprintf("%s (materialized): %s", v.View, v.Reason)
 	}
 	return fmt.Sprintf("%s: %s", v.View, v.Reason)
@@ -42,9 +42,9 @@ func (v AffectedView) String() string {
 // not where the origin may still be in use: a table that is only adopted, or one that its model goes on with.
 func (p *Plan) viewsFollow(step *Step) bool {
 	origin := step.Move.Origin
-	record, m := p.state.RecordOf(origin), p.models[origin]
+	record, m := p.dbState.RecordOf(origin), p.models[origin]
 	goesOn := record != nil && m != nil && (p.overrides.Resume[m] || !m.Kind.HoldsHistory() && m.Fingerprint() == record.Fingerprint)
-	return record != nil && p.state.Owns(record) && !goesOn
+	return record != nil && p.dbState.Owns(record) && !goesOn
 }
 
 // reading is an outside view on a step's relation, or on its origin.
@@ -58,7 +58,7 @@ type reading struct {
 }
 
 // findAffectedViews also warns of the views on models that have left the project.
-func (p *Plan) findAffectedViews(tx *built.Tx) {
+func (p *Plan) findAffectedViews(tx *state.Tx) {
 	var relations []model.Name
 	var steps []*Step
 	origins := map[model.Name]bool{}
@@ -74,11 +74,11 @@ func (p *Plan) findAffectedViews(tx *built.Tx) {
 		if step.renames() {
 			relations, steps = append(relations, step.Move.Origin), append(steps, step)
 		}
-		if p.state.Exists(step.Relation) && !origins[step.Relation] && (len(step.Columns) > 0 || step.lineage.LogicWentTo != "" || step.lineage.Fresh || p.swaps(step, nil)) {
+		if p.dbState.Exists(step.Relation) && !origins[step.Relation] && (len(step.Columns) > 0 || step.lineage.LogicWentTo != "" || step.lineage.Fresh || p.swaps(step, nil)) {
 			relations, steps = append(relations, step.Relation), append(steps, step)
 		}
 	}
-	for _, r := range move.Removed(p.set, p.target, p.state) {
+	for _, r := range move.Removed(p.set, p.target, p.dbState) {
 		if !origins[r.Name] {
 			relations, steps = append(relations, r.Name), append(steps, nil)
 		}
@@ -105,13 +105,13 @@ func (p *Plan) findAffectedViews(tx *built.Tx) {
 
 // swaps reports whether a step puts another relation in the place of the one that these views read.
 func (p *Plan) swaps(step *Step, readers []move.Reader) bool {
-	f, old := step.fit, p.state.Relations[step.Relation]
+	f, old := step.fit, p.dbState.Relations[step.Relation]
 	have := step.have.Renamed(f.renamed)
 	switch {
-	case step.renames() || step.action == Rebuild || (old.Kind == built.View) != (step.Kind == model.View):
+	case step.renames() || step.action == Rebuild || (old.Kind == state.View) != (step.Kind == model.View):
 		return true
 	case step.goesOn():
-		altered := f.oldNames(f.columnsChanged(built.Dropped, built.Retyped))
+		altered := f.oldNames(f.columnsChanged(state.Dropped, state.Retyped))
 		return slices.ContainsFunc(readers, func(r move.Reader) bool { return len(without(altered, r.Columns)) < len(altered) })
 	case step.Kind == model.View:
 		return len(have) > len(f.after) || !slices.Equal(have, f.after[:len(have)])
@@ -120,22 +120,22 @@ func (p *Plan) swaps(step *Step, readers []move.Reader) bool {
 }
 
 // findMisfits compiles each view that is to be pointed at another relation, against that one's columns.
-func findMisfits(tx *built.Tx, readings []*reading) {
-	readings = slices.DeleteFunc(slices.Clone(readings), func(r *reading) bool { return !r.swapped || r.Kind != built.View })
+func findMisfits(tx *state.Tx, readings []*reading) {
+	readings = slices.DeleteFunc(slices.Clone(readings), func(r *reading) bool { return !r.swapped || r.Kind != state.View })
 	var queries []string
 	var views []model.Name
 	var compiled []*reading
 	for _, r := range readings {
 		f := r.step.fit
 		// The view goes by the old names, one of which a new column may have now.
-		columns := slices.DeleteFunc(slices.Clone(f.after), func(c built.Column) bool {
+		columns := slices.DeleteFunc(slices.Clone(f.after), func(c state.Column) bool {
 			return f.renamed[c.Name] != "" && reversed(f.renamed)[c.Name] == ""
 		}).Renamed(reversed(f.renamed))
 		if missing := without(r.Columns, columns.Names()); len(missing) > 0 {
 			r.misfit = "it reads " + strings.Join(missing, ", ") + ", which is dropped"
 			continue
 		}
-		if retyped := f.oldNames(f.columnsChanged(built.Retyped)); len(without(r.Columns, retyped)) == len(r.Columns) {
+		if retyped := f.oldNames(f.columnsChanged(state.Retyped)); len(without(r.Columns, retyped)) == len(r.Columns) {
 			continue
 		}
 		var ps placeholders
@@ -146,11 +146,11 @@ func findMisfits(tx *built.Tx, readings []*reading) {
 	if queries == nil {
 		return
 	}
-	have := built.ColumnsOf(tx, views...)
-	for i, described := range built.Describe(tx, queries...) {
+	have := state.ColumnsOf(tx, views...)
+	for i, described := range state.Describe(tx, queries...) {
 		if described.Err != nil {
-			compiled[i].misfit = built.Explain(described.Err)
-		} else if changes := built.Replacing(have[i], described.Columns); changes != nil {
+			compiled[i].misfit = state.Explain(described.Err)
+		} else if changes := state.Replacing(have[i], described.Columns); changes != nil {
 			compiled[i].misfit = fmt.Sprintf("its column %s would go from %s to %s", changes[0].Column, changes[0].From, changes[0].Type)
 		}
 	}
@@ -159,22 +159,22 @@ func findMisfits(tx *built.Tx, readings []*reading) {
 func (p *Plan) judge(r *reading) {
 	step := r.step
 	view := AffectedView{View: r.Name, Kind: r.Kind, Effect: Follows}
-	if r.swapped && r.Kind == built.View && !r.Replaceable {
+	if r.swapped && r.Kind == state.View && !r.Replaceable {
 		r.misfit = "only another role may change it"
 	}
-	changed := step.fit.oldNames(step.fit.columnsChanged(built.Renamed, built.Retyped, built.Kept, built.Refilled))
+	changed := step.fit.oldNames(step.fit.columnsChanged(state.Renamed, state.Retyped, state.Kept, state.Refilled))
 	used := slices.DeleteFunc(changed, func(name string) bool { return !slices.Contains(r.Columns, name) })
 	switch {
-	case r.onOrigin && (r.Kind != built.View || !r.Replaceable || !p.viewsFollow(step) || r.misfit != "" && !step.lineage.Copies()):
+	case r.onOrigin && (r.Kind != state.View || !r.Replaceable || !p.viewsFollow(step) || r.misfit != "" && !step.lineage.Copies()):
 		view.Effect, view.Reason = Stays, "it goes on reading "+step.Move.Origin.String()
 		if r.misfit != "" {
 			view.Reason += ", since " + r.misfit
 		}
 		// A new model under the origin's name would leave the view on an archive.
-		if next := p.steps[p.models[step.Move.Origin]]; next != nil && next.lineage.Fresh && r.Kind == built.View && !r.Replaceable {
+		if next := p.steps[p.models[step.Move.Origin]]; next != nil && next.lineage.Fresh && r.Kind == state.View && !r.Replaceable {
 			next.Failure = cmp.Or(next.Failure, move.RefuseViewInTheWay(r.Name, next.Relation, r.misfit).At(diag.Place{File: next.File}))
 		}
-	case r.swapped && r.Kind != built.View:
+	case r.swapped && r.Kind != state.View:
 		view.Effect, view.Reason = Stays, "it goes on reading the old table, which is archived"
 	case r.misfit != "":
 		view.Effect, view.Reason = Blocks, r.misfit

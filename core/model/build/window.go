@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -62,7 +62,7 @@ func (w window) supersedes() string {
 	return fmt.Sprintf("(d.%s >= t.%[1]s OR t.%[1]s > %s) IS NOT FALSE", w.cursor, pgsql.Literal(w.trusted))
 }
 
-func (b *builder) cursorType() built.Type {
+func (b *builder) cursorType() state.Type {
 	cursor, _ := b.step.fit.after.Find(b.Cursor)
 	return cursor.Type
 }
@@ -102,11 +102,11 @@ func (b *builder) window() (w window) {
 	w.cursor, w.looksBack = pgsql.Ident(b.Cursor), b.lookback() != ""
 	// Not max(), which some ordered types lack, uuid among them.
 	greatest := func(condition string) string {
-		return built.Value[string](b.tx, fmt.Sprintf("SELECT value::text FROM (SELECT %s AS value FROM %s t WHERE %[1]s %[3]s ORDER BY 1 DESC LIMIT 1) greatest",
+		return state.Value[string](b.tx, fmt.Sprintf("SELECT value::text FROM (SELECT %s AS value FROM %s t WHERE %[1]s %[3]s ORDER BY 1 DESC LIMIT 1) greatest",
 			w.cursor, b.table(), condition))
 	}
 	holds := func(value, condition string) bool {
-		return built.Value[bool](b.tx, "SELECT "+b.cursorValue(value)+condition)
+		return state.Value[bool](b.tx, "SELECT "+b.cursorValue(value)+condition)
 	}
 	w.greatest = greatest("IS NOT NULL")
 	// A row that was in the future at the last load says nothing of the rows that have come since, even if its time has come too.
@@ -128,7 +128,7 @@ func (b *builder) window() (w window) {
 	if overlap := b.record.Overlap; overlap.Until != "" && holds(trusted, " <= "+b.cursorValue(overlap.Until)) {
 		from = fmt.Sprintf("least(%s, %s)", from, b.cursorValue(overlap.From))
 	} else {
-		b.record.Overlap = built.Overlap{}
+		b.record.Overlap = state.Overlap{}
 	}
 	w.start = "(" + from + b.lookback() + ")"
 	if w.since {
@@ -140,7 +140,7 @@ func (b *builder) window() (w window) {
 // queryRowsIn is the condition for a row of the query to be in the window once it is stored.
 func (b *builder) queryRowsIn(w window) string {
 	selected, _ := b.step.fit.want.Find(b.Cursor)
-	if b.OnSchemaChange == model.IgnoreChange && selected.Type != b.cursorType() && selected.Category != built.Strings {
+	if b.OnSchemaChange == model.IgnoreChange && selected.Type != b.cursorType() && selected.Category != state.Strings {
 		w.cursor += "::" + b.cursorType().SQL // which may round it
 	}
 	return w.holds("")

@@ -10,7 +10,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // The codes of moves.
@@ -78,7 +78,7 @@ type Lineage struct {
 	Identity string
 	// Prior is the record that the next build continues from, and Holder the relation that now
 	// has the model's rows. Either may be missing.
-	Prior      *built.Record
+	Prior      *state.Record
 	Holder     model.Name
 	Decision   *Decision
 	Blocked    *diag.Refusal
@@ -109,7 +109,7 @@ type decider struct {
 	set      *model.Set
 	selected map[*model.Model]bool
 	target   model.Target
-	state    *built.State
+	dbState  *state.State
 	lineages map[*model.Model]*Lineage
 	// models has each model by its relation, and logics the hashes by which a record may be its own.
 	models   map[model.Name]*model.Model
@@ -120,8 +120,8 @@ type decider struct {
 }
 
 // Decide gives every model its lineage on a target, for a build of the selected ones. It takes a fixed number of round trips.
-func Decide(tx *built.Tx, set *model.Set, selected map[*model.Model]bool, target model.Target, state *built.State, overrides Overrides) map[*model.Model]*Lineage {
-	d := decider{Overrides: overrides, set: set, selected: selected, target: target, state: state,
+func Decide(tx *state.Tx, set *model.Set, selected map[*model.Model]bool, target model.Target, dbState *state.State, overrides Overrides) map[*model.Model]*Lineage {
+	d := decider{Overrides: overrides, set: set, selected: selected, target: target, dbState: dbState,
 		lineages: map[*model.Model]*Lineage{}, models: map[model.Name]*model.Model{}, logics: map[*model.Model][]string{},
 		versions: map[*model.Model]string{}, identities: map[string]bool{}}
 	for _, m := range set.Models {
@@ -158,28 +158,28 @@ func Decide(tx *built.Tx, set *model.Set, selected map[*model.Model]bool, target
 func newIdentity() string { return strings.ToLower(rand.Text()) }
 
 func (d *decider) continueFrom(l *Lineage, name model.Name) {
-	l.Prior, l.Holder = d.state.RecordOf(name), model.Name{}
-	if record := cmp.Or(l.Prior, d.state.Records[name]); record != nil {
+	l.Prior, l.Holder = d.dbState.RecordOf(name), model.Name{}
+	if record := cmp.Or(l.Prior, d.dbState.Records[name]); record != nil {
 		l.Identity = record.Identity
 	}
-	if d.state.Exists(name) {
+	if d.dbState.Exists(name) {
 		l.Holder = name
 	}
 }
 
 // emptyDestinations finds the tables that could be redone: no event, no build history and no rows.
-func (d *decider) emptyDestinations(tx *built.Tx) map[model.Name]bool {
+func (d *decider) emptyDestinations(tx *state.Tx) map[model.Name]bool {
 	var names []model.Name
 	var probes []string
 	for _, m := range d.set.Models {
 		name := m.In(d.target)
-		if m.MigrateFrom != nil && d.state.Relations[name].Kind == built.Table && !d.everBuilt(name) {
+		if m.MigrateFrom != nil && d.dbState.Relations[name].Kind == state.Table && !d.everBuilt(name) {
 			names, probes = append(names, name), append(probes, "NOT EXISTS (SELECT FROM "+name.SQL()+")")
 		}
 	}
 	empty := map[model.Name]bool{}
 	if names != nil {
-		for i, is := range built.Value[[]bool](tx, "SELECT ARRAY["+strings.Join(probes, ", ")+"]") {
+		for i, is := range state.Value[[]bool](tx, "SELECT ARRAY["+strings.Join(probes, ", ")+"]") {
 			empty[names[i]] = is
 		}
 	}
@@ -187,30 +187,30 @@ func (d *decider) emptyDestinations(tx *built.Tx) map[model.Name]bool {
 }
 
 func (d *decider) everBuilt(name model.Name) bool {
-	return d.state.Records[name] != nil || d.state.Newest(name) != nil
+	return d.dbState.Records[name] != nil || d.dbState.Newest(name) != nil
 }
 
 // superseded reports a rename back: the name's rows were moved away, and it has not been built since.
 func (d *decider) superseded(name model.Name) bool {
-	newest := d.state.Newest(name)
-	return newest != nil && newest.Origin == name && d.state.MovedOn(name)
+	newest := d.dbState.Newest(name)
+	return newest != nil && newest.Origin == name && d.dbState.MovedOn(name)
 }
 
 func (d *decider) decide(m *model.Model, decision Decision) {
-	l, origin := d.lineages[m], d.state.Relations[decision.Origin]
+	l, origin := d.lineages[m], d.dbState.Relations[decision.Origin]
 	decision.Destination = m.In(d.target)
 	l.Decision = &decision
 	if decision.Verdict.Copies() || decision.Verdict == Renamed {
 		d.continueFrom(l, decision.Origin)
 	}
-	if owner := d.state.OtherOwner(decision.Origin); owner != "" && decision.Verdict != Done && decision.Verdict != OriginMissing && !d.TakeOver[m] {
+	if owner := d.dbState.OtherOwner(decision.Origin); owner != "" && decision.Verdict != Done && decision.Verdict != OriginMissing && !d.TakeOver[m] {
 		l.Blocked = d.refuseOtherTarget(m, decision.Origin, owner).At(m.Place("migrate_from"))
 		return
 	}
 	if !decision.Verdict.Copies() {
 		return
 	}
-	if origin.Kind != built.Table {
+	if origin.Kind != state.Table {
 		l.Blocked = diag.Refuse(Incompatible, "%s is a %s, which has no rows of its own to move to %s", decision.Origin, origin.Kind, decision.Destination).
 			At(m.Place("migrate_from")).WithHint("remove migrate_from")
 		return
@@ -221,7 +221,7 @@ func (d *decider) decide(m *model.Model, decision Decision) {
 	}
 	decision.Bytes = origin.Bytes
 	decision.How = fmt.Sprintf("physical copy, %s -> %s, promote by swap", tableType(origin.Unlogged), tableType(m.Unlogged))
-	if d.state.Exists(decision.Destination) {
+	if d.dbState.Exists(decision.Destination) {
 		decision.How += ", archive the old destination"
 	}
 }

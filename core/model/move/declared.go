@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // declared decides the move of a model that has migrate_from.
@@ -29,15 +29,15 @@ func (d *decider) declared(m *model.Model, empty bool) {
 		l.Advisories = append(l.Advisories, advisory)
 	}
 	usable := !d.isLaterModels(origin, m)
-	present := usable && d.state.Exists(origin)
+	present := usable && d.dbState.Exists(origin)
 	latest := d.movedOn(origin)
 	stale := latest.Name != "" && latest != destination
-	switch newest := d.state.Newest(destination); {
+	switch newest := d.dbState.Newest(destination); {
 	case d.done(m, origin):
 		decide(Done, "the move was recorded at %s", newest.At.UTC().Format("2006-01-02 15:04:05 UTC"))
 		advise(diag.Note(CanGo, "%s has moved to %s, so migrate_from can be removed", origin, destination).
 			WithHint("keep it until every target that needs the move has built"))
-	case !present && (!usable || !d.everBuilt(origin)) && !d.everBuilt(destination) && !d.state.Exists(destination):
+	case !present && (!usable || !d.everBuilt(origin)) && !d.everBuilt(destination) && !d.dbState.Exists(destination):
 		decide(OriginMissing, "neither name was ever built here, so this is a first run")
 		advise(diag.Warn(NoOrigin, "%s does not exist, so %s is built from scratch", origin, destination).
 			WithHint("if this target should have history, correct migrate_from before building"))
@@ -49,13 +49,13 @@ func (d *decider) declared(m *model.Model, empty bool) {
 	case stale && !d.Resume[m]:
 		decide(Conflict, "the rows of %s have moved on", origin)
 		l.Blocked = cmp.Or(l.Blocked, d.refuseStaleOrigin(m, origin).At(place))
-	case !d.state.Exists(destination):
+	case !d.dbState.Exists(destination):
 		decide(Migrate, "%s does not exist yet", destination)
 	case d.superseded(destination):
 		decide(SupersededReplace, "%s was moved to %s and has not been built since", destination, newest.Destination)
 	case empty:
 		decide(Redo, "%s exists, with no recorded move, no build history and no rows", destination)
-	case m.MigrateForce && d.state.Relations[destination].Kind != built.Other:
+	case m.MigrateForce && d.dbState.Relations[destination].Kind != state.Other:
 		decide(ForcedReplace, "%s has contents of its own, and migrate_force is true", destination)
 	default:
 		decide(Conflict, "%s has contents of its own", destination)
@@ -74,18 +74,18 @@ func (d *decider) chooseOrigin(m *model.Model) (model.Name, bool) {
 	var stale, others, missing []model.Name
 	settled := false
 	for _, origin := range m.DeclaredOrigins(d.target) {
-		has := (d.state.Exists(origin) || d.everBuilt(origin)) && !d.isLaterModels(origin, m)
+		has := (d.dbState.Exists(origin) || d.everBuilt(origin)) && !d.isLaterModels(origin, m)
 		switch {
 		case d.done(m, origin):
 			return origin, true
 		case origin == destination:
-			settled = settled || has && !d.state.MovedOn(origin)
-		case prior != nil && slices.Contains(prior.Declined, origin.String()) && !d.state.MovedOn(destination):
+			settled = settled || has && !d.dbState.MovedOn(origin)
+		case prior != nil && slices.Contains(prior.Declined, origin.String()) && !d.dbState.MovedOn(destination):
 			settled = true
 		case settled:
 		case !has:
 			missing = append(missing, origin)
-		case d.state.OtherOwner(origin) != "" && !d.TakeOver[m]:
+		case d.dbState.OtherOwner(origin) != "" && !d.TakeOver[m]:
 			others = append(others, origin)
 		case d.movedOn(origin).Name != "":
 			stale = append(stale, origin)
@@ -101,11 +101,11 @@ func (d *decider) chooseOrigin(m *model.Model) (model.Name, bool) {
 
 // movedOn is the name that a relation's or an archive's rows have now, if they have moved on from it.
 func (d *decider) movedOn(origin model.Name) model.Name {
-	if d.state.MovedOn(origin) {
-		return d.state.MovedTo(origin)
+	if d.dbState.MovedOn(origin) {
+		return d.dbState.MovedTo(origin)
 	}
-	if latest := d.state.MovedTo(d.state.ArchivedFrom(origin)); d.state.RecordOf(origin) != nil && d.state.Records[latest] != nil {
-		if d.state.RecordOf(origin).Identity == d.state.Records[latest].Identity {
+	if latest := d.dbState.MovedTo(d.dbState.ArchivedFrom(origin)); d.dbState.RecordOf(origin) != nil && d.dbState.Records[latest] != nil {
+		if d.dbState.RecordOf(origin).Identity == d.dbState.Records[latest].Identity {
 			return latest
 		}
 	}
@@ -115,21 +115,21 @@ func (d *decider) movedOn(origin model.Name) model.Name {
 // done reports whether the model's table is what the origin's rows last became.
 func (d *decider) done(m *model.Model, origin model.Name) bool {
 	destination := m.In(d.target)
-	newest := d.state.Newest(destination)
+	newest := d.dbState.Newest(destination)
 	if newest == nil || newest.Origin != origin || newest.Destination != destination || newest.Decision == string(Abandoned) {
 		return false
 	}
-	if d.Resume[m] && !d.state.Exists(destination) {
+	if d.Resume[m] && !d.dbState.Exists(destination) {
 		return false
 	}
-	from, to := d.state.RecordOf(origin), d.state.RecordOf(destination)
-	wentOn := from != nil && to != nil && from.Identity == to.Identity && d.models[origin] == nil && !d.state.MovedOn(origin)
-	return !wentOn || d.state.Owns(to) && (from.Run == to.Run || from.BuiltAt.Before(to.BuiltAt))
+	from, to := d.dbState.RecordOf(origin), d.dbState.RecordOf(destination)
+	wentOn := from != nil && to != nil && from.Identity == to.Identity && d.models[origin] == nil && !d.dbState.MovedOn(origin)
+	return !wentOn || d.dbState.Owns(to) && (from.Run == to.Run || from.BuiltAt.Before(to.BuiltAt))
 }
 
 // isLaterModels reports whether a relation was begun by a model that took the name after m had left it.
 func (d *decider) isLaterModels(origin model.Name, m *model.Model) bool {
-	record := d.state.Records[origin]
+	record := d.dbState.Records[origin]
 	return record != nil && slices.ContainsFunc(record.NotOriginOf, func(name string) bool {
 		return name == m.Name || slices.ContainsFunc(m.MigrateFrom, func(earlier model.Name) bool { return earlier.Name == name })
 	})
@@ -147,11 +147,11 @@ func (d *decider) refuseMissingOrigin(m *model.Model, origin model.Name) *diag.R
 	if latest := d.movedOn(origin); latest.Name != "" && latest != destination {
 		return refusal.WithHint("its rows moved on to %s: %s, or do without them with --start-fresh %s", latest, d.wayTo(m, latest), m.Name)
 	}
-	if archive, ok := d.state.NewestArchive(origin); ok {
+	if archive, ok := d.dbState.NewestArchive(origin); ok {
 		l.candidates = []model.Name{archive}
 		return refusal.WithHint("its rows are archived: set %s, or do without them with --start-fresh %s", d.migrateFrom(m, archive), m.Name)
 	}
-	if l.Prior != nil && !d.state.MovedOn(destination) {
+	if l.Prior != nil && !d.dbState.MovedOn(destination) {
 		return refusal.WithHint("correct migrate_from or restore the origin; to go on from %s as it is, remove migrate_from or add %s to its list", destination, m.Name)
 	}
 	return refusal.WithHint("correct migrate_from, restore the origin, or build without its history with --start-fresh %s", m.Name)

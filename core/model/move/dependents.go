@@ -2,13 +2,13 @@ package move
 
 import (
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // dependent is something that uses a relation and is not copied with it.
 type dependent struct {
 	description string
-	kind        built.RelationKind // of a view or a materialized view
+	kind        state.RelationKind // of a view or a materialized view
 	name        model.Name
 	query       string
 }
@@ -18,7 +18,7 @@ type dependent struct {
 const dependentsSQL = `
 	SELECT DISTINCT
 		CASE WHEN c.oid IS NULL THEN pg_describe_object(d.classid, d.objid, 0) ELSE pg_describe_object(c.tableoid, c.oid, 0) END AS description,
-		` + built.KindSQL + ` AS kind, coalesce(n.nspname, '') AS schema, coalesce(c.relname, '') AS name, c.oid AS reader,
+		` + state.KindSQL + ` AS kind, coalesce(n.nspname, '') AS schema, coalesce(c.relname, '') AS name, c.oid AS reader,
 		d.classid NOT IN ('pg_trigger'::regclass, 'pg_publication_rel'::regclass) AND w.ev_class IS DISTINCT FROM r.oid AS outside
 	FROM pg_depend d
 	LEFT JOIN pg_rewrite w ON d.classid = 'pg_rewrite'::regclass AND w.oid = d.objid
@@ -30,7 +30,7 @@ const dependentsSQL = `
 		WHEN 'pg_trigger'::regclass THEN (SELECT NOT tgisinternal FROM pg_trigger WHERE oid = d.objid)
 		ELSE d.classid IN ('pg_rewrite'::regclass, 'pg_proc'::regclass, 'pg_publication_rel'::regclass) END`
 
-func dependents(tx *built.Tx, of model.Name) (all []dependent) {
+func dependents(tx *state.Tx, of model.Name) (all []dependent) {
 	var d dependent
 	tx.Scan([]any{&d.description, &d.kind, &d.name.Schema, &d.name.Name, &d.query}, func() { all = append(all, d) }, `
 		SELECT description, kind, schema, name, CASE kind WHEN 'view' THEN pg_get_viewdef(reader) ELSE '' END
@@ -40,7 +40,7 @@ func dependents(tx *built.Tx, of model.Name) (all []dependent) {
 
 // Pinned reports whether a swap would leave something behind, such as a materialized view, a trigger,
 // or a view that only another role may point at the new table.
-func Pinned(tx *built.Tx, table model.Name) bool {
-	return built.Value[bool](tx, `SELECT EXISTS (SELECT FROM (SELECT $1::text::regclass AS oid) r, LATERAL (`+dependentsSQL+`) d
+func Pinned(tx *state.Tx, table model.Name) bool {
+	return state.Value[bool](tx, `SELECT EXISTS (SELECT FROM (SELECT $1::text::regclass AS oid) r, LATERAL (`+dependentsSQL+`) d
 		WHERE kind <> 'view' OR (SELECT NOT (`+replaceableSQL+`) FROM pg_class WHERE oid = reader))`, table.SQL())
 }

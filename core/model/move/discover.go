@@ -8,25 +8,25 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // Removed lists, in order, the relations that builds of the target made in the project's schemas and that no model names now.
-func Removed(set *model.Set, target model.Target, state *built.State) []*built.Record {
+func Removed(set *model.Set, target model.Target, dbState *state.State) []*state.Record {
 	current := set.Relations(target)
-	return sortedRecords(state, func(r *built.Record) bool {
-		return state.Owns(r) && state.InProject(r.Name.Schema) && !current[r.Name] && state.BuiltHere(r.Name)
+	return sortedRecords(dbState, func(r *state.Record) bool {
+		return dbState.Owns(r) && dbState.InProject(r.Name.Schema) && !current[r.Name] && dbState.BuiltHere(r.Name)
 	})
 }
 
 // sortedRecords leaves out those of archives.
-func sortedRecords(state *built.State, wanted func(*built.Record) bool) (records []*built.Record) {
-	for name, record := range state.Records {
+func sortedRecords(dbState *state.State, wanted func(*state.Record) bool) (records []*state.Record) {
+	for name, record := range dbState.Records {
 		if !model.Internal(name.Name) && wanted(record) {
 			records = append(records, record)
 		}
 	}
-	slices.SortFunc(records, func(a, b *built.Record) int {
+	slices.SortFunc(records, func(a, b *state.Record) int {
 		return cmp.Or(cmp.Compare(a.Name.Schema, b.Name.Schema), cmp.Compare(a.Name.Name, b.Name.Name))
 	})
 	return records
@@ -42,7 +42,7 @@ func logicsOf(m *model.Model) []string {
 	return logics
 }
 
-func recordedLogics(r *built.Record) []string {
+func recordedLogics(r *state.Record) []string {
 	if r.Outline == "" {
 		return []string{r.Fingerprint, "unstated " + r.Fingerprint}
 	}
@@ -56,8 +56,8 @@ func (d *decider) logic(m *model.Model, hash string) logic {
 	return logic{hash, strings.Join(UpstreamIdentities(m, d.lineages), ",")}
 }
 
-func indexByLogic(records []*built.Record) map[logic][]*built.Record {
-	index := map[logic][]*built.Record{}
+func indexByLogic(records []*state.Record) map[logic][]*state.Record {
+	index := map[logic][]*state.Record{}
 	for _, r := range records {
 		for _, hash := range recordedLogics(r) {
 			key := logic{hash, strings.Join(r.Upstream, ",")}
@@ -72,12 +72,12 @@ func indexByLogic(records []*built.Record) map[logic][]*built.Record {
 func (d *decider) discover() {
 	claimed := d.claimedOrigins()
 	names := d.set.Names()
-	removed := sortedRecords(d.state, func(r *built.Record) bool {
+	removed := sortedRecords(d.dbState, func(r *state.Record) bool {
 		// Another target's relation may be that of a model which this one builds elsewhere.
-		if _, alive := slices.BinarySearch(names, r.Name.Name); alive && !d.state.Owns(r) {
+		if _, alive := slices.BinarySearch(names, r.Name.Name); alive && !d.dbState.Owns(r) {
 			return false
 		}
-		return d.models[r.Name] == nil && d.state.InProject(r.Name.Schema) && d.state.BuiltHere(r.Name) && claimed[r.Name] == nil && !d.state.MovedOn(r.Name)
+		return d.models[r.Name] == nil && d.dbState.InProject(r.Name.Schema) && d.dbState.BuiltHere(r.Name) && claimed[r.Name] == nil && !d.dbState.MovedOn(r.Name)
 	})
 	origins := indexByLogic(removed)
 	var unmatched []*model.Model
@@ -86,7 +86,7 @@ func (d *decider) discover() {
 		for depth := rest[0].Depth; len(rest) > 0 && rest[0].Depth == depth; rest = rest[1:] {
 			m, l := rest[0], d.lineages[rest[0]]
 			name := m.In(d.target)
-			if l.Decision == nil && l.Blocked == nil && !l.Fresh && (!d.state.Exists(name) || d.superseded(name) && d.state.BuiltHere(name)) {
+			if l.Decision == nil && l.Blocked == nil && !l.Fresh && (!d.dbState.Exists(name) || d.superseded(name) && d.dbState.BuiltHere(name)) {
 				seekers = append(seekers, m)
 			}
 		}
@@ -98,12 +98,12 @@ func (d *decider) discover() {
 	for _, l := range d.lineages {
 		d.identities[l.Identity] = true
 	}
-	d.doubtUnmatched(unmatched, slices.DeleteFunc(removed, func(r *built.Record) bool { return claimed[r.Name] != nil || !d.state.Owns(r) }))
+	d.doubtUnmatched(unmatched, slices.DeleteFunc(removed, func(r *state.Record) bool { return claimed[r.Name] != nil || !d.dbState.Owns(r) }))
 }
 
 // doubtUnmatched is for models that have a removed one's query, and read other models than it did.
-func (d *decider) doubtUnmatched(unmatched []*model.Model, removed []*built.Record) {
-	alike, seekers := map[string][]*built.Record{}, map[string]int{}
+func (d *decider) doubtUnmatched(unmatched []*model.Model, removed []*state.Record) {
+	alike, seekers := map[string][]*state.Record{}, map[string]int{}
 	for _, r := range removed {
 		alike[r.Fingerprint], alike[r.Outline] = append(alike[r.Fingerprint], r), append(alike[r.Outline], r)
 	}
@@ -117,9 +117,9 @@ func (d *decider) doubtUnmatched(unmatched []*model.Model, removed []*built.Reco
 		}
 		upstream := UpstreamIdentities(m, d.lineages)
 		switch {
-		case !m.Kind.HoldsHistory() || found == nil || d.state.Records[m.In(d.target)] != nil:
+		case !m.Kind.HoldsHistory() || found == nil || d.dbState.Records[m.In(d.target)] != nil:
 		// guardHistory stops these two: the match is in another schema, or it is the only one and its upstream is in doubt.
-		case slices.ContainsFunc(found, func(r *built.Record) bool { return slices.Equal(r.Upstream, upstream) }):
+		case slices.ContainsFunc(found, func(r *state.Record) bool { return slices.Equal(r.Upstream, upstream) }):
 		case len(found) == 1 && seekers[m.Outline()] == 1 && (d.upstreamHasLeft(found[0]) || d.hasVersion(found[0], m)):
 		default:
 			names := make([]model.Name, len(found))
@@ -143,14 +143,14 @@ func (d *decider) claimedOrigins() map[model.Name]*model.Model {
 }
 
 // match pairs seekers and origins by one of their logics, and returns the seekers that found none.
-func (d *decider) match(seekers []*model.Model, origins map[logic][]*built.Record, closeness int, claimed map[model.Name]*model.Model) (rest []*model.Model) {
+func (d *decider) match(seekers []*model.Model, origins map[logic][]*state.Record, closeness int, claimed map[model.Name]*model.Model) (rest []*model.Model) {
 	found, sought := map[*model.Model][]model.Name{}, map[model.Name]int{}
 	for _, m := range seekers {
 		name := m.In(d.target)
-		own := d.state.Records[name]
+		own := d.dbState.Records[name]
 		for _, r := range origins[d.logic(m, d.logics[m][closeness])] {
 			// A model whose own table is gone does not make do with a twin's.
-			twin := own != nil && own.Kind.HoldsHistory() && own.Identity != r.Identity && !d.state.MovedOn(name)
+			twin := own != nil && own.Kind.HoldsHistory() && own.Identity != r.Identity && !d.dbState.MovedOn(name)
 			if r.Name.Schema == name.Schema && claimed[r.Name] == nil && !twin {
 				found[m] = append(found[m], r.Name)
 				sought[r.Name]++
@@ -186,7 +186,7 @@ func (d *decider) matched(m *model.Model, origin model.Name) {
 	switch {
 	case !m.Kind.HoldsHistory():
 		decision.Verdict, decision.How = Renamed, "rebuild under the new name, keep its identity"
-	case d.state.Exists(m.In(d.target)):
+	case d.dbState.Exists(m.In(d.target)):
 		decision.Verdict = SupersededReplace
 	}
 	d.decide(m, decision)

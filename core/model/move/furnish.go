@@ -7,7 +7,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -38,7 +38,7 @@ func (s *Stage) Furnish(like model.Name, sameColumns bool) {
 		apply := func() { s.tx.Exec("%s", f.statements) }
 		if sameColumns || f.policy {
 			apply()
-		} else if failure := s.tx.Try(apply, built.DoesNotCompile); failure != nil {
+		} else if failure := s.tx.Try(apply, state.DoesNotCompile); failure != nil {
 			s.tx.Advise(diag.Warn(LeftBehind, "%s of %s does not fit the new %s: %s", f.what, like, s.destination, failure.Message))
 			continue
 		}

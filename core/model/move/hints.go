@@ -7,10 +7,10 @@ import (
 
 // wayTo says how a model gets the rows that a relation or its archive holds, and keeps the janitor off them.
 func (d *decider) wayTo(m *model.Model, holder model.Name) string {
-	if archive, ok := d.state.NewestArchive(holder); ok && !d.state.Exists(holder) {
+	if archive, ok := d.dbState.NewestArchive(holder); ok && !d.dbState.Exists(holder) {
 		holder = archive
 	}
-	if !d.state.Exists(holder) {
+	if !d.dbState.Exists(holder) {
 		return "restore " + holder.String() + " and name it in migrate_from"
 	}
 	l := d.lineages[m]
@@ -27,7 +27,7 @@ func (d *decider) migrateFrom(m *model.Model, origin model.Name) string {
 	if origin.Schema == destination.Schema {
 		written = pgsql.Ident(origin.Name)
 	}
-	if d.state.Exists(destination) && !d.superseded(destination) {
+	if d.dbState.Exists(destination) && !d.superseded(destination) {
 		written += ", migrate_force true"
 	}
 	return "migrate_from " + written

@@ -6,7 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // guard holds what guardHistory looks up for each model.
@@ -14,27 +14,27 @@ type guard struct {
 	*decider
 	claimed map[model.Name]*model.Model
 	// The records of history that no move has taken or will take.
-	byLogic map[logic][]*built.Record
+	byLogic map[logic][]*state.Record
 	// byHash has only those that no model goes on from, and byName those that no model has the name of.
-	byHash, byName map[string][]*built.Record
+	byHash, byName map[string][]*state.Record
 	// displaced are those whose name a view or a table is about to take.
-	displaced []*built.Record
+	displaced []*state.Record
 	// ofOtherTargets has other targets' records of history by name and by hash, if --take-over is given.
-	ofOtherTargets map[string][]*built.Record
+	ofOtherTargets map[string][]*state.Record
 }
 
 // guardHistory stops each model that would start its history afresh, or go on from a table that is not its latest.
-func (d *decider) guardHistory(tx *built.Tx) {
-	g := guard{decider: d, claimed: d.claimedOrigins(), byHash: map[string][]*built.Record{}, byName: map[string][]*built.Record{}}
-	records := sortedRecords(d.state, func(r *built.Record) bool {
-		_, archived := d.state.NewestArchive(r.Name)
-		return r.Kind.HoldsHistory() && d.state.Owns(r) && (archived || d.state.BuiltHere(r.Name)) && !d.state.MovedOn(r.Name) && g.claimed[r.Name] == nil
+func (d *decider) guardHistory(tx *state.Tx) {
+	g := guard{decider: d, claimed: d.claimedOrigins(), byHash: map[string][]*state.Record{}, byName: map[string][]*state.Record{}}
+	records := sortedRecords(d.dbState, func(r *state.Record) bool {
+		_, archived := d.dbState.NewestArchive(r.Name)
+		return r.Kind.HoldsHistory() && d.dbState.Owns(r) && (archived || d.dbState.BuiltHere(r.Name)) && !d.dbState.MovedOn(r.Name) && g.claimed[r.Name] == nil
 	})
 	g.byLogic = indexByLogic(records)
 	for _, r := range records {
 		if d.models[r.Name] == nil {
 			g.byName[r.Name.Name] = append(g.byName[r.Name.Name], r)
-		} else if !d.models[r.Name].Kind.HoldsHistory() && d.state.BuiltHere(r.Name) && !d.StartFresh[d.models[r.Name]] {
+		} else if !d.models[r.Name].Kind.HoldsHistory() && d.dbState.BuiltHere(r.Name) && !d.StartFresh[d.models[r.Name]] {
 			g.displaced = append(g.displaced, r)
 		}
 		if m := d.models[r.Name]; m == nil || !g.hasLogic(r, m) {
@@ -65,7 +65,7 @@ func (d *decider) guardHistory(tx *built.Tx) {
 
 // noteLogicThatWent is for a view or a table that may have been renamed while another model took its name.
 func (g guard) noteLogicThatWent() {
-	displaced := indexByLogic(sortedRecords(g.state, func(r *built.Record) bool {
+	displaced := indexByLogic(sortedRecords(g.dbState, func(r *state.Record) bool {
 		return g.models[r.Name] != nil && !r.Kind.HoldsHistory() && !g.hasLogic(r, g.models[r.Name])
 	}))
 	for _, m := range g.set.Models {
@@ -77,13 +77,13 @@ func (g guard) noteLogicThatWent() {
 
 func (g guard) check(m *model.Model) *diag.Refusal {
 	l, name := g.lineages[m], m.In(g.target)
-	own := g.state.Records[name]
+	own := g.dbState.Records[name]
 	switch {
 	case l.Copies():
 		return nil
 	case l.Fresh || l.Decision != nil && l.Decision.Verdict == Renamed:
 		return g.awaitMove(m)
-	case own != nil && (g.claimed[name] != nil || g.state.MovedOn(name)):
+	case own != nil && (g.claimed[name] != nil || g.dbState.MovedOn(name)):
 		return g.checkReusedName(m, own)
 	case !m.Kind.HoldsHistory():
 		return nil
@@ -109,13 +109,13 @@ func (g guard) awaitMove(m *model.Model) *diag.Refusal {
 }
 
 // checkReusedName is for a name whose rows have moved away, or are about to.
-func (g guard) checkReusedName(m *model.Model, own *built.Record) *diag.Refusal {
+func (g guard) checkReusedName(m *model.Model, own *state.Record) *diag.Refusal {
 	l, name := g.lineages[m], m.In(g.target)
-	latest := g.state.MovedTo(name)
+	latest := g.dbState.MovedTo(name)
 	if mover := g.claimed[name]; mover != nil {
 		latest = mover.In(g.target)
 	}
-	heir, there := g.models[latest], g.state.Records[latest]
+	heir, there := g.models[latest], g.dbState.Records[latest]
 	history := own.Kind.HoldsHistory() || heir == nil && there != nil && there.Kind.HoldsHistory()
 	if m.Kind.HoldsHistory() && !g.Resume[m] {
 		if refusal := g.checkOtherTables(m, true); refusal != nil && (heir != nil || !history || !slices.Contains(l.candidates, latest)) {
@@ -140,13 +140,13 @@ func (g guard) checkReusedName(m *model.Model, own *built.Record) *diag.Refusal 
 		At(m.Place("materialized")).WithHint("%s, or do without them with --start-fresh %s", g.wayTo(m, latest), m.Name)
 }
 
-func (g guard) checkOwnTable(m *model.Model, own *built.Record) *diag.Refusal {
+func (g guard) checkOwnTable(m *model.Model, own *state.Record) *diag.Refusal {
 	l, name, place := g.lineages[m], m.In(g.target), m.Place("materialized")
-	if own == nil || g.state.Exists(name) && l.Prior == nil {
+	if own == nil || g.dbState.Exists(name) && l.Prior == nil {
 		return nil
 	}
-	archive, archived := g.state.NewestArchive(name)
-	kept := g.state.RecordOf(archive)
+	archive, archived := g.dbState.NewestArchive(name)
+	kept := g.dbState.RecordOf(archive)
 	// A model that was a view or a table in between finds its history in an archive too.
 	interrupted := archived && kept != nil && kept.Kind.HoldsHistory() && kept.Identity == own.Identity
 	switch {
@@ -155,7 +155,7 @@ func (g guard) checkOwnTable(m *model.Model, own *built.Record) *diag.Refusal {
 			At(place).WithHint("%s, or do without it with --start-fresh %s", g.wayTo(m, archive), m.Name)
 	case own.Kind.HoldsHistory() && l.Prior == nil:
 		again := ""
-		if l.Decision != nil && l.Decision.Verdict == Done && g.state.Exists(l.Decision.Origin) {
+		if l.Decision != nil && l.Decision.Verdict == Done && g.dbState.Exists(l.Decision.Origin) {
 			l.candidates, again = []model.Name{l.Decision.Origin}, "move "+l.Decision.Origin.String()+" again with --resume "+m.Name+", "
 		}
 		return diag.Refuse(HistoryMissing, "%s was built here and is gone, so a build would start its history afresh", name).
@@ -169,23 +169,23 @@ func (g guard) checkOwnTable(m *model.Model, own *built.Record) *diag.Refusal {
 	return nil
 }
 
-func (g guard) hasLogic(r *built.Record, m *model.Model) bool {
+func (g guard) hasLogic(r *state.Record, m *model.Model) bool {
 	return slices.ContainsFunc(recordedLogics(r), func(hash string) bool { return slices.Contains(g.logics[m], hash) })
 }
 
 // resembles reports whether a record has the model's logic, or one of its earlier names, or its name and a column with the same source.
-func (g guard) resembles(r *built.Record, m *model.Model) bool {
+func (g guard) resembles(r *state.Record, m *model.Model) bool {
 	return g.hasLogic(r, m) || slices.ContainsFunc(m.MigrateFrom, func(origin model.Name) bool { return origin.Name == r.Name.Name }) ||
-		r.Name.Name == m.Name && slices.ContainsFunc(r.Columns, func(c built.RecordedColumn) bool { return c.Lineage == m.Columns().Column(c.Name).Lineage })
+		r.Name.Name == m.Name && slices.ContainsFunc(r.Columns, func(c state.RecordedColumn) bool { return c.Lineage == m.Columns().Column(c.Name).Lineage })
 }
 
 // hasVersion reports whether a record was built from the model's query and those upstream, whatever their identities.
-func (d *decider) hasVersion(r *built.Record, m *model.Model) bool {
+func (d *decider) hasVersion(r *state.Record, m *model.Model) bool {
 	return d.versions[m] == cmp.Or(r.QueryVersion, r.Version)
 }
 
 // upstreamHasLeft reports whether a record read a model that the project no longer has. That may have been renamed and changed at once.
-func (d *decider) upstreamHasLeft(r *built.Record) bool {
+func (d *decider) upstreamHasLeft(r *state.Record) bool {
 	return slices.ContainsFunc(r.Upstream, func(identity string) bool { return !d.identities[identity] })
 }
 
@@ -196,7 +196,7 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 		return nil
 	}
 	originMissing := starts && l.Decision != nil && l.Decision.Verdict == OriginMissing
-	var found []*built.Record
+	var found []*state.Record
 	for _, hash := range g.logics[m] {
 		found = append(found, g.byLogic[g.logic(m, hash)]...)
 		for _, r := range g.byHash[hash] {
@@ -215,9 +215,9 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	}
 	for _, r := range found {
 		// Outside the project's schemas, it may be another project that has a target of the same name.
-		ours := g.state.InProject(r.Name.Schema) || r.TargetSchema == g.target.Schema || g.resembles(r, m)
+		ours := g.dbState.InProject(r.Name.Schema) || r.TargetSchema == g.target.Schema || g.resembles(r, m)
 		inUse := g.models[r.Name] != nil && g.hasLogic(r, g.models[r.Name]) && !originMissing
-		if r.Name == name || !ours || inUse || !starts && !g.state.BuiltHere(r.Name) {
+		if r.Name == name || !ours || inUse || !starts && !g.dbState.BuiltHere(r.Name) {
 			continue
 		}
 		return g.refuseElsewhere(m, r.Name, starts, originMissing)
@@ -243,10 +243,10 @@ func (g guard) refuseElsewhere(m *model.Model, other model.Name, starts, originM
 func (d *decider) startFresh(m *model.Model) {
 	l, name := d.lineages[m], m.In(d.target)
 	*l = Lineage{Identity: newIdentity(), Fresh: true, TakenFrom: l.TakenFrom}
-	if d.state.Exists(name) {
+	if d.dbState.Exists(name) {
 		l.Holder = name
 	}
-	if latest := d.state.MovedTo(name); d.state.MovedOn(name) && d.models[latest] == nil {
+	if latest := d.dbState.MovedTo(name); d.dbState.MovedOn(name) && d.models[latest] == nil {
 		l.Abandons = latest
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // ChoreAction is what the janitor does with a relation.
@@ -25,7 +25,7 @@ const (
 type Chore struct {
 	Action   ChoreAction        `json:"action"`
 	Relation model.Name         `json:"relation"`
-	Kind     built.RelationKind `json:"kind"`
+	Kind     state.RelationKind `json:"kind"`
 	Reason   string             `json:"reason"`
 	// OnlyCopy is set on a table to be dropped that has rows which no model's table has.
 	OnlyCopy bool `json:"only_copy,omitempty"`
@@ -53,32 +53,32 @@ func (j Janitor) Schemas(chores []Chore) []string {
 }
 
 // readState takes in the schemas that the target has built in and that no header names any more.
-func (j Janitor) readState(tx *built.Tx) *built.State {
+func (j Janitor) readState(tx *state.Tx) *state.State {
 	schemas := j.Set.Schemas(j.Target)
-	state, named := built.Read(tx, j.Target, schemas), len(schemas)
-	for name, record := range state.Records {
+	dbState, named := state.Read(tx, j.Target, schemas), len(schemas)
+	for name, record := range dbState.Records {
 		if record.TargetSchema == j.Target.Schema && !slices.Contains(schemas, name.Schema) {
 			schemas = append(schemas, name.Schema)
 		}
 	}
 	if len(schemas) == named {
-		return state
+		return dbState
 	}
-	return built.Read(tx, j.Target, schemas)
+	return state.Read(tx, j.Target, schemas)
 }
 
 // Chores lists what Sweep would do.
-func (j Janitor) Chores(tx *built.Tx) []Chore {
-	state := j.readState(tx)
-	pending := j.pendingOrigins(tx, state)
-	archiving := keepWhatIsNeeded(tx, j.retired(state, pending), pending, func(reader dependent) bool {
-		return (reader.kind == built.View || reader.kind == built.MaterializedView) && !model.Internal(reader.name.Name)
+func (j Janitor) Chores(tx *state.Tx) []Chore {
+	dbState := j.readState(tx)
+	pending := j.pendingOrigins(tx, dbState)
+	archiving := keepWhatIsNeeded(tx, j.retired(dbState, pending), pending, func(reader dependent) bool {
+		return (reader.kind == state.View || reader.kind == state.MaterializedView) && !model.Internal(reader.name.Name)
 	})
 	slices.SortFunc(archiving, byRelation)
-	dropping := keepWhatIsNeeded(tx, j.expired(state), pending, func(dependent) bool { return true })
+	dropping := keepWhatIsNeeded(tx, j.expired(dbState), pending, func(dependent) bool { return true })
 	for i := range dropping {
-		if chore := &dropping[i]; chore.Action == DropIt && chore.Kind == built.Table {
-			noteOnlyCopy(tx, state, chore)
+		if chore := &dropping[i]; chore.Action == DropIt && chore.Kind == state.Table {
+			noteOnlyCopy(tx, dbState, chore)
 		}
 	}
 	return append(archiving, dropping...)
@@ -87,18 +87,18 @@ func (j Janitor) Chores(tx *built.Tx) []Chore {
 func byRelation(a, b Chore) int { return cmp.Compare(a.Relation.String(), b.Relation.String()) }
 
 // retired lists the relations that have left the project.
-func (j Janitor) retired(state *built.State, pending map[model.Name]string) (chores []Chore) {
+func (j Janitor) retired(dbState *state.State, pending map[model.Name]string) (chores []Chore) {
 	building := map[string]bool{j.Target.Schema: true}
 	for name := range j.Set.Relations(j.Target) {
 		building[name.Schema] = true
 	}
-	for _, record := range Removed(j.Set, j.Target, state) {
+	for _, record := range Removed(j.Set, j.Target, dbState) {
 		ours := building[record.Name.Schema] || record.TargetSchema == j.Target.Schema
-		if !ours && pending[record.Name] == "" && !state.MovedOn(record.Name) {
+		if !ours && pending[record.Name] == "" && !dbState.MovedOn(record.Name) {
 			continue // the schema is only some move's origin, and may be another project's
 		}
-		chore := Chore{Action: ArchiveIt, Relation: record.Name, Kind: state.Relations[record.Name].Kind, Reason: "it has left the project"}
-		if record.Kind.HoldsHistory() && successor(state, record.Name) == (model.Name{}) {
+		chore := Chore{Action: ArchiveIt, Relation: record.Name, Kind: dbState.Relations[record.Name].Kind, Reason: "it has left the project"}
+		if record.Kind.HoldsHistory() && successor(dbState, record.Name) == (model.Name{}) {
 			chore.Reason += ", and its history is nowhere else"
 		}
 		chores = append(chores, chore)
@@ -107,10 +107,10 @@ func (j Janitor) retired(state *built.State, pending map[model.Name]string) (cho
 }
 
 // expired lists the target's archives that are past their retention.
-func (j Janitor) expired(state *built.State) (chores []Chore) {
-	for name, relation := range state.Relations {
+func (j Janitor) expired(dbState *state.State) (chores []Chore) {
+	for name, relation := range dbState.Relations {
 		at, ok := model.ArchivedAt(name.Name)
-		if ok && relation.Kind != built.Other && state.Now.Sub(at) >= j.Retention && state.InProject(name.Schema) && state.OtherOwner(name) == "" {
+		if ok && relation.Kind != state.Other && dbState.Now.Sub(at) >= j.Retention && dbState.InProject(name.Schema) && dbState.OtherOwner(name) == "" {
 			chores = append(chores, Chore{Action: DropIt, Relation: name, Kind: relation.Kind, Reason: "it was archived on " + at.Format(time.DateOnly)})
 		}
 	}
@@ -118,10 +118,10 @@ func (j Janitor) expired(state *built.State) (chores []Chore) {
 	return chores
 }
 
-func (j Janitor) pendingOrigins(tx *built.Tx, state *built.State) map[model.Name]string {
+func (j Janitor) pendingOrigins(tx *state.Tx, dbState *state.State) map[model.Name]string {
 	pending := map[model.Name]string{}
-	note := func(target model.Target, state *built.State) {
-		for m, l := range Decide(tx, j.Set, nil, target, state, Overrides{}) {
+	note := func(target model.Target, dbState *state.State) {
+		for m, l := range Decide(tx, j.Set, nil, target, dbState, Overrides{}) {
 			for _, candidate := range l.candidates {
 				pending[candidate] = fmt.Sprintf("it may be the origin of %s, which is not built yet", m.Name)
 			}
@@ -130,15 +130,15 @@ func (j Janitor) pendingOrigins(tx *built.Tx, state *built.State) map[model.Name
 			}
 		}
 	}
-	note(j.Target, state)
+	note(j.Target, dbState)
 	namesSchema := func(m *model.Model) bool {
 		return slices.ContainsFunc(m.MigrateFrom, func(origin model.Name) bool { return origin.Schema != "" })
 	}
 	if slices.ContainsFunc(j.Set.Models, namesSchema) {
 		for _, other := range j.Others {
 			// A target that has no schema in this database is built in another.
-			if built.Value[bool](tx, "SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1)", other.Schema) {
-				note(other, built.Read(tx, other, j.Set.Schemas(other)))
+			if state.Value[bool](tx, "SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1)", other.Schema) {
+				note(other, state.Read(tx, other, j.Set.Schemas(other)))
 			}
 		}
 	}
@@ -147,7 +147,7 @@ func (j Janitor) pendingOrigins(tx *built.Tx, state *built.State) map[model.Name
 
 // keepWhatIsNeeded keeps the relations that are pending, and those with a dependent that counts and
 // is not retired too. It puts each after those that read it.
-func keepWhatIsNeeded(tx *built.Tx, due []Chore, pending map[model.Name]string, counts func(dependent) bool) (chores []Chore) {
+func keepWhatIsNeeded(tx *state.Tx, due []Chore, pending map[model.Name]string, counts func(dependent) bool) (chores []Chore) {
 	index, names := map[model.Name]int{}, make([]string, len(due))
 	for i, chore := range due {
 		index[chore.Relation], names[i] = i, chore.Relation.SQL()
@@ -185,9 +185,9 @@ func keepWhatIsNeeded(tx *built.Tx, due []Chore, pending map[model.Name]string, 
 
 // Sweep does those of the agreed chores that are still due, each in its own transaction, and
 // returns what it did and what it kept.
-func (j Janitor) Sweep(ctx context.Context, session *built.Session, agreed []Chore) (done []Chore, err error) {
+func (j Janitor) Sweep(ctx context.Context, session *state.Session, agreed []Chore) (done []Chore, err error) {
 	var due []Chore
-	if err := session.Read(ctx, func(tx *built.Tx) { due = j.Chores(tx) }); err != nil {
+	if err := session.Read(ctx, func(tx *state.Tx) { due = j.Chores(tx) }); err != nil {
 		return nil, err
 	}
 	allowed := map[Chore]bool{}
@@ -199,21 +199,21 @@ func (j Janitor) Sweep(ctx context.Context, session *built.Session, agreed []Cho
 		if chore.Action != KeepIt && !allowed[terms(chore)] {
 			continue
 		}
-		_, err := session.Write(ctx, func(tx *built.Tx) {
+		_, err := session.Write(ctx, func(tx *state.Tx) {
 			switch {
 			case chore.Action == ArchiveIt:
 				tx.Exclusive()
 				chore.Archive = archive(tx, chore.Relation, chore.Kind, model.Retired).Name
-				built.RecordArchive(tx, chore.Relation, chore.Relation.Sibling(chore.Archive))
-				built.Disown(tx, chore.Relation)
+				state.RecordArchive(tx, chore.Relation, chore.Relation.Sibling(chore.Archive))
+				state.Disown(tx, chore.Relation)
 			case chore.Action == DropIt && !(Leftover{chore.Relation, chore.Kind}).Drop(tx):
 				chore.Action, chore.Reason, chore.OnlyCopy = KeepIt, "other objects depend on it", false
 			case chore.Action == DropIt && taken(tx, chore.Relation.Sibling(model.FingerprintsTable)):
-				built.Forget(tx, chore.Relation)
+				state.Forget(tx, chore.Relation)
 			}
 		})
 		if err != nil {
-			return done, built.Refusal(err, fmt.Sprintf("%s %s", chore.Action, chore.Relation))
+			return done, state.Refusal(err, fmt.Sprintf("%s %s", chore.Action, chore.Relation))
 		}
 		done = append(done, chore)
 	}

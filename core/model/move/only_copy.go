@@ -8,18 +8,18 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // OnlyCopyDropped is the code of the warning that the janitor drops rows which exist nowhere else.
 const OnlyCopyDropped diag.Code = "janitor-drops-only-copy"
 
 // successor is the table in which the rows of a relation or an archive went on, if there is one.
-func successor(state *built.State, name model.Name) model.Name {
-	record := state.RecordOf(name)
-	for _, next := range []model.Name{state.MovedTo(name), state.MovedTo(state.ArchivedFrom(name)), state.ArchivedFrom(name)} {
-		heir := state.RecordOf(next)
-		if heir != nil && next != name && state.Relations[next].Kind == built.Table && (record == nil || record.Identity == heir.Identity) {
+func successor(dbState *state.State, name model.Name) model.Name {
+	record := dbState.RecordOf(name)
+	for _, next := range []model.Name{dbState.MovedTo(name), dbState.MovedTo(dbState.ArchivedFrom(name)), dbState.ArchivedFrom(name)} {
+		heir := dbState.RecordOf(next)
+		if heir != nil && next != name && dbState.Relations[next].Kind == state.Table && (record == nil || record.Identity == heir.Identity) {
 			return next
 		}
 	}
@@ -27,18 +27,18 @@ func successor(state *built.State, name model.Name) model.Name {
 }
 
 // noteOnlyCopy counts the rows of an archive that its successor lacks, and says so in the chore.
-func noteOnlyCopy(tx *built.Tx, state *built.State, chore *Chore) {
+func noteOnlyCopy(tx *state.Tx, dbState *state.State, chore *Chore) {
 	rows := "SELECT FROM " + chore.Relation.SQL()
-	next := cmp.Or(successor(state, chore.Relation), state.ArchivedFrom(chore.Relation))
-	if state.BuiltHere(next) && state.Relations[next].Kind == built.Table {
-		columns := built.ColumnsOf(tx, chore.Relation, next)
-		if now := namesNow(columns[0].Names(), columns[1].Names(), state.RecordOf(next)); now != nil {
+	next := cmp.Or(successor(dbState, chore.Relation), dbState.ArchivedFrom(chore.Relation))
+	if dbState.BuiltHere(next) && dbState.Relations[next].Kind == state.Table {
+		columns := state.ColumnsOf(tx, chore.Relation, next)
+		if now := namesNow(columns[0].Names(), columns[1].Names(), dbState.RecordOf(next)); now != nil {
 			rows = fmt.Sprintf("SELECT ROW(%s)::text FROM %s EXCEPT ALL SELECT ROW(%s)::text FROM %s",
-				built.List("", columns[0].Names()), chore.Relation.SQL(), built.List("", now), next.SQL())
+				state.List("", columns[0].Names()), chore.Relation.SQL(), state.List("", now), next.SQL())
 		}
 	}
 	var count int
-	if tx.Try(func() { count = built.Value[int](tx, "SELECT count(*) FROM ("+rows+") lost") }, built.NotPermitted) != nil {
+	if tx.Try(func() { count = state.Value[int](tx, "SELECT count(*) FROM ("+rows+") lost") }, state.NotPermitted) != nil {
 		chore.OnlyCopy, chore.Reason = true, chore.Reason+"; it cannot be read, and may hold rows that exist nowhere else"
 	} else if count > 0 {
 		chore.OnlyCopy, chore.Reason = true, chore.Reason+"; it is the only copy of "+text.Count(count, "row")
@@ -46,10 +46,10 @@ func noteOnlyCopy(tx *built.Tx, state *built.State, chore *Chore) {
 }
 
 // namesNow gives the names that a table has for an archive's columns, or nil if it lacks one.
-func namesNow(archived, current []string, record *built.Record) (names []string) {
+func namesNow(archived, current []string, record *state.Record) (names []string) {
 	for _, name := range archived {
 		if !slices.Contains(current, name) {
-			i := slices.IndexFunc(record.Columns, func(c built.RecordedColumn) bool {
+			i := slices.IndexFunc(record.Columns, func(c state.RecordedColumn) bool {
 				return slices.Contains(c.FormerNames, name) && slices.Contains(current, c.Name)
 			})
 			if i < 0 {

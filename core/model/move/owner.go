@@ -8,17 +8,17 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // claim reports whether the target may build a model under its name.
 func (d *decider) claim(m *model.Model) bool {
 	l, name := d.lineages[m], m.In(d.target)
-	owner := d.state.OtherOwner(name)
+	owner := d.dbState.OtherOwner(name)
 	switch {
 	case owner == "":
 	case d.TakeOver[m]:
-		l.TakenFrom = d.state.Records[name].Target
+		l.TakenFrom = d.dbState.Records[name].Target
 		l.Advisories = append(l.Advisories, diag.Note(OtherTarget, "%s takes %s over from the target %s", d.target.Name, name, owner))
 	default:
 		l.Blocked = d.refuseOtherTarget(m, name, owner).At(m.Place("schema"))
@@ -36,12 +36,12 @@ func (d *decider) refuseOtherTarget(m *model.Model, name model.Name, owner strin
 }
 
 // readOtherTargets indexes the history that other targets hold in any schema, by name and by hash.
-func (d *decider) readOtherTargets(tx *built.Tx) map[string][]*built.Record {
+func (d *decider) readOtherTargets(tx *state.Tx) map[string][]*state.Record {
 	if len(d.TakeOver) == 0 {
 		return nil
 	}
-	all, index := built.ReadAllTargets(tx, d.target, d.set.Schemas(d.target)), map[string][]*built.Record{}
-	for _, r := range sortedRecords(all, func(r *built.Record) bool { return r.Kind.HoldsHistory() && !all.Owns(r) && !all.MovedOn(r.Name) }) {
+	all, index := state.ReadAllTargets(tx, d.target, d.set.Schemas(d.target)), map[string][]*state.Record{}
+	for _, r := range sortedRecords(all, func(r *state.Record) bool { return r.Kind.HoldsHistory() && !all.Owns(r) && !all.MovedOn(r.Name) }) {
 		for _, key := range append(recordedLogics(r), r.Name.Name) {
 			index[key] = append(index[key], r)
 		}

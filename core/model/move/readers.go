@@ -3,14 +3,14 @@ package move
 import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
 // Reader is a view or a materialized view on a relation.
 type Reader struct {
 	Name model.Name
-	Kind built.RelationKind
+	Kind state.RelationKind
 	// Columns are those of the relation that it uses.
 	Columns []string
 	// Replaceable is whether the role may change its query.
@@ -22,7 +22,7 @@ type Reader struct {
 }
 
 // Readers lists the views on each relation, in one round trip.
-func Readers(tx *built.Tx, relations ...model.Name) [][]Reader {
+func Readers(tx *state.Tx, relations ...model.Name) [][]Reader {
 	all, names := make([][]Reader, len(relations)), make([]string, len(relations))
 	for i, relation := range relations {
 		names[i] = relation.SQL()
@@ -33,7 +33,7 @@ func Readers(tx *built.Tx, relations ...model.Name) [][]Reader {
 		r.of = relations[i]
 		all[i] = append(all[i], r)
 	}, `
-		SELECT i - 1, n.nspname, c.relname, `+built.KindSQL+`, coalesce(columns, '{}'), `+replaceableSQL+`, pg_get_viewdef(c.oid), pg_table_is_visible(r.oid)
+		SELECT i - 1, n.nspname, c.relname, `+state.KindSQL+`, coalesce(columns, '{}'), `+replaceableSQL+`, pg_get_viewdef(c.oid), pg_table_is_visible(r.oid)
 		FROM unnest($1::text[]::regclass[]) WITH ORDINALITY r (oid, i), LATERAL (
 			SELECT w.ev_class, array_agg(attname::text) FILTER (WHERE attname IS NOT NULL) AS columns
 			FROM pg_depend d JOIN pg_rewrite w ON w.oid = d.objid AND w.rulename = '_RETURN' AND w.ev_class <> r.oid
@@ -52,10 +52,10 @@ func (r Reader) Reading(relation string) (string, error) {
 
 // LeaveOrigin points the views on a renamed model's old relation at its new one, if they are to
 // follow, and names all that goes on using the old one, which no build will fill again.
-func LeaveOrigin(tx *built.Tx, origin, destination model.Name, follow bool, stays func(view model.Name) bool) {
+func LeaveOrigin(tx *state.Tx, origin, destination model.Name, follow bool, stays func(view model.Name) bool) {
 	why := map[model.Name]string{}
 	for _, reader := range Readers(tx, origin)[0] {
-		if !follow || reader.Kind != built.View || stays(reader.Name) {
+		if !follow || reader.Kind != state.View || stays(reader.Name) {
 			continue
 		}
 		query, err := reader.Reading(destination.SQL())
@@ -64,12 +64,12 @@ func LeaveOrigin(tx *built.Tx, origin, destination model.Name, follow bool, stay
 			continue
 		}
 		tx.Exclusive()
-		if failure := tx.Try(func() { ReplaceView(tx, reader.Name, query) }, built.DoesNotCompile); failure != nil {
+		if failure := tx.Try(func() { ReplaceView(tx, reader.Name, query) }, state.DoesNotCompile); failure != nil {
 			why[reader.Name] = ": " + failure.Message
 		}
 	}
 	for _, d := range dependents(tx, origin) {
-		if d.kind != built.View || !stays(d.name) {
+		if d.kind != state.View || !stays(d.name) {
 			tx.Advise(diag.Warn(LeftBehind, "%s stays with %s, which is now built as %s%s", d.description, origin, destination, why[d.name]).
 				WithHint("recreate it for %s", destination))
 		}

@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 )
 
 // Stage is a relation that is filled out of sight and then takes its destination's place.
 type Stage struct {
 	Name        model.Name
-	tx          *built.Tx
+	tx          *state.Tx
 	destination model.Name
 	parts       []part
 }
@@ -23,7 +23,7 @@ type part struct {
 }
 
 // NewStage picks a name for the caller to create. A table left by another run is never reused.
-func NewStage(tx *built.Tx, destination model.Name) *Stage {
+func NewStage(tx *state.Tx, destination model.Name) *Stage {
 	return &Stage{Name: freeArchiveName(tx, destination, model.Stage), tx: tx, destination: destination}
 }
 
@@ -39,21 +39,21 @@ func Persistence(unlogged bool) string {
 // that table from now until the transaction ends.
 func (s *Stage) Copy(from model.Name, unlogged bool) int64 {
 	s.tx.Exec("LOCK TABLE %s IN SHARE MODE", from.SQL())
-	columns := built.ColumnsOf(s.tx, from)[0]
+	columns := state.ColumnsOf(s.tx, from)[0]
 	stored := columns.Stored()
 	if len(stored) == len(columns) { // this form loads in bulk
 		return s.tx.Exec("CREATE %s TABLE %s AS TABLE %s", Persistence(unlogged), s.Name.SQL(), from.SQL())
 	}
 	s.tx.Exec("CREATE %s TABLE %s (LIKE %s INCLUDING GENERATED)", Persistence(unlogged), s.Name.SQL(), from.SQL())
-	return s.tx.Exec("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s", s.Name.SQL(), built.List("", stored.Names()), from.SQL())
+	return s.tx.Exec("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s", s.Name.SQL(), state.List("", stored.Names()), from.SQL())
 }
 
-func taken(tx *built.Tx, name model.Name) bool {
-	return built.Value[bool](tx, "SELECT to_regclass($1) IS NOT NULL", name.SQL())
+func taken(tx *state.Tx, name model.Name) bool {
+	return state.Value[bool](tx, "SELECT to_regclass($1) IS NOT NULL", name.SQL())
 }
 
-func freeArchiveName(tx *built.Tx, of model.Name, kind model.ArchiveKind) model.Name {
-	for at := built.Value[time.Time](tx, "SELECT clock_timestamp()"); ; at = at.Add(time.Second) {
+func freeArchiveName(tx *state.Tx, of model.Name, kind model.ArchiveKind) model.Name {
+	for at := state.Value[time.Time](tx, "SELECT clock_timestamp()"); ; at = at.Add(time.Second) {
 		if name := of.Sibling(model.ArchiveName(at, kind, of.Name)); !taken(tx, name) {
 			return name
 		}
@@ -61,7 +61,7 @@ func freeArchiveName(tx *built.Tx, of model.Name, kind model.ArchiveKind) model.
 }
 
 // freeName numbers a name that is taken, as PostgreSQL does.
-func freeName(tx *built.Tx, wanted model.Name) string {
+func freeName(tx *state.Tx, wanted model.Name) string {
 	name := model.Fit(wanted.Name)
 	for n := 1; taken(tx, wanted.Sibling(name)); n++ {
 		name = model.Fit(wanted.Name + strconv.Itoa(n))

@@ -3,7 +3,7 @@ package move
 import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
-	"example.com/retrofit/core/model/built"
+	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
 
@@ -16,7 +16,7 @@ const (
 
 // Swap says how a stage replaces what has its destination's name.
 type Swap struct {
-	Kind    built.RelationKind // of the stage
+	Kind    state.RelationKind // of the stage
 	Archive model.ArchiveKind
 	// Keep archives the old relation even where nothing needs it.
 	Keep bool
@@ -28,20 +28,20 @@ type Swap struct {
 // Leftover is an archive that was kept only for what still reads it.
 type Leftover struct {
 	Name model.Name
-	Kind built.RelationKind
+	Kind state.RelationKind
 }
 
 // Drop removes the relation, and reports false where something still depends on it.
-func (l Leftover) Drop(tx *built.Tx) bool {
+func (l Leftover) Drop(tx *state.Tx) bool {
 	tx.Exclusive()
-	return tx.Try(func() { tx.Exec("DROP %s %s", l.Kind, l.Name.SQL()) }, built.HasDependents) == nil
+	return tx.Try(func() { tx.Exec("DROP %s %s", l.Kind, l.Name.SQL()) }, state.HasDependents) == nil
 }
 
 // Promote gives the stage its destination's name, and points the views that read the old relation at it.
 func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 	tx := s.tx
 	tx.Exclusive()
-	old := Leftover{Kind: built.Value[built.RelationKind](tx, "SELECT "+built.KindSQL+" FROM pg_class c WHERE oid = to_regclass($1)", s.destination.SQL())}
+	old := Leftover{Kind: state.Value[state.RelationKind](tx, "SELECT "+state.KindSQL+" FROM pg_class c WHERE oid = to_regclass($1)", s.destination.SQL())}
 	var readers []dependent
 	if old.Kind != "" {
 		readers = dependents(tx, s.destination) // while their text still has the destination's name
@@ -58,7 +58,7 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 	switch {
 	case old.Kind == "":
 	case swap.Keep:
-		built.RecordArchive(tx, s.destination, old.Name)
+		state.RecordArchive(tx, s.destination, old.Name)
 		tx.Advise(diag.Note(Archived, "the old %s is kept as %s until the janitor drops it", s.destination, old.Name))
 	case !old.Drop(tx):
 		return &old
@@ -68,23 +68,23 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 
 // nameNotNulls is for PostgreSQL 18, where NOT NULL is a constraint, named after the table that the stage was.
 func (s *Stage) nameNotNulls() {
-	for _, pair := range built.Value[[][]string](s.tx, `SELECT ARRAY(
+	for _, pair := range state.Value[[][]string](s.tx, `SELECT ARRAY(
 		SELECT ARRAY[conname::text, attname] FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
 		WHERE conrelid = $1::text::regclass AND contype = 'n' AND conname ~ '_not_null\d*$')`, s.destination.SQL()) {
 		_ = s.tx.Try(func() { // where the name is taken, the old one does no harm
 			s.tx.Exec("ALTER TABLE %s RENAME CONSTRAINT %s TO %s", s.destination.SQL(),
 				pgsql.Ident(pair[0]), pgsql.Ident(model.Fit(s.destination.Name+"_"+pair[1]+"_not_null")))
-		}, built.DoesNotCompile)
+		}, state.DoesNotCompile)
 	}
 }
 
 func (s *Stage) repoint(reader dependent, archive model.Name, stays func(model.Name) bool) {
-	if reader.kind != built.View {
+	if reader.kind != state.View {
 		s.tx.Advise(diag.Warn(LeftBehind, "%s stays with the archive %s", reader.description, archive).
 			WithHint("recreate it for %s", s.destination))
 		return
 	}
-	failure := s.tx.Try(func() { ReplaceView(s.tx, reader.name, reader.query) }, built.DoesNotCompile)
+	failure := s.tx.Try(func() { ReplaceView(s.tx, reader.name, reader.query) }, state.DoesNotCompile)
 	if failure != nil && !stays(reader.name) {
 		s.tx.Fail(RefuseViewInTheWay(reader.name, s.destination, failure.Message))
 	}
@@ -97,30 +97,30 @@ func RefuseViewInTheWay(view, relation model.Name, why string) *diag.Refusal {
 }
 
 // ReplaceView changes a view's query and nothing else. Left to itself, the statement would clear the view's options.
-func ReplaceView(tx *built.Tx, view model.Name, query string) {
-	options := built.Value[string](tx, `SELECT coalesce('WITH (' || array_to_string(reloptions, ', ') || ')', '')
+func ReplaceView(tx *state.Tx, view model.Name, query string) {
+	options := state.Value[string](tx, `SELECT coalesce('WITH (' || array_to_string(reloptions, ', ') || ')', '')
 		FROM pg_class WHERE oid = to_regclass($1)`, view.SQL())
 	tx.Exec("CREATE OR REPLACE VIEW %s %s AS %s", view.SQL(), options, query)
 }
 
 // ArchiveCopy keeps a table's rows as they are, ahead of a change that drops or rewrites values.
 // Only its owner may read the copy, which has none of the table's policies.
-func ArchiveCopy(tx *built.Tx, table model.Name) {
+func ArchiveCopy(tx *state.Tx, table model.Name) {
 	copied := freeArchiveName(tx, table, model.Retired)
 	tx.Exec("LOCK TABLE %s IN SHARE MODE; CREATE TABLE %s AS TABLE %[1]s", table.SQL(), copied.SQL())
-	if grantees := built.Value[string](tx, `SELECT coalesce(string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ', '), '')
+	if grantees := state.Value[string](tx, `SELECT coalesce(string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ', '), '')
 		FROM pg_class, aclexplode(relacl) WHERE oid = $1::text::regclass AND grantee <> relowner`, copied.SQL()); grantees != "" {
 		tx.Exec("REVOKE ALL ON %s FROM %s", copied.SQL(), grantees)
 	}
-	built.RecordArchive(tx, table, copied)
+	state.RecordArchive(tx, table, copied)
 	tx.Advise(diag.Note(Archived, "the old values of %s are kept in %s until the janitor drops it", table, copied))
 }
 
 // archive renames a relation out of the way, with its indexes and sequences, whose names are then free too.
-func archive(tx *built.Tx, name model.Name, kind built.RelationKind, as model.ArchiveKind) model.Name {
+func archive(tx *state.Tx, name model.Name, kind state.RelationKind, as model.ArchiveKind) model.Name {
 	archived := freeArchiveName(tx, name, as)
 	tx.Exec("ALTER %s %s RENAME TO %s", kind, name.SQL(), pgsql.Ident(archived.Name))
-	for _, part := range built.Value[[]string](tx, `SELECT ARRAY(
+	for _, part := range state.Value[[]string](tx, `SELECT ARRAY(
 		SELECT relname::text FROM pg_class WHERE relkind IN ('i', 'I', 'S') AND oid IN (
 			SELECT indexrelid FROM pg_index WHERE indrelid = $1::text::regclass UNION ALL
 			SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refclassid = classid AND refobjid = $1::text::regclass))`,

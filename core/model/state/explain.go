@@ -1,4 +1,4 @@
-package built
+package state
 
 import (
 	"cmp"

@@ -1,6 +1,6 @@
-// Package built reads and writes what builds leave in a database: the models' relations,
+// Package state reads and writes what builds leave in a database: the models' relations,
 // their fingerprints, the record of moves, and the lock that keeps two builds apart.
-package built
+package state
 
 import (
 	"context"
