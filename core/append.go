@@ -38,7 +38,7 @@ func (e *Edit) Append(write func(*history.Author) error) error {
 			continue
 		}
 		stored, err := e.Log(log.Name)
-		if err := cmp.Or(err, e.logs[i].sound()); err != nil {
+		if err := cmp.Or(err, e.logs[i].checkValid()); err != nil {
 			return err
 		}
 		if stored.Len() != had {

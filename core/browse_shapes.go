@@ -83,8 +83,8 @@ func wholesOf(c *schema.Catalog, changes []schema.Change) (wholes []schema.ID) {
 			if sequence := e.Sequence(); sequence != nil && sequence.OwnedBy != 0 {
 				e = c.Last(sequence.OwnedBy)
 			}
-			if holder := c.Last(e.Parent); holder != nil && holder.Kind != schema.KindSchema {
-				e = holder
+			if parent := c.Last(e.Parent); parent != nil && parent.Kind != schema.KindSchema {
+				e = parent
 			}
 			if !seen[e.ID] {
 				seen[e.ID], wholes = true, append(wholes, e.ID)

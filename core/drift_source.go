@@ -121,7 +121,7 @@ func (d *Draft) readFiles(ctx context.Context, src *Source) (*Source, error) {
 func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (*Source, error) {
 	go d.History()
 	src, database, engine := &Source{Name: text.Redact(name)}, inspect.Describe(conn), inspect.Engine(conn)
-	src.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), AskServer: settleOn(conn.Config())}
+	src.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), AskServer: askServerOn(conn.Config())}
 	var err error
 	src.options.LeavesOut, err = d.BelongsToModels(ctx, conn)
 	if err != nil {

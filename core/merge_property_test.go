@@ -43,7 +43,7 @@ func TestRandomMerges(t *testing.T) {
 					t.Logf("the merge left:\n%s", merged)
 				}
 			}()
-			for _, strictness := range []reconcile.Strictness{reconcile.Clean, reconcile.AcceptDirty} {
+			for _, strictness := range []reconcile.Strictness{reconcile.ReplaysWhole, reconcile.AcceptDirty} {
 				m.reconcileOnce(merged, strictness)
 				m.save(merged)
 			}
@@ -139,7 +139,7 @@ func (m merging) work(changes int) {
 func (m merging) catchUp(commit string) {
 	before := strings.TrimSpace(m.repo.Git("rev-parse", "HEAD"))
 	m.repo.Git("merge", "-q", commit)
-	d, _, err := m.open().Reconcile(reconcile.Request{All: true, Strictness: reconcile.Clean, Bias: pick(m, reconcile.Keep, reconcile.Swap)})
+	d, _, err := m.open().Reconcile(reconcile.Request{All: true, Strictness: reconcile.ReplaysWhole, Bias: pick(m, reconcile.Keep, reconcile.Swap)})
 	if err != nil || d.LeftDirty() {
 		m.repo.Git("reset", "-q", "--hard", before)
 		return

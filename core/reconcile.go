@@ -61,7 +61,7 @@ func (d *Draft) Reconcile(request reconcile.Request) (next *Draft, result *recon
 // IsValid reports whether the selected log is one chain with unbroken seals.
 func (d *Draft) IsValid() bool {
 	selected, err := d.LogIndex()
-	return err == nil && d.logs[selected].sound() == nil
+	return err == nil && d.logs[selected].checkValid() == nil
 }
 
 func (d *Draft) repository(log *oplog.Log) reconcile.Repository {

@@ -22,8 +22,8 @@ func clashProblem(log *oplog.Log, fork *reconcile.Fork, clash *reconcile.Clash) 
 		Code: reconcile.CodeOrdersDiffer, Fork: fork, Clash: clash, Title: subject, Summary: "both changed",
 		Detail: "Both sides change the " + strings.Join(clash.Properties, " and ") + " of " + clash.Element + ".",
 	}
-	closing := reconcile.Request{Selector: fork.Base.ID.String(), Bias: fork.ResultBias(), Strictness: reconcile.Clean}
-	closes := fork.Clean() && closing.Bias != reconcile.NoBias
+	closing := reconcile.Request{Selector: fork.Base.ID.String(), Bias: fork.ResultBias(), Strictness: reconcile.ReplaysWhole}
+	closes := fork.ReplaysWhole() && closing.Bias != reconcile.NoBias
 	if closes && len(clash.Texts) > 0 {
 		problem.Resolutions = append(problem.Resolutions, editingTexts(fork, closing))
 	}
@@ -103,7 +103,7 @@ func crossingProblem(c *reconcile.Crossing) Problem {
 			effect += "; it reached the default branch first"
 		}
 		if c.Chosen == reconcile.NoBias || c.Chosen == bias {
-			problem.Resolutions = append(problem.Resolutions, reconciling("Put "+c.First(bias).String()+" first", effect, reconcile.Request{Bias: bias, Strictness: reconcile.Clean}))
+			problem.Resolutions = append(problem.Resolutions, reconciling("Put "+c.First(bias).String()+" first", effect, reconcile.Request{Bias: bias, Strictness: reconcile.ReplaysWhole}))
 		}
 	}
 	return problem

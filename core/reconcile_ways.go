@@ -65,7 +65,7 @@ func reconciling(label, effect string, request reconcile.Request, unseals ...opl
 // problemsOf lists the problems of the first stage that has any: the file's, the Seals', the trunk's, and then the forks'.
 func problemsOf(logs tail.Logs, m *Merge) []Problem {
 	log := logs.Log()
-	if problems := tangleProblems(log, m); len(problems) > 0 {
+	if problems := chainProblems(log, m); len(problems) > 0 {
 		return problems
 	}
 	if m.Refusal != nil && (m.Refusal.Code == oplog.CodeSealBroken || m.Refusal.Code == reconcile.CodeStraddlesSeal) {
@@ -97,15 +97,15 @@ func problemsOf(logs tail.Logs, m *Merge) []Problem {
 	return problems
 }
 
-func tangleProblems(log *oplog.Log, m *Merge) []Problem {
-	untangle := reconcile.Request{Strictness: reconcile.RepairChain}
+func chainProblems(log *oplog.Log, m *Merge) []Problem {
+	repairChain := reconcile.Request{Strictness: reconcile.RepairChain}
 	if len(log.Markers()) > 0 {
 		sides := log.Markers()[0].Sides
 		return []Problem{{
 			Code: oplog.CodeConflictMarkers, Title: fmt.Sprintf("line %d", log.Markers()[0].Number), Summary: "conflict markers",
 			Detail: fmt.Sprintf("git left %s in the file. The first has %s from %s and %s from %s.", text.Count(len(log.Markers()), "conflict"),
 				text.Count(len(sides[0].Lines), "op"), sides[0].Label, text.Count(len(sides[1].Lines), "op"), sides[1].Label),
-			Resolutions: []Resolution{reconciling("Keep both sides", "removes the markers; no op is lost", untangle)},
+			Resolutions: []Resolution{reconciling("Keep both sides", "removes the markers; no op is lost", repairChain)},
 		}}
 	}
 	var problems []Problem
@@ -118,16 +118,16 @@ func tangleProblems(log *oplog.Log, m *Merge) []Problem {
 		return []Problem{{
 			Code: oplog.CodeDuplicateOpid, Title: m.Doubled[0].Copies[0].Title, Summary: "stands twice",
 			Detail:      text.Count(len(m.Doubled), "op") + " came from both sides, alike but for their place in the chain.",
-			Resolutions: []Resolution{reconciling("Keep one copy of each", "no op is lost", untangle)},
+			Resolutions: []Resolution{reconciling("Keep one copy of each", "no op is lost", repairChain)},
 		}}
 	}
-	untangle.Rechain = true
+	repairChain.Rechain = true
 	if len(problems) == 0 && len(log.Doubled()) == 0 {
 		for _, orphan := range m.Orphans {
 			problems = append(problems, Problem{
 				Code: oplog.CodePrevMissing, Title: orphan.Op.Title, Summary: "its prev is gone",
 				Detail:      fmt.Sprintf("%s follows op %s, which the chain no longer reaches.", orphan.Op, orphan.Op.Line.Prev),
-				Resolutions: []Resolution{reconciling("Close the gap", "it then follows "+orphan.Onto.Title, untangle)},
+				Resolutions: []Resolution{reconciling("Close the gap", "it then follows "+orphan.Onto.Title, repairChain)},
 			})
 		}
 	}
@@ -173,7 +173,7 @@ func orderProblem(fork *reconcile.Fork) Problem {
 	problem := Problem{Code: oplog.CodeForked, Fork: fork, Title: "after " + fork.Base.Title, Summary: "ready to close", Detail: "Every op replays in the order " + result.String() + "."}
 	if fork.Refusal != nil {
 		problem.Summary, problem.Detail = "no clean order", fork.Refusal.Message
-		if fork.Clean() {
+		if fork.ReplaysWhole() {
 			problem.Summary = "sealed"
 		}
 	}
@@ -181,7 +181,7 @@ func orderProblem(fork *reconcile.Fork) Problem {
 		problem.Summary, problem.Detail = "the order matters", "Every op replays, and the order decides whose change stays."
 	}
 	for _, bias := range []reconcile.Bias{result.Bias, result.Bias.Other()} {
-		request := reconcile.Request{Selector: fork.Base.ID.String(), Bias: bias, Strictness: reconcile.Clean}
+		request := reconcile.Request{Selector: fork.Base.ID.String(), Bias: bias, Strictness: reconcile.ReplaysWhole}
 		order := fork.Steps[len(fork.Steps)-1].Order(bias)
 		if len(fork.Steps) > 1 {
 			// The other bias changes every step of a fold, so only a Merge under that bias can judge it.
@@ -198,9 +198,9 @@ func orderProblem(fork *reconcile.Fork) Problem {
 			}
 		}
 		switch {
-		case order.Barred, !order.Clean() && result.Clean() && len(order.Unseals) == 0:
+		case order.Barred, !order.ReplaysWhole() && result.ReplaysWhole() && len(order.Unseals) == 0:
 			continue
-		case !order.Clean() || order == result && !fork.Clean():
+		case !order.ReplaysWhole() || order == result && !fork.ReplaysWhole():
 			request.Strictness, label, effect = reconcile.AcceptDirty, label+", dirty", text.Count(len(order.Conflicts), "conflict")+" to mend afterwards"
 		}
 		unseals := order.Unseals

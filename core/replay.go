@@ -115,13 +115,13 @@ func (d *Draft) involved() ([]bool, error) {
 	}
 	for i, file := range d.logs {
 		if involved[i] {
-			err = cmp.Or(err, file.sound())
+			err = cmp.Or(err, file.checkValid())
 		}
 	}
 	return involved, err
 }
 
-func (f *logFile) sound() error {
+func (f *logFile) checkValid() error {
 	log, err := f.parse()
 	if err != nil {
 		return err
@@ -142,7 +142,7 @@ func (d *Draft) firstFault(involved []bool) error {
 		if slices.ContainsFunc(entry.Needs, func(id oplog.OpID) bool { _, found := h.Find(id); return !found }) {
 			// The cause is in the log that should have held what the op needs.
 			for _, file := range d.logs {
-				if err := file.sound(); err != nil {
+				if err := file.checkValid(); err != nil {
 					return err
 				}
 			}

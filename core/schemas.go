@@ -91,10 +91,10 @@ func (e *Edit) addScopes(name string, dirs []string) error {
 		if err != nil {
 			return err
 		}
-		if _, holder := e.config.Scope(dir); strings.EqualFold(holder, name) {
+		if _, parent := e.config.Scope(dir); strings.EqualFold(parent, name) {
 			continue
-		} else if holder != "" {
-			return diag.Refuse(ScopeTaken, "%s is in the scope of schema %s", dir, holder).WithHint("free it with retrofit schema scope remove %s", typed)
+		} else if parent != "" {
+			return diag.Refuse(ScopeTaken, "%s is in the scope of schema %s", dir, parent).WithHint("free it with retrofit schema scope remove %s", typed)
 		}
 		if err := e.configure(e.config.WithScope(dir, name)); err != nil {
 			return err
@@ -107,8 +107,8 @@ func (e *Edit) addScopes(name string, dirs []string) error {
 func (d *Draft) RemoveScopes(dirs []string) (*Draft, error) {
 	return d.Decide(Decision{Command: append([]string{"schema", "scope", "remove"}, dirs...), Apply: func(e *Edit) error {
 		for _, dir := range dirs {
-			written, holder := e.config.Scope(e.relative(dir))
-			if holder == "" {
+			written, parent := e.config.Scope(e.relative(dir))
+			if parent == "" {
 				return diag.Refuse(ScopeUnknown, "%s is in no schema's scope", dir).WithHint("see retrofit schema list")
 			}
 			if err := e.configure(e.config.WithoutScope(written)); err != nil {

@@ -250,7 +250,7 @@ func (p *deploying) branchAndMerge(round int) bool {
 // reconcileAll closes every fork and crossing with main's ops first, or says why that cannot be done.
 func (p *deploying) reconcileAll() string {
 	for _, name := range append(slices.Clone(p.schemas), p.schemas[0], p.schemas[0]) {
-		d, request := p.project().Select(name), reconcile.Request{Strictness: reconcile.Clean}
+		d, request := p.project().Select(name), reconcile.Request{Strictness: reconcile.ReplaysWhole}
 		next, result, err := d.Reconcile(request)
 		if diag.Is(err, reconcile.CodeOrdersDiffer) {
 			p.seen["order chosen"]++

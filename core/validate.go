@@ -60,11 +60,11 @@ func (d *Draft) examine(schema project.Schema, allowForks bool) Validation {
 	go log.Verify() //nolint:errcheck // hashed beside the replay; the log keeps the answer for below
 	h, at := d.History(), d.indexOf(schema.Name)
 	v.describe(log, h)
-	for _, tangle := range log.ChainErrors() {
-		if allowForks && tangle.Code == oplog.CodeForked {
-			v.Advisories = append(v.Advisories, tail.Warning(tangle))
+	for _, chainError := range log.ChainErrors() {
+		if allowForks && chainError.Code == oplog.CodeForked {
+			v.Advisories = append(v.Advisories, tail.Warning(chainError))
 		} else {
-			v.Problems = append(v.Problems, tangle)
+			v.Problems = append(v.Problems, chainError)
 		}
 	}
 	if err := cmp.Or(log.Verify(), reconcile.VerifyBlocks(log), d.verifySealedRecords()); err != nil {
@@ -98,20 +98,20 @@ func (v *Validation) examineBlocks(logs tail.Logs) {
 // maxExplained bounds the faults that are listed; the rest are counted.
 const maxExplained = 50
 
-func (v *Validation) addFaults(trial tail.DryRun, from int) {
-	colliders := trial.Colliders()
-	for _, i := range trial.Faults() {
-		entry := &trial.Entries[i]
-		if entry.Log != trial.Log || entry.Position < from {
+func (v *Validation) addFaults(dryRun tail.DryRun, from int) {
+	colliders := dryRun.Colliders()
+	for _, i := range dryRun.Faults() {
+		entry := &dryRun.Entries[i]
+		if entry.Log != dryRun.Log || entry.Position < from {
 			continue
 		}
 		v.Faults++
 		switch {
 		case v.Faults > maxExplained:
 		case !entry.Readable():
-			v.Problems = append(v.Problems, trial.Refusal(i))
+			v.Problems = append(v.Problems, dryRun.Refusal(i))
 		default:
-			v.Problems = append(v.Problems, trial.Explain(i, colliders).WithHint("%s", tail.RepairHint(entry.ID)))
+			v.Problems = append(v.Problems, dryRun.Explain(i, colliders).WithHint("%s", tail.RepairHint(entry.ID)))
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (f *forksPane) offer(action keymap.Action) (Offer, bool) {
 		})
 	case keymap.Accept, keymap.AcceptDirty:
 		order := f.orderOf(item.fork)
-		clean := item.fork != nil && item.fork.Result().Clean()
+		clean := item.fork != nil && item.fork.Result().ReplaysWhole()
 		offer = onFork(func() { f.take(order, order.Resolutions[0]) }).
 			Unless(action == keymap.Accept && !clean, "ops fail in this order; decide the conflicts first").
 			Unless(action == keymap.Accept && clean && item.fork.NeedsChoice(), "the order decides whose change stays; press enter and choose").
@@ -120,10 +120,10 @@ func (f *forksPane) mergeTexts(texts []core.TextToEdit, next int, decision func(
 func (f *forksPane) revise(fork *reconcile.Fork, op *reconcile.Op) {
 	scope := f.state.Draft.Scope
 	if fork != nil {
-		trial := fork.Result().DryRun
+		dryRun := fork.Result().DryRun
 		scope = func() (ops.Scope, error) {
-			at, _ := trial.Find(op.ID)
-			return trial.Cursor().Scope(at), nil
+			at, _ := dryRun.Find(op.ID)
+			return dryRun.Cursor().Scope(at), nil
 		}
 	}
 	revising(f.host, op.Line.Kind, op.ID, op.Args(), scope, func(d *core.Draft, args []ops.Arg) (*core.Draft, error) {

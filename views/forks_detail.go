@@ -79,11 +79,11 @@ func (f *forksPane) detail(tab string) *widget.Page {
 	case tab == sqlTab:
 		f.lazily(page, forkPage{fork: item.fork, tab: tab}, func(made *widget.Page) { addForkSQL(made, d, item.fork.Result()) })
 	case item.op != nil:
-		trial := item.fork.Result().DryRun
+		dryRun := item.fork.Result().DryRun
 		page.Add(title(item.op.Title).With(paint.Bold), paint.Faint.F("  from %s, in no conflict", item.op.Side))
 		f.lazily(page, forkPage{fork: item.fork, tab: item.op.ID.String()}, func(made *widget.Page) {
-			if at, found := trial.Find(item.op.ID); found {
-				addChange(made, core.Browse(trial.History).Explain(at))
+			if at, found := dryRun.Find(item.op.ID); found {
+				addChange(made, core.Browse(dryRun.History).Explain(at))
 			}
 		})
 	case len(f.problems()) > 0 && item.settled != nil:
@@ -245,7 +245,7 @@ func addVerdict(page *widget.Page, order *reconcile.Order, pointer string) {
 	switch {
 	case order.Barred:
 		verdict = paint.Red.Of("✗ sealed ops must come first")
-	case !order.Clean():
+	case !order.ReplaysWhole():
 		verdict = paint.Red.Of("✗ " + text.Count(len(order.Conflicts), "conflict"))
 	}
 	if len(order.Clashes) > 0 && !order.Barred {
@@ -261,7 +261,7 @@ func addVerdict(page *widget.Page, order *reconcile.Order, pointer string) {
 }
 
 func addForkSQL(page *widget.Page, d *core.Draft, order *reconcile.Order) {
-	if !order.Clean() {
+	if !order.ReplaysWhole() {
 		page.Add(paint.Plain.Of("There is no SQL until every op replays: decide the conflicts first."))
 		return
 	}

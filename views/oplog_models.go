@@ -40,11 +40,11 @@ func (o *oplogPane) modelMark(id oplog.OpID) paint.Line {
 
 func (o *oplogPane) addBrokenModels(page *widget.Page) {
 	for _, broken := range o.brokenBy(o.state.Draft.History().Entries[o.entry()].ID) {
-		mend := "Change its query."
+		repair := "Change its query."
 		if broken.Edit != nil {
-			mend = o.key(keymap.RewriteModels) + " rewrites it, and nothing replays."
+			repair = o.key(keymap.RewriteModels) + " rewrites it, and nothing replays."
 		}
-		page.Item((paint.Yellow | paint.Bold).Of("!  "), paint.Yellow.F("%s. ", broken), paint.Plain.Of(mend))
+		page.Item((paint.Yellow | paint.Bold).Of("!  "), paint.Yellow.F("%s. ", broken), paint.Plain.Of(repair))
 	}
 }
 

@@ -12,7 +12,7 @@ type job struct {
 	// writes gives each run a copy of the project.
 	writes bool
 	// before prepares each run, and is not timed.
-	before func(*trial) error
+	before func(*workspace) error
 	peers  []peer
 }
 
@@ -20,7 +20,7 @@ type job struct {
 type peer struct {
 	on     func(input) bool
 	line   string
-	before func(*trial) error
+	before func(*workspace) error
 }
 
 func all(input) bool            { return true }
@@ -33,7 +33,7 @@ func withPeers(in input) bool   { return in.peers }
 func fromOutside(in input) bool { return in.write == nil }
 
 var (
-	psql        = peer{live, "$pg/psql -Xq -v ON_ERROR_STOP=1 $spare -f $script", (*trial).emptySpare}
+	psql        = peer{live, "$pg/psql -Xq -v ON_ERROR_STOP=1 $spare -f $script", (*workspace).emptySpare}
 	pgDump      = peer{on: live, line: "$pg/pg_dump --schema-only $url"}
 	psqldefFile = peer{on: withPeers, line: "psqldef $source -f $changed --enable-drop"}
 	psqldef     = peer{on: withPeers, line: "psqldef -h $host -p $port -U $user $database --dry-run --enable-drop -f $changed"}
@@ -97,9 +97,9 @@ var jobs = []job{
 	{name: "schema ref-tables list", on: thorough, at: configured, verb: "schema ref-tables list"},
 	{name: "schema ref-tables remove", on: thorough, at: configured, verb: "schema ref-tables remove bench_plans", writes: true},
 
-	{name: "build", on: modelled, at: withModels, verb: "build", before: (*trial).loadPlans},
+	{name: "build", on: modelled, at: withModels, verb: "build", before: (*workspace).loadPlans},
 	{name: "build, again", on: modelled, at: withModels, verb: "build", before: building(withModels)},
-	{name: "plan, twice the models, none built", on: modelled, at: onlyModels, verb: "plan", before: (*trial).loadPlans},
+	{name: "plan, twice the models, none built", on: modelled, at: onlyModels, verb: "plan", before: (*workspace).loadPlans},
 	{name: "plan, twice the models, all built", on: modelled, at: onlyModels, verb: "plan", before: building(onlyModels)},
 	{name: "janitor", on: modelled, at: withOneModel, verb: "janitor --yes", before: building(withModels)},
 	{name: "model rename", on: modelled, at: withModels, verb: "model rename model_0 first_model", writes: true},

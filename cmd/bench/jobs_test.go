@@ -16,7 +16,7 @@ func TestEveryVerbIsTimed(t *testing.T) {
 	}
 	for _, verb := range verbs {
 		if !slices.ContainsFunc(jobs, func(j job) bool { return strings.HasPrefix(j.verb+" ", verb[1]+" ") }) &&
-			!slices.ContainsFunc(sittings, func(s sitting) bool { return s.verb == verb[1] }) {
+			!slices.ContainsFunc(tuiJobs, func(s tuiJob) bool { return s.verb == verb[1] }) {
 			t.Errorf("no job runs %s", verb[1])
 		}
 	}

@@ -13,16 +13,16 @@ import (
 type stage struct {
 	name string
 	from *stage
-	make func(t *trial, dir string) error
+	make func(t *workspace, dir string) error
 }
 
 var (
 	empty    = &stage{name: "empty"}
-	imported = &stage{"imported", empty, func(t *trial, dir string) error {
+	imported = &stage{"imported", empty, func(t *workspace, dir string) error {
 		return errors.Join(t.do(dir, "$retrofit import --all-schemas $source"), t.noteHead(dir, "base"))
 	}}
 	// loaded has a target that holds the schema, if the input is live.
-	loaded = &stage{"loaded", imported, func(t *trial, dir string) error {
+	loaded = &stage{"loaded", imported, func(t *workspace, dir string) error {
 		if !t.in.live {
 			return nil
 		}
@@ -31,7 +31,7 @@ var (
 	converged = &stage{"converged", loaded, doing("$retrofit drift $changed")}
 
 	// extended has a few more ops, which make the table bench_plans.
-	extended = &stage{"extended", imported, func(t *trial, dir string) error {
+	extended = &stage{"extended", imported, func(t *workspace, dir string) error {
 		return errors.Join(t.do(dir, "$retrofit import $plans"), t.noteHead(dir, "last"))
 	}}
 	sealed     = &stage{"sealed", extended, doing("$retrofit op seal")}
@@ -45,23 +45,23 @@ var (
 		"git add .", "git commit -qm base", "git branch feature", "$retrofit import $ours", "git commit -qam ours")}
 	forked = &stage{"forked", branched, doing("git switch -q feature", "$retrofit import $theirs", "git commit -qam theirs", "git merge -q --no-edit main")}
 
-	withOneModel = &stage{"one-model", extended, func(t *trial, dir string) error {
+	withOneModel = &stage{"one-model", extended, func(t *workspace, dir string) error {
 		return errors.Join(t.addTarget(dir, "spare"), writeModels(dir, 1))
 	}}
-	withModels       = &stage{"models", withOneModel, func(t *trial, dir string) error { return writeModels(dir, t.in.models) }}
+	withModels       = &stage{"models", withOneModel, func(t *workspace, dir string) error { return writeModels(dir, t.in.models) }}
 	withBrokenModels = &stage{"broken-models", withModels, doing("$retrofit op add RenameColumn on=bench_plans.name name=title")}
 	// onlyModels has no oplog, so that a plan of it is all models.
-	onlyModels = &stage{"only-models", empty, func(t *trial, dir string) error {
+	onlyModels = &stage{"only-models", empty, func(t *workspace, dir string) error {
 		return errors.Join(t.addTarget(dir, "spare"), writeModels(dir, 2*t.in.models))
 	}}
 )
 
-func doing(lines ...string) func(*trial, string) error {
-	return func(t *trial, dir string) error { return t.do(dir, lines...) }
+func doing(lines ...string) func(*workspace, string) error {
+	return func(t *workspace, dir string) error { return t.do(dir, lines...) }
 }
 
 // reach returns the folder of a stage.
-func (t *trial) reach(s *stage) (string, error) {
+func (t *workspace) reach(s *stage) (string, error) {
 	dir := filepath.Join(t.folder, s.name)
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
@@ -85,7 +85,7 @@ func (t *trial) reach(s *stage) (string, error) {
 var lastOpID = regexp.MustCompile(`\n\w+\((\w{12})[^\n]*\n$`)
 
 // noteHead names the last opid. It reads only the end of the log, which may be large.
-func (t *trial) noteHead(dir, name string) error {
+func (t *workspace) noteHead(dir, name string) error {
 	file, err := os.Open(filepath.Join(dir, "schema", "public.oplog"))
 	if err != nil {
 		return err
@@ -101,7 +101,7 @@ func (t *trial) noteHead(dir, name string) error {
 	return err
 }
 
-func (t *trial) addTarget(dir, value string) error {
+func (t *workspace) addTarget(dir, value string) error {
 	config, err := os.OpenFile(filepath.Join(dir, "retrofit.toml"), os.O_APPEND|os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err

@@ -84,7 +84,7 @@ func (c *cli) printOrder(indent string, order *reconcile.Order) {
 	case order.Barred:
 		c.out.line("%s%s (%s): barred by a Seal", indent, order.Bias, order)
 		return
-	case !order.Clean():
+	case !order.ReplaysWhole():
 		verdict = text.Count(len(order.Conflicts), "conflict")
 	}
 	if len(order.Merged) > 0 {

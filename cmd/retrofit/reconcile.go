@@ -87,7 +87,7 @@ func fillRequest(cmd *cobra.Command, request *reconcile.Request, args, copies []
 			request.Bias = bias
 		}
 	}
-	for _, strictness := range []reconcile.Strictness{reconcile.Clean, reconcile.AcceptDirty, reconcile.RepairChain} {
+	for _, strictness := range []reconcile.Strictness{reconcile.ReplaysWhole, reconcile.AcceptDirty, reconcile.RepairChain} {
 		if set(string(strictness)) {
 			request.Strictness = strictness
 		}

@@ -69,7 +69,7 @@ func (s span) isBackfilled(column *schema.Element, oldName string) bool {
 
 // recasts reports whether a cast within the span computes a column's values anew. ofNull asks only about its NULLs.
 func (s span) recasts(column schema.ID, ofNull bool) bool {
-	return slices.ContainsFunc(s.upheavals()[column], func(i int) bool {
+	return slices.ContainsFunc(s.dataChanges()[column], func(i int) bool {
 		return s.holds(i) && slices.ContainsFunc(s.Entries[i].Casts(), func(cast ops.CastColumn) bool { return !ofNull || !keepsNull(&cast) })
 	})
 }

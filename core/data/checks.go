@@ -17,7 +17,7 @@ type rowCheck struct {
 }
 
 // checkRows faults a record whose literal rows, as they are to be emitted, surely break a check.
-func (m *mender) checkRows(r located, body string) {
+func (m *repairer) checkRows(r located, body string) {
 	table := m.now.Get(r.table)
 	if table == nil || table.Kind != schema.KindTable {
 		return
@@ -47,7 +47,7 @@ func (m *mender) checkRows(r located, body string) {
 }
 
 // checksOn lists the checks that a table's new rows meet as they are written. Rows that a database held have met those it had.
-func (m *mender) checksOn(table *schema.Element, fromDatabase bool) (checks []rowCheck) {
+func (m *repairer) checksOn(table *schema.Element, fromDatabase bool) (checks []rowCheck) {
 	rewritesRows := func(e *schema.Element) bool {
 		return e.Trigger().Timing == "before" && e.Trigger().PerRow && slices.Contains(e.Trigger().Events, "insert")
 	}
@@ -85,7 +85,7 @@ func parseValue(sql string) *syntax.Node {
 	return stmt.Tree.GetSelectStmt().TargetList[0].GetResTarget().GetVal()
 }
 
-func (m *mender) breaks(check rowCheck, table *schema.Element, columns []*schema.Element, cells []cell) bool {
+func (m *repairer) breaks(check rowCheck, table *schema.Element, columns []*schema.Element, cells []cell) bool {
 	return evaluator{m.now, func(name string) datum {
 		column := check.value
 		if column == nil {
@@ -102,12 +102,12 @@ func (m *mender) breaks(check rowCheck, table *schema.Element, columns []*schema
 	}}.value(check.expr).is(false)
 }
 
-func (m *mender) datumOf(c cell, column *schema.Element) datum {
+func (m *repairer) datumOf(c cell, column *schema.Element) datum {
 	if c.isDefault() {
 		if def := column.Column(); def.Identity != "" || !def.Generated.IsZero() {
 			return datum{}
 		}
-		c.text = m.spellDefault(defaultOf(m.now.Get, column))
+		c.text = m.formatDefault(defaultOf(m.now.Get, column))
 		_, c.plain = constant(c.text)
 	}
 	if c.isNull() {

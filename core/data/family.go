@@ -55,5 +55,5 @@ func (f family) refersToItself(table schema.ID) bool {
 // isReferenced reports whether a foreign key points at a table, or at one below it.
 func (f family) isReferenced(table schema.ID) bool {
 	return slices.ContainsFunc(f.Dependents(table, schema.KindForeignKey), func(key *schema.Element) bool { return key.ForeignKey().Table == table }) ||
-		slices.ContainsFunc(f.ChildTables(table), func(heir *schema.Element) bool { return f.isReferenced(heir.ID) })
+		slices.ContainsFunc(f.ChildTables(table), func(child *schema.Element) bool { return f.isReferenced(child.ID) })
 }

@@ -85,11 +85,11 @@ func (f *folded) insert(s statement, whole bool) (err error) {
 	if err != nil || tail.Len() == 0 || tail.Get(0).Is("returning") || whole && before == 0 {
 		return err
 	}
-	return f.settleConflicts(tail, before)
+	return f.resolveConflicts(tail, before)
 }
 
-// settleConflicts knows DO NOTHING, and the DO UPDATE that takes columns from the new row.
-func (f *folded) settleConflicts(tail syntax.Tokens, before int) error {
+// resolveConflicts knows DO NOTHING, and the DO UPDATE that takes columns from the new row.
+func (f *folded) resolveConflicts(tail syntax.Tokens, before int) error {
 	key, do := f.key(), tail.Find(0, "do")
 	if key == nil || !f.isComparable(key) || !tail.Match(0, "on", "conflict") ||
 		do > 2 && !strings.EqualFold(tail.Cut(2, do), columnList(f.at(key))) {

@@ -57,10 +57,10 @@ func (t *timeline) missedCopy(r located) string {
 	}
 	for _, column := range own.columns {
 		gone, name := t.endedBefore(column.id, r), own.name+"."+column.name
-		for _, i := range t.upheavals()[column.id] {
+		for _, i := range t.dataChanges()[column.id] {
 			copied, isCopy := history.As[*ops.CopyColumn](&t.Entries[i])
-			unseen := isCopy && isNews(copied.ID, copied.Name) || gone && i == t.ends()[column.id]
-			if i < r.at && unseen && r.writes(column.name) {
+			concurrentOps := isCopy && isNews(copied.ID, copied.Name) || gone && i == t.ends()[column.id]
+			if i < r.at && concurrentOps && r.writes(column.name) {
 				return fmt.Sprintf(reason, t.Title(i), name)
 			}
 		}

@@ -14,7 +14,7 @@ type newKey struct {
 	seen      map[uint64]bool
 }
 
-func (m *mender) findNewKeys(p *loadPlan) {
+func (m *repairer) findNewKeys(p *loadPlan) {
 	for _, key := range m.now.Children(p.table.ID, schema.AnyKey|schema.KindIndex) {
 		columns := uniqueColumns(key)
 		if columns == nil || m.then.Get(key.ID) != nil {
@@ -63,7 +63,7 @@ func (k *newKey) repeats(cells []cell) bool {
 }
 
 // checkArbiter faults an ON CONFLICT whose columns were a key, and are none now.
-func (m *mender) checkArbiter(h *head) {
+func (m *repairer) checkArbiter(h *head) {
 	at := h.Find(h.rest, "on", "conflict", "(")
 	if at < 0 || m.same {
 		return

@@ -20,7 +20,7 @@ type oldValue struct {
 }
 
 // planOmitted finds the columns that a load leaves out, and can no longer.
-func (m *mender) planOmitted(p *loadPlan, s statement) {
+func (m *repairer) planOmitted(p *loadPlan, s statement) {
 	if p.table.Kind != schema.KindTable {
 		return
 	}
@@ -47,7 +47,7 @@ func (m *mender) planOmitted(p *loadPlan, s statement) {
 }
 
 // give returns an old value as a cell, and notes the repair; or notes the fault, and returns nothing.
-func (m *mender) give(old *oldValue, inCopy bool) string {
+func (m *repairer) give(old *oldValue, inCopy bool) string {
 	if old == nil {
 		return ""
 	}
@@ -77,7 +77,7 @@ func (v oldValue) cell(inCopy bool) string {
 }
 
 // oldValueOf returns nil where a column's default of today is as good as the one that the rows got.
-func (m *mender) oldValueOf(is *schema.Element) *oldValue {
+func (m *repairer) oldValueOf(is *schema.Element) *oldValue {
 	faulty := func(format string, args ...any) *oldValue {
 		return &oldValue{column: is, fault: fmt.Sprintf(format, append([]any{m.now.Describe(is)}, args...)...)}
 	}
@@ -103,11 +103,11 @@ func (m *mender) oldValueOf(is *schema.Element) *oldValue {
 	case slices.ContainsFunc(had.Refs, func(ref schema.Ref) bool { return ref.Target != 0 && m.now.Get(ref.Target) == nil }):
 		return faulty("the default that %s had uses what was dropped")
 	}
-	old := m.spellDefault(had)
+	old := m.formatDefault(had)
 	switch {
 	case m.readsDifferently(was, is, old):
 		return faulty("%s was cast, and the default that it had, %s, may be read differently now", old)
-	case now.Identity == "" && (had.Same(has) || old == m.spellDefault(has)):
+	case now.Identity == "" && (had.Same(has) || old == m.formatDefault(has)):
 		return nil
 	case now.Identity != "" || old != "NULL" && ops.Convert(m.now, then.Type, now.Type) >= ops.MayFail:
 		return faulty("%s has changed too much for the default that it had, %s", old)
@@ -116,16 +116,16 @@ func (m *mender) oldValueOf(is *schema.Element) *oldValue {
 }
 
 // readsDifferently reports whether a column's first type rounded or respelled a constant that its later ones would keep as written.
-func (m *mender) readsDifferently(was, is *schema.Element, sql string) bool {
+func (m *repairer) readsDifferently(was, is *schema.Element, sql string) bool {
 	_, isConstant := constant(sql)
 	becameText := isText(m.underlying(is.Column().Type).Parts())
-	return isConstant && slices.ContainsFunc(m.doubts(was, is), func(d doubt) bool {
+	return isConstant && slices.ContainsFunc(m.ambiguities(was, is), func(d ambiguity) bool {
 		return (d.spares != nil || becameText) && d.holdsFor(cell{text: sql, plain: true})
 	})
 }
 
-// spellDefault leaves the cast off a constant, since its column gives it a type.
-func (m *mender) spellDefault(sql schema.SQL) string {
+// formatDefault leaves the cast off a constant, since its column gives it a type.
+func (m *repairer) formatDefault(sql schema.SQL) string {
 	if sql.IsZero() {
 		return "NULL"
 	}
@@ -173,7 +173,7 @@ func needsValue(c *schema.Catalog, e *schema.Element) bool {
 }
 
 // withOldValues adds the plan's columns to an INSERT … SELECT that is spelled for now, and lists its columns.
-func (m *mender) withOldValues(text string) string {
+func (m *repairer) withOldValues(text string) string {
 	h := readHead(text)
 	items := h.selectList()
 	if items == nil || h.list == 0 {

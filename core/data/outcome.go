@@ -96,12 +96,12 @@ func (o *Outcome) Refusal() *diag.Refusal {
 // render decides a record for the schema after the first so many entries.
 func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	o := l.outcome(Verbatim, "")
-	unseen, gone := t.unseen(l)
+	concurrentOps, gone := t.concurrentOps(l)
 	missed := ""
-	m := mender{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point, unseen}, onlyRows: true}
+	m := repairer{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point, concurrentOps}, onlyRows: true}
 	if l.at < 0 {
 		m.then, m.same = schema.NewCatalog(), true
-	} else if m.then, m.same = m.now, m.between.unseen == nil && t.changesNothing(l.at, point) && fit(m.now, l.shapes); !m.same {
+	} else if m.then, m.same = m.now, m.between.concurrentOps == nil && t.changesNothing(l.at, point) && fit(m.now, l.shapes); !m.same {
 		m.then = t.seek(&t.then, l.at)
 		restored := restore(t.History, m.then, l.shapes)
 		defer takeBack(m.then, restored)
@@ -124,7 +124,7 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	if gone != 0 && l.at >= 0 {
 		m.faults.add("it was written for the values that op %s gave, which is no longer in the oplog", gone)
 	}
-	o.body = m.mend(l.Record)
+	o.body = m.repair(l.Record)
 	if m.faults == nil {
 		m.checkRows(l, o.body)
 	}

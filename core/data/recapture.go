@@ -89,7 +89,7 @@ func (c *Capture) Supersede(author *history.Author, h *history.History, existing
 			file.records = file.records[:1]
 			file.records[0].statements = rows.statements(key, old, rows.family().refersToItself(table.ID))
 			if old != nil {
-				advisories = append(advisories, c.settleMissing(file, old, rows, key, unfolded == nil && slices.Equal(old.settings, file.Settings), prune)...)
+				advisories = append(advisories, c.resolveMissing(file, old, rows, key, unfolded == nil && slices.Equal(old.settings, file.Settings), prune)...)
 			}
 		}
 	}
@@ -132,8 +132,8 @@ func (c *Capture) keyedRows(catalog *schema.Catalog, file *newFile) (*folded, []
 	return rows, rows.key()
 }
 
-// settleMissing says what becomes of the earlier rows that a capture lacks, and to prune adds the records that remove them.
-func (c *Capture) settleMissing(file *newFile, old, rows *folded, key []int, oldIsWhole, prune bool) []diag.Advisory {
+// resolveMissing says what becomes of the earlier rows that a capture lacks, and to prune adds the records that remove them.
+func (c *Capture) resolveMissing(file *newFile, old, rows *folded, key []int, oldIsWhole, prune bool) []diag.Advisory {
 	missing, certain := old.without(rows, key)
 	switch {
 	case !oldIsWhole || !certain:

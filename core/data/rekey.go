@@ -15,20 +15,20 @@ func (f *folded) rekeyings(next *folded, missing [][]string, key []int) (stateme
 		if slices.Equal(unique, key) || !f.isComparable(unique) {
 			continue
 		}
-		heirs := map[string][]string{}
+		children := map[string][]string{}
 		for _, r := range added {
 			if id, known := f.identity(r, unique); known {
-				heirs[id] = r
+				children[id] = r
 			}
 		}
 		missing = slices.DeleteFunc(missing, func(old []string) bool {
 			id, known := f.identity(old, unique)
-			heir := heirs[id]
-			if !known || heir == nil {
+			child := children[id]
+			if !known || child == nil {
 				return false
 			}
-			added = slices.DeleteFunc(added, func(r []string) bool { return &r[0] == &heir[0] })
-			statements = append(statements, "UPDATE "+pgsql.Name(f.Catalog, f.table.ID)+" SET "+f.equations(heir, key, ", ")+" WHERE "+f.equations(old, key, " AND ")+";")
+			added = slices.DeleteFunc(added, func(r []string) bool { return &r[0] == &child[0] })
+			statements = append(statements, "UPDATE "+pgsql.Name(f.Catalog, f.table.ID)+" SET "+f.equations(child, key, ", ")+" WHERE "+f.equations(old, key, " AND ")+";")
 			return true
 		})
 	}

@@ -12,31 +12,31 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// doubt is a change to a column's type under which a value as it was written may be stored as another.
-type doubt struct {
+// ambiguity is a change to a column's type under which a value as it was written may be stored as another.
+type ambiguity struct {
 	reason string
 	// spares, unless it is nil, tells the constants that surely mean the same.
 	spares func(value string) bool
 }
 
-func (d doubt) holdsFor(c cell) bool {
+func (d ambiguity) holdsFor(c cell) bool {
 	value, isConstant := c.value()
 	return !c.isNull() && !c.isDefault() && (!isConstant || d.spares == nil || !d.spares(value))
 }
 
-// doubts follows a column through each of its types. A database that has the rows read them as the first type and then cast them,
+// ambiguities follows a column through each of its types. A database that has the rows read them as the first type and then cast them,
 // and a new one reads them as the last.
-func (m *mender) doubts(was, is *schema.Element) (doubts []doubt) {
+func (m *repairer) ambiguities(was, is *schema.Element) (ambiguities []ambiguity) {
 	from := was.Column().Type
 	if from.IsZero() {
 		return nil
 	}
 	if change := m.changeWithin(from, false); change != "" {
-		doubts = append(doubts, doubt{reason: fmt.Sprintf("the values of %s were written before %s", m.then.Describe(was), change)})
+		ambiguities = append(ambiguities, ambiguity{reason: fmt.Sprintf("the values of %s were written before %s", m.then.Describe(was), change)})
 	}
 	for _, to := range append(m.between.types(was.ID), is.Column().Type) {
 		if a, b := m.underlying(from), m.underlying(to); !readsAlike(a, b) {
-			d := doubt{reason: fmt.Sprintf("%s was cast from %s to %s, which may read a value differently",
+			d := ambiguity{reason: fmt.Sprintf("%s was cast from %s to %s, which may read a value differently",
 				m.then.Describe(was), pgsql.TypeName(m.between.Catalog, from), pgsql.TypeName(m.between.Catalog, to))}
 			switch enum := m.then.Get(a.Element); {
 			case a.IsArray() || b.IsArray():
@@ -46,17 +46,17 @@ func (m *mender) doubts(was, is *schema.Element) (doubts []doubt) {
 				labels := m.changedLabels(a)
 				d.spares = func(value string) bool { return labels[value] == nil }
 			}
-			doubts = append(doubts, d)
+			ambiguities = append(ambiguities, d)
 		}
 		from = to
 	}
-	return doubts
+	return ambiguities
 }
 
-func (m *mender) underlying(t schema.Type) schema.Type { return ops.Underlying(m.between.Catalog, t) }
+func (m *repairer) underlying(t schema.Type) schema.Type { return ops.Underlying(m.between.Catalog, t) }
 
 // changeWithin says what has changed inside a composite type, whose values give their attributes by position.
-func (m *mender) changeWithin(t schema.Type, nested bool) string {
+func (m *repairer) changeWithin(t schema.Type, nested bool) string {
 	e := m.then.Get(m.underlying(t).Element)
 	if e == nil || m.now.Get(e.ID) == nil {
 		return ""
@@ -70,7 +70,7 @@ func (m *mender) changeWithin(t schema.Type, nested bool) string {
 	}
 	for _, was := range attributes {
 		from := was.Column().Type
-		_, rewritten := m.between.upheaval(was.ID)
+		_, rewritten := m.between.dataChange(was.ID)
 		if rewritten || slices.ContainsFunc(m.between.types(was.ID), func(to schema.Type) bool { return !readsAlike(from, to) }) {
 			return changed
 		}

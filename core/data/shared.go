@@ -17,18 +17,18 @@ type statementKey [sha256.Size]byte
 // statementKeys lists the keys of a body's statements, each once. They follow from the record alone, so no later op changes them.
 func statementKeys(table schema.ID, shapes []shape, body string) (keys []statementKey) {
 	var previous *head
-	var spelled string
+	var formatted string
 	seen := map[statementKey]bool{}
 	for stmt := range syntax.Statements(body) {
 		s := read(stmt, previous)
 		if s.head != previous {
-			previous, spelled = s.head, byIdentity(table, shapes, s.Tokens)
+			previous, formatted = s.head, byIdentity(table, shapes, s.Tokens)
 		}
 		// These do no harm when they run twice.
 		if s.verb == "setval" || s.Get(0).IsAny("set", "reset", "analyze", "lock", "refresh") {
 			continue
 		}
-		key := statementKey(sha256.Sum256([]byte(spelled + strings.TrimSpace(s.text[len(s.Text):]) + s.copyRows)))
+		key := statementKey(sha256.Sum256([]byte(formatted + strings.TrimSpace(s.text[len(s.Text):]) + s.copyRows)))
 		if !seen[key] {
 			seen[key], keys = true, append(keys, key)
 		}
@@ -92,7 +92,7 @@ func (c *Capture) noteShared(earlier []located) {
 			}
 			var body strings.Builder
 			for _, statement := range r.statements {
-				body.WriteString(spellReturns(statement) + lineEnd(statement))
+				body.WriteString(escapeReturns(statement) + lineEnd(statement))
 			}
 			for _, key := range statementKeys(file.TableID, r.shapes, body.String()) {
 				r.shares, own[key] = append(r.shares, anchors[key]...), append(own[key], r.anchor)

@@ -13,8 +13,8 @@ import (
 // timeline is a history with what rendering needs of it.
 type timeline struct {
 	*history.History
-	// upheavals lists, for a table or column, the entries that did more to its rows than a comparison of schemas shows.
-	upheavals func() map[schema.ID][]int
+	// dataChanges lists, for a table or column, the entries that did more to its rows than a comparison of schemas shows.
+	dataChanges func() map[schema.ID][]int
 	// retypes lists the types that a column was cast to, and departures the entries that took a partition from under a table.
 	retypes    func() map[schema.ID][]retype
 	departures func() map[schema.ID][]departure
@@ -40,7 +40,7 @@ type departure struct {
 
 func (s *Set) timeline(h *history.History) *timeline {
 	t := &timeline{History: h}
-	t.upheavals, t.retypes = sync.OnceValue(t.findUpheavals), sync.OnceValue(t.findRetypes)
+	t.dataChanges, t.retypes = sync.OnceValue(t.findDataChanges), sync.OnceValue(t.findRetypes)
 	t.departures, t.arrivals = sync.OnceValue(t.findDepartures), sync.OnceValue(t.findArrivals)
 	t.bornWithRows, t.ends = sync.OnceValue(t.findBornWithRows), sync.OnceValue(t.findEnds)
 	t.backfills = sync.OnceValue(func() []located {
@@ -50,7 +50,7 @@ func (s *Set) timeline(h *history.History) *timeline {
 	return t
 }
 
-func (t *timeline) findUpheavals() map[schema.ID][]int {
+func (t *timeline) findDataChanges() map[schema.ID][]int {
 	found := map[schema.ID][]int{}
 	for i := range t.Entries {
 		if copied, ok := history.As[*ops.CopyColumn](&t.Entries[i]); ok {
@@ -137,15 +137,17 @@ func (t *timeline) at(n int) *schema.Catalog {
 type span struct {
 	*timeline
 	from, to int
-	// unseen are the entries before the anchor that count as after it, since the record was written without them.
-	unseen []int
+	// concurrentOps are the entries before the anchor that count as after it, since the record was written without them.
+	concurrentOps []int
 }
 
-func (s span) holds(i int) bool { return s.from <= i && i < s.to || slices.Contains(s.unseen, i) }
+func (s span) holds(i int) bool {
+	return s.from <= i && i < s.to || slices.Contains(s.concurrentOps, i)
+}
 
-// upheaval returns the kind of the op, if any, that did something to an element's rows within the span.
-func (s span) upheaval(id schema.ID) (string, bool) {
-	for _, i := range s.upheavals()[id] {
+// dataChange returns the kind of the op, if any, that did something to an element's rows within the span.
+func (s span) dataChange(id schema.ID) (string, bool) {
+	for _, i := range s.dataChanges()[id] {
 		if s.holds(i) {
 			return s.Line(i).Kind, true
 		}

@@ -76,7 +76,7 @@ func (f *newFile) text() string {
 	for i, r := range f.records {
 		out.WriteString(heads[i])
 		for _, statement := range r.statements {
-			statement = spellReturns(statement)
+			statement = escapeReturns(statement)
 			out.WriteString(statement)
 			out.WriteString(lineEnd(statement))
 		}
@@ -84,8 +84,8 @@ func (f *newFile) text() string {
 	return out.String()
 }
 
-// spellReturns writes the carriage returns in a statement's strings as escapes, since git may take raw ones for line ends.
-func spellReturns(statement string) string {
+// escapeReturns writes the carriage returns in a statement's strings as escapes, since git may take raw ones for line ends.
+func escapeReturns(statement string) string {
 	if !strings.Contains(statement, "\r") {
 		return statement
 	}

@@ -25,7 +25,7 @@ func (c *converger) alter(s *schema.Element) bool {
 	default:
 		steps = append(steps, c.alterDefinition, c.alterOwn)
 	}
-	steps = append(steps, c.alterSettings, c.alterTrimmings, c.alterAnnotations)
+	steps = append(steps, c.alterSettings, c.alterAttributes, c.alterAnnotations)
 	for _, step := range steps {
 		h := c.inLog(s.ID)
 		if h == nil {
@@ -184,7 +184,7 @@ func (c *converger) alterSettings(h, s *schema.Element, in aspect) {
 	}
 }
 
-func (c *converger) alterTrimmings(h, s *schema.Element, in aspect) {
+func (c *converger) alterAttributes(h, s *schema.Element, in aspect) {
 	if in.has(inComment) && h.Comment != s.Comment {
 		c.apply(ops.Commenting(h, s.Comment))
 	}

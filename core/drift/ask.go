@@ -48,9 +48,9 @@ func (a *asker) interview() (Result, findings, error) {
 	if !a.ByID {
 		a.decide(a.unsaidOwners())
 	}
-	a.spellings.onDoubt = a.askSpelling
+	a.equivalences.onAmbiguity = a.askEquivalence
 	found := a.survey()
-	a.spellings.onDoubt = nil
+	a.equivalences.onAmbiguity = nil
 	result := Result{a.questions, a.describe(found, a.asked), a.absentKinds(found)}
 	if a.answers.Strict && a.err == nil {
 		a.err = a.strayAnswer()
@@ -105,8 +105,8 @@ func idOf(kind string, c *schema.Catalog, e *schema.Element, more ...string) str
 	return questionID(kind, append([]string{e.Kind.String(), ops.Scope{Catalog: c}.Format(e.ID)}, more...)...)
 }
 
-// askSpelling asks about two spellings that nothing else could settle.
-func (a *asker) askSpelling(h *schema.Element, f *finding) {
+// askEquivalence asks about two spellings that nothing else could settle.
+func (a *asker) askEquivalence(h *schema.Element, f *finding) {
 	if a.leftOut(&a.log, h) {
 		return
 	}
@@ -118,7 +118,7 @@ func (a *asker) askSpelling(h *schema.Element, f *finding) {
 		}
 		return
 	}
-	a.decide([]*riddle{{
+	a.decide([]*openQuestion{{
 		Question: Question{ID: id, Kind: "spelling", Subject: subject, Before: f.Log, Prompt: "Are these two spellings of " + subject + " the same?"},
 		subject:  original, side: &a.log,
 		fallback: Choice{Key: "different", Label: "They differ: take the source's", After: f.Source, Ops: []string{"the ops that change " + subject}},

@@ -14,9 +14,9 @@ func (c *converger) create(s *schema.Element) {
 	if s.Parent != 0 && !c.source.paired(s.Parent) {
 		return
 	}
-	switch holder := c.source.Get(s.Parent); {
-	case s.Kind == schema.KindColumn && holder.Kind.Is(schema.AnyView):
-		c.ensure(holder)
+	switch parent := c.source.Get(s.Parent); {
+	case s.Kind == schema.KindColumn && parent.Kind.Is(schema.AnyView):
+		c.ensure(parent)
 	case s.Kind == schema.KindColumn:
 		c.createColumn(s)
 	case s.Kind == schema.KindSequence:
@@ -24,7 +24,7 @@ func (c *converger) create(s *schema.Element) {
 	case s.Kind == schema.KindTable:
 		c.createTable(s)
 	case s.Kind == schema.KindEnumValue:
-		c.createValue(s, holder)
+		c.createValue(s, parent)
 	case s.Kind == schema.KindEnum:
 		c.make(s, &ops.CreateType{Birth: c.birth(s), Values: c.source.Names(s.Enum().Values)})
 	case inCircle(c.source.Catalog, s):

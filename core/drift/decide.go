@@ -16,8 +16,8 @@ const (
 	tieMargin = 0.5
 )
 
-// riddle is a question before its candidates are ranked against those of the others.
-type riddle struct {
+// openQuestion is a question before its candidates are ranked against those of the others.
+type openQuestion struct {
 	Question
 	subject    *schema.Element
 	side       *side
@@ -45,14 +45,14 @@ type candidate struct {
 	becomes, along []*schema.Element
 	// harmless marks the choice that even AssumeDropAdd takes, since the subject keeps its name.
 	harmless bool
-	// doubtful marks a choice that AssumeLikely does not take.
-	doubtful bool
-	take     func()
-	riddle   *riddle
+	// ambiguous marks a choice that AssumeLikely does not take.
+	ambiguous    bool
+	take         func()
+	openQuestion *openQuestion
 }
 
 func (c *candidate) claims() []*schema.Element {
-	return slices.Concat(c.becomes, c.along, []*schema.Element{c.riddle.subject})
+	return slices.Concat(c.becomes, c.along, []*schema.Element{c.openQuestion.subject})
 }
 
 // claims maps an element to the choice that has taken it.
@@ -60,7 +60,7 @@ type claims map[schema.ID]*candidate
 
 func (taken claims) rival(c *candidate) *candidate {
 	for _, e := range c.claims() {
-		if other := taken[e.ID]; other != nil && other.riddle != c.riddle {
+		if other := taken[e.ID]; other != nil && other.openQuestion != c.openQuestion {
 			return other
 		}
 	}
@@ -68,24 +68,24 @@ func (taken claims) rival(c *candidate) *candidate {
 }
 
 func (taken claims) grant(c *candidate) {
-	c.riddle.pick = c
+	c.openQuestion.pick = c
 	for _, e := range c.claims() {
 		taken[e.ID] = c
 	}
 }
 
 // decide turns riddles into questions, and acts on each one's answer or else its likeliest choice.
-func (a *asker) decide(riddles []*riddle) {
+func (a *asker) decide(openQuestions []*openQuestion) {
 	taken := claims{}
-	for _, r := range riddles {
+	for _, r := range openQuestions {
 		for _, c := range r.candidates {
-			c.riddle = r
+			c.openQuestion = r
 		}
 		a.takeAnswer(r, taken)
 	}
 	var contenders []*candidate
 	wanting := map[schema.ID][]*candidate{}
-	for _, r := range riddles {
+	for _, r := range openQuestions {
 		r.candidates = slices.DeleteFunc(r.candidates, func(c *candidate) bool { return taken.rival(c) != nil })
 		for _, c := range r.candidates {
 			if !r.answered && c.weight > 0 && (a.answers.Assume != AssumeDropAdd || c.harmless) {
@@ -98,18 +98,18 @@ func (a *asker) decide(riddles []*riddle) {
 	}
 	slices.SortStableFunc(contenders, likelier)
 	for _, c := range contenders {
-		if c.riddle.pick == nil && taken.rival(c) == nil {
+		if c.openQuestion.pick == nil && taken.rival(c) == nil {
 			taken.grant(c)
 		}
 	}
-	riddles = slices.DeleteFunc(riddles, func(r *riddle) bool {
+	openQuestions = slices.DeleteFunc(openQuestions, func(r *openQuestion) bool {
 		return !r.answered && (len(r.candidates) == 0 && !r.unproven || r.pick == nil && taken[r.subject.ID] != nil)
 	})
-	for _, r := range riddles {
-		r.Tie = !r.answered && (r.pick != nil && (r.pick.doubtful || tied(r.pick, taken, wanting)) || r.unproven && a.answers.Assume != AssumeDropAdd)
+	for _, r := range openQuestions {
+		r.Tie = !r.answered && (r.pick != nil && (r.pick.ambiguous || tied(r.pick, taken, wanting)) || r.unproven && a.answers.Assume != AssumeDropAdd)
 		a.pose(r, taken)
 	}
-	for _, r := range riddles {
+	for _, r := range openQuestions {
 		earlier := a.err
 		if r.pick != nil {
 			r.pick.take()
@@ -129,7 +129,7 @@ func (a *asker) decide(riddles []*riddle) {
 
 func likelier(a, b *candidate) int { return cmp.Compare(b.weight+b.hunch, a.weight+a.hunch) }
 
-func (a *asker) takeAnswer(r *riddle, taken claims) {
+func (a *asker) takeAnswer(r *openQuestion, taken claims) {
 	key, given := a.answers.Given[r.ID]
 	r.answered = given
 	if !given || key == r.fallback.Key || key == chooseDropAdd {
@@ -138,7 +138,7 @@ func (a *asker) takeAnswer(r *riddle, taken claims) {
 	fitting := slices.DeleteFunc(slices.Clone(r.candidates), func(c *candidate) bool { return c.Key != key && !strings.HasPrefix(c.Key, key+":") })
 	if len(fitting) == 0 && r.unlisted != nil {
 		if c := r.unlisted(key); c != nil {
-			c.riddle, r.candidates, fitting = r, append(r.candidates, c), []*candidate{c}
+			c.openQuestion, r.candidates, fitting = r, append(r.candidates, c), []*candidate{c}
 		}
 	}
 	switch {
@@ -150,7 +150,7 @@ func (a *asker) takeAnswer(r *riddle, taken claims) {
 		a.err = cmp.Or(a.err, error(diag.Refuse(BadAnswer, "%q is not one choice of question %s, about %s", key, r.ID, r.Subject).
 			WithHint("the choices are %s", strings.Join(append(keys, r.fallback.Key), ", "))))
 	case taken.rival(fitting[0]) != nil:
-		a.err = cmp.Or(a.err, error(diag.Refuse(BadAnswer, "the answers to %s and %s claim one element", taken.rival(fitting[0]).riddle.ID, r.ID).
+		a.err = cmp.Or(a.err, error(diag.Refuse(BadAnswer, "the answers to %s and %s claim one element", taken.rival(fitting[0]).openQuestion.ID, r.ID).
 			WithHint("change one of them")))
 	default:
 		taken.grant(fitting[0])
@@ -159,7 +159,7 @@ func (a *asker) takeAnswer(r *riddle, taken claims) {
 
 // tied reports whether another reading is as good as a pick, and is not itself clearly beaten elsewhere.
 func tied(pick *candidate, taken claims, wanting map[schema.ID][]*candidate) bool {
-	others := slices.Clone(pick.riddle.candidates)
+	others := slices.Clone(pick.openQuestion.candidates)
 	for _, s := range pick.becomes {
 		others = append(others, wanting[s.ID]...)
 	}
@@ -175,7 +175,7 @@ func tied(pick *candidate, taken claims, wanting map[schema.ID][]*candidate) boo
 }
 
 // pose records a riddle as a question, with the choices in order.
-func (a *asker) pose(r *riddle, taken claims) {
+func (a *asker) pose(r *openQuestion, taken claims) {
 	slices.SortStableFunc(r.candidates, likelier)
 	var ahead, behind []Choice
 	for i, c := range r.candidates {
@@ -185,7 +185,7 @@ func (a *asker) pose(r *riddle, taken claims) {
 		choice, rival := c.Choice, taken.rival(c)
 		choice.After = cmp.Or(choice.After, a.shape(&a.source, c.becomes...))
 		if rival != nil {
-			choice.Against = append(slices.Clip(choice.Against), rival.riddle.Subject+" is as likely a match for it, or likelier")
+			choice.Against = append(slices.Clip(choice.Against), rival.openQuestion.Subject+" is as likely a match for it, or likelier")
 		}
 		switch {
 		case c == r.pick && !r.answered:
@@ -212,7 +212,7 @@ func (a *asker) pose(r *riddle, taken claims) {
 	a.questions = append(a.questions, r.Question)
 }
 
-func (a *asker) presume(r *riddle) {
+func (a *asker) presume(r *openQuestion) {
 	a.asked[r.subject.ID] = true
 	if r.pick != nil {
 		a.presumed[r.subject.ID] = r.ID

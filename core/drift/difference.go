@@ -71,18 +71,18 @@ func (m *comparison) describe(f findings, asked map[schema.ID]bool) []Difference
 
 // implied reports whether an element comes or goes only because another does.
 func (m *comparison) implied(side *side, e *schema.Element) bool {
-	holder := side.Get(e.Parent)
+	parent := side.Get(e.Parent)
 	switch {
-	case holder == nil:
+	case parent == nil:
 		return false
 	case side == &m.log && m.dissolves(e):
 		return true
-	case holder.Kind.Is(schema.AnyView) && e.Kind == schema.KindColumn:
+	case parent.Kind.Is(schema.AnyView) && e.Kind == schema.KindColumn:
 		return true
 	case isOwnedSequence(e):
 		return e.Sequence().Identity || !side.paired(e.Sequence().OwnedBy)
 	}
-	return holder.Kind != schema.KindSchema && !side.paired(holder.ID) || side.isCopy(e) && !side.paired(side.original(e).ID)
+	return parent.Kind != schema.KindSchema && !side.paired(parent.ID) || side.isCopy(e) && !side.paired(side.original(e).ID)
 }
 
 // ownAspects leaves out what a copy differs in because its original does.

@@ -9,7 +9,7 @@ import (
 // displacements makes a riddle of each column whose name may have passed to a new one: another name stands in its
 // place, and its own has moved behind columns that used to follow it. Names alone would show one added column,
 // and leave the values under the wrong name.
-func (a *asker) displacements() (riddles []*riddle) {
+func (a *asker) displacements() (openQuestions []*openQuestion) {
 	for _, s := range a.unexplained(&a.source, schema.KindColumn) {
 		if a.source.Get(s.Parent).Kind != schema.KindTable {
 			continue
@@ -34,15 +34,15 @@ func (a *asker) displacements() (riddles []*riddle) {
 		if slices.ContainsFunc(behind, isPaired) || !slices.ContainsFunc(between, isPaired) {
 			continue
 		}
-		seen := a.likeness(h, s, false)
+		seen := a.similarity(h, s, false)
 		seen.weigh(1, "%s now comes after the other columns, as a new one would", h.Name)
 		c := a.renaming(h, s, seen)
 		c.Label, c.Ops, c.take = c.Label+", and a new "+h.Name+" added", append(c.Ops, "AddColumn "+a.source.PathOf(namesake)), func() { a.pairAnew(h, s) }
 		r := a.departure(h)
 		r.candidates, r.fallback = []*candidate{c}, Choice{Key: "stay", Label: "It stays; " + s.Name + " is new", Ops: []string{"AddColumn " + a.source.PathOf(s)}, Keeps: c.Keeps}
-		if !slices.ContainsFunc(riddles, func(other *riddle) bool { return other.subject == h }) {
-			riddles = append(riddles, r)
+		if !slices.ContainsFunc(openQuestions, func(other *openQuestion) bool { return other.subject == h }) {
+			openQuestions = append(openQuestions, r)
 		}
 	}
-	return riddles
+	return openQuestions
 }

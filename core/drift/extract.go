@@ -134,7 +134,7 @@ func (a *asker) extract(h *schema.Element, offshoots []offshoot) {
 }
 
 // extracts makes a riddle of each table that stays and has offshoots.
-func (a *asker) extracts() (riddles []*riddle) {
+func (a *asker) extracts() (openQuestions []*openQuestion) {
 	having := map[string][]*schema.Element{}
 	for _, s := range a.newTables() {
 		for _, column := range a.source.Columns(s.ID) {
@@ -164,7 +164,7 @@ func (a *asker) extracts() (riddles []*riddle) {
 			against = append(against, o.table.Name+" has "+listOf(o.columns)+", but "+o.why)
 		}
 		subject := a.log.Describe(h)
-		r := &riddle{
+		r := &openQuestion{
 			Question: Question{ID: idOf("extract", a.log.Catalog, h), Kind: "extract", Subject: subject, Prompt: "Were columns of " + subject + " extracted?"},
 			subject:  h, side: &a.log,
 			fallback: Choice{Key: chooseDropAdd, Label: "No: what is new starts empty", Ops: []string{"DropColumn " + listOf(moved), "CreateTable " + listOf(tables)}, Loses: "every value of " + listOf(moved)},
@@ -175,13 +175,13 @@ func (a *asker) extracts() (riddles []*riddle) {
 			r.unproven, r.fallback.For = true, against
 			r.Prompt = "Columns of " + subject + " are in a new table, and no key says which row each value goes to. To keep them, make that table and fill it with retrofit import or data capture first."
 		}
-		riddles = append(riddles, r)
+		openQuestions = append(openQuestions, r)
 	}
-	return riddles
+	return openQuestions
 }
 
 // breakUps offers that a table which is gone became several: it goes on as the one that the others point to.
-func (a *asker) breakUps(r *riddle) []*candidate {
+func (a *asker) breakUps(r *openQuestion) []*candidate {
 	var pieces []*schema.Element
 	for _, c := range r.candidates {
 		if c.along == nil && len(c.becomes[0].Table().Parents()) == 0 {
@@ -195,7 +195,7 @@ func (a *asker) breakUps(r *riddle) []*candidate {
 		if len(offshoots) == 0 {
 			continue
 		}
-		seen := a.likeness(h, s, false)
+		seen := a.similarity(h, s, false)
 		for _, o := range offshoots {
 			if first(a.source.Dependents(s.ID, schema.KindForeignKey), func(fk *schema.Element) bool { return fk.Parent == o.table.ID }) != nil {
 				seen.weigh(2, "%s points to %s", o.table.Name, s.Name)
@@ -206,7 +206,7 @@ func (a *asker) breakUps(r *riddle) []*candidate {
 			extract := c.take
 			c.Label, c.becomes, c.Keeps = "Renamed to "+s.Name+", with c"+strings.TrimPrefix(c.Label, "C"), append(c.becomes, s), lossOf(a.log.Catalog, h)
 			c.Ops, c.take = append(c.Ops, "RenameTable "+h.Name+" → "+s.Name), func() { a.pair(h, s); extract() }
-			c.doubt(a.tablePointsElsewhere(h, s))
+			c.markAmbiguous(a.tablePointsElsewhere(h, s))
 		}
 		if best == nil || likelier(readings[0], best[0]) < 0 {
 			best = readings

@@ -42,7 +42,7 @@ func (a *asker) unpairedChildren(side *side, table *schema.Element) []*schema.El
 }
 
 // inheritanceChanges makes a riddle of each table that loses such partitions, or that gets its first ones.
-func (a *asker) inheritanceChanges() (riddles []*riddle) {
+func (a *asker) inheritanceChanges() (openQuestions []*openQuestion) {
 	folded := map[schema.ID]bool{}
 	for _, h := range a.log.all(schema.KindTable) {
 		s := a.inSource(h.ID)
@@ -59,24 +59,24 @@ func (a *asker) inheritanceChanges() (riddles []*riddle) {
 		}
 		switch keepsSome := slices.ContainsFunc(a.log.ChildTables(h.ID), stays); {
 		case len(gone) > 0:
-			riddles = append(riddles, a.folding(h, s, gone, added, keepsSome))
+			openQuestions = append(openQuestions, a.folding(h, s, gone, added, keepsSome))
 		case len(added) > 0 && !keepsSome:
-			riddles = append(riddles, a.dealing(h, s, added)...)
+			openQuestions = append(openQuestions, a.dealing(h, s, added)...)
 		}
 	}
-	return riddles
+	return openQuestions
 }
 
-func (a *asker) inheritanceRiddle(h *schema.Element, prompt string, c *candidate, fallback Choice) *riddle {
+func (a *asker) inheritanceQuestion(h *schema.Element, prompt string, c *candidate, fallback Choice) *openQuestion {
 	subject := a.log.Describe(h)
-	return &riddle{
+	return &openQuestion{
 		Question: Question{ID: idOf("inherit", a.log.Catalog, h), Kind: "partition", Subject: subject, Prompt: strings.Replace(prompt, "%s", subject, 1)},
 		subject:  h, side: &a.log, candidates: []*candidate{c}, fallback: fallback,
 	}
 }
 
 // folding asks whether the rows of child tables that are gone stay in their parent.
-func (a *asker) folding(h, s *schema.Element, gone, added []*schema.Element, keepsSome bool) *riddle {
+func (a *asker) folding(h, s *schema.Element, gone, added []*schema.Element, keepsSome bool) *openQuestion {
 	rows := "every row of " + listOf(gone)
 	c := &candidate{
 		Choice: Choice{
@@ -113,7 +113,7 @@ func (a *asker) folding(h, s *schema.Element, gone, added []*schema.Element, kee
 		}
 	}
 	fallback := Choice{Key: chooseDropAdd, Label: "They are dropped with their rows", Ops: []string{"DropTable " + listOf(gone)}, Loses: rows}
-	return a.inheritanceRiddle(h, "What became of the partitions of %s?", c, fallback)
+	return a.inheritanceQuestion(h, "What became of the partitions of %s?", c, fallback)
 }
 
 // dealing is a source's table whose own rows are to go to its new children.
@@ -123,7 +123,7 @@ type dealing struct {
 }
 
 // dealing asks whether a table's rows go to its new child tables. A foreign key to it would not see them there.
-func (a *asker) dealing(h, s *schema.Element, added []*schema.Element) []*riddle {
+func (a *asker) dealing(h, s *schema.Element, added []*schema.Element) []*openQuestion {
 	if len(a.source.Dependents(s.ID, schema.KindForeignKey)) > 0 {
 		return nil
 	}
@@ -136,7 +136,7 @@ func (a *asker) dealing(h, s *schema.Element, added []*schema.Element) []*riddle
 		weight: 1, becomes: added, take: func() { a.dealt = append(a.dealt, dealing{s, added}) },
 	}
 	fallback := Choice{Key: "create", Label: "No: they start empty, and the rows stay where they are", Ops: []string{"CreateTable " + listOf(added)}}
-	return []*riddle{a.inheritanceRiddle(h, "Are the rows of %s dealt to its new child tables?", c, fallback)}
+	return []*openQuestion{a.inheritanceQuestion(h, "Are the rows of %s dealt to its new child tables?", c, fallback)}
 }
 
 // boundOf gives a child's checks, and those of the tables between, as a condition on an ancestor's rows in a catalog.

@@ -47,7 +47,7 @@ func (a *asker) offer(t tie, table schema.ID, seen evidence, key, label string) 
 	}
 	c := seen.candidate(key, label)
 	if len(t.rivals) > 0 {
-		c.doubt("their rows can also be matched by " + listOf(t.rivals))
+		c.markAmbiguous("their rows can also be matched by " + listOf(t.rivals))
 	}
 	// The source may put a foreign key on a column that has always meant one.
 	ends := []schema.ID{a.log.partner[table], a.log.partner[t.other.ID]}
@@ -56,9 +56,9 @@ func (a *asker) offer(t tie, table schema.ID, seen evidence, key, label string) 
 			if end == 0 || fk.ForeignKey().Table != ends[1-i] {
 				continue
 			}
-			holder := a.source.partner[end]
-			if old := a.log.Child(holder, schema.KindColumn, a.source.Get(fk.ForeignKey().Columns[0]).Name); old != nil && len(a.log.foreignKeysOver(holder, old.ID)) == 0 {
-				c.doubt("the source also matches their rows by " + fk.Name + ", which the oplog lacks")
+			parent := a.source.partner[end]
+			if old := a.log.Child(parent, schema.KindColumn, a.source.Get(fk.ForeignKey().Columns[0]).Name); old != nil && len(a.log.foreignKeysOver(parent, old.ID)) == 0 {
+				c.markAmbiguous("the source also matches their rows by " + fk.Name + ", which the oplog lacks")
 			}
 		}
 	}
@@ -76,14 +76,14 @@ func (a *asker) oneToOne(fk *schema.Element) bool {
 }
 
 // joins offers that a table which is gone went into one that it is tied to, and that has its columns now.
-func (a *asker) joins(h *schema.Element, riddles []*riddle) (offers []*candidate) {
+func (a *asker) joins(h *schema.Element, openQuestions []*openQuestion) (offers []*candidate) {
 	for _, t := range a.ties(h) {
 		hosts := []*schema.Element{a.inSource(t.other.ID)}
 		if hosts[0] == nil {
 			// Both are gone: the one that points goes into the other, whatever that is called now.
 			hosts = nil
-			if at := slices.IndexFunc(riddles, func(r *riddle) bool { return r.subject.ID == t.other.ID }); at >= 0 && t.fk.Parent == h.ID {
-				for _, c := range riddles[at].candidates {
+			if at := slices.IndexFunc(openQuestions, func(r *openQuestion) bool { return r.subject.ID == t.other.ID }); at >= 0 && t.fk.Parent == h.ID {
+				for _, c := range openQuestions[at].candidates {
 					hosts = append(hosts, c.becomes...)
 				}
 			}
@@ -113,7 +113,7 @@ func (a *asker) joining(h *schema.Element, t tie, host *schema.Element, own, mov
 	}
 	c := a.offer(t, h.ID, seen, "join:"+name, "Joined into "+name)
 	for _, column := range moved {
-		c.doubt(a.pointsElsewhere(column, a.source.Child(host.ID, column.Kind, column.Name)))
+		c.markAmbiguous(a.pointsElsewhere(column, a.source.Child(host.ID, column.Kind, column.Name)))
 	}
 	c.After, c.Keeps = a.shape(&a.source, host), "every value of "+listOf(moved)
 	if t.fk.Parent != h.ID && !a.oneToOne(t.fk) {

@@ -70,10 +70,10 @@ func (a *asker) tablePointsElsewhere(h, s *schema.Element) string {
 	return ""
 }
 
-// doubt keeps a candidate from being assumed, and says why. It can still be chosen by name.
-func (c *candidate) doubt(why string) {
+// markAmbiguous keeps a candidate from being assumed, and says why. It can still be chosen by name.
+func (c *candidate) markAmbiguous(why string) {
 	if why != "" {
-		c.Against, c.doubtful = append(slices.Clip(c.Against), why), true
+		c.Against, c.ambiguous = append(slices.Clip(c.Against), why), true
 	}
 }
 
@@ -159,7 +159,7 @@ func (a *asker) meansMore(o offshoot, link rowLink, h, s *schema.Element) string
 			}
 		}
 		for _, fk := range a.source.Dependents(o.table.ID, schema.KindForeignKey) {
-			if holder := a.inLog(fk.Parent); holder != nil && a.log.Child(holder.ID, schema.KindColumn, a.source.Get(fk.ForeignKey().Columns[0]).Name) != nil {
+			if parent := a.inLog(fk.Parent); parent != nil && a.log.Child(parent.ID, schema.KindColumn, a.source.Get(fk.ForeignKey().Columns[0]).Name) != nil {
 				return fk.Name + " refers to " + o.table.Name + " by values that it has already"
 			}
 		}

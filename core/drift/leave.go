@@ -12,8 +12,8 @@ func (o Options) LeftOut(c *schema.Catalog, e *schema.Element) bool {
 	if e.Kind == schema.KindSchema {
 		return len(o.Schemas) > 0 && !slices.Contains(o.Schemas, e.Name) || named("")
 	}
-	holder := c.Last(e.Parent)
-	if e.IsMemberSetting() || o.skipped(e) || o.LeftOut(c, holder) || (holder.Kind == schema.KindSchema || e.Kind == schema.KindIndex) && named(e.Name) {
+	parent := c.Last(e.Parent)
+	if e.IsMemberSetting() || o.skipped(e) || o.LeftOut(c, parent) || (parent.Kind == schema.KindSchema || e.Kind == schema.KindIndex) && named(e.Name) {
 		return true
 	}
 	var follows schema.ID

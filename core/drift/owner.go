@@ -28,7 +28,7 @@ func (m *comparison) grantsToCreator(d schema.DefaultGrant) bool {
 }
 
 // unsaidOwners makes a riddle of each role that a dump without owners shows no grant to, where the log has some.
-func (a *asker) unsaidOwners() (riddles []*riddle) {
+func (a *asker) unsaidOwners() (openQuestions []*openQuestion) {
 	if !a.Dumped || a.AskServer != nil || a.Skip.has(skipGrants) || namesOwners(a.source.Catalog) {
 		return nil
 	}
@@ -60,10 +60,10 @@ func (a *asker) unsaidOwners() (riddles []*riddle) {
 	}
 	for _, role := range slices.Sorted(maps.Keys(granted)) {
 		if objects := a.lackingGrantsTo(role, granted[role]); len(objects) > 0 {
-			riddles = append(riddles, a.ownership(role, objects))
+			openQuestions = append(openQuestions, a.ownership(role, objects))
 		}
 	}
-	return riddles
+	return openQuestions
 }
 
 func (a *asker) lackingGrantsTo(role string, objects []*schema.Element) []*schema.Element {
@@ -72,9 +72,9 @@ func (a *asker) lackingGrantsTo(role string, objects []*schema.Element) []*schem
 	})
 }
 
-func (a *asker) ownership(role string, objects []*schema.Element) *riddle {
+func (a *asker) ownership(role string, objects []*schema.Element) *openQuestion {
 	shown := listOf(objects[:min(len(objects), mostChoices)])
-	return &riddle{
+	return &openQuestion{
 		Question: Question{
 			ID: questionID("owner", role), Kind: "owner", Subject: "role " + role, Before: a.shape(&a.log, objects[0]),
 			Prompt: "The dump names no owners, and shows no grant to " + role + ". Does that role own " + shown + "?",
@@ -82,7 +82,7 @@ func (a *asker) ownership(role string, objects []*schema.Element) *riddle {
 		subject: &schema.Element{ID: objects[0].ID.Derive("owner " + role)}, side: &a.log,
 		candidates: []*candidate{{
 			Choice: Choice{Key: "owner", Label: "Yes: record that", For: []string{"a dump lists no grant to an owner"}, Ops: []string{"SetOwner " + shown}},
-			weight: 1, doubtful: true,
+			weight: 1, ambiguous: true,
 			take: func() {
 				for _, h := range objects {
 					if a.log.Get(h.ID).Owner == "" {

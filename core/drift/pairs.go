@@ -87,8 +87,8 @@ func (s *side) original(e *schema.Element) *schema.Element {
 // Throughout the package h is an element that the log has, and s one of the source.
 type comparison struct {
 	Options
-	log, source side
-	spellings   *spellings
+	log, source  side
+	equivalences *equivalences
 	// parted holds the log's elements that are not their namesakes, and redistributed the tables whose
 	// rows are dealt out anew under the same key. Only answers can say either.
 	parted, redistributed map[schema.ID]bool
@@ -101,7 +101,7 @@ type comparison struct {
 }
 
 func newComparison(log, source *schema.Catalog, options Options) *comparison {
-	m := &comparison{Options: options, log: side{Catalog: log}, source: side{Catalog: source}, spellings: newSpellings()}
+	m := &comparison{Options: options, log: side{Catalog: log}, source: side{Catalog: source}, equivalences: newEquivalences()}
 	m.parted, m.redistributed = map[schema.ID]bool{}, map[schema.ID]bool{}
 	m.enacted, m.former = map[schema.ID]bool{}, map[schema.ID]*schema.Element{}
 	var group sync.WaitGroup

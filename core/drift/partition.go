@@ -29,7 +29,7 @@ func (m *comparison) dissolves(h *schema.Element) bool {
 }
 
 // converts makes a riddle of each table that is plain on one side and partitioned on the other.
-func (a *asker) converts() (riddles []*riddle) {
+func (a *asker) converts() (openQuestions []*openQuestion) {
 	for _, h := range a.log.all(schema.KindTable) {
 		s := a.inSource(h.ID)
 		if s == nil || h.IsPartitioned() == s.IsPartitioned() || a.leftOut(&a.log, h) || a.dissolves(h) {
@@ -40,7 +40,7 @@ func (a *asker) converts() (riddles []*riddle) {
 			verb, label, op = "departition", "Made plain, with the rows of its partitions", "DepartitionTable "
 		}
 		subject, rows := a.log.Describe(h), lossOf(a.log.Catalog, h)
-		riddles = append(riddles, &riddle{
+		openQuestions = append(openQuestions, &openQuestion{
 			Question: Question{ID: idOf("partition", a.log.Catalog, h), Kind: "partition", Subject: subject, Prompt: "Was " + subject + " converted, or made anew?"},
 			subject:  h, side: &a.log,
 			candidates: []*candidate{{
@@ -51,7 +51,7 @@ func (a *asker) converts() (riddles []*riddle) {
 			fallBack: func() { a.part(h) },
 		})
 	}
-	return riddles
+	return openQuestions
 }
 
 // part makes strangers of two partners that have one name, and of all their parts.
@@ -88,9 +88,9 @@ func (a *asker) takersUnder(parent schema.ID, added []*schema.Element) takers {
 
 // offerRedistributions gives each partition that is gone the choice to keep its rows, where others could take them.
 // arrivals are the new partitions of each of the log's tables.
-func (a *asker) offerRedistributions(riddles []*riddle, arrivals map[schema.ID][]*schema.Element) {
+func (a *asker) offerRedistributions(openQuestions []*openQuestion, arrivals map[schema.ID][]*schema.Element) {
 	known := map[schema.ID]takers{}
-	for _, r := range riddles {
+	for _, r := range openQuestions {
 		for parent := a.log.Get(r.subject.Table().PartitionOf); parent != nil; parent = a.log.Get(parent.Table().PartitionOf) {
 			if _, has := known[parent.ID]; !has {
 				known[parent.ID] = a.takersUnder(parent.ID, arrivals[parent.ID])

@@ -33,9 +33,9 @@ func (p *pool) near(m *comparison, h *schema.Element) []*schema.Element {
 	}
 	votes := map[int]float64{}
 	for _, word := range wordsAbout(m.log.Catalog, h) {
-		holders := p.byWord[word]
-		for _, i := range holders[:min(len(holders), fewEnough)] {
-			votes[i] += 1 / float64(len(holders))
+		parents := p.byWord[word]
+		for _, i := range parents[:min(len(parents), fewEnough)] {
+			votes[i] += 1 / float64(len(parents))
 		}
 	}
 	best := slices.SortedFunc(maps.Keys(votes), func(a, b int) int { return cmp.Or(cmp.Compare(votes[b], votes[a]), a-b) })

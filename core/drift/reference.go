@@ -8,7 +8,7 @@ import (
 
 // referenceChanges makes a riddle of each foreign key whose columns stay and refer to others, so that a value may
 // come to mean another row. Those that follow a primary key in keyChanges have been asked about.
-func (a *asker) referenceChanges(keyChanges []*riddle) (riddles []*riddle) {
+func (a *asker) referenceChanges(keyChanges []*openQuestion) (openQuestions []*openQuestion) {
 	var keys []*schema.Element
 	for _, table := range a.log.all(schema.KindTable) {
 		keys = append(keys, a.log.Children(table.ID, schema.KindForeignKey)...)
@@ -18,13 +18,13 @@ func (a *asker) referenceChanges(keyChanges []*riddle) (riddles []*riddle) {
 			continue
 		}
 		s := first(a.source.Children(a.log.partner[h.Parent], schema.KindForeignKey), func(s *schema.Element) bool { return a.repoints(h, s) })
-		if s == nil || slices.ContainsFunc(keyChanges, func(r *riddle) bool {
+		if s == nil || slices.ContainsFunc(keyChanges, func(r *openQuestion) bool {
 			return r.subject.ID == h.ForeignKey().Key && r.candidates[0].becomes[0].ID == s.ForeignKey().Key
 		}) {
 			continue
 		}
 		subject, target := a.log.Describe(h), a.source.Get(s.ForeignKey().Table).Name+" ("+listOf(a.source.elements(s.ForeignKey().References))+")"
-		riddles = append(riddles, &riddle{
+		openQuestions = append(openQuestions, &openQuestion{
 			Question: Question{ID: idOf("reference", a.log.Catalog, h), Kind: "reference", Subject: subject, Prompt: "Are the values under " + subject + " already those of " + target + "?"},
 			subject:  h, side: &a.log, unproven: true,
 			fallback: Choice{
@@ -34,7 +34,7 @@ func (a *asker) referenceChanges(keyChanges []*riddle) (riddles []*riddle) {
 			},
 		})
 	}
-	return riddles
+	return openQuestions
 }
 
 // repoints reports whether the source's foreign key s gives a column of the log's h another column to refer to.

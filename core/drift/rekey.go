@@ -9,7 +9,7 @@ import (
 
 // keyChanges makes a riddle of each primary key that moved to other columns and took foreign keys along:
 // the values in those must then be looked up anew, unless they happen to fit.
-func (a *asker) keyChanges() (riddles []*riddle) {
+func (a *asker) keyChanges() (openQuestions []*openQuestion) {
 	for _, h := range a.log.all(schema.KindPrimaryKey) {
 		s := a.source.PrimaryKey(a.log.partner[h.Parent])
 		if s == nil || a.sameIDs(h.Key().Columns, s.Key().Columns) || a.leftOut(&a.log, h) || len(s.Key().Columns) != len(h.Key().Columns) {
@@ -31,7 +31,7 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 		}
 		table := a.log.Get(h.Parent)
 		subject := a.log.Describe(table)
-		riddles = append(riddles, &riddle{
+		openQuestions = append(openQuestions, &openQuestion{
 			Question: Question{ID: idOf("key", a.log.Catalog, table), Kind: "key", Subject: subject, Prompt: "Do the references to " + subject + " follow its new primary key?"},
 			subject:  h, side: &a.log,
 			candidates: []*candidate{{
@@ -63,7 +63,7 @@ func (a *asker) keyChanges() (riddles []*riddle) {
 			},
 		})
 	}
-	return riddles
+	return openQuestions
 }
 
 // dropSuperseded drops the unique constraints whose place a table's new primary key takes.

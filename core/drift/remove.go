@@ -106,7 +106,7 @@ func (c *converger) spare(casualty, going *schema.Element) {
 	if casualty.Owner != "" {
 		c.owners[s.ID] = casualty.Owner
 	}
-	switch holder := c.log.Get(casualty.Parent); {
+	switch parent := c.log.Get(casualty.Parent); {
 	case casualty.ID == going.ID:
 	case casualty.Kind == schema.KindSequence && !casualty.Sequence().Identity:
 		c.apply(&ops.SetSequenceColumn{On: casualty.ID})
@@ -114,7 +114,7 @@ func (c *converger) spare(casualty, going *schema.Element) {
 	case casualty.Kind == schema.KindTable:
 		c.orphan(casualty)
 	case casualty.Kind == schema.KindColumn && going.Kind == schema.KindColumn && !c.log.paired(going.ID) && c.log.isCopy(casualty):
-		c.orphan(holder)
+		c.orphan(parent)
 	}
 }
 

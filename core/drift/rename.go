@@ -12,7 +12,7 @@ import (
 // group is the elements that may be one another under another name: of one kind and, for parts, in one holder.
 type group struct {
 	kind   schema.Kind
-	holder schema.ID
+	parent schema.ID
 }
 
 // unexplained returns the elements of some kinds that have no partner, and are not part of something else that has none.
@@ -23,14 +23,14 @@ func (a *asker) unexplained(side *side, kinds schema.Kind) []*schema.Element {
 }
 
 // renames makes a riddle of each element that is gone where another of its kind is new.
-func (a *asker) renames(kinds schema.Kind) []*riddle {
+func (a *asker) renames(kinds schema.Kind) []*openQuestion {
 	gone := a.unexplained(&a.log, kinds)
 	if len(gone) == 0 {
 		return nil
 	}
-	groupOf := func(e *schema.Element, holder schema.ID) group {
+	groupOf := func(e *schema.Element, parent schema.ID) group {
 		if e.Kind.Is(members | schema.KindTrigger | schema.KindPolicy) {
-			return group{e.Kind, holder}
+			return group{e.Kind, parent}
 		}
 		return group{kind: e.Kind}
 	}
@@ -43,18 +43,18 @@ func (a *asker) renames(kinds schema.Kind) []*riddle {
 	for _, h := range gone {
 		departures[groupOf(h, a.log.partner[h.Parent])]++
 	}
-	var riddles []*riddle
+	var openQuestions []*openQuestion
 	for _, h := range gone {
 		g, r := groupOf(h, a.log.partner[h.Parent]), a.departure(h)
 		if arrived := arrivals[g]; arrived != nil {
 			for _, s := range arrived.near(a.comparison, h) {
-				if seen := a.likeness(h, s, departures[g] == 1 && len(arrived.all) == 1); seen.possible {
+				if seen := a.similarity(h, s, departures[g] == 1 && len(arrived.all) == 1); seen.possible {
 					r.candidates = append(r.candidates, a.renaming(h, s, seen))
 				}
 			}
 			r.unlisted = func(key string) *candidate {
 				if s := first(arrived.all, func(s *schema.Element) bool { return a.renameKey(h, s) == key }); s != nil {
-					return a.renaming(h, s, a.likeness(h, s, false))
+					return a.renaming(h, s, a.similarity(h, s, false))
 				}
 				return nil
 			}
@@ -62,15 +62,15 @@ func (a *asker) renames(kinds schema.Kind) []*riddle {
 		if h.Kind == schema.KindColumn {
 			r.candidates = append(r.candidates, a.moves(h)...)
 		}
-		riddles = append(riddles, r)
+		openQuestions = append(openQuestions, r)
 	}
-	return riddles
+	return openQuestions
 }
 
 // departure is the riddle of an element that is gone, with no candidates yet.
-func (a *asker) departure(h *schema.Element) *riddle {
+func (a *asker) departure(h *schema.Element) *openQuestion {
 	subject := a.log.Describe(h)
-	return &riddle{
+	return &openQuestion{
 		Question: Question{ID: idOf("rename", a.log.Catalog, h), Kind: "rename", Subject: subject, Prompt: "What became of " + subject + "?"},
 		subject:  h, side: &a.log,
 		fallback: Choice{
@@ -107,9 +107,9 @@ func (a *asker) renaming(h, s *schema.Element, seen evidence) *candidate {
 	}
 	switch h.Kind {
 	case schema.KindColumn:
-		c.doubt(a.pointsElsewhere(h, s))
+		c.markAmbiguous(a.pointsElsewhere(h, s))
 	case schema.KindTable:
-		c.doubt(a.tablePointsElsewhere(h, s))
+		c.markAmbiguous(a.tablePointsElsewhere(h, s))
 		if len(h.Table().Inherits) > 0 && len(s.Table().Parents()) == 0 && !a.log.paired(h.Table().Inherits[0]) {
 			c.weight, c.Against = c.weight-1, append(c.Against, "it inherits from a table that is gone too, and "+s.Name+" from none")
 		}

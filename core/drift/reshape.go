@@ -14,13 +14,13 @@ import (
 // askTables asks what became of the tables that are gone, then what the new ones were made from.
 // Columns are not paired yet, so the recognisers go by their names.
 func (a *asker) askTables() {
-	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf != 0 })
-	a.offerMerges(riddles)
-	for _, r := range riddles {
+	openQuestions := slices.DeleteFunc(a.renames(schema.KindTable), func(r *openQuestion) bool { return r.subject.Table().PartitionOf != 0 })
+	a.offerMerges(openQuestions)
+	for _, r := range openQuestions {
 		r.candidates = slices.DeleteFunc(r.candidates, func(c *candidate) bool { return c.along == nil && a.isOtherPartition(r.subject, c.becomes[0]) })
-		r.candidates = slices.Concat(r.candidates, a.breakUps(r), a.joins(r.subject, riddles))
+		r.candidates = slices.Concat(r.candidates, a.breakUps(r), a.joins(r.subject, openQuestions))
 	}
-	a.decide(riddles)
+	a.decide(openQuestions)
 	if len(a.newTables()) > 0 {
 		a.decide(a.extracts())
 		a.decide(a.copies())
@@ -35,14 +35,14 @@ func (a *asker) askFamilies() {
 	keyChanges := a.keyChanges()
 	a.decide(keyChanges)
 	a.decide(a.referenceChanges(keyChanges))
-	riddles := slices.DeleteFunc(a.renames(schema.KindTable), func(r *riddle) bool { return r.subject.Table().PartitionOf == 0 })
+	openQuestions := slices.DeleteFunc(a.renames(schema.KindTable), func(r *openQuestion) bool { return r.subject.Table().PartitionOf == 0 })
 	arrivals := map[schema.ID][]*schema.Element{}
 	for _, s := range a.source.single(schema.KindTable) {
 		parent := a.source.partner[s.Table().PartitionOf]
 		arrivals[parent] = append(arrivals[parent], s)
 	}
-	a.offerRedistributions(riddles, arrivals)
-	a.decide(riddles)
+	a.offerRedistributions(openQuestions, arrivals)
+	a.decide(openQuestions)
 }
 
 // newTables are the source's that nothing explains so far, and that could have been made from another's rows.

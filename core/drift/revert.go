@@ -11,10 +11,10 @@ import (
 // AppendInverse appends an op's inverse. An op that a log can hold goes in as it is, since it may move rows. Any other
 // brings dropped ids back, so it runs on a trial catalog, and the log converges on that under new ids.
 func AppendInverse(author *history.Author, inverse []ops.Op) error {
-	trial := ops.NewTx(author.Catalog.Clone(), author.Engine)
+	dryRun := ops.NewTx(author.Catalog.Clone(), author.Engine)
 	inLog := map[schema.ID]schema.ID{}
 	for _, op := range inverse {
-		if _, err := trial.Replay(op); err != nil {
+		if _, err := dryRun.Replay(op); err != nil {
 			return err
 		}
 		if _, unknown := ops.New(op.About().Kind); unknown == nil {
@@ -23,7 +23,7 @@ func AppendInverse(author *history.Author, inverse []ops.Op) error {
 			}
 			continue
 		}
-		m := newComparison(author.Catalog, trial.Catalog, Options{ByID: true})
+		m := newComparison(author.Catalog, dryRun.Catalog, Options{ByID: true})
 		m.match(nil)
 		if err := converge(author, m, m.survey()); err != nil {
 			return err

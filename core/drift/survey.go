@@ -39,7 +39,7 @@ func (m *comparison) survey() (f findings) {
 // It examines no spelling and asks nothing, and so can use all cores.
 func (m *comparison) suspects(home *schema.Element) []*schema.Element {
 	hasty := *m
-	hasty.spellings = nil
+	hasty.equivalences = nil
 	var groups [][]*schema.Element
 	for _, e := range m.log.Children(home.ID, schema.AnyKind) {
 		groups = append(groups, []*schema.Element{e})

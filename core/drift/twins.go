@@ -25,18 +25,18 @@ func byLayout(c *schema.Catalog, tables []*schema.Element) map[string][]*schema.
 }
 
 // offerMerges offers, where several twins went and one came, that they were merged. The first of them is asked.
-func (a *asker) offerMerges(riddles []*riddle) {
-	if len(riddles) < 2 {
+func (a *asker) offerMerges(openQuestions []*openQuestion) {
+	if len(openQuestions) < 2 {
 		return
 	}
 	var gone []*schema.Element
-	for _, r := range riddles {
+	for _, r := range openQuestions {
 		if a.log.standsAlone(r.subject) {
 			gone = append(gone, r.subject)
 		}
 	}
 	went, came := byLayout(a.log.Catalog, gone), byLayout(a.source.Catalog, a.newTables())
-	for _, r := range riddles {
+	for _, r := range openQuestions {
 		key := layout(a.log.Catalog, r.subject)
 		sources, targets := went[key], came[key]
 		if len(sources) < 2 || len(targets) != 1 || sources[0] != r.subject || key == "" {
@@ -48,7 +48,7 @@ func (a *asker) offerMerges(riddles []*riddle) {
 		}
 		var seen evidence
 		for _, h := range sources {
-			seen.weight = max(seen.weight, a.likeness(h, s, false).weight)
+			seen.weight = max(seen.weight, a.similarity(h, s, false).weight)
 		}
 		seen.weigh(1, "%s are gone, and %s has the columns of each", listOf(sources), s.Name)
 		c := seen.candidate("merge:"+a.newName(r.subject, s), "Merged with "+listOf(sources[1:])+" into "+s.Name)
@@ -67,7 +67,7 @@ func (a *asker) offerMerges(riddles []*riddle) {
 const telling = 3
 
 // copies makes a riddle of each new table that has a twin which stays.
-func (a *asker) copies() (riddles []*riddle) {
+func (a *asker) copies() (openQuestions []*openQuestion) {
 	arrivals := a.newTables()
 	if len(arrivals) == 0 {
 		return nil
@@ -77,7 +77,7 @@ func (a *asker) copies() (riddles []*riddle) {
 	}))
 	for _, s := range arrivals {
 		subject := a.source.Describe(s)
-		r := &riddle{
+		r := &openQuestion{
 			Question: Question{ID: idOf("copy", a.source.Catalog, s), Kind: "copy", Subject: subject, Prompt: "Does " + subject + " start as a copy?"},
 			subject:  s, side: &a.source,
 			fallback: Choice{Key: "create", Label: "No: it starts empty", Ops: []string{"CreateTable " + s.Name}},
@@ -91,16 +91,16 @@ func (a *asker) copies() (riddles []*riddle) {
 				r.Before, r.candidates = a.shape(&a.log, h), append(r.candidates, a.copying(h, s, named))
 			}
 		}
-		riddles = append(riddles, r)
+		openQuestions = append(openQuestions, r)
 	}
-	return riddles
+	return openQuestions
 }
 
 // areKin reports whether one table's rows are also read through the other, so that a copy would show each of them twice.
 func (s *side) areKin(a, b *schema.Element) bool { return s.descends(a, b) || s.descends(b, a) }
 
-func (s *side) descends(heir, ancestor *schema.Element) bool {
-	return heir != nil && ancestor != nil && heir.Kind == schema.KindTable && slices.ContainsFunc(heir.Table().Parents(), func(parent schema.ID) bool {
+func (s *side) descends(child, ancestor *schema.Element) bool {
+	return child != nil && ancestor != nil && child.Kind == schema.KindTable && slices.ContainsFunc(child.Table().Parents(), func(parent schema.ID) bool {
 		return parent == ancestor.ID || s.descends(s.Get(parent), ancestor)
 	})
 }

@@ -83,32 +83,32 @@ func builtinMappings(language string) map[string]string {
 // searchMappings gives a text search configuration's parser, and each token type's dictionaries; nil where they cannot be known.
 func searchMappings(c *schema.Catalog, e *schema.Element) (mappings map[string]string) {
 	// PostgreSQL's own, an extension's and those in public are written with and without their schema.
-	spell := func(names []string) string {
+	format := func(names []string) string {
 		return strings.TrimPrefix(strings.TrimPrefix(strings.Join(names, "."), "pg_catalog."), "public.")
 	}
 	for stmt := range syntax.Statements(pgsql.Render(c, e.Verbatim().Statement)) {
 		ts := syntax.Tokenize(stmt.Text)
 		if options := definitionOptions(ts); ts.Get(0).Is("create") {
-			mappings = map[string]string{"parser": spell(options["parser"])}
+			mappings = map[string]string{"parser": format(options["parser"])}
 			if from := options["copy"]; from != nil {
 				if original := findVerbatim(c, e, e.Verbatim().Class, from); original != nil && original.Rank < e.Rank {
 					mappings = searchMappings(c, original)
-				} else if mappings = builtinMappings(spell(from)); strings.Contains(spell(from), ".") {
+				} else if mappings = builtinMappings(format(from)); strings.Contains(format(from), ".") {
 					return nil
 				}
 			}
 		} else if at := ts.Find(0, "mapping"); at >= 0 && mappings != nil {
-			alterMapping(mappings, ts, at, spell)
+			alterMapping(mappings, ts, at, format)
 		}
 	}
 	return mappings
 }
 
 // alterMapping applies an ADD, ALTER or DROP MAPPING, whose second word is at a token.
-func alterMapping(mappings map[string]string, ts syntax.Tokens, at int, spell func([]string) string) {
+func alterMapping(mappings map[string]string, ts syntax.Tokens, at int, format func([]string) string) {
 	list := func(from int) (items []string) {
 		for _, item := range ts.Items(from, ts.Until(from, "with", "replace")) {
-			items = append(items, spell(ts.Names(item[0])))
+			items = append(items, format(ts.Names(item[0])))
 		}
 		return items
 	}

@@ -52,7 +52,7 @@ type Data struct {
 func (d Data) step() Step {
 	step := Step{Op: d.After, Title: d.Title, SQL: d.SQL, touchesRows: true, settings: d.Settings, withoutCopy: d.WithoutCopy}
 	if len(d.SearchPath) > 0 {
-		step.settings = append([]Setting{{"search_path", spellPath(d.SearchPath)}}, d.Settings...)
+		step.settings = append([]Setting{{"search_path", formatSearchPath(d.SearchPath)}}, d.Settings...)
 	}
 	return step
 }
@@ -111,7 +111,7 @@ func (m *migration) recordSteps(a *action, record Data) (steps []Step) {
 	return steps
 }
 
-func spellPath(schemas []string) string {
+func formatSearchPath(schemas []string) string {
 	names := make([]string, len(schemas))
 	for i, name := range schemas {
 		names[i] = pgsql.Ident(name)

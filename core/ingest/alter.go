@@ -32,10 +32,10 @@ func (im *importer) rename(n *syntax.RenameStmt) {
 		if kind == syntax.OBJECT_ATTRIBUTE {
 			kind = syntax.OBJECT_COLUMN
 		}
-		if holder := im.relation(namesOf(n.Relation), likeSources, n.MissingOk); holder != nil {
-			e = im.part(kind, holder, n.Subname)
+		if parent := im.relation(namesOf(n.Relation), likeSources, n.MissingOk); parent != nil {
+			e = im.part(kind, parent, n.Subname)
 			if e == nil {
-				im.child(holder.ID, objectKinds[kind], n.Subname, false)
+				im.child(parent.ID, objectKinds[kind], n.Subname, false)
 			}
 		}
 	default:

@@ -27,7 +27,7 @@ func (im *importer) block(n *syntax.DoStmt) {
 		if culprit := im.reachesDDL(body, map[schema.ID]bool{}); culprit != "" {
 			im.unreadable(culprit + " may run DDL")
 		}
-		im.refuseSpelledPassword()
+		im.refuseLiteralPassword()
 		im.forgetValuesSetBy(body)
 		im.setAside(im.Text)
 	default:
@@ -159,7 +159,7 @@ func (r *blockReader) branches() action {
 		r.expect("end", "if", ";")
 	}
 	return func() bool {
-		if name := r.unseenIn(condition); name != "" {
+		if name := r.unknownObjectIn(condition); name != "" {
 			r.focus = at
 			if !r.recordsNothing(then) || !r.recordsNothing(otherwise) {
 				r.unreadable("the DO block asks about " + name + ", which may exist outside the oplog")

@@ -23,9 +23,9 @@ func (im *importer) withCurrentValues(traits []string) []string {
 	for i, trait := range traits {
 		if head, found := strings.CutSuffix(trait, " FROM CURRENT"); found {
 			name := strings.Join(syntax.Tokenize(head).Names(1), ".")
-			spelled, err := pgsql.Traits(head + " TO " + literals(im.currentValue(name)))
+			written, err := pgsql.Traits(head + " TO " + literals(im.currentValue(name)))
 			im.check(err)
-			traits[i] = spelled[0]
+			traits[i] = written[0]
 		}
 	}
 	return traits

@@ -49,7 +49,7 @@ func (im *importer) rows() {
 func (im *importer) keepRows() {
 	im.refuseHiddenDDL()
 	if rowsTarget(im.Stmt.Tree) == nil {
-		im.refuseSpelledPassword()
+		im.refuseLiteralPassword()
 		im.forgetValuesSetBy(im.ts)
 	}
 	im.setAside(im.Text)

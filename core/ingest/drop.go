@@ -86,8 +86,8 @@ func (im *importer) dropWith(id schema.ID, goes func(schema.ID) bool, waiting []
 			}
 		}
 		if e.Kind == schema.KindTable && im.mayBeDown {
-			im.doubtfulDrop = im.Place()
-			im.doubtfulDrop.File = im.file
+			im.ambiguousDrop = im.Place()
+			im.ambiguousDrop.File = im.file
 		}
 		op := ops.Dropping(e)
 		if drop, isDrop := op.(*ops.Drop); isDrop && e.Kind == schema.KindIndex {

@@ -11,9 +11,9 @@ import (
 // refuseEmptied refuses a folder of an unknown runner that ends with every table dropped, as it would if its downs had run too.
 func (im *importer) refuseEmptied() {
 	hasTables := func(home *schema.Element) bool { return len(im.Children(home.ID, schema.KindTable)) > 0 }
-	if im.doubtfulDrop.File == "" || slices.ContainsFunc(im.Children(0, schema.KindSchema), hasTables) {
+	if im.ambiguousDrop.File == "" || slices.ContainsFunc(im.Children(0, schema.KindSchema), hasTables) {
 		return
 	}
-	panic(failure{diag.Refuse(runner.BadFolder, "the folder's files drop every table that they make, so some of them seem to take migrations back").At(im.doubtfulDrop).
+	panic(failure{diag.Refuse(runner.BadFolder, "the folder's files drop every table that they make, so some of them seem to take migrations back").At(im.ambiguousDrop).
 		WithHint("leave those out with --exclude; if they are meant to run, say so with --runner none")})
 }

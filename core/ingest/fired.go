@@ -80,8 +80,8 @@ func (im *importer) consequences(u use) (called []*schema.Element, further []use
 		}
 	}
 	if u.event != "insert" || im.Get(u.relation).IsPartitioned() {
-		for _, heir := range im.ChildTables(u.relation) {
-			further = append(further, use{heir.ID, u.event})
+		for _, child := range im.ChildTables(u.relation) {
+			further = append(further, use{child.ID, u.event})
 		}
 	}
 	for _, e := range im.Dependents(u.relation, schema.KindForeignKey) {

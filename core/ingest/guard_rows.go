@@ -68,14 +68,14 @@ func (im *importer) elementsWith(kinds schema.Kind, facts map[string]string) []*
 	if kinds == schema.KindExtension {
 		found = append(found, &schema.Element{Kind: kinds, Name: builtIn})
 	}
-	parent, _ := schema.ParseID(strings.TrimPrefix(facts["parent"], "#"))
-	if name, holder := facts["name"], facts["holder"]; holder == "" && (name == "" || kinds.Is(unindexed)) {
-		found = slices.AppendSeq(found, im.Catalog.Tree(parent))
+	parentID, _ := schema.ParseID(strings.TrimPrefix(facts["parent"], "#"))
+	if name, parent := facts["name"], facts["holder"]; parent == "" && (name == "" || kinds.Is(unindexed)) {
+		found = slices.AppendSeq(found, im.Catalog.Tree(parentID))
 	} else {
 		for _, home := range im.Children(0, schema.KindSchema) {
-			if holder == "" {
+			if parent == "" {
 				found = append(found, im.FindAll(home.ID, kinds, name)...)
-			} else if e := im.Find(home.ID, schema.AnyRelation, holder); e != nil {
+			} else if e := im.Find(home.ID, schema.AnyRelation, parent); e != nil {
 				found = append(found, im.Children(e.ID, kinds)...)
 			}
 		}

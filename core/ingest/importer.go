@@ -46,8 +46,8 @@ type importer struct {
 	objectText string
 	// onSupabase says that the sources are for Supabase, and looked that a database's have shown whether they are.
 	onSupabase, looked bool
-	// doubtfulDrop is the last DROP TABLE in a source that may be a down.
-	doubtfulDrop diag.Place
+	// ambiguousDrop is the last DROP TABLE in a source that may be a down.
+	ambiguousDrop diag.Place
 	// eventTriggers are those that the catalog has or had.
 	eventTriggers []schema.ID
 	// firedBy keeps the answers of fired until the catalog changes.

@@ -80,7 +80,7 @@ func (im *importer) birth(names []string) ops.Birth {
 			WithHint("write its schema before its name, or create the schema first"))
 	}
 	if len(names) == 1 {
-		im.refuseDoubtfulHome(name, path[at])
+		im.refuseAmbiguousSchema(name, path[at])
 	}
 	switch home := path[at]; {
 	case home == tempSchema:
@@ -223,11 +223,11 @@ func (im *importer) missing(kinds schema.Kind, names []string) {
 }
 
 // child returns a part of a relation or type; nil only if it may be missing.
-func (im *importer) child(holder schema.ID, kinds schema.Kind, name string, missingOK bool) *schema.Element {
-	e := im.Child(holder, kinds, name)
+func (im *importer) child(parent schema.ID, kinds schema.Kind, name string, missingOK bool) *schema.Element {
+	e := im.Child(parent, kinds, name)
 	if e == nil && !missingOK {
-		known := im.Names(schema.IDs(im.Children(holder, kinds)))
-		im.fail(diag.Refuse(ops.RuleExists, "%s has no %s %s", im.Describe(im.Get(holder)), kinds, name).
+		known := im.Names(schema.IDs(im.Children(parent, kinds)))
+		im.fail(diag.Refuse(ops.RuleExists, "%s has no %s %s", im.Describe(im.Get(parent)), kinds, name).
 			WithHint("%s", text.Suggest(name, known, "add it earlier in the source")))
 	}
 	return e

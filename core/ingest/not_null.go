@@ -19,14 +19,14 @@ func (im *importer) notNullName(table schema.ID, column string, c *syntax.Constr
 }
 
 // notNullNamed returns the column of a table, or the domain itself, whose NOT NULL constraint has a name, or nil.
-func (im *importer) notNullNamed(holder *schema.Element, name string) *schema.Element {
+func (im *importer) notNullNamed(parent *schema.Element, name string) *schema.Element {
 	has := func(e *schema.Element) bool { return e.Column().NotNull && name == im.NotNullName(e) }
 	switch {
-	case holder == nil:
-	case holder.Kind == schema.KindDomain && im.author.Engine >= 17 && has(holder):
-		return holder
-	case holder.Kind == schema.KindTable && im.author.Engine >= 18:
-		for _, e := range im.Columns(holder.ID) {
+	case parent == nil:
+	case parent.Kind == schema.KindDomain && im.author.Engine >= 17 && has(parent):
+		return parent
+	case parent.Kind == schema.KindTable && im.author.Engine >= 18:
+		for _, e := range im.Columns(parent.ID) {
 			if has(e) {
 				return e
 			}
@@ -36,8 +36,8 @@ func (im *importer) notNullNamed(holder *schema.Element, name string) *schema.El
 }
 
 // divertOnNotNull takes over a statement that renames or comments on a NOT NULL constraint, which is no element.
-func (im *importer) divertOnNotNull(holder *schema.Element, name string) {
-	e := im.notNullNamed(holder, name)
+func (im *importer) divertOnNotNull(parent *schema.Element, name string) {
+	e := im.notNullNamed(parent, name)
 	if e == nil {
 		return
 	}

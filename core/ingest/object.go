@@ -70,17 +70,17 @@ func (im *importer) object(kind syntax.ObjectType, n *syntax.Node) *schema.Eleme
 	return im.verbatimObject(kind, n)
 }
 
-func (im *importer) part(kind syntax.ObjectType, holder *schema.Element, name string) *schema.Element {
+func (im *importer) part(kind syntax.ObjectType, parent *schema.Element, name string) *schema.Element {
 	switch {
-	case holder == nil:
+	case parent == nil:
 		return nil
 	case kind == syntax.OBJECT_RULE:
-		return im.rule(holder, name, true)
+		return im.rule(parent, name, true)
 	case kind == syntax.OBJECT_TABCONSTRAINT:
-		im.divertOnNotNull(holder, name)
-		return im.constraintNamed(holder.ID, name, true)
+		im.divertOnNotNull(parent, name)
+		return im.constraintNamed(parent.ID, name, true)
 	}
-	return im.Child(holder.ID, objectKinds[kind], name)
+	return im.Child(parent.ID, objectKinds[kind], name)
 }
 
 // existing is object for a statement that needs the object to be there.

@@ -53,13 +53,13 @@ func (im *importer) addOutwardKey(birth ops.Birth, c constraint, def *schema.For
 }
 
 // constraintNamed returns a table's or domain's constraint; nil only if it may be missing.
-func (im *importer) constraintNamed(holder schema.ID, name string, missingOK bool) *schema.Element {
-	for _, e := range im.Dependents(holder, schema.KindVerbatim) {
+func (im *importer) constraintNamed(parent schema.ID, name string, missingOK bool) *schema.Element {
+	for _, e := range im.Dependents(parent, schema.KindVerbatim) {
 		if e.Name == name && e.IsOutwardKey() {
 			return e
 		}
 	}
-	return im.child(holder, schema.AnyConstraint, name, missingOK)
+	return im.child(parent, schema.AnyConstraint, name, missingOK)
 }
 
 // outwardKeys returns the foreign keys that are kept as text, as the constraints of their tables that they are.

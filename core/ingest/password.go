@@ -25,8 +25,8 @@ func (im *importer) placeWithoutArguments() diag.Place {
 	return place
 }
 
-// refuseSpelledPassword is for a statement that is stored whole. A comparison must go on, whatever a database holds.
-func (im *importer) refuseSpelledPassword() {
+// refuseLiteralPassword is for a statement that is stored whole. A comparison must go on, whatever a database holds.
+func (im *importer) refuseLiteralPassword() {
 	if !im.Compared && syntax.ContainsPassword(im.Text) {
 		im.refusePassword()
 	}

@@ -17,7 +17,7 @@ func (im *importer) createRoutine(n *syntax.CreateFunctionStmt) {
 		im.tempBodies[last(names)] = constant(option(n.Options, "as").GetArg())
 	}
 	birth := im.birth(names)
-	im.refuseSpelledPassword()
+	im.refuseLiteralPassword()
 	def := schema.Routine{Language: "sql", Params: im.params(n)}
 	if language := option(n.Options, "language"); language != nil {
 		def.Language = strings.ToLower(constant(language.Arg))

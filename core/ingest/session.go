@@ -34,8 +34,8 @@ type session struct {
 	opsAtConnect int
 	settings
 	// initial are the settings that RESET goes back to, and doubtfulPath a default that may belong among them.
-	initial      settings
-	doubtfulPath *sessionDefault
+	initial       settings
+	ambiguousPath *sessionDefault
 	// commitsByHand says that psql's AUTOCOMMIT is off.
 	commitsByHand bool
 	// lasting are the settings that outlive the transaction.

@@ -79,7 +79,7 @@ func (im *importer) noticeDefaultPath() {
 
 // openConnection gives a session its settings. database and user are "" where the source does not name them.
 func (im *importer) openConnection(database, user string) {
-	im.initial, im.doubtfulPath = settings{path: im.pathFrom(im.Home), pathIsDefault: true}, nil
+	im.initial, im.ambiguousPath = settings{path: im.pathFrom(im.Home), pathIsDefault: true}, nil
 	im.resetSession()
 	if im.Observer != nil {
 		im.backlog = append(im.backlog, Step{SearchPath: im.path})
@@ -92,7 +92,7 @@ func (im *importer) openConnection(database, user string) {
 		case d.name == "" || !reconnects || d.role != "" && user == "":
 			im.remarkAt(d.place, defaultLeft, d.place.String())
 			if d.name == "search_path" {
-				im.doubtfulPath = &d
+				im.ambiguousPath = &d
 			}
 		default:
 			im.remarkAt(d.place, defaultTaken, d.name)
@@ -105,17 +105,17 @@ func (im *importer) openConnection(database, user string) {
 	im.initial = im.settings
 }
 
-// refuseDoubtfulHome refuses a new object whose schema depends on whether a default path holds.
-func (im *importer) refuseDoubtfulHome(name, home string) {
-	if im.doubtfulPath == nil || !slices.Equal(im.path, im.initial.path) || im.pathIsDefault != im.initial.pathIsDefault {
+// refuseAmbiguousSchema refuses a new object whose schema depends on whether a default path holds.
+func (im *importer) refuseAmbiguousSchema(name, home string) {
+	if im.ambiguousPath == nil || !slices.Equal(im.path, im.initial.path) || im.pathIsDefault != im.initial.pathIsDefault {
 		return
 	}
-	path := im.doubtfulPath.values
+	path := im.ambiguousPath.values
 	at := slices.IndexFunc(path, func(other string) bool {
 		return other == schema.Public || other == im.Home || im.FindSchema(other) != nil || im.outside[other] != nil
 	})
 	if at >= 0 && path[at] != home && (path[at] != schema.Public || home != im.Home) {
-		im.fail(diag.Refuse(Unsupported, "%s goes to schema %s if the search_path from %s holds for this file, and otherwise to %s", name, path[at], im.doubtfulPath.place, home).
+		im.fail(diag.Refuse(Unsupported, "%s goes to schema %s if the search_path from %s holds for this file, and otherwise to %s", name, path[at], im.ambiguousPath.place, home).
 			WithHint("SET search_path in this file, or import the database that the migrations built"))
 	}
 }

@@ -16,7 +16,7 @@ var (
 )
 
 func (im *importer) createTrigger(n *syntax.CreateTrigStmt) {
-	im.refuseSpelledPassword()
+	im.refuseLiteralPassword()
 	table := im.relation(namesOf(n.Relation), schema.KindTable|schema.KindView, false).ID
 	at := im.after(n.Relation)
 	def := schema.Trigger{

@@ -143,7 +143,7 @@ func (im *importer) createNamed(class string, names []string, at int, detail str
 	if ifMissing && im.namedVerbatim(class, []string{home, birth.Name}, detail) != nil {
 		return
 	}
-	im.createVerbatim(birth, class, spellNamed(class, home, birth.Name)+detail, im.qualified(at, birth.In, len(names)), needs...)
+	im.createVerbatim(birth, class, formatNamed(class, home, birth.Name)+detail, im.qualified(at, birth.In, len(names)), needs...)
 }
 
 // qualified returns the statement with a schema before the name at a token, so that it needs no search path.

@@ -74,7 +74,7 @@ func (im *importer) rule(table *schema.Element, name string, missingOK bool) *sc
 	return nil
 }
 
-func spellNamed(class, home, name string) string {
+func formatNamed(class, home, name string) string {
 	if class != "OPERATOR" {
 		name = pgsql.Ident(name)
 	}

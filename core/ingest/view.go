@@ -14,7 +14,7 @@ import (
 var checkOptions = map[syntax.ViewCheckOption]string{syntax.LOCAL_CHECK_OPTION: "local", syntax.CASCADED_CHECK_OPTION: "cascaded"}
 
 func (im *importer) createView(n *syntax.ViewStmt) {
-	im.refuseSpelledPassword()
+	im.refuseLiteralPassword()
 	names := namesOf(n.View)
 	if im.readsTemporary(n.Query) {
 		names = []string{tempSchema, n.View.Relname}

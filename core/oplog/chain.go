@@ -18,18 +18,18 @@ func (l *Log) diagnosed() *Log {
 			trunk = min(trunk, at+1)
 		}
 	}
-	l.tangles.doubled = x.doubled()
-	if len(l.tangles.doubled) > 0 {
-		for _, doubled := range l.tangles.doubled {
+	l.chainErrors.doubled = x.doubled()
+	if len(l.chainErrors.doubled) > 0 {
+		for _, doubled := range l.chainErrors.doubled {
 			trunk = min(trunk, doubled.Copies[0])
 		}
-		l.tangles.loose = len(l.lines) - trunk
+		l.chainErrors.loose = len(l.lines) - trunk
 		return l
 	}
 	t := newTree(l, trunk)
 	order := t.walk(t.first[0], nil)
 	if len(order) < len(l.lines)-trunk {
-		l.tangles = tangles{orphans: t.orphans(order), loose: len(l.lines) - trunk}
+		l.chainErrors = chainErrors{orphans: t.orphans(order), loose: len(l.lines) - trunk}
 		return l
 	}
 	lines := append(make([]Line, 0, len(l.lines)), l.lines[:trunk]...)
@@ -41,9 +41,9 @@ func (l *Log) diagnosed() *Log {
 		l = newLog(l.engine, lines, l.source, l.edited)
 		l.markers = markers
 	}
-	l.tangles.forks = t.forks(order)
-	if len(l.tangles.forks) > 0 {
-		l.tangles.loose = len(lines) - l.tangles.forks[0].Blocks[0].From
+	l.chainErrors.forks = t.forks(order)
+	if len(l.chainErrors.forks) > 0 {
+		l.chainErrors.loose = len(lines) - l.chainErrors.forks[0].Blocks[0].From
 	}
 	return l
 }

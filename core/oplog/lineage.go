@@ -11,7 +11,7 @@ func (f Fork) Span() Block { return Block{f.Blocks[0].From, f.Blocks[len(f.Block
 // Reach returns the position after the last line that follows from the one at a position.
 func (l *Log) Reach(at int) int {
 	end := len(l.lines)
-	for _, fork := range l.tangles.forks {
+	for _, fork := range l.chainErrors.forks {
 		for _, block := range fork.Blocks {
 			if block.Holds(at) {
 				end = block.To
@@ -26,7 +26,7 @@ func (l *Log) Reach(at int) int {
 func (l *Log) Ancestors(at int) []Line {
 	var chain []Line
 	from := 0
-	for _, fork := range l.tangles.forks {
+	for _, fork := range l.chainErrors.forks {
 		if own := slices.IndexFunc(fork.Blocks, func(b Block) bool { return b.Holds(at) }); own > 0 {
 			chain, from = append(chain, l.lines[from:fork.Blocks[0].From]...), fork.Blocks[own].From
 		}

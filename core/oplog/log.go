@@ -14,9 +14,9 @@ type Log struct {
 	lines  []Line
 	source *source
 	// edited is false while the log is still exactly its source's text.
-	edited  bool
-	markers []Markers
-	tangles tangles
+	edited      bool
+	markers     []Markers
+	chainErrors chainErrors
 
 	index    func() *index
 	seals    func() []int

@@ -29,11 +29,11 @@ func Parse(file, text string) (*Log, error) {
 		p.number++
 		content := trim(text[p.start:p.end])
 		if refusal := p.read(content); refusal != nil {
-			return nil, cmp.Or(unseenCause(content), refusal).At(diag.Place{File: file, Line: p.number, Text: firstLine(content)})
+			return nil, cmp.Or(invisibleCause(content), refusal).At(diag.Place{File: file, Line: p.number, Text: firstLine(content)})
 		}
 	}
 	if refusal := p.versions.complete(); refusal != nil {
-		return nil, cmp.Or(unseenCause(text), refusal).At(diag.Place{File: file, Line: 1})
+		return nil, cmp.Or(invisibleCause(text), refusal).At(diag.Place{File: file, Line: 1})
 	}
 	if p.conflicts.open == '|' {
 		// Every op after the marker has been passed over as the ancestor's.

@@ -83,28 +83,28 @@ func TestEditsRechain(t *testing.T) {
 	}
 }
 
-func TestTanglesAreData(t *testing.T) {
+func TestChainErrorsAreData(t *testing.T) {
 	for _, c := range []struct {
 		file, order string
 		trunk       int
 		code        diag.Code
-		want        tangles
+		want        chainErrors
 	}{
-		{"a<0 c<b b<a", "abc", 3, "", tangles{}},
-		{"a<0 b<a c<b d<a", "abcd", 1, CodeForked, tangles{forks: []Fork{{10, []Block{{1, 3}, {3, 4}}, true}}}},
-		{"a<0 b<0", "ab", 0, CodeForked, tangles{forks: []Fork{{0, []Block{{0, 1}, {1, 2}}, true}}}},
-		{"a<0 b<a c<b d<a e<b", "abced", 1, CodeForked, tangles{forks: []Fork{
+		{"a<0 c<b b<a", "abc", 3, "", chainErrors{}},
+		{"a<0 b<a c<b d<a", "abcd", 1, CodeForked, chainErrors{forks: []Fork{{10, []Block{{1, 3}, {3, 4}}, true}}}},
+		{"a<0 b<0", "ab", 0, CodeForked, chainErrors{forks: []Fork{{0, []Block{{0, 1}, {1, 2}}, true}}}},
+		{"a<0 b<a c<b d<a e<b", "abced", 1, CodeForked, chainErrors{forks: []Fork{
 			{10, []Block{{1, 4}, {4, 5}}, false}, {11, []Block{{2, 3}, {3, 4}}, true},
 		}}},
-		{"a<0 b<a b<a c<b", "abbc", 1, CodeDuplicateOpid, tangles{doubled: []Doubled{{11, []int{1, 2}}}}},
-		{"a<0 c<b d<c", "acd", 1, CodePrevMissing, tangles{orphans: []Orphan{{At: 1}}}},
-		{"a<0 b<c c<b d<c", "abcd", 1, CodePrevMissing, tangles{orphans: []Orphan{{At: 1, Loop: true}}}},
-		{"a<0 <<<<<<< b<a ||||||| e<a ======= >>>>>>>", "ab", 2, CodeConflictMarkers, tangles{}},
+		{"a<0 b<a b<a c<b", "abbc", 1, CodeDuplicateOpid, chainErrors{doubled: []Doubled{{11, []int{1, 2}}}}},
+		{"a<0 c<b d<c", "acd", 1, CodePrevMissing, chainErrors{orphans: []Orphan{{At: 1}}}},
+		{"a<0 b<c c<b d<c", "abcd", 1, CodePrevMissing, chainErrors{orphans: []Orphan{{At: 1, Loop: true}}}},
+		{"a<0 <<<<<<< b<a ||||||| e<a ======= >>>>>>>", "ab", 2, CodeConflictMarkers, chainErrors{}},
 	} {
 		log := mustParse(t, sketch(c.file))
 		c.want.loose = log.Len() - c.trunk
-		if order(log) != c.order || !reflect.DeepEqual(log.tangles, c.want) {
-			t.Errorf("%s: order %s, tangles %+v", c.file, order(log), log.tangles)
+		if order(log) != c.order || !reflect.DeepEqual(log.chainErrors, c.want) {
+			t.Errorf("%s: order %s, tangles %+v", c.file, order(log), log.chainErrors)
 		}
 		if err := log.Check(); (err != nil || c.code != "") && !diag.Is(err, c.code) {
 			t.Errorf("%s: %v", c.file, err)

@@ -21,12 +21,12 @@ const (
 
 func init() { ruleHints[RuleFollows] = "drop it first, and make it anew after this op" }
 
-// reshaping is the catalog's side of a row-moving operator. The operator edits elements, with no thought of SQL,
+// moveEdit is the catalog's side of a row-moving operator. The operator edits elements, with no thought of SQL,
 // and says how rows travel each way. The steps and the inverse follow from the edits: see transit.
-type reshaping struct {
+type moveEdit struct {
 	*Tx
-	// forth and back are how the rows travel.
-	forth, back motion
+	// up and back are how the rows travel.
+	up, down rowMove
 	// unnamed are new constraints, indexes and sequences, which get their names once the old ones have gone.
 	unnamed []schema.ID
 	remarks []func(w *Script)
@@ -34,30 +34,30 @@ type reshaping struct {
 	keepsAccess bool
 }
 
-// reshape runs the edits of a row-moving operator, and writes its steps and its inverse.
-func (tx *Tx) reshape(access KeepsAccess, edit func(r *reshaping) error) error {
-	r, mark := &reshaping{Tx: tx, keepsAccess: access.Keeps}, tx.mark()
+// moveRows runs the edits of a row-moving operator, and writes its steps and its inverse.
+func (tx *Tx) moveRows(access KeepsAccess, edit func(r *moveEdit) error) error {
+	r, mark := &moveEdit{Tx: tx, keepsAccess: access.Keeps}, tx.mark()
 	if err := tx.silently(func() error { return edit(r) }); err != nil {
 		return err
 	}
 	if err := r.followPublications(mark); err != nil {
 		return err
 	}
-	if err := r.settle(mark); err != nil {
+	if err := r.checkEdits(mark); err != nil {
 		return err
 	}
-	r.back.remade = r.forth.remade
+	r.down.remade = r.up.remade
 	tx.write(func(w *Script) {
 		for _, remark := range r.remarks {
 			remark(w)
 		}
-		tx.inverse(&reversal{slices.Clone(tx.changes[mark:]), r.back})
+		tx.inverse(&reversal{slices.Clone(tx.changes[mark:]), r.down})
 	})
-	return tx.transit(mark, r.forth)
+	return tx.movePlan(mark, r.up)
 }
 
-// settle names what is new, and enforces the rules that the edits were free to break for a moment.
-func (r *reshaping) settle(mark int) error {
+// checkEdits names what is new, and enforces the rules that the edits were free to break for a moment.
+func (r *moveEdit) checkEdits(mark int) error {
 	for _, id := range r.unnamed {
 		if e := r.Get(id); e != nil && (e.Name == "" || r.NameConflict(e) != nil) {
 			r.edit(id, func(e *schema.Element) { e.Name = r.GeneratedName(e) })
@@ -76,16 +76,16 @@ func (r *reshaping) settle(mark int) error {
 	return nil
 }
 
-func (r *reshaping) cannotFollow(e *schema.Element, why string, args ...any) error {
+func (r *moveEdit) cannotFollow(e *schema.Element, why string, args ...any) error {
 	return violation(RuleFollows, e.ID, "%s cannot follow: "+why, append([]any{r.Describe(e)}, args...)...)
 }
 
-func (r *reshaping) advise(advisory diag.Advisory) {
+func (r *moveEdit) advise(advisory diag.Advisory) {
 	r.remarks = append(r.remarks, func(w *Script) { w.advisories = append(w.advisories, advisory) })
 }
 
 // add puts in a new element as it is given. Its name is checked at the end, and chosen then if it has none.
-func (r *reshaping) add(e *schema.Element) error {
+func (r *moveEdit) add(e *schema.Element) error {
 	if earlier := r.Last(e.ID); earlier != nil {
 		return violation(RuleFreshID, e.ID, "the id %s was already given to %s", e.ID, r.Describe(earlier))
 	}
@@ -98,10 +98,10 @@ func (r *reshaping) add(e *schema.Element) error {
 }
 
 // discard removes a table with its parts, partitions and sequences. Whatever still depends on them is refused at the end.
-func (r *reshaping) discard(table schema.ID) { r.removeAll(doom(r.Catalog, r.Get(table))) }
+func (r *moveEdit) discard(table schema.ID) { r.removeAll(closureOf(r.Catalog, r.Get(table))) }
 
 // standsAlone refuses the tables whose columns are tied to a parent's or a child's.
-func (r *reshaping) standsAlone(tables ...schema.ID) error {
+func (r *moveEdit) standsAlone(tables ...schema.ID) error {
 	for _, id := range tables {
 		switch table := r.Get(id); {
 		case table.IsPartitioned():
@@ -116,7 +116,7 @@ func (r *reshaping) standsAlone(tables ...schema.ID) error {
 // redirectReaders makes the views, routines and other tables' policies that read some of a table's columns
 // read them from where they are going. With no columns, it is for all that read the table.
 // It comes before the columns leave, since it goes by their names.
-func (r *reshaping) redirectReaders(table schema.ID, columns []schema.ID, rows reading) error {
+func (r *moveEdit) redirectReaders(table schema.ID, columns []schema.ID, rows sourceQuery) error {
 	for _, reader := range r.Dependents(table, schema.AnyView|schema.AnyRoutine|schema.KindPolicy) {
 		if reader.Parent == table {
 			continue
@@ -129,7 +129,7 @@ func (r *reshaping) redirectReaders(table schema.ID, columns []schema.ID, rows r
 			spliced, ok := pgsql.ReadThrough(r.Catalog, *sql, table, rows.query)
 			spliced.Outputs = slices.Clone(spliced.Outputs)
 			for i, output := range spliced.Outputs {
-				spliced.Outputs[i].Source = rows.holder(output.Source)
+				spliced.Outputs[i].Source = rows.sourceColumn(output.Source)
 				ok = ok && output.Type.Element != table
 			}
 			*sql, changed, fits = spliced, true, fits && ok
@@ -146,14 +146,14 @@ func (r *reshaping) redirectReaders(table schema.ID, columns []schema.ID, rows r
 		}
 		r.put(e)
 		if e.Kind == schema.KindView {
-			r.forth.breaks = append(r.forth.breaks, "writes through "+r.Describe(e))
+			r.up.breaks = append(r.up.breaks, "writes through "+r.Describe(e))
 		}
 	}
 	return nil
 }
 
 // remap makes an element refer to other elements.
-func (r *reshaping) remap(e *schema.Element, ids mapping) *schema.Element {
+func (r *moveEdit) remap(e *schema.Element, ids mapping) *schema.Element {
 	now := r.Get(e.ID).Remap(func(id schema.ID) schema.ID {
 		if id == e.ID {
 			return id
@@ -165,14 +165,14 @@ func (r *reshaping) remap(e *schema.Element, ids mapping) *schema.Element {
 }
 
 // warnOfBodies names the functions whose bodies mention something that has moved.
-func (r *reshaping) warnOfBodies(e *schema.Element) {
+func (r *moveEdit) warnOfBodies(e *schema.Element) {
 	r.remarks = append(r.remarks, func(w *Script) { w.warnOfBodies(e) })
 }
 
 // reversal is the inverse of a row-moving operator: its edits undone, with the rows sent back.
 type reversal struct {
 	changes []schema.Change
-	motion  motion
+	rowMove rowMove
 }
 
 func (*reversal) About() About { return About{"Restore", CategoryRaw, "Moves rows back."} }
@@ -198,7 +198,7 @@ func (o *reversal) Run(tx *Tx) error {
 	for _, column := range generatedLast(returning) {
 		tx.edit(column.ID, func(e *schema.Element) { e.Rank = 0 })
 	}
-	return tx.transit(mark, o.motion)
+	return tx.movePlan(mark, o.rowMove)
 }
 
 // nthID is the id of one of the tables that an op makes: the op's own for the first, and one that follows from it for each other.

@@ -60,7 +60,7 @@ func requireAlikePublished(c *schema.Catalog, from, to *schema.Element) error {
 func admitDissolving(c *schema.Catalog, table *schema.Element) error {
 	hasIdentity := table.Table().ReplicaIdentity != "" || c.PrimaryKey(table.ID) != nil
 	isPublished := func(e *schema.Element) bool { return len(publicationsOf(c, e.ID))+len(publicationsOf(c, e.Parent)) > 0 }
-	for _, id := range withHeirs(c, table.ID) {
+	for _, id := range withChildTables(c, table.ID) {
 		partition := c.Get(id)
 		identity := partition.Table().ReplicaIdentity
 		if !hasIdentity && (identity == "full" || identity == "index" || c.PrimaryKey(id) != nil && (isPublished(table) || isPublished(partition))) {

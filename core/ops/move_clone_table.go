@@ -18,7 +18,7 @@ func newTableLike(source *schema.Element, id schema.ID, name string) *schema.Ele
 
 // cloneTable makes a table like another, with copies of its columns and of some of its other parts.
 // It returns the new id of each. Identity columns get sequences of their own; serial ones too, unless they are to share.
-func (r *reshaping) cloneTable(source *schema.Element, id schema.ID, name string, parts []*schema.Element, shareSerial bool) (mapping, error) {
+func (r *moveEdit) cloneTable(source *schema.Element, id schema.ID, name string, parts []*schema.Element, shareSerial bool) (mapping, error) {
 	parts = slices.Concat(r.Columns(source.ID), parts)
 	for _, sequence := range r.ownedSequences(source.ID) {
 		if sequence.Sequence().Identity || !shareSerial {
@@ -41,7 +41,7 @@ func (r *reshaping) cloneTable(source *schema.Element, id schema.ID, name string
 }
 
 // addCopy adds a copy of a table's part to another table, under a name that says so where the old one did.
-func (r *reshaping) addCopy(e *schema.Element, ids mapping, oldTable, newTable string) error {
+func (r *moveEdit) addCopy(e *schema.Element, ids mapping, oldTable, newTable string) error {
 	twin := e.Remap(ids.to)
 	twin.Inherited, twin.AttachedTo = false, 0
 	rest, prefixed := strings.CutPrefix(e.Name, oldTable+"_")
@@ -59,7 +59,7 @@ func (r *reshaping) addCopy(e *schema.Element, ids mapping, oldTable, newTable s
 
 // keepSerials hands the sequences of a table's serial columns to the copies of those columns, before the table goes.
 // Unless it is for all, it is for those that the copies draw from.
-func (r *reshaping) keepSerials(source schema.ID, ids mapping, all bool) {
+func (r *moveEdit) keepSerials(source schema.ID, ids mapping, all bool) {
 	for _, sequence := range r.ownedSequences(source) {
 		if def := sequence.Sequence(); !def.Identity && (all || r.Get(ids[def.OwnedBy]).Column().Default.Mentions(sequence.ID)) {
 			r.remap(sequence, ids)

@@ -8,8 +8,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// passage is some columns on their way from one table to another.
-type passage struct {
+// columnMove is some columns on their way from one table to another.
+type columnMove struct {
 	from, to schema.ID
 	columns  []schema.ID
 	// link's here is in from. What depends on those columns can make do with the ones there.
@@ -18,17 +18,17 @@ type passage struct {
 	whole bool
 }
 
-func (p passage) moves(id schema.ID) bool { return slices.Contains(p.columns, id) }
+func (p columnMove) moves(id schema.ID) bool { return slices.Contains(p.columns, id) }
 
 // ids maps the old table and its side of the link to the new ones.
-func (p passage) ids() mapping {
+func (p columnMove) ids() mapping {
 	ids := zip(p.here, p.there)
 	ids[p.from] = p.to
 	return ids
 }
 
 // carry moves columns, with their identities, and all that depends on them.
-func (r *reshaping) carry(p passage) error {
+func (r *moveEdit) carry(p columnMove) error {
 	var followers []*schema.Element
 	sought := p.columns
 	if p.whole {
@@ -84,7 +84,7 @@ func generatedLast(columns []*schema.Element) []*schema.Element {
 }
 
 // follow returns a dependent as it stands after the passage, or nil if it needs no change.
-func (r *reshaping) follow(p passage, e *schema.Element) (*schema.Element, error) {
+func (r *moveEdit) follow(p columnMove, e *schema.Element) (*schema.Element, error) {
 	switch {
 	case e.Kind == schema.KindSequence:
 		if to := r.Get(p.to); p.moves(e.Sequence().OwnedBy) && (to.Parent != e.Parent || to.Owner != r.Get(p.from).Owner) {
@@ -110,7 +110,7 @@ func (r *reshaping) follow(p passage, e *schema.Element) (*schema.Element, error
 }
 
 // goesWhole refuses a dependent that needs both a column that leaves and one that stays.
-func (r *reshaping) goesWhole(p passage, e *schema.Element, uses []schema.ID) error {
+func (r *moveEdit) goesWhole(p columnMove, e *schema.Element, uses []schema.ID) error {
 	for _, id := range uses {
 		if column := r.Get(id); column.Kind == schema.KindColumn && column.Parent == p.from && !p.moves(id) && !slices.Contains(p.here, id) {
 			return r.cannotFollow(e, "it also needs %s, which does not go to %s", r.Describe(column), r.Path(p.to))
@@ -120,7 +120,7 @@ func (r *reshaping) goesWhole(p passage, e *schema.Element, uses []schema.ID) er
 }
 
 // followKey moves each end of a foreign key by itself, since both may be in the one table.
-func (r *reshaping) followKey(p passage, e *schema.Element) (*schema.Element, error) {
+func (r *moveEdit) followKey(p columnMove, e *schema.Element) (*schema.Element, error) {
 	now, ids := e.Clone(), p.ids()
 	fk := now.ForeignKey()
 	if e.Parent == p.from && (p.whole || slices.ContainsFunc(fk.Columns, p.moves)) {

@@ -27,7 +27,7 @@ func (l link) equal(out *pgsql.Composer, here, there string) *pgsql.Composer {
 
 // linkBetween returns the foreign key that two tables are matched by: the one given, or the only one between them.
 // The link's here is in the first table.
-func (r *reshaping) linkBetween(first, second, via schema.ID) (*schema.Element, link, error) {
+func (r *moveEdit) linkBetween(first, second, via schema.ID) (*schema.Element, link, error) {
 	if first == second {
 		return nil, link{}, r.invalid(r.Get(first), "is on both sides")
 	}
@@ -49,7 +49,7 @@ func (r *reshaping) linkBetween(first, second, via schema.ID) (*schema.Element, 
 }
 
 // isUnique reports whether no two rows of a table can have the same values in some columns.
-func (r *reshaping) isUnique(table schema.ID, columns []schema.ID) bool {
+func (r *moveEdit) isUnique(table schema.ID, columns []schema.ID) bool {
 	return slices.ContainsFunc(r.Children(table, schema.AnyKey|schema.KindIndex), func(key *schema.Element) bool {
 		unique := uniqueColumns(key)
 		return len(unique) > 0 && !slices.ContainsFunc(unique, func(id schema.ID) bool { return !slices.Contains(columns, id) })

@@ -9,8 +9,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// motion is how rows travel across a reshaping, in one direction.
-type motion struct {
+// rowMove is how rows travel across a reshaping, in one direction.
+type rowMove struct {
 	// remade are tables that keep their identity, and that PostgreSQL can change only by making them anew.
 	remade []schema.ID
 	// reads are the tables that the rows come from. Those that the steps also change are locked more strongly.
@@ -24,15 +24,15 @@ type motion struct {
 	breaks         []string
 }
 
-// transit writes the steps that take a database across some edits: it locks and checks, takes away what is in the way,
+// movePlan writes the steps that take a database across some edits: it locks and checks, takes away what is in the way,
 // makes the new tables and columns bare, moves the rows, drops what is old, and builds the rest on the loaded rows.
-type transit struct {
+type movePlan struct {
 	*Tx
-	motion
+	rowMove
 	// net is each edited element, before and after.
 	net []schema.Change
-	// gone and fresh are the tables, columns and sequences that PostgreSQL drops and makes. One that moves is both.
-	gone, fresh physical
+	// dropped and fresh are the tables, columns and sequences that PostgreSQL drops and makes. One that moves is both.
+	dropped, created storageSet
 	// obstacles are the other elements that are dropped first; those that live on are made again last.
 	obstacles rebuildSet
 
@@ -51,30 +51,30 @@ type transit struct {
 	replaces map[schema.ID]bool
 }
 
-// physical is a set of tables, columns and sequences, in a stable order.
-type physical struct {
+// storageSet is a set of tables, columns and sequences, in a stable order.
+type storageSet struct {
 	list []*schema.Element
 	has  map[schema.ID]bool
 }
 
-func (p *physical) of(kinds schema.Kind) []*schema.Element {
+func (p *storageSet) of(kinds schema.Kind) []*schema.Element {
 	return slices.DeleteFunc(slices.Clone(p.list), func(e *schema.Element) bool { return !e.Kind.Is(kinds) })
 }
 
 const stored = schema.KindTable | schema.KindColumn | schema.KindSequence
 
-func (tx *Tx) transit(mark int, m motion) error {
+func (tx *Tx) movePlan(mark int, m rowMove) error {
 	journal := slices.Clone(tx.changes[mark:])
-	t := &transit{
-		Tx: tx, motion: m, net: netChanges(journal),
+	t := &movePlan{
+		Tx: tx, rowMove: m, net: netChanges(journal),
 		counters: map[schema.ID][]ddl.Text{}, uncounted: map[schema.ID]bool{}, replaces: map[schema.ID]bool{},
 	}
-	t.fresh = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.After, ch.Before })
+	t.created = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.After, ch.Before })
 	tx.write(t.noteTargets)
 	tx.write(t.noteSuccessors)
 
 	tx.Undo(journal)
-	t.gone = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.Before, ch.After })
+	t.dropped = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.Before, ch.After })
 	err := t.findObstacles()
 	if err == nil {
 		tx.write(t.clear)
@@ -102,8 +102,8 @@ func netChanges(journal []schema.Change) []schema.Change {
 }
 
 // onlyHere returns what exists in PostgreSQL on one side of the edits alone. The catalog stands on that side.
-func (t *transit) onlyHere(sides func(schema.Change) (here, there *schema.Element)) physical {
-	p := physical{has: map[schema.ID]bool{}}
+func (t *movePlan) onlyHere(sides func(schema.Change) (here, there *schema.Element)) storageSet {
+	p := storageSet{has: map[schema.ID]bool{}}
 	var add func(e *schema.Element)
 	add = func(e *schema.Element) {
 		if p.has[e.ID] {
@@ -130,14 +130,14 @@ func (t *transit) onlyHere(sides func(schema.Change) (here, there *schema.Elemen
 	return p
 }
 
-func (t *transit) findObstacles() error {
+func (t *movePlan) findObstacles() error {
 	t.obstacles = rebuildSet{tx: t.Tx, has: map[schema.ID]bool{}}
-	for id := range t.gone.has {
+	for id := range t.dropped.has {
 		t.obstacles.has[id] = true
 	}
 	var errs []error
 	add := func(e *schema.Element, cause schema.ID) { errs = append(errs, t.obstacles.add(e, cause)) }
-	for _, e := range t.gone.list {
+	for _, e := range t.dropped.list {
 		for _, part := range t.Children(e.ID, schema.AnyKind&^stored) {
 			add(part, 0)
 		}
@@ -170,7 +170,7 @@ func (t *transit) findObstacles() error {
 
 // mayBeTiedTo returns the foreign keys that point to a key's columns. Where two keys have the same columns,
 // PostgreSQL has tied them to whichever was built first.
-func (t *transit) mayBeTiedTo(key *schema.Element) []*schema.Element {
+func (t *movePlan) mayBeTiedTo(key *schema.Element) []*schema.Element {
 	if key.Key() == nil {
 		return nil
 	}
@@ -180,8 +180,8 @@ func (t *transit) mayBeTiedTo(key *schema.Element) []*schema.Element {
 	})
 }
 
-// quiet takes the hazards off steps on tables that the op's locks already account for, or that it makes.
-func quiet(steps []*Step, tables map[schema.ID]bool) {
+// clearHazards takes the hazards off steps on tables that the op's locks already account for, or that it makes.
+func clearHazards(steps []*Step, tables map[schema.ID]bool) {
 	for _, step := range steps {
 		step.Imposes, step.Online, step.Staged = "", nil, nil
 		if tables[step.Table] {
@@ -192,15 +192,15 @@ func quiet(steps []*Step, tables map[schema.ID]bool) {
 }
 
 // broken names what clients can no longer use.
-func (t *transit) broken() string {
+func (t *movePlan) broken() string {
 	var names []string
 	for _, change := range t.net {
 		old, now := change.Before, change.After
 		switch {
 		case old == nil:
-		case old.Kind == schema.KindTable && now == nil && t.Find(old.Parent, schema.KindTable, old.Name) == nil && !t.gone.has[old.Table().PartitionOf]:
+		case old.Kind == schema.KindTable && now == nil && t.Find(old.Parent, schema.KindTable, old.Name) == nil && !t.dropped.has[old.Table().PartitionOf]:
 			names = append(names, old.Name)
-		case old.Kind == schema.KindColumn && t.gone.has[old.ID] && !t.gone.has[old.Parent] && !old.Inherited:
+		case old.Kind == schema.KindColumn && t.dropped.has[old.ID] && !t.dropped.has[old.Parent] && !old.Inherited:
 			names = append(names, t.PathOf(old))
 		}
 	}

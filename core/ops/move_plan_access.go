@@ -15,8 +15,8 @@ type successor struct {
 }
 
 // noteSuccessors runs on the catalog after the move, and beginRemaking on the one before.
-func (t *transit) noteSuccessors(*Script) {
-	t.flows = t.motion.flows(t.Catalog)
+func (t *movePlan) noteSuccessors(*Script) {
+	t.flows = t.rowMove.flows(t.Catalog)
 	seen := map[schema.ID]bool{}
 	for _, f := range t.flows {
 		if seen[f.to] && !f.intoExisting {
@@ -24,26 +24,26 @@ func (t *transit) noteSuccessors(*Script) {
 		}
 		seen[f.to] = true
 		if !f.intoExisting {
-			for _, id := range withHeirs(t.Catalog, f.to) {
+			for _, id := range withChildTables(t.Catalog, f.to) {
 				t.successors = append(t.successors, successor{id: id, source: f.from, isPartition: id != f.to})
 			}
 		}
 		sources := f.columns.reversed()
 		for _, column := range t.Columns(f.to) {
-			if !t.fresh.has[column.ID] || !sources.has(column.ID) {
+			if !t.created.has[column.ID] || !sources.has(column.ID) {
 				continue
 			}
 			if f.intoExisting {
 				t.successors = append(t.successors, successor{id: column.ID, source: f.from, column: column.Name})
 			}
-			if sequence := t.OwnedSequence(column.ID); sequence != nil && t.fresh.has[sequence.ID] {
+			if sequence := t.OwnedSequence(column.ID); sequence != nil && t.created.has[sequence.ID] {
 				t.successors = append(t.successors, successor{id: sequence.ID, source: f.from, column: column.Name, isSequence: true})
 			}
 		}
 	}
 }
 
-func (t *transit) beginRemaking(w *Script) {
+func (t *movePlan) beginRemaking(w *Script) {
 	var r remakes
 	for _, s := range t.successors {
 		from := t.Get(s.source)
@@ -57,8 +57,8 @@ func (t *transit) beginRemaking(w *Script) {
 			r.successions = append(r.successions, succession{from: from, to: s.id, ownerOnly: s.isPartition})
 		}
 	}
-	for _, e := range t.gone.of(schema.KindTable | schema.KindColumn) {
-		if len(t.transfers) > 0 && !t.gone.has[e.Parent] {
+	for _, e := range t.dropped.of(schema.KindTable | schema.KindColumn) {
+		if len(t.transfers) > 0 && !t.dropped.has[e.Parent] {
 			r.exposures = append(r.exposures, exposure{element: e})
 		}
 	}
@@ -72,7 +72,7 @@ func (t *transit) beginRemaking(w *Script) {
 			sources = append(sources, f.from)
 		}
 		stays := exposure{t.Get(f.from), true}
-		if !t.gone.has[f.from] && !slices.Contains(r.exposures, stays) {
+		if !t.dropped.has[f.from] && !slices.Contains(r.exposures, stays) {
 			r.exposures = append(r.exposures, stays)
 		}
 	}
@@ -87,7 +87,7 @@ func (t *transit) beginRemaking(w *Script) {
 }
 
 // subscribersLose says what the subscribers of a move's tables must do, if it has any.
-func (t *transit) subscribersLose() string {
+func (t *movePlan) subscribersLose() string {
 	for _, f := range t.flows {
 		if publications := publicationsOf(t.Catalog, f.to); len(publications) > 0 {
 			return "the subscribers of " + publications[0].Name + ", until they have the same tables and have refreshed their subscriptions"

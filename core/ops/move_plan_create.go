@@ -9,10 +9,10 @@ import (
 )
 
 // arrive writes all that is spelled under the new names, around the moves and drops that clear spelled.
-func (t *transit) arrive(w *Script) {
+func (t *movePlan) arrive(w *Script) {
 	first := len(w.steps)
 	secure := t.createBare(w)
-	added := slices.DeleteFunc(t.fresh.of(schema.KindColumn), func(e *schema.Element) bool { return t.fresh.has[e.Parent] || e.Inherited })
+	added := slices.DeleteFunc(t.created.of(schema.KindColumn), func(e *schema.Element) bool { return t.created.has[e.Parent] || e.Inherited })
 	slices.SortFunc(added, schema.ByRank)
 	for _, column := range added {
 		if column.Column().Generated.IsZero() {
@@ -20,7 +20,7 @@ func (t *transit) arrive(w *Script) {
 		}
 	}
 	t.keptColumns(w, false)
-	quiet(w.steps[first:], t.fresh.has)
+	clearHazards(w.steps[first:], t.created.has)
 
 	if len(t.moves.steps) > 0 {
 		t.moves.steps[0].Imposes = t.imposes
@@ -40,7 +40,7 @@ func (t *transit) arrive(w *Script) {
 	w.steps = append(w.steps, t.drops.steps...)
 
 	first = len(w.steps)
-	for _, table := range t.fresh.of(schema.KindTable) {
+	for _, table := range t.created.of(schema.KindTable) {
 		if _, loaded := t.targets[table.ID]; loaded && len(t.transfers) > 0 {
 			// Checking the foreign keys is planned from these statistics, and so are the clients' first queries.
 			w.step(nil, w.F("ANALYZE %v", table))
@@ -48,16 +48,16 @@ func (t *transit) arrive(w *Script) {
 	}
 	w.create(w.Plan(t.remainder()))
 	w.step(nil, secure...)
-	quiet(w.steps[first:], t.fresh.has)
+	clearHazards(w.steps[first:], t.created.has)
 	w.finishRemaking(t.remaking)
 }
 
 // createBare makes the new tables with no constraint, index or trigger. It returns the statements
 // that turn their row security on, which must wait for the rows.
-func (t *transit) createBare(w *Script) (secure []ddl.Text) {
+func (t *movePlan) createBare(w *Script) (secure []ddl.Text) {
 	var elements []*schema.Element
 	var hidden []schema.Change
-	for _, e := range t.fresh.list {
+	for _, e := range t.created.list {
 		if e.Kind == schema.KindTable {
 			secure = append(secure, w.RowSecurity(e, &schema.Table{})...)
 			for _, part := range t.Children(e.ID, schema.AnyIndexed|schema.KindCheck) {
@@ -70,7 +70,7 @@ func (t *transit) createBare(w *Script) (secure []ddl.Text) {
 			e.Column().NotNullName = schema.ObjectName(t.Get(e.Parent).Name, e.Name, "not_null")
 			hidden = append(hidden, t.Put(e))
 		}
-		if e.Kind == schema.KindTable || t.fresh.has[e.Parent] || e.Kind == schema.KindSequence && t.fresh.has[t.Get(e.Sequence().OwnedBy).Parent] {
+		if e.Kind == schema.KindTable || t.created.has[e.Parent] || e.Kind == schema.KindSequence && t.created.has[t.Get(e.Sequence().OwnedBy).Parent] {
 			elements = append(elements, e)
 		}
 	}
@@ -82,7 +82,7 @@ func (t *transit) createBare(w *Script) (secure []ddl.Text) {
 }
 
 // addBare adds a column as one that takes NULLs and has no default, which changes no row.
-func (t *transit) addBare(w *Script, column *schema.Element) {
+func (t *movePlan) addBare(w *Script, column *schema.Element) {
 	bare := column.Clone()
 	def := bare.Column()
 	def.NotNull, def.Default, def.Identity = false, schema.SQL{}, ""
@@ -94,7 +94,7 @@ func (t *transit) addBare(w *Script, column *schema.Element) {
 	t.Undo([]schema.Change{change})
 }
 
-func (t *transit) finishColumn(w *Script, column *schema.Element) {
+func (t *movePlan) finishColumn(w *Script, column *schema.Element) {
 	def := column.Column()
 	if !def.Generated.IsZero() {
 		w.build([]*schema.Element{column})
@@ -107,7 +107,7 @@ func (t *transit) finishColumn(w *Script, column *schema.Element) {
 		switch {
 		case sequence.Sequence().Identity:
 			w.addIdentity(column)
-		case t.fresh.has[sequence.ID]:
+		case t.created.has[sequence.ID]:
 			w.build([]*schema.Element{sequence})
 		}
 	}
@@ -142,10 +142,10 @@ func (w *Script) trim(sequence *schema.Element) {
 }
 
 // keptColumns writes the changes to NOT NULL of the columns that stay in place: those that set it, or those that drop it.
-func (t *transit) keptColumns(w *Script, setting bool) {
+func (t *movePlan) keptColumns(w *Script, setting bool) {
 	for _, change := range t.net {
 		old, now := change.Before, change.After
-		if old == nil || now == nil || now.Kind != schema.KindColumn || t.fresh.has[now.ID] || now.Inherited ||
+		if old == nil || now == nil || now.Kind != schema.KindColumn || t.created.has[now.ID] || now.Inherited ||
 			old.Column().NotNull == now.Column().NotNull || now.Column().NotNull != setting {
 			continue
 		}
@@ -158,15 +158,15 @@ func (t *transit) keptColumns(w *Script, setting bool) {
 }
 
 // carryCounters ties sequences to their new columns, and moves each to the furthest of those that it takes over from.
-func (t *transit) carryCounters(w *Script) {
-	for _, column := range t.fresh.of(schema.KindColumn) {
+func (t *movePlan) carryCounters(w *Script) {
+	for _, column := range t.created.of(schema.KindColumn) {
 		for _, sequence := range t.Dependents(column.ID, schema.KindSequence) {
 			own := w.Name(sequence)
 			sources := slices.DeleteFunc(slices.Clone(t.counters[column.ID]), func(name ddl.Text) bool { return name == own })
-			if !t.fresh.has[sequence.ID] {
+			if !t.created.has[sequence.ID] {
 				w.step(nil, w.OwnedBy(sequence, column.ID))
 			}
-			isNew := t.fresh.has[sequence.ID]
+			isNew := t.created.has[sequence.ID]
 			switch {
 			case len(sources) > 0 && isNew:
 				w.carry(sequence, sources...)
@@ -192,7 +192,7 @@ func (w *Script) carry(sequence *schema.Element, sources ...ddl.Text) {
 }
 
 // remainder is what is built once the rows are in: the obstacles that live on, and all that is new.
-func (t *transit) remainder() ddl.Request {
+func (t *movePlan) remainder() ddl.Request {
 	request := t.obstacles.request()
 	listed := map[schema.ID]bool{}
 	for _, e := range request.Elements {

@@ -27,13 +27,13 @@ func bareType(c *schema.Catalog, t schema.Type) schema.Type {
 }
 
 // waitsForDomain reports whether addBare gives a column another type than its own.
-func (t *transit) waitsForDomain(column *schema.Element) bool {
+func (t *movePlan) waitsForDomain(column *schema.Element) bool {
 	def := column.Column()
 	return def.Generated.IsZero() && bareType(t.Catalog, def.Type) != def.Type
 }
 
 // restoreDomains gives filled columns their own types, in one rewrite of each table.
-func (t *transit) restoreDomains(w *Script, added []*schema.Element) {
+func (t *movePlan) restoreDomains(w *Script, added []*schema.Element) {
 	var tables []schema.ID
 	waiting := map[schema.ID][]*schema.Element{}
 	for _, column := range added {

@@ -8,12 +8,12 @@ import (
 )
 
 // clear writes all that is spelled under the old names.
-func (t *transit) clear(w *Script) {
+func (t *movePlan) clear(w *Script) {
 	t.lock(w)
 	for _, g := range t.guards {
 		g.write(w)
 	}
-	for _, table := range t.gone.of(schema.KindTable) {
+	for _, table := range t.dropped.of(schema.KindTable) {
 		if table.Table().PartitionOf == 0 && len(t.transfers) > 0 {
 			w.abortIf(w.F("(SELECT count(*) FROM pg_attribute WHERE attrelid = %v AND attnum > 0 AND NOT attisdropped) > %v", w.regclass(table.ID), len(t.Columns(table.ID))),
 				table.Name+" has a column that the oplog lacks, whose values would be lost; retrofit drift shows it")
@@ -22,20 +22,20 @@ func (t *transit) clear(w *Script) {
 	t.beginRemaking(w)
 	first := len(w.steps)
 	for _, unit := range slices.Backward(w.Plan(t.obstacles.request())) {
-		if e := unit.Element; !t.gone.has[e.Parent] || !e.Kind.Is(schema.AnyIndexed|schema.KindCheck) || t.usesObstacle(e) {
+		if e := unit.Element; !t.dropped.has[e.Parent] || !e.Kind.Is(schema.AnyIndexed|schema.KindCheck) || t.usesObstacle(e) {
 			w.noteFilled(e)
 			w.dropStep(e, unit.Drop...).Rebuilds = true
 		}
 	}
-	for _, column := range t.gone.of(schema.KindColumn) {
+	for _, column := range t.dropped.of(schema.KindColumn) {
 		for _, sequence := range t.Dependents(column.ID, schema.KindSequence) {
-			if !t.gone.has[sequence.ID] {
+			if !t.dropped.has[sequence.ID] {
 				w.step(nil, w.OwnedBy(sequence, 0))
 			}
 		}
 	}
 	aside := t.stepAside(w)
-	quiet(w.steps[first:], t.gone.has)
+	clearHazards(w.steps[first:], t.dropped.has)
 
 	t.moves, t.drops = newScript(t.Catalog), newScript(t.Catalog)
 	for _, transfer := range t.transfers {
@@ -46,12 +46,12 @@ func (t *transit) clear(w *Script) {
 }
 
 // usesObstacle reports whether a part of a table that is going holds on to something that must go before it.
-func (t *transit) usesObstacle(e *schema.Element) bool {
+func (t *movePlan) usesObstacle(e *schema.Element) bool {
 	return slices.ContainsFunc(e.Uses(), func(id schema.ID) bool { return t.obstacles.has[id] && t.Get(id).Kind.Is(schema.AnyRoutine) })
 }
 
 // lock takes the strongest lock first, so that no step has to wait for a stronger one.
-func (t *transit) lock(w *Script) {
+func (t *movePlan) lock(w *Script) {
 	altered := slices.Clone(t.remade)
 	for _, change := range t.net {
 		if e := change.Element(); e.Kind == schema.KindColumn {
@@ -79,11 +79,11 @@ func (t *transit) lock(w *Script) {
 }
 
 // stepAside renames the old tables and sequences whose names the new ones need, in the catalog too.
-func (t *transit) stepAside(w *Script) []schema.Change {
+func (t *movePlan) stepAside(w *Script) []schema.Change {
 	var renames []schema.Change
-	for _, e := range t.fresh.of(schema.KindTable | schema.KindSequence) {
+	for _, e := range t.created.of(schema.KindTable | schema.KindSequence) {
 		old := t.Find(e.Parent, schema.KindTable|schema.KindSequence, e.Name)
-		if old == nil || !t.gone.has[old.ID] {
+		if old == nil || !t.dropped.has[old.ID] {
 			continue
 		}
 		aside := old.Clone()
@@ -94,10 +94,10 @@ func (t *transit) stepAside(w *Script) []schema.Change {
 	return renames
 }
 
-func (t *transit) dropOld(w *Script) {
+func (t *movePlan) dropOld(w *Script) {
 	var dropped []schema.ID
-	for _, table := range t.gone.of(schema.KindTable) {
-		if !t.gone.has[table.Table().PartitionOf] {
+	for _, table := range t.dropped.of(schema.KindTable) {
+		if !t.dropped.has[table.Table().PartitionOf] {
 			dropped = append(dropped, table.ID)
 		}
 	}
@@ -106,8 +106,8 @@ func (t *transit) dropOld(w *Script) {
 	}
 	// A generated column goes before the columns that it reads.
 	for _, generated := range []bool{true, false} {
-		for _, column := range t.gone.of(schema.KindColumn) {
-			if !t.gone.has[column.Parent] && !column.Inherited && column.Column().Generated.IsZero() != generated {
+		for _, column := range t.dropped.of(schema.KindColumn) {
+			if !t.dropped.has[column.Parent] && !column.Inherited && column.Column().Generated.IsZero() != generated {
 				w.step(column, w.Drop(column))
 			}
 		}

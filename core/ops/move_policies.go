@@ -11,7 +11,7 @@ import (
 
 // guardedAs returns a policy as it protects the matching rows of another table. Where it reads columns
 // that the other table lacks, it looks the row up.
-func (p passage) guardedAs(c *schema.Catalog, policy *schema.Element) *schema.Element {
+func (p columnMove) guardedAs(c *schema.Catalog, policy *schema.Element) *schema.Element {
 	twin := policy.Clone()
 	twin.Parent = p.to
 	for _, expr := range []*schema.SQL{&twin.Policy().Using, &twin.Policy().Check} {
@@ -36,7 +36,7 @@ func (p passage) guardedAs(c *schema.Catalog, policy *schema.Element) *schema.El
 
 // keepProtection is for values that move into a table that exists. It refuses where they would leave
 // their row security or their write-ahead log behind, and gives the columns the grants that their old table had.
-func (r *reshaping) keepProtection(p passage) error {
+func (r *moveEdit) keepProtection(p columnMove) error {
 	from, to := r.Get(p.from), r.Get(p.to)
 	if to.Table().Unlogged && !from.Table().Unlogged {
 		refusal := diag.Refuse(RuleFollows, "%s is unlogged, so a crash would lose the values of %s", to.Name, from.Name)
@@ -80,10 +80,10 @@ func (r *reshaping) keepProtection(p passage) error {
 	return nil
 }
 
-func (r *reshaping) guardedAlike(p passage) bool {
+func (r *moveEdit) guardedAlike(p columnMove) bool {
 	from, to := r.Get(p.from).Table(), r.Get(p.to).Table()
 	own, other := r.Children(p.from, schema.KindPolicy), r.Children(p.to, schema.KindPolicy)
-	back := passage{from: p.to, to: p.from, link: p.reversed()}
+	back := columnMove{from: p.to, to: p.from, link: p.reversed()}
 	differs := func(policy *schema.Element) bool {
 		twin := r.Child(p.to, schema.KindPolicy, policy.Name)
 		return twin == nil || !Alike(p.guardedAs(r.Catalog, policy), twin) && !Alike(back.guardedAs(r.Catalog, twin), policy)
@@ -92,7 +92,7 @@ func (r *reshaping) guardedAlike(p passage) bool {
 }
 
 // warnOfCascades names the foreign keys that move with the columns, and whose deletes then take rows that they did not take before.
-func (r *reshaping) warnOfCascades(p passage, via *schema.Element) {
+func (r *moveEdit) warnOfCascades(p columnMove, via *schema.Element) {
 	if via.Parent == p.to && via.ForeignKey().OnDelete == "cascade" {
 		return
 	}

@@ -20,7 +20,7 @@ type flow struct {
 }
 
 // flows lists where a motion's values go. The catalog is that after the move.
-func (m motion) flows(c *schema.Catalog) (all []flow) {
+func (m rowMove) flows(c *schema.Catalog) (all []flow) {
 	loaded := func(from, to schema.ID, source func(schema.ID) schema.ID) {
 		f := flow{from: from, to: to, columns: mapping{}}
 		for _, column := range c.Columns(to) {
@@ -36,7 +36,7 @@ func (m motion) flows(c *schema.Catalog) (all []flow) {
 		switch t := transfer.(type) {
 		case load:
 			for _, a := range t.rows {
-				loaded(a.table, t.into, reading{a}.holder)
+				loaded(a.table, t.into, sourceQuery{a}.sourceColumn)
 			}
 		case route:
 			for _, o := range t.outlets {
@@ -51,8 +51,8 @@ func (m motion) flows(c *schema.Catalog) (all []flow) {
 }
 
 // followPublications puts the tables that take values into the publications of their sources, and takes out what has gone.
-func (r *reshaping) followPublications(mark int) error {
-	flows := r.forth.flows(r.Catalog)
+func (r *moveEdit) followPublications(mark int) error {
+	flows := r.up.flows(r.Catalog)
 	var publications []*schema.Element
 	note := func(id schema.ID) {
 		for _, e := range publicationsOf(r.Catalog, id) {
@@ -73,7 +73,7 @@ func (r *reshaping) followPublications(mark int) error {
 		}
 	}
 	for _, e := range publications {
-		p := &following{reshaping: r, publication: e, old: pgsql.ReadPublication(e).Members}
+		p := &following{moveEdit: r, publication: e, old: pgsql.ReadPublication(e).Members}
 		p.members = slices.Clone(p.old)
 		if err := p.follow(flows, partitions); err != nil {
 			return err
@@ -87,7 +87,7 @@ func (r *reshaping) followPublications(mark int) error {
 
 // following is one publication on its way through a move.
 type following struct {
-	*reshaping
+	*moveEdit
 	publication  *schema.Element
 	old, members []pgsql.PublicationMember
 	changed      bool
@@ -129,15 +129,15 @@ func (p *following) follow(flows []flow, droppedPartitions []*schema.Element) er
 // replacePartitions publishes a table in the place of all its partitions, which the move drops.
 func (p *following) replacePartitions(dropped []*schema.Element) error {
 	isMember := func(e *schema.Element) bool { return memberAt(p.old, e.ID) >= 0 }
-	if !slices.ContainsFunc(dropped, isMember) || memberAt(p.old, p.forth.remade[0]) >= 0 {
+	if !slices.ContainsFunc(dropped, isMember) || memberAt(p.old, p.up.remade[0]) >= 0 {
 		return nil
 	}
 	for _, e := range dropped {
 		if at := memberAt(p.old, e.ID); at >= 0 && !p.old[at].IsWhole() || at < 0 && !e.IsPartitioned() && memberAt(p.old, e.Table().PartitionOf) < 0 {
-			return p.refuse("it has only a part of %s", p.Path(p.forth.remade[0]))
+			return p.refuse("it has only a part of %s", p.Path(p.up.remade[0]))
 		}
 	}
-	p.add(p.forth.remade[0], nil, schema.SQL{})
+	p.add(p.up.remade[0], nil, schema.SQL{})
 	return nil
 }
 

@@ -8,11 +8,11 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// reading is a query that gives a table's rows from wherever they are kept: the rows of each arm.
+// sourceQuery is a query that gives a table's rows from wherever they are kept: the rows of each arm.
 // It loads a new table from the old ones, and stands for an old table in the views that read it.
-type reading []arm
+type sourceQuery []unionBranch
 
-type arm struct {
+type unionBranch struct {
 	table schema.ID
 	// columns maps a wanted column to the table's own.
 	columns mapping
@@ -38,8 +38,8 @@ type condition struct {
 
 const ownAlias = "t"
 
-// holder returns the column that a wanted one is read from.
-func (r reading) holder(wanted schema.ID) schema.ID {
+// sourceColumn returns the column that a wanted one is read from.
+func (r sourceQuery) sourceColumn(wanted schema.ID) schema.ID {
 	for _, l := range r[0].lookups {
 		if l.gives.has(wanted) {
 			return l.gives[wanted]
@@ -48,7 +48,7 @@ func (r reading) holder(wanted schema.ID) schema.ID {
 	return r[0].columns.to(wanted)
 }
 
-func (r reading) query(wanted []pgsql.Wanted) schema.SQL {
+func (r sourceQuery) query(wanted []pgsql.Wanted) schema.SQL {
 	var out pgsql.Composer
 	for i, a := range r {
 		if i > 0 {
@@ -59,7 +59,7 @@ func (r reading) query(wanted []pgsql.Wanted) schema.SQL {
 	return out.SQL()
 }
 
-func (a arm) write(out *pgsql.Composer, wanted []pgsql.Wanted) {
+func (a unionBranch) write(out *pgsql.Composer, wanted []pgsql.Wanted) {
 	lookups := slices.DeleteFunc(slices.Clone(a.lookups), func(l lookup) bool {
 		return !slices.ContainsFunc(wanted, func(w pgsql.Wanted) bool { return l.gives.has(w.ID) })
 	})

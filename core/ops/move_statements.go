@@ -10,12 +10,12 @@ import (
 )
 
 // transfer is one set-based statement that moves values. It is spelled while the catalog has the old names.
-type transfer interface{ write(t *transit, w *Script) }
+type transfer interface{ write(t *movePlan, w *Script) }
 
 // updater is a transfer that writes a table's rows again.
 type updater interface {
 	// rechecks returns the constraints that old rows may break, and that PostgreSQL would hold them to.
-	rechecks(t *transit) []*schema.Element
+	rechecks(t *movePlan) []*schema.Element
 }
 
 // target is a new table as rows are put into it.
@@ -26,9 +26,9 @@ type target struct {
 	insert  ddl.Text
 }
 
-func (t *transit) noteTargets(w *Script) {
+func (t *movePlan) noteTargets(w *Script) {
 	t.targets = map[schema.ID]target{}
-	for _, table := range t.fresh.of(schema.KindTable) {
+	for _, table := range t.created.of(schema.KindTable) {
 		if table.Table().PartitionOf != 0 {
 			continue
 		}
@@ -46,13 +46,13 @@ func (t *transit) noteTargets(w *Script) {
 }
 
 // flow notes that a new column's values come from an old one's, and so must its counter.
-func (t *transit) flow(w *Script, from, to schema.ID) {
+func (t *movePlan) flow(w *Script, from, to schema.ID) {
 	if sequence := t.OwnedSequence(from); sequence != nil {
 		t.counters[to] = append(t.counters[to], w.Name(sequence))
 	}
 }
 
-func (t *transit) drawsFromOwnedSequence(column schema.ID) bool {
+func (t *movePlan) drawsFromOwnedSequence(column schema.ID) bool {
 	return t.OwnedSequence(column) != nil || slices.ContainsFunc(t.Get(column).Uses(), func(id schema.ID) bool {
 		e := t.Get(id)
 		return e.Kind == schema.KindSequence && e.Sequence().OwnedBy != 0
@@ -60,13 +60,13 @@ func (t *transit) drawsFromOwnedSequence(column schema.ID) bool {
 }
 
 // moving marks a step as one that reads a whole table under the op's lock.
-func (t *transit) moving(w *Script, table schema.ID, sql ddl.Text) *Step {
+func (t *movePlan) moving(w *Script, table schema.ID, sql ddl.Text) *Step {
 	step := w.step(t.Get(table), sql)
 	step.Moves, step.Scans = true, true
 	return step.locking(t.lockOn(table))
 }
 
-func (t *transit) lockOn(table schema.ID) Lock {
+func (t *movePlan) lockOn(table schema.ID) Lock {
 	for _, step := range t.script.steps {
 		if step.Table == table && step.Lock == AccessExclusive {
 			return AccessExclusive
@@ -78,15 +78,15 @@ func (t *transit) lockOn(table schema.ID) Lock {
 // load fills a new table from a reading.
 type load struct {
 	into schema.ID
-	rows reading
+	rows sourceQuery
 }
 
-func (l load) write(t *transit, w *Script) {
+func (l load) write(t *movePlan, w *Script) {
 	to := t.targets[l.into]
 	for _, a := range l.rows {
-		rows := reading{a}
+		rows := sourceQuery{a}
 		for _, column := range to.columns {
-			from := rows.holder(column.ID)
+			from := rows.sourceColumn(column.ID)
 			t.flow(w, from, column.ID)
 			if len(l.rows) > 1 && !t.drawsFromOwnedSequence(from) {
 				t.uncounted[column.ID] = true
@@ -134,7 +134,7 @@ func (r route) choice(ids mapping) schema.SQL {
 }
 
 // The predicates are computed once for each row, so that even a volatile one neither loses nor doubles any.
-func (r route) write(t *transit, w *Script) {
+func (r route) write(t *movePlan, w *Script) {
 	outlet := "outlet"
 	for t.Child(r.from, schema.KindColumn, outlet) != nil {
 		outlet += "_"
@@ -159,7 +159,7 @@ func (r route) write(t *transit, w *Script) {
 	t.moving(w, r.from, sql)
 	if r.rest() < 0 {
 		total := ddl.Join(counts, " + ", func(count ddl.Text) ddl.Text { return count })
-		w.abortIf(w.F("(SELECT count(*) FROM %v) <> %v", r.from, total), "some rows meet none of the predicates (a NULL meets none), and would be lost").reading(r.from)
+		w.abortIf(w.F("(SELECT count(*) FROM %v) <> %v", r.from, total), "some rows meet none of the predicates (a NULL meets none), and would be lost").scanning(r.from)
 	}
 }
 
@@ -171,7 +171,7 @@ type fill struct {
 	columns []schema.ID
 }
 
-func (f fill) write(t *transit, w *Script) {
+func (f fill) write(t *movePlan, w *Script) {
 	columns := slices.DeleteFunc(slices.Clone(f.columns), func(id schema.ID) bool { return !t.Get(id).Column().Generated.IsZero() })
 	if len(columns) == 0 {
 		return
@@ -182,7 +182,7 @@ func (f fill) write(t *transit, w *Script) {
 	t.update(w, f.into, f.from, f.link, ddl.List(columns, func(id schema.ID) ddl.Text { return w.F("%[1]v = t2.%[1]v", id) }))
 }
 
-func (f fill) rechecks(t *transit) []*schema.Element {
+func (f fill) rechecks(t *movePlan) []*schema.Element {
 	var types []schema.Type
 	for _, id := range f.columns {
 		types = append(types, t.Get(id).Column().Type)
@@ -192,8 +192,8 @@ func (f fill) rechecks(t *transit) []*schema.Element {
 
 // unproven returns the NOT VALID constraints of a table, its heirs and some types.
 // A foreign key counts, since it is checked again for a row that the transaction has already written.
-func (t *transit) unproven(table schema.ID, types []schema.Type) []*schema.Element {
-	holders := withHeirs(t.Catalog, table)
+func (t *movePlan) unproven(table schema.ID, types []schema.Type) []*schema.Element {
+	holders := withChildTables(t.Catalog, table)
 	for _, of := range types {
 		holders = append(holders, schema.IDs(domainsOf(t.Catalog, of))...)
 	}
@@ -204,7 +204,7 @@ func (t *transit) unproven(table schema.ID, types []schema.Type) []*schema.Eleme
 	return slices.DeleteFunc(constraints, func(e *schema.Element) bool { return !e.Validity().NotValid || e.Validity().NotEnforced })
 }
 
-func withHeirs(c *schema.Catalog, table schema.ID) []schema.ID {
+func withChildTables(c *schema.Catalog, table schema.ID) []schema.ID {
 	family := []schema.ID{table}
 	for i := 0; i < len(family); i++ {
 		family = append(family, schema.IDs(c.ChildTables(family[i]))...)
@@ -213,7 +213,7 @@ func withHeirs(c *schema.Catalog, table schema.ID) []schema.ID {
 }
 
 // update sets columns from the matching rows of another table.
-func (t *transit) update(w *Script, table, from schema.ID, on link, assignments ddl.Text) {
+func (t *movePlan) update(w *Script, table, from schema.ID, on link, assignments ddl.Text) {
 	w.withoutTriggers(table, t.obstacles.has, func() {
 		matches := on.equal(new(pgsql.Composer), ownAlias, "t2").SQL()
 		t.moving(w, table, w.F("UPDATE %v t SET %v\n    FROM %v t2 WHERE %v", table, assignments, from, matches)).Rewrites = true
@@ -223,7 +223,7 @@ func (t *transit) update(w *Script, table, from schema.ID, on link, assignments 
 // withoutTriggers surrounds an UPDATE that to the application changes no row. absent are the triggers that are dropped for the moment.
 func (w *Script) withoutTriggers(table schema.ID, absent map[schema.ID]bool, update func()) {
 	var triggers []*schema.Element
-	family := withHeirs(w.Catalog, table)
+	family := withChildTables(w.Catalog, table)
 	for _, member := range family {
 		for _, e := range w.Children(member, schema.KindTrigger) {
 			if def := e.Trigger(); slices.Contains(def.Events, "update") && def.Firing != "disabled" && !absent[e.ID] {
@@ -243,7 +243,7 @@ func (w *Script) withoutTriggers(table schema.ID, absent map[schema.ID]bool, upd
 	w.step(nil, "SET CONSTRAINTS ALL IMMEDIATE")
 	for _, e := range triggers {
 		w.stepsUnder(ShareRowExclusive, e, w.Firing(e))
-		for _, partition := range withHeirs(w.Catalog, e.Parent)[1:] {
+		for _, partition := range withChildTables(w.Catalog, e.Parent)[1:] {
 			parent := w.Get(partition).Table().PartitionOf
 			if state := w.FiringOn(e, partition); parent != 0 && state != w.FiringOn(e, parent) {
 				w.stepsUnder(ShareRowExclusive, w.Get(partition), w.Annotation(e, schema.Annotation{Kind: schema.PartitionFiring, Partition: partition, Value: state}))

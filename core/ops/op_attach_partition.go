@@ -51,7 +51,7 @@ func (o *AttachPartition) Run(tx *Tx) error {
 	tx.write(func(w *Script) {
 		step := w.step(e, w.AttachPartition(e)).imposing("every row of " + e.Name + " is within its bound")
 		if other := w.DefaultPartition(o.To); other != nil && other.ID != o.On {
-			step.alsoReading(other.ID, AccessExclusive)
+			step.alsoScanning(other.ID, AccessExclusive)
 		}
 		w.partitionJoins(step, o.To)
 		for _, fk := range tx.inheritedForeignKeys(e) {

@@ -63,8 +63,8 @@ func (o *ChangePrimaryKey) Run(tx *Tx) error {
 	if o.Name == "" {
 		o.Name = old.Name
 	}
-	return tx.reshape(KeepsAccess{}, func(r *reshaping) error {
-		r.forth.reads, r.back.reads = []schema.ID{o.On}, []schema.ID{o.On}
+	return tx.moveRows(KeepsAccess{}, func(r *moveEdit) error {
+		r.up.reads, r.down.reads = []schema.ID{o.On}, []schema.ID{o.On}
 		inbound := r.Dependents(old.ID, schema.KindForeignKey)
 		for _, fk := range inbound {
 			r.remove(fk.ID)
@@ -89,7 +89,7 @@ func (o *ChangePrimaryKey) Run(tx *Tx) error {
 	})
 }
 
-func (o *ChangePrimaryKey) replace(r *reshaping, old *schema.Element) error {
+func (o *ChangePrimaryKey) replace(r *moveEdit, old *schema.Element) error {
 	marks, def := *r.Get(o.On).Table(), old.Key()
 	key := &AddKey{Primary: true, Birth: Birth{o.On, o.ID, o.Name}, Def: schema.Key{Columns: o.Columns, Deferral: def.Deferral, Storage: def.Storage}}
 	if err := r.do(Dropping(old), key); err != nil {
@@ -100,12 +100,12 @@ func (o *ChangePrimaryKey) replace(r *reshaping, old *schema.Element) error {
 	r.edit(o.On, func(e *schema.Element) {
 		e.Table().ReplicaIdentity, e.Table().ReplicaIndex, e.Table().ClusterIndex = marks.ReplicaIdentity, ids.to(marks.ReplicaIndex), ids.to(marks.ClusterIndex)
 	})
-	r.forth.imposes, r.back.imposes = "the new key of "+r.Path(o.On)+" is unique and never NULL", "the old key of "+r.Path(o.On)+" is unique"
+	r.up.imposes, r.down.imposes = "the new key of "+r.Path(o.On)+" is unique and never NULL", "the old key of "+r.Path(o.On)+" is unique"
 	return nil
 }
 
 // carryOver converts a foreign key's columns, and returns the foreign key that takes its place.
-func (o *ChangePrimaryKey) carryOver(r *reshaping, old, e *schema.Element) (*schema.Element, error) {
+func (o *ChangePrimaryKey) carryOver(r *moveEdit, old, e *schema.Element) (*schema.Element, error) {
 	fk := e.ForeignKey()
 	if len(o.Columns) != len(fk.Columns) {
 		return nil, r.cannotFollow(e, "it has %d columns, and the new key has %d", len(fk.Columns), len(o.Columns))
@@ -139,12 +139,12 @@ func (o *ChangePrimaryKey) carryOver(r *reshaping, old, e *schema.Element) (*sch
 	if !r.Get(o.On).IsPartitioned() && len(r.ChildTables(o.On)) > 0 {
 		return nil, r.cannotFollow(e, "%s has heirs, whose rows may repeat its keys", r.Path(o.On))
 	}
-	rows := reading{{table: e.Parent, lookups: []lookup{{table: o.On, link: back.link, gives: gives}}}}
+	rows := sourceQuery{{table: e.Parent, lookups: []lookup{{table: o.On, link: back.link, gives: gives}}}}
 	if err := r.redirectReaders(e.Parent, changed, rows); err != nil {
 		return nil, err
 	}
-	forth.join(r, &r.forth)
-	back.join(r, &r.back)
+	forth.join(r, &r.up)
+	back.join(r, &r.down)
 	for _, value := range forth.values {
 		for _, member := range r.WithCopies(r.Get(value.column)) {
 			r.edit(member.ID, func(e *schema.Element) { e.Column().Type, e.Column().Collation = value.as.Type, value.as.Collation })
@@ -154,10 +154,10 @@ func (o *ChangePrimaryKey) carryOver(r *reshaping, old, e *schema.Element) (*sch
 }
 
 // canConvert refuses a column whose present values something else relies on.
-func (o *ChangePrimaryKey) canConvert(r *reshaping, column *schema.Element) error {
+func (o *ChangePrimaryKey) canConvert(r *moveEdit, column *schema.Element) error {
 	def := column.Column()
 	if def.Identity != "" || !def.Default.IsZero() || !def.Generated.IsZero() || len(r.Origins(column)) > 0 ||
-		slices.Contains(o.Columns, column.ID) || slices.Contains(r.forth.retyped, column.ID) {
+		slices.Contains(o.Columns, column.ID) || slices.Contains(r.up.retyped, column.ID) {
 		return r.cannotFollow(column, "it has a default, is computed or inherited, or is part of another key to %s", r.Path(o.On))
 	}
 	for _, e := range r.Dependents(column.ID, schema.AnyKind&^(schema.AnyView|schema.AnyKey|schema.AnyRoutine)) {
@@ -181,7 +181,7 @@ type recoded struct {
 	as             *schema.Column
 }
 
-func (c recode) join(r *reshaping, m *motion) {
+func (c recode) join(r *moveEdit, m *rowMove) {
 	var changed []schema.ID
 	for _, value := range c.values {
 		changed = append(changed, value.column)
@@ -192,7 +192,7 @@ func (c recode) join(r *reshaping, m *motion) {
 		"a row of " + r.Path(c.table) + " points to no row of " + r.Path(c.parent) + ", so it has no value to take"})
 }
 
-func (c recode) rechecks(t *transit) []*schema.Element {
+func (c recode) rechecks(t *movePlan) []*schema.Element {
 	var types []schema.Type
 	for _, value := range c.values {
 		types = append(types, value.as.Type)
@@ -201,7 +201,7 @@ func (c recode) rechecks(t *transit) []*schema.Element {
 }
 
 // ALTER COLUMN TYPE cannot look a value up, so a passing column holds it. The column keeps its place and its indexes.
-func (c recode) write(t *transit, w *Script) {
+func (c recode) write(t *movePlan, w *Script) {
 	passing := func(value recoded) string { return "retrofit_new_" + value.column.String() }
 	alter := func(clause func(recoded) ddl.Text) *Step {
 		return w.step(t.Get(c.table), w.F("%v %v", w.Alter(c.table), ddl.List(c.values, clause)))

@@ -24,14 +24,14 @@ func (o *CopyTable) Slots(s *Slots) {
 }
 
 func (o *CopyTable) Run(tx *Tx) error {
-	return tx.reshape(o.KeepsAccess, func(r *reshaping) error {
+	return tx.moveRows(o.KeepsAccess, func(r *moveEdit) error {
 		source := r.Get(o.On)
 		ids, err := r.cloneTable(source, o.ID, o.Name, r.Children(o.On, schema.AnyConstraint|schema.KindIndex|schema.KindPolicy), false)
 		for _, trigger := range r.Children(o.On, schema.KindTrigger) {
 			r.advise(diag.Note(LeftBehind, "%s is not copied to %s", r.Describe(trigger), o.Name).WithHint("if the copy needs it, add it with CreateTrigger"))
 		}
-		r.forth = motion{reads: []schema.ID{o.On}, transfers: []transfer{load{o.ID, reading{{table: o.On, columns: ids.reversed()}}}}}
-		r.back.loses = "every row of " + o.Name
+		r.up = rowMove{reads: []schema.ID{o.On}, transfers: []transfer{load{o.ID, sourceQuery{{table: o.On, columns: ids.reversed()}}}}}
+		r.down.loses = "every row of " + o.Name
 		return err
 	})
 }

@@ -48,15 +48,15 @@ func (o *Drop) Run(tx *Tx) error {
 	if err := o.check(tx, e); err != nil {
 		return err
 	}
-	doomed := doom(tx.Catalog, e)
-	if blockers := doomed.blockers(); len(blockers) > 0 {
+	dropClosure := closureOf(tx.Catalog, e)
+	if blockers := dropClosure.blockers(); len(blockers) > 0 {
 		first := blockers[0]
 		return violation(RuleNoDependents, first.dependent.ID, "%s depends on %s", tx.Describe(first.dependent), tx.Describe(first.on))
 	}
 	tx.write(func(w *Script) { o.writeStep(w, e) })
 	mark := tx.mark()
-	tx.leavePublications(doomed)
-	tx.removeAll(doomed)
+	tx.leavePublications(dropClosure)
+	tx.removeAll(dropClosure)
 	tx.restorable(mark, o.Concurrently)
 	return nil
 }
@@ -112,7 +112,7 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 // dropStep is step for statements that drop an element, which may lock other tables.
 func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
 	step := w.step(e, statements...)
-	for _, part := range doom(w.Catalog, e).list {
+	for _, part := range closureOf(w.Catalog, e).list {
 		if fk := part.ForeignKey(); fk != nil {
 			step.alsoLocking(fk.Table, AccessExclusive)
 		} else if relation := w.relationOf(part); e.Kind == schema.KindExtension && relation != nil {
@@ -129,18 +129,18 @@ func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
 }
 
 // removeAll takes doomed elements out of the catalog, children first.
-func (tx *Tx) removeAll(doomed *doomed) {
-	for _, e := range doomed.list {
-		tx.release(e, doomed)
+func (tx *Tx) removeAll(dropClosure *dropClosure) {
+	for _, e := range dropClosure.list {
+		tx.release(e, dropClosure)
 	}
-	for _, e := range slices.Backward(doomed.list) {
+	for _, e := range slices.Backward(dropClosure.list) {
 		tx.remove(e.ID)
 	}
 }
 
 // release clears a surviving table's marks on an index that is going.
-func (tx *Tx) release(index *schema.Element, doomed *doomed) {
-	if !index.Kind.Is(schema.AnyIndexed) || doomed.has[index.Parent] {
+func (tx *Tx) release(index *schema.Element, dropClosure *dropClosure) {
+	if !index.Kind.Is(schema.AnyIndexed) || dropClosure.has[index.Parent] {
 		return
 	}
 	table := tx.Get(index.Parent).Table()

@@ -50,7 +50,7 @@ func (o *ExtractTable) Run(tx *Tx) error {
 			return err
 		}
 	}
-	return tx.reshape(o.KeepsAccess, func(r *reshaping) error { return o.extract(r, key, groups, consumed) })
+	return tx.moveRows(o.KeepsAccess, func(r *moveEdit) error { return o.extract(r, key, groups, consumed) })
 }
 
 // groups returns each new table's columns, less those of the key, which all of them get.
@@ -72,7 +72,7 @@ func (o *ExtractTable) groups(tx *Tx, key []schema.ID) (groups [][]schema.ID, co
 	return groups, emptied && o.Rest == "" && (keyGiven || len(groups) > 1), nil
 }
 
-func (o *ExtractTable) extract(r *reshaping, key *schema.Element, groups [][]schema.ID, consumed bool) error {
+func (o *ExtractTable) extract(r *moveEdit, key *schema.Element, groups [][]schema.ID, consumed bool) error {
 	// A partitioned source may stay as it is; its partitions lose the columns with it.
 	if source := r.Get(o.On); consumed || !source.IsPartitioned() || source.Table().PartitionOf != 0 {
 		if err := r.standsAlone(o.On); err != nil {
@@ -84,25 +84,25 @@ func (o *ExtractTable) extract(r *reshaping, key *schema.Element, groups [][]sch
 	if consumed {
 		first = 1
 	}
-	rows := arm{table: o.On}
-	var passages []passage
+	rows := unionBranch{table: o.On}
+	var columnMoves []columnMove
 	var moved []schema.ID
 	for n := first; n < len(groups); n++ {
 		p, err := o.addChild(r, n, key, groups[n])
 		if err != nil {
 			return err
 		}
-		passages, moved = append(passages, p), append(moved, p.columns...)
+		columnMoves, moved = append(columnMoves, p), append(moved, p.columns...)
 		rows.lookups = append(rows.lookups, lookup{table: p.to, link: p.link, gives: zip(p.columns, p.columns)})
-		r.forth.transfers = append(r.forth.transfers, load{p.to, reading{{table: o.On, columns: zip(p.there, p.here)}}})
-		r.back.transfers = append(r.back.transfers, fill{o.On, p.to, p.link, p.columns})
+		r.up.transfers = append(r.up.transfers, load{p.to, sourceQuery{{table: o.On, columns: zip(p.there, p.here)}}})
+		r.down.transfers = append(r.down.transfers, fill{o.On, p.to, p.link, p.columns})
 	}
 	if len(moved) > 0 {
-		if err := r.redirectReaders(o.On, moved, reading{rows}); err != nil {
+		if err := r.redirectReaders(o.On, moved, sourceQuery{rows}); err != nil {
 			return err
 		}
 	}
-	for _, p := range passages {
+	for _, p := range columnMoves {
 		if err := r.carry(p); err != nil {
 			return err
 		}
@@ -114,20 +114,20 @@ func (o *ExtractTable) extract(r *reshaping, key *schema.Element, groups [][]sch
 			}
 		}
 	}
-	r.forth.reads = []schema.ID{o.On}
+	r.up.reads = []schema.ID{o.On}
 	if !consumed {
 		return nil
 	}
-	r.forth.transfers = slices.Insert(r.forth.transfers, 0, transfer(load{o.ID, reading{{table: o.On}}}))
+	r.up.transfers = slices.Insert(r.up.transfers, 0, transfer(load{o.ID, sourceQuery{{table: o.On}}}))
 	rows.table = o.ID
-	r.back.transfers = []transfer{load{o.On, reading{rows}}}
+	r.down.transfers = []transfer{load{o.On, sourceQuery{rows}}}
 	return o.succeed(r, key, groups[0])
 }
 
 // addChild makes a new table with the source's key, and the reference to the source.
-func (o *ExtractTable) addChild(r *reshaping, n int, key *schema.Element, columns []schema.ID) (passage, error) {
+func (o *ExtractTable) addChild(r *moveEdit, n int, key *schema.Element, columns []schema.ID) (columnMove, error) {
 	child := newTableLike(r.Get(o.On), nthID(o.ID, n), o.Into[n].Name)
-	p := passage{from: o.On, to: child.ID, columns: columns, link: link{here: key.Key().Columns}}
+	p := columnMove{from: o.On, to: child.ID, columns: columns, link: link{here: key.Key().Columns}}
 	child.Comment, child.Table().ReplicaIndex, child.Table().ClusterIndex = "", 0, 0
 	if child.Table().ReplicaIdentity == "index" {
 		child.Table().ReplicaIdentity = ""
@@ -154,7 +154,7 @@ func (o *ExtractTable) addChild(r *reshaping, n int, key *schema.Element, column
 }
 
 // succeed puts the first new table in the place of a source that is consumed.
-func (o *ExtractTable) succeed(r *reshaping, key *schema.Element, columns []schema.ID) error {
+func (o *ExtractTable) succeed(r *moveEdit, key *schema.Element, columns []schema.ID) error {
 	source, ids := r.Get(o.On), mapping{o.On: o.ID}
 	if err := r.add(newTableLike(source, o.ID, o.Into[0].Name)); err != nil {
 		return err

@@ -100,7 +100,7 @@ func (o *DropIdentity) Run(tx *Tx) error {
 	}
 	tx.write(func(w *Script) {
 		w.step(e, w.AlterColumn(e, false)+" DROP IDENTITY")
-		tx.inverse(&AddIdentity{o.On, e.Column().Identity, OwnedSequence{sequence.Name, SettingsOf(sequence.Sequence())}}, &refurnish{sequence})
+		tx.inverse(&AddIdentity{o.On, e.Column().Identity, OwnedSequence{sequence.Name, SettingsOf(sequence.Sequence())}}, &copySequenceAccess{sequence})
 	})
 	tx.remove(sequence.ID)
 	tx.edit(o.On, func(e *schema.Element) { e.Column().Identity = "" })
@@ -133,15 +133,15 @@ func (o *SetIdentityGeneration) Run(tx *Tx) error {
 	return nil
 }
 
-// refurnish gives an identity column's new sequence the grants and the comment of its old one.
-type refurnish struct{ old *schema.Element }
+// copySequenceAccess gives an identity column's new sequence the grants and the comment of its old one.
+type copySequenceAccess struct{ old *schema.Element }
 
-func (*refurnish) About() About {
+func (*copySequenceAccess) About() About {
 	return About{"Restore", CategoryRaw, "Gives a sequence its grants and comment again."}
 }
-func (*refurnish) Slots(*Slots) {}
+func (*copySequenceAccess) Slots(*Slots) {}
 
-func (o *refurnish) Run(tx *Tx) error {
+func (o *copySequenceAccess) Run(tx *Tx) error {
 	e := tx.OwnedSequence(o.old.Sequence().OwnedBy)
 	changes := Granting(e.ID, e.Grants, o.old.Grants)
 	if o.old.Comment != "" {

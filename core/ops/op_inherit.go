@@ -32,8 +32,8 @@ func (o *Inherit) Run(tx *Tx) error {
 	}
 	wasBlank := len(tx.Columns(o.On)) == 0 || len(table.Table().Inherits) > 0
 	mark := tx.mark()
-	heir := tx.edit(o.On, func(e *schema.Element) { e.Table().Inherits = append(slices.Clip(e.Table().Inherits), o.From) })
-	if err := tx.inheritAll(heir, o.From, wasBlank); err != nil {
+	child := tx.edit(o.On, func(e *schema.Element) { e.Table().Inherits = append(slices.Clip(e.Table().Inherits), o.From) })
+	if err := tx.inheritAll(child, o.From, wasBlank); err != nil {
 		return err
 	}
 	for _, e := range tx.Children(o.On, schema.KindColumn|schema.KindCheck) {
@@ -44,7 +44,7 @@ func (o *Inherit) Run(tx *Tx) error {
 	tx.write(func(w *Script) {
 		born, back := tx.bornSince(mark), []Op{&Disinherit{o.On, o.From}}
 		w.build(born)
-		w.step(heir, w.F("ALTER TABLE %v INHERIT %v", heir, parent))
+		w.step(child, w.F("ALTER TABLE %v INHERIT %v", child, parent))
 		for _, e := range slices.Backward(born) {
 			if e.Parent == o.On {
 				back = append(back, Dropping(e))

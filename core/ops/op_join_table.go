@@ -28,20 +28,20 @@ func (o *JoinTable) Slots(s *Slots) {
 }
 
 func (o *JoinTable) Run(tx *Tx) error {
-	return tx.reshape(o.KeepsAccess, func(r *reshaping) error {
+	return tx.moveRows(o.KeepsAccess, func(r *moveEdit) error {
 		fk, on, err := r.linkBetween(o.With, o.On, o.Via)
 		if err := cmp.Or(r.standsAlone(o.On, o.With), err); err != nil {
 			return err
 		}
-		p := passage{from: o.With, to: o.On, link: on, whole: true}
+		p := columnMove{from: o.With, to: o.On, link: on, whole: true}
 		p.columns = slices.DeleteFunc(schema.IDs(r.Columns(o.With)), func(id schema.ID) bool { return slices.Contains(on.here, id) })
-		rows := arm{table: o.On, columns: zip(on.here, on.there)}
+		rows := unionBranch{table: o.On, columns: zip(on.here, on.there)}
 		if err := o.matchRows(r, p, fk, &rows); err != nil {
 			return err
 		}
-		r.forth.reads, r.forth.transfers = []schema.ID{o.On, o.With}, []transfer{fill{o.On, o.With, on.reversed(), p.columns}}
-		r.back.reads, r.back.transfers = []schema.ID{o.On}, []transfer{load{o.With, reading{rows}}}
-		if err := cmp.Or(r.redirectReaders(o.With, nil, reading{rows}), r.keepProtection(p)); err != nil {
+		r.up.reads, r.up.transfers = []schema.ID{o.On, o.With}, []transfer{fill{o.On, o.With, on.reversed(), p.columns}}
+		r.down.reads, r.down.transfers = []schema.ID{o.On}, []transfer{load{o.With, sourceQuery{rows}}}
+		if err := cmp.Or(r.redirectReaders(o.With, nil, sourceQuery{rows}), r.keepProtection(p)); err != nil {
 			return err
 		}
 		r.warnOfCascades(p, fk)
@@ -61,12 +61,12 @@ func (o *JoinTable) Run(tx *Tx) error {
 }
 
 // matchRows sets the guards. For an optional join it also says how to tell which rows had a match.
-func (o *JoinTable) matchRows(r *reshaping, p passage, fk *schema.Element, rows *arm) error {
+func (o *JoinTable) matchRows(r *moveEdit, p columnMove, fk *schema.Element, rows *unionBranch) error {
 	stays, goes := r.Path(o.On), r.Path(o.With)
 	check := func(table schema.ID, query schema.SQL, message string) {
-		r.forth.guards = append(r.forth.guards, guard{table, query, message})
+		r.up.guards = append(r.up.guards, guard{table, query, message})
 	}
-	r.forth.imposes = "the rows of " + stays + " and " + goes + " match one to one"
+	r.up.imposes = "the rows of " + stays + " and " + goes + " match one to one"
 	check(o.With, unmatched(o.With, o.On, p.link, schema.SQL{}), "a row of "+goes+" has no match in "+stays+", and would be lost")
 	if def := fk.ForeignKey(); !r.isUnique(fk.Parent, def.Columns) {
 		check(fk.Parent, grouped(fk.Parent, def.Columns, schema.SQL{Text: "count(*) > 1"}),
@@ -102,7 +102,7 @@ func (o *JoinTable) matchRows(r *reshaping, p passage, fk *schema.Element, rows 
 }
 
 // demote makes a primary key a unique constraint.
-func (r *reshaping) demote(key *schema.Element) {
+func (r *moveEdit) demote(key *schema.Element) {
 	plain := r.HasPlainName(key)
 	r.edit(key.ID, func(e *schema.Element) {
 		e.Kind = schema.KindUnique
@@ -113,7 +113,7 @@ func (r *reshaping) demote(key *schema.Element) {
 }
 
 // dropRepeats removes the constraints and indexes that came to a table that had the same already.
-func (r *reshaping) dropRepeats(table schema.ID, own []*schema.Element) {
+func (r *moveEdit) dropRepeats(table schema.ID, own []*schema.Element) {
 	for _, e := range r.Children(table, schema.AnyConstraint|schema.KindIndex) {
 		if slices.ContainsFunc(own, func(had *schema.Element) bool { return had.ID == e.ID }) {
 			continue

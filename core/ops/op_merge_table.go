@@ -46,7 +46,7 @@ func (o *MergeTable) admit(scope Scope) error {
 }
 
 func (o *MergeTable) Run(tx *Tx) error {
-	return tx.reshape(KeepsAccess{}, func(r *reshaping) error {
+	return tx.moveRows(KeepsAccess{}, func(r *moveEdit) error {
 		first := r.Get(o.On[0])
 		if err := cmp.Or(r.standsAlone(o.On...), o.check(r)); err != nil {
 			return err
@@ -84,7 +84,7 @@ func (o *MergeTable) Run(tx *Tx) error {
 	})
 }
 
-func (o *MergeTable) check(r *reshaping) error {
+func (o *MergeTable) check(r *moveEdit) error {
 	first := r.Get(o.On[0])
 	if len(o.On) < 2 || len(slices.Compact(slices.Sorted(slices.Values(o.On)))) < len(o.On) {
 		return r.invalid(first, "needs at least one other table in on=, each once")
@@ -98,7 +98,7 @@ func (o *MergeTable) check(r *reshaping) error {
 }
 
 // takeIn fits the new table, which began as a copy of the first source, to another. It returns what stands there for each of its parts.
-func (o *MergeTable) takeIn(r *reshaping, source *schema.Element) (mapping, error) {
+func (o *MergeTable) takeIn(r *moveEdit, source *schema.Element) (mapping, error) {
 	ids, merged := mapping{source.ID: o.ID}, r.Get(o.ID)
 	for _, column := range r.Columns(source.ID) {
 		twin := r.Child(o.ID, schema.KindColumn, column.Name)
@@ -135,7 +135,7 @@ func (o *MergeTable) takeIn(r *reshaping, source *schema.Element) (mapping, erro
 }
 
 // makeLogged keeps the rows of a logged source from being lost in a crash.
-func (o *MergeTable) makeLogged(r *reshaping) error {
+func (o *MergeTable) makeLogged(r *moveEdit) error {
 	for _, sequence := range r.ownedSequences(o.ID) {
 		r.edit(sequence.ID, func(e *schema.Element) { e.Sequence().Unlogged = false })
 	}
@@ -143,7 +143,7 @@ func (o *MergeTable) makeLogged(r *reshaping) error {
 }
 
 // shareGrants leaves only the grants that every source had, so that nobody gains the sight of more rows.
-func (o *MergeTable) shareGrants(r *reshaping, source *schema.Element, merged schema.ID) {
+func (o *MergeTable) shareGrants(r *moveEdit, source *schema.Element, merged schema.ID) {
 	revoke, lacking := schema.DiffGrants(r.Get(merged).Grants, source.Grants)
 	for _, g := range revoke {
 		r.edit(merged, func(e *schema.Element) { e.Grants = schema.WithoutGrant(e.Grants, g) })
@@ -155,7 +155,7 @@ func (o *MergeTable) shareGrants(r *reshaping, source *schema.Element, merged sc
 }
 
 // takeParts adds the indexes and keys that only this source has, and keeps the checks that all have.
-func (o *MergeTable) takeParts(r *reshaping, source *schema.Element, ids mapping) error {
+func (o *MergeTable) takeParts(r *moveEdit, source *schema.Element, ids mapping) error {
 	const kinds, governing = schema.AnyKind &^ schema.KindColumn, schema.KindTrigger | schema.KindPolicy
 	unmatched := r.Children(o.ID, kinds)
 	leave := func(e *schema.Element) {
@@ -200,9 +200,9 @@ func (o *MergeTable) takeParts(r *reshaping, source *schema.Element, ids mapping
 }
 
 // moveRows says how the rows travel, and what the views on each source read from here on.
-func (o *MergeTable) moveRows(r *reshaping, sources []mapping) error {
+func (o *MergeTable) moveRows(r *moveEdit, sources []mapping) error {
 	deal, unknown := route{from: o.ID}, 0
-	var rows reading
+	var rows sourceQuery
 	for n, id := range o.On {
 		out := outlet{into: id, columns: sources[n]}
 		if at := slices.IndexFunc(o.Where, func(origin Origin) bool { return origin.Table == id }); at >= 0 {
@@ -210,15 +210,15 @@ func (o *MergeTable) moveRows(r *reshaping, sources []mapping) error {
 		} else {
 			unknown++
 		}
-		rows, deal.outlets = append(rows, arm{table: id, columns: sources[n].reversed()}), append(deal.outlets, out)
+		rows, deal.outlets = append(rows, unionBranch{table: id, columns: sources[n].reversed()}), append(deal.outlets, out)
 	}
-	r.forth = motion{reads: o.On, transfers: []transfer{load{o.ID, rows}}, imposes: "the keys of " + o.Name + " hold across all the sources' rows"}
-	r.back = motion{reads: []schema.ID{o.ID}, transfers: []transfer{deal}}
+	r.up = rowMove{reads: o.On, transfers: []transfer{load{o.ID, rows}}, imposes: "the keys of " + o.Name + " hold across all the sources' rows"}
+	r.down = rowMove{reads: []schema.ID{o.ID}, transfers: []transfer{deal}}
 	if unknown > 1 {
-		r.back.loses = "which source each row of " + o.Name + " came from: those that meet no predicate all go to " + r.Path(o.On[deal.rest()])
+		r.down.loses = "which source each row of " + o.Name + " came from: those that meet no predicate all go to " + r.Path(o.On[deal.rest()])
 	}
 	for n, id := range o.On {
-		own, known := arm{table: o.ID, columns: sources[n]}, unknown <= 1 || !deal.outlets[n].where.IsZero()
+		own, known := unionBranch{table: o.ID, columns: sources[n]}, unknown <= 1 || !deal.outlets[n].where.IsZero()
 		if readers := r.Dependents(id, schema.AnyView); !known && len(readers) > 0 {
 			return r.cannotFollow(readers[0], "no where= says which rows came from %s", r.Path(id))
 		} else if !known {
@@ -230,9 +230,9 @@ func (o *MergeTable) moveRows(r *reshaping, sources []mapping) error {
 			}
 		}
 		strays := new(pgsql.Composer).Write("SELECT FROM ").Relation(id).Write(" t WHERE ").Embed(deal.choice(sources[n].reversed()))
-		r.forth.guards = append(r.forth.guards, guard{id, strays.Write(" IS DISTINCT FROM " + strconv.Itoa(n+1)).SQL(),
+		r.up.guards = append(r.up.guards, guard{id, strays.Write(" IS DISTINCT FROM " + strconv.Itoa(n+1)).SQL(),
 			"where= does not describe the rows of " + r.Path(id) + ", so they could not be told from the others"})
-		if err := r.redirectReaders(id, nil, reading{own}); err != nil {
+		if err := r.redirectReaders(id, nil, sourceQuery{own}); err != nil {
 			return err
 		}
 	}

@@ -34,7 +34,7 @@ func (o *MoveColumn) Run(tx *Tx) error {
 	if tx.Get(column.Parent).Kind != schema.KindTable {
 		return tx.invalid(column, "is not a table's")
 	}
-	return tx.reshape(o.KeepsAccess, func(r *reshaping) error {
+	return tx.moveRows(o.KeepsAccess, func(r *moveEdit) error {
 		fk, on, err := r.linkBetween(column.Parent, o.To, o.Via)
 		if err := cmp.Or(r.standsAlone(column.Parent, o.To), err); err != nil {
 			return err
@@ -42,10 +42,10 @@ func (o *MoveColumn) Run(tx *Tx) error {
 		if key := r.PrimaryKey(column.Parent); slices.Contains(on.here, o.On) || key != nil && slices.Contains(key.Key().Columns, o.On) {
 			return r.invalid(column, "is part of a key that identifies its rows")
 		}
-		p := passage{from: column.Parent, to: o.To, columns: []schema.ID{o.On}, link: on}
-		r.forth, r.back = o.motion(r, p), o.motion(r, passage{from: p.to, to: p.from, columns: p.columns, link: on.reversed()})
+		p := columnMove{from: column.Parent, to: o.To, columns: []schema.ID{o.On}, link: on}
+		r.up, r.down = o.rowMove(r, p), o.rowMove(r, columnMove{from: p.to, to: p.from, columns: p.columns, link: on.reversed()})
 		there := lookup{table: o.To, link: on, gives: mapping{o.On: o.On}, repeats: !r.isUnique(o.To, on.there)}
-		if err := r.redirectReaders(p.from, p.columns, reading{{table: p.from, lookups: []lookup{there}}}); err != nil {
+		if err := r.redirectReaders(p.from, p.columns, sourceQuery{{table: p.from, lookups: []lookup{there}}}); err != nil {
 			return err
 		}
 		if err := r.keepProtection(p); err != nil {
@@ -56,9 +56,9 @@ func (o *MoveColumn) Run(tx *Tx) error {
 	})
 }
 
-func (o *MoveColumn) motion(r *reshaping, p passage) motion {
+func (o *MoveColumn) rowMove(r *moveEdit, p columnMove) rowMove {
 	from, to, name := r.Path(p.from), r.Path(p.to), r.Get(o.On).Name
-	m := motion{
+	m := rowMove{
 		reads: []schema.ID{p.from, p.to}, transfers: []transfer{fill{p.to, p.from, p.reversed(), p.columns}},
 		imposes: "each value of " + name + " has a row in " + to + " to go to, and no row there gets two",
 		guards: []guard{{p.from, unmatched(p.from, p.to, p.link, nonNulls(p.columns, "= 1")),

@@ -120,7 +120,7 @@ func (o *MoveRows) write(w *Script, from, to *schema.Element) {
 	w.step(nil, off...)
 	move := w.step(from, ddl.Block(w.F(body, from, to, to, columns, columns, rows, rows, from, to, ddl.Literal(lost))))
 	move.Moves = true
-	move.alsoReading(to.ID, AccessExclusive)
+	move.alsoScanning(to.ID, AccessExclusive)
 	move.imposing("the rows that go to " + w.Path(to.ID) + " meet its constraints")
 	for _, column := range w.Columns(from.ID) {
 		if w.Child(to.ID, schema.KindColumn, column.Name) == nil && column.Column().Generated.IsZero() {

@@ -29,7 +29,7 @@ func (o *PartitionTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.Mint("id", &o.ID)
 	s.SQL("by", &o.By, pgsql.PartitionKey, &o.On, "the key, such as RANGE (year)").required()
-	into := s.add("into", &portionsValue{&o.Into, &o.By}, "a partition and its bound, such as old='FOR VALUES FROM (0) TO (2020)'; with no bound, the default partition")
+	into := s.add("into", &partitionSpecsValue{&o.Into, &o.By}, "a partition and its bound, such as old='FOR VALUES FROM (0) TO (2020)'; with no bound, the default partition")
 	into.clause, into.within = pgsql.PartitionBound, &o.On
 	s.Flag("empty", &o.Empty, "the table holds no rows, and gets no default partition")
 	o.slots(s)
@@ -53,7 +53,7 @@ func (o *PartitionTable) Run(tx *Tx) error {
 	if table := tx.Get(o.On); o.Empty && table.IsPartitioned() && table.Table().PartitionBy.Same(o.By) {
 		return tx.invalid(table, "is partitioned by that key already")
 	}
-	return tx.remake(o.On, func(r *reshaping) error {
+	return tx.remake(o.On, func(r *moveEdit) error {
 		source := r.Get(o.On)
 		table := r.edit(o.On, func(e *schema.Element) {
 			// A partitioned table stores nothing, so its partitions take how it was stored.
@@ -66,23 +66,23 @@ func (o *PartitionTable) Run(tx *Tx) error {
 		if err := o.check(r, table); err != nil {
 			return err
 		}
-		r.forth.imposes = "every row of " + table.Name + " is within the bound of a partition"
-		for n, portion := range o.portions(table) {
-			if err := o.addPartition(r, source, nthID(o.ID, n), portion); err != nil {
+		r.up.imposes = "every row of " + table.Name + " is within the bound of a partition"
+		for n, spec := range o.specs(table) {
+			if err := o.addPartition(r, source, nthID(o.ID, n), spec); err != nil {
 				return err
 			}
 			if o.Keeps {
 				r.closePartition(nthID(o.ID, n))
 			}
-			if portion.Where.IsZero() || schema.IsDefaultBound(portion.Where) {
-				r.forth.imposes = ""
+			if spec.Where.IsZero() || schema.IsDefaultBound(spec.Where) {
+				r.up.imposes = ""
 			}
 		}
 		return nil
 	})
 }
 
-func (o *PartitionTable) portions(table *schema.Element) []PartitionSpec {
+func (o *PartitionTable) specs(table *schema.Element) []PartitionSpec {
 	if len(o.Into) > 0 || o.Empty {
 		return o.Into
 	}
@@ -94,7 +94,7 @@ func (o *PartitionTable) portions(table *schema.Element) []PartitionSpec {
 }
 
 // check refuses what a partitioned table cannot have.
-func (o *PartitionTable) check(r *reshaping, table *schema.Element) error {
+func (o *PartitionTable) check(r *moveEdit, table *schema.Element) error {
 	for _, e := range r.Children(o.On, schema.AnyConstraint|schema.KindIndex) {
 		var unique []schema.ID
 		switch {
@@ -114,26 +114,26 @@ func (o *PartitionTable) check(r *reshaping, table *schema.Element) error {
 	return nil
 }
 
-func (o *PartitionTable) addPartition(r *reshaping, source *schema.Element, id schema.ID, portion PartitionSpec) error {
+func (o *PartitionTable) addPartition(r *moveEdit, source *schema.Element, id schema.ID, spec PartitionSpec) error {
 	was := source.Table()
-	if portion.Where.IsZero() {
-		portion.Where = pgsql.DefaultBound()
+	if spec.Where.IsZero() {
+		spec.Where = pgsql.DefaultBound()
 	}
-	def := &schema.Table{PartitionOf: source.ID, Bound: portion.Where, Unlogged: was.Unlogged, Storage: was.Storage}
+	def := &schema.Table{PartitionOf: source.ID, Bound: spec.Where, Unlogged: was.Unlogged, Storage: was.Storage}
 	// With no policy of its own, a partition then shows its rows only through its parent.
 	def.RowSecurity, def.ForceRowSecurity = was.RowSecurity, was.ForceRowSecurity && o.Keeps
 	if was.ReplicaIndex == 0 {
 		def.ReplicaIdentity = was.ReplicaIdentity
 	}
-	e := &schema.Element{ID: id, Kind: schema.KindTable, Parent: source.Parent, Name: portion.Name, Owner: source.Owner, Def: def}
-	if err := cmp.Or(r.checkBound(source.ID, portion.Where), r.create(e)); err != nil {
+	e := &schema.Element{ID: id, Kind: schema.KindTable, Parent: source.Parent, Name: spec.Name, Owner: source.Owner, Def: def}
+	if err := cmp.Or(r.checkBound(source.ID, spec.Where), r.create(e)); err != nil {
 		return err
 	}
 	return r.inheritAll(e, source.ID, true)
 }
 
 // closePartition takes away what default privileges give a new partition, and gives it its parent's replica identity.
-func (r *reshaping) closePartition(id schema.ID) {
+func (r *moveEdit) closePartition(id schema.ID) {
 	r.edit(id, func(e *schema.Element) {
 		e.Grants, e.Grantees = nil, nil
 		identity := r.Get(e.Table().PartitionOf).Table().ReplicaIndex
@@ -164,23 +164,23 @@ func (o *DepartitionTable) Run(tx *Tx) error {
 	if table := tx.Get(o.On); !table.IsPartitioned() {
 		return tx.invalid(table, "is not partitioned")
 	}
-	return tx.remake(o.On, func(r *reshaping) error {
+	return tx.remake(o.On, func(r *moveEdit) error {
 		r.edit(o.On, func(e *schema.Element) { e.Table().PartitionBy = schema.SQL{} })
-		r.back.imposes = "every row of " + r.Path(o.On) + " is within the bound of a partition"
+		r.down.imposes = "every row of " + r.Path(o.On) + " is within the bound of a partition"
 		return nil
 	})
 }
 
 // remake changes how a table is stored. Its partitions go, and its rows are loaded into a new table that takes its place.
-func (tx *Tx) remake(id schema.ID, edit func(r *reshaping) error) error {
+func (tx *Tx) remake(id schema.ID, edit func(r *moveEdit) error) error {
 	table := tx.Get(id)
 	if len(table.Table().Inherits) > 0 || !table.IsPartitioned() && len(tx.ChildTables(id)) > 0 {
 		return tx.invalid(table, "cannot mix inheritance with partitioning")
 	}
 	reload := func() error {
-		return tx.reshape(KeepsAccess{}, func(r *reshaping) error {
-			r.forth = motion{remade: []schema.ID{id}, reads: []schema.ID{id}, transfers: []transfer{load{id, reading{{table: id}}}}}
-			r.back = r.forth
+		return tx.moveRows(KeepsAccess{}, func(r *moveEdit) error {
+			r.up = rowMove{remade: []schema.ID{id}, reads: []schema.ID{id}, transfers: []transfer{load{id, sourceQuery{{table: id}}}}}
+			r.down = r.up
 			if err := dissolve(r, id); err != nil {
 				return err
 			}
@@ -206,7 +206,7 @@ func (tx *Tx) remake(id schema.ID, edit func(r *reshaping) error) error {
 }
 
 // dissolve removes a table's partitions, and names what goes with them that the table itself lacks.
-func dissolve(r *reshaping, table schema.ID) error {
+func dissolve(r *moveEdit, table schema.ID) error {
 	var left []string
 	for _, partition := range r.Partitions(table) {
 		for _, e := range DropClosure(r.Catalog, partition) {
@@ -233,7 +233,7 @@ func dissolve(r *reshaping, table schema.ID) error {
 }
 
 // computedAsIn reports whether a partition's column keeps its values when they are loaded through a table above it.
-func (r *reshaping) computedAsIn(table schema.ID, column *schema.Element) bool {
+func (r *moveEdit) computedAsIn(table schema.ID, column *schema.Element) bool {
 	origin := r.Child(table, schema.KindColumn, column.Name)
 	return origin == nil || origin.Column().Generated.IsZero() || r.CopiedTo(origin, column.Parent).Column().Generated.Same(column.Column().Generated)
 }

@@ -18,8 +18,8 @@ func policySlots(s *Slots, def *schema.Policy, on *schema.ID) {
 	s.SQL("check", &def.Check, pgsql.PolicyExpr, on, "the rows that may be written")
 }
 
-// settlePolicy checks a new version of a policy and spells its defaults in one way.
-func (tx *Tx) settlePolicy(e *schema.Element) error {
+// normalizePolicy checks a new version of a policy and spells its defaults in one way.
+func (tx *Tx) normalizePolicy(e *schema.Element) error {
 	p := e.Policy()
 	if p.Command == "all" {
 		p.Command = ""
@@ -50,7 +50,7 @@ func (o *CreatePolicy) Slots(s *Slots) {
 
 func (o *CreatePolicy) Run(tx *Tx) error {
 	e := o.element(schema.KindPolicy, &o.Def)
-	return cmp.Or(tx.settlePolicy(e), tx.createAlone(e))
+	return cmp.Or(tx.normalizePolicy(e), tx.createAlone(e))
 }
 
 // ReplacePolicy gives a policy a whole new definition.
@@ -72,7 +72,7 @@ func (o *ReplacePolicy) Run(tx *Tx) error {
 	old := tx.Get(o.On)
 	e := old.Clone()
 	*e.Policy() = o.Def
-	if err := tx.settlePolicy(e); err != nil {
+	if err := tx.normalizePolicy(e); err != nil {
 		return err
 	}
 	was, now := old.Policy(), e.Policy()

@@ -77,9 +77,9 @@ func (o *Rename) Run(tx *Tx) error {
 }
 
 // keepNotNullName spells out the generated name that a NOT NULL constraint keeps when what it was named after is renamed.
-func (tx *Tx) keepNotNullName(e *schema.Element, oldHolder, oldColumn, holder, column string) {
+func (tx *Tx) keepNotNullName(e *schema.Element, oldParent, oldColumn, holder, column string) {
 	if e.Column().NotNull && !e.Inherited {
-		name := cmp.Or(e.Column().NotNullName, schema.ObjectName(oldHolder, oldColumn, "not_null"))
+		name := cmp.Or(e.Column().NotNullName, schema.ObjectName(oldParent, oldColumn, "not_null"))
 		if name == schema.ObjectName(holder, column, "not_null") {
 			name = ""
 		}
@@ -118,7 +118,7 @@ func (o *Rename) renameForPartitions(w *Script, e *schema.Element) {
 		return
 	}
 	if e.Kind == schema.KindForeignKey {
-		for _, partition := range withHeirs(w.Catalog, e.Parent)[1:] {
+		for _, partition := range withChildTables(w.Catalog, e.Parent)[1:] {
 			w.step(nil, IfPresent(w.F("%v RENAME CONSTRAINT %v TO %v", w.Alter(partition), e, o.Name)))
 		}
 		return

@@ -27,33 +27,33 @@ func (*SplitTable) About() About {
 func (o *SplitTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the source")
 	s.Mint("id", &o.ID)
-	into := s.add("into", &portionsValue{portions: &o.Into}, "a new table and its predicate, such as recent='year >= 2020'; given once for each").required()
+	into := s.add("into", &partitionSpecsValue{specs: &o.Into}, "a new table and its predicate, such as recent='year >= 2020'; given once for each").required()
 	into.clause, into.within = pgsql.RowExpr, &o.On
 }
 
 func (o *SplitTable) Run(tx *Tx) error {
-	return tx.reshape(KeepsAccess{}, func(r *reshaping) error {
+	return tx.moveRows(KeepsAccess{}, func(r *moveEdit) error {
 		source := r.Get(o.On)
 		if err := cmp.Or(r.standsAlone(o.On), o.check(r, source)); err != nil {
 			return err
 		}
 		parts := r.Children(o.On, schema.AnyKind&^schema.KindColumn)
 		deal := route{from: o.On}
-		var rows reading
-		for n, portion := range o.Into {
+		var rows sourceQuery
+		for n, spec := range o.Into {
 			id := nthID(o.ID, n)
 			// The new tables share a serial column's sequence, so that their new rows never clash.
-			ids, err := r.cloneTable(source, id, portion.Name, parts, true)
+			ids, err := r.cloneTable(source, id, spec.Name, parts, true)
 			if err != nil {
 				return err
 			}
-			rows, deal.outlets = append(rows, arm{table: id, columns: ids}), append(deal.outlets, outlet{id, ids.reversed(), portion.Where})
+			rows, deal.outlets = append(rows, unionBranch{table: id, columns: ids}), append(deal.outlets, outlet{id, ids.reversed(), spec.Where})
 		}
-		r.forth = motion{reads: []schema.ID{o.On}, transfers: []transfer{deal}}
+		r.up = rowMove{reads: []schema.ID{o.On}, transfers: []transfer{deal}}
 		if deal.rest() < 0 {
-			r.forth.imposes = "every row of " + source.Name + " meets one of the predicates"
+			r.up.imposes = "every row of " + source.Name + " meets one of the predicates"
 		}
-		r.back = motion{transfers: []transfer{load{o.On, rows}}, imposes: "the keys of " + source.Name + " hold across all its rows"}
+		r.down = rowMove{transfers: []transfer{load{o.On, rows}}, imposes: "the keys of " + source.Name + " hold across all its rows"}
 		if err := r.redirectReaders(o.On, nil, rows); err != nil {
 			return err
 		}
@@ -64,10 +64,10 @@ func (o *SplitTable) Run(tx *Tx) error {
 	})
 }
 
-func (o *SplitTable) check(r *reshaping, source *schema.Element) error {
+func (o *SplitTable) check(r *moveEdit, source *schema.Element) error {
 	rests := 0
-	for _, portion := range o.Into {
-		if portion.Where.IsZero() {
+	for _, spec := range o.Into {
+		if spec.Where.IsZero() {
 			rests++
 		}
 	}

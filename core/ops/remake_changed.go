@@ -28,7 +28,7 @@ func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
 	rows := ddl.List(triggers, func(e *schema.Element) ddl.Text {
 		tables := []schema.ID{e.Parent}
 		if e.Trigger().PerRow && w.Get(e.Parent).IsPartitioned() {
-			tables = withHeirs(w.Catalog, e.Parent)
+			tables = withChildTables(w.Catalog, e.Parent)
 		}
 		return ddl.List(tables, func(table schema.ID) ddl.Text {
 			return w.F("(%v, %v, %v)", w.regclass(table), ddl.Literal(e.Name), ddl.Literal(letters[w.FiringOn(e, table)]))

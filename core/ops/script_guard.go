@@ -17,14 +17,14 @@ type guard struct {
 }
 
 func (g guard) write(w *Script) {
-	w.abortIf(w.F("EXISTS (%v)", g.query), g.message).reading(g.table)
+	w.abortIf(w.F("EXISTS (%v)", g.query), g.message).scanning(g.table)
 }
 
 func (w *Script) abortIf(condition ddl.Text, message string) *Step {
 	return w.step(nil, ddl.Block(w.F("\n    IF %v THEN\n        RAISE EXCEPTION USING MESSAGE = %v;\n    END IF", condition, ddl.Literal(message))))
 }
 
-func (s *Step) reading(table schema.ID) { s.Table, s.Lock, s.Scans = table, AccessShare, true }
+func (s *Step) scanning(table schema.ID) { s.Table, s.Lock, s.Scans = table, AccessShare, true }
 
 func (w *Script) regclass(id schema.ID) ddl.Text {
 	return ddl.Literal(string(w.F("%v", id))) + "::regclass"

@@ -32,7 +32,7 @@ func (w *Script) readsTablesUnder(step *Step, view *schema.Element, seen map[sch
 		if e.Kind == schema.KindView {
 			w.readsTablesUnder(step, e, seen)
 		} else if e.Kind.Is(schema.AnyRelation) {
-			step.alsoReading(e.ID, AccessShare)
+			step.alsoScanning(e.ID, AccessShare)
 		}
 	}
 }
@@ -67,14 +67,14 @@ func (w *Script) detach(partition *schema.Element) *Step {
 	outbound, inbound := w.keysAround(parent.ID)
 	step.alsoLocking(partition.ID, AccessExclusive)
 	if len(inbound) > 0 {
-		step.alsoReading(partition.ID, AccessExclusive)
+		step.alsoScanning(partition.ID, AccessExclusive)
 		step.Imposes = "no row refers to one of " + partition.Name
 	}
 	for _, fk := range outbound {
 		step.alsoLocking(fk.ForeignKey().Table, ShareRowExclusive)
 	}
 	for _, fk := range inbound {
-		step.alsoReading(fk.Parent, AccessExclusive)
+		step.alsoScanning(fk.Parent, AccessExclusive)
 	}
 	return step
 }
@@ -83,7 +83,7 @@ func (w *Script) detach(partition *schema.Element) *Step {
 func (w *Script) retypesKeys(step *Step, column *schema.Element) {
 	note := step.alsoLocking
 	if step.Rewrites {
-		note = step.alsoReading
+		note = step.alsoScanning
 	}
 	for _, member := range w.WithCopies(column) {
 		for _, fk := range w.Dependents(member.ID, schema.KindForeignKey) {
@@ -112,7 +112,7 @@ func (w *Script) provesDomain(step *Step, domain schema.ID) {
 		case user.Kind == schema.KindDomain:
 			w.provesDomain(step, user.ID)
 		case !user.Inherited && w.Get(user.Parent).Kind.Is(schema.KindTable|schema.KindMaterializedView):
-			step.alsoReading(user.Parent, Share)
+			step.alsoScanning(user.Parent, Share)
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (tx *Tx) editPublication(id schema.ID, members []pgsql.PublicationMember) {
 }
 
 // leavePublications takes the tables that are being dropped out of their publications, as PostgreSQL does.
-func (tx *Tx) leavePublications(dropped *doomed) {
+func (tx *Tx) leavePublications(dropped *dropClosure) {
 	for _, table := range dropped.list {
 		if table.Kind != schema.KindTable {
 			continue

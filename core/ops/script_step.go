@@ -90,7 +90,7 @@ func (s *Step) locking(lock Lock) *Step { s.Lock = lock; return s }
 
 func (s *Step) alsoLocking(table schema.ID, lock Lock) { s.hold(TableLock{table, lock, false}) }
 
-func (s *Step) alsoReading(table schema.ID, lock Lock) { s.hold(TableLock{table, lock, true}) }
+func (s *Step) alsoScanning(table schema.ID, lock Lock) { s.hold(TableLock{table, lock, true}) }
 
 func (s *Step) hold(held TableLock) {
 	if held.Table != s.Table && !slices.Contains(s.Also, held) {

@@ -41,7 +41,7 @@ func (v *idValue) parse(text string, slot *Slot, scope Scope) error {
 }
 
 func (v *idValue) show(slot *Slot, scope Scope) []string {
-	return []string{scope.spellIn(slot.Within(scope.Catalog), schema.ID(*v))}
+	return []string{scope.formatIn(slot.Within(scope.Catalog), schema.ID(*v))}
 }
 
 type idsValue []schema.ID
@@ -71,7 +71,7 @@ func (v *idsValue) parse(text string, slot *Slot, scope Scope) error {
 func (v *idsValue) show(slot *Slot, scope Scope) []string {
 	names := make([]string, len(*v))
 	for i, id := range *v {
-		names[i] = scope.spellIn(slot.Within(scope.Catalog), id)
+		names[i] = scope.formatIn(slot.Within(scope.Catalog), id)
 	}
 	return []string{strings.Join(names, ",")}
 }

@@ -66,45 +66,47 @@ func (v *extractedValue) show(slot *Slot, scope Scope) (texts []string) {
 	return texts
 }
 
-// portionsValue is stored as a list of [name, SQL].
-type portionsValue struct {
-	portions *[]PartitionSpec
+// partitionSpecsValue is stored as a list of [name, SQL].
+type partitionSpecsValue struct {
+	specs *[]PartitionSpec
 	// key is the partition key that bounds go by, which the table does not have yet.
 	key *schema.SQL
 }
 
-func portionFields(s *PartitionSpec) []value {
+func partitionSpecFields(s *PartitionSpec) []value {
 	return []value{(*textValue)(&s.Name), (*sqlValue)(&s.Where)}
 }
 
-func (*portionsValue) form() string   { return "table=SQL" }
-func (v *portionsValue) isZero() bool { return len(*v.portions) == 0 }
-func (v *portionsValue) clear()       { *v.portions = nil }
+func (*partitionSpecsValue) form() string   { return "table=SQL" }
+func (v *partitionSpecsValue) isZero() bool { return len(*v.specs) == 0 }
+func (v *partitionSpecsValue) clear()       { *v.specs = nil }
 
-func (v *portionsValue) encode() oplog.Value { return encodeRecords(*v.portions, portionFields) }
-func (v *portionsValue) decode(stored oplog.Value) error {
-	return decodeRecords(v.portions, stored, portionFields)
+func (v *partitionSpecsValue) encode() oplog.Value {
+	return encodeRecords(*v.specs, partitionSpecFields)
 }
-func (v *portionsValue) walk(w *schema.Walker) { walkRecords(*v.portions, w, portionFields) }
+func (v *partitionSpecsValue) decode(stored oplog.Value) error {
+	return decodeRecords(v.specs, stored, partitionSpecFields)
+}
+func (v *partitionSpecsValue) walk(w *schema.Walker) { walkRecords(*v.specs, w, partitionSpecFields) }
 
-func (v *portionsValue) parse(text string, slot *Slot, scope Scope) error {
+func (v *partitionSpecsValue) parse(text string, slot *Slot, scope Scope) error {
 	name, sql, err := cutName(text, slot, scope)
-	portion := PartitionSpec{Name: name}
+	spec := PartitionSpec{Name: name}
 	if err == nil && sql != "" {
 		if table := scope.Catalog.Get(*slot.within); v.key != nil && table != nil {
 			table = table.Clone()
 			table.Table().PartitionBy, scope.Catalog = *v.key, scope.Catalog.Clone()
 			scope.Catalog.Put(table)
 		}
-		err = (*sqlValue)(&portion.Where).parse(sql, slot, scope)
+		err = (*sqlValue)(&spec.Where).parse(sql, slot, scope)
 	}
-	*v.portions = append(*v.portions, portion)
+	*v.specs = append(*v.specs, spec)
 	return err
 }
 
-func (v *portionsValue) show(slot *Slot, scope Scope) (texts []string) {
-	for _, portion := range *v.portions {
-		texts = append(texts, joinName(portion.Name, (*sqlValue)(&portion.Where).show(slot, scope)))
+func (v *partitionSpecsValue) show(slot *Slot, scope Scope) (texts []string) {
+	for _, spec := range *v.specs {
+		texts = append(texts, joinName(spec.Name, (*sqlValue)(&spec.Where).show(slot, scope)))
 	}
 	return texts
 }

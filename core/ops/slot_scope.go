@@ -119,9 +119,9 @@ func named(elements []*schema.Element, name string) []*schema.Element {
 }
 
 // Format is the reverse of Resolve.
-func (scope Scope) Format(id schema.ID) string { return scope.spellIn(0, id) }
+func (scope Scope) Format(id schema.ID) string { return scope.formatIn(0, id) }
 
-func (scope Scope) spellIn(holder, id schema.ID) string {
+func (scope Scope) formatIn(holder, id schema.ID) string {
 	c := scope.Catalog
 	e := c.Last(id)
 	if e == nil {
@@ -150,17 +150,17 @@ func (scope Scope) spellIn(holder, id schema.ID) string {
 	}
 	prefix := scope.Format(parent)
 	if strings.Contains(name+prefix, `"`) {
-		return scope.spellQuoted(e)
+		return scope.formatQuoted(e)
 	}
 	return prefix + "." + name
 }
 
-// spellQuoted spells every part as SQL does, since one quoted part makes Resolve read them all that way.
-func (scope Scope) spellQuoted(e *schema.Element) string {
+// formatQuoted spells every part as SQL does, since one quoted part makes Resolve read them all that way.
+func (scope Scope) formatQuoted(e *schema.Element) string {
 	if e.Parent == 0 || e.Parent == scope.Schema {
 		return pgsql.Ident(e.Name)
 	}
-	return scope.spellQuoted(scope.Catalog.Last(e.Parent)) + "." + pgsql.Ident(e.Name)
+	return scope.formatQuoted(scope.Catalog.Last(e.Parent)) + "." + pgsql.Ident(e.Name)
 }
 
 // Candidates spells every living element of some kinds, for completion: one holder's children, or with 0 all.
@@ -168,7 +168,7 @@ func (scope Scope) Candidates(holder schema.ID, kinds schema.Kind) []string {
 	var names []string
 	for e := range scope.Catalog.Tree(holder) {
 		if e.Kind.Is(kinds) {
-			names = append(names, scope.spellIn(holder, e.ID))
+			names = append(names, scope.formatIn(holder, e.ID))
 		}
 	}
 	return names

@@ -7,20 +7,20 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// doomed is an element and all that PostgreSQL drops with it without being told to cascade.
-type doomed struct {
+// dropClosure is an element and all that PostgreSQL drops with it without being told to cascade.
+type dropClosure struct {
 	*schema.Catalog
 	list []*schema.Element
 	has  map[schema.ID]bool
 }
 
-func doom(c *schema.Catalog, e *schema.Element) *doomed {
-	d := &doomed{Catalog: c, has: map[schema.ID]bool{}}
+func closureOf(c *schema.Catalog, e *schema.Element) *dropClosure {
+	d := &dropClosure{Catalog: c, has: map[schema.ID]bool{}}
 	d.add(e)
 	return d
 }
 
-func (d *doomed) add(e *schema.Element) {
+func (d *dropClosure) add(e *schema.Element) {
 	if d.has[e.ID] {
 		return
 	}
@@ -69,7 +69,7 @@ func goesWith(dependent, e *schema.Element) bool {
 
 type blocker struct{ dependent, on *schema.Element }
 
-func (d *doomed) blockers() []blocker {
+func (d *dropClosure) blockers() []blocker {
 	var found []blocker
 	for _, e := range d.list {
 		dependents := d.Dependents(e.ID, schema.AnyKind)
@@ -91,12 +91,12 @@ func (d *doomed) blockers() []blocker {
 }
 
 // DropClosure lists an element and all that is dropped with it.
-func DropClosure(c *schema.Catalog, e *schema.Element) []*schema.Element { return doom(c, e).list }
+func DropClosure(c *schema.Catalog, e *schema.Element) []*schema.Element { return closureOf(c, e).list }
 
 // Obstacle returns an op that DROP … CASCADE would do before dropping e, or nil once nothing is in the way.
 // The op is a Drop, which may have obstacles of its own, or a DropDefault.
 func Obstacle(c *schema.Catalog, e *schema.Element) Op {
-	blockers := doom(c, e).blockers()
+	blockers := closureOf(c, e).blockers()
 	if len(blockers) == 0 {
 		return nil
 	}

@@ -10,8 +10,8 @@ import (
 // It returns the heirs' own indexes that became part of a new one, as they were before.
 func (tx *Tx) handDown(e *schema.Element) ([]*schema.Element, error) {
 	var adopted []*schema.Element
-	for _, heir := range tx.ChildTables(e.Parent) {
-		more, err := tx.inherit(heir, e, true)
+	for _, child := range tx.ChildTables(e.Parent) {
+		more, err := tx.inherit(child, e, true)
 		if err != nil {
 			return nil, err
 		}
@@ -21,10 +21,10 @@ func (tx *Tx) handDown(e *schema.Element) ([]*schema.Element, error) {
 }
 
 // inheritAll makes a table match a new parent. Without mayAdd, it must have the parent's columns and checks already.
-func (tx *Tx) inheritAll(heir *schema.Element, parent schema.ID, mayAdd bool) error {
+func (tx *Tx) inheritAll(child *schema.Element, parent schema.ID, mayAdd bool) error {
 	for _, kinds := range []schema.Kind{schema.KindColumn, schema.KindCheck | schema.AnyIndexed} {
 		for _, e := range tx.Children(parent, kinds) {
-			if _, err := tx.inherit(heir, e, mayAdd); err != nil {
+			if _, err := tx.inherit(child, e, mayAdd); err != nil {
 				return err
 			}
 		}
@@ -32,34 +32,34 @@ func (tx *Tx) inheritAll(heir *schema.Element, parent schema.ID, mayAdd bool) er
 	return nil
 }
 
-func (tx *Tx) inherit(heir, e *schema.Element, mayAdd bool) ([]*schema.Element, error) {
-	isPartition := heir.Table().PartitionOf != 0
+func (tx *Tx) inherit(child, e *schema.Element, mayAdd bool) ([]*schema.Element, error) {
+	isPartition := child.Table().PartitionOf != 0
 	switch {
 	case e.Kind == schema.KindCheck && e.Check().NoInherit, e.Kind.Is(schema.AnyIndexed) && !isPartition:
 		return nil, nil
 	case e.Kind.Is(schema.AnyIndexed):
-		if own := tx.matchingIndex(heir, e); own != nil {
+		if own := tx.matchingIndex(child, e); own != nil {
 			tx.edit(own.ID, func(own *schema.Element) { own.AttachedTo = e.ID })
 			return []*schema.Element{own}, nil
 		}
 	default:
-		if own := tx.Child(heir.ID, e.Kind, e.Name); own != nil {
+		if own := tx.Child(child.ID, e.Kind, e.Name); own != nil {
 			return nil, tx.merge(own, e, isPartition)
 		}
 		if !mayAdd {
-			return nil, tx.invalid(heir, "lacks %s", tx.Describe(e))
+			return nil, tx.invalid(child, "lacks %s", tx.Describe(e))
 		}
 	}
-	twin := tx.copyFor(heir, e)
+	twin := tx.copyFor(child, e)
 	if err := tx.create(twin); err != nil {
 		return nil, err
 	}
 	return tx.handDown(twin)
 }
 
-func (tx *Tx) copyFor(heir, e *schema.Element) *schema.Element {
-	twin := tx.CopiedTo(e, heir.ID)
-	*twin = schema.Element{ID: tx.derive(heir.ID, e.ID.String()), Kind: e.Kind, Parent: heir.ID, Name: e.Name, Def: twin.Def}
+func (tx *Tx) copyFor(child, e *schema.Element) *schema.Element {
+	twin := tx.CopiedTo(e, child.ID)
+	*twin = schema.Element{ID: tx.derive(child.ID, e.ID.String()), Kind: e.Kind, Parent: child.ID, Name: e.Name, Def: twin.Def}
 	switch {
 	case e.Kind.Is(schema.AnyIndexed):
 		twin.AttachedTo, twin.Name = e.ID, tx.GeneratedName(twin)
@@ -89,12 +89,12 @@ func (tx *Tx) merge(own, origin *schema.Element, isPartition bool) error {
 }
 
 // matchingIndex finds a partition's own index or key that PostgreSQL would attach to one of its parent's.
-func (tx *Tx) matchingIndex(heir, e *schema.Element) *schema.Element {
-	candidates := tx.Children(heir.ID, schema.AnyIndexed)
+func (tx *Tx) matchingIndex(child, e *schema.Element) *schema.Element {
+	candidates := tx.Children(child.ID, schema.AnyIndexed)
 	if len(candidates) == 0 {
 		return nil
 	}
-	want := tx.CopiedTo(e, heir.ID)
+	want := tx.CopiedTo(e, child.ID)
 	for _, own := range candidates {
 		if own.AttachedTo == 0 && (e.Kind == schema.KindIndex || own.Kind != schema.KindIndex) && sameIndex(own, want) {
 			return own

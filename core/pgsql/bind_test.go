@@ -183,12 +183,12 @@ func TestTraitsAndParamsHaveOneSpelling(t *testing.T) {
 		t.Error("a body passed as a trait")
 	}
 	f := newFixture(t)
-	var spelled []string
+	var rendered []string
 	for _, p := range f.params("double precision, INOUT m mood = 'ok', n b.note%TYPE DEFAULT NULL, TABLE z int[]") {
-		spelled = append(spelled, strings.Join([]string{p.Mode, p.Name, pgsql.TypeName(f.Catalog, p.Type), p.Default.Text}, "/"))
+		rendered = append(rendered, strings.Join([]string{p.Mode, p.Name, pgsql.TypeName(f.Catalog, p.Type), p.Default.Text}, "/"))
 	}
-	if want := []string{"//double precision/", "inout/m/public.mood/'ok'", "/n/character varying(20)/NULL", "table/z/integer[]/"}; !slices.Equal(spelled, want) {
-		t.Errorf("got %q", spelled)
+	if want := []string{"//double precision/", "inout/m/public.mood/'ok'", "/n/character varying(20)/NULL", "table/z/integer[]/"}; !slices.Equal(rendered, want) {
+		t.Errorf("got %q", rendered)
 	}
 }
 

@@ -150,7 +150,7 @@ func (b *binding) resolve(op string, overloads []typing.Signature, call typing.C
 		b.unsure = b.unsure || !b.rules.Understands(t) && !choice.Exact
 	}
 	if choice.Sure {
-		args = b.settle(args, choice.Wants, func(types []typing.Type) bool {
+		args = b.coerceArgs(args, choice.Wants, func(types []typing.Type) bool {
 			call.Args = types
 			return b.rules.Choose(overloads, call).Same(choice)
 		})

@@ -36,8 +36,8 @@ func (f *fixture) store(samples []sample) {
 	}
 }
 
-// spellings returns the server's own text for each stored sample.
-func (f *fixture) spellings(samples []sample, searchPath, pretty string) []string {
+// renderedNames returns the server's own text for each stored sample.
+func (f *fixture) renderedNames(samples []sample, searchPath, pretty string) []string {
 	script := "SET search_path = " + searchPath + "; SET timezone = 'UTC';\n"
 	for i, s := range samples {
 		script += s.fill(s.fetch, strconv.Itoa(i), "", pretty) + "\\echo ====\n"
@@ -50,10 +50,10 @@ func TestTheServersSpellingHasTheSameCanon(t *testing.T) {
 	f := newFixture(t)
 	samples, _ := readGroups(t, "samples.txt")
 	f.store(samples)
-	for _, spelled := range [][]string{f.spellings(samples, "''", "false"), f.spellings(samples, "public", "true")} {
+	for _, rendered := range [][]string{f.renderedNames(samples, "''", "false"), f.renderedNames(samples, "public", "true")} {
 		for i, s := range samples {
-			if f.bind(f.site(s), s.text).Compare(f.bind(f.site(s), spelled[i])) != schema.Alike {
-				t.Errorf("not alike:\n%s\n%s", s.text, spelled[i])
+			if f.bind(f.site(s), s.text).Compare(f.bind(f.site(s), rendered[i])) != schema.Alike {
+				t.Errorf("not alike:\n%s\n%s", s.text, rendered[i])
 			}
 		}
 	}
@@ -64,7 +64,7 @@ func TestOnlySamplesOfOneGroupAreAlike(t *testing.T) {
 	f := newFixture(t)
 	samples, groups := readGroups(t, "meanings.txt")
 	f.store(samples)
-	stored := f.spellings(samples, "''", "false")
+	stored := f.renderedNames(samples, "''", "false")
 	bound := make([]schema.SQL, len(samples))
 	for i, s := range samples {
 		bound[i] = f.bind(f.site(s), s.text)
@@ -127,7 +127,7 @@ func TestOutputsHaveTheServersNamesAndTypes(t *testing.T) {
 		}
 	}
 	f.store(views)
-	for i, listed := range f.spellings(views, "public", "") {
+	for i, listed := range f.renderedNames(views, "public", "") {
 		columns, outputs := strings.Split(strings.TrimSpace(listed), "\n"), f.bind(f.site(views[i]), views[i].text).Outputs
 		if len(columns) != len(outputs) {
 			t.Errorf("%s: got %v, want %v", views[i].text, outputs, columns)

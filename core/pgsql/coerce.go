@@ -79,9 +79,9 @@ func uncast(t *term, to typing.Type, automatic func(from, to typing.Type) bool) 
 	return t
 }
 
-// settle brings arguments to the types that their context chose. It leaves out the casts, written
+// coerceArgs brings arguments to the types that their context chose. It leaves out the casts, written
 // or not, if the choice is the same without them. So the form outlasts a change of a column's type.
-func (b *binding) settle(args []*term, wants []typing.Type, sameChoice func([]typing.Type) bool) []*term {
+func (b *binding) coerceArgs(args []*term, wants []typing.Type, sameChoice func([]typing.Type) bool) []*term {
 	full, lean := make([]*term, len(args)), make([]*term, len(args))
 	for i, arg := range args {
 		full[i] = b.cast(arg, wants[i])
@@ -107,7 +107,7 @@ func (b *binding) commonType(terms []*term) typing.Type {
 func (b *binding) unify(args []*term) ([]*term, typing.Type) {
 	common := b.commonType(args)
 	wants := slices.Repeat([]typing.Type{common.Bare()}, len(args))
-	return b.settle(args, wants, func(types []typing.Type) bool { return b.rules.Common(types) == common.Bare() }), common
+	return b.coerceArgs(args, wants, func(types []typing.Type) bool { return b.rules.Common(types) == common.Bare() }), common
 }
 
 // assigned is the form of a value that is stored in, or used as, a given type.
@@ -166,7 +166,7 @@ func (b *binding) declared(t typing.Type) schema.Type {
 	if t.IsZero() || t == typing.Untyped {
 		return schema.Type{}
 	}
-	declared := schema.Type{Text: spell(schema.TypeParts{Base: t.Base, Modifiers: t.Modifiers}), Element: t.Element}
+	declared := schema.Type{Text: formatTypeName(schema.TypeParts{Base: t.Base, Modifiers: t.Modifiers}), Element: t.Element}
 	if t.Element != 0 {
 		declared.Text = Name(b.Catalog, t.Element)
 	}

@@ -54,7 +54,7 @@ func (b *binding) typedConstant(t *term, to typing.Type) *term {
 		typed.id, typed.detail = b.objectConstant(t, to.Base)
 	default:
 		var exact bool
-		typed.detail, exact = typing.Value(b.settled(t, to), to)
+		typed.detail, exact = typing.Value(b.resolveConstant(t, to), to)
 		b.unsure = b.unsure || !exact
 	}
 	return typed

@@ -61,7 +61,7 @@ func (m *BoundModel) Reads(read func(id schema.ID, offset int)) {
 // Rewrite gives the least changes that make the query mean in one catalog what it meant in the one
 // where it was bound. Its columns keep their names.
 func (m *BoundModel) Rewrite(bound, now *schema.Catalog) []Splice {
-	was, is := spellings(bound, m.sql), spellings(now, m.sql)
+	was, is := renderedNames(bound, m.sql), renderedNames(now, m.sql)
 	var splices []Splice
 	for from, to := 0, 0; from < len(is); from = to {
 		ref := m.sql.Refs[from]
@@ -82,14 +82,14 @@ func (m *BoundModel) Rewrite(bound, now *schema.Catalog) []Splice {
 	return splices
 }
 
-// spellings is what Render would write for each ref.
-func spellings(c *schema.Catalog, s schema.SQL) []string {
+// renderedNames is what Render would write for each ref.
+func renderedNames(c *schema.Catalog, s schema.SQL) []string {
 	r := renderer{Catalog: c, SQL: s}
 	r.readSources()
 	pieces, done := make([]string, len(s.Refs)), 0
 	for i, ref := range s.Refs {
 		r.write(s.Text[min(done, ref.At):ref.At])
-		pieces[i] = r.spell(i)
+		pieces[i] = r.renderRef(i)
 		r.write(pieces[i])
 		done = ref.At + ref.Len
 	}

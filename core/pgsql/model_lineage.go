@@ -193,7 +193,7 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 		return t.column(node.GetColumnRef(), scope)
 	}
 	var lineages, expressions, formulas, arithmetic []string
-	skeleton := spellTree(nil, reflect.ValueOf(root), func(node any) bool {
+	skeleton := appendTree(nil, reflect.ValueOf(root), func(node any) bool {
 		var leaf ModelColumn
 		switch n := node.(type) {
 		case *pg.ColumnRef:
@@ -252,7 +252,7 @@ func formula(root syntax.Tree, skeleton []byte, leaves []string) string {
 		if operand.GetColumnRef() != nil {
 			return leaves[0]
 		}
-		skeleton = spellTree(nil, reflect.ValueOf(operand), func(node any) bool {
+		skeleton = appendTree(nil, reflect.ValueOf(operand), func(node any) bool {
 			switch node.(type) {
 			case *pg.ColumnRef, *pg.SelectStmt:
 				return true

@@ -122,7 +122,7 @@ func itemEnd(ts syntax.Tokens, target *pg.ResTarget) int {
 }
 
 func sameTree(a, b syntax.Tree) bool {
-	return bytes.Equal(spellTree(nil, reflect.ValueOf(a), nil), spellTree(nil, reflect.ValueOf(b), nil))
+	return bytes.Equal(appendTree(nil, reflect.ValueOf(a), nil), appendTree(nil, reflect.ValueOf(b), nil))
 }
 
 // selectList spells columns out, with the one that is called has under the name wants.

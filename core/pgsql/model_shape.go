@@ -48,15 +48,15 @@ func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts syntax.Tokens, newer []synt
 			return &ModelFault{"__ref and __source stand for a relation, so they go after FROM or JOIN", call.Start}
 		}
 	}
-	spelled := spellTree(nil, reflect.ValueOf(tree), nil)
+	rendered := appendTree(nil, reflect.ValueOf(tree), nil)
 	for _, form := range newer { // the tree holds only part of these
 		i := ts.Index(int32(form.At))
 		for _, t := range ts.List[i:ts.Next(i+1)] {
-			spelled = append(spelled, t.Text+"\x00"...)
+			rendered = append(rendered, t.Text+"\x00"...)
 			q.newer[int32(form.At)] += t.Text + "\x00"
 		}
 	}
-	sum := sha256.Sum256(spelled)
+	sum := sha256.Sum256(rendered)
 	q.Shape = hex.EncodeToString(sum[:8])
 	return a.fault
 }
@@ -187,24 +187,24 @@ func (a *anonymizer) visit(t syntax.Tree, scope *visible) bool {
 	return true
 }
 
-// spellTree writes what is set in a tree, by name, so that fields which a later parser adds change nothing.
+// appendTree writes what is set in a tree, by name, so that fields which a later parser adds change nothing.
 // It leaves out the nodes for which skip, if there is one, returns true.
-func spellTree(out []byte, v reflect.Value, skip func(node any) bool) []byte {
+func appendTree(out []byte, v reflect.Value, skip func(node any) bool) []byte {
 	switch v.Kind() {
 	case reflect.Pointer, reflect.Interface:
 		if skip != nil && !v.IsNil() && skip(v.Interface()) {
 			return out
 		}
-		return spellTree(out, v.Elem(), skip)
+		return appendTree(out, v.Elem(), skip)
 	case reflect.Slice:
 		for i := range v.Len() {
-			out = append(spellTree(out, v.Index(i), skip), ',')
+			out = append(appendTree(out, v.Index(i), skip), ',')
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
 			if field := v.Field(i); field.CanInterface() && !field.IsZero() {
 				if name := v.Type().Field(i).Name; name != "Location" {
-					out = append(spellTree(append(append(out, name...), '('), field, skip), ')')
+					out = append(appendTree(append(append(out, name...), '('), field, skip), ')')
 				}
 			}
 		}

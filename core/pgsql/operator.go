@@ -89,7 +89,7 @@ func (b *binding) quantified(quantifier string, name []string, left, array *term
 	args := []*term{left, array}
 	if choice := choose(typesOf(args)); choice.Sure {
 		wants := []typing.Type{choice.Wants[0], choice.Wants[1].ArrayOf()}
-		args = b.settle(args, wants, func(types []typing.Type) bool { return choose(types).Same(choice) })
+		args = b.coerceArgs(args, wants, func(types []typing.Type) bool { return choose(types).Same(choice) })
 	} else {
 		b.unsure = true
 	}

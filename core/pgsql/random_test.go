@@ -67,7 +67,7 @@ EXCEPTION WHEN OTHERS THEN END $$;
 SET timezone = 'UTC';
 `
 
-type stored struct{ query, typ, spelled, respelled string }
+type stored struct{ query, typ, rendered, rewritten string }
 
 // offer returns those queries that the server accepts.
 func (f *fixture) offer(queries []string) (accepted []stored) {
@@ -92,7 +92,7 @@ func TestRandomExpressionsAgreeWithTheServer(t *testing.T) {
 	}
 	site, unsure, accepted := pgsql.Site{Clause: pgsql.Query}, 0, f.offer(queries)
 	for _, row := range accepted {
-		query, typ, spelled, respelled := row.query, row.typ, row.spelled, row.respelled
+		query, typ, rendered, rewritten := row.query, row.typ, row.rendered, row.rewritten
 		sql := f.bind(site, query)
 		if sql.IsZero() {
 			continue
@@ -100,16 +100,16 @@ func TestRandomExpressionsAgreeWithTheServer(t *testing.T) {
 		if got := f.Catalog.OutputType(sql.Outputs[0]); !got.IsZero() && !got.SameBase(f.typ(typ)) {
 			t.Errorf("%s\nis a %s, not a %s", query, typ, got.Text)
 		}
-		switch sql.Compare(f.bind(site, spelled)) {
+		switch sql.Compare(f.bind(site, rendered)) {
 		case schema.CannotTell:
 			unsure++
 			if testing.Verbose() {
-				t.Logf("cannot tell\n%s\n%s", query, spelled)
+				t.Logf("cannot tell\n%s\n%s", query, rendered)
 			}
 		case schema.Different:
 			// Sometimes the server does not read its own spelling back as the same.
-			if spelled == respelled {
-				t.Errorf("different:\n%s\n%s", query, spelled)
+			if rendered == rewritten {
+				t.Errorf("different:\n%s\n%s", query, rendered)
 			}
 		}
 	}
@@ -146,8 +146,8 @@ func TestRandomCastsAreHiddenOnlyWhereTheyChangeNothing(t *testing.T) {
 	}
 	hidden := f.offer(variants)
 	for _, row := range hidden {
-		if was := original[row.query]; row.typ != was.typ || relabels.ReplaceAllString(row.respelled, "") != relabels.ReplaceAllString(was.respelled, "") {
-			t.Errorf("alike:\n%s\n%s\n%s\n%s", was.query, row.query, was.respelled, row.respelled)
+		if was := original[row.query]; row.typ != was.typ || relabels.ReplaceAllString(row.rewritten, "") != relabels.ReplaceAllString(was.rewritten, "") {
+			t.Errorf("alike:\n%s\n%s\n%s\n%s", was.query, row.query, was.rewritten, row.rewritten)
 		}
 	}
 	t.Logf("%d hidden casts", len(hidden))

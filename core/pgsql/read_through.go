@@ -174,9 +174,9 @@ func (sp *splicer) loosen(i int) (schema.Ref, bool) {
 		if at := sp.tokens.Index(int32(ref.At)); sp.tokens.Get(at-1).Is(".") && sp.tokens.Get(at-2).Is(")") {
 			return ref, false
 		}
-		fixed.Text = sp.spell(i)
+		fixed.Text = sp.renderRef(i)
 	case outputRef, starRef, itemRef:
-		fixed.Text = sp.spell(i)
+		fixed.Text = sp.renderRef(i)
 		// The next item takes its comma from this one's form.
 		if next := i + 1; ref.Form != outputRef && next < len(sp.Refs) && sp.Refs[next].Form == ref.Form && sp.Refs[next].Len == 0 && !sp.isOurs(sp.Refs[next].Target) {
 			fixed.Text += ", "

@@ -23,7 +23,7 @@ func render(c *schema.Catalog, s schema.SQL, anyOrder bool) string {
 			continue // only a log that was edited by hand has such a ref
 		}
 		r.write(s.Text[done:ref.At])
-		r.write(r.spell(i))
+		r.write(r.renderRef(i))
 		done = ref.At + ref.Len
 	}
 	r.write(s.Text[done:])
@@ -53,7 +53,7 @@ func (r *renderer) write(piece string) {
 	r.out = append(r.out, piece...)
 }
 
-func (r *renderer) spell(i int) string {
+func (r *renderer) renderRef(i int) string {
 	switch ref := r.Refs[i]; ref.Form {
 	case nameRef:
 		return Name(r.Catalog, ref.Target)

@@ -105,10 +105,10 @@ func TestRenderingFollowsChangesAsTheServerDoes(t *testing.T) {
 			if err := f.Try(script); err != nil {
 				t.Fatal(explain(err, script))
 			}
-			spelled := f.spellings(append(samples, samples...), "''", "false")
+			rendered := f.renderedNames(append(samples, samples...), "''", "false")
 			for i, s := range samples {
-				held := strings.TrimSpace(spelled[i])
-				made := strings.ReplaceAll(strings.TrimSpace(spelled[len(samples)+i]), "x"+strconv.Itoa(len(samples)+i), "x"+strconv.Itoa(i))
+				held := strings.TrimSpace(rendered[i])
+				made := strings.ReplaceAll(strings.TrimSpace(rendered[len(samples)+i]), "x"+strconv.Itoa(len(samples)+i), "x"+strconv.Itoa(i))
 				if groups[i] > 0 && f.bind(f.site(s), held).Same(f.bind(f.site(s), made)) {
 					continue
 				}

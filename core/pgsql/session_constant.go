@@ -22,9 +22,9 @@ var (
 	utcNames = []string{"utc", "gmt", "etc/utc", "etc/gmt", "0"}
 )
 
-// settled returns a constant's text as any session reads it. It writes in the source's time zone where it can, and
+// resolveConstant returns a constant's text as any session reads it. It writes in the source's time zone where it can, and
 // otherwise refuses what the source's settings decide: a snapshot has the constant and not the settings.
-func (b *binding) settled(t *term, to typing.Type) string {
+func (b *binding) resolveConstant(t *term, to typing.Type) string {
 	value, base := t.detail, b.rules.Underlying(to).Base
 	if b.Settings == nil || !strings.ContainsAny(value, "0123456789") {
 		return value

@@ -55,7 +55,7 @@ func TraitsOf(have []string, options []*pg.Node) ([]string, error) {
 		return nil, err
 	}
 	defaultCost := "100"
-	spelled := map[string]string{}
+	rendered := map[string]string{}
 	var settings []*pg.VariableSetStmt
 	for _, node := range slices.Concat(earlier, options) {
 		option := node.GetDefElem()
@@ -67,24 +67,24 @@ func TraitsOf(have []string, options []*pg.Node) ([]string, error) {
 		case "set":
 			settings = withSetting(settings, arg.GetVariableSetStmt())
 		default:
-			spelled[name] = spellTrait(name, arg)
+			rendered[name] = formatTrait(name, arg)
 		}
 	}
 	var traits []string
 	for _, name := range traitOrder {
-		switch trait := spelled[name]; trait {
+		switch trait := rendered[name]; trait {
 		case "", "VOLATILE", "PARALLEL UNSAFE", "ROWS 1000", "COST " + defaultCost:
 		default:
 			traits = append(traits, trait)
 		}
 	}
 	for _, setting := range settings {
-		traits = append(traits, spellSetting(setting))
+		traits = append(traits, formatSetting(setting))
 	}
 	return traits, nil
 }
 
-func spellTrait(name string, arg *pg.Node) string {
+func formatTrait(name string, arg *pg.Node) string {
 	switch name {
 	case "volatility":
 		return strings.ToUpper(ConstantText(arg))
@@ -123,7 +123,7 @@ func withSetting(settings []*pg.VariableSetStmt, set *pg.VariableSetStmt) []*pg.
 	return append(settings, set)
 }
 
-func spellSetting(set *pg.VariableSetStmt) string {
+func formatSetting(set *pg.VariableSetStmt) string {
 	name := syntax.Fold(set.Name)
 	head := "SET " + dotted(strings.Split(name, "."))
 	if set.Kind == pg.VariableSetKind_VAR_SET_CURRENT {

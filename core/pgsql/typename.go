@@ -87,7 +87,7 @@ func TypeName(c *schema.Catalog, t schema.Type) string {
 		return ""
 	}
 	parts := t.Parts()
-	name := spell(parts)
+	name := formatTypeName(parts)
 	if t.Element != 0 {
 		name = Name(c, t.Element)
 	} else if strings.Contains(t.Text, ".") {
@@ -101,8 +101,8 @@ func TypeName(c *schema.Catalog, t schema.Type) string {
 	return name
 }
 
-// spell writes a type without its schema and its array brackets.
-func spell(p schema.TypeParts) string {
+// formatTypeName writes a type without its schema and its array brackets.
+func formatTypeName(p schema.TypeParts) string {
 	switch {
 	case p.Modifiers == "" && p.Base == "character":
 		return "bpchar" // character alone means character(1)

@@ -98,12 +98,12 @@ func (b *binding) repeatsClassType(i int) bool {
 	if !b.Get(i).Is("(") || !b.Match(0, "create", "operator", "class") || !afterNumber && !afterOperator {
 		return false
 	}
-	spelled := func(at int) string {
+	rendered := func(at int) string {
 		word, _ := b.wordAt(at)
 		return fmt.Sprint(word.id, word.detail)
 	}
-	own, items := spelled(b.Find(0, "for", "type")+2), b.Items(i+1, b.Next(i)-1)
-	return len(items) == 2 && spelled(items[0][0]) == own && spelled(items[1][0]) == own
+	own, items := rendered(b.Find(0, "for", "type")+2), b.Items(i+1, b.Next(i)-1)
+	return len(items) == 2 && rendered(items[0][0]) == own && rendered(items[1][0]) == own
 }
 
 func (b *binding) wordAt(i int) (*term, int) {

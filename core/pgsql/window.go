@@ -11,8 +11,8 @@ import (
 
 // The bits of a window's frame options that say only how the frame was written, and the frame that is the default.
 const (
-	frameSpelling = 0x1 | 0x10
-	defaultFrame  = 0x2 | 0x20 | 0x400
+	frameText    = 0x1 | 0x10
+	defaultFrame = 0x2 | 0x20 | 0x400
 )
 
 // window binds OVER. A named window is written out.
@@ -37,7 +37,7 @@ func (b *binding) window(n *pg.WindowDef) *term {
 		}
 		t.args = append(t.args, offset)
 	}
-	if frame := n.FrameOptions &^ frameSpelling; frame != defaultFrame {
+	if frame := n.FrameOptions &^ frameText; frame != defaultFrame {
 		t.detail = strconv.Itoa(int(frame))
 	}
 	return t

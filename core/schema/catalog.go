@@ -83,12 +83,12 @@ func (c *Catalog) Tree(id ID) iter.Seq[*Element] {
 	return func(yield func(*Element) bool) { c.descend(id, yield) }
 }
 
-// holders are the kinds that can have children.
-const holders = KindSchema | AnyRelation | AnyType
+// parentKinds are the kinds that can have children.
+const parentKinds = KindSchema | AnyRelation | AnyType
 
 func (c *Catalog) descend(id ID, yield func(*Element) bool) bool {
 	for _, child := range c.children(id) {
-		if !yield(child) || child.Kind.Is(holders) && !c.descend(child.ID, yield) {
+		if !yield(child) || child.Kind.Is(parentKinds) && !c.descend(child.ID, yield) {
 			return false
 		}
 	}

@@ -51,8 +51,8 @@ func (c *Catalog) Copies(e *Element) []*Element {
 		return nil
 	}
 	var copies []*Element
-	for _, heir := range c.ChildTables(e.Parent) {
-		if twin := c.Child(heir.ID, e.Kind, e.Name); twin != nil {
+	for _, child := range c.ChildTables(e.Parent) {
+		if twin := c.Child(child.ID, e.Kind, e.Name); twin != nil {
 			copies = append(copies, twin)
 		}
 	}
@@ -78,12 +78,12 @@ func (c *Catalog) Origins(e *Element) []*Element {
 	if e.AttachedTo != 0 {
 		return []*Element{c.Last(e.AttachedTo)}
 	}
-	holder := c.Last(e.Parent)
-	if !e.Kind.Is(KindColumn|KindCheck) || holder.Kind != KindTable {
+	parent := c.Last(e.Parent)
+	if !e.Kind.Is(KindColumn|KindCheck) || parent.Kind != KindTable {
 		return nil
 	}
 	var origins []*Element
-	for _, parent := range holder.Table().Parents() {
+	for _, parent := range parent.Table().Parents() {
 		if origin := c.Child(parent, e.Kind, e.Name); origin != nil && (e.Kind == KindColumn || !origin.Check().NoInherit) {
 			origins = append(origins, origin)
 		}

@@ -43,14 +43,14 @@ func ObjectName(first, second, label string) string {
 
 // GeneratedName returns the name that PostgreSQL would give to an unnamed constraint, index or owned sequence.
 func (c *Catalog) GeneratedName(e *Element) string {
-	holder, words, label, rivals := c.nameParts(e)
+	parent, words, label, rivals := c.nameParts(e)
 	for attempt := 0; ; attempt++ {
 		suffix := label
 		if attempt > 0 {
 			suffix += strconv.Itoa(attempt)
 		}
-		name := ObjectName(holder.Name, words, suffix)
-		if other := c.Find(holder.Parent, rivals, name); other == nil || other.ID == e.ID {
+		name := ObjectName(parent.Name, words, suffix)
+		if other := c.Find(parent.Parent, rivals, name); other == nil || other.ID == e.ID {
 			return name
 		}
 	}
@@ -58,28 +58,28 @@ func (c *Catalog) GeneratedName(e *Element) string {
 
 // HasPlainName reports whether e has the name that PostgreSQL would try first.
 func (c *Catalog) HasPlainName(e *Element) bool {
-	holder, words, label, _ := c.nameParts(e)
-	return e.Name == ObjectName(holder.Name, words, label)
+	parent, words, label, _ := c.nameParts(e)
+	return e.Name == ObjectName(parent.Name, words, label)
 }
 
-func (c *Catalog) nameParts(e *Element) (holder *Element, words, label string, rivals Kind) {
-	holder = c.Last(e.Parent)
+func (c *Catalog) nameParts(e *Element) (parent *Element, words, label string, rivals Kind) {
+	parent = c.Last(e.Parent)
 	switch e.Kind {
 	case KindSequence:
 		column := c.Last(e.Sequence().OwnedBy)
 		return c.Last(column.Parent), column.Name, "seq", ClassNames
 	case KindPrimaryKey:
-		return holder, "", "pkey", ClassNames | AnyConstraint
+		return parent, "", "pkey", ClassNames | AnyConstraint
 	case KindUnique:
-		return holder, indexWords(c.Names(slices.Concat(e.Key().Columns, e.Key().Include))), "key", ClassNames | AnyConstraint
+		return parent, indexWords(c.Names(slices.Concat(e.Key().Columns, e.Key().Include))), "key", ClassNames | AnyConstraint
 	case KindForeignKey:
-		return holder, strings.Join(c.Names(e.ForeignKey().Columns), "_"), "fkey", AnyConstraint
+		return parent, strings.Join(c.Names(e.ForeignKey().Columns), "_"), "fkey", AnyConstraint
 	case KindCheck:
-		return holder, c.loneColumn(e), "check", AnyConstraint
+		return parent, c.loneColumn(e), "check", AnyConstraint
 	case KindExclusion:
-		return holder, c.keyWords(e.Index()), "excl", ClassNames | AnyConstraint
+		return parent, c.keyWords(e.Index()), "excl", ClassNames | AnyConstraint
 	default:
-		return holder, c.keyWords(e.Index()), "idx", ClassNames
+		return parent, c.keyWords(e.Index()), "idx", ClassNames
 	}
 }
 

@@ -18,8 +18,8 @@ type nameKey struct {
 
 func (c *Catalog) nameKey(e *Element) nameKey {
 	if e.Kind.Is(AnyConstraint | KindIndex) {
-		if holder := c.Last(e.Parent); holder != nil {
-			return nameKey{holder.Parent, e.Name}
+		if parent := c.Last(e.Parent); parent != nil {
+			return nameKey{parent.Parent, e.Name}
 		}
 	}
 	return nameKey{e.Parent, e.Name}
@@ -138,8 +138,8 @@ func (c *Catalog) Path(id ID) string {
 
 // PathOf is Path for a version of an element that need not be the catalog's.
 func (c *Catalog) PathOf(e *Element) string {
-	if holder := c.Last(e.Parent); holder != nil && e.Kind.Is(tableScoped|AnyConstraint) {
-		return holder.Name + "." + e.Name
+	if parent := c.Last(e.Parent); parent != nil && e.Kind.Is(tableScoped|AnyConstraint) {
+		return parent.Name + "." + e.Name
 	}
 	return e.Name
 }

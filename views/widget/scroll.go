@@ -36,7 +36,7 @@ func (s *Scroll) Reveal(page *Page, first, last int) {
 	}
 	if rows-s.row > s.height {
 		s.row = rows - s.height
-		s.settle(page)
+		s.clamp(page)
 	}
 	if first < s.piece || first == s.piece && s.row > 0 {
 		s.To(first)
@@ -72,8 +72,8 @@ func stride(action keymap.Action, height int) (rows int, moves bool) {
 	return 0, false
 }
 
-// settle brings the row inside its piece.
-func (s *Scroll) settle(page *Page) {
+// clamp brings the row inside its piece.
+func (s *Scroll) clamp(page *Page) {
 	s.piece = min(s.piece, page.size)
 	for s.row < 0 && s.piece > 0 {
 		s.piece--
@@ -102,7 +102,7 @@ func (s *Scroll) View(page *Page, width, height int) []paint.Line {
 }
 
 func (s *Scroll) collect(page *Page) (rows []paint.Line) {
-	s.settle(page)
+	s.clamp(page)
 	s.pieces = s.pieces[:0]
 	for i, skip := s.piece, s.row; i < page.size && len(rows) <= s.height; i, skip = i+1, 0 {
 		for _, row := range page.piece(i, s.width)[skip:] {

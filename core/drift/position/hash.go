@@ -16,7 +16,7 @@ type hashes struct{ outline, detail uint64 }
 // or the point before an element's birth would seem nearer than the one that the database stands at.
 type outline struct {
 	kind                 schema.Kind
-	schema, holder, name string
+	schema, parent, name string
 	comment, body        string
 	builtInType          schema.TypeParts
 	notNull              bool
@@ -68,7 +68,7 @@ func outlineOf(c *schema.Catalog, e *schema.Element) outline {
 	case e.Kind == schema.KindForeignKey, e.IsOutwardKey(): // the database binds the key that a log keeps as text
 		o.kind = schema.KindForeignKey
 	case e.Parent != 0:
-		o.holder = c.Last(e.Parent).Name
+		o.parent = c.Last(e.Parent).Name
 	}
 	if !e.Kind.Is(schema.KindExtension | schema.KindSchema) {
 		o.comment = withLineFeeds(e.Comment)

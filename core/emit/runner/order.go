@@ -70,7 +70,7 @@ func versionOf(part string) string {
 
 // inPlainOrder sorts paths by name, but for the parts that start with a version, which go by that.
 func (f *folder) inPlainOrder(files []string) ([]entry, error) {
-	var doubt error
+	var ambiguity error
 	slices.SortStableFunc(files, func(a, b string) int {
 		return slices.CompareFunc(strings.Split(a, "/"), strings.Split(b, "/"), func(x, y string) int {
 			byName, ours, theirs := cmp.Compare(x, y), versionOf(x), versionOf(y)
@@ -79,13 +79,13 @@ func (f *folder) inPlainOrder(files []string) ([]entry, error) {
 			}
 			order := cmp.Or(compareNaturally(ours, theirs), byName)
 			if order != byName && isDate(ours) && isDate(theirs) {
-				doubt = diag.Refuse(BadFolder, "%s and %s come in one order by name and in the other by number", f.show(a), f.show(b)).
+				ambiguity = diag.Refuse(BadFolder, "%s and %s come in one order by name and in the other by number", f.show(a), f.show(b)).
 					WithHint("say which runner applies them with --runner: supabase and atlas go by name, and sqlx by number")
 			}
 			return order
 		})
 	})
-	return entries(files), doubt
+	return entries(files), ambiguity
 }
 
 func isDate(version string) bool {

@@ -23,17 +23,17 @@ func (j *judge) advise(r Request) []diag.Advisory {
 		chosen, other := step.Order(step.Chosen), step.Order(step.Chosen.Other())
 		switch {
 		case !step.NeedsChoice():
-		case r.Bias == NoBias && r.Strictness == Report && chosen.Clean():
+		case r.Bias == NoBias && r.Strictness == Report && chosen.ReplaysWhole():
 			all = append(all, tail.Warning(j.undecided(step, r)))
 		default:
 			all = append(all, diag.Warn(CodeOrdersDiffer, "with %s, the later change stays:\n%s", chosen, listed(step.decided())).
 				WithHint("to have both changes, give the later op the merged value with `retrofit op revise`"))
 		}
 		switch {
-		case step.Unchecked || !chosen.Clean():
+		case step.Unchecked || !chosen.ReplaysWhole():
 		case other.Barred:
 			all = append(all, diag.Note(CodeSealForcesOrder, "%s is sealed, so it goes first", chosen.Sides[0]))
-		case other.Clean():
+		case other.ReplaysWhole():
 			if len(step.valueOrders) > 0 {
 				all = append(all, diag.Warn(CodeOrdersDiffer, "both sides add values to one enum, which sort in the order %s:\n%s", chosen, listed(step.valueOrders)).
 					WithHint("--%s takes the other order", other.Bias))
@@ -117,10 +117,10 @@ func (j *judge) undecided(step *Step, r Request) *diag.Refusal {
 	chosen := step.Order(step.Chosen)
 	var ways []string
 	for _, order := range []*Order{chosen, step.Order(step.Chosen.Other())} {
-		if order.Barred || !order.Clean() {
+		if order.Barred || !order.ReplaysWhole() {
 			continue
 		}
-		r.Bias, r.Strictness = order.Bias, Clean
+		r.Bias, r.Strictness = order.Bias, ReplaysWhole
 		first := order.Sides[0]
 		if j.Blocks[order.blocks[0]].Landed {
 			first += ", which is on the default branch,"
@@ -146,16 +146,16 @@ func (s *Step) decided() (lines []string) {
 // droppedWork warns where one block's drop takes along what another block made or changed, which its author never saw.
 func (j *judge) droppedWork(order *Order) []diag.Advisory {
 	var found []string
-	trial, changedBy := order.DryRun, map[schema.ID]int{}
-	for i := order.First; i < len(trial.Entries); i++ {
-		side, named := j.own[trial.Entries[i].ID].Side, map[int]bool{}
-		for _, change := range trial.Entries[i].Changes {
+	dryRun, changedBy := order.DryRun, map[schema.ID]int{}
+	for i := order.First; i < len(dryRun.Entries); i++ {
+		side, named := j.own[dryRun.Entries[i].ID].Side, map[int]bool{}
+		for _, change := range dryRun.Entries[i].Changes {
 			id := change.Element().ID
 			maker, changed := changedBy[id]
 			if change.After != nil {
 				changedBy[id] = i
-			} else if changed && j.own[trial.Entries[maker].ID].Side != side && !named[maker] {
-				named[maker], found = true, append(found, j.op(trial, i).String()+" undoes "+j.op(trial, maker).String())
+			} else if changed && j.own[dryRun.Entries[maker].ID].Side != side && !named[maker] {
+				named[maker], found = true, append(found, j.op(dryRun, i).String()+" undoes "+j.op(dryRun, maker).String())
 			}
 		}
 	}

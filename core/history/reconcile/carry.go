@@ -85,16 +85,16 @@ func carryChain(logs tail.Logs, side *oplog.Log, tip oplog.OpID, open map[oplog.
 	if slices.EqualFunc(was, is, func(a, b oplog.Line) bool { return a.ID == b.ID && a.SameAct(b) }) {
 		return merged, nil
 	}
-	own, trial := logs.Replay(was), logs.Replay(is)
+	own, dryRun := logs.Replay(was), logs.Replay(is)
 	found, lines, merges := own.CursorAt(0), slices.Clone(merged.Lines()), map[schema.ID]*definitionMerge{}
-	scope := ops.Scope{Catalog: schema.NewCatalog(), Schema: trial.Root(trial.Log)}
+	scope := ops.Scope{Catalog: schema.NewCatalog(), Schema: dryRun.Root(dryRun.Log)}
 	tx := ops.NewTx(scope.Catalog, 0)
-	for i := range trial.Entries {
-		act := trial.Entries[i].Act()
+	for i := range dryRun.Entries {
+		act := dryRun.Entries[i].Act()
 		if act.Op == nil {
 			continue
 		}
-		tx.Engine = trial.Logs[trial.Entries[i].Log].Engine
+		tx.Engine = dryRun.Logs[dryRun.Entries[i].Log].Engine
 		id := replaced(act.Op)
 		if entry, isOwn := own.Find(act.ID); isOwn && scope.Catalog.Get(id) != nil && open[act.ID] {
 			if before := found.Seek(entry); (merges[id] == nil || !merges[id].failed) && before.Get(id) != nil {

@@ -44,8 +44,8 @@ func (c Copy) Difference() string {
 	return text.Command(words...)
 }
 
-// mendCopies keeps one copy of each doubled opid where the request, or the lines themselves, say which.
-func (r *run) mendCopies() error {
+// repairCopies keeps one copy of each doubled opid where the request, or the lines themselves, say which.
+func (r *run) repairCopies() error {
 	log := r.Log()
 	r.Doubled = r.describeCopies()
 	r.keepRevisions()
@@ -56,9 +56,9 @@ func (r *run) mendCopies() error {
 	}
 	r.keepOneChain()
 	open := slices.IndexFunc(r.Doubled, func(d Doubled) bool { return d.Kept == 0 })
-	if mended := withCopies(log, r.Doubled, nil); mended.Len() < log.Len() {
-		r.Logs = r.With(mended)
-		r.note("kept one copy of each of %s", text.Count(len(log.Doubled())-len(mended.Doubled()), "doubled opid"))
+	if repaired := withCopies(log, r.Doubled, nil); repaired.Len() < log.Len() {
+		r.Logs = r.With(repaired)
+		r.note("kept one copy of each of %s", text.Count(len(log.Doubled())-len(repaired.Doubled()), "doubled opid"))
 	}
 	if open < 0 {
 		for _, d := range r.Doubled {
@@ -72,7 +72,7 @@ func (r *run) mendCopies() error {
 		message += fmt.Sprintf("\ncopy %d, line %d: %s %s", i+1, c.Number, c.Op, c.Difference())
 	}
 	next := r.Request
-	next.Copies, next.Strictness = append(slices.Clone(next.Copies), CopyChoice{d.ID.String(), 1}), cmp.Or(next.Strictness, Clean)
+	next.Copies, next.Strictness = append(slices.Clone(next.Copies), CopyChoice{d.ID.String(), 1}), cmp.Or(next.Strictness, ReplaysWhole)
 	r.Pending = diag.Refuse(oplog.CodeDuplicateOpid, "%s", message).At(log.Place(d.Copies[1].Line)).WithHint("`%s` keeps copy 1, and =2 copy 2", next)
 	return nil
 }
@@ -82,14 +82,14 @@ func (r *run) describeCopies() []Doubled {
 	if len(log.Doubled()) == 0 {
 		return nil
 	}
-	trial := r.Replay(log.Lines())
+	dryRun := r.Replay(log.Lines())
 	var all []Doubled
 	for _, doubled := range log.Doubled() {
 		d := Doubled{ID: doubled.ID, positions: doubled.Copies}
 		var texts []string
 		for _, at := range doubled.Copies {
 			line := log.Lines()[at]
-			d.Copies = append(d.Copies, Copy{Op: opAt(trial, trial.Entry(at), ""), Number: line.Number})
+			d.Copies = append(d.Copies, Copy{Op: opAt(dryRun, dryRun.Entry(at), ""), Number: line.Number})
 			d.Revised, texts = d.Revised || !line.SameAct(d.Copies[0].Line), append(texts, line.String())
 		}
 		// Reconciling on both sides can double a long run of lines, and git is asked only about those that need a choice.
@@ -147,8 +147,8 @@ func (r *run) keepChosen(choice CopyChoice) error {
 // keepOneChain settles the opids whose copies differ only in prev. Those come of reordering, so they are taken all from
 // one side: that which leaves the fewest faults, and among equals that which is on the default branch.
 func (r *run) keepOneChain() {
-	unsettled := slices.IndexFunc(r.Doubled, func(d Doubled) bool { return d.Kept == 0 && !d.Revised })
-	if unsettled < 0 {
+	unresolved := slices.IndexFunc(r.Doubled, func(d Doubled) bool { return d.Kept == 0 && !d.Revised })
+	if unresolved < 0 {
 		return
 	}
 	sides := []func(Doubled) int{func(Doubled) int { return 1 }, func(d Doubled) int { return len(d.Copies) }}

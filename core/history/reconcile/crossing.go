@@ -167,13 +167,13 @@ func (c *Crossing) Warning() diag.Advisory { return tail.Warning(c.refusal(Reque
 
 func (c *Crossing) refusal(r Request) *diag.Refusal {
 	with := func(bias Bias) string {
-		r := Request{Bias: bias, Strictness: Clean, AllowSealedRewrite: r.AllowSealedRewrite}
+		r := Request{Bias: bias, Strictness: ReplaysWhole, AllowSealedRewrite: r.AllowSealedRewrite}
 		if bias == c.Preferred {
 			return fmt.Sprintf("`%s` puts %s first, as the default branch has it", r, c.First(bias))
 		}
 		return fmt.Sprintf("`%s` puts %s first", r, c.First(bias))
 	}
-	place := c.Ops[0].trial.Place(c.Ops[0].entry)
+	place := c.Ops[0].dryRun.Place(c.Ops[0].entry)
 	if c.Faults[1] < c.Faults[0] || c.Chosen == Swap {
 		return diag.Refuse(CodeOrdersDiffer, "%s, and the second must go first", c).At(place).WithHint("`retrofit reconcile --clean` records that order")
 	}
@@ -190,7 +190,7 @@ func (r *run) closeCrossings() error {
 		}
 		landed := [2]int{}
 		for side, op := range c.Ops {
-			landed[side] = r.repos(r.Logs.All[op.trial.Entries[op.entry].Log]).Landing(op.ID.String())
+			landed[side] = r.repos(r.Logs.All[op.dryRun.Entries[op.entry].Log]).Landing(op.ID.String())
 		}
 		switch {
 		case landed[0] > 0 && (landed[1] == 0 || landed[0] < landed[1]):

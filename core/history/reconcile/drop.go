@@ -17,7 +17,7 @@ func (r *run) drop() error {
 		if err != nil {
 			return err
 		}
-		if line := r.Log().Lines()[at]; at < r.Log().Trunk() && !r.tangled {
+		if line := r.Log().Lines()[at]; at < r.Log().Trunk() && !r.hasChainErrors {
 			return diag.Refuse(CodeNotApplicable, "--drop names op %s, which is in no fork", line.ID).At(r.Log().Place(line)).
 				WithHint("`retrofit op remove %s` removes it", line.ID)
 		}
@@ -104,12 +104,12 @@ func (r *run) remove(ids []oplog.OpID) error {
 	if err := r.unseal(seals); err != nil {
 		return err
 	}
-	trial := r.Replay(r.Log().Lines())
+	dryRun := r.Replay(r.Log().Lines())
 	var positions []int
 	for _, id := range ids {
 		if at, ok := r.Log().Index(id); ok {
-			entry, _ := trial.Find(id)
-			positions, r.Dropped = append(positions, at), append(r.Dropped, opAt(trial, entry, ""))
+			entry, _ := dryRun.Find(id)
+			positions, r.Dropped = append(positions, at), append(r.Dropped, opAt(dryRun, entry, ""))
 		}
 	}
 	change, err := r.Remove(positions...)

@@ -27,10 +27,10 @@ func (j *judge) fold(r Request, allowed Consent) {
 		j.weighSeals(&step, joined, next)
 		step.choose(cmp.Or(r.Bias, j.defaultBias(joined, next)))
 		chosen := step.Order(step.Chosen)
-		if other := step.Order(step.Chosen.Other()); chosen.Clean() && other.Clean() && !other.Barred && !dirty {
+		if other := step.Order(step.Chosen.Other()); chosen.ReplaysWhole() && other.ReplaysWhole() && !other.Barred && !dirty {
 			step.Differences, step.valueOrders = j.differences(chosen, other)
 		}
-		joined, dirty, j.Steps = chosen.blocks, dirty || !chosen.Clean(), append(j.Steps, step)
+		joined, dirty, j.Steps = chosen.blocks, dirty || !chosen.ReplaysWhole(), append(j.Steps, step)
 	}
 	j.Refusal = j.checkBias(r)
 	for k := 0; k < len(j.Steps) && j.Refusal == nil; k++ {
@@ -60,7 +60,7 @@ func (j *judge) defaultBias(joined []int, next int) Bias {
 // choose takes the preferred order, unless it is barred, or only the other is clean. Which Seal to give up is never chosen for the user.
 func (s *Step) choose(preferred Bias) {
 	wanted, other := s.Order(preferred), s.Order(preferred.Other())
-	if wanted.Barred || !wanted.Clean() && other.Clean() && !other.Barred && len(other.Unseals) == 0 && !s.Unchecked {
+	if wanted.Barred || !wanted.ReplaysWhole() && other.ReplaysWhole() && !other.Barred && len(other.Unseals) == 0 && !s.Unchecked {
 		wanted = other
 	}
 	s.Chosen = wanted.Bias
@@ -74,10 +74,10 @@ func (j *judge) checkStep(step *Step, r Request, allowed Consent) *diag.Refusal 
 	if refusal := allowed.Check(chosen.Unseals); refusal != nil {
 		return refusal
 	}
-	if chosen.Clean() && step.NeedsChoice() && r.Bias == NoBias && r.Strictness == Clean {
+	if chosen.ReplaysWhole() && step.NeedsChoice() && r.Bias == NoBias && r.Strictness == ReplaysWhole {
 		return j.undecided(step, r)
 	}
-	if chosen.Clean() || r.Strictness == AcceptDirty {
+	if chosen.ReplaysWhole() || r.Strictness == AcceptDirty {
 		return nil
 	}
 	message := "neither order is clean"
@@ -96,12 +96,12 @@ func (j *judge) checkStep(step *Step, r Request, allowed Consent) *diag.Refusal 
 
 func (o *Order) String() string { return strings.Join(o.Sides, ", then ") }
 
-func (j *judge) place(op Op) diag.Place { return op.trial.Place(op.entry) }
+func (j *judge) place(op Op) diag.Place { return op.dryRun.Place(op.entry) }
 
 func (j *judge) wayOut(order *Order, r Request) string {
 	conflict := order.Conflicts[0]
 	dirty, drop := r, r
-	dirty.Strictness, drop.Strictness = AcceptDirty, Clean
+	dirty.Strictness, drop.Strictness = AcceptDirty, ReplaysWhole
 	does := "leaves that op out"
 	if conflict.SameAct && len(order.Conflicts)+len(conflict.Followers) > 1 && !r.DropRepeats {
 		drop.DropRepeats, does = true, "leaves out what both sides did"

@@ -18,12 +18,12 @@ type Op struct {
 	Side string     `json:"side,omitempty"`
 	Line oplog.Line `json:"-"`
 
-	trial tail.DryRun
-	entry int
+	dryRun tail.DryRun
+	entry  int
 }
 
-func opAt(trial tail.DryRun, entry int, side string) Op {
-	return Op{trial.Entries[entry].ID, trial.Title(entry), side, trial.Line(entry), trial, entry}
+func opAt(dryRun tail.DryRun, entry int, side string) Op {
+	return Op{dryRun.Entries[entry].ID, dryRun.Title(entry), side, dryRun.Line(entry), dryRun, entry}
 }
 
 func (o Op) String() string {
@@ -35,10 +35,10 @@ func (o Op) String() string {
 
 // Decoded is the op itself, or nil if its line cannot be read.
 func (o Op) Decoded() ops.Op {
-	if o.trial.History == nil {
+	if o.dryRun.History == nil {
 		return nil
 	}
-	return o.trial.Entries[o.entry].Op()
+	return o.dryRun.Entries[o.entry].Op()
 }
 
 // Args gives the op's slots with elements by name.
@@ -46,7 +46,7 @@ func (o Op) Args() []ops.Arg {
 	if o.Decoded() == nil {
 		return nil
 	}
-	return o.trial.Scope().Args(o.Decoded())
+	return o.dryRun.Scope().Args(o.Decoded())
 }
 
 // Block is one side of a fork.
@@ -104,8 +104,8 @@ type Order struct {
 	merges map[blockElement]*definitionMerge
 }
 
-// Clean reports whether every op replays in this order.
-func (o *Order) Clean() bool { return len(o.Conflicts) == 0 }
+// ReplaysWhole reports whether every op replays in this order.
+func (o *Order) ReplaysWhole() bool { return len(o.Conflicts) == 0 }
 
 // Step joins the blocks so far with the next one.
 type Step struct {
@@ -153,9 +153,9 @@ func (f *Fork) Result() *Order {
 	return last.Order(last.Chosen)
 }
 
-// Clean reports whether every step's chosen order is clean.
-func (f *Fork) Clean() bool {
-	return !slices.ContainsFunc(f.Steps, func(s Step) bool { return !s.Order(s.Chosen).Clean() })
+// ReplaysWhole reports whether every step's chosen order is clean.
+func (f *Fork) ReplaysWhole() bool {
+	return !slices.ContainsFunc(f.Steps, func(s Step) bool { return !s.Order(s.Chosen).ReplaysWhole() })
 }
 
 // NeedsChoice reports whether any step does.

@@ -73,20 +73,20 @@ func (j *judge) try(bias Bias, blocks []int) Order {
 
 // nameFirst takes the titles of an order's first block, whose names are there as their author saw them.
 func (j *judge) nameFirst(order Order) {
-	block, trial := &j.Blocks[order.blocks[0]], order.DryRun
+	block, dryRun := &j.Blocks[order.blocks[0]], order.DryRun
 	if block.Ops != nil {
 		return
 	}
 	if len(j.base) > 0 {
-		j.Base = opAt(trial, trial.Entry(len(j.base)-1), "")
+		j.Base = opAt(dryRun, dryRun.Entry(len(j.base)-1), "")
 	}
 	for i := order.First; len(block.Ops) < len(j.lines[order.blocks[0]]); i++ {
-		if trial.Entries[i].Log != trial.Log {
+		if dryRun.Entries[i].Log != dryRun.Log {
 			continue
 		}
-		op := opAt(trial, i, block.Name)
+		op := opAt(dryRun, i, block.Name)
 		block.Ops, j.own[op.ID] = append(block.Ops, op), op
-		for _, change := range trial.Entries[i].Changes {
+		for _, change := range dryRun.Entries[i].Changes {
 			if change.Before == nil {
 				j.makers[change.After.ID] = op.ID
 			}
@@ -98,30 +98,30 @@ func (j *judge) nameFirst(order Order) {
 func (j *judge) alone(block int) []history.Entry {
 	var entries []history.Entry
 	for _, op := range j.Blocks[block].Ops {
-		entries = append(entries, op.trial.Entries[op.entry])
+		entries = append(entries, op.dryRun.Entries[op.entry])
 	}
 	return entries
 }
 
 // conflicts lists the faults that are the fork's: those of its own ops, and those that its ops cause in other logs.
 func (j *judge) conflicts(order Order) []Conflict {
-	trial, colliders := order.DryRun, order.DryRun.Colliders()
+	dryRun, colliders := order.DryRun, order.DryRun.Colliders()
 	var conflicts []Conflict
 	caused := map[oplog.OpID]int{} // from an op that fails to its conflict
-	for i := order.First; i < len(trial.Entries); i++ {
-		entry := &trial.Entries[i]
+	for i := order.First; i < len(dryRun.Entries); i++ {
+		entry := &dryRun.Entries[i]
 		if entry.Fault == nil {
 			continue
 		}
-		op, cause := j.op(trial, i), j.makers[trial.Obstacle(i)]
+		op, cause := j.op(dryRun, i), j.makers[dryRun.Obstacle(i)]
 		other, collides := 0, false
 		if _, follows := caused[cause]; !follows {
 			other, collides = colliders[i]
 			if collides {
-				cause = trial.Entries[other].ID
+				cause = dryRun.Entries[other].ID
 			}
 		}
-		if entry.Log != trial.Log && (j.own[cause].ID == 0 || !j.logs.Linear(entry.Log)) {
+		if entry.Log != dryRun.Log && (j.own[cause].ID == 0 || !j.logs.Linear(entry.Log)) {
 			continue
 		}
 		if root, follows := caused[cause]; follows {
@@ -131,12 +131,12 @@ func (j *judge) conflicts(order Order) []Conflict {
 		refusal := diag.From(entry.Fault)
 		conflict := Conflict{Op: op, Rule: refusal.Code, Message: refusal.Message}
 		// Replay has only an id for an element that is still to be made; the other block knows its name.
-		if maker, known := j.own[j.makers[trial.Obstacle(i)]]; known && strings.Contains(refusal.Message, trial.Obstacle(i).String()) {
+		if maker, known := j.own[j.makers[dryRun.Obstacle(i)]]; known && strings.Contains(refusal.Message, dryRun.Obstacle(i).String()) {
 			conflict.Message = "it needs " + maker.String() + " to come first"
 		}
 		if collides {
-			conflict.With = new(j.op(trial, other))
-			conflict.Twins, conflict.SameAct = trial.Twins(other, i), tail.SameAct(trial.Entries[other].Op(), entry.Op())
+			conflict.With = new(j.op(dryRun, other))
+			conflict.Twins, conflict.SameAct = dryRun.Twins(other, i), tail.SameAct(dryRun.Entries[other].Op(), entry.Op())
 		}
 		caused[entry.ID], conflicts = len(conflicts), append(conflicts, conflict)
 	}
@@ -144,11 +144,11 @@ func (j *judge) conflicts(order Order) []Conflict {
 }
 
 // op gives the entry of a trial as its own block knows it: an op that fails cannot name its elements.
-func (j *judge) op(trial tail.DryRun, i int) Op {
-	if op, ok := j.own[trial.Entries[i].ID]; ok {
+func (j *judge) op(dryRun tail.DryRun, i int) Op {
+	if op, ok := j.own[dryRun.Entries[i].ID]; ok {
 		return op
 	}
-	return opAt(trial, i, "")
+	return opAt(dryRun, i, "")
 }
 
 // Faults lists the conflicts that stand before any fork: in a linear log, those of its dirty tail.

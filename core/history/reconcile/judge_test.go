@@ -41,7 +41,7 @@ func BenchmarkJudgeBothOrders(b *testing.B) {
 	var replaying time.Duration
 	for b.Loop() {
 		result, err := Run(tail.New([]string{"public"}, []*oplog.Log{log}, 0, nil), func(*oplog.Log) Repository { return outside }, Request{})
-		if err != nil || !result.Forks[0].Steps[0].Keep.Clean() || !result.Forks[0].Steps[0].Swap.Clean() {
+		if err != nil || !result.Forks[0].Steps[0].Keep.ReplaysWhole() || !result.Forks[0].Steps[0].Swap.ReplaysWhole() {
 			b.Fatalf("not clean: %v", err)
 		}
 		b.StopTimer()

@@ -31,17 +31,17 @@ func (j *judge) rebase(order *Order) {
 	if !j.restatesSharedElement(order) {
 		return
 	}
-	trial := order.DryRun
-	scope := ops.Scope{Catalog: trial.CursorAt(order.First).Seek(order.First), Schema: trial.Root(trial.Log)}
+	dryRun := order.DryRun
+	scope := ops.Scope{Catalog: dryRun.CursorAt(order.First).Seek(order.First), Schema: dryRun.Root(dryRun.Log)}
 	tx := ops.NewTx(scope.Catalog, 0)
 	order.lines, order.merges = slices.Clone(order.lines), map[blockElement]*definitionMerge{}
-	for i := order.First; i < len(trial.Entries); i++ {
-		entry := &trial.Entries[i]
+	for i := order.First; i < len(dryRun.Entries); i++ {
+		entry := &dryRun.Entries[i]
 		act := entry.Act()
 		if act.Op == nil {
 			continue
 		}
-		tx.Engine = trial.Logs[entry.Log].Engine
+		tx.Engine = dryRun.Logs[entry.Log].Engine
 		if block, inFork := j.blockOf[entry.ID]; inFork && block != order.blocks[0] && scope.Catalog.Get(replaced(act.Op)) != nil {
 			if merged := j.mergeInto(order, block, scope, act); merged != nil {
 				act.Op = merged
@@ -82,7 +82,7 @@ func (j *judge) mergeInto(order *Order, block int, scope ops.Scope, act ops.Act)
 	merge := order.merges[key]
 	if merge == nil {
 		own := j.own[act.ID]
-		found := own.trial.CursorAt(own.entry).Seek(own.entry)
+		found := own.dryRun.CursorAt(own.entry).Seek(own.entry)
 		if found.Get(key.id) == nil {
 			return nil
 		}

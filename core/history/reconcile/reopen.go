@@ -12,7 +12,7 @@ import (
 // old ones, which now stand after the other side's: they chain, though their author never saw those. Where they change
 // an element that those change too, they are made a block beside them, so that the two edits are weighed.
 // sides are the two logs that were merged, and settled says that CarryEdits has seen to the ops that state a definition.
-func ReopenFork(merged *oplog.Log, sides [2]*oplog.Log, settled bool) *oplog.Log {
+func ReopenFork(merged *oplog.Log, sides [2]*oplog.Log, resolved bool) *oplog.Log {
 	if len(merged.Doubled())+len(merged.Orphans()) > 0 {
 		return merged
 	}
@@ -28,11 +28,11 @@ func ReopenFork(merged *oplog.Log, sides [2]*oplog.Log, settled bool) *oplog.Log
 			if !isOwn || has(other, line) || !followsShared || own.Lines()[written].Prev != line.Prev {
 				continue
 			}
-			unseen := slices.DeleteFunc(slices.Clone(merged.Ancestors(at)), func(l oplog.Line) bool { return has(own, l) || !has(other, l) })
-			block := slices.DeleteFunc(slices.Clone(merged.Lines()[at:merged.Reach(at)]), func(l oplog.Line) bool { return settled && statesDefinition(l.Kind) })
-			if len(merged.SealsOver(at)) == 0 && changeOneElement(unseen, block) {
+			concurrent := slices.DeleteFunc(slices.Clone(merged.Ancestors(at)), func(l oplog.Line) bool { return has(own, l) || !has(other, l) })
+			block := slices.DeleteFunc(slices.Clone(merged.Lines()[at:merged.Reach(at)]), func(l oplog.Line) bool { return resolved && statesDefinition(l.Kind) })
+			if len(merged.SealsOver(at)) == 0 && changeOneElement(concurrent, block) {
 				lines := slices.Clone(merged.Lines())
-				lines[at].Prev = unseen[0].Prev
+				lines[at].Prev = concurrent[0].Prev
 				return merged.WithLines(lines)
 			}
 		}

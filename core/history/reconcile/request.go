@@ -57,8 +57,8 @@ type Strictness string
 // The strictnesses.
 const (
 	// Report judges every fork as Clean would, for a caller that writes nothing.
-	Report Strictness = ""
-	Clean  Strictness = "clean"
+	Report       Strictness = ""
+	ReplaysWhole Strictness = "clean"
 	// AcceptDirty writes the requested order where none is clean.
 	AcceptDirty Strictness = "accept-dirty"
 	// RepairChain mends and drops as far as it can, and leaves the forks open.

@@ -23,10 +23,10 @@ func (j *judge) changedTwice(order Order) (conflicts []Conflict) {
 		column schema.ID
 		script string
 	}
-	trial, first := order.DryRun, map[change]int{}
-	for i := order.First; i < len(trial.Entries); i++ {
-		entry := &trial.Entries[i]
-		if entry.Fault != nil || entry.Log != trial.Log {
+	dryRun, first := order.DryRun, map[change]int{}
+	for i := order.First; i < len(dryRun.Entries); i++ {
+		entry := &dryRun.Entries[i]
+		if entry.Fault != nil || entry.Log != dryRun.Log {
 			continue
 		}
 		var keys []change
@@ -42,7 +42,7 @@ func (j *judge) changedTwice(order Order) (conflicts []Conflict) {
 		for _, key := range keys {
 			if earlier, found := first[key]; !found {
 				first[key] = i
-			} else if op, with := j.op(trial, i), j.op(trial, earlier); op.Side != with.Side {
+			} else if op, with := j.op(dryRun, i), j.op(dryRun, earlier); op.Side != with.Side {
 				conflicts = append(conflicts, Conflict{Op: op, Rule: RuleOnce, Message: message, With: &with, SameAct: tail.SameAct(with.Decoded(), op.Decoded())})
 				break
 			}
@@ -56,15 +56,15 @@ const RuleNeeds diag.Code = "rule-needs-come-first"
 
 // againstNeeds finds an op that cannot wait for one that it needs, because that one in turn waits for a later op of its own log.
 func (j *judge) againstNeeds(order Order) []Conflict {
-	trial := order.DryRun
-	if len(trial.Logs) == 1 || j.blockOf == nil || slices.ContainsFunc(j.logs.All, func(log *oplog.Log) bool { return log != j.logs.Log() && !log.Linear() }) {
+	dryRun := order.DryRun
+	if len(dryRun.Logs) == 1 || j.blockOf == nil || slices.ContainsFunc(j.logs.All, func(log *oplog.Log) bool { return log != j.logs.Log() && !log.Linear() }) {
 		return nil
 	}
-	for i := range trial.Entries {
-		for _, need := range trial.Entries[i].Needs {
-			at, found := trial.Find(need)
-			if found && at > i && (j.own[need].ID != 0 || j.own[trial.Entries[i].ID].ID != 0) {
-				return []Conflict{{Op: j.op(trial, i), Rule: RuleNeeds, Message: "it comes after " + j.op(trial, at).String() + ", and the other schema's log has the branches in the reverse order"}}
+	for i := range dryRun.Entries {
+		for _, need := range dryRun.Entries[i].Needs {
+			at, found := dryRun.Find(need)
+			if found && at > i && (j.own[need].ID != 0 || j.own[dryRun.Entries[i].ID].ID != 0) {
+				return []Conflict{{Op: j.op(dryRun, i), Rule: RuleNeeds, Message: "it comes after " + j.op(dryRun, at).String() + ", and the other schema's log has the branches in the reverse order"}}
 			}
 		}
 	}
@@ -76,14 +76,14 @@ const RuleNoCycle diag.Code = "rule-views-form-no-cycle"
 
 // viewCycles finds a view that a later block replaces, and that then reads itself through others, though it did not in its own block.
 func (j *judge) viewCycles(order Order) (conflicts []Conflict) {
-	trial := order.DryRun
-	for i := order.First; i < len(trial.Entries); i++ {
-		op, replaces := history.As[*ops.ReplaceView](&trial.Entries[i])
-		own := j.own[trial.Entries[i].ID]
-		if !replaces || own.ID == 0 || j.blockOf[own.ID] == order.blocks[0] || !readsItself(trial.Catalog, op.On) {
+	dryRun := order.DryRun
+	for i := order.First; i < len(dryRun.Entries); i++ {
+		op, replaces := history.As[*ops.ReplaceView](&dryRun.Entries[i])
+		own := j.own[dryRun.Entries[i].ID]
+		if !replaces || own.ID == 0 || j.blockOf[own.ID] == order.blocks[0] || !readsItself(dryRun.Catalog, op.On) {
 			continue
 		}
-		if !readsItself(own.trial.CursorAt(own.entry+1).Seek(own.entry+1), op.On) {
+		if !readsItself(own.dryRun.CursorAt(own.entry+1).Seek(own.entry+1), op.On) {
 			conflicts = append(conflicts, Conflict{Op: own, Rule: RuleNoCycle, Message: "with the other side's views, it would read itself"})
 		}
 	}

@@ -36,8 +36,8 @@ type run struct {
 	repo    Repository
 	repos   func(*oplog.Log) Repository
 	allowed Consent
-	// tangled is set when the file needed more than the closing of forks.
-	tangled bool
+	// hasChainErrors is set when the file needed more than the closing of forks.
+	hasChainErrors bool
 	// leaves are the bases of the innermost forks that the mended file has.
 	leaves []string
 }
@@ -47,7 +47,7 @@ type run struct {
 func Run(logs tail.Logs, repos func(*oplog.Log) Repository, request Request) (*Result, error) {
 	log := logs.Log()
 	r := &run{Result: Result{Change: tail.Change{Logs: logs}}, Request: request, repo: repos(log), repos: repos}
-	r.tangled = len(log.Markers())+len(log.Doubled())+len(log.Orphans()) > 0
+	r.hasChainErrors = len(log.Markers())+len(log.Doubled())+len(log.Orphans()) > 0
 	var err error
 	r.allowed, err = ParseConsent(request.AllowSealedRewrite, log)
 	if err == nil {
@@ -57,7 +57,7 @@ func Run(logs tail.Logs, repos func(*oplog.Log) Repository, request Request) (*R
 }
 
 func (r *run) run(before tail.Logs) error {
-	if err := r.mend(); err != nil {
+	if err := r.repair(); err != nil {
 		return err
 	}
 	if r.Pending != nil {
@@ -71,7 +71,7 @@ func (r *run) run(before tail.Logs) error {
 		r.reopenFork()
 	}
 	if r.Strictness == RepairChain {
-		return r.untangle(before)
+		return r.repairChain(before)
 	}
 	if err := cmp.Or(r.Log().Verify(), VerifyBlocks(r.Log())); err != nil {
 		return err
@@ -92,8 +92,8 @@ func (r *run) run(before tail.Logs) error {
 	return r.finish(before)
 }
 
-// untangle drops and stops. What it leaves broken it warns of, since the next step may be the one to mend that.
-func (r *run) untangle(before tail.Logs) (err error) {
+// repairChain drops and stops. What it leaves broken it warns of, since the next step may be the one to mend that.
+func (r *run) repairChain(before tail.Logs) (err error) {
 	if err := r.drop(); err != nil || r.Log() == before.Log() {
 		return err
 	}
@@ -111,7 +111,7 @@ func (r *run) selected() (*oplog.OpID, error) {
 	r.leaves = leaves
 	oneByOne := func(leaf string) Request {
 		next := r.Request
-		next.Selector, next.All, next.Strictness = leaf, false, cmp.Or(next.Strictness, Clean)
+		next.Selector, next.All, next.Strictness = leaf, false, cmp.Or(next.Strictness, ReplaysWhole)
 		return next
 	}
 	r.Next = oneByOne(r.Selector)
@@ -133,7 +133,7 @@ func (r *run) selected() (*oplog.OpID, error) {
 	case r.Strictness == Report || len(log.Forks()) < 2:
 	case !r.All:
 		return nil, diag.Refuse(CodeSelectorRequired, "the oplog has %d forks", len(log.Forks())).WithHint("name one, as in `%s`, or pass --all", oneByOne(leaves[0]))
-	case len(leaves) > 1 && r.Strictness == Clean:
+	case len(leaves) > 1 && r.Strictness == ReplaysWhole:
 		return nil, diag.Refuse(CodeNested, "the oplog has %d independent forks, after %s", len(leaves), strings.Join(leaves, " and ")).
 			WithHint("close each by name, starting with `%s`", oneByOne(leaves[0]))
 	}
@@ -207,7 +207,7 @@ func (r *run) closeForks(only *oplog.OpID) (first error) {
 
 // finish holds the log that results to the strictness: a merge, a mend or a drop can break an op that is in no fork.
 func (r *run) finish(before tail.Logs) (err error) {
-	accepted := slices.ContainsFunc(r.Forks, func(f Fork) bool { return !f.Clean() })
+	accepted := slices.ContainsFunc(r.Forks, func(f Fork) bool { return !f.ReplaysWhole() })
 	next := r.Request
 	switch last := len(r.Forks) - 1; {
 	case !r.Log().Linear():
@@ -227,16 +227,16 @@ func (r *run) finish(before tail.Logs) (err error) {
 			return err
 		}
 		if r.Dirty && r.Strictness != AcceptDirty && r.Log() != before.Log() {
-			dirt, mend := r.Advisories[len(r.Advisories)-1], "leave that op out with --drop"
+			dirt, repair := r.Advisories[len(r.Advisories)-1], "leave that op out with --drop"
 			next.Strictness = AcceptDirty
-			if !r.tangled {
-				mend = dirt.Hint
+			if !r.hasChainErrors {
+				repair = dirt.Hint
 			}
-			return diag.Refuse(CodeNoClean, "the log would not be clean: %s", dirt.Message).At(dirt.Place).WithHint("%s; or `%s` writes a dirty tail", mend, next)
+			return diag.Refuse(CodeNoClean, "the log would not be clean: %s", dirt.Message).At(dirt.Place).WithHint("%s; or `%s` writes a dirty tail", repair, next)
 		}
 	}
 	if r.Strictness == AcceptDirty && !r.Dirty && !accepted {
-		next.Strictness = Clean
+		next.Strictness = ReplaysWhole
 		if leaves := r.leaves; next.All && len(leaves) > 1 {
 			next.All, next.Selector = false, leaves[0]
 		}

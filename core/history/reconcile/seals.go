@@ -34,7 +34,7 @@ func (j *judge) concurrentSeals(step *Step, r Request) *diag.Refusal {
 		r := r
 		r.Bias, r.AllowSealedRewrite = order.Bias, nil
 		if r.Strictness == Report {
-			r.Strictness = Clean
+			r.Strictness = ReplaysWhole
 		}
 		for _, id := range order.Unseals {
 			r.AllowSealedRewrite = append(r.AllowSealedRewrite, id.String())

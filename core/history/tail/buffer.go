@@ -39,26 +39,26 @@ func (l Logs) Buffer() (string, error) {
 	}
 	var buffer strings.Builder
 	fmt.Fprintf(&buffer, bufferHelp, strings.Join(strings.Fields(l.Names[l.At]), " "))
-	trial := l.Replay(l.Log().Lines())
-	for _, e := range l.entries(trial) {
-		if i, _ := trial.Find(e.id); trial.Entries[i].Fault != nil {
-			fmt.Fprintf(&buffer, "# The next op fails: %s\n", strings.Join(strings.Fields(trial.Entries[i].Fault.Error()), " "))
+	dryRun := l.Replay(l.Log().Lines())
+	for _, e := range l.entries(dryRun) {
+		if i, _ := dryRun.Find(e.id); dryRun.Entries[i].Fault != nil {
+			fmt.Fprintf(&buffer, "# The next op fails: %s\n", strings.Join(strings.Fields(dryRun.Entries[i].Fault.Error()), " "))
 		}
 		buffer.WriteString(e.String() + "\n")
 	}
 	return buffer.String(), nil
 }
 
-func (l Logs) entries(trial DryRun) []entry {
+func (l Logs) entries(dryRun DryRun) []entry {
 	var entries []entry
-	first := trial.Entry(l.Log().Sealed())
-	cursor := trial.CursorAt(first)
-	for i := first; i < len(trial.Entries); i++ {
-		if trial.Entries[i].Log != trial.Log {
+	first := dryRun.Entry(l.Log().Sealed())
+	cursor := dryRun.CursorAt(first)
+	for i := first; i < len(dryRun.Entries); i++ {
+		if dryRun.Entries[i].Log != dryRun.Log {
 			continue
 		}
-		e := entry{id: trial.Entries[i].ID, kind: trial.Line(i).Kind}
-		if op := trial.Entries[i].Op(); op != nil {
+		e := entry{id: dryRun.Entries[i].ID, kind: dryRun.Line(i).Kind}
+		if op := dryRun.Entries[i].Op(); op != nil {
 			e.args = cursor.Scope(i).Args(op)
 		}
 		entries = append(entries, e)

@@ -13,17 +13,17 @@ import (
 // before it, so its lines do not change as the log grows, and a text of several lines stands on as many.
 func (l Logs) Listing() string {
 	log := l.Log()
-	trial := l.Replay(log.Lines())
-	cursor, root := trial.CursorAt(0), trial.Root(trial.Log)
+	dryRun := l.Replay(log.Lines())
+	cursor, root := dryRun.CursorAt(0), dryRun.Root(dryRun.Log)
 	var out strings.Builder
 	fmt.Fprintf(&out, "# oplog for PostgreSQL %d, by name; git's --no-textconv shows the file itself\n", log.Engine())
 	for _, markers := range log.Markers() {
 		fmt.Fprintf(&out, "# conflict markers at line %d\n", markers.Number)
 	}
 	var above oplog.OpID
-	for i := range trial.Entries {
-		entry, line := &trial.Entries[i], trial.Line(i)
-		if entry.Log != trial.Log {
+	for i := range dryRun.Entries {
+		entry, line := &dryRun.Entries[i], dryRun.Line(i)
+		if entry.Log != dryRun.Log {
 			continue
 		}
 		head, blocks := line.ID.String()+" "+line.Kind, ""

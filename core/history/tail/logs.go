@@ -59,24 +59,24 @@ func (l Logs) withAt(at int, log *oplog.Log) Logs {
 func (l Logs) Replay(chain []oplog.Line) DryRun { return l.replay(chain, l.tied(chain)) }
 
 func (l Logs) replay(chain []oplog.Line, withOthers bool) DryRun {
-	var trial DryRun
+	var dryRun DryRun
 	var logs []history.Log
 	for at, log := range l.All {
 		one := history.Log{Name: l.Names[at], File: log.File(), Engine: log.Engine(), Lines: log.Lines()}
 		if at == l.At {
-			one.Lines, trial.Log = chain, len(logs)
+			one.Lines, dryRun.Log = chain, len(logs)
 		} else if !withOthers {
 			continue
 		}
 		logs = append(logs, one)
 	}
 	if latest := l.latest.Load(); latest != nil {
-		trial.History = latest.Replayed(logs)
+		dryRun.History = latest.Replayed(logs)
 	} else {
-		trial.History = history.Replay(logs)
+		dryRun.History = history.Replay(logs)
 	}
-	l.latest.Store(trial.History)
-	return trial
+	l.latest.Store(dryRun.History)
+	return dryRun
 }
 
 // Tied reports whether any of the logs may need another.

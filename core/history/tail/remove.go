@@ -43,20 +43,20 @@ func (l Logs) cut(gone map[oplog.OpID]bool, stay survivors) (Change, error) {
 		}
 	}
 	// A need for a removed op becomes one for the op before it, which orders the logs as before, and for its twin.
-	heirs := map[oplog.OpID]oplog.OpID{}
+	successors := map[oplog.OpID]oplog.OpID{}
 	for at, log := range l.All {
 		for _, line := range log.Lines() {
 			if all[at][line.ID] {
-				heir, passed := heirs[line.Prev]
-				heirs[line.ID] = heir
+				successor, passed := successors[line.Prev]
+				successors[line.ID] = successor
 				if !passed {
-					heirs[line.ID] = line.Prev
+					successors[line.ID] = line.Prev
 				}
 			}
 		}
 	}
 	for at, log := range l.All {
-		if err := change.repoint(at, heirs, passedNeeds(log, all[at]), stay); err != nil {
+		if err := change.repoint(at, successors, passedNeeds(log, all[at]), stay); err != nil {
 			return Change{}, err
 		}
 	}
@@ -95,7 +95,7 @@ func (c *Change) withEffects(gone map[oplog.OpID]bool) []map[oplog.OpID]bool {
 }
 
 // repoint rewrites the ops of one log that need a removed op, take over its needs, or name an element that is rebound.
-func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID, passed map[oplog.OpID][]oplog.OpID, stay survivors) error {
+func (c *Change) repoint(at int, successors map[oplog.OpID]oplog.OpID, passed map[oplog.OpID][]oplog.OpID, stay survivors) error {
 	log := c.All[at]
 	var lines []oplog.Line
 	rebinds := 0
@@ -107,7 +107,7 @@ func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID, passed map[opl
 		if err != nil {
 			continue // replay reports it
 		}
-		isGone := func(id oplog.OpID) bool { _, ok := heirs[id]; return ok }
+		isGone := func(id oplog.OpID) bool { _, ok := successors[id]; return ok }
 		names := len(c.Rebound) > 0 && slices.ContainsFunc(ops.Reads(act.Op), func(id schema.ID) bool { return c.Rebound[id] != 0 })
 		if !names && len(passed[line.ID]) == 0 && !slices.ContainsFunc(act.Needs, isGone) && !isGone(act.EffectOf) {
 			continue
@@ -118,7 +118,7 @@ func (c *Change) repoint(at int, heirs map[oplog.OpID]oplog.OpID, passed map[opl
 		var needs []oplog.OpID
 		for _, need := range slices.Concat(act.Needs, passed[line.ID]) {
 			if isGone(need) {
-				needs = append(needs, heirs[need], stay.ops[need])
+				needs = append(needs, successors[need], stay.ops[need])
 			} else {
 				needs = append(needs, need)
 			}

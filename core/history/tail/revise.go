@@ -59,12 +59,12 @@ func (l Logs) benchAfter(chain []oplog.Line, needs []oplog.OpID) *bench {
 			}
 		}
 	}
-	trial := l.replay(chain, true)
-	b := &bench{Scope: ops.Scope{Catalog: trial.Catalog.Clone(), Schema: trial.Root(trial.Log), Engine: trial.Logs[trial.Log].Engine}, logs: whole, heads: map[schema.ID]oplog.OpID{}}
+	dryRun := l.replay(chain, true)
+	b := &bench{Scope: ops.Scope{Catalog: dryRun.Catalog.Clone(), Schema: dryRun.Root(dryRun.Log), Engine: dryRun.Logs[dryRun.Log].Engine}, logs: whole, heads: map[schema.ID]oplog.OpID{}}
 	b.tx = ops.NewTx(b.Catalog, l.Log().Engine())
-	for at, log := range trial.Logs {
-		if at != trial.Log && len(log.Lines) > 0 {
-			b.heads[trial.Root(at)] = log.Lines[len(log.Lines)-1].ID
+	for at, log := range dryRun.Logs {
+		if at != dryRun.Log && len(log.Lines) > 0 {
+			b.heads[dryRun.Root(at)] = log.Lines[len(log.Lines)-1].ID
 		}
 	}
 	return b

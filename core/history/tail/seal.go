@@ -16,14 +16,14 @@ func (l Logs) Seal(at int, id oplog.OpID, records func(chain []oplog.Line) (stri
 	if err := cmp.Or(log.Check(), log.Verify()); err != nil {
 		return Change{}, err
 	}
-	trial := l.Replay(log.Lines())
+	dryRun := l.Replay(log.Lines())
 	// A raw script and its effects are one change to a database, so no Seal parts them.
-	for at >= 0 && at+1 < log.Len() && trial.Entries[trial.Entry(at+1)].EffectOf != 0 {
+	for at >= 0 && at+1 < log.Len() && dryRun.Entries[dryRun.Entry(at+1)].EffectOf != 0 {
 		at++
 	}
-	for _, i := range trial.Faults() {
-		if entry := trial.Entries[i]; entry.Log == trial.Log && entry.Position <= at {
-			return Change{}, trial.Explain(i, trial.Colliders()).WithHint("only ops that replay can be sealed: %s", RepairHint(entry.ID))
+	for _, i := range dryRun.Faults() {
+		if entry := dryRun.Entries[i]; entry.Log == dryRun.Log && entry.Position <= at {
+			return Change{}, dryRun.Explain(i, dryRun.Colliders()).WithHint("only ops that replay can be sealed: %s", RepairHint(entry.ID))
 		}
 	}
 	digest, err := records(log.Lines()[:at+1])
@@ -55,12 +55,12 @@ func (l Logs) Truncate(at int, dropSeals bool) (Change, error) {
 		return Change{}, err
 	}
 	log := l.Log()
-	doomed := log.Lines()[at+1 : log.Reach(at)]
-	if seal := slices.IndexFunc(doomed, oplog.Line.IsSeal); seal >= 0 && !dropSeals {
-		return Change{}, diag.Refuse(oplog.CodeSealRemoval, "Seal %s is among the %s after %s", doomed[seal].ID, text.Count(len(doomed), "op"), log.Lines()[at].ID).
-			At(log.Place(doomed[seal])).WithHint("if no database has applied the sealed ops, pass --drop-seals")
+	removed := log.Lines()[at+1 : log.Reach(at)]
+	if seal := slices.IndexFunc(removed, oplog.Line.IsSeal); seal >= 0 && !dropSeals {
+		return Change{}, diag.Refuse(oplog.CodeSealRemoval, "Seal %s is among the %s after %s", removed[seal].ID, text.Count(len(removed), "op"), log.Lines()[at].ID).
+			At(log.Place(removed[seal])).WithHint("if no database has applied the sealed ops, pass --drop-seals")
 	}
-	return l.cut(idsOf(doomed), survivors{})
+	return l.cut(idsOf(removed), survivors{})
 }
 
 func idsOf(lines []oplog.Line) map[oplog.OpID]bool {

@@ -22,29 +22,29 @@ func newSurvivors() survivors {
 
 func (l Logs) survivors(gone map[oplog.OpID]bool) survivors {
 	s := newSurvivors()
-	trial := l.Replay(l.Log().Lines())
-	heirs := map[oplog.OpID][]ops.Op{}
-	colliders := trial.Colliders()
-	for _, later := range trial.Faults() {
+	dryRun := l.Replay(l.Log().Lines())
+	successors := map[oplog.OpID][]ops.Op{}
+	colliders := dryRun.Colliders()
+	for _, later := range dryRun.Faults() {
 		earlier, ok := colliders[later]
-		if !ok || !trial.Twins(earlier, later) {
+		if !ok || !dryRun.Twins(earlier, later) {
 			continue
 		}
-		goes, stays := trial.Entries[later], trial.Entries[earlier]
+		goes, stays := dryRun.Entries[later], dryRun.Entries[earlier]
 		if gone[stays.ID] {
 			goes, stays = stays, goes
 		}
 		if gone[goes.ID] && !gone[stays.ID] {
-			heirs[stays.ID], s.ops[goes.ID] = append(heirs[stays.ID], goes.Op()), stays.ID
+			successors[stays.ID], s.ops[goes.ID] = append(successors[stays.ID], goes.Op()), stays.ID
 		}
 	}
-	if len(heirs) == 0 {
+	if len(successors) == 0 {
 		return s
 	}
 	rest := l.Replay(slices.DeleteFunc(slices.Clone(l.Log().Lines()), func(line oplog.Line) bool { return gone[line.ID] }))
 	cursor := rest.Cursor()
 	for i, entry := range slices.Backward(rest.Entries) {
-		for _, twin := range heirs[entry.ID] {
+		for _, twin := range successors[entry.ID] {
 			pairBirths(ops.NewTx(cursor.Seek(i), l.Log().Engine()), entry.Op(), entry.Changes, twin, s.elements)
 			for _, change := range entry.Changes {
 				s.makers[change.Element().ID] = entry.ID

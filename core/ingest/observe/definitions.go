@@ -18,40 +18,40 @@ func definitions(c *schema.Catalog) map[object]string {
 	for e := range c.Tree(0) {
 		request.Elements = append(request.Elements, e)
 	}
-	spelled := map[object]string{}
+	written := map[object]string{}
 	for _, unit := range (ddl.Writer{Catalog: c}).Plan(request) {
 		text := string(ddl.Join(unit.Create, ";", func(sql ddl.Text) ddl.Text { return sql })) + ";"
 		for e := unit.Element; e.Kind != schema.KindSchema; e = c.Get(e.Parent) {
-			spelled[object{c.SchemaOf(e.ID).Name, e.Name}] += text
+			written[object{c.SchemaOf(e.ID).Name, e.Name}] += text
 		}
 	}
 	// A comparison passes over a partition or a serial's sequence with its table, and another's statement makes some indexes.
-	own := maps.Clone(spelled)
+	own := maps.Clone(written)
 	for e := range c.Tree(0) {
 		key := object{c.SchemaOf(e.ID).Name, e.Name}
 		switch sequence := e.Sequence(); {
 		case e.Kind.Is(schema.AnyIndexed):
-			spelled[key] += c.Get(e.Parent).Name
+			written[key] += c.Get(e.Parent).Name
 		case sequence != nil && sequence.OwnedBy != 0:
 			table := object{key.home, c.Get(c.Get(sequence.OwnedBy).Parent).Name}
-			spelled[key], spelled[table] = spelled[key]+own[table], spelled[table]+own[key]
+			written[key], written[table] = written[key]+own[table], written[table]+own[key]
 		case e.Kind == schema.KindTable:
 			for parent := c.Get(e.Table().PartitionOf); parent != nil; parent = c.Get(parent.Table().PartitionOf) {
 				above := object{c.SchemaOf(parent.ID).Name, parent.Name}
-				spelled[key], spelled[above] = spelled[key]+own[above], spelled[above]+own[key]
+				written[key], written[above] = written[key]+own[above], written[above]+own[key]
 			}
 		}
 	}
-	return spelled
+	return written
 }
 
-// spells reports whether the source's side of a doubt stands in the definition of its table, or with none in any.
-func spells(definitions map[object]string, doubt drift.Ambiguity) bool {
-	if names, err := pgsql.SplitName(doubt.Table); err == nil && len(names) == 2 {
-		return strings.Contains(definitions[object{names[0], names[1]}], doubt.Source)
+// definesAs reports whether the source's side of a doubt stands in the definition of its table, or with none in any.
+func definesAs(definitions map[object]string, ambiguity drift.Ambiguity) bool {
+	if names, err := pgsql.SplitName(ambiguity.Table); err == nil && len(names) == 2 {
+		return strings.Contains(definitions[object{names[0], names[1]}], ambiguity.Source)
 	}
 	for _, text := range definitions {
-		if strings.Contains(text, doubt.Source) {
+		if strings.Contains(text, ambiguity.Source) {
 			return true
 		}
 	}

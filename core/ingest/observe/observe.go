@@ -34,7 +34,7 @@ type Observer struct {
 	provided        map[string]bool
 	onPlatform      bool
 	// latest is the last reading, which the next statement often starts from.
-	latest reading
+	latest catalogState
 }
 
 // New returns an observer for an import that starts from a catalog. The caller closes it.
@@ -78,23 +78,23 @@ func (o *Observer) Observe(earlier []ingest.Step, statement ingest.Step, author 
 	return o.record(before, after, statement, author, script)
 }
 
-// reading is the database at one moment.
-type reading struct {
+// catalogState is the database at one moment.
+type catalogState struct {
 	*inspect.Catalog
 	names   []numbered
 	catalog *schema.Catalog
 }
 
-func (o *Observer) read() (*reading, error) {
+func (o *Observer) read() (*catalogState, error) {
 	live, err := inspect.Read(o.ctx, o.reader, inspect.Options{Owners: true})
 	if err != nil {
 		return nil, err
 	}
 	names, err := readNames(o.ctx, o.reader)
-	return &reading{Catalog: live, names: names}, err
+	return &catalogState{Catalog: live, names: names}, err
 }
 
-func (o *Observer) catalogOf(r *reading, log *schema.Catalog) (_ *schema.Catalog, err error) {
+func (o *Observer) catalogOf(r *catalogState, log *schema.Catalog) (_ *schema.Catalog, err error) {
 	if o.latest.Catalog == nil || o.latest.DDL != r.DDL {
 		o.latest = *r
 		src := source.Source{Name: "the throwaway server's catalog", Text: r.DDL, Live: true}
@@ -107,7 +107,7 @@ func (o *Observer) catalogOf(r *reading, log *schema.Catalog) (_ *schema.Catalog
 }
 
 // record brings the objects that changed on the server, and no others, into line in the log.
-func (o *Observer) record(before, after *reading, statement ingest.Step, author *history.Author, script oplog.OpID) error {
+func (o *Observer) record(before, after *catalogState, statement ingest.Step, author *history.Author, script oplog.OpID) error {
 	was, err := o.catalogOf(before, author.Catalog)
 	if err != nil {
 		return err
@@ -133,7 +133,7 @@ func (o *Observer) record(before, after *reading, statement ingest.Step, author 
 			return old[object{home, name}] == current[object{home, name}] || isUnmanaged(home, name) && !holds(author.Catalog, home, name)
 		},
 		// What the server spelled this way before the statement is what the log has.
-		AskServer: func(doubt drift.Ambiguity) (same, known bool) { return spells(old, doubt), true },
+		AskServer: func(ambiguity drift.Ambiguity) (same, known bool) { return definesAs(old, ambiguity), true },
 	}
 	_, err = drift.Converge(author, now, options, drift.Answers{Assume: drift.AssumeDropAdd})
 	return err

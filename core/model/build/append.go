@@ -16,17 +16,17 @@ func (b *builder) append(columns, added []string, w window) {
 	if b.step.action == Replay && !w.since {
 		b.deleteCursorValues(w)
 	}
-	u := unsettledAppend{builder: b, w: w, columns: columns, telling: b.tellingColumns(columns), before: b.record.Unsettled}
-	u.findUnsettled(added)
-	unsettled := b.record.Unsettled
+	u := unmatchableAppend{builder: b, w: w, columns: columns, telling: b.tellingColumns(columns), before: b.record.Unmatchable}
+	u.findUnmatchable(added)
+	unmatchable := b.record.Unmatchable
 	identity, keyed, settled := rowText("", u.telling), b.appendsByKey(), "true"
 	b.record.Seen = nil
 	if !keyed {
-		if key := b.sourceKey(without(u.telling, unsettled.Columns), w); key != nil {
+		if key := b.sourceKey(without(u.telling, unmatchable.Columns), w); key != nil {
 			identity, keyed = rowText("", key), true
-		} else if len(unsettled.Columns) > 0 {
+		} else if len(unmatchable.Columns) > 0 {
 			u.run()
-			settled = w.after(unsettled.Until)
+			settled = w.after(unmatchable.Until)
 		}
 	}
 	before := b.rows
@@ -40,17 +40,17 @@ func (b *builder) append(columns, added []string, w window) {
 	b.insert(columns, delta+" d", w.after(w.greatest))
 }
 
-// findUnsettled records the columns by which stored rows cannot be recognized.
-func (u *unsettledAppend) findUnsettled(added []string) {
-	unsettled, prior, w := u.before, u.step.lineage.Prior, u.w
+// findUnmatchable records the columns by which stored rows cannot be recognized.
+func (u *unmatchableAppend) findUnmatchable(added []string) {
+	unmatchable, prior, w := u.before, u.step.lineage.Prior, u.w
 	u.rewritten = true
 	sameValues := prior != nil && prior.Version == u.record.Version && !u.step.fit.retypes && u.step.fit.refills == nil
 	switch {
-	case sameValues && added == nil && (unsettled.Until == "" || !w.since && !u.step.redefined()):
+	case sameValues && added == nil && (unmatchable.Until == "" || !w.since && !u.step.redefined()):
 	case sameValues && added == nil: // the window may reach rows that the change was not looked for in
-		unsettled.Columns = append(without(u.filledDifferently(u.table(), u.telling, w), unsettled.Columns), unsettled.Columns...)
-	case sameValues && unsettled.Until == "":
-		unsettled, u.rewritten = state.Unsettled{Columns: added, Until: w.greatest}, false
+		unmatchable.Columns = append(without(u.filledDifferently(u.table(), u.telling, w), unmatchable.Columns), unmatchable.Columns...)
+	case sameValues && unmatchable.Until == "":
+		unmatchable, u.rewritten = state.Unmatchable{Columns: added, Until: w.greatest}, false
 	default:
 		different := without(u.filledDifferently(u.table(), u.telling, w), added)
 		if !u.appendsByKey() {
@@ -62,9 +62,9 @@ func (u *unsettledAppend) findUnsettled(added []string) {
 			different, u.coincides = append(different, more...), len(more) > 0
 			added = append(without(without(lacking, added), different), added...)
 		}
-		unsettled, u.rewritten = state.Unsettled{Columns: append(different, added...), Until: w.greatest}, len(different) > 0
+		unmatchable, u.rewritten = state.Unmatchable{Columns: append(different, added...), Until: w.greatest}, len(different) > 0
 	}
-	u.record.Unsettled = unsettled
+	u.record.Unmatchable = unmatchable
 }
 
 // appendsByKey is false under delete_insert too, where several rows may share a key.

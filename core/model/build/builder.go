@@ -131,7 +131,7 @@ func (b *builder) promote(stage *move.Stage, kind state.RelationKind) {
 	}
 	back := renameColumns(b.tx, stage.Name, f.after.Names(), reversed(f.renamed))
 	if like.Name != "" {
-		stage.Furnish(like, false)
+		stage.CopyDependents(like, false)
 	}
 	b.leftover = stage.Promote(move.Swap{Kind: kind, Keep: b.step.action == Rebuild, Stays: b.plan.stays})
 	if like.Name != "" && like != b.step.Relation {
@@ -211,6 +211,6 @@ func (b *builder) alter(actions string) {
 	stage := move.NewStage(b.tx, b.step.Relation)
 	stage.Copy(b.step.Relation, b.Unlogged)
 	b.tx.Exec("ALTER TABLE %s %s", stage.Name.SQL(), actions)
-	stage.Furnish(b.step.Relation, false)
+	stage.CopyDependents(b.step.Relation, false)
 	b.leftover = stage.Promote(move.Swap{Kind: state.Table, Stays: b.plan.stays})
 }

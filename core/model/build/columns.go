@@ -170,7 +170,7 @@ func (c *columnMatch) recorded(relation state.Columns) (columns []state.Recorded
 func (c *columnMatch) redefined(name string) bool {
 	prior, before := c.step.lineage.Prior, c.predecessor(name)
 	if prior != nil && prior.Columns == nil {
-		return !c.stored(cmp.Or(c.formerName(name), name)) || c.step.changed() || prior.Version == "" || prior.Unsettled.Until != ""
+		return !c.stored(cmp.Or(c.formerName(name), name)) || c.step.changed() || prior.Version == "" || prior.Unmatchable.Until != ""
 	}
 	return before.Redefined || before.Gone || before.Lineage != c.now[name].Lineage || before.Type != c.now[name].Type
 }

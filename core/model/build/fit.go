@@ -84,7 +84,7 @@ func withValidity(m *model.Model, columns state.Columns) state.Columns {
 // fitHistory is for a table whose rows are kept.
 func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 	m, l := step.model, step.lineage
-	f.advisories = append(f.advisories, names.doubts()...)
+	f.advisories = append(f.advisories, names.ambiguities()...)
 	f.blocked = names.refusal(p.overrides.Resume[m])
 	if f.blocked != nil {
 		return
@@ -113,9 +113,9 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 	f.after, f.actions, f.changes = reshaping.Columns, reshaping.Actions, append(f.changes, reshaping.Changes...)
 	f.changes = slices.DeleteFunc(f.changes, func(c state.ColumnChange) bool { return c.Change == state.Kept && names.wentEarlier(c.Column) })
 
-	step.record.Unsettled, step.record.Overlap = state.Unsettled{}, state.Overlap{}
+	step.record.Unmatchable, step.record.Overlap = state.Unmatchable{}, state.Overlap{}
 	if prior := l.Prior; prior != nil && (prior.Cursor == "" || cmp.Or(f.renamed[prior.Cursor], prior.Cursor) == m.Cursor) {
-		step.record.Unsettled, step.record.Overlap = state.Unsettled{Columns: f.newNames(prior.Unsettled.Columns), Until: prior.Unsettled.Until}, prior.Overlap
+		step.record.Unmatchable, step.record.Overlap = state.Unmatchable{Columns: f.newNames(prior.Unmatchable.Columns), Until: prior.Unmatchable.Until}, prior.Overlap
 		step.record.Seen = prior.Seen // for a build that finds nothing to write
 	}
 	f.retypes = slices.ContainsFunc(f.want, func(c state.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(state.Retyped) != nil

@@ -158,7 +158,7 @@ func TestAMoveSurvivesACutAtEveryMessage(t *testing.T) {
 var phases = []move.Phase{move.Staging, move.Checking, move.Swapping, move.Recording, Building}
 
 func TestKillAtEveryPhase(t *testing.T) {
-	if phase, url, doomed := strings.Cut(os.Getenv("BUILD_TEST_KILL"), " "); doomed {
+	if phase, url, dropped := strings.Cut(os.Getenv("BUILD_TEST_KILL"), " "); dropped {
 		connect := func(ctx context.Context) (*pgx.Conn, error) { return pgx.Connect(ctx, url) }
 		_, err := Run(t.Context(), connect, (&fixture{TB: t}).only("b", readings("")).set(), Options{Target: dev, Progress: func(p Progress) {
 			if string(p.Phase) == phase {
@@ -171,9 +171,9 @@ func TestKillAtEveryPhase(t *testing.T) {
 	for _, phase := range phases {
 		t.Run(string(phase), func(t *testing.T) {
 			f := withHistory(t).only("b", readings(""))
-			doomed := exec.Command(os.Args[0], "-test.run=^TestKillAtEveryPhase$")
-			doomed.Env = append(os.Environ(), "BUILD_TEST_KILL="+string(phase)+" "+f.db.URL)
-			if output, err := doomed.CombinedOutput(); err == nil || doomed.ProcessState.Exited() {
+			dropped := exec.Command(os.Args[0], "-test.run=^TestKillAtEveryPhase$")
+			dropped.Env = append(os.Environ(), "BUILD_TEST_KILL="+string(phase)+" "+f.db.URL)
+			if output, err := dropped.CombinedOutput(); err == nil || dropped.ProcessState.Exited() {
 				t.Fatalf("%v: %s", err, output)
 			}
 			f.build()

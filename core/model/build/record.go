@@ -33,7 +33,7 @@ func (p *Plan) newRecord(step *Step) state.Record {
 	if goesOn {
 		r.NotOriginOf = l.Prior.NotOriginOf
 	} else {
-		r.NotOriginOf = l.FormerHolders
+		r.NotOriginOf = l.FormerModels
 	}
 	for _, origin := range m.DeclaredOrigins(p.target) {
 		if l.Fresh || goesOn && slices.Contains(l.Prior.Declined, origin.String()) {

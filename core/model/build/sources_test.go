@@ -52,7 +52,7 @@ func TestAppendWithNoKeyGainsAColumn(t *testing.T) {
 	f.rows("SELECT meter FROM dev.a WHERE kwh = 11 ORDER BY 1", "7 ")
 }
 
-func TestAnEditMendsAnAppendThatFails(t *testing.T) {
+func TestAnEditRepairsAnAppendThatFails(t *testing.T) {
 	f := newFixture(t, "a", selecting("cursor at", "at, 220 / kwh AS kwh"))
 	f.build()
 	f.exec("INSERT INTO feed VALUES (1, '2026-01-02', 0)")

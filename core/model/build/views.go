@@ -47,8 +47,8 @@ func (p *Plan) viewsFollow(step *Step) bool {
 	return record != nil && p.dbState.Owns(record) && !goesOn
 }
 
-// reading is an outside view on a step's relation, or on its origin.
-type reading struct {
+// outsideView is an outside view on a step's relation, or on its origin.
+type outsideView struct {
 	move.Reader
 	step     *Step
 	onOrigin bool
@@ -83,7 +83,7 @@ func (p *Plan) findAffectedViews(tx *state.Tx) {
 			relations, steps = append(relations, r.Name), append(steps, nil)
 		}
 	}
-	var readings []*reading
+	var readings []*outsideView
 	for i, readers := range move.Readers(tx, relations...) {
 		for _, reader := range readers {
 			switch step := steps[i]; {
@@ -93,7 +93,7 @@ func (p *Plan) findAffectedViews(tx *state.Tx) {
 					WithHint("point it at another relation, or drop it; until then the janitor keeps %s", relations[i]))
 			default:
 				onOrigin := relations[i] != step.Relation
-				readings = append(readings, &reading{Reader: reader, step: step, onOrigin: onOrigin, swapped: onOrigin || p.swaps(step, readers)})
+				readings = append(readings, &outsideView{Reader: reader, step: step, onOrigin: onOrigin, swapped: onOrigin || p.swaps(step, readers)})
 			}
 		}
 	}
@@ -120,11 +120,11 @@ func (p *Plan) swaps(step *Step, readers []move.Reader) bool {
 }
 
 // findMisfits compiles each view that is to be pointed at another relation, against that one's columns.
-func findMisfits(tx *state.Tx, readings []*reading) {
-	readings = slices.DeleteFunc(slices.Clone(readings), func(r *reading) bool { return !r.swapped || r.Kind != state.View })
+func findMisfits(tx *state.Tx, readings []*outsideView) {
+	readings = slices.DeleteFunc(slices.Clone(readings), func(r *outsideView) bool { return !r.swapped || r.Kind != state.View })
 	var queries []string
 	var views []model.Name
-	var compiled []*reading
+	var compiled []*outsideView
 	for _, r := range readings {
 		f := r.step.fit
 		// The view goes by the old names, one of which a new column may have now.
@@ -139,7 +139,7 @@ func findMisfits(tx *state.Tx, readings []*reading) {
 			continue
 		}
 		var ps placeholders
-		if query, err := r.Reading(ps.add(columns).Name); err == nil {
+		if query, err := r.QueryOn(ps.add(columns).Name); err == nil {
 			queries, views, compiled = append(queries, ps.around(strings.TrimSuffix(query, ";"))), append(views, r.Name), append(compiled, r)
 		}
 	}
@@ -156,7 +156,7 @@ func findMisfits(tx *state.Tx, readings []*reading) {
 	}
 }
 
-func (p *Plan) judge(r *reading) {
+func (p *Plan) judge(r *outsideView) {
 	step := r.step
 	view := AffectedView{View: r.Name, Kind: r.Kind, Effect: Follows}
 	if r.swapped && r.Kind == state.View && !r.Replaceable {

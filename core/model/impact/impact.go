@@ -148,7 +148,7 @@ func (f *finder) judge(m *model.Model, point int) bool {
 	if bound == nil {
 		return false
 	}
-	broken, mendable, seen := Broken{Model: m.Name}, true, map[schema.ID]bool{}
+	broken, repairable, seen := Broken{Model: m.Name}, true, map[schema.ID]bool{}
 	earliest := len(f.Entries)
 	note := func(id schema.ID, offset int) {
 		was, is, entries := then.Get(id), f.Catalog.Get(id), f.disturbed[id]
@@ -166,7 +166,7 @@ func (f *finder) judge(m *model.Model, point int) bool {
 			broken.Place = m.QueryPlace(offset)
 		}
 		earliest = min(earliest, entries[first])
-		mendable = mendable && is != nil && (is.Parent == was.Parent || is.Kind != schema.KindColumn)
+		repairable = repairable && is != nil && (is.Parent == was.Parent || is.Kind != schema.KindColumn)
 	}
 	bound.Reads(func(id schema.ID, offset int) {
 		note(id, offset)
@@ -176,7 +176,7 @@ func (f *finder) judge(m *model.Model, point int) bool {
 		return true
 	}
 	broken.After = f.Line(earliest).Prev
-	if mendable {
+	if repairable {
 		splices := bound.Rewrite(then, f.Catalog)
 		if splices == nil {
 			return true

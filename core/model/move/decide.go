@@ -92,8 +92,8 @@ type Lineage struct {
 	TakenFrom string
 	// LogicWentTo is the new view or table that has the logic which this model's relation was built with.
 	LogicWentTo string
-	// FormerHolders names the other models that had this one's name before.
-	FormerHolders []string
+	// FormerModels names the other models that had this one's name before.
+	FormerModels []string
 
 	candidates []model.Name // that may hold the model's history
 }
@@ -148,7 +148,7 @@ func Decide(tx *state.Tx, set *model.Set, selected map[*model.Model]bool, target
 	for _, m := range set.Models {
 		for _, origin := range m.DeclaredOrigins(target) {
 			if holder := d.models[origin]; holder != nil && holder != m {
-				d.lineages[holder].FormerHolders = append(d.lineages[holder].FormerHolders, m.Name)
+				d.lineages[holder].FormerModels = append(d.lineages[holder].FormerModels, m.Name)
 			}
 		}
 	}

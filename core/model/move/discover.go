@@ -98,11 +98,11 @@ func (d *decider) discover() {
 	for _, l := range d.lineages {
 		d.identities[l.Identity] = true
 	}
-	d.doubtUnmatched(unmatched, slices.DeleteFunc(removed, func(r *state.Record) bool { return claimed[r.Name] != nil || !d.dbState.Owns(r) }))
+	d.markUnmatchedAmbiguous(unmatched, slices.DeleteFunc(removed, func(r *state.Record) bool { return claimed[r.Name] != nil || !d.dbState.Owns(r) }))
 }
 
-// doubtUnmatched is for models that have a removed one's query, and read other models than it did.
-func (d *decider) doubtUnmatched(unmatched []*model.Model, removed []*state.Record) {
+// markUnmatchedAmbiguous is for models that have a removed one's query, and read other models than it did.
+func (d *decider) markUnmatchedAmbiguous(unmatched []*model.Model, removed []*state.Record) {
 	alike, seekers := map[string][]*state.Record{}, map[string]int{}
 	for _, r := range removed {
 		alike[r.Fingerprint], alike[r.Outline] = append(alike[r.Fingerprint], r), append(alike[r.Outline], r)
@@ -126,7 +126,7 @@ func (d *decider) doubtUnmatched(unmatched []*model.Model, removed []*state.Reco
 			for i, r := range found {
 				names[i] = r.Name
 			}
-			d.doubt(m, names, "the query is the same, but the upstream models say otherwise")
+			d.markAmbiguous(m, names, "the query is the same, but the upstream models say otherwise")
 		}
 	}
 }
@@ -165,7 +165,7 @@ func (d *decider) match(seekers []*model.Model, origins map[logic][]*state.Recor
 			claimed[names[0]] = m
 			d.matched(m, names[0])
 		default:
-			d.doubt(m, names, fmt.Sprintf("%d new and %d removed models have the same logic", sought[names[0]], len(names)))
+			d.markAmbiguous(m, names, fmt.Sprintf("%d new and %d removed models have the same logic", sought[names[0]], len(names)))
 		}
 	}
 	return rest
@@ -192,7 +192,7 @@ func (d *decider) matched(m *model.Model, origin model.Name) {
 	d.decide(m, decision)
 }
 
-func (d *decider) doubt(m *model.Model, candidates []model.Name, why string) {
+func (d *decider) markAmbiguous(m *model.Model, candidates []model.Name, why string) {
 	const shown = 5
 	var names []string
 	for _, candidate := range candidates[:min(shown, len(candidates))] {

@@ -115,10 +115,10 @@ func (g guard) checkReusedName(m *model.Model, own *state.Record) *diag.Refusal 
 	if mover := g.claimed[name]; mover != nil {
 		latest = mover.In(g.target)
 	}
-	heir, there := g.models[latest], g.dbState.Records[latest]
-	history := own.Kind.HoldsHistory() || heir == nil && there != nil && there.Kind.HoldsHistory()
+	successor, there := g.models[latest], g.dbState.Records[latest]
+	history := own.Kind.HoldsHistory() || successor == nil && there != nil && there.Kind.HoldsHistory()
 	if m.Kind.HoldsHistory() && !g.Resume[m] {
-		if refusal := g.checkOtherTables(m, true); refusal != nil && (heir != nil || !history || !slices.Contains(l.candidates, latest)) {
+		if refusal := g.checkOtherTables(m, true); refusal != nil && (successor != nil || !history || !slices.Contains(l.candidates, latest)) {
 			return refusal
 		}
 	}
@@ -126,14 +126,14 @@ func (g guard) checkReusedName(m *model.Model, own *state.Record) *diag.Refusal 
 	case !m.Kind.HoldsHistory() || !history:
 		l.Fresh, l.Prior, l.Identity = true, nil, newIdentity()
 		return g.awaitMove(m)
-	case g.Resume[m] && l.Prior != nil && heir != nil:
+	case g.Resume[m] && l.Prior != nil && successor != nil:
 		l.Identity = newIdentity()
 		return g.awaitMove(m)
 	case g.Resume[m] && l.Prior != nil:
 		l.Abandons = latest
 		return nil
-	case heir != nil:
-		return diag.Refuse(HistoryMoved, "the rows that were built as %s are the history of %s now, so the model %s cannot go on from them", name, heir.Name, m.Name).
+	case successor != nil:
+		return diag.Refuse(HistoryMoved, "the rows that were built as %s are the history of %s now, so the model %s cannot go on from them", name, successor.Name, m.Name).
 			At(m.Place("materialized")).WithHint("if it is a new model, build it with --start-fresh %s; if both are to go on from those rows, with --resume %[1]s", m.Name)
 	}
 	return diag.Refuse(HistoryMoved, "the rows of %s moved on to %s, so what is built under the old name would miss all that came since", name, latest).

@@ -18,8 +18,8 @@ const OnlyCopyDropped diag.Code = "janitor-drops-only-copy"
 func successor(dbState *state.State, name model.Name) model.Name {
 	record := dbState.RecordOf(name)
 	for _, next := range []model.Name{dbState.MovedTo(name), dbState.MovedTo(dbState.ArchivedFrom(name)), dbState.ArchivedFrom(name)} {
-		heir := dbState.RecordOf(next)
-		if heir != nil && next != name && dbState.Relations[next].Kind == state.Table && (record == nil || record.Identity == heir.Identity) {
+		successor := dbState.RecordOf(next)
+		if successor != nil && next != name && dbState.Relations[next].Kind == state.Table && (record == nil || record.Identity == successor.Identity) {
 			return next
 		}
 	}

@@ -45,8 +45,8 @@ func Readers(tx *state.Tx, relations ...model.Name) [][]Reader {
 
 const replaceableSQL = `pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'CREATE')`
 
-// Reading is the view's query with another relation, given as SQL, in the place of the one that it reads.
-func (r Reader) Reading(relation string) (string, error) {
+// QueryOn is the view's query with another relation, given as SQL, in the place of the one that it reads.
+func (r Reader) QueryOn(relation string) (string, error) {
 	return pgsql.Repoint(r.query, r.of.Schema, r.of.Name, r.visible, relation)
 }
 
@@ -58,7 +58,7 @@ func LeaveOrigin(tx *state.Tx, origin, destination model.Name, follow bool, stay
 		if !follow || reader.Kind != state.View || stays(reader.Name) {
 			continue
 		}
-		query, err := reader.Reading(destination.SQL())
+		query, err := reader.QueryOn(destination.SQL())
 		if err != nil {
 			why[reader.Name] = ": " + diag.From(err).Message
 			continue

@@ -46,7 +46,7 @@ func (m Move) Run(ctx context.Context, session *state.Session, entering func(Pha
 		tx.Exclusive()
 		stage := NewStage(tx, m.Destination)
 		rows = stage.Copy(m.Origin, m.Unlogged)
-		stage.Furnish(m.Origin, true)
+		stage.CopyDependents(m.Origin, true)
 		enter(Checking)
 		m.check(tx, stage.Name, rows)
 		enter(Swapping)

@@ -19,7 +19,7 @@ type Record struct {
 	Fingerprint string
 	Upstream    []string // the identity behind each reference
 	Version     string   // empty where the rows' logic is unknown
-	Unsettled   Unsettled
+	Unmatchable Unmatchable
 	// Waived is the declared origin that a first run did without, if any.
 	Waived  string
 	Target  string
@@ -103,9 +103,9 @@ type Computation struct {
 	Origin     string `json:"origin,omitempty"`
 }
 
-// Unsettled names the columns that an earlier logic filled differently, up to a cursor value.
+// Unmatchable names the columns that an earlier logic filled differently, up to a cursor value.
 // An append cannot use them to recognize the rows that it already has.
-type Unsettled struct {
+type Unmatchable struct {
 	Columns []string
 	Until   string
 }
@@ -169,8 +169,8 @@ func (s *State) readRecords(tx *Tx) {
 	}
 	var r Record
 	var details []byte
-	tx.Scan([]any{&r.Name.Schema, &r.Name.Name, &r.Identity, &r.Kind, &r.Fingerprint, &r.Upstream, &r.Version, &r.Unsettled.Columns,
-		&r.Unsettled.Until, &r.Waived, &r.Target, &r.Run, &r.BuiltAt, &r.relation, &r.stateTable, &details}, func() {
+	tx.Scan([]any{&r.Name.Schema, &r.Name.Name, &r.Identity, &r.Kind, &r.Fingerprint, &r.Upstream, &r.Version, &r.Unmatchable.Columns,
+		&r.Unmatchable.Until, &r.Waived, &r.Target, &r.Run, &r.BuiltAt, &r.relation, &r.stateTable, &details}, func() {
 		record := new(r)
 		tx.Fail(json.Unmarshal(details, &record.Details))
 		s.Records[r.Name] = record
@@ -186,7 +186,7 @@ func (r Record) Save(tx *Tx) {
 	tx.Scan(nil, nil, `WITH old AS (DELETE FROM `+table+` WHERE model_name = $1 RETURNING 1)
 		INSERT INTO `+table+` SELECT $1, $2, $3, $4, coalesce($5::text[], '{}'), $6, coalesce($7::text[], '{}'), $8,
 		$9, $10, $11, clock_timestamp(), $12::text::regclass, $13::text::regclass, $14::text::jsonb FROM (SELECT count(*) FROM old) replaced`,
-		r.Name.Name, r.Identity, string(r.Kind), r.Fingerprint, r.Upstream, r.Version, r.Unsettled.Columns, r.Unsettled.Until,
+		r.Name.Name, r.Identity, string(r.Kind), r.Fingerprint, r.Upstream, r.Version, r.Unmatchable.Columns, r.Unmatchable.Until,
 		r.Waived, r.Target, tx.session.runID, r.Name.SQL(), table, string(details))
 }
 

@@ -37,12 +37,12 @@ func (w Writer) F(format string, args ...any) Text {
 		case '[':
 			next, verb = int(verb[1]-'1'), verb[3:]
 		}
-		out, format = append(out, w.spell(args[next])...), verb[1:]
+		out, format = append(out, w.formatArg(args[next])...), verb[1:]
 		next++
 	}
 }
 
-func (w Writer) spell(arg any) Text {
+func (w Writer) formatArg(arg any) Text {
 	switch arg := arg.(type) {
 	case Text:
 		return arg
@@ -179,12 +179,12 @@ func Closed(statement Text) Text {
 }
 
 // List spells items with commas between them.
-func List[T any](items []T, spell func(T) Text) Text { return Join(items, ", ", spell) }
+func List[T any](items []T, formatArg func(T) Text) Text { return Join(items, ", ", formatArg) }
 
 // Join spells items with a separator between them.
-func Join[T any](items []T, separator string, spell func(T) Text) Text {
+func Join[T any](items []T, separator string, formatArg func(T) Text) Text {
 	if len(items) == 1 {
-		return spell(items[0])
+		return formatArg(items[0])
 	}
 	var b strings.Builder
 	b.Grow(len(items) * 32)
@@ -192,7 +192,7 @@ func Join[T any](items []T, separator string, spell func(T) Text) Text {
 		if i > 0 {
 			b.WriteString(separator)
 		}
-		b.WriteString(string(spell(item)))
+		b.WriteString(string(formatArg(item)))
 	}
 	return Text(b.String())
 }

@@ -172,7 +172,7 @@ func (p *planner) usesAny(e *schema.Element, kinds schema.Kind) bool {
 // need puts the unit that makes an element, if it is to be built, before the one being visited.
 func (p *planner) need(id schema.ID) {
 	if p.has[id] {
-		p.visit(p.holder(p.Get(id)))
+		p.visit(p.creator(p.Get(id)))
 	}
 }
 

@@ -15,7 +15,7 @@ func (p *planner) cutsCircle(routine *schema.Element, id schema.ID) bool {
 	if !routine.Kind.Is(schema.AnyRoutine) || !p.has[id] {
 		return false
 	}
-	e := p.holder(p.Get(id))
+	e := p.creator(p.Get(id))
 	isBaseType := e.Kind == schema.KindVerbatim && e.Verbatim().Class == "TYPE"
 	if e.Kind != schema.KindView && !isBaseType || !p.reaches(e, routine.ID, map[schema.ID]bool{}) {
 		return false

@@ -10,7 +10,7 @@ import (
 func (p *planner) unit(e *schema.Element, members []*schema.Element) Unit {
 	unit := Unit{Element: e, Create: p.create(e)}
 	for _, member := range members {
-		unit.Create = append(unit.Create, p.trimmings(member, member == e)...)
+		unit.Create = append(unit.Create, p.followingStatements(member, member == e)...)
 		for _, sequence := range p.separateSequences(member) {
 			unit.Create = append(unit.Create, p.OwnedBy(sequence, member.ID))
 			unit.Drop = append(unit.Drop, p.OwnedBy(sequence, 0))
@@ -80,8 +80,8 @@ func (p *planner) create(e *schema.Element) []Text {
 	return []Text{add}
 }
 
-// trimmings are the statements for what CREATE cannot say about an element.
-func (p *planner) trimmings(e *schema.Element, leads bool) []Text {
+// followingStatements are the statements for what CREATE cannot say about an element.
+func (p *planner) followingStatements(e *schema.Element, leads bool) []Text {
 	var statements []Text
 	if column := e.Column(); column != nil && len(column.Settings) > 0 {
 		statements = p.SetOptions(e, column.Settings, nil)

@@ -65,11 +65,11 @@ func (l *layout) read() {
 func (l *layout) readOneof(field reflect.StructField) {
 	info := reflect.New(l.typ).Interface().(protoreflect.ProtoMessage).ProtoReflect().Type().(*protoimpl.MessageInfo)
 	l.alternatives = make(map[string]*slot, len(info.OneofWrappers))
-	holder := reflect.New(field.Type)
+	parent := reflect.New(field.Type)
 	for _, wrapper := range info.OneofWrappers {
-		holder.Elem().Set(reflect.ValueOf(wrapper))
+		parent.Elem().Set(reflect.ValueOf(wrapper))
 		s := slotOf(reflect.TypeOf(wrapper).Elem().Field(0))
-		s.kind, s.offset, s.table = reflect.Interface, field.Offset, *(*unsafe.Pointer)(holder.UnsafePointer())
+		s.kind, s.offset, s.table = reflect.Interface, field.Offset, *(*unsafe.Pointer)(parent.UnsafePointer())
 		l.alternatives[s.key] = &s
 	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func TestWithLineFeeds(t *testing.T) {
-	spelled := strings.NewReplacer("<", "\r", "|", "\n")
+	written := strings.NewReplacer("<", "\r", "|", "\n")
 	for saved, want := range map[string]string{
 		"SELECT 'a<|b';<|":                        "SELECT 'a|b';|",
 		"SELECT 'a<|b'":                           "SELECT 'a|b'",
@@ -19,7 +19,7 @@ func TestWithLineFeeds(t *testing.T) {
 		`|COPY t FROM stdin;<|a\r<|\.<|`:          `|COPY t FROM stdin;|a\r|\.|`,
 		"|SELECT 'never<|closed":                  "|SELECT 'never|closed",
 	} {
-		if got := WithLineFeeds(spelled.Replace(saved)); got != spelled.Replace(want) {
+		if got := WithLineFeeds(written.Replace(saved)); got != written.Replace(want) {
 			t.Errorf("%s: got %q, want %s", saved, got, want)
 		}
 	}

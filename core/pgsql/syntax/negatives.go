@@ -13,7 +13,7 @@ func withNegatives(text, encoded string) string {
 	if !strings.Contains(text, "-") {
 		return encoded
 	}
-	var mended strings.Builder
+	var repaired strings.Builder
 	done := 0
 	for at := 0; ; {
 		n := strings.Index(encoded[at:], zero)
@@ -22,16 +22,16 @@ func withNegatives(text, encoded string) string {
 		}
 		at += n + len(zero)
 		if sign, _ := strconv.Atoi(encoded[at : at+strings.IndexByte(encoded[at:], '}')]); sign >= 0 && text[sign] == '-' {
-			mended.WriteString(encoded[done : at-len(zero)])
-			mended.WriteString(`"ival":{"ival":` + strconv.FormatInt(-firstInteger(text[sign:]), 10) + `},"location":`)
+			repaired.WriteString(encoded[done : at-len(zero)])
+			repaired.WriteString(`"ival":{"ival":` + strconv.FormatInt(-firstInteger(text[sign:]), 10) + `},"location":`)
 			done = at
 		}
 	}
 	if done == 0 {
 		return encoded
 	}
-	mended.WriteString(encoded[done:])
-	return mended.String()
+	repaired.WriteString(encoded[done:])
+	return repaired.String()
 }
 
 func firstInteger(text string) (value int64) {

@@ -40,8 +40,8 @@ func arrayItem(text string) (item *string, size int) {
 			}
 		}
 	}
-	if spelled := string(value[:kept]); literal || !strings.EqualFold(spelled, "null") {
-		item = &spelled
+	if formatted := string(value[:kept]); literal || !strings.EqualFold(formatted, "null") {
+		item = &formatted
 	}
 	return item, size
 }

@@ -94,14 +94,14 @@ func readSignature(f []string) Signature {
 		s.Params = append(s.Params, named(param))
 	}
 	for column := range strings.FieldsFuncSeq(f[5], comma) {
-		name, spelled, _ := strings.Cut(column, ":")
-		s.Columns = append(s.Columns, Column{name, named(spelled)})
+		name, formatted, _ := strings.Cut(column, ":")
+		s.Columns = append(s.Columns, Column{name, named(formatted)})
 	}
 	return s
 }
 
-func named(spelled string) Type {
-	base, array := strings.CutSuffix(spelled, "[]")
+func named(formatted string) Type {
+	base, array := strings.CutSuffix(formatted, "[]")
 	return Type{Base: base, Array: array}
 }
 

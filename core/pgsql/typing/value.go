@@ -13,7 +13,7 @@ import (
 
 // Value returns one spelling for all the ways to write a constant of a built-in type.
 // Where exact is false, another spelling may still be the same value.
-func Value(text string, t Type) (spelling string, exact bool) {
+func Value(text string, t Type) (name string, exact bool) {
 	clean := strings.ToLower(strings.TrimSpace(text))
 	switch t.Base {
 	case "unknown", "text", "character varying", "character", "name", `"char"`, "citext", "json", "xml", "ltree":
@@ -74,11 +74,11 @@ func Value(text string, t Type) (spelling string, exact bool) {
 // jsonPathNoise matches the quotes that PostgreSQL adds around keys, other strings whole, and blanks.
 var jsonPathNoise = text.Pattern(`([.$])"([a-zA-Z_]\w*)"|("(?:[^"\\]|\\.)*")|\s`)
 
-func unlessFailed(spelling, text string, err error) (string, bool) {
+func unlessFailed(name, text string, err error) (string, bool) {
 	if err != nil {
 		return text, false
 	}
-	return spelling, true
+	return name, true
 }
 
 // decimal keeps the scale, as a numeric does: 1.50 is not 1.5.
@@ -132,8 +132,8 @@ func jsonb(text string) (string, bool) {
 func plainNumbers(value any) any {
 	switch v := value.(type) {
 	case json.Number:
-		spelling, _ := decimal(strings.ToLower(string(v)))
-		return json.Number(spelling)
+		name, _ := decimal(strings.ToLower(string(v)))
+		return json.Number(name)
 	case []any:
 		for i := range v {
 			v[i] = plainNumbers(v[i])

@@ -50,19 +50,19 @@ func Move(from, to, text string) []Edit {
 type disk struct {
 	root     string
 	mutex    sync.Mutex
-	readings map[string]func() reading
+	readings map[string]func() readFile
 	stamps   map[string]stamp
 	listings map[string][]string
 }
 
-type reading struct {
+type readFile struct {
 	text string
 	err  error
 }
 
 // Open starts a view of the files under root, an absolute path. It reads nothing yet.
 func Open(root string) Files {
-	return Files{disk: &disk{root: root, readings: map[string]func() reading{}, stamps: map[string]stamp{}, listings: map[string][]string{}}}
+	return Files{disk: &disk{root: root, readings: map[string]func() readFile{}, stamps: map[string]stamp{}, listings: map[string][]string{}}}
 }
 
 // Root is the project's folder.
@@ -92,7 +92,7 @@ func (f Files) ReadStored(name string) (string, error) {
 	read := d.readings[name]
 	if read == nil {
 		d.stamps[name] = stampOf(d.path(name))
-		read = sync.OnceValue(func() reading { return d.read(name) })
+		read = sync.OnceValue(func() readFile { return d.read(name) })
 		d.readings[name] = read
 	}
 	d.mutex.Unlock()
@@ -190,9 +190,9 @@ func (f Files) Current() bool {
 
 func (d *disk) path(name string) string { return filepath.Join(d.root, name) }
 
-func (d *disk) read(name string) reading {
+func (d *disk) read(name string) readFile {
 	content, err := text.ReadAs(name, d.path(name))
-	return reading{content, err}
+	return readFile{content, err}
 }
 
 func (d *disk) list(folder string) ([]string, error) {

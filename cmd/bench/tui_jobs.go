@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// sitting is one row for the terminal UI: a start of the program, or one kind of key.
-type sitting struct {
+// tuiJob is one row for the terminal UI: a start of the program, or one kind of key.
+type tuiJob struct {
 	name string
 	on   func(input) bool
 	verb string
@@ -43,7 +43,7 @@ var (
 	removing  = press{"d", "draft: 1 decision"}
 )
 
-var sittings = []sitting{
+var tuiJobs = []tuiJob{
 	{name: "tui: first frame", on: thorough, shown: firstFrame},
 	{name: "tui: log shown", on: all, shown: logShown},
 	{name: "tui: demo shown", on: smallest, verb: "demo", shown: "done twice"},
@@ -66,7 +66,7 @@ const (
 	patienceKeys = 2 * time.Second
 )
 
-func (t *trial) timeSitting(s sitting) error {
+func (t *workspace) timeTUIJob(s tuiJob) error {
 	dir, err := t.reach(extended)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (t *trial) timeSitting(s sitting) error {
 	return nil
 }
 
-func (t *trial) timeKeys(c command, s sitting) (f figure, err error) {
+func (t *workspace) timeKeys(c command, s tuiJob) (f figure, err error) {
 	x, err := t.onTerminal(c)
 	if err != nil {
 		return f, err

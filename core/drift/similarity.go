@@ -45,8 +45,8 @@ func (e evidence) candidate(key, label string) *candidate {
 	return &candidate{Choice: Choice{Key: key, Label: label, For: e.pro, Against: e.contra}, weight: e.weight, hunch: e.hunch}
 }
 
-// likeness weighs whether s is h under another name. lone says that nothing else of their kind came or went there.
-func (m *comparison) likeness(h, s *schema.Element, lone bool) evidence {
+// similarity weighs whether s is h under another name. lone says that nothing else of their kind came or went there.
+func (m *comparison) similarity(h, s *schema.Element, lone bool) evidence {
 	var e evidence
 	switch {
 	case h.Kind == schema.KindColumn:

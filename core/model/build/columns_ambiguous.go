@@ -44,8 +44,8 @@ func (c *columnMatch) refusal(resume bool) *diag.Refusal {
 	return c.refuseReusedName()
 }
 
-// doubts are the renames that there may be, and that are not made.
-func (c *columnMatch) doubts() (warnings []diag.Advisory) {
+// ambiguities are the renames that there may be, and that are not made.
+func (c *columnMatch) ambiguities() (warnings []diag.Advisory) {
 	m := c.step.model
 	warn := func(code diag.Code, from, to string) {
 		warning := diag.Warn(code, "%s of %s may be %s renamed, but takes none of its values", to, m.Name, from).

@@ -24,19 +24,19 @@ type finding struct {
 	forms string
 }
 
-type spellingKey struct {
+type equivalenceKey struct {
 	element     schema.ID
 	log, source string
 }
 
-// spellings remembers the findings of one comparison, whose source never changes.
-type spellings struct {
-	found map[spellingKey]*finding
-	// onDoubt, where it is set, may settle a finding about two partners.
-	onDoubt func(h *schema.Element, f *finding)
+// equivalences remembers the findings of one comparison, whose source never changes.
+type equivalences struct {
+	found map[equivalenceKey]*finding
+	// onAmbiguity, where it is set, may settle a finding about two partners.
+	onAmbiguity func(h *schema.Element, f *finding)
 }
 
-func newSpellings() *spellings { return &spellings{found: map[spellingKey]*finding{}} }
+func newEquivalences() *equivalences { return &equivalences{found: map[equivalenceKey]*finding{}} }
 
 // sameSQL takes what stays in doubt for different: a change that was not needed is harmless, and a missed one is not.
 func (m *comparison) sameSQL(h, s *schema.Element, site pgsql.Site, ours, theirs schema.SQL) bool {
@@ -54,21 +54,21 @@ func (m *comparison) compareSQL(h, s *schema.Element, site pgsql.Site, ours, the
 	if m.plainlySame(ours, theirs) {
 		return schema.Alike
 	}
-	if m.spellings == nil { // a comparison that only looks for suspects
+	if m.equivalences == nil { // a comparison that only looks for suspects
 		return schema.Different
 	}
 	text, ok := m.inSourceNames(ours)
 	if !ok {
 		return schema.Different
 	}
-	key := spellingKey{s.ID, text, theirs.Text}
-	f := m.spellings.found[key]
+	key := equivalenceKey{s.ID, text, theirs.Text}
+	f := m.equivalences.found[key]
 	if f == nil {
 		f = m.examine(m.log.original(h), site, text, pgsql.Render(m.source.Catalog, theirs))
-		m.spellings.found[key] = f
+		m.equivalences.found[key] = f
 	}
-	if f.verdict == schema.CannotTell && m.spellings.onDoubt != nil && m.sameID(h.ID, s.ID) {
-		m.spellings.onDoubt(h, f)
+	if f.verdict == schema.CannotTell && m.equivalences.onAmbiguity != nil && m.sameID(h.ID, s.ID) {
+		m.equivalences.onAmbiguity(h, f)
 	}
 	return f.verdict
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // compare notes what has become of an element that the record uses, and reports whether it is spelled differently now.
-func (m *mender) compare(was *schema.Element) bool {
+func (m *repairer) compare(was *schema.Element) bool {
 	is, what := m.now.Get(was.ID), m.then.Describe(was)
 	switch {
 	case is == nil:
@@ -46,11 +46,11 @@ func (m *mender) compare(was *schema.Element) bool {
 const dropped = "was dropped"
 
 // fate says why an element is gone.
-func (m *mender) fate(was *schema.Element) string {
+func (m *repairer) fate(was *schema.Element) string {
 	if m.between.Catalog.Last(was.ID) == nil {
 		return "is no longer in the oplog"
 	}
-	if kind, consumed := m.between.upheaval(was.ID); consumed {
+	if kind, consumed := m.between.dataChange(was.ID); consumed {
 		return "was consumed by " + kind
 	}
 	if m.isReplaced(was) {
@@ -59,13 +59,13 @@ func (m *mender) fate(was *schema.Element) string {
 	return dropped
 }
 
-func (m *mender) isReplaced(was *schema.Element) bool {
+func (m *repairer) isReplaced(was *schema.Element) bool {
 	namesake := m.now.Child(was.Parent, schema.KindColumn, was.Name)
 	return was.Kind == schema.KindColumn && namesake != nil && m.then.Get(namesake.ID) == nil
 }
 
 // isShed reports whether a column was plainly dropped or has become generated, so that a value for it can just be left out.
-func (m *mender) isShed(column *schema.Element) bool {
+func (m *repairer) isShed(column *schema.Element) bool {
 	if column == nil {
 		return false
 	}
@@ -81,21 +81,21 @@ func (m *mender) isShed(column *schema.Element) bool {
 }
 
 // checkValues faults a column whose values no longer mean what they did.
-func (m *mender) checkValues(was, is *schema.Element) {
+func (m *repairer) checkValues(was, is *schema.Element) {
 	from, to := was.Column().Type, is.Column().Type
 	if !from.IsZero() && ops.Convert(m.now, from, to) >= ops.MayFail {
 		m.faults.add("%s was cast from %s to %s, which is lossy", m.then.Describe(was), pgsql.TypeName(m.then, from), pgsql.TypeName(m.now, to))
-	} else if kind, rewritten := m.between.upheaval(was.ID); rewritten {
+	} else if kind, rewritten := m.between.dataChange(was.ID); rewritten {
 		m.faults.add("the values of %s went through %s", m.then.Describe(was), kind)
 	} else if !m.byCell {
-		for _, d := range m.doubts(was, is) {
+		for _, d := range m.ambiguities(was, is) {
 			m.faults.add("%s", d.reason)
 		}
 	}
 }
 
 // checkOpaque faults SQL that cannot be rewritten, if it seems to name something that has changed.
-func (m *mender) checkOpaque(text, why string) {
+func (m *repairer) checkOpaque(text, why string) {
 	words := map[string]bool{}
 	for t := range syntax.Scan(text) {
 		if t.Kind == syntax.StringToken && isBlock(text) {
@@ -105,7 +105,7 @@ func (m *mender) checkOpaque(text, why string) {
 		}
 		words[wordOf(t)] = true
 	}
-	probe := mender{then: m.then, now: m.now, path: m.path, between: m.between}
+	probe := repairer{then: m.then, now: m.now, path: m.path, between: m.between}
 	for _, e := range mentioned(m.then, m.path, text, schema.AnyRelation|schema.AnyType, nil) {
 		probe.compare(e)
 		for _, column := range m.then.Columns(e.ID) {

@@ -7,8 +7,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// mendStatement mends any statement but literal rows: first what it writes to dropped columns is cut out, then its names are bound.
-func (m *mender) mendStatement(s statement, table *schema.Element) string {
+// repairStatement mends any statement but literal rows: first what it writes to dropped columns is cut out, then its names are bound.
+func (m *repairer) repairStatement(s statement, table *schema.Element) string {
 	var edits []edit
 	switch {
 	case s.verb == "setval":
@@ -56,7 +56,7 @@ func (h *head) selectList() [][2]int {
 }
 
 // shedSelected takes the values of dropped columns out of an INSERT's SELECT, where that cannot change its rows.
-func (m *mender) shedSelected(s statement) []edit {
+func (m *repairer) shedSelected(s statement) []edit {
 	shed, items := m.plan.shed, s.selectList()
 	if !slices.Contains(shed, true) {
 		return nil
@@ -80,7 +80,7 @@ func (m *mender) shedSelected(s statement) []edit {
 
 // shedAssignments takes dropped columns out of the SET of an UPDATE or an ON CONFLICT.
 // Where nothing is left of an UPDATE, the edit's text is empty.
-func (m *mender) shedAssignments(h *head, table *schema.Element) []edit {
+func (m *repairer) shedAssignments(h *head, table *schema.Element) []edit {
 	set := h.Find(h.rest, "set")
 	if set < 0 || m.same {
 		return nil

@@ -10,9 +10,9 @@ import (
 	"example.com/retrofit/core/schema/platform"
 )
 
-// unseenIn returns a name in a guard that may be of an object which a server has and guards do not see, or "".
+// unknownObjectIn returns a name in a guard that may be of an object which a server has and guards do not see, or "".
 // Such a guard would be answered as if the object did not exist.
-func (im *importer) unseenIn(condition string) string {
+func (im *importer) unknownObjectIn(condition string) string {
 	ts := syntax.Tokenize(condition)
 	asks := func(parts ...string) bool {
 		return slices.ContainsFunc(ts.List, func(t syntax.Token) bool {

@@ -12,8 +12,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// mender rewrites one record from the schema that it was captured against to the one that it is emitted for.
-type mender struct {
+// repairer rewrites one record from the schema that it was captured against to the one that it is emitted for.
+type repairer struct {
 	then, now *schema.Catalog
 	// same says that they are one schema, so that nothing needs looking at.
 	same, verbose bool
@@ -39,8 +39,8 @@ func (r *remarks) add(format string, args ...any) {
 	}
 }
 
-// mend returns a record's body as it is to be emitted: the very same string, if nothing in it changes.
-func (m *mender) mend(r *Record) string {
+// repair returns a record's body as it is to be emitted: the very same string, if nothing in it changes.
+func (m *repairer) repair(r *Record) string {
 	out := rewriter{text: r.Body}
 	var previous *head
 	for stmt := range syntax.Statements(r.Body) { // the file's parser has been through it
@@ -54,11 +54,11 @@ func (m *mender) mend(r *Record) string {
 		switch {
 		case m.same && !m.verbose:
 		case s.hasRows && table != nil:
-			m.mendRows(s, stmt, &out, r.Statements)
+			m.repairRows(s, stmt, &out, r.Statements)
 		case s.hasRows:
 			m.unmanaged.add("%s", strings.Join(s.table, "."))
 		default:
-			switch text := m.mendStatement(s, table); {
+			switch text := m.repairStatement(s, table); {
 			case text == s.text || m.same:
 			case text == "":
 				// Its semicolon goes too: an empty statement between two COPY blocks makes psql 18 skip the second's rows.
@@ -72,7 +72,7 @@ func (m *mender) mend(r *Record) string {
 }
 
 // rebind binds SQL as it was meant then, and spells it for now. It returns the text itself where that is still right.
-func (m *mender) rebind(text string, bindsSequences bool) string {
+func (m *repairer) rebind(text string, bindsSequences bool) string {
 	bound, err := pgsql.Binder{Catalog: m.then, SearchPath: m.path}.Bind(pgsql.Site{Clause: pgsql.Statement}, text)
 	if err != nil {
 		m.checkOpaque(text, "cannot be read ("+diag.From(err).Message+")")
@@ -114,7 +114,7 @@ func (m *mender) rebind(text string, bindsSequences bool) string {
 }
 
 // listUnmanaged names the functions, sequences and tables of a statement that are passed through as written.
-func (m *mender) listUnmanaged(bound schema.SQL) {
+func (m *repairer) listUnmanaged(bound schema.SQL) {
 	stmt := syntax.Stmt{Text: bound.Text}
 	if stmt.Parse() != nil {
 		return

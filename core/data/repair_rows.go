@@ -11,12 +11,12 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// mendRows mends INSERT … VALUES or COPY, one of count statements in the record.
-func (m *mender) mendRows(s statement, stmt syntax.Stmt, out *rewriter, count int) {
+// repairRows mends INSERT … VALUES or COPY, one of count statements in the record.
+func (m *repairer) repairRows(s statement, stmt syntax.Stmt, out *rewriter, count int) {
 	p := m.plan
-	if !p.spelled && !m.same {
+	if !p.formatted && !m.same {
 		var edits []edit
-		p.spelled = true
+		p.formatted = true
 		if m.compare(p.table) {
 			edits = append(edits, s.replace(s.tableAt, s.tableEnd, pgsql.Name(m.now, p.table.ID)))
 		}
@@ -38,7 +38,7 @@ func (m *mender) mendRows(s statement, stmt syntax.Stmt, out *rewriter, count in
 		}
 		return
 	case s.verb == "copy" && !rewritesCells && !slices.Contains(p.required, true) && p.keys == nil &&
-		!slices.ContainsFunc(p.doubts, func(doubts []doubt) bool { return doubts != nil }):
+		!slices.ContainsFunc(p.ambiguities, func(ambiguities []ambiguity) bool { return ambiguities != nil }):
 		return
 	case s.verb == "copy":
 		base, separator = stmt.At+len(stmt.Text), "\t"
@@ -52,7 +52,7 @@ func (m *mender) mendRows(s statement, stmt syntax.Stmt, out *rewriter, count in
 				changed = true
 				continue
 			}
-			text := m.mendCell(c, i)
+			text := m.repairCell(c, i)
 			values, changed = append(values, text), changed || text != c.text
 		}
 		for _, old := range p.added {
@@ -72,13 +72,13 @@ func (m *mender) mendRows(s statement, stmt syntax.Stmt, out *rewriter, count in
 		m.faults.add("two of the rows are the same under %s", m.now.Describe(repeated.Element))
 	}
 	if tail != "" {
-		if mended := m.mendTail(s, tail); mended != tail && !m.same {
-			out.replace(stmt.At+len(s.text)-len(tail), stmt.At+len(s.text), mended)
+		if repaired := m.repairTail(s, tail); repaired != tail && !m.same {
+			out.replace(stmt.At+len(s.text)-len(tail), stmt.At+len(s.text), repaired)
 		}
 	}
 }
 
-func (m *mender) mendCell(c cell, i int) string {
+func (m *repairer) repairCell(c cell, i int) string {
 	p := m.plan
 	if i >= len(p.columns) || p.columns[i] == nil {
 		return c.text
@@ -89,7 +89,7 @@ func (m *mender) mendCell(c cell, i int) string {
 	if p.defaults[i] != nil && c.isDefault() {
 		return cmp.Or(m.give(p.defaults[i], false), c.text)
 	}
-	for _, d := range p.doubts[i] {
+	for _, d := range p.ambiguities[i] {
 		if d.holdsFor(c) {
 			m.faults.add("%s", d.reason)
 		}
@@ -118,17 +118,17 @@ func (m *mender) mendCell(c cell, i int) string {
 }
 
 // remembering spares the parser a piece of SQL that rows repeat.
-func (m *mender) remembering(text string, mend func() string) string {
-	mended, known := m.plan.expressions[text]
+func (m *repairer) remembering(text string, repair func() string) string {
+	repaired, known := m.plan.expressions[text]
 	if !known {
-		mended = mend()
-		m.plan.expressions[text] = mended
+		repaired = repair()
+		m.plan.expressions[text] = repaired
 	}
-	return mended
+	return repaired
 }
 
-// mendTail mends ON CONFLICT and RETURNING, by binding them in a statement that has no rows.
-func (m *mender) mendTail(s statement, tail string) string {
+// repairTail mends ON CONFLICT and RETURNING, by binding them in a statement that has no rows.
+func (m *repairer) repairTail(s statement, tail string) string {
 	return m.remembering(tail, func() string {
 		end := s.rest
 		if s.list != 0 {

@@ -6,7 +6,7 @@ import (
 )
 
 // Since the capture, t became u, a became n and the primary key, b was dropped, and the enum's x became z.
-func TestMending(t *testing.T) {
+func TestRepair(t *testing.T) {
 	for _, c := range []struct{ stored, want, reason string }{
 		{stored: "INSERT INTO t VALUES (1, 'b');", want: "INSERT INTO public.u (n) VALUES (1);"},
 		{stored: "INSERT INTO t VALUES (1);", want: "INSERT INTO public.u VALUES (1);"},

@@ -15,24 +15,24 @@ type Orphan struct {
 	Onto Op `json:"onto"`
 }
 
-// mend makes the file a tree of ops, as far as the request allows. Pending is what stops it.
-func (r *run) mend() error {
+// repair makes the file a tree of ops, as far as the request allows. Pending is what stops it.
+func (r *run) repair() error {
 	r.Markers = r.Log().Markers()
 	if len(r.Markers) > 0 {
 		r.Logs = r.With(r.Log().WithLines(r.Log().Lines()))
 		r.note("removed the markers of %s, and kept the ops of both sides", text.Count(len(r.Markers), "conflict"))
 	}
-	if err := r.mendCopies(); err != nil || r.Pending != nil {
+	if err := r.repairCopies(); err != nil || r.Pending != nil {
 		return err
 	}
-	return r.mendOrphans()
+	return r.repairOrphans()
 }
 
 func (r *run) note(format string, args ...any) {
 	r.Advisories = append(r.Advisories, diag.Note(CodeRepaired, format, args...))
 }
 
-func (r *run) mendOrphans() error {
+func (r *run) repairOrphans() error {
 	log := r.Log()
 	if len(log.Orphans()) == 0 {
 		if r.Rechain {
@@ -40,15 +40,15 @@ func (r *run) mendOrphans() error {
 		}
 		return nil
 	}
-	trial, lines := r.Replay(log.Lines()), slices.Clone(log.Lines())
+	dryRun, lines := r.Replay(log.Lines()), slices.Clone(log.Lines())
 	for _, orphan := range log.Orphans() {
-		found := Orphan{Op: opAt(trial, trial.Entry(orphan.At), ""), Onto: Op{Title: "the start of the log"}}
+		found := Orphan{Op: opAt(dryRun, dryRun.Entry(orphan.At), ""), Onto: Op{Title: "the start of the log"}}
 		above := orphan.At - 1
 		for above >= 0 && leadsTo(log, lines, above, orphan.At) {
 			above--
 		}
 		if above >= 0 {
-			found.Onto = opAt(trial, trial.Entry(above), "")
+			found.Onto = opAt(dryRun, dryRun.Entry(above), "")
 		}
 		lines[orphan.At].Prev, r.Orphans = found.Onto.ID, append(r.Orphans, found)
 	}

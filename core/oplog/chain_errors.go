@@ -2,8 +2,8 @@ package oplog
 
 import "example.com/retrofit/core/base/diag"
 
-// tangles is what keeps a log from being one chain. Each kind hides the next until it is mended.
-type tangles struct {
+// chainErrors is what keeps a log from being one chain. Each kind hides the next until it is mended.
+type chainErrors struct {
 	doubled []Doubled
 	orphans []Orphan
 	forks   []Fork
@@ -42,19 +42,19 @@ type Block struct{ From, To int }
 func (l *Log) Markers() []Markers { return l.markers }
 
 // Doubled lists the opids that stand on several lines.
-func (l *Log) Doubled() []Doubled { return l.tangles.doubled }
+func (l *Log) Doubled() []Doubled { return l.chainErrors.doubled }
 
 // Orphans lists the ops whose prev leads nowhere. It is empty while an opid is doubled.
-func (l *Log) Orphans() []Orphan { return l.tangles.orphans }
+func (l *Log) Orphans() []Orphan { return l.chainErrors.orphans }
 
 // Forks lists the forks in line order, outer before inner. It is empty while there are doubled opids or orphans.
-func (l *Log) Forks() []Fork { return l.tangles.forks }
+func (l *Log) Forks() []Fork { return l.chainErrors.forks }
 
 // Linear reports whether the log is one chain with no conflict markers.
-func (l *Log) Linear() bool { return l.tangles.loose == 0 && len(l.markers) == 0 }
+func (l *Log) Linear() bool { return l.chainErrors.loose == 0 && len(l.markers) == 0 }
 
 // Trunk counts the leading lines whose order is beyond doubt. In a linear log that is all of them.
-func (l *Log) Trunk() int { return len(l.lines) - l.tangles.loose }
+func (l *Log) Trunk() int { return len(l.lines) - l.chainErrors.loose }
 
 // Check refuses a log that is not linear.
 func (l *Log) Check() error {
@@ -72,12 +72,12 @@ func (l *Log) ChainErrors() []*diag.Refusal {
 			At(diag.Place{File: l.File(), Line: markers.Number}).
 			WithHint("`retrofit reconcile --clean` removes them and keeps the ops of both sides"))
 	}
-	for _, doubled := range l.tangles.doubled {
+	for _, doubled := range l.chainErrors.doubled {
 		first, second := l.lines[doubled.Copies[0]], l.lines[doubled.Copies[1]]
 		all = append(all, diag.Refuse(CodeDuplicateOpid, "op %s stands on both line %d and line %d", doubled.ID, first.Number, second.Number).
 			At(l.Place(second)).WithHint("`retrofit reconcile` says which copy to keep"))
 	}
-	for _, orphan := range l.tangles.orphans {
+	for _, orphan := range l.chainErrors.orphans {
 		line, fault := l.lines[orphan.At], "is not in the oplog"
 		if orphan.Loop {
 			fault = "leads back to it"
@@ -85,7 +85,7 @@ func (l *Log) ChainErrors() []*diag.Refusal {
 		all = append(all, diag.Refuse(CodePrevMissing, "op %s follows %s, which %s", line.ID, line.Prev, fault).At(l.Place(line)).
 			WithHint("if that op was removed on purpose, `retrofit reconcile --rechain --clean` closes the gap; otherwise put the file back from git"))
 	}
-	for _, fork := range l.tangles.forks {
+	for _, fork := range l.chainErrors.forks {
 		all = append(all, diag.Refuse(CodeForked, "the oplog forks into %d blocks after op %s", len(fork.Blocks), fork.Base).
 			At(l.Place(l.lines[fork.Blocks[1].From])).
 			WithHint("`retrofit reconcile` shows whether a clean order exists, and `retrofit reconcile --clean` writes it"))

@@ -18,7 +18,7 @@ import (
 func (t *timeline) recodes(shapes []shape, anchor int) (entries []int) {
 	for _, table := range shapes {
 		for _, column := range table.columns {
-			for _, i := range t.upheavals()[column.id] {
+			for _, i := range t.dataChanges()[column.id] {
 				recodes := t.Entries[i].Casts() != nil || history.Is[*ops.ChangePrimaryKey](&t.Entries[i])
 				if recodes && i < anchor && !slices.Contains(entries, i) {
 					entries = append(entries, i)
@@ -29,9 +29,9 @@ func (t *timeline) recodes(shapes []shape, anchor int) (entries []int) {
 	return entries
 }
 
-// unseen returns those of them that a record does not list. Each that it lists and the history lacks may have been dropped
+// concurrentOps returns those of them that a record does not list. Each that it lists and the history lacks may have been dropped
 // for one of those, its twin; if there are more, gone is the first.
-func (t *timeline) unseen(r located) (entries []int, gone oplog.OpID) {
+func (t *timeline) concurrentOps(r located) (entries []int, gone oplog.OpID) {
 	if r.recodes == nil {
 		return nil, 0
 	}

@@ -19,20 +19,20 @@ type loadPlan struct {
 	// Each of these has an item for each of the columns.
 	shed, required, hasNoDefault []bool
 	labels                       []map[string]*schema.Element
-	doubts                       [][]doubt
+	ambiguities                  [][]ambiguity
 	defaults                     []*oldValue
 	// added are the columns that the rows leave out, and must now give.
 	added []oldValue
 	keys  []*newKey
 	// text is the head, and once spelled is set the new one.
 	text        string
-	spelled     bool
+	formatted   bool
 	expressions map[string]string
 	// values is room for one mended row.
 	values []string
 }
 
-func (m *mender) planLoad(s statement, table *schema.Element) {
+func (m *repairer) planLoad(s statement, table *schema.Element) {
 	if m.plan != nil && m.plan.head == s.head && (s.list != 0 || len(m.plan.columns) == s.width(len(m.plan.columns))) {
 		return
 	}
@@ -48,7 +48,7 @@ func (m *mender) planLoad(s statement, table *schema.Element) {
 	}
 	p.shed, p.required, p.hasNoDefault = make([]bool, len(p.columns)), make([]bool, len(p.columns)), make([]bool, len(p.columns))
 	p.labels, p.defaults = make([]map[string]*schema.Element, len(p.columns)), make([]*oldValue, len(p.columns))
-	p.doubts = make([][]doubt, len(p.columns))
+	p.ambiguities = make([][]ambiguity, len(p.columns))
 	if m.same {
 		return
 	}
@@ -65,7 +65,7 @@ func (m *mender) planLoad(s statement, table *schema.Element) {
 			p.hasNoDefault[i] = needsValue(m.now, is) && !needsValue(m.then, was)
 			p.labels[i] = m.changedLabels(was.Column().Type)
 			if ops.Convert(m.now, was.Column().Type, is.Column().Type) < ops.MayFail {
-				p.doubts[i] = m.doubts(was, is)
+				p.ambiguities[i] = m.ambiguities(was, is)
 			}
 		}
 	}
@@ -121,7 +121,7 @@ func (p *loadPlan) position(id schema.ID) int {
 }
 
 // changedLabels returns, by their old names, the values of an enum that are renamed or gone.
-func (m *mender) changedLabels(t schema.Type) map[string]*schema.Element {
+func (m *repairer) changedLabels(t schema.Type) map[string]*schema.Element {
 	for e := m.then.Get(t.Element); e != nil && e.Kind == schema.KindDomain; e = m.then.Get(t.Element) {
 		t = e.Column().Type
 	}
@@ -138,7 +138,7 @@ func (m *mender) changedLabels(t schema.Type) map[string]*schema.Element {
 }
 
 // headEdits mends the column list of a load, and lets it write an identity column. With rename it spells names for now.
-func (m *mender) headEdits(s statement, rename bool) (edits []edit) {
+func (m *repairer) headEdits(s statement, rename bool) (edits []edit) {
 	p, items := m.plan, s.Items(s.list+1, s.rest-1)
 	var names []string
 	listed, overrides := slices.Contains(p.shed, true) || p.added != nil, false

@@ -7,8 +7,8 @@ import (
 	"example.com/retrofit/core/base/text"
 )
 
-// unseenCause refuses text that does not parse for a reason that an editor does not show, and returns nil if there is none.
-func unseenCause(content string) *diag.Refusal {
+// invisibleCause refuses text that does not parse for a reason that an editor does not show, and returns nil if there is none.
+func invisibleCause(content string) *diag.Refusal {
 	if text.EndsLinesInCR(content) {
 		return diag.Refuse(CodeMalformed, "lines end in a carriage return (U+000D) alone here").WithHint("save the file with LF or CRLF line ends")
 	}

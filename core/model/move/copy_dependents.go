@@ -11,11 +11,11 @@ import (
 	"example.com/retrofit/core/pgsql"
 )
 
-//go:embed furnish.sql
-var furnishSQL string
+//go:embed copy_dependents.sql
+var copyDependentsSQL string
 
-// furnishing is one thing to give a stage, as furnish.sql writes it.
-type furnishing struct {
+// copiedDependent is one thing to give a stage, as copy_dependents.sql writes it.
+type copiedDependent struct {
 	what       string
 	statements string
 	policy     bool
@@ -23,14 +23,14 @@ type furnishing struct {
 	temporary  string
 }
 
-// Furnish gives a loaded stage all that another relation has around its rows: indexes, constraints,
+// CopyDependents gives a loaded stage all that another relation has around its rows: indexes, constraints,
 // defaults, sequences of its own, options, comments, owner, grants, row security and policies.
 // Unless the columns are the same, what no longer compiles is left out with a warning, but never a policy.
-func (s *Stage) Furnish(like model.Name, sameColumns bool) {
-	var all []furnishing
-	var f furnishing
+func (s *Stage) CopyDependents(like model.Name, sameColumns bool) {
+	var all []copiedDependent
+	var f copiedDependent
 	s.tx.Scan([]any{&f.what, &f.statements, &f.policy, &f.part, &f.temporary}, func() { all = append(all, f) },
-		furnishSQL, like.SQL(), s.Name.SQL())
+		copyDependentsSQL, like.SQL(), s.Name.SQL())
 	for _, f := range all {
 		if f.policy { // inside a subquery, the table's own columns are qualified by its name
 			f.statements = pgsql.Requalify(f.statements, like.Name, s.Name.Name)

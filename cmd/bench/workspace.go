@@ -13,8 +13,8 @@ import (
 	"example.com/retrofit/core/server/scratch"
 )
 
-// trial is one input, laid out in a folder.
-type trial struct {
+// workspace is one input, laid out in a folder.
+type workspace struct {
 	*bench
 	in     input
 	folder string
@@ -25,7 +25,7 @@ type trial struct {
 }
 
 func (b *bench) time(in input, folder string) error {
-	t := &trial{bench: b, in: in, folder: folder}
+	t := &workspace{bench: b, in: in, folder: folder}
 	if err := t.layOut(); err != nil {
 		return err
 	}
@@ -34,23 +34,23 @@ func (b *bench) time(in input, folder string) error {
 			t.note(j.name, t.timeJob(j))
 		}
 	}
-	for _, s := range sittings {
+	for _, s := range tuiJobs {
 		if b.ctx.Err() == nil && s.on(in) && b.jobs.MatchString(s.name) {
-			t.note(s.name, t.timeSitting(s))
+			t.note(s.name, t.timeTUIJob(s))
 		}
 	}
 	return errors.Join(t.database.Drop(b.ctx), t.spare.Drop(b.ctx))
 }
 
 // note reports a job that failed. The others still run.
-func (t *trial) note(job string, err error) {
+func (t *workspace) note(job string, err error) {
 	if err != nil {
 		t.failed++
 		fmt.Fprintf(os.Stderr, "bench: %s: %s: %v\n", t.in.name, job, err)
 	}
 }
 
-func (t *trial) layOut() (err error) {
+func (t *workspace) layOut() (err error) {
 	if err := errors.Join(os.RemoveAll(t.folder), os.MkdirAll(t.folder, 0o750)); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (t *trial) layOut() (err error) {
 }
 
 // generate streams its file, because a child's peak memory is never reported below this process's.
-func (t *trial) generate(name string, write func(io.Writer)) error {
+func (t *workspace) generate(name string, write func(io.Writer)) error {
 	t.values[name] = filepath.Join(t.folder, name+".sql")
 	file, err := os.Create(t.values[name])
 	if err != nil {
@@ -94,7 +94,7 @@ func (t *trial) generate(name string, write func(io.Writer)) error {
 }
 
 // psqlScript has psql read the source: a file, or each of a folder's.
-func (t *trial) psqlScript(w io.Writer) {
+func (t *workspace) psqlScript(w io.Writer) {
 	files, _ := filepath.Glob(filepath.Join(t.values["source"], "*.sql")) // none, for a file
 	if files == nil {
 		files = []string{t.values["source"]}
@@ -104,7 +104,7 @@ func (t *trial) psqlScript(w io.Writer) {
 	}
 }
 
-func (t *trial) command(dir, line string) command {
+func (t *workspace) command(dir, line string) command {
 	words := strings.Fields(line)
 	for i, word := range words {
 		words[i] = os.Expand(word, func(name string) string { return t.values[name] })
@@ -113,7 +113,7 @@ func (t *trial) command(dir, line string) command {
 }
 
 // do runs command lines that are not timed.
-func (t *trial) do(dir string, lines ...string) error {
+func (t *workspace) do(dir string, lines ...string) error {
 	for _, line := range lines {
 		if _, err := t.once(t.command(dir, line)); err != nil {
 			return err
@@ -122,7 +122,7 @@ func (t *trial) do(dir string, lines ...string) error {
 	return nil
 }
 
-func (t *trial) timeJob(j job) error {
+func (t *workspace) timeJob(j job) error {
 	dir, err := t.reach(j.at)
 	if err != nil {
 		return err
@@ -147,7 +147,7 @@ func (t *trial) timeJob(j job) error {
 	return t.row(t.in.name, j.name, ours, peers)
 }
 
-func (t *trial) emptySpare() error {
+func (t *workspace) emptySpare() error {
 	err := t.spare.Drop(t.ctx)
 	if err == nil {
 		t.spare, err = t.cluster.CreateDatabase(t.ctx, t.spare.Name)
@@ -156,13 +156,13 @@ func (t *trial) emptySpare() error {
 }
 
 // loadPlans leaves only the table that the models read.
-func (t *trial) loadPlans() error {
+func (t *workspace) loadPlans() error {
 	return errors.Join(t.emptySpare(), t.do(t.folder, "$pg/psql -Xq -v ON_ERROR_STOP=1 $spare -f $plans -f $sample"))
 }
 
 // building builds a stage's models on a database that has only their source.
-func building(s *stage) func(*trial) error {
-	return func(t *trial) error {
+func building(s *stage) func(*workspace) error {
+	return func(t *workspace) error {
 		dir, err := t.reach(s)
 		return errors.Join(err, t.loadPlans(), t.do(dir, "$retrofit build"))
 	}

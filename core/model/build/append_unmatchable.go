@@ -17,14 +17,14 @@ const mostSeen = 100_000
 // groups has a row for each set of the query's rows that only unsettled columns tell apart.
 const groups = "pg_temp._sqb_groups"
 
-// unsettledAppend adds the rows up to Unsettled.Until where no key identifies a row, and the stored
+// unmatchableAppend adds the rows up to Unsettled.Until where no key identifies a row, and the stored
 // ones cannot be recognized by all their values.
-type unsettledAppend struct {
+type unmatchableAppend struct {
 	*builder
 	w                window
 	columns, telling []string
 	// before is what the last build left unsettled, and earlierColumns those of the table earlier, if it is loaded.
-	before         state.Unsettled
+	before         state.Unmatchable
 	earlierColumns []string
 	// rewritten is whether a stored value is unsettled, and not just the NULL of an added column.
 	rewritten bool
@@ -58,10 +58,10 @@ func (w window) from(value string) string {
 	return fmt.Sprintf("coalesce(%s >= %s, true)", w.cursor, pgsql.Literal(value))
 }
 
-func (u unsettledAppend) run() {
-	tied := "NOT (" + u.w.after(u.record.Unsettled.Until) + ")"
+func (u unmatchableAppend) run() {
+	tied := "NOT (" + u.w.after(u.record.Unmatchable.Until) + ")"
 	seen, rest := u.seenIn(u.telling), tied
-	if seen != nil && !u.step.changed() && len(seen.Columns) == len(u.telling) && u.before.Until == u.record.Unsettled.Until {
+	if seen != nil && !u.step.changed() && len(seen.Columns) == len(u.telling) && u.before.Until == u.record.Unmatchable.Until {
 		covered := u.w.from(seen.From)
 		u.insert(u.columns, "("+marked(delta, tied+" AND "+covered, seen.Columns, hashList(seen.Hashes))+") d", "NOT _sqb_known")
 		rest += " AND NOT " + covered
@@ -70,13 +70,13 @@ func (u unsettledAppend) run() {
 	}
 	warned := u.addByGroup(rest)
 	if u.rows > 0 && !warned {
-		u.warnOfEdits(rowText("", without(u.telling, u.record.Unsettled.Columns)), tied, u.w)
+		u.warnOfEdits(rowText("", without(u.telling, u.record.Unmatchable.Columns)), tied, u.w)
 	}
 	u.remember(tied, seen)
 }
 
 // seenIn returns the hashes of the last build, if rows with these columns can be compared with them.
-func (u unsettledAppend) seenIn(columns []string) *state.Seen {
+func (u unmatchableAppend) seenIn(columns []string) *state.Seen {
 	prior := u.step.lineage.Prior
 	if prior == nil || prior.Seen == nil || len(u.before.Columns) == 0 || u.step.fit.retypes || prior.TimeZone != u.plan.TimeZone {
 		return nil
@@ -90,7 +90,7 @@ func (u unsettledAppend) seenIn(columns []string) *state.Seen {
 
 // evidence counts, for each group, the rows of the earlier query that were loaded and those that have arrived
 // since. covered is the condition for the rows of which it can tell.
-func (u unsettledAppend) evidence(group string) (query, covered string) {
+func (u unmatchableAppend) evidence(group string) (query, covered string) {
 	columns, w := u.earlierColumns, u.w
 	stored := func(where string) string {
 		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", rowHash(columns), u.table(), w.holds(""), where)
@@ -115,8 +115,8 @@ func (u unsettledAppend) evidence(group string) (query, covered string) {
 }
 
 // addByGroup adds as many rows of each group as are new, and stops where it cannot tell which those are.
-func (u unsettledAppend) addByGroup(where string) (warnedOfEdits bool) {
-	group := rowText("", without(u.telling, u.record.Unsettled.Columns))
+func (u unmatchableAppend) addByGroup(where string) (warnedOfEdits bool) {
+	group := rowText("", without(u.telling, u.record.Unmatchable.Columns))
 	evidence, covered := u.evidence(group)
 	u.tx.Exec(`CREATE TEMP TABLE %[1]s ON COMMIT DROP AS
 		SELECT _sqb_group, loaded, %[2]t AND NOT covered AND stored > 0 AS unproven,
@@ -128,21 +128,21 @@ func (u unsettledAppend) addByGroup(where string) (warnedOfEdits bool) {
 		LEFT JOIN (%[10]s) e (_sqb_group, known, arrived) USING (_sqb_group),
 		LATERAL (SELECT CASE WHEN %[2]t AND covered THEN least(coalesce(known, 0), stored) ELSE stored END) l (loaded)`,
 		groups, u.rewritten, group, rowText("", u.telling), covered, delta, where, u.table(), u.w.holds(""), evidence, u.coincides)
-	doubtful := "unclear"
+	ambiguous := "unclear"
 	if u.step.changed() && !u.w.since {
-		doubtful += " OR unproven"
+		ambiguous += " OR unproven"
 	}
 	example := func(condition string) string {
 		return state.Value[string](u.tx, fmt.Sprintf("SELECT _sqb_group FROM %s WHERE %s LIMIT 1", groups, condition))
 	}
-	shared := strings.Join(without(u.telling, u.record.Unsettled.Columns), ", ")
-	found := example(doubtful)
+	shared := strings.Join(without(u.telling, u.record.Unmatchable.Columns), ", ")
+	found := example(ambiguous)
 	switch {
 	case found == "":
 	case u.plan.overrides.Resume[u.Model]:
 		u.archive()
 		u.tx.Exec("WITH doubtful AS (DELETE FROM %s WHERE %s RETURNING _sqb_group) DELETE FROM %s WHERE %s AND %s IN (TABLE doubtful)",
-			groups, doubtful, u.table(), u.w.holds(""), group)
+			groups, ambiguous, u.table(), u.w.holds(""), group)
 	default:
 		u.tx.Fail(diag.Refuse(RowsUnclear, "the query of %s has changed, and with no key it cannot be told which of its rows with (%s) = %s are new", u.Name, shared, found).
 			At(u.Place("cursor")).WithHint("build once with the query as it was, if that still runs, and then with this one; or archive the table and replace such rows by the query's with --resume %s", u.Name))
@@ -164,7 +164,7 @@ func (u unsettledAppend) addByGroup(where string) (warnedOfEdits bool) {
 
 // remember records the query's unsettled rows, by which the next build knows them. It adds to those
 // of the last build, for as long as the table has any in the window: a source may lose rows and get them back.
-func (u unsettledAppend) remember(tied string, last *state.Seen) {
+func (u unmatchableAppend) remember(tied string, last *state.Seen) {
 	seen := state.Seen{Columns: u.telling}
 	if last != nil && state.Value[bool](u.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE %s AND %s)", u.table(), u.w.holds(""), tied)) {
 		seen = *last

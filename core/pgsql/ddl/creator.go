@@ -6,10 +6,10 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// holder returns the element whose unit makes e: e itself, or one whose statement holds or implies it.
-func (p *planner) holder(e *schema.Element) *schema.Element {
+// creator returns the element whose unit makes e: e itself, or one whose statement holds or implies it.
+func (p *planner) creator(e *schema.Element) *schema.Element {
 	if in := p.madeWith(e); in != nil {
-		return p.holder(in)
+		return p.creator(in)
 	}
 	return e
 }
@@ -99,10 +99,10 @@ func (p *planner) followsTable(index *schema.Element) bool {
 }
 
 // late reports whether SQL on a table or domain might need something that in turn needs that table or domain.
-func (p *planner) late(sql schema.SQL, holder schema.ID) bool {
+func (p *planner) late(sql schema.SQL, creator schema.ID) bool {
 	return slices.ContainsFunc(sql.Refs, func(ref schema.Ref) bool {
 		target := p.Get(ref.Target)
-		if target == nil || target.ID == holder || !p.has[target.ID] {
+		if target == nil || target.ID == creator || !p.has[target.ID] {
 			return false
 		}
 		const harmless = schema.KindEnum | schema.KindEnumValue | schema.KindSequence

@@ -12,21 +12,21 @@ import (
 	"example.com/retrofit/core/server/inspect"
 )
 
-const settleTimeout = 10 * time.Second
+const askServerTimeout = 10 * time.Second
 
-// settleOn returns a judge of spellings that asks a server once about each. Doubts are rare and a source
+// askServerOn returns a judge of spellings that asks a server once about each. Doubts are rare and a source
 // outlives its connection, so each takes one of its own.
-func settleOn(config *pgx.ConnConfig) func(drift.Ambiguity) (same, known bool) {
+func askServerOn(config *pgx.ConnConfig) func(drift.Ambiguity) (same, known bool) {
 	var lock sync.Mutex
 	var unreachable bool
 	verdicts := map[drift.Ambiguity][2]bool{}
-	return func(doubt drift.Ambiguity) (same, known bool) {
+	return func(ambiguity drift.Ambiguity) (same, known bool) {
 		lock.Lock()
 		defer lock.Unlock()
-		if verdict, asked := verdicts[doubt]; asked || unreachable {
+		if verdict, asked := verdicts[ambiguity]; asked || unreachable {
 			return verdict[0], verdict[1]
 		}
-		ctx, stop := context.WithTimeout(context.Background(), settleTimeout)
+		ctx, stop := context.WithTimeout(context.Background(), askServerTimeout)
 		defer stop()
 		conn, err := pgx.ConnectConfig(ctx, config)
 		unreachable = err != nil
@@ -34,25 +34,25 @@ func settleOn(config *pgx.ConnConfig) func(drift.Ambiguity) (same, known bool) {
 			return false, false // it stays a question
 		}
 		defer conn.Close(ctx)
-		same, known = askServer(ctx, conn, doubt)
-		verdicts[doubt] = [2]bool{same, known}
+		same, known = askServer(ctx, conn, ambiguity)
+		verdicts[ambiguity] = [2]bool{same, known}
 		return same, known
 	}
 }
 
-func askServer(ctx context.Context, conn *pgx.Conn, doubt drift.Ambiguity) (same, known bool) {
-	rows := "pg_catalog.unnest(NULL::" + doubt.Table + "[])"
+func askServer(ctx context.Context, conn *pgx.Conn, ambiguity drift.Ambiguity) (same, known bool) {
+	rows := "pg_catalog.unnest(NULL::" + ambiguity.Table + "[])"
 	var err error
 	inQuery := func(before, after string) {
-		same, err = inspect.SameQuery(ctx, conn, before+doubt.Log+after, before+doubt.Source+after)
+		same, err = inspect.SameQuery(ctx, conn, before+ambiguity.Log+after, before+ambiguity.Source+after)
 	}
-	switch clause := doubt.Clause; {
+	switch clause := ambiguity.Clause; {
 	case clause == pgsql.Query:
 		inQuery("", "")
-	case clause == pgsql.Default && doubt.Type != "":
-		inQuery("SELECT (", ")::"+doubt.Type)
+	case clause == pgsql.Default && ambiguity.Type != "":
+		inQuery("SELECT (", ")::"+ambiguity.Type)
 	case clause == pgsql.RowExpr, clause == pgsql.PolicyExpr:
-		same, err = inspect.SameExpression(ctx, conn, doubt.Table, doubt.Log, doubt.Source)
+		same, err = inspect.SameExpression(ctx, conn, ambiguity.Table, ambiguity.Log, ambiguity.Source)
 	case clause == pgsql.TriggerWhen:
 		inQuery("SELECT (", ") FROM "+rows+" AS old, "+rows+" AS new")
 	case clause == pgsql.IndexKeys:
