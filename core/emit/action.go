@@ -12,23 +12,23 @@ import (
 // action is what a script does for one run of ops, or for the data records that follow one.
 type action struct {
 	run
-	// records is set for data records, whose run is that of the op before them.
+	// records is set for data records. Their run is that of the op before them.
 	records []Data
 
-	// links are the earlier actions that it must commit with, and until is the last later one.
+	// links are the earlier actions that it must commit with, and until is the last of the later ones.
 	links []int
 	until int
-	// transaction is the one that its author wrote it in, if any.
+	// transaction identifies the BEGIN … COMMIT block that its author wrote it in, if any.
 	transaction oplog.OpID
 	// replaced are the elements that it takes away and a later action replaces, and replaces those that it brings back.
 	replaced, replaces []*replacement
 	// weakens are the protections that it takes away, and leftBehind those that only a dropped partition had.
 	weakens, leftBehind []string
 
-	// steps are its plain form. The other forms end in the same schema, and are nil where there is none or it is not wanted.
+	// steps are its plain form. The online forms end in the same schema, and are nil where none exists or none was asked for.
 	steps          []Step
 	online, staged *onlineForm
-	// rebuilt are the elements that its steps drop for a moment, or whose rows they move.
+	// rebuilt are the elements that its steps drop and recreate, or whose rows they move.
 	rebuilt []schema.ID
 	// touched are those that its steps name, whether or not the catalog changes there.
 	touched []schema.ID
@@ -40,7 +40,7 @@ type action struct {
 	newValue *schema.Element
 
 	group *commitGroup
-	// turn is its place in the order in which the script does the actions' work.
+	// turn is its position in the order in which the script runs the actions.
 	turn int
 }
 
@@ -74,7 +74,7 @@ func (m *migration) plan(window Window) {
 
 func (m *migration) entries(a *action) []history.Entry { return m.history.Entries[a.first:a.end()] }
 
-// changes yields what an action changes, as the script goes through it.
+// changes yields an action's catalog changes, in the script's direction.
 func (m *migration) changes(a *action) iter.Seq[schema.Change] {
 	return func(yield func(schema.Change) bool) {
 		if a.records != nil {
@@ -113,7 +113,7 @@ func (m *migration) after(a *action) *schema.Catalog {
 	return m.cursor.Seek(a.end())
 }
 
-// link says that no commit may come between two actions.
+// link records that no commit may come between two actions.
 func (m *migration) link(earlier, later int) {
 	if earlier < later && !slices.Contains(m.actions[later].links, earlier) {
 		m.actions[later].links = append(m.actions[later].links, earlier)

@@ -27,7 +27,7 @@ ALTER TABLE people DROP street, DROP city;
 COMMIT;`
 )
 
-// BenchmarkExtractTable takes turns with hand-written SQL on the same rows, and compares the best time of each.
+// BenchmarkExtractTable alternates it with hand-written SQL on the same rows, and compares the best time of each.
 func BenchmarkExtractTable(b *testing.B) {
 	db := newServer(b)
 	base := imported(b, db.engine(), "CREATE TABLE people (id bigint PRIMARY KEY, name text, street text, city text NOT NULL)")

@@ -7,9 +7,9 @@ import (
 	"example.com/retrofit/core/pgsql/ddl"
 )
 
-// borrowed is some parameters that a script changes and then puts back. RESET would not do: the caller may have set them.
+// borrowed is a set of parameters that a script changes and then restores. RESET would lose a value that the caller had set.
 type borrowed struct {
-	// by tells apart the parts of a script that borrow one inside the other.
+	// by keeps the saved values apart when one part of a script borrows inside another.
 	by    string
 	names []string
 	// local is for changes that end with the transaction.
@@ -60,7 +60,7 @@ func namesLeftBy(inherited []Setting, steps []Step) []string {
 	return namesOf(all)
 }
 
-// leftInForce returns the settings of raw scripts that hold after some more steps.
+// leftInForce returns the settings made by raw scripts that still apply after the given steps.
 func leftInForce(settings []Setting, steps []Step) []Setting {
 	for i := range steps {
 		for _, left := range steps[i].leaves {
@@ -74,7 +74,8 @@ func leftInForce(settings []Setting, steps []Step) []Setting {
 	return settings
 }
 
-// applyStepSettings writes the settings of single steps around them, and the script's own again after a raw script that changes one.
+// applyStepSettings sets and restores the settings of single steps around them. It also sets the script's own again after a raw script
+// that changes one.
 func (s *Script) applyStepSettings() {
 	if !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.settings != nil || step.leaves != nil || step.isBlock && step.Alone }) {
 		return

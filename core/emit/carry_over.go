@@ -8,14 +8,15 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// carryOver gives the objects that one action drops and another makes anew what the database has on them.
+// carryOver keeps the owners and privileges that the database has on objects that one action drops and another
+// recreates.
 func (m *migration) carryOver() error {
 	for i := range m.actions {
 		for _, r := range m.actions[i].replaces {
 			from, to := &m.actions[r.from], &m.actions[i]
 			switch {
 			case r.what.aspect != byName || from.opaque || to.opaque:
-			case !r.born:
+			case !r.isNew:
 				if err := m.recompute(to, r); err != nil {
 					return err
 				}
@@ -37,7 +38,7 @@ func (m *migration) carryOver() error {
 	return nil
 }
 
-// recompute follows a replaced routine with the steps for what has been computed through it.
+// recompute adds, after a routine is replaced, the steps that refresh what was computed with it.
 func (m *migration) recompute(a *action, r *replacement) error {
 	if r.old.Routine() == nil || r.now.Routine() == nil {
 		return nil
@@ -55,7 +56,8 @@ func (m *migration) recompute(a *action, r *replacement) error {
 	return nil
 }
 
-// alterPublication writes the drop of a publication, and the op that makes another of its name, as changes to the one.
+// alterPublication turns the drop of a publication and the creation of another with the same name into ALTER PUBLICATION
+// steps.
 func (m *migration) alterPublication(r *replacement) {
 	changed := map[schema.ID]bool{}
 	for i := r.from + 1; i < r.to; i++ {
@@ -77,7 +79,7 @@ func (m *migration) alterPublication(r *replacement) {
 	from.atomic, to.atomic = true, true
 }
 
-// freeModelViews drops the models' views before each action that they could block, and makes them again once all that they read is back.
+// freeModelViews drops the models' views before each action that they could block, and recreates them once everything they read is back.
 func (m *migration) freeModelViews() {
 	first, last := -1, -1
 	for i := range m.actions {

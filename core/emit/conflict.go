@@ -17,10 +17,11 @@ type claimMode uint8
 const (
 	// needs is an element that the action's SQL names or relies on.
 	needs claimMode = iota
-	// neededToDrop is one that a dropped element relied on, and namedByDrop one whose name stands in the DROP.
+	// neededToDrop is an element that a dropped one relied on, and namedByDrop one that the DROP statement names.
 	neededToDrop
 	namedByDrop
-	// queries is a relation under a query, whose names a new column could capture; gainsColumn is such a table.
+	// queries is a relation that a query reads, where a new column could change what a name refers to. gainsColumn is
+	// a table that gets a column.
 	queries
 	gainsColumn
 	// reshapes is an element that is made, dropped, retyped or moved; renames and adjusts are the lesser changes.
@@ -29,7 +30,7 @@ const (
 	adjusts
 	// extends is an enum that gains a value.
 	extends
-	// losesKey is a table with one unique index less, and seeksKey one that a new foreign key points to.
+	// losesKey is a table that loses a unique index, and seeksKey one that a new foreign key references.
 	losesKey
 	seeksKey
 	takesName
@@ -39,7 +40,7 @@ const (
 	// builds is any action but a drop, and isBarrier one that changes how all else is named or granted.
 	builds
 	isBarrier
-	// isAnything is any action but a new enum value, and isOpaque one of which nothing is known.
+	// isAnything is any action but a new enum value, and isOpaque one whose effects are unknown.
 	isAnything
 	isOpaque
 )
@@ -79,7 +80,7 @@ func (l *claimList) add(mode claimMode, ids ...schema.ID) {
 	}
 }
 
-// uses claims an element together with the relation and the schema that it is named through.
+// uses claims an element together with the relation and the schema that qualify its name.
 func (l *claimList) uses(mode claimMode, ids ...schema.ID) {
 	for _, id := range ids {
 		for e := l.catalog.Last(id); e != nil; e = l.catalog.Last(e.Parent) {
@@ -225,7 +226,7 @@ func onlyRenames(change schema.Change) bool {
 	return change.Before != nil && change.After != nil && change.Before.Name != change.After.Name && !isReshaped(change)
 }
 
-// isReshaped reports whether a change to a living element can invalidate what was built on it.
+// isReshaped reports whether a change to an existing element can invalidate what was built on it.
 func isReshaped(change schema.Change) bool {
 	old, now := change.Before, change.After
 	switch {

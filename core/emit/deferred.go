@@ -7,7 +7,8 @@ import (
 
 const checkAll = "SET CONSTRAINTS ALL IMMEDIATE;"
 
-// checkDeferred ends some records' steps. A later ALTER TABLE would fail on pending trigger events.
+// checkDeferred runs the deferred checks after data records, since a later ALTER TABLE would fail on pending trigger
+// events.
 func checkDeferred(steps []Step) []Step {
 	last := steps[len(steps)-1]
 	return append(steps, Step{Op: last.Op, Title: last.Title, SQL: checkAll})
@@ -18,7 +19,8 @@ func (m *migration) transactionGoesOn(a *action) bool {
 	return a.transaction != 0 && m.rendered+1 < len(m.actions) && m.actions[m.rendered+1].transaction == a.transaction
 }
 
-// checkAtTransactionEnd follows the last op of an authored transaction whose records are still unchecked.
+// checkAtTransactionEnd runs the deferred checks after the last op of an authored transaction, if its records left
+// any.
 func (m *migration) checkAtTransactionEnd(a *action) {
 	if !m.hasUnchecked || m.transactionGoesOn(a) {
 		return
@@ -27,7 +29,8 @@ func (m *migration) checkAtTransactionEnd(a *action) {
 	a.steps = append(a.steps, Step{Op: m.history.Entries[a.first].ID, Title: m.title(a), SQL: checkAll})
 }
 
-// deferAgain follows each such check with putting off again what is put off by default, since the check holds to the end of the transaction.
+// deferAgain defers the INITIALLY DEFERRED constraints again after each such check, since SET CONSTRAINTS lasts to the end of the
+// transaction.
 func (s *Script) deferAgain(c *schema.Catalog) {
 	var checks []*Step
 	for i := range s.Steps {

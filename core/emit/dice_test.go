@@ -30,14 +30,15 @@ func eachSeed(t *testing.T, db *server, usual int, property func(t *testing.T, d
 	return count
 }
 
-// dice draws the parts of ops from a catalog. The ops may or may not fit it.
+// dice picks random slot values from a catalog. The resulting ops may be invalid.
 type dice struct {
 	*rand.Rand
 	*schema.Catalog
 	seed, names int
-	// holder is the relation or type that the last gap of a pattern was, or was in.
-	holder *schema.Element
-	// wanted is the mover that is being sought, so that one that seldom fits is drawn as often as the others.
+	// parent is the relation or type that filled a pattern's last placeholder, or that contains what did.
+	parent *schema.Element
+	// wanted is the row-moving operator to try next, so that one that is seldom valid is tested as often as the
+	// others.
 	wanted string
 }
 

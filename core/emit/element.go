@@ -8,10 +8,10 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// Element returns the DDL of one element with its parts. For a part, it is the DDL of what holds it.
+// Element returns the DDL of one element with its parts. For a part, it is the DDL of its parent.
 func Element(c *schema.Catalog, e *schema.Element) string {
-	for holder := c.Get(e.Parent); holder != nil && holder.Kind != schema.KindSchema; holder = c.Get(e.Parent) {
-		e = holder
+	for parent := c.Get(e.Parent); parent != nil && parent.Kind != schema.KindSchema; parent = c.Get(e.Parent) {
+		e = parent
 	}
 	elements := []*schema.Element{e}
 	if e.Kind != schema.KindSchema {

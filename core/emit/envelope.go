@@ -43,7 +43,7 @@ func (e Envelope) check() error {
 	return nil
 }
 
-// Parts cuts a script into one for each transaction, and one for each step that runs alone.
+// Parts splits a script into one script for each transaction, and one for each step that cannot run in a transaction.
 func (s *Script) Parts() []*Script {
 	var parts []*Script
 	var inherited []Setting
@@ -54,7 +54,8 @@ func (s *Script) Parts() []*Script {
 	return parts
 }
 
-// WithoutSettings returns a part that is one statement, for a session that is as the statement needs it.
+// WithoutSettings returns a one-statement part without its SET statements, for a session that already has those
+// settings.
 func (s *Script) WithoutSettings() *Script {
 	return &Script{Title: s.Title, Envelope: Independent, Steps: s.Steps}
 }
@@ -72,8 +73,8 @@ func transactions(steps []Step) [][]Step {
 	return runs
 }
 
-// lockAdvice says so where one transaction may need more locks than a server has room for by default.
-// Each table takes several, for its indexes, sequences and TOAST.
+// lockAdvice warns when one transaction may need more locks than a server has room for by default. Each table takes
+// several, for its indexes, sequences and TOAST.
 func (s *Script) lockAdvice() []diag.Advisory {
 	const manyTables = 1000
 	for _, run := range transactions(s.Steps) {
@@ -91,7 +92,7 @@ func (s *Script) lockAdvice() []diag.Advisory {
 	return nil
 }
 
-// boundaryAdvice says so where a step needs a commit that the envelope does not let the script write.
+// boundaryAdvice warns when a step needs a commit that the envelope does not let the script write.
 func (s *Script) boundaryAdvice() []diag.Advisory {
 	at := slices.IndexFunc(s.Steps, func(step Step) bool { return step.Alone })
 	if s.Envelope == Caller && at >= 0 {

@@ -43,7 +43,7 @@ ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO guest; ALTER DEFAULT PRIVILEGES 
 GRANT SELECT ON starred, notes TO guest; GRANT UPDATE (label) ON labels TO guest; ALTER VIEW labels OWNER TO keeper;
 REVOKE EXECUTE ON FUNCTION lone FROM PUBLIC; GRANT EXECUTE ON FUNCTION twice TO guest;`
 
-// byHand are further such things, of which a seed puts one on a table.
+// byHand are more objects that the oplog lacks. Each seed puts one of them on a table.
 var byHand = []string{
 	"CREATE POLICY by_hand ON %s USING (true)", "CREATE INDEX by_hand ON %s ((1))", "ALTER TABLE %s ADD CONSTRAINT by_hand CHECK (true)",
 	"CREATE TRIGGER by_hand BEFORE UPDATE ON %s FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()",
@@ -138,7 +138,7 @@ func (w *watched) look() map[string]bool {
 	return seen
 }
 
-// run sends a script's queries one by one, and checks the way there and the end.
+// run sends a script's queries one by one, and checks the database after each one and at the end.
 func (w *watched) run(queries []string, from, to *schema.Catalog) error {
 	w.t.Helper()
 	script := strings.Join(queries, "\n")
@@ -283,7 +283,7 @@ func (d *dice) replacingHistory(w *watched) (*history.History, emit.Window) {
 		script := migration(w.t, longer, window, emit.Options{Envelope: emit.Caller})
 		if _, err := w.conn.Exec(context.Background(), script.Text()); err != nil {
 			failure, _ := errors.AsType[*pgconn.PgError](err)
-			// The last are a view's or a key's objections to a type, and those to an UPDATE of a published table with no key.
+			// The last codes are for a type that a view or a key rejects, and for an UPDATE of a published table with no key.
 			if !refusedByRows(err) && !slices.Contains([]string{"42804", "42883", "42846", "55000"}, failure.Code) {
 				w.t.Fatalf("%s: %v\nin:\n%s", line, err, script.Text())
 			}
@@ -294,7 +294,7 @@ func (d *dice) replacingHistory(w *watched) (*history.History, emit.Window) {
 		return true
 	}
 	type pending struct {
-		holder  schema.ID
+		parent  schema.ID
 		pattern string
 	}
 	var waiting []pending
@@ -302,8 +302,8 @@ func (d *dice) replacingHistory(w *watched) (*history.History, emit.Window) {
 		next := waiting[0]
 		waiting = waiting[1:]
 		for range 8 {
-			d.holder = h.Catalog.Get(next.holder)
-			if d.holder != nil && try(next.pattern) {
+			d.parent = h.Catalog.Get(next.parent)
+			if d.parent != nil && try(next.pattern) {
 				return
 			}
 		}
@@ -312,7 +312,7 @@ func (d *dice) replacingHistory(w *watched) (*history.History, emit.Window) {
 		}
 	}
 	others := slices.DeleteFunc(strings.Split(strings.TrimSpace(patterns), "\n"), func(line string) bool {
-		// PostgreSQL cannot part a partition's key from an index that has adopted it.
+		// PostgreSQL cannot detach a partition's key from the index that it is attached to.
 		return slices.Contains([]string{"DropVerbatim", "SetOwner", "AddPrimaryKey", "AddUnique"}, strings.Fields(line)[0]) || strings.Contains(line, "kept_")
 	})
 	for len(h.Entries) < len(w.base.Entries)+14 {

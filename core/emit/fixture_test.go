@@ -35,7 +35,7 @@ func newServer(t testing.TB) *server {
 	return &server{db, t, db.Conn()}
 }
 
-// with returns the server as a subtest sees it.
+// with returns the server bound to a subtest.
 func (s *server) with(t testing.TB) *server { return &server{s.DB, t, s.conn} }
 
 func (s *server) engine() int { return pgtest.Cluster(s.t).Major }

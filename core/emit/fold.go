@@ -12,8 +12,8 @@ import (
 // run is the entries from first to last, whose steps are written together.
 type run struct {
 	first, last int
-	// born is what a folded run makes: an empty table or a type, and then its parts.
-	born []schema.ID
+	// created is what a folded run creates: an empty table or a type, and then its parts.
+	created []schema.ID
 	// effects counts the entries after last that only record what its raw script does.
 	effects int
 }
@@ -21,28 +21,31 @@ type run struct {
 // end is the entry after the run.
 func (r run) end() int { return r.last + r.effects + 1 }
 
-// fold groups a window. The ops that do nothing but build a newborn table or type join the one that
-// makes it, so that it is written as one CREATE. A data record ends a run, since the table may then have rows.
+// fold groups a window's entries into runs. Ops that only add to a new table or type join the op that creates it, so
+// that the script has one CREATE. A data record ends a run, since the table may then have rows.
 func fold(h *history.History, window Window, records map[oplog.OpID][]Data) []run {
 	var runs []run
-	var born map[schema.ID]bool
+	var created map[schema.ID]bool
 	for _, i := range window {
 		entry := &h.Entries[i]
 		if entry.EffectOf != 0 && len(runs) > 0 && i == runs[len(runs)-1].end() && h.Entries[runs[len(runs)-1].last].ID == entry.EffectOf {
 			runs[len(runs)-1].effects++
 			continue
 		}
-		if born != nil && i == runs[len(runs)-1].last+1 && records[h.Entries[i-1].ID] == nil && staysWithin(entry, born) {
+		if created != nil && i == runs[len(runs)-1].last+1 && records[h.Entries[i-1].ID] == nil && staysWithin(entry, created) {
 			runs[len(runs)-1].last = i
-		} else if runs, born = append(runs, run{first: i, last: i}), nil; startsRun(entry) {
-			born = map[schema.ID]bool{}
 		} else {
-			continue
+			runs = append(runs, run{first: i, last: i})
+			if !startsRun(entry) {
+				created = nil
+				continue
+			}
+			created = map[schema.ID]bool{}
 		}
 		current := &runs[len(runs)-1]
 		for _, change := range entry.Changes {
-			if change.Before == nil && !born[change.After.ID] {
-				born[change.After.ID], current.born = true, append(current.born, change.After.ID)
+			if change.Before == nil && !created[change.After.ID] {
+				created[change.After.ID], current.created = true, append(current.created, change.After.ID)
 			}
 		}
 	}
@@ -58,12 +61,12 @@ func startsRun(entry *history.Entry) bool {
 }
 
 // staysWithin reports whether an op changes only what a run has made, and adds only parts of that.
-func staysWithin(entry *history.Entry, born map[schema.ID]bool) bool {
+func staysWithin(entry *history.Entry, created map[schema.ID]bool) bool {
 	if len(entry.Changes) == 0 || entry.EffectOf != 0 || startsRun(entry) {
 		return false
 	}
 	var added []schema.ID
-	ours := func(id schema.ID) bool { return born[id] || slices.Contains(added, id) }
+	ours := func(id schema.ID) bool { return created[id] || slices.Contains(added, id) }
 	for _, change := range entry.Changes {
 		switch e := change.Element(); {
 		case change.Before != nil:
@@ -79,10 +82,10 @@ func staysWithin(entry *history.Entry, born map[schema.ID]bool) bool {
 	return true
 }
 
-// living returns what is left, in a catalog, of all that the run made.
-func (r run) living(c *schema.Catalog) []*schema.Element {
+// surviving returns those of the run's new elements that a catalog still has.
+func (r run) surviving(c *schema.Catalog) []*schema.Element {
 	var elements []*schema.Element
-	for _, id := range r.born {
+	for _, id := range r.created {
 		if e := c.Get(id); e != nil {
 			elements = append(elements, e)
 		}

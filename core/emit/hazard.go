@@ -50,7 +50,7 @@ func (h Hazard) String() string {
 	return h.Severity.Mark() + " " + line
 }
 
-// hazards lists what a step costs. name gives a relation's name as the step finds it.
+// hazards lists what a step costs. name returns a relation's name at the time of the step.
 func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string) []Hazard {
 	var found []Hazard
 	add := func(applies bool, kind HazardKind, severity Severity, message string) {
@@ -64,7 +64,7 @@ func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string)
 	}
 	if of == inUse && step.Table != 0 {
 		severity := Note
-		if holdsUp(step) {
+		if blocksWritesLong(step) {
 			severity = Caution
 		}
 		table := name(step.Table)
@@ -83,14 +83,16 @@ func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string)
 		add(held.Lock >= ops.Share, Locks, severity, lockMessage(held.Lock, name(held.Table)))
 		add(held.Scans, Scans, severity, "reads every row of "+name(held.Table))
 	}
-	add(step.Imposes != "" && of != newborn, Imposes, Caution, step.Imposes)
+	add(step.Imposes != "" && of != brandNew, Imposes, Caution, step.Imposes)
 	add(step.Breaks != "" && of == inUse && ages[step.On] == inUse, Breaks, Caution, step.Breaks)
-	add(step.Loses != "" && of != newborn, Loses, Loss, step.Loses)
+	add(step.Loses != "" && of != brandNew, Loses, Loss, step.Loses)
 	return found
 }
 
-// holdsUp reports whether a step blocks writes for a time that grows with its table.
-func holdsUp(step ops.Step) bool { return step.Lock >= ops.Share && (step.Scans || step.Rewrites) }
+// blocksWritesLong reports whether a step blocks writes for a time that grows with its table.
+func blocksWritesLong(step ops.Step) bool {
+	return step.Lock >= ops.Share && (step.Scans || step.Rewrites)
+}
 
 func blocksFor(table string) Hazard {
 	return Hazard{Offline, Caution, "this step blocks " + table + " for a time that grows with its rows"}

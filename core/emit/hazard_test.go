@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/emit"
 )
 
-func TestANewbornTableHasNoHazards(t *testing.T) {
+func TestANewTableHasNoHazards(t *testing.T) {
 	h, window := extended(t, imported(t, 17, "CREATE TABLE old (id int PRIMARY KEY, note text)"),
 		"CreateTable name=fresh", "AddColumn in=fresh name=id type=int", "AddColumn in=fresh name=old_id type=int", "CreateType name=pause values=a",
 		"CastColumn on=fresh.id type=smallint", "AddNotNull on=fresh.id", "RenameColumn on=fresh.id name=key", "DropColumn on=fresh.old_id", "DropTable on=fresh")

@@ -51,7 +51,8 @@ func oneBlock(steps []Step) Step {
 	return block
 }
 
-// inBlock returns a step's SQL as PL/pgSQL takes it. That has no use for a query's result, and before PostgreSQL 15 ends a BEGIN ATOMIC too soon.
+// inBlock returns a step's SQL in a form that PL/pgSQL accepts. PL/pgSQL rejects a query whose result is unused, and before PostgreSQL 15
+// it ends a BEGIN ATOMIC body at the first semicolon.
 func inBlock(step Step) string {
 	sql := step.SQL
 	if step.withoutCopy != nil {

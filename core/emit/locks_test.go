@@ -24,8 +24,11 @@ func checkHazards(t *testing.T, db *server, h *history.History, window emit.Wind
 					db.exec(step.SQL)
 				} else if step.Alone {
 					db.checkAlone(part.Steps[0])
-				} else if effects := db.effectsOf(part); !history.Is[*ops.RunRawScript](&h.Entries[i]) {
-					compareEffects(t, part, effects, db.engine())
+				} else {
+					effects := db.effectsOf(part)
+					if !history.Is[*ops.RunRawScript](&h.Entries[i]) {
+						compareEffects(t, part, effects, db.engine())
+					}
 				}
 			}
 		}
@@ -48,7 +51,7 @@ func statements(script *emit.Script) (all []string) {
 // effect is what a transaction did to a relation that was there before it.
 type effect struct {
 	name string
-	// family is its name and those of the tables above it, whose hazards stand for its own.
+	// family is its name and those of its ancestors, whose hazards cover it too.
 	family             []string
 	lock               ops.Lock
 	scanned, rewritten bool
@@ -139,7 +142,7 @@ func strongest(held []string, oid string) ops.Lock {
 	return ops.NoLock
 }
 
-// checkAlone stands in the way of a step that cannot run in a transaction, to see which lock it waits for.
+// checkAlone blocks a step that cannot run in a transaction, to see which lock it waits for.
 func (s *server) checkAlone(step emit.Step) {
 	s.t.Helper()
 	other, err := s.Connect(context.Background())

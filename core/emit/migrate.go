@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// DefaultLockTimeout is how long a step waits for a lock, while the queries behind it wait too.
+// DefaultLockTimeout limits how long a step waits for a lock, since other queries queue behind it meanwhile.
 const DefaultLockTimeout = "5s"
 
 var duration = text.Pattern(`^(0|\d{1,6} ?(ms|s|min|h))$`)
@@ -78,7 +78,8 @@ type migration struct {
 	hasUnchecked bool
 	// turns counts the actions that have been written.
 	turns int
-	// rendered is the action that is being given its steps, and waitsUntil the last that any before it must commit with.
+	// rendered is the action whose steps are being written, and waitsUntil the last action that an earlier one must commit
+	// with.
 	rendered, waitsUntil int
 	// fromNothing says that the database starts with none of the project's schemas, and blocking that no op takes an online form.
 	fromNothing, blocking bool
@@ -123,7 +124,7 @@ func (m *migration) writeSteps() error {
 	return nil
 }
 
-// finish writes the steps, and all that stands around them.
+// finish writes the steps, then adds their settings and advisories.
 func (m *migration) finish() error {
 	script := m.script
 	var path []string
@@ -156,7 +157,7 @@ func (m *migration) finish() error {
 func (m *migration) up(r run) ([]ops.Step, error) {
 	if r.first < r.last {
 		c := m.cursor.Seek(r.last + 1)
-		return ops.Building(c, r.living(c)), nil
+		return ops.Building(c, r.surviving(c)), nil
 	}
 	outcome, err := m.cursor.Up(r.first)
 	m.script.Advisories = append(m.script.Advisories, outcome.Advisories...)
@@ -173,7 +174,7 @@ func (m *migration) down(r run) ([]ops.Step, error) {
 		return steps, err
 	}
 	c := m.cursor.Seek(r.last + 1)
-	e := c.Get(r.born[0])
+	e := c.Get(r.created[0])
 	if e == nil {
 		return nil, nil
 	}

@@ -99,7 +99,7 @@ func (d *dice) mover() (kind string, args []ops.Arg) {
 
 var movers = []string{"CopyTable", "CopyColumn", "ExtractTable", "JoinTable", "MoveColumn", "SplitTable", "MergeTable", "ChangePrimaryKey", "PartitionTable", "DepartitionTable", "CastColumn"}
 
-// simple draws any operator whose slots need no SQL, and fills them from what they say of themselves.
+// simple draws any operator whose slots need no SQL, and fills the slots from their declarations.
 func (d *dice) simple() (kind string, args []ops.Arg) {
 	op := oneOf(d, ops.All()...)
 	if op.About().Kind == "CreateExtension" {
@@ -198,7 +198,7 @@ func (d *dice) tryOne(db *server, h *history.History, lossless bool) (longer *hi
 	}
 	longer, window := reread(db.t, h, a)
 	up, down := migration(db.t, longer, window, emit.Options{}), migration(db.t, longer, window, emit.Options{Down: true})
-	// The reverse of a birth drops only what the op itself made.
+	// The reverse of a creation drops only what the op itself made.
 	loses = up.Count(emit.Loss) > 0 || down.Count(emit.Loss) > 0 && (kind == "CastColumn" || kind == "MergeTable")
 	if loses && lossless {
 		return nil, "", false

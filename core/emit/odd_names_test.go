@@ -13,7 +13,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// odd would leave a name, a string, a comment, a dollar quote, a format or an array, and has a psql command and variable.
+// odd would break out of an unescaped name, string, comment, dollar quote, format or array. It also holds a psql command and
+// variable.
 const odd = "'\"$$*/%s\n\\q\n--,{:USER.\x1b\\"
 
 var givenName = regexp.MustCompile(`\b((?:name|rest)="\w*)"`)

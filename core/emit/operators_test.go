@@ -145,7 +145,8 @@ func (c scenario) run(t *testing.T, db *server, base *history.History, before st
 	roundTrip := func(options emit.Options) {
 		up := migration(t, h, window, options)
 		db.psql(up)
-		if dump := db.dump(); after == "" {
+		dump := db.dump()
+		if after == "" {
 			after = dump
 		} else {
 			requireSame(t, "the schema, compared with the plain migration's", rehearse.AnyColumnOrder(after), rehearse.AnyColumnOrder(dump), up)

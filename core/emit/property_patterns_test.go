@@ -1,8 +1,8 @@
 package emit_test
 
-// propertySchema has something for every operator to work on. No gap is filled with what is named kept_…:
-// PostgreSQL attaches a half-attached index by itself whenever its partition comes back,
-// and has no way to make a table that once left its parent lose what the parent drops.
+// propertySchema has something for every operator to work on. Objects named kept_… never fill a placeholder:
+// PostgreSQL attaches a half-attached index by itself whenever its partition comes back, and has no way to make a
+// table that once left its parent lose what the parent drops.
 const propertySchema = `
 CREATE SCHEMA attic;
 CREATE SCHEMA spare;
@@ -53,8 +53,8 @@ CREATE STATISTICS together ON (author + stars) FROM notes;
 GRANT SELECT ON people, authors TO reader;
 `
 
-// patterns are ops as op add takes them, with gaps that dice.fill explains. They keep to types that fit,
-// since only a server can refuse the others.
+// patterns are ops as op add takes them, with placeholders that dice.fill explains. They keep to types that fit, since
+// only a server can refuse the others.
 const patterns = `
 CreateSchema name={new}
 RenameSchema on={schema} name={new}

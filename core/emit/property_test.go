@@ -51,7 +51,8 @@ func TestRandomSequences(t *testing.T) {
 
 const never = 1000
 
-// undrawn gives the least engine of the operators that some lack, and never for those that have no SQL.
+// undrawn gives the first PostgreSQL version of each operator that older versions lack, and never for those that have
+// no SQL.
 var undrawn = map[string]int{
 	"SetConstraintEnforced": 18, "MarkData": never, "MarkEquivalent": never, "Respell": never, "Seal": never, "SetPlatform": never,
 	// A label needs a provider, and the others go by names of NOT NULL constraints, which renames leave behind.
@@ -93,7 +94,7 @@ var (
 	hexID = regexp.MustCompile(`\b[0-9a-f]{12}\b`)
 )
 
-var gapKinds = map[string]schema.Kind{
+var placeholderKinds = map[string]schema.Kind{
 	"schema": schema.KindSchema, "extension": schema.KindExtension, "table": schema.KindTable, "column": schema.KindColumn,
 	"primary": schema.KindPrimaryKey, "unique": schema.KindUnique, "foreign": schema.KindForeignKey, "check": schema.KindCheck,
 	"exclusion": schema.KindExclusion, "constraint": schema.AnyConstraint, "index": schema.KindIndex, "sequence": schema.KindSequence,
@@ -102,8 +103,8 @@ var gapKinds = map[string]schema.Kind{
 	"verbatim": schema.KindVerbatim, "relation": schema.AnyRelation,
 }
 
-// fill replaces {a|b} with a choice, {new} with a fresh name, {KIND} with an element, {my KIND} with a part of the holder,
-// {KIND @} with an element's name, and {integer} or {text} with the name of one of the holder's columns of that type.
+// fill replaces {a|b} with a choice, {new} with a fresh name, {KIND} with an element, {my KIND} with a part of d.parent,
+// {KIND @} with an element's name, and {integer} or {text} with the name of one of d.parent's columns of that type.
 func (d *dice) fill(pattern string) (line string, ok bool) {
 	ok = true
 	line = gap.ReplaceAllStringFunc(pattern, func(gap string) string {
@@ -117,14 +118,14 @@ func (d *dice) fill(pattern string) (line string, ok bool) {
 			return fmt.Sprint("n", d.names)
 		case !ok:
 		case word == "integer" || word == "text":
-			candidates = slices.DeleteFunc(d.Columns(d.holder.ID), func(e *schema.Element) bool { return d.TypeOf(e).Parts().Base != word })
+			candidates = slices.DeleteFunc(d.Columns(d.parent.ID), func(e *schema.Element) bool { return d.TypeOf(e).Parts().Base != word })
 			if len(candidates) > 0 {
 				return oneOf(d, candidates...).Name
 			}
 		case strings.HasPrefix(word, "my "):
-			candidates = d.Children(d.holder.ID, gapKinds[word[len("my "):]])
+			candidates = d.Children(d.parent.ID, placeholderKinds[word[len("my "):]])
 		default:
-			candidates = slices.DeleteFunc(d.all(0, gapKinds[word]), func(e *schema.Element) bool {
+			candidates = slices.DeleteFunc(d.all(0, placeholderKinds[word]), func(e *schema.Element) bool {
 				// An inherited check that is validated by itself has no way back.
 				return e.Name == "public" || strings.HasPrefix(d.PathOf(e), "kept_") || word == "check" && e.Inherited
 			})
@@ -134,9 +135,9 @@ func (d *dice) fill(pattern string) (line string, ok bool) {
 		if !ok {
 			return ""
 		}
-		d.holder = e
+		d.parent = e
 		if d.Get(e.Parent) != nil && d.Get(e.Parent).Kind != schema.KindSchema {
-			d.holder = d.Get(e.Parent)
+			d.parent = d.Get(e.Parent)
 		}
 		if named {
 			return pgsql.Name(d.Catalog, e.ID)

@@ -14,7 +14,7 @@ func (m *migration) reader(a *action, path []string) *sqlReader {
 	return &sqlReader{catalog: m.before(a), path: path, isHarmless: isHarmless, temporary: m.temporary}
 }
 
-// renderRaw gives a raw script's step its hazards, and what it needs around it.
+// renderRaw gives a raw script's step its hazards and its settings.
 func (m *migration) renderRaw(a *action) {
 	step := &a.steps[0]
 	statements, _ := syntax.Split(step.SQL) // what cannot be split is left to the server
@@ -32,7 +32,7 @@ func (m *migration) renderRaw(a *action) {
 	}
 	for change := range m.changes(a) {
 		switch e := change.Before; {
-		case change.After != nil || m.ages[e.ID] == newborn:
+		case change.After != nil || m.ages[e.ID] == brandNew:
 		case e.Kind == schema.KindTable:
 			r.add(Loses, Loss, "every row of "+pgsql.Name(r.catalog, e.ID))
 		case e.Kind == schema.KindColumn && m.after(a).Get(e.Parent) != nil && m.before(a).Get(e.Parent).Kind == schema.KindTable:

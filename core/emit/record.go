@@ -24,7 +24,7 @@ type Record struct {
 	Verdict string   `json:"outcome"`
 	Cause   string   `json:"cause,omitempty"`
 	Repairs []string `json:"repairs,omitempty"`
-	// Reasons say why the record cannot be made true.
+	// Reasons say why the record cannot be repaired.
 	Reasons   []string `json:"reasons,omitempty"`
 	Unmanaged []string `json:"unmanaged,omitempty"`
 }
@@ -43,7 +43,7 @@ type Data struct {
 	// SQL is whole statements, each with its semicolon. WithoutCopy, if set, returns them with INSERT in the place of COPY.
 	SQL         string
 	WithoutCopy func() string
-	// OnlyInserts spares the reading of SQL for hazards.
+	// OnlyInserts says that the SQL has no hazards, so it need not be scanned for them.
 	OnlyInserts bool
 	// Suspends marks statements that switch a trigger or a check off for the records after them, which then commit together.
 	Suspends bool

@@ -14,15 +14,15 @@ type replacement struct {
 	old, now *schema.Element
 	// from and to are the two actions. to is -1 while nothing has replaced it.
 	from, to int
-	// dropped says that old is gone, and not only renamed or changed; and born that now is a new element.
-	dropped, born bool
+	// dropped says that old is gone, and not only renamed or changed; and isNew that now is a new element.
+	dropped, isNew bool
 }
 
 // feature is something that clients rely on an element for. The element that provides it may change.
 type feature struct {
 	aspect aspect
 	kinds  schema.Kind
-	// on is the schema or table that holds the element, or for a setting the element itself.
+	// on is the element's schema or table, or for a setting the element itself.
 	on   schema.ID
 	name string
 }
@@ -57,12 +57,13 @@ var namespaces = []schema.Kind{
 // replacements finds them among a window's actions.
 type replacements struct {
 	*migration
-	// missing holds what has been taken away, oldest first. all has every such loss.
+	// missing holds what has been taken away and not yet replaced, oldest first. all includes what has been replaced.
 	missing map[feature][]*replacement
 	all     []*replacement
-	// original maps an element to the one that it replaces, and newborn holds the others that the window makes.
+	// original maps an element to the one that it replaces, and created holds the other elements that the window
+	// creates.
 	original map[schema.ID]schema.ID
-	newborn  map[schema.ID]bool
+	created  map[schema.ID]bool
 	// madeBy gives the action that made each replacing element.
 	madeBy map[schema.ID]int
 	// regranted gives the action that first gave back each lost privilege.
@@ -71,13 +72,13 @@ type replacements struct {
 	newRelations map[schema.ID]int
 	// firstAdjusted gives the first action that changed an element's owner, grants or options.
 	firstAdjusted map[schema.ID]int
-	// roles are the new elements that replace nothing by name, in order.
+	// roles are the new elements, in order, that take no dropped element's name but may take over its job.
 	roles []*replacement
 }
 
 func (m *migration) findReplacements() {
 	r := &replacements{
-		migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, newborn: map[schema.ID]bool{},
+		migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, created: map[schema.ID]bool{},
 		madeBy: map[schema.ID]int{}, firstAdjusted: map[schema.ID]int{}, newRelations: map[schema.ID]int{}, regranted: map[feature]int{},
 	}
 	for i := range m.actions {
@@ -110,14 +111,14 @@ func (r *replacements) nameOf(e *schema.Element) feature {
 		f.on = 0
 	}
 	// A partitioned table's trigger is on each of its partitions too.
-	for holder := r.history.Catalog.Last(e.Parent); e.Kind == schema.KindTrigger && holder.Kind == schema.KindTable && holder.Table().PartitionOf != 0; {
-		holder = r.history.Catalog.Last(holder.Table().PartitionOf)
-		f.on = r.identity(holder.ID)
+	for parent := r.history.Catalog.Last(e.Parent); e.Kind == schema.KindTrigger && parent.Kind == schema.KindTable && parent.Table().PartitionOf != 0; {
+		parent = r.history.Catalog.Last(parent.Table().PartitionOf)
+		f.on = r.identity(parent.ID)
 	}
 	return f
 }
 
-// features lists what an element provides, besides a role.
+// features lists what an element provides to clients, apart from the job that matchByRole compares.
 func (r *replacements) features(e *schema.Element) []feature {
 	if e == nil {
 		return nil
@@ -171,11 +172,11 @@ func (r *replacements) note(i int, change schema.Change) {
 	r.noteEquipping(i, change)
 	switch {
 	case old == nil:
-		r.noteBirth(i, now)
+		r.noteNew(i, now)
 		return
-	case r.newborn[old.ID]:
+	case r.created[old.ID]:
 		// It may have been doing the job of something older, under another name.
-		if now == nil && len(r.all) > 0 && old.Kind.Is(roleKinds) && !r.newborn[old.Parent] {
+		if now == nil && len(r.all) > 0 && old.Kind.Is(roleKinds) && !r.created[old.Parent] {
 			r.lose(r.nameOf(old), i, change)
 		}
 		if now != nil {
@@ -184,7 +185,7 @@ func (r *replacements) note(i int, change schema.Change) {
 		}
 		return
 	}
-	// The way down must not open a routine, at a commit, on its way to dropping it.
+	// Going down, a routine must not lose its restrictions at a commit that comes before its drop.
 	if first, adjusted := r.firstAdjusted[old.ID]; adjusted && r.Down && now == nil && old.Routine() != nil {
 		r.link(first, i)
 	}
@@ -215,9 +216,9 @@ func (r *replacements) lose(f feature, i int, change schema.Change) {
 	r.missing[f], r.all = append(r.missing[f], loss), append(r.all, loss)
 }
 
-func (r *replacements) noteBirth(i int, e *schema.Element) {
+func (r *replacements) noteNew(i int, e *schema.Element) {
 	if len(r.all) == 0 {
-		r.newborn[e.ID] = true
+		r.created[e.ID] = true
 		return
 	}
 	if e.Kind == schema.KindPrimaryKey {
@@ -225,8 +226,8 @@ func (r *replacements) noteBirth(i int, e *schema.Element) {
 	}
 	loss := r.restore(r.nameOf(e), i, e, true)
 	if loss == nil {
-		r.newborn[e.ID] = true
-		if !r.newborn[e.Parent] && e.Kind.Is(roleKinds) {
+		r.created[e.ID] = true
+		if !r.created[e.Parent] && e.Kind.Is(roleKinds) {
 			r.roles = append(r.roles, &replacement{now: e, to: i})
 		}
 		return
@@ -243,8 +244,9 @@ func (r *replacements) noteBirth(i int, e *schema.Element) {
 	}
 }
 
-// restore closes the oldest loss of a feature, and returns it. A routine's overloads are matched by their parameters where they can be.
-func (r *replacements) restore(f feature, i int, e *schema.Element, born bool) *replacement {
+// restore marks the oldest loss of a feature as replaced, and returns it. A routine's overloads are matched by their parameters where
+// possible.
+func (r *replacements) restore(f feature, i int, e *schema.Element, isNew bool) *replacement {
 	losses := r.missing[f]
 	if len(losses) == 0 {
 		return nil
@@ -254,12 +256,12 @@ func (r *replacements) restore(f feature, i int, e *schema.Element, born bool) *
 	}), 0)
 	loss := losses[at]
 	r.missing[f] = slices.Delete(losses, at, at+1)
-	r.close(loss, i, e, born)
+	r.close(loss, i, e, isNew)
 	return loss
 }
 
-func (r *replacements) close(loss *replacement, i int, e *schema.Element, born bool) {
-	loss.to, loss.now, loss.born = i, e, born
+func (r *replacements) close(loss *replacement, i int, e *schema.Element, isNew bool) {
+	loss.to, loss.now, loss.isNew = i, e, isNew
 	if first, adjusted := r.firstAdjusted[loss.old.ID]; adjusted && loss.what.aspect == byName && first < loss.from {
 		r.link(first, i)
 	}
@@ -272,7 +274,7 @@ func (r *replacements) close(loss *replacement, i int, e *schema.Element, born b
 
 const roleKinds = schema.AnyConstraint | schema.KindIndex | schema.KindTrigger | schema.KindPolicy
 
-// matchByRole pairs what is dropped with what is made later under another name and does its job.
+// matchByRole pairs a dropped element with one that is created later, under another name, to do the same job.
 func (r *replacements) matchByRole() {
 	dropped := map[schema.ID][]*replacement{}
 	for _, loss := range r.all {
@@ -293,7 +295,7 @@ func (r *replacements) matchByRole() {
 			case loss.to < 0:
 				r.close(loss, gain.to, gain.now, true)
 			case gain.now.Kind == schema.KindPolicy:
-				// A table's policies decide together.
+				// A table's policies take effect in combination.
 				r.link(loss.from, gain.to)
 			}
 		}

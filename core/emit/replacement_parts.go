@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A replacement is whole only with its owner, grants, options and parts, which later ops give it. Going down, they go before its drop.
+// A replacement is complete only with its owner, grants, options and parts, which later ops give it. Going down, they go before its drop.
 
 // noteRenameIntoPlace is for an element that has been built beside what it replaces, and now takes the name.
 func (r *replacements) noteRenameIntoPlace(i int, old, now *schema.Element) {
@@ -21,7 +21,7 @@ func (r *replacements) noteRenameIntoPlace(i int, old, now *schema.Element) {
 	}
 }
 
-// noteEquipping takes a change to a relation, to one of its parts, or to a publication that has it.
+// noteEquipping records a change to a relation, to one of its parts, or to a publication that includes it.
 func (r *replacements) noteEquipping(i int, change schema.Change) {
 	var relations []schema.ID
 	switch e := change.Element(); {
@@ -46,7 +46,7 @@ func (r *replacements) noteEquipping(i int, change schema.Change) {
 	}
 }
 
-// noteAdjustment takes a change to an element's owner, grants or options.
+// noteAdjustment records a change to an element's owner, grants or options.
 func (r *replacements) noteAdjustment(i int, old, now *schema.Element) {
 	// What one replacement takes out of a publication, the next may put back.
 	adjusts := pgsql.IsPublication(old) || now != nil &&
@@ -60,7 +60,7 @@ func (r *replacements) noteAdjustment(i int, old, now *schema.Element) {
 	r.noteFirstAdjustment(i, old.ID)
 }
 
-// noteGrant takes a privilege that is gained. One on a table may go, or come back, as several on its columns.
+// noteGrant records a new privilege. One on a table may go, or come back, as several on its columns.
 func (r *replacements) noteGrant(f feature, i int, change schema.Change) {
 	for r.restore(f, i, change.After, false) != nil {
 		r.regranted[f] = i

@@ -8,8 +8,8 @@ import (
 	"example.com/retrofit/core/pgsql/ddl"
 )
 
-// Reverse returns the script that takes back one of the Parts of a script that was written ForRunner, and nothing else.
-// Where that cannot be done it stops with an error, since a runner would take an empty one for a success.
+// Reverse returns the script that undoes exactly one of the Parts of a script that was written ForRunner. Where that is
+// impossible, the returned script raises an error, since a runner would count an empty one as a success.
 func (s *Script) Reverse() (*Script, error) {
 	up := s.migration
 	script := &Script{Title: "retrofit migrate --down", Envelope: Own}
@@ -25,7 +25,7 @@ func (s *Script) Reverse() (*Script, error) {
 			script.Steps = append(script.Steps, Step{Op: step.Op, Title: "undo " + step.Title, SQL: string(step.undo) + ";", action: step.action})
 		}
 	}
-	// The part found what earlier ones had prepared for it, and needs that to run again.
+	// The part relies on what earlier parts prepared, so that must be restored for it to run again.
 	for _, a := range completed {
 		m.last = append(m.last, up.preparedBefore(a, &s.Steps[0])...)
 	}

@@ -8,13 +8,13 @@ import (
 	"example.com/retrofit/core/pgsql"
 )
 
-// commitGroup is actions that commit together: a drop and its replacement, an author's transaction,
-// and whatever stands between those in the log and cannot go ahead of them.
+// commitGroup is actions that commit together: a drop and its replacement, an author's transaction, and any action
+// between them in the log that cannot be moved ahead.
 type commitGroup struct {
 	members []int
 	// until is the last action that the group waits for.
 	until int
-	// merged is the group that has taken this one in.
+	// merged is the group that this one was merged into.
 	merged  *commitGroup
 	written bool
 }
@@ -26,8 +26,8 @@ func (g *commitGroup) current() *commitGroup {
 	return g
 }
 
-// scheduler holds each group back until it is whole, and lets the actions that do not conflict with it pass.
-// So a drop happens as late as it can, and what is slow or needs a commit comes before it.
+// scheduler holds each group back until it is complete, and lets the actions that do not conflict with it pass. So a
+// drop happens as late as it can, and what is slow or needs a commit comes before it.
 type scheduler struct {
 	*migration
 	claimed map[claim][]*commitGroup
@@ -89,7 +89,8 @@ func (s *scheduler) place(i int) {
 	}
 }
 
-// conflicting returns the waiting groups with a claim, of a mode that counts, that conflicts with one of some others.
+// conflicting returns the waiting groups that have a claim in conflict with one of the given claims. Only the modes that
+// count are compared.
 func (s *scheduler) conflicting(claims []claim, counts func(theirs claimMode) bool) (groups []*commitGroup) {
 	for _, c := range claims {
 		for _, mode := range conflictingModes[c.mode] {
@@ -210,7 +211,7 @@ func (s *scheduler) isChangedLater(members []int) bool {
 	})
 }
 
-// commitsWithin returns the members after which a group has to commit all the same, since a later one uses a new enum value.
+// commitsWithin returns the members after which a group has to commit anyway, since a later one uses a new enum value.
 func (s *scheduler) commitsWithin(g *commitGroup) map[int]bool {
 	commits := map[int]bool{}
 	for n, i := range g.members {
@@ -247,7 +248,7 @@ func (s *scheduler) usesValue(a, adds *action) bool {
 	return a.opaque || a.newValue == nil && slices.ContainsFunc(a.steps, func(step Step) bool { return strings.Contains(step.SQL, label) })
 }
 
-// warnOfGap names what is absent at a commit that the script cannot do without. It comes after some members, at a step.
+// warnOfGap warns of what is missing at an unavoidable commit inside a group. The commit follows the given members.
 func (s *scheduler) warnOfGap(members []int, at int) {
 	step := &s.script.Steps[at]
 	for _, i := range members {
@@ -280,7 +281,7 @@ func (m *migration) commit() {
 	}
 }
 
-// join marks the steps from an index on as belonging in one transaction, as far as they can run in one.
+// join marks the steps from an index on to commit together, except for those that cannot run in a transaction.
 func (m *migration) join(first int) {
 	steps := m.script.Steps[first:]
 	for i := range max(len(steps)-1, 0) {

@@ -21,7 +21,7 @@ type Script struct {
 	// Records say what became of each data record that concerns the script.
 	Records []Record
 
-	// Remade are the elements of the database that a migration retypes, or drops and makes again, and Dropped those that go for good.
+	// Remade are the elements of the database that a migration retypes, or drops and recreates, and Dropped those that go for good.
 	Remade, Dropped []schema.ID
 
 	// inherited are the settings that raw scripts of earlier parts have left in force.

@@ -59,7 +59,7 @@ func hasPlainBackslash(sql string) bool {
 
 func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text) }
 
-// searchPath returns the schemas in which names that no oplog binds are found: those that hold extensions
+// searchPath returns the schemas needed to resolve names that are not bound to an element: those that hold extensions
 // or verbatim elements in any of the catalogs. It is empty when every name is written in full.
 func searchPath(path []string, c *schema.Catalog) []string {
 	for _, home := range c.Children(0, schema.KindSchema) {

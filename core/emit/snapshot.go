@@ -77,7 +77,8 @@ func Snapshot(c *schema.Catalog, options SnapshotOptions) (*Script, error) {
 	return script, nil
 }
 
-// paragraph titles an element's statements, so that a table's indexes stand with it and its foreign keys together.
+// paragraph titles an element's statements, so that a table's indexes are printed with it, and its foreign keys as one
+// group.
 func paragraph(c *schema.Catalog, e *schema.Element) string {
 	if e.Kind.Is(schema.AnyConstraint | schema.KindIndex) {
 		e = c.Last(e.Parent)

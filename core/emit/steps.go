@@ -24,13 +24,13 @@ func (m *migration) render(a *action) error {
 	if err != nil {
 		return err
 	}
-	moves := slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves && m.ages[s.Table] != newborn })
+	moves := slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves && m.ages[s.Table] != brandNew })
 	copies := slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves })
 	steps = slices.DeleteFunc(steps, func(s ops.Step) bool {
 		return s.OnlyForRows && m.empty[s.Table] && !moves || s.About != nil && !slices.ContainsFunc(s.About, m.existed)
 	})
 	if copies {
-		a.weakens = a.leftBehind // its other constraints go where its rows go
+		a.weakens = a.leftBehind // the moved rows keep their other constraints
 	}
 	a.steps = m.describe(a, steps)
 	m.noteUse(a, steps)
@@ -41,17 +41,17 @@ func (m *migration) render(a *action) error {
 		m.renderRaw(a)
 	}
 	a.noteWeakens()
-	m.noteBirths(a, moves, copies)
+	m.noteCreated(a, moves, copies)
 	return nil
 }
 
 // existed reports whether the database had an element, or the one that it replaces, before the script.
-func (m *migration) existed(id schema.ID) bool { return m.ages[id] != newborn || m.succeeds[id] != 0 }
+func (m *migration) existed(id schema.ID) bool { return m.ages[id] != brandNew || m.succeeds[id] != 0 }
 
 // noteUse records what the scheduler must know of an action's steps.
 func (m *migration) noteUse(a *action, steps []ops.Step) {
 	// Nobody relies on a table yet while its CREATE is being completed.
-	a.atomic = len(steps) > 1 && a.born == nil
+	a.atomic = len(steps) > 1 && a.created == nil
 	for _, s := range steps {
 		if s.Rebuilds && s.On != 0 {
 			a.rebuilt = append(a.rebuilt, s.On)
@@ -76,11 +76,12 @@ func (m *migration) newValueOf(a *action) *schema.Element {
 	return nil
 }
 
-// offerOnline gives an action its online forms, where they are wanted. Such a form commits as it goes, so only an op's first step can take one.
+// offerOnline gives an action its online forms, if they were asked for. Such a form commits as it goes, so only an op's first step can
+// take one.
 func (m *migration) offerOnline(a *action, steps []ops.Step) {
 	first := steps[0]
 	wanted := m.Online || first.Concurrently && m.Envelope != Caller && !m.blocking
-	if !wanted || m.ages[first.Table] == newborn || slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves || s.Rewrites }) {
+	if !wanted || m.ages[first.Table] == brandNew || slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves || s.Rewrites }) {
 		return
 	}
 	if m.ForRunner && first.Staged != nil && slices.ContainsFunc(first.Staged.Before, func(s ops.Step) bool { return s.Alone }) {
@@ -103,12 +104,13 @@ func (m *migration) offerOnline(a *action, steps []ops.Step) {
 		return described
 	}
 	a.online, a.staged = describe(first.Online), describe(first.Staged)
-	if !m.Online && first.Concurrently && holdsUp(first) {
+	if !m.Online && first.Concurrently && blocksWritesLong(first) {
 		a.steps[0].Hazards = append(a.steps[0].Hazards, blocksFor(a.steps[0].Table))
 	}
 }
 
-// oneStatementEach puts in the concurrent builds that need no statement before them, since a runner's file for one can hold no other.
+// oneStatementEach switches to the concurrent builds that need no statement before them, since a runner's file for such a build can hold
+// only one statement.
 func oneStatementEach(steps []ops.Step) (fitted []ops.Step) {
 	for _, s := range steps {
 		switch {
@@ -151,7 +153,7 @@ func (m *migration) describe(a *action, steps []ops.Step) []Step {
 	id, title := m.history.Entries[a.first].ID, m.title(a)
 	name := m.namer(a)
 	written := make([]Step, len(steps))
-	// An op says each thing once, as gravely as any of its steps would.
+	// An op reports each hazard once, at the highest severity among its steps.
 	said := map[string]*Hazard{}
 	for i, s := range steps {
 		step := Step{
@@ -162,7 +164,7 @@ func (m *migration) describe(a *action, steps []ops.Step) []Step {
 			step.Table = name(s.Table)
 		}
 		found := hazards(s, m.ages, name)
-		if m.Online && holdsUp(s) && m.ages[s.Table] == inUse {
+		if m.Online && blocksWritesLong(s) && m.ages[s.Table] == inUse {
 			found = append(found, blocksFor(step.Table))
 		}
 		step.Hazards = found[:0]
@@ -182,7 +184,7 @@ func (m *migration) describe(a *action, steps []ops.Step) []Step {
 	return written
 }
 
-// namer names relations as they stand before the action's steps, or after them for one that they make.
+// namer returns relations' names from before the action, or from after it for one that the action creates.
 func (m *migration) namer(a *action) func(schema.ID) string {
 	return func(id schema.ID) string {
 		if c := m.before(a); c.Get(id) != nil {
@@ -192,7 +194,7 @@ func (m *migration) namer(a *action) func(schema.ID) string {
 	}
 }
 
-// reportHazards repeats the grave ones as advisories.
+// reportHazards repeats the severe hazards as advisories.
 func (s *Script) reportHazards() {
 	for i := range s.Steps {
 		step := &s.Steps[i]

@@ -48,7 +48,7 @@ func (s *Script) Text() string {
 	return out.String()
 }
 
-// StepsText returns steps as they stand in a script, with their titles and hazards, and nothing around them.
+// StepsText returns steps as they are printed in a script, with their titles and hazards, and nothing around them.
 func StepsText(steps []Step) string {
 	var out page
 	out.steps(steps)
@@ -88,7 +88,7 @@ func (p *page) session(settings []Setting, steps []Step) {
 	p.borrowing(settings, false, steps)
 }
 
-// borrowing writes steps under some settings, and then gives those the values that they had.
+// borrowing writes steps under some settings, and then restores the previous values.
 func (p *page) borrowing(settings []Setting, local bool, steps []Step) {
 	// The isolation level comes before any query, and cannot be put back.
 	if len(settings) > 0 && settings[0].Name == isolation {

@@ -7,18 +7,18 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// warn gives an action the hazard weakens for a protection that it takes away, unless the very same comes back.
+// warn adds the weakens hazard to an action that removes a protection, unless an identical one replaces it.
 func (r *replacements) warn(loss *replacement) {
 	e, a := loss.old, &r.actions[loss.from]
-	if !protects(loss) || r.newborn[e.ID] || loss.to == loss.from || loss.to >= 0 && (loss.what.aspect != byName || ops.Alike(e, loss.now) && r.identity(loss.now.Parent) == e.Parent) {
+	if !protects(loss) || r.created[e.ID] || loss.to == loss.from || loss.to >= 0 && (loss.what.aspect != byName || ops.Alike(e, loss.now) && r.identity(loss.now.Parent) == e.Parent) {
 		return
 	}
-	// What goes with its table or with all its columns has nothing left to protect.
+	// A protection that is dropped with its table, or with all its columns, has nothing left to protect.
 	after := r.after(a)
 	if isGonePartition(after, e.Parent) && !e.Inherited && e.AttachedTo == 0 {
 		a.leftBehind = append(a.leftBehind, r.history.Catalog.Describe(e)+" goes with its partition")
 	}
-	if holder := after.Get(e.Parent); holder == nil || e.Inherited || e.AttachedTo != 0 || loss.dropped && !outlivesColumns(after, e) {
+	if parent := after.Get(e.Parent); parent == nil || e.Inherited || e.AttachedTo != 0 || loss.dropped && !outlivesColumns(after, e) {
 		return
 	}
 	what := after.Describe(e)
@@ -36,7 +36,7 @@ func (r *replacements) warn(loss *replacement) {
 	case loss.what.aspect == inForce:
 		what += " is no longer in force"
 	case loss.to >= 0:
-		what += " gives way to another definition"
+		what += " is replaced by another definition"
 	default:
 		what += " goes"
 	}
@@ -49,7 +49,8 @@ func isGonePartition(c *schema.Catalog, id schema.ID) bool {
 }
 
 func protects(loss *replacement) bool {
-	switch e := loss.old; loss.what.aspect {
+	e := loss.old
+	switch loss.what.aspect {
 	case byName:
 		return loss.dropped && (e.Kind.Is(roleKinds&^schema.KindIndex) || isUnique(e) || e.IsOutwardKey())
 	case notNull, rowSecurity, forcedRowSecurity, inForce, replicaIdentity:
@@ -71,6 +72,6 @@ func outlivesColumns(c *schema.Catalog, e *schema.Element) bool {
 // noteLooserPolicy is for a policy that changes in place. Whether the new one admits more rows cannot be told.
 func (r *replacements) noteLooserPolicy(i int, change schema.Change) {
 	if old, now := change.Before, change.After; old.Kind == schema.KindPolicy && now != nil && !ops.Alike(old, now) && len(r.entries(&r.actions[i])[0].Changes) == 1 {
-		r.actions[i].weakens = append(r.actions[i].weakens, r.history.Catalog.Describe(old)+" gives way to another definition")
+		r.actions[i].weakens = append(r.actions[i].weakens, r.history.Catalog.Describe(old)+" is replaced by another definition")
 	}
 }

@@ -24,7 +24,8 @@ func WindowOf(h *history.History, spans ...Span) Window {
 	return window
 }
 
-// Between returns the window from after the first so many entries up to the first so many, whatever their logs.
+// Between returns the window that skips the history's first from entries and ends after its first to, whatever their
+// logs.
 func Between(from, to int) Window {
 	var window Window
 	for i := from; i < to; i++ {

@@ -12,7 +12,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// sqlReader finds what the statements of data records and raw scripts do. It goes by tokens, and looks into blocks and the routines that they call.
+// sqlReader finds what the statements of data records and raw scripts do. It scans tokens, and looks into blocks and the routines that
+// they call.
 type sqlReader struct {
 	catalog *schema.Catalog
 	path    []string
@@ -115,7 +116,8 @@ func (r *sqlReader) code(ts syntax.Tokens) {
 	}
 }
 
-// table finds the one that is named at a token. harmless says that it is temporary, or has only the script's own rows.
+// table looks up the table named at a token. harmless says that it is temporary, or has only rows that the script
+// inserted.
 func (r *sqlReader) table(ts syntax.Tokens, at int) (name string, e *schema.Element, harmless bool) {
 	for ts.Get(at).IsAny("table", "only", "if", "exists") {
 		at++
@@ -181,7 +183,7 @@ func (r *sqlReader) truncates(ts syntax.Tokens, at int) {
 	}
 }
 
-// executes reads the constant pieces of a statement that is put together as the code runs.
+// executes scans the constant pieces of a dynamic SQL statement.
 func (r *sqlReader) executes(ts syntax.Tokens, at int) {
 	end := ts.Until(at, ";")
 	for _, t := range ts.List[min(at, end):end] {

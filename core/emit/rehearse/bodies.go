@@ -7,8 +7,8 @@ import (
 	"example.com/retrofit/core/server/scratch"
 )
 
-// A script makes routines with check_function_bodies off, since a body may name what comes after it.
-// This makes each again with the check on, and takes that back. A caller may have any schema on its path.
+// A script makes routines with check_function_bodies off, since a body may name what comes after it. This recreates
+// each with the check on, and rolls back. A caller may have any schema on its path.
 const checkBodies = `BEGIN;
 CREATE TEMP TABLE broken (routine oid, name text, message text);
 DO $$ DECLARE r record; BEGIN

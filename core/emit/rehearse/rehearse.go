@@ -1,4 +1,4 @@
-// Package rehearse runs a migration up and down on a throwaway cluster, with pg_dump as the judge.
+// Package rehearse runs a migration up and down on a throwaway cluster, and compares the results with pg_dump.
 package rehearse
 
 import (
@@ -17,15 +17,15 @@ import (
 
 // Plan is what a rehearsal runs.
 type Plan struct {
-	// Cluster makes the roles and tablespaces that the scripts take to exist.
+	// Cluster makes the roles and tablespaces that the scripts assume.
 	Cluster string
 	// Prelude makes, in each database, what the scripts refer to and do not make.
 	Prelude string
-	// Remains is what the reverse leaves of the window.
+	// Remains is SQL for the effects of the window that its reverse does not undo.
 	Remains string
 	// Start and End are the snapshots on each side of the window.
 	Start, End *emit.Script
-	// Rows is SQL that runs after Start, so that the migration meets some data.
+	// Rows is SQL that runs after Start, so that the migration runs on some data.
 	Rows string
 	Up   *emit.Script
 	// Down is nil where there is none, and NoDown then says why.
@@ -57,7 +57,7 @@ type Report struct {
 // Passed reports whether every stage did.
 func (r *Report) Passed() bool { return len(r.Stages) > 0 && r.Stages[len(r.Stages)-1].Passed }
 
-// Run rehearses a plan. progress, if not nil, hears of each stage as it ends.
+// Run rehearses a plan. progress, if not nil, is called for each stage as it ends.
 func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err error) {
 	cluster, err := scratch.Start(ctx)
 	if err != nil {
@@ -102,7 +102,7 @@ func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err e
 	return report, nil
 }
 
-// finding is why a stage fails. Any other error means that the rehearsal could not be held.
+// finding is why a stage fails. Any other error means that the rehearsal could not run.
 type finding string
 
 func (f finding) Error() string { return string(f) }
@@ -132,7 +132,7 @@ func (r *rehearsal) start() (err error) {
 	if _, err := r.db.Psql(r.ctx, r.Cluster); err != nil {
 		return err
 	}
-	go r.wanted() //nolint:errcheck // it is ready sooner, and compareUp asks again
+	go r.wanted() //nolint:errcheck // start it early; compareUp waits for the result
 	if err := r.apply(r.db, r.Start); err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (r *rehearsal) down() error {
 	return r.apply(r.db, r.Down)
 }
 
-// dumpOf builds a snapshot in a database of its own, and then runs some SQL, whose errors do not count.
+// dumpOf builds a snapshot in a database of its own, and then runs some SQL, whose errors are ignored.
 func (r *rehearsal) dumpOf(snapshot *emit.Script, afterwards string) (string, error) {
 	fresh, err := r.cluster.NewDatabase(r.ctx)
 	if err != nil {
