@@ -2,7 +2,7 @@ package ops
 
 import "example.com/retrofit/core/schema"
 
-// subject is what one member of a family of operators, such as the renames, works on.
+// subject is the kind of element that one operator of a family, such as the renames, works on.
 type subject struct {
 	title    string
 	kinds    schema.Kind

@@ -11,7 +11,7 @@ import (
 
 // The codes of the row-moving operators.
 const (
-	// RuleFollows is broken by a dependent that cannot go where its columns or rows go.
+	// RuleFollows is the code for a dependent that cannot follow the columns or rows that move.
 	RuleFollows diag.Code = "rule-dependent-follows"
 	// LeftBehind is the advisory for something that a move does not carry over.
 	LeftBehind diag.Code = "not-carried-over"
@@ -19,13 +19,13 @@ const (
 	CascadeWidens diag.Code = "cascade-widens"
 )
 
-func init() { ruleHints[RuleFollows] = "drop it first, and make it anew after this op" }
+func init() { ruleHints[RuleFollows] = "drop it first, and create it again after this op" }
 
-// moveEdit is the catalog's side of a row-moving operator. The operator edits elements, with no thought of SQL,
-// and says how rows travel each way. The steps and the inverse follow from the edits: see transit.
+// moveEdit collects the catalog changes of a row-moving operator. The operator edits elements without writing SQL, and
+// says how rows move in each direction. movePlan derives the steps from the edits, and reversal the inverse.
 type moveEdit struct {
 	*Tx
-	// up and back are how the rows travel.
+	// up and back are how the rows move in each direction.
 	up, down rowMove
 	// unnamed are new constraints, indexes and sequences, which get their names once the old ones have gone.
 	unnamed []schema.ID
@@ -56,7 +56,7 @@ func (tx *Tx) moveRows(access KeepsAccess, edit func(r *moveEdit) error) error {
 	return tx.movePlan(mark, r.up)
 }
 
-// checkEdits names what is new, and enforces the rules that the edits were free to break for a moment.
+// checkEdits names the new elements, and enforces the rules that the edits were allowed to break on the way.
 func (r *moveEdit) checkEdits(mark int) error {
 	for _, id := range r.unnamed {
 		if e := r.Get(id); e != nil && (e.Name == "" || r.NameConflict(e) != nil) {
@@ -84,7 +84,7 @@ func (r *moveEdit) advise(advisory diag.Advisory) {
 	r.remarks = append(r.remarks, func(w *Script) { w.advisories = append(w.advisories, advisory) })
 }
 
-// add puts in a new element as it is given. Its name is checked at the end, and chosen then if it has none.
+// add inserts a new element unchanged. checkEdits checks its name later, or chooses one if it has none.
 func (r *moveEdit) add(e *schema.Element) error {
 	if earlier := r.Last(e.ID); earlier != nil {
 		return violation(RuleFreshID, e.ID, "the id %s was already given to %s", e.ID, r.Describe(earlier))
@@ -100,22 +100,22 @@ func (r *moveEdit) add(e *schema.Element) error {
 // discard removes a table with its parts, partitions and sequences. Whatever still depends on them is refused at the end.
 func (r *moveEdit) discard(table schema.ID) { r.removeAll(closureOf(r.Catalog, r.Get(table))) }
 
-// standsAlone refuses the tables whose columns are tied to a parent's or a child's.
-func (r *moveEdit) standsAlone(tables ...schema.ID) error {
+// refuseInheritance refuses tables that have a parent or children, since their columns are shared.
+func (r *moveEdit) refuseInheritance(tables ...schema.ID) error {
 	for _, id := range tables {
 		switch table := r.Get(id); {
 		case table.IsPartitioned():
 			return r.invalid(table, "is partitioned: use DepartitionTable first")
 		case len(table.Table().Parents()) > 0 || len(r.ChildTables(id)) > 0:
-			return r.invalid(table, "has a parent or heirs: use DetachPartition or Disinherit first")
+			return r.invalid(table, "has a parent or child tables: use DetachPartition or Disinherit first")
 		}
 	}
 	return nil
 }
 
-// redirectReaders makes the views, routines and other tables' policies that read some of a table's columns
-// read them from where they are going. With no columns, it is for all that read the table.
-// It comes before the columns leave, since it goes by their names.
+// redirectReaders rewrites the views, routines and other tables' policies that read some of a table's columns, to read
+// them from their new place. With no columns, it rewrites everything that reads the table. Call it before the columns
+// move, since it finds them by name.
 func (r *moveEdit) redirectReaders(table schema.ID, columns []schema.ID, rows sourceQuery) error {
 	for _, reader := range r.Dependents(table, schema.AnyView|schema.AnyRoutine|schema.KindPolicy) {
 		if reader.Parent == table {
@@ -193,7 +193,7 @@ func (o *reversal) Run(tx *Tx) error {
 			tx.put(change.Before)
 		}
 	}
-	// They come last in their table, which matters to a view that gives its columns aliases by position.
+	// Returning columns come last in their table, which matters to a view that gives its columns aliases by position.
 	slices.SortFunc(returning, schema.ByRank)
 	for _, column := range generatedLast(returning) {
 		tx.edit(column.ID, func(e *schema.Element) { e.Rank = 0 })
@@ -201,7 +201,7 @@ func (o *reversal) Run(tx *Tx) error {
 	return tx.movePlan(mark, o.rowMove)
 }
 
-// nthID is the id of one of the tables that an op makes: the op's own for the first, and one that follows from it for each other.
+// nthID returns the id of the nth table that an op creates: the op's own id for the first, and a derived one for the others.
 func nthID(id schema.ID, n int) schema.ID {
 	if n == 0 {
 		return id

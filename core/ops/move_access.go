@@ -8,9 +8,10 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// These refuse a move where something beyond the tables' own grants decides who gets the values.
+// The checks in this file refuse a move where owners, schemas or publications would change who gets the values.
 
-// requireAlikeAccess is for values that go from one table to another that exists.
+// requireAlikeAccess refuses a move into an existing table whose owner or schema would expose the values to another
+// role.
 func requireAlikeAccess(c *schema.Catalog, from, to *schema.Element) error {
 	if from.Owner != to.Owner {
 		return diag.Refuse(RuleFollows, "%s and %s have different owners, and one would gain the other's values", from.Name, to.Name).
@@ -42,7 +43,8 @@ func mayUse(home *schema.Element, role string) bool {
 	})
 }
 
-// requireAlikePublished refuses where a publication has all the tables of the schema of only one of two tables.
+// requireAlikePublished refuses a move between two tables if a publication covers the whole schema of only one of
+// them.
 func requireAlikePublished(c *schema.Catalog, from, to *schema.Element) error {
 	for _, pair := range [][2]*schema.Element{{from, to}, {to, from}} {
 		for _, e := range publicationsOf(c, pair[0].Parent) {
@@ -56,7 +58,8 @@ func requireAlikePublished(c *schema.Catalog, from, to *schema.Element) error {
 	return nil
 }
 
-// admitDissolving is for a table whose partitions go. Without a replica identity, PostgreSQL refuses every UPDATE and DELETE of a published table.
+// admitDissolving checks that a table whose partitions are dropped keeps a replica identity. Without one, PostgreSQL refuses every UPDATE
+// and DELETE of a published table.
 func admitDissolving(c *schema.Catalog, table *schema.Element) error {
 	hasIdentity := table.Table().ReplicaIdentity != "" || c.PrimaryKey(table.ID) != nil
 	isPublished := func(e *schema.Element) bool { return len(publicationsOf(c, e.ID))+len(publicationsOf(c, e.Parent)) > 0 }

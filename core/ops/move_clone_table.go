@@ -16,8 +16,8 @@ func newTableLike(source *schema.Element, id schema.ID, name string) *schema.Ele
 	return e
 }
 
-// cloneTable makes a table like another, with copies of its columns and of some of its other parts.
-// It returns the new id of each. Identity columns get sequences of their own; serial ones too, unless they are to share.
+// cloneTable makes a table like another, with copies of its columns and of some of its other parts. It returns the new id
+// of each. Identity columns get sequences of their own; so do serial columns, unless the two tables are to share them.
 func (r *moveEdit) cloneTable(source *schema.Element, id schema.ID, name string, parts []*schema.Element, shareSerial bool) (mapping, error) {
 	parts = slices.Concat(r.Columns(source.ID), parts)
 	for _, sequence := range r.ownedSequences(source.ID) {
@@ -40,25 +40,25 @@ func (r *moveEdit) cloneTable(source *schema.Element, id schema.ID, name string,
 	return ids, nil
 }
 
-// addCopy adds a copy of a table's part to another table, under a name that says so where the old one did.
+// addCopy copies a table's part to another table, and puts the new table's name into the copy's name.
 func (r *moveEdit) addCopy(e *schema.Element, ids mapping, oldTable, newTable string) error {
-	twin := e.Remap(ids.to)
-	twin.Inherited, twin.AttachedTo = false, 0
+	copied := e.Remap(ids.to)
+	copied.Inherited, copied.AttachedTo = false, 0
 	rest, prefixed := strings.CutPrefix(e.Name, oldTable+"_")
 	switch {
 	case !e.Kind.Is(schema.AnyConstraint | schema.KindIndex | schema.KindSequence):
 	case r.HasPlainName(e):
-		twin.Name = ""
+		copied.Name = ""
 	case prefixed:
-		twin.Name = schema.CutName(newTable+"_"+rest, schema.MaxNameBytes)
+		copied.Name = schema.CutName(newTable+"_"+rest, schema.MaxNameBytes)
 	case e.Kind.Is(schema.ClassNames):
-		twin.Name = schema.CutName(newTable+"_"+e.Name, schema.MaxNameBytes)
+		copied.Name = schema.CutName(newTable+"_"+e.Name, schema.MaxNameBytes)
 	}
-	return r.add(twin)
+	return r.add(copied)
 }
 
-// keepSerials hands the sequences of a table's serial columns to the copies of those columns, before the table goes.
-// Unless it is for all, it is for those that the copies draw from.
+// keepSerials gives the sequences of a table's serial columns to the copies of those columns, before the table is
+// dropped. Unless all is set, it gives only the sequences that the copies use.
 func (r *moveEdit) keepSerials(source schema.ID, ids mapping, all bool) {
 	for _, sequence := range r.ownedSequences(source) {
 		if def := sequence.Sequence(); !def.Identity && (all || r.Get(ids[def.OwnedBy]).Column().Default.Mentions(sequence.ID)) {

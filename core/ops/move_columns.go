@@ -8,13 +8,13 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// columnMove is some columns on their way from one table to another.
+// columnMove is a set of columns that move from one table to another.
 type columnMove struct {
 	from, to schema.ID
 	columns  []schema.ID
-	// link's here is in from. What depends on those columns can make do with the ones there.
+	// link's here columns are in from. What depends on them can use the there columns instead.
 	link
-	// whole says that nothing stays behind.
+	// whole says that all of the table's columns move.
 	whole bool
 }
 
@@ -62,15 +62,15 @@ func (r *moveEdit) carry(p columnMove) error {
 		moved = append(moved, now)
 	}
 	for _, e := range moved {
-		for _, twin := range slices.Backward(r.WithCopies(r.Get(e.ID))[1:]) {
-			r.remove(twin.ID)
+		for _, copied := range slices.Backward(r.WithCopies(r.Get(e.ID))[1:]) {
+			r.remove(copied.ID)
 		}
 		r.put(e)
 	}
 	return nil
 }
 
-// generatedLast gives columns in the order that they are added in: a generated one once the others have their values.
+// generatedLast orders columns for adding: generated ones come last, since they need the others' values.
 func generatedLast(columns []*schema.Element) []*schema.Element {
 	var plain, generated []*schema.Element
 	for _, e := range columns {
@@ -83,7 +83,7 @@ func generatedLast(columns []*schema.Element) []*schema.Element {
 	return append(plain, generated...)
 }
 
-// follow returns a dependent as it stands after the passage, or nil if it needs no change.
+// follow returns a dependent as it is after the move, or nil if it needs no change.
 func (r *moveEdit) follow(p columnMove, e *schema.Element) (*schema.Element, error) {
 	switch {
 	case e.Kind == schema.KindSequence:
@@ -135,7 +135,7 @@ func (r *moveEdit) followKey(p columnMove, e *schema.Element) (*schema.Element, 
 	return now, nil
 }
 
-// Alike reports whether two elements have one definition, whatever their names and however their SQL is spelled.
+// Alike reports whether two elements have one definition, whatever their names and however their SQL is written.
 func Alike(a, b *schema.Element) bool {
 	meaning := func(e *schema.Element) schema.Def {
 		e = e.Clone()

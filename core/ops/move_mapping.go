@@ -2,7 +2,7 @@ package ops
 
 import "example.com/retrofit/core/schema"
 
-// mapping says which element stands for another. One that it lacks stands for itself.
+// mapping maps elements to their replacements. An element that is not in it maps to itself.
 type mapping map[schema.ID]schema.ID
 
 func (m mapping) to(id schema.ID) schema.ID {

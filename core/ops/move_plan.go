@@ -9,9 +9,9 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// rowMove is how rows travel across a reshaping, in one direction.
+// rowMove is how rows move for a moveEdit, in one direction.
 type rowMove struct {
-	// remade are tables that keep their identity, and that PostgreSQL can change only by making them anew.
+	// remade are tables that keep their identity, and that PostgreSQL can change only by recreating them.
 	remade []schema.ID
 	// reads are the tables that the rows come from. Those that the steps also change are locked more strongly.
 	reads []schema.ID
@@ -24,8 +24,8 @@ type rowMove struct {
 	breaks         []string
 }
 
-// movePlan writes the steps that take a database across some edits: it locks and checks, takes away what is in the way,
-// makes the new tables and columns bare, moves the rows, drops what is old, and builds the rest on the loaded rows.
+// movePlan writes the steps for a moveEdit. It locks and checks, drops the dependents that are in the way, creates the new
+// tables and columns without constraints, moves the rows, drops the old ones, and builds the rest on the loaded rows.
 type movePlan struct {
 	*Tx
 	rowMove
@@ -33,7 +33,7 @@ type movePlan struct {
 	net []schema.Change
 	// dropped and fresh are the tables, columns and sequences that PostgreSQL drops and makes. One that moves is both.
 	dropped, created storageSet
-	// obstacles are the other elements that are dropped first; those that live on are made again last.
+	// obstacles are the other elements that are dropped first; those that survive the op are recreated last.
 	obstacles rebuildSet
 
 	flows      []flow
@@ -45,7 +45,7 @@ type movePlan struct {
 	counters map[schema.ID][]ddl.Text
 	// uncounted holds the columns that also take values which none of those sequences gave.
 	uncounted map[schema.ID]bool
-	// moves and drops are spelled before the edits, and run after the bare tables are made.
+	// moves and drops are rendered before the edits, under the old names, and run after the new tables are created.
 	moves, drops *Script
 	// replaces holds the new tables and sequences whose names an old one had to give up.
 	replaces map[schema.ID]bool
@@ -77,13 +77,13 @@ func (tx *Tx) movePlan(mark int, m rowMove) error {
 	t.dropped = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.Before, ch.After })
 	err := t.findObstacles()
 	if err == nil {
-		tx.write(t.clear)
+		tx.write(t.writeBeforeEdits)
 	}
 	for _, change := range journal {
 		tx.Apply(change)
 	}
 	if err == nil {
-		tx.write(t.arrive)
+		tx.write(t.writeAfterEdits)
 	}
 	return err
 }
@@ -101,7 +101,8 @@ func netChanges(journal []schema.Change) []schema.Change {
 	return slices.DeleteFunc(net, func(ch schema.Change) bool { return ch.Before == ch.After })
 }
 
-// onlyHere returns what exists in PostgreSQL on one side of the edits alone. The catalog stands on that side.
+// onlyHere returns the objects that exist in PostgreSQL on only one side of the edits. The catalog must be on that
+// side.
 func (t *movePlan) onlyHere(sides func(schema.Change) (here, there *schema.Element)) storageSet {
 	p := storageSet{has: map[schema.ID]bool{}}
 	var add func(e *schema.Element)

@@ -14,7 +14,7 @@ type successor struct {
 	isSequence, isPartition bool
 }
 
-// noteSuccessors runs on the catalog after the move, and beginRemaking on the one before.
+// noteSuccessors needs the catalog from after the move, and beginRemaking the one from before it.
 func (t *movePlan) noteSuccessors(*Script) {
 	t.flows = t.rowMove.flows(t.Catalog)
 	seen := map[schema.ID]bool{}

@@ -8,15 +8,15 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// arrive writes all that is spelled under the new names, around the moves and drops that clear spelled.
-func (t *movePlan) arrive(w *Script) {
+// writeAfterEdits writes the steps that use the new names, around the moves and drops that writeBeforeEdits rendered.
+func (t *movePlan) writeAfterEdits(w *Script) {
 	first := len(w.steps)
-	secure := t.createBare(w)
+	secure := t.createTables(w)
 	added := slices.DeleteFunc(t.created.of(schema.KindColumn), func(e *schema.Element) bool { return t.created.has[e.Parent] || e.Inherited })
 	slices.SortFunc(added, schema.ByRank)
 	for _, column := range added {
 		if column.Column().Generated.IsZero() {
-			t.addBare(w, column)
+			t.addNullable(w, column)
 		}
 	}
 	t.keptColumns(w, false)
@@ -52,9 +52,9 @@ func (t *movePlan) arrive(w *Script) {
 	w.finishRemaking(t.remaking)
 }
 
-// createBare makes the new tables with no constraint, index or trigger. It returns the statements
-// that turn their row security on, which must wait for the rows.
-func (t *movePlan) createBare(w *Script) (secure []ddl.Text) {
+// createTables creates the new tables with no constraint, index or trigger. It returns the statements that turn their
+// row security on, which must wait for the rows.
+func (t *movePlan) createTables(w *Script) (secure []ddl.Text) {
 	var elements []*schema.Element
 	var hidden []schema.Change
 	for _, e := range t.created.list {
@@ -81,16 +81,16 @@ func (t *movePlan) createBare(w *Script) (secure []ddl.Text) {
 	return secure
 }
 
-// addBare adds a column as one that takes NULLs and has no default, which changes no row.
-func (t *movePlan) addBare(w *Script, column *schema.Element) {
-	bare := column.Clone()
-	def := bare.Column()
+// addNullable adds a column as nullable and with no default, which rewrites no row.
+func (t *movePlan) addNullable(w *Script, column *schema.Element) {
+	nullable := column.Clone()
+	def := nullable.Column()
 	def.NotNull, def.Default, def.Identity = false, schema.SQL{}, ""
 	if t.waitsForDomain(column) {
-		def.Type, def.Settings = bareType(t.Catalog, def.Type), nil
+		def.Type, def.Settings = typeWithoutDomain(t.Catalog, def.Type), nil
 	}
-	change := t.Put(bare)
-	w.build([]*schema.Element{bare})
+	change := t.Put(nullable)
+	w.build([]*schema.Element{nullable})
 	t.Undo([]schema.Change{change})
 }
 
@@ -130,11 +130,11 @@ func (w *Script) setNotNull(column *schema.Element) *Step {
 func (w *Script) addIdentity(column *schema.Element) {
 	sequence := w.OwnedSequence(column.ID)
 	w.step(column, w.F("%v ADD %v", w.AlterColumn(column, false), w.Identity(column)))
-	w.trim(sequence)
+	w.finishSequence(sequence)
 }
 
-// trim gives a sequence that a column's clause has made its comment and grants.
-func (w *Script) trim(sequence *schema.Element) {
+// finishSequence sets the comment and grants of a sequence that a column definition created.
+func (w *Script) finishSequence(sequence *schema.Element) {
 	if sequence.Comment != "" {
 		w.step(nil, w.Comment(sequence))
 	}
@@ -157,7 +157,8 @@ func (t *movePlan) keptColumns(w *Script, setting bool) {
 	}
 }
 
-// carryCounters ties sequences to their new columns, and moves each to the furthest of those that it takes over from.
+// carryCounters attaches sequences to their new columns, and advances each to the furthest of the sequences that it
+// replaces.
 func (t *movePlan) carryCounters(w *Script) {
 	for _, column := range t.created.of(schema.KindColumn) {
 		for _, sequence := range t.Dependents(column.ID, schema.KindSequence) {
@@ -181,7 +182,7 @@ func (t *movePlan) carryCounters(w *Script) {
 	}
 }
 
-// carry sets a sequence to where the furthest of some others stands.
+// carry advances a sequence to the furthest value of some others.
 func (w *Script) carry(sequence *schema.Element, sources ...ddl.Text) {
 	from := sources[0]
 	if len(sources) > 1 {
@@ -191,7 +192,7 @@ func (w *Script) carry(sequence *schema.Element, sources ...ddl.Text) {
 	w.step(nil, ddl.Block(w.F("PERFORM setval(%v, last_value, is_called) FROM %v", ddl.Literal(string(w.Name(sequence))), from)))
 }
 
-// remainder is what is built once the rows are in: the obstacles that live on, and all that is new.
+// remainder is what is built once the rows are in: the obstacles that survive the op, and all that is new.
 func (t *movePlan) remainder() ddl.Request {
 	request := t.obstacles.request()
 	listed := map[schema.ID]bool{}

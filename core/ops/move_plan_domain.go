@@ -16,8 +16,9 @@ func domainsOf(c *schema.Catalog, t schema.Type) []*schema.Element {
 	return append(domainsOf(c, domain.Column().Type), domain)
 }
 
-// bareType is the type of a column that waits for its values. A domain could refuse its NULLs, or put a default in their place.
-func bareType(c *schema.Catalog, t schema.Type) schema.Type {
+// typeWithoutDomain is the type that a new column has until it is filled. A domain could reject its NULLs, or put a default in
+// their place.
+func typeWithoutDomain(c *schema.Catalog, t schema.Type) schema.Type {
 	if slices.ContainsFunc(domainsOf(c, t), func(domain *schema.Element) bool {
 		return domain.Column().NotNull || !domain.Column().Default.IsZero() || len(c.Children(domain.ID, schema.KindCheck)) > 0
 	}) {
@@ -26,10 +27,10 @@ func bareType(c *schema.Catalog, t schema.Type) schema.Type {
 	return t
 }
 
-// waitsForDomain reports whether addBare gives a column another type than its own.
+// waitsForDomain reports whether addNullable gives a column a type other than its own.
 func (t *movePlan) waitsForDomain(column *schema.Element) bool {
 	def := column.Column()
-	return def.Generated.IsZero() && bareType(t.Catalog, def.Type) != def.Type
+	return def.Generated.IsZero() && typeWithoutDomain(t.Catalog, def.Type) != def.Type
 }
 
 // restoreDomains gives filled columns their own types, in one rewrite of each table.

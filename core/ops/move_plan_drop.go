@@ -7,8 +7,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// clear writes all that is spelled under the old names.
-func (t *movePlan) clear(w *Script) {
+// writeBeforeEdits writes the steps that use the old names.
+func (t *movePlan) writeBeforeEdits(w *Script) {
 	t.lock(w)
 	for _, g := range t.guards {
 		g.write(w)
@@ -34,7 +34,7 @@ func (t *movePlan) clear(w *Script) {
 			}
 		}
 	}
-	aside := t.stepAside(w)
+	aside := t.renameOld(w)
 	clearHazards(w.steps[first:], t.dropped.has)
 
 	t.moves, t.drops = newScript(t.Catalog), newScript(t.Catalog)
@@ -45,7 +45,8 @@ func (t *movePlan) clear(w *Script) {
 	t.Undo(aside)
 }
 
-// usesObstacle reports whether a part of a table that is going holds on to something that must go before it.
+// usesObstacle reports whether a part of a table that is being dropped depends on something that must be dropped
+// first.
 func (t *movePlan) usesObstacle(e *schema.Element) bool {
 	return slices.ContainsFunc(e.Uses(), func(id schema.ID) bool { return t.obstacles.has[id] && t.Get(id).Kind.Is(schema.AnyRoutine) })
 }
@@ -78,8 +79,8 @@ func (t *movePlan) lock(w *Script) {
 	}
 }
 
-// stepAside renames the old tables and sequences whose names the new ones need, in the catalog too.
-func (t *movePlan) stepAside(w *Script) []schema.Change {
+// renameOld renames the old tables and sequences whose names the new ones need, in the catalog too.
+func (t *movePlan) renameOld(w *Script) []schema.Change {
 	var renames []schema.Change
 	for _, e := range t.created.of(schema.KindTable | schema.KindSequence) {
 		old := t.Find(e.Parent, schema.KindTable|schema.KindSequence, e.Name)

@@ -9,12 +9,12 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// guardedAs returns a policy as it protects the matching rows of another table. Where it reads columns
-// that the other table lacks, it looks the row up.
+// guardedAs rewrites a policy to protect the matching rows of another table. Where it reads columns that the other
+// table lacks, it looks the row up.
 func (p columnMove) guardedAs(c *schema.Catalog, policy *schema.Element) *schema.Element {
-	twin := policy.Clone()
-	twin.Parent = p.to
-	for _, expr := range []*schema.SQL{&twin.Policy().Using, &twin.Policy().Check} {
+	copied := policy.Clone()
+	copied.Parent = p.to
+	for _, expr := range []*schema.SQL{&copied.Policy().Using, &copied.Policy().Check} {
 		if expr.IsZero() {
 			continue
 		}
@@ -31,11 +31,11 @@ func (p columnMove) guardedAs(c *schema.Catalog, policy *schema.Element) *schema
 		}
 		*expr = out.Write("(").Embed(*expr).Write("))").SQL()
 	}
-	return twin
+	return copied
 }
 
-// keepProtection is for values that move into a table that exists. It refuses where they would leave
-// their row security or their write-ahead log behind, and gives the columns the grants that their old table had.
+// keepProtection protects values that move into an existing table. It refuses a move that would lose their row
+// security or WAL logging, and gives the columns the grants that their old table had.
 func (r *moveEdit) keepProtection(p columnMove) error {
 	from, to := r.Get(p.from), r.Get(p.to)
 	if to.Table().Unlogged && !from.Table().Unlogged {
@@ -85,8 +85,8 @@ func (r *moveEdit) guardedAlike(p columnMove) bool {
 	own, other := r.Children(p.from, schema.KindPolicy), r.Children(p.to, schema.KindPolicy)
 	back := columnMove{from: p.to, to: p.from, link: p.reversed()}
 	differs := func(policy *schema.Element) bool {
-		twin := r.Child(p.to, schema.KindPolicy, policy.Name)
-		return twin == nil || !Alike(p.guardedAs(r.Catalog, policy), twin) && !Alike(back.guardedAs(r.Catalog, twin), policy)
+		counterpart := r.Child(p.to, schema.KindPolicy, policy.Name)
+		return counterpart == nil || !Alike(p.guardedAs(r.Catalog, policy), counterpart) && !Alike(back.guardedAs(r.Catalog, counterpart), policy)
 	}
 	return to.RowSecurity && (to.ForceRowSecurity || !from.ForceRowSecurity) && len(own) == len(other) && !slices.ContainsFunc(own, differs)
 }

@@ -13,13 +13,13 @@ type flow struct {
 	from, to schema.ID
 	// columns maps each column whose values go to the one that takes them.
 	columns mapping
-	// key lists those of them that only say which row is meant.
+	// key lists those of them that only identify the row.
 	key []schema.ID
 	// intoExisting says that the values join the rows of a table that is there already.
 	intoExisting bool
 }
 
-// flows lists where a motion's values go. The catalog is that after the move.
+// flows lists where a rowMove's values go. The catalog is that after the move.
 func (m rowMove) flows(c *schema.Catalog) (all []flow) {
 	loaded := func(from, to schema.ID, source func(schema.ID) schema.ID) {
 		f := flow{from: from, to: to, columns: mapping{}}
@@ -85,7 +85,7 @@ func (r *moveEdit) followPublications(mark int) error {
 	return nil
 }
 
-// following is one publication on its way through a move.
+// following is one publication that is being adjusted for a move.
 type following struct {
 	*moveEdit
 	publication  *schema.Element

@@ -8,8 +8,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// sourceQuery is a query that gives a table's rows from wherever they are kept: the rows of each arm.
-// It loads a new table from the old ones, and stands for an old table in the views that read it.
+// sourceQuery is a query that gives a table's rows from wherever they are kept, as a UNION ALL of its branches. It
+// loads a new table from the old ones, and replaces an old table in the views that read it.
 type sourceQuery []unionBranch
 
 type unionBranch struct {
@@ -30,7 +30,7 @@ type lookup struct {
 	repeats bool
 }
 
-// condition is a predicate that holds for a row, or does not: it is false or NULL.
+// condition is a predicate, or its opposite: that the predicate is false or NULL.
 type condition struct {
 	predicate schema.SQL
 	holds     bool

@@ -9,16 +9,17 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// transfer is one set-based statement that moves values. It is spelled while the catalog has the old names.
+// transfer is one set-based statement that moves values. It is rendered while the catalog has the old names.
 type transfer interface{ write(t *movePlan, w *Script) }
 
-// updater is a transfer that writes a table's rows again.
+// updater is a transfer that updates a table's existing rows.
 type updater interface {
-	// rechecks returns the constraints that old rows may break, and that PostgreSQL would hold them to.
+	// rechecks returns the constraints that old rows may violate, and that PostgreSQL would check when it updates
+	// them.
 	rechecks(t *movePlan) []*schema.Element
 }
 
-// target is a new table as rows are put into it.
+// target is a new table that rows are inserted into.
 type target struct {
 	name ddl.Text
 	// columns leaves out the generated ones.
@@ -45,7 +46,7 @@ func (t *movePlan) noteTargets(w *Script) {
 	}
 }
 
-// flow notes that a new column's values come from an old one's, and so must its counter.
+// flow notes that a new column's values come from an old one's, so its sequence must continue from the old one's.
 func (t *movePlan) flow(w *Script, from, to schema.ID) {
 	if sequence := t.OwnedSequence(from); sequence != nil {
 		t.counters[to] = append(t.counters[to], w.Name(sequence))
@@ -75,7 +76,7 @@ func (t *movePlan) lockOn(table schema.ID) Lock {
 	return Share
 }
 
-// load fills a new table from a reading.
+// load fills a new table from a sourceQuery.
 type load struct {
 	into schema.ID
 	rows sourceQuery
@@ -96,7 +97,8 @@ func (l load) write(t *movePlan, w *Script) {
 	}
 }
 
-// route deals one table's rows out to new tables: each goes to the first whose predicate holds, or else to the one with none.
+// route distributes one table's rows among new tables: each goes to the first whose predicate holds, or else to the one with
+// none.
 type route struct {
 	from    schema.ID
 	outlets []outlet
@@ -166,7 +168,7 @@ func (r route) write(t *movePlan, w *Script) {
 // fill gives a table's new columns the values that they had in the matching rows of another.
 type fill struct {
 	into, from schema.ID
-	// link's here is in the table that is filled.
+	// link's here columns are in the table that is filled.
 	link
 	columns []schema.ID
 }
@@ -190,8 +192,8 @@ func (f fill) rechecks(t *movePlan) []*schema.Element {
 	return t.unproven(f.into, types)
 }
 
-// unproven returns the NOT VALID constraints of a table, its heirs and some types.
-// A foreign key counts, since it is checked again for a row that the transaction has already written.
+// unproven returns the NOT VALID constraints of a table, its child tables and some types. A foreign key counts, since
+// it is checked again for a row that the transaction has already written.
 func (t *movePlan) unproven(table schema.ID, types []schema.Type) []*schema.Element {
 	holders := withChildTables(t.Catalog, table)
 	for _, of := range types {
@@ -220,7 +222,8 @@ func (t *movePlan) update(w *Script, table, from schema.ID, on link, assignments
 	})
 }
 
-// withoutTriggers surrounds an UPDATE that to the application changes no row. absent are the triggers that are dropped for the moment.
+// withoutTriggers disables triggers around an UPDATE that only moves values, which the application must not see as a change. absent are
+// the triggers that are dropped at that point.
 func (w *Script) withoutTriggers(table schema.ID, absent map[schema.ID]bool, update func()) {
 	var triggers []*schema.Element
 	family := withChildTables(w.Catalog, table)

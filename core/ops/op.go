@@ -16,9 +16,9 @@ import (
 type Op interface {
 	About() About
 	Slots(s *Slots)
-	// Run may take it that the slots name living elements of the right kinds.
-	// It fills in the names that PostgreSQL would generate, so that the op's line records them.
-	// It keeps no pointer into the op, which replay fills again for a later line.
+	// Run may assume that the slots name existing elements of the right kinds. It fills in the names that PostgreSQL
+	// would generate, so that the op's line records them. It keeps no pointer into the op, which replay fills again
+	// for a later line.
 	Run(tx *Tx) error
 }
 
@@ -103,7 +103,7 @@ func New(kind string) (Op, error) {
 	return nil, diag.Refuse(UnknownKind, "there is no operator %q", kind).WithHint("retrofit op info")
 }
 
-// Birth is the slots that every op making an element has.
+// Birth holds the slots of every op that creates an element: its parent, id and name.
 type Birth struct {
 	In, ID schema.ID
 	Name   string

@@ -34,6 +34,6 @@ func (o *AddCheck) Run(tx *Tx) error {
 	return tx.addToTable(o.element(schema.KindCheck, &o.Def), &o.Name, false)
 }
 
-func takesNoInherit(holder *schema.Element) bool {
-	return holder.Kind == schema.KindTable && !holder.IsPartitioned()
+func takesNoInherit(parent *schema.Element) bool {
+	return parent.Kind == schema.KindTable && !parent.IsPartitioned()
 }

@@ -71,10 +71,10 @@ func (o *AddColumn) Run(tx *Tx) error {
 			return err
 		}
 	}
-	if _, err := tx.handDown(e); err != nil {
+	if _, err := tx.copyToChildren(e); err != nil {
 		return err
 	}
-	tx.announce(mark, e)
+	tx.writeCreated(mark, e)
 	return nil
 }
 
@@ -85,19 +85,19 @@ func (o *AddColumn) check(tx *Tx, e *schema.Element, isSerial bool) error {
 			sources++
 		}
 	}
-	switch holder := tx.Get(o.In); {
+	switch parent := tx.Get(o.In); {
 	case sources > 1:
 		return tx.invalid(e, "can have only one of a default, an identity, a generated expression and a serial type")
-	case holder.Kind == schema.KindComposite && (sources > 0 || o.Def.NotNull):
+	case parent.Kind == schema.KindComposite && (sources > 0 || o.Def.NotNull):
 		return tx.invalid(e, "is in a composite type, so it has only a type and a collation")
-	case holder.Kind == schema.KindTable && holder.Table().PartitionOf != 0:
-		return violation(RuleInherited, holder.ID, "%s is a partition, and has its parent's columns", holder.Name)
-	case o.Def.Identity != "" && (tx.Engine < 17 || !holder.IsPartitioned()) && len(tx.ChildTables(o.In)) > 0:
-		return tx.invalid(e, "cannot be added as an identity column while its table has heirs: add it NOT NULL, then use AddIdentity")
+	case parent.Kind == schema.KindTable && parent.Table().PartitionOf != 0:
+		return violation(RuleInherited, parent.ID, "%s is a partition, and has its parent's columns", parent.Name)
+	case o.Def.Identity != "" && (tx.Engine < 17 || !parent.IsPartitioned()) && len(tx.ChildTables(o.In)) > 0:
+		return tx.invalid(e, "cannot be added as an identity column while its table has child tables: add it NOT NULL, then use AddIdentity")
 	case o.Def.Type.Element == o.In:
 		return tx.invalid(e, "cannot be of the type that holds it")
 	case tx.CountChildren(o.In) >= maxColumns && len(tx.Columns(o.In)) >= maxColumns:
-		return tx.invalid(holder, "has the %d columns that PostgreSQL allows", maxColumns)
+		return tx.invalid(parent, "has the %d columns that PostgreSQL allows", maxColumns)
 	}
 	return cmp.Or(tx.needsEngine(o.Def.Virtual, 18, "a virtual generated column"), tx.checkGenerated(e, o.Def.Generated))
 }

@@ -73,7 +73,7 @@ func (o *AddKey) Run(tx *Tx) error {
 	return err
 }
 
-// requiring notes that a step that adds a primary key also makes some columns NOT NULL.
+// requiring records that the step that adds a primary key also makes some columns NOT NULL.
 func (w *Script) requiring(columns []*schema.Element, step *Step) {
 	rest := step.Staged
 	if !step.Scans {
@@ -138,7 +138,7 @@ func (tx *Tx) redirect(users []*schema.Element, from, to schema.ID) {
 	}
 }
 
-// keyToIndex reverses using_index. PostgreSQL cannot part a key from its index, so the index is built again.
+// keyToIndex reverses using_index. PostgreSQL cannot separate a key from its index, so the index is built again.
 type keyToIndex struct {
 	key   schema.ID
 	index *schema.Element
@@ -158,7 +158,7 @@ func (o *keyToIndex) Run(tx *Tx) error {
 	})
 }
 
-// addToTable creates a constraint or index, under a generated name if it has none, and hands it down to heirs.
+// addToTable creates a constraint or index, under a generated name if it has none, and copies it to child tables.
 func (tx *Tx) addToTable(e *schema.Element, name *string, only bool) error {
 	if *name == "" {
 		*name = tx.GeneratedName(e)
@@ -172,19 +172,19 @@ func (tx *Tx) addToTable(e *schema.Element, name *string, only bool) error {
 		return err
 	}
 	if only {
-		tx.announce(mark, e)
+		tx.writeCreated(mark, e)
 		return nil
 	}
 	var adopted []*schema.Element
 	if e.Kind != schema.KindForeignKey {
 		var err error
-		adopted, err = tx.handDown(e)
+		adopted, err = tx.copyToChildren(e)
 		if err != nil {
 			return err
 		}
 	}
 	tx.write(func(w *Script) {
-		// PostgreSQL makes the copies itself, under the names that handDown gave them.
+		// PostgreSQL makes the copies itself, under the names that copyToChildren gave them.
 		step := w.step(e, w.Add(e, false))
 		w.addition(e, step)
 		w.offerOnline(step, e, adopted)

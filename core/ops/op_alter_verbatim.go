@@ -36,7 +36,7 @@ func (o *AlterVerbatim) Run(tx *Tx) error {
 	e := old.Clone()
 	def := e.Verbatim()
 	e.Name, def.Needs = cmp.Or(o.Name, e.Name), slices.Concat(def.Needs, o.Needs)
-	def.Statement = followedBy(o.frozen(def.Statement), o.frozen(o.Statement))
+	def.Statement = followedBy(o.withFixedName(def.Statement), o.withFixedName(o.Statement))
 	if !o.Identity.IsZero() {
 		def.Identity = o.Identity
 	}
@@ -49,8 +49,9 @@ func (o *AlterVerbatim) Run(tx *Tx) error {
 	return nil
 }
 
-// frozen unbinds an element's own name from its statements before a rename, since they run before it too.
-func (o *AlterVerbatim) frozen(sql schema.SQL) schema.SQL {
+// withFixedName unbinds an element's own name in its statements, since they run before the rename and must keep the
+// old name.
+func (o *AlterVerbatim) withFixedName(sql schema.SQL) schema.SQL {
 	if o.Name != "" {
 		sql.Refs = slices.DeleteFunc(slices.Clone(sql.Refs), func(ref schema.Ref) bool { return ref.Target == o.On })
 	}

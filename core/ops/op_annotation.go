@@ -41,7 +41,7 @@ func numberIn(text string) Number {
 	return Number{Value: value, Given: err == nil}
 }
 
-// annotate is the whole of an op that sets one annotation, under a lock on the element's relation.
+// annotate implements an op that sets one annotation, under a lock on the element's relation.
 func (tx *Tx) annotate(id schema.ID, a schema.Annotation, lock Lock) {
 	old := a
 	old.Value = tx.Get(id).Annotated(a)

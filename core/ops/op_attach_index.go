@@ -30,11 +30,12 @@ func (o *AttachIndex) Run(tx *Tx) error {
 	return nil
 }
 
-// detachIndex reverses AttachIndex. PostgreSQL has no statement for it, so the whole family is built again.
+// detachIndex reverses AttachIndex. PostgreSQL has no statement for it, so the parent's index and those of all
+// partitions are built again.
 type detachIndex struct{ on schema.ID }
 
 func (*detachIndex) About() About {
-	return About{"Restore", CategoryRaw, "Parts an index from its parent's."}
+	return About{"Restore", CategoryRaw, "Detaches an index from its parent's."}
 }
 func (*detachIndex) Slots(*Slots) {}
 

@@ -40,7 +40,7 @@ func (o *AttachPartition) Run(tx *Tx) error {
 			tx.edit(column.ID, func(own *schema.Element) { own.Column().NotNullName = schema.ObjectName(e.Name, own.Name, "not_null") })
 		}
 	}
-	// The parent's foreign keys stand for the partition's from here on.
+	// The parent's foreign keys replace the partition's from here on.
 	var absorbed []string
 	for _, fk := range tx.inheritedForeignKeys(e) {
 		if own := tx.matchingForeignKey(fk, o.On); own != nil {
@@ -61,7 +61,7 @@ func (o *AttachPartition) Run(tx *Tx) error {
 		}
 		detach := &DetachPartition{On: o.On, keeps: func(fk *schema.Element) bool { return slices.Contains(absorbed, fk.Name) }}
 		back := []Op{detach}
-		for _, index := range tx.bornSince(mark) {
+		for _, index := range tx.createdSince(mark) {
 			if index.Parent == o.On {
 				back = append(back, Dropping(index))
 			}
@@ -106,11 +106,11 @@ func (tx *Tx) inheritedForeignKeys(partition *schema.Element) []*schema.Element 
 	return append(tx.inheritedForeignKeys(parent), tx.Children(parent.ID, schema.KindForeignKey)...)
 }
 
-// foreignKeyOn returns a copy of a partitioned table's foreign key as it stands on one of its partitions.
+// foreignKeyOn returns a copy of a partitioned table's foreign key as it is on one of its partitions.
 func (tx *Tx) foreignKeyOn(fk *schema.Element, partition schema.ID) *schema.Element {
-	twin := tx.CopiedTo(fk, partition)
-	twin.ForeignKey().Table, twin.ForeignKey().References = fk.ForeignKey().Table, fk.ForeignKey().References
-	return twin
+	copied := tx.CopiedTo(fk, partition)
+	copied.ForeignKey().Table, copied.ForeignKey().References = fk.ForeignKey().Table, fk.ForeignKey().References
+	return copied
 }
 
 func (tx *Tx) matchingForeignKey(fk *schema.Element, partition schema.ID) *schema.Element {

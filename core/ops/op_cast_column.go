@@ -45,7 +45,8 @@ func (o *CastColumn) Run(tx *Tx) error {
 	return o.widenSequences(tx)
 }
 
-// narrowerSequences returns the sequences that a column owns or takes its default from, and whose type ends before a new one of the column's.
+// narrowerSequences returns the sequences that a column owns or takes its default from, and whose range is smaller than that of the
+// column's new type.
 func narrowerSequences(c *schema.Catalog, column schema.ID, to schema.Type) (narrower []*schema.Element, base string) {
 	e := c.Get(column)
 	parts := Underlying(c, to).Parts()
@@ -59,7 +60,7 @@ func narrowerSequences(c *schema.Catalog, column schema.ID, to schema.Type) (nar
 	}
 	for _, id := range slices.Concat(schema.IDs(c.Dependents(column, schema.KindSequence)), e.Uses()) {
 		if sequence := c.Get(id); sequence.Kind == schema.KindSequence && !sequence.Sequence().Identity && !slices.Contains(narrower, sequence) {
-			// One that another column owns would outgrow that.
+			// A sequence that another column owns would outgrow that column if it were widened.
 			own, _ := schema.IntegerLimit(sequence.Sequence().Type)
 			if owner := sequence.Sequence().OwnedBy; own < limit && (owner == column || len(c.Dependents(id, schema.KindColumn)) == len(c.WithCopies(e))) {
 				narrower = append(narrower, sequence)
@@ -121,7 +122,8 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 	})
 }
 
-// recomputes reports whether a generated column is computed anew: it takes no USING, which its cast would need.
+// recomputes reports whether a generated column must be recomputed, because its cast needs a USING and PostgreSQL
+// allows none there.
 func (o *CastColumn) recomputes(tx *Tx, e *schema.Element) bool {
 	return !e.Column().Generated.IsZero() && newScript(tx.Catalog).explicitCast(e.Column().Type, o.Type) != ""
 }
@@ -130,7 +132,8 @@ func (o *CastColumn) recomputes(tx *Tx, e *schema.Element) bool {
 func (o *CastColumn) obstacles(tx *Tx, e *schema.Element) (obstacles []*schema.Element) {
 	for _, member := range tx.WithCopies(e) {
 		obstacles = append(append(obstacles, tx.retypeObstacles(member)...), tx.ownCopies(member)...)
-		// PostgreSQL would keep the old default behind a cast, or refuse; set anew, it is as a snapshot has it.
+		// PostgreSQL would wrap the old default in a cast, or refuse. Setting it again gives the same default as a
+		// snapshot.
 		if !member.Column().Default.IsZero() && !member.Column().Type.SameBase(o.Type) {
 			obstacles = append(obstacles, member)
 		}
@@ -165,16 +168,16 @@ func (o *CastColumn) retype(tx *Tx, e *schema.Element) error {
 func (o *CastColumn) check(tx *Tx, e *schema.Element) error {
 	_, isInteger := schema.IntegerLimit(o.Type.Parts().Base)
 	_, isSerial := o.Type.Serial()
-	switch holder := tx.Get(e.Parent); {
+	switch parent := tx.Get(e.Parent); {
 	case isSerial:
 		return tx.invalid(e, "cannot be cast to a serial type: use AddIdentity, or a sequence and SetDefault")
 	case e.Column().Identity != "" && !isInteger:
 		return tx.invalid(e, "is an identity column, so its type must be smallint, integer or bigint")
-	case holder.Kind == schema.KindTable && holder.Table().PartitionBy.Mentions(e.ID):
+	case parent.Kind == schema.KindTable && parent.Table().PartitionBy.Mentions(e.ID):
 		return tx.invalid(e, "is part of the partition key")
 	case o.Using.IsZero() && reshufflesArray(tx.Catalog, e.Column().Type, o.Type):
 		return tx.invalid(e, "holds an array of a composite type whose attributes change places, so it needs using=")
-	case !(o.Using.IsZero() && o.Down.IsZero()) && (holder.Kind == schema.KindComposite || !e.Column().Generated.IsZero()):
+	case !(o.Using.IsZero() && o.Down.IsZero()) && (parent.Kind == schema.KindComposite || !e.Column().Generated.IsZero()):
 		return tx.invalid(e, "stores no values of its own, so it takes no using= or down=")
 	}
 	return nil
@@ -188,8 +191,8 @@ func (tx *Tx) retypeObstacles(column *schema.Element) []*schema.Element {
 	})
 }
 
-// ownCopies returns a partition's indexes on a column that are more than plain copies of its parent's.
-// A change of type would make them anew as plain ones.
+// ownCopies returns a partition's indexes on a column that differ from plain copies of its parent's. A change of type
+// would recreate them as plain copies.
 func (tx *Tx) ownCopies(column *schema.Element) []*schema.Element {
 	return slices.DeleteFunc(tx.Dependents(column.ID, schema.AnyIndexed), func(e *schema.Element) bool {
 		if e.AttachedTo == 0 {
@@ -202,7 +205,7 @@ func (tx *Tx) ownCopies(column *schema.Element) []*schema.Element {
 	})
 }
 
-// Recodes reports whether Using gives the column other values, and is no mere cast to the new type.
+// Recodes reports whether Using gives the column other values, rather than only casting it to the new type.
 func (o *CastColumn) Recodes() bool {
 	ts := syntax.Tokenize(o.Using.Text)
 	isCast := ts.Get(1).Is("::") && ts.TypeEnd(2) == ts.Len() && schema.Type{Text: ts.Cut(2, ts.Len())}.Same(schema.Type{Text: o.Type.Text})
@@ -210,7 +213,8 @@ func (o *CastColumn) Recodes() bool {
 	return ts.Len() > 0 && !isPlain
 }
 
-// computes reports whether Using is more than the column, or its cast to a new type that holds every value.
+// computes reports whether Using is anything other than the column itself, or its cast to a new type that holds every
+// value.
 func (o *CastColumn) computes(w *Script, e *schema.Element) bool {
 	if o.Using.IsZero() {
 		return false
@@ -268,7 +272,7 @@ func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
 	w.inTypedTables(e, step)
 	conversion, computes := Convert(w.Catalog, from, o.Type), o.computes(w, e)
 	step.Rewrites = computes || w.castRewrites(from, o.Type)
-	// Checks on the column are proved again, and some indexes are built again.
+	// Checks on the column are validated again, and some indexes are built again.
 	step.Scans = len(w.Dependents(e.ID, schema.KindCheck)) > 0 || w.rebuildsIndex(e, o.Type, o.Collation)
 	w.retypesKeys(step, e)
 	switch {
@@ -290,7 +294,7 @@ func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
 	o.warnOfCounter(w, e)
 }
 
-// warnOfCounter says so where a serial column grows and its sequence, as in PostgreSQL, does not.
+// warnOfCounter warns when a serial column gets a wider type and its sequence, as in PostgreSQL, does not.
 func (o *CastColumn) warnOfCounter(w *Script, e *schema.Element) {
 	sequence := w.OwnedSequence(e.ID)
 	limit, _ := schema.IntegerLimit(o.Type.Parts().Base)

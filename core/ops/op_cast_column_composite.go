@@ -43,7 +43,7 @@ func recastOf(c *schema.Catalog, from, to schema.Type) recast {
 	return r
 }
 
-// anyPair reports whether a test holds for the types of an attribute that has a value to take.
+// anyPair reports whether a test holds for the old and new types of any attribute that takes a value.
 func (r recast) anyPair(test func(from, to schema.Type) bool) bool {
 	return slices.ContainsFunc(r.pairs, func(p attributePair) bool { return p.from != nil && test(p.from.Column().Type, p.to.Column().Type) })
 }
@@ -76,7 +76,7 @@ func reshufflesArray(c *schema.Catalog, from, to schema.Type) bool {
 	return recastOf(c, from, to).anyPair(func(from, to schema.Type) bool { return reshufflesArray(c, from, to) })
 }
 
-// attributesByName is a value in another composite type, each attribute taking that of its name.
+// attributesByName converts a value to another composite type, matching attributes by name.
 func (w *Script) attributesByName(value ddl.Text, from, to schema.Type) ddl.Text {
 	values := ddl.List(recastOf(w.Catalog, from, to).pairs, func(p attributePair) ddl.Text {
 		if p.from == nil {

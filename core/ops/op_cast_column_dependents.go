@@ -11,7 +11,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// admitUsers refuses a cast that something which uses the column cannot take, as far as that shows without a server.
+// admitUsers refuses a cast that would break something that uses the column, as far as that can be known without a
+// server.
 func (o *CastColumn) admitUsers(c *schema.Catalog) error {
 	column := c.Get(o.On)
 	for _, user := range c.Dependents(column.Parent, schema.KindColumn) {
@@ -26,28 +27,29 @@ func (o *CastColumn) admitUsers(c *schema.Catalog) error {
 		return nil
 	}
 	for _, user := range c.Dependents(o.On, schema.KindCheck|schema.KindIndex|schema.AnyView|schema.KindPolicy) {
-		misfit := ""
+		incompatible := ""
 		if user.Kind == schema.KindIndex && user.Index().Method == "gin" && slices.Contains(keyColumns(user.Index()), o.On) &&
 			to == to.Item() && to.Base != "jsonb" && to.Base != "tsvector" {
-			misfit = "gin"
+			incompatible = "gin"
 		}
 		user.Walk(&schema.Walker{SQL: func(sql *schema.SQL) {
 			for _, ref := range sql.Refs {
-				if ref.Target == o.On && misfit == "" {
-					misfit = misfitAt(rules, sql.Text, ref, from, to)
+				if ref.Target == o.On && incompatible == "" {
+					incompatible = incompatibleAt(rules, sql.Text, ref, from, to)
 				}
 			}
 		}})
-		if misfit != "" {
-			return diag.Refuse(NeverRuns, "%s uses %s on %s, and that takes no %s", c.Describe(user), misfit, column.Name, pgsql.TypeName(c, o.Type)).
+		if incompatible != "" {
+			return diag.Refuse(NeverRuns, "%s uses %s on %s, and that takes no %s", c.Describe(user), incompatible, column.Name, pgsql.TypeName(c, o.Type)).
 				WithHint("first drop it, and add it again for the new type")
 		}
 	}
 	return nil
 }
 
-// misfitAt names the built-in function or operator class that is applied to a column alone, if it takes the old type and not the new.
-func misfitAt(rules typing.Rules, sql string, ref schema.Ref, from, to typing.Type) string {
+// incompatibleAt names the built-in function or operator class that is applied directly to a column, if it accepts the old type and not
+// the new.
+func incompatibleAt(rules typing.Rules, sql string, ref schema.Ref, from, to typing.Type) string {
 	before, after := syntax.Tokenize(sql[:ref.At]), syntax.Tokenize(sql[ref.At+ref.Len:])
 	if class := after.Get(0).Name(); strings.HasSuffix(class, "_pattern_ops") && !slices.Contains(stringTypes, to.Base) {
 		return class

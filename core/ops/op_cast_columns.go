@@ -38,7 +38,7 @@ func (o *CastColumns) complete(c *schema.Catalog) {
 	}
 }
 
-// admit leaves out keys and defaults, which see the casts only together.
+// admit does not check keys and defaults, since they need to fit only after all the casts.
 func (o *CastColumns) admit(scope Scope) error {
 	c := scope.Catalog
 	for _, cast := range o.Casts {

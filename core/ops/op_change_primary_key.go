@@ -110,7 +110,7 @@ func (o *ChangePrimaryKey) carryOver(r *moveEdit, old, e *schema.Element) (*sche
 	if len(o.Columns) != len(fk.Columns) {
 		return nil, r.cannotFollow(e, "it has %d columns, and the new key has %d", len(fk.Columns), len(o.Columns))
 	}
-	// A column of both keys stands for itself, and the others pair up in order.
+	// A column of both keys pairs with itself, and the others pair up in order.
 	only := func(these, others []schema.ID) []schema.ID {
 		return slices.DeleteFunc(slices.Clone(these), func(id schema.ID) bool { return slices.Contains(others, id) })
 	}
@@ -137,7 +137,7 @@ func (o *ChangePrimaryKey) carryOver(r *moveEdit, old, e *schema.Element) (*sche
 		return now, nil
 	}
 	if !r.Get(o.On).IsPartitioned() && len(r.ChildTables(o.On)) > 0 {
-		return nil, r.cannotFollow(e, "%s has heirs, whose rows may repeat its keys", r.Path(o.On))
+		return nil, r.cannotFollow(e, "%s has child tables, whose rows may repeat its keys", r.Path(o.On))
 	}
 	rows := sourceQuery{{table: e.Parent, lookups: []lookup{{table: o.On, link: back.link, gives: gives}}}}
 	if err := r.redirectReaders(e.Parent, changed, rows); err != nil {
@@ -200,13 +200,15 @@ func (c recode) rechecks(t *movePlan) []*schema.Element {
 	return t.unproven(c.table, types)
 }
 
-// ALTER COLUMN TYPE cannot look a value up, so a passing column holds it. The column keeps its place and its indexes.
+// ALTER COLUMN TYPE cannot look a value up, so a temporary column holds it. The column keeps its place and its indexes.
 func (c recode) write(t *movePlan, w *Script) {
 	passing := func(value recoded) string { return "retrofit_new_" + value.column.String() }
 	alter := func(clause func(recoded) ddl.Text) *Step {
 		return w.step(t.Get(c.table), w.F("%v %v", w.Alter(c.table), ddl.List(c.values, clause)))
 	}
-	alter(func(v recoded) ddl.Text { return w.F("ADD COLUMN %v %v", passing(v), bareType(w.Catalog, v.as.Type)) })
+	alter(func(v recoded) ddl.Text {
+		return w.F("ADD COLUMN %v %v", passing(v), typeWithoutDomain(w.Catalog, v.as.Type))
+	})
 	t.update(w, c.table, c.parent, c.link, ddl.List(c.values, func(v recoded) ddl.Text { return w.F("%v = t2.%v", passing(v), v.source) }))
 	alter(func(v recoded) ddl.Text {
 		return w.F("ALTER COLUMN %v TYPE %v USING %v", v.column, w.ColumnType(v.as), passing(v))

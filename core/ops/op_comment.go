@@ -7,7 +7,7 @@ type SetComment struct {
 	of      *subject
 	On      schema.ID
 	Comment string
-	// OfIndex aims at the index behind a key, in place of the constraint.
+	// OfIndex puts the comment on the index behind a key, instead of the constraint.
 	OfIndex bool
 }
 

@@ -116,7 +116,7 @@ func (o *SetConstraintFlag) Run(tx *Tx) error {
 		return err
 	}
 	if o.flag == inheritFlag && len(tx.ChildTables(old.Parent)) > 0 {
-		return tx.invalid(old, "is on a table with heirs: drop it and add it again")
+		return tx.invalid(old, "is on a table with child tables: drop it and add it again")
 	}
 	if o.flag == inheritFlag && !takesNoInherit(tx.Get(old.Parent)) {
 		return tx.invalid(old, "is on a domain or a partitioned table, and is always inherited")

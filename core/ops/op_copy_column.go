@@ -29,7 +29,7 @@ func (o *CopyColumn) Run(tx *Tx) error {
 		return tx.invalid(source, "is not a table's, so it has no values to copy")
 	}
 	for _, member := range tx.WithCopies(source)[1:] {
-		// PostgreSQL would merge the two, and the copy would overwrite the heir's values.
+		// PostgreSQL would merge the two, and the copy would overwrite the child table's values.
 		if own := tx.Child(member.Parent, schema.KindColumn, o.Name); own != nil {
 			return violation(RuleUniqueName, own.ID, "%s already exists", tx.Describe(own))
 		}
@@ -41,16 +41,16 @@ func (o *CopyColumn) Run(tx *Tx) error {
 		def.Type = Underlying(tx.Catalog, def.Type)
 	}
 	tx.write(func(w *Script) { w.stopAtMissingGrants([]*schema.Element{source}) })
-	if err := tx.do(&AddColumn{Birth: Birth{source.Parent, o.ID, o.Name}, Def: schema.Column{Type: bareType(tx.Catalog, def.Type), Collation: def.Collation}}); err != nil {
+	if err := tx.do(&AddColumn{Birth: Birth{source.Parent, o.ID, o.Name}, Def: schema.Column{Type: typeWithoutDomain(tx.Catalog, def.Type), Collation: def.Collation}}); err != nil {
 		return err
 	}
 	for _, member := range tx.WithCopies(tx.Get(o.ID)) {
 		tx.edit(member.ID, func(e *schema.Element) { e.Column().Type = def.Type })
 	}
-	twin := tx.Get(o.ID)
+	copied := tx.Get(o.ID)
 	tx.write(func(w *Script) {
 		// Unlike an UPDATE, this fires no trigger and leaves no dead rows.
-		step := w.step(twin, w.F("%v TYPE %v USING %v", w.AlterColumn(twin, false), w.ColumnType(def), source))
+		step := w.step(copied, w.F("%v TYPE %v USING %v", w.AlterColumn(copied, false), w.ColumnType(def), source))
 		step.Moves, step.Rewrites = true, true
 	})
 	rest := Granting(o.ID, nil, source.Grants)
@@ -61,7 +61,7 @@ func (o *CopyColumn) Run(tx *Tx) error {
 		rest = append(rest, &AddNotNull{On: o.ID})
 	}
 	if source.Comment != "" {
-		rest = append(rest, Commenting(twin, source.Comment))
+		rest = append(rest, Commenting(copied, source.Comment))
 	}
 	return tx.withoutInverse(rest...)
 }

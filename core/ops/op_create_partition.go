@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// CreatePartition makes a table that is a partition from birth.
+// CreatePartition creates a table as a partition of another.
 type CreatePartition struct {
 	Birth
 	Of       schema.ID
@@ -37,7 +37,7 @@ func (o *CreatePartition) Run(tx *Tx) error {
 	if err := tx.inheritAll(e, o.Of, true); err != nil {
 		return err
 	}
-	tx.announce(mark, e)
+	tx.writeCreated(mark, e)
 	return nil
 }
 

@@ -36,7 +36,7 @@ func (o *CreateType) Run(tx *Tx) error {
 			return err
 		}
 	}
-	tx.announce(mark, e)
+	tx.writeCreated(mark, e)
 	return nil
 }
 

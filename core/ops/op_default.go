@@ -8,7 +8,7 @@ import (
 const columnOrDomain = schema.KindColumn | schema.KindDomain
 
 func onlySlot(s *Slots, only *bool) {
-	s.Flag("only", only, "leaves the table's partitions and heirs as they are")
+	s.Flag("only", only, "leaves the table's partitions and child tables as they are")
 }
 
 // SetDefault gives a column or domain a default.
@@ -51,8 +51,8 @@ func (tx *Tx) setDefault(e *schema.Element, expr schema.SQL, only bool) error {
 	if e.Column().Identity != "" || !e.Column().Generated.IsZero() {
 		return tx.invalid(e, "is an identity or generated column, and takes no default")
 	}
-	if holder := tx.Get(e.Parent); holder.Kind.Is(schema.KindMaterializedView | schema.KindComposite) {
-		return tx.invalid(e, "is in a %s, and takes no default", holder.Kind)
+	if parent := tx.Get(e.Parent); parent.Kind.Is(schema.KindMaterializedView | schema.KindComposite) {
+		return tx.invalid(e, "is in a %s, and takes no default", parent.Kind)
 	}
 	family := tx.reach(e, only)
 	for _, member := range family {

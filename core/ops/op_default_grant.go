@@ -18,7 +18,7 @@ type GrantDefault struct {
 
 var defaultGrantObjects = []string{"tables", "sequences", "functions", "types", "schemas", largeObjects}
 
-// largeObjects are no elements, so their privileges go by those of a sequence, less usage.
+// Large objects are not elements, so largeObjects takes its privileges from those of a sequence, without USAGE.
 const largeObjects = "large_objects"
 
 // GrantingDefault returns the op that puts one default privilege of a schema in force, or takes it out.

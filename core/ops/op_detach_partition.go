@@ -12,7 +12,8 @@ type DetachPartition struct {
 	On schema.ID
 	// ColumnIDs and AdjacentIDs are the ids of the columns and checks that become the table's own.
 	ColumnIDs, AdjacentIDs []schema.ID
-	// keeps, where the op reverses an attach, picks the parent's foreign keys that the table had before it.
+	// keeps is set when the op reverses an attach. It picks the parent's foreign keys that the table had before it was
+	// attached.
 	keeps func(fk *schema.Element) bool
 }
 
@@ -26,7 +27,7 @@ func (o *DetachPartition) Slots(s *Slots) {
 	s.add("adjacent-ids", &givenIDs{(*idsValue)(&o.AdjacentIDs)}, "the ids of the checks that become its own").internal()
 }
 
-// givenIDs is a list of ids that need not name living elements. Only a change of ids walks it.
+// givenIDs is a list of ids that need not name existing elements. It is walked only when ids are remapped.
 type givenIDs struct{ *idsValue }
 
 func (v *givenIDs) walk(w *schema.Walker) {
@@ -70,7 +71,7 @@ func (o *DetachPartition) Run(tx *Tx) error {
 	return nil
 }
 
-// keepInheritedNotNullNames spells out the names that a partition's NOT NULL constraints took from its parent's.
+// keepInheritedNotNullNames records the names that a partition's NOT NULL constraints took from its parent's.
 func (tx *Tx) keepInheritedNotNullNames(partition schema.ID) {
 	for _, column := range tx.Columns(partition) {
 		root := column

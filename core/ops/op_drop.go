@@ -73,12 +73,13 @@ func (o *Drop) check(tx *Tx, e *schema.Element) error {
 
 func (o *Drop) writeStep(w *Script, e *schema.Element) {
 	if e.Kind == schema.KindSchema && e.Name == "public" {
-		return // CreateSchema did not make it
+		return // CreateSchema did not create it
 	}
 	var inherited []*schema.Element
 	if e.Kind == schema.KindTable {
 		if outbound, inbound := w.keysAround(e.Table().PartitionOf); len(inbound) > 0 {
-			// PostgreSQL checks here that no row is still pointed to, and would not drop it otherwise.
+			// PostgreSQL checks here that no foreign key references the partition's rows, and refuses the drop without
+			// this step.
 			w.detach(e)
 			inherited = outbound
 		}
@@ -128,7 +129,7 @@ func (w *Script) dropStep(e *schema.Element, statements ...ddl.Text) *Step {
 	return step
 }
 
-// removeAll takes doomed elements out of the catalog, children first.
+// removeAll takes the elements of a drop closure out of the catalog, children first.
 func (tx *Tx) removeAll(dropClosure *dropClosure) {
 	for _, e := range dropClosure.list {
 		tx.release(e, dropClosure)
@@ -138,7 +139,7 @@ func (tx *Tx) removeAll(dropClosure *dropClosure) {
 	}
 }
 
-// release clears a surviving table's marks on an index that is going.
+// release clears a surviving table's references to an index that is being dropped.
 func (tx *Tx) release(index *schema.Element, dropClosure *dropClosure) {
 	if !index.Kind.Is(schema.AnyIndexed) || dropClosure.has[index.Parent] {
 		return

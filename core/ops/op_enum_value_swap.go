@@ -7,8 +7,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// swapEnum gives an enum a list of values that ALTER TYPE cannot reach: new types take the names of the enum
-// and of the domains and composite types that are built on it, and each column is cast through text.
+// swapEnum gives an enum a list of values that ALTER TYPE cannot produce: new types take the names of the enum and of
+// the domains and composite types that are built on it, and each column is cast through text.
 func (tx *Tx) swapEnum(id schema.ID, values []schema.ID, rule string) error {
 	types := tx.builtOn(id, nil)
 	stored, obstacles := tx.usersOfTypes(types)
@@ -76,7 +76,7 @@ func (tx *Tx) builtOn(id schema.ID, found []schema.ID) []schema.ID {
 	return append(found, id)
 }
 
-// usersOfTypes returns the tables' columns that store some types, and what must be out of the way while they are cast.
+// usersOfTypes returns the tables' columns that store some types, and what must be dropped while they are cast.
 func (tx *Tx) usersOfTypes(types []schema.ID) (stored, obstacles []*schema.Element) {
 	var users []*schema.Element
 	for _, id := range types {
@@ -86,7 +86,8 @@ func (tx *Tx) usersOfTypes(types []schema.ID) (stored, obstacles []*schema.Eleme
 		}
 	}
 	for _, user := range users {
-		// A domain's check is made with it where it can be: PostgreSQL adds none to one that an array or a row holds.
+		// A domain's check is created with the domain where possible: PostgreSQL cannot add one once the domain is used
+		// in an array or a row type.
 		if user.Kind == schema.KindCheck && slices.Contains(types, user.Parent) && !tx.callsRoutine(user) {
 			continue
 		}

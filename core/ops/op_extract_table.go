@@ -67,7 +67,7 @@ func (o *ExtractTable) groups(tx *Tx, key []schema.ID) (groups [][]schema.ID, co
 		}
 		groups, keyGiven = append(groups, columns), keyGiven || len(columns) < len(child.Columns)
 	}
-	// With only its key left, the source still stays where rest= names it, or where it would merely be replaced.
+	// A source that has only its key left is still kept if rest= names it, or if it would merely be replaced.
 	emptied := len(taken)+len(key) == len(tx.Columns(o.On))
 	return groups, emptied && o.Rest == "" && (keyGiven || len(groups) > 1), nil
 }
@@ -75,11 +75,12 @@ func (o *ExtractTable) groups(tx *Tx, key []schema.ID) (groups [][]schema.ID, co
 func (o *ExtractTable) extract(r *moveEdit, key *schema.Element, groups [][]schema.ID, consumed bool) error {
 	// A partitioned source may stay as it is; its partitions lose the columns with it.
 	if source := r.Get(o.On); consumed || !source.IsPartitioned() || source.Table().PartitionOf != 0 {
-		if err := r.standsAlone(o.On); err != nil {
+		if err := r.refuseInheritance(o.On); err != nil {
 			return err
 		}
 	}
-	// A consumed source is the first new table, under a new identity, once the others' columns have left.
+	// A source that is not kept becomes the first new table, under a new id, once the other tables' columns have
+	// moved.
 	first := 0
 	if consumed {
 		first = 1
@@ -107,9 +108,9 @@ func (o *ExtractTable) extract(r *moveEdit, key *schema.Element, groups [][]sche
 			return err
 		}
 		for _, policy := range r.Children(o.On, schema.KindPolicy) {
-			twin := p.guardedAs(r.Catalog, policy)
-			twin.ID = r.derive(p.to, policy.ID.String())
-			if err := r.add(twin); err != nil {
+			copied := p.guardedAs(r.Catalog, policy)
+			copied.ID = r.derive(p.to, policy.ID.String())
+			if err := r.add(copied); err != nil {
 				return err
 			}
 		}
@@ -136,8 +137,8 @@ func (o *ExtractTable) addChild(r *moveEdit, n int, key *schema.Element, columns
 	for _, id := range p.here {
 		column := r.Get(id)
 		def := &schema.Column{Type: column.Column().Type, Collation: column.Column().Collation, NotNull: true}
-		twin := &schema.Element{ID: r.derive(child.ID, id.String()), Kind: schema.KindColumn, Parent: child.ID, Name: column.Name, Grants: column.Grants, Def: def}
-		parts, p.there = append(parts, twin), append(p.there, twin.ID)
+		copied := &schema.Element{ID: r.derive(child.ID, id.String()), Kind: schema.KindColumn, Parent: child.ID, Name: column.Name, Grants: column.Grants, Def: def}
+		parts, p.there = append(parts, copied), append(p.there, copied.ID)
 	}
 	parts = append(parts,
 		&schema.Element{ID: r.derive(child.ID, "key"), Kind: schema.KindPrimaryKey, Parent: child.ID, Def: &schema.Key{Columns: p.there}},
@@ -153,7 +154,7 @@ func (o *ExtractTable) addChild(r *moveEdit, n int, key *schema.Element, columns
 	return p, nil
 }
 
-// succeed puts the first new table in the place of a source that is consumed.
+// succeed puts the first new table in the place of a source that is not kept.
 func (o *ExtractTable) succeed(r *moveEdit, key *schema.Element, columns []schema.ID) error {
 	source, ids := r.Get(o.On), mapping{o.On: o.ID}
 	if err := r.add(newTableLike(source, o.ID, o.Into[0].Name)); err != nil {
@@ -180,7 +181,7 @@ func (o *ExtractTable) succeed(r *moveEdit, key *schema.Element, columns []schem
 	return nil
 }
 
-// usesRowType reports whether a routine or view has a table's row type among its own.
+// usesRowType reports whether a routine or view uses a table's row type.
 func usesRowType(e *schema.Element, table schema.ID) (uses bool) {
 	e.Walk(&schema.Walker{Type: func(t *schema.Type) { uses = uses || t.Element == table }})
 	return uses

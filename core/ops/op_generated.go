@@ -42,7 +42,7 @@ type SetGeneratedExpression struct {
 }
 
 func (*SetGeneratedExpression) About() About {
-	return About{"SetGeneratedExpression", CategoryColumn, "Computes a column anew from an expression. For a plain column, and before PostgreSQL 17, it is dropped and added again, and so comes last."}
+	return About{"SetGeneratedExpression", CategoryColumn, "Recomputes a column from an expression. For a plain column, and before PostgreSQL 17, it is dropped and added again, and so comes last."}
 }
 
 func (o *SetGeneratedExpression) Slots(s *Slots) {
@@ -75,11 +75,14 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 	}
 	if old.Generated.IsZero() {
 		tx.inverse(&DropGeneratedExpression{o.On})
-	} else if tx.inverse(&SetGeneratedExpression{o.On, old.Generated}); tx.Engine >= 17 {
-		tx.write(func(w *Script) {
-			w.step(e, w.F("%v SET EXPRESSION AS (%v)", w.AlterColumn(e, false), o.Expr)).Rewrites = !old.Virtual
-		})
-		return nil
+	} else {
+		tx.inverse(&SetGeneratedExpression{o.On, old.Generated})
+		if tx.Engine >= 17 {
+			tx.write(func(w *Script) {
+				w.step(e, w.F("%v SET EXPRESSION AS (%v)", w.AlterColumn(e, false), o.Expr)).Rewrites = !old.Virtual
+			})
+			return nil
+		}
 	}
 	return tx.rebuilding([]*schema.Element{tx.Get(o.On)}, func() error {
 		tx.write(func(w *Script) {
@@ -91,13 +94,13 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 	})
 }
 
-// restoresOwnExpressions ends the inverse with the ops that give a column's copies the expressions that they have of their own.
+// restoresOwnExpressions ends the inverse with the ops that give child tables their own generation expressions back.
 func (tx *Tx) restoresOwnExpressions(e *schema.Element) {
 	tx.write(func(w *Script) {
 		var back []Op
-		for _, twin := range tx.WithCopies(e)[1:] {
-			if w.HasOwnExpression(twin) {
-				back = append(back, &SetGeneratedExpression{twin.ID, twin.Column().Generated})
+		for _, copied := range tx.WithCopies(e)[1:] {
+			if w.HasOwnExpression(copied) {
+				back = append(back, &SetGeneratedExpression{copied.ID, copied.Column().Generated})
 			}
 		}
 		tx.inverse(back...)

@@ -34,7 +34,7 @@ func (a *Access) slots(s *Slots) {
 	}
 }
 
-// grants spells the privileges out for a kind of element.
+// grants expands the slots into single privileges for a kind of element.
 func (a *Access) grants(tx *Tx, kind schema.Kind) ([]schema.Grant, error) {
 	possible, privileges := schema.Privileges(kind, tx.Engine), a.Privileges
 	if slices.Contains(privileges, "all") {

@@ -42,10 +42,10 @@ func (o *Inherit) Run(tx *Tx) error {
 		}
 	}
 	tx.write(func(w *Script) {
-		born, back := tx.bornSince(mark), []Op{&Disinherit{o.On, o.From}}
-		w.build(born)
+		created, back := tx.createdSince(mark), []Op{&Disinherit{o.On, o.From}}
+		w.build(created)
 		w.step(child, w.F("ALTER TABLE %v INHERIT %v", child, parent))
-		for _, e := range slices.Backward(born) {
+		for _, e := range slices.Backward(created) {
 			if e.Parent == o.On {
 				back = append(back, Dropping(e))
 			}

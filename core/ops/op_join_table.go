@@ -30,7 +30,7 @@ func (o *JoinTable) Slots(s *Slots) {
 func (o *JoinTable) Run(tx *Tx) error {
 	return tx.moveRows(o.KeepsAccess, func(r *moveEdit) error {
 		fk, on, err := r.linkBetween(o.With, o.On, o.Via)
-		if err := cmp.Or(r.standsAlone(o.On, o.With), err); err != nil {
+		if err := cmp.Or(r.refuseInheritance(o.On, o.With), err); err != nil {
 			return err
 		}
 		p := columnMove{from: o.With, to: o.On, link: on, whole: true}

@@ -2,7 +2,7 @@ package ops
 
 import "example.com/retrofit/core/schema"
 
-// MarkEquivalent remembers the answer that two spellings of an expression are the same.
+// MarkEquivalent records the user's answer that two ways of writing an expression mean the same.
 type MarkEquivalent struct {
 	On              schema.ID
 	Spelling, Forms string

@@ -48,7 +48,7 @@ func (o *MergeTable) admit(scope Scope) error {
 func (o *MergeTable) Run(tx *Tx) error {
 	return tx.moveRows(KeepsAccess{}, func(r *moveEdit) error {
 		first := r.Get(o.On[0])
-		if err := cmp.Or(r.standsAlone(o.On...), o.check(r)); err != nil {
+		if err := cmp.Or(r.refuseInheritance(o.On...), o.check(r)); err != nil {
 			return err
 		}
 		ids, err := r.cloneTable(first, o.ID, o.Name, r.Children(first.ID, schema.AnyKind&^schema.KindColumn), true)
@@ -97,25 +97,26 @@ func (o *MergeTable) check(r *moveEdit) error {
 	return nil
 }
 
-// takeIn fits the new table, which began as a copy of the first source, to another. It returns what stands there for each of its parts.
+// takeIn fits the new table, which began as a copy of the first source, to another. It returns the new table's counterpart for each of
+// that source's parts.
 func (o *MergeTable) takeIn(r *moveEdit, source *schema.Element) (mapping, error) {
 	ids, merged := mapping{source.ID: o.ID}, r.Get(o.ID)
 	for _, column := range r.Columns(source.ID) {
-		twin := r.Child(o.ID, schema.KindColumn, column.Name)
-		if twin == nil || !twin.Column().Type.Same(column.Column().Type) {
+		counterpart := r.Child(o.ID, schema.KindColumn, column.Name)
+		if counterpart == nil || !counterpart.Column().Type.Same(column.Column().Type) {
 			return nil, r.invalid(column, "has no counterpart of its type in %s", r.Path(o.On[0]))
 		}
-		ids[column.ID] = twin.ID
+		ids[column.ID] = counterpart.ID
 	}
 	if len(ids) <= len(r.Columns(o.ID)) {
 		return nil, r.invalid(source, "lacks a column of %s", r.Path(o.On[0]))
 	}
 	for _, column := range r.Columns(source.ID) {
-		own, twin := column.Column(), r.Get(ids[column.ID]).Column()
-		if !twin.Generated.IsZero() && !twin.Generated.Same(ids.sql(own.Generated)) {
+		own, counterpart := column.Column(), r.Get(ids[column.ID]).Column()
+		if !counterpart.Generated.IsZero() && !counterpart.Generated.Same(ids.sql(own.Generated)) {
 			return nil, r.invalid(column, "is not computed as it is in %s, so its values would change", r.Path(o.On[0]))
 		}
-		if key := r.PrimaryKey(o.ID); !own.NotNull && twin.Identity == "" && (key == nil || !slices.Contains(key.Key().Columns, ids[column.ID])) {
+		if key := r.PrimaryKey(o.ID); !own.NotNull && counterpart.Identity == "" && (key == nil || !slices.Contains(key.Key().Columns, ids[column.ID])) {
 			r.edit(ids[column.ID], func(e *schema.Element) { e.Column().NotNull, e.Column().NotNullName = false, "" })
 		}
 	}
@@ -142,7 +143,7 @@ func (o *MergeTable) makeLogged(r *moveEdit) error {
 	return r.do(&SetUnlogged{On: o.ID})
 }
 
-// shareGrants leaves only the grants that every source had, so that nobody gains the sight of more rows.
+// shareGrants leaves only the grants that every source had, so that nobody can see more rows than before.
 func (o *MergeTable) shareGrants(r *moveEdit, source *schema.Element, merged schema.ID) {
 	revoke, lacking := schema.DiffGrants(r.Get(merged).Grants, source.Grants)
 	for _, g := range revoke {
@@ -163,7 +164,7 @@ func (o *MergeTable) takeParts(r *moveEdit, source *schema.Element, ids mapping)
 	}
 	for _, e := range r.Children(source.ID, kinds) {
 		moved := e.Remap(ids.to)
-		switch at := slices.IndexFunc(unmatched, func(twin *schema.Element) bool { return Alike(twin, moved) }); {
+		switch at := slices.IndexFunc(unmatched, func(counterpart *schema.Element) bool { return Alike(counterpart, moved) }); {
 		case at >= 0:
 			ids[e.ID] = unmatched[at].ID
 			unmatched = slices.Delete(unmatched, at, at+1)
@@ -199,7 +200,7 @@ func (o *MergeTable) takeParts(r *moveEdit, source *schema.Element, ids mapping)
 	return nil
 }
 
-// moveRows says how the rows travel, and what the views on each source read from here on.
+// moveRows says how the rows move, and what the views on each source read from here on.
 func (o *MergeTable) moveRows(r *moveEdit, sources []mapping) error {
 	deal, unknown := route{from: o.ID}, 0
 	var rows sourceQuery

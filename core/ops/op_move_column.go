@@ -36,7 +36,7 @@ func (o *MoveColumn) Run(tx *Tx) error {
 	}
 	return tx.moveRows(o.KeepsAccess, func(r *moveEdit) error {
 		fk, on, err := r.linkBetween(column.Parent, o.To, o.Via)
-		if err := cmp.Or(r.standsAlone(column.Parent, o.To), err); err != nil {
+		if err := cmp.Or(r.refuseInheritance(column.Parent, o.To), err); err != nil {
 			return err
 		}
 		if key := r.PrimaryKey(column.Parent); slices.Contains(on.here, o.On) || key != nil && slices.Contains(key.Key().Columns, o.On) {

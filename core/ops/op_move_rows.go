@@ -31,7 +31,7 @@ func (o *MoveRows) Slots(s *Slots) {
 	s.Flag("drop", &o.Drop, "with back=, the child is dropped once it is empty")
 }
 
-// admit refuses to take rows where they are more open, or out of a publication.
+// admit refuses to move rows to a table that more roles can access, or out of a publication.
 func (o *MoveRows) admit(scope Scope) error {
 	c := scope.Catalog
 	from, to := c.Get(o.On), c.Get(o.Child)
@@ -74,7 +74,7 @@ func (o *MoveRows) Run(tx *Tx) error {
 		return &Violation{refusal.WithHint("drop it first"), inbound[0].ID}
 	}
 	tx.write(func(w *Script) { o.write(w, from, to) })
-	// Where all of a child's rows came back, nothing says which were its own, and they stay.
+	// Once all of a child's rows are in the parent, nothing identifies them, so the reverse leaves them there.
 	if !o.Back || !o.Where.IsZero() {
 		tx.inverse(&MoveRows{On: o.On, Child: o.Child, Where: o.Where, Back: !o.Back})
 	}
@@ -101,7 +101,7 @@ func (o *MoveRows) write(w *Script, from, to *schema.Element) {
 	}
 	columns := ddl.Text(strings.Join(names, ", "))
 	rows := w.F("ONLY %v%v", from, w.If(!o.Back && !o.Where.IsZero(), " WHERE %v", o.Where))
-	off, on := o.silenced(w, from, to)
+	off, on := o.disableTriggers(w, from, to)
 	const body = `
     DECLARE
         expected bigint := (SELECT count(*) FROM ONLY %v) + (SELECT count(*) FROM ONLY %v);
@@ -132,9 +132,9 @@ func (o *MoveRows) write(w *Script, from, to *schema.Element) {
 	w.step(nil, on...)
 }
 
-// silenced returns the statements that switch off the tables' triggers and rules, which often route rows themselves,
-// and those that put them back.
-func (o *MoveRows) silenced(w *Script, tables ...*schema.Element) (off, on []ddl.Text) {
+// disableTriggers returns the statements that switch off the tables' triggers and rules, which often route rows
+// themselves, and those that put them back.
+func (o *MoveRows) disableTriggers(w *Script, tables ...*schema.Element) (off, on []ddl.Text) {
 	for _, table := range tables {
 		for _, e := range slices.Concat(w.Children(table.ID, schema.KindTrigger), w.Dependents(table.ID, schema.KindVerbatim)) {
 			kind, mode := ddl.Text("RULE"), ddl.Text("")
@@ -156,7 +156,8 @@ func (o *MoveRows) silenced(w *Script, tables ...*schema.Element) (off, on []ddl
 	return off, on
 }
 
-// switchesRule reports whether a rule's statements go on to disable it or to say when it fires. It is then left as it is.
+// switchesRule reports whether a rule's stored statements include one that disables it or sets when it fires. Such a rule is
+// left alone.
 func switchesRule(statements schema.SQL) bool {
 	ts := syntax.Tokenize(statements.Text)
 	return ts.Find(0, "alter", "table") >= 0

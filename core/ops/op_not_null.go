@@ -36,7 +36,8 @@ func (o *AddNotNull) Run(tx *Tx) error {
 	}
 	tx.write(func(w *Script) {
 		e := tx.Get(o.On)
-		if step := w.setNotNull(e); w.provesNotNull(e) {
+		step := w.setNotNull(e)
+		if w.provesNotNull(e) {
 			step.Online = w.notNullOnline([]*schema.Element{e}, OnlineForm{})
 			step.Staged = step.Online
 		}

@@ -26,16 +26,16 @@ func (o *RenameNotNull) Run(tx *Tx) error {
 	if err := cmp.Or(tx.hasNotNullConstraint(e), tx.notInherited(e)); err != nil {
 		return err
 	}
-	old, holder := tx.NotNullName(e), e.Parent
+	old, parent := tx.NotNullName(e), e.Parent
 	if e.Kind == schema.KindDomain {
-		holder = e.ID
+		parent = e.ID
 	}
 	for _, member := range tx.WithCopies(e) {
 		if member.ID == e.ID || member.Column().NotNullName == old {
 			tx.edit(member.ID, func(e *schema.Element) { e.Column().NotNullName = o.Name })
 		}
 	}
-	tx.write(func(w *Script) { w.step(e, w.F("%v RENAME CONSTRAINT %v TO %v", w.Alter(holder), old, o.Name)) })
+	tx.write(func(w *Script) { w.step(e, w.F("%v RENAME CONSTRAINT %v TO %v", w.Alter(parent), old, o.Name)) })
 	tx.inverse(&RenameNotNull{On: o.On, Name: old})
 	return nil
 }
@@ -93,10 +93,10 @@ func (o *SetNotNullInherit) Run(tx *Tx) error {
 		return tx.invalid(e, "is of a partitioned table, whose partitions have all its constraints")
 	}
 	tx.edit(o.On, func(e *schema.Element) { e.Column().NotNullName = tx.NotNullName(e) })
-	for _, twin := range tx.WithCopies(e)[1:] {
-		if o.Inherit && !twin.Column().NotNull {
-			tx.inverse(&DropNotNull{On: twin.ID})
-			tx.edit(twin.ID, func(e *schema.Element) { e.Column().NotNull = true })
+	for _, copied := range tx.WithCopies(e)[1:] {
+		if o.Inherit && !copied.Column().NotNull {
+			tx.inverse(&DropNotNull{On: copied.ID})
+			tx.edit(copied.ID, func(e *schema.Element) { e.Column().NotNull = true })
 		}
 	}
 	tx.annotate(o.On, a, AccessExclusive)

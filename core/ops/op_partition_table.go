@@ -22,7 +22,7 @@ type PartitionTable struct {
 }
 
 func (*PartitionTable) About() About {
-	return About{"PartitionTable", CategoryTable, "Partitions a table, or partitions it anew by another key. It keeps its identity, and its rows go to the partitions of into=, or with none to a default partition."}
+	return About{"PartitionTable", CategoryTable, "Partitions a table, or repartitions it by another key. It keeps its identity, and its rows go to the partitions of into=, or with none to a default partition."}
 }
 
 func (o *PartitionTable) Slots(s *Slots) {
@@ -56,7 +56,7 @@ func (o *PartitionTable) Run(tx *Tx) error {
 	return tx.remake(o.On, func(r *moveEdit) error {
 		source := r.Get(o.On)
 		table := r.edit(o.On, func(e *schema.Element) {
-			// A partitioned table stores nothing, so its partitions take how it was stored.
+			// A partitioned table stores nothing, so its partitions take its storage settings.
 			def := e.Table()
 			def.PartitionBy, def.ClusterIndex, def.Options = o.By, 0, nil
 			if !o.Empty {
@@ -171,7 +171,8 @@ func (o *DepartitionTable) Run(tx *Tx) error {
 	})
 }
 
-// remake changes how a table is stored. Its partitions go, and its rows are loaded into a new table that takes its place.
+// remake changes how a table is stored. Its partitions are dropped, and its rows are loaded into a new table that takes its
+// place.
 func (tx *Tx) remake(id schema.ID, edit func(r *moveEdit) error) error {
 	table := tx.Get(id)
 	if len(table.Table().Inherits) > 0 || !table.IsPartitioned() && len(tx.ChildTables(id)) > 0 {
@@ -191,7 +192,7 @@ func (tx *Tx) remake(id schema.ID, edit func(r *moveEdit) error) error {
 	if parent == 0 {
 		return reload()
 	}
-	// A partition is remade apart from its parent, which would not take a second one with its bound.
+	// A partition is recreated while detached, since its parent would reject a second one with the same bound.
 	// Meanwhile the foreign keys to the parent would miss its rows.
 	_, inbound := newScript(tx.Catalog).keysAround(parent)
 	return tx.rebuildingBothWays(inbound, func() error {
@@ -205,7 +206,7 @@ func (tx *Tx) remake(id schema.ID, edit func(r *moveEdit) error) error {
 	})
 }
 
-// dissolve removes a table's partitions, and names what goes with them that the table itself lacks.
+// dissolve removes a table's partitions, and reports what is dropped with them that the table itself lacks.
 func dissolve(r *moveEdit, table schema.ID) error {
 	var left []string
 	for _, partition := range r.Partitions(table) {

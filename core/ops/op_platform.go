@@ -29,8 +29,8 @@ func (o *SetPlatform) Run(tx *Tx) error {
 	return nil
 }
 
-// noteWithheld follows a Grant or Revoke for a role that a platform may have granted to by itself. It returns the
-// privileges that the script must revoke although the catalog does not have them.
+// noteWithheld handles a Grant or Revoke for a role to which a platform may have granted privileges by itself. It
+// returns those that the script must revoke although the catalog does not have them.
 func (tx *Tx) noteWithheld(e *schema.Element, access Access, changed []schema.Grant) (unrecorded []schema.Grant) {
 	if !platform.IsAPIRole(access.Role) || access.Revoke && access.GrantOption || e.Kind == schema.KindColumn {
 		return nil

@@ -18,7 +18,7 @@ func policySlots(s *Slots, def *schema.Policy, on *schema.ID) {
 	s.SQL("check", &def.Check, pgsql.PolicyExpr, on, "the rows that may be written")
 }
 
-// normalizePolicy checks a new version of a policy and spells its defaults in one way.
+// normalizePolicy checks a new version of a policy and gives its defaults one standard form.
 func (tx *Tx) normalizePolicy(e *schema.Element) error {
 	p := e.Policy()
 	if p.Command == "all" {

@@ -76,11 +76,11 @@ func (o *Rename) Run(tx *Tx) error {
 	return nil
 }
 
-// keepNotNullName spells out the generated name that a NOT NULL constraint keeps when what it was named after is renamed.
-func (tx *Tx) keepNotNullName(e *schema.Element, oldParent, oldColumn, holder, column string) {
+// keepNotNullName records the generated name that a NOT NULL constraint keeps when what it was named after is renamed.
+func (tx *Tx) keepNotNullName(e *schema.Element, oldParent, oldColumn, newParent, column string) {
 	if e.Column().NotNull && !e.Inherited {
 		name := cmp.Or(e.Column().NotNullName, schema.ObjectName(oldParent, oldColumn, "not_null"))
-		if name == schema.ObjectName(holder, column, "not_null") {
+		if name == schema.ObjectName(newParent, column, "not_null") {
 			name = ""
 		}
 		tx.edit(e.ID, func(e *schema.Element) { e.Column().NotNullName = name })
@@ -110,9 +110,9 @@ func (o *Rename) writeStep(w *Script, e *schema.Element) {
 	}
 }
 
-// renameForPartitions renames what PostgreSQL leaves under the old name, and later steps would meet: the partitions' copies of
-// a foreign key, and a column of a partitioned index, after which the indexes of new partitions are named.
-// Either may go by another name already.
+// renameForPartitions renames two things that PostgreSQL leaves under the old name and that later steps depend on. One is the
+// partitions' copies of a foreign key. The other is a partitioned index's column, after which the indexes of new partitions are
+// named. Either may have another name already.
 func (o *Rename) renameForPartitions(w *Script, e *schema.Element) {
 	if !e.Kind.Is(schema.KindColumn|schema.KindForeignKey) || !w.Get(e.Parent).IsPartitioned() {
 		return

@@ -74,7 +74,7 @@ func (o *ReplaceRangeType) Run(tx *Tx) error {
 	})
 }
 
-// multirangeColumns returns the tables' columns of a range's multirange type, which is no element and so is known by its name.
+// multirangeColumns returns the tables' columns of a range's multirange type, which is not an element and so is found by name.
 func (tx *Tx) multirangeColumns(e *schema.Element) (columns []*schema.Element) {
 	name := e.Name + "_multirange"
 	if before, after, found := strings.Cut(e.Name, "range"); found {

@@ -2,7 +2,7 @@ package ops
 
 import "example.com/retrofit/core/base/diag"
 
-// Seal freezes the ops before it. Package oplog writes and verifies it; to replay it is nothing.
+// Seal freezes the ops before it. Package oplog writes and verifies it; replay ignores it.
 type Seal struct {
 	From, To, Digest, Records string
 	Ops                       Number
@@ -20,7 +20,7 @@ func (o *Seal) Slots(s *Slots) {
 	s.Text("records", &o.Records, "the digest of the transition and cleanse records that they anchor").internal()
 }
 
-// Run refuses a Seal that an author made: only one from op seal has a digest that verifies.
+// Run refuses a Seal that was added like any other op: only op seal computes a digest that verifies.
 func (o *Seal) Run(*Tx) error {
 	if o.Digest == "" {
 		return diag.Refuse(BadArgument, "a Seal is not added as other ops are").WithHint("retrofit op seal")

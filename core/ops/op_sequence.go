@@ -16,7 +16,7 @@ type SequenceSettings struct {
 	Cycle string
 }
 
-// SettingsOf returns the settings that make a sequence anew, leaving out what PostgreSQL would choose.
+// SettingsOf returns the settings that recreate a sequence, leaving out what PostgreSQL would choose.
 func SettingsOf(s *schema.Sequence) SequenceSettings {
 	usual := schema.DefaultSequence(s.Type, s.Increment)
 	usual.Type, usual.Increment, usual.Start = "bigint", 1, s.NaturalStart()
@@ -144,8 +144,8 @@ func (o *AlterSequence) Run(tx *Tx) error {
 	return tx.checkSequence(e)
 }
 
-// restartIfOutOfBounds goes before an ALTER that narrows a sequence, which PostgreSQL refuses unless the counter is within the new bounds.
-// A counter may start again where it has given no value yet, or where that moves it on.
+// restartIfOutOfBounds goes before an ALTER that narrows a sequence, which PostgreSQL refuses unless the counter is within the new
+// bounds. It restarts the counter only if that has given no value yet, or if the restart moves it forward.
 func (w *Script) restartIfOutOfBounds(e *schema.Element, old *schema.Sequence, alter ddl.Text) {
 	now := e.Sequence()
 	var conditions []ddl.Text

@@ -57,8 +57,8 @@ func (o *IdentityToSerial) Run(tx *Tx) error {
 	return tx.do(&handOver{on: o.On}, &SetDefault{On: o.On, Expr: pgsql.Nextval(tx.OwnedSequence(o.On).ID)})
 }
 
-// handOver makes a column's sequence part of its identity, or with none a sequence that it merely owns.
-// PostgreSQL does neither in place, so a new sequence takes the old one's name and counter.
+// handOver makes a column's sequence part of its identity, or, with no identity, a sequence that the column merely
+// owns. PostgreSQL does neither in place, so a new sequence takes the old one's name and counter.
 type handOver struct {
 	on       schema.ID
 	identity string

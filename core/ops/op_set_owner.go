@@ -31,7 +31,7 @@ func (o *SetOwner) Run(tx *Tx) error {
 	var back []Op
 	for _, owned := range append(tx.ownedSequences(o.On), old) {
 		now := tx.edit(owned.ID, func(e *schema.Element) {
-			// An owner's grants merge into what owning gives.
+			// The new owner's explicit grants merge into its privileges as owner.
 			e.Owner, e.Grants = o.Role, slices.DeleteFunc(slices.Clone(e.Grants), func(g schema.Grant) bool { return g.Role == o.Role })
 		})
 		back = append(back, Granting(owned.ID, now.Grants, owned.Grants)...)

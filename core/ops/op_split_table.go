@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// SplitTable deals a table's rows out to new tables, and drops it.
+// SplitTable distributes a table's rows among new tables, and drops it.
 type SplitTable struct {
 	// ID is the first new table's.
 	On, ID schema.ID
@@ -21,7 +21,7 @@ type PartitionSpec struct {
 }
 
 func (*SplitTable) About() About {
-	return About{"SplitTable", CategoryTable, "Deals a table's rows out to new tables, and drops it. A row goes to the first whose predicate holds; one with no predicate takes the rest."}
+	return About{"SplitTable", CategoryTable, "Distributes a table's rows among new tables, and drops it. A row goes to the first whose predicate holds; one with no predicate takes the rest."}
 }
 
 func (o *SplitTable) Slots(s *Slots) {
@@ -34,7 +34,7 @@ func (o *SplitTable) Slots(s *Slots) {
 func (o *SplitTable) Run(tx *Tx) error {
 	return tx.moveRows(KeepsAccess{}, func(r *moveEdit) error {
 		source := r.Get(o.On)
-		if err := cmp.Or(r.standsAlone(o.On), o.check(r, source)); err != nil {
+		if err := cmp.Or(r.refuseInheritance(o.On), o.check(r, source)); err != nil {
 			return err
 		}
 		parts := r.Children(o.On, schema.AnyKind&^schema.KindColumn)

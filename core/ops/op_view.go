@@ -77,7 +77,7 @@ func (o *CreateView) Run(tx *Tx) error {
 			return err
 		}
 	}
-	tx.announce(mark, e)
+	tx.writeCreated(mark, e)
 	return nil
 }
 

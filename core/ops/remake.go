@@ -7,8 +7,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// Remaking is all that a script does around dropping objects and making them again, so that they end as the database had them.
-// Every such change goes through one: a rebuild, a swap of types, a move of rows, and a drop that a later op replaces.
+// Remaking holds the steps around dropping and recreating objects, which make them end up as the database had them. Every such
+// change uses one: a rebuild, a swap of types, a move of rows, and a drop that a later op replaces.
 type Remaking struct {
 	privileges   savedPrivileges
 	publications []unpublished
@@ -20,7 +20,7 @@ type unpublished struct {
 	left pgsql.Publication
 }
 
-// remakes are the objects that go, and those that take their place.
+// remakes are the objects that are dropped, and those that replace them.
 type remakes struct {
 	exposures   []exposure
 	successions []succession
@@ -28,7 +28,7 @@ type remakes struct {
 	frees []schema.ID
 }
 
-// add notes an object that is dropped, and made again under an id.
+// add records an object that is dropped, and recreated under an id.
 func (r *remakes) add(e *schema.Element, successor schema.ID) {
 	r.exposures, r.frees = append(r.exposures, exposure{element: e}), append(r.frees, e.ID)
 	r.successions = append(r.successions, succession{from: e, to: successor})
@@ -72,7 +72,8 @@ func (w *Script) beginRebuild(set *rebuildSet, more remakes) *Remaking {
 	return remaking
 }
 
-// IsRemade reports whether an element that one op drops and another makes anew keeps what the database has on it.
+// IsRemade reports whether an element that one op drops and another recreates keeps the owner and privileges that it
+// has in the database.
 func IsRemade(old, now *schema.Element) bool {
 	return slices.ContainsFunc([]schema.Kind{schema.AnyView, schema.AnyRoutine, schema.AnyType}, func(kinds schema.Kind) bool {
 		return old.PrivilegeKind().Is(kinds) && now.PrivilegeKind().Is(kinds)

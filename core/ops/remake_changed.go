@@ -9,9 +9,10 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// These stop a script at an object that the oplog has, and that someone has changed in the database.
+// The steps in this file stop a script at an object that the oplog has, but that someone has changed in the database.
 
-// stopAtUnrecordedOptions is for a view that is replaced in place, which keeps all but its options.
+// stopAtUnrecordedOptions stops the script at a view option that the oplog lacks, since CREATE OR REPLACE VIEW resets
+// the options.
 func (w *Script) stopAtUnrecordedOptions(view *schema.Element) {
 	recorded := ddl.List(view.View().Options, func(option schema.Option) ddl.Text { return ddl.Literal(option.Name) })
 	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(option || ' on ' || oid::regclass, ', ') INTO lacking
@@ -19,7 +20,8 @@ func (w *Script) stopAtUnrecordedOptions(view *schema.Element) {
 	step.About, step.Purpose = []schema.ID{view.ID}, "stop at an option that the oplog lacks"
 }
 
-// stopAtUnrecordedFiring stops the script at a trigger that has been switched by hand, and would come back as the oplog has it.
+// stopAtUnrecordedFiring stops the script at a trigger that has been enabled or disabled by hand, and would come back as the oplog
+// has it.
 func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
 	if len(triggers) == 0 {
 		return
@@ -61,7 +63,8 @@ func (w *Script) stopAtUnequalGrants(tables []schema.ID, onlyOn schema.ID) {
 	step.About, step.Purpose = tables, "stop at a grant that the oplog lacks and that only some of these tables have"
 }
 
-// stopAtMissingGrants is for tables and columns whose recorded grants are about to be given on values that come from them.
+// stopAtMissingGrants stops the script if a recorded grant on some tables or columns has been revoked, since the moved values
+// would get it back.
 func (w *Script) stopAtMissingGrants(sources []*schema.Element) {
 	var rows []ddl.Text
 	for _, e := range sources {
@@ -80,7 +83,8 @@ func (w *Script) stopAtMissingGrants(sources []*schema.Element) {
 	w.stopUnlessAll(rows, schema.IDs(sources), "stop at a recorded grant that has been revoked")
 }
 
-// stopAtUnrecordedSettings is for routines that are about to be written again as the oplog has them.
+// stopAtUnrecordedSettings stops the script at a routine's setting that the oplog lacks, since replacing the routine
+// would lose it.
 func (w *Script) stopAtUnrecordedSettings(routines []*schema.Element) {
 	var rows []ddl.Text
 	for _, e := range routines {
@@ -93,7 +97,8 @@ func (w *Script) stopAtUnrecordedSettings(routines []*schema.Element) {
 	w.stopUnlessAll(rows, schema.IDs(routines), "stop at a setting that the oplog lacks")
 }
 
-// stopAtUnrecordedTypes is for columns whose values are copied into columns of the recorded types, which might round or cut them.
+// stopAtUnrecordedTypes stops the script at a column whose type is not the recorded one, since a copy into the recorded type might
+// round or truncate its values.
 func (w *Script) stopAtUnrecordedTypes(exposures []exposure) {
 	var rows []ddl.Text
 	var about []schema.ID
@@ -125,7 +130,8 @@ func (w *Script) stopAtUnrecordedTypes(exposures []exposure) {
 	step.About, step.Purpose = about, "stop at a column whose type is not the recorded one"
 }
 
-// stopAtUnrecordedValues is for an enum that is about to give way to a new type.
+// stopAtUnrecordedValues stops the script at an enum value that the oplog lacks, since the type that replaces the enum
+// would lose it.
 func (w *Script) stopAtUnrecordedValues(enum *schema.Element) {
 	recorded := ddl.List(w.Children(enum.ID, schema.KindEnumValue), func(value *schema.Element) ddl.Text { return ddl.Literal(value.Name) })
 	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(format('the value %%L of %%s', enumlabel, enumtypid::regtype), ', ') INTO lacking
@@ -133,7 +139,8 @@ func (w *Script) stopAtUnrecordedValues(enum *schema.Element) {
 	step.About, step.Purpose = []schema.ID{enum.ID}, "stop at a value that the oplog lacks"
 }
 
-// stopAtUnrecordedSelection is for tables that leave a publication for a moment, and come back as the oplog has them.
+// stopAtUnrecordedSelection stops the script at a row filter or column list that the oplog lacks, since the table leaves
+// the publication and is added back as the oplog has it.
 func (w *Script) stopAtUnrecordedSelection(publication *schema.Element, members []pgsql.PublicationMember) {
 	var rows []ddl.Text
 	for _, m := range members {
@@ -148,7 +155,8 @@ func (w *Script) stopAtUnrecordedSelection(publication *schema.Element, members 
 	w.stopUnlessAll(rows, []schema.ID{publication.ID}, "stop at a row filter or column list that the oplog lacks")
 }
 
-// stopUnlessAll takes rows of a description, and of whether the database is as the oplog says.
+// stopUnlessAll stops the script unless every row passes. A row is a description, and whether the database matches the
+// oplog there.
 func (w *Script) stopUnlessAll(rows []ddl.Text, about []schema.ID, purpose string) {
 	if len(rows) == 0 {
 		return

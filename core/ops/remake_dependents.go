@@ -28,7 +28,7 @@ func (tx *Tx) rebuildingBothWays(obstacles []*schema.Element, change func() erro
 	return err
 }
 
-// withoutObstacles is such an inverse.
+// withoutObstacles is the inverse that rebuildingBothWays records.
 type withoutObstacles struct {
 	obstacles []schema.ID
 	ops       []Op
@@ -105,19 +105,19 @@ type rebuildSet struct {
 	publications []schema.ID
 }
 
-// add takes in an element that stands in the way because it uses cause, or for a reason of the caller's if cause is 0.
+// add includes an element that blocks the change because it uses cause, or for the caller's own reason if cause is 0.
 func (s *rebuildSet) add(e *schema.Element, cause schema.ID) error {
 	if s.has[e.ID] {
 		return nil
 	}
-	holder := s.tx.Get(e.Parent)
+	parent := s.tx.Get(e.Parent)
 	switch column := e.Column(); {
 	case pgsql.IsPublication(e):
 		s.has[e.ID], s.publications = true, append(s.publications, e.ID)
 		return nil
 	case e.Kind == schema.KindTable && (e.Table().ReplicaIndex == cause || e.Table().ClusterIndex == cause) && cause != 0:
 		return nil
-	case column != nil && s.has[holder.ID]:
+	case column != nil && s.has[parent.ID]:
 	case column != nil && column.Generated.IsZero() && (cause == 0 || column.Type.Element != cause):
 		s.has[e.ID], s.defaults = true, append(s.defaults, e.ID)
 		return nil
@@ -143,7 +143,7 @@ func (s *rebuildSet) add(e *schema.Element, cause schema.ID) error {
 	return nil
 }
 
-// request names the set as it now stands, with any children that the change gave its members.
+// request names the set as it is now, with any children that the change gave its members.
 func (s *rebuildSet) request() ddl.Request {
 	var request ddl.Request
 	for _, id := range s.whole {

@@ -8,8 +8,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// Only the database knows an object's real owner and privileges, and the default privileges of whoever runs the script.
-// So a script reads them before the object goes, keeps them in a setting of its transaction, and puts them on the successor.
+// Only the database knows an object's real owner and privileges, and the default privileges of whoever runs the script. So a
+// script reads them before the object is dropped, keeps them in a setting of its transaction, and puts them on the successor.
 
 // grantTarget is an object as GRANT names it. column is empty, or the only column that is meant.
 type grantTarget struct{ kind, name, column string }
@@ -32,7 +32,7 @@ func (w *Script) grantTarget(e *schema.Element) (target grantTarget, hasPrivileg
 		_, signature, _ := strings.Cut(string(w.Target(e)), " ")
 		return grantTarget{"ROUTINE", signature, ""}, true
 	case kind.Is(schema.AnyRoutine):
-		// An aggregate goes by its argument types alone.
+		// An aggregate is identified by its argument types alone.
 		return grantTarget{"ROUTINE", strings.NewReplacer("(*)", "()", "(ORDER BY ", "(", " ORDER BY ", ", ").Replace(string(name)), ""}, true
 	}
 	return grantTarget{}, false
@@ -46,7 +46,8 @@ func grantTargetRows(targets []grantTarget) ddl.Text {
 	})
 }
 
-// privilegesQuery has a row for each privilege on some objects, and one for each owner. It ends in the FROM of the former.
+// privilegesQuery has a row for each privilege on some objects, and one for each owner. Its text ends in the FROM clause for
+// the privileges.
 func privilegesQuery(objects ddl.Text, targets []grantTarget) ddl.Text {
 	var lists []string
 	has := func(kinds ...string) bool {
@@ -91,11 +92,11 @@ type succession struct {
 	to   schema.ID
 	// columns are those of from, which may be gone by the time that they are needed.
 	columns []*schema.Element
-	// ownerOnly is for a partition, which is open only through its parent.
+	// ownerOnly is for a partition, which is accessible only through its parent.
 	ownerOnly bool
 }
 
-// savedPrivileges is what a step has read, for the one that puts it back.
+// savedPrivileges is what one step has read, for the later step that restores it.
 type savedPrivileges struct {
 	setting     ddl.Text
 	successions []succession

@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// PostgreSQL takes an IMMUTABLE function at its word. When its results change, what was computed with it stays as it was.
+// PostgreSQL trusts that an IMMUTABLE function's results never change. If they do, the values computed with it go stale.
 
 // changesResults reports whether a new version of a routine may give other results than stored ones.
 func changesResults(old, now *schema.Element) bool {
@@ -59,7 +59,7 @@ func (tx *Tx) recompute(old, now *schema.Element, rebuilt []schema.ID) error {
 		return slices.Contains(rebuilt, e.ID) || e.Inherited || e.AttachedTo != 0
 	})
 	for _, e := range users {
-		// An index is made anew: a session may go on using the old body, inlined, for a REINDEX.
+		// An index is dropped and recreated, since REINDEX may use the old body that the session has inlined.
 		if e.Kind.Is(schema.AnyIndexed) || e.Kind == schema.KindCheck && tx.Get(e.Parent).Kind == schema.KindTable && !e.Check().NotValid {
 			obstacles = append(obstacles, e)
 		}
@@ -81,8 +81,8 @@ func (tx *Tx) recompute(old, now *schema.Element, rebuilt []schema.ID) error {
 	})
 }
 
-// Recompute is what follows the making of a routine that takes the place of a dropped one, for those that call it by name.
-// It is in no oplog.
+// Recompute follows the creation of a routine that replaces a dropped one, and refreshes what calls it by name. It is never
+// in an oplog.
 type Recompute struct {
 	Old *schema.Element
 	On  schema.ID

@@ -5,8 +5,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// noteFilled goes before a materialized view is dropped for a moment. A dump makes each one WITH NO DATA,
-// so only the database knows whether it has been refreshed since; a setting of the session keeps the answer.
+// noteFilled records whether a materialized view is populated, before it is dropped and recreated. A dump creates each
+// one WITH NO DATA, so only the database knows; a session setting keeps the answer.
 func (w *Script) noteFilled(e *schema.Element) {
 	if _, noted := w.refills[e.ID]; noted || e.Kind != schema.KindMaterializedView {
 		return
@@ -22,7 +22,7 @@ func (w *Script) noteFilled(e *schema.Element) {
 	}
 }
 
-// refill goes after such a view is made again.
+// refill refreshes such a view after it is recreated, if it was populated.
 func (w *Script) refill(e *schema.Element) {
 	wasFilled, noted := w.refills[e.ID]
 	delete(w.refills, e.ID)
@@ -36,7 +36,8 @@ func (w *Script) refill(e *schema.Element) {
 	w.readsTablesUnder(w.step(nil, refresh), e, map[schema.ID]bool{})
 }
 
-// refreshAsOwner fills a materialized view again where row security may hide from its owner what the script's role has put in it.
+// refreshAsOwner refreshes a materialized view again if row security may hide from its owner the rows that the script's role put in
+// it.
 func (w *Script) refreshAsOwner(e *schema.Element) {
 	if e == nil || e.Kind != schema.KindMaterializedView {
 		return

@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// exposure says what a change does to an object, and so which of the things on it are at stake.
+// exposure says what a change does to an object, and so which of its dependents could be lost.
 type exposure struct {
 	element *schema.Element
 	// onlyRead marks a table that stays, and whose rows are copied away from its protections and its publications.
@@ -60,7 +60,8 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
         WHERE class = 'pg_class'::regclass AND col = '' AND NOT only_read AND relid NOT IN (SELECT id FROM known)
             AND (parentrelid = id OR parentrelid NOT IN (SELECT id FROM known))`
 	}
-	// An automatic dependent goes in silence. One that is a part or a partition's copy of another is looked at there.
+	// PostgreSQL drops an automatic dependent without an error. A part of another object, or a partition's copy of it,
+	// is checked through that object.
 	query := `SELECT string_agg(DISTINCT description, ', ') INTO lacking
     FROM (` + objects + `) objects (class, id, col, only_read, recorded),
     LATERAL (

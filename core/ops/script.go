@@ -17,7 +17,7 @@ type Script struct {
 	inverse    []Op // last first
 	noInverse  error
 	advisories []diag.Advisory
-	// refills holds the materialized views that are dropped for a moment, each with the condition, if any, under which it had rows.
+	// refills holds the materialized views that are dropped and recreated, each with the condition, if any, under which it had rows.
 	refills map[schema.ID]ddl.Text
 	// skipsOnline is as in Tx.
 	skipsOnline bool
@@ -82,7 +82,7 @@ func (w *Script) relationOf(e *schema.Element) *schema.Element {
 		return e
 	}
 	if e != nil && e.Kind == schema.KindVerbatim {
-		return w.bearerOf(e)
+		return w.tableOfVerbatim(e)
 	}
 	if e != nil && !e.Kind.Is(schema.AnyRelation) {
 		e = w.Last(e.Parent)

@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A statement often locks and reads more tables than the one that it names. The tests of package emit hold these against pg_locks.
+// A statement often locks and reads more tables than the one that it names. The tests of package emit compare these with pg_locks.
 
 // locksOther notes what making an element does to tables besides its own.
 func (w *Script) locksOther(e *schema.Element, step *Step) {
@@ -60,7 +60,7 @@ func (w *Script) partitionJoins(step *Step, parent schema.ID) {
 	}
 }
 
-// detach is the step that parts a partition from its parent. PostgreSQL first looks for rows that point into it.
+// detach is the step that detaches a partition from its parent. PostgreSQL first looks for rows that point into it.
 func (w *Script) detach(partition *schema.Element) *Step {
 	parent := w.Get(partition.Table().PartitionOf)
 	step := w.step(parent, w.F("ALTER TABLE %v DETACH PARTITION %v", parent, partition))
@@ -79,7 +79,7 @@ func (w *Script) detach(partition *schema.Element) *Step {
 	return step
 }
 
-// retypesKeys notes that a cast makes each foreign key on its column anew, and checks it again if it rewrites the table.
+// retypesKeys notes that a cast recreates each foreign key on its column, and checks it again if it rewrites the table.
 func (w *Script) retypesKeys(step *Step, column *schema.Element) {
 	note := step.alsoLocking
 	if step.Rewrites {
@@ -129,8 +129,8 @@ func (w *Script) domainOf(id schema.ID) schema.ID {
 	return e.ID
 }
 
-// bearerOf returns the relation that a verbatim rule or constraint is on, or nil.
-func (w *Script) bearerOf(e *schema.Element) *schema.Element {
+// tableOfVerbatim returns the relation that a verbatim rule or constraint is on, or nil.
+func (w *Script) tableOfVerbatim(e *schema.Element) *schema.Element {
 	if def := e.Verbatim(); def.Class == "RULE" || def.Class == "CONSTRAINT" {
 		for _, ref := range def.Identity.Refs {
 			if on := w.Last(ref.Target); on != nil && on.Kind.Is(schema.AnyRelation) {

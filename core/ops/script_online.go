@@ -70,7 +70,7 @@ func (w *Script) offerOnline(step *Step, e *schema.Element, adopted []*schema.El
 			}),
 			After: w.collect(func(w *Script) { w.validateAdded(e) }),
 		}
-		// A partition keeps the name that its copy of a foreign key was born with.
+		// A partition keeps the name that its copy of a foreign key was created with.
 		if e.Kind == schema.KindCheck || !table.IsPartitioned() {
 			helper := renamed(e, temporaryName(e))
 			step.Staged = &OnlineForm{
@@ -87,7 +87,7 @@ func unchecked(e *schema.Element) *schema.Element {
 	return e
 }
 
-// addUnchecked adds a constraint that holds for new rows only.
+// addUnchecked adds a constraint as NOT VALID.
 func (w *Script) addUnchecked(e *schema.Element) *Step {
 	e = unchecked(e)
 	step := w.step(e, w.Add(e, false))
@@ -98,7 +98,7 @@ func (w *Script) addUnchecked(e *schema.Element) *Step {
 	return step
 }
 
-// dropIfUnchecked clears what a run left whose validation failed.
+// dropIfUnchecked drops the NOT VALID constraint that an earlier run left when its validation failed.
 func (w *Script) dropIfUnchecked(e *schema.Element) {
 	w.step(nil, ddl.Housekeeping("", w.F("IF EXISTS (SELECT FROM pg_constraint WHERE conrelid = %v AND conname = %v AND NOT convalidated) THEN %v; END IF",
 		w.regclass(e.Parent), ddl.Literal(e.Name), w.Drop(e))))
@@ -114,7 +114,7 @@ func (w *Script) validateAdded(e *schema.Element) *Step {
 	return step
 }
 
-// addHelper adds and validates a constraint under a name that is the script's own.
+// addHelper adds and validates a constraint under a temporary name.
 func (w *Script) addHelper(helper *schema.Element, rule string) {
 	w.step(nil, ddl.Housekeeping("", w.F("IF EXISTS (SELECT FROM pg_constraint WHERE conrelid = %v AND conname = %v) THEN %v; END IF",
 		w.regclass(helper.Parent), ddl.Literal(helper.Name), w.Drop(helper))))
@@ -145,14 +145,15 @@ func (w *Script) notNullOnline(columns []*schema.Element, rest OnlineForm) *Onli
 	return &OnlineForm{Before: slices.Concat(before, rest.Before), Swap: slices.Concat(swap, rest.Swap)}
 }
 
-// provesNotNull reports whether `column IS NOT NULL` means what NOT NULL does. For a row, it is about the fields.
+// provesNotNull reports whether `column IS NOT NULL` means what NOT NULL does. For a composite value it does not: it
+// tests the fields.
 func (w *Script) provesNotNull(column *schema.Element) bool {
 	t := Underlying(w.Catalog, column.Column().Type)
 	return column.Kind == schema.KindColumn && (t.Element == 0 || t.IsArray() || !w.Last(t.Element).Kind.Is(schema.KindComposite|schema.AnyRelation))
 }
 
-// withLockRetry wraps a statement that locks two tables. Clients may take them in either order, so it tries both,
-// and lets go well before PostgreSQL would break a deadlock by failing one of them.
+// withLockRetry wraps a statement that locks two tables. Clients may take them in either order, so it tries both, and
+// gives up each try well before PostgreSQL would break a deadlock by failing one of them.
 func (w *Script) withLockRetry(step *Step) ddl.Text {
 	return ddl.BlockWith("former_timeout text := current_setting('lock_timeout');", w.F(`
     SET LOCAL lock_timeout = '200ms';

@@ -30,8 +30,8 @@ func (w *Script) buildIndexes(e *schema.Element, adopted []*schema.Element) {
 	switch {
 	case isAmong(e, adopted):
 	case w.Last(e.Parent).IsPartitioned():
-		for _, twin := range w.Copies(e) {
-			w.buildIndexes(twin, adopted)
+		for _, copied := range w.Copies(e) {
+			w.buildIndexes(copied, adopted)
 		}
 	default:
 		index := renamed(indexBehind(e), temporaryName(e))
@@ -41,7 +41,7 @@ func (w *Script) buildIndexes(e *schema.Element, adopted []*schema.Element) {
 	}
 }
 
-// publishIndexes gives what buildIndexes built its own name and place.
+// publishIndexes gives the indexes from buildIndexes their final names, and attaches them.
 func (w *Script) publishIndexes(e *schema.Element, adopted []*schema.Element) {
 	switch {
 	case isAmong(e, adopted):
@@ -51,9 +51,9 @@ func (w *Script) publishIndexes(e *schema.Element, adopted []*schema.Element) {
 		if e.Kind == schema.KindIndex {
 			step.Lock = Share
 		}
-		for _, twin := range w.Copies(e) {
-			w.publishIndexes(twin, adopted)
-			w.step(twin, w.AttachIndex(twin)).locking(AccessShare)
+		for _, copied := range w.Copies(e) {
+			w.publishIndexes(copied, adopted)
+			w.step(copied, w.AttachIndex(copied)).locking(AccessShare)
 		}
 		w.stopAtInvalidIndex(e)
 	default:
@@ -64,7 +64,7 @@ func (w *Script) publishIndexes(e *schema.Element, adopted []*schema.Element) {
 	}
 }
 
-// stopAtInvalidIndex is for a partitioned index, which stays invalid, and holds for no new row, while a partition has none attached.
+// stopAtInvalidIndex stops the script if a partitioned index is invalid, which it is while any partition has no index attached to it.
 func (w *Script) stopAtInvalidIndex(e *schema.Element) {
 	w.step(nil, stopIfLacking(w.F(`SELECT string_agg('partition ' || inhrelid::regclass, ', ') INTO lacking FROM pg_inherits
     WHERE inhparent = %v AND inhrelid <> ALL (ARRAY[%v]::regclass[])`, w.regclass(e.Parent), ddl.List(schema.IDs(w.Partitions(e.Parent)), w.regclass)),
@@ -75,7 +75,7 @@ func (w *Script) keyOnIndex(key *schema.Element, index string) ddl.Text {
 	return w.F("%v ADD CONSTRAINT %v %v USING INDEX %v%v", w.Alter(key.Parent), key, ddl.KeyWords(key.Kind), index, w.Deferral(key.Key().Deferral))
 }
 
-// buildUnderOwnName first moves aside the invalid index that a failed build has left, since only a name can be dropped concurrently.
+// buildUnderOwnName first moves aside the invalid index that a failed build has left, since DROP INDEX CONCURRENTLY needs a fixed name.
 func (w *Script) buildUnderOwnName(e *schema.Element) {
 	leftover := renamed(e, temporaryName(e))
 	w.step(nil, ddl.Housekeeping("", w.F("IF EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass(%v) AND indrelid = %v AND NOT indisvalid) THEN ALTER INDEX %v RENAME TO %v; END IF",
@@ -104,8 +104,9 @@ func (w *Script) concurrentBuild(e, index *schema.Element, style ddl.IndexStyle,
 	return step
 }
 
-// buildUnnamed is the build for a runner, whose file can hold nothing beside it and so cannot clear a leftover first.
-// PostgreSQL picks a free name for each try. The next step finds the index by its definition, and drops the failed tries.
+// buildUnnamed is the concurrent build for a runner, whose file can hold no other statement and so cannot drop a leftover
+// first. PostgreSQL picks a free name for each try. The next step finds the index by its definition, and drops the failed
+// tries.
 func (w *Script) buildUnnamed(e, index *schema.Element) {
 	const declared = "wanted text; tries regclass[]; failed regclass;"
 	find := w.findUnnamed(e.Parent, index)
@@ -115,7 +116,8 @@ func (w *Script) buildUnnamed(e, index *schema.Element) {
     FOR failed IN SELECT indexrelid FROM pg_index WHERE indrelid = %v AND NOT indisvalid AND %v = wanted
     LOOP EXECUTE 'DROP INDEX ' || failed; END LOOP;
     EXECUTE format('ALTER INDEX %%s RENAME TO %%I', tries[1], %v)`, w.regclass(e.Parent), indexDefinition, ddl.Literal(index.Name))),
-		// This finds the index there. It tells a reader of the files, retrofit import too, what has been built.
+		// The index exists by now, so this does nothing. It tells a reader of the files, and retrofit import, what was
+		// built.
 		w.Index(index, ddl.IndexStyle{IfNotExists: true}))
 	name.Undo = w.F("ALTER INDEX %v RENAME TO %v", index, schema.CutName(index.Name, schema.MaxNameBytes-4)+"_idx")
 	w.steps[len(w.steps)-1].Table, w.steps[len(w.steps)-1].Lock = e.Parent, Share

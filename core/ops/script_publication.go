@@ -9,7 +9,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A publication is altered, and never dropped to be made again: a slot that meets a change while it is absent can never get past that.
+// A publication is altered, never dropped and recreated: a replication slot that meets a change made while it was absent is stuck for
+// good.
 
 // publicationsOf returns the publications that name an element.
 func publicationsOf(c *schema.Catalog, id schema.ID) []*schema.Element {
@@ -88,7 +89,8 @@ func sameSelection(c *schema.Catalog, a, b pgsql.PublicationMember) bool {
 	return same(a.Columns, b.Columns) && same(a.Where, b.Where)
 }
 
-// PublicationChange is a drop of a publication and a later op that makes another of its name, as steps that alter it.
+// PublicationChange turns the drop of a publication, and a later op that creates one of the same name, into steps that
+// alter it.
 type PublicationChange struct {
 	Old, New *schema.Element
 	left     pgsql.Publication
@@ -107,7 +109,7 @@ func (p *PublicationChange) InPlaceOfDrop(c *schema.Catalog, changed map[schema.
 func (p *PublicationChange) InPlaceOfCreate(c *schema.Catalog) []Step {
 	w, next := newScript(c), pgsql.ReadPublication(p.New)
 	if next.AllTables != p.left.AllTables {
-		// PostgreSQL cannot alter this. With no change of rows between the two statements, a slot gets past them.
+		// PostgreSQL cannot alter this. No row changes between the two statements, so replication slots are safe.
 		w.step(nil, w.Drop(p.Old))
 		w.build([]*schema.Element{p.New})
 		return w.finish()

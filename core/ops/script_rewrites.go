@@ -10,7 +10,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// castRewrites reports whether PostgreSQL writes a table again to change a column's type, given the casts in its USING.
+// castRewrites reports whether PostgreSQL rewrites a table to change a column's type, given the casts in its USING.
 func (w *Script) castRewrites(from, to schema.Type) bool {
 	if from.Same(to) {
 		return false
@@ -36,7 +36,7 @@ func (w *Script) castRewrites(from, to schema.Type) bool {
 	return convertModifiers(a, b) != Relabels
 }
 
-// additionRewrites reports whether PostgreSQL writes a table again to add a column.
+// additionRewrites reports whether PostgreSQL rewrites a table to add a column.
 func (w *Script) additionRewrites(column *schema.Column) bool {
 	value := column.Default
 	for _, domain := range slices.Backward(domainsOf(w.Catalog, column.Type)) {
@@ -47,7 +47,8 @@ func (w *Script) additionRewrites(column *schema.Column) bool {
 	return column.Identity != "" || !column.Generated.IsZero() && !column.Virtual || w.mayBeVolatile(value) || w.isConstrainedDomain(column.Type)
 }
 
-// mayBeVolatile reports whether an expression may give each row a value of its own. A function that is not known may.
+// mayBeVolatile reports whether an expression may give each row a different value. An unknown function counts as
+// volatile.
 func (w *Script) mayBeVolatile(sql schema.SQL) bool {
 	ts := syntax.Tokenize(sql.Text)
 	for i := 0; i < ts.Len(); i++ {

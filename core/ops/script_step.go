@@ -21,7 +21,7 @@ type Step struct {
 	Scans, Rewrites bool
 	// Also are the other tables that it locks, such as the one that a foreign key points to.
 	Also []TableLock
-	// Rebuilds marks a step that drops an element for a moment.
+	// Rebuilds marks a step that drops an element that is recreated later.
 	Rebuilds bool
 	// Moves marks a step of a move of rows, which must be atomic with the rest of its op.
 	Moves bool
@@ -37,18 +37,19 @@ type Step struct {
 	CommitAfter bool
 	// Alone marks a step that PostgreSQL refuses inside a transaction.
 	Alone bool
-	// Online is the same change as steps that let reads and writes go on, where there is such a form.
-	// Staged is one whose Before works under temporary names, and so can run while what it replaces is still there.
+	// Online is the same change as steps that let reads and writes go on, if there is such a form. Staged is an online
+	// form whose Before works under temporary names, and so can run while what it replaces is still there.
 	Online, Staged *OnlineForm
 	// Concurrently says that the op's author asked for the online form.
 	Concurrently bool
-	// Undo takes back a step of a form's Before or After, and Blocking is such a step for use inside a transaction.
+	// Undo reverses a step of an OnlineForm's Before or After. Blocking is the same step in a form that can run inside
+	// a transaction.
 	Undo, Blocking ddl.Text
 	// ClearsLeftover marks a step that removes what a failed try of the next one has left.
 	ClearsLeftover bool
-	// Unnamed is a concurrent build as steps that need no such clearing.
+	// Unnamed is a concurrent build as steps that need no ClearsLeftover step.
 	Unnamed []Step
-	// About lists the elements of the database that a step looks after. It is left out where the script itself made them all.
+	// About lists the existing elements that a step protects. The step is left out if the script itself created them all.
 	About []schema.ID
 	// Frees lists the relations, columns, routines and types that no view may read while the step runs, and that outlast its op.
 	Frees []schema.ID
@@ -98,5 +99,5 @@ func (s *Step) hold(held TableLock) {
 	}
 }
 
-// imposing says that the step reads every row to check a rule.
+// imposing marks the step as reading every row to check a rule.
 func (s *Step) imposing(rule string) *Step { s.Imposes, s.Scans = rule, true; return s }

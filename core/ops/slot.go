@@ -104,9 +104,9 @@ func (s *Slots) Columns(name string, ids *[]schema.ID, table *schema.ID, help st
 }
 
 // Member declares an optional reference to a child of the element in another slot.
-func (s *Slots) Member(name string, id *schema.ID, kinds schema.Kind, holder *schema.ID, help string) *Slot {
+func (s *Slots) Member(name string, id *schema.ID, kinds schema.Kind, parent *schema.ID, help string) *Slot {
 	slot := s.Element(name, id, kinds, help).optional()
-	slot.within = holder
+	slot.within = parent
 	return slot
 }
 
@@ -115,7 +115,7 @@ func (s *Slots) Home(id *schema.ID) {
 	s.Element("in", id, schema.KindSchema, "the schema (default: the current one)").optional().isHome = true
 }
 
-// Mint declares the id of an element that the op makes. It is drawn when the op first runs.
+// Mint declares the id of an element that the op makes. It is generated when the op first runs.
 func (s *Slots) Mint(name string, id *schema.ID) {
 	s.add(name, (*idValue)(id), "the new element's id").internal().mints = true
 }
@@ -171,8 +171,8 @@ func (s *Slots) Type(name string, t *schema.Type, help string) *Slot {
 	return s.add(name, (*typeValue)(t), help).required()
 }
 
-// SQL declares a clause whose names are bound to elements. on, if not nil, is the slot
-// that gives its table, or the column whose table and type it goes by.
+// SQL declares a clause whose names are bound to elements. on, if not nil, is the slot that gives its table, or the
+// column whose table and type it is bound against.
 func (s *Slots) SQL(name string, sql *schema.SQL, clause pgsql.Clause, on *schema.ID, help string) *Slot {
 	slot := s.add(name, (*sqlValue)(sql), help)
 	slot.clause, slot.within = clause, on

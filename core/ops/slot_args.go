@@ -52,8 +52,8 @@ func (scope Scope) Author(kind string, args []Arg) (Op, error) {
 	return op, scope.Complete(op)
 }
 
-// Revise returns a copy of an op with some slots given anew; an empty text clears one.
-// The scope is the schema as it stood before the op.
+// Revise returns a copy of an op with some slots replaced; an empty text clears one. The scope is the schema as it was
+// before the op.
 func (scope Scope) Revise(op Op, args []Arg) (Op, error) {
 	revised := Copy(op)
 	if err := scope.Fill(revised, args); err != nil {
@@ -110,7 +110,7 @@ func badArgument(kind, format string, args ...any) error {
 	return diag.Refuse(BadArgument, format, args...).WithHint("retrofit op info %s", kind)
 }
 
-// Args is the reverse of Author: the arguments that would make this op. The scope is best the schema before the op.
+// Args is the reverse of Author: the arguments that would make this op. The scope should be the schema before the op.
 func (scope Scope) Args(op Op) []Arg {
 	var args []Arg
 	for _, slot := range SlotsOf(op) {

@@ -22,7 +22,8 @@ type Act struct {
 	Needs []oplog.OpID
 	// EffectOf is the raw script that really makes this change, if one does: the op then has no SQL of its own.
 	EffectOf oplog.OpID
-	// Transaction is shared by the ops that their author wrote between one BEGIN and COMMIT. It was the first one's id.
+	// Transaction is shared by the ops that their author wrote between one BEGIN and COMMIT. Its value is the id of the
+	// first of them.
 	Transaction oplog.OpID
 }
 
@@ -172,7 +173,7 @@ func Copy(op Op) Op {
 	return clone
 }
 
-// Rebind returns a copy of an op in which every ElementID, those it mints too, has gone through to.
+// Rebind returns a copy of an op with every ElementID, including those that it mints, mapped by to.
 func Rebind(op Op, to func(schema.ID) schema.ID) Op {
 	clone := Copy(op)
 	for _, slot := range SlotsOf(clone) {
@@ -184,7 +185,7 @@ func Rebind(op Op, to func(schema.ID) schema.ID) Op {
 // Reads lists the elements that an op names, in slot order, each once.
 func Reads(op Op) []schema.ID { return collect(op, false) }
 
-// Mints lists the ids that an op drew for new elements. Others that it makes have ids derived from these.
+// Mints lists the ids that an op generated for new elements. Others that it makes have ids derived from these.
 func Mints(op Op) []schema.ID { return collect(op, true) }
 
 func collect(op Op, minted bool) []schema.ID {

@@ -13,7 +13,8 @@ import (
 func cutName(text string, slot *Slot, scope Scope) (name, rest string, err error) {
 	typed := splitOutside(text, '=')[0]
 	rest = strings.TrimSpace(strings.TrimPrefix(text[len(typed):], "="))
-	if err = (*nameValue)(&name).parse(strings.TrimSpace(typed), slot, scope); name == "" && err == nil {
+	err = (*nameValue)(&name).parse(strings.TrimSpace(typed), slot, scope)
+	if name == "" && err == nil {
 		err = errors.New("a table's name must come before the =")
 	}
 	return name, rest, err
@@ -69,7 +70,7 @@ func (v *extractedValue) show(slot *Slot, scope Scope) (texts []string) {
 // partitionSpecsValue is stored as a list of [name, SQL].
 type partitionSpecsValue struct {
 	specs *[]PartitionSpec
-	// key is the partition key that bounds go by, which the table does not have yet.
+	// key is the partition key that the bounds are read against, which the table does not have yet.
 	key *schema.SQL
 }
 

@@ -32,8 +32,8 @@ func (scope Scope) Resolve(typed string, kinds schema.Kind) (*schema.Element, er
 	return scope.resolveIn(0, typed, kinds)
 }
 
-func (scope Scope) resolveIn(holder schema.ID, typed string, kinds schema.Kind) (*schema.Element, error) {
-	found := scope.matches(holder, typed, kinds)
+func (scope Scope) resolveIn(parent schema.ID, typed string, kinds schema.Kind) (*schema.Element, error) {
+	found := scope.matches(parent, typed, kinds)
 	if id, ok := schema.ParseID(typed); ok && len(found) == 0 {
 		if e := scope.Catalog.Get(id); e != nil && e.Kind.Is(kinds) {
 			return e, nil
@@ -43,7 +43,7 @@ func (scope Scope) resolveIn(holder schema.ID, typed string, kinds schema.Kind) 
 	case 1:
 		return found[0], nil
 	case 0:
-		hint := text.Suggest(typed, scope.Candidates(holder, kinds), "retrofit snapshot shows what the schema holds")
+		hint := text.Suggest(typed, scope.Candidates(parent, kinds), "retrofit snapshot shows what the schema holds")
 		return nil, diag.Refuse(RuleExists, "there is no %s %s", kinds, typed).WithHint("%s", hint)
 	}
 	choices := make([]string, len(found))
@@ -54,8 +54,8 @@ func (scope Scope) resolveIn(holder schema.ID, typed string, kinds schema.Kind) 
 }
 
 // matches tries the text letter for letter, and then as SQL would read it.
-func (scope Scope) matches(holder schema.ID, typed string, kinds schema.Kind) []*schema.Element {
-	if found := scope.lookUp(holder, strings.Split(typed, "."), kinds); len(found) > 0 {
+func (scope Scope) matches(parent schema.ID, typed string, kinds schema.Kind) []*schema.Element {
+	if found := scope.lookUp(parent, strings.Split(typed, "."), kinds); len(found) > 0 {
 		return found
 	}
 	name, types, isCall := typed, "", false
@@ -66,7 +66,7 @@ func (scope Scope) matches(holder schema.ID, typed string, kinds schema.Kind) []
 	if err != nil {
 		return nil
 	}
-	found := scope.lookUp(holder, parts, kinds)
+	found := scope.lookUp(parent, parts, kinds)
 	if !isCall {
 		return found
 	}
@@ -77,10 +77,10 @@ func (scope Scope) matches(holder schema.ID, typed string, kinds schema.Kind) []
 	})
 }
 
-func (scope Scope) lookUp(holder schema.ID, parts []string, kinds schema.Kind) []*schema.Element {
+func (scope Scope) lookUp(parent schema.ID, parts []string, kinds schema.Kind) []*schema.Element {
 	c := scope.Catalog
-	if holder != 0 && len(parts) == 1 {
-		return named(c.Children(holder, kinds), parts[0])
+	if parent != 0 && len(parts) == 1 {
+		return named(c.Children(parent, kinds), parts[0])
 	}
 	found := scope.below(scope.Schema, parts, kinds)
 	if home := c.FindSchema(parts[0]); home != nil && len(found) == 0 {
@@ -96,14 +96,14 @@ func (scope Scope) lookUp(holder schema.ID, parts []string, kinds schema.Kind) [
 
 func (scope Scope) below(home schema.ID, parts []string, kinds schema.Kind) []*schema.Element {
 	c := scope.Catalog
-	holder := c.Find(home, schema.AnyRelation|schema.AnyType, parts[0])
+	parent := c.Find(home, schema.AnyRelation|schema.AnyType, parts[0])
 	switch {
-	case len(parts) == 2 && holder != nil:
-		return named(c.Children(holder.ID, kinds), parts[1])
+	case len(parts) == 2 && parent != nil:
+		return named(c.Children(parent.ID, kinds), parts[1])
 	case len(parts) != 1 || home == 0:
 		return nil
-	case kinds == schema.KindPrimaryKey && holder != nil:
-		return c.Children(holder.ID, kinds)
+	case kinds == schema.KindPrimaryKey && parent != nil:
+		return c.Children(parent.ID, kinds)
 	}
 	found := c.FindAll(home, kinds, parts[0])
 	if len(found) == 0 && kinds.Is(schema.KindTrigger|schema.KindPolicy) {
@@ -121,7 +121,7 @@ func named(elements []*schema.Element, name string) []*schema.Element {
 // Format is the reverse of Resolve.
 func (scope Scope) Format(id schema.ID) string { return scope.formatIn(0, id) }
 
-func (scope Scope) formatIn(holder, id schema.ID) string {
+func (scope Scope) formatIn(within, id schema.ID) string {
 	c := scope.Catalog
 	e := c.Last(id)
 	if e == nil {
@@ -132,7 +132,7 @@ func (scope Scope) formatIn(holder, id schema.ID) string {
 		name = pgsql.Ident(name)
 	}
 	switch {
-	case e.Kind == schema.KindSchema, holder != 0 && e.Parent == holder:
+	case e.Kind == schema.KindSchema, within != 0 && e.Parent == within:
 		return name
 	case e.Routine() != nil && len(c.FindAll(e.Parent, schema.AnyRoutine, e.Name)) > 1:
 		var types []string
@@ -155,7 +155,7 @@ func (scope Scope) formatIn(holder, id schema.ID) string {
 	return prefix + "." + name
 }
 
-// formatQuoted spells every part as SQL does, since one quoted part makes Resolve read them all that way.
+// formatQuoted quotes every part as SQL does, since one quoted part makes Resolve read them all that way.
 func (scope Scope) formatQuoted(e *schema.Element) string {
 	if e.Parent == 0 || e.Parent == scope.Schema {
 		return pgsql.Ident(e.Name)
@@ -163,12 +163,13 @@ func (scope Scope) formatQuoted(e *schema.Element) string {
 	return scope.formatQuoted(scope.Catalog.Last(e.Parent)) + "." + pgsql.Ident(e.Name)
 }
 
-// Candidates spells every living element of some kinds, for completion: one holder's children, or with 0 all.
-func (scope Scope) Candidates(holder schema.ID, kinds schema.Kind) []string {
+// Candidates lists the names of the existing elements of some kinds, for completion: one parent's children, or all if
+// parent is 0.
+func (scope Scope) Candidates(parent schema.ID, kinds schema.Kind) []string {
 	var names []string
-	for e := range scope.Catalog.Tree(holder) {
+	for e := range scope.Catalog.Tree(parent) {
 		if e.Kind.Is(kinds) {
-			names = append(names, scope.formatIn(holder, e.ID))
+			names = append(names, scope.formatIn(parent, e.ID))
 		}
 	}
 	return names

@@ -103,7 +103,7 @@ func encodeRef(r schema.Ref) oplog.Value {
 	return oplog.List(items...)
 }
 
-// decodeRef spells out what decodeRecord would do, since refs are most of a history of views.
+// decodeRef inlines what decodeRecord would do, for speed: refs are most of a log that has many views.
 func (v *sqlValue) decodeRef(r *schema.Ref, stored oplog.Value) error {
 	items := stored.Items
 	if len(items) < 3 || len(items) > 5 {

@@ -12,7 +12,7 @@ type Tx struct {
 	*schema.Catalog
 	// Engine is the major version of PostgreSQL that the schema is for.
 	Engine int
-	// SkipsOnline spares the online forms of indexes and constraints, unless an op asks for its own.
+	// SkipsOnline skips the online forms of indexes and constraints, unless an op asks for its own.
 	SkipsOnline bool
 
 	changes []schema.Change
@@ -89,7 +89,7 @@ func (tx *Tx) run(op Op, slots []Slot) error {
 	return op.Run(tx)
 }
 
-// silently runs work whose SQL and inverse the caller gives itself.
+// silently runs work without recording its SQL or inverse, which the caller supplies.
 func (tx *Tx) silently(work func() error) error {
 	script := tx.script
 	tx.script = nil
@@ -130,25 +130,25 @@ func (tx *Tx) create(e *schema.Element) error {
 	return nil
 }
 
-// createAlone is the whole of an op that makes one element and needs no more than CREATE and DROP.
+// createAlone implements an op that creates one element and needs no more than CREATE and DROP.
 func (tx *Tx) createAlone(e *schema.Element) error {
 	mark := tx.mark()
 	if err := tx.create(e); err != nil {
 		return err
 	}
-	tx.announce(mark, e)
+	tx.writeCreated(mark, e)
 	return nil
 }
 
-// announce writes the SQL for all that was born since a mark, and makes dropping e the inverse.
-func (tx *Tx) announce(mark int, e *schema.Element) {
+// writeCreated writes the SQL for everything created since a mark, and makes dropping e the inverse.
+func (tx *Tx) writeCreated(mark int, e *schema.Element) {
 	tx.write(func(w *Script) {
-		w.build(tx.bornSince(mark))
+		w.build(tx.createdSince(mark))
 		tx.inverse(Dropping(e))
 	})
 }
 
-// derive returns a fresh id that follows from another, for an element that an op implies.
+// derive returns a fresh id computed from another, for an element that an op implies.
 func (tx *Tx) derive(from schema.ID, label string) schema.ID {
 	id := from.Derive(label)
 	for tx.Last(id) != nil {
@@ -171,14 +171,14 @@ func (tx *Tx) remove(id schema.ID)   { tx.changes = append(tx.changes, tx.Delete
 // mark notes how far the op has got.
 func (tx *Tx) mark() int { return len(tx.changes) }
 
-func (tx *Tx) bornSince(mark int) []*schema.Element {
-	var born []*schema.Element
+func (tx *Tx) createdSince(mark int) []*schema.Element {
+	var created []*schema.Element
 	for _, change := range tx.changes[mark:] {
 		if change.Before == nil && tx.Get(change.After.ID) != nil {
-			born = append(born, tx.Get(change.After.ID))
+			created = append(created, tx.Get(change.After.ID))
 		}
 	}
-	return born
+	return created
 }
 
 // Subject returns the first element that an op's slots name: the one that it changes, or adds to.

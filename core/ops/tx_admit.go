@@ -2,8 +2,8 @@ package ops
 
 import "example.com/retrofit/core/schema"
 
-// An op that is in a log keeps its meaning. What newer ops do besides is a slot that Complete sets,
-// and what they are refused for is checked as they are written, and not in replay.
+// An op that is already in a log must keep its meaning. So new behavior is a slot that Complete sets on new ops, and
+// new refusals are checked when an op is added, not in replay.
 
 // completer is an op that takes a slot by default when a person adds it.
 type completer interface{ complete(c *schema.Catalog) }
@@ -22,18 +22,19 @@ func (scope Scope) Complete(op Op) error {
 
 // Admit refuses an op whose SQL can never run. Its slots must have been filled in this scope.
 func (scope Scope) Admit(op Op) error {
-	// What replay refuses is left for it to say.
+	// Replay reports its own refusals.
 	if rules, has := op.(admitter); has && NewTx(scope.Catalog, 0).checkSlots(op, SlotsOf(Copy(op))) == nil {
 		return rules.admit(scope)
 	}
 	return nil
 }
 
-// KeepsAccess is the slot of an operator that moves rows, by which they stay published and become no more open.
+// KeepsAccess is the slot by which a row-moving operator keeps the rows in their publications, and exposes them to no
+// new role.
 type KeepsAccess struct{ Keeps bool }
 
 func (k *KeepsAccess) slots(s *Slots) {
-	s.Flag("keeps_access", &k.Keeps, "the rows stay in their publications, and no role gains the sight of them").internal()
+	s.Flag("keeps_access", &k.Keeps, "the rows stay in their publications, and no role gains access to them").internal()
 }
 
 func (k *KeepsAccess) complete(*schema.Catalog) { k.Keeps = true }

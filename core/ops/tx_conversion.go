@@ -19,10 +19,10 @@ const (
 	Relabels Conversion = iota // the stored bytes stay
 	Widens                     // every value converts exactly
 	MayFail                    // a value converts exactly or stops the statement
-	Rounds                     // a value may change in silence
+	Rounds                     // a value may change without an error
 )
 
-// Each ladder holds types of which a later one takes every value of an earlier one.
+// Each ladder lists types in widening order: a later one holds every value of an earlier one.
 var (
 	integerLadder = []string{"smallint", "integer", "bigint", "numeric"}
 	floatLadder   = []string{"smallint", "real", "double precision"}
@@ -33,7 +33,7 @@ var (
 	numberTypes = slices.Concat(integerLadder, floatLadder)
 )
 
-// Convert judges a change of type.
+// Convert classifies a change of type.
 func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
 	if from.Same(to) {
 		return Relabels
@@ -41,7 +41,7 @@ func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
 	a, b := Underlying(c, from), Underlying(c, to)
 	conversion := convertParts(a.Parts(), b.Parts())
 	if enum := c.Last(b.Element); enum != nil && enum.Kind == schema.KindEnum {
-		return MayFail // a value is found by its text, or it is not
+		return MayFail // a value is matched by its text, or the cast fails
 	}
 	if attributes := recastOf(c, a, b); len(attributes.pairs) > 0 && a.IsArray() == b.IsArray() {
 		return attributes.conversion(c)
@@ -57,8 +57,8 @@ func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
 
 func isText(p schema.TypeParts) bool { return p.Base == "text" || p.Base == "character varying" }
 
-// readsExactly are the types that take all of a text's meaning or refuse it. A date drops a time of day, a real digits, a name bytes,
-// and bytea reads backslashes as escapes.
+// readsExactly are the types that either keep all of a text's meaning or reject it. Others lose some: date drops the time of day, real
+// drops digits, name truncates, and bytea reads backslashes as escapes.
 var readsExactly = slices.Concat(integerLadder, []string{"boolean", "uuid", "json", "xml", "citext", "inet", "bit varying"})
 
 func convertParts(a, b schema.TypeParts) Conversion {
@@ -124,8 +124,8 @@ func Underlying(c *schema.Catalog, t schema.Type) schema.Type {
 	return base
 }
 
-// explicitCast returns the casts that ALTER COLUMN TYPE needs after the column's name, if any.
-// They name no length, because an explicit cast cuts long text in silence where an assignment fails.
+// explicitCast returns the casts that ALTER COLUMN TYPE needs after the column's name, if any. They name no length,
+// because an explicit cast silently truncates long text where an assignment fails.
 func (w *Script) explicitCast(from, to schema.Type) ddl.Text {
 	from, to = Underlying(w.Catalog, from), Underlying(w.Catalog, to)
 	a, b := from.Parts(), to.Parts()

@@ -35,10 +35,10 @@ func (d *dropClosure) add(e *schema.Element) {
 			d.add(dependent)
 		}
 	}
-	for _, twin := range d.Copies(e) {
-		outlived := slices.ContainsFunc(d.Origins(twin), func(origin *schema.Element) bool { return !d.has[origin.ID] })
-		if (twin.Inherited || twin.AttachedTo != 0) && !outlived && !d.has[e.Parent] {
-			d.add(twin)
+	for _, copied := range d.Copies(e) {
+		outlived := slices.ContainsFunc(d.Origins(copied), func(origin *schema.Element) bool { return !d.has[origin.ID] })
+		if (copied.Inherited || copied.AttachedTo != 0) && !outlived && !d.has[e.Parent] {
+			d.add(copied)
 		}
 	}
 	for _, dependent := range d.Dependents(e.ID, schema.AnyKind) {
@@ -48,7 +48,7 @@ func (d *dropClosure) add(e *schema.Element) {
 	}
 }
 
-// goesWith reports whether a dependent's tie to e is one of PostgreSQL's automatic ones.
+// goesWith reports whether PostgreSQL drops a dependent automatically along with e.
 func goesWith(dependent, e *schema.Element) bool {
 	switch {
 	case dependent.AttachedTo == e.ID, dependent.Kind == schema.KindSequence, dependent.IsMemberSetting():
@@ -81,7 +81,7 @@ func (d *dropClosure) blockers() []blocker {
 			if pgsql.IsPublication(dependent) && (e.Kind == schema.KindTable || e.Kind == schema.KindColumn && d.has[e.Parent]) {
 				continue
 			}
-			// A table's only ties to its indexes are marks that a drop clears.
+			// A table depends on its indexes only through marks, such as CLUSTER, that a drop clears.
 			if !d.has[dependent.ID] && (dependent.Kind != schema.KindTable || !e.Kind.Is(schema.AnyIndexed)) {
 				found = append(found, blocker{dependent, e})
 			}

@@ -6,9 +6,9 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// handDown gives a new column, check, index or key to the heirs of its table, as PostgreSQL does.
-// It returns the heirs' own indexes that became part of a new one, as they were before.
-func (tx *Tx) handDown(e *schema.Element) ([]*schema.Element, error) {
+// copyToChildren gives a new column, check, index or key to its table's children, as PostgreSQL does. It returns the
+// children's own indexes that became part of a new one, as they were before.
+func (tx *Tx) copyToChildren(e *schema.Element) ([]*schema.Element, error) {
 	var adopted []*schema.Element
 	for _, child := range tx.ChildTables(e.Parent) {
 		more, err := tx.inherit(child, e, true)
@@ -50,34 +50,34 @@ func (tx *Tx) inherit(child, e *schema.Element, mayAdd bool) ([]*schema.Element,
 			return nil, tx.invalid(child, "lacks %s", tx.Describe(e))
 		}
 	}
-	twin := tx.copyFor(child, e)
-	if err := tx.create(twin); err != nil {
+	copied := tx.copyFor(child, e)
+	if err := tx.create(copied); err != nil {
 		return nil, err
 	}
-	return tx.handDown(twin)
+	return tx.copyToChildren(copied)
 }
 
 func (tx *Tx) copyFor(child, e *schema.Element) *schema.Element {
-	twin := tx.CopiedTo(e, child.ID)
-	*twin = schema.Element{ID: tx.derive(child.ID, e.ID.String()), Kind: e.Kind, Parent: child.ID, Name: e.Name, Def: twin.Def}
+	copied := tx.CopiedTo(e, child.ID)
+	*copied = schema.Element{ID: tx.derive(child.ID, e.ID.String()), Kind: e.Kind, Parent: child.ID, Name: e.Name, Def: copied.Def}
 	switch {
 	case e.Kind.Is(schema.AnyIndexed):
-		twin.AttachedTo, twin.Name = e.ID, tx.GeneratedName(twin)
-		if key := twin.Key(); key != nil {
+		copied.AttachedTo, copied.Name = e.ID, tx.GeneratedName(copied)
+		if key := copied.Key(); key != nil {
 			key.IndexComment = ""
 		}
 	case e.Kind == schema.KindColumn:
-		twin.Inherited, twin.Column().Identity, twin.Column().Settings = true, "", e.Column().Settings.Inherited()
+		copied.Inherited, copied.Column().Identity, copied.Column().Settings = true, "", e.Column().Settings.Inherited()
 		if e.HasAnnotation(schema.NotNullNoInherit) {
-			twin.Column().NotNull, twin.Column().NotNullName = false, ""
+			copied.Column().NotNull, copied.Column().NotNullName = false, ""
 		}
 	default:
-		twin.Inherited = true
+		copied.Inherited = true
 	}
-	return twin
+	return copied
 }
 
-// merge lets an heir's own column or check stand for its parent's.
+// merge combines a child table's own column or check with the one that it inherits.
 func (tx *Tx) merge(own, origin *schema.Element, isPartition bool) error {
 	if column := own.Column(); column != nil && !column.Type.Same(origin.Column().Type) {
 		return tx.invalid(own, "differs in type from %s", tx.Describe(origin))
@@ -130,7 +130,7 @@ func uniqueColumns(e *schema.Element) []schema.ID {
 	return nil
 }
 
-// disinherit makes its own whatever a table no longer has from any parent.
+// disinherit marks as a table's own whatever it no longer inherits from any parent.
 func (tx *Tx) disinherit(table schema.ID) {
 	for _, e := range tx.Children(table, schema.AnyKind) {
 		if e.AttachedTo != 0 || e.Inherited && len(tx.Origins(e)) == 0 {
@@ -139,7 +139,7 @@ func (tx *Tx) disinherit(table schema.ID) {
 	}
 }
 
-// reach returns the columns that a change applies to: a column and, unless only, its copies in heirs.
+// reach returns the columns that a change applies to: a column and, unless only, its copies in child tables.
 func (tx *Tx) reach(e *schema.Element, only bool) []*schema.Element {
 	if only {
 		return []*schema.Element{e}

@@ -7,8 +7,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// Restore is the inverse of a drop: it puts elements back as they were, less their rows.
-// It brings dead ids back to life, so it is in no log and not in the catalog of operators.
+// Restore is the inverse of a drop: it puts elements back as they were, less their rows. It reuses the ids of dropped
+// elements, so it is in no log and not in the catalog of operators.
 type Restore struct {
 	// Elements are the versions to put back, parents first.
 	Elements []*schema.Element
@@ -42,12 +42,12 @@ func (o *Restore) Run(tx *Tx) error {
 		tx.put(e)
 	}
 	tx.write(func(w *Script) {
-		born := tx.bornSince(mark)
-		w.build(born)
+		created := tx.createdSince(mark)
+		w.build(created)
 		if o.concurrently {
 			w.steps[0].Concurrently = true
 		}
-		for _, e := range born {
+		for _, e := range created {
 			w.undoDefaultGrants(e)
 			if e.Owner != "" {
 				w.refreshAsOwner(e)
@@ -76,10 +76,10 @@ func (w *Script) undoDefaultGrants(e *schema.Element) {
 		}
 	}
 	for _, creator := range creators {
-		born := w.GrantsAtBirthBy(creator, e)
-		if !slices.Equal(born, w.GrantsAtBirth(e)) {
-			born = slices.DeleteFunc(slices.Clone(born), func(g schema.Grant) bool { return g.Role == creator || g.Role == e.Owner })
-			w.step(nil, w.Grants(e, born, e.Grants)...)
+		created := w.GrantsAtBirthBy(creator, e)
+		if !slices.Equal(created, w.GrantsAtBirth(e)) {
+			created = slices.DeleteFunc(slices.Clone(created), func(g schema.Grant) bool { return g.Role == creator || g.Role == e.Owner })
+			w.step(nil, w.Grants(e, created, e.Grants)...)
 		}
 	}
 }

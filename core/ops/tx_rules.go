@@ -22,7 +22,7 @@ const (
 var ruleHints = map[diag.Code]string{
 	RuleExists:       "name an element that exists at this point; retrofit log ELEMENT shows what became of one",
 	RuleUniqueName:   "choose another name, or rename or drop the element that has it first",
-	RuleFreshID:      "an id is minted once: remove this op and add it anew",
+	RuleFreshID:      "an id is minted once: remove this op and add it again",
 	RuleNoDependents: "drop or change what depends on it first",
 	RuleOnePrimary:   "use ChangePrimaryKey, or DropPrimaryKey first",
 	RuleReferenced:   "add a primary key or unique constraint on the referenced columns first",
@@ -34,7 +34,8 @@ var ruleHints = map[diag.Code]string{
 // Violation is an op's breach of a rule.
 type Violation struct {
 	*diag.Refusal
-	// Element is what stands in the op's way, or is missing. The op that last changed it is the one collided with.
+	// Element is the element that blocks the op, or is missing. A conflict is reported against the op that last
+	// changed it.
 	Element schema.ID
 }
 
@@ -44,7 +45,7 @@ func violation(rule diag.Code, element schema.ID, format string, args ...any) er
 	return &Violation{diag.Refuse(rule, format, args...).WithHint("%s", ruleHints[rule]), element}
 }
 
-// invalid refuses, as PostgreSQL would, with a sentence that goes on from the element's name.
+// invalid refuses, as PostgreSQL would, with a message that starts with the element's name.
 func (tx *Tx) invalid(e *schema.Element, format string, args ...any) error {
 	return violation(RuleValid, e.ID, "%s "+format, append([]any{tx.Describe(e)}, args...)...)
 }

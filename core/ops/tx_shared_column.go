@@ -2,7 +2,7 @@ package ops
 
 import "example.com/retrofit/core/schema"
 
-// plainColumn is all of a definition that refers to no element but its type.
+// plainColumn is the whole definition of a column that refers to no element but its type.
 type plainColumn struct {
 	typ     schema.Type
 	notNull bool

@@ -10,7 +10,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// These refuse what PostgreSQL is known to refuse for a column's type. Where a type is not known offline, they let it pass.
+// The checks in this file refuse what PostgreSQL is known to refuse for a column's type. They accept a type that is not known
+// offline.
 
 // NeverRuns is the code for an op whose SQL would fail on any database.
 const NeverRuns diag.Code = "op-never-runs"

@@ -14,7 +14,8 @@ func typedTablesWith(c *schema.Catalog, e *schema.Element) []*schema.Element {
 	return slices.DeleteFunc(c.Dependents(e.Parent, schema.KindVerbatim), func(table *schema.Element) bool { return !table.IsTypedTable() })
 }
 
-// inTypedTables extends a step that changes an attribute to the tables of its type. Here CASCADE does nothing else.
+// inTypedTables extends a step that changes an attribute to the tables of its type. CASCADE has no other effect on
+// these statements.
 func (w *Script) inTypedTables(e *schema.Element, step *Step) *Step {
 	for i, table := range typedTablesWith(w.Catalog, e) {
 		if i == 0 {
