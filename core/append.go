@@ -9,8 +9,8 @@ import (
 	"example.com/retrofit/core/project"
 )
 
-// Append lets write add ops, each to its schema's log. A CreateSchema registers its schema.
-// The selected logs, if they are registered yet, must be clean.
+// Append calls write to add ops, each to its schema's log. A CreateSchema registers its schema. The selected logs that
+// are already registered must be clean.
 func (e *Edit) Append(write func(*history.Author) error) error {
 	if _, unregistered := e.Selected(); unregistered == nil {
 		if _, err := e.ValidHistory(); err != nil {
@@ -47,7 +47,7 @@ func (e *Edit) Append(write func(*history.Author) error) error {
 		}
 		e.SetLog(log.Name, stored.Extended(log.Lines))
 	}
-	// The author has run the new ops already.
+	// The author has replayed the new ops already.
 	e.change(func(s *projectState) {
 		s.replay = &replay{logs: s.logs}
 		s.replay.once.Do(func() { s.replay.latest.Store(after) })

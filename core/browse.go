@@ -17,7 +17,7 @@ import (
 type Browser struct {
 	history *history.History
 	mutex   sync.Mutex
-	// cursor, once there is one, stands near the entry at.
+	// cursor, once created, is near the entry with the index at.
 	cursor *history.Cursor
 	at     int
 	// records, if set, gives the data records of each anchor.
@@ -52,7 +52,8 @@ func (b *Browser) up(i int) []emit.Step {
 	return steps
 }
 
-// near returns a cursor for work around an entry: a new one where an end of the history is much nearer.
+// near returns a cursor for work around an entry. It starts a new one if an end of the history is much nearer than the
+// old one.
 func (b *Browser) near(i int) *history.Cursor {
 	entries := len(b.history.Entries)
 	if b.cursor == nil || max(i-b.at, b.at-i) > min(i, entries-i)+entries/4 {
@@ -66,13 +67,13 @@ func (b *Browser) near(i int) *history.Cursor {
 type Explanation struct {
 	// Args are its slots, with elements by the names that they had then.
 	Args []ops.Arg
-	// Shapes are the first of the tables and other whole elements that it changes, and Changed counts them all.
+	// Shapes are the first few tables and other top-level elements that it changes, and Changed counts them all.
 	Shapes   []Shape
 	Changed  int
 	Up, Down []emit.Step
 	// Irreversible says why there is no Down.
 	Irreversible error
-	// Schema is the elements directly in the op's schema, as they stand after it.
+	// Schema is the elements directly in the op's schema, as they are after it.
 	Schema []*schema.Element
 }
 
@@ -94,8 +95,8 @@ func (b *Browser) Explain(i int) *Explanation {
 	return x
 }
 
-// Since describes what the entries from an index on change: all of it, or only where they meet some elements,
-// with the steps that do so.
+// Since describes the changes from the entry at an index on, with their steps. Given some elements, it describes only
+// the changes to those.
 func (b *Browser) Since(from int, about []schema.ID) *Explanation {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
@@ -109,10 +110,10 @@ func (b *Browser) Since(from int, about []schema.ID) *Explanation {
 	return x
 }
 
-// Severity is that of the worst hazard of the entry at an index. An op that only goes on
-// building the table that was created just before it has none.
+// Severity is that of the worst hazard of the entry at an index. An op that only adds to the table that was created
+// just before it has none.
 func (b *Browser) Severity(i int) emit.Severity {
-	if b.furnishes(i) {
+	if b.extendsNewTable(i) {
 		return emit.Note
 	}
 	return Worst(b.Steps(i)...)
@@ -125,14 +126,15 @@ func (b *Browser) Steps(i int) []emit.Step {
 	return b.up(i)
 }
 
-func (b *Browser) furnishes(i int) bool {
+// extendsNewTable reports whether the entry at an index only adds to the table that the entries before it created.
+func (b *Browser) extendsNewTable(i int) bool {
 	var table schema.ID
 	for ; i >= 0; i-- {
 		changes := b.history.Entries[i].Changes
 		if len(changes) == 0 || slices.ContainsFunc(changes, func(c schema.Change) bool { return c.After == nil || c.Before != nil && c.Before.Name != c.After.Name }) {
 			return false
 		}
-		whole := wholesOf(b.history.Catalog, changes[:1])[0]
+		whole := topLevelOf(b.history.Catalog, changes[:1])[0]
 		if table != 0 && whole != table {
 			return false
 		}
@@ -157,7 +159,7 @@ func Worst(steps ...emit.Step) emit.Severity {
 	return worst
 }
 
-// ScopeAt is Scope for the schema as it stood after the first n entries of History().
+// ScopeAt is Scope for the schema as it was after the first n entries of History().
 func (d *Draft) ScopeAt(n int) (ops.Scope, error) {
 	scope, err := d.Scope()
 	if h := d.History(); err == nil && n < len(h.Entries) {

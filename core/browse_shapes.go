@@ -12,14 +12,14 @@ import (
 // shapesShown bounds the work for an op that changes thousands of partitions.
 const shapesShown = 12
 
-// Shape is the DDL of a table or other whole element, before an op and after it. Either may be empty.
+// Shape is the DDL of a table or other top-level element, before an op and after it. Either may be empty.
 type Shape struct{ Name, Before, After string }
 
 // Diff returns the lines that differ, each after + or -, with a few around them after a space, and … between the runs.
 func (s Shape) Diff() string {
-	// A column that gains a neighbour has not changed.
+	// Ignore trailing commas: a column has not changed because another was added after it.
 	before, after := strings.ReplaceAll(s.Before, ",\n", "\n"), strings.ReplaceAll(s.After, ",\n", "\n")
-	diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), 2) // its own edits apply
+	diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), 2) // cannot fail on edits computed from the same text
 	was, now, grown := strings.SplitAfter(s.Before, "\n"), strings.SplitAfter(s.After, "\n"), 0
 	var out strings.Builder
 	for i, hunk := range diff.Hunks {
@@ -61,19 +61,19 @@ func (b *Browser) shapes(from, to int, about []schema.ID) (shapes []Shape, chang
 			}
 		}
 	}
-	wholes := wholesOf(c, changes)
-	for _, id := range wholes[:min(len(wholes), shapesShown)] {
+	topLevel := topLevelOf(c, changes)
+	for _, id := range topLevel[:min(len(topLevel), shapesShown)] {
 		shapes = append(shapes, Shape{Name: c.Describe(c.Last(id)), After: ddlOf(c, id)})
 	}
 	c, b.at = cursor.Seek(from), from
 	for i := range shapes {
-		shapes[i].Before = ddlOf(c, wholes[i])
+		shapes[i].Before = ddlOf(c, topLevel[i])
 	}
-	return shapes, len(wholes)
+	return shapes, len(topLevel)
 }
 
-// wholesOf lists the elements directly in a schema that some changes are of, or are inside.
-func wholesOf(c *schema.Catalog, changes []schema.Change) (wholes []schema.ID) {
+// topLevelOf lists the elements directly in a schema that some changes affect, themselves or in their parts.
+func topLevelOf(c *schema.Catalog, changes []schema.Change) (topLevel []schema.ID) {
 	seen := map[schema.ID]bool{}
 	for _, change := range changes {
 		for _, e := range []*schema.Element{change.Before, change.After} {
@@ -87,11 +87,11 @@ func wholesOf(c *schema.Catalog, changes []schema.Change) (wholes []schema.ID) {
 				e = parent
 			}
 			if !seen[e.ID] {
-				seen[e.ID], wholes = true, append(wholes, e.ID)
+				seen[e.ID], topLevel = true, append(topLevel, e.ID)
 			}
 		}
 	}
-	return wholes
+	return topLevel
 }
 
 func ddlOf(c *schema.Catalog, id schema.ID) string {

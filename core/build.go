@@ -16,7 +16,7 @@ import (
 	"example.com/retrofit/core/server/inspect"
 )
 
-// DraftUnwritten refuses to change a database after files that exist only in a draft.
+// DraftUnwritten refuses to change a database according to files that exist only in a draft.
 const DraftUnwritten diag.Code = "draft-unwritten"
 
 // ModelPlan is what a build of one target would do.
@@ -40,7 +40,7 @@ func (d *Draft) PlanTargets(current, as string) (planned, through project.Target
 	case err != nil && current == "": // there is no current target
 		return planned, planned, nil
 	}
-	// Whoever previews production may well lack its URL.
+	// Someone who previews production may not have its URL.
 	if theirs := databaseOf(planned); theirs != nil && planned.URL != "" {
 		if ours := databaseOf(through); ours == nil || !inspect.SameDatabase(ours, theirs) {
 			through = planned
@@ -60,7 +60,7 @@ func databaseOf(target project.Target) *pgx.ConnConfig {
 
 func connector(target project.Target) state.Connect { return connectWith(inspect.Connect, target) }
 
-// modelConnector is for planning and building models, whose rows must not depend on who runs that.
+// modelConnector is for planning and building models, whose rows must not depend on the user's session settings.
 func modelConnector(target project.Target) state.Connect {
 	return connectWith(inspect.ConnectWithoutCallerSettings, target)
 }
@@ -159,7 +159,8 @@ func (d *Draft) JanitorChores(ctx context.Context, target string) (chores []move
 	return chores, err
 }
 
-// RunJanitor does those of the chores that are still due once any build has finished. It calls waiting if there is one.
+// RunJanitor does those of the chores that are still due once any build has finished. It calls waiting if it has to wait
+// for a build.
 func (d *Draft) RunJanitor(ctx context.Context, target string, chores []move.Chore, waiting func()) ([]move.Chore, error) {
 	janitor, connect, err := d.janitor(target)
 	if err != nil {

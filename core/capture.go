@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/history"
 )
 
-// Capture sets DML aside during a decision: SetAside while ops are appended, and Finish after that.
+// Capture collects DML during a decision. Call SetAside while ops are appended, and Finish afterwards.
 type Capture struct {
 	*data.Capture
 	edit *Edit

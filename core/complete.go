@@ -35,7 +35,7 @@ func SlotValues(scope ops.Scope, kind string, args []ops.Arg, name string) []str
 
 // CompleteArg offers endings for a slot=value word of an op, after the words given so far.
 func (d *Draft) CompleteArg(kind string, given []string, typed string) (offers []string) {
-	args, _ := ops.ParseArgs(given) // what cannot be read narrows nothing
+	args, _ := ops.ParseArgs(given) // arguments that do not parse are ignored
 	if name, value, hasValue := strings.Cut(typed, "="); hasValue {
 		scope, _ := d.Scope() // with no schema, no element is offered
 		for _, offer := range SlotValues(scope, kind, args, name) {
@@ -80,8 +80,8 @@ func (d *Draft) CompletePath(typed string) []string {
 	return append(files, folders...)
 }
 
-// Renaming returns the operator that renames what the entry at an index is about, with the argument that names it.
-// The kind is empty if that is gone or has no name to change.
+// Renaming returns the operator that renames what the entry at an index is about, with the argument that names it. The
+// kind is empty if that element is dropped or cannot be renamed.
 func (d *Draft) Renaming(i int) (kind string, args []ops.Arg) {
 	if i < 0 {
 		return "", nil

@@ -10,7 +10,8 @@ import (
 	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
-// A record is stale under a later check just where PostgreSQL rejects its rows, for the checks that can be worked out.
+// A record is stale under a later check exactly when PostgreSQL rejects its rows, for the checks that can be evaluated
+// offline.
 func TestRowsThatBreakALaterCheckAreStale(t *testing.T) {
 	const table = `CREATE TYPE mood AS ENUM ('glad', 'sad');
 		CREATE TABLE c (n int, price numeric(5,2), code varchar(9), born date, ok boolean, m mood, note text, level int DEFAULT 3);`

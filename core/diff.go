@@ -42,7 +42,7 @@ func unified(path, before, after string) string {
 	}
 	skipped := strings.Count(before[:start], "\n")
 	before, after = before[start:], after[start:]
-	diff, _ := udiff.ToUnifiedDiff(path, path, before, udiff.Lines(before, after), udiff.DefaultContextLines) // its own edits apply
+	diff, _ := udiff.ToUnifiedDiff(path, path, before, udiff.Lines(before, after), udiff.DefaultContextLines) // cannot fail on edits computed from the same text
 	for _, hunk := range diff.Hunks {
 		hunk.FromLine, hunk.ToLine = hunk.FromLine+skipped, hunk.ToLine+skipped
 	}

@@ -13,8 +13,8 @@ import (
 	"example.com/retrofit/core/project/store"
 )
 
-// Draft is a project as it was read, with decisions that are not written yet. It never changes,
-// so any goroutine may use it, and keeping the one before a decision is undo.
+// Draft is a project as it was read, with decisions that are not written yet. It never changes, so any goroutine may
+// use it, and undo is simply keeping the Draft from before a decision.
 type Draft struct {
 	*projectState
 	// stored is the state before the decisions.
@@ -49,7 +49,7 @@ func (d *Draft) Files() store.Files { return d.files }
 // Decisions lists what has been decided, oldest first.
 func (d *Draft) Decisions() []Decision { return d.decisions }
 
-// Advisories lists what the decisions had to say.
+// Advisories lists the notes and warnings of the decisions.
 func (d *Draft) Advisories() []diag.Advisory { return d.advisories }
 
 // Decide returns the draft after one more decision.

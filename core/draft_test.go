@@ -23,7 +23,7 @@ func drafted(t testing.TB) func(*Draft, error) *Draft {
 	}
 }
 
-// withOps adds ops that are spelled as op add takes them, with no spaces in values.
+// withOps adds ops that are written as op add takes them, with no spaces in values.
 func withOps(d *Draft, commands ...string) (*Draft, error) {
 	for _, command := range commands {
 		words := strings.Fields(command)

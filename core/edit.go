@@ -13,7 +13,7 @@ import (
 // NoProject refuses a change that needs a retrofit.toml where there is none.
 const NoProject diag.Code = "project-required"
 
-// Edit is a decision at work. Its Draft shows what it has changed so far.
+// Edit is a decision that is being applied. Its Draft shows what it has changed so far.
 type Edit struct {
 	*Draft
 	// err is the first change that could not be made. It fails the decision.
@@ -26,7 +26,7 @@ func (e *Edit) fail(err error) {
 	}
 }
 
-// change moves on to a new Draft, since the old one may be held by whoever read through it.
+// change switches to a new Draft, since a reader may still hold the old one.
 func (e *Edit) change(alter func(*projectState), edits ...store.Edit) {
 	s, next := *e.projectState, *e.Draft
 	s.files = s.files.With(edits...)

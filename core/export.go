@@ -26,7 +26,7 @@ const (
 	RunnerFolder
 )
 
-// CheckExport says what a path is for, and refuses one that is no place for a migration.
+// CheckExport says what a path is for, and refuses one that is not suitable for a migration.
 func (d *Draft) CheckExport(path string) (Destination, error) {
 	info, missing := os.Stat(d.absolute(path))
 	script := strings.EqualFold(filepath.Ext(path), ".sql")
@@ -66,7 +66,8 @@ func (d *Draft) ExportToRunner(ctx context.Context, options MigrateOptions, name
 // MigrateCommand is the shell command that prints the migration.
 func (d *Draft) MigrateCommand(options MigrateOptions) string {
 	words := []string{"retrofit", "migrate"}
-	if schema, err := d.Schema(); d.Direct() {
+	schema, err := d.Schema()
+	if d.Direct() {
 		words = append(words, "-f", d.options.File)
 	} else if d.all && len(d.logs) > 1 {
 		words = append(words, "--all-schemas")

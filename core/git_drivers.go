@@ -50,7 +50,7 @@ func driversRefusal(err error) *diag.Refusal {
 		WithHint("`retrofit git install` tries again, and `git config retrofit.drivers false` goes without")
 }
 
-// ensureDrivers follows a write. It says so the one time that it changes the clone.
+// ensureDrivers installs the drivers after a write, and adds a note if that changed the clone.
 func (d *Draft) ensureDrivers() []diag.Advisory {
 	if d.Direct() || len(d.logs) == 0 {
 		return nil

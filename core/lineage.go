@@ -9,7 +9,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// Lineage lists every op that made an element what it is. A name that nothing has now is looked for in the past.
+// Lineage lists every op that created or changed an element. A name that no element has now is looked up among earlier
+// names.
 func (d *Draft) Lineage(name string) ([]Op, error) {
 	h, err := d.Linear()
 	if err != nil {
@@ -21,7 +22,7 @@ func (d *Draft) Lineage(name string) ([]Op, error) {
 	}
 	element, err := scope.Resolve(name, schema.AnyKind)
 	if diag.Is(err, ops.RuleExists) {
-		if past := lastBearer(h, scope.Schema, name); past != nil {
+		if past := lastNamed(h, scope.Schema, name); past != nil {
 			element, err = past, nil
 		}
 	}
@@ -35,8 +36,8 @@ func (d *Draft) Lineage(name string) ([]Op, error) {
 	return lineage, nil
 }
 
-// lastBearer returns the element that most recently lost a name, by a rename, a move or a drop.
-func lastBearer(h *history.History, home schema.ID, name string) *schema.Element {
+// lastNamed returns the element that most recently lost a name, by a rename, a move or a drop.
+func lastNamed(h *history.History, home schema.ID, name string) *schema.Element {
 	for i := range slices.Backward(h.Entries) {
 		for _, change := range h.Entries[i].Changes {
 			e := change.Before

@@ -47,7 +47,7 @@ func TestRandomMerges(t *testing.T) {
 				m.reconcileOnce(merged, strictness)
 				m.save(merged)
 			}
-			m.tamper(m.followTheWaysOut())
+			m.tamper(m.followResolutions())
 		})
 	}
 	t.Log(seen)
@@ -175,7 +175,8 @@ func (m merging) mergeBranches() string {
 			m.repo.Git("merge", "-q", fmt.Sprint("b", i))
 		}
 	}
-	if lines := m.log(m.open()).Lines(); m.IntN(8) == 0 {
+	lines := m.log(m.open()).Lines()
+	if m.IntN(8) == 0 {
 		m.save(strings.Replace(m.saved(), pick(m, lines[len(lines)/2:]...).String()+"\n", "", 1)) // as one who resolves a conflict by hand
 	}
 	return m.saved()
@@ -220,8 +221,8 @@ func (m merging) reconcileOnce(merged string, strictness reconcile.Strictness) {
 	}
 }
 
-// followTheWaysOut takes the ways that the engine offers, at random, and requires them to end in a valid log.
-func (m merging) followTheWaysOut() *Draft {
+// followResolutions takes the resolutions that the engine offers, at random, and requires them to end in a valid log.
+func (m merging) followResolutions() *Draft {
 	d := m.open()
 	for step := 0; ; step++ {
 		merge, err := d.Merge(reconcile.Request{})

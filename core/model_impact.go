@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/model/impact"
 )
 
-// The codes of what the oplog has to say about models.
+// The codes for op changes that break models.
 const (
 	BreaksModel     diag.Code = "breaks-model"
 	ModelsUnchecked diag.Code = "models-unchecked"
@@ -29,7 +29,7 @@ func (d *Draft) BrokenModels(since int) ([]impact.Broken, error) {
 	return impact.Find(h, set, since, []string{"public", cmp.Or(d.config.DefaultSchema, "public")}), nil
 }
 
-// ModelWarnings is BrokenModels as advisories, each with the way to mend the model.
+// ModelWarnings is BrokenModels as advisories, each with the way to repair the model.
 func (d *Draft) ModelWarnings(since int) []diag.Advisory {
 	all, err := d.BrokenModels(since)
 	if err != nil {

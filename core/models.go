@@ -33,7 +33,7 @@ func (d *Draft) Models() (*model.Set, error) {
 	return model.NewSet(files)
 }
 
-// readModels follows links to folders: models that it passed over would seem to have left the project.
+// readModels follows links to folders, since models that it skipped would seem to have been deleted.
 func (d *Draft) readModels(folder string, into *[]model.File) error {
 	names, err := d.files.List(folder)
 	if err != nil {
@@ -165,9 +165,9 @@ func (d *Draft) modelTargets() (targets []model.Target) {
 	return targets
 }
 
-// BelongsToModels returns the test for relations that are no oplog's business: the models of any
-// target, their state tables and their archives. Given a connection, it also knows the models that
-// have left the project and that the janitor has yet to archive.
+// BelongsToModels returns the test for relations that belong to no oplog: the models of any target, their state tables
+// and their archives. Given a connection, it also knows the models that have left the project and that the janitor has
+// yet to archive.
 func (d *Draft) BelongsToModels(ctx context.Context, conn *pgx.Conn) (func(schema, relation string) bool, error) {
 	set, err := d.Models()
 	if err != nil {

@@ -66,7 +66,8 @@ func checkSlotNames(op ops.Op, args []ops.Arg) error {
 		names = append(names, slot.Name)
 	}
 	for _, arg := range args {
-		if kind := op.About().Kind; !slices.Contains(names, arg.Slot) {
+		kind := op.About().Kind
+		if !slices.Contains(names, arg.Slot) {
 			return diag.Refuse(ops.BadArgument, "%s has no slot %q", kind, arg.Slot).WithHint("%s", text.Suggest(arg.Slot, names, "see retrofit op info "+kind))
 		}
 	}
@@ -84,7 +85,7 @@ func (d *Draft) AddOps(command []string, list ...ops.Op) (*Draft, error) {
 		return e.Append(func(author *history.Author) error {
 			for i, act := range acts {
 				act.Op = ops.Copy(act.Op)
-				advisories := forewarn(author, act.Op)
+				advisories := warnOfLoss(author, act.Op)
 				id, err := author.AppendAct(act)
 				if err != nil {
 					return err
@@ -99,8 +100,9 @@ func (d *Draft) AddOps(command []string, list ...ops.Op) (*Draft, error) {
 	}})
 }
 
-// forewarn tries an op, and takes it back. Whether it may run is for the author to say.
-func forewarn(author *history.Author, op ops.Op) []diag.Advisory {
+// warnOfLoss does a dry run of an op, and warns if it loses rows. Whether the op is valid is checked later, when it is
+// added.
+func warnOfLoss(author *history.Author, op ops.Op) []diag.Advisory {
 	outcome, _ := ops.NewTx(author.Catalog, author.Engine).Explain(ops.Copy(op))
 	author.Catalog.Undo(outcome.Changes)
 	advisories := outcome.Advisories
@@ -112,7 +114,8 @@ func forewarn(author *history.Author, op ops.Op) []diag.Advisory {
 	return advisories
 }
 
-// startSchema is the door of op add: the schema is the one selected by name or path, or else the op's own.
+// startSchema runs op add CreateSchema. The schema is the one selected by name or path, or else the one that the op
+// names.
 func (d *Draft) startSchema(command []string, name string) (*Draft, error) {
 	key := name
 	if d.name+d.options.File != "" {

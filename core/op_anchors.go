@@ -24,8 +24,8 @@ var (
 	hexID         = text.Pattern(`\b[0-9a-f]{12}\b`)
 )
 
-// keepDataTrue refuses to remove an op that data records are anchored at, and points records at rebound elements.
-func (e *Edit) keepDataTrue(change tail.Change) error {
+// keepAnchors refuses to remove an op that data records are anchored at, and points records at rebound elements.
+func (e *Edit) keepAnchors(change tail.Change) error {
 	isAnchor := func(line oplog.Line) bool { return line.Kind == new(ops.MarkData).About().Kind }
 	if len(change.Rebound) == 0 && !slices.ContainsFunc(change.Removed, isAnchor) {
 		return nil

@@ -29,7 +29,7 @@ type Op struct {
 func (d *Draft) Op(i int) Op {
 	h := d.History()
 	entry, line := &h.Entries[i], h.Line(i)
-	log, _ := d.logs[entry.Log].parse() // it has entries
+	log, _ := d.logs[entry.Log].parse() // the log has entries, so it parses
 	op := Op{
 		ID: entry.ID, Schema: h.Logs[entry.Log].Name, Kind: line.Kind, Title: h.Title(i),
 		Sealed: entry.Position < log.Sealed(), Line: line.String(), Index: i,
@@ -53,7 +53,8 @@ func (d *Draft) Ops() (iter.Seq[Op], error) {
 	}, err
 }
 
-// NewestOps lists, newest first, the ops of the selected schemas whose opids begin as typed. Of a tangled log it has the trunk.
+// NewestOps lists, newest first, the ops of the selected schemas whose opids begin as typed. For a log that is not one chain, it
+// lists only the trunk.
 func (d *Draft) NewestOps(typed string) iter.Seq[Op] {
 	h := d.History()
 	selected, _ := d.LogIndex() // with no schema selected, no entry matches

@@ -10,10 +10,11 @@ import (
 	"example.com/retrofit/core/project"
 )
 
-// The default op of each verb here is fixed when the decision is made, so that making it again on a changed file
-// reaches no op that the user has not seen.
+// Each command here fixes its default op when the decision is made. If the decision is applied again to a changed
+// file, it then cannot reach an op that the user has not seen.
 
-// Seal freezes the ops up to and including one; with an empty opid, the whole tail. With all schemas selected, that is each one's.
+// Seal freezes the ops up to and including one; with an empty opid, the whole tail. With all schemas selected, it seals each one's
+// tail.
 func (d *Draft) Seal(opid string) (*Draft, error) {
 	if d.all && opid == "" {
 		return d.sealAll()
@@ -48,7 +49,7 @@ func (d *Draft) Seal(opid string) (*Draft, error) {
 	}})
 }
 
-// recordsDigest is the records= of a Seal after a chain. An oplog that is opened by itself has no data files to vouch for.
+// recordsDigest is the records= of a Seal after a chain. An oplog that is opened by itself has no data files to cover.
 func (d *Draft) recordsDigest(chain []oplog.Line) (string, error) {
 	if d.Direct() {
 		return "", nil
@@ -147,7 +148,7 @@ func (d *Draft) defaultOp(opid string, choose func(*oplog.Log) (int, error)) (st
 	return logs.Log().Lines()[at].ID.String(), nil
 }
 
-// editAt makes a decision of an edit at the op that a command names after its two verbs.
+// editAt wraps an edit in a Decision. The op to edit is the one that follows the command's first two words.
 func (d *Draft) editAt(command []string, edit func(logs tail.Logs, at int) (tail.Change, error)) (*Draft, error) {
 	return d.editTail(command, false, func(logs tail.Logs) (tail.Change, error) {
 		at, err := logs.Log().Find(command[2])

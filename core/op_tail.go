@@ -38,7 +38,7 @@ func (e *Edit) take(change tail.Change) error {
 		e.SetLog(change.Names[i], log)
 	}
 	e.Advise(change.Advisories...)
-	return e.keepDataTrue(change)
+	return e.keepAnchors(change)
 }
 
 // editTail makes a decision of an edit that must not dirty a clean tail, unless that is accepted.

@@ -41,8 +41,8 @@ type logFile struct {
 	parse      func() (*oplog.Log, error)
 }
 
-// Open reads the project at or above a folder; where there is none, the folder is an empty project.
-// A log that is forked or broken is no obstacle yet.
+// Open reads the project at or above a folder; where there is none, the folder is an empty project. A log that is
+// forked or broken is not an error here.
 func Open(ctx context.Context, options Options) (*Draft, error) {
 	var err error
 	options.Dir, err = filepath.Abs(options.Dir)
@@ -141,7 +141,8 @@ func (s projectState) refreshed() *projectState {
 	return &s
 }
 
-// holds reports whether the files have a log as it is known. Only SetLog spells a file, and it sets the log too.
+// holds reports whether the files still match a parsed log. Only SetLog changes a log's file, and it sets the parsed
+// log too.
 func (s *projectState) holds(log *logFile) bool {
 	if s.files.RendersLazily(log.path) {
 		return true
@@ -158,7 +159,7 @@ func (s *projectState) logFile(name string) (*logFile, error) {
 	return s.logs[slices.IndexFunc(s.logs, func(log *logFile) bool { return log.path == schema.Path })], nil
 }
 
-// Log returns a schema's oplog, even one that a merge has tangled.
+// Log returns a schema's oplog, even one that a merge has forked.
 func (d *Draft) Log(name string) (*oplog.Log, error) {
 	log, err := d.logFile(name)
 	if err != nil {
@@ -190,7 +191,7 @@ func (s *projectState) relative(path string) string {
 	root, path := s.files.Root(), s.absolute(path)
 	relative, _ := filepath.Rel(root, path) // both are absolute
 	if !filepath.IsLocal(relative) {
-		// The same folder may be spelled through a symlink on one side only.
+		// The same folder may be reached through a symlink on one side only.
 		realRoot, _ := filepath.EvalSymlinks(root)
 		if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && realRoot != "" {
 			relative, _ = filepath.Rel(realRoot, filepath.Join(folder, filepath.Base(path)))

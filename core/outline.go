@@ -41,7 +41,7 @@ func (d *Draft) Outline() *Outline {
 	if err != nil {
 		return o
 	}
-	o.Log, _ = d.logs[selected].parse() // Trouble has the error
+	o.Log, _ = d.logs[selected].parse() // ChainError has the error
 	for i := range h.Entries {
 		if h.Entries[i].Log != selected {
 			continue
@@ -54,8 +54,8 @@ func (d *Draft) Outline() *Outline {
 	return o
 }
 
-// SelectMostUrgent returns the draft with the schema selected that needs attention first: one that a merge
-// has tangled, or else the resolver's, or else the first. A schema that was asked for stays.
+// SelectMostUrgent returns the draft with the schema selected that needs attention first: one that a merge has forked,
+// or else the resolver's, or else the first. A schema that was asked for stays.
 func (d *Draft) SelectMostUrgent() *Draft {
 	if d.name+d.options.File != "" || len(d.logs) == 0 {
 		return d
@@ -92,5 +92,5 @@ const shippedTags = 3
 
 func (d *Draft) inRepository() git.File { return git.File(filepath.Join(d.Root(), project.File)) }
 
-// Branch says where git stands in the project, such as "main" or "merging main into billing".
+// Branch describes the project's git state, such as "main" or "merging main into billing".
 func (d *Draft) Branch() string { return d.inRepository().Checkout() }

@@ -36,13 +36,13 @@ type PlanOptions struct {
 	Online     bool
 }
 
-// TargetPlan is where a target stands in the selected logs, and what it has yet to run.
+// TargetPlan is a target's position in the selected logs, and what it has yet to run.
 type TargetPlan struct {
 	// Target was inspected through the connection of the target Through, which leads to Database.
 	Target, Through, Database string
 	Positions                 []Position
 	History                   *history.History
-	// Window and Script are the pending ops and their steps. Script is nil while any standing is Ambiguous.
+	// Window and Script are the pending ops and their steps. Script is nil while any position is Ambiguous.
 	Window emit.Window
 	Script *emit.Script
 	// Sizes are those of the tables that the window changes, as the target has them now.
@@ -53,7 +53,7 @@ type TargetPlan struct {
 // Position is a target's place in one log.
 type Position struct {
 	Schema string `json:"schema"`
-	// At is the point that the target stands at or, if it has Differences, the nearest.
+	// At is the target's point or, if it has Differences, the nearest one.
 	At          Point              `json:"at"`
 	Pending     int                `json:"pending"`
 	Differences []drift.Difference `json:"differences,omitempty"`
@@ -70,7 +70,7 @@ type Point struct {
 
 func (p Point) String() string { return p.Op.String() + " (" + p.Title + ")" }
 
-// Ambiguous reports whether the user must say where the target stands.
+// Ambiguous reports whether the user must say which op the target is at.
 func (s Position) Ambiguous() bool { return len(s.Fits) > 1 }
 
 // PlanTarget places a target in each selected log from its catalog alone. It writes nothing.
@@ -84,7 +84,7 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 		plan.History = d.History()
 		return plan, nil
 	}
-	// The logs replay while the server reads its catalog; a refusal of theirs ends the wait for it.
+	// The logs replay while the server reads its catalog; a replay error cancels the read.
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	clean := sync.OnceValues(d.ValidHistory)
@@ -104,7 +104,7 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 		return nil, cmp.Or(err, readErr)
 	}
 	plan.Database, plan.Advisories = inspect.Describe(conn), source.Advisories
-	if err := d.stand(ctx, plan, source, options.From, inspect.Engine(conn)); err != nil {
+	if err := d.locate(ctx, plan, source, options.From, inspect.Engine(conn)); err != nil {
 		return nil, err
 	}
 	if plan.Refusal() != nil {
@@ -123,9 +123,9 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 	return plan, err
 }
 
-// stand fills in the plan's standings and window. typed holds the opids that the user gave.
-func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typed []string, serverEngine int) error {
-	selected, _ := d.Selected() // Clean has checked it
+// locate fills in the plan's positions and window. typed holds the opids that the user gave.
+func (d *Draft) locate(ctx context.Context, plan *TargetPlan, source *Source, typed []string, serverEngine int) error {
+	selected, _ := d.Selected() // ValidHistory has checked it
 	from, err := d.startPositions(selected, typed)
 	if err != nil {
 		return err
@@ -142,8 +142,11 @@ func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typ
 		var found position.Found
 		if ops, given := from[s.Name]; given || slices.Contains(typed, noOp) {
 			found = search.At(ops, options)
-		} else if found, err = search.Locate(ctx, options, migrate); err != nil {
-			return err
+		} else {
+			found, err = search.Locate(ctx, options, migrate)
+			if err != nil {
+				return err
+			}
 		}
 		if !slices.ContainsFunc(selected, func(own project.Schema) bool { return own.Name == s.Name }) {
 			if len(found.Fits) > 0 {
@@ -152,17 +155,17 @@ func (d *Draft) stand(ctx context.Context, plan *TargetPlan, source *Source, typ
 			continue
 		}
 		log := h.Logs[search.Log]
-		standing := Position{Schema: s.Name, At: pointOf(h, log, found.Nearest), Differences: found.Differences}
+		place := Position{Schema: s.Name, At: pointOf(h, log, found.Nearest), Differences: found.Differences}
 		for _, fit := range found.Fits {
-			standing.At = pointOf(h, log, fit)
+			place.At = pointOf(h, log, fit)
 			if len(found.Fits) > 1 {
-				standing.Fits = append(standing.Fits, standing.At)
+				place.Fits = append(place.Fits, place.At)
 			}
 		}
-		standing.Pending = len(log.Lines) - standing.At.Ops
-		plan.Positions = append(plan.Positions, standing)
-		ends.migrate(emit.Span{Log: search.Log, From: standing.At.Ops, To: len(log.Lines)})
-		plan.warn(standing, log.Engine, serverEngine)
+		place.Pending = len(log.Lines) - place.At.Ops
+		plan.Positions = append(plan.Positions, place)
+		ends.migrate(emit.Span{Log: search.Log, From: place.At.Ops, To: len(log.Lines)})
+		plan.warn(place, log.Engine, serverEngine)
 	}
 	plan.History, plan.Window, err = ends.arrange(h)
 	if diag.Is(err, WindowInvalid) {
@@ -209,7 +212,7 @@ func (p *TargetPlan) Refusal() error {
 			points[i] = fit.String()
 		}
 		return diag.Refuse(PositionAmbiguous, "%s fits %d points of %s, between which ops change rows and leave no trace in the catalog: %s",
-			p.Target, len(points), s.Schema, strings.Join(points, ", ")).WithHint("say which it stands at: add --from OPID")
+			p.Target, len(points), s.Schema, strings.Join(points, ", ")).WithHint("say which op it is at: add --from OPID")
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func (d *Draft) RefTables() ([]RefTable, error) {
 		for _, name := range s.RefTables {
 			table := h.Catalog.Find(root, schema.KindTable, name)
 			if table == nil {
-				if past := lastBearer(h, root, name); past != nil && past.Kind == schema.KindTable {
+				if past := lastNamed(h, root, name); past != nil && past.Kind == schema.KindTable {
 					table = h.Catalog.Get(past.ID)
 				}
 			}
@@ -55,7 +55,7 @@ func (d *Draft) RefTables() ([]RefTable, error) {
 	return tables, nil
 }
 
-// isRef tells reference tables apart, in the draft's catalog or in one that an import is still adding to.
+// isRef reports which tables are reference tables, in the draft's catalog or in one that an import is still adding to.
 func (d *Draft) isRef() func(*schema.Catalog, *schema.Element) bool {
 	declared := map[schema.ID]bool{}
 	tables, _ := d.SelectAll().RefTables() // a project with no schemas has none

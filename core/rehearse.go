@@ -53,7 +53,8 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 	if plan.NoDown != nil && !diag.Is(plan.NoDown, ops.NoDown) {
 		return nil, plan.NoDown
 	}
-	// No database goes back to before the first op, so an observed statement among those needs no reverse.
+	// No database goes back to before the first op, so an observed statement in a window that starts there needs no
+	// reverse.
 	plan.UpOnly = plan.NoDown != nil && len(window) > 0 && window[0] == 0
 	report, err := rehearse.Run(ctx, plan, progress)
 	if err != nil {

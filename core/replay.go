@@ -15,7 +15,8 @@ import (
 type replay struct {
 	logs []*logFile
 	once sync.Once
-	// latest is the result; until then, an earlier draft's, which spares the ops that both share.
+	// latest is the result. Until that is computed it holds an earlier draft's, so that the ops that both share are
+	// not replayed again.
 	latest atomic.Pointer[history.History]
 }
 
@@ -45,8 +46,8 @@ func (r *replay) history() *history.History {
 	return r.latest.Load()
 }
 
-// History replays the project. Its Logs are in the order of Config().Schemas: of a tangled log
-// the trunk, and of one that cannot be read, nothing.
+// History replays the project. Its Logs are in the order of Config().Schemas. A log that is not one chain contributes
+// only its trunk, and an unreadable one nothing.
 func (d *Draft) History() *history.History { return d.replay.history() }
 
 // LogIndex returns the place of the selected schema in History().Logs.
@@ -92,7 +93,7 @@ func (d *Draft) checked(err error) (*history.History, error) {
 	return d.History(), nil
 }
 
-// involved tells, for each log, whether the selection depends on it; and refuses if such a one is not sound.
+// involved tells, for each log, whether the selection depends on it, and refuses if such a log is not valid.
 func (d *Draft) involved() ([]bool, error) {
 	selected, err := d.Selected()
 	if err != nil {
@@ -150,7 +151,7 @@ func (d *Draft) firstFault(involved []bool) error {
 		if !entry.Readable() {
 			return h.Refusal(i)
 		}
-		return h.Refusal(i).WithHint("mend that op with retrofit op revise %s, or drop it with retrofit op remove %[1]s", entry.ID)
+		return h.Refusal(i).WithHint("fix that op with retrofit op revise %s, or drop it with retrofit op remove %[1]s", entry.ID)
 	}
 	return nil
 }

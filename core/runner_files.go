@@ -21,7 +21,7 @@ type RunnerOptions struct {
 	Name string
 }
 
-// RunnerFiles is what WriteRunnerFiles wrote, and what the two scripts had to say.
+// RunnerFiles is what WriteRunnerFiles wrote, and the two scripts' advisories.
 type RunnerFiles struct {
 	Paths      []string
 	Advisories []diag.Advisory
@@ -42,7 +42,7 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 	if err != nil {
 		return nil, err
 	}
-	// The reverse of the whole has to say all that those of the parts would.
+	// Reversing the whole window gives every advisory that the reverses of its parts would.
 	options.Down, options.Online, options.forRunner = true, false, false
 	down, err := d.MigrateWindow(h, window, options)
 	if diag.Is(err, ops.NoDown) {

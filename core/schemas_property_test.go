@@ -189,7 +189,8 @@ func (p *deploying) noteValues(before *schema.Catalog, d *Draft, kind string, va
 		if change.Before != nil || e.Kind != schema.KindColumn {
 			continue
 		}
-		switch source := ops.Reads(entry.Op())[0]; kind {
+		source := ops.Reads(entry.Op())[0]
+		switch kind {
 		case "AddColumn":
 			p.values[e.ID] = value
 		case "CopyColumn":
@@ -247,7 +248,7 @@ func (p *deploying) branchAndMerge(round int) bool {
 	return true
 }
 
-// reconcileAll closes every fork and crossing with main's ops first, or says why that cannot be done.
+// reconcileAll closes every fork and crossing by putting main's ops first, or says why that cannot be done.
 func (p *deploying) reconcileAll() string {
 	for _, name := range append(slices.Clone(p.schemas), p.schemas[0], p.schemas[0]) {
 		d, request := p.project().Select(name), reconcile.Request{Strictness: reconcile.ReplaysWhole}

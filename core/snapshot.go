@@ -26,7 +26,7 @@ func (d *Draft) Snapshot(options SnapshotOptions) (*emit.Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	selected, _ := d.Selected() // Clean has checked it
+	selected, _ := d.Selected() // ValidHistory has checked it
 	catalog, at := h.Catalog, len(h.Entries)
 	if options.At != "" {
 		name, position, err := d.findIn(selected, options.At)

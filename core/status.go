@@ -7,12 +7,12 @@ import (
 	"example.com/retrofit/core/oplog"
 )
 
-// Status is where one schema stands.
+// Status is the state of one schema's log.
 type Status struct {
 	Schema string `json:"schema"`
 	Path   string `json:"path"`
 	Ops    int    `json:"ops"`
-	// Unsealed counts the ops after the last Seal that stands before any fork.
+	// Unsealed counts the ops after the last Seal that comes before any fork.
 	Unsealed int `json:"unsealed"`
 	// Head is the last op, where the log is one chain.
 	Head      oplog.OpID `json:"head,omitempty"`
@@ -21,7 +21,7 @@ type Status struct {
 	Forks     int        `json:"forks"`
 	// Faults counts the ops that fail in replay.
 	Faults int `json:"faults"`
-	// Problem is the first thing to mend, if there is any.
+	// Problem is the first thing to fix, if there is any.
 	Problem *diag.Refusal `json:"problem,omitempty"`
 	Next    string        `json:"next,omitempty"`
 }
@@ -38,7 +38,7 @@ func (s *Status) describe(log *oplog.Log, h *history.History) {
 	}
 }
 
-// Status tells where the named schema stands, or else each. A project with no schema has none.
+// Status returns the status of the named schema, or else of each. A project with no schema has none.
 func (d *Draft) Status() ([]Status, error) {
 	if len(d.logs) == 0 && d.name == "" {
 		return nil, nil

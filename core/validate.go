@@ -19,7 +19,7 @@ const OpidDangling diag.Code = "opid-dangling"
 // Validation is all that is wrong with one schema.
 type Validation struct {
 	Status
-	// Problems fail the run, and come in the order to mend them.
+	// Problems fail the run, and come in the order to fix them.
 	Problems   []*diag.Refusal `json:"-"`
 	Advisories []diag.Advisory `json:"-"`
 }
@@ -144,7 +144,7 @@ func (v *Validation) checkOpids(d *Draft, h *history.History, i int) {
 	}
 	if len(missing) > 0 {
 		warning := diag.Warn(OpidDangling, "%s refers to op %s, which no log of the project has", h.Title(i), strings.Join(missing, " and ")).
-			WithHint("put that op back from git, or remove this one and add it anew")
+			WithHint("put that op back from git, or remove this one and add it again")
 		warning.Place = h.Place(i)
 		v.Advisories = append(v.Advisories, warning)
 	}

@@ -35,7 +35,7 @@ func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	selected, _ := d.Selected() // Clean has checked it
+	selected, _ := d.Selected() // ValidHistory has checked it
 	from, err := d.startPositions(selected, bounds.From)
 	if err != nil {
 		return nil, nil, err
@@ -45,7 +45,7 @@ func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
 		return nil, nil, err
 	}
 	if bounds.Since != "" && len(bounds.From) > 0 {
-		return nil, nil, diag.Refuse(WindowInvalid, "--since and --from both say where the database stands").WithHint("give one of them")
+		return nil, nil, diag.Refuse(WindowInvalid, "--since and --from both say which op the database is at").WithHint("give one of them")
 	}
 	ends := newCuts(h)
 	for _, s := range selected {
@@ -72,7 +72,7 @@ func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
 		log := d.indexOf(s.Name)
 		at, pinned := from[s.Name]
 		if bounds.Since != "" {
-			at, _ = d.lengthAt(bounds.Since, s, h.Logs[log].Lines) // with none, the log may stand anywhere
+			at, _ = d.lengthAt(bounds.Since, s, h.Logs[log].Lines) // without one, the log may be at any point
 		}
 		ends.leave(log, at, pinned)
 	}
@@ -126,7 +126,7 @@ func (d *Draft) positions(selected []project.Schema, typed []string) (map[string
 
 func (d *Draft) findIn(selected []project.Schema, id string) (name string, at int, err error) {
 	for _, s := range selected {
-		log, _ := d.Log(s.Name) // Clean has read it
+		log, _ := d.Log(s.Name) // ValidHistory has read it
 		position, missing := log.Find(id)
 		switch {
 		case missing == nil && name != "":
@@ -158,7 +158,7 @@ func checkNeeds(h *history.History, spans []emit.Span) error {
 			mine, theirs, position := spans[own], spans[other], h.Entries[at].Position
 			if entry.Position < mine.From && position >= theirs.From || entry.Position < mine.To && position >= theirs.To {
 				return diag.Refuse(WindowInvalid, "%s comes after %s of the schema %s, and an end of the window has only the first", entry.ID, need, h.Logs[theirs.Log].Name).
-					At(h.Place(i)).WithHint("give --from and --to once for each schema, at points that a database can stand at together")
+					At(h.Place(i)).WithHint("give --from and --to once for each schema, at points that a database can be at together")
 			}
 		}
 	}

@@ -17,8 +17,8 @@ const WindowAmbiguous diag.Code = "window-depends-on-schema"
 // cuts are the two ends of a window in every log.
 type cuts struct {
 	from, to history.Cut
-	// migrated marks the logs that the script is for. Any other stands still while it runs:
-	// at from if it is pinned, and otherwise there or later.
+	// migrated marks the logs that the script is for. Any other stays at one point while it runs: at from if it is
+	// pinned, and otherwise there or later.
 	migrated, pinned []bool
 }
 
@@ -113,7 +113,7 @@ func checkArrival(h, arranged *history.History, end history.Cut) error {
 	for _, i := range arranged.Faults() {
 		if at, _ := h.Find(arranged.Entries[i].ID); i < end.Len() && h.Entries[at].Fault == nil {
 			why := arranged.Refusal(i)
-			refusal := diag.Refuse(reconcile.CodeOrdersDiffer, "%s cannot run on a database that stands at the window's start: %s", h.Title(at), why.Message).
+			refusal := diag.Refuse(reconcile.CodeOrdersDiffer, "%s cannot run on a database that is at the window's start: %s", h.Title(at), why.Message).
 				At(why.Place).WithHint("revise or remove that op; or, if both orders can run, %s", hint)
 			if !slices.Equal(h.WithNeeds(end), end) {
 				refusal.Code, refusal.Hint = WindowInvalid, "it needs ops of another schema: migrate them together with --all-schemas"
@@ -133,16 +133,16 @@ func checkArrival(h, arranged *history.History, end history.Cut) error {
 		want.Describe(differing[0])).WithHint(hint)
 }
 
-// checkSameSteps refuses a window whose SQL would be other if the logs that it leaves alone stood at another cut.
+// checkSameSteps refuses a window whose SQL would differ if the logs that it does not migrate were at another point.
 func (c cuts) checkSameSteps(h, arranged *history.History, window emit.Window, other, start, end history.Cut) error {
 	last := c.with(c.to, other)
-	rival := h.Through(other, last)
-	for _, i := range rival.Faults() {
-		if at, _ := h.Find(rival.Entries[i].ID); i < last.Len() && h.Entries[at].Fault == nil {
+	alternative := h.Through(other, last)
+	for _, i := range alternative.Faults() {
+		if at, _ := h.Find(alternative.Entries[i].ID); i < last.Len() && h.Entries[at].Fault == nil {
 			return nil // the script cannot run there
 		}
 	}
-	ours, theirs := arranged.CursorAt(window[0]), rival.CursorAt(other.Len())
+	ours, theirs := arranged.CursorAt(window[0]), alternative.CursorAt(other.Len())
 	for n, i := range window {
 		a, _ := ours.Up(i) // an op that fails is refused when the script is written
 		b, _ := theirs.Up(other.Len() + n)
@@ -154,7 +154,7 @@ func (c cuts) checkSameSteps(h, arranged *history.History, window emit.Window, o
 			log++
 		}
 		return diag.Refuse(WindowAmbiguous, "the SQL of %s depends on how far the schema %s has been migrated", arranged.Title(i), h.Logs[log].Name).
-			At(arranged.Place(i)).WithHint("migrate them together with --all-schemas, or add a --from with the op of %s that the database stands at", h.Logs[log].Name)
+			At(arranged.Place(i)).WithHint("migrate them together with --all-schemas, or add a --from with the op of %s that the database is at", h.Logs[log].Name)
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (d *Draft) lengthAt(revision string, s project.Schema, lines []oplog.Line) 
 	for i, line := range old.Lines() {
 		if i >= len(lines) || line.ID != lines[i].ID || !line.SameAct(lines[i]) {
 			return 0, diag.Refuse(SinceNotPrefix, "the log at %s is not the start of this one: its op %s is missing here, moved or revised", revision, line.ID).
-				At(old.Place(line)).WithHint("merge %s and reconcile with its ops first, or say where the database stands with --from", revision)
+				At(old.Place(line)).WithHint("merge %s and reconcile with its ops first, or say which op the database is at with --from", revision)
 		}
 	}
 	return old.Len(), nil
@@ -70,12 +70,12 @@ func pathAt(revision string, config git.File, s project.Schema) git.File {
 	return git.File(filepath.Join(filepath.Dir(string(config)), s.Path))
 }
 
-// movedLog looks through a whole revision for a log that is not in its place there, by its first op. It returns "" for a
-// schema that is newer than the revision. Taking a moved log for a new one would make every table again, so a doubt refuses.
+// movedLog looks through a whole revision for a log that is not in its place there, by its first op. It returns "" for a schema
+// that is newer than the revision. Taking a moved log for a new one would make every table again, so it refuses when in doubt.
 func (d *Draft) movedLog(revision string, s project.Schema, lines []oplog.Line) (git.File, error) {
 	refuse := func(format string, args ...any) (git.File, error) {
 		return "", diag.Refuse(SinceLogUnknown, format, args...).
-			WithHint("say where the database stands with --from OPID, or leave both out if it is empty")
+			WithHint("say which op the database is at with --from OPID, or leave both out if it is empty")
 	}
 	here := git.File(filepath.Join(d.Root(), s.Path))
 	if len(lines) == 0 {
@@ -90,7 +90,7 @@ func (d *Draft) movedLog(revision string, s project.Schema, lines []oplog.Line) 
 		return moved[0], nil
 	}
 	if len(found) > 0 {
-		return refuse("at %s there is no %s, and its ops stand in %s, of which it may be a copy", revision, s.Path, d.relative(string(found[0])))
+		return refuse("at %s there is no %s, and its ops are in %s, of which it may be a copy", revision, s.Path, d.relative(string(found[0])))
 	}
 	if !d.inRepository().Lacks(revision) {
 		return "", nil

@@ -75,7 +75,7 @@ func Start(ctx context.Context, dir string) (_ *Demo, err error) {
 
 // Close stops the server, and removes the project unless the user named its folder.
 func (demo *Demo) Close() error {
-	// The files go first: the server goes by itself if the process is cut short.
+	// Remove the files first: the server exits by itself if the process is killed.
 	removed := os.RemoveAll(demo.temporary)
 	if demo.cluster == nil {
 		return removed

@@ -34,7 +34,7 @@ url = %q
 schema = "reports"
 `
 
-// story is the shop's past, lived through the engine and git. After a step fails, the rest do nothing.
+// story builds the shop's history through the engine and git. After a step fails, the rest do nothing.
 type story struct {
 	*Demo
 	ctx context.Context

@@ -22,7 +22,7 @@ func (m *comparison) grantsOf(h, s *schema.Element) (have, want []schema.Grant) 
 		owners = []string{usualOwner}
 	}
 	// What only one side's version of PostgreSQL grants by itself is not drift.
-	bornApart := h.Kind == schema.KindSchema && h.Schema().BornOpen != s.Schema().BornOpen
+	bornApart := h.Kind == schema.KindSchema && h.Schema().OpenByDefault != s.Schema().OpenByDefault
 	others := func(grants []schema.Grant) []schema.Grant {
 		return slices.DeleteFunc(slices.Clone(grants), func(g schema.Grant) bool {
 			return slices.Contains(owners, g.Role) || m.ignoresRole(g.Role) || m.tooNew(g) || bornApart && g.Role == schema.Public && g.Privilege == "create"

@@ -160,7 +160,7 @@ func (m *comparison) absentKinds(f findings) (absent []string) {
 	}
 	for s := range m.source.Tree(0) {
 		delete(taken, skipKind(s))
-		if !slices.Equal(s.Grants, s.BirthGrants()) || s.Kind == schema.KindSchema && len(s.Schema().DefaultGrants) > 0 {
+		if !slices.Equal(s.Grants, s.BuiltinGrants()) || s.Kind == schema.KindSchema && len(s.Schema().DefaultGrants) > 0 {
 			delete(taken, skipGrants)
 		}
 		if s.Comment != "" {

@@ -55,7 +55,7 @@ func (s DropScope) prologue(w ddl.Writer, units []ddl.Unit) []Step {
 			add("every row in the schema "+e.Name, w.F("DROP SCHEMA IF EXISTS %v CASCADE", e))
 			if e.Name == "public" {
 				add("", "CREATE SCHEMA public AUTHORIZATION pg_database_owner")
-				add("", w.Grants(e, nil, e.BirthGrants())...)
+				add("", w.Grants(e, nil, e.BuiltinGrants())...)
 				add("", "COMMENT ON SCHEMA public IS 'standard public schema'")
 			}
 		case s == DropSchema, e.Kind.Is(schema.KindSchema | schema.KindExtension), len(unit.Drop) == 0:

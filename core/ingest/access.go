@@ -159,7 +159,7 @@ func (im *importer) grantDefault(n *syntax.AlterDefaultPrivilegesStmt) {
 func (im *importer) grantAsRole(changes []schema.Change) {
 	for _, change := range changes {
 		if e := change.After; change.Before == nil {
-			im.do(ops.Granting(e.ID, e.Grants, im.GrantsAtBirthBy(im.role, e))...)
+			im.do(ops.Granting(e.ID, e.Grants, im.GrantsOnCreateBy(im.role, e))...)
 		}
 	}
 }

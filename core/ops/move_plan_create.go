@@ -138,7 +138,7 @@ func (w *Script) finishSequence(sequence *schema.Element) {
 	if sequence.Comment != "" {
 		w.step(nil, w.Comment(sequence))
 	}
-	w.step(nil, w.Grants(sequence, w.GrantsAtBirth(sequence), sequence.Grants)...)
+	w.step(nil, w.Grants(sequence, w.GrantsOnCreate(sequence), sequence.Grants)...)
 }
 
 // keptColumns writes the changes to NOT NULL of the columns that stay in place: those that set it, or those that drop it.

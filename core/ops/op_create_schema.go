@@ -18,6 +18,6 @@ func (o *CreateSchema) Slots(s *Slots) {
 }
 
 func (o *CreateSchema) Run(tx *Tx) error {
-	def := &schema.Schema{BornOpen: o.Name == "public" && tx.Engine == 14, LogsSequences: tx.Engine == 14}
+	def := &schema.Schema{OpenByDefault: o.Name == "public" && tx.Engine == 14, LogsSequences: tx.Engine == 14}
 	return tx.createAlone(&schema.Element{ID: o.ID, Kind: schema.KindSchema, Name: o.Name, Def: def})
 }

@@ -86,7 +86,7 @@ func (o *GrantDefault) applied(entries []schema.DefaultGrant, g schema.Grant, ki
 		return d == entry
 	})
 	// What PostgreSQL grants by itself is recorded only while it is revoked.
-	builtIn := o.Everywhere && slices.Contains((&schema.Element{Kind: kind}).BirthGrants(), g)
+	builtIn := o.Everywhere && slices.Contains((&schema.Element{Kind: kind}).BuiltinGrants(), g)
 	switch adds := builtIn == o.Revoke; {
 	case adds && at < 0:
 		entry.Revoked = builtIn

@@ -122,7 +122,7 @@ func (tx *Tx) create(e *schema.Element) error {
 		return err
 	}
 	// PostgreSQL lists the default privileges of PUBLIC before those of any role.
-	e.Grants = tx.GrantsAtBirth(e)
+	e.Grants = tx.GrantsOnCreate(e)
 	if len(e.Grants) > 1 {
 		e.Grantees = grantees(&schema.Element{Grantees: []string{schema.Public}}, e.Grants)
 	}

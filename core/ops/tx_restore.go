@@ -76,8 +76,8 @@ func (w *Script) undoDefaultGrants(e *schema.Element) {
 		}
 	}
 	for _, creator := range creators {
-		created := w.GrantsAtBirthBy(creator, e)
-		if !slices.Equal(created, w.GrantsAtBirth(e)) {
+		created := w.GrantsOnCreateBy(creator, e)
+		if !slices.Equal(created, w.GrantsOnCreate(e)) {
 			created = slices.DeleteFunc(slices.Clone(created), func(g schema.Grant) bool { return g.Role == creator || g.Role == e.Owner })
 			w.step(nil, w.Grants(e, created, e.Grants)...)
 		}

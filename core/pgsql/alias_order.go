@@ -8,16 +8,17 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A list of column aliases goes by position, and a database need not have a table's columns in the catalog's order:
-// one that is dropped and comes back is last. So a migration has the server put the list together.
+// A list of column aliases goes by position, but a database's column order may differ from the catalog's: a column
+// that is dropped and added back comes last. So a migration has the server build the list.
 
-// openList stands on both sides of such a list's query. SQL cannot hold it, and the query is in hex so that no quoting changes it.
+// openList delimits the query that builds such a list. It cannot occur in SQL, and the query is in hex so that no quoting changes it.
 const openList = "\x00"
 
-// RenderInAnyOrder is Render with the lists of column aliases left open. Its statement must go through CloseLists.
+// RenderInAnyOrder is Render with a placeholder for each list of column aliases. Its statement must go through
+// CloseLists.
 func RenderInAnyOrder(c *schema.Catalog, s schema.SQL) string { return render(c, s, true) }
 
-// listQuery returns an open list, which gives each column of a source its name there.
+// listQuery returns the placeholder for a list of aliases, which gives each column of a source its name in the query.
 func (r *renderer) listQuery(s *namedSource) string {
 	var cases strings.Builder
 	for _, column := range r.Columns(s.relation) {
@@ -34,7 +35,8 @@ func (r *renderer) listQuery(s *namedSource) string {
 	return openList + hex.EncodeToString([]byte(query)) + openList
 }
 
-// CloseLists returns an expression for the text of a statement that has open lists, and false if it has none.
+// CloseLists returns an SQL expression that builds the text of a statement with such placeholders, and false if it has
+// none.
 func CloseLists(statement string) (string, bool) {
 	if !strings.Contains(statement, openList) {
 		return "", false

@@ -24,14 +24,14 @@ type binding struct {
 
 	scope     *scope
 	outermost scope
-	// terms and columns are the commonest, whose memory the next clause uses again.
+	// terms and columns are allocated most often, so the next clause reuses their memory.
 	terms   stock[term]
 	columns stock[column]
 	sources []*source
 	refs    []draftRef
 	// late are refs that follow all others at their place.
 	late []schema.Ref
-	// reach is the token of the last node seen, from which those that have no location are looked for.
+	// reach is the token of the last node seen. Nodes that have no location are searched for from there.
 	reach   int
 	claimed map[int]bool
 
@@ -53,7 +53,7 @@ func (b Binder) Bind(site Site, text string) (schema.SQL, error) { return b.bind
 func (b Binder) BindIn(s *syntax.Stmt, tree *syntax.Node, site Site, text string) (schema.SQL, error) {
 	at, isPart := s.OffsetOf(text)
 	if !isPart || len(s.Newer) > 0 {
-		return b.Bind(site, text) // the text was put together, or the tree is of the older syntax that the bridge put in its place
+		return b.Bind(site, text) // the text was assembled, or the bridge rewrote it to older syntax
 	}
 	return b.bind(site, text, tree, int32(at))
 }
@@ -198,7 +198,7 @@ func (b *binding) fail(err error) *term {
 	return newTerm(looseOp)
 }
 
-// loose makes a term for syntax that has no one form here.
+// loose makes a term for syntax that has no canonical form.
 func (b *binding) loose(detail string, args ...*term) *term {
 	b.unsure = true
 	return newTerm(looseOp, args...).with(detail)

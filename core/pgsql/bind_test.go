@@ -172,7 +172,7 @@ func TestQuotingSurvivesTheServer(t *testing.T) {
 	}
 }
 
-func TestTraitsAndParamsHaveOneSpelling(t *testing.T) {
+func TestTraitsAndParamsAreNormalized(t *testing.T) {
 	t.Parallel()
 	got, err := pgsql.Traits(`set search_path = a, "B" volatile parallel safe RETURNS NULL ON NULL INPUT cost 100 rows 5 not leakproof SET work_mem = 64 security definer`)
 	want := []string{"STRICT", "SECURITY DEFINER", "ROWS 5", "PARALLEL SAFE", "SET search_path TO 'a', 'B'", "SET work_mem TO '64'"}

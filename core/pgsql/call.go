@@ -73,7 +73,7 @@ func (b *binding) function(names []string, at int, call typing.Call, args []*ter
 	}
 	t, choice := b.resolve(callOp(last(names)), overloads, call, args)
 	if own := slices.IndexFunc(overloads, func(s typing.Signature) bool { return s.Element != 0 }); choice.Signature == nil && own >= 0 {
-		// The types were misjudged, or the server will refuse the call.
+		// Either the types were inferred wrongly, or the server will refuse the call.
 		choice.Signature = &overloads[own]
 	}
 	switch {
@@ -142,7 +142,7 @@ func (b *binding) callAsCast(names []string, at int, overloads []typing.Signatur
 	return b.cast(args[0], to)
 }
 
-// resolve chooses among the overloads of a function or an operator, and settles the arguments.
+// resolve chooses among the overloads of a function or an operator, and gives the arguments their types.
 func (b *binding) resolve(op string, overloads []typing.Signature, call typing.Call, args []*term) (*term, typing.Choice) {
 	call.Args = typesOf(args)
 	choice := b.rules.Choose(overloads, call)
@@ -160,7 +160,8 @@ func (b *binding) resolve(op string, overloads []typing.Signature, call typing.C
 	}
 	t := newTerm(op, args...).with(strings.Join(call.Names, ",")).as(choice.Returns)
 	t.yields = choice.Yields
-	if fixed := len(args) - choice.Spread; choice.Spread > 0 {
+	fixed := len(args) - choice.Spread
+	if choice.Spread > 0 {
 		t.args = append(slices.Clip(args[:fixed]), b.arrayOf(args[fixed:], choice.Wants[fixed]))
 	}
 	if call.Variadic || choice.Spread > 0 {
@@ -169,8 +170,8 @@ func (b *binding) resolve(op string, overloads []typing.Signature, call typing.C
 	return t, choice
 }
 
-// guessConstants types constants as PostgreSQL would try first. So only a cast that cannot have
-// changed the choice of an unknown overload is the same as none.
+// guessConstants gives constants the types that PostgreSQL would try first. A written cast then counts as no cast only
+// if it cannot have changed which unknown overload is chosen.
 func (b *binding) guessConstants(args []*term, operator bool) []*term {
 	guessed := slices.Clone(args)
 	for i, arg := range args {

@@ -45,7 +45,7 @@ func (f *fixture) renderedNames(samples []sample, searchPath, pretty string) []s
 	return strings.Split(f.Query(script), "\n====")[:len(samples)]
 }
 
-func TestTheServersSpellingHasTheSameCanon(t *testing.T) {
+func TestTheServersTextHasTheSameCanon(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	samples, _ := readGroups(t, "samples.txt")

@@ -8,8 +8,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// In each case a change gives something nearer the name that a query reads from further out.
-// The server's own view keeps its meaning, and the rendering must give the same rows.
+// In each case a change gives a name that a query reads from an outer scope to something in an inner one. The server's
+// own view keeps its meaning, and the rendering must give the same rows.
 func TestNoChangeCapturesAName(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

@@ -71,7 +71,7 @@ func (b *binding) intervalFields(i int) string {
 // collation binds the name of a collation that starts at a token.
 func (b *binding) collation(i int) (schema.ID, string) { return b.verbatimName(i, "COLLATION") }
 
-// verbatimName binds a name that may be a verbatim element's. It returns the element, or else the name in one spelling.
+// verbatimName binds a name that may be a verbatim element's. It returns the element, or else the normalized name.
 func (b *binding) verbatimName(i int, class string) (schema.ID, string) {
 	if found := b.findVerbatim(b.Names(i), class); len(found) > 0 {
 		b.refer(nameRef, i, b.NameEnd(i), found[0].ID)

@@ -29,7 +29,7 @@ const (
 	Identity              // what follows the class in the DROP of a verbatim element
 )
 
-// Site is where some SQL stands.
+// Site is the context of some SQL: its clause, and what is in scope.
 type Site struct {
 	Clause Clause
 	// On is the table, domain or view in scope, if any.
@@ -40,7 +40,7 @@ type Site struct {
 	Params []schema.Param
 }
 
-// frame is a statement with a gap that only one kind of clause can fill.
+// frame is a statement to wrap a clause in for parsing. Only one kind of clause fits its gap.
 type frame struct{ noun, before, after string }
 
 var expressionFrame = frame{"one expression", "CREATE POLICY p ON t USING (", ")"}
@@ -89,7 +89,7 @@ func (f frame) enclose(ts syntax.Tokens) error {
 	return nil
 }
 
-// parse reads the tokens inside the frame. The tree's locations are len(f.before) too great.
+// parse reads the tokens inside the frame. The tree's locations are len(f.before) too high.
 func (f frame) parse(ts syntax.Tokens) (*pg.Node, error) {
 	if tree, ok := shortTrees.get(f.before, ts.Text); ok {
 		return tree, nil

@@ -79,8 +79,8 @@ func uncast(t *term, to typing.Type, automatic func(from, to typing.Type) bool) 
 	return t
 }
 
-// coerceArgs brings arguments to the types that their context chose. It leaves out the casts, written
-// or not, if the choice is the same without them. So the form outlasts a change of a column's type.
+// coerceArgs brings arguments to the types that their context chose. It leaves out the casts, written or not, if the
+// choice is the same without them. So the canonical form survives a change of a column's type.
 func (b *binding) coerceArgs(args []*term, wants []typing.Type, sameChoice func([]typing.Type) bool) []*term {
 	full, lean := make([]*term, len(args)), make([]*term, len(args))
 	for i, arg := range args {
@@ -103,7 +103,7 @@ func (b *binding) commonType(terms []*term) typing.Type {
 	return common
 }
 
-// unify settles the branches of a CASE, a COALESCE and the like on their common type.
+// unify casts the branches of a CASE, a COALESCE and the like to their common type.
 func (b *binding) unify(args []*term) ([]*term, typing.Type) {
 	common := b.commonType(args)
 	wants := slices.Repeat([]typing.Type{common.Bare()}, len(args))
@@ -127,7 +127,8 @@ func (b *binding) assigned(t *term, to typing.Type) *term {
 
 // castsAsOnAssignment is false where a written cast may cut short a string that assignment would refuse.
 func (b *binding) castsAsOnAssignment(cast *term) bool {
-	switch arg := cast.args[0]; cast.typ.Base {
+	arg := cast.args[0]
+	switch cast.typ.Base {
 	case "character", "character varying", "bit", "bit varying":
 		return cast.typ.Modifiers == "" || arg.op == nullOp || arg.op == constantOp && len(arg.detail) <= leadingNumber(cast.typ.Modifiers)
 	}

@@ -12,11 +12,11 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// columnRef binds a name in an expression. In ORDER BY it is contested by the output names too.
+// columnRef binds a name in an expression. In ORDER BY an output's name could match it too.
 func (b *binding) columnRef(n *pg.ColumnRef, contested bool) (*term, label) {
 	names, at := syntax.Strings(n.Fields), b.token(n.Location)
 	if len(names) == 1 {
-		return b.bareName(names[0], at, contested)
+		return b.unqualifiedName(names[0], at, contested)
 	}
 	qualifier, name, nameAt := names[:len(names)-1], last(names), at+2*(len(names)-1)
 	s := b.findSource(qualifier)
@@ -62,11 +62,11 @@ func (b *binding) referToSource(s *source, from, to int) {
 
 // findColumn looks a name up from the nearest scope outwards. It counts the sources on the way,
 // any of which might later gain the name, and lists those whose columns are not known.
-func (b *binding) findColumn(name string) (c *column, rivals int, open []*source) {
+func (b *binding) findColumn(name string) (c *column, searched int, open []*source) {
 	for s := b.scope; s != nil; s = s.parent {
-		c, rivals = b.pick(s.columns, name), rivals+len(s.leaves)
+		c, searched = b.pick(s.columns, name), searched+len(s.leaves)
 		if s.own != nil {
-			c, rivals = b.columnOf(s.own, name), rivals+1
+			c, searched = b.columnOf(s.own, name), searched+1
 		} else if _, system := systemColumns[name]; system && c == nil && len(s.leaves) == 1 {
 			c = b.columnOf(s.leaves[0], name)
 		}
@@ -79,18 +79,18 @@ func (b *binding) findColumn(name string) (c *column, rivals int, open []*source
 			}
 		}
 	}
-	return c, rivals, open
+	return c, searched, open
 }
 
-// bareName binds a name without a qualifier: a column, or else a whole row, a parameter or a domain's VALUE.
-func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
-	c, rivals, open := b.findColumn(name)
+// unqualifiedName binds a name without a qualifier: a column, or else a whole row, a parameter or a domain's VALUE.
+func (b *binding) unqualifiedName(name string, at int, contested bool) (*term, label) {
+	c, searched, open := b.findColumn(name)
 	if c != nil && len(open) == 0 {
-		b.referToBare(c, at, contested || rivals > 1)
+		b.referToUnqualified(c, at, contested || searched > 1)
 		return c.term, label{name: name, follows: c.id}
 	}
 	if c != nil {
-		// A nearer source may have the name. Following a rename could then change the meaning in silence.
+		// A nearer source may have the name. Following a rename could then change the meaning silently.
 		b.unsure = true
 		if c.id != 0 {
 			b.depend(c.id)
@@ -110,7 +110,7 @@ func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
 		return b.wholeRow(s), label{name: name, follows: s.follows()}
 	}
 	if number := b.paramNumber(name); number > 0 {
-		if rivals > 0 {
+		if searched > 0 {
 			b.yield(at, "$"+strconv.Itoa(number))
 		}
 		return b.param(number), label{name: name}
@@ -120,7 +120,7 @@ func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
 		switch {
 		case b.Trusting: // it may as well be a column that the catalog has yet to gain
 		case len(open) == 1 && b.findSource([]string{name}) == nil:
-			b.referToBare(c, at, rivals > 1 && slices.ContainsFunc(b.sources, func(s *source) bool { return s.relation != 0 }))
+			b.referToUnqualified(c, at, searched > 1 && slices.ContainsFunc(b.sources, func(s *source) bool { return s.relation != 0 }))
 		default:
 			b.reserveInScope(name, nil)
 		}
@@ -135,15 +135,15 @@ func (b *binding) bareName(name string, at int, contested bool) (*term, label) {
 	return b.noColumn(Ident(name), b.scope.columns), label{}
 }
 
-// referToBare binds a column that has no qualifier, so that no rival can come to answer to its name.
-func (b *binding) referToBare(c *column, at int, hasRivals bool) {
+// referToUnqualified binds a column that has no qualifier, so that no other column can later capture its name.
+func (b *binding) referToUnqualified(c *column, at int, mayClash bool) {
 	switch s := c.source; {
-	case !hasRivals:
+	case !mayClash:
 	case s != nil && s.name != "" && (s.unaliased || b.findSource([]string{s.name}) == s):
 		b.add(b.span(bareRef, at, at+1, c.id), s)
 		return
 	default:
-		// No qualifier reaches it from here, so it keeps the name and the rivals are kept from it.
+		// It cannot be qualified from here, so its name is fixed and other columns are kept from taking that name.
 		if s != nil && s.relation != 0 && !s.implied {
 			keep(c)
 		}
@@ -154,7 +154,8 @@ func (b *binding) referToBare(c *column, at int, hasRivals bool) {
 	}
 }
 
-// reserveInScope reserves a name from the nearest scope out to the one that shows a column, or with none to the last.
+// reserveInScope reserves a name from the nearest scope out to the one that has a column, or to the outermost if none is
+// given.
 func (b *binding) reserveInScope(name string, c *column) {
 	for s := b.scope; s != nil; s = s.parent {
 		reserve(s.leaves, name)

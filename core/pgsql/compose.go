@@ -21,7 +21,7 @@ func (c *Composer) Write(text string) *Composer {
 // Relation adds a relation's name, with its schema.
 func (c *Composer) Relation(id schema.ID) *Composer { return c.refer(nameRef, id) }
 
-// Column adds a column's bare name.
+// Column adds a column's unqualified name.
 func (c *Composer) Column(id schema.ID) *Composer { return c.refer(columnRef, id) }
 
 // As follows a column in a select list, and keeps its output's name whatever the column is called.

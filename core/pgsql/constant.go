@@ -111,10 +111,10 @@ func (b *binding) arrayConstant(t *term, to typing.Type) *term {
 	return newTerm(arrayOp, items...).as(to)
 }
 
-// namesObject reports whether a type is regclass or one of its like.
+// namesObject reports whether a type is regclass or another object identifier type.
 func namesObject(base string) bool { return strings.HasPrefix(base, "reg") && typing.IsBuiltin(base) }
 
-// objectConstant binds a regclass and its like. It returns the element, or else the name in one spelling.
+// objectConstant binds a constant such as a regclass. It returns the element, or else the normalized name.
 func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
 	ts := syntax.Tokenize(t.detail)
 	names := ts.Names(0)

@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// statement binds what may stand in a routine's body or a rule.
+// statement binds what is allowed in a routine's body or a rule.
 func (b *binding) statement(n *pg.Node) *term {
 	switch v := n.GetNode().(type) {
 	case nil:
@@ -128,8 +128,8 @@ func (b *binding) assignments(table *source, list []*pg.Node) *term {
 	return t
 }
 
-// inserted pairs values with the columns that they go to: those listed, or else the table's first.
-// listAt is where a list of them would stand.
+// inserted pairs values with the columns that they go to: those listed, or else the table's first. listAt is where a
+// list of them would go.
 func (b *binding) inserted(table *source, listed []*pg.Node, rows [][]*term, listAt int) *term {
 	var assignees []*term
 	for _, n := range listed {
@@ -157,7 +157,7 @@ func (b *binding) inserted(table *source, listed []*pg.Node, rows [][]*term, lis
 	return t
 }
 
-// listColumns spells out the columns of an INSERT in a routine or a rule, since a database may have them in another order.
+// listColumns writes out the columns of an INSERT in a routine or a rule, since a database may have them in another order.
 func (b *binding) listColumns(columns []*column, at int) {
 	if b.site.Clause != RoutineBody && !b.inRule || b.formless || len(columns) == 0 || columns[0].id == 0 {
 		return

@@ -131,7 +131,8 @@ func (b *binding) caseExpr(n *pg.CaseExpr) (*term, label) {
 	results := []*term{otherwise}
 	var tests []*term
 	for _, when := range n.Args {
-		if test := when.GetCaseWhen().Expr; subject == nil {
+		test := when.GetCaseWhen().Expr
+		if subject == nil {
 			tests = append(tests, b.exprAs(test, typing.Boolean))
 		} else {
 			tests = append(tests, b.operator(equals, subject, b.expr(test)))
@@ -142,7 +143,7 @@ func (b *binding) caseExpr(n *pg.CaseExpr) (*term, label) {
 	return newTerm("case", append(tests, results...)...).as(common), l.or(label{name: "case"})
 }
 
-// array binds ARRAY[…]. Under a cast its items go straight to the type of that.
+// array binds ARRAY[…]. Under a cast its items go straight to the cast's element type.
 func (b *binding) array(n *pg.A_ArrayExpr, item typing.Type) *term {
 	items := make([]*term, len(n.Elements))
 	for i, element := range n.Elements {

@@ -40,7 +40,7 @@ func (b *binding) checkNames(sources []*source) {
 	}
 }
 
-// seeing binds with other FROM items in scope than those so far.
+// seeing runs a binding step with a different set of FROM items in scope.
 func (b *binding) seeing(n namespace, bind func()) {
 	before := b.scope.namespace
 	b.scope.namespace = n

@@ -37,7 +37,7 @@ func scans(n *pg.RangeFunction) []scan {
 func (b *binding) functionScan(n *pg.RangeFunction) (*term, *source) {
 	s, list := b.newSource(""), scans(n)
 	t := newTerm("scan").with(strconv.FormatBool(n.Ordinality))
-	// Only a lone function lends its alias to its column, and has a place for column aliases.
+	// Only a single function gives its alias to its column, and can take column aliases.
 	alias, lone := "", len(list) == 1 && !n.IsRowsfrom
 	if len(list) == 1 {
 		alias = n.Alias.GetAliasname()

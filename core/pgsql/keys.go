@@ -46,7 +46,7 @@ func (b *binding) key(n *pg.IndexElem, at int) (*term, schema.Output) {
 	var l label
 	next := at + 1
 	if n.Expr == nil {
-		value, l = b.bareName(n.Name, at, false)
+		value, l = b.unqualifiedName(n.Name, at, false)
 	} else {
 		value, l = b.labelled(n.Expr)
 		next = b.Next(b.Until(at, "("))

@@ -11,7 +11,7 @@ func (b *binding) token(location int32) int {
 	return b.reach
 }
 
-// claim finds the next token from the reach on that passes a test and has not been claimed.
+// claim finds the next token from b.reach on that passes a test and has not been claimed.
 func (b *binding) claim(passes func(i int) bool) int {
 	for i := b.reach; i < b.Len(); i++ {
 		if passes(i) && b.take(i) {
@@ -32,7 +32,8 @@ func (b *binding) take(i int) bool {
 	return free
 }
 
-// clauseEnd returns the token that ends the select-list or FROM item that starts at i, or is one of some more words.
+// clauseEnd returns the token that ends the select-list or FROM item that starts at i. Any of the given words also ends
+// it.
 func (b *binding) clauseEnd(i int, more ...string) int {
 	stops := append(more, ",", ";", "from", "into", "where", "group", "having", "window", "order", "limit", "offset",
 		"fetch", "for", "union", "intersect", "except", "on", "returning")

@@ -11,8 +11,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A schema repeats its short clauses, such as bigint and now(), thousands of times. These hold
-// only what depends on text alone, never on a catalog, so nothing in them can go stale.
+// A schema repeats its short clauses, such as bigint and now(), thousands of times. These caches hold only what
+// depends on text alone, never on a catalog, so nothing in them can go stale.
 var (
 	// shortTrees is keyed by frame and text. Binding never changes a tree.
 	shortTrees memo[*pg.Node]
@@ -55,7 +55,7 @@ func (m *memo[V]) put(context, text string, value V) {
 // isCoreType reports whether a type is PostgreSQL's own, which no element can hide.
 func isCoreType(base string) bool { return typing.IsBuiltin(base) && !typing.IsExtensionType(base) }
 
-// isPlainDefault reports whether a default is a constant or the time, with no name that a catalog could answer to.
+// isPlainDefault reports whether a default is a constant or the time, with no name that could refer to an element.
 func (b *binding) isPlainDefault() bool {
 	plainType := func(t schema.Type) bool {
 		base := t.Parts().Base

@@ -68,7 +68,7 @@ func ParseModelQuery(text string) (*ModelQuery, *ModelFault) {
 			if !ok {
 				return nil, &ModelFault{t.Text + " takes one name in quotes", t.At}
 			}
-			// A name of the same length keeps every offset true.
+			// A name of the same length keeps every offset valid.
 			copy(parsable[call.Start:call.End], "_"+strings.Repeat(" ", call.End-call.Start))
 			q.calls = append(q.calls, call)
 		}
@@ -118,11 +118,11 @@ func (q *ModelQuery) Render(ref func(i int) (schema, name string), sourceSchema 
 		if schema == "" {
 			return quoteAlways(name) + call.aliasFor(name)
 		}
-		return Ident(schema) + "." + quoteAlways(name) + call.aliasFor(name) // the quote parts it from a word that follows
+		return Ident(schema) + "." + quoteAlways(name) + call.aliasFor(name) // the quote separates it from a word that follows
 	})
 }
 
-// replaceCalls tells with where in the result its text goes.
+// replaceCalls replaces each call with the text from with, which is told where in the result that text goes.
 func (q *ModelQuery) replaceCalls(with func(call ModelCall, at int) string) string {
 	var out strings.Builder
 	done := q.start

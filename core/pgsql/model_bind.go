@@ -58,14 +58,14 @@ func (m *BoundModel) Reads(read func(id schema.ID, offset int)) {
 	}
 }
 
-// Rewrite gives the least changes that make the query mean in one catalog what it meant in the one
-// where it was bound. Its columns keep their names.
+// Rewrite gives the smallest changes that make the query mean in one catalog what it meant in the one where it was
+// bound. Its columns keep their names.
 func (m *BoundModel) Rewrite(bound, now *schema.Catalog) []Splice {
 	was, is := renderedNames(bound, m.sql), renderedNames(now, m.sql)
 	var splices []Splice
 	for from, to := 0, 0; from < len(is); from = to {
 		ref := m.sql.Refs[from]
-		// A * is one ref for each column, and is spelled out whole or not at all.
+		// A * is one ref for each column, and is expanded whole or not at all.
 		listed := slices.Contains([]schema.RefForm{starRef, itemRef, fieldRef, labelsRef}, ref.Form)
 		for to++; listed && to < len(is) && m.sql.Refs[to].Form == ref.Form && m.sql.Refs[to].Len == 0; {
 			to++

@@ -16,8 +16,8 @@ type ModelColumn struct {
 	// down to source tables. Expression is the same, but stops at the column names of other models.
 	// Neither depends on what the column is called.
 	Lineage, Expression string
-	// Formula is like Lineage, but leaves out an outermost cast and which relations its columns come by, so no
-	// new join or staging model changes it. Arithmetic has no more of it than its columns' names and its operators.
+	// Formula is like Lineage, but ignores an outermost cast and the relations that its columns pass through, so a new
+	// join or staging model does not change it. Arithmetic keeps only its columns' names and its operators.
 	Formula, Arithmetic string
 	// Origin names the first source table that it reads, where the text tells.
 	Origin string
@@ -132,7 +132,7 @@ func (cs ModelColumns) mapped(change func(ModelColumn) ModelColumn) (out ModelCo
 	for _, c := range cs.Known {
 		out.Known = append(out.Known, change(c))
 	}
-	// Two are as good as many, and a chain of self-joins would otherwise double the list at each step.
+	// Two entries already mean "ambiguous", and a chain of self-joins would otherwise double the list at each step.
 	for _, describe := range cs.unknown[:min(2, len(cs.unknown))] {
 		var seen sync.Map // or each model of a long chain would walk all of it
 		out.unknown = append(out.unknown, func(name string) ModelColumn {

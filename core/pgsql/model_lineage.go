@@ -15,7 +15,7 @@ import (
 // ModelTrace is what a query means, whatever its columns are called.
 type ModelTrace struct {
 	Columns ModelColumns
-	// Outline is a hash of the query that, unlike Shape, no column's name is part of. Body leaves out the select list too.
+	// Outline is a hash of the query that, unlike Shape, leaves out column names. Body leaves out the select list too.
 	Outline, Body string
 }
 
@@ -307,7 +307,8 @@ func (t *tracer) unqualified(ref *pg.ColumnRef, name string, scope *traceScope) 
 	}
 	for level := scope; level != nil; level = level.outer {
 		if i := slices.IndexFunc(level.items, func(item fromItem) bool { return t.aliases[item.number] == name }); i >= 0 {
-			if row := t.wholeRow(&level.items[i]); guess == nil || len(level.items[i].columns.Known) > 0 {
+			row := t.wholeRow(&level.items[i])
+			if guess == nil || len(level.items[i].columns.Known) > 0 {
 				return row
 			}
 		}

@@ -96,7 +96,7 @@ func (t *tracer) noteImplicitName(target *pg.ResTarget, source *pg.ColumnRef) {
 	if r.uses[source] {
 		at := r.tokens.Get(end - 1).End()
 		r.splices[at] = Splice{at, at, " AS " + Ident(r.from)}
-	} else if ref := target.Val.GetColumnRef(); r.uses[ref] && target.Name == r.to { // an alias that says nothing any more
+	} else if ref := target.Val.GetColumnRef(); r.uses[ref] && target.Name == r.to { // the alias has become redundant
 		at := r.tokens.Get(r.tokens.NameEnd(r.tokens.Index(ref.Location)) - 1).End()
 		if r.tokens.Index(target.Location) == r.tokens.Index(ref.Location) {
 			r.splices[at] = Splice{at, r.tokens.Get(end - 1).End(), ""}
@@ -125,7 +125,7 @@ func sameTree(a, b syntax.Tree) bool {
 	return bytes.Equal(appendTree(nil, reflect.ValueOf(a), nil), appendTree(nil, reflect.ValueOf(b), nil))
 }
 
-// selectList spells columns out, with the one that is called has under the name wants.
+// selectList writes out a list of columns, and gives the one named has the alias wants.
 func selectList(qualifier string, names []string, has, wants string) string {
 	items := make([]string, len(names))
 	for i, name := range names {
@@ -137,8 +137,8 @@ func selectList(qualifier string, names []string, has, wants string) string {
 	return strings.Join(items, ", ")
 }
 
-// ReadUnderOldName replaces the i-th of Refs by a subquery that gives its column to the name from
-// again. That is right in any query. names are all the ref's columns after the rename.
+// ReadUnderOldName replaces the i-th of Refs by a subquery that renames its column to back to from. That is correct in
+// any query. names are all the ref's columns after the rename.
 func (q *ModelQuery) ReadUnderOldName(i int, names []string, from, to string) Splice {
 	ref, ts := q.Refs[i], syntax.Tokenize(q.text)
 	splice := Splice{ref.Start, ref.End, "(SELECT " + selectList("", names, to, from) + " FROM " + q.text[ref.Start:ref.End] + ")"}
@@ -164,7 +164,8 @@ func (q *ModelQuery) RenameOutput(upstream func(i int) ModelColumns, names []str
 	}
 	captures := slices.ContainsFunc(sorts, func(ref *pg.ColumnRef) bool { return loneName(ref) == to })
 	rename := func(ref *pg.ColumnRef, text string) {
-		if name := ts.Get(ts.Index(ref.Location)); loneName(ref) == from {
+		name := ts.Get(ts.Index(ref.Location))
+		if loneName(ref) == from {
 			splices = append(splices, Splice{name.At, name.End(), text})
 		}
 	}

@@ -2,7 +2,7 @@ package pgsql
 
 import "slices"
 
-// TableNames gives the schema, which may be empty, and the name of each of Tables, as Render spells them.
+// TableNames gives the schema, which may be empty, and the name of each of Tables, as Render writes them.
 func (q *ModelQuery) TableNames(sourceSchema func(written string) string) (names [][2]string) {
 	for _, dotted := range q.Tables {
 		schema, name := "", dotted[len(dotted)-1]

@@ -66,8 +66,8 @@ func (b Binder) RoutineType(text string) (schema.Type, error) {
 	if end := ts.NameEnd(0); len(names) < 2 || end != ts.Len()-2 || !ts.Match(end, "%", "type") {
 		return b.Type(text)
 	}
-	if holder := b.find(names[:len(names)-1], schema.AnyRelation|schema.KindComposite); holder != nil {
-		if column := b.Catalog.Child(holder.ID, schema.KindColumn, last(names)); column != nil {
+	if parent := b.find(names[:len(names)-1], schema.AnyRelation|schema.KindComposite); parent != nil {
+		if column := b.Catalog.Child(parent.ID, schema.KindColumn, last(names)); column != nil {
 			if t := b.Catalog.TypeOf(column); !t.IsZero() {
 				return t, nil
 			}

@@ -21,8 +21,8 @@ func Ident(name string) string {
 	return quoteAlways(name)
 }
 
-// Literal returns text as a string constant that means the same whatever standard_conforming_strings is.
-// A carriage return is spelled out, since git and some runners drop a raw one at the end of a line.
+// Literal returns text as a string constant that means the same whatever standard_conforming_strings is. A carriage
+// return is escaped, since git and some runners drop a raw one at the end of a line.
 func Literal(text string) string {
 	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
 	if strings.ContainsAny(text, "\\\r") {

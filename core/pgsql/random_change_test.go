@@ -35,7 +35,7 @@ func (f *fixture) changeAtRandom(random *rand.Rand) (script string) {
 	return script
 }
 
-// The server spells a sample that it held through the changes, and the rendering that it is given afterwards.
+// The server must print a view that it kept through the changes the same as the rendering that it is given afterwards.
 func TestRenderingKeepsItsMeaningThroughRandomChanges(t *testing.T) {
 	t.Parallel()
 	f, random := newFixture(t), rand.New(rand.NewPCG(*seed, 2))

@@ -54,7 +54,8 @@ func randomExpression(random *rand.Rand, depth int) string {
 	return text.String()
 }
 
-// storeView gives a query's type and spelling, and then the spelling of that, or nothing if the server refuses either.
+// storeView returns a query's type, the server's text for it, and the server's text for that text. It returns nothing if
+// the server refuses either.
 const storeView = `
 CREATE OR REPLACE FUNCTION store(query text, OUT type text, OUT spelled text, OUT respelled text) LANGUAGE plpgsql AS $$ BEGIN
   EXECUTE 'CREATE VIEW x AS ' || query;
@@ -107,7 +108,7 @@ func TestRandomExpressionsAgreeWithTheServer(t *testing.T) {
 				t.Logf("cannot tell\n%s\n%s", query, rendered)
 			}
 		case schema.Different:
-			// Sometimes the server does not read its own spelling back as the same.
+			// Sometimes the server does not read its own text back as the same.
 			if rendered == rewritten {
 				t.Errorf("different:\n%s\n%s", query, rendered)
 			}

@@ -63,12 +63,12 @@ func ReadThrough(c *schema.Catalog, s schema.SQL, table schema.ID, subquery func
 			}
 			continue
 		}
-		loosened, ok := sp.loosen(i)
+		detached, ok := sp.withoutTable(i)
 		if !ok {
 			return s, false
 		}
-		loosened.At = out.text.Len()
-		out.refs = append(out.refs, loosened)
+		detached.At = out.text.Len()
+		out.refs = append(out.refs, detached)
 		out.Write(s.Text[ref.At:done])
 	}
 	spliced := out.Write(s.Text[done:]).SQL()
@@ -141,8 +141,8 @@ func (sp *splicer) readsSystemColumn(source string) bool {
 	return false
 }
 
-// loosen returns a ref that renders as it does now, and no longer depends on the table.
-func (sp *splicer) loosen(i int) (schema.Ref, bool) {
+// withoutTable returns a ref that renders as it does now, and no longer depends on the table.
+func (sp *splicer) withoutTable(i int) (schema.Ref, bool) {
 	ref := sp.Refs[i]
 	if !sp.isOurs(ref.Target) || ref.Form == regclassRef {
 		return ref, true

@@ -59,7 +59,7 @@ func (b *binding) replace(from, to int, text string) {
 	b.add(ref, nil)
 }
 
-// yield marks a name that gives way to other text once something else would answer to it.
+// yield marks a name that is rendered as other text if something else comes to have that name.
 func (b *binding) yield(at int, text string) {
 	ref := b.span(yieldingRef, at, at+1, 0)
 	ref.Text = text

@@ -72,7 +72,7 @@ func (r *renderer) renderRef(i int) string {
 	case columnRef:
 		return Ident(r.columnName(r.source(ref), ref.Target))
 	case bareRef:
-		return r.bareColumn(ref)
+		return r.unqualifiedColumn(ref)
 	case sourceRef:
 		return r.aliases(i)
 	case qualifierRef:
@@ -120,8 +120,9 @@ func keepName(current, kept string) string {
 	return " AS " + Ident(kept)
 }
 
-// bareColumn qualifies a column if anything else might now answer to its name.
-func (r *renderer) bareColumn(ref schema.Ref) string {
+// unqualifiedColumn renders a column that was written with no qualifier, and adds one if anything else might now have
+// its name.
+func (r *renderer) unqualifiedColumn(ref schema.Ref) string {
 	s, written := r.source(ref), r.writtenName(ref)
 	name := written
 	if ref.Target != 0 {
@@ -133,7 +134,7 @@ func (r *renderer) bareColumn(ref schema.Ref) string {
 	return Ident(name)
 }
 
-// qualifier spells a source's name. With no dot after it, that of the site's own relation is its whole row.
+// qualifier renders a source's name. With no dot after it, that of the site's own relation is its whole row.
 func (r *renderer) qualifier(ref schema.Ref) string {
 	s := r.source(ref)
 	if ref.Text != "" || s.relation == 0 || r.isBeforeDot(ref) {
@@ -154,7 +155,7 @@ func (r *renderer) isBeforeDot(ref schema.Ref) bool {
 	return false
 }
 
-// row spells a whole row so that no column can take its place.
+// row renders a whole row so that no column can take its place.
 func (r *renderer) row(ref schema.Ref) string {
 	switch s := r.source(ref); {
 	case s.name == r.writtenName(ref) && s.qualifier == Ident(s.name) && !r.captures(nil, 0, s.name):
@@ -173,7 +174,8 @@ func (r *renderer) starItem(i int) string {
 	s := r.source(ref)
 	_, kept, named := strings.Cut(ref.Text, " ")
 	item := s.qualify("*")
-	if name := kept; named {
+	name := kept
+	if named {
 		if ref.Target != 0 {
 			name = r.columnName(s, ref.Target)
 		}
@@ -198,7 +200,7 @@ func (r *renderer) field(ref schema.Ref) string {
 	return ", " + r.subject + item
 }
 
-// labels spells a whole array constant at the first of its refs.
+// labels renders a whole array constant at the first of its refs.
 func (r *renderer) labels(first int) string {
 	if r.Refs[first].Len == 0 {
 		return ""

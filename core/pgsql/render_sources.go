@@ -66,7 +66,7 @@ func (r *renderer) readUnlisted() {
 	}
 }
 
-// nameSource settles the qualifier. A relation that is renamed to another source's alias gets an alias of its own.
+// nameSource chooses the qualifier. A relation that is renamed to another source's alias gets an alias of its own.
 func (r *renderer) nameSource(s *namedSource) {
 	s.qualifier = Ident(s.name)
 	if s.aliased {
@@ -87,7 +87,8 @@ func (r *renderer) nameSource(s *namedSource) {
 	}
 }
 
-// keepColumnNames holds the names that a USING or an alias list fixed, and moves other columns out of their way.
+// keepColumnNames keeps the names that a USING or an alias list fixed, and renames other columns that would clash with
+// them.
 func (r *renderer) keepColumnNames(s *namedSource) {
 	if len(s.keeps) == 0 {
 		return
@@ -122,7 +123,7 @@ func freeName(name string, taken func(string) bool) string {
 	}
 }
 
-// aliases spells what follows a source's name or alias.
+// aliases renders what follows a source's name or alias.
 func (r *renderer) aliases(ref int) string {
 	s := r.sources[slices.IndexFunc(r.sources, func(s *namedSource) bool { return s.ref == ref })]
 	listed, alias := len(s.renamed) > 0 && s.relation != 0, ""

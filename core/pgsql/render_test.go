@@ -21,7 +21,8 @@ func explain(err error, script string) string {
 func (f *fixture) rename(e *schema.Element, name string) string {
 	c, head := f.Catalog, "ALTER "+e.Kind.Keyword()+" "+pgsql.Name(f.Catalog, e.ID)
 	statement := head + " RENAME TO " + pgsql.Ident(name)
-	switch parent := c.Get(e.Parent); {
+	parent := c.Get(e.Parent)
+	switch {
 	case e.Kind == schema.KindEnumValue:
 		statement = fmt.Sprintf("ALTER TYPE %s RENAME VALUE %s TO %s", pgsql.Name(c, parent.ID), pgsql.Literal(e.Name), pgsql.Literal(name))
 	case e.Kind == schema.KindColumn:
@@ -51,8 +52,8 @@ func (f *fixture) renameAll(kinds schema.Kind, to func(*schema.Element) string) 
 	return script
 }
 
-// addRivals gives every table a column named like each column, table, alias and parameter in the samples.
-func (f *fixture) addRivals() (script string) {
+// addClashingColumns gives every table a column named like each column, table, alias and parameter in the samples.
+func (f *fixture) addClashingColumns() (script string) {
 	for table := range f.Catalog.Clone().Tree(0) {
 		for name := range strings.FieldsSeq("id name k m a_id total note weight label word bucket n x a b") {
 			if table.Kind == schema.KindTable && f.Catalog.Child(table.ID, schema.KindColumn, name) == nil {
@@ -63,8 +64,8 @@ func (f *fixture) addRivals() (script string) {
 	return script
 }
 
-// Each sample is stored, the schema is changed under it, and its rendering is stored beside it.
-// The server must then spell the two the same.
+// Each sample is stored, the schema is changed under it, and its rendering is stored beside it. The server must then
+// print the two the same.
 func TestRenderingFollowsChangesAsTheServerDoes(t *testing.T) {
 	for name, change := range map[string]func(*fixture) string{
 		"nothing": func(*fixture) string { return "" },
@@ -83,7 +84,7 @@ func TestRenderingFollowsChangesAsTheServerDoes(t *testing.T) {
 				return name
 			})
 		},
-		"add columns": (*fixture).addRivals,
+		"add columns": (*fixture).addClashingColumns,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

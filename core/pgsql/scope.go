@@ -193,7 +193,8 @@ func keep(c *column) {
 	}
 }
 
-// use fixes the name of a column that is read through a join's alias, where no qualifier could tell it from a newcomer.
+// use fixes the name of a column that is read through a join's alias, where no qualifier could tell it from a column that
+// is added later.
 func (c *column) use() *column {
 	if c != nil && c.under != nil {
 		keep(c.under.use())

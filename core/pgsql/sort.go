@@ -29,7 +29,7 @@ func ordering(descending bool, nulls pg.SortByNulls) string {
 	return direction
 }
 
-// outputNamed returns the position of the output that a bare name or a number stands for, or -1.
+// outputNamed returns the position of the output that an unqualified name or a number stands for, or -1.
 func outputNamed(n *pg.Node, outputs []output) int {
 	if position := int(n.GetAConst().GetIval().GetIval()); position >= 1 && position <= len(outputs) {
 		return position - 1

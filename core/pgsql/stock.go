@@ -1,6 +1,6 @@
 package pgsql
 
-// stock hands out values from a slice that can be emptied and filled again.
+// stock allocates values from a slice that can be emptied and reused.
 type stock[T any] []T
 
 func (s *stock[T]) add(value T) *T {

@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// targets binds a select list. Its stars are frozen, and its names are kept through renames.
+// targets binds a select list. Each * is expanded, as PostgreSQL does, and its names are kept through renames.
 func (b *binding) targets(list []*pg.Node) (*term, []output) {
 	var outputs []output
 	for _, n := range list {
@@ -40,8 +40,11 @@ func (b *binding) target(n *pg.ResTarget) output {
 	var l label
 	if ref := n.Val.GetColumnRef(); ref == nil {
 		o.term, l = b.labelled(n.Val)
-	} else if o.term, l = b.columnRef(ref, false); o.term.op == columnOp {
-		o.origin = o.term.column.origin
+	} else {
+		o.term, l = b.columnRef(ref, false)
+		if o.term.op == columnOp {
+			o.origin = o.term.column.origin
+		}
 	}
 	b.keepWhole(n.Val, o.term)
 	o.name = cmp.Or(n.Name, l.name, "?column?")
@@ -111,7 +114,7 @@ func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
 	case at >= 0:
 		b.freeze(columns, b.span(form, at, end, 0))
 	default:
-		// TABLE t, where the reach is at t.
+		// TABLE t, where b.reach is at t.
 		for reach > 0 && !b.Get(reach).Is("table") {
 			reach--
 		}
@@ -125,7 +128,7 @@ func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
 // mayChange reports whether a column is of a source that can gain columns or rename them.
 func (c *column) mayChange() bool { return c.id != 0 || c.under != nil }
 
-// freeze puts a ref for each column in the place of a star. Columns that are not elements never change, so theirs stays.
+// freeze replaces a * with a ref for each column. A * over columns that are not elements stays, since those never change.
 func (b *binding) freeze(columns []*column, ref schema.Ref) {
 	for len(columns) > 0 {
 		c, whole := columns[0], 0
@@ -138,10 +141,10 @@ func (b *binding) freeze(columns []*column, ref schema.Ref) {
 		case whole > 0:
 			ref.Text = ""
 		case c.id == 0 && !c.rest && c.source != nil:
-			twin := func(other *column) bool {
+			duplicate := func(other *column) bool {
 				return other != c && other.name == c.name && (other.source == c.source || c.source.name == "")
 			}
-			if slices.ContainsFunc(b.scope.columns, twin) {
+			if slices.ContainsFunc(b.scope.columns, duplicate) {
 				b.fail(unresolved("column %s of * is ambiguous", Ident(c.name)).WithHint("list the columns, and give each subquery an alias"))
 			}
 		case c.rest:

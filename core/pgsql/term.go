@@ -13,7 +13,7 @@ import (
 // CanonVersion is raised whenever a change here gives some SQL another digest.
 const CanonVersion = 1
 
-// term is SQL in canonical form: much what PostgreSQL stores, less the casts that it would add unasked.
+// term is SQL in canonical form: roughly what PostgreSQL stores, without the casts that it would add implicitly.
 type term struct {
 	op string
 	// detail and id tell apart terms that have the same outline.
@@ -41,7 +41,7 @@ const (
 	collateOp  = "collate"
 	queryOp    = "query"
 	wholeRowOp = "whole row"
-	// looseOp stands for syntax that is not brought to one form, so nothing below it is part of the outline.
+	// looseOp stands for syntax that has no canonical form, so nothing below it is part of the outline.
 	looseOp = "loose"
 )
 

@@ -20,8 +20,8 @@ var flagTraits = map[string]string{"window": "WINDOW", "strict": "STRICT", "secu
 // listSettings are those whose items PostgreSQL quotes one by one.
 var listSettings = []string{"search_path", "temp_tablespaces", "session_preload_libraries", "shared_preload_libraries", "local_preload_libraries"}
 
-// Traits reads a routine's clauses other than its language and body, and returns them in one
-// spelling and order, without those that are the default.
+// Traits reads a routine's clauses other than its language and body, and returns them in a standard form and order,
+// without those that are the default.
 func Traits(text string) ([]string, error) {
 	options, err := traitNodes(text)
 	if err != nil {
@@ -47,8 +47,8 @@ func traitNodes(text string) ([]*pg.Node, error) {
 	return routine.Options, nil
 }
 
-// TraitsOf returns the traits that a routine which has some is left with after the options of
-// a CREATE FUNCTION or the actions of an ALTER FUNCTION. It passes over AS and LANGUAGE.
+// TraitsOf returns a routine's traits after the options of a CREATE FUNCTION or the actions of an ALTER FUNCTION are
+// applied to those that it had. It skips AS and LANGUAGE.
 func TraitsOf(have []string, options []*pg.Node) ([]string, error) {
 	earlier, err := traitNodes(strings.Join(have, " "))
 	if err != nil {

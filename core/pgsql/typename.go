@@ -81,7 +81,7 @@ func (b Binder) mayBeMultirange(name string) bool {
 	return false
 }
 
-// TypeName returns a type as SQL: an element by its current name, any other in PostgreSQL's own spelling.
+// TypeName returns a type as SQL: an element by its current name, any other in PostgreSQL's own form.
 func TypeName(c *schema.Catalog, t schema.Type) string {
 	if t.IsZero() {
 		return ""
@@ -125,7 +125,7 @@ func formatTypeName(p schema.TypeParts) string {
 
 var collationFrame = frame{"the name of a collation", "", ""}
 
-// Collation returns the one spelling of a collation's name, and "" for the default collation.
+// Collation returns the normalized form of a collation's name, and "" for the default collation.
 func Collation(text string) (string, error) {
 	if strings.TrimSpace(text) == "" {
 		return "", nil

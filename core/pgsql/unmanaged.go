@@ -14,7 +14,7 @@ import (
 )
 
 // Triggers, policies and foreign keys that involve a table which no log holds are kept as text. Here they get
-// canonical forms, so that a dump's spelling of one is no drift.
+// canonical forms, so that the way a dump writes one does not count as drift.
 
 // providedColumns gives a source that no log holds the columns that it is known to have, and leaves it open for others.
 func (b *binding) providedColumns(s *source, names []string) {
@@ -114,7 +114,7 @@ func (b *binding) outwardKey(statements []*pg.RawStmt) *term {
 	}
 	t.args = append(t.args, b.ownColumns(table.id, key.FkDelSetCols, b.Until(b.Find(0, "on", "delete"), "(")+1))
 	referenced := strings.Join(syntax.Strings(key.PkAttrs), ",")
-	if referenced == "" { // only a server knows, so another list is a doubt and no difference
+	if referenced == "" { // only a server knows, so a different list may still be the same key
 		referenced, b.unsure = platform.PrimaryKeyOf(key.Pktable.Relname), true
 	}
 	t.args = append(t.args, &term{op: constantOp, detail: referenced})

@@ -217,7 +217,7 @@ func (b *binding) columnList(table *pg.RangeVar, columns []*pg.Node, where *pg.N
 		return t.with(t.detail + fmt.Sprint(syntax.Strings(columns)))
 	}
 	for i, name := range syntax.Strings(columns) {
-		column, _ := b.bareName(name, open+1+2*i, false)
+		column, _ := b.unqualifiedName(name, open+1+2*i, false)
 		t.args = append(t.args, column)
 	}
 	slices.SortFunc(t.args, b.byRank)

@@ -48,7 +48,7 @@ func (b *binding) referenced(n *pg.Constraint) {
 	}
 }
 
-// keyOver returns the key or unique index on just some columns; with none, the primary key.
+// keyOver returns the key or unique index on exactly the given columns; with none, the primary key.
 func (b *binding) keyOver(table schema.ID, columns []schema.ID) *schema.Element {
 	if columns == nil {
 		return b.Catalog.PrimaryKey(table)

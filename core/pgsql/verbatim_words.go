@@ -62,8 +62,8 @@ func (b *binding) routineAt(i int) *schema.Element {
 	return found[0]
 }
 
-// wordsOf is the form of tokens that are not understood: their words in one spelling, with elements for names.
-// The options in a definition's last parentheses are sorted.
+// wordsOf is the form of tokens that are not understood: their normalized words, with elements for names. The options
+// in a definition's last parentheses are sorted.
 func (b *binding) wordsOf(from, to int, definition bool) *term {
 	open := from
 	for b.Next(open) < to {

@@ -11,7 +11,7 @@ type Annotation struct {
 	Kind AnnotationKind
 	// Key and Partition tell apart the annotations of one kind.
 	Key string
-	// Partition is no dependency: the annotation lapses when that table is dropped.
+	// Partition is not a dependency: the annotation simply stops applying when that table is dropped.
 	Partition ID
 	// Value is never empty in an element. Elsewhere, an empty one stands for the annotation's absence.
 	Value string
@@ -88,7 +88,7 @@ func (e *Element) HasAnnotation(kind AnnotationKind) bool {
 	return slices.ContainsFunc(e.Annotations, func(a Annotation) bool { return a.Kind == kind })
 }
 
-// AnnotationsInForce returns an element's annotations that have not lapsed. A partition's comes before those of its own partitions.
+// AnnotationsInForce returns an element's annotations that still apply. A partition's comes before those of its own partitions.
 func (c *Catalog) AnnotationsInForce(e *Element) []Annotation {
 	if e.HasAnnotation(UnvalidatedNotNull) && e.Column().NotNull { // SET NOT NULL has validated it
 		return slices.DeleteFunc(slices.Clone(e.Annotations), func(a Annotation) bool { return a.Kind == UnvalidatedNotNull })

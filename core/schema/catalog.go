@@ -21,7 +21,7 @@ type Catalog struct {
 	oldUses, newUses useList
 }
 
-// Change is one element before and after an op. Before is nil at a birth, and After at a drop.
+// Change is one element before and after an op. Before is nil when it is created, and After when it is dropped.
 type Change struct{ Before, After *Element }
 
 // Element returns the latest version that the change holds.
@@ -39,7 +39,7 @@ func NewCatalog() *Catalog {
 	return c
 }
 
-// Reserve makes room in an empty catalog for about so many elements, which spares it the garbage of growing.
+// Reserve makes room in an empty catalog for about so many elements, to avoid growing it step by step.
 func (c *Catalog) Reserve(elements int) {
 	if c.nodes.count == firstNumber {
 		elements = min(elements, 1<<16) // a guess may be far out
@@ -54,7 +54,7 @@ func (c *Catalog) Clone() *Catalog {
 	return clone
 }
 
-// Get returns a living element, or nil.
+// Get returns an element, or nil if it has been dropped or never existed.
 func (c *Catalog) Get(id ID) *Element { return c.nodes.read(id).alive }
 
 // Last returns an element as it was last seen, even if it has been dropped; nil if it never existed.
@@ -120,14 +120,14 @@ func (c *Catalog) Put(e *Element) Change {
 	return change
 }
 
-// Delete drops one living element, and not its children.
+// Delete drops one element, and not its children.
 func (c *Catalog) Delete(id ID) Change {
 	change := Change{Before: c.Get(id)}
 	c.Apply(change)
 	return change
 }
 
-// Undo takes changes back, last first. An element whose birth is undone has never existed.
+// Undo takes changes back, last first. An element whose creation is undone has never existed.
 func (c *Catalog) Undo(changes []Change) {
 	for _, change := range slices.Backward(changes) {
 		c.Apply(Change{change.After, change.Before})
@@ -177,7 +177,8 @@ func (c *Catalog) noteDefault(e *Element, present bool) {
 	if e == nil || e.Kind != KindTable || !IsDefaultBound(e.Table().Bound) {
 		return
 	}
-	if parent := e.Table().PartitionOf; present {
+	parent := e.Table().PartitionOf
+	if present {
 		c.defaults[parent] = e.ID
 	} else if c.defaults[parent] == e.ID {
 		delete(c.defaults, parent)

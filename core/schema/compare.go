@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// SameElement reports whether two versions of an element, either of which may be nil, mean the same.
-// The order of siblings and grantees, and the spelling of SQL, do not count.
+// SameElement reports whether two versions of an element, either of which may be nil, mean the same. The order of
+// siblings and grantees, and the way that SQL is written, do not count.
 func SameElement(a, b *Element) bool {
 	return a == b || a != nil && b != nil && len(ChangedProperties(a, b)) == 0
 }

@@ -29,7 +29,7 @@ func (k *Key) walk(w *Walker) {
 	w.VisitIDs(&k.Include)
 }
 
-// ForeignKey is a foreign key. One on a partitioned table stands for its copies on the partitions.
+// ForeignKey is a foreign key. One on a partitioned table also represents its copies on the partitions.
 type ForeignKey struct {
 	Columns    []ID
 	Table      ID
@@ -69,7 +69,7 @@ func (c *Check) walk(w *Walker) { w.VisitSQL(&c.Expr) }
 
 // Index is an index, or an exclusion constraint, whose keys end in `WITH operator`.
 type Index struct {
-	// Keys is what stands in the parentheses, such as `lower(email), created DESC`.
+	// Keys is the text in the parentheses, such as `lower(email), created DESC`.
 	Keys             SQL
 	Include          []ID
 	Where            SQL

@@ -61,7 +61,7 @@ func (e *Element) Clone() *Element {
 	return &c
 }
 
-// Walk shows w every reference that the element makes, its parent aside.
+// Walk calls w for every reference that the element makes, its parent aside.
 func (e *Element) Walk(w *Walker) {
 	w.VisitID(&e.AttachedTo)
 	if e.Def != nil {
@@ -78,7 +78,7 @@ func (e *Element) Uses() []ID {
 
 var useLists = sync.Pool{New: func() any { return new(useList) }}
 
-// useList lists the Uses of one element after another in the same memory.
+// useList computes the Uses of one element after another, reusing its memory.
 type useList struct {
 	walker Walker
 	ids    []ID
@@ -97,7 +97,7 @@ func (u *useList) of(e *Element) []ID {
 	return without(slices.Compact(u.ids), e.ID)
 }
 
-// Remap returns a copy in which every id, its own and its parent's too, has gone through to.
+// Remap returns a copy in which every id, its own and its parent's too, is mapped by to.
 func (e *Element) Remap(to func(ID) ID) *Element {
 	c := e.Clone()
 	w := Remapper(to)

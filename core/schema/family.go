@@ -42,7 +42,7 @@ func (c *Catalog) Partitions(table ID) []*Element {
 // IsPartitioned reports whether e is a partitioned table.
 func (e *Element) IsPartitioned() bool { return e.Kind == KindTable && !e.Table().PartitionBy.IsZero() }
 
-// Copies returns what stands for a column, check, index or key in the heirs of its table, one level down.
+// Copies returns the counterparts of a column, check, index or key in its table's children, one level down.
 func (c *Catalog) Copies(e *Element) []*Element {
 	if e.Kind.Is(AnyIndexed) {
 		return slices.DeleteFunc(c.Dependents(e.ID, AnyIndexed), func(d *Element) bool { return d.AttachedTo != e.ID })
@@ -52,8 +52,8 @@ func (c *Catalog) Copies(e *Element) []*Element {
 	}
 	var copies []*Element
 	for _, child := range c.ChildTables(e.Parent) {
-		if twin := c.Child(child.ID, e.Kind, e.Name); twin != nil {
-			copies = append(copies, twin)
+		if copied := c.Child(child.ID, e.Kind, e.Name); copied != nil {
+			copies = append(copies, copied)
 		}
 	}
 	return copies
@@ -63,17 +63,17 @@ func (c *Catalog) Copies(e *Element) []*Element {
 func (c *Catalog) WithCopies(e *Element) []*Element {
 	family := []*Element{e}
 	for i := 0; i < len(family); i++ {
-		for _, twin := range c.Copies(family[i]) {
+		for _, copied := range c.Copies(family[i]) {
 			// Only multiple inheritance reaches a table twice.
-			if len(c.Origins(twin)) < 2 || !slices.Contains(family, twin) {
-				family = append(family, twin)
+			if len(c.Origins(copied)) < 2 || !slices.Contains(family, copied) {
+				family = append(family, copied)
 			}
 		}
 	}
 	return family
 }
 
-// Origins is the reverse of Copies: what e stands for in the parents of its table.
+// Origins is the reverse of Copies: e's counterparts in the parents of its table.
 func (c *Catalog) Origins(e *Element) []*Element {
 	if e.AttachedTo != 0 {
 		return []*Element{c.Last(e.AttachedTo)}
@@ -91,16 +91,16 @@ func (c *Catalog) Origins(e *Element) []*Element {
 	return origins
 }
 
-// CopiedTo returns a copy of a table's child as it would stand on another table,
-// reading that table's columns of the same names. It keeps its id and name.
+// CopiedTo returns a copy of a table's child as it would be on another table, reading that table's columns of the same
+// names. It keeps its id and name.
 func (c *Catalog) CopiedTo(e *Element, table ID) *Element {
 	return e.Remap(func(id ID) ID {
 		if id == e.Parent {
 			return table
 		}
 		if column := c.Last(id); id != e.ID && column != nil && column.Kind == KindColumn && column.Parent == e.Parent {
-			if twin := c.Child(table, KindColumn, column.Name); twin != nil {
-				return twin.ID
+			if copied := c.Child(table, KindColumn, column.Name); copied != nil {
+				return copied.ID
 			}
 		}
 		return id

@@ -43,14 +43,14 @@ func ObjectName(first, second, label string) string {
 
 // GeneratedName returns the name that PostgreSQL would give to an unnamed constraint, index or owned sequence.
 func (c *Catalog) GeneratedName(e *Element) string {
-	parent, words, label, rivals := c.nameParts(e)
+	parent, words, label, namespace := c.nameParts(e)
 	for attempt := 0; ; attempt++ {
 		suffix := label
 		if attempt > 0 {
 			suffix += strconv.Itoa(attempt)
 		}
 		name := ObjectName(parent.Name, words, suffix)
-		if other := c.Find(parent.Parent, rivals, name); other == nil || other.ID == e.ID {
+		if other := c.Find(parent.Parent, namespace, name); other == nil || other.ID == e.ID {
 			return name
 		}
 	}
@@ -62,7 +62,7 @@ func (c *Catalog) HasPlainName(e *Element) bool {
 	return e.Name == ObjectName(parent.Name, words, label)
 }
 
-func (c *Catalog) nameParts(e *Element) (parent *Element, words, label string, rivals Kind) {
+func (c *Catalog) nameParts(e *Element) (parent *Element, words, label string, namespace Kind) {
 	parent = c.Last(e.Parent)
 	switch e.Kind {
 	case KindSequence:

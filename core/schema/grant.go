@@ -55,12 +55,12 @@ var (
 	publicCreate  = []Grant{{Role: Public, Privilege: "create"}, {Role: Public, Privilege: "usage"}}
 )
 
-// BirthGrants returns what PostgreSQL grants on such an element without being asked.
-func (e *Element) BirthGrants() []Grant {
+// BuiltinGrants returns what PostgreSQL grants on such an element without being asked.
+func (e *Element) BuiltinGrants() []Grant {
 	switch kind := e.PrivilegeKind(); {
 	case kind.Is(AnyRoutine):
 		return publicExecute
-	case kind == KindSchema && e.Name == "public" && e.Schema().BornOpen:
+	case kind == KindSchema && e.Name == "public" && e.Schema().OpenByDefault:
 		return publicCreate
 	case kind.Is(AnyType), kind == KindSchema && e.Name == "public":
 		return publicUsage
@@ -118,13 +118,13 @@ func compareGrants(a, b Grant) int {
 	return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Privilege, b.Privilege))
 }
 
-// GrantsAtBirth returns the grants that a script's CREATE of e ends with: PostgreSQL's own,
+// GrantsOnCreate returns the grants that a script's CREATE of e ends with: PostgreSQL's own,
 // and the default privileges of whoever runs the script.
-func (c *Catalog) GrantsAtBirth(e *Element) []Grant { return c.GrantsAtBirthBy("", e) }
+func (c *Catalog) GrantsOnCreate(e *Element) []Grant { return c.GrantsOnCreateBy("", e) }
 
-// GrantsAtBirthBy is GrantsAtBirth for a CREATE that a named role runs.
-func (c *Catalog) GrantsAtBirthBy(creator string, e *Element) []Grant {
-	grants := e.BirthGrants()
+// GrantsOnCreateBy is GrantsOnCreate for a CREATE that a named role runs.
+func (c *Catalog) GrantsOnCreateBy(creator string, e *Element) []Grant {
+	grants := e.BuiltinGrants()
 	if len(c.granting) == 0 {
 		return grants
 	}

@@ -104,7 +104,7 @@ func (c *Catalog) NameConflict(e *Element) *Element {
 		return nil
 	}
 	ids := c.names[c.nameKey(e)]
-	// Thousands of partitions may each have a check of one name, and only those of its own table are rivals.
+	// Thousands of partitions may each have a check of one name, and only those of its own table can conflict.
 	if e.Kind.Is(KindCheck|KindForeignKey) && len(ids) > c.CountChildren(e.Parent) {
 		ids = IDs(slices.DeleteFunc(c.Children(e.Parent, AnyConstraint), func(other *Element) bool { return other.Name != e.Name }))
 	}

@@ -7,8 +7,8 @@ type Schema struct {
 	DefaultGrants []DefaultGrant
 	// Uncommented marks a public schema whose StandardComment was taken away.
 	Uncommented bool
-	// BornOpen marks a schema for PostgreSQL 14, where public starts with CREATE for everyone.
-	BornOpen bool
+	// OpenByDefault marks a schema for PostgreSQL 14, where public starts with CREATE for everyone.
+	OpenByDefault bool
 	// LogsSequences marks a schema for PostgreSQL 14, where a sequence is logged whatever its table is.
 	LogsSequences bool
 	// Platform is that of the databases, such as supabase, if it is known.

@@ -13,8 +13,8 @@ type Routine struct {
 	Body, Symbol string
 	// SQLBody is `RETURN …` or `BEGIN ATOMIC … END`, in place of Body.
 	SQLBody SQL
-	// Traits are the other clauses that differ from the defaults, such as `STABLE` or
-	// `SET search_path TO 'public'`, as pgsql spells and orders them.
+	// Traits are the other clauses that differ from the defaults, such as `STABLE` or `SET search_path TO 'public'`,
+	// as pgsql formats and orders them.
 	Traits []string
 }
 

@@ -2,7 +2,7 @@ package schema
 
 import "math"
 
-// Sequence is a sequence, with every setting spelled out.
+// Sequence is a sequence, with every setting explicit.
 type Sequence struct {
 	// Type is "smallint", "integer" or "bigint".
 	Type                              string

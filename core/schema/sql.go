@@ -38,7 +38,7 @@ type Output struct {
 	Type Type
 }
 
-// Canon stands for SQL's canonical form: spellings of one expression have the same Canon.
+// Canon identifies SQL's canonical form: all ways to write one expression have the same Canon.
 type Canon struct {
 	// Version is that of the rules that made it; 0 means that there is none.
 	Version int
@@ -50,7 +50,7 @@ type Canon struct {
 
 // The parts of a Canon's Digest.
 const (
-	// OutlineBits cover the operators, functions and clauses, on which no doubt about a type has any bearing.
+	// OutlineBits cover the operators, functions and clauses, which an unknown type cannot affect.
 	OutlineBits uint64 = 0xffff << 48
 	// UnsureBit is set where the form rests on a type or a constant that cannot be known offline.
 	UnsureBit uint64 = 1

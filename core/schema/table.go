@@ -86,7 +86,7 @@ type View struct {
 func (v *View) clone() Def     { return copyOf(v) }
 func (v *View) walk(w *Walker) { w.VisitSQL(&v.Query) }
 
-// Trigger is a trigger. One on a partitioned table stands for its copies on the partitions.
+// Trigger is a trigger. One on a partitioned table also represents its copies on the partitions.
 type Trigger struct {
 	// Timing is "before", "after" or "instead_of".
 	Timing string

@@ -21,7 +21,7 @@ func (t Type) IsZero() bool { return t.Text == "" }
 // IsArray reports whether the type is an array of any number of dimensions.
 func (t Type) IsArray() bool { return t.Parts().Array }
 
-// Same reports whether two types are one, however they are spelled.
+// Same reports whether two types are the same, however they are written.
 func (t Type) Same(other Type) bool {
 	if t.Element != 0 || other.Element != 0 {
 		return t.Element == other.Element && t.IsArray() == other.IsArray()
@@ -44,10 +44,10 @@ func (t Type) SameBase(other Type) bool {
 	return t.Element == other.Element && a.Array == b.Array && (t.Element != 0 || a.Base == b.Base && t.mayShareSchema(other))
 }
 
-// TypeParts is a type in PostgreSQL's own spelling, without its schema.
+// TypeParts is a type in PostgreSQL's own form, without its schema.
 type TypeParts struct {
 	Base string // "character varying", "timestamp with time zone"
-	// Modifiers is what stands in the parentheses, such as "10,2"; for an interval, its fields come first.
+	// Modifiers is the text in the parentheses, such as "10,2"; for an interval, its fields come first.
 	Modifiers string
 	Array     bool
 }
@@ -104,7 +104,7 @@ func (t Type) Parts() TypeParts {
 	return p
 }
 
-// impliedModifiers fills in what the SQL standard's spellings leave unsaid.
+// impliedModifiers fills in what the SQL standard's type names imply.
 func (p *TypeParts) impliedModifiers(written string) {
 	switch {
 	case written == "float" && p.Modifiers != "":
@@ -123,7 +123,7 @@ func (p *TypeParts) impliedModifiers(written string) {
 	}
 }
 
-// spatialModifiers spells a PostGIS type's shape and SRID as the server does.
+// spatialModifiers formats a PostGIS type's shape and SRID as the server does.
 func spatialModifiers(base, written string) string {
 	shape, srid, _ := strings.Cut(strings.ReplaceAll(written, "'", ""), ",")
 	number, err := strconv.Atoi(cmp.Or(srid, "0"))

@@ -12,7 +12,7 @@ type Walker struct {
 	Writes bool
 }
 
-// Remapper returns a walker that puts every id through to.
+// Remapper returns a walker that replaces every id with the result of to.
 func Remapper(to func(ID) ID) *Walker {
 	return &Walker{Writes: true, ID: func(id *ID) { *id = to(*id) }}
 }

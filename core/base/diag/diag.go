@@ -1,5 +1,5 @@
-// Package diag holds the two things retrofit says besides its results:
-// refusals, which stop a verb, and advisories, which do not.
+// Package diag holds the two kinds of message that retrofit prints besides results: refusals, which stop a command,
+// and advisories, which do not.
 package diag
 
 import (

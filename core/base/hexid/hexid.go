@@ -15,7 +15,7 @@ const digits = 12
 // Zero means none.
 type ID[Layer any] uint64
 
-// Draw mints a random id.
+// Draw generates a random id.
 func Draw[Layer any]() ID[Layer] {
 	return ID[Layer](1 + rand.Uint64N(1<<48-1))
 }
@@ -30,7 +30,7 @@ func Parse[Layer any](text string) (ID[Layer], bool) {
 	return ID[Layer](binary.BigEndian.Uint64(id[:])), err == nil
 }
 
-// Derive returns the id that follows from this one and a label, the same on every run.
+// Derive returns an id computed from this one and a label, the same on every run.
 func (id ID[Layer]) Derive(label string) ID[Layer] {
 	sum := sha256.Sum256(append(id.Append(make([]byte, 0, 64)), label...))
 	return max(ID[Layer](binary.BigEndian.Uint64(sum[:])>>16), 1)

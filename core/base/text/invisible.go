@@ -14,7 +14,7 @@ var invisibleNames = map[rune]string{
 }
 
 // Invisible finds the first character beyond ASCII that looks like a space or like nothing, and names it for a message.
-// With none, at is -1. The joiners that some scripts write words with do not count.
+// With none, at is -1. The zero-width joiners that some languages use within words do not count.
 func Invisible(s string) (at int, name string) {
 	at = strings.IndexFunc(s, func(r rune) bool {
 		return r > unicode.MaxASCII && unicode.In(r, unicode.Z, unicode.Cf, unicode.Cc) && !unicode.Is(unicode.Join_Control, r)

@@ -1,4 +1,4 @@
-// Package text is the border for text that people wrote: reading it from files, and showing it safely.
+// Package text handles text that people wrote: it reads it from files, and shows it safely.
 package text
 
 import (

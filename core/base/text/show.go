@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// Escape spells out whatever a terminal would act on instead of showing. Line ends and tabs stay.
+// Escape replaces the characters that a terminal would act on with visible escapes. Line ends and tabs stay.
 func Escape(s string) string { return escape(s, "\n\t") }
 
 // EscapeLine is Escape for text that must stay on one line, such as a name or the inside of a -- comment.
@@ -56,7 +56,7 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Some names the first few different cases, and counts the rest.
+// Some lists the first few distinct items, and counts the rest.
 func Some(cases []string) string {
 	const most = 12
 	seen := map[string]bool{}

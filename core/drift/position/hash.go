@@ -12,8 +12,8 @@ import (
 
 type hashes struct{ outline, detail uint64 }
 
-// outline is what two spellings of one element are sure to agree on. It must hold nothing that drift overlooks,
-// or the point before an element's birth would seem nearer than the one that the database stands at.
+// outline is what every way of writing one element agrees on. It must hold nothing that drift ignores, or the point
+// before an element's creation could seem nearer than the database's true one.
 type outline struct {
 	kind                 schema.Kind
 	schema, parent, name string

@@ -11,10 +11,10 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// maxTries bounds the full comparisons spent on a database that fits no point.
+// maxTries bounds the full comparisons spent on a database that matches no point.
 const maxTries = 64
 
-// Found is where a database stands. Each point is a count of the log's own ops.
+// Found is a database's position. Each point is a count of the log's own ops.
 type Found struct {
 	// Fits are the points whose schema the database has, earliest first. Only those that
 	// would need different migrations are told apart.
@@ -67,7 +67,7 @@ func (s Search) confirm(ctx context.Context, shortlist []candidate, options drif
 	return found, nil
 }
 
-// At is Locate for a database that is said to stand after so many of the log's ops.
+// At is Locate for a database that the user says is after so many of the log's ops.
 func (s Search) At(ops int, options drift.Options) Found {
 	options.Schemas = s.SchemaNames()
 	count := 0
@@ -97,7 +97,7 @@ func reaches(entry *history.Entry, c *schema.Catalog, root schema.ID) bool {
 	})
 }
 
-// splitsScript reports whether a point lies between a raw script and the last of its effects, where no database stands.
+// splitsScript reports whether a point lies between a raw script and the last of its effects, where no database can be.
 func (s Search) splitsScript(count int) bool {
 	return count < len(s.History.Entries) && s.History.Entries[count].EffectOf != 0
 }
@@ -118,22 +118,22 @@ func (s Search) matters(window emit.Window, migrate func(emit.Window) (*emit.Scr
 		return true
 	}
 	h := s.History
-	born := map[schema.ID]bool{}
+	created := map[schema.ID]bool{}
 	for _, i := range window {
 		for _, change := range h.Entries[i].Changes {
 			before, after := change.Before, cmp.Or(change.After, &schema.Element{})
 			if change.Element().IsMemberSetting() {
 				return true
 			} else if before == nil {
-				born[after.ID] = true
-			} else if !born[before.ID] && holdsRows(before) && (before.Name != after.Name || before.Parent != after.Parent) {
+				created[after.ID] = true
+			} else if !created[before.ID] && holdsRows(before) && (before.Name != after.Name || before.Parent != after.Parent) {
 				return true
 			}
 		}
 	}
 	return slices.ContainsFunc(script.Steps, func(step emit.Step) bool {
 		at, isOp := h.Find(step.Op)
-		return !isOp || len(h.Entries[at].Changes) == 0 || step.Rewrites && !born[step.TableID]
+		return !isOp || len(h.Entries[at].Changes) == 0 || step.Rewrites && !created[step.TableID]
 	})
 }
 

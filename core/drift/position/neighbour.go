@@ -7,11 +7,12 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// neighbours holds, by the schema of another log, the catalog at the point of that log which is nearest to the database.
+// neighbours holds, for the schema of each other log, the catalog at the point of that log which is nearest to the
+// database.
 type neighbours map[schema.ID]*schema.Catalog
 
-// differences compares the database with the catalog at a point. Each log stands at a point of its own, so what
-// the schema uses of another may have other names in the database than the history gave it by then.
+// differences compares the database with the catalog at a point. Each log may be at a different point, so elements of
+// other schemas may have other names in the database than they have in the history at this point.
 func (s Search) differences(c *schema.Catalog, options drift.Options, others neighbours) []drift.Difference {
 	found := drift.Differences(c, s.Target, options)
 	if len(found) == 0 || len(s.History.Logs) == 1 {
@@ -35,7 +36,7 @@ func (s Search) differences(c *schema.Catalog, options drift.Options, others nei
 	}
 	var changes []schema.Change
 	defer func() { c.Undo(changes) }()
-	for _, e := range renamed { // first out of each other's way, since names may have been swapped
+	for _, e := range renamed { // use temporary names first, since names may have been swapped
 		aside := e.Clone()
 		aside.Name = e.ID.String()
 		changes = append(changes, c.Put(aside))

@@ -1,4 +1,4 @@
-// Package position finds the points of a history that a database could stand at, from its catalog alone.
+// Package position finds the points of a history that a database could be at, from its catalog alone.
 package position
 
 import (
@@ -23,14 +23,15 @@ type Search struct {
 type candidate struct {
 	count int
 	// outline and detail count the elements that only one side has, by two hashes. Equal schemas have the same
-	// outlines. Their details may differ, since one expression has many spellings.
+	// outlines. Their details may differ, since one expression can be written in many ways.
 	outline, detail int
 }
 
-// shortlist returns the points whose structure is nearest to the database's, the likeliest first and, among
-// equals, the latest. Any point that the database stands at is among them.
+// shortlist returns the points whose structure is nearest to the database's, the likeliest first and, among equals,
+// the latest. The database's true point, if it has one, is among them.
 //
-// It walks back from the head, until the ops that are left have made too few elements to come as near.
+// It walks back from the head, until the ops that are left create too few elements for any earlier point to be as
+// near.
 func (s Search) shortlist(options drift.Options) []candidate {
 	h := s.History
 	t := tally{hasher: hasher{options, maphash.MakeSeed()}, root: h.Root(s.Log), hashes: map[schema.ID]hashes{}, surplus: map[uint64]int{}}
@@ -43,12 +44,12 @@ func (s Search) shortlist(options drift.Options) []candidate {
 	for _, hashes := range wanted {
 		t.add(hashes, -1)
 	}
-	births := 0
+	creations := 0
 	for i := range h.Entries {
-		births += birthsIn(h.Entries[i].Changes)
+		creations += countCreated(h.Entries[i].Changes)
 	}
 	var nearest []candidate
-	for t.count = len(h.Entries); len(nearest) == 0 || len(wanted)-births <= nearest[0].outline; t.count-- {
+	for t.count = len(h.Entries); len(nearest) == 0 || len(wanted)-creations <= nearest[0].outline; t.count-- {
 		if t.count == 0 || h.Entries[t.count-1].Log == s.Log || reaches(&h.Entries[t.count-1], cursor.Seek(t.count), t.root) {
 			if len(nearest) > 0 && t.outline < nearest[0].outline {
 				nearest = nearest[:0]
@@ -64,19 +65,19 @@ func (s Search) shortlist(options drift.Options) []candidate {
 		for _, change := range changes {
 			t.follow(c, change)
 		}
-		births -= birthsIn(changes)
+		creations -= countCreated(changes)
 	}
 	slices.SortFunc(nearest, func(a, b candidate) int { return cmp.Or(a.detail-b.detail, b.count-a.count) })
 	return nearest
 }
 
-func birthsIn(changes []schema.Change) (births int) {
+func countCreated(changes []schema.Change) (creations int) {
 	for _, change := range changes {
 		if change.Before == nil {
-			births++
+			creations++
 		}
 	}
-	return births
+	return creations
 }
 
 // SchemaNames returns every name that the log's schema has had.

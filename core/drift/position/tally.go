@@ -4,7 +4,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// tally keeps the distance between the database and the history's schema while that moves.
+// tally keeps the distance between the database and the history's schema as the history's cursor moves.
 type tally struct {
 	candidate
 	hasher

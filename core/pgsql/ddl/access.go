@@ -34,7 +34,7 @@ func comment(target Text, text string) Text {
 
 // Owner is the statement that gives an element the owner it has in the catalog: with none, whoever runs it.
 func (w Writer) Owner(e *schema.Element) Text {
-	if e.Owner == "" && isPublic(e) && !e.Schema().BornOpen {
+	if e.Owner == "" && isPublic(e) && !e.Schema().OpenByDefault {
 		return w.Alter(e.ID) + " OWNER TO pg_database_owner"
 	}
 	if e.Owner == "" {
@@ -108,7 +108,7 @@ func (w Writer) access(prefix Text, revoking bool, grants []schema.Grant, column
 	return statements
 }
 
-// Roles spells a list of roles; an empty one is PUBLIC.
+// Roles formats a list of roles; an empty one is PUBLIC.
 func (w Writer) Roles(names []string) Text {
 	if len(names) == 0 {
 		return w.role(schema.Public)

@@ -14,7 +14,7 @@ func BlockWith(declarations, body Text) Text {
 	return "DO " + Text(syntax.Dollar(blockBody(declarations, body)))
 }
 
-// HousekeepingMark stands in a statement of a script that leaves the schema as the other statements say, so import passes over it.
+// HousekeepingMark marks a statement that changes nothing beyond what the script's other statements say, so import skips it.
 const HousekeepingMark = "/* retrofit housekeeping */"
 
 // Housekeeping is BlockWith for such a statement.

@@ -40,14 +40,15 @@ func KeyWords(kind schema.Kind) Text {
 	return "UNIQUE"
 }
 
-// Deferral spells what differs from NOT DEFERRABLE, after a space.
+// Deferral formats what differs from NOT DEFERRABLE, after a space.
 func (w Writer) Deferral(d schema.Deferral) Text {
 	return w.If(d.Deferrable, " DEFERRABLE") + w.If(d.InitiallyDeferred, " INITIALLY DEFERRED")
 }
 
 func (w Writer) foreignKey(fk *schema.ForeignKey) Text {
 	columns := func(ids []schema.ID) Text {
-		if last := len(ids) - 1; fk.Period {
+		last := len(ids) - 1
+		if fk.Period {
 			return w.F("%v, PERIOD %v", ids[:last], ids[last])
 		}
 		return w.F("%v", ids)

@@ -6,7 +6,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// creator returns the element whose unit makes e: e itself, or one whose statement holds or implies it.
+// creator returns the element whose unit makes e: e itself, or one whose statement includes or implies it.
 func (p *planner) creator(e *schema.Element) *schema.Element {
 	if in := p.madeWith(e); in != nil {
 		return p.creator(in)
@@ -28,7 +28,7 @@ func (p *planner) madeWith(e *schema.Element) *schema.Element {
 	return nil
 }
 
-// copiedWith returns what brings a copy about: the original, or the heir if that comes later.
+// copiedWith returns the element whose creation makes a copy: the original, or the child table if that comes later.
 func (p *planner) copiedWith(e *schema.Element) *schema.Element {
 	origin := p.Origins(e)[0]
 	switch {
@@ -130,7 +130,7 @@ func (p *planner) styleOf(column *schema.Element) columnStyle {
 	}
 }
 
-// isPlainFamily reports whether PostgreSQL, left alone, gives each partition the copy of an index that it has.
+// isPlainFamily reports whether each partition's copy of an index is the one that PostgreSQL would create by itself.
 func (p *planner) isPlainFamily(e *schema.Element) bool {
 	if !p.Last(e.Parent).IsPartitioned() {
 		return true
@@ -148,7 +148,7 @@ func (p *planner) isPlainBelow(e *schema.Element) bool {
 	plain, known := p.plainFamily[e.ID]
 	if !known {
 		copies := p.Copies(e)
-		plain = len(copies) == len(p.Partitions(e.Parent)) && !slices.ContainsFunc(copies, func(twin *schema.Element) bool { return !p.isPlainCopy(twin) })
+		plain = len(copies) == len(p.Partitions(e.Parent)) && !slices.ContainsFunc(copies, func(copied *schema.Element) bool { return !p.isPlainCopy(copied) })
 		p.plainFamily[e.ID] = plain
 	}
 	return plain

@@ -15,7 +15,7 @@ type draft struct {
 	seen             bool
 }
 
-// draftAll works out the units of the elements that lead one, on all cores when there are many.
+// draftAll builds the unit of each element that has one of its own, in parallel when there are many.
 func (p *planner) draftAll(leaders []*schema.Element) {
 	drafts := make([]draft, len(leaders))
 	for i, e := range leaders {

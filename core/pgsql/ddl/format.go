@@ -1,4 +1,4 @@
-// Package ddl spells elements as SQL, and orders the statements that build or remove a set of them.
+// Package ddl renders elements as SQL, and orders the statements that build or remove a set of them.
 package ddl
 
 import (
@@ -13,7 +13,7 @@ import (
 // Text is SQL that is ready to use. Any other string is a name, and is quoted on its way into SQL.
 type Text string
 
-// Writer spells SQL with the names that a catalog has now.
+// Writer renders SQL with the names that a catalog has now.
 type Writer struct {
 	*schema.Catalog
 	// AnyOrder writes for a database that may have a table's columns in another order. Each statement must then go through Closed.
@@ -111,7 +111,7 @@ func (w Writer) Target(e *schema.Element) Text {
 // Alter begins a statement that changes an element, such as `ALTER TABLE public.orders`.
 func (w Writer) Alter(id schema.ID) Text { return "ALTER " + w.Target(w.Last(id)) }
 
-// AlterOnly is Alter for a change that must not reach a table's heirs.
+// AlterOnly is Alter for a change that must not reach a table's children.
 func (w Writer) AlterOnly(id schema.ID) Text {
 	if e := w.Last(id); e.Kind == schema.KindTable && len(w.ChildTables(id)) > 0 {
 		return w.F("ALTER TABLE ONLY %v", e)
@@ -178,10 +178,10 @@ func Closed(statement Text) Text {
 	return statement
 }
 
-// List spells items with commas between them.
+// List formats items with commas between them.
 func List[T any](items []T, formatArg func(T) Text) Text { return Join(items, ", ", formatArg) }
 
-// Join spells items with a separator between them.
+// Join formats items with a separator between them.
 func Join[T any](items []T, separator string, formatArg func(T) Text) Text {
 	if len(items) == 1 {
 		return formatArg(items[0])

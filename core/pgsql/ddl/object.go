@@ -46,7 +46,7 @@ func (w Writer) policy(e *schema.Element) Text {
 		w.PolicyExprs(p)
 }
 
-// PolicyExprs spells a policy's USING and WITH CHECK.
+// PolicyExprs formats a policy's USING and WITH CHECK.
 func (w Writer) PolicyExprs(p *schema.Policy) Text {
 	return w.If(!p.Using.IsZero(), "\n    USING (%v)", p.Using) + w.If(!p.Check.IsZero(), "\n    WITH CHECK (%v)", p.Check)
 }

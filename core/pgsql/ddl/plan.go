@@ -22,7 +22,7 @@ type Request struct {
 	// Defaults are columns and domains of which only the default is wanted.
 	Defaults              []*schema.Element
 	NoOwner, NoPrivileges bool
-	// NoDrops spares the work of the units' Drop, which is then incomplete.
+	// NoDrops skips computing the units' Drop, which is then incomplete.
 	NoDrops bool
 }
 
@@ -72,7 +72,7 @@ func (w Writer) Plan(request Request) []Unit {
 	return p.units
 }
 
-// queue orders the elements that lead a unit, and the defaults that are set by themselves, as far as their kinds and names do.
+// queue orders, by kind and name, the elements that have a unit of their own and the defaults that are set separately.
 func (p *planner) queue(leaders, defaults []*schema.Element) []task {
 	queue := make([]task, 0, len(leaders)+len(defaults))
 	for _, e := range leaders {
@@ -137,7 +137,7 @@ func (p *planner) phase(e *schema.Element) int {
 	}
 	switch {
 	case e.IsMemberSetting():
-		// Here, a grant on all the functions of a schema reaches only the members.
+		// At this point, a grant on all the functions of a schema reaches only the extensions' functions.
 		return phaseExtensions
 	case e.Kind.Is(schema.AnyType):
 		return phaseTypes
@@ -183,7 +183,7 @@ func (p *planner) visit(e *schema.Element) {
 	}
 	d.seen = true
 	for _, id := range d.needs {
-		if !p.cutsCircle(e, id) {
+		if !p.breaksCycle(e, id) {
 			p.need(id)
 		}
 	}

@@ -34,7 +34,7 @@ func (w Writer) Routine(e *schema.Element) Text {
 	return text + "\n    AS " + Text(syntax.Dollar(routine.Body))
 }
 
-// Params spells a routine's parameters.
+// Params formats a routine's parameters.
 func (w Writer) Params(params []schema.Param) Text {
 	return List(params, func(p schema.Param) Text {
 		return w.If(p.Mode != "", "%v ", Words(p.Mode)) + w.If(p.Name != "", "%v ", p.Name) + w.F("%v", p.Type) +

@@ -11,14 +11,14 @@ func (w Writer) sequence(e *schema.Element) Text {
 	return w.F("CREATE %vSEQUENCE %v%v%v", w.If(s.Unlogged, "UNLOGGED "), e, w.If(s.Type != "bigint", " AS %v", Text(s.Type)), sequenceOptions(s))
 }
 
-// sequenceOptions spells the settings that PostgreSQL would not choose by itself.
+// sequenceOptions formats the settings that PostgreSQL would not choose by itself.
 func sequenceOptions(s *schema.Sequence) Text {
 	usual := schema.DefaultSequence(s.Type, s.Increment)
 	usual.Increment, usual.Start = 1, s.NaturalStart()
 	return SequenceChanges(&usual, s)
 }
 
-// SequenceChanges spells the settings in which two sequences differ, type aside, each after a space.
+// SequenceChanges formats the settings in which two sequences differ, type aside, each after a space.
 func SequenceChanges(from, to *schema.Sequence) Text {
 	var text string
 	for _, setting := range []struct {

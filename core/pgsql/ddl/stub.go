@@ -7,11 +7,11 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A routine may take or return the very view or base type that is defined through it. Such a circle is cut as
-// pg_dump cuts it: a stub of the view or type comes first, then the routine, and then the real definition.
+// A routine may take or return the very view or base type that is defined through it. Such a cycle is broken as
+// pg_dump breaks it: a stub of the view or type comes first, then the routine, and then the real definition.
 
-// cutsCircle plans the stub, if a routine's need of an element calls for one, and reports whether it does.
-func (p *planner) cutsCircle(routine *schema.Element, id schema.ID) bool {
+// breaksCycle plans the stub, if a routine's need of an element calls for one, and reports whether it does.
+func (p *planner) breaksCycle(routine *schema.Element, id schema.ID) bool {
 	if !routine.Kind.Is(schema.AnyRoutine) || !p.has[id] {
 		return false
 	}

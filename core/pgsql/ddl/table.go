@@ -83,7 +83,7 @@ func (p *planner) namedBeforeAttach(index *schema.Element) bool {
 	return index.AttachedTo != 0 && !p.has[index.AttachedTo] && !p.isPlainCopy(index)
 }
 
-// overrides sets right what an inherited column does not take from its parent.
+// overrides returns the statements for the properties in which an inherited column differs from its parent's.
 func (p *planner) overrides(e *schema.Element) []Text {
 	origins := p.Origins(e)
 	if len(origins) == 0 {

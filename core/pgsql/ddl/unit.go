@@ -6,7 +6,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// unit spells an element, and then the comments, grants and settings of all that is made along with it.
+// unit renders an element, and then the comments, grants and settings of all that is made along with it.
 func (p *planner) unit(e *schema.Element, members []*schema.Element) Unit {
 	unit := Unit{Element: e, Create: p.create(e)}
 	for _, member := range members {
@@ -111,7 +111,7 @@ func (p *planner) followingStatements(e *schema.Element, leads bool) []Text {
 		return statements
 	}
 	if p.fresh {
-		return append(statements, p.Grants(e, e.BirthGrants(), e.Grants)...)
+		return append(statements, p.Grants(e, e.BuiltinGrants(), e.Grants)...)
 	}
-	return append(statements, p.Grants(e, p.GrantsAtBirth(e), e.Grants)...)
+	return append(statements, p.Grants(e, p.GrantsOnCreate(e), e.Grants)...)
 }

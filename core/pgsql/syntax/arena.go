@@ -5,9 +5,9 @@ import (
 	"unsafe"
 )
 
-// arena holds the nodes and tokens of some statements, and takes them back all at once. A tree is many
-// times the size of its text, so a long script's would otherwise be most of what a run allocates.
-// A nil arena leaves everything to the garbage collector.
+// arena holds the nodes and tokens of some statements, and frees them all at once. A tree is many times the size of
+// its text, so a long script's would otherwise be most of what a run allocates. A nil arena leaves everything to the
+// garbage collector.
 type arena struct {
 	// slabs are by the number of their layout.
 	slabs    []slab

@@ -158,7 +158,7 @@ func (b *bridge) otherForm(i int) {
 
 const atLocalType = `"@"`
 
-// restore ties each form to its node, and undoes the disguises.
+// restore ties each form to its node, and undoes the substitutions.
 func (b *bridge) restore(trees []*pg.RawStmt) {
 	constraints := b.constraints(trees[0].Stmt)
 	for i := range b.newer {

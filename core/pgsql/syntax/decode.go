@@ -161,7 +161,8 @@ func (d *decoder) store(object unsafe.Pointer, s *slot) bool {
 	if s == nil {
 		return false
 	}
-	switch field := unsafe.Add(object, s.offset); {
+	field := unsafe.Add(object, s.offset)
+	switch {
 	case s.kind == reflect.Interface:
 		// Each alternative's wrapper is a struct of one pointer.
 		*(*[2]unsafe.Pointer)(field) = [2]unsafe.Pointer{s.table, unsafe.Pointer(&d.arena.list(d.object(s.inner))[0])}

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// keywordClass says where a keyword may stand as a name without quotes.
+// keywordClass says where a keyword may be used as a name without quotes.
 type keywordClass uint8
 
 const (
@@ -16,10 +16,10 @@ const (
 	reserved
 )
 
-// IsUnreserved reports whether a word in lower case can stand as any name without quotes.
+// IsUnreserved reports whether a word in lower case can be used as any name without quotes.
 func IsUnreserved(word string) bool { return keywords()[word] <= unreserved }
 
-// CanNameColumn reports whether a word in lower case can stand as a column's name without quotes.
+// CanNameColumn reports whether a word in lower case can be used as a column's name without quotes.
 func CanNameColumn(word string) bool { return keywords()[word] <= columnOnly }
 
 // keywords gives each word the strictest class that it has on any server from 14 to 18.

@@ -41,7 +41,7 @@ func tooDeep() *Error {
 func nesting(text string) int {
 	type group struct {
 		chain, longest, joins, inner int
-		// betweens counts those that still lack their AND.
+		// betweens counts the BETWEENs that still lack their AND.
 		betweens int
 		isCase   bool
 	}
@@ -62,7 +62,7 @@ func nesting(text string) int {
 				return inner
 			}
 			continue
-		case t.Kind == WordToken && previous.Is("."): // a name, even if it is spelled as a keyword
+		case t.Kind == WordToken && previous.Is("."): // a name, even if it looks like a keyword
 		case t.Nesting() > 0, t.Is("case"):
 			open = append(open, group{isCase: t.Is("case")})
 		case t.Nesting() < 0:

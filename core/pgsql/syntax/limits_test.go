@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 )
 
-func TestAChainInAnySpellingIsRefusedBeforeTheParserSeesIt(t *testing.T) {
+func TestAChainInAnySyntaxIsRefusedBeforeTheParserSeesIt(t *testing.T) {
 	for _, link := range []string{
 		" LIKE ANY('{}')", " ILIKE ALL('{}')", " BETWEEN 1 AND 2 IS NULL", "+t.or", "+t./**/when", "+t.end", "+f((SELECT 1 end), 2)", "+f((SELECT 1 case), 2)",
 	} {

@@ -6,10 +6,9 @@ import (
 	"example.com/retrofit/core/base/text"
 )
 
-// WithLineFeeds gives a script that was saved with CRLF the text that it had with LF, inside its quotes too.
-// Each statement goes by the line end that follows it. Where that is LF, a CRLF within the statement is
-// not the editor's or git's doing, and stays: so it is in a dump of rows or functions that hold one.
-// Lines that end in CR alone get line feeds too.
+// WithLineFeeds converts a script that was saved with CRLF back to LF, inside quotes too. It decides for each
+// statement by the line end that follows it. If that is LF, a CRLF within the statement did not come from an editor or
+// git, and stays, as in a dump of rows or functions that contain one. Lines that end in CR alone get line feeds too.
 func WithLineFeeds(script string) string {
 	returns := strings.Count(script, "\r")
 	if returns == 0 {
@@ -35,7 +34,7 @@ func WithLineFeeds(script string) string {
 		if lineFeed < stmt.End-1 {
 			lineFeed = stmt.End - 1 + strings.IndexByte(script[stmt.End-1:], '\n')
 		}
-		if lineFeed < stmt.End-1 { // the last line has no end, so the one before the statement stands in
+		if lineFeed < stmt.End-1 { // the last line has no line end, so use the one before the statement
 			lineFeed = strings.LastIndexByte(script[:stmt.At], '\n')
 		}
 		if lineFeed < 1 || script[lineFeed-1] != '\r' {
@@ -48,7 +47,7 @@ func WithLineFeeds(script string) string {
 	return out.String()
 }
 
-// withoutLoneReturns turns each CR that no LF follows into one. In quotes it is data, unless the script's own lines end so.
+// withoutLoneReturns turns each CR that no LF follows into an LF. In quotes it is data, unless the script's own lines end so.
 func withoutLoneReturns(script string) string {
 	out, found := []byte(script), false
 	convert := func(from, to int) {

@@ -7,7 +7,7 @@ import (
 
 // The parser's JSON has every negative integer as zero.
 
-// withNegatives mends the constants, which say where they stand: a negative one stands at its sign.
+// withNegatives repairs the constants from the text: a negative constant's location is that of its sign.
 func withNegatives(text, encoded string) string {
 	const zero = `"ival":{},"location":`
 	if !strings.Contains(text, "-") {

@@ -32,8 +32,8 @@ func (b *batch) parse(stmts []Stmt) {
 	b.done <- struct{}{}
 }
 
-// ParseEach yields statements in order, parsed, and ends after a refusal. Other cores parse a little ahead of the loop.
-// A tree and its tokens are good only until the loop's next turn; the strings in them last.
+// ParseEach yields statements in order, parsed, and ends after a refusal. Other cores parse a little ahead of the loop. A
+// tree and its tokens are valid only until the next iteration; the strings in them stay valid.
 func ParseEach(stmts []Stmt) iter.Seq2[*Parsed, error] {
 	const batchSize = 16
 	return func(yield func(*Parsed, error) bool) {

@@ -88,8 +88,8 @@ func (s *Stmt) mayShowPassword() bool {
 		strings.Contains(strings.ToLower(s.Text), "password '"))
 }
 
-// shown returns the part of a line that a message may quote. Any constant of the statement may be its password.
-func (s *Stmt) shown(line string) string {
+// quotable returns the part of a line that a message may quote. Any constant of the statement may be its password.
+func (s *Stmt) quotable(line string) string {
 	line = Excerpt(line)
 	if s.mayShowPassword() {
 		if at := mayBeSecret().FindStringIndex(line); at != nil {

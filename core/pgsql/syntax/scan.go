@@ -185,7 +185,13 @@ func operatorEnd(s string) int {
 
 const maxOperatorBytes = 64
 
-func IsSpace(c byte) bool    { return c == ' ' || c >= '\t' && c <= '\r' }
-func IsDigit(c byte) bool    { return c >= '0' && c <= '9' }
-func IsLetter(c byte) bool   { return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' || c >= 0x80 }
+// IsSpace reports whether a byte is ASCII white space.
+func IsSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
+
+// IsDigit reports whether a byte is a decimal digit.
+func IsDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// IsLetter reports whether a byte can start an unquoted name: a letter, an underscore or any byte beyond ASCII.
+func IsLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' || c >= 0x80 }
+
 func isOperator(c byte) bool { return strings.IndexByte("+-*/<>=~!@#%^&|`?", c) >= 0 }

@@ -32,7 +32,7 @@ func (s *Stmt) PlaceAt(at int) diag.Place {
 	before := s.Text[:min(max(at, 0), len(s.Text))]
 	start := strings.LastIndexByte(before, '\n') + 1
 	line := s.Text[start:lineEnd(s.Text, start)]
-	return diag.Place{Line: s.Line + strings.Count(before, "\n"), Text: s.shown(strings.TrimSpace(line))}
+	return diag.Place{Line: s.Line + strings.Count(before, "\n"), Text: s.quotable(strings.TrimSpace(line))}
 }
 
 // Parse fills in the statement's Tree. A refusal has the line at fault, but no file.

@@ -21,8 +21,8 @@ var (
 	otherDialect = text.Pattern("(?i)^(`|auto_increment\\b|autoincrement\\b|engine\\s*=|unsigned\\b|pragma\\b|delimiter\\b|\\[\\w+\\]|go\\s*(\\n|$))")
 )
 
-// explainSyntax looks for the cause of a syntax error at an offset in what is not SQL's own:
-// a placeholder, or another database's syntax. It returns nil if it finds none.
+// explainSyntax looks for the cause of a syntax error at an offset in text that is not PostgreSQL's SQL: a
+// placeholder, or another database's syntax. It returns nil if it finds none.
 func explainSyntax(sql string, at int, refusal *diag.Refusal) *Error {
 	// The parser may stop a token or two after the start of a placeholder.
 	ts := Tokenize(sql)

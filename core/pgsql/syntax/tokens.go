@@ -17,6 +17,7 @@ func Tokenize(text string) Tokens {
 	return Tokens{text, AppendTokens(make([]Token, 0, len(text)/5+2), text)}
 }
 
+// AppendTokens scans a text and appends its tokens, without comments, to a list.
 func AppendTokens(list []Token, text string) []Token {
 	for t := scanToken(text, 0); t.Kind != NoToken; t = scanToken(text, t.End()) {
 		if t.Kind != CommentToken {
@@ -64,6 +65,7 @@ func (ts Tokens) Next(i int) int {
 	return len(ts.List)
 }
 
+// Nesting is 1 for an opening parenthesis or bracket, -1 for a closing one, and otherwise 0.
 func (t Token) Nesting() int {
 	if t.Kind == PunctToken {
 		switch t.Text[0] {

@@ -9,8 +9,8 @@ import (
 // Tree is a pointer to any struct of the syntax tree.
 type Tree interface{ ProtoMessage() }
 
-// Walk shows visit every struct of a syntax tree but the Node wrappers, parents first.
-// It goes below those for which visit returns true.
+// Walk calls visit for every struct of a syntax tree but the Node wrappers, parents first. It goes below those for
+// which visit returns true.
 func Walk(root Tree, visit func(Tree) bool) { walk(reflect.ValueOf(root), visit) }
 
 func walk(v reflect.Value, visit func(Tree) bool) {

@@ -46,7 +46,7 @@ func arrayItem(text string) (item *string, size int) {
 	return item, size
 }
 
-// ArrayItem spells a value as an item of an array constant.
+// ArrayItem formats a value as an item of an array constant.
 func ArrayItem(value string) string {
 	if value != "" && !strings.EqualFold(value, "null") && !strings.ContainsAny(value, "{},\"\\ \t\r\n\v\f") {
 		return value

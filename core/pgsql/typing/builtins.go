@@ -61,8 +61,8 @@ func listed[T any](kind string, read func(fields []string) T) func(name string) 
 type typeFacts struct {
 	category             byte
 	preferred, extension bool
-	// subtype is a range's or multirange's; twin is the one's other.
-	subtype, twin Type
+	// subtype is that of a range or multirange. counterpart is a range's multirange, or a multirange's range.
+	subtype, counterpart Type
 }
 
 type castFacts struct {

@@ -87,13 +87,13 @@ type candidate struct {
 	spread int
 }
 
-// operation is a built-in operator with built-in operands, whose choice no catalog bears on.
+// operation is a built-in operator with built-in operands, whose choice does not depend on the catalog.
 type operation struct {
 	overloads   *Signature
 	left, right Type
 }
 
-// operations spares going through the sixty overloads of = again and again.
+// operations caches the choices, since = alone has some sixty overloads.
 var operations sync.Map // operation to Choice
 
 // Choose picks among overloads as PostgreSQL does. Of two with the same parameters, the earlier wins.
@@ -119,10 +119,10 @@ func (r Rules) choose(overloads []Signature, call Call) Choice {
 		if !ok || !r.accepts(c.params, call.Args) {
 			continue
 		}
-		if twin := slices.IndexFunc(viable, func(v candidate) bool { return slices.Equal(v.params, c.params) }); twin < 0 {
+		if duplicate := slices.IndexFunc(viable, func(v candidate) bool { return slices.Equal(v.params, c.params) }); duplicate < 0 {
 			viable = append(viable, c)
-		} else if viable[twin].spread > 0 && c.spread == 0 {
-			viable[twin] = c
+		} else if viable[duplicate].spread > 0 && c.spread == 0 {
+			viable[duplicate] = c
 		}
 	}
 	if len(viable) == 0 {

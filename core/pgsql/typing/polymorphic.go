@@ -78,14 +78,15 @@ func (r Rules) fitsShape(item Type, shape string) bool {
 
 // itemOf returns the element type that an argument of some shape implies, and its range type if it has one.
 func (r Rules) itemOf(arg Type, shape string) (item, span Type, ok bool) {
-	switch base := r.Underlying(arg); shape {
+	base := r.Underlying(arg)
+	switch shape {
 	case "array":
 		return base.Item(), Type{}, base.Array
 	case "range", "multirange":
 		facts := r.facts(base)
 		multi := strings.HasSuffix(base.Base, "multirange")
 		if multi {
-			base = facts.twin
+			base = facts.counterpart
 		}
 		return facts.subtype, base, facts.category == rangeCategory && multi == (shape == "multirange")
 	}
@@ -103,7 +104,7 @@ func (r Rules) concrete(t Type, in instance) Type {
 	case shape == "range":
 		return in[family].span
 	case shape == "multirange":
-		return r.facts(in[family].span).twin
+		return r.facts(in[family].span).counterpart
 	}
 	return in[family].item
 }

@@ -12,9 +12,9 @@ import (
 
 var isoMoment = text.Pattern(`^(?:(\d{4})[-/]?(\d\d?)[-/]?(\d\d?))?[ t]*(?:(\d\d?):(\d\d)(?::(\d\d(?:\.\d{1,6})?))?)? *(z|utc|gmt|([+-])(\d\d?):?(\d\d)?)?$`)
 
-// moment spells a date, time or timestamp that is written in ISO order. A timestamp with time zone
-// that names no zone depends on the session: it is read as UTC, and is not exact.
-func moment(text, base string) (string, bool) {
+// normalizeTime normalizes a date, time or timestamp that is written in ISO order. A timestamp with time zone that
+// names no zone depends on the session: it is read as UTC, and is not exact.
+func normalizeTime(text, base string) (string, bool) {
 	if text == "epoch" {
 		text = "1970-01-01 00:00z"
 	}
@@ -59,7 +59,7 @@ var intervalUnits = []struct {
 
 var intervalPart = text.Pattern(`^[@ ,]*([+-]?)(?:(\d+):(\d+)(?::(\d+\.?\d*))?|(\d+\.?\d*) *([a-z]+|$))`)
 
-// interval spells an interval that is written with units or as hh:mm:ss.
+// interval normalizes an interval that is written with units or as hh:mm:ss.
 func interval(text string) (string, bool) {
 	var total span
 	rest, ago := strings.CutSuffix(text, " ago")

@@ -1,5 +1,5 @@
-// Package typing follows PostgreSQL's rules for types: which casts are implicit, which overload
-// a call means, and which spellings of a constant are one value. It reads no SQL.
+// Package typing follows PostgreSQL's rules for types: which casts are implicit, which overload a call means, and
+// which ways to write a constant give the same value. It reads no SQL.
 package typing
 
 import (
@@ -78,7 +78,7 @@ func (r Rules) Kind(t Type) schema.Kind {
 	return r.Catalog.Last(t.Element).Kind
 }
 
-// Underlying returns the bare type below any domains.
+// Underlying returns the base type below any domains, without its length or precision.
 func (r Rules) Underlying(t Type) Type {
 	for r.Kind(t) == schema.KindDomain {
 		t = Of(r.Catalog.Last(t.Element).Column().Type)

@@ -11,8 +11,8 @@ import (
 	"example.com/retrofit/core/base/text"
 )
 
-// Value returns one spelling for all the ways to write a constant of a built-in type.
-// Where exact is false, another spelling may still be the same value.
+// Value normalizes a constant of a built-in type. Where exact is false, a different result may still be the same
+// value.
 func Value(text string, t Type) (name string, exact bool) {
 	clean := strings.ToLower(strings.TrimSpace(text))
 	switch t.Base {
@@ -66,7 +66,7 @@ func Value(text string, t Type) (name string, exact bool) {
 	case "interval":
 		return interval(clean)
 	case "date", "time without time zone", "timestamp without time zone", "timestamp with time zone":
-		return moment(clean, t.Base)
+		return normalizeTime(clean, t.Base)
 	}
 	return text, text == ""
 }

@@ -12,7 +12,7 @@ import (
 
 var textPoint = text.Pattern(`^(?:srid=(\d+);\s*)?point\s*\(\s*(\S+)\s+(\S+?)\s*\)$`)
 
-// spatialValue spells a point as PostGIS prints it: in hexadecimal EWKB. Other shapes stay as they are written.
+// spatialValue formats a point as PostGIS prints it: in hexadecimal EWKB. Other shapes stay as they are written.
 func spatialValue(clean, base string) (string, bool) {
 	match := textPoint().FindStringSubmatch(clean)
 	if match == nil {
@@ -38,7 +38,7 @@ func spatialValue(clean, base string) (string, bool) {
 	return hex.EncodeToString(wire), true
 }
 
-// vectorValue spells each number of one of pgvector's vectors in one way.
+// vectorValue normalizes each number of one of pgvector's vectors.
 func vectorValue(clean string) (string, bool) {
 	numbers := strings.Split(strings.Trim(clean, "[]"), ",")
 	for i, written := range numbers {

@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
-// Two constants have one spelling here exactly when the server prints them alike.
+// Two constants normalize to the same text exactly when the server prints them alike.
 func TestValuesAreAlikeWhereTheServersAre(t *testing.T) {
 	db := pgtest.New(t)
 	for base, list := range map[string]string{

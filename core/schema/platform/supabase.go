@@ -147,7 +147,7 @@ var (
 	createsOwn   = text.Pattern(`(?i)create\s+schema\s+(if\s+not\s+exists\s+)?"?$`)
 )
 
-// Signs are what some SQL shows of Supabase.
+// Signs are the evidence in some SQL that it was written for Supabase.
 type Signs struct {
 	// Refers says that it names one of the best-known objects, and Creates that it makes one of their tables itself.
 	Refers, Creates bool
