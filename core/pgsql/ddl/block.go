@@ -36,3 +36,6 @@ func blockBody(declarations, body Text) string {
 	}
 	return text
 }
+
+// LedgerCheck stands where each batch of a block that commits begins. A script that keeps a ledger puts its guard there.
+const LedgerCheck = "/* retrofit checks its ledger here */"
