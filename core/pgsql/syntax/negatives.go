@@ -48,10 +48,15 @@ func firstInteger(text string) (value int64) {
 	return value
 }
 
-// losesBareNegatives reports whether the JSON may hold a negative integer that has no location, such as a sequence's.
+// losesBareNegatives reports whether the JSON may hold a negative integer that has no location, such as a sequence's
+// minimum, or the -1 that marks an aggregate as not ordered-set. The -1 of an array type with no size may be lost:
+// PostgreSQL ignores array sizes.
 func losesBareNegatives(text, encoded string) bool {
-	if !strings.Contains(text, "-") || !strings.Contains(encoded, `"Integer":{}`) {
+	if !strings.Contains(encoded, `"Integer":{}`) {
 		return false
+	}
+	if strings.Contains(encoded, `"kind":"OBJECT_AGGREGATE"`) {
+		return true
 	}
 	for t := range Scan(text) {
 		if t.Is("-") {

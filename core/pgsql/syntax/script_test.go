@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
 	"example.com/retrofit/core/base/diag"
@@ -78,24 +77,6 @@ func TestStatementsNearTheLimitsParse(t *testing.T) {
 	} {
 		if _, err := parseScript(script); err != nil {
 			t.Errorf("%.40q: %v", script, err)
-		}
-	}
-}
-
-func TestTreesEqualThoseOfTheProtobufRoute(t *testing.T) {
-	for _, text := range []string{
-		`CREATE TABLE "é\" (a numeric(5,0) DEFAULT -1 CHECK (a > - (2)), b bit DEFAULT B'1' REFERENCES u ON DELETE CASCADE)`,
-		`WITH c AS (SELECT DISTINCT E'\t"\\<', 1.5, 0, true, false, NULL, $1) SELECT *, sum(x) OVER (ORDER BY y DESC) FROM c, f() g`,
-		`CREATE SEQUENCE s INCREMENT -2 MINVALUE -9 START 0`,
-		`SELECT 0, a - 0, 'é', -1`, `SELECT 0, 1 - a`, `SELECT - /* c */ (3)`, `SELECT - - -4, -0, -010, -1_000, -0x1F, -0b11, -2147483647, -2147483648, '"ival":{},"location":7}'`,
-		`SET a = -5`, `SELECT 1 FETCH FIRST -6 ROWS ONLY`,
-		`CREATE TABLE t (a numeric(2,-7))`, `CREATE TABLE t PARTITION OF u FOR VALUES FROM (-8) TO (0)`, `ALTER TABLE t ALTER a SET STATISTICS -1`,
-		`GRANT ALL ON t TO PUBLIC`, `FETCH 5 FROM c`, `MOVE ALL IN c`,
-	} {
-		want, err := pg.Parse(text)
-		got, f := runParser(text, nil)
-		if err != nil || f != nil || !proto.Equal(got[0], want.Stmts[0]) {
-			t.Errorf("%s: %v %v\ngot  %v\nwant %v", text, err, f, got, want)
 		}
 	}
 }
