@@ -81,6 +81,7 @@ func (c *cli) root() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(noSuchFlag)
 	nameArguments(root)
+	describeConsents(root)
 	return root
 }
 
