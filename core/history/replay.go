@@ -71,7 +71,6 @@ func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
 	for _, log := range logs {
 		total += len(log.Lines)
 	}
-	c.Reserve(total)
 	r := &replay{
 		Replayer: ops.NewReplayer(c), logs: logs, moved: movedIn(done), entries: append(make([]Entry, 0, total+total/16+roomToAppend), done...),
 		next: make([]int, len(logs)), waits: make([][]oplog.OpID, len(logs)),

@@ -18,9 +18,6 @@ type statement struct {
 	isNested bool
 }
 
-// bytesPerElement is about how much DDL it takes to make an element.
-const bytesPerElement = 40
-
 // progressEvery is how many statements lie between two reports of progress.
 const progressEvery = 64
 
@@ -48,7 +45,6 @@ func (im *importer) readTogether(ctx context.Context, sources []source.Source) {
 		}
 		ends[i], total = len(stmts), total+len(src.Text)
 	}
-	im.Reserve(total / bytesPerElement)
 	im.detectPlatform(sources)
 	im.markPlatform()
 	count, current, done, taken := 0, -1, 0, 0

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/oplog"
@@ -76,16 +75,13 @@ type decoder struct {
 	fields []oplog.Field
 }
 
-var decoders = sync.Pool{New: func() any { return new(decoder) }}
-
 // Decode reads one line. The act has the line's id even when there is an error.
 func Decode(line oplog.Line) (Act, error) {
 	op, err := blankFor(&line)
 	if err != nil {
 		return Act{ID: line.ID}, err
 	}
-	d := decoders.Get().(*decoder)
-	defer decoders.Put(d)
+	var d decoder
 	act, err := d.fill(&line, d.slots.of(op))
 	if err == nil {
 		act.Op = op

@@ -91,9 +91,6 @@ func (f frame) enclose(ts syntax.Tokens) error {
 
 // parse reads the tokens inside the frame. The tree's locations are len(f.before) too high.
 func (f frame) parse(ts syntax.Tokens) (*pg.Node, error) {
-	if tree, ok := shortTrees.get(f.before, ts.Text); ok {
-		return tree, nil
-	}
 	p, err := f.parseAll(ts)
 	if err != nil {
 		return nil, err
@@ -101,7 +98,6 @@ func (f frame) parse(ts syntax.Tokens) (*pg.Node, error) {
 	if len(p.Trees) != 1 {
 		return nil, f.refuse(ts.Text)
 	}
-	shortTrees.put(f.before, ts.Text, p.Trees[0].Stmt)
 	return p.Trees[0].Stmt, nil
 }
 

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"sync"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
@@ -14,8 +12,6 @@ import (
 // A schema repeats its short clauses, such as bigint and now(), thousands of times. These caches hold only what
 // depends on text alone, never on a catalog, so nothing in them can go stale.
 var (
-	// shortTrees is keyed by frame and text. Binding never changes a tree.
-	shortTrees memo[*pg.Node]
 	// plainDefaults is keyed by type and text.
 	plainDefaults memo[schema.SQL]
 	plainTypes    memo[schema.Type]

@@ -39,14 +39,6 @@ func NewCatalog() *Catalog {
 	return c
 }
 
-// Reserve makes room in an empty catalog for about so many elements, to avoid growing it step by step.
-func (c *Catalog) Reserve(elements int) {
-	if c.nodes.count == firstNumber {
-		elements = min(elements, 1<<16) // a guess may be far out
-		c.nodes.numbers, c.names = make(map[ID]uint32, elements), make(map[nameKey][]ID, elements*2/5)
-	}
-}
-
 // Clone returns a catalog that can change independently.
 func (c *Catalog) Clone() *Catalog {
 	clone := &Catalog{names: maps.Clone(c.names), granting: slices.Clone(c.granting), defaults: maps.Clone(c.defaults), lastRank: c.lastRank}

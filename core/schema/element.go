@@ -6,7 +6,6 @@ package schema
 
 import (
 	"slices"
-	"sync"
 
 	"example.com/retrofit/core/base/hexid"
 )
@@ -70,13 +69,7 @@ func (e *Element) Walk(w *Walker) {
 }
 
 // Uses lists the elements that this one refers to, each once.
-func (e *Element) Uses() []ID {
-	list := useLists.Get().(*useList)
-	defer useLists.Put(list)
-	return append([]ID(nil), list.of(e)...)
-}
-
-var useLists = sync.Pool{New: func() any { return new(useList) }}
+func (e *Element) Uses() []ID { return new(useList).of(e) }
 
 // useList computes the Uses of one element after another, reusing its memory.
 type useList struct {
