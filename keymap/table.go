@@ -1,13 +1,13 @@
 package keymap
 
-// The scopes. A pane's keys and a dialog's come before those of Global, which no dialog sees.
+// The scopes. A pane's keys and a dialog's come before those of Global, and no dialog sees the global keys.
 const (
 	Global Scope = "global"
 	Oplog  Scope = "oplog"
 	Forks  Scope = "forks"
 	Drift  Scope = "drift"
 	Plan   Scope = "plan"
-	// Dialog is for one that is read, and Input for one that is typed into.
+	// Dialog is for a dialog that the user only reads, and Input for one that takes typing.
 	Dialog Scope = "dialog"
 	Input  Scope = "input"
 )
@@ -100,9 +100,9 @@ var table = []Binding{
 	{Oplog, Revise, keys{"e"}, "edit", "Revise this op"},
 	{Oplog, Remove, keys{"d"}, "remove", "Remove this op from the log"},
 	{Oplog, Seal, keys{"s"}, "seal", "Seal the log up to this op, or all of it"},
-	{Oplog, RewriteModels, keys{"m"}, "mend models", "Rewrite the models that a rename breaks"},
+	{Oplog, RewriteModels, keys{"m"}, "fix models", "Rewrite the models that a rename breaks"},
 	{Oplog, Revert, keys{"t"}, "revert", "Add the ops that take this op back"},
-	{Oplog, Browse, keys{"b"}, "browse", "Browse the schema as it stood after this op"},
+	{Oplog, Browse, keys{"b"}, "browse", "Browse the schema as it was after this op"},
 	{Oplog, NextHazard, keys{"n"}, "", "Go to the next op that fails or has a hazard"},
 	{Oplog, EditTail, keys{"E"}, "", "Edit the unsealed ops in $EDITOR"},
 	{Oplog, Unseal, keys{"U"}, "", "Remove the last seal"},
@@ -111,7 +111,7 @@ var table = []Binding{
 	{Forks, Swap, keys{"s"}, "swap order", "Put the other branch first"},
 	{Forks, Remove, keys{"d"}, "drop", "Leave an op out"},
 	{Forks, Revise, keys{"e"}, "edit", "Revise an op"},
-	{Forks, AcceptDirty, keys{"A"}, "accept dirty", "Close the fork although ops fail, to mend them in the oplog"},
+	{Forks, AcceptDirty, keys{"A"}, "accept dirty", "Close the fork although ops fail, to fix them in the oplog"},
 
 	{Drift, Accept, keys{"a"}, "accept", "Put the changes into the draft"},
 	{Drift, Defer, keys{"d"}, "defer", "Leave this question for later"},
@@ -126,7 +126,7 @@ var table = []Binding{
 	{Plan, Build, keys{"b"}, "build", "Run the current target's moves and build its models"},
 	{Plan, Online, keys{"o"}, "online", "Use steps that let writes go on, or plain ones"},
 	{Plan, NextHazard, keys{"n"}, "next hazard", "Go to the next step with a hazard"},
-	{Plan, From, keys{"f"}, "", "Say at which op this target stands"},
+	{Plan, From, keys{"f"}, "", "Say which op this target is at"},
 	{Plan, MakeCurrent, keys{"t"}, "", "Make this the current target"},
 	{Plan, RenameModel, keys{"m"}, "", "Rename a model and keep its rows"},
 	{Plan, RenameModelColumn, keys{"M"}, "", "Rename a model's column and keep its history"},

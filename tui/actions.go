@@ -57,7 +57,8 @@ func (a *app) listCommands(palette bool) []views.Command {
 	var commands []views.Command
 	add := func(pane int, b keymap.Binding) {
 		offer, where := a.offer(pane, b.Action), ""
-		if run := offer.Run; b.Scope != keymap.Global {
+		run := offer.Run
+		if b.Scope != keymap.Global {
 			where = a.panes[pane].Title
 			offer.Run = func() {
 				a.focusOn(pane)

@@ -33,7 +33,7 @@ type Start struct {
 	Greeting string
 }
 
-// app is the whole UI, apart from the terminal. All but post is for one goroutine.
+// app is the whole UI, apart from the terminal. Only post may be called from another goroutine.
 type app struct {
 	ctx   context.Context
 	start Start
@@ -58,7 +58,7 @@ type app struct {
 
 	// held are keys that wait for a job, or for their turn.
 	held []tea.KeyMsg
-	// typedAhead is set while they have come on the heels of the key that was pressed at lastKey.
+	// typedAhead is set while the held keys came right after the key that was pressed at lastKey.
 	typedAhead bool
 	lastKey    time.Time
 

@@ -80,9 +80,9 @@ func TestTheDemoByKeysAlone(t *testing.T) {
 	// A move that waits for a lock is cancelled, and leaves nothing behind.
 	const moved = "SELECT count(*) FROM pg_tables WHERE tablename LIKE '%daily_revenue%'"
 	s.send("t", "b").see("This writes to prod")
-	holder, err := practice.Prod.Connect(t.Context())
+	blocker, err := practice.Prod.Connect(t.Context())
 	if err == nil {
-		_, err = holder.Exec(t.Context(), "BEGIN; LOCK reports.daily_sales IN EXCLUSIVE MODE")
+		_, err = blocker.Exec(t.Context(), "BEGIN; LOCK reports.daily_sales IN EXCLUSIVE MODE")
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -90,7 +90,7 @@ func TestTheDemoByKeysAlone(t *testing.T) {
 	s.update(keyOf("y"))
 	s.until(func() bool { return strings.Contains(s.screen(), "● ") })
 	s.send("esc").see("Cancelled")
-	holder.Close(t.Context())
+	blocker.Close(t.Context())
 	want(t, "what the cancelled move left", prod(moved), "0")
 
 	prod("DELETE FROM orders") // so the rows can only have come by the move

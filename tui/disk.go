@@ -15,7 +15,8 @@ import (
 const (
 	reloadJob = "reload"
 	pollEvery = time.Second
-	// restFactor keeps a large draft that no longer fits the files from being replayed without a pause.
+	// restFactor makes the watcher pause between reloads, so that a large draft that no longer fits the files is not
+	// replayed nonstop.
 	restFactor = 10
 )
 

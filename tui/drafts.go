@@ -19,7 +19,7 @@ type drafts struct {
 	// fault is why the files on disk cannot be shown, or the draft replayed on them.
 	fault   error
 	retryAt time.Time
-	// review is the sheet that shows the state for writing, while it is open.
+	// review is the dialog that shows the state for writing, while it is open.
 	review views.Dialog
 }
 

@@ -98,7 +98,7 @@ func TestKeepBothUnderANewNameAndSwapTheOrder(t *testing.T) {
 	}
 }
 
-func TestAcceptADirtyOrderAndMendIt(t *testing.T) {
+func TestAcceptADirtyOrderAndFixIt(t *testing.T) {
 	t.Parallel()
 	dir := rivalColumns(t).Dir
 	s := open(t, dir, 120, 40).send("A").see("1 failing").send("1").see("collides with op").send("d", "w", "y")
@@ -108,7 +108,7 @@ func TestAcceptADirtyOrderAndMendIt(t *testing.T) {
 	s.miss("failing")
 }
 
-func TestConflictMarkersAreMendedInThePane(t *testing.T) {
+func TestConflictMarkersAreFixedInThePane(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t)
 	importSQL(t, repo.Dir, people)

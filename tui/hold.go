@@ -17,14 +17,14 @@ const (
 	burst = 10 * time.Millisecond
 )
 
-// looks are the actions that decide nothing, besides going to a pane.
+// looks are the actions that change nothing, in addition to those that focus a pane.
 var looks = []keymap.Action{
 	keymap.Down, keymap.Up, keymap.PageDown, keymap.PageUp, keymap.Top, keymap.Bottom, keymap.ScrollDown, keymap.ScrollUp,
 	keymap.NextTab, keymap.PreviousTab, keymap.Zoom, keymap.Help, keymap.Cancel, keymap.NextPane, keymap.PreviousPane,
 }
 
-// waits reports whether a key must wait for a job that changes what it means. Typing, and leaving off, mean the same whatever comes,
-// and a key that only looks is about the screen as it is, unless it was typed ahead.
+// waits reports whether a key must wait for a job that changes what it means. Typing and leaving a dialog mean the same whatever the
+// result. A key that changes nothing applies to the screen as it is, unless it was typed ahead.
 func (a *app) waits(key tea.KeyMsg) bool {
 	scope := a.scope()
 	action, bound := a.action(key)
@@ -41,7 +41,7 @@ func (a *app) waits(key tea.KeyMsg) bool {
 	})
 }
 
-// takeKeys presses the keys that need wait no longer, in order.
+// takeKeys presses the keys that no longer have to wait, in order.
 func (a *app) takeKeys() {
 	for len(a.held) > 0 && !a.waits(a.held[0]) {
 		key := a.held[0]

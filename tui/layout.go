@@ -2,8 +2,8 @@ package tui
 
 import "slices"
 
-// The least that the panes can be drawn in, the width from which the detail stands beside
-// them, and the height from which folded panes open as far as the focused one leaves room.
+// The smallest size that the panes can be drawn in, the width from which the detail is drawn beside them, and the
+// height from which folded panes open as far as the focused one leaves room.
 const (
 	leastWidth, leastHeight = 40, 12
 	wideFrom                = 90
@@ -25,7 +25,7 @@ const (
 	showList
 )
 
-// layout is where each box stands. One that is hidden has no size.
+// layout is the position of each box. A hidden box has no size.
 type layout struct {
 	panes  [paneCount]rect
 	detail rect

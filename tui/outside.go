@@ -53,7 +53,7 @@ func (a *app) runEditor(original string, then func(edited string)) {
 	}))
 }
 
-// interrupts takes that signal over from whoever had it.
+// interrupts takes over the handling of the interrupt signal.
 func interrupts() <-chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Reset(os.Interrupt)
@@ -61,7 +61,7 @@ func interrupts() <-chan os.Signal {
 	return signals
 }
 
-// stopOnInterrupt lets pass a ctrl+c that was meant for the editor, which must not cost the draft.
+// stopOnInterrupt ignores a ctrl+c that was meant for the editor, so that the draft is not lost.
 func (a *app) stopOnInterrupt(signals <-chan os.Signal, stop func()) {
 	for range signals {
 		if !a.editing.Load() {

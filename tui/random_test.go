@@ -34,7 +34,8 @@ func (s *session) checkFrame() {
 func fingerprint(dir string) string {
 	var out strings.Builder
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if info, _ := os.Stat(path); err == nil && entry.Name() == ".git" {
+		info, _ := os.Stat(path)
+		if err == nil && entry.Name() == ".git" {
 			return filepath.SkipDir
 		} else if info != nil && !info.IsDir() {
 			fmt.Fprintln(&out, path, info.Size(), info.ModTime())

@@ -17,14 +17,14 @@ var movePhases = []move.Phase{move.Staging, move.Checking, move.Swapping, move.R
 // building is a build as far as it has got.
 type building struct {
 	steps []*build.Step
-	// moves and builds hold each model's latest news.
+	// moves and builds hold each model's latest progress.
 	moves, builds map[string]build.Progress
 	waiting       bool
 }
 
 func (p *planPane) askBuild(o *origin) {
 	var page widget.Page
-	page.Add(paint.Plain.Of("This writes to "), paint.Bold.Of(o.target), paint.Plain.F(" (%s), in schema %s.", o.standing.Database, o.models.Schema))
+	page.Add(paint.Plain.Of("This writes to "), paint.Bold.Of(o.target), paint.Plain.F(" (%s), in schema %s.", o.targetPlan.Database, o.models.Schema))
 	page.Gap()
 	d, steps := p.state.Draft, o.modelSteps()
 	page.EachPage(len(steps), func(i int, piece *widget.Page) {
@@ -36,13 +36,13 @@ func (p *planPane) askBuild(o *origin) {
 
 func (p *planPane) build(d *core.Draft, target string, steps []*build.Step) {
 	b := &building{steps: steps, moves: map[string]build.Progress{}, builds: map[string]build.Progress{}}
-	sheet := Tell(p.host, "Building "+target, b.page())
-	sheet.cancel = func() { p.host.Cancel("build") }
+	notice := Tell(p.host, "Building "+target, b.page())
+	notice.cancel = func() { p.host.Cancel("build") }
 	p.host.Run(Job{Key: "build", Label: "Building " + target, Work: func(ctx context.Context, post func(func())) func() {
 		result, err := d.Build(ctx, target, build.Options{Progress: func(progress build.Progress) {
 			post(func() {
 				b.note(progress)
-				sheet.pages[0] = b.page()
+				notice.pages[0] = b.page()
 			})
 		}})
 		return func() {
@@ -60,7 +60,7 @@ func (p *planPane) build(d *core.Draft, target string, steps []*build.Step) {
 			b.waiting = false
 			outcome.Append(b.page())
 			addAdvisories(&outcome, result.Advisories)
-			sheet.title, sheet.pages[0], sheet.cancel = "Build of "+target, &outcome, nil
+			notice.title, notice.pages[0], notice.cancel = "Build of "+target, &outcome, nil
 			p.refresh()
 		}
 	}})

@@ -26,15 +26,15 @@ type driftPane struct {
 	skip map[string]drift.Skip
 	// observed is the source that the user has agreed to run on a throwaway server.
 	observed string
-	// eager is set when the source is to be read even while the pane is not looked at.
+	// eager is set when the source is to be read even while the pane is not in view.
 	eager   bool
-	inquiry *DriftSession
-	// plain are the inquiry's differences that no question is about.
+	session *DriftSession
+	// plain are the session's differences that no question is about.
 	plain []drift.Difference
 	// busy says what is being waited for.
 	busy  string
 	fault error
-	// sql is the script of the converging ops, for the inquiry that sqlOf is.
+	// sql is the script of the converging ops, computed for the session sqlOf.
 	sql   *widget.Page
 	sqlOf *DriftSession
 }
@@ -106,7 +106,8 @@ func (p *driftPane) read() {
 	})
 }
 
-// compare shows the inquiry that fits the state, working it out if the state's own is of another draft or source.
+// compare shows the session that matches the state. It computes a new one if the state's is for another draft or
+// source.
 func (p *driftPane) compare() {
 	kept, d := p.state.DriftSession, p.state.Draft
 	p.busy, p.fault = "", nil
@@ -125,25 +126,25 @@ func (p *driftPane) compare() {
 	p.busy = "comparing"
 	Background(p.host, Job{Key: "drift", Label: "Comparing with " + p.source.Name, Holds: p.Scope}, func(ctx context.Context) (*DriftSession, error) {
 		return next.on(ctx, d)
-	}, func(inquiry *DriftSession, err error) {
+	}, func(session *DriftSession, err error) {
 		p.busy, p.fault = "", err
 		if err != nil {
-			inquiry = nil
+			session = nil
 		}
-		p.fill(inquiry)
+		p.fill(session)
 	})
 }
 
 func (p *driftPane) questions() []drift.Question {
-	if p.inquiry == nil {
+	if p.session == nil {
 		return nil
 	}
-	return p.inquiry.result.Questions
+	return p.session.result.Questions
 }
 
-func (p *driftPane) fill(inquiry *DriftSession) {
-	fresh := p.inquiry == nil
-	p.inquiry, p.inDetail, p.seen, p.plain = inquiry, false, -1, nil
+func (p *driftPane) fill(session *DriftSession) {
+	fresh := p.session == nil
+	p.session, p.inDetail, p.seen, p.plain = session, false, -1, nil
 	var rows []widget.Row
 	for _, q := range p.questions() {
 		row := widget.Row{Text: paint.Join((paint.Yellow | paint.Bold).Of("? "), paint.Plain.Of(q.Subject)), Note: paint.Yellow.Of(q.Kind + "?")}
@@ -152,12 +153,12 @@ func (p *driftPane) fill(inquiry *DriftSession) {
 		}
 		rows = append(rows, row)
 	}
-	if inquiry != nil {
+	if session != nil {
 		asked := map[string]bool{}
 		for _, q := range p.questions() {
 			asked[q.Subject] = true
 		}
-		p.plain = slices.DeleteFunc(slices.Clone(inquiry.result.Differences), func(d drift.Difference) bool {
+		p.plain = slices.DeleteFunc(slices.Clone(session.result.Differences), func(d drift.Difference) bool {
 			return d.Change != "changed" && asked[fmt.Sprint(d.Kind, " ", d.Name)]
 		})
 	}
@@ -203,18 +204,18 @@ func (p *driftPane) summary() paint.Line {
 		return paint.Faint.Of("waiting on the oplog")
 	case p.fault != nil:
 		return paint.Join(paint.Red.Of("✗ "), faultLine(p.fault))
-	case p.inquiry == nil && p.busy != "":
+	case p.session == nil && p.busy != "":
 		return paint.Faint.Of(p.busy + "…")
-	case p.inquiry == nil && p.wanted != "":
+	case p.session == nil && p.wanted != "":
 		return paint.Plain.Of(text.Redact(p.wanted) + " is not compared yet")
-	case p.inquiry == nil:
+	case p.session == nil:
 		return paint.Faint.Of("no source chosen")
 	}
-	result, name := p.inquiry.result, paint.Faint.Of(" · "+p.inquiry.source.Name)
+	result, name := p.session.result, paint.Faint.Of(" · "+p.session.source.Name)
 	switch open := len(result.Open()); {
 	case open > 0:
 		return paint.Join(paint.Yellow.F("%d/%d answered", len(result.Questions)-open, len(result.Questions)), name)
-	case p.inquiry.converged != nil:
+	case p.session.converged != nil:
 		return paint.Join(paint.Green.Of("✓ in the draft"), name)
 	case result.InSync():
 		return paint.Join(paint.Green.Of("✓ no drift"), name)

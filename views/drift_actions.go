@@ -19,32 +19,32 @@ func (p *driftPane) question() *drift.Question {
 }
 
 func (p *driftPane) offer(action keymap.Action) (Offer, bool) {
-	q, inquiry := p.question(), p.inquiry
-	if action == keymap.Source || action == keymap.Enter && inquiry == nil {
+	q, session := p.question(), p.session
+	if action == keymap.Source || action == keymap.Enter && session == nil {
 		return Offer{Run: p.askSource}.Unless(p.state.Outline.NeedsReconcile(), "the fork must be closed first").Unless(p.waiting(), "there is no clean oplog to compare"), true
 	}
-	if inquiry == nil {
-		inquiry = &DriftSession{}
+	if session == nil {
+		session = &DriftSession{}
 	}
 	var offer Offer
 	switch action {
 	case keymap.Accept:
 		offer = Offer{Run: func() {
-			p.host.Decide(Decision{Label: "Take the changes from " + inquiry.source.Name, Make: inquiry.decide})
+			p.host.Decide(Decision{Label: "Take the changes from " + session.source.Name, Make: session.decide})
 		}}.
-			Unless(len(inquiry.result.Open()) > 0, "questions are open").Unless(inquiry.converged != nil, "the changes are in the draft").
+			Unless(len(session.result.Open()) > 0, "questions are open").Unless(session.converged != nil, "the changes are in the draft").
 			Unless(p.list.Size() == 0, "nothing differs")
 	case keymap.Defer:
 		offer = Offer{Run: func() { p.nextOpen(q.ID) }}.Unless(q == nil || q.Answer != "", "no open question is selected").
-			Unless(len(inquiry.result.Open()) < 2, "this is the last open question")
+			Unless(len(session.result.Open()) < 2, "this is the last open question")
 	case keymap.GoBack:
-		offer = Offer{Run: p.goBack}.Unless(len(inquiry.order) == 0, "nothing is answered yet")
+		offer = Offer{Run: p.goBack}.Unless(len(session.order) == 0, "nothing is answered yet")
 	case keymap.Unanswer:
-		offer = Offer{Run: func() { p.answer(q, drift.Choice{Label: "open again"}) }}.Unless(q == nil || inquiry.given[q.ID] == "", "no answered question is selected")
+		offer = Offer{Run: func() { p.answer(q, drift.Choice{Label: "open again"}) }}.Unless(q == nil || session.given[q.ID] == "", "no answered question is selected")
 	default:
 		return offer, false
 	}
-	return Offer{Run: offer.Run}.Unless(p.inquiry == nil, "no source is chosen").Unless(offer.Why != "", offer.Why), true
+	return Offer{Run: offer.Run}.Unless(p.session == nil, "no source is chosen").Unless(offer.Why != "", offer.Why), true
 }
 
 func (p *driftPane) askSource() {
@@ -70,14 +70,14 @@ func (p *driftPane) answer(q *drift.Question, chosen drift.Choice) {
 		p.host.Say(paint.Yellow.Of("Not now: still " + p.busy + "."))
 		return
 	}
-	p.host.Decide(Decision{Label: q.Subject + ": " + chosen.Label, Make: p.inquiry.answering(q.ID, chosen.Key).decide, Then: func() {
+	p.host.Decide(Decision{Label: q.Subject + ": " + chosen.Label, Make: p.session.answering(q.ID, chosen.Key).decide, Then: func() {
 		if chosen.Key != "" {
 			p.nextOpen(q.ID)
 		}
 	}})
 }
 
-// nextOpen goes to the first open question after one, around the end if need be.
+// nextOpen goes to the first open question after one, wrapping around at the end.
 func (p *driftPane) nextOpen(after string) {
 	questions := p.questions()
 	from := slices.IndexFunc(questions, func(q drift.Question) bool { return q.ID == after })
@@ -92,7 +92,7 @@ func (p *driftPane) nextOpen(after string) {
 
 // goBack goes to the question answered last; from an answered one, to that answered before it.
 func (p *driftPane) goBack() {
-	order := p.inquiry.order
+	order := p.session.order
 	if q := p.question(); q != nil && slices.Index(order, q.ID) > 0 {
 		order = order[:slices.Index(order, q.ID)]
 	}

@@ -28,27 +28,27 @@ func (p *driftPane) detail(tab string) *widget.Page {
 	case p.state.Outline.NeedsReconcile():
 		page.Add(paint.Plain.Of("The oplog can be compared once its fork is closed."))
 		page.Gap()
-		p.teach(page, keymap.FocusForks, "goes to the fork")
+		p.addKeyHint(page, keymap.FocusForks, "goes to the fork")
 	case p.waiting():
 		page.Add(paint.Plain.Of("There is no clean oplog to compare yet."))
 		page.Gap()
-		p.teach(page, keymap.FocusOplog, "goes to the oplog")
+		p.addKeyHint(page, keymap.FocusOplog, "goes to the oplog")
 	case p.fault != nil:
 		addRefusal(page, p.fault)
 		page.Gap()
-		p.teach(page, keymap.Refresh, "tries again")
-		p.teach(page, keymap.Source, "chooses another source")
-	case p.inquiry == nil && p.busy != "":
-	case p.inquiry == nil:
+		p.addKeyHint(page, keymap.Refresh, "tries again")
+		p.addKeyHint(page, keymap.Source, "chooses another source")
+	case p.session == nil && p.busy != "":
+	case p.session == nil:
 		page.Add(paint.Plain.Of("Has a database or a schema file moved on without the oplog? Drift finds the ops that catch up, and asks where it would have to guess."))
 		page.Gap()
-		p.teach(page, keymap.Source, "chooses a target, a file or a URL to compare with")
+		p.addKeyHint(page, keymap.Source, "chooses a target, a file or a URL to compare with")
 	case p.list.Size() == 0:
-		page.Add(paint.Green.F("✓ The oplog and %s are the same.", p.inquiry.source.Name))
-		addAdvisories(page, p.inquiry.source.Advisories)
+		page.Add(paint.Green.F("✓ The oplog and %s are the same.", p.session.source.Name))
+		addAdvisories(page, p.session.source.Advisories)
 		page.Gap()
-		p.teach(page, keymap.Refresh, "reads it again")
-		p.teach(page, keymap.Source, "chooses another source")
+		p.addKeyHint(page, keymap.Refresh, "reads it again")
+		p.addKeyHint(page, keymap.Source, "chooses another source")
 	case tab == sqlTab:
 		return p.script()
 	case p.question() != nil:
@@ -62,7 +62,7 @@ func (p *driftPane) detail(tab string) *widget.Page {
 func (p *driftPane) addQuestion(page *widget.Page, q *drift.Question) {
 	page.Add(paint.Faint.F("%d/%d  ", p.list.Item()+1, len(p.questions())), paint.Bold.Of(q.Prompt))
 	if at := slices.IndexFunc(p.questions(), func(other drift.Question) bool { return other.ID == q.Follows }); at >= 0 {
-		page.Add(paint.Faint.F("It stands only if %s takes its first choice.", p.questions()[at].Subject))
+		page.Add(paint.Faint.F("It applies only if %s takes its first choice.", p.questions()[at].Subject))
 	}
 	if q.Tie && q.Answer == "" {
 		page.Add(paint.Yellow.Of("The evidence favours no one choice."))
@@ -97,7 +97,7 @@ func (p *driftPane) addQuestion(page *widget.Page, q *drift.Question) {
 		field(page, map[bool]string{true: "Ops"}[i == 0], title(op))
 	}
 	page.Gap()
-	page.Beside(shape("oplog", q.Before, c.After, paint.Red.Of("- ")), shape(p.inquiry.source.Name, c.After, q.Before, paint.Green.Of("+ ")), leastColumn)
+	page.Beside(shape("oplog", q.Before, c.After, paint.Red.Of("- ")), shape(p.session.source.Name, c.After, q.Before, paint.Green.Of("+ ")), leastColumn)
 }
 
 // shape shows one side's DDL. Lines that the other side lacks have a sign, and only those near them are kept.
@@ -132,7 +132,7 @@ func shape(name, ddl, other string, sign paint.Line) *widget.Page {
 }
 
 func (p *driftPane) addDifference(page *widget.Page, d drift.Difference) {
-	page.Add(paint.Bold.F("%s %s", d.Kind, d.Name), paint.Plain.F(" is %s in %s.", d.Change, p.inquiry.source.Name))
+	page.Add(paint.Bold.F("%s %s", d.Kind, d.Name), paint.Plain.F(" is %s in %s.", d.Change, p.session.source.Name))
 	for _, detail := range d.Details {
 		page.Item(paint.Faint.Of("· "), paint.Plain.Of(detail))
 	}
@@ -144,30 +144,30 @@ func (p *driftPane) addDifference(page *widget.Page, d drift.Difference) {
 
 func (p *driftPane) addNextStep(page *widget.Page) {
 	switch {
-	case p.inDetail || len(p.inquiry.result.Open()) > 0:
-	case p.inquiry.converged != nil:
+	case p.inDetail || len(p.session.result.Open()) > 0:
+	case p.session.converged != nil:
 		page.Add(paint.Green.Of("✓ The ops are in the draft. "), paint.Plain.F("%s reviews them; %s shows the plan.", p.key(keymap.Write), p.key(keymap.FocusPlan)))
 	default:
 		page.Gap()
-		p.teach(page, keymap.Accept, "puts the ops for all these changes into the draft")
+		p.addKeyHint(page, keymap.Accept, "puts the ops for all these changes into the draft")
 	}
 }
 
 // script shows the SQL of all the converging ops.
 func (p *driftPane) script() *widget.Page {
-	inquiry := p.inquiry
-	if open := len(inquiry.result.Open()); open > 0 {
+	session := p.session
+	if open := len(session.result.Open()); open > 0 {
 		return Listed("The SQL depends on the answers: "+text.Count(open, "question")+" to go.", nil)
 	}
-	if p.sqlOf != inquiry {
-		p.sqlOf, p.sql = inquiry, &widget.Page{}
+	if p.sqlOf != session {
+		p.sqlOf, p.sql = session, &widget.Page{}
 		Background(p.host, Job{Key: "drift sql"}, func(ctx context.Context) (*widget.Page, error) {
 			page := &widget.Page{}
-			next, err := inquiry.base.Converge(ctx, inquiry.source, drift.Answers{Given: inquiry.given})
+			next, err := session.base.Converge(ctx, session.source, drift.Answers{Given: session.given})
 			if err != nil {
 				addRefusal(page, err)
 			} else {
-				script, err := next.ScriptSince(inquiry.base)
+				script, err := next.ScriptSince(session.base)
 				addMigration(page, script, err)
 			}
 			return page, nil

@@ -13,7 +13,7 @@ import (
 	"example.com/retrofit/views/widget"
 )
 
-// ResolvedProblem is a problem of a merge, and the way out that was taken.
+// ResolvedProblem is a problem of a merge, and the resolution that was chosen.
 type ResolvedProblem struct{ Title, Way string }
 
 // forksPane lists what a merge has left to decide, and then the ops that merge freely.
@@ -21,7 +21,7 @@ type forksPane struct {
 	*Pane
 	state State
 	bias  reconcile.Bias
-	// merge is nil while there is nothing to judge, or until it has been judged.
+	// merge is nil while there is nothing to reconcile, or until the merge has been analyzed.
 	merge   *core.Merge
 	judging bool
 	fault   error
@@ -31,7 +31,7 @@ type forksPane struct {
 	making forkPage
 }
 
-// forkItem is a row: a problem, an op that merges freely, a problem that is settled, or a heading.
+// forkItem is a row: a problem, an op that merges freely, a problem that is resolved, or a heading.
 type forkItem struct {
 	problem *core.Problem
 	fork    *reconcile.Fork

@@ -56,7 +56,7 @@ func (f *forksPane) orderOf(fork *reconcile.Fork) *core.Problem {
 	return &f.merge.Problems[at]
 }
 
-// take asks for what a way out needs, and takes it.
+// take asks for any input that a resolution needs, and applies it.
 func (f *forksPane) take(problem *core.Problem, way core.Resolution) {
 	settled := ResolvedProblem{problem.Title, way.Label}
 	if problem.Code == oplog.CodeForked {

@@ -24,7 +24,7 @@ const (
 	leastColumn = 22
 )
 
-// forkPage names a page that takes a replay to make: a fork's tab, or the result of a problem's way out.
+// forkPage names a page that takes a replay to make: a fork's tab, or the result of a problem's resolution.
 type forkPage struct {
 	fork    *reconcile.Fork
 	tab     string
@@ -89,14 +89,14 @@ func (f *forksPane) detail(tab string) *widget.Page {
 	case len(f.problems()) > 0 && item.settled != nil:
 		page.Add(paint.Green.Of("✓ "), paint.Plain.F("%s: %s.", item.settled.Title, item.settled.Way))
 		page.Gap()
-		f.teach(page, keymap.Undo, "takes the last decision back")
+		f.addKeyHint(page, keymap.Undo, "takes the last decision back")
 	case item.settled != nil:
 		page.Add(paint.Green.Of("✓ The log is one chain again, and every op replays."))
 		page.Gap()
-		f.teach(page, keymap.Write, "shows the lines that will change, to write them")
-		f.teach(page, keymap.Undo, "takes the last decision back")
-		f.teach(page, keymap.FocusDrift, "compares the log with a file or a database")
-		f.teach(page, keymap.FocusPlan, "shows what each target has yet to run")
+		f.addKeyHint(page, keymap.Write, "shows the lines that will change, to write them")
+		f.addKeyHint(page, keymap.Undo, "takes the last decision back")
+		f.addKeyHint(page, keymap.FocusDrift, "compares the log with a file or a database")
+		f.addKeyHint(page, keymap.FocusPlan, "shows what each target has yet to run")
 	case !f.judging:
 		page.Add(paint.Plain.Of("The oplog has no fork."))
 		page.Gap()
@@ -158,7 +158,7 @@ func (f *forksPane) addProblem(page *widget.Page, problem *core.Problem) {
 	})
 }
 
-// collision says in a sentence why two ops cannot both stand.
+// collision says in a sentence why two ops conflict.
 func collision(c *reconcile.Conflict) string {
 	_, subject, _ := strings.Cut(c.Op.Title, " ")
 	switch {

@@ -150,7 +150,7 @@ func (f *form) suggest() {
 	}
 }
 
-// try asks the engine what it makes of the fields, with the suggestion under the cursor taken.
+// try previews the op with the current fields, using the suggestion under the cursor.
 func (f *form) try() {
 	if picked, ok := f.suggestions.current(); ok {
 		field := f.fields[f.at]
@@ -159,7 +159,7 @@ func (f *form) try() {
 		defer func() { field.input = typed }()
 	}
 	d, args, complete := f.host.State().Draft, f.changes(), f.missing() < 0
-	Background(f.host, Job{Key: "form trial"}, func(context.Context) (*widget.Page, error) {
+	Background(f.host, Job{Key: "form preview"}, func(context.Context) (*widget.Page, error) {
 		next, err := f.apply(d, args)
 		if err != nil {
 			return nil, err
@@ -215,7 +215,7 @@ func (f *form) editLines(action keymap.Action) bool {
 	return true
 }
 
-// editText hands the editor a text that need not end in a line end. Editors add one, so it is given one and loses one.
+// editText opens a text in the editor. Editors add a final line end, so one is added before and removed after.
 func editText(host Host, text string, then func(edited string)) {
 	newline := "\n"
 	if strings.Contains(text, "\r\n") {

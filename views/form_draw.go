@@ -43,7 +43,7 @@ func (f *form) Hints() []Hint {
 	return append(hints, Hint{keymap.Back, "close"})
 }
 
-// sideBySideFrom is the width from which the result stands beside the fields.
+// sideBySideFrom is the width from which the result is drawn beside the fields.
 const sideBySideFrom = 110
 
 func (f *form) Draw(width, height int) []paint.Line {

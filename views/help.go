@@ -45,7 +45,7 @@ func (o Offer) Take(host Host) {
 	}
 }
 
-// Moves reports whether an action only moves about, which is no use from a palette.
+// Moves reports whether an action only moves the cursor, which is of no use in the palette.
 func Moves(action keymap.Action) bool {
 	return slices.Contains([]keymap.Action{
 		keymap.Down, keymap.Up, keymap.PageDown, keymap.PageUp, keymap.ScrollDown, keymap.ScrollUp,

@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/views/paint"
 )
 
-// State is all that undo takes back. It never changes.
+// State is everything that undo restores. It is immutable.
 type State struct {
 	// Draft is nil until the project has been read.
 	Draft *core.Draft
@@ -31,8 +31,8 @@ type Job struct {
 	Label string
 	// Progress, if set, says how far the work has got.
 	Progress func() string
-	// Holds is the scope whose keys wait a moment for the result, because it changes what they mean:
-	// Global stands for every pane's.
+	// Holds is the scope whose keys wait briefly for the result, because it changes what they mean. Global means every
+	// pane's keys.
 	Holds keymap.Scope
 	// Work runs on a goroutine of its own. What it posts and what it returns run on the UI's.
 	Work func(ctx context.Context, post func(func())) func()
@@ -83,7 +83,7 @@ func Background[T any](host Host, job Job, work func(context.Context) (T, error)
 	host.Run(job)
 }
 
-// drafting makes a decision of an engine call.
+// drafting wraps an engine call in a Decision.
 func drafting(label string, call func(context.Context, *core.Draft) (*core.Draft, error)) Decision {
 	return Decision{Label: label, Make: func(ctx context.Context, state State) (_ State, err error) {
 		state.Draft, err = call(ctx, state.Draft)

@@ -20,7 +20,7 @@ import (
 type oplogPane struct {
 	*Pane
 	state State
-	// The detail and the marks each have a browser, since they are at different places.
+	// The detail and the marks each have a browser, since they read different parts of the history.
 	browser, marker *core.Browser
 	marks           map[int]emit.Severity
 	marking         bool
@@ -41,7 +41,7 @@ func NewOplog(host Host) *Pane {
 	return o.Pane
 }
 
-// entry is the index in the history of the op under the cursor, or -1.
+// entry returns the index in the history of the op under the cursor, or -1.
 func (o *oplogPane) entry() int {
 	if item := o.list.Item(); item >= 0 {
 		return o.state.Outline.Entries[item]
@@ -153,7 +153,7 @@ func (o *oplogPane) sync(focused bool) {
 	})
 }
 
-// nextHazard goes to the next op that fails or has a hazard, around the end if need be.
+// nextHazard goes to the next op that fails or has a hazard, wrapping around at the end.
 func (o *oplogPane) nextHazard() {
 	h, entries, from, marker := o.state.Draft.History(), o.state.Outline.Entries, o.list.Item(), o.marker
 	Background(o.host, Job{Key: "next hazard", Label: "Looking for a hazard", Holds: o.Scope}, func(ctx context.Context) (int, error) {

@@ -31,7 +31,7 @@ func (o *oplogPane) offer(action keymap.Action) (Offer, bool) {
 		return o.appending(Offer{Run: o.pickOperator}), true
 	case keymap.Rename:
 		kind, args := o.state.Draft.Renaming(entry)
-		return o.appending(onOp(func() { o.add(kind, args) }).Unless(kind == "", "this op is about nothing that can be renamed now")), true
+		return o.appending(onOp(func() { o.add(kind, args) }).Unless(kind == "", "this op has no element that can be renamed now")), true
 	case keymap.Revert:
 		return o.appending(onOp(func() {
 			o.host.Decide(drafting("Revert "+op.Title, func(_ context.Context, d *core.Draft) (*core.Draft, error) { return d.Revert(op.ID.String()) }))
@@ -67,7 +67,7 @@ func (o *oplogPane) appending(offer Offer) Offer {
 	outline := o.state.Outline
 	offer = offer.Unless(outline.NeedsReconcile(), "the fork must be closed first, in pane "+o.key(keymap.FocusForks))
 	if outline.Dirty != nil && len(o.state.Draft.Config().Schemas) > 0 {
-		offer = offer.Unless(true, "the log must be mended first: "+diag.From(outline.Dirty).Message)
+		offer = offer.Unless(true, "the log must be fixed first: "+diag.From(outline.Dirty).Message)
 	}
 	return offer
 }

@@ -59,21 +59,21 @@ func (o *oplogPane) explain() {
 
 func (o *oplogPane) detail(string) *widget.Page {
 	page := &widget.Page{}
-	trouble := o.state.Outline.ChainError
+	problem := o.state.Outline.ChainError
 	if len(o.state.Draft.Config().Schemas) == 0 {
 		o.welcome(page)
 		return page
 	}
-	if trouble != nil && !o.state.Outline.NeedsReconcile() {
-		addRefusal(page, trouble)
+	if problem != nil && !o.state.Outline.NeedsReconcile() {
+		addRefusal(page, problem)
 		page.Gap()
 	}
 	switch {
 	case o.list.Size() == 0 && o.state.Outline.Log != nil:
 		page.Add(paint.Plain.Of("This oplog has no ops yet."))
 		page.Gap()
-		o.teach(page, keymap.Import, "imports a SQL file, a folder of migrations or a database")
-		o.teach(page, keymap.Add, "adds an op; the first is CreateSchema")
+		o.addKeyHint(page, keymap.Import, "imports a SQL file, a folder of migrations or a database")
+		o.addKeyHint(page, keymap.Add, "adds an op; the first is CreateSchema")
 	case o.entry() >= 0 && o.shown.page != nil:
 		o.addBrokenModels(page)
 		page.Append(o.shown.page)
@@ -88,8 +88,8 @@ func (o *oplogPane) welcome(page *widget.Page) {
 	page.Gap()
 	page.Add(paint.Plain.Of("Retrofit records what each schema change means, in an oplog that you keep in git, and writes the SQL."))
 	page.Gap()
-	o.teach(page, keymap.Import, "imports your schema from a SQL file, a folder of migrations or a database URL")
-	o.teach(page, keymap.Add, "starts an empty one")
+	o.addKeyHint(page, keymap.Import, "imports your schema from a SQL file, a folder of migrations or a database URL")
+	o.addKeyHint(page, keymap.Add, "starts an empty one")
 	page.Gap()
 	page.Add(paint.Plain.F("Nothing is written until you have reviewed it with %s. To practise first, run ", o.key(keymap.Write)), paint.Cyan.Of("retrofit demo"), paint.Plain.Of("."))
 }
@@ -97,11 +97,11 @@ func (o *oplogPane) welcome(page *widget.Page) {
 func opPage(state State, browser *core.Browser, key detailKey) *widget.Page {
 	page, h := &widget.Page{}, state.Draft.History()
 	op := state.Draft.Op(key.entry)
-	standing := map[bool]string{true: "sealed", false: "unsealed"}[op.Sealed]
+	status := map[bool]string{true: "sealed", false: "unsealed"}[op.Sealed]
 	if state.Outline.Drafted[op.ID] {
-		standing = "in the draft"
+		status = "in the draft"
 	}
-	page.Add(title(op.Title).With(paint.Bold), paint.Faint.F("  %s · %s", standing, op.ID))
+	page.Add(title(op.Title).With(paint.Bold), paint.Faint.F("  %s · %s", status, op.ID))
 	if key.tab == historyTab {
 		addLineage(page, h, browser, key.entry)
 		return page
@@ -117,8 +117,8 @@ func opPage(state State, browser *core.Browser, key detailKey) *widget.Page {
 			page.Item(paint.Faint.F("  it collides with op %d, ", h.Entries[culprit].Position+1), title(h.Title(culprit)))
 		}
 	case op.Kind == oplog.SealKind:
-		seal, _ := oplog.ParseSeal(h.Line(key.entry)) // a broken seal is the outline's trouble
-		page.Add(paint.Plain.F("Vouches for the %s before it: changing one of them breaks the seal.", text.Count(seal.Ops, "op")))
+		seal, _ := oplog.ParseSeal(h.Line(key.entry)) // the outline reports a broken seal
+		page.Add(paint.Plain.F("Covers the %s before it: changing one of them breaks the seal.", text.Count(seal.Ops, "op")))
 		field(page, "Digest", paint.Plain.Of(seal.Digest))
 	case key.tab == upTab:
 		addScript(page, x.Up, nil)
@@ -131,7 +131,7 @@ func opPage(state State, browser *core.Browser, key detailKey) *widget.Page {
 	return page
 }
 
-// addChange is the first thing to know of an op: what it does to the rows, to the table, and by what SQL.
+// addChange adds an op's summary: what it does to the rows and to the table, and its SQL.
 func addChange(page *widget.Page, x *core.Explanation) {
 	if len(x.Up) == 0 && len(x.Shapes) == 0 {
 		page.Add(paint.Faint.Of("It changes nothing in the schema."))
@@ -198,11 +198,11 @@ func addSchema(page *widget.Page, x *core.Explanation) {
 	})
 }
 
-// addLineage lists the ops that made an op's subject what it is.
+// addLineage lists the ops that created or changed an op's subject.
 func addLineage(page *widget.Page, h *history.History, browser *core.Browser, entry int) {
 	subject := h.Subject(entry)
 	if subject == nil {
-		page.Add(paint.Faint.Of("This op is about no element."))
+		page.Add(paint.Faint.Of("This op changes no element."))
 		return
 	}
 	latest := h.Catalog.Last(subject.ID)

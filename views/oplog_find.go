@@ -12,7 +12,7 @@ import (
 	"example.com/retrofit/views/widget"
 )
 
-// find opens the schema as it stood after so many entries. Picking an element narrows the list to the ops that made it.
+// find opens the schema as it was after a number of entries. Picking an element narrows the list to the ops that made it.
 func (o *oplogPane) find(entries int) {
 	d, heading := o.state.Draft, "Find"
 	if h := d.History(); entries < len(h.Entries) {

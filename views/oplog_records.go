@@ -32,7 +32,7 @@ func (o *oplogPane) recordMark(id oplog.OpID) paint.Line {
 	}
 }
 
-// addRecords lists the data records that are filed under the selected op, as they stand at the head.
+// addRecords lists the data records that are filed under the selected op, as they are at the head.
 func (o *oplogPane) addRecords(page *widget.Page) {
 	if o.recordsErr != nil && o.state.Outline.ChainError == nil {
 		page.Heading("The data files cannot be read")

@@ -6,7 +6,7 @@ import (
 	"example.com/retrofit/views/widget"
 )
 
-// content is what tells one pane from another.
+// content is the part of a pane that differs from one pane to another.
 type content interface {
 	// show takes a new state.
 	show(state State)
@@ -128,7 +128,7 @@ func (p *Pane) showTab(name string) {
 
 func (p *Pane) key(action keymap.Action) string { return p.host.Keys().Key(p.Scope, action) }
 
-// teach adds a line that names a key and what it does.
-func (p *Pane) teach(page *widget.Page, action keymap.Action, does string) {
+// addKeyHint adds a line that names a key and what it does.
+func (p *Pane) addKeyHint(page *widget.Page, action keymap.Action, does string) {
 	page.Item(paint.Join(paint.Space(2), (paint.Cyan|paint.Bold).Of(p.key(action)).Pad(3), paint.Space(1)), paint.Plain.Of(does))
 }

@@ -22,7 +22,7 @@ type planPane struct {
 	// beside is the target shown next to the selected one, if any is.
 	beside string
 	scriptForm
-	// from holds where the user has said that a target stands, by target and schema.
+	// from holds the op that the user has said a target is at, by target and schema.
 	from    map[string]map[string]string
 	refs    []string
 	origins []*origin
@@ -96,7 +96,8 @@ func (p *planPane) sync(focused bool) {
 	if !focused {
 		return
 	}
-	if d := p.state.Draft; !p.started {
+	d := p.state.Draft
+	if !p.started {
 		p.started = true
 		for _, o := range p.origins {
 			if o.bounds.Since == "" {

@@ -43,7 +43,7 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 			p.refresh()
 		}).Unless(o.target == p.current, "it is the current target"), true
 	case keymap.From:
-		return onTarget(func() { p.askStanding(o) }).Unless(p.state.Outline.Log == nil, "there is no oplog"), true
+		return onTarget(func() { p.askPosition(o) }).Unless(p.state.Outline.Log == nil, "there is no oplog"), true
 	case keymap.Build:
 		return onTarget(func() { p.askBuild(o) }).
 			Unless(o.target != p.current, "this is a READ-ONLY preview; "+p.key(keymap.MakeCurrent)+" makes "+o.target+" the current target").
@@ -92,7 +92,7 @@ func (p *planPane) compare(o *origin) {
 	}
 }
 
-func (p *planPane) standAt(o *origin, schema, opid string) {
+func (p *planPane) setPosition(o *origin, schema, opid string) {
 	if p.from[o.target] == nil {
 		p.from[o.target] = map[string]string{}
 	}
@@ -104,7 +104,7 @@ func (p *planPane) standAt(o *origin, schema, opid string) {
 	p.refresh()
 }
 
-func (p *planPane) askStanding(o *origin) {
+func (p *planPane) askPosition(o *origin) {
 	h, entries := p.state.Draft.History(), p.state.Outline.Entries
 	picker := Pick(p.host, "The last op that "+o.name+" has applied", Options{})
 	Background(p.host, Job{Key: "find", Holds: keymap.Input}, func(context.Context) (Options, error) {
@@ -113,6 +113,6 @@ func (p *planPane) askStanding(o *origin) {
 			rows = append(rows, widget.Row{Text: title(h.Title(i)), Note: paint.Faint.F("%d  %s", h.Entries[i].Position+1, h.Entries[i].ID)})
 			ids = append(ids, h.Entries[i].ID.String())
 		}
-		return Named(rows, func(i int) { p.standAt(o, schemaOf(p.state.Draft), ids[i]) }), nil
+		return Named(rows, func(i int) { p.setPosition(o, schemaOf(p.state.Draft), ids[i]) }), nil
 	}, func(options Options, _ error) { picker.set(options) })
 }

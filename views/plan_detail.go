@@ -74,7 +74,7 @@ func (p *planPane) detail(tab string) *widget.Page {
 	case p.state.Outline.NeedsReconcile():
 		page.Add(paint.Plain.Of("There is no plan until the fork is closed."))
 		page.Gap()
-		p.teach(page, keymap.FocusForks, "goes to the fork")
+		p.addKeyHint(page, keymap.FocusForks, "goes to the fork")
 		return page
 	case o == nil:
 		teachTargets(page)
@@ -90,7 +90,7 @@ func (p *planPane) detail(tab string) *widget.Page {
 	case o.err != nil:
 		addRefusal(page, o.err)
 		page.Gap()
-		p.teach(page, keymap.Refresh, "tries again")
+		p.addKeyHint(page, keymap.Refresh, "tries again")
 	case tab == modelsTab:
 		p.addModels(page, o)
 	case o.script == nil:
@@ -135,13 +135,13 @@ func (p *planPane) banner(o *origin) paint.Line {
 	if p.online {
 		parts = append(parts, (paint.Cyan | paint.Reverse).Of(" ONLINE "))
 	}
-	if o.planned != nil && o.standing != nil && o.standing.Through != o.target {
-		parts = append(parts, paint.Faint.Of("through the connection of "+o.standing.Through))
+	if o.planned != nil && o.targetPlan != nil && o.targetPlan.Through != o.target {
+		parts = append(parts, paint.Faint.Of("through the connection of "+o.targetPlan.Through))
 	}
 	return paint.Spaced("  ", parts...)
 }
 
-func standingLine(s core.Position) paint.Line {
+func positionLine(s core.Position) paint.Line {
 	at := paint.Join(paint.Plain.F("op %d ", s.At.Ops), paint.Faint.F("(%s)", s.At.Title))
 	switch {
 	case s.Ambiguous():
@@ -154,27 +154,28 @@ func standingLine(s core.Position) paint.Line {
 	return paint.Join(paint.Plain.Of("At "), at, paint.Plain.F(", with %s pending.", text.Count(s.Pending, "op")))
 }
 
-// remarksFirst is how many of a script's remarks stand above its steps, which a long history's would bury.
+// remarksFirst is how many of a script's advisories are shown above its steps. A long history has enough to bury the
+// steps.
 const remarksFirst = 2
 
 // scripted lays out the Steps tab for one form of the origin's script. It belongs in the background.
 func (o *origin) scripted(script *emit.Script) *scripted {
 	page := &widget.Page{}
 	var size func(emit.Step) string
-	if o.standing != nil {
-		for _, s := range o.standing.Positions {
-			page.Add(o.schemaLabel(s), standingLine(s))
+	if o.targetPlan != nil {
+		for _, s := range o.targetPlan.Positions {
+			page.Add(o.schemaLabel(s), positionLine(s))
 			page.EachPage(len(s.Differences), func(i int, piece *widget.Page) { piece.Item(paint.Space(2), paint.Yellow.F("%s", s.Differences[i])) })
 		}
 		if counts := o.modelCounts(); counts != nil {
 			page.Add(paint.Plain.Of("Models: "), counts, paint.Faint.Of(", in the Models tab"))
 		}
-		if o.standing.Drifted() {
+		if o.targetPlan.Drifted() {
 			page.Add(paint.Yellow.Of("! The steps may fail or miss something. "), paint.Plain.F("To record its changes, compare with %s in the Drift pane.", o.name))
 		}
-		addAdvisories(page, without(o.standing.Advisories, core.TargetDrifted))
+		addAdvisories(page, without(o.targetPlan.Advisories, core.TargetDrifted))
 		size = func(step emit.Step) string {
-			if found, known := o.standing.Sizes[step.TableID]; known {
+			if found, known := o.targetPlan.Sizes[step.TableID]; known {
 				return found.String()
 			}
 			return ""
@@ -205,23 +206,24 @@ func (o *origin) scripted(script *emit.Script) *scripted {
 	return made
 }
 
-// schemaLabel names a standing's schema, where there are several.
+// schemaLabel names a position's schema, where there are several.
 func (o *origin) schemaLabel(s core.Position) paint.Line {
-	if len(o.standing.Positions) == 1 {
+	if len(o.targetPlan.Positions) == 1 {
 		return nil
 	}
 	return paint.Cyan.Of(s.Schema + ": ")
 }
 
-// addFits asks where a target stands, when ops that leave no trace make several points fit.
+// addFits asks which op a target is at, when several points match because ops between them leave no trace in the
+// catalog.
 func (p *planPane) addFits(page *widget.Page, o *origin) {
-	page.Add(paint.Plain.F("%s fits several points of the log, between which ops change rows and leave no trace in the catalog. Where does it stand?", o.name))
+	page.Add(paint.Plain.F("%s fits several points of the log, between which ops change rows and leave no trace in the catalog. Which op is it at?", o.name))
 	page.Gap()
 	var choices []choice
-	for _, s := range o.standing.Positions {
+	for _, s := range o.targetPlan.Positions {
 		for _, fit := range s.Fits {
 			choices = append(choices, choice{
-				paint.Join(o.schemaLabel(s), paint.Bold.F("After op %d", fit.Ops)), title(fit.Title), func() { p.standAt(o, s.Schema, fit.Op.String()) },
+				paint.Join(o.schemaLabel(s), paint.Bold.F("After op %d", fit.Ops)), title(fit.Title), func() { p.setPosition(o, s.Schema, fit.Op.String()) },
 			})
 		}
 	}

@@ -112,14 +112,14 @@ func (p *planPane) addModels(page *widget.Page, o *origin) {
 		page.Gap()
 		addAdvisories(page, o.models.Advisories)
 		if o.target == p.current {
-			p.teach(page, keymap.Build, "runs the moves and builds, in schema "+o.models.Schema)
+			p.addKeyHint(page, keymap.Build, "runs the moves and builds, in schema "+o.models.Schema)
 		} else {
-			p.teach(page, keymap.MakeCurrent, "makes "+o.target+" the current target, which alone can be built")
+			p.addKeyHint(page, keymap.MakeCurrent, "makes "+o.target+" the current target, which alone can be built")
 		}
 	}
 }
 
-// other is the target that stands beside one: that chosen, or else the current one, or else the first other.
+// other is the target that is shown beside one: that chosen, or else the current one, or else the first other.
 func (p *planPane) other(o *origin) *origin {
 	for _, name := range append([]string{p.beside, p.current}, p.state.Draft.Config().TargetNames()...) {
 		if at := slices.IndexFunc(p.origins, func(other *origin) bool { return other != o && name != "" && other.target == name }); at >= 0 {

@@ -16,10 +16,11 @@ import (
 	"example.com/retrofit/views/widget"
 )
 
-// origin is one place to start from, with what is known of the way from there to the head.
+// origin is one starting point for a migration, with what is known of the migration from there to the head.
 type origin struct {
 	name, target string
-	// draft has the schemas selected that the way covers: for a seal its own, and otherwise those of retrofit plan.
+	// draft has the schemas selected that the migration covers: for a seal its own, and otherwise those of retrofit
+	// plan.
 	draft  *core.Draft
 	bounds core.Bounds
 	// planned is nil until it is known.
@@ -45,10 +46,10 @@ type planned struct {
 	history *history.History
 	window  emit.Window
 	script  *emit.Script
-	// standing and models are those of a target.
-	standing  *core.TargetPlan
-	models    *core.ModelPlan
-	modelsErr error
+	// targetPlan and models are those of a target.
+	targetPlan *core.TargetPlan
+	models     *core.ModelPlan
+	modelsErr  error
 	// counts is its steps, hazards and moves in a few words, and worst each pending op's worst hazard.
 	counts paint.Line
 	worst  map[oplog.OpID]emit.Severity
@@ -93,9 +94,12 @@ func (o *origin) find(ctx context.Context, options core.PlanOptions) *planned {
 		if err == nil {
 			found.script, err = o.draft.MigrateWindow(found.history, found.window, core.MigrateOptions{})
 		}
-	} else if found.standing, err = o.draft.PlanTarget(ctx, options); err == nil {
-		found.history, found.window, found.script = found.standing.History, found.standing.Window, found.standing.Script
-		found.models, found.modelsErr = o.draft.PlanModels(ctx, options.Target, options.As, build.Options{})
+	} else {
+		found.targetPlan, err = o.draft.PlanTarget(ctx, options)
+		if err == nil {
+			found.history, found.window, found.script = found.targetPlan.History, found.targetPlan.Window, found.targetPlan.Script
+			found.models, found.modelsErr = o.draft.PlanModels(ctx, options.Target, options.As, build.Options{})
+		}
 	}
 	if err != nil {
 		return &planned{err: err}
@@ -127,10 +131,10 @@ func (p *planPane) script(o *origin) *scripted {
 // options are migrate's for the script that is shown.
 func (p *planPane) options(o *origin) core.MigrateOptions {
 	options := core.MigrateOptions{Bounds: o.bounds, Down: p.down, Online: p.online}
-	if o.standing != nil {
-		for _, standing := range o.standing.Positions {
-			if standing.At.Ops > 0 {
-				options.From = append(options.From, standing.At.Op.String())
+	if o.targetPlan != nil {
+		for _, position := range o.targetPlan.Positions {
+			if position.At.Ops > 0 {
+				options.From = append(options.From, position.At.Op.String())
 			}
 		}
 	}
@@ -156,7 +160,7 @@ func (o *origin) count() {
 			parts = append(parts, severityStyles[severity].F("%s%d", severity.Mark(), n))
 		}
 	}
-	if o.standing != nil && o.standing.Drifted() {
+	if o.targetPlan != nil && o.targetPlan.Drifted() {
 		parts = append(parts, paint.Yellow.Of("drifted"))
 	}
 	o.counts = paint.Spaced("  ", append(parts, o.modelCounts())...)

@@ -44,7 +44,7 @@ func (p *planPane) askModelName(name string) {
 		}}).open(p.host)
 }
 
-// pickModelColumn may have to ask the current target, so it holds no key.
+// pickModelColumn may have to query the current target, so it does not make keys wait.
 func (p *planPane) pickModelColumn(name string) {
 	d, target := p.state.Draft, p.current
 	picker := Pick(p.host, "Rename a column of "+name, Options{})

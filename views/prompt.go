@@ -48,7 +48,8 @@ func (p *prompt) refuse(err error) { p.fault, p.suggestions = err, suggestions{}
 
 func (p *prompt) changed() {
 	p.fault, p.suggestions.picked = nil, 0
-	if typed := p.input.Value(); p.suggest != nil {
+	typed := p.input.Value()
+	if p.suggest != nil {
 		Background(p.host, Job{Key: "suggest", Holds: keymap.Input}, func(context.Context) ([]string, error) { return p.suggest(typed), nil },
 			func(found []string, _ error) { p.suggestions = suggestions{texts: found} })
 	}

@@ -13,12 +13,12 @@ import (
 // rehearse runs a window up and down on a throwaway server, and shows each stage as it ends.
 func rehearse(host Host, d *core.Draft, from string, options core.MigrateOptions) {
 	page := Listed("On a throwaway server; none of your databases is touched.", nil)
-	sheet := Tell(host, "Rehearsing from "+from, page)
-	sheet.cancel = func() { host.Cancel("rehearse") }
+	notice := Tell(host, "Rehearsing from "+from, page)
+	notice.cancel = func() { host.Cancel("rehearse") }
 	host.Run(Job{Key: "rehearse", Label: "Rehearsing", Work: func(ctx context.Context, post func(func())) func() {
 		report, err := d.Rehearse(ctx, options, func(stage core.Stage) { post(func() { addStage(page, stage) }) })
 		return func() {
-			sheet.title, sheet.cancel = "Rehearsal from "+from, nil
+			notice.title, notice.cancel = "Rehearsal from "+from, nil
 			page.Gap()
 			switch {
 			case ctx.Err() != nil:

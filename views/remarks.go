@@ -18,7 +18,7 @@ var ErrCancelled = diag.Refuse("interrupted", "cancelled")
 // quotedCells keeps a refusal readable when the line at fault is a whole dump.
 const quotedCells = 240
 
-// Refuse shows an error: in the status line if that says all, and else in a sheet.
+// Refuse shows an error in the status line if one line is enough, and otherwise in a dialog.
 func Refuse(host Host, title string, err error) {
 	if refusal := diag.From(err); refusal.Hint == "" && refusal.Place == (diag.Place{}) {
 		host.Say(paint.Join(paint.Bold.Of(title+": "), faultLine(err)))

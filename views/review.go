@@ -16,7 +16,7 @@ type Review struct {
 	pages []*widget.Page
 }
 
-// NewReview works out the lines that would change, and the SQL that the new ops stand for.
+// NewReview works out the lines that would change, and the SQL that the new ops produce.
 func NewReview(state State, labels []string) *Review {
 	d := state.Draft
 	lines := &widget.Page{}
@@ -55,9 +55,9 @@ func NewReview(state State, labels []string) *Review {
 
 // Open shows the review, and calls write on a yes.
 func (r *Review) Open(host Host, write func()) Dialog {
-	sheet := Ask(host, "Review", r.pages[0], "write", write)
-	sheet.tabs, sheet.pages, sheet.wide = r.tabs, r.pages, true
-	return sheet
+	notice := Ask(host, "Review", r.pages[0], "write", write)
+	notice.tabs, notice.pages, notice.wide = r.tabs, r.pages, true
+	return notice
 }
 
 const itemsListed = 8

@@ -15,7 +15,7 @@ import (
 // search narrows a pane's list to the rows that hold some words.
 type search struct {
 	query string
-	// asked counts the searches, so that a late result is known for one.
+	// asked counts the searches, so that a stale result can be recognized.
 	asked int
 	// text gives what an item is found by, on any goroutine; texts holds that for all, once a search has needed it.
 	text     func(item int) string

@@ -40,7 +40,7 @@ func addHazard(page *widget.Page, hazard emit.Hazard) {
 // effectsShown keeps the answer short for a draft of thousands of ops.
 const effectsShown = 8
 
-// addEffect answers the question of what some steps do to the rows, and to those who use them.
+// addEffect summarizes what some steps do to the rows, and to the clients that use them.
 func addEffect(page *widget.Page, steps []emit.Step) {
 	addLosses(page, steps)
 	cautions := slices.DeleteFunc(hazardsOf(steps, emit.Caution), isUnknown)
@@ -54,7 +54,7 @@ func addEffect(page *widget.Page, steps []emit.Step) {
 
 func isUnknown(hazard emit.Hazard) bool { return hazard.Kind == emit.Unknown }
 
-// addLosses lists what is lost, and what may be for all that is known.
+// addLosses lists what is lost, and what may be lost by steps whose effect is unknown.
 func addLosses(page *widget.Page, steps []emit.Step) {
 	losses := hazardsOf(steps, emit.Loss)
 	for _, hazard := range hazardsOf(steps, emit.Caution) {
@@ -126,7 +126,7 @@ func stepsSQL(steps []emit.Step) string {
 	return sql.String()
 }
 
-// stepsInBrief is stepsSQL with a comment in the place of each long block that only looks after the database.
+// stepsInBrief is stepsSQL with a comment in the place of each long block that only does housekeeping.
 func stepsInBrief(steps []emit.Step) string {
 	brief := slices.Clone(steps)
 	for i, step := range brief {

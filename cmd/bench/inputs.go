@@ -39,8 +39,8 @@ func generated() []input {
 	}
 }
 
-// tables writes tables of ten columns with a primary key, two indexes, a foreign key and a check.
-// When changed, one in a hundred has a further column and index, and so many of the first have new names.
+// tables writes tables of ten columns with a primary key, two indexes, a foreign key and a check. When changed, one in
+// a hundred has a further column and index, and the given number of the first tables have new names.
 func tables(w io.Writer, n int, changed bool, renamed int) {
 	name := func(i int) string {
 		if changed && i < renamed {
@@ -77,7 +77,8 @@ CREATE INDEX t%[2]d_created_idx ON %[1]s (parent_id, created_at);
 	}
 }
 
-// churn writes a history of about so many ops on 200 tables, or when changed only where it ends, and a little more.
+// churn writes a history of about the given number of ops on 200 tables. With changed, it writes only the final
+// schema, plus a small change.
 func churn(w io.Writer, ops int, changed bool) {
 	tables(w, 200, changed, 0)
 	for i := 0; !changed && i < ops/4; i++ {

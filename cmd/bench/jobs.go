@@ -1,6 +1,6 @@
 package main
 
-// job is one row of the table. In its command lines, $name stands for one of the trial's values.
+// job is one row of the table. In its command lines, $name stands for one of the workspace's values.
 type job struct {
 	name string
 	// on picks the inputs that the job is run on.

@@ -54,8 +54,11 @@ func run(binary, only, jobs, folder string, runs int, paths []string) error {
 			return err
 		}
 		defer os.RemoveAll(folder)
-	} else if folder, err = filepath.Abs(folder); err != nil {
-		return err
+	} else {
+		folder, err = filepath.Abs(folder)
+		if err != nil {
+			return err
+		}
 	}
 	b.cluster, err = scratch.Start(ctx)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"example.com/retrofit/core/server/scratch"
 )
 
-// The time after which a command gets no further run. A ratio is given longer than a figure that stands alone.
+// The time after which a command gets no further run. A comparison with a peer gets longer than a single figure.
 const (
 	patienceAlone  = time.Second
 	patienceBeside = 10 * time.Second
@@ -55,7 +55,7 @@ func (b *bench) process(c command) *exec.Cmd {
 	return process
 }
 
-// figure is the times of some runs, and the peak memory of the hungriest.
+// figure is the times of some runs, and their highest peak memory.
 type figure struct {
 	times []time.Duration
 	bytes int64

@@ -77,7 +77,7 @@ func (t *workspace) reach(s *stage) (string, error) {
 		err = s.make(t, dir)
 	}
 	if err != nil {
-		return "", errors.Join(err, os.RemoveAll(dir)) // no later job may take it for whole
+		return "", errors.Join(err, os.RemoveAll(dir)) // a later job must not use a half-made stage
 	}
 	return dir, nil
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// quiet is how long the screen must stand still before a key, so that a late frame is not taken for its answer.
+	// quiet is how long the screen must be unchanged before a key, so that a late frame is not taken for its answer.
 	quiet  = 8 * time.Millisecond
 	giveUp = time.Minute
 )

@@ -60,7 +60,7 @@ var tuiJobs = []tuiJob{
 	{name: "tui: remove an op, until it is gone", on: thorough, shown: logShown, keys: []press{removing, {"z", "Undone"}}},
 }
 
-// A kind of key is pressed so often, or for so long.
+// Each kind of key is pressed this many times, or for this long.
 const (
 	mostPresses  = 200
 	patienceKeys = 2 * time.Second

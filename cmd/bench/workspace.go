@@ -93,7 +93,7 @@ func (t *workspace) generate(name string, write func(io.Writer)) error {
 	return errors.Join(buffered.Flush(), file.Close())
 }
 
-// psqlScript has psql read the source: a file, or each of a folder's.
+// psqlScript returns a psql script that reads the source: a file, or each file of a folder.
 func (t *workspace) psqlScript(w io.Writer) {
 	files, _ := filepath.Glob(filepath.Join(t.values["source"], "*.sql")) // none, for a file
 	if files == nil {

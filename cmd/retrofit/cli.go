@@ -130,7 +130,7 @@ func asksForJSON(args []string) (json bool) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.SetOutput(io.Discard)
-	flags.BoolP("help", "h", false, "") // or parsing would end there
+	flags.BoolP("help", "h", false, "") // otherwise parsing would stop at --help
 	flags.Func("as", "", func(value string) error {
 		json = value == "json" || json && value != "text"
 		return nil

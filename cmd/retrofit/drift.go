@@ -19,7 +19,7 @@ func driftVerb(c *cli) *cobra.Command {
 		Use: "drift SOURCE", Short: "Append the ops that bring the oplog to a file, a folder or a database",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeSources,
 		Long: "Drift compares the oplog with SOURCE, which is a SQL file, a folder of migrations, a URL or a target's name,\n" +
-			"and appends the ops that make them one. Where a change can be read in two ways, it asks and writes nothing.",
+			"and appends the ops that make the oplog match it. Where a change can be read in two ways, it asks and writes nothing.",
 		Example: "  retrofit drift schema.sql --dry-run\n  retrofit drift prod --check\n  retrofit drift schema.sql --answer rename-1f0c2a9e=rename:email_address",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			answers, err := parseAnswers(cmd, given, assume)

@@ -20,9 +20,9 @@ func (c *cli) allSchemasFlag(cmd *cobra.Command) {
 // windowFlags gives a verb the flags that choose a migration.
 func (c *cli) windowFlags(cmd *cobra.Command, options *core.MigrateOptions) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&options.From, "from", nil, "the `opid` that the database stands at (default: an empty database); one for each schema")
+	flags.StringArrayVar(&options.From, "from", nil, "the last `opid` that the database has applied (default: an empty database); one for each schema")
 	flags.StringArrayVar(&options.To, "to", nil, "the `opid` to end at (default: the head)")
-	flags.StringVar(&options.Since, "since", "", "the database stands where the log did at this git `ref`")
+	flags.StringVar(&options.Since, "since", "", "the database has the ops that the log had at this git `ref`")
 	flags.BoolVar(&options.Online, "online", false, "use the forms that let reads and writes go on")
 	envelopeFlag(cmd, &options.Envelope)
 	c.dataFlags(cmd, &options.Data)
@@ -35,11 +35,11 @@ func (c *cli) dataFlags(cmd *cobra.Command, options *data.EmitOptions) {
 	flags.StringArrayVar(&options.Labels, "label", nil, "also load the seed rows under this `label` (repeatable)")
 	flags.StringSliceVar(&options.AllowUnnamed, "allow-unnamed-label", nil, "leave out other labels' rows with no warning: all, or those given as =`LABEL`")
 	flags.Lookup("allow-unnamed-label").NoOptDefVal = "*"
-	flags.BoolVar(&options.AllowStale, "allow-stale-dml", false, "emit data records that cannot be made true, under a warning")
+	flags.BoolVar(&options.AllowStale, "allow-stale-dml", false, "emit data records that are stale, with a warning")
 	flags.BoolVar(&options.Verbose, "verbose", false, "list the names that each data record keeps as written")
 }
 
-// selectFlag gives a verb --select.
+// envelopeFlag gives a verb --envelope.
 func envelopeFlag(cmd *cobra.Command, envelope *emit.Envelope) {
 	choiceFlag(cmd, envelope, "envelope", "who opens the transaction: own, caller or independent (default: the project's, or own)", emit.Own, emit.Caller, emit.Independent)
 }
@@ -80,7 +80,7 @@ func refuseEmpty(cmd *cobra.Command, args []string) (err error) {
 	return err
 }
 
-// onlyOnce is the value of a flag that takes one: a second, different value would replace the first in silence.
+// onlyOnce is the value of a flag that takes one: a second, different value would replace the first silently.
 type onlyOnce struct {
 	pflag.Value
 	given *string
@@ -94,7 +94,7 @@ func (o *onlyOnce) Set(value string) error {
 	return o.Value.Set(value)
 }
 
-// refuseRepeats holds the flags of a verb, and of those under it, to one value each, unless they take a list.
+// refuseRepeats limits the flags of a verb, and of those under it, to one value each, unless they take a list.
 func refuseRepeats(verb *cobra.Command) {
 	hold := func(flag *pflag.Flag) {
 		_, isList := flag.Value.(pflag.SliceValue)

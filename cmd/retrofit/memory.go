@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// freeHeap is how far the heap grows before it is first collected in earnest.
+	// freeHeap is how far the heap grows before regular garbage collection starts.
 	freeHeap = 56 << 20
 	// shortRun is the time in which a command on a small project is over.
 	shortRun = 8 * time.Millisecond
@@ -26,7 +26,7 @@ func tuneMemory() {
 		// The heap holds little but the files yet, and what is made of them is about ten times their size.
 		askForHugePages(min(max(10*heapBytes("allocs"), 3*freeHeap), 512<<20))
 		runtime.GC()
-		live := max(heapBytes("live"), 4<<20) // the collector counts no heap as smaller
+		live := max(heapBytes("live"), 4<<20) // the collector's minimum heap size
 		debug.SetGCPercent(max(100, 100*freeHeap/live-100))
 		// A cleanup runs after the next collection.
 		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, 100)

@@ -21,7 +21,7 @@ func opReviseVerb(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "revise OPID SLOT=VALUE... | revise -i",
 		Short: "Change an unsealed op",
-		Long: "Give some slots of an unsealed op anew; an empty value clears one. The op keeps its opid, and later ops follow it.\n" +
+		Long: "Change some slots of an unsealed op; an empty value clears one. The op keeps its opid, and later ops follow it.\n" +
 			"With -i the whole unsealed tail opens in $VISUAL or $EDITOR, to revise, remove, reorder and add ops.",
 		Example:           "  retrofit op revise 5b1f0c22d9e4 name=email_address\n  retrofit op revise -i",
 		ValidArgsFunction: firstOnly(c.completeOps(unsealed)),

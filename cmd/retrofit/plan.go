@@ -16,7 +16,7 @@ func planVerb(c *cli) *cobra.Command {
 	var building build.Options
 	cmd := &cobra.Command{
 		Use:   "plan",
-		Short: "Show where a target stands, its pending steps and its models' decisions",
+		Short: "Show a target's position, its pending steps and its models' decisions",
 		Long: "Reads a target's catalog, finds its place in each oplog, and shows what a migration and a build would do. It writes nothing.\n" +
 			"Exits 2 when the target has drifted or a model cannot be built.",
 		Example:     "  retrofit plan\n  retrofit plan --as prod --as json",
@@ -36,7 +36,7 @@ func planVerb(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			c.printStandings(plan)
+			c.printPositions(plan)
 			if err := plan.Refusal(); err != nil {
 				return err
 			}
@@ -47,13 +47,13 @@ func planVerb(c *cli) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Target, "target", "", "connect to this `target` rather than the default")
-	flags.StringArrayVar(&options.From, "from", nil, "the `opid` that the target stands at, where its catalog cannot tell; one for each schema")
+	flags.StringArrayVar(&options.From, "from", nil, "the last `opid` that the target has applied, where its catalog cannot tell; one for each schema")
 	flags.BoolVar(&options.Online, "online", false, "show the forms that let reads and writes go on")
 	c.buildFlags(cmd, &building)
 	return cmd
 }
 
-func (c *cli) printStandings(plan *core.TargetPlan) {
+func (c *cli) printPositions(plan *core.TargetPlan) {
 	c.out.set("target", plan.Target)
 	c.out.set("connection", plan.Through)
 	if plan.Database == "" {

@@ -12,8 +12,11 @@ func (c *cli) writeOps(cmd *cobra.Command, d *core.Draft, dryRun bool) (err erro
 		c.out.advise(d.Advisories()...)
 		c.out.advise(d.RecordWarnings()...)
 		c.out.remark("dry run: nothing is written")
-	} else if d, err = c.write(cmd, d); err != nil {
-		return err
+	} else {
+		d, err = c.write(cmd, d)
+		if err != nil {
+			return err
+		}
 	}
 	added := d.Added()
 	if selected, err := d.Schema(); err == nil && !d.All() && len(added) > 0 && added[0].Schema != selected.Name {

@@ -30,8 +30,8 @@ const quotedLineLimit = 240
 
 var errInterrupted = diag.Refuse("interrupted", "stopped on request").WithHint("run the command again")
 
-// printer is the only writer of stdout and stderr. A verb says each thing in both forms,
-// and the printer keeps the one that --as asks for.
+// printer is the only writer of stdout and stderr. A verb gives each result as text and as JSON, and the printer keeps
+// the one that --as asks for.
 type printer struct {
 	json bool
 	// terminal is whether a person is looking at stdout.

@@ -54,7 +54,8 @@ func schemaRemoveVerb(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err = c.write(cmd, d); err == nil {
+			_, err = c.write(cmd, d)
+			if err == nil {
 				c.out.line("removed %s", removed.Name)
 			}
 			return err

@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core"
 )
 
-// changeSchema makes one change to a schema's registration, and shows how that now stands.
+// changeSchema makes one change to a schema's registration, and prints the result.
 func (c *cli) changeSchema(cmd *cobra.Command, open func(*cobra.Command) (*core.Draft, error), change func(*core.Draft) (*core.Draft, error)) error {
 	d, err := open(cmd)
 	if err != nil {
@@ -30,7 +30,7 @@ func (c *cli) changeSchema(cmd *cobra.Command, open func(*cobra.Command) (*core.
 	return nil
 }
 
-// schemaOperand lets an operand stand for --schema.
+// schemaOperand lets a positional argument take the place of --schema.
 func (c *cli) schemaOperand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil

@@ -44,7 +44,8 @@ func command(least int, usage string, run func(script, []string) error) func(scr
 		if len(args) < least {
 			ts.Fatalf("usage: %s", usage)
 		}
-		if err := run(ts, args); !negated {
+		err := run(ts, args)
+		if !negated {
 			ts.Check(err)
 		} else if err == nil {
 			ts.Fatalf("unexpected success")

@@ -26,7 +26,7 @@ func snapshotVerb(c *cli) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.At, "at", "", "the schema as it stood when this `opid` was the head")
+	flags.StringVar(&options.At, "at", "", "the schema as it was when this `opid` was the head")
 	choiceFlag(cmd, &options.IncludeDrop, "include-drop", "first drop the snapshot's own elements (scoped) or the whole schema, with their rows", emit.DropScoped, emit.DropSchema)
 	flags.BoolVar(&options.NoOwner, "no-owner", false, "leave owners out")
 	flags.BoolVar(&options.NoPrivileges, "no-privileges", false, "leave grants and default privileges out")

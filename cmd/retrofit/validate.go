@@ -53,7 +53,7 @@ func validateVerb(c *cli) *cobra.Command {
 			for _, problem := range problems {
 				c.out.record("problem", problem)
 			}
-			// The first is the one to mend first. It is the run's refusal, so it is printed last, next to the prompt.
+			// The first is the one to fix first. It is the run's refusal, so it is printed last, next to the prompt.
 			for _, p := range problems[1:] {
 				c.out.diagnostic("error", p.Code, p.Message, p.Place, p.Hint)
 			}

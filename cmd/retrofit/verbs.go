@@ -9,7 +9,7 @@ var verbs = []struct {
 }{
 	{"", group("op", "Add, inspect, revise and seal ops")},
 	{"", group("schema", "Register schemas and say where they live")},
-	{"", group("data", "Capture and list the rows that travel with the schema")},
+	{"", group("data", "Capture and list the rows that are kept with the schema")},
 	{"", group("model", "Work on models")},
 	{"", group("git", "Merge and show oplogs for git")},
 	{"op", opAddVerb},

@@ -126,7 +126,7 @@ func (l Line) Pad(cells int) Line { return Join(l, Space(cells-l.Width())) }
 // Fit makes the line exactly so many cells wide.
 func (l Line) Fit(cells int) Line { return l.Clip(cells).Pad(cells) }
 
-// Spread puts one line at each end of so many cells. The left one gives way.
+// Spread puts one line at each end of so many cells. The left one is clipped if both do not fit.
 func Spread(left, right Line, cells int) Line {
 	right = right.Clip(cells)
 	if len(right) == 0 {

@@ -1,5 +1,5 @@
-// Package paint is styled text that knows its width. All text enters through Style.Of, which spells
-// out control characters, so nothing that a user named can act on the terminal.
+// Package paint is styled text that knows its width. All text enters through Style.Of, which escapes control
+// characters, so nothing that a user named can act on the terminal.
 package paint
 
 import (
@@ -75,7 +75,7 @@ func NewTheme(colour bool) *Theme {
 	return &theme
 }
 
-// Render spells a line for the terminal.
+// Render returns a line with the terminal's escape sequences.
 func (t *Theme) Render(line Line) string {
 	var out strings.Builder
 	style := Plain

@@ -20,14 +20,14 @@ type DriftSession struct {
 	result drift.Result
 }
 
-// on compares a draft with the inquiry's source.
+// on compares a draft with the session's source.
 func (q DriftSession) on(ctx context.Context, d *core.Draft) (_ *DriftSession, err error) {
 	q.base, q.converged = d, nil
 	q.result, err = d.Drift(ctx, q.source, drift.Answers{Given: q.given})
 	return &q, err
 }
 
-// answering returns the inquiry with one answer changed; an empty key takes it back.
+// answering returns the session with one answer changed; an empty key takes it back.
 func (q DriftSession) answering(id, key string) DriftSession {
 	given := map[string]string{id: key}
 	for other, key := range maps.All(q.given) {
@@ -59,7 +59,7 @@ func (q DriftSession) decide(ctx context.Context, state State) (State, error) {
 	return state, err
 }
 
-// describes reports whether the inquiry is of a draft, or led to it.
+// describes reports whether the session compared a draft, or produced it.
 func (q *DriftSession) describes(d *core.Draft) bool {
 	return q != nil && (q.base == d && q.converged == nil || q.converged == d)
 }

@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/views/widget"
 )
 
-// Dialog stands over the panes and takes all keys until it closes itself.
+// Dialog is drawn over the panes and takes all keys until it closes itself.
 type Dialog interface {
 	Scope() keymap.Scope
 	Do(keymap.Action)
@@ -19,7 +19,7 @@ type Dialog interface {
 	Hints() []Hint
 }
 
-// Notice is a dialog that is read: a question, a refusal, a review or work in progress.
+// Notice is a dialog that takes no typing: a question, a refusal, a review or work in progress.
 type Notice struct {
 	host   Host
 	title  string
@@ -27,7 +27,7 @@ type Notice struct {
 	pages  []*widget.Page
 	tab    int
 	scroll widget.Scroll
-	// wide sheets take all the room there is.
+	// wide notices take all the room there is.
 	wide bool
 	// yes, if set, is what the Confirm action does, and yesLabel its name.
 	yes      func()
@@ -36,14 +36,14 @@ type Notice struct {
 	cancel func()
 }
 
-// Tell opens a sheet that asks nothing.
+// Tell opens a notice that asks nothing.
 func Tell(host Host, title string, page *widget.Page) *Notice {
 	s := &Notice{host: host, title: title, pages: []*widget.Page{page}}
 	host.Open(s)
 	return s
 }
 
-// Ask opens a sheet that does something on a yes. Enter is no yes.
+// Ask opens a notice that runs an action when the user confirms. Enter does not confirm.
 func Ask(host Host, title string, page *widget.Page, yesLabel string, yes func()) *Notice {
 	s := Tell(host, title, page)
 	s.yes, s.yesLabel = yes, yesLabel
@@ -119,7 +119,7 @@ func (s *Notice) Draw(width, height int) []paint.Line {
 
 func dialogTitle(title string) paint.Line { return (paint.Green | paint.Bold).F(" %s ", title) }
 
-// Footer spells hints with their keys. A hint whose action has no key is left out.
+// Footer formats hints with their keys. A hint whose action has no key is left out.
 func Footer(keys keymap.Map, scope keymap.Scope, hints []Hint) paint.Line {
 	var entries []paint.Line
 	for _, hint := range hints {
