@@ -44,7 +44,7 @@ func (b *builder) append(columns, added []string, w window) {
 func (u *unmatchableAppend) findUnmatchable(added []string) {
 	unmatchable, prior, w := u.before, u.step.lineage.Prior, u.w
 	u.rewritten = true
-	sameValues := prior != nil && prior.Version == u.record.Version && !u.step.fit.retypes && u.step.fit.refills == nil
+	sameValues := prior != nil && prior.Version == u.record.Version && !u.step.fit.retypes && u.step.fit.refills == nil && !u.step.timeZoneChanged()
 	switch {
 	case sameValues && added == nil && (unmatchable.Until == "" || !w.since && !u.step.redefined()):
 	case sameValues && added == nil: // the window may reach rows that the change was not looked for in

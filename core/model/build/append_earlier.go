@@ -12,11 +12,9 @@ import (
 // earlier holds the window's rows as the query of the last build gives them now.
 const earlier = "pg_temp._sqb_earlier"
 
-// standalone is a model's query with the views and tables upstream written into it, so that no edit of those changes it.
-func (p *Plan) standalone(step *Step, renames bool) state.Query {
-	m, outdated := step.model, false
+// inlineUpstream is a model's query with upstream models written into it as CTEs. inline is asked once for each that is reached.
+func (p *Plan) inlineUpstream(m *model.Model, inline func(upstream *model.Model) bool) string {
 	var ps placeholders
-	var reads []string
 	names := map[*model.Model]model.Name{}
 	var relation func(*model.Model) model.Name
 	relation = func(upstream *model.Model) model.Name {
@@ -24,21 +22,32 @@ func (p *Plan) standalone(step *Step, renames bool) state.Query {
 			return name
 		}
 		name := upstream.In(p.target)
-		if upstream.Kind.HoldsHistory() {
-			reads = append(reads, name.String()+" "+p.version(upstream))
-		} else {
-			outdated = outdated || p.editUnbuilt(upstream)
-			query := upstream.Query(p.target, relation)
+		if inline(upstream) {
+			query := firstRows(upstream, upstream.Query(p.target, relation))
 			name = model.Name{Name: fmt.Sprint("_sqb_upstream_", len(ps.ctes))}
 			ps.ctes = append(ps.ctes, fmt.Sprintf("%s AS NOT MATERIALIZED (%s)", name.Name, query))
 		}
 		names[upstream] = name
 		return name
 	}
-	query := m.Query(p.target, relation)
+	return ps.around(m.Query(p.target, relation))
+}
+
+// standalone is a model's query with the upstream views and tables inlined, so that no later edit of those changes it.
+func (p *Plan) standalone(step *Step, renames bool) state.Query {
+	m, outdated := step.model, false
+	var reads []string
+	query := p.inlineUpstream(m, func(upstream *model.Model) bool {
+		if upstream.Kind.HoldsHistory() {
+			reads = append(reads, upstream.In(p.target).String()+" "+p.version(upstream))
+			return false
+		}
+		outdated = outdated || p.editUnbuilt(upstream)
+		return true
+	})
 	switch {
 	case !outdated:
-		return state.Query{SQL: ps.around(query), Reads: reads, Volatile: m.Volatile}
+		return state.Query{SQL: query, Reads: reads, Volatile: m.Volatile}
 	case step.lineage.Prior != nil && !step.changed() && !renames: // an upstream file has an edit that is not built yet
 		return step.lineage.Prior.Query
 	}

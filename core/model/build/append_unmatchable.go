@@ -143,6 +143,9 @@ func (u unmatchableAppend) addByGroup(where string) (warnedOfEdits bool) {
 		u.archive()
 		u.tx.Exec("WITH doubtful AS (DELETE FROM %s WHERE %s RETURNING _sqb_group) DELETE FROM %s WHERE %s AND %s IN (TABLE doubtful)",
 			groups, ambiguous, u.table(), u.w.holds(""), group)
+	case u.step.timeZoneChanged() && !u.step.changed():
+		u.tx.Fail(diag.Refuse(RowsUnclear, "the time zone of %s has changed, and with no key it cannot be told which of its rows with (%s) = %s are new", u.Name, shared, found).
+			At(u.Place("cursor")).WithHint("build once with timezone = %q, and then with this zone; or archive the table and replace such rows by the query's with --resume %s", u.step.lineage.Prior.TimeZone, u.Name))
 	default:
 		u.tx.Fail(diag.Refuse(RowsUnclear, "the query of %s has changed, and with no key it cannot be told which of its rows with (%s) = %s are new", u.Name, shared, found).
 			At(u.Place("cursor")).WithHint("build once with the query as it was, if that still runs, and then with this one; or archive the table and replace such rows by the query's with --resume %s", u.Name))

@@ -152,6 +152,7 @@ func (c *columnMatch) recorded(relation state.Columns) (columns []state.Recorded
 		slices.Sort(former)
 		column.FormerNames = without(slices.Compact(former), []string{"", name})
 		column.Redefined = c.step.goesOn() && c.redefined(name)
+		column.Edited = c.step.goesOn() && !slices.Contains(c.step.model.Tracked(), name) && c.edited(name, false)
 		if c.step.goesOn() && c.awaitsUpstream(name) {
 			column.Computation = c.predecessor(name).Computation
 		}
@@ -171,6 +172,10 @@ func (c *columnMatch) redefined(name string) bool {
 	prior, before := c.step.lineage.Prior, c.predecessor(name)
 	if prior != nil && prior.Columns == nil {
 		return !c.stored(cmp.Or(c.formerName(name), name)) || c.step.changed() || prior.Version == "" || prior.Unmatchable.Until != ""
+	}
+	// Any but a plain source column may depend on the time zone. A merge never recognizes rows by such columns.
+	if c.step.timeZoneChanged() && c.step.model.Strategy != model.Merge && c.now[name].Source == "" {
+		return true
 	}
 	return before.Redefined || before.Gone || before.Lineage != c.now[name].Lineage || before.Type != c.now[name].Type
 }

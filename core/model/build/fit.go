@@ -62,7 +62,7 @@ func (p *Plan) fitTable(step *Step, described state.Description) *fit {
 	if m.Kind == model.Incremental && m.Strategy == model.Append && len(m.UniqueKey) == 0 {
 		step.record.Query = p.standalone(step, len(f.renamed) > 0)
 	}
-	if prior != nil && step.goesOn() && prior.TimeZone != "" && prior.TimeZone != p.TimeZone {
+	if step.goesOn() && step.timeZoneChanged() {
 		f.advisories = append(f.advisories, diag.Warn(TimeZoneChanged, "the rows of %s were built in the time zone %s, and new ones are built in %s", step.Relation, prior.TimeZone, p.TimeZone).
 			WithHint("if its query depends on the zone, set timezone = %q under [targets.%s], or build it again whole", prior.TimeZone, p.target.Name))
 	}

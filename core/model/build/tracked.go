@@ -15,6 +15,9 @@ func (p *Plan) checkTracking(tx *state.Tx, step *Step, table model.Name) *diag.R
 	if refusal := p.checkNullsInTracked(tx, step, table); refusal != nil {
 		return refusal
 	}
+	if refusal := p.checkTimeZone(tx, step); refusal != nil {
+		return refusal
+	}
 	return p.checkKey(tx, step, table)
 }
 

@@ -12,11 +12,8 @@ import (
 // aligned says that the cursor has a new type, whose rounding or time zone alignCursor makes up for.
 func (c *columnMatch) refuseEditedTracking(aligned bool) *diag.Refusal {
 	m := c.step.model
-	if !c.step.changed() {
-		return nil
-	}
 	for _, name := range m.Tracked() {
-		if !c.computedDifferently(name, aligned && name == m.Cursor) {
+		if !c.edited(name, aligned && name == m.Cursor) {
 			continue
 		}
 		entry, lost := "unique_key", "rows"
@@ -33,10 +30,33 @@ func (c *columnMatch) refuseEditedTracking(aligned bool) *diag.Refusal {
 	return nil
 }
 
+// edited reports whether stored rows may have a column from another computation: by an edit since
+// the last build, or by an earlier one, from when the column was no cursor or key.
+func (c *columnMatch) edited(name string, aligned bool) bool {
+	return c.valuesOf(name).Edited || c.step.changed() && (c.computedDifferently(name, aligned) || !aligned && c.castDifferently(name))
+}
+
+// castDifferently reports whether a cast was added, changed or removed that rounds a number or a time, or shifts its zone.
+func (c *columnMatch) castDifferently(name string) bool {
+	before, now := c.valuesOf(name), c.now[name]
+	was, wasKnown := resolutionOf(before.Type)
+	is, isKnown := resolutionOf(now.Type)
+	if !wasKnown || !isKnown || was == is || before.Lineage == now.Lineage {
+		return false
+	}
+	// A plain source column keeps its values when it is cast to a finer type.
+	finer := is.digits >= was.digits && !is.date && !is.singlePrecision && !was.singlePrecision && is.zoned == was.zoned
+	return before.Source == "" || !finer
+}
+
 // computedDifferently is false where the last build recorded no expression.
 func (c *columnMatch) computedDifferently(name string, aligned bool) bool {
 	before, now := c.valuesOf(name), c.now[name]
-	if before.Name == "" || c.awaitsUpstream(name) {
+	if before.Name == "" {
+		return false
+	}
+	// The body's version covers the upstream models as they are built, so this misses no edit that has reached them.
+	if c.awaitsUpstream(name) && c.step.lineage.Prior.BodyVersion == c.step.record.BodyVersion {
 		return false
 	}
 	if before.Formula == "" {

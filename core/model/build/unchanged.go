@@ -18,7 +18,7 @@ func (b *builder) upToDate() bool {
 	f := b.step.fit
 	kept := b.step.action == Increment || b.step.action == Replace && b.Kind == model.Table
 	rereadsKeys := b.Strategy == model.DeleteInsert && len(b.UniqueKey) > 0 && b.Cursor != ""
-	if !kept || f == nil || rereadsKeys || b.step.renames() || b.step.redefined() || len(b.Volatile) > 0 ||
+	if !kept || f == nil || rereadsKeys || b.step.renames() || b.step.redefined() || b.step.timeZoneChanged() || len(b.Volatile) > 0 ||
 		b.old.Kind != state.Table || b.old.RowSecurity || b.old.Unlogged != b.Unlogged ||
 		!slices.Equal(b.step.have, f.after) || len(f.changes) > 0 || f.retypes || f.cursorWas != "" || f.archives {
 		return false

@@ -92,6 +92,8 @@ type RecordedColumn struct {
 	FormerNames []string `json:"former_names,omitempty"`
 	// Redefined is set where some stored rows may have it from another expression or type.
 	Redefined bool `json:"redefined,omitempty"`
+	// Edited is set where some stored rows may have it from a different computation, so that it is unfit to become a cursor or key.
+	Edited bool `json:"edited,omitempty"`
 	// Gone is set where the query no longer selects it.
 	Gone bool `json:"gone,omitempty"`
 }

@@ -16,6 +16,9 @@ const (
 
 func setTimeZone(zone string) string { return "SET LOCAL TimeZone = " + pgsql.Literal(zone) }
 
+// SetTimeZone changes the zone for the rest of the transaction.
+func (tx *Tx) SetTimeZone(zone string) { tx.Exec("%s", setTimeZone(zone)) }
+
 // UseTimeZone puts the transaction in the target's time zone and returns that: the one that is set
 // for the target, or else the database's or the server's, whatever the role or the client has chosen.
 func (s *State) UseTimeZone(tx *Tx) (zone string, advisories []diag.Advisory) {
@@ -33,7 +36,7 @@ func (s *State) UseTimeZone(tx *Tx) (zone string, advisories []diag.Advisory) {
 		advisories = append(advisories, diag.Warn(TimeZoneAssumed, "the role's own time zone hides the server's, which is taken to be %s", zone).
 			WithHint(`set timezone = "%s", or the right one, under [targets.%s]`, zone, s.target.Name))
 	}
-	if failure := tx.Try(func() { tx.Exec("%s", setTimeZone(zone)) }, BadValue); failure != nil {
+	if failure := tx.Try(func() { tx.SetTimeZone(zone) }, BadValue); failure != nil {
 		tx.Fail(diag.Refuse(BadTimeZone, "the server knows no time zone %q", zone).
 			WithHint("set timezone under [targets.%s] to a name from pg_timezone_names, such as Europe/Paris", s.target.Name))
 	}

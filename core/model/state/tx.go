@@ -117,14 +117,15 @@ func (tx *Tx) Try(work func(), states ...string) *pgconn.PgError {
 
 // The SQLSTATEs that callers of Try expect.
 const (
-	HasDependents   = "2BP01"
-	NotSupported    = "0A000" // among others, retyping a column that a view reads
-	DoesNotCompile  = "42"
-	ColumnsDisagree = "42P16"
-	NotPermitted    = "42501"
-	BadValue        = "22"
-	SeveralRows     = "21"
-	Raised          = "P0" // by PL/pgSQL
+	HasDependents       = "2BP01"
+	NotSupported        = "0A000" // among others, retyping a column that a view reads
+	DoesNotCompile      = "42"
+	ColumnsDisagree     = "42P16"
+	NotPermitted        = "42501"
+	ReadOnlyTransaction = "25006"
+	BadValue            = "22"
+	SeveralRows         = "21"
+	Raised              = "P0" // by PL/pgSQL
 )
 
 // Exclusive comes before any statement that locks readers out. From then on no wait for a lock is

@@ -1,0 +1,73 @@
+package build
+
+import (
+	"fmt"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/state"
+	"example.com/retrofit/core/pgsql"
+)
+
+// timeZoneChanged reports whether the stored rows are known to have been built in another time zone.
+func (s *Step) timeZoneChanged() bool {
+	prior := s.lineage.Prior
+	return prior != nil && prior.TimeZone != "" && prior.TimeZone != s.record.TimeZone
+}
+
+// checkTimeZone refuses a new time zone in which the cursor, a key column or updated_at has other values,
+// as date_trunc('day', at) does. The stored rows would no longer match the query's.
+func (p *Plan) checkTimeZone(tx *state.Tx, step *Step) *diag.Refusal {
+	if !step.goesOn() || !step.timeZoneChanged() {
+		return nil
+	}
+	m, oldZone := step.model, step.lineage.Prior.TimeZone
+	columns := step.mayDependOnTimeZone()
+	if columns == nil || !p.differsInTimeZone(tx, m, columns, oldZone) {
+		return nil
+	}
+	if p.overrides.Resume[m] {
+		step.fit.archives = true
+		return nil
+	}
+	return diag.Refuse(TrackingEdited, "%s tracks its rows by (%s), which has other values in the time zone %s than in %s, where they were built, so a build could double or miss rows",
+		m.Name, strings.Join(columns.Names(), ", "), p.TimeZone, oldZone).At(m.Place("materialized")).
+		WithHint("set timezone = %q under [targets.%s]; or archive the table and start afresh with %s; or convert the stored values with an UPDATE and build with --resume %s",
+			oldZone, p.target.Name, rebuildFlags(m), m.Name)
+}
+
+// mayDependOnTimeZone lists the tracked columns, with the table's types. It leaves out those that are
+// stored just as the source has them, and those that differ on every run anyway.
+func (s *Step) mayDependOnTimeZone() (columns state.Columns) {
+	tracked := map[string]bool{}
+	for _, name := range without(s.model.Tracked(), s.model.Volatile) {
+		tracked[name] = true
+	}
+	for _, selected := range s.record.Columns {
+		stored, _ := s.fit.after.Find(selected.Name)
+		if tracked[selected.Name] && (selected.Source == "" || selected.Type != stored.SQL) {
+			columns = append(columns, stored)
+		}
+	}
+	return columns
+}
+
+// differsInTimeZone runs the query in the build's zone and in another, and compares the columns.
+// It is false where the query cannot be run, as by a role that only plans.
+func (p *Plan) differsInTimeZone(tx *state.Tx, m *model.Model, columns state.Columns, other string) (differs bool) {
+	values := make([]string, len(columns))
+	for i, c := range columns {
+		values[i] = pgsql.Ident(c.Name) + "::" + c.SQL
+	}
+	// The binary form is hashed, since the text of a timestamptz depends on the zone even where its value does not.
+	checksum := fmt.Sprintf("SELECT coalesce(sum(hashtextextended(encode(record_send(ROW(%s)), 'hex'), 0)), 0)::text FROM (%s) model",
+		strings.Join(values, ", "), p.inlineUpstream(m, func(*model.Model) bool { return true }))
+	_ = tx.Try(func() {
+		current := state.Value[string](tx, checksum)
+		tx.SetTimeZone(other)
+		differs = state.Value[string](tx, checksum) != current && tx.OK()
+		tx.SetTimeZone(p.TimeZone)
+	}, state.DoesNotCompile, state.BadValue, state.SeveralRows, state.Raised, state.NotSupported, state.ReadOnlyTransaction)
+	return differs
+}
