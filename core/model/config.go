@@ -77,7 +77,7 @@ type Config struct {
 	RenamedColumns        []Renaming // the oldest first
 	Audits                []Audit
 
-	keeps kept
+	keeps keptFingerprint
 }
 
 // Renaming is one entry of renamed_columns.
@@ -86,5 +86,6 @@ type Renaming struct {
 	To   string `json:"to"`
 }
 
-// kept says that while a rewritten query has one shape, it stands for another.
-type kept struct{ while, shape, mark string }
+// keptFingerprint is the value of keeps_fingerprint: as long as the query's hash is rewritten, original is used
+// in its place. mark names what caused the rewrite.
+type keptFingerprint struct{ rewritten, original, mark string }

@@ -113,7 +113,8 @@ func readHeader(s source) (header, error) {
 
 func (r *headerReader) entry() (entry, error) {
 	e := entry{start: r.next()}
-	if e.key = strings.ToLower(r.word()); e.key == "" {
+	e.key = strings.ToLower(r.word())
+	if e.key == "" {
 		return e, r.expected("a key or )")
 	}
 	e.list = r.take("[")
@@ -132,7 +133,8 @@ func (r *headerReader) entry() (entry, error) {
 			break
 		}
 		more := r.take(",")
-		if closed = r.take("]"); !closed && !more {
+		closed = r.take("]")
+		if !closed && !more {
 			return e, r.expected("a comma or ] in the list of " + e.key)
 		}
 	}

@@ -37,13 +37,13 @@ type Model struct {
 	// Audited has the models that its references audits name, and Needs those and Upstream: all that is built before it.
 	Audited map[string]*Model
 	Needs   []*Model
-	// Depth is the length of the longest chain of Needs below this model.
+	// Depth is the length of the longest chain of Needs that starts at this model.
 	Depth int
 	// Volatile names the columns that differ from one run of the query to the next.
 	Volatile []string
 
 	source source
-	// saved is the text with the line ends that its file has.
+	// saved is the file's text with its original line ends.
 	saved  string
 	header header
 	query  *pgsql.ModelQuery
@@ -65,14 +65,17 @@ func parse(file File) (*Model, error) {
 		return nil, refusal.At(diag.Place{File: file.Path})
 	}
 	var err error
-	if m.header, err = readHeader(m.source); err != nil {
+	m.header, err = readHeader(m.source)
+	if err != nil {
 		return nil, err
 	}
-	if m.Config, err = readConfig(m.source, m.header); err != nil {
+	m.Config, err = readConfig(m.source, m.header)
+	if err != nil {
 		return nil, err
 	}
 	var fault *pgsql.ModelFault
-	if m.query, fault = pgsql.ParseModelQuery(m.source.text[m.header.end:]); fault != nil {
+	m.query, fault = pgsql.ParseModelQuery(m.source.text[m.header.end:])
+	if fault != nil {
 		return nil, diag.Refuse(BadQuery, "%s", fault.Message).At(m.QueryPlace(fault.Offset)).
 			WithHint(`after its header a model is one query, which names other models as __ref("model") and tables as __source("schema.table")`)
 	}
@@ -128,7 +131,7 @@ func (m *Model) Query(target Target, relation func(upstream *Model) Name) string
 // Columns are those of the model's query, as far as the models' texts tell.
 func (m *Model) Columns() pgsql.ModelColumns { return m.traced().Columns }
 
-// relationColumns adds to the query's columns those that the model's kind does.
+// relationColumns adds a snapshot's valid_from and valid_to to the query's columns.
 func (m *Model) relationColumns(query pgsql.ModelColumns) pgsql.ModelColumns {
 	if m.Kind == Snapshot {
 		return query.With(ValidFrom, ValidTo)
@@ -138,8 +141,8 @@ func (m *Model) relationColumns(query pgsql.ModelColumns) pgsql.ModelColumns {
 
 // shape is the query's hash, or that of the query that a rename rewrote into this one.
 func (m *Model) shape() string {
-	if m.keeps.while == m.query.Shape {
-		return m.keeps.shape
+	if m.keeps.rewritten == m.query.Shape {
+		return m.keeps.original
 	}
 	return m.query.Shape
 }
@@ -181,7 +184,7 @@ func (c *Config) fingerprint(shape string, column func(name string) string) stri
 		fmt.Sprint(int64(c.Lookback.Time), c.Lookback.Number, c.InvalidateHardDeletes, c.Replay.Full, int64(c.Replay.Bound)))
 }
 
-// Version changes when the query does, or that of any model below it. It holds no model's name,
+// Version changes when the query does, or that of any upstream model. It covers no model's name,
 // so no rename changes it.
 func (m *Model) Version(of func(upstream *Model) string) string { return m.version(m.shape(), of) }
 

@@ -71,7 +71,7 @@ var archivePattern = text.Pattern(`^` + archivePrefix + `(\d{8}t\d{6}z)__`)
 
 // ArchiveName names a relation that the janitor drops once the retention has passed.
 func ArchiveName(at time.Time, kind ArchiveKind, name string) string {
-	return Fit(archivePrefix + at.UTC().Format(archiveTime) + "__" + string(kind) + name)
+	return TruncateName(archivePrefix + at.UTC().Format(archiveTime) + "__" + string(kind) + name)
 }
 
 // ArchivedAt reads the time out of an archive's name.
@@ -101,8 +101,8 @@ func SplitArchiveName(relation string) (ArchiveKind, string) {
 	return Retired, rest
 }
 
-// Fit shortens a name that PostgreSQL would cut, and keeps it apart from others that start alike.
-func Fit(name string) string {
+// TruncateName shortens a name that PostgreSQL would cut, and adds a hash so that long names stay distinct.
+func TruncateName(name string) string {
 	if len(name) <= longestName {
 		return name
 	}

@@ -20,7 +20,7 @@ func (m *Model) edited(splices []pgsql.Splice) Edit {
 	return Edit{Before: File{m.File(), m.saved}, After: File{m.File(), text}}
 }
 
-// setKey writes a header entry in the header's own layout: on a line of its own, or in the row.
+// setKey sets a header entry, and keeps the header's layout: one entry per line, or all on one line.
 func (m *Model) setKey(key, value string) pgsql.Splice {
 	written := key + " " + value
 	if e, ok := m.header.find(key); ok {
@@ -74,8 +74,8 @@ func (s *Set) Rename(from, to string) ([]Edit, error) {
 	return edits, nil
 }
 
-// earlierNames is migrate_from once the model's name is an earlier one too. After a rename back it
-// holds the model's own name, for the targets that never had the other.
+// earlierNames is the value of migrate_from after a rename: the present name, then the earlier ones. After a
+// rename back the list includes the model's own name, for the targets that never built the other.
 func (m *Model) earlierNames() string {
 	names := []string{pgsql.Ident(m.Name)}
 	written, _ := m.header.find("migrate_from")

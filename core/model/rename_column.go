@@ -147,7 +147,7 @@ func (r *columnRenamer) outline(m *Model, splices []pgsql.Splice) string {
 	return edited.query.Trace(r.after(m)).Outline
 }
 
-// edit applies the changes to a model's query, and brings its header in line.
+// edit applies the changes to a model's query, and updates the column's name in its header.
 func (r *columnRenamer) edit(m *Model, splices []pgsql.Splice, declare bool) (Edit, error) {
 	header := m.editAudits(func(audit *Audit) {
 		if audit.ModelColumn == r.From && r.renamed[m.Audited[audit.Model]] {

@@ -19,8 +19,8 @@ func (m *Model) QueryPlace(offset int) diag.Place {
 // RewrittenFor is the mark that the last Rewrite left, if any.
 func (m *Model) RewrittenFor() string { return m.keeps.mark }
 
-// Rewrite changes how the query is spelled and not what it means, so the header gets an entry by
-// which the model keeps its fingerprint. The next edit to the query makes that entry void.
+// Rewrite changes the query's text but not its meaning, and adds keeps_fingerprint to the header so that
+// nothing replays. The next edit to the query makes that entry void.
 func (m *Model) Rewrite(splices []pgsql.Splice, mark string) (Edit, *pgsql.ModelQuery, error) {
 	splices = m.inFile(splices)
 	rewritten, err := parse(m.edited(splices).After)

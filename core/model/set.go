@@ -38,8 +38,8 @@ func NewSet(files []File) (*Set, error) {
 		return nil, cmp.Or(faults...)
 	}
 	for _, m := range s.Models {
-		if twin := s.byName[m.Name]; twin != nil {
-			return nil, diag.Refuse(BadName, "the model %s is also defined by %s", m.Name, twin.File()).
+		if other := s.byName[m.Name]; other != nil {
+			return nil, diag.Refuse(BadName, "the model %s is also defined by %s", m.Name, other.File()).
 				At(diag.Place{File: m.File()}).WithHint("a model is named by its file, whatever the folder: rename one")
 		}
 		s.byName[m.Name] = m

@@ -64,7 +64,7 @@ var settings = map[string]setting{
 		if len(v) != 3 {
 			return errors.New("the three values that model rewrite gave it")
 		}
-		c.keeps = kept{v[0], v[1], v[2]}
+		c.keeps = keptFingerprint{v[0], v[1], v[2]}
 		return nil
 	}},
 }
@@ -94,7 +94,8 @@ func readConfig(s source, h header) (Config, error) {
 }
 
 func choose[T ~string](into *T, values []string, choices ...T) error {
-	if *into = T(strings.ToLower(unquote(values[0]))); slices.Contains(choices, *into) {
+	*into = T(strings.ToLower(unquote(values[0])))
+	if slices.Contains(choices, *into) {
 		return nil
 	}
 	return fmt.Errorf("one of %v", choices)
@@ -108,7 +109,8 @@ func toggle(into *bool, values []string, on, off string) error {
 }
 
 func name(into *string, values []string) error {
-	if *into = identifier(values[0]); *into == "" || *into == "*" || len(*into) > longestName {
+	*into = identifier(values[0])
+	if *into == "" || *into == "*" || len(*into) > longestName {
 		return fmt.Errorf("names of 1 to %d bytes", longestName)
 	}
 	return nil
@@ -157,7 +159,8 @@ func setLookback(c *Config, values []string) (err error) {
 		c.Lookback.Time = back
 		return nil
 	}
-	if c.Lookback.Number, err = strconv.ParseUint(text, 10, 63); err != nil {
+	c.Lookback.Number, err = strconv.ParseUint(text, 10, 63)
+	if err != nil {
 		return errors.New("a time such as 3d, 12h, 30m or 45s, or a whole number for a numeric cursor")
 	}
 	return nil

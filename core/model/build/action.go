@@ -8,18 +8,18 @@ import (
 	"example.com/retrofit/core/model"
 )
 
-// chooseAction also returns what forbids the action, if anything does.
+// chooseAction sets the step's action and reason. It returns a refusal if that action is not allowed.
 func (p *Plan) chooseAction(step *Step) *diag.Refusal {
 	m, l := step.model, step.lineage
 	choose := func(action Action, reason string, args ...any) {
 		step.Action, step.action, step.Reason = action, action, fmt.Sprintf(reason, args...)
 	}
 	was := m.Kind // a move takes the origin's rows as the model's own
-	if own := p.dbState.RecordOf(step.Relation); own != nil && !l.Copies() {
+	if own := p.targetState.RecordOf(step.Relation); own != nil && !l.Copies() {
 		was = own.Kind
 	}
 	switch {
-	case !l.Copies() && !p.dbState.Exists(step.Relation):
+	case !l.Copies() && !p.targetState.Exists(step.Relation):
 		choose(Create, "first build under this name")
 	case (l.Fresh || step.renames() && !l.Copies()) && was.HoldsHistory():
 		choose(Rebuild, "it starts afresh; the old table is archived")
@@ -58,7 +58,7 @@ func (p *Plan) chooseAction(step *Step) *diag.Refusal {
 	default:
 		choose(Increment, "its logic changed, which applies to new rows only")
 	}
-	if step.goesOn() && m.Cursor != "" && p.options.Since != "" {
+	if step.keepsRows() && m.Cursor != "" && p.options.Since != "" {
 		step.Reason += "; loaded again from " + p.options.Since
 	}
 	return nil
@@ -68,5 +68,5 @@ func (s *Step) switchesStrategy(from, to model.Strategy) bool {
 	return s.lineage.Prior != nil && s.lineage.Prior.Strategy == from && s.model.Strategy == to
 }
 
-// goesOn reports whether the build keeps the table's rows.
-func (s *Step) goesOn() bool { return s.action == Increment || s.action == Replay }
+// keepsRows reports whether the build keeps the table's rows and adds to them.
+func (s *Step) keepsRows() bool { return s.action == Increment || s.action == Replay }

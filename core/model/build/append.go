@@ -16,31 +16,31 @@ func (b *builder) append(columns, added []string, w window) {
 	if b.step.action == Replay && !w.since {
 		b.deleteCursorValues(w)
 	}
-	u := unmatchableAppend{builder: b, w: w, columns: columns, telling: b.tellingColumns(columns), before: b.record.Unmatchable}
+	u := unmatchableAppend{builder: b, w: w, columns: columns, compared: b.comparedColumns(columns), before: b.record.Unmatchable}
 	u.findUnmatchable(added)
 	unmatchable := b.record.Unmatchable
-	identity, keyed, settled := rowText("", u.telling), b.appendsByKey(), "true"
-	b.record.Seen = nil
+	identity, keyed, matchable := rowText("", u.compared), b.appendsByKey(), "true"
+	b.record.RowHashes = nil
 	if !keyed {
-		if key := b.sourceKey(without(u.telling, unmatchable.Columns), w); key != nil {
+		if key := b.sourceKey(without(u.compared, unmatchable.Columns), w); key != nil {
 			identity, keyed = rowText("", key), true
 		} else if len(unmatchable.Columns) > 0 {
 			u.run()
-			settled = w.after(unmatchable.Until)
+			matchable = w.after(unmatchable.Until)
 		}
 	}
 	before := b.rows
 	b.insert(columns, fmt.Sprintf(`
 		(SELECT *, %[1]s AS _sqb_row, row_number() OVER (PARTITION BY %[1]s) AS _sqb_nth FROM %s WHERE NOT (%s) AND %s) d
 		LEFT JOIN (SELECT %[1]s AS _sqb_row, count(*) FROM %[5]s WHERE %s GROUP BY 1) t USING (_sqb_row)`,
-		identity, delta, w.after(w.greatest), settled, b.table(), w.holds("")), "d._sqb_nth > coalesce(t.count, 0)")
+		identity, delta, w.after(w.greatest), matchable, b.table(), w.contains("")), "d._sqb_nth > coalesce(t.count, 0)")
 	if b.rows > before && !keyed {
-		b.warnOfEdits(identity, settled, w)
+		b.warnOfEdits(identity, matchable, w)
 	}
 	b.insert(columns, delta+" d", w.after(w.greatest))
 }
 
-// findUnmatchable records the columns by which stored rows cannot be recognized.
+// findUnmatchable records the columns whose stored values may differ from the query's, and so cannot identify a stored row.
 func (u *unmatchableAppend) findUnmatchable(added []string) {
 	unmatchable, prior, w := u.before, u.step.lineage.Prior, u.w
 	u.rewritten = true
@@ -48,17 +48,17 @@ func (u *unmatchableAppend) findUnmatchable(added []string) {
 	switch {
 	case sameValues && added == nil && (unmatchable.Until == "" || !w.since && !u.step.redefined()):
 	case sameValues && added == nil: // the window may reach rows that the change was not looked for in
-		unmatchable.Columns = append(without(u.filledDifferently(u.table(), u.telling, w), unmatchable.Columns), unmatchable.Columns...)
+		unmatchable.Columns = append(without(u.filledDifferently(u.table(), u.compared, w), unmatchable.Columns), unmatchable.Columns...)
 	case sameValues && unmatchable.Until == "":
 		unmatchable, u.rewritten = state.Unmatchable{Columns: added, Until: w.greatest}, false
 	default:
-		different := without(u.filledDifferently(u.table(), u.telling, w), added)
+		different := without(u.filledDifferently(u.table(), u.compared, w), added)
 		if !u.appendsByKey() {
 			u.earlierColumns = u.loadEarlier(w)
 		}
 		if u.earlierColumns != nil { // a new row may happen to have the value of a stored one
-			lacking := without(u.telling, u.earlierColumns)
-			more := u.filledDifferently(earlier, without(without(u.telling, lacking), different), w)
+			lacking := without(u.compared, u.earlierColumns)
+			more := u.filledDifferently(earlier, without(without(u.compared, lacking), different), w)
 			different, u.coincides = append(different, more...), len(more) > 0
 			added = append(without(without(lacking, added), different), added...)
 		}
@@ -67,21 +67,21 @@ func (u *unmatchableAppend) findUnmatchable(added []string) {
 	u.record.Unmatchable = unmatchable
 }
 
-// appendsByKey is false under delete_insert too, where several rows may share a key.
+// appendsByKey reports whether unique_key identifies a row. Under delete_insert it does not, since rows may share a key.
 func (b *builder) appendsByKey() bool {
 	return len(b.UniqueKey) > 0 && b.Strategy != model.DeleteInsert
 }
 
-// tellingColumns are those by which an append tells rows apart.
-func (b *builder) tellingColumns(columns []string) []string {
+// comparedColumns are the columns that an append compares to decide whether the table has a row.
+func (b *builder) comparedColumns(columns []string) []string {
 	if b.appendsByKey() {
 		return b.Tracked()
 	}
 	return without(columns, without(b.Volatile, []string{b.Cursor}))
 }
 
-// sourceKey returns the cursor and the columns that carry the primary key of the query's one source
-// table, if they are usable and no two rows of the window share them. They know a row through an edit.
+// sourceKey returns the cursor and the columns that carry the primary key of the query's one source table.
+// They identify a row even after it is updated. It is nil if any is not usable, or if two rows of the window share them.
 func (b *builder) sourceKey(usable []string, w window) []string {
 	key := b.described.PrimaryKey(b.tx)
 	if key == nil || len(without(key, usable)) > 0 {
@@ -90,18 +90,18 @@ func (b *builder) sourceKey(usable []string, w window) []string {
 	key = append(without(key, []string{b.Cursor}), b.Cursor)
 	const repeats = "EXISTS (SELECT FROM %s WHERE %s GROUP BY %s HAVING count(*) > 1)"
 	if state.Value[bool](b.tx, fmt.Sprintf("SELECT "+repeats+" OR "+repeats,
-		delta, "NOT ("+w.after(w.greatest)+")", rowText("", key), b.table(), w.holds(""), rowText("", key))) {
+		delta, "NOT ("+w.after(w.greatest)+")", rowText("", key), b.table(), w.contains(""), rowText("", key))) {
 		return nil
 	}
 	return key
 }
 
-// warnOfEdits speaks up where rows were added beside others that the query no longer gives. With no
-// key, an edit looks like one row gone and another come, and to pass over the new one could lose it.
+// warnOfEdits warns where rows were added beside others that the query no longer gives. With no key, an
+// update looks like a delete and an insert, and the inserted row has to be added in case it really is new.
 func (b *builder) warnOfEdits(identity, where string, w window) {
 	gone := state.Value[int64](b.tx, fmt.Sprintf(`SELECT count(*) FROM (
 		SELECT %[1]s FROM %[2]s WHERE %[3]s AND ARRAY[%[4]s] IN (SELECT ARRAY[%[4]s] FROM %[5]s) EXCEPT ALL SELECT %[1]s FROM %[5]s) gone`,
-		identity, b.table(), w.holds("")+" AND "+where, w.cursor, delta))
+		identity, b.table(), w.contains("")+" AND "+where, w.cursor, delta))
 	if gone > 0 {
 		b.tx.Advise(diag.Warn(MaybeEdited, "%s gained rows that tie on %s with %d that its query no longer gives; if those were edited, it now has both versions",
 			b.step.Relation, b.Cursor, gone).WithHint("set unique_key, with incremental_strategy merge if edits are to replace rows"))
@@ -110,14 +110,14 @@ func (b *builder) warnOfEdits(identity, where string, w window) {
 
 // filledDifferently finds the columns in which a table has values that the query no longer gives.
 func (b *builder) filledDifferently(table string, columns []string, w window) (different []string) {
-	columns = without(without(columns, b.step.fit.steady), []string{b.Cursor})
+	columns = without(without(columns, b.step.fit.stable), []string{b.Cursor})
 	probes := make([]string, len(columns))
 	for i, column := range columns {
 		probes[i] = fmt.Sprintf("EXISTS (SELECT %[1]s FROM shared EXCEPT ALL SELECT %[1]s FROM %s WHERE NOT (%s))",
 			rowText("", []string{b.Cursor, column}), delta, w.after(w.greatest))
 	}
 	query := fmt.Sprintf("WITH shared AS (SELECT * FROM %s WHERE %s AND ARRAY[%s] IN (SELECT ARRAY[%[3]s] FROM %s)) SELECT ARRAY[%s]::bool[]",
-		table, w.holds(""), w.cursor, delta, strings.Join(probes, ", "))
+		table, w.contains(""), w.cursor, delta, strings.Join(probes, ", "))
 	for i, differs := range state.Value[[]bool](b.tx, query) {
 		if differs {
 			different = append(different, columns[i])

@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/model/state"
 )
 
-// earlier holds the window's rows as the query of the last build gives them now.
+// earlier is the temporary table with the window's rows as the previous build's query gives them now.
 const earlier = "pg_temp._sqb_earlier"
 
 // inlineUpstream is a model's query with upstream models written into it as CTEs. inline is asked once for each that is reached.
@@ -42,7 +42,7 @@ func (p *Plan) standalone(step *Step, renames bool) state.Query {
 			reads = append(reads, upstream.In(p.target).String()+" "+p.version(upstream))
 			return false
 		}
-		outdated = outdated || p.editUnbuilt(upstream)
+		outdated = outdated || p.hasUnbuiltEdit(upstream)
 		return true
 	})
 	switch {
@@ -75,7 +75,7 @@ func (b *builder) loadEarlier(w window) (columns []string) {
 	var values []string
 	for _, c := range selected {
 		name := f.newNames([]string{c.Name})[0]
-		stored, kept := f.after.Stored().Find(name)
+		stored, kept := f.finalColumns.Stored().Find(name)
 		if kept && (name == b.Cursor || !slices.Contains(prior.Query.Volatile, c.Name)) {
 			columns = append(columns, name)
 			values = append(values, state.List("", []string{c.Name})+"::"+stored.SQL)
@@ -87,10 +87,10 @@ func (b *builder) loadEarlier(w window) (columns []string) {
 	if !slices.Contains(columns, b.Cursor) {
 		return nil
 	}
-	// The edit may be there to mend a query that fails on a new row.
+	// The edit may have been made because the old query fails on a new row.
 	failure := b.tx.Try(func() {
 		b.tx.Exec("CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT * FROM (SELECT %s FROM (%s) model) model (%s) WHERE %s AND NOT (%s)",
-			earlier, strings.Join(values, ", "), prior.Query.SQL, state.List("", columns), w.holds(""), w.after(w.greatest))
+			earlier, strings.Join(values, ", "), prior.Query.SQL, state.List("", columns), w.contains(""), w.after(w.greatest))
 	}, state.BadValue, state.DoesNotCompile, state.SeveralRows, state.Raised)
 	if failure != nil {
 		return nil

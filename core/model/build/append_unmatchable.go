@@ -11,22 +11,22 @@ import (
 	"example.com/retrofit/core/pgsql"
 )
 
-// mostSeen bounds the hashes in a record, which every plan reads.
-const mostSeen = 100_000
+// maxRowHashes limits the hashes in a record, because every plan reads all records.
+const maxRowHashes = 100_000
 
-// groups has a row for each set of the query's rows that only unsettled columns tell apart.
+// groups is a temporary table with a row for each group of the query's rows that differ only in unmatchable columns.
 const groups = "pg_temp._sqb_groups"
 
-// unmatchableAppend adds the rows up to Unsettled.Until where no key identifies a row, and the stored
-// ones cannot be recognized by all their values.
+// unmatchableAppend adds the rows up to Unmatchable.Until, where there is no key and some stored values
+// differ from the query's. It groups rows by the other columns, and counts how many of each group are new.
 type unmatchableAppend struct {
 	*builder
-	w                window
-	columns, telling []string
-	// before is what the last build left unsettled, and earlierColumns those of the table earlier, if it is loaded.
+	w                 window
+	columns, compared []string
+	// before is what the last build recorded. earlierColumns are the columns of the table earlier, if that is loaded.
 	before         state.Unmatchable
 	earlierColumns []string
-	// rewritten is whether a stored value is unsettled, and not just the NULL of an added column.
+	// rewritten is whether stored values differ from the query's, beyond the NULLs of an added column.
 	rewritten bool
 	// coincides is whether the query gives a column's stored values, though the earlier one gives others.
 	// Either the source was changed to match the edit, or new rows have the values of old ones.
@@ -43,8 +43,9 @@ func hashList(hashes []int64) string {
 	return "SELECT unnest('{" + strings.Join(texts, ",") + "}'::bigint[])"
 }
 
-// marked selects the rows of a table with _sqb_known, which says whether they are among the hashes. Equal rows are counted.
-func marked(table, where string, columns []string, hashes string) string {
+// markKnownRows selects a table's rows with an extra column _sqb_known, which says whether the row's hash is listed.
+// A hash that is listed n times marks n equal rows.
+func markKnownRows(table, where string, columns []string, hashes string) string {
 	return fmt.Sprintf(`SELECT d.*, _sqb_nth <= coalesce(seen.count, 0) AS _sqb_known
 		FROM (SELECT *, %[1]s AS _sqb_hash, row_number() OVER (PARTITION BY %[1]s) AS _sqb_nth FROM %s WHERE %s) d
 		LEFT JOIN (SELECT _sqb_hash, count(*) FROM (%s) hashes (_sqb_hash) GROUP BY 1) seen USING (_sqb_hash)`, rowHash(columns), table, where, hashes)
@@ -60,43 +61,43 @@ func (w window) from(value string) string {
 
 func (u unmatchableAppend) run() {
 	tied := "NOT (" + u.w.after(u.record.Unmatchable.Until) + ")"
-	seen, rest := u.seenIn(u.telling), tied
-	if seen != nil && !u.step.changed() && len(seen.Columns) == len(u.telling) && u.before.Until == u.record.Unmatchable.Until {
+	seen, rest := u.hashesFor(u.compared), tied
+	if seen != nil && !u.step.changed() && len(seen.Columns) == len(u.compared) && u.before.Until == u.record.Unmatchable.Until {
 		covered := u.w.from(seen.From)
-		u.insert(u.columns, "("+marked(delta, tied+" AND "+covered, seen.Columns, hashList(seen.Hashes))+") d", "NOT _sqb_known")
+		u.insert(u.columns, "("+markKnownRows(delta, tied+" AND "+covered, seen.Columns, hashList(seen.Hashes))+") d", "NOT _sqb_known")
 		rest += " AND NOT " + covered
 	} else {
 		seen = nil
 	}
 	warned := u.addByGroup(rest)
 	if u.rows > 0 && !warned {
-		u.warnOfEdits(rowText("", without(u.telling, u.record.Unmatchable.Columns)), tied, u.w)
+		u.warnOfEdits(rowText("", without(u.compared, u.record.Unmatchable.Columns)), tied, u.w)
 	}
-	u.remember(tied, seen)
+	u.recordHashes(tied, seen)
 }
 
-// seenIn returns the hashes of the last build, if rows with these columns can be compared with them.
-func (u unmatchableAppend) seenIn(columns []string) *state.Seen {
+// hashesFor returns the hashes of the last build, if rows with these columns can be compared with them.
+func (u unmatchableAppend) hashesFor(columns []string) *state.RowHashes {
 	prior := u.step.lineage.Prior
-	if prior == nil || prior.Seen == nil || len(u.before.Columns) == 0 || u.step.fit.retypes || prior.TimeZone != u.plan.TimeZone {
+	if prior == nil || prior.RowHashes == nil || len(u.before.Columns) == 0 || u.step.fit.retypes || prior.TimeZone != u.plan.TimeZone {
 		return nil
 	}
-	hashed := u.step.fit.newNames(prior.Seen.Columns)
+	hashed := u.step.fit.newNames(prior.RowHashes.Columns)
 	if len(without(hashed, columns)) > 0 {
 		return nil
 	}
-	return &state.Seen{Columns: hashed, From: prior.Seen.From, Hashes: prior.Seen.Hashes}
+	return &state.RowHashes{Columns: hashed, From: prior.RowHashes.From, Hashes: prior.RowHashes.Hashes}
 }
 
-// evidence counts, for each group, the rows of the earlier query that were loaded and those that have arrived
-// since. covered is the condition for the rows of which it can tell.
-func (u unmatchableAppend) evidence(group string) (query, covered string) {
+// countEarlierRows gives a query that counts, for each group, the previous query's rows that are already loaded and
+// those that have arrived since. covered is the condition for the rows whose counts can be relied on.
+func (u unmatchableAppend) countEarlierRows(group string) (query, covered string) {
 	columns, w := u.earlierColumns, u.w
 	stored := func(where string) string {
-		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", rowHash(columns), u.table(), w.holds(""), where)
+		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", rowHash(columns), u.table(), w.contains(""), where)
 	}
 	var hashes string
-	seen := u.seenIn(columns)
+	seen := u.hashesFor(columns)
 	switch {
 	case columns == nil:
 		return "SELECT ''::text, 0, 0 WHERE false", "false"
@@ -111,13 +112,16 @@ func (u unmatchableAppend) evidence(group string) (query, covered string) {
 		hashes, covered = stored("true"), "true"
 	}
 	return fmt.Sprintf("SELECT %s, count(*) FILTER (WHERE _sqb_known), count(*) FILTER (WHERE NOT _sqb_known) FROM (%s) marked GROUP BY 1",
-		group, marked(earlier, "true", columns, hashes)), covered
+		group, markKnownRows(earlier, "true", columns, hashes)), covered
 }
 
 // addByGroup adds as many rows of each group as are new, and stops where it cannot tell which those are.
 func (u unmatchableAppend) addByGroup(where string) (warnedOfEdits bool) {
-	group := rowText("", without(u.telling, u.record.Unmatchable.Columns))
-	evidence, covered := u.evidence(group)
+	group := rowText("", without(u.compared, u.record.Unmatchable.Columns))
+	counts, covered := u.countEarlierRows(group)
+	// For each group, given counts the query's rows, stored the table's, and loaded those of the query's that the table has.
+	// unproven: the previous query cannot confirm loaded. unclear: some rows are new, but which ones is unknown.
+	// replaced: the source has lost stored rows and gained others.
 	u.tx.Exec(`CREATE TEMP TABLE %[1]s ON COMMIT DROP AS
 		SELECT _sqb_group, loaded, %[2]t AND NOT covered AND stored > 0 AS unproven,
 			loaded > 0 AND (given > loaded AND varied OR %[2]t AND covered AND arrived > given - loaded)
@@ -127,7 +131,7 @@ func (u unmatchableAppend) addByGroup(where string) (warnedOfEdits bool) {
 		JOIN (SELECT %[3]s, count(*) FROM %[8]s WHERE %[9]s GROUP BY 1) t (_sqb_group, stored) USING (_sqb_group)
 		LEFT JOIN (%[10]s) e (_sqb_group, known, arrived) USING (_sqb_group),
 		LATERAL (SELECT CASE WHEN %[2]t AND covered THEN least(coalesce(known, 0), stored) ELSE stored END) l (loaded)`,
-		groups, u.rewritten, group, rowText("", u.telling), covered, delta, where, u.table(), u.w.holds(""), evidence, u.coincides)
+		groups, u.rewritten, group, rowText("", u.compared), covered, delta, where, u.table(), u.w.contains(""), counts, u.coincides)
 	ambiguous := "unclear"
 	if u.step.changed() && !u.w.since {
 		ambiguous += " OR unproven"
@@ -135,19 +139,19 @@ func (u unmatchableAppend) addByGroup(where string) (warnedOfEdits bool) {
 	example := func(condition string) string {
 		return state.Value[string](u.tx, fmt.Sprintf("SELECT _sqb_group FROM %s WHERE %s LIMIT 1", groups, condition))
 	}
-	shared := strings.Join(without(u.telling, u.record.Unmatchable.Columns), ", ")
+	shared := strings.Join(without(u.compared, u.record.Unmatchable.Columns), ", ")
 	found := example(ambiguous)
 	switch {
 	case found == "":
 	case u.plan.overrides.Resume[u.Model]:
 		u.archive()
-		u.tx.Exec("WITH doubtful AS (DELETE FROM %s WHERE %s RETURNING _sqb_group) DELETE FROM %s WHERE %s AND %s IN (TABLE doubtful)",
-			groups, ambiguous, u.table(), u.w.holds(""), group)
+		u.tx.Exec("WITH ambiguous AS (DELETE FROM %s WHERE %s RETURNING _sqb_group) DELETE FROM %s WHERE %s AND %s IN (TABLE ambiguous)",
+			groups, ambiguous, u.table(), u.w.contains(""), group)
 	case u.step.timeZoneChanged() && !u.step.changed():
-		u.tx.Fail(diag.Refuse(RowsUnclear, "the time zone of %s has changed, and with no key it cannot be told which of its rows with (%s) = %s are new", u.Name, shared, found).
+		u.tx.Fail(diag.Refuse(RowsUnclear, "the time zone of %s has changed, and without a key a build cannot tell which of its rows with (%s) = %s are new", u.Name, shared, found).
 			At(u.Place("cursor")).WithHint("build once with timezone = %q, and then with this zone; or archive the table and replace such rows by the query's with --resume %s", u.step.lineage.Prior.TimeZone, u.Name))
 	default:
-		u.tx.Fail(diag.Refuse(RowsUnclear, "the query of %s has changed, and with no key it cannot be told which of its rows with (%s) = %s are new", u.Name, shared, found).
+		u.tx.Fail(diag.Refuse(RowsUnclear, "the query of %s has changed, and without a key a build cannot tell which of its rows with (%s) = %s are new", u.Name, shared, found).
 			At(u.Place("cursor")).WithHint("build once with the query as it was, if that still runs, and then with this one; or archive the table and replace such rows by the query's with --resume %s", u.Name))
 	}
 	unproven := example("unproven")
@@ -165,18 +169,18 @@ func (u unmatchableAppend) addByGroup(where string) (warnedOfEdits bool) {
 	return replaced != ""
 }
 
-// remember records the query's unsettled rows, by which the next build knows them. It adds to those
-// of the last build, for as long as the table has any in the window: a source may lose rows and get them back.
-func (u unmatchableAppend) remember(tied string, last *state.Seen) {
-	seen := state.Seen{Columns: u.telling}
-	if last != nil && state.Value[bool](u.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE %s AND %s)", u.table(), u.w.holds(""), tied)) {
+// recordHashes stores the hashes of the query's rows up to Unmatchable.Until, by which the next build recognizes them.
+// It keeps the last build's hashes while the window has such rows, since a source may lose rows and get them back.
+func (u unmatchableAppend) recordHashes(tied string, last *state.RowHashes) {
+	seen := state.RowHashes{Columns: u.compared}
+	if last != nil && state.Value[bool](u.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE %s AND %s)", u.table(), u.w.contains(""), tied)) {
 		seen = *last
 	} else if u.w.start != "" {
 		seen.From = state.Value[string](u.tx, fmt.Sprintf("SELECT %s::%s::text", u.w.start, u.cursorType().SQL))
 	}
 	seen.Hashes = slices.Concat(seen.Hashes, state.Value[[]int64](u.tx, fmt.Sprintf("SELECT ARRAY(SELECT _sqb_hash FROM (%s) marked WHERE NOT _sqb_known LIMIT %d)",
-		marked(delta, tied, seen.Columns, hashList(seen.Hashes)), mostSeen+1)))
-	if len(seen.Hashes) <= mostSeen {
-		u.record.Seen = &seen
+		markKnownRows(delta, tied, seen.Columns, hashList(seen.Hashes)), maxRowHashes+1)))
+	if len(seen.Hashes) <= maxRowHashes {
+		u.record.RowHashes = &seen
 	}
 }

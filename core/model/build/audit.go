@@ -64,7 +64,7 @@ func (b *builder) audit(rows string) {
 		var count int
 		var row string
 		var shown []string
-		query := auditQuery(b.Model, audit, rows, b.step.fit.after.Names(), func() string { return b.Audited[audit.Model].In(b.plan.target).SQL() })
+		query := auditQuery(b.Model, audit, rows, b.step.fit.finalColumns.Names(), func() string { return b.Audited[audit.Model].In(b.plan.target).SQL() })
 		b.tx.Scan([]any{&count, &row}, func() { shown = append(shown, "\n  "+text.EscapeLine(row)) }, query)
 		if count > 0 {
 			failures = append(failures, fmt.Sprintf("the audit %s fails on %s:%s", audit, text.Count(count, "row"), strings.Join(shown, "")))

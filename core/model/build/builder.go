@@ -34,7 +34,7 @@ func (b *builder) table() string { return b.step.Relation.SQL() }
 func (b *builder) build(tx *state.Tx) {
 	b.tx, b.record = tx, b.step.record
 	upToDate := b.upToDate()
-	if !upToDate && (b.step.fit == nil || b.step.goesOn()) {
+	if !upToDate && (b.step.fit == nil || b.step.keepsRows()) {
 		b.describe()
 	}
 	switch {
@@ -45,7 +45,7 @@ func (b *builder) build(tx *state.Tx) {
 	case b.Kind == model.View:
 		b.audit("(" + b.query + ")")
 		b.buildView()
-	case !b.step.goesOn():
+	case !b.step.keepsRows():
 		b.buildTable()
 	case b.Kind == model.Snapshot:
 		b.snapshot(b.reshape())
@@ -67,7 +67,7 @@ func (b *builder) build(tx *state.Tx) {
 func (b *builder) describe() {
 	b.described = state.Describe(b.tx, b.query)[0]
 	b.tx.Fail(b.described.Err)
-	if !b.tx.OK() || b.step.fit != nil && slices.Equal(b.described.Columns, b.step.fit.want) {
+	if !b.tx.OK() || b.step.fit != nil && slices.Equal(b.described.Columns, b.step.fit.queryColumns) {
 		return
 	}
 	f := b.plan.fitTable(b.step, b.described)
@@ -88,13 +88,13 @@ func (b *builder) buildView() {
 	if b.old.Kind == state.View && !b.step.renames() {
 		b.tx.Exclusive()
 		if b.tx.Try(func() {
-			renameColumns(b.tx, b.step.Relation, b.step.have.Names(), b.step.fit.renamed)
+			renameColumns(b.tx, b.step.Relation, b.step.storedColumns.Names(), b.step.fit.renamed)
 			move.ReplaceView(b.tx, b.step.Relation, b.query)
 		}, state.ColumnsDisagree) == nil {
 			return
 		}
 	}
-	if b.step.lineage.Holder.Name == "" {
+	if b.step.lineage.StoredIn.Name == "" {
 		b.tx.Exec("CREATE VIEW %s AS %s", b.table(), b.query)
 		return
 	}
@@ -103,16 +103,17 @@ func (b *builder) buildView() {
 	b.promote(stage, state.View)
 }
 
-// buildTable fills a new table out of sight, so that readers wait only for the swap.
+// buildTable fills a staging table, so that readers wait only for the swap.
 func (b *builder) buildTable() {
 	stage, renamed := move.NewStage(b.tx, b.step.Relation), b.step.fit.renamed
 	b.rows = b.tx.Exec("CREATE %s TABLE %s AS %s", move.Persistence(b.Unlogged), stage.Name.SQL(), firstRows(b.Model, b.query))
 	if b.Strategy == model.Merge || b.Kind == model.Snapshot {
-		b.rows -= b.oneRowAKey(stage.Name.SQL())
+		b.rows -= b.keepOneRowPerKey(stage.Name.SQL())
 	}
 	b.audit(stage.Name.SQL())
-	if b.step.action == Replace && !b.step.renames() && b.old.Kind == state.Table && b.old.Unlogged == b.Unlogged && move.Pinned(b.tx, b.step.Relation) {
-		if columns := state.ColumnsOf(b.tx, b.step.Relation, stage.Name); slices.Equal(columns[0].Renamed(renamed), columns[1]) {
+	if b.step.action == Replace && !b.step.renames() && b.old.Kind == state.Table && b.old.Unlogged == b.Unlogged && move.HasUnmovableDependents(b.tx, b.step.Relation) {
+		columns := state.ColumnsOf(b.tx, b.step.Relation, stage.Name)
+		if slices.Equal(columns[0].Renamed(renamed), columns[1]) {
 			// Slower than a swap, but materialized views, triggers and other roles' views stay with the table.
 			b.renameInPlace()
 			b.tx.Exec("DELETE FROM %s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE %s; DROP TABLE %[2]s", b.table(), stage.Name.SQL())
@@ -123,19 +124,20 @@ func (b *builder) buildTable() {
 	b.promote(stage, state.Table)
 }
 
-// promote swaps a stage in. Meanwhile its columns have their old names, by which indexes, grants and views know them.
+// promote swaps a staging relation in. During the swap its columns have their old names,
+// because the indexes, grants and views that are carried over refer to those.
 func (b *builder) promote(stage *move.Stage, kind state.RelationKind) {
-	f, like := b.step.fit, b.step.lineage.Holder
+	f, like := b.step.fit, b.step.lineage.StoredIn
 	if b.step.lineage.Copies() {
 		like = b.step.Relation
 	}
-	back := renameColumns(b.tx, stage.Name, f.after.Names(), reversed(f.renamed))
+	back := renameColumns(b.tx, stage.Name, f.finalColumns.Names(), reversed(f.renamed))
 	if like.Name != "" {
 		stage.CopyDependents(like, false)
 	}
-	b.leftover = stage.Promote(move.Swap{Kind: kind, Keep: b.step.action == Rebuild, Stays: b.plan.stays})
+	b.leftover = stage.Promote(move.Swap{Kind: kind, Keep: b.step.action == Rebuild, ViewMayStay: b.plan.viewMayStay})
 	if like.Name != "" && like != b.step.Relation {
-		move.LeaveOrigin(b.tx, like, b.step.Relation, b.plan.viewsFollow(b.step), b.plan.stays)
+		move.LeaveOrigin(b.tx, like, b.step.Relation, b.plan.viewsFollow(b.step), b.plan.viewMayStay)
 	}
 	renameColumns(b.tx, b.step.Relation, nil, back)
 }
@@ -170,11 +172,11 @@ func (b *builder) reshape() []string {
 	if actions != nil {
 		b.alter(strings.Join(actions, ", "))
 	}
-	stored := f.after.Stored().Names()
-	return slices.DeleteFunc(f.want.Names(), func(name string) bool { return !slices.Contains(stored, name) })
+	stored := f.finalColumns.Stored().Names()
+	return slices.DeleteFunc(f.queryColumns.Names(), func(name string) bool { return !slices.Contains(stored, name) })
 }
 
-// refill is one statement, since a column may give its values away and take another's.
+// refill copies values between columns. It uses one UPDATE, since a column may be both a source and a destination.
 func (b *builder) refill() {
 	values := map[string]string{}
 	for _, r := range b.step.fit.refills {
@@ -212,5 +214,5 @@ func (b *builder) alter(actions string) {
 	stage.Copy(b.step.Relation, b.Unlogged)
 	b.tx.Exec("ALTER TABLE %s %s", stage.Name.SQL(), actions)
 	stage.CopyDependents(b.step.Relation, false)
-	b.leftover = stage.Promote(move.Swap{Kind: state.Table, Stays: b.plan.stays})
+	b.leftover = stage.Promote(move.Swap{Kind: state.Table, ViewMayStay: b.plan.viewMayStay})
 }

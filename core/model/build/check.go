@@ -23,7 +23,7 @@ func firstRows(m *model.Model, query string) string {
 	return fmt.Sprintf("SELECT *, %[1]s AS valid_from, CASE WHEN false THEN %[1]s END AS valid_to FROM (%s) model", since, query)
 }
 
-// checkQuery holds the header against the columns that the query turns out to have.
+// checkQuery checks the header against the columns of the compiled query.
 func checkQuery(columns state.Columns, m *model.Model) *diag.Refusal {
 	refuse := func(key, hint, format string, args ...any) *diag.Refusal {
 		return diag.Refuse(model.BadHeader, format, args...).At(m.Place(key)).WithHint("%s", hint)
@@ -80,7 +80,7 @@ func checkRelationColumns(columns state.Columns, m *model.Model) *diag.Refusal {
 	return nil
 }
 
-// checkLostColumns finds what a table has that needs a column which its query no longer selects.
+// checkLostColumns fails a step where a NOT NULL constraint or a policy needs a column that the query no longer selects.
 func (p *Plan) checkLostColumns(tx *state.Tx) {
 	var steps []*Step
 	var tables, columns []string
@@ -88,7 +88,7 @@ func (p *Plan) checkLostColumns(tx *state.Tx) {
 	for _, step := range p.Steps {
 		for _, c := range step.Columns {
 			if c.Change == state.Dropped || c.Change == state.Kept {
-				steps, tables = append(steps, step), append(tables, step.lineage.Holder.SQL())
+				steps, tables = append(steps, step), append(tables, step.lineage.StoredIn.SQL())
 				columns, kept = append(columns, c.Column), append(kept, c.Change == state.Kept)
 			}
 		}
@@ -100,7 +100,7 @@ func (p *Plan) checkLostColumns(tx *state.Tx) {
 	var obstacle string
 	tx.Scan([]any{&i, &obstacle}, func() {
 		steps[i].Failure = cmp.Or(steps[i].Failure, diag.Refuse(SchemaChanged, "%s no longer selects %s, which is needed by %s", steps[i].Model, columns[i], obstacle).
-			At(diag.Place{File: steps[i].File}).WithHint("drop that from %s first, or select the column again", steps[i].lineage.Holder))
+			At(diag.Place{File: steps[i].File}).WithHint("drop that from %s first, or select the column again", steps[i].lineage.StoredIn))
 	}, `SELECT i - 1, obstacle FROM unnest($1::text[]::regclass[], $2::text[], $3::bool[]) WITH ORDINALITY lost (relation, name, kept, i)
 		JOIN pg_attribute ON attrelid = relation AND attname = name, LATERAL (
 			SELECT 'its NOT NULL constraint' WHERE kept AND attnotnull AND NOT atthasdef AND attidentity = ''
@@ -110,12 +110,12 @@ func (p *Plan) checkLostColumns(tx *state.Tx) {
 		) obstacles (obstacle)`, tables, columns, kept)
 }
 
-// queryFailure places an error at the model that it stopped.
+// queryFailure turns an error into a refusal that points at the model's file.
 func queryFailure(m *model.Model, err error) *diag.Refusal {
 	refusal := diag.From(err)
 	if refusal.Code == diag.Unexpected {
 		refusal = diag.Refuse(QueryFailed, "%s: %s", m.Name, state.Explain(err)).
-			WithHint("%s", state.Remedy(err, "its relation is as it was: mend the cause and build again"))
+			WithHint("%s", state.Hint(err, "its relation is as it was: fix the cause and build again"))
 	}
 	return refusal.At(diag.Place{File: m.File()})
 }

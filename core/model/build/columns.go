@@ -10,18 +10,18 @@ import (
 	"example.com/retrofit/core/pgsql"
 )
 
-// columnMatch says which column of a relation each column of its query continues.
+// columnMatch pairs the query's columns with the relation's, so that a renamed column keeps its values.
 type columnMatch struct {
-	plan *Plan
-	step *Step
-	want state.Columns
+	plan         *Plan
+	step         *Step
+	queryColumns state.Columns
 	// before and now describe the columns of the last build and of this one, by name.
 	before, now map[string]state.RecordedColumn
 
-	// renamed and discovery go by a column's old name.
+	// renamed and discovery are keyed by a column's old name.
 	renamed, discovery map[string]string
 	refills            []refill
-	// unclear are the entries of renamed_columns that could not be followed, and ambiguous the columns that several could continue.
+	// unclear are the entries of renamed_columns that could not be applied. ambiguous are the old columns that match several new ones.
 	unclear   []model.Renaming
 	ambiguous []string
 }
@@ -38,12 +38,13 @@ type refill struct {
 }
 
 func (p *Plan) matchColumns(step *Step, described state.Description) *columnMatch {
-	c := &columnMatch{plan: p, step: step, want: described.Columns, renamed: map[string]string{}, discovery: map[string]string{},
+	c := &columnMatch{plan: p, step: step, queryColumns: described.Columns, renamed: map[string]string{}, discovery: map[string]string{},
 		before: map[string]state.RecordedColumn{}, now: map[string]state.RecordedColumn{}}
-	for i, column := range c.want {
+	for i, column := range c.queryColumns {
 		t := c.traced(step.model.Columns(), i)
 		recorded := state.RecordedColumn{Name: column.Name, Type: column.SQL, Lineage: t.Lineage, Expression: t.Expression, Repeats: t.Repeats}
-		if table, attribute := described.Source(i); table != 0 && !p.relations[table] {
+		table, attribute := described.Source(i)
+		if table != 0 && !p.relations[table] {
 			recorded.Source = fmt.Sprint(table, ".", attribute)
 		}
 		if step.Kind.HoldsHistory() {
@@ -56,7 +57,7 @@ func (p *Plan) matchColumns(step *Step, described state.Description) *columnMatc
 			c.before[column.Name] = column
 		}
 	}
-	if !step.lineage.Fresh && step.have != nil {
+	if !step.lineage.Fresh && step.storedColumns != nil {
 		c.updateLineages()
 		c.followDeclared()
 		c.followReusedNames()
@@ -69,10 +70,10 @@ func (p *Plan) matchColumns(step *Step, described state.Description) *columnMatc
 
 // traced finds the query's i-th column in a trace.
 func (c *columnMatch) traced(columns pgsql.ModelColumns, i int) pgsql.ModelColumn {
-	if !slices.Contains(columns.Names(), c.want[i].Name) && columns.Complete() && len(columns.Known) == len(c.want) {
+	if !slices.Contains(columns.Names(), c.queryColumns[i].Name) && columns.Complete() && len(columns.Known) == len(c.queryColumns) {
 		return columns.Known[i] // the server has named it
 	}
-	return columns.Column(c.want[i].Name)
+	return columns.Column(c.queryColumns[i].Name)
 }
 
 func (c *columnMatch) selected(name string) bool {
@@ -81,7 +82,7 @@ func (c *columnMatch) selected(name string) bool {
 }
 
 func (c *columnMatch) stored(name string) bool {
-	_, ok := c.step.have.Find(name)
+	_, ok := c.step.storedColumns.Find(name)
 	return ok
 }
 
@@ -91,14 +92,14 @@ func (c *columnMatch) unchanged(name string) bool {
 	return known && !before.Gone && c.selected(name) && before.Lineage == c.now[name].Lineage
 }
 
-// wentEarlier reports whether the last build is known not to have selected a column.
-func (c *columnMatch) wentEarlier(name string) bool {
+// removedEarlier reports whether the last build is known not to have selected a column.
+func (c *columnMatch) removedEarlier(name string) bool {
 	before, known := c.before[name]
 	return before.Gone || !known && len(c.before) > 0
 }
 
-// continued reports whether a rename or a refill gives a column its history.
-func (c *columnMatch) continued(name string) bool {
+// inheritsValues reports whether a column gets stored values from a rename or a refill.
+func (c *columnMatch) inheritsValues(name string) bool {
 	return c.formerName(name) != "" || slices.ContainsFunc(c.refills, func(r refill) bool { return r.to == name })
 }
 
@@ -111,7 +112,7 @@ func (c *columnMatch) formerName(name string) string {
 	return ""
 }
 
-// predecessor describes the column of the last build that a column continues.
+// predecessor is the last build's record of a column, under the name that it had then.
 func (c *columnMatch) predecessor(name string) state.RecordedColumn {
 	if from := c.formerName(name); from != "" || c.renamed[name] != "" {
 		return c.before[from]
@@ -122,7 +123,7 @@ func (c *columnMatch) predecessor(name string) state.RecordedColumn {
 // keepsSelectList reports whether the query selects the same expressions in the same order, each into the column that had it.
 func (c *columnMatch) keepsSelectList() bool {
 	before := slices.DeleteFunc(slices.Clone(c.step.lineage.Prior.Columns), func(column state.RecordedColumn) bool { return column.Gone })
-	return slices.EqualFunc(before, c.want, func(old state.RecordedColumn, w state.Column) bool {
+	return slices.EqualFunc(before, c.queryColumns, func(old state.RecordedColumn, w state.Column) bool {
 		refilled := slices.ContainsFunc(c.refills, func(r refill) bool { return r.from == old.Name && r.to == w.Name })
 		return c.before[old.Name].Lineage == c.now[w.Name].Lineage && (refilled || c.predecessor(w.Name).Name == old.Name)
 	})
@@ -131,7 +132,7 @@ func (c *columnMatch) keepsSelectList() bool {
 func (c *columnMatch) earlierType(name string) string { return c.predecessor(name).Type }
 
 func (c *columnMatch) changes() (changes []state.ColumnChange) {
-	for _, column := range c.step.have {
+	for _, column := range c.step.storedColumns {
 		if to := c.renamed[column.Name]; to != "" {
 			changes = append(changes, state.ColumnChange{Change: state.Renamed, Column: to, From: column.Name, Discovery: c.discovery[column.Name]})
 		}
@@ -141,7 +142,7 @@ func (c *columnMatch) changes() (changes []state.ColumnChange) {
 
 // recorded describes the query's columns, and those of the relation that it no longer selects.
 func (c *columnMatch) recorded(relation state.Columns) (columns []state.RecordedColumn) {
-	for _, name := range c.want.Names() {
+	for _, name := range c.queryColumns.Names() {
 		column := c.now[name]
 		former := append(slices.Clone(c.predecessor(name).FormerNames), c.formerName(name))
 		for _, r := range c.step.model.RenamedColumns {
@@ -151,9 +152,9 @@ func (c *columnMatch) recorded(relation state.Columns) (columns []state.Recorded
 		}
 		slices.Sort(former)
 		column.FormerNames = without(slices.Compact(former), []string{"", name})
-		column.Redefined = c.step.goesOn() && c.redefined(name)
-		column.Edited = c.step.goesOn() && !slices.Contains(c.step.model.Tracked(), name) && c.edited(name, false)
-		if c.step.goesOn() && c.awaitsUpstream(name) {
+		column.Redefined = c.step.keepsRows() && c.redefined(name)
+		column.Edited = c.step.keepsRows() && !slices.Contains(c.step.model.Tracked(), name) && c.edited(name, false)
+		if c.step.keepsRows() && c.awaitsUpstream(name) {
 			column.Computation = c.predecessor(name).Computation
 		}
 		columns = append(columns, column)
@@ -180,12 +181,12 @@ func (c *columnMatch) redefined(name string) bool {
 	return before.Redefined || before.Gone || before.Lineage != c.now[name].Lineage || before.Type != c.now[name].Type
 }
 
-// steady lists the columns that every stored row has as the query gives them: plain ones, never
-// redefined, of the same source row as the cursor. Where such a column differs, the rows do.
-func (c *columnMatch) steady() []string {
+// stable lists the columns whose stored values are surely those that the query gives: not computed, never
+// redefined, and from the cursor's source table. Two rows that differ in such a column are different rows.
+func (c *columnMatch) stable() []string {
 	traced := c.step.model.Columns()
 	cursor := traced.Column(c.step.model.Cursor)
-	return slices.DeleteFunc(c.want.Names(), func(name string) bool {
+	return slices.DeleteFunc(c.queryColumns.Names(), func(name string) bool {
 		column := traced.Column(name)
 		return c.redefined(name) || column.Computed || column.Table == "" || column.Table != cursor.Table
 	})

@@ -8,20 +8,20 @@ import (
 	"example.com/retrofit/core/model/move"
 )
 
-// refusal is for a table with history: it stops a build that would most likely strand or mix a column's values.
+// refusal stops a build that would probably leave a column's stored values behind, or mix them with another's.
 func (c *columnMatch) refusal(resume bool) *diag.Refusal {
 	m := c.step.model
-	gone, arrived := c.gone(false), c.arrived()
+	removed, added := c.removed(false), c.added()
 	for _, r := range c.unclear {
-		if len(gone) > 0 && len(arrived) > 0 && (slices.Contains(gone, r.From) || slices.Contains(arrived, r.To)) {
+		if len(removed) > 0 && len(added) > 0 && (slices.Contains(removed, r.From) || slices.Contains(added, r.To)) {
 			return diag.Refuse(ColumnUnclear, "renamed_columns has %s %s, but the table of %s loses %s and its query adds %s",
-				r.From, r.To, m.Name, strings.Join(gone, ", "), strings.Join(arrived, ", ")).
+				r.From, r.To, m.Name, strings.Join(removed, ", "), strings.Join(added, ", ")).
 				At(m.Place("renamed_columns")).WithHint("correct that entry, or remove it if no column is renamed")
 		}
 	}
 	for _, r := range c.refills {
-		from, _ := c.step.have.Find(r.from)
-		if to, ok := c.step.have.Renamed(c.renamed).Find(r.to); ok && !sameFamily(from.Type, to.Type) {
+		from, _ := c.step.storedColumns.Find(r.from)
+		if to, ok := c.step.storedColumns.Renamed(c.renamed).Find(r.to); ok && !sameFamily(from.Type, to.Type) {
 			return diag.Refuse(ColumnUnclear, "%s cannot take the values of %s, since %s already has such a column, of the type %s", r.to, r.from, c.step.Relation, to.SQL).
 				At(m.Place("renamed_columns")).WithHint("choose another name, or rename the table's old column %s by hand", r.to)
 		}
@@ -44,7 +44,7 @@ func (c *columnMatch) refusal(resume bool) *diag.Refusal {
 	return c.refuseReusedName()
 }
 
-// ambiguities are the renames that there may be, and that are not made.
+// ambiguities warns of the changes that may be renames but are not treated as such.
 func (c *columnMatch) ambiguities() (warnings []diag.Advisory) {
 	m := c.step.model
 	warn := func(code diag.Code, from, to string) {
@@ -53,10 +53,10 @@ func (c *columnMatch) ambiguities() (warnings []diag.Advisory) {
 		warning.Place = m.Place("renamed_columns")
 		warnings = append(warnings, warning)
 	}
-	for _, from := range c.gone(false) {
-		old, _ := c.step.have.Find(from)
-		alike := slices.DeleteFunc(c.arrived(), func(name string) bool {
-			column, _ := c.want.Find(name)
+	for _, from := range c.removed(false) {
+		old, _ := c.step.storedColumns.Find(from)
+		alike := slices.DeleteFunc(c.added(), func(name string) bool {
+			column, _ := c.queryColumns.Find(name)
 			return !sameFamily(old.Type, column.Type)
 		})
 		if len(alike) > 0 && slices.Contains(c.ambiguous, from) {

@@ -30,40 +30,41 @@ func (c *columnMatch) pendingRenames() (pending []model.Renaming) {
 	return append(pending, undone...)
 }
 
-// followDeclared takes the entries in order, as a history of names. Where a new name is still taken
-// and a later entry frees it, they are read as happening at once, which allows a swap.
+// followDeclared applies the entries of renamed_columns in order. Where a new name is still taken
+// and a later entry frees it, the two count as simultaneous, which allows a swap.
 func (c *columnMatch) followDeclared() {
-	holders, waiting := map[string]string{}, map[string]string{} // the table's column that has each name
-	for _, name := range c.step.have.Names() {
-		holders[name] = name
+	columnNamed, waiting := map[string]string{}, map[string]string{} // the table's column that has each name
+	for _, name := range c.step.storedColumns.Names() {
+		columnNamed[name] = name
 	}
 	final, pending := map[string]string{}, c.pendingRenames()
 	for i, r := range pending {
-		column, found := holders[r.From]
+		column, found := columnNamed[r.From]
 		if !found {
-			if holders[r.To] == "" {
+			if columnNamed[r.To] == "" {
 				c.unclear = append(c.unclear, r)
 			}
 			continue
 		}
-		delete(holders, r.From)
+		delete(columnNamed, r.From)
 		final[column] = r.To
 		freed := slices.ContainsFunc(pending[i+1:], func(later model.Renaming) bool { return later.From == r.To })
-		if holders[r.To] != "" && freed && c.selected(r.To) {
+		if columnNamed[r.To] != "" && freed && c.selected(r.To) {
 			waiting[r.To] = column
-		} else if holders[r.To] == "" || !freed {
-			holders[r.To] = column
+		} else if columnNamed[r.To] == "" || !freed {
+			columnNamed[r.To] = column
 		}
 		if waiting[r.From] != "" && !slices.ContainsFunc(pending[i+1:], func(later model.Renaming) bool { return later.From == r.From }) {
-			holders[r.From] = waiting[r.From]
+			columnNamed[r.From] = waiting[r.From]
 		}
 	}
 	for _, from := range slices.Sorted(maps.Keys(final)) {
-		switch to := final[from]; {
+		to := final[from]
+		switch {
 		case from == to:
 		case !c.selected(to):
 			c.unclear = append(c.unclear, model.Renaming{From: from, To: to})
-		case c.unchanged(from) && c.stored(to) && !c.wentEarlier(to): // both go on as they were
+		case c.unchanged(from) && c.stored(to) && !c.removedEarlier(to): // both go on as they were
 		case c.unchanged(from):
 			c.refill(from, to, move.Manual)
 		default:
@@ -92,10 +93,10 @@ func (c *columnMatch) refill(from, to, discovery string) {
 	r := refill{from: from, to: to, discovery: discovery, sources: []string{to, from}}
 	before, known := c.before[from]
 	switch {
-	case !c.continued(to) && (!c.stored(to) || c.renamed[to] != ""):
-		column, _ := c.step.have.Find(from)
+	case !c.inheritsValues(to) && (!c.stored(to) || c.renamed[to] != ""):
+		column, _ := c.step.storedColumns.Find(from)
 		r.sources, r.adds = []string{from}, &state.Column{Name: to, Type: column.Type}
-	case !known || before.Gone || c.unchanged(to) || c.continued(to):
+	case !known || before.Gone || c.unchanged(to) || c.inheritsValues(to):
 	case before.Lineage == c.before[to].Lineage:
 		r.sources = []string{from, to}
 	default: // it holds something else
@@ -104,15 +105,15 @@ func (c *columnMatch) refill(from, to, discovery string) {
 	c.refills = append(c.refills, r)
 }
 
-// emptyReusedColumns is for a refill that stands for a rename, while the query gives the old name to
-// another expression. The values that have moved must not stay under that name too.
+// emptyReusedColumns clears a refill's source column where the query now uses that name for another
+// expression. Otherwise the old values would be in both columns.
 func (c *columnMatch) emptyReusedColumns() {
 	for i, r := range c.refills {
 		before, known := c.before[r.from]
 		if !known || !c.selected(r.from) || before.Lineage == c.now[r.from].Lineage {
 			continue
 		}
-		c.refills[i].empties = !c.continued(r.from)
+		c.refills[i].empties = !c.inheritsValues(r.from)
 		for j, next := range c.refills {
 			if next.to == r.from && c.formerName(r.from) == "" {
 				c.refills[j].sources = without(slices.Clone(next.sources), []string{r.from})

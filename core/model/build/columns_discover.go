@@ -10,33 +10,34 @@ import (
 	"example.com/retrofit/core/model/state"
 )
 
-// gone lists the table's columns that the query no longer selects and that nothing continues:
-// those that go with this build, or those that went earlier.
-func (c *columnMatch) gone(earlier bool) []string {
-	return slices.DeleteFunc(c.step.have.Stored().Names(), func(name string) bool {
+// removed lists the table's columns that the query no longer selects and that are not renamed.
+// earlier chooses between those that this build removes and those that an earlier one did.
+func (c *columnMatch) removed(earlier bool) []string {
+	return slices.DeleteFunc(c.step.storedColumns.Stored().Names(), func(name string) bool {
 		added := c.step.Kind == model.Snapshot && (name == model.ValidFrom || name == model.ValidTo)
 		refills := slices.ContainsFunc(c.refills, func(r refill) bool { return r.from == name })
 		stays := c.selected(name) && c.formerName(name) == ""
-		return added || refills || stays || c.renamed[name] != "" || c.wentEarlier(name) != earlier
+		return added || refills || stays || c.renamed[name] != "" || c.removedEarlier(name) != earlier
 	})
 }
 
-// arrived lists the query's columns that continue none that the last build filled.
-func (c *columnMatch) arrived() []string {
-	return slices.DeleteFunc(c.want.Names(), func(name string) bool {
-		return c.continued(name) || c.stored(name) && c.renamed[name] == "" && !c.before[name].Gone
+// added lists the query's columns that have no counterpart among those that the last build filled.
+func (c *columnMatch) added() []string {
+	return slices.DeleteFunc(c.queryColumns.Names(), func(name string) bool {
+		return c.inheritsValues(name) || c.stored(name) && c.renamed[name] == "" && !c.before[name].Gone
 	})
 }
 
-// discover pairs a column that went with one that came, by each kind of evidence in turn, where it points to just one.
+// discover finds undeclared renames. It tries each kind of evidence in turn, and pairs a removed
+// column with an added one where that evidence allows only one pairing.
 func (c *columnMatch) discover() {
 	for from, to := range maps.Collect(c.shifted()) {
-		// One of the names is still in use, so it takes a rename that is known from elsewhere.
+		// One of the two names is still in use, so this counts as a rename only if it is recorded here or upstream.
 		if slices.Contains(c.before[from].FormerNames, to) || c.renamedUpstream(from, to) && c.now[to].Repeats == to {
 			c.renamed[from], c.discovery[from] = to, move.Automatic
 		}
 	}
-	if len(c.arrived()) == 0 {
+	if len(c.added()) == 0 {
 		return
 	}
 	evidence := []func(from, to string) bool{
@@ -47,16 +48,16 @@ func (c *columnMatch) discover() {
 		},
 		c.renamedUpstream,
 		func(from, to string) bool { // a former name tells nothing once another column has had it
-			return slices.Contains(c.before[from].FormerNames, to) && (!c.stored(to) || c.wentEarlier(to))
+			return slices.Contains(c.before[from].FormerNames, to) && (!c.stored(to) || c.removedEarlier(to))
 		},
 		func(from, to string) bool { return c.before[from].Name == "" && c.now[to].Repeats == from },
 	}
 	for _, earlier := range []bool{false, true} {
 		for _, same := range evidence {
-			c.pair(c.gone(earlier), same)
+			c.pair(c.removed(earlier), same)
 		}
 	}
-	for _, from := range c.gone(false) {
+	for _, from := range c.removed(false) {
 		c.followShift(from)
 	}
 	if prior := c.step.lineage.Prior; prior != nil && prior.Columns == nil && prior.Version != "" {
@@ -64,19 +65,20 @@ func (c *columnMatch) discover() {
 	}
 }
 
-func (c *columnMatch) pair(gone []string, same func(from, to string) bool) {
-	candidates, sought, arrived := map[string][]string{}, map[string]int{}, c.arrived()
-	for _, from := range without(gone, c.ambiguous) {
-		old, _ := c.step.have.Find(from)
-		for _, to := range arrived {
-			if column, _ := c.want.Find(to); sameFamily(old.Type, column.Type) && same(from, to) {
+func (c *columnMatch) pair(removed []string, same func(from, to string) bool) {
+	candidates, matches, added := map[string][]string{}, map[string]int{}, c.added()
+	for _, from := range without(removed, c.ambiguous) {
+		old, _ := c.step.storedColumns.Find(from)
+		for _, to := range added {
+			column, _ := c.queryColumns.Find(to)
+			if sameFamily(old.Type, column.Type) && same(from, to) {
 				candidates[from] = append(candidates[from], to)
-				sought[to]++
+				matches[to]++
 			}
 		}
 	}
 	for from, names := range candidates {
-		if len(names) == 1 && sought[names[0]] == 1 {
+		if len(names) == 1 && matches[names[0]] == 1 {
 			c.renamed[from], c.discovery[from] = names[0], move.Automatic
 		} else {
 			c.ambiguous = append(c.ambiguous, from)
@@ -84,16 +86,16 @@ func (c *columnMatch) pair(gone []string, same func(from, to string) bool) {
 	}
 }
 
-// followShift is for a column that took over the name of another, which in turn got a new one.
+// followShift finds a chain of renames in which each column takes the next one's name, as in a to b and b to c.
 func (c *columnMatch) followShift(from string) {
 	shift := map[string]string{}
 	for shift[from] == "" {
-		takers := slices.DeleteFunc(c.want.Names(), func(name string) bool { return c.continued(name) || !c.takesExpressionOf(name, from) })
-		if len(takers) != 1 {
+		successors := slices.DeleteFunc(c.queryColumns.Names(), func(name string) bool { return c.inheritsValues(name) || !c.takesExpressionOf(name, from) })
+		if len(successors) != 1 {
 			return
 		}
-		shift[from], from = takers[0], takers[0]
-		if len(shift) > 1 && slices.Contains(c.arrived(), from) {
+		shift[from], from = successors[0], successors[0]
+		if len(shift) > 1 && slices.Contains(c.added(), from) {
 			for old, name := range shift {
 				c.renamed[old], c.discovery[old] = name, move.Automatic
 			}
@@ -102,7 +104,7 @@ func (c *columnMatch) followShift(from string) {
 	}
 }
 
-// renamedUpstream reports whether a column passes on one of another model that had the name which the old one passed on.
+// renamedUpstream reports whether to selects an upstream model's column that from selected under an earlier name.
 func (c *columnMatch) renamedUpstream(from, to string) bool {
 	m := c.step.model
 	traced, repeated := m.Columns().Column(to), c.before[from].Repeats
@@ -114,15 +116,15 @@ func (c *columnMatch) renamedUpstream(from, to string) bool {
 	})
 }
 
-// shifted yields each column whose expression goes to another that does not continue it, with that other.
+// shifted yields each pair of columns where to now has the expression that from had, and no rename links them.
 func (c *columnMatch) shifted() iter.Seq2[string, string] {
 	return func(yield func(from, to string) bool) {
-		for _, from := range c.step.have.Names() {
+		for _, from := range c.step.storedColumns.Names() {
 			if c.unchanged(from) || c.renamed[from] != "" {
 				continue
 			}
-			for _, to := range c.want.Names() {
-				if (c.selected(from) || c.stored(to)) && c.takesExpressionOf(to, from) && !c.continued(to) && !yield(from, to) {
+			for _, to := range c.queryColumns.Names() {
+				if (c.selected(from) || c.stored(to)) && c.takesExpressionOf(to, from) && !c.inheritsValues(to) && !yield(from, to) {
 					return
 				}
 			}
@@ -134,23 +136,24 @@ func (c *columnMatch) takesExpressionOf(name, other string) bool {
 	return name != other && !c.unchanged(name) && !c.before[other].Gone && c.before[other].Lineage == c.now[name].Lineage
 }
 
-// discoverFromVersion is for a record with no columns. It puts the old names back into the query, and sees whether that is the one that was built.
+// discoverFromVersion finds renames where the record lists no columns. It puts old names back into
+// the query, and checks whether that gives the version hash that was built.
 func (c *columnMatch) discoverFromVersion() {
-	const mostTrials = 100
-	gone, arrived := c.gone(false), c.arrived()
-	var trials []map[string]string
-	if len(gone) == len(arrived) {
+	const maxGuesses = 100
+	removed, added := c.removed(false), c.added()
+	var guesses []map[string]string
+	if len(removed) == len(added) {
 		inOrder := map[string]string{}
-		for i, from := range gone {
-			inOrder[from] = arrived[i]
+		for i, from := range removed {
+			inOrder[from] = added[i]
 		}
-		trials = append(trials, inOrder)
+		guesses = append(guesses, inOrder)
 	}
-	for i := 0; i < len(gone)*len(arrived) && i < mostTrials; i++ {
-		trials = append(trials, map[string]string{gone[i/len(arrived)]: arrived[i%len(arrived)]})
+	for i := 0; i < len(removed)*len(added) && i < maxGuesses; i++ {
+		guesses = append(guesses, map[string]string{removed[i/len(added)]: added[i%len(added)]})
 	}
-	if i := slices.IndexFunc(trials, c.explainsVersion); i >= 0 {
-		for from, to := range trials[i] {
+	if i := slices.IndexFunc(guesses, c.explainsVersion); i >= 0 {
+		for from, to := range guesses[i] {
 			c.renamed[from], c.discovery[from] = to, move.Automatic
 		}
 	}

@@ -30,30 +30,30 @@ func (ps *placeholders) around(query string) string {
 	return fmt.Sprintf("WITH %s SELECT * FROM (%s) model", strings.Join(ps.ctes, ", "), query)
 }
 
-// future is a relation with the columns that a model will have: the one that holds its rows, if that
-// will do, or else a placeholder. For a model that is not compiled yet, it is the former.
-func (p *Plan) future(m *model.Model, ps *placeholders) model.Name {
-	step, holder := p.steps[m], p.lineages[m].Holder
-	if step == nil || step.fit == nil || holder.Name != "" && slices.Equal(step.have, step.fit.after) {
-		return holder
+// futureRelation names a relation with the columns that a model will have after the build: its stored relation if
+// the columns stay the same or the model is not compiled yet, and otherwise a placeholder.
+func (p *Plan) futureRelation(m *model.Model, ps *placeholders) model.Name {
+	step, stored := p.steps[m], p.lineages[m].StoredIn
+	if step == nil || step.fit == nil || stored.Name != "" && slices.Equal(step.storedColumns, step.fit.finalColumns) {
+		return stored
 	}
-	return ps.add(step.fit.after)
+	return ps.add(step.fit.finalColumns)
 }
 
 func (p *Plan) futureQuery(m *model.Model) string {
 	var ps placeholders
-	return ps.around(m.Query(p.target, func(upstream *model.Model) model.Name { return p.future(upstream, &ps) }))
+	return ps.around(m.Query(p.target, func(upstream *model.Model) model.Name { return p.futureRelation(upstream, &ps) }))
 }
 
-// compile describes every query with its upstream as it will be. It first takes each upstream model's
-// columns to stay as they are, and compiles again only the readers of those whose columns do not.
+// compile describes every query against its upstream models as they will be after the build. To save round trips it first
+// assumes that no upstream columns change, and then compiles again only the queries for which that was wrong.
 func (p *Plan) compile(tx *state.Tx) {
 	p.readColumns(tx)
 	type attempt struct {
 		query     string
 		described state.Description
 	}
-	attempts, settled := map[*Step]attempt{}, map[*Step]bool{}
+	attempts, resolved := map[*Step]attempt{}, map[*Step]bool{}
 	describe := func(steps []*Step) {
 		queries := make([]string, len(steps))
 		for i, step := range steps {
@@ -67,16 +67,16 @@ func (p *Plan) compile(tx *state.Tx) {
 		return slices.ContainsFunc(step.model.Upstream, func(upstream *model.Model) bool { return is(upstream, p.steps[upstream]) })
 	}
 	describe(slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool {
-		return upstreamHas(step, func(upstream *model.Model, _ *Step) bool { return p.lineages[upstream].Holder.Name == "" })
+		return upstreamHas(step, func(upstream *model.Model, _ *Step) bool { return p.lineages[upstream].StoredIn.Name == "" })
 	}))
 	for pending := slices.Clone(p.Steps); len(pending) > 0 && tx.OK(); {
 		var again []*Step
 		for _, step := range pending {
 			switch {
-			case upstreamHas(step, func(_ *model.Model, planned *Step) bool { return planned != nil && !settled[planned] }):
+			case upstreamHas(step, func(_ *model.Model, planned *Step) bool { return planned != nil && !resolved[planned] }):
 				continue
 			case upstreamHas(step, func(upstream *model.Model, planned *Step) bool {
-				return planned == nil && p.lineages[upstream].Holder.Name == ""
+				return planned == nil && p.lineages[upstream].StoredIn.Name == ""
 			}),
 				upstreamHas(step, func(_ *model.Model, planned *Step) bool { return planned != nil && planned.fit == nil }):
 				p.leaveUncompiled(step, nil)
@@ -90,27 +90,27 @@ func (p *Plan) compile(tx *state.Tx) {
 				p.leaveUncompiled(step, nil)
 			default:
 				step.selects = attempts[step].described.Columns
-				p.adopt(step, p.fitTable(step, attempts[step].described))
+				p.applyFit(step, p.fitTable(step, attempts[step].described))
 			}
-			settled[step] = true
+			resolved[step] = true
 		}
-		pending = slices.DeleteFunc(pending, func(step *Step) bool { return settled[step] })
+		pending = slices.DeleteFunc(pending, func(step *Step) bool { return resolved[step] })
 		describe(again)
 	}
 }
 
 func (p *Plan) readColumns(tx *state.Tx) {
-	steps := slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool { return step.lineage.Holder.Name == "" })
-	holders := make([]model.Name, len(steps))
+	steps := slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool { return step.lineage.StoredIn.Name == "" })
+	relations := make([]model.Name, len(steps))
 	for i, step := range steps {
-		holders[i] = step.lineage.Holder
+		relations[i] = step.lineage.StoredIn
 	}
-	for i, columns := range state.ColumnsOf(tx, holders...) {
-		steps[i].have = columns
+	for i, columns := range state.ColumnsOf(tx, relations...) {
+		steps[i].storedColumns = columns
 	}
 }
 
-func (p *Plan) adopt(step *Step, f *fit) {
+func (p *Plan) applyFit(step *Step, f *tableFit) {
 	step.Columns, step.Blocked, step.Failure = f.changes, f.blocked, f.failure
 	if step.Problem() == nil {
 		step.fit = f
@@ -165,5 +165,5 @@ func samplesPlaceholder(err error, m *model.Model) bool {
 
 func compileFailure(m *model.Model, err error) *diag.Refusal {
 	return diag.Refuse(QueryFailed, "%s: %s", m.Name, state.Explain(err)).At(diag.Place{File: m.File()}).
-		WithHint("%s", state.Remedy(err, "correct the query, or first apply the migration that it needs"))
+		WithHint("%s", state.Hint(err, "correct the query, or first apply the migration that it needs"))
 }

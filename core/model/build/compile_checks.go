@@ -19,7 +19,7 @@ func (p *Plan) compileChecks(tx *state.Tx) {
 		if step.fit == nil {
 			continue
 		}
-		m, rows := step.model, "("+step.fit.after.Placeholder()+")"
+		m, rows := step.model, "("+step.fit.finalColumns.Placeholder()+")"
 		check := func(query string, into **diag.Refusal, code diag.Code, what string, place diag.Place, hint string) {
 			queries = append(queries, query)
 			refuse = append(refuse, func(err error) {
@@ -30,18 +30,18 @@ func (p *Plan) compileChecks(tx *state.Tx) {
 			var ps placeholders
 			referenced := m.Audited[audit.Model]
 			if planned := p.steps[referenced]; planned == nil || planned.fit != nil {
-				query := auditQuery(m, audit, rows, step.fit.after.Names(), func() string { return relationSQL(p.future(referenced, &ps)) })
+				query := auditQuery(m, audit, rows, step.fit.finalColumns.Names(), func() string { return relationSQL(p.futureRelation(referenced, &ps)) })
 				check(ps.around(query), &step.Failure, model.BadHeader, "the audit "+audit.String()+" does not compile", m.AuditPlace(i), "correct the audit")
 			}
 		}
 		for _, name := range m.Tracked() {
-			c, _ := step.fit.after.Find(name)
+			c, _ := step.fit.finalColumns.Find(name)
 			if !slices.Contains([]string{state.Numbers, state.Times, state.Strings}, c.Category) && (name == m.Cursor || m.Strategy != model.Append) {
 				check(fmt.Sprintf("SELECT %[1]s = %[1]s FROM %s model ORDER BY %[1]s", pgsql.Ident(name), rows), &step.Failure, model.BadHeader,
 					"rows cannot be tracked by "+name, m.Place("materialized"), "cast it in the query to a type that can be compared")
 			}
 		}
-		if cursor, ok := step.fit.after.Find(m.Cursor); ok && p.options.Since != "" {
+		if cursor, ok := step.fit.finalColumns.Find(m.Cursor); ok && p.options.Since != "" {
 			check("SELECT "+pgsql.Literal(p.options.Since)+"::"+cursor.SQL, &step.Blocked, BadFlag,
 				"--since is no value of the cursor "+m.Cursor, m.Place("cursor"), "give a value of the type "+cursor.SQL)
 		}
@@ -53,8 +53,8 @@ func (p *Plan) compileChecks(tx *state.Tx) {
 	}
 }
 
-// checkRunnable finds the queries that the role may not run. It passes over a role that could build
-// nothing anyway, which is there to plan, and over the views that no build reads.
+// checkRunnable finds the queries that the role lacks the privileges to run. It skips views that no build
+// reads, and does nothing for a role that cannot create relations, since that role only plans.
 func (p *Plan) checkRunnable(tx *state.Tx) {
 	if !state.Value[bool](tx, `SELECT coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = $1),
 		has_database_privilege(current_database(), 'CREATE'))`, p.target.Schema) {

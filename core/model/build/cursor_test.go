@@ -127,7 +127,7 @@ func TestACursorWhoseTypeChanges(t *testing.T) {
 
 func TestABuildRunsInTheTargetsTimeZone(t *testing.T) {
 	f := newFixture(t, "z", "MODEL (materialized table); SELECT current_setting('TimeZone') AS zone")
-	_, run := f.ordinary("SET TimeZone = 'Asia/Tokyo'")
+	_, run := f.unprivilegedRole("SET TimeZone = 'Asia/Tokyo'")
 	f.ok(run(Options{}))
 	f.rows("TABLE dev.z", f.query("SHOW TimeZone"))
 	f.exec("ALTER DATABASE " + f.db.Name + " SET TimeZone = 'Europe/Paris'")

@@ -12,7 +12,7 @@ import (
 	"example.com/retrofit/core/model/state"
 )
 
-// resolution is how finely a cursor's type tells values apart.
+// resolution is the precision of a number or time type.
 type resolution struct {
 	time, date, zoned, singlePrecision bool
 	// digits are those after the point, of a number or of a second.
@@ -78,7 +78,8 @@ func (b *builder) conversions(old, now resolution) (all []conversion) {
 		coarsenings = append(coarsenings, "date_trunc('second', ?)", "date_trunc('milliseconds', ?)")
 	}
 	zones := []conversion{{"?", "?::timestamp"}}
-	if stored, _ := resolutionOf(b.cursorType().SQL); old.zoned != now.zoned && !stored.date {
+	stored, _ := resolutionOf(b.cursorType().SQL)
+	if old.zoned != now.zoned && !stored.date {
 		for _, zone := range b.likelyZones(!old.date && !now.date) {
 			if now.zoned {
 				zones = append(zones, conversion{"(?::timestamp AT TIME ZONE " + zone + ")", "(?::timestamptz AT TIME ZONE " + zone + ")"})
@@ -109,11 +110,11 @@ func (b *builder) likelyZones(offsets bool) (zones []string) {
 	return zones
 }
 
-// alignCursor runs once after the cursor's type has changed. The table's last rows then have other
-// cursor values than the query gives them, so a window would pass over new rows or take old ones for new.
-// It finds the conversion under which most of them agree, and gives them the query's values.
+// alignCursor runs once after the cursor's type has changed. The stored cursor values then differ from the
+// query's, so the window would skip new rows or add old ones again. It finds the conversion under which
+// most of the last rows agree, and gives those rows the query's values.
 func (b *builder) alignCursor(columns []string, was string) {
-	selected, _ := b.step.fit.want.Find(b.Cursor)
+	selected, _ := b.step.fit.queryColumns.Find(b.Cursor)
 	old, _ := resolutionOf(was)
 	now, _ := resolutionOf(selected.SQL)
 	w := b.window()
@@ -155,12 +156,12 @@ func (b *builder) alignCursor(columns []string, was string) {
 	b.adoptCursorValues(best, identity, wide, b.window())
 }
 
-// identifyingColumns know a row best: its key, or its source's, or else all its values.
+// identifyingColumns are the best available identity of a row: its key, its source's primary key, or all its values.
 func (b *builder) identifyingColumns(columns []string) []string {
 	if key := b.described.PrimaryKey(b.tx); !b.appendsByKey() && key != nil && len(without(key, columns)) == 0 {
 		return key
 	}
-	return without(b.tellingColumns(columns), b.step.fit.columnsChanged(state.Added))
+	return without(b.comparedColumns(columns), b.step.fit.columnsChanged(state.Added))
 }
 
 func (b *builder) bestConversion(candidates []conversion, identity string, wide window) (best conversion, matches int64) {
@@ -190,7 +191,7 @@ func (b *builder) adoptCursorValues(c conversion, identity string, wide, w windo
 			w.cursor, identity, coarse, from, where)
 	}
 	pairs := fmt.Sprintf("(SELECT t.id, d.value FROM %s t JOIN %s d USING (row, coarse, nth) WHERE t.value::text <> d.value::text) pair",
-		numbered(b.table(), wide.holds("")), numbered(delta, w.holds("")))
+		numbered(b.table(), wide.contains("")), numbered(delta, w.contains("")))
 	if state.Value[bool](b.tx, "SELECT EXISTS (SELECT FROM "+pairs+")") {
 		b.archive()
 		b.tx.Exec("UPDATE %s stored SET %s = pair.value FROM %s WHERE stored.ctid = pair.id", b.table(), w.cursor, pairs)
@@ -198,7 +199,7 @@ func (b *builder) adoptCursorValues(c conversion, identity string, wide, w windo
 	if b.Strategy != model.DeleteInsert || len(b.UniqueKey) > 0 && !slices.Contains(b.UniqueKey, b.Cursor) {
 		return
 	}
-	// A day's row gives way to those of its hours, and the reverse.
+	// Where the cursor went from days to hours, or back, rows of the old precision are replaced by the new ones.
 	superseded := fmt.Sprintf("FROM %s WHERE %s >= %s AND %[2]s IN (SELECT %[2]s FROM %[4]s) AND %[5]s NOT IN (SELECT %[5]s FROM %[4]s WHERE %[5]s IS NOT NULL)",
 		b.table(), coarse, apply(c.coarse, w.usualStart), delta, w.cursor)
 	if state.Value[bool](b.tx, "SELECT EXISTS (SELECT "+superseded+")") {

@@ -21,7 +21,7 @@ func TestMigrateThenDone(t *testing.T) {
 	f.rows("SELECT relpersistence FROM pg_class WHERE relname = 'b'", "u")
 
 	f.decides("b: done from a")
-	f.advises(f.build().Advisories, move.CanGo, "can be removed")
+	f.advises(f.build().Advisories, move.MoveFinished, "can be removed")
 	f.kwh("dev.b", "10 11 12 20")
 	f.rows(events, "a,b,manual,migrate")
 }

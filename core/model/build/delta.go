@@ -52,9 +52,8 @@ func (b *builder) sameKey() string {
 	return strings.Join(terms, " AND ")
 }
 
-// oneRowAKey keeps the row with each key's greatest cursor, refuses where that leaves a choice,
-// and counts the rows that it removed.
-func (b *builder) oneRowAKey(table string) (removed int64) {
+// keepOneRowPerKey keeps the row with each key's greatest cursor, refuses a tie, and returns how many rows it removed.
+func (b *builder) keepOneRowPerKey(table string) (removed int64) {
 	key := state.List("", b.UniqueKey)
 	duplicate := func() string {
 		return state.Value[string](b.tx, fmt.Sprintf("SELECT %s FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", rowText("", b.UniqueKey), table, key))

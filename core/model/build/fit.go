@@ -15,61 +15,61 @@ import (
 	"example.com/retrofit/core/pgsql"
 )
 
-// fit is how a model's relation is made to fit its compiled query.
-type fit struct {
-	// want are the query's columns, and after the relation's once it is built.
-	want, after state.Columns
-	changes     []state.ColumnChange
+// tableFit lists the changes that make a model's relation fit its compiled query.
+type tableFit struct {
+	// queryColumns are the query's columns, and finalColumns the relation's once it is built.
+	queryColumns, finalColumns state.Columns
+	changes                    []state.ColumnChange
 	// renamed has the new name of each column that gets one. refills and actions come after that, in this order.
 	renamed map[string]string
 	refills []refill
 	actions []string
 	// cursorWas is the cursor's earlier type in the query, where that has changed.
 	cursorWas string
-	// steady are the columns that no change of logic can have filled differently.
-	steady []string
+	// stable are the columns whose values no edit of the query can have changed.
+	stable []string
 	// retypes is whether any column has another type in the query than it had.
 	retypes bool
-	// archives is set where a new key or strategy replaces rows, and collapses where a merge keeps only each key's newest.
-	archives, collapses bool
+	// archives is set where the table is archived before its rows change. deduplicates is set where a new merge strategy keeps only each key's newest row.
+	archives, deduplicates bool
 
 	advisories       []diag.Advisory
 	blocked, failure *diag.Refusal
 }
 
-// fitTable also completes the step's record and chooses its action.
-func (p *Plan) fitTable(step *Step, described state.Description) *fit {
+// fitTable works out the changes to a step's relation. It also completes the step's record and chooses its action.
+func (p *Plan) fitTable(step *Step, described state.Description) *tableFit {
 	m, prior := step.model, step.lineage.Prior
 	names := p.matchColumns(step, described)
 	p.setVersion(step, names)
-	f := &fit{want: described.Columns, renamed: names.renamed, changes: names.changes(), blocked: p.chooseAction(step), failure: checkQuery(described.Columns, m)}
+	f := &tableFit{queryColumns: described.Columns, renamed: names.renamed, changes: names.changes(), blocked: p.chooseAction(step), failure: checkQuery(described.Columns, m)}
 	if f.blocked != nil || f.failure != nil {
 		return f
 	}
-	if m.Kind == model.Snapshot && step.goesOn() && p.options.FullRefresh {
+	if m.Kind == model.Snapshot && step.keepsRows() && p.options.FullRefresh {
 		f.advisories = append(f.advisories, diag.Note(SnapshotKept, "--full-refresh keeps the history of the snapshot %s", m.Name).
 			WithHint("to start it afresh, use --rebuild-snapshot %s", m.Name))
 	}
-	if step.goesOn() {
+	if step.keepsRows() {
 		p.fitHistory(step, f, names)
 	} else {
-		f.after = withValidity(m, f.want)
-		if step.have != nil {
-			f.changes = append(f.changes, state.Replacing(step.have.Renamed(f.renamed), f.after)...)
+		f.finalColumns = withValidity(m, f.queryColumns)
+		if step.storedColumns != nil {
+			f.changes = append(f.changes, state.Replacing(step.storedColumns.Renamed(f.renamed), f.finalColumns)...)
 		}
 	}
-	step.record.Columns = names.recorded(f.after)
+	step.record.Columns = names.recorded(f.finalColumns)
 	if m.Kind == model.Incremental && m.Strategy == model.Append && len(m.UniqueKey) == 0 {
 		step.record.Query = p.standalone(step, len(f.renamed) > 0)
 	}
-	if step.goesOn() && step.timeZoneChanged() {
+	if step.keepsRows() && step.timeZoneChanged() {
 		f.advisories = append(f.advisories, diag.Warn(TimeZoneChanged, "the rows of %s were built in the time zone %s, and new ones are built in %s", step.Relation, prior.TimeZone, p.TimeZone).
 			WithHint("if its query depends on the zone, set timezone = %q under [targets.%s], or build it again whole", prior.TimeZone, p.target.Name))
 	}
 	return f
 }
 
-// withValidity adds the columns that a snapshot does.
+// withValidity adds a snapshot's valid_from and valid_to to the query's columns.
 func withValidity(m *model.Model, columns state.Columns) state.Columns {
 	if m.Kind != model.Snapshot {
 		return columns
@@ -81,19 +81,19 @@ func withValidity(m *model.Model, columns state.Columns) state.Columns {
 	return append(slices.Clip(columns), state.Column{Name: model.ValidFrom, Type: since}, state.Column{Name: model.ValidTo, Type: since})
 }
 
-// fitHistory is for a table whose rows are kept.
-func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
+// fitHistory works out the changes to a table whose rows are kept.
+func (p *Plan) fitHistory(step *Step, f *tableFit, names *columnMatch) {
 	m, l := step.model, step.lineage
 	f.advisories = append(f.advisories, names.ambiguities()...)
 	f.blocked = names.refusal(p.overrides.Resume[m])
 	if f.blocked != nil {
 		return
 	}
-	if l.Copies() && l.Prior == nil && m.Kind != model.Snapshot && hasValidity(step.have) && !hasValidity(f.want) {
-		f.blocked = move.RefuseOtherKind(m, l.Holder, model.Snapshot)
+	if l.Copies() && l.Prior == nil && m.Kind != model.Snapshot && hasValidity(step.storedColumns) && !hasValidity(f.queryColumns) {
+		f.blocked = move.RefuseOtherKind(m, l.StoredIn, model.Snapshot)
 		return
 	}
-	have := step.have.Renamed(f.renamed)
+	have := step.storedColumns.Renamed(f.renamed)
 	f.refills = names.refills
 	for _, r := range f.refills {
 		if r.adds != nil {
@@ -101,28 +101,29 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 		}
 		f.changes = append(f.changes, state.ColumnChange{Change: state.Refilled, Column: r.to, From: r.from, Discovery: r.discovery, Archives: r.adds == nil})
 		if r.empties {
-			column, _ := f.want.Find(r.from)
+			column, _ := f.queryColumns.Find(r.from)
 			f.changes = append(f.changes, state.ColumnChange{Change: state.Added, Column: r.from, Type: column.SQL})
 		}
 	}
-	reshaping, err := state.Reshape(have, f.want, &m.Config)
+	reshaping, err := state.Reshape(have, f.queryColumns, &m.Config)
 	if err != nil {
 		f.failure = refuseColumns(step, err)
 		return
 	}
-	f.after, f.actions, f.changes = reshaping.Columns, reshaping.Actions, append(f.changes, reshaping.Changes...)
-	f.changes = slices.DeleteFunc(f.changes, func(c state.ColumnChange) bool { return c.Change == state.Kept && names.wentEarlier(c.Column) })
+	f.finalColumns, f.actions, f.changes = reshaping.Columns, reshaping.Actions, append(f.changes, reshaping.Changes...)
+	f.changes = slices.DeleteFunc(f.changes, func(c state.ColumnChange) bool { return c.Change == state.Kept && names.removedEarlier(c.Column) })
 
 	step.record.Unmatchable, step.record.Overlap = state.Unmatchable{}, state.Overlap{}
 	if prior := l.Prior; prior != nil && (prior.Cursor == "" || cmp.Or(f.renamed[prior.Cursor], prior.Cursor) == m.Cursor) {
 		step.record.Unmatchable, step.record.Overlap = state.Unmatchable{Columns: f.newNames(prior.Unmatchable.Columns), Until: prior.Unmatchable.Until}, prior.Overlap
-		step.record.Seen = prior.Seen // for a build that finds nothing to write
+		step.record.RowHashes = prior.RowHashes // for a build that finds nothing to write
 	}
-	f.retypes = slices.ContainsFunc(f.want, func(c state.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(state.Retyped) != nil
-	if cursor, ok := f.want.Find(m.Cursor); ok {
-		f.steady = names.steady()
+	f.retypes = slices.ContainsFunc(f.queryColumns, func(c state.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(state.Retyped) != nil
+	if cursor, ok := f.queryColumns.Find(m.Cursor); ok {
+		f.stable = names.stable()
 		stored, _ := have.Find(m.Cursor)
-		if was := cmp.Or(names.earlierType(m.Cursor), stored.SQL); comparesDifferently(was, cursor.Type) {
+		was := cmp.Or(names.earlierType(m.Cursor), stored.SQL)
+		if comparesDifferently(was, cursor.Type) {
 			f.cursorWas = was
 			f.advisories = append(f.advisories, diag.Note(CursorRetyped, "the cursor of %s was %s and is %s, so its last rows are matched with the query's", m.Name, was, cursor.SQL))
 		}
@@ -138,11 +139,12 @@ func (p *Plan) fitHistory(step *Step, f *fit, names *columnMatch) {
 	}
 }
 
-// widenValidity is for a snapshot whose versions began at dates. Under check, two of one day would start together.
-func (f *fit) widenValidity() {
-	for i, c := range f.after {
+// widenValidity turns a snapshot's valid_from and valid_to from date into timestamptz.
+// Under check, two versions of one day would otherwise start at the same time.
+func (f *tableFit) widenValidity() {
+	for i, c := range f.finalColumns {
 		if (c.Name == model.ValidFrom || c.Name == model.ValidTo) && c.OID == pgtype.DateOID {
-			f.after[i].Type = state.Timestamptz
+			f.finalColumns[i].Type = state.Timestamptz
 			f.actions = append(f.actions, "ALTER COLUMN "+c.Name+" TYPE "+state.Timestamptz.SQL)
 			f.changes = append(f.changes, state.ColumnChange{Change: state.Retyped, Column: c.Name, Type: state.Timestamptz.SQL, From: c.SQL, Archives: true})
 		}
@@ -163,7 +165,7 @@ func refuseColumns(step *Step, err error) *diag.Refusal {
 		WithHint("change the query or the table, declare a rename in renamed_columns, or archive the table and start afresh with %s", rebuildFlags(m))
 }
 
-// rebuildFlags archive a model's table and build it again whole.
+// rebuildFlags are the flags that archive a model's table and build it from scratch.
 func rebuildFlags(m *model.Model) string {
 	if m.Kind == model.Snapshot {
 		return "--rebuild-snapshot " + m.Name
@@ -171,8 +173,8 @@ func rebuildFlags(m *model.Model) string {
 	return "--full-refresh --select " + m.Name
 }
 
-func (f *fit) newNames(names []string) []string { return renameAll(names, f.renamed) }
-func (f *fit) oldNames(names []string) []string { return renameAll(names, reversed(f.renamed)) }
+func (f *tableFit) newNames(names []string) []string { return renameAll(names, f.renamed) }
+func (f *tableFit) oldNames(names []string) []string { return renameAll(names, reversed(f.renamed)) }
 
 func renameAll(names []string, to map[string]string) (renamed []string) {
 	for _, name := range names {
@@ -190,7 +192,7 @@ func reversed(renamed map[string]string) map[string]string {
 }
 
 // columnsChanged lists the columns to which one of these changes happens.
-func (f *fit) columnsChanged(changes ...state.Change) (names []string) {
+func (f *tableFit) columnsChanged(changes ...state.Change) (names []string) {
 	for _, c := range f.changes {
 		if slices.Contains(changes, c.Change) {
 			names = append(names, c.Column)

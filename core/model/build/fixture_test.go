@@ -20,7 +20,7 @@ const feedSQL = `
 	CREATE TABLE feed (meter int, at date, kwh int);
 	INSERT INTO feed VALUES (1, '2026-01-01', 10), (2, '2026-01-01', 20), (1, '2026-01-02', 11)`
 
-// readings is an incremental model of the feed, with more header entries.
+// readings is an incremental model of the meter readings in the table feed, with more header entries.
 func readings(entries string) string {
 	return "MODEL (materialized incremental, cursor at, " + entries + `); SELECT * FROM __source("public.feed")`
 }

@@ -38,16 +38,16 @@ func (o Options) overrides(set *model.Set, selected map[*model.Model]bool) (move
 	return overrides, cmp.Or(faults...)
 }
 
-// warnOfIdleTakeOvers names each --take-over that finds nothing of another target.
-func (p *Plan) warnOfIdleTakeOvers() {
+// warnOfUnusedTakeOvers warns of each --take-over that matches no relation of another target.
+func (p *Plan) warnOfUnusedTakeOvers() {
 	for _, pattern := range p.options.TakeOver {
 		models, _ := p.set.Match(pattern) // overrides has refused a bad one
 		if !slices.ContainsFunc(models, func(m *model.Model) bool {
 			l := p.lineages[m]
 			// A refusal has its own hint, which may ask for the flag.
-			return p.steps[m] != nil && (l.Blocked != nil || l.TakenFrom != "" || (l.Copies() || p.steps[m].renames()) && p.dbState.OtherOwner(l.Decision.Origin) != "")
+			return p.steps[m] != nil && (l.Blocked != nil || l.TakenFrom != "" || (l.Copies() || p.steps[m].renames()) && p.targetState.OtherOwner(l.Decision.Origin) != "")
 		}) {
-			p.Advisories = append(p.Advisories, diag.Warn(BadFlag, "--take-over %s takes nothing over, since no other target owns such a model's relation or origin", pattern).
+			p.Advisories = append(p.Advisories, diag.Warn(BadFlag, "--take-over %s takes nothing over, since no other target owns the relation or the origin of a model that it matches", pattern).
 				WithHint("leave the flag out; if the rows are in another schema, name their table in migrate_from"))
 		}
 	}

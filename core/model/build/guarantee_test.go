@@ -112,13 +112,13 @@ func TestWritersAndReadersDuringAMove(t *testing.T) {
 	f.kwh("dev.b", "10 11 12 20")
 }
 
-// cuttable is a connection that dies, with all that share its count, after so many writes.
-type cuttable struct {
+// failingConn is a connection that fails after a number of writes, counted across all connections that share the counter.
+type failingConn struct {
 	net.Conn
 	writesLeft *atomic.Int64
 }
 
-func (c cuttable) Write(message []byte) (n int, err error) {
+func (c failingConn) Write(message []byte) (n int, err error) {
 	left := c.writesLeft.Add(-1)
 	if left >= 0 {
 		n, err = c.Conn.Write(message)
@@ -140,7 +140,7 @@ func TestAMoveSurvivesACutAtEveryMessage(t *testing.T) {
 		var left atomic.Int64
 		left.Store(cut)
 		moved := false
-		_, err := Run(t.Context(), f.connectAs("postgres", func(conn net.Conn) net.Conn { return cuttable{conn, &left} }), f.set(),
+		_, err := Run(t.Context(), f.connectAs("postgres", func(conn net.Conn) net.Conn { return failingConn{conn, &left} }), f.set(),
 			Options{Target: dev, Progress: func(p Progress) { moved = moved || p.Phase == Moved }})
 		if err == nil {
 			t.Fatal("the build went on after the cut")
@@ -158,7 +158,8 @@ func TestAMoveSurvivesACutAtEveryMessage(t *testing.T) {
 var phases = []move.Phase{move.Staging, move.Checking, move.Swapping, move.Recording, Building}
 
 func TestKillAtEveryPhase(t *testing.T) {
-	if phase, url, dropped := strings.Cut(os.Getenv("BUILD_TEST_KILL"), " "); dropped {
+	phase, url, isChild := strings.Cut(os.Getenv("BUILD_TEST_KILL"), " ")
+	if isChild {
 		connect := func(ctx context.Context) (*pgx.Conn, error) { return pgx.Connect(ctx, url) }
 		_, err := Run(t.Context(), connect, (&fixture{TB: t}).only("b", readings("")).set(), Options{Target: dev, Progress: func(p Progress) {
 			if string(p.Phase) == phase {
@@ -171,9 +172,9 @@ func TestKillAtEveryPhase(t *testing.T) {
 	for _, phase := range phases {
 		t.Run(string(phase), func(t *testing.T) {
 			f := withHistory(t).only("b", readings(""))
-			dropped := exec.Command(os.Args[0], "-test.run=^TestKillAtEveryPhase$")
-			dropped.Env = append(os.Environ(), "BUILD_TEST_KILL="+string(phase)+" "+f.db.URL)
-			if output, err := dropped.CombinedOutput(); err == nil || dropped.ProcessState.Exited() {
+			child := exec.Command(os.Args[0], "-test.run=^TestKillAtEveryPhase$")
+			child.Env = append(os.Environ(), "BUILD_TEST_KILL="+string(phase)+" "+f.db.URL)
+			if output, err := child.CombinedOutput(); err == nil || child.ProcessState.Exited() {
 				t.Fatalf("%v: %s", err, output)
 			}
 			f.build()
@@ -193,7 +194,8 @@ func TestCancelAtEveryPhase(t *testing.T) {
 				cancel()
 			}
 		}})
-		if cancel(); !errors.Is(err, context.Canceled) {
+		cancel()
+		if !errors.Is(err, context.Canceled) {
 			t.Fatalf("at %s: %v", phase, err)
 		}
 	}
@@ -238,7 +240,7 @@ func TestPlanningNeedsNoWritesAndFewRoundTrips(t *testing.T) {
 		f.numbered(fmt.Sprint("old", count), count).build()
 		var left atomic.Int64
 		left.Store(1 << 30)
-		conn, err := f.connectAs("onlooker", func(conn net.Conn) net.Conn { return cuttable{conn, &left} })(t.Context())
+		conn, err := f.connectAs("onlooker", func(conn net.Conn) net.Conn { return failingConn{conn, &left} })(t.Context())
 		f.ok(err)
 		plan, err := Preview(t.Context(), conn, f.numbered("new", count).set(), Options{Target: dev})
 		f.ok(errors.Join(err, plan.Blocked(), conn.Close(t.Context())))

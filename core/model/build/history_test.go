@@ -37,7 +37,7 @@ func TestARelationBelongsToItsTarget(t *testing.T) {
 	f.only("b", readings("schema marts, migrate_from a")).buildWith(Options{Target: prod})
 	live := model.Target{Name: "live", Schema: "prod"}
 	f.buildWith(Options{Target: live, TakeOver: []string{"*"}})
-	f.advises(f.buildWith(Options{Target: live}).Advisories, move.CanGo, "marts.a")
+	f.advises(f.buildWith(Options{Target: live}).Advisories, move.MoveFinished, "marts.a")
 	f.kwh("marts.b", "10 11 12 20")
 	f.refusedWith(Options{Target: prod}, move.OtherTarget, "live")
 	if did := f.sweep(live, time.Hour); len(did) != 1 || did[0] != "archive a" {
@@ -106,7 +106,7 @@ func TestRenamesByHandThatReuseAName(t *testing.T) {
 	f.buildWith(Options{Resume: []string{"a"}})
 	f.kwh("dev.a", "10 11 12 20")
 
-	// b has now been missed by a build.
+	// A build has now run without b.
 	f.with("b", readings("lookback 1d")).refused(move.HistoryElsewhere, "left the project")
 	f.with("b", otherReadings("")).build()
 }

@@ -11,8 +11,8 @@ import (
 )
 
 func (b *builder) increment(columns, added []string) {
-	if b.step.fit.collapses {
-		b.oneRowAKey(b.table())
+	if b.step.fit.deduplicates {
+		b.keepOneRowPerKey(b.table())
 	}
 	if was := b.step.fit.cursorWas; was != "" {
 		b.alignCursor(columns, was)
@@ -29,7 +29,7 @@ func (b *builder) increment(columns, added []string) {
 	case len(b.UniqueKey) > 0:
 		b.replaceKeys(columns, w)
 	default:
-		// With no lookback, a source that has dropped the last value's rows does not take them along.
+		// Without a lookback, stored rows are kept where the source no longer has any with their cursor value.
 		if w.looksBack && w.usualStart != "" {
 			b.tx.Exec("DELETE FROM %s WHERE %s >= %s OR %[2]s IS NULL", b.table(), w.cursor, w.usualStart)
 		}
@@ -39,15 +39,15 @@ func (b *builder) increment(columns, added []string) {
 }
 
 func (b *builder) deleteCursorValues(w window) {
-	b.tx.Exec("DELETE FROM %s t WHERE %s AND ARRAY[t.%s] IN (SELECT ARRAY[%[3]s] FROM %s)", b.table(), w.holds("t."), w.cursor, delta)
+	b.tx.Exec("DELETE FROM %s t WHERE %s AND ARRAY[t.%s] IN (SELECT ARRAY[%[3]s] FROM %s)", b.table(), w.contains("t."), w.cursor, delta)
 }
 
 func (b *builder) merge(columns []string, w window) {
-	b.oneRowAKey(delta)
+	b.keepOneRowPerKey(delta)
 	sameKey := b.sameKey()
 	if w.start != "" && state.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s d JOIN %s t ON %s WHERE d.%s IS NULL AND t.%[4]s IS NOT NULL)",
 		delta, b.table(), sameKey, w.cursor)) {
-		// A row with no cursor value is in every window, and gives way to one of its key from before the window.
+		// A row with a NULL cursor is in every window. It must not replace its key's row if the query still gives that one before the window.
 		b.tx.Exec("DELETE FROM %s d WHERE d.%s IS NULL AND EXISTS (SELECT FROM %s t WHERE %s) AND EXISTS (SELECT FROM (%s) t WHERE %[4]s AND t.%[2]s IS NOT NULL)",
 			delta, w.cursor, b.table(), sameKey, b.query)
 	}
@@ -65,22 +65,22 @@ func (b *builder) merge(columns []string, w window) {
 	b.insert(columns, delta+" d", fmt.Sprintf("NOT EXISTS (SELECT FROM %s t WHERE %s)", b.table(), sameKey))
 }
 
-// clearUnselected gives the rows that a merge is about to update what a new row has in the columns that the query no
-// longer selects. It passes over a row that differs only by an edit of the query, since its old values still hold.
+// clearUnselected resets the columns that the query no longer selects, in the rows that a merge is about to
+// update. It skips a row that differs only because the query was edited, since its old values are still right.
 func (b *builder) clearUnselected(values []string, updated string) {
 	var cleared []string
-	telling := without(values, without(b.Volatile, []string{b.Cursor}))
+	compared := without(values, without(b.Volatile, []string{b.Cursor}))
 	for _, c := range b.record.Columns {
-		if c.Gone && slices.Contains(b.step.fit.after.Stored().Names(), c.Name) {
+		if c.Gone && slices.Contains(b.step.fit.finalColumns.Stored().Names(), c.Name) {
 			cleared = append(cleared, pgsql.Ident(c.Name)+" = DEFAULT")
 		}
 		if c.Redefined && (c.Name != b.Cursor || b.step.changed()) {
-			telling = without(telling, []string{c.Name})
+			compared = without(compared, []string{c.Name})
 		}
 	}
-	if cleared != nil && len(telling) > 0 {
+	if cleared != nil && len(compared) > 0 {
 		b.tx.Exec("UPDATE %s t SET %s FROM %s d WHERE %s AND %s <> %s",
-			b.table(), strings.Join(cleared, ", "), delta, updated, rowText("d.", telling), rowText("t.", telling))
+			b.table(), strings.Join(cleared, ", "), delta, updated, rowText("d.", compared), rowText("t.", compared))
 	}
 }
 

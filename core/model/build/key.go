@@ -16,7 +16,7 @@ import (
 // the strategy is new, the rows that it would replace are archived instead.
 func (p *Plan) checkKey(tx *state.Tx, step *Step, table model.Name) *diag.Refusal {
 	m, f, prior := step.model, step.fit, step.lineage.Prior
-	if !step.goesOn() || m.UniqueKey == nil || m.Strategy == model.Append {
+	if !step.keepsRows() || m.UniqueKey == nil || m.Strategy == model.Append {
 		return nil
 	}
 	sameKey, sameStrategy := step.keyAsBefore()
@@ -25,7 +25,7 @@ func (p *Plan) checkKey(tx *state.Tx, step *Step, table model.Name) *diag.Refusa
 	if sameKey && sameStrategy || several && !sameKey && (prior == nil || prior.Strategy == "") {
 		return nil
 	}
-	key, rows := f.valuesNow(m.UniqueKey), table.SQL()
+	key, rows := f.valuesAfterFit(m.UniqueKey), table.SQL()
 	if m.Kind == model.Snapshot {
 		rows += " WHERE valid_to IS NULL"
 	}
@@ -38,8 +38,8 @@ func (p *Plan) checkKey(tx *state.Tx, step *Step, table model.Name) *diag.Refusa
 		f.archives = true
 		return nil
 	case sameKey && m.Cursor != "" && collision(tx, key, fmt.Sprintf(
-		"(SELECT *, rank() OVER (PARTITION BY %s ORDER BY %s DESC NULLS LAST) AS _sqb_rank FROM %s) t WHERE _sqb_rank = 1", key, f.valuesNow([]string{m.Cursor}), rows)) == "":
-		f.archives, f.collapses = true, true
+		"(SELECT *, rank() OVER (PARTITION BY %s ORDER BY %s DESC NULLS LAST) AS _sqb_rank FROM %s) t WHERE _sqb_rank = 1", key, f.valuesAfterFit([]string{m.Cursor}), rows)) == "":
+		f.archives, f.deduplicates = true, true
 		f.advisories = append(f.advisories, diag.Warn(DuplicateKey, "%s has several rows for %s; under merge it keeps the newest of each key, and is archived first", step.Relation, described).
 			WithHint("to keep them all, use incremental_strategy append"))
 		return nil
@@ -73,8 +73,8 @@ func collision(tx *state.Tx, key, rows string) (found string) {
 	return found
 }
 
-// valuesNow lists, as SQL over the table as it is, what some columns will hold once it is fitted.
-func (f *fit) valuesNow(columns []string) string {
+// valuesAfterFit gives SQL expressions over the present table for the values that some columns will have after renames and refills.
+func (f *tableFit) valuesAfterFit(columns []string) string {
 	values := make([]string, len(columns))
 	for i, name := range f.oldNames(columns) {
 		values[i] = pgsql.Ident(name)

@@ -90,13 +90,13 @@ type Step struct {
 	lineage *move.Lineage
 	record  state.Record // to be saved
 	action  Action       // even where it is blocked or will fail
-	// have are the columns of the relation that holds its rows, and selects those of its query.
-	have, selects state.Columns
-	reused        []reusedName
+	// storedColumns are those of the relation that has the model's rows, and selects those of its query.
+	storedColumns, selects state.Columns
+	reused                 []reusedName
 	// former is the query traced with the names that its sources' columns had at the last build, if any has changed.
 	former *pgsql.ModelTrace
 	// fit is nil until the query has compiled.
-	fit *fit
+	fit *tableFit
 }
 
 // Problem is why the step cannot be built, or nil.
@@ -109,19 +109,19 @@ type Plan struct {
 	// TimeZone is the one that the build runs in.
 	TimeZone string
 
-	set       *model.Set
-	options   Options
-	target    model.Target
-	overrides move.Overrides
-	dbState   *state.State
-	lineages  map[*model.Model]*move.Lineage
-	steps     map[*model.Model]*Step
-	models    map[model.Name]*model.Model
+	set         *model.Set
+	options     Options
+	target      model.Target
+	overrides   move.Overrides
+	targetState *state.State
+	lineages    map[*model.Model]*move.Lineage
+	steps       map[*model.Model]*Step
+	models      map[model.Name]*model.Model
 	// relations has the OID of each relation that a build made.
 	relations map[uint32]bool
 }
 
-// Preview plans a build in one read-only snapshot. Its round trips grow only with the longest chain of models whose columns change.
+// Preview plans a build in one read-only snapshot. The number of round trips depends only on the longest chain of models whose columns change.
 func Preview(ctx context.Context, conn *pgx.Conn, set *model.Set, options Options) (plan *Plan, err error) {
 	err = state.ReadOnly(ctx, conn, func(tx *state.Tx) { plan = makePlan(tx, set, options) })
 	return plan, err
@@ -140,15 +140,15 @@ func (p *Plan) Blocked() error {
 func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	selected, err := set.Select(options.Select)
 	tx.Fail(err)
-	p := &Plan{set: set, options: options, target: options.Target, dbState: state.Read(tx, options.Target, set.Schemas(options.Target)),
+	p := &Plan{set: set, options: options, target: options.Target, targetState: state.Read(tx, options.Target, set.Schemas(options.Target)),
 		steps: map[*model.Model]*Step{}, models: map[model.Name]*model.Model{}, relations: map[uint32]bool{}}
-	for name := range p.dbState.Records {
-		p.relations[p.dbState.Relations[name].OID] = true
+	for name := range p.targetState.Records {
+		p.relations[p.targetState.Relations[name].OID] = true
 	}
-	p.TimeZone, p.Advisories = p.dbState.UseTimeZone(tx)
+	p.TimeZone, p.Advisories = p.targetState.UseTimeZone(tx)
 	p.overrides, err = options.overrides(set, selected)
 	tx.Fail(err)
-	p.lineages = move.Decide(tx, set, selected, p.target, p.dbState, p.overrides)
+	p.lineages = move.Decide(tx, set, selected, p.target, p.targetState, p.overrides)
 	for _, m := range set.Models {
 		p.models[m.In(p.target)] = m
 		if selected[m] {
@@ -167,15 +167,15 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	}
 	for _, step := range p.Steps {
 		if step.fit != nil && step.Problem() == nil {
-			step.Blocked = p.checkTracking(tx, step, step.lineage.Holder)
+			step.Blocked = p.checkTracking(tx, step, step.lineage.StoredIn)
 		}
 	}
 	p.findAffectedViews(tx)
 	p.checkLostColumns(tx)
 	p.warnOfHistoryLeft()
-	p.warnOfIdleTakeOvers()
+	p.warnOfUnusedTakeOvers()
 	for _, step := range p.Steps {
-		p.conclude(step)
+		p.finalize(step)
 	}
 	return p
 }
@@ -184,12 +184,12 @@ func (p *Plan) newStep(m *model.Model) *Step {
 	l := p.lineages[m]
 	step := &Step{Model: m.Name, File: m.File(), Kind: m.Kind, Relation: m.In(p.target), Move: l.Decision, model: m, lineage: l}
 	step.record = p.newRecord(step)
-	step.Blocked = cmp.Or(l.Blocked, p.obstacle(step))
+	step.Blocked = cmp.Or(l.Blocked, p.checkBuildable(step))
 	return step
 }
 
-// conclude gives a step its last word, once all about it is known.
-func (p *Plan) conclude(step *Step) {
+// finalize sets the action and reason that the plan shows, once all checks have run.
+func (p *Plan) finalize(step *Step) {
 	if step.lineage.Copies() && step.Blocked == nil { // no rows move to a model that cannot be built
 		step.Blocked, step.Failure = step.Failure, nil
 	}
@@ -205,15 +205,15 @@ func (p *Plan) conclude(step *Step) {
 	}
 }
 
-// stays reports whether a view is about to be replaced, or is one that a build left for the janitor.
-func (p *Plan) stays(view model.Name) bool {
+// viewMayStay reports whether a view may be left on an old relation: this build replaces it, or it is waiting for the janitor.
+func (p *Plan) viewMayStay(view model.Name) bool {
 	if m := p.models[view]; m != nil {
 		return p.steps[m] != nil
 	}
-	return model.Internal(view.Name) || p.dbState.BuiltHere(view) && p.dbState.Owns(p.dbState.Records[view])
+	return model.Internal(view.Name) || p.targetState.BuiltHere(view) && p.targetState.Owns(p.targetState.Records[view])
 }
 
-// version is what a model will hold once this plan has run: for one left out, what it holds now.
+// version is a model's version hash after this plan has run. For a model that is not selected, it is the stored one.
 func (p *Plan) version(m *model.Model) string {
 	if step := p.steps[m]; step != nil {
 		return step.record.Version
@@ -224,22 +224,23 @@ func (p *Plan) version(m *model.Model) string {
 	return ""
 }
 
-// editUnbuilt reports whether a model is left out though its file is not what was last built.
-func (p *Plan) editUnbuilt(m *model.Model) bool {
+// hasUnbuiltEdit reports whether a model is not selected although its file has changed since its last build.
+func (p *Plan) hasUnbuiltEdit(m *model.Model) bool {
 	last := p.lineages[m].Prior
 	return p.steps[m] == nil && (last == nil || cmp.Or(last.QueryVersion, last.Version) != m.Version(p.version))
 }
 
-func (p *Plan) obstacle(step *Step) *diag.Refusal {
+// checkBuildable refuses a step whose name is taken by a relation that no build made, or whose upstream is neither built nor selected.
+func (p *Plan) checkBuildable(step *Step) *diag.Refusal {
 	place := step.model.Place("materialized")
-	if p.dbState.Exists(step.Relation) && !p.dbState.BuiltHere(step.Relation) && !step.lineage.Copies() {
-		return diag.Refuse(NotBuiltHere, "%s is a %s that no build made, so it is not replaced", step.Relation, p.dbState.Relations[step.Relation].Kind).
+	if p.targetState.Exists(step.Relation) && !p.targetState.BuiltHere(step.Relation) && !step.lineage.Copies() {
+		return diag.Refuse(NotBuiltHere, "%s is a %s that no build made, so it is not replaced", step.Relation, p.targetState.Relations[step.Relation].Kind).
 			At(place).WithHint("give the model another name; to adopt the rows, rename the table and name it in migrate_from")
 	}
 	for _, needed := range step.model.Needs {
 		name, l := needed.In(p.target), p.lineages[needed]
 		stale := l.Fresh || l.Blocked != nil && l.Blocked.Code == move.HistoryMoved
-		if p.steps[needed] == nil && (l.Holder != name || stale) {
+		if p.steps[needed] == nil && (l.StoredIn != name || stale) {
 			return diag.Refuse(UpstreamMissing, "%s reads %s, which is not built and not selected", step.Model, name).
 				At(place).WithHint("use --select +%s", step.Model)
 		}
@@ -247,29 +248,30 @@ func (p *Plan) obstacle(step *Step) *diag.Refusal {
 	return nil
 }
 
-// leaving lists the relations with history whose models no earlier build has missed, and that no move takes.
-func (p *Plan) leaving() (names []model.Name) {
+// newlyRemoved lists the relations with history whose models have left the project since the last build, and that no move takes.
+func (p *Plan) newlyRemoved() (names []model.Name) {
 	origins := map[model.Name]bool{}
 	for _, l := range p.lineages {
 		if l.Copies() {
 			origins[l.Decision.Origin] = true
 		}
 	}
-	for _, r := range move.Removed(p.set, p.target, p.dbState) {
-		if r.Kind.HoldsHistory() && !r.Left && !origins[r.Name] && !p.dbState.MovedOn(r.Name) {
+	for _, r := range move.Removed(p.set, p.target, p.targetState) {
+		if r.Kind.HoldsHistory() && !r.Removed && !origins[r.Name] && !p.targetState.MovedOn(r.Name) {
 			names = append(names, r.Name)
 		}
 	}
 	return names
 }
 
-// warnOfHistoryLeft is for a rename by hand that changes the logic too, which nothing can discover.
+// warnOfHistoryLeft warns where one model with history is removed and another is new. That may be a rename
+// with an edit, which discovery cannot detect.
 func (p *Plan) warnOfHistoryLeft() {
 	i := slices.IndexFunc(p.Steps, func(s *Step) bool {
 		return s.action == Create && s.Kind.HoldsHistory() && s.Blocked == nil && !s.lineage.Fresh
 	})
-	if leaving := p.leaving(); i >= 0 && leaving != nil && !slices.ContainsFunc(p.Advisories, func(a diag.Advisory) bool { return a.Code == move.Ambiguous }) {
-		p.Advisories = append(p.Advisories, diag.Warn(move.HistoryLeft, "%s has left the project with its history, and %s starts with none", leaving[0], p.Steps[i].Relation).
-			WithHint("if that is a rename, declare migrate_from %s; after a build, with migrate_force true", leaving[0].Name))
+	if newlyRemoved := p.newlyRemoved(); i >= 0 && newlyRemoved != nil && !slices.ContainsFunc(p.Advisories, func(a diag.Advisory) bool { return a.Code == move.Ambiguous }) {
+		p.Advisories = append(p.Advisories, diag.Warn(move.HistoryLeft, "%s has left the project with its history, and %s starts with none", newlyRemoved[0], p.Steps[i].Relation).
+			WithHint("if that is a rename, declare migrate_from %s; after a build, with migrate_force true", newlyRemoved[0].Name))
 	}
 }

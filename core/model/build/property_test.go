@@ -89,7 +89,8 @@ func (r *refactoring) note(format string, args ...any) {
 
 func (r *refactoring) step() {
 	target := pick(r, r.targets...)
-	switch n := r.random.IntN(20); {
+	n := r.random.IntN(20)
+	switch {
 	case n < 4:
 		r.load()
 	case n < 7:

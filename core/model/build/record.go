@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/model/state"
 )
 
-// newRecord is what a step's build will store, but for all that depends on its compiled query.
+// newRecord starts the record that a step's build will store. fitTable adds the parts that depend on the compiled query.
 func (p *Plan) newRecord(step *Step) state.Record {
 	m, l := step.model, step.lineage
 	r := state.Record{
@@ -17,10 +17,10 @@ func (p *Plan) newRecord(step *Step) state.Record {
 		Upstream: move.UpstreamIdentities(m, p.lineages), Target: p.target.Name,
 		Details: state.Details{
 			TargetSchema: p.target.Schema, Outline: m.Outline(), Renames: m.RenamedColumns, Strategy: m.Strategy, Key: m.UniqueKey, Cursor: m.Cursor,
-			LoadedAt: p.dbState.Now, TimeZone: p.TimeZone,
+			LoadedAt: p.targetState.Now, TimeZone: p.TimeZone,
 		},
 	}
-	if own := p.dbState.Records[step.Relation]; own != nil {
+	if own := p.targetState.Records[step.Relation]; own != nil {
 		r.FormerTargets = own.FormerTargets
 	}
 	if l.TakenFrom != "" && !slices.Contains(r.FormerTargets, l.TakenFrom) {
@@ -29,21 +29,21 @@ func (p *Plan) newRecord(step *Step) state.Record {
 	if l.Decision != nil && l.Decision.Verdict == move.OriginMissing {
 		r.Waived = l.Decision.Origin.String()
 	}
-	goesOn := l.Prior != nil && l.Holder == step.Relation
-	if goesOn {
+	continuesOwnTable := l.Prior != nil && l.StoredIn == step.Relation
+	if continuesOwnTable {
 		r.NotOriginOf = l.Prior.NotOriginOf
 	} else {
 		r.NotOriginOf = l.FormerModels
 	}
 	for _, origin := range m.DeclaredOrigins(p.target) {
-		if l.Fresh || goesOn && slices.Contains(l.Prior.Declined, origin.String()) {
+		if l.Fresh || continuesOwnTable && slices.Contains(l.Prior.Declined, origin.String()) {
 			r.Declined = append(r.Declined, origin.String())
 		}
 	}
 	return r
 }
 
-// inherited is the record of rows that this build has not touched yet.
+// inherited is the previous build's record under the model's present name. A move saves it with the rows.
 func (s *Step) inherited() state.Record {
 	r := state.Record{Fingerprint: s.record.Fingerprint}
 	if prior := s.lineage.Prior; prior != nil {
@@ -52,11 +52,11 @@ func (s *Step) inherited() state.Record {
 	}
 	r.Name, r.Identity, r.Kind, r.Upstream, r.Waived = s.Relation, s.record.Identity, s.Kind, s.record.Upstream, ""
 	r.Target, r.TargetSchema, r.FormerTargets = s.record.Target, s.record.TargetSchema, s.record.FormerTargets
-	r.Left, r.NotOriginOf, r.Declined = false, s.record.NotOriginOf, nil
+	r.Removed, r.NotOriginOf, r.Declined = false, s.record.NotOriginOf, nil
 	return r
 }
 
-// setVersion keeps the version of the model's rows where no more than names have changed.
+// setVersion sets the record's version hashes. Version stays as it was if only names have changed.
 func (p *Plan) setVersion(step *Step, names *columnMatch) {
 	m, r, prior := step.model, &step.record, step.lineage.Prior
 	r.QueryVersion, r.BodyVersion = m.Version(p.version), m.BodyVersion(p.version)
@@ -85,7 +85,7 @@ func (s *Step) redefined() bool {
 		prior.Fingerprint != s.record.Fingerprint && prior.Outline != s.record.Outline && len(s.fit.renamed) == 0
 }
 
-// abandonment is the event that marks the relation which a model goes on without as no longer its latest.
+// abandonment is the event which records that a model no longer uses the relation that its rows had moved to.
 func (s *Step) abandonment() state.Event {
 	return state.Event{Target: s.record.Target, Origin: s.lineage.Abandons, Destination: s.Relation, Discovery: move.Manual, Decision: string(move.Abandoned)}
 }

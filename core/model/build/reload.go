@@ -7,8 +7,8 @@ import (
 	"example.com/retrofit/core/model/state"
 )
 
-// reload is delete_insert under --since. It replaces only the rows that the query gives again, which
-// takes columns that tell each row from the others. With none, it adds what is missing, as append does.
+// reload runs delete_insert under --since. It replaces only the rows that the query gives again, for which
+// it needs columns that identify a row. Without those it adds the missing rows, as append does.
 func (b *builder) reload(columns, added []string, w window) {
 	key, guessed := b.reloadKey(columns, w)
 	if key == nil {
@@ -16,8 +16,9 @@ func (b *builder) reload(columns, added []string, w window) {
 		return
 	}
 	same := rowText("d.", key) + " = " + rowText("t.", key)
-	if settled := without(columns, b.Volatile); guessed && state.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s t JOIN %s d ON %s WHERE %s <> %s)",
-		b.table(), delta, same, rowText("d.", settled), rowText("t.", settled))) {
+	nonVolatile := without(columns, b.Volatile)
+	if guessed && state.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s t JOIN %s d ON %s WHERE %s <> %s)",
+		b.table(), delta, same, rowText("d.", nonVolatile), rowText("t.", nonVolatile))) {
 		b.archive()
 	}
 	b.tx.Exec("DELETE FROM %s d USING %s t WHERE %s AND NOT %s", delta, b.table(), same, w.mayReplace())
@@ -33,17 +34,17 @@ func (b *builder) reloadKey(columns []string, w window) (key []string, guessed b
 		const repeats = "EXISTS (SELECT FROM %s WHERE %s GROUP BY %s HAVING count(*) > 1)"
 		stored := "true"
 		if slices.Contains(key, b.Cursor) {
-			stored = w.holds("")
+			stored = w.contains("")
 		}
 		return !state.Value[bool](b.tx, fmt.Sprintf("SELECT "+repeats+" OR "+repeats, delta, "true", rowText("", key), b.table(), stored, rowText("", key)))
 	}
-	settled := without(columns, b.Volatile)
-	grouping := slices.DeleteFunc(slices.Clone(settled), func(name string) bool { return b.Columns().Column(name).Aggregated })
+	nonVolatile := without(columns, b.Volatile)
+	grouping := slices.DeleteFunc(slices.Clone(nonVolatile), func(name string) bool { return b.Columns().Column(name).Aggregated })
 	var candidates [][]string
 	if len(b.UniqueKey) > 0 {
 		candidates = append(candidates, b.UniqueKey, withCursor(b.UniqueKey))
 	}
-	if len(grouping) < len(settled) {
+	if len(grouping) < len(nonVolatile) {
 		candidates = append(candidates, withCursor(grouping))
 	} else if primary := b.described.PrimaryKey(b.tx); primary != nil && len(without(primary, columns)) == 0 {
 		candidates = append(candidates, primary, withCursor(primary))
@@ -51,7 +52,8 @@ func (b *builder) reloadKey(columns []string, w window) (key []string, guessed b
 	if i := slices.IndexFunc(candidates, unique); i >= 0 {
 		return candidates[i], false
 	}
-	if others := without(settled, b.Tracked()); len(others) > 1 && unique(append(b.Tracked(), others[0])) {
+	others := without(nonVolatile, b.Tracked())
+	if len(others) > 1 && unique(append(b.Tracked(), others[0])) {
 		return append(b.Tracked(), others[0]), true
 	}
 	return nil, false

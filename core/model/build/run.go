@@ -122,11 +122,11 @@ func (r *runner) prepare(ctx context.Context) error {
 	}
 	_, err := r.session.Write(ctx, func(tx *state.Tx) {
 		for schema, needed := range events {
-			r.dbState.Prepare(tx, schema, needed)
+			r.targetState.Prepare(tx, schema, needed)
 		}
-		for _, name := range r.leaving() {
+		for _, name := range r.newlyRemoved() {
 			if _, prepared := events[name.Schema]; prepared {
-				state.NoteLeft(tx, name)
+				state.MarkRemoved(tx, name)
 			}
 		}
 	})
@@ -143,7 +143,7 @@ func (r *runner) runMoves(ctx context.Context) error {
 			continue
 		}
 		started := time.Now()
-		m := move.Move{Decision: *step.Move, Unlogged: step.model.Unlogged, Record: step.inherited(), Stays: r.stays, Follow: r.viewsFollow(step)}
+		m := move.Move{Decision: *step.Move, Unlogged: step.model.Unlogged, Record: step.inherited(), ViewMayStay: r.viewMayStay, Follow: r.viewsFollow(step)}
 		rows, advisories, err := m.Run(ctx, r.session, func(phase move.Phase) { r.report(Progress{Phase: phase, Step: step}) })
 		if err != nil {
 			r.report(Progress{Phase: Failed, Step: step, Err: diag.From(err)})
@@ -194,7 +194,7 @@ func (r *runner) runModel(ctx context.Context, step *Step) bool {
 		return false
 	}
 	started := time.Now()
-	b := &builder{Model: step.model, step: step, plan: r.Plan, old: r.dbState.Relations[step.Relation],
+	b := &builder{Model: step.model, step: step, plan: r.Plan, old: r.targetState.Relations[step.Relation],
 		query: step.model.Query(r.target, func(upstream *model.Model) model.Name { return upstream.In(r.target) })}
 	advisories, err := r.session.Write(ctx, b.build)
 	if err != nil {
@@ -210,8 +210,8 @@ func (r *runner) runModel(ctx context.Context, step *Step) bool {
 	return true
 }
 
-// dropLeftovers removes the replaced relations that views read until their own turn came.
-// Any that is still in use stays an archive, for the janitor.
+// dropLeftovers drops the replaced relations that were kept until the views on them were rebuilt.
+// One that is still in use stays as an archive, for the janitor.
 func (r *runner) dropLeftovers(ctx context.Context) error {
 	for _, leftover := range slices.Backward(r.leftovers) {
 		if _, err := r.session.Write(ctx, func(tx *state.Tx) { leftover.Drop(tx) }); err != nil {

@@ -17,8 +17,8 @@ import (
 	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
-// ordinary makes a role that may create schemas and read the feed, and no more, with these clauses of ALTER ROLE.
-func (f *fixture) ordinary(clauses ...string) (role string, run func(Options) error) {
+// unprivilegedRole makes a role that may only create schemas and read the feed, with these clauses of ALTER ROLE.
+func (f *fixture) unprivilegedRole(clauses ...string) (role string, run func(Options) error) {
 	role = f.db.Name + "_builder"
 	f.exec(fmt.Sprintf("CREATE ROLE %s LOGIN; GRANT CREATE ON DATABASE %s TO %[1]s; GRANT SELECT ON feed TO %[1]s", role, f.db.Name))
 	for _, clause := range clauses {
@@ -33,7 +33,7 @@ func (f *fixture) ordinary(clauses ...string) (role string, run func(Options) er
 
 func TestABuildMakesDoWithTwoConnections(t *testing.T) {
 	f := newFixture(t).numbered("m", 8)
-	_, run := f.ordinary("CONNECTION LIMIT 2")
+	_, run := f.unprivilegedRole("CONNECTION LIMIT 2")
 	f.ok(run(Options{}))
 
 	// A pooler in session mode lets a client wait for as long as others keep their connections.
@@ -74,7 +74,7 @@ func TestABuildOutlastsTheRolesTimeouts(t *testing.T) {
 
 func TestOddSettingsChangeNoRow(t *testing.T) {
 	f := newFixture(t, "a", `MODEL (materialized incremental, cursor at, lookback 1d); SELECT *, '\n' AS path, kwh / 3.0::float8 AS third FROM public.feed`)
-	_, run := f.ordinary("SET search_path = ''", "SET DateStyle = 'SQL, DMY'", "SET standard_conforming_strings = off", "SET extra_float_digits = -9",
+	_, run := f.unprivilegedRole("SET search_path = ''", "SET DateStyle = 'SQL, DMY'", "SET standard_conforming_strings = off", "SET extra_float_digits = -9",
 		"SET quote_all_identifiers = on", "SET default_transaction_isolation = serializable", "SET IntervalStyle = sql_standard")
 	f.ok(run(Options{}))
 	f.exec("CREATE INDEX ON dev.a (at); ALTER TABLE dev.a REPLICA IDENTITY FULL; INSERT INTO feed VALUES (1, '2026-01-13', 12)")
@@ -87,7 +87,7 @@ func TestOddSettingsChangeNoRow(t *testing.T) {
 
 func TestWhatTheServerForbidsIsRefusedWithAHint(t *testing.T) {
 	f := newFixture(t, "a", readings(""))
-	role, run := f.ordinary("SET default_transaction_read_only = on")
+	role, run := f.unprivilegedRole("SET default_transaction_read_only = on")
 	if err := run(Options{}); !diag.Is(err, state.TargetReadOnly) {
 		t.Errorf("read-only: got %v", err)
 	}
@@ -100,7 +100,7 @@ func TestWhatTheServerForbidsIsRefusedWithAHint(t *testing.T) {
 
 func TestAnotherRolesViewDoesNotStopABuild(t *testing.T) {
 	f := newFixture(t, "t", "MODEL (materialized table); TABLE feed")
-	_, run := f.ordinary()
+	_, run := f.unprivilegedRole()
 	f.ok(run(Options{}))
 	f.exec("CREATE VIEW theirs AS TABLE dev.t; UPDATE feed SET kwh = kwh + 1")
 	f.ok(run(Options{}))
@@ -109,7 +109,7 @@ func TestAnotherRolesViewDoesNotStopABuild(t *testing.T) {
 
 func TestAMoveKeepsAnOwnerOnlyWhereTheServerAllows(t *testing.T) {
 	f := newFixture(t, "a", readings(""))
-	role, run := f.ordinary()
+	role, run := f.unprivilegedRole()
 	f.ok(run(Options{}))
 	f.exec(fmt.Sprintf("CREATE ROLE %s_group ROLE %[1]s; ALTER TABLE dev.a OWNER TO %[1]s_group", role))
 	f.only("b", readings("migrate_from a"))
@@ -119,7 +119,7 @@ func TestAMoveKeepsAnOwnerOnlyWhereTheServerAllows(t *testing.T) {
 
 func TestAPlanKnowsWhatTheBuildersRoleMayNotRead(t *testing.T) {
 	f := newFixture(t, "v", "MODEL (); TABLE secret", "w", "MODEL (); TABLE guarded")
-	role, run := f.ordinary()
+	role, run := f.unprivilegedRole()
 	f.exec("CREATE TABLE secret (); CREATE TABLE guarded (); ALTER TABLE guarded ENABLE ROW LEVEL SECURITY; GRANT SELECT ON guarded TO " + role)
 	conn, err := f.connectAs(role, nil)(t.Context())
 	f.ok(err)
@@ -146,7 +146,7 @@ func TestAPlanKnowsWhatTheBuildersRoleMayNotRead(t *testing.T) {
 
 func TestAnotherRolesViewKeepsANameFromANewModel(t *testing.T) {
 	f := newFixture(t, "a", readings(""))
-	role, run := f.ordinary()
+	role, run := f.unprivilegedRole()
 	f.ok(run(Options{}))
 	f.exec("CREATE VIEW theirs AS TABLE dev.a")
 	f.only("b", readings("migrate_from a"), "a", `MODEL (); TABLE __ref("b")`)

@@ -12,7 +12,7 @@ import (
 // snapshot closes the current version of each row that changed, and opens its next where that ends.
 func (b *builder) snapshot(columns []string) {
 	b.loadDelta(columns, "true")
-	b.oneRowAKey(delta)
+	b.keepOneRowPerKey(delta)
 	sameKey := b.sameKey()
 
 	checked := columns
@@ -46,8 +46,8 @@ func (b *builder) snapshot(columns []string) {
 		WHERE t._sqb_current IS NOT TRUE) d`, changedAt, delta, state.List("", b.UniqueKey), b.table(), sameKey), "true")
 }
 
-// backdateCorrected is for a key whose current version is dated in the future, and which now has an earlier
-// time. That version starts, and the one before it ends, at the corrected time, so that the next is valid from then.
+// backdateCorrected handles a key whose current version is dated in the future and whose updated_at is now earlier.
+// It moves that version's start, and the previous one's end, to the corrected time, so that the next version can start there.
 func (b *builder) backdateCorrected(sameKey string) {
 	updatedAt, loaded := pgsql.Ident(b.UpdatedAt), b.lastLoad()
 	if !state.Value[bool](b.tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s WHERE valid_to IS NULL AND valid_from > %s)", b.table(), loaded)) {

@@ -18,15 +18,15 @@ type source struct {
 	columns []string
 }
 
-// reusedName is the name of a source's column that went to another column, while its first holder was renamed.
+// reusedName is a source column's name that went to another column after the first was renamed.
 type reusedName struct {
 	table         model.Name
 	name, renamed string
-	// mentioned and followed are whether a query on the way to the model has the old name, and the new one.
+	// mentioned and followed are whether the model's query, or one upstream, uses the old name and the new one.
 	mentioned, followed bool
 }
 
-// checkSources holds the relations that each query reads without __ref against what earlier builds knew of them.
+// checkSources compares the relations that each query reads without __ref with what earlier builds recorded of them.
 func (p *Plan) checkSources(tx *state.Tx) {
 	sources, renamedTo := p.readSources(tx), map[model.Name]model.Name{}
 	for _, step := range p.Steps {
@@ -73,13 +73,14 @@ func (p *Plan) readSources(tx *state.Tx) map[*Step][]source {
 	return sources
 }
 
-// checkStillFilled is for a source that was a model's relation. renamedTo is where this build takes that model, if anywhere.
+// checkStillFilled refuses or warns where a source is the old table of a renamed or removed model.
+// renamedTo is the new name that this build gives that model, if any.
 func (p *Plan) checkStillFilled(step *Step, name, renamedTo model.Name) *diag.Refusal {
-	if p.models[name] != nil || model.Internal(name.Name) || !p.dbState.BuiltHere(name) || !p.dbState.Owns(p.dbState.Records[name]) {
+	if p.models[name] != nil || model.Internal(name.Name) || !p.targetState.BuiltHere(name) || !p.targetState.Owns(p.targetState.Records[name]) {
 		return nil
 	}
-	if renamedTo.Name == "" && p.dbState.MovedOn(name) {
-		renamedTo = p.dbState.MovedTo(name)
+	if renamedTo.Name == "" && p.targetState.MovedOn(name) {
+		renamedTo = p.targetState.MovedTo(name)
 	}
 	place := diag.Place{File: step.File}
 	if renamedTo.Name != "" {
@@ -93,7 +94,7 @@ func (p *Plan) checkStillFilled(step *Step, name, renamedTo model.Name) *diag.Re
 	return nil
 }
 
-// findReusedNames takes in those of the models upstream.
+// findReusedNames finds the reused column names in a step's sources, and adds those of its upstream models.
 func (p *Plan) findReusedNames(step *Step, sources []source) {
 	var reused []reusedName
 	for _, upstream := range step.model.Upstream {
@@ -120,7 +121,7 @@ func (p *Plan) findReusedNames(step *Step, sources []source) {
 	}
 }
 
-// rewritten reports whether the model's file says something else than at the last build.
+// rewritten reports whether the model's fingerprint has changed since the last build.
 func (s *Step) rewritten() bool {
 	return s.lineage.Prior == nil || s.lineage.Prior.Fingerprint != s.record.Fingerprint
 }
@@ -128,15 +129,15 @@ func (s *Step) rewritten() bool {
 // followReusedNames gives a column the new name of its source column, where the query selects that too.
 func (c *columnMatch) followReusedNames() {
 	for _, r := range c.step.reused {
-		for _, from := range c.step.have.Names() {
+		for _, from := range c.step.storedColumns.Names() {
 			before := c.before[from]
 			if before.Repeats != r.name || !c.unchanged(from) || c.renamed[from] != "" {
 				continue
 			}
-			for _, to := range c.want.Names() {
+			for _, to := range c.queryColumns.Names() {
 				now := c.now[to]
 				same := now.Source != "" && now.Source == before.Source || c.renamedUpstream(from, to)
-				if same && now.Repeats == r.renamed && to != from && !c.continued(to) {
+				if same && now.Repeats == r.renamed && to != from && !c.inheritsValues(to) {
 					c.renamed[from], c.discovery[from] = to, move.Automatic
 					break
 				}
@@ -145,15 +146,15 @@ func (c *columnMatch) followReusedNames() {
 	}
 }
 
-// refuseReusedName stops a column from going on with the values of another source column.
+// refuseReusedName stops a build that would add another source column's values to a stored column.
 func (c *columnMatch) refuseReusedName() *diag.Refusal {
 	for _, r := range c.step.reused {
 		var passedOn, computed bool
-		for _, name := range c.want.Names() {
-			goesOn := c.unchanged(name) && c.renamed[name] == "" && !c.continued(name)
+		for _, name := range c.queryColumns.Names() {
+			keepsValues := c.unchanged(name) && c.renamed[name] == "" && !c.inheritsValues(name)
 			now := c.now[name]
-			passedOn = passedOn || goesOn && now.Repeats == r.name && (now.Source == "" || now.Source != c.before[name].Source)
-			computed = computed || goesOn && now.Source == ""
+			passedOn = passedOn || keepsValues && now.Repeats == r.name && (now.Source == "" || now.Source != c.before[name].Source)
+			computed = computed || keepsValues && now.Source == ""
 		}
 		if passedOn || computed && r.mentioned && !r.followed {
 			return diag.Refuse(ColumnUnclear, "%s of %s was renamed to %s, and another column has its name, so %s would mix the values of the two", r.name, r.table, r.renamed, c.step.Model).

@@ -32,7 +32,7 @@ func (p *Plan) followSourceRenames(sources map[*Step][]source) {
 	}
 }
 
-// sourceRenames keeps those of earlier builds too, for the readers that have not been built since.
+// sourceRenames lists the renamed source columns. It keeps those that earlier builds found, for downstream models that have not been built since.
 func (p *Plan) sourceRenames(step *Step, sources []source) (renames []state.SourceRename) {
 	add := func(more ...state.SourceRename) {
 		for _, r := range more {
@@ -48,7 +48,7 @@ func (p *Plan) sourceRenames(step *Step, sources []source) (renames []state.Sour
 		for _, s := range sources {
 			for i, name := range prior.Sources[s.oid] {
 				if name != "" && i < len(s.columns) && s.columns[i] != name && s.columns[i] != "" {
-					add(state.SourceRename{Column: fmt.Sprint(s.oid, ".", i+1), Table: s.name.Name, From: name, To: s.columns[i], SeenAt: p.dbState.Now})
+					add(state.SourceRename{Column: fmt.Sprint(s.oid, ".", i+1), Table: s.name.Name, From: name, To: s.columns[i], SeenAt: p.targetState.Now})
 				}
 			}
 		}
@@ -64,7 +64,7 @@ func (p *Plan) sourceRenames(step *Step, sources []source) (renames []state.Sour
 	return renames
 }
 
-// formerNames undoes the renames that were found after a record's rows were loaded.
+// formerNames gives the names that source columns had when a record's rows were loaded.
 func formerNames(renames []state.SourceRename, prior *state.Record) pgsql.FormerNames {
 	since := map[string]state.SourceRename{}
 	for _, r := range renames {
@@ -88,7 +88,7 @@ func (c *columnMatch) updateLineages() {
 		return
 	}
 	current := map[string]string{}
-	for i, column := range c.want {
+	for i, column := range c.queryColumns {
 		current[c.traced(c.step.former.Columns, i).Lineage] = c.now[column.Name].Lineage
 	}
 	for name, before := range c.before {

@@ -26,15 +26,15 @@ func TestIncrementalStrategies(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, "m", "MODEL (materialized incremental, "+c.entries+"); SELECT "+c.columns+" FROM feed")
-			settles := func() {
+			buildsTwice := func() {
 				f.build()
 				built := f.query("SELECT m::text FROM dev.m ORDER BY 1")
 				f.build()
 				f.rows("SELECT m::text FROM dev.m ORDER BY 1", built)
 			}
-			settles()
+			buildsTwice()
 			f.exec(c.change)
-			settles()
+			buildsTwice()
 			f.kwh("dev.m", c.want)
 		})
 	}
@@ -202,7 +202,8 @@ func TestAppendKnowsAnEditedRowByItsSourcesKey(t *testing.T) {
 	f.kwh("dev.keyed", "10 11 20 21")
 	f.kwh("dev.fanned", "11 12")
 	f.kwh("dev.keyless", "10 11 20 21 25")
-	if f.advises(advisories, MaybeEdited, "dev.keyless"); len(advisories) > 1 {
+	f.advises(advisories, MaybeEdited, "dev.keyless")
+	if len(advisories) > 1 {
 		t.Errorf("more was said: %v", advisories)
 	}
 }

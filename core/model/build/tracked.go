@@ -32,7 +32,7 @@ func (p *Plan) checkNullsInTracked(tx *state.Tx, step *Step, table model.Name) *
 	for _, tracked := range step.newlyTracked() {
 		var hasNulls bool
 		_ = tx.Try(func() { // a role that only plans may be unable to look
-			hasNulls = state.Value[bool](tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s %s IS NULL)", rows, f.valuesNow([]string{tracked.column})))
+			hasNulls = state.Value[bool](tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s %s IS NULL)", rows, f.valuesAfterFit([]string{tracked.column})))
 		}, state.DoesNotCompile)
 		if !hasNulls {
 			continue
@@ -57,7 +57,7 @@ type trackedColumn struct{ entry, column string }
 // newlyTracked lists the columns that the header may not have named in that role when the stored rows were built.
 func (s *Step) newlyTracked() (columns []trackedColumn) {
 	m, f, prior := s.model, s.fit, s.lineage.Prior
-	if !s.goesOn() || prior == nil || !prior.Kind.HoldsHistory() {
+	if !s.keepsRows() || prior == nil || !prior.Kind.HoldsHistory() {
 		return nil
 	}
 	if sameKey, _ := s.keyAsBefore(); prior.Strategy == "" && sameKey {

@@ -9,7 +9,7 @@ import (
 )
 
 // refuseEditedTracking stops a build whose cursor, key or updated_at is computed in another way than in the stored rows.
-// aligned says that the cursor has a new type, whose rounding or time zone alignCursor makes up for.
+// aligned is set where the cursor has a new type, in which case alignCursor converts its rounding and time zone.
 func (c *columnMatch) refuseEditedTracking(aligned bool) *diag.Refusal {
 	m := c.step.model
 	for _, name := range m.Tracked() {
@@ -66,7 +66,7 @@ func (c *columnMatch) computedDifferently(name string, aligned bool) bool {
 		return before.Formula == formula || aligned && before.Arithmetic == arithmetic
 	}
 	if former := c.step.former; former != nil {
-		traced := c.traced(former.Columns, slices.Index(c.want.Names(), name))
+		traced := c.traced(former.Columns, slices.Index(c.queryColumns.Names(), name))
 		if same(traced.Formula, traced.Arithmetic) {
 			return false
 		}
@@ -76,7 +76,7 @@ func (c *columnMatch) computedDifferently(name string, aligned bool) bool {
 	}
 	// A column of the same name may be another table's, or that of a self-join's other side.
 	if before.Origin != "" && now.Origin != "" && before.Origin != now.Origin {
-		return c.step.readsAnywhere(func(m *model.Model) bool {
+		return c.step.selfOrUpstream(func(m *model.Model) bool {
 			return slices.ContainsFunc(m.Parsed().TableNames(c.plan.target.Map), func(table [2]string) bool { return table[1] == before.Origin })
 		})
 	}
@@ -84,7 +84,7 @@ func (c *columnMatch) computedDifferently(name string, aligned bool) bool {
 		c.step.lineage.Prior.BodyVersion == c.step.record.BodyVersion && (before.Origin == "") == (now.Origin == "")
 }
 
-// valuesOf describes the column of the last build whose values a column will hold.
+// valuesOf is the last build's record of the column whose stored values name will have.
 func (c *columnMatch) valuesOf(name string) state.RecordedColumn {
 	for _, r := range c.refills {
 		if r.to == name {
@@ -94,14 +94,15 @@ func (c *columnMatch) valuesOf(name string) state.RecordedColumn {
 	return c.predecessor(name)
 }
 
-// awaitsUpstream reports whether a column differs only by an edit upstream that this build leaves out, and which a later one must still see.
+// awaitsUpstream reports whether a column differs only by an upstream edit that this build does not select.
+// The record then keeps the old computation, so that a later build still detects the edit.
 func (c *columnMatch) awaitsUpstream(name string) bool {
 	before, now := c.predecessor(name), c.now[name]
-	return before.Computation != now.Computation && before.Expression == now.Expression && c.step.readsAnywhere(c.plan.editUnbuilt)
+	return before.Computation != now.Computation && before.Expression == now.Expression && c.step.selfOrUpstream(c.plan.hasUnbuiltEdit)
 }
 
-// readsAnywhere reports whether the model, or any below it, meets a condition.
-func (s *Step) readsAnywhere(is func(*model.Model) bool) bool {
+// selfOrUpstream reports whether the model, or any that it reads directly or indirectly, meets a condition.
+func (s *Step) selfOrUpstream(is func(*model.Model) bool) bool {
 	return slices.ContainsFunc(withAllUpstream(s.model), is)
 }
 

@@ -19,7 +19,7 @@ func (s *Step) timeZoneChanged() bool {
 // checkTimeZone refuses a new time zone in which the cursor, a key column or updated_at has other values,
 // as date_trunc('day', at) does. The stored rows would no longer match the query's.
 func (p *Plan) checkTimeZone(tx *state.Tx, step *Step) *diag.Refusal {
-	if !step.goesOn() || !step.timeZoneChanged() {
+	if !step.keepsRows() || !step.timeZoneChanged() {
 		return nil
 	}
 	m, oldZone := step.model, step.lineage.Prior.TimeZone
@@ -45,7 +45,7 @@ func (s *Step) mayDependOnTimeZone() (columns state.Columns) {
 		tracked[name] = true
 	}
 	for _, selected := range s.record.Columns {
-		stored, _ := s.fit.after.Find(selected.Name)
+		stored, _ := s.fit.finalColumns.Find(selected.Name)
 		if tracked[selected.Name] && (selected.Source == "" || selected.Type != stored.SQL) {
 			columns = append(columns, stored)
 		}

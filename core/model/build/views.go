@@ -38,26 +38,26 @@ func (v AffectedView) String() string {
 	return fmt.Sprintf("%s: %s", v.View, v.Reason)
 }
 
-// viewsFollow reports whether the views on a step's origin are pointed at its new relation. They are
-// not where the origin may still be in use: a table that is only adopted, or one that its model goes on with.
+// viewsFollow reports whether the views on a step's origin are pointed at its new relation. They stay where
+// the origin may still be in use: a table that no build made, or one that another model continues to fill.
 func (p *Plan) viewsFollow(step *Step) bool {
 	origin := step.Move.Origin
-	record, m := p.dbState.RecordOf(origin), p.models[origin]
-	goesOn := record != nil && m != nil && (p.overrides.Resume[m] || !m.Kind.HoldsHistory() && m.Fingerprint() == record.Fingerprint)
-	return record != nil && p.dbState.Owns(record) && !goesOn
+	record, m := p.targetState.RecordOf(origin), p.models[origin]
+	stillFilled := record != nil && m != nil && (p.overrides.Resume[m] || !m.Kind.HoldsHistory() && m.Fingerprint() == record.Fingerprint)
+	return record != nil && p.targetState.Owns(record) && !stillFilled
 }
 
-// outsideView is an outside view on a step's relation, or on its origin.
+// outsideView is a view that this build does not build, on a step's relation or on its origin.
 type outsideView struct {
 	move.Reader
 	step     *Step
 	onOrigin bool
-	// swapped is whether the relation that it reads is replaced by another, and misfit why it cannot read that.
-	swapped bool
-	misfit  string
+	// swapped is whether the relation that it reads is replaced. incompatible says why it cannot read the new one.
+	swapped      bool
+	incompatible string
 }
 
-// findAffectedViews also warns of the views on models that have left the project.
+// findAffectedViews fills in each step's Views, and warns of the views on models that have left the project.
 func (p *Plan) findAffectedViews(tx *state.Tx) {
 	var relations []model.Name
 	var steps []*Step
@@ -74,65 +74,66 @@ func (p *Plan) findAffectedViews(tx *state.Tx) {
 		if step.renames() {
 			relations, steps = append(relations, step.Move.Origin), append(steps, step)
 		}
-		if p.dbState.Exists(step.Relation) && !origins[step.Relation] && (len(step.Columns) > 0 || step.lineage.LogicWentTo != "" || step.lineage.Fresh || p.swaps(step, nil)) {
+		if p.targetState.Exists(step.Relation) && !origins[step.Relation] && (len(step.Columns) > 0 || step.lineage.LogicMovedTo != "" || step.lineage.Fresh || p.swaps(step, nil)) {
 			relations, steps = append(relations, step.Relation), append(steps, step)
 		}
 	}
-	for _, r := range move.Removed(p.set, p.target, p.dbState) {
+	for _, r := range move.Removed(p.set, p.target, p.targetState) {
 		if !origins[r.Name] {
 			relations, steps = append(relations, r.Name), append(steps, nil)
 		}
 	}
-	var readings []*outsideView
+	var outside []*outsideView
 	for i, readers := range move.Readers(tx, relations...) {
 		for _, reader := range readers {
-			switch step := steps[i]; {
-			case p.stays(reader.Name):
+			step := steps[i]
+			switch {
+			case p.viewMayStay(reader.Name):
 			case step == nil:
 				p.Advisories = append(p.Advisories, diag.Warn(move.LeftBehind, "%s %s reads %s, which no model fills any more", reader.Kind, reader.Name, relations[i]).
 					WithHint("point it at another relation, or drop it; until then the janitor keeps %s", relations[i]))
 			default:
 				onOrigin := relations[i] != step.Relation
-				readings = append(readings, &outsideView{Reader: reader, step: step, onOrigin: onOrigin, swapped: onOrigin || p.swaps(step, readers)})
+				outside = append(outside, &outsideView{Reader: reader, step: step, onOrigin: onOrigin, swapped: onOrigin || p.swaps(step, readers)})
 			}
 		}
 	}
-	findMisfits(tx, readings)
-	for _, r := range readings {
-		p.judge(r)
+	findIncompatibleViews(tx, outside)
+	for _, r := range outside {
+		p.classifyView(r)
 	}
 }
 
 // swaps reports whether a step puts another relation in the place of the one that these views read.
 func (p *Plan) swaps(step *Step, readers []move.Reader) bool {
-	f, old := step.fit, p.dbState.Relations[step.Relation]
-	have := step.have.Renamed(f.renamed)
+	f, old := step.fit, p.targetState.Relations[step.Relation]
+	have := step.storedColumns.Renamed(f.renamed)
 	switch {
 	case step.renames() || step.action == Rebuild || (old.Kind == state.View) != (step.Kind == model.View):
 		return true
-	case step.goesOn():
+	case step.keepsRows():
 		altered := f.oldNames(f.columnsChanged(state.Dropped, state.Retyped))
 		return slices.ContainsFunc(readers, func(r move.Reader) bool { return len(without(altered, r.Columns)) < len(altered) })
 	case step.Kind == model.View:
-		return len(have) > len(f.after) || !slices.Equal(have, f.after[:len(have)])
+		return len(have) > len(f.finalColumns) || !slices.Equal(have, f.finalColumns[:len(have)])
 	}
-	return old.Unlogged != step.model.Unlogged || !slices.Equal(have, f.after)
+	return old.Unlogged != step.model.Unlogged || !slices.Equal(have, f.finalColumns)
 }
 
-// findMisfits compiles each view that is to be pointed at another relation, against that one's columns.
-func findMisfits(tx *state.Tx, readings []*outsideView) {
-	readings = slices.DeleteFunc(slices.Clone(readings), func(r *outsideView) bool { return !r.swapped || r.Kind != state.View })
+// findIncompatibleViews compiles each view that is to be pointed at another relation against that relation's columns.
+func findIncompatibleViews(tx *state.Tx, outside []*outsideView) {
+	outside = slices.DeleteFunc(slices.Clone(outside), func(r *outsideView) bool { return !r.swapped || r.Kind != state.View })
 	var queries []string
 	var views []model.Name
 	var compiled []*outsideView
-	for _, r := range readings {
+	for _, r := range outside {
 		f := r.step.fit
-		// The view goes by the old names, one of which a new column may have now.
-		columns := slices.DeleteFunc(slices.Clone(f.after), func(c state.Column) bool {
+		// The view uses the old column names, and a new column may now have one of them.
+		columns := slices.DeleteFunc(slices.Clone(f.finalColumns), func(c state.Column) bool {
 			return f.renamed[c.Name] != "" && reversed(f.renamed)[c.Name] == ""
 		}).Renamed(reversed(f.renamed))
 		if missing := without(r.Columns, columns.Names()); len(missing) > 0 {
-			r.misfit = "it reads " + strings.Join(missing, ", ") + ", which is dropped"
+			r.incompatible = "it reads " + strings.Join(missing, ", ") + ", which is dropped"
 			continue
 		}
 		if retyped := f.oldNames(f.columnsChanged(state.Retyped)); len(without(r.Columns, retyped)) == len(r.Columns) {
@@ -149,40 +150,41 @@ func findMisfits(tx *state.Tx, readings []*outsideView) {
 	have := state.ColumnsOf(tx, views...)
 	for i, described := range state.Describe(tx, queries...) {
 		if described.Err != nil {
-			compiled[i].misfit = state.Explain(described.Err)
+			compiled[i].incompatible = state.Explain(described.Err)
 		} else if changes := state.Replacing(have[i], described.Columns); changes != nil {
-			compiled[i].misfit = fmt.Sprintf("its column %s would go from %s to %s", changes[0].Column, changes[0].From, changes[0].Type)
+			compiled[i].incompatible = fmt.Sprintf("its column %s would go from %s to %s", changes[0].Column, changes[0].From, changes[0].Type)
 		}
 	}
 }
 
-func (p *Plan) judge(r *outsideView) {
+// classifyView adds the build's effect on a view to its step, and fails the step if the view blocks it.
+func (p *Plan) classifyView(r *outsideView) {
 	step := r.step
 	view := AffectedView{View: r.Name, Kind: r.Kind, Effect: Follows}
 	if r.swapped && r.Kind == state.View && !r.Replaceable {
-		r.misfit = "only another role may change it"
+		r.incompatible = "only another role may change it"
 	}
 	changed := step.fit.oldNames(step.fit.columnsChanged(state.Renamed, state.Retyped, state.Kept, state.Refilled))
 	used := slices.DeleteFunc(changed, func(name string) bool { return !slices.Contains(r.Columns, name) })
 	switch {
-	case r.onOrigin && (r.Kind != state.View || !r.Replaceable || !p.viewsFollow(step) || r.misfit != "" && !step.lineage.Copies()):
+	case r.onOrigin && (r.Kind != state.View || !r.Replaceable || !p.viewsFollow(step) || r.incompatible != "" && !step.lineage.Copies()):
 		view.Effect, view.Reason = Stays, "it goes on reading "+step.Move.Origin.String()
-		if r.misfit != "" {
-			view.Reason += ", since " + r.misfit
+		if r.incompatible != "" {
+			view.Reason += ", since " + r.incompatible
 		}
 		// A new model under the origin's name would leave the view on an archive.
 		if next := p.steps[p.models[step.Move.Origin]]; next != nil && next.lineage.Fresh && r.Kind == state.View && !r.Replaceable {
-			next.Failure = cmp.Or(next.Failure, move.RefuseViewInTheWay(r.Name, next.Relation, r.misfit).At(diag.Place{File: next.File}))
+			next.Failure = cmp.Or(next.Failure, move.RefuseViewInTheWay(r.Name, next.Relation, r.incompatible).At(diag.Place{File: next.File}))
 		}
 	case r.swapped && r.Kind != state.View:
 		view.Effect, view.Reason = Stays, "it goes on reading the old table, which is archived"
-	case r.misfit != "":
-		view.Effect, view.Reason = Blocks, r.misfit
-		step.Failure = cmp.Or(step.Failure, move.RefuseViewInTheWay(r.Name, step.Relation, r.misfit).At(diag.Place{File: step.File}))
+	case r.incompatible != "":
+		view.Effect, view.Reason = Blocks, r.incompatible
+		step.Failure = cmp.Or(step.Failure, move.RefuseViewInTheWay(r.Name, step.Relation, r.incompatible).At(diag.Place{File: step.File}))
 	case r.onOrigin:
 		view.Reason = "it is pointed at " + step.Relation.String()
-	case step.lineage.LogicWentTo != "":
-		view.Effect, view.Reason = Stays, "it goes on reading this name, though its old query is now that of "+step.lineage.LogicWentTo
+	case step.lineage.LogicMovedTo != "":
+		view.Effect, view.Reason = Stays, "it goes on reading this name, though its old query is now that of "+step.lineage.LogicMovedTo
 	case len(used) > 0:
 		view.Reason = "it reads " + strings.Join(used, ", ") + ", and keeps its own column names"
 	case step.renames() || step.action == Rebuild || step.lineage.Fresh:

@@ -17,7 +17,7 @@ type window struct {
 	cursor string // quoted
 	// greatest is the table's greatest cursor value, and current the greatest that is not in the future, as text.
 	greatest, current string
-	// trusted is the greatest that was not in the future at the last load.
+	// trusted is the greatest value that was not in the future at the last build.
 	trusted string
 	// usualStart is current less the lookback, as SQL. start may be earlier, to take in rows that could
 	// have been passed over. All are empty where there is no cursor or no such value, and then the window is everything.
@@ -27,9 +27,9 @@ type window struct {
 	since bool
 }
 
-// holds is the condition for a row to be in the window. A row with no cursor value is in every
-// window, or no later build would ever see it.
-func (w window) holds(prefix string) string {
+// contains is the condition for a row to be in the window. A row with a NULL cursor is in every
+// window, since no later build would see it otherwise.
+func (w window) contains(prefix string) string {
 	if w.start == "" {
 		return "true"
 	}
@@ -44,8 +44,8 @@ func (w window) after(value string) string {
 	return fmt.Sprintf("coalesce(%s > %s, false)", w.cursor, pgsql.Literal(value))
 }
 
-// mayReplace is the condition for the row d to take the place of its key's row t. From before the usual
-// window, an older row does not: the source has lost the newer one.
+// mayReplace is the condition for the query's row d to replace its key's stored row t. A row from before
+// the usual window may not if it is the older one: that means that the source has lost the newer.
 func (w window) mayReplace() string {
 	if w.start == w.usualStart || w.usualStart == "" {
 		return "true"
@@ -53,8 +53,8 @@ func (w window) mayReplace() string {
 	return fmt.Sprintf("(d.%s >= t.%[1]s OR d.%[1]s >= %s OR t.%[1]s > %s) IS NOT FALSE", w.cursor, w.usualStart, pgsql.Literal(w.current))
 }
 
-// supersedes is mayReplace for a merge, where an older row does not win from within the lookback either.
-// A stored row that was dated in the future gives way to its correction.
+// supersedes is the stricter condition of a merge: an older row never replaces a newer one, even within
+// the lookback. The exception is a stored row that was dated in the future, which a correction may replace.
 func (w window) supersedes() string {
 	if w.trusted == "" {
 		return "true"
@@ -63,7 +63,7 @@ func (w window) supersedes() string {
 }
 
 func (b *builder) cursorType() state.Type {
-	cursor, _ := b.step.fit.after.Find(b.Cursor)
+	cursor, _ := b.step.fit.finalColumns.Find(b.Cursor)
 	return cursor.Type
 }
 
@@ -105,15 +105,16 @@ func (b *builder) window() (w window) {
 		return state.Value[string](b.tx, fmt.Sprintf("SELECT value::text FROM (SELECT %s AS value FROM %s t WHERE %[1]s %[3]s ORDER BY 1 DESC LIMIT 1) greatest",
 			w.cursor, b.table(), condition))
 	}
-	holds := func(value, condition string) bool {
+	valueIs := func(value, condition string) bool {
 		return state.Value[bool](b.tx, "SELECT "+b.cursorValue(value)+condition)
 	}
 	w.greatest = greatest("IS NOT NULL")
-	// A row that was in the future at the last load says nothing of the rows that have come since, even if its time has come too.
+	// A value that was in the future at the last build cannot start the window, even if it is in the past by now:
+	// rows with earlier values may have arrived since.
 	trusted := w.greatest
 	w.current = w.greatest
 	dated := slices.Contains([]uint32{pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID}, b.cursorType().OID)
-	if dated && w.greatest != "" && holds(w.greatest, " > "+b.lastLoad()) {
+	if dated && w.greatest != "" && valueIs(w.greatest, " > "+b.lastLoad()) {
 		w.current, trusted = greatest("<= now()"), greatest("<= "+b.lastLoad())
 	}
 	w.since = b.plan.options.Since != ""
@@ -125,7 +126,7 @@ func (b *builder) window() (w window) {
 	}
 	w.trusted = trusted
 	from := b.cursorValue(trusted)
-	if overlap := b.record.Overlap; overlap.Until != "" && holds(trusted, " <= "+b.cursorValue(overlap.Until)) {
+	if overlap := b.record.Overlap; overlap.Until != "" && valueIs(trusted, " <= "+b.cursorValue(overlap.Until)) {
 		from = fmt.Sprintf("least(%s, %s)", from, b.cursorValue(overlap.From))
 	} else {
 		b.record.Overlap = state.Overlap{}
@@ -139,9 +140,9 @@ func (b *builder) window() (w window) {
 
 // queryRowsIn is the condition for a row of the query to be in the window once it is stored.
 func (b *builder) queryRowsIn(w window) string {
-	selected, _ := b.step.fit.want.Find(b.Cursor)
+	selected, _ := b.step.fit.queryColumns.Find(b.Cursor)
 	if b.OnSchemaChange == model.IgnoreChange && selected.Type != b.cursorType() && selected.Category != state.Strings {
 		w.cursor += "::" + b.cursorType().SQL // which may round it
 	}
-	return w.holds("")
+	return w.contains("")
 }

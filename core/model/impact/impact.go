@@ -1,7 +1,7 @@
-// Package impact finds the models that an oplog's renames and drops break, and mends those that it can.
+// Package impact finds the models that an oplog's renames and drops break, and repairs them where it can.
 //
 // A model's file does not say which schema it was written for. So it is bound to the schema at a
-// point in the history where all its names fit, and from there on its elements are followed by identity.
+// point in the history where all its names resolve, and from there its elements are followed by ID.
 package impact
 
 import (
@@ -21,14 +21,14 @@ import (
 // Unknown stands for a point in the history where none is given.
 const Unknown = -1
 
-// Broken is a model that does not mean at the head what it meant before.
+// Broken is a model that reads something which a later op renamed or dropped.
 type Broken struct {
 	Model string `json:"model"`
 	diag.Place
 	Causes []Cause `json:"causes"`
 	// After is the op before the first of the causes, in that one's log.
 	After oplog.OpID `json:"after"`
-	// Edit mends the model. There is none where something that it reads is gone.
+	// Edit repairs the model. It is nil where something that the model reads was dropped.
 	Edit *model.Edit `json:"-"`
 }
 
@@ -43,7 +43,8 @@ type Cause struct {
 func (b Broken) String() string {
 	causes := make([]string, len(b.Causes))
 	for i, cause := range b.Causes {
-		if causes[i] = cause.Element + ", which is dropped"; cause.Now != "" {
+		causes[i] = cause.Element + ", which is dropped"
+		if cause.Now != "" {
 			causes[i] = cause.Element + ", which becomes " + cause.Now
 		}
 	}
@@ -52,36 +53,37 @@ func (b Broken) String() string {
 
 const named = schema.KindSchema | schema.AnyRelation | schema.KindColumn | schema.AnyType | schema.KindEnumValue | schema.KindFunction | schema.KindSequence
 
-// disturbs reports whether a change takes away a name that a query may use.
-func disturbs(change schema.Change) bool {
+// removesName reports whether a change takes away a name that a query may use.
+func removesName(change schema.Change) bool {
 	before, after := change.Before, change.After
 	return before != nil && before.Kind.Is(named) && (after == nil || after.Name != before.Name || after.Parent != before.Parent)
 }
 
 // Disturbed reports whether any of the entries could break a model.
 func Disturbed(entries []history.Entry) bool {
-	return slices.ContainsFunc(entries, func(e history.Entry) bool { return slices.ContainsFunc(e.Changes, disturbs) })
+	return slices.ContainsFunc(entries, func(e history.Entry) bool { return slices.ContainsFunc(e.Changes, removesName) })
 }
 
 type finder struct {
 	*history.History
 	cursor     *history.Cursor
 	searchPath []string
-	// disturbed lists the entries that disturb each element, and former the names that relations and schemas lost.
-	disturbed map[schema.ID][]int
+	// changedBy lists the entries that rename, move or drop each element. former has the names that relations and schemas lost.
+	changedBy map[schema.ID][]int
 	former    map[string]bool
 	broken    []Broken
 }
 
-// Find lists the models whose names no longer fit the head. Given since, it also lists those that
-// still fit but that the entries from there on change, as one that reads a renamed column through *.
+// Find lists the models whose names no longer resolve at the head. Given since, it also lists those that still
+// resolve but whose result the entries from there on change, such as one that reads a renamed column through *.
 func Find(h *history.History, set *model.Set, since int, searchPath []string) []Broken {
-	f := finder{History: h, searchPath: searchPath, disturbed: map[schema.ID][]int{}, former: map[string]bool{}}
+	f := finder{History: h, searchPath: searchPath, changedBy: map[schema.ID][]int{}, former: map[string]bool{}}
 	var points []int
 	for i := range h.Entries {
 		for _, change := range h.Entries[i].Changes {
-			if e := change.Before; disturbs(change) {
-				f.disturbed[e.ID], points = append(f.disturbed[e.ID], i), append(points, i)
+			e := change.Before
+			if removesName(change) {
+				f.changedBy[e.ID], points = append(f.changedBy[e.ID], i), append(points, i)
 				f.former[e.Name] = f.former[e.Name] || e.Kind.Is(schema.KindSchema|schema.AnyRelation)
 			}
 		}
@@ -101,23 +103,23 @@ func Find(h *history.History, set *model.Set, since int, searchPath []string) []
 		}
 		starts[start] = append(starts[start], m)
 	}
-	var unplaced []*model.Model
+	var unresolved []*model.Model
 	for _, start := range slices.Backward(slices.Sorted(maps.Keys(starts))) {
 		for _, m := range starts[start] {
-			if (start == Unknown || !f.judge(m, start)) && f.fit(m.Parsed(), h.Catalog) == nil {
-				unplaced = append(unplaced, m)
+			if (start == Unknown || !f.checkFrom(m, start)) && f.bind(m.Parsed(), h.Catalog) == nil {
+				unresolved = append(unresolved, m)
 			}
 		}
 	}
 	for _, point := range slices.Backward(slices.Compact(points)) {
-		unplaced = slices.DeleteFunc(unplaced, func(m *model.Model) bool { return f.judge(m, point) })
+		unresolved = slices.DeleteFunc(unresolved, func(m *model.Model) bool { return f.checkFrom(m, point) })
 	}
 	slices.SortFunc(f.broken, func(a, b Broken) int { return strings.Compare(a.Model, b.Model) })
 	return f.broken
 }
 
-// fit binds a query, or returns nil where a name in it is one that the catalog lacks and should have.
-func (f *finder) fit(query *pgsql.ModelQuery, c *schema.Catalog) *pgsql.BoundModel {
+// bind binds a query to a catalog. It returns nil where a name that the oplog knows is missing from that catalog.
+func (f *finder) bind(query *pgsql.ModelQuery, c *schema.Catalog) *pgsql.BoundModel {
 	for _, names := range query.Tables {
 		path, name := f.searchPath, names[len(names)-1]
 		if len(names) > 1 {
@@ -141,19 +143,19 @@ func (f *finder) fit(query *pgsql.ModelQuery, c *schema.Catalog) *pgsql.BoundMod
 	return bound
 }
 
-// judge reports whether the model fits at a point, and if it does, notes what breaks it after that.
-func (f *finder) judge(m *model.Model, point int) bool {
+// checkFrom reports whether the model's names resolve at a point in the history. If so, it records what breaks the model after that.
+func (f *finder) checkFrom(m *model.Model, point int) bool {
 	then := f.cursor.Seek(point)
-	bound := f.fit(m.Parsed(), then)
+	bound := f.bind(m.Parsed(), then)
 	if bound == nil {
 		return false
 	}
 	broken, repairable, seen := Broken{Model: m.Name}, true, map[schema.ID]bool{}
 	earliest := len(f.Entries)
 	note := func(id schema.ID, offset int) {
-		was, is, entries := then.Get(id), f.Catalog.Get(id), f.disturbed[id]
+		was, is, entries := then.Get(id), f.Catalog.Get(id), f.changedBy[id]
 		first, _ := slices.BinarySearch(entries, point)
-		if seen[id] || first == len(entries) || !disturbs(schema.Change{Before: was, After: is}) {
+		if seen[id] || first == len(entries) || !removesName(schema.Change{Before: was, After: is}) {
 			return
 		}
 		cause := Cause{Op: f.Entries[entries[first]].ID, Element: then.Path(id)}
@@ -162,7 +164,9 @@ func (f *finder) judge(m *model.Model, point int) bool {
 		} else if was.Kind == schema.KindColumn && f.Catalog.Get(was.Parent) == nil {
 			return // its table is the cause
 		}
-		if seen[id], broken.Causes = true, append(broken.Causes, cause); len(broken.Causes) == 1 {
+		seen[id] = true
+		broken.Causes = append(broken.Causes, cause)
+		if len(broken.Causes) == 1 {
 			broken.Place = m.QueryPlace(offset)
 		}
 		earliest = min(earliest, entries[first])
@@ -181,7 +185,7 @@ func (f *finder) judge(m *model.Model, point int) bool {
 		if splices == nil {
 			return true
 		}
-		if edit, query, err := m.Rewrite(splices, f.Entries[len(f.Entries)-1].ID.String()); err == nil && f.fit(query, f.Catalog) != nil {
+		if edit, query, err := m.Rewrite(splices, f.Entries[len(f.Entries)-1].ID.String()); err == nil && f.bind(query, f.Catalog) != nil {
 			broken.Edit = &edit
 		}
 	}

@@ -1,15 +1,16 @@
--- The statements that make the relation $2 like the relation $1, in the order in which they run.
-WITH like_ AS (
+-- Lists the statements that give the relation $2 the properties and dependent objects of the relation $1,
+-- in the order in which they must run.
+WITH original AS (
 	SELECT c.*, n.nspname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = $1::text::regclass
 ), stage AS (
 	SELECT c.*, n.nspname, $2::text AS name, '_sqb_stage_' || c.oid || '_' AS prefix
 	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = $2::text::regclass
 ), tables AS (
-	SELECT FROM like_, stage WHERE like_.relkind IN ('r', 'p') AND stage.relkind = 'r'
+	SELECT FROM original, stage WHERE original.relkind IN ('r', 'p') AND stage.relkind = 'r'
 ), columns AS (
 	SELECT a.*, b.attstorage AS stage_storage
-	FROM like_, stage, pg_attribute a, pg_attribute b
-	WHERE a.attrelid = like_.oid AND a.attnum > 0 AND NOT a.attisdropped AND b.attrelid = stage.oid AND b.attname = a.attname
+	FROM original, stage, pg_attribute a, pg_attribute b
+	WHERE a.attrelid = original.oid AND a.attnum > 0 AND NOT a.attisdropped AND b.attrelid = stage.oid AND b.attname = a.attname
 ), defaults AS (
 	SELECT c.attname, c.attnum, d.oid, pg_get_expr(d.adbin, d.adrelid) AS expression
 	FROM tables, columns c JOIN pg_attrdef d ON d.adrelid = c.attrelid AND d.adnum = c.attnum WHERE c.attgenerated = ''
@@ -27,20 +28,20 @@ WITH like_ AS (
 		FROM defaults f JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = f.oid AND d.refclassid = 'pg_class'::regclass
 	) used JOIN pg_sequence q ON q.seqrelid = used.sequence JOIN pg_class r ON r.oid = used.sequence
 ), constraints AS (
-	SELECT k.* FROM tables, like_, pg_constraint k WHERE k.conrelid = like_.oid AND k.contype IN ('p', 'u', 'x', 'c', 'f')
+	SELECT k.* FROM tables, original, pg_constraint k WHERE k.conrelid = original.oid AND k.contype IN ('p', 'u', 'x', 'c', 'f')
 		AND NOT EXISTS (SELECT FROM pg_constraint parent WHERE parent.oid = k.conparentid AND parent.conrelid = k.conrelid)
 ), owner AS (
 	-- The old owner, where PostgreSQL lets this role hand a table to it. Otherwise it gets its privileges as grants.
-	SELECT CASE WHEN pg_has_role(like_.relowner, 'USAGE') AND (current_setting('is_superuser')::bool OR has_schema_privilege(like_.relowner, stage.relnamespace, 'CREATE')
-		AND pg_has_role(like_.relowner, CASE WHEN current_setting('server_version_num')::int >= 160000 THEN 'SET' ELSE 'MEMBER' END))
-		THEN like_.relowner ELSE stage.relowner END AS oid FROM like_, stage
+	SELECT CASE WHEN pg_has_role(original.relowner, 'USAGE') AND (current_setting('is_superuser')::bool OR has_schema_privilege(original.relowner, stage.relnamespace, 'CREATE')
+		AND pg_has_role(original.relowner, CASE WHEN current_setting('server_version_num')::int >= 160000 THEN 'SET' ELSE 'MEMBER' END))
+		THEN original.relowner ELSE stage.relowner END AS oid FROM original, stage
 ), roles AS (
 	SELECT oid, quote_ident(rolname) AS name FROM pg_roles UNION ALL SELECT 0, 'PUBLIC'
 ), grants AS (
-	SELECT 'TABLE ' || stage.name AS object, '' AS columns, g.* FROM like_, stage, aclexplode(coalesce(like_.relacl, acldefault('r', like_.relowner))) g
+	SELECT 'TABLE ' || stage.name AS object, '' AS columns, g.* FROM original, stage, aclexplode(coalesce(original.relacl, acldefault('r', original.relowner))) g
 	UNION ALL SELECT 'TABLE ' || stage.name, format('(%I)', attname), g.* FROM stage, columns, aclexplode(attacl) g
 	UNION ALL SELECT 'SEQUENCE ' || s.copy, '', g.* FROM sequences s JOIN pg_class r ON r.oid = s.sequence, aclexplode(r.relacl) g
-), furnishings (turn, what, statements, part, temporary) AS (
+), copies (phase, what, statements, part, temporary) AS (
 	SELECT 1, 'NOT NULL', format('ALTER TABLE %s %s', stage.name, string_agg(format('ALTER %I SET NOT NULL', attname), ', ')), '', ''
 	FROM tables, stage, columns WHERE attnotnull GROUP BY stage.name
 	UNION ALL
@@ -53,11 +54,11 @@ WITH like_ AS (
 		CASE WHEN attstattarget >= 0 THEN 'SET STATISTICS ' || attstattarget END, 'SET (' || array_to_string(attoptions, ', ') || ')']) setting
 	WHERE setting IS NOT NULL
 	UNION ALL -- without it, a published table refuses UPDATE and DELETE
-	SELECT 1, 'the replica identity', format('ALTER TABLE %s REPLICA IDENTITY %s', stage.name, CASE like_.relreplident WHEN 'f' THEN 'FULL' ELSE 'NOTHING' END), '', ''
-	FROM tables, like_, stage WHERE like_.relreplident IN ('f', 'n')
+	SELECT 1, 'the replica identity', format('ALTER TABLE %s REPLICA IDENTITY %s', stage.name, CASE original.relreplident WHEN 'f' THEN 'FULL' ELSE 'NOTHING' END), '', ''
+	FROM tables, original, stage WHERE original.relreplident IN ('f', 'n')
 	UNION ALL
-	SELECT 1, 'the options', format('ALTER TABLE %s SET (%s)', stage.name, array_to_string(like_.reloptions, ', ')), '', ''
-	FROM like_, stage WHERE like_.relkind = stage.relkind AND like_.reloptions IS NOT NULL
+	SELECT 1, 'the options', format('ALTER TABLE %s SET (%s)', stage.name, array_to_string(original.reloptions, ', ')), '', ''
+	FROM original, stage WHERE original.relkind = stage.relkind AND original.reloptions IS NOT NULL
 	UNION ALL
 	SELECT 2, 'the default of ' || attname, format('ALTER TABLE %s ALTER %I SET DEFAULT %s', stage.name, attname, expression), '', ''
 	FROM stage, defaults WHERE attname NOT IN (SELECT attname FROM sequences)
@@ -73,17 +74,17 @@ WITH like_ AS (
 	SELECT 3, 'the index ' || r.relname, concat_ws('; ', CASE
 		WHEN k.oid IS NOT NULL THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', stage.name, temporary, pg_get_constraintdef(k.oid))
 		ELSE format('CREATE %sINDEX %I ON %s %s', uniqueness, temporary, stage.name, substr(pg_get_indexdef(r.oid), 1 + length(
-			format('CREATE %sINDEX %I ON %s%I.%I ', uniqueness, r.relname, CASE r.relkind WHEN 'I' THEN 'ONLY ' END, like_.nspname, like_.relname))))
+			format('CREATE %sINDEX %I ON %s%I.%I ', uniqueness, r.relname, CASE r.relkind WHEN 'I' THEN 'ONLY ' END, original.nspname, original.relname))))
 		END,
 		CASE WHEN i.indisreplident THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', stage.name, temporary) END,
 		CASE WHEN i.indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', stage.name, temporary) END,
 		format('COMMENT ON INDEX %I.%I IS %L', stage.nspname, temporary, obj_description(r.oid, 'pg_class')),
 		CASE WHEN k.oid IS NOT NULL THEN format('COMMENT ON CONSTRAINT %I ON %s IS %L', temporary, stage.name, obj_description(k.oid, 'pg_constraint')) END
 		), r.relname::text, temporary
-	FROM tables, like_, stage, pg_index i JOIN pg_class r ON r.oid = i.indexrelid
+	FROM tables, original, stage, pg_index i JOIN pg_class r ON r.oid = i.indexrelid
 		LEFT JOIN constraints k ON k.conindid = r.oid AND k.contype <> 'f',
 		LATERAL (SELECT stage.prefix || r.oid, CASE WHEN i.indisunique THEN 'UNIQUE ' END) named (temporary, uniqueness)
-	WHERE i.indrelid = like_.oid AND (i.indisvalid OR r.relkind = 'I')
+	WHERE i.indrelid = original.oid AND (i.indisvalid OR r.relkind = 'I')
 	UNION ALL
 	SELECT 4, 'the constraint ' || conname, format('ALTER TABLE %s ADD CONSTRAINT %I %s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L', stage.name, conname,
 		CASE confrelid WHEN conrelid THEN replace(pg_get_constraintdef(k.oid), format(') REFERENCES %s(', confrelid::regclass), format(') REFERENCES %s(', stage.name))
@@ -93,9 +94,9 @@ WITH like_ AS (
 	SELECT 5, 'a comment', CASE d.objsubid
 		WHEN 0 THEN format('COMMENT ON %s %s IS %L', CASE stage.relkind WHEN 'v' THEN 'VIEW' ELSE 'TABLE' END, stage.name, d.description)
 		ELSE format('COMMENT ON COLUMN %s.%I IS %L', stage.name, c.attname, d.description) END, '', ''
-	FROM like_, stage, pg_description d LEFT JOIN columns c ON c.attnum = d.objsubid
-	WHERE d.classoid = 'pg_class'::regclass AND d.objoid = like_.oid AND (d.objsubid = 0 OR c.attnum IS NOT NULL)
-	UNION ALL -- what default privileges gave the stage
+	FROM original, stage, pg_description d LEFT JOIN columns c ON c.attnum = d.objsubid
+	WHERE d.classoid = 'pg_class'::regclass AND d.objoid = original.oid AND (d.objsubid = 0 OR c.attnum IS NOT NULL)
+	UNION ALL -- revoke what default privileges gave the stage
 	SELECT DISTINCT 6, 'a grant', format('REVOKE ALL ON %s FROM %s', stage.name, roles.name), '', ''
 	FROM stage, aclexplode(stage.relacl) g JOIN roles ON roles.oid = g.grantee WHERE g.grantee <> stage.relowner
 	UNION ALL
@@ -105,9 +106,9 @@ WITH like_ AS (
 	SELECT 8, 'a grant', format('GRANT %s ON %s TO %s %s', string_agg(DISTINCT privilege_type || g.columns, ', '), object, roles.name,
 		CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), '', ''
 	FROM owner, grants g JOIN roles ON roles.oid = g.grantee WHERE g.grantee <> owner.oid GROUP BY object, roles.name, is_grantable
-	UNION ALL -- not for tables only: a view cannot take row security, and must not silently do without it
+	UNION ALL -- also where the stage is a view: this then fails, rather than losing row security unnoticed
 	SELECT 9, 'row security', format('ALTER TABLE %s %s ROW LEVEL SECURITY', stage.name, verb), '', ''
-	FROM like_, stage, LATERAL (VALUES ('ENABLE', like_.relrowsecurity), ('FORCE', like_.relforcerowsecurity)) flags (verb, is_set) WHERE is_set
+	FROM original, stage, LATERAL (VALUES ('ENABLE', original.relrowsecurity), ('FORCE', original.relforcerowsecurity)) flags (verb, is_set) WHERE is_set
 	UNION ALL
 	SELECT 9, 'the policy ' || polname, format('CREATE POLICY %I ON %s AS %s FOR %s TO %s %s %s; COMMENT ON POLICY %1$I ON %2$s IS %8$L', polname, stage.name,
 		CASE WHEN polpermissive THEN 'PERMISSIVE' ELSE 'RESTRICTIVE' END,
@@ -115,6 +116,6 @@ WITH like_ AS (
 		(SELECT string_agg(roles.name, ', ') FROM roles WHERE roles.oid = ANY (polroles)),
 		'USING (' || pg_get_expr(polqual, polrelid) || ')', 'WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')',
 		obj_description(p.oid, 'pg_policy')), '', ''
-	FROM like_, stage, pg_policy p WHERE polrelid = like_.oid
+	FROM original, stage, pg_policy p WHERE polrelid = original.oid
 )
-SELECT what, statements, turn = 9, part, temporary FROM furnishings ORDER BY turn, what
+SELECT what, statements, phase = 9, part, temporary FROM copies ORDER BY phase, what

@@ -15,7 +15,7 @@ import (
 
 // The codes of moves.
 const (
-	CanGo        diag.Code = "M101"
+	MoveFinished diag.Code = "M101"
 	NoOrigin     diag.Code = "M102"
 	Conflicting  diag.Code = "M103"
 	Incompatible diag.Code = "M104"
@@ -76,56 +76,56 @@ type Decision struct {
 // Lineage ties a model to what was built of it before, under whatever name.
 type Lineage struct {
 	Identity string
-	// Prior is the record that the next build continues from, and Holder the relation that now
+	// Prior is the record that the next build continues from, and StoredIn the relation that now
 	// has the model's rows. Either may be missing.
 	Prior      *state.Record
-	Holder     model.Name
+	StoredIn   model.Name
 	Decision   *Decision
 	Blocked    *diag.Refusal
 	Advisories []diag.Advisory
 
-	// Fresh says that whatever has the model's name is not its history, and is replaced.
+	// Fresh says that the model starts with no history, and that any relation under its name is replaced.
 	Fresh bool
-	// Abandons is the relation that the model's rows had moved to, where it goes on without them.
+	// Abandons is the relation that the model's rows had moved to, if the model now continues without them.
 	Abandons model.Name
 	// TakenFrom is the target whose relation this one takes over.
 	TakenFrom string
-	// LogicWentTo is the new view or table that has the logic which this model's relation was built with.
-	LogicWentTo string
+	// LogicMovedTo names the view or table model that now has the query which this model's relation was built with.
+	LogicMovedTo string
 	// FormerModels names the other models that had this one's name before.
 	FormerModels []string
 
 	candidates []model.Name // that may hold the model's history
 }
 
-// Overrides are the flags that settle what would stop a build, each with the models that it is for.
+// Overrides are the flags that let a build continue where it would stop, each with the models that it applies to.
 type Overrides struct {
-	// StartFresh holds for the models that it names, and StartFreshIfStopped for those that a pattern matches.
+	// StartFresh has the models that --start-fresh names, and StartFreshIfStopped those that its patterns match.
 	StartFresh, StartFreshIfStopped, TakeOver, Resume map[*model.Model]bool
 }
 
 type decider struct {
 	Overrides
-	set      *model.Set
-	selected map[*model.Model]bool
-	target   model.Target
-	dbState  *state.State
-	lineages map[*model.Model]*Lineage
-	// models has each model by its relation, and logics the hashes by which a record may be its own.
-	models   map[model.Name]*model.Model
-	logics   map[*model.Model][]string
-	versions map[*model.Model]string
+	set         *model.Set
+	selected    map[*model.Model]bool
+	target      model.Target
+	targetState *state.State
+	lineages    map[*model.Model]*Lineage
+	// models has each model by its relation. logicHashes has the hashes that identify a record as that model's.
+	models      map[model.Name]*model.Model
+	logicHashes map[*model.Model][]string
+	versions    map[*model.Model]string
 	// identities are those of the project's models, once discovery has matched them.
 	identities map[string]bool
 }
 
 // Decide gives every model its lineage on a target, for a build of the selected ones. It takes a fixed number of round trips.
-func Decide(tx *state.Tx, set *model.Set, selected map[*model.Model]bool, target model.Target, dbState *state.State, overrides Overrides) map[*model.Model]*Lineage {
-	d := decider{Overrides: overrides, set: set, selected: selected, target: target, dbState: dbState,
-		lineages: map[*model.Model]*Lineage{}, models: map[model.Name]*model.Model{}, logics: map[*model.Model][]string{},
+func Decide(tx *state.Tx, set *model.Set, selected map[*model.Model]bool, target model.Target, targetState *state.State, overrides Overrides) map[*model.Model]*Lineage {
+	d := decider{Overrides: overrides, set: set, selected: selected, target: target, targetState: targetState,
+		lineages: map[*model.Model]*Lineage{}, models: map[model.Name]*model.Model{}, logicHashes: map[*model.Model][]string{},
 		versions: map[*model.Model]string{}, identities: map[string]bool{}}
 	for _, m := range set.Models {
-		d.models[m.In(target)], d.logics[m] = m, logicsOf(m)
+		d.models[m.In(target)], d.logicHashes[m] = m, logicHashesOf(m)
 		d.versions[m] = m.Version(func(upstream *model.Model) string { return d.versions[upstream] })
 	}
 	empty := d.emptyDestinations(tx)
@@ -147,8 +147,8 @@ func Decide(tx *state.Tx, set *model.Set, selected map[*model.Model]bool, target
 	d.guardHistory(tx)
 	for _, m := range set.Models {
 		for _, origin := range m.DeclaredOrigins(target) {
-			if holder := d.models[origin]; holder != nil && holder != m {
-				d.lineages[holder].FormerModels = append(d.lineages[holder].FormerModels, m.Name)
+			if current := d.models[origin]; current != nil && current != m {
+				d.lineages[current].FormerModels = append(d.lineages[current].FormerModels, m.Name)
 			}
 		}
 	}
@@ -158,12 +158,12 @@ func Decide(tx *state.Tx, set *model.Set, selected map[*model.Model]bool, target
 func newIdentity() string { return strings.ToLower(rand.Text()) }
 
 func (d *decider) continueFrom(l *Lineage, name model.Name) {
-	l.Prior, l.Holder = d.dbState.RecordOf(name), model.Name{}
-	if record := cmp.Or(l.Prior, d.dbState.Records[name]); record != nil {
+	l.Prior, l.StoredIn = d.targetState.RecordOf(name), model.Name{}
+	if record := cmp.Or(l.Prior, d.targetState.Records[name]); record != nil {
 		l.Identity = record.Identity
 	}
-	if d.dbState.Exists(name) {
-		l.Holder = name
+	if d.targetState.Exists(name) {
+		l.StoredIn = name
 	}
 }
 
@@ -173,7 +173,7 @@ func (d *decider) emptyDestinations(tx *state.Tx) map[model.Name]bool {
 	var probes []string
 	for _, m := range d.set.Models {
 		name := m.In(d.target)
-		if m.MigrateFrom != nil && d.dbState.Relations[name].Kind == state.Table && !d.everBuilt(name) {
+		if m.MigrateFrom != nil && d.targetState.Relations[name].Kind == state.Table && !d.everBuilt(name) {
 			names, probes = append(names, name), append(probes, "NOT EXISTS (SELECT FROM "+name.SQL()+")")
 		}
 	}
@@ -187,23 +187,23 @@ func (d *decider) emptyDestinations(tx *state.Tx) map[model.Name]bool {
 }
 
 func (d *decider) everBuilt(name model.Name) bool {
-	return d.dbState.Records[name] != nil || d.dbState.Newest(name) != nil
+	return d.targetState.Records[name] != nil || d.targetState.Newest(name) != nil
 }
 
 // superseded reports a rename back: the name's rows were moved away, and it has not been built since.
 func (d *decider) superseded(name model.Name) bool {
-	newest := d.dbState.Newest(name)
-	return newest != nil && newest.Origin == name && d.dbState.MovedOn(name)
+	newest := d.targetState.Newest(name)
+	return newest != nil && newest.Origin == name && d.targetState.MovedOn(name)
 }
 
 func (d *decider) decide(m *model.Model, decision Decision) {
-	l, origin := d.lineages[m], d.dbState.Relations[decision.Origin]
+	l, origin := d.lineages[m], d.targetState.Relations[decision.Origin]
 	decision.Destination = m.In(d.target)
 	l.Decision = &decision
 	if decision.Verdict.Copies() || decision.Verdict == Renamed {
 		d.continueFrom(l, decision.Origin)
 	}
-	if owner := d.dbState.OtherOwner(decision.Origin); owner != "" && decision.Verdict != Done && decision.Verdict != OriginMissing && !d.TakeOver[m] {
+	if owner := d.targetState.OtherOwner(decision.Origin); owner != "" && decision.Verdict != Done && decision.Verdict != OriginMissing && !d.TakeOver[m] {
 		l.Blocked = d.refuseOtherTarget(m, decision.Origin, owner).At(m.Place("migrate_from"))
 		return
 	}
@@ -221,7 +221,7 @@ func (d *decider) decide(m *model.Model, decision Decision) {
 	}
 	decision.Bytes = origin.Bytes
 	decision.How = fmt.Sprintf("physical copy, %s -> %s, promote by swap", tableType(origin.Unlogged), tableType(m.Unlogged))
-	if d.dbState.Exists(decision.Destination) {
+	if d.targetState.Exists(decision.Destination) {
 		decision.How += ", archive the old destination"
 	}
 }
@@ -239,23 +239,23 @@ func tableType(unlogged bool) string {
 	return "permanent"
 }
 
-// blockSharedOrigins stops the models that have yet to take one relation's rows.
+// blockSharedOrigins stops two models that would both take the same relation's rows.
 func (d *decider) blockSharedOrigins() {
-	takers := map[model.Name]*model.Model{}
+	claimedBy := map[model.Name]*model.Model{}
 	for _, m := range d.set.Models {
 		l := d.lineages[m]
 		if l.Decision == nil || l.Decision.Verdict == Done || l.Decision.Verdict == OriginMissing && l.Prior != nil {
 			continue
 		}
-		if other := takers[l.Decision.Origin]; other != nil {
+		if other := claimedBy[l.Decision.Origin]; other != nil {
 			l.Blocked = model.RefuseSharedOrigin(m, other, l.Decision.Origin.String())
 			d.lineages[other].Blocked = model.RefuseSharedOrigin(other, m, l.Decision.Origin.String())
 		}
-		takers[l.Decision.Origin] = m
+		claimedBy[l.Decision.Origin] = m
 	}
 }
 
-// blockOverlaps stops a move to the origin of another, since their order would decide its rows.
+// blockOverlaps stops a move whose destination is another move's origin, since the result would depend on their order.
 func (d *decider) blockOverlaps() {
 	for _, m := range d.set.Models {
 		l := d.lineages[m]

@@ -38,9 +38,9 @@ func dependents(tx *state.Tx, of model.Name) (all []dependent) {
 	return all
 }
 
-// Pinned reports whether a swap would leave something behind, such as a materialized view, a trigger,
-// or a view that only another role may point at the new table.
-func Pinned(tx *state.Tx, table model.Name) bool {
+// HasUnmovableDependents reports whether a swap would leave something behind, such as a materialized view,
+// a trigger, or a view that only another role may point at the new table.
+func HasUnmovableDependents(tx *state.Tx, table model.Name) bool {
 	return state.Value[bool](tx, `SELECT EXISTS (SELECT FROM (SELECT $1::text::regclass AS oid) r, LATERAL (`+dependentsSQL+`) d
 		WHERE kind <> 'view' OR (SELECT NOT (`+replaceableSQL+`) FROM pg_class WHERE oid = reader))`, table.SQL())
 }

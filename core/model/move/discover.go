@@ -12,16 +12,16 @@ import (
 )
 
 // Removed lists, in order, the relations that builds of the target made in the project's schemas and that no model names now.
-func Removed(set *model.Set, target model.Target, dbState *state.State) []*state.Record {
+func Removed(set *model.Set, target model.Target, targetState *state.State) []*state.Record {
 	current := set.Relations(target)
-	return sortedRecords(dbState, func(r *state.Record) bool {
-		return dbState.Owns(r) && dbState.InProject(r.Name.Schema) && !current[r.Name] && dbState.BuiltHere(r.Name)
+	return sortedRecords(targetState, func(r *state.Record) bool {
+		return targetState.Owns(r) && targetState.InProject(r.Name.Schema) && !current[r.Name] && targetState.BuiltHere(r.Name)
 	})
 }
 
-// sortedRecords leaves out those of archives.
-func sortedRecords(dbState *state.State, wanted func(*state.Record) bool) (records []*state.Record) {
-	for name, record := range dbState.Records {
+// sortedRecords lists the wanted records in name order, without those of archives.
+func sortedRecords(targetState *state.State, wanted func(*state.Record) bool) (records []*state.Record) {
+	for name, record := range targetState.Records {
 		if !model.Internal(name.Name) && wanted(record) {
 			records = append(records, record)
 		}
@@ -32,24 +32,24 @@ func sortedRecords(dbState *state.State, wanted func(*state.Record) bool) (recor
 	return records
 }
 
-// logicsOf gives the hashes by which a record is taken for a model's, the closest first: its fingerprint,
-// the same without column names, and the one that it had if its strategy was once left to the default.
-func logicsOf(m *model.Model) []string {
-	logics := []string{m.Fingerprint(), m.Outline(), ""}
+// logicHashesOf gives the hashes that identify a record as a model's, the strictest first: its fingerprint, the same
+// without column names, and its fingerprint under append, which was once the default strategy with a unique_key.
+func logicHashesOf(m *model.Model) []string {
+	logicHashes := []string{m.Fingerprint(), m.Outline(), ""}
 	if m.Kind == model.Incremental && m.UniqueKey != nil {
-		logics[2] = "unstated " + m.FingerprintAs(model.Append, nil)
+		logicHashes[2] = "unstated " + m.FingerprintAs(model.Append, nil)
 	}
-	return logics
+	return logicHashes
 }
 
-func recordedLogics(r *state.Record) []string {
+func recordedLogicHashes(r *state.Record) []string {
 	if r.Outline == "" {
 		return []string{r.Fingerprint, "unstated " + r.Fingerprint}
 	}
 	return []string{r.Fingerprint, r.Outline}
 }
 
-// logic is equal for two models exactly when one can be taken for the other, renamed.
+// logic is the key of discovery: a hash of a model's query and header, and the identities of its upstream models.
 type logic struct{ hash, upstream string }
 
 func (d *decider) logic(m *model.Model, hash string) logic {
@@ -59,7 +59,7 @@ func (d *decider) logic(m *model.Model, hash string) logic {
 func indexByLogic(records []*state.Record) map[logic][]*state.Record {
 	index := map[logic][]*state.Record{}
 	for _, r := range records {
-		for _, hash := range recordedLogics(r) {
+		for _, hash := range recordedLogicHashes(r) {
 			key := logic{hash, strings.Join(r.Upstream, ",")}
 			index[key] = append(index[key], r)
 		}
@@ -72,43 +72,43 @@ func indexByLogic(records []*state.Record) map[logic][]*state.Record {
 func (d *decider) discover() {
 	claimed := d.claimedOrigins()
 	names := d.set.Names()
-	removed := sortedRecords(d.dbState, func(r *state.Record) bool {
+	removed := sortedRecords(d.targetState, func(r *state.Record) bool {
 		// Another target's relation may be that of a model which this one builds elsewhere.
-		if _, alive := slices.BinarySearch(names, r.Name.Name); alive && !d.dbState.Owns(r) {
+		if _, alive := slices.BinarySearch(names, r.Name.Name); alive && !d.targetState.Owns(r) {
 			return false
 		}
-		return d.models[r.Name] == nil && d.dbState.InProject(r.Name.Schema) && d.dbState.BuiltHere(r.Name) && claimed[r.Name] == nil && !d.dbState.MovedOn(r.Name)
+		return d.models[r.Name] == nil && d.targetState.InProject(r.Name.Schema) && d.targetState.BuiltHere(r.Name) && claimed[r.Name] == nil && !d.targetState.MovedOn(r.Name)
 	})
 	origins := indexByLogic(removed)
 	var unmatched []*model.Model
 	for rest := d.set.Models; len(rest) > 0 && len(origins) > 0; {
-		var seekers []*model.Model
+		var newModels []*model.Model
 		for depth := rest[0].Depth; len(rest) > 0 && rest[0].Depth == depth; rest = rest[1:] {
 			m, l := rest[0], d.lineages[rest[0]]
 			name := m.In(d.target)
-			if l.Decision == nil && l.Blocked == nil && !l.Fresh && (!d.dbState.Exists(name) || d.superseded(name) && d.dbState.BuiltHere(name)) {
-				seekers = append(seekers, m)
+			if l.Decision == nil && l.Blocked == nil && !l.Fresh && (!d.targetState.Exists(name) || d.superseded(name) && d.targetState.BuiltHere(name)) {
+				newModels = append(newModels, m)
 			}
 		}
-		for closeness := 0; len(seekers) > 0 && closeness < len(d.logics[seekers[0]]); closeness++ {
-			seekers = d.match(seekers, origins, closeness, claimed)
+		for hashIndex := 0; len(newModels) > 0 && hashIndex < len(d.logicHashes[newModels[0]]); hashIndex++ {
+			newModels = d.match(newModels, origins, hashIndex, claimed)
 		}
-		unmatched = append(unmatched, seekers...)
+		unmatched = append(unmatched, newModels...)
 	}
 	for _, l := range d.lineages {
 		d.identities[l.Identity] = true
 	}
-	d.markUnmatchedAmbiguous(unmatched, slices.DeleteFunc(removed, func(r *state.Record) bool { return claimed[r.Name] != nil || !d.dbState.Owns(r) }))
+	d.markUnmatchedAmbiguous(unmatched, slices.DeleteFunc(removed, func(r *state.Record) bool { return claimed[r.Name] != nil || !d.targetState.Owns(r) }))
 }
 
-// markUnmatchedAmbiguous is for models that have a removed one's query, and read other models than it did.
+// markUnmatchedAmbiguous warns of new models that have a removed model's query but read other upstream models.
 func (d *decider) markUnmatchedAmbiguous(unmatched []*model.Model, removed []*state.Record) {
-	alike, seekers := map[string][]*state.Record{}, map[string]int{}
+	alike, newModels := map[string][]*state.Record{}, map[string]int{}
 	for _, r := range removed {
 		alike[r.Fingerprint], alike[r.Outline] = append(alike[r.Fingerprint], r), append(alike[r.Outline], r)
 	}
 	for _, m := range unmatched {
-		seekers[m.Outline()]++
+		newModels[m.Outline()]++
 	}
 	for _, m := range unmatched {
 		found := alike[m.Fingerprint()]
@@ -117,10 +117,10 @@ func (d *decider) markUnmatchedAmbiguous(unmatched []*model.Model, removed []*st
 		}
 		upstream := UpstreamIdentities(m, d.lineages)
 		switch {
-		case !m.Kind.HoldsHistory() || found == nil || d.dbState.Records[m.In(d.target)] != nil:
-		// guardHistory stops these two: the match is in another schema, or it is the only one and its upstream is in doubt.
+		case !m.Kind.HoldsHistory() || found == nil || d.targetState.Records[m.In(d.target)] != nil:
+		// guardHistory stops these two cases: the match is in another schema, or it is the only match and its upstream may have been renamed.
 		case slices.ContainsFunc(found, func(r *state.Record) bool { return slices.Equal(r.Upstream, upstream) }):
-		case len(found) == 1 && seekers[m.Outline()] == 1 && (d.upstreamHasLeft(found[0]) || d.hasVersion(found[0], m)):
+		case len(found) == 1 && newModels[m.Outline()] == 1 && (d.upstreamHasLeft(found[0]) || d.hasVersion(found[0], m)):
 		default:
 			names := make([]model.Name, len(found))
 			for i, r := range found {
@@ -131,7 +131,7 @@ func (d *decider) markUnmatchedAmbiguous(unmatched []*model.Model, removed []*st
 	}
 }
 
-// claimedOrigins has the model that each relation's rows are yet to go to.
+// claimedOrigins maps the origin of each pending move to the model that takes its rows.
 func (d *decider) claimedOrigins() map[model.Name]*model.Model {
 	claimed := map[model.Name]*model.Model{}
 	for m, l := range d.lineages {
@@ -142,30 +142,31 @@ func (d *decider) claimedOrigins() map[model.Name]*model.Model {
 	return claimed
 }
 
-// match pairs seekers and origins by one of their logics, and returns the seekers that found none.
-func (d *decider) match(seekers []*model.Model, origins map[logic][]*state.Record, closeness int, claimed map[model.Name]*model.Model) (rest []*model.Model) {
-	found, sought := map[*model.Model][]model.Name{}, map[model.Name]int{}
-	for _, m := range seekers {
+// match pairs new models with removed ones by the hash at hashIndex, and returns the models that have no match.
+func (d *decider) match(newModels []*model.Model, origins map[logic][]*state.Record, hashIndex int, claimed map[model.Name]*model.Model) (rest []*model.Model) {
+	found, matches := map[*model.Model][]model.Name{}, map[model.Name]int{}
+	for _, m := range newModels {
 		name := m.In(d.target)
-		own := d.dbState.Records[name]
-		for _, r := range origins[d.logic(m, d.logics[m][closeness])] {
-			// A model whose own table is gone does not make do with a twin's.
-			twin := own != nil && own.Kind.HoldsHistory() && own.Identity != r.Identity && !d.dbState.MovedOn(name)
-			if r.Name.Schema == name.Schema && claimed[r.Name] == nil && !twin {
+		own := d.targetState.Records[name]
+		for _, r := range origins[d.logic(m, d.logicHashes[m][hashIndex])] {
+			// A model whose own table is gone must not take the table of another model with the same logic.
+			anotherModels := own != nil && own.Kind.HoldsHistory() && own.Identity != r.Identity && !d.targetState.MovedOn(name)
+			if r.Name.Schema == name.Schema && claimed[r.Name] == nil && !anotherModels {
 				found[m] = append(found[m], r.Name)
-				sought[r.Name]++
+				matches[r.Name]++
 			}
 		}
 	}
-	for _, m := range seekers {
-		switch names := found[m]; {
+	for _, m := range newModels {
+		names := found[m]
+		switch {
 		case len(names) == 0:
 			rest = append(rest, m)
-		case len(names) == 1 && sought[names[0]] == 1:
+		case len(names) == 1 && matches[names[0]] == 1:
 			claimed[names[0]] = m
 			d.matched(m, names[0])
 		default:
-			d.markAmbiguous(m, names, fmt.Sprintf("%d new and %d removed models have the same logic", sought[names[0]], len(names)))
+			d.markAmbiguous(m, names, fmt.Sprintf("%d new and %d removed models have the same logic", matches[names[0]], len(names)))
 		}
 	}
 	return rest
@@ -186,7 +187,7 @@ func (d *decider) matched(m *model.Model, origin model.Name) {
 	switch {
 	case !m.Kind.HoldsHistory():
 		decision.Verdict, decision.How = Renamed, "rebuild under the new name, keep its identity"
-	case d.dbState.Exists(m.In(d.target)):
+	case d.targetState.Exists(m.In(d.target)):
 		decision.Verdict = SupersededReplace
 	}
 	d.decide(m, decision)

@@ -5,20 +5,21 @@ import (
 	"example.com/retrofit/core/pgsql"
 )
 
-// wayTo says how a model gets the rows that a relation or its archive holds, and keeps the janitor off them.
-func (d *decider) wayTo(m *model.Model, holder model.Name) string {
-	if archive, ok := d.dbState.NewestArchive(holder); ok && !d.dbState.Exists(holder) {
-		holder = archive
+// keepRowsHint tells the user how to give a model the rows in a relation or its archive. It also marks
+// that relation as a candidate, so that the janitor keeps it.
+func (d *decider) keepRowsHint(m *model.Model, table model.Name) string {
+	if archive, ok := d.targetState.NewestArchive(table); ok && !d.targetState.Exists(table) {
+		table = archive
 	}
-	if !d.dbState.Exists(holder) {
-		return "restore " + holder.String() + " and name it in migrate_from"
+	if !d.targetState.Exists(table) {
+		return "restore " + table.String() + " and name it in migrate_from"
 	}
 	l := d.lineages[m]
-	l.candidates = append(l.candidates, holder)
-	if d.target.Map(holder.Schema) != holder.Schema {
+	l.candidates = append(l.candidates, table)
+	if d.target.Map(table.Schema) != table.Schema {
 		return "to keep those rows, move the table into " + m.In(d.target).Schema + " under another name and give that in migrate_from"
 	}
-	return "to keep those rows, set " + d.migrateFrom(m, holder)
+	return "to keep those rows, set " + d.migrateFrom(m, table)
 }
 
 // migrateFrom is the header entry that moves a relation's rows to a model.
@@ -27,7 +28,7 @@ func (d *decider) migrateFrom(m *model.Model, origin model.Name) string {
 	if origin.Schema == destination.Schema {
 		written = pgsql.Ident(origin.Name)
 	}
-	if d.dbState.Exists(destination) && !d.superseded(destination) {
+	if d.targetState.Exists(destination) && !d.superseded(destination) {
 		written += ", migrate_force true"
 	}
 	return "migrate_from " + written

@@ -13,9 +13,9 @@ import (
 type guard struct {
 	*decider
 	claimed map[model.Name]*model.Model
-	// The records of history that no move has taken or will take.
+	// byLogic has the records of tables with history that no move has taken or will take.
 	byLogic map[logic][]*state.Record
-	// byHash has only those that no model goes on from, and byName those that no model has the name of.
+	// byHash has those of them that no model continues, and byName those whose relation no model has.
 	byHash, byName map[string][]*state.Record
 	// displaced are those whose name a view or a table is about to take.
 	displaced []*state.Record
@@ -26,25 +26,25 @@ type guard struct {
 // guardHistory stops each model that would start its history afresh, or go on from a table that is not its latest.
 func (d *decider) guardHistory(tx *state.Tx) {
 	g := guard{decider: d, claimed: d.claimedOrigins(), byHash: map[string][]*state.Record{}, byName: map[string][]*state.Record{}}
-	records := sortedRecords(d.dbState, func(r *state.Record) bool {
-		_, archived := d.dbState.NewestArchive(r.Name)
-		return r.Kind.HoldsHistory() && d.dbState.Owns(r) && (archived || d.dbState.BuiltHere(r.Name)) && !d.dbState.MovedOn(r.Name) && g.claimed[r.Name] == nil
+	records := sortedRecords(d.targetState, func(r *state.Record) bool {
+		_, archived := d.targetState.NewestArchive(r.Name)
+		return r.Kind.HoldsHistory() && d.targetState.Owns(r) && (archived || d.targetState.BuiltHere(r.Name)) && !d.targetState.MovedOn(r.Name) && g.claimed[r.Name] == nil
 	})
 	g.byLogic = indexByLogic(records)
 	for _, r := range records {
 		if d.models[r.Name] == nil {
 			g.byName[r.Name.Name] = append(g.byName[r.Name.Name], r)
-		} else if !d.models[r.Name].Kind.HoldsHistory() && d.dbState.BuiltHere(r.Name) && !d.StartFresh[d.models[r.Name]] {
+		} else if !d.models[r.Name].Kind.HoldsHistory() && d.targetState.BuiltHere(r.Name) && !d.StartFresh[d.models[r.Name]] {
 			g.displaced = append(g.displaced, r)
 		}
 		if m := d.models[r.Name]; m == nil || !g.hasLogic(r, m) {
-			for _, hash := range recordedLogics(r) {
+			for _, hash := range recordedLogicHashes(r) {
 				g.byHash[hash] = append(g.byHash[hash], r)
 			}
 		}
 	}
 	g.ofOtherTargets = d.readOtherTargets(tx)
-	g.noteLogicThatWent()
+	g.noteMovedLogic()
 	for _, m := range d.set.Models {
 		l := d.lineages[m]
 		if l.Blocked == nil {
@@ -52,7 +52,7 @@ func (d *decider) guardHistory(tx *state.Tx) {
 		}
 		if l.Blocked != nil && l.Blocked.Code != OtherTarget && d.StartFreshIfStopped[m] {
 			d.startFresh(m)
-			l.Blocked = g.awaitMove(m)
+			l.Blocked = g.checkPendingMove(m)
 		}
 		if l.Blocked != nil && l.Decision != nil && l.Decision.Verdict == OriginMissing {
 			l.Decision.Reason = l.Decision.Origin.String() + " does not exist"
@@ -63,27 +63,27 @@ func (d *decider) guardHistory(tx *state.Tx) {
 	}
 }
 
-// noteLogicThatWent is for a view or a table that may have been renamed while another model took its name.
-func (g guard) noteLogicThatWent() {
-	displaced := indexByLogic(sortedRecords(g.dbState, func(r *state.Record) bool {
+// noteMovedLogic finds each view or table that may have been renamed while another model took its old name.
+func (g guard) noteMovedLogic() {
+	displaced := indexByLogic(sortedRecords(g.targetState, func(r *state.Record) bool {
 		return g.models[r.Name] != nil && !r.Kind.HoldsHistory() && !g.hasLogic(r, g.models[r.Name])
 	}))
 	for _, m := range g.set.Models {
 		for _, r := range displaced[g.logic(m, m.Outline())] {
-			g.lineages[g.models[r.Name]].LogicWentTo = m.Name
+			g.lineages[g.models[r.Name]].LogicMovedTo = m.Name
 		}
 	}
 }
 
 func (g guard) check(m *model.Model) *diag.Refusal {
 	l, name := g.lineages[m], m.In(g.target)
-	own := g.dbState.Records[name]
+	own := g.targetState.Records[name]
 	switch {
 	case l.Copies():
 		return nil
 	case l.Fresh || l.Decision != nil && l.Decision.Verdict == Renamed:
-		return g.awaitMove(m)
-	case own != nil && (g.claimed[name] != nil || g.dbState.MovedOn(name)):
+		return g.checkPendingMove(m)
+	case own != nil && (g.claimed[name] != nil || g.targetState.MovedOn(name)):
 		return g.checkReusedName(m, own)
 	case !m.Kind.HoldsHistory():
 		return nil
@@ -98,8 +98,8 @@ func (g guard) check(m *model.Model) *diag.Refusal {
 	return g.checkOtherTargets(m)
 }
 
-// awaitMove stops a model from replacing a relation whose rows this build leaves where they are.
-func (g guard) awaitMove(m *model.Model) *diag.Refusal {
+// checkPendingMove stops a model from replacing a relation whose rows are due to move to a model that is not selected.
+func (g guard) checkPendingMove(m *model.Model) *diag.Refusal {
 	mover := g.claimed[m.In(g.target)]
 	if mover == nil || g.selected[mover] || !g.lineages[mover].Copies() {
 		return nil
@@ -108,14 +108,14 @@ func (g guard) awaitMove(m *model.Model) *diag.Refusal {
 		At(m.Place("materialized")).WithHint("select %s too", mover.Name)
 }
 
-// checkReusedName is for a name whose rows have moved away, or are about to.
+// checkReusedName checks a model under a name whose rows have moved to another name, or are about to.
 func (g guard) checkReusedName(m *model.Model, own *state.Record) *diag.Refusal {
 	l, name := g.lineages[m], m.In(g.target)
-	latest := g.dbState.MovedTo(name)
+	latest := g.targetState.MovedTo(name)
 	if mover := g.claimed[name]; mover != nil {
 		latest = mover.In(g.target)
 	}
-	successor, there := g.models[latest], g.dbState.Records[latest]
+	successor, there := g.models[latest], g.targetState.Records[latest]
 	history := own.Kind.HoldsHistory() || successor == nil && there != nil && there.Kind.HoldsHistory()
 	if m.Kind.HoldsHistory() && !g.Resume[m] {
 		if refusal := g.checkOtherTables(m, true); refusal != nil && (successor != nil || !history || !slices.Contains(l.candidates, latest)) {
@@ -125,10 +125,10 @@ func (g guard) checkReusedName(m *model.Model, own *state.Record) *diag.Refusal 
 	switch {
 	case !m.Kind.HoldsHistory() || !history:
 		l.Fresh, l.Prior, l.Identity = true, nil, newIdentity()
-		return g.awaitMove(m)
+		return g.checkPendingMove(m)
 	case g.Resume[m] && l.Prior != nil && successor != nil:
 		l.Identity = newIdentity()
-		return g.awaitMove(m)
+		return g.checkPendingMove(m)
 	case g.Resume[m] && l.Prior != nil:
 		l.Abandons = latest
 		return nil
@@ -137,32 +137,33 @@ func (g guard) checkReusedName(m *model.Model, own *state.Record) *diag.Refusal 
 			At(m.Place("materialized")).WithHint("if it is a new model, build it with --start-fresh %s; if both are to go on from those rows, with --resume %[1]s", m.Name)
 	}
 	return diag.Refuse(HistoryMoved, "the rows of %s moved on to %s, so what is built under the old name would miss all that came since", name, latest).
-		At(m.Place("materialized")).WithHint("%s, or do without them with --start-fresh %s", g.wayTo(m, latest), m.Name)
+		At(m.Place("materialized")).WithHint("%s, or do without them with --start-fresh %s", g.keepRowsHint(m, latest), m.Name)
 }
 
+// checkOwnTable stops a model whose own table is archived or gone, or holds another kind's or another model's rows.
 func (g guard) checkOwnTable(m *model.Model, own *state.Record) *diag.Refusal {
 	l, name, place := g.lineages[m], m.In(g.target), m.Place("materialized")
-	if own == nil || g.dbState.Exists(name) && l.Prior == nil {
+	if own == nil || g.targetState.Exists(name) && l.Prior == nil {
 		return nil
 	}
-	archive, archived := g.dbState.NewestArchive(name)
-	kept := g.dbState.RecordOf(archive)
+	archive, archived := g.targetState.NewestArchive(name)
+	kept := g.targetState.RecordOf(archive)
 	// A model that was a view or a table in between finds its history in an archive too.
 	interrupted := archived && kept != nil && kept.Kind.HoldsHistory() && kept.Identity == own.Identity
 	switch {
 	case own.Kind.HoldsHistory() && l.Prior == nil && archived, !own.Kind.HoldsHistory() && interrupted:
 		return diag.Refuse(HistoryMissing, "the history of %s is in the archive %s, so a build would start it afresh", name, archive).
-			At(place).WithHint("%s, or do without it with --start-fresh %s", g.wayTo(m, archive), m.Name)
+			At(place).WithHint("%s, or do without it with --start-fresh %s", g.keepRowsHint(m, archive), m.Name)
 	case own.Kind.HoldsHistory() && l.Prior == nil:
 		again := ""
-		if l.Decision != nil && l.Decision.Verdict == Done && g.dbState.Exists(l.Decision.Origin) {
+		if l.Decision != nil && l.Decision.Verdict == Done && g.targetState.Exists(l.Decision.Origin) {
 			l.candidates, again = []model.Name{l.Decision.Origin}, "move "+l.Decision.Origin.String()+" again with --resume "+m.Name+", "
 		}
 		return diag.Refuse(HistoryMissing, "%s was built here and is gone, so a build would start its history afresh", name).
 			At(place).WithHint("restore the table under another name and give that in migrate_from, %sor build with --start-fresh %s", again, m.Name)
 	case own.Kind == model.Incremental && m.Kind == model.Snapshot:
 		return RefuseOtherKind(m, name, own.Kind)
-	case own.Left && !g.hasLogic(own, m) && !g.Resume[m]:
+	case own.Removed && !g.hasLogic(own, m) && !g.Resume[m]:
 		return diag.Refuse(HistoryElsewhere, "%s has the rows of a model that left the project, and %s has other logic", name, m.Name).
 			At(place).WithHint("if it is the same model, build it with --resume %s; if it is a new one, with --start-fresh %[1]s", m.Name)
 	}
@@ -170,7 +171,7 @@ func (g guard) checkOwnTable(m *model.Model, own *state.Record) *diag.Refusal {
 }
 
 func (g guard) hasLogic(r *state.Record, m *model.Model) bool {
-	return slices.ContainsFunc(recordedLogics(r), func(hash string) bool { return slices.Contains(g.logics[m], hash) })
+	return slices.ContainsFunc(recordedLogicHashes(r), func(hash string) bool { return slices.Contains(g.logicHashes[m], hash) })
 }
 
 // resembles reports whether a record has the model's logic, or one of its earlier names, or its name and a column with the same source.
@@ -189,7 +190,7 @@ func (d *decider) upstreamHasLeft(r *state.Record) bool {
 	return slices.ContainsFunc(r.Upstream, func(identity string) bool { return !d.identities[identity] })
 }
 
-// checkOtherTables looks for the model's history under another name. starts is whether it has none under its own.
+// checkOtherTables looks for the model's history under another name. starts is set where it has none under its own.
 func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	l, name := g.lineages[m], m.In(g.target)
 	if l.candidates != nil || !starts && (g.Resume[m] || g.hasLogic(l.Prior, m) && l.TakenFrom == "") {
@@ -197,7 +198,7 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	}
 	originMissing := starts && l.Decision != nil && l.Decision.Verdict == OriginMissing
 	var found []*state.Record
-	for _, hash := range g.logics[m] {
+	for _, hash := range g.logicHashes[m] {
 		found = append(found, g.byLogic[g.logic(m, hash)]...)
 		for _, r := range g.byHash[hash] {
 			if originMissing || g.hasVersion(r, m) || starts && g.upstreamHasLeft(r) {
@@ -215,9 +216,9 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	}
 	for _, r := range found {
 		// Outside the project's schemas, it may be another project that has a target of the same name.
-		ours := g.dbState.InProject(r.Name.Schema) || r.TargetSchema == g.target.Schema || g.resembles(r, m)
+		ours := g.targetState.InProject(r.Name.Schema) || r.TargetSchema == g.target.Schema || g.resembles(r, m)
 		inUse := g.models[r.Name] != nil && g.hasLogic(r, g.models[r.Name]) && !originMissing
-		if r.Name == name || !ours || inUse || !starts && !g.dbState.BuiltHere(r.Name) {
+		if r.Name == name || !ours || inUse || !starts && !g.targetState.BuiltHere(r.Name) {
 			continue
 		}
 		return g.refuseElsewhere(m, r.Name, starts, originMissing)
@@ -226,27 +227,27 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 }
 
 func (g guard) refuseElsewhere(m *model.Model, other model.Name, starts, originMissing bool) *diag.Refusal {
-	name, way := m.In(g.target), g.wayTo(m, other)
+	name, hint := m.In(g.target), g.keepRowsHint(m, other)
 	switch {
 	case originMissing:
 		return diag.Refuse(NoOrigin, "%s cannot migrate from %s, which does not exist, and %s seems to hold its history", name, g.lineages[m].Decision.Origin, other).
-			At(m.Place("migrate_from")).WithHint("%s, or do without them with --start-fresh %s", way, m.Name)
+			At(m.Place("migrate_from")).WithHint("%s, or do without them with --start-fresh %s", hint, m.Name)
 	case starts:
 		return diag.Refuse(HistoryElsewhere, "%s would start afresh, though %s seems to hold its history", name, other).
-			At(m.Place("materialized")).WithHint("%s, or do without them with --start-fresh %s", way, m.Name)
+			At(m.Place("materialized")).WithHint("%s, or do without them with --start-fresh %s", hint, m.Name)
 	}
 	return diag.Refuse(HistoryElsewhere, "%s now has the logic that %s was built with, so the rows of %s may be another model's", m.Name, other, name).
-		At(m.Place("materialized")).WithHint("%s; or keep its own with --resume %s", way, m.Name)
+		At(m.Place("materialized")).WithHint("%s; or keep its own with --resume %s", hint, m.Name)
 }
 
-// startFresh cuts a model off from all that was built before.
+// startFresh gives a model a new identity with no history.
 func (d *decider) startFresh(m *model.Model) {
 	l, name := d.lineages[m], m.In(d.target)
 	*l = Lineage{Identity: newIdentity(), Fresh: true, TakenFrom: l.TakenFrom}
-	if d.dbState.Exists(name) {
-		l.Holder = name
+	if d.targetState.Exists(name) {
+		l.StoredIn = name
 	}
-	if latest := d.dbState.MovedTo(name); d.dbState.MovedOn(name) && d.models[latest] == nil {
+	if latest := d.targetState.MovedTo(name); d.targetState.MovedOn(name) && d.models[latest] == nil {
 		l.Abandons = latest
 	}
 }

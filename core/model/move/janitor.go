@@ -52,33 +52,33 @@ func (j Janitor) Schemas(chores []Chore) []string {
 	return slices.Compact(schemas)
 }
 
-// readState takes in the schemas that the target has built in and that no header names any more.
+// readState also reads the schemas that the target has built in and that no header names any more.
 func (j Janitor) readState(tx *state.Tx) *state.State {
 	schemas := j.Set.Schemas(j.Target)
-	dbState, named := state.Read(tx, j.Target, schemas), len(schemas)
-	for name, record := range dbState.Records {
+	targetState, named := state.Read(tx, j.Target, schemas), len(schemas)
+	for name, record := range targetState.Records {
 		if record.TargetSchema == j.Target.Schema && !slices.Contains(schemas, name.Schema) {
 			schemas = append(schemas, name.Schema)
 		}
 	}
 	if len(schemas) == named {
-		return dbState
+		return targetState
 	}
 	return state.Read(tx, j.Target, schemas)
 }
 
 // Chores lists what Sweep would do.
 func (j Janitor) Chores(tx *state.Tx) []Chore {
-	dbState := j.readState(tx)
-	pending := j.pendingOrigins(tx, dbState)
-	archiving := keepWhatIsNeeded(tx, j.retired(dbState, pending), pending, func(reader dependent) bool {
+	targetState := j.readState(tx)
+	pending := j.pendingOrigins(tx, targetState)
+	archiving := keepWhatIsNeeded(tx, j.retired(targetState, pending), pending, func(reader dependent) bool {
 		return (reader.kind == state.View || reader.kind == state.MaterializedView) && !model.Internal(reader.name.Name)
 	})
 	slices.SortFunc(archiving, byRelation)
-	dropping := keepWhatIsNeeded(tx, j.expired(dbState), pending, func(dependent) bool { return true })
+	dropping := keepWhatIsNeeded(tx, j.expired(targetState), pending, func(dependent) bool { return true })
 	for i := range dropping {
 		if chore := &dropping[i]; chore.Action == DropIt && chore.Kind == state.Table {
-			noteOnlyCopy(tx, dbState, chore)
+			noteOnlyCopy(tx, targetState, chore)
 		}
 	}
 	return append(archiving, dropping...)
@@ -87,18 +87,18 @@ func (j Janitor) Chores(tx *state.Tx) []Chore {
 func byRelation(a, b Chore) int { return cmp.Compare(a.Relation.String(), b.Relation.String()) }
 
 // retired lists the relations that have left the project.
-func (j Janitor) retired(dbState *state.State, pending map[model.Name]string) (chores []Chore) {
+func (j Janitor) retired(targetState *state.State, pending map[model.Name]string) (chores []Chore) {
 	building := map[string]bool{j.Target.Schema: true}
 	for name := range j.Set.Relations(j.Target) {
 		building[name.Schema] = true
 	}
-	for _, record := range Removed(j.Set, j.Target, dbState) {
+	for _, record := range Removed(j.Set, j.Target, targetState) {
 		ours := building[record.Name.Schema] || record.TargetSchema == j.Target.Schema
-		if !ours && pending[record.Name] == "" && !dbState.MovedOn(record.Name) {
+		if !ours && pending[record.Name] == "" && !targetState.MovedOn(record.Name) {
 			continue // the schema is only some move's origin, and may be another project's
 		}
-		chore := Chore{Action: ArchiveIt, Relation: record.Name, Kind: dbState.Relations[record.Name].Kind, Reason: "it has left the project"}
-		if record.Kind.HoldsHistory() && successor(dbState, record.Name) == (model.Name{}) {
+		chore := Chore{Action: ArchiveIt, Relation: record.Name, Kind: targetState.Relations[record.Name].Kind, Reason: "it has left the project"}
+		if record.Kind.HoldsHistory() && successor(targetState, record.Name) == (model.Name{}) {
 			chore.Reason += ", and its history is nowhere else"
 		}
 		chores = append(chores, chore)
@@ -107,10 +107,10 @@ func (j Janitor) retired(dbState *state.State, pending map[model.Name]string) (c
 }
 
 // expired lists the target's archives that are past their retention.
-func (j Janitor) expired(dbState *state.State) (chores []Chore) {
-	for name, relation := range dbState.Relations {
+func (j Janitor) expired(targetState *state.State) (chores []Chore) {
+	for name, relation := range targetState.Relations {
 		at, ok := model.ArchivedAt(name.Name)
-		if ok && relation.Kind != state.Other && dbState.Now.Sub(at) >= j.Retention && dbState.InProject(name.Schema) && dbState.OtherOwner(name) == "" {
+		if ok && relation.Kind != state.Other && targetState.Now.Sub(at) >= j.Retention && targetState.InProject(name.Schema) && targetState.OtherOwner(name) == "" {
 			chores = append(chores, Chore{Action: DropIt, Relation: name, Kind: relation.Kind, Reason: "it was archived on " + at.Format(time.DateOnly)})
 		}
 	}
@@ -118,10 +118,10 @@ func (j Janitor) expired(dbState *state.State) (chores []Chore) {
 	return chores
 }
 
-func (j Janitor) pendingOrigins(tx *state.Tx, dbState *state.State) map[model.Name]string {
+func (j Janitor) pendingOrigins(tx *state.Tx, targetState *state.State) map[model.Name]string {
 	pending := map[model.Name]string{}
-	note := func(target model.Target, dbState *state.State) {
-		for m, l := range Decide(tx, j.Set, nil, target, dbState, Overrides{}) {
+	note := func(target model.Target, targetState *state.State) {
+		for m, l := range Decide(tx, j.Set, nil, target, targetState, Overrides{}) {
 			for _, candidate := range l.candidates {
 				pending[candidate] = fmt.Sprintf("it may be the origin of %s, which is not built yet", m.Name)
 			}
@@ -130,7 +130,7 @@ func (j Janitor) pendingOrigins(tx *state.Tx, dbState *state.State) map[model.Na
 			}
 		}
 	}
-	note(j.Target, dbState)
+	note(j.Target, targetState)
 	namesSchema := func(m *model.Model) bool {
 		return slices.ContainsFunc(m.MigrateFrom, func(origin model.Name) bool { return origin.Schema != "" })
 	}
@@ -145,8 +145,8 @@ func (j Janitor) pendingOrigins(tx *state.Tx, dbState *state.State) map[model.Na
 	return pending
 }
 
-// keepWhatIsNeeded keeps the relations that are pending, and those with a dependent that counts and
-// is not retired too. It puts each after those that read it.
+// keepWhatIsNeeded marks as kept the origins of pending moves, and each relation with a dependent that counts
+// and is not removed too. It orders the chores so that a relation comes after those that read it.
 func keepWhatIsNeeded(tx *state.Tx, due []Chore, pending map[model.Name]string, counts func(dependent) bool) (chores []Chore) {
 	index, names := map[model.Name]int{}, make([]string, len(due))
 	for i, chore := range due {
@@ -205,11 +205,11 @@ func (j Janitor) Sweep(ctx context.Context, session *state.Session, agreed []Cho
 				tx.Exclusive()
 				chore.Archive = archive(tx, chore.Relation, chore.Kind, model.Retired).Name
 				state.RecordArchive(tx, chore.Relation, chore.Relation.Sibling(chore.Archive))
-				state.Disown(tx, chore.Relation)
+				state.ClearRelation(tx, chore.Relation)
 			case chore.Action == DropIt && !(Leftover{chore.Relation, chore.Kind}).Drop(tx):
 				chore.Action, chore.Reason, chore.OnlyCopy = KeepIt, "other objects depend on it", false
 			case chore.Action == DropIt && taken(tx, chore.Relation.Sibling(model.FingerprintsTable)):
-				state.Forget(tx, chore.Relation)
+				state.DeleteRecord(tx, chore.Relation)
 			}
 		})
 		if err != nil {

@@ -14,12 +14,12 @@ import (
 // OnlyCopyDropped is the code of the warning that the janitor drops rows which exist nowhere else.
 const OnlyCopyDropped diag.Code = "janitor-drops-only-copy"
 
-// successor is the table in which the rows of a relation or an archive went on, if there is one.
-func successor(dbState *state.State, name model.Name) model.Name {
-	record := dbState.RecordOf(name)
-	for _, next := range []model.Name{dbState.MovedTo(name), dbState.MovedTo(dbState.ArchivedFrom(name)), dbState.ArchivedFrom(name)} {
-		successor := dbState.RecordOf(next)
-		if successor != nil && next != name && dbState.Relations[next].Kind == state.Table && (record == nil || record.Identity == successor.Identity) {
+// successor is the table that continues the history of a relation or an archive, if there is one.
+func successor(targetState *state.State, name model.Name) model.Name {
+	record := targetState.RecordOf(name)
+	for _, next := range []model.Name{targetState.MovedTo(name), targetState.MovedTo(targetState.ArchivedFrom(name)), targetState.ArchivedFrom(name)} {
+		successor := targetState.RecordOf(next)
+		if successor != nil && next != name && targetState.Relations[next].Kind == state.Table && (record == nil || record.Identity == successor.Identity) {
 			return next
 		}
 	}
@@ -27,12 +27,12 @@ func successor(dbState *state.State, name model.Name) model.Name {
 }
 
 // noteOnlyCopy counts the rows of an archive that its successor lacks, and says so in the chore.
-func noteOnlyCopy(tx *state.Tx, dbState *state.State, chore *Chore) {
+func noteOnlyCopy(tx *state.Tx, targetState *state.State, chore *Chore) {
 	rows := "SELECT FROM " + chore.Relation.SQL()
-	next := cmp.Or(successor(dbState, chore.Relation), dbState.ArchivedFrom(chore.Relation))
-	if dbState.BuiltHere(next) && dbState.Relations[next].Kind == state.Table {
+	next := cmp.Or(successor(targetState, chore.Relation), targetState.ArchivedFrom(chore.Relation))
+	if targetState.BuiltHere(next) && targetState.Relations[next].Kind == state.Table {
 		columns := state.ColumnsOf(tx, chore.Relation, next)
-		if now := namesNow(columns[0].Names(), columns[1].Names(), dbState.RecordOf(next)); now != nil {
+		if now := currentNames(columns[0].Names(), columns[1].Names(), targetState.RecordOf(next)); now != nil {
 			rows = fmt.Sprintf("SELECT ROW(%s)::text FROM %s EXCEPT ALL SELECT ROW(%s)::text FROM %s",
 				state.List("", columns[0].Names()), chore.Relation.SQL(), state.List("", now), next.SQL())
 		}
@@ -45,8 +45,8 @@ func noteOnlyCopy(tx *state.Tx, dbState *state.State, chore *Chore) {
 	}
 }
 
-// namesNow gives the names that a table has for an archive's columns, or nil if it lacks one.
-func namesNow(archived, current []string, record *state.Record) (names []string) {
+// currentNames gives the names that a table now has for an archive's columns, or nil if it lacks one.
+func currentNames(archived, current []string, record *state.Record) (names []string) {
 	for _, name := range archived {
 		if !slices.Contains(current, name) {
 			i := slices.IndexFunc(record.Columns, func(c state.RecordedColumn) bool {

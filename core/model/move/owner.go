@@ -14,11 +14,11 @@ import (
 // claim reports whether the target may build a model under its name.
 func (d *decider) claim(m *model.Model) bool {
 	l, name := d.lineages[m], m.In(d.target)
-	owner := d.dbState.OtherOwner(name)
+	owner := d.targetState.OtherOwner(name)
 	switch {
 	case owner == "":
 	case d.TakeOver[m]:
-		l.TakenFrom = d.dbState.Records[name].Target
+		l.TakenFrom = d.targetState.Records[name].Target
 		l.Advisories = append(l.Advisories, diag.Note(OtherTarget, "%s takes %s over from the target %s", d.target.Name, name, owner))
 	default:
 		l.Blocked = d.refuseOtherTarget(m, name, owner).At(m.Place("schema"))
@@ -42,39 +42,39 @@ func (d *decider) readOtherTargets(tx *state.Tx) map[string][]*state.Record {
 	}
 	all, index := state.ReadAllTargets(tx, d.target, d.set.Schemas(d.target)), map[string][]*state.Record{}
 	for _, r := range sortedRecords(all, func(r *state.Record) bool { return r.Kind.HoldsHistory() && !all.Owns(r) && !all.MovedOn(r.Name) }) {
-		for _, key := range append(recordedLogics(r), r.Name.Name) {
+		for _, key := range append(recordedLogicHashes(r), r.Name.Name) {
 			index[key] = append(index[key], r)
 		}
 	}
 	return index
 }
 
-// checkOtherTargets is for a model that would start afresh although --take-over says that another target has built it.
+// checkOtherTargets stops a model that would start afresh under --take-over while another target seems to have its history.
 func (g guard) checkOtherTargets(m *model.Model) *diag.Refusal {
 	if !g.TakeOver[m] {
 		return nil
 	}
-	keys := append([]string{m.Name}, g.logics[m]...)
+	keys := append([]string{m.Name}, g.logicHashes[m]...)
 	for _, origin := range m.MigrateFrom {
 		keys = append(keys, origin.Name)
 	}
-	var holders []string
+	var tables []string
 	var first model.Name
 	for _, key := range keys {
 		for _, r := range g.ofOtherTargets[key] {
-			holder := fmt.Sprintf("%s of the target %s", r.Name, r.Target)
-			if g.models[r.Name] == nil && g.claimed[r.Name] == nil && g.resembles(r, m) && !slices.Contains(holders, holder) {
-				holders, first = append(holders, holder), cmp.Or(first, r.Name)
+			table := fmt.Sprintf("%s of the target %s", r.Name, r.Target)
+			if g.models[r.Name] == nil && g.claimed[r.Name] == nil && g.resembles(r, m) && !slices.Contains(tables, table) {
+				tables, first = append(tables, table), cmp.Or(first, r.Name)
 			}
 		}
 	}
-	if holders == nil {
+	if tables == nil {
 		return nil
 	}
-	way := "set " + g.migrateFrom(m, first)
-	if len(holders) > 1 {
-		way = "name the right table in migrate_from"
+	hint := "set " + g.migrateFrom(m, first)
+	if len(tables) > 1 {
+		hint = "name the right table in migrate_from"
 	}
-	return diag.Refuse(HistoryElsewhere, "%s has nothing to take over and would start afresh, though %s seems to hold its history", m.In(g.target), strings.Join(holders, " or ")).
-		At(m.Place("materialized")).WithHint("to keep those rows, %s and build with --take-over again, or do without them with --start-fresh %s", way, m.Name)
+	return diag.Refuse(HistoryElsewhere, "%s has nothing to take over and would start afresh, though %s seems to hold its history", m.In(g.target), strings.Join(tables, " or ")).
+		At(m.Place("materialized")).WithHint("to keep those rows, %s and build with --take-over again, or do without them with --start-fresh %s", hint, m.Name)
 }

@@ -50,12 +50,12 @@ func (r Reader) QueryOn(relation string) (string, error) {
 	return pgsql.Repoint(r.query, r.of.Schema, r.of.Name, r.visible, relation)
 }
 
-// LeaveOrigin points the views on a renamed model's old relation at its new one, if they are to
-// follow, and names all that goes on using the old one, which no build will fill again.
-func LeaveOrigin(tx *state.Tx, origin, destination model.Name, follow bool, stays func(view model.Name) bool) {
+// LeaveOrigin points the views on a renamed model's old relation at its new one, if follow is set.
+// It warns of everything that still uses the old relation, which no build will fill again.
+func LeaveOrigin(tx *state.Tx, origin, destination model.Name, follow bool, viewMayStay func(view model.Name) bool) {
 	why := map[model.Name]string{}
 	for _, reader := range Readers(tx, origin)[0] {
-		if !follow || reader.Kind != state.View || stays(reader.Name) {
+		if !follow || reader.Kind != state.View || viewMayStay(reader.Name) {
 			continue
 		}
 		query, err := reader.QueryOn(destination.SQL())
@@ -69,7 +69,7 @@ func LeaveOrigin(tx *state.Tx, origin, destination model.Name, follow bool, stay
 		}
 	}
 	for _, d := range dependents(tx, origin) {
-		if d.kind != state.View || !stays(d.name) {
+		if d.kind != state.View || !viewMayStay(d.name) {
 			tx.Advise(diag.Warn(LeftBehind, "%s stays with %s, which is now built as %s%s", d.description, origin, destination, why[d.name]).
 				WithHint("recreate it for %s", destination))
 		}

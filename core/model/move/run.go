@@ -27,8 +27,8 @@ type Move struct {
 	Unlogged bool
 	// Record is the destination's once it holds the origin's rows.
 	Record state.Record
-	// Stays is as in Swap.
-	Stays func(view model.Name) bool
+	// ViewMayStay is as in Swap.
+	ViewMayStay func(view model.Name) bool
 	// Follow says that the views on the origin are to read the destination.
 	Follow bool
 }
@@ -50,8 +50,8 @@ func (m Move) Run(ctx context.Context, session *state.Session, entering func(Pha
 		enter(Checking)
 		m.check(tx, stage.Name, rows)
 		enter(Swapping)
-		stage.Promote(Swap{Kind: state.Table, Archive: model.Previous, Keep: true, Stays: m.Stays})
-		LeaveOrigin(tx, m.Origin, m.Destination, m.Follow, m.Stays)
+		stage.Promote(Swap{Kind: state.Table, Archive: model.Previous, Keep: true, ViewMayStay: m.ViewMayStay})
+		LeaveOrigin(tx, m.Origin, m.Destination, m.Follow, m.ViewMayStay)
 		enter(Recording)
 		m.Record.Save(tx)
 		m.Event(m.Record).Append(tx)
@@ -61,7 +61,7 @@ func (m Move) Run(ctx context.Context, session *state.Session, entering func(Pha
 	})
 	if err != nil && ctx.Err() == nil {
 		err = diag.Refuse(Failed, "the move of %s to %s failed: %s", m.Origin, m.Destination, state.Explain(err)).
-			WithHint("%s is untouched: %s", m.Origin, state.Remedy(err, "build again to retry"))
+			WithHint("%s is untouched: %s", m.Origin, state.Hint(err, "build again to retry"))
 	}
 	return rows, advisories, err
 }

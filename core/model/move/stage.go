@@ -8,16 +8,16 @@ import (
 	"example.com/retrofit/core/model/state"
 )
 
-// Stage is a relation that is filled out of sight and then takes its destination's place.
+// Stage is a staging relation, which is filled under a temporary name and then takes its destination's place.
 type Stage struct {
 	Name        model.Name
 	tx          *state.Tx
 	destination model.Name
-	parts       []part
+	owned       []ownedObject
 }
 
-// part is an index or a sequence of the stage. It gets its name after the swap, when that is free.
-type part struct {
+// ownedObject is an index or a sequence of the stage. It gets its final name after the swap, when that name is free.
+type ownedObject struct {
 	temporary model.Name
 	final     string
 }
@@ -62,9 +62,9 @@ func freeArchiveName(tx *state.Tx, of model.Name, kind model.ArchiveKind) model.
 
 // freeName numbers a name that is taken, as PostgreSQL does.
 func freeName(tx *state.Tx, wanted model.Name) string {
-	name := model.Fit(wanted.Name)
+	name := model.TruncateName(wanted.Name)
 	for n := 1; taken(tx, wanted.Sibling(name)); n++ {
-		name = model.Fit(wanted.Name + strconv.Itoa(n))
+		name = model.TruncateName(wanted.Name + strconv.Itoa(n))
 	}
 	return name
 }

@@ -14,15 +14,15 @@ const (
 	Archived     diag.Code = "archived"
 )
 
-// Swap says how a stage replaces what has its destination's name.
+// Swap says how a stage replaces the relation that has its destination's name.
 type Swap struct {
 	Kind    state.RelationKind // of the stage
 	Archive model.ArchiveKind
 	// Keep archives the old relation even where nothing needs it.
 	Keep bool
-	// Stays reports whether a view that does not fit the new columns may go on reading the archive,
-	// because a build is about to replace it or it has left the project. Any other stops the swap.
-	Stays func(view model.Name) bool
+	// ViewMayStay reports whether a view that does not fit the new columns may go on reading the archive,
+	// because a build is about to replace it or it has left the project. Any other such view stops the swap.
+	ViewMayStay func(view model.Name) bool
 }
 
 // Leftover is an archive that was kept only for what still reads it.
@@ -48,12 +48,12 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 		old.Name = archive(tx, s.destination, old.Kind, swap.Archive)
 	}
 	tx.Exec("ALTER %s %s RENAME TO %s", swap.Kind, s.Name.SQL(), pgsql.Ident(s.destination.Name))
-	for _, p := range s.parts {
+	for _, p := range s.owned {
 		tx.Exec("ALTER TABLE %s RENAME TO %s", p.temporary.SQL(), pgsql.Ident(freeName(tx, s.destination.Sibling(p.final))))
 	}
-	s.nameNotNulls()
+	s.renameNotNulls()
 	for _, reader := range readers {
-		s.repoint(reader, old.Name, swap.Stays)
+		s.repoint(reader, old.Name, swap.ViewMayStay)
 	}
 	switch {
 	case old.Kind == "":
@@ -66,26 +66,26 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 	return nil
 }
 
-// nameNotNulls is for PostgreSQL 18, where NOT NULL is a constraint, named after the table that the stage was.
-func (s *Stage) nameNotNulls() {
+// renameNotNulls names NOT NULL constraints after the destination. PostgreSQL 18 has named them after the staging table.
+func (s *Stage) renameNotNulls() {
 	for _, pair := range state.Value[[][]string](s.tx, `SELECT ARRAY(
 		SELECT ARRAY[conname::text, attname] FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
 		WHERE conrelid = $1::text::regclass AND contype = 'n' AND conname ~ '_not_null\d*$')`, s.destination.SQL()) {
 		_ = s.tx.Try(func() { // where the name is taken, the old one does no harm
 			s.tx.Exec("ALTER TABLE %s RENAME CONSTRAINT %s TO %s", s.destination.SQL(),
-				pgsql.Ident(pair[0]), pgsql.Ident(model.Fit(s.destination.Name+"_"+pair[1]+"_not_null")))
+				pgsql.Ident(pair[0]), pgsql.Ident(model.TruncateName(s.destination.Name+"_"+pair[1]+"_not_null")))
 		}, state.DoesNotCompile)
 	}
 }
 
-func (s *Stage) repoint(reader dependent, archive model.Name, stays func(model.Name) bool) {
+func (s *Stage) repoint(reader dependent, archive model.Name, viewMayStay func(model.Name) bool) {
 	if reader.kind != state.View {
 		s.tx.Advise(diag.Warn(LeftBehind, "%s stays with the archive %s", reader.description, archive).
 			WithHint("recreate it for %s", s.destination))
 		return
 	}
 	failure := s.tx.Try(func() { ReplaceView(s.tx, reader.name, reader.query) }, state.DoesNotCompile)
-	if failure != nil && !stays(reader.name) {
+	if failure != nil && !viewMayStay(reader.name) {
 		s.tx.Fail(RefuseViewInTheWay(reader.name, s.destination, failure.Message))
 	}
 }

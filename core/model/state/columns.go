@@ -49,7 +49,7 @@ func (cs Columns) Stored() Columns {
 	return slices.DeleteFunc(slices.Clone(cs), func(c Column) bool { return c.Generated })
 }
 
-// Renamed gives columns other names, all at once.
+// Renamed returns a copy with these renames applied simultaneously.
 func (cs Columns) Renamed(to map[string]string) Columns {
 	cs = slices.Clone(cs)
 	for i, c := range cs {

@@ -14,7 +14,7 @@ type Description struct {
 	origins []origin // one for each column
 }
 
-// origin is the table column that a query's column repeats, or zero.
+// origin is the table column that a query's column selects unchanged, or zero.
 type origin struct {
 	table  uint32
 	column uint16
@@ -115,7 +115,7 @@ func nameTypes(tx *Tx, all []Description) {
 		FROM unnest($1::oid[], $2::int[]) wanted (oid, modifier) JOIN pg_type USING (oid)`, oids, modifiers)
 }
 
-// Source gives the table and the attribute number of the column that the i-th repeats, or zeros.
+// Source gives the table and the attribute number of the column that the i-th selects unchanged, or zeros.
 func (d Description) Source(i int) (table uint32, attribute uint16) {
 	return d.origins[i].table, d.origins[i].column
 }
@@ -134,7 +134,7 @@ func (d Description) PrimaryKey(tx *Tx) (names []string) {
 	if table == 0 {
 		return nil
 	}
-	// The key of a table with heirs does not cover their rows.
+	// The primary key of an inheritance parent does not cover the rows of its child tables.
 	for _, column := range Value[[]int16](tx, `SELECT conkey FROM pg_constraint JOIN pg_class c ON c.oid = conrelid
 		WHERE conrelid = $1 AND contype = 'p' AND (relkind = 'p' OR NOT relhassubclass)`, table) {
 		i := slices.Index(d.origins, origin{table, uint16(column)})

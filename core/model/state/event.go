@@ -46,7 +46,7 @@ func (s *State) readEvents(tx *Tx) (events []*Event) {
 	return events
 }
 
-// indexEvents files each event under the names for which it counts: it must be of the target that the name belongs to.
+// indexEvents indexes each event by its origin and its destination, where the name belongs to the event's target.
 func (s *State) indexEvents(events []*Event) {
 	for _, e := range events {
 		counts := func(name model.Name) bool {
@@ -59,7 +59,7 @@ func (s *State) indexEvents(events []*Event) {
 			return e.Target == s.target.Name && (!s.target.SchemaVaries || destination != nil && s.Owns(destination))
 		}
 		if counts(e.Origin) {
-			s.newest[e.Origin], s.left[e.Origin] = e, e
+			s.newest[e.Origin], s.lastMoveFrom[e.Origin] = e, e
 		}
 		if counts(e.Destination) {
 			s.newest[e.Destination] = e
@@ -72,15 +72,15 @@ func (s *State) Newest(name model.Name) *Event { return s.newest[name] }
 
 // MovedOn reports whether the relation was an event's origin and has not been built since.
 func (s *State) MovedOn(name model.Name) bool {
-	left := s.left[name]
-	return left != nil && (s.Records[name] == nil || s.Records[name].BuiltAt.Before(left.At))
+	lastMoveFrom := s.lastMoveFrom[name]
+	return lastMoveFrom != nil && (s.Records[name] == nil || s.Records[name].BuiltAt.Before(lastMoveFrom.At))
 }
 
 // MovedTo follows the rows that last left a name through their moves, to the name that they have now.
 // It is empty if none ever left.
 func (s *State) MovedTo(name model.Name) (latest model.Name) {
-	for since := (time.Time{}); s.left[name] != nil && s.left[name].At.After(since); latest = name {
-		name, since = s.left[name].Destination, s.left[name].At
+	for since := (time.Time{}); s.lastMoveFrom[name] != nil && s.lastMoveFrom[name].At.After(since); latest = name {
+		name, since = s.lastMoveFrom[name].Destination, s.lastMoveFrom[name].At
 	}
 	return latest
 }

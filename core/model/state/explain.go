@@ -16,7 +16,7 @@ const (
 	TargetReadOnly diag.Code = "target-read-only"
 )
 
-// Explain words an error from a transaction for a user.
+// Explain formats an error from a transaction for a user.
 func Explain(err error) string {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
@@ -30,8 +30,8 @@ func Explain(err error) string {
 	return failure.Message
 }
 
-// Remedy is the next step after an error from a transaction, or otherwise where the error suggests none.
-func Remedy(err error, otherwise string) string {
+// Hint is the next step after an error from a transaction. It returns otherwise where the error suggests none.
+func Hint(err error, otherwise string) string {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case !ok:
@@ -53,5 +53,5 @@ func Refusal(err error, doing string) error {
 	if _, ok := errors.AsType[*pgconn.PgError](err); !ok {
 		return err
 	}
-	return diag.Refuse(ServerError, "cannot %s: %s", doing, Explain(err)).WithHint("%s", Remedy(err, "mend the cause and run the command again"))
+	return diag.Refuse(ServerError, "cannot %s: %s", doing, Explain(err)).WithHint("%s", Hint(err, "fix the cause and run the command again"))
 }

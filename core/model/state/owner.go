@@ -31,7 +31,7 @@ func (s *State) OtherOwner(name model.Name) string {
 	return r.Target
 }
 
-// indexOwners also frees each name of which another target has nothing left.
+// indexOwners records what the target has taken over. It drops another target's record where neither its relation nor an archive remains.
 func (s *State) indexOwners(events []*Event) {
 	s.takenOver, s.wasOrigin = map[takenOver]bool{}, map[model.Name]bool{}
 	for _, e := range events {

@@ -11,7 +11,7 @@ import (
 // Connect opens a new connection to one database.
 type Connect func(ctx context.Context) (*pgx.Conn, error)
 
-// pool lends connections. It needs one, and makes do with as many more as it is given: a role may
+// pool lends connections. It needs only one, and uses as many more as it can open: a role may
 // have a connection limit, and a pooler in session mode accepts clients that it has no server for.
 type pool struct {
 	connect Connect
@@ -47,7 +47,7 @@ func (p *pool) add(ctx context.Context) error {
 		return err
 	}
 	if err := conn.Ping(ctx); err != nil {
-		hangUp(conn)
+		closeConn(conn)
 		return err
 	}
 	p.free <- idle{conn, time.Now()}
@@ -64,7 +64,7 @@ func (p *pool) with(ctx context.Context, work func(conn *pgx.Conn) error) error 
 	}
 	defer func() { p.free <- idle{lent.conn, time.Now()} }()
 	if lent.conn.IsClosed() || time.Since(lent.since) > trustedIdleTime && lent.conn.Ping(ctx) != nil {
-		hangUp(lent.conn)
+		closeConn(lent.conn)
 		conn, err := p.connect(ctx)
 		if err != nil {
 			return err
@@ -78,17 +78,17 @@ func (p *pool) with(ctx context.Context, work func(conn *pgx.Conn) error) error 
 func (p *pool) close() {
 	p.stop()
 	for len(p.free) > 0 {
-		hangUp((<-p.free).conn)
+		closeConn((<-p.free).conn)
 	}
 	go func() {
 		p.opening.Wait()
 		for len(p.free) > 0 {
-			hangUp((<-p.free).conn)
+			closeConn((<-p.free).conn)
 		}
 	}()
 }
 
-func hangUp(conn *pgx.Conn) {
+func closeConn(conn *pgx.Conn) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	conn.Close(ctx)

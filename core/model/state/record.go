@@ -20,7 +20,7 @@ type Record struct {
 	Upstream    []string // the identity behind each reference
 	Version     string   // empty where the rows' logic is unknown
 	Unmatchable Unmatchable
-	// Waived is the declared origin that a first run did without, if any.
+	// Waived is the declared origin that was missing when the model's first build went ahead, if any.
 	Waived  string
 	Target  string
 	Run     string
@@ -35,8 +35,8 @@ type Details struct {
 	// TargetSchema is the schema of the target that built it, and FormerTargets are those that it was taken over from.
 	TargetSchema  string   `json:"target_schema,omitempty"`
 	FormerTargets []string `json:"former_targets,omitempty"`
-	// Left is set once a build has run without the model.
-	Left bool `json:"left,omitempty"`
+	// Removed is set once a build has run after the model left the project.
+	Removed bool `json:"left,omitempty"`
 	// NotOriginOf names the models that had this name before, and Declined the origins that --start-fresh passed over.
 	NotOriginOf []string `json:"not_origin_of,omitempty"`
 	Declined    []string `json:"declined,omitempty"`
@@ -48,7 +48,7 @@ type Details struct {
 	BodyVersion  string `json:"body_version,omitempty"`
 	// Columns are the query's, then those that the table keeps from earlier ones.
 	Columns []RecordedColumn `json:"columns,omitempty"`
-	// Renames are the entries of renamed_columns that have had their effect.
+	// Renames are the entries of renamed_columns that have been applied.
 	Renames  []model.Renaming `json:"renames,omitempty"`
 	Strategy model.Strategy   `json:"strategy,omitempty"`
 	Key      []string         `json:"key,omitempty"`
@@ -58,9 +58,9 @@ type Details struct {
 	Sources map[uint32][]string `json:"sources,omitempty"`
 	// SourceRenames are those that builds have seen in the sources of the model and of its upstream, the oldest first.
 	SourceRenames []SourceRename `json:"source_renames,omitempty"`
-	// Query and Seen are how an append with no key recognizes its rows after an edit.
-	Query Query `json:"query,omitzero"`
-	Seen  *Seen `json:"seen,omitempty"`
+	// Query and RowHashes are how an append with no key recognizes its rows after an edit.
+	Query     Query      `json:"query,omitzero"`
+	RowHashes *RowHashes `json:"seen,omitempty"`
 
 	// LoadedAt is when the rows were last read, in TimeZone. A cursor value after it was in the future.
 	LoadedAt time.Time `json:"loaded_at,omitzero"`
@@ -78,7 +78,7 @@ type SourceRename struct {
 	SeenAt time.Time `json:"seen_at"`
 }
 
-// RecordedColumn is what tells a column under a later name. See pgsql.ModelColumn.
+// RecordedColumn describes a column so that it can be recognized after a rename. See pgsql.ModelColumn.
 type RecordedColumn struct {
 	Name       string `json:"name"`
 	Type       string `json:"type"` // in the query
@@ -98,15 +98,15 @@ type RecordedColumn struct {
 	Gone bool `json:"gone,omitempty"`
 }
 
-// Computation says how a column's values are made, whichever way they take to the model. See pgsql.ModelColumn.
+// Computation describes how a column's values are computed, regardless of the CTEs and models that they pass through. See pgsql.ModelColumn.
 type Computation struct {
 	Formula    string `json:"formula,omitempty"`
 	Arithmetic string `json:"arithmetic,omitempty"`
 	Origin     string `json:"origin,omitempty"`
 }
 
-// Unmatchable names the columns that an earlier logic filled differently, up to a cursor value.
-// An append cannot use them to recognize the rows that it already has.
+// Unmatchable names the columns that an earlier query filled differently, in the rows up to the cursor value Until.
+// An append cannot use them to recognize the rows that it already has. They are stored as unsettled_columns and unsettled_until.
 type Unmatchable struct {
 	Columns []string
 	Until   string
@@ -120,15 +120,15 @@ type Query struct {
 	Volatile []string `json:"volatile,omitempty"`
 }
 
-// Seen has a hash of some columns for each row that the query has given from a cursor value up to Unsettled.Until.
-type Seen struct {
+// RowHashes has a hash of Columns for each row that the query has given, from the cursor value From up to Unmatchable.Until.
+type RowHashes struct {
 	Columns []string `json:"columns"`
 	From    string   `json:"from,omitempty"`
 	Hashes  []int64  `json:"hashes,omitempty"`
 }
 
-// Overlap is the range in which a cursor's values from before a change of its type may lie ahead of
-// newer rows. Until the cursor has passed it, a window takes all of it in.
+// Overlap is the range of cursor values in which, after a change of the cursor's type, new rows may sort before
+// stored ones. The window includes the whole range until the cursor has passed it.
 type Overlap struct {
 	From  string `json:"from"`
 	Until string `json:"until"`
@@ -184,7 +184,7 @@ func (r Record) Save(tx *Tx) {
 	table := r.Name.Sibling(model.FingerprintsTable).SQL()
 	details, err := json.Marshal(r.Details)
 	tx.Fail(err)
-	// The count makes the old row go before the new one comes.
+	// Reading the count forces the DELETE to run before the INSERT.
 	tx.Scan(nil, nil, `WITH old AS (DELETE FROM `+table+` WHERE model_name = $1 RETURNING 1)
 		INSERT INTO `+table+` SELECT $1, $2, $3, $4, coalesce($5::text[], '{}'), $6, coalesce($7::text[], '{}'), $8,
 		$9, $10, $11, clock_timestamp(), $12::text::regclass, $13::text::regclass, $14::text::jsonb FROM (SELECT count(*) FROM old) replaced`,
@@ -194,25 +194,25 @@ func (r Record) Save(tx *Tx) {
 
 // RecordArchive gives an archive a copy of the record of the relation that it was made from, if that has one.
 func RecordArchive(tx *Tx, of, archive model.Name) {
-	Forget(tx, archive)
+	DeleteRecord(tx, archive)
 	table := of.Sibling(model.FingerprintsTable).SQL()
 	tx.Scan(nil, nil, `INSERT INTO `+table+` SELECT archived.* FROM `+table+` record,
 		jsonb_populate_record(record, jsonb_build_object('model_name', $2::text, 'relation_oid', $3::text::regclass::oid)) archived
 		WHERE record.model_name = $1 AND record.relation_oid <> 0`, of.Name, archive.Name, archive.SQL())
 }
 
-// Forget removes the record of an archive.
-func Forget(tx *Tx, archive model.Name) {
+// DeleteRecord removes the record of an archive.
+func DeleteRecord(tx *Tx, archive model.Name) {
 	tx.Scan(nil, nil, `DELETE FROM `+archive.Sibling(model.FingerprintsTable).SQL()+` WHERE model_name = $1`, archive.Name)
 }
 
-// Disown notes that no relation of that name is a build's any more.
-func Disown(tx *Tx, name model.Name) {
+// ClearRelation records that the relation which a build made no longer has this name.
+func ClearRelation(tx *Tx, name model.Name) {
 	tx.Scan(nil, nil, `UPDATE `+name.Sibling(model.FingerprintsTable).SQL()+` SET relation_oid = 0 WHERE model_name = $1`, name.Name)
 }
 
-// NoteLeft notes that a relation's model is not in the project.
-func NoteLeft(tx *Tx, name model.Name) {
+// MarkRemoved records that a relation's model has left the project.
+func MarkRemoved(tx *Tx, name model.Name) {
 	tx.Scan(nil, nil, `UPDATE `+name.Sibling(model.FingerprintsTable).SQL()+`
 		SET details = coalesce(details, '{}') || '{"left": true}' WHERE model_name = $1`, name.Name)
 }

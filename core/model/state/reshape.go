@@ -155,8 +155,8 @@ func Reshape(have, want Columns, c *model.Config) (Reshaping, error) {
 	return r, nil
 }
 
-// ladders list types that each hold every value of those before them.
-var ladders = [][]uint32{
+// wideningOrders are lists of types in which each type can hold every value of those before it.
+var wideningOrders = [][]uint32{
 	{pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID},
 	{pgtype.Int2OID, pgtype.Float4OID, pgtype.Float8OID},
 	{pgtype.Int4OID, pgtype.Float8OID},
@@ -173,8 +173,8 @@ var (
 
 // wider is a type for the values of both. It is have wherever that will do.
 func wider(have, want Type) Type {
-	for _, ladder := range ladders {
-		if h, w := slices.Index(ladder, have.OID), slices.Index(ladder, want.OID); h >= 0 && w >= 0 && h != w {
+	for _, order := range wideningOrders {
+		if h, w := slices.Index(order, have.OID), slices.Index(order, want.OID); h >= 0 && w >= 0 && h != w {
 			return pick(h > w, have, want)
 		}
 	}

@@ -18,12 +18,12 @@ import (
 // DefaultLockTimeout is how long a swap waits for readers, who queue behind it meanwhile.
 const DefaultLockTimeout = 5 * time.Second
 
-// Session is the right to write to some schemas, which one build or janitor has at a time.
+// Session holds the write lock on some schemas, which one build or janitor has at a time.
 //
 // Its advisory locks belong to an open transaction on a connection of their own, so they work
 // behind a transaction pooler and end with the process.
 type Session struct {
-	holder      *pgx.Conn
+	lockConn    *pgx.Conn
 	pool        *pool
 	schemas     []string
 	runID       string
@@ -33,7 +33,7 @@ type Session struct {
 	TimeZone string
 }
 
-// Options shape a session. Each may be left out.
+// Options configure a session. Each is optional.
 type Options struct {
 	// Jobs is how many transactions may run at once.
 	Jobs        int
@@ -50,32 +50,33 @@ func lockKey(purpose, name string) int64 {
 
 // Open locks the schemas, which come sorted. It waits for any other session that has one.
 func Open(ctx context.Context, connect Connect, schemas []string, options Options) (*Session, error) {
-	holder, err := connect(ctx)
+	lockConn, err := connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &Session{
-		holder: holder, schemas: schemas,
+		lockConn: lockConn, schemas: schemas,
 		runID: strings.ToLower(rand.Text()), lockTimeout: cmp.Or(options.LockTimeout, DefaultLockTimeout),
 	}
-	if err = s.lock(ctx, options.Waiting); err == nil {
+	err = s.lock(ctx, options.Waiting)
+	if err == nil {
 		s.pool, err = openPool(ctx, connect, options.Jobs)
 	}
 	if err != nil {
-		hangUp(holder)
+		closeConn(lockConn)
 		return nil, cmp.Or(ctx.Err(), Refusal(err, "start writing"))
 	}
 	return s, nil
 }
 
 // The lock lasts as long as the build, whatever limits the role has. transaction_timeout came with PostgreSQL 17.
-const holding = `BEGIN ISOLATION LEVEL READ COMMITTED;
+const beginLockSQL = `BEGIN ISOLATION LEVEL READ COMMITTED;
 	SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
 	SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) <> '0'`
 
 func (s *Session) lock(ctx context.Context, waiting func()) error {
-	tx := &Tx{ctx: ctx, conn: s.holder}
-	tx.Exec(holding)
+	tx := &Tx{ctx: ctx, conn: s.lockConn}
+	tx.Exec(beginLockSQL)
 	if Value[bool](tx, "SELECT current_setting('transaction_read_only')::bool") {
 		return diag.Refuse(TargetReadOnly, "the target takes no writes: it is a standby, or default_transaction_read_only is on").
 			WithHint("connect to the primary, as a role that may write; among several hosts, target_session_attrs=read-write finds it")
@@ -87,17 +88,17 @@ func (s *Session) lock(ctx context.Context, waiting func()) error {
 			}
 			tx.Exec("SELECT pg_advisory_xact_lock(%d)", lockKey("schema", schema))
 		}
-		// A session that lost its holder may still have a transaction in flight: wait that out.
+		// An earlier session that lost its lock connection may still have a transaction running, so wait for that.
 		tx.Exec("SAVEPOINT drain; SELECT pg_advisory_xact_lock(%d); ROLLBACK TO drain", lockKey("writing", schema))
 	}
 	tx.Exec("SELECT pg_advisory_xact_lock(%d)", lockKey("run", s.runID))
 	return tx.err
 }
 
-// Close gives the schemas up.
+// Close releases the locks and closes the connections.
 func (s *Session) Close() {
 	s.pool.close()
-	hangUp(s.holder)
+	closeConn(s.lockConn)
 }
 
 // Write runs work in a transaction, and returns its advisories once it has committed.
@@ -123,13 +124,13 @@ func (s *Session) Write(ctx context.Context, work func(tx *Tx)) ([]diag.Advisory
 	return tx.advisories, nil
 }
 
-// confirmLock makes the next session wait for this transaction, and fails it if this session's turn is over.
+// confirmLock makes the next session wait for this transaction, and fails the transaction if this session has lost its lock.
 func (s *Session) confirmLock(tx *Tx) {
 	keys := make([]int64, len(s.schemas))
 	for i, schema := range s.schemas {
 		keys[i] = lockKey("writing", schema)
 	}
-	// The run's key can be had only if the holder's connection is gone.
+	// The run's lock is available only if the lock connection is gone.
 	if Value[bool](tx, `SELECT pg_try_advisory_xact_lock_shared($2)
 		FROM (SELECT count(pg_advisory_xact_lock_shared(key)::text) FROM unnest($1::bigint[]) key) taken WHERE count > 0`,
 		keys, lockKey("run", s.runID)) {

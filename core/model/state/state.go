@@ -15,7 +15,7 @@ import (
 	"example.com/retrofit/core/pgsql"
 )
 
-// RelationKind is a relation's kind, as DROP and ALTER spell it.
+// RelationKind is a relation's kind, as written in DROP and ALTER.
 type RelationKind string
 
 // The kinds. Other stands for what only shares their namespace, such as indexes.
@@ -48,8 +48,8 @@ type State struct {
 	target  model.Target
 	schemas []string // those of the project that exist
 	tables  []stateTable
-	// newest and left have the last event that names a relation, on either side and as its origin.
-	newest, left map[model.Name]*Event
+	// newest has the last event that names a relation on either side, and lastMoveFrom the last that has it as the origin.
+	newest, lastMoveFrom map[model.Name]*Event
 	// archives has each name's archives, the oldest first, and archiveOf the reverse.
 	archives   map[model.Name][]model.Name
 	archiveOf  map[model.Name]model.Name
@@ -78,7 +78,7 @@ func ReadAllTargets(tx *Tx, target model.Target, schemas []string) *State {
 func read(tx *Tx, target model.Target, schemas []string, allTargets bool) *State {
 	s := &State{
 		target: target, allTargets: allTargets, Relations: map[model.Name]Relation{}, Records: map[model.Name]*Record{},
-		newest: map[model.Name]*Event{}, left: map[model.Name]*Event{},
+		newest: map[model.Name]*Event{}, lastMoveFrom: map[model.Name]*Event{},
 	}
 	tx.Scan([]any{&s.Now, &s.schemas}, nil, `SELECT now(), ARRAY(SELECT nspname::text FROM pg_namespace WHERE nspname = ANY ($1))`, schemas)
 	var t stateTable
@@ -141,9 +141,9 @@ func (s *State) InProject(schema string) bool { return slices.Contains(s.schemas
 // Exists reports whether anything has that name.
 func (s *State) Exists(name model.Name) bool { return s.Relations[name].OID != 0 }
 
-// BuiltHere reports whether the relation exists and is the one that a build made, and not
-// somebody's table that took its name. A restore gives everything new OIDs, the state table
-// included, and then the name has to do.
+// BuiltHere reports whether the relation exists and is the one that a build made, rather than another
+// table that took its name. It compares OIDs. A restore changes all OIDs, the state table's included,
+// and then only the name is compared.
 func (s *State) BuiltHere(name model.Name) bool {
 	record := s.Records[name]
 	if record == nil || record.relation == 0 || !s.Exists(name) {
@@ -178,9 +178,9 @@ func Relations(tx *Tx, schemas []string) (names []model.Name) {
 	if len(readable) == 0 {
 		return nil
 	}
-	state := Read(tx, model.Target{}, readable)
-	for name := range state.Records {
-		if state.BuiltHere(name) {
+	s := Read(tx, model.Target{}, readable)
+	for name := range s.Records {
+		if s.BuiltHere(name) {
 			names = append(names, name)
 		}
 	}

@@ -31,7 +31,7 @@ func (s *State) UseTimeZone(tx *Tx) (zone string, advisories []diag.Advisory) {
 			 ORDER BY setdatabase DESC LIMIT 1), '')`)
 	}
 	if zone == "" {
-		// Only a superuser can read the server's setting from under a role's. initdb gives the log the same zone.
+		// Where the role sets a zone, only a superuser can read the server's. initdb gives log_timezone the same value.
 		zone = cmp.Or(s.lastTimeZone(), Value[string](tx, "SELECT current_setting('log_timezone')"))
 		advisories = append(advisories, diag.Warn(TimeZoneAssumed, "the role's own time zone hides the server's, which is taken to be %s", zone).
 			WithHint(`set timezone = "%s", or the right one, under [targets.%s]`, zone, s.target.Name))

@@ -14,7 +14,7 @@ import (
 )
 
 // Tx is a transaction that remembers its first error and does nothing after it,
-// so that a procedure reads as its statements.
+// so that callers need not check each statement.
 type Tx struct {
 	ctx        context.Context
 	conn       *pgx.Conn
@@ -25,8 +25,8 @@ type Tx struct {
 	types      map[Type]Type // with their names, by OID and modifier
 }
 
-// Under forced row security a copy and its count would both see only some rows, and agree.
-// A transaction is idle while it waits its turn in Exclusive.
+// localSettings apply to every transaction. With row security on, a copy and its row count could both miss the
+// same rows. The idle timeout is off because a transaction is idle while it waits in Exclusive.
 // The other settings make a value's text exact, for cursors and for comparing rows.
 const localSettings = `; SET LOCAL row_security = off; SET LOCAL idle_in_transaction_session_timeout = 0;
 	SET LOCAL standard_conforming_strings = on; SET LOCAL extra_float_digits = 3; SET LOCAL DateStyle = ISO`
@@ -60,7 +60,7 @@ func (tx *Tx) Fail(err error) {
 	}
 }
 
-// Advise adds a remark that holds if the transaction commits.
+// Advise adds a warning or a note, which is reported only if the transaction commits.
 func (tx *Tx) Advise(advisory diag.Advisory) { tx.advisories = append(tx.advisories, advisory) }
 
 // Exec formats statements from parts that are already SQL, runs them, and counts the last one's rows.
@@ -98,13 +98,14 @@ func Value[T any](tx *Tx, query string, args ...any) (value T) {
 // Try runs work under a savepoint. An error whose SQLSTATE starts with one of states is undone
 // and returned. Any other fails the transaction as usual.
 func (tx *Tx) Try(work func(), states ...string) *pgconn.PgError {
-	if tx.Exec("SAVEPOINT attempt"); !tx.OK() {
+	tx.Exec("SAVEPOINT attempt")
+	if !tx.OK() {
 		return nil
 	}
 	work()
 	if failure, ok := errors.AsType[*pgconn.PgError](tx.err); ok {
-		for _, state := range states {
-			if strings.HasPrefix(failure.Code, state) {
+		for _, prefix := range states {
+			if strings.HasPrefix(failure.Code, prefix) {
 				tx.err = nil
 				tx.Exec("ROLLBACK TO attempt; RELEASE attempt")
 				return failure
@@ -128,9 +129,9 @@ const (
 	Raised              = "P0" // by PL/pgSQL
 )
 
-// Exclusive comes before any statement that locks readers out. From then on no wait for a lock is
-// longer than the lock timeout, and no other transaction of this session enters such a part: two
-// that replace tables under one view would deadlock.
+// Exclusive must be called before any statement that locks readers out. It sets the lock timeout, and makes
+// the session's other transactions wait in their own call until this one ends: two that replace tables
+// under the same view would deadlock.
 func (tx *Tx) Exclusive() {
 	if !tx.exclusive && tx.OK() {
 		tx.session.exclusive.Lock()
