@@ -2,6 +2,7 @@ package build
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
@@ -36,17 +37,28 @@ func (c *columnMatch) edited(name string, aligned bool) bool {
 	return c.valuesOf(name).Edited || c.step.changed() && (c.computedDifferently(name, aligned) || !aligned && c.castDifferently(name))
 }
 
-// castDifferently reports whether a cast was added, changed or removed that rounds a number or a time, or shifts its zone.
+// castDifferently reports whether a cast was added, changed or removed that cuts a string, rounds a number or a time, or shifts its zone.
 func (c *columnMatch) castDifferently(name string) bool {
 	before, now := c.valuesOf(name), c.now[name]
+	if before.Name == "" || before.Type == now.Type || before.Lineage == now.Lineage {
+		return false
+	}
+	if mayCutString(before) || mayCutString(now) {
+		return true
+	}
 	was, wasKnown := resolutionOf(before.Type)
 	is, isKnown := resolutionOf(now.Type)
-	if !wasKnown || !isKnown || was == is || before.Lineage == now.Lineage {
+	if !wasKnown || !isKnown || was == is {
 		return false
 	}
 	// A plain source column keeps its values when it is cast to a finer type.
 	finer := is.digits >= was.digits && !is.date && !is.singlePrecision && !was.singlePrecision && is.zoned == was.zoned
 	return before.Source == "" || !finer
+}
+
+// mayCutString reports whether a column has a length limit that is not its source column's own.
+func mayCutString(c state.RecordedColumn) bool {
+	return c.Source == "" && strings.HasPrefix(c.Type, "character") && strings.HasSuffix(c.Type, ")")
 }
 
 // computedDifferently is false where the last build recorded no expression.

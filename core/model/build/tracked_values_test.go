@@ -23,6 +23,8 @@ func TestACastThatRoundsAKeyDifferentlyStops(t *testing.T) {
 		{"at::date", "at", true},
 		{"at", "at::date", true},
 		{"price::int", "price", true},
+		{"code::varchar(2)", "code", true},
+		{"code", "code::varchar", false},
 		{"meter", "meter::numeric", false},
 		{"meter::int", "meter::bigint", false},
 	} {
@@ -31,7 +33,7 @@ func TestACastThatRoundsAKeyDifferentlyStops(t *testing.T) {
 				return selecting("incremental_strategy merge, unique_key [kwh, k]", "kwh, "+key+" AS k")
 			}
 			f := newFixture(t, "a", text(c.before))
-			f.exec("ALTER TABLE feed ALTER at TYPE timestamp USING at + interval '9 hours', ADD price numeric DEFAULT 1.25")
+			f.exec("ALTER TABLE feed ALTER at TYPE timestamp USING at + interval '9 hours', ADD price numeric DEFAULT 1.25, ADD code text DEFAULT 'abc'")
 			f.build()
 			f.with("a", text(c.after))
 			if c.stops {
