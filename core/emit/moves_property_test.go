@@ -54,8 +54,8 @@ func (d *dice) name() string {
 	return fmt.Sprint(oneOf(d, "t", "Über ", "表", `q"`, "x=", strings.Repeat("long", 14)), d.names)
 }
 
-// twin draws another table with as many columns.
-func (d *dice) twin(table *schema.Element) schema.ID {
+// tableLike draws another table with as many columns.
+func (d *dice) tableLike(table *schema.Element) schema.ID {
 	for range 20 {
 		if other := d.any(0, schema.KindTable).ID; other != table.ID && len(d.Columns(other)) == len(d.Columns(table.ID)) {
 			return other
@@ -85,7 +85,7 @@ func (d *dice) mover() (kind string, args []ops.Arg) {
 		"JoinTable":        {arg("on", ends[0]), arg("with", ends[1]), arg("via", fk.ID), arg("optional", d.IntN(3) == 0)},
 		"MoveColumn":       {arg("on", d.any(ends[0], schema.KindColumn).ID), arg("to", ends[1]), arg("via", fk.ID)},
 		"SplitTable":       {on, into(predicate), into(oneOf(d, "", "", predicate))},
-		"MergeTable":       {arg("on", table.ID.String()+","+d.twin(table).String()), arg("name", d.name()), arg("where", oneOf(d, "", table.ID.String()+predicate, table.ID.String()+"=true"))},
+		"MergeTable":       {arg("on", table.ID.String()+","+d.tableLike(table).String()), arg("name", d.name()), arg("where", oneOf(d, "", table.ID.String()+predicate, table.ID.String()+"=true"))},
 		"ChangePrimaryKey": {on, arg("columns", oneOf(d, column(), column()+","+column()))},
 		"PartitionTable":   {on, arg("by", oneOf(d, "HASH", "LIST", "RANGE")+" ("+pgsql.Ident(a.Name)+")")},
 		"DepartitionTable": {on},

@@ -10,7 +10,7 @@ import (
 // Row is one item of a list.
 type Row struct {
 	Text paint.Line
-	// Note stands at the right edge.
+	// Note is shown at the right edge.
 	Note paint.Line
 	// Heading rows cannot be selected.
 	Heading bool
