@@ -21,6 +21,10 @@ type Statement struct {
 	Settings   Settings
 	// FromDump says that the source is a whole database, and DDLFollows that it goes on to change the schema.
 	FromDump, DDLFollows bool
+	// AtAnchor says that it must run before any later op.
+	AtAnchor bool
+	// Shadowed are the names under which a temporary table hides one of the schema's.
+	Shadowed []string
 	// live says that the rows were read from a database, which therefore has them already.
 	live bool
 	// emptyTable stands in place of Text for a table that has no rows there.
@@ -111,6 +115,9 @@ func (c *Capture) Add(author *history.Author, given Statement) error {
 	}
 	catalog, sameHead := author.Catalog, s.head == c.head
 	table := s.target(catalog, given.SearchPath)
+	if len(s.table) == 1 && slices.Contains(given.Shadowed, s.table[0]) {
+		table = nil
+	}
 	home := homeOf(catalog, table, given.SearchPath)
 	if home == nil {
 		return diag.Refuse(NotData, "there is no schema yet to file this statement under").At(given.Place).WithHint("pass --schema NAME")
@@ -174,7 +181,8 @@ func (c *Capture) band(catalog *schema.Catalog, table *schema.Element, s stateme
 		return Band{Purpose: Ref}
 	case given.FromDump:
 		return Band{Seed, DumpLabel}
-	case given.DDLFollows || s.changesRows() || s.Get(0).Is("lock"):
+	// Later, a rename of the hidden table would be applied to the temporary one.
+	case given.DDLFollows || given.AtAnchor || len(given.Shadowed) > 0 || s.changesRows() || s.Get(0).Is("lock"):
 		return Band{Purpose: Transition}
 	}
 	return Band{Purpose: Unclassified}

@@ -87,7 +87,7 @@ func (s *slots) opids(name string) (ids []oplog.OpID) {
 func (s *slots) settings() (settings Settings) {
 	for _, item := range s.take("settings").Items {
 		pair := append(slices.Clip(item.Items), make([]oplog.Value, 2)...)
-		s.require(len(item.Items) == 2 && (DecidesValues(pair[0].Text) || pair[0].Text == ReplicationRole), "a setting is a parameter that decides how rows are read or written, and its value")
+		s.require(len(item.Items) == 2 && isRecordSetting(pair[0].Text), "a setting is a parameter that decides how rows are read or written, and its value")
 		settings = append(settings, Setting{pair[0].Text, pair[1].Text})
 	}
 	return settings

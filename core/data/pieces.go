@@ -23,8 +23,8 @@ type loader struct {
 }
 
 // pieces writes the group. made is as in loader, and nil for a snapshot.
-func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool) []emit.Data {
-	emitted := slices.DeleteFunc(slices.Clone(g.outcomes), func(o *Outcome) bool { return o.Verdict == Omitted || o.Statements == 0 })
+func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool, counters map[*Outcome]*captureCounters) []emit.Data {
+	emitted := slices.DeleteFunc(slices.Clone(g.outcomes), func(o *Outcome) bool { return !o.isEmitted() })
 	if len(emitted) == 0 {
 		return nil
 	}
@@ -43,7 +43,9 @@ func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool)
 	}
 	lastOfAnchor := map[[2]uint64]*Outcome{}
 	for _, o := range emitted {
-		lastOfAnchor[[2]uint64{uint64(o.table), uint64(o.Anchor)}] = o
+		if o.Purpose.isState() {
+			lastOfAnchor[[2]uint64{uint64(o.table), uint64(o.Anchor)}] = o
+		}
 	}
 	loaded := map[schema.ID]map[schema.ID]bool{}
 	for _, o := range emitted {
@@ -51,13 +53,17 @@ func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool)
 			l.add(o.Title(), o.SearchPath, l.checkColumnOrder(o)...)
 		}
 		l.record(o, options)
+		if !o.Purpose.isState() {
+			l.advanceAfter(o, counters[o])
+			continue
+		}
 		if loaded[o.table] == nil {
 			loaded[o.table] = map[schema.ID]bool{}
 		}
 		// Records of one capture may count on the ids that they draw, so counters wait for the last of them.
 		maps.Copy(loaded[o.table], o.loaded)
 		if lastOfAnchor[[2]uint64{uint64(o.table), uint64(o.Anchor)}] == o {
-			l.add(o.Title(), o.SearchPath, l.counters(o.table, loaded[o.table])...)
+			l.add(o.Title(), o.SearchPath, l.counters(o.table, loaded[o.table], counters[o].setBySource)...)
 			delete(loaded, o.table)
 		}
 	}
@@ -115,43 +121,4 @@ func closed(body string) string {
 		return body
 	}
 	return body + "\n;"
-}
-
-// counters moves each sequence that feeds a loaded column past the column's values, and never back.
-func (l *loader) counters(table schema.ID, loaded map[schema.ID]bool) (statements []ddl.Text) {
-	if l.Get(table) == nil {
-		return nil
-	}
-	for _, column := range l.Columns(table) {
-		sequence := l.feeder(column)
-		if _, isInteger := schema.IntegerLimit(column.Column().Type.Parts().Base); sequence == nil || !loaded[column.ID] || !isInteger {
-			continue
-		}
-		furthest, past, limit := l.F("max(%v)", column), ddl.Text(">="), sequence.Sequence().Max
-		within := ddl.Text("<=")
-		if sequence.Sequence().Increment < 0 {
-			furthest, past, within, limit = l.F("min(%v)", column), within, past, sequence.Sequence().Min
-		}
-		statements = append(statements, l.F("SELECT pg_catalog.setval(%v, %v) FROM %v WHERE %v %v %v HAVING %v %v (SELECT last_value FROM %v)",
-			ddl.Literal(string(l.Name(sequence))), furthest, table, column, within, limit, furthest, past, sequence))
-	}
-	return statements
-}
-
-// feeder returns the sequence that a column's values come from, or nil.
-func (l *loader) feeder(column *schema.Element) *schema.Element {
-	if column.Column().Identity != "" && l.OwnedSequence(column.ID) != nil {
-		return l.OwnedSequence(column.ID)
-	}
-	if value := column.Column().Default; strings.HasPrefix(strings.ToLower(strings.TrimPrefix(value.Text, "pg_catalog.")), "nextval") {
-		for _, ref := range value.Refs {
-			if e := l.Get(ref.Target); e != nil && e.Kind == schema.KindSequence {
-				return e
-			}
-		}
-	}
-	if origins := l.Origins(column); len(origins) > 0 {
-		return l.feeder(origins[0])
-	}
-	return nil
 }

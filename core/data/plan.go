@@ -139,8 +139,9 @@ func (p *Plan) take(s *Set, t *timeline, groups []group, options EmitOptions, ma
 	if err := p.refuseStale(options.AllowStale); err != nil {
 		return err
 	}
+	counters := countersByRecord(t, groups)
 	for _, g := range groups {
-		p.Pieces = append(p.Pieces, g.pieces(t, options, made)...)
+		p.Pieces = append(p.Pieces, g.pieces(t, options, made, counters)...)
 	}
 	p.adviseOutcomes()
 	for _, label := range s.Labels() {

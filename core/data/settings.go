@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/syntax"
@@ -18,6 +19,24 @@ var valueSettings = []string{
 
 // ReplicationRole decides which triggers and foreign keys see a change to rows. Records keep it as they keep the others.
 const ReplicationRole = "session_replication_role"
+
+// The parameters that decide as whom a record runs.
+const (
+	Role          = "role"
+	Authorization = "session_authorization"
+	RowSecurity   = "row_security"
+)
+
+var customName = text.Pattern(`^[\pL_][\pL\d_$]*(\.[\pL_][\pL\d_$]*)+$`)
+
+// IsCustom reports whether a parameter is an application's or an extension's, or one that audit triggers read in the same way.
+func IsCustom(name string) bool {
+	return name == "application_name" || strings.Contains(name, ".") && customName().MatchString(name)
+}
+
+func isRecordSetting(name string) bool {
+	return DecidesValues(name) || IsCustom(name) || slices.Contains([]string{ReplicationRole, Role, Authorization, RowSecurity}, name)
+}
 
 // DecidesValues reports whether a parameter, in lower case, is one that Settings follow.
 func DecidesValues(name string) bool { return slices.Contains(valueSettings, name) }
@@ -42,10 +61,10 @@ func (s Settings) With(name, value string) Settings {
 // After returns the statements that put the settings in force in place of some earlier ones.
 func (s Settings) After(earlier Settings) (statements []string) {
 	for _, setting := range earlier {
-		statements = append(statements, "RESET "+setting.Name)
+		statements = append(statements, "RESET "+pgsql.ParameterName(setting.Name))
 	}
 	for _, setting := range s {
-		statements = append(statements, "SET "+setting.Name+" = "+pgsql.Literal(setting.Value))
+		statements = append(statements, "SET "+pgsql.ParameterName(setting.Name)+" = "+pgsql.Literal(setting.Value))
 	}
 	return slices.Compact(statements)
 }

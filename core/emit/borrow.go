@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
 )
 
@@ -105,8 +106,9 @@ func (s *Script) appendUnderSettings(steps, run []Step) []Step {
 	if len(wanted) > 0 {
 		// The first is for a reader of the file, who does not run the second.
 		before = append([]string{b.save()}, before...)
-		for _, name := range slices.DeleteFunc(slices.Clone(b.names), func(name string) bool { return name == "search_path" }) {
-			after = append(after, b.verb()+name+" = DEFAULT;")
+		// A role is set last and reset first, since it may lack the right to change the others.
+		for _, name := range slices.Backward(slices.DeleteFunc(slices.Clone(b.names), func(name string) bool { return name == "search_path" })) {
+			after = append(after, b.verb()+pgsql.ParameterName(name)+" = DEFAULT;")
 		}
 		after = append(after, b.restore())
 	}
@@ -128,7 +130,7 @@ func (s *Script) appendUnderSettings(steps, run []Step) []Step {
 
 func setStatements(verb string, settings []Setting) (statements []string) {
 	for _, setting := range settings {
-		statements = append(statements, verb+setting.Name+" = "+setting.Value+";")
+		statements = append(statements, verb+pgsql.ParameterName(setting.Name)+" = "+setting.Value+";")
 	}
 	return statements
 }

@@ -34,7 +34,7 @@ func (m *migration) checkAtTransactionEnd(a *action) {
 func (s *Script) deferAgain(c *schema.Catalog) {
 	var checks []*Step
 	for i := range s.Steps {
-		if s.Steps[i].SQL == checkAll {
+		if s.Steps[i].SQL == checkAll && !s.Steps[i].touchesRows { // a record may have the same text
 			checks = append(checks, &s.Steps[i])
 		}
 	}

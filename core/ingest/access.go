@@ -124,7 +124,6 @@ func (im *importer) grantDefault(n *syntax.AlterDefaultPrivilegesStmt) {
 			creators = append(creators, im.roleOf(role.GetRoleSpec()))
 		}
 	}
-	revokesPlatforms := false
 	record := func(home schema.ID, everywhere bool) {
 		for _, creator := range creators {
 			for _, role := range im.rolesOf(n.Action.Grantees) {
@@ -133,11 +132,9 @@ func (im *importer) grantDefault(n *syntax.AlterDefaultPrivilegesStmt) {
 					im.remark(providedLeft, "the default privileges of "+creator)
 					continue
 				}
-				before := im.Get(home).Schema().DefaultGrants
 				im.do(&ops.GrantDefault{In: home, Objects: objects, Creator: creator, Everywhere: everywhere, Access: access})
-				// The op has no SQL where the log has no such default, though the platform may have it.
-				if im.onSupabase && access.Revoke && platform.IsAPIRole(role) && slices.Equal(before, im.Get(home).Schema().DefaultGrants) {
-					revokesPlatforms = true
+				if im.onSupabase && platform.IsAPIRole(role) && !everywhere && im.Get(home).Name == schema.Public {
+					im.changePlatformDefault(home, creator, objects, access)
 				}
 			}
 		}
@@ -149,9 +146,6 @@ func (im *importer) grantDefault(n *syntax.AlterDefaultPrivilegesStmt) {
 	}
 	for _, name := range syntax.Strings(schemas.Arg.GetList().Items) {
 		divertible(func() { record(im.schemaNamed(name, false).ID, false) })
-	}
-	if revokesPlatforms {
-		im.keepSetting()
 	}
 }
 

@@ -41,6 +41,8 @@ func (im *importer) rename(n *syntax.RenameStmt) {
 	default:
 		if n.Relation != nil && im.isTemporary(namesOf(n.Relation)) {
 			im.temporary[n.Newname] = true
+			im.setOnCommit(n.Newname, im.onCommit[n.Relation.Relname])
+			im.setOnCommit(n.Relation.Relname, "")
 			defer delete(im.temporary, n.Relation.Relname)
 		}
 		e = im.altered(n.RenameType, n.Relation, n.Object, n.MissingOk)
@@ -49,6 +51,8 @@ func (im *importer) rename(n *syntax.RenameStmt) {
 	case e == nil:
 	case e.Kind == schema.KindVerbatim:
 		im.renameVerbatim(e, n.Newname)
+	case e.Kind == schema.KindSchema:
+		im.moveKeepingGrants(e, ops.Renaming(e, n.Newname))
 	default:
 		im.do(ops.Renaming(e, n.Newname))
 	}
@@ -64,7 +68,7 @@ func (im *importer) setSchema(n *syntax.AlterObjectSchemaStmt) {
 		im.fail(diag.Refuse(Unsupported, "%s moves to schema %s, which is left out", im.Describe(e), n.Newschema).WithHint(allSchemasHint))
 	default:
 		if to := im.home(n.Newschema, e.Name); to != e.Parent {
-			im.do(&ops.SetSchema{On: e.ID, To: to})
+			im.moveKeepingGrants(e, &ops.SetSchema{On: e.ID, To: to})
 		}
 	}
 }

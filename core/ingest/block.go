@@ -7,7 +7,6 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql/syntax"
-	"example.com/retrofit/core/schema"
 )
 
 // block takes a DO block: as data if it holds no DDL, and statement by statement if its DDL stands
@@ -24,9 +23,7 @@ func (im *importer) block(n *syntax.DoStmt) {
 		im.noticeDefaultPath()
 		im.remark(ofCluster, "the roles of a DO block")
 	case !holdsDDL(body) && !setsLastingPath(body):
-		if culprit := im.reachesDDL(body, map[schema.ID]bool{}); culprit != "" {
-			im.unreadable(culprit + " may run DDL")
-		}
+		im.noteEffects(im.refuseHiddenDDL(body))
 		im.refuseLiteralPassword()
 		im.forgetValuesSetBy(body)
 		im.setAside(im.Text)
@@ -96,6 +93,9 @@ func (r *blockReader) block() action {
 	return func() bool {
 		err := r.try(func() { body() })
 		if err == nil {
+			if slices.ContainsFunc(conditions, catchesDataErrors) && r.mayFailOnRows(body) {
+				r.unreadable("the DO block catches errors that depend on the rows of a table")
+			}
 			return body()
 		}
 		at := slices.IndexFunc(conditions, func(names syntax.Tokens) bool { return names.Until(0, handled[diag.From(err).Code]...) < names.Len() })

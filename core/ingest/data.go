@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/data"
@@ -47,7 +48,7 @@ func (im *importer) rows() {
 }
 
 func (im *importer) keepRows() {
-	im.refuseHiddenDDL()
+	im.noteEffects(im.refuseHiddenDDL(im.ts))
 	if rowsTarget(im.Stmt.Tree) == nil {
 		im.refuseLiteralPassword()
 		im.forgetValuesSetBy(im.ts)
@@ -72,14 +73,17 @@ func (im *importer) setAside(text string) {
 	}
 	place := im.Place()
 	place.File = im.file
-	im.pending = append(im.pending, data.Statement{Text: text, Place: place, SearchPath: im.path, Settings: im.rowSettings(), FromDump: im.fromDump})
+	im.pending = append(im.pending, data.Statement{Text: text, Place: place, SearchPath: im.path, Settings: im.rowSettings(), Shadowed: im.shadowed(), FromDump: im.fromDump})
 }
 
 func (im *importer) rowSettings() data.Settings {
-	if im.replicationRole == "" {
-		return im.values
+	im.refuseStoredPassword(im.custom)
+	settings := slices.Concat(im.values, im.custom)
+	if im.replicationRole != "" {
+		settings = settings.With(data.ReplicationRole, im.replicationRole)
 	}
-	return im.values.With(data.ReplicationRole, im.replicationRole)
+	// The role comes last, since it may lack the right to set the others.
+	return append(settings, im.roleSettings()...)
 }
 
 func (im *importer) copiesRows() bool {

@@ -16,6 +16,7 @@ func (im *importer) dropAll(n *syntax.DropStmt) {
 		names := namesIn(object)
 		if objectKinds[n.RemoveType].Is(schema.ClassNames) && im.isTemporary(names) {
 			defer delete(im.temporary, last(names))
+			im.setOnCommit(last(names), "")
 			if len(n.Objects) > 1 && n.RemoveType == syntax.OBJECT_TABLE {
 				im.setAside("DROP TABLE " + pgsql.Ident(last(names)))
 				return

@@ -34,6 +34,9 @@ func (im *importer) fired(ts syntax.Tokens, at int, event string) []*schema.Elem
 	for queue := []use{first}; len(queue) > 0; queue = queue[1:] {
 		if !seen[queue[0]] {
 			seen[queue[0]] = true
+			if queue[0].event == "insert" || queue[0].event == "merge" {
+				im.filled[queue[0].relation] = true
+			}
 			called, further := im.consequences(queue[0])
 			routines, queue = append(routines, called...), append(queue, further...)
 		}

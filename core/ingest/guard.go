@@ -187,7 +187,11 @@ func (im *importer) call(name, argument string) string {
 	}
 	if e != nil {
 		return oid(e.ID)
-	} else if !strings.HasPrefix(name, "to_") {
+	}
+	if isSystem(names[0]) || slices.Contains(im.path, "information_schema") {
+		im.unreadable("the DO block asks about " + argument + ", which may be one of PostgreSQL's own objects")
+	}
+	if !strings.HasPrefix(name, "to_") {
 		im.missing(kinds, names)
 	}
 	return null

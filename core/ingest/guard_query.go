@@ -38,6 +38,9 @@ func (im *importer) matches(query *syntax.SelectStmt, outer []row) [][]row {
 			im.beyondGuards()
 		}
 	}
+	if im.mayFindSystemRows(tables, conditions, outer) {
+		im.unreadable("a condition in the DO block names no schema of yours, and may also find one of PostgreSQL's own objects")
+	}
 	found := [][]row{outer}
 	for _, table := range tables {
 		// A table is cut down by its own conditions before it is joined.

@@ -32,7 +32,8 @@ func (im *importer) unknownObjectIn(condition string) string {
 		isElsewhere := im.outside[home] != nil || im.providesSchema(home)
 		if isElsewhere && (isQualified || ofSchemas) || im.provider([]string{name}) != "" || im.onSupabase && platform.Preinstalls(name) ||
 			im.temporary[name] || im.isKeptAsText(name) ||
-			ofRoutines && im.mayHaveFunction(name) || ofTypes && im.mayHaveType(name) {
+			ofRoutines && (im.mayHaveFunction(name) || im.isConstructor(name)) || ofTypes && (im.mayHaveType(name) || im.isImplicitType(name)) ||
+			slices.Contains(systemColumns, name) && asks("attname") || asks("conname", "constraint_name") && im.isNotNullName(name) {
 			return written
 		}
 	}

@@ -10,10 +10,13 @@ import (
 )
 
 // refuseHiddenDDL refuses a statement that calls a function, or fires a trigger, which may change the schema.
-func (im *importer) refuseHiddenDDL() {
-	if culprit := im.reachesDDL(im.ts, map[schema.ID]bool{}); culprit != "" {
+// It returns the routines that the code may run.
+func (im *importer) refuseHiddenDDL(code syntax.Tokens) map[schema.ID]bool {
+	reached := map[schema.ID]bool{}
+	if culprit := im.reachesDDL(code, reached); culprit != "" {
 		im.unreadable(culprit + " may run DDL")
 	}
+	return reached
 }
 
 // reachesDDL names a function that some code calls or fires, at any depth, and that may run DDL.

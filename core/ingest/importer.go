@@ -19,6 +19,8 @@ type importer struct {
 	*schema.Catalog
 	Options
 	author *history.Author
+	// opsAtStart is how many ops the author had added before this import.
+	opsAtStart int
 	session
 	*statement
 	// focus is the offset in the statement that a refusal points at.
@@ -52,6 +54,10 @@ type importer struct {
 	eventTriggers []schema.ID
 	// firedBy keeps the answers of fired until the catalog changes.
 	firedBy map[use][]*schema.Element
+	// roleMatters caches the answer of catalogReadsRole in the same way.
+	roleMatters *bool
+	// filled are the tables that the sources may have put rows into.
+	filled map[schema.ID]bool
 	bookkeeping
 	unlogged
 	provided func(names []string) bool
@@ -66,8 +72,8 @@ type unlogged struct {
 func newImporter(author *history.Author, options Options) *importer {
 	options.Home = cmp.Or(options.Home, schema.Public)
 	im := &importer{
-		Catalog: author.Catalog, Options: options, author: author, statement: &statement{Stmt: &syntax.Stmt{}},
-		declared: map[string]bool{}, outside: map[string]map[string]bool{},
+		Catalog: author.Catalog, Options: options, author: author, opsAtStart: len(author.Added()), statement: &statement{Stmt: &syntax.Stmt{}},
+		declared: map[string]bool{}, outside: map[string]map[string]bool{}, filled: map[schema.ID]bool{},
 	}
 	im.provided = func(names []string) bool { return im.provider(names) != "" || im.runnersTableOf(last(names)) != "" }
 	return im
@@ -151,16 +157,23 @@ func (im *importer) do(changes ...ops.Op) {
 	for _, op := range changes {
 		im.flush(true)
 		if _, mayBeHome := op.(*ops.CreateSchema); !mayBeHome {
-			im.putInForce(im.values)
+			im.putInForce(im.opSettings(op))
 		}
-		im.firedBy = nil
+		im.catalogChanged()
 		_, err := im.author.Append(op)
 		im.check(err)
-		if im.role != "" {
-			im.grantAsRole(last(im.author.Added()).Changes)
+		if im.role == "" && !im.onSupabase {
+			continue
 		}
+		changes := last(im.author.Added()).Changes
+		if im.role != "" {
+			im.grantAsRole(changes)
+		}
+		im.followPlatformDefaults(changes)
 	}
 }
+
+func (im *importer) catalogChanged() { im.firedBy, im.roleMatters = nil, nil }
 
 // create appends an op that makes an element of a schema, and returns the element.
 func (im *importer) create(op interface {

@@ -67,6 +67,8 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		{"DO $$ BEGIN\n  DROP TABLE missing;\nEND $$", ops.RuleExists, 2},
 		{"BEGIN; INSERT INTO t VALUES (1); DROP VIEW v;\nROLLBACK", source.Unsupported, 2},
 		{"GRANT ALL ON t TO x WITH GRANT OPTION; SET ROLE x; GRANT SELECT ON t TO y; RESET ROLE;\nREVOKE ALL ON t FROM x", ops.RuleValid, 2},
+		{"CREATE TEMP TABLE t () ON COMMIT DROP", source.Unsupported, 1},
+		{"SET app.jwt_secret = 'x';\nTRUNCATE t", ingest.HoldsPassword, 2},
 		{"\\gexec", source.Unsupported, 1},
 		{"\\connect a\nCREATE TABLE u ();\n\\connect b", source.Unsupported, 3},
 	} {
@@ -119,6 +121,7 @@ func TestEveryStatementIsAccountedFor(t *testing.T) {
 			"IF EXISTS (SELECT FROM pg_constraint WHERE conname = 'k' AND conrelid = 't'::regclass) THEN ALTER TABLE t DROP CONSTRAINT k; END IF; END $$", "CreateVerbatim|DropVerbatim", ""},
 		{"ALTER TABLE t ALTER a SET NOT NULL; CREATE TABLE u () INHERITS (t); ALTER TABLE u ALTER a DROP NOT NULL; ALTER TABLE t ALTER a SET NOT NULL",
 			"AddNotNull|CreateTable|Inherit|DropNotNull|AddNotNull", ""},
+		{"SET ROLE x; TRUNCATE t", "TRUNCATE t;", "nothing in them depends on the source's role: x"},
 		{"SET ROLE x; RESET ALL; CREATE TABLE u ()", "CreateTable|SetOwner", ""},
 		{"SET timezone = 'UTC'; ALTER TABLE t ADD b int; TRUNCATE t", "RunRawScript|AddColumn|RunRawScript|TRUNCATE t;", ""},
 		{"SET timezone = 'UTC'; BEGIN; ALTER TABLE t ADD b int; ROLLBACK; ALTER TABLE t ADD c int", "RunRawScript|AddColumn|RunRawScript", ""},

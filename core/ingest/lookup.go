@@ -84,10 +84,7 @@ func (im *importer) birth(names []string) ops.Birth {
 	}
 	switch home := path[at]; {
 	case home == tempSchema:
-		im.temporary[name] = true
-		if im.ts.Find(0, "on", "commit", "drop") >= 0 {
-			im.untilCommit = append(im.untilCommit, name)
-		}
+		im.createTemporary(name)
 		im.asData()
 	case isSystem(home):
 		panic(diversion(im.keepUnmanaged))

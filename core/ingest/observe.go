@@ -62,11 +62,12 @@ func (im *importer) observe() {
 	step.SQL = im.storableScript()
 	im.noticeDefaultPath()
 	im.forgetValuesSetBy(im.ts)
+	im.noteSessionChanges(im.ts, false)
 	im.do(&ops.RunRawScript{In: im.anyHome(), SQL: im.underPath(step.SQL)})
 	im.check(im.Observer.Observe(im.backlog, step, im.author, last(im.author.Added()).ID))
 	im.backlog = nil
 	im.handed++
-	im.firedBy = nil
+	im.catalogChanged()
 	im.findEventTriggers()
 	im.remark(observed, im.place().String())
 }

@@ -57,6 +57,7 @@ func (im *importer) readTogether(ctx context.Context, sources []source.Source) {
 			im.startSession(sources[current])
 		}
 		im.checkIn(sources[current], err)
+		im.commitUpTo(stmt.Line)
 		if im.commitsByHand {
 			im.beginImplicitly(&statement{Stmt: &stmt.Stmt, ts: stmt.Tokens})
 		}

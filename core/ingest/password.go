@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/data"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
@@ -71,3 +74,15 @@ func (im *importer) passesPassword(ts syntax.Tokens, seen map[schema.ID]bool) bo
 	}
 	return false
 }
+
+// refuseStoredPassword is for custom settings that are about to be stored.
+func (im *importer) refuseStoredPassword(settings data.Settings) {
+	for _, setting := range settings {
+		if namesSecret().MatchString(setting.Name) || syntax.ContainsPassword(pgsql.Literal(setting.Value)) {
+			im.fail(diag.Refuse(HoldsPassword, "the setting %s may hold a password, and would be stored with the statements that follow it", setting.Name).
+				At(diag.Place{File: im.file, Line: im.Line, Text: im.ts.Get(0).Text + " …"}).WithHint("take the SET out, and give the value to the session that runs the script, as with PGOPTIONS"))
+		}
+	}
+}
+
+var namesSecret = text.Pattern(`passw|passphrase|secret|(api|private|encryption)_?key`)

@@ -28,6 +28,7 @@ func (im *importer) psqlCommand() {
 	case slices.Contains(harmlessCommands, command), describes().MatchString(command):
 	case command == "connect" || command == "c":
 		im.connect(strings.Join(words[1:], ""))
+		im.clearSession()
 		im.openConnection(connectArgument(words[1]), connectArgument(words[2]))
 	case command == "copy" && im.Rows != "":
 		im.setAside(strings.TrimSuffix(im.Text[1:], ";"))

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,10 @@ type settings struct {
 	role, tablespace, method string
 	replicationRole          string
 	pathIsDefault            bool
-	values                   data.Settings
+	// authorization is the role of SET SESSION AUTHORIZATION.
+	authorization string
+	// values decide how constants are read and written, and custom are those that only a query can read.
+	values, custom data.Settings
 	// given has every parameter whose value the source has spelled out. Copies share it, so it is never changed in place.
 	given map[string][]string
 }
@@ -41,8 +45,10 @@ type session struct {
 	// lasting are the settings that outlive the transaction.
 	lasting   settings
 	temporary map[string]bool
-	// untilCommit are the temporary tables that are ON COMMIT DROP.
-	untilCommit []string
+	sessionState
+	// autocommit says that nothing opens a transaction around the file, and commitLines are those before which its runner commits.
+	autocommit  bool
+	commitLines []int
 	// tempBodies are those of the functions in pg_temp.
 	tempBodies map[string]string
 	savepoints []savepoint
@@ -51,14 +57,17 @@ type session struct {
 }
 
 func (im *importer) startSession(src source.Source) {
-	im.file = src.Name
 	if src.Continues && im.temporary != nil {
+		im.file = src.Name
+		if src.CommitLines != nil {
+			im.commitLines = src.CommitLines
+		}
 		return
 	}
 	im.endSession()
 	im.session = session{
 		file: src.Name, text: src.Text, runner: src.Runner, mayBeDown: src.MayBeDown, fromDump: src.Live || src.IsDump(),
-		tempBodies: map[string]string{},
+		tempBodies: map[string]string{}, autocommit: !src.InTransaction, commitLines: src.CommitLines,
 	}
 	im.openConnection("", "")
 	im.findByColumns(src)
@@ -79,11 +88,13 @@ func (im *importer) resetSession() {
 func (im *importer) discard() {
 	switch what := im.ts.Get(1); {
 	case what.Is("all"):
+		im.clearSession()
 		im.resetSession()
 	case what.IsAny("temp", "temporary"):
-		im.temporary = map[string]bool{}
+		im.discardTemporary()
+	default:
+		im.remark(noEffect, im.verb())
 	}
-	im.remark(noEffect, im.verb())
 }
 
 // routineSettings are those that dumps and runners set for their own run, with no bearing on the result.
@@ -99,9 +110,13 @@ func (im *importer) set(n *syntax.VariableSetStmt) {
 		values = append(values, im.settingText(arg))
 	}
 	if n.Kind == syntax.VAR_RESET_ALL {
-		role, lastingRole := im.role, im.lasting.role // RESET ALL leaves the role
-		im.settings, im.lasting = im.initial, im.initial
-		im.role, im.lasting.role = role, lastingRole
+		// RESET ALL leaves the role.
+		im.resetSettings(without(slices.Concat(im.localSettings, im.sessionSettings), data.Role)...)
+		for _, s := range []*settings{&im.settings, &im.lasting} {
+			old := *s
+			*s = im.initial
+			s.role, s.authorization = old.role, old.authorization
+		}
 	} else if n.Kind != syntax.VAR_SET_CURRENT {
 		im.setting(strings.ToLower(n.Name), values, n.IsLocal)
 	}
@@ -109,6 +124,9 @@ func (im *importer) set(n *syntax.VariableSetStmt) {
 
 // setting takes a parameter's new value; none resets it.
 func (im *importer) setting(name string, values []string, local bool) {
+	if !local {
+		im.resetSettings(name)
+	}
 	if values == nil {
 		values = im.initial.given[name]
 	}
@@ -129,9 +147,12 @@ func (im *importer) setting(name string, values []string, local bool) {
 				s.path = im.initial.path
 			}
 		})
-	case "role", "session_authorization":
+	case data.Role:
 		im.presumed.Roles = values
-		change(func(s *settings) { s.role = unless(value, "none") })
+		change(func(s *settings) { s.role = cmp.Or(unless(value, "none"), s.authorization) })
+	case data.Authorization:
+		im.presumed.Roles = values
+		change(func(s *settings) { s.role, s.authorization = value, value })
 	case "default_tablespace":
 		change(func(s *settings) { s.tablespace = unless(value, "pg_default") })
 	case "default_table_access_method":
@@ -144,6 +165,13 @@ func (im *importer) setting(name string, values []string, local bool) {
 		}
 		if data.DecidesValues(name) {
 			change(func(s *settings) { s.values = s.values.With(name, value) })
+		} else if data.IsCustom(name) && !im.fromDump {
+			change(func(s *settings) {
+				s.custom = s.custom.With(name, "")
+				if values != nil { // an empty value is not the same as none
+					s.custom = append(s.custom, data.Setting{Name: name, Value: value})
+				}
+			})
 		} else if !slices.Contains(routineSettings, name) {
 			im.remark(noEffect, "SET "+name)
 		}
@@ -167,10 +195,12 @@ func (im *importer) setConfig(n *syntax.SelectStmt) bool {
 			continue
 		}
 		name := strings.ToLower(constant(call.Args[0]))
-		if !decidesMeaning(name) {
+		isComputed := call.Args[1].GetAConst() == nil || len(n.FromClause) > 0 || n.WhereClause != nil
+		// The record of the query itself can set a custom parameter.
+		if !decidesMeaning(name) || data.IsCustom(name) && (isComputed || len(n.TargetList) > 1) {
 			continue
 		}
-		if call.Args[1].GetAConst() == nil || len(n.FromClause) > 0 || n.WhereClause != nil {
+		if isComputed {
 			im.unsupported("a " + name + " that is computed")
 		}
 		values := []string{constant(call.Args[1])}

@@ -35,7 +35,7 @@ func (d sessionDefault) rank() int {
 }
 
 func decidesMeaning(name string) bool {
-	return slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method", data.ReplicationRole}, name) || data.DecidesValues(name)
+	return slices.Contains([]string{"search_path", "role", "default_tablespace", "default_table_access_method", data.ReplicationRole}, name) || data.DecidesValues(name) || data.IsCustom(name)
 }
 
 func (im *importer) setRoleDefault(n *syntax.AlterRoleSetStmt) {
@@ -53,7 +53,8 @@ func (im *importer) setSessionDefault(d sessionDefault, n *syntax.VariableSetStm
 	im.sessionDefaults = slices.DeleteFunc(slices.Clone(im.sessionDefaults), func(old sessionDefault) bool {
 		return old.database == d.database && old.role == d.role && old.ofUser == d.ofUser && (old.name == d.name || n.Kind == syntax.VAR_RESET_ALL)
 	})
-	if im.fromDump || !decidesMeaning(d.name) {
+	// A custom setting of a database or role is in force for the scripts too, and often a secret.
+	if im.fromDump || !decidesMeaning(d.name) || data.IsCustom(d.name) {
 		return
 	}
 	for _, arg := range n.Args {

@@ -30,6 +30,9 @@ func (im *importer) run(s *statement) {
 	case im.Observer != nil:
 		im.queueStep()
 	}
+	if im.commitsEachStatement() {
+		im.runCommitActions()
+	}
 }
 
 func (im *importer) dispatch() {
@@ -48,6 +51,15 @@ func (im *importer) dispatch() {
 		im.isPassedOver = true
 		im.remark(noEffect, "the checks and clean-ups of a script that retrofit wrote")
 		return
+	}
+	if path := im.userPath(); path != nil && im.Stmt.Tree.GetTransactionStmt() == nil {
+		written := im.path
+		im.path = path
+		defer func() {
+			if slices.Equal(im.path, path) { // otherwise the statement has set it
+				im.path = written
+			}
+		}()
 	}
 	im.refuseEventTriggers()
 	node := unwrap(im.Stmt.Tree)

@@ -25,7 +25,7 @@ func (im *importer) tableAs(birth ops.Birth, into *syntax.IntoClause, tree *synt
 	if tree.GetSelectStmt() == nil || im.readsTemporary(tree) {
 		im.unreadable("the columns of " + birth.Name + " are known only to a server")
 	}
-	im.refuseHiddenDDL()
+	im.noteEffects(im.refuseHiddenDDL(im.ts))
 	bound := im.bind(pgsql.Query, 0, query)
 	outputs, names := bound.Outputs, syntax.Strings(into.ColNames)
 	if at := slices.IndexFunc(outputs, func(o schema.Output) bool { return im.OutputType(o).IsZero() || im.mayDeriveCollation(bound, o) }); at >= 0 {
@@ -44,6 +44,7 @@ func (im *importer) tableAs(birth ops.Birth, into *syntax.IntoClause, tree *synt
 		im.do(op)
 	}
 	if !into.SkipData {
+		im.filled[table.ID] = true
 		im.setAside(string(ddl.Writer{Catalog: im.Catalog}.F("INSERT INTO %v (%v)\n%v", table, names, ddl.Text(query))))
 	}
 }

@@ -17,7 +17,10 @@ type savepoint struct {
 	place                diag.Place
 	// firstOp is ops, less the op that anchors changes to rows from before the savepoint.
 	firstOp int
+	// byRunner marks the start of a transaction that the runner opens.
+	byRunner bool
 	unlogged
+	sessionState
 }
 
 func (im *importer) transaction(n *syntax.TransactionStmt) {
@@ -30,15 +33,15 @@ func (im *importer) transaction(n *syntax.TransactionStmt) {
 	case syntax.TRANS_STMT_SAVEPOINT:
 		im.save(n.SavepointName)
 	case syntax.TRANS_STMT_COMMIT, syntax.TRANS_STMT_ROLLBACK:
-		if n.Kind == syntax.TRANS_STMT_ROLLBACK && named >= 0 {
+		rollsBack := n.Kind == syntax.TRANS_STMT_ROLLBACK && named >= 0
+		if rollsBack {
 			im.rollBack(im.savepoints[named])
-		} else if named >= 0 {
+		}
+		im.runCommitActions()
+		if !rollsBack && named >= 0 {
 			im.commit(im.savepoints[named])
 		}
-		for _, name := range im.untilCommit {
-			delete(im.temporary, name)
-		}
-		im.settings, im.savepoints, im.untilCommit, im.locks = im.lasting, nil, nil, nil
+		im.settings, im.savepoints, im.locks = im.lasting, nil, nil
 		if n.Chain {
 			im.save("")
 		}
@@ -58,7 +61,11 @@ func (im *importer) transaction(n *syntax.TransactionStmt) {
 
 // save puts the newest savepoint first.
 func (im *importer) save(name string) {
-	point := savepoint{name, len(im.author.Added()), len(im.pending), im.handed, im.settings, im.lasting, maps.Clone(im.temporary), diag.Place{File: im.file, Line: im.Line}, len(im.author.Added()), im.unlogged}
+	point := savepoint{
+		name: name, place: diag.Place{File: im.file, Line: im.Line},
+		ops: len(im.author.Added()), firstOp: len(im.author.Added()), pending: len(im.pending), handed: im.handed,
+		settings: im.settings, lasting: im.lasting, temporary: maps.Clone(im.temporary), unlogged: im.unlogged, sessionState: im.sessionState,
+	}
 	im.savepoints = append([]savepoint{point}, im.savepoints...)
 }
 
@@ -117,17 +124,19 @@ func (im *importer) placeInTransaction(statements int) {
 }
 
 func (im *importer) rollBack(to savepoint) {
-	im.firedBy = nil
+	im.catalogChanged()
 	if to.handed != im.handed {
 		im.unsupported("a ROLLBACK of DDL that follows changes to rows")
 	}
 	im.author.Rewind(to.ops)
-	im.unlogged = to.unlogged
+	im.unlogged, im.sessionState = to.unlogged, to.sessionState
 	im.pending, im.settings, im.lasting, im.temporary = im.pending[:to.pending], to.settings, to.lasting, maps.Clone(to.temporary)
 }
 
-// endSession warns of a transaction that is left open: psql would roll it back, and a runner commit it with its own.
+// endSession commits and clears the session. It warns of a transaction that is left open, which psql would roll back and a runner commit.
 func (im *importer) endSession() {
+	im.commitForRunner()
+	im.clearSession()
 	if len(im.savepoints) > 0 && last(im.savepoints).name == "" {
 		begun := last(im.savepoints).place
 		im.remarkAt(begun, neverEnded, begun.String())

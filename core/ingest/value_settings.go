@@ -37,6 +37,16 @@ func (im *importer) putInForce(wanted data.Settings) {
 	im.settingsScripts = append(im.settingsScripts, settingsScript{len(added) - 1, last(added).ID, wanted})
 }
 
+// opSettings returns the settings that an op runs under. Custom ones count only where it may evaluate expressions on rows.
+func (im *importer) opSettings(op ops.Op) data.Settings {
+	_, isScript := op.(*ops.RunRawScript)
+	if len(im.custom) == 0 || im.SetAside == nil || !isScript && im.Stmt.Tree.GetAlterTableStmt() == nil && im.Stmt.Tree.GetCreateTableAsStmt() == nil {
+		return im.values
+	}
+	im.refuseStoredPassword(im.custom)
+	return slices.Concat(im.values, im.custom)
+}
+
 // inForce returns the settings of the last such script that has not been taken back.
 func (im *importer) inForce() data.Settings {
 	for _, script := range slices.Backward(im.settingsScripts) {

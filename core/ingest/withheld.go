@@ -2,9 +2,7 @@ package ingest
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
@@ -19,21 +17,29 @@ func (im *importer) withholdDefaults() {
 	if !im.onSupabase || !im.fromDump || im.Compared || home == nil {
 		return
 	}
-	for _, role := range platform.Roles() {
+	for _, role := range platform.APIRoles() {
 		// A dump that was made without privileges does not have even this one.
-		if !platform.IsAPIRole(role) || !slices.Contains(home.Grants, schema.Grant{Role: role, Privilege: "usage"}) {
+		if !slices.Contains(home.Grants, schema.Grant{Role: role, Privilege: "usage"}) {
 			continue
 		}
-		for _, e := range im.Children(home.ID, schema.AnyRelation|schema.KindSequence|schema.AnyRoutine) {
-			lacked := im.lacked(role, e.Kind, e.Grants)
-			lacked = slices.DeleteFunc(lacked, func(privilege string) bool { return e.Withholds(schema.Grant{Role: role, Privilege: privilege}) })
-			if len(lacked) > 0 {
-				im.do(&ops.Grant{On: e.ID, Access: ops.Access{Revoke: true, Privileges: lacked, Role: role}})
-			}
+		for _, e := range im.Children(home.ID, platformGrantKinds) {
+			im.withholdFrom(e, role, nil)
 		}
 		for _, objects := range []string{"tables", "sequences", "functions"} {
 			im.withholdDefault(home, role, objects)
 		}
+	}
+}
+
+// withholdFrom revokes the privileges that a role does not have on an element.
+func (im *importer) withholdFrom(e *schema.Element, role string, keep func(schema.Grant) bool) {
+	lacked := im.lacked(role, e.Kind, e.Grants)
+	lacked = slices.DeleteFunc(lacked, func(privilege string) bool {
+		g := schema.Grant{Role: role, Privilege: privilege}
+		return e.Withholds(g) || keep != nil && keep(g)
+	})
+	if len(lacked) > 0 {
+		im.do(&ops.Grant{On: e.ID, Access: ops.Access{Revoke: true, Privileges: lacked, Role: role}})
 	}
 }
 
@@ -52,8 +58,7 @@ func (im *importer) withholdDefault(home *schema.Element, role, objects string) 
 	if len(lacked) == len(schema.Privileges(kind, im.author.Engine)) {
 		lacked = []string{"all"}
 	}
-	sql := fmt.Sprintf("ALTER DEFAULT PRIVILEGES IN SCHEMA public REVOKE %s FROM %s", strings.ToUpper(strings.Join(lacked, ", ")+" on "+objects), role)
-	im.addSettingNamed("alter", home.ID, sql, nil)
+	im.revokeDefault(home.ID, "", objects, role, lacked)
 }
 
 // lacked returns the privileges on a kind of element that some grants do not give a role.

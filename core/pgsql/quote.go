@@ -21,6 +21,18 @@ func Ident(name string) string {
 	return quoteAlways(name)
 }
 
+// ParameterName returns the name of a configuration parameter as SET takes it.
+func ParameterName(name string) string {
+	if !strings.Contains(name, ".") {
+		return name
+	}
+	parts := strings.Split(name, ".")
+	for i, part := range parts {
+		parts[i] = Ident(part)
+	}
+	return strings.Join(parts, ".")
+}
+
 // Literal returns text as a string constant that means the same whatever standard_conforming_strings is. A carriage
 // return is escaped, since git and some runners drop a raw one at the end of a line.
 func Literal(text string) string {

@@ -57,6 +57,9 @@ type flywayFiles map[string][]string
 func (f *folder) flywayFiles() (flywayFiles, error) {
 	files := flywayFiles{}
 	for _, file := range f.sql() {
+		if !f.isInLocation(f.flyway.Locations, file) {
+			continue
+		}
 		match := flywayFile().FindStringSubmatch(file)
 		if match == nil {
 			match = flywayCallback().FindStringSubmatch(file)
@@ -93,7 +96,7 @@ func listFlyway(f *folder) ([]entry, error) {
 		return nil, err
 	}
 	files, err := f.flywayFiles()
-	if err = cmp.Or(err, f.refuseSeveralResources(files["V"])); err != nil {
+	if err := cmp.Or(err, f.refuseSeveralResources(files["V"])); err != nil {
 		return nil, err
 	}
 	versioned, err := f.inOrder(files["V"], compareFlywayVersions)
@@ -187,7 +190,8 @@ func (f *folder) flywayValues(file string) Vars {
 }
 
 func flywayUp(s *script) error {
-	if strings.EqualFold(s.folder.flywayConf(s.file, "placeholderReplacement"), "false") {
+	own, project := s.folder.flywayConf(s.file, "placeholderReplacement"), s.folder.flyway.PlaceholderReplacement
+	if strings.EqualFold(own, "false") || own == "" && project != nil && !*project {
 		return nil
 	}
 	return s.fillEverywhere(s.folder.flywayValues(s.file))

@@ -16,7 +16,9 @@ import (
 var (
 	liquibaseMark = text.Pattern(`(?i)^--\s*liquibase\s*formatted`)
 	// liquibaseLine matches a line that is for Liquibase, with its keyword and the rest.
-	liquibaseLine      = text.Pattern(`(?i)^\s*--\s*(changeset|rollback|property|preconditions|precondition-[\w-]+|comment|validCheckSum|ignoreLines|includeAll|include)(?:[\s:]\s*(.*?))?\s*$`)
+	liquibaseLine = text.Pattern(`(?i)^\s*--\s*(changeset|rollback|property|preconditions|precondition-[\w-]+|comment|validCheckSum|ignoreLines|includeAll|include)(?:[\s:]\s*(.*?))?\s*$`)
+	// liquibaseDirective matches those of them that decide what runs.
+	liquibaseDirective = text.Pattern(`(?i)^--\s*(changeset|property|preconditions?|ignoreLines)\b`)
 	liquibaseAttribute = text.Pattern(`(\w+):\s?("[^"]*"|\S*)`)
 	liquibaseCheck     = text.Pattern(`^(?:expectedResult:)?(\w+|'[^']+'|"[^"]+") (.*?);?$`)
 	liquibaseRollback  = text.Pattern(`(?ims)^\s*?/\*\s*liquibase\s*rollback\s*$.*?\*/`)
@@ -32,7 +34,7 @@ func attributes(line string) map[string]string {
 
 // runsHere reports whether Liquibase runs something with these attributes on PostgreSQL, with no context given.
 func runsHere(given map[string]string) bool {
-	databases := strings.Split(strings.ToLower(strings.ReplaceAll(cmp.Or(given["dbms"], "all"), " ", "")), ",")
+	databases := strings.Split(strings.ToLower(strings.Join(strings.Fields(cmp.Or(given["dbms"], "all")), "")), ",")
 	onlyExcludes := !slices.ContainsFunc(databases, func(name string) bool { return !strings.HasPrefix(name, "!") })
 	fits := onlyExcludes || slices.Contains(databases, "postgresql") || slices.Contains(databases, "all")
 	return fits && !slices.Contains(databases, "!postgresql") && given["ignore"] != "true" &&
@@ -127,6 +129,7 @@ func (s *script) keepChangesets() error {
 				s.warnOfPreamble(current.sql.String())
 			}
 			up.WriteString(current.text())
+			s.CommitLines = append(s.CommitLines, number)
 			_, afterID, _ := strings.Cut(rest, " ")
 			current = &changeset{attributes: attributes(afterID)}
 			if current.attributes["runorder"] != "" {

@@ -71,11 +71,28 @@ func sqlxSign(f *folder) string {
 	return ""
 }
 
+// refuseWrongCase refuses a name such as 1_a.UP.sql, which some runners skip, and sqlx runs even if it is a down.
+func (f *folder) refuseWrongCase() error {
+	for _, file := range f.files {
+		if lower := strings.ToLower(file); lower != file && reversibleFile().MatchString(lower) && !reversibleFile().MatchString(file) {
+			return diag.Refuse(BadFolder, "%s is named like a migration, and its runner knows .up.sql and .down.sql only in lower case", f.show(file)).
+				WithHint("rename it, or leave it out with --exclude")
+		}
+	}
+	return nil
+}
+
 func listGolangMigrate(f *folder) ([]entry, error) {
+	if err := f.refuseWrongCase(); err != nil {
+		return nil, err
+	}
 	return f.byUniqueNumber(f.ups(golangMigrateFile, "down"))
 }
 
 func listSqlx(f *folder) ([]entry, error) {
+	if err := f.refuseWrongCase(); err != nil {
+		return nil, err
+	}
 	files := f.matching(numberedFile)
 	f.account(files...)
 	return f.byUniqueNumber(slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, ".down.sql") }))

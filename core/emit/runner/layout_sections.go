@@ -30,6 +30,8 @@ type sectioning struct {
 	mark matcher
 	// skipsPreamble says that the runner passes over SQL before the first mark. The others refuse it, and here it runs.
 	skipsPreamble bool
+	// needsUp is the mark without which the runner refuses a file, if it does.
+	needsUp string
 	// dropsMarks says that a mark inside a statement does not reach the server.
 	dropsMarks bool
 	// edit, if set, sees each line of an up part, with its mark's word if it has one. It returns false for a line that is left out.
@@ -38,7 +40,14 @@ type sectioning struct {
 
 // keepUp leaves the up parts of a script.
 func (s *script) keepUp(way sectioning) error {
-	if !s.folder.hasComment(s.file, way.mark) {
+	hasMarks := s.folder.hasComment(s.file, way.mark)
+	hasUp := slices.ContainsFunc(s.folder.comments[s.file], func(comment syntax.Token) bool { return markOn(comment.Text, way.mark) == "up" })
+	// A file that is named by itself need not be one of the runner's.
+	if !hasUp && way.needsUp != "" && (hasMarks || s.folder.only == "") && syntax.Tokenize(s.Text).Len() > 0 {
+		return diag.Refuse(BadFolder, "%s has no %s line, so its runner refuses it", s.Name, way.needsUp).
+			WithHint("add that line, or leave the file out with --exclude")
+	}
+	if !hasMarks {
 		return nil
 	}
 	var up lineWriter
@@ -118,7 +127,7 @@ func listGoose(f *folder) ([]entry, error) {
 
 func gooseUp(s *script) error {
 	substitutes := false
-	return s.keepUp(sectioning{mark: gooseMark, dropsMarks: true, edit: func(line *string, word string, number int) (bool, error) {
+	return s.keepUp(sectioning{mark: gooseMark, needsUp: "-- +goose Up", dropsMarks: true, edit: func(line *string, word string, number int) (bool, error) {
 		if strings.HasPrefix(word, "envsub") {
 			substitutes = word == "envsub on"
 		}
@@ -145,7 +154,9 @@ func listDbmate(f *folder) ([]entry, error) {
 	return entries(files), err
 }
 
-func dbmateUp(s *script) error { return s.keepUp(sectioning{mark: dbmateMark}) }
+func dbmateUp(s *script) error {
+	return s.keepUp(sectioning{mark: dbmateMark, needsUp: "-- migrate:up"})
+}
 
 // listSQLMigrate puts the numbered files first.
 func listSQLMigrate(f *folder) ([]entry, error) {
@@ -157,7 +168,7 @@ func listSQLMigrate(f *folder) ([]entry, error) {
 
 // sqlMigrateUp leaves out the comments that start a line, as sql-migrate does even in a function's body.
 func sqlMigrateUp(s *script) error {
-	return s.keepUp(sectioning{mark: sqlMigrateMark, skipsPreamble: true, dropsMarks: true, edit: func(line *string, _ string, _ int) (bool, error) {
+	return s.keepUp(sectioning{mark: sqlMigrateMark, needsUp: "-- +migrate Up", skipsPreamble: true, dropsMarks: true, edit: func(line *string, _ string, _ int) (bool, error) {
 		return !strings.HasPrefix(*line, "-- "), nil
 	}})
 }

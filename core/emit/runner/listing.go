@@ -35,7 +35,10 @@ type folder struct {
 	// opening is what the runner's configuration makes it run at the start of a session, in defaultSchema if it names one.
 	opening       Script
 	defaultSchema string
-	advisories    []diag.Advisory
+	// flyway is its configuration, and placeholder the pattern that this sets in the place of ${name}, if any.
+	flyway      flywayConfig
+	placeholder matcher
+	advisories  []diag.Advisory
 	// failure is the first file that could not be read.
 	failure error
 }

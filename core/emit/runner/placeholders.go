@@ -26,7 +26,8 @@ var (
 )
 
 // fill replaces the placeholders of a pattern that have a value, and refuses one that has none and is needed where it stands.
-func (s *script) fill(pattern matcher, value func(name string) (string, bool), needed func(in syntax.Token, written string) bool) error {
+// With onlyNeeded, it leaves the others as they are.
+func (s *script) fill(pattern matcher, value func(name string) (string, bool), needed func(in syntax.Token, written string) bool, onlyNeeded bool) error {
 	var filled strings.Builder
 	var tokens []syntax.Token
 	done := 0
@@ -40,18 +41,19 @@ func (s *script) fill(pattern matcher, value func(name string) (string, bool), n
 		if strings.HasPrefix(written, "{{") && !strings.Contains(written, ".") && (name == "end" || name == "else") {
 			continue // the parser stops at the tag that opens it
 		}
-		if given, known := value(name); known {
+		isNeeded := func() bool {
+			if tokens == nil {
+				tokens = append(scriptTokens(s.Text), syntax.Token{Kind: syntax.CommentToken, At: len(s.Text)})
+			}
+			for tokens[0].End() <= match[0] {
+				tokens = tokens[1:]
+			}
+			return tokens[0].At <= match[0] && tokens[0].Kind != syntax.CommentToken && needed(tokens[0], written)
+		}
+		if given, known := value(name); known && (!onlyNeeded || isNeeded()) {
 			filled.WriteString(s.Text[done:match[0]] + given)
 			done = match[1]
-			continue
-		}
-		if tokens == nil {
-			tokens = append(scriptTokens(s.Text), syntax.Token{Kind: syntax.CommentToken, At: len(s.Text)})
-		}
-		for tokens[0].End() <= match[0] {
-			tokens = tokens[1:]
-		}
-		if tokens[0].At <= match[0] && tokens[0].Kind != syntax.CommentToken && needed(tokens[0], written) {
+		} else if isNeeded() {
 			return syntax.Unfilled(written, name).At(s.placeAt(match[0]))
 		}
 	}
@@ -63,19 +65,22 @@ func (s *script) fill(pattern matcher, value func(name string) (string, bool), n
 
 // fillEverywhere is for a runner that replaces ${name} inside quotes too. The names of values are in lower case.
 func (s *script) fillEverywhere(values Vars) error {
-	if !strings.Contains(s.Text, "${") {
+	pattern := s.folder.placeholder
+	if pattern == nil && !strings.Contains(s.Text, "${") {
 		return nil
+	} else if pattern == nil {
+		pattern = dollarPlaceholder
 	}
 	value := func(name string) (string, bool) {
 		found, known := values[strings.ToLower(name)]
 		return found, known
 	}
-	return s.fill(dollarPlaceholder, value, func(syntax.Token, string) bool { return true })
+	return s.fill(pattern, value, func(syntax.Token, string) bool { return true }, false)
 }
 
 // fillTemplates fills in what some program must have filled in before the SQL ran. In a string, a placeholder
 // with no value stays, since it may be meant as text.
-func (s *script) fillTemplates() error {
+func (s *script) fillTemplates(layout *Layout) error {
 	if !strings.Contains(s.Text, "${") && !strings.Contains(s.Text, "{{") {
 		return nil
 	}
@@ -85,5 +90,5 @@ func (s *script) fillTemplates() error {
 	}
 	return s.fill(anyPlaceholder, value, func(in syntax.Token, written string) bool {
 		return in.Kind != syntax.StringToken && in.Kind != syntax.UnclosedToken || strings.Contains(written, "index .")
-	})
+	}, layout.hasPlaceholders)
 }

@@ -38,6 +38,9 @@ type Script struct {
 	Name, Text string
 	// Continues says that it runs in the session of the script before it.
 	Continues bool
+	// InTransaction says that the runner opens a transaction around it. CommitLines are those before which it commits and opens another.
+	InTransaction bool
+	CommitLines   []int
 }
 
 // Migrations is a folder or a file as its runner would apply it to an empty database.
@@ -77,6 +80,20 @@ func (s *script) placeAt(offset int) diag.Place {
 	return place
 }
 
+// noTransaction matches the comments that turn a runner's transaction off, where it then sends the statements one by one.
+var noTransaction = text.Pattern(`(?i)^--\s*(\+goose\s+no transaction|\+migrate\s+up\s+notransaction|atlas:txmode\s+none|-- tern: disable-tx|! no-transaction)`)
+
+// runsInTransaction is also true where the runner sends the file as one query.
+func (s *script) runsInTransaction(layout *Layout) bool {
+	switch layout.Name {
+	case Plain, "paired", "sqitch":
+		return false
+	case "flyway":
+		return !strings.EqualFold(s.folder.flywayConf(s.file, "executeInTransaction"), "false")
+	}
+	return layout.marks == nil || !s.folder.hasComment(s.file, noTransaction)
+}
+
 // Check refuses options that name no layout, or hold a broken pattern.
 func (o ReadOptions) Check() error {
 	if layout := layoutNamed(o.Runner); o.Runner != "" && (layout == nil || layout.list == nil) {
@@ -104,7 +121,7 @@ func ReadFolder(name, dir string, options ReadOptions) (*Migrations, error) {
 		return nil, err
 	}
 	listed, err := layout.list(f)
-	if err = cmp.Or(f.failure, err); err != nil {
+	if err := cmp.Or(f.failure, err); err != nil {
 		return nil, err
 	}
 	if len(listed) == 0 {
@@ -142,19 +159,24 @@ func ReadFile(name, at, content string, options ReadOptions) (*Migrations, error
 func (f *folder) apply(layout *Layout, listed []entry) (*Migrations, error) {
 	read := &Migrations{Runner: layout.Name}
 	for _, e := range listed {
-		s := &script{Script{f.show(e.file), f.text(e.file), e.continues}, e.file, f}
+		s := &script{Script{Name: f.show(e.file), Text: f.text(e.file), Continues: e.continues}, e.file, f}
+		s.InTransaction = s.runsInTransaction(layout)
 		if f.failure != nil {
 			return nil, f.failure
+		}
+		if err := s.refuseInvisibleInMarks(layout); err != nil {
+			return nil, err
 		}
 		if layout.up != nil {
 			if err := layout.up(s); err != nil {
 				return nil, err
 			}
 		}
-		if err := cmp.Or(s.refuseDownPart(layout), s.fillTemplates()); err != nil {
+		if err := cmp.Or(s.refuseDownPart(layout), s.fillTemplates(layout)); err != nil {
 			return nil, err
 		}
 		if f.opening.Text != "" && !s.Continues {
+			f.opening.InTransaction = s.InTransaction
 			read.Scripts, s.Continues = append(read.Scripts, f.opening), true
 		}
 		read.Scripts = append(read.Scripts, s.Script)

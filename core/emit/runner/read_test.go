@@ -59,7 +59,7 @@ func checkLayout(t *testing.T, dir, expectation string) {
 	}
 	read, err := runner.ReadFolder(name, filepath.Join(dir, name), options)
 	if err != nil {
-		if got := err.Error(); !strings.HasPrefix(want, "import-") || !strings.HasPrefix(got, strings.TrimSpace(want)) || diag.From(err).Hint == "" {
+		if got := err.Error(); !strings.HasPrefix(want, string(diag.From(err).Code)) || !strings.HasPrefix(got, strings.TrimSpace(want)) || diag.From(err).Hint == "" {
 			t.Errorf("got %s, want %s", got, want)
 		}
 		return

@@ -75,6 +75,39 @@ func scriptTokens(sql string) (tokens []syntax.Token) {
 	return tokens
 }
 
+// refuseInvisibleInMarks refuses a comment for a runner that holds a character such as a no-break space, and so does not say what it seems to.
+func (s *script) refuseInvisibleInMarks(layout *Layout) error {
+	if at, _ := text.Invisible(s.Text); at < 0 {
+		return nil
+	}
+	patterns := []matcher{gooseMark, dbmateMark, sqlMigrateMark, atlasMark, ternMark, liquibaseMark, downMark}
+	if layout.marks != nil {
+		patterns = append(patterns, layout.marks)
+	}
+	if layout.Name == "liquibase" {
+		patterns = append(patterns, liquibaseDirective)
+	}
+	for _, t := range scriptTokens(s.Text) {
+		at, name := text.Invisible(t.Text)
+		if t.Kind != syntax.CommentToken || at < 0 {
+			continue
+		}
+		for _, replacement := range []rune{' ', -1} {
+			visible := strings.Map(func(r rune) rune {
+				if at, _ := text.Invisible(string(r)); at >= 0 {
+					return replacement
+				}
+				return r
+			}, t.Text)
+			if slices.ContainsFunc(patterns, func(pattern matcher) bool { return pattern().MatchString(visible) }) {
+				return diag.Refuse(syntax.SyntaxError, "this comment is for a migration runner, and holds %s", name).At(s.placeAt(t.At + at)).
+					WithHint("put a plain space in its place")
+			}
+		}
+	}
+	return nil
+}
+
 // refuseDownPart refuses a script in which SQL follows a comment that starts a down part, unless the layout was named.
 func (s *script) refuseDownPart(layout *Layout) error {
 	if s.folder.options.Runner != "" {

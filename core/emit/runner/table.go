@@ -21,6 +21,8 @@ type Layout struct {
 	marks matcher
 	// up returns what the runner sends to the server for a file, on the same lines where it can. Nil sends all of it.
 	up func(s *script) error
+	// hasPlaceholders says that the runner has its own rules for those, and leaves any others in a string as text.
+	hasPlaceholders bool
 	// tables record the runner's progress, and schema, if it has one, holds nothing else.
 	tables []table
 	schema string
@@ -54,13 +56,13 @@ func init() {
 		{Name: "diesel", sign: fileLike("/up.", dieselUp), rank: byFileNames, list: listDiesel, tables: named("__diesel_schema_migrations")},
 		{Name: "drizzle", sign: drizzleSign, rank: byManifest, list: listDrizzle, up: drizzleUp, tables: named("__drizzle_migrations"), schema: "drizzle"},
 		{
-			Name: "flyway", sign: flywaySign, rank: byFileNames, list: listFlyway, up: flywayUp, output: &flywayOutput,
+			Name: "flyway", sign: flywaySign, rank: byFileNames, list: listFlyway, up: flywayUp, hasPlaceholders: true, output: &flywayOutput,
 			tables: []table{{name: "flyway_schema_history"}, {name: "schema_version", some: "installed_rank checksum success"}},
 		},
 		{Name: "golang-migrate", sign: golangMigrateSign, rank: byFileNames, list: listGolangMigrate, tables: named("schema_migrations"), output: &golangMigrateOutput},
-		{Name: "goose", sign: commented(gooseMark), rank: byComments, list: listGoose, marks: gooseMark, up: gooseUp, tables: named("goose_db_version"), output: &gooseOutput},
+		{Name: "goose", sign: commented(gooseMark), rank: byComments, list: listGoose, marks: gooseMark, up: gooseUp, hasPlaceholders: true, tables: named("goose_db_version"), output: &gooseOutput},
 		{Name: "graphile-migrate", sign: commented(graphileMark), rank: byComments, list: listGraphile, up: graphileUp, schema: "graphile_migrate"},
-		{Name: "liquibase", sign: liquibaseSign, rank: byManifest, list: listLiquibase, marks: liquibaseMark, up: liquibaseUp, tables: named("databasechangelog", "databasechangeloglock")},
+		{Name: "liquibase", sign: liquibaseSign, rank: byManifest, list: listLiquibase, marks: liquibaseMark, up: liquibaseUp, hasPlaceholders: true, tables: named("databasechangelog", "databasechangeloglock")},
 		{Name: "node-pg-migrate", sign: nodeSign, rank: byComments, list: listNode, marks: nodeMark, up: nodeUp, tables: named("pgmigrations")},
 		{Name: "paired", sign: pairedSign, list: listPaired, up: pairedUp},
 		{Name: "postgrator", sign: fileLike("do.", postgratorFile), rank: byFileNames, list: listPostgrator, tables: []table{{name: "schemaversion", some: "version md5 run_at"}}},
@@ -69,7 +71,7 @@ func init() {
 		{Name: "sql-migrate", sign: commented(sqlMigrateMark), rank: byComments, list: listSQLMigrate, marks: sqlMigrateMark, up: sqlMigrateUp, tables: named("gorp_migrations")},
 		{Name: "sqlx", sign: sqlxSign, rank: byFileNames, list: listSqlx, tables: named("_sqlx_migrations")},
 		{Name: "supabase", sign: supabaseSign, rank: byManifest, list: listSupabase, schema: "supabase_migrations"},
-		{Name: "tern", sign: ternSign, rank: byComments, list: listTern, marks: ternMark, up: ternUp, tables: []table{{name: "schema_version", only: "version"}}},
+		{Name: "tern", sign: ternSign, rank: byComments, list: listTern, marks: ternMark, up: ternUp, hasPlaceholders: true, tables: []table{{name: "schema_version", only: "version"}}},
 
 		// The migrations of these are programs.
 		{Name: "alembic", tables: named("alembic_version")},

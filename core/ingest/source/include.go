@@ -17,6 +17,7 @@ func (r *Reader) include(name string, from Source, including []string) error {
 	if err != nil {
 		return err
 	}
+	r.includedFiles = append(r.includedFiles, r.path(name))
 	return r.add(Source{Name: name, Text: syntax.WithLineFeeds(content), Continues: true, Runner: from.Runner}, including)
 }
 

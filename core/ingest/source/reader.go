@@ -3,6 +3,7 @@ package source
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
@@ -22,6 +23,8 @@ type Reader struct {
 	// files are those that were named one by one, and variables psql's, in the session that is being read.
 	files     []string
 	variables runner.Vars
+	// includedFiles are the paths that \i and \ir have named.
+	includedFiles []string
 }
 
 func (r *Reader) path(name string) string {
@@ -41,11 +44,30 @@ func (r *Reader) Read(name string) error {
 		return err
 	}
 	r.Advisories = append(r.Advisories, read.Advisories...)
-	for _, script := range read.Scripts {
+	before, includedBefore := len(r.Sources), len(r.includedFiles)
+	if err := r.addAll(read, read.Scripts); err != nil || read.Runner != runner.Plain {
+		return err
+	}
+	// In a folder of plain files, one that another includes runs only there.
+	included := r.includedFiles[includedBefore:]
+	own := slices.DeleteFunc(slices.Clone(read.Scripts), func(script runner.Script) bool { return slices.Contains(included, r.path(script.Name)) })
+	if len(own) == len(read.Scripts) {
+		return nil
+	}
+	r.Sources = r.Sources[:before]
+	return r.addAll(read, own)
+}
+
+func (r *Reader) addAll(read *runner.Migrations, scripts []runner.Script) error {
+	for _, script := range scripts {
 		if !script.Continues {
 			r.variables = nil
 		}
-		if err := r.add(Source{Name: script.Name, Text: script.Text, Continues: script.Continues, Runner: read.Runner, MayBeDown: read.MayHoldDowns}, nil); err != nil {
+		source := Source{
+			Name: script.Name, Text: script.Text, Runner: read.Runner, MayBeDown: read.MayHoldDowns,
+			Continues: script.Continues, InTransaction: script.InTransaction, CommitLines: script.CommitLines,
+		}
+		if err := r.add(source, nil); err != nil {
 			return err
 		}
 	}

@@ -20,6 +20,9 @@ type Source struct {
 	MayBeDown bool
 	// Continues keeps the session of the source before, as an included file does.
 	Continues bool
+	// InTransaction and CommitLines are as in runner.Script.
+	InTransaction bool
+	CommitLines   []int
 	// Await, if set, waits for a Text that is still on its way. The sources before it are read meanwhile.
 	Await func() string
 }

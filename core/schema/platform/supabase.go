@@ -14,6 +14,9 @@ const Supabase = "supabase"
 // ExtensionsSchema holds Supabase's extensions, and is on the search path there.
 const ExtensionsSchema = "extensions"
 
+// Owner is the role that runs a project's migrations.
+const Owner = "postgres"
+
 // Admin is the role that owns what Supabase provides.
 const Admin = "supabase_admin"
 
@@ -25,9 +28,10 @@ func HasSchema(name string) bool { return slices.Contains(supabaseSchemas, name)
 
 // IsAPIRole reports whether a role is one of those that Supabase's API acts as. By default privileges that are in no
 // migration, they may be granted everything in the public schema.
-func IsAPIRole(role string) bool {
-	return role == "anon" || role == "authenticated" || role == "service_role"
-}
+func IsAPIRole(role string) bool { return slices.Contains(APIRoles(), role) }
+
+// APIRoles lists the roles that Supabase's API acts as.
+func APIRoles() []string { return []string{"anon", "authenticated", "service_role"} }
 
 // Roles are those that migrations for Supabase name.
 func Roles() []string {
