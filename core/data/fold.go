@@ -219,7 +219,7 @@ func (f *folded) at(positions []int) []*schema.Element {
 func (f *folded) keys() (keys [][]int) {
 	for _, key := range slices.Concat(f.Children(f.table.ID, schema.KindPrimaryKey), f.Children(f.table.ID, schema.KindUnique|schema.KindIndex)) {
 		var positions []int
-		for _, id := range uniqueColumns(key) {
+		for _, id := range arbiterColumns(key) {
 			positions = append(positions, f.position(f.Get(id).Name))
 		}
 		if deferral := key.Deferral(); positions != nil && (deferral == nil || !deferral.Deferrable) {

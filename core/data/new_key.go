@@ -16,7 +16,7 @@ type newKey struct {
 
 func (m *repairer) findNewKeys(p *loadPlan) {
 	for _, key := range m.now.Children(p.table.ID, schema.AnyKey|schema.KindIndex) {
-		columns := uniqueColumns(key)
+		columns := key.UniqueColumns()
 		if columns == nil || m.then.Get(key.ID) != nil {
 			continue
 		}
@@ -30,15 +30,12 @@ func (m *repairer) findNewKeys(p *loadPlan) {
 	}
 }
 
-// uniqueColumns returns the columns that a key or an index keeps unique over all rows, or nil.
-func uniqueColumns(e *schema.Element) []schema.ID {
-	if key := e.Key(); key != nil && !key.WithoutOverlaps {
-		return key.Columns
+// arbiterColumns returns the columns by which ON CONFLICT can name a key or an index, or nil.
+func arbiterColumns(e *schema.Element) []schema.ID {
+	if key := e.Key(); key != nil && key.WithoutOverlaps {
+		return nil
 	}
-	if index := e.Index(); index != nil && index.Unique && index.Where.IsZero() {
-		return index.Keys.PlainColumns()
-	}
-	return nil
+	return e.UniqueColumns()
 }
 
 var keySeed = maphash.MakeSeed()
@@ -77,7 +74,7 @@ func (m *repairer) checkArbiter(h *head) {
 	slices.Sort(columns)
 	isKeyIn := func(c *schema.Catalog) bool {
 		return slices.ContainsFunc(c.Children(m.plan.table.ID, schema.AnyKey|schema.KindIndex), func(key *schema.Element) bool {
-			return slices.Equal(columns, slices.Sorted(slices.Values(uniqueColumns(key))))
+			return slices.Equal(columns, slices.Sorted(slices.Values(arbiterColumns(key))))
 		})
 	}
 	if columns != nil && isKeyIn(m.then) && !isKeyIn(m.now) {

@@ -120,7 +120,7 @@ func (m *comparison) differColumn(h, s *schema.Element) aspect {
 	a, b := h.Column(), s.Column()
 	d := inType.when(!m.sameType(a.Type, b.Type) || a.Collation != b.Collation) |
 		inNotNull.when(a.NotNull != b.NotNull || a.NotNullName != b.NotNullName && a.NotNullName != "" && b.NotNullName != "") |
-		inIdentity.when(a.Identity != b.Identity) | inOptions.when(!sameOptions(settingsOf(a), settingsOf(b)))
+		inIdentity.when(a.Identity != b.Identity) | inOptions.when(!sameOptions(settingsOf(m.log.Catalog, a), settingsOf(m.source.Catalog, b)))
 	if !a.Default.IsZero() || !b.Default.IsZero() {
 		ours := a.Default
 		if ours.IsZero() && h.Kind == schema.KindDomain {

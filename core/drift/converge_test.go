@@ -133,7 +133,7 @@ func applyBothWays(t *testing.T, files map[string]string, h *history.History, wi
 		if err := moving.Try(script.Text()); err != nil {
 			t.Fatalf("down=%v: %v\n%s", down, err, script.Text())
 		}
-		if diff := gocmp.Diff(linesOf(dumps[down]), linesOf(moving.Dump())); diff != "" {
+		if diff := gocmp.Diff(comparableDump(dumps[down]), comparableDump(moving.Dump())); diff != "" {
 			t.Fatalf("down=%v (-want +got):\n%s\n%s", down, diff, script.Text())
 		}
 		if query, want, checks := strings.Cut(files["check"], "----\n"); checks && !down {
@@ -144,14 +144,13 @@ func applyBothWays(t *testing.T, files map[string]string, h *history.History, wi
 	}
 }
 
-// linesOf leaves out of a dump its remarks, its random key, its order and the names that PostgreSQL 18 gives to NOT NULL.
-func linesOf(dump string) (lines []string) {
-	for line := range strings.Lines(rehearse.AnyNotNullName(dump)) {
-		line = strings.TrimRight(line, ",\n")
-		if line != "" && !strings.HasPrefix(line, "--") && !strings.HasPrefix(line, `\`) {
+// comparableDump leaves out of a dump what is no drift: its comments, its random key, the order of each table's columns
+// and of each object's grants, and the names that PostgreSQL 18 gives to NOT NULL.
+func comparableDump(dump string) (lines []string) {
+	for line := range strings.Lines(rehearse.AnyGrantOrder(rehearse.AnyColumnOrder(rehearse.AnyNotNullName(dump)))) {
+		if line != "\n" && !strings.HasPrefix(line, "--") && !strings.HasPrefix(line, `\`) {
 			lines = append(lines, line)
 		}
 	}
-	slices.Sort(lines)
 	return lines
 }

@@ -9,8 +9,11 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// sameDefinition compares what makes two elements of one kind what they are, leaving aside all that has an aspect of its own.
+// sameDefinition compares the definitions of two elements of one kind, apart from the fields that differ reports by themselves.
+// Each case names those fields, and the ones that need more than schema.Equality, such as SQL. Every other field, and every
+// field of a kind with no case, goes to schema.Equality. SQL is compared last, since that may raise a question.
 func (m *comparison) sameDefinition(h, s *schema.Element) bool {
+	sameExcept := func(fields ...string) bool { return schema.Equality{SameID: m.sameID}.SameDefinition(h, s, fields...) }
 	same := func(clause pgsql.Clause, a, b schema.SQL) bool {
 		site := pgsql.Site{Clause: clause}
 		if h.Kind.Is(fittings | schema.KindTrigger | schema.KindPolicy) {
@@ -19,50 +22,58 @@ func (m *comparison) sameDefinition(h, s *schema.Element) bool {
 		return m.sameSQL(h, s, site, a, b)
 	}
 	switch h.Kind {
-	case schema.KindColumn:
+	case schema.KindSchema:
+		return sameExcept("DefaultGrants", "Uncommented", "BornOpen", "LogsSequences", "Platform")
+	case schema.KindExtension:
+		return sameExcept("Version", "Home")
+	case schema.KindEnum:
+		return sameExcept("Values")
+	case schema.KindSequence:
+		return true // differ compares the whole struct
+	case schema.KindTable:
+		return sameExcept("Unlogged", "Method", "Options", "Tablespace", "PartitionBy", "PartitionOf", "Bound", "Inherits",
+			"RowSecurity", "ForceRowSecurity", "ReplicaIdentity", "ReplicaIndex", "ClusterIndex", "ReferenceData")
+	case schema.KindColumn, schema.KindDomain:
 		a, b := h.Column(), s.Column()
-		return a.Virtual == b.Virtual || b.Generated.IsZero() && !a.Virtual
+		return (a.Virtual == b.Virtual || b.Generated.IsZero() && !a.Virtual) &&
+			sameExcept("Type", "Collation", "NotNull", "NotNullName", "Default", "Generated", "Virtual", "Identity", "Settings")
 	case schema.KindPrimaryKey, schema.KindUnique:
-		a, b := h.Key(), s.Key()
-		return m.sameIDs(a.Columns, b.Columns) && m.sameIDs(a.Include, b.Include) &&
-			a.NullsNotDistinct == b.NullsNotDistinct && a.WithoutOverlaps == b.WithoutOverlaps
+		return sameExcept("Deferrable", "InitiallyDeferred", "Method", "Options", "Tablespace", "IndexComment")
 	case schema.KindForeignKey:
-		a, b := h.ForeignKey(), s.ForeignKey()
-		return m.sameIDs(a.Columns, b.Columns) && m.sameIDs(a.References, b.References) && m.sameIDs(a.SetColumns, b.SetColumns) &&
-			a.OnDelete == b.OnDelete && a.OnUpdate == b.OnUpdate && a.MatchFull == b.MatchFull && a.Period == b.Period
+		return sameExcept("Table", "Key", "Deferrable", "InitiallyDeferred", "NotValid", "NotEnforced")
 	case schema.KindCheck:
-		return m.bothCopies(h, s) || same(pgsql.RowExpr, h.Check().Expr, s.Check().Expr)
+		return m.bothCopies(h, s) || sameExcept("Expr", "NoInherit", "NotValid", "NotEnforced") && same(pgsql.RowExpr, h.Check().Expr, s.Check().Expr)
 	case schema.KindIndex, schema.KindExclusion:
 		a, b, keys := h.Index(), s.Index(), pgsql.IndexKeys
 		if h.Kind == schema.KindExclusion {
 			keys = pgsql.ExclusionKeys
 		}
-		return m.bothCopies(h, s) || a.Unique == b.Unique && a.NullsNotDistinct == b.NullsNotDistinct && a.Method == b.Method &&
-			m.sameIDs(a.Include, b.Include) && a.Where.IsZero() == b.Where.IsZero() && same(keys, a.Keys, b.Keys) && same(pgsql.RowExpr, a.Where, b.Where)
+		return m.bothCopies(h, s) || sameExcept("Keys", "Where", "Options", "Tablespace", "Deferrable", "InitiallyDeferred") &&
+			a.Where.IsZero() == b.Where.IsZero() && same(keys, a.Keys, b.Keys) && same(pgsql.RowExpr, a.Where, b.Where)
 	case schema.KindView, schema.KindMaterializedView:
-		return m.sameIDs(schema.IDs(m.log.Columns(h.ID)), schema.IDs(m.source.Columns(s.ID))) && same(pgsql.Query, h.View().Query, s.View().Query)
+		return sameExcept("Query", "Method", "Options", "Tablespace", "NoData") &&
+			m.sameIDs(schema.IDs(m.log.Columns(h.ID)), schema.IDs(m.source.Columns(s.ID))) && same(pgsql.Query, h.View().Query, s.View().Query)
 	case schema.KindFunction, schema.KindProcedure:
-		return m.sameRoutine(h, s)
+		return sameExcept("Params", "Returns", "Body", "SQLBody") && m.sameRoutine(h, s)
 	case schema.KindTrigger:
 		a, b := h.Trigger(), s.Trigger()
-		return a.Timing == b.Timing && slices.Equal(a.Events, b.Events) && m.sameIDs(a.Columns, b.Columns) && a.PerRow == b.PerRow &&
-			a.OldTable == b.OldTable && a.NewTable == b.NewTable && a.Constraint == b.Constraint && m.sameID(a.From, b.From) &&
-			a.Deferral == b.Deferral && same(pgsql.TriggerCall, a.Call, b.Call) && same(pgsql.TriggerWhen, a.When, b.When)
+		return sameExcept("Call", "When", "Firing") && same(pgsql.TriggerCall, a.Call, b.Call) && same(pgsql.TriggerWhen, a.When, b.When)
 	case schema.KindPolicy:
 		a, b := h.Policy(), s.Policy()
-		return a.Command == b.Command && a.Restrictive == b.Restrictive && m.sameRoles(a.Roles, b.Roles) &&
+		return sameExcept("Roles", "Using", "Check") && m.sameRoles(a.Roles, b.Roles) &&
 			same(pgsql.PolicyExpr, a.Using, b.Using) && same(pgsql.PolicyExpr, a.Check, b.Check)
 	case schema.KindComposite:
-		return m.attributesFit(h, s)
+		return sameExcept() && m.attributesFit(h, s)
 	case schema.KindRange:
-		return m.sameType(h.Range().Subtype, s.Range().Subtype) && same(pgsql.RangeOptions, chosenOptions(h), chosenOptions(s))
+		return sameExcept("Subtype", "Options") && m.sameType(h.Range().Subtype, s.Range().Subtype) && same(pgsql.RangeOptions, chosenOptions(h), chosenOptions(s))
 	case schema.KindVerbatim:
 		if alike, known := m.sameOutcome(h, s); known {
 			return alike
 		}
-		return same(pgsql.Statement, h.Verbatim().Statement, s.Verbatim().Statement)
+		return sameExcept("Identity", "Statement", "Needs") && same(pgsql.Statement, h.Verbatim().Statement, s.Verbatim().Statement)
+	default:
+		return sameExcept()
 	}
-	return true
 }
 
 // bothCopies reports whether two elements are copies of partners, which are compared in their stead.
@@ -77,8 +88,7 @@ func (m *comparison) sameRoutine(h, s *schema.Element) bool {
 		return a.Mode == b.Mode && a.Name == b.Name && m.sameBaseType(a.Type, b.Type) &&
 			m.sameSQL(h, s, pgsql.Site{Clause: pgsql.Default, Type: b.Type}, a.Default, b.Default)
 	}
-	return a.Language == b.Language && sameLines(a.Body, b.Body) && a.Symbol == b.Symbol && slices.Equal(a.Traits, b.Traits) &&
-		a.ReturnsSet == b.ReturnsSet && m.sameBaseType(a.Returns, b.Returns) && slices.EqualFunc(a.Params, b.Params, sameParam) &&
+	return sameLines(a.Body, b.Body) && m.sameBaseType(a.Returns, b.Returns) && slices.EqualFunc(a.Params, b.Params, sameParam) &&
 		m.sameSQL(h, s, pgsql.Site{Clause: pgsql.RoutineBody, Params: b.Params}, a.SQLBody, b.SQLBody)
 }
 

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"reflect"
 	"slices"
 
 	"example.com/retrofit/core/pgsql"
@@ -136,18 +135,7 @@ func (r *moveEdit) followKey(p columnMove, e *schema.Element) (*schema.Element, 
 }
 
 // Alike reports whether two elements have one definition, whatever their names and however their SQL is written.
+// Which of two equal keys a foreign key is tied to does not count.
 func Alike(a, b *schema.Element) bool {
-	meaning := func(e *schema.Element) schema.Def {
-		e = e.Clone()
-		e.Walk(&schema.Walker{Writes: true, SQL: func(sql *schema.SQL) {
-			if sql.Canon.Version != 0 {
-				*sql = schema.SQL{Canon: sql.Canon}
-			}
-		}})
-		if fk := e.ForeignKey(); fk != nil {
-			fk.Key, fk.SetColumns = 0, append([]schema.ID{}, fk.SetColumns...)
-		}
-		return e.Def
-	}
-	return a.Kind == b.Kind && reflect.DeepEqual(meaning(a), meaning(b))
+	return schema.Equality{AnyOutputNames: true}.SameDefinition(a, b, "Key")
 }

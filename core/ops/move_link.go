@@ -51,7 +51,7 @@ func (r *moveEdit) linkBetween(first, second, via schema.ID) (*schema.Element, l
 // isUnique reports whether no two rows of a table can have the same values in some columns.
 func (r *moveEdit) isUnique(table schema.ID, columns []schema.ID) bool {
 	return slices.ContainsFunc(r.Children(table, schema.AnyKey|schema.KindIndex), func(key *schema.Element) bool {
-		unique := uniqueColumns(key)
+		unique := key.UniqueColumns()
 		return len(unique) > 0 && !slices.ContainsFunc(unique, func(id schema.ID) bool { return !slices.Contains(columns, id) })
 	})
 }

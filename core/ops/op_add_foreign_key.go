@@ -69,7 +69,7 @@ func (o *AddForeignKey) referencedKey(tx *Tx) (*schema.Element, error) {
 		o.Def.References = primary.Key().Columns
 	}
 	for _, candidate := range tx.Children(o.Def.Table, schema.AnyKey|schema.KindIndex) {
-		unique := uniqueColumns(candidate)
+		unique := candidate.UniqueColumns()
 		lacks := func(id schema.ID) bool { return !slices.Contains(o.Def.References, id) }
 		deferrable := candidate.Key() != nil && candidate.Key().Deferrable
 		if len(unique) > 0 && len(unique) == len(o.Def.References) && !slices.ContainsFunc(unique, lacks) && !deferrable {

@@ -45,7 +45,7 @@ func (o *AddKey) Run(tx *Tx) error {
 	index := tx.Get(o.UsingIndex)
 	if index != nil {
 		key, def := e.Key(), index.Index()
-		key.Columns, key.Include, key.Storage = uniqueColumns(index), def.Include, def.Storage
+		key.Columns, key.Include, key.Storage = index.UniqueColumns(), def.Include, def.Storage
 		key.NullsNotDistinct, key.IndexComment = def.NullsNotDistinct, index.Comment
 		if o.Name == "" {
 			o.Name = index.Name

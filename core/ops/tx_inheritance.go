@@ -111,23 +111,12 @@ func sameIndex(a, b *schema.Element) bool {
 	case key != nil && index == nil:
 		return slices.Equal(key.Columns, b.Key().Columns) && slices.Equal(key.Include, b.Key().Include)
 	case key != nil:
-		return slices.Equal(key.Columns, uniqueColumns(b)) && slices.Equal(key.Include, index.Include)
+		return slices.Equal(key.Columns, b.UniqueColumns()) && slices.Equal(key.Include, index.Include)
 	default:
 		own := a.Index()
 		return own.Unique == index.Unique && own.Method == index.Method && own.Keys.Same(index.Keys) &&
 			own.Where.Same(index.Where) && slices.Equal(own.Include, index.Include)
 	}
-}
-
-// uniqueColumns returns the columns that a key or index makes unique over all rows, or nil.
-func uniqueColumns(e *schema.Element) []schema.ID {
-	if key := e.Key(); key != nil {
-		return key.Columns
-	}
-	if index := e.Index(); index.Unique && index.Where.IsZero() {
-		return index.Keys.PlainColumns()
-	}
-	return nil
 }
 
 // disinherit marks as a table's own whatever it no longer inherits from any parent.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 )
 
 // SameElement reports whether two versions of an element, either of which may be nil, mean the same. The order of
@@ -25,44 +26,101 @@ func ChangedProperties(a, b *Element) (names []string) {
 	return names
 }
 
+// property is a field of an element or of its definition. The fields of an embedded struct count as the outer one's.
+type property struct {
+	name  string
+	index []int
+}
+
+// propertyLists caches propertiesOf by type.
+var propertyLists sync.Map
+
+func propertiesOf(t reflect.Type) []property {
+	if list, cached := propertyLists.Load(t); cached {
+		return list.([]property)
+	}
+	var list []property
+	for _, field := range reflect.VisibleFields(t) {
+		if field.IsExported() && !field.Anonymous && field.Name != "Rank" && field.Name != "Grantees" {
+			list = append(list, property{field.Name, field.Index})
+		}
+	}
+	propertyLists.Store(t, list)
+	return list
+}
+
 // eachProperty visits the fields of two elements of one kind in pairs, those of their definitions too.
 func (e *Element) eachProperty(other *Element, visit func(name string, ours, theirs reflect.Value)) {
 	var walk func(ours, theirs reflect.Value)
 	walk = func(ours, theirs reflect.Value) {
-		for i := range ours.NumField() {
-			switch field := ours.Type().Field(i); {
-			case field.Name == "Rank", field.Name == "Grantees", !field.IsExported():
-			case field.Name == "Def":
-				if e.Def != nil && other.Def != nil {
-					walk(reflect.ValueOf(e.Def).Elem(), reflect.ValueOf(other.Def).Elem())
-				}
-			case field.Anonymous:
-				walk(ours.Field(i), theirs.Field(i))
-			default:
-				visit(field.Name, ours.Field(i), theirs.Field(i))
+		for _, p := range propertiesOf(ours.Type()) {
+			if p.name != "Def" {
+				visit(p.name, ours.FieldByIndex(p.index), theirs.FieldByIndex(p.index))
+			} else if e.Def != nil && other.Def != nil {
+				walk(reflect.ValueOf(e.Def).Elem(), reflect.ValueOf(other.Def).Elem())
 			}
 		}
 	}
 	walk(reflect.ValueOf(e).Elem(), reflect.ValueOf(other).Elem())
 }
 
-func sameValue(a, b reflect.Value) bool {
-	switch ours := a.Interface().(type) {
-	case SQL:
-		theirs := b.Interface().(SQL)
-		return ours.Same(theirs) && slices.EqualFunc(ours.Outputs, theirs.Outputs, func(x, y Output) bool { return x.Name == y.Name })
-	case Type:
-		return ours.Same(b.Interface().(Type))
-	case []Param:
-		return slices.EqualFunc(ours, b.Interface().([]Param), func(x, y Param) bool {
+// Equality is the one rule for comparing elements. It goes through their fields by reflection, so a new kind of element
+// or a new field is compared without being listed anywhere. The zero value compares two versions within one project.
+type Equality struct {
+	// SameID, if set, compares ids, for elements of two catalogs. It does not apply to the ids inside SQL and types.
+	SameID func(a, b ID) bool
+	// AnyOutputNames leaves out the names of a query's columns, and those that an index's keys give to a generated name.
+	AnyOutputNames bool
+}
+
+// SameDefinition reports whether two elements are of one kind and have the same Def, apart from the named fields.
+func (q Equality) SameDefinition(a, b *Element, except ...string) bool {
+	if a.Kind != b.Kind || a.Def == nil || b.Def == nil {
+		return a.Kind == b.Kind && a.Def == b.Def
+	}
+	ours, theirs := reflect.ValueOf(a.Def).Elem(), reflect.ValueOf(b.Def).Elem()
+	for _, p := range propertiesOf(ours.Type()) {
+		if !slices.Contains(except, p.name) && !q.sameValue(ours.FieldByIndex(p.index), theirs.FieldByIndex(p.index)) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameValue(a, b reflect.Value) bool { return Equality{}.sameValue(a, b) }
+
+// sameValue takes the fields' addresses, since Interface would copy a value to the heap.
+func (q Equality) sameValue(a, b reflect.Value) bool {
+	other := b.Addr().Interface()
+	switch ours := a.Addr().Interface().(type) {
+	case *bool, *string:
+		return a.Equal(b)
+	case *ID:
+		return q.sameID(*ours, *other.(*ID))
+	case *[]ID:
+		return slices.EqualFunc(*ours, *other.(*[]ID), q.sameID)
+	case *SQL:
+		theirs := other.(*SQL)
+		return ours.Same(*theirs) && (q.AnyOutputNames || slices.EqualFunc(ours.Outputs, theirs.Outputs, func(x, y Output) bool { return x.Name == y.Name }))
+	case *Type:
+		return ours.Same(*other.(*Type))
+	case *[]Param:
+		return slices.EqualFunc(*ours, *other.(*[]Param), func(x, y Param) bool {
 			return x.Mode == y.Mode && x.Name == y.Name && x.Type.Same(y.Type) && x.Default.Same(y.Default)
 		})
-	case Options:
-		return sameSet(ours, b.Interface().(Options))
-	case []DefaultGrant:
-		return sameSet(ours, b.Interface().([]DefaultGrant))
+	case *Options:
+		return sameSet(*ours, *other.(*Options))
+	case *[]DefaultGrant:
+		return sameSet(*ours, *other.(*[]DefaultGrant))
 	}
 	return a.Kind() == reflect.Slice && a.Len()+b.Len() == 0 || reflect.DeepEqual(a.Interface(), b.Interface())
+}
+
+func (q Equality) sameID(a, b ID) bool {
+	if q.SameID == nil {
+		return a == b
+	}
+	return q.SameID(a, b)
 }
 
 func sameSet[S ~[]T, T comparable](a, b S) bool {

@@ -106,3 +106,14 @@ func (e *Element) Validity() *Validity {
 
 func (d *Deferral) deferral() *Deferral { return d }
 func (v *Validity) validity() *Validity { return v }
+
+// UniqueColumns returns the columns in which a key or an index lets no two rows of its table be equal, or nil.
+func (e *Element) UniqueColumns() []ID {
+	if key := e.Key(); key != nil {
+		return key.Columns
+	}
+	if index := e.Index(); index != nil && index.Unique && index.Where.IsZero() {
+		return index.Keys.PlainColumns()
+	}
+	return nil
+}

@@ -63,3 +63,35 @@ func (o Options) Inherited() Options {
 	}
 	return kept
 }
+
+// builtinStorage lists the common built-in types by their pg_type.typstorage.
+var builtinStorage = map[string][]string{
+	"extended": {"text", "character varying", "character", "bytea", "json", "jsonb", "jsonpath", "xml", "tsvector", "bit", "bit varying", "path", "polygon",
+		"int4range", "int8range", "numrange", "daterange", "tsrange", "tstzrange"},
+	"main": {"numeric", "inet", "cidr"},
+	"plain": {"smallint", "integer", "bigint", "real", "double precision", "money", "boolean", "uuid", "oid", "name", "date", "interval",
+		"timestamp without time zone", "timestamp with time zone", "time without time zone", "time with time zone",
+		"macaddr", "macaddr8", "point", "line", "lseg", "box", "circle", "tsquery"},
+}
+
+// DefaultStorage returns the STORAGE that a column of a type starts with, or "" where only a server knows it.
+func (c *Catalog) DefaultStorage(t Type) string {
+	parts, e := t.Parts(), c.Last(t.Element)
+	switch {
+	case parts.Array:
+		return "extended"
+	case e == nil:
+		for storage, types := range builtinStorage {
+			if slices.Contains(types, parts.Base) {
+				return storage
+			}
+		}
+	case e.Kind == KindDomain:
+		return c.DefaultStorage(e.Column().Type)
+	case e.Kind == KindEnum:
+		return "plain"
+	case e.Kind.Is(KindComposite | KindRange | AnyRelation):
+		return "extended"
+	}
+	return ""
+}

@@ -10,6 +10,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
+// hashes only shortlist the points of a log. They decide nothing: drift's comparison confirms each one.
 type hashes struct{ outline, detail uint64 }
 
 // outline is what every way of writing one element agrees on. It must hold nothing that drift ignores, or the point

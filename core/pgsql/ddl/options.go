@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"strings"
 
 	"example.com/retrofit/core/base/text"
@@ -56,7 +57,8 @@ func (w Writer) SetOptions(e *schema.Element, set schema.Options, reset []string
 
 // columnClauses handles the settings that have clauses of their own, and returns the others.
 func (w Writer) columnClauses(e *schema.Element, set schema.Options, reset []string) ([]Text, schema.Options, []string) {
-	usual := map[string]string{"statistics": "-1", "compression": "default", "storage": usualStorage(w.TypeOf(e))}
+	// SET STORAGE DEFAULT would do, but only from PostgreSQL 16. Most types of extensions are extended.
+	usual := map[string]string{"statistics": "-1", "compression": "default", "storage": cmp.Or(w.DefaultStorage(w.TypeOf(e)), "extended")}
 	var statements []Text
 	clause := func(name, value string) bool {
 		_, own := usual[name]
@@ -83,13 +85,4 @@ func (w Writer) columnClauses(e *schema.Element, set schema.Options, reset []str
 		}
 	}
 	return statements, otherSet, otherReset
-}
-
-// usualStorage is a type's own storage, for the types whose storage can be changed.
-// SET STORAGE DEFAULT would do, but only from PostgreSQL 16.
-func usualStorage(t schema.Type) string {
-	if parts := t.Parts(); !parts.Array && (parts.Base == "numeric" || parts.Base == "inet" || parts.Base == "cidr") {
-		return "main"
-	}
-	return "extended"
 }
