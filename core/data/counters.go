@@ -40,9 +40,10 @@ func countersByRecord(t *timeline, groups []group) map[*Outcome]*captureCounters
 			if !o.Purpose.isState() {
 				current.last = o
 			}
-			if slices.ContainsFunc([]string{"setval", "SETVAL", "restart", "RESTART"}, func(word string) bool { return strings.Contains(o.body, word) }) {
+			// Literal rows, which may be many megabytes, have a setval only as pg_dump writes it.
+			if strings.Contains(o.body, "setval") || !o.Purpose.isState() && setsCounter(o.body) {
 				for stmt := range syntax.Statements(o.body) {
-					if stmt.Rows == "" {
+					if setsCounter(stmt.Text) {
 						current.findSet(t.at(g.point), o.SearchPath, syntax.Tokenize(stmt.Text))
 					}
 				}
@@ -53,6 +54,11 @@ func countersByRecord(t *timeline, groups []group) map[*Outcome]*captureCounters
 }
 
 func (o *Outcome) isEmitted() bool { return o.Verdict != Omitted && o.Statements > 0 }
+
+func setsCounter(sql string) bool {
+	lower := strings.ToLower(sql)
+	return strings.Contains(lower, "setval") || strings.Contains(lower, "restart")
+}
 
 // findSet notes the sequences to which some code gives a value.
 func (c *captureCounters) findSet(catalog *schema.Catalog, path []string, code syntax.Tokens) {
@@ -67,6 +73,10 @@ func (c *captureCounters) findSet(catalog *schema.Catalog, path []string, code s
 		var sequence *schema.Element
 		switch {
 		case token.Kind == syntax.StringToken && code.Get(0).Is("do"):
+			c.findSet(catalog, path, syntax.Tokenize(syntax.StringValue(token)))
+		case token.Kind == syntax.StringToken && code.Get(0).IsAny("begin", "declare") && !code.Match(i-2, "setval", "("):
+			// In a block that computes its statements, any sequence that is named may be the one.
+			sequence = find(catalog, path, namesAt(i), schema.KindSequence)
 			c.findSet(catalog, path, syntax.Tokenize(syntax.StringValue(token)))
 		case code.Match(i, "alter", "sequence") && code.Get(code.NameEnd(i+2)).Is("restart"):
 			sequence = find(catalog, path, code.Names(i+2), schema.KindSequence)

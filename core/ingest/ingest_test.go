@@ -67,6 +67,8 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		{"DO $$ BEGIN\n  DROP TABLE missing;\nEND $$", ops.RuleExists, 2},
 		{"BEGIN; INSERT INTO t VALUES (1); DROP VIEW v;\nROLLBACK", source.Unsupported, 2},
 		{"GRANT ALL ON t TO x WITH GRANT OPTION; SET ROLE x; GRANT SELECT ON t TO y; RESET ROLE;\nREVOKE ALL ON t FROM x", ops.RuleValid, 2},
+		{"SELECT set_config('app.x', '1', true)", source.Unsupported, 1},
+		{"CREATE TABLE u AS SELECT current_user::text AS a", ingest.NeedsObserve, 1},
 		{"CREATE TEMP TABLE t () ON COMMIT DROP", source.Unsupported, 1},
 		{"SET app.jwt_secret = 'x';\nTRUNCATE t", ingest.HoldsPassword, 2},
 		{"\\gexec", source.Unsupported, 1},

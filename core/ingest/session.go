@@ -42,6 +42,8 @@ type session struct {
 	ambiguousPath *sessionDefault
 	// commitsByHand says that psql's AUTOCOMMIT is off.
 	commitsByHand bool
+	// blockSetsLocal says that the current DO block has a SET LOCAL, which ends with it.
+	blockSetsLocal bool
 	// lasting are the settings that outlive the transaction.
 	lasting   settings
 	temporary map[string]bool
@@ -131,6 +133,9 @@ func (im *importer) setting(name string, values []string, local bool) {
 		values = im.initial.given[name]
 	}
 	value := strings.Join(values, ",")
+	if local && im.commitsEachStatement() {
+		im.setLocalOutsideTransaction(name)
+	}
 	change := func(alter func(s *settings)) {
 		if !local {
 			alter(&im.lasting)

@@ -3,6 +3,7 @@ package ingest
 import (
 	"slices"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
@@ -49,14 +50,20 @@ func (im *importer) tableAs(birth ops.Birth, into *syntax.IntoClause, tree *synt
 	}
 }
 
+var mayReadNames = text.Pattern(`(?i)\b(current_(user|role|schema|catalog|database)|session_user|information_schema|(from|join)\s+pg_\w+)\b|::\s*name\b`)
+
 // mayDeriveCollation reports whether a query's column may take a collation from an expression, which is not followed here.
 func (im *importer) mayDeriveCollation(query schema.SQL, output schema.Output) bool {
 	t := im.OutputType(output)
 	if t.Element == 0 && !slices.Contains([]string{"text", "character varying", "character", "name", "citext"}, t.Parts().Base) {
 		return false
 	}
+	// Text that is made from the type name, as in the system catalogs, has the collation "C".
+	if output.Source == 0 && t.Parts().Base != "name" && mayReadNames().MatchString(query.Text) {
+		return true
+	}
 	return says(query.Text, "collate") || output.Source == 0 && slices.ContainsFunc(query.Refs, func(ref schema.Ref) bool {
 		e := im.Get(ref.Target)
-		return e != nil && e.Column() != nil && e.Column().Collation != ""
+		return e != nil && e.Column() != nil && (e.Column().Collation != "" || e.Column().Type.Parts().Base == "name")
 	})
 }

@@ -37,7 +37,7 @@ func (im *importer) createTemporary(name string) {
 		// psql would drop or empty the table at once, so the file is probably meant for a runner that opens a transaction.
 		if im.tracksSession() && (action == "delete" || im.find([]string{name}, schema.AnyRelation) != nil) {
 			im.fail(diag.Refuse(Unsupported, "what ON COMMIT does to %s depends on whether the file runs in one transaction", name).
-				WithHint("put BEGIN and COMMIT around the statements that use it, or name the runner with --runner"))
+				WithHint(transactionHint))
 		}
 		action = ""
 	}
