@@ -152,7 +152,7 @@ func (d *Draft) namesOwners() bool {
 
 func (d *Draft) ingestSource(ctx context.Context, src *Source, files []source.Source, engine int) (err error) {
 	options := ingest.Options{Engine: engine, Only: !d.all, Expected: src.options.LeavesOut, Compared: true}
-	if err := d.describeSurroundings(&options); err != nil {
+	if err := d.addPlatformAndPrelude(&options); err != nil {
 		return err
 	}
 	src.prelude = options.Prelude

@@ -55,7 +55,7 @@ func (d *Draft) Import(ctx context.Context, request ImportRequest) (*Draft, erro
 	return next, err
 }
 
-// Adopt is Import for one who has not said which schema is meant. A project with no schema yet takes all of the
+// Adopt is Import with no schema selected. A project with no schema yet takes all of the
 // sources', and the draft has the default one selected.
 func (d *Draft) Adopt(ctx context.Context, request ImportRequest) (*Draft, error) {
 	if len(d.logs) > 0 || d.name != "" {
@@ -87,7 +87,7 @@ func (r ImportRequest) command() []string {
 
 func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *imported, engine int) error {
 	if request.Force {
-		if err := e.startOver(request.AllowSealedRewrite); err != nil {
+		if err := e.emptyLogs(request.AllowSealedRewrite); err != nil {
 			return err
 		}
 	}
@@ -95,7 +95,7 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 	if err != nil {
 		return err
 	}
-	if err := e.describeSurroundings(&options); err != nil {
+	if err := e.addPlatformAndPrelude(&options); err != nil {
 		return err
 	}
 	options.Progress = request.Progress
@@ -123,7 +123,7 @@ func (e *Edit) importAll(ctx context.Context, request ImportRequest, read *impor
 		return err
 	})
 	if err == nil && isNew && e.all {
-		err = e.pinLikeliest()
+		err = e.chooseDefaultSchema()
 	}
 	if err != nil {
 		return err
@@ -141,8 +141,8 @@ func observerFor(ctx context.Context, c *schema.Catalog, options ingest.Options)
 	return observe.New(ctx, c, only, options.Prelude)
 }
 
-// pinLikeliest makes public the default schema of a new project if it has tables, or else the one with the most ops.
-func (e *Edit) pinLikeliest() error {
+// chooseDefaultSchema makes public the default schema of a new project if it has tables, or else the one with the most ops.
+func (e *Edit) chooseDefaultSchema() error {
 	h := e.History()
 	name := slices.MaxFunc(h.Logs, func(a, b history.Log) int { return len(a.Lines) - len(b.Lines) }).Name
 	if home := h.Catalog.FindSchema(schema.Public); home != nil && len(h.Catalog.Children(home.ID, schema.KindTable)) > 0 {
@@ -155,7 +155,7 @@ func (e *Edit) pinLikeliest() error {
 	return err
 }
 
-// importOptions aims an import at the selected schemas, under the names that they have now.
+// importOptions limits an import to the selected schemas, under the names that they have now.
 func (e *Edit) importOptions() (ingest.Options, error) {
 	h := e.History()
 	if e.all {
@@ -190,7 +190,7 @@ type AddedOps struct {
 	Head   oplog.OpID `json:"head"`
 }
 
-// AddedOps counts the ops that follow what each oplog keeps of its stored self. Logs that gain none are left out.
+// AddedOps counts the ops that each oplog has beyond those that it shares with its stored version. Logs that gain none are left out.
 func (d *Draft) AddedOps() []AddedOps {
 	var grown []AddedOps
 	for _, log := range d.History().Logs {

@@ -13,8 +13,8 @@ const (
 	LogsTied    diag.Code = "oplogs-tied"
 )
 
-// startOver empties the selected logs, and removes the data files that are anchored in them.
-func (e *Edit) startOver(attested []string) error {
+// emptyLogs empties the selected logs, and removes the data files that are anchored in them.
+func (e *Edit) emptyLogs(attested []string) error {
 	selected, unregistered := e.Selected()
 	if unregistered != nil {
 		return nil //nolint:nilerr // there is nothing to replace

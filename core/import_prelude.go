@@ -24,9 +24,9 @@ func (d *Draft) prelude() (string, error) {
 	return syntax.WithLineFeeds(sql) + "\n", nil
 }
 
-// describeSurroundings tells an import what the project's databases have without its making them.
+// addPlatformAndPrelude tells an import about the platform and the prelude.
 // It waits for the replay only if a log names a platform.
-func (d *Draft) describeSurroundings(options *ingest.Options) error {
+func (d *Draft) addPlatformAndPrelude(options *ingest.Options) error {
 	if slices.ContainsFunc(d.logs, func(file *logFile) bool { return strings.Contains(file.text(), "\nSetPlatform(") }) {
 		options.Platform = d.History().Catalog.Platform()
 	}

@@ -15,7 +15,7 @@ import (
 // DumpEngine is the code of the note that a dump is from an older server than its oplog is for.
 const DumpEngine diag.Code = "import-dump-engine"
 
-// imported is the sources of an import, read once however often the decision is applied.
+// imported holds the sources of an import, which are read once even if the import is retried.
 type imported struct {
 	sources []source.Source
 	// engine is the version of the server among them, if there is one.
@@ -75,7 +75,7 @@ func (d *Draft) fileReader(options FileOptions) *source.Reader {
 	return &source.Reader{Dir: d.options.Dir, Options: options}
 }
 
-// fileFlags spells some options as on the command line.
+// fileFlags writes some options as on the command line.
 func fileFlags(options FileOptions) (words []string) {
 	if options.Runner != "" {
 		words = append(words, "--runner="+string(options.Runner))

@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
-// Record is the verdict on one data record.
+// Record says what a script does with one data record.
 type Record struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
@@ -20,7 +20,7 @@ type Record struct {
 	Anchor     oplog.OpID `json:"anchor"`
 	Seq        int        `json:"seq"`
 	Statements int        `json:"statements"`
-	// Verdict is verbatim, repaired, excluded or stale; and Cause says why, where one word can.
+	// Verdict is verbatim, repaired, excluded or stale. Cause is a code for the reason, if there is one.
 	Verdict string   `json:"outcome"`
 	Cause   string   `json:"cause,omitempty"`
 	Repairs []string `json:"repairs,omitempty"`
@@ -79,7 +79,8 @@ func (m *migration) renderRecords(a *action) {
 	}
 	// Within an author's transaction, what is deferred waits for its end.
 	m.hasUnchecked = m.transactionGoesOn(a)
-	if last := len(a.steps) - 1; !m.hasUnchecked && !a.steps[last].Alone && (m.Envelope != Independent || a.atomic || m.waitsUntil >= m.rendered) {
+	last := len(a.steps) - 1
+	if !m.hasUnchecked && !a.steps[last].Alone && (m.Envelope != Independent || a.atomic || m.waitsUntil >= m.rendered) {
 		a.steps = checkDeferred(a.steps)
 	}
 	clear(m.empty)

@@ -40,7 +40,7 @@ func (im *importer) grant(n *syntax.GrantStmt) {
 
 func (im *importer) grantOn(e *schema.Element, access ops.Access) {
 	if e.Kind == schema.KindSequence && !slices.Contains(access.Privileges, "all") {
-		// GRANT … ON TABLE takes a sequence too, and passes over what a sequence lacks.
+		// GRANT … ON TABLE takes a sequence too, and skips what a sequence lacks.
 		access.Privileges = slices.DeleteFunc(slices.Clone(access.Privileges), func(p string) bool { return !slices.Contains(schema.Privileges(e.Kind, 0), p) })
 	}
 	if len(access.Privileges) > 0 {
@@ -141,7 +141,7 @@ func (im *importer) grantDefault(n *syntax.AlterDefaultPrivilegesStmt) {
 	}
 	schemas := option(n.Options, "schemas")
 	if schemas == nil {
-		record(im.anyHome(), true)
+		record(im.defaultSchema(), true)
 		return
 	}
 	for _, name := range syntax.Strings(schemas.Arg.GetList().Items) {

@@ -63,11 +63,11 @@ func (im *importer) setSchema(n *syntax.AlterObjectSchemaStmt) {
 	switch {
 	case e == nil:
 	case e.Kind == schema.KindVerbatim || isSystem(n.Newschema):
-		im.unreadable("moving " + im.Describe(e) + " changes a definition that is kept as text")
+		im.needsObserve("moving " + im.Describe(e) + " changes a definition that is kept as text")
 	case im.leavesOut(n.Newschema):
 		im.fail(diag.Refuse(Unsupported, "%s moves to schema %s, which is left out", im.Describe(e), n.Newschema).WithHint(allSchemasHint))
 	default:
-		if to := im.home(n.Newschema, e.Name); to != e.Parent {
+		if to := im.x(n.Newschema, e.Name); to != e.Parent {
 			im.moveKeepingGrants(e, &ops.SetSchema{On: e.ID, To: to})
 		}
 	}

@@ -22,7 +22,7 @@ func (a *alteration) columnCommand(c command) bool {
 		}
 	case syntax.AT_DropColumn:
 		if a.only && len(a.ChildTables(a.table)) > 0 {
-			a.unreadable("ALTER TABLE ONLY leaves a dropped column in the tables that inherit it")
+			a.needsObserve("ALTER TABLE ONLY leaves a dropped column in the tables that inherit it")
 		}
 		a.dropColumn(c)
 	case syntax.AT_AlterColumnType:
@@ -57,14 +57,14 @@ func (a *alteration) dropColumn(c command) {
 	}
 }
 
-// setExpression takes SET EXPRESSION. Under ONLY, the tables that inherit the column keep the expressions that they have.
+// setExpression handles SET EXPRESSION. Under ONLY, the tables that inherit the column keep the expressions that they have.
 func (a *alteration) setExpression(e *schema.Element, text string) {
 	copies := a.WithCopies(e)[1:]
 	site := pgsql.Site{Clause: pgsql.RowExpr, On: a.table, Type: e.Column().Type}
 	a.do(&ops.SetGeneratedExpression{On: e.ID, Expr: a.bindAt(site, text, nil)})
-	for _, twin := range copies {
-		if own := twin.Column().Generated; a.only && !own.Same(a.Get(twin.ID).Column().Generated) {
-			a.do(&ops.SetGeneratedExpression{On: twin.ID, Expr: own})
+	for _, copied := range copies {
+		if own := copied.Column().Generated; a.only && !own.Same(a.Get(copied.ID).Column().Generated) {
+			a.do(&ops.SetGeneratedExpression{On: copied.ID, Expr: own})
 		}
 	}
 }
@@ -82,15 +82,15 @@ func (im *importer) setDefault(e *schema.Element, expr *syntax.Node, text string
 	}
 }
 
-// setNotNullInFamily reaches the heirs even where their parent needs no change, as PostgreSQL does.
+// setNotNullInFamily reaches the child tables even where their parent needs no change, as PostgreSQL does.
 func (a *alteration) setNotNullInFamily(e *schema.Element, wanted bool) {
 	family := a.WithCopies(e)
 	differs := func(member *schema.Element) bool { return member.Column().NotNull != wanted }
-	// A dump's ONLY comes before the heirs, or is followed by theirs.
+	// A dump's ONLY comes before the child tables exist, or is followed by a statement for each.
 	if a.only && !a.fromDump && differs(e) && slices.ContainsFunc(family[1:], differs) {
-		a.unreadable("ALTER TABLE ONLY leaves the column as it is in the tables that inherit it")
+		a.needsObserve("ALTER TABLE ONLY leaves the column as it is in the tables that inherit it")
 	}
-	if a.only || !wanted && a.author.Engine >= 18 { // from 18, an heir keeps a NOT NULL of its own
+	if a.only || !wanted && a.author.Engine >= 18 { // from 18, a child table keeps a NOT NULL of its own
 		family = family[:1]
 	}
 	for _, member := range family {

@@ -31,18 +31,24 @@ func (a *alteration) constraintCommand(c command) bool {
 		}
 		if column := a.notNullNamed(a.Get(a.table), c.Name); column != nil {
 			a.do(&ops.DropNotNull{On: column.ID})
-		} else if e := a.constraintNamed(a.table, c.Name, c.MissingOk); e != nil {
+			break
+		}
+		if e := a.constraintNamed(a.table, c.Name, c.MissingOk); e != nil {
 			if a.only && e.Kind == schema.KindCheck && len(a.Copies(e)) > 0 {
-				a.unreadable("ALTER TABLE ONLY leaves a dropped check in the tables that inherit it")
+				a.needsObserve("ALTER TABLE ONLY leaves a dropped check in the tables that inherit it")
 			}
 			a.drop([]*schema.Element{e}, c.Behavior)
 		}
 	case syntax.AT_ValidateConstraint:
 		if op := a.takeUnvalidated(a.table, c.Name); op != nil {
 			a.do(op)
-		} else if a.notNullNamed(a.Get(a.table), c.Name) != nil {
 			break
-		} else if e := a.constraintNamed(a.table, c.Name, false); e.Kind == schema.KindVerbatim {
+		}
+		if a.notNullNamed(a.Get(a.table), c.Name) != nil {
+			break
+		}
+		e := a.constraintNamed(a.table, c.Name, false)
+		if e.Kind == schema.KindVerbatim {
 			a.amendWith(e, a.alone(c))
 		} else if e.Validity() == nil || e.Validity().NotValid {
 			a.do(&ops.ValidateConstraint{On: e.ID})

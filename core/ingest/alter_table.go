@@ -30,7 +30,7 @@ var passes = map[syntax.AlterTableType]int{
 	syntax.AT_SetNotNull: passNotNull, syntax.AT_ColumnDefault: passOtherConstraint, syntax.AT_AddIdentity: passOtherConstraint,
 }
 
-// alteration is one ALTER TABLE at work.
+// alteration is the state of one ALTER TABLE while it is imported.
 type alteration struct {
 	*importer
 	table schema.ID
@@ -89,16 +89,16 @@ func (a *alteration) run(c command) {
 	}
 }
 
-// alone spells one command as a statement of its own.
+// alone writes one command as a statement of its own.
 func (a *alteration) alone(c command) string {
 	return "ALTER TABLE " + pgsql.Name(a.Catalog, a.table) + " " + a.ts.Cut(c.from, c.to)
 }
 
-// otherCommand takes what has no op.
+// otherCommand refuses a command that has no op.
 func (a *alteration) otherCommand(c command) {
 	switch c.Subtype {
 	case syntax.AT_AddOf, syntax.AT_DropOf:
-		a.unreadable("a typed table is kept as text, and a plain one is not")
+		a.needsObserve("a typed table is kept as text, and a plain one is not")
 	case syntax.AT_GenericOptions, syntax.AT_AlterColumnGenericOptions:
 		a.invalid("%s is not a foreign table", a.Describe(a.Get(a.table)))
 	}
@@ -153,7 +153,8 @@ func (a *alteration) tableCommand(c command) bool {
 		a.setFiring(c, firing)
 		return true
 	}
-	switch table := a.Get(a.table); c.Subtype {
+	table := a.Get(a.table)
+	switch c.Subtype {
 	case syntax.AT_ChangeOwner:
 		a.setOwner(table, c.Newowner)
 	case syntax.AT_EnableRowSecurity, syntax.AT_DisableRowSecurity:
@@ -196,7 +197,10 @@ func (a *alteration) attach(parent *schema.Element, n *syntax.PartitionCmd) {
 	if parent.Kind == schema.KindTable {
 		partition := a.relation(namesOf(n.Name), schema.KindTable, false)
 		a.do(&ops.AttachPartition{On: partition.ID, To: parent.ID, Bound: a.bound(parent.ID, a.after(n.Name))})
-	} else if index := a.relation(namesOf(n.Name), schema.AnyIndexed, false); index.AttachedTo != parent.ID {
+		return
+	}
+	index := a.relation(namesOf(n.Name), schema.AnyIndexed, false)
+	if index.AttachedTo != parent.ID {
 		a.do(&ops.AttachIndex{On: index.ID, To: parent.ID})
 	}
 }

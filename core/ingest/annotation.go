@@ -22,7 +22,7 @@ func (im *importer) dependsOnExtension(n *syntax.AlterObjectDependsStmt) {
 	im.do(&ops.SetExtensionDependency{On: e.ID, Extension: n.Extname.Sval, Depends: !n.Remove})
 }
 
-// setIndexStatistics takes ALTER INDEX … ALTER COLUMN … SET STATISTICS, which reaches the partitions' copies too.
+// setIndexStatistics handles ALTER INDEX … ALTER COLUMN … SET STATISTICS, which reaches the partitions' copies too.
 func (a *alteration) setIndexStatistics(c command) {
 	index := a.Get(a.table)
 	if index.Index() == nil {

@@ -9,13 +9,13 @@ import (
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
-// block takes a DO block: as data if it holds no DDL, and statement by statement if its DDL stands
-// behind nothing but guards that the catalog can answer.
+// block handles a DO block: as data if it holds no DDL, and statement by statement if its DDL depends
+// only on conditions that the catalog can answer.
 func (im *importer) block(n *syntax.DoStmt) {
 	text := constant(option(n.Args, "as").GetArg())
 	body := syntax.Tokenize(text)
 	if language := constant(option(n.Args, "language").GetArg()); language != "" && !strings.EqualFold(language, "plpgsql") {
-		im.unreadable("the DO block is in " + language)
+		im.needsObserve("the DO block is in " + language)
 	}
 	im.checkBody(text)
 	switch {
@@ -54,7 +54,7 @@ func (r *blockReader) accept(words ...string) bool {
 
 func (r *blockReader) expect(words ...string) {
 	if !r.accept(words...) {
-		r.unreadable("the DO block runs DDL among variables, loops or computed statements")
+		r.needsObserve("the DO block runs DDL among variables, loops or computed statements")
 	}
 }
 
@@ -94,13 +94,13 @@ func (r *blockReader) block() action {
 		err := r.try(func() { body() })
 		if err == nil {
 			if slices.ContainsFunc(conditions, catchesDataErrors) && r.mayFailOnRows(body) {
-				r.unreadable("the DO block catches errors that depend on the rows of a table")
+				r.needsObserve("the DO block catches errors that depend on the rows of a table")
 			}
 			return body()
 		}
 		at := slices.IndexFunc(conditions, func(names syntax.Tokens) bool { return names.Until(0, handled[diag.From(err).Code]...) < names.Len() })
 		if at < 0 {
-			r.unreadable("the DO block may catch an error that only a server can tell (" + diag.From(err).Message + ")")
+			r.needsObserve("the DO block may catch an error that only a server can tell (" + diag.From(err).Message + ")")
 		}
 		return handlers[at]()
 	}
@@ -135,7 +135,7 @@ func (r *blockReader) one() action {
 	return func() bool {
 		switch {
 		case first.Is("raise") && !second.IsAny("notice", "info", "log", "debug", "warning"):
-			r.unreadable("the DO block raises an error")
+			r.needsObserve("the DO block raises an error")
 		case first.Is("perform"):
 			r.nested("SELECT"+text[len(first.Text):], at)
 		case !first.IsAny("null", "return", "raise"):
@@ -162,7 +162,7 @@ func (r *blockReader) branches() action {
 		if name := r.unknownObjectIn(condition); name != "" {
 			r.focus = at
 			if !r.recordsNothing(then) || !r.recordsNothing(otherwise) {
-				r.unreadable("the DO block asks about " + name + ", which may exist outside the oplog")
+				r.needsObserve("the DO block asks about " + name + ", which may exist outside the oplog")
 			}
 			return then() && otherwise() // for the report of what they leave out
 		}

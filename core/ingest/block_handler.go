@@ -27,7 +27,7 @@ func catchesDataErrors(names syntax.Tokens) bool {
 func (r *blockReader) mayFailOnRows(body action) (mayFail bool) {
 	mark, pending := len(r.author.Added()), len(r.pending)
 	isNew := func(table schema.ID) bool {
-		return r.forgets || slices.ContainsFunc(r.author.Added()[r.opsAtStart:], func(entry history.Entry) bool {
+		return r.discardsOps || slices.ContainsFunc(r.author.Added()[r.opsAtStart:], func(entry history.Entry) bool {
 			return slices.ContainsFunc(entry.Changes, func(c schema.Change) bool { return c.Before == nil && c.After.ID == table })
 		})
 	}

@@ -11,13 +11,13 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A runner's own tables are not imported. Where a file that a person keeps creates one, the scripts do too, unless it is there.
+// A runner's own tables are not imported. If a hand-written file creates one, scripts create it too, unless it exists.
 
 // bookkeeping is what an import knows of runners' tables.
 type bookkeeping struct {
 	// parts are their names, and those of their indexes and sequences. The value says that the source makes the table itself.
 	parts map[string]bool
-	// byColumns are the tables of a dump that only their columns tell for a runner's.
+	// byColumns are the tables of a dump that are recognized as a runner's by their columns.
 	byColumns []string
 }
 
@@ -53,7 +53,7 @@ func (im *importer) isRunnersTable(name string) bool {
 	return runner.MayOwnTable(name) && (runner.OwnsTable(name, nil) || im.runner.Creates(name) || slices.Contains(im.byColumns, name))
 }
 
-// isRunnersSchema is never true of one that a person's source creates.
+// isRunnersSchema is false for a schema that a hand-written source creates.
 func (im *importer) isRunnersSchema(home string) bool {
 	return runner.OwnsSchema(home) && !im.manages(home)
 }
@@ -71,11 +71,11 @@ func (im *importer) runnersTableOf(name string) string {
 	return ""
 }
 
-// leaveRunnersTable abandons a statement on a relation that no log holds, if that is a runner's.
+// leaveRunnersTable abandons a statement on a relation that is in no oplog, if that is a runner's.
 func (im *importer) leaveRunnersTable(names []string) {
 	name, home := last(names), im.searched(names)
 	if len(names) > 1 && im.isRunnersSchema(home[0]) {
-		panic(diversion(func() { im.passOver("schema " + home[0]) }))
+		panic(diversion(func() { im.skipRunnersTable("schema " + home[0]) }))
 	}
 	table := im.runnersTableOf(name)
 	if table == "" {
@@ -95,13 +95,13 @@ func (im *importer) leaveRunnersTable(names []string) {
 		if im.parts[table] && rowsTarget(tree) == nil && tree.GetSelectStmt() == nil {
 			im.keepUnlessDone()
 		} else {
-			im.passOver(table)
+			im.skipRunnersTable(table)
 		}
 	}))
 }
 
-func (im *importer) passOver(table string) {
-	im.isPassedOver = !im.isNested
+func (im *importer) skipRunnersTable(table string) {
+	im.isSkipped = !im.isNested
 	if !im.Compared {
 		im.remark(ofRunner, table)
 	}
@@ -124,16 +124,16 @@ func (im *importer) keepUnlessDone() {
 		}
 	}
 	if home == nil {
-		home = im.Get(im.anyHome())
+		home = im.Get(im.defaultSchema())
 	}
-	im.addSetting(home.ID, im.underPath("DO "+syntax.Dollar(" BEGIN "+sql+"; EXCEPTION WHEN "+done+" THEN NULL; END ")), nil)
+	im.addSetting(home.ID, im.withSearchPath("DO "+syntax.Dollar(" BEGIN "+sql+"; EXCEPTION WHEN "+done+" THEN NULL; END ")), nil)
 	im.remark(runnersKept, im.verb())
 }
 
-// newRelation is birth for a table or a sequence, which may be a runner's.
+// newRelation is destination for a table or a sequence, which may be a runner's.
 func (im *importer) newRelation(names []string) ops.Birth {
 	if !im.Compared && names[0] != tempSchema && im.provider(names) == "" && im.find(names, schema.ClassNames) == nil {
 		im.leaveRunnersTable(names)
 	}
-	return im.birth(names)
+	return im.newName(names)
 }

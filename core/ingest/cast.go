@@ -78,50 +78,50 @@ func isPlainIndex(e *schema.Element) bool {
 }
 
 // keepConstantTypes follows a cast of a column. PostgreSQL typed the constants of the column's default, checks and indexes
-// when they were made, and keeps those types; the log's text is made to say so.
+// when they were made, and keeps those types; the oplog's text gets casts that say so.
 func (a *alteration) keepConstantTypes(e *schema.Element, op *ops.CastColumn) {
 	old := e.Column()
 	if old.Type.SameBase(op.Type) {
 		return
 	}
 	if isBareConstant(old.Default.Text) {
-		text := pgsql.Render(a.Catalog, old.Default) + "::" + a.unsized(old.Type)
+		text := pgsql.Render(a.Catalog, old.Default) + "::" + a.typeWithoutModifiers(old.Type)
 		a.do(&ops.SetDefault{On: e.ID, Expr: a.bindAt(pgsql.Site{Clause: pgsql.Default, Type: op.Type}, text, nil)})
 	}
-	p := pinner{column: e.Name, was: a.unsized(old.Type), now: a.unsized(op.Type)}
+	p := constantCaster{column: e.Name, was: a.typeWithoutModifiers(old.Type), now: a.typeWithoutModifiers(op.Type)}
 	for _, user := range a.Dependents(e.ID, schema.KindCheck|schema.KindIndex) {
 		if user.Parent == a.table && len(a.Origins(user)) == 0 {
-			a.respell(user, p)
+			a.addConstantCasts(user, p)
 		}
 	}
 }
 
-func (a *alteration) respell(e *schema.Element, p pinner) {
+func (a *alteration) addConstantCasts(e *schema.Element, p constantCaster) {
 	changed := false
-	pinned := func(sql schema.SQL, clause pgsql.Clause, before, after string) schema.SQL {
+	withCasts := func(sql schema.SQL, clause pgsql.Clause, before, after string) schema.SQL {
 		if sql.IsZero() {
 			return sql
 		}
 		stmt := syntax.Stmt{Text: before + pgsql.Render(a.Catalog, sql) + after}
 		a.check(stmt.Parse())
-		text := p.pin(&stmt)
+		text := p.rewrite(&stmt)
 		changed = changed || text != stmt.Text
 		return a.bind(clause, a.table, text[len(before):len(text)-len(after)])
 	}
 	op := &ops.Respell{On: e.ID}
 	if check := e.Check(); check != nil {
-		op.Expr = pinned(check.Expr, pgsql.RowExpr, "SELECT ", "")
+		op.Expr = withCasts(check.Expr, pgsql.RowExpr, "SELECT ", "")
 	} else {
-		op.Keys = pinned(e.Index().Keys, pgsql.IndexKeys, "CREATE INDEX ON t (", ")")
-		op.Expr = pinned(e.Index().Where, pgsql.RowExpr, "SELECT ", "")
+		op.Keys = withCasts(e.Index().Keys, pgsql.IndexKeys, "CREATE INDEX ON t (", ")")
+		op.Expr = withCasts(e.Index().Where, pgsql.RowExpr, "SELECT ", "")
 	}
 	if changed {
 		a.do(op)
 	}
 }
 
-// pinner writes casts after the constants that took their type from a column.
-type pinner struct {
+// constantCaster writes casts after the constants that took their type from a column.
+type constantCaster struct {
 	column, was, now string
 	ts               syntax.Tokens
 	edits            []textEdit
@@ -134,7 +134,7 @@ type textEdit struct {
 
 var comparisons = []string{"=", "<>", "<", "<=", ">", ">="}
 
-func (p pinner) pin(stmt *syntax.Stmt) string {
+func (p constantCaster) rewrite(stmt *syntax.Stmt) string {
 	p.ts = syntax.Tokenize(stmt.Text)
 	syntax.Walk(stmt.Tree, func(t syntax.Tree) bool {
 		switch n := t.(type) {
@@ -155,7 +155,7 @@ func (p pinner) pin(stmt *syntax.Stmt) string {
 	return text
 }
 
-func (p *pinner) isColumn(n *syntax.Node) bool {
+func (p *constantCaster) isColumn(n *syntax.Node) bool {
 	return n.GetColumnRef() != nil && last(syntax.Strings(n.GetColumnRef().Fields)) == p.column
 }
 
@@ -170,7 +170,7 @@ func operand(t string) string {
 	return t
 }
 
-func (p *pinner) operator(n *syntax.A_Expr) {
+func (p *constantCaster) operator(n *syntax.A_Expr) {
 	list := n.Rexpr.GetList().GetItems()
 	switch {
 	case n.Kind == syntax.AEXPR_IN && len(list) > 1 && p.isColumn(n.Lexpr):
@@ -183,8 +183,8 @@ func (p *pinner) operator(n *syntax.A_Expr) {
 	}
 }
 
-// anyOf spells IN (…) as the array that PostgreSQL made of it.
-func (p *pinner) anyOf(n *syntax.A_Expr, list []*syntax.Node) {
+// anyOf rewrites IN (…) as the array that PostgreSQL made of it.
+func (p *constantCaster) anyOf(n *syntax.A_Expr, list []*syntax.Node) {
 	if slices.ContainsFunc(list, func(item *syntax.Node) bool { return !p.takesType(item) }) {
 		return
 	}
@@ -203,13 +203,13 @@ func (p *pinner) anyOf(n *syntax.A_Expr, list []*syntax.Node) {
 }
 
 // takesType reports whether an expression is a constant that was converted to the column's old type.
-func (p *pinner) takesType(n *syntax.Node) bool {
+func (p *constantCaster) takesType(n *syntax.Node) bool {
 	c := n.GetAConst()
 	isNumber := c.GetIval() != nil || c.GetFval() != nil
 	return c.GetSval() != nil || isNumber && (p.was == "numeric" || operand(p.was) == "double precision")
 }
 
-func (p *pinner) constants(t string, nodes ...*syntax.Node) {
+func (p *constantCaster) constants(t string, nodes ...*syntax.Node) {
 	for _, n := range nodes {
 		if !p.takesType(n) {
 			continue
@@ -233,8 +233,8 @@ func isBareConstant(text string) bool {
 	return ts.Len() == 1 && (ts.Get(0).Kind == syntax.StringToken || ts.Get(0).Is("null"))
 }
 
-// unsized spells a type without its length or precision.
-func (im *importer) unsized(t schema.Type) string {
+// typeWithoutModifiers formats a type without its length or precision.
+func (im *importer) typeWithoutModifiers(t schema.Type) string {
 	if parts := t.Parts(); t.Element == 0 && parts.Modifiers != "" {
 		t.Text = map[string]string{"character": "bpchar", "bit": `"bit"`}[parts.Base]
 		if t.Text == "" {

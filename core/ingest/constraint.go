@@ -13,7 +13,7 @@ import (
 type constraint struct {
 	*syntax.Constraint
 	column string
-	// only keeps it from the partitions, and altering says that the table may have rows.
+	// only keeps it off the partitions, and altering says that the table may have rows.
 	only, altering bool
 }
 
@@ -53,15 +53,15 @@ func withoutRepeats(constraints []constraint) []constraint {
 			if (c.Contype == syntax.CONSTR_PRIMARY) != primary {
 				continue
 			}
-			twin := slices.IndexFunc(kept, func(k constraint) bool {
+			duplicate := slices.IndexFunc(kept, func(k constraint) bool {
 				return c.Contype == syntax.CONSTR_UNIQUE && (k.Contype == syntax.CONSTR_PRIMARY || k.Contype == c.Contype) &&
 					slices.Equal(k.keys(k.Keys), c.keys(c.Keys)) && slices.Equal(syntax.Strings(k.Including), syntax.Strings(c.Including)) &&
 					k.NullsNotDistinct == c.NullsNotDistinct && k.deferral() == c.deferral()
 			})
-			if twin < 0 {
+			if duplicate < 0 {
 				kept = append(kept, c)
-			} else if kept[twin].Conname == "" {
-				kept[twin].Conname = c.Conname
+			} else if kept[duplicate].Conname == "" {
+				kept[duplicate].Conname = c.Conname
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func (im *importer) addConstraints(table schema.ID, constraints []constraint, ki
 
 func (im *importer) addConstraint(table schema.ID, c constraint) {
 	im.focus = int(c.Location)
-	birth := ops.Birth{In: table, Name: c.Conname}
+	newName := ops.Birth{In: table, Name: c.Conname}
 	validity := schema.Validity{NotValid: c.SkipValidation && c.altering, NotEnforced: im.Has(c.Constraint, syntax.NotEnforced)}
 	only := c.only && im.Get(table).IsPartitioned()
 	switch c.Contype {
@@ -87,10 +87,10 @@ func (im *importer) addConstraint(table schema.ID, c constraint) {
 	case syntax.CONSTR_CHECK:
 		expr := im.bindTree(pgsql.RowExpr, table, im.ts.Inside(im.keyword(c.Constraint)), c.RawExpr)
 		if same := im.Child(table, schema.KindCheck, c.Conname); same == nil || len(im.Origins(same)) == 0 {
-			im.do(&ops.AddCheck{Birth: birth, Def: schema.Check{Expr: expr, NoInherit: c.IsNoInherit, Validity: validity}})
+			im.do(&ops.AddCheck{Birth: newName, Def: schema.Check{Expr: expr, NoInherit: c.IsNoInherit, Validity: validity}})
 		}
 	case syntax.CONSTR_FOREIGN:
-		im.addForeignKey(birth, c, validity)
+		im.addForeignKey(newName, c, validity)
 	case syntax.CONSTR_EXCLUSION:
 		at := im.keyword(c.Constraint)
 		def := schema.Index{
@@ -100,9 +100,9 @@ func (im *importer) addConstraint(table schema.ID, c constraint) {
 		if c.WhereClause != nil {
 			def.Where = im.bind(pgsql.RowExpr, table, im.insideAfter(at, "where"))
 		}
-		im.do(&ops.AddExclusion{Birth: birth, Def: def, Only: only})
+		im.do(&ops.AddExclusion{Birth: newName, Def: def, Only: only})
 	default:
-		op := &ops.AddKey{Primary: c.Contype == syntax.CONSTR_PRIMARY, Birth: birth, Only: only, Def: schema.Key{Deferral: c.deferral()}}
+		op := &ops.AddKey{Primary: c.Contype == syntax.CONSTR_PRIMARY, Birth: newName, Only: only, Def: schema.Key{Deferral: c.deferral()}}
 		if c.Indexname != "" {
 			op.UsingIndex = im.child(table, schema.KindIndex, c.Indexname, false).ID
 		} else {
@@ -116,17 +116,17 @@ func (im *importer) addConstraint(table schema.ID, c constraint) {
 
 var referentialActions = map[string]string{"r": "restrict", "c": "cascade", "n": "set_null", "d": "set_default"}
 
-func (im *importer) addForeignKey(birth ops.Birth, c constraint, validity schema.Validity) {
+func (im *importer) addForeignKey(newName ops.Birth, c constraint, validity schema.Validity) {
 	def := schema.ForeignKey{
-		Columns: im.named(birth.In, c.keys(c.FkAttrs)), SetColumns: im.columns(birth.In, c.FkDelSetCols),
+		Columns: im.named(newName.In, c.keys(c.FkAttrs)), SetColumns: im.columns(newName.In, c.FkDelSetCols),
 		OnDelete: referentialActions[c.FkDelAction], OnUpdate: referentialActions[c.FkUpdAction],
 		MatchFull: c.FkMatchtype == "f", Period: im.Has(c.Constraint, syntax.Period), Deferral: c.deferral(), Validity: validity,
 	}
 	if names := namesOf(c.Pktable); im.find(names, schema.KindTable) == nil && im.isUnmanaged(names) {
-		im.addOutwardKey(birth, c, &def)
+		im.addExternalKey(newName, c, &def)
 		return
 	}
 	def.Table = im.mentioned(c.Pktable, schema.KindTable).ID
 	def.References = im.columns(def.Table, c.PkAttrs)
-	im.do(&ops.AddForeignKey{Birth: birth, Def: def})
+	im.do(&ops.AddForeignKey{Birth: newName, Def: def})
 }

@@ -18,7 +18,7 @@ func withValue(given map[string][]string, name string, values []string) map[stri
 	return changed
 }
 
-// withCurrentValues spells out each SET … FROM CURRENT, which would mean another value in a script.
+// withCurrentValues replaces each SET … FROM CURRENT with its value, which would be another in a script.
 func (im *importer) withCurrentValues(traits []string) []string {
 	for i, trait := range traits {
 		if head, found := strings.CutSuffix(trait, " FROM CURRENT"); found {

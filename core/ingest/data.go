@@ -32,16 +32,17 @@ func (im *importer) query(n *syntax.SelectStmt) {
 
 func (im *importer) explain(n *syntax.ExplainStmt) {
 	if option(n.Options, "analyze") != nil {
-		im.unreadable("EXPLAIN ANALYZE runs its statement")
+		im.needsObserve("EXPLAIN ANALYZE runs its statement")
 	}
 	im.remark(noEffect, "EXPLAIN")
 }
 
 // rows sets the statement aside, unless it also changes the schema.
 func (im *importer) rows() {
-	if r := rowsTarget(im.Stmt.Tree); r != nil && !im.isTemporary(namesOf(r)) && r.Schemaname != tempSchema {
+	r, truncated := rowsTarget(im.Stmt.Tree), im.Stmt.Tree.GetTruncateStmt().GetRelations()
+	if r != nil && !im.isTemporary(namesOf(r)) && r.Schemaname != tempSchema {
 		im.search(namesOf(r), schema.AnyRelation, anyOne)
-	} else if truncated := im.Stmt.Tree.GetTruncateStmt().GetRelations(); len(truncated) == 1 && im.find(namesIn(truncated[0]), schema.AnyRelation) == nil {
+	} else if len(truncated) == 1 && im.find(namesIn(truncated[0]), schema.AnyRelation) == nil {
 		im.leaveRunnersTable(namesIn(truncated[0]))
 	}
 	im.keepRows()
@@ -104,10 +105,10 @@ func (im *importer) flush(ddlFollows bool) {
 		run[i].DDLFollows = ddlFollows
 	}
 	im.pending = nil
-	im.handed++
+	im.flushes++
 	im.putInForce(nil)
 	if len(im.Children(0, schema.KindSchema)) == 0 {
-		im.anyHome()
+		im.defaultSchema()
 	}
 	im.check(im.SetAside(run))
 	im.placeInTransaction(len(run))

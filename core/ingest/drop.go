@@ -27,8 +27,9 @@ func (im *importer) dropAll(n *syntax.DropStmt) {
 			im.leaveProvided("", names[0])
 		}
 		var e *schema.Element
-		// IF EXISTS also passes over a routine, operator or cast that names a type which does not exist.
-		if err := catch(func() { e = im.object(n.RemoveType, object) }); !n.MissingOk || !diag.Is(err, ops.RuleExists) {
+		// IF EXISTS also skips a routine, operator or cast that names a type which does not exist.
+		err := catch(func() { e = im.object(n.RemoveType, object) })
+		if !n.MissingOk || !diag.Is(err, ops.RuleExists) {
 			im.check(err)
 		}
 		switch {
@@ -38,7 +39,7 @@ func (im *importer) dropAll(n *syntax.DropStmt) {
 		case n.RemoveType == syntax.OBJECT_INDEX && e.Kind != schema.KindIndex:
 			im.invalid("the index belongs to %s, which is dropped with ALTER TABLE", im.Describe(e))
 		case e.Kind == schema.KindExtension && n.Behavior == syntax.DROP_CASCADE:
-			im.unreadable("what depends on the members of an extension is known only to a server")
+			im.needsObserve("what depends on the members of an extension is known only to a server")
 		default:
 			im.refuseUsedCollation(e)
 			targets = append(targets, e)
@@ -59,10 +60,10 @@ func (im *importer) drop(targets []*schema.Element, behavior syntax.DropBehavior
 	}
 }
 
-// dropWith drops an element after those in its way that may go. waiting are the drops that wait for this one.
+// dropWith drops an element after those of its dependents that goes allows. waiting are the drops that wait for this one.
 func (im *importer) dropWith(id schema.ID, goes func(schema.ID) bool, waiting []schema.ID) {
 	if slices.Contains(waiting, id) {
-		im.unreadable(im.Describe(im.Get(id)) + " is in a circle of dependencies")
+		im.needsObserve(im.Describe(im.Get(id)) + " is in a dependency cycle")
 	}
 	for im.Get(id) != nil {
 		switch op := ops.Obstacle(im.Catalog, im.Get(id)).(type) {

@@ -38,7 +38,7 @@ func (im *importer) refuseEventTriggers() {
 		}
 		call := syntax.Tokenize(definition.Cut(definition.Until(0, "execute")+2, definition.Until(0, ";")))
 		if im.reachesDDL(call, map[schema.ID]bool{}) != "" {
-			im.unreadable("the event trigger " + e.Name + " may run DDL")
+			im.needsObserve("the event trigger " + e.Name + " may run DDL")
 		}
 	}
 }

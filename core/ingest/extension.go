@@ -30,14 +30,14 @@ func (im *importer) install(name string, home, version *syntax.DefElem, ifMissin
 	fixed := platform.Extensions[name].Home
 	switch in := cmp.Or(constant(home.GetArg()), fixed); {
 	case in == "":
-		op.Birth = im.birth([]string{name})
+		op.Birth = im.newName([]string{name})
 	case im.fromDump && (im.onSupabase && !im.Compared && platform.Preinstalls(name) && name != "pg_net" || im.Prelude.Has("", name)):
 		im.remark(providedLeft, "extension "+name)
 		return
 	case isSystem(in), im.providesSchema(in), in == fixed && (im.FindSchema(in) == nil || im.leavesOut(in)):
-		op.Birth, op.Def.Home = ops.Birth{In: im.anyHome(), Name: name}, in
+		op.Birth, op.Def.Home = ops.Birth{In: im.defaultSchema(), Name: name}, in
 	default:
-		op.Birth = im.birth([]string{in, name})
+		op.Birth = im.newName([]string{in, name})
 	}
 	im.do(op)
 }

@@ -14,26 +14,26 @@ import (
 // longestExtract is how many statements an extraction may span.
 const longestExtract = 40
 
-var errNotSolid = errors.New("not an extraction")
+var errNotExtraction = errors.New("not an extraction")
 
 // extraction is a run of statements that makes tables, fills each with plain columns of every row of one
 // other table, its primary key among them, and then drops those columns or that table.
 type extraction struct {
 	source   *schema.Element
 	key      []schema.ID
-	children []filling
+	children []tableCopy
 	// length is the number of statements, and after is the catalog that they end with.
 	length int
 	after  *schema.Catalog
 }
 
-// filling is one INSERT … SELECT: the source's columns, and the new table's that get their values.
-type filling struct {
+// tableCopy is one INSERT … SELECT: the source's columns, and the new table's that get their values.
+type tableCopy struct {
 	table    schema.ID
 	from, to []schema.ID
 }
 
-// extract records the statements at the start of ahead as an ExtractTable, if they are one beyond doubt,
+// extract records the statements at the start of ahead as an ExtractTable, if they are certainly one,
 // and returns how many they are. Otherwise they are DDL and a data record, as any others.
 func (im *importer) extract(ahead []syntax.Stmt) int {
 	ahead = ahead[:min(len(ahead), longestExtract)]
@@ -42,7 +42,7 @@ func (im *importer) extract(ahead []syntax.Stmt) int {
 	}
 	im.flush(true)
 	x := &extraction{}
-	if im.try(func() { im.rehearse(x, ahead) }) != nil {
+	if im.try(func() { im.dryRun(x, ahead) }) != nil {
 		return 0
 	}
 	mark := len(im.author.Added())
@@ -64,22 +64,22 @@ func mayExtract(ahead []syntax.Stmt) bool {
 	starts := func(stmt *syntax.Stmt, word string) bool {
 		return len(stmt.Text) > len(word) && strings.EqualFold(stmt.Text[:len(word)], word)
 	}
-	if !starts(&ahead[0], "create") || !says(ahead[0].Text, "table", "(", "on") {
+	if !starts(&ahead[0], "create") || !containsBefore(ahead[0].Text, "table", "(", "on") {
 		return false
 	}
-	fills := says(ahead[0].Text, "select", "primary", "not", "default")
+	fills := containsBefore(ahead[0].Text, "select", "primary", "not", "default")
 	for i := 1; i < len(ahead); i++ {
 		stmt := &ahead[i]
-		if fills && (starts(stmt, "drop") || starts(stmt, "alter") && says(stmt.Text, "drop")) {
+		if fills && (starts(stmt, "drop") || starts(stmt, "alter") && containsBefore(stmt.Text, "drop")) {
 			return true
 		}
-		fills = fills || starts(stmt, "insert") && says(stmt.Text, "select", "values")
+		fills = fills || starts(stmt, "insert") && containsBefore(stmt.Text, "select", "values")
 	}
 	return false
 }
 
-// says reports whether a word comes in a text before any of some others.
-func says(text, word string, before ...string) bool {
+// containsBefore reports whether a word comes in a text before any of some others.
+func containsBefore(text, word string, before ...string) bool {
 	for token := range syntax.Scan(text) {
 		if token.Is(word) || token.IsAny(before...) {
 			return token.Is(word)
@@ -88,8 +88,8 @@ func says(text, word string, before ...string) bool {
 	return false
 }
 
-// rehearse runs statements until they amount to an extraction, and fails once they cannot.
-func (im *importer) rehearse(x *extraction, ahead []syntax.Stmt) {
+// dryRun runs statements until they amount to an extraction, and fails once they cannot.
+func (im *importer) dryRun(x *extraction, ahead []syntax.Stmt) {
 	mark, settings := len(im.author.Added()), im.settings
 	for i := range ahead {
 		stmt := ahead[i]
@@ -100,7 +100,7 @@ func (im *importer) rehearse(x *extraction, ahead []syntax.Stmt) {
 		}
 		divertible(im.dispatch)
 		added := im.author.Added()[mark:]
-		born := func(id schema.ID) bool {
+		isCreated := func(id schema.ID) bool {
 			for _, entry := range added {
 				if slices.Contains(ops.Mints(entry.Op()), id) {
 					return true
@@ -109,7 +109,7 @@ func (im *importer) rehearse(x *extraction, ahead []syntax.Stmt) {
 			return false
 		}
 		for _, data := range im.pending {
-			im.readFilling(x, data.Text, born)
+			im.readCopy(x, data.Text, isCreated)
 		}
 		im.pending = nil
 		if len(added) == 0 || im.role != settings.role || len(im.remarks) > 0 {
@@ -119,7 +119,7 @@ func (im *importer) rehearse(x *extraction, ahead []syntax.Stmt) {
 			for _, entry := range added {
 				switch entry.Op().(type) {
 				case *ops.CastColumn, *ops.CastColumns, *ops.RunRawScript, *ops.CreateSchema: // what these mean shows in no catalog
-					im.fail(errNotSolid)
+					im.fail(errNotExtraction)
 				}
 			}
 			if !slices.Contains(ops.Mints(added[0].Op()), x.children[0].table) {
@@ -129,10 +129,10 @@ func (im *importer) rehearse(x *extraction, ahead []syntax.Stmt) {
 			return
 		}
 	}
-	im.fail(errNotSolid)
+	im.fail(errNotExtraction)
 }
 
-func (im *importer) readFilling(x *extraction, text string, born func(schema.ID) bool) {
+func (im *importer) readCopy(x *extraction, text string, isCreated func(schema.ID) bool) {
 	stmt := syntax.Stmt{Text: strings.TrimSuffix(text, ";")}
 	im.check(stmt.Parse())
 	insert := stmt.Tree.GetInsertStmt()
@@ -141,43 +141,43 @@ func (im *importer) readFilling(x *extraction, text string, born func(schema.ID)
 		len(query.FromClause) != 1 || query.FromClause[0].GetRangeVar() == nil || query.FromClause[0].GetRangeVar().Alias.GetColnames() != nil ||
 		query.WhereClause != nil || query.DistinctClause != nil || query.GroupClause != nil || query.HavingClause != nil ||
 		query.LimitCount != nil || query.LimitOffset != nil || query.WithClause != nil {
-		im.fail(errNotSolid)
+		im.fail(errNotExtraction)
 	}
 	source, child := im.find(namesOf(query.FromClause[0].GetRangeVar()), schema.KindTable), im.find(namesOf(insert.Relation), schema.KindTable)
-	if source == nil || child == nil || born(source.ID) || !born(child.ID) || im.PrimaryKey(source.ID) == nil || x.source != nil && x.source.ID != source.ID ||
-		len(im.Children(child.ID, schema.KindTrigger)) > 0 || slices.ContainsFunc(x.children, func(f filling) bool { return f.table == child.ID }) {
-		im.fail(errNotSolid)
+	if source == nil || child == nil || isCreated(source.ID) || !isCreated(child.ID) || im.PrimaryKey(source.ID) == nil || x.source != nil && x.source.ID != source.ID ||
+		len(im.Children(child.ID, schema.KindTrigger)) > 0 || slices.ContainsFunc(x.children, func(f tableCopy) bool { return f.table == child.ID }) {
+		im.fail(errNotExtraction)
 	}
 	x.source, x.key = source, im.PrimaryKey(source.ID).Key().Columns
-	f, targets := filling{table: child.ID}, im.Columns(child.ID)
+	f, targets := tableCopy{table: child.ID}, im.Columns(child.ID)
 	for i, item := range query.TargetList {
 		names := syntax.Strings(item.GetResTarget().GetVal().GetColumnRef().GetFields())
 		if len(names) == 0 || i >= len(targets) {
-			im.fail(errNotSolid)
+			im.fail(errNotExtraction)
 		}
 		from, to := im.column(source.ID, last(names)), targets[i]
 		if i < len(insert.Cols) {
 			to = im.column(child.ID, insert.Cols[i].GetResTarget().Name)
 		}
-		if born(from.ID) || slices.Contains(f.from, from.ID) || !from.Column().Type.Same(to.Column().Type) || !from.Column().Generated.IsZero() {
-			im.fail(errNotSolid)
+		if isCreated(from.ID) || slices.Contains(f.from, from.ID) || !from.Column().Type.Same(to.Column().Type) || !from.Column().Generated.IsZero() {
+			im.fail(errNotExtraction)
 		}
 		f.from, f.to = append(f.from, from.ID), append(f.to, to.ID)
 	}
 	if slices.ContainsFunc(x.key, func(id schema.ID) bool { return !slices.Contains(f.from, id) }) {
-		im.fail(errNotSolid)
+		im.fail(errNotExtraction)
 	}
 	x.children = append(x.children, f)
 }
 
-// moved returns the columns of a filling that are not the key's.
-func (x *extraction) moved(f filling) []schema.ID {
+// moved returns the columns of a copy that are not the key's.
+func (x *extraction) moved(f tableCopy) []schema.ID {
 	return slices.DeleteFunc(slices.Clone(f.from), func(id schema.ID) bool { return slices.Contains(x.key, id) })
 }
 
 // complete reports whether all that was copied has left the source.
 func (x *extraction) complete(c *schema.Catalog) bool {
-	return len(x.children) > 0 && !slices.ContainsFunc(x.children, func(f filling) bool {
+	return len(x.children) > 0 && !slices.ContainsFunc(x.children, func(f tableCopy) bool {
 		return c.Get(f.table) == nil || slices.ContainsFunc(x.moved(f), func(id schema.ID) bool { return c.Get(id) != nil })
 	})
 }
@@ -197,10 +197,10 @@ func (im *importer) record(x *extraction, ddl string) {
 	}
 	im.do(op)
 	if (im.Get(x.source.ID) == nil) != (x.after.Get(x.source.ID) == nil) {
-		im.fail(errNotSolid)
+		im.fail(errNotExtraction)
 	}
 	for _, f := range x.children {
-		im.nameAsFilled(x, f)
+		im.renameCopiedColumns(x, f)
 	}
 	_, err := drift.Converge(im.author, x.after, drift.Options{ByID: true}, drift.Answers{})
 	im.check(err)
@@ -208,24 +208,24 @@ func (im *importer) record(x *extraction, ddl string) {
 		wanted := x.after.Get(f.table)
 		made := im.Find(wanted.Parent, schema.KindTable, wanted.Name)
 		if !slices.Equal(im.Names(schema.IDs(im.Columns(made.ID))), x.after.Names(schema.IDs(x.after.Columns(f.table)))) {
-			im.fail(errNotSolid)
+			im.fail(errNotExtraction)
 		}
 	}
 }
 
-// nameAsFilled gives an extracted table's columns the names that the statements gave them.
-func (im *importer) nameAsFilled(x *extraction, f filling) {
+// renameCopiedColumns gives an extracted table's columns the names that the statements gave them.
+func (im *importer) renameCopiedColumns(x *extraction, f tableCopy) {
 	wanted := x.after.Get(f.table)
 	child := im.Find(wanted.Parent, schema.KindTable, wanted.Name)
 	if child == nil {
-		im.fail(errNotSolid)
+		im.fail(errNotExtraction)
 	}
 	for i, id := range f.from {
 		if at := slices.Index(x.key, id); at >= 0 {
 			id = im.PrimaryKey(child.ID).Key().Columns[at]
 		}
 		if column, target := im.Get(id), x.after.Get(f.to[i]); target == nil {
-			im.fail(errNotSolid)
+			im.fail(errNotExtraction)
 		} else if column.Name != target.Name {
 			im.do(ops.Renaming(column, target.Name))
 		}

@@ -15,7 +15,7 @@ var firings = map[syntax.AlterTableType]string{
 	syntax.AT_EnableAlwaysTrig: "always", syntax.AT_EnableReplicaTrig: "replica",
 }
 
-// setFiring takes ENABLE TRIGGER and DISABLE TRIGGER, on a table's own triggers and on those that it has as a partition.
+// setFiring handles ENABLE TRIGGER and DISABLE TRIGGER, on a table's own triggers and on those that it has as a partition.
 func (a *alteration) setFiring(c command, firing string) {
 	triggers := append(a.Children(a.table, schema.KindTrigger), a.InheritedTriggers(a.table)...)
 	if c.Subtype == syntax.AT_DisableTrigAll || c.Subtype == syntax.AT_EnableTrigAll {

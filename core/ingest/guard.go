@@ -11,7 +11,7 @@ import (
 )
 
 // A guard is a condition on PostgreSQL's catalog, such as NOT EXISTS (SELECT FROM pg_type WHERE typname = 'mood').
-// It is answered from the author's catalog. Values are text, with these three for the rest.
+// It is answered from the catalog that the import has built. Every value is text, booleans and NULL included.
 const (
 	yes  = "true"
 	no   = "false"
@@ -33,8 +33,8 @@ func (im *importer) holds(condition string, at int) bool {
 	return im.scalar(query, nil) == yes
 }
 
-func (im *importer) beyondGuards() string {
-	im.unreadable("a condition in the DO block is about more than which objects exist")
+func (im *importer) refuseCondition() string {
+	im.needsObserve("a condition in the DO block is about more than which objects exist")
 	return null
 }
 
@@ -76,7 +76,7 @@ func (im *importer) value(node *syntax.Node, scope []row) string {
 			return im.scalar(query, scope)
 		}
 	}
-	return im.beyondGuards()
+	return im.refuseCondition()
 }
 
 // fact returns what a column reference reads of the row, or "" if it is none, or another table's.
@@ -119,7 +119,7 @@ func (im *importer) comparison(n *syntax.A_Expr, scope []row) string {
 	if n.Kind == syntax.AEXPR_IN {
 		others = n.Rexpr.GetList().Items
 	} else if n.Kind != syntax.AEXPR_OP || n.Lexpr == nil {
-		return im.beyondGuards()
+		return im.refuseCondition()
 	}
 	left := im.value(n.Lexpr, scope)
 	for _, other := range others {
@@ -136,7 +136,7 @@ func (im *importer) comparison(n *syntax.A_Expr, scope []row) string {
 		case ordered && cmp.Or(errA, errB) == nil:
 			return truth(order)
 		case operator != "=" && operator != "<>":
-			return im.beyondGuards()
+			return im.refuseCondition()
 		case left == right:
 			return truth(operator == "=")
 		}
@@ -148,7 +148,7 @@ func (im *importer) comparison(n *syntax.A_Expr, scope []row) string {
 func asFact(fact, value string) string {
 	switch {
 	case value == null:
-	case fact == "name", fact == "holder", fact == "schema":
+	case fact == "name", fact == "table", fact == "schema":
 		return schema.CutName(value, schema.MaxNameBytes)
 	case fact == "notNull", fact == no:
 		return truth(isTrue(value))
@@ -156,29 +156,29 @@ func asFact(fact, value string) string {
 	return value
 }
 
-// registries gives the kinds that each object identifier type names.
-var registries = map[string]schema.Kind{
+// oidTypes gives the kinds that each object identifier type names.
+var oidTypes = map[string]schema.Kind{
 	"regclass": schema.ClassNames, "regtype": schema.TypeNames, "regproc": schema.AnyRoutine, "regnamespace": schema.KindSchema,
 }
 
 // call applies a function of one argument, or a cast. An object identifier is "#" and the element's id.
 func (im *importer) call(name, argument string) string {
-	kinds, isRegistry := registries[strings.TrimPrefix(strings.TrimPrefix(name, "to_"), "::")]
+	kinds, isOIDType := oidTypes[strings.TrimPrefix(strings.TrimPrefix(name, "to_"), "::")]
 	isIdentifier := strings.HasPrefix(argument, "#")
 	switch {
-	case argument == null, isIdentifier && (isRegistry || name == "::oid"), !isIdentifier && (name == "::text" || name == "::name"):
+	case argument == null, isIdentifier && (isOIDType || name == "::oid"), !isIdentifier && (name == "::text" || name == "::name"):
 		return argument
 	case name == "lower":
 		return strings.ToLower(argument)
 	case name == "pg_table_is_visible" || name == "pg_type_is_visible":
 		id, _ := schema.ParseID(strings.TrimPrefix(argument, "#"))
 		return truth(slices.Contains(im.path, im.SchemaOf(id).Name))
-	case !isRegistry:
-		return im.beyondGuards()
+	case !isOIDType:
+		return im.refuseCondition()
 	}
 	ts := syntax.Tokenize(argument)
 	if ts.Len() == 0 || strings.Contains(argument, "/*") || strings.Contains(argument, "--") {
-		im.beyondGuards()
+		im.refuseCondition()
 	}
 	names := ts.Names(0)
 	e := im.find(names, kinds)
@@ -189,7 +189,7 @@ func (im *importer) call(name, argument string) string {
 		return oid(e.ID)
 	}
 	if isSystem(names[0]) || slices.Contains(im.path, "information_schema") {
-		im.unreadable("the DO block asks about " + argument + ", which may be one of PostgreSQL's own objects")
+		im.needsObserve("the DO block asks about " + argument + ", which may be one of PostgreSQL's own objects")
 	}
 	if !strings.HasPrefix(name, "to_") {
 		im.missing(kinds, names)

@@ -10,7 +10,7 @@ import (
 // scalar returns the value of a query of one column.
 func (im *importer) scalar(query *syntax.SelectStmt, scope []row) string {
 	if len(query.TargetList) != 1 {
-		return im.beyondGuards()
+		return im.refuseCondition()
 	}
 	target, found := query.TargetList[0].GetResTarget().Val, im.matches(query, scope)
 	if call := target.GetFuncCall(); call != nil && last(syntax.Strings(call.Funcname)) == "count" {
@@ -24,7 +24,7 @@ func (im *importer) scalar(query *syntax.SelectStmt, scope []row) string {
 // matches returns the scope of each row that a query finds.
 func (im *importer) matches(query *syntax.SelectStmt, outer []row) [][]row {
 	if query.Larg != nil || query.WithClause != nil || query.HavingClause != nil || len(query.GroupClause) > 0 || query.LimitOffset != nil {
-		im.beyondGuards()
+		im.refuseCondition()
 	}
 	var tables []*syntax.RangeVar
 	conditions := conjuncts(query.WhereClause)
@@ -35,11 +35,11 @@ func (im *importer) matches(query *syntax.SelectStmt, outer []row) [][]row {
 		case join != nil && join.Jointype == syntax.JOIN_INNER && !join.IsNatural && len(join.UsingClause) == 0:
 			from, conditions = append(from, join.Larg, join.Rarg), append(conditions, conjuncts(join.Quals)...)
 		default:
-			im.beyondGuards()
+			im.refuseCondition()
 		}
 	}
 	if im.mayFindSystemRows(tables, conditions, outer) {
-		im.unreadable("a condition in the DO block names no schema of yours, and may also find one of PostgreSQL's own objects")
+		im.needsObserve("a condition in the DO block is not limited to your schemas, and may also find one of PostgreSQL's own objects")
 	}
 	found := [][]row{outer}
 	for _, table := range tables {

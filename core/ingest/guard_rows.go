@@ -31,14 +31,14 @@ var systemTables = map[string]systemTable{
 	"pg_views":          {schema.KindView, "schemaname=schema viewname=name"},
 	"pg_matviews":       {schema.KindMaterializedView, "schemaname=schema matviewname=name"},
 	"pg_sequences":      {schema.KindSequence, "schemaname=schema sequencename=name"},
-	"pg_indexes":        {schema.AnyIndexed, "schemaname=schema tablename=holder indexname=name"},
-	"pg_policies":       {schema.KindPolicy, "schemaname=schema tablename=holder policyname=name"},
+	"pg_indexes":        {schema.AnyIndexed, "schemaname=schema tablename=table indexname=name"},
+	"pg_policies":       {schema.KindPolicy, "schemaname=schema tablename=table policyname=name"},
 	"schemata":          {schema.KindSchema, "schema_name=name"},
 	"tables":            {schema.KindTable | schema.KindView, "table_schema=schema table_name=name table_type=words"},
 	"views":             {schema.KindView, "table_schema=schema table_name=name"},
-	"columns":           {schema.KindColumn, "table_schema=schema table_name=holder column_name=name is_nullable=nullable data_type=type"},
-	"table_constraints": {schema.AnyConstraint &^ schema.KindExclusion, "constraint_schema=schema table_schema=schema table_name=holder constraint_name=name constraint_type=words"},
-	"triggers":          {schema.KindTrigger, "trigger_schema=schema event_object_schema=schema event_object_table=holder trigger_name=name"},
+	"columns":           {schema.KindColumn, "table_schema=schema table_name=table column_name=name is_nullable=nullable data_type=type"},
+	"table_constraints": {schema.AnyConstraint &^ schema.KindExclusion, "constraint_schema=schema table_schema=schema table_name=table constraint_name=name constraint_type=words"},
+	"triggers":          {schema.KindTrigger, "trigger_schema=schema event_object_schema=schema event_object_table=table trigger_name=name"},
 	"routines":          {schema.AnyRoutine, "routine_schema=schema routine_name=name"},
 }
 
@@ -48,7 +48,7 @@ func oid(id schema.ID) string { return "#" + id.String() }
 func (im *importer) blankRow(r *syntax.RangeVar) (row, schema.Kind) {
 	table, known := systemTables[r.Relname]
 	if !known || im.find(namesOf(r), schema.AnyRelation) != nil {
-		im.beyondGuards()
+		im.refuseCondition()
 	}
 	facts := map[string]string{}
 	for pair := range strings.FieldsSeq(table.columns) {
@@ -69,19 +69,21 @@ func (im *importer) elementsWith(kinds schema.Kind, facts map[string]string) []*
 		found = append(found, &schema.Element{Kind: kinds, Name: builtIn})
 	}
 	parentID, _ := schema.ParseID(strings.TrimPrefix(facts["parent"], "#"))
-	if name, parent := facts["name"], facts["holder"]; parent == "" && (name == "" || kinds.Is(unindexed)) {
+	if name, parent := facts["name"], facts["table"]; parent == "" && (name == "" || kinds.Is(unindexed)) {
 		found = slices.AppendSeq(found, im.Catalog.Tree(parentID))
 	} else {
 		for _, home := range im.Children(0, schema.KindSchema) {
 			if parent == "" {
 				found = append(found, im.FindAll(home.ID, kinds, name)...)
-			} else if e := im.Find(home.ID, schema.AnyRelation, parent); e != nil {
+				continue
+			}
+			if e := im.Find(home.ID, schema.AnyRelation, parent); e != nil {
 				found = append(found, im.Children(e.ID, kinds)...)
 			}
 		}
 	}
 	if kinds.Is(schema.KindForeignKey) {
-		found = append(found, im.outwardKeys()...)
+		found = append(found, im.externalKeys()...)
 	}
 	return slices.DeleteFunc(found, func(e *schema.Element) bool {
 		if !e.Kind.Is(kinds) {
@@ -122,7 +124,7 @@ func (im *importer) fact(e *schema.Element, fact string) string {
 		return e.Name
 	case "parent":
 		return oid(e.Parent)
-	case "holder":
+	case "table":
 		return im.Get(e.Parent).Name
 	case "home":
 		return oid(cmp.Or(im.SchemaOf(e.Parent), e).ID)

@@ -68,7 +68,7 @@ func limitsToOplog(condition *syntax.Node, r row, kinds schema.Kind, outer []row
 		}
 		return operator == "<>" && isSchemaName && has("pg_catalog") && has("information_schema")
 	}
-	identifies := slices.Contains([]string{"id", "parent", "home", "schema", "holder"}, fact) || fact == "name" && kinds != schema.KindColumn
+	identifies := slices.Contains([]string{"id", "parent", "home", "schema", "table"}, fact) || fact == "name" && kinds != schema.KindColumn
 	return identifies && !slices.ContainsFunc(values, func(value *syntax.Node) bool {
 		value = withoutCasts(value)
 		switch {
@@ -78,7 +78,7 @@ func limitsToOplog(condition *syntax.Node, r row, kinds schema.Kind, outer []row
 			return isSystem(constant(value))
 		}
 		// Object identifiers are checked where they are looked up.
-		return (fact == "name" || fact == "holder") && isSystemName(constant(value))
+		return (fact == "name" || fact == "table") && isSystemName(constant(value))
 	})
 }
 

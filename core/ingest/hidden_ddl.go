@@ -14,7 +14,7 @@ import (
 func (im *importer) refuseHiddenDDL(code syntax.Tokens) map[schema.ID]bool {
 	reached := map[schema.ID]bool{}
 	if culprit := im.reachesDDL(code, reached); culprit != "" {
-		im.unreadable(culprit + " may run DDL")
+		im.needsObserve(culprit + " may run DDL")
 	}
 	return reached
 }

@@ -12,7 +12,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// importer is one import at work.
+// importer is the state of one import.
 //
 // As in a parser, its methods do not return errors: fail unwinds to the nearest catch.
 type importer struct {
@@ -29,8 +29,8 @@ type importer struct {
 	pending []data.Statement
 	// committed is the BEGIN of a finished transaction whose last statements are still pending.
 	committed *savepoint
-	// handed counts the runs of data given away and the statements observed, which cannot be taken back.
-	handed          int
+	// flushes counts the runs of data passed to SetAside and the statements observed. Neither can be rolled back.
+	flushes         int
 	settingsScripts []settingsScript
 	// trying is set while ops are run only to see whether they work.
 	trying bool
@@ -39,15 +39,15 @@ type importer struct {
 	// outside holds the names that the sources make in schemas that are left out.
 	outside map[string]map[string]bool
 	remarks remarks
-	// backlog is what the observer has yet to run, and presumed what the current statement takes to exist.
+	// backlog is what the observer has yet to run. presumed holds the roles and schemas that the current statement assumes.
 	backlog  []Step
 	presumed Step
-	// isPassedOver says that the current statement is not for the observer to run.
-	isPassedOver bool
+	// isSkipped says that the current statement is not for the observer to run.
+	isSkipped bool
 	// objectText is the current statement as it would be for the current object alone, where it lists several.
 	objectText string
-	// onSupabase says that the sources are for Supabase, and looked that a database's have shown whether they are.
-	onSupabase, looked bool
+	// onSupabase says that the sources are for Supabase, and platformChecked that a live database has already been checked for that.
+	onSupabase, platformChecked bool
 	// ambiguousDrop is the last DROP TABLE in a source that may be a down.
 	ambiguousDrop diag.Place
 	// eventTriggers are those that the catalog has or had.
@@ -81,7 +81,7 @@ func newImporter(author *history.Author, options Options) *importer {
 
 type failure struct{ err error }
 
-// diversion abandons a statement, or one object of it, for another way to deal with it.
+// diversion is thrown to stop the usual handling of a statement, or of one object in it, and run this function instead.
 type diversion func()
 
 func catch(work func()) (err error) {
@@ -187,7 +187,7 @@ func (im *importer) create(op interface {
 	return im.Get(op.Born())
 }
 
-// try reports how some work would end, and leaves no trace of it.
+// try runs some work, undoes it, and returns its error.
 func (im *importer) try(work func()) error {
 	saved, mark := *im, len(im.author.Added())
 	saved.remarks, im.remarks, im.trying = im.remarks, nil, true
@@ -197,8 +197,8 @@ func (im *importer) try(work func()) error {
 	return err
 }
 
-// unreadable refuses a statement whose effect cannot be read from its text.
-func (im *importer) unreadable(why string) {
+// needsObserve refuses a statement whose effect cannot be read from its text.
+func (im *importer) needsObserve(why string) {
 	im.fail(diag.Refuse(NeedsObserve, "%s, so the statement's effect cannot be read from its text", why).At(im.placeWithoutArguments()).
 		WithHint("add --observe, which runs the source on a throwaway PostgreSQL and records what the statement does"))
 }

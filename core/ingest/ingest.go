@@ -34,7 +34,7 @@ type Options struct {
 	Only bool
 	// Expected names the objects of other schemas that are not worth a remark when Only leaves them out.
 	Expected func(schema, name string) bool
-	// Trusting says that a server has accepted the sources, so a name that no log holds stays as written.
+	// Trusting says that a server has accepted the sources, so a name that is in no oplog stays as written.
 	Trusting bool
 	// Platform is that of the project, if its logs name one, and Logged are the schemas that they hold.
 	Platform string
@@ -54,8 +54,8 @@ type Options struct {
 	// Progress is told, now and then, which source is being read and how many of all the bytes are done.
 	Progress func(source string, done, total int)
 
-	// forgets says that the ops are not wanted, only what they build.
-	forgets bool
+	// discardsOps says that only the resulting catalog is wanted, so the ops are not kept.
+	discardsOps bool
 }
 
 // Import appends to an author the ops that the sources amount to. After an error the author is of no use.
@@ -80,7 +80,7 @@ func Import(ctx context.Context, author *history.Author, sources []source.Source
 func Catalog(ctx context.Context, sources []source.Source, options Options) (*schema.Catalog, *Report, error) {
 	author := history.NewAuthor()
 	author.Engine = cmp.Or(options.Engine, author.Engine)
-	options.forgets, options.Compared = options.Observer == nil, true
+	options.discardsOps, options.Compared = options.Observer == nil, true
 	options.Existing = append([]string{schema.Public}, options.Existing...)
 	report, err := Import(ctx, author, sources, options)
 	if diag.Is(err, ops.RuleEngine) && author.Engine < oplog.NewestEngine {

@@ -77,7 +77,9 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		_, _, err := run(ingest.Options{}, c.sql)
 		if err == nil {
 			t.Errorf("%s: was taken", c.sql)
-		} else if r := diag.From(err); r.Code != c.code || r.File != "case.sql" || r.Line != c.line || r.Text == "" || r.Hint == "" {
+			continue
+		}
+		if r := diag.From(err); r.Code != c.code || r.File != "case.sql" || r.Line != c.line || r.Text == "" || r.Hint == "" {
 			t.Errorf("%s: got %#v, want %s at line %d", c.sql, r, c.code, c.line)
 		}
 	}

@@ -39,8 +39,8 @@ func (im *importer) copyColumns(table schema.ID, like *syntax.TableLikeClause) {
 	for _, i := range generated {
 		var before schema.ID
 		for _, later := range columns[i+1:] {
-			if twin := im.Child(table, schema.KindColumn, later.Name); twin != nil && before == 0 {
-				before = twin.ID
+			if copied := im.Child(table, schema.KindColumn, later.Name); copied != nil && before == 0 {
+				before = copied.ID
 			}
 		}
 		im.copyColumn(table, columns[i], like, before)
@@ -55,7 +55,7 @@ func (im *importer) copyColumn(table schema.ID, e *schema.Element, like *syntax.
 		op.Def.NotNullName = cmp.Or(from.NotNullName, schema.ObjectName(im.Get(e.Parent).Name, e.Name, "not_null"))
 	}
 	if op.Def.Type.IsZero() {
-		im.unreadable("the type of " + im.Describe(e) + " is known only to a server")
+		im.needsObserve("the type of " + im.Describe(e) + " is known only to a server")
 	}
 	if includes(likeDefaults) {
 		op.Def.Default = from.Default
@@ -106,24 +106,24 @@ func (im *importer) copyConstraints(table schema.ID, like *syntax.TableLikeClaus
 	}
 	for _, e := range im.Dependents(source.ID, schema.KindVerbatim) {
 		if like.Options&likeStatistics != 0 && e.Verbatim().Class == "STATISTICS" {
-			im.unreadable("the names of the statistics that LIKE copies are known only to a server")
+			im.needsObserve("the names of the statistics that LIKE copies are known only to a server")
 		}
 	}
 }
 
 func (im *importer) copyIndex(table schema.ID, e *schema.Element, like *syntax.TableLikeClause) {
-	twin, birth := im.CopiedTo(e, table), ops.Birth{In: table, ID: schema.NewID()}
+	copied, newName := im.CopiedTo(e, table), ops.Birth{In: table, ID: schema.NewID()}
 	switch e.Kind {
 	case schema.KindIndex:
-		im.do(&ops.CreateIndex{Birth: birth, Def: *twin.Index()})
-		im.copyComment(birth.ID, e, like)
+		im.do(&ops.CreateIndex{Birth: newName, Def: *copied.Index()})
+		im.copyComment(newName.ID, e, like)
 	case schema.KindExclusion:
-		im.do(&ops.AddExclusion{Birth: birth, Def: *twin.Index()})
+		im.do(&ops.AddExclusion{Birth: newName, Def: *copied.Index()})
 	default:
-		twin.Key().IndexComment = ""
-		im.do(&ops.AddKey{Primary: e.Kind == schema.KindPrimaryKey, Birth: birth, Def: *twin.Key()})
+		copied.Key().IndexComment = ""
+		im.do(&ops.AddKey{Primary: e.Kind == schema.KindPrimaryKey, Birth: newName, Def: *copied.Key()})
 	}
 	if comment := e.IndexComment(); comment != "" && like.Options&likeComments != 0 {
-		im.commentOnIndex(im.Get(birth.ID), comment)
+		im.commentOnIndex(im.Get(newName.ID), comment)
 	}
 }

@@ -27,7 +27,7 @@ func namesOf(r *syntax.RangeVar) []string {
 	return []string{r.Relname}
 }
 
-// binder trusts what a server has written, and a source of which parts are left out.
+// binder accepts unknown names in a dump, and in a source of which some schemas are left out.
 func (im *importer) binder() pgsql.Binder {
 	return pgsql.Binder{
 		Catalog: im.Catalog, SearchPath: im.path, Settings: im.values.ByName(),
@@ -43,20 +43,20 @@ func (im *importer) searched(names []string) []string {
 	return im.path
 }
 
-func (im *importer) leavesOut(home string) bool { return im.Only && home != im.Home }
+func (im *importer) leavesOut(x string) bool { return im.Only && x != im.Home }
 
-func isSystem(home string) bool {
-	return strings.HasPrefix(home, "pg_") || home == "information_schema"
+func isSystem(x string) bool {
+	return strings.HasPrefix(x, "pg_") || x == "information_schema"
 }
 
 // leaveOut abandons a statement on an object of a schema that is not imported.
-func (im *importer) leaveOut(home, name string) {
+func (im *importer) leaveOut(x, name string) {
 	panic(diversion(func() {
-		if im.outside[home] == nil {
-			im.outside[home] = map[string]bool{}
+		if im.outside[x] == nil {
+			im.outside[x] = map[string]bool{}
 		}
 		if name != "" {
-			im.outside[home][name] = true
+			im.outside[x][name] = true
 		}
 	}))
 }
@@ -68,12 +68,12 @@ func (im *importer) isTemporary(names []string) bool {
 	return im.temporary[last(names)] && (len(names) == 1 || im.searched(names)[0] == tempSchema)
 }
 
-// birth returns where and under what name a new object goes.
-func (im *importer) birth(names []string) ops.Birth {
+// newName returns the schema and the name of a new object.
+func (im *importer) newName(names []string) ops.Birth {
 	name, path := last(names), im.searched(names)
-	at := slices.IndexFunc(path, func(home string) bool {
-		return len(names) > 1 || home == im.Home || home == schema.Public || home == tempSchema || im.FindSchema(home) != nil || im.outside[home] != nil ||
-			im.providesSchema(home)
+	at := slices.IndexFunc(path, func(x string) bool {
+		return len(names) > 1 || x == im.Home || x == schema.Public || x == tempSchema || im.FindSchema(x) != nil || im.outside[x] != nil ||
+			im.providesSchema(x)
 	})
 	if at < 0 {
 		im.fail(diag.Refuse(ops.RuleExists, "no schema on the search path exists, so there is nowhere to create %s", name).
@@ -82,22 +82,22 @@ func (im *importer) birth(names []string) ops.Birth {
 	if len(names) == 1 {
 		im.refuseAmbiguousSchema(name, path[at])
 	}
-	switch home := path[at]; {
-	case home == tempSchema:
+	switch x := path[at]; {
+	case x == tempSchema:
 		im.createTemporary(name)
 		im.asData()
-	case isSystem(home):
+	case isSystem(x):
 		panic(diversion(im.keepUnmanaged))
-	case im.providesSchema(home), im.fromDump && im.Prelude.Has(home, name) && !im.Compared:
-		im.leaveProvided(home, name)
-	case im.fromDump && !im.Compared && im.isRunnersSchema(home):
-		im.leaveRunnersTable([]string{home, name})
+	case im.providesSchema(x), im.fromDump && im.Prelude.Has(x, name) && !im.Compared:
+		im.leaveProvided(x, name)
+	case im.fromDump && !im.Compared && im.isRunnersSchema(x):
+		im.leaveRunnersTable([]string{x, name})
 	}
-	return ops.Birth{In: im.home(path[at], name), Name: name}
+	return ops.Birth{In: im.x(path[at], name), Name: name}
 }
 
-// home returns a schema for an object to go in, creating it if nothing has.
-func (im *importer) home(name, object string) schema.ID {
+// x returns a schema for an object to go in, creating it if nothing has.
+func (im *importer) x(name, object string) schema.ID {
 	if im.leavesOut(name) {
 		im.leaveOut(name, object)
 	}
@@ -110,7 +110,7 @@ func (im *importer) home(name, object string) schema.ID {
 
 func (im *importer) ensureSchema(name string) schema.ID {
 	if im.FindSchema(name) == nil {
-		im.flush(true) // the rows that wait may make it, as a place for their anchor
+		im.flush(true) // pending rows may create it, to hold their anchor
 	}
 	if im.FindSchema(name) == nil {
 		im.do(&ops.CreateSchema{Name: name})
@@ -118,14 +118,14 @@ func (im *importer) ensureSchema(name string) schema.ID {
 	return im.FindSchema(name).ID
 }
 
-// anyHome returns the schema whose log takes what belongs to no schema.
-func (im *importer) anyHome() schema.ID { return im.ensureSchema(im.Home) }
+// defaultSchema returns the schema whose oplog records objects that belong to no schema.
+func (im *importer) defaultSchema() schema.ID { return im.ensureSchema(im.Home) }
 
 // find returns what a name refers to, or nil. It is for names that a statement only mentions.
 func (im *importer) find(names []string, kinds schema.Kind) *schema.Element {
 	for _, name := range im.searched(names) {
-		if home := im.FindSchema(name); home != nil {
-			if e := im.Find(home.ID, kinds, last(names)); e != nil {
+		if x := im.FindSchema(name); x != nil {
+			if e := im.Find(x.ID, kinds, last(names)); e != nil {
 				return e
 			}
 		}
@@ -133,7 +133,7 @@ func (im *importer) find(names []string, kinds schema.Kind) *schema.Element {
 	return nil
 }
 
-// search returns the first that pick accepts of the objects that a statement may mean as its target, or nil.
+// search looks for a statement's target along the search path, and returns the first object that pick accepts, or nil.
 func (im *importer) search(names []string, kinds schema.Kind, pick func(*schema.Element) bool) *schema.Element {
 	name := last(names)
 	if kinds.Is(schema.ClassNames) && im.isTemporary(names) || len(names) > 1 && im.searched(names)[0] == tempSchema {
@@ -141,8 +141,8 @@ func (im *importer) search(names []string, kinds schema.Kind, pick func(*schema.
 	}
 	for _, in := range im.searched(names) {
 		var found []*schema.Element
-		if home := im.FindSchema(in); home != nil {
-			found = im.FindAll(home.ID, kinds, name)
+		if x := im.FindSchema(in); x != nil {
+			found = im.FindAll(x.ID, kinds, name)
 		}
 		if len(found) == 0 && len(names) > 1 {
 			im.leaveUnmanaged(names, kinds)
@@ -162,8 +162,8 @@ func (im *importer) search(names []string, kinds schema.Kind, pick func(*schema.
 
 // leaveUnmanaged abandons a statement whose target no log holds, if that is a runner's or is provided.
 func (im *importer) leaveUnmanaged(names []string, kinds schema.Kind) {
-	if home := im.provider(names); home != "" {
-		im.leaveProvided(home, last(names))
+	if x := im.provider(names); x != "" {
+		im.leaveProvided(x, last(names))
 	}
 	if kinds.Is(schema.ClassNames) || len(names) > 1 && im.isRunnersSchema(im.searched(names)[0]) {
 		im.leaveRunnersTable(names)
@@ -208,12 +208,13 @@ func (im *importer) missing(kinds schema.Kind, names []string) {
 	var known []string
 	hint := "create it earlier in the source, or import the source that makes it first"
 	for _, in := range im.searched(names) {
+		x := im.FindSchema(in)
 		if im.leavesOut(in) && (len(names) > 1 || im.outside[in][last(names)]) {
 			hint = "it is in schema " + in + ", which --all-schemas would import too"
-		} else if len(names) > 1 && im.FindSchema(in) == nil {
+		} else if len(names) > 1 && x == nil {
 			hint += "; if every database has it already, name a file that makes it as prelude under [project] in retrofit.toml"
-		} else if home := im.FindSchema(in); home != nil {
-			known = append(known, im.Names(schema.IDs(im.Children(home.ID, kinds)))...)
+		} else if x != nil {
+			known = append(known, im.Names(schema.IDs(im.Children(x.ID, kinds)))...)
 		}
 	}
 	im.fail(diag.Refuse(ops.RuleExists, "there is no %s %s", noun, strings.Join(names, ".")).WithHint("%s", text.Suggest(last(names), known, hint)))
@@ -247,6 +248,6 @@ func (im *importer) named(table schema.ID, columns []string) []schema.ID {
 }
 
 // taken reports whether IF NOT EXISTS finds something under a new relation's name.
-func (im *importer) taken(birth ops.Birth) bool {
-	return im.Find(birth.In, schema.ClassNames, birth.Name) != nil
+func (im *importer) taken(newName ops.Birth) bool {
+	return im.Find(newName.In, schema.ClassNames, newName.Name) != nil
 }

@@ -10,7 +10,7 @@ import (
 
 // From PostgreSQL 18 a column's NOT NULL is a constraint with a name, as a domain's is from 17.
 
-// notNullName is the name worth recording: none before PostgreSQL 18, nor the one that it would generate.
+// notNullName returns the name to record. It is "" before PostgreSQL 18, and for the name that the server would generate.
 func (im *importer) notNullName(table schema.ID, column string, c *syntax.Constraint) string {
 	if c.Conname == "" || im.author.Engine < 18 {
 		return ""

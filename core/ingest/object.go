@@ -36,7 +36,7 @@ func namesIn(n *syntax.Node) []string {
 	return []string{n.GetString_().GetSval()}
 }
 
-// object returns the element that a statement names, or nil if no log holds one.
+// object returns the element that a statement names, or nil if it is in no oplog.
 func (im *importer) object(kind syntax.ObjectType, n *syntax.Node) *schema.Element {
 	names, kinds := namesIn(n), objectKinds[kind]
 	switch kind {
@@ -95,7 +95,7 @@ func (im *importer) existing(kind syntax.ObjectType, n *syntax.Node) *schema.Ele
 	return e
 }
 
-// unmanaged ends a statement on an object that no log holds: it is kept as written if the object may be
+// unmanaged ends a statement on an object that is in no oplog: it is kept as written if the object may be
 // an extension's or PostgreSQL's own, and refused otherwise.
 func (im *importer) unmanaged(kinds schema.Kind, names []string) {
 	const parts = schema.KindColumn | schema.KindTrigger | schema.KindPolicy | schema.KindCheck | schema.KindSchema | schema.KindExtension
@@ -108,7 +108,7 @@ func (im *importer) unmanaged(kinds schema.Kind, names []string) {
 	}
 	for _, name := range im.searched(names) {
 		if home := im.FindSchema(name); home != nil && im.hasExtensions(home.ID) && im.setsMember() {
-			panic(diversion(func() { im.memberSetting(home.ID, im.underPath(cmp.Or(im.objectText, im.Text))) }))
+			panic(diversion(func() { im.memberSetting(home.ID, im.withSearchPath(cmp.Or(im.objectText, im.Text))) }))
 		}
 	}
 	isBuiltIn := len(names) == 1 && (kinds.Is(schema.AnyRoutine) && len(typing.Functions(names[0])) > 0 || kinds.Is(schema.AnyType) && typing.IsBuiltin(names[0]))

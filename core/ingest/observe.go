@@ -51,7 +51,7 @@ func (im *importer) queueStep() {
 	if n := im.Stmt.Tree.GetCreateExtensionStmt(); n != nil && !n.IfNotExists {
 		step.SQL = "CREATE EXTENSION IF NOT EXISTS " + im.rest(2)
 	}
-	if im.isPassedOver || im.Meta && !step.Copies {
+	if im.isSkipped || im.Meta && !step.Copies {
 		step.SQL = ""
 	}
 	im.backlog = append(im.backlog, step)
@@ -63,10 +63,10 @@ func (im *importer) observe() {
 	im.noticeDefaultPath()
 	im.forgetValuesSetBy(im.ts)
 	im.noteSessionChanges(im.ts, false)
-	im.do(&ops.RunRawScript{In: im.anyHome(), SQL: im.underPath(step.SQL)})
+	im.do(&ops.RunRawScript{In: im.defaultSchema(), SQL: im.withSearchPath(step.SQL)})
 	im.check(im.Observer.Observe(im.backlog, step, im.author, last(im.author.Added()).ID))
 	im.backlog = nil
-	im.handed++
+	im.flushes++
 	im.catalogChanged()
 	im.findEventTriggers()
 	im.remark(observed, im.place().String())

@@ -58,7 +58,7 @@ func (im *importer) readTogether(ctx context.Context, sources []source.Source) {
 		}
 		im.checkIn(sources[current], err)
 		im.commitUpTo(stmt.Line)
-		if im.commitsByHand {
+		if im.autocommitOff {
 			im.beginImplicitly(&statement{Stmt: &stmt.Stmt, ts: stmt.Tokens})
 		}
 		if count >= taken {
@@ -68,7 +68,7 @@ func (im *importer) readTogether(ctx context.Context, sources []source.Source) {
 			im.run(&statement{Stmt: &stmt.Stmt, ts: stmt.Tokens})
 		}
 		// A rollback needs the ops since its savepoint, and \connect counts them.
-		if im.forgets && len(im.savepoints) == 0 && im.database == "" {
+		if im.discardsOps && len(im.savepoints) == 0 && im.database == "" {
 			im.author.Forget()
 		}
 		count++
@@ -90,7 +90,7 @@ func (im *importer) checkIn(src source.Source, err error) {
 	}
 }
 
-// nested takes a statement that stands inside the current one, at an offset.
+// nested handles a statement that stands inside the current one, at an offset.
 func (im *importer) nested(text string, at int) {
 	outer := im.statement
 	im.statement = im.parseNested(text, at)

@@ -64,7 +64,7 @@ func (im *importer) implicitGrants(elements []*schema.Element) map[schema.ID][]s
 	grants, isRevoked := map[schema.ID][]schema.Grant{}, im.revokedDefaults(elements[0].Parent)
 	for _, e := range elements {
 		for _, role := range platform.APIRoles() {
-			for _, privilege := range im.lacked(role, e.Kind, e.Grants) {
+			for _, privilege := range im.missingPrivileges(role, e.Kind, e.Grants) {
 				if g := (schema.Grant{Role: role, Privilege: privilege}); !e.Withholds(g) && !isRevoked(e.Kind, g) {
 					grants[e.ID] = append(grants[e.ID], g)
 				}

@@ -13,7 +13,7 @@ import (
 )
 
 // A database holds objects that the project does not manage: a platform's, an extension's, or those of the project's prelude.
-// A dump's statements on them are passed over. A person's are kept as text, and run as written.
+// A dump's statements on them are skipped. Hand-written ones are kept as text, and run as written.
 
 // Prelude is what a project's prelude makes, which every database is taken to have.
 type Prelude struct {
@@ -58,13 +58,13 @@ func (p *Prelude) Has(home, name string) bool {
 // detectPlatform tells from the sources whether they are for Supabase, unless a log says so already.
 func (im *importer) detectPlatform(sources []source.Source) {
 	im.onSupabase = im.onSupabase || im.Options.Platform != "" || im.Catalog.Platform() != ""
-	if im.onSupabase || im.Observed || im.looked {
+	if im.onSupabase || im.Observed || im.platformChecked {
 		return
 	}
 	var signs platform.Signs
 	for _, src := range sources {
 		signs.Look(src.Text)
-		im.looked = im.looked || src.Live // its first part has the schemas
+		im.platformChecked = im.platformChecked || src.Live // its first part has the schemas
 		im.onSupabase = im.onSupabase || src.Runner == platform.Supabase
 	}
 	ownsAuth := im.manages("auth") || im.manages("storage")
@@ -74,7 +74,7 @@ func (im *importer) detectPlatform(sources []source.Source) {
 // markPlatform records in the log what detectPlatform found.
 func (im *importer) markPlatform() {
 	if im.onSupabase && im.Catalog.Platform() == "" {
-		im.do(&ops.SetPlatform{In: im.anyHome(), Name: platform.Supabase})
+		im.do(&ops.SetPlatform{In: im.defaultSchema(), Name: platform.Supabase})
 		if !im.Compared {
 			im.remark(onPlatform, platform.Supabase)
 		}
@@ -99,7 +99,7 @@ func (im *importer) isExtensionSchema(home string) bool {
 	return maker != "" && (im.Extension(maker) != nil || im.fromDump && strings.Contains(im.text, "CREATE EXTENSION IF NOT EXISTS "+maker+" "))
 }
 
-// provider returns the schema in which a name that no log holds stands for something provided, or "".
+// provider returns the schema in which a name that is in no oplog stands for something provided, or "".
 func (im *importer) provider(names []string) string {
 	name := last(names)
 	for _, home := range im.searched(names) {
@@ -124,7 +124,7 @@ func (im *importer) extensionWith(home, table string) *schema.Element {
 	return nil
 }
 
-// leaveProvided abandons a statement on something provided, for one of the ways to keep or pass over such a statement.
+// leaveProvided abandons a statement on something provided, and keeps it as data, keeps it as text or skips it.
 func (im *importer) leaveProvided(home, name string) {
 	panic(diversion(func() {
 		tree := im.Stmt.Tree
@@ -144,7 +144,7 @@ func (im *importer) leaveProvided(home, name string) {
 }
 
 // createsOwnFunction reports whether a dump's statement makes a function that the project has put into one of
-// Supabase's schemas. Its owner tells, further down the dump.
+// Supabase's schemas. Its owner, further down the dump, shows that.
 func (im *importer) createsOwnFunction(home, name string) bool {
 	isKnown := slices.ContainsFunc(platform.Functions, func(f platform.Function) bool { return f.Schema == home && f.Name == name })
 	if im.Compared || isKnown || !platform.TakesPolicies(home) || im.Stmt.Tree.GetCreateFunctionStmt() == nil {
@@ -195,11 +195,11 @@ func onTable(name, home, table string) string {
 	return pgsql.Ident(name) + " ON " + pgsql.Ident(home) + "." + pgsql.Ident(table)
 }
 
-// onProvidedTable takes the statements on the project's own triggers and policies on a table that is provided.
+// onProvidedTable handles the statements on the project's own triggers and policies on a table that is provided.
 func (im *importer) onProvidedTable(home, table string) bool {
 	find := func(class, name string) *schema.Element { return im.globalVerbatim(class, onTable(name, home, table)) }
 	create := func(class, name, sql string) {
-		im.createVerbatim(ops.Birth{In: im.anyHome(), Name: name}, class, onTable(name, home, table), sql)
+		im.createVerbatim(ops.Birth{In: im.defaultSchema(), Name: name}, class, onTable(name, home, table), sql)
 	}
 	partClasses := map[syntax.ObjectType]string{syntax.OBJECT_TRIGGER: "TRIGGER", syntax.OBJECT_POLICY: "POLICY"}
 	switch n := unwrap(im.Stmt.Tree).(type) {

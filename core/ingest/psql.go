@@ -15,14 +15,14 @@ var harmlessCommands = []string{
 	"conninfo", "l", "z", "sf", "sv", "errverbose",
 }
 
-// describes matches psql's \d and its kin.
+// describes matches psql's \d commands.
 var describes = text.Pattern(`^d[a-zA-Z]{0,5}\+?$`)
 
 func (im *importer) psqlCommand() {
 	words := append(strings.Fields(im.Text[1:]), "", "")
 	switch command := words[0]; {
 	case command == "unset" && words[1] == "AUTOCOMMIT":
-		im.commitsByHand = true
+		im.autocommitOff = true
 	case command == "set" && words[1] == "AUTOCOMMIT":
 		im.setAutocommit(strings.ToLower(strings.Trim(words[2], "'")))
 	case slices.Contains(harmlessCommands, command), describes().MatchString(command):
@@ -65,9 +65,9 @@ func connectArgument(word string) string {
 func (im *importer) setAutocommit(value string) {
 	switch {
 	case value == "on", value == "1", strings.HasPrefix("true", value), strings.HasPrefix("yes", value):
-		im.commitsByHand = false
+		im.autocommitOff = false
 	case value == "of", value == "off", value == "0", strings.HasPrefix("false", value), strings.HasPrefix("no", value):
-		im.commitsByHand = true
+		im.autocommitOff = true
 	default:
 		im.unsupported("an AUTOCOMMIT that is neither on nor off")
 	}

@@ -10,7 +10,7 @@ import (
 	"example.com/retrofit/core/schema/platform"
 )
 
-// Of a publication that no log holds, the project manages which of its own tables are in it.
+// For a publication that is in no oplog, the project manages only which of its own tables are in it.
 
 func (im *importer) providesPublication(name string) bool {
 	return (im.onSupabase && platform.HasPublication(name) || im.Prelude.Has("", name)) && im.globalVerbatim("PUBLICATION", pgsql.Ident(name)) == nil
@@ -44,7 +44,9 @@ func (im *importer) alterProvidedPublication(n *syntax.AlterPublicationStmt) {
 	for i, object := range im.publishedObjects(4) {
 		if !action.Is("drop") {
 			im.publish(n.Pubname, n.Pubobjects[i], object)
-		} else if e := im.globalVerbatim(schema.PublishedTable, im.publishedIdentity(n.Pubname, n.Pubobjects[i])); e != nil {
+			continue
+		}
+		if e := im.globalVerbatim(schema.PublishedTable, im.publishedIdentity(n.Pubname, n.Pubobjects[i])); e != nil {
 			im.do(ops.Dropping(e))
 		} else {
 			im.keepSettingAs("ALTER PUBLICATION " + pgsql.Ident(n.Pubname) + " DROP " + object)
@@ -83,7 +85,7 @@ func (im *importer) publish(publication string, object *syntax.Node, text string
 	divertible(func() {
 		sql := "ALTER PUBLICATION " + pgsql.Ident(publication) + " ADD " + text
 		if identity := im.publishedIdentity(publication, object); identity != "" {
-			im.createVerbatim(ops.Birth{In: im.anyHome(), Name: publication}, schema.PublishedTable, identity, sql)
+			im.createVerbatim(ops.Birth{In: im.defaultSchema(), Name: publication}, schema.PublishedTable, identity, sql)
 		} else if !im.fromDump {
 			im.keepSettingAs(sql)
 		}

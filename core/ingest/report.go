@@ -16,7 +16,7 @@ type Report struct {
 	Elsewhere map[string][]string
 }
 
-// topic is one kind of thing that an import has to tell. Its advisory lists the cases.
+// topic is one kind of note or warning. Its advisory lists the cases.
 type topic struct {
 	level      diag.Level
 	code       diag.Code
@@ -107,7 +107,7 @@ func (im *importer) verb() string {
 }
 
 func (im *importer) leaveToCluster() {
-	im.isPassedOver = !im.isNested
+	im.isSkipped = !im.isNested
 	what := im.verb()
 	if im.ts.Get(0).IsAny("grant", "revoke", "comment") {
 		what = strings.Join(strings.Fields(im.ts.Cut(0, im.ts.Until(0, "is", "with"))), " ")

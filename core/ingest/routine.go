@@ -16,7 +16,7 @@ func (im *importer) createRoutine(n *syntax.CreateFunctionStmt) {
 	if names[0] == tempSchema {
 		im.tempBodies[last(names)] = constant(option(n.Options, "as").GetArg())
 	}
-	birth := im.birth(names)
+	newName := im.newName(names)
 	im.refuseLiteralPassword()
 	def := schema.Routine{Language: "sql", Params: im.params(n)}
 	if language := option(n.Options, "language"); language != nil {
@@ -46,7 +46,7 @@ func (im *importer) createRoutine(n *syntax.CreateFunctionStmt) {
 		}
 		def.SQLBody = im.bindAt(pgsql.Site{Clause: pgsql.RoutineBody, Params: def.Params, Type: def.Returns}, im.rest(start), nil)
 	}
-	for _, old := range im.FindAll(birth.In, schema.AnyRoutine, birth.Name) {
+	for _, old := range im.FindAll(newName.In, schema.AnyRoutine, newName.Name) {
 		if n.Replace && old.Routine().HasSignature(def.Signature()) {
 			for _, a := range im.AnnotationsInForce(old) {
 				if a.Kind == schema.ExtensionDependency { // CREATE OR REPLACE unties it
@@ -57,7 +57,7 @@ func (im *importer) createRoutine(n *syntax.CreateFunctionStmt) {
 			return
 		}
 	}
-	im.create(&ops.CreateFunction{Procedure: n.IsProcedure, Birth: birth, Def: def})
+	im.create(&ops.CreateFunction{Procedure: n.IsProcedure, Birth: newName, Def: def})
 }
 
 func (im *importer) params(n *syntax.CreateFunctionStmt) []schema.Param {

@@ -51,7 +51,7 @@ func (im *importer) createSchema(n *syntax.CreateSchemaStmt) {
 	}
 }
 
-// schemaElements takes the statements inside CREATE SCHEMA, in the order that PostgreSQL runs them.
+// schemaElements handles the statements inside CREATE SCHEMA, in the order that PostgreSQL runs them.
 func (im *importer) schemaElements(home, owner string) {
 	var starts []int
 	for i := 1; i < im.ts.Len(); i = im.ts.Next(i) {

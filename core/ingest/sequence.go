@@ -26,7 +26,7 @@ func (im *importer) sequenceSettings(options []*syntax.Node) ops.SequenceSetting
 	return s
 }
 
-// freshSettings leaves out what a new sequence has anyway, which dumps spell out.
+// freshSettings leaves out what a new sequence has anyway, which dumps write out.
 func (im *importer) freshSettings(options []*syntax.Node) ops.SequenceSettings {
 	s := im.sequenceSettings(options)
 	if s.Start.Value == 1 && !s.Min.Given && s.Increment.Or(1) > 0 {
@@ -64,9 +64,9 @@ func (im *importer) setIdentityLogging(column schema.ID, identity *syntax.Constr
 }
 
 func (im *importer) createSequence(n *syntax.CreateSeqStmt) {
-	birth := im.newRelation(namesOf(n.Sequence))
-	if !n.IfNotExists || !im.taken(birth) {
-		e := im.create(&ops.CreateSequence{Birth: birth, Settings: im.freshSettings(n.Options), Unlogged: n.Sequence.Relpersistence == "u"})
+	newName := im.newRelation(namesOf(n.Sequence))
+	if !n.IfNotExists || !im.taken(newName) {
+		e := im.create(&ops.CreateSequence{Birth: newName, Settings: im.freshSettings(n.Options), Unlogged: n.Sequence.Relpersistence == "u"})
 		im.setOwnedBy(e, n.Options)
 	}
 }

@@ -93,13 +93,13 @@ func renameEverything(t *testing.T, h *history.History) *history.History {
 }
 
 // renamesAlone is false where PostgreSQL refuses: for a column that two parents give, and for that of a typed table.
-// It is also false for a column that its own view reads, which PostgreSQL then spells differently.
+// It is also false for a column that its own view reads, which PostgreSQL then prints differently.
 func renamesAlone(c *schema.Catalog, column *schema.Element) bool {
 	if view := c.Get(column.Parent).View(); view != nil {
 		return !view.Query.Mentions(column.ID)
 	}
-	for _, twin := range c.WithCopies(column) {
-		if len(c.Origins(twin)) > 1 {
+	for _, copied := range c.WithCopies(column) {
+		if len(c.Origins(copied)) > 1 {
 			return false
 		}
 	}
@@ -134,7 +134,7 @@ func dumpOf(t *testing.T, script string) string {
 func requireBuilds(t *testing.T, what, want, script string) {
 	t.Helper()
 	got := dumpOf(t, script)
-	// PostgreSQL respells some expressions when it reads its own dump.
+	// PostgreSQL reformats some expressions when it reads its own dump.
 	if got != want {
 		want, got = rehearse.AnyNotNullName(dumpOf(t, want)), rehearse.AnyNotNullName(dumpOf(t, got))
 	}

@@ -23,7 +23,7 @@ type settings struct {
 	authorization string
 	// values decide how constants are read and written, and custom are those that only a query can read.
 	values, custom data.Settings
-	// given has every parameter whose value the source has spelled out. Copies share it, so it is never changed in place.
+	// given has every parameter whose value the source has given. Copies share it, so it is never changed in place.
 	given map[string][]string
 }
 
@@ -37,11 +37,11 @@ type session struct {
 	database     string
 	opsAtConnect int
 	settings
-	// initial are the settings that RESET goes back to, and doubtfulPath a default that may belong among them.
+	// initial are the settings that RESET goes back to, and ambiguousPath is a database's or role's default that may apply too.
 	initial       settings
 	ambiguousPath *sessionDefault
-	// commitsByHand says that psql's AUTOCOMMIT is off.
-	commitsByHand bool
+	// autocommitOff says that psql's AUTOCOMMIT is off.
+	autocommitOff bool
 	// blockSetsLocal says that the current DO block has a SET LOCAL, which ends with it.
 	blockSetsLocal bool
 	// lasting are the settings that outlive the transaction.
@@ -228,7 +228,7 @@ func schemasIn(path string) []string {
 	return names
 }
 
-// isTrue reads a boolean constant in any of its usual spellings.
+// isTrue reads a boolean constant in any of its usual forms.
 func isTrue(value string) bool {
 	return slices.Contains([]string{"true", "t", "yes", "y", "on", "1"}, strings.ToLower(value))
 }

@@ -96,7 +96,7 @@ func (im *importer) noteSessionChanges(code syntax.Tokens, inRoutine bool) {
 			im.noteSetting(strings.Join(code.Names(i+2), "."), code.Get(i+1).Is("local"), inRoutine)
 		case token.Is("set"):
 			im.noteSetting(strings.Join(code.Names(i+1), "."), false, inRoutine)
-		case i > 0: // newObject sees those that stand by themselves
+		case i > 0: // createTemporary sees those that stand by themselves
 			im.noteTemporaryInCode(code, i)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A statement on an object that no log holds is kept as a verbatim element of the class MemberSetting.
+// A statement on an object that is in no oplog is kept as a verbatim element of the class MemberSetting.
 
 // keepUnmanaged keeps the statement on one of PostgreSQL's own objects, or on one that it may have.
 func (im *importer) keepUnmanaged() {
@@ -34,7 +34,7 @@ func (im *importer) keepSetting(needs ...schema.ID) {
 
 func (im *importer) keepSettingAs(sql string, needs ...schema.ID) {
 	if sql != "" {
-		im.addSetting(im.anyHome(), im.underPath(sql), needs)
+		im.addSetting(im.defaultSchema(), im.withSearchPath(sql), needs)
 		im.remark(ofMembers, im.verb())
 	}
 }
@@ -54,7 +54,7 @@ func (im *importer) addSettingNamed(verb string, home schema.ID, sql string, nee
 	_, _ = digest.Write([]byte(sql))
 	base := fmt.Sprintf("%s_%08x", verb, digest.Sum32())
 	name := base
-	// A repeated grant or comment makes the earlier one idle. Whether a repeated CREATE or DROP works depends on the earlier one.
+	// A repeated grant or comment makes the earlier one redundant. Whether a repeated CREATE or DROP works depends on the earlier one.
 	for n := 2; im.Find(home, schema.KindVerbatim, name) != nil; n++ {
 		if im.setsMember() {
 			im.do(ops.Dropping(im.Find(home, schema.KindVerbatim, name)))
@@ -66,7 +66,7 @@ func (im *importer) addSettingNamed(verb string, home schema.ID, sql string, nee
 	im.do(&ops.CreateVerbatim{Birth: ops.Birth{In: home, Name: name}, Def: def})
 }
 
-// setsMember reports whether the statement is one that dumps and migrations aim at an extension's members.
+// setsMember reports whether the statement is of a kind that dumps and migrations apply to an extension's members.
 func (im *importer) setsMember() bool {
 	tree := im.Stmt.Tree
 	return tree.GetGrantStmt() != nil || tree.GetCommentStmt() != nil || tree.GetSecLabelStmt() != nil ||
@@ -131,8 +131,8 @@ func (im *importer) withoutPassword() string {
 	return ""
 }
 
-// underPath makes SQL that is kept as written find what it found in the source.
-func (im *importer) underPath(sql string) string {
+// withSearchPath wraps SQL that is kept as written in the source's search path.
+func (im *importer) withSearchPath(sql string) string {
 	if sql == "" || len(im.path) == 0 || slices.Equal(im.path, im.pathFrom(schema.Public)) {
 		return sql
 	}

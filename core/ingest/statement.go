@@ -11,17 +11,17 @@ import (
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
-// run takes one statement of a source.
+// run handles one statement of a source.
 func (im *importer) run(s *statement) {
-	im.statement, im.focus, im.presumed, im.isPassedOver = s, 0, Step{}, false
-	mark, handed := len(im.author.Added()), im.handed
+	im.statement, im.focus, im.presumed, im.isSkipped = s, 0, Step{}, false
+	mark, flushes := len(im.author.Added()), im.flushes
 	err := catch(func() { divertible(im.dispatch) })
 	switch {
-	case diag.Is(err, NeedsObserve) && im.Observer != nil && handed == im.handed:
+	case diag.Is(err, NeedsObserve) && im.Observer != nil && flushes == im.flushes:
 		im.statement, im.focus = s, 0
 		im.author.Rewind(mark)
 		im.observe()
-	case diag.Is(err, ops.RuleExists) && im.fromDump && s.ts.Until(0, "drop") < s.ts.Len() && handed == im.handed:
+	case diag.Is(err, ops.RuleExists) && im.fromDump && s.ts.Until(0, "drop") < s.ts.Len() && flushes == im.flushes:
 		// pg_dump --clean first drops all that it is about to create.
 		im.author.Rewind(mark)
 		im.remark(noEffect, "the drops of pg_dump --clean")
@@ -48,7 +48,7 @@ func (im *importer) dispatch() {
 		}
 	}
 	if im.isHousekeeping() {
-		im.isPassedOver = true
+		im.isSkipped = true
 		im.remark(noEffect, "the checks and clean-ups of a script that retrofit wrote")
 		return
 	}
@@ -68,7 +68,7 @@ func (im *importer) dispatch() {
 	}
 }
 
-// isHousekeeping reports whether the mark stands between the statement's first words, where no string or body can be.
+// isHousekeeping reports whether retrofit wrote the statement. Its mark counts only among the first words, and so never in a string.
 func (im *importer) isHousekeeping() bool {
 	head, _, isMarked := strings.Cut(im.Text, ddl.HousekeepingMark)
 	return isMarked && slices.Contains([]string{"DO ", "CREATE INDEX CONCURRENTLY ", "CREATE UNIQUE INDEX CONCURRENTLY "}, head)
@@ -79,7 +79,7 @@ func unwrap(node *syntax.Node) any {
 	return reflect.ValueOf(node.Node).Elem().Field(0).Interface()
 }
 
-// definition takes the statements that make an element.
+// definition handles the statements that make an element.
 func (im *importer) definition(node any) bool {
 	switch n := node.(type) {
 	case *syntax.CreateSchemaStmt:
@@ -116,7 +116,7 @@ func (im *importer) definition(node any) bool {
 	return true
 }
 
-// change takes the statements that alter or drop one.
+// change handles the statements that alter or drop one.
 func (im *importer) change(node any) bool {
 	switch n := node.(type) {
 	case *syntax.AlterTableStmt:
@@ -159,7 +159,7 @@ func (im *importer) change(node any) bool {
 	return true
 }
 
-// other takes the statements that are about rows, the session or the cluster.
+// other handles the statements that are about rows, the session or the cluster.
 func (im *importer) other(node any) bool {
 	switch n := node.(type) {
 	case *syntax.SelectStmt:
@@ -194,7 +194,7 @@ func (im *importer) other(node any) bool {
 		im.leaveToCluster()
 	case *syntax.DropOwnedStmt, *syntax.ReassignOwnedStmt, *syntax.AlterTableMoveAllStmt, *syntax.ImportForeignSchemaStmt,
 		*syntax.AlterExtensionContentsStmt:
-		im.unreadable("what " + im.verb() + " does depends on the server")
+		im.needsObserve("what " + im.verb() + " does depends on the server")
 	default:
 		return false
 	}

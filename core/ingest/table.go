@@ -10,8 +10,8 @@ import (
 )
 
 func (im *importer) createTable(n *syntax.CreateStmt) {
-	birth := im.newRelation(namesOf(n.Relation))
-	if n.IfNotExists && im.taken(birth) {
+	newName := im.newRelation(namesOf(n.Relation))
+	if n.IfNotExists && im.taken(newName) {
 		return
 	}
 	if n.OfTypename != nil {
@@ -22,7 +22,7 @@ func (im *importer) createTable(n *syntax.CreateStmt) {
 		im.createNamed("TABLE", namesOf(n.Relation), im.ts.Index(n.Relation.Location), "", n.IfNotExists, of.ID)
 		return
 	}
-	table := im.startTable(n, birth)
+	table := im.startTable(n, newName)
 	var constraints []constraint
 	var waiting []*syntax.ColumnDef
 	var likes []*syntax.TableLikeClause
@@ -61,18 +61,18 @@ func (im *importer) createTable(n *syntax.CreateStmt) {
 }
 
 // startTable makes the table with what it has from its parents.
-func (im *importer) startTable(n *syntax.CreateStmt, birth ops.Birth) schema.ID {
+func (im *importer) startTable(n *syntax.CreateStmt, newName ops.Birth) schema.ID {
 	unlogged, storage := n.Relation.Relpersistence == "u", im.heapStorage(n.AccessMethod, n.Options, n.Tablespacename)
 	if n.Partbound != nil {
 		parent := im.mentioned(n.InhRelations[0].GetRangeVar(), schema.KindTable)
 		bound := im.bound(parent.ID, im.after(n.InhRelations[0].GetRangeVar()))
-		return im.create(&ops.CreatePartition{Birth: birth, Of: parent.ID, Bound: bound, Unlogged: unlogged, Storage: storage}).ID
+		return im.create(&ops.CreatePartition{Birth: newName, Of: parent.ID, Bound: bound, Unlogged: unlogged, Storage: storage}).ID
 	}
 	var parents []schema.ID
 	for _, parent := range n.InhRelations {
 		parents = append(parents, im.mentioned(parent.GetRangeVar(), schema.KindTable).ID)
 	}
-	table := im.create(&ops.CreateTable{Birth: birth, Unlogged: unlogged, Storage: storage}).ID
+	table := im.create(&ops.CreateTable{Birth: newName, Unlogged: unlogged, Storage: storage}).ID
 	for _, parent := range parents {
 		im.do(&ops.Inherit{On: table, From: parent, Local: im.redeclared(n, parent)})
 	}

@@ -11,29 +11,29 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// selectInto takes SELECT … INTO, the older spelling of CREATE TABLE AS.
+// selectInto handles SELECT … INTO, the older form of CREATE TABLE AS.
 func (im *importer) selectInto(into *syntax.IntoClause) {
-	birth := im.birth(namesOf(into.Rel))
+	newName := im.newName(namesOf(into.Rel))
 	start := im.ts.Index(into.Rel.Location)
 	for !im.ts.Get(start).Is("into") {
 		start--
 	}
-	im.tableAs(birth, into, im.Stmt.Tree, im.ts.Cut(0, start)+" "+im.rest(im.after(into.Rel)))
+	im.tableAs(newName, into, im.Stmt.Tree, im.ts.Cut(0, start)+" "+im.rest(im.after(into.Rel)))
 }
 
-// tableAs makes a table with a query's columns, where their types can be told, and sets the filling of it aside.
-func (im *importer) tableAs(birth ops.Birth, into *syntax.IntoClause, tree *syntax.Node, query string) {
+// tableAs makes a table with a query's columns, where their types are known, and records the INSERT that fills it.
+func (im *importer) tableAs(newName ops.Birth, into *syntax.IntoClause, tree *syntax.Node, query string) {
 	if tree.GetSelectStmt() == nil || im.readsTemporary(tree) {
-		im.unreadable("the columns of " + birth.Name + " are known only to a server")
+		im.needsObserve("the columns of " + newName.Name + " are known only to a server")
 	}
 	im.noteEffects(im.refuseHiddenDDL(im.ts))
 	bound := im.bind(pgsql.Query, 0, query)
 	outputs, names := bound.Outputs, syntax.Strings(into.ColNames)
 	if at := slices.IndexFunc(outputs, func(o schema.Output) bool { return im.OutputType(o).IsZero() || im.mayDeriveCollation(bound, o) }); at >= 0 {
-		im.unreadable("the type or collation of " + birth.Name + "." + outputs[at].Name + " is known only to a server")
+		im.needsObserve("the type or collation of " + newName.Name + "." + outputs[at].Name + " is known only to a server")
 	}
 	storage := im.heapStorage(into.AccessMethod, into.Options, into.TableSpaceName)
-	table := im.create(&ops.CreateTable{Birth: birth, Unlogged: into.Rel.Relpersistence == "u", Storage: storage})
+	table := im.create(&ops.CreateTable{Birth: newName, Unlogged: into.Rel.Relpersistence == "u", Storage: storage})
 	for i, output := range outputs {
 		if i >= len(names) {
 			names = append(names, output.Name)
@@ -62,7 +62,7 @@ func (im *importer) mayDeriveCollation(query schema.SQL, output schema.Output) b
 	if output.Source == 0 && t.Parts().Base != "name" && mayReadNames().MatchString(query.Text) {
 		return true
 	}
-	return says(query.Text, "collate") || output.Source == 0 && slices.ContainsFunc(query.Refs, func(ref schema.Ref) bool {
+	return containsBefore(query.Text, "collate") || output.Source == 0 && slices.ContainsFunc(query.Refs, func(ref schema.Ref) bool {
 		e := im.Get(ref.Target)
 		return e != nil && e.Column() != nil && (e.Column().Collation != "" || e.Column().Type.Parts().Base == "name")
 	})

@@ -10,11 +10,11 @@ import (
 )
 
 type savepoint struct {
-	name                 string
-	ops, pending, handed int
-	settings, lasting    settings
-	temporary            map[string]bool
-	place                diag.Place
+	name                  string
+	ops, pending, flushes int
+	settings, lasting     settings
+	temporary             map[string]bool
+	place                 diag.Place
 	// firstOp is ops, less the op that anchors changes to rows from before the savepoint.
 	firstOp int
 	// byRunner marks the start of a transaction that the runner opens.
@@ -63,7 +63,7 @@ func (im *importer) transaction(n *syntax.TransactionStmt) {
 func (im *importer) save(name string) {
 	point := savepoint{
 		name: name, place: diag.Place{File: im.file, Line: im.Line},
-		ops: len(im.author.Added()), firstOp: len(im.author.Added()), pending: len(im.pending), handed: im.handed,
+		ops: len(im.author.Added()), firstOp: len(im.author.Added()), pending: len(im.pending), flushes: im.flushes,
 		settings: im.settings, lasting: im.lasting, temporary: maps.Clone(im.temporary), unlogged: im.unlogged, sessionState: im.sessionState,
 	}
 	im.savepoints = append([]savepoint{point}, im.savepoints...)
@@ -92,10 +92,10 @@ func (im *importer) setLocksAside() {
 
 // commit records that the ops since a BEGIN belong together. Its last changes to rows get their op only when they are flushed.
 func (im *importer) commit(begun savepoint) {
-	if im.fromDump || im.forgets {
+	if im.fromDump || im.discardsOps {
 		return
 	}
-	endsInRows := len(im.pending) > 0 && (im.handed != begun.handed || len(im.pending) > begun.pending)
+	endsInRows := len(im.pending) > 0 && (im.flushes != begun.flushes || len(im.pending) > begun.pending)
 	switch {
 	case endsInRows && im.committed == nil:
 		im.committed = &begun
@@ -115,7 +115,7 @@ func (im *importer) placeInTransaction(statements int) {
 		return
 	}
 	switch open := &im.savepoints[len(im.savepoints)-1]; {
-	case open.handed != im.handed-1:
+	case open.flushes != im.flushes-1:
 	case open.pending == statements:
 		open.firstOp = len(im.author.Added())
 	case committed != nil:
@@ -125,7 +125,7 @@ func (im *importer) placeInTransaction(statements int) {
 
 func (im *importer) rollBack(to savepoint) {
 	im.catalogChanged()
-	if to.handed != im.handed {
+	if to.flushes != im.flushes {
 		im.unsupported("a ROLLBACK of DDL that follows changes to rows")
 	}
 	im.author.Rewind(to.ops)

@@ -10,7 +10,7 @@ import (
 )
 
 func (im *importer) createEnum(n *syntax.CreateEnumStmt) {
-	im.create(&ops.CreateType{Birth: im.birth(syntax.Strings(n.TypeName)), Values: syntax.Strings(n.Vals)})
+	im.create(&ops.CreateType{Birth: im.newName(syntax.Strings(n.TypeName)), Values: syntax.Strings(n.Vals)})
 }
 
 // typeNamed returns the type that a statement changes; nil only if it may be missing.
@@ -43,9 +43,9 @@ func (im *importer) alterEnum(n *syntax.AlterEnumStmt) {
 }
 
 func (im *importer) createDomain(n *syntax.CreateDomainStmt) {
-	op := &ops.CreateDomain{Birth: im.birth(syntax.Strings(n.Domainname))}
+	op := &ops.CreateDomain{Birth: im.newName(syntax.Strings(n.Domainname))}
 	op.Def = schema.Column{Type: im.typeOf(n.TypeName), Collation: im.collationOf(n.CollClause)}
-	// The copy does not follow its base afterwards. A dump spells it out.
+	// A domain copies its base type's default, and does not follow later changes to it. A dump writes it out.
 	if !im.fromDump {
 		op.Def.Default = im.BaseDefault(op.Def.Type)
 	}
@@ -89,14 +89,14 @@ func (im *importer) alterDomain(n *syntax.AlterDomainStmt) {
 }
 
 func (im *importer) createComposite(n *syntax.CompositeTypeStmt) {
-	e := im.create(&ops.CreateCompositeType{Birth: im.birth(namesOf(n.Typevar))})
+	e := im.create(&ops.CreateCompositeType{Birth: im.newName(namesOf(n.Typevar))})
 	for _, def := range n.Coldeflist {
 		im.defineColumn(e.ID, def.GetColumnDef(), 0)
 	}
 }
 
 func (im *importer) createRange(n *syntax.CreateRangeStmt) {
-	op := &ops.CreateRangeType{Birth: im.birth(syntax.Strings(n.TypeName))}
+	op := &ops.CreateRangeType{Birth: im.newName(syntax.Strings(n.TypeName))}
 	var others []string
 	for _, node := range n.Params {
 		def := node.GetDefElem()

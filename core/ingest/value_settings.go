@@ -18,10 +18,10 @@ type settingsScript struct {
 	settings data.Settings
 }
 
-// putInForce makes a migration run the next ops under some settings, which decide what a cast makes of existing rows.
+// putInForce makes a migration run the next ops under some settings, since those affect how existing rows are cast.
 // Data records carry their own, so none are left in force over those, or past the end of the import.
 func (im *importer) putInForce(wanted data.Settings) {
-	if im.trying || im.forgets {
+	if im.trying || im.discardsOps {
 		return
 	}
 	current := im.inForce()
@@ -30,7 +30,7 @@ func (im *importer) putInForce(wanted data.Settings) {
 	}
 	const between = ";\n"
 	_, err := im.author.Append(&ops.RunRawScript{
-		In: im.anyHome(), SQL: strings.Join(wanted.After(current), between), Down: strings.Join(current.After(wanted), between),
+		In: im.defaultSchema(), SQL: strings.Join(wanted.After(current), between), Down: strings.Join(current.After(wanted), between),
 	})
 	im.check(err)
 	added := im.author.Added()

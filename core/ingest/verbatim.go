@@ -10,7 +10,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// verbatim takes the statements that make or change an object of a kind that has no operator.
+// verbatim handles the statements that make or change an object of a kind that has no operator.
 func (im *importer) verbatim(node any) bool {
 	switch n := node.(type) {
 	case *syntax.DefineStmt:
@@ -115,7 +115,8 @@ func (im *importer) nameAfter(words ...string) int {
 func (im *importer) define(n *syntax.DefineStmt) {
 	class, names := classes[n.Kind], syntax.Strings(n.Defnames)
 	var detail string
-	switch argument := func(name string) *syntax.Node { return option(n.Definition, name).GetArg() }; {
+	argument := func(name string) *syntax.Node { return option(n.Definition, name).GetArg() }
+	switch {
 	case n.Kind == syntax.OBJECT_OPERATOR:
 		detail = im.arguments([]*syntax.Node{argument("leftarg"), argument("rightarg")})
 	case n.Kind == syntax.OBJECT_AGGREGATE && !n.Oldstyle:
@@ -138,12 +139,12 @@ func (im *importer) define(n *syntax.DefineStmt) {
 
 // createNamed makes an object of a schema, whose name starts at a token. detail follows the name in its DROP.
 func (im *importer) createNamed(class string, names []string, at int, detail string, ifMissing bool, needs ...schema.ID) {
-	birth := im.birth(names)
-	home := im.Get(birth.In).Name
-	if ifMissing && im.namedVerbatim(class, []string{home, birth.Name}, detail) != nil {
+	newName := im.newName(names)
+	home := im.Get(newName.In).Name
+	if ifMissing && im.namedVerbatim(class, []string{home, newName.Name}, detail) != nil {
 		return
 	}
-	im.createVerbatim(birth, class, formatNamed(class, home, birth.Name)+detail, im.qualified(at, birth.In, len(names)), needs...)
+	im.createVerbatim(newName, class, formatNamed(class, home, newName.Name)+detail, im.qualified(at, newName.In, len(names)), needs...)
 }
 
 // qualified returns the statement with a schema before the name at a token, so that it needs no search path.
@@ -163,13 +164,13 @@ func (im *importer) createGlobal(class, identity string, ifMissing bool) {
 	if ts := syntax.Tokenize(identity); ts.Len() == 1 {
 		name = ts.Get(0).Name()
 	}
-	im.createVerbatim(ops.Birth{In: im.anyHome(), Name: schema.CutName(name, schema.MaxNameBytes)}, class, identity, im.withoutPassword())
+	im.createVerbatim(ops.Birth{In: im.defaultSchema(), Name: schema.CutName(name, schema.MaxNameBytes)}, class, identity, im.withoutPassword())
 }
 
-func (im *importer) createVerbatim(birth ops.Birth, class, identity, statement string, needs ...schema.ID) {
+func (im *importer) createVerbatim(newName ops.Birth, class, identity, statement string, needs ...schema.ID) {
 	def := schema.Verbatim{Class: class, Identity: im.bind(pgsql.Identity, 0, identity), Statement: im.bind(pgsql.Statement, 0, statement)}
 	def.Needs = im.unbound(def.Statement, needs)
-	im.do(&ops.CreateVerbatim{Birth: birth, Def: def})
+	im.do(&ops.CreateVerbatim{Birth: newName, Def: def})
 }
 
 // unbound adds to some needs the verbatim elements and extensions that a statement names and does not bind.
@@ -202,17 +203,17 @@ var isNeeded = map[string]bool{
 	"TEXT SEARCH DICTIONARY": true, "TEXT SEARCH PARSER": true, "TEXT SEARCH TEMPLATE": true,
 }
 
-// createOperatorClass spells out the family that PostgreSQL makes for a class that names none.
+// createOperatorClass also records the family that PostgreSQL makes for a class that names none.
 func (im *importer) createOperatorClass(n *syntax.CreateOpClassStmt) {
 	names, method := syntax.Strings(n.Opclassname), using(n.Amname)
 	if len(n.Opfamilyname) > 0 {
 		im.createNamed("OPERATOR CLASS", names, im.nameAfter("class"), method, false)
 		return
 	}
-	birth := im.birth(names)
-	family, as := pgsql.Ident(im.Get(birth.In).Name)+"."+pgsql.Ident(birth.Name), im.ts.Until(0, "as")
+	newName := im.newName(names)
+	family, as := pgsql.Ident(im.Get(newName.In).Name)+"."+pgsql.Ident(newName.Name), im.ts.Until(0, "as")
 	create := "CREATE OPERATOR CLASS " + family + " " + im.ts.Cut(im.ts.NameEnd(im.nameAfter("class")), as) + " FAMILY " + family + " " + im.rest(as)
-	if im.namedVerbatim("OPERATOR FAMILY", []string{im.Get(birth.In).Name, birth.Name}, method) == nil {
+	if im.namedVerbatim("OPERATOR FAMILY", []string{im.Get(newName.In).Name, newName.Name}, method) == nil {
 		im.nested("CREATE OPERATOR FAMILY "+family+method, 0)
 	}
 	im.nested(create, 0)
@@ -234,7 +235,7 @@ func (im *importer) createRule(n *syntax.RuleStmt) {
 
 func (im *importer) createStatistics(n *syntax.CreateStatsStmt) {
 	if len(n.Defnames) == 0 {
-		im.unreadable("the name of the statistics is chosen by the server")
+		im.needsObserve("the name of the statistics is chosen by the server")
 	}
 	im.createNamed("STATISTICS", syntax.Strings(n.Defnames), im.nameAfter("statistics"), "", n.IfNotExists)
 }
@@ -270,7 +271,7 @@ func (im *importer) refuseUsedCollation(e *schema.Element) {
 	name := pgsql.Name(im.Catalog, e.ID)
 	for user := range im.Catalog.Tree(0) {
 		if column := user.Column(); column != nil && column.Collation == name {
-			im.unreadable(im.Describe(user) + " has the collation " + e.Name)
+			im.needsObserve(im.Describe(user) + " has the collation " + e.Name)
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A verbatim element is found again by its class and its identity, so both are always spelled here, in one way.
+// A verbatim element is found again by its class and its identity, so both are always formatted here, in one way.
 
 var classes = map[syntax.ObjectType]string{
 	syntax.OBJECT_AGGREGATE: "AGGREGATE", syntax.OBJECT_OPERATOR: "OPERATOR", syntax.OBJECT_TYPE: "TYPE", syntax.OBJECT_COLLATION: "COLLATION",
@@ -83,12 +83,12 @@ func formatNamed(class, home, name string) string {
 
 func using(method string) string { return " USING " + pgsql.Ident(method) }
 
-// arguments spells the argument types of an aggregate or an operator.
+// arguments formats the argument types of an aggregate or an operator.
 func (im *importer) arguments(nodes []*syntax.Node) string {
 	var types []string
 	for _, node := range nodes {
 		if n := cmp.Or(node.GetTypeName(), node.GetFunctionParameter().GetArgType()); n != nil {
-			types = append(types, im.unsized(im.typeOf(n)))
+			types = append(types, im.typeWithoutModifiers(im.typeOf(n)))
 		} else {
 			types = append(types, "NONE")
 		}
@@ -97,11 +97,11 @@ func (im *importer) arguments(nodes []*syntax.Node) string {
 }
 
 func (im *importer) castIdentity(from, to *syntax.TypeNameNode) string {
-	return "(" + im.unsized(im.typeOf(from)) + " AS " + im.unsized(im.typeOf(to)) + ")"
+	return "(" + im.typeWithoutModifiers(im.typeOf(from)) + " AS " + im.typeWithoutModifiers(im.typeOf(to)) + ")"
 }
 
 func (im *importer) transformIdentity(t *syntax.TypeNameNode, language string) string {
-	return "FOR " + im.unsized(im.typeOf(t)) + " LANGUAGE " + pgsql.Ident(language)
+	return "FOR " + im.typeWithoutModifiers(im.typeOf(t)) + " LANGUAGE " + pgsql.Ident(language)
 }
 
 func (im *importer) mappingIdentity(user *syntax.RoleSpec, server string) string {

@@ -19,7 +19,7 @@ func (im *importer) createView(n *syntax.ViewStmt) {
 	if im.readsTemporary(n.Query) {
 		names = []string{tempSchema, n.View.Relname}
 	}
-	birth := im.birth(names)
+	newName := im.newName(names)
 	def := ops.ViewDef{Columns: syntax.Strings(n.Aliases)}
 	def.Def.Options = optionsOf(n.Options)
 	end := im.ts.Len()
@@ -31,13 +31,13 @@ func (im *importer) createView(n *syntax.ViewStmt) {
 	}
 	query := im.ts.Cut(im.ts.Until(im.after(n.View), "as")+1, end)
 	if im.ts.Get(im.ts.Index(n.View.Location) - 2).Is("recursive") {
-		query = string(ddl.Writer{}.F("WITH RECURSIVE %[1]v (%[2]v) AS (%[3]v) SELECT %[2]v FROM %[1]v", birth.Name, def.Columns, ddl.Text(query)))
+		query = string(ddl.Writer{}.F("WITH RECURSIVE %[1]v (%[2]v) AS (%[3]v) SELECT %[2]v FROM %[1]v", newName.Name, def.Columns, ddl.Text(query)))
 	}
 	def.Def.Query = im.bindTree(pgsql.Query, 0, query, n.Query)
-	if old := im.Find(birth.In, schema.KindView, birth.Name); old != nil && n.Replace {
+	if old := im.Find(newName.In, schema.KindView, newName.Name); old != nil && n.Replace {
 		im.replaceView(old, def)
 	} else {
-		im.create(&ops.CreateView{Birth: birth, ViewDef: def})
+		im.create(&ops.CreateView{Birth: newName, ViewDef: def})
 	}
 }
 
@@ -52,16 +52,16 @@ func (im *importer) replaceView(old *schema.Element, def ops.ViewDef) {
 		if name != column.Name || i >= len(def.Def.Query.Outputs) {
 			im.invalid("CREATE OR REPLACE VIEW cannot drop, move or rename %s", im.Describe(column))
 		}
-		// Nor can it change a type, so the old query tells what the new one does not.
+		// Nor can it change a type, so the old view gives the types that cannot be derived from the new query.
 		if output := &def.Def.Query.Outputs[i]; output.Source == 0 && output.Type.IsZero() || im.Get(output.Source) != nil && im.Get(output.Source).Parent == old.ID {
 			output.Source, output.Type = 0, im.TypeOf(column)
 		}
 	}
-	if err := catch(func() { im.do(&ops.ReplaceView{On: old.ID, ViewDef: def}) }); diag.Is(err, ops.RuleValid) && im.readsItself(old.ID, def.Def.Query) {
+	err := catch(func() { im.do(&ops.ReplaceView{On: old.ID, ViewDef: def}) })
+	if diag.Is(err, ops.RuleValid) && im.readsItself(old.ID, def.Def.Query) {
 		im.unsupported("a view that reads itself, and so fails whenever it is queried,")
-	} else {
-		im.check(err)
 	}
+	im.check(err)
 }
 
 // readsItself reports whether a query reads a view, directly or through others.
@@ -90,10 +90,10 @@ func (im *importer) readsTemporary(query *syntax.Node) bool {
 	return reads
 }
 
-// createAs takes CREATE MATERIALIZED VIEW and CREATE TABLE AS.
+// createAs handles CREATE MATERIALIZED VIEW and CREATE TABLE AS.
 func (im *importer) createAs(n *syntax.CreateTableAsStmt) {
-	birth := im.birth(namesOf(n.Into.Rel))
-	if n.IfNotExists && im.taken(birth) {
+	newName := im.newName(namesOf(n.Into.Rel))
+	if n.IfNotExists && im.taken(newName) {
 		return
 	}
 	end := im.ts.Len()
@@ -104,9 +104,9 @@ func (im *importer) createAs(n *syntax.CreateTableAsStmt) {
 	}
 	query := im.ts.Cut(im.ts.Until(im.after(n.Into.Rel), "as")+1, end)
 	if n.Objtype != syntax.OBJECT_MATVIEW {
-		im.tableAs(birth, n.Into, n.Query, query)
+		im.tableAs(newName, n.Into, n.Query, query)
 		return
 	}
 	def := schema.View{Query: im.bindTree(pgsql.Query, 0, query, n.Query), NoData: n.Into.SkipData, Storage: im.heapStorage(n.Into.AccessMethod, n.Into.Options, n.Into.TableSpaceName)}
-	im.create(&ops.CreateView{Birth: birth, ViewDef: ops.ViewDef{Materialized: true, Def: def, Columns: syntax.Strings(n.Into.ColNames)}})
+	im.create(&ops.CreateView{Birth: newName, ViewDef: ops.ViewDef{Materialized: true, Def: def, Columns: syntax.Strings(n.Into.ColNames)}})
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // table is one in which a runner records its progress. Where applications use the same name,
-// it is told by its columns: only lists all of them, and some a few that it always has.
+// it is recognized by its columns: only is the full list, or some lists a few that it always has.
 type table struct{ name, only, some string }
 
 func named(names ...string) (tables []table) {

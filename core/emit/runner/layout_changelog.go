@@ -100,7 +100,7 @@ func listLiquibase(f *folder) ([]entry, error) {
 	}
 	roots := slices.DeleteFunc(changelogs, func(file string) bool { return isIncluded[file] })
 	if len(roots) != 1 {
-		return nil, diag.Refuse(BadFolder, "%s has no one changelog that includes all the others", f.name).WithHint("leave out those that do not run with --exclude")
+		return nil, diag.Refuse(BadFolder, "%s has no single changelog that includes all the others", f.name).WithHint("leave out those that do not run with --exclude")
 	}
 	var files []string
 	seen := map[string]bool{}

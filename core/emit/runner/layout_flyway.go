@@ -79,7 +79,7 @@ func (f *folder) flywayFiles() (flywayFiles, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.account(file)
+		f.markKnown(file)
 		if runs {
 			files[match[1]] = append(files[match[1]], file)
 		}

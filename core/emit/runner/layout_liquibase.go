@@ -41,11 +41,11 @@ func runsHere(given map[string]string) bool {
 		!strings.HasPrefix(cmp.Or(given["contextfilter"], given["context"]), "@")
 }
 
-// changeset is one of a formatted SQL file.
+// changeset is one changeset of a formatted SQL file.
 type changeset struct {
 	attributes map[string]string
 	lineWriter
-	// conditions are those that it is skipped without, if skips is set.
+	// conditions are its preconditions. With skips set, it does not run unless they all hold.
 	conditions []string
 	skips      bool
 }
@@ -76,7 +76,7 @@ func terminated(sql string) string {
 	return sql + endStatement
 }
 
-// withoutCommentsInBodies removes the comments between dollar quotes, which Liquibase does not know for quotes.
+// withoutCommentsInBodies removes the comments between dollar quotes, as Liquibase does, since it does not recognize those quotes.
 func withoutCommentsInBodies(sql string) string {
 	var out strings.Builder
 	done := 0
@@ -154,9 +154,10 @@ func (s *script) keepChangesets() error {
 	return nil
 }
 
-// take follows a line that is for Liquibase, and otherwise says why it cannot.
+// take applies one of Liquibase's directives, or says why it cannot.
 func (c *changeset) take(keyword, rest string) (why string) {
-	switch given := attributes(rest); keyword {
+	given := attributes(rest)
+	switch keyword {
 	case "preconditions":
 		c.skips = slices.Contains([]string{"MARK_RAN", "CONTINUE"}, strings.ToUpper(given["onfail"]))
 	case "precondition-sql-check":

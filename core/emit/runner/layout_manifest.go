@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
-// The layouts in which a file of the runner's own lists or vouches for the migrations.
+// The layouts in which the runner keeps a file that lists the migrations or their checksums.
 
 const (
 	drizzleJournal    = "meta/_journal.json"
@@ -108,7 +108,7 @@ func listSqitch(f *folder) ([]entry, error) {
 	if plan == "" {
 		return nil, diag.Refuse(BadFolder, "%s has no %s", f.name, sqitchPlan).WithHint("name the folder that holds the plan and deploy/")
 	}
-	f.account(f.matching(sqitchScript)...)
+	f.markKnown(f.matching(sqitchScript)...)
 	var files, tags []string
 	// earlier gives, for each change so far, its place among the files and how many tags there were then.
 	earlier := map[string][2]int{}
@@ -119,7 +119,7 @@ func listSqitch(f *folder) ([]entry, error) {
 		case words[0][0] == '@':
 			tags = append(tags, words[0])
 		case strings.ContainsAny(words[0][:1], "-<=>"):
-			return nil, diag.Refuse(BadFolder, "%s has a line that is no change to deploy", f.show(plan)).At(diag.Place{File: f.show(plan), Text: strings.TrimSpace(line)}).
+			return nil, diag.Refuse(BadFolder, "%s has a line that is not a change to deploy", f.show(plan)).At(diag.Place{File: f.show(plan), Text: strings.TrimSpace(line)}).
 				WithHint("see whether sqitch plan reads it")
 		default:
 			name, _, _ := strings.Cut(words[0], "[")
@@ -135,7 +135,7 @@ func listSqitch(f *folder) ([]entry, error) {
 	}
 	for _, file := range f.files {
 		if strings.HasPrefix(file, "deploy/") {
-			delete(f.accounted, file) // one that the plan lacks is worth a warning
+			delete(f.known, file) // one that the plan lacks is worth a warning
 		}
 	}
 	return f.listed(plan, files)
@@ -165,7 +165,7 @@ func atlasDirective(content, name string) (argument string, found bool) {
 func listAtlas(f *folder) ([]entry, error) {
 	files := f.topSQL()
 	slices.Sort(files)
-	f.account(files...)
+	f.markKnown(files...)
 	for i, file := range slices.Backward(files) {
 		if _, isCheckpoint := atlasDirective(f.text(file), "checkpoint"); isCheckpoint {
 			return entries(files[i:]), nil

@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/base/text"
 )
 
-// The layouts in which the names of files say all.
+// The layouts that are recognized by file names alone.
 
 var (
 	// golang-migrate runs a file of any extension, but only SQL's are a sign of it.
@@ -24,14 +24,14 @@ var (
 	postgratorFile    = text.Pattern(`^\d+\.(do|undo)(\.[^/]*)?\.sql$`)
 	pairedFile        = text.Pattern(`(?i)^(.*)[._-](up|down)\.sql$`)
 	prismaProvider    = text.Pattern(`(?m)^provider\s*=\s*"(\w+)"`)
-	// The Supabase CLI passes over the first file that its early versions wrote.
+	// The Supabase CLI skips the first file that its early versions wrote.
 	supabaseInit = text.Pattern(`^(\d{14})_init\.sql$`)
 )
 
-// ups returns the files of a pattern whose first group is not a word for down, and accounts for the others.
+// ups returns the matching files, except those whose first group is the word down. It marks them all as known.
 func (f *folder) ups(pattern matcher, down string) []string {
 	files := f.matching(pattern)
-	f.account(files...)
+	f.markKnown(files...)
 	return slices.DeleteFunc(files, func(file string) bool { return pattern().FindStringSubmatch(file)[1] == down })
 }
 
@@ -94,7 +94,7 @@ func listSqlx(f *folder) ([]entry, error) {
 		return nil, err
 	}
 	files := f.matching(numberedFile)
-	f.account(files...)
+	f.markKnown(files...)
 	return f.byUniqueNumber(slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, ".down.sql") }))
 }
 
@@ -120,7 +120,7 @@ func listPrisma(f *folder) ([]entry, error) {
 	if match := prismaProvider().FindStringSubmatch(f.optionalText(lock)); match != nil && !isPostgres(match[1]) {
 		return nil, f.otherDialect(lock, match[1])
 	}
-	f.account(f.matching(dieselFile)...) // down.sql, which Prisma's manual suggests keeping there
+	f.markKnown(f.matching(dieselFile)...) // down.sql, which Prisma's manual suggests keeping there
 	return entries(f.matching(prismaFile)), nil
 }
 
@@ -161,7 +161,7 @@ func pairedSign(f *folder) string {
 
 func listPaired(f *folder) ([]entry, error) {
 	files := slices.DeleteFunc(f.topSQL(), func(file string) bool { return !pairedFile().MatchString(file) })
-	f.account(files...)
+	f.markKnown(files...)
 	return f.inPlainOrder(slices.DeleteFunc(files, func(file string) bool { return strings.EqualFold(pairedFile().FindStringSubmatch(file)[2], "down") }))
 }
 
@@ -174,7 +174,7 @@ func pairedUp(s *script) error {
 func listPlain(f *folder) ([]entry, error) {
 	files := f.sql()
 	if f.options.Runner != "" {
-		listed, _ := f.inPlainOrder(files) // the doubt is settled
+		listed, _ := f.inPlainOrder(files) // naming the runner resolves any ambiguity
 		return listed, nil
 	}
 	if err := cmp.Or(f.refuseDownFiles(files), f.refuseBesideMigrations(files)); err != nil {

@@ -25,10 +25,10 @@ var (
 	dbmateFile     = text.Pattern(`^\d[^/]*\.sql$`)
 )
 
-// sectioning is one runner's way with the lines of a file.
+// sectioning is how one runner divides a file into parts.
 type sectioning struct {
 	mark matcher
-	// skipsPreamble says that the runner passes over SQL before the first mark. The others refuse it, and here it runs.
+	// skipsPreamble says that the runner skips SQL before the first mark. The others refuse it, and here it runs.
 	skipsPreamble bool
 	// needsUp is the mark without which the runner refuses a file, if it does.
 	needsUp string

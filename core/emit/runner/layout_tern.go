@@ -31,7 +31,7 @@ func ternSign(f *folder) string {
 
 // listTern takes the files of subfolders for templates that migrations may use.
 func listTern(f *folder) ([]entry, error) {
-	f.account(f.sharedTemplates()...)
+	f.markKnown(f.sharedTemplates()...)
 	return f.byUniqueNumber(f.matching(numberedFile))
 }
 

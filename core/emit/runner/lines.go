@@ -6,11 +6,11 @@ import (
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
-// lineWriter builds SQL from some of the lines of a file. It makes up for the others with empty lines outside quotes,
+// lineWriter builds SQL from some of the lines of a file. It replaces the others with empty lines outside quotes,
 // where they change nothing, so that statements keep their line numbers.
 type lineWriter struct {
 	sql strings.Builder
-	// owed counts the lines that are still to be made up for, and outside is an offset that is known to be outside quotes.
+	// owed counts the empty lines that are still to be written, and outside is an offset that is known to be outside quotes.
 	owed, outside int
 }
 

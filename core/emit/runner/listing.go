@@ -18,7 +18,7 @@ type matcher = func() *regexp.Regexp
 
 // folder is the files below a folder that is being read.
 type folder struct {
-	// name is what messages call it, and only what they call its one file, if a file was named.
+	// name is the folder's name in messages. If a single file was named, only is that file's name.
 	name, dir, only string
 	options         ReadOptions
 	// files are paths with slashes, in the order of their names, less the hidden and the excluded.
@@ -27,12 +27,12 @@ type folder struct {
 	texts    map[string]string
 	// comments are, for each file, those that may be a runner's.
 	comments map[string][]syntax.Token
-	// accounted are the files that have a part in the layout, and outside the SQL files beside a folder of migrations.
-	accounted map[string]bool
-	outside   []string
+	// known are the files that the layout has a use for. outside are the SQL files next to a folder of migrations.
+	known   map[string]bool
+	outside []string
 	// properties are the placeholders that Liquibase's files have defined so far.
 	properties Vars
-	// opening is what the runner's configuration makes it run at the start of a session, in defaultSchema if it names one.
+	// opening is the SQL that the runner's configuration runs at the start of a session. defaultSchema is the schema that it selects.
 	opening       Script
 	defaultSchema string
 	// flyway is its configuration, and placeholder the pattern that this sets in the place of ${name}, if any.
@@ -43,7 +43,7 @@ type folder struct {
 	failure error
 }
 
-// deepest stops a circle of symbolic links.
+// deepest stops a cycle of symbolic links.
 const deepest = 32
 
 func openFolder(name, dir string, options ReadOptions) (*folder, error) {
@@ -142,12 +142,12 @@ func (f *folder) optionalText(file string) string {
 	return f.text(file)
 }
 
-func (f *folder) account(files ...string) {
-	if f.accounted == nil {
-		f.accounted = map[string]bool{}
+func (f *folder) markKnown(files ...string) {
+	if f.known == nil {
+		f.known = map[string]bool{}
 	}
 	for _, file := range files {
-		f.accounted[file] = true
+		f.known[file] = true
 	}
 }
 
@@ -157,7 +157,7 @@ func (f *folder) where(keep func(file string) bool) []string {
 
 func (f *folder) matching(pattern matcher) []string { return f.where(pattern().MatchString) }
 
-// matchingWith is matching for a pattern that needs some text, and spares most folders the pattern's cost.
+// matchingWith is matching with a quick test first: a name must contain some text.
 func (f *folder) matchingWith(needed string, pattern matcher) []string {
 	return f.where(func(file string) bool { return strings.Contains(file, needed) && pattern().MatchString(file) })
 }
@@ -175,7 +175,7 @@ func (f *folder) topSQL() []string {
 	return f.where(func(file string) bool { return isSQL(file) && !strings.Contains(file, "/") })
 }
 
-// subfolders returns those that have SQL at some depth, each before its own.
+// subfolders returns the folders that hold SQL at any depth, parents first.
 func (f *folder) subfolders() []string {
 	var dirs []string
 	for _, file := range f.sql() {
@@ -204,12 +204,12 @@ func first(files []string) string {
 	return files[0]
 }
 
-// fileLike makes the sign of a layout out of the pattern of its files' names.
+// fileLike returns a function that detects a layout by its files' names.
 func fileLike(needed string, pattern matcher) func(f *folder) string {
 	return func(f *folder) string { return first(f.matchingWith(needed, pattern)) }
 }
 
-// commented makes the sign of a layout out of the pattern of its comments.
+// commented returns a function that detects a layout by its comments.
 func commented(pattern matcher) func(f *folder) string {
 	return func(f *folder) string {
 		for _, file := range f.topSQL() {

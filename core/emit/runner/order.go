@@ -68,7 +68,7 @@ func versionOf(part string) string {
 	return strings.TrimRight(part[:len(part)-len(strings.TrimLeft(part, "0123456789."))], ".")
 }
 
-// inPlainOrder sorts paths by name, but for the parts that start with a version, which go by that.
+// inPlainOrder sorts paths by name, except that parts which start with a version are sorted by number.
 func (f *folder) inPlainOrder(files []string) ([]entry, error) {
 	var ambiguity error
 	slices.SortStableFunc(files, func(a, b string) int {

@@ -10,7 +10,7 @@ import (
 // Vars are the values of placeholders, by name.
 type Vars map[string]string
 
-// folded is for the runners to which a name's letter case means nothing.
+// folded returns the values by lower-case name, for the runners that ignore case.
 func (v Vars) folded() Vars {
 	lower := make(Vars, len(v))
 	for name, value := range v {

@@ -66,7 +66,7 @@ func entries(files []string) []entry {
 	return listed
 }
 
-// script is a Script on its way to being what the runner sends.
+// script is a Script while its down part is removed and its placeholders are filled in.
 type script struct {
 	Script
 	// file is its path in the folder.
@@ -80,8 +80,8 @@ func (s *script) placeAt(offset int) diag.Place {
 	return place
 }
 
-// noTransaction matches the comments that turn a runner's transaction off, where it then sends the statements one by one.
-var noTransaction = text.Pattern(`(?i)^--\s*(\+goose\s+no transaction|\+migrate\s+up\s+notransaction|atlas:txmode\s+none|-- tern: disable-tx|! no-transaction)`)
+// noTransactionMark matches the comments that turn a runner's transaction off, where it then sends the statements one by one.
+var noTransactionMark = text.Pattern(`(?i)^--\s*(\+goose\s+no transaction|\+migrate\s+up\s+notransaction|atlas:txmode\s+none|-- tern: disable-tx|! no-transaction)`)
 
 // runsInTransaction is also true where the runner sends the file as one query.
 func (s *script) runsInTransaction(layout *Layout) bool {
@@ -91,7 +91,7 @@ func (s *script) runsInTransaction(layout *Layout) bool {
 	case "flyway":
 		return !strings.EqualFold(s.folder.flywayConf(s.file, "executeInTransaction"), "false")
 	}
-	return layout.marks == nil || !s.folder.hasComment(s.file, noTransaction)
+	return !s.folder.hasComment(s.file, noTransactionMark)
 }
 
 // Check refuses options that name no layout, or hold a broken pattern.
@@ -136,11 +136,11 @@ func ReadFolder(name, dir string, options ReadOptions) (*Migrations, error) {
 		note := diag.Note(LayoutRead, "%s is read in the layout %s: %s", f.name, layout.Name, text.Count(len(listed), "file"))
 		read.Advisories = append([]diag.Advisory{note}, read.Advisories...)
 	}
-	read.Advisories = append(read.Advisories, f.passedOver(layout, listed)...)
+	read.Advisories = append(read.Advisories, f.warnOfSkipped(layout, listed)...)
 	return read, nil
 }
 
-// ReadFile reads one file, whose comments or name may show it to be a runner's. at is where it lies, if it does.
+// ReadFile reads one file, whose comments or name may show it to be a runner's. at is its path.
 func ReadFile(name, at, content string, options ReadOptions) (*Migrations, error) {
 	file := filepath.Base(at)
 	f := &folder{name: filepath.Dir(name), dir: filepath.Dir(at), options: options, files: []string{file}, only: name}
@@ -204,9 +204,11 @@ func (f *folder) locate() (*folder, *Layout, error) {
 		if slices.ContainsFunc(inner, func(other *folder) bool { return strings.HasPrefix(below.dir, other.dir+string(filepath.Separator)) }) {
 			continue
 		}
-		if found, err := below.detect(nil); err != nil {
+		found, err := below.detect(nil)
+		if err != nil {
 			return f, nil, err
-		} else if found != &plain {
+		}
+		if found != &plain {
 			inner, layout = append(inner, below), found
 		}
 	}
@@ -225,17 +227,17 @@ func (f *folder) locate() (*folder, *Layout, error) {
 	return inner[0], layout, nil
 }
 
-// detect returns the one layout that a folder shows the strongest sign of, among those that are accepted.
+// detect returns the layout that fits a folder best, among those that are accepted. A tie is refused.
 func (f *folder) detect(accept func(Layout) bool) (*Layout, error) {
 	for wanted := byManifest; wanted >= byConvention; wanted-- {
 		var found *Layout
 		var foundIn string
 		for i := range layouts {
 			layout := &layouts[i]
-			if layout.sign == nil || layout.rank != wanted || accept != nil && !accept(*layout) {
+			if layout.detect == nil || layout.rank != wanted || accept != nil && !accept(*layout) {
 				continue
 			}
-			switch file := layout.sign(f); {
+			switch file := layout.detect(f); {
 			case file == "":
 			case found != nil:
 				return nil, diag.Refuse(BadFolder, "%s is in the layout %s, and %s in the layout %s", f.show(foundIn), found.Name, f.show(file), layout.Name).
@@ -262,14 +264,14 @@ func (f *folder) refuseEmpty(layout *Layout) error {
 		WithHint("name the folder that holds the migrations, or another layout with --runner")
 }
 
-// passedOver warns of the SQL files that neither run nor have another part in the layout.
-func (f *folder) passedOver(layout *Layout, listed []entry) []diag.Advisory {
+// warnOfSkipped warns of the SQL files that neither run nor have another part in the layout.
+func (f *folder) warnOfSkipped(layout *Layout, listed []entry) []diag.Advisory {
 	for _, e := range listed {
-		f.account(e.file)
+		f.markKnown(e.file)
 	}
 	strays := f.outside
 	for _, file := range f.files {
-		if !f.accounted[file] && sqlLike().MatchString(file) {
+		if !f.known[file] && sqlLike().MatchString(file) {
 			strays = append(strays, f.show(file))
 		}
 	}

@@ -91,7 +91,7 @@ func describe(t *testing.T, read *runner.Migrations) string {
 	return got
 }
 
-func TestTablesThatOnlyColumnsTell(t *testing.T) {
+func TestTablesAreRecognizedByTheirColumns(t *testing.T) {
 	for definition, want := range map[string]bool{
 		"goose_db_version": true, "schema_version version": true, "schema_version version minor": false, "schema_version": false,
 		"migrations id timestamp name": true, "migrations id species": false, "people id": false,

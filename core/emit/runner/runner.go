@@ -43,8 +43,8 @@ type Runner struct {
 // migration is one version: a transaction of the up script, or one of its steps that runs alone.
 type migration struct {
 	version, name, up, down string
-	// bare says that the runner must open no transaction.
-	bare bool
+	// noTransaction says that the runner must not open a transaction.
+	noTransaction bool
 }
 
 var (
@@ -60,10 +60,10 @@ var (
 			}
 			return "-- +goose " + way + "\n-- +goose StatementBegin\n" + sql + "-- +goose StatementEnd\n"
 		}
-		return []File{{m.version + "_" + m.name + ".sql", when(m.bare, "-- +goose NO TRANSACTION\n") + section("Up", m.up) + "\n" + section("Down", m.down)}}
+		return []File{{m.version + "_" + m.name + ".sql", when(m.noTransaction, "-- +goose NO TRANSACTION\n") + section("Up", m.up) + "\n" + section("Down", m.down)}}
 	}}
 	dbmateOutput = Runner{wraps: true, byName: true, marker: text.Pattern(`(?m)^--\s*migrate:(up|down).*`), files: func(m migration) []File {
-		options := when(m.bare, " transaction:false") + "\n"
+		options := when(m.noTransaction, " transaction:false") + "\n"
 		return []File{{m.version + "_" + m.name + ".sql", "-- migrate:up" + options + m.up + "\n-- migrate:down" + options + m.down}}
 	}}
 	// It holds its own lock in an open transaction, which a concurrent build would wait for without end.
@@ -71,7 +71,7 @@ var (
 		var files []File
 		for _, file := range []File{{"V" + m.version + "__" + m.name + ".sql", m.up}, {"U" + m.version + "__" + m.name + ".sql", m.down}} {
 			files = append(files, file)
-			if conf := when(m.bare, "executeInTransaction=false\n") + when(strings.Contains(file.Text, "${"), "placeholderReplacement=false\n"); conf != "" {
+			if conf := when(m.noTransaction, "executeInTransaction=false\n") + when(strings.Contains(file.Text, "${"), "placeholderReplacement=false\n"); conf != "" {
 				files = append(files, File{file.Name + ".conf", conf})
 			}
 		}
@@ -92,7 +92,7 @@ func (r Runner) Files(up *emit.Script, name string, versions *Versions) ([]File,
 	var files []File
 	parts := up.Parts()
 	for i, part := range parts {
-		m := migration{version: versions.Next(), name: slug(cmp.Or(name, up.Steps[0].Title)), bare: part.Steps[0].Alone}
+		m := migration{version: versions.Next(), name: slug(cmp.Or(name, up.Steps[0].Title)), noTransaction: part.Steps[0].Alone}
 		if r.byName && versions.outgrown() {
 			return nil, diag.Refuse(CannotCarry, "the runner orders files by name, so version %s would run before those with fewer digits", m.version).
 				WithHint("pad the folder's versions with zeros, in the files' names and in schema_migrations")
@@ -104,9 +104,9 @@ func (r Runner) Files(up *emit.Script, name string, versions *Versions) ([]File,
 		if err != nil {
 			return nil, err
 		}
-		m.bare = m.bare || len(down.Parts()) > 1
-		m.down = cmp.Or(r.text(down, m.bare), "-- This changed no schema, and data records are not undone.\n")
-		m.up = r.text(part, m.bare)
+		m.noTransaction = m.noTransaction || len(down.Parts()) > 1
+		m.down = cmp.Or(r.text(down, m.noTransaction), "-- This changed no schema, and data records are not undone.\n")
+		m.up = r.text(part, m.noTransaction)
 		if r.marker != nil && r.marker().MatchString(m.up+m.down) {
 			return nil, diag.Refuse(CannotCarry, "the SQL holds a line that the runner would read as its own: %s", strings.TrimSpace(r.marker().FindString(m.up+m.down))).
 				WithHint("reword that line in the function body, comment or raw script that has it")
@@ -124,13 +124,13 @@ func (r Runner) Advisories(script *emit.Script) []diag.Advisory {
 	return []diag.Advisory{diag.Warn(NeedsSetting, "a CONCURRENTLY step waits for ever on the transaction that holds the runner's lock").WithHint("set %s", r.aloneNeeds)}
 }
 
-func (r Runner) text(script *emit.Script, bare bool) string {
+func (r Runner) text(script *emit.Script, noTransaction bool) string {
 	fitted := *script
 	if len(script.Steps) == 1 && script.Steps[0].Alone {
 		// Runners send a file as one query, and a second statement would make that a transaction.
 		return script.WithoutSettings().Text()
 	}
-	if r.wraps && !bare {
+	if r.wraps && !noTransaction {
 		fitted.Envelope = emit.Caller
 	}
 	return fitted.Text()

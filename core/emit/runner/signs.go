@@ -10,7 +10,7 @@ import (
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
-// The signs that some files must not be read as plain SQL for PostgreSQL.
+// These patterns find files that must not be read as plain SQL for PostgreSQL.
 
 var (
 	codeFile = text.Pattern(`(^|/)(\d+[_.-][^/]*\.(go|js|cjs|mjs|ts|cts|mts|py|rb|exs|php|sh|rs|cs)|V\d[\d._]*__[^/]*\.(java|kt|rs|sh|py))$`)
@@ -34,7 +34,7 @@ func mayBeDirective(comment string) bool {
 	return slices.ContainsFunc(directiveWords, func(word string) bool { return strings.Contains(lower, word) })
 }
 
-// directives returns the comments of a script that may be a runner's, and so nothing that only looks like one in a string or in a COPY's rows.
+// directives returns the comments of a script that may be directives for a runner. It skips strings and the rows of a COPY.
 func directives(sql string) []syntax.Token {
 	if !mayHaveDirective(sql, "--") && !mayHaveDirective(sql, "/*") {
 		return nil
@@ -140,7 +140,7 @@ func (f *folder) refuseDownFiles(files []string) error {
 	}
 	for _, file := range files {
 		if seemsDown(file, files) || strings.Contains(file, "/") && downFolder().MatchString(file) {
-			return diag.Refuse(BadFolder, "%s seems to take a migration back, and is a down in no layout that fits this folder", f.show(file)).
+			return diag.Refuse(BadFolder, "%s looks like a down migration, but no layout that fits this folder treats it as one", f.show(file)).
 				WithHint("leave such files out with --exclude, or name the layout with --runner if they run")
 		}
 	}

@@ -7,12 +7,12 @@ import (
 	"example.com/retrofit/core/base/diag"
 )
 
-// Layout is all that retrofit knows of one migration runner: how to tell and read its folder,
+// Layout is all that retrofit knows of one migration runner: how to recognize and read its folder,
 // which tables are its own, and how to write for it.
 type Layout struct {
 	Name Name
-	// sign returns a file that shows a folder to be this runner's, or "".
-	sign func(f *folder) string
+	// detect returns a file by which a folder is recognized as this runner's, or "".
+	detect func(f *folder) string
 	// rank decides between signs: a greater one wins, and equal ones are a conflict.
 	rank rank
 	// list returns the files that the runner applies to an empty database, in order. It is nil if import cannot read them.
@@ -48,32 +48,32 @@ var (
 	layouts []Layout
 )
 
-// The table refers to functions that read it.
+// The table is filled in init because its functions refer back to it.
 func init() {
 	layouts = []Layout{
-		{Name: "atlas", sign: atlasSign, list: listAtlas, marks: atlasMark, up: atlasUp, tables: named("atlas_schema_revisions"), schema: "atlas_schema_revisions"},
-		{Name: "dbmate", sign: commented(dbmateMark), rank: byComments, list: listDbmate, marks: dbmateMark, up: dbmateUp, tables: named("schema_migrations"), output: &dbmateOutput},
-		{Name: "diesel", sign: fileLike("/up.", dieselUp), rank: byFileNames, list: listDiesel, tables: named("__diesel_schema_migrations")},
-		{Name: "drizzle", sign: drizzleSign, rank: byManifest, list: listDrizzle, up: drizzleUp, tables: named("__drizzle_migrations"), schema: "drizzle"},
+		{Name: "atlas", detect: atlasSign, list: listAtlas, marks: atlasMark, up: atlasUp, tables: named("atlas_schema_revisions"), schema: "atlas_schema_revisions"},
+		{Name: "dbmate", detect: commented(dbmateMark), rank: byComments, list: listDbmate, marks: dbmateMark, up: dbmateUp, tables: named("schema_migrations"), output: &dbmateOutput},
+		{Name: "diesel", detect: fileLike("/up.", dieselUp), rank: byFileNames, list: listDiesel, tables: named("__diesel_schema_migrations")},
+		{Name: "drizzle", detect: drizzleSign, rank: byManifest, list: listDrizzle, up: drizzleUp, tables: named("__drizzle_migrations"), schema: "drizzle"},
 		{
-			Name: "flyway", sign: flywaySign, rank: byFileNames, list: listFlyway, up: flywayUp, hasPlaceholders: true, output: &flywayOutput,
+			Name: "flyway", detect: flywaySign, rank: byFileNames, list: listFlyway, up: flywayUp, hasPlaceholders: true, output: &flywayOutput,
 			tables: []table{{name: "flyway_schema_history"}, {name: "schema_version", some: "installed_rank checksum success"}},
 		},
-		{Name: "golang-migrate", sign: golangMigrateSign, rank: byFileNames, list: listGolangMigrate, tables: named("schema_migrations"), output: &golangMigrateOutput},
-		{Name: "goose", sign: commented(gooseMark), rank: byComments, list: listGoose, marks: gooseMark, up: gooseUp, hasPlaceholders: true, tables: named("goose_db_version"), output: &gooseOutput},
-		{Name: "graphile-migrate", sign: commented(graphileMark), rank: byComments, list: listGraphile, up: graphileUp, schema: "graphile_migrate"},
-		{Name: "liquibase", sign: liquibaseSign, rank: byManifest, list: listLiquibase, marks: liquibaseMark, up: liquibaseUp, hasPlaceholders: true, tables: named("databasechangelog", "databasechangeloglock")},
-		{Name: "node-pg-migrate", sign: nodeSign, rank: byComments, list: listNode, marks: nodeMark, up: nodeUp, tables: named("pgmigrations")},
-		{Name: "paired", sign: pairedSign, list: listPaired, up: pairedUp},
-		{Name: "postgrator", sign: fileLike("do.", postgratorFile), rank: byFileNames, list: listPostgrator, tables: []table{{name: "schemaversion", some: "version md5 run_at"}}},
-		{Name: "prisma", sign: prismaSign, rank: byFileNames, list: listPrisma, tables: named("_prisma_migrations")},
-		{Name: "sqitch", sign: sqitchSign, rank: byManifest, list: listSqitch, schema: "sqitch"},
-		{Name: "sql-migrate", sign: commented(sqlMigrateMark), rank: byComments, list: listSQLMigrate, marks: sqlMigrateMark, up: sqlMigrateUp, tables: named("gorp_migrations")},
-		{Name: "sqlx", sign: sqlxSign, rank: byFileNames, list: listSqlx, tables: named("_sqlx_migrations")},
-		{Name: "supabase", sign: supabaseSign, rank: byManifest, list: listSupabase, schema: "supabase_migrations"},
-		{Name: "tern", sign: ternSign, rank: byComments, list: listTern, marks: ternMark, up: ternUp, hasPlaceholders: true, tables: []table{{name: "schema_version", only: "version"}}},
+		{Name: "golang-migrate", detect: golangMigrateSign, rank: byFileNames, list: listGolangMigrate, tables: named("schema_migrations"), output: &golangMigrateOutput},
+		{Name: "goose", detect: commented(gooseMark), rank: byComments, list: listGoose, marks: gooseMark, up: gooseUp, hasPlaceholders: true, tables: named("goose_db_version"), output: &gooseOutput},
+		{Name: "graphile-migrate", detect: commented(graphileMark), rank: byComments, list: listGraphile, up: graphileUp, schema: "graphile_migrate"},
+		{Name: "liquibase", detect: liquibaseSign, rank: byManifest, list: listLiquibase, marks: liquibaseMark, up: liquibaseUp, hasPlaceholders: true, tables: named("databasechangelog", "databasechangeloglock")},
+		{Name: "node-pg-migrate", detect: nodeSign, rank: byComments, list: listNode, marks: nodeMark, up: nodeUp, tables: named("pgmigrations")},
+		{Name: "paired", detect: pairedSign, list: listPaired, up: pairedUp},
+		{Name: "postgrator", detect: fileLike("do.", postgratorFile), rank: byFileNames, list: listPostgrator, tables: []table{{name: "schemaversion", some: "version md5 run_at"}}},
+		{Name: "prisma", detect: prismaSign, rank: byFileNames, list: listPrisma, tables: named("_prisma_migrations")},
+		{Name: "sqitch", detect: sqitchSign, rank: byManifest, list: listSqitch, schema: "sqitch"},
+		{Name: "sql-migrate", detect: commented(sqlMigrateMark), rank: byComments, list: listSQLMigrate, marks: sqlMigrateMark, up: sqlMigrateUp, tables: named("gorp_migrations")},
+		{Name: "sqlx", detect: sqlxSign, rank: byFileNames, list: listSqlx, tables: named("_sqlx_migrations")},
+		{Name: "supabase", detect: supabaseSign, rank: byManifest, list: listSupabase, schema: "supabase_migrations"},
+		{Name: "tern", detect: ternSign, rank: byComments, list: listTern, marks: ternMark, up: ternUp, hasPlaceholders: true, tables: []table{{name: "schema_version", only: "version"}}},
 
-		// The migrations of these are programs.
+		// These runners' migrations are programs, so only their tables are listed.
 		{Name: "alembic", tables: named("alembic_version")},
 		{Name: "django", tables: named("django_migrations")},
 		{Name: "entity-framework", tables: named("__EFMigrationsHistory")},

@@ -12,7 +12,7 @@ import (
 
 type object struct{ home, name string }
 
-// definitions spells each object of a catalog, with its parts.
+// definitions returns the DDL of each object of a catalog, with its parts.
 func definitions(c *schema.Catalog) map[object]string {
 	var request ddl.Request
 	for e := range c.Tree(0) {
@@ -25,7 +25,7 @@ func definitions(c *schema.Catalog) map[object]string {
 			written[object{c.SchemaOf(e.ID).Name, e.Name}] += text
 		}
 	}
-	// A comparison passes over a partition or a serial's sequence with its table, and another's statement makes some indexes.
+	// A comparison skips a partition or a serial's sequence with its table, and another's statement makes some indexes.
 	own := maps.Clone(written)
 	for e := range c.Tree(0) {
 		key := object{c.SchemaOf(e.ID).Name, e.Name}
@@ -45,7 +45,7 @@ func definitions(c *schema.Catalog) map[object]string {
 	return written
 }
 
-// definesAs reports whether the source's side of a doubt stands in the definition of its table, or with none in any.
+// definesAs reports whether the source's expression in an ambiguity occurs in its table's definition or, with no table, in any.
 func definesAs(definitions map[object]string, ambiguity drift.Ambiguity) bool {
 	if names, err := pgsql.SplitName(ambiguity.Table); err == nil && len(names) == 2 {
 		return strings.Contains(definitions[object{names[0], names[1]}], ambiguity.Source)

@@ -33,7 +33,7 @@ type Observer struct {
 	session, reader *pgx.Conn
 	provided        map[string]bool
 	onPlatform      bool
-	// latest is the last reading, which the next statement often starts from.
+	// latest is the catalog that was read last, which the next statement often starts from.
 	latest catalogState
 }
 
@@ -106,7 +106,7 @@ func (o *Observer) catalogOf(r *catalogState, log *schema.Catalog) (_ *schema.Ca
 	return o.latest.catalog, err
 }
 
-// record brings the objects that changed on the server, and no others, into line in the log.
+// record appends the ops for the objects that changed on the server, and for no others.
 func (o *Observer) record(before, after *catalogState, statement ingest.Step, author *history.Author, script oplog.OpID) error {
 	was, err := o.catalogOf(before, author.Catalog)
 	if err != nil {
@@ -132,7 +132,7 @@ func (o *Observer) record(before, after *catalogState, statement ingest.Step, au
 			}
 			return old[object{home, name}] == current[object{home, name}] || isUnmanaged(home, name) && !holds(author.Catalog, home, name)
 		},
-		// What the server spelled this way before the statement is what the log has.
+		// An expression that the server printed the same way before the statement has not changed.
 		AskServer: func(ambiguity drift.Ambiguity) (same, known bool) { return definesAs(old, ambiguity), true },
 	}
 	_, err = drift.Converge(author, now, options, drift.Answers{Assume: drift.AssumeDropAdd})

@@ -43,7 +43,7 @@ func (o *Observer) start(author *history.Author) (err error) {
 	return o.buildBase()
 }
 
-// runPrelude gives the database what the project's have without its making them. log is what the import has built so far.
+// runPrelude creates the objects that the project refers to and does not manage. log is what the import has built so far.
 func (o *Observer) runPrelude(log *schema.Catalog) error {
 	o.onPlatform = log.Platform() != ""
 	sql := rehearse.StandIns(o.base, o.base.Tree(0))

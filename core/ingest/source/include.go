@@ -69,7 +69,7 @@ func (r *Reader) add(source Source, including []string) error {
 	return nil
 }
 
-// deepestInclude stops a circle that symbolic links hide.
+// deepestInclude stops a cycle that symbolic links hide.
 const deepestInclude = 64
 
 // included finds a file as psql does. Where \i finds nothing, it looks beside the including file too.

@@ -23,7 +23,7 @@ type Source struct {
 	// InTransaction and CommitLines are as in runner.Script.
 	InTransaction bool
 	CommitLines   []int
-	// Await, if set, waits for a Text that is still on its way. The sources before it are read meanwhile.
+	// Await, if set, waits for a Text that is still being fetched. The sources before it are read meanwhile.
 	Await func() string
 }
 

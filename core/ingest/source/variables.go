@@ -49,7 +49,7 @@ var setArgument = text.Pattern(`'(?:[^'\\]|''|\\.)*'|:'\w+'|:"\w+"|"[^"]*"|:\w+|
 
 var setEscapes = strings.NewReplacer(`''`, `'`, `\'`, `'`, `\\`, `\`, `\n`, "\n", `\t`, "\t")
 
-// follow takes psql's \set and \unset.
+// follow handles psql's \set and \unset.
 func (r *Reader) follow(stmt syntax.Stmt) {
 	if !stmt.Meta {
 		return

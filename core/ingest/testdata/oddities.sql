@@ -1,4 +1,4 @@
--- Spellings that generators and people use.
+-- Forms of SQL that generators and people use.
 set search_path to "$user", public;
 create table if not exists public."user" ("id" INT8 NOT NULL, "default" double precision default 1e3, "as" national character varying(3), "for" time(2) with time zone,
     tags text array default '{}', fixed int array[3], "check" boolean default (not true) constraint named null, n numeric(5) default +1,

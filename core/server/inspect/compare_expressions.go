@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// SameQuery asks the server whether two queries are one, by comparing their plans. Nothing is run.
+// SameQuery asks the server whether two queries are equivalent, by comparing their plans. Nothing is run.
 // An error means that it cannot tell.
 func SameQuery(ctx context.Context, conn *pgx.Conn, a, b string) (bool, error) {
 	var plans [2][]string

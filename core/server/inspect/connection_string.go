@@ -150,7 +150,7 @@ func takeClientOptions(config *pgx.ConnConfig) error {
 	return nil
 }
 
-// hasSeveralHosts passes over the fallback that only tries the same host without TLS.
+// hasSeveralHosts skips the fallback that only tries the same host without TLS.
 func hasSeveralHosts(config *pgx.ConnConfig) bool {
 	for _, other := range config.Fallbacks {
 		if other.Host != config.Host || other.Port != config.Port {

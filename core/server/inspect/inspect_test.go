@@ -76,7 +76,7 @@ func TestSizesAddUpPartitions(t *testing.T) {
 	}
 }
 
-func TestTheServerSettlesExpressions(t *testing.T) {
+func TestTheServerComparesExpressions(t *testing.T) {
 	db := pgtest.New(t)
 	db.Exec("CREATE TABLE t (n numeric, s varchar(9))")
 	conn := db.Conn()

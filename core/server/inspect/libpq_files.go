@@ -113,7 +113,7 @@ func usePassfile(config *pgx.ConnConfig, path string) {
 			hostsAt.Store(socket, host)
 		}
 	}
-	// A connection knows its peer under another spelling than the one that was dialled, as where a socket's folder is a link.
+	// A connection knows its peer by another address than the one that was dialled, as where a socket's folder is a link.
 	var dialled sync.Map
 	dial := config.DialFunc
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {

@@ -25,8 +25,8 @@ const lastGraphPhase = 9
 // Statements up to this phase complete the tables: their partitions, indexes and constraints.
 const lastConstraintPhase = 17
 
-// Statements from this phase on are about an object, and are dropped unless an earlier one made it.
-const firstRemarkPhase = 30
+// Statements from this phase on, such as comments and grants, are about an object, and are dropped unless an earlier one made it.
+const firstPropertyPhase = 30
 
 type script struct {
 	statements []statement
@@ -83,7 +83,7 @@ func (s *script) take(phase int) string {
 		if st.phase <= lastGraphPhase {
 			pending[st.object] = st.sql
 		}
-		if st.phase < firstRemarkPhase {
+		if st.phase < firstPropertyPhase {
 			s.made[st.object] = true
 		}
 		size += len(st.sql) + 2

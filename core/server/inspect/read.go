@@ -1,5 +1,5 @@
-// Package inspect reads a live database. It spells the catalog as DDL, so that a database and
-// a file become a schema by the same road, through package ingest.
+// Package inspect reads a live database. It writes the catalog as DDL, so that a database and
+// a file become a schema in the same way, through package ingest.
 package inspect
 
 import (
@@ -106,7 +106,7 @@ func (r *PendingRead) Parts() []func() string {
 	return parts
 }
 
-// Wait ends the reading, and names what the parts leave out.
+// Wait waits for the read to end, and names what the parts leave out.
 func (r *PendingRead) Wait() ([]diag.Advisory, error) {
 	<-r.arrived[len(rounds)-1]
 	return r.advisories, r.err

@@ -12,7 +12,7 @@ import (
 // stops its process group, waits until no server process holds descriptor 3, and removes the folder.
 const reaperScript = `trap '' HUP INT QUIT TERM; read -r _; kill -s QUIT 0; read -r _ <&3; command -p rm -rf -- "$1"`
 
-// reaper is a process that outlives this one just long enough to clean up after it.
+// reaper is a helper process that outlives this one just long enough to clean up after it.
 type reaper struct {
 	group int
 	alive *os.File

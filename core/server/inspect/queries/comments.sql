@@ -12,7 +12,7 @@ FROM (
     WHERE (objoid >= 16384 OR classoid = 'pg_namespace'::regclass AND description <> 'standard public schema')
       AND (classoid, objoid) NOT IN (SELECT classid, objid FROM extension_member)
     UNION ALL
-    -- A new database's public schema has a comment, so its lack must be spelled.
+    -- A new database's public schema has a comment, so its absence needs a statement.
     SELECT oid, tableoid, 0, NULL FROM pg_namespace WHERE nspname = 'public' AND obj_description(oid, 'pg_namespace') IS NULL
     OFFSET 0
 ) d CROSS JOIN pg_identify_object(d.classoid, d.objoid, d.objsubid) o

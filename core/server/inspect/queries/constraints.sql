@@ -1,5 +1,5 @@
 , plain_index AS (
-    -- pg_get_indexdef searches the operator classes for every key, so the commonest indexes are spelled here.
+    -- pg_get_indexdef searches the operator classes for every key, so the commonest indexes are written out here.
     SELECT i.indexrelid, (
         SELECT CASE WHEN bool_and(i.indoption[k] = 0 AND i.indcollation[k] = a.attcollation
             AND (i.indclass[k], CASE a.atttypid WHEN 'varchar'::regtype THEN 'text'::regtype ELSE a.atttypid END) IN (
@@ -13,7 +13,7 @@ SELECT phase, object, sql FROM (
         format('ALTER TABLE ONLY %s ATTACH PARTITION %s %s', i.inhparent::regclass, r.name, pg_get_expr(r.relpartbound, 0)) AS sql
     FROM relation r JOIN pg_inherits i ON i.inhrelid = r.oid WHERE r.relispartition AND r.relkind IN ('r', 'p', 'f')
     UNION ALL
-    -- A primary key is in its CREATE TABLE, and is listed for its comment's sake. An heir's own check
+    -- A primary key is in its CREATE TABLE, and is listed for its comment's sake. A child table's own check
     -- goes before its parent's, which then merges with it. A partition's copies of foreign keys are PostgreSQL's.
     SELECT CASE c.contype WHEN 'c' THEN 13 WHEN 'f' THEN 17 ELSE 14 END, '2606/' || c.oid, c.oid::bigint - (c.coninhcount::bigint << 32),
         CASE WHEN c.contype <> 'p' THEN format('ALTER TABLE %s%s ADD CONSTRAINT %I %s',

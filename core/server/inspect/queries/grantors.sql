@@ -1,4 +1,4 @@
--- The owners of what has grants, for a reading that needs no others.
+-- The owners of what has grants, for a read that needs no others.
 SELECT 31, object, format('ALTER %s OWNER TO %s', target, owner::regrole) FROM (
     SELECT object, relowner AS owner, 'TABLE ' || name AS target FROM relation
     WHERE relacl IS NOT NULL AND (relkind <> 'S' OR oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refobjsubid > 0))

@@ -1,4 +1,4 @@
-, acl (phase, object, prefix, target, columns, owner, now, born) AS (
+, acl (phase, object, prefix, target, columns, owner, now, initial) AS (
     SELECT 32, object, '', CASE relkind WHEN 'S' THEN 'SEQUENCE ' ELSE 'TABLE ' END || name, '', relowner, relacl, NULL::aclitem[]
     FROM relation WHERE relacl IS NOT NULL
     UNION ALL
@@ -32,11 +32,11 @@ SELECT phase, object, format(CASE WHEN revoked THEN '%sREVOKE %s ON %s FROM %s' 
     prefix, string_agg(privilege_type || columns, ', ' ORDER BY privilege_type, columns), target,
     CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
 FROM acl CROSS JOIN LATERAL (
-    (SELECT true AS revoked, grantee, privilege_type, is_grantable FROM aclexplode(born) WHERE grantee = 0
+    (SELECT true AS revoked, grantee, privilege_type, is_grantable FROM aclexplode(initial) WHERE grantee = 0
      EXCEPT SELECT true, grantee, privilege_type, is_grantable FROM aclexplode(nullif(now, '{}')))
     UNION ALL
     (SELECT false, grantee, privilege_type, is_grantable FROM aclexplode(nullif(now, '{}')) WHERE grantee IS DISTINCT FROM owner
-     EXCEPT SELECT false, grantee, privilege_type, is_grantable FROM aclexplode(born))
+     EXCEPT SELECT false, grantee, privilege_type, is_grantable FROM aclexplode(initial))
 ) change
 GROUP BY phase, object, prefix, target, revoked, grantee, is_grantable
 ORDER BY target, prefix, revoked DESC, grantee, is_grantable

@@ -33,13 +33,13 @@ func (im *importer) withholdDefaults() {
 
 // withholdFrom revokes the privileges that a role does not have on an element.
 func (im *importer) withholdFrom(e *schema.Element, role string, keep func(schema.Grant) bool) {
-	lacked := im.lacked(role, e.Kind, e.Grants)
-	lacked = slices.DeleteFunc(lacked, func(privilege string) bool {
+	missingPrivileges := im.missingPrivileges(role, e.Kind, e.Grants)
+	missingPrivileges = slices.DeleteFunc(missingPrivileges, func(privilege string) bool {
 		g := schema.Grant{Role: role, Privilege: privilege}
 		return e.Withholds(g) || keep != nil && keep(g)
 	})
-	if len(lacked) > 0 {
-		im.do(&ops.Grant{On: e.ID, Access: ops.Access{Revoke: true, Privileges: lacked, Role: role}})
+	if len(missingPrivileges) > 0 {
+		im.do(&ops.Grant{On: e.ID, Access: ops.Access{Revoke: true, Privileges: missingPrivileges, Role: role}})
 	}
 }
 
@@ -51,18 +51,18 @@ func (im *importer) withholdDefault(home *schema.Element, role, objects string) 
 		}
 	}
 	kind := schema.DefaultGrantKinds[objects]
-	lacked := im.lacked(role, kind, held)
-	if len(lacked) == 0 {
+	missingPrivileges := im.missingPrivileges(role, kind, held)
+	if len(missingPrivileges) == 0 {
 		return
 	}
-	if len(lacked) == len(schema.Privileges(kind, im.author.Engine)) {
-		lacked = []string{"all"}
+	if len(missingPrivileges) == len(schema.Privileges(kind, im.author.Engine)) {
+		missingPrivileges = []string{"all"}
 	}
-	im.revokeDefault(home.ID, "", objects, role, lacked)
+	im.revokeDefault(home.ID, "", objects, role, missingPrivileges)
 }
 
-// lacked returns the privileges on a kind of element that some grants do not give a role.
-func (im *importer) lacked(role string, kind schema.Kind, held []schema.Grant) []string {
+// missingPrivileges returns the privileges on a kind of element that some grants do not give a role.
+func (im *importer) missingPrivileges(role string, kind schema.Kind, held []schema.Grant) []string {
 	engine := im.author.Engine
 	// An older server's dump lacks the newer privileges, which a script for it cannot name, except as ALL.
 	if slices.ContainsFunc(held, func(g schema.Grant) bool { return g.Role == role }) {

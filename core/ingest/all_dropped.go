@@ -14,6 +14,6 @@ func (im *importer) refuseEmptied() {
 	if im.ambiguousDrop.File == "" || slices.ContainsFunc(im.Children(0, schema.KindSchema), hasTables) {
 		return
 	}
-	panic(failure{diag.Refuse(runner.BadFolder, "the folder's files drop every table that they make, so some of them seem to take migrations back").At(im.ambiguousDrop).
+	panic(failure{diag.Refuse(runner.BadFolder, "the folder's files drop every table that they make, so some of them seem to be down migrations").At(im.ambiguousDrop).
 		WithHint("leave those out with --exclude; if they are meant to run, say so with --runner none")})
 }

@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// isUnmanaged reports whether a relation that no log holds is in a schema that is not imported.
+// isUnmanaged reports whether a relation that is in no oplog is in a schema that is not imported.
 func (im *importer) isUnmanaged(names []string) bool {
 	if im.provided(names) {
 		return true
@@ -23,10 +23,10 @@ func (im *importer) isUnmanaged(names []string) bool {
 // afterReference are the words that end REFERENCES … and its actions.
 var afterReference = []string{",", "not", "deferrable", "initially", "constraint", "check", "unique", "primary", "references", "collate", "generated", "default", "null"}
 
-// addOutwardKey keeps a foreign key into a table that no log holds as a verbatim element.
-func (im *importer) addOutwardKey(birth ops.Birth, c constraint, def *schema.ForeignKey) {
-	if birth.Name == "" {
-		birth.Name = im.GeneratedName(&schema.Element{Kind: schema.KindForeignKey, Parent: birth.In, Def: def})
+// addExternalKey keeps a foreign key into a table that is in no oplog as a verbatim element.
+func (im *importer) addExternalKey(newName ops.Birth, c constraint, def *schema.ForeignKey) {
+	if newName.Name == "" {
+		newName.Name = im.GeneratedName(&schema.Element{Kind: schema.KindForeignKey, Parent: newName.In, Def: def})
 	}
 	start := im.after(c.Pktable)
 	end := im.ts.Until(start, afterReference...)
@@ -43,10 +43,10 @@ func (im *importer) addOutwardKey(birth ops.Birth, c constraint, def *schema.For
 		target = []string{cmp.Or(im.provider(target), im.Home), target[0]}
 	}
 	w := ddl.Writer{Catalog: im.Catalog}
-	statement := w.F("ALTER TABLE %v ADD CONSTRAINT %v FOREIGN KEY (%v) REFERENCES %v.%v ", birth.In, birth.Name, def.Columns, target[0], target[1]) +
+	statement := w.F("ALTER TABLE %v ADD CONSTRAINT %v FOREIGN KEY (%v) REFERENCES %v.%v ", newName.In, newName.Name, def.Columns, target[0], target[1]) +
 		ddl.Text(im.ts.Cut(start, end)) + w.Deferral(def.Deferral) + w.If(def.NotValid, " NOT VALID")
-	identity := w.F("%v ON %v", birth.Name, birth.In)
-	im.createVerbatim(ops.Birth{In: im.Get(birth.In).Parent, Name: birth.Name}, "CONSTRAINT", string(identity), string(statement), append(def.Columns, im.needsFor(target[0], target[1])...)...)
+	identity := w.F("%v ON %v", newName.Name, newName.In)
+	im.createVerbatim(ops.Birth{In: im.Get(newName.In).Parent, Name: newName.Name}, "CONSTRAINT", string(identity), string(statement), append(def.Columns, im.needsFor(target[0], target[1])...)...)
 	if im.outside[target[0]] == nil && !im.manages(target[0]) {
 		im.presumed.Keys = append(im.presumed.Keys, last(im.author.Added()).Changes[0].After)
 	}
@@ -62,8 +62,8 @@ func (im *importer) constraintNamed(parent schema.ID, name string, missingOK boo
 	return im.child(parent, schema.AnyConstraint, name, missingOK)
 }
 
-// outwardKeys returns the foreign keys that are kept as text, as the constraints of their tables that they are.
-func (im *importer) outwardKeys() (keys []*schema.Element) {
+// externalKeys returns the foreign keys that are kept as text, as the constraints of their tables that they are.
+func (im *importer) externalKeys() (keys []*schema.Element) {
 	for _, home := range im.Children(0, schema.KindSchema) {
 		for _, e := range im.Children(home.ID, schema.KindVerbatim) {
 			if !e.IsOutwardKey() {
