@@ -54,6 +54,9 @@ func (d *Draft) Drift(_ context.Context, source *Source, answers drift.Answers) 
 	if err != nil {
 		return drift.Result{}, err
 	}
+	if err := source.checkEnforced(options); err != nil {
+		return drift.Result{}, err
+	}
 	return drift.Compare(h, source.Catalog, options, answers)
 }
 
@@ -71,6 +74,9 @@ func (d *Draft) Resolve(_ context.Context, source *Source, answers drift.Answers
 	next, err := d.Decide(Decision{Apply: func(e *Edit) error {
 		options, err := e.DriftOptions(source)
 		if err != nil {
+			return err
+		}
+		if err := source.checkEnforced(options); err != nil {
 			return err
 		}
 		return e.Append(func(author *history.Author) error {

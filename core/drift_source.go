@@ -28,6 +28,7 @@ type Source struct {
 
 	// options are those that follow from the source; DriftOptions adds the project's.
 	options  drift.Options
+	disabled []inspect.DisabledConstraint
 	observed bool
 	files    FileOptions
 	prelude  *ingest.Prelude
@@ -138,6 +139,7 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 	if err := cmp.Or(err, ingestErr); err != nil {
 		return nil, err
 	}
+	src.disabled = reading.Disabled()
 	src.Advisories = append(unread, src.Advisories...)
 	return src, nil
 }

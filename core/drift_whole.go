@@ -7,9 +7,11 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/pgsql/syntax"
+	"example.com/retrofit/core/schema"
 )
 
 // The refusals of a source that would drift to dropping what it merely fails to mention.
@@ -83,6 +85,24 @@ func (d *Draft) checkDescribes(source *Source, name string, report *ingest.Repor
 		if len(report.Elsewhere[other]) > 0 {
 			return diag.Refuse(SourceEmpty, "%s describes the schema %s, and nothing of %s, so drift would drop everything", source.Name, other, name).
 				WithHint("name the schema that it is for with --schema, or compare them all with --all-schemas")
+		}
+	}
+	return nil
+}
+
+// ConstraintDisabled refuses a database with a constraint that it does not check. No op can record that state.
+const ConstraintDisabled diag.Code = "drift-constraint-disabled"
+
+// checkEnforced refuses a source in which a table that is compared has the triggers of a constraint disabled.
+func (s *Source) checkEnforced(options drift.Options) error {
+	for _, constraint := range s.disabled {
+		home := s.Catalog.FindSchema(constraint.Schema)
+		if home == nil {
+			continue
+		}
+		if table := s.Catalog.Find(home.ID, schema.KindTable, constraint.Table); table != nil && !options.LeftOut(s.Catalog, table) {
+			return diag.Refuse(ConstraintDisabled, "%s does not enforce the constraint %s, since its triggers on %s are disabled", s.Name, constraint.Name, constraint.TableSQL).
+				WithHint("run ALTER TABLE %s ENABLE TRIGGER ALL, and check the rows that were written meanwhile", constraint.TableSQL)
 		}
 	}
 	return nil

@@ -88,13 +88,20 @@ func MergeFiles(base, ours, theirs string) (advisories []diag.Advisory, conflict
 			return nil, false, err
 		}
 	}
-	merged, err := oplog.Merge(logs[2], logs[0], logs[1])
+	var held []oplog.OpID
+	for side := range 2 {
+		held = append(held, reconcile.EditsOfMoved(logs[2], logs[1-side], besideLogs(logs[side], nil))...)
+	}
+	merged, err := oplog.Merge(logs[2], logs[0], logs[1], held...)
 	if err != nil {
 		return nil, false, diag.Refuse(oplog.CodeMalformed, "%v", err).WithHint("keep one engine-version line in the merged file")
 	}
 	merged.Log = tail.PassNeeds(merged.Log, merged.Removed)
 	for _, line := range merged.Log.Lines() {
-		if _, contested := merged.Contested[line.ID]; contested {
+		if slices.Contains(held, line.ID) {
+			advisories = append(advisories, diag.Warn(reconcile.CodeEditConflicts, "one side removed or revised %s %s, whose element has moved to another schema, where a later op may repeat its edit", line.Kind, line.ID).
+				WithHint("`retrofit reconcile --clean --drop %s` takes the edit out of both logs; to keep a revision, leave out --drop and check the later op", line.ID))
+		} else if _, contested := merged.Contested[line.ID]; contested {
 			advisories = append(advisories, diag.Warn(OpContested, "one side lacks %s %s, and the other revised it", line.Kind, line.ID).
 				WithHint("`retrofit reconcile --clean` keeps it, and with `--drop %s` leaves it out", line.ID))
 		}

@@ -28,7 +28,7 @@ func (d *Draft) checkRecodedOnce(fork *reconcile.Fork) error {
 	order, blockOf := fork.Result(), map[int]int{}
 	h := order.DryRun.History
 	for block := range fork.Blocks {
-		for _, op := range fork.Blocks[block].Ops {
+		for _, op := range fork.Blocks[block].AllOps() {
 			if at, found := h.Find(op.ID); found {
 				blockOf[at] = block
 			}

@@ -144,6 +144,9 @@ func (c *Capture) Add(author *history.Author, given Statement) error {
 		tables = mentioned(catalog, given.SearchPath, s.text, schema.AnyRelation, tables)
 	}
 	c.know(catalog, tables)
+	if !isLiteral || s.verb == "insert" && s.hasRows && mayCallOrCast(s.text[len(s.Text):]) {
+		c.knowNames(catalog, namedIn(catalog, given.SearchPath, s.text))
+	}
 	return nil
 }
 
@@ -210,6 +213,7 @@ func (c *Capture) know(catalog *schema.Catalog, tables []*schema.Element) {
 	for _, table := range tables {
 		if !slices.ContainsFunc(c.last.shapes, func(s shape) bool { return s.id == table.ID }) {
 			c.last.shapes = append(c.last.shapes, shapeOf(catalog, table))
+			c.knowNames(catalog, typesIn(catalog, table))
 		}
 		if catalog.SchemaOf(table.ID).ID != c.marker.In && !slices.Contains(c.marker.Uses, table.ID) {
 			c.marker.Uses = append(c.marker.Uses, table.ID)

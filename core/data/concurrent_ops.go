@@ -62,6 +62,7 @@ func statementsOf(table schema.ID, path []string, body string) sameStatements {
 // noteSeen fills in what the capture's records list. earlier are the records from before it.
 func (c *Capture) noteSeen(t *timeline, earlier []located) {
 	c.noteShared(earlier)
+	c.noteCopies(t)
 	anchors := map[sameStatements][]oplog.OpID{}
 	for _, r := range earlier {
 		if !r.Purpose.isState() {

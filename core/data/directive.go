@@ -93,14 +93,15 @@ func (s *slots) settings() (settings Settings) {
 	return settings
 }
 
-func (s *slots) shape() shape {
+// shape reads a table or another element, whose columns or other parts are in the slot named list.
+func (s *slots) shape(list string) shape {
 	table := shape{id: id(s, "id", schema.ParseID), schema: s.text("schema"), name: s.text("name")}
 	seen := map[schema.ID]bool{0: true, table.id: true}
 	s.require(table.id != 0 && table.schema != "" && table.name != "", "a table needs an id, a schema and a name")
-	for _, column := range s.take("columns").Items {
+	for _, column := range s.take(list).Items {
 		parts := append(slices.Clip(column.Items), make([]oplog.Value, 3)...)
 		id, ok := schema.ParseID(parts[0].Text)
-		s.require(ok && !seen[id] && len(column.Items) == 3, "a column is an id of its own, a name and a type")
+		s.require(ok && !seen[id] && (len(column.Items) == 3 || list == "parts" && len(column.Items) == 2), "a column is an id of its own, a name and a type")
 		seen[id] = true
 		table.columns = append(table.columns, columnShape{id, parts[1].Text, parts[2].Text})
 	}
@@ -158,12 +159,18 @@ func (r *newRecord) directives() string {
 		for _, c := range table.columns {
 			columns = append(columns, oplog.List(oplog.Word(c.id.String()), oplog.String(c.name), oplog.String(c.typ)))
 		}
-		var fs fields
-		fs.word("id", table.id.String())
-		fs.text("schema", table.schema)
-		fs.text("name", table.name)
+		fs := table.fields()
 		fs.add("columns", true, oplog.List(columns...))
 		out.WriteString(fs.directive(tableDirective))
+	}
+	for _, named := range r.names {
+		var parts []oplog.Value
+		for _, part := range named.columns {
+			parts = append(parts, oplog.List(oplog.Word(part.id.String()), oplog.String(part.name)))
+		}
+		fs := named.fields()
+		fs.add("parts", parts != nil, oplog.List(parts...))
+		out.WriteString(fs.directive(nameDirective))
 	}
 	var fs fields
 	fs.word("anchor", r.anchor.String())
@@ -173,7 +180,15 @@ func (r *newRecord) directives() string {
 	fs.add("recodes", true, opidList(r.recodes))
 	fs.add("repeats", r.repeats != nil, opidList(r.repeats))
 	fs.add("shares", r.shares != nil, opidList(r.shares))
+	fs.add("after", r.after != nil, opidList(r.after))
 	return out.String() + fs.directive(recordDirective)
+}
+
+func (s shape) fields() (fs fields) {
+	fs.word("id", s.id.String())
+	fs.text("schema", s.schema)
+	fs.text("name", s.name)
+	return fs
 }
 
 func opidList(ids []oplog.OpID) oplog.Value {

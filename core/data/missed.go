@@ -13,6 +13,8 @@ import (
 // A merge can put a copy of some values ahead of a record that changes them, and the copy then misses the change.
 // The record's shapes show that its author had not seen the copy: they lack its target, or have a source that is gone.
 
+const missedReason = "a merge put %s, which copies %s, ahead of it, so what it writes would not reach the copy"
+
 func (t *timeline) findEnds() map[schema.ID]int {
 	found := map[schema.ID]int{}
 	for i := range t.Entries {
@@ -47,11 +49,10 @@ func (t *timeline) missedCopy(r located) string {
 		had := slices.ContainsFunc(own.columns, func(c columnShape) bool { return c.id == id || c.name == name && t.Catalog.Last(c.id) == nil })
 		return !had && !t.endedBefore(id, r)
 	}
-	const reason = "a merge put %s, which copies %s, ahead of it, so what it writes would not reach the copy"
 	if t.endedBefore(own.id, r) {
 		for i := range r.at {
 			if copied, is := history.As[*ops.CopyTable](&t.Entries[i]); is && copied.On == own.id {
-				return fmt.Sprintf(reason, t.Title(i), own.name)
+				return fmt.Sprintf(missedReason, t.Title(i), own.name)
 			}
 		}
 	}
@@ -61,7 +62,7 @@ func (t *timeline) missedCopy(r located) string {
 			copied, isCopy := history.As[*ops.CopyColumn](&t.Entries[i])
 			concurrentOps := isCopy && isNews(copied.ID, copied.Name) || gone && i == t.ends()[column.id]
 			if i < r.at && concurrentOps && r.writes(column.name) {
-				return fmt.Sprintf(reason, t.Title(i), name)
+				return fmt.Sprintf(missedReason, t.Title(i), name)
 			}
 		}
 	}
@@ -83,7 +84,7 @@ func (t *timeline) missedCopy(r located) string {
 		for _, column := range sources {
 			at := slices.IndexFunc(theirs.columns, func(c columnShape) bool { return c.id == column.id })
 			if at >= 0 && other.copies(own.id, theirs.columns[at].name) && r.writes(column.name) {
-				return fmt.Sprintf(reason, other.Path, own.name+"."+column.name)
+				return fmt.Sprintf(missedReason, other.Path, own.name+"."+column.name)
 			}
 		}
 	}

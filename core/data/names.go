@@ -96,11 +96,7 @@ func restore(h *history.History, c *schema.Catalog, shapes []shape) (changes []s
 				continue
 			}
 		}
-		home := c.FindSchema(s.schema)
-		if home == nil {
-			home = &schema.Element{ID: s.id.Derive("schema"), Kind: schema.KindSchema, Name: s.schema, Def: &schema.Schema{}}
-			put(home)
-		}
+		home := s.home(c, put)
 		if rival := c.Find(home.ID, schema.AnyRelation, s.name); rival != nil && rival.ID != table.ID {
 			rival = rival.Clone()
 			rival.Name = ""
@@ -132,6 +128,16 @@ func restore(h *history.History, c *schema.Catalog, shapes []shape) (changes []s
 		}
 	}
 	return changes
+}
+
+// home returns the schema of the name that a record knew. If there is none, it puts one in.
+func (s shape) home(c *schema.Catalog, put func(*schema.Element)) *schema.Element {
+	home := c.FindSchema(s.schema)
+	if home == nil {
+		home = &schema.Element{ID: s.id.Derive("schema"), Kind: schema.KindSchema, Name: s.schema, Def: &schema.Schema{}}
+		put(home)
+	}
+	return home
 }
 
 // identify finds an element by the id that a file gives. An id that the history never had belonged to

@@ -1,6 +1,8 @@
 package data
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
@@ -99,16 +101,22 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	concurrentOps, gone := t.concurrentOps(l)
 	missed := ""
 	m := repairer{now: t.at(point), verbose: verbose, path: l.SearchPath, between: span{t, l.at, point, concurrentOps}, onlyRows: true}
-	if l.at < 0 {
+	switch {
+	case l.at < 0:
 		m.then, m.same = schema.NewCatalog(), true
-	} else if m.then, m.same = m.now, m.between.concurrentOps == nil && t.changesNothing(l.at, point) && fit(m.now, l.shapes); !m.same {
+	case concurrentOps == nil && t.changesNothing(l.at, point) && fit(m.now, l.shapes) && namesFit(m.now, l.names):
+		m.then, m.same = m.now, true
+	default:
 		m.then = t.seek(&t.then, l.at)
-		restored := restore(t.History, m.then, l.shapes)
-		defer takeBack(m.then, restored)
-		if len(restored) > 0 {
+		tables := restore(t.History, m.then, l.shapes)
+		names, renamed := restoreNames(m.then, l.names)
+		defer takeBack(m.then, slices.Concat(tables, names))
+		m.renamedAhead = renamed
+		if len(tables) > 0 {
 			missed = t.missedCopy(l)
 		}
 	}
+	missed = cmp.Or(missed, t.unseenCopy(l))
 	if table := m.then.Get(l.table); table != nil && m.now.Get(l.table) == nil {
 		if fate := m.fate(table); fate != dropped {
 			return l.outcome(Refused, "", m.then.Describe(table)+" "+fate)

@@ -18,6 +18,7 @@ const (
 	directivePrefix = "-- retrofit-"
 	fileDirective   = "data"
 	tableDirective  = "table"
+	nameDirective   = "name"
 	recordDirective = "record"
 	format          = "1"
 )
@@ -85,7 +86,7 @@ func (f *File) invalid(line int, text string, err error) error {
 // parseRecords looks for directives only between statements, so a row that looks like one stays a row.
 func (f *File) parseRecords(text string) ([]*Record, error) {
 	var records []*Record
-	var shapes []shape
+	var shapes, names []shape
 	readGap := func(from, to int) error {
 		if !strings.Contains(text[from:to], directivePrefix) {
 			return nil
@@ -96,16 +97,18 @@ func (f *File) parseRecords(text string) ([]*Record, error) {
 			case "", fileDirective:
 				continue
 			case tableDirective:
-				next := s.shape()
+				next := s.shape("columns")
 				shapes = append(slices.DeleteFunc(slices.Clone(shapes), func(old shape) bool {
 					return old.id == next.id || old.schema == next.schema && old.name == next.name
 				}), next)
+			case nameDirective:
+				names = append(names, s.shape("parts"))
 			case recordDirective:
-				r := &Record{File: f, Anchor: id(s, "anchor", oplog.ParseOpID), Removal: s.flag("removal"), Rekey: s.flag("rekey"), shapes: shapes}
-				r.recodes, r.repeats, r.shares = s.opids("recodes"), s.opids("repeats"), s.opids("shares")
+				r := &Record{File: f, Anchor: id(s, "anchor", oplog.ParseOpID), Removal: s.flag("removal"), Rekey: s.flag("rekey"), shapes: shapes, names: names}
+				r.recodes, r.repeats, r.shares, r.after = s.opids("recodes"), s.opids("repeats"), s.opids("shares"), s.opids("after")
 				seq, err := strconv.Atoi(s.text("seq"))
 				s.require(err == nil && r.Anchor != 0, "a record needs an anchor and a seq")
-				r.Seq, records, shapes = seq, append(records, r), nil
+				r.Seq, records, shapes, names = seq, append(records, r), nil, nil
 			default:
 				s.require(false, "unknown directive "+kind)
 			}

@@ -109,9 +109,11 @@ type Record struct {
 	Line       int
 	Body       string
 	Statements int
-	shapes     []shape
-	// recodes, repeats and shares are as unseen.go says. recodes and shares are nil in a record that does not list them.
-	recodes, repeats, shares []oplog.OpID
+	// shapes are its tables, and names its types, sequences and routines.
+	shapes, names []shape
+	// recodes, repeats and shares are explained in concurrent_ops.go, and after in unseen_copies.go.
+	// Each is nil in a record that does not list it.
+	recodes, repeats, shares, after []oplog.OpID
 }
 
 // Place is where the record starts.

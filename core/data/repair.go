@@ -20,6 +20,9 @@ type repairer struct {
 	path          []string
 	between       span
 
+	// renamedAhead holds the types, sequences and routines that had another name at the anchor than the record knew.
+	renamedAhead map[schema.ID]bool
+
 	repairs, faults, unmanaged remarks
 	// loaded is the columns that are given values, by their ids.
 	loaded map[schema.ID]bool
@@ -81,16 +84,16 @@ func (m *repairer) rebind(text string, bindsSequences bool) string {
 	if m.verbose {
 		m.listUnmanaged(bound)
 	}
+	m.checkWholeRows(bound)
 	changed, reshaped, starred := false, false, false
 	for i, ref := range bound.Refs {
 		e := m.then.Get(ref.Target)
 		if e == nil {
 			continue
 		}
-		unmanaged := e.Kind.Is(schema.AnyRoutine) || e.Kind == schema.KindSequence && !bindsSequences
-		differs := !unmanaged && m.compare(e)
+		differs := m.follows(e, bindsSequences) && m.compare(e)
 		changed = changed || differs
-		reshaped = reshaped || e.Kind.Is(schema.AnyRelation) && !slices.Equal(schema.IDs(m.then.Columns(e.ID)), schema.IDs(m.now.Columns(e.ID)))
+		reshaped = reshaped || e.Kind.Is(schema.AnyRelation) && m.columnsChanged(e)
 		starred = starred || ref.Form == "star" || ref.Form == "item"
 		// A name that is still right keeps its spelling.
 		if !differs && (ref.Form == "name" || ref.Form == "regclass") {
@@ -105,6 +108,8 @@ func (m *repairer) rebind(text string, bindsSequences bool) string {
 	case changed:
 	case starred:
 		m.repairs.add("* is spelled out as the columns that it stood for")
+	case slices.ContainsFunc(syntax.Tokenize(text).List, func(t syntax.Token) bool { return t.Is("natural") }):
+		m.repairs.add("a NATURAL JOIN is written with USING, so that it joins on the same columns")
 	case rendered != pgsql.Render(m.then, bound):
 		m.repairs.add("names are qualified, since a newer column would capture them")
 	default:

@@ -21,7 +21,7 @@ func (m *repairer) compare(was *schema.Element) bool {
 		return false
 	case was.Kind == schema.KindColumn:
 		m.checkValues(was, is)
-	case was.Kind.Is(schema.AnyRelation | schema.AnyType | schema.KindSequence):
+	case was.Kind.Is(schema.AnyRelation | namedKinds):
 		if partition, lost := m.between.lostPartition(was.ID); lost {
 			m.faults.add("partition %s was detached or dropped from %s, and may have taken some of the rows along", partition, what)
 		}
@@ -117,6 +117,16 @@ func (m *repairer) checkOpaque(text, why string) {
 						probe.compare(label)
 					}
 				}
+			}
+		}
+	}
+	for _, e := range namedIn(m.then, m.path, text) {
+		if m.follows(e, false) {
+			probe.compare(e)
+		}
+		for _, label := range m.then.Children(e.ID, schema.KindEnumValue) {
+			if words[label.Name] {
+				probe.compare(label)
 			}
 		}
 	}

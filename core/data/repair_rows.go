@@ -95,8 +95,11 @@ func (m *repairer) repairCell(c cell, i int) string {
 		}
 	}
 	if !c.plain {
-		if m.verbose || mentioned(m.then, m.path, c.text, schema.AnyRelation|schema.AnyType, nil) != nil {
-			c.text = m.remembering(c.text, func() string { return strings.TrimPrefix(m.rebind("SELECT "+c.text, false), "SELECT ") })
+		if m.verbose || mentioned(m.then, m.path, c.text, schema.AnyRelation, nil) != nil || m.usesFollowed(c.text) {
+			c.text = m.remembering(c.text, func() string {
+				// In a SELECT list, a renamed function would be given its old name as an alias.
+				return strings.TrimSuffix(strings.TrimPrefix(m.rebind("VALUES ("+c.text+")", false), "VALUES ("), ")")
+			})
 		}
 	}
 	if p.labels[i] == nil {

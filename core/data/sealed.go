@@ -49,7 +49,7 @@ func uncovered(chain []oplog.Line) (markers []oplog.OpID) {
 	return markers
 }
 
-// digestRecords hashes all that decides what the records at some markers do: their order, statements and settings,
+// digestRecords hashes all that decides what the records at some markers do: their order, statements, flags and settings,
 // and the elements that their names stand for. A file's name, its line ends and the comments between statements do not count.
 func digestRecords(markers []oplog.OpID, byAnchor map[oplog.OpID][]*Record) string {
 	hash := sha256.New()
@@ -59,16 +59,18 @@ func digestRecords(markers []oplog.OpID, byAnchor map[oplog.OpID][]*Record) stri
 		slices.SortStableFunc(records, func(a, b *Record) int { return cmp.Compare(a.Seq, b.Seq) })
 		for _, r := range records {
 			write("record " + marker.String())
+			write(fmt.Sprintf("on %v whole %t unmatched %t settled %t copies %v removal %t rekey %t",
+				r.TableID, r.Whole, r.Unmatched, r.IncludesTriggerEffects, r.Copies, r.Removal, r.Rekey))
 			for _, name := range r.SearchPath {
 				write("path " + name)
 			}
 			for _, setting := range r.Settings {
 				write("set " + setting.Name + " " + setting.Value)
 			}
-			for _, table := range r.shapes {
+			for _, table := range slices.Concat(r.shapes, r.names) {
 				write("table " + table.id.String() + " " + table.schema + " " + table.name)
 				for _, column := range table.columns {
-					write("column " + column.id.String() + " " + column.name)
+					write("column " + column.id.String() + " " + column.name + " " + column.typ)
 				}
 			}
 			for stmt := range syntax.Statements(r.Body) { // the file's parser has been through it

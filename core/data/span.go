@@ -25,7 +25,10 @@ type timeline struct {
 	bornWithRows func() map[schema.ID]bool
 	// backfills are the records that run at their anchors.
 	backfills func() []located
-	then, now *history.Cursor
+	// tableCopies lists the CopyTable entries of each table, and copied caches copiedColumns.
+	tableCopies func() map[schema.ID][]int
+	copied      map[copySource][]schema.ID
+	then, now   *history.Cursor
 }
 
 type retype struct {
@@ -39,7 +42,8 @@ type departure struct {
 }
 
 func (s *Set) timeline(h *history.History) *timeline {
-	t := &timeline{History: h}
+	t := &timeline{History: h, copied: map[copySource][]schema.ID{}}
+	t.tableCopies = sync.OnceValue(t.findTableCopies)
 	t.dataChanges, t.retypes = sync.OnceValue(t.findDataChanges), sync.OnceValue(t.findRetypes)
 	t.departures, t.arrivals = sync.OnceValue(t.findDepartures), sync.OnceValue(t.findArrivals)
 	t.bornWithRows, t.ends = sync.OnceValue(t.findBornWithRows), sync.OnceValue(t.findEnds)

@@ -35,12 +35,12 @@ type newFile struct {
 }
 
 type newRecord struct {
-	anchor                   oplog.OpID
-	seq                      int
-	removal, rekey           bool
-	recodes, repeats, shares []oplog.OpID
-	shapes                   []shape
-	statements               []string
+	anchor                          oplog.OpID
+	seq                             int
+	removal, rekey                  bool
+	recodes, repeats, shares, after []oplog.OpID
+	shapes, names                   []shape
+	statements                      []string
 }
 
 // name is <schema>.<table>.<minute>.<band>.<anchor>.data.sql. The anchor keeps two branches' files apart.

@@ -65,7 +65,7 @@ func (m *comparison) defaultGrantChanges(h, s *schema.Element) (revoke, grant []
 		return found
 	}
 	return lacking(h, &m.source, s, m.sameDefaultGrant),
-		lacking(s, &m.log, h, func(theirs, ours schema.DefaultGrant) bool { return m.sameDefaultGrant(ours, theirs) })
+		lacking(m.withDatabaseWideDefaults(h, s), &m.log, h, func(theirs, ours schema.DefaultGrant) bool { return m.sameDefaultGrant(ours, theirs) })
 }
 
 // sameDefaultGrant treats the role that an entry is for as it does an owner. A dump always names one.
@@ -74,4 +74,21 @@ func (m *comparison) sameDefaultGrant(ours, theirs schema.DefaultGrant) bool {
 		ours.Creator = theirs.Creator
 	}
 	return ours == theirs
+}
+
+// withDatabaseWideDefaults adds to a source's schema the default privileges that name no schema, where the source
+// files them under one that gets no log, as public often is. They go to the first schema that is compared.
+func (m *comparison) withDatabaseWideDefaults(h, s *schema.Element) *schema.Element {
+	if h != first(m.log.Children(0, schema.KindSchema), func(home *schema.Element) bool { return m.log.paired(home.ID) && !m.leftOut(&m.log, home) }) {
+		return s
+	}
+	s = s.Clone()
+	for _, home := range m.source.Children(0, schema.KindSchema) {
+		for _, d := range home.Schema().DefaultGrants {
+			if d.Everywhere && !m.source.paired(home.ID) && (m.leftOut(&m.source, home) || m.needsNoLog(home)) {
+				s.Schema().DefaultGrants = append(slices.Clip(s.Schema().DefaultGrants), d)
+			}
+		}
+	}
+	return s
 }

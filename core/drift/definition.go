@@ -102,6 +102,9 @@ func (m *comparison) sameRoles(a, b []string) bool {
 	unmatched := func(of, in []string) []string {
 		return slices.DeleteFunc(slices.Clone(of), func(role string) bool { return slices.Contains(in, role) })
 	}
+	if (len(a) == 0) != (len(b) == 0) { // no roles means PUBLIC, which a list of ignored roles is not
+		return false
+	}
 	a, b = m.withoutIgnoredRoles(a), m.withoutIgnoredRoles(b)
 	ours, theirs := unmatched(a, b), unmatched(b, a)
 	return len(ours)+len(theirs) == 0 || m.Dumped && len(theirs) == 1 && slices.Equal(ours, []string{"current_user"})

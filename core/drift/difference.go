@@ -53,7 +53,7 @@ func (m *comparison) describe(f findings, asked map[schema.ID]bool) []Difference
 	}
 	for _, s := range f.added {
 		if !m.implied(&m.source, s) && !asked[s.ID] {
-			add(Added, &m.source, s, nil, "", "")
+			add(Added, &m.source, s, nil, "", m.weakenedByAdding(s))
 		}
 	}
 	for _, c := range f.changed {

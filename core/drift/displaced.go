@@ -46,3 +46,26 @@ func (a *asker) displacements() (openQuestions []*openQuestion) {
 	}
 	return openQuestions
 }
+
+// swappedPartitions asks about each partition whose name now has another bound, while its own bound has another name.
+// By names alone it would be detached, and attached again with a bound that its rows do not fit.
+func (a *asker) swappedPartitions() (questions []*openQuestion) {
+	for _, h := range a.log.all(schema.KindTable) {
+		namesake := a.inSource(h.ID)
+		if h.Table().PartitionOf == 0 || namesake == nil || !a.sameID(h.Table().PartitionOf, namesake.Table().PartitionOf) ||
+			a.samePartitionOf(h, namesake) || a.leftOut(&a.log, h) {
+			continue
+		}
+		s := first(a.source.Partitions(namesake.Table().PartitionOf), func(s *schema.Element) bool { return a.samePartitionOf(h, s) })
+		if s == nil {
+			continue
+		}
+		c := a.renaming(h, s, a.similarity(h, s, false))
+		c.take = func() { a.pairAnew(h, s) }
+		q := a.departure(h)
+		q.candidates = []*candidate{c}
+		q.fallback = Choice{Key: "stay", Label: "It keeps its name, and gets another bound", Ops: []string{"DetachPartition " + h.Name, "AttachPartition " + h.Name}}
+		questions = append(questions, q)
+	}
+	return questions
+}

@@ -31,6 +31,16 @@ func (m *comparison) leftOut(side *side, e *schema.Element) bool {
 	if fk := e.ForeignKey(); fk != nil && m.foreign(side, fk.Table) {
 		return true
 	}
+	if e.Kind == schema.KindPolicy && side.paired(e.ID) {
+		// A policy for ignored roles alone is compared where the other side gives it another role.
+		other := m.inSource(e.ID)
+		if side == &m.source {
+			other = m.inLog(e.ID)
+		}
+		if other != nil && !m.skipped(other) {
+			return m.LeftOut(side.Catalog, side.Last(e.Parent))
+		}
+	}
 	return m.LeftOut(side.Catalog, e) || side == &m.log && m.standsForForeignKey(e)
 }
 

@@ -120,7 +120,13 @@ func (m *comparison) namesake(h *schema.Element) *schema.Element {
 			return nil
 		}
 		return s
-	case h.Kind.Is(members | fittings | schema.KindTrigger | schema.KindPolicy):
+	case h.Kind == schema.KindPolicy:
+		s := m.source.Child(home, h.Kind, h.Name)
+		if s != nil && m.losesEveryRole(h, s) {
+			return nil
+		}
+		return s
+	case h.Kind.Is(members | fittings | schema.KindTrigger):
 		return m.source.Child(home, h.Kind, h.Name)
 	}
 	return m.source.Find(home, h.Kind, h.Name)

@@ -119,3 +119,22 @@ func (a *asker) renaming(h, s *schema.Element, seen evidence) *candidate {
 	}
 	return c
 }
+
+// renamesToIgnored offers, for a table that is gone, each ignored table of its schema that has the same columns.
+// The rename is recorded at once, since the table is not compared afterwards.
+func (a *asker) renamesToIgnored(h *schema.Element) (candidates []*candidate) {
+	columns := namesOf(a.log.Columns(h.ID))
+	for _, s := range a.source.single(schema.KindTable) {
+		if len(columns) == 0 || !a.sameID(h.Parent, s.Parent) || !a.leftOut(&a.source, s) || !slices.Equal(columns, namesOf(a.source.Columns(s.ID))) {
+			continue
+		}
+		c := a.renaming(h, s, a.similarity(h, s, false))
+		c.Label += ", which is not compared"
+		c.take = func() {
+			a.pair(h, s)
+			a.enact(ops.Renaming(h, s.Name))
+		}
+		candidates = append(candidates, c)
+	}
+	return candidates
+}

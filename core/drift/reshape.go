@@ -14,11 +14,12 @@ import (
 // askTables asks what became of the tables that are gone, then what the new ones were made from.
 // Columns are not paired yet, so the recognisers go by their names.
 func (a *asker) askTables() {
+	a.decide(a.swappedPartitions())
 	openQuestions := slices.DeleteFunc(a.renames(schema.KindTable), func(r *openQuestion) bool { return r.subject.Table().PartitionOf != 0 })
 	a.offerMerges(openQuestions)
 	for _, r := range openQuestions {
 		r.candidates = slices.DeleteFunc(r.candidates, func(c *candidate) bool { return c.along == nil && a.isOtherPartition(r.subject, c.becomes[0]) })
-		r.candidates = slices.Concat(r.candidates, a.breakUps(r), a.joins(r.subject, openQuestions))
+		r.candidates = slices.Concat(r.candidates, a.breakUps(r), a.joins(r.subject, openQuestions), a.renamesToIgnored(r.subject))
 	}
 	a.decide(openQuestions)
 	if len(a.newTables()) > 0 {

@@ -79,19 +79,27 @@ func (o Options) withoutIgnoredRoles(roles []string) []string {
 	return slices.DeleteFunc(slices.Clone(roles), o.ignoresRole)
 }
 
+// onlyIgnoredRoles reports whether e is a policy that names roles, all of which are ignored.
+func (o Options) onlyIgnoredRoles(e *schema.Element) bool {
+	policy := e.Policy()
+	return policy != nil && len(policy.Roles) > 0 && len(o.withoutIgnoredRoles(policy.Roles)) == 0
+}
+
+// losesEveryRole reports whether the source keeps a policy for ignored roles alone, of which the log's has none. For the log it is dropped.
+func (o Options) losesEveryRole(h, s *schema.Element) bool {
+	return o.onlyIgnoredRoles(s) && !slices.ContainsFunc(h.Policy().Roles, o.ignoresRole)
+}
+
 // skipped reports whether an element is of a kind that is skipped, or a policy for ignored roles alone.
 func (o Options) skipped(e *schema.Element) bool {
-	if policy := e.Policy(); policy != nil && len(policy.Roles) > 0 && len(o.withoutIgnoredRoles(policy.Roles)) == 0 {
-		return true
-	}
-	return len(o.Skip) > 0 && o.Skip.has(skipKind(e))
+	return o.onlyIgnoredRoles(e) || len(o.Skip) > 0 && o.Skip.has(skipKind(e))
 }
 
 // wantedPolicy is a source's policy for the log, in which the ignored roles stay as the log has them.
 func (c *converger) wantedPolicy(s *schema.Element) schema.Policy {
 	policy := *c.wanted(s).Policy()
 	policy.Roles = c.withoutIgnoredRoles(policy.Roles)
-	if h := c.inLog(s.ID); h != nil && len(policy.Roles) > 0 {
+	if h := c.inLog(s.ID); h != nil && len(s.Policy().Roles) > 0 {
 		policy.Roles = append(policy.Roles, slices.DeleteFunc(slices.Clone(h.Policy().Roles), func(role string) bool { return !c.ignoresRole(role) })...)
 	}
 	return policy

@@ -38,6 +38,15 @@ func (m *comparison) weakenedByDrop(h *schema.Element) string {
 	return ""
 }
 
+// weakenedByAdding says what protection a new element loosens: a permissive policy opens more rows of a table that had row security.
+func (m *comparison) weakenedByAdding(s *schema.Element) string {
+	policy, table := s.Policy(), m.inLog(s.Parent)
+	if policy == nil || policy.Restrictive || table == nil || !table.Table().RowSecurity {
+		return ""
+	}
+	return "the new permissive " + m.source.Describe(s) + " opens more rows"
+}
+
 // weakenedBy says what protection a change loosens, or may.
 func (m *comparison) weakenedBy(c changed, in aspect) string {
 	h, s, what := c.h, c.s, m.log.Describe(c.h)
@@ -66,6 +75,8 @@ func (m *comparison) weakenedBy(c changed, in aspect) string {
 		return what + " is no longer held to " + m.log.Describe(m.lostDomain(h, s))
 	case in.has(inOptions) && h.Kind == schema.KindView && lostOption(h, s) != "":
 		return what + " loses its " + lostOption(h, s)
+	case in.has(inNotNull) && h.Column().NotNull && !s.Column().NotNull:
+		return what + " is no longer NOT NULL"
 	case in.has(inGrants):
 		_, gained := schema.DiffGrants(m.grantsOf(h, s))
 		if slices.ContainsFunc(gained, func(g schema.Grant) bool { return g.Role == schema.Public }) {

@@ -22,7 +22,8 @@ type Contest struct{ Ours bool }
 // Merge joins two versions of a log by opid: it takes each side's additions, removals and revisions since their
 // common ancestor, and nothing that merely stands next to those. Ops that both sides add after one op form a fork,
 // ours first, and an op that both sides changed differently stands twice, just as after a union merge.
-func Merge(base, ours, theirs *Log) (Merged, error) {
+// The ops in held stay, as Contested, even where one side has removed them.
+func Merge(base, ours, theirs *Log, held ...OpID) (Merged, error) {
 	engine := threeWay(base.engine, ours.engine, theirs.engine)
 	if theirs.engine != base.engine && theirs.engine != engine {
 		return Merged{}, fmt.Errorf("both sides changed the engine version, to %d and %d", ours.engine, theirs.engine)
@@ -34,8 +35,12 @@ func Merge(base, ours, theirs *Log) (Merged, error) {
 	for _, line := range slices.Concat(ours.source.lines, theirs.source.lines) {
 		if !listed[line.ID] {
 			listed[line.ID], order = true, append(order, line.ID)
-			m.kept[line.ID] = m.survives(line.ID)
+			m.kept[line.ID] = m.survives(line.ID) || slices.Contains(held, line.ID)
 		}
+	}
+	for _, id := range held {
+		_, has := ours.Index(id)
+		m.Contested[id] = Contest{Ours: has}
 	}
 	merged := &source{
 		file: ours.source.file, newline: ours.source.newline, engine: ours.engine,

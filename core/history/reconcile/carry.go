@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"maps"
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
@@ -31,17 +32,23 @@ func CarryPast(before tail.Logs, change tail.Change) (tail.Change, error) {
 		// An op that was only rebound to a twin is still as its author wrote it.
 		return (len(change.Rebound) > 0 || was.Lines()[old].SameAct(is.Lines()[at])) && len(is.SealsOver(at)) == 0
 	})
+	revised, failedElsewhere := carryIntoOtherLogs(before, change.With(merged))
+	failed = append(failed, failedElsewhere...)
 	if len(failed) > 0 {
-		at, _ := was.Index(failed[0])
-		line := was.Lines()[at]
-		return change, diag.Refuse(CodeEditConflicts, "the later %s %s states the whole definition, and its edit cannot be parted from the one that would be changed", line.Kind, line.ID).
-			At(was.Place(line)).WithHint("leave out op %s too and make its edit anew, or change both in one `retrofit op revise -i`", line.ID)
+		log := before.All[slices.IndexFunc(before.All, func(log *oplog.Log) bool { _, has := log.Index(failed[0]); return has })]
+		line, _, _ := before.Find(failed[0])
+		return change, diag.Refuse(CodeEditConflicts, "the later %s %s holds the whole definition, and its edit cannot be separated from the one that would be changed", line.Kind, line.ID).
+			At(log.Place(line)).WithHint("leave out op %s too and make its edit again, or change both in one `retrofit op revise -i`", line.ID)
 	}
 	for i, line := range merged.Lines() {
-		if !line.SameAct(is.Lines()[i]) {
-			change.Advisories = append(change.Advisories, diag.Note(CodeTextMerged, "the later %s %s states the whole definition, and is revised so that it makes only its own edit", line.Kind, line.ID))
-			change.Logs = change.With(merged)
+		if _, later := revised[line.ID]; !later && !line.SameAct(is.Lines()[i]) {
+			revised[line.ID] = line.Payload
 		}
+	}
+	change.Logs = change.WithPayloads(revised)
+	for _, id := range slices.Sorted(maps.Keys(revised)) {
+		line, _, _ := change.Find(id)
+		change.Advisories = append(change.Advisories, diag.Note(CodeTextMerged, "the later %s %s holds the whole definition, and is revised so that it makes only its own edit", line.Kind, id))
 	}
 	return change, nil
 }
@@ -85,33 +92,43 @@ func carryChain(logs tail.Logs, side *oplog.Log, tip oplog.OpID, open map[oplog.
 	if slices.EqualFunc(was, is, func(a, b oplog.Line) bool { return a.ID == b.ID && a.SameAct(b) }) {
 		return merged, nil
 	}
-	own, dryRun := logs.Replay(was), logs.Replay(is)
-	found, lines, merges := own.CursorAt(0), slices.Clone(merged.Lines()), map[schema.ID]*definitionMerge{}
-	scope := ops.Scope{Catalog: schema.NewCatalog(), Schema: dryRun.Root(dryRun.Log)}
+	payloads, failed := ownEditsOnly(logs.Replay(was), logs.Replay(is), func(id oplog.OpID) bool {
+		at, _ := merged.Index(id)
+		return open[id] && len(merged.SealsOver(at)) == 0
+	})
+	return logs.WithPayloads(payloads).Log(), failed
+}
+
+// ownEditsOnly rewrites the ops with a whole definition that takes accepts, so that each makes the same edit in the history
+// now as it did in the history written. It returns the payloads that change, and the ops whose edits do not apply.
+func ownEditsOnly(written, now tail.DryRun, takes func(oplog.OpID) bool) (payloads map[oplog.OpID]string, failed []oplog.OpID) {
+	payloads = map[oplog.OpID]string{}
+	found, merges := written.CursorAt(0), map[schema.ID]*definitionMerge{}
+	scope := ops.Scope{Catalog: schema.NewCatalog(), Schema: now.Root(now.Log)}
 	tx := ops.NewTx(scope.Catalog, 0)
-	for i := range dryRun.Entries {
-		act := dryRun.Entries[i].Act()
+	for i := range now.Entries {
+		act := now.Entries[i].Act()
 		if act.Op == nil {
 			continue
 		}
-		tx.Engine = dryRun.Logs[dryRun.Entries[i].Log].Engine
+		tx.Engine = now.Logs[now.Entries[i].Log].Engine
 		id := replaced(act.Op)
-		if entry, isOwn := own.Find(act.ID); isOwn && scope.Catalog.Get(id) != nil && open[act.ID] {
+		if entry, had := written.Find(act.ID); had && scope.Catalog.Get(id) != nil && takes(act.ID) {
 			if before := found.Seek(entry); (merges[id] == nil || !merges[id].failed) && before.Get(id) != nil {
 				merges[id] = &definitionMerge{base: stating(before, before.Get(id)), earlier: stating(scope.Catalog, scope.Catalog.Get(id))}
 			}
-			if at, _ := merged.Index(act.ID); merges[id] != nil && len(merged.SealsOver(at)) == 0 {
-				if op := merges[id].into(scope, tx.Engine, act, [2]string{"ours", "theirs"}); op != nil {
+			if merge := merges[id]; merge != nil {
+				if op := merge.into(scope, tx.Engine, act, [2]string{"ours", "theirs"}); op != nil {
 					act.Op = op
-					lines[at].Payload = act.Line(0).Payload
-				} else if merges[id].failed {
+					payloads[act.ID] = act.Line(0).Payload
+				} else if merge.failed {
 					failed = append(failed, act.ID)
 				}
 			}
 		}
 		_, _ = tx.Replay(act.Op) // validate reports an op that fails
 	}
-	return merged.WithLines(lines), failed
+	return payloads, failed
 }
 
 // CodeEditConflicts is for an op whose own edit cannot be parted from an earlier one.

@@ -83,14 +83,14 @@ func (j *judge) clashes(order *Order) (found []Clash) {
 	var ahead edits
 	for i := order.First; i < len(order.DryRun.Entries); i++ {
 		entry := &order.DryRun.Entries[i]
-		if block, inFork := j.blockOf[entry.ID]; inFork {
+		if block, inFork := j.blockOf[entry.ID]; inFork && slices.Contains(order.blocks, block) {
 			inOrder[slices.Index(order.blocks, block)].add(j.own[entry.ID], entry.Changes)
 		}
 	}
 	for k, block := range order.blocks {
 		var alone edits
-		for n, entry := range j.alone(block) {
-			alone.add(j.Blocks[block].Ops[n], entry.Changes)
+		for _, op := range j.Blocks[block].AllOps() {
+			alone.add(op, op.replayed().Changes)
 		}
 		for _, id := range inOrder[k].ids {
 			merge := order.merges[blockElement{block, id}]

@@ -130,6 +130,7 @@ func FindCrossing(logs tail.Logs) *Crossing {
 		swapped := c.orders[1].Replay(c.orders[1].Log().Lines())
 		c.Faults = [2]int{len(kept.Faults()), len(swapped.Faults())}
 		if c.Faults[0] == c.Faults[1] {
+			c.Differences = valueDifferences(kept.History, o.early, o.late)
 			for _, e := range schema.Differing(kept.Catalog, swapped.Catalog) {
 				in := kept.Catalog
 				if in.Get(e.ID) == nil {

@@ -14,6 +14,7 @@ import (
 // fold joins the blocks two at a time, in line order. It goes on past a step that refuses, so that the whole fork can be shown.
 func (j *judge) fold(r Request, allowed Consent) {
 	j.Bias = r.Bias
+	j.findElsewhere()
 	joined, dirty := []int{0}, false
 	for next := 1; next < len(j.Blocks); next++ {
 		step := Step{
@@ -29,6 +30,7 @@ func (j *judge) fold(r Request, allowed Consent) {
 		chosen := step.Order(step.Chosen)
 		if other := step.Order(step.Chosen.Other()); chosen.ReplaysWhole() && other.ReplaysWhole() && !other.Barred && !dirty {
 			step.Differences, step.valueOrders = j.differences(chosen, other)
+			step.Differences = append(step.Differences, j.valueDifferences(chosen, next)...)
 		}
 		joined, dirty, j.Steps = chosen.blocks, dirty || !chosen.ReplaysWhole(), append(j.Steps, step)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
@@ -25,6 +26,9 @@ type Op struct {
 func opAt(dryRun tail.DryRun, entry int, side string) Op {
 	return Op{dryRun.Entries[entry].ID, dryRun.Title(entry), side, dryRun.Line(entry), dryRun, entry}
 }
+
+// replayed is the op as it ran in the dry run that it was taken from.
+func (o Op) replayed() *history.Entry { return &o.dryRun.Entries[o.entry] }
 
 func (o Op) String() string {
 	if o.Side == "" {
@@ -56,7 +60,12 @@ type Block struct {
 	git.Origin
 	Ops   []Op         `json:"ops"`
 	Seals []oplog.OpID `json:"seals,omitempty"`
+	// Elsewhere are the ops that the block's branch wrote to other schemas' logs, and that change what another block names.
+	Elsewhere []Op `json:"-"`
 }
+
+// AllOps returns the block's ops, followed by those Elsewhere.
+func (b Block) AllOps() []Op { return slices.Concat(b.Ops, b.Elsewhere) }
 
 // Conflict is an op that fails in an order.
 type Conflict struct {
@@ -102,6 +111,8 @@ type Order struct {
 	// lines are the whole chain in this order, with the merged ops as they are to be written.
 	lines  []oplog.Line
 	merges map[blockElement]*definitionMerge
+	// revised holds the new payloads of the merged ops that are in other logs.
+	revised map[oplog.OpID]string
 }
 
 // ReplaysWhole reports whether every op replays in this order.

@@ -61,7 +61,7 @@ func (j *judge) chain(blocks []int) []oplog.Line {
 
 // try replays some blocks in an order.
 func (j *judge) try(bias Bias, blocks []int) Order {
-	order := Order{Bias: bias, blocks: blocks, lines: j.chain(blocks)}
+	order := Order{Bias: bias, blocks: blocks, lines: j.orderedChain(blocks)}
 	order.DryRun = j.logs.Replay(order.lines)
 	order.First = order.DryRun.Entry(len(j.base))
 	for _, block := range blocks {
@@ -98,7 +98,7 @@ func (j *judge) nameFirst(order Order) {
 func (j *judge) alone(block int) []history.Entry {
 	var entries []history.Entry
 	for _, op := range j.Blocks[block].Ops {
-		entries = append(entries, op.dryRun.Entries[op.entry])
+		entries = append(entries, *op.replayed())
 	}
 	return entries
 }

@@ -35,6 +35,7 @@ func (j *judge) rebase(order *Order) {
 	scope := ops.Scope{Catalog: dryRun.CursorAt(order.First).Seek(order.First), Schema: dryRun.Root(dryRun.Log)}
 	tx := ops.NewTx(scope.Catalog, 0)
 	order.lines, order.merges = slices.Clone(order.lines), map[blockElement]*definitionMerge{}
+	order.revised = map[oplog.OpID]string{}
 	for i := order.First; i < len(dryRun.Entries); i++ {
 		entry := &dryRun.Entries[i]
 		act := entry.Act()
@@ -42,17 +43,21 @@ func (j *judge) rebase(order *Order) {
 			continue
 		}
 		tx.Engine = dryRun.Logs[entry.Log].Engine
-		if block, inFork := j.blockOf[entry.ID]; inFork && block != order.blocks[0] && scope.Catalog.Get(replaced(act.Op)) != nil {
+		if block, inFork := j.blockOf[entry.ID]; inFork && slices.Index(order.blocks, block) > 0 && scope.Catalog.Get(replaced(act.Op)) != nil {
 			if merged := j.mergeInto(order, block, scope, act); merged != nil {
 				act.Op = merged
-				order.lines[entry.Position].Payload = act.Line(0).Payload
+				if entry.Log == dryRun.Log {
+					order.lines[entry.Position].Payload = act.Line(0).Payload
+				} else {
+					order.revised[entry.ID] = act.Line(0).Payload
+				}
 				order.Merged = append(order.Merged, j.own[entry.ID])
 			}
 		}
 		_, _ = tx.Replay(act.Op) // the replay below has the faults
 	}
 	if len(order.Merged) > 0 {
-		order.DryRun = j.logs.Replay(order.lines)
+		order.DryRun = j.logs.WithPayloads(order.revised).Replay(order.lines)
 		order.First = order.DryRun.Entry(len(j.base))
 	}
 }
@@ -61,14 +66,14 @@ func (j *judge) rebase(order *Order) {
 func (j *judge) restatesSharedElement(order *Order) bool {
 	changed := map[schema.ID]bool{}
 	for _, block := range order.blocks {
-		own := j.alone(block)
-		for i := range own {
-			if len(changed) > 0 && statesDefinition(own[i].Kind()) && changed[replaced(own[i].Op())] {
+		own := j.Blocks[block].AllOps()
+		for _, op := range own {
+			if len(changed) > 0 && statesDefinition(op.Line.Kind) && changed[replaced(op.Decoded())] {
 				return true
 			}
 		}
-		for _, entry := range own {
-			for _, change := range entry.Changes {
+		for _, op := range own {
+			for _, change := range op.replayed().Changes {
 				changed[change.Element().ID], changed[change.Element().Parent] = true, true
 			}
 		}
@@ -89,7 +94,15 @@ func (j *judge) mergeInto(order *Order, block int, scope ops.Scope, act ops.Act)
 		merge = &definitionMerge{base: stating(found, found.Get(key.id)), earlier: stating(scope.Catalog, scope.Catalog.Get(key.id))}
 		order.merges[key] = merge
 	}
-	return merge.into(scope, j.logs.Log().Engine(), act, j.labels(order, block))
+	merged := merge.into(scope, j.logs.Log().Engine(), act, j.labels(order, block))
+	// A Seal of this log gives way to the order, but one of another log stays, and its op cannot be rewritten.
+	if _, inThisLog := j.logs.Log().Index(act.ID); merged != nil && !inThisLog {
+		if _, sealed, _ := j.logs.Find(act.ID); sealed {
+			merge.failed = true
+			return nil
+		}
+	}
+	return merged
 }
 
 // into returns an op with the earlier edits in it, or nil if it stays as it is. The scope is the schema just before it.

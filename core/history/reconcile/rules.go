@@ -26,7 +26,7 @@ func (j *judge) changedTwice(order Order) (conflicts []Conflict) {
 	dryRun, first := order.DryRun, map[change]int{}
 	for i := order.First; i < len(dryRun.Entries); i++ {
 		entry := &dryRun.Entries[i]
-		if entry.Fault != nil || entry.Log != dryRun.Log {
+		if entry.Fault != nil || entry.Log != dryRun.Log && j.own[entry.ID].ID == 0 {
 			continue
 		}
 		var keys []change

@@ -198,7 +198,7 @@ func (r *run) closeForks(only *oplog.OpID) (first error) {
 		lines, span := slices.Clone(r.Log().Lines()), fork.Span()
 		copy(lines[span.From:span.To], j.Result().lines[len(j.base):])
 		oplog.Chain(fork.Base, lines[span.From:span.To])
-		r.Logs, r.Advisories = r.With(r.Log().WithLines(lines)), append(r.Advisories, j.Advisories...)
+		r.Logs, r.Advisories = r.With(r.Log().WithLines(lines)).WithPayloads(j.Result().revised), append(r.Advisories, j.Advisories...)
 		if err := r.unseal(j.Unseals()); err != nil {
 			return err
 		}

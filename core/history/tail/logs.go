@@ -49,6 +49,37 @@ func (l Logs) Log() *oplog.Log { return l.All[l.At] }
 // With replaces the log being worked on.
 func (l Logs) With(log *oplog.Log) Logs { return l.withAt(l.At, log) }
 
+// Find returns the line of an op in any of the logs, and whether a Seal covers it.
+func (l Logs) Find(id oplog.OpID) (line oplog.Line, sealed, found bool) {
+	for _, log := range l.All {
+		if at, has := log.Index(id); has {
+			return log.Lines()[at], len(log.SealsOver(at)) > 0, true
+		}
+	}
+	return line, false, false
+}
+
+// WithPayloads replaces the payloads of some ops, in whichever logs they are.
+func (l Logs) WithPayloads(payloads map[oplog.OpID]string) Logs {
+	for at, log := range l.All {
+		var lines []oplog.Line
+		for id, payload := range payloads {
+			position, has := log.Index(id)
+			if !has {
+				continue
+			}
+			if lines == nil {
+				lines = slices.Clone(log.Lines())
+			}
+			lines[position].Payload = payload
+		}
+		if lines != nil {
+			l = l.withAt(at, log.WithLines(lines))
+		}
+	}
+	return l
+}
+
 func (l Logs) withAt(at int, log *oplog.Log) Logs {
 	l.All = slices.Clone(l.All)
 	l.All[at] = log

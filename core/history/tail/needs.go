@@ -11,7 +11,8 @@ import (
 // An op records a need only when the other log has moved since the last one. So the ops after it
 // rely on that need too, and a need for an op stands for all the ops before that one.
 
-func needsOf(line oplog.Line) []oplog.OpID {
+// NeedsOf returns the ops of other logs that a line needs.
+func NeedsOf(line oplog.Line) []oplog.OpID {
 	if !mayNeed(line) {
 		return nil
 	}
@@ -24,7 +25,7 @@ func passedNeeds(log *oplog.Log, gone map[oplog.OpID]bool) map[oplog.OpID][]oplo
 	passed := map[oplog.OpID][]oplog.OpID{}
 	for _, line := range log.Lines() {
 		if at, ok := log.Index(line.Prev); ok && gone[line.Prev] {
-			passed[line.ID] = append(needsOf(log.Lines()[at]), passed[line.Prev]...)
+			passed[line.ID] = append(NeedsOf(log.Lines()[at]), passed[line.Prev]...)
 		}
 	}
 	return passed
@@ -35,7 +36,7 @@ func (l Logs) checkOrder(lines []oplog.Line) error {
 	fixed := map[oplog.OpID]bool{}
 	for _, log := range l.All {
 		for _, line := range log.Lines() {
-			for _, need := range needsOf(line) {
+			for _, need := range NeedsOf(line) {
 				fixed[line.ID], fixed[need] = true, true
 			}
 		}
@@ -63,7 +64,7 @@ func (l Logs) checkOrder(lines []oplog.Line) error {
 // Needs lists the ops of other logs that a log's ops need.
 func Needs(log *oplog.Log) (needs []oplog.OpID) {
 	for _, line := range log.Lines() {
-		needs = append(needs, needsOf(line)...)
+		needs = append(needs, NeedsOf(line)...)
 	}
 	return needs
 }
@@ -74,7 +75,7 @@ func PassNeeds(log *oplog.Log, removed map[oplog.OpID][]oplog.Line) *oplog.Log {
 	for at, line := range lines {
 		var passed []oplog.OpID
 		for _, gone := range removed[line.ID] {
-			passed = append(passed, needsOf(gone)...)
+			passed = append(passed, NeedsOf(gone)...)
 		}
 		if len(passed) > 0 && len(log.SealsOver(at)) == 0 {
 			lines[at] = WithNeeds(line, passed...)

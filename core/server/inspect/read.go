@@ -48,7 +48,7 @@ var rounds = [...]struct {
 }{
 	{[]string{"dependencies", "schemas", "types", "routines", "tables", "views", "rare", "internals"}, lastGraphPhase},
 	{[]string{"columns", "constraints"}, lastConstraintPhase},
-	{[]string{"unread", "behaviour", "comments", "annotations", "grants", "owners"}, math.MaxInt},
+	{[]string{"unread", "disabled", "behaviour", "comments", "annotations", "grants", "owners"}, math.MaxInt},
 }
 
 // Read takes one read-only snapshot. It needs no privileges, and works on a standby.
@@ -66,6 +66,7 @@ type PendingRead struct {
 	parts      [len(rounds)]string
 	arrived    [len(rounds)]chan struct{}
 	advisories []diag.Advisory
+	disabled   []DisabledConstraint
 	err        error
 }
 
@@ -137,6 +138,12 @@ func (r *PendingRead) ask(ctx context.Context, conn *pgx.Conn, round int, option
 		switch names[i] {
 		case "dependencies":
 			into.depend(result.Rows)
+		case "disabled":
+			for _, row := range result.Rows {
+				found := DisabledConstraint{string(row[0]), string(row[1]), string(row[2]), string(row[3])}
+				r.disabled = append(r.disabled, found)
+				r.advisories = append(r.advisories, diag.Warn(NotRead, "the constraint %s is read as enforced, though its triggers on %s are disabled", found.Name, found.TableSQL))
+			}
 		case "unread":
 			for _, row := range result.Rows {
 				r.advisories = append(r.advisories, diag.Warn(NotRead, "%s is left out: %s", row[0], row[1]))
@@ -175,3 +182,14 @@ func readRefusal(ctx context.Context, conn *pgx.Conn, err error) error {
 	}
 	return diag.Refuse(ReadFailed, "cannot read the catalog of %s: %v", Describe(conn), err).WithHint("%s", hint)
 }
+
+// DisabledConstraint is a constraint that is not checked, since its triggers on a table do not fire. pg_dump does not show that.
+type DisabledConstraint struct {
+	Schema, Table string
+	// TableSQL is the table's name, qualified and quoted.
+	TableSQL string
+	Name     string
+}
+
+// Disabled returns the constraints whose triggers are disabled. Call it after Wait.
+func (r *PendingRead) Disabled() []DisabledConstraint { return r.disabled }

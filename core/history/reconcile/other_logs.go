@@ -1,0 +1,169 @@
+package reconcile
+
+import (
+	"maps"
+	"slices"
+
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/history/tail"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// An op goes to the log of its element's schema. So once a branch has moved an element to another schema,
+// its later edits of that element are outside the fork, and would escape the checks on the fork's blocks.
+
+// findElsewhere gives each block the ops that its branch wrote to other logs, where they change an element that another block names.
+func (j *judge) findElsewhere() {
+	if !j.logs.Tied() {
+		return
+	}
+	branchOf := j.branchesInOtherLogs()
+	for block := range j.Blocks {
+		if !slices.Contains(slices.Collect(maps.Values(branchOf)), block) {
+			continue
+		}
+		named, hasRecords := j.namedByOthers(block)
+		alone := j.logs.Replay(j.chain([]int{block}))
+		for i := range alone.Entries {
+			entry := &alone.Entries[i]
+			if own, known := branchOf[entry.ID]; known && own == block && (changesAny(entry, named) || hasRecords && entry.Casts() != nil) {
+				op := opAt(alone, i, j.Blocks[block].Name)
+				j.Blocks[block].Elsewhere, j.own[op.ID], j.blockOf[op.ID] = append(j.Blocks[block].Elsewhere, op), op, block
+			}
+		}
+	}
+}
+
+// branchesInOtherLogs maps each op of another log to the block that it comes after, by its needs or else by its prev.
+func (j *judge) branchesInOtherLogs() map[oplog.OpID]int {
+	found := map[oplog.OpID]int{}
+	for before := -1; len(found) > before; {
+		before = len(found)
+		for at, log := range j.logs.All {
+			for _, line := range log.Lines() {
+				if _, known := found[line.ID]; known || at == j.logs.At {
+					continue
+				}
+				for _, id := range append(tail.NeedsOf(line), line.Prev) {
+					block, known := j.blockOf[id]
+					if !known {
+						block, known = found[id]
+					}
+					if known {
+						found[line.ID] = block
+						break
+					}
+				}
+			}
+		}
+	}
+	return found
+}
+
+// namedByOthers returns the elements that the ops of all blocks but one name, and whether any of those ops anchors data records.
+func (j *judge) namedByOthers(block int) (named map[schema.ID]bool, hasRecords bool) {
+	named = map[schema.ID]bool{}
+	for _, line := range slices.Concat(slices.Delete(slices.Clone(j.lines), block, block+1)...) {
+		act, err := ops.Decode(line)
+		if err != nil {
+			continue // replay reports it
+		}
+		for _, id := range ops.Reads(act.Op) {
+			named[id] = true
+		}
+		_, anchors := act.Op.(*ops.MarkData)
+		hasRecords = hasRecords || anchors
+	}
+	return named, hasRecords
+}
+
+func changesAny(entry *history.Entry, ids map[schema.ID]bool) bool {
+	return slices.ContainsFunc(entry.Changes, func(c schema.Change) bool { return c.Before != nil && ids[c.Before.ID] })
+}
+
+// orderedChain is chain, with a need that puts each block after the ops that the blocks ahead of it have in other logs.
+func (j *judge) orderedChain(blocks []int) []oplog.Line {
+	lines, start := j.chain(blocks), len(j.base)
+	var ahead []oplog.OpID
+	for _, block := range blocks {
+		if first := slices.IndexFunc(j.lines[block], func(line oplog.Line) bool { return !line.IsSeal() }); first >= 0 && ahead != nil {
+			lines[start+first] = tail.WithNeeds(lines[start+first], ahead...)
+		}
+		start += len(j.lines[block])
+		for _, op := range j.Blocks[block].Elsewhere {
+			ahead = append(ahead, op.ID)
+		}
+	}
+	return lines
+}
+
+// carryIntoOtherLogs is CarryPast for the later ops that a move to another schema has put in other logs.
+func carryIntoOtherLogs(before, after tail.Logs) (revised map[oplog.OpID]string, failed []oplog.OpID) {
+	revised = map[oplog.OpID]string{}
+	if !slices.ContainsFunc(after.All, func(log *oplog.Log) bool { return slices.ContainsFunc(log.Lines(), movesSchema) }) {
+		return revised, nil
+	}
+	unchanged := func(id oplog.OpID) bool {
+		was, _, had := before.Find(id)
+		is, _, has := after.Find(id)
+		return had && has && was.SameAct(is)
+	}
+	for _, chains := range chainsToMoves(before.Log(), after.Log()) {
+		payloads, more := ownEditsOnly(before.Replay(chains[0]), after.Replay(chains[1]), unchanged)
+		failed = append(failed, more...)
+		for _, id := range slices.Sorted(maps.Keys(payloads)) {
+			revised[id] = payloads[id]
+			if _, sealed, _ := after.Find(id); sealed {
+				failed = append(failed, id)
+			}
+		}
+	}
+	return revised, failed
+}
+
+// chainsToMoves pairs the lines of a log before and after a change: all of them, or in a forked log those that lead to each move.
+func chainsToMoves(was, is *oplog.Log) (pairs [][2][]oplog.Line) {
+	if was.Linear() && is.Linear() {
+		return [][2][]oplog.Line{{was.Lines(), is.Lines()}}
+	}
+	for at, line := range is.Lines() {
+		if old, had := was.Index(line.ID); had && movesSchema(line) && len(is.Doubled())+len(is.Orphans()) == 0 {
+			pairs = append(pairs, [2][]oplog.Line{append(was.Ancestors(old), was.Lines()[old]), append(is.Ancestors(at), line)})
+		}
+	}
+	return pairs
+}
+
+func movesSchema(line oplog.Line) bool {
+	_, moves := ops.Prototype(line.Kind).(*ops.SetSchema)
+	return moves
+}
+
+// EditsOfMoved lists the ops with a whole definition that one side of a merge has removed or revised, where the other side,
+// kept, moves the element to another schema. A later op in that schema's log may repeat the edit, and git gives a merge driver only one file.
+func EditsOfMoved(base, changed *oplog.Log, kept tail.Logs) (found []oplog.OpID) {
+	moved := map[schema.ID]bool{}
+	for _, line := range kept.Log().Lines() {
+		if movesSchema(line) {
+			moved[subjectOf(line)] = true
+		}
+	}
+	for _, line := range base.Lines() {
+		if len(moved) == 0 || !statesDefinition(line.Kind) || holdsAct(changed, line) || !holdsAct(kept.Log(), line) {
+			continue
+		}
+		id := subjectOf(line)
+		if e := kept.Replay(kept.Log().Lines()).Catalog.Last(id); moved[id] || e != nil && moved[e.Parent] {
+			found = append(found, line.ID)
+		}
+	}
+	return found
+}
+
+// holdsAct reports whether a log has an op as a line gives it, wherever it stands.
+func holdsAct(log *oplog.Log, line oplog.Line) bool {
+	at, has := log.Index(line.ID)
+	return has && log.Lines()[at].SameAct(line)
+}
