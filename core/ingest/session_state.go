@@ -57,7 +57,10 @@ func (im *importer) noteEffects(reached map[schema.ID]bool) {
 	case tree.GetDeallocateStmt() != nil:
 		im.prepared = without(im.prepared, tree.GetDeallocateStmt().Name)
 	}
-	im.noteSessionChanges(im.ts, false)
+	// Most statements are plain rows, and have none of these.
+	if im.Stmt.Tree.GetInsertStmt() == nil || strings.Contains(strings.ToLower(im.Text), "set_config") {
+		im.noteSessionChanges(im.ts, false)
+	}
 	if len(reached) == 0 {
 		return
 	}

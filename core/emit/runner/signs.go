@@ -36,20 +36,21 @@ func mayBeDirective(comment string) bool {
 
 // directives returns the comments of a script that may be directives for a runner. It skips strings and the rows of a COPY.
 func directives(sql string) []syntax.Token {
-	if !mayHaveDirective(sql, "--") && !mayHaveDirective(sql, "/*") {
+	if !anyCommentLine(sql, "--", mayBeDirective) && !anyCommentLine(sql, "/*", mayBeDirective) {
 		return nil
 	}
 	return slices.DeleteFunc(scriptTokens(sql), func(t syntax.Token) bool { return t.Kind != syntax.CommentToken || !mayBeDirective(t.Text) })
 }
 
-func mayHaveDirective(sql, opener string) bool {
+// anyCommentLine tests each line from where a comment may open, which is much faster than scanning the SQL.
+func anyCommentLine(sql, opener string, test func(line string) bool) bool {
 	for {
 		at := strings.Index(sql, opener)
 		if at < 0 {
 			return false
 		}
 		line, rest, _ := strings.Cut(sql[at:], "\n")
-		if mayBeDirective(line) {
+		if test(line) {
 			return true
 		}
 		sql = rest
@@ -75,9 +76,14 @@ func scriptTokens(sql string) (tokens []syntax.Token) {
 	return tokens
 }
 
+func hasInvisible(s string) bool {
+	at, _ := text.Invisible(s)
+	return at >= 0
+}
+
 // refuseInvisibleInMarks refuses a comment for a runner that holds a character such as a no-break space, and so does not say what it seems to.
 func (s *script) refuseInvisibleInMarks(layout *Layout) error {
-	if at, _ := text.Invisible(s.Text); at < 0 {
+	if !anyCommentLine(s.Text, "--", hasInvisible) {
 		return nil
 	}
 	patterns := []matcher{gooseMark, dbmateMark, sqlMigrateMark, atlasMark, ternMark, liquibaseMark, downMark}
@@ -94,7 +100,7 @@ func (s *script) refuseInvisibleInMarks(layout *Layout) error {
 		}
 		for _, replacement := range []rune{' ', -1} {
 			visible := strings.Map(func(r rune) rune {
-				if at, _ := text.Invisible(string(r)); at >= 0 {
+				if hasInvisible(string(r)) {
 					return replacement
 				}
 				return r
