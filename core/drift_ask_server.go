@@ -14,7 +14,7 @@ import (
 
 const askServerTimeout = 10 * time.Second
 
-// askServerOn returns a judge of spellings that asks a server once about each. Doubts are rare and a source
+// askServerOn returns a function that asks a server, once for each pair, whether two expressions are equal. That is rare, and a source
 // outlives its connection, so each takes one of its own.
 func askServerOn(config *pgx.ConnConfig) func(drift.Ambiguity) (same, known bool) {
 	var lock sync.Mutex

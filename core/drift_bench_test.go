@@ -14,7 +14,7 @@ import (
 	"example.com/retrofit/core/ingest/source"
 )
 
-// manyTables spells tables with ten columns, a key, two indexes, a foreign key and a check each.
+// manyTables formats tables with ten columns, a key, two indexes, a foreign key and a check each.
 func manyTables(count int, name func(i int) string, changed func(i int) bool) string {
 	var sql strings.Builder
 	for i := range count {

@@ -190,7 +190,7 @@ func (d *Draft) ingestSource(ctx context.Context, src *Source, files []source.So
 	return err
 }
 
-// selectedSchemaName is the schema's name in the database, which a RenameSchema parts from its name in the registry.
+// selectedSchemaName is the schema's name in the database, which a RenameSchema separates from its name in the registry.
 func (d *Draft) selectedSchemaName() (string, error) {
 	selected, err := d.Schema()
 	if err != nil {

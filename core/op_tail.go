@@ -31,7 +31,7 @@ func (d *Draft) tailLogs() (tail.Logs, error) {
 	return tail.New(names, all, at, d.replay.latest.Load()), nil
 }
 
-// take writes a change to the logs, and keeps the data files true to it.
+// take writes a change to the logs, and updates the data files to match.
 func (e *Edit) take(change tail.Change) error {
 	e.replay.latest.CompareAndSwap(nil, change.Latest()) // the next replay can start from it
 	for i, log := range change.All {
@@ -71,7 +71,7 @@ func (d *Draft) LeftDirty() bool {
 	return slices.ContainsFunc(d.advisories, func(a diag.Advisory) bool { return a.Code == tail.CodeDirty })
 }
 
-// ReviseOp gives some slots of an unsealed op anew. It works on a dirty tail and inside a fork.
+// ReviseOp gives some slots of an unsealed op again. It works on a dirty tail and inside a fork.
 func (d *Draft) ReviseOp(opid string, args []ops.Arg, acceptDirty bool) (*Draft, error) {
 	command := []string{"op", "revise", opid}
 	for _, arg := range args {

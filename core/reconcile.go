@@ -34,7 +34,7 @@ func (d *Draft) Merge(request reconcile.Request) (*Merge, error) {
 	return m, nil
 }
 
-// Reconcile mends the selected log and closes its forks. The result is as far as the run got, even when it refuses.
+// Reconcile repairs the selected log and closes its forks. The result is as far as the run got, even when it refuses.
 func (d *Draft) Reconcile(request reconcile.Request) (next *Draft, result *reconcile.Result, err error) {
 	results := make(chan *reconcile.Result, 1)
 	next, err = d.Decide(Decision{Command: request.Command(), Apply: func(e *Edit) error {

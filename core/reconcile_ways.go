@@ -201,7 +201,7 @@ func orderProblem(fork *reconcile.Fork) Problem {
 		case order.Barred, !order.ReplaysWhole() && result.ReplaysWhole() && len(order.Unseals) == 0:
 			continue
 		case !order.ReplaysWhole() || order == result && !fork.ReplaysWhole():
-			request.Strictness, label, effect = reconcile.AcceptDirty, label+", dirty", text.Count(len(order.Conflicts), "conflict")+" to mend afterwards"
+			request.Strictness, label, effect = reconcile.AcceptDirty, label+", dirty", text.Count(len(order.Conflicts), "conflict")+" to repair afterwards"
 		}
 		unseals := order.Unseals
 		if len(fork.Steps) > 1 {

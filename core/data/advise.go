@@ -27,7 +27,7 @@ func (p *Plan) adviseOutcomes() {
 		}
 		switch {
 		case o.Verdict == Refused:
-			p.advise(diag.Warn(Stale, "%s is emitted as attested, though %s", o.Title(), strings.Join(o.Reasons, "; ")), o.Place())
+			p.advise(diag.Warn(Stale, "%s is emitted as you allowed, though %s", o.Title(), strings.Join(o.Reasons, "; ")), o.Place())
 		case o.Cause == TableDropped, o.Cause == AlreadyLoaded && o.Unmatched:
 			p.advise(diag.Note(Excluded, "%s is excluded, cause %s", o.Title(), o.Cause), o.Place())
 		case o.at < 0:
@@ -42,7 +42,7 @@ func (p *Plan) adviseOutcomes() {
 	}
 }
 
-// adviseBehind takes one line unless asked for more: every migration of a long history has hundreds of records behind it.
+// adviseBehind warns of the records before the window. It lists them only if verbose, since a long history has hundreds.
 func (p *Plan) adviseBehind(behind []*Outcome, verbose bool) {
 	if len(behind) == 0 {
 		return

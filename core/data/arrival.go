@@ -67,7 +67,7 @@ func (s span) isBackfilled(column *schema.Element, oldName string) bool {
 	})
 }
 
-// recasts reports whether a cast within the span computes a column's values anew. ofNull asks only about its NULLs.
+// recasts reports whether a cast within the span computes a column's values again. ofNull asks only about its NULLs.
 func (s span) recasts(column schema.ID, ofNull bool) bool {
 	return slices.ContainsFunc(s.dataChanges()[column], func(i int) bool {
 		return s.holds(i) && slices.ContainsFunc(s.Entries[i].Casts(), func(cast ops.CastColumn) bool { return !ofNull || !keepsNull(&cast) })
@@ -88,7 +88,7 @@ func keepsNull(cast *ops.CastColumn) bool {
 	return cast.Using.Mentions(cast.On)
 }
 
-func (t *timeline) findBornWithRows() map[schema.ID]bool {
+func (t *timeline) findCreatedWithRows() map[schema.ID]bool {
 	found := map[schema.ID]bool{}
 	for i := range t.Entries {
 		switch t.Entries[i].Kind() {

@@ -16,7 +16,7 @@ type rowCheck struct {
 	value *schema.Element
 }
 
-// checkRows faults a record whose literal rows, as they are to be emitted, surely break a check.
+// checkRows marks as stale a record whose literal rows, as they are to be emitted, surely break a check.
 func (m *repairer) checkRows(r located, body string) {
 	table := m.now.Get(r.table)
 	if table == nil || table.Kind != schema.KindTable {
@@ -46,7 +46,7 @@ func (m *repairer) checkRows(r located, body string) {
 	}
 }
 
-// checksOn lists the checks that a table's new rows meet as they are written. Rows that a database held have met those it had.
+// checksOn lists the checks that a table's new rows must pass. Rows read from a database have passed those that it already had.
 func (m *repairer) checksOn(table *schema.Element, fromDatabase bool) (checks []rowCheck) {
 	rewritesRows := func(e *schema.Element) bool {
 		return e.Trigger().Timing == "before" && e.Trigger().PerRow && slices.Contains(e.Trigger().Events, "insert")

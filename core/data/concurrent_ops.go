@@ -29,8 +29,8 @@ func (t *timeline) recodes(shapes []shape, anchor int) (entries []int) {
 	return entries
 }
 
-// concurrentOps returns those of them that a record does not list. Each that it lists and the history lacks may have been dropped
-// for one of those, its twin; if there are more, gone is the first.
+// concurrentOps returns the recoding ops before a record that it does not list. A listed op that the history lacks may have been
+// dropped as a duplicate of an unlisted one. If more are missing than unlisted, gone is the first missing one.
 func (t *timeline) concurrentOps(r located) (entries []int, gone oplog.OpID) {
 	if r.recodes == nil {
 		return nil, 0

@@ -119,7 +119,7 @@ func (l *loader) counters(table schema.ID, loaded, setBySource map[schema.ID]boo
 		return nil
 	}
 	for _, column := range l.Columns(table) {
-		sequence := l.feeder(column)
+		sequence := l.sequenceOf(column)
 		if _, isInteger := schema.IntegerLimit(column.Column().Type.Parts().Base); sequence == nil || !loaded[column.ID] || !isInteger || setBySource[sequence.ID] {
 			continue
 		}
@@ -134,8 +134,8 @@ func (l *loader) counters(table schema.ID, loaded, setBySource map[schema.ID]boo
 	return statements
 }
 
-// feeder returns the sequence that a column's values come from, or nil.
-func (l *loader) feeder(column *schema.Element) *schema.Element {
+// sequenceOf returns the sequence that a column's values come from, or nil.
+func (l *loader) sequenceOf(column *schema.Element) *schema.Element {
 	if column.Column().Identity != "" && l.OwnedSequence(column.ID) != nil {
 		return l.OwnedSequence(column.ID)
 	}
@@ -147,7 +147,7 @@ func (l *loader) feeder(column *schema.Element) *schema.Element {
 		}
 	}
 	if origins := l.Origins(column); len(origins) > 0 {
-		return l.feeder(origins[0])
+		return l.sequenceOf(origins[0])
 	}
 	return nil
 }

@@ -46,9 +46,9 @@ func lastWhole(records []located) map[chain]located {
 // decide renders records, which are in source order, for one point. loads says whether the run has a band's rows.
 func (d *decider) decide(records []located, point int, loads func(Band) bool) group {
 	g := group{point: point}
-	// A capture takes the turn of the first record that it supersedes, since others may need those rows by then.
+	// A capture runs in the place of the first record that it supersedes, since other records may need those rows by then.
 	turns, blocks := map[*File]int{}, map[oplog.OpID]*File{}
-	// One whose rows depend on their order moves as a block, which goes by one of its files.
+	// A capture whose rows depend on their order moves as a whole, and one of its files represents it.
 	mover := func(r located) *File {
 		if r.Purpose.isState() {
 			return cmp.Or(blocks[r.Anchor], r.File)

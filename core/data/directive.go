@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// slots are the fields of a directive, which are spelled as an op's. The first fault is kept for done.
+// slots are the fields of a directive, in the syntax of an op's. done returns the first error.
 type slots struct {
 	fields []oplog.Field
 	err    error

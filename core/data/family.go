@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// family answers what holds for a table's rows, counting what a partition gets from the tables above it.
+// family finds the keys and triggers that apply to a table's rows, including those that a partition inherits.
 type family struct{ ddl.Writer }
 
 // lineage returns a table and the partitioned tables above it.
@@ -18,7 +18,7 @@ func (f family) lineage(id schema.ID) (tables []schema.ID) {
 	return tables
 }
 
-// root stands for a table and all that is partitioned with it.
+// root returns the topmost partitioned table above a table, or the table itself.
 func (f family) root(id schema.ID) schema.ID {
 	if tables := f.lineage(id); len(tables) > 0 {
 		return tables[len(tables)-1]

@@ -18,7 +18,7 @@ type folded struct {
 	columns []*schema.Element
 	// rows hold each column's value as SQL; an empty one is the default.
 	rows [][]string
-	// meetsRows is set once a statement has said what becomes of rows that are there already.
+	// meetsRows is set once a statement has updated or deleted existing rows, or has an ON CONFLICT.
 	meetsRows bool
 	// settings are those under which the values are read.
 	settings Settings
@@ -34,7 +34,7 @@ func (f *folded) position(name string) int {
 	return slices.IndexFunc(f.columns, func(e *schema.Element) bool { return e.Name == name })
 }
 
-// run applies a body that is spelled for the catalog. whole says that its ON CONFLICT meets no rows.
+// run applies a record's statements, which use the catalog's names. whole says that its ON CONFLICT never applies.
 func (f *folded) run(body string, whole bool) error {
 	var previous *head
 	for stmt := range syntax.Statements(body) {
@@ -88,7 +88,7 @@ func (f *folded) insert(s statement, whole bool) (err error) {
 	return f.resolveConflicts(tail, before)
 }
 
-// resolveConflicts knows DO NOTHING, and the DO UPDATE that takes columns from the new row.
+// resolveConflicts handles DO NOTHING, and a DO UPDATE that takes columns from the new row.
 func (f *folded) resolveConflicts(tail syntax.Tokens, before int) error {
 	key, do := f.key(), tail.Find(0, "do")
 	if key == nil || !f.isComparable(key) || !tail.Match(0, "on", "conflict") ||
@@ -118,7 +118,7 @@ func (f *folded) resolveConflicts(tail syntax.Tokens, before int) error {
 	return nil
 }
 
-// change knows UPDATE and DELETE with constants, on the rows where columns equal constants.
+// change handles UPDATE and DELETE whose values are constants, and whose conditions are column = constant.
 func (f *folded) change(s statement) error {
 	unknown := errors.New("only a database can tell what it changes")
 	where := s.Until(s.rest, "where")
@@ -175,7 +175,7 @@ func constant(sql string) (string, bool) {
 	return cell{text: sql, plain: tokens == 1}.value()
 }
 
-// isComparable reports whether values of some columns are equal just when their identities are.
+// isComparable reports whether two values of some columns are equal exactly when identity gives the same text for both.
 func (f *folded) isComparable(positions []int) bool {
 	return !slices.ContainsFunc(f.at(positions), func(e *schema.Element) bool {
 		t := e.Column().Type
@@ -186,7 +186,7 @@ func (f *folded) isComparable(positions []int) bool {
 	})
 }
 
-// identity spells some of a row's values in one way; false if one is no constant.
+// identity returns some of a row's values in a canonical form, and false if one is not a constant.
 func (f *folded) identity(r []string, positions []int) (string, bool) {
 	var id strings.Builder
 	known := true

@@ -51,7 +51,7 @@ func (w *inserts) statements() []string {
 	return w.done
 }
 
-// withoutCopy spells the COPY blocks of a body as INSERT, for runners that cannot feed standard input.
+// withoutCopy formats the COPY blocks of a body as INSERT, for runners that cannot feed standard input.
 func withoutCopy(body string, single bool) string {
 	var edits []edit
 	for stmt := range syntax.Statements(body) {

@@ -16,7 +16,7 @@ import (
 // ReadFailed refuses a capture from a database that does not have the table as the oplog does.
 const ReadFailed diag.Code = "data-read-failed"
 
-// These make every value's text mean the same on any server, and a policy fail the read rather than hide rows.
+// These settings make each value's text mean the same on any server, and make the read fail if a policy would hide rows.
 const readSettings = `SET LOCAL datestyle = ISO; SET LOCAL intervalstyle = postgres; SET LOCAL timezone = UTC;
 SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL search_path = ''; SET LOCAL row_security = off`
 

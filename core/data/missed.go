@@ -32,7 +32,7 @@ func (t *timeline) findEnds() map[schema.ID]int {
 func (t *timeline) endedBefore(id schema.ID, r located) bool {
 	at, ends := t.ends()[id]
 	if e := t.Catalog.Last(id); ends && e != nil && e.Parent == r.table {
-		// A column that moved here has not ended by that.
+		// A column that moved into the record's table counts only if it was dropped.
 		ends = slices.ContainsFunc(t.Entries[at].Changes, func(c schema.Change) bool { return c.After == nil && c.Before.ID == id })
 	}
 	return ends && at < r.at
@@ -44,8 +44,8 @@ func (t *timeline) missedCopy(r located) string {
 	if !known || r.at < 0 {
 		return ""
 	}
-	// isNews reports whether a column is there at the anchor, though the record's author did not have it.
-	isNews := func(id schema.ID, name string) bool {
+	// isUnknownToRecord reports whether a column exists at the anchor, though the record's author did not have it.
+	isUnknownToRecord := func(id schema.ID, name string) bool {
 		had := slices.ContainsFunc(own.columns, func(c columnShape) bool { return c.id == id || c.name == name && t.Catalog.Last(c.id) == nil })
 		return !had && !t.endedBefore(id, r)
 	}
@@ -60,7 +60,7 @@ func (t *timeline) missedCopy(r located) string {
 		gone, name := t.endedBefore(column.id, r), own.name+"."+column.name
 		for _, i := range t.dataChanges()[column.id] {
 			copied, isCopy := history.As[*ops.CopyColumn](&t.Entries[i])
-			concurrentOps := isCopy && isNews(copied.ID, copied.Name) || gone && i == t.ends()[column.id]
+			concurrentOps := isCopy && isUnknownToRecord(copied.ID, copied.Name) || gone && i == t.ends()[column.id]
 			if i < r.at && concurrentOps && r.writes(column.name) {
 				return fmt.Sprintf(missedReason, t.Title(i), name)
 			}
@@ -78,7 +78,7 @@ func (t *timeline) missedCopy(r located) string {
 			continue
 		}
 		sources := gone
-		if other.table == own.id && slices.ContainsFunc(theirs.columns, func(c columnShape) bool { return isNews(c.id, c.name) && other.writes(c.name) }) {
+		if other.table == own.id && slices.ContainsFunc(theirs.columns, func(c columnShape) bool { return isUnknownToRecord(c.id, c.name) && other.writes(c.name) }) {
 			sources = own.columns
 		}
 		for _, column := range sources {

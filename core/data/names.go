@@ -38,7 +38,7 @@ func (h *head) target(c *schema.Catalog, path []string) *schema.Element {
 }
 
 // mentioned lists the elements of some kinds whose names occur in SQL, the bodies of DO blocks included.
-// It errs on the side of more.
+// It may return elements that are not really used.
 func mentioned(c *schema.Catalog, path []string, sql string, kinds schema.Kind, found []*schema.Element) []*schema.Element {
 	var before [2]syntax.Token
 	for t := range syntax.Scan(sql) {
@@ -141,7 +141,7 @@ func (s shape) home(c *schema.Catalog, put func(*schema.Element)) *schema.Elemen
 }
 
 // identify finds an element by the id that a file gives. An id that the history never had belonged to
-// an op that reconcile dropped for its twin, so the element of that name stands in.
+// an op that reconcile dropped as a duplicate, so the element of that name is used instead.
 func identify(h *history.History, id schema.ID, kinds schema.Kind, byName *schema.Element) *schema.Element {
 	if e := h.Catalog.Last(id); e != nil && e.Kind.Is(kinds) {
 		return e

@@ -59,7 +59,7 @@ func (k *newKey) repeats(cells []cell) bool {
 	return seen
 }
 
-// checkArbiter faults an ON CONFLICT whose columns were a key, and are none now.
+// checkArbiter marks as stale an ON CONFLICT whose columns were a key, and are none now.
 func (m *repairer) checkArbiter(h *head) {
 	at := h.Find(h.rest, "on", "conflict", "(")
 	if at < 0 || m.same {

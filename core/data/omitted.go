@@ -11,15 +11,15 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// oldValue is what a column got in the rows that gave it no value, where leaving it out again would give another.
+// oldValue is the value that a column got in rows that omitted it, where omitting it now would give another value.
 // A database that has the rows keeps that value, so a new one must be given it.
 type oldValue struct {
 	column *schema.Element
-	// sql spells the value. If it cannot be spelled, fault says why.
+	// sql formats the value. If it cannot be written, fault says why.
 	sql, fault string
 }
 
-// planOmitted finds the columns that a load leaves out, and can no longer.
+// planOmitted finds the columns that a load omits, and that must now be given explicitly.
 func (m *repairer) planOmitted(p *loadPlan, s statement) {
 	if p.table.Kind != schema.KindTable {
 		return
@@ -46,7 +46,7 @@ func (m *repairer) planOmitted(p *loadPlan, s statement) {
 	}
 }
 
-// give returns an old value as a cell, and notes the repair; or notes the fault, and returns nothing.
+// give returns an old value as a cell and notes the repair. If the value cannot be written, it notes why and returns "".
 func (m *repairer) give(old *oldValue, inCopy bool) string {
 	if old == nil {
 		return ""
@@ -85,14 +85,19 @@ func (m *repairer) oldValueOf(is *schema.Element) *oldValue {
 	was := m.then.Get(is.ID)
 	if was != nil && was.Parent == is.Parent {
 		had = defaultOf(m.then.Get, was)
-	} else if a, arrived := m.between.arrival(is); !arrived {
-		return nil
-	} else if was, had = a.column, a.filling; a.from != "" && is.Column().Generated.IsZero() {
-		return faulty("%s took its values from %s, and the rows give it none", a.from)
+	} else {
+		a, arrived := m.between.arrival(is)
+		if !arrived {
+			return nil
+		}
+		if a.from != "" && is.Column().Generated.IsZero() {
+			return faulty("%s took its values from %s, and the rows give it none", a.from)
+		}
+		was, had = a.column, a.filling
 	}
 	has, then, now := defaultOf(m.now.Get, is), was.Column(), is.Column()
 	switch {
-	case !now.Generated.IsZero(), isDrawn(then, had) && isDrawn(now, has):
+	case !now.Generated.IsZero(), isVolatileDefault(then, had) && isVolatileDefault(now, has):
 		return nil
 	case !then.Generated.IsZero() || then.Identity != "":
 		return faulty("%s is no longer computed, and the rows give it no value")
@@ -115,12 +120,12 @@ func (m *repairer) oldValueOf(is *schema.Element) *oldValue {
 	return &oldValue{column: is, sql: old}
 }
 
-// readsDifferently reports whether a column's first type rounded or respelled a constant that its later ones would keep as written.
+// readsDifferently reports whether a column's first type rounded or reformatted a constant that its later ones would keep as written.
 func (m *repairer) readsDifferently(was, is *schema.Element, sql string) bool {
 	_, isConstant := constant(sql)
 	becameText := isText(m.underlying(is.Column().Type).Parts())
 	return isConstant && slices.ContainsFunc(m.ambiguities(was, is), func(d ambiguity) bool {
-		return (d.spares != nil || becameText) && d.holdsFor(cell{text: sql, plain: true})
+		return (d.isSafe != nil || becameText) && d.holdsFor(cell{text: sql, plain: true})
 	})
 }
 
@@ -148,8 +153,8 @@ func defaultOf(get func(schema.ID) *schema.Element, e *schema.Element) schema.SQ
 	return column.Default
 }
 
-// isDrawn reports whether each database gets a value of its own anyway, as from a counter or the clock.
-func isDrawn(column *schema.Column, value schema.SQL) bool {
+// isVolatileDefault reports whether each database gets its own value anyway, as from a sequence or the clock.
+func isVolatileDefault(column *schema.Column, value schema.SQL) bool {
 	ts := syntax.Tokenize(value.Text)
 	for i := 0; i < ts.Len(); i++ {
 		switch t := ts.Get(i); {
@@ -172,7 +177,7 @@ func needsValue(c *schema.Catalog, e *schema.Element) bool {
 	return notNull && defaultOf(c.Get, e).IsZero() && column.Identity == "" && column.Generated.IsZero()
 }
 
-// withOldValues adds the plan's columns to an INSERT … SELECT that is spelled for now, and lists its columns.
+// withOldValues adds the plan's columns to an INSERT … SELECT that is written for now, and lists its columns.
 func (m *repairer) withOldValues(text string) string {
 	h := readHead(text)
 	items := h.selectList()

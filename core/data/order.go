@@ -73,7 +73,7 @@ func pinBeforeLastval(outcomes []*Outcome) {
 
 func (o *Outcome) isSortable() bool { return o.Purpose.isState() && (o.onlyRows || o.Removal) }
 
-// guards returns what must stand before and after a group's records for them to load as they did at the source.
+// guards returns the statements to run before and after a group's records, so that they load as they did at the source.
 func (l *loader) guards(outcomes []*Outcome) (before, after []ddl.Text) {
 	if l.base.Early {
 		return nil, nil

@@ -118,8 +118,8 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	}
 	missed = cmp.Or(missed, t.unseenCopy(l))
 	if table := m.then.Get(l.table); table != nil && m.now.Get(l.table) == nil {
-		if fate := m.fate(table); fate != dropped {
-			return l.outcome(Refused, "", m.then.Describe(table)+" "+fate)
+		if whyGone := m.whyGone(table); whyGone != dropped {
+			return l.outcome(Refused, "", m.then.Describe(table)+" "+whyGone)
 		}
 		if missed != "" {
 			return l.outcome(Refused, "", missed)

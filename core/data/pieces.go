@@ -106,7 +106,7 @@ func (l *loader) record(o *Outcome, options EmitOptions) {
 	}
 }
 
-// closed gives a body the ending that an editor may have taken from it.
+// closed adds the final semicolon or end-of-COPY line that an editor may have removed.
 func closed(body string) string {
 	if strings.HasSuffix(body, ";") || strings.HasSuffix(strings.TrimRight(body, "\r\n"), "\n"+endOfRows) {
 		return body + strings.TrimSuffix(lineEnd(body), "\n")

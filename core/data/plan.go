@@ -17,18 +17,18 @@ type EmitOptions struct {
 	// AllowUnnamed are the labels that are left out on purpose; "*" is all.
 	AllowUnnamed        []string
 	AllowStale, Verbose bool
-	// NoCopy spells COPY blocks as INSERT.
+	// NoCopy formats COPY blocks as INSERT.
 	NoCopy bool
 }
 
-// Plan is the part that data records have in one script.
+// Plan is what the data records add to one script.
 type Plan struct {
 	Pieces     []emit.Data
 	Outcomes   []*Outcome
 	Advisories []diag.Advisory
 }
 
-// Into adds what the plan has to say to the script that was made with its pieces.
+// Into adds the plan's advisories and outcomes to the script that was made with its pieces.
 func (p *Plan) Into(script *emit.Script, err error) (*emit.Script, error) {
 	if err != nil {
 		return nil, err
@@ -155,20 +155,20 @@ func (p *Plan) take(s *Set, t *timeline, groups []group, options EmitOptions, ma
 
 func (p *Plan) refuseStale(allowed bool) error {
 	var lines []string
-	var recourses remarks
+	var remedies remarks
 	overridable := true
 	for _, o := range p.Outcomes {
 		if o.Verdict == Refused && (!allowed || o.Cause == Forked) {
 			lines, overridable = append(lines, o.String()), overridable && o.Cause != Forked
-			recourses.add("%s", o.Remedy())
+			remedies.add("%s", o.Remedy())
 		}
 	}
 	if lines == nil {
 		return nil
 	}
 	if overridable {
-		recourses.add("--allow-stale-dml emits it anyway")
+		remedies.add("--allow-stale-dml emits it anyway")
 	}
-	return diag.Refuse(Stale, "%s cannot be made true:\n%s", text.Count(len(lines), "data record"), strings.Join(lines, "\n")).
-		WithHint("%s", strings.Join(recourses, "; "))
+	return diag.Refuse(Stale, "%s cannot be repaired:\n%s", text.Count(len(lines), "data record"), strings.Join(lines, "\n")).
+		WithHint("%s", strings.Join(remedies, "; "))
 }

@@ -42,7 +42,7 @@ func (l *loader) checkColumnOrder(o *Outcome) []ddl.Text {
     END IF`, ddl.Literal(string(l.Name(table))), len(expected), ddl.List(expected, ddl.Literal), ddl.Literal(message)))}
 }
 
-// madeIn returns the tables that a window makes, and so with the oplog's order.
+// madeIn returns the tables that a window creates, whose columns are therefore in the oplog's order.
 func madeIn(h *history.History, window emit.Window) map[schema.ID]bool {
 	made := map[schema.ID]bool{}
 	for _, i := range window {

@@ -120,7 +120,7 @@ func (c *Capture) addEmptied(author *history.Author, t *timeline, existing *Set)
 // they were read from one, a migration wrote them, or an op moved them there.
 func (s *Set) mayBeFilled(t *timeline, file *newFile) bool {
 	written := func(f *File) bool { return !f.Purpose.isState() && f.tableIn(t.History) == file.TableID }
-	return file.Purpose == Ref && (file.live || slices.ContainsFunc(s.Files, written)) || t.bornWithRows()[file.TableID]
+	return file.Purpose == Ref && (file.live || slices.ContainsFunc(s.Files, written)) || t.createdWithRows()[file.TableID]
 }
 
 // keyedRows returns the rows that a file leaves in an empty table, and their key; that is nil if either cannot be known.
@@ -162,7 +162,7 @@ func (c *Capture) resolveMissing(file *newFile, old, rows *folded, key []int, ol
 	return advisories
 }
 
-// interrupts reports whether rows that depend on what ran before them stand between a file's records, which then cannot be made one.
+// interrupts reports whether order-dependent rows come between a file's records, which then cannot be combined into one.
 func (c *Capture) interrupts(catalog *schema.Catalog, file *newFile) bool {
 	first, last := file.records[0].seq, file.records[len(file.records)-1].seq
 	return first < last && slices.ContainsFunc(c.files, func(other *newFile) bool {

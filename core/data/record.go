@@ -57,7 +57,7 @@ func (p Purpose) isState() bool { return p == Ref || p == Seed }
 // runsAtAnchor reports whether a record must run before the ops that follow it.
 func (p Purpose) runsAtAnchor() bool { return p == Transition || p == Cleanse }
 
-// Band is a purpose and, for seeds, a label. One table's files on one band form a chain.
+// Band is a purpose and, for seeds, a label. One table's files with the same Band form a chain.
 type Band struct {
 	Purpose Purpose `json:"purpose"`
 	Label   string  `json:"label,omitempty"`
@@ -103,7 +103,7 @@ type Record struct {
 	Seq int
 	// Removal marks the DELETE of the rows that a whole capture no longer has.
 	Removal bool
-	// Rekey marks a removal that is an UPDATE instead, and gives such rows the keys that they go by now.
+	// Rekey marks a removal that is an UPDATE instead, which gives such rows their new keys.
 	Rekey bool
 	// Line is where Body starts in the file.
 	Line       int

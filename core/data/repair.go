@@ -74,7 +74,7 @@ func (m *repairer) repair(r *Record) string {
 	return out.result()
 }
 
-// rebind binds SQL as it was meant then, and spells it for now. It returns the text itself where that is still right.
+// rebind binds SQL in the schema of the anchor, and renders it with the current names. It returns the text itself if that is still right.
 func (m *repairer) rebind(text string, bindsSequences bool) string {
 	bound, err := pgsql.Binder{Catalog: m.then, SearchPath: m.path}.Bind(pgsql.Site{Clause: pgsql.Statement}, text)
 	if err != nil {
@@ -107,7 +107,7 @@ func (m *repairer) rebind(text string, bindsSequences bool) string {
 	switch {
 	case changed:
 	case starred:
-		m.repairs.add("* is spelled out as the columns that it stood for")
+		m.repairs.add("* is replaced by the columns that it stood for")
 	case slices.ContainsFunc(syntax.Tokenize(text).List, func(t syntax.Token) bool { return t.Is("natural") }):
 		m.repairs.add("a NATURAL JOIN is written with USING, so that it joins on the same columns")
 	case rendered != pgsql.Render(m.then, bound):

@@ -9,12 +9,12 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// compare notes what has become of an element that the record uses, and reports whether it is spelled differently now.
+// compare notes what has become of an element that the record uses, and reports whether it is written differently now.
 func (m *repairer) compare(was *schema.Element) bool {
 	is, what := m.now.Get(was.ID), m.then.Describe(was)
 	switch {
 	case is == nil:
-		m.faults.add("%s %s", what, m.fate(was))
+		m.faults.add("%s %s", what, m.whyGone(was))
 		return false
 	case was.Kind == schema.KindColumn && is.Parent != was.Parent:
 		m.faults.add("%s has moved to table %s", what, m.now.Path(is.Parent))
@@ -42,11 +42,11 @@ func (m *repairer) compare(was *schema.Element) bool {
 	return is.Name != was.Name
 }
 
-// dropped is the fate that leaves nothing behind.
+// dropped is the reason given for an element whose rows went nowhere else.
 const dropped = "was dropped"
 
-// fate says why an element is gone.
-func (m *repairer) fate(was *schema.Element) string {
+// whyGone says why an element no longer exists.
+func (m *repairer) whyGone(was *schema.Element) string {
 	if m.between.Catalog.Last(was.ID) == nil {
 		return "is no longer in the oplog"
 	}
@@ -64,13 +64,13 @@ func (m *repairer) isReplaced(was *schema.Element) bool {
 	return was.Kind == schema.KindColumn && namesake != nil && m.then.Get(namesake.ID) == nil
 }
 
-// isShed reports whether a column was plainly dropped or has become generated, so that a value for it can just be left out.
-func (m *repairer) isShed(column *schema.Element) bool {
+// isOmittable reports whether a column was plainly dropped or has become generated, so that a value for it can just be left out.
+func (m *repairer) isOmittable(column *schema.Element) bool {
 	if column == nil {
 		return false
 	}
 	switch is := m.now.Get(column.ID); {
-	case is == nil && m.fate(column) == dropped:
+	case is == nil && m.whyGone(column) == dropped:
 		m.repairs.add("%s was dropped, so its values are left out", m.then.Describe(column))
 	case is != nil && is.Parent == column.Parent && !is.Column().Generated.IsZero() && column.Column().Generated.IsZero():
 		m.repairs.add("%s is generated now, so its values are left out", m.then.Describe(column))
@@ -80,7 +80,7 @@ func (m *repairer) isShed(column *schema.Element) bool {
 	return true
 }
 
-// checkValues faults a column whose values no longer mean what they did.
+// checkValues marks as stale a column whose values no longer mean what they did.
 func (m *repairer) checkValues(was, is *schema.Element) {
 	from, to := was.Column().Type, is.Column().Type
 	if !from.IsZero() && ops.Convert(m.now, from, to) >= ops.MayFail {
@@ -94,7 +94,7 @@ func (m *repairer) checkValues(was, is *schema.Element) {
 	}
 }
 
-// checkOpaque faults SQL that cannot be rewritten, if it seems to name something that has changed.
+// checkOpaque marks as stale SQL that cannot be rewritten, if it seems to name something that has changed.
 func (m *repairer) checkOpaque(text, why string) {
 	words := map[string]bool{}
 	for t := range syntax.Scan(text) {

@@ -17,18 +17,18 @@ type loadPlan struct {
 	// columns are those that the values go to, as they were then; nil for one that was unknown.
 	columns []*schema.Element
 	// Each of these has an item for each of the columns.
-	shed, required, hasNoDefault []bool
+	omit, required, hasNoDefault []bool
 	labels                       []map[string]*schema.Element
 	ambiguities                  [][]ambiguity
 	defaults                     []*oldValue
 	// added are the columns that the rows leave out, and must now give.
 	added []oldValue
 	keys  []*newKey
-	// text is the head, and once spelled is set the new one.
+	// text is the head of the statement, and once formatted is set the repaired head.
 	text        string
 	formatted   bool
 	expressions map[string]string
-	// values is room for one mended row.
+	// values is a reusable buffer for one repaired row.
 	values []string
 }
 
@@ -46,7 +46,7 @@ func (m *repairer) planLoad(s statement, table *schema.Element) {
 			m.loaded[column.ID] = true
 		}
 	}
-	p.shed, p.required, p.hasNoDefault = make([]bool, len(p.columns)), make([]bool, len(p.columns)), make([]bool, len(p.columns))
+	p.omit, p.required, p.hasNoDefault = make([]bool, len(p.columns)), make([]bool, len(p.columns)), make([]bool, len(p.columns))
 	p.labels, p.defaults = make([]map[string]*schema.Element, len(p.columns)), make([]*oldValue, len(p.columns))
 	p.ambiguities = make([][]ambiguity, len(p.columns))
 	if m.same {
@@ -55,8 +55,8 @@ func (m *repairer) planLoad(s statement, table *schema.Element) {
 	m.byCell = s.readable()
 	defer func() { m.byCell = false }()
 	for i, was := range p.columns {
-		p.shed[i] = m.isShed(was)
-		if p.shed[i] || was == nil {
+		p.omit[i] = m.isOmittable(was)
+		if p.omit[i] || was == nil {
 			continue
 		}
 		m.compare(was)
@@ -69,7 +69,7 @@ func (m *repairer) planLoad(s statement, table *schema.Element) {
 			}
 		}
 	}
-	if len(p.columns) > 0 && !slices.Contains(p.shed, false) {
+	if len(p.columns) > 0 && !slices.Contains(p.omit, false) {
 		m.faults.add("every column that it gives to %s was dropped", table.Name)
 	}
 	m.planOmitted(p, s)
@@ -137,14 +137,14 @@ func (m *repairer) changedLabels(t schema.Type) map[string]*schema.Element {
 	return labels
 }
 
-// headEdits mends the column list of a load, and lets it write an identity column. With rename it spells names for now.
+// headEdits repairs the column list of a load, and lets it write an identity column. With rename it formats names for now.
 func (m *repairer) headEdits(s statement, rename bool) (edits []edit) {
 	p, items := m.plan, s.Items(s.list+1, s.rest-1)
 	var names []string
-	listed, overrides := slices.Contains(p.shed, true) || p.added != nil, false
+	listed, overrides := slices.Contains(p.omit, true) || p.added != nil, false
 	order := implied(m.now, p.table.ID, s.verb)
 	for i, was := range p.columns {
-		if p.shed[i] {
+		if p.omit[i] {
 			continue
 		}
 		var name string

@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// repairRows mends INSERT … VALUES or COPY, one of count statements in the record.
+// repairRows repairs INSERT … VALUES or COPY, one of count statements in the record.
 func (m *repairer) repairRows(s statement, stmt syntax.Stmt, out *rewriter, count int) {
 	p := m.plan
 	if !p.formatted && !m.same {
@@ -26,11 +26,11 @@ func (m *repairer) repairRows(s statement, stmt syntax.Stmt, out *rewriter, coun
 	if p.text != s.Text {
 		out.replace(stmt.At, stmt.At+len(s.Text), p.text)
 	}
-	rewritesCells := p.added != nil || slices.Contains(p.shed, true) || slices.ContainsFunc(p.labels, func(labels map[string]*schema.Element) bool { return labels != nil })
+	rewritesCells := p.added != nil || slices.Contains(p.omit, true) || slices.ContainsFunc(p.labels, func(labels map[string]*schema.Element) bool { return labels != nil })
 	base, separator := stmt.At, ", "
 	switch {
 	case !s.readable():
-		// These options name columns, or hold their names against the rows.
+		// These options name columns, or check the columns' names against a header line.
 		options := strings.ToLower(s.Cut(s.rest+2, s.Len()))
 		namesColumns := strings.Contains(options, "force") || strings.Contains(options, "match") || strings.Contains(options, "where")
 		if rewritesCells || p.text != s.Text && namesColumns {
@@ -48,7 +48,7 @@ func (m *repairer) repairRows(s statement, stmt syntax.Stmt, out *rewriter, coun
 	tail := s.eachRow(func(r row) {
 		changed, values := false, p.values[:0]
 		for i, c := range r.cells {
-			if i < len(p.shed) && p.shed[i] {
+			if i < len(p.omit) && p.omit[i] {
 				changed = true
 				continue
 			}
@@ -96,7 +96,7 @@ func (m *repairer) repairCell(c cell, i int) string {
 	}
 	if !c.plain {
 		if m.verbose || mentioned(m.then, m.path, c.text, schema.AnyRelation, nil) != nil || m.usesFollowed(c.text) {
-			c.text = m.remembering(c.text, func() string {
+			c.text = m.cached(c.text, func() string {
 				// In a SELECT list, a renamed function would be given its old name as an alias.
 				return strings.TrimSuffix(strings.TrimPrefix(m.rebind("VALUES ("+c.text+")", false), "VALUES ("), ")")
 			})
@@ -120,8 +120,8 @@ func (m *repairer) repairCell(c cell, i int) string {
 	return c.text
 }
 
-// remembering spares the parser a piece of SQL that rows repeat.
-func (m *repairer) remembering(text string, repair func() string) string {
+// cached repairs each distinct expression once, since rows often repeat one.
+func (m *repairer) cached(text string, repair func() string) string {
 	repaired, known := m.plan.expressions[text]
 	if !known {
 		repaired = repair()
@@ -130,9 +130,9 @@ func (m *repairer) remembering(text string, repair func() string) string {
 	return repaired
 }
 
-// repairTail mends ON CONFLICT and RETURNING, by binding them in a statement that has no rows.
+// repairTail repairs ON CONFLICT and RETURNING, by binding them in a statement that has no rows.
 func (m *repairer) repairTail(s statement, tail string) string {
-	return m.remembering(tail, func() string {
+	return m.cached(tail, func() string {
 		end := s.rest
 		if s.list != 0 {
 			end = s.list
@@ -145,7 +145,7 @@ func (m *repairer) repairTail(s statement, tail string) string {
 		})
 		defer func() { m.byCell = false }()
 		m.checkArbiter(h)
-		text := m.rebind(apply(h.Text, m.shedAssignments(h, m.plan.table)), false)
+		text := m.rebind(apply(h.Text, m.omitAssignments(h, m.plan.table)), false)
 		if text == h.Text {
 			return tail
 		}

@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// repairStatement mends any statement but literal rows: first what it writes to dropped columns is cut out, then its names are bound.
+// repairStatement repairs any statement but literal rows: first what it writes to dropped columns is cut out, then its names are bound.
 func (m *repairer) repairStatement(s statement, table *schema.Element) string {
 	var edits []edit
 	switch {
@@ -22,12 +22,12 @@ func (m *repairer) repairStatement(s statement, table *schema.Element) string {
 	case table == nil || m.same:
 	case s.verb == "insert":
 		m.checkArbiter(s.head)
-		edits = slices.Concat(m.headEdits(s, false), m.shedSelected(s), m.shedAssignments(s.head, table))
+		edits = slices.Concat(m.headEdits(s, false), m.omitSelected(s), m.omitAssignments(s.head, table))
 		if m.plan.added != nil {
 			return m.withOldValues(m.rebind(apply(s.text, edits), false))
 		}
 	case s.verb == "update":
-		edits = m.shedAssignments(s.head, table)
+		edits = m.omitAssignments(s.head, table)
 		if len(edits) == 1 && edits[0].text == "" {
 			if s.verbAt > 0 {
 				m.faults.add("every column that its UPDATE sets was dropped")
@@ -55,32 +55,32 @@ func (h *head) selectList() [][2]int {
 	return items
 }
 
-// shedSelected takes the values of dropped columns out of an INSERT's SELECT, where that cannot change its rows.
-func (m *repairer) shedSelected(s statement) []edit {
-	shed, items := m.plan.shed, s.selectList()
-	if !slices.Contains(shed, true) {
+// omitSelected takes the values of dropped columns out of an INSERT's SELECT, where that cannot change its rows.
+func (m *repairer) omitSelected(s statement) []edit {
+	omit, items := m.plan.omit, s.selectList()
+	if !slices.Contains(omit, true) {
 		return nil
 	}
-	safe := len(items) == len(shed) && s.Until(s.rest, "group", "order") == s.Len()
+	safe := len(items) == len(omit) && s.Until(s.rest, "group", "order") == s.Len()
 	var kept []string
 	for i := 0; safe && i < len(items); i++ {
 		item := s.Cut(items[i][0], items[i][1])
-		if !shed[i] {
+		if !omit[i] {
 			kept = append(kept, item)
 		}
 		// A call may be an aggregate, or return a set.
-		safe = !shed[i] || !strings.Contains(item, "(")
+		safe = !omit[i] || !strings.Contains(item, "(")
 	}
 	if !safe {
-		m.faults.add("%s was dropped, and its value cannot be taken out of the query", m.then.Describe(m.plan.columns[slices.Index(shed, true)]))
+		m.faults.add("%s was dropped, and its value cannot be taken out of the query", m.then.Describe(m.plan.columns[slices.Index(omit, true)]))
 		return nil
 	}
 	return []edit{s.replace(items[0][0], items[len(items)-1][1], strings.Join(kept, ", "))}
 }
 
-// shedAssignments takes dropped columns out of the SET of an UPDATE or an ON CONFLICT.
+// omitAssignments takes dropped columns out of the SET of an UPDATE or an ON CONFLICT.
 // Where nothing is left of an UPDATE, the edit's text is empty.
-func (m *repairer) shedAssignments(h *head, table *schema.Element) []edit {
+func (m *repairer) omitAssignments(h *head, table *schema.Element) []edit {
 	set := h.Find(h.rest, "set")
 	if set < 0 || m.same {
 		return nil
@@ -92,7 +92,7 @@ func (m *repairer) shedAssignments(h *head, table *schema.Element) []edit {
 	items := h.Items(set+1, end)
 	var kept []string
 	for _, item := range items {
-		if name := h.Get(item[0]); !name.IsName() || !m.isShed(m.then.Child(table.ID, schema.KindColumn, name.Name())) {
+		if name := h.Get(item[0]); !name.IsName() || !m.isOmittable(m.then.Child(table.ID, schema.KindColumn, name.Name())) {
 			kept = append(kept, h.Cut(item[0], item[1]))
 		}
 	}

@@ -15,13 +15,13 @@ import (
 // ambiguity is a change to a column's type under which a value as it was written may be stored as another.
 type ambiguity struct {
 	reason string
-	// spares, unless it is nil, tells the constants that surely mean the same.
-	spares func(value string) bool
+	// isSafe, if set, reports whether a constant is sure to keep its value.
+	isSafe func(value string) bool
 }
 
 func (d ambiguity) holdsFor(c cell) bool {
 	value, isConstant := c.value()
-	return !c.isNull() && !c.isDefault() && (!isConstant || d.spares == nil || !d.spares(value))
+	return !c.isNull() && !c.isDefault() && (!isConstant || d.isSafe == nil || !d.isSafe(value))
 }
 
 // ambiguities follows a column through each of its types. A database that has the rows read them as the first type and then cast them,
@@ -41,10 +41,10 @@ func (m *repairer) ambiguities(was, is *schema.Element) (ambiguities []ambiguity
 			switch enum := m.then.Get(a.Element); {
 			case a.IsArray() || b.IsArray():
 			case enum == nil && ops.Convert(m.between.Catalog, a, b) < ops.Rounds:
-				d.spares = sparedByCast(a.Parts(), b.Parts())
+				d.isSafe = safeUnderCast(a.Parts(), b.Parts())
 			case enum != nil && enum.Kind == schema.KindEnum && isText(b.Parts()):
 				labels := m.changedLabels(a)
-				d.spares = func(value string) bool { return labels[value] == nil }
+				d.isSafe = func(value string) bool { return labels[value] == nil }
 			}
 			ambiguities = append(ambiguities, d)
 		}
@@ -102,8 +102,8 @@ var (
 	plainUUID   = text.Pattern(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 )
 
-// sparedByCast tells the constants that the first type stores just as they are written.
-func sparedByCast(a, b schema.TypeParts) func(string) bool {
+// safeUnderCast returns a test for the constants that the first type stores exactly as they are written.
+func safeUnderCast(a, b schema.TypeParts) func(string) bool {
 	switch {
 	case isInteger(a), a.Base == "numeric":
 		_, digits, _ := strings.Cut(a.Modifiers, ",")

@@ -25,7 +25,7 @@ type row struct {
 	at, end int
 }
 
-// eachRow shows visit every row, reusing its cells. It returns what follows the rows, such as ON CONFLICT.
+// eachRow calls visit for every row, reusing its cells. It returns what follows the rows, such as ON CONFLICT.
 func (s statement) eachRow(visit func(row)) (tail string) {
 	if s.verb == "copy" {
 		eachCopyRow(s.copyRows, visit)
@@ -135,7 +135,7 @@ func (c cell) mayHold(word string) bool {
 	return false
 }
 
-// sql spells the cell for a VALUES list.
+// sql formats the cell for a VALUES list.
 func (c cell) sql() string {
 	switch {
 	case !c.inCopy:
@@ -148,7 +148,7 @@ func (c cell) sql() string {
 
 var lineEscapes = strings.NewReplacer(`\`, `\\`, "'", "''", "\n", `\n`, "\r", `\r`)
 
-// literal spells a string on one line, so that a checkout that changes line endings cannot change its value.
+// literal formats a string on one line, so that a checkout that changes line endings cannot change its value.
 func literal(text string) string {
 	if strings.ContainsAny(text, "\r\n") {
 		return "E'" + lineEscapes.Replace(text) + "'"
@@ -158,7 +158,7 @@ func literal(text string) string {
 
 var copyEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
 
-// holding returns a cell of the same spelling with another value.
+// holding returns a cell in the same format, COPY or SQL, with another value.
 func (c cell) holding(value string) cell {
 	c.text = literal(value)
 	if c.inCopy {

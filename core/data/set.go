@@ -121,7 +121,7 @@ func (f *File) tableIn(h *history.History) schema.ID {
 	return f.TableID
 }
 
-// forks finds the files that were captured without sight of the one before them in their chain, and gives that one.
+// forks maps each file that was captured on a branch without the previous file of its chain to that file.
 // Two that only add rows, under one name, are no fork: both can be loaded.
 func forks(h *history.History, records []located) map[*File]*File {
 	found, seen, last := map[*File]*File{}, map[*File]bool{}, map[chain]located{}

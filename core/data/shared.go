@@ -36,7 +36,7 @@ func statementKeys(table schema.ID, shapes []shape, body string) (keys []stateme
 	return keys
 }
 
-// byIdentity spells tokens with ids for the names of some tables and their columns. Those of table go first.
+// byIdentity formats tokens with ids for the names of some tables and their columns. Those of table go first.
 func byIdentity(table schema.ID, shapes []shape, ts syntax.Tokens) string {
 	ids, qualifiers := map[string]schema.ID{}, map[string]bool{}
 	for _, s := range shapes {

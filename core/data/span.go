@@ -21,8 +21,8 @@ type timeline struct {
 	arrivals   func() map[schema.ID][]arrival
 	// ends holds the entry that dropped a table or column, or last took a column to another table.
 	ends func() map[schema.ID]int
-	// bornWithRows holds the tables that an op made and filled.
-	bornWithRows func() map[schema.ID]bool
+	// createdWithRows holds the tables that an op made and filled.
+	createdWithRows func() map[schema.ID]bool
 	// backfills are the records that run at their anchors.
 	backfills func() []located
 	// tableCopies lists the CopyTable entries of each table, and copied caches copiedColumns.
@@ -46,7 +46,7 @@ func (s *Set) timeline(h *history.History) *timeline {
 	t.tableCopies = sync.OnceValue(t.findTableCopies)
 	t.dataChanges, t.retypes = sync.OnceValue(t.findDataChanges), sync.OnceValue(t.findRetypes)
 	t.departures, t.arrivals = sync.OnceValue(t.findDepartures), sync.OnceValue(t.findArrivals)
-	t.bornWithRows, t.ends = sync.OnceValue(t.findBornWithRows), sync.OnceValue(t.findEnds)
+	t.createdWithRows, t.ends = sync.OnceValue(t.findCreatedWithRows), sync.OnceValue(t.findEnds)
 	t.backfills = sync.OnceValue(func() []located {
 		records, _ := s.locate(h, func(f *File) bool { return f.Purpose.runsAtAnchor() }) // a broken file is refused where it is read for itself
 		return records
@@ -61,7 +61,7 @@ func (t *timeline) findDataChanges() map[schema.ID][]int {
 			found[copied.On] = append(found[copied.On], i)
 		}
 		for _, change := range t.Entries[i].Changes {
-			if e := change.Before; e != nil && e.Kind.Is(schema.KindTable|schema.KindColumn) && upheaves(&t.Entries[i], change) {
+			if e := change.Before; e != nil && e.Kind.Is(schema.KindTable|schema.KindColumn) && isDataChange(&t.Entries[i], change) {
 				found[e.ID] = append(found[e.ID], i)
 			}
 		}
@@ -105,8 +105,8 @@ func (t *timeline) findDepartures() map[schema.ID][]departure {
 	return found
 }
 
-// upheaves reports whether an op gives a column other values, or ends a table or column whose rows live on elsewhere.
-func upheaves(entry *history.Entry, change schema.Change) bool {
+// isDataChange reports whether an op gives a column other values, or removes a table or column whose rows move elsewhere.
+func isDataChange(entry *history.Entry, change schema.Change) bool {
 	if casts := entry.Casts(); casts != nil {
 		return slices.ContainsFunc(casts, func(cast ops.CastColumn) bool { return cast.Recodes() })
 	}

@@ -32,7 +32,7 @@ type head struct {
 	rest int
 	// hasRows marks INSERT … VALUES, whose Tokens end with that word, and COPY … FROM stdin.
 	hasRows bool
-	// cells is room for one row, so that a million statements need not allocate each its own.
+	// cells is a reusable buffer for one row, so that a million statements do not each allocate one.
 	cells []cell
 }
 
@@ -125,7 +125,7 @@ func (h *head) readTarget() {
 	h.hasRows = h.verb == "copy" && h.Match(h.rest, "from", "stdin")
 }
 
-// readCounter knows the statement with which pg_dump restores a sequence.
+// readCounter recognizes the setval with which pg_dump restores a sequence.
 func (h *head) readCounter(i int) {
 	if h.Match(i, "pg_catalog", ".") {
 		i += 2

@@ -9,13 +9,13 @@ import (
 )
 
 // statements writes the rows as literal INSERTs. With a key, a row that is there already is brought up to date:
-// also in the columns that only old, which may be nil, gave. A value that a row leaves to be drawn stays as it was.
+// also in the columns that only old, which may be nil, gave. A value that a row leaves to a volatile default stays as it was.
 func (f *folded) statements(key []int, old *folded, single bool) (statements []string) {
 	var drawn, reset []int
 	for i, column := range f.columns {
 		switch {
 		case key == nil:
-		case isDrawn(column.Column(), defaultOf(f.Get, column)):
+		case isVolatileDefault(column.Column(), defaultOf(f.Get, column)):
 			drawn = append(drawn, i)
 		case old != nil && gives(old.rows, i):
 			reset = append(reset, i)

@@ -23,7 +23,7 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 		point, n := end, 0
 		for ; n < len(records) && records[n].at < point; n++ {
 			r := records[n]
-			// An author's transaction keeps its statements.
+			// Statements that the source had in one transaction with DDL stay in it.
 			inTransaction := r.Purpose == Unclassified && d.Entries[r.at].Transaction != 0
 			if r.Purpose.runsAtAnchor() || inTransaction || r.at < newest[r.chain()] && d.deletes(r) {
 				point = r.at + 1
@@ -95,7 +95,7 @@ func (d *decider) rowsNeeded(window emit.Window) map[schema.ID][]int {
 	return needs
 }
 
-// topmost returns the table through which a partition's or an heir's rows are also read, as the history last had it.
+// topmost returns the table through which a partition's or a child table's rows are also read, as the history last had it.
 func (d *decider) topmost(table schema.ID) schema.ID {
 	if e := d.Catalog.Last(table); e != nil && e.Kind == schema.KindTable && len(e.Table().Parents()) > 0 {
 		return d.topmost(e.Table().Parents()[0])

@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// alter brings the partner of a source's element into line with it, and reports whether that is finished.
+// alter changes the log's element to match a source's element, and reports whether that is finished.
 func (c *converger) alter(s *schema.Element) bool {
 	steps := []func(h, s *schema.Element, in aspect){c.alterPlace, c.alterOwner}
 	switch {

@@ -61,7 +61,7 @@ func (c *converger) tightenColumn(h, s *schema.Element, in aspect) {
 	}
 }
 
-// onlyHere reports whether the source has a column's default on its table alone, and not on the heirs.
+// onlyHere reports whether the source sets a column's default on its table alone, and not on the child tables.
 func (c *converger) onlyHere(s *schema.Element) bool {
 	copies := c.source.Copies(s)
 	return len(copies) > 0 && first(copies, func(twin *schema.Element) bool { return twin.Column().Default.Same(s.Column().Default) }) == nil

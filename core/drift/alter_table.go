@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// leaveParents parts a table from the parents that it is not to keep. It comes first, so that bounds never overlap.
+// leaveParents detaches a table from the parents that it is not to keep. It comes first, so that bounds never overlap.
 func (c *converger) leaveParents(h, s *schema.Element) {
 	table := h.Table()
 	if table.PartitionOf != 0 && !c.samePartitionOf(h, s) && !c.dissolves(h) {
@@ -43,7 +43,7 @@ func (c *converger) inherit(h, s *schema.Element) {
 	}
 }
 
-// dropGoneParts drops a table's columns that are gone, ahead of their time, since heirs must have its columns.
+// dropGoneParts drops a table's removed columns earlier than usual, since a child table must have all of its parent's columns.
 func (c *converger) dropGoneParts(table schema.ID) {
 	for _, column := range c.log.Columns(table) {
 		if !c.log.paired(column.ID) {
@@ -91,7 +91,7 @@ func (c *converger) alterTable(h, s *schema.Element, in aspect) {
 	}
 }
 
-// ensureLoggingOrder changes first the tables that must be: a logged table may not point to an unlogged one.
+// ensureLoggingOrder first changes the related tables, since a logged table may not refer to an unlogged one.
 func (c *converger) ensureLoggingOrder(s *schema.Element) {
 	if s.Kind != schema.KindTable {
 		return

@@ -14,7 +14,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// asker pairs what names cannot, by questions. An open question is taken at its first choice,
+// asker uses questions to pair the elements whose names do not match. An open question is taken at its first choice,
 // so that those which follow from it can be asked in the same round.
 type asker struct {
 	*comparison
@@ -22,7 +22,7 @@ type asker struct {
 	// author is called once an answer needs an op before the pairing can go on.
 	author    func() *history.Author
 	questions []Question
-	// asked holds the elements, of both sides, that an open question or a reshaping speaks for.
+	// asked holds the elements, of both sides, that an open question or a chosen data move accounts for.
 	asked map[schema.ID]bool
 	// presumed maps a log's element to the open question on whose first choice it is paired.
 	presumed map[schema.ID]string
@@ -43,10 +43,10 @@ func newAsker(m *comparison, answers Answers, author func() *history.Author) *as
 	}
 }
 
-func (a *asker) interview() (Result, findings, error) {
+func (a *asker) askAll() (Result, findings, error) {
 	a.match(a.ask)
 	if !a.ByID {
-		a.decide(a.unsaidOwners())
+		a.decide(a.omittedOwners())
 	}
 	a.equivalences.onAmbiguity = a.askEquivalence
 	found := a.survey()
@@ -60,7 +60,7 @@ func (a *asker) interview() (Result, findings, error) {
 
 func (a *asker) ask(kinds schema.Kind) {
 	switch {
-	case a.ByID, kinds.Is(fittings | schema.KindVerbatim):
+	case a.ByID, kinds.Is(constraintsAndIndexes | schema.KindVerbatim):
 	case kinds == schema.KindTable:
 		a.askTables()
 	case kinds == members:
@@ -105,7 +105,7 @@ func idOf(kind string, c *schema.Catalog, e *schema.Element, more ...string) str
 	return questionID(kind, append([]string{e.Kind.String(), ops.Scope{Catalog: c}.Format(e.ID)}, more...)...)
 }
 
-// askEquivalence asks about two spellings that nothing else could settle.
+// askEquivalence asks about two spellings that nothing else could resolve.
 func (a *asker) askEquivalence(h *schema.Element, f *finding) {
 	if a.leftOut(&a.log, h) {
 		return

@@ -51,7 +51,7 @@ func (a aspect) when(differs bool) aspect {
 	return 0
 }
 
-// sameOwner takes an owner that one side leaves unsaid for the other's, unless it is known to be whoever runs the script.
+// sameOwner treats a missing owner as equal to any, unless the missing one is known to be the role that runs the script.
 func (m *comparison) sameOwner(h, s *schema.Element) bool {
 	switch {
 	case m.ByID || h.Owner == s.Owner:
@@ -136,7 +136,7 @@ func (m *comparison) differColumn(h, s *schema.Element) aspect {
 
 func (m *comparison) differTable(h, s *schema.Element) aspect {
 	a, b := h.Table(), s.Table()
-	return inPartitionKey.when(m.reflows(h)) |
+	return inPartitionKey.when(m.repartitions(h)) |
 		inParents.when(!m.samePartitionOf(h, s) || !m.sameIDs(a.Inherits, b.Inherits)) |
 		inUnlogged.when(a.Unlogged != b.Unlogged) |
 		inRowSecurity.when(a.RowSecurity != b.RowSecurity || a.ForceRowSecurity != b.ForceRowSecurity) |
@@ -162,7 +162,7 @@ func isOwnedSequence(e *schema.Element) bool {
 }
 
 func (m *comparison) sameComment(h, s *schema.Element) bool {
-	// An extension comes with a comment, which only a dump spells out.
+	// An extension comes with a comment, which only a dump writes out.
 	if h.Kind == schema.KindExtension && !m.ByID && (s.Comment == "" || h.Comment == "" && m.Dumped) {
 		return true
 	}

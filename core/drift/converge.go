@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// mostPasses bounds the work. One pass is nearly always enough; another mends what an op did to its neighbours.
+// mostPasses bounds the work. One pass is nearly always enough; another repairs what an op did to its neighbours.
 const mostPasses = 6
 
 // converger appends ops on demand, as make builds targets: an element is brought into line
@@ -22,8 +22,8 @@ type converger struct {
 	// started holds the source's elements that this round has taken up, and waiting those for the next.
 	started map[schema.ID]bool
 	waiting []*schema.Element
-	// hurried holds those that are being taken up out of turn, to get them out of an op's way.
-	hurried map[schema.ID]bool
+	// outOfTurn holds those that are being handled early, to get them out of an op's way.
+	outOfTurn map[schema.ID]bool
 	// removing holds the log's elements whose dependents are being dropped.
 	removing map[schema.ID]bool
 	// made holds the log's elements that these ops have made, which have no rows.
@@ -31,7 +31,7 @@ type converger struct {
 	// owners are those of the elements that are made again, for a source that names none.
 	owners     map[schema.ID]string
 	setsOwners bool
-	// reach is all that the ops may have made differ, and surveyed counts the ops that it takes in.
+	// reach is every element that the ops may have affected, and surveyed counts the ops that it covers.
 	reach    reach
 	surveyed int
 	// err is the first failure, after which nothing more is appended.
@@ -41,7 +41,7 @@ type converger struct {
 func newConverger(author *history.Author, m *comparison) *converger {
 	return &converger{
 		comparison: m, author: author, reach: reach{}, surveyed: len(author.Added()),
-		started: map[schema.ID]bool{}, hurried: map[schema.ID]bool{}, removing: map[schema.ID]bool{},
+		started: map[schema.ID]bool{}, outOfTurn: map[schema.ID]bool{}, removing: map[schema.ID]bool{},
 		made: map[schema.ID]bool{}, owners: map[schema.ID]string{},
 	}
 }
@@ -99,10 +99,10 @@ func (c *converger) verify(last findings) error {
 		WithHint("make these changes with retrofit op add, or leave them out with ignore in retrofit.toml, and run drift again")
 }
 
-// pass drops early what holds no rows, so that it blocks nothing, and late what does, so that it can still be read.
+// pass drops elements with no rows first, so that they block nothing, and those with rows last, so that they can still be read.
 func (c *converger) pass(found findings) {
 	c.started = map[schema.ID]bool{}
-	for c.giveUpOnRemade(found) {
+	for c.unpairRecreated(found) {
 		found = c.again(found)
 	}
 	c.waiting = slices.Clone(found.added)
@@ -122,7 +122,7 @@ func (c *converger) pass(found findings) {
 			c.place(change.s)
 		}
 	}
-	c.deal()
+	c.distribute()
 	c.drain()
 	for _, late := range []schema.Kind{schema.AnyKind &^ (schema.KindSchema | schema.KindExtension | schema.KindVerbatim), schema.AnyKind} {
 		for _, h := range found.gone {
@@ -227,7 +227,7 @@ func (c *converger) applyAs(op ops.Op, s *schema.Element) bool {
 			case ops.RuleNoDependents, ops.RuleOnePrimary:
 				c.clear(violation.Element)
 			case ops.RuleFollows:
-				if h := c.log.Get(violation.Element); h != nil && !h.Kind.Is(stores) {
+				if h := c.log.Get(violation.Element); h != nil && !h.Kind.Is(statefulKinds) {
 					c.remove(h.ID)
 				}
 			case ops.RuleExists:

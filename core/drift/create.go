@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// create makes a partner for a source's element, if all that it needs can be had. alter does the rest.
+// create adds a source's element to the log, if all that it depends on can be created. alter does the rest.
 func (c *converger) create(s *schema.Element) {
 	if s.Parent != 0 && !c.source.paired(s.Parent) {
 		return
@@ -27,7 +27,7 @@ func (c *converger) create(s *schema.Element) {
 		c.createValue(s, parent)
 	case s.Kind == schema.KindEnum:
 		c.make(s, &ops.CreateType{Birth: c.birth(s), Values: c.source.Names(s.Enum().Values)})
-	case inCircle(c.source.Catalog, s):
+	case inCycle(c.source.Catalog, s):
 		for _, column := range c.source.Columns(s.ID) {
 			c.provide(s, c.source.TypeOf(column).Element)
 		}
@@ -190,7 +190,7 @@ func usesOf(sql schema.SQL) (ids []schema.ID) {
 	return ids
 }
 
-// wanted is a source's element in the log's ids. What the log is not to get, it can only name.
+// wanted returns a source's element with the log's ids. References to elements that the log will not have stay as names.
 func (c *converger) wanted(s *schema.Element) *schema.Element {
 	foreign := func(id schema.ID) bool { return c.foreign(&c.source, id) }
 	w := s.Clone()

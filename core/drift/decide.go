@@ -29,7 +29,7 @@ type openQuestion struct {
 	// unlisted finds a candidate that is too unlikely to be listed, by its key.
 	unlisted func(key string) *candidate
 
-	// unproven marks a riddle that is asked though it has no candidate, since its fallback loses what may be wanted.
+	// unproven marks a question that is asked though it has no candidate, since its fallback loses values that may be wanted.
 	unproven bool
 
 	pick     *candidate
@@ -39,8 +39,8 @@ type openQuestion struct {
 // candidate is a choice that keeps an identity or rows.
 type candidate struct {
 	Choice
-	// weight is the evidence; above 0 the candidate is likelier than the fallback. hunch orders, and settles nothing.
-	weight, hunch float64
+	// weight is the evidence; above 0 the candidate is likelier than the fallback. tiebreak only orders the choices, and never makes one certain.
+	weight, tiebreak float64
 	// becomes are the source's elements that the choice accounts for, and along are the log's besides the subject.
 	becomes, along []*schema.Element
 	// harmless marks the choice that even AssumeDropAdd takes, since the subject keeps its name.
@@ -74,7 +74,7 @@ func (taken claims) grant(c *candidate) {
 	}
 }
 
-// decide turns riddles into questions, and acts on each one's answer or else its likeliest choice.
+// decide ranks the candidates of some questions, and acts on each one's answer or else its likeliest choice.
 func (a *asker) decide(openQuestions []*openQuestion) {
 	taken := claims{}
 	for _, r := range openQuestions {
@@ -127,7 +127,7 @@ func (a *asker) decide(openQuestions []*openQuestion) {
 	}
 }
 
-func likelier(a, b *candidate) int { return cmp.Compare(b.weight+b.hunch, a.weight+a.hunch) }
+func likelier(a, b *candidate) int { return cmp.Compare(b.weight+b.tiebreak, a.weight+a.tiebreak) }
 
 func (a *asker) takeAnswer(r *openQuestion, taken claims) {
 	key, given := a.answers.Given[r.ID]
@@ -157,7 +157,7 @@ func (a *asker) takeAnswer(r *openQuestion, taken claims) {
 	}
 }
 
-// tied reports whether another reading is as good as a pick, and is not itself clearly beaten elsewhere.
+// tied reports whether another candidate is as good as the pick, and does not clearly fit another question better.
 func tied(pick *candidate, taken claims, wanting map[schema.ID][]*candidate) bool {
 	others := slices.Clone(pick.openQuestion.candidates)
 	for _, s := range pick.becomes {
@@ -174,7 +174,7 @@ func tied(pick *candidate, taken claims, wanting map[schema.ID][]*candidate) boo
 	})
 }
 
-// pose records a riddle as a question, with the choices in order.
+// pose adds a question to the result, with its choices in order.
 func (a *asker) pose(r *openQuestion, taken claims) {
 	slices.SortStableFunc(r.candidates, likelier)
 	var ahead, behind []Choice

@@ -16,7 +16,7 @@ func (m *comparison) sameDefinition(h, s *schema.Element) bool {
 	sameExcept := func(fields ...string) bool { return schema.Equality{SameID: m.sameID}.SameDefinition(h, s, fields...) }
 	same := func(clause pgsql.Clause, a, b schema.SQL) bool {
 		site := pgsql.Site{Clause: clause}
-		if h.Kind.Is(fittings | schema.KindTrigger | schema.KindPolicy) {
+		if h.Kind.Is(constraintsAndIndexes | schema.KindTrigger | schema.KindPolicy) {
 			site.On = s.Parent
 		}
 		return m.sameSQL(h, s, site, a, b)
@@ -76,7 +76,7 @@ func (m *comparison) sameDefinition(h, s *schema.Element) bool {
 	}
 }
 
-// bothCopies reports whether two elements are copies of partners, which are compared in their stead.
+// bothCopies reports whether two elements are inherited from a matched pair, which is compared instead.
 func (m *comparison) bothCopies(h, s *schema.Element) bool {
 	ours, theirs := m.log.Origins(h), m.source.Origins(s)
 	return len(ours) > 0 && len(theirs) > 0 && m.sameID(ours[0].ID, theirs[0].ID)
@@ -97,7 +97,7 @@ func sameLines(a, b string) bool {
 	return a == b || strings.ReplaceAll(a, "\r\n", "\n") == strings.ReplaceAll(b, "\r\n", "\n")
 }
 
-// sameRoles takes CURRENT_USER, of which only a server knows the name, for any role that a dump has in its place.
+// sameRoles lets CURRENT_USER match any one role of a dump, since only a server knows its name.
 func (m *comparison) sameRoles(a, b []string) bool {
 	unmatched := func(of, in []string) []string {
 		return slices.DeleteFunc(slices.Clone(of), func(role string) bool { return slices.Contains(in, role) })
@@ -123,7 +123,7 @@ func (m *comparison) attributesFit(h, s *schema.Element) bool {
 
 var madeUpMultirange = text.Pattern(`(?i)^multirange_type_name\s*=[^,]*multirange[^,]*$`)
 
-// chosenOptions are none for a range whose only option is the name that PostgreSQL makes up, which dumps spell out.
+// chosenOptions are none for a range whose only option is the name that PostgreSQL makes up, which dumps write out.
 func chosenOptions(e *schema.Element) schema.SQL {
 	if options := e.Range().Options; !madeUpMultirange().MatchString(options.Text) {
 		return options

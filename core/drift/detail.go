@@ -12,13 +12,13 @@ import (
 // detailLimit is the length beyond which a difference is named and not shown.
 const detailLimit = 160
 
-type shower func(w ddl.Writer, e *schema.Element) any
+type formatter func(w ddl.Writer, e *schema.Element) any
 
-// aspects gives each aspect its word, and the way to show an element's side of it.
+// aspects gives each aspect its label, and the function that shows an element's value for it.
 var aspects = []struct {
 	aspect
 	word string
-	show shower
+	show formatter
 }{
 	{inName, "name", func(_ ddl.Writer, e *schema.Element) any { return e.Name }},
 	{inSchema, "schema", showSchema},

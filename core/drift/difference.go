@@ -85,7 +85,7 @@ func (m *comparison) implied(side *side, e *schema.Element) bool {
 	return parent.Kind != schema.KindSchema && !side.paired(parent.ID) || side.isCopy(e) && !side.paired(side.original(e).ID)
 }
 
-// ownAspects leaves out what a copy differs in because its original does.
+// ownAspects leaves out the differences that an inherited element shares with the parent table's.
 func (m *comparison) ownAspects(c changed) aspect {
 	if original := m.log.original(c.h); original != c.h && m.log.paired(original.ID) {
 		return c.in &^ m.differ(original, m.inSource(original.ID))

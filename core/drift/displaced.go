@@ -6,7 +6,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// displacements makes a riddle of each column whose name may have passed to a new one: another name stands in its
+// displacements asks about each column whose name may have passed to a new one: another name is in its
 // place, and its own has moved behind columns that used to follow it. Names alone would show one added column,
 // and leave the values under the wrong name.
 func (a *asker) displacements() (openQuestions []*openQuestion) {

@@ -29,13 +29,13 @@ type Options struct {
 	// Skip names the kinds that are not compared, and IgnoreRoles the patterns of the roles that are not.
 	Skip        Skip
 	IgnoreRoles []string
-	// Dumped says that the source is pg_dump's or a live catalog, which name roles that an author leaves unsaid.
+	// Dumped says that the source is pg_dump's or a live catalog, which name roles that hand-written DDL omits.
 	Dumped bool
 	// Runner, if given, is the role that built the source, which names every owner. It stands for whoever runs a script.
 	// NamesRunner says that what it took over from another role was given to it by name.
 	Runner      string
 	NamesRunner bool
-	// ByID pairs the elements that have one ElementID, asks nothing, and takes no owner or comment for unsaid.
+	// ByID pairs the elements that have the same ElementID, asks nothing, and compares owners and comments exactly.
 	ByID bool
 	// Engine is the older of the two sides' versions of PostgreSQL, if it is known. What that one lacks is not compared.
 	Engine int
@@ -76,7 +76,7 @@ func Differences(log, source *schema.Catalog, options Options) []Difference {
 
 // Compare returns the questions and the differences, and changes nothing.
 func Compare(h *history.History, source *schema.Catalog, options Options, answers Answers) (Result, error) {
-	result, _, err := newAsker(newComparison(h.Catalog, source, options), answers, h.Author).interview()
+	result, _, err := newAsker(newComparison(h.Catalog, source, options), answers, h.Author).askAll()
 	return result, err
 }
 
@@ -85,9 +85,10 @@ func Compare(h *history.History, source *schema.Catalog, options Options, answer
 func Converge(author *history.Author, source *schema.Catalog, options Options, answers Answers) (Result, error) {
 	start := len(author.Added())
 	m := newComparison(author.Catalog, source, options)
-	result, found, err := newAsker(m, answers, func() *history.Author { return author }).interview()
+	result, found, err := newAsker(m, answers, func() *history.Author { return author }).askAll()
 	if err == nil && len(result.Open()) == 0 {
-		if err = converge(author, m, found); err == nil {
+		err = converge(author, m, found)
+		if err == nil {
 			return result, nil
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// Ambiguity is two spellings that cannot be told apart, or together, offline. Both use the source's names.
+// Ambiguity is two expressions that cannot be proved equal or different offline. Both use the source's names.
 type Ambiguity struct {
 	Clause pgsql.Clause
 	// Table and Type are the SQL names of the table in scope and of the type assigned to, if there are any.
@@ -32,13 +32,13 @@ type equivalenceKey struct {
 // equivalences remembers the findings of one comparison, whose source never changes.
 type equivalences struct {
 	found map[equivalenceKey]*finding
-	// onAmbiguity, where it is set, may settle a finding about two partners.
+	// onAmbiguity, where it is set, may resolve a finding about two partners.
 	onAmbiguity func(h *schema.Element, f *finding)
 }
 
 func newEquivalences() *equivalences { return &equivalences{found: map[equivalenceKey]*finding{}} }
 
-// sameSQL takes what stays in doubt for different: a change that was not needed is harmless, and a missed one is not.
+// sameSQL treats an undecided pair as different: a change that was not needed is harmless, and a missed one is not.
 func (m *comparison) sameSQL(h, s *schema.Element, site pgsql.Site, ours, theirs schema.SQL) bool {
 	return m.compareSQL(h, s, site, ours, theirs) == schema.Alike
 }
@@ -54,7 +54,7 @@ func (m *comparison) compareSQL(h, s *schema.Element, site pgsql.Site, ours, the
 	if m.plainlySame(ours, theirs) {
 		return schema.Alike
 	}
-	if m.equivalences == nil { // a comparison that only looks for suspects
+	if m.equivalences == nil { // a quick comparison, which only collects candidates
 		return schema.Different
 	}
 	text, ok := m.inSourceNames(ours)

@@ -8,8 +8,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// offshoot is a new table that has columns which left another.
-type offshoot struct {
+// extractedTable is a new table that has columns which left another.
+type extractedTable struct {
 	table   *schema.Element
 	columns []*schema.Element
 	// rowLink is how their rows match, of all those that the keys allow. With none, why says what is in the way.
@@ -18,16 +18,16 @@ type offshoot struct {
 	why   string
 }
 
-// offshoots finds the new tables that took columns from h, which the source has as s: those whose keys prove
+// extractedTables finds the new tables that took columns from h, which the source has as s: those whose keys prove
 // which row each value belongs to, and those that only have the columns.
-func (a *asker) offshoots(h, s *schema.Element, arrivals []*schema.Element) (proven, unproven []offshoot) {
+func (a *asker) extractedTables(h, s *schema.Element, arrivals []*schema.Element) (proven, unproven []extractedTable) {
 	key := a.log.PrimaryKey(h.ID)
 	left := lacking(a.source.Catalog, s.ID, a.log.Columns(h.ID))
 	left = slices.DeleteFunc(left, func(column *schema.Element) bool {
 		return a.log.isCopy(column) || key != nil && slices.Contains(key.Key().Columns, column.ID)
 	})
 	for _, table := range arrivals {
-		o := offshoot{table: table, columns: foundIn(left, a.source.Columns(table.ID))}
+		o := extractedTable{table: table, columns: foundIn(left, a.source.Columns(table.ID))}
 		if table == s || len(o.columns) == 0 {
 			continue
 		}
@@ -56,20 +56,20 @@ func (a *asker) hasKeyLike(table, key *schema.Element) bool {
 	return own != nil && key != nil && slices.Equal(a.source.Names(own.Key().Columns), a.log.Names(key.Key().Columns))
 }
 
-// extractions are the choices that the offshoots were extracted from h: one for each foreign key that may match their rows.
-func (a *asker) extractions(h *schema.Element, offshoots []offshoot, seen evidence) (all []*candidate) {
-	readings := [][]offshoot{offshoots}
-	for at, o := range offshoots {
-		for _, reading := range slices.Clone(readings) {
+// extractions are the choices that the new tables were extracted from h: one for each foreign key that may match their rows.
+func (a *asker) extractions(h *schema.Element, extractedTables []extractedTable, seen evidence) (all []*candidate) {
+	choices := [][]extractedTable{extractedTables}
+	for at, o := range extractedTables {
+		for _, reading := range slices.Clone(choices) {
 			for _, link := range o.links[1:] {
 				other := slices.Clone(reading)
 				other[at].rowLink = link
-				readings = append(readings, other)
+				choices = append(choices, other)
 			}
 		}
-		readings = readings[:min(len(readings), fewEnough)]
+		choices = choices[:min(len(choices), maxCandidates)]
 	}
-	for _, reading := range readings {
+	for _, reading := range choices {
 		own := seen
 		own.pro, own.contra = slices.Clone(seen.pro), slices.Clone(seen.contra)
 		all = append(all, a.extraction(h, reading, own))
@@ -77,10 +77,10 @@ func (a *asker) extractions(h *schema.Element, offshoots []offshoot, seen eviden
 	return all
 }
 
-// extraction is the choice that the offshoots were extracted from h.
-func (a *asker) extraction(h *schema.Element, offshoots []offshoot, seen evidence) *candidate {
+// extraction is the choice that the new tables were extracted from h.
+func (a *asker) extraction(h *schema.Element, extractedTables []extractedTable, seen evidence) *candidate {
 	var tables, moved, vias []*schema.Element
-	for _, o := range offshoots {
+	for _, o := range extractedTables {
 		tables, moved = append(tables, o.table), append(moved, o.columns...)
 		seen.weigh(1, "%s has %s, which left %s", o.table.Name, listOf(o.columns), h.Name)
 		switch {
@@ -101,14 +101,14 @@ func (a *asker) extraction(h *schema.Element, offshoots []offshoot, seen evidenc
 	}
 	c.becomes, c.Keeps = tables, "every value of "+listOf(moved)
 	c.Ops = []string{"ExtractTable " + h.Name + " → " + listOf(tables)}
-	c.take = func() { a.extract(h, offshoots) }
+	c.take = func() { a.extract(h, extractedTables) }
 	return c
 }
 
-func (a *asker) extract(h *schema.Element, offshoots []offshoot) {
+func (a *asker) extract(h *schema.Element, extractedTables []extractedTable) {
 	key := a.log.PrimaryKey(h.ID).Key().Columns
 	op := &ops.ExtractTable{On: h.ID}
-	for _, o := range offshoots {
+	for _, o := range extractedTables {
 		op.Into = append(op.Into, ops.Extracted{Name: o.table.Name, Columns: schema.IDs(o.columns)})
 		// Each new row has its old row's key, so that is what points to it.
 		if o.pointer != nil && !a.enact(&ops.CopyColumn{On: key[0], Name: o.pointer.Name}) {
@@ -124,7 +124,7 @@ func (a *asker) extract(h *schema.Element, offshoots []offshoot) {
 		a.enact(&ops.CopyTable{On: op.ID, Name: s.Name})
 		a.pairAnew(a.log.Find(h.Parent, schema.KindTable, s.Name), s)
 	}
-	for _, o := range offshoots {
+	for _, o := range extractedTables {
 		child := a.log.Find(h.Parent, schema.KindTable, o.table.Name)
 		a.pairAnew(child, o.table)
 		for i, id := range o.key {
@@ -133,7 +133,7 @@ func (a *asker) extract(h *schema.Element, offshoots []offshoot) {
 	}
 }
 
-// extracts makes a riddle of each table that stays and has offshoots.
+// extracts asks about each table that stays and has lost columns to new tables.
 func (a *asker) extracts() (openQuestions []*openQuestion) {
 	having := map[string][]*schema.Element{}
 	for _, s := range a.newTables() {
@@ -151,7 +151,7 @@ func (a *asker) extracts() (openQuestions []*openQuestion) {
 			arrivals = append(arrivals, having[column.Name]...)
 		}
 		slices.SortFunc(arrivals, schema.ByRank)
-		proven, unproven := a.offshoots(h, s, slices.Compact(arrivals))
+		proven, unproven := a.extractedTables(h, s, slices.Compact(arrivals))
 		if len(proven)+len(unproven) == 0 {
 			continue
 		}
@@ -180,7 +180,7 @@ func (a *asker) extracts() (openQuestions []*openQuestion) {
 	return openQuestions
 }
 
-// breakUps offers that a table which is gone became several: it goes on as the one that the others point to.
+// breakUps offers the choice that a table which is gone became several. It continues as the one that the others refer to.
 func (a *asker) breakUps(r *openQuestion) []*candidate {
 	var pieces []*schema.Element
 	for _, c := range r.candidates {
@@ -191,25 +191,25 @@ func (a *asker) breakUps(r *openQuestion) []*candidate {
 	var best []*candidate
 	h := r.subject
 	for _, s := range pieces {
-		offshoots, _ := a.offshoots(h, s, pieces)
-		if len(offshoots) == 0 {
+		extractedTables, _ := a.extractedTables(h, s, pieces)
+		if len(extractedTables) == 0 {
 			continue
 		}
 		seen := a.similarity(h, s, false)
-		for _, o := range offshoots {
+		for _, o := range extractedTables {
 			if first(a.source.Dependents(s.ID, schema.KindForeignKey), func(fk *schema.Element) bool { return fk.Parent == o.table.ID }) != nil {
 				seen.weigh(2, "%s points to %s", o.table.Name, s.Name)
 			}
 		}
-		readings := a.extractions(h, offshoots, seen)
-		for _, c := range readings {
+		choices := a.extractions(h, extractedTables, seen)
+		for _, c := range choices {
 			extract := c.take
 			c.Label, c.becomes, c.Keeps = "Renamed to "+s.Name+", with c"+strings.TrimPrefix(c.Label, "C"), append(c.becomes, s), lossOf(a.log.Catalog, h)
 			c.Ops, c.take = append(c.Ops, "RenameTable "+h.Name+" → "+s.Name), func() { a.pair(h, s); extract() }
 			c.markAmbiguous(a.tablePointsElsewhere(h, s))
 		}
-		if best == nil || likelier(readings[0], best[0]) < 0 {
-			best = readings
+		if best == nil || likelier(choices[0], best[0]) < 0 {
+			best = choices
 		}
 	}
 	return best

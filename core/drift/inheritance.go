@@ -41,7 +41,7 @@ func (a *asker) unpairedChildren(side *side, table *schema.Element) []*schema.El
 	return children
 }
 
-// inheritanceChanges makes a riddle of each table that loses such partitions, or that gets its first ones.
+// inheritanceChanges asks about each table that loses such partitions, or that gets its first ones.
 func (a *asker) inheritanceChanges() (openQuestions []*openQuestion) {
 	folded := map[schema.ID]bool{}
 	for _, h := range a.log.all(schema.KindTable) {
@@ -59,9 +59,9 @@ func (a *asker) inheritanceChanges() (openQuestions []*openQuestion) {
 		}
 		switch keepsSome := slices.ContainsFunc(a.log.ChildTables(h.ID), stays); {
 		case len(gone) > 0:
-			openQuestions = append(openQuestions, a.folding(h, s, gone, added, keepsSome))
+			openQuestions = append(openQuestions, a.absorbChildren(h, s, gone, added, keepsSome))
 		case len(added) > 0 && !keepsSome:
-			openQuestions = append(openQuestions, a.dealing(h, s, added)...)
+			openQuestions = append(openQuestions, a.distribution(h, s, added)...)
 		}
 	}
 	return openQuestions
@@ -75,8 +75,8 @@ func (a *asker) inheritanceQuestion(h *schema.Element, prompt string, c *candida
 	}
 }
 
-// folding asks whether the rows of child tables that are gone stay in their parent.
-func (a *asker) folding(h, s *schema.Element, gone, added []*schema.Element, keepsSome bool) *openQuestion {
+// absorbChildren asks whether the rows of child tables that are gone stay in their parent.
+func (a *asker) absorbChildren(h, s *schema.Element, gone, added []*schema.Element, keepsSome bool) *openQuestion {
 	rows := "every row of " + listOf(gone)
 	c := &candidate{
 		Choice: Choice{
@@ -96,7 +96,7 @@ func (a *asker) folding(h, s *schema.Element, gone, added []*schema.Element, kee
 	}
 	deals := len(added) > 0 && len(a.source.Dependents(s.ID, schema.KindForeignKey)) == 0
 	if deals || s.IsPartitioned() {
-		c.Key, c.Label = "repartition", "Their rows are dealt to the partitions that "+h.Name+" has now"
+		c.Key, c.Label = "repartition", "Their rows move to the partitions that "+h.Name+" has now"
 	}
 	c.take = func() {
 		// A check that keeps the parent itself empty would refuse them.
@@ -109,21 +109,21 @@ func (a *asker) folding(h, s *schema.Element, gone, added []*schema.Element, kee
 			a.enact(&ops.MoveRows{On: h.ID, Child: child.ID, Where: a.log.boundOf(child, a.log.Catalog, h.ID), Back: true, Drop: true})
 		}
 		if deals {
-			a.dealt = append(a.dealt, dealing{s, added})
+			a.distributions = append(a.distributions, distribution{s, added})
 		}
 	}
 	fallback := Choice{Key: chooseDropAdd, Label: "They are dropped with their rows", Ops: []string{"DropTable " + listOf(gone)}, Loses: rows}
 	return a.inheritanceQuestion(h, "What became of the partitions of %s?", c, fallback)
 }
 
-// dealing is a source's table whose own rows are to go to its new children.
-type dealing struct {
+// distribution is a source's table whose own rows are to go to its new children.
+type distribution struct {
 	parent   *schema.Element
 	children []*schema.Element
 }
 
-// dealing asks whether a table's rows go to its new child tables. A foreign key to it would not see them there.
-func (a *asker) dealing(h, s *schema.Element, added []*schema.Element) []*openQuestion {
+// distribution asks whether a table's rows go to its new child tables. A foreign key to it would not see them there.
+func (a *asker) distribution(h, s *schema.Element, added []*schema.Element) []*openQuestion {
 	if len(a.source.Dependents(s.ID, schema.KindForeignKey)) > 0 {
 		return nil
 	}
@@ -133,10 +133,10 @@ func (a *asker) dealing(h, s *schema.Element, added []*schema.Element) []*openQu
 			For: []string{listOf(added) + " inherit from " + h.Name + " and have checks, as partitions do"},
 			Ops: []string{"CreateTable " + listOf(added), "MoveRows " + h.Name + " → " + listOf(added)}, Keeps: lossOf(a.log.Catalog, h),
 		},
-		weight: 1, becomes: added, take: func() { a.dealt = append(a.dealt, dealing{s, added}) },
+		weight: 1, becomes: added, take: func() { a.distributions = append(a.distributions, distribution{s, added}) },
 	}
 	fallback := Choice{Key: "create", Label: "No: they start empty, and the rows stay where they are", Ops: []string{"CreateTable " + listOf(added)}}
-	return []*openQuestion{a.inheritanceQuestion(h, "Are the rows of %s dealt to its new child tables?", c, fallback)}
+	return []*openQuestion{a.inheritanceQuestion(h, "Do the rows of %s move to its new child tables?", c, fallback)}
 }
 
 // boundOf gives a child's checks, and those of the tables between, as a condition on an ancestor's rows in a catalog.
@@ -159,11 +159,11 @@ func (s *side) boundOf(child *schema.Element, in *schema.Catalog, ancestor schem
 	return bound
 }
 
-// deal makes the new child tables and moves their rows in, before a check can close the parent to rows.
-func (c *converger) deal() {
-	dealt := c.dealt
-	c.dealt = nil
-	for _, d := range dealt {
+// distribute makes the new child tables and moves their rows in, before a check can close the parent to rows.
+func (c *converger) distribute() {
+	distributions := c.distributions
+	c.distributions = nil
+	for _, d := range distributions {
 		for _, inbound := range c.log.Dependents(c.source.partner[d.parent.ID], schema.KindForeignKey) {
 			c.remove(inbound.ID) // the source has none
 		}
@@ -184,7 +184,7 @@ func (c *converger) deal() {
 	}
 }
 
-// isOtherPartition reports whether a log's table is such a partition, and a source's is one for other rows, and so not it renamed.
+// isOtherPartition reports whether a log's table is such a partition and a source's table is one for other rows, so that it cannot be a rename.
 func (a *asker) isOtherPartition(h, s *schema.Element) bool {
 	if len(h.Table().Inherits) == 0 || !a.log.hasOwnChecks(h) || len(s.Table().Parents()) == 0 {
 		return false

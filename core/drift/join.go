@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// tie is a foreign key seen from one of its two tables.
+// keyLink is a foreign key seen from one of its two tables.
 type tie struct {
 	fk, other *schema.Element
 	// own are the columns at this end.
@@ -40,7 +40,7 @@ func (a *asker) ties(table *schema.Element) (found []tie) {
 	return found
 }
 
-// offer makes the choice that goes along a tie. Where the tables have several, each is a choice under its own name, and none is assumed.
+// offer builds the choice that follows one foreign key. Where the tables have several, each is a choice under its own name, and none is assumed.
 func (a *asker) offer(t tie, table schema.ID, seen evidence, key, label string) *candidate {
 	if len(t.rivals) > 0 {
 		key, label = key+":"+t.fk.Name, label+", by "+t.fk.Name

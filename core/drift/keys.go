@@ -6,7 +6,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A value is with its own row only if the keys say so. These checks keep a choice from pairing rows by a mere likeness of names.
+// Only keys prove which row a value belongs to. These checks keep a choice from pairing rows because names are similar.
 
 // foreignKeysOver lists a table's foreign keys that have any of some columns.
 func (s *side) foreignKeysOver(table schema.ID, columns ...schema.ID) []*schema.Element {
@@ -87,10 +87,10 @@ type rowLink struct {
 	via *schema.Element
 }
 
-// rowLinks finds each way that the source's keys allow to match an offshoot's rows with those of a log's table, which has a
+// rowLinks finds each way that the source's keys allow to match an extracted table's rows with those of a log's table, which has a
 // primary key and which the source has as s. ExtractTable gives each new row the key of the row that it came from,
 // so the columns that take that key must not mean anything else. With no way, why says what speaks against the nearest.
-func (a *asker) rowLinks(o offshoot, key, s *schema.Element) (links []rowLink, why string) {
+func (a *asker) rowLinks(o extractedTable, key, s *schema.Element) (links []rowLink, why string) {
 	names, h := a.log.Names(key.Key().Columns), a.log.Get(key.Parent)
 	consider := func(link rowLink) {
 		if against := a.meansMore(o, link, h, s); against != "" {
@@ -128,7 +128,7 @@ func (a *asker) rowLinks(o offshoot, key, s *schema.Element) (links []rowLink, w
 }
 
 // meansMore says what else the columns of a link stand for, if anything.
-func (a *asker) meansMore(o offshoot, link rowLink, h, s *schema.Element) string {
+func (a *asker) meansMore(o extractedTable, link rowLink, h, s *schema.Element) string {
 	key := a.log.PrimaryKey(h.ID).Key().Columns
 	for i, id := range link.key {
 		column := a.source.Get(id)

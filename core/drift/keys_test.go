@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/server/scratch/pgtest"
 )
 
-// Each order belongs to the user with the other's id and is sold by the one with its own, so rows that are paired by the wrong key show.
+// Each order's buyer and seller are different users, so pairing rows by the wrong key gives other values.
 const (
 	users      = "CREATE TABLE users (id int PRIMARY KEY, name text);"
 	shopRows   = "INSERT INTO users VALUES (1, 'Ann'), (2, 'Bob'); INSERT INTO orders VALUES (1, 2, 1, 'Oslo'), (2, 1, 2, 'Rome');"
@@ -21,7 +21,7 @@ const (
 	pets       = "CREATE TABLE pets (id int PRIMARY KEY);"
 )
 
-// Every choice that a recogniser offers is run on rows, and must leave each value with the row that it belonged to.
+// Every choice that drift offers is run on rows, and must leave each value with the row that it belonged to.
 func TestEveryChoiceKeepsValuesWithTheirRows(t *testing.T) {
 	type results map[string]string
 	for name, c := range map[string]struct {

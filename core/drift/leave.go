@@ -53,7 +53,7 @@ func (m *comparison) standsForForeignKey(h *schema.Element) bool {
 	return s != nil && m.foreign(&m.source, s.ForeignKey().Table)
 }
 
-// foreign reports whether an element is one that the other side lacks, and is not to get.
+// foreign reports whether an element is left out and has no match on the other side.
 func (m *comparison) foreign(side *side, id schema.ID) bool {
 	e := side.Last(id)
 	return e != nil && !side.paired(id) && m.LeftOut(side.Catalog, e)

@@ -9,21 +9,21 @@ import (
 
 const (
 	members = schema.KindColumn | schema.KindEnumValue
-	// fittings are the parts of a table that say nothing by their names.
-	fittings = schema.AnyConstraint | schema.KindIndex
+	// constraintsAndIndexes can be matched by their definitions, whatever their names.
+	constraintsAndIndexes = schema.AnyConstraint | schema.KindIndex
 )
 
-// stages are the kinds in the order that they are paired: each is recognised by those before it.
+// stages are the kinds in the order that they are paired, since matching each depends on those before it.
 var stages = []schema.Kind{
 	schema.KindSchema, schema.KindExtension | schema.AnyType, schema.KindTable, members, schema.KindSequence,
-	schema.AnyView, schema.AnyRoutine, schema.KindVerbatim, fittings, schema.KindTrigger | schema.KindPolicy,
+	schema.AnyView, schema.AnyRoutine, schema.KindVerbatim, constraintsAndIndexes, schema.KindTrigger | schema.KindPolicy,
 }
 
 // match pairs all that it can. After each stage, ask may pair what is left of it.
 func (m *comparison) match(ask func(kinds schema.Kind)) {
 	if m.ByID {
 		for _, h := range m.log.single(schema.AnyKind) {
-			if s := m.source.Get(h.ID); s != nil && !m.source.paired(s.ID) && s.Kind == h.Kind && (s.Parent == h.Parent || !h.Kind.Is(members|fittings|schema.KindTrigger|schema.KindPolicy)) {
+			if s := m.source.Get(h.ID); s != nil && !m.source.paired(s.ID) && s.Kind == h.Kind && (s.Parent == h.Parent || !h.Kind.Is(members|constraintsAndIndexes|schema.KindTrigger|schema.KindPolicy)) {
 				m.pair(h, s)
 			}
 		}
@@ -33,9 +33,9 @@ func (m *comparison) match(ask func(kinds schema.Kind)) {
 		if ask != nil {
 			ask(kinds)
 		}
-		// Copies go by their originals, and a view's columns by the view, whatever those are now called.
-		if kinds.Is(members | schema.AnyView | fittings) {
-			m.pairEach(kinds&(members|fittings)|schema.KindColumn, m.counterpart)
+		// Inherited elements are matched through the parent table's, and a view's columns through the view, whatever those are now called.
+		if kinds.Is(members | schema.AnyView | constraintsAndIndexes) {
+			m.pairEach(kinds&(members|constraintsAndIndexes)|schema.KindColumn, m.counterpart)
 		}
 	}
 }
@@ -53,7 +53,7 @@ func (m *comparison) matchStage(kinds schema.Kind) {
 	case schema.AnyRoutine:
 		m.pairEach(kinds, m.namesake)
 		m.pairEach(kinds, m.loneOverload)
-	case fittings:
+	case constraintsAndIndexes:
 		m.pairEach(kinds, func(h *schema.Element) *schema.Element {
 			if s := m.ownNamesake(h); s != nil && m.sameDefinition(h, s) {
 				return s
@@ -126,13 +126,13 @@ func (m *comparison) namesake(h *schema.Element) *schema.Element {
 			return nil
 		}
 		return s
-	case h.Kind.Is(members | fittings | schema.KindTrigger):
+	case h.Kind.Is(members | constraintsAndIndexes | schema.KindTrigger):
 		return m.source.Child(home, h.Kind, h.Name)
 	}
 	return m.source.Find(home, h.Kind, h.Name)
 }
 
-// ownNamesake is namesake for all but copies.
+// ownNamesake is namesake, but nil for an inherited element.
 func (m *comparison) ownNamesake(h *schema.Element) *schema.Element {
 	if m.log.isCopy(h) {
 		return nil
@@ -140,7 +140,7 @@ func (m *comparison) ownNamesake(h *schema.Element) *schema.Element {
 	return m.namesake(h)
 }
 
-// counterpart is namesake, but for a copy it goes by the original.
+// counterpart is namesake, but matches an inherited element through the parent table's.
 func (m *comparison) counterpart(h *schema.Element) *schema.Element {
 	home := m.log.partner[h.Parent]
 	if home == 0 || !m.log.isCopy(h) {
@@ -187,7 +187,7 @@ func (s *side) counts(sequence *schema.Element) bool {
 	return sequence.Sequence().Identity || column.NotNull && column.Default.Same(pgsql.Nextval(sequence.ID))
 }
 
-// loneOverload pairs a routine whose parameters changed, where no other of its name is in doubt.
+// loneOverload pairs a routine whose parameters changed, if it is the only unmatched one of its name on each side.
 func (m *comparison) loneOverload(h *schema.Element) *schema.Element {
 	free := func(side *side, home schema.ID) []*schema.Element {
 		return slices.DeleteFunc(side.FindAll(home, h.Kind, h.Name), func(e *schema.Element) bool { return side.paired(e.ID) })

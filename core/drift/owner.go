@@ -22,13 +22,13 @@ func (m *comparison) ownsAnything(role string) bool {
 	return false
 }
 
-// grantsToCreator reports whether a default privilege of the log's is one that a role gives itself, which a dump leaves unsaid.
+// grantsToCreator reports whether a default privilege of the log's is one that a role gives itself, which a dump omits.
 func (m *comparison) grantsToCreator(d schema.DefaultGrant) bool {
 	return m.Dumped && d.Everywhere && !d.Revoked && (d.Creator == d.Role || d.Creator == "" && m.ownsAnything(d.Role))
 }
 
-// unsaidOwners makes a riddle of each role that a dump without owners shows no grant to, where the log has some.
-func (a *asker) unsaidOwners() (openQuestions []*openQuestion) {
+// omittedOwners asks about each role that a dump without owners shows no grant to, where the log has some.
+func (a *asker) omittedOwners() (openQuestions []*openQuestion) {
 	if !a.Dumped || a.AskServer != nil || a.Skip.has(skipGrants) || namesOwners(a.source.Catalog) {
 		return nil
 	}

@@ -25,7 +25,7 @@ type byKind [32][]*schema.Element
 func (b *byKind) add(e *schema.Element) {
 	at := bits.TrailingZeros32(uint32(e.Kind))
 	if len(b[at]) == cap(b[at]) {
-		b[at] = slices.Grow(b[at], len(b[at])) // append's own steps would copy a long list five times over
+		b[at] = slices.Grow(b[at], len(b[at])) // append grows a long list by a quarter at a time, which would copy it five times over
 	}
 	b[at] = append(b[at], e)
 }
@@ -39,7 +39,7 @@ func (b *byKind) of(kinds schema.Kind) (found []*schema.Element) {
 	return found
 }
 
-// listed are the kinds of which the elements with partners are ever listed too.
+// listed are the kinds for which whole is kept.
 const listed = schema.KindExtension | schema.KindTable | schema.KindPrimaryKey
 
 // index sorts the catalog's elements by kind, and returns how many there are.
@@ -89,11 +89,11 @@ type comparison struct {
 	Options
 	log, source  side
 	equivalences *equivalences
-	// parted holds the log's elements that are not their namesakes, and redistributed the tables whose
-	// rows are dealt out anew under the same key. Only answers can say either.
+	// parted holds the log's elements that are not the source's of the same name, and redistributed the tables whose
+	// rows are redistributed under the same key. Only answers can say either.
 	parted, redistributed map[schema.ID]bool
-	// dealt are the tables whose rows are yet to go to their new child tables.
-	dealt []dealing
+	// distributions are the tables whose rows are yet to go to their new child tables.
+	distributions []distribution
 	// enacted holds the elements that the answers' own ops have made, which no database has had.
 	enacted map[schema.ID]bool
 	// former maps a source's element to the log's that was dropped to be made again as it.
@@ -153,7 +153,7 @@ func (m *comparison) sameIDs(logIDs, sourceIDs []schema.ID) bool {
 	return slices.EqualFunc(logIDs, sourceIDs, m.sameID)
 }
 
-// follow keeps the pairs true after an op: what it dropped has no partner, and what it implied finds one.
+// follow updates the pairs after an op: what it dropped has no partner, and what it implied finds one.
 // It returns the source's elements that lost or gained a partner.
 func (m *comparison) follow(changes []schema.Change) []*schema.Element {
 	var touched []*schema.Element

@@ -9,14 +9,14 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// reflows reports whether a log's table is to be stored in another way, with its rows dealt out anew.
-func (m *comparison) reflows(h *schema.Element) bool {
+// repartitions reports whether a log's table is to be partitioned in another way, with its rows redistributed.
+func (m *comparison) repartitions(h *schema.Element) bool {
 	s := m.inSource(h.ID)
 	return s != nil && (m.redistributed[h.ID] ||
 		!m.sameSQL(h, s, pgsql.Site{Clause: pgsql.PartitionKey, On: s.ID}, h.Table().PartitionBy, s.Table().PartitionBy))
 }
 
-// dissolves reports whether a log's table is a partition that gives its rows back to an ancestor which reflows.
+// dissolves reports whether a log's table is a partition that gives its rows back to an ancestor which is repartitioned.
 func (m *comparison) dissolves(h *schema.Element) bool {
 	if h.Kind != schema.KindTable || h.Table().PartitionOf == 0 {
 		return false
@@ -25,17 +25,17 @@ func (m *comparison) dissolves(h *schema.Element) bool {
 	if s := m.inSource(h.ID); s != nil && !m.sameID(parent.ID, s.Table().PartitionOf) {
 		return false // it leaves with its rows
 	}
-	return m.reflows(parent) || m.dissolves(parent)
+	return m.repartitions(parent) || m.dissolves(parent)
 }
 
-// converts makes a riddle of each table that is plain on one side and partitioned on the other.
+// converts asks about each table that is plain on one side and partitioned on the other.
 func (a *asker) converts() (openQuestions []*openQuestion) {
 	for _, h := range a.log.all(schema.KindTable) {
 		s := a.inSource(h.ID)
 		if s == nil || h.IsPartitioned() == s.IsPartitioned() || a.leftOut(&a.log, h) || a.dissolves(h) {
 			continue
 		}
-		verb, label, op := "partition", "Partitioned, with its rows dealt to the partitions", "PartitionTable "
+		verb, label, op := "partition", "Partitioned, with its rows moved to the partitions", "PartitionTable "
 		if h.IsPartitioned() {
 			verb, label, op = "departition", "Made plain, with the rows of its partitions", "DepartitionTable "
 		}
@@ -47,14 +47,14 @@ func (a *asker) converts() (openQuestions []*openQuestion) {
 				Choice: Choice{Key: verb, Label: label, For: []string{"it is the same table, stored in another way"}, Ops: []string{op + h.Name}, Keeps: rows},
 				weight: 1, becomes: []*schema.Element{s}, harmless: true, take: func() {},
 			}},
-			fallback: Choice{Key: chooseDropAdd, Label: "Dropped, and made anew empty", Ops: []string{"DropTable " + h.Name, "CreateTable " + s.Name}, Loses: rows},
+			fallback: Choice{Key: chooseDropAdd, Label: "Dropped, and created again empty", Ops: []string{"DropTable " + h.Name, "CreateTable " + s.Name}, Loses: rows},
 			fallBack: func() { a.part(h) },
 		})
 	}
 	return openQuestions
 }
 
-// part makes strangers of two partners that have one name, and of all their parts.
+// part unpairs two elements of the same name, and all their parts.
 func (m *comparison) part(h *schema.Element) {
 	for _, e := range ops.DropClosure(m.log.Catalog, h) {
 		if e.Kind != schema.KindTable || e.ID == h.ID {
@@ -64,13 +64,13 @@ func (m *comparison) part(h *schema.Element) {
 	}
 }
 
-// takers are the source's partitions of one table that could hold the rows of one that is gone.
-type takers struct{ added, rebounded, defaults []*schema.Element }
+// receivers are the source's partitions of one table that could hold the rows of one that is gone.
+type receivers struct{ added, rebounded, defaults []*schema.Element }
 
-func (t takers) all() []*schema.Element { return slices.Concat(t.added, t.rebounded, t.defaults) }
+func (t receivers) all() []*schema.Element { return slices.Concat(t.added, t.rebounded, t.defaults) }
 
-func (a *asker) takersUnder(parent schema.ID, added []*schema.Element) takers {
-	found := takers{added: added}
+func (a *asker) receiversUnder(parent schema.ID, added []*schema.Element) receivers {
+	found := receivers{added: added}
 	if !a.log.paired(parent) {
 		return found
 	}
@@ -89,15 +89,15 @@ func (a *asker) takersUnder(parent schema.ID, added []*schema.Element) takers {
 // offerRedistributions gives each partition that is gone the choice to keep its rows, where others could take them.
 // arrivals are the new partitions of each of the log's tables.
 func (a *asker) offerRedistributions(openQuestions []*openQuestion, arrivals map[schema.ID][]*schema.Element) {
-	known := map[schema.ID]takers{}
+	known := map[schema.ID]receivers{}
 	for _, r := range openQuestions {
 		for parent := a.log.Get(r.subject.Table().PartitionOf); parent != nil; parent = a.log.Get(parent.Table().PartitionOf) {
 			if _, has := known[parent.ID]; !has {
-				known[parent.ID] = a.takersUnder(parent.ID, arrivals[parent.ID])
+				known[parent.ID] = a.receiversUnder(parent.ID, arrivals[parent.ID])
 			}
 			found := known[parent.ID]
 			if a.dissolves(r.subject) {
-				found.rebounded, found.defaults = nil, nil // its rows are dealt out anyway
+				found.rebounded, found.defaults = nil, nil // its rows are redistributed anyway
 			}
 			if len(found.all()) > 0 {
 				r.candidates = append(r.candidates, a.redistribution(parent, found))
@@ -112,7 +112,7 @@ func (a *asker) offerRedistributions(openQuestions []*openQuestion, arrivals map
 }
 
 // redistribution offers that the rows of a partition which is gone went to others.
-func (a *asker) redistribution(parent *schema.Element, found takers) *candidate {
+func (a *asker) redistribution(parent *schema.Element, found receivers) *candidate {
 	var seen evidence
 	switch {
 	case len(found.rebounded) > 0:
@@ -124,7 +124,7 @@ func (a *asker) redistribution(parent *schema.Element, found takers) *candidate 
 	}
 	arrivals := found.all()
 	seen.weigh(-0.1, "all of %s is rewritten, and a row that fits no bound stops that", parent.Name)
-	c := seen.candidate("repartition", "Its rows are dealt to the partitions that "+parent.Name+" has now")
+	c := seen.candidate("repartition", "Its rows move to the partitions that "+parent.Name+" has now")
 	c.Keeps, c.Ops = "every row of "+parent.Name, []string{"PartitionTable " + parent.Name}
 	c.After, c.take = a.shape(&a.source, arrivals[:min(len(arrivals), mostChoices)]...), func() { a.redistributed[parent.ID] = true }
 	return c

@@ -9,8 +9,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// fewEnough is how many new elements one that is gone is weighed against.
-const fewEnough = 24
+// maxCandidates is how many new elements a missing one is compared with.
+const maxCandidates = 24
 
 // pool is the new elements that one which is gone may have become. Where they are many, an index of
 // their words finds the nearest, so that the work stays in proportion.
@@ -20,7 +20,7 @@ type pool struct {
 }
 
 func (p *pool) near(m *comparison, h *schema.Element) []*schema.Element {
-	if len(p.all) <= fewEnough {
+	if len(p.all) <= maxCandidates {
 		return p.all
 	}
 	if p.byWord == nil {
@@ -34,7 +34,7 @@ func (p *pool) near(m *comparison, h *schema.Element) []*schema.Element {
 	votes := map[int]float64{}
 	for _, word := range wordsAbout(m.log.Catalog, h) {
 		parents := p.byWord[word]
-		for _, i := range parents[:min(len(parents), fewEnough)] {
+		for _, i := range parents[:min(len(parents), maxCandidates)] {
 			votes[i] += 1 / float64(len(parents))
 		}
 	}
@@ -46,7 +46,7 @@ func (p *pool) near(m *comparison, h *schema.Element) []*schema.Element {
 	return near
 }
 
-// wordsAbout lists what an element may share with itself under another name. Its kind makes sure of one match.
+// wordsAbout lists what an element may keep across a rename. Its kind is included, so that there is always a match.
 func wordsAbout(c *schema.Catalog, e *schema.Element) []string {
 	about := append(wordsOf(e.Name), e.Kind.Keyword(), "name "+e.Name, e.Comment)
 	for child := range c.Tree(e.ID) {

@@ -83,7 +83,7 @@ func (r Result) Refusal() error {
 	}
 	q, why := open[0], ""
 	if q.Tie {
-		why = ", where the evidence is tied or in doubt"
+		why = ", where the evidence is tied or unclear"
 	}
 	refusal := diag.Refuse(QuestionsOpen, "%s open, and nothing was written; the first is about %s%s", text.Count(len(open), "question"), q.Subject, why)
 	if q.Tie {

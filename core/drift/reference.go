@@ -6,7 +6,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// referenceChanges makes a riddle of each foreign key whose columns stay and refer to others, so that a value may
+// referenceChanges asks about each foreign key whose columns stay and refer to others, so that a value may
 // come to mean another row. Those that follow a primary key in keyChanges have been asked about.
 func (a *asker) referenceChanges(keyChanges []*openQuestion) (openQuestions []*openQuestion) {
 	var keys []*schema.Element

@@ -7,8 +7,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// keyChanges makes a riddle of each primary key that moved to other columns and took foreign keys along:
-// the values in those must then be looked up anew, unless they happen to fit.
+// keyChanges asks about each primary key that moved to other columns and took foreign keys along:
+// the values in those must then be looked up again, unless they happen to fit.
 func (a *asker) keyChanges() (openQuestions []*openQuestion) {
 	for _, h := range a.log.all(schema.KindPrimaryKey) {
 		s := a.source.PrimaryKey(a.log.partner[h.Parent])

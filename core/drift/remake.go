@@ -7,9 +7,9 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// giveUpOnRemade parts the partners that no op can make alike, so that one is dropped and the other made.
+// unpairRecreated unpairs the elements that no op can alter to match, so that one is dropped and the other created.
 // Columns of such a type are cast to the new one. It reports whether it parted any.
-func (c *converger) giveUpOnRemade(found findings) bool {
+func (c *converger) unpairRecreated(found findings) bool {
 	var remade []*schema.Element
 	for _, change := range found.changed {
 		switch h := change.h; {
@@ -78,7 +78,7 @@ func (c *converger) nested(enum *schema.Element) bool {
 	return len(c.log.Dependents(enum.ID, schema.KindRange)) > 0
 }
 
-// clearRebuilt takes down what an op would drop and make again as it is, where it is not to stay as it is:
+// clearRebuilt drops the dependents that an op would recreate unchanged, where the source changes them:
 // the old definition may not fit the op's result.
 func (c *converger) clearRebuilt(op ops.Op) {
 	var subject schema.ID
@@ -107,7 +107,7 @@ func (c *converger) clearRebuilt(op ops.Op) {
 	}
 }
 
-// clearForCasts takes down what ties together several columns that change type: between two casts it would not hold.
+// clearForCasts drops what relates several columns that change type, since it would not hold between two casts.
 func (c *converger) clearForCasts(changes []changed) {
 	casts := map[schema.ID]int{}
 	for _, change := range changes {

@@ -8,8 +8,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// stores are the kinds that hold rows or a counter, or that those depend on. One that stays is never dropped and made again.
-const stores = schema.KindSchema | schema.KindExtension | schema.KindTable | members | schema.KindSequence | schema.AnyType
+// statefulKinds hold rows or a counter, or are needed by those that do. One that stays is never dropped and created again.
+const statefulKinds = schema.KindSchema | schema.KindExtension | schema.KindTable | members | schema.KindSequence | schema.AnyType
 
 // dropEarly drops what is gone and holds no rows, unless something that stays still needs it.
 func (c *converger) dropEarly(id schema.ID) {
@@ -17,7 +17,7 @@ func (c *converger) dropEarly(id schema.ID) {
 	switch {
 	case h == nil || c.log.isCopy(h) || c.implied(&c.log, h) && h.Kind != schema.KindForeignKey:
 	case h.Kind == schema.KindForeignKey && !c.log.paired(h.Parent):
-	case h.Kind.Is(fittings | schema.KindTrigger | schema.KindPolicy):
+	case h.Kind.Is(constraintsAndIndexes | schema.KindTrigger | schema.KindPolicy):
 		c.remove(id)
 	case h.Kind == schema.KindTable && c.log.paired(h.Table().PartitionOf):
 		// Its bound may overlap that of a new partition.
@@ -28,7 +28,7 @@ func (c *converger) dropEarly(id schema.ID) {
 		}
 	case h.Kind == schema.KindVerbatim && !slices.ContainsFunc(h.Uses(), func(id schema.ID) bool { return c.log.Last(id).Kind.Is(schema.AnyRelation) }):
 		// Collations and operators are used by names that nothing binds.
-	case !h.Kind.Is(stores) && c.unneeded(h):
+	case !h.Kind.Is(statefulKinds) && c.unneeded(h):
 		c.remove(id)
 	}
 }
@@ -43,8 +43,8 @@ func (c *converger) unneeded(h *schema.Element) bool {
 			seen[part.ID] = true
 		}
 		return !slices.ContainsFunc(going, func(part *schema.Element) bool {
-			return c.log.paired(part.ID) && part.Kind.Is(stores) || slices.ContainsFunc(c.log.Dependents(part.ID, schema.AnyKind), func(user *schema.Element) bool {
-				return !seen[user.ID] && (c.log.paired(user.ID) || user.Kind.Is(stores) || !free(user))
+			return c.log.paired(part.ID) && part.Kind.Is(statefulKinds) || slices.ContainsFunc(c.log.Dependents(part.ID, schema.AnyKind), func(user *schema.Element) bool {
+				return !seen[user.ID] && (c.log.paired(user.ID) || user.Kind.Is(statefulKinds) || !free(user))
 			})
 		})
 	}
@@ -69,7 +69,7 @@ func (c *converger) remove(id schema.ID) {
 		c.err = diag.Refuse(NoWay, "the typed table %s would be dropped and made again, and lose its rows", h.Name).
 			WithHint("record the ALTER statements with retrofit import, or drop it first with retrofit op add DropVerbatim")
 	case c.log.isCopy(h):
-		if original := c.log.original(h); !original.Kind.Is(stores) || !c.log.paired(original.ID) {
+		if original := c.log.original(h); !original.Kind.Is(statefulKinds) || !c.log.paired(original.ID) {
 			c.remove(original.ID)
 		}
 	case h.Kind == schema.KindSequence && h.Sequence().Identity:
@@ -77,7 +77,7 @@ func (c *converger) remove(id schema.ID) {
 	case h.Kind == schema.KindColumn && c.log.Get(h.Parent).Kind.Is(schema.AnyView):
 		c.remove(h.Parent)
 	default:
-		c.cutCircles(h)
+		c.breakCycles(h)
 		for _, casualty := range ops.DropClosure(c.log.Catalog, h) {
 			c.spare(casualty, h)
 		}
@@ -95,7 +95,7 @@ func (c *converger) wouldEmpty(h *schema.Element) bool {
 	}) != nil
 }
 
-// spare frees what stays from an element that would take it along.
+// spare detaches what is to stay from an element whose drop would remove it too.
 func (c *converger) spare(casualty, going *schema.Element) {
 	s := c.inSource(casualty.ID)
 	casualty = c.log.Get(casualty.ID)
@@ -118,7 +118,7 @@ func (c *converger) spare(casualty, going *schema.Element) {
 	}
 }
 
-// orphan parts a table from its parents, to which it is tied again later.
+// orphan detaches a table from its parents, to which it is attached again later.
 func (c *converger) orphan(table *schema.Element) {
 	if table.Table().PartitionOf != 0 {
 		c.apply(&ops.DetachPartition{On: table.ID})
@@ -135,7 +135,7 @@ func (c *converger) orphan(table *schema.Element) {
 func (c *converger) clear(id schema.ID) {
 	h, s := c.log.Get(id), c.inSource(id)
 	switch column := h.Column(); {
-	case h.Kind == schema.KindTable && s == nil, !h.Kind.Is(stores):
+	case h.Kind == schema.KindTable && s == nil, !h.Kind.Is(statefulKinds):
 		c.remove(id)
 	case s == nil && !c.implied(&c.log, h) || s == nil && c.log.isCopy(h):
 		c.remove(id)
@@ -148,10 +148,10 @@ func (c *converger) clear(id schema.ID) {
 	case s == nil:
 		c.remove(h.Parent)
 	case column != nil && c.clearExpression(h, s):
-	case !c.hurried[s.ID]:
-		c.hurried[s.ID], c.started[s.ID] = true, false
+	case !c.outOfTurn[s.ID]:
+		c.outOfTurn[s.ID], c.started[s.ID] = true, false
 		c.ensure(s)
-		delete(c.hurried, s.ID)
+		delete(c.outOfTurn, s.ID)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// group is the elements that may be one another under another name: of one kind and, for parts, in one holder.
+// group is the elements among which a rename is looked for: those of one kind and, for columns and the like, of one parent.
 type group struct {
 	kind   schema.Kind
 	parent schema.ID
@@ -22,7 +22,7 @@ func (a *asker) unexplained(side *side, kinds schema.Kind) []*schema.Element {
 	})
 }
 
-// renames makes a riddle of each element that is gone where another of its kind is new.
+// renames asks about each element that is gone where another of its kind is new.
 func (a *asker) renames(kinds schema.Kind) []*openQuestion {
 	gone := a.unexplained(&a.log, kinds)
 	if len(gone) == 0 {
@@ -67,7 +67,7 @@ func (a *asker) renames(kinds schema.Kind) []*openQuestion {
 	return openQuestions
 }
 
-// departure is the riddle of an element that is gone, with no candidates yet.
+// departure is the question about an element that is gone, with no candidates yet.
 func (a *asker) departure(h *schema.Element) *openQuestion {
 	subject := a.log.Describe(h)
 	return &openQuestion{

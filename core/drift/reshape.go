@@ -12,7 +12,7 @@ import (
 )
 
 // askTables asks what became of the tables that are gone, then what the new ones were made from.
-// Columns are not paired yet, so the recognisers go by their names.
+// Columns are not paired yet, so the checks go by their names.
 func (a *asker) askTables() {
 	a.decide(a.swappedPartitions())
 	openQuestions := slices.DeleteFunc(a.renames(schema.KindTable), func(r *openQuestion) bool { return r.subject.Table().PartitionOf != 0 })
@@ -56,7 +56,7 @@ func (s *side) standsAlone(table *schema.Element) bool {
 	return len(table.Table().Parents()) == 0 && len(s.ChildTables(table.ID)) == 0 && !table.IsPartitioned()
 }
 
-// lacking returns the columns that a table has none of the name of.
+// lacking returns those of some columns for which a table has no column of the same name.
 func lacking(c *schema.Catalog, table schema.ID, columns []*schema.Element) []*schema.Element {
 	return slices.DeleteFunc(slices.Clone(columns), func(column *schema.Element) bool { return c.Child(table, schema.KindColumn, column.Name) != nil })
 }
@@ -93,7 +93,7 @@ func (a *asker) enact(op ops.Op) bool {
 			return true
 		}
 		violation, ok := errors.AsType[*ops.Violation](err)
-		const rowless = fittings | schema.AnyView | schema.KindTrigger | schema.KindPolicy
+		const rowless = constraintsAndIndexes | schema.AnyView | schema.KindTrigger | schema.KindPolicy
 		if ok && violation.Code != ops.RuleValid && a.log.Get(violation.Element) != nil && (a.log.Get(violation.Element).Kind.Is(rowless) || isRule(a.log.Get(violation.Element))) {
 			c.remove(violation.Element)
 			if a.log.Get(violation.Element) == nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // AppendInverse appends an op's inverse. An op that a log can hold goes in as it is, since it may move rows. Any other
-// brings dropped ids back, so it runs on a trial catalog, and the log converges on that under new ids.
+// brings dropped ids back, so it runs on a scratch catalog, and the log converges on that under new ids.
 func AppendInverse(author *history.Author, inverse []ops.Op) error {
 	dryRun := ops.NewTx(author.Catalog.Clone(), author.Engine)
 	inLog := map[schema.ID]schema.ID{}

@@ -12,10 +12,10 @@ import (
 // similarNames is the resemblance from which two names count as evidence.
 const similarNames = 0.3
 
-// evidence is what speaks for and against one reading.
+// evidence is what speaks for and against one choice.
 type evidence struct {
-	weight, hunch float64
-	// possible says that the reading is worth a question.
+	weight, tiebreak float64
+	// possible says that the choice is worth a question.
 	possible    bool
 	pro, contra []string
 }
@@ -36,13 +36,13 @@ func (e *evidence) weighNames(a, b string, most float64) {
 	case alike >= similarNames:
 		e.weigh(most*alike, "similar names")
 	default:
-		e.hunch += alike
+		e.tiebreak += alike
 		e.weigh(0, "unlike names")
 	}
 }
 
 func (e evidence) candidate(key, label string) *candidate {
-	return &candidate{Choice: Choice{Key: key, Label: label, For: e.pro, Against: e.contra}, weight: e.weight, hunch: e.hunch}
+	return &candidate{Choice: Choice{Key: key, Label: label, For: e.pro, Against: e.contra}, weight: e.weight, tiebreak: e.tiebreak}
 }
 
 // similarity weighs whether s is h under another name. lone says that nothing else of their kind came or went there.
@@ -121,7 +121,7 @@ func (m *comparison) weighColumns(e *evidence, h, s *schema.Element) {
 }
 
 // weighPlace notes that two members stand at the same distance from the same neighbour.
-// PostgreSQL leaves a renamed one in place, but a hand may write a new one there too.
+// PostgreSQL leaves a renamed one in place, but a hand-written file may put a new one there too.
 func (m *comparison) weighPlace(e *evidence, h, s *schema.Element, ours, theirs []schema.ID) {
 	anchor := func(side *side, ids []schema.ID, id schema.ID) (neighbour schema.ID, distance int, last bool) {
 		at := slices.Index(ids, id)
@@ -139,13 +139,13 @@ func (m *comparison) weighPlace(e *evidence, h, s *schema.Element, ours, theirs 
 	case !m.sameID(a, b) || lastA != lastB:
 		e.contra = append(e.contra, "another position")
 	case fromA == fromB && m.Dumped && !lastB && h.Kind == schema.KindColumn:
-		e.hunch += 3
+		e.tiebreak += 3
 		e.weigh(4, "the same position, where a database would have put a new one last")
 	case fromA == fromB:
-		e.hunch += 3
+		e.tiebreak += 3
 		e.pro = append(e.pro, "the same position")
 	default:
-		e.hunch += 2
+		e.tiebreak += 2
 	}
 }
 
@@ -165,7 +165,7 @@ func familyOf(t schema.Type) string {
 	return fmt.Sprint(word, parts.Array)
 }
 
-// weighParts weighs two holders by their columns, values or objects.
+// weighParts weighs two tables, types or schemas by their columns, values or objects.
 func (m *comparison) weighParts(e *evidence, h, s *schema.Element) {
 	kinds, noun := members, "columns"
 	switch h.Kind {

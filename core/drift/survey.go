@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// findings are all that differs, with what is left out left out.
+// findings are the differences among the elements that are compared.
 type findings struct {
 	gone, added []*schema.Element
 	changed     []changed
@@ -27,7 +27,7 @@ func (m *comparison) survey() (f findings) {
 			continue
 		}
 		m.look(&f, home)
-		for _, h := range m.suspects(home) {
+		for _, h := range m.mayDiffer(home) {
 			m.look(&f, h)
 		}
 	}
@@ -35,11 +35,11 @@ func (m *comparison) survey() (f findings) {
 	return f
 }
 
-// suspects returns, in the catalog's order, a schema's elements that are not plainly as their partners are.
+// mayDiffer returns, in the catalog's order, a schema's elements that a quick comparison does not show to be unchanged.
 // It examines no spelling and asks nothing, and so can use all cores.
-func (m *comparison) suspects(home *schema.Element) []*schema.Element {
-	hasty := *m
-	hasty.equivalences = nil
+func (m *comparison) mayDiffer(home *schema.Element) []*schema.Element {
+	quick := *m
+	quick.equivalences = nil
 	var groups [][]*schema.Element
 	for _, e := range m.log.Children(home.ID, schema.AnyKind) {
 		groups = append(groups, []*schema.Element{e})
@@ -50,7 +50,7 @@ func (m *comparison) suspects(home *schema.Element) []*schema.Element {
 			family = slices.AppendSeq(append(family[:0], group[0]), m.log.Tree(group[0].ID))
 			part[i] = slices.Clone(slices.DeleteFunc(family, func(h *schema.Element) bool {
 				s := m.inSource(h.ID)
-				return s != nil && hasty.differ(h, s) == 0
+				return s != nil && quick.differ(h, s) == 0
 			}))
 		}
 	})
@@ -136,7 +136,7 @@ func (m *comparison) resurvey(last findings, since []history.Entry, within reach
 	return f
 }
 
-// isPublic tells the schema that every database has, whether or not a source or a log speaks of it.
+// isPublic reports whether e is the schema public, which every database has even if a source or a log does not mention it.
 func isPublic(e *schema.Element) bool { return e.Kind == schema.KindSchema && e.Name == "public" }
 
 // needsNoLog reports whether a source's schema is there only by default, or only for what is left out, such as models.

@@ -63,10 +63,10 @@ func (a *asker) offerMerges(openQuestions []*openQuestion) {
 	}
 }
 
-// telling is how many columns make a layout more than a coincidence.
-const telling = 3
+// minDistinctiveColumns is how many columns make a shared layout more than a coincidence.
+const minDistinctiveColumns = 3
 
-// copies makes a riddle of each new table that has a twin which stays.
+// copies asks about each new table that has a twin which stays.
 func (a *asker) copies() (openQuestions []*openQuestion) {
 	arrivals := a.newTables()
 	if len(arrivals) == 0 {
@@ -86,8 +86,8 @@ func (a *asker) copies() (openQuestions []*openQuestion) {
 		for _, h := range originals {
 			// Where many tables have these columns, only a name can single one out.
 			named := len(s.Name) > len(h.Name) && strings.Contains(s.Name, h.Name) && strings.Contains("_"+s.Name+"_", "_"+h.Name+"_")
-			if (named || len(originals) == 1 && len(columns) >= telling) && !a.leftOut(&a.log, h) && len(foundIn(a.log.Columns(h.ID), columns)) == len(columns) &&
-				a.tablePointsElsewhere(h, s) == "" && !a.source.areKin(a.inSource(h.ID), s) {
+			if (named || len(originals) == 1 && len(columns) >= minDistinctiveColumns) && !a.leftOut(&a.log, h) && len(foundIn(a.log.Columns(h.ID), columns)) == len(columns) &&
+				a.tablePointsElsewhere(h, s) == "" && !a.source.shareRows(a.inSource(h.ID), s) {
 				r.Before, r.candidates = a.shape(&a.log, h), append(r.candidates, a.copying(h, s, named))
 			}
 		}
@@ -96,8 +96,8 @@ func (a *asker) copies() (openQuestions []*openQuestion) {
 	return openQuestions
 }
 
-// areKin reports whether one table's rows are also read through the other, so that a copy would show each of them twice.
-func (s *side) areKin(a, b *schema.Element) bool { return s.descends(a, b) || s.descends(b, a) }
+// shareRows reports whether one table's rows are also read through the other, so that a copy would show each of them twice.
+func (s *side) shareRows(a, b *schema.Element) bool { return s.descends(a, b) || s.descends(b, a) }
 
 func (s *side) descends(child, ancestor *schema.Element) bool {
 	return child != nil && ancestor != nil && child.Kind == schema.KindTable && slices.ContainsFunc(child.Table().Parents(), func(parent schema.ID) bool {

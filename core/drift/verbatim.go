@@ -10,7 +10,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A server spells some objects by what they have become, and not by the statements that made them.
+// A server shows some objects by their final state, and not by the statements that made them.
 
 // sameOutcome compares two verbatim elements by what their statements amount to, for the classes where that can be worked out.
 func (m *comparison) sameOutcome(h, s *schema.Element) (same, known bool) {
@@ -24,7 +24,7 @@ func (m *comparison) sameOutcome(h, s *schema.Element) (same, known bool) {
 	return maps.Equal(ours, theirs), ours != nil && theirs != nil
 }
 
-// definitionOptions reads the `(name = value, …)` of a CREATE, each value as its tokens spell it.
+// definitionOptions reads the `(name = value, …)` of a CREATE, each value as its tokens write it.
 func definitionOptions(ts syntax.Tokens) map[string][]string {
 	options, open := map[string][]string{}, ts.Find(0, "(")
 	if open < 0 {
@@ -93,8 +93,10 @@ func searchMappings(c *schema.Catalog, e *schema.Element) (mappings map[string]s
 			if from := options["copy"]; from != nil {
 				if original := findVerbatim(c, e, e.Verbatim().Class, from); original != nil && original.Rank < e.Rank {
 					mappings = searchMappings(c, original)
-				} else if mappings = builtinMappings(format(from)); strings.Contains(format(from), ".") {
+				} else if strings.Contains(format(from), ".") {
 					return nil
+				} else {
+					mappings = builtinMappings(format(from))
 				}
 			}
 		} else if at := ts.Find(0, "mapping"); at >= 0 && mappings != nil {
@@ -187,7 +189,7 @@ var icuWords = map[string]string{
 	"phonebook": "phonebk", "traditional": "trad", "dictionary": "dict", "gb2312han": "gb2312",
 }
 
-// languageTag spells an ICU locale in one way. From PostgreSQL 16 a server stores `@colNumeric=yes` as `und-u-kn`.
+// languageTag formats an ICU locale in one way. From PostgreSQL 16 a server stores `@colNumeric=yes` as `und-u-kn`.
 func languageTag(locale string) string {
 	base, older, _ := strings.Cut(strings.ToLower(locale), "@")
 	base, _, _ = strings.Cut(strings.ReplaceAll(base, "_", "-"), ".")
@@ -220,7 +222,7 @@ func languageTag(locale string) string {
 	return base
 }
 
-// isFiledAnywhere reports whether a verbatim element is in no schema of its own, so that the one which holds it says nothing.
+// isFiledAnywhere reports whether a verbatim element belongs to no schema, so that any log may hold it.
 func isFiledAnywhere(e *schema.Element) bool {
 	return e.IsGlobal() || e.IsMemberSetting() || e.IsOutwardKey() || isRule(e)
 }
@@ -237,7 +239,7 @@ func (m *comparison) namesOtherSchema(ours, theirs schema.SQL) bool {
 		return false
 	}
 	for name, homes := range homesIn(m.source.Catalog, theirs) {
-		// One side may leave to the search path what the other spells out, so only as many mentions are compared one by one.
+		// One side may leave to the search path what the other writes out, so only as many mentions are compared one by one.
 		paired := func(ours, theirs schema.ID) bool { return m.sameID(ours, theirs) || !m.log.paired(ours) }
 		if len(own[name]) == len(homes) && !slices.EqualFunc(own[name], homes, paired) {
 			return true

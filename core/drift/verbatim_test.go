@@ -50,7 +50,7 @@ func TestNamesakesOfTwoSchemasDiffer(t *testing.T) {
 	}
 }
 
-// A server keeps what a copied configuration or collation has become, and from version 16 respells an ICU locale.
+// A server keeps what a copied configuration or collation has become, and from version 16 reformats an ICU locale.
 func TestAServersSpellingOfACopyIsNoDrift(t *testing.T) {
 	db := pgtest.New(t)
 	sql := db.Query(`SELECT format('CREATE TEXT SEARCH CONFIGURATION copy_of_%s (COPY = %1$I);', cfgname) FROM pg_ts_config`) + `

@@ -14,7 +14,7 @@ const (
 	KindAbsent diag.Code = "drift-kind-absent"
 )
 
-// protections are the kinds that keep bad rows out, or rows from the wrong eyes.
+// protections are the kinds that reject bad rows or restrict access to rows.
 const protections = schema.AnyConstraint | schema.KindPolicy | schema.KindTrigger
 
 func isProtection(e *schema.Element) bool {
@@ -32,7 +32,7 @@ func (m *comparison) weakenedByDrop(h *schema.Element) string {
 	if home := m.source.FindSchema(m.log.SchemaOf(h.ID).Name); h.Kind == schema.KindView && home != nil {
 		successor := m.source.Find(home.ID, schema.AnyView, h.Name)
 		if successor != nil && lostOption(h, successor) != "" {
-			return m.log.Describe(h) + " gives way to one without " + lostOption(h, successor)
+			return m.log.Describe(h) + " is replaced by one without " + lostOption(h, successor)
 		}
 	}
 	return ""
@@ -54,7 +54,7 @@ func (m *comparison) weakenedBy(c changed, in aspect) string {
 	case in.has(inRowSecurity) && (h.Table().RowSecurity && !s.Table().RowSecurity || h.Table().ForceRowSecurity && !s.Table().ForceRowSecurity):
 		return "row security on " + what + " is switched off or no longer forced"
 	case in.has(inParents) && m.lostWithParent(h, s) != nil:
-		return what + " is no longer held to " + m.log.Describe(m.lostWithParent(h, s))
+		return what + " is no longer subject to " + m.log.Describe(m.lostWithParent(h, s))
 	case in.has(inFiring) && (s.Trigger().Firing == "disabled" || s.Trigger().Firing == "replica"):
 		return what + " stops firing"
 	case in.has(inFlags) && flagsOf(s).NotEnforced && !flagsOf(h).NotEnforced:
@@ -72,7 +72,7 @@ func (m *comparison) weakenedBy(c changed, in aspect) string {
 	case in.has(inDefinition) && h.Kind.Is(schema.KindFunction|schema.KindProcedure) && loosenedDefiner(h, s) != "":
 		return what + loosenedDefiner(h, s)
 	case in.has(inType) && m.lostDomain(h, s) != nil:
-		return what + " is no longer held to " + m.log.Describe(m.lostDomain(h, s))
+		return what + " is no longer subject to " + m.log.Describe(m.lostDomain(h, s))
 	case in.has(inOptions) && h.Kind == schema.KindView && lostOption(h, s) != "":
 		return what + " loses its " + lostOption(h, s)
 	case in.has(inNotNull) && h.Column().NotNull && !s.Column().NotNull:
@@ -111,7 +111,7 @@ func (m *comparison) onlyGainsEvents(h, s *schema.Element) bool {
 	return m.sameDefinition(widened, s)
 }
 
-// loosenedDefiner says how a routine comes to lend its owner's rights more freely.
+// loosenedDefiner says how a change makes a routine less safe as SECURITY DEFINER.
 func loosenedDefiner(h, s *schema.Element) string {
 	trait := func(e *schema.Element, prefix string) string {
 		at := slices.IndexFunc(e.Routine().Traits, func(trait string) bool { return strings.HasPrefix(trait, prefix) })

@@ -70,7 +70,7 @@ func (a *Author) AppendAct(act ops.Act) (oplog.OpID, error) {
 	if act.ID == 0 {
 		act.ID = oplog.NewOpID()
 	}
-	// Doubling copies far less of a long import than append's own steps.
+	// Doubling the capacity copies far less in a long import than append's smaller steps.
 	if len(a.added) == cap(a.added) {
 		a.added = slices.Grow(a.added, len(a.added))
 	}
@@ -88,7 +88,7 @@ func (a *Author) logOf(id schema.ID) (int, bool) {
 	return log, ok
 }
 
-// start finds the log for a new schema: that of its name, unless a schema that was renamed lives on in it.
+// start finds the log for a new schema: the one of its name, unless that still holds a renamed schema.
 func (a *Author) start(op *ops.CreateSchema) int {
 	log := slices.IndexFunc(a.logs, func(log Log) bool { return log.Name == op.Name })
 	for root, held := range a.roots {

@@ -28,7 +28,7 @@ type Entry struct {
 // Readable reports whether the entry has an op.
 func (e *Entry) Readable() bool { return e.op != nil || e.line != nil }
 
-// Op returns the entry's op, or nil if its line cannot be read. It reads the line anew, so in a pass
+// Op returns the entry's op, or nil if its line cannot be read. It reads the line again, so in a pass
 // over a whole history, Kind and As are far cheaper.
 func (e *Entry) Op() ops.Op {
 	if e.line == nil {

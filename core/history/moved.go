@@ -72,7 +72,7 @@ func (m movedColumns) stray(c *schema.Catalog, e *schema.Element) (column *schem
 // tablesFor lists the tables that a column's ref may be read from: its source, where it records one, or else all that the SQL can reach.
 func tablesFor(e *schema.Element, sql *schema.SQL, column schema.Ref) []schema.ID {
 	number, _, _ := strings.Cut(column.Text, " ")
-	source, _ := strconv.Atoi(number) // with none, no source is the zeroth
+	source, _ := strconv.Atoi(number) // with no number it is 0, which matches no source
 	tables, sources := []schema.ID{e.ID, e.Parent}, 0
 	for _, ref := range sql.Refs {
 		if ref.Form == "from" {

@@ -44,7 +44,7 @@ func (h *History) Extends(earlier *History) bool {
 
 func sameAct(a, b oplog.Line) bool { return a.ID == b.ID && a.Kind == b.Kind && a.Payload == b.Payload }
 
-// replay is some logs on their way into one catalog.
+// replay is the state of a replay in progress.
 type replay struct {
 	*ops.Replayer
 	logs    []Log

@@ -2,7 +2,7 @@ package oplog
 
 import "slices"
 
-// diagnosed follows the prev slots of a log that is not yet shared: it finds the tangles and puts the lines in chain order.
+// diagnosed follows the prev slots of a log that is not yet shared: it finds the chain errors and puts the lines in chain order.
 func (l *Log) diagnosed() *Log {
 	chained := 0
 	for chained < len(l.lines) && l.lines[chained].Prev == l.before(chained) {

@@ -2,12 +2,12 @@ package oplog
 
 import "example.com/retrofit/core/base/diag"
 
-// chainErrors is what keeps a log from being one chain. Each kind hides the next until it is mended.
+// chainErrors is what keeps a log from being one chain. Each kind hides the next until it is repaired.
 type chainErrors struct {
 	doubled []Doubled
 	orphans []Orphan
 	forks   []Fork
-	// loose counts the lines at the end whose order is in doubt.
+	// loose counts the lines at the end whose order is not known.
 	loose int
 }
 
@@ -47,13 +47,13 @@ func (l *Log) Doubled() []Doubled { return l.chainErrors.doubled }
 // Orphans lists the ops whose prev leads nowhere. It is empty while an opid is doubled.
 func (l *Log) Orphans() []Orphan { return l.chainErrors.orphans }
 
-// Forks lists the forks in line order, outer before inner. It is empty while there are doubled opids or orphans.
+// Forks lists the forks in line order, outer before inner. It is empty while there are duplicate opids or orphans.
 func (l *Log) Forks() []Fork { return l.chainErrors.forks }
 
 // Linear reports whether the log is one chain with no conflict markers.
 func (l *Log) Linear() bool { return l.chainErrors.loose == 0 && len(l.markers) == 0 }
 
-// Trunk counts the leading lines whose order is beyond doubt. In a linear log that is all of them.
+// Trunk counts the leading lines whose order is certain. In a linear log that is all of them.
 func (l *Log) Trunk() int { return len(l.lines) - l.chainErrors.loose }
 
 // Check refuses a log that is not linear.
@@ -64,7 +64,7 @@ func (l *Log) Check() error {
 	return l.ChainErrors()[0]
 }
 
-// ChainErrors gives a refusal for each thing that keeps the log from being linear, in the order to mend them.
+// ChainErrors gives a refusal for each thing that keeps the log from being linear, in the order to repair them.
 func (l *Log) ChainErrors() []*diag.Refusal {
 	var all []*diag.Refusal
 	for _, markers := range l.markers {
@@ -74,7 +74,7 @@ func (l *Log) ChainErrors() []*diag.Refusal {
 	}
 	for _, doubled := range l.chainErrors.doubled {
 		first, second := l.lines[doubled.Copies[0]], l.lines[doubled.Copies[1]]
-		all = append(all, diag.Refuse(CodeDuplicateOpid, "op %s stands on both line %d and line %d", doubled.ID, first.Number, second.Number).
+		all = append(all, diag.Refuse(CodeDuplicateOpid, "op %s is on both line %d and line %d", doubled.ID, first.Number, second.Number).
 			At(l.Place(second)).WithHint("`retrofit reconcile` says which copy to keep"))
 	}
 	for _, orphan := range l.chainErrors.orphans {

@@ -1,6 +1,6 @@
 package oplog
 
-// index finds lines by opid. Every load builds one, to rule out a doubled opid.
+// index finds lines by opid. Every load builds one, to rule out a duplicate opid.
 type index struct {
 	lines []Line
 	// numbers are positions plus one.

@@ -41,7 +41,7 @@ func (l *Log) Engine() int { return l.engine }
 func (l *Log) File() string { return l.source.file }
 
 // Lines returns the ops in chain order; the caller must not change them.
-// Past a fork each block follows the one before it. With a doubled opid or a missing prev the order is the file's.
+// Past a fork each block follows the one before it. With a duplicate opid or a missing prev the order is the file's.
 func (l *Log) Lines() []Line { return l.lines }
 
 // Len counts the ops.

@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 )
 
-const restoreHint = "mend the line, or put the file back from git"
+const restoreHint = "fix the line, or put the file back from git"
 
 // Parse reads an oplog's decoded text; file names it in messages. The lines are substrings of text.
 // What a merge can leave behind is no error here: Check reports it. Payloads are not looked into.

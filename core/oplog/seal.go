@@ -11,7 +11,7 @@ import (
 // SealKind is the Kind of a Seal's line.
 const SealKind = "Seal"
 
-// Seal is what a Seal's line attests: the ops between the Seal before it and itself.
+// Seal is what a Seal's line covers: the ops between the Seal before it and itself.
 type Seal struct {
 	From, To OpID
 	Ops      int

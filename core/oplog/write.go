@@ -75,7 +75,7 @@ func (l *Log) appendHeader(buf []byte) []byte {
 	return buf
 }
 
-// ended gives a file's last line the line end that it may lack.
+// ended adds a line end to a file's last line if it has none.
 func (s *source) ended(buf []byte) []byte {
 	if buf[len(buf)-1] == '\n' {
 		return buf

@@ -137,7 +137,7 @@ func matchesObject(patterns []string, schema, name string) bool {
 	})
 }
 
-// FileName spells an SQL name so that it is one harmless part of a file's name, and no two names meet.
+// FileName formats an SQL name so that it is one harmless part of a file's name, and no two names meet.
 func FileName(name string) string {
 	var out strings.Builder
 	for _, r := range name {

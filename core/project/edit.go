@@ -59,7 +59,7 @@ func (c *Config) with(at key, value string) (*Config, error) {
 	return reparse(outline(c.source).set(at, value), func(*Config) bool { return true })
 }
 
-// An edit can miss where the file spells a table inline or with dotted keys.
+// An edit can miss where the file formats a table inline or with dotted keys.
 func reparse(d document, took func(*Config) bool) (*Config, error) {
 	next, err := Parse(d.text)
 	if diag.Is(err, PathOutside) || err == nil && took(next) {

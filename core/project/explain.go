@@ -10,7 +10,7 @@ import (
 // mismatch has the kind of value that the TOML library found, and the Go type that it wanted.
 var mismatch = text.Pattern(`cannot (?:decode|store) (?:TOML |an? )?(.+?) (?:into|in) (?:an? )?(?:struct field \S+ of type |.*?)(\S+)$`)
 
-// explain words the TOML library's error for a line: it takes a character of several bytes for its first, and names Go's types.
+// explain rewrites the TOML library's error for a line, which shows only the first byte of a character and names Go's types.
 func (c *Config) explain(err error, line int) string {
 	written := ""
 	if lines := strings.Split(c.source, "\n"); line >= 1 && line <= len(lines) {

@@ -53,7 +53,7 @@ func (c *Config) undecodable(err error) error {
 	if strings.HasPrefix(refusal.Text, "<<<<<<<") {
 		return diag.Refuse(ConfigInvalid, "%s holds git's conflict markers", File).At(refusal.Place).WithHint("finish the merge in this file")
 	}
-	return refusal.WithHint("mend that line; docs/projects.md lists the keys")
+	return refusal.WithHint("fix that line; docs/projects.md lists the keys")
 }
 
 func (c *Config) place(line int) diag.Place {
@@ -118,7 +118,8 @@ func (c *Config) checkScopes() error {
 	for _, dir := range slices.Sorted(maps.Keys(c.DirectoryScope)) {
 		at := key{table: "directory_scope", name: dir}
 		_, err := c.clean(at, dir)
-		if err = cmp.Or(err, c.checkRegistered(at, cmp.Or(c.DirectoryScope[dir], " "))); err != nil {
+		err = cmp.Or(err, c.checkRegistered(at, cmp.Or(c.DirectoryScope[dir], " ")))
+		if err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// CarryEdits keeps true the ops of one side of a merge that state a whole definition, where the ops before them are no
+// CarryEdits rewrites one side's ops that hold a whole definition, where the ops before them are no
 // longer those that their author had: a cherry-pick leaves some behind, a revert removes some, and the other side may have
 // revised some. Each then makes only its own edit. Those whose edit does not apply by itself are returned, unchanged.
 // logs holds the merged log, and other is the side that the ops are not from.
@@ -23,7 +23,7 @@ func CarryEdits(logs tail.Logs, side, other *oplog.Log) (merged *oplog.Log, fail
 }
 
 // CarryPast is CarryEdits for a change that removed, revised or moved ops: the later ops that it left alone then make
-// only their own edits. It refuses where the edits cannot be parted.
+// only their own edits. It refuses where the edits cannot be separated.
 func CarryPast(before tail.Logs, change tail.Change) (tail.Change, error) {
 	was, is := before.Log(), change.Log()
 	merged, failed := carry(change.Logs, was, func(line oplog.Line) bool {
@@ -131,7 +131,7 @@ func ownEditsOnly(written, now tail.DryRun, takes func(oplog.OpID) bool) (payloa
 	return payloads, failed
 }
 
-// CodeEditConflicts is for an op whose own edit cannot be parted from an earlier one.
+// CodeEditConflicts is for an op whose own edit cannot be separated from an earlier one.
 const CodeEditConflicts diag.Code = "op-edit-conflicts"
 
 // carryPastCopy is CarryEdits for the ops that were written after a version of an op that has not been kept.

@@ -17,7 +17,7 @@ type Clash struct {
 	// Earlier is the last op of the earlier blocks to change it, and Later are the later block's, whose result stays.
 	Earlier Op   `json:"earlier"`
 	Later   []Op `json:"later"`
-	// Texts are the slots of a definition that do not merge. With those settled and with Args, Revises has both sides' edits.
+	// Texts are the slots of a definition that do not merge. With those resolved and with Args, Revises has both sides' edits.
 	Texts   []Text    `json:"texts,omitempty"`
 	Args    []ops.Arg `json:"-"`
 	Revises Op        `json:"-"`
@@ -147,7 +147,7 @@ func (j *judge) clashOver(order *Order, ahead, block *edits, alone *edit, merge 
 	return clash, len(clash.Properties) > 0
 }
 
-// statedByOp reports whether a property is among those that the ops of replaced state.
+// statedByOp reports whether a property is set by the ops that hold a whole definition.
 func statedByOp(e *schema.Element, property string) bool {
 	if e.Kind == schema.KindTable {
 		return strings.HasSuffix(property, "RowSecurity")
@@ -194,7 +194,7 @@ func (j *judge) madeAgain(order *Order, clash Clash, earlier, later *edit, block
 	return clash, false
 }
 
-// propertyWords spells a field's name for a sentence: NotNull is "not null".
+// propertyWords formats a field's name for a sentence: NotNull is "not null".
 func propertyWords(field string) string {
 	if field == "Parent" {
 		return "place"

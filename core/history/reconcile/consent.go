@@ -10,7 +10,7 @@ import (
 // AllowSealedRewrite is the one spelling of the consent to remove a Seal as a side effect.
 const AllowSealedRewrite = "--allow-sealed-rewrite"
 
-// Consent is the Seals whose removal a user has attested.
+// Consent is the Seals that a user has allowed to be removed.
 type Consent map[oplog.OpID]bool
 
 // ParseConsent reads the values of --allow-sealed-rewrite. Each must be a Seal of one of the logs.
@@ -33,7 +33,7 @@ func ParseConsent(values []string, logs ...*oplog.Log) (Consent, error) {
 	return consent, nil
 }
 
-// Check refuses the removal of any Seal that is not attested.
+// Check refuses the removal of any Seal that the user has not allowed.
 func (c Consent) Check(seals []oplog.OpID) *diag.Refusal {
 	var unnamed []string
 	for _, id := range seals {

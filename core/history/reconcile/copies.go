@@ -26,7 +26,7 @@ type Doubled struct {
 	positions []int
 }
 
-// Copy is one line of a doubled opid.
+// Copy is one line of a duplicate opid.
 type Copy struct {
 	Op
 	git.Origin
@@ -35,7 +35,7 @@ type Copy struct {
 	Differs []ops.Arg `json:"differs,omitempty"`
 }
 
-// Difference spells Differs as op revise would take it.
+// Difference formats Differs as op revise would take it.
 func (c Copy) Difference() string {
 	words := make([]string, len(c.Differs))
 	for i, arg := range c.Differs {
@@ -44,11 +44,12 @@ func (c Copy) Difference() string {
 	return text.Command(words...)
 }
 
-// repairCopies keeps one copy of each doubled opid where the request, or the lines themselves, say which.
+// repairCopies keeps one copy of each duplicate opid where the request, or the lines themselves, say which.
 func (r *run) repairCopies() error {
 	log := r.Log()
 	r.Doubled = r.describeCopies()
 	r.keepRevisions()
+	r.keepMergedCopies()
 	for _, choice := range r.Copies {
 		if err := r.keepChosen(choice); err != nil {
 			return err
@@ -58,7 +59,7 @@ func (r *run) repairCopies() error {
 	open := slices.IndexFunc(r.Doubled, func(d Doubled) bool { return d.Kept == 0 })
 	if repaired := withCopies(log, r.Doubled, nil); repaired.Len() < log.Len() {
 		r.Logs = r.With(repaired)
-		r.note("kept one copy of each of %s", text.Count(len(log.Doubled())-len(repaired.Doubled()), "doubled opid"))
+		r.note("kept one copy each of %s", text.Count(len(log.Doubled())-len(repaired.Doubled()), "duplicate opid"))
 	}
 	if open < 0 {
 		for _, d := range r.Doubled {
@@ -109,7 +110,7 @@ func (r *run) describeCopies() []Doubled {
 	return all
 }
 
-// keepRevisions settles an op that only one side revised, as a three-way merge of its line would have.
+// keepRevisions resolves an op that only one side revised, as a three-way merge of its line would have.
 func (r *run) keepRevisions() {
 	if !slices.ContainsFunc(r.Doubled, func(d Doubled) bool { return d.Revised }) {
 		return
@@ -140,11 +141,11 @@ func (r *run) keepChosen(choice CopyChoice) error {
 			return nil
 		}
 	}
-	return diag.Refuse(CodeNotApplicable, "--copy %s=%s names no copy of a doubled opid", choice.Opid, strconv.Itoa(choice.Copy)).
+	return diag.Refuse(CodeNotApplicable, "--copy %s=%s names no copy of a duplicate opid", choice.Opid, strconv.Itoa(choice.Copy)).
 		WithHint("`retrofit reconcile` lists the copies")
 }
 
-// keepOneChain settles the opids whose copies differ only in prev. Those come of reordering, so they are taken all from
+// keepOneChain resolves the opids whose copies differ only in prev. Those come of reordering, so they are taken all from
 // one side: that which leaves the fewest faults, and among equals that which is on the default branch.
 func (r *run) keepOneChain() {
 	unresolved := slices.IndexFunc(r.Doubled, func(d Doubled) bool { return d.Kept == 0 && !d.Revised })
@@ -173,7 +174,7 @@ func (r *run) keepOneChain() {
 	}
 }
 
-// withCopies leaves out the copies that are not kept. For an opid that is not settled, otherwise chooses, if it is given.
+// withCopies leaves out the copies that are not kept. For an opid that is not resolved, otherwise chooses, if it is given.
 func withCopies(log *oplog.Log, all []Doubled, otherwise func(Doubled) int) *oplog.Log {
 	lines := slices.Clone(log.Lines())
 	for _, d := range all {

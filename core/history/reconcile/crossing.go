@@ -96,7 +96,7 @@ func touching(entries, others []int, footprint func(int) []schema.ID) []int {
 	})
 }
 
-// footprintOf lists what an entry names, changes or trips on, and the elements that hold those or that those use.
+// footprintOf lists what an entry names, changes or fails on, and the elements that hold those or that those use.
 func footprintOf(h *history.History, i int) []schema.ID {
 	entry := &h.Entries[i]
 	ids := []schema.ID{}

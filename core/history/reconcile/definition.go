@@ -12,7 +12,7 @@ import (
 
 // Some ops state a whole definition, so the later of two would undo the earlier's edit. Their slots are merged instead.
 
-// replaced returns the element whose whole definition an op states anew, or zero for any other op.
+// replaced returns the element whose whole definition an op states again, or zero for any other op.
 func replaced(op ops.Op) schema.ID {
 	switch op := op.(type) {
 	case *ops.ReplaceFunction:
@@ -67,7 +67,7 @@ type slotMerge struct {
 	texts []Text
 }
 
-// mergeSlots merges the slots of two definitions with those of their ancestor. All are spelled under the same names.
+// mergeSlots merges the slots of two definitions with those of their ancestor. All are written under the same names.
 func mergeSlots(scope ops.Scope, base, earlier, later ops.Op, labels [2]string) (merge slotMerge) {
 	all := [3][]ops.Arg{scope.Args(base), scope.Args(earlier), scope.Args(later)}
 	for _, slot := range ops.SlotsOf(later) {

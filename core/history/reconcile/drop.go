@@ -54,7 +54,7 @@ func (r *run) warnOfLanded(ids []oplog.OpID) {
 	}
 }
 
-// dropRepeats keeps each act in the first block that has it. A sealed repeat goes only where its Seals are attested.
+// dropRepeats keeps each act in the first block that has it. A sealed repeat goes only where its Seals may be removed.
 func (r *run) dropRepeats(base oplog.OpID) error {
 	at := slices.IndexFunc(r.Log().Forks(), func(f oplog.Fork) bool { return f.Base == base && f.Leaf })
 	if at < 0 {
@@ -92,7 +92,7 @@ func (r *run) sealsOver(ids ...oplog.OpID) []oplog.OpID {
 	return seals
 }
 
-// remove takes ops out, and first the Seals over them, each of which must be attested.
+// remove takes ops out, and first the Seals over them, each of which needs consent.
 func (r *run) remove(ids []oplog.OpID) error {
 	if len(ids) == 0 {
 		return nil

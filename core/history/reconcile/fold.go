@@ -113,7 +113,7 @@ func (j *judge) wayOut(order *Order, r Request) string {
 	if conflict.Op.Side == "" {
 		return fmt.Sprintf("revise or remove op %s in its own schema, or take the dirty tail with `%s`", conflict.Op.ID, dirty)
 	}
-	return fmt.Sprintf("`%s` %s; `%s` writes a dirty tail to mend with `retrofit op revise`", drop, does, dirty)
+	return fmt.Sprintf("`%s` %s; `%s` writes a dirty tail to repair with `retrofit op revise`", drop, does, dirty)
 }
 
 func (r Request) String() string { return "retrofit " + text.Command(r.Command()...) }

@@ -13,7 +13,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// judge replays orders of one leaf fork's blocks.
+// judge replays the blocks of one innermost fork in each order.
 type judge struct {
 	Fork
 	logs tail.Logs
@@ -24,6 +24,8 @@ type judge struct {
 	own     map[oplog.OpID]Op
 	makers  map[schema.ID]oplog.OpID
 	blockOf map[oplog.OpID]int
+	// branchOf holds, for the ops of other logs, the block whose branch wrote them.
+	branchOf map[oplog.OpID]int
 }
 
 func newJudge(logs tail.Logs, fork oplog.Fork, repo Repository) *judge {
@@ -62,7 +64,7 @@ func (j *judge) chain(blocks []int) []oplog.Line {
 // try replays some blocks in an order.
 func (j *judge) try(bias Bias, blocks []int) Order {
 	order := Order{Bias: bias, blocks: blocks, lines: j.orderedChain(blocks)}
-	order.DryRun = j.logs.Replay(order.lines)
+	order.DryRun = j.logsInOrder(blocks).Replay(order.lines)
 	order.First = order.DryRun.Entry(len(j.base))
 	for _, block := range blocks {
 		order.Sides = append(order.Sides, j.Blocks[block].Name)
@@ -143,7 +145,7 @@ func (j *judge) conflicts(order Order) []Conflict {
 	return slices.Concat(conflicts, j.changedTwice(order), j.againstNeeds(order), j.viewCycles(order))
 }
 
-// op gives the entry of a trial as its own block knows it: an op that fails cannot name its elements.
+// op gives the entry of a dry run as its own block knows it: an op that fails cannot name its elements.
 func (j *judge) op(dryRun tail.DryRun, i int) Op {
 	if op, ok := j.own[dryRun.Entries[i].ID]; ok {
 		return op

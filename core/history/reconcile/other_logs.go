@@ -19,16 +19,16 @@ func (j *judge) findElsewhere() {
 	if !j.logs.Tied() {
 		return
 	}
-	branchOf := j.branchesInOtherLogs()
+	j.branchOf = j.branchesInOtherLogs()
 	for block := range j.Blocks {
-		if !slices.Contains(slices.Collect(maps.Values(branchOf)), block) {
+		if !slices.Contains(slices.Collect(maps.Values(j.branchOf)), block) {
 			continue
 		}
 		named, hasRecords := j.namedByOthers(block)
 		alone := j.logs.Replay(j.chain([]int{block}))
 		for i := range alone.Entries {
 			entry := &alone.Entries[i]
-			if own, known := branchOf[entry.ID]; known && own == block && (changesAny(entry, named) || hasRecords && entry.Casts() != nil) {
+			if own, known := j.branchOf[entry.ID]; known && own == block && (changesAny(entry, named) || hasRecords && entry.Casts() != nil) {
 				op := opAt(alone, i, j.Blocks[block].Name)
 				j.Blocks[block].Elsewhere, j.own[op.ID], j.blockOf[op.ID] = append(j.Blocks[block].Elsewhere, op), op, block
 			}
@@ -97,6 +97,38 @@ func (j *judge) orderedChain(blocks []int) []oplog.Line {
 		}
 	}
 	return lines
+}
+
+// logsInOrder returns the logs for a replay of some blocks. Where another log has forked too, its blocks take the same order.
+func (j *judge) logsInOrder(blocks []int) tail.Logs {
+	logs := j.logs
+	if !slices.ContainsFunc(j.Blocks, func(b Block) bool { return b.Elsewhere != nil }) {
+		return logs
+	}
+	logs.All = slices.Clone(logs.All)
+	for at, log := range logs.All {
+		if at == logs.At || len(log.Forks()) == 0 {
+			continue
+		}
+		rank := func(b oplog.Block) int {
+			if branch, known := j.branchOf[log.Lines()[b.To-1].ID]; known && slices.Contains(blocks, branch) {
+				return slices.Index(blocks, branch)
+			}
+			return -1
+		}
+		lines := slices.Clone(log.Lines())
+		for _, fork := range log.Forks() {
+			if !fork.Leaf {
+				continue
+			}
+			next := fork.Span().From
+			for _, b := range slices.SortedStableFunc(slices.Values(fork.Blocks), func(a, b oplog.Block) int { return rank(a) - rank(b) }) {
+				next += copy(lines[next:], log.Lines()[b.From:b.To])
+			}
+		}
+		logs.All[at] = log.WithLines(lines)
+	}
+	return logs
 }
 
 // carryIntoOtherLogs is CarryPast for the later ops that a move to another schema has put in other logs.

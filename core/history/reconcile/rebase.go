@@ -9,7 +9,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// definitionMerge is the outcome for an element that a block states anew after an earlier block has changed it.
+// definitionMerge is the outcome for an element that a block states again after an earlier block has changed it.
 type definitionMerge struct {
 	slotMerge
 	// base and earlier state the definition as the block's author found it, and as the earlier blocks leave it.
@@ -57,12 +57,12 @@ func (j *judge) rebase(order *Order) {
 		_, _ = tx.Replay(act.Op) // the replay below has the faults
 	}
 	if len(order.Merged) > 0 {
-		order.DryRun = j.logs.WithPayloads(order.revised).Replay(order.lines)
+		order.DryRun = j.logsInOrder(order.blocks).WithPayloads(order.revised).Replay(order.lines)
 		order.First = order.DryRun.Entry(len(j.base))
 	}
 }
 
-// restatesSharedElement reports whether a later block states anew an element that another changes, or one with parts that it does.
+// restatesSharedElement reports whether a later block states again an element that another changes, or one with parts that it does.
 func (j *judge) restatesSharedElement(order *Order) bool {
 	changed := map[schema.ID]bool{}
 	for _, block := range order.blocks {

@@ -11,7 +11,7 @@ import (
 // ReopenFork restores a fork that a merge has hidden. When a branch goes on after it was merged, its new ops follow its
 // old ones, which now stand after the other side's: they chain, though their author never saw those. Where they change
 // an element that those change too, they are made a block beside them, so that the two edits are weighed.
-// sides are the two logs that were merged, and settled says that CarryEdits has seen to the ops that state a definition.
+// sides are the two logs that were merged, and resolved says that CarryEdits has seen to the ops that state a definition.
 func ReopenFork(merged *oplog.Log, sides [2]*oplog.Log, resolved bool) *oplog.Log {
 	if len(merged.Doubled())+len(merged.Orphans()) > 0 {
 		return merged

@@ -66,7 +66,7 @@ func (r *run) repairOrphans() error {
 
 // leadsTo reports whether following prev from one position reaches another.
 func leadsTo(log *oplog.Log, lines []oplog.Line, from, to int) bool {
-	// The bound is for a loop that passes by.
+	// The bound ends the walk if the prev slots form a loop.
 	for range lines {
 		var known bool
 		from, known = log.Index(lines[from].Prev)

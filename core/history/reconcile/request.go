@@ -1,6 +1,6 @@
 // Package reconcile turns the log that a merge left into one chain again.
 //
-// It first mends the file (conflict markers, doubled opids, missing prevs), and then closes each fork
+// It first repairs the file (conflict markers, duplicate opids, missing prevs), and then closes each fork
 // two blocks at a time, replaying both orders to see which is clean.
 package reconcile
 
@@ -61,7 +61,7 @@ const (
 	ReplaysWhole Strictness = "clean"
 	// AcceptDirty writes the requested order where none is clean.
 	AcceptDirty Strictness = "accept-dirty"
-	// RepairChain mends and drops as far as it can, and leaves the forks open.
+	// RepairChain repairs and drops as far as it can, and leaves the forks open.
 	RepairChain Strictness = "untangle"
 )
 
@@ -75,15 +75,15 @@ type Request struct {
 	// Drop lists ops to leave out, and DropRepeats adds every op that repeats an earlier block's.
 	Drop        []string
 	DropRepeats bool
-	// Copies says which copy of a doubled opid stays, counting from 1 in the file's order.
+	// Copies says which copy of a duplicate opid stays, counting from 1 in the file's order.
 	Copies []CopyChoice
 	// Rechain lets an op whose prev is missing follow the line above it.
 	Rechain bool
-	// AllowSealedRewrite attests the Seals that may be removed.
+	// AllowSealedRewrite names the Seals that may be removed.
 	AllowSealedRewrite []string
 }
 
-// CopyChoice picks one copy of a doubled opid.
+// CopyChoice picks one copy of a duplicate opid.
 type CopyChoice struct {
 	Opid string
 	Copy int

@@ -38,11 +38,11 @@ type run struct {
 	allowed Consent
 	// hasChainErrors is set when the file needed more than the closing of forks.
 	hasChainErrors bool
-	// leaves are the bases of the innermost forks that the mended file has.
+	// leaves are the bases of the innermost forks that the repaired file has.
 	leaves []string
 }
 
-// Run mends a log and closes its forks. The logs in the result are the ones to write, unless it refuses.
+// Run repairs a log and closes its forks. The logs in the result are the ones to write, unless it refuses.
 // repos gives what git knows of each log.
 func Run(logs tail.Logs, repos func(*oplog.Log) Repository, request Request) (*Result, error) {
 	log := logs.Log()
@@ -92,7 +92,7 @@ func (r *run) run(before tail.Logs) error {
 	return r.finish(before)
 }
 
-// repairChain drops and stops. What it leaves broken it warns of, since the next step may be the one to mend that.
+// repairChain applies the drops and leaves the forks open. It only warns of what is still broken, since the next step may repair that.
 func (r *run) repairChain(before tail.Logs) (err error) {
 	if err := r.drop(); err != nil || r.Log() == before.Log() {
 		return err
@@ -205,7 +205,7 @@ func (r *run) closeForks(only *oplog.OpID) (first error) {
 	}
 }
 
-// finish holds the log that results to the strictness: a merge, a mend or a drop can break an op that is in no fork.
+// finish checks the resulting log against the strictness: a merge, a repair or a drop can break an op that is in no fork.
 func (r *run) finish(before tail.Logs) (err error) {
 	accepted := slices.ContainsFunc(r.Forks, func(f Fork) bool { return !f.ReplaysWhole() })
 	next := r.Request

@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/oplog"
 )
 
-// weighSeals notes what each order of a step does to Seals. Only the first block's can stand, since a Seal covers all before it.
+// weighSeals notes what each order of a step does to Seals. Only the first block's can stay, since a Seal covers all before it.
 func (j *judge) weighSeals(step *Step, joined []int, next int) {
 	ours, theirs := j.Blocks[joined[0]].Seals, j.Blocks[next].Seals
 	step.Keep.Barred, step.Swap.Barred = len(ours) == 0 && len(theirs) > 0, len(theirs) == 0 && len(ours) > 0
@@ -26,7 +26,7 @@ func (j *judge) checkBias(r Request) *diag.Refusal {
 	sealed, bias := j.Blocks[j.Result().blocks[0]], r.Bias
 	r.Bias = NoBias
 	return diag.Refuse(CodeSealForcesOrder, "%s holds Seal %s, so it goes first, and --%s would put other ops ahead of it", sealed.Name, sealed.Seals[0], bias).
-		WithHint("leave the bias out: `%s`", r)
+		WithHint("leave out --keep and --swap: `%s`", r)
 }
 
 func (j *judge) concurrentSeals(step *Step, r Request) *diag.Refusal {

@@ -110,7 +110,7 @@ func (l Logs) Rewrite(file, buffer string, acceptDirty bool) (Change, error) {
 		return Change{Logs: l}, err
 	}
 	sealed := log.Lines()[:log.Sealed():log.Sealed()]
-	r := rewriter{log: log, bench: l.benchAfter(sealed, nil), acceptDirty: acceptDirty, unseen: map[oplog.OpID]entry{}}
+	r := rewriter{log: log, workspace: l.workspaceAfter(sealed, nil), acceptDirty: acceptDirty, unseen: map[oplog.OpID]entry{}}
 	for _, e := range l.entries(l.Replay(log.Lines())) {
 		r.unseen[e.id] = e
 	}
@@ -125,7 +125,7 @@ func (l Logs) Rewrite(file, buffer string, acceptDirty bool) (Change, error) {
 			return Change{}, diag.From(err).At(diag.Place{File: file, Line: number + 1, Text: text})
 		}
 		lines = append(lines, line)
-		r.bench.enter(line)
+		r.workspace.enter(line)
 	}
 	if err := l.checkOrder(lines); err != nil {
 		return Change{}, err
@@ -147,7 +147,7 @@ func (l Logs) Rewrite(file, buffer string, acceptDirty bool) (Change, error) {
 
 type rewriter struct {
 	log         *oplog.Log
-	bench       *bench
+	workspace   *workspace
 	acceptDirty bool
 	unseen      map[oplog.OpID]entry
 }
@@ -161,16 +161,16 @@ func (r *rewriter) read(text string) (oplog.Line, error) {
 		return invalid("%v", err)
 	}
 	if e.id == 0 {
-		op, err := r.bench.Author(e.kind, e.args)
+		op, err := r.workspace.Author(e.kind, e.args)
 		if err != nil {
 			return oplog.Line{}, err
 		}
-		payload, err := r.bench.run(ops.Act{Op: op})
+		payload, err := r.workspace.run(ops.Act{Op: op})
 		return oplog.Line{Kind: op.About().Kind, ID: oplog.NewOpID(), Payload: payload}, err
 	}
 	was, ok := r.unseen[e.id]
 	if !ok {
-		return invalid("op %s is not in the unsealed tail, or stands twice in the buffer", e.id)
+		return invalid("op %s is not in the unsealed tail, or appears twice in the buffer", e.id)
 	} else if !strings.EqualFold(was.kind, e.kind) {
 		return invalid("op %s is %s, and cannot become %s", e.id, was.kind, e.kind)
 	}
@@ -180,9 +180,9 @@ func (r *rewriter) read(text string) (oplog.Line, error) {
 	act, err := ops.Decode(line)
 	switch {
 	case len(changed) > 0 && err == nil:
-		line.Payload, err = r.bench.revise(line, act, changed, r.acceptDirty)
+		line.Payload, err = r.workspace.revise(line, act, changed, r.acceptDirty)
 	case err == nil:
-		_, _ = r.bench.tx.Replay(act.Op) // Settle judges the ops that were left alone
+		_, _ = r.workspace.tx.Replay(act.Op) // Validate checks the ops that were left alone
 	case len(changed) == 0:
 		err = nil
 	}

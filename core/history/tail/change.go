@@ -37,7 +37,7 @@ func follow(rebound map[schema.ID]schema.ID, id schema.ID) schema.ID {
 	return id
 }
 
-// Validate compares the replay after an edit with that before it. A clean tail must stay clean, unless dirt is accepted;
+// Validate compares the replay after an edit with that before it. A clean tail must stay clean, unless acceptDirty is set;
 // one that is dirty or forked already takes any edit, since it may need several. It reports whether the tail is dirty now.
 func (c *Change) Validate(before Logs, acceptDirty bool) (dirty bool, err error) {
 	if !c.Log().Linear() {
@@ -64,7 +64,7 @@ func (c *Change) Validate(before Logs, acceptDirty bool) (dirty bool, err error)
 			title = was.Title(at)
 		}
 		refusal.Message = "this would break " + title + others(len(fresh)-1) + ": " + refusal.Message
-		return false, refusal.WithHint("revise or remove op %s first, or pass --accept-dirty and mend it afterwards", after.Entries[fresh[0]].ID)
+		return false, refusal.WithHint("revise or remove op %s first, or pass --accept-dirty and repair it afterwards", after.Entries[fresh[0]].ID)
 	}
 	first := after.Explain(faults[0], after.Colliders())
 	warning := diag.Warn(CodeDirty, "replay fails at %s, first with %s", text.Count(len(faults), "op"), first)

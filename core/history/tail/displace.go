@@ -12,8 +12,8 @@ import (
 
 // checkPlaces refuses a revision that gives one of an op's new tables the id of another, while a later op or data record
 // may use that id. The ids follow from the tables' positions, so that op would act on the other table's rows.
-func (b *bench) checkPlaces(line oplog.Line, old, revised ops.Op) error {
-	was, is := b.births(old), b.births(revised)
+func (b *workspace) checkPlaces(line oplog.Line, old, revised ops.Op) error {
+	was, is := b.created(old), b.created(revised)
 	named := func(born []*schema.Element, name string) bool {
 		return slices.ContainsFunc(born, func(e *schema.Element) bool { return e.Kind == schema.KindTable && e.Name == name })
 	}
@@ -30,8 +30,8 @@ func (b *bench) checkPlaces(line oplog.Line, old, revised ops.Op) error {
 	return nil
 }
 
-// births returns what an op would make here; nothing, if it fails.
-func (b *bench) births(op ops.Op) (born []*schema.Element) {
+// created returns what an op would make here; nothing, if it fails.
+func (b *workspace) created(op ops.Op) (born []*schema.Element) {
 	changes, _ := b.tx.Replay(ops.Copy(op))
 	b.tx.Undo(changes)
 	for _, change := range changes {
@@ -43,7 +43,7 @@ func (b *bench) births(op ops.Op) (born []*schema.Element) {
 }
 
 // userOf finds an op that names a new table or one of its parts, or that anchors data records after the line that makes it.
-func (b *bench) userOf(maker oplog.Line, table *schema.Element, born []*schema.Element) (oplog.Line, bool) {
+func (b *workspace) userOf(maker oplog.Line, table *schema.Element, born []*schema.Element) (oplog.Line, bool) {
 	var ids []string
 	for _, e := range born {
 		if e.ID == table.ID || e.Parent == table.ID {

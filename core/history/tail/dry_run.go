@@ -34,7 +34,7 @@ func (t DryRun) Scope() ops.Scope {
 	return ops.Scope{Catalog: t.Catalog, Schema: t.Root(t.Log), Engine: t.Logs[t.Log].Engine}
 }
 
-// Obstacle returns the element that the entry at an index tripped on, or zero.
+// Obstacle returns the element that the entry at an index failed on, or zero.
 func (t DryRun) Obstacle(i int) schema.ID {
 	if violation, ok := errors.AsType[*ops.Violation](t.Entries[i].Fault); ok {
 		return violation.Element
@@ -49,7 +49,7 @@ func (t DryRun) Twins(earlier, later int) bool {
 }
 
 // Colliders maps each faulty entry to the earlier one that it collides with, where there is one: the op that gave a rival
-// its name, or else the last to change, or fail to make, what it tripped on. It is one pass, however many fail.
+// its name, or else the last to change, or fail to make, what it failed on. It is one pass, however many fail.
 func (t DryRun) Colliders() map[int]int {
 	type authors struct{ namer, last int } // indexes plus one
 	obstacles := map[schema.ID]*authors{}

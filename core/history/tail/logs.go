@@ -1,5 +1,5 @@
 // Package tail edits the ops that are already in a log: it revises, removes, seals and unseals them,
-// and keeps true what other ops say of them. It works on a dirty tail, and inside a fork's blocks.
+// and updates the references to them in other ops. It works on a dirty tail, and inside a fork's blocks.
 package tail
 
 import (

@@ -28,7 +28,7 @@ func (l Logs) Remove(positions ...int) (Change, error) {
 	return l.cut(gone, l.survivors(gone))
 }
 
-// cut takes ops out, sealed or not, and mends what other ops say of them.
+// cut takes ops out, sealed or not, and repairs what other ops say of them.
 func (l Logs) cut(gone map[oplog.OpID]bool, stay survivors) (Change, error) {
 	change := Change{Logs: l, Rebound: stay.elements}
 	all := change.withEffects(gone)

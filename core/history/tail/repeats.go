@@ -65,20 +65,20 @@ func (r *Repeats) pair(goes, stays history.Entry) {
 	for i, id := range ops.Mints(goes.Op()) {
 		rebind(id, own[i])
 	}
-	type birth struct {
+	type creation struct {
 		kind   schema.Kind
 		parent schema.ID
 		name   string
 	}
-	born := map[birth]schema.ID{}
+	born := map[creation]schema.ID{}
 	for _, change := range stays.Changes {
 		if e := change.After; change.Before == nil {
-			born[birth{e.Kind, follow(r.stay.elements, e.Parent), e.Name}] = e.ID
+			born[creation{e.Kind, follow(r.stay.elements, e.Parent), e.Name}] = e.ID
 		}
 	}
 	for _, change := range goes.Changes {
 		if e := change.After; change.Before == nil && r.stay.elements[e.ID] == 0 {
-			if id, ok := born[birth{e.Kind, follow(r.stay.elements, e.Parent), e.Name}]; ok {
+			if id, ok := born[creation{e.Kind, follow(r.stay.elements, e.Parent), e.Name}]; ok {
 				rebind(e.ID, id)
 			}
 		}

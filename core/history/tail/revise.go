@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// Revise gives some slots of the unsealed op at a position anew. The op keeps its opid and the ids that it mints.
+// Revise gives some slots of the unsealed op at a position again. The op keeps its opid and the ids that it mints.
 // Names mean what they did just before the op; in a fork, on its own side.
 func (l Logs) Revise(at int, args []ops.Arg, acceptDirty bool) (Change, error) {
 	log := l.Log()
@@ -23,7 +23,7 @@ func (l Logs) Revise(at int, args []ops.Arg, acceptDirty bool) (Change, error) {
 	if err != nil {
 		return Change{}, diag.From(err).At(log.Place(line))
 	}
-	line.Payload, err = l.benchAfter(log.Ancestors(at), act.Needs).revise(line, act, args, acceptDirty)
+	line.Payload, err = l.workspaceAfter(log.Ancestors(at), act.Needs).revise(line, act, args, acceptDirty)
 	if err != nil {
 		return Change{}, err
 	}
@@ -35,8 +35,8 @@ func (l Logs) Revise(at int, args []ops.Arg, acceptDirty bool) (Change, error) {
 	return Change{Logs: l.With(log.WithLines(lines))}, nil
 }
 
-// bench is the schema at the end of a chain, on which further ops are written and run.
-type bench struct {
+// workspace is the schema at the end of a chain, on which further ops are written and run.
+type workspace struct {
 	ops.Scope
 	tx *ops.Tx
 	// logs are all the logs, whole.
@@ -45,8 +45,8 @@ type bench struct {
 	heads map[schema.ID]oplog.OpID
 }
 
-// benchAfter takes each other log as far as the op that is needed of it, or else up to its first op that needs a later one of this log.
-func (l Logs) benchAfter(chain []oplog.Line, needs []oplog.OpID) *bench {
+// workspaceAfter takes each other log as far as the op that is needed of it, or else up to its first op that needs a later one of this log.
+func (l Logs) workspaceAfter(chain []oplog.Line, needs []oplog.OpID) *workspace {
 	whole := l.All
 	if len(l.All) > 1 {
 		later := idsOf(l.Log().Lines())
@@ -60,7 +60,7 @@ func (l Logs) benchAfter(chain []oplog.Line, needs []oplog.OpID) *bench {
 		}
 	}
 	dryRun := l.replay(chain, true)
-	b := &bench{Scope: ops.Scope{Catalog: dryRun.Catalog.Clone(), Schema: dryRun.Root(dryRun.Log), Engine: dryRun.Logs[dryRun.Log].Engine}, logs: whole, heads: map[schema.ID]oplog.OpID{}}
+	b := &workspace{Scope: ops.Scope{Catalog: dryRun.Catalog.Clone(), Schema: dryRun.Root(dryRun.Log), Engine: dryRun.Logs[dryRun.Log].Engine}, logs: whole, heads: map[schema.ID]oplog.OpID{}}
 	b.tx = ops.NewTx(b.Catalog, l.Log().Engine())
 	for at, log := range dryRun.Logs {
 		if at != dryRun.Log && len(log.Lines) > 0 {
@@ -71,7 +71,7 @@ func (l Logs) benchAfter(chain []oplog.Line, needs []oplog.OpID) *bench {
 }
 
 // enter makes the schema that a line creates the one in which names are looked up: with no Seal, a tail starts before it exists.
-func (b *bench) enter(line oplog.Line) {
+func (b *workspace) enter(line oplog.Line) {
 	if b.Catalog.Get(b.Schema) != nil {
 		return
 	}
@@ -96,7 +96,7 @@ func visible(log *oplog.Log, needs []oplog.OpID, later map[oplog.OpID]bool) int 
 }
 
 // revise runs the op with its new arguments, and returns its payload: the line's own if nothing has changed.
-func (b *bench) revise(line oplog.Line, act ops.Act, args []ops.Arg, acceptDirty bool) (string, error) {
+func (b *workspace) revise(line oplog.Line, act ops.Act, args []ops.Arg, acceptDirty bool) (string, error) {
 	revised, err := b.Revise(act.Op, args)
 	if err != nil {
 		return "", err
@@ -121,8 +121,8 @@ func (b *bench) revise(line oplog.Line, act ops.Act, args []ops.Arg, acceptDirty
 }
 
 // withFreshName handles an op that fails on a name that was generated for it, as a serial column's sequence has:
-// it returns the op with that name generated anew, or nil.
-func (b *bench) withFreshName(op ops.Op, given []ops.Arg, failure error) ops.Op {
+// it returns the op with that name generated again, or nil.
+func (b *workspace) withFreshName(op ops.Op, given []ops.Arg, failure error) ops.Op {
 	violation, ok := errors.AsType[*ops.Violation](failure)
 	if !ok || violation.Code != ops.RuleUniqueName {
 		return nil
@@ -146,7 +146,7 @@ func (b *bench) withFreshName(op ops.Op, given []ops.Arg, failure error) ops.Op 
 }
 
 // run replays an act, which fills in its ids and generated names, and returns its payload even if it fails.
-func (b *bench) run(act ops.Act) (string, error) {
+func (b *workspace) run(act ops.Act) (string, error) {
 	_, err := b.tx.Replay(act.Op)
 	for _, id := range ops.Reads(act.Op) {
 		if home := b.Catalog.SchemaOf(id); home != nil && b.heads[home.ID] != 0 && !slices.Contains(act.Needs, b.heads[home.ID]) {

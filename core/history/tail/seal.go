@@ -17,7 +17,7 @@ func (l Logs) Seal(at int, id oplog.OpID, records func(chain []oplog.Line) (stri
 		return Change{}, err
 	}
 	dryRun := l.Replay(log.Lines())
-	// A raw script and its effects are one change to a database, so no Seal parts them.
+	// A raw script and its effects are one change to a database, so no Seal separates them.
 	for at >= 0 && at+1 < log.Len() && dryRun.Entries[dryRun.Entry(at+1)].EffectOf != 0 {
 		at++
 	}

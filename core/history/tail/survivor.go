@@ -8,7 +8,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// survivors is what stands for the ops that are going, where they have twins that stay.
+// survivors maps the ops that are removed, and their elements, to the duplicates that stay.
 type survivors struct {
 	ops      map[oplog.OpID]oplog.OpID
 	elements map[schema.ID]schema.ID
@@ -45,7 +45,7 @@ func (l Logs) survivors(gone map[oplog.OpID]bool) survivors {
 	cursor := rest.Cursor()
 	for i, entry := range slices.Backward(rest.Entries) {
 		for _, twin := range successors[entry.ID] {
-			pairBirths(ops.NewTx(cursor.Seek(i), l.Log().Engine()), entry.Op(), entry.Changes, twin, s.elements)
+			pairCreated(ops.NewTx(cursor.Seek(i), l.Log().Engine()), entry.Op(), entry.Changes, twin, s.elements)
 			for _, change := range entry.Changes {
 				s.makers[change.Element().ID] = entry.ID
 			}
@@ -54,9 +54,9 @@ func (l Logs) survivors(gone map[oplog.OpID]bool) survivors {
 	return s
 }
 
-// pairBirths maps each element that twin makes to the one that survivor makes in its stead. Some, such as a serial
+// pairCreated maps each element that twin makes to the one that survivor makes in its stead. Some, such as a serial
 // column's sequence, have ids that follow from the minted ones: running survivor under twin's ids finds those.
-func pairBirths(tx *ops.Tx, survivor ops.Op, made []schema.Change, twin ops.Op, rebound map[schema.ID]schema.ID) {
+func pairCreated(tx *ops.Tx, survivor ops.Op, made []schema.Change, twin ops.Op, rebound map[schema.ID]schema.ID) {
 	disguise := map[schema.ID]schema.ID{}
 	own, theirs := ops.Mints(survivor), ops.Mints(twin)
 	for i := range min(len(own), len(theirs)) {

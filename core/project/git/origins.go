@@ -47,7 +47,7 @@ func (f File) Origins(texts []string) []Origin {
 		}
 	}
 	f.search(branches, texts)
-	// A branch that has merged the others holds their texts too, so the one that holds fewest is the best witness.
+	// A branch that has merged the others holds their texts too, so the one that holds fewest is the likeliest origin.
 	slices.SortStableFunc(branches, func(a, b *branch) int { return cmp.Compare(len(a.holds), len(b.holds)) })
 	for _, b := range branches {
 		unnamed := slices.DeleteFunc(b.holds, func(at int) bool { return origins[at].Branch != "" })

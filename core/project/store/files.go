@@ -82,7 +82,7 @@ func (f Files) Read(name string) (string, error) {
 	return f.ReadStored(name)
 }
 
-// RendersLazily reports whether a file's latest edit is one that has a Spell.
+// RendersLazily reports whether a file's latest edit has a Render.
 func (f Files) RendersLazily(name string) bool { return f.edits[name].Render != nil }
 
 // ReadStored is Read without the edits.

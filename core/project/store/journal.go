@@ -77,7 +77,7 @@ func (j journal) complete(moves []move) error {
 		staged, target := j.ends(n, m)
 		if err := m.make(staged, target); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return diag.Refuse(WriteInterrupted, "cannot replace %s: %v", m.Path, err).
-				WithHint("mend the cause, then run retrofit status to see where the write stands")
+				WithHint("fix the cause, then run retrofit status to see where the write stands")
 		}
 		folders[filepath.Dir(target)] = true
 	}

@@ -9,10 +9,10 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// A routine may return the very view that calls it. A stub of the view, with its columns and no query, cuts that circle.
+// A routine may return the very view that calls it. A stub of the view, with its columns and no query, breaks that cycle.
 
-// inCircle reports whether e is a view that calls a routine which needs it.
-func inCircle(c *schema.Catalog, e *schema.Element) bool {
+// inCycle reports whether e is a view that calls a routine which needs it.
+func inCycle(c *schema.Catalog, e *schema.Element) bool {
 	return e.Kind == schema.KindView && slices.ContainsFunc(c.Dependents(e.ID, schema.AnyRoutine), func(routine *schema.Element) bool {
 		return e.View().Query.Mentions(routine.ID)
 	})
@@ -27,10 +27,10 @@ func (c *converger) stub(of *schema.Catalog, view *schema.Element) ops.ViewDef {
 	return ops.ViewDef{Def: schema.View{Query: query}}
 }
 
-// cutCircles stubs the views that keep an element of the log, and that it keeps, from being dropped.
-func (c *converger) cutCircles(h *schema.Element) {
+// breakCycles replaces by stubs the views that are in a dependency cycle with an element, so that it can be dropped.
+func (c *converger) breakCycles(h *schema.Element) {
 	for _, view := range append(c.log.Dependents(h.ID, schema.KindView), h) {
-		if inCircle(c.log.Catalog, view) && (view == h || h.Kind.Is(schema.AnyRoutine)) {
+		if inCycle(c.log.Catalog, view) && (view == h || h.Kind.Is(schema.AnyRoutine)) {
 			c.apply(&ops.ReplaceView{On: view.ID, ViewDef: c.stub(c.log.Catalog, view)})
 		}
 	}
