@@ -32,6 +32,8 @@ type Source struct {
 	observed bool
 	files    FileOptions
 	prelude  *ingest.Prelude
+	// connection is that of a database.
+	connection *pgx.ConnConfig
 }
 
 // ReadSource reads a file, a folder, "-", a URL or a target for the selected schemas.
@@ -121,7 +123,7 @@ func (d *Draft) readFiles(ctx context.Context, src *Source) (*Source, error) {
 // ReadDatabase is ReadSource on a connection that is open already. The source does not keep it.
 func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (*Source, error) {
 	go d.History()
-	src, database, engine := &Source{Name: text.Redact(name)}, inspect.Describe(conn), inspect.Engine(conn)
+	src, database, engine := &Source{Name: text.Redact(name), connection: conn.Config()}, inspect.Describe(conn), inspect.Engine(conn)
 	src.options = drift.Options{Dumped: true, Engine: min(engine, d.engine()), AskServer: askServerOn(conn.Config())}
 	var err error
 	src.options.LeavesOut, err = d.BelongsToModels(ctx, conn)

@@ -73,6 +73,7 @@ const (
 	Unanswer Action = "unanswer"
 
 	Compare           Action = "compare"
+	CheckRows         Action = "check_rows"
 	MakeCurrent       Action = "make_current"
 	Direction         Action = "direction"
 	Online            Action = "online"
@@ -119,6 +120,7 @@ var table = []Binding{
 	{Drift, Unanswer, keys{"u"}, "unanswer", "Take this answer back"},
 	{Drift, Source, keys{"o"}, "source", "Choose the file or target to compare with"},
 
+	{Plan, CheckRows, keys{"C"}, "check rows", "Count the target's rows that would break a rule or be lost"},
 	{Plan, Compare, keys{"v"}, "side by side", "Show another target beside this one"},
 	{Plan, Direction, keys{"d"}, "up/down", "Flip the direction"},
 	{Plan, Export, keys{"e"}, "export", "Save the script to a file, or into a migration runner's folder"},

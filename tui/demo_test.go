@@ -67,6 +67,10 @@ func TestTheDemoByKeysAlone(t *testing.T) {
 	s.poll().see("staging", "✗").send("v", "dev", "enter").see("done, increment", "migrate, increment", "✓ applied")
 	s.send("v", "n").see("Step 1 of").send("d").see("DOWN").send("d", "o").see("ONLINE").send("o")
 
+	s.send("C").see("3 rows would break NOT NULL on users.name (id 600, 1200, 1800)")
+	prod("UPDATE users SET name = 'User ' || id WHERE name IS NULL")
+	s.send("C").see("No step would fail")
+
 	s.send("r").see("✓ the migration runs", "✓ It passes").send("esc")
 	s.send("e", "enter", "enter")
 	if _, err := os.Stat(filepath.Join(dir, "migration.sql")); err == nil {

@@ -35,8 +35,9 @@ type driftPane struct {
 	busy  string
 	fault error
 	// sql is the script of the converging ops, computed for the session sqlOf.
-	sql   *widget.Page
-	sqlOf *DriftSession
+	sql    *widget.Page
+	sqlOf  *DriftSession
+	counts *questionCounts
 }
 
 // NewDrift returns the third pane. A source is read at once, and a suggested one when the pane is first shown.

@@ -70,15 +70,20 @@ func (p *driftPane) addQuestion(page *widget.Page, q *drift.Question) {
 	p.addNextStep(page)
 	page.Gap()
 	choices := make([]choice, len(q.Choices))
-	for i, c := range q.Choices {
+	counted, failure := p.counted(q)
+	for i, c := range counted.Choices {
+		count := ""
+		if c.Count != nil {
+			count = " (" + c.Counted() + " in " + p.session.source.Name + ")"
+		}
 		choices[i] = choice{label: paint.Bold.Of(c.Label), take: func() { p.answer(q, c) }}
 		if c.Key == q.Answer {
 			choices[i].label = paint.Join(choices[i].label, paint.Green.Of(" ✓"))
 		}
 		if c.Loses != "" {
-			choices[i].note = paint.Red.Of("!! loses " + c.Loses)
+			choices[i].note = paint.Red.Of("!! loses " + c.Loses + count)
 		} else if c.Keeps != "" {
-			choices[i].note = paint.Green.Of("keeps " + c.Keeps)
+			choices[i].note = paint.Green.Of("keeps " + c.Keeps + count)
 		}
 	}
 	under := p.choose(page, choices)
@@ -86,6 +91,9 @@ func (p *driftPane) addQuestion(page *widget.Page, q *drift.Question) {
 		under = max(answerOf(*q), 0)
 	}
 	c := q.Choices[under]
+	if failure != nil {
+		page.Add(paint.Faint.Of("Not counted: "), faultLine(failure))
+	}
 	page.Gap()
 	if len(c.For) > 0 {
 		field(page, "For", paint.Green.Of(strings.Join(c.For, "; ")))

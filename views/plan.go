@@ -55,6 +55,7 @@ func (p *planPane) refresh() {
 	}
 	for _, o := range p.origins {
 		p.host.Cancel("plan " + o.name)
+		p.host.Cancel("rows " + o.name)
 	}
 	first := p.origins == nil
 	p.origins, p.started = nil, false

@@ -35,6 +35,8 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 		return onScript(func() { p.export(o, script) }).Unless(unwritten, writeFirst), true
 	case keymap.Rehearse:
 		return onScript(func() { rehearse(p.host, o.draft, o.name, p.options(o)) }), true
+	case keymap.CheckRows:
+		return onScript(func() { p.checkRows(o) }).Unless(o.target == "", "no target is selected").Unless(p.down, "rows are checked for the way up"), true
 	case keymap.Compare:
 		return onTarget(func() { p.compare(o) }).Unless(p.other(o) == nil, "there is no other target"), true
 	case keymap.MakeCurrent:

@@ -184,6 +184,7 @@ func (o *origin) scripted(script *emit.Script) *scripted {
 		page.Add(paint.Green.Of("✓ There is nothing to run."))
 	}
 	if len(script.Steps) > 0 {
+		addBrokenRules(page, script)
 		addLosses(page, script.Steps)
 	}
 	remarks := without(script.Advisories, emit.LosesRows, emit.ImposesRule, emit.NoOnlineForm)

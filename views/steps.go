@@ -98,6 +98,11 @@ func addSteps(page *widget.Page, steps []emit.Step, size func(emit.Step) string)
 		for _, hazard := range step.Hazards {
 			addHazard(piece, hazard)
 		}
+		if step.Rows != nil {
+			for _, finding := range step.Rows.Findings {
+				addFinding(piece, finding)
+			}
+		}
 		if step.Purpose != "" {
 			piece.Item(paint.Space(3), paint.Faint.Of("· "+step.Purpose))
 		} else {

@@ -51,6 +51,7 @@ var jobs = []job{
 	{name: "drift FILE", on: thorough, at: imported, verb: "drift --all-schemas --assume likely $changed", writes: true},
 	{name: "drift --check URL", on: live, at: loaded, verb: "drift --all-schemas --check $url", peers: []peer{pgDump}},
 	{name: "plan", on: withPeers, at: converged, verb: "plan", peers: []peer{pgDump, psqldef, pgschema}},
+	{name: "plan --check-rows", on: withPeers, at: converged, verb: "plan --check-rows"},
 	// A real history may end in data records, which leave no trace, so the target's place is given.
 	{name: "plan", on: fromOutside, at: loaded, verb: "plan --from $base", peers: []peer{pgDump}},
 

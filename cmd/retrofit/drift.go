@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ func driftVerb(c *cli) *cobra.Command {
 	var given, skipped []string
 	var assume string
 	var files core.FileOptions
+	var rows rowChecking
 	cmd := &cobra.Command{
 		Use: "drift SOURCE", Short: "Append the ops that bring the oplog to a file, a folder or a database",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeSources,
@@ -24,6 +26,9 @@ func driftVerb(c *cli) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			answers, err := parseAnswers(cmd, given, assume)
 			if err != nil {
+				return err
+			}
+			if err := rows.validate(cmd); err != nil {
 				return err
 			}
 			skip, err := drift.ParseSkip(skipped)
@@ -43,12 +48,14 @@ func driftVerb(c *cli) *cobra.Command {
 			}
 			source = source.Skipping(skip)
 			c.out.advise(source.Advisories...)
+			if rows.wanted && !source.IsLive() {
+				return usage(cmd, "--check-rows needs a target or a URL, and %s is a file or a folder", source.Name)
+			}
 			if check {
-				return c.checkDrift(cmd, d, source, answers)
+				return c.checkDrift(cmd, d, source, answers, rows)
 			}
 			next, result, err := d.Resolve(cmd.Context(), source, answers)
-			c.printQuestions(result.Questions)
-			if err != nil {
+			if err := cmp.Or(c.printCountedQuestions(cmd, source, result.Questions, rows), err); err != nil {
 				return err
 			}
 			c.out.set("drift", !result.InSync())
@@ -68,6 +75,7 @@ func driftVerb(c *cli) *cobra.Command {
 	_ = cmd.RegisterFlagCompletionFunc("assume", cobra.FixedCompletions(assumptions, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	flags.StringSliceVar(&skipped, "skip", nil, "leave as they are these `kinds`, which the source does not describe: "+strings.Join(drift.Skippable, ", "))
 	_ = cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(drift.Skippable, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	rows.declare(cmd, "count the values of a live source that each choice of a question keeps or loses")
 	c.allSchemasFlag(cmd)
 	interactiveFlag(cmd, &interactive)
 	fileFlags(cmd, &files)
@@ -97,12 +105,14 @@ func parseAnswers(cmd *cobra.Command, given []string, assume string) (drift.Answ
 	return answers, nil
 }
 
-func (c *cli) checkDrift(cmd *cobra.Command, d *core.Draft, source *core.Source, answers drift.Answers) error {
+func (c *cli) checkDrift(cmd *cobra.Command, d *core.Draft, source *core.Source, answers drift.Answers, rows rowChecking) error {
 	result, err := d.Drift(cmd.Context(), source, answers)
 	if err != nil {
 		return err
 	}
-	c.printQuestions(result.Questions)
+	if err := c.printCountedQuestions(cmd, source, result.Questions, rows); err != nil {
+		return err
+	}
 	for _, difference := range result.Differences {
 		c.out.record("difference", difference)
 		if c.allSchemas {

@@ -14,15 +14,19 @@ import (
 func planVerb(c *cli) *cobra.Command {
 	var options core.PlanOptions
 	var building build.Options
+	var rows rowChecking
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Show a target's position, its pending steps and its models' decisions",
 		Long: "Reads a target's catalog, finds its place in each oplog, and shows what a migration and a build would do. It writes nothing.\n" +
-			"Exits 2 when the target has drifted or a model cannot be built.",
+			"Exits 2 when the target has drifted, a model cannot be built, or --check-rows finds that a step would fail.",
 		Example:     "  retrofit plan\n  retrofit plan --as prod --as json",
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{takesTarget: "yes"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := rows.validate(cmd); err != nil {
+				return err
+			}
 			d, err := c.openProject(cmd)
 			if err != nil {
 				return err
@@ -40,7 +44,16 @@ func planVerb(c *cli) *cobra.Command {
 			if err := plan.Refusal(); err != nil {
 				return err
 			}
+			if rows.wanted {
+				plan.Script, err = d.CheckRows(cmd.Context(), plan, plan.Script, rows.timeout)
+				if err != nil {
+					return err
+				}
+			}
 			c.printPending(plan)
+			if rows.wanted {
+				c.printRowFindings(plan.Script)
+			}
 			c.printModelPlan(models)
 			return nil
 		},
@@ -49,6 +62,7 @@ func planVerb(c *cli) *cobra.Command {
 	flags.StringVar(&options.Target, "target", "", "connect to this `target` rather than the default")
 	flags.StringArrayVar(&options.From, "from", nil, "the last `opid` that the target has applied, where its catalog cannot tell; one for each schema")
 	flags.BoolVar(&options.Online, "online", false, "show the forms that let reads and writes go on")
+	rows.declare(cmd, "count the rows that would break each pending rule, and the values that would be lost")
 	c.buildFlags(cmd, &building)
 	return cmd
 }

@@ -3,9 +3,19 @@ package main
 import (
 	"strings"
 
+	"example.com/retrofit/core"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/drift"
+	"github.com/spf13/cobra"
 )
+
+func (c *cli) printCountedQuestions(cmd *cobra.Command, source *core.Source, questions []drift.Question, rows rowChecking) (err error) {
+	if rows.wanted {
+		questions, err = source.CountValues(cmd.Context(), questions, rows.timeout)
+	}
+	c.printQuestions(questions)
+	return err
+}
 
 func (c *cli) printQuestions(questions []drift.Question) {
 	for _, q := range questions {
@@ -26,6 +36,7 @@ func (c *cli) printQuestions(questions []drift.Question) {
 			c.printNotes("      ", []string{
 				"for", strings.Join(choice.For, "; "), "against", strings.Join(choice.Against, "; "),
 				"ops", strings.Join(choice.Ops, "; "), "keeps", choice.Keeps, "!! loses", choice.Loses,
+				"count", choice.Counted(),
 			})
 		}
 		c.out.line("")

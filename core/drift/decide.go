@@ -184,6 +184,7 @@ func (a *asker) pose(r *openQuestion, taken claims) {
 		}
 		choice, rival := c.Choice, taken.rival(c)
 		choice.After = cmp.Or(choice.After, a.shape(&a.source, c.becomes...))
+		choice.Stored = a.stored(c)
 		if rival != nil {
 			choice.Against = append(slices.Clip(choice.Against), rival.openQuestion.Subject+" is as likely a match for it, or likelier")
 		}
@@ -195,6 +196,10 @@ func (a *asker) pose(r *openQuestion, taken claims) {
 		default:
 			behind = append(behind, choice)
 		}
+	}
+	// What the fallback loses is what the likeliest other choice would keep.
+	if others := slices.Concat(ahead, behind); len(others) > 0 && r.fallback.Loses != "" {
+		r.fallback.Stored = others[0].Stored
 	}
 	r.Choices = slices.Concat(ahead, []Choice{r.fallback}, behind)
 	if r.Before == "" && r.side == &a.log {

@@ -43,6 +43,9 @@ type Choice struct {
 	Ops   []string `json:"ops"`
 	Keeps string   `json:"keeps,omitempty"`
 	Loses string   `json:"loses,omitempty"`
+	// Stored is where the source has the rows or values that the choice keeps or loses, and Count how many a live one has.
+	Stored []Stored `json:"-"`
+	Count  *Count   `json:"count,omitempty"`
 }
 
 // Assumption answers the questions that have no answer of their own.

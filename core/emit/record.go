@@ -50,7 +50,7 @@ type Data struct {
 }
 
 func (d Data) step() Step {
-	step := Step{Op: d.After, Title: d.Title, SQL: d.SQL, touchesRows: true, settings: d.Settings, withoutCopy: d.WithoutCopy}
+	step := Step{Op: d.After, Title: d.Title, SQL: d.SQL, touchesRows: true, settings: d.Settings, withoutCopy: d.WithoutCopy, Record: &d}
 	if len(d.SearchPath) > 0 {
 		step.settings = append([]Setting{{"search_path", formatSearchPath(d.SearchPath)}}, d.Settings...)
 	}

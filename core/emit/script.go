@@ -51,6 +51,10 @@ type Step struct {
 	CommitAfter bool `json:"commit_after,omitempty"`
 	// Alone says that the step cannot run inside a transaction.
 	Alone bool `json:"alone,omitempty"`
+	// Rows is set once the target's rows have been checked, on a step that imposes a rule or loses something.
+	Rows *Rows `json:"rows,omitempty"`
+	// Record is the data record that the step is, or is a part of.
+	Record *Data `json:"-"`
 
 	// touchesRows marks a step that reads or writes rows with SQL of its own, and moves one that copies them.
 	touchesRows, moves bool

@@ -142,6 +142,11 @@ func (p *page) steps(steps []Step) {
 		for _, hazard := range step.Hazards {
 			p.comment(hazard.String())
 		}
+		if step.Rows != nil {
+			for _, finding := range step.Rows.Findings {
+				p.comment(Hazard{"rows", finding.Severity(), finding.String()}.String())
+			}
+		}
 		if step.Purpose != "" {
 			p.comment(step.Purpose)
 		}

@@ -181,7 +181,7 @@ func (*reversal) Slots(*Slots) {}
 func (o *reversal) Run(tx *Tx) error {
 	mark := tx.mark()
 	var returning []*schema.Element
-	for _, change := range netChanges(o.changes) {
+	for _, change := range schema.NetChanges(o.changes) {
 		if was, is := change.Before, change.After; was != nil && was.Kind == schema.KindColumn && tx.Get(was.Parent) != nil && (is == nil || is.Parent != was.Parent) {
 			returning = append(returning, was)
 		}

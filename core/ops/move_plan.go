@@ -66,7 +66,7 @@ const stored = schema.KindTable | schema.KindColumn | schema.KindSequence
 func (tx *Tx) movePlan(mark int, m rowMove) error {
 	journal := slices.Clone(tx.changes[mark:])
 	t := &movePlan{
-		Tx: tx, rowMove: m, net: netChanges(journal),
+		Tx: tx, rowMove: m, net: schema.NetChanges(journal),
 		counters: map[schema.ID][]ddl.Text{}, uncounted: map[schema.ID]bool{}, replaces: map[schema.ID]bool{},
 	}
 	t.created = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.After, ch.Before })
@@ -86,19 +86,6 @@ func (tx *Tx) movePlan(mark int, m rowMove) error {
 		tx.write(t.writeAfterEdits)
 	}
 	return err
-}
-
-func netChanges(journal []schema.Change) []schema.Change {
-	var net []schema.Change
-	at := map[schema.ID]int{}
-	for _, change := range journal {
-		if i, seen := at[change.Element().ID]; seen {
-			net[i].After = change.After
-		} else {
-			at[change.Element().ID], net = len(net), append(net, change)
-		}
-	}
-	return slices.DeleteFunc(net, func(ch schema.Change) bool { return ch.Before == ch.After })
 }
 
 // onlyHere returns the objects that exist in PostgreSQL on only one side of the edits. The catalog must be on that

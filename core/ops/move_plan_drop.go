@@ -40,6 +40,7 @@ func (t *movePlan) writeBeforeEdits(w *Script) {
 	t.moves, t.drops = newScript(t.Catalog), newScript(t.Catalog)
 	for _, transfer := range t.transfers {
 		transfer.write(t, t.moves)
+		transfer.describe(t, &w.rows)
 	}
 	t.dropOld(t.drops)
 	t.Undo(aside)

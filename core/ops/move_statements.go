@@ -10,7 +10,10 @@ import (
 )
 
 // transfer is one set-based statement that moves values. It is rendered while the catalog has the old names.
-type transfer interface{ write(t *movePlan, w *Script) }
+type transfer interface {
+	write(t *movePlan, w *Script)
+	describe(t *movePlan, rows *RowChanges)
+}
 
 // updater is a transfer that updates a table's existing rows.
 type updater interface {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
@@ -271,6 +272,8 @@ func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
 	step.Frees = schema.IDs(w.WithCopies(e))
 	w.inTypedTables(e, step)
 	conversion, computes := Convert(w.Catalog, from, o.Type), o.computes(w, e)
+	value := cmp.Or(ddl.Text(strings.TrimPrefix(string(o.using(w, e)), " USING ")), w.F("%v", e))
+	w.rows.Sets = append(w.rows.Sets, Assignment{Column: e.ID, Value: value, Computes: computes, Exact: !computes && conversion <= Widens})
 	step.Rewrites = computes || w.castRewrites(from, o.Type)
 	// Checks on the column are validated again, and some indexes are built again.
 	step.Scans = len(w.Dependents(e.ID, schema.KindCheck)) > 0 || w.rebuildsIndex(e, o.Type, o.Collation)

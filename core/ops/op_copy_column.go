@@ -52,6 +52,7 @@ func (o *CopyColumn) Run(tx *Tx) error {
 		// Unlike an UPDATE, this fires no trigger and leaves no dead rows.
 		step := w.step(copied, w.F("%v TYPE %v USING %v", w.AlterColumn(copied, false), w.ColumnType(def), source))
 		step.Moves, step.Rewrites = true, true
+		w.rows.Sets = append(w.rows.Sets, Assignment{Column: o.ID, Value: w.F("%v", source), Exact: true})
 	})
 	rest := Granting(o.ID, nil, source.Grants)
 	if !def.Default.IsZero() && !computed {

@@ -17,6 +17,7 @@ type Script struct {
 	inverse    []Op // last first
 	noInverse  error
 	advisories []diag.Advisory
+	rows       RowChanges
 	// refills holds the materialized views that are dropped and recreated, each with the condition, if any, under which it had rows.
 	refills map[schema.ID]ddl.Text
 	// skipsOnline is as in Tx.

@@ -17,6 +17,7 @@ type guard struct {
 }
 
 func (g guard) write(w *Script) {
+	w.rows.Guards = append(w.rows.Guards, Guard{g.table, g.query, g.message})
 	w.abortIf(w.F("EXISTS (%v)", g.query), g.message).scanning(g.table)
 }
 

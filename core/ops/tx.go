@@ -44,6 +44,7 @@ type Outcome struct {
 	// NoInverse says why the op cannot be reversed, if it cannot.
 	NoInverse  error
 	Advisories []diag.Advisory
+	Rows       RowChanges
 }
 
 // Replay runs an op and returns what it changed.
@@ -69,7 +70,7 @@ func (tx *Tx) Explain(op Op) (Outcome, error) {
 		return Outcome{}, err
 	}
 	slices.Reverse(script.inverse)
-	return Outcome{changes, script.finish(), script.inverse, script.noInverse, script.advisories}, nil
+	return Outcome{changes, script.finish(), script.inverse, script.noInverse, script.advisories, script.rows}, nil
 }
 
 // do runs an op as part of the current one, with its steps and its inverse.

@@ -53,7 +53,7 @@ func (o *Restore) Run(tx *Tx) error {
 				w.refreshAsOwner(e)
 			}
 		}
-		for _, change := range netChanges(tx.changes[mark:]) {
+		for _, change := range schema.NetChanges(tx.changes[mark:]) {
 			if pgsql.IsPublication(change.Before) {
 				w.alterPublication(pgsql.ReadPublication(change.Before), pgsql.ReadPublication(change.After))
 			}

@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/schema"
@@ -70,4 +71,24 @@ func (c *Composer) SQL() schema.SQL { return schema.SQL{Text: c.text.String(), R
 // DefaultBound returns the bound of a default partition, without parsing.
 func DefaultBound() schema.SQL {
 	return schema.SQL{Text: "DEFAULT", Canon: new(form).canon(newTerm("bound ").with("0 0"), false)}
+}
+
+// RenderWith is Render for composed SQL, in which replace may give other text for the name of a relation or a column.
+// It is asked about every element that the SQL refers to, and answers "" to keep the name.
+func RenderWith(c *schema.Catalog, s schema.SQL, replace func(schema.ID) string) string {
+	s.Refs = slices.Clone(s.Refs)
+	for i := range s.Refs {
+		ref := &s.Refs[i]
+		if ref.Target == 0 || ref.Form == usesRef && c.Last(ref.Target) != nil && c.Last(ref.Target).Kind.Is(schema.KindColumn|schema.AnyRelation) {
+			continue
+		}
+		switch text := replace(ref.Target); {
+		case text == "":
+		case ref.Form == outputRef:
+			ref.Form, ref.Text = textRef, " AS "+Ident(ref.Text)
+		case ref.Form == nameRef, ref.Form == columnRef:
+			ref.Form, ref.Text = textRef, text
+		}
+	}
+	return Render(c, s)
 }

@@ -32,6 +32,20 @@ func (ch Change) Element() *Element {
 	return ch.Before
 }
 
+// NetChanges gives each element of a list of changes once, as it was before them all and is after.
+func NetChanges(journal []Change) []Change {
+	var net []Change
+	at := map[ID]int{}
+	for _, change := range journal {
+		if i, seen := at[change.Element().ID]; seen {
+			net[i].After = change.After
+		} else {
+			at[change.Element().ID], net = len(net), append(net, change)
+		}
+	}
+	return slices.DeleteFunc(net, func(ch Change) bool { return ch.Before == ch.After })
+}
+
 // NewCatalog returns an empty catalog.
 func NewCatalog() *Catalog {
 	c := &Catalog{names: map[nameKey][]ID{}, defaults: map[ID]ID{}}

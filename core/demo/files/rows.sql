@@ -1,5 +1,5 @@
 INSERT INTO users (email, name, fax, street, city)
-SELECT 'user' || n || '@example.com', 'User ' || n, CASE WHEN n % 10 = 0 THEN '555-01' || n % 100 END,
+SELECT 'user' || n || '@example.com', CASE WHEN n % 600 <> 0 THEN 'User ' || n END, CASE WHEN n % 10 = 0 THEN '555-01' || n % 100 END,
        n || ' High Street', (ARRAY['Leeds', 'Lyon', 'Łódź', '東京'])[1 + n % 4]
 FROM generate_series(1, :users) n;
 
