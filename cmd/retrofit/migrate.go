@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/runner"
+	"example.com/retrofit/core/ops"
 )
 
 func migrateVerb(c *cli) *cobra.Command {
@@ -39,7 +40,7 @@ func migrateVerb(c *cli) *cobra.Command {
 	c.windowFlags(cmd, &options)
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Down, "down", false, "go through the same window in reverse")
-	flags.StringVar(&options.LockTimeout, "lock-timeout", emit.DefaultLockTimeout, "how `long` a step may wait for a lock; 0 is for ever")
+	flags.StringVar(&options.LockTimeout, "lock-timeout", "", "how `long` a step may wait for a lock; 0 is for ever (default "+emit.DefaultLockTimeout+", and with --online "+ops.DefaultLockWait+" of short tries)")
 	choiceFlag(cmd, &out.Runner, "runner", "write up and down files for golang-migrate, goose, dbmate or flyway", runner.Names()...)
 	flags.StringVar(&out.Dir, "out", "", "the runner's `folder` of migrations")
 	flags.StringVar(&out.Name, "name", "", "the `words` in the files' names (default: from the first op)")

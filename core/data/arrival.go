@@ -74,6 +74,11 @@ func (s span) recasts(column schema.ID, ofNull bool) bool {
 	})
 }
 
+// fills reports whether a FillColumn within the span gives values to a column's NULLs.
+func (s span) fills(column schema.ID) bool {
+	return slices.ContainsFunc(s.dataChanges()[column], func(i int) bool { return s.holds(i) && s.Entries[i].Kind() == "FillColumn" })
+}
+
 // keepsNull reports whether a cast is sure to leave NULL as it is: it has only arithmetic, casts and time zones.
 func keepsNull(cast *ops.CastColumn) bool {
 	ts := syntax.Tokenize(cast.Using.Text)

@@ -103,6 +103,8 @@ func (m *repairer) oldValueOf(is *schema.Element) *oldValue {
 		return faulty("%s is no longer computed, and the rows give it no value")
 	case m.between.recasts(is.ID, had.IsZero()):
 		return faulty("the values of %s went through CastColumn")
+	case had.IsZero() && m.between.fills(is.ID):
+		return faulty("%s took its values from FillColumn, and the rows give it none")
 	case m.between.isBackfilled(is, was.Name), had.IsZero() && now.NotNull:
 		return nil // a later statement gave it its values
 	case slices.ContainsFunc(had.Refs, func(ref schema.Ref) bool { return ref.Target != 0 && m.now.Get(ref.Target) == nil }):

@@ -60,6 +60,9 @@ func (t *timeline) findDataChanges() map[schema.ID][]int {
 		if copied, ok := history.As[*ops.CopyColumn](&t.Entries[i]); ok {
 			found[copied.On] = append(found[copied.On], i)
 		}
+		if filled, ok := history.As[*ops.FillColumn](&t.Entries[i]); ok {
+			found[filled.On] = append(found[filled.On], i)
+		}
 		for _, change := range t.Entries[i].Changes {
 			if e := change.Before; e != nil && e.Kind.Is(schema.KindTable|schema.KindColumn) && isDataChange(&t.Entries[i], change) {
 				found[e.ID] = append(found[e.ID], i)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/ops"
 )
 
 // Envelope says who opens the transaction around a script.
@@ -27,7 +28,7 @@ const (
 	WeakensProtection diag.Code = "step-weakens-protection"
 	CommitLeavesGap   diag.Code = "commit-leaves-gap"
 	ManyLocks         diag.Code = "transaction-holds-many-locks"
-	NoOnlineForm      diag.Code = "no-online-form"
+	NoOnlineForm                = ops.NoOnlineForm
 )
 
 var obligations = map[Envelope]string{

@@ -91,7 +91,7 @@ func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string)
 
 // blocksWritesLong reports whether a step blocks writes for a time that grows with its table.
 func blocksWritesLong(step ops.Step) bool {
-	return step.Lock >= ops.Share && (step.Scans || step.Rewrites)
+	return step.Lock >= ops.Share && (step.Scans || step.Rewrites) && !step.Commits
 }
 
 func blocksFor(table string) Hazard {

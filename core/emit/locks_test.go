@@ -20,7 +20,7 @@ func checkHazards(t *testing.T, db *server, h *history.History, window emit.Wind
 		check := func(i int, down bool) {
 			script := migration(t, h, emit.Window{i}, emit.Options{Down: down, Online: online})
 			for _, part := range script.Parts() {
-				if step := part.Steps[0]; step.Alone && step.Table == "" {
+				if step := part.Steps[0]; step.Alone && (step.Table == "" || strings.HasPrefix(step.SQL, "DO ")) {
 					db.exec(step.SQL)
 				} else if step.Alone {
 					db.checkAlone(part.Steps[0])

@@ -21,7 +21,8 @@ type Options struct {
 	Title        string
 	Down, Online bool
 	Envelope     Envelope
-	// LockTimeout is a value of lock_timeout; "" means DefaultLockTimeout.
+	// LockTimeout is a value of lock_timeout; "" means DefaultLockTimeout. Online, it is also how long a step goes on
+	// trying for its locks, and "" then means ops.DefaultLockWait.
 	LockTimeout string
 	// Data is run only on the way up.
 	Data []Data
@@ -104,6 +105,7 @@ func newMigration(h *history.History, cursor *history.Cursor, options Options, s
 // writeSteps turns the planned actions into the script's steps.
 func (m *migration) writeSteps() error {
 	m.cursor.SkipOnlineForms(!m.Online)
+	m.cursor.SetLockWait(m.LockTimeout)
 	m.linkAuthoredTransactions()
 	m.findReplacements()
 	for m.rendered = range m.actions {
@@ -120,6 +122,9 @@ func (m *migration) writeSteps() error {
 	m.freeModelViews()
 	m.listRemadeAndDropped()
 	m.schedule()
+	if m.Online {
+		m.retryLocks()
+	}
 	m.script.Steps = append(m.script.Steps, m.last...)
 	return nil
 }

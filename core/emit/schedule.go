@@ -292,7 +292,7 @@ func (m *migration) join(first int) {
 // releaseLocks commits an online script after steps that hold a lock on a table in use.
 // Holding one table's lock while waiting for another's is how a migration deadlocks with an application.
 func (m *migration) releaseLocks(first int, hasRecords bool) {
-	if m.Online && (hasRecords || slices.ContainsFunc(m.script.Steps[first:], func(s Step) bool { return len(s.Hazards) > 0 })) {
+	if m.Online && (hasRecords || slices.ContainsFunc(m.script.Steps[first:], func(s Step) bool { return len(s.Hazards)+len(s.locks) > 0 })) {
 		m.commit()
 	}
 }

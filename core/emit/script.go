@@ -64,6 +64,9 @@ type Step struct {
 	withNext, isBlock bool
 	withoutCopy       func() string
 
+	// locks are those that an online script takes ahead of the step, in short tries.
+	locks []ops.NamedLock
+
 	action *action
 	// apart marks a step of an online form that comes before or after the change itself. undo and blocking are as in ops.Step.
 	apart          bool

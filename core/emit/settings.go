@@ -34,6 +34,8 @@ func settings(steps []Step, path []string, lockTimeout string) []Setting {
 	// With it off, a backslash in a plain string would start an escape.
 	set(some(func(s Step) bool { return hasPlainBackslash(s.SQL) }), "standard_conforming_strings", "on")
 	set(lockTimeout != "", "lock_timeout", pgsql.Literal(lockTimeout))
+	// A block that commits is one statement, however long its batches take in all.
+	set(some(func(s Step) bool { return s.isBlock && s.Alone && s.Table != "" }), "statement_timeout", "0")
 	set(len(path) > 0, "search_path", strings.Join(path, ", "))
 	// A body may name what is made after it.
 	set(some(func(s Step) bool { return strings.Contains(s.SQL, "\n    LANGUAGE ") }), "check_function_bodies", "off")

@@ -35,7 +35,9 @@ func (m *migration) render(a *action) error {
 	a.steps = m.describe(a, steps)
 	m.noteUse(a, steps)
 	if len(steps) > 0 {
-		m.offerOnline(a, steps)
+		if err := m.offerOnline(a, steps); err != nil {
+			return err
+		}
 	}
 	if len(steps) > 0 && history.Is[*ops.RunRawScript](&m.history.Entries[a.first]) {
 		m.renderRaw(a)
@@ -78,11 +80,19 @@ func (m *migration) newValueOf(a *action) *schema.Element {
 
 // offerOnline gives an action its online forms, if they were asked for. Such a form commits as it goes, so only an op's first step can
 // take one.
-func (m *migration) offerOnline(a *action, steps []ops.Step) {
+func (m *migration) offerOnline(a *action, steps []ops.Step) error {
 	first := steps[0]
 	wanted := m.Online || first.Concurrently && m.Envelope != Caller && !m.blocking
-	if !wanted || m.ages[first.Table] == brandNew || slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves || s.Rewrites }) {
-		return
+	rest := steps[1:]
+	switch {
+	case !wanted || m.ages[first.Table] == brandNew:
+		return nil
+	case first.Online != nil && first.Online.Refusal != nil:
+		return m.refusal(a, first.Online.Refusal)
+	case first.Online != nil && first.Online.Whole:
+		rest = nil
+	case slices.ContainsFunc(steps, func(s ops.Step) bool { return s.Moves || s.Rewrites }):
+		return nil
 	}
 	if m.ForRunner && first.Staged != nil && slices.ContainsFunc(first.Staged.Before, func(s ops.Step) bool { return s.Alone }) {
 		first.Online = first.Staged
@@ -95,7 +105,7 @@ func (m *migration) offerOnline(a *action, steps []ops.Step) {
 		if m.ForRunner {
 			before = oneStatementEach(before)
 		}
-		described := &onlineForm{m.describe(a, before), m.describe(a, slices.Concat(form.Swap, steps[1:])), m.describe(a, form.After)}
+		described := &onlineForm{m.describe(a, before), m.describe(a, slices.Concat(form.Swap, rest)), m.describe(a, form.After)}
 		for _, apart := range [][]Step{described.before, described.after} {
 			for i := range apart {
 				apart[i].apart = true
@@ -107,6 +117,13 @@ func (m *migration) offerOnline(a *action, steps []ops.Step) {
 	if !m.Online && first.Concurrently && blocksWritesLong(first) {
 		a.steps[0].Hazards = append(a.steps[0].Hazards, blocksFor(a.steps[0].Table))
 	}
+	return nil
+}
+
+// refusal names the op that cannot run online, and its place.
+func (m *migration) refusal(a *action, err error) error {
+	why := diag.From(err)
+	return diag.Refuse(why.Code, "%s cannot run online: %s", m.title(a), why.Message).WithHint("%s", why.Hint).At(m.history.Place(a.first))
 }
 
 // oneStatementEach switches to the concurrent builds that need no statement before them, since a runner's file for such a build can hold
@@ -162,6 +179,9 @@ func (m *migration) describe(a *action, steps []ops.Step) []Step {
 		}
 		if s.Table != 0 {
 			step.Table = name(s.Table)
+		}
+		if m.Online {
+			step.locks, step.isBlock = m.blockingLocks(s, name), s.Commits
 		}
 		found := hazards(s, m.ages, name)
 		if m.Online && blocksWritesLong(s) && m.ages[s.Table] == inUse {

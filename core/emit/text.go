@@ -121,7 +121,7 @@ func (p *page) independent(s *Script) {
 func withoutTimeout(settings []Setting) []Setting {
 	var kept []Setting
 	for _, setting := range settings {
-		if setting.Name == "client_encoding" || setting.Name == "standard_conforming_strings" || setting.Name == "search_path" {
+		if setting.Name == "client_encoding" || setting.Name == "standard_conforming_strings" || setting.Name == "search_path" || setting.Name == "statement_timeout" {
 			kept = append(kept, setting)
 		}
 	}

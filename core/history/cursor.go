@@ -89,6 +89,9 @@ func (c *Cursor) Down(i int) ([]ops.Step, error) {
 // SkipOnlineForms says whether Up and Down may leave out those that no op asks for.
 func (c *Cursor) SkipOnlineForms(skip bool) { c.tx.SkipsOnline = skip }
 
+// SetLockWait says how long the online forms go on trying for a lock.
+func (c *Cursor) SetLockWait(wait string) { c.tx.LockWait = wait }
+
 func (c *Cursor) explain(i int) (ops.Outcome, error) {
 	c.Seek(i)
 	entry := &c.history.Entries[i]

@@ -11,7 +11,7 @@ var catalog = []func() Op{
 	blank[Inherit], blank[Disinherit], blank[MoveRows],
 	blank[SetReplicaIdentity], blank[SetClusterIndex], blank[SetUnlogged], blank[SetOptions], blank[SetStorage],
 
-	blank[AddColumn], rename(columns), drop(columns), comment(columns), blank[CastColumn], blank[CastColumns], blank[CopyColumn],
+	blank[AddColumn], rename(columns), drop(columns), comment(columns), blank[CastColumn], blank[CastColumns], blank[CopyColumn], blank[FillColumn],
 	blank[SetDefault], blank[DropDefault], blank[AddNotNull], blank[DropNotNull], blank[RenameNotNull], blank[SetNotNullComment],
 	blank[SetNotNullInherit], blank[SetUnvalidatedNotNull],
 	blank[AddIdentity], blank[DropIdentity], blank[SetIdentityGeneration], blank[SerialToIdentity], blank[IdentityToSerial],

@@ -94,8 +94,6 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 		step.Online = &OnlineForm{Swap: w.collect(func(w *Script) {
 			w.step(e, w.F("DROP INDEX CONCURRENTLY %v", e)).locking(ShareUpdateExclusive).Alone = true
 		})}
-	case e.Kind == schema.KindForeignKey && len(step.Also) > 0:
-		step.Online = &OnlineForm{Swap: w.collect(func(w *Script) { w.dropStep(e, w.withLockRetry(step)) })}
 	case e.Kind == schema.KindTable:
 		step.Loses = "every row of " + e.Name
 	case e.Kind == schema.KindColumn && e.Column().Generated.IsZero():

@@ -22,6 +22,8 @@ type Script struct {
 	refills map[schema.ID]ddl.Text
 	// skipsOnline is as in Tx.
 	skipsOnline bool
+	// lockWait is Tx.LockWait.
+	lockWait string
 }
 
 func newScript(c *schema.Catalog) *Script {

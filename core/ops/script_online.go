@@ -12,6 +12,10 @@ type OnlineForm struct {
 	// Before and After read the rows, and commit as they go. Each can run again after a failure.
 	// Swap is the change itself, and is brief or blocks nobody.
 	Before, Swap, After []Step
+	// Whole says that the form stands for all the steps of its op, and not only for the first.
+	Whole bool
+	// Refusal says why this table cannot take the form.
+	Refusal error
 }
 
 func asksForOnline(op Op) bool {
@@ -27,6 +31,7 @@ func asksForOnline(op Op) bool {
 // collect returns the steps that a function writes, apart from the script's own.
 func (w *Script) collect(write func(w *Script)) []Step {
 	apart := newScript(w.Catalog)
+	apart.engine, apart.lockWait = w.engine, w.lockWait
 	write(apart)
 	return apart.finish()
 }
@@ -92,9 +97,6 @@ func (w *Script) addUnchecked(e *schema.Element) *Step {
 	e = unchecked(e)
 	step := w.step(e, w.Add(e, false))
 	w.addition(e, step)
-	if len(step.Also) > 0 {
-		step.SQL = w.withLockRetry(step)
-	}
 	return step
 }
 
@@ -150,22 +152,4 @@ func (w *Script) notNullOnline(columns []*schema.Element, rest OnlineForm) *Onli
 func (w *Script) provesNotNull(column *schema.Element) bool {
 	t := Underlying(w.Catalog, column.Column().Type)
 	return column.Kind == schema.KindColumn && (t.Element == 0 || t.IsArray() || !w.Last(t.Element).Kind.Is(schema.KindComposite|schema.AnyRelation))
-}
-
-// withLockRetry wraps a statement that locks two tables. Clients may take them in either order, so it tries both, and
-// gives up each try well before PostgreSQL would break a deadlock by failing one of them.
-func (w *Script) withLockRetry(step *Step) ddl.Text {
-	return ddl.BlockWith("former_timeout text := current_setting('lock_timeout');", w.F(`
-    SET LOCAL lock_timeout = '200ms';
-    FOR attempt IN 1..30 LOOP
-        BEGIN
-            IF mod(attempt, 2) = 0 THEN LOCK TABLE %v IN %v MODE; END IF;
-            %v;
-            EXIT;
-        EXCEPTION WHEN lock_not_available THEN
-            IF attempt = 30 THEN RAISE; END IF;
-        END;
-        PERFORM pg_sleep(0.1);
-    END LOOP;
-    PERFORM set_config('lock_timeout', former_timeout, true)`, step.Also[0].Table, ddl.Text(step.Also[0].Lock.String()), step.SQL))
 }

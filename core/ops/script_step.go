@@ -37,6 +37,10 @@ type Step struct {
 	CommitAfter bool
 	// Alone marks a step that PostgreSQL refuses inside a transaction.
 	Alone bool
+	// Commits marks such a step that is a block which commits as it goes, and so holds each lock only briefly.
+	Commits bool
+	// TakesOwnLocks marks a step that gets its locks through a LockRetry of its own.
+	TakesOwnLocks bool
 	// Online is the same change as steps that let reads and writes go on, if there is such a form. Staged is an online
 	// form whose Before works under temporary names, and so can run while what it replaces is still there.
 	Online, Staged *OnlineForm

@@ -14,6 +14,8 @@ type Tx struct {
 	Engine int
 	// SkipsOnline skips the online forms of indexes and constraints, unless an op asks for its own.
 	SkipsOnline bool
+	// LockWait is how long the online forms go on trying for a lock, as in LockRetry.
+	LockWait string
 
 	changes []schema.Change
 	// script is nil in plain replay, which makes no SQL.
@@ -62,7 +64,7 @@ func (tx *Tx) replay(op Op, slots []Slot) ([]schema.Change, error) {
 // Explain runs an op as Replay does, and also works out its SQL and its inverse.
 func (tx *Tx) Explain(op Op) (Outcome, error) {
 	script := newScript(tx.Catalog)
-	script.engine, tx.script = tx.Engine, script
+	script.engine, script.lockWait, tx.script = tx.Engine, tx.LockWait, script
 	script.skipsOnline = tx.SkipsOnline && !asksForOnline(op)
 	changes, err := tx.Replay(op)
 	tx.script = nil

@@ -1,0 +1,125 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// FillColumn is a backfill: it gives a column a value in the rows where it is NULL.
+type FillColumn struct {
+	On   schema.ID
+	Expr schema.SQL
+}
+
+func (*FillColumn) About() About {
+	return About{"FillColumn", CategoryColumn, "Gives a column a value in the rows where it is NULL. No trigger fires, and the reverse leaves the values."}
+}
+
+func (o *FillColumn) Slots(s *Slots) {
+	s.Element("on", &o.On, schema.KindColumn, "the column")
+	s.SQL("expr", &o.Expr, pgsql.RowExpr, &o.On, "the value, from the row").required()
+}
+
+func (o *FillColumn) Run(tx *Tx) error {
+	column := tx.Get(o.On)
+	// A row that changes its partition is deleted and inserted, which fires those triggers.
+	routesRows := func(e *schema.Element) bool { return tx.Get(e.Parent).Table().PartitionBy.Mentions(e.ID) }
+	switch {
+	case tx.Get(column.Parent).Kind != schema.KindTable:
+		return tx.invalid(column, "is not a table's, so it has no values to fill")
+	case column.Column().Identity != "" || !column.Column().Generated.IsZero():
+		return tx.invalid(column, "is an identity or generated column, so PostgreSQL fills it")
+	case slices.ContainsFunc(tx.WithCopies(column), routesRows):
+		return tx.invalid(column, "is part of a partition key, so its rows would move: write that UPDATE as a data record")
+	}
+	tx.write(func(w *Script) {
+		first := len(w.steps)
+		w.withoutTriggers(column.Parent, nil, func() {
+			step := w.step(column, w.F("UPDATE %v SET %v = %v WHERE %v", column.Parent, column, o.Expr, o.isUnfilled(w))).locking(RowExclusive)
+			step.Rewrites = true
+		})
+		for _, step := range w.steps[first:] {
+			step.OnlyForRows, step.Table = true, column.Parent
+		}
+		if !w.skipsOnline {
+			w.steps[first].Online = o.inBatches(w, column)
+		}
+	})
+	return nil
+}
+
+func (o *FillColumn) isUnfilled(w *Script) ddl.Text {
+	if w.provesNotNull(w.Get(o.On)) {
+		return w.F("%v IS NULL", o.On)
+	}
+	return w.F("num_nulls(%v) = 1", o.On)
+}
+
+// fillBatch is small enough that a client who waits for one of its rows hardly notices.
+const fillBatch = 500
+
+// inBatches lists the keys of the unfilled rows in one snapshot, and fills those. A row whose key changes meanwhile is
+// missed, so there is another pass whenever a listed row was not updated.
+func (o *FillColumn) inBatches(w *Script, column *schema.Element) *OnlineForm {
+	table := column.Parent
+	key := rowKey(w.Catalog, table)
+	if key == nil {
+		return &OnlineForm{Refusal: refuseKeyless(w.Catalog, table)}
+	}
+	var lists, arrays, values []ddl.Text
+	for i, id := range key {
+		lists = append(lists, w.F("array_agg(%v::text) AS key_%v", id, i+1))
+		arrays = append(arrays, w.F("_batch.key_%v", i+1))
+		values = append(values, w.F("_key_%v::%v", i+1, Underlying(w.Catalog, w.Get(id).Column().Type)))
+	}
+	batch := w.collect(func(w *Script) {
+		w.withoutTriggers(table, nil, func() {
+			w.step(nil, w.F("UPDATE %v SET %v = %v\n                WHERE %v AND (%v) IN (SELECT %v FROM unnest(%v) AS _keys (%v))",
+				table, column, o.Expr, o.isUnfilled(w), key, commas(values), commas(arrays), numbered("_key_", len(key))),
+				"GET DIAGNOSTICS _updated = ROW_COUNT")
+		})
+	})
+	retry := LockRetry{Wait: w.lockWait, Locked: inBlock(3, batch)}
+	lock := RowExclusive
+	if slices.ContainsFunc(batch, func(step Step) bool { return step.Lock == ShareRowExclusive }) {
+		lock = ShareRowExclusive
+		retry.Locks = []NamedLock{{w.F("%v", table), lock}}
+	}
+	return &OnlineForm{Whole: true, Swap: w.collect(func(w *Script) {
+		step := w.committing(table, "fill the rows in batches, each in its own transaction",
+			"_batch record; _updated bigint; _filled bigint := 0; _missed bigint; _reported timestamptz := clock_timestamp();", w.F(`
+    FOR _pass IN 1..3 LOOP
+    _missed := 0;
+    FOR _batch IN SELECT count(*) AS size, %v
+        FROM (SELECT %v, (row_number() OVER () - 1) / %v AS _number FROM %v WHERE %v) unfilled GROUP BY _number ORDER BY _number
+    LOOP
+    %v
+    %v;
+    _filled := _filled + _updated; _missed := _missed + greatest(_batch.size - _updated, 0);
+    IF clock_timestamp() > _reported + interval '5s' THEN
+        RAISE NOTICE 'filled %% rows of %%', _filled, %v; _reported := clock_timestamp();
+    END IF;
+    END LOOP;
+    EXIT WHEN _missed = 0;
+    END LOOP;
+    IF _missed > 0 THEN RAISE WARNING '%% rows of %% changed during the last pass, and those with a new key may still be NULL', _missed, %v; END IF`,
+				commas(lists), key, fillBatch, table, o.isUnfilled(w), nextTransaction("READ COMMITTED"), retry.Block(), w.regclass(table), w.regclass(table)))
+		step.On, step.Lock, step.Rewrites, step.OnlyForRows = column.ID, lock, true, true
+	})}
+}
+
+func commas(items []ddl.Text) ddl.Text {
+	return ddl.List(items, func(item ddl.Text) ddl.Text { return item })
+}
+
+// numbered lists the names prefix1 to prefixN.
+func numbered(prefix ddl.Text, n int) ddl.Text {
+	names := make([]ddl.Text, n)
+	for i := range names {
+		names[i] = ddl.Writer{}.F("%v%v", prefix, i+1)
+	}
+	return commas(names)
+}

@@ -1,0 +1,108 @@
+package ops
+
+import (
+	"cmp"
+
+	"example.com/retrofit/core/pgsql/ddl"
+)
+
+// Clients queue behind a session that waits for a strong lock. So an online step waits only briefly, releases what it
+// holds, and tries again. The waits are far shorter than deadlock_timeout, so no client is canceled for a deadlock.
+
+// DefaultLockWait is how long an online step goes on trying for its locks.
+const DefaultLockWait = "1min"
+
+// NamedLock is a lock on a relation, which is named as SQL names it. It covers a table's partitions and child tables.
+type NamedLock struct {
+	Relation ddl.Text
+	Lock     Lock
+}
+
+// LockRetry is work that is tried again until it gets its locks.
+type LockRetry struct {
+	// Wait is how long to go on trying, as a value of lock_timeout. "" means DefaultLockWait.
+	Wait string
+	// Locks may name relations that do not exist.
+	Locks []NamedLock
+	// Before and Locked are PL/pgSQL statements, each with its semicolon, that run before and under the locks. A failed try
+	// undoes both. Either may ask for another try by raising lock_not_available.
+	Before, Locked ddl.Text
+}
+
+// Step returns a step that takes the locks for the rest of its transaction.
+func (r LockRetry) Step() Step {
+	return Step{SQL: ddl.Housekeeping("", "\n    "+r.Block()), Purpose: "take the locks in short tries, so that no client queues for long"}
+}
+
+// Block returns a PL/pgSQL block, without its last semicolon.
+func (r LockRetry) Block() ddl.Text {
+	var w ddl.Writer
+	wait := cmp.Or(r.Wait, DefaultLockWait)
+	giveUp := w.If(wait != "0", `
+        IF clock_timestamp() > _began + interval %v THEN
+            RAISE lock_not_available USING MESSAGE = concat('gave up after ', %[1]v, ': ', coalesce('no lock on ' || _blocked::regclass, _cause)),
+                DETAIL = concat('In the way: ', (SELECT coalesce(string_agg(DISTINCT concat('process ', l.pid, ' (' || nullif(application_name, '') || ')',
+                    ', in a transaction since ' || xact_start), '; '), 'none now') FROM pg_locks l LEFT JOIN pg_stat_activity a ON a.pid = l.pid
+                    WHERE relation = _blocked AND granted AND l.pid IS DISTINCT FROM pg_backend_pid())),
+                HINT = 'Run this again once that has ended, or write the script with a longer --lock-timeout.';
+        END IF;`, ddl.Literal(wait))
+	return w.F(`DECLARE _began timestamptz := clock_timestamp(); _former text := current_setting('lock_timeout');
+        _pause float8 := 0.02; _blocked oid; _cause text;%v
+    BEGIN LOOP
+        BEGIN
+            SET LOCAL lock_timeout = '50ms';%v%v%v
+            EXIT;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN _cause := SQLERRM; END;%v
+        _pause := least(_pause * 1.5, 1);
+        PERFORM pg_sleep(_pause);
+    END LOOP;
+    PERFORM set_config('lock_timeout', _former, true);
+    END`, w.If(len(r.Locks) > 0, " _deadline timestamptz; _wanted record;"), r.Before, r.locking(), r.Locked, giveUp)
+}
+
+// locking takes the locks within one deadline, starting with the one that failed last time.
+//
+// Autovacuum yields only to a session that has waited for deadlock_timeout. Waiting for SHARE UPDATE EXCLUSIVE holds up no
+// client, so that comes first wherever another session has it. LOCK takes no sequence or materialized view, and on a view
+// it would reach every table under it, so those get a change of owner that changes nothing.
+func (r LockRetry) locking() ddl.Text {
+	if len(r.Locks) == 0 {
+		return ""
+	}
+	var w ddl.Writer
+	rows := ddl.List(r.Locks, func(l NamedLock) ddl.Text {
+		return w.F("(%v, %v)", ddl.Literal(string(l.Relation)), ddl.Literal(l.Lock.String()))
+	})
+	return w.F(`
+            _deadline := NULL;
+            FOR _wanted IN WITH RECURSIVE wanted (id, mode) AS (
+                    SELECT to_regclass(name)::oid, mode FROM (VALUES %v) named (name, mode)
+                    UNION SELECT inhrelid, mode FROM wanted JOIN pg_inherits ON inhparent = id)
+                SELECT id, patient, CASE WHEN relkind IN ('r', 'p') THEN format('LOCK TABLE ONLY %%s IN %%s MODE', id::regclass, turn.mode)
+                    ELSE format('ALTER TABLE %%s OWNER TO %%s', id::regclass, relowner::regrole) END AS statement
+                FROM wanted JOIN pg_class ON oid = id, LATERAL (VALUES (true, 'SHARE UPDATE EXCLUSIVE'), (false, wanted.mode)) turn (patient, mode)
+                WHERE CASE WHEN relkind IN ('r', 'p') THEN has_table_privilege(id, 'UPDATE, DELETE, TRUNCATE') ELSE pg_has_role(relowner, 'USAGE') END
+                    AND (NOT patient OR relkind = 'r' AND id IN (SELECT relation FROM pg_locks l WHERE l.mode = 'ShareUpdateExclusiveLock' AND granted))
+                ORDER BY patient DESC, id IS DISTINCT FROM _blocked, relkind <> 'v', relkind = 'S', relispartition, id
+            LOOP
+                _blocked := _wanted.id;
+                IF NOT _wanted.patient THEN _deadline := coalesce(_deadline, clock_timestamp() + interval '50ms'); END IF;
+                PERFORM set_config('lock_timeout', ceil(1000 * greatest(0.001, extract(epoch FROM
+                    coalesce(_deadline - clock_timestamp(), current_setting('deadlock_timeout')::interval + interval '1s'))))::text, true);
+                EXECUTE _wanted.statement;
+            END LOOP;
+            _blocked := NULL;`, rows)
+}
+
+// Strongest keeps one lock for each relation.
+func Strongest(locks []NamedLock) (kept []NamedLock) {
+	at := map[ddl.Text]int{}
+	for _, l := range locks {
+		if i, seen := at[l.Relation]; seen {
+			kept[i].Lock = max(kept[i].Lock, l.Lock)
+		} else {
+			at[l.Relation], kept = len(kept), append(kept, l)
+		}
+	}
+	return kept
+}
