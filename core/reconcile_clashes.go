@@ -32,8 +32,10 @@ func clashProblem(log *oplog.Log, fork *reconcile.Fork, clash *reconcile.Clash) 
 	var titles []string
 	var seals []oplog.OpID
 	for _, op := range clash.Later {
-		at, _ := log.Index(op.ID)
-		dropping.Drop, titles, seals = append(dropping.Drop, op.ID.String()), append(titles, op.String()), append(seals, sealsOver(log, at)...)
+		dropping.Drop, titles = append(dropping.Drop, op.ID.String()), append(titles, op.String())
+		if at, here := log.Index(op.ID); here {
+			seals = append(seals, sealsOver(log, at)...)
+		}
 	}
 	slices.Sort(seals)
 	problem.Resolutions = append(problem.Resolutions, reconciling("Keep "+clash.Earlier.Side+"'s", "drops "+strings.Join(titles, " and "), dropping, slices.Compact(seals)...))
@@ -41,7 +43,7 @@ func clashProblem(log *oplog.Log, fork *reconcile.Fork, clash *reconcile.Clash) 
 	if closes {
 		effect := "closes the fork in the order " + fork.Result().String()
 		if more := len(fork.Result().Clashes) - 1; more > 0 {
-			effect += ", which settles " + text.Count(more, "other") + " for the later side too"
+			effect += ", which decides " + text.Count(more, "other") + " for the later side too"
 		}
 		problem.Resolutions = append(problem.Resolutions, reconciling("Keep "+clash.Winner().Side+"'s", effect, closing, fork.Unseals()...))
 	}
@@ -71,6 +73,7 @@ func editingTexts(fork *reconcile.Fork, closing reconcile.Request) Resolution {
 				return nil, diag.Refuse(oplog.CodeConflictMarkers, "%s still has conflict markers", texts[i].Title).WithHint("keep the lines that should stay, and delete the markers")
 			}
 		}
+		selected := selection{d.name, d.all}
 		d, err := closeFork(d, nil)
 		for _, clash := range clashes {
 			args := slices.Clone(clash.Args)
@@ -78,14 +81,14 @@ func editingTexts(fork *reconcile.Fork, closing reconcile.Request) Resolution {
 				args, edited = append(args, ops.Arg{Slot: slot.Slot, Text: edited[0].Text}), edited[1:]
 			}
 			if err == nil {
-				d, err = d.ReviseOp(clash.Revises.ID.String(), args, false)
+				d, err = d.Select(clash.Revises.Schema()).ReviseOp(clash.Revises.ID.String(), args, false)
 			}
 		}
 		if err != nil {
 			return nil, err
 		}
 		// The warning that one side's edit is lost no longer holds.
-		merged := *d
+		merged := *d.selecting(selected)
 		if len(clashes) == len(fork.Result().Clashes) {
 			merged.advisories = slices.DeleteFunc(slices.Clone(d.advisories), func(a diag.Advisory) bool { return a.Code == reconcile.CodeOrdersDiffer })
 		}

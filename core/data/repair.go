@@ -85,6 +85,7 @@ func (m *repairer) rebind(text string, bindsSequences bool) string {
 		m.listUnmanaged(bound)
 	}
 	m.checkWholeRows(bound)
+	m.checkEnumsAsText(bound)
 	changed, reshaped, starred := false, false, false
 	for i, ref := range bound.Refs {
 		e := m.then.Get(ref.Target)

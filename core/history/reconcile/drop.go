@@ -15,7 +15,10 @@ func (r *run) drop() error {
 	for _, typed := range r.Drop {
 		at, err := r.Log().Find(typed)
 		if err != nil {
-			return err
+			if err := r.dropElsewhere(typed, err); err != nil {
+				return err
+			}
+			continue
 		}
 		if line := r.Log().Lines()[at]; at < r.Log().Trunk() && !r.hasChainErrors {
 			return diag.Refuse(CodeNotApplicable, "--drop names op %s, which is in no fork", line.ID).At(r.Log().Place(line)).
@@ -35,6 +38,26 @@ func (r *run) drop() error {
 		}
 	}
 	return nil
+}
+
+// dropElsewhere leaves out an op that one of a fork's branches wrote to another schema's log. For any other op it returns notFound.
+func (r *run) dropElsewhere(typed string, notFound error) error {
+	own := r.At
+	defer func() { r.At = own }()
+	for _, fork := range r.Log().Forks() {
+		branchOf := newJudge(r.Logs, fork, r.repo).branchesInOtherLogs()
+		for other, log := range r.Logs.All {
+			at, err := log.Find(typed)
+			if err != nil {
+				continue
+			}
+			if _, inBranch := branchOf[log.Lines()[at].ID]; inBranch {
+				r.At = other
+				return r.remove([]oplog.OpID{log.Lines()[at].ID})
+			}
+		}
+	}
+	return notFound
 }
 
 func (r *run) warnOfLanded(ids []oplog.OpID) {

@@ -27,6 +27,9 @@ func opAt(dryRun tail.DryRun, entry int, side string) Op {
 	return Op{dryRun.Entries[entry].ID, dryRun.Title(entry), side, dryRun.Line(entry), dryRun, entry}
 }
 
+// Schema is the name of the log that holds the op.
+func (o Op) Schema() string { return o.dryRun.Logs[o.replayed().Log].Name }
+
 // replayed is the op as it ran in the dry run that it was taken from.
 func (o Op) replayed() *history.Entry { return &o.dryRun.Entries[o.entry] }
 

@@ -67,3 +67,18 @@ func (m *repairer) checkWholeRows(bound schema.SQL) {
 func (m *repairer) columnsChanged(table *schema.Element) bool {
 	return !slices.EqualFunc(m.then.Columns(table.ID), m.now.Columns(table.ID), func(a, b *schema.Element) bool { return a.ID == b.ID && a.Name == b.Name })
 }
+
+// checkEnumsAsText marks a statement stale if it turns an enum column into text, as s::text = 'x' does, and a value has been renamed.
+func (m *repairer) checkEnumsAsText(bound schema.SQL) {
+	for _, ref := range bound.Refs {
+		column := m.then.Get(ref.Target)
+		if column == nil || column.Kind != schema.KindColumn || ref.Len == 0 || m.changedLabels(column.Column().Type) == nil {
+			continue
+		}
+		next := syntax.Tokenize(bound.Text[ref.At+ref.Len:])
+		isCast := next.Get(0).IsAny("::", "as") && next.Get(1).IsAny("text", "varchar", "character", "char", "name")
+		if isCast || next.Get(0).Is("||") {
+			m.faults.add("it uses %s as text, and a value of its enum has changed", m.then.Describe(column))
+		}
+	}
+}
