@@ -10,7 +10,7 @@ export CGO_CFLAGS := $(shell go env CGO_CFLAGS) -DHAVE_STRCHRNUL
 endif
 endif
 
-.PHONY: build demo test lint bench pictures install dist postgres clean
+.PHONY: build demo test test-server test-race lint bench pictures install dist postgres clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/retrofit ./cmd/retrofit
@@ -20,6 +20,14 @@ demo: build postgres
 
 test: postgres
 	go test ./...
+
+# The packages whose tests start a server.
+test-server: postgres
+	go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/scratch|core\/demo/ { print $$1 }')
+
+# The packages that start goroutines.
+test-race: postgres
+	go test -race ./core ./core/drift/... ./core/history/... ./core/ingest/... ./core/model/... ./core/oplog ./core/pgsql/syntax ./core/project/... ./core/server/... ./tui
 
 lint:
 	go vet ./...
