@@ -60,6 +60,7 @@ INSERT INTO things VALUES (1, 'a'); INSERT INTO tools VALUES (NULL, 'b', 1)`)
 	for _, c := range []struct{ ops, record, want string }{
 		{"RenameColumn on=people.email name=mail; RenameTable on=people name=persons; AddNotNull on=persons.mail", "", "3 rows would break NOT NULL on persons.mail (id 10, 20, 30)"},
 		{"DropColumn on=people.fax; DropTable on=notes", "", "3 values of people.fax go; 2 rows of notes go"},
+		{"FillColumn on=people.email expr=fax; AddNotNull on=people.email", "", "1 row would break NOT NULL on people.email (id 30)"},
 		{"RenameTable on=pets name=animals; AddNotNull on=people.email", "UPDATE people p SET email = p.id::text WHERE p.email IS NULL;", "no row breaks NOT NULL on people.email"},
 		{"RenameTable on=pets name=animals; AddNotNull on=notes.rank", "DELETE FROM notes WHERE body = 'b';", "1 row of notes goes; no row breaks NOT NULL on notes.rank"},
 		{"RenameTable on=pets name=animals; AddNotNull on=notes.rank", "UPDATE notes SET rank = o.rank FROM old_notes o;",

@@ -36,6 +36,7 @@ func (o *FillColumn) Run(tx *Tx) error {
 		return tx.invalid(column, "is part of a partition key, so its rows would move: write that UPDATE as a data record")
 	}
 	tx.write(func(w *Script) {
+		w.rows.Sets = append(w.rows.Sets, Assignment{Column: o.On, Value: w.F("%v", o.Expr), Where: o.isUnfilled(w), Computes: true})
 		first := len(w.steps)
 		w.withoutTriggers(column.Parent, nil, func() {
 			step := w.step(column, w.F("UPDATE %v SET %v = %v WHERE %v", column.Parent, column, o.Expr, o.isUnfilled(w))).locking(RowExclusive)
