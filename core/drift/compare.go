@@ -97,6 +97,7 @@ func (m *comparison) differ(h, s *schema.Element) aspect {
 		d |= inFiring.when(h.Trigger().Firing != s.Trigger().Firing)
 	case schema.KindPrimaryKey, schema.KindUnique, schema.KindExclusion, schema.KindForeignKey, schema.KindCheck:
 		d |= inFlags.when(!m.log.isCopy(h) && flagsOf(h) != flagsOf(s))
+	default: // sameDefinition has compared all its fields
 	}
 	return d &^ m.Skip.aspects()
 }

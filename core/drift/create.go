@@ -85,8 +85,11 @@ func (c *converger) creation(s *schema.Element) ops.Op {
 		return &ops.CreateTrigger{Birth: birth, Def: *w.Trigger()}
 	case schema.KindPolicy:
 		return &ops.CreatePolicy{Birth: birth, Def: c.wantedPolicy(s)}
+	case schema.KindVerbatim:
+		return &ops.CreateVerbatim{Birth: birth, Def: *w.Verbatim()}
+	case schema.KindColumn, schema.KindSequence, schema.KindTable, schema.KindEnum, schema.KindEnumValue: // each takes several ops, in a function of its own
 	}
-	return &ops.CreateVerbatim{Birth: birth, Def: *w.Verbatim()}
+	panic("no op creates a " + s.Kind.String())
 }
 
 func (c *converger) viewDef(s *schema.Element) ops.ViewDef {

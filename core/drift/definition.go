@@ -70,7 +70,7 @@ func (m *comparison) sameDefinition(h, s *schema.Element) bool {
 		if alike, known := m.sameOutcome(h, s); known {
 			return alike
 		}
-		return sameExcept("Identity", "Statement", "Needs") && same(pgsql.Statement, h.Verbatim().Statement, s.Verbatim().Statement)
+		return sameExcept("Identity", "Statement", "Needs") && same(pgsql.Statement, sinceReplaced(h), sinceReplaced(s))
 	default:
 		return sameExcept()
 	}

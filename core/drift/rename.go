@@ -113,6 +113,7 @@ func (a *asker) renaming(h, s *schema.Element, seen evidence) *candidate {
 		if len(h.Table().Inherits) > 0 && len(s.Table().Parents()) == 0 && !a.log.paired(h.Table().Inherits[0]) {
 			c.weight, c.Against = c.weight-1, append(c.Against, "it inherits from a table that is gone too, and "+s.Name+" from none")
 		}
+	default: // no foreign key points to it
 	}
 	if h.Kind == schema.KindEnumValue {
 		c.Keeps = "the rows that hold " + h.Name + ", as " + s.Name

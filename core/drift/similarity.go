@@ -173,6 +173,7 @@ func (m *comparison) weighParts(e *evidence, h, s *schema.Element) {
 		noun = "values"
 	case schema.KindSchema:
 		kinds, noun = schema.AnyKind, "objects"
+	default: // a relation or a composite type
 	}
 	ours, theirs := m.log.Children(h.ID, kinds), m.source.Children(s.ID, kinds)
 	named, most := countShared(namesOf(ours), namesOf(theirs)), max(len(ours), len(theirs), 1)

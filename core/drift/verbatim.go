@@ -282,3 +282,27 @@ func homesIn(c *schema.Catalog, sql schema.SQL) (homes map[string][]schema.ID) {
 	}
 	return homes
 }
+
+// sinceReplaced returns a verbatim element's statements from the last CREATE OR REPLACE on, since that overrides those before.
+func sinceReplaced(e *schema.Element) schema.SQL {
+	sql, start := e.Verbatim().Statement, 0
+	if e.Verbatim().Class != "AGGREGATE" {
+		return sql
+	}
+	for stmt := range syntax.Statements(sql.Text) {
+		if syntax.Tokenize(stmt.Text).Match(0, "create", "or", "replace") {
+			start = stmt.At
+		}
+	}
+	if start == 0 {
+		return sql
+	}
+	rest := schema.SQL{Text: sql.Text[start:]}
+	for _, ref := range sql.Refs {
+		if ref.At >= start {
+			ref.At -= start
+			rest.Refs = append(rest.Refs, ref)
+		}
+	}
+	return rest
+}

@@ -137,5 +137,9 @@ func (r *moveEdit) followKey(p columnMove, e *schema.Element) (*schema.Element, 
 // Alike reports whether two elements have one definition, whatever their names and however their SQL is written.
 // Which of two equal keys a foreign key is tied to does not count.
 func Alike(a, b *schema.Element) bool {
-	return schema.Equality{AnyOutputNames: true}.SameDefinition(a, b, "Key")
+	var except []string
+	if a.Kind == schema.KindForeignKey {
+		except = []string{"Key"}
+	}
+	return schema.Equality{AnyOutputNames: true}.SameDefinition(a, b, except...)
 }

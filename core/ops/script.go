@@ -153,6 +153,7 @@ func (w *Script) addition(e *schema.Element, step *Step) {
 		if e.Verbatim().Class == "CONSTRAINT" { // a foreign key to a table that no log holds
 			step.Lock, step.Scans = ShareRowExclusive, !strings.HasSuffix(string(step.SQL), "NOT VALID")
 		}
+	default: // it keeps ACCESS EXCLUSIVE
 	}
 	w.locksOther(e, step)
 }

@@ -79,10 +79,17 @@ func (q Equality) SameDefinition(a, b *Element, except ...string) bool {
 		return a.Kind == b.Kind && a.Def == b.Def
 	}
 	ours, theirs := reflect.ValueOf(a.Def).Elem(), reflect.ValueOf(b.Def).Elem()
+	skipped := 0
 	for _, p := range propertiesOf(ours.Type()) {
-		if !slices.Contains(except, p.name) && !q.sameValue(ours.FieldByIndex(p.index), theirs.FieldByIndex(p.index)) {
+		if slices.Contains(except, p.name) {
+			skipped++
+		} else if !q.sameValue(ours.FieldByIndex(p.index), theirs.FieldByIndex(p.index)) {
 			return false
 		}
+	}
+	// The compiler does not see a name that a rename has left behind.
+	if skipped != len(except) {
+		panic(fmt.Sprintf("a %s lacks one of the fields %v", a.Kind, except))
 	}
 	return true
 }

@@ -1,7 +1,6 @@
 package rowcheck
 
 import (
-	"reflect"
 	"slices"
 
 	"example.com/retrofit/core/emit"
@@ -9,10 +8,6 @@ import (
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
-
-func sameDefinition(before, after *schema.Element) bool {
-	return reflect.DeepEqual(before.Def, after.Def)
-}
 
 // addValues gives new columns their values, and recomputes those whose generation expression has changed.
 func (s *simulation) addValues(changes []schema.Change, hasLoss bool) {

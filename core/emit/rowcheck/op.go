@@ -130,7 +130,7 @@ func (s *simulation) noteChangedDefinitions(changes []schema.Change) {
 		case e.Kind.Is(schema.AnyRoutine|schema.KindExtension) && change.Before != nil && change.After != nil:
 			s.routinesChanged = true
 		case e.Kind.Is(schema.AnyType):
-			s.changed[e.ID] = s.changed[e.ID] || change.Before == nil || change.After == nil || !sameDefinition(change.Before, change.After)
+			s.changed[e.ID] = s.changed[e.ID] || change.Before == nil || change.After == nil || !(schema.Equality{}).SameDefinition(change.Before, change.After)
 		case parent != nil && parent.Kind.Is(schema.AnyType):
 			s.changed[parent.ID] = true
 		}

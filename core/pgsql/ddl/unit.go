@@ -72,12 +72,15 @@ func (p *planner) create(e *schema.Element) []Text {
 		return []Text{p.policy(e)}
 	case schema.KindVerbatim:
 		return []Text{p.F("%v", e.Verbatim().Statement)}
+	case schema.KindPrimaryKey, schema.KindUnique, schema.KindCheck, schema.KindExclusion, schema.KindIndex, schema.KindForeignKey:
+		add := p.Add(e, e.Kind.Is(schema.AnyIndexed) && !p.isPlainFamily(e))
+		if e.AttachedTo != 0 {
+			return []Text{add, p.AttachIndex(e)}
+		}
+		return []Text{add}
+	case schema.KindEnumValue: // its enum's statement has it
 	}
-	add := p.Add(e, e.Kind.Is(schema.AnyIndexed) && !p.isPlainFamily(e))
-	if e.AttachedTo != 0 {
-		return []Text{add, p.AttachIndex(e)}
-	}
-	return []Text{add}
+	panic("no statement creates a " + e.Kind.String())
 }
 
 // followingStatements are the statements for what CREATE cannot say about an element.
