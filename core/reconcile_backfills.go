@@ -44,15 +44,15 @@ func (d *Draft) checkRecodedOnce(fork *reconcile.Fork) error {
 			anchors = append(anchors, i)
 		}
 		for _, cast := range h.Entries[i].Casts() {
-			unseen := slices.DeleteFunc(slices.Clone(anchors), func(at int) bool { return blockOf[at] == block })
-			if len(unseen) == 0 {
+			concurrent := slices.DeleteFunc(slices.Clone(anchors), func(at int) bool { return blockOf[at] == block })
+			if len(concurrent) == 0 {
 				break
 			}
 			set, err := d.dataFiles()
 			if err != nil {
 				return err
 			}
-			record, err := set.Computing(h, unseen, cast)
+			record, err := set.Computing(h, concurrent, cast)
 			if err != nil {
 				return err
 			}

@@ -16,7 +16,7 @@ import (
 
 // Problem is one thing to decide after a merge, with its ways out.
 type Problem struct {
-	// Code is that of the rule that is broken or of the tangle; oplog-forked for a fork's order.
+	// Code is that of the rule that is broken or of the chain error; oplog-forked for a fork's order.
 	Code diag.Code
 	// Title is what it is about, Summary a few words on it, and Detail a sentence or a few lines.
 	Title, Summary, Detail string

@@ -79,7 +79,7 @@ func BenchmarkKeys(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			s := open(b, dir, 200, 60).send(strings.Fields(c.before)...)
 			out, keys := screen{out: io.Discard, theme: paint.NewTheme(true)}, strings.Fields(c.keys)
-			var painted, paintedCPU, settled, settledCPU []time.Duration
+			var painted, paintedCPU, idle, idleCPU []time.Duration
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
 			for b.Loop() {
@@ -87,15 +87,15 @@ func BenchmarkKeys(b *testing.B) {
 				s.update(keyOf(keys[len(painted)%len(keys)]))
 				out.paint(s.frame())
 				painted, paintedCPU = append(painted, time.Since(start)), append(paintedCPU, cpu(unix.CLOCK_THREAD_CPUTIME_ID)-thread)
-				s.settle()
+				s.waitIdle()
 				out.paint(s.frame())
-				settled, settledCPU = append(settled, time.Since(start)), append(settledCPU, cpu(unix.CLOCK_PROCESS_CPUTIME_ID)-process)
+				idle, idleCPU = append(idle, time.Since(start)), append(idleCPU, cpu(unix.CLOCK_PROCESS_CPUTIME_ID)-process)
 			}
 			b.ReportMetric(percentile(painted, 50), "frame-p50-ms")
 			b.ReportMetric(percentile(painted, 99), "frame-p99-ms")
-			b.ReportMetric(percentile(settled, 99), "settled-p99-ms")
+			b.ReportMetric(percentile(idle, 99), "idle-p99-ms")
 			b.ReportMetric(percentile(paintedCPU, 99), "frame-cpu-p99-ms")
-			b.ReportMetric(percentile(settledCPU, 99), "settled-cpu-p99-ms")
+			b.ReportMetric(percentile(idleCPU, 99), "idle-cpu-p99-ms")
 		})
 	}
 }

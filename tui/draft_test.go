@@ -12,7 +12,7 @@ func (s *session) poll() *session {
 	if s.watched.Load().Stale() {
 		s.follow()
 	}
-	s.settle()
+	s.waitIdle()
 	return s
 }
 

@@ -33,7 +33,7 @@ func TestTheMousePicksRowsTabsPanesAndChoices(t *testing.T) {
 	s := open(t, rivalColumns(t).Dir, 120, 30)
 	s.click("[1] Oplog").click("AddColumn people.fax").see("ADD COLUMN fax").click("History").see("How column people.fax")
 	s.update(tea.MouseMsg{X: 3, Y: 3, Button: tea.MouseButtonWheelDown})
-	s.settle()
+	s.waitIdle()
 	s.see("How column people.street")
 	s.click("[2] Forks").click("Keep right's").see("Replay").miss("draft:").click("Keep right's").see("draft: 1 decision")
 }
@@ -49,7 +49,7 @@ func TestKeysThatArriveTogetherAreEachAKeyButAPasteIsNone(t *testing.T) {
 	dir := peopleProject(t)
 	s := open(t, dir, 80, 24)
 	s.update(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("swy"), Paste: true})
-	s.settle()
+	s.waitIdle()
 	s.miss("draft:").send("kk/street").see("Search: street")
 	s.update(tea.KeyMsg{Type: tea.KeyEnter})
 	s.send("dwy")

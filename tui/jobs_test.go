@@ -24,7 +24,7 @@ func TestALaterJobDropsTheResultOfAnEarlierOne(t *testing.T) {
 	start("first", slow)
 	start("second", slow)
 	close(slow)
-	s.settle()
+	s.waitIdle()
 	if !slices.Equal(got, []string{"second"}) {
 		t.Fatalf("results: %v", got)
 	}

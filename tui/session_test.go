@@ -42,7 +42,7 @@ func openAt(t testing.TB, start Start, keys keymap.Map, width, height int) *sess
 
 func (s *session) resize(width, height int) {
 	s.update(tea.WindowSizeMsg{Width: width, Height: height})
-	s.settle()
+	s.waitIdle()
 }
 
 // until handles what the jobs post until a condition holds.
@@ -60,7 +60,7 @@ func (s *session) until(done func() bool) {
 	}
 }
 
-func (s *session) settle() {
+func (s *session) waitIdle() {
 	s.t.Helper()
 	s.until(func() bool { return len(s.jobs) == 0 })
 }
@@ -90,7 +90,7 @@ func (s *session) send(keys ...string) *session {
 	s.t.Helper()
 	for _, key := range keys {
 		s.update(keyOf(key))
-		s.settle()
+		s.waitIdle()
 	}
 	return s
 }
@@ -105,7 +105,7 @@ func (s *session) click(shown string) *session {
 			break
 		}
 	}
-	s.settle()
+	s.waitIdle()
 	return s
 }
 

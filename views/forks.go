@@ -33,10 +33,10 @@ type forksPane struct {
 
 // forkItem is a row: a problem, an op that merges freely, a problem that is resolved, or a heading.
 type forkItem struct {
-	problem *core.Problem
-	fork    *reconcile.Fork
-	op      *reconcile.Op
-	settled *ResolvedProblem
+	problem  *core.Problem
+	fork     *reconcile.Fork
+	op       *reconcile.Op
+	resolved *ResolvedProblem
 }
 
 // NewForks returns the second pane.
@@ -87,8 +87,8 @@ func (f *forksPane) fill() {
 	var rows []widget.Row
 	f.items, f.pages = nil, map[forkPage]*widget.Page{}
 	add := func(item forkItem, row widget.Row) { f.items, rows = append(f.items, item), append(rows, row) }
-	for i, settled := range f.state.Resolved {
-		add(forkItem{settled: &f.state.Resolved[i]}, widget.Row{Text: paint.Join(paint.Green.Of("✓ "), paint.Plain.Of(settled.Title)), Note: paint.Faint.Of(settled.Way).Clip(20)})
+	for i, resolved := range f.state.Resolved {
+		add(forkItem{resolved: &f.state.Resolved[i]}, widget.Row{Text: paint.Join(paint.Green.Of("✓ "), paint.Plain.Of(resolved.Title)), Note: paint.Faint.Of(resolved.Way).Clip(20)})
 	}
 	first := len(rows)
 	for i := range f.problems() {

@@ -58,13 +58,13 @@ func (f *forksPane) orderOf(fork *reconcile.Fork) *core.Problem {
 
 // take asks for any input that a resolution needs, and applies it.
 func (f *forksPane) take(problem *core.Problem, way core.Resolution) {
-	settled := ResolvedProblem{problem.Title, way.Label}
+	resolved := ResolvedProblem{problem.Title, way.Label}
 	if problem.Code == oplog.CodeForked {
-		settled.Title = "the order"
+		resolved.Title = "the order"
 	}
 	decision := func(args []ops.Arg) Decision {
-		return Decision{Label: settled.Title + ": " + way.Label, Make: func(_ context.Context, state State) (_ State, err error) {
-			state.Resolved = append(slices.Clip(state.Resolved), settled)
+		return Decision{Label: resolved.Title + ": " + way.Label, Make: func(_ context.Context, state State) (_ State, err error) {
+			state.Resolved = append(slices.Clip(state.Resolved), resolved)
 			state.Draft, err = way.Take(state.Draft, args)
 			return state, err
 		}}

@@ -86,11 +86,11 @@ func (f *forksPane) detail(tab string) *widget.Page {
 				addChange(made, core.Browse(dryRun.History).Explain(at))
 			}
 		})
-	case len(f.problems()) > 0 && item.settled != nil:
-		page.Add(paint.Green.Of("✓ "), paint.Plain.F("%s: %s.", item.settled.Title, item.settled.Way))
+	case len(f.problems()) > 0 && item.resolved != nil:
+		page.Add(paint.Green.Of("✓ "), paint.Plain.F("%s: %s.", item.resolved.Title, item.resolved.Way))
 		page.Gap()
 		f.addKeyHint(page, keymap.Undo, "takes the last decision back")
-	case item.settled != nil:
+	case item.resolved != nil:
 		page.Add(paint.Green.Of("✓ The log is one chain again, and every op replays."))
 		page.Gap()
 		f.addKeyHint(page, keymap.Write, "shows the lines that will change, to write them")

@@ -40,7 +40,7 @@ func TestEveryChoiceKeepsValuesWithTheirRows(t *testing.T) {
 		"an extract whose key is named as a column that stays": {"CREATE TABLE staff (id int PRIMARY KEY, boss int REFERENCES staff, team text);", "",
 			"CREATE TABLE staff (id int PRIMARY KEY, boss int REFERENCES staff); CREATE TABLE teams (boss int PRIMARY KEY REFERENCES staff, team text);",
 			"table staff: drop-add (tie)", "", nil},
-		"an extract from a table with an heir": {users + "CREATE TABLE admins () INHERITS (users);", "",
+		"an extract from a table with a child table": {users + "CREATE TABLE admins () INHERITS (users);", "",
 			"CREATE TABLE users (id int PRIMARY KEY); CREATE TABLE admins () INHERITS (users); CREATE TABLE names (id int PRIMARY KEY, name text);",
 			"table users: drop-add (tie)", "", nil},
 		"a table of its own with a key of the same name": {users + orders, shopRows,

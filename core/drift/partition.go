@@ -41,7 +41,7 @@ func (a *asker) converts() (openQuestions []*openQuestion) {
 		}
 		subject, rows := a.log.Describe(h), lossOf(a.log.Catalog, h)
 		openQuestions = append(openQuestions, &openQuestion{
-			Question: Question{ID: idOf("partition", a.log.Catalog, h), Kind: "partition", Subject: subject, Prompt: "Was " + subject + " converted, or made anew?"},
+			Question: Question{ID: idOf("partition", a.log.Catalog, h), Kind: "partition", Subject: subject, Prompt: "Was " + subject + " converted, or dropped and created again?"},
 			subject:  h, side: &a.log,
 			candidates: []*candidate{{
 				Choice: Choice{Key: verb, Label: label, For: []string{"it is the same table, stored in another way"}, Ops: []string{op + h.Name}, Keeps: rows},

@@ -76,8 +76,8 @@ func (s *scheduler) place(i int) {
 	a.group = s.merge(groups)
 	a.group.members, a.group.until = append(a.group.members, i), max(a.group.until, a.until)
 	for _, c := range claims {
-		if holders := s.claimed[c]; len(holders) == 0 || holders[len(holders)-1].current() != a.group {
-			s.claimed[c] = append(holders, a.group)
+		if claimants := s.claimed[c]; len(claimants) == 0 || claimants[len(claimants)-1].current() != a.group {
+			s.claimed[c] = append(claimants, a.group)
 		}
 	}
 	if a.group.until <= i {
@@ -95,12 +95,12 @@ func (s *scheduler) conflicting(claims []claim, counts func(theirs claimMode) bo
 	for _, c := range claims {
 		for _, mode := range conflictingModes[c.mode] {
 			theirs := claim{mode, c.id, c.name}
-			holders := slices.DeleteFunc(s.claimed[theirs], func(g *commitGroup) bool { return g.current().written })
-			if holders != nil {
-				s.claimed[theirs] = holders
+			claimants := slices.DeleteFunc(s.claimed[theirs], func(g *commitGroup) bool { return g.current().written })
+			if claimants != nil {
+				s.claimed[theirs] = claimants
 			}
 			if counts(mode) {
-				groups = append(groups, holders...)
+				groups = append(groups, claimants...)
 			}
 		}
 	}

@@ -104,7 +104,7 @@ func TestChainErrorsAreData(t *testing.T) {
 		log := mustParse(t, sketch(c.file))
 		c.want.loose = log.Len() - c.trunk
 		if order(log) != c.order || !reflect.DeepEqual(log.chainErrors, c.want) {
-			t.Errorf("%s: order %s, tangles %+v", c.file, order(log), log.chainErrors)
+			t.Errorf("%s: order %s, chain errors %+v", c.file, order(log), log.chainErrors)
 		}
 		if err := log.Check(); (err != nil || c.code != "") && !diag.Is(err, c.code) {
 			t.Errorf("%s: %v", c.file, err)

@@ -198,12 +198,12 @@ func (f fill) rechecks(t *movePlan) []*schema.Element {
 // unproven returns the NOT VALID constraints of a table, its child tables and some types. A foreign key counts, since
 // it is checked again for a row that the transaction has already written.
 func (t *movePlan) unproven(table schema.ID, types []schema.Type) []*schema.Element {
-	holders := withChildTables(t.Catalog, table)
+	parents := withChildTables(t.Catalog, table)
 	for _, of := range types {
-		holders = append(holders, schema.IDs(domainsOf(t.Catalog, of))...)
+		parents = append(parents, schema.IDs(domainsOf(t.Catalog, of))...)
 	}
 	var constraints []*schema.Element
-	for _, id := range holders {
+	for _, id := range parents {
 		constraints = append(constraints, t.Children(id, schema.KindCheck|schema.KindForeignKey)...)
 	}
 	return slices.DeleteFunc(constraints, func(e *schema.Element) bool { return !e.Validity().NotValid || e.Validity().NotEnforced })

@@ -117,8 +117,8 @@ func (b *Birth) inSchema(s *Slots) {
 }
 
 // inside declares the slots of a part of a relation or type, and returns the name's.
-func (b *Birth) inside(s *Slots, holders schema.Kind) *Slot {
-	s.Element("in", &b.In, holders, "what it belongs to")
+func (b *Birth) inside(s *Slots, parents schema.Kind) *Slot {
+	s.Element("in", &b.In, parents, "what it belongs to")
 	s.Mint("id", &b.ID)
 	return s.Name("name", &b.Name, "its name")
 }

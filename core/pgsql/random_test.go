@@ -57,11 +57,11 @@ func randomExpression(random *rand.Rand, depth int) string {
 // storeView returns a query's type, the server's text for it, and the server's text for that text. It returns nothing if
 // the server refuses either.
 const storeView = `
-CREATE OR REPLACE FUNCTION store(query text, OUT type text, OUT spelled text, OUT respelled text) LANGUAGE plpgsql AS $$ BEGIN
+CREATE OR REPLACE FUNCTION store(query text, OUT type text, OUT printed text, OUT reprinted text) LANGUAGE plpgsql AS $$ BEGIN
   EXECUTE 'CREATE VIEW x AS ' || query;
-  SELECT format_type(atttypid, NULL), replace(pg_get_viewdef(attrelid), E'\n', ' ') INTO type, spelled FROM pg_attribute WHERE attrelid = to_regclass('x');
-  EXECUTE 'CREATE VIEW y AS ' || spelled;
-  respelled := replace(pg_get_viewdef(to_regclass('y')), E'\n', ' ');
+  SELECT format_type(atttypid, NULL), replace(pg_get_viewdef(attrelid), E'\n', ' ') INTO type, printed FROM pg_attribute WHERE attrelid = to_regclass('x');
+  EXECUTE 'CREATE VIEW y AS ' || printed;
+  reprinted := replace(pg_get_viewdef(to_regclass('y')), E'\n', ' ');
   RAISE 'undo';
 EXCEPTION WHEN OTHERS THEN END $$;
 \pset fieldsep '\t'
@@ -76,7 +76,7 @@ func (f *fixture) offer(queries []string) (accepted []stored) {
 	for i, query := range queries {
 		quoted[i] = pgsql.Literal(query)
 	}
-	rows := f.Query(storeView + "SELECT * FROM unnest(ARRAY[" + strings.Join(quoted, ",") + "]) q, store(q) WHERE respelled IS NOT NULL")
+	rows := f.Query(storeView + "SELECT * FROM unnest(ARRAY[" + strings.Join(quoted, ",") + "]) q, store(q) WHERE reprinted IS NOT NULL")
 	for row := range strings.SplitSeq(rows, "\n") {
 		fields := strings.Split(row, "\t")
 		accepted = append(accepted, stored{fields[0], fields[1], fields[2], fields[3]})

@@ -110,9 +110,9 @@ func (l Logs) Rewrite(file, buffer string, acceptDirty bool) (Change, error) {
 		return Change{Logs: l}, err
 	}
 	sealed := log.Lines()[:log.Sealed():log.Sealed()]
-	r := rewriter{log: log, workspace: l.workspaceAfter(sealed, nil), acceptDirty: acceptDirty, unseen: map[oplog.OpID]entry{}}
+	r := rewriter{log: log, workspace: l.workspaceAfter(sealed, nil), acceptDirty: acceptDirty, unlisted: map[oplog.OpID]entry{}}
 	for _, e := range l.entries(l.Replay(log.Lines())) {
-		r.unseen[e.id] = e
+		r.unlisted[e.id] = e
 	}
 	lines := sealed
 	for number, text := range strings.Split(buffer, "\n") {
@@ -131,14 +131,14 @@ func (l Logs) Rewrite(file, buffer string, acceptDirty bool) (Change, error) {
 		return Change{}, err
 	}
 	// Each deleted op goes back after its predecessor, so that Remove sees it where it stood.
-	lines = slices.Concat(sealed, r.withUnseen(lines[len(sealed):]))
+	lines = slices.Concat(sealed, r.withUnlisted(lines[len(sealed):]))
 	oplog.Chain(0, lines)
-	if len(r.unseen) == 0 && slices.Equal(lines, log.Lines()) {
+	if len(r.unlisted) == 0 && slices.Equal(lines, log.Lines()) {
 		return Change{Logs: l}, nil
 	}
 	var deleted []int
 	for at := len(sealed); at < len(lines); at++ {
-		if _, gone := r.unseen[lines[at].ID]; gone {
+		if _, gone := r.unlisted[lines[at].ID]; gone {
 			deleted = append(deleted, at)
 		}
 	}
@@ -149,7 +149,7 @@ type rewriter struct {
 	log         *oplog.Log
 	workspace   *workspace
 	acceptDirty bool
-	unseen      map[oplog.OpID]entry
+	unlisted    map[oplog.OpID]entry
 }
 
 func (r *rewriter) read(text string) (oplog.Line, error) {
@@ -168,13 +168,13 @@ func (r *rewriter) read(text string) (oplog.Line, error) {
 		payload, err := r.workspace.run(ops.Act{Op: op})
 		return oplog.Line{Kind: op.About().Kind, ID: oplog.NewOpID(), Payload: payload}, err
 	}
-	was, ok := r.unseen[e.id]
+	was, ok := r.unlisted[e.id]
 	if !ok {
 		return invalid("op %s is not in the unsealed tail, or appears twice in the buffer", e.id)
 	} else if !strings.EqualFold(was.kind, e.kind) {
 		return invalid("op %s is %s, and cannot become %s", e.id, was.kind, e.kind)
 	}
-	delete(r.unseen, e.id)
+	delete(r.unlisted, e.id)
 	at, _ := r.log.Index(e.id)
 	line, changed := r.log.Lines()[at], changedArgs(was.args, e.args)
 	act, err := ops.Decode(line)
@@ -189,11 +189,11 @@ func (r *rewriter) read(text string) (oplog.Line, error) {
 	return line, err
 }
 
-func (r *rewriter) withUnseen(kept []oplog.Line) []oplog.Line {
+func (r *rewriter) withUnlisted(kept []oplog.Line) []oplog.Line {
 	after := map[oplog.OpID][]oplog.Line{}
 	var last oplog.OpID
 	for _, line := range r.log.Lines()[r.log.Sealed():] {
-		if _, gone := r.unseen[line.ID]; gone {
+		if _, gone := r.unlisted[line.ID]; gone {
 			after[last] = append(after[last], line)
 		} else {
 			last = line.ID

@@ -78,7 +78,7 @@ type Reshaping struct {
 	Columns Columns
 }
 
-// Replacing lists the changes where a relation is made anew with other columns.
+// Replacing lists the changes where a relation is recreated with other columns.
 func Replacing(have, want Columns) (changes []ColumnChange) {
 	for _, w := range want {
 		if h, ok := have.Find(w.Name); !ok {

@@ -7,34 +7,34 @@ DO $$ DECLARE name text; BEGIN
 END $$;
 SET search_path = contrib;
 
-CREATE FUNCTION pg_temp.spell(oid) RETURNS text RETURN replace(format_type($1, NULL), '"any"', 'any');
-CREATE FUNCTION pg_temp.spell(oid[]) RETURNS text
-  RETURN (SELECT coalesce(string_agg(pg_temp.spell(t), ',' ORDER BY n), '') FROM unnest($1) WITH ORDINALITY u(t, n));
+CREATE FUNCTION pg_temp.type_name(oid) RETURNS text RETURN replace(format_type($1, NULL), '"any"', 'any');
+CREATE FUNCTION pg_temp.type_name(oid[]) RETURNS text
+  RETURN (SELECT coalesce(string_agg(pg_temp.type_name(t), ',' ORDER BY n), '') FROM unnest($1) WITH ORDINALITY u(t, n));
 
 SELECT DISTINCT rtrim(line, E'\t') COLLATE "C" FROM (
   -- type: category, whether preferred, whether an extension's, a range's subtype, a range's multirange or a multirange's range
-  SELECT concat_ws(E'\t', 'type ' || pg_temp.spell(t.oid), typcategory, typispreferred, typnamespace = 'contrib'::regnamespace,
-    coalesce(pg_temp.spell(rngsubtype), ''), pg_temp.spell(CASE t.oid WHEN rngtypid THEN rngmultitypid ELSE rngtypid END))
+  SELECT concat_ws(E'\t', 'type ' || pg_temp.type_name(t.oid), typcategory, typispreferred, typnamespace = 'contrib'::regnamespace,
+    coalesce(pg_temp.type_name(rngsubtype), ''), pg_temp.type_name(CASE t.oid WHEN rngtypid THEN rngmultitypid ELSE rngtypid END))
   FROM pg_type t LEFT JOIN pg_range ON t.oid IN (rngtypid, rngmultitypid)
   WHERE typnamespace IN ('pg_catalog'::regnamespace, 'contrib'::regnamespace) AND typtype <> 'c' AND typname !~ '^_'
   UNION ALL
   -- cast: target, context, method
-  SELECT concat_ws(E'\t', 'cast ' || pg_temp.spell(castsource), pg_temp.spell(casttarget), castcontext, castmethod)
+  SELECT concat_ws(E'\t', 'cast ' || pg_temp.type_name(castsource), pg_temp.type_name(casttarget), castcontext, castmethod)
   FROM pg_cast WHERE castsource <> casttarget
   UNION ALL
   -- class: the type whose default operator class it is
-  SELECT concat_ws(E'\t', 'class ' || opcname, pg_temp.spell(opcintype)) FROM pg_opclass WHERE opcdefault
+  SELECT concat_ws(E'\t', 'class ' || opcname, pg_temp.type_name(opcintype)) FROM pg_opclass WHERE opcdefault
   UNION ALL
   -- operator: operands, result
-  SELECT concat_ws(E'\t', 'operator ' || oprname, pg_temp.spell(array_remove(ARRAY[oprleft, oprright], 0)), pg_temp.spell(oprresult))
+  SELECT concat_ws(E'\t', 'operator ' || oprname, pg_temp.type_name(array_remove(ARRAY[oprleft, oprright], 0)), pg_temp.type_name(oprresult))
   FROM pg_operator
   UNION ALL
   -- function: parameters, result, flags (aggregate, variadic, extension), defaults, parameter names, result columns
-  SELECT concat_ws(E'\t', 'function ' || proname, pg_temp.spell(proargtypes::oid[]), pg_temp.spell(prorettype),
+  SELECT concat_ws(E'\t', 'function ' || proname, pg_temp.type_name(proargtypes::oid[]), pg_temp.type_name(prorettype),
     concat(CASE WHEN prokind = 'a' THEN 'a' END, CASE WHEN provariadic <> 0 THEN 'v' END,
       CASE WHEN pronamespace = 'contrib'::regnamespace THEN 'x' END),
     coalesce(nullif(pronargdefaults, 0)::text, ''), coalesce(array_to_string(proargnames[:pronargs], ','), ''),
-    (SELECT string_agg(name || ':' || pg_temp.spell(t), ',' ORDER BY n)
+    (SELECT string_agg(name || ':' || pg_temp.type_name(t), ',' ORDER BY n)
      FROM unnest(proargnames, proallargtypes, proargmodes) WITH ORDINALITY a(name, t, mode, n) WHERE mode IN ('o', 'b', 't')))
   FROM pg_proc p
   WHERE pronamespace IN ('pg_catalog'::regnamespace, 'contrib'::regnamespace) AND NOT 'internal'::regtype = ANY (proargtypes)
