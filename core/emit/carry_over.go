@@ -32,10 +32,23 @@ func (m *migration) carryOver() error {
 				if err := m.recompute(to, r); err != nil {
 					return err
 				}
+			case r.dropped && m.existed(r.old.ID) && inheritsSettings(r.old, r.now):
+				if steps := ops.StopAtUnrecorded(m.before(from), r.old); len(steps) > 0 {
+					m.prepend(from, steps)
+				}
 			}
 		}
 	}
 	return nil
+}
+
+// inheritsSettings reports whether a new part of a table is expected to work as the dropped one did. A trigger with
+// another name and another routine may have nothing to do with it.
+func inheritsSettings(old, now *schema.Element) bool {
+	if old.Kind == schema.KindTrigger {
+		return old.Name == now.Name || slices.Equal(routinesOf(old), routinesOf(now))
+	}
+	return isUnique(old) || old.Kind == schema.KindVerbatim
 }
 
 // recompute adds, after a routine is replaced, the steps that refresh what was computed with it.

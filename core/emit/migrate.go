@@ -108,6 +108,7 @@ func (m *migration) writeSteps() error {
 	m.cursor.SetLockWait(m.LockTimeout)
 	m.linkAuthoredTransactions()
 	m.findReplacements()
+	m.linkRestrictions()
 	for m.rendered = range m.actions {
 		a := &m.actions[m.rendered]
 		if err := m.render(a); err != nil {

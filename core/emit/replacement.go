@@ -204,6 +204,9 @@ func (r *replacements) note(i int, change schema.Change) {
 		case slices.Contains(had, f):
 		case f.aspect == privilege:
 			r.noteGrant(f, i, change)
+		case f.aspect == replicaIdentity:
+			r.restore(f, i, now, false)
+			r.noteRowIdentity(i, f.on)
 		default:
 			r.restore(f, i, now, false)
 		}
@@ -223,6 +226,7 @@ func (r *replacements) noteNew(i int, e *schema.Element) {
 	}
 	if e.Kind == schema.KindPrimaryKey {
 		r.restore(feature{aspect: primaryKey, on: r.identity(e.Parent)}, i, e, true)
+		r.noteRowIdentity(i, r.identity(e.Parent))
 	}
 	loss := r.restore(r.nameOf(e), i, e, true)
 	if loss == nil {

@@ -72,6 +72,16 @@ func (r *replacements) noteGrant(f feature, i int, change schema.Change) {
 	}
 }
 
+// noteRowIdentity is for a table that gets a primary key or a replica identity, which may take the place of the other.
+// With neither, a published table refuses UPDATE and DELETE.
+func (r *replacements) noteRowIdentity(i int, table schema.ID) {
+	for _, a := range []aspect{primaryKey, replicaIdentity} {
+		for _, loss := range r.missing[feature{aspect: a, on: table}] {
+			r.link(loss.from, i)
+		}
+	}
+}
+
 func (r *replacements) noteFirstAdjustment(i int, id schema.ID) {
 	if _, noted := r.firstAdjusted[id]; !noted {
 		r.firstAdjusted[id] = i

@@ -2,6 +2,7 @@ package emit_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"example.com/retrofit/core/emit"
@@ -26,6 +27,7 @@ CREATE TABLE keyed (id integer PRIMARY KEY, kind integer NOT NULL);
 CREATE INDEX ON keyed (through(id));
 GRANT SELECT ON keyed TO reader;
 CREATE TABLE events (id integer);
+CREATE TABLE ledger (id integer PRIMARY KEY, code integer NOT NULL);
 CREATE PUBLICATION feed FOR TABLE events;`
 
 // TestAuthoredSwapsLeaveNoGap imports changes that were written with no transaction, and asks after each statement of the script.
@@ -79,6 +81,27 @@ func TestAuthoredSwapsLeaveNoGap(t *testing.T) {
 			`CREATE FUNCTION fresh(n integer) RETURNS integer IMMUTABLE RETURN -n; DROP FUNCTION step; ALTER FUNCTION fresh RENAME TO step`,
 			`EXISTS (SELECT FROM public.keyed WHERE public.through(id) = public.step(1))`,
 		},
+		"a primary key gives way to a replica identity": {
+			`ALTER TABLE ledger DROP CONSTRAINT ledger_pkey; CREATE UNIQUE INDEX by_code ON ledger (code); ALTER TABLE ledger REPLICA IDENTITY USING INDEX by_code`,
+			`EXISTS (SELECT FROM pg_index WHERE indrelid = 'public.ledger'::regclass AND (indisreplident OR indisprimary))`,
+		},
+		"a new table is filled before it gets row security": {
+			`CREATE TABLE vault (id integer); GRANT SELECT ON vault TO reader; INSERT INTO vault SELECT id FROM keyed;
+			CREATE INDEX ON notes (id); ALTER TABLE vault ENABLE ROW LEVEL SECURITY`,
+			`NOT EXISTS (SELECT FROM pg_class WHERE relname = 'vault' AND NOT relrowsecurity)`,
+		},
+		"a new table gets a restrictive policy": {
+			`CREATE TABLE vault (id integer); CREATE INDEX ON notes (id); CREATE POLICY few ON vault AS RESTRICTIVE USING (id > 0)`,
+			`to_regclass('public.vault') IS NULL OR EXISTS (TABLE pg_policy)`,
+		},
+		"a new function is closed": {
+			`CREATE FUNCTION fresh() RETURNS integer LANGUAGE sql SECURITY DEFINER AS 'SELECT 1'; REVOKE EXECUTE ON FUNCTION fresh FROM PUBLIC`,
+			`NOT EXISTS (SELECT FROM pg_proc WHERE proname = 'fresh' AND has_function_privilege('reader', oid, 'EXECUTE'))`,
+		},
+		"a new view gets its option": {
+			`CREATE VIEW fresh AS SELECT id FROM notes; GRANT SELECT ON fresh TO reader; ALTER VIEW fresh SET (security_barrier = true)`,
+			`NOT EXISTS (SELECT FROM pg_class WHERE relname = 'fresh' AND reloptions IS NULL)`,
+		},
 		"a table stays published": {
 			`ALTER PUBLICATION feed DROP TABLE events; ALTER TABLE events ALTER id TYPE bigint; ALTER PUBLICATION feed ADD TABLE events`,
 			`EXISTS (TABLE pg_publication_rel)`,
@@ -102,5 +125,49 @@ func TestAuthoredSwapsLeaveNoGap(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestASwapStopsAtASettingThatTheOplogLacks(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), swapSchema+`
+		CREATE TRIGGER stamp BEFORE UPDATE ON sales FOR EACH ROW EXECUTE FUNCTION pass();
+		CREATE RULE keep AS ON DELETE TO notes DO INSTEAD NOTHING;
+		CREATE UNIQUE INDEX by_code ON ledger (code);`)
+	for _, c := range []struct{ byHand, change, names string }{
+		{
+			"ALTER TABLE early ENABLE ALWAYS TRIGGER audit",
+			"DROP TRIGGER audit ON early; CREATE TRIGGER audit AFTER INSERT ON early FOR EACH ROW EXECUTE FUNCTION pass()", "the firing of trigger audit",
+		},
+		{
+			"ALTER TABLE early DISABLE TRIGGER stamp",
+			"CREATE OR REPLACE TRIGGER stamp AFTER UPDATE ON sales FOR EACH ROW EXECUTE FUNCTION pass()", "the firing of trigger stamp",
+		},
+		{"ALTER TABLE notes DISABLE RULE keep", "DROP RULE keep ON notes; CREATE RULE keep AS ON UPDATE TO notes DO INSTEAD NOTHING", "the firing of rule keep"},
+		{
+			"ALTER TABLE ledger REPLICA IDENTITY USING INDEX by_code",
+			"DROP INDEX by_code; CREATE UNIQUE INDEX by_code ON ledger (code) INCLUDE (id)", "the replica identity of ledger",
+		},
+		{
+			"ALTER TABLE ledger REPLICA IDENTITY USING INDEX ledger_pkey",
+			"ALTER TABLE ledger DROP CONSTRAINT ledger_pkey, ADD PRIMARY KEY (id, code)", "the replica identity of ledger",
+		},
+	} {
+		a := base.Author()
+		if _, err := ingest.Import(context.Background(), a, []source.Source{{Name: "change.sql", Text: c.change}}, ingest.Options{}); err != nil {
+			t.Fatal(err)
+		}
+		h, window := reread(t, base, a)
+		db.build(base)
+		db.psql(migration(t, h, window, emit.Options{Online: true}))
+		db.psql(migration(t, h, window, emit.Options{Down: true}))
+		db.exec(c.byHand)
+		for _, online := range []bool{false, true} {
+			script := migration(t, h, window, emit.Options{Online: online}).Text()
+			if err := db.Try(script); err == nil || !strings.Contains(err.Error(), c.names) {
+				t.Errorf("after %s, got %v from:\n%s", c.byHand, err, script)
+			}
+		}
 	}
 }

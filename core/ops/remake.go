@@ -88,6 +88,13 @@ func BeginReplacing(c *schema.Catalog, old *schema.Element, successor schema.ID)
 	return w.beginRemaking(r), w.finish()
 }
 
+// StopAtUnrecorded returns the steps that go before the drop of a trigger, rule, index or key that a later op replaces.
+func StopAtUnrecorded(c *schema.Catalog, old *schema.Element) []Step {
+	w := newScript(c)
+	w.stopAtUnrecorded([]exposure{{element: old}})
+	return w.finish()
+}
+
 // Finish returns the steps that follow the op which makes the successor.
 func (r *Remaking) Finish(c *schema.Catalog) []Step {
 	w := newScript(c)

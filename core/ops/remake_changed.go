@@ -27,13 +27,14 @@ func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
 		return
 	}
 	letters := map[string]string{"": "O", "enabled": "O", "disabled": "D", "replica": "R", "always": "A"}
+	// A drop that waits for its replacement may run after a later op has renamed or dropped a partition.
 	rows := ddl.List(triggers, func(e *schema.Element) ddl.Text {
 		tables := []schema.ID{e.Parent}
 		if e.Trigger().PerRow && w.Get(e.Parent).IsPartitioned() {
 			tables = withChildTables(w.Catalog, e.Parent)
 		}
 		return ddl.List(tables, func(table schema.ID) ddl.Text {
-			return w.F("(%v, %v, %v)", w.regclass(table), ddl.Literal(e.Name), ddl.Literal(letters[w.FiringOn(e, table)]))
+			return w.F("(to_regclass(%v), %v, %v)", ddl.Literal(string(w.Name(w.Get(table)))), ddl.Literal(e.Name), ddl.Literal(letters[w.FiringOn(e, table)]))
 		})
 	})
 	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg('the firing of trigger ' || tgname || ' on ' || id, ', ') INTO lacking
@@ -41,6 +42,44 @@ func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
         UNION SELECT relid, name, firing FROM recorded, pg_partition_tree(id) WHERE level = 1 AND (relid, name) NOT IN (SELECT id, name FROM recorded)
     ) expected JOIN pg_trigger ON (tgrelid, tgname) = (id, name) AND tgenabled::text <> firing`, rows), "and this change would lose it"))
 	step.About, step.Purpose = schema.IDs(triggers), "stop at a trigger that has been switched by hand"
+}
+
+// stopAtUnrecordedRuleFiring does the same for the rules among some verbatim elements.
+func (w *Script) stopAtUnrecordedRuleFiring(elements []*schema.Element) {
+	var rows []ddl.Text
+	var about []schema.ID
+	for _, e := range elements {
+		def := e.Verbatim()
+		if def.Class != "RULE" || switchesRule(def.Statement) || slices.Contains(about, e.ID) {
+			continue
+		}
+		for _, ref := range def.Identity.Refs {
+			if table := w.Get(ref.Target); table != nil && table.Kind == schema.KindTable {
+				rows = append(rows, w.F("(%v, (SELECT ev_enabled = 'O' FROM pg_rewrite WHERE ev_class = %v AND rulename = %v))",
+					ddl.Literal("the firing of rule "+e.Name+" on "+w.PathOf(table)), w.regclass(table.ID), ddl.Literal(e.Name)))
+				about = append(about, e.ID)
+			}
+		}
+	}
+	w.stopUnlessAll(rows, about, "stop at a rule that has been switched by hand")
+}
+
+// stopAtUnrecordedReplicaIndex stops the script at an index or key that has been made a replica identity by hand. Its table would be
+// left with none, and if published would refuse UPDATE and DELETE.
+func (w *Script) stopAtUnrecordedReplicaIndex(indexes []*schema.Element) {
+	var rows []ddl.Text
+	var about []schema.ID
+	for _, e := range indexes {
+		table := w.Get(e.Parent)
+		if table.Kind != schema.KindTable || table.Table().ReplicaIndex == e.ID || e.Kind == schema.KindIndex && !e.Index().Unique {
+			continue
+		}
+		name := pgsql.Ident(w.SchemaOf(e.Parent).Name) + "." + pgsql.Ident(e.Name)
+		rows = append(rows, w.F("(%v, (SELECT NOT indisreplident FROM pg_index WHERE indexrelid = to_regclass(%v)))",
+			ddl.Literal("the replica identity of "+w.PathOf(table)+" using index "+e.Name), ddl.Literal(name)))
+		about = append(about, e.ID)
+	}
+	w.stopUnlessAll(rows, about, "stop at a replica identity that the oplog lacks")
 }
 
 // stopAtUnequalGrants is for tables whose values come to share one set of privileges.

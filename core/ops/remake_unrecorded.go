@@ -19,15 +19,22 @@ type exposure struct {
 func (w *Script) stopAtUnrecorded(exposures []exposure) {
 	var rows []ddl.Text
 	var about []schema.ID
-	var triggers, routines []*schema.Element
+	var triggers, rules, indexes, routines []*schema.Element
 	for _, x := range exposures {
 		e, class, column := x.element, ddl.Text("pg_class"), ""
 		if e.Kind.Is(schema.AnyRelation) && !x.onlyRead {
 			triggers = append(triggers, w.Children(e.ID, schema.KindTrigger)...)
+			rules = append(rules, w.Dependents(e.ID, schema.KindVerbatim)...)
 		}
 		switch {
 		case e.Kind == schema.KindTrigger:
 			triggers = append(triggers, e)
+			continue
+		case e.Kind == schema.KindVerbatim:
+			rules = append(rules, e)
+			continue
+		case e.Kind.Is(schema.AnyKey | schema.KindIndex):
+			indexes = append(indexes, e)
 			continue
 		case e.Kind == schema.KindEnum:
 			w.stopAtUnrecordedValues(e)
@@ -47,6 +54,8 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 		about = append(about, e.ID)
 	}
 	w.stopAtUnrecordedFiring(triggers)
+	w.stopAtUnrecordedRuleFiring(rules)
+	w.stopAtUnrecordedReplicaIndex(indexes)
 	w.stopAtUnrecordedSettings(routines)
 	w.stopAtUnrecordedTypes(exposures)
 	if len(rows) == 0 {

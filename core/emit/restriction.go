@@ -1,0 +1,74 @@
+package emit
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// linkRestrictions keeps the creation of a table, a view or a SECURITY DEFINER routine together with the later ops that
+// restrict it. At a commit between them, clients could reach rows that neither end of the window shows them. Going
+// down, the restrictions stay until the drop.
+func (m *migration) linkRestrictions() {
+	if m.fromNothing {
+		return
+	}
+	madeBy := map[schema.ID]int{}
+	for n := range m.actions {
+		i := n
+		if m.Down {
+			i = len(m.actions) - 1 - n
+		}
+		for change := range m.changes(&m.actions[i]) {
+			old, now := change.Before, change.After
+			if m.Down {
+				old, now = now, old
+			}
+			if now == nil {
+				continue
+			}
+			// A table that a move makes is no more open than its source.
+			if old == nil && (now.Kind.Is(schema.AnyView|schema.AnyRoutine) || now.Kind == schema.KindTable && m.actions[i].created != nil) {
+				madeBy[now.ID] = i
+			}
+			if made, isNew := madeBy[restricted(old, now)]; isNew {
+				m.link(min(made, i), max(made, i))
+			}
+		}
+	}
+}
+
+// restricted returns the relation or routine through which a change lets clients do less, or 0.
+func restricted(old, now *schema.Element) schema.ID {
+	switch {
+	case now.Kind == schema.KindPolicy && now.Policy().Restrictive, old != nil && now.Kind == schema.KindColumn && losesGrant(old, now):
+		return now.Parent
+	case old != nil && isRestricted(old, now):
+		return now.ID
+	}
+	return 0
+}
+
+func isRestricted(old, now *schema.Element) bool {
+	// A view and a SECURITY DEFINER routine act with their owner's privileges.
+	switch {
+	case now.Kind == schema.KindTable:
+		was, is := old.Table(), now.Table()
+		return losesGrant(old, now) || is.RowSecurity && !was.RowSecurity || is.ForceRowSecurity && !was.ForceRowSecurity
+	case now.Kind == schema.KindView:
+		return losesGrant(old, now) || old.Owner != now.Owner || slices.ContainsFunc(now.View().Options, func(o schema.Option) bool {
+			return !pgsql.IsOff(o.Value) && !slices.Contains(old.View().Options, o)
+		})
+	case now.Routine() != nil:
+		was, is := old.Routine().Traits, now.Routine().Traits
+		return slices.Contains(was, "SECURITY DEFINER") && (losesGrant(old, now) || old.Owner != now.Owner || !slices.Equal(was, is))
+	}
+	return losesGrant(old, now)
+}
+
+func losesGrant(old, now *schema.Element) bool {
+	return slices.ContainsFunc(old.Grants, func(had schema.Grant) bool {
+		return !slices.ContainsFunc(now.Grants, func(has schema.Grant) bool { return has.Role == had.Role && has.Privilege == had.Privilege })
+	})
+}
