@@ -45,19 +45,14 @@ func (d *Draft) DriftOptions(source *Source) (drift.Options, error) {
 }
 
 // Drift compares the selected schemas with a source, under some answers.
-func (d *Draft) Drift(_ context.Context, source *Source, answers drift.Answers) (drift.Result, error) {
-	h, err := d.ValidHistory()
+// A database that is behind is compared with the ops that it has.
+func (d *Draft) Drift(ctx context.Context, source *Source, answers drift.Answers) (drift.Result, error) {
+	base, err := d.driftBase(ctx, source, answers)
 	if err != nil {
 		return drift.Result{}, err
 	}
-	options, err := d.DriftOptions(source)
-	if err != nil {
-		return drift.Result{}, err
-	}
-	if err := source.checkEnforced(options); err != nil {
-		return drift.Result{}, err
-	}
-	return drift.Compare(h, source.Catalog, options, answers)
+	result, err := drift.Compare(base.history, source.Catalog, base.options, base.answers)
+	return base.withQuestion(result), err
 }
 
 // Converge appends the ops that give the selected schemas a source's shape. It refuses while questions are open.
@@ -67,20 +62,17 @@ func (d *Draft) Converge(ctx context.Context, source *Source, answers drift.Answ
 }
 
 // Resolve is Converge that also returns what the comparison found, even with a refusal.
-func (d *Draft) Resolve(_ context.Context, source *Source, answers drift.Answers) (*Draft, drift.Result, error) {
+func (d *Draft) Resolve(ctx context.Context, source *Source, answers drift.Answers) (*Draft, drift.Result, error) {
 	answers.Given = maps.Clone(answers.Given)
 	// The decision may be made again later, on another goroutine; only the first result is wanted.
 	results := make(chan drift.Result, 1)
 	next, err := d.Decide(Decision{Apply: func(e *Edit) error {
-		options, err := e.DriftOptions(source)
+		base, err := e.driftBase(context.WithoutCancel(ctx), source, answers)
 		if err != nil {
 			return err
 		}
-		if err := source.checkEnforced(options); err != nil {
-			return err
-		}
 		return e.Append(func(author *history.Author) error {
-			result, err := drift.Converge(author, source.Catalog, options, answers)
+			result, err := base.converge(author, source)
 			select {
 			case results <- result:
 			default:

@@ -12,6 +12,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/emit/ledger"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ingest/source"
@@ -32,6 +33,9 @@ type Source struct {
 	observed bool
 	files    FileOptions
 	prelude  *ingest.Prelude
+	// ledgers are a database's, and isTarget says that it is one of the project's targets.
+	ledgers  []*ledger.Ledger
+	isTarget bool
 	// connection is that of a database.
 	connection *pgx.ConnConfig
 }
@@ -131,6 +135,12 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 		return nil, err
 	}
 	d.leaveOutForTarget(name, &src.options)
+	_, src.isTarget = d.config.Targets[name]
+	// If a deploy gets in between the two reads, the ledger is the older, and a script that expects it stops.
+	src.ledgers, err = ledger.Read(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
 	reading := inspect.Start(ctx, conn, inspect.Options{Owners: d.namesOwners()})
 	var parts []source.Source
 	for i, await := range reading.Parts() {

@@ -22,6 +22,7 @@ type MigrateOptions struct {
 	Data        data.EmitOptions
 
 	forRunner bool
+	deploy    *emit.Deploy
 }
 
 // Migrate returns the script that takes a database through a window of the selected logs, or back.
@@ -39,11 +40,16 @@ func (d *Draft) MigrateWindow(h *history.History, window emit.Window, options Mi
 	if err != nil {
 		return nil, err
 	}
-	return plan.Into(emit.Migrate(h, window, emit.Options{
-		Title: migrationTitle(h, window, options.Down), Down: options.Down, Online: options.Online,
-		Envelope: d.envelope(options.Envelope), LockTimeout: options.LockTimeout, Data: plan.Pieces,
-		ForRunner: options.forRunner, ModelStateTable: d.modelStateTable(),
-	}))
+	shape := d.emitOptions(options)
+	shape.Title, shape.Data = migrationTitle(h, window, options.Down), plan.Pieces
+	return plan.Into(emit.Migrate(h, window, shape))
+}
+
+func (d *Draft) emitOptions(options MigrateOptions) emit.Options {
+	return emit.Options{
+		Down: options.Down, Online: options.Online, Envelope: d.envelope(options.Envelope), LockTimeout: options.LockTimeout,
+		ForRunner: options.forRunner, ModelStateTable: d.modelStateTable(), Deploy: options.deploy,
+	}
 }
 
 // modelStateTable is empty for a project with no folder of models, whose scripts need not look for their views.

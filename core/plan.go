@@ -12,8 +12,8 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/drift"
-	"example.com/retrofit/core/drift/position"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/ledger"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
@@ -48,6 +48,11 @@ type TargetPlan struct {
 	// Sizes are those of the tables that the window changes, as the target has them now.
 	Sizes      map[schema.ID]inspect.Size
 	Advisories []diag.Advisory
+
+	placement *placement
+	// placed are the advisories about the positions, and disagrees the refusal of a ledger that the log contradicts.
+	placed    []diag.Advisory
+	disagrees *diag.Refusal
 }
 
 // Position is a target's place in one log.
@@ -59,6 +64,11 @@ type Position struct {
 	Differences []drift.Difference `json:"differences,omitempty"`
 	// Fits lists the points that the catalog cannot tell apart, if there are several.
 	Fits []Point `json:"fits,omitempty"`
+	// Ahead lists the later ops that the target has out of their turn, and HalfDone names those that a script has only begun.
+	Ahead    []Point  `json:"ahead,omitempty"`
+	HalfDone []string `json:"half_done,omitempty"`
+	// Ledger is what scripts have recorded there, the oldest first.
+	Ledger []ledger.Row `json:"-"`
 }
 
 // Point is the place in a log after its first Ops ops, of which Op is the last.
@@ -73,7 +83,7 @@ func (p Point) String() string { return p.Op.String() + " (" + p.Title + ")" }
 // Ambiguous reports whether the user must say which op the target is at.
 func (s Position) Ambiguous() bool { return len(s.Fits) > 1 }
 
-// PlanTarget places a target in each selected log from its catalog alone. It writes nothing.
+// PlanTarget places a target in each selected log, from its catalog and its ledgers. It writes nothing.
 func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPlan, error) {
 	planned, through, err := d.PlanTargets(options.Target, options.As)
 	if err != nil {
@@ -84,36 +94,17 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 		plan.History = d.History()
 		return plan, nil
 	}
-	// The logs replay while the server reads its catalog; a replay error cancels the read.
-	reading, stop := context.WithCancel(ctx)
-	defer stop()
-	clean := sync.OnceValues(d.ValidHistory)
-	go func() {
-		if _, err := clean(); err != nil {
-			stop()
-		}
-	}()
-	var source *Source
-	conn, readErr := connector(through)(reading)
-	if readErr == nil {
-		defer conn.Close(ctx)
-		source, readErr = d.SelectAll().ReadDatabase(reading, through.Name, conn)
-	}
-	plan.History, err = clean()
-	if err != nil || readErr != nil {
-		return nil, cmp.Or(err, readErr)
-	}
-	plan.Database, plan.Advisories = inspect.Describe(conn), source.Advisories
-	if err := d.locate(ctx, plan, source, options.From, inspect.Engine(conn)); err != nil {
-		return nil, err
-	}
-	if plan.Refusal() != nil {
-		plan.Script = nil
-		return plan, nil
-	}
-	plan.Script, err = d.MigrateWindow(plan.History, plan.Window, MigrateOptions{Online: options.Online})
+	conn, source, err := d.readTarget(ctx, through)
 	if err != nil {
 		return nil, err
+	}
+	defer conn.Close(ctx)
+	if err := d.locate(ctx, plan, conn, source, options.From); err != nil {
+		return nil, err
+	}
+	plan.Advisories = slices.Concat(source.Advisories, plan.placed)
+	if err := plan.findPending(options.Online); err != nil || plan.Script == nil {
+		return plan, err
 	}
 	plan.Advisories = append(plan.Advisories, d.ModelWarnings(plan.firstPending(d.History()))...)
 	if err := plan.warnOfBlockers(ctx, conn, d.modelStateTable() != ""); err != nil {
@@ -123,79 +114,75 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 	return plan, err
 }
 
-// locate fills in the plan's positions and window. typed holds the opids that the user gave.
-func (d *Draft) locate(ctx context.Context, plan *TargetPlan, source *Source, typed []string, serverEngine int) error {
-	selected, _ := d.Selected() // ValidHistory has checked it
-	from, err := d.startPositions(selected, typed)
-	if err != nil {
-		return err
-	}
-	options, err := d.SelectAll().DriftOptions(source)
-	if err != nil {
-		return err
-	}
-	h := plan.History
-	migrate := func(window emit.Window) (*emit.Script, error) { return d.MigrateWindow(h, window, MigrateOptions{}) }
-	ends := newCuts(h)
-	for _, s := range slices.Concat(selected, d.tiedTo(selected)) {
-		search := position.Search{History: h, Log: d.indexOf(s.Name), Target: source.Catalog}
-		var found position.Found
-		if ops, given := from[s.Name]; given || slices.Contains(typed, noOp) {
-			found = search.At(ops, options)
-		} else {
-			found, err = search.Locate(ctx, options, migrate)
-			if err != nil {
-				return err
-			}
+// readTarget reads a target while the logs replay; a replay error cancels the read. The caller closes the connection.
+func (d *Draft) readTarget(ctx context.Context, target project.Target) (*pgx.Conn, *Source, error) {
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	clean := sync.OnceValues(d.ValidHistory)
+	go func() {
+		if _, err := clean(); err != nil {
+			stop()
 		}
-		if !slices.ContainsFunc(selected, func(own project.Schema) bool { return own.Name == s.Name }) {
-			if len(found.Fits) > 0 {
-				ends.leave(search.Log, found.Fits[0], len(found.Fits) == 1)
-			}
-			continue
-		}
-		log := h.Logs[search.Log]
-		place := Position{Schema: s.Name, At: pointOf(h, log, found.Nearest), Differences: found.Differences}
-		for _, fit := range found.Fits {
-			place.At = pointOf(h, log, fit)
-			if len(found.Fits) > 1 {
-				place.Fits = append(place.Fits, place.At)
-			}
-		}
-		place.Pending = len(log.Lines) - place.At.Ops
-		plan.Positions = append(plan.Positions, place)
-		ends.migrate(emit.Span{Log: search.Log, From: place.At.Ops, To: len(log.Lines)})
-		plan.warn(place, log.Engine, serverEngine)
+	}()
+	var source *Source
+	conn, readErr := connector(target)(reading)
+	if readErr == nil {
+		source, readErr = d.SelectAll().ReadDatabase(reading, target.Name, conn)
 	}
-	plan.History, plan.Window, err = ends.arrange(h)
-	if diag.Is(err, WindowInvalid) {
-		clear(ends.pinned) // another schema has to be migrated first
-		plan.History, plan.Window, err = ends.arrange(h)
+	_, err := clean()
+	if conn != nil && cmp.Or(err, readErr) != nil {
+		conn.Close(ctx)
 	}
-	if err != nil && (plan.Drifted() || plan.Refusal() != nil) {
-		// The positions are only the nearest, and the plan says so.
-		plan.History, plan.Window, err = h, emit.WindowOf(h, ends.spans()...), nil
-	}
-	return err
+	return conn, source, cmp.Or(err, readErr)
 }
 
-func pointOf(h *history.History, log history.Log, ops int) Point {
-	if ops == 0 {
-		return Point{Title: "empty"}
+// locate fills in the plan's positions. typed holds the opids that the user gave.
+func (d *Draft) locate(ctx context.Context, plan *TargetPlan, conn *pgx.Conn, source *Source, typed []string) error {
+	p, err := d.place(ctx, source, typed)
+	if err != nil {
+		return err
 	}
-	id := log.Lines[ops-1].ID
-	at, _ := h.Find(id)
-	return Point{ops, id, h.Title(at)}
+	if err := p.loadRecordDigests(); err != nil {
+		return err
+	}
+	plan.Database, plan.History, plan.placement = inspect.Describe(conn), p.history, p
+	for _, l := range p.logs {
+		if !l.selected {
+			continue
+		}
+		place := p.position(l)
+		plan.Positions = append(plan.Positions, place)
+		plan.warn(place, p.history.Logs[l.index].Engine, inspect.Engine(conn))
+		if l.ledger.Schema != "" {
+			advisories, refusal := p.report(plan.Target, l, p.disagreement(l))
+			plan.placed, plan.disagrees = append(plan.placed, advisories...), cmp.Or(plan.disagrees, refusal)
+		}
+	}
+	return nil
+}
+
+func (p *placement) position(l *placedLog) Position {
+	all, leading := p.count(l)
+	place := Position{
+		Schema: l.name, At: pointAfter(p.history, l.own[:leading]), Pending: len(l.own) - all, Differences: l.differences, Fits: l.fits,
+		HalfDone: p.halfDone(l), Ledger: l.ledger.Rows,
+	}
+	for _, i := range l.own[leading:] {
+		if p.has[i] {
+			place.Ahead = append(place.Ahead, pointAfter(p.history, emit.Window{i}))
+		}
+	}
+	return place
 }
 
 func (p *TargetPlan) warn(s Position, logEngine, serverEngine int) {
 	if len(s.Differences) > 0 {
-		p.Advisories = append(p.Advisories,
+		p.placed = append(p.placed,
 			diag.Warn(TargetDrifted, "%s differs from %s at %s, so the steps from there may fail or miss something", p.Target, s.Schema, s.At).
-				WithHint("change the database back, or record its changes: retrofit drift %s --schema %s --dry-run", p.Target, s.Schema))
+				WithHint("record its changes with retrofit drift %s --schema %s --dry-run, or take them away with retrofit migrate --target %[1]s --repair", p.Target, s.Schema))
 	}
 	if serverEngine < logEngine && s.Pending > 0 {
-		p.Advisories = append(p.Advisories,
+		p.placed = append(p.placed,
 			diag.Note(EngineOlder, "%s runs PostgreSQL %d, and the SQL for %s is written for %d", p.Target, serverEngine, s.Schema, logEngine).
 				WithHint("retrofit schema engine %d --schema %s", serverEngine, s.Schema))
 	}
@@ -217,14 +204,14 @@ func (p *TargetPlan) Refusal() error {
 	return nil
 }
 
-// Drifted reports whether the target differs from every point of some log.
+// Drifted reports whether the target differs from every point of some log, or has run ops that the log has otherwise.
 func (p *TargetPlan) Drifted() bool {
 	for _, s := range p.Positions {
 		if len(s.Differences) > 0 {
 			return true
 		}
 	}
-	return false
+	return p.disagrees != nil
 }
 
 // firstPending returns the index of the earliest pending op in the project's own replay.

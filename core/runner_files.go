@@ -33,7 +33,7 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 	if err != nil {
 		return nil, err
 	}
-	h, window, err := d.Window(options.Bounds)
+	h, window, err := d.runnerWindow(options.Bounds, format, out.Dir)
 	if err != nil {
 		return nil, err
 	}

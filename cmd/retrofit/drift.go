@@ -52,7 +52,7 @@ func driftVerb(c *cli) *cobra.Command {
 				return usage(cmd, "--check-rows needs a target or a URL, and %s is a file or a folder", source.Name)
 			}
 			if check {
-				return c.checkDrift(cmd, d, source, answers, rows)
+				return c.checkDrift(cmd, d, source.AgainstHead(), answers, rows)
 			}
 			next, result, err := d.Resolve(cmd.Context(), source, answers)
 			if err := cmp.Or(c.printCountedQuestions(cmd, source, result.Questions, rows), err); err != nil {

@@ -14,15 +14,25 @@ import (
 func migrateVerb(c *cli) *cobra.Command {
 	var options core.MigrateOptions
 	var out core.RunnerOptions
+	var target targetFlags
 	cmd := &cobra.Command{
 		Use:   "migrate",
 		Short: "Write the SQL that takes a database from one op to another",
-		Long:  "Writes the SQL for the ops after --from, up to and including --to. It applies nothing.",
-		Example: "  retrofit migrate --since origin/main | psql -v ON_ERROR_STOP=1 \"$DATABASE_URL\"\n" +
+		Long: "Writes the SQL for the ops after --from, up to and including --to. It applies nothing.\n" +
+			"With --target it reads that database, and writes a script that goes on from where it stands, runs once and keeps a ledger.",
+		Example: "  retrofit migrate --target prod | psql -v ON_ERROR_STOP=1 \"$PROD_URL\"\n" +
 			"  retrofit migrate --from 45bcdb3fca16 --down\n" +
 			"  retrofit migrate --since origin/main --online --runner goose --out migrations",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("target") {
+				return c.migrateTarget(cmd, target, options)
+			}
+			for _, flag := range []string{"repair", "if-unsure", "answer", "assume", "skip"} {
+				if cmd.Flags().Changed(flag) {
+					return usage(cmd, "--%s needs --target", flag)
+				}
+			}
 			d, err := c.open(cmd)
 			if err != nil {
 				return err
@@ -44,6 +54,7 @@ func migrateVerb(c *cli) *cobra.Command {
 	choiceFlag(cmd, &out.Runner, "runner", "write up and down files for golang-migrate, goose, dbmate or flyway", runner.Names()...)
 	flags.StringVar(&out.Dir, "out", "", "the runner's `folder` of migrations")
 	flags.StringVar(&out.Name, "name", "", "the `words` in the files' names (default: from the first op)")
+	target.addTo(cmd)
 	cmd.MarkFlagsRequiredTogether("runner", "out")
 	cmd.MarkFlagsMutuallyExclusive("runner", "down")
 	cmd.MarkFlagsMutuallyExclusive("runner", "envelope")

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
@@ -18,7 +20,7 @@ func planVerb(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Show a target's position, its pending steps and its models' decisions",
-		Long: "Reads a target's catalog, finds its place in each oplog, and shows what a migration and a build would do. It writes nothing.\n" +
+		Long: "Reads a target's catalog and ledger, finds its place in each oplog, and shows what a migration and a build would do. It writes nothing.\n" +
 			"Exits 2 when the target has drifted, a model cannot be built, or --check-rows finds that a step would fail.",
 		Example:     "  retrofit plan\n  retrofit plan --as prod --as json",
 		Args:        cobra.NoArgs,
@@ -86,6 +88,13 @@ func (c *cli) printPositions(plan *core.TargetPlan) {
 			c.out.line("%s: up to date, at %s", s.Schema, s.At)
 		default:
 			c.out.line("%s: at %s, with %s pending", s.Schema, s.At, text.Count(s.Pending, "op"))
+		}
+		for _, ahead := range s.Ahead {
+			c.out.line("  also has %s", ahead)
+		}
+		if len(s.Ledger) > 0 {
+			last := s.Ledger[len(s.Ledger)-1]
+			c.out.line("  last deployed to at %s, by %s", last.At.Format(time.DateTime+" MST"), last.Role)
 		}
 		for _, fit := range s.Fits {
 			c.out.line("  %s", fit)

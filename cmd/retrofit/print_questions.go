@@ -17,37 +17,39 @@ func (c *cli) printCountedQuestions(cmd *cobra.Command, source *core.Source, que
 	return err
 }
 
-func (c *cli) printQuestions(questions []drift.Question) {
+func (c *cli) printQuestions(questions []drift.Question) { c.printQuestionsWith(c.out.line, questions) }
+
+func (c *cli) printQuestionsWith(line func(format string, args ...any), questions []drift.Question) {
 	for _, q := range questions {
 		c.out.record("question", q)
 		if q.Answer != "" {
 			c.out.remark("%s: %s: %s", q.ID, q.Subject, q.Answer)
 			continue
 		}
-		c.out.line("%s  %s", q.ID, q.Prompt)
+		line("%s  %s", q.ID, q.Prompt)
 		if q.Follows != "" {
-			c.out.line("  (asked if %s takes its first choice)", q.Follows)
+			line("  (asked if %s takes its first choice)", q.Follows)
 		}
 		if q.Kind == "spelling" {
-			c.printNotes("  ", []string{"oplog", oneLine(q.Before), "source", oneLine(q.Choices[0].After)})
+			printNotes(line, "  ", []string{"oplog", oneLine(q.Before), "source", oneLine(q.Choices[0].After)})
 		}
 		for _, choice := range q.Choices {
-			c.out.line("  --answer %s  # %s", text.Command(q.ID+"="+choice.Key), choice.Label)
-			c.printNotes("      ", []string{
+			line("  --answer %s  # %s", text.Command(q.ID+"="+choice.Key), choice.Label)
+			printNotes(line, "      ", []string{
 				"for", strings.Join(choice.For, "; "), "against", strings.Join(choice.Against, "; "),
 				"ops", strings.Join(choice.Ops, "; "), "keeps", choice.Keeps, "!! loses", choice.Loses,
 				"count", choice.Counted(),
 			})
 		}
-		c.out.line("")
+		line("")
 	}
 }
 
 // printNotes prints labels and their texts, which alternate, leaving out the empty ones.
-func (c *cli) printNotes(indent string, notes []string) {
+func printNotes(line func(format string, args ...any), indent string, notes []string) {
 	for i := 0; i < len(notes); i += 2 {
 		if notes[i+1] != "" {
-			c.out.line("%s%-8s %s", indent, notes[i], notes[i+1])
+			line("%s%-8s %s", indent, notes[i], notes[i+1])
 		}
 	}
 }

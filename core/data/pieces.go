@@ -101,6 +101,7 @@ func (l *loader) record(o *Outcome, options EmitOptions) {
 	if strings.TrimSpace(body) != "" {
 		l.addText(o.Title(), o.SearchPath, closed(body))
 		piece := &l.pieces[len(l.pieces)-1]
+		piece.Anchor, piece.Name = o.Anchor, o.Name()
 		piece.Settings, piece.OnlyInserts = o.Settings.forScript(), o.onlyRows && !o.Removal && o.Purpose.isState()
 		piece.WithoutCopy = func() string { return closed(withoutCopy(body, single)) }
 	}

@@ -19,6 +19,8 @@ type EmitOptions struct {
 	AllowStale, Verbose bool
 	// NoCopy formats COPY blocks as INSERT.
 	NoCopy bool
+	// Resume is set for a database that has run some of the records.
+	Resume *Resume
 }
 
 // Plan is what the data records add to one script.
@@ -84,16 +86,17 @@ func (s *Set) ForWindow(h *history.History, window emit.Window, options EmitOpti
 	if len(all) > 0 && all[0].at < 0 {
 		return nil, refuseUnanchored(all)
 	}
-	p := &Plan{}
-	if len(window) == 0 {
+	p, made, resume := &Plan{}, madeIn(h, window), options.Resume
+	if len(window) == 0 && !resume.owes() {
 		return p, s.checkLabels(options.Labels)
 	}
+	pending, window := window, resume.withStart(window)
 	end := window[len(window)-1] + 1
 	all = slices.DeleteFunc(all, func(r located) bool { return r.at >= end })
 	var taken []located
 	var behind []*Outcome
 	for _, r := range all {
-		if _, inside := slices.BinarySearch(window, r.at); inside {
+		if _, inside := slices.BinarySearch(pending, r.at); resume.takes(r.Record, inside) {
 			taken = append(taken, r)
 		} else {
 			behind = append(behind, r.outcome(Omitted, Behind))
@@ -103,8 +106,10 @@ func (s *Set) ForWindow(h *history.History, window emit.Window, options EmitOpti
 	for _, o := range behind {
 		d.loaded[o.chain()] = o.File
 	}
-	p.adviseBehind(behind, options.Verbose)
-	return p, p.take(s, d.timeline, d.subWindows(taken, window, loads), options, madeIn(h, window))
+	if resume == nil { // a ledger says that they have run
+		p.adviseBehind(behind, options.Verbose)
+	}
+	return p, p.take(s, d.timeline, d.subWindows(taken, window, loads), options, made)
 }
 
 func refuseUnanchored(records []located) error {

@@ -34,6 +34,8 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 				}
 			}
 		}
+		// The anchor of a record that an earlier script has left may be before the window.
+		point = max(point, window[0]+1)
 		last, _ := slices.BinarySearch(window, point)
 		g := d.decide(records[:n], window[last-1]+1, loads)
 		if point < end || d.Entries[window[last-1]].Transaction != 0 {

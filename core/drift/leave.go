@@ -9,6 +9,9 @@ import (
 // LeftOut reports whether an element of a catalog takes no part in a comparison.
 func (o Options) LeftOut(c *schema.Catalog, e *schema.Element) bool {
 	named := func(name string) bool { return o.LeavesOut != nil && o.LeavesOut(c.SchemaOf(e.ID).Name, name) }
+	if e.IsWorkingObject() {
+		return true
+	}
 	if e.Kind == schema.KindSchema {
 		return len(o.Schemas) > 0 && !slices.Contains(o.Schemas, e.Name) || named("")
 	}

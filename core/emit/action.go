@@ -59,6 +59,13 @@ func (m *migration) plan(window Window) {
 		clear(records)
 	}
 	m.actions = make([]action, 0, len(runs)+len(records))
+	if m.Deploy != nil && m.Deploy.Start > 0 {
+		// A script that has failed may leave records that follow the last op of the database.
+		i := m.Deploy.Start - 1
+		if owed := records[m.history.Entries[i].ID]; owed != nil {
+			m.actions = append(m.actions, action{run: run{first: i, last: i}, records: owed})
+		}
+	}
 	for _, r := range runs {
 		m.actions = append(m.actions, action{run: r})
 		for i := r.last; i < r.end(); i++ {

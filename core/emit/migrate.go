@@ -30,6 +30,8 @@ type Options struct {
 	ForRunner bool
 	// ModelStateTable, in a project with models, is the table that lists what builds have made in its schema.
 	ModelStateTable string
+	// Deploy is set for a script that is written for one database.
+	Deploy *Deploy
 }
 
 // Migrate returns the script that takes a database through a window, or back.
@@ -46,15 +48,20 @@ func Migrate(h *history.History, window Window, options Options) (*Script, error
 		return nil, diag.Refuse(BadOption, "%q is not a lock timeout", options.LockTimeout).WithHint("give a whole number and ms, s, min or h, as in 5s; 0 waits for ever")
 	}
 	script := &Script{Title: cmp.Or(options.Title, "retrofit migrate"), Envelope: options.Envelope}
-	if len(window) == 0 && len(options.Data) == 0 {
+	if len(window) == 0 && len(options.Data) == 0 && options.Deploy == nil {
 		return script, nil
 	}
 	start := len(h.Entries)
 	if len(window) > 0 {
 		start = window[0]
+	} else if options.Deploy != nil {
+		start = options.Deploy.Start
 	}
 	m := newMigration(h, h.CursorAt(start), options, script)
 	m.fromNothing = !options.Down && start < len(h.Entries) && len(m.cursor.Seek(start).Children(0, schema.KindSchema)) == 0
+	for _, i := range window {
+		script.Ops = append(script.Ops, h.Entries[i].ID)
+	}
 	m.plan(window)
 	return script, m.finish()
 }
@@ -139,6 +146,12 @@ func (m *migration) finish() error {
 	}
 	if err := m.writeSteps(); err != nil {
 		return err
+	}
+	if m.Deploy != nil {
+		defer script.tagSteps()
+		if err := m.keepLedger(); err != nil {
+			return err
+		}
 	}
 	for _, e := range m.unbound {
 		path = onPath(path, m.history.Catalog, e)

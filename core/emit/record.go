@@ -36,6 +36,9 @@ type Data struct {
 	// Early puts it, in a snapshot, before the foreign keys, triggers and materialized views.
 	Early bool
 	Title string
+	// Anchor and Name identify the record to a ledger. Statements that only go with records have neither.
+	Anchor oplog.OpID
+	Name   string
 	// SearchPath is where its names are looked up; with none, it names everything in full.
 	SearchPath []string
 	// Settings are in force for it alone.

@@ -21,6 +21,9 @@ type Script struct {
 	// Records say what became of each data record that concerns the script.
 	Records []Record
 
+	// Ops are those of a migration's window.
+	Ops []oplog.OpID
+
 	// Remade are the elements of the database that a migration retypes, or drops and recreates, and Dropped those that go for good.
 	Remade, Dropped []schema.ID
 
@@ -66,6 +69,9 @@ type Step struct {
 
 	// locks are those that an online script takes ahead of the step, in short tries.
 	locks []ops.NamedLock
+
+	// tagged marks a step that runs outside a transaction, in a script that keeps a ledger.
+	tagged bool
 
 	action *action
 	// apart marks a step of an online form that comes before or after the change itself. undo and blocking are as in ops.Step.

@@ -141,3 +141,17 @@ func (h *History) Seen() []Cut {
 	}
 	return seen
 }
+
+// First returns the history whose logs hold only the first n entries, in this order.
+func (h *History) First(n int) *History {
+	logs, entries := slices.Clone(h.Logs), slices.Clone(h.Entries[:n])
+	for i := range logs {
+		logs[i].Lines = nil
+	}
+	for i := range entries {
+		log := &logs[entries[i].Log]
+		log.Lines = append(log.Lines, h.Line(i))
+		entries[i].Position = len(log.Lines) - 1
+	}
+	return newHistory(logs, entries, h.CursorAt(n).Seek(n))
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/emit/ledger"
 	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/ops"
@@ -50,7 +51,7 @@ func (im *importer) findByColumns(src source.Source) {
 }
 
 func (im *importer) isRunnersTable(name string) bool {
-	return runner.MayOwnTable(name) && (runner.OwnsTable(name, nil) || im.runner.Creates(name) || slices.Contains(im.byColumns, name))
+	return name == ledger.Table || runner.MayOwnTable(name) && (runner.OwnsTable(name, nil) || im.runner.Creates(name) || slices.Contains(im.byColumns, name))
 }
 
 // isRunnersSchema is false for a schema that a hand-written source creates.
@@ -87,7 +88,7 @@ func (im *importer) leaveRunnersTable(names []string) {
 		}
 		tree := im.Stmt.Tree
 		if tree.GetCreateStmt() != nil || tree.GetCreateSeqStmt() != nil {
-			im.parts[table] = !im.fromDump && !im.runner.Creates(table)
+			im.parts[table] = !im.fromDump && table != ledger.Table && !im.runner.Creates(table)
 		}
 		if index := tree.GetIndexStmt(); index != nil {
 			im.parts[index.Idxname] = im.parts[table]

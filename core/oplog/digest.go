@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"math/bits"
+	"strings"
 	"sync"
 )
 
@@ -66,4 +67,15 @@ func (l Line) appendCanonical(buf []byte) []byte {
 func (l Line) SameAct(other Line) bool {
 	other.ID, other.Prev = l.ID, l.Prev
 	return string(l.appendCanonical(nil)) == string(other.appendCanonical(nil))
+}
+
+// ActDigest is a short hash of what a line says and of some more text, whatever its place in the log and its padding.
+func (l Line) ActDigest(more string) string {
+	l.Prev = 0
+	// A merge rewrites needs=, which follows the op's own slots, and so comes after the last string.
+	if at := strings.LastIndex(l.Payload, "needs="); at > strings.LastIndexByte(l.Payload, '"') {
+		l.Payload = strings.TrimRight(l.Payload[:at], ", \t")
+	}
+	sum := sha256.Sum256(append(l.appendCanonical(make([]byte, 0, 64+len(l.Payload))), more...))
+	return hex.EncodeToString(sum[:8])
 }

@@ -1,6 +1,9 @@
 package schema
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // Schema is a PostgreSQL schema: the root element of one oplog.
 type Schema struct {
@@ -140,4 +143,9 @@ func (v *Verbatim) walk(w *Walker) {
 	w.VisitSQL(&v.Identity)
 	w.VisitSQL(&v.Statement)
 	w.VisitIDs(&v.Needs)
+}
+
+// IsWorkingObject reports whether an element is one that a script makes for itself, such as its ledger.
+func (e *Element) IsWorkingObject() bool {
+	return strings.HasPrefix(e.Name, "_retrofit_") || e.Kind == KindCheck && strings.HasPrefix(e.Name, "retrofit_not_null_")
 }

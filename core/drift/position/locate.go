@@ -39,7 +39,7 @@ func (s Search) Locate(ctx context.Context, options drift.Options, migrate func(
 	found.Fits = slices.Compact(slices.Sorted(slices.Values(found.Fits)))
 	var distinct []int
 	for i, fit := range found.Fits {
-		if i+1 == len(found.Fits) || s.matters(emit.WindowOf(s.History, emit.Span{Log: s.Log, From: fit, To: found.Fits[i+1]}), migrate) {
+		if i+1 == len(found.Fits) || s.matters(s.Own()[fit:found.Fits[i+1]], migrate) {
 			distinct = append(distinct, fit)
 		}
 	}
@@ -72,7 +72,7 @@ func (s Search) At(ops int, options drift.Options) Found {
 	options.Schemas = s.SchemaNames()
 	count := 0
 	if ops > 0 {
-		count = 1 + slices.IndexFunc(s.History.Entries, func(e history.Entry) bool { return e.Log == s.Log && e.Position == ops-1 })
+		count = 1 + s.Own()[ops-1]
 	}
 	// Before the log's next op, those of other logs may change its schema.
 	cursor, entries, root := s.History.CursorAt(count), s.History.Entries, s.History.Root(s.Log)
@@ -103,12 +103,19 @@ func (s Search) splitsScript(count int) bool {
 }
 
 func (s Search) ownOps(count int) int {
-	for ; count > 0; count-- {
-		if entry := &s.History.Entries[count-1]; entry.Log == s.Log {
-			return entry.Position + 1
+	ops, _ := slices.BinarySearch(s.Own(), count)
+	return ops
+}
+
+// Own returns the indexes of the log's entries. Their order is the history's, which need not be the log's.
+func (s Search) Own() emit.Window {
+	own := make(emit.Window, 0, len(s.History.Logs[s.Log].Lines))
+	for i := range s.History.Entries {
+		if s.History.Entries[i].Log == s.Log {
+			own = append(own, i)
 		}
 	}
-	return 0
+	return own
 }
 
 // matters reports whether a window that leaves the catalog as it found it does anything to rows, or to what is never compared.

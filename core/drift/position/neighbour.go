@@ -14,6 +14,14 @@ type neighbours map[schema.ID]*schema.Catalog
 // differences compares the database with the catalog at a point. Each log may be at a different point, so elements of
 // other schemas may have other names in the database than they have in the history at this point.
 func (s Search) differences(c *schema.Catalog, options drift.Options, others neighbours) []drift.Difference {
+	found := s.allDifferences(c, options, others)
+	if s.Expected == nil {
+		return found
+	}
+	return slices.DeleteFunc(found, s.Expected)
+}
+
+func (s Search) allDifferences(c *schema.Catalog, options drift.Options, others neighbours) []drift.Difference {
 	found := drift.Differences(c, s.Target, options)
 	if len(found) == 0 || len(s.History.Logs) == 1 {
 		return found

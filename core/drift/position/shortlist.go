@@ -17,6 +17,8 @@ type Search struct {
 	History *history.History
 	Log     int
 	Target  *schema.Catalog
+	// Expected, if set, tells the differences that a half-done script accounts for.
+	Expected func(drift.Difference) bool
 }
 
 // candidate is a point of the history: the schema after its first count entries.

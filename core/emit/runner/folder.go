@@ -1,14 +1,11 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
-	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 )
 
@@ -26,22 +23,16 @@ const timestamp = "20060102150405"
 // VersionsIn goes on from a folder's highest version if it counts 1, 2, 3, and otherwise uses the time.
 func (r Runner) VersionsIn(dir string, now time.Time) (*Versions, error) {
 	v := &Versions{}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && path != "." && (!r.nests || entry.Name()[0] == '.'):
-			return fs.SkipDir
-		}
-		if match := versioned().FindStringSubmatch(entry.Name()); match != nil {
+	err := r.walk(dir, func(path string) error {
+		if match := versioned().FindStringSubmatch(filepath.Base(path)); match != nil {
 			if version, _ := strconv.ParseUint(match[1], 10, 64); version >= v.last {
 				v.last, v.width = version, len(match[1])
 			}
 		}
 		return nil
 	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, diag.Refuse(Unwritable, "cannot list %s: %v", dir, err).WithHint("give --out a folder that you may write to")
+	if err != nil {
+		return nil, err
 	}
 	if v.width == 0 || v.width == len(timestamp) {
 		v.last = max(v.last, clockVersion(now.Add(-time.Second)))

@@ -107,6 +107,10 @@ func (r Runner) Files(up *emit.Script, name string, versions *Versions) ([]File,
 		m.noTransaction = m.noTransaction || len(down.Parts()) > 1
 		m.down = cmp.Or(r.text(down, m.noTransaction), "-- This changed no schema, and data records are not undone.\n")
 		m.up = r.text(part, m.noTransaction)
+		if i == 0 {
+			title, rest, _ := strings.Cut(m.up, "\n")
+			m.up = title + listOps(up.Ops) + rest
+		}
 		if r.marker != nil && r.marker().MatchString(m.up+m.down) {
 			return nil, diag.Refuse(CannotCarry, "the SQL holds a line that the runner would read as its own: %s", strings.TrimSpace(r.marker().FindString(m.up+m.down))).
 				WithHint("reword that line in the function body, comment or raw script that has it")

@@ -1,0 +1,86 @@
+package core
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/runner"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/project"
+)
+
+// WindowWritten refuses a window that a runner's folder holds already.
+const WindowWritten diag.Code = "window-already-written"
+
+// runnerWindow is Window for a runner's folder. With no start, it goes on from the windows that the folder's files name.
+func (d *Draft) runnerWindow(bounds Bounds, format runner.Runner, dir string) (*history.History, emit.Window, error) {
+	replay, err := d.ValidHistory()
+	if err != nil {
+		return nil, nil, err
+	}
+	written, err := format.WindowsIn(d.absolute(dir))
+	if err != nil {
+		return nil, nil, err
+	}
+	selected, _ := d.Selected() // ValidHistory has checked it
+	goesOn := len(bounds.From) == 0 && bounds.Since == ""
+	held, last := map[oplog.OpID]string{}, map[int]int{}
+	for _, w := range written {
+		to, found := replay.Find(w.To)
+		from, foundStart := replay.Find(w.From)
+		if !found || !foundStart && w.From != 0 {
+			if goesOn && slices.ContainsFunc(selected, func(s project.Schema) bool { return s.Name == w.Schema }) {
+				return nil, nil, diag.Refuse(WindowInvalid, "%s was written for (%s, %s], and the oplog lacks one of those ops", w.File, w.From, w.To).
+					WithHint("merge the branch that has it, or say where the folder ends with --from OPID")
+			}
+			continue
+		}
+		end, start := &replay.Entries[to], 0
+		if foundStart {
+			start = replay.Entries[from].Position + 1
+		}
+		for _, line := range replay.Logs[end.Log].Lines[min(start, end.Position) : end.Position+1] {
+			if w.Holds(line.ID) {
+				held[line.ID] = w.File
+			}
+		}
+		last[end.Log] = max(last[end.Log], end.Position+1)
+	}
+	for _, s := range selected {
+		if log := d.indexOf(s.Name); goesOn && last[log] > 0 {
+			bounds.From = append(bounds.From, replay.Logs[log].Lines[last[log]-1].ID.String())
+		}
+	}
+	h, window, err := d.Window(bounds)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, i := range window {
+		if file := held[h.Entries[i].ID]; file != "" {
+			return nil, nil, diag.Refuse(WindowWritten, "%s holds %s already", file, pointAfter(h, emit.Window{i})).
+				WithHint("leave out --from and --since to go on from the last file; or, if no database has run it, delete it first")
+		}
+	}
+	if goesOn {
+		err = checkNoGap(replay, held, last, selected, d.indexOf)
+	}
+	return h, window, err
+}
+
+// checkNoGap refuses to go on past an op that a merge has put between those of the folder's files.
+func checkNoGap(h *history.History, held map[oplog.OpID]string, last map[int]int, selected []project.Schema, indexOf func(string) int) error {
+	for _, s := range selected {
+		log, begun := indexOf(s.Name), false
+		for _, line := range h.Logs[log].Lines[:last[log]] {
+			begun = begun || held[line.ID] != ""
+			if begun && held[line.ID] == "" && !line.IsSeal() {
+				at, _ := h.Find(line.ID)
+				return diag.Refuse(WindowInvalid, "no file of the folder holds %s, which comes before the ops of its last one", pointAfter(h, emit.Window{at})).
+					WithHint("write it with --from %s and a --to; or delete the later files, if no database has run them", line.Prev)
+			}
+		}
+	}
+	return nil
+}

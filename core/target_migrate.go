@@ -1,0 +1,260 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/data"
+	"example.com/retrofit/core/drift"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/emit/ledger"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+)
+
+// DeployOptions are the choices of migrate --target. Going up, From says what the database has at least.
+// Going down, it is where to go back to.
+type DeployOptions struct {
+	MigrateOptions
+	Unsure emit.Unsure
+	// Repair takes drift away, under Answers and Skip as for drift.
+	Repair  bool
+	Answers drift.Answers
+	Skip    drift.Skip
+
+	// preview leaves out the statements that keep the ledger.
+	preview bool
+}
+
+// Deployment is a script for one database, with the questions that its repair has raised.
+type Deployment struct {
+	Script    *emit.Script
+	Questions []drift.Question
+}
+
+// MigrateTarget reads a target, and returns the script that goes on from where it stands. It writes nothing.
+// The Deployment's questions are there even with a refusal.
+func (d *Draft) MigrateTarget(ctx context.Context, target string, options DeployOptions) (Deployment, error) {
+	through, err := d.config.Target(target)
+	if err != nil {
+		return Deployment{}, err
+	}
+	if options.Down && len(options.To) > 0 {
+		return Deployment{}, diag.Refuse(WindowInvalid, "a target goes down from where it stands, so --to has no meaning").WithHint("name the op to go back to with --from")
+	}
+	conn, source, err := d.readTarget(ctx, through)
+	if err != nil {
+		return Deployment{}, err
+	}
+	defer conn.Close(ctx)
+	from := options.From
+	if options.Down {
+		from = nil
+	}
+	plan := &TargetPlan{Target: through.Name, Through: through.Name}
+	if err := d.locate(ctx, plan, conn, source.Skipping(options.Skip), from); err != nil {
+		return Deployment{}, err
+	}
+	return plan.Deploy(options)
+}
+
+// Deploy returns the script of migrate --target for the target as the plan has read it.
+func (plan *TargetPlan) Deploy(options DeployOptions) (Deployment, error) {
+	if err := plan.checkDeployable(options); err != nil {
+		return Deployment{}, err
+	}
+	d, err := plan.placement.deploy(options)
+	if err == nil {
+		d.Script.Title = strings.Replace(d.Script.Title, "retrofit migrate", "retrofit migrate --target "+plan.Target, 1)
+		d.Script.Title = strings.TrimSuffix(d.Script.Title, ": ")
+		d.Script.Advisories = slices.Concat(slices.DeleteFunc(slices.Clone(plan.placed), func(a diag.Advisory) bool { return a.Code == TargetDrifted }), d.Script.Advisories)
+	}
+	return d.Deployment, err
+}
+
+func (plan *TargetPlan) checkDeployable(options DeployOptions) error {
+	if plan.placement == nil {
+		return diag.Refuse(WindowInvalid, "the project has no oplog").WithHint("start one with retrofit import")
+	}
+	if err := plan.Refusal(); err != nil && options.Down {
+		return diag.From(err).WithHint("record where it stands first, with retrofit migrate --target %s --from OPID --to OPID", plan.Target)
+	} else if err != nil || options.Repair {
+		return err
+	}
+	if plan.disagrees != nil {
+		return plan.disagrees
+	}
+	for _, s := range plan.Positions {
+		if len(s.Differences) == 0 {
+			continue
+		}
+		lines := make([]string, len(s.Differences))
+		for i, difference := range s.Differences {
+			lines[i] = difference.String()
+		}
+		return diag.Refuse(TargetDrifted, "%s differs from %s at %s. It has:\n  %s", plan.Target, s.Schema, s.At, strings.Join(lines[:min(len(lines), 20)], "\n  ")).
+			WithHint("keep its changes with retrofit drift %s --schema %s, or take them away by adding --repair", plan.Target, s.Schema)
+	}
+	return nil
+}
+
+// deployment is a script in the making.
+type deployment struct {
+	*placement
+	Deployment
+	options DeployOptions
+	route   *route
+	// ledgers are those of the selected logs, as they will be after the rows that correct them.
+	ledgers map[int]*ledger.Ledger
+	// opening are those rows, by log.
+	opening map[int][]ledger.Row
+	writer  *ledger.Writer
+}
+
+func (p *placement) deploy(options DeployOptions) (*deployment, error) {
+	own := *p
+	own.has = slices.Clone(p.has)
+	d := &deployment{placement: &own, options: options, ledgers: map[int]*ledger.Ledger{}, opening: map[int][]ledger.Row{}}
+	if err := d.settleOps(); err != nil {
+		return d, err
+	}
+	var err error
+	if options.Down {
+		d.route, err = d.down(options.From)
+	} else {
+		d.route, err = d.up(options.To, options.Repair)
+	}
+	if err != nil {
+		return d, err
+	}
+	for _, l := range p.logs {
+		if l.selected {
+			d.ledgers[l.index] = l.ledger
+			d.correct(l)
+		}
+	}
+	if err := d.settleRecords(); err != nil {
+		return d, err
+	}
+	if options.Down && len(options.From) == 0 && len(d.route.window)+len(d.unfinished()) == 0 {
+		return d, diag.Refuse(WindowInvalid, "nothing is half done, and no op is named to go back to").WithHint("add --from OPID; 000000000000 undoes every op")
+	}
+	return d, d.write()
+}
+
+// correct adds the rows that a log's ledger needs before anything runs.
+func (d *deployment) correct(l *placedLog) {
+	if l.ledger.Denied {
+		return
+	}
+	rows := d.corrections(d.disagreement(l))
+	for _, i := range d.route.moot {
+		if d.history.Entries[i].Log == l.index {
+			rows = append(rows, d.foundRow(i))
+		}
+	}
+	// The way down may drop what some records have written, so that they no longer count as run.
+	for _, half := range l.ledger.Unfinished {
+		at, inLog := d.history.Find(half.Op)
+		if d.options.Down && len(d.route.window) > 0 && inLog && !d.has[at] && isRecords(half) {
+			rows = append(rows, ledger.Row{Op: half.Op, Event: ledger.Undone, Title: d.history.Title(at)})
+		}
+	}
+	d.open(l.index, rows...)
+}
+
+func isRecords(half *ledger.Unfinished) bool {
+	return slices.ContainsFunc(half.Parts, func(part ledger.Row) bool { return part.Detail.Record != "" })
+}
+
+func (d *deployment) open(log int, rows ...ledger.Row) {
+	d.opening[log], d.ledgers[log] = append(d.opening[log], rows...), d.ledgers[log].With(rows)
+}
+
+// unfinished lists the half-done ops that the script has to finish or clear.
+func (d *deployment) unfinished() (all []emit.Unfinished) {
+	for _, l := range d.logs {
+		if !l.selected {
+			continue
+		}
+		for _, half := range d.ledgers[l.index].Unfinished {
+			at, inLog := d.route.history.Find(half.Op)
+			beyond := inLog && at >= d.route.end()
+			if isRecords(half) && (d.options.Down || beyond) || half.Rest != nil && d.options.Down && len(d.options.From) == 0 {
+				continue
+			}
+			all = append(all, emit.Unfinished{Log: l.index, Unfinished: *half})
+		}
+	}
+	return all
+}
+
+// whyUnsure says why a pending op may have run already, if it may.
+func (d *deployment) whyUnsure(op oplog.OpID) string {
+	at, _ := d.history.Find(op)
+	entry := &d.history.Entries[at]
+	if l := d.ledgers[entry.Log]; l != nil && l.Reverted[op] && history.Is[*ops.MarkData](entry) {
+		return cmp.Or(d.unsure[op], "it ran before the database went back, and going back does not undo a data record")
+	}
+	return d.unsure[op]
+}
+
+// settleOps asks about the ops that may have run already. One that is skipped counts as had.
+func (d *deployment) settleOps() error {
+	beyond, err := d.bounded(d.options.To, false)
+	for i := 0; err == nil && len(d.unsure) > 0 && !d.options.Down && i < len(d.has); i++ {
+		entry := &d.history.Entries[i]
+		why := d.unsure[entry.ID]
+		switch {
+		case why == "" || d.has[i] || beyond[i] || history.Is[*ops.MarkData](entry):
+		case d.options.Unsure == "":
+			return emit.RefuseUnsure(pointAfter(d.history, []int{i}).String(), why)
+		default:
+			d.has[i] = d.options.Unsure == emit.SkipUnsure
+		}
+	}
+	return err
+}
+
+// settleRecords asks about the data records that may have run already, and tells the data files which have.
+func (d *deployment) settleRecords() error {
+	r, resume := d.route, &data.Resume{Start: d.route.start, HasRun: d.hasRun}
+	if d.options.Down {
+		return nil
+	}
+	for _, l := range d.logs {
+		for _, anchor := range anchoredIn(cmp.Or(d.ledgers[l.index], &ledger.Ledger{})) {
+			resume.Anchored = append(resume.Anchored, anchor)
+		}
+	}
+	d.options.Data.Resume = resume
+	if d.options.Unsure == emit.RunUnsure || !slices.ContainsFunc(r.window, func(i int) bool { return d.whyUnsure(r.history.Entries[i].ID) != "" }) {
+		return nil
+	}
+	plan, err := d.draft.windowData(r.history, r.window, d.options.MigrateOptions)
+	if err != nil {
+		return err
+	}
+	for _, o := range plan.Outcomes {
+		why := d.whyUnsure(o.Anchor)
+		if why == "" || o.Verdict == data.Omitted || o.WritesOnlyNew(r.history, r.window) {
+			continue
+		}
+		if d.options.Unsure == "" {
+			return emit.RefuseUnsure(o.Title(), why).At(o.Place())
+		}
+		at, _ := d.history.Find(o.Anchor)
+		d.open(d.history.Entries[at].Log, ledger.Row{Op: o.Anchor, Event: ledger.Skipped, Title: o.Title(), Step: o.Name(), Detail: ledger.Detail{Record: o.Name()}})
+	}
+	return nil
+}
+
+func (d *deployment) hasRun(anchor oplog.OpID, record string) bool {
+	at, _ := d.history.Find(anchor)
+	l := d.ledgers[d.history.Entries[at].Log]
+	return l != nil && slices.ContainsFunc(l.Unfinished, func(half *ledger.Unfinished) bool { return half.Op == anchor && half.HasRun(record) })
+}
