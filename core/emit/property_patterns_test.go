@@ -101,6 +101,7 @@ CastColumn on={table @}.{integer} type=smallint
 CastColumn on={table @}.{text} type='varchar(20)'
 CastColumns on={table} cast={integer}=smallint cast='{text}=varchar(20)'
 CopyColumn on={column} name={new}
+FillColumn on={table @}.{integer} expr={7|twice(2)}
 SetDefault on={table @}.{integer} expr={7|twice(2)} only={true|false}
 DropDefault on={column}
 AddNotNull on={column}
