@@ -18,6 +18,8 @@ require (
 
 require go.yaml.in/yaml/v3 v3.0.6
 
+require github.com/bmatcuk/doublestar/v4 v4.10.9
+
 require (
 	github.com/atotto/clipboard v0.1.4 // indirect
 	github.com/aymanbagabas/go-osc52/v2 v2.0.1 // indirect

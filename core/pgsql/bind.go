@@ -42,7 +42,9 @@ type binding struct {
 	unsure, formless bool
 	// inRule is set among a rule's actions.
 	inRule bool
-	err    error
+	// code is set in a string body or an application's query.
+	code *codeBinding
+	err  error
 }
 
 // Bind checks that text is the clause that site asks for, and binds the names in it.

@@ -83,6 +83,7 @@ func (b *binding) function(names []string, at int, call typing.Call, args []*ter
 	case len(overloads) == 0 && !b.mayExist(names):
 		b.fail(b.missing("function", names))
 	case len(overloads) == 0:
+		b.lacksObject(at, names)
 		t.detail = b.foreignName(names) + t.detail
 		fallthrough
 	case len(names) == 2 && names[0] != "pg_catalog":

@@ -53,6 +53,9 @@ func (b *binding) typeName(n *pg.TypeName) (typing.Type, label) {
 	case id != 0:
 		t = typing.Type{Element: id, Array: len(n.ArrayBounds) > 0}
 		b.refer(nameRef, i, b.NameEnd(i), id)
+	case !typing.IsBuiltin(t.Base):
+		b.lacksObject(i, names)
+		fallthrough
 	default:
 		b.referToSchema(i)
 	}

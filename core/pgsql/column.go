@@ -15,6 +15,9 @@ import (
 // columnRef binds a name in an expression. In ORDER BY an output's name could match it too.
 func (b *binding) columnRef(n *pg.ColumnRef, contested bool) (*term, label) {
 	names, at := syntax.Strings(n.Fields), b.token(n.Location)
+	if t, l, found := b.variableRef(names, at); found {
+		return t, l
+	}
 	if len(names) == 1 {
 		return b.unqualifiedName(names[0], at, contested)
 	}
@@ -38,6 +41,7 @@ func (b *binding) columnRef(n *pg.ColumnRef, contested bool) (*term, label) {
 			t.id = f.ID
 			return t, label{name: name, follows: f.ID}
 		}
+		b.lacks(nameAt, true, name)
 		return b.noColumn(dotted(names), b.allColumns(s)), label{}
 	case c.id != 0:
 		b.add(b.span(columnRef, nameAt, nameAt+1, c.id), c.source)
@@ -85,7 +89,16 @@ func (b *binding) findColumn(name string) (c *column, searched int, open []*sour
 // unqualifiedName binds a name without a qualifier: a column, or else a whole row, a parameter or a domain's VALUE.
 func (b *binding) unqualifiedName(name string, at int, contested bool) (*term, label) {
 	c, searched, open := b.findColumn(name)
+	if b.code != nil && len(open) > 0 && b.findSource([]string{name}) == nil {
+		// The name may be that of a column that is not known, so it stays as it is.
+		if c != nil {
+			b.unbound(at, name)
+		}
+		b.lacks(at, false, name)
+		return b.unknownColumn(open[0], name).term, label{name: name}
+	}
 	if c != nil && len(open) == 0 {
+		b.noteMerged(c, at)
 		b.referToUnqualified(c, at, contested || searched > 1)
 		return c.term, label{name: name, follows: c.id}
 	}
@@ -129,6 +142,7 @@ func (b *binding) unqualifiedName(name string, at int, contested bool) (*term, l
 	if domain := b.Catalog.Get(b.site.On); name == "value" && domain != nil && domain.Kind == schema.KindDomain {
 		return newTerm("value").as(typing.Of(domain.Column().Type)), label{name: name}
 	}
+	b.lacks(at, true, name)
 	if b.scope.own != nil {
 		return b.noColumn(Ident(name), b.allColumns(b.scope.own)), label{}
 	}
@@ -138,7 +152,7 @@ func (b *binding) unqualifiedName(name string, at int, contested bool) (*term, l
 // referToUnqualified binds a column that has no qualifier, so that no other column can later capture its name.
 func (b *binding) referToUnqualified(c *column, at int, mayClash bool) {
 	switch s := c.source; {
-	case !mayClash:
+	case !mayClash && (b.code == nil || s == nil || s.name == ""):
 	case s != nil && s.name != "" && (s.unaliased || b.findSource([]string{s.name}) == s):
 		b.add(b.span(bareRef, at, at+1, c.id), s)
 		return

@@ -15,6 +15,10 @@ import (
 func (b *binding) constant(n *pg.Node) *term {
 	c := n.GetAConst()
 	t := &term{op: constantOp, detail: ConstantText(n), typ: typing.Untyped, token: b.token(c.Location)}
+	if table := b.firedTable(t.token); table != 0 {
+		b.referInConstant(t, schema.Ref{Form: labelRef, Target: table})
+		return &term{op: "table name", id: table, typ: typing.Text}
+	}
 	switch c.Val.(type) {
 	case nil:
 		t.op = nullOp
@@ -49,6 +53,9 @@ func (b *binding) typedConstant(t *term, to typing.Type) *term {
 		return b.arrayConstant(t, to)
 	case b.rules.Kind(to) == schema.KindEnum:
 		typed.id = b.enumValue(to, t.detail)
+		if typed.id == 0 {
+			b.lacks(t.token, true, t.detail)
+		}
 		b.referInConstant(t, schema.Ref{Form: labelRef, Target: typed.id})
 	case namesObject(to.Base):
 		typed.id, typed.detail = b.objectConstant(t, to.Base)
@@ -143,6 +150,7 @@ func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
 		}
 		return found[0].ID, ""
 	}
+	b.lacks(t.token, false, names...)
 	if base == "regtype" {
 		return 0, TypeName(b.Catalog, schema.Type{Text: t.detail})
 	}

@@ -95,6 +95,7 @@ func (b *binding) assignee(table *source, n *pg.ResTarget) *term {
 	case table.open:
 		c = b.unknownColumn(table, n.Name)
 	default:
+		b.lacks(at, true, n.Name)
 		return b.noColumn(Ident(n.Name), table.columns)
 	}
 	b.take(at)
@@ -195,7 +196,9 @@ func (b *binding) onConflict(table *source, n *pg.OnConflictClause) *term {
 	t := newTerm("on conflict").with(fmt.Sprint(int(n.Action)))
 	if infer := n.Infer; infer != nil {
 		at := b.token(infer.Location)
-		keys, _ := b.indexKeys(infer.IndexElems, at+1)
+		firstRef := len(b.refs)
+		keys, columns := b.indexKeys(infer.IndexElems, at+1)
+		b.referToArbiter(table, infer, columns, at, firstRef)
 		if key := b.Catalog.Child(table.relation, schema.AnyIndexed, infer.Conname); key != nil {
 			b.refer(columnRef, at+2, at+3, key.ID)
 			t.id = key.ID

@@ -89,7 +89,13 @@ func (b *binding) relation(n *pg.RangeVar, read bool) (*term, *source) {
 	if with := b.findCTE(names); with != nil && read {
 		s.addOutputs(b.cteOutputs(with))
 		t.detail = with.place
+	} else if local := b.localTable(names); local != nil {
+		s.addOutputs(local.columns)
+		if local.open {
+			s.leaveOpen()
+		}
 	} else if e := b.find(names, schema.AnyRelation); e != nil {
+		b.noteRelation(at, names)
 		t.id, s.relation, s.unaliased = e.ID, e.ID, n.Alias == nil
 		b.refer(nameRef, at, b.NameEnd(at), e.ID)
 		b.allColumns(s)
@@ -109,6 +115,10 @@ func (b *binding) relation(n *pg.RangeVar, read bool) (*term, *source) {
 			s.leaveOpen() // aliases go by the order of the columns, which is not known
 		}
 		s.foreign = n.Alias == nil
+		if b.code != nil && t.id == 0 {
+			b.code.external[s] = true
+			b.lacksObject(at, names)
+		}
 	}
 	b.alias(s, n.Alias)
 	return t, s
@@ -167,7 +177,8 @@ func (s *source) addOutputs(outputs []output) {
 		if o.rest {
 			s.leaveOpen()
 		} else {
-			s.addColumn(o.name, o.term.typ).origin = o.origin
+			c := s.addColumn(o.name, o.term.typ)
+			c.origin, c.id = o.origin, o.follows
 		}
 	}
 }

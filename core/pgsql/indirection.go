@@ -43,6 +43,9 @@ func (b *binding) field(row *term, name string, at int) (*term, label) {
 			b.refer(columnRef, at, at+1, e.ID)
 			return b.fieldTerm(row, e), label{name: name, follows: e.ID}
 		}
+		b.lacks(at, true, name)
+	} else if len(row.yields) == 0 {
+		b.unbound(at, name)
 	}
 	t := newTerm("field", row).with(name)
 	if at := slices.IndexFunc(row.yields, func(c typing.Column) bool { return c.Name == name }); at >= 0 {

@@ -30,6 +30,7 @@ func (b *binding) join(n *pg.JoinExpr) (*term, namespace) {
 	} else {
 		b.seeing(both, func() { condition = b.exprAs(n.Quals, typing.Boolean) })
 	}
+	b.noteJoin(n, natural, using, left, right, both.columns)
 	if condition != nil && condition.op == constantOp && condition.detail == "true" {
 		condition = nil
 	}
@@ -109,6 +110,7 @@ func (b *binding) usingColumn(side namespace, name string) *column {
 		b.scope.mergesUnknown = true
 		return b.unknownColumn(side.columns[at].source, name)
 	}
+	b.lacks(b.reach, true, name)
 	return &column{name: name, term: b.noColumn(Ident(name)+", named in USING,", side.columns)}
 }
 

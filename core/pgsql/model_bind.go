@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -61,18 +62,10 @@ func (m *BoundModel) Reads(read func(id schema.ID, offset int)) {
 // Rewrite gives the smallest changes that make the query mean in one catalog what it meant in the one where it was
 // bound. Its columns keep their names.
 func (m *BoundModel) Rewrite(bound, now *schema.Catalog) []Splice {
-	was, is := renderedNames(bound, m.sql), renderedNames(now, m.sql)
+	was, is := renderedNames(bound, m.sql, nil), renderedNames(now, m.sql, nil)
 	var splices []Splice
-	for from, to := 0, 0; from < len(is); from = to {
+	for from, to := range changedRefs(m.sql.Refs, was, is) {
 		ref := m.sql.Refs[from]
-		// A * is one ref for each column, and is expanded whole or not at all.
-		listed := slices.Contains([]schema.RefForm{starRef, itemRef, fieldRef, labelsRef}, ref.Form)
-		for to++; listed && to < len(is) && m.sql.Refs[to].Form == ref.Form && m.sql.Refs[to].Len == 0; {
-			to++
-		}
-		if slices.Equal(was[from:to], is[from:to]) {
-			continue
-		}
 		splice := Splice{m.offset(ref.At), m.offset(ref.At + ref.Len), strings.Join(is[from:to], "")}
 		if ref.Form == nameRef && slices.Contains(m.ends, ref.At+ref.Len) {
 			splice.Text = "__source(" + quoteAlways(now.SchemaOf(ref.Target).Name+"."+now.Last(ref.Target).Name) + ")"
@@ -83,8 +76,8 @@ func (m *BoundModel) Rewrite(bound, now *schema.Catalog) []Splice {
 }
 
 // renderedNames is what Render would write for each ref.
-func renderedNames(c *schema.Catalog, s schema.SQL) []string {
-	r := renderer{Catalog: c, SQL: s}
+func renderedNames(c *schema.Catalog, s schema.SQL, code *codeNames) []string {
+	r := renderer{Catalog: c, SQL: s, code: code}
 	r.readSources()
 	pieces, done := make([]string, len(s.Refs)), 0
 	for i, ref := range s.Refs {
@@ -94,4 +87,22 @@ func renderedNames(c *schema.Catalog, s schema.SQL) []string {
 		done = ref.At + ref.Len
 	}
 	return pieces
+}
+
+// changedRefs yields the bounds of each run of refs that is rendered differently under two catalogs.
+// A * is one ref for each column, and is written out whole or not at all.
+func changedRefs(refs []schema.Ref, was, is []string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for from, to := 0, 0; from < len(refs); from = to {
+			form := refs[from].Form
+			listed := slices.Contains([]schema.RefForm{starRef, itemRef, fieldRef, labelsRef}, form)
+			to++
+			for listed && to < len(refs) && refs[to].Form == form && refs[to].Len == 0 {
+				to++
+			}
+			if !slices.Equal(was[from:to], is[from:to]) && !yield(from, to) {
+				return
+			}
+		}
+	}
 }

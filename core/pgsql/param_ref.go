@@ -17,6 +17,9 @@ func (b *binding) paramNumber(name string) int {
 }
 
 func (b *binding) param(number int) *term {
+	if t := b.numberedVariable(number); t != nil {
+		return t
+	}
 	t := newTerm("parameter").with(strconv.Itoa(number))
 	if inputs := b.inputs(); number >= 1 && number <= len(inputs) {
 		t.typ = typing.Of(inputs[number-1].Type).Bare()
@@ -26,6 +29,10 @@ func (b *binding) param(number int) *term {
 
 // qualifiedParam binds parameter.field and routine.parameter. The latter becomes $n, since the routine may be renamed.
 func (b *binding) qualifiedParam(names []string, at int) (*term, label) {
+	if t, l, found := b.variableRef(names, at); found {
+		return t, l
+	}
+	b.lacks(at, true, names[:len(names)-1]...)
 	number, rest := b.paramNumber(names[0]), 1
 	if number == 0 || !b.rules.IsRow(b.rules.Underlying(b.param(number).typ)) && b.paramNumber(names[1]) > 0 {
 		number, rest = b.paramNumber(names[1]), 2

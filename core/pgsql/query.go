@@ -24,6 +24,8 @@ type output struct {
 	term *term
 	// origin is the element that the output is, when it is no more than a column.
 	origin schema.ID
+	// follows is the element whose name it takes. Only code has such outputs: stored SQL keeps every name.
+	follows schema.ID
 	// rest stands for the columns of a star that are not known.
 	rest bool
 }
@@ -143,7 +145,7 @@ func (b *binding) setOperation(n *pg.SelectStmt, recursive *cte) result {
 			b.retype(o.term, common)
 			b.retype(right.outputs[i].term, common)
 		}
-		r.outputs = append(r.outputs, output{name: o.name, rest: o.rest, term: newTerm("output").with(strconv.Itoa(i)).as(common)})
+		r.outputs = append(r.outputs, output{name: o.name, follows: o.follows, rest: o.rest, term: newTerm("output").with(strconv.Itoa(i)).as(common)})
 	}
 	return r
 }

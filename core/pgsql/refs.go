@@ -128,7 +128,7 @@ func (b *binding) finishRefs() []schema.Ref {
 }
 
 func (b *binding) needsSources() bool {
-	return slices.ContainsFunc(b.refs, func(r draftRef) bool { return r.source != nil && r.Form != columnRef || r.Form == yieldingRef }) ||
+	return b.code != nil || slices.ContainsFunc(b.refs, func(r draftRef) bool { return r.source != nil && r.Form != columnRef || r.Form == yieldingRef }) ||
 		slices.ContainsFunc(b.sources, func(s *source) bool {
 			// A relation without an alias may be renamed to the name of another source.
 			return s.hasColumnList() || s.unaliased && len(b.sources) > 1

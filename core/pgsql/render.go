@@ -37,6 +37,8 @@ type renderer struct {
 	sources []*namedSource
 	// anyOrder leaves lists of column aliases open: see RenderInAnyOrder.
 	anyOrder bool
+	// code is set for a string body or an application's query.
+	code *codeNames
 	// unlisted have columns in scope and need be no source: the row types that functions return, and the site's own relation.
 	unlisted []schema.ID
 	// opened is where in out the expression before a .* starts, and subject is that expression.
@@ -56,11 +58,13 @@ func (r *renderer) write(piece string) {
 func (r *renderer) renderRef(i int) string {
 	switch ref := r.Refs[i]; ref.Form {
 	case nameRef:
-		return Name(r.Catalog, ref.Target)
+		return r.objectName(ref.Target, r.writtenParts(ref))
+	case conflictKeyRef:
+		return r.conflictKey(ref)
 	case homeRef:
 		return Name(r.Catalog, ref.Target) + "."
 	case regclassRef:
-		return Literal(Name(r.Catalog, ref.Target) + ref.Text)
+		return Literal(r.objectName(ref.Target, r.writtenParts(ref)) + ref.Text)
 	case labelRef:
 		return Literal(r.name(ref.Target))
 	case labelsRef:
@@ -128,7 +132,7 @@ func (r *renderer) unqualifiedColumn(ref schema.Ref) string {
 	if ref.Target != 0 {
 		name = r.columnName(s, ref.Target)
 	}
-	if name != written || r.captures(s, ref.Target, name) {
+	if name != written && r.mayBeTaken(name) || r.captures(s, ref.Target, name) {
 		return s.qualify(Ident(name))
 	}
 	return Ident(name)
@@ -158,7 +162,7 @@ func (r *renderer) isBeforeDot(ref schema.Ref) bool {
 // row renders a whole row so that no column can take its place.
 func (r *renderer) row(ref schema.Ref) string {
 	switch s := r.source(ref); {
-	case s.name == r.writtenName(ref) && s.qualifier == Ident(s.name) && !r.captures(nil, 0, s.name):
+	case (s.name == r.writtenName(ref) || !r.mayBeTaken(s.name)) && s.qualifier == Ident(s.name) && !r.captures(nil, 0, s.name):
 		return s.qualifier
 	case ref.Form == rowRef:
 		return s.qualifier + ".*"

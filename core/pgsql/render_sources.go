@@ -75,6 +75,7 @@ func (r *renderer) nameSource(s *namedSource) {
 	clash := slices.ContainsFunc(r.sources, func(other *namedSource) bool {
 		return other != s && other.name == s.name && (other.aliased || other.relation != s.relation)
 	})
+	clash = clash || s.ref > 0 && r.isVariable(s.name) && r.writtenName(r.Refs[s.ref-1]) != s.name
 	switch {
 	case !clash:
 	case len(s.renamed) > 0 || s.ref > 0 && r.writtenName(r.Refs[s.ref-1]) != s.name:

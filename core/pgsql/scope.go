@@ -165,6 +165,9 @@ func (b *binding) columnOf(s *source, name string) *column {
 // unknownColumn stands for a column of an open source.
 func (b *binding) unknownColumn(s *source, name string) *column {
 	b.unsure = true
+	if b.code != nil && !b.code.external[s] {
+		b.unbound(b.reach, name)
+	}
 	return s.derivedColumn(name, name, typing.Type{})
 }
 

@@ -43,6 +43,7 @@ func outputNamed(n *pg.Node, outputs []output) int {
 // sortExpr binds a key of ORDER BY or DISTINCT ON, where an output's name hides a column's.
 func (b *binding) sortExpr(n *pg.Node, outputs []output) *term {
 	if at := outputNamed(n, outputs); at >= 0 {
+		b.referToOutput(n, outputs, at)
 		b.retype(outputs[at].term, typing.Text)
 		return outputs[at].term
 	}

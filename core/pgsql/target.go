@@ -17,7 +17,7 @@ func (b *binding) targets(list []*pg.Node) (*term, []output) {
 	for _, n := range list {
 		switch target := n.GetResTarget(); {
 		case isStar(target.Val.GetColumnRef().GetFields()):
-			outputs = append(outputs, b.star(target.Val.GetColumnRef(), starRef)...)
+			outputs = append(outputs, b.star(target.Val.GetColumnRef(), target)...)
 		case isStar(target.Val.GetAIndirection().GetIndirection()):
 			outputs = append(outputs, b.fields(target)...)
 		default:
@@ -48,7 +48,11 @@ func (b *binding) target(n *pg.ResTarget) output {
 	}
 	b.keepWhole(n.Val, o.term)
 	o.name = cmp.Or(n.Name, l.name, "?column?")
-	if n.Name == "" && (l.follows != 0 || l.lost) {
+	b.noteMergedOutput(n, o)
+	b.noteAlias(n, l)
+	if n.Name == "" && b.nameMayChange(n) {
+		o.follows = l.follows
+	} else if n.Name == "" && (l.follows != 0 || l.lost) {
 		end := b.clauseEnd(b.Index(n.Location-b.offset)) - 1
 		if l.lost {
 			b.insert(textRef, end, 0, " AS "+Ident(l.name))
@@ -75,14 +79,19 @@ func (b *binding) spread(items []*pg.Node) []*term {
 			b.keepWhole(n, last(terms))
 			continue
 		}
-		for _, o := range b.star(n.GetColumnRef(), itemRef) {
+		for _, o := range b.star(n.GetColumnRef(), nil) {
 			terms = append(terms, b.typed(o.term))
 		}
 	}
 	return terms
 }
 
-func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
+// star binds a * in a select list, or with no target one in a row.
+func (b *binding) star(n *pg.ColumnRef, target *pg.ResTarget) []output {
+	form := starRef
+	if target == nil {
+		form = itemRef
+	}
 	names, reach := syntax.Strings(n.Fields), b.reach
 	at, columns := b.token(n.Location), b.scope.columns
 	end := at + 2*len(names) - 1
@@ -90,20 +99,28 @@ func (b *binding) star(n *pg.ColumnRef, form schema.RefForm) []output {
 		s := b.findSource(names[:len(names)-1])
 		if s == nil {
 			t, _ := b.qualifiedParam(names, at)
-			return b.fieldsOf(t)
+			return b.followingFields(b.fieldsOf(t), target, at)
 		}
 		columns = b.allColumns(s)
+		if b.keepsStar(target) {
+			b.referToSource(s, at, end-2)
+		}
+	} else {
+		b.noteMergedStar(columns, at)
 	}
 	if form == starRef && at >= 0 {
 		end = b.clauseEnd(at) // PostgreSQL passes over an alias after t.*
 	}
 	outputs := make([]output, len(columns))
+	ids := make([]schema.ID, len(columns))
 	for i, c := range columns {
 		c.use()
-		outputs[i] = output{c.name, c.term, c.origin, c.rest}
+		outputs[i], ids[i] = output{name: c.name, term: c.term, origin: c.origin, rest: c.rest}, c.id
 		b.formless = b.formless || c.rest
 	}
 	switch {
+	case b.keepsStar(target):
+		return b.following(outputs, ids, target, at)
 	case !slices.ContainsFunc(columns, (*column).mayChange):
 	case len(names) == 1 && b.scope.mergesUnknown:
 		for _, c := range columns {
@@ -165,6 +182,9 @@ func (b *binding) fields(n *pg.ResTarget) []output {
 	outputs := b.fieldsOf(row)
 	start := b.Index(n.Location - b.offset)
 	star := b.clauseEnd(start) - 1
+	if b.keepsStar(n) {
+		return b.followingFields(outputs, n, start)
+	}
 	if !b.Get(star).Is("*") {
 		return outputs
 	}

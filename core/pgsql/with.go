@@ -88,7 +88,7 @@ func (c *cte) name(outputs []output) {
 			c.outputs = slices.Insert(c.outputs, i, output{term: newTerm(looseOp)})
 		}
 		if i < len(c.outputs) {
-			c.outputs[i].name = name
+			c.outputs[i].name, c.outputs[i].follows = name, 0
 		}
 	}
 	add := func(name string, typ typing.Type) {

@@ -80,7 +80,7 @@ func measureDollar(s string) (TokenKind, int) {
 	}
 	switch {
 	case n > 1 && IsDigit(s[1]):
-		return ParamToken, 1 + numberEnd(s[1:])
+		return ParamToken, n // a dot after it starts a field, as in $1.name
 	case n == len(s) || s[n] != '$':
 		return PunctToken, 1
 	}

@@ -1,0 +1,72 @@
+package pgsql
+
+import (
+	"strings"
+
+	"example.com/retrofit/core/pgsql/syntax"
+)
+
+// maskPlaceholders replaces @name, :name and sqlc.arg(name) with $1 and spaces, which keeps every offset.
+func maskPlaceholders(text string) string {
+	if !strings.ContainsAny(text, "@:") && !strings.Contains(text, "sqlc.") {
+		return text
+	}
+	ts, masked := syntax.Tokenize(text), []byte(text)
+	mask := func(start, end int, afterIn bool) {
+		param := "$1"
+		if afterIn && end-start >= len("($1)") {
+			param = "($1)"
+		}
+		copy(masked[start:end], param+strings.Repeat(" ", end-start))
+	}
+	// inSubscript has an entry for each open bracket. In a subscript, a colon between two operands makes a slice.
+	inSubscript := []bool{false}
+	for i := 0; i < ts.Len(); i++ {
+		t, before, next := ts.Get(i), ts.Get(i-1), ts.Get(i+1)
+		touchesName := next.At == t.End() && next.IsName()
+		switch {
+		case ts.Match(i, "sqlc", ".", "embed", "("):
+			masked[next.At] = '_' // a call of an unknown function, whose argument is a whole row
+		case ts.Match(i, "sqlc", ".") && ts.Get(i+3).Is("("):
+			end := ts.Next(i+3) - 1
+			mask(t.At, ts.Get(end).End(), before.Is("in"))
+			i = end
+		case t.Kind == syntax.OperatorToken && touchesName && strings.HasSuffix(t.Text, "@") && !t.IsAny("<@", "@@", "^@", "@@@", "@-@"):
+			mask(t.End()-1, next.End(), before.Is("in"))
+		case t.Is(":") && (touchesName || next.At == t.End() && next.Kind == syntax.StringToken):
+			if !last(inSubscript) || before.Is("[") || before.Kind == syntax.OperatorToken || before.Is(":") {
+				mask(t.At, next.End(), before.Is("in"))
+			}
+		case t.Nesting() > 0:
+			inSubscript = append(inSubscript, t.Is("[") && !before.IsAny("array", "[", ","))
+		case t.Nesting() < 0 && len(inSubscript) > 1:
+			inSubscript = inSubscript[:len(inSubscript)-1]
+		}
+	}
+	return string(masked)
+}
+
+// SplitQueries returns the bounds of the statements in an application's file. One ends at a semicolon, or at the next "-- name:" comment.
+func SplitQueries(text string) (bounds [][2]int) {
+	start, end := -1, 0
+	for t := range syntax.Scan(text) {
+		isHeader := t.Kind == syntax.CommentToken && strings.HasPrefix(strings.TrimLeft(t.Text, "-/* \t:"), "name")
+		isHeader = isHeader && (strings.Contains(t.Text, "name:") || strings.Contains(t.Text, ":name "))
+		switch {
+		case t.Is(";") || isHeader:
+			if start >= 0 {
+				bounds = append(bounds, [2]int{start, end})
+			}
+			start = -1
+		case t.Kind == syntax.CommentToken:
+		case start < 0:
+			start, end = t.At, t.End()
+		default:
+			end = t.End()
+		}
+	}
+	if start >= 0 {
+		bounds = append(bounds, [2]int{start, end})
+	}
+	return bounds
+}

@@ -1,0 +1,182 @@
+package pgsql
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"example.com/retrofit/core/pgsql/syntax"
+	"example.com/retrofit/core/pgsql/typing"
+	"example.com/retrofit/core/schema"
+)
+
+// sqlStatements binds the statements of an SQL function or a query.
+func (r *codeReader) sqlStatements(outputs consumer) {
+	for from := 0; from < r.Len(); {
+		to := r.Until(from, ";")
+		if to > from {
+			r.bind(request{from: from, to: to, consumer: outputs, whole: r.returnsRows()})
+		}
+		from = to + 1
+	}
+}
+
+// returnsRows reports whether the routine's result is a relation's row type, which a * goes on fitting.
+func (r *codeReader) returnsRows() bool {
+	return r.Site.Routine != nil && typing.Rules{Catalog: r.catalog}.IsRow(typing.Of(r.Site.Routine.Routine().Returns))
+}
+
+// codeStatement binds any statement. whole is false where some of its names were passed over.
+func (b *binding) codeStatement(n *pg.Node) (bound result, whole bool) {
+	switch v := n.Node.(type) {
+	case *pg.Node_SelectStmt:
+		into := v.SelectStmt.IntoClause
+		v.SelectStmt.IntoClause = nil
+		return b.createdAs(into, b.selection(v.SelectStmt, nil)), true
+	case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt:
+		return b.modification(n), true
+	case *pg.Node_CallStmt:
+		t, _ := b.call(v.CallStmt.Funccall)
+		return result{term: t}, true
+	case *pg.Node_CreateTableAsStmt:
+		bound, whole = b.codeStatement(v.CreateTableAsStmt.Query)
+		return b.createdAs(v.CreateTableAsStmt.Into, bound), whole
+	case *pg.Node_ExplainStmt:
+		return b.codeStatement(v.ExplainStmt.Query)
+	case *pg.Node_DeclareCursorStmt:
+		return b.codeStatement(v.DeclareCursorStmt.Query)
+	case *pg.Node_CopyStmt:
+		if v.CopyStmt.Query != nil {
+			return b.codeStatement(v.CopyStmt.Query)
+		}
+		t, table := b.relation(v.CopyStmt.Relation, false)
+		if table.relation == 0 {
+			return result{term: t}, true
+		}
+		return result{term: newTerm("copy", t, b.ownColumns(table.relation, v.CopyStmt.Attlist, b.Until(0, "(")+1))}, v.CopyStmt.WhereClause == nil
+	case *pg.Node_CreateStmt:
+		return b.createdTable(v.CreateStmt), len(v.CreateStmt.InhRelations) == 0
+	case *pg.Node_VariableSetStmt:
+		if v.VariableSetStmt.Name == "search_path" && len(v.VariableSetStmt.Args) > 0 {
+			return b.setSearchPath(), true
+		}
+	case *pg.Node_NotifyStmt:
+		return result{}, true
+	}
+	t := newTerm("utility")
+	syntax.Walk(n, func(node syntax.Tree) bool {
+		if relation, ok := node.(*pg.RangeVar); ok && n.GetConstraintsSetStmt() != nil {
+			t.args = append(t.args, b.objectAt(b.token(relation.Location), schema.AnyConstraint))
+		} else if ok && b.code.reader.tables[relation.Relname] == nil {
+			t.args = append(t.args, b.objectAt(b.token(relation.Location), schema.ClassNames))
+		}
+		return true
+	})
+	return result{term: t}, n.GetTruncateStmt() != nil || n.GetLockStmt() != nil || n.GetRefreshMatViewStmt() != nil
+}
+
+// objectAt binds the name of an element of some kinds that starts at a token.
+func (b *binding) objectAt(token int, kinds schema.Kind) *term {
+	e := b.find(b.Names(token), kinds)
+	if e == nil {
+		b.lacks(token, false, b.Names(token)...)
+		return nil
+	}
+	b.refer(nameRef, token, b.NameEnd(token), e.ID)
+	return &term{op: "object", id: e.ID}
+}
+
+// setSearchPath binds the schemas of a SET search_path, which holds for the statements after it.
+func (b *binding) setSearchPath() result {
+	first := b.Until(0, "to", "=") + 1
+	b.code.reader.path = schemasIn(b.Tokens, first)
+	for _, item := range b.Items(first, b.Len()) {
+		if home := b.Catalog.FindSchema(wordOf(b.Get(item[0]))); home != nil {
+			b.refer(columnRef, item[0], item[1], home.ID)
+		}
+	}
+	return result{}
+}
+
+// createdAs notes the table that a query fills, if any.
+func (b *binding) createdAs(into *pg.IntoClause, query result) result {
+	if into == nil {
+		return query
+	}
+	shape := shapeOf(query.outputs, len(b.code.reader.fragments)-1)
+	for i, name := range syntax.Strings(into.ColNames) {
+		if i < len(shape.columns) {
+			shape.columns[i].name, shape.columns[i].follows = name, 0
+		}
+	}
+	b.code.reader.tables[into.Rel.Relname] = shape
+	return result{term: query.term}
+}
+
+// createdTable notes a table that the code makes for itself.
+func (b *binding) createdTable(n *pg.CreateStmt) result {
+	shape, t := &rowShape{open: len(n.InhRelations) > 0 || n.OfTypename != nil, fragment: -1}, newTerm("create")
+	for _, element := range n.TableElts {
+		if column := element.GetColumnDef(); column.GetTypeName() != nil {
+			var typ typing.Type
+			if _, serial := (schema.Type{Text: last(syntax.Strings(column.TypeName.Names))}).Serial(); !serial {
+				typ, _ = b.typeName(column.TypeName)
+			}
+			shape.columns = append(shape.columns, output{name: column.Colname, term: newTerm(nullOp).as(typ)})
+		} else if like := element.GetTableLikeClause(); like != nil {
+			model := b.objectAt(b.token(like.Relation.Location), schema.AnyRelation|schema.KindComposite)
+			shape.open = shape.open || model == nil
+			if model != nil {
+				shape.columns, t.args = append(shape.columns, rowOf(b.Catalog, model.id).columns...), append(t.args, model)
+			}
+		}
+	}
+	if n.Relation.Relpersistence == "t" || b.find(namesOf(n.Relation), schema.AnyRelation) == nil {
+		b.code.reader.tables[n.Relation.Relname] = shape
+	} else {
+		b.unbound(0, b.Text)
+	}
+	return result{term: t}
+}
+
+// localTable returns the temporary or transition table of a name, or nil.
+func (b *binding) localTable(names []string) *rowShape {
+	if b.code == nil || len(names) > 1 && names[0] != "pg_temp" {
+		return nil
+	}
+	shape := b.code.reader.tables[last(names)]
+	if shape != nil {
+		b.code.feeds = append(b.code.feeds, shape.fragment)
+	}
+	return shape
+}
+
+// referToArbiter binds what an ON CONFLICT names or relies on. Its keys start after a token, and its refs at an index.
+func (b *binding) referToArbiter(table *source, infer *pg.InferClause, keys []schema.Output, token, firstRef int) {
+	if b.code == nil || table.relation == 0 {
+		return
+	}
+	if infer.Conname != "" && b.Catalog.Child(table.relation, schema.AnyIndexed, infer.Conname) == nil {
+		b.lacks(token+2, true, infer.Conname)
+	}
+	for _, item := range b.Items(token+1, b.Next(token)-1) {
+		for i := firstRef; i < len(b.refs); i++ {
+			if ref := &b.refs[i]; ref.At == b.Get(item[0]).At && ref.Form == bareRef {
+				ref.Form = conflictKeyRef
+			}
+		}
+	}
+	wanted := schema.SQL{Outputs: keys}.PlainColumns()
+	arbiters := slices.DeleteFunc(b.Catalog.Children(table.relation, schema.AnyKey|schema.KindIndex), func(e *schema.Element) bool {
+		var columns []schema.ID
+		if e.Kind != schema.KindIndex {
+			columns = e.Key().Columns
+		} else if e.Index().Unique {
+			columns = e.Index().Keys.PlainColumns()
+		}
+		return len(wanted) == 0 || !slices.Equal(slices.Sorted(slices.Values(columns)), slices.Sorted(slices.Values(wanted)))
+	})
+	if len(arbiters) > 0 {
+		b.add(schema.Ref{Form: usesRef, At: b.Get(token).At, Target: arbiters[0].ID}, nil)
+	}
+}

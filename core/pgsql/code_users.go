@@ -1,0 +1,94 @@
+package pgsql
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/schema"
+)
+
+// StringRoutines lists the routines whose body is a string of source code, in any language.
+func StringRoutines(c *schema.Catalog) (routines []*schema.Element) {
+	for _, home := range c.Children(0, schema.KindSchema) {
+		for _, e := range c.Children(home.ID, schema.AnyRoutine) {
+			if r := e.Routine(); r.Body != "" && r.Language != "c" && r.Language != "internal" {
+				routines = append(routines, e)
+			}
+		}
+	}
+	return routines
+}
+
+// RoutineUse is a routine or a trigger whose text names an element.
+type RoutineUse struct {
+	User *schema.Element
+	// At is the first offset in the routine's body that does.
+	At int
+	// Bound is false for a mention in dynamic SQL, a string or another language, which may mean something else.
+	Bound bool
+	// ByPosition says that it reads the column through a * alone.
+	ByPosition bool
+}
+
+// MayName reports whether code is worth binding to see if it uses an element.
+func MayName(c *schema.Catalog, text string, e *schema.Element) bool {
+	return IndexWord(text, e.Name) >= 0 || e.Kind == schema.KindColumn && strings.Contains(text, "*") && IndexWord(text, c.Last(e.Parent).Name) >= 0
+}
+
+// FirstUse returns the first offset at which the code uses an element.
+func (c *Code) FirstUse(id schema.ID) (at int, found bool) {
+	for _, use := range c.Uses() {
+		if use.ID == id && (!found || use.At < at) {
+			at, found = use.At, true
+		}
+	}
+	return at, found
+}
+
+// RoutinesNaming lists the string bodies and the triggers' arguments that name an element, or may.
+// A routine that does both is listed twice. Only bodies that hold the name are parsed.
+func RoutinesNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
+	for _, routine := range StringRoutines(c) {
+		if !MayName(c, routine.Routine().Body, e) {
+			continue
+		}
+		var bound, unbound *RoutineUse
+		for _, site := range RoutineSites(c, routine) {
+			code := BindCode(c, site, routine.Routine().Body)
+			if at, uses := code.FirstUse(e.ID); uses && bound == nil {
+				needed := slices.ContainsFunc(code.Uses(), func(use Use) bool { return use.ID == e.ID && use.Needed })
+				bound = &RoutineUse{User: routine, At: at, Bound: true, ByPosition: !needed}
+			}
+			if at, mentions := code.Mention(e.Name); mentions && unbound == nil {
+				unbound = &RoutineUse{User: routine, At: at}
+			}
+		}
+		for _, use := range []*RoutineUse{bound, unbound} {
+			if use != nil {
+				found = append(found, *use)
+			}
+		}
+	}
+	return append(found, triggersNaming(c, e)...)
+}
+
+// triggersNaming looks for a column among the arguments of its own table's triggers, and for anything else among those of all.
+func triggersNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
+	var tables []*schema.Element
+	if e.Kind == schema.KindColumn {
+		tables = []*schema.Element{c.Last(e.Parent)}
+	} else if e.Kind.Is(schema.AnyRelation | schema.KindSequence) {
+		for _, home := range c.Children(0, schema.KindSchema) {
+			tables = append(tables, c.Children(home.ID, schema.KindTable)...)
+		}
+	}
+	for _, table := range tables {
+		for _, trigger := range c.Children(table.ID, schema.KindTrigger) {
+			arguments := TriggerArguments(c, trigger)
+			if at := slices.IndexFunc(arguments, func(a TriggerArgument) bool { return IndexWord(a.Value, e.Name) >= 0 }); at >= 0 {
+				found = append(found, RoutineUse{User: trigger, Bound: arguments[at].IsColumn && e.Kind == schema.KindColumn})
+			}
+		}
+	}
+	return found
+}
