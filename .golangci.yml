@@ -127,6 +127,11 @@ linters:
           list-mode: lax
           allow: [&ingest example.com/retrofit/core/ingest, *base, *oplog, *schema, *pgsql, *server, *ops, *history, *emit, *data, *drift]
           deny: *others
+        code:
+          files: ["${config-path}/core/code/**", "!$test"]
+          list-mode: lax
+          allow: [&code example.com/retrofit/core/code, *base, *schema, *pgsql, *ops, *history]
+          deny: *others
         model:
           files: ["${config-path}/core/model/**", "!$test"]
           list-mode: lax

@@ -53,5 +53,6 @@ func (e *Edit) Append(write func(*history.Author) error) error {
 		s.replay.once.Do(func() { s.replay.latest.Store(after) })
 	})
 	e.Advise(e.ModelWarnings(len(before.Entries))...)
+	e.Advise(e.queryWarnings(before)...)
 	return e.err
 }

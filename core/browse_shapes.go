@@ -6,6 +6,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/schema"
 )
 
@@ -62,14 +63,21 @@ func (b *Browser) shapes(from, to int, about []schema.ID) (shapes []Shape, chang
 		}
 	}
 	topLevel := topLevelOf(c, changes)
-	for _, id := range topLevel[:min(len(topLevel), shapesShown)] {
+	b.at = from
+	return shapesOf(cursor, from, to, topLevel[:min(len(topLevel), shapesShown)]), len(topLevel)
+}
+
+// shapesOf renders some elements at two points of a history, and leaves the cursor at the earlier.
+func shapesOf(cursor *history.Cursor, from, to int, ids []schema.ID) (shapes []Shape) {
+	c := cursor.Seek(to)
+	for _, id := range ids {
 		shapes = append(shapes, Shape{Name: c.Describe(c.Last(id)), After: ddlOf(c, id)})
 	}
-	c, b.at = cursor.Seek(from), from
+	c = cursor.Seek(from)
 	for i := range shapes {
-		shapes[i].Before = ddlOf(c, topLevel[i])
+		shapes[i].Before = ddlOf(c, ids[i])
 	}
-	return shapes, len(topLevel)
+	return shapes
 }
 
 // topLevelOf lists the elements directly in a schema that some changes affect, themselves or in their parts.

@@ -95,7 +95,11 @@ func (d *Draft) Command() string {
 		case len(d.config.Schemas) > 1 && decision.name != "":
 			words = append(words, "--schema", decision.name)
 		}
-		commands = append(commands, text.Redact(text.Command(words...)))
+		command := text.Command(words...)
+		if words[1] != "op" && words[1] != "edit" { // their arguments go into the oplog, and may be SQL such as password = $1
+			command = text.Redact(command)
+		}
+		commands = append(commands, command)
 	}
 	return strings.Join(commands, " && ")
 }

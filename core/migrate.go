@@ -31,7 +31,11 @@ func (d *Draft) Migrate(options MigrateOptions) (*emit.Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.MigrateWindow(h, window, options)
+	script, err := d.MigrateWindow(h, window, options)
+	if err == nil && !options.Down {
+		script.Advisories = append(script.Advisories, routineWarnings(h, window)...)
+	}
+	return script, err
 }
 
 // MigrateWindow is Migrate for a window that is resolved already. It ignores the options' Bounds.

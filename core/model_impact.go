@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/impact"
+	"example.com/retrofit/core/schema"
 )
 
 // The codes for op changes that break models.
@@ -26,7 +27,11 @@ func (d *Draft) BrokenModels(since int) ([]impact.Broken, error) {
 	if err != nil {
 		return nil, err
 	}
-	return impact.Find(h, set, since, []string{"public", cmp.Or(d.config.DefaultSchema, "public")}), nil
+	return impact.Find(h, set, since, d.modelSearchPath()), nil
+}
+
+func (d *Draft) modelSearchPath() []string {
+	return []string{schema.Public, cmp.Or(d.config.DefaultSchema, schema.Public)}
 }
 
 // ModelWarnings is BrokenModels as advisories, each with the way to repair the model.

@@ -82,6 +82,7 @@ func (d *Draft) AddOps(command []string, list ...ops.Op) (*Draft, error) {
 		acts[i].Op = op
 	}
 	return d.Decide(Decision{Command: command, Apply: func(e *Edit) error {
+		before := e.History()
 		return e.Append(func(author *history.Author) error {
 			for i, act := range acts {
 				act.Op = ops.Copy(act.Op)
@@ -95,7 +96,7 @@ func (d *Draft) AddOps(command []string, list ...ops.Op) (*Draft, error) {
 				}
 				e.Advise(advisories...)
 			}
-			return nil
+			return e.followRenames(before, author)
 		})
 	}})
 }

@@ -92,6 +92,18 @@ func (d *Draft) Added() []Op {
 	return added
 }
 
+// Authored returns the last op that the decisions add, other than those that bring code along with it. There must be one.
+func (d *Draft) Authored() Op {
+	added := d.Added()
+	last := added[len(added)-1]
+	for _, op := range added {
+		if d.History().Entries[last.Index].Transaction == history.TransactionOf(op.ID) {
+			return op
+		}
+	}
+	return last
+}
+
 // FindOp returns the index in History().Entries of an op of the selected schema, by its opid or a prefix of it.
 func (d *Draft) FindOp(typed string) (int, error) {
 	h, err := d.Linear()

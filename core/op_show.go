@@ -32,7 +32,13 @@ func (d *Draft) ShowOp(opid string) (OpDetail, error) {
 	detail := OpDetail{Op: d.Op(i), Args: []ops.Arg{}, Up: []string{}, Down: []string{}, Hazards: []string{}}
 	if op := d.History().Entries[i].Op(); op != nil && op.About().Category != ops.CategoryLog {
 		detail.Args = append(detail.Args, x.Args...)
-		detail.Command = "retrofit " + text.Command(addCommand(detail.Kind, detail.Args)...)
+		words := addCommand(detail.Kind, detail.Args)
+		if d.direct != "" {
+			words = append(words, "-f", d.options.File)
+		} else if len(d.config.Schemas) > 1 {
+			words = append(words, "--schema", detail.Schema)
+		}
+		detail.Command = "retrofit " + text.Command(words...)
 	}
 	for _, step := range x.Up {
 		detail.Up = append(detail.Up, step.SQL)

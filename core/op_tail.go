@@ -47,6 +47,7 @@ func (d *Draft) editTail(command []string, acceptDirty bool, edit func(tail.Logs
 		command = append(command, "--accept-dirty")
 	}
 	return d.Decide(Decision{Command: command, Apply: func(e *Edit) error {
+		before := e.History()
 		logs, err := e.tailLogs()
 		if err != nil {
 			return err
@@ -62,7 +63,10 @@ func (d *Draft) editTail(command []string, acceptDirty bool, edit func(tail.Logs
 		if _, err := change.Validate(logs, acceptDirty); err != nil {
 			return err
 		}
-		return e.take(change)
+		if err := e.take(change); err != nil {
+			return err
+		}
+		return e.followRevision(before)
 	}})
 }
 

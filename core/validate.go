@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/code"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/history/tail"
@@ -24,7 +26,7 @@ type Validation struct {
 	Advisories []diag.Advisory `json:"-"`
 }
 
-// Validate checks format, chain, seals, forks, replay and data references.
+// Validate checks format, chain, seals, forks, replay, data references and the names in routines.
 // With allowForks a fork is a warning, and each of its blocks is checked on its own.
 func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
 	schemas, err := d.SelectForReport().Selected()
@@ -32,6 +34,7 @@ func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
 		return nil, err
 	}
 	var all []Validation
+	broken := sync.OnceValue(func() []code.BrokenRoutine { return code.NewFinder(d.History()).BrokenRoutines(true) })
 	for _, schema := range schemas {
 		one := d.Select(schema.Name)
 		v := one.examine(schema, allowForks)
@@ -40,6 +43,7 @@ func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
 		}
 		if len(v.Problems) == 0 && v.Forks == 0 {
 			one.validateReferences(&v)
+			one.validateRoutines(&v, broken())
 		}
 		all = append(all, v)
 	}

@@ -30,6 +30,11 @@ func modelRewriteVerb(c *cli) *cobra.Command {
 
 // editsModels completes a verb that makes one decision about the models' files.
 func (c *cli) editsModels(cmd *cobra.Command, decide func(d *core.Draft, args []string) (*core.Draft, error)) *cobra.Command {
+	return c.editsFiles(cmd, "model", decide)
+}
+
+// editsFiles completes a verb that makes one decision about files of some kind.
+func (c *cli) editsFiles(cmd *cobra.Command, kind string, decide func(d *core.Draft, args []string) (*core.Draft, error)) *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "show the changes, and write nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		d, err := c.openProject(cmd)
@@ -40,7 +45,7 @@ func (c *cli) editsModels(cmd *cobra.Command, decide func(d *core.Draft, args []
 			return err
 		}
 		if len(d.Files().Edits()) == 0 {
-			c.out.line("no model changes")
+			c.out.line("no %s changes", kind)
 		}
 		if *dryRun {
 			c.out.advise(d.Advisories()...)

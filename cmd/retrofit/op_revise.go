@@ -48,33 +48,47 @@ func opReviseVerb(c *cli) *cobra.Command {
 }
 
 func (c *cli) reviseInEditor(cmd *cobra.Command, acceptDirty bool) error {
-	kept := ""
-	err := c.editOps(cmd, func(d *core.Draft) (*core.Draft, error) {
-		original, err := d.TailBuffer()
+	d, err := c.open(cmd)
+	if err != nil {
+		return err
+	}
+	original, err := d.TailBuffer()
+	if err != nil {
+		return err
+	}
+	kept, err := c.inEditor(cmd, "retrofit-*.tail", original, func(file, edited string) error {
+		next, err := d.RewriteTail(file, original, edited, acceptDirty)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		file, err := os.CreateTemp("", "retrofit-*.tail")
-		if err != nil {
-			return nil, err
-		}
-		kept = file.Name()
-		_, err = file.WriteString(original)
-		if err := cmp.Or(err, file.Close(), c.runEditor(cmd, kept)); err != nil {
-			return nil, err
-		}
-		edited, err := text.Read(kept)
-		if err != nil {
-			return nil, err
-		}
-		return d.RewriteTail(kept, original, edited, acceptDirty)
+		return c.writeTail(cmd, next)
 	})
-	if err == nil || diag.Is(err, codeEditorFailed) {
-		_ = os.Remove(kept) // it is only a temporary file
-	} else if kept != "" {
+	if kept != "" {
 		return diag.From(err).WithHint("%s (your edits are kept in %s)", diag.From(err).Hint, kept)
 	}
 	return err
+}
+
+// inEditor opens a text in a temporary file, and hands use what comes back. If that is refused, the file is kept and its path returned.
+func (c *cli) inEditor(cmd *cobra.Command, pattern, original string, use func(file, edited string) error) (kept string, err error) {
+	file, err := os.CreateTemp("", pattern)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(original)
+	err = cmp.Or(err, file.Close(), c.runEditor(cmd, file.Name()))
+	if err == nil {
+		var edited string
+		edited, err = text.Read(file.Name())
+		if err == nil {
+			err = use(file.Name(), edited)
+		}
+		if err != nil {
+			return file.Name(), err
+		}
+	}
+	_ = os.Remove(file.Name()) // it is only a temporary file
+	return "", err
 }
 
 func (c *cli) runEditor(cmd *cobra.Command, file string) error {

@@ -24,7 +24,7 @@ func (c *cli) writeOps(cmd *cobra.Command, d *core.Draft, dryRun bool) (err erro
 	}
 	c.printOps(added)
 	if len(added) > 0 && !dryRun {
-		c.out.set("opid", added[len(added)-1].ID)
+		c.out.set("opid", d.Authored().ID)
 	}
 	return nil
 }
@@ -39,7 +39,12 @@ func (c *cli) editOps(cmd *cobra.Command, decide func(*core.Draft) (*core.Draft,
 	if err != nil {
 		return err
 	}
-	d, err = c.write(cmd, d)
+	return c.writeTail(cmd, d)
+}
+
+// writeTail writes a draft, and lists the ops that it changed.
+func (c *cli) writeTail(cmd *cobra.Command, d *core.Draft) error {
+	d, err := c.write(cmd, d)
 	if err != nil {
 		return err
 	}

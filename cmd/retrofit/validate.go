@@ -12,7 +12,7 @@ func validateVerb(c *cli) *cobra.Command {
 	var allowForks bool
 	cmd := &cobra.Command{
 		Use:   "validate",
-		Short: "Check format, chain, seals, forks, replay, data references and models",
+		Short: "Check format, chain, seals, forks, replay, data references, routines, models and queries",
 		Long:  "Check every schema of the project, or the one that --schema or -f names. It lists each problem, and writes nothing.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -45,6 +45,14 @@ func validateVerb(c *cli) *cobra.Command {
 			} else if models > 0 {
 				c.out.line("models: valid (%s)", text.Count(models, "model"))
 				c.out.set("models", models)
+			}
+			queries, queryProblems := d.ValidateQueries()
+			problems = append(problems, queryProblems...)
+			if queryProblems != nil {
+				c.out.line("queries: invalid")
+			} else if queries > 0 {
+				c.out.line("queries: valid (%s)", text.Count(queries, "file"))
+				c.out.set("queries", queries)
 			}
 			if len(problems) == 0 {
 				c.out.set("schemas", len(validations))

@@ -11,6 +11,8 @@ var verbs = []struct {
 	{"", group("schema", "Register schemas and say where they live")},
 	{"", group("data", "Capture and list the rows that are kept with the schema")},
 	{"", group("model", "Work on models")},
+	{"", group("routine", "Work on the bodies of functions and procedures")},
+	{"", group("query", "Work on an application's SQL files")},
 	{"", group("git", "Merge and show oplogs for git")},
 	{"op", opAddVerb},
 	{"op", opListVerb},
@@ -51,4 +53,6 @@ var verbs = []struct {
 	{"model", modelRenameVerb},
 	{"model", modelRenameColumnVerb},
 	{"model", modelRewriteVerb},
+	{"routine", routineRewriteVerb},
+	{"query", queryRewriteVerb},
 }

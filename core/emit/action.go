@@ -130,12 +130,22 @@ func (m *migration) link(earlier, later int) {
 
 // linkAuthoredTransactions keeps together what an author wrote between BEGIN and COMMIT.
 func (m *migration) linkAuthoredTransactions() {
-	latest := map[oplog.OpID]int{}
+	latest, named := map[oplog.OpID]int{}, map[oplog.OpID]bool{}
 	for i := range m.actions {
+		for _, entry := range m.entries(&m.actions[i]) {
+			if entry.Transaction != 0 {
+				named[entry.Transaction] = true
+			}
+		}
+	}
+	for i := 0; i < len(m.actions) && len(named) > 0; i++ {
 		entries := m.entries(&m.actions[i])
 		for n := range entries {
 			id := entries[n].Transaction
 			if id == 0 {
+				id = history.TransactionOf(entries[n].ID)
+			}
+			if !named[id] {
 				continue
 			}
 			if earlier, begun := latest[id]; begun {

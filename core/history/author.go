@@ -113,6 +113,12 @@ func (a *Author) InOneTransaction(n int) {
 	}
 }
 
+// JoinTransaction records that the op appended at an index must commit with all others that have a transaction's id.
+func (a *Author) JoinTransaction(i int, transaction oplog.OpID) { a.added[i].Transaction = transaction }
+
+// TransactionOf returns the transaction of the ops that bring code along with a rename. The rename is in it, whether or not its line says so.
+func TransactionOf(rename oplog.OpID) oplog.OpID { return rename.Derive("followers") }
+
 // Rewind takes back all but the first n ops appended.
 func (a *Author) Rewind(n int) {
 	for _, entry := range slices.Backward(a.added[n:]) {

@@ -40,7 +40,7 @@ var catalog = []func() Op{
 	rename(routines), drop(routines), comment(routines),
 
 	blank[CreateTrigger], rename(triggers), drop(triggers), blank[SetTriggerFiring], variant(SetTriggerFiring{Disable: true}),
-	blank[SetPartitionTrigger],
+	blank[ReplaceTrigger], blank[SetPartitionTrigger],
 
 	blank[Grant], variant(Grant{Access: Access{Revoke: true}}),
 	blank[GrantDefault], variant(GrantDefault{Access: Access{Revoke: true}}), blank[SetOwner], blank[SetSecurityLabel], comment(anything),

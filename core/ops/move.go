@@ -166,7 +166,7 @@ func (r *moveEdit) remap(e *schema.Element, ids mapping) *schema.Element {
 
 // warnOfBodies names the functions whose bodies mention something that has moved.
 func (r *moveEdit) warnOfBodies(e *schema.Element) {
-	r.remarks = append(r.remarks, func(w *Script) { w.warnOfBodies(e) })
+	r.remarks = append(r.remarks, func(w *Script) { w.warnOfBodies(e, true) })
 }
 
 // reversal is the inverse of a row-moving operator: its edits undone, with the rows sent back.

@@ -105,6 +105,7 @@ func (o *Drop) writeStep(w *Script, e *schema.Element) {
 	}
 	if e.Kind.Is(schema.AnyRelation | schema.KindColumn | schema.KindSequence | schema.AnyRoutine | schema.AnyType) {
 		step.Breaks = "clients that use " + w.Describe(e)
+		w.breaksBodies(step, e, true)
 	}
 }
 

@@ -106,7 +106,9 @@ func (o *Rename) writeStep(w *Script, e *schema.Element) {
 	o.renameForPartitions(w, e)
 	if !e.Kind.Is(schema.AnyConstraint | schema.KindIndex | schema.KindTrigger | schema.KindPolicy) {
 		step.Breaks = "clients that use the old name of " + w.Describe(e)
-		w.warnOfBodies(e)
+	}
+	if e.Kind != schema.KindPolicy {
+		w.breaksBodies(step, e, false)
 	}
 }
 

@@ -18,7 +18,7 @@ func routineSlots(s *Slots, def *schema.Routine, returns bool) {
 	}
 	s.Name("language", &def.Language, "its language, such as plpgsql")
 	s.add("traits", (*traitsValue)(&def.Traits), "its other clauses, such as STABLE STRICT")
-	s.Text("body", &def.Body, "its body, which does not follow renames")
+	s.Text("body", &def.Body, "its body, as the string after AS")
 	s.Text("symbol", &def.Symbol, "the link symbol of a C function")
 	s.SQL("sql_body", &def.SQLBody, pgsql.RoutineBody, nil, "RETURN … or BEGIN ATOMIC … END, in place of body=").params = &def.Params
 }

@@ -21,7 +21,9 @@ func (o *SetSchema) Run(tx *Tx) error {
 		return tx.invalid(e, "is owned by a column, and moves with its table")
 	}
 	tx.write(func(w *Script) {
-		w.step(e, w.F("%v SET SCHEMA %v", w.Alter(e.ID), o.To)).Breaks = "clients that look for " + w.Describe(e) + " in its old schema"
+		step := w.step(e, w.F("%v SET SCHEMA %v", w.Alter(e.ID), o.To))
+		step.Breaks = "clients that look for " + w.Describe(e) + " in its old schema"
+		w.breaksBodies(step, e, false)
 		tx.inverse(&SetSchema{o.On, e.Parent})
 	})
 	moved := tx.Children(e.ID, schema.AnyIndexed)

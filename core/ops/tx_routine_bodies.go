@@ -1,46 +1,45 @@
 package ops
 
 import (
-	"strings"
+	"fmt"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
-// NameInBody is the code of the warning that a function's body mentions a name that has changed.
+// NameInBody is the code of the warning that a routine mentions a name that changes, in a place that cannot follow it.
 const NameInBody diag.Code = "name-in-function-body"
 
-// warnOfBodies names the functions whose bodies, which are only strings to PostgreSQL, mention an element.
-func (w *Script) warnOfBodies(e *schema.Element) {
+// warnOfBodies names the routines and triggers that mention an element where its name cannot be bound, as in dynamic SQL.
+// Where the element goes away, so it does those that read it through a *. It returns them as a list.
+func (w *Script) warnOfBodies(e *schema.Element, goesAway bool) string {
 	var users []string
-	for _, home := range w.Children(0, schema.KindSchema) {
-		for _, routine := range w.Children(home.ID, schema.AnyRoutine) {
-			if routine.ID != e.ID && holdsWord(routine.Routine().Body, e.Name) {
-				users = append(users, routine.Name)
-			}
+	for _, use := range pgsql.RoutinesNaming(w.Catalog, e) {
+		if (!use.Bound || use.ByPosition && goesAway) && !(goesAway && use.User.ID == e.ID) {
+			users = append(users, w.Describe(use.User))
 		}
 	}
-	if len(users) > 0 {
-		w.advisories = append(w.advisories,
-			diag.Warn(NameInBody, "%s is mentioned in the body of %s, which does not follow a rename", e.Name, strings.Join(users, ", ")).
-				WithHint("where it means %s, change the body with op add ReplaceFunction", w.Describe(e)))
+	if users == nil {
+		return ""
 	}
+	w.advisories = append(w.advisories,
+		diag.Warn(NameInBody, "%s may be used by %s, in a string, dynamic SQL or other code that cannot follow it", w.Describe(e), text.Some(users)).
+			WithHint("where it is, change that code with retrofit edit"))
+	return text.Some(users)
 }
 
-func holdsWord(text, word string) bool {
-	text, word = strings.ToLower(text), strings.ToLower(word)
-	inWord := func(at int) bool {
-		return at >= 0 && at < len(text) && (text[at] == '_' || text[at] >= 0x80 || text[at] >= '0' && text[at] <= '9' || text[at] >= 'a' && text[at] <= 'z')
+// breaksBodies adds those routines to what a step breaks.
+func (w *Script) breaksBodies(step *Step, e *schema.Element, goesAway bool) {
+	users := w.warnOfBodies(e, goesAway)
+	if users == "" {
+		return
 	}
-	for from := 0; word != ""; from++ {
-		at := strings.Index(text[from:], word)
-		if at < 0 {
-			break
-		}
-		from += at
-		if !inWord(from-1) && !inWord(from+len(word)) {
-			return true
-		}
+	if step.Breaks != "" {
+		step.Breaks += ", and "
 	}
-	return false
+	step.Breaks += fmt.Sprintf("perhaps %s, where %s cannot be followed", users, e.Name)
 }
+
+func holdsWord(text, word string) bool { return pgsql.IndexWord(text, word) >= 0 }

@@ -53,6 +53,8 @@ type Settings struct {
 	Ignore   []string `toml:"ignore"`
 	// Prelude is the path of a file that makes what every database has and the project does not manage.
 	Prelude string `toml:"prelude"`
+	// Queries are the patterns of an application's SQL files.
+	Queries []string `toml:"queries"`
 }
 
 // Janitor is the [janitor] table.

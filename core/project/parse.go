@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
 
 	"example.com/retrofit/core/base/diag"
@@ -159,6 +160,17 @@ func (c *Config) checkSettings() error {
 		c.Project.Prelude, err = c.clean(key{table: "project", name: "prelude"}, c.Project.Prelude)
 		if err != nil {
 			return err
+		}
+	}
+	for i, pattern := range c.Project.Queries {
+		at := key{table: "project", name: "queries"}
+		var err error
+		c.Project.Queries[i], err = c.clean(at, pattern)
+		if err != nil {
+			return err
+		}
+		if !doublestar.ValidatePattern(pattern) {
+			return c.invalid(at, "a pattern takes *, **, ?, [a-z] and {a,b}", "%q is not a pattern", pattern)
 		}
 	}
 	if c.Janitor.ArchiveRetentionDays < 0 {

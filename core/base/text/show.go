@@ -84,8 +84,32 @@ func Command(words ...string) string {
 			if !isSlot || !plainWord().MatchString(slot) {
 				slot, value = "", word
 			}
-			quoted[i] = slot + "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+			quoted[i] = slot + shellQuoted(value)
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+// shellQuoted quotes a word on one line. One with a line end or another control character takes $'…', as in bash, zsh and POSIX.1-2024.
+func shellQuoted(word string) string {
+	if EscapeLine(word) == word {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	named := map[string]string{"\n": `\n`, "\r": `\r`, "\t": `\t`, `\`: `\\`, "'": `\'`, "!": `\041`}
+	var out strings.Builder
+	for len(word) > 0 {
+		_, size := utf8.DecodeRuneInString(word)
+		switch c := word[:size]; {
+		case named[c] != "":
+			out.WriteString(named[c])
+		case EscapeLine(c) == c:
+			out.WriteString(c)
+		default:
+			for _, b := range []byte(c) {
+				fmt.Fprintf(&out, `\%03o`, b)
+			}
+		}
+		word = word[size:]
+	}
+	return "$'" + out.String() + "'"
 }

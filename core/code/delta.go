@@ -1,0 +1,173 @@
+// Package code carries renames into the SQL that PostgreSQL does not track: the string bodies of routines,
+// the arguments of triggers and an application's query files. It also finds the code that a history has broken.
+package code
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// The codes of this package's refusals and advisories.
+const (
+	BreaksRoutine diag.Code = "breaks-routine"
+	BreaksQuery   diag.Code = "breaks-query"
+	QueryUnbound  diag.Code = "name-in-query"
+	RoutineCopied diag.Code = "trigger-function-copied"
+)
+
+// Delta is the difference in names between two catalogs.
+type Delta struct {
+	Then, Now *schema.Catalog
+	// changed are the elements, as they were then, that are renamed, moved or gone.
+	changed []*schema.Element
+	// words holds their names on both sides, and relations those of the relations that have such a column.
+	words, relations wordSet
+	// movesSchema says that a schema is renamed, which concerns code that does not name it.
+	movesSchema bool
+}
+
+const nameable = schema.AnyKind &^ (schema.KindExtension | schema.KindPolicy)
+
+// losesName reports whether a change takes away a name that code may use.
+func losesName(change schema.Change) bool {
+	before, after := change.Before, change.After
+	return before != nil && before.Kind.Is(nameable) && (after == nil || after.Name != before.Name || after.Parent != before.Parent)
+}
+
+// LosesNames reports whether any of the entries could break code.
+func LosesNames(entries []history.Entry) bool {
+	return slices.ContainsFunc(entries, func(e history.Entry) bool { return slices.ContainsFunc(e.Changes, losesName) })
+}
+
+// Between compares two catalogs in the elements that some entries change.
+func Between(then, now *schema.Catalog, entries ...[]history.Entry) *Delta {
+	d, seen := &Delta{Then: then, Now: now}, map[schema.ID]bool{}
+	for _, list := range entries {
+		for i := range list {
+			for _, change := range list[i].Changes {
+				if id := change.Element().ID; !seen[id] {
+					seen[id] = true
+					d.add(id)
+				}
+			}
+		}
+	}
+	return d
+}
+
+func (d *Delta) add(id schema.ID) {
+	was, is := d.Then.Get(id), d.Now.Get(id)
+	if !losesName(schema.Change{Before: was, After: is}) || is == nil && was.Kind == schema.KindColumn && d.Now.Get(was.Parent) == nil {
+		return
+	}
+	d.changed, d.movesSchema = append(d.changed, was), d.movesSchema || was.Kind == schema.KindSchema
+	d.words.add(was.Name)
+	if is != nil {
+		d.words.add(is.Name)
+	}
+	if was.Kind == schema.KindColumn {
+		d.relations.add(d.Then.Last(was.Parent).Name)
+	} else if was.Kind.Is(schema.AnyIndexed) {
+		d.words.add("conflict") // ON CONFLICT relies on a key without naming it
+	}
+}
+
+// IsEmpty reports whether every name is as it was.
+func (d *Delta) IsEmpty() bool { return len(d.changed) == 0 }
+
+// concerns reports whether a text is worth binding. A statement can read a column without naming it only by naming its table.
+func (d *Delta) concerns(text string) bool {
+	if d.movesSchema || d.words.anyIn(text) {
+		return true
+	}
+	implicit := strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table"}, func(word string) bool { return pgsql.IndexWord(text, word) >= 0 })
+	return implicit && d.relations.anyIn(text)
+}
+
+// Break is a place in some code that no longer means what it did.
+type Break struct {
+	// At is an offset in the code's text.
+	At int
+	// Element is what it names, as that was before, and Change says what became of it.
+	Element, Change string
+}
+
+func (b Break) String() string { return fmt.Sprintf("%s, which %s", b.Element, b.Change) }
+
+// describe says what has become of an element that code uses at an offset.
+func (d *Delta) describe(id schema.ID, at int) Break {
+	was, is := d.Then.Last(id), d.Now.Get(id)
+	b := Break{At: at, Element: d.Then.Describe(was), Change: "is dropped"}
+	switch {
+	case is == nil:
+	case is.Parent != was.Parent && is.Kind != schema.KindColumn:
+		b.Change = "moves to the schema " + d.Now.SchemaOf(id).Name
+	default:
+		b.Change = "becomes " + d.Now.Path(id)
+	}
+	return b
+}
+
+// follow rewrites bound code for the later catalog. It returns a Break if the code cannot follow.
+func (d *Delta) follow(code *pgsql.Code) (string, *Break) {
+	text, at, ok := code.Follow(d.Now)
+	if !ok {
+		text = code.Text
+	}
+	var after *pgsql.Code
+	for _, use := range code.Uses() {
+		was, is := d.Then.Last(use.ID), d.Now.Get(use.ID)
+		if !use.Needed || is != nil && (is.Parent == was.Parent || is.Kind != schema.KindColumn) {
+			continue
+		}
+		if after == nil {
+			after = code.Rebound(d.Now, text)
+		}
+		if !slices.ContainsFunc(after.Uses(), func(other pgsql.Use) bool { return d.standsFor(d.Now.Last(other.ID), was) }) {
+			if was.Kind == schema.KindColumn && d.Now.Get(was.Parent) == nil {
+				use.ID = was.Parent
+			}
+			broken := d.describe(use.ID, use.At)
+			return "", &broken
+		}
+		// An op that makes a table again gives it new elements under the old names.
+		ok = true
+	}
+	if !ok {
+		broken := d.firstChange(code, at)
+		broken.Change += ", and no rewrite keeps the statement's meaning"
+		return "", &broken
+	}
+	return text, nil
+}
+
+// standsFor reports whether a new element takes the place of one that is gone.
+func (d *Delta) standsFor(is, was *schema.Element) bool {
+	if is.Kind.Is(schema.AnyIndexed) && was.Kind.Is(schema.AnyIndexed) {
+		return d.Now.Path(is.Parent) == d.Then.Path(was.Parent)
+	}
+	return (is.Kind == was.Kind || is.Kind.Is(schema.AnyRelation) && was.Kind.Is(schema.AnyRelation)) && d.Now.PathOf(is) == d.Then.PathOf(was)
+}
+
+// firstChange describes the first changed element that code uses from an offset on, or else any that has changed.
+func (d *Delta) firstChange(code *pgsql.Code, from int) Break {
+	for _, use := range code.Uses() {
+		if use.At >= from && losesName(schema.Change{Before: d.Then.Get(use.ID), After: d.Now.Get(use.ID)}) {
+			return d.describe(use.ID, use.At)
+		}
+	}
+	return d.describe(d.changed[0].ID, from)
+}
+
+// LineAt returns the line of a text that holds an offset.
+func LineAt(text string, at int) diag.Place {
+	at = min(max(at, 0), len(text))
+	line, _, _ := strings.Cut(text[strings.LastIndexByte(text[:at], '\n')+1:], "\n")
+	return diag.Place{Line: 1 + strings.Count(text[:at], "\n"), Text: strings.TrimSpace(line)}
+}

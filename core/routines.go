@@ -1,0 +1,127 @@
+package core
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/code"
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/history/tail"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+)
+
+// followRenames appends the ops that bring routines and triggers along with those that an author has appended to a history.
+// It refuses where one of them needs something that is gone.
+func (e *Edit) followRenames(before *history.History, author *history.Author) error {
+	var causes []int
+	for i := range author.Added() {
+		if code.LosesNames(author.Added()[i : i+1]) {
+			causes = append(causes, i)
+		}
+	}
+	if causes == nil {
+		return nil
+	}
+	repair := code.Between(before.Catalog, author.Catalog, author.Added()).Routines()
+	if len(repair.Refusals) > 0 {
+		return repair.Refusals[0]
+	}
+	if len(repair.Ops) == 0 {
+		return nil
+	}
+	first := author.Added()[causes[0]].ID
+	for _, i := range causes {
+		author.JoinTransaction(i, history.TransactionOf(first))
+	}
+	return e.appendRepair(author, repair, first, history.TransactionOf(first))
+}
+
+// appendRepair appends a repair's ops in a transaction. Their opids follow from a seed, so they stay if the decision is made again.
+func (e *Edit) appendRepair(author *history.Author, repair *code.Repair, seed, transaction oplog.OpID) error {
+	author.KeepOrder = true // a body in another schema's log comes after the rename
+	for _, op := range repair.Ops {
+		seed = seed.Derive("next")
+		if _, err := author.AppendAct(ops.Act{ID: seed, Op: op}); err != nil {
+			return err
+		}
+		author.JoinTransaction(len(author.Added())-1, transaction)
+	}
+	e.Advise(repair.Advisories...)
+	return nil
+}
+
+// RewriteRoutines appends the ops that repair the routines and triggers which still have names that renames took away, as after a merge.
+func (d *Draft) RewriteRoutines() (*Draft, error) {
+	seed := oplog.NewOpID()
+	return d.Decide(Decision{Command: []string{"routine", "rewrite"}, Apply: func(e *Edit) error {
+		h, err := e.SelectAll().ValidHistory()
+		if err != nil {
+			return err
+		}
+		return e.Append(func(author *history.Author) error {
+			for _, broken := range code.NewFinder(h).BrokenRoutines(false) {
+				if broken.Repair == nil {
+					e.Advise(tail.Warning(broken.Refusal))
+					continue
+				}
+				cause := h.Entries[broken.Causes[0].Entry].ID
+				if err := e.appendRepair(author, broken.Repair, seed.Derive(broken.Element.ID.String()), history.TransactionOf(cause)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}})
+}
+
+// RewriteCode is RewriteRoutines and RewriteQueries, as far as either has anything to repair.
+func (d *Draft) RewriteCode() (next *Draft, err error) {
+	next = d
+	if slices.ContainsFunc(d.BrokenRoutines(), func(broken code.BrokenRoutine) bool { return broken.Repair != nil }) {
+		next, err = d.RewriteRoutines()
+	}
+	if err == nil && len(d.config.Project.Queries) > 0 {
+		return next.RewriteQueries("")
+	}
+	if next == d {
+		return nil, diag.Refuse(NoQueries, "no routine has an old name, and the project names no query files").WithHint("see [project] queries in the manual")
+	}
+	return next, err
+}
+
+// BrokenRoutines lists the routines and triggers that name something which an op took away.
+func (d *Draft) BrokenRoutines() []code.BrokenRoutine {
+	if h := d.History(); code.LosesNames(h.Entries) && len(h.Faults()) == 0 {
+		return code.NewFinder(h).BrokenRoutines(false)
+	}
+	return nil
+}
+
+// validateRoutines fails a schema whose routines an unsealed op has broken, and warns of those that were broken before.
+func (d *Draft) validateRoutines(v *Validation, all []code.BrokenRoutine) {
+	h := d.History()
+	for _, broken := range all {
+		switch {
+		case h.Catalog.SchemaOf(broken.Element.ID).ID != h.Root(d.indexOf(v.Schema)):
+		case broken.Causes != nil && !d.Op(broken.Since).Sealed:
+			v.Problems = append(v.Problems, broken.Refusal)
+		default:
+			v.Advisories = append(v.Advisories, tail.Warning(broken.Refusal))
+		}
+	}
+}
+
+// routineWarnings names the routines that the ops of a window leave broken at the head.
+func routineWarnings(h *history.History, window emit.Window) (warnings []diag.Advisory) {
+	if !code.LosesNames(h.Entries) {
+		return nil
+	}
+	for _, broken := range code.NewFinder(h).BrokenRoutines(false) {
+		if slices.Contains(window, broken.Since) {
+			warnings = append(warnings, tail.Warning(broken.Refusal))
+		}
+	}
+	return warnings
+}
