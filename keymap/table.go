@@ -61,6 +61,9 @@ const (
 	Find          Action = "find"
 	Browse        Action = "browse"
 	RewriteModels Action = "rewrite_models"
+	RewriteCode   Action = "rewrite_code"
+	Uses          Action = "uses"
+	EditDDL       Action = "edit_ddl"
 	NextHazard    Action = "next_hazard"
 
 	Accept      Action = "accept"
@@ -104,6 +107,9 @@ var table = []Binding{
 	{Oplog, RewriteModels, keys{"m"}, "fix models", "Rewrite the models that a rename breaks"},
 	{Oplog, Revert, keys{"t"}, "revert", "Add the ops that take this op back"},
 	{Oplog, Browse, keys{"b"}, "browse", "Browse the schema as it was after this op"},
+	{Oplog, Uses, keys{"W"}, "uses", "List the views, routines, models and queries that use a column or other element"},
+	{Oplog, EditDDL, keys{"o"}, "edit DDL", "Edit a routine, view, table, policy or trigger in $EDITOR"},
+	{Oplog, RewriteCode, keys{"M"}, "", "Rewrite the routines and query files that a rename breaks"},
 	{Oplog, NextHazard, keys{"n"}, "", "Go to the next op that fails or has a hazard"},
 	{Oplog, EditTail, keys{"E"}, "", "Edit the unsealed ops in $EDITOR"},
 	{Oplog, Unseal, keys{"U"}, "", "Remove the last seal"},

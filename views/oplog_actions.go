@@ -54,6 +54,12 @@ func (o *oplogPane) offer(action keymap.Action) (Offer, bool) {
 		return Offer{Run: func() { o.find(len(o.state.Draft.History().Entries)) }}.Unless(o.list.Size() == 0, "the schema is empty"), true
 	case keymap.Browse:
 		return onOp(func() { o.find(entry + 1) }), true
+	case keymap.Uses:
+		return onOp(o.pickUsers), true
+	case keymap.EditDDL:
+		return o.appending(onOp(o.pickDefinition)), true
+	case keymap.RewriteCode:
+		return o.appending(onOp(o.rewriteCode)), true
 	case keymap.NextHazard:
 		return onOp(o.nextHazard), true
 	case keymap.RewriteModels:

@@ -103,7 +103,7 @@ func opPage(state State, browser *core.Browser, key detailKey) *widget.Page {
 	}
 	page.Add(title(op.Title).With(paint.Bold), paint.Faint.F("  %s · %s", status, op.ID))
 	if key.tab == historyTab {
-		addLineage(page, h, browser, key.entry)
+		addLineage(page, state.Draft, browser, key.entry)
 		return page
 	}
 	x := browser.Explain(key.entry)
@@ -199,7 +199,8 @@ func addSchema(page *widget.Page, x *core.Explanation) {
 }
 
 // addLineage lists the ops that created or changed an op's subject.
-func addLineage(page *widget.Page, h *history.History, browser *core.Browser, entry int) {
+func addLineage(page *widget.Page, d *core.Draft, browser *core.Browser, entry int) {
+	h := d.History()
 	subject := h.Subject(entry)
 	if subject == nil {
 		page.Add(paint.Faint.Of("This op changes no element."))
@@ -227,10 +228,7 @@ func addLineage(page *widget.Page, h *history.History, browser *core.Browser, en
 			piece.Item(paint.Space(7), paint.Faint.Of(first))
 		}
 	})
-	if users := h.Catalog.Dependents(subject.ID, schema.AnyKind); len(users) > 0 {
-		page.Heading("Used by")
-		page.EachPage(len(users), func(i int, piece *widget.Page) { piece.Add(paint.Plain.Of("  " + h.Catalog.Describe(users[i]))) })
-	}
+	addUsers(page, d, subject.ID, "Used by")
 }
 
 // lineageWithSQL is the longest lineage in which each op's SQL is shown too.
@@ -245,7 +243,14 @@ func previewOp(before, after *core.Draft, id oplog.OpID) *widget.Page {
 	}
 	addAdvisories(page, append(without(newAdvisories(before, after), core.LosesRows), after.RecordWarnings()...))
 	if i := slices.IndexFunc(h.Entries, func(e history.Entry) bool { return e.ID == id }); i >= 0 && h.Entries[i].Fault == nil {
-		addChange(page, core.Browse(h).Explain(i))
+		browser := core.Browse(h)
+		x := browser.Explain(i)
+		// The ops after a new one bring routines and triggers along with it.
+		if _, revised := before.History().Find(id); !revised && i+1 < len(h.Entries) {
+			all := browser.Since(i, nil)
+			x.Shapes, x.Changed = all.Shapes, all.Changed
+		}
+		addChange(page, x)
 	}
 	return page
 }

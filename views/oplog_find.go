@@ -14,10 +14,16 @@ import (
 
 // find opens the schema as it was after a number of entries. Picking an element narrows the list to the ops that made it.
 func (o *oplogPane) find(entries int) {
-	d, heading := o.state.Draft, "Find"
-	if h := d.History(); entries < len(h.Entries) {
+	heading := "Find"
+	if h := o.state.Draft.History(); entries < len(h.Entries) {
 		heading = fmt.Sprintf("The schema after op %d", h.Entries[entries-1].Position+1)
 	}
+	o.pickElement(heading, entries, schema.AnyKind, 0, o.trace)
+}
+
+// pickElement lists the elements of some kinds as they stood after so many entries, with one of them first.
+func (o *oplogPane) pickElement(heading string, entries int, kinds schema.Kind, first schema.ID, pick func(e *schema.Element, path string)) {
+	d := o.state.Draft
 	picker := Pick(o.host, heading, Options{Preview: func(int) *widget.Page { return &widget.Page{} }})
 	Background(o.host, Job{Key: "find", Label: "Listing the schema", Holds: keymap.Input}, func(context.Context) (Options, error) {
 		scope, err := d.ScopeAt(entries)
@@ -33,6 +39,10 @@ func (o *oplogPane) find(entries int) {
 				elements = append(elements, e)
 			}
 		}
+		elements = slices.DeleteFunc(elements, func(e *schema.Element) bool { return !e.Kind.Is(kinds) || e.ID == first })
+		if e := c.Get(first); e != nil && e.Kind.Is(kinds) {
+			elements = slices.Insert(elements, 0, e)
+		}
 		paths := make([]string, len(elements))
 		for i, e := range elements {
 			paths[i] = c.PathOf(e)
@@ -47,7 +57,7 @@ func (o *oplogPane) find(entries int) {
 				page.Clipped(paint.SQL(emit.Element(c, elements[i])))
 				return &page
 			},
-			Pick: func(i int) { o.trace(elements[i], paths[i]) },
+			Pick: func(i int) { pick(elements[i], paths[i]) },
 		}, nil
 	}, func(options Options, _ error) { picker.set(options) })
 }

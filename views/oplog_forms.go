@@ -61,8 +61,7 @@ func (o *oplogPane) add(kind string, args []ops.Arg) {
 		verb: "Add", operator: operator, scope: o.state.Draft.Scope,
 		apply: func(d *core.Draft, args []ops.Arg) (*core.Draft, error) { return d.AddOp(kind, args) },
 		preview: func(before, after *core.Draft) *widget.Page {
-			added := after.Added()
-			return previewOp(before, after, added[len(added)-1].ID)
+			return previewOp(before, after, after.Authored().ID)
 		},
 		then: func() { o.host.Focus(keymap.Oplog) },
 	}).open(o.host, args)
