@@ -63,6 +63,12 @@ var jobs = []job{
 	{name: "rehearse, short window", on: rehearsed, at: extended, verb: "rehearse --from $base"},
 
 	{name: "op add", on: all, at: imported, verb: "op add CreateTable name=bench_added", writes: true},
+	{name: "rename, 2,000 query files", on: thorough, at: withQueries, verb: "op add RenameColumn on=bench_plans.name name=title", writes: true},
+	{name: "validate, 2,000 query files", on: thorough, at: withQueries, verb: "validate"},
+	{name: "query rewrite, 2,000 files", on: thorough, at: withBrokenQueries, verb: "query rewrite", writes: true},
+	{name: "routine rewrite", on: thorough, at: withBrokenQueries, verb: "routine rewrite", writes: true},
+	{name: "edit", on: thorough, at: extended, verb: "edit bench_plans --sql $edited", writes: true},
+	{name: "diff, short window", on: thorough, at: extended, verb: "diff --from $base"},
 	{name: "op list", on: all, at: imported, verb: "op list"},
 	{name: "op show", on: all, at: extended, verb: "op show $last"},
 	{name: "op info", on: smallest, at: empty, verb: "op info ExtractTable"},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
 // stage is a project that jobs start from. It is made from a copy of another, when a job first needs it.
@@ -44,6 +45,9 @@ var (
 		"git init -q -b main", "git config user.name bench", "git config user.email bench@example.com", "git config gc.auto 0",
 		"git add .", "git commit -qm base", "git branch feature", "$retrofit import $ours", "git commit -qam ours")}
 	forked = &stage{"forked", branched, doing("git switch -q feature", "$retrofit import $theirs", "git commit -qam theirs", "git merge -q --no-edit main")}
+
+	withQueries       = &stage{"queries", extended, writeQueries}
+	withBrokenQueries = &stage{"broken-queries", withQueries, doing("$retrofit op add RenameColumn on=bench_plans.name name=title")}
 
 	withOneModel = &stage{"one-model", extended, func(t *workspace, dir string) error {
 		return errors.Join(t.addTarget(dir, "spare"), writeModels(dir, 1))
@@ -123,4 +127,27 @@ func writeModels(dir string, n int) error {
 		err = os.WriteFile(filepath.Join(dir, "models", fmt.Sprintf("model_%d.sql", i)), []byte(model), 0o600)
 	}
 	return err
+}
+
+// writeQueries writes a function and 2,000 query files. All hold the name of the column that is renamed, and one in four means that column.
+func writeQueries(t *workspace, dir string) error {
+	queries := []string{
+		"SELECT id, name, note FROM bench_plans WHERE name = @name AND id > %d ORDER BY name",
+		"SELECT p.id, count(*) AS name FROM bench_plans p JOIN bench_plans q ON q.id = p.id + %d GROUP BY p.id",
+		"UPDATE bench_plans SET note = sqlc.arg(name) WHERE id = %d RETURNING id",
+		"WITH chosen AS (SELECT id, note AS name FROM bench_plans WHERE id <> %d) SELECT name FROM chosen LIMIT $1",
+	}
+	path := filepath.Join(dir, "retrofit.toml")
+	config, err := os.ReadFile(path)
+	setting := "[project]\nqueries = [\"queries/**/*.sql\"]\n"
+	edited := strings.Replace(string(config), "[project]\n", setting, 1)
+	if edited == string(config) {
+		edited += "\n" + setting
+	}
+	err = errors.Join(err, os.WriteFile(path, []byte(edited), 0o600), os.Mkdir(filepath.Join(dir, "queries"), 0o750))
+	for i := 0; i < 2000 && err == nil; i++ {
+		query := fmt.Sprintf("-- name: Query%d :many\n"+queries[i%len(queries)]+";\n", i, i)
+		err = os.WriteFile(filepath.Join(dir, "queries", fmt.Sprintf("query_%d.sql", i)), []byte(query), 0o600)
+	}
+	return errors.Join(err, t.do(dir, "$retrofit op add CreateFunction name=plan_name returns=text language=sql body=$body"))
 }

@@ -69,7 +69,9 @@ func (t *workspace) layOut() (err error) {
 	t.values = map[string]string{
 		"retrofit": t.binary, "pg": t.cluster.Bin, "source": t.in.source, "changed": t.in.source,
 		"url": t.database.URL, "spare": t.spare.URL, "database": t.database.Name,
-		"host": address.Query().Get("host"), "port": address.Query().Get("port"), "user": address.User.Username(),
+		"edited": "CREATE TABLE public.bench_plans (id bigint PRIMARY KEY, name text NOT NULL, note text, added integer)",
+		"body":   "SELECT name FROM public.bench_plans",
+		"host":   address.Query().Get("host"), "port": address.Query().Get("port"), "user": address.User.Username(),
 	}
 	if t.in.write != nil {
 		err = errors.Join(
