@@ -233,9 +233,11 @@ func (p *TargetPlan) measure(ctx context.Context, conn *pgx.Conn) (map[schema.ID
 	before := p.History.CursorAt(p.Window[0]).Seek(p.Window[0])
 	var names []string
 	for _, step := range p.Script.Steps {
-		if e := before.Get(step.TableID); e != nil && e.Kind != schema.KindView {
-			if name := pgsql.Name(before, e.ID); ids[name] == 0 {
-				ids[name], names = e.ID, append(names, name)
+		for _, id := range append([]schema.ID{step.TableID}, step.Copies...) {
+			if e := before.Get(id); e != nil && e.Kind != schema.KindView {
+				if name := pgsql.Name(before, e.ID); ids[name] == 0 {
+					ids[name], names = e.ID, append(names, name)
+				}
 			}
 		}
 	}

@@ -186,6 +186,9 @@ func (o *origin) scripted(script *emit.Script) *scripted {
 	if len(script.Steps) > 0 {
 		addBrokenRules(page, script)
 		addLosses(page, script.Steps)
+		for _, rewrite := range o.targetPlan.Rewrites(script) {
+			page.Item(paint.Space(3), paint.Spaced(" ", title(rewrite.Title), paint.Plain.Of("works on a copy: "+rewrite.String())))
+		}
 	}
 	remarks := without(script.Advisories, emit.LosesRows, emit.ImposesRule, emit.NoOnlineForm)
 	first := min(len(remarks), remarksFirst)

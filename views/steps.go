@@ -95,6 +95,9 @@ func addSteps(page *widget.Page, steps []emit.Step, size func(emit.Step) string)
 			}
 			piece.Add(paint.Spaced("  ", title(step.Title).With(paint.Bold), note))
 		}
+		if step.Phase != "" && (i == 0 || step.Phase != steps[i-1].Phase) {
+			piece.Item(paint.Space(1), paint.Cyan.F("phase: %s", step.Phase))
+		}
 		for _, hazard := range step.Hazards {
 			addHazard(piece, hazard)
 		}

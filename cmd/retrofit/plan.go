@@ -135,4 +135,13 @@ func (c *cli) printPending(plan *core.TargetPlan) {
 		c.out.line("tables that the steps touch:")
 		c.out.table(tables)
 	}
+	var copies [][]string
+	for _, rewrite := range plan.Rewrites(plan.Script) {
+		c.out.record("rewrite", rewrite)
+		copies = append(copies, []string{"", rewrite.Title, rewrite.String()})
+	}
+	if len(copies) > 0 {
+		c.out.line("online rewrites:")
+		c.out.table(copies)
+	}
 }

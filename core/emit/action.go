@@ -32,6 +32,8 @@ type action struct {
 	rebuilt []schema.ID
 	// touched are those that its steps name, whether or not the catalog changes there.
 	touched []schema.ID
+	// needs are those that a shadow table is built from.
+	needs []schema.ID
 	// frees is as in ops.Step.
 	frees []schema.ID
 	// atomic says that its steps must commit together, and opaque that nothing is known of what they rely on.
@@ -45,7 +47,11 @@ type action struct {
 }
 
 // onlineForm is an ops.OnlineForm, with the rest of the op's steps at the end of swap.
-type onlineForm struct{ before, swap, after []Step }
+type onlineForm struct {
+	before, swap, after []Step
+	// isShadow marks a form that works on a copy. An action's online and staged forms then share their swap.
+	isShadow bool
+}
 
 // plan lists the actions of a window in the order of the log, or going down in reverse.
 func (m *migration) plan(window Window) {
@@ -57,6 +63,9 @@ func (m *migration) plan(window Window) {
 	if m.Down {
 		slices.Reverse(runs)
 		clear(records)
+	}
+	if m.Online {
+		runs = m.shareCopies(runs, records)
 	}
 	m.actions = make([]action, 0, len(runs)+len(records))
 	if m.Deploy != nil && m.Deploy.Start > 0 {

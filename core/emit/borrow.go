@@ -142,5 +142,9 @@ func (s *Script) blockUnderSettings(step Step) string {
 	})
 	b := borrowed{"step", namesOf(wanted), false}
 	statements := slices.Concat([]string{b.save()}, setStatements(b.verb(), wanted), []string{step.SQL, strings.TrimSuffix(b.restore(), ";")})
-	return string(ddl.Block(ddl.Text("\n"+strings.Join(statements, "\n")))) + ";"
+	body := ddl.Text("\n" + strings.Join(statements, "\n"))
+	if strings.HasPrefix(step.SQL, "DO "+ddl.HousekeepingMark) {
+		return string(ddl.Housekeeping("", body)) + ";"
+	}
+	return string(ddl.Block(body)) + ";"
 }

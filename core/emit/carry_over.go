@@ -119,13 +119,22 @@ func (m *migration) freeModelViews() {
 }
 
 func (m *migration) prepend(a *action, steps []ops.Step) {
-	written := m.describe(a, steps)
-	a.steps, a.online, a.staged, a.atomic = append(written, a.steps...), nil, nil, true
+	a.surround(m.describe(a, steps), nil)
 }
 
 func (m *migration) append(a *action, steps []ops.Step) {
-	written := m.describe(a, steps)
-	a.steps, a.online, a.staged, a.atomic = append(a.steps, written...), nil, nil, true
+	a.surround(nil, m.describe(a, steps))
+}
+
+// surround adds steps that must commit with an action's own. Of the online forms, only a shadow's swap is one transaction.
+func (a *action) surround(before, after []Step) {
+	a.steps, a.atomic = slices.Concat(before, a.steps, after), true
+	if a.online == nil || !a.online.isShadow {
+		a.online, a.staged = nil, nil
+		return
+	}
+	a.online.swap = slices.Concat(before, a.online.swap, after)
+	a.staged.swap = a.online.swap
 }
 
 func (m *migration) listRemadeAndDropped() {

@@ -84,8 +84,8 @@ func TestScriptsAreSafeAtEveryCommit(t *testing.T) {
 			emit.Options{Envelope: emit.Independent}, emit.Options{Envelope: emit.Independent, Online: true}, emit.Options{Envelope: emit.Caller})
 		want := schemaOf(db)
 		w.reset()
-		up := migration(t, h, window, options)
-		there, back := w.statementsOf(up), w.statementsOf(migration(t, h, window, emit.Options{Down: true, Online: options.Online, Envelope: options.Envelope}))
+		up := onlineIfPossible(t, h, window, options)
+		there, back := w.statementsOf(up), w.statementsOf(onlineIfPossible(t, h, window, emit.Options{Down: true, Online: options.Online, Envelope: options.Envelope}))
 		if options.ForRunner {
 			there, back = w.filesOf(up)
 		}

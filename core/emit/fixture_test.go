@@ -11,6 +11,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/jackc/pgx/v5"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
@@ -189,6 +190,33 @@ func reread(t testing.TB, base *history.History, a *history.Author) (*history.Hi
 	return h, emit.WindowOf(h, spans...)
 }
 
+// migrationIfOnline is migration, or nil where the options ask for an online form that a table cannot take.
+func migrationIfOnline(t testing.TB, h *history.History, window emit.Window, options emit.Options) *emit.Script {
+	t.Helper()
+	script, err := emit.Migrate(h, window, options)
+	if diag.Is(err, emit.NoOnlineForm) {
+		t.Log(err)
+		return nil
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return script
+}
+
+// onlineIfPossible is migration, with the blocking forms where the online ones are refused.
+func onlineIfPossible(t testing.TB, h *history.History, window emit.Window, options emit.Options) *emit.Script {
+	t.Helper()
+	if script := migrationIfOnline(t, h, window, options); script != nil {
+		return script
+	}
+	options.Online = false
+	return migration(t, h, window, options)
+}
+
+func usesShadow(script *emit.Script) bool {
+	return script != nil && slices.ContainsFunc(script.Steps, func(step emit.Step) bool { return step.Phase != "" })
+}
+
 func migration(t testing.TB, h *history.History, window emit.Window, options emit.Options) *emit.Script {
 	t.Helper()
 	script, err := emit.Migrate(h, window, options)
@@ -196,4 +224,10 @@ func migration(t testing.TB, h *history.History, window emit.Window, options emi
 		t.Fatal(err)
 	}
 	return script
+}
+
+// abandonCopies takes away the working objects of the online scripts that have stopped.
+func (s *server) abandonCopies() {
+	s.t.Helper()
+	s.exec(strings.Join(s.rows("SELECT format('SELECT %s;', oid::regprocedure) FROM pg_proc WHERE proname ~ '^_retrofit_.*_abandon$'"), ""))
 }

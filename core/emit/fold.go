@@ -16,6 +16,8 @@ type run struct {
 	created []schema.ID
 	// effects counts the entries after last that only record what its raw script does.
 	effects int
+	// shared says that its ops rewrite one table, and online share a copy of it.
+	shared bool
 }
 
 // end is the entry after the run.

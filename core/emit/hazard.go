@@ -26,6 +26,7 @@ const (
 	Weakens  HazardKind = "weakens"
 	Updates  HazardKind = "updates"
 	Unknown  HazardKind = "unknown"
+	Disk     HazardKind = "disk"
 	Offline  HazardKind = "no-online-form"
 )
 
@@ -82,6 +83,9 @@ func hazards(step ops.Step, ages map[schema.ID]age, name func(schema.ID) string)
 		}
 		add(held.Lock >= ops.Share, Locks, severity, lockMessage(held.Lock, name(held.Table)))
 		add(held.Scans, Scans, severity, "reads every row of "+name(held.Table))
+	}
+	for _, id := range step.Copies {
+		add(true, Disk, Note, "needs room for a second copy of "+name(id)+" and its indexes")
 	}
 	add(step.Imposes != "" && of != brandNew, Imposes, Caution, step.Imposes)
 	add(step.Breaks != "" && of == inUse && ages[step.On] == inUse, Breaks, Caution, step.Breaks)

@@ -26,7 +26,7 @@ func (s *Script) joinBlocks() {
 }
 
 func oneBlock(steps []Step) Step {
-	block := Step{Op: steps[0].Op, Title: steps[0].Title, action: steps[0].action}
+	block := Step{Op: steps[0].Op, Title: steps[0].Title, Phase: steps[0].Phase, action: steps[0].action}
 	var body page
 	for i, step := range steps {
 		if i > 0 && step.Title != steps[i-1].Title {

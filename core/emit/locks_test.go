@@ -14,11 +14,14 @@ import (
 // checkHazards runs each op by itself, up and down, plain and online, and compares what its steps state with what the server did.
 func checkHazards(t *testing.T, db *server, h *history.History, window emit.Window) {
 	for _, online := range []bool{false, true} {
-		if online && slices.Equal(statements(migration(t, h, window, emit.Options{})), statements(migration(t, h, window, emit.Options{Online: true}))) {
+		if online && slices.Equal(statements(migration(t, h, window, emit.Options{})), statements(onlineIfPossible(t, h, window, emit.Options{Online: true}))) {
 			return
 		}
 		check := func(i int, down bool) {
-			script := migration(t, h, emit.Window{i}, emit.Options{Down: down, Online: online})
+			script := onlineIfPossible(t, h, emit.Window{i}, emit.Options{Down: down, Online: online})
+			if usesShadow(script) { // the relations that its steps name are replaced on the way
+				script = migration(t, h, emit.Window{i}, emit.Options{Down: down})
+			}
 			for _, part := range script.Parts() {
 				if step := part.Steps[0]; step.Alone && (step.Table == "" || strings.HasPrefix(step.SQL, "DO ")) {
 					db.exec(step.SQL)
@@ -43,7 +46,9 @@ func checkHazards(t *testing.T, db *server, h *history.History, window emit.Wind
 
 func statements(script *emit.Script) (all []string) {
 	for _, step := range script.Steps {
-		all = append(all, step.SQL)
+		if !strings.HasPrefix(step.Purpose, "take the locks") {
+			all = append(all, step.SQL)
+		}
 	}
 	return all
 }

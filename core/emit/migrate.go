@@ -103,6 +103,8 @@ type migration struct {
 }
 
 func newMigration(h *history.History, cursor *history.Cursor, options Options, script *Script) *migration {
+	cursor.SkipOnlineForms(!options.Online)
+	cursor.SetLockWait(options.LockTimeout)
 	return &migration{
 		Options: options, history: h, cursor: cursor, script: script, waitsUntil: -1,
 		ages: map[schema.ID]age{}, succeeds: map[schema.ID]schema.ID{}, empty: map[schema.ID]bool{}, temporary: map[string]bool{},
@@ -111,8 +113,6 @@ func newMigration(h *history.History, cursor *history.Cursor, options Options, s
 
 // writeSteps turns the planned actions into the script's steps.
 func (m *migration) writeSteps() error {
-	m.cursor.SkipOnlineForms(!m.Online)
-	m.cursor.SetLockWait(m.LockTimeout)
 	m.linkAuthoredTransactions()
 	m.findReplacements()
 	m.linkRestrictions()

@@ -159,7 +159,7 @@ func TestRandomSequencesKeepEveryRow(t *testing.T) {
 		}
 		window := emit.Between(len(base.Entries), len(h.Entries))
 		options := oneOf(d, emit.Options{}, emit.Options{Envelope: emit.Independent}, emit.Options{Online: true})
-		up := migration(t, h, window, options)
+		up := onlineIfPossible(t, h, window, options)
 		db.build(h)
 		want := schemaOf(db)
 		db.build(base)
@@ -167,7 +167,7 @@ func TestRandomSequencesKeepEveryRow(t *testing.T) {
 		db.psql(up)
 		requireSame(t, "the schema, compared with the snapshot's", want, schemaOf(db), up)
 		options.Down = true
-		down := migration(t, h, window, options)
+		down := onlineIfPossible(t, h, window, options)
 		if err := db.Try(down.Text()); err != nil && !lossless && down.Count(emit.Caution) > 0 && strings.Contains(err.Error(), "null") {
 			return // a NOT NULL column whose values were dropped cannot come back
 		} else if err != nil {

@@ -33,7 +33,7 @@ func TestNamesStayNames(t *testing.T) {
 			db.exec(s.rows + c.says("first"))
 			db.exec(migration(t, renamed, renames, emit.Options{}).Text())
 			rows := db.contents(tables)
-			db.psql(migration(t, h, window, emit.Options{Envelope: emit.Independent, Online: true}))
+			db.psql(onlineIfPossible(t, h, window, emit.Options{Envelope: emit.Independent, Online: true}))
 			down := migration(t, h, window, emit.Options{Down: true})
 			db.psql(down)
 			if c.says("loses") == "" {

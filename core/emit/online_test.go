@@ -59,7 +59,7 @@ func TestPgbenchRunsThroughAnOnlineMigration(t *testing.T) {
 }
 
 func TestAStepWithNoOnlineFormSaysSo(t *testing.T) {
-	h, window := extended(t, imported(t, 17, "CREATE TABLE t (n int)"), "CastColumn on=t.n type=bigint")
+	h, window := extended(t, imported(t, 17, "CREATE TYPE mood AS ENUM ('sad', 'fine'); CREATE TABLE t (n mood)"), "DropEnumValue on=mood.sad")
 	script := migration(t, h, window, emit.Options{Online: true})
 	if !slices.ContainsFunc(script.Advisories, func(a diag.Advisory) bool { return a.Code == emit.NoOnlineForm }) || !strings.Contains(script.Text(), "-- ! no-online-form: ") {
 		t.Errorf("nothing says so in %v or:\n%s", script.Advisories, script.Text())

@@ -1,6 +1,7 @@
 package emit_test
 
 import (
+	"flag"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -37,6 +38,8 @@ type scenario struct {
 }
 
 func (c scenario) says(word string) string { return strings.Join(c.lines[word], "\n") }
+
+var everyShadow = flag.Bool("shadows", false, "also run online each case that has a shadow table there")
 
 type suite struct {
 	name, schema, rows string
@@ -109,7 +112,7 @@ func TestOperatorsUpAndDown(t *testing.T) {
 					db := db.with(t)
 					db.build(base)
 					db.exec(s.rows + c.says("first"))
-					c.run(t, db, base, before)
+					c.run(t, db, base, s.rows+c.says("first"), before)
 				})
 			}
 		})
@@ -124,7 +127,7 @@ func (c scenario) refuse(t *testing.T, base *history.History) {
 	}
 }
 
-func (c scenario) run(t *testing.T, db *server, base *history.History, before string) {
+func (c scenario) run(t *testing.T, db *server, base *history.History, rowsSQL, before string) {
 	h, window := extended(t, base, c.ops...)
 	kept := tablesAndCounters
 	if c.says("counters") == "move" {
@@ -138,12 +141,19 @@ func (c scenario) run(t *testing.T, db *server, base *history.History, before st
 			t.Fatalf("got %v, want an error that says %q from:\n%s", err, want, script.Text())
 		}
 		requireSame(t, "rows", rows, db.contents(kept), script)
+		if online := migrationIfOnline(t, h, window, emit.Options{Online: true}); *everyShadow && len(c.ops) == 1 && usesShadow(online) {
+			if db.Try(online.Text()) == nil {
+				t.Fatalf("it does not stop online:\n%s", online.Text())
+			}
+			db.abandonCopies()
+			requireSame(t, "rows", rows, db.contents(kept), online)
+		}
 		return
 	}
 
 	var after string
 	roundTrip := func(options emit.Options) {
-		up := migration(t, h, window, options)
+		up := onlineIfPossible(t, h, window, options)
 		db.psql(up)
 		dump := db.dump()
 		if after == "" {
@@ -153,7 +163,7 @@ func (c scenario) run(t *testing.T, db *server, base *history.History, before st
 		}
 		c.checkResult(t, db, up, seen)
 		options.Down = true
-		down := migration(t, h, window, options)
+		down := onlineIfPossible(t, h, window, options)
 		db.psql(down)
 		requireSame(t, "the schema on the way back", before, rehearse.AnyColumnOrder(db.dump()), down)
 		for way, script := range map[string]*emit.Script{"up": up, "down": down} {
@@ -166,7 +176,14 @@ func (c scenario) run(t *testing.T, db *server, base *history.History, before st
 		}
 	}
 	roundTrip(emit.Options{})
+	shadows := func(down bool) bool {
+		return usesShadow(migrationIfOnline(t, h, window, emit.Options{Online: true, Down: down}))
+	}
 	if slices.Contains(c.lines["also"], "online") {
+		roundTrip(emit.Options{Online: true})
+	} else if *everyShadow && (shadows(false) || shadows(true)) {
+		db.build(base)
+		db.exec(rowsSQL)
 		roundTrip(emit.Options{Online: true})
 	}
 	if slices.Contains(c.lines["also"], "independent") {

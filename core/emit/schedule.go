@@ -70,7 +70,11 @@ func (s *scheduler) place(i int) {
 		s.writeAlone(a)
 		return
 	}
-	if a.staged != nil && !s.canStage(claims) {
+	switch {
+	case a.staged == nil:
+	case a.staged.isShadow && !s.canStageShadow(a):
+		a.online, a.staged = nil, nil
+	case !a.staged.isShadow && !s.canStage(claims):
 		a.staged = nil
 	}
 	a.group = s.merge(groups)
@@ -158,17 +162,23 @@ func (s *scheduler) writeGroup(g *commitGroup) {
 	g.written = true
 	slices.Sort(g.members)
 	first := len(s.script.Steps)
-	for _, i := range g.members {
-		if a := &s.actions[i]; a.staged != nil && a.transaction == 0 {
+	commits := s.commitsWithin(g)
+	for n, i := range g.members {
+		a := &s.actions[i]
+		isShadow := a.staged != nil && a.staged.isShadow
+		if isShadow && s.validatesByOldNames(a, g.members[n+1:]) {
+			a.online, a.staged = nil, nil
+		} else if isShadow || a.staged != nil && a.transaction == 0 {
 			s.write(a, a.staged.before)
 		}
 	}
 	swap, hasRecords := len(s.script.Steps), false
 	var validating []*action
-	commits := s.commitsWithin(g)
 	for n, i := range g.members {
 		a, steps := &s.actions[i], s.actions[i].steps
 		switch {
+		case a.staged != nil && a.staged.isShadow:
+			steps, validating = a.staged.swap, append(validating, a)
 		case a.transaction != 0:
 		case a.staged != nil:
 			steps = a.staged.swap

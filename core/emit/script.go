@@ -50,6 +50,9 @@ type Step struct {
 	Scans    bool      `json:"scans,omitempty"`
 	Rewrites bool      `json:"rewrites,omitempty"`
 	Hazards  []Hazard  `json:"hazards,omitempty"`
+	// Phase is the step's part in an online rewrite, and Copies are the tables whose rows it puts on disk a second time.
+	Phase  ops.Phase   `json:"phase,omitempty"`
+	Copies []schema.ID `json:"copies,omitempty"`
 	// CommitAfter says that the transaction must end before the next step.
 	CommitAfter bool `json:"commit_after,omitempty"`
 	// Alone says that the step cannot run inside a transaction.
@@ -69,6 +72,9 @@ type Step struct {
 
 	// locks are those that an online script takes ahead of the step, in short tries.
 	locks []ops.NamedLock
+	// retry and on are as in ops.Step.
+	retry *ops.LockRetry
+	on    schema.ID
 
 	// tagged marks a step that runs outside a transaction, in a script that keeps a ledger.
 	tagged bool

@@ -20,6 +20,10 @@ func (m *migration) render(a *action) error {
 	if m.Down {
 		explain = m.down
 	}
+	if a.shared {
+		one := explain
+		explain = func(r run) ([]ops.Step, error) { return m.explainShared(r, one) }
+	}
 	steps, err := explain(a.run)
 	if err != nil {
 		return err
@@ -81,6 +85,9 @@ func (m *migration) newValueOf(a *action) *schema.Element {
 // offerOnline gives an action its online forms, if they were asked for. Such a form commits as it goes, so only an op's first step can
 // take one.
 func (m *migration) offerOnline(a *action, steps []ops.Step) error {
+	if offered, err := m.offerShadow(a, steps); offered || err != nil {
+		return err
+	}
 	first := steps[0]
 	wanted := m.Online || first.Concurrently && m.Envelope != Caller && !m.blocking
 	rest := steps[1:]
@@ -105,19 +112,23 @@ func (m *migration) offerOnline(a *action, steps []ops.Step) error {
 		if m.ForRunner {
 			before = oneStatementEach(before)
 		}
-		described := &onlineForm{m.describe(a, before), m.describe(a, slices.Concat(form.Swap, rest)), m.describe(a, form.After)}
-		for _, apart := range [][]Step{described.before, described.after} {
-			for i := range apart {
-				apart[i].apart = true
-			}
-		}
-		return described
+		return m.describeForm(a, before, slices.Concat(form.Swap, rest), form.After)
 	}
 	a.online, a.staged = describe(first.Online), describe(first.Staged)
 	if !m.Online && first.Concurrently && blocksWritesLong(first) {
 		a.steps[0].Hazards = append(a.steps[0].Hazards, blocksFor(a.steps[0].Table))
 	}
 	return nil
+}
+
+func (m *migration) describeForm(a *action, before, swap, after []ops.Step) *onlineForm {
+	form := &onlineForm{before: m.describe(a, before), swap: m.describe(a, swap), after: m.describe(a, after)}
+	for _, apart := range [][]Step{form.before, form.after} {
+		for i := range apart {
+			apart[i].apart = true
+		}
+	}
+	return form
 }
 
 // refusal names the op that cannot run online, and its place.
@@ -143,7 +154,7 @@ func oneStatementEach(steps []ops.Step) (fitted []ops.Step) {
 func (a *action) noteWeakens() {
 	forms := [][]Step{a.steps}
 	for _, form := range []*onlineForm{a.online, a.staged} {
-		if form != nil {
+		if form != nil && (form == a.online || !form.isShadow) {
 			forms = append(forms, form.swap)
 		}
 	}
@@ -158,9 +169,9 @@ func (a *action) noteWeakens() {
 
 func (m *migration) title(a *action) string {
 	if m.Down {
-		return "undo " + m.cursor.Title(a.first)
+		return "undo " + m.cursor.Title(a.first) + a.others()
 	}
-	return m.cursor.Title(a.first)
+	return m.cursor.Title(a.first) + a.others()
 }
 
 func (m *migration) describe(a *action, steps []ops.Step) []Step {
@@ -182,6 +193,7 @@ func (m *migration) describe(a *action, steps []ops.Step) []Step {
 		}
 		if m.Online {
 			step.locks, step.isBlock = m.blockingLocks(s, name), s.Commits
+			step.retry, step.on, step.Phase, step.Copies = s.Retry, s.On, s.Phase, s.Copies
 		}
 		found := hazards(s, m.ages, name)
 		if m.Online && blocksWritesLong(s) && m.ages[s.Table] == inUse {

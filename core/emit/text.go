@@ -139,6 +139,9 @@ func (p *page) steps(steps []Step) {
 				p.comment(step.Title)
 			}
 		}
+		if step.Phase != "" && (i == 0 || step.Phase != steps[i-1].Phase) {
+			p.comment("phase: " + string(step.Phase))
+		}
 		for _, hazard := range step.Hazards {
 			p.comment(hazard.String())
 		}

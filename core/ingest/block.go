@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
@@ -22,13 +23,16 @@ func (im *importer) block(n *syntax.DoStmt) {
 	case onlyMakesRoles(body):
 		im.noticeDefaultPath()
 		im.remark(ofCluster, "the roles of a DO block")
-	case !holdsDDL(body) && !setsLastingPath(body):
+	case !holdsDDL(body) && !setsLastingPath(body) && !strings.HasPrefix(im.Text, "DO "+ddl.StandsForMark):
 		im.noteEffects(im.refuseHiddenDDL(body))
 		im.refuseLiteralPassword()
 		im.forgetValuesSetBy(body)
 		im.setAside(im.Text)
 	default:
 		r := &blockReader{importer: im, body: body, offset: max(strings.Index(im.Text, text), 0)}
+		if strings.HasPrefix(im.Text, "DO "+ddl.StandsForMark) {
+			r.body = syntax.Tokenize(strings.Replace(text, "RETURN;", "NULL  ;", 1))
+		}
 		run := r.block()
 		im.check(im.try(func() { run() }))
 		run()

@@ -45,6 +45,8 @@ type movePlan struct {
 	counters map[schema.ID][]ddl.Text
 	// uncounted holds the columns that also take values which none of those sequences gave.
 	uncounted map[schema.ID]bool
+	// numbered holds the new columns that take all their values from their own sequence.
+	numbered map[schema.ID]bool
 	// moves and drops are rendered before the edits, under the old names, and run after the new tables are created.
 	moves, drops *Script
 	// replaces holds the new tables and sequences whose names an old one had to give up.
@@ -63,18 +65,31 @@ func (p *storageSet) of(kinds schema.Kind) []*schema.Element {
 
 const stored = schema.KindTable | schema.KindColumn | schema.KindSequence
 
+func newMovePlan(tx *Tx, m rowMove, journal []schema.Change) *movePlan {
+	return &movePlan{
+		Tx: tx, rowMove: m, net: schema.NetChanges(journal),
+		counters: map[schema.ID][]ddl.Text{}, uncounted: map[schema.ID]bool{}, numbered: map[schema.ID]bool{}, replaces: map[schema.ID]bool{},
+	}
+}
+
+// findCreated runs on the catalog after the edits, and findDropped on the one before.
+func (t *movePlan) findCreated() {
+	t.created = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.After, ch.Before })
+}
+
+func (t *movePlan) findDropped() {
+	t.dropped = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.Before, ch.After })
+}
+
 func (tx *Tx) movePlan(mark int, m rowMove) error {
 	journal := slices.Clone(tx.changes[mark:])
-	t := &movePlan{
-		Tx: tx, rowMove: m, net: schema.NetChanges(journal),
-		counters: map[schema.ID][]ddl.Text{}, uncounted: map[schema.ID]bool{}, replaces: map[schema.ID]bool{},
-	}
-	t.created = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.After, ch.Before })
+	t := newMovePlan(tx, m, journal)
+	t.findCreated()
 	tx.write(t.noteTargets)
 	tx.write(t.noteSuccessors)
 
 	tx.Undo(journal)
-	t.dropped = t.onlyHere(func(ch schema.Change) (here, there *schema.Element) { return ch.Before, ch.After })
+	t.findDropped()
 	err := t.findObstacles()
 	if err == nil {
 		tx.write(t.writeBeforeEdits)

@@ -175,7 +175,7 @@ func (t *movePlan) carryCounters(w *Script) {
 				w.carry(sequence, append(sources, own)...)
 			}
 			_, isInteger := schema.IntegerLimit(column.Column().Type.Parts().Base)
-			if isInteger && (t.uncounted[column.ID] || isNew && len(sources) == 0 && len(t.transfers) > 0) {
+			if isInteger && (t.uncounted[column.ID] || isNew && len(sources) == 0 && len(t.transfers) > 0 && !t.numbered[column.ID]) {
 				w.step(nil, w.Advance(sequence, column))
 			}
 		}

@@ -9,18 +9,41 @@ import (
 
 // writeBeforeEdits writes the steps that use the old names.
 func (t *movePlan) writeBeforeEdits(w *Script) {
+	locking := len(w.steps)
 	t.lock(w)
+	if len(w.steps) > locking {
+		w.steps[locking].Move = &Move{rowMove: t.rowMove}
+	}
 	for _, g := range t.guards {
 		g.write(w)
 	}
+	t.stopAtExtraColumns(w)
+	t.beginRemaking(w)
+	first := len(w.steps)
+	t.dropObstacles(w)
+	aside := t.renameOld(w)
+	clearHazards(w.steps[first:], t.dropped.has)
+
+	t.moves, t.drops = newScript(t.Catalog), newScript(t.Catalog)
+	for _, transfer := range t.transfers {
+		transfer.write(t, t.moves)
+		transfer.describe(t, &w.rows)
+	}
+	t.dropOld(t.drops)
+	t.Undo(aside)
+}
+
+func (t *movePlan) stopAtExtraColumns(w *Script) {
 	for _, table := range t.dropped.of(schema.KindTable) {
 		if table.Table().PartitionOf == 0 && len(t.transfers) > 0 {
 			w.abortIf(w.F("(SELECT count(*) FROM pg_attribute WHERE attrelid = %v AND attnum > 0 AND NOT attisdropped) > %v", w.regclass(table.ID), len(t.Columns(table.ID))),
 				table.Name+" has a column that the oplog lacks, whose values would be lost; retrofit drift shows it")
 		}
 	}
-	t.beginRemaking(w)
-	first := len(w.steps)
+}
+
+// dropObstacles also frees the sequences that outlive their columns.
+func (t *movePlan) dropObstacles(w *Script) {
 	for _, unit := range slices.Backward(w.Plan(t.obstacles.request())) {
 		if e := unit.Element; !t.dropped.has[e.Parent] || !e.Kind.Is(schema.AnyIndexed|schema.KindCheck) || t.usesObstacle(e) {
 			w.noteFilled(e)
@@ -34,16 +57,6 @@ func (t *movePlan) writeBeforeEdits(w *Script) {
 			}
 		}
 	}
-	aside := t.renameOld(w)
-	clearHazards(w.steps[first:], t.dropped.has)
-
-	t.moves, t.drops = newScript(t.Catalog), newScript(t.Catalog)
-	for _, transfer := range t.transfers {
-		transfer.write(t, t.moves)
-		transfer.describe(t, &w.rows)
-	}
-	t.dropOld(t.drops)
-	t.Undo(aside)
 }
 
 // usesObstacle reports whether a part of a table that is being dropped depends on something that must be dropped

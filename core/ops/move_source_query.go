@@ -60,38 +60,58 @@ func (r sourceQuery) query(wanted []pgsql.Wanted) schema.SQL {
 }
 
 func (a unionBranch) write(out *pgsql.Composer, wanted []pgsql.Wanted) {
-	lookups := slices.DeleteFunc(slices.Clone(a.lookups), func(l lookup) bool {
+	a.lookups = slices.DeleteFunc(slices.Clone(a.lookups), func(l lookup) bool {
 		return !slices.ContainsFunc(wanted, func(w pgsql.Wanted) bool { return l.gives.has(w.ID) })
 	})
-	alias := func(n int) string { return ownAlias + strconv.Itoa(n+2) }
 	out.Write("SELECT")
 	for i, w := range wanted {
 		if i > 0 {
 			out.Write(",")
 		}
-		column := a.columns.to(w.ID)
-		switch n := slices.IndexFunc(lookups, func(l lookup) bool { return l.gives.has(w.ID) }); {
-		case n >= 0 && lookups[n].repeats:
-			column = lookups[n].gives[w.ID]
-			out.Write(" (SELECT " + alias(n) + ".").Column(column).Write(" FROM ").Relation(lookups[n].table).Write(" " + alias(n) + " WHERE ")
-			lookups[n].equal(out, ownAlias, alias(n)).Write(" LIMIT 1)")
-		case n >= 0:
-			column = lookups[n].gives[w.ID]
-			out.Write(" " + alias(n) + ".").Column(column)
-		case len(lookups) > 0:
-			out.Write(" " + ownAlias + ".").Column(column)
-		default:
-			out.Write(" ").Column(column)
-		}
-		out.As(column, w.Name)
+		out.As(a.writeValue(out.Write(" "), w.ID), w.Name)
 	}
+	a.writeFrom(out)
+}
+
+func lookupAlias(n int) string { return ownAlias + strconv.Itoa(n+2) }
+
+func (a unionBranch) lookupOf(wanted schema.ID) int {
+	return slices.IndexFunc(a.lookups, func(l lookup) bool { return l.gives.has(wanted) })
+}
+
+// writeValue writes the value of a wanted column, and returns the column that it is read from.
+func (a unionBranch) writeValue(out *pgsql.Composer, wanted schema.ID) schema.ID {
+	n := a.lookupOf(wanted)
+	if n < 0 {
+		a.writeOwn(out, a.columns.to(wanted))
+		return a.columns.to(wanted)
+	}
+	l, alias := a.lookups[n], lookupAlias(n)
+	if l.repeats {
+		out.Write("(SELECT " + alias + ".").Column(l.gives[wanted]).Write(" FROM ").Relation(l.table).Write(" " + alias + " WHERE ")
+		l.equal(out, ownAlias, alias).Write(" LIMIT 1)")
+	} else {
+		out.Write(alias + ".").Column(l.gives[wanted])
+	}
+	return l.gives[wanted]
+}
+
+// writeOwn writes a column of the branch's own table.
+func (a unionBranch) writeOwn(out *pgsql.Composer, column schema.ID) *pgsql.Composer {
+	if len(a.lookups) > 0 {
+		out.Write(ownAlias + ".")
+	}
+	return out.Column(column)
+}
+
+func (a unionBranch) writeFrom(out *pgsql.Composer) {
 	out.Write(" FROM ").Relation(a.table)
-	if len(lookups)+len(a.where) > 0 {
+	if len(a.lookups)+len(a.where) > 0 {
 		out.Write(" " + ownAlias)
 	}
-	for n, l := range lookups {
+	for n, l := range a.lookups {
 		if !l.repeats {
-			l.equal(out.Write(" LEFT JOIN ").Relation(l.table).Write(" "+alias(n)+" ON "), ownAlias, alias(n))
+			l.equal(out.Write(" LEFT JOIN ").Relation(l.table).Write(" "+lookupAlias(n)+" ON "), ownAlias, lookupAlias(n))
 		}
 	}
 	for i, c := range a.where {

@@ -88,15 +88,18 @@ type load struct {
 func (l load) write(t *movePlan, w *Script) {
 	to := t.targets[l.into]
 	for _, a := range l.rows {
-		rows := sourceQuery{a}
 		for _, column := range to.columns {
-			from := rows.sourceColumn(column.ID)
-			t.flow(w, from, column.ID)
-			if len(l.rows) > 1 && !t.drawsFromOwnedSequence(from) {
-				t.uncounted[column.ID] = true
-			}
+			t.flowAmong(w, sourceQuery{a}.sourceColumn(column.ID), column.ID, len(l.rows))
 		}
-		t.moving(w, a.table, w.F("%v\n    %v", to.insert, rows.query(to.columns)))
+		t.moving(w, a.table, w.F("%v\n    %v", to.insert, sourceQuery{a}.query(to.columns)))
+	}
+}
+
+// flowAmong is flow for a column whose table takes the rows of some number of tables.
+func (t *movePlan) flowAmong(w *Script, from, to schema.ID, tables int) {
+	t.flow(w, from, to)
+	if tables > 1 && !t.drawsFromOwnedSequence(from) {
+		t.uncounted[to] = true
 	}
 }
 

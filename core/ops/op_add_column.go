@@ -40,6 +40,7 @@ func (o *AddColumn) Slots(s *Slots) {
 const maxColumns = 1600
 
 func (o *AddColumn) Run(tx *Tx) error {
+	defer tx.rewrites(o.In)()
 	mark := tx.mark()
 	e := &schema.Element{ID: o.ID, Kind: schema.KindColumn, Parent: o.In, Name: o.Name, Def: tx.sharedColumn(&o.Def)}
 	integer, isSerial := o.Def.Type.Serial()

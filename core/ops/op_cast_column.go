@@ -104,6 +104,11 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 		}
 		tx.inverse(reverse(back))
 	})
+	var reads []schema.SQL
+	for _, o := range casts {
+		reads = append(reads, o.Using)
+	}
+	defer tx.rewrites(columns[0].Parent, reads...)()
 	return tx.rebuilding(obstacles, func() error {
 		tx.write(func(w *Script) {
 			first := len(w.steps)

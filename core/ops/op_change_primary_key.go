@@ -188,7 +188,7 @@ func (c recode) join(r *moveEdit, m *rowMove) {
 	}
 	m.reads, m.retyped, m.transfers = append(m.reads, c.table), append(m.retyped, changed...), append(m.transfers, c)
 	m.breaks = append(m.breaks, "clients that hold values of "+r.Path(changed[0]))
-	m.guards = append(m.guards, guard{c.table, unmatched(c.table, c.parent, c.link, nonNulls(changed, "> 0")),
+	m.guards = append(m.guards, guard{unmatched(c.table, c.parent, c.link, nonNulls(changed, "> 0")),
 		"a row of " + r.Path(c.table) + " points to no row of " + r.Path(c.parent) + ", so it has no value to take"})
 }
 

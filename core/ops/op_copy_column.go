@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -40,6 +41,7 @@ func (o *CopyColumn) Run(tx *Tx) error {
 		def = source.Clone().Column()
 		def.Type = Underlying(tx.Catalog, def.Type)
 	}
+	defer tx.rewrites(source.Parent, new(pgsql.Composer).Column(o.On).SQL())()
 	tx.write(func(w *Script) { w.stopAtMissingGrants([]*schema.Element{source}) })
 	if err := tx.do(&AddColumn{Birth: Birth{source.Parent, o.ID, o.Name}, Def: schema.Column{Type: typeWithoutDomain(tx.Catalog, def.Type), Collation: def.Collation}}); err != nil {
 		return err

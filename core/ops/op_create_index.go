@@ -102,5 +102,6 @@ func (o *AddExclusion) Run(tx *Tx) error {
 	if err := cmp.Or(tx.needsEngine(table.IsPartitioned(), 17, "an exclusion constraint on a partitioned table"), tx.coversPartitionKey(table, keyColumns(&o.Def))); err != nil {
 		return err
 	}
+	defer tx.rewrites(o.In)()
 	return tx.addToTable(indexElement(&o.Birth, schema.KindExclusion, &o.Def), &o.Name, o.Only)
 }

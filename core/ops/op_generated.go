@@ -67,6 +67,7 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 		return err
 	}
 	tx.restoresOwnExpressions(e)
+	defer tx.rewrites(e.Parent)()
 	computed := e.Clone()
 	computed.Column().Generated = o.Expr
 	for _, member := range tx.WithCopies(e) {

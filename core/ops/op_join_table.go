@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -63,17 +62,17 @@ func (o *JoinTable) Run(tx *Tx) error {
 // matchRows sets the guards. For an optional join it also says how to tell which rows had a match.
 func (o *JoinTable) matchRows(r *moveEdit, p columnMove, fk *schema.Element, rows *unionBranch) error {
 	stays, goes := r.Path(o.On), r.Path(o.With)
-	check := func(table schema.ID, query schema.SQL, message string) {
-		r.up.guards = append(r.up.guards, guard{table, query, message})
+	check := func(bad badRows, message string) {
+		r.up.guards = append(r.up.guards, guard{bad, message})
 	}
 	r.up.imposes = "the rows of " + stays + " and " + goes + " match one to one"
-	check(o.With, unmatched(o.With, o.On, p.link, schema.SQL{}), "a row of "+goes+" has no match in "+stays+", and would be lost")
+	check(unmatched(o.With, o.On, p.link, schema.SQL{}), "a row of "+goes+" has no match in "+stays+", and would be lost")
 	if def := fk.ForeignKey(); !r.isUnique(fk.Parent, def.Columns) {
-		check(fk.Parent, grouped(fk.Parent, def.Columns, schema.SQL{Text: "count(*) > 1"}),
+		check(grouped(fk.Parent, def.Columns, schema.SQL{Text: "count(*) > 1"}),
 			"several rows of "+r.Path(fk.Parent)+" match one row of "+r.Path(def.Table)+", so the join is not one to one")
 	}
 	if !o.Optional {
-		check(o.On, unmatched(o.On, o.With, p.reversed(), schema.SQL{}), "a row of "+stays+" has no match in "+goes+"; JoinTable with optional=true gives it NULLs")
+		check(unmatched(o.On, o.With, p.reversed(), schema.SQL{}), "a row of "+stays+" has no match in "+goes+"; JoinTable with optional=true gives it NULLs")
 		return nil
 	}
 	var plain []schema.ID
@@ -89,14 +88,14 @@ func (o *JoinTable) matchRows(r *moveEdit, p columnMove, fk *schema.Element, row
 	}
 	if fk.Parent == o.On {
 		rows.where = []condition{{nonNulls(p.there, "> 0"), true}}
-		check(o.On, unmatched(o.On, o.With, p.reversed(), rows.where[0].predicate), "a row of "+stays+" points to no row of "+goes)
+		check(unmatched(o.On, o.With, p.reversed(), rows.where[0].predicate), "a row of "+stays+" points to no row of "+goes)
 		return nil
 	}
 	if len(plain) == 0 {
 		return r.invalid(r.Get(o.With), "has no values to move, so nothing would tell which rows had a match")
 	}
 	rows.where = []condition{{nonNulls(plain, "> 0"), true}}
-	check(o.With, new(pgsql.Composer).Write("SELECT FROM ").Relation(o.With).Write(" WHERE ").Embed(nonNulls(plain, "= 0")).SQL(),
+	check(badRows{table: o.With, where: nonNulls(plain, "= 0")},
 		"a row of "+goes+" holds only NULLs, and could not be told from no row")
 	return nil
 }

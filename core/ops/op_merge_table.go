@@ -230,8 +230,8 @@ func (o *MergeTable) moveRows(r *moveEdit, sources []mapping) error {
 				own.where = append(own.where, condition{other.where, m == n})
 			}
 		}
-		strays := new(pgsql.Composer).Write("SELECT FROM ").Relation(id).Write(" t WHERE ").Embed(deal.choice(sources[n].reversed()))
-		r.up.guards = append(r.up.guards, guard{id, strays.Write(" IS DISTINCT FROM " + strconv.Itoa(n+1)).SQL(),
+		strays := new(pgsql.Composer).Embed(deal.choice(sources[n].reversed())).Write(" IS DISTINCT FROM " + strconv.Itoa(n+1))
+		r.up.guards = append(r.up.guards, guard{badRows{table: id, where: strays.SQL()},
 			"where= does not describe the rows of " + r.Path(id) + ", so they could not be told from the others"})
 		if err := r.redirectReaders(id, nil, sourceQuery{own}); err != nil {
 			return err

@@ -61,13 +61,13 @@ func (o *MoveColumn) rowMove(r *moveEdit, p columnMove) rowMove {
 	m := rowMove{
 		reads: []schema.ID{p.from, p.to}, transfers: []transfer{fill{p.to, p.from, p.reversed(), p.columns}},
 		imposes: "each value of " + name + " has a row in " + to + " to go to, and no row there gets two",
-		guards: []guard{{p.from, unmatched(p.from, p.to, p.link, nonNulls(p.columns, "= 1")),
+		guards: []guard{{unmatched(p.from, p.to, p.link, nonNulls(p.columns, "= 1")),
 			"a row of " + from + " has no match in " + to + ", so its " + name + " would be lost"}},
 	}
 	if !r.isUnique(p.from, p.here) {
 		// As the text of a row, any type compares, and NULL counts as a value.
 		differ := new(pgsql.Composer).Write(`count(DISTINCT ROW(`).Column(o.On).Write(`)::text COLLATE "C") > 1`).SQL()
-		m.guards = append(m.guards, guard{p.from, grouped(p.from, p.here, differ),
+		m.guards = append(m.guards, guard{grouped(p.from, p.here, differ),
 			"rows of " + from + " that match one row of " + to + " differ in " + name + ", so a value would be lost"})
 	}
 	return m

@@ -133,15 +133,20 @@ func (o *AlterSequence) Run(tx *Tx) error {
 	old := tx.Get(o.On).Sequence()
 	e := tx.edit(o.On, func(e *schema.Element) { *e.Sequence() = o.Settings.applied(*old) })
 	tx.write(func(w *Script) {
-		now := e.Sequence()
-		retyped := (&SequenceSettings{Type: now.Type}).applied(*old)
-		if changes := w.If(old.Type != now.Type, " AS %v", ddl.Text(now.Type)) + ddl.SequenceChanges(&retyped, now); changes != "" {
-			w.restartIfOutOfBounds(e, old, w.Alter(e.ID)+changes)
-			w.step(e, w.Alter(e.ID)+changes)
-		}
-		tx.inverse(AlteringSequence(o.On, now, old))
+		w.alterSequence(e, old)
+		tx.inverse(AlteringSequence(o.On, e.Sequence(), old))
 	})
 	return tx.checkSequence(e)
+}
+
+// alterSequence takes a sequence from some settings to those that it has in the catalog.
+func (w *Script) alterSequence(e *schema.Element, old *schema.Sequence) {
+	now := e.Sequence()
+	retyped := (&SequenceSettings{Type: now.Type}).applied(*old)
+	if changes := w.If(old.Type != now.Type, " AS %v", ddl.Text(now.Type)) + ddl.SequenceChanges(&retyped, now); changes != "" {
+		w.restartIfOutOfBounds(e, old, w.Alter(e.ID)+changes)
+		w.step(e, w.Alter(e.ID)+changes)
+	}
 }
 
 // restartIfOutOfBounds goes before an ALTER that narrows a sequence, which PostgreSQL refuses unless the counter is within the new

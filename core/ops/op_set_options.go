@@ -85,6 +85,7 @@ func (o *SetStorage) Run(tx *Tx) error {
 	if err := tx.needsEngine(o.Method != "", 15, "SET ACCESS METHOD"); err != nil {
 		return err
 	}
+	defer tx.rewrites(o.On)()
 	back := &SetStorage{On: o.On}
 	tx.edit(o.On, func(e *schema.Element) {
 		back.Tablespace = o.move(tx, e, "TABLESPACE", &e.Storage().Tablespace, o.Tablespace, "pg_default")

@@ -125,6 +125,7 @@ func (o *SetUnlogged) Run(tx *Tx) error {
 			tx.edit(sequence.ID, func(e *schema.Element) { e.Sequence().Unlogged = o.Unlogged })
 		}
 	}
+	defer tx.rewrites(o.On)()
 	tx.write(func(w *Script) {
 		w.step(e, w.F("%v SET %vLOGGED", w.Alter(e.ID), w.If(o.Unlogged, "UN"))).Rewrites = e.Kind == schema.KindTable && back != *o
 		tx.inverse(&back)

@@ -9,16 +9,46 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// guard stops the transaction if a query finds a row.
+// guard stops the transaction if a table has a bad row.
 type guard struct {
-	table   schema.ID
-	query   schema.SQL
+	badRows
 	message string
 }
 
+// badRows are the rows of a table that meet a condition, which calls the table ownAlias.
+type badRows struct {
+	table schema.ID
+	where schema.SQL
+	// other is the table in which the condition looks for a match, if any. The link's here is in table.
+	other schema.ID
+	on    link
+	// by groups the rows, and having then picks the bad groups.
+	by     []schema.ID
+	having schema.SQL
+}
+
+// query finds them. among is empty, or a condition on bare column names that limits the search.
+func (b badRows) query(among ddl.Text) schema.SQL {
+	out := new(pgsql.Composer).Write("SELECT FROM ").Relation(b.table)
+	if b.by == nil {
+		out.Write(" " + ownAlias)
+	}
+	out.Write(" WHERE ")
+	if among != "" {
+		out.Write(string(among) + " AND ")
+	}
+	out.Embed(b.where)
+	if b.by != nil {
+		listed(out.Write(" GROUP BY "), b.by).Write(" HAVING ").Embed(b.having)
+	}
+	return out.SQL()
+}
+
+func (g guard) describe() Guard { return Guard{g.table, g.query(""), g.message} }
+
 func (g guard) write(w *Script) {
-	w.rows.Guards = append(w.rows.Guards, Guard{g.table, g.query, g.message})
-	w.abortIf(w.F("EXISTS (%v)", g.query), g.message).scanning(g.table)
+	w.rows.Guards = append(w.rows.Guards, g.describe())
+	w.abortIf(w.F("EXISTS (%v)", g.query("")), g.message).scanning(g.table)
 }
 
 func (w *Script) abortIf(condition ddl.Text, message string) *Step {
@@ -32,12 +62,13 @@ func (w *Script) regclass(id schema.ID) ddl.Text {
 }
 
 // unmatched finds the rows of a table that have no match in another, among those for which a predicate holds, if one is given.
-func unmatched(table, other schema.ID, on link, among schema.SQL) schema.SQL {
-	out := new(pgsql.Composer).Write("SELECT FROM ").Relation(table).Write(" t WHERE ")
+func unmatched(table, other schema.ID, on link, among schema.SQL) badRows {
+	out := new(pgsql.Composer)
 	if !among.IsZero() {
 		out.EmbedRow(among, ownAlias).Write(" AND ")
 	}
-	return on.equal(out.Write("NOT EXISTS (SELECT FROM ").Relation(other).Write(" t2 WHERE "), ownAlias, "t2").Write(")").SQL()
+	on.equal(out.Write("NOT EXISTS (SELECT FROM ").Relation(other).Write(" t2 WHERE "), ownAlias, "t2").Write(")")
+	return badRows{table: table, where: out.SQL(), other: other, on: on}
 }
 
 func nonNullTest(column schema.ID) schema.SQL {
@@ -50,9 +81,8 @@ func nonNulls(columns []schema.ID, comparison string) schema.SQL {
 }
 
 // grouped finds the values of some columns, none of them NULL, whose rows meet a condition.
-func grouped(table schema.ID, by []schema.ID, having schema.SQL) schema.SQL {
-	out := new(pgsql.Composer).Write("SELECT FROM ").Relation(table).Write(" WHERE ").Embed(nonNulls(by, "= "+strconv.Itoa(len(by))))
-	return listed(out.Write(" GROUP BY "), by).Write(" HAVING ").Embed(having).SQL()
+func grouped(table schema.ID, by []schema.ID, having schema.SQL) badRows {
+	return badRows{table: table, where: nonNulls(by, "= "+strconv.Itoa(len(by))), by: by, having: having}
 }
 
 func listed(out *pgsql.Composer, columns []schema.ID) *pgsql.Composer {

@@ -24,6 +24,8 @@ type LockRetry struct {
 	Wait string
 	// Locks may name relations that do not exist.
 	Locks []NamedLock
+	// WithViews also locks the views over them, which the oplog may lack.
+	WithViews bool
 	// Before and Locked are PL/pgSQL statements, each with its semicolon, that run before and under the locks. A failed try
 	// undoes both. Either may ask for another try by raising lock_not_available.
 	Before, Locked ddl.Text
@@ -77,7 +79,7 @@ func (r LockRetry) locking() ddl.Text {
             _deadline := NULL;
             FOR _wanted IN WITH RECURSIVE wanted (id, mode) AS (
                     SELECT to_regclass(name)::oid, mode FROM (VALUES %v) named (name, mode)
-                    UNION SELECT inhrelid, mode FROM wanted JOIN pg_inherits ON inhparent = id)
+                    UNION SELECT next, mode FROM wanted, LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = id%v) related (next))
                 SELECT id, patient, CASE WHEN relkind IN ('r', 'p') THEN format('LOCK TABLE ONLY %%s IN %%s MODE', id::regclass, turn.mode)
                     ELSE format('ALTER TABLE %%s OWNER TO %%s', id::regclass, relowner::regrole) END AS statement
                 FROM wanted JOIN pg_class ON oid = id, LATERAL (VALUES (true, 'SHARE UPDATE EXCLUSIVE'), (false, wanted.mode)) turn (patient, mode)
@@ -91,7 +93,9 @@ func (r LockRetry) locking() ddl.Text {
                     coalesce(_deadline - clock_timestamp(), current_setting('deadlock_timeout')::interval + interval '1s'))))::text, true);
                 EXECUTE _wanted.statement;
             END LOOP;
-            _blocked := NULL;`, rows)
+            _blocked := NULL;`, rows, w.If(r.WithViews, `
+                        UNION SELECT ev_class FROM pg_depend JOIN pg_rewrite r ON (r.tableoid, r.oid) = (classid, objid) JOIN pg_class v ON v.oid = ev_class
+                        WHERE (refclassid, refobjid, relkind, mode) = ('pg_class'::regclass, id, 'v', 'ACCESS EXCLUSIVE')`))
 }
 
 // Strongest keeps one lock for each relation.

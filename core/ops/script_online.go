@@ -16,6 +16,9 @@ type OnlineForm struct {
 	Whole bool
 	// Refusal says why this table cannot take the form.
 	Refusal error
+	// Checks go ahead of Before, where no other op waits for the swap. Needs are the elements that Before relies on.
+	Checks []Step
+	Needs  []schema.ID
 }
 
 func asksForOnline(op Op) bool {

@@ -31,6 +31,8 @@ type Load struct {
 	Query func([]pgsql.Wanted) schema.SQL
 	// Routes says that the rows are inserted, and so each needs a partition if the table has any.
 	Routes bool
+
+	rows sourceQuery
 }
 
 // Assignment gives a column a value. Its SQL has the names from before the op.
@@ -43,7 +45,7 @@ type Assignment struct {
 }
 
 func (l load) describe(_ *movePlan, rows *RowChanges) {
-	rows.Loads = append(rows.Loads, Load{l.into, l.rows.query, true})
+	rows.Loads = append(rows.Loads, Load{l.into, l.rows.query, true, l.rows})
 }
 
 func (r route) describe(t *movePlan, rows *RowChanges) {
@@ -66,7 +68,7 @@ func (r route) describe(t *movePlan, rows *RowChanges) {
 
 func (f fill) describe(t *movePlan, rows *RowChanges) {
 	there := lookup{table: f.from, link: f.link, gives: zip(f.columns, f.columns), repeats: !(&moveEdit{Tx: t.Tx}).isUnique(f.from, f.there)}
-	rows.Loads = append(rows.Loads, Load{Table: f.into, Query: sourceQuery{{table: f.into, lookups: []lookup{there}}}.query})
+	rows.lookUp(f.into, there)
 }
 
 func (c recode) describe(_ *movePlan, rows *RowChanges) {
@@ -74,5 +76,11 @@ func (c recode) describe(_ *movePlan, rows *RowChanges) {
 	for _, value := range c.values {
 		there.gives[value.column] = value.source
 	}
-	rows.Loads = append(rows.Loads, Load{Table: c.table, Query: sourceQuery{{table: c.table, lookups: []lookup{there}}}.query})
+	rows.lookUp(c.table, there)
+}
+
+// lookUp notes that a table keeps its rows, and takes some values from another.
+func (c *RowChanges) lookUp(table schema.ID, there lookup) {
+	rows := sourceQuery{{table: table, lookups: []lookup{there}}}
+	c.Loads = append(c.Loads, Load{Table: table, Query: rows.query, rows: rows})
 }

@@ -39,8 +39,15 @@ type Step struct {
 	Alone bool
 	// Commits marks such a step that is a block which commits as it goes, and so holds each lock only briefly.
 	Commits bool
-	// TakesOwnLocks marks a step that gets its locks through a LockRetry of its own.
-	TakesOwnLocks bool
+	// LocksItself marks a step that takes its locks in short tries, and only if it needs them.
+	LocksItself bool
+	// Retry, in a step with no SQL, is work to do while the locks of its transaction are taken.
+	Retry *LockRetry
+	// Move describes the rows that the step's op writes, for Shadow.
+	Move *Move
+	// Phase is the step's part in the work on a shadow table, and Copies lists the tables whose rows it puts on disk again.
+	Phase  Phase
+	Copies []schema.ID
 	// Online is the same change as steps that let reads and writes go on, if there is such a form. Staged is an online
 	// form whose Before works under temporary names, and so can run while what it replaces is still there.
 	Online, Staged *OnlineForm

@@ -41,6 +41,9 @@ func (o *Restore) Run(tx *Tx) error {
 		}
 		tx.put(e)
 	}
+	if at := slices.IndexFunc(o.Elements, func(e *schema.Element) bool { return e.Kind == schema.KindColumn }); at >= 0 {
+		defer tx.rewrites(o.Elements[at].Parent)()
+	}
 	tx.write(func(w *Script) {
 		created := tx.createdSince(mark)
 		w.build(created)

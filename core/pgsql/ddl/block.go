@@ -22,6 +22,16 @@ func Housekeeping(declarations, body Text) Text {
 	return "DO " + HousekeepingMark + " " + Text(syntax.Dollar(blockBody(declarations, body)))
 }
 
+// StandsForMark marks a block that returns at once. What follows the RETURN is the plain form of the housekeeping around
+// it, and import reads that.
+const StandsForMark = "/* retrofit never runs this plain form */"
+
+// StandsFor is such a block.
+func StandsFor(statements []Text) Text {
+	body := Join(statements, "", func(sql Text) Text { return ";\n    EXECUTE " + Text(syntax.Dollar(string(sql))) })
+	return "DO " + StandsForMark + " " + Text(syntax.Dollar(blockBody("", "RETURN"+body)))
+}
+
 func blockBody(declarations, body Text) string {
 	text := " BEGIN " + string(body) + "; END "
 	if body[0] == '\n' {

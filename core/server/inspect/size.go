@@ -49,9 +49,14 @@ func inSnapshot(ctx context.Context, conn *pgx.Conn, work func() error) error {
 
 // String gives the size as people read it, such as "about 1200 rows, 88 KiB".
 func (s Size) String() string {
-	bytes, units := float64(s.Bytes)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
+	return "about " + text.Count(int(s.Rows), "row") + ", " + FormatBytes(s.Bytes)
+}
+
+// FormatBytes writes a size in the largest unit that fits.
+func FormatBytes(size int64) string {
+	bytes, units := float64(size)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
 	for ; bytes >= 1024 && len(units) > 1; units = units[1:] {
 		bytes /= 1024
 	}
-	return fmt.Sprintf("about %s, %.0f %s", text.Count(int(s.Rows), "row"), bytes, units[0])
+	return fmt.Sprintf("%.0f %s", bytes, units[0])
 }

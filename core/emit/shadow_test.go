@@ -1,0 +1,140 @@
+package emit_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/ops"
+)
+
+const shadowSchema = `
+CREATE TABLE t (id integer PRIMARY KEY, n integer, at timestamp, boss integer REFERENCES t) WITH (fillfactor = 10);
+CREATE TABLE parts (id integer PRIMARY KEY, n integer, owner integer REFERENCES t) PARTITION BY RANGE (id);
+CREATE TABLE parts_low PARTITION OF parts FOR VALUES FROM (0) TO (10);
+CREATE TABLE parts_high PARTITION OF parts FOR VALUES FROM (10) TO (20);`
+
+const shadowRows = `
+INSERT INTO t SELECT i, i, '2020-01-01' FROM generate_series(1, 100) i;
+INSERT INTO parts SELECT i, i, i FROM generate_series(1, 19) i;`
+
+// until returns the part of a script that comes before a phase, and from the rest.
+func until(script *emit.Script, phase ops.Phase) (before, from *emit.Script) {
+	at := slices.IndexFunc(script.Steps, func(step emit.Step) bool { return step.Phase == phase })
+	a, b := *script, *script
+	a.Steps, b.Steps = script.Steps[:at], script.Steps[at:]
+	return &a, &b
+}
+
+// TestAShadowTableMeetsWhatHappensMidway does something to the database between two phases, and runs the rest of the script.
+func TestAShadowTableMeetsWhatHappensMidway(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), shadowSchema)
+	const cast, castParts = "CastColumn on=t.n type=bigint using='n * 2'", "CastColumn on=parts.n type=bigint"
+	for _, c := range []struct {
+		name, op string
+		phase    ops.Phase
+		sql      string
+		// stops is the error of the rest, and then what a query gives after the whole script has been run again.
+		stops, query, want string
+	}{
+		{"rows move to a smaller file", cast, ops.PhaseCopy, "DELETE FROM t WHERE id > 50; ALTER TABLE t SET (fillfactor = 100); VACUUM FULL t", "", "SELECT count(*), sum(n) FROM t", "50|2550"},
+		{"rows move to a larger file", castParts, ops.PhaseCopy, "UPDATE parts SET n = 0 WHERE id = 1; INSERT INTO parts VALUES (0, 5); CLUSTER parts_low USING parts_low_pkey", "", "SELECT count(*), sum(n) FROM parts", "20|194"},
+		{"a partition is truncated", castParts, ops.PhaseSwap, "TRUNCATE parts_low; COPY parts FROM stdin;\n3\t3\t3\n\\.\n", "", "SELECT count(*), min(id) FROM parts", "11|3"},
+		{"a row changes its partition", castParts, ops.PhaseSwap, "DELETE FROM parts WHERE id = 11; UPDATE parts SET id = 11 WHERE id = 1", "", "SELECT count(*), min(n) FILTER (WHERE id = 11) FROM parts", "18|1"},
+		{"a partition is away for a while", castParts, ops.PhaseSwap, "ALTER TABLE parts DETACH PARTITION parts_low; ALTER TABLE parts ATTACH PARTITION parts_low FOR VALUES FROM (0) TO (10)", "out of date", "SELECT count(*) FROM parts", "19"},
+		{"a column is rewritten", cast, ops.PhaseSwap, "ALTER TABLE t ALTER n TYPE integer USING 1", "out of date", "SELECT sum(n) FROM t", "200"},
+		{"the time zone changes", "CastColumn on=t.at type=timestamptz", ops.PhaseIndex, "ALTER DATABASE :DBNAME SET TimeZone = 'Asia/Tokyo'", "out of date", "SELECT DISTINCT at AT TIME ZONE 'UTC' FROM t", "2019-12-31 15:00:00"},
+		{"a cast merges two keys", "CastColumn on=t.id type=integer using='abs(id)'", ops.PhaseSwap, "INSERT INTO t VALUES (-5)", "duplicate key", "", ""},
+		{"a cast breaks a foreign key", "CastColumn on=t.id type=integer using='id + 1000'", ops.PhaseIndex, "", "a row would violate", "", ""},
+		{"an index is made by hand", cast, ops.PhaseSwap, "CREATE INDEX by_hand ON t (at)", "the oplog lacks, and this change would lose it: index", "", ""},
+		{"a partition is made by hand", castParts, ops.PhasePrepare, "CREATE TABLE parts_rest PARTITION OF parts DEFAULT", "parts_rest as a partition", "", ""},
+		{"all tables are published", cast, ops.PhasePrepare, "CREATE PUBLICATION everything FOR ALL TABLES", "its subscribers would halt", "", ""},
+		{"the columns are in another order", cast, ops.PhasePrepare, "ALTER TABLE t DROP n; ALTER TABLE t ADD n integer DEFAULT 4; ALTER TABLE t ALTER n DROP DEFAULT", "", "SELECT * FROM t WHERE id = 1", "1|2020-01-01 00:00:00||8"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			db := db.with(t)
+			h, window := extended(t, base, c.op)
+			script := migration(t, h, window, emit.Options{Online: true})
+			before, rest := until(script, c.phase)
+			db.build(base)
+			db.exec(shadowRows)
+			db.psql(before)
+			db.Exec(c.sql)
+			rows := db.rows("SELECT t::text FROM t UNION ALL SELECT parts::text FROM parts ORDER BY 1")
+			err := db.Try(rest.Text())
+			if (err == nil) != (c.stops == "") || err != nil && !strings.Contains(err.Error(), c.stops) {
+				t.Fatalf("got %v, want an error that says %q", err, c.stops)
+			}
+			if err != nil && !slices.Equal(rows, db.rows("SELECT t::text FROM t UNION ALL SELECT parts::text FROM parts ORDER BY 1")) {
+				t.Fatal("the old tables have changed")
+			}
+			if c.query == "" {
+				db.abandonCopies()
+			} else if err != nil {
+				db.psql(script)
+			}
+			if c.query != "" {
+				requireSame(t, c.query, c.want, db.Query(c.query), script)
+			}
+			requireSame(t, "the working objects", "0", db.Query(`SELECT (SELECT count(*) FROM pg_class WHERE relname ~ '^_retrofit') + count(*) FROM pg_proc WHERE proname ~ '^_retrofit'`), script)
+		})
+	}
+}
+
+func TestAScriptThatStoppedAfterItsSwapDoesNotConvertTwice(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), shadowSchema)
+	h, window := extended(t, base, "CastColumn on=t.n type=integer using='n * 2'")
+	script := migration(t, h, window, emit.Options{Online: true})
+	db.build(base)
+	db.exec(shadowRows)
+	before, _ := until(script, ops.PhaseValidate)
+	db.psql(before)
+	if err := db.Try(script.Text()); err == nil || !strings.Contains(err.Error(), "only its last steps are left") {
+		t.Fatal(err)
+	}
+	requireSame(t, "the values", "10100", db.Query("SELECT sum(n) FROM t"), script)
+}
+
+func TestAnOnlineStepLetsClientsPastALongReader(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), shadowSchema)
+	db.build(base)
+	db.exec(shadowRows)
+	reader := db.Conn()
+	_, err := reader.Exec(context.Background(), "SET application_name = report; BEGIN; SELECT FROM t")
+	db.require(err, "")
+	for _, op := range []string{"RenameColumn on=t.at name=since", "CastColumn on=t.n type=bigint"} {
+		h, window := extended(t, base, op)
+		script := migration(t, h, window, emit.Options{Online: true, LockTimeout: "200ms"})
+		conn := db.Conn()
+		for _, statement := range statementsIn(script.Text()) {
+			if _, err = conn.Exec(context.Background(), statement.Text); err != nil {
+				break
+			}
+		}
+		if failure, _ := errors.AsType[*pgconn.PgError](err); failure == nil || !strings.Contains(failure.Message, "no lock on t") || !strings.Contains(failure.Detail, "(report)") {
+			t.Fatalf("%s: %#v", op, err)
+		}
+	}
+	h, window := extended(t, base, "CastColumn on=t.n type=bigint")
+	migrated := make(chan error, 1)
+	go func() { migrated <- db.Try(migration(t, h, window, emit.Options{Online: true}).Text()) }()
+	// This write queues behind a try for the lock. It would never end if the script went on waiting.
+	db.exec(`DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE relation = 't'::regclass AND NOT granted
+		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())) LOOP PERFORM pg_sleep(0.002); END LOOP; END $$; UPDATE t SET n = -1 WHERE id = 1`)
+	_, err = reader.Exec(context.Background(), "COMMIT")
+	db.require(errors.Join(err, <-migrated), "")
+	if got := db.Query("SELECT n, pg_typeof(n) FROM t WHERE id = 1"); got != "-1|bigint" {
+		t.Error(got)
+	}
+}
