@@ -54,8 +54,8 @@ func (d *Draft) driftBase(ctx context.Context, source *Source, answers drift.Ans
 	if err != nil {
 		return nil, err
 	}
-	if doubted := p.mayBeDrift(base); len(doubted) > 0 {
-		if err := base.ask(p, source.Name, doubted); err != nil {
+	if unsure := p.mayBeDrift(base); len(unsure) > 0 {
+		if err := base.ask(p, source.Name, unsure); err != nil {
 			return nil, err
 		}
 	}
@@ -78,7 +78,7 @@ func (d *Draft) driftBase(ctx context.Context, source *Source, answers drift.Ans
 }
 
 // mayBeDrift returns the entries that the database lacks, and that no ledger shows to be pending: it may have run them and lost their changes.
-func (p *placement) mayBeDrift(base *driftBase) (doubted []int) {
+func (p *placement) mayBeDrift(base *driftBase) (unsure []int) {
 	for _, l := range p.logs {
 		if !l.selected {
 			continue
@@ -94,9 +94,9 @@ func (p *placement) mayBeDrift(base *driftBase) (doubted []int) {
 				continue
 			}
 		}
-		doubted = append(doubted, lacked...)
+		unsure = append(unsure, lacked...)
 	}
-	return doubted
+	return unsure
 }
 
 // onlyCreate reports whether some entries change nothing but what they make.
@@ -115,10 +115,10 @@ func (p *placement) onlyCreate(entries []int) bool {
 }
 
 // ask takes an open question, and any assumption, for "pending": that drops nothing.
-func (b *driftBase) ask(p *placement, name string, doubted []int) error {
+func (b *driftBase) ask(p *placement, name string, unsure []int) error {
 	q := &drift.Question{
 		ID: positionQuestion, Kind: positionQuestion, Subject: name,
-		Prompt: name + " lacks the changes of " + text.Count(len(doubted), "op") + ". Has it yet to run them? " + p.listEntries(doubted),
+		Prompt: name + " lacks the changes of " + text.Count(len(unsure), "op") + ". Has it yet to run them? " + p.listEntries(unsure),
 		Choices: []drift.Choice{
 			{Key: answerPending, Label: "They are pending: record only what else differs", Keeps: "those ops' changes"},
 			{Key: answerDrift, Label: "It ran them, and was changed back: record that too", Ops: []string{"the ops that take those back"}},

@@ -119,7 +119,7 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 	own := *p
 	own.has = slices.Clone(p.has)
 	d := &deployment{placement: &own, options: options, ledgers: map[int]*ledger.Ledger{}, opening: map[int][]ledger.Row{}}
-	if err := d.settleOps(); err != nil {
+	if err := d.resolveUnsureOps(); err != nil {
 		return d, err
 	}
 	var err error
@@ -137,7 +137,7 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 			d.correct(l)
 		}
 	}
-	if err := d.settleRecords(); err != nil {
+	if err := d.resolveUnsureRecords(); err != nil {
 		return d, err
 	}
 	if options.Down && len(options.From) == 0 && len(d.route.window)+len(d.unfinished()) == 0 {
@@ -203,8 +203,8 @@ func (d *deployment) whyUnsure(op oplog.OpID) string {
 	return d.unsure[op]
 }
 
-// settleOps asks about the ops that may have run already. One that is skipped counts as had.
-func (d *deployment) settleOps() error {
+// resolveUnsureOps asks about the ops that may have run already. One that is skipped counts as applied.
+func (d *deployment) resolveUnsureOps() error {
 	beyond, err := d.bounded(d.options.To, false)
 	for i := 0; err == nil && len(d.unsure) > 0 && !d.options.Down && i < len(d.has); i++ {
 		entry := &d.history.Entries[i]
@@ -220,8 +220,8 @@ func (d *deployment) settleOps() error {
 	return err
 }
 
-// settleRecords asks about the data records that may have run already, and tells the data files which have.
-func (d *deployment) settleRecords() error {
+// resolveUnsureRecords asks about the data records that may have run already, and tells the data files which have.
+func (d *deployment) resolveUnsureRecords() error {
 	r, resume := d.route, &data.Resume{Start: d.route.start, HasRun: d.hasRun}
 	if d.options.Down {
 		return nil

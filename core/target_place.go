@@ -98,7 +98,7 @@ func (d *Draft) place(ctx context.Context, source *Source, typed []string) (*pla
 	return p, ctx.Err()
 }
 
-// take sets what the database has of a log. A seal has no step, so one that was put in between those ops counts as had.
+// take sets what the database has of a log. A seal has no step, so one that was put in between those ops counts as applied.
 func (p *placement) take(l *placedLog, has func(i int) bool) {
 	last := -1
 	for _, i := range l.own {
@@ -203,7 +203,7 @@ func (p *placement) placeByCatalog(ctx context.Context, l *placedLog) error {
 		count--
 	}
 	for n := count; n < len(l.own) && p.leavesNoTrace(l.own[n]); n++ {
-		p.doubt(l.own[n], "the database has drifted, and has no ledger to say so")
+		p.markUnsure(l.own[n], "the database has drifted, and has no ledger to say so")
 	}
 	p.takeFirst(l, search, found.Nearest)
 	p.take(l, func(i int) bool { return p.has[i] && p.unsure[p.history.Entries[i].ID] == "" })
@@ -241,7 +241,7 @@ func (p *placement) placeByLedger(ctx context.Context, l *placedLog) error {
 			return err
 		}
 		if len(found.Fits) == 1 {
-			p.doubtLeading(l, shown)
+			p.markLeadingUnsure(l, shown)
 		}
 		if len(found.Fits) > 0 {
 			break
@@ -249,7 +249,7 @@ func (p *placement) placeByLedger(ctx context.Context, l *placedLog) error {
 	}
 	for _, i := range l.own {
 		if !p.has[i] && p.inLedger(l, i) {
-			p.doubt(i, "the ledger has it, but the catalog is that of an earlier point")
+			p.markUnsure(i, "the ledger has it, but the catalog is that of an earlier point")
 		}
 	}
 	return nil

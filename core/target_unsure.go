@@ -10,16 +10,16 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// doubtLeading is for a catalog that is ahead of the ledger. A runner may have brought it there; or the first op that
+// markLeadingUnsure is for a catalog that is ahead of the ledger. A runner may have brought it there; or the first op that
 // shows in it is a hotfix, and those before that are still pending.
-func (p *placement) doubtLeading(l *placedLog, shown oplog.OpID) {
+func (p *placement) markLeadingUnsure(l *placedLog, shown oplog.OpID) {
 	for _, i := range l.own {
 		entry := &p.history.Entries[i]
 		switch {
 		case entry.ID == shown:
 			return
 		case !p.has[i] || p.inLedger(l, i) || entry.Position < l.from:
-		case p.changesRowsUnseen(i) || history.Is[*ops.Rename](entry): // two columns may swap their names
+		case p.changesOnlyRows(i) || history.Is[*ops.Rename](entry): // two columns may swap their names
 			p.has[i], p.unsure[entry.ID] = false, "the ledger lacks it, but the database has a change that follows it"
 		case len(entry.Changes) > 0 && shown == 0:
 			return
@@ -51,7 +51,7 @@ func (p *placement) takeHotfixes(ctx context.Context, l *placedLog) {
 		}
 		if found[previous] || found[i] && (!l.hasLedger() || previous < 0 || p.has[previous]) {
 			for _, traceless := range between {
-				p.doubt(traceless, "the database has the change beside it, which no ledger records")
+				p.markUnsure(traceless, "the database has the change beside it, which no ledger records")
 			}
 		}
 		previous, between = i, nil
@@ -67,15 +67,15 @@ func (p *placement) leavesNoTrace(i int) bool {
 	return !slices.ContainsFunc(entries[i].Changes, changes) && (i+1 == len(entries) || entries[i+1].EffectOf != entries[i].ID)
 }
 
-func (p *placement) changesRowsUnseen(i int) bool {
+func (p *placement) changesOnlyRows(i int) bool {
 	entry := &p.history.Entries[i]
 	return p.leavesNoTrace(i) &&
 		(history.Is[*ops.MarkData](entry) || history.Is[*ops.RunRawScript](entry) || history.Is[*ops.FillColumn](entry) || entry.Casts() != nil)
 }
 
-// doubt notes why an op may have run, if it is one that changes rows and leaves no trace.
-func (p *placement) doubt(i int, why string) {
-	if p.changesRowsUnseen(i) {
+// markUnsure notes why an op may have run, if it is one that changes rows and leaves no trace.
+func (p *placement) markUnsure(i int, why string) {
+	if p.changesOnlyRows(i) {
 		p.unsure[p.history.Entries[i].ID] = why
 	}
 }

@@ -30,8 +30,8 @@ func deploy(ts script, args []string) error {
 	return err
 }
 
-// trial deploys to one database many times, each from the state that a file of SQL gives it.
-type trial struct {
+// deployLoop deploys to one database many times, each from the state that a file of SQL gives it.
+type deployLoop struct {
 	ts             script
 	draft          *core.Draft
 	target, url    string
@@ -39,12 +39,12 @@ type trial struct {
 	options        core.DeployOptions
 }
 
-// newTrial takes DB SETUP OUTCOME [--online] [--independent] [--down OPID]. OUTCOME is a file with a query.
-func newTrial(ts script, args []string) *trial {
+// newDeployLoop takes DB SETUP OUTCOME [--online] [--independent] [--down OPID]. OUTCOME is a file with a query.
+func newDeployLoop(ts script, args []string) *deployLoop {
 	ts.Check(os.WriteFile(ts.MkAbs("retrofit.toml"), []byte(strings.ReplaceAll(ts.ReadFile("retrofit.toml"), "${"+args[0]+"}", ts.Getenv(args[0]))), 0o644))
 	draft, err := core.Open(context.Background(), core.Options{Dir: ts.MkAbs(".")})
 	ts.Check(err)
-	t := &trial{ts: ts, draft: draft.SelectAll(), target: strings.ToLower(args[0]), url: ts.Getenv(args[0]), setup: ts.ReadFile(args[1]), outcome: ts.ReadFile(args[2])}
+	t := &deployLoop{ts: ts, draft: draft.SelectAll(), target: strings.ToLower(args[0]), url: ts.Getenv(args[0]), setup: ts.ReadFile(args[1]), outcome: ts.ReadFile(args[2])}
 	t.options.Online = slices.Contains(args, "--online")
 	if slices.Contains(args, "--independent") {
 		t.options.Envelope = emit.Independent
@@ -56,7 +56,7 @@ func newTrial(ts script, args []string) *trial {
 }
 
 // run sends statements one by one, and then drops the connection. It returns the last one's first value.
-func (t *trial) run(statements ...string) (value string, _ error) {
+func (t *deployLoop) run(statements ...string) (value string, _ error) {
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, t.url)
 	t.ts.Check(err)
@@ -75,19 +75,19 @@ func (t *trial) run(statements ...string) (value string, _ error) {
 	return value, nil
 }
 
-func (t *trial) must(statements ...string) string {
+func (t *deployLoop) must(statements ...string) string {
 	value, err := t.run(statements...)
 	t.ts.Check(err)
 	return value
 }
 
-func (t *trial) script() (statements []string) {
+func (t *deployLoop) script() (statements []string) {
 	deployment, err := t.draft.MigrateTarget(context.Background(), t.target, t.options)
 	t.ts.Check(err)
 	return t.split(deployment.Script.Text())
 }
 
-func (t *trial) split(sql string) (statements []string) {
+func (t *deployLoop) split(sql string) (statements []string) {
 	start := 0
 	for stmt, err := range syntax.Statements(sql) {
 		t.ts.Check(err)
@@ -96,7 +96,7 @@ func (t *trial) split(sql string) (statements []string) {
 	return statements
 }
 
-func (t *trial) reset() {
+func (t *deployLoop) reset() {
 	t.must(append([]string{"DROP SCHEMA public CASCADE; CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC"}, t.split(t.setup)...)...)
 }
 
@@ -106,7 +106,7 @@ const footprint = `SELECT concat((SELECT string_agg(relname || ' ' || coalesce(i
     WHERE connamespace = 'public'::regnamespace AND contype <> 'n'))`
 
 // finish deploys what is left, and describes the end.
-func (t *trial) finish() string {
+func (t *deployLoop) finish() string {
 	t.must(t.script()...)
 	if left := t.script(); left != nil {
 		t.ts.Fatalf("a finished deploy has more to run:\n%s", strings.Join(left, ""))
@@ -116,7 +116,7 @@ func (t *trial) finish() string {
 
 // killEach stops a deploy after each of its statements in turn, and requires that the same command then ends as an unbroken deploy does.
 func killEach(ts script, args []string) error {
-	t := newTrial(ts, args)
+	t := newDeployLoop(ts, args)
 	t.reset()
 	whole := t.script()
 	want, open := t.finish(), false
@@ -138,7 +138,7 @@ func killEach(ts script, args []string) error {
 
 // race runs one script three times at once, and requires that the next deploy ends as a lone one does.
 func race(ts script, args []string) error {
-	t := newTrial(ts, args)
+	t := newDeployLoop(ts, args)
 	t.reset()
 	want := t.finish()
 	for range 3 {

@@ -116,7 +116,7 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 			missed = t.missedCopy(l)
 		}
 	}
-	missed = cmp.Or(missed, t.unseenCopy(l))
+	missed = cmp.Or(missed, t.concurrentCopy(l))
 	if table := m.then.Get(l.table); table != nil && m.now.Get(l.table) == nil {
 		if whyGone := m.whyGone(table); whyGone != dropped {
 			return l.outcome(Refused, "", m.then.Describe(table)+" "+whyGone)

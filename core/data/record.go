@@ -111,7 +111,7 @@ type Record struct {
 	Statements int
 	// shapes are its tables, and names its types, sequences and routines.
 	shapes, names []shape
-	// recodes, repeats and shares are explained in concurrent_ops.go, and after in unseen_copies.go.
+	// recodes, repeats and shares are explained in concurrent_ops.go, and after in concurrent_copies.go.
 	// Each is nil in a record that does not list it.
 	recodes, repeats, shares, after []oplog.OpID
 }

@@ -135,25 +135,25 @@ func (a *asker) takeAnswer(r *openQuestion, taken claims) {
 	if !given || key == r.fallback.Key || key == chooseDropAdd {
 		return
 	}
-	fitting := slices.DeleteFunc(slices.Clone(r.candidates), func(c *candidate) bool { return c.Key != key && !strings.HasPrefix(c.Key, key+":") })
-	if len(fitting) == 0 && r.unlisted != nil {
+	matching := slices.DeleteFunc(slices.Clone(r.candidates), func(c *candidate) bool { return c.Key != key && !strings.HasPrefix(c.Key, key+":") })
+	if len(matching) == 0 && r.unlisted != nil {
 		if c := r.unlisted(key); c != nil {
-			c.openQuestion, r.candidates, fitting = r, append(r.candidates, c), []*candidate{c}
+			c.openQuestion, r.candidates, matching = r, append(r.candidates, c), []*candidate{c}
 		}
 	}
 	switch {
-	case len(fitting) != 1:
+	case len(matching) != 1:
 		var keys []string
 		for _, c := range r.candidates[:min(len(r.candidates), mostChoices)] {
 			keys = append(keys, c.Key)
 		}
 		a.err = cmp.Or(a.err, error(diag.Refuse(BadAnswer, "%q is not one choice of question %s, about %s", key, r.ID, r.Subject).
 			WithHint("the choices are %s", strings.Join(append(keys, r.fallback.Key), ", "))))
-	case taken.rival(fitting[0]) != nil:
-		a.err = cmp.Or(a.err, error(diag.Refuse(BadAnswer, "the answers to %s and %s claim one element", taken.rival(fitting[0]).openQuestion.ID, r.ID).
+	case taken.rival(matching[0]) != nil:
+		a.err = cmp.Or(a.err, error(diag.Refuse(BadAnswer, "the answers to %s and %s claim one element", taken.rival(matching[0]).openQuestion.ID, r.ID).
 			WithHint("change one of them")))
 	default:
-		taken.grant(fitting[0])
+		taken.grant(matching[0])
 	}
 }
 

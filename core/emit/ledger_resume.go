@@ -53,11 +53,14 @@ func (m *migration) resume(units []*unit) (clearing, finishing []*unit, err erro
 		matches := !slices.ContainsFunc(parts, func(part ledger.Row) bool { return findUnit(own, part) == nil })
 		if matches {
 			err = m.skipParts(own, parts)
-		} else if err = m.checkClearable(half, parts); err == nil {
-			clearing = append([]*unit{m.clearing(half)}, clearing...)
+		} else {
+			err = m.checkClearable(half, parts)
 		}
 		if err != nil {
 			return nil, nil, err
+		}
+		if !matches {
+			clearing = append([]*unit{m.clearing(half)}, clearing...)
 		}
 	}
 	return clearing, finishing, nil

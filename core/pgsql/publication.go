@@ -68,7 +68,7 @@ func (b *binding) published(n *pg.PublicationObjSpec) *term {
 		t := b.columnList(table.Relation, table.Columns, table.WhereClause)
 		// Without ONLY, the tables that inherit from it at that moment are added too.
 		if e := b.Catalog.Get(t.id); e != nil && table.Relation.Inh && !e.IsPartitioned() && len(b.Catalog.ChildTables(e.ID)) > 0 {
-			t.detail, b.unsure = "and heirs", true
+			t.detail, b.unsure = "and heirs", true // the digests in oplogs depend on this text
 		}
 		return t
 	}

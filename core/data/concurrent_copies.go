@@ -83,8 +83,8 @@ func (t *timeline) copiesAhead(r located, backfills []located) (found []earlierC
 	return found
 }
 
-// unseenCopy says why what a record writes would not reach a copy that it does not list, or is empty.
-func (t *timeline) unseenCopy(r located) string {
+// concurrentCopy says why what a record writes would not reach a copy that it does not list, or is empty.
+func (t *timeline) concurrentCopy(r located) string {
 	if r.after == nil {
 		return ""
 	}
