@@ -33,11 +33,13 @@ const (
 	KindTrigger
 	KindPolicy
 	KindVerbatim
+
+	// AnyKind is the set of all the kinds above it.
+	AnyKind Kind = 1<<iota - 1
 )
 
 // The sets of kinds that PostgreSQL treats alike.
 const (
-	AnyKind       = KindVerbatim<<1 - 1
 	AnyKey        = KindPrimaryKey | KindUnique
 	AnyConstraint = AnyKey | KindCheck | KindExclusion | KindForeignKey
 	AnyIndexed    = AnyKey | KindExclusion | KindIndex
@@ -47,6 +49,7 @@ const (
 	AnyRoutine    = KindFunction | KindProcedure
 )
 
+// kindNames is in the order of the constants.
 var kindNames = [...]struct{ noun, keyword string }{
 	{"schema", "SCHEMA"}, {"extension", "EXTENSION"}, {"enum", "TYPE"}, {"enum value", ""},
 	{"domain", "DOMAIN"}, {"composite type", "TYPE"}, {"range type", "TYPE"},
