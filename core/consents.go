@@ -43,6 +43,6 @@ var Consents = []Consent{
 	{"--allow-unnamed-label", []string{"migrate", "snapshot", "rehearse"}, Outside, []diag.Code{data.LabelUnnamed}, "The rows of other labels are left out on purpose."},
 	{"--answer", []string{"drift"}, Outside, []diag.Code{drift.QuestionsOpen}, "One question has this answer."},
 	{"--assume", []string{"drift"}, Outside, []diag.Code{drift.QuestionsOpen}, "The other questions are answered by this rule."},
-	{"--observe", []string{"import"}, Outside, []diag.Code{pgsql.NeedsObserve}, "The source may run on a throwaway cluster."},
+	{"--observe", []string{"import", "drift"}, Outside, []diag.Code{pgsql.NeedsObserve}, "The source may run on a throwaway server."},
 	{"--yes", []string{"janitor"}, Outside, nil, "The listed drops need no prompt."},
 }

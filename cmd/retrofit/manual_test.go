@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,7 +82,18 @@ var gitEnv = []string{
 	"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=init.defaultBranch", "GIT_CONFIG_VALUE_0=main",
 	"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 }
-var localLink = regexp.MustCompile(`\]\(([\w./-]+)(#[^)]*)?\)`)
+var (
+	localLink    = regexp.MustCompile(`\]\(([\w./-]*)(?:#([^)]*))?\)`)
+	pageHeading  = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchors = regexp.MustCompile(`[^\w -]`)
+)
+
+// hasAnchor reports whether a heading of the page has the anchor, as GitHub derives it.
+func hasAnchor(page, anchor string) bool {
+	return slices.ContainsFunc(pageHeading.FindAllStringSubmatch(page, -1), func(heading []string) bool {
+		return strings.ReplaceAll(notInAnchors.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-") == anchor
+	})
+}
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(root + "/docs/*.md") // the pattern is valid
@@ -91,8 +104,12 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			t.Errorf("the README does not list %s", page)
 		}
 		for _, link := range localLink.FindAllStringSubmatch(readPage(t, page), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+			linked := filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path)))
+			content, err := os.ReadFile(linked)
+			if err != nil {
 				t.Errorf("%s links to %s, which is missing", page, link[1])
+			} else if link[2] != "" && !hasAnchor(string(content), link[2]) {
+				t.Errorf("%s links to %s#%s, which has no such heading", page, link[1], link[2])
 			}
 		}
 	}

@@ -16,7 +16,7 @@ func rehearseVerb(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rehearse",
 		Short: "Run a migration up and down on a throwaway server",
-		Long: "Builds the schema at the window's start on a throwaway cluster, runs the migration, compares with the snapshot,\n" +
+		Long: "Builds the schema at the window's start on a throwaway server, runs the migration, compares with the snapshot,\n" +
 			"runs the reverse and compares again. It exits with 2 if a stage fails.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
