@@ -98,7 +98,8 @@ func TestEveryKind(t *testing.T) {
 			}
 			source, err := drifted.ReadSource(ctx, "db")
 			check(err)
-			next, result, err := drifted.Resolve(ctx, source, drift.Answers{Assume: drift.AssumeDropAdd})
+			// The database has every op. A change that brings back an earlier state would otherwise be taken for pending ops.
+			next, result, err := drifted.Resolve(ctx, source.AgainstHead(), drift.Answers{Assume: drift.AssumeDropAdd})
 			check(err)
 			if result.InSync() {
 				t.Fatal("drift sees no difference")
