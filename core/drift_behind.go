@@ -162,8 +162,12 @@ func (b *driftBase) converge(head *history.Author, source *Source) (drift.Result
 	}
 	for _, entry := range author.Added() {
 		if _, err := head.AppendAct(ops.Act{ID: entry.ID, Op: entry.Op(), Transaction: entry.Transaction}); err != nil {
+			hint := "revise the pending op to match the database, or take the change away with retrofit migrate --target " + source.Name + " --repair"
+			if b.question != nil && b.question.Answer == answerPending {
+				hint = "if it did run those ops and was changed back, add --answer " + positionQuestion + "=" + answerDrift + "; otherwise " + hint
+			}
 			return result, diag.Refuse(drift.NoWay, "%s needs a %s, which cannot follow the ops that it has pending: %s", source.Name, entry.Kind(), diag.From(err).Message).
-				WithHint("revise the pending op to match the database, or take the change away with retrofit migrate --target %s --repair", source.Name)
+				WithHint("%s", hint)
 		}
 	}
 	return result, nil
