@@ -51,7 +51,7 @@ func addUsers(page *widget.Page, d *core.Draft, id schema.ID, heading string) bo
 			line = paint.Join(line, paint.Faint.F("  line %d", user.Line))
 		}
 		if user.Perhaps {
-			line = paint.Join(line, paint.Yellow.Of("  perhaps: the name is in a string or dynamic SQL"))
+			line = paint.Join(line, paint.Yellow.Of("  perhaps: the name is in a string, dynamic SQL or a JSON key"))
 		}
 		piece.Add(line)
 		if user.Text != "" {

@@ -86,8 +86,8 @@ func (d *Delta) concerns(text string) bool {
 	if d.movesSchema || d.words.anyIn(text) {
 		return true
 	}
-	implicit := strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table"}, func(word string) bool { return pgsql.IndexWord(text, word) >= 0 })
-	return implicit && d.relations.anyIn(text)
+	holds := func(word string) bool { return pgsql.IndexWord(text, word) >= 0 }
+	return d.relations.anyIn(text) && (strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table"}, holds) || pgsql.MayHaveKeys(text))
 }
 
 // Break is a place in some code that no longer means what it did.

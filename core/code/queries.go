@@ -95,7 +95,7 @@ func (d *Delta) query(code *pgsql.Code) (string, []Finding) {
 		findings = append(findings, Finding{Break: d.firstChange(code, 0), Repairable: true})
 	}
 	for _, e := range d.changed {
-		if at, found := code.Mention(e.Name); found && !isPlainString(code.Text, at, e) {
+		if at, found := code.Mention(e); found && !isPlainString(code.Text, at, e) {
 			return text, append(findings, Finding{Break: d.describe(e.ID, at), Unbound: true})
 		}
 	}

@@ -25,7 +25,7 @@ func (w *Script) warnOfBodies(e *schema.Element, goesAway bool) string {
 		return ""
 	}
 	w.advisories = append(w.advisories,
-		diag.Warn(NameInBody, "%s may be used by %s, in a string, dynamic SQL or other code that cannot follow it", w.Describe(e), text.Some(users)).
+		diag.Warn(NameInBody, "%s may be used by %s, in a string, dynamic SQL, a JSON key or other code that cannot follow it", w.Describe(e), text.Some(users)).
 			WithHint("where it is, change that code with retrofit edit"))
 	return text.Some(users)
 }

@@ -42,6 +42,7 @@ func (b *binding) call(n *pg.FuncCall) (*term, label) {
 		}
 		order = append(order, sortKey(key.GetSortBy(), t))
 	}
+	b.codeCall(names, at, args)
 	t, choice := b.function(names, at, call, args)
 	if n.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX && printsAsWritten(last(names), choice) {
 		t.detail += sqlSyntax

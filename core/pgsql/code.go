@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/pgsql/syntax"
@@ -19,6 +20,8 @@ type Code struct {
 
 	catalog   *schema.Catalog
 	fragments []*fragment
+	// keys are the columns whose names become the keys of a JSON object or an hstore, or are read from one.
+	keys []Use
 }
 
 // CodeSite is where some code runs.
@@ -80,8 +83,8 @@ func (c *Code) Uses() (uses []Use) {
 	for _, f := range c.fragments {
 		for _, ref := range f.sql.Refs {
 			if ref.Target != 0 && ref.Form != sourceRef && ref.Form != outputRef {
-				isTableName := ref.Form == labelRef && c.catalog.Last(ref.Target).Kind != schema.KindEnumValue
-				uses = append(uses, Use{ref.Target, f.at + ref.At, !isTableName})
+				isTableName := ref.Form == labelRef && c.catalog.Last(ref.Target).Kind.Is(schema.AnyRelation)
+				uses = append(uses, Use{ref.Target, f.at + ref.At, !isTableName && !slices.Contains(f.optional, ref.At)})
 			}
 		}
 		for _, field := range f.fields {
@@ -96,10 +99,13 @@ func (c *Code) Uses() (uses []Use) {
 	return uses
 }
 
-// Mention returns the offset of the first Unbound text that holds a name as a word.
-func (c *Code) Mention(name string) (at int, found bool) {
+// Mention returns an offset at which an element's name matters and cannot be followed: in a key, or as a word of an Unbound text.
+func (c *Code) Mention(e *schema.Element) (at int, found bool) {
+	if i := slices.IndexFunc(c.keys, func(key Use) bool { return key.ID == e.ID }); i >= 0 {
+		return c.keys[i].At, true
+	}
 	for _, unbound := range c.Unbound {
-		if at := IndexWord(unbound.Text, name); at >= 0 {
+		if at := IndexWord(unbound.Text, e.Name); at >= 0 {
 			return unbound.At + at, true
 		}
 	}

@@ -42,6 +42,8 @@ type fragment struct {
 	variables []variableUse
 	fields    []*fieldUse
 	aliases   []aliasUse
+	// optional are the offsets of names whose elements it only tests for, as to_regclass does.
+	optional []int
 	// sources are the relations and row types whose columns it can name.
 	sources []schema.ID
 	// starred are the columns that a * reads by position, and expanded the relations of every *.

@@ -24,7 +24,7 @@ type RoutineUse struct {
 	User *schema.Element
 	// At is the first offset in the routine's body that does.
 	At int
-	// Bound is false for a mention in dynamic SQL, a string or another language, which may mean something else.
+	// Bound is false for a mention in dynamic SQL, a string, a JSON key or another language, which may mean something else.
 	Bound bool
 	// ByPosition says that it reads the column through a * alone.
 	ByPosition bool
@@ -32,7 +32,23 @@ type RoutineUse struct {
 
 // MayName reports whether code is worth binding to see if it uses an element.
 func MayName(c *schema.Catalog, text string, e *schema.Element) bool {
-	return IndexWord(text, e.Name) >= 0 || e.Kind == schema.KindColumn && strings.Contains(text, "*") && IndexWord(text, c.Last(e.Parent).Name) >= 0
+	return IndexWord(text, e.Name) >= 0 ||
+		e.Kind == schema.KindColumn && IndexWord(text, c.Last(e.Parent).Name) >= 0 && (strings.Contains(text, "*") || MayHaveKeys(text))
+}
+
+// sitesNaming returns the sites at which a routine's body is worth binding to see if it uses an element.
+func sitesNaming(c *schema.Catalog, routine, e *schema.Element) []CodeSite {
+	body := routine.Routine().Body
+	if MayName(c, body, e) {
+		return RoutineSites(c, routine)
+	}
+	if e.Kind != schema.KindColumn || !returnsTrigger(routine) || !MayHaveKeys(body) {
+		return nil
+	}
+	// to_jsonb(NEW) names neither the column nor its table.
+	return slices.DeleteFunc(RoutineSites(c, routine), func(site CodeSite) bool {
+		return c.Get(site.On) == nil || !slices.Contains(schema.IDs(c.Columns(site.On)), e.ID)
+	})
 }
 
 // FirstUse returns the first offset at which the code uses an element.
@@ -49,17 +65,14 @@ func (c *Code) FirstUse(id schema.ID) (at int, found bool) {
 // A routine that does both is listed twice. Only bodies that hold the name are parsed.
 func RoutinesNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
 	for _, routine := range StringRoutines(c) {
-		if !MayName(c, routine.Routine().Body, e) {
-			continue
-		}
 		var bound, unbound *RoutineUse
-		for _, site := range RoutineSites(c, routine) {
+		for _, site := range sitesNaming(c, routine, e) {
 			code := BindCode(c, site, routine.Routine().Body)
 			if at, uses := code.FirstUse(e.ID); uses && bound == nil {
 				needed := slices.ContainsFunc(code.Uses(), func(use Use) bool { return use.ID == e.ID && use.Needed })
 				bound = &RoutineUse{User: routine, At: at, Bound: true, ByPosition: !needed}
 			}
-			if at, mentions := code.Mention(e.Name); mentions && unbound == nil {
+			if at, mentions := code.Mention(e); mentions && unbound == nil {
 				unbound = &RoutineUse{User: routine, At: at}
 			}
 		}

@@ -127,21 +127,9 @@ func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
 	names := ts.Names(0)
 	// What follows a name is an array's brackets or a function's arguments.
 	rest := ts.Cut(ts.NameEnd(0), ts.Len())
-	var found []*schema.Element
-	switch base {
-	case "regclass":
-		found = slices.Concat(b.findAll(names, schema.ClassNames), b.findVerbatim(names, foreignTable))
-		if len(found) == 0 && ts.Get(0).IsName() && !b.mayExist(names) {
-			b.fail(b.missing("relation", names))
-		}
-	case "regtype":
-		found = b.findAll(names, schema.TypeNames)
-	case "regproc", "regprocedure":
-		found = b.findRoutines(ts, 0)
-	case "regnamespace":
-		found = b.Catalog.FindAll(0, schema.KindSchema, names[0])
-	default:
-		found = b.findAll(names, schema.KindVerbatim)
+	found := b.findObjects(t.detail, base)
+	if base == "regclass" && len(found) == 0 && ts.Get(0).IsName() && !b.mayExist(names) {
+		b.fail(b.missing("relation", names))
 	}
 	if len(found) > 0 {
 		b.referInConstant(t, schema.Ref{Form: regclassRef, Target: found[0].ID, Text: rest})
@@ -156,6 +144,23 @@ func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
 	}
 	b.unsure = b.unsure || rest != ""
 	return 0, b.foreignName(names) + rest
+}
+
+// findObjects lists the elements that the value of an object identifier type may stand for.
+func (b *binding) findObjects(value, base string) []*schema.Element {
+	ts := syntax.Tokenize(value)
+	switch names := ts.Names(0); base {
+	case "regclass":
+		return slices.Concat(b.findAll(names, schema.ClassNames), b.findVerbatim(names, foreignTable))
+	case "regtype":
+		return b.findAll(names, schema.TypeNames)
+	case "regproc", "regprocedure":
+		return b.findRoutines(ts, 0)
+	case "regnamespace":
+		return b.Catalog.FindAll(0, schema.KindSchema, names[0])
+	default:
+		return b.findAll(names, schema.KindVerbatim)
+	}
 }
 
 // ConstantText returns the value of a constant or of a bare string, number or boolean node.

@@ -158,7 +158,7 @@ func (p *plReader) inNamingCall(i int) bool {
 		i--
 		depth += p.Get(i).Nesting()
 	}
-	return p.Get(i-1).IsAny("to_json", "to_jsonb", "row_to_json", "json_build_object", "jsonb_build_object", "json_build_array", "jsonb_build_array", "hstore")
+	return p.Get(i-1).IsAny(keyedFunctions...)
 }
 
 // sql binds an SQL statement, which may have an INTO clause anywhere.
