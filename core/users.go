@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/code"
+	"example.com/retrofit/core/model/impact"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -37,28 +38,45 @@ func (d *Draft) Users(id schema.ID) (users []User, err error) {
 		}
 		users = append(users, user)
 	}
-	set, err := d.Models()
-	if err != nil {
+	models, err := d.modelsReading(id)
+	users = append(users, models...)
+	if err != nil || len(d.config.Project.Queries) == 0 {
 		return users, err
 	}
-	for _, m := range set.Models {
-		bound, err := m.Parsed().Bind(pgsql.Binder{Catalog: c, SearchPath: d.modelSearchPath()})
-		if err != nil {
-			continue // BrokenModels reports it
-		}
-		var offsets []int
-		bound.Reads(func(read schema.ID, offset int) {
-			if read == id {
-				offsets = append(offsets, offset)
-			}
-		})
-		if offsets != nil {
-			users = append(users, User{Name: "model " + m.Name, Place: m.QueryPlace(slices.Min(offsets))})
-		}
-	}
 	queries, err := d.Queries()
-	for _, place := range queries.Naming(c, e) {
+	for _, place := range queries.Naming(code.NewFinder(d.History()), e) {
 		users = append(users, User{Name: "query " + strings.TrimSuffix(place.File, ".sql"), Place: place})
 	}
 	return users, err
+}
+
+// modelsReading lists the models that read an element, those that still have its old name included.
+func (d *Draft) modelsReading(id schema.ID) (users []User, err error) {
+	set, err := d.Models()
+	if err != nil {
+		return nil, err
+	}
+	broken, err := d.BrokenModels(impact.Unknown)
+	if err != nil {
+		return nil, err
+	}
+	offsetsIn := func(query *pgsql.ModelQuery) (offsets []int) {
+		if bound, err := query.Bind(pgsql.Binder{Catalog: d.History().Catalog, SearchPath: d.modelSearchPath()}); err == nil {
+			bound.Reads(func(read schema.ID, offset int) {
+				if read == id {
+					offsets = append(offsets, offset)
+				}
+			})
+		}
+		return offsets
+	}
+	for _, m := range set.Models {
+		at := slices.IndexFunc(broken, func(b impact.Broken) bool { return b.Model == m.Name && b.Repaired != nil })
+		if at >= 0 && offsetsIn(broken[at].Repaired) != nil {
+			users = append(users, User{Name: "model " + m.Name, Place: broken[at].Place})
+		} else if offsets := offsetsIn(m.Parsed()); offsets != nil {
+			users = append(users, User{Name: "model " + m.Name, Place: m.QueryPlace(slices.Min(offsets))})
+		}
+	}
+	return users, nil
 }

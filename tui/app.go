@@ -50,7 +50,9 @@ type app struct {
 	// dialogAt is where the top dialog was last drawn.
 	dialogAt rect
 	status   paint.Line
-	branch   string
+	// shownCommand is the shell command in the status line, if it has one.
+	shownCommand string
+	branch       string
 
 	drafts
 	// watched is the draft whose files are polled for changes.
@@ -100,7 +102,7 @@ func (a *app) update(message tea.Msg) {
 func (a *app) Keys() keymap.Map { return a.keys }
 
 // Say implements views.Host.
-func (a *app) Say(line paint.Line) { a.status = line }
+func (a *app) Say(line paint.Line) { a.status, a.shownCommand = line, "" }
 
 // Open implements views.Host.
 func (a *app) Open(dialog views.Dialog) { a.dialogs = append(a.dialogs, dialog) }

@@ -25,6 +25,9 @@ func (a *app) frame() []paint.Line {
 	var status []paint.Line
 	if len(a.status) > 0 || a.height >= roomyFrom {
 		status = paint.Join(paint.Space(1), a.status).Wrap(a.width-1, 3)
+		if most := a.height / 6; len(status) > most && most > 0 {
+			status[most-1] = paint.Join(status[most-1], paint.Faint.Of(" …")).Clip(a.width - 1)
+		}
 		status = status[:min(len(status), a.height/6)]
 	}
 	body := rect{0, 1, a.width, a.height - 2 - len(status)}

@@ -42,10 +42,14 @@ func (a *app) press(key tea.KeyMsg) bool {
 		a.held = slices.Insert(a.held, 0, tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1]}, tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[1:]})
 		return false
 	}
-	a.status, a.steered = nil, true
+	command := a.shownCommand
+	a.Say(nil)
+	a.steered = true
 	// Typed letters may spell a key's name.
 	bound = bound && len(key.Runes) <= 1
 	switch dialog := a.dialog(); {
+	case command != "" && bound && action == keymap.Copy:
+		a.Copy(command)
 	case dialog != nil && !bound:
 		dialog.Type(key)
 	case dialog != nil && action != keymap.Suspend:
@@ -61,7 +65,8 @@ func (a *app) point(mouse tea.MouseMsg) {
 	if mouse.Action != tea.MouseActionPress || rows == 0 && mouse.Button != tea.MouseButtonLeft {
 		return
 	}
-	a.status, a.steered = nil, true
+	a.Say(nil)
+	a.steered = true
 	if dialog := a.dialog(); dialog != nil {
 		picker, picks := dialog.(*views.Picker)
 		switch {

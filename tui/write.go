@@ -52,9 +52,16 @@ func (a *app) write() {
 		return func() {
 			a.undo, a.redone = nil, nil
 			a.show(fresh)
-			a.Say(views.Written(written.Command()))
+			a.SayWritten(written.Command())
 		}
 	}})
+}
+
+// SayWritten implements views.Host. The status line wraps and cuts a long command, so only a copy is sure to paste whole.
+func (a *app) SayWritten(command string) {
+	offer := " " + a.keys.Key(keymap.Global, keymap.Copy) + " copies the command: "
+	a.Say(paint.Spaced(offer, (paint.Green | paint.Bold).Of("✓ Written."), paint.Plain.Of(command)))
+	a.shownCommand = command
 }
 
 func (a *app) sayOvertaken() {

@@ -38,7 +38,7 @@ func (p *planPane) export(o *origin, script *emit.Script) {
 				page.Item((paint.Red | paint.Bold).Of("!! "), paint.Red.Of("replaces the file that is there"))
 			}
 			p.askToSave(page, func(ctx context.Context) (func(), error) {
-				return func() { p.host.Say(Written(o.draft.MigrateCommand(options) + " > " + text.Command(path))) }, o.draft.Export(ctx, path, script)
+				return func() { p.host.SayWritten(o.draft.MigrateCommand(options) + " > " + text.Command(path)) }, o.draft.Export(ctx, path, script)
 			})
 		},
 	}).open(p.host)
@@ -60,7 +60,7 @@ func (p *planPane) pickRunner(o *origin, options core.MigrateOptions, folder str
 				files := Listed("", written.Paths)
 				addAdvisories(files, written.Advisories)
 				Tell(p.host, "Exported", files)
-				p.host.Say(Written(o.draft.MigrateCommand(options) + " " + text.Command("--runner", string(names[i]), "--out", folder)))
+				p.host.SayWritten(o.draft.MigrateCommand(options) + " " + text.Command("--runner", string(names[i]), "--out", folder))
 			}, err
 		})
 	}))

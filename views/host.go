@@ -64,6 +64,8 @@ type Host interface {
 	Focus(keymap.Scope)
 	// Say puts a line in the status line, until the next key.
 	Say(paint.Line)
+	// SayWritten says that a write is done, and offers the command that does the same.
+	SayWritten(command string)
 	Copy(text string)
 	// Edit hands a text to the user's editor.
 	Edit(text string, then func(edited string))

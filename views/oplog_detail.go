@@ -8,6 +8,7 @@ import (
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/code"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
@@ -241,7 +242,13 @@ func previewOp(before, after *core.Draft, id oplog.OpID) *widget.Page {
 	if faults := h.Faults(); len(faults) > 0 {
 		page.Add(paint.Red.F("✗ %s would then fail, first %s: %s", text.Count(len(faults), "op"), h.Title(faults[0]), diag.From(h.Entries[faults[0]].Fault).Message))
 	}
-	addAdvisories(page, append(without(newAdvisories(before, after), core.LosesRows), after.RecordWarnings()...))
+	// Broken queries may be many, and would push the op's own effect off the screen.
+	advisories := newAdvisories(before, after)
+	queries := slices.DeleteFunc(slices.Clone(advisories), func(a diag.Advisory) bool { return a.Code != code.BreaksQuery })
+	addAdvisories(page, append(without(advisories, core.LosesRows, code.BreaksQuery), after.RecordWarnings()...))
+	if len(queries) > 0 {
+		page.Add((paint.Yellow | paint.Bold).Of("! "), paint.Yellow.Of("it breaks queries, which are listed at the end"))
+	}
 	if i := slices.IndexFunc(h.Entries, func(e history.Entry) bool { return e.ID == id }); i >= 0 && h.Entries[i].Fault == nil {
 		browser := core.Browse(h)
 		x := browser.Explain(i)
@@ -251,6 +258,10 @@ func previewOp(before, after *core.Draft, id oplog.OpID) *widget.Page {
 			x.Shapes, x.Changed = all.Shapes, all.Changed
 		}
 		addChange(page, x)
+	}
+	if len(queries) > 0 {
+		page.Heading("Queries")
+		addAdvisories(page, queries)
 	}
 	return page
 }

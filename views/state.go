@@ -58,8 +58,3 @@ func Decided(before, after State) paint.Line {
 func newAdvisories(before, after *core.Draft) []diag.Advisory {
 	return after.Advisories()[min(len(before.Advisories()), len(after.Advisories())):]
 }
-
-// Written is the status line after a write, with the command that does the same.
-func Written(command string) paint.Line {
-	return paint.Spaced(" The same from a shell: ", (paint.Green | paint.Bold).Of("✓ Written."), paint.Plain.Of(command))
-}

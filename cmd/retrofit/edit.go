@@ -55,7 +55,7 @@ func editVerb(c *cli) *cobra.Command {
 			if diag.Is(err, drift.QuestionsOpen) {
 				return diag.From(err).WithHint("%s --answer ID=CHOICE", again)
 			}
-			return diag.From(err).WithHint("%s; your text is kept, so correct it and run %s", diag.From(err).Hint, again)
+			return diag.From(err).WithHint("%s; your text is kept, and this takes it up again: %s", diag.From(err).Hint, again)
 		},
 	}
 	flags := cmd.Flags()

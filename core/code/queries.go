@@ -145,12 +145,20 @@ func (q Queries) explain(f *Finder, statement string) (text string, findings []F
 	return text, findings
 }
 
-// Naming returns the first place in each statement that names an element.
-func (q Queries) Naming(c *schema.Catalog, e *schema.Element) (places []diag.Place) {
-	mayName := func(text string) bool { return pgsql.MayName(c, text, e) }
+// Naming returns the first place in each statement that names an element, by the name that it has at the head or by an earlier one.
+func (q Queries) Naming(f *Finder, e *schema.Element) (places []diag.Place) {
+	mayName := func(text string) bool { return pgsql.MayName(f.Catalog, text, e) || f.words.anyIn(text) }
 	for _, report := range q.each(mayName, func() check {
+		f := f.fork()
 		return func(_, statement string) (string, []Finding) {
-			if at, found := q.bind(c, statement).FirstUse(e.ID); found {
+			bound := q.bind(f.Catalog, statement)
+			at, found := bound.FirstUse(e.ID)
+			if !found && bound.Unresolved != nil {
+				f.explain(func(c *schema.Catalog) []pgsql.Word { return q.bind(c, statement).Unresolved }, func(d *Delta, _ []Cause) {
+					at, found = q.bind(d.Then, statement).FirstUse(e.ID)
+				})
+			}
+			if found {
 				return statement, []Finding{{Break: Break{At: at}}}
 			}
 			return statement, nil

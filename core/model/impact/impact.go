@@ -30,6 +30,8 @@ type Broken struct {
 	After oplog.OpID `json:"after"`
 	// Edit repairs the model. It is nil where something that the model reads was dropped.
 	Edit *model.Edit `json:"-"`
+	// Repaired is the query that Edit gives it.
+	Repaired *pgsql.ModelQuery `json:"-"`
 }
 
 // Cause is an element that a model reads, and what an op did to it.
@@ -186,7 +188,7 @@ func (f *finder) checkFrom(m *model.Model, point int) bool {
 			return true
 		}
 		if edit, query, err := m.Rewrite(splices, f.Entries[len(f.Entries)-1].ID.String()); err == nil && f.bind(query, f.Catalog) != nil {
-			broken.Edit = &edit
+			broken.Edit, broken.Repaired = &edit, query
 		}
 	}
 	f.broken = append(f.broken, broken)
