@@ -32,7 +32,7 @@ linters:
       checks: [all, -QF*, -ST1000, -ST1003, -ST1020, -ST1021, -ST1022]
     exhaustive:
       default-signifies-exhaustive: true
-      ignore-enum-members: 'schema\.Any'
+      ignore-enum-members: 'schema\.(Any.*|ClassNames|TypeNames)$' # sets of kinds
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -85,6 +85,4 @@ func dotted(names []string) string {
 	return strings.Join(parts, ".")
 }
 
-func cutName(name string) string { return schema.CutName(name, schema.MaxNameBytes) }
-
 func quoteAlways(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
