@@ -16,6 +16,12 @@ func (m *migration) carryOver() error {
 			from, to := &m.actions[r.from], &m.actions[i]
 			switch {
 			case r.what.aspect != byName || from.opaque || to.opaque:
+			case r.old.Kind == schema.KindTable && r.now.Kind == schema.KindTable:
+				// A move of rows has its own checks.
+				c := m.before(from)
+				if table := c.Get(r.old.ID); table != nil && table.ID != r.now.ID && m.existed(table.ID) && len(from.rebuilt) == 0 {
+					m.prepend(from, ops.StopAtUnrecorded(c, table, r.dropped))
+				}
 			case !r.isNew:
 				if err := m.recompute(to, r); err != nil {
 					return err
@@ -33,7 +39,7 @@ func (m *migration) carryOver() error {
 					return err
 				}
 			case r.dropped && m.existed(r.old.ID) && inheritsSettings(r.old, r.now):
-				if steps := ops.StopAtUnrecorded(m.before(from), r.old); len(steps) > 0 {
+				if steps := ops.StopAtUnrecorded(m.before(from), r.old, true); len(steps) > 0 {
 					m.prepend(from, steps)
 				}
 			}
@@ -48,7 +54,7 @@ func inheritsSettings(old, now *schema.Element) bool {
 	if old.Kind == schema.KindTrigger {
 		return old.Name == now.Name || slices.Equal(routinesOf(old), routinesOf(now))
 	}
-	return isUnique(old) || old.Kind == schema.KindVerbatim
+	return old.Kind == schema.KindVerbatim
 }
 
 // recompute adds, after a routine is replaced, the steps that refresh what was computed with it.

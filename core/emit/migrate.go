@@ -127,6 +127,7 @@ func (m *migration) writeSteps() error {
 	if err := m.carryOver(); err != nil {
 		return err
 	}
+	m.checkRemovals()
 	m.freeModelViews()
 	m.listRemadeAndDropped()
 	m.schedule()

@@ -36,8 +36,7 @@ func (t *movePlan) writeBeforeEdits(w *Script) {
 func (t *movePlan) stopAtExtraColumns(w *Script) {
 	for _, table := range t.dropped.of(schema.KindTable) {
 		if table.Table().PartitionOf == 0 && len(t.transfers) > 0 {
-			w.abortIf(w.F("(SELECT count(*) FROM pg_attribute WHERE attrelid = %v AND attnum > 0 AND NOT attisdropped) > %v", w.regclass(table.ID), len(t.Columns(table.ID))),
-				table.Name+" has a column that the oplog lacks, whose values would be lost; retrofit drift shows it")
+			w.stopAtUnrecordedColumns(table)
 		}
 	}
 }

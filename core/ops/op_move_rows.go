@@ -114,10 +114,12 @@ func (o *MoveRows) write(w *Script, from, to *schema.Element) {
     END`
 	lost := "a row would be lost or doubled on its way from " + w.Path(from.ID) + " to " + w.Path(to.ID)
 	w.step(from, w.F("LOCK TABLE ONLY %v, ONLY %v IN ACCESS EXCLUSIVE MODE", from, to)).alsoLocking(to.ID, AccessExclusive)
-	if !o.Back {
-		w.stopAtUnequalGrants([]schema.ID{from.ID, to.ID}, to.ID)
-	}
+	o.stopAtUnrecorded(w, from, to)
 	w.step(nil, off...)
+	w.abortIf(w.F(`EXISTS (SELECT FROM (VALUES (%v, 8, '4'), (%v, 4, '3')) events (id, trigger_bit, rule_type)
+        WHERE EXISTS (SELECT FROM pg_trigger WHERE tgrelid = id AND NOT tgisinternal AND tgenabled IN ('O', 'A') AND tgtype & trigger_bit <> 0)
+            OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = id AND ev_type::text = rule_type AND ev_enabled IN ('O', 'A')))`, w.regclass(from.ID), w.regclass(to.ID)),
+		"a DELETE on "+w.Path(from.ID)+" or an INSERT on "+w.Path(to.ID)+" would fire a rule, or a trigger that the oplog lacks; disable it for this migration")
 	move := w.step(from, ddl.Block(w.F(body, from, to, to, columns, columns, rows, rows, from, to, ddl.Literal(lost))))
 	move.Moves = true
 	move.alsoScanning(to.ID, AccessExclusive)
@@ -130,6 +132,21 @@ func (o *MoveRows) write(w *Script, from, to *schema.Element) {
 	// A table with deferred checks pending cannot be altered.
 	w.step(nil, "SET CONSTRAINTS ALL IMMEDIATE")
 	w.step(nil, on...)
+}
+
+// stopAtUnrecorded stops the script at what the oplog lacks, and the rows would lose or take with them.
+func (o *MoveRows) stopAtUnrecorded(w *Script, from, to *schema.Element) {
+	w.stopAtUnrecordedColumns(from)
+	if !o.Back {
+		w.stopAtUnequalGrants([]schema.ID{from.ID, to.ID}, to.ID)
+		w.stopAtUnrecorded([]exposure{{element: from, onlyRead: true}})
+	}
+	w.stopAtUnrecordedFiring(slices.Concat(w.Children(from.ID, schema.KindTrigger), w.Children(to.ID, schema.KindTrigger)))
+	w.stopAtUnrecordedRuleFiring(slices.Concat(w.Dependents(from.ID, schema.KindVerbatim), w.Dependents(to.ID, schema.KindVerbatim)))
+	// The DELETE would cascade to the rows that reference the moved ones.
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(pg_describe_object(tableoid, oid, 0), ', ') INTO lacking
+    FROM pg_constraint WHERE confrelid = %v AND conparentid = 0`, w.regclass(from.ID)), "and it cannot follow the rows to another table"))
+	step.About, step.Purpose = []schema.ID{from.ID}, "stop at a foreign key that the oplog lacks"
 }
 
 // disableTriggers returns the statements that switch off the tables' triggers and rules, which often route rows

@@ -86,6 +86,22 @@ func (o *ReplacePolicy) Run(tx *Tx) error {
 		})
 	}
 	tx.put(e)
-	tx.write(func(w *Script) { w.step(e, w.F("%v TO %v%v", w.Alter(e.ID), w.Roles(now.Roles), w.PolicyExprs(now))) })
+	tx.write(func(w *Script) { w.alterPolicy(e, was) })
 	return nil
+}
+
+// alterPolicy writes only the clauses that change, since the database may have narrowed the others.
+func (w *Script) alterPolicy(e *schema.Element, was *schema.Policy) {
+	now := e.Policy()
+	differs := func(a, b schema.SQL) bool { return !a.Same(b) || w.F("%v", a) != w.F("%v", b) }
+	var changed schema.Policy
+	if differs(was.Using, now.Using) {
+		changed.Using = now.Using
+	}
+	if differs(was.Check, now.Check) {
+		changed.Check = now.Check
+	}
+	if clauses := w.If(!slices.Equal(was.Roles, now.Roles), " TO %v", w.Roles(now.Roles)) + w.PolicyExprs(&changed); clauses != "" {
+		w.step(e, w.Alter(e.ID)+clauses)
+	}
 }

@@ -88,10 +88,11 @@ func BeginReplacing(c *schema.Catalog, old *schema.Element, successor schema.ID)
 	return w.beginRemaking(r), w.finish()
 }
 
-// StopAtUnrecorded returns the steps that go before the drop of a trigger, rule, index or key that a later op replaces.
-func StopAtUnrecorded(c *schema.Catalog, old *schema.Element) []Step {
+// StopAtUnrecorded returns the steps that go before the drop of a table, trigger or rule that a later op replaces.
+// A table that is renamed aside, and not dropped, keeps its parts, so only its protections and publications count.
+func StopAtUnrecorded(c *schema.Catalog, old *schema.Element, dropped bool) []Step {
 	w := newScript(c)
-	w.stopAtUnrecorded([]exposure{{element: old}})
+	w.stopAtUnrecorded([]exposure{{element: old, onlyRead: !dropped}})
 	return w.finish()
 }
 

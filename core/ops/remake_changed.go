@@ -67,19 +67,42 @@ func (w *Script) stopAtUnrecordedRuleFiring(elements []*schema.Element) {
 // stopAtUnrecordedReplicaIndex stops the script at an index or key that has been made a replica identity by hand. Its table would be
 // left with none, and if published would refuse UPDATE and DELETE.
 func (w *Script) stopAtUnrecordedReplicaIndex(indexes []*schema.Element) {
-	var rows []ddl.Text
+	var checked, recorded []ddl.Text
 	var about []schema.ID
 	for _, e := range indexes {
 		table := w.Get(e.Parent)
-		if table.Kind != schema.KindTable || table.Table().ReplicaIndex == e.ID || e.Kind == schema.KindIndex && !e.Index().Unique {
+		if table.Kind != schema.KindTable || e.Kind == schema.KindIndex && !e.Index().Unique {
 			continue
 		}
-		name := pgsql.Ident(w.SchemaOf(e.Parent).Name) + "." + pgsql.Ident(e.Name)
-		rows = append(rows, w.F("(%v, (SELECT NOT indisreplident FROM pg_index WHERE indexrelid = to_regclass(%v)))",
-			ddl.Literal("the replica identity of "+w.PathOf(table)+" using index "+e.Name), ddl.Literal(name)))
-		about = append(about, e.ID)
+		for _, index := range closureOf(w.Catalog, e).list {
+			if index.Kind.Is(schema.AnyIndexed) && w.Get(index.Parent).Table().ReplicaIndex == index.ID {
+				recorded = append(recorded, w.indexOID(index))
+			}
+		}
+		if table.Table().ReplicaIndex != e.ID || table.IsPartitioned() {
+			checked, about = append(checked, w.indexOID(e)), append(about, e.ID)
+		}
 	}
-	w.stopUnlessAll(rows, about, "stop at a replica identity that the oplog lacks")
+	if len(checked) == 0 {
+		return
+	}
+	list := func(oids []ddl.Text) ddl.Text { return ddl.List(oids, func(oid ddl.Text) ddl.Text { return oid }) }
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(DISTINCT format('the replica identity of %%s using index %%I', indrelid::regclass, relname), ', ') INTO lacking
+    FROM unnest(ARRAY[%v]) id, LATERAL (SELECT id UNION SELECT relid FROM pg_partition_tree(id)) tree (part)
+    JOIN pg_index ON indexrelid = part AND indisreplident JOIN pg_class ON oid = part
+    WHERE array_position(ARRAY[%v]::regclass[], part) IS NULL`, list(checked), list(recorded)), "and this change would lose it"))
+	step.About, step.Purpose = about, "stop at a replica identity that the oplog lacks"
+}
+
+// indexOID looks up an index, or the one behind a key. It gives NULL if there is none.
+func (w *Script) indexOID(e *schema.Element) ddl.Text {
+	return w.F("to_regclass(%v)", ddl.Literal(pgsql.Ident(w.SchemaOf(e.Parent).Name)+"."+pgsql.Ident(e.Name)))
+}
+
+// stopAtUnrecordedColumns stops the script at a column that the oplog lacks, in a table whose rows are moved out.
+func (w *Script) stopAtUnrecordedColumns(table *schema.Element) {
+	w.abortIf(w.F("(SELECT count(*) FROM pg_attribute WHERE attrelid = %v AND attnum > 0 AND NOT attisdropped) > %v", w.regclass(table.ID), len(w.Columns(table.ID))),
+		table.Name+" has a column that the oplog lacks, whose values would be lost; retrofit drift shows it")
 }
 
 // stopAtUnequalGrants is for tables whose values come to share one set of privileges.

@@ -1,0 +1,40 @@
+package emit_test
+
+import (
+	"testing"
+
+	"example.com/retrofit/core/emit"
+)
+
+// What the oplog lacks neither stops a script that does it no harm, nor is changed by it.
+func TestHarmlessChangesPassWhatTheOplogLacks(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `CREATE TABLE t (id int PRIMARY KEY, code int NOT NULL, a int, b int);
+CREATE UNIQUE INDEX by_code ON t (code);
+CREATE POLICY mine ON t USING (id > 0);`)
+	const published, update = "CREATE PUBLICATION by_hand FOR TABLE t;", "UPDATE t SET id = id RETURNING id"
+	const policy = "SELECT concat(roles, qual) FROM pg_policies"
+	for _, c := range []struct {
+		byHand      string
+		ops         []string
+		query, want string
+	}{
+		{"CREATE INDEX ON t (a)", []string{"DropColumn on=t.a"}, update, "1"},
+		{"CREATE INDEX ON t (a, b)", []string{"DropColumn on=t.a", "DropColumn on=t.b"}, update, "1"},
+		{published + "ALTER TABLE t REPLICA IDENTITY FULL", []string{"DropPrimaryKey on=t"}, update, "1"},
+		{published + "ALTER PUBLICATION by_hand SET (publish = 'insert')", []string{"DropPrimaryKey on=t"}, update, "1"},
+		{published, []string{"DropPrimaryKey on=t", "AddPrimaryKey in=t columns=code"}, update, "1"},
+		{published, []string{"SetReplicaIdentity on=t index=by_code"}, update, "1"},
+		{"ALTER POLICY mine ON t TO pg_monitor", []string{"ReplacePolicy on=t.mine using='id > 1'"}, policy, "{pg_monitor}(id > 1)"},
+		{"ALTER POLICY mine ON t USING (id > 9)", []string{"ReplacePolicy on=t.mine roles=pg_monitor using='id > 0'"}, policy, "{pg_monitor}(id > 9)"},
+	} {
+		h, window := extended(t, base, c.ops...)
+		db.build(base)
+		db.exec("INSERT INTO t VALUES (1, 1);" + c.byHand)
+		db.psql(migration(t, h, window, emit.Options{Online: true}))
+		if got := db.Query(c.query); got != c.want {
+			t.Errorf("%v after %s: got %q, want %q", c.ops, c.byHand, got, c.want)
+		}
+	}
+}
