@@ -41,11 +41,17 @@ func escape(s, kept string) string {
 var (
 	urlPassword     = Pattern(`(://[^:/\s]*:)\S*@`)
 	keywordPassword = Pattern(`(?i)((?:^|[\s?&"'` + "`" + `])(?:ssl)?password\s*=\s*)('(?:\\.|[^'\\\n])*'?|[^\s&"]+)`)
+	// These two are in strings that retrofit does not take, and so quotes in its refusal: .NET's or ODBC's, and a URL with no scheme.
+	semicolonPassword = Pattern(`(?i)((?:;\s*(?:ssl ?)?password|(?:^|[;\s])pwd)\s*=\s*)(?:"[^"\n]*"|'[^'\n]*'|[^;\n]*(;)|\S+)`)
+	bareURLPassword   = Pattern(`((?:^|[\s"'=])[\w.-]+:)[^\s/:]+(@[\w.-]+(?::\d|/))`)
 )
 
 // Redact hides the passwords of any connection strings in s.
 func Redact(s string) string {
-	return keywordPassword().ReplaceAllString(urlPassword().ReplaceAllString(s, "${1}***@"), "${1}***")
+	s = urlPassword().ReplaceAllString(s, "${1}***@")
+	s = keywordPassword().ReplaceAllString(s, "${1}***")
+	s = semicolonPassword().ReplaceAllString(s, "${1}***${2}")
+	return bareURLPassword().ReplaceAllString(s, "${1}***${2}")
 }
 
 // Count writes a number with its noun, as in "1 op" and "3 ops".
