@@ -21,6 +21,7 @@ import (
 type flywayConfig struct {
 	DefaultSchema, InitSQL, Environment  string
 	Schemas, Locations                   []string
+	SQLMigrationSuffixes                 []string
 	PlaceholderPrefix, PlaceholderSuffix string
 	PlaceholderReplacement               *bool
 	// unfollowed names a setting that changes which files run in a way that import does not follow.
@@ -69,6 +70,7 @@ func (f *folder) readFlywayConfig(file string) (config flywayConfig, err error) 
 		return flywayConfig{
 			DefaultSchema: given["defaultSchema"], InitSQL: given["initSql"], Schemas: strings.Split(given["schemas"], ","), Locations: strings.Split(given["locations"], ","),
 			PlaceholderPrefix: given["placeholderPrefix"], PlaceholderSuffix: given["placeholderSuffix"], PlaceholderReplacement: &replaces, unfollowed: unfollowedIn(given),
+			SQLMigrationSuffixes: strings.Fields(strings.ReplaceAll(cmp.Or(given["sqlMigrationSuffixes"], given["sqlMigrationSuffix"]), ",", " ")),
 		}, nil
 	}
 	var whole struct {
@@ -100,6 +102,9 @@ func (f *folder) followFlywayConfig() error {
 	if err != nil {
 		return err
 	}
+	if f.suffixesMatter(config.SQLMigrationSuffixes) {
+		config.unfollowed = "sqlMigrationSuffixes"
+	}
 	if config.unfollowed != "" {
 		return diag.Refuse(BadFolder, "%s sets %s, which import does not follow", f.show(file), config.unfollowed).
 			WithHint("import the database that the migrations built; or leave out that file, and those that do not run, with --exclude")
@@ -130,6 +135,13 @@ func (f *folder) followFlywayConfig() error {
 	}
 	f.opening = Script{Name: f.show(file), Text: strings.Join(sql, " ")}
 	return nil
+}
+
+// suffixesMatter reports whether configured suffixes select other files than .sql does.
+func (f *folder) suffixesMatter(suffixes []string) bool {
+	return len(suffixes) > 0 && slices.ContainsFunc(f.files, func(file string) bool {
+		return isSQL(file) != slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(strings.ToLower(file), strings.ToLower(suffix)) })
+	})
 }
 
 // flywayLocations returns the configured locations as patterns for a file's path. It returns none if they

@@ -1,10 +1,13 @@
 package runner
 
 import (
+	"cmp"
 	"encoding/xml"
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -136,36 +139,58 @@ func (f *folder) includes(changelog string) (files []string, _ error) {
 			f.defineProperty(item.attributes)
 		case item.kind != "include" && item.kind != "includeAll", !runsHere(item.attributes), f.excludesAnyPart(written):
 		default:
-			found := f.resolve(changelog, written, item.attributes["relativetochangelogfile"] == "true")
+			target := f.resolve(changelog, written, item.attributes["relativetochangelogfile"] == "true")
+			found := f.filesAt(target)
 			if len(found) == 0 {
 				return nil, diag.Refuse(BadFolder, "%s includes %s, which is not in %s", f.show(changelog), written, f.name).
 					WithHint("name a folder that holds both, or leave it out with --exclude")
 			}
-			files = append(files, found...)
+			selects, isKnown := item.selector(target)
+			if !isKnown {
+				return nil, diag.Refuse(BadFolder, "%s chooses or orders the files of %s in a way that import does not follow", f.show(changelog), written).
+					WithHint("import the database that the migrations built, or the output of liquibase update-sql")
+			}
+			files = append(files, slices.DeleteFunc(found, func(file string) bool { return !selects(file) })...)
 		}
 	}
 	return files, nil
 }
 
-// resolve returns the file, or the files below the folder, that a changelog names. A path that is not relative
-// starts from a root that only the application knows, so its leading parts are dropped until it names something.
-func (f *folder) resolve(changelog, written string, relative bool) []string {
-	below := func(name string) []string {
-		found := f.where(func(file string) bool { return name == "." || file == name || strings.HasPrefix(file, name+"/") })
-		slices.Sort(found)
-		return found
+// selector returns the test that an includeAll applies to the files below its folder. One that names a Java class or a property is not known.
+func (item changelogItem) selector(dir string) (selects func(file string) bool, isKnown bool) {
+	given := item.attributes
+	minDepth, minErr := strconv.Atoi(cmp.Or(given["mindepth"], "1"))
+	maxDepth, maxErr := strconv.Atoi(cmp.Or(given["maxdepth"], strconv.Itoa(math.MaxInt32)))
+	ending := strings.ToLower(strings.TrimSpace(given["endswithfilter"]))
+	selects = func(file string) bool {
+		depth := strings.Count(strings.TrimPrefix(file, dir+"/"), "/") + 1
+		return depth >= minDepth && depth <= maxDepth && strings.HasSuffix(strings.ToLower(file), ending)
 	}
+	javaClass := cmp.Or(given["filter"], given["resourcefilter"], given["resourcecomparator"])
+	return selects, cmp.Or(minErr, maxErr) == nil && javaClass == "" && !strings.Contains(ending, "${")
+}
+
+// filesAt returns the file of a name, or the files below the folder of that name.
+func (f *folder) filesAt(name string) []string {
+	found := f.where(func(file string) bool { return name == "." || file == name || strings.HasPrefix(file, name+"/") })
+	slices.Sort(found)
+	return found
+}
+
+// resolve returns the path of the file or folder that a changelog names, or "". A path that is not relative
+// starts from a root that only the application knows, so its leading parts are dropped until it names something.
+func (f *folder) resolve(changelog, written string, relative bool) string {
 	written = strings.TrimPrefix(strings.TrimPrefix(written, "classpath*:"), "classpath:")
 	if relative {
-		return below(path.Join(path.Dir(changelog), written))
+		return path.Join(path.Dir(changelog), written)
 	}
 	parts := strings.Split(strings.Trim(path.Clean(written), "/"), "/")
 	for i := range parts {
 		name := path.Join(parts[i:]...)
 		// The folder that was named may also lie above that root.
 		for dir := path.Dir(changelog); ; dir = path.Dir(dir) {
-			if found := below(path.Join(dir, name)); len(found) > 0 {
-				return found
+			if target := path.Join(dir, name); len(f.filesAt(target)) > 0 {
+				return target
 			}
 			if dir == "." {
 				break
@@ -173,7 +198,7 @@ func (f *folder) resolve(changelog, written string, relative bool) []string {
 		}
 	}
 	if parts[len(parts)-1] == filepath.Base(f.dir) {
-		return below(".")
+		return "."
 	}
-	return nil
+	return ""
 }

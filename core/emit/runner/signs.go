@@ -15,7 +15,7 @@ import (
 var (
 	codeFile = text.Pattern(`(^|/)(\d+[_.-][^/]*\.(go|js|cjs|mjs|ts|cts|mts|py|rb|exs|php|sh|rs|cs)|V\d[\d._]*__[^/]*\.(java|kt|rs|sh|py))$`)
 	testFile = text.Pattern(`(_test\.go|\.(test|spec|d)\.[cm]?[jt]s)$`)
-	sqlLike  = text.Pattern(`(?i)\.(sql|pgsql|psql|ddl)(\.(gz|tmpl|tpl|j2|jinja2?|erb|in|template))?$`)
+	sqlLike  = text.Pattern(`(?i)\.(sql|pgsql|psql|ddl)(\.(gz|tmpl|tpl|j2|jinja2?|erb|in|template))?$|(^|/)(?-i:V\d[\d._]*|R)__[^/.]*\.\w+$`)
 
 	downWords  = strings.Fields("down dn undo rollback revert reverse downgrade backward backwards prev teardown uninstall")
 	downFolder = text.Pattern(`(?i)(^|/)(downs?|undos?|rollbacks?|reverts?|downgrades?|verify)/`)
@@ -145,7 +145,7 @@ func (f *folder) refuseDownFiles(files []string) error {
 		return nil
 	}
 	for _, file := range files {
-		if seemsDown(file, files) || strings.Contains(file, "/") && downFolder().MatchString(file) {
+		if seemsDown(file, files) || namesItsUp(file, files) || strings.Contains(file, "/") && downFolder().MatchString(file) {
 			return diag.Refuse(BadFolder, "%s looks like a down migration, but no layout that fits this folder treats it as one", f.show(file)).
 				WithHint("leave such files out with --exclude, or name the layout with --runner if they run")
 		}
@@ -173,6 +173,32 @@ func seemsDown(file string, files []string) bool {
 		sameVersion := leadingNumber(name) != "" && leadingNumber(name) == leadingNumber(otherName)
 		return other != file && otherDir == dir && (sameVersion || strings.HasPrefix(otherName, start+".") || strings.HasPrefix(otherName, start+separator+"up"))
 	})
+}
+
+// namesItsUp reports whether a name is another file's with a word for a down put in, as in rollback_1_a.sql or 1_down_a.sql.
+// A later migration such as 2_revert_a.sql has a version of its own.
+func namesItsUp(file string, files []string) bool {
+	words := nameWords(file)
+	at := slices.IndexFunc(words, func(word string) bool { return slices.Contains(downWords, word) })
+	if at < 0 || at == len(words)-1 {
+		return false
+	}
+	before, after := words[:at], words[at+1:]
+	return slices.ContainsFunc(files, func(other string) bool {
+		theirs := slices.DeleteFunc(nameWords(other), func(word string) bool { return word == "up" })
+		switch {
+		case other == file || len(theirs) == 0:
+			return false
+		case at == 0 && leadingNumber(theirs[0]) != "" && (theirs[0] == after[0] || slices.Equal(theirs[1:], after)):
+			return true // it gives only the version, or only the words after it
+		}
+		return slices.Equal(theirs, slices.Concat(before, after))
+	})
+}
+
+func nameWords(file string) []string {
+	stem := strings.ToLower(strings.TrimSuffix(path.Base(file), path.Ext(file)))
+	return strings.FieldsFunc(stem, func(r rune) bool { return strings.ContainsRune("._- ", r) })
 }
 
 // RefuseDowns refuses files that were named one by one, as by a shell's pattern, if there are both ups and downs among them.
