@@ -51,8 +51,6 @@ func (im *importer) rename(n *syntax.RenameStmt) {
 	case e == nil:
 	case e.Kind == schema.KindVerbatim:
 		im.renameVerbatim(e, n.Newname)
-	case e.Kind == schema.KindSchema:
-		im.moveKeepingGrants(e, ops.Renaming(e, n.Newname))
 	default:
 		im.do(ops.Renaming(e, n.Newname))
 	}
@@ -68,7 +66,7 @@ func (im *importer) setSchema(n *syntax.AlterObjectSchemaStmt) {
 		im.fail(diag.Refuse(Unsupported, "%s moves to schema %s, which is left out", im.Describe(e), n.Newschema).WithHint(allSchemasHint))
 	default:
 		if to := im.x(n.Newschema, e.Name); to != e.Parent {
-			im.moveKeepingGrants(e, &ops.SetSchema{On: e.ID, To: to})
+			im.do(&ops.SetSchema{On: e.ID, To: to})
 		}
 	}
 }

@@ -22,7 +22,7 @@ func (im *importer) withholdDefaults() {
 		if !slices.Contains(home.Grants, schema.Grant{Role: role, Privilege: "usage"}) {
 			continue
 		}
-		for _, e := range im.Children(home.ID, platformGrantKinds) {
+		for _, e := range im.Children(home.ID, ops.PlatformGrantKinds) {
 			im.withholdFrom(e, role, nil)
 		}
 		for _, objects := range []string{"tables", "sequences", "functions"} {
@@ -38,8 +38,14 @@ func (im *importer) withholdFrom(e *schema.Element, role string, keep func(schem
 		g := schema.Grant{Role: role, Privilege: privilege}
 		return e.Withholds(g) || keep != nil && keep(g)
 	})
-	if len(missingPrivileges) > 0 {
-		im.do(&ops.Grant{On: e.ID, Access: ops.Access{Revoke: true, Privileges: missingPrivileges, Role: role}})
+	if len(missingPrivileges) == 0 {
+		return
+	}
+	columns := im.Columns(e.ID)
+	im.do(&ops.Grant{On: e.ID, Access: ops.Access{Revoke: true, Privileges: missingPrivileges, Role: role}})
+	// A REVOKE on a table also takes the privilege from its columns.
+	for _, column := range columns {
+		im.grantExplicitly(column.ID, column.Grants)
 	}
 }
 

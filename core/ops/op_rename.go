@@ -63,6 +63,8 @@ func (o *Rename) Run(tx *Tx) error {
 		tx.put(renamed)
 	}
 	switch {
+	case e.Kind == schema.KindSchema:
+		tx.keepPlatformGrants(tx.Children(e.ID, PlatformGrantKinds), e, o.Name)
 	case e.Kind == schema.KindDomain:
 		tx.keepNotNullName(e, e.Name, "", o.Name, "")
 	case tx.Engine < 18:

@@ -27,7 +27,9 @@ func (o *SetSchema) Run(tx *Tx) error {
 		tx.inverse(&SetSchema{o.On, e.Parent})
 	})
 	moved := tx.Children(e.ID, schema.AnyIndexed)
-	for _, mover := range append(tx.ownedSequences(e.ID), e) {
+	movers := append(tx.ownedSequences(e.ID), e)
+	tx.keepPlatformGrants(movers, tx.Get(e.Parent), tx.Get(o.To).Name)
+	for _, mover := range movers {
 		moved = append(moved, tx.edit(mover.ID, func(e *schema.Element) { e.Parent, e.Rank = o.To, 0 }))
 	}
 	for _, arrival := range moved {
