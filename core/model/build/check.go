@@ -1,7 +1,6 @@
 package build
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -78,36 +77,6 @@ func checkRelationColumns(columns state.Columns, m *model.Model) *diag.Refusal {
 		seen[c.Name] = true
 	}
 	return nil
-}
-
-// checkLostColumns fails a step where a NOT NULL constraint or a policy needs a column that the query no longer selects.
-func (p *Plan) checkLostColumns(tx *state.Tx) {
-	var steps []*Step
-	var tables, columns []string
-	var kept []bool
-	for _, step := range p.Steps {
-		for _, c := range step.Columns {
-			if c.Change == state.Dropped || c.Change == state.Kept {
-				steps, tables = append(steps, step), append(tables, step.lineage.StoredIn.SQL())
-				columns, kept = append(columns, c.Column), append(kept, c.Change == state.Kept)
-			}
-		}
-	}
-	if steps == nil {
-		return
-	}
-	var i int
-	var obstacle string
-	tx.Scan([]any{&i, &obstacle}, func() {
-		steps[i].Failure = cmp.Or(steps[i].Failure, diag.Refuse(SchemaChanged, "%s no longer selects %s, which is needed by %s", steps[i].Model, columns[i], obstacle).
-			At(diag.Place{File: steps[i].File}).WithHint("drop that from %s first, or select the column again", steps[i].lineage.StoredIn))
-	}, `SELECT i - 1, obstacle FROM unnest($1::text[]::regclass[], $2::text[], $3::bool[]) WITH ORDINALITY lost (relation, name, kept, i)
-		JOIN pg_attribute ON attrelid = relation AND attname = name, LATERAL (
-			SELECT 'its NOT NULL constraint' WHERE kept AND attnotnull AND NOT atthasdef AND attidentity = ''
-			UNION ALL
-			SELECT 'the policy ' || polname FROM pg_depend JOIN pg_policy p ON p.oid = objid AND polrelid = relation
-			WHERE NOT kept AND classid = 'pg_policy'::regclass AND refclassid = 'pg_class'::regclass AND refobjid = relation AND refobjsubid = attnum
-		) obstacles (obstacle)`, tables, columns, kept)
 }
 
 // queryFailure turns an error into a refusal that points at the model's file.

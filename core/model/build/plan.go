@@ -171,7 +171,9 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 		}
 	}
 	p.findAffectedViews(tx)
-	p.checkLostColumns(tx)
+	p.checkChangedColumns(tx)
+	p.checkTableTypes(tx)
+	p.checkNewSnapshots(tx)
 	p.warnOfHistoryLeft()
 	p.warnOfUnusedTakeOvers()
 	for _, step := range p.Steps {

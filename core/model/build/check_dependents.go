@@ -1,0 +1,96 @@
+package build
+
+import (
+	"cmp"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/state"
+)
+
+// checkChangedColumns fails a step where something on its table needs a column that the query retypes or no longer selects.
+func (p *Plan) checkChangedColumns(tx *state.Tx) {
+	var steps []*Step
+	var tables, columns, storedNames, changes []string
+	var inPlace []bool
+	for _, step := range p.Steps {
+		for _, c := range step.Columns {
+			stored := c.Column
+			if c.Change == state.Retyped && step.fit != nil {
+				stored = step.fit.oldNames([]string{c.Column})[0]
+			}
+			if c.Change == state.Dropped || c.Change == state.Kept || c.Change == state.Retyped && step.keepsRows() {
+				steps, tables, inPlace = append(steps, step), append(tables, step.lineage.StoredIn.SQL()), append(inPlace, step.keepsRows())
+				columns, storedNames, changes = append(columns, c.Column), append(storedNames, stored), append(changes, string(c.Change))
+			}
+		}
+	}
+	if steps == nil {
+		return
+	}
+	var i int
+	var obstacle, remedy string
+	tx.Scan([]any{&i, &obstacle, &remedy}, func() {
+		step, does, undo := steps[i], "no longer selects", "select the column again"
+		if changes[i] == string(state.Retyped) {
+			does, undo = "changes the type of", "cast the column to its old type"
+		}
+		step.Failure = cmp.Or(step.Failure, diag.Refuse(SchemaChanged, "%s %s %s, which is needed by %s", step.Model, does, columns[i], obstacle).
+			At(diag.Place{File: step.File}).WithHint("%s %s first, or %s", remedy, step.lineage.StoredIn, undo))
+	}, `SELECT i - 1, obstacle, remedy
+		FROM unnest($1::text[]::regclass[], $2::text[], $3::text[], $4::bool[]) WITH ORDINALITY changed (relation, name, change, in_place, i)
+		JOIN pg_attribute a ON attrelid = relation AND attname = name JOIN pg_type t ON t.oid = atttypid, LATERAL (
+			SELECT 'its NOT NULL constraint', 'drop that from' WHERE change = 'kept' AND attnotnull AND NOT atthasdef AND attidentity = ''
+			UNION ALL (
+				WITH RECURSIVE domains AS (
+					SELECT t.oid, t.typnotnull, t.typbasetype
+					UNION ALL SELECT b.oid, b.typnotnull, b.typbasetype FROM domains d JOIN pg_type b ON b.oid = d.typbasetype)
+				SELECT 'the NOT NULL constraint of its domain ' || oid::regtype, 'give the column its base type in' FROM domains
+				WHERE change = 'kept' AND typnotnull AND NOT atthasdef AND t.typdefault IS NULL)
+			UNION ALL
+			SELECT 'the policy ' || polname, 'drop that from' FROM pg_depend JOIN pg_policy p ON p.oid = objid AND polrelid = relation
+			WHERE change = 'dropped' AND classid = 'pg_policy'::regclass AND refclassid = 'pg_class'::regclass AND refobjid = relation AND refobjsubid = attnum
+			UNION ALL
+			-- Before PostgreSQL 15 the dependency is the generated column's own, and since then its expression's.
+			SELECT 'the generated column ' || g.attname, 'drop that from' FROM pg_attribute g
+			JOIN pg_attrdef e ON adrelid = relation AND adnum = g.attnum
+			JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = relation AND refobjsubid = a.attnum
+				AND (classid, objid, objsubid) IN (('pg_attrdef'::regclass, e.oid, 0), ('pg_class'::regclass, relation::oid, g.attnum))
+			WHERE in_place AND change <> 'kept' AND g.attrelid = relation AND g.attgenerated <> '' AND g.attnum <> a.attnum
+		) obstacles (obstacle, remedy)`, tables, storedNames, changes, inPlace)
+}
+
+// checkTableTypes fails a step where a foreign key or a publication does not allow its table's new table_type.
+func (p *Plan) checkTableTypes(tx *state.Tx) {
+	for _, step := range p.Steps {
+		if step.fit == nil || !step.keepsRows() || step.lineage.Copies() || p.targetState.Relations[step.Relation].Unlogged == step.model.Unlogged {
+			continue
+		}
+		var obstacle string
+		tx.Scan([]any{&obstacle}, func() {
+			step.Failure = cmp.Or(step.Failure, diag.Refuse(SchemaChanged, "%s cannot change its table_type because of %s", step.Relation, obstacle).
+				At(step.model.Place("table_type")).WithHint("remove that first, or keep the table_type that it has"))
+		}, `SELECT pg_describe_object(k.tableoid, k.oid, 0) FROM pg_constraint k
+			JOIN pg_class other ON other.oid = CASE WHEN $2 THEN conrelid ELSE confrelid END
+			WHERE contype = 'f' AND conrelid <> confrelid AND $1::text::regclass = CASE WHEN $2 THEN confrelid ELSE conrelid END AND (relpersistence = 'p') = $2
+			UNION ALL
+			SELECT pg_describe_object(tableoid, oid, 0) FROM pg_publication_rel WHERE $2 AND prrelid = $1::text::regclass`, step.Relation.SQL(), step.model.Unlogged)
+	}
+}
+
+// checkNewSnapshots fails a model that becomes a snapshot while its table has a unique index, which would
+// carry over and refuse a key's second version. One that includes updated_at tells versions apart.
+func (p *Plan) checkNewSnapshots(tx *state.Tx) {
+	for _, step := range p.Steps {
+		if step.fit == nil || step.Kind != model.Snapshot || step.storedColumns == nil || hasValidity(step.storedColumns) {
+			continue
+		}
+		var index string
+		tx.Scan([]any{&index}, func() {
+			step.Failure = cmp.Or(step.Failure, diag.Refuse(SchemaChanged, "%s becomes a snapshot, but the unique index %s would not let a key have a second version", step.Model, index).
+				At(step.model.Place("materialized")).WithHint("drop that index or its constraint first; after the build, you can create it again with WHERE valid_to IS NULL"))
+		}, `SELECT indexrelid::regclass::text FROM pg_index WHERE indrelid = $1::text::regclass AND indisunique
+			AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY (indkey) AND attname = $2) ORDER BY 1`,
+			step.lineage.StoredIn.SQL(), step.fit.oldNames([]string{step.model.UpdatedAt})[0])
+	}
+}
