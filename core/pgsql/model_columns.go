@@ -29,7 +29,12 @@ type ModelColumn struct {
 	Table string
 	// Computed is whether a function makes its value, and Aggregated whether that is over a group of rows.
 	Computed, Aggregated bool
+	// Joins has a hash for each joined relation that its value comes from, of the conditions that pick that relation's rows.
+	// It tells apart columns with one Lineage, such as the city of a billing address and of a shipping address.
+	Joins []string
 
+	// filters is a hash of the conditions of the SELECTs that it has passed through.
+	filters string
 	// renaming marks the column that is being renamed upstream, wherever a * passes it on.
 	renaming bool
 }
@@ -154,6 +159,31 @@ func (c ModelColumn) readAs(reading string) ModelColumn {
 		c.Table = shortHash(reading, c.Table)
 	}
 	return c
+}
+
+// joinedOn marks the columns of a relation that is joined to another under a condition.
+func (cs ModelColumns) joinedOn(condition string) ModelColumns {
+	return cs.mapped(func(c ModelColumn) ModelColumn {
+		c.Joins = []string{shortHash(append(slices.Clip(c.Joins), c.filters, condition)...)}
+		return c
+	})
+}
+
+// filteredBy marks the columns of a SELECT that has conditions. joins is set where they also join its relations, as in FROM a, b.
+func (cs ModelColumns) filteredBy(conditions string, joins bool) ModelColumns {
+	return cs.mapped(func(c ModelColumn) ModelColumn {
+		c.filters = shortHash(c.filters, conditions)
+		if joins && c.Joins != nil {
+			c.Joins = []string{shortHash(append(slices.Clip(c.Joins), conditions)...)}
+		}
+		return c
+	})
+}
+
+func sortedUnion(a, b []string) []string {
+	all := slices.Concat(a, b)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func shortHash(parts ...string) string {

@@ -79,8 +79,12 @@ func (t *tracer) trace(s *pg.SelectStmt, outer *traceScope) ModelTrace {
 		parts = append(parts, t.cte(node.GetCommonTableExpr(), s.WithClause.Recursive, outer))
 	}
 	scope := &traceScope{outer: outer}
-	for _, item := range s.FromClause {
+	for i, item := range s.FromClause {
+		first := len(scope.items)
 		item, outline := t.from(item, scope)
+		if i > 0 {
+			item = joinItems(scope.items[first:], item, "")
+		}
 		scope.all, scope.from = scope.all.concat(item), shortHash(scope.from, outline)
 	}
 	switch {
@@ -113,6 +117,9 @@ func (t *tracer) trace(s *pg.SelectStmt, outer *traceScope) ModelTrace {
 		HavingClause: s.HavingClause, WindowClause: s.WindowClause, ValuesLists: s.ValuesLists, SortClause: s.SortClause,
 		LimitOffset: s.LimitOffset, LimitCount: s.LimitCount, LimitOption: s.LimitOption, LockingClause: s.LockingClause, Op: s.Op, All: s.All,
 	}, scope, outputs)
+	if len(scope.items) > 1 || s.WhereClause != nil || s.HavingClause != nil || s.DistinctClause != nil || s.LimitCount != nil {
+		columns = columns.filteredBy(shortHash(scope.from, rest.Lineage), len(s.FromClause) > 1)
+	}
 	body := shortHash(append(parts, scope.from, rest.Lineage)...)
 	return ModelTrace{columns, shortHash(append(selected, body)...), body}
 }
@@ -139,6 +146,7 @@ func unionColumns(left, right ModelColumns) ModelColumns {
 			other := right.Known[i]
 			c.Lineage, c.Expression = shortHash(c.Lineage, other.Lineage), shortHash(c.Expression, other.Expression)
 			c.Aggregated, c.Table = c.Aggregated || other.Aggregated, ""
+			c.Joins, c.filters = sortedUnion(c.Joins, other.Joins), shortHash(c.filters, other.filters)
 			if c.Formula != other.Formula {
 				c.Formula = shortHash(c.Formula, other.Formula)
 			}
@@ -226,6 +234,10 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 		lineages, expressions = append(lineages, leaf.Lineage), append(expressions, leaf.Expression)
 		formulas, arithmetic = append(formulas, leaf.Formula), append(arithmetic, leaf.Arithmetic)
 		c.Computed, c.Aggregated = c.Computed || leaf.Computed, c.Aggregated || leaf.Aggregated
+		c.Joins = sortedUnion(c.Joins, leaf.Joins)
+		if leaf.filters != "" {
+			c.filters = shortHash(c.filters, leaf.filters)
+		}
 		if c.Origin == "" {
 			c.Origin = leaf.Origin
 		}
@@ -303,6 +315,9 @@ func (t *tracer) unqualified(ref *pg.ColumnRef, name string, scope *traceScope) 
 		}
 		if guess == nil && !level.all.Complete() {
 			guess = new(level.all.Column(name))
+			if len(level.all.unknown) > 1 {
+				guess.Joins = level.possibleJoins(name)
+			}
 		}
 	}
 	for level := scope; level != nil; level = level.outer {
@@ -318,6 +333,16 @@ func (t *tracer) unqualified(ref *pg.ColumnRef, name string, scope *traceScope) 
 	}
 	t.noteUse(ref, *guess, "")
 	return *guess
+}
+
+// possibleJoins lists the joins of each relation that may have a column of that name.
+func (s *traceScope) possibleJoins(name string) (joins []string) {
+	for _, item := range s.items {
+		if !item.columns.Complete() {
+			joins = sortedUnion(joins, item.columns.Column(name).Joins)
+		}
+	}
+	return joins
 }
 
 // wholeRow depends on the names of the row's columns, which to_jsonb, for one, writes out.

@@ -92,6 +92,7 @@ func (t *tracer) relation(r *pg.RangeVar) (columns ModelColumns, table, outline 
 func (t *tracer) join(j *pg.JoinExpr, scope *traceScope) (ModelColumns, string) {
 	first := len(scope.items)
 	left, leftOutline := t.from(j.Larg, scope)
+	firstRight := len(scope.items)
 	right, rightOutline := t.from(j.Rarg, scope)
 	both := left.concat(right)
 	on := t.expression(&pg.JoinExpr{Jointype: j.Jointype, IsNatural: j.IsNatural, Quals: j.Quals},
@@ -108,8 +109,24 @@ func (t *tracer) join(j *pg.JoinExpr, scope *traceScope) (ModelColumns, string) 
 		t.dependsOnNames(ModelColumns{Known: sides})
 		merged.Known, parts = append(merged.Known, sides[0]), append(parts, sides[0].Lineage, sides[1].Lineage)
 	}
+	condition := shortHash(parts[2:]...)
+	if j.Jointype == pg.JoinType_JOIN_RIGHT || j.Jointype == pg.JoinType_JOIN_FULL {
+		left = joinItems(scope.items[first:firstRight], left, condition)
+	}
+	if j.Jointype != pg.JoinType_JOIN_RIGHT {
+		right = joinItems(scope.items[firstRight:], right, condition)
+	}
+	both = left.concat(right)
 	both.Known = slices.DeleteFunc(both.Known, func(c ModelColumn) bool { return slices.Contains(shared, c.Name) })
 	return merged.concat(both), shortHash(parts...)
+}
+
+// joinItems marks one side of a join: its relations, and what it contributes to *.
+func joinItems(items []fromItem, all ModelColumns, condition string) ModelColumns {
+	for i := range items {
+		items[i].columns = items[i].columns.joinedOn(condition)
+	}
+	return all.joinedOn(condition)
 }
 
 // aliased applies a list of column aliases, which goes by position.

@@ -42,7 +42,7 @@ func (p *Plan) matchColumns(step *Step, described state.Description) *columnMatc
 		before: map[string]state.RecordedColumn{}, now: map[string]state.RecordedColumn{}}
 	for i, column := range c.queryColumns {
 		t := c.traced(step.model.Columns(), i)
-		recorded := state.RecordedColumn{Name: column.Name, Type: column.SQL, Lineage: t.Lineage, Expression: t.Expression, Repeats: t.Repeats}
+		recorded := state.RecordedColumn{Name: column.Name, Type: column.SQL, Lineage: t.Lineage, Expression: t.Expression, Joins: t.Joins, Repeats: t.Repeats}
 		table, attribute := described.Source(i)
 		if table != 0 && !p.relations[table] {
 			recorded.Source = fmt.Sprint(table, ".", attribute)

@@ -41,8 +41,12 @@ func (c *columnMatch) discover() {
 		return
 	}
 	evidence := []func(from, to string) bool{
-		func(from, to string) bool { return c.before[from].Lineage == c.now[to].Lineage },
-		func(from, to string) bool { return c.before[from].Expression == c.now[to].Expression },
+		func(from, to string) bool {
+			return c.before[from].Lineage == c.now[to].Lineage && !c.joinReplaced(from, to)
+		},
+		func(from, to string) bool {
+			return c.before[from].Expression == c.now[to].Expression && !c.joinReplaced(from, to)
+		},
 		func(from, to string) bool { // renamed in the source table
 			return c.now[to].Source != "" && c.before[from].Source == c.now[to].Source && c.before[from].Repeats != c.now[to].Repeats
 		},
@@ -63,6 +67,12 @@ func (c *columnMatch) discover() {
 	if prior := c.step.lineage.Prior; prior != nil && prior.Columns == nil && prior.Version != "" {
 		c.discoverFromVersion()
 	}
+}
+
+// joinReplaced reports whether to is read through another join than from was. The same expression then gives other values.
+func (c *columnMatch) joinReplaced(from, to string) bool {
+	before, now := c.before[from].Joins, c.now[to].Joins
+	return len(without(before, now)) > 0 && len(without(now, before)) > 0
 }
 
 func (c *columnMatch) pair(removed []string, same func(from, to string) bool) {

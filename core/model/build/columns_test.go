@@ -142,6 +142,42 @@ func TestExpressionsThatReadAlikeInTwoSubqueries(t *testing.T) {
 	f.with("a", both("y")).plans("a: added y, kept x")
 }
 
+func TestAColumnOfAnotherJoinIsNoRename(t *testing.T) {
+	const incremental = "MODEL (materialized incremental, cursor at); "
+	// Each query has a place for a column's name and for a condition.
+	for name, query := range map[string]string{
+		"on":          "SELECT f.at, t.rate AS %s FROM feed f JOIN tariffs t ON t.id = f.meter + %d",
+		"unqualified": "SELECT at, rate AS %s FROM feed JOIN tariffs ON id = meter + %d",
+		"right":       "SELECT f.at, t.rate * 2 AS %s FROM tariffs t RIGHT JOIN feed f ON t.id = f.meter + %d",
+		"comma":       "SELECT f.at, t.rate AS %s FROM feed f, tariffs t WHERE t.id = f.meter + %d",
+		"lateral":     "SELECT f.at, t.n AS %s FROM feed f, LATERAL (SELECT count(*) AS n FROM tariffs WHERE id > %d) t",
+		"a CTE":       "WITH t AS (SELECT id AS meter, sum(rate) AS n FROM tariffs WHERE rate > %[2]d GROUP BY 1) SELECT at, n AS %[1]s FROM feed LEFT JOIN t USING (meter)",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, "a", incremental+fmt.Sprintf(query, "x", 0), "v", "MODEL (); "+fmt.Sprintf(query, "x", 0), "w", incremental+`TABLE __ref("v")`)
+			f.exec("CREATE TABLE tariffs AS SELECT id, id AS rate FROM generate_series(1, 3) id")
+			f.build()
+			edit := func(condition int) *fixture {
+				return f.with("a", incremental+fmt.Sprintf(query, "y", condition), "v", "MODEL (); "+fmt.Sprintf(query, "y", condition))
+			}
+			edit(0).plans("a: renamed y", "v: renamed y", "w: renamed y")
+			f.advises(edit(1).plans("a: added y, kept x", "v: added y, dropped x", "w: added y, kept x").Advisories, ColumnUnclear, "y of a may be x")
+		})
+	}
+}
+
+func TestARenameIsFoundBesideAnEditThatKeepsItsJoin(t *testing.T) {
+	query := func(column, rest string) string {
+		return "MODEL (materialized incremental, cursor at); SELECT f.at, t.rate AS " + column + " FROM feed f JOIN tariffs t ON " + rest
+	}
+	f := newFixture(t, "a", query("x", "t.id = f.meter"))
+	f.exec("CREATE TABLE tariffs (id int, rate int); CREATE TABLE sites (id int)")
+	f.build()
+	f.with("a", query("y", "t.id = f.meter LEFT JOIN sites s ON s.id = f.meter WHERE f.kwh > 0")).plans("a: renamed y")
+	f.exec("ALTER TABLE tariffs RENAME id TO meter_id")
+	f.with("a", query("y", "t.meter_id = f.meter")).plans("a: renamed y")
+}
+
 func TestASourceThatIsRetypedDoublesNoRow(t *testing.T) {
 	f := newFixture(t, "a", readings("lookback 5d"))
 	for _, scale := range []string{"0", "1", "2"} {

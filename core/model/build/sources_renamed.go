@@ -87,15 +87,19 @@ func (c *columnMatch) updateLineages() {
 	if c.step.former == nil {
 		return
 	}
-	current := map[string]string{}
+	current, joins := map[string]string{}, map[string][]string{}
 	for i, column := range c.queryColumns {
-		current[c.traced(c.step.former.Columns, i).Lineage] = c.now[column.Name].Lineage
+		former, now := c.traced(c.step.former.Columns, i), c.now[column.Name]
+		current[former.Lineage], joins[fmt.Sprint(former.Joins)] = now.Lineage, now.Joins
 	}
 	for name, before := range c.before {
 		// One that still reads the old name is left to followReusedNames.
 		if lineage := current[before.Lineage]; lineage != "" && !c.unchanged(name) {
 			before.Lineage = lineage
-			c.before[name] = before
 		}
+		if same, ok := joins[fmt.Sprint(before.Joins)]; ok {
+			before.Joins = same
+		}
+		c.before[name] = before
 	}
 }
