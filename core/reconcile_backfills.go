@@ -2,19 +2,34 @@ package core
 
 import (
 	"slices"
+	"sync"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/history/tail"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 )
 
-// runReconcile is reconcile.Run, with the check that needs the data files.
+// runReconcile is reconcile.Run, with the checks that need the data files.
 func (d *Draft) runReconcile(logs tail.Logs, request reconcile.Request) (*reconcile.Result, error) {
-	result, err := reconcile.Run(logs, d.repository, request)
-	for i := 0; err == nil && i < len(result.Forks); i++ {
-		err = d.checkRecodedOnce(&result.Forks[i])
+	dataFiles := sync.OnceValues(d.dataFiles)
+	backfills := func(anchor oplog.OpID, concurrent []oplog.OpID) history.RowAccess {
+		set, err := dataFiles()
+		if err != nil {
+			return history.RowAccess{} // validate and every script refuse such files
+		}
+		return set.RowAccess(anchor, concurrent)
+	}
+	result, err := reconcile.Run(logs, d.repository, backfills, request)
+	// A choice of order would not clear this check, so it is reported first.
+	if err == nil || diag.From(err).Code == reconcile.CodeOrdersDiffer {
+		for i := range result.Forks {
+			if err := d.checkRecodedOnce(&result.Forks[i]); err != nil {
+				return result, err
+			}
+		}
 	}
 	return result, err
 }

@@ -145,7 +145,7 @@ func (s *Step) decided() (lines []string) {
 
 // droppedWork warns where one block's drop takes along what another block made or changed, which its author never saw.
 func (j *judge) droppedWork(order *Order) []diag.Advisory {
-	var found []string
+	found := j.droppedValues(order)
 	dryRun, changedBy := order.DryRun, map[schema.ID]int{}
 	for i := order.First; i < len(dryRun.Entries); i++ {
 		side, named := j.own[dryRun.Entries[i].ID].Side, map[int]bool{}

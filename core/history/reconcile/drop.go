@@ -45,7 +45,7 @@ func (r *run) dropElsewhere(typed string, notFound error) error {
 	own := r.At
 	defer func() { r.At = own }()
 	for _, fork := range r.Log().Forks() {
-		branchOf := newJudge(r.Logs, fork, r.repo).branchesInOtherLogs()
+		branchOf := newJudge(r.Logs, fork, r.repo, r.backfills).branchesInOtherLogs()
 		for other, log := range r.Logs.All {
 			at, err := log.Find(typed)
 			if err != nil {
@@ -65,7 +65,7 @@ func (r *run) warnOfLanded(ids []oplog.OpID) {
 		if !fork.Leaf || len(ids) == 0 {
 			continue
 		}
-		j := newJudge(r.Logs, fork, r.repo)
+		j := newJudge(r.Logs, fork, r.repo, r.backfills)
 		for block, lines := range j.lines {
 			for _, line := range lines {
 				if j.Blocks[block].Landed && slices.Contains(ids, line.ID) {
@@ -83,7 +83,7 @@ func (r *run) dropRepeats(base oplog.OpID) error {
 	if at < 0 {
 		return nil
 	}
-	j := newJudge(r.Logs, r.Log().Forks()[at], r.repo)
+	j := newJudge(r.Logs, r.Log().Forks()[at], r.repo, r.backfills)
 	j.fold(r.Request, r.allowed)
 	var blocks [][]history.Entry
 	for _, block := range j.Result().blocks {

@@ -30,7 +30,10 @@ func (j *judge) fold(r Request, allowed Consent) {
 		chosen := step.Order(step.Chosen)
 		if other := step.Order(step.Chosen.Other()); chosen.ReplaysWhole() && other.ReplaysWhole() && !other.Barred && !dirty {
 			step.Differences, step.valueOrders = j.differences(chosen, other)
-			step.Differences = append(step.Differences, j.valueDifferences(chosen, next)...)
+		}
+		// These hold even where a Seal or a conflict leaves only one order.
+		if chosen.ReplaysWhole() && !dirty {
+			step.Differences = slices.Concat(step.Differences, j.valueDifferences(chosen, next), j.outdatedReads(chosen, next))
 		}
 		joined, dirty, j.Steps = chosen.blocks, dirty || !chosen.ReplaysWhole(), append(j.Steps, step)
 	}

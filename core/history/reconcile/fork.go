@@ -129,7 +129,7 @@ type Step struct {
 	Chosen Bias `json:"chosen"`
 	// Unchecked is set after a step that did not close clean: the verdicts then carry that step's faults.
 	Unchecked bool `json:"unchecked,omitempty"`
-	// Differences are what else the order decides, where both are open and clean. The order of columns and of enum values is not among them.
+	// Differences are what else the order decides, and the ops that meet other values than they were written for. The order of columns and of enum values is not among them.
 	Differences []string `json:"differences,omitempty"`
 
 	// valueOrders are the enums whose values the order puts in another order.

@@ -16,7 +16,8 @@ import (
 // judge replays the blocks of one innermost fork in each order.
 type judge struct {
 	Fork
-	logs tail.Logs
+	logs      tail.Logs
+	backfills Backfills
 	// base is the chain up to the fork, and lines each block's.
 	base  []oplog.Line
 	lines [][]oplog.Line
@@ -28,9 +29,9 @@ type judge struct {
 	branchOf map[oplog.OpID]int
 }
 
-func newJudge(logs tail.Logs, fork oplog.Fork, repo Repository) *judge {
+func newJudge(logs tail.Logs, fork oplog.Fork, repo Repository, backfills Backfills) *judge {
 	log := logs.Log()
-	j := &judge{logs: logs, base: log.Ancestors(fork.Blocks[0].From), own: map[oplog.OpID]Op{}, makers: map[schema.ID]oplog.OpID{}}
+	j := &judge{logs: logs, backfills: backfills, base: log.Ancestors(fork.Blocks[0].From), own: map[oplog.OpID]Op{}, makers: map[schema.ID]oplog.OpID{}}
 	j.Base = Op{ID: fork.Base, Title: "the start of the log"}
 	j.blockOf = map[oplog.OpID]int{}
 	var heads []string

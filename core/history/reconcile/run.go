@@ -33,9 +33,10 @@ type Result struct {
 type run struct {
 	Result
 	Request
-	repo    Repository
-	repos   func(*oplog.Log) Repository
-	allowed Consent
+	repo      Repository
+	repos     func(*oplog.Log) Repository
+	backfills Backfills
+	allowed   Consent
 	// hasChainErrors is set when the file needed more than the closing of forks.
 	hasChainErrors bool
 	// leaves are the bases of the innermost forks that the repaired file has.
@@ -43,10 +44,10 @@ type run struct {
 }
 
 // Run repairs a log and closes its forks. The logs in the result are the ones to write, unless it refuses.
-// repos gives what git knows of each log.
-func Run(logs tail.Logs, repos func(*oplog.Log) Repository, request Request) (*Result, error) {
+// repos gives what git knows of each log, and backfills what the data files do.
+func Run(logs tail.Logs, repos func(*oplog.Log) Repository, backfills Backfills, request Request) (*Result, error) {
 	log := logs.Log()
-	r := &run{Result: Result{Change: tail.Change{Logs: logs}}, Request: request, repo: repos(log), repos: repos}
+	r := &run{Result: Result{Change: tail.Change{Logs: logs}}, Request: request, repo: repos(log), repos: repos, backfills: backfills}
 	r.hasChainErrors = len(log.Markers())+len(log.Doubled())+len(log.Orphans()) > 0
 	var err error
 	r.allowed, err = ParseConsent(request.AllowSealedRewrite, log)
@@ -185,7 +186,7 @@ func (r *run) closeForks(only *oplog.OpID) (first error) {
 			return first
 		}
 		fork := r.Log().Forks()[at]
-		j := newJudge(r.Logs, fork, r.repo)
+		j := newJudge(r.Logs, fork, r.repo, r.backfills)
 		j.fold(r.Request, r.allowed)
 		r.Forks = append(r.Forks, j.Fork)
 		if j.Refusal != nil {

@@ -1,0 +1,180 @@
+package data
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/pgsql/syntax"
+	"example.com/retrofit/core/schema"
+)
+
+// RowAccess says what the backfills at an anchor do with values. It goes by names, so it may list more than they use.
+// It leaves out a statement that a backfill at one of the concurrent anchors has too, since that is refused as repeated.
+func (s *Set) RowAccess(anchor oplog.OpID, concurrent []oplog.OpID) history.RowAccess {
+	repeated := map[statementKey]bool{}
+	for _, r := range s.backfillsAt(concurrent...) {
+		for _, key := range statementKeys(r.TableID, r.shapes, r.Body) {
+			repeated[key] = true
+		}
+	}
+	var scan accessScan
+	for _, r := range s.backfillsAt(anchor) {
+		scan.Record = r
+		var previous *head
+		for stmt := range syntax.Statements(r.Body) {
+			next := read(stmt, previous)
+			switch {
+			case next.isLiteral() && next.head == previous:
+			case slices.ContainsFunc(statementKeys(r.TableID, r.shapes, r.Body[stmt.At:stmt.End]), func(key statementKey) bool { return repeated[key] }):
+			case next.isLiteral():
+				scan.statement(next.Tokens)
+			default:
+				scan.statement(syntax.Tokenize(next.text))
+			}
+			previous = next.head
+		}
+		for _, name := range r.names {
+			scan.access.Reads = append(scan.access.Reads, name.id)
+		}
+	}
+	return scan.access
+}
+
+func (s *Set) backfillsAt(anchors ...oplog.OpID) (found []*Record) {
+	for _, f := range s.Files {
+		if !f.Purpose.runsAtAnchor() {
+			continue
+		}
+		records, _ := f.Records() // a broken file is refused where it is read for itself
+		for _, r := range records {
+			if slices.Contains(anchors, r.Anchor) {
+				found = append(found, r)
+			}
+		}
+	}
+	return found
+}
+
+// accessScan reads a record's statements as tokens, so that a WITH query or a DO block needs no case of its own.
+type accessScan struct {
+	*Record
+	access history.RowAccess
+}
+
+func (a *accessScan) statement(ts syntax.Tokens) {
+	var target shape
+	// written marks the tokens that name what is written, and so are not read.
+	written, inserts := map[int]bool{}, false
+	for i, t := range ts.List {
+		switch {
+		case t.Kind == syntax.StringToken && ts.Get(0).Is("do"):
+			for stmt := range syntax.Statements(blockBody(t)) {
+				a.statement(syntax.Tokenize(stmt.Text))
+			}
+		case t.Is("update") && !ts.Get(i+1).Is("set"), ts.Match(i-1, "merge", "into"):
+			target, _ = a.tableAt(ts, i+1)
+		case ts.Match(i-1, "insert", "into"), i == 0 && t.Is("copy"):
+			var end int
+			target, end = a.tableAt(ts, i+1)
+			written[end-1], inserts = true, true
+			a.insert(ts, end, target, written)
+		case t.Is("insert") && ts.Get(i-1).Is("then"):
+			a.insert(ts, i+1, target, written)
+		case t.Is("set"):
+			for _, at := range assignedNames(ts, i+1) {
+				written[at], a.access.Updates = true, append(a.access.Updates, target.columnsNamed(ts.Get(at).Name())...)
+			}
+		}
+	}
+	names, starred := map[string]bool{}, false
+	for i, t := range ts.List {
+		if t.IsName() && !written[i] {
+			names[t.Name()] = true
+		}
+		isStar := t.Is("*") && ts.Get(i-1).IsAny("select", "distinct", "returning", ",", ".") && !ts.Match(i-3, "exists", "(", "select")
+		starred = starred || inserts && (isStar || t.Is("table"))
+	}
+	for _, table := range a.shapes {
+		if !names[table.name] {
+			continue
+		}
+		a.access.Reads = append(a.access.Reads, table.id)
+		if starred {
+			a.access.CopiesWhole = append(a.access.CopiesWhole, table.id)
+		}
+		for _, column := range table.columns {
+			if starred || names[column.name] {
+				a.access.Reads = append(a.access.Reads, column.id)
+			}
+		}
+	}
+}
+
+// tableAt returns the record's table whose name starts at a token, and the token after that name.
+func (a *accessScan) tableAt(ts syntax.Tokens, i int) (table shape, end int) {
+	if ts.Get(i).Is("only") {
+		i++
+	}
+	if !ts.Get(i).IsName() {
+		return shape{}, i
+	}
+	names := ts.Names(i)
+	for _, s := range a.shapes {
+		inSchema := len(names) == 1 && slices.Contains(a.SearchPath, s.schema) || len(names) > 1 && names[len(names)-2] == s.schema
+		if inSchema && s.name == names[len(names)-1] {
+			return s, ts.NameEnd(i)
+		}
+	}
+	return shape{}, ts.NameEnd(i)
+}
+
+// insert notes the columns that an INSERT fills. Its alias or column list, if it has one, starts at a token.
+func (a *accessScan) insert(ts syntax.Tokens, at int, table shape, written map[int]bool) {
+	if ts.Get(at).Is("as") {
+		at += 2
+	}
+	if !ts.Get(at).Is("(") || ts.Get(at+1).IsAny("select", "with", "table", "values", "(") {
+		for _, column := range table.columns {
+			a.access.Inserts = append(a.access.Inserts, column.id)
+		}
+		return
+	}
+	for _, item := range ts.Items(at+1, ts.Next(at)-1) {
+		written[item[0]], a.access.Inserts = true, append(a.access.Inserts, table.columnsNamed(ts.Get(item[0]).Name())...)
+	}
+}
+
+// assignedNames returns the tokens that name the columns of a SET list, which starts at a token.
+func assignedNames(ts syntax.Tokens, start int) (found []int) {
+	depth, cases, inTarget := 0, 0, true
+	for i := start; i < ts.Len(); i++ {
+		t := ts.Get(i)
+		depth += nesting(t)
+		switch {
+		case depth < 0:
+			return found
+		case inTarget && t.IsName() && (i == start || ts.Get(i-1).IsAny(",", "(")):
+			found = append(found, i)
+		case depth > 0:
+		case t.IsAny("=", ","):
+			inTarget = t.Is(",")
+		case t.Is("case"):
+			cases++
+		case t.Is("end"):
+			cases--
+		case t.IsAny("where", "returning"), t.Is("from") && !ts.Get(i-1).Is("distinct"), t.Is("when") && cases == 0:
+			return found
+		}
+	}
+	return found
+}
+
+func (s shape) columnsNamed(name string) (ids []schema.ID) {
+	for _, column := range s.columns {
+		if column.name == name {
+			ids = append(ids, column.id)
+		}
+	}
+	return ids
+}

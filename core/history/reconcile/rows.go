@@ -1,0 +1,123 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// Backfills says what the backfills at an anchor do with values. The logs do not show that.
+// concurrent are the anchors of other blocks that go ahead of it.
+type Backfills func(anchor oplog.OpID, concurrent []oplog.OpID) history.RowAccess
+
+// rowStep is an entry of a fork, and what it does with values.
+type rowStep struct {
+	*history.Entry
+	history.RowAccess
+	block      int
+	isBackfill bool
+}
+
+func (j *judge) rowSteps(order *Order) (steps []rowStep) {
+	dryRun := order.DryRun
+	var anchors []oplog.OpID
+	for i := order.First; i < len(dryRun.Entries); i++ {
+		entry := &dryRun.Entries[i]
+		block, inFork := j.blockOf[entry.ID]
+		switch {
+		case !inFork || entry.Fault != nil || !slices.Contains(order.blocks, block):
+		case history.Is[*ops.MarkData](entry):
+			concurrent := slices.DeleteFunc(slices.Clone(anchors), func(id oplog.OpID) bool { return j.blockOf[id] == block })
+			steps, anchors = append(steps, rowStep{entry, j.backfills(entry.ID, concurrent), block, true}), append(anchors, entry.ID)
+		default:
+			steps = append(steps, rowStep{entry, entry.RowAccess(dryRun.Catalog), block, false})
+		}
+	}
+	return steps
+}
+
+func (j *judge) stepName(step rowStep) string {
+	op := j.own[step.ID]
+	if step.isBackfill {
+		return fmt.Sprintf("the backfill at %s (%s)", op.ID, op.Side)
+	}
+	return op.String()
+}
+
+// outdatedReads lists the ops and backfills that, in an order, meet other values or columns than their authors had.
+// It compares the block that a step adds with those before it.
+func (j *judge) outdatedReads(order *Order, added int) (found []string) {
+	c := order.DryRun.Catalog
+	// Both map to earlier steps: from a column to those that update it, and from a table to those that add a column to it.
+	updaters, adders := map[schema.ID][]rowStep{}, map[schema.ID][]rowStep{}
+	for _, step := range j.rowSteps(order) {
+		note := func(format string, e *schema.Element, earlier rowStep) {
+			line := fmt.Sprintf(format, j.stepName(step), c.Describe(e), j.stepName(earlier))
+			if (step.block == added) != (earlier.block == added) && !slices.Contains(found, line) {
+				found = append(found, line)
+			}
+		}
+		for _, id := range history.Sources(c, step.Reads) {
+			for _, earlier := range updaters[sharedColumn(c, id)] {
+				// Where the column is recoded, a backfill that names it is stale, and copiesOfRecoded lists a copy of it.
+				isDirect := slices.Contains(step.Reads, id) && slices.Contains(earlier.Updates, id) && earlier.RecodedColumns() != nil
+				if !isDirect || !step.isBackfill && !history.Is[*ops.CopyColumn](step.Entry) && !history.Is[*ops.CopyTable](step.Entry) {
+					note("%s was written for the values of %s from before %s", c.Last(id), earlier)
+				}
+			}
+		}
+		for _, id := range step.CopiesWhole {
+			for _, earlier := range adders[id] {
+				note("%s copies whole rows of %s, but not the column from %s", c.Last(id), earlier)
+			}
+		}
+		for _, id := range step.Updates {
+			column := sharedColumn(c, id)
+			updaters[column] = append(updaters[column], step)
+		}
+		for _, change := range step.Changes {
+			if e := change.After; e != nil && e.Kind == schema.KindColumn && (change.Before == nil || change.Before.Parent != e.Parent) {
+				adders[e.Parent] = append(adders[e.Parent], step)
+			}
+		}
+	}
+	return found
+}
+
+// sharedColumn returns, for a partition's column, that of the partitioned table, which shows the same values. It returns any other id as it is.
+func sharedColumn(c *schema.Catalog, id schema.ID) schema.ID {
+	column := c.Last(id)
+	if column == nil || column.Kind != schema.KindColumn {
+		return id
+	}
+	if table := c.Last(column.Parent); table != nil && table.Kind == schema.KindTable && table.Table().PartitionOf != 0 {
+		if above := c.Child(table.Table().PartitionOf, schema.KindColumn, column.Name); above != nil {
+			return sharedColumn(c, above.ID)
+		}
+	}
+	return id
+}
+
+// droppedValues lists the drops of columns that another block's backfill writes to, whichever of the two goes first.
+func (j *judge) droppedValues(order *Order) (found []string) {
+	steps := j.rowSteps(order)
+	for _, backfill := range steps {
+		if !backfill.isBackfill {
+			continue
+		}
+		dropsWritten := func(c schema.Change) bool {
+			return c.After == nil && (slices.Contains(backfill.Updates, c.Before.ID) || slices.Contains(backfill.Inserts, c.Before.ID))
+		}
+		for _, drop := range steps {
+			if drop.block != backfill.block && strings.HasPrefix(drop.Kind(), "Drop") && slices.ContainsFunc(drop.Changes, dropsWritten) {
+				found = append(found, j.stepName(drop)+" loses the values from "+j.stepName(backfill))
+			}
+		}
+	}
+	return found
+}

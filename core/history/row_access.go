@@ -1,0 +1,74 @@
+package history
+
+import (
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/schema"
+)
+
+// RowAccess is what an op or a backfill does with the values in rows.
+type RowAccess struct {
+	// Reads are the columns, views and routines from which it computes values or chooses rows.
+	Reads []schema.ID
+	// Updates are the columns to which it gives other values in existing rows, and Inserts those that it fills in new rows.
+	Updates, Inserts []schema.ID
+	// CopiesWhole are the tables of which it copies every column, without naming them.
+	CopiesWhole []schema.ID
+}
+
+// RowAccess says what an entry's op does with values. Moving them unchanged does not count. c is the schema at any later point.
+func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
+	reads := func(sql schema.SQL) { access.Reads = append(access.Reads, targets(sql)...) }
+	for _, column := range e.RecodedColumns() {
+		access.Updates = append(access.Updates, column.ID)
+	}
+	for _, cast := range e.Casts() {
+		if cast.Recodes() {
+			reads(cast.Using)
+		}
+	}
+	switch op := e.Op().(type) {
+	case *ops.FillColumn:
+		access.Updates = append(access.Updates, op.On)
+		reads(op.Expr)
+	case *ops.SetGeneratedExpression:
+		access.Updates = append(access.Updates, op.On)
+	case *ops.SplitTable:
+		for _, part := range op.Into {
+			reads(part.Where)
+		}
+	case *ops.MoveRows:
+		reads(op.Where)
+	case *ops.CopyColumn:
+		access.Reads = append(access.Reads, op.On)
+	case *ops.CopyTable:
+		for _, column := range c.Columns(op.On) {
+			access.Reads = append(access.Reads, column.ID)
+		}
+	}
+	return access
+}
+
+// Sources returns some elements, and those that their values come from through views, routines and generated columns.
+func Sources(c *schema.Catalog, ids []schema.ID) (found []schema.ID) {
+	seen := map[schema.ID]bool{}
+	for pending := append([]schema.ID(nil), ids...); len(pending) > 0; pending = pending[1:] {
+		e := c.Last(pending[0])
+		if e == nil || seen[e.ID] {
+			continue
+		}
+		seen[e.ID], found = true, append(found, e.ID)
+		if e.Kind.Is(schema.AnyView | schema.AnyRoutine) {
+			pending = append(pending, e.Uses()...)
+		} else if e.Kind == schema.KindColumn {
+			pending = append(pending, targets(e.Column().Generated)...)
+		}
+	}
+	return found
+}
+
+func targets(sql schema.SQL) (ids []schema.ID) {
+	for _, ref := range sql.Refs {
+		ids = append(ids, ref.Target)
+	}
+	return ids
+}
