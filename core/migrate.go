@@ -31,11 +31,7 @@ func (d *Draft) Migrate(options MigrateOptions) (*emit.Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	script, err := d.MigrateWindow(h, window, options)
-	if err == nil && !options.Down {
-		script.Advisories = append(script.Advisories, routineWarnings(h, window)...)
-	}
-	return script, err
+	return d.MigrateWindow(h, window, options)
 }
 
 // MigrateWindow is Migrate for a window that is resolved already. It ignores the options' Bounds.
@@ -46,7 +42,11 @@ func (d *Draft) MigrateWindow(h *history.History, window emit.Window, options Mi
 	}
 	shape := d.emitOptions(options)
 	shape.Title, shape.Data = migrationTitle(h, window, options.Down), plan.Pieces
-	return plan.Into(emit.Migrate(h, window, shape))
+	script, err := plan.Into(emit.Migrate(h, window, shape))
+	if err == nil && !options.Down {
+		script.Advisories = append(script.Advisories, routineWarnings(h, window)...)
+	}
+	return script, err
 }
 
 func (d *Draft) emitOptions(options MigrateOptions) emit.Options {

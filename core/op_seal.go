@@ -45,6 +45,7 @@ func (d *Draft) Seal(opid string) (*Draft, error) {
 		if _, err := change.Validate(logs, false); err != nil {
 			return err
 		}
+		e.warnOfBrokenRoutines() // once they are sealed, validate no longer fails for them
 		return e.take(change)
 	}})
 }

@@ -50,7 +50,11 @@ func (d *Draft) Reconcile(request reconcile.Request) (next *Draft, result *recon
 		if err != nil {
 			return err
 		}
-		return e.take(result.Change)
+		if err := e.take(result.Change); err != nil {
+			return err
+		}
+		e.warnOfBrokenRoutines()
+		return nil
 	}})
 	if len(results) == 0 {
 		return next, &reconcile.Result{}, err

@@ -38,7 +38,7 @@ func (d *Draft) Review(options MigrateOptions) (*Review, error) {
 	if err != nil {
 		return nil, err
 	}
-	review := &Review{Advisories: slices.DeleteFunc(slices.Concat(script.Advisories, routineWarnings(h, window)), func(a diag.Advisory) bool {
+	review := &Review{Advisories: slices.DeleteFunc(script.Advisories, func(a diag.Advisory) bool {
 		return a.Code == emit.LosesRows || a.Code == emit.ImposesRule || a.Code == emit.WeakensProtection // these repeat hazards
 	})}
 	if len(window) == 0 {

@@ -113,15 +113,39 @@ func (d *Draft) validateRoutines(v *Validation, all []code.BrokenRoutine) {
 	}
 }
 
-// routineWarnings names the routines that the ops of a window leave broken at the head.
-func routineWarnings(h *history.History, window emit.Window) (warnings []diag.Advisory) {
-	if !code.LosesNames(h.Entries) {
+// brokenBy lists the routines and triggers that the ops of a window leave broken at the head.
+func brokenBy(h *history.History, window emit.Window) []code.BrokenRoutine {
+	if !slices.ContainsFunc(window, func(i int) bool { return code.MayBreak(&h.Entries[i]) }) || !code.LosesNames(h.Entries) || len(h.Faults()) > 0 {
 		return nil
 	}
-	for _, broken := range code.NewFinder(h).BrokenRoutines(false) {
-		if slices.Contains(window, broken.Since) {
-			warnings = append(warnings, tail.Warning(broken.Refusal))
-		}
+	return slices.DeleteFunc(code.NewFinder(h).BrokenRoutines(false), func(broken code.BrokenRoutine) bool { return !slices.Contains(window, broken.Since) })
+}
+
+func routineWarnings(h *history.History, window emit.Window) (warnings []diag.Advisory) {
+	for _, broken := range brokenBy(h, window) {
+		warnings = append(warnings, tail.Warning(broken.Refusal))
 	}
 	return warnings
+}
+
+// unsealed lists the entries of the selected log that no Seal covers, or none if that log is not one valid chain.
+func (d *Draft) unsealed() (window emit.Window) {
+	at, err := d.LogIndex()
+	if err != nil || !d.IsValid() {
+		return nil
+	}
+	h := d.History()
+	log, _ := d.Log(h.Logs[at].Name) // it is valid, so it has been read
+	sealed := log.Sealed()
+	for i := range h.Entries {
+		if h.Entries[i].Log == at && h.Entries[i].Position >= sealed {
+			window = append(window, i)
+		}
+	}
+	return window
+}
+
+// warnOfBrokenRoutines names the routines that the selected log's unsealed ops leave broken.
+func (e *Edit) warnOfBrokenRoutines() {
+	e.Advise(routineWarnings(e.History(), e.unsealed())...)
 }

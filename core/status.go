@@ -50,6 +50,11 @@ func (d *Draft) Status() ([]Status, error) {
 	var all []Status
 	for _, schema := range schemas {
 		v := d.Select(schema.Name).examine(schema, false)
+		if len(v.Problems) == 0 && v.Unsealed > 0 {
+			for _, broken := range brokenBy(d.History(), d.Select(schema.Name).unsealed()) {
+				v.Problems = append(v.Problems, broken.Refusal)
+			}
+		}
 		selector := ""
 		if len(d.logs) > 1 {
 			selector = " --schema " + text.Command(schema.Name)

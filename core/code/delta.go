@@ -45,6 +45,13 @@ func LosesNames(entries []history.Entry) bool {
 	return slices.ContainsFunc(entries, func(e history.Entry) bool { return slices.ContainsFunc(e.Changes, losesName) })
 }
 
+// MayBreak reports whether an entry takes a name away, or writes a routine or a trigger that may have an old one.
+func MayBreak(entry *history.Entry) bool {
+	return slices.ContainsFunc(entry.Changes, func(change schema.Change) bool {
+		return losesName(change) || change.Element().Kind.Is(schema.AnyRoutine|schema.KindTrigger)
+	})
+}
+
 // Between compares two catalogs in the elements that some entries change.
 func Between(then, now *schema.Catalog, entries ...[]history.Entry) *Delta {
 	d, seen := &Delta{Then: then, Now: now}, map[schema.ID]bool{}
