@@ -28,6 +28,8 @@ type Delta struct {
 	changed []*schema.Element
 	// words holds their names on both sides, and relations those of the relations that have such a column.
 	words, relations wordSet
+	// newWords holds their new names alone.
+	newWords wordSet
 	// movesSchema says that a schema is renamed, which concerns code that does not name it.
 	movesSchema bool
 }
@@ -77,6 +79,7 @@ func (d *Delta) add(id schema.ID) {
 	d.words.add(was.Name)
 	if is != nil {
 		d.words.add(is.Name)
+		d.newWords.add(is.Name)
 	}
 	if was.Kind == schema.KindColumn {
 		d.relations.add(d.Then.Last(was.Parent).Name)
@@ -95,6 +98,16 @@ func (d *Delta) concerns(text string) bool {
 	}
 	holds := func(word string) bool { return pgsql.IndexWord(text, word) >= 0 }
 	return d.relations.anyIn(text) && (strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table"}, holds) || pgsql.MayHaveKeys(text))
+}
+
+// spares reports whether a query is sure to keep its meaning, which saves binding it a second time.
+// It must use nothing that has changed, and have no name, written or in a NATURAL join, that a new one could capture.
+func (d *Delta) spares(query *pgsql.Code) bool {
+	hasChanged := func(use pgsql.Use) bool {
+		return losesName(schema.Change{Before: d.Then.Get(use.ID), After: d.Now.Get(use.ID)})
+	}
+	return !d.movesSchema && !d.newWords.anyIn(query.Text) && !strings.Contains(query.Text, "*") &&
+		pgsql.IndexWord(query.Text, "natural") < 0 && !slices.ContainsFunc(query.Uses(), hasChanged)
 }
 
 // Break is a place in some code that no longer means what it did.
@@ -123,6 +136,9 @@ func (d *Delta) describe(id schema.ID, at int) Break {
 
 // follow rewrites bound code for the later catalog. It returns a Break if the code cannot follow.
 func (d *Delta) follow(code *pgsql.Code) (string, *Break) {
+	if code.Site.Routine == nil && d.spares(code) {
+		return code.Text, nil
+	}
 	text, at, ok := code.Follow(d.Now)
 	if !ok {
 		text = code.Text
