@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"context"
-
 	"slices"
 	"strings"
 	"sync"
@@ -82,6 +81,14 @@ func (p Point) String() string { return p.Op.String() + " (" + p.Title + ")" }
 
 // Ambiguous reports whether the user must say which op the target is at.
 func (s Position) Ambiguous() bool { return len(s.Fits) > 1 }
+
+// LastDeploy says when a script last wrote to the ledger, and as whom. It is empty where there is no ledger.
+func (s Position) LastDeploy() string {
+	if len(s.Ledger) == 0 {
+		return ""
+	}
+	return s.Ledger[len(s.Ledger)-1].When()
+}
 
 // PlanTarget places a target in each selected log, from its catalog and its ledgers. It writes nothing.
 func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPlan, error) {
@@ -212,6 +219,20 @@ func (p *TargetPlan) Drifted() bool {
 		}
 	}
 	return p.disagrees != nil
+}
+
+// HalfDone reports whether a script has begun some op on the target and not finished it.
+func (p *TargetPlan) HalfDone() bool {
+	return slices.ContainsFunc(p.Positions, func(s Position) bool { return len(s.HalfDone) > 0 })
+}
+
+// CheckWindow refuses where no --from says what the target has, so that only migrate --target can write its script.
+func (p *TargetPlan) CheckWindow() error {
+	if !p.HalfDone() && !slices.ContainsFunc(p.Positions, func(s Position) bool { return len(s.Ahead) > 0 }) {
+		return nil
+	}
+	return diag.Refuse(WindowInvalid, "%s has an op half done or out of turn, so no window of the log is what it lacks", p.Target).
+		WithHint("deploy with retrofit migrate --target %s", p.Target)
 }
 
 // firstPending returns the index of the earliest pending op in the project's own replay.

@@ -37,6 +37,16 @@ func (plan *TargetPlan) findPending(online bool) (err error) {
 	return err
 }
 
+// WithOnline returns the plan with its pending steps in their online forms. It does not read the target again.
+func (plan *TargetPlan) WithOnline() (*TargetPlan, error) {
+	if plan.placement == nil {
+		return plan, nil
+	}
+	online := *plan
+	online.Advisories = slices.DeleteFunc(slices.Clone(plan.Advisories), func(a diag.Advisory) bool { return a.Code == emit.MayHaveRun || a.Code == emit.CannotResume })
+	return &online, online.findPending(true)
+}
+
 func (plan *TargetPlan) warnOf(refusal error) {
 	why := diag.From(refusal)
 	plan.Advisories = append(plan.Advisories, diag.Warn(why.Code, "%s", why.Message).WithHint("for migrate --target, %s", why.Hint))

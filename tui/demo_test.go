@@ -20,6 +20,7 @@ var update = flag.Bool("update", false, "rewrite the golden frames")
 
 var (
 	opids = regexp.MustCompile(`\b[0-9a-f]{12}\b`)
+	times = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d`)
 	sizes = regexp.MustCompile(`\d+ KiB *`)
 )
 
@@ -29,6 +30,7 @@ func (s *session) golden(name string) *session {
 	for _, size := range [][2]int{{200, 60}, {80, 24}} {
 		s.resize(size[0], size[1])
 		got := sizes.ReplaceAllStringFunc(opids.ReplaceAllString(s.screen(), "············"), func(size string) string { return fmt.Sprintf("%-*s", len(size), "… KiB") })
+		got = times.ReplaceAllString(got, "····-··-·· ··:··:··")
 		file := fmt.Sprintf("%s.%dx%d.txt", name, size[0], size[1])
 		if *update {
 			write(s.t, "testdata", file, got)
@@ -76,7 +78,7 @@ func TestTheDemoByKeysAlone(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "migration.sql")); err == nil {
 		t.Fatal("enter wrote the script")
 	}
-	s.send("y").see("retrofit migrate --from")
+	s.send("y").see("retrofit migrate --target prod")
 	prod(read(t, dir, "migration.sql"))
 	want(t, "the first user", prod("SELECT email_address, full_name FROM users WHERE id = 1"), "user1@example.com|User 1")
 	s.send("R").see("Up to date")

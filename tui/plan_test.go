@@ -32,9 +32,48 @@ func TestATargetIsPlannedInEverySchema(t *testing.T) {
 	write(t, dir, "both.sql", people+"CREATE SCHEMA audit; CREATE TABLE audit.visits (id bigint);")
 	db.Exec(people + "CREATE SCHEMA audit;")
 	s := open(t, dir, 120, 40).send("i", "both.sql", "enter", "w", "y", "4")
-	s.see("· public", "public: ✓ Up to date", "audit: At op 1", "CREATE TABLE audit.visits").send("e", "enter", "y").see("migrate --all-schemas --from")
+	s.see("· public", "public: ✓ Up to date", "audit: At op 1", "CREATE TABLE audit.visits").send("e", "enter", "y").see("migrate --all-schemas --target dev")
 	db.Exec(read(t, dir, "migration.sql"))
 	s.send("R").see("audit: ✓ Up to date")
+}
+
+func TestAHalfDoneDeployIsShownAndItsRestExported(t *testing.T) {
+	t.Parallel()
+	dir, db := t.TempDir(), pgtest.New(t)
+	write(t, dir, "retrofit.toml", fmt.Sprintf("[targets.dev]\nurl = %q\n", db.URL))
+	write(t, dir, "items.sql", "CREATE TABLE items (id int PRIMARY KEY, price int);")
+	write(t, dir, "db/0001_earlier.sql", "")
+	db.Exec(read(t, dir, "items.sql") + "INSERT INTO items VALUES (1, 10), (2, 20)")
+	apply := func(file string) error {
+		_, err := db.Psql(t.Context(), read(t, dir, file))
+		return err
+	}
+	s := open(t, dir, 160, 40).send("i", "items.sql", "enter", "w", "y")
+	addOp(t, dir, "CastColumn", "on=items.price", "type=bigint", "using=price * 2", "down=price / 2")
+	s.poll().send("4", "]", "]", "]").see("dev has no ledger").send("]", "e", "enter", "y").see("migrate --target dev > migration.sql")
+	if apply("migration.sql") != nil || apply("migration.sql") == nil {
+		t.Fatal("the exported script must run exactly once")
+	}
+
+	addOp(t, dir, "AddCheck", "in=items", "name=dear", "expr=price > 30")
+	s.poll().send("o", "e", "ctrl+u", "check.sql", "enter", "y").see("migrate --online --target dev")
+	if apply("check.sql") == nil {
+		t.Fatal("a row breaks the check")
+	}
+	s.send("R").see("half done", "Half done: AddCheck", "VALIDATE CONSTRAINT dear", "Last deployed to at").miss("ADD CONSTRAINT").miss("Up to date")
+	s.send("C").see("1 row would break")
+	s.send("]", "]", "]").see("UTC, by ", "ran", "CastColumn items.price", "found", "then left")
+	s.send("e", "ctrl+u", "db", "enter").see("half done or out of turn")
+	db.Exec("UPDATE items SET price = 50 WHERE id = 1")
+	s.send("ctrl+u", "rest.sql", "enter", "y")
+	if err := apply("rest.sql"); err != nil {
+		t.Fatal(err)
+	}
+	s.send("R").see("finished").miss("half done")
+
+	addOp(t, dir, "CreateTable", "name=orders")
+	db.Exec("CREATE TABLE junk ()")
+	s.poll().send("e", "enter").see("dev differs from public", "--repair")
 }
 
 func TestWithAllSchemasOpenAnOpAndASealAreOfOne(t *testing.T) {

@@ -6,23 +6,31 @@ import (
 
 	"example.com/retrofit/core"
 	"example.com/retrofit/core/base/text"
-	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/runner"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
 )
 
 // export asks where a script is to go: to one file, or up and down into a runner's folder.
-func (p *planPane) export(o *origin, script *emit.Script) {
+func (p *planPane) export(o *origin, made *scripted) {
 	name, options := "migration.sql", p.options(o)
 	if p.down {
 		name = "migration.down.sql"
+	}
+	command := o.draft.MigrateCommand(options)
+	if o.deploys(p.down) {
+		command = o.draft.MigrateCommand(core.MigrateOptions{Bounds: core.Bounds{From: p.saidFrom(o)}, Online: p.online}) + " " + text.Command("--target", o.target)
 	}
 	(&prompt{
 		title: "Export", about: "A .sql file for the script, or your migration runner's folder:",
 		input: widget.NewInput(name, ""), suggest: o.draft.CompletePath,
 		take: func(asking *prompt, path string) {
 			destination, err := o.draft.CheckExport(path)
+			if err == nil && destination != core.RunnerFolder && o.deploys(p.down) {
+				err = made.refusal
+			} else if err == nil && o.targetPlan != nil {
+				err = o.targetPlan.CheckWindow()
+			}
 			if err != nil {
 				asking.refuse(err)
 				return
@@ -32,13 +40,16 @@ func (p *planPane) export(o *origin, script *emit.Script) {
 				p.pickRunner(o, options, path)
 				return
 			}
-			page := Listed("Save "+text.Count(len(script.Steps), "step")+" to "+path+"?", nil)
-			addEffect(page, script.Steps)
+			page := Listed("Save "+text.Count(len(made.script.Steps), "step")+" to "+path+"?", nil)
+			addEffect(page, made.script.Steps)
+			if o.deploys(p.down) {
+				page.Add(paint.Faint.F("The script is for %s as it stands now. It runs once, and keeps the ledger.", o.target))
+			}
 			if destination == core.ExistingScript {
 				page.Item((paint.Red | paint.Bold).Of("!! "), paint.Red.Of("replaces the file that is there"))
 			}
 			p.askToSave(page, func(ctx context.Context) (func(), error) {
-				return func() { p.host.SayWritten(o.draft.MigrateCommand(options) + " > " + text.Command(path)) }, o.draft.Export(ctx, path, script)
+				return func() { p.host.SayWritten(command + " > " + text.Command(path)) }, o.draft.Export(ctx, path, made.whole)
 			})
 		},
 	}).open(p.host)

@@ -32,7 +32,7 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 	case keymap.NextHazard:
 		return onScript(func() { p.nextHazard(p.script(o)) }), true
 	case keymap.Export:
-		return onScript(func() { p.export(o, script) }).Unless(unwritten, writeFirst), true
+		return onScript(func() { p.export(o, p.script(o)) }).Unless(unwritten, writeFirst), true
 	case keymap.Rehearse:
 		return onScript(func() { rehearse(p.host, o.draft, o.name, p.options(o)) }), true
 	case keymap.CheckRows:

@@ -16,6 +16,7 @@ import (
 const (
 	stepsTab  = "Steps"
 	modelsTab = "Models"
+	ledgerTab = "Ledger"
 	besideTab = "Side by side"
 )
 
@@ -63,9 +64,9 @@ func (p *planPane) tabs() []string {
 	case o.target == "":
 		return []string{stepsTab, sqlTab}
 	case p.other(o) != nil:
-		return []string{stepsTab, sqlTab, modelsTab, besideTab}
+		return []string{stepsTab, sqlTab, modelsTab, ledgerTab, besideTab}
 	}
-	return []string{stepsTab, sqlTab, modelsTab}
+	return []string{stepsTab, sqlTab, modelsTab, ledgerTab}
 }
 
 func (p *planPane) detail(tab string) *widget.Page {
@@ -93,24 +94,30 @@ func (p *planPane) detail(tab string) *widget.Page {
 		p.addKeyHint(page, keymap.Refresh, "tries again")
 	case tab == modelsTab:
 		p.addModels(page, o)
+	case tab == ledgerTab:
+		page.Append(o.ledger)
 	case o.script == nil:
 		p.addFits(page, o)
 	case made.err != nil:
 		addRefusal(page, made.err)
 	case made.script == nil:
+	case tab == sqlTab && made.refusal != nil:
+		addRefusal(page, made.refusal)
 	case tab == sqlTab:
 		if made.text == nil {
 			made.text = &widget.Page{}
 			Background(p.host, Job{Key: fmt.Sprint("text ", o.name, p.scriptForm)}, func(context.Context) (text widget.Page, _ error) {
-				text.SQL(made.script.Text())
+				text.SQL(made.whole.Text())
 				return text, nil
 			}, func(text widget.Page, _ error) { made.text = &text })
 		}
 		page.Append(made.text)
-		page.Copy = made.script.Text
+		page.Copy = made.whole.Text
 	default:
 		page.Append(made.steps)
-		page.Copy = made.script.Text
+		if made.refusal == nil {
+			page.Copy = made.whole.Text
+		}
 	}
 	return page
 }
@@ -148,6 +155,8 @@ func positionLine(s core.Position) paint.Line {
 		return paint.Yellow.F("Fits %d points of the log.", len(s.Fits))
 	case len(s.Differences) > 0:
 		return paint.Join(paint.Yellow.Of("Drifted. Nearest to "), at, paint.Plain.F(", with %s after it.", text.Count(s.Pending, "op")))
+	case s.Pending == 0 && len(s.HalfDone) > 0:
+		return paint.Join(paint.Plain.Of("At "), at, paint.Plain.Of(", with steps left to finish."))
 	case s.Pending == 0:
 		return paint.Green.Of("✓ Up to date with the oplog.")
 	}
@@ -158,14 +167,15 @@ func positionLine(s core.Position) paint.Line {
 // steps.
 const remarksFirst = 2
 
-// scripted lays out the Steps tab for one form of the origin's script. It belongs in the background.
-func (o *origin) scripted(script *emit.Script) *scripted {
-	page := &widget.Page{}
+// layOut makes the Steps tab for one form of the origin's script. It belongs in the background.
+func (o *origin) layOut(made *scripted) {
+	page, script := &widget.Page{}, made.script
 	var size func(emit.Step) string
 	if o.targetPlan != nil {
 		for _, s := range o.targetPlan.Positions {
-			page.Add(o.schemaLabel(s), positionLine(s))
+			page.Add(schemaLabel(o.targetPlan, s), positionLine(s))
 			page.EachPage(len(s.Differences), func(i int, piece *widget.Page) { piece.Item(paint.Space(2), paint.Yellow.F("%s", s.Differences[i])) })
+			addDeployState(page, s)
 		}
 		if counts := o.modelCounts(); counts != nil {
 			page.Add(paint.Plain.Of("Models: "), counts, paint.Faint.Of(", in the Models tab"))
@@ -173,7 +183,7 @@ func (o *origin) scripted(script *emit.Script) *scripted {
 		if o.targetPlan.Drifted() {
 			page.Add(paint.Yellow.Of("! The steps may fail or miss something. "), paint.Plain.F("To record its changes, compare with %s in the Drift pane.", o.name))
 		}
-		addAdvisories(page, without(o.targetPlan.Advisories, core.TargetDrifted))
+		addAdvisories(page, without(made.plan.Advisories, core.TargetDrifted, core.HalfDone))
 		size = func(step emit.Step) string {
 			if found, known := o.targetPlan.Sizes[step.TableID]; known {
 				return found.String()
@@ -197,7 +207,7 @@ func (o *origin) scripted(script *emit.Script) *scripted {
 		page.Item(paint.Space(2), paint.Yellow.F("and %d more, after the steps", later))
 	}
 	page.Gap()
-	made := &scripted{script: script, steps: page, firstStep: page.Len()}
+	made.steps, made.firstStep = page, page.Len()
 	addSteps(page, script.Steps, size)
 	if len(remarks) > first {
 		page.Heading("More remarks")
@@ -207,12 +217,11 @@ func (o *origin) scripted(script *emit.Script) *scripted {
 		page.Gap()
 		teachTargets(page)
 	}
-	return made
 }
 
 // schemaLabel names a position's schema, where there are several.
-func (o *origin) schemaLabel(s core.Position) paint.Line {
-	if len(o.targetPlan.Positions) == 1 {
+func schemaLabel(plan *core.TargetPlan, s core.Position) paint.Line {
+	if len(plan.Positions) == 1 {
 		return nil
 	}
 	return paint.Cyan.Of(s.Schema + ": ")
@@ -227,7 +236,7 @@ func (p *planPane) addFits(page *widget.Page, o *origin) {
 	for _, s := range o.targetPlan.Positions {
 		for _, fit := range s.Fits {
 			choices = append(choices, choice{
-				paint.Join(o.schemaLabel(s), paint.Bold.F("After op %d", fit.Ops)), title(fit.Title), func() { p.setPosition(o, s.Schema, fit.Op.String()) },
+				paint.Join(schemaLabel(o.targetPlan, s), paint.Bold.F("After op %d", fit.Ops)), title(fit.Title), func() { p.setPosition(o, s.Schema, fit.Op.String()) },
 			})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/model/build"
 	"example.com/retrofit/core/model/state"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/keymap"
 	"example.com/retrofit/views/paint"
 	"example.com/retrofit/views/widget"
@@ -173,21 +174,28 @@ func (p *planPane) addComparison(page *widget.Page, left, right *origin) {
 		}
 		return lines
 	})
-	pending := func(o *origin) int {
-		if o.planned == nil {
-			return 0
-		}
-		return len(o.window)
-	}
-	// Both end at the head, so they are lined up from there.
-	longest := max(pending(left), pending(right))
-	section("Pending ops", longest, func(o *origin, i, width int) []paint.Line {
-		i -= longest - pending(o)
-		if i >= 0 {
-			return []paint.Line{paint.Spread(title(o.history.Title(o.window[i])), mark(o.worst[o.history.Entries[o.window[i]].ID]), width)}
+	ops := pendingOnEither(left, right)
+	section("Pending ops", len(ops), func(o *origin, i, width int) []paint.Line {
+		if o.planned != nil && o.pending[ops[i]] {
+			at, _ := o.history.Find(ops[i])
+			return []paint.Line{paint.Spread(title(o.history.Title(at)), mark(o.worst[ops[i]]), width)}
 		} else if o.planned != nil && o.script != nil {
 			return []paint.Line{paint.Faint.Of("✓ applied")}
 		}
 		return nil
 	})
+}
+
+// pendingOnEither lists the ops that either of two targets lacks. Each may have some that the other lacks.
+func pendingOnEither(left, right *origin) (ops []oplog.OpID) {
+	known := slices.DeleteFunc([]*origin{left, right}, func(o *origin) bool { return o.planned == nil })
+	slices.SortStableFunc(known, func(a, b *origin) int { return len(b.window) - len(a.window) })
+	for n, o := range known {
+		for _, i := range o.window {
+			if op := o.history.Entries[i].ID; n == 0 || !known[0].pending[op] {
+				ops = append(ops, op)
+			}
+		}
+	}
+	return ops
 }

@@ -34,6 +34,11 @@ type scriptForm struct{ down, online bool }
 type scripted struct {
 	script *emit.Script
 	err    error
+	// plan is a target's, in the script's form.
+	plan *core.TargetPlan
+	// whole is the script to apply: for a target on the way up, that of migrate --target. refusal says why there is none.
+	whole   *emit.Script
+	refusal error
 	// steps is the Steps tab, of which the piece firstStep shows the first step.
 	steps     *widget.Page
 	firstStep int
@@ -53,6 +58,9 @@ type planned struct {
 	// counts is its steps, hazards and moves in a few words, and worst each pending op's worst hazard.
 	counts paint.Line
 	worst  map[oplog.OpID]emit.Severity
+	// pending holds the ops of a target's window, and ledger is its Ledger tab.
+	pending map[oplog.OpID]bool
+	ledger  *widget.Page
 }
 
 // as is plan's --as for a target.
@@ -63,8 +71,11 @@ func (p *planPane) as(target string) string {
 	return target
 }
 
+// saidFrom is the --from that the user has given for a target.
+func (p *planPane) saidFrom(o *origin) []string { return slices.Sorted(maps.Values(p.from[o.target])) }
+
 func (p *planPane) plan(o *origin) {
-	options := core.PlanOptions{Target: p.current, As: p.as(o.target), From: slices.Sorted(maps.Values(p.from[o.target]))}
+	options := core.PlanOptions{Target: p.current, As: p.as(o.target), From: p.saidFrom(o)}
 	job, asked := Job{Key: "plan " + o.name}, *o
 	if o.target != "" {
 		job.Label = "Reading " + o.target
@@ -73,7 +84,7 @@ func (p *planPane) plan(o *origin) {
 	Background(p.host, job, func(ctx context.Context) (origin, error) {
 		asked.planned = asked.find(ctx, options)
 		if asked.err == nil && asked.script != nil {
-			asked.scripts = map[scriptForm]*scripted{{}: asked.scripted(asked.script)}
+			asked.scripts = map[scriptForm]*scripted{{}: asked.inForm(core.MigrateOptions{})}
 		}
 		asked.count()
 		return asked, nil
@@ -98,6 +109,10 @@ func (o *origin) find(ctx context.Context, options core.PlanOptions) *planned {
 		found.targetPlan, err = o.draft.PlanTarget(ctx, options)
 		if err == nil {
 			found.history, found.window, found.script = found.targetPlan.History, found.targetPlan.Window, found.targetPlan.Script
+			found.ledger, found.pending = ledgerPage(found.targetPlan), map[oplog.OpID]bool{}
+			for _, i := range found.window {
+				found.pending[found.history.Entries[i].ID] = true
+			}
 			found.models, found.modelsErr = o.draft.PlanModels(ctx, options.Target, options.As, build.Options{})
 		}
 	}
@@ -118,14 +133,38 @@ func (p *planPane) script(o *origin) *scripted {
 		o.scripts[p.scriptForm] = made
 		asked, options := *o, p.options(o)
 		Background(p.host, Job{Key: fmt.Sprint("script ", o.name, p.scriptForm), Holds: p.Scope}, func(context.Context) (*scripted, error) {
-			script, err := asked.draft.MigrateWindow(asked.history, asked.window, options)
-			if err != nil {
-				return &scripted{err: err}, nil
-			}
-			return asked.scripted(script), nil
+			return asked.inForm(options), nil
 		}, func(found *scripted, _ error) { *made = *found })
 	}
 	return made
+}
+
+// inForm works out the origin's script in one form. It belongs in the background.
+func (o *origin) inForm(options core.MigrateOptions) *scripted {
+	plan, script := o.targetPlan, o.script
+	var err error
+	switch {
+	case o.deploys(options.Down) && options.Online:
+		plan, err = plan.WithOnline()
+		script = plan.Script
+	case options.Down || options.Online:
+		script, err = o.draft.MigrateWindow(o.history, o.window, options)
+	}
+	if err != nil {
+		return &scripted{err: err}
+	}
+	made := &scripted{script: script, plan: plan, whole: script}
+	if o.deploys(options.Down) {
+		deployment, refusal := plan.Deploy(core.DeployOptions{MigrateOptions: core.MigrateOptions{Online: options.Online}})
+		made.whole, made.refusal = deployment.Script, refusal
+	}
+	o.layOut(made)
+	return made
+}
+
+// deploys reports whether the script is that of migrate --target. The way down is not: the target has yet to come up.
+func (o *origin) deploys(down bool) bool {
+	return o.targetPlan != nil && len(o.targetPlan.Positions) > 0 && !down
 }
 
 // options are migrate's for the script that is shown.
@@ -162,6 +201,9 @@ func (o *origin) count() {
 	}
 	if o.targetPlan != nil && o.targetPlan.Drifted() {
 		parts = append(parts, paint.Yellow.Of("drifted"))
+	}
+	if o.targetPlan != nil && o.targetPlan.HalfDone() {
+		parts = append(parts, paint.Yellow.Of("half done"))
 	}
 	o.counts = paint.Spaced("  ", append(parts, o.modelCounts())...)
 }

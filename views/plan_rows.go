@@ -12,13 +12,14 @@ import (
 // checkRows puts the counts of a target's rows on the script that is shown.
 func (p *planPane) checkRows(o *origin) {
 	made, asked := p.script(o), *o
-	script := made.script
-	Background(p.host, Job{Key: "rows " + o.name, Label: "Checking the rows of " + o.name}, func(ctx context.Context) (*scripted, error) {
-		checked, err := asked.draft.CheckRows(ctx, asked.targetPlan, script, 0)
+	checked := *made
+	Background(p.host, Job{Key: "rows " + o.name, Label: "Checking the rows of " + o.name}, func(ctx context.Context) (_ *scripted, err error) {
+		checked.script, err = asked.draft.CheckRows(ctx, checked.plan, checked.script, 0)
 		if err != nil {
 			return nil, err
 		}
-		return asked.scripted(checked), nil
+		asked.layOut(&checked)
+		return &checked, nil
 	}, func(found *scripted, err error) {
 		if err != nil {
 			p.host.Say(paint.Join(paint.Red.Of("✗ "), faultLine(err)))

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"example.com/retrofit/core"
@@ -84,6 +82,8 @@ func (c *cli) printPositions(plan *core.TargetPlan) {
 			c.out.line("%s: fits %d points", s.Schema, len(s.Fits))
 		case len(s.Differences) > 0:
 			c.out.line("%s: drifted; nearest to %s, with %s after it. The target has:", s.Schema, s.At, text.Count(s.Pending, "op"))
+		case s.Pending == 0 && len(s.HalfDone) > 0:
+			c.out.line("%s: at %s, with steps left to finish", s.Schema, s.At)
 		case s.Pending == 0:
 			c.out.line("%s: up to date, at %s", s.Schema, s.At)
 		default:
@@ -92,9 +92,8 @@ func (c *cli) printPositions(plan *core.TargetPlan) {
 		for _, ahead := range s.Ahead {
 			c.out.line("  also has %s", ahead)
 		}
-		if len(s.Ledger) > 0 {
-			last := s.Ledger[len(s.Ledger)-1]
-			c.out.line("  last deployed to at %s, by %s", last.At.Format(time.DateTime+" MST"), last.Role)
+		if when := s.LastDeploy(); when != "" {
+			c.out.line("  last deployed to at %s", when)
 		}
 		for _, fit := range s.Fits {
 			c.out.line("  %s", fit)

@@ -51,8 +51,9 @@ func (s *story) tell() error {
 	s.decide(func(d *core.Draft) (*core.Draft, error) { return d.Seal("") })
 	s.commit("Ship the shop")
 	s.git("tag", "v1.0")
+	s.deploy("dev", s.Dev)
+	s.deploy("prod", s.Prod)
 	for database, users := range map[*scratch.Database]int{s.Dev: 50, s.Prod: 2000} {
-		s.migrate(database, core.Bounds{})
 		s.psql(database, fmt.Sprintf("\\set users %d\n", users)+file("rows.sql"))
 	}
 	s.build("dev")
@@ -70,7 +71,7 @@ func (s *story) tell() error {
 		s.decide(func(d *core.Draft) (*core.Draft, error) { return d.RenameModel(names[0], names[1]) })
 	}
 	s.commit("Tidy the contact details, and rename the reports")
-	s.migrate(s.Dev, core.Bounds{Since: "v1.0"})
+	s.deploy("dev", s.Dev)
 	s.build("dev")
 
 	s.git("switch", "-q", "billing")
@@ -142,11 +143,11 @@ func (s *story) psql(database *scratch.Database, script string) {
 	}
 }
 
-func (s *story) migrate(database *scratch.Database, bounds core.Bounds) {
+func (s *story) deploy(target string, database *scratch.Database) {
 	s.with(func(d *core.Draft) error {
-		script, err := d.Migrate(core.MigrateOptions{Bounds: bounds})
+		deployment, err := d.MigrateTarget(s.ctx, target, core.DeployOptions{})
 		if err == nil {
-			_, err = database.Psql(s.ctx, script.Text())
+			_, err = database.Psql(s.ctx, deployment.Script.Text())
 		}
 		return err
 	})

@@ -95,6 +95,9 @@ func (r *Row) Kind() string {
 	return kind
 }
 
+// When says when the row was written, and as whom.
+func (r *Row) When() string { return r.At.Format(time.DateTime+" MST") + ", by " + r.Role }
+
 // Ledger is one schema's table, as it was read.
 type Ledger struct {
 	Schema string

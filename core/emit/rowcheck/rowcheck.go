@@ -88,11 +88,16 @@ func (s *simulation) follow(window emit.Window) error {
 			ofOp[step.Op] = append(ofOp[step.Op], i)
 		}
 	}
+	s.now = s.target
+	dueRecords, validations := s.leftOver(window)
+	s.followRecords(dueRecords)
 	for _, i := range window {
 		// An op with no steps of its own is part of the CREATE before it.
 		id := s.history.Entries[i].ID
 		if steps := ofOp[id]; steps != nil {
-			s.current = steps
+			// The script validates after the records that come before its first op.
+			s.followValidations(validations)
+			s.current, validations = steps, nil
 		}
 		if err := s.followOp(i); err != nil {
 			return err
@@ -101,5 +106,6 @@ func (s *simulation) follow(window emit.Window) error {
 	}
 	s.now = s.cursor.Seek(len(s.history.Entries))
 	s.followRecords(records[0])
+	s.followValidations(validations)
 	return nil
 }
