@@ -116,6 +116,9 @@ func (m *comparison) examine(h *schema.Element, site pgsql.Site, ours, theirs st
 	if ours == theirs {
 		return f
 	}
+	if stored, ok := withStoredTimes(ours, theirs); ok && m.Dumped && m.examine(h, site, stored, theirs).verdict == schema.Alike {
+		return f
+	}
 	binder := pgsql.Binder{Catalog: m.source.Catalog, SearchPath: []string{"public"}, Trusting: true}
 	a, errA := binder.Bind(site, ours)
 	b, errB := binder.Bind(site, theirs)
