@@ -138,3 +138,18 @@ func (im *importer) newRelation(names []string) ops.Birth {
 	}
 	return im.newName(names)
 }
+
+// isOnWorkingObject reports whether a statement of a dump or a live catalog is about an object that a half-done script
+// has made for itself. The ledger is passed over as a runner's table is, with its rows.
+func (im *importer) isOnWorkingObject() bool {
+	if !im.fromDump || im.Compared || !strings.Contains(im.Text, schema.WorkingPrefix) {
+		return false
+	}
+	end := im.ts.Len()
+	if im.Stmt.Tree.GetCreateStmt() != nil {
+		end = im.ts.Until(0, "(") // a working column or check does not make the table one
+	}
+	return slices.ContainsFunc(im.ts.List[:end], func(t syntax.Token) bool {
+		return t.IsName() && strings.HasPrefix(t.Name(), schema.WorkingPrefix) && !strings.HasPrefix(t.Name(), ledger.Table)
+	})
+}

@@ -52,6 +52,11 @@ func (im *importer) dispatch() {
 		im.remark(noEffect, "the checks and clean-ups of a script that retrofit wrote")
 		return
 	}
+	if im.isOnWorkingObject() {
+		im.isSkipped = true
+		im.remark(noEffect, "the working objects of a script that retrofit wrote")
+		return
+	}
 	if path := im.userPath(); path != nil && im.Stmt.Tree.GetTransactionStmt() == nil {
 		written := im.path
 		im.path = path

@@ -145,7 +145,10 @@ func (v *Verbatim) walk(w *Walker) {
 	w.VisitIDs(&v.Needs)
 }
 
+// WorkingPrefix begins the names of the objects that a script makes for itself.
+const WorkingPrefix = "_retrofit_"
+
 // IsWorkingObject reports whether an element is one that a script makes for itself, such as its ledger.
 func (e *Element) IsWorkingObject() bool {
-	return strings.HasPrefix(e.Name, "_retrofit_") || e.Kind == KindCheck && strings.HasPrefix(e.Name, "retrofit_not_null_")
+	return strings.HasPrefix(e.Name, WorkingPrefix) || e.Kind == KindCheck && strings.HasPrefix(e.Name, "retrofit_not_null_")
 }
