@@ -65,10 +65,11 @@ func (p *placement) accountsFor(half *ledger.Unfinished, d drift.Difference) boo
 	if len(d.Details) == 1 && strings.Contains(d.Details[0], "NOT VALID") && slices.ContainsFunc(half.Rest, validates) {
 		return true
 	}
-	if slices.ContainsFunc(half.Parts, func(part ledger.Row) bool { return strings.HasSuffix(part.Detail.Builds, "."+own) }) {
-		return true
-	}
 	at, found := p.history.Find(half.Op)
+	if slices.ContainsFunc(half.Parts, func(part ledger.Row) bool { return strings.HasSuffix(part.Detail.Builds, "."+own) }) {
+		// An index that a repair has failed to bring back is still missing.
+		return found || d.Change == drift.Added
+	}
 	for entries := p.history.Entries; found && half.Begun() && at < len(entries) && (entries[at].ID == half.Op || entries[at].EffectOf == half.Op); at++ {
 		for _, change := range entries[at].Changes {
 			if e := change.Element(); e.Kind == d.Kind && (d.Name == e.Name || strings.HasSuffix(d.Name, "."+e.Name)) {

@@ -2,7 +2,9 @@ package core
 
 import (
 	"slices"
+	"strings"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/drift/position"
 	"example.com/retrofit/core/emit"
@@ -95,7 +97,10 @@ func schemaNames(h *history.History, n int) []string {
 
 // comparing returns the options that compare the selected schemas under any name that they have had,
 // and leave out the indexes that a half-done script has built.
-func (p *placement) comparing() drift.Options {
+func (p *placement) comparing() drift.Options { return p.comparingFor(drift.Added) }
+
+// comparingFor leaves out an index if a half-done script accounts for that change to it.
+func (p *placement) comparingFor(change string) drift.Options {
 	options := p.options
 	options.Schemas = nil
 	for _, l := range p.logs {
@@ -106,7 +111,7 @@ func (p *placement) comparing() drift.Options {
 	options.LeavesOut = func(home, name string) bool {
 		return p.options.LeavesOut(home, name) || name != "" && slices.ContainsFunc(p.logs, func(l *placedLog) bool {
 			expected := p.expected(l)
-			return expected != nil && expected(drift.Difference{Kind: schema.KindIndex, Name: name})
+			return expected != nil && expected(drift.Difference{Change: change, Kind: schema.KindIndex, Name: name})
 		})
 	}
 	return options
@@ -115,15 +120,42 @@ func (p *placement) comparing() drift.Options {
 // undoDrift takes the ops that drift would record for the database, and goes down through them.
 func (d *deployment) undoDrift(unfinished []emit.Unfinished) (*emit.Script, error) {
 	author := d.route.history.First(d.route.start).Author()
-	result, err := drift.Converge(author, d.source.Catalog, d.comparing(), d.options.Answers)
-	d.Questions = result.Questions
+	result, err := drift.Converge(author, d.source.Catalog, d.comparingFor(drift.Dropped), d.options.Answers)
+	d.Questions = forRepair(result.Questions)
 	if err != nil {
 		return nil, err
 	}
 	if err := result.Refusal(); err != nil {
-		return nil, err
+		refusal := diag.From(err)
+		return nil, refusal.WithHint("%s", strings.TrimSuffix(refusal.Hint, drift.OpenInPane))
+	}
+	for i := range unfinished {
+		unfinished[i].Parts = slices.DeleteFunc(slices.Clone(unfinished[i].Parts), isWholeIndex)
 	}
 	return d.repair(author, true, unfinished)
+}
+
+// isWholeIndex reports whether a part has built an index under its own name. A repair compares that like any other, and so must not clear it.
+func isWholeIndex(part ledger.Row) bool {
+	return part.Event == ledger.Stepped && part.Detail.Builds != "" && !strings.Contains(part.Detail.Builds, "."+schema.WorkingPrefix)
+}
+
+// forRepair words drift's questions for a script that goes the other way: it drops what drift would add.
+func forRepair(questions []drift.Question) []drift.Question {
+	questions = slices.Clone(questions)
+	for i := range questions {
+		questions[i].Choices = slices.Clone(questions[i].Choices)
+		for n := range questions[i].Choices {
+			choice := &questions[i].Choices[n]
+			if len(choice.Ops) > 0 {
+				choice.Ops = []string{"undo " + strings.Join(choice.Ops, "; ")}
+			}
+			if choice.Key == string(drift.AssumeDropAdd) && choice.Loses != "" {
+				choice.Loses = "the values of what is new, which the repair drops; " + questions[i].Subject + " comes back without them"
+			}
+		}
+	}
+	return questions
 }
 
 // makeUpForOrder gives the database what the logs' own order would have, where that of the route ends otherwise.

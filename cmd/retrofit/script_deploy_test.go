@@ -39,13 +39,14 @@ type deployLoop struct {
 	options        core.DeployOptions
 }
 
-// newDeployLoop takes DB SETUP OUTCOME [--online] [--independent] [--down OPID]. OUTCOME is a file with a query.
+// newDeployLoop takes DB SETUP OUTCOME [--online] [--independent] [--repair] [--down OPID]. OUTCOME is a file with a query.
 func newDeployLoop(ts script, args []string) *deployLoop {
 	ts.Check(os.WriteFile(ts.MkAbs("retrofit.toml"), []byte(strings.ReplaceAll(ts.ReadFile("retrofit.toml"), "${"+args[0]+"}", ts.Getenv(args[0]))), 0o644))
 	draft, err := core.Open(context.Background(), core.Options{Dir: ts.MkAbs(".")})
 	ts.Check(err)
 	t := &deployLoop{ts: ts, draft: draft.SelectAll(), target: strings.ToLower(args[0]), url: ts.Getenv(args[0]), setup: ts.ReadFile(args[1]), outcome: ts.ReadFile(args[2])}
 	t.options.Online = slices.Contains(args, "--online")
+	t.options.Repair = slices.Contains(args, "--repair")
 	if slices.Contains(args, "--independent") {
 		t.options.Envelope = emit.Independent
 	}

@@ -90,7 +90,10 @@ func (r Result) Refusal() error {
 	}
 	refusal := diag.Refuse(QuestionsOpen, "%s open, and nothing was written; the first is about %s%s", text.Count(len(open), "question"), q.Subject, why)
 	if q.Tie {
-		return refusal.WithHint("answer with --answer %s or another of its choices, or for all with --assume drop-add, or open them with -i", text.Command(q.ID+"="+q.Choices[0].Key))
+		return refusal.WithHint("answer with --answer %s or another of its choices, or for all with --assume drop-add"+OpenInPane, text.Command(q.ID+"="+q.Choices[0].Key))
 	}
-	return refusal.WithHint("answer with --answer %s, or for all with --assume likely or --assume drop-add, or open them with -i", text.Command(q.ID+"="+q.Choices[0].Key))
+	return refusal.WithHint("answer with --answer %s, or for all with --assume likely or --assume drop-add"+OpenInPane, text.Command(q.ID+"="+q.Choices[0].Key))
 }
+
+// OpenInPane ends the hint of a refusal for open questions.
+const OpenInPane = ", or open them with -i"
