@@ -145,3 +145,14 @@ func branch(side string) func(io.Writer) {
 		}
 	}
 }
+
+// thousandSteps writes ten tables, and adds columns to them in turn, so that no two statements become one.
+func thousandSteps(w io.Writer) {
+	const tables = 10
+	for i := range tables {
+		fmt.Fprintf(w, "CREATE TABLE table_%d (id bigint);\n", i)
+	}
+	for i := range 1000 - tables {
+		fmt.Fprintf(w, "ALTER TABLE table_%d ADD column_%d integer;\n", i%tables, i)
+	}
+}

@@ -9,6 +9,8 @@ type job struct {
 	at *stage
 	// verb is retrofit's arguments.
 	verb string
+	// line is the whole command, where that is not retrofit.
+	line string
 	// writes gives each run a copy of the project.
 	writes bool
 	// before prepares each run, and is not timed.
@@ -16,8 +18,10 @@ type job struct {
 	peers  []peer
 }
 
-// peer is the same work in another program.
+// peer is the same work in another program, or in another way.
 type peer struct {
+	// name stands in the table in place of the program's.
+	name   string
 	on     func(input) bool
 	line   string
 	before func(*workspace) error
@@ -32,14 +36,21 @@ func smallest(in input) bool    { return in.name == smallestInput }
 func withPeers(in input) bool   { return in.peers }
 func fromOutside(in input) bool { return in.write == nil }
 
+const applying = "$pg/psql -Xq -v ON_ERROR_STOP=1 $spare -f "
+
 var (
-	psql        = peer{live, "$pg/psql -Xq -v ON_ERROR_STOP=1 $spare -f $script", (*workspace).emptySpare}
+	ourPlan     = peer{name: "retrofit plan", on: all, line: "$retrofit plan"}
+	psql        = peer{on: live, line: applying + "$script", before: (*workspace).emptySpare}
 	pgDump      = peer{on: live, line: "$pg/pg_dump --schema-only $url"}
 	psqldefFile = peer{on: withPeers, line: "psqldef $source -f $changed --enable-drop"}
 	psqldef     = peer{on: withPeers, line: "psqldef -h $host -p $port -U $user $database --dry-run --enable-drop -f $changed"}
 	pgschema    = peer{on: withPeers, line: "pgschema plan --host $host --port $port --user $user --db $database --file $changed " +
 		"--plan-host $host --plan-port $port --plan-user $user --plan-db postgres"}
 )
+
+func withoutLedger(script string) []peer {
+	return []peer{{name: "with no ledger", on: all, line: applying + script, before: (*workspace).emptySpare}}
+}
 
 var jobs = []job{
 	{name: "import", on: all, at: empty, verb: "import --all-schemas $source", writes: true, peers: []peer{psql}},
@@ -54,6 +65,12 @@ var jobs = []job{
 	{name: "plan --check-rows", on: withPeers, at: converged, verb: "plan --check-rows"},
 	// A real history may end in data records, which leave no trace, so the target's place is given.
 	{name: "plan", on: fromOutside, at: loaded, verb: "plan --from $base", peers: []peer{pgDump}},
+
+	{name: "migrate --target, first deploy", on: withPeers, at: converged, verb: "migrate --target bench", peers: []peer{ourPlan}},
+	{name: "migrate --target, with a ledger", on: withPeers, at: deployed, verb: "migrate --target bench", peers: []peer{ourPlan}},
+	{name: "applying 1,000 steps", on: smallest, at: smallSteps, line: applying + "ledger.sql", before: (*workspace).emptySpare, peers: withoutLedger("plain.sql")},
+	{name: "applying 1,000 steps, each committed", on: smallest, at: smallSteps, line: applying + "ledger-independent.sql",
+		before: (*workspace).emptySpare, peers: withoutLedger("plain-independent.sql")},
 
 	{name: "migrate, whole log", on: all, at: imported, verb: "migrate --all-schemas"},
 	{name: "migrate, short window", on: all, at: extended, verb: "migrate --from $base"},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -36,11 +37,13 @@ type bench struct {
 type command struct {
 	words []string
 	dir   string
+	// name stands in the table in place of the program's.
+	name string
 	// before prepares each run, and is not timed.
 	before func() error
 }
 
-func (c command) program() string { return filepath.Base(c.words[0]) }
+func (c command) program() string { return cmp.Or(c.name, filepath.Base(c.words[0])) }
 
 func (c command) installed() bool {
 	_, err := exec.LookPath(c.words[0])
@@ -138,7 +141,7 @@ func (b *bench) row(input, job string, ours command, peers []command) error {
 	var beside []string
 	for i, theirs := range figures[1:] {
 		if len(theirs.times) > 0 {
-			beside = append(beside, fmt.Sprintf("%s | %s | %.1fx", peers[i].program(), theirs, float64(theirs.percentile(50))/float64(figures[0].percentile(50))))
+			beside = append(beside, fmt.Sprintf("%s | %s | %.2fx", peers[i].program(), theirs, float64(theirs.percentile(50))/float64(figures[0].percentile(50))))
 		}
 	}
 	printRow(input, job, figures[0].String(), beside...)

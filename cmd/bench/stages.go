@@ -30,6 +30,16 @@ var (
 		return errors.Join(t.addTarget(dir, "url"), t.do(dir, "$pg/psql -Xq -v ON_ERROR_STOP=1 $url -f $script"))
 	}}
 	converged = &stage{"converged", loaded, doing("$retrofit drift $changed")}
+	// deployed gives the target a ledger that holds the whole import.
+	deployed = &stage{"deployed", converged, func(t *workspace, dir string) error {
+		return errors.Join(t.save(dir, "$retrofit migrate --target bench --to $base", "first.sql"), t.do(dir, "$pg/psql -Xq -v ON_ERROR_STOP=1 $url -f first.sql"))
+	}}
+	// smallSteps has the scripts of a thousand steps for an empty database, with and without a ledger.
+	smallSteps = &stage{"small-steps", empty, func(t *workspace, dir string) error {
+		return errors.Join(t.emptySpare(), t.generate("steps", thousandSteps), t.do(dir, "$retrofit import --schema public $steps"), t.addTarget(dir, "spare"),
+			t.save(dir, "$retrofit migrate", "plain.sql"), t.save(dir, "$retrofit migrate --envelope independent", "plain-independent.sql"),
+			t.save(dir, "$retrofit migrate --target bench", "ledger.sql"), t.save(dir, "$retrofit migrate --target bench --envelope independent", "ledger-independent.sql"))
+	}}
 
 	// extended has a few more ops, which make the table bench_plans.
 	extended = &stage{"extended", imported, func(t *workspace, dir string) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -124,12 +125,21 @@ func (t *workspace) do(dir string, lines ...string) error {
 	return nil
 }
 
+// save runs a command line that is not timed, and keeps its output in a file of the folder.
+func (t *workspace) save(dir, line, name string) error {
+	output, err := t.process(t.command(dir, line)).Output()
+	if err != nil {
+		return fmt.Errorf("%s: %w", line, err)
+	}
+	return os.WriteFile(filepath.Join(dir, name), output, 0o600)
+}
+
 func (t *workspace) timeJob(j job) error {
 	dir, err := t.reach(j.at)
 	if err != nil {
 		return err
 	}
-	ours := t.command(dir, "$retrofit "+j.verb)
+	ours := t.command(dir, cmp.Or(j.line, "$retrofit "+j.verb))
 	if j.writes {
 		ours.dir = filepath.Join(t.folder, "copy")
 		ours.before = func() error { return errors.Join(os.RemoveAll(ours.dir), os.CopyFS(ours.dir, os.DirFS(dir))) }
@@ -138,7 +148,8 @@ func (t *workspace) timeJob(j job) error {
 	}
 	var peers []command
 	for _, p := range j.peers {
-		theirs := t.command(t.folder, p.line)
+		theirs := t.command(dir, p.line)
+		theirs.name = p.name
 		if p.before != nil {
 			theirs.before = func() error { return p.before(t) }
 		}
