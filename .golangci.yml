@@ -112,6 +112,12 @@ linters:
           list-mode: lax
           allow: [&emit example.com/retrofit/core/emit, *base, *oplog, *schema, *pgsql, *server, *ops, *history]
           deny: *others
+        # The ledger outlives the ops that wrote it, so it knows no operator and no history.
+        ledger:
+          files: ["${config-path}/core/emit/ledger/**", "!$test"]
+          list-mode: lax
+          allow: [*base, *oplog, *pgsql]
+          deny: *others
         data:
           files: ["${config-path}/core/data/**", "!$test"]
           list-mode: lax

@@ -22,12 +22,14 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	const existing = `psql -q "$DATABASE_URL" -c 'CREATE TABLE people (id serial PRIMARY KEY, email text)'` + "\n"
 	const branched = existing + `git init -q; retrofit import --schema public "$DATABASE_URL"
 		printf '[targets.prod]\nurl = "${DATABASE_URL}"\n' >> retrofit.toml
-		git add -A; git commit -qm base; git switch -qc topic; retrofit op add RenameColumn on=people.email name=address` + "\n"
+		git add -A; git commit -qm base; git switch -qc topic; BASE=$(tail -n1 schema/public.oplog | cut -d"(" -f2 | cut -c1-12)
+		retrofit op add RenameColumn on=people.email name=address` + "\n"
 	for page, before := range map[string]string{
 		// make's own targets would run these tests again, so they are only looked up.
 		"README.md":               `make() { command make -n -C "$CHECKOUT" "$@" >/dev/null; }` + "\n",
 		"docs/getting-started.md": "",
 		"docs/adopting.md":        existing,
+		"docs/deploying.md":       branched,
 		"docs/team.md":            branched,
 	} {
 		t.Run(page, func(t *testing.T) {
