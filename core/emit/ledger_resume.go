@@ -43,8 +43,8 @@ func (m *migration) resume(units []*unit) (clearing, finishing []*unit, err erro
 	for _, half := range m.Deploy.Unfinished {
 		own := byOp[half.Op]
 		if half.Rest != nil {
-			// Going through the op the other way makes the rest needless.
-			if own == nil {
+			// Going through the op the other way makes the rest needless, unless that restores something.
+			if own == nil || slices.ContainsFunc(half.Rest, func(rest ledger.Statement) bool { return rest.Restores }) {
 				finishing = append(finishing, m.finishing(half)...)
 			}
 			continue

@@ -190,7 +190,7 @@ func restOf(a *action, units []*unit) (rest []ledger.Statement) {
 	for _, u := range units {
 		if u.action == a {
 			for _, step := range u.steps {
-				rest = append(rest, ledger.Statement{SQL: step.SQL, Alone: step.Alone, CommitAfter: step.CommitAfter})
+				rest = append(rest, ledger.Statement{SQL: step.SQL, Alone: step.Alone, CommitAfter: step.CommitAfter, Restores: step.Phase == ops.PhaseValidate})
 			}
 		}
 	}

@@ -102,8 +102,10 @@ func (m *migration) partOf(u *unit) ledger.Row {
 	part := ledger.Row{Op: last.Op, Event: ledger.Stepped, Title: last.Title}
 	hash := sha256.New()
 	for _, step := range slices.Backward(u.steps) {
-		// How long a step tries for its locks is no part of what it does.
-		if !strings.HasPrefix(step.SQL, "DO "+ddl.HousekeepingMark) || step.undo != "" || len(u.steps) == 1 {
+		// How long a step tries for its locks is no part of what it does. A copy finds out for itself whether it can go on.
+		if step.Phase != "" && step.apart {
+			hash.Write([]byte(string(step.Phase) + string(step.undo)))
+		} else if !strings.HasPrefix(step.SQL, "DO "+ddl.HousekeepingMark) || step.undo != "" || len(u.steps) == 1 {
 			hash.Write([]byte(step.SQL))
 		}
 		if step.undo != "" {

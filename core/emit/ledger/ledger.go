@@ -87,6 +87,8 @@ type Statement struct {
 	SQL         string `json:"sql"`
 	Alone       bool   `json:"alone,omitempty"`
 	CommitAfter bool   `json:"commit_after,omitempty"`
+	// Restores says that it puts back what the change has disturbed, so it is needed even if the op is taken back next.
+	Restores bool `json:"restores,omitempty"`
 }
 
 // Kind returns the kind of the row's op, with which every title begins.
