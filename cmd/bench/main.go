@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 
 	"example.com/retrofit/core/server/scratch"
 )
@@ -21,18 +22,19 @@ func main() {
 	jobs := flag.String("jobs", "", "time only the jobs whose names match this `regexp`; those of the terminal UI begin with tui")
 	runs := flag.Int("runs", 7, "how many runs a median is taken from; a slow command gets fewer")
 	keep := flag.String("keep", "", "make the inputs in this `folder` and leave them, for profiling")
+	rows := flag.String("rows", "1000000,10000000", "the `sizes` of the table that is rewritten under load; that input is called online")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: bench [flags] [SCHEMA.sql | MIGRATIONS/]…   (real inputs, timed after the generated ones)")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if err := run(*binary, *only, *jobs, *keep, *runs, flag.Args()); err != nil {
+	if err := run(*binary, *only, *jobs, *keep, *rows, *runs, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(binary, only, jobs, folder string, runs int, paths []string) error {
+func run(binary, only, jobs, folder, rows string, runs int, paths []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	chosen, err := regexp.Compile(only)
@@ -41,6 +43,10 @@ func run(binary, only, jobs, folder string, runs int, paths []string) error {
 	}
 	b := &bench{ctx: ctx, runs: max(runs, 1)}
 	b.jobs, err = regexp.Compile(jobs)
+	if err != nil {
+		return err
+	}
+	sizes, err := parseSizes(rows)
 	if err != nil {
 		return err
 	}
@@ -75,13 +81,18 @@ func run(binary, only, jobs, folder string, runs int, paths []string) error {
 		inputs = append(inputs, input{name: filepath.Base(source), source: source, live: true, thorough: true})
 	}
 	fmt.Printf("%s/%s, %d cores, PostgreSQL %d with fsync off\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.cluster.Major)
-	fmt.Println("| input | job | retrofit | peer | its time | ratio |\n| --- | --- | --- | --- | --- | --- |")
+	inputs = slices.DeleteFunc(inputs, func(in input) bool { return !chosen.MatchString(in.name) })
+	if len(inputs) > 0 {
+		fmt.Println("| input | job | retrofit | peer | its time | ratio |\n| --- | --- | --- | --- | --- | --- |")
+	}
 	for i, in := range inputs {
-		if !chosen.MatchString(in.name) {
-			continue
-		}
 		if err := b.time(in, filepath.Join(folder, fmt.Sprint("input-", i))); err != nil {
 			return fmt.Errorf("%s: %w", in.name, err)
+		}
+	}
+	if chosen.MatchString("online") {
+		if err := b.timeRewrites(sizes, filepath.Join(folder, "online")); err != nil {
+			return fmt.Errorf("online: %w", err)
 		}
 	}
 	if b.failed > 0 {
