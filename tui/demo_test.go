@@ -67,7 +67,7 @@ func TestTheDemoByKeysAlone(t *testing.T) {
 	// An unreachable target is one more line.
 	write(t, dir, "retrofit.toml", read(t, dir, "retrofit.toml")+fmt.Sprintf("\n[targets.staging]\nurl = \"host=%s\"\n", t.TempDir()))
 	s.poll().see("staging", "✗").send("v", "dev", "enter").see("done, increment", "migrate, increment", "✓ applied")
-	s.send("v", "n").see("Step 1 of").send("d").see("DOWN").send("d", "o").see("ONLINE").send("o")
+	s.send("v", "n").see("Step 1 of").send("d").see("DOWN").send("d", "o").see("ONLINE", "about 2000 rows").send("o")
 
 	s.send("C").see("3 rows would break NOT NULL on users.name (id 600, 1200, 1800)")
 	prod("UPDATE users SET name = 'User ' || id WHERE name IS NULL")

@@ -38,11 +38,11 @@ func ledgerPage(plan *core.TargetPlan) *widget.Page {
 		addHalfDone(page, s)
 	}
 	for _, s := range plan.Positions {
-		transactions := byTransaction(s.Ledger)
-		if len(transactions) == 0 {
+		groups := bySecond(s.Ledger)
+		if len(groups) == 0 {
 			page.Add(schemaLabel(plan, s), paint.Plain.F("%s has no ledger that this role can read. The first script of migrate --target starts one.", plan.Target))
 		}
-		for _, rows := range slices.Backward(transactions) {
+		for _, rows := range slices.Backward(groups) {
 			page.Gap()
 			page.Add(schemaLabel(plan, s), paint.Bold.Of(rows[0].When()))
 			addLedgerRows(page, plan.History, rows)
@@ -51,11 +51,11 @@ func ledgerPage(plan *core.TargetPlan) *widget.Page {
 	return page
 }
 
-// byTransaction groups rows by their time, which is that of their transaction's start.
-func byTransaction(rows []ledger.Row) (groups [][]ledger.Row) {
+// bySecond groups the rows that one role wrote within the same second.
+func bySecond(rows []ledger.Row) (groups [][]ledger.Row) {
 	start := 0
 	for i := range rows {
-		if i+1 == len(rows) || !rows[i+1].At.Equal(rows[i].At) {
+		if i+1 == len(rows) || rows[i+1].At.Unix() != rows[i].At.Unix() || rows[i+1].Role != rows[i].Role {
 			groups, start = append(groups, rows[start:i+1]), i+1
 		}
 	}

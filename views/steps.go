@@ -90,7 +90,10 @@ func addSteps(page *widget.Page, steps []emit.Step, size func(emit.Step) string)
 				piece.Add()
 			}
 			var note paint.Line
-			if size != nil {
+			// An online op begins with a step that only takes its locks.
+			if size != nil && step.TableID == 0 && i+1 < len(steps) && steps[i+1].Title == step.Title {
+				note = paint.Faint.Of(size(steps[i+1]))
+			} else if size != nil {
 				note = paint.Faint.Of(size(step))
 			}
 			piece.Add(paint.Spaced("  ", title(step.Title).With(paint.Bold), note))
