@@ -1,7 +1,6 @@
 package pgsql
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,15 +51,6 @@ func within(relation string, columns ModelColumns) ModelColumns {
 		c.Expression = shortHash(relation, c.Expression)
 		return c
 	})
-}
-
-// soFar is the scope of a lateral item, which sees the relations before it.
-func (s *traceScope) soFar() *traceScope {
-	lateral := &traceScope{items: slices.Clip(s.items), outer: s.outer}
-	for _, item := range s.items {
-		lateral.all = lateral.all.concat(item.columns)
-	}
-	return lateral
 }
 
 func (t *tracer) relation(r *pg.RangeVar) (columns ModelColumns, table, outline string) {
@@ -148,109 +138,4 @@ func (t *tracer) aliased(columns ModelColumns, aliases []*pg.Node) ModelColumns 
 		columns.Known[i].Name, columns.Known[i].renaming = name, false
 	}
 	return columns
-}
-
-// outputReferences finds the lone names in ORDER BY, DISTINCT ON and GROUP BY that stand for a column of the select list.
-func outputReferences(s *pg.SelectStmt, scope *traceScope, columns ModelColumns) map[*pg.ColumnRef]ModelColumn {
-	found := map[*pg.ColumnRef]ModelColumn{}
-	for _, ref := range sortNames(s) {
-		if c, ok := columns.known(loneName(ref)); ok {
-			found[ref] = c
-		}
-	}
-	for _, ref := range groupNames(s.GroupClause) {
-		_, isInput := scope.all.known(loneName(ref)) // which GROUP BY prefers
-		if c, ok := columns.known(loneName(ref)); ok && !isInput && !selectListReads(s, c.Name) {
-			found[ref] = c
-		}
-	}
-	return found
-}
-
-func loneName(ref *pg.ColumnRef) string {
-	if len(ref.GetFields()) != 1 {
-		return ""
-	}
-	return ref.Fields[0].GetString_().GetSval()
-}
-
-func sortNames(s *pg.SelectStmt) (refs []*pg.ColumnRef) {
-	for _, node := range slices.Concat(s.SortClause, s.DistinctClause) {
-		if ref := cmp.Or(node.GetSortBy().GetNode(), node).GetColumnRef(); loneName(ref) != "" {
-			refs = append(refs, ref)
-		}
-	}
-	return refs
-}
-
-func groupNames(items []*pg.Node) (refs []*pg.ColumnRef) {
-	for _, node := range items {
-		if loneName(node.GetColumnRef()) != "" {
-			refs = append(refs, node.GetColumnRef())
-		}
-		refs = slices.Concat(refs, groupNames(node.GetGroupingSet().GetContent()), groupNames(node.GetRowExpr().GetArgs()))
-	}
-	return refs
-}
-
-// selectListReads reports whether the select list uses an input column of that name.
-func selectListReads(s *pg.SelectStmt, name string) (reads bool) {
-	for _, target := range s.TargetList {
-		syntax.Walk(target, func(node syntax.Tree) bool {
-			if ref, ok := node.(*pg.ColumnRef); ok && last(syntax.Strings(ref.Fields)) == name {
-				reads = true
-			}
-			return !reads
-		})
-	}
-	return reads
-}
-
-// computedOverGroup reports whether the i-th item of a grouped select list calls a function and is not itself grouped by.
-func (t *tracer) computedOverGroup(s *pg.SelectStmt, i int) (calls bool) {
-	target := s.TargetList[i].GetResTarget()
-	for _, group := range s.GroupClause {
-		byName := target.Name != "" && loneName(group.GetColumnRef()) == target.Name
-		if byName || int(group.GetAConst().GetIval().GetIval()) == i+1 || sameTree(group, target.Val) {
-			return false
-		}
-	}
-	syntax.Walk(target.Val, func(node syntax.Tree) bool {
-		_, isCall := node.(*pg.FuncCall)
-		calls = calls || isCall
-		return !calls
-	})
-	return calls
-}
-
-// implicitColumnName is the name that PostgreSQL gives a select list's item that has no alias, and the
-// column reference that it is taken from, if any. It is empty for the forms that are not known here.
-func implicitColumnName(node *pg.Node) (string, *pg.ColumnRef) {
-	switch n := node.GetNode().(type) {
-	case *pg.Node_ColumnRef:
-		return last(syntax.Strings(n.ColumnRef.Fields)), n.ColumnRef
-	case *pg.Node_FuncCall:
-		return last(syntax.Strings(n.FuncCall.Funcname)), nil
-	case *pg.Node_CoalesceExpr:
-		return "coalesce", nil
-	case *pg.Node_TypeCast:
-		return implicitColumnName(n.TypeCast.Arg)
-	case *pg.Node_CollateClause:
-		return implicitColumnName(n.CollateClause.Arg)
-	case *pg.Node_CaseExpr:
-		return implicitColumnName(n.CaseExpr.Defresult)
-	case *pg.Node_AIndirection:
-		for _, field := range slices.Backward(syntax.Strings(n.AIndirection.Indirection)) {
-			if field != "" {
-				return field, nil
-			}
-		}
-		return implicitColumnName(n.AIndirection.Arg)
-	case *pg.Node_SubLink:
-		if list := n.SubLink.Subselect.GetSelectStmt().GetTargetList(); n.SubLink.SubLinkType == pg.SubLinkType_EXPR_SUBLINK && len(list) > 0 {
-			name, _ := implicitColumnName(list[0].GetResTarget().Val)
-			return cmp.Or(list[0].GetResTarget().Name, name), nil
-		}
-	}
-	return "", nil
 }
