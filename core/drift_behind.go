@@ -33,7 +33,7 @@ type driftBase struct {
 // AgainstHead returns the source as one that is compared with the head, even where it is a database with ops pending.
 func (s *Source) AgainstHead() *Source {
 	plain := *s
-	plain.isTarget, plain.ledgers = false, nil
+	plain.isTarget, plain.ledgers, plain.release = false, nil, nil
 	return &plain
 }
 
@@ -47,7 +47,7 @@ func (d *Draft) driftBase(ctx context.Context, source *Source, answers drift.Ans
 	if err == nil {
 		err = source.checkEnforced(base.options)
 	}
-	if err != nil || !source.isTarget && len(source.ledgers) == 0 {
+	if err != nil || !source.isTarget && len(source.ledgers) == 0 && source.release == nil {
 		return base, err
 	}
 	p, err := d.place(ctx, source, nil)
@@ -84,7 +84,7 @@ func (p *placement) mayBeDrift(base *driftBase) (unsure []int) {
 			continue
 		}
 		lacked := slices.DeleteFunc(slices.Clone(l.own), func(i int) bool {
-			return p.has[i] || len(p.history.Entries[i].Changes) == 0 || l.hasLedger() && !p.inLedger(l, i)
+			return p.has[i] || len(p.history.Entries[i].Changes) == 0 || (l.hasLedger() || l.inRelease) && !p.inLedger(l, i)
 		})
 		if len(lacked) > 0 && !l.hasLedger() && p.onlyCreate(lacked) {
 			// A rename of the newest column looks like that too, and drift has a better question for it.

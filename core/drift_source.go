@@ -13,6 +13,7 @@ import (
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/emit/ledger"
+	"example.com/retrofit/core/emit/release"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ingest/source"
@@ -36,6 +37,8 @@ type Source struct {
 	// ledgers are a database's, and isTarget says that it is one of the project's targets.
 	ledgers  []*ledger.Ledger
 	isTarget bool
+	// release is the one that is open there, if any. The Catalog has nothing of it but its ops.
+	release *release.Record
 	// connection is that of a database.
 	connection *pgx.ConnConfig
 }
@@ -141,6 +144,15 @@ func (d *Draft) ReadDatabase(ctx context.Context, name string, conn *pgx.Conn) (
 	if err != nil {
 		return nil, err
 	}
+	src.release, err = release.Read(ctx, conn, src.ledgers)
+	if err != nil {
+		return nil, err
+	}
+	if open, others := src.release, src.options.LeavesOut; open != nil {
+		src.options.LeavesOut = func(home, name string) bool {
+			return slices.Contains(open.Schemas, home) || others != nil && others(home, name)
+		}
+	}
 	reading := inspect.Start(ctx, conn, inspect.Options{Owners: d.namesOwners()})
 	var parts []source.Source
 	for i, await := range reading.Parts() {
@@ -197,6 +209,7 @@ func (d *Draft) ingestSource(ctx context.Context, src *Source, files []source.So
 		err = d.checkDescribes(src, options.Home, report)
 	}
 	if err == nil {
+		src.release = release.Hide(src.Catalog, src.release)
 		src.Advisories = append(src.Advisories, report.Advisories...)
 	}
 	return err

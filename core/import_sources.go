@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/emit/release"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/oplog"
@@ -59,6 +60,12 @@ func (read *imported) database(ctx context.Context, url string) error {
 		return err
 	}
 	defer conn.Close(ctx)
+	if open, err := release.Read(ctx, conn, nil); err != nil {
+		return err
+	} else if open != nil {
+		return diag.Refuse(ReleaseOpen, "the release %s is open on %s, so its schema is that of neither version", open.Name, inspect.Describe(conn)).
+			WithHint("contract the release or give it up, and then import")
+	}
 	live, err := inspect.Read(ctx, conn, inspect.Options{Owners: true})
 	if err != nil {
 		return err

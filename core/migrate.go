@@ -20,9 +20,13 @@ type MigrateOptions struct {
 	Envelope    emit.Envelope
 	LockTimeout string
 	Data        data.EmitOptions
+	// Phase and Release ask for one half of a rolling deploy, which is always online.
+	Phase   Phase
+	Release string
 
 	forRunner bool
 	deploy    *emit.Deploy
+	work      *emit.Work
 }
 
 // Migrate returns the script that takes a database through a window of the selected logs, or back.
@@ -36,6 +40,11 @@ func (d *Draft) Migrate(options MigrateOptions) (*emit.Script, error) {
 
 // MigrateWindow is Migrate for a window that is resolved already. It ignores the options' Bounds.
 func (d *Draft) MigrateWindow(h *history.History, window emit.Window, options MigrateOptions) (*emit.Script, error) {
+	if err := options.checkPhase(); err != nil {
+		return nil, err
+	} else if options.Phase != "" {
+		return d.migratePhase(h, window, options)
+	}
 	plan, err := d.windowData(h, window, options)
 	if err != nil {
 		return nil, err
@@ -52,7 +61,7 @@ func (d *Draft) MigrateWindow(h *history.History, window emit.Window, options Mi
 func (d *Draft) emitOptions(options MigrateOptions) emit.Options {
 	return emit.Options{
 		Down: options.Down, Online: options.Online, Envelope: d.envelope(options.Envelope), LockTimeout: options.LockTimeout,
-		ForRunner: options.forRunner, ModelStateTable: d.modelStateTable(), Deploy: options.deploy,
+		ForRunner: options.forRunner, ModelStateTable: d.modelStateTable(), Deploy: options.deploy, Work: options.work,
 	}
 }
 
@@ -64,8 +73,15 @@ func (d *Draft) modelStateTable() string {
 	return model.FingerprintsTable
 }
 
-// migrationTitle names each log's part of a window, as in "retrofit migrate: public (4f0c…, 9a1e…]".
 func migrationTitle(h *history.History, window emit.Window, down bool) string {
+	if down {
+		return "retrofit migrate --down: " + spansOf(h, window)
+	}
+	return "retrofit migrate: " + spansOf(h, window)
+}
+
+// spansOf names each log's part of a window, as in "public (4f0c…, 9a1e…]".
+func spansOf(h *history.History, window emit.Window) string {
 	first, last := map[int]int{}, map[int]int{}
 	for _, i := range window {
 		log := h.Entries[i].Log
@@ -80,8 +96,5 @@ func migrationTitle(h *history.History, window emit.Window, down bool) string {
 			spans = append(spans, fmt.Sprintf("%s (%s, %s]", h.Logs[log].Name, h.Line(i).Prev, h.Entries[last[log]].ID))
 		}
 	}
-	if down {
-		return "retrofit migrate --down: " + strings.Join(spans, ", ")
-	}
-	return "retrofit migrate: " + strings.Join(spans, ", ")
+	return strings.Join(spans, ", ")
 }

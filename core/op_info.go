@@ -1,6 +1,8 @@
 package core
 
 import (
+	"strings"
+
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/ops"
@@ -10,6 +12,20 @@ import (
 type Operator struct {
 	ops.About
 	Slots []OperatorSlot `json:"slots"`
+	// Phase is its part in a rolling deploy: expand, contract, both or none. PhaseNote gives the exceptions, or the reason.
+	Phase     string `json:"phase"`
+	PhaseNote string `json:"phase_note,omitempty"`
+}
+
+// Rolling says how it takes part in a rolling deploy.
+func (o Operator) Rolling() string {
+	switch o.Phase {
+	case "none":
+		return "No rolling form: " + o.PhaseNote + "."
+	case "both":
+		return "Rolling deploy: both phases. " + o.PhaseNote
+	}
+	return strings.TrimSpace("Rolling deploy: " + o.Phase + ". " + o.PhaseNote)
 }
 
 // OperatorSlot is a slot that an author can give.
@@ -40,7 +56,8 @@ func FindOperator(kind string) (Operator, error) {
 }
 
 func operator(op ops.Op) Operator {
-	o := Operator{About: op.About(), Slots: []OperatorSlot{}}
+	rolling := op.(ops.RollingOp).Rolling()
+	o := Operator{About: op.About(), Slots: []OperatorSlot{}, Phase: rolling.Phase(), PhaseNote: rolling.Note}
 	for _, slot := range ops.SlotsOf(op) {
 		if !slot.Internal {
 			o.Slots = append(o.Slots, OperatorSlot{slot.Name, slot.Form(), slot.Required, slot.Choices, slot.Help})

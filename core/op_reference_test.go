@@ -51,7 +51,7 @@ func operatorReference() string {
 		fmt.Fprintf(&entries, "\n## %s\n", category)
 		for _, o := range members[category] {
 			links = append(links, fmt.Sprintf("[%s](#%s)", o.Kind, strings.ToLower(o.Kind)))
-			fmt.Fprintf(&entries, "\n### %s\n\n%s\n%s", o.Kind, o.Summary, slotTable(o.Slots))
+			fmt.Fprintf(&entries, "\n### %s\n\n%s\n\n%s\n%s", o.Kind, o.Summary, o.Rolling(), slotTable(o.Slots))
 		}
 		fmt.Fprintf(&index, "| %s | %s |\n", category, strings.Join(links, ", "))
 	}

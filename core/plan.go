@@ -13,6 +13,7 @@ import (
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/ledger"
+	"example.com/retrofit/core/emit/release"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql"
@@ -44,6 +45,8 @@ type TargetPlan struct {
 	// Window and Script are the pending ops and their steps. Script is nil while any position is Ambiguous.
 	Window emit.Window
 	Script *emit.Script
+	// Release is the one that is open on the target, or nil. Window and Script are then those of its next phase.
+	Release *release.Record
 	// Sizes are those of the tables that the window changes, as the target has them now.
 	Sizes      map[schema.ID]inspect.Size
 	Advisories []diag.Advisory
@@ -152,7 +155,7 @@ func (d *Draft) locate(ctx context.Context, plan *TargetPlan, conn *pgx.Conn, so
 	if err := p.loadRecordDigests(); err != nil {
 		return err
 	}
-	plan.Database, plan.History, plan.placement = inspect.Describe(conn), p.history, p
+	plan.Database, plan.History, plan.placement, plan.Release = inspect.Describe(conn), p.history, p, source.release
 	for _, l := range p.logs {
 		if !l.selected {
 			continue

@@ -9,6 +9,9 @@ import (
 
 // findPending fills in the plan's window and script. The script is nil while a position is ambiguous.
 func (plan *TargetPlan) findPending(online bool) (err error) {
+	if plan.Release != nil && plan.Refusal() == nil {
+		return plan.findNextPhase()
+	}
 	p, options := plan.placement, MigrateOptions{Online: online}
 	usesLedger := slices.ContainsFunc(p.logs, (*placedLog).hasLedger)
 	if plan.Refusal() == nil && (usesLedger || !p.inOrder()) {

@@ -33,7 +33,7 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 	if err != nil {
 		return nil, err
 	}
-	h, window, err := d.runnerWindow(options.Bounds, format, out.Dir)
+	h, window, err := d.runnerWindow(options, format, out.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,10 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 	}
 	// Reversing the whole window gives every advisory that the reverses of its parts would.
 	options.Down, options.Online, options.forRunner = true, false, false
-	down, err := d.MigrateWindow(h, window, options)
+	down := &emit.Script{}
+	if options.Phase != Contract {
+		down, err = d.MigrateWindow(h, window, options)
+	}
 	if diag.Is(err, ops.NoDown) {
 		down = &emit.Script{Advisories: []diag.Advisory{downFails(diag.From(err))}}
 	} else if err != nil {

@@ -15,7 +15,7 @@ import (
 const WindowWritten diag.Code = "window-already-written"
 
 // runnerWindow is Window for a runner's folder. With no start, it goes on from the windows that the folder's files name.
-func (d *Draft) runnerWindow(bounds Bounds, format runner.Runner, dir string) (*history.History, emit.Window, error) {
+func (d *Draft) runnerWindow(options MigrateOptions, format runner.Runner, dir string) (*history.History, emit.Window, error) {
 	replay, err := d.ValidHistory()
 	if err != nil {
 		return nil, nil, err
@@ -25,6 +25,20 @@ func (d *Draft) runnerWindow(bounds Bounds, format runner.Runner, dir string) (*
 		return nil, nil, err
 	}
 	selected, _ := d.Selected() // ValidHistory has checked it
+	bounds := options.Bounds
+	open := openIn(written)
+	switch {
+	case len(open) > 0 && (options.Phase != Contract || options.Release != open[0].Release):
+		return nil, nil, diag.Refuse(ReleaseOpen, "%s opens the release %s, and no file closes it", open[0].File, open[0].Release).
+			WithHint("write --phase contract --release %s first; or, if it was given up or never ran, delete its files", open[0].Release)
+	case len(open) > 0 && len(bounds.From)+len(bounds.To) == 0 && bounds.Since == "":
+		for _, w := range open {
+			bounds.From, bounds.To = append(bounds.From, w.From.String()), append(bounds.To, w.To.String())
+		}
+		return d.Window(bounds)
+	case len(open) > 0:
+		return d.Window(bounds)
+	}
 	goesOn := len(bounds.From) == 0 && bounds.Since == ""
 	held, last := map[oplog.OpID]string{}, map[int]int{}
 	for _, w := range written {
@@ -67,6 +81,20 @@ func (d *Draft) runnerWindow(bounds Bounds, format runner.Runner, dir string) (*
 		err = checkNoGap(replay, held, last, selected, d.indexOf)
 	}
 	return h, window, err
+}
+
+// openIn returns, for each schema, the window of the release that a folder expands and does not contract.
+func openIn(written []runner.Written) (open []runner.Written) {
+	for _, w := range written {
+		isSame := func(other runner.Written) bool {
+			return other.Release == w.Release && other.Schema == w.Schema && other.To == w.To
+		}
+		closes := func(other runner.Written) bool { return isSame(other) && other.Phase == string(Contract) }
+		if w.Phase == string(Expand) && !slices.ContainsFunc(written, closes) && !slices.ContainsFunc(open, isSame) {
+			open = append(open, w)
+		}
+	}
+	return open
 }
 
 // checkNoGap refuses to go on past an op that a merge has put between those of the folder's files.

@@ -11,6 +11,7 @@ import (
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/ledger"
+	"example.com/retrofit/core/emit/release"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
@@ -42,6 +43,12 @@ func (d *Draft) MigrateTarget(ctx context.Context, target string, options Deploy
 	through, err := d.config.Target(target)
 	if err != nil {
 		return Deployment{}, err
+	}
+	if err := options.checkPhase(); err != nil {
+		return Deployment{}, err
+	}
+	if options.Down && options.Phase != "" && len(options.From) > 0 {
+		return Deployment{}, diag.Refuse(WindowInvalid, "a release is given up back to its start, so --from has no meaning").WithHint("leave it out")
 	}
 	if options.Down && len(options.To) > 0 {
 		return Deployment{}, diag.Refuse(WindowInvalid, "a target goes down from where it stands, so --to has no meaning").WithHint("name the op to go back to with --from")
@@ -80,6 +87,9 @@ func (plan *TargetPlan) checkDeployable(options DeployOptions) error {
 	if plan.placement == nil {
 		return diag.Refuse(WindowInvalid, "the project has no oplog").WithHint("start one with retrofit import")
 	}
+	if err := plan.checkRelease(options); err != nil {
+		return err
+	}
 	if err := plan.Refusal(); err != nil && options.Down {
 		return diag.From(err).WithHint("record where it stands first, with retrofit migrate --target %s --from OPID --to OPID", plan.Target)
 	} else if err != nil || options.Repair {
@@ -113,6 +123,9 @@ type deployment struct {
 	// opening are those rows, by log.
 	opening map[int][]ledger.Row
 	writer  *ledger.Writer
+	// release and progress are set for a phase.
+	release  *release.Release
+	progress release.Progress
 }
 
 func (p *placement) deploy(options DeployOptions) (*deployment, error) {
@@ -123,9 +136,12 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 		return d, err
 	}
 	var err error
-	if options.Down {
+	switch {
+	case options.Phase != "":
+		d.route, err = d.routeOfPhase()
+	case options.Down:
 		d.route, err = d.down(options.From)
-	} else {
+	default:
 		d.route, err = d.up(options.To, options.Repair)
 	}
 	if err != nil {
@@ -139,6 +155,9 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 	}
 	if err := d.resolveUnsureRecords(); err != nil {
 		return d, err
+	}
+	if options.Phase != "" {
+		return d, d.writePhase()
 	}
 	if options.Down && len(options.From) == 0 && len(d.route.window)+len(d.unfinished()) == 0 {
 		return d, diag.Refuse(WindowInvalid, "nothing is half done, and no op is named to go back to").WithHint("add --from OPID; 000000000000 undoes every op")

@@ -40,6 +40,8 @@ type placedLog struct {
 	from int
 	// ledger has no rows where the database has none, or the role cannot read it.
 	ledger *ledger.Ledger
+	// inRelease says that an open release tells which of its ops the database has.
+	inRelease bool
 	// differences are what the set does not account for, and fits the points that the catalog cannot tell apart.
 	differences []drift.Difference
 	fits        []Point
@@ -75,9 +77,14 @@ func (d *Draft) place(ctx context.Context, source *Source, typed []string) (*pla
 		if l.hasLedger() {
 			p.takeLedger(l)
 		}
+		l.inRelease = p.takeRelease(l)
 	}
 	for _, l := range p.logs {
-		if !l.hasLedger() {
+		switch {
+		case l.hasLedger():
+		case l.inRelease:
+			p.compare(l)
+		default:
 			err = p.placeByCatalog(ctx, l)
 		}
 		if err != nil {

@@ -21,6 +21,7 @@ func migrateVerb(c *cli) *cobra.Command {
 		Long: "Writes the SQL for the ops after --from, up to and including --to. It applies nothing.\n" +
 			"With --target it reads that database, and writes a script that goes on from where it stands, runs once and keeps a ledger.",
 		Example: "  retrofit migrate --target prod | psql -v ON_ERROR_STOP=1 \"$PROD_URL\"\n" +
+			"  retrofit migrate --target prod --phase expand --release v42\n" +
 			"  retrofit migrate --from 45bcdb3fca16 --down\n" +
 			"  retrofit migrate --since origin/main --online --runner goose --out migrations",
 		Args: cobra.NoArgs,
@@ -54,11 +55,17 @@ func migrateVerb(c *cli) *cobra.Command {
 	choiceFlag(cmd, &out.Runner, "runner", "write up and down files for golang-migrate, goose, dbmate or flyway", runner.Names()...)
 	flags.StringVar(&out.Dir, "out", "", "the runner's `folder` of migrations")
 	flags.StringVar(&out.Name, "name", "", "the `words` in the files' names (default: from the first op)")
+	phaseFlags(cmd, &options, "write one phase of a rolling deploy, between which old and new clients both work: expand or contract")
 	target.addTo(cmd)
 	cmd.MarkFlagsRequiredTogether("runner", "out")
 	cmd.MarkFlagsMutuallyExclusive("runner", "down")
 	cmd.MarkFlagsMutuallyExclusive("runner", "envelope")
 	return cmd
+}
+
+func phaseFlags(cmd *cobra.Command, options *core.MigrateOptions, help string) {
+	choiceFlag(cmd, &options.Phase, "phase", help, core.Expand, core.Contract)
+	cmd.Flags().StringVar(&options.Release, "release", "", "with --phase: the release's `name`, as in v42, which makes public_v42 the new clients' schema")
 }
 
 func (c *cli) writeRunnerFiles(ctx context.Context, d *core.Draft, options core.MigrateOptions, out core.RunnerOptions) error {

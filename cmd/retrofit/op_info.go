@@ -32,6 +32,7 @@ func opInfoVerb(c *cli) *cobra.Command {
 			c.out.record("operator", operator)
 			c.out.line("%s (%s)", operator.Kind, operator.Category)
 			c.out.line("%s", operator.Summary)
+			c.out.line("%s", operator.Rolling())
 			c.out.line("")
 			for _, slot := range operator.Slots {
 				form, need := slot.Form, ""

@@ -102,6 +102,11 @@ func (c *cli) printPositions(plan *core.TargetPlan) {
 			c.out.line("  %s", difference)
 		}
 	}
+	if open := plan.Release; open != nil {
+		c.out.record("release", open)
+		c.out.line("release %s is open and %s; new clients set search_path = %s", open.Name, open.State, open.SearchPath)
+		c.out.line("  %s", plan.NextSteps())
+	}
 	c.out.advise(plan.Advisories...)
 	if plan.Drifted() {
 		c.out.needsAttention()
@@ -126,6 +131,9 @@ func (c *cli) printPending(plan *core.TargetPlan) {
 			}
 		}
 		c.out.record("step", record)
+	}
+	if len(steps) > 0 && plan.Release != nil {
+		c.out.line("the steps that are left of %s:", plan.Script.Title)
 	}
 	if len(steps) > 0 {
 		c.out.sql("\n" + emit.StepsText(steps) + "\n")

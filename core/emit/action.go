@@ -64,7 +64,7 @@ func (m *migration) plan(window Window) {
 		slices.Reverse(runs)
 		clear(records)
 	}
-	if m.Online {
+	if m.Online && !m.switches() {
 		runs = m.shareCopies(runs, records)
 	}
 	m.actions = make([]action, 0, len(runs)+len(records))

@@ -47,6 +47,15 @@ func (e Envelope) check() error {
 // Parts splits a script into one script for each transaction, and one for each step that cannot run in a transaction.
 func (s *Script) Parts() []*Script {
 	var parts []*Script
+	for _, script := range s.chained {
+		parts = append(parts, script.Parts()...)
+	}
+	if s.chained != nil {
+		for _, part := range parts {
+			part.Title = s.Title
+		}
+		return parts
+	}
 	var inherited []Setting
 	for _, run := range transactions(s.Steps) {
 		parts = append(parts, &Script{Title: s.Title, Envelope: s.Envelope, Settings: s.Settings, Steps: run, inherited: inherited, migration: s.migration})

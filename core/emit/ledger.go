@@ -34,6 +34,10 @@ const ledgerTitle = "ledger"
 
 // keepLedger leaves out the steps that have run, and gives each transaction the statement that checks and writes the ledger.
 func (m *migration) keepLedger() error {
+	if m.Work != nil && len(m.actions) == 0 {
+		m.guardWork()
+		return nil
+	}
 	opening, units := &unit{action: &action{}}, m.cutIntoUnits(m.script.Steps)
 	clearing, finishing, err := m.resume(units)
 	if err != nil {

@@ -118,6 +118,9 @@ func (m *migration) partOf(u *unit) ledger.Row {
 	}
 	if part.Op == 0 {
 		part.Op = m.history.Entries[u.action.last].ID
+		if m.switches() && u.action.records == nil {
+			part.Title = m.title(u.action)
+		}
 	}
 	part.Detail.Changes = u.action.records == nil && !last.apart
 	if u.alone() {

@@ -32,6 +32,8 @@ type Options struct {
 	ModelStateTable string
 	// Deploy is set for a script that is written for one database.
 	Deploy *Deploy
+	// Work is set for a script that is a part of a release.
+	Work *Work
 }
 
 // Migrate returns the script that takes a database through a window, or back.
@@ -48,7 +50,7 @@ func Migrate(h *history.History, window Window, options Options) (*Script, error
 		return nil, diag.Refuse(BadOption, "%q is not a lock timeout", options.LockTimeout).WithHint("give a whole number and ms, s, min or h, as in 5s; 0 waits for ever")
 	}
 	script := &Script{Title: cmp.Or(options.Title, "retrofit migrate"), Envelope: options.Envelope}
-	if len(window) == 0 && len(options.Data) == 0 && options.Deploy == nil {
+	if len(window) == 0 && len(options.Data) == 0 && options.Deploy == nil && options.Work == nil {
 		return script, nil
 	}
 	start := len(h.Entries)
@@ -105,6 +107,7 @@ type migration struct {
 func newMigration(h *history.History, cursor *history.Cursor, options Options, script *Script) *migration {
 	cursor.SkipOnlineForms(!options.Online)
 	cursor.SetLockWait(options.LockTimeout)
+	cursor.SwapTwins(options.Work != nil && options.Work.Switches)
 	return &migration{
 		Options: options, history: h, cursor: cursor, script: script, waitsUntil: -1,
 		ages: map[schema.ID]age{}, succeeds: map[schema.ID]schema.ID{}, empty: map[schema.ID]bool{}, temporary: map[string]bool{},
@@ -130,7 +133,14 @@ func (m *migration) writeSteps() error {
 	m.checkRemovals()
 	m.freeModelViews()
 	m.listRemadeAndDropped()
-	m.schedule()
+	switch {
+	case m.Work == nil:
+		m.schedule()
+	case len(m.actions) == 0:
+		m.script.Steps = m.writeWork(&action{})
+	default:
+		m.scheduleSwitch()
+	}
 	if m.Online {
 		m.retryLocks()
 	}
@@ -144,6 +154,9 @@ func (m *migration) finish() error {
 	var path []string
 	if len(m.actions) > 0 {
 		path = onPlatformPath(searchPath(nil, m.cursor.Seek(min(m.actions[0].first, m.actions[len(m.actions)-1].first))), m.history.Catalog)
+	}
+	if m.Work != nil {
+		path = searchPath(path, m.Work.Catalog)
 	}
 	if err := m.writeSteps(); err != nil {
 		return err

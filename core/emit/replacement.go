@@ -289,7 +289,7 @@ func (r *replacements) matchByRole() {
 	for _, gain := range r.roles {
 		for _, loss := range dropped[r.identity(gain.now.Parent)] {
 			switch {
-			case loss.old.ID == gain.now.ID || !sameRole(loss.old, gain.now):
+			case loss.old.ID == gain.now.ID || !SameRole(loss.old, gain.now):
 			case gain.to < loss.from && gain.now.Kind == schema.KindTrigger && loss.to < 0:
 				// With both in place, a write would fire twice.
 				if slices.Equal(routinesOf(loss.old), routinesOf(gain.now)) {
@@ -317,8 +317,8 @@ func isUnique(e *schema.Element) bool {
 	return e.Kind.Is(schema.AnyKey|schema.KindExclusion) || e.Kind == schema.KindIndex && e.Index().Unique
 }
 
-// sameRole reports whether one part of a table may be meant to stand in for another.
-func sameRole(old, now *schema.Element) bool {
+// SameRole reports whether one part of a table may be meant to stand in for another.
+func SameRole(old, now *schema.Element) bool {
 	switch {
 	case old.Kind == now.Kind && old.Kind.Is(schema.KindPrimaryKey|schema.KindTrigger|schema.KindPolicy):
 		return true

@@ -13,6 +13,11 @@ import (
 func (s *Script) Reverse() (*Script, error) {
 	up := s.migration
 	script := &Script{Title: "retrofit migrate --down", Envelope: Own}
+	if up.switches() {
+		raise := ddl.Block("RAISE EXCEPTION 'contract cannot be undone while clients run: write migrate --down for its window'")
+		script.Steps = []Step{{SQL: string(raise) + ";"}}
+		return script, nil
+	}
 	m := newMigration(up.history, up.cursor, Options{Down: true, Envelope: Own, LockTimeout: up.LockTimeout, ModelStateTable: up.ModelStateTable}, script)
 	m.blocking = true
 

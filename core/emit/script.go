@@ -31,6 +31,8 @@ type Script struct {
 	inherited []Setting
 	// migration is what wrote the script, if it is one.
 	migration *migration
+	// chained are the scripts that it is a Chain of.
+	chained []*Script
 }
 
 // Step is one statement, or one data record.
@@ -78,6 +80,8 @@ type Step struct {
 
 	// tagged marks a step that runs outside a transaction, in a script that keeps a ledger.
 	tagged bool
+	// ofRelease marks a step of a Work.
+	ofRelease bool
 
 	action *action
 	// apart marks a step of an online form that comes before or after the change itself. undo and blocking are as in ops.Step.

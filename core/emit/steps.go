@@ -5,6 +5,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -85,6 +86,10 @@ func (m *migration) newValueOf(a *action) *schema.Element {
 // offerOnline gives an action its online forms, if they were asked for. Such a form commits as it goes, so only an op's first step can
 // take one.
 func (m *migration) offerOnline(a *action, steps []ops.Step) error {
+	if m.switches() {
+		m.offerInSwitch(a, steps)
+		return nil
+	}
 	if offered, err := m.offerShadow(a, steps); offered || err != nil {
 		return err
 	}
@@ -178,8 +183,10 @@ func (m *migration) describe(a *action, steps []ops.Step) []Step {
 	if len(steps) == 0 {
 		return nil
 	}
-	id, title := m.history.Entries[a.first].ID, m.title(a)
-	name := m.namer(a)
+	return m.describeAs(m.history.Entries[a.first].ID, m.title(a), m.namer(a), steps)
+}
+
+func (m *migration) describeAs(id oplog.OpID, title string, name func(schema.ID) string, steps []ops.Step) []Step {
 	written := make([]Step, len(steps))
 	// An op reports each hazard once, at the highest severity among its steps.
 	said := map[string]*Hazard{}

@@ -135,7 +135,7 @@ func (p *page) steps(steps []Step) {
 			p.WriteString("\n")
 			if step.Op != 0 {
 				p.comment(step.Op.String() + " " + step.Title)
-			} else if step.touchesRows {
+			} else if step.touchesRows || step.ofRelease {
 				p.comment(step.Title)
 			}
 		}

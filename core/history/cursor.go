@@ -92,6 +92,9 @@ func (c *Cursor) SkipOnlineForms(skip bool) { c.tx.SkipsOnline = skip }
 // SetLockWait says how long the online forms go on trying for a lock.
 func (c *Cursor) SetLockWait(wait string) { c.tx.LockWait = wait }
 
+// SwapTwins says whether each cast takes the column that the expand of a release has prepared for it.
+func (c *Cursor) SwapTwins(swap bool) { c.tx.SwapsTwins = swap }
+
 func (c *Cursor) explain(i int) (ops.Outcome, error) {
 	c.Seek(i)
 	entry := &c.history.Entries[i]

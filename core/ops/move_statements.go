@@ -244,7 +244,8 @@ func (w *Script) withoutTriggers(table schema.ID, absent map[schema.ID]bool, upd
 	for _, e := range triggers {
 		w.stepsUnder(ShareRowExclusive, e, w.F("ALTER TABLE %v DISABLE TRIGGER %v", e.Parent, e))
 	}
-	w.abortIf(w.F(`EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (%v) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 16 <> 0)
+	w.abortIf(w.F(`EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (%v) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 16 <> 0
+            AND strpos(tgname, '`+ReleasePrefix+`') <> 2)
         OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = %v AND ev_type = '2' AND ev_enabled <> 'D')`, ddl.List(family, w.regclass), w.regclass(table)),
 		w.Path(table)+" has an UPDATE rule, or an UPDATE trigger that the oplog lacks, which could change or skip rows; disable it for this migration")
 	update()

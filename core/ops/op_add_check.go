@@ -15,6 +15,10 @@ func (*AddCheck) About() About {
 	return About{"AddCheck", CategoryConstraint, "Adds a check to a table or a domain. It follows renames of the columns that it reads."}
 }
 
+func (*AddCheck) Rolling() Rolling {
+	return inContract("Until then, a row must pass either this check or the one that it replaces.")
+}
+
 func (o *AddCheck) Slots(s *Slots) {
 	o.inside(s, schema.KindTable|schema.KindDomain).optional()
 	s.SQL("expr", &o.Def.Expr, pgsql.RowExpr, &o.In, "the condition").required()

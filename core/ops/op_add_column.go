@@ -22,6 +22,19 @@ func (*AddColumn) About() About {
 	return About{"AddColumn", CategoryColumn, "Adds a column to a table, or an attribute to a composite type. An identity or serial column is NOT NULL and gets a sequence."}
 }
 
+func (*AddColumn) Rolling() Rolling {
+	return inExpand("A NOT NULL column with no default has no rolling form.")
+}
+
+func (o *AddColumn) rollingIn(r *Release) Rolling {
+	_, isSerial := o.Def.Type.Serial()
+	isGiven := isSerial || o.Def.Identity != "" || !o.Def.Default.IsZero() || !o.Def.Generated.IsZero()
+	if !isGiven && (o.Def.NotNull || refusesNull(r.Catalog, o.Def.Type)) {
+		return noRollingForm("old clients give the column no value; add it with a default, or without NOT NULL and then use FillColumn and AddNotNull")
+	}
+	return o.Rolling()
+}
+
 func (o *AddColumn) Slots(s *Slots) {
 	o.inside(s, schema.KindTable|schema.KindComposite)
 	s.Type("type", &o.Def.Type, "its type")

@@ -19,6 +19,17 @@ func (*AddForeignKey) About() About {
 	return About{"AddForeignKey", CategoryConstraint, "Adds a foreign key."}
 }
 
+func (*AddForeignKey) Rolling() Rolling {
+	return inContract("One on new columns that old clients leave NULL comes in expand.")
+}
+
+func (o *AddForeignKey) rollingIn(r *Release) Rolling {
+	if !slices.ContainsFunc(o.Def.Columns, func(id schema.ID) bool { return !r.staysNull(id) }) {
+		return inExpand("")
+	}
+	return o.Rolling()
+}
+
 func (o *AddForeignKey) Slots(s *Slots) {
 	o.inside(s, schema.KindTable).optional()
 	s.Columns("columns", &o.Def.Columns, &o.In, "its columns")

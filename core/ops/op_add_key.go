@@ -23,6 +23,22 @@ func (o *AddKey) About() About {
 	return About{"AddUnique", CategoryConstraint, "Adds a unique constraint."}
 }
 
+func (*AddKey) Rolling() Rolling {
+	return inContract("One that old clients cannot break comes in expand.").slow()
+}
+
+func (o *AddKey) rollingIn(r *Release) Rolling {
+	columns := o.Def.Columns
+	if o.UsingIndex != 0 {
+		columns = r.Get(o.UsingIndex).UniqueColumns()
+	}
+	isNullable := func(id schema.ID) bool { return o.Primary && !r.Get(id).Column().NotNull }
+	if r.keyHolds(o.In, columns, o.Def.NullsNotDistinct) && !slices.ContainsFunc(columns, isNullable) {
+		return inExpand("").slow()
+	}
+	return o.Rolling()
+}
+
 func (o *AddKey) Slots(s *Slots) {
 	o.inside(s, schema.KindTable).optional()
 	s.Columns("columns", &o.Def.Columns, &o.In, "its columns").optional()

@@ -20,6 +20,8 @@ func (*AlterVerbatim) About() About {
 	return About{"AlterVerbatim", CategoryRaw, "Runs a statement that changes a verbatim element, and keeps it after those that made the element. Its reverse makes the element again."}
 }
 
+func (*AlterVerbatim) Rolling() Rolling { return atSwitch("") }
+
 func (o *AlterVerbatim) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindVerbatim, "the element")
 	s.SQL("sql", &o.Statement, pgsql.Statement, nil, "the statement, such as ALTER PUBLICATION … ADD TABLE …").required()

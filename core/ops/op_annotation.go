@@ -81,6 +81,8 @@ func (*SetSecurityLabel) About() About {
 	return About{"SetSecurityLabel", CategoryAccess, "Sets or clears an element's security label. The server must have the provider loaded."}
 }
 
+func (*SetSecurityLabel) Rolling() Rolling { return inExpand("") }
+
 func (o *SetSecurityLabel) Slots(s *Slots) {
 	const labelled = schema.KindSchema | schema.AnyRelation | schema.KindColumn | schema.KindSequence | schema.AnyType | schema.AnyRoutine | schema.KindVerbatim
 	s.Element("on", &o.On, labelled, "what has the label")
@@ -105,6 +107,8 @@ const mostStatistics = 10000
 func (*SetIndexStatistics) About() About {
 	return About{"SetIndexStatistics", CategoryIndex, "Sets the statistics target of an expression in an index, and not in the partitions' copies of it."}
 }
+
+func (*SetIndexStatistics) Rolling() Rolling { return inExpand("") }
 
 func (o *SetIndexStatistics) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindIndex|schema.KindExclusion, "the index")
@@ -139,6 +143,8 @@ type SetExtensionDependency struct {
 func (*SetExtensionDependency) About() About {
 	return About{"SetExtensionDependency", CategorySchema, "Says whether a routine, index, trigger or materialized view is dropped along with an extension."}
 }
+
+func (*SetExtensionDependency) Rolling() Rolling { return inExpand("") }
 
 func (o *SetExtensionDependency) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.AnyRoutine|schema.KindIndex|schema.KindTrigger|schema.KindMaterializedView, "what depends on the extension")

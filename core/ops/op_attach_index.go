@@ -9,6 +9,8 @@ func (*AttachIndex) About() About {
 	return About{"AttachIndex", CategoryIndex, "Makes a partition's index or key part of one that was made with only=true on the partitioned table."}
 }
 
+func (*AttachIndex) Rolling() Rolling { return inExpand("") }
+
 func (o *AttachIndex) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.AnyIndexed, "the partition's index or key")
 	s.Element("to", &o.To, schema.AnyIndexed, "the partitioned table's")

@@ -19,6 +19,8 @@ func (*AttachPartition) About() About {
 	return About{"AttachPartition", CategoryTable, "Makes a table a partition. It keeps its rows, and gains the parent's indexes that it lacks."}
 }
 
+func (*AttachPartition) Rolling() Rolling { return inExpand("").slow() }
+
 func (o *AttachPartition) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.Element("to", &o.To, schema.KindTable, "the partitioned table")

@@ -30,6 +30,14 @@ func (*CastColumn) About() About {
 	return About{"CastColumn", CategoryColumn, "Changes a column's type and converts its values. Views, policies and triggers that read it are made again."}
 }
 
+func (*CastColumn) Rolling() Rolling {
+	return inBoth("A widening cast runs in expand. Any other needs down=, and each version then sees its own values.")
+}
+
+func (o *CastColumn) rollingIn(r *Release) Rolling {
+	return r.rollingOfCasts([]CastColumn{*o})
+}
+
 func (o *CastColumn) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the column")
 	s.Type("type", &o.Type, "its new type")
@@ -111,6 +119,12 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 	defer tx.rewrites(columns[0].Parent, reads...)()
 	return tx.rebuilding(obstacles, func() error {
 		tx.write(func(w *Script) {
+			if tx.SwapsTwins {
+				for i, o := range casts {
+					o.swapTwin(w, columns[i])
+				}
+				return
+			}
 			first := len(w.steps)
 			for i, o := range casts {
 				if !o.recomputes(tx, columns[i]) {

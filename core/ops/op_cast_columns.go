@@ -24,6 +24,12 @@ func (*CastColumns) About() About {
 	return About{"CastColumns", CategoryColumn, "Changes the types of several columns at once. Every USING reads the old row, and checks and keys see only the new one."}
 }
 
+func (*CastColumns) Rolling() Rolling { return inBoth("As for CastColumn.") }
+
+func (o *CastColumns) rollingIn(r *Release) Rolling {
+	return r.rollingOfCasts(o.Casts)
+}
+
 func (o *CastColumns) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	slot := s.add("cast", (*castsValue)(&o.Casts), "a column, its new type, and any COLLATE, USING and DOWN, as in price='integer USING price * 100 DOWN price / 100.0'").required()

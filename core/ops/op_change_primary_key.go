@@ -20,6 +20,10 @@ func (*ChangePrimaryKey) About() About {
 	return About{"ChangePrimaryKey", CategoryConstraint, "Gives a table another primary key. The columns of inbound foreign keys keep their names, and take the new key's type and values."}
 }
 
+func (*ChangePrimaryKey) Rolling() Rolling {
+	return noRollingForm("it gives the foreign keys other values, and each version would write its own")
+}
+
 func (o *ChangePrimaryKey) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.Mint("id", &o.ID)

@@ -29,6 +29,8 @@ func (o *SetComment) About() About {
 	return About{"Set" + o.of.title + "Comment", o.of.category, "Sets or clears the comment on the " + o.of.kinds.String() + "."}
 }
 
+func (*SetComment) Rolling() Rolling { return inExpand("") }
+
 func (o *SetComment) Slots(s *Slots) {
 	s.Element("on", &o.On, o.of.kinds, "what the comment is about")
 	s.Text("comment", &o.Comment, "the comment; left out, there is none")

@@ -13,6 +13,8 @@ func (*ValidateConstraint) About() About {
 	return About{"ValidateConstraint", CategoryConstraint, "Checks the existing rows against a check or foreign key that was added NOT VALID."}
 }
 
+func (*ValidateConstraint) Rolling() Rolling { return inContract("").slow() }
+
 func (o *ValidateConstraint) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindCheck|schema.KindForeignKey, "the constraint")
 }
@@ -104,6 +106,8 @@ func ChangingFlags(have, want *schema.Element) []Op {
 func (o *SetConstraintFlag) About() About {
 	return About{"SetConstraint" + o.flag.title, CategoryConstraint, o.flag.summary}
 }
+
+func (*SetConstraintFlag) Rolling() Rolling { return inContract("").slow() }
 
 func (o *SetConstraintFlag) Slots(s *Slots) {
 	s.Element("on", &o.On, o.flag.kinds, "the constraint")

@@ -17,6 +17,10 @@ func (*CopyColumn) About() About {
 	return About{"CopyColumn", CategoryColumn, "Adds a plain column with another's values, type, default, NOT NULL, comment and grants. No trigger fires."}
 }
 
+func (*CopyColumn) Rolling() Rolling {
+	return noRollingForm("the copy would miss what old clients write later; AddColumn and FillColumn do not")
+}
+
 func (o *CopyColumn) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the source")
 	s.Mint("id", &o.ID)

@@ -16,6 +16,10 @@ func (*CopyTable) About() About {
 	return About{"CopyTable", CategoryTable, "Makes a plain table with another's rows, constraints, indexes, grants, policies and counters. Triggers are not copied."}
 }
 
+func (*CopyTable) Rolling() Rolling {
+	return noRollingForm("the copy would miss what old clients write later")
+}
+
 func (o *CopyTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the source")
 	s.Mint("id", &o.ID)

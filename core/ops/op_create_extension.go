@@ -12,6 +12,8 @@ func (*CreateExtension) About() About {
 	return About{"CreateExtension", CategorySchema, "Installs an extension. Names of its members are left as written."}
 }
 
+func (*CreateExtension) Rolling() Rolling { return inExpand("") }
+
 func (o *CreateExtension) Slots(s *Slots) {
 	o.inSchema(s)
 	s.Text("version", &o.Def.Version, "its version, if not the server's default")

@@ -18,6 +18,17 @@ func (*CreateIndex) About() About {
 	return About{"CreateIndex", CategoryIndex, "Makes an index on a table or a materialized view."}
 }
 
+func (*CreateIndex) Rolling() Rolling {
+	return inExpand("A unique index that old clients could break waits for contract.").slow()
+}
+
+func (o *CreateIndex) rollingIn(r *Release) Rolling {
+	if o.Def.Unique && !r.keyHolds(o.In, o.Def.Keys.PlainColumns(), o.Def.NullsNotDistinct) {
+		return inContract("").slow()
+	}
+	return o.Rolling()
+}
+
 func (o *CreateIndex) Slots(s *Slots) {
 	o.inside(s, schema.KindTable|schema.KindMaterializedView).optional()
 	s.SQL("columns", &o.Def.Keys, pgsql.IndexKeys, &o.In, "its keys, such as lower(email), created DESC").required()
@@ -88,6 +99,8 @@ type AddExclusion struct {
 func (*AddExclusion) About() About {
 	return About{"AddExclusion", CategoryConstraint, "Adds an exclusion constraint."}
 }
+
+func (*AddExclusion) Rolling() Rolling { return inContract("").slow() }
 
 func (o *AddExclusion) Slots(s *Slots) {
 	o.inside(s, schema.KindTable).optional()

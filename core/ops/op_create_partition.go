@@ -20,6 +20,8 @@ func (*CreatePartition) About() About {
 	return About{"CreatePartition", CategoryTable, "Makes a partition, with its parent's columns, checks and indexes."}
 }
 
+func (*CreatePartition) Rolling() Rolling { return inExpand("") }
+
 func (o *CreatePartition) Slots(s *Slots) {
 	o.inSchema(s)
 	s.Element("of", &o.Of, schema.KindTable, "the partitioned table")

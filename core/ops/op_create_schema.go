@@ -12,6 +12,8 @@ func (*CreateSchema) About() About {
 	return About{"CreateSchema", CategorySchema, "Makes a schema, and starts its oplog. The schema public is taken to exist already."}
 }
 
+func (*CreateSchema) Rolling() Rolling { return inExpand("") }
+
 func (o *CreateSchema) Slots(s *Slots) {
 	s.Mint("id", &o.ID)
 	s.Name("name", &o.Name, "its name")

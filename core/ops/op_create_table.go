@@ -13,6 +13,8 @@ func (*CreateTable) About() About {
 	return About{"CreateTable", CategoryTable, "Makes an empty table. AddColumn gives it columns."}
 }
 
+func (*CreateTable) Rolling() Rolling { return inExpand("") }
+
 func (o *CreateTable) Slots(s *Slots) {
 	o.inSchema(s)
 	s.Flag("reference_data", &o.ReferenceData, "its rows are reference data, kept with the schema")

@@ -15,6 +15,8 @@ type CreateType struct {
 
 func (*CreateType) About() About { return About{"CreateType", CategoryType, "Makes an enum type."} }
 
+func (*CreateType) Rolling() Rolling { return inExpand("") }
+
 func (o *CreateType) Slots(s *Slots) {
 	o.inSchema(s)
 	s.Names("values", &o.Values, "its values, in order")
@@ -50,6 +52,8 @@ func (*CreateDomain) About() About {
 	return About{"CreateDomain", CategoryType, "Makes a domain. AddCheck, SetDefault and AddNotNull work on it as on a column."}
 }
 
+func (*CreateDomain) Rolling() Rolling { return inExpand("") }
+
 func (o *CreateDomain) Slots(s *Slots) {
 	o.inSchema(s)
 	s.Type("type", &o.Def.Type, "the type under it")
@@ -68,6 +72,8 @@ func (*CreateCompositeType) About() About {
 	return About{"CreateCompositeType", CategoryType, "Makes an empty composite type. The column operators work on its attributes."}
 }
 
+func (*CreateCompositeType) Rolling() Rolling { return inExpand("") }
+
 func (o *CreateCompositeType) Slots(s *Slots) { o.inSchema(s) }
 
 func (o *CreateCompositeType) Run(tx *Tx) error {
@@ -83,6 +89,8 @@ type CreateRangeType struct {
 func (*CreateRangeType) About() About {
 	return About{"CreateRangeType", CategoryType, "Makes a range type."}
 }
+
+func (*CreateRangeType) Rolling() Rolling { return inExpand("") }
 
 func (o *CreateRangeType) Slots(s *Slots) {
 	o.inSchema(s)

@@ -20,6 +20,8 @@ func (*CreateVerbatim) About() About {
 	return About{"CreateVerbatim", CategoryRaw, "Makes an object of a kind that has no operator, such as an aggregate, rule or statistics, from its statement."}
 }
 
+func (*CreateVerbatim) Rolling() Rolling { return inExpand("") }
+
 func (o *CreateVerbatim) Slots(s *Slots) {
 	o.inSchema(s)
 	s.Text("class", &o.Def.Class, "its word in DROP, such as AGGREGATE").required()

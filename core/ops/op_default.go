@@ -22,6 +22,17 @@ func (*SetDefault) About() About {
 	return About{"SetDefault", CategoryColumn, "Gives a column or a domain a default. Existing rows stay as they are."}
 }
 
+func (*SetDefault) Rolling() Rolling {
+	return inExpand("Both versions get the new default, unless a FillColumn fills the column for old clients.")
+}
+
+func (o *SetDefault) rollingIn(r *Release) Rolling {
+	if r.Filled[o.On] {
+		return inContract("") // with the default, old clients' rows would never be filled
+	}
+	return o.Rolling()
+}
+
 func (o *SetDefault) Slots(s *Slots) {
 	s.Element("on", &o.On, columnOrDomain, "the column or domain")
 	s.SQL("expr", &o.Expr, pgsql.Default, &o.On, "the default").required()
@@ -39,6 +50,8 @@ type DropDefault struct {
 func (*DropDefault) About() About {
 	return About{"DropDefault", CategoryColumn, "Takes away the default of a column or a domain."}
 }
+
+func (*DropDefault) Rolling() Rolling { return inContract("") }
 
 func (o *DropDefault) Slots(s *Slots) {
 	s.Element("on", &o.On, columnOrDomain, "the column or domain")

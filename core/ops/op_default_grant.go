@@ -34,6 +34,8 @@ func (o *GrantDefault) About() About {
 	return About{"GrantDefault", CategoryAccess, "Grants privileges on objects made from here on."}
 }
 
+func (*GrantDefault) Rolling() Rolling { return inExpand("") }
+
 func (o *GrantDefault) Slots(s *Slots) {
 	s.Home(&o.In)
 	s.Choice("objects", &o.Objects, defaultGrantObjects, "the kind of object").required()

@@ -21,6 +21,8 @@ func (*DetachPartition) About() About {
 	return About{"DetachPartition", CategoryTable, "Makes a partition a table of its own, with its rows, indexes and its parent's foreign keys."}
 }
 
+func (*DetachPartition) Rolling() Rolling { return atSwitch("") }
+
 func (o *DetachPartition) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the partition")
 	s.add("column-ids", &givenIDs{(*idsValue)(&o.ColumnIDs)}, "the ids of the columns that become its own").internal()

@@ -36,6 +36,28 @@ func (o *Drop) About() About {
 	return About{"Drop" + o.of.title, o.of.category, "Removes the " + o.of.kinds.String() + " and its own parts. It is refused while anything else depends on it."}
 }
 
+func (o *Drop) Rolling() Rolling {
+	switch o.of {
+	case primaryKeys, uniques, foreignKeys, checks, exclusions:
+		return inExpand("One that contract replaces stays until then.")
+	case indexes:
+		return inContract("A unique index goes in expand, as a constraint does.")
+	case columns:
+		return inBoth("Expand hides it from new clients and lets them leave it out. Contract drops it.")
+	}
+	return atSwitch("")
+}
+
+func (o *Drop) rollingIn(r *Release) Rolling {
+	switch e := r.Get(o.On); {
+	case r.IsNew(e.ID), e.Kind == schema.KindIndex && e.Index().Unique:
+		return inExpand("")
+	case e.Kind == schema.KindColumn && r.Get(e.Parent).Kind == schema.KindComposite:
+		return noRollingForm("no view can hide the attribute from new clients")
+	}
+	return o.Rolling()
+}
+
 func (o *Drop) Slots(s *Slots) {
 	s.Element("on", &o.On, o.of.kinds, "what to drop")
 	if o.of == indexes {

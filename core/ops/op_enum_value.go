@@ -16,6 +16,8 @@ func (*AddEnumValue) About() About {
 	return About{"AddEnumValue", CategoryType, "Adds a value to an enum, last unless placed. It can be used only after its transaction ends."}
 }
 
+func (*AddEnumValue) Rolling() Rolling { return inExpand("") }
+
 func (o *AddEnumValue) Slots(s *Slots) {
 	o.inside(s, schema.KindEnum)
 	s.Member("before", &o.Before, schema.KindEnumValue, &o.In, "the value that it goes before")
@@ -53,6 +55,10 @@ func (*DropEnumValue) About() About {
 	return About{"DropEnumValue", CategoryType, "Removes a value from an enum by swapping in a new type. It fails, and changes no row, while any row holds the value."}
 }
 
+func (*DropEnumValue) Rolling() Rolling {
+	return noRollingForm("it rewrites the columns of the type under both versions")
+}
+
 func (o *DropEnumValue) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindEnumValue, "the value, as type.value")
 }
@@ -84,6 +90,10 @@ type ReorderEnumValues struct {
 
 func (*ReorderEnumValues) About() About {
 	return About{"ReorderEnumValues", CategoryType, "Puts an enum's values in a new order by swapping in a new type. Rows keep their values."}
+}
+
+func (*ReorderEnumValues) Rolling() Rolling {
+	return noRollingForm("the two versions would sort the values differently")
 }
 
 func (o *ReorderEnumValues) Slots(s *Slots) {

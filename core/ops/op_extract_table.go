@@ -26,6 +26,8 @@ func (*ExtractTable) About() About {
 		"The source stays with the other columns; if there are none, the first new table takes its place."}
 }
 
+func (*ExtractTable) Rolling() Rolling { return movesRows }
+
 func (o *ExtractTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the source")
 	s.Mint("id", &o.ID)

@@ -12,10 +12,16 @@ import (
 type FillColumn struct {
 	On   schema.ID
 	Expr schema.SQL
+	// ofTwin marks the backfill of a release's second column.
+	ofTwin bool
 }
 
 func (*FillColumn) About() About {
 	return About{"FillColumn", CategoryColumn, "Gives a column a value in the rows where it is NULL. No trigger fires, and the reverse leaves the values."}
+}
+
+func (*FillColumn) Rolling() Rolling {
+	return Rolling{Stage: Filling, Both: true, Slow: true, Note: "It runs in expand, and a trigger fills what old clients write until contract."}
 }
 
 func (o *FillColumn) Slots(s *Slots) {
@@ -77,6 +83,7 @@ func (o *FillColumn) inBatches(w *Script, column *schema.Element) *OnlineForm {
 		values = append(values, w.F("_key_%v::%v", i+1, Underlying(w.Catalog, w.Get(id).Column().Type)))
 	}
 	batch := w.collect(func(w *Script) {
+		w.step(nil, w.If(o.ofTwin, "PERFORM set_config(%v, 'on', true)", ddl.Text(backfilling)))
 		w.withoutTriggers(table, nil, func() {
 			w.step(nil, w.F("UPDATE %v SET %v = %v\n                WHERE %v AND (%v) IN (SELECT %v FROM unnest(%v) AS _keys (%v))",
 				table, column, o.Expr, o.isUnfilled(w), key, commas(values), commas(arrays), numbered("_key_", len(key))),

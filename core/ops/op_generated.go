@@ -14,6 +14,10 @@ func (*DropGeneratedExpression) About() About {
 	return About{"DropGeneratedExpression", CategoryColumn, "Makes a stored generated column a plain one. Its values stay."}
 }
 
+func (*DropGeneratedExpression) Rolling() Rolling {
+	return noRollingForm("old clients expect the column to be computed, and new ones write it")
+}
+
 func (o *DropGeneratedExpression) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the column")
 }
@@ -43,6 +47,10 @@ type SetGeneratedExpression struct {
 
 func (*SetGeneratedExpression) About() About {
 	return About{"SetGeneratedExpression", CategoryColumn, "Recomputes a column from an expression. For a plain column, and before PostgreSQL 17, it is dropped and added again, and so comes last."}
+}
+
+func (*SetGeneratedExpression) Rolling() Rolling {
+	return Rolling{Stage: Finishing, Slow: true, Note: "Both versions read the old values until then."}
 }
 
 func (o *SetGeneratedExpression) Slots(s *Slots) {

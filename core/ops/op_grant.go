@@ -84,6 +84,13 @@ func (o *Grant) About() About {
 	return About{"Grant", CategoryAccess, "Gives a role privileges on an element."}
 }
 
+func (o *Grant) Rolling() Rolling {
+	if o.Revoke {
+		return atSwitch("")
+	}
+	return inExpand("It waits for contract where the window first revokes from the role, or restricts the table's rows.")
+}
+
 func (o *Grant) Slots(s *Slots) {
 	s.Element("on", &o.On, grantable, "what the privileges are on")
 	o.slots(s)

@@ -46,6 +46,15 @@ func (*AddIdentity) About() About {
 	return About{"AddIdentity", CategoryColumn, "Makes a NOT NULL column an identity column, whose counter starts past the values that it holds."}
 }
 
+func (*AddIdentity) Rolling() Rolling { return inExpand("GENERATED ALWAYS has no rolling form.") }
+
+func (o *AddIdentity) rollingIn(r *Release) Rolling {
+	if o.Identity == "always" && !r.IsNew(o.On) {
+		return noRollingForm("old clients give the column its values; add it by_default, and then use SetIdentityGeneration")
+	}
+	return o.Rolling()
+}
+
 func (o *AddIdentity) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the column")
 	s.Choice("identity", &o.Identity, identities, "whether inserts may give their own value").required()
@@ -87,6 +96,17 @@ func (*DropIdentity) About() About {
 	return About{"DropIdentity", CategoryColumn, "Makes an identity column a plain one, and drops its sequence. Its values stay."}
 }
 
+func (*DropIdentity) Rolling() Rolling {
+	return atSwitch("One that is GENERATED ALWAYS has no rolling form.")
+}
+
+func (o *DropIdentity) rollingIn(r *Release) Rolling {
+	if r.Get(o.On).Column().Identity == "always" {
+		return noRollingForm("new clients could not give the column a value; first make it by_default with SetIdentityGeneration")
+	}
+	return o.Rolling()
+}
+
 func (o *DropIdentity) Slots(s *Slots) { s.Element("on", &o.On, schema.KindColumn, "the column") }
 
 func (o *DropIdentity) Run(tx *Tx) error {
@@ -115,6 +135,17 @@ type SetIdentityGeneration struct {
 
 func (*SetIdentityGeneration) About() About {
 	return About{"SetIdentityGeneration", CategoryColumn, "Says whether inserts may give an identity column their own value."}
+}
+
+func (*SetIdentityGeneration) Rolling() Rolling {
+	return inContract("A change to by_default comes in expand.")
+}
+
+func (o *SetIdentityGeneration) rollingIn(_ *Release) Rolling {
+	if o.Identity == "by_default" {
+		return inExpand("")
+	}
+	return o.Rolling()
 }
 
 func (o *SetIdentityGeneration) Slots(s *Slots) {

@@ -16,6 +16,8 @@ func (*Inherit) About() About {
 	return About{"Inherit", CategoryTable, "Makes a table inherit from another, giving it the parent's columns and checks that it lacks."}
 }
 
+func (*Inherit) Rolling() Rolling { return inExpand("") }
+
 func (o *Inherit) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.Element("from", &o.From, schema.KindTable, "its new parent")
@@ -66,6 +68,8 @@ type Disinherit struct{ On, From schema.ID }
 func (*Disinherit) About() About {
 	return About{"Disinherit", CategoryTable, "Ends a table's inheritance from another. It keeps the columns and checks as its own."}
 }
+
+func (*Disinherit) Rolling() Rolling { return atSwitch("") }
 
 func (o *Disinherit) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")

@@ -18,6 +18,8 @@ func (*JoinTable) About() About {
 	return About{"JoinTable", CategoryTable, "Moves a table's columns, with their values, into another along a foreign key, and drops it. It stops unless the rows match one to one."}
 }
 
+func (*JoinTable) Rolling() Rolling { return movesRows }
+
 func (o *JoinTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table that stays")
 	s.Element("with", &o.With, schema.KindTable, "the table that it takes in")

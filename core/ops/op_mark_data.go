@@ -13,6 +13,10 @@ func (*MarkData) About() About {
 	return About{"MarkData", CategoryLog, "Anchors data records at this point of the log. It changes no schema."}
 }
 
+func (*MarkData) Rolling() Rolling {
+	return inExpand("Records that need a cast of contract wait for it.").slow()
+}
+
 func (o *MarkData) Slots(s *Slots) {
 	s.Home(&o.In)
 	s.Elements("uses", &o.Uses, schema.AnyRelation, "the tables of other schemas that the records name").internal()

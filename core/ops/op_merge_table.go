@@ -28,6 +28,8 @@ func (*MergeTable) About() About {
 	return About{"MergeTable", CategoryTable, "Puts the rows of tables with the same columns into a new one, and drops them. It stops if their keys clash."}
 }
 
+func (*MergeTable) Rolling() Rolling { return movesRows }
+
 func (o *MergeTable) Slots(s *Slots) {
 	s.Elements("on", &o.On, schema.KindTable, "the sources")
 	s.Mint("id", &o.ID)

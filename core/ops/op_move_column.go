@@ -18,6 +18,8 @@ func (*MoveColumn) About() About {
 	return About{"MoveColumn", CategoryTable, "Moves a column, with its values, along a foreign key. It stops if a value has no row to go to, or two values differ for one row."}
 }
 
+func (*MoveColumn) Rolling() Rolling { return movesRows }
+
 func (o *MoveColumn) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the column")
 	s.Element("to", &o.To, schema.KindTable, "the table to move it to")

@@ -23,6 +23,8 @@ func (*MoveRows) About() About {
 	return About{"MoveRows", CategoryTable, "Moves a table's own rows into a table that inherits from it, or all of that table's rows back. No trigger or rule fires."}
 }
 
+func (*MoveRows) Rolling() Rolling { return movesRows }
+
 func (o *MoveRows) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table that is inherited from")
 	s.Element("child", &o.Child, schema.KindTable, "the table that inherits from it")

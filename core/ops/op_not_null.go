@@ -17,6 +17,8 @@ func (*AddNotNull) About() About {
 	return About{"AddNotNull", CategoryColumn, "Makes a column or a domain refuse NULLs."}
 }
 
+func (*AddNotNull) Rolling() Rolling { return inContract("").slow() }
+
 func (o *AddNotNull) Slots(s *Slots) {
 	s.Element("on", &o.On, columnOrDomain, "the column or domain")
 	s.Name("name", &o.Name, "the constraint's name (PostgreSQL 18)").optional()
@@ -71,6 +73,8 @@ type DropNotNull struct{ On schema.ID }
 func (*DropNotNull) About() About {
 	return About{"DropNotNull", CategoryColumn, "Lets a column or a domain take NULLs."}
 }
+
+func (*DropNotNull) Rolling() Rolling { return inExpand("") }
 
 func (o *DropNotNull) Slots(s *Slots) { s.Element("on", &o.On, columnOrDomain, "the column or domain") }
 

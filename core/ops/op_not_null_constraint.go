@@ -16,6 +16,8 @@ func (*RenameNotNull) About() About {
 	return About{"RenameNotNull", CategoryColumn, "Renames the NOT NULL constraint of a column (PostgreSQL 18) or a domain (17)."}
 }
 
+func (*RenameNotNull) Rolling() Rolling { return inContract("") }
+
 func (o *RenameNotNull) Slots(s *Slots) {
 	s.Element("on", &o.On, columnOrDomain, "the column or domain")
 	s.Name("name", &o.Name, "the constraint's new name")
@@ -50,6 +52,8 @@ func (*SetNotNullComment) About() About {
 	return About{"SetNotNullComment", CategoryColumn, "Sets or clears the comment on the NOT NULL constraint of a column (PostgreSQL 18) or a domain (17)."}
 }
 
+func (*SetNotNullComment) Rolling() Rolling { return inExpand("") }
+
 func (o *SetNotNullComment) Slots(s *Slots) {
 	s.Element("on", &o.On, columnOrDomain, "the column or domain")
 	s.Text("comment", &o.Comment, "the comment; left out, there is none")
@@ -74,6 +78,8 @@ type SetNotNullInherit struct {
 func (*SetNotNullInherit) About() About {
 	return About{"SetNotNullInherit", CategoryColumn, "Says whether child tables get a column's NOT NULL constraint (PostgreSQL 18). Those that have it keep it."}
 }
+
+func (*SetNotNullInherit) Rolling() Rolling { return inContract("").slow() }
 
 func (o *SetNotNullInherit) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the column")
@@ -113,6 +119,8 @@ type SetUnvalidatedNotNull struct {
 func (*SetUnvalidatedNotNull) About() About {
 	return About{"SetUnvalidatedNotNull", CategoryColumn, "Adds or drops a NOT NULL constraint that holds only for new rows (PostgreSQL 18). AddNotNull makes it hold for all."}
 }
+
+func (*SetUnvalidatedNotNull) Rolling() Rolling { return inContract("") }
 
 func (o *SetUnvalidatedNotNull) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the column")

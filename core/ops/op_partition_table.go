@@ -25,6 +25,8 @@ func (*PartitionTable) About() About {
 	return About{"PartitionTable", CategoryTable, "Partitions a table, or repartitions it by another key. It keeps its identity, and its rows go to the partitions of into=, or with none to a default partition."}
 }
 
+func (*PartitionTable) Rolling() Rolling { return movesRows }
+
 func (o *PartitionTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.Mint("id", &o.ID)
@@ -151,6 +153,8 @@ type DepartitionTable struct{ On schema.ID }
 func (*DepartitionTable) About() About {
 	return About{"DepartitionTable", CategoryTable, "Turns a partitioned table into a plain one that holds its partitions' rows, and drops them. It keeps its identity."}
 }
+
+func (*DepartitionTable) Rolling() Rolling { return movesRows }
 
 func (o *DepartitionTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the partitioned table")

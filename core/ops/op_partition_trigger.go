@@ -14,6 +14,8 @@ func (*SetPartitionTrigger) About() About {
 	return About{"SetPartitionTrigger", CategoryTrigger, "Enables or disables a partitioned table's row trigger on one partition, and on the partitions of that."}
 }
 
+func (*SetPartitionTrigger) Rolling() Rolling { return atSwitch("") }
+
 func (o *SetPartitionTrigger) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTrigger, "the trigger")
 	s.Element("partition", &o.Partition, schema.KindTable, "the partition")

@@ -18,6 +18,8 @@ func (*SetPlatform) About() About {
 	return About{"SetPlatform", CategorySchema, "Says that the databases are on a platform, whose own objects are no drift and get stand-ins in a rehearsal. It has no SQL."}
 }
 
+func (*SetPlatform) Rolling() Rolling { return inExpand("") }
+
 func (o *SetPlatform) Slots(s *Slots) {
 	s.Home(&o.In)
 	s.Choice("name", &o.Name, []string{platform.Supabase}, "the platform; left out, there is none")

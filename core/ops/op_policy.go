@@ -43,6 +43,17 @@ func (*CreatePolicy) About() About {
 	return About{"CreatePolicy", CategoryPolicy, "Makes a row-level security policy. SetRowLevelSecurity puts it in force."}
 }
 
+func (*CreatePolicy) Rolling() Rolling {
+	return inExpand("A restrictive one, and any on a table whose other access rules change, waits for contract.")
+}
+
+func (o *CreatePolicy) rollingIn(_ *Release) Rolling {
+	if o.Def.Restrictive {
+		return atSwitch("")
+	}
+	return o.Rolling()
+}
+
 func (o *CreatePolicy) Slots(s *Slots) {
 	o.inside(s, schema.KindTable)
 	policySlots(s, &o.Def, &o.In)
@@ -62,6 +73,8 @@ type ReplacePolicy struct {
 func (*ReplacePolicy) About() About {
 	return About{"ReplacePolicy", CategoryPolicy, "Gives a policy a whole new definition."}
 }
+
+func (*ReplacePolicy) Rolling() Rolling { return atSwitch("") }
 
 func (o *ReplacePolicy) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindPolicy, "the policy")

@@ -32,6 +32,32 @@ func (o *Rename) About() About {
 	return About{"Rename" + o.of.title, o.of.category, "Gives the " + o.of.kinds.String() + " a new name. All that refers to it follows."}
 }
 
+func (o *Rename) Rolling() Rolling {
+	switch o.of {
+	case tables, columns, views, materializedViews:
+		return inBoth("A view gives new clients the new name until contract.")
+	case routines:
+		return inBoth("New clients call a copy under the new name until contract.")
+	case sequences:
+		return atSwitch("Only for a sequence that a column owns, since nothing can stand in for its name.")
+	case schemas, types, enumValues:
+		return noRollingForm("no view can give the " + o.of.kinds.String() + " both names")
+	}
+	return atSwitch("")
+}
+
+func (o *Rename) rollingIn(r *Release) Rolling {
+	switch e := r.Get(o.On); {
+	case r.IsNew(e.ID):
+		return inExpand("")
+	case e.Kind == schema.KindSequence && e.Sequence().OwnedBy == 0:
+		return noRollingForm("no view can give the sequence both names")
+	case e.Kind == schema.KindColumn && r.Get(e.Parent).Kind == schema.KindComposite:
+		return noRollingForm("no view can give the attribute both names")
+	}
+	return o.Rolling()
+}
+
 func (o *Rename) Slots(s *Slots) {
 	s.Element("on", &o.On, o.of.kinds, "what to rename")
 	s.Name("name", &o.Name, "its new name")

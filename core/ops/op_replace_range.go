@@ -19,6 +19,10 @@ func (*ReplaceRangeType) About() About {
 	return About{"ReplaceRangeType", CategoryType, "Gives a range type a whole new definition. Its columns are cast through text, and all that uses it is made again."}
 }
 
+func (*ReplaceRangeType) Rolling() Rolling {
+	return noRollingForm("it rewrites the columns of the type under both versions")
+}
+
 func (o *ReplaceRangeType) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindRange, "the range type")
 	rangeSlots(s, &o.Def)

@@ -15,6 +15,8 @@ func (*ReplaceTrigger) About() About {
 	return About{"ReplaceTrigger", CategoryTrigger, "Gives a trigger another function or other arguments. It keeps its other settings."}
 }
 
+func (*ReplaceTrigger) Rolling() Rolling { return atSwitch("") }
+
 func (o *ReplaceTrigger) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTrigger, "the trigger")
 	s.SQL("call", &o.Call, pgsql.TriggerCall, nil, "its function and arguments, such as audit('orders')").required()

@@ -15,6 +15,8 @@ func (*Respell) About() About {
 	return About{"Respell", CategoryConstraint, "Records that a check or an index keeps the types that its constants had before a CastColumn. Made by import; it has no SQL, because PostgreSQL does this by itself."}
 }
 
+func (*Respell) Rolling() Rolling { return inExpand("") }
+
 func (o *Respell) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindCheck|schema.KindIndex|schema.KindExclusion, "the check or index")
 	s.SQL("columns", &o.Keys, pgsql.IndexKeys, &o.On, "an index's keys").internal()

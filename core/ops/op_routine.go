@@ -48,6 +48,10 @@ func (o *CreateFunction) About() About {
 	return About{"CreateFunction", CategoryFunction, "Makes a function. Functions with different parameter types may share a name."}
 }
 
+func (*CreateFunction) Rolling() Rolling {
+	return inExpand("If its body needs the new names, new clients call a copy until contract.")
+}
+
 func (o *CreateFunction) Slots(s *Slots) {
 	o.inSchema(s)
 	routineSlots(s, &o.Def, !o.Procedure)
@@ -69,6 +73,17 @@ type ReplaceFunction struct {
 
 func (*ReplaceFunction) About() About {
 	return About{"ReplaceFunction", CategoryFunction, "Gives a function or procedure a whole new definition. Where its parameters or result change, it and its dependents are made again."}
+}
+
+func (*ReplaceFunction) Rolling() Rolling {
+	return inBoth("It runs in expand if it keeps its parameters and needs no new name. Otherwise new clients call a copy until contract.")
+}
+
+func (o *ReplaceFunction) rollingIn(r *Release) Rolling {
+	if o.fitsInPlace(r.Get(o.On).Routine()) {
+		return inExpand("")
+	}
+	return o.Rolling()
 }
 
 func (o *ReplaceFunction) Slots(s *Slots) {

@@ -21,6 +21,10 @@ func (*RunRawScript) About() About {
 	return About{"RunRawScript", CategoryRaw, "Runs SQL as it is written, in migrations only. It follows no rename, and replay sees no effect of it."}
 }
 
+func (*RunRawScript) Rolling() Rolling {
+	return noRollingForm("what it does to either version is not known")
+}
+
 func (o *RunRawScript) Slots(s *Slots) {
 	s.Home(&o.In)
 	s.Text("sql", &o.SQL, "the SQL, such as a DO block").required()

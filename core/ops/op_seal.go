@@ -12,6 +12,8 @@ func (*Seal) About() About {
 	return About{"Seal", CategoryLog, "Records a digest of the ops before it, so that any change to them shows. Made by op seal."}
 }
 
+func (*Seal) Rolling() Rolling { return inExpand("") }
+
 func (o *Seal) Slots(s *Slots) {
 	s.Text("from", &o.From, "the first op that it covers").internal()
 	s.Text("to", &o.To, "the last").internal()

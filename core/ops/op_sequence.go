@@ -101,6 +101,8 @@ func (*CreateSequence) About() About {
 	return About{"CreateSequence", CategorySequence, "Makes a sequence. A serial or identity column makes its own."}
 }
 
+func (*CreateSequence) Rolling() Rolling { return inExpand("") }
+
 func (o *CreateSequence) Slots(s *Slots) {
 	o.inSchema(s)
 	o.Settings.slots(s, true)
@@ -123,6 +125,8 @@ type AlterSequence struct {
 func (*AlterSequence) About() About {
 	return About{"AlterSequence", CategorySequence, "Changes the settings that are given. The counter stays where it is, unless the new bounds begin past it."}
 }
+
+func (*AlterSequence) Rolling() Rolling { return inExpand("") }
 
 func (o *AlterSequence) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindSequence, "the sequence")
@@ -182,6 +186,8 @@ type SetSequenceColumn struct{ On, Column schema.ID }
 func (*SetSequenceColumn) About() About {
 	return About{"SetSequenceColumn", CategorySequence, "Ties a sequence to the column that it is dropped with (OWNED BY), and moves its counter past that column's values."}
 }
+
+func (*SetSequenceColumn) Rolling() Rolling { return inExpand("") }
 
 func (o *SetSequenceColumn) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindSequence, "the sequence")

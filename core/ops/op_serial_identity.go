@@ -16,6 +16,8 @@ func (*SerialToIdentity) About() About {
 	return About{"SerialToIdentity", CategoryColumn, "Turns a serial column into an identity column. Its sequence keeps its name, settings and counter."}
 }
 
+func (*SerialToIdentity) Rolling() Rolling { return atSwitch("") }
+
 func (o *SerialToIdentity) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the serial column")
 	s.Choice("identity", &o.Identity, identities, "whether inserts may give their own value").required()
@@ -45,6 +47,8 @@ type IdentityToSerial struct{ On schema.ID }
 func (*IdentityToSerial) About() About {
 	return About{"IdentityToSerial", CategoryColumn, "Turns an identity column into a serial column. Its sequence keeps its name, settings and counter."}
 }
+
+func (*IdentityToSerial) Rolling() Rolling { return inExpand("") }
 
 func (o *IdentityToSerial) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the identity column")

@@ -19,6 +19,15 @@ func (*SetOptions) About() About {
 	return About{"SetOptions", CategoryTable, "Sets and resets storage parameters, view options, or a column's statistics, storage and compression."}
 }
 
+func (*SetOptions) Rolling() Rolling { return inExpand("Those of a view wait for contract.") }
+
+func (o *SetOptions) rollingIn(r *Release) Rolling {
+	if r.Get(o.On).Kind == schema.KindView {
+		return atSwitch("")
+	}
+	return o.Rolling()
+}
+
 func (o *SetOptions) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.AnyRelation|schema.AnyIndexed|schema.KindColumn, "what has the options")
 	s.Options("set", &o.Set, "the options to set, such as fillfactor=70")
@@ -70,6 +79,8 @@ type SetStorage struct {
 func (*SetStorage) About() About {
 	return About{"SetStorage", CategoryTable, "Moves a table, materialized view or index to another tablespace, or a table to another access method."}
 }
+
+func (*SetStorage) Rolling() Rolling { return inExpand("").slow() }
 
 func (o *SetStorage) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable|schema.KindMaterializedView|schema.AnyIndexed, "what to move")

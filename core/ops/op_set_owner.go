@@ -16,6 +16,8 @@ func (*SetOwner) About() About {
 	return About{"SetOwner", CategoryAccess, "Gives an element an owner. A table's sequences go with it."}
 }
 
+func (*SetOwner) Rolling() Rolling { return atSwitch("") }
+
 func (o *SetOwner) Slots(s *Slots) {
 	s.Element("on", &o.On, ownable, "what is owned")
 	s.Name("role", &o.Role, "its owner; left out, whoever runs the script").optional()

@@ -9,6 +9,17 @@ func (*SetSchema) About() About {
 	return About{"SetSchema", CategorySchema, "Moves an element to another schema, with its indexes, constraints and owned sequences."}
 }
 
+func (*SetSchema) Rolling() Rolling {
+	return inBoth("New clients find a relation or a routine through the release's schema. Other elements have no rolling form.")
+}
+
+func (o *SetSchema) rollingIn(r *Release) Rolling {
+	if e := r.Get(o.On); !e.Kind.Is(schema.AnyRelation | schema.AnyRoutine) {
+		return noRollingForm("no view can put the " + e.Kind.String() + " in both schemas")
+	}
+	return o.Rolling()
+}
+
 func (o *SetSchema) Slots(s *Slots) {
 	const movable = schema.AnyRelation | schema.AnyType | schema.AnyRoutine | schema.KindSequence | schema.KindExtension
 	s.Element("on", &o.On, movable, "what to move")

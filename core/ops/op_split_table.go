@@ -24,6 +24,8 @@ func (*SplitTable) About() About {
 	return About{"SplitTable", CategoryTable, "Distributes a table's rows among new tables, and drops it. A row goes to the first whose predicate holds; one with no predicate takes the rest."}
 }
 
+func (*SplitTable) Rolling() Rolling { return movesRows }
+
 func (o *SplitTable) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the source")
 	s.Mint("id", &o.ID)

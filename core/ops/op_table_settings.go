@@ -19,6 +19,8 @@ func (*SetReplicaIdentity) About() About {
 	return About{"SetReplicaIdentity", CategoryTable, "Says what logical replication records to identify a changed row."}
 }
 
+func (*SetReplicaIdentity) Rolling() Rolling { return inExpand("") }
+
 func (o *SetReplicaIdentity) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.Choice("identity", &o.Identity, replicaIdentities, "what is recorded")
@@ -66,6 +68,8 @@ func (*SetClusterIndex) About() About {
 	return About{"SetClusterIndex", CategoryTable, "Marks the index that CLUSTER orders the table by. It moves no rows."}
 }
 
+func (*SetClusterIndex) Rolling() Rolling { return inExpand("") }
+
 func (o *SetClusterIndex) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable|schema.KindMaterializedView, "the table or materialized view")
 	s.Member("index", &o.Index, schema.AnyIndexed, &o.On, "the index; left out, there is none")
@@ -94,6 +98,8 @@ type SetUnlogged struct {
 func (*SetUnlogged) About() About {
 	return About{"SetUnlogged", CategoryTable, "Turns the write-ahead log off or on for a table or a sequence."}
 }
+
+func (*SetUnlogged) Rolling() Rolling { return inExpand("").slow() }
 
 func (o *SetUnlogged) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable|schema.KindSequence, "the table or sequence")
@@ -142,6 +148,8 @@ type SetRowLevelSecurity struct {
 func (*SetRowLevelSecurity) About() About {
 	return About{"SetRowLevelSecurity", CategoryPolicy, "Says whether the table's policies apply, and whether to its owner too."}
 }
+
+func (*SetRowLevelSecurity) Rolling() Rolling { return atSwitch("") }
 
 func (o *SetRowLevelSecurity) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")

@@ -23,6 +23,10 @@ func (*CreateTrigger) About() About {
 	return About{"CreateTrigger", CategoryTrigger, "Makes a trigger."}
 }
 
+func (*CreateTrigger) Rolling() Rolling {
+	return inExpand("One that replaces another waits for contract.")
+}
+
 func (o *CreateTrigger) Slots(s *Slots) {
 	o.inside(s, schema.KindTable|schema.KindView)
 	s.Choice("timing", &o.Def.Timing, triggerTimings, "when it fires").required()
@@ -71,6 +75,13 @@ func (o *SetTriggerFiring) About() About {
 		return About{"DisableTrigger", CategoryTrigger, "Stops a trigger from firing."}
 	}
 	return About{"EnableTrigger", CategoryTrigger, "Lets a trigger fire."}
+}
+
+func (o *SetTriggerFiring) Rolling() Rolling {
+	if o.Disable {
+		return atSwitch("")
+	}
+	return inExpand("")
 }
 
 func (o *SetTriggerFiring) Slots(s *Slots) {

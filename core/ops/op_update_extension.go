@@ -15,6 +15,8 @@ func (*UpdateExtension) About() About {
 	return About{"UpdateExtension", CategorySchema, "Moves an extension to another version. The reverse works only where the extension has a path back."}
 }
 
+func (*UpdateExtension) Rolling() Rolling { return inExpand("") }
+
 func (o *UpdateExtension) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindExtension, "the extension")
 	s.Text("version", &o.Version, "its new version, if not the server's default")

@@ -60,6 +60,8 @@ func (o *CreateView) About() About {
 	return About{"Create" + o.of().title, CategoryView, "Makes a " + o.of().kinds.String() + ". It follows renames under it, and keeps its own column names."}
 }
 
+func (*CreateView) Rolling() Rolling { return inExpand("") }
+
 func (o *CreateView) Slots(s *Slots) {
 	o.inSchema(s)
 	o.slots(s)
@@ -101,6 +103,13 @@ func ReplacingView(c *schema.Catalog, e *schema.Element) *ReplaceView {
 
 func (o *ReplaceView) About() About {
 	return About{"Replace" + o.of().title, CategoryView, "Gives a " + o.of().kinds.String() + " a new query. Columns keep their identity by name, and dependents are made again where they must be."}
+}
+
+func (o *ReplaceView) Rolling() Rolling {
+	if o.Materialized {
+		return atSwitch("It has no rolling form if its columns change.").slow()
+	}
+	return inBoth("New clients read a copy with the new query until contract.")
 }
 
 func (o *ReplaceView) Slots(s *Slots) {

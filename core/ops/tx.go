@@ -16,6 +16,8 @@ type Tx struct {
 	SkipsOnline bool
 	// LockWait is how long the online forms go on trying for a lock, as in LockRetry.
 	LockWait string
+	// SwapsTwins says that the expand of a release has prepared each cast: see Twin.
+	SwapsTwins bool
 
 	changes []schema.Change
 	// script is nil in plain replay, which makes no SQL.

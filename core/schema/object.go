@@ -149,6 +149,7 @@ func (v *Verbatim) walk(w *Walker) {
 const WorkingPrefix = "_retrofit_"
 
 // IsWorkingObject reports whether an element is one that a script makes for itself, such as its ledger.
+// A trigger's name may have a ! or ~ in front, which sets when it fires.
 func (e *Element) IsWorkingObject() bool {
-	return strings.HasPrefix(e.Name, WorkingPrefix) || e.Kind == KindCheck && strings.HasPrefix(e.Name, "retrofit_not_null_")
+	return strings.HasPrefix(strings.TrimLeft(e.Name, "!~"), WorkingPrefix) || e.Kind == KindCheck && strings.HasPrefix(e.Name, "retrofit_not_null_")
 }

@@ -16,6 +16,8 @@ import (
 type Written struct {
 	File, Schema string
 	From, To     oplog.OpID
+	// Phase and Release are set for a file of a rolling deploy.
+	Phase, Release string
 	// listed are the file's ops, where it lists them.
 	listed map[oplog.OpID]bool
 }
@@ -27,7 +29,7 @@ func (w Written) Holds(op oplog.OpID) bool { return w.listed == nil || w.listed[
 const opsLine = "-- ops: "
 
 var (
-	titleLine = text.Pattern(`(?m)^-- retrofit migrate: (.*)$`)
+	titleLine = text.Pattern(`(?m)^-- retrofit migrate(?: --phase (\w+) --release (\w+))?: (.*)$`)
 	spanText  = text.Pattern(`(?:^|, )(.+?) \(([0-9a-f]{12}), ([0-9a-f]{12})\]`)
 	opsText   = text.Pattern(`(?m)^` + opsLine + `([0-9a-f ]+)`)
 )
@@ -45,7 +47,7 @@ func (r Runner) WindowsIn(dir string) (windows []Written, _ error) {
 			return err
 		}
 		// Only the first part of a migration lists its ops.
-		spans := strings.TrimSpace(string(title[1]))
+		spans := strings.TrimSpace(string(title[3]))
 		for _, line := range opsText().FindAllSubmatch(content, -1) {
 			if listed[spans] == nil {
 				listed[spans] = map[oplog.OpID]bool{}
@@ -58,7 +60,7 @@ func (r Runner) WindowsIn(dir string) (windows []Written, _ error) {
 		for _, span := range spanText().FindAllStringSubmatch(spans, -1) {
 			from, _ := oplog.ParseOpID(span[2]) // the pattern has checked them
 			to, _ := oplog.ParseOpID(span[3])
-			windows = append(windows, Written{path, span[1], from, to, listed[spans]})
+			windows = append(windows, Written{path, span[1], from, to, string(title[1]), string(title[2]), listed[spans]})
 		}
 		return nil
 	})

@@ -14,6 +14,9 @@ func BlockWith(declarations, body Text) Text {
 	return "DO " + Text(syntax.Dollar(blockBody(declarations, body)))
 }
 
+// Dollar quotes a routine's body.
+func Dollar(body Text) Text { return Text(syntax.Dollar(string(body))) }
+
 // HousekeepingMark marks a statement that changes nothing beyond what the script's other statements say, so import skips it.
 const HousekeepingMark = "/* retrofit housekeeping */"
 

@@ -1,0 +1,169 @@
+package release
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/pgsql/syntax"
+	"example.com/retrofit/core/schema"
+)
+
+// changedNamesIn lists the elements that earlier ops of the window change, and that a routine's body names or may name.
+func changedNamesIn(c *schema.Catalog, earlier []*member, routine *schema.Element) (named []schema.ID) {
+	body := routine.Routine().Body
+	var codes []*pgsql.Code
+	for _, m := range earlier {
+		for _, change := range m.Changes {
+			e := c.Get(change.Element().ID)
+			if e == nil || e.ID == routine.ID || !pgsql.MayName(c, body, e) || slices.Contains(named, e.ID) {
+				continue
+			}
+			if codes == nil {
+				for _, site := range pgsql.RoutineSites(c, routine) {
+					codes = append(codes, pgsql.BindCode(c, site, body))
+				}
+			}
+			if slices.ContainsFunc(codes, func(code *pgsql.Code) bool { return mayUse(code, e) }) {
+				named = append(named, e.ID)
+			}
+		}
+	}
+	return named
+}
+
+func mayUse(code *pgsql.Code, e *schema.Element) bool {
+	_, uses := code.FirstUse(e.ID)
+	_, mentions := code.Mention(e)
+	return uses || mentions || code.Site.NeverRuns()
+}
+
+// needsCopy reports whether new clients expect another routine than the one that stands between the phases.
+func (s *splitter) needsCopy(e, now *schema.Element) bool {
+	if ops.ReturnsTrigger(e) {
+		if now != nil && !s.onlyFollowsRenames(now, e) {
+			s.Advisories = append(s.Advisories, diag.Warn(Deferred, "the new body of %s needs contract, so its triggers run the old one until then", s.end.Describe(e)))
+		}
+		return false
+	}
+	if now == nil || now.Name != e.Name || now.Parent != e.Parent || !s.onlyFollowsRenames(now, e) || s.readsNewValues(e) {
+		return true
+	}
+	isViewed := func(t schema.Type) bool { return s.standInFor(t.Element) != nil }
+	readsCast := func(cast ops.CastColumn) bool {
+		column := s.end.Get(cast.On)
+		return column != nil && pgsql.MayName(s.end, e.Routine().Body, column) &&
+			mayUse(pgsql.BindCode(s.end, pgsql.RoutineSites(s.end, e)[0], e.Routine().Body), column)
+	}
+	return isViewed(e.Routine().Returns) || slices.ContainsFunc(e.Routine().Params, func(p schema.Param) bool { return isViewed(p.Type) }) ||
+		slices.ContainsFunc(s.casts, readsCast)
+}
+
+// onlyFollowsRenames reports whether a routine will do after contract what it does before.
+func (s *splitter) onlyFollowsRenames(now, e *schema.Element) bool {
+	if !(schema.Equality{}).SameDefinition(now, e, "Body") {
+		return false
+	}
+	return now.Routine().Body == e.Routine().Body || slices.ContainsFunc(pgsql.RoutineSites(s.mid, now), func(site pgsql.CodeSite) bool {
+		followed, _, ok := pgsql.BindCode(s.mid, site, now.Routine().Body).Follow(s.end)
+		return ok && followed == e.Routine().Body
+	})
+}
+
+// findPinned lists the routines whose bodies could meet a stand-in through a new client's path.
+func (s *splitter) findPinned() *fault {
+	for _, routine := range pgsql.StringRoutines(s.mid) {
+		body := routine.Routine().Body
+		has := func(word string) bool { return pgsql.IndexWord(body, word) >= 0 }
+		meets := slices.IndexFunc(s.standIns, func(in standIn) bool {
+			return in.ID != routine.ID && (has(in.Name) || in.now != nil && has(in.now.Name) || ops.ReturnsTrigger(routine) && has("execute"))
+		})
+		// A procedure with a SET clause cannot commit.
+		if meets < 0 || pgsql.RoutineSites(s.mid, routine)[0].PathIsSet || routine.Kind == schema.KindProcedure && (has("commit") || has("rollback")) {
+			continue
+		}
+		if name := s.ambiguousName(routine); name != "" {
+			return s.faultAt(s.standIns[meets].ID, s.mid.Describe(routine)+" must keep to one search_path, and several schemas have its "+name+"; give it a SET search_path first")
+		}
+		s.pinned = append(s.pinned, routine)
+	}
+	return nil
+}
+
+// ambiguousName returns a relation's name in a body that only the caller's path decides the meaning of.
+func (s *splitter) ambiguousName(routine *schema.Element) string {
+	ts := syntax.Tokenize(routine.Routine().Body)
+	for i, t := range ts.List {
+		if !t.IsName() || ts.Get(i-1).Is(".") || s.mid.Find(routine.Parent, schema.AnyRelation, t.Name()) != nil {
+			continue
+		}
+		found := 0
+		for _, home := range s.mid.Children(0, schema.KindSchema) {
+			if s.mid.Find(home.ID, schema.AnyRelation, t.Name()) != nil {
+				found++
+			}
+		}
+		if found > 1 {
+			return t.Name()
+		}
+	}
+	return ""
+}
+
+// pinMark ends each path that expand sets. No schema has the name.
+const pinMark = "_retrofit_pinned"
+
+// pin sets the routines' paths: their own schema, the project's others, and then the deploying role's default path.
+func (r *Release) pin() ddl.Text {
+	if len(r.pinned) == 0 {
+		return ""
+	}
+	w := ddl.Writer{Catalog: r.mid}
+	rows := ddl.List(r.pinned, func(e *schema.Element) ddl.Text {
+		return w.F("(%v, %v)", ddl.Literal(signature(w, e)), ddl.Literal(string(w.F("%v", pgsql.CallerPath(r.mid, r.mid.Get(e.Parent).Name, schema.Public)))))
+	})
+	return ddl.Housekeeping("statement text;", w.F(`
+    FOR statement IN SELECT format('ALTER ROUTINE %%s SET search_path = %%s', signature, concat_ws(', ', path, nullif(nullif(reset_val, '""'), ''), '`+pinMark+`'))
+        FROM (VALUES %v) pinned (signature, path), pg_settings
+        WHERE name = 'search_path' AND NOT EXISTS (SELECT FROM pg_proc, unnest(proconfig) item WHERE oid = to_regprocedure(signature) AND item LIKE 'search_path=%%')
+    LOOP EXECUTE statement; END LOOP`, rows))
+}
+
+var unpin = ddl.Housekeeping("pinned regprocedure;", `
+    FOR pinned IN SELECT oid FROM pg_proc, unnest(proconfig) item WHERE item LIKE 'search_path=%`+pinMark+`'
+    LOOP EXECUTE format('ALTER ROUTINE %s RESET search_path', pinned); END LOOP`)
+
+func signature(w ddl.Writer, routine *schema.Element) string {
+	_, text, _ := strings.Cut(string(w.Target(routine)), " ")
+	return text
+}
+
+// copyOf returns a routine whose body finds the stand-ins, also under its own path and where it names their schemas.
+func (r *Release) copyOf(routine *schema.Element) *schema.Element {
+	routine = routine.Clone()
+	def := routine.Routine()
+	if ts := syntax.Tokenize(def.Body); def.Language == "sql" || def.Language == "plpgsql" {
+		for i, t := range slices.Backward(ts.List) {
+			isNamed := func(in standIn) bool { return in.Name == ts.Get(i+2).Name() && r.end.Get(in.Parent).Name == t.Name() }
+			if t.IsName() && ts.Get(i+1).Is(".") && !ts.Get(i-1).Is(".") && slices.ContainsFunc(r.standIns, isNamed) {
+				def.Body = def.Body[:t.At] + pgsql.Ident(r.schemaFor(r.end.FindSchema(t.Name()))) + def.Body[t.End():]
+			}
+		}
+	}
+	if site := pgsql.RoutineSites(r.end, routine)[0]; site.PathIsSet {
+		var path []string
+		for _, name := range site.Path {
+			if at := slices.IndexFunc(r.homes, func(home *schema.Element) bool { return home.Name == name }); at >= 0 {
+				path = append(path, pgsql.Literal(r.schemaFor(r.homes[at])))
+			}
+			path = append(path, pgsql.Literal(name))
+		}
+		def.Traits = append(slices.DeleteFunc(slices.Clone(def.Traits), setsPath), "SET search_path TO "+strings.Join(path, ", "))
+	}
+	return routine
+}
+
+func setsPath(trait string) bool { return strings.HasPrefix(trait, "SET search_path ") }

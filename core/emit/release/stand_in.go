@@ -1,0 +1,146 @@
+package release
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
+
+// standIn is a view or a routine in the release's schema, which new clients find in the place of an element.
+type standIn struct {
+	// Element is as it will be after contract, and now as it is between the phases, or nil.
+	*schema.Element
+	now *schema.Element
+	// isCopy says that it has the element's own definition. Otherwise it is a view that only selects its columns.
+	isCopy bool
+}
+
+func (r *Release) standInFor(id schema.ID) *standIn {
+	if at := slices.IndexFunc(r.standIns, func(in standIn) bool { return in.ID == id }); at >= 0 {
+		return &r.standIns[at]
+	}
+	return nil
+}
+
+// findStandIns lists them in an order that builds.
+func (s *splitter) findStandIns() (f *fault) {
+	seen := map[schema.ID]bool{}
+	var visit func(e *schema.Element)
+	visit = func(e *schema.Element) {
+		if e == nil || seen[e.ID] || !e.Kind.Is(schema.AnyRelation|schema.AnyRoutine) {
+			return
+		}
+		seen[e.ID] = true
+		for _, id := range e.Uses() {
+			visit(s.end.Get(s.relationOr(id)))
+		}
+		in := standIn{Element: e, now: s.mid.Get(e.ID)}
+		if e.Routine() != nil {
+			in.isCopy = s.needsCopy(e, in.now)
+		} else if e.Kind != schema.KindTable {
+			in.isCopy = in.now == nil || !in.now.View().Query.Same(e.View().Query) || s.readsNewValues(e)
+		}
+		if e.Kind == schema.KindMaterializedView && in.isCopy {
+			in.isCopy = false // it keeps its old rows until contract
+		}
+		if !in.isCopy && (e.Routine() != nil || !s.looksDifferent(e, in.now)) {
+			return
+		}
+		s.standIns = append(s.standIns, in)
+		if why := s.whyNoStandIn(in); why != "" && f == nil {
+			f = s.faultAt(e.ID, why)
+		}
+	}
+	for _, kinds := range []schema.Kind{schema.AnyRelation, schema.AnyRoutine} {
+		for _, home := range s.end.Children(0, schema.KindSchema) {
+			for _, e := range s.end.Children(home.ID, kinds) {
+				visit(e)
+			}
+		}
+	}
+	s.adviseOfViews()
+	return f
+}
+
+// readsNewValues reports whether a definition reads a column that has a twin, or a view that new clients have a copy of.
+func (s *splitter) readsNewValues(e *schema.Element) bool {
+	return slices.ContainsFunc(e.Uses(), func(id schema.ID) bool {
+		in := s.standInFor(id)
+		return s.isCast(id) || in != nil && in.isCopy && in.Kind == schema.KindView
+	})
+}
+
+func (s *splitter) looksDifferent(e, now *schema.Element) bool {
+	return e.Name != now.Name || e.Parent != now.Parent || len(s.shownAs(now)) > 0 || len(s.ownDefaults(now)) > 0
+}
+
+// shownAs maps the columns of a relation to the names that new clients see, where those differ. "" hides a column.
+func (r *Release) shownAs(now *schema.Element) map[string]string {
+	names := map[string]string{}
+	for _, column := range r.mid.Columns(now.ID) {
+		switch final := r.end.Get(column.ID); {
+		case final == nil:
+			names[column.Name] = ""
+		case r.isCast(column.ID):
+			names[column.Name], names[ops.TwinName(column)] = "", final.Name
+		case final.Name != column.Name:
+			names[column.Name] = final.Name
+		}
+	}
+	return names
+}
+
+// ownDefaults lists the columns, as they will be, for which the view must not fall back on the table's default.
+func (r *Release) ownDefaults(now *schema.Element) (columns []*schema.Element) {
+	for _, column := range r.mid.Columns(now.ID) {
+		final := r.end.Get(column.ID)
+		if final != nil && (r.isCast(column.ID) || !final.Column().Default.IsZero() && !final.Column().Default.Same(column.Column().Default)) {
+			columns = append(columns, final)
+		}
+	}
+	return columns
+}
+
+func (s *splitter) whyNoStandIn(in standIn) string {
+	isLacking := func(id schema.ID) bool { return s.mid.Get(id) == nil && s.standInFor(s.relationOr(id)) == nil }
+	uses := in.Uses()
+	if !in.isCopy {
+		uses = nil
+		for _, column := range s.ownDefaults(in.now) {
+			uses = append(uses, column.Uses()...)
+		}
+	}
+	hasColumnGrant := func(column *schema.Element) bool { return len(column.Grants) > 0 }
+	switch {
+	case slices.ContainsFunc(uses, isLacking):
+		return s.end.Describe(in.Element) + " needs something that only contract makes"
+	case in.isCopy && in.Kind == schema.KindView && len(s.end.Children(in.ID, schema.KindTrigger))+len(s.end.Dependents(in.ID, schema.KindVerbatim)) > 0:
+		return "new clients' copy of " + s.end.Describe(in.Element) + " would lack its triggers and rules"
+	case in.Kind != schema.KindTable || !in.now.Table().RowSecurity:
+	case s.engine < 15:
+		return in.now.Name + " has row security, which a view can keep only from PostgreSQL 15 on"
+	case slices.ContainsFunc(s.mid.Columns(in.ID), hasColumnGrant):
+		return in.now.Name + " has row security and grants on columns, and a view that keeps the first shuts out the holders of the second"
+	}
+	return ""
+}
+
+func (s *splitter) adviseOfViews() {
+	var names []string
+	for _, in := range s.standIns {
+		if in.Kind == schema.KindTable {
+			names = append(names, pgsql.Name(s.end, in.ID))
+		}
+	}
+	if names != nil {
+		s.Advisories = append(s.Advisories, diag.Warn(ThroughViews, "%s", viewLimits(text.Some(names))).WithHint("new clients must name those tables with no schema"))
+	}
+}
+
+func viewLimits(tables string) string {
+	return "until contract, new clients reach " + tables + " through a view, where COPY, TRUNCATE and ON CONFLICT ON CONSTRAINT fail; a name with its schema never meets the view"
+}

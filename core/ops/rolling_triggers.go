@@ -1,0 +1,168 @@
+package ops
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// Between writes the steps that let two versions share a table between the phases of a release.
+type Between struct {
+	// Catalog is the schema that the database has then, and End the one after contract.
+	*schema.Catalog
+	End      *schema.Catalog
+	Engine   int
+	LockWait string
+}
+
+func (b Between) steps(write func(w *Script)) []Step {
+	w := newScript(b.Catalog)
+	w.engine, w.lockWait = b.Engine, b.LockWait
+	write(w)
+	return w.finish()
+}
+
+// ReleasePrefix begins the names of the triggers, functions and checks that a release leaves until it is closed.
+const ReleasePrefix = schema.WorkingPrefix + "release_"
+
+// Triggers fire in the order of their names. These put one before and after the table's own.
+const (
+	firesFirst = "!"
+	firesLast  = "~"
+)
+
+// releaseTrigger is a BEFORE trigger on each row, with its function.
+type releaseTrigger struct {
+	table schema.ID
+	// order is firesFirst or firesLast, and name follows ReleasePrefix.
+	order, name string
+	// columns, if any, are the only ones whose update fires it.
+	columns            []schema.ID
+	declarations, body ddl.Text
+	// settings are those of the deploy's session that its expressions keep, whoever writes.
+	settings []ddl.Text
+}
+
+func (t releaseTrigger) write(w *Script, purpose string) {
+	name := ReleasePrefix + t.name
+	function := w.F("%v.%v()", w.SchemaOf(t.table), name)
+	sql := w.F("\n    CREATE OR REPLACE FUNCTION %v RETURNS trigger LANGUAGE plpgsql%v AS %v", function,
+		ddl.Join(t.settings, "", func(setting ddl.Text) ddl.Text { return " SET " + setting + " FROM CURRENT" }),
+		ddl.Dollar(w.F("\n    DECLARE _new ALIAS FOR NEW; _old ALIAS FOR OLD;%v\n    BEGIN%v\n        RETURN _new;\n    END ", t.declarations, t.body)))
+	for _, table := range withChildTables(w.Catalog, t.table) {
+		if table == t.table || w.Get(table).Table().PartitionOf == 0 {
+			sql += w.F(";\n    CREATE OR REPLACE TRIGGER %[1]v BEFORE INSERT OR UPDATE%[2]v ON %[3]v FOR EACH ROW EXECUTE FUNCTION %[4]v;\n    ALTER TABLE %[3]v ENABLE ALWAYS TRIGGER %[1]v",
+				t.order+name, w.If(t.columns != nil, " OF %v", t.columns), table, function)
+		}
+	}
+	step := w.step(w.Get(t.table), ddl.Housekeeping("", sql)).locking(ShareRowExclusive)
+	step.Purpose, step.Undo = purpose, w.F("DROP FUNCTION IF EXISTS %v CASCADE", function)
+}
+
+// DropReleaseTriggers removes the triggers of any release, with their functions.
+var DropReleaseTriggers = ddl.Housekeeping("working regprocedure;", `
+    SET LOCAL client_min_messages = warning;
+    FOR working IN SELECT oid FROM pg_proc WHERE starts_with(proname, '`+ReleasePrefix+`')
+    LOOP EXECUTE format('DROP FUNCTION %s CASCADE', working); END LOOP`)
+
+// assign sets a variable to an expression on a table's row. The expression's columns become variables of a block that has
+// the table's name, since PL/pgSQL then needs no query to evaluate it. values gives each one's type and value.
+func (w *Script) assign(target ddl.Text, table schema.ID, expr ddl.Text, values map[schema.ID]rowValue) ddl.Text {
+	var declarations ddl.Text
+	for _, column := range w.Columns(table) {
+		if value, isRead := values[column.ID]; isRead {
+			declarations += w.F(" %v %v := %v;", quoted(column.Name), value.sqlType, value.sql)
+		}
+	}
+	return w.F("<<%v>> DECLARE%v BEGIN %v := %v; END;", quoted(w.Get(table).Name), declarations, target, expr)
+}
+
+type rowValue struct{ sqlType, sql ddl.Text }
+
+func (w *Script) variableType(column *schema.Column) ddl.Text {
+	return w.ColumnType(&schema.Column{Type: Underlying(w.Catalog, column.Type), Collation: column.Collation})
+}
+
+// quoted keeps a name clear of PL/pgSQL's own keywords.
+func quoted(name string) ddl.Text { return ddl.Text(`"` + strings.ReplaceAll(name, `"`, `""`) + `"`) }
+
+func (w *Script) field(row ddl.Text, column schema.ID) ddl.Text {
+	return row + "." + quoted(w.Get(column).Name)
+}
+
+// differ compares the bytes of two values of one type, since not every type has an equality, and some ignore case or scale.
+func differ(a, b ddl.Text) ddl.Text {
+	return "pg_catalog.record_image_ne(ROW(" + a + "), ROW(" + b + "))"
+}
+
+func (w *Script) changed(column schema.ID) ddl.Text {
+	return differ(w.field("_new", column), w.field("_old", column))
+}
+
+// sessionSettings lists the settings that may decide the value of an expression on some types.
+func (w *Script) sessionSettings(expr ddl.Text, types ...schema.Type) (settings []ddl.Text) {
+	words := strings.ToLower(string(expr))
+	for _, t := range types {
+		words += " " + Underlying(w.Catalog, t).Text
+	}
+	if strings.Contains(words, "time") || strings.Contains(words, "date") || strings.Contains(words, "interval") {
+		settings = append(settings, "TimeZone", "DateStyle", "IntervalStyle")
+	}
+	// An extension's functions and operators are not bound, so they are written with no schema.
+	if slices.ContainsFunc(w.Children(0, schema.KindSchema), func(home *schema.Element) bool {
+		return len(w.Children(home.ID, schema.KindExtension|schema.KindVerbatim)) > 0
+	}) && strings.ContainsAny(words, "(-|:") {
+		settings = append(settings, "search_path")
+	}
+	return settings
+}
+
+// ColumnsRead lists the columns of its own table that an expression reads.
+func ColumnsRead(c *schema.Catalog, table schema.ID, expr schema.SQL) []schema.ID {
+	return slices.DeleteFunc(schema.IDs(c.Columns(table)), func(id schema.ID) bool { return !expr.Mentions(id) })
+}
+
+func (o *FillColumn) rollingIn(r *Release) Rolling {
+	table := r.Get(o.On).Parent
+	isGenerated := func(id schema.ID) bool { return !r.Get(id).Column().Generated.IsZero() }
+	if slices.ContainsFunc(ColumnsRead(r.Catalog, table, o.Expr), isGenerated) || pgsql.ReadsWholeRow(r.Catalog, o.Expr, table) {
+		return noRollingForm("it reads a generated column or the whole row, which no trigger has before the row is written")
+	}
+	return o.Rolling()
+}
+
+// FillTrigger makes the trigger that gives old clients' rows what a FillColumn would. n orders it among the others.
+//
+// A column that contract drops is written by old clients alone. So a change to one computes the value afresh, or contract would lose it.
+func (b Between) FillTrigger(o *FillColumn, n int) []Step {
+	return b.steps(func(w *Script) {
+		column := w.Get(o.On)
+		values, types := map[schema.ID]rowValue{}, []schema.Type{column.Column().Type}
+		isNull := w.F("pg_catalog.num_nulls(%v) = 1", w.field("_new", o.On))
+		wasNull := w.F("pg_catalog.num_nulls(%v, %v) = 2", w.field("_new", o.On), w.field("_old", o.On))
+		conditions := []ddl.Text{"TG_OP = 'INSERT' AND " + isNull}
+		if final := b.End.Get(o.On); final != nil && final.Column().NotNull {
+			conditions[0] = isNull
+		}
+		for _, id := range ColumnsRead(w.Catalog, column.Parent, o.Expr) {
+			values[id], types = rowValue{w.variableType(w.Get(id).Column()), w.field("_new", id)}, append(types, w.Get(id).Column().Type)
+			if id == o.On {
+				continue
+			}
+			untouched := wasNull
+			if b.End.Get(id) == nil {
+				untouched = "NOT " + w.changed(o.On)
+			}
+			conditions = append(conditions, w.F("TG_OP = 'UPDATE' AND %v AND %v", w.changed(id), untouched))
+		}
+		expr := w.F("%v", o.Expr)
+		releaseTrigger{
+			table: column.Parent, order: firesLast, name: string(w.F("fill_%v_%v", 1000+n, ddl.Text(o.On.String()))), settings: w.sessionSettings(expr, types...),
+			body: w.F("\n        IF %v THEN\n            %v\n        END IF;", ddl.Join(conditions, "\n            OR ", func(c ddl.Text) ddl.Text { return c }),
+				w.assign(w.field("_new", o.On), column.Parent, expr, values)),
+		}.write(w, "fill "+w.PathOf(column)+" in what old clients write")
+	})
+}

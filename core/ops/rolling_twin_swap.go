@@ -1,0 +1,62 @@
+package ops
+
+import (
+	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// swapTwin is a cast's step in contract: the twin takes the place of the column.
+func (o *CastColumn) swapTwin(w *Script, column *schema.Element) {
+	t, def := twinned{*o, column, Twin(column, *o)}, column.Column()
+	w.stopAtUnrecorded([]exposure{{element: column}})
+	saved := w.savePrivileges([]succession{{from: column, to: column.ID}})
+	step := w.step(column, w.F("%v DROP COLUMN %v", w.Alter(column.Parent), column), w.F("%v RENAME COLUMN %v TO %v", w.Alter(column.Parent), t.twin, column))
+	step.Frees, step.Purpose = []schema.ID{column.ID}, "exchange the column for the one that holds its new values"
+	if o.computes(w, column) {
+		step.Loses = "whatever of " + w.PathOf(column) + " the expression does not keep"
+	}
+	w.step(column, w.AlterColumn(column, false)+" DROP DEFAULT")
+	if !def.Default.IsZero() && def.Type.SameBase(o.Type) {
+		w.step(column, w.SetDefault(column, false))
+	}
+	if def.NotNull {
+		set := w.setNotNull(column)
+		set.Scans, set.Imposes = !w.provesNotNull(t.twin), ""
+	}
+	w.step(column, w.F("%v DROP CONSTRAINT IF EXISTS %v", w.Alter(column.Parent), t.notNullProof(w)))
+	for _, e := range twinDependents(w.Catalog, column.ID) {
+		w.adoptTwinOf(e)
+	}
+	if column.Comment != "" {
+		w.step(column, w.Comment(column))
+	}
+	w.step(column, w.SetOptions(column, def.Settings.Without("storage", "compression"), nil)...)
+	w.restorePrivileges(saved)
+}
+
+// adoptTwinOf gives the index or check that expand has built the name of the one that went with the old column.
+// One that covers two twins is adopted with the first.
+func (w *Script) adoptTwinOf(e *schema.Element) {
+	steps := w.collect(func(w *Script) {
+		if e.Kind == schema.KindCheck {
+			w.step(e, w.F("%v RENAME CONSTRAINT %v TO %v", w.Alter(e.Parent), TwinName(e), e))
+		} else {
+			w.step(e, w.F("ALTER INDEX %v RENAME TO %v", w.Qualified(renamed(e, TwinName(e))), e.Name))
+		}
+		if e.Key() != nil {
+			w.step(e, w.keyOnIndex(e, e.Name))
+		}
+		w.step(e, w.If(e.Comment != "", "%v", w.Comment(e)))
+		if e.Key() != nil && e.Key().IndexComment != "" {
+			w.step(e, w.IndexComment(e))
+		}
+	})
+	exists := w.F("to_regclass(%v) IS NOT NULL", ddl.Literal(string(w.Qualified(renamed(e, TwinName(e))))))
+	if e.Kind == schema.KindCheck {
+		exists = w.F("EXISTS (SELECT FROM pg_constraint WHERE conrelid = %v AND conname = %v)", w.regclass(e.Parent), ddl.Literal(TwinName(e)))
+	}
+	w.step(e, ddl.Housekeeping("", w.F("\n    IF %v THEN%v\n    END IF", exists, inBlock(2, steps))))
+}
+
+// TwinName is that of the twin of a column, an index or a check. It does not depend on the element's own name, which contract may change before the cast.
+func TwinName(e *schema.Element) string { return schema.WorkingPrefix + "twin_" + e.ID.String() }
