@@ -29,9 +29,9 @@ type ModelColumn struct {
 	Table string
 	// Computed is whether a function makes its value, and Aggregated whether that is over a group of rows.
 	Computed, Aggregated bool
-	// Joins has a hash for each joined relation that its value comes from, of the conditions that pick that relation's rows.
-	// It tells apart columns with one Lineage, such as the city of a billing address and of a shipping address.
-	Joins []string
+	// RowSets has a hash of the conditions that pick the rows of each joined relation, aggregate and window that its value comes from.
+	// It tells apart columns with one Lineage, such as the cities of a billing and a shipping address, or the sums of paid and refunded orders.
+	RowSets []string
 
 	// filters is a hash of the conditions of the SELECTs that it has passed through.
 	filters string
@@ -46,6 +46,8 @@ type ModelColumns struct {
 	// unknown has an entry for each table whose columns the text does not list. It describes such a column by name.
 	unknown []func(name string) ModelColumn
 	former  FormerNames
+	// conditions adds up the hashes of the WHERE conditions that the rows have passed, so their order and place do not count.
+	conditions uint64
 }
 
 // FormerNames has the earlier name of a source's column, by the names that its table and it have now.
@@ -128,12 +130,12 @@ func (cs ModelColumns) concat(more ModelColumns) ModelColumns {
 	if cs.former == nil {
 		cs.former = more.former
 	}
-	return ModelColumns{slices.Concat(cs.Known, more.Known), slices.Concat(cs.unknown, more.unknown), cs.former}
+	return ModelColumns{slices.Concat(cs.Known, more.Known), slices.Concat(cs.unknown, more.unknown), cs.former, cs.conditions + more.conditions}
 }
 
 // mapped passes each column through change.
 func (cs ModelColumns) mapped(change func(ModelColumn) ModelColumn) (out ModelColumns) {
-	out.former = cs.former
+	out.former, out.conditions = cs.former, cs.conditions
 	for _, c := range cs.Known {
 		out.Known = append(out.Known, change(c))
 	}
@@ -164,7 +166,7 @@ func (c ModelColumn) readAs(reading string) ModelColumn {
 // joinedOn marks the columns of a relation that is joined to another under a condition.
 func (cs ModelColumns) joinedOn(condition string) ModelColumns {
 	return cs.mapped(func(c ModelColumn) ModelColumn {
-		c.Joins = []string{shortHash(append(slices.Clip(c.Joins), c.filters, condition)...)}
+		c.RowSets = []string{shortHash(append(slices.Clip(c.RowSets), c.filters, condition)...)}
 		return c
 	})
 }
@@ -173,8 +175,8 @@ func (cs ModelColumns) joinedOn(condition string) ModelColumns {
 func (cs ModelColumns) filteredBy(conditions string, joins bool) ModelColumns {
 	return cs.mapped(func(c ModelColumn) ModelColumn {
 		c.filters = shortHash(c.filters, conditions)
-		if joins && c.Joins != nil {
-			c.Joins = []string{shortHash(append(slices.Clip(c.Joins), conditions)...)}
+		if joins && c.RowSets != nil {
+			c.RowSets = []string{shortHash(append(slices.Clip(c.RowSets), conditions)...)}
 		}
 		return c
 	})

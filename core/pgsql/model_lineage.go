@@ -41,6 +41,8 @@ type tracer struct {
 	// renaming is set where the query is traced to follow a rename upstream.
 	renaming *upstreamRenaming
 	former   FormerNames
+	// again is set where a part of the query is traced a second time.
+	again bool
 }
 
 func (q *ModelQuery) newTracer(upstream func(i int) ModelColumns) *tracer {
@@ -67,11 +69,13 @@ func (t *tracer) trace(s *pg.SelectStmt, outer *traceScope) ModelTrace {
 		}
 		scope.all, scope.from = scope.all.concat(item), shortHash(scope.from, outline)
 	}
+	conditions := scope.all.conditions + t.conditions(s.WhereClause, scope)
 	switch {
 	case s.Larg != nil:
 		left, leftOutline := t.query(s.Larg, outer)
 		right, rightOutline := t.query(s.Rarg, outer)
 		columns, parts = unionColumns(left, right), append(parts, leftOutline, rightOutline)
+		conditions = left.conditions + right.conditions
 	case s.ValuesLists != nil:
 		for i := range s.ValuesLists[0].GetList().GetItems() {
 			columns = columns.With("column" + strconv.Itoa(i+1))
@@ -79,8 +83,12 @@ func (t *tracer) trace(s *pg.SelectStmt, outer *traceScope) ModelTrace {
 	default:
 		for i, node := range s.TargetList {
 			item := t.target(node.GetResTarget(), scope)
-			if len(item.Known) == 1 && s.GroupClause != nil && !selectsAll(node.GetResTarget()) {
-				item.Known[0].Aggregated = item.Known[0].Aggregated || t.computedOverGroup(s, i)
+			if len(item.Known) == 1 && !selectsAll(node.GetResTarget()) {
+				c, overGroup := &item.Known[0], s.GroupClause != nil && t.computedOverGroup(s, i)
+				c.Aggregated = c.Aggregated || overGroup
+				if windows, aggregates := t.aggregates(node, s, scope); aggregates || overGroup {
+					c.RowSets = sortedUnion(c.RowSets, []string{shortHash(append(windows, strconv.FormatUint(conditions, 16))...)})
+				}
 			}
 			columns = columns.concat(item)
 			for _, c := range item.Known {
@@ -91,6 +99,7 @@ func (t *tracer) trace(s *pg.SelectStmt, outer *traceScope) ModelTrace {
 			}
 		}
 	}
+	columns.conditions = conditions
 	outputs := outputReferences(s, scope, columns)
 	rest := t.expression(&pg.SelectStmt{
 		DistinctClause: s.DistinctClause, WhereClause: s.WhereClause, GroupClause: s.GroupClause, GroupDistinct: s.GroupDistinct,
@@ -126,7 +135,7 @@ func unionColumns(left, right ModelColumns) ModelColumns {
 			other := right.Known[i]
 			c.Lineage, c.Expression = shortHash(c.Lineage, other.Lineage), shortHash(c.Expression, other.Expression)
 			c.Aggregated, c.Table = c.Aggregated || other.Aggregated, ""
-			c.Joins, c.filters = sortedUnion(c.Joins, other.Joins), shortHash(c.filters, other.filters)
+			c.RowSets, c.filters = sortedUnion(c.RowSets, other.RowSets), shortHash(c.filters, other.filters)
 			if c.Formula != other.Formula {
 				c.Formula = shortHash(c.Formula, other.Formula)
 			}

@@ -87,7 +87,7 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 		lineages, expressions = append(lineages, leaf.Lineage), append(expressions, leaf.Expression)
 		formulas, arithmetic = append(formulas, leaf.Formula), append(arithmetic, leaf.Arithmetic)
 		c.Computed, c.Aggregated = c.Computed || leaf.Computed, c.Aggregated || leaf.Aggregated
-		c.Joins = sortedUnion(c.Joins, leaf.Joins)
+		c.RowSets = sortedUnion(c.RowSets, leaf.RowSets)
 		if leaf.filters != "" {
 			c.filters = shortHash(c.filters, leaf.filters)
 		}

@@ -107,6 +107,9 @@ func (t *tracer) join(j *pg.JoinExpr, scope *traceScope) (ModelColumns, string) 
 		right = joinItems(scope.items[firstRight:], right, condition)
 	}
 	both = left.concat(right)
+	if j.Jointype == pg.JoinType_JOIN_LEFT { // the right side's conditions remove no row
+		both.conditions = left.conditions
+	}
 	both.Known = slices.DeleteFunc(both.Known, func(c ModelColumn) bool { return slices.Contains(shared, c.Name) })
 	return merged.concat(both), shortHash(parts...)
 }
@@ -126,7 +129,7 @@ func (t *tracer) aliased(columns ModelColumns, aliases []*pg.Node) ModelColumns 
 	}
 	if !columns.Complete() {
 		t.dependsOnNames(columns)
-		renamed := ModelColumns{unknown: columns.unknown, former: columns.former}
+		renamed := ModelColumns{unknown: columns.unknown, former: columns.former, conditions: columns.conditions}
 		for i, name := range syntax.Strings(aliases) {
 			c := columns.Column("\x00" + strconv.Itoa(i))
 			renamed.Known = append(renamed.Known, ModelColumn{Name: name, Lineage: c.Lineage, Expression: c.Lineage, Formula: c.Formula, Arithmetic: c.Arithmetic})

@@ -75,7 +75,7 @@ func (t *tracer) unqualified(ref *pg.ColumnRef, name string, scope *traceScope) 
 		if guess == nil && !level.all.Complete() {
 			guess = new(level.all.Column(name))
 			if len(level.all.unknown) > 1 {
-				guess.Joins = level.possibleJoins(name)
+				guess.RowSets = level.possibleRowSets(name)
 			}
 		}
 	}
@@ -94,14 +94,14 @@ func (t *tracer) unqualified(ref *pg.ColumnRef, name string, scope *traceScope) 
 	return *guess
 }
 
-// possibleJoins lists the joins of each relation that may have a column of that name.
-func (s *traceScope) possibleJoins(name string) (joins []string) {
+// possibleRowSets lists the row sets of each relation that may have a column of that name.
+func (s *traceScope) possibleRowSets(name string) (sets []string) {
 	for _, item := range s.items {
 		if !item.columns.Complete() {
-			joins = sortedUnion(joins, item.columns.Column(name).Joins)
+			sets = sortedUnion(sets, item.columns.Column(name).RowSets)
 		}
 	}
-	return joins
+	return sets
 }
 
 // wholeRow depends on the names of the row's columns, which to_jsonb, for one, writes out.

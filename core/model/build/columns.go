@@ -42,7 +42,7 @@ func (p *Plan) matchColumns(step *Step, described state.Description) *columnMatc
 		before: map[string]state.RecordedColumn{}, now: map[string]state.RecordedColumn{}}
 	for i, column := range c.queryColumns {
 		t := c.traced(step.model.Columns(), i)
-		recorded := state.RecordedColumn{Name: column.Name, Type: column.SQL, Lineage: t.Lineage, Expression: t.Expression, Joins: t.Joins, Repeats: t.Repeats}
+		recorded := state.RecordedColumn{Name: column.Name, Type: column.SQL, Lineage: t.Lineage, Expression: t.Expression, RowSets: t.RowSets, Repeats: t.Repeats}
 		table, attribute := described.Source(i)
 		if table != 0 && !p.relations[table] {
 			recorded.Source = fmt.Sprint(table, ".", attribute)
@@ -84,12 +84,6 @@ func (c *columnMatch) selected(name string) bool {
 func (c *columnMatch) stored(name string) bool {
 	_, ok := c.step.storedColumns.Find(name)
 	return ok
-}
-
-// unchanged reports whether the query selects a column as it did before.
-func (c *columnMatch) unchanged(name string) bool {
-	before, known := c.before[name]
-	return known && !before.Gone && c.selected(name) && before.Lineage == c.now[name].Lineage
 }
 
 // removedEarlier reports whether the last build is known not to have selected a column.

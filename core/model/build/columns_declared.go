@@ -64,8 +64,8 @@ func (c *columnMatch) followDeclared() {
 		case from == to:
 		case !c.selected(to):
 			c.unclear = append(c.unclear, model.Renaming{From: from, To: to})
-		case c.unchanged(from) && c.stored(to) && !c.removedEarlier(to): // both go on as they were
-		case c.unchanged(from):
+		case c.continues(from) && c.stored(to) && !c.removedEarlier(to): // both go on as they were
+		case c.continues(from):
 			c.refill(from, to, move.Manual)
 		default:
 			c.renamed[from], c.discovery[from] = to, move.Manual
@@ -96,7 +96,7 @@ func (c *columnMatch) refill(from, to, discovery string) {
 	case !c.inheritsValues(to) && (!c.stored(to) || c.renamed[to] != ""):
 		column, _ := c.step.storedColumns.Find(from)
 		r.sources, r.adds = []string{from}, &state.Column{Name: to, Type: column.Type}
-	case !known || before.Gone || c.unchanged(to) || c.inheritsValues(to):
+	case !known || before.Gone || c.continues(to) || c.inheritsValues(to):
 	case before.Lineage == c.before[to].Lineage:
 		r.sources = []string{from, to}
 	default: // it holds something else
@@ -109,8 +109,8 @@ func (c *columnMatch) refill(from, to, discovery string) {
 // expression. Otherwise the old values would be in both columns.
 func (c *columnMatch) emptyReusedColumns() {
 	for i, r := range c.refills {
-		before, known := c.before[r.from]
-		if !known || !c.selected(r.from) || before.Lineage == c.now[r.from].Lineage {
+		_, known := c.before[r.from]
+		if !known || !c.selected(r.from) || c.sameExpression(r.from, r.from) {
 			continue
 		}
 		c.refills[i].empties = !c.inheritsValues(r.from)

@@ -42,11 +42,12 @@ func (c *columnMatch) discover() {
 	}
 	evidence := []func(from, to string) bool{
 		func(from, to string) bool {
-			return c.before[from].Lineage == c.now[to].Lineage && !c.joinReplaced(from, to)
+			return c.before[from].Lineage == c.now[to].Lineage && !c.rowsReplaced(from, to)
 		},
 		func(from, to string) bool {
-			return c.before[from].Expression == c.now[to].Expression && !c.joinReplaced(from, to)
+			return c.before[from].Expression == c.now[to].Expression && !c.rowsReplaced(from, to)
 		},
+		c.computedAlike,
 		func(from, to string) bool { // renamed in the source table
 			return c.now[to].Source != "" && c.before[from].Source == c.now[to].Source && c.before[from].Repeats != c.now[to].Repeats
 		},
@@ -67,12 +68,6 @@ func (c *columnMatch) discover() {
 	if prior := c.step.lineage.Prior; prior != nil && prior.Columns == nil && prior.Version != "" {
 		c.discoverFromVersion()
 	}
-}
-
-// joinReplaced reports whether to is read through another join than from was. The same expression then gives other values.
-func (c *columnMatch) joinReplaced(from, to string) bool {
-	before, now := c.before[from].Joins, c.now[to].Joins
-	return len(without(before, now)) > 0 && len(without(now, before)) > 0
 }
 
 func (c *columnMatch) pair(removed []string, same func(from, to string) bool) {
@@ -100,7 +95,9 @@ func (c *columnMatch) pair(removed []string, same func(from, to string) bool) {
 func (c *columnMatch) followShift(from string) {
 	shift := map[string]string{}
 	for shift[from] == "" {
-		successors := slices.DeleteFunc(c.queryColumns.Names(), func(name string) bool { return c.inheritsValues(name) || !c.takesExpressionOf(name, from) })
+		successors := slices.DeleteFunc(c.queryColumns.Names(), func(name string) bool {
+			return c.inheritsValues(name) || !c.takesExpressionOf(name, from) || !c.sameExpression(from, name) || c.rowsReplaced(from, name)
+		})
 		if len(successors) != 1 {
 			return
 		}
@@ -130,7 +127,7 @@ func (c *columnMatch) renamedUpstream(from, to string) bool {
 func (c *columnMatch) shifted() iter.Seq2[string, string] {
 	return func(yield func(from, to string) bool) {
 		for _, from := range c.step.storedColumns.Names() {
-			if c.unchanged(from) || c.renamed[from] != "" {
+			if c.continues(from) || c.renamed[from] != "" {
 				continue
 			}
 			for _, to := range c.queryColumns.Names() {
@@ -142,8 +139,13 @@ func (c *columnMatch) shifted() iter.Seq2[string, string] {
 	}
 }
 
+// takesExpressionOf reports whether name seems to have the expression that other had. It errs towards true, since it leads to a stop.
 func (c *columnMatch) takesExpressionOf(name, other string) bool {
-	return name != other && !c.unchanged(name) && !c.before[other].Gone && c.before[other].Lineage == c.now[name].Lineage
+	if name == other || c.continues(name) || c.before[other].Gone && (!c.selected(other) || c.sameExpression(other, other)) {
+		return false
+	}
+	return c.before[other].Lineage == c.now[name].Lineage ||
+		c.sameFormula(other, name) && !c.sameFormula(name, name) && !c.sameFormula(other, other)
 }
 
 // discoverFromVersion finds renames where the record lists no columns. It puts old names back into

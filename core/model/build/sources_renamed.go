@@ -87,18 +87,18 @@ func (c *columnMatch) updateLineages() {
 	if c.step.former == nil {
 		return
 	}
-	current, joins := map[string]string{}, map[string][]string{}
+	current, rowSets := map[string]string{}, map[string][]string{}
 	for i, column := range c.queryColumns {
 		former, now := c.traced(c.step.former.Columns, i), c.now[column.Name]
-		current[former.Lineage], joins[fmt.Sprint(former.Joins)] = now.Lineage, now.Joins
+		current[former.Lineage], rowSets[fmt.Sprint(former.RowSets)] = now.Lineage, now.RowSets
 	}
 	for name, before := range c.before {
 		// One that still reads the old name is left to followReusedNames.
 		if lineage := current[before.Lineage]; lineage != "" && !c.unchanged(name) {
 			before.Lineage = lineage
 		}
-		if same, ok := joins[fmt.Sprint(before.Joins)]; ok {
-			before.Joins = same
+		if same, ok := rowSets[fmt.Sprint(before.RowSets)]; ok {
+			before.RowSets = same
 		}
 		c.before[name] = before
 	}

@@ -84,8 +84,8 @@ type RecordedColumn struct {
 	Type       string `json:"type"` // in the query
 	Lineage    string `json:"lineage"`
 	Expression string `json:"expression"`
-	// Joins are the conditions under which it is read from joined relations.
-	Joins []string `json:"joins,omitempty"`
+	// RowSets are the conditions under which it is read from joined relations, or aggregated.
+	RowSets []string `json:"row_sets,omitempty"`
 	// Computation is kept for a model with history.
 	Computation
 	// Source is the table and attribute number of the source column Repeats, if the column is just that.
