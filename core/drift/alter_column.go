@@ -54,11 +54,18 @@ func (c *converger) tightenColumn(h, s *schema.Element, in aspect) {
 	case in.has(inIdentity):
 		c.apply(&ops.AddIdentity{On: h.ID, Identity: want.Identity, Sequence: ownedSequence(c.source.OwnedSequence(s.ID))})
 	case in.has(inDefault) && !want.Default.IsZero() && c.provide(s, usesOf(want.Default)...) && c.sameID(h.ID, s.ID):
-		c.apply(&ops.SetDefault{On: h.ID, Expr: c.wanted(s).Column().Default, Only: c.onlyHere(s)})
+		c.apply(&ops.SetDefault{On: h.ID, Expr: c.wanted(s).Column().Default, Only: c.onlyHere(s), Advance: c.takesNewCounter(h, s)})
 	case in.has(inGenerated) && !want.Generated.IsZero() && !(c.log.isCopy(h) && have.Generated.IsZero()) &&
 		c.provide(s, usesOf(want.Generated)...) && c.sameID(h.ID, s.ID):
 		c.apply(&ops.SetGeneratedExpression{On: h.ID, Expr: c.wanted(s).Column().Generated})
 	}
+}
+
+// takesNewCounter reports whether a column that may have rows gets its values from a sequence that could repeat them.
+// One that the column owns is advanced when it is tied to it.
+func (c *converger) takesNewCounter(h, s *schema.Element) bool {
+	sequence := ops.NumberingSequence(c.source.Catalog, s)
+	return sequence != nil && sequence.Sequence().OwnedBy != s.ID && !c.made[h.ID] && c.log.Get(h.Parent).Kind == schema.KindTable
 }
 
 // onlyHere reports whether the source sets a column's default on its table alone, and not on the child tables.

@@ -16,6 +16,8 @@ type SetDefault struct {
 	On   schema.ID
 	Expr schema.SQL
 	Only bool
+	// Advance moves the sequence that Expr calls past the column's values.
+	Advance bool
 }
 
 func (*SetDefault) About() About {
@@ -37,9 +39,38 @@ func (o *SetDefault) Slots(s *Slots) {
 	s.Element("on", &o.On, columnOrDomain, "the column or domain")
 	s.SQL("expr", &o.Expr, pgsql.Default, &o.On, "the default").required()
 	onlySlot(s, &o.Only)
+	s.Flag("advance", &o.Advance, "where the default is a nextval, moves that sequence past the column's values")
 }
 
-func (o *SetDefault) Run(tx *Tx) error { return tx.setDefault(tx.Get(o.On), o.Expr, o.Only) }
+func (o *SetDefault) Run(tx *Tx) error {
+	e := tx.Get(o.On)
+	if err := tx.setDefault(e, o.Expr, o.Only); err != nil || !o.Advance {
+		return err
+	}
+	sequence := NumberingSequence(tx.Catalog, tx.Get(o.On))
+	if sequence == nil {
+		return tx.invalid(e, "takes advance= only as a table's integer column whose default is the nextval of a sequence that does not cycle")
+	}
+	tx.write(func(w *Script) { w.scanToAdvance(e, w.AdvanceInSteps(sequence, e)) })
+	return nil
+}
+
+// NumberingSequence returns the sequence whose nextval is the whole default of a table's integer column.
+// It is nil for any other column, and for a sequence that cycles, whose values are meant to repeat.
+func NumberingSequence(c *schema.Catalog, column *schema.Element) *schema.Element {
+	def := column.Column()
+	if column.Kind != schema.KindColumn || c.Get(column.Parent).Kind != schema.KindTable || len(def.Default.Refs) != 1 {
+		return nil
+	}
+	sequence, base := c.Get(def.Default.Refs[0].Target), Underlying(c, def.Type)
+	if sequence == nil || sequence.Kind != schema.KindSequence || sequence.Sequence().Cycle || base.IsArray() {
+		return nil
+	}
+	if _, isInteger := schema.IntegerLimit(base.Parts().Base); !isInteger || !def.Default.Same(pgsql.Nextval(sequence.ID)) {
+		return nil
+	}
+	return sequence
+}
 
 // DropDefault takes a column's or domain's default away.
 type DropDefault struct {
@@ -89,5 +120,5 @@ func Defaulting(e *schema.Element, only bool) Op {
 	if e.Column().Default.IsZero() {
 		return &DropDefault{e.ID, only}
 	}
-	return &SetDefault{e.ID, e.Column().Default, only}
+	return &SetDefault{On: e.ID, Expr: e.Column().Default, Only: only}
 }

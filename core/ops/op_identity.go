@@ -85,7 +85,11 @@ func (o *AddIdentity) Run(tx *Tx) error {
 }
 
 func (w *Script) advance(sequence, column *schema.Element) {
-	step := w.step(column, w.Advance(sequence, column)).locking(AccessShare)
+	w.scanToAdvance(column, w.Advance(sequence, column))
+}
+
+func (w *Script) scanToAdvance(column *schema.Element, statement ddl.Text) {
+	step := w.step(column, statement).locking(AccessShare)
 	step.Scans, step.OnlyForRows = true, true
 }
 

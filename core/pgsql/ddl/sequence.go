@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"fmt"
+	"strconv"
 
 	"example.com/retrofit/core/schema"
 )
@@ -51,10 +52,23 @@ func (w Writer) OwnedBy(sequence *schema.Element, column schema.ID) Text {
 
 // Advance is the statement that moves a sequence past the values in its column. It never moves it back.
 func (w Writer) Advance(sequence, column *schema.Element) Text {
+	return w.advance(sequence, column, false)
+}
+
+// AdvanceInSteps is Advance by a whole number of the sequence's increments, so that sequences which interleave stay apart.
+func (w Writer) AdvanceInSteps(sequence, column *schema.Element) Text {
+	return w.advance(sequence, column, true)
+}
+
+func (w Writer) advance(sequence, column *schema.Element, inSteps bool) Text {
 	furthest, beyond := Text("max"), Text(">=")
 	if sequence.Sequence().Increment < 0 {
 		furthest, beyond = "min", "<="
 	}
-	return Block(w.F("PERFORM setval(%[1]v, %[2]v(%[3]v)) FROM %[4]v HAVING %[2]v(%[3]v) %[5]v (SELECT last_value FROM %[6]v)",
-		Literal(string(w.Name(sequence))), furthest, column, column.Parent, beyond, sequence))
+	reached, last := w.F("%v(%v)", furthest, column), w.F("(SELECT last_value FROM %v)", sequence)
+	value := reached
+	if increment := sequence.Sequence().Increment; inSteps && increment != 1 && increment != -1 {
+		value = w.F("%[1]v - mod(%[1]v - %[2]v, %[3]v)", reached, last, Text(strconv.FormatInt(increment, 10)))
+	}
+	return Block(w.F("PERFORM setval(%v, %v) FROM %v HAVING %v %v %v", Literal(string(w.Name(sequence))), value, column.Parent, reached, beyond, last))
 }
