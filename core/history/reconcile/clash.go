@@ -77,6 +77,15 @@ func (e *edit) setters(properties []string) (found []Op) {
 	return found
 }
 
+// editsAlone returns what a block does with no other block ahead.
+func (j *judge) editsAlone(block int) *edits {
+	var alone edits
+	for _, op := range j.Blocks[block].AllOps() {
+		alone.add(op, op.replayed().Changes)
+	}
+	return &alone
+}
+
 // clashes compares, for each block after the first, what the blocks ahead of it did with what is left of that after it.
 func (j *judge) clashes(order *Order) (found []Clash) {
 	inOrder := make([]edits, len(order.blocks))
@@ -88,10 +97,7 @@ func (j *judge) clashes(order *Order) (found []Clash) {
 		}
 	}
 	for k, block := range order.blocks {
-		var alone edits
-		for _, op := range j.Blocks[block].AllOps() {
-			alone.add(op, op.replayed().Changes)
-		}
+		alone := j.editsAlone(block)
 		for _, id := range inOrder[k].ids {
 			merge := order.merges[blockElement{block, id}]
 			if earlier := ahead.byID[id]; earlier != nil || merge != nil && merge.failed {
