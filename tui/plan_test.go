@@ -76,6 +76,17 @@ func TestAHalfDoneDeployIsShownAndItsRestExported(t *testing.T) {
 	s.poll().send("e", "enter").see("dev differs from public", "--repair")
 }
 
+func TestAnOnlinePlanShowsItsPhasesAndItsDisk(t *testing.T) {
+	t.Parallel()
+	dir, db := t.TempDir(), pgtest.New(t)
+	const table = "CREATE TABLE people (id integer PRIMARY KEY);"
+	write(t, dir, "retrofit.toml", fmt.Sprintf("[targets.dev]\nurl = %q\n", db.URL))
+	write(t, dir, "people.sql", table+"ALTER TABLE people ALTER id TYPE bigint;")
+	db.Exec(table + "INSERT INTO people VALUES (1)")
+	s := open(t, dir, 200, 40).send("i", "people.sql", "enter", "w", "y", "4").see("At op").send("o")
+	s.see("prepare → copy → index → catch-up → swap", "KiB of extra disk", "phase: prepare")
+}
+
 func TestWithAllSchemasOpenAnOpAndASealAreOfOne(t *testing.T) {
 	t.Parallel()
 	dir := peopleProject(t)

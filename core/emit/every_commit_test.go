@@ -89,11 +89,17 @@ func TestScriptsAreSafeAtEveryCommit(t *testing.T) {
 		if options.ForRunner {
 			there, back = w.filesOf(up)
 		}
-		if err := w.run(there, base.Catalog, h.Catalog); err != nil {
+		// A copy of a table would lack what was put on it by hand.
+		stopsACopy := func(err error) bool {
+			return options.Online && err != nil && strings.Contains(err.Error(), "would lose it: ") && strings.Contains(err.Error(), "by_hand")
+		}
+		if err := w.run(there, base.Catalog, h.Catalog); usesShadow(up) && stopsACopy(err) {
+			return
+		} else if err != nil {
 			t.Fatalf("%v\nin:\n%s", err, up.Text())
 		}
 		requireSame(t, "the schema, compared with that of one op at a time", withoutPrivileges(want), withoutPrivileges(schemaOf(db)), up)
-		if err := w.run(back, h.Catalog, base.Catalog); err != nil && !refusedByRows(err) {
+		if err := w.run(back, h.Catalog, base.Catalog); err != nil && !refusedByRows(err) && !stopsACopy(err) {
 			t.Fatalf("%v\nin:\n%s", err, strings.Join(back, "\n"))
 		}
 	})

@@ -16,7 +16,7 @@ type run struct {
 	created []schema.ID
 	// effects counts the entries after last that only record what its raw script does.
 	effects int
-	// shared says that its ops rewrite one table, and online share a copy of it.
+	// shared says that its ops change one table, and online share a copy of it.
 	shared bool
 }
 

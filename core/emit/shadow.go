@@ -2,11 +2,8 @@ package emit
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
-	"example.com/retrofit/core/history"
-	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
@@ -120,76 +117,4 @@ func (s *scheduler) validatesByOldNames(a *action, later []int) bool {
 		}
 	}
 	return false
-}
-
-// shareCopies joins the runs of ops that rewrite one table after each other, so that its rows are copied once.
-func (m *migration) shareCopies(runs []run, records map[oplog.OpID][]Data) (joined []run) {
-	var earlier []*ops.Move
-	for _, r := range runs {
-		move, last := m.rewriteOf(r), len(joined)-1
-		if move != nil && earlier != nil && m.canJoin(joined[last], r, records, earlier, move) {
-			joined[last].first, joined[last].last, joined[last].shared = min(joined[last].first, r.first), max(joined[last].last, r.last), true
-			earlier = append(earlier, move)
-			continue
-		}
-		joined, earlier = append(joined, r), nil
-		if move != nil {
-			earlier = []*ops.Move{move}
-		}
-	}
-	return joined
-}
-
-func (m *migration) canJoin(earlier, r run, records map[oplog.OpID][]Data, moves []*ops.Move, move *ops.Move) bool {
-	entries := m.history.Entries
-	if r.first != earlier.last+1 && r.last != earlier.first-1 || records[entries[earlier.last].ID] != nil ||
-		entries[r.first].Log != entries[earlier.first].Log || entries[r.first].Transaction != entries[earlier.first].Transaction {
-		return false
-	}
-	a := &action{run: earlier}
-	changed := slices.Collect(m.changes(a))
-	return !slices.ContainsFunc(moves, func(one *ops.Move) bool { return !move.CanFollow(one, m.after(a), changed) })
-}
-
-// rewriteOf returns the Move of a run that is one op on a column, or nil.
-func (m *migration) rewriteOf(r run) *ops.Move {
-	entry := &m.history.Entries[r.first]
-	if r.end() != r.first+1 || entry.Casts() == nil && !history.Is[*ops.AddColumn](entry) && !history.Is[*ops.CopyColumn](entry) && !history.Is[*ops.SetGeneratedExpression](entry) {
-		return nil
-	}
-	var steps []ops.Step
-	// An op that fails says why when it is rendered.
-	if m.Down {
-		steps, _ = m.cursor.Down(r.first)
-	} else if outcome, err := m.cursor.Up(r.first); err == nil {
-		steps = outcome.Steps
-	}
-	if moves := movesOf(steps); len(moves) == 1 {
-		return moves[0]
-	}
-	return nil
-}
-
-// explainShared returns the plain steps of a run whose ops share a copy.
-func (m *migration) explainShared(r run, explain func(run) ([]ops.Step, error)) (steps []ops.Step, err error) {
-	for n := range r.last - r.first + 1 {
-		i := r.first + n
-		if m.Down {
-			i = r.last - n
-		}
-		more, err := explain(run{first: i, last: i})
-		if err != nil {
-			return nil, err
-		}
-		steps = append(steps, more...)
-	}
-	return steps, nil
-}
-
-// others is what a shared run adds to the title of its first op.
-func (r run) others() string {
-	if !r.shared {
-		return ""
-	}
-	return " and " + strconv.Itoa(r.last-r.first) + " more on one copy"
 }

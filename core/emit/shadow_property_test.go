@@ -40,7 +40,7 @@ CREATE TABLE late (no integer PRIMARY KEY, total integer, note text) WITH (fillf
 CREATE VIEW spending AS SELECT email, sum(total) FROM people JOIN orders ON buyer = id GROUP BY email;
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.touches := OLD.touches + 1; RETURN NEW; END $$;
 CREATE TRIGGER touch BEFORE UPDATE ON people FOR EACH ROW EXECUTE FUNCTION touch();
-GRANT ALL ON people, orders, cards, visits, early, late TO writer;
+GRANT ALL ON people, orders, cards, visits, visits_old, visits_new, early, late TO writer;
 GRANT SELECT (email) ON people TO reader;
 ALTER TABLE people OWNER TO keeper; ALTER TABLE orders OWNER TO keeper; ALTER TABLE cards OWNER TO keeper; ALTER TABLE early OWNER TO keeper; ALTER TABLE late OWNER TO keeper;
 ALTER TABLE visits OWNER TO keeper; ALTER TABLE visits_old OWNER TO keeper; ALTER TABLE visits_new OWNER TO keeper; ALTER VIEW spending OWNER TO keeper;`
@@ -78,6 +78,8 @@ var busyCases = []busyCase{
 	{ops: "ExtractTable on=early --into amounts=total --into notes=note"},
 	{ops: "CastColumn on=early.no type=text"},
 	{ops: "PartitionTable on=orders by='RANGE (no)' --into low='FOR VALUES FROM (0) TO (50)' --into high"},
+	{ops: "DropIndex on=people_lower_score_idx\nDropDefault on=people.touches\nCastColumn on=people.touches type=bigint\nSetDefault on=people.touches expr=0\nAddColumn in=people name=note type=text\n" +
+		"CreateIndex in=people name=people_lower_score_idx columns=note\nCastColumn on=people.id type=bigint\nAddCheck in=people name=counted expr='touches >= 0'"},
 }
 
 // TestShadowTablesKeepEveryWrite runs each kind of move online, as the tables' owner, while clients write and the script is
@@ -95,7 +97,7 @@ func TestShadowTablesKeepEveryWrite(t *testing.T) {
 			from, _ = extended(t, base, "DropUnique on=people_email_key", "DropForeignKey on=people_boss_fkey")
 		}
 		to, window := extended(t, from, lines...)
-		down := d.seed/len(busyCases)%2 == 1 && usesShadow(migration(t, to, window, emit.Options{Online: true, Down: true}))
+		down := d.seed/len(busyCases)%2 == 1 && swapsOnce(migration(t, to, window, emit.Options{Online: true, Down: true}))
 		blocking := migration(t, to, window, emit.Options{Down: down})
 		online := migration(t, to, window, emit.Options{Down: down, Online: true, Envelope: oneOf(d, emit.Own, emit.Own, emit.Independent)})
 		t.Log(c.ops, "down:", down)
@@ -142,6 +144,11 @@ func TestShadowTablesKeepEveryWrite(t *testing.T) {
 		requireSame(t, "the schema, compared with the snapshot's", want, got, online)
 	})
 	t.Log(outcomes)
+}
+
+func swapsOnce(script *emit.Script) bool {
+	at := slices.IndexFunc(script.Steps, func(step emit.Step) bool { return step.Phase == ops.PhaseSwap })
+	return at >= 0 && !slices.ContainsFunc(script.Steps[at:], func(step emit.Step) bool { return step.Phase == ops.PhasePrepare })
 }
 
 // loadStatements is a query for the statements that put a catalog's tables' present rows into another database.
@@ -197,6 +204,8 @@ func (r *busyRun) migrate(script *emit.Script) (rows string, err error) {
 			break
 		} else if errors.Is(err, errKilled) {
 			continue
+		} else if swapped() && strings.Contains(err.Error(), "deadlock") {
+			continue // a validation reads two tables, and a last TRUNCATE may lock them in the other order
 		} else if !refusedByRows(err) || swapped() {
 			r.t.Fatalf("%v\nin:\n%s", err, script.Text())
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ops"
 )
@@ -17,7 +18,8 @@ const shadowSchema = `
 CREATE TABLE t (id integer PRIMARY KEY, n integer, at timestamp, boss integer REFERENCES t) WITH (fillfactor = 10);
 CREATE TABLE parts (id integer PRIMARY KEY, n integer, owner integer REFERENCES t) PARTITION BY RANGE (id);
 CREATE TABLE parts_low PARTITION OF parts FOR VALUES FROM (0) TO (10);
-CREATE TABLE parts_high PARTITION OF parts FOR VALUES FROM (10) TO (20);`
+CREATE TABLE parts_high PARTITION OF parts FOR VALUES FROM (10) TO (20);
+CREATE FUNCTION same(integer) RETURNS integer LANGUAGE sql AS 'SELECT $1';`
 
 const shadowRows = `
 INSERT INTO t SELECT i, i, '2020-01-01' FROM generate_series(1, 100) i;
@@ -53,6 +55,8 @@ func TestAShadowTableMeetsWhatHappensMidway(t *testing.T) {
 		{"the time zone changes", "CastColumn on=t.at type=timestamptz", ops.PhaseIndex, "ALTER DATABASE :DBNAME SET TimeZone = 'Asia/Tokyo'", "out of date", "SELECT DISTINCT at AT TIME ZONE 'UTC' FROM t", "2019-12-31 15:00:00"},
 		{"a cast merges two keys", "CastColumn on=t.id type=integer using='abs(id)'", ops.PhaseSwap, "INSERT INTO t VALUES (-5)", "duplicate key", "", ""},
 		{"a cast breaks a foreign key", "CastColumn on=t.id type=integer using='id + 1000'", ops.PhaseIndex, "", "a row would violate", "", ""},
+		{"each replay brings as many new changes", "CastColumn on=t.n type=bigint using='same(n)'", ops.PhaseCatchUp, `CREATE OR REPLACE FUNCTION same(integer) RETURNS integer LANGUAGE plpgsql AS $$
+			BEGIN FOR i IN 1..6 LOOP UPDATE t SET at = at WHERE id = $1; END LOOP; RETURN $1; END $$; SELECT same(id) FROM t`, "faster than their changes can be replayed", "", ""},
 		{"an index is made by hand", cast, ops.PhaseSwap, "CREATE INDEX by_hand ON t (at)", "the oplog lacks, and this change would lose it: index", "", ""},
 		{"a partition is made by hand", castParts, ops.PhasePrepare, "CREATE TABLE parts_rest PARTITION OF parts DEFAULT", "parts_rest as a partition", "", ""},
 		{"all tables are published", cast, ops.PhasePrepare, "CREATE PUBLICATION everything FOR ALL TABLES", "its subscribers would halt", "", ""},
@@ -136,5 +140,67 @@ func TestAnOnlineStepLetsClientsPastALongReader(t *testing.T) {
 	db.require(errors.Join(err, <-migrated), "")
 	if got := db.Query("SELECT n, pg_typeof(n) FROM t WHERE id = 1"); got != "-1|bigint" {
 		t.Error(got)
+	}
+}
+
+func TestTheSwapWaitsForAnOlderSnapshot(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), shadowSchema)
+	h, window := extended(t, base, "CastColumn on=t.n type=bigint")
+	script := migration(t, h, window, emit.Options{Online: true})
+	db.build(base)
+	db.exec(shadowRows)
+	reader := &server{db.DB, t, db.Conn()}
+	reader.exec("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+	migrated := make(chan error, 1)
+	go func() { migrated <- db.Try(script.Text()) }()
+	db.exec(`DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep')
+		AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('t') AND attname = 'n' AND atttypid = 'integer'::regtype)
+		LOOP COMMIT; PERFORM pg_sleep(0.002); END LOOP; END $$`)
+	got := reader.rows("SELECT count(*) FROM t")
+	reader.exec("COMMIT")
+	db.require(<-migrated, "")
+	requireSame(t, "the rows that the snapshot sees", "100", got[0], script)
+}
+
+// TestNoStepBlocksInAUsualWindow takes windows in which ops must commit together, or add a constraint again.
+func TestNoStepBlocksInAUsualWindow(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `
+CREATE TABLE t (id integer PRIMARY KEY, n integer DEFAULT 1 CONSTRAINT positive CHECK (n > 0), code text NOT NULL CONSTRAINT one_code UNIQUE, span int4range);
+CREATE UNIQUE INDEX by_n ON t (n);
+ALTER TABLE t ADD CONSTRAINT apart EXCLUDE USING gist (span WITH &&);
+CREATE STATISTICS paired ON n, code FROM t;
+CREATE VIEW v AS SELECT n FROM t;`)
+	for _, lines := range []string{
+		"DropView on=v; DropIndex on=by_n; CastColumn on=t.n type=bigint; CreateIndex in=t name=by_n columns=n,id; CreateView name=v query='SELECT 1 AS n'",
+		"DropPrimaryKey on=t; CastColumn on=t.id type=bigint; AddPrimaryKey in=t columns=id",
+		"DropCheck on=positive; DropDefault on=t.n; CastColumn on=t.n type=numeric; SetDefault on=t.n expr=2; DropNotNull on=t.code; CastColumn on=t.id type=bigint",
+		"AddColumn in=t name=drawn type=uuid default=gen_random_uuid(); DropDefault on=t.drawn; AddNotNull on=t.drawn",
+		"SetConstraintDeferrable on=one_code deferrable=true; SetConstraintInitiallyDeferred on=one_code initially_deferred=true",
+		"SetConstraintInherit on=positive inherit=false",
+		"AddUnique in=t using_index=by_n name=one_n",
+		"DropExclusion on=apart",
+	} {
+		t.Run(lines, func(t *testing.T) {
+			db := db.with(t)
+			h, window := extended(t, base, strings.Split(lines, "; ")...)
+			db.build(h)
+			after := db.dump()
+			db.build(base)
+			before := db.dump()
+			db.exec("INSERT INTO t SELECT i, i, i FROM generate_series(1, 9) i; ANALYZE t")
+			for i, want := range []string{after, before} {
+				script := migration(t, h, window, emit.Options{Online: true, Down: i == 1})
+				if slices.ContainsFunc(script.Advisories, func(a diag.Advisory) bool { return a.Code == emit.NoOnlineForm }) {
+					t.Fatalf("a step blocks in:\n%s", script.Text())
+				}
+				db.psql(script)
+				requireSame(t, "the schema", want, db.dump(), script)
+				requireSame(t, "the rows and their statistics", "45|1", db.Query("SELECT sum(n), (SELECT count(n_distinct) FROM pg_stats_ext) FROM t"), script)
+			}
+		})
 	}
 }

@@ -34,7 +34,7 @@ func (m *migration) render(a *action) error {
 	steps = slices.DeleteFunc(steps, func(s ops.Step) bool {
 		return s.OnlyForRows && m.empty[s.Table] && !moves || s.About != nil && !slices.ContainsFunc(s.About, m.existed)
 	})
-	if copies {
+	if copies && !a.shared {
 		a.weakens = a.leftBehind // the moved rows keep their other constraints
 	}
 	a.steps = m.describe(a, steps)
@@ -95,7 +95,7 @@ func (m *migration) offerOnline(a *action, steps []ops.Step) error {
 	}
 	first := steps[0]
 	wanted := m.Online || first.Concurrently && m.Envelope != Caller && !m.blocking
-	rest := steps[1:]
+	rest := slices.DeleteFunc(slices.Clone(steps[1:]), func(s ops.Step) bool { return s.InOnlineForm && first.InOnlineForm })
 	switch {
 	case !wanted || m.ages[first.Table] == brandNew:
 		return nil

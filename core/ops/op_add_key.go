@@ -167,6 +167,7 @@ func (*keyToIndex) Slots(*Slots) {}
 
 func (o *keyToIndex) Run(tx *Tx) error {
 	users := tx.Dependents(o.key, schema.AnyKind)
+	defer tx.addsAgain(tx.Get(o.key), o.index.ID)()
 	return tx.rebuilding([]*schema.Element{tx.Get(o.key)}, func() error {
 		tx.remove(o.key)
 		tx.redirect(users, o.key, o.index.ID)

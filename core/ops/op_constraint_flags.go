@@ -136,6 +136,7 @@ func (o *SetConstraintFlag) Run(tx *Tx) error {
 	var obstacles []*schema.Element
 	if !inPlace {
 		obstacles = append(obstacles, old)
+		defer tx.addsAgain(old, o.On)()
 	}
 	return tx.rebuilding(obstacles, func() error {
 		for _, member := range tx.WithCopies(old) {

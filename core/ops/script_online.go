@@ -89,6 +89,42 @@ func (w *Script) offerOnline(step *Step, e *schema.Element, adopted []*schema.El
 	}
 }
 
+// addsAgain is deferred around an op that drops an index or constraint and adds it again. Online, the new one is built
+// ahead under a temporary name, or else on a copy of the table.
+func (tx *Tx) addsAgain(old *schema.Element, id schema.ID) (done func()) {
+	w := tx.script
+	if w == nil || w.skipsOnline || tx.Get(old.Parent).Kind != schema.KindTable {
+		return func() {}
+	}
+	first, onCopy := len(w.steps), tx.rewrites(old.Parent)
+	return func() {
+		defer onCopy()
+		own, e := w.steps[first:], tx.Get(id)
+		scans := func(s *Step) bool { return s.Scans }
+		at := slices.IndexFunc(own, scans)
+		// Until the swap, the new index would check at once what clients may put off.
+		if at < 0 || slices.ContainsFunc(own[at+1:], scans) || own[at].SQL != w.Add(e, false) || len(tx.ChildTables(old.Parent)) > 0 ||
+			old.Key() != nil && old.Key().Deferrable && e.Key() != nil && e.Key().Deferrable {
+			return
+		}
+		w.offerOnline(own[at], e, nil)
+		staged := own[at].Staged
+		if staged == nil {
+			return
+		}
+		form := &OnlineForm{Before: staged.Before}
+		for i, step := range own {
+			step.InOnlineForm = true
+			if i == at {
+				form.Swap = append(form.Swap, staged.Swap...)
+			} else {
+				form.Swap = append(form.Swap, closed([]Step{*step})...)
+			}
+		}
+		own[0].Online, own[0].Staged = form, form
+	}
+}
+
 func unchecked(e *schema.Element) *schema.Element {
 	e = e.Clone()
 	e.Validity().NotValid = true

@@ -51,6 +51,8 @@ type Step struct {
 	// Online is the same change as steps that let reads and writes go on, if there is such a form. Staged is an online
 	// form whose Before works under temporary names, and so can run while what it replaces is still there.
 	Online, Staged *OnlineForm
+	// InOnlineForm marks several steps for which the forms of the first one stand.
+	InOnlineForm bool
 	// Concurrently says that the op's author asked for the online form.
 	Concurrently bool
 	// Undo reverses a step of an OnlineForm's Before or After. Blocking is the same step in a form that can run inside

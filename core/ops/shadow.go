@@ -58,12 +58,12 @@ func (w *Script) onlyNeedsEmptyTable(s *Step) bool {
 	return e != nil && e.Kind == schema.KindColumn && s.Frees == nil && !s.Rewrites
 }
 
-// CanFollow reports whether two ops that follow each other can share a copy: they rewrite the same table, and the later one
-// neither reads nor sets a value that the earlier one changes. changed are the earlier one's changes.
-func (m *Move) CanFollow(earlier *Move, c *schema.Catalog, changed []schema.Change) bool {
-	if m.rewritten == 0 || m.rewritten != earlier.rewritten {
-		return false
-	}
+// Table returns the table that is rewritten in place, or 0 if rows go from one to another.
+func (m *Move) Table() schema.ID { return m.rewritten }
+
+// CanFollow reports whether a rewrite can share a copy with earlier ops on its table: it neither reads nor sets a value that
+// they change. changed are their changes, and c is the catalog after them.
+func (m *Move) CanFollow(earlier []*Move, c *schema.Catalog, changed []schema.Change) bool {
 	reads := func(id schema.ID) bool {
 		return slices.ContainsFunc(m.sets, func(set Assignment) bool { return set.Column == id }) ||
 			slices.ContainsFunc(m.exprs, func(sql schema.SQL) bool { return sql.Mentions(id) || sql.Mentions(m.rewritten) })
@@ -74,7 +74,10 @@ func (m *Move) CanFollow(earlier *Move, c *schema.Catalog, changed []schema.Chan
 		}
 	}
 	isComputed := func(e *schema.Element) bool { return !e.Column().Generated.IsZero() && reads(e.ID) }
-	return !slices.ContainsFunc(earlier.sets, func(set Assignment) bool { return reads(set.Column) }) && !slices.ContainsFunc(c.Columns(m.rewritten), isComputed)
+	setsWhatItReads := func(one *Move) bool {
+		return slices.ContainsFunc(one.sets, func(set Assignment) bool { return reads(set.Column) })
+	}
+	return !slices.ContainsFunc(earlier, setsWhatItReads) && !slices.ContainsFunc(c.Columns(m.rewritten), isComputed)
 }
 
 // ShadowRequest is a change to run on shadow tables.

@@ -131,7 +131,8 @@ func (s *shadowPlan) buildIndexes() []Step {
 		}
 		body += w.F("\n    %v\n    ANALYZE %v;\n    UPDATE %v SET indexed = true;\n    RAISE NOTICE 'built the indexes'", next("READ COMMITTED"), s.shadows, s.object("state"))
 		if checks := w.collect(s.checkForeignKeys); len(checks) > 0 {
-			body += w.F(";\n    %v\n    PERFORM %v;%v\n    RETURN", next("REPEATABLE READ"), s.replay(), inBlock(1, checks))
+			retry := LockRetry{Wait: s.lockWait, Locked: w.F("\n            PERFORM %v;%v", s.replay(), inBlock(3, checks))}
+			body += w.F(";\n    %v\n    %v;\n    RETURN", next("REPEATABLE READ"), retry.Block())
 		}
 		return body
 	})

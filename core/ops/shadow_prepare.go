@@ -149,7 +149,7 @@ func (s *shadowPlan) prepare() []Step {
 	w := s.on(s.before)
 	abandon := w.F("IF to_regproc(%v) IS NOT NULL THEN PERFORM %v(); END IF", s.literal("abandon"), s.object("abandon"))
 	create := w.collect(func(w *Script) {
-		w.step(nil, abandon, "DROP TABLE IF EXISTS "+s.object("swapped"))
+		w.step(nil, abandon, w.F("IF to_regclass(%v) IS NOT NULL THEN DROP TABLE %v; END IF", s.literal("swapped"), s.object("swapped")))
 		w.step(nil, s.createShadows()...)
 		s.createLogs(w)
 		w.step(nil, s.checkFunction(), s.replayFunction(), s.abandonFunction())
@@ -248,11 +248,11 @@ func (s *shadowPlan) closeWorkingObjects(w *Script) {
 // startLogging comes last, since clients wait from here to the commit. Its lock also waits out the writes that are under
 // way, so a row is either in the pages that are counted here or in the log.
 func (s *shadowPlan) startLogging(w *Script) {
+	retry := LockRetry{Wait: s.lockWait, Locks: s.sourceLocks(ShareRowExclusive)}
 	for _, src := range s.sources {
 		// This fails now, and not in the first batch, where row security hides rows.
-		w.step(nil, w.F("PERFORM FROM %v LIMIT 0", src.table))
+		retry.Locked += w.F("\n            PERFORM FROM %v LIMIT 0;", src.table)
 	}
-	retry := LockRetry{Wait: s.lockWait, Locks: s.sourceLocks(ShareRowExclusive)}
 	w.step(nil, retry.Block())
 	rows, truncate := s.prefix+"rows", s.prefix+"truncate"
 	for _, src := range s.sources {

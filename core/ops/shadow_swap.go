@@ -29,7 +29,7 @@ func (s *shadowPlan) swap() (swap, after []Step) {
 	under(s.after)
 	s.takeNames(w)
 	s.keptColumns(w, false)
-	after = s.createRest(w)
+	after = slices.Concat(s.createRest(w), s.fillStatistics(w))
 	w.finishRemaking(s.remaking)
 	under(s.before)
 
@@ -129,6 +129,18 @@ func (s *shadowPlan) rest() ddl.Request {
 	request := s.remainder()
 	request.Elements = slices.DeleteFunc(request.Elements, func(e *schema.Element) bool { return s.isBuiltEarly(e) || s.created.has[e.ID] })
 	return request
+}
+
+// fillStatistics analyzes the shadows again if the swap has made statistics objects on them.
+func (s *shadowPlan) fillStatistics(w *Script) []Step {
+	isStatistics := func(e *schema.Element) bool { return e.Verbatim().Class == "STATISTICS" }
+	return w.collect(func(later *Script) {
+		for _, id := range s.shadows {
+			if slices.ContainsFunc(s.after.Dependents(id, schema.KindVerbatim), isStatistics) {
+				later.step(s.after.Get(id), w.F("ANALYZE %v", id)).locking(ShareUpdateExclusive).CommitAfter = true
+			}
+		}
+	})
 }
 
 // foreignKeys returns those that the swap adds, and that PostgreSQL would check.

@@ -41,7 +41,7 @@ func (o *Restore) Run(tx *Tx) error {
 		}
 		tx.put(e)
 	}
-	if at := slices.IndexFunc(o.Elements, func(e *schema.Element) bool { return e.Kind == schema.KindColumn }); at >= 0 {
+	if at := slices.IndexFunc(o.Elements, func(e *schema.Element) bool { return e.Kind.Is(schema.KindColumn | schema.KindExclusion) }); at >= 0 {
 		defer tx.rewrites(o.Elements[at].Parent)()
 	}
 	tx.write(func(w *Script) {
