@@ -67,11 +67,13 @@ func (im *importer) startSession(src source.Source) {
 		return
 	}
 	im.endSession()
+	left, leftBy := im.lasting, im.file
 	im.session = session{
 		file: src.Name, text: src.Text, runner: src.Runner, mayBeDown: src.MayBeDown, fromDump: src.Live || src.IsDump(),
 		tempBodies: map[string]string{}, autocommit: !src.InTransaction, commitLines: src.CommitLines,
 	}
 	im.openConnection("", "")
+	im.inherit(left, leftBy, src.Inherits)
 	im.findByColumns(src)
 }
 

@@ -97,13 +97,42 @@ func (im *importer) openConnection(database, user string) {
 			}
 		default:
 			im.remarkAt(d.place, defaultTaken, d.name)
-			im.setting(d.name, d.values, false)
-			if im.Observer != nil {
-				im.backlog = append(im.backlog, Step{SQL: "SET " + d.name + " TO " + literals(d.values)})
-			}
+			im.startWith(d.name, d.values)
 		}
 	}
 	im.initial = im.settings
+}
+
+// startWith gives a session a setting that none of its own statements has set.
+func (im *importer) startWith(name string, values []string) {
+	im.setting(name, values, false)
+	if im.Observer != nil {
+		im.backlog = append(im.backlog, Step{SQL: "SET " + name + " TO " + literals(values)})
+	}
+}
+
+// inherit takes over the settings that decide where objects go and who owns them, as a file has left them on its runner's connection.
+func (im *importer) inherit(left settings, file string, kept runner.Carryover) {
+	take := func(name string, values ...string) {
+		if slices.ContainsFunc(values, func(value string) bool { return value != "" }) {
+			im.remarkAt(diag.Place{File: file}, inherited, name)
+			im.startWith(name, values)
+		}
+	}
+	if kept == runner.KeepsNothing {
+		return
+	}
+	take(data.Authorization, left.authorization)
+	take(data.Role, unless(left.role, left.authorization))
+	if kept == runner.KeepsRole {
+		return
+	}
+	// A dump leaves the path empty. A later file can only have run in a new session, or be indifferent to the path.
+	if !left.pathIsDefault && !slices.Equal(left.path, im.path) {
+		take("search_path", left.path...)
+	}
+	take("default_tablespace", left.tablespace)
+	take("default_table_access_method", left.method)
 }
 
 // refuseAmbiguousSchema refuses a new object whose schema depends on whether a default path holds.

@@ -99,7 +99,7 @@ func listFlyway(f *folder) ([]entry, error) {
 	if err := cmp.Or(err, f.refuseSeveralResources(files["V"])); err != nil {
 		return nil, err
 	}
-	versioned, err := f.inOrder(files["V"], compareFlywayVersions)
+	versioned, err := f.inOrder(slices.Concat(files["V"], f.refineryUnversioned(files)), compareFlywayVersions)
 	if err != nil {
 		return nil, err
 	}
@@ -139,6 +139,22 @@ func listFlyway(f *folder) ([]entry, error) {
 	migrate(entries(files["R"]))
 	callbacks("afterMigrateApplied", "afterMigrate")
 	return listed, nil
+}
+
+// refineryUnversioned returns the U files if they are refinery's, which names its files as Flyway does and runs those too.
+// Elsewhere it warns of a U file that undoes no migration.
+func (f *folder) refineryUnversioned(files flywayFiles) []string {
+	migrations := f.where(func(file string) bool { return flywayFile().MatchString(file) && !slices.Contains(files["U"], file) })
+	alone := slices.DeleteFunc(slices.Clone(files["U"]), func(undo string) bool {
+		return slices.ContainsFunc(migrations, func(file string) bool { return compareFlywayVersions(file, undo) == 0 })
+	})
+	if len(alone) > 0 && len(alone) == len(files["U"]) && f.inProjectOf("Cargo.toml", "pom.xml") && f.flywayConfigFile(alone[0]) == "" {
+		return alone
+	}
+	for _, file := range alone {
+		delete(f.known, file)
+	}
+	return nil
 }
 
 // refuseSeveralResources refuses migrations under more than one folder of resources, such as an application's and its tests'.

@@ -38,6 +38,8 @@ type Script struct {
 	Name, Text string
 	// Continues says that it runs in the session of the script before it.
 	Continues bool
+	// Inherits is what it keeps of that session otherwise.
+	Inherits Carryover
 	// InTransaction says that the runner opens a transaction around it. CommitLines are those before which it commits and opens another.
 	InTransaction bool
 	CommitLines   []int
@@ -115,7 +117,7 @@ func ReadFolder(name, dir string, options ReadOptions) (*Migrations, error) {
 	}
 	f, layout, err := f.locate()
 	if err == nil {
-		err = cmp.Or(f.refuseCode(), f.refuseDialects(), f.failure)
+		err = cmp.Or(f.refuseCode(layout), f.refuseDialects(), f.failure)
 	}
 	if err != nil {
 		return nil, err
@@ -160,6 +162,9 @@ func (f *folder) apply(layout *Layout, listed []entry) (*Migrations, error) {
 	read := &Migrations{Runner: layout.Name}
 	for _, e := range listed {
 		s := &script{Script{Name: f.show(e.file), Text: f.text(e.file), Continues: e.continues}, e.file, f}
+		if len(read.Scripts) > 0 {
+			s.Inherits = layout.keeps
+		}
 		s.InTransaction = s.runsInTransaction(layout)
 		if f.failure != nil {
 			return nil, f.failure

@@ -13,9 +13,7 @@ import (
 // These patterns find files that must not be read as plain SQL for PostgreSQL.
 
 var (
-	codeFile = text.Pattern(`(^|/)(\d+[_.-][^/]*\.(go|js|cjs|mjs|ts|cts|mts|py|rb|exs|php|sh|rs|cs)|V\d[\d._]*__[^/]*\.(java|kt|rs|sh|py))$`)
-	testFile = text.Pattern(`(_test\.go|\.(test|spec|d)\.[cm]?[jt]s)$`)
-	sqlLike  = text.Pattern(`(?i)\.(sql|pgsql|psql|ddl)(\.(gz|tmpl|tpl|j2|jinja2?|erb|in|template))?$|(^|/)(?-i:V\d[\d._]*|R)__[^/.]*\.\w+$`)
+	sqlLike = text.Pattern(`(?i)\.(sql|pgsql|psql|ddl)(\.(gz|tmpl|tpl|j2|jinja2?|erb|in|template))?$|(^|/)(?-i:V\d[\d._]*|R)__[^/.]*\.\w+$`)
 
 	downWords  = strings.Fields("down dn undo rollback revert reverse downgrade backward backwards prev teardown uninstall")
 	downFolder = text.Pattern(`(?i)(^|/)(downs?|undos?|rollbacks?|reverts?|downgrades?|verify)/`)
@@ -212,16 +210,6 @@ func RefuseDowns(files []string, options ReadOptions) error {
 		return !isNamedSo && downFolder().MatchString(file)
 	})); err != nil {
 		return diag.From(err).WithHint("name the folder in place of its files, or leave the downs out with --exclude")
-	}
-	return nil
-}
-
-func (f *folder) refuseCode() error {
-	for _, file := range f.matchingBesideSQL(codeFile) {
-		if !testFile().MatchString(file) {
-			return diag.Refuse(BadFolder, "%s is a migration written in code, which cannot be read", f.show(file)).
-				WithHint("import the database that the migrations built, by its URL or from its pg_dump; if the file changes no schema, --exclude leaves it out")
-		}
 	}
 	return nil
 }

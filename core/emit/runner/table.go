@@ -23,12 +23,24 @@ type Layout struct {
 	up func(s *script) error
 	// hasPlaceholders says that the runner has its own rules for those, and leaves any others in a string as text.
 	hasPlaceholders bool
+	// keeps is what one file's session leaves to the next, in a run that applies both.
+	keeps Carryover
 	// tables record the runner's progress, and schema, if it has one, holds nothing else.
 	tables []table
 	schema string
 	// output is how migrate --runner writes for it, if it does.
 	output *Runner
 }
+
+// Carryover is what a file inherits from the session of the file before it.
+type Carryover int
+
+// A runner connects for each file or restores the session, runs RESET ALL, or just keeps its connection.
+const (
+	KeepsNothing Carryover = iota
+	KeepsRole
+	KeepsSettings
+)
 
 type rank int
 
@@ -51,27 +63,27 @@ var (
 // The table is filled in init because its functions refer back to it.
 func init() {
 	layouts = []Layout{
-		{Name: "atlas", detect: atlasSign, list: listAtlas, marks: atlasMark, up: atlasUp, tables: named("atlas_schema_revisions"), schema: "atlas_schema_revisions"},
-		{Name: "dbmate", detect: commented(dbmateMark), rank: byComments, list: listDbmate, marks: dbmateMark, up: dbmateUp, tables: named("schema_migrations"), output: &dbmateOutput},
-		{Name: "diesel", detect: fileLike("/up.", dieselUp), rank: byFileNames, list: listDiesel, tables: named("__diesel_schema_migrations")},
-		{Name: "drizzle", detect: drizzleSign, rank: byManifest, list: listDrizzle, up: drizzleUp, tables: named("__drizzle_migrations"), schema: "drizzle"},
+		{Name: "atlas", keeps: KeepsSettings, detect: atlasSign, list: listAtlas, marks: atlasMark, up: atlasUp, tables: named("atlas_schema_revisions"), schema: "atlas_schema_revisions"},
+		{Name: "dbmate", keeps: KeepsSettings, detect: commented(dbmateMark), rank: byComments, list: listDbmate, marks: dbmateMark, up: dbmateUp, tables: named("schema_migrations"), output: &dbmateOutput},
+		{Name: "diesel", keeps: KeepsSettings, detect: fileLike("/up.", dieselUp), rank: byFileNames, list: listDiesel, tables: named("__diesel_schema_migrations")},
+		{Name: "drizzle", keeps: KeepsSettings, detect: drizzleSign, rank: byManifest, list: listDrizzle, up: drizzleUp, tables: named("__drizzle_migrations"), schema: "drizzle"},
 		{
 			Name: "flyway", detect: flywaySign, rank: byFileNames, list: listFlyway, up: flywayUp, hasPlaceholders: true, output: &flywayOutput,
 			tables: []table{{name: "flyway_schema_history"}, {name: "schema_version", some: "installed_rank checksum success"}},
 		},
-		{Name: "golang-migrate", detect: golangMigrateSign, rank: byFileNames, list: listGolangMigrate, tables: named("schema_migrations"), output: &golangMigrateOutput},
-		{Name: "goose", detect: commented(gooseMark), rank: byComments, list: listGoose, marks: gooseMark, up: gooseUp, hasPlaceholders: true, tables: named("goose_db_version"), output: &gooseOutput},
-		{Name: "graphile-migrate", detect: commented(graphileMark), rank: byComments, list: listGraphile, up: graphileUp, schema: "graphile_migrate"},
+		{Name: "golang-migrate", keeps: KeepsSettings, detect: golangMigrateSign, rank: byFileNames, list: listGolangMigrate, tables: named("schema_migrations"), output: &golangMigrateOutput},
+		{Name: "goose", keeps: KeepsSettings, detect: commented(gooseMark), rank: byComments, list: listGoose, marks: gooseMark, up: gooseUp, hasPlaceholders: true, tables: named("goose_db_version"), output: &gooseOutput},
+		{Name: "graphile-migrate", keeps: KeepsSettings, detect: commented(graphileMark), rank: byComments, list: listGraphile, up: graphileUp, schema: "graphile_migrate"},
 		{Name: "liquibase", detect: liquibaseSign, rank: byManifest, list: listLiquibase, marks: liquibaseMark, up: liquibaseUp, hasPlaceholders: true, tables: named("databasechangelog", "databasechangeloglock")},
-		{Name: "node-pg-migrate", detect: nodeSign, rank: byComments, list: listNode, marks: nodeMark, up: nodeUp, tables: named("pgmigrations")},
+		{Name: "node-pg-migrate", keeps: KeepsSettings, detect: nodeSign, rank: byComments, list: listNode, marks: nodeMark, up: nodeUp, tables: named("pgmigrations")},
 		{Name: "paired", detect: pairedSign, list: listPaired, up: pairedUp},
-		{Name: "postgrator", detect: fileLike("do.", postgratorFile), rank: byFileNames, list: listPostgrator, tables: []table{{name: "schemaversion", some: "version md5 run_at"}}},
-		{Name: "prisma", detect: prismaSign, rank: byFileNames, list: listPrisma, tables: named("_prisma_migrations")},
+		{Name: "postgrator", keeps: KeepsSettings, detect: fileLike("do.", postgratorFile), rank: byFileNames, list: listPostgrator, tables: []table{{name: "schemaversion", some: "version md5 run_at"}}},
+		{Name: "prisma", keeps: KeepsSettings, detect: prismaSign, rank: byFileNames, list: listPrisma, tables: named("_prisma_migrations")},
 		{Name: "sqitch", detect: sqitchSign, rank: byManifest, list: listSqitch, schema: "sqitch"},
-		{Name: "sql-migrate", detect: commented(sqlMigrateMark), rank: byComments, list: listSQLMigrate, marks: sqlMigrateMark, up: sqlMigrateUp, tables: named("gorp_migrations")},
-		{Name: "sqlx", detect: sqlxSign, rank: byFileNames, list: listSqlx, tables: named("_sqlx_migrations")},
-		{Name: "supabase", detect: supabaseSign, rank: byManifest, list: listSupabase, schema: "supabase_migrations"},
-		{Name: "tern", detect: ternSign, rank: byComments, list: listTern, marks: ternMark, up: ternUp, hasPlaceholders: true, tables: []table{{name: "schema_version", only: "version"}}},
+		{Name: "sql-migrate", keeps: KeepsSettings, detect: commented(sqlMigrateMark), rank: byComments, list: listSQLMigrate, marks: sqlMigrateMark, up: sqlMigrateUp, tables: named("gorp_migrations")},
+		{Name: "sqlx", keeps: KeepsSettings, detect: sqlxSign, rank: byFileNames, list: listSqlx, tables: named("_sqlx_migrations")},
+		{Name: "supabase", keeps: KeepsRole, detect: supabaseSign, rank: byManifest, list: listSupabase, schema: "supabase_migrations"},
+		{Name: "tern", keeps: KeepsRole, detect: ternSign, rank: byComments, list: listTern, marks: ternMark, up: ternUp, hasPlaceholders: true, tables: []table{{name: "schema_version", only: "version"}}},
 
 		// These runners' migrations are programs, so only their tables are listed.
 		{Name: "alembic", tables: named("alembic_version")},

@@ -65,7 +65,7 @@ func (r *Reader) addAll(read *runner.Migrations, scripts []runner.Script) error 
 		}
 		source := Source{
 			Name: script.Name, Text: script.Text, Runner: read.Runner, MayBeDown: read.MayHoldDowns,
-			Continues: script.Continues, InTransaction: script.InTransaction, CommitLines: script.CommitLines,
+			Continues: script.Continues, Inherits: script.Inherits, InTransaction: script.InTransaction, CommitLines: script.CommitLines,
 		}
 		if err := r.add(source, nil); err != nil {
 			return err

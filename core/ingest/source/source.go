@@ -20,7 +20,8 @@ type Source struct {
 	MayBeDown bool
 	// Continues keeps the session of the source before, as an included file does.
 	Continues bool
-	// InTransaction and CommitLines are as in runner.Script.
+	// Inherits, InTransaction and CommitLines are as in runner.Script.
+	Inherits      runner.Carryover
 	InTransaction bool
 	CommitLines   []int
 	// Await, if set, waits for a Text that is still being fetched. The sources before it are read meanwhile.
