@@ -48,6 +48,7 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 	if err != nil {
 		return nil, err
 	}
+	plan.Cluster += rehearse.RolesSetBy(plan.Up)
 	options.Down = true
 	plan.Down, plan.NoDown = d.MigrateWindow(h, window, options)
 	if plan.NoDown != nil && !diag.Is(plan.NoDown, ops.NoDown) {

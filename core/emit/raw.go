@@ -18,10 +18,14 @@ func (m *migration) reader(a *action, path []string) *sqlReader {
 func (m *migration) renderRaw(a *action) {
 	step := &a.steps[0]
 	statements, _ := syntax.Split(step.SQL) // what cannot be split is left to the server
-	if n := len(statements); n > 2 && strings.HasPrefix(statements[0].Text, "SET search_path TO ") && statements[n-1].Text == "RESET search_path" {
-		// Import writes the source's path around a script. A RESET would lose the caller's.
-		step.settings = []Setting{{"search_path", strings.TrimPrefix(statements[0].Text, "SET search_path TO ")}}
-		step.SQL, statements = step.SQL[statements[1].At:statements[n-2].End], statements[1:n-1]
+	// Import writes the source's path and role around a script. A RESET would lose the caller's.
+	whole := step.SQL
+	for _, name := range []string{"search_path", "role"} {
+		n, set := len(statements), "SET "+name+" TO "
+		if n > 2 && strings.HasPrefix(statements[0].Text, set) && statements[n-1].Text == "RESET "+name {
+			step.settings = append(step.settings, Setting{name, strings.TrimPrefix(statements[0].Text, set)})
+			step.SQL, statements = whole[statements[1].At:statements[n-2].End], statements[1:n-1]
+		}
 	}
 	r := m.reader(a, nil)
 	for _, stmt := range statements {

@@ -63,7 +63,7 @@ func (im *importer) observe() {
 	im.noticeDefaultPath()
 	im.forgetValuesSetBy(im.ts)
 	im.noteSessionChanges(im.ts, false)
-	im.do(&ops.RunRawScript{In: im.defaultSchema(), SQL: im.withSearchPath(step.SQL)})
+	im.do(&ops.RunRawScript{In: im.defaultSchema(), SQL: im.withSearchPath(im.withRole(step.SQL))})
 	im.check(im.Observer.Observe(im.backlog, step, im.author, last(im.author.Added()).ID))
 	im.backlog = nil
 	im.flushes++

@@ -40,7 +40,7 @@ var (
 	defaultTaken = &topic{diag.LevelNote, "import-session-default", "later sessions are taken to start with what ALTER DATABASE or ALTER ROLE sets", ""}
 	defaultLeft  = &topic{diag.LevelWarning, "import-session-default", "later files are read without these settings of a database or role, which may not hold for them", "if they do hold, SET them in those files"}
 	inherited    = &topic{diag.LevelNote, "import-session-kept", "the runner keeps its connection, so these settings hold in later files", "a database that got those files in a later run may differ: check it with drift --check"}
-	roleKept     = &topic{diag.LevelNote, "import-role", "some changes to rows run under SET ROLE, as in the source", "whoever runs the scripts must be a member of each"}
+	roleKept     = &topic{diag.LevelNote, "import-role", "some statements run under SET ROLE, as in the source", "whoever runs the scripts must be a member of each"}
 	roleLeft     = &topic{diag.LevelNote, "import-role", "changes to rows run as whoever runs the scripts, since nothing in them depends on the source's role", ""}
 	observed     = &topic{diag.LevelNote, "import-observed", "run on a throwaway server, and recorded with their effects", ""}
 )

@@ -5,6 +5,7 @@ import (
 
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
@@ -28,6 +29,15 @@ func (im *importer) roleSettings() data.Settings {
 	im.remark(roleKept, im.role)
 	settings := data.Settings{{Name: data.RowSecurity, Value: "on"}}.With(data.Authorization, im.authorization)
 	return settings.With(data.Role, unless(im.role, im.authorization))
+}
+
+// withRole wraps an observed statement in the source's role, which owns what it creates and selects the default privileges.
+func (im *importer) withRole(sql string) string {
+	if sql == "" || im.role == "" {
+		return sql
+	}
+	im.remark(roleKept, im.role)
+	return "SET role TO " + pgsql.Literal(im.role) + ";\n" + sql + ";\nRESET role"
 }
 
 // catalogReadsRole reports whether some table has row security, or some definition asks who the user is.

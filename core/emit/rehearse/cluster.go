@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/syntax"
@@ -50,12 +52,30 @@ func ClusterOf(elements iter.Seq[*schema.Element]) string {
 		}
 	}
 	var sql strings.Builder
+	sql.WriteString(createRoles(roles))
+	for _, name := range toMake(tablespaces) {
+		sql.WriteString("SET allow_in_place_tablespaces = on;\nCREATE TABLESPACE " + pgsql.Ident(name) + " LOCATION '';\n")
+	}
+	return sql.String()
+}
+
+var setRole = text.Pattern(`(?m)^SET (?:LOCAL )?"?(?:role|session_authorization)"? = '((?:[^']|'')*)';$`)
+
+// RolesSetBy returns the SQL that makes the roles under which a script runs some steps. Those need not own or be granted anything.
+func RolesSetBy(script *emit.Script) string {
+	roles := map[string]bool{}
+	for _, match := range setRole().FindAllStringSubmatch(script.Text(), -1) {
+		roles[strings.ReplaceAll(match[1], "''", "'")] = true
+	}
+	delete(roles, "none")
+	return createRoles(roles)
+}
+
+func createRoles(roles map[string]bool) string {
+	var sql strings.Builder
 	for _, role := range toMake(roles) {
 		// The cluster's own user may be one of them.
 		sql.WriteString("DO " + syntax.Dollar(" BEGIN CREATE ROLE "+pgsql.Ident(role)+"; EXCEPTION WHEN duplicate_object THEN NULL; END ") + ";\n")
-	}
-	for _, name := range toMake(tablespaces) {
-		sql.WriteString("SET allow_in_place_tablespaces = on;\nCREATE TABLESPACE " + pgsql.Ident(name) + " LOCATION '';\n")
 	}
 	return sql.String()
 }
