@@ -97,7 +97,7 @@ func (r replacement) missed(other, own *edits) (found []Op) {
 // concerns reports whether an element is the old one, a part or partition of it, or a constraint or index that uses it.
 func (r replacement) concerns(e *schema.Element) bool {
 	return e.ID == r.old.ID || e.Parent == r.old.ID || e.Kind == schema.KindTable && e.Table().PartitionOf == r.old.ID ||
-		e.Kind.Is(schema.AnyConstraint|schema.KindIndex) && slices.Contains(e.Uses(), r.old.ID)
+		e.Kind.Is(constraintOrIndex) && slices.Contains(e.Uses(), r.old.ID)
 }
 
 // has reports whether the new element has a change all the same, because both sides made it.
