@@ -59,9 +59,12 @@ func TestPgbenchRunsThroughAnOnlineMigration(t *testing.T) {
 }
 
 func TestAStepWithNoOnlineFormSaysSo(t *testing.T) {
-	h, window := extended(t, imported(t, 17, "CREATE TYPE mood AS ENUM ('sad', 'fine'); CREATE TABLE t (n mood)"), "DropEnumValue on=mood.sad")
-	script := migration(t, h, window, emit.Options{Online: true})
-	if !slices.ContainsFunc(script.Advisories, func(a diag.Advisory) bool { return a.Code == emit.NoOnlineForm }) || !strings.Contains(script.Text(), "-- ! no-online-form: ") {
-		t.Errorf("nothing says so in %v or:\n%s", script.Advisories, script.Text())
+	base := imported(t, 17, "CREATE TYPE mood AS ENUM ('sad', 'fine'); CREATE DOMAIN age AS integer; CREATE TABLE t (n mood, a age)")
+	for _, op := range []string{"DropEnumValue on=mood.sad", "AddCheck in=age expr='VALUE > 0'"} {
+		h, window := extended(t, base, op)
+		script := migration(t, h, window, emit.Options{Online: true})
+		if !slices.ContainsFunc(script.Advisories, func(a diag.Advisory) bool { return a.Code == emit.NoOnlineForm }) || !strings.Contains(script.Text(), "-- ! no-online-form: ") {
+			t.Errorf("nothing says so in %v or:\n%s", script.Advisories, script.Text())
+		}
 	}
 }

@@ -206,6 +206,11 @@ func (m *migration) describeAs(id oplog.OpID, title string, name func(schema.ID)
 		if m.Online && blocksWritesLong(s) && m.ages[s.Table] == inUse {
 			found = append(found, blocksFor(step.Table))
 		}
+		for _, held := range s.Also {
+			if m.Online && held.Scans && held.Lock >= ops.Share && m.ages[held.Table] == inUse && !blocksWritesLong(s) {
+				found = append(found, blocksFor(name(held.Table)))
+			}
+		}
 		step.Hazards = found[:0]
 		for _, hazard := range found {
 			if earlier := said[hazard.Message]; earlier == nil {

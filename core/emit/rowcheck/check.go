@@ -64,15 +64,17 @@ func (s *simulation) holds(c check) {
 func (s *simulation) cannotKnow(c check, why string) { s.add(&table{unknown: why}, c, value{}) }
 
 // coverHazards says that nothing is known of the rules and losses of the current steps, if no check from an index on is about them.
-func (s *simulation) coverHazards(first int) {
+// Only the hazards that are the op's own count, since several ops may share the steps of a copy.
+func (s *simulation) coverHazards(first int, isOwn func(message string) bool) {
 	for _, kind := range []emit.HazardKind{emit.Imposes, emit.Loses} {
 		isLoss := kind == emit.Loses
 		if slices.ContainsFunc(s.checks[first:], func(c *check) bool { return c.IsLoss == isLoss }) {
 			continue
 		}
 		for _, i := range s.current {
-			if message := hazardOf(s.steps[i], kind); message != "" {
-				s.checks = append(s.checks, &check{step: i, RowFinding: emit.RowFinding{Subject: message, IsLoss: isLoss, Unknown: "no query can tell"}})
+			hazards := s.steps[i].Hazards
+			if at := slices.IndexFunc(hazards, func(h emit.Hazard) bool { return h.Kind == kind && isOwn(h.Message) }); at >= 0 {
+				s.checks = append(s.checks, &check{step: i, RowFinding: emit.RowFinding{Subject: hazards[at].Message, IsLoss: isLoss, Unknown: "no query can tell"}})
 			}
 		}
 	}
@@ -95,3 +97,5 @@ func (c *check) report(step *emit.Step) {
 		step.AddFinding(c.RowFinding)
 	}
 }
+
+func anyHazard(string) bool { return true }

@@ -41,8 +41,14 @@ func (s *simulation) followOp(i int) error {
 	} else {
 		s.checkMoved(outcome, changes)
 	}
-	if len(s.current) > 0 && s.steps[s.current[0]].Op == entry.ID {
-		s.coverHazards(first)
+	switch {
+	case len(s.current) == 0:
+	case s.steps[s.current[0]].Phase != "":
+		s.coverHazards(first, func(message string) bool {
+			return slices.ContainsFunc(outcome.Steps, func(step ops.Step) bool { return step.Imposes == message || step.Loses == message })
+		})
+	case s.steps[s.current[0]].Op == entry.ID:
+		s.coverHazards(first, anyHazard)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (s *simulation) followRecords(steps []int) {
 		if unfollowed != "" {
 			s.cannotKnow(breaks("the data record"), unfollowed)
 		}
-		s.coverHazards(first)
+		s.coverHazards(first, anyHazard)
 	}
 }
 
