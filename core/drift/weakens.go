@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
 
@@ -57,31 +58,22 @@ func (m *comparison) weakenedBy(c changed, in aspect) string {
 		return what + " is no longer subject to " + m.log.Describe(m.lostWithParent(h, s))
 	case in.has(inFiring) && (s.Trigger().Firing == "disabled" || s.Trigger().Firing == "replica"):
 		return what + " stops firing"
-	case in.has(inFlags) && flagsOf(s).NotEnforced && !flagsOf(h).NotEnforced:
-		return what + " is no longer enforced"
-	case in.has(inFlags) && flagsOf(s).NotValid && !flagsOf(h).NotValid:
-		return what + " becomes NOT VALID"
-	case in.has(inFlags) && flagsOf(s).noInherit && !flagsOf(h).noInherit:
-		return what + " becomes NO INHERIT"
-	case in.has(inFlags) && (flagsOf(s).Deferrable && !flagsOf(h).Deferrable || flagsOf(s).InitiallyDeferred && !flagsOf(h).InitiallyDeferred):
-		return what + " may be checked later"
+	case in.has(inFlags) && ops.LoosenedFlags(h, s) != "":
+		return what + ops.LoosenedFlags(h, s)
 	case in.has(inDefinition) && h.Kind == schema.KindIndex && h.Index().Unique && !s.Index().Unique:
 		return what + " is no longer unique"
 	case in.has(inDefinition) && isProtection(h) && !m.onlyGainsEvents(h, s):
 		return what + " changes"
-	case in.has(inDefinition) && h.Kind.Is(schema.KindFunction|schema.KindProcedure) && loosenedDefiner(h, s) != "":
-		return what + loosenedDefiner(h, s)
+	case in.has(inDefinition) && ops.LoosenedDefiner(h, s, nil) != "":
+		return what + ops.LoosenedDefiner(h, s, nil)
 	case in.has(inType) && m.lostDomain(h, s) != nil:
 		return what + " is no longer subject to " + m.log.Describe(m.lostDomain(h, s))
 	case in.has(inOptions) && h.Kind == schema.KindView && lostOption(h, s) != "":
 		return what + " loses its " + lostOption(h, s)
 	case in.has(inNotNull) && h.Column().NotNull && !s.Column().NotNull:
 		return what + " is no longer NOT NULL"
-	case in.has(inGrants):
-		_, gained := schema.DiffGrants(m.grantsOf(h, s))
-		if slices.ContainsFunc(gained, func(g schema.Grant) bool { return g.Role == schema.Public }) {
-			return what + " is opened to PUBLIC"
-		}
+	case in.has(inGrants) && ops.LoosenedGrants(m.grantsOf(h, s)) != "":
+		return what + ops.LoosenedGrants(m.grantsOf(h, s))
 	}
 	return ""
 }
@@ -111,38 +103,11 @@ func (m *comparison) onlyGainsEvents(h, s *schema.Element) bool {
 	return m.sameDefinition(widened, s)
 }
 
-// loosenedDefiner says how a change makes a routine less safe as SECURITY DEFINER.
-func loosenedDefiner(h, s *schema.Element) string {
-	trait := func(e *schema.Element, prefix string) string {
-		at := slices.IndexFunc(e.Routine().Traits, func(trait string) bool { return strings.HasPrefix(trait, prefix) })
-		if at < 0 {
-			return ""
-		}
-		return e.Routine().Traits[at]
-	}
-	const definer, path = "SECURITY DEFINER", "SET search_path "
-	switch {
-	case trait(s, definer) == "":
-	case trait(h, definer) == "":
-		return " becomes SECURITY DEFINER"
-	case trait(h, path) != "" && trait(h, path) != trait(s, path):
-		return " is SECURITY DEFINER, and loses its search_path"
-	}
-	return ""
-}
-
 // lostDomain returns a domain with a check or NOT NULL that a column or domain is of in the log, and not in the source.
 func (m *comparison) lostDomain(h, s *schema.Element) *schema.Element {
-	domains := func(c *schema.Catalog, e *schema.Element) (found []*schema.Element) {
-		for e = c.Get(e.Column().Type.Element); e != nil && e.Kind == schema.KindDomain; e = c.Get(e.Column().Type.Element) {
-			found = append(found, e)
-		}
-		return found
-	}
-	kept := schema.IDs(domains(m.source.Catalog, s))
-	return first(domains(m.log.Catalog, h), func(domain *schema.Element) bool {
-		guards := domain.Column().NotNull && !s.Column().NotNull || len(m.log.Children(domain.ID, schema.KindCheck)) > 0
-		return guards && !slices.Contains(kept, m.log.partner[domain.ID])
+	kept := schema.IDs(ops.DomainsOf(m.source.Catalog, s))
+	return first(ops.DomainsOf(m.log.Catalog, h), func(domain *schema.Element) bool {
+		return ops.DomainGuards(m.log.Catalog, domain, s) && !slices.Contains(kept, m.log.partner[domain.ID])
 	})
 }
 

@@ -90,6 +90,7 @@ func (m *migration) findReplacements() {
 	for _, loss := range r.all {
 		r.warn(loss)
 	}
+	r.noteLoosened()
 }
 
 func (r *replacements) identity(id schema.ID) schema.ID {

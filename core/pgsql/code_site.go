@@ -23,13 +23,21 @@ func CallerPath(c *schema.Catalog, first ...string) (path []string) {
 
 const searchPathTrait = "SET search_path TO "
 
+// OwnPath returns the search_path that a routine sets, if it does.
+func OwnPath(routine *schema.Element) (path []string, isSet bool) {
+	for _, trait := range routine.Routine().Traits {
+		if list, found := strings.CutPrefix(trait, searchPathTrait); found {
+			return schemasIn(syntax.Tokenize(list), 0), true
+		}
+	}
+	return nil, false
+}
+
 // RoutineSites returns where a routine's body runs: for a trigger function, once for each relation that fires it.
 func RoutineSites(c *schema.Catalog, routine *schema.Element) []CodeSite {
 	site := CodeSite{Routine: routine, Path: CallerPath(c, schema.Public, c.Last(routine.Parent).Name)}
-	for _, trait := range routine.Routine().Traits {
-		if list, found := strings.CutPrefix(trait, searchPathTrait); found {
-			site.Path, site.PathIsSet = schemasIn(syntax.Tokenize(list), 0), true
-		}
+	if path, isSet := OwnPath(routine); isSet {
+		site.Path, site.PathIsSet = path, true
 	}
 	triggers := map[schema.ID][]*schema.Element{}
 	for _, user := range c.Dependents(routine.ID, schema.KindTrigger|schema.KindVerbatim) {
