@@ -54,5 +54,6 @@ func (e *Edit) Append(write func(*history.Author) error) error {
 	})
 	e.Advise(e.ModelWarnings(len(before.Entries))...)
 	e.Advise(e.queryWarnings(before)...)
+	e.Advise(e.callerWarnings(before)...)
 	return e.err
 }

@@ -93,10 +93,38 @@ func (d *Draft) RewriteCode() (next *Draft, err error) {
 
 // BrokenRoutines lists the routines and triggers that name something which an op took away.
 func (d *Draft) BrokenRoutines() []code.BrokenRoutine {
-	if h := d.History(); code.LosesNames(h.Entries) && len(h.Faults()) == 0 {
+	if h := d.History(); mayHaveBrokenCode(h) {
 		return code.NewFinder(h).BrokenRoutines(false)
 	}
 	return nil
+}
+
+func mayHaveBrokenCode(h *history.History) bool {
+	return (code.LosesNames(h.Entries) || code.ChangesSignatures(h.Entries)) && len(h.Faults()) == 0
+}
+
+// callerWarnings names the routines and queries that the ops after an earlier history break by changing a routine's signature.
+// That is not refused, since the callers can be changed only afterwards.
+func (d *Draft) callerWarnings(before *history.History) []diag.Advisory {
+	h, from := d.History(), len(before.Entries)
+	if !code.ChangesSignatures(h.Entries[from:]) {
+		return nil
+	}
+	var added emit.Window
+	for i := from; i < len(h.Entries); i++ {
+		if code.ChangesSignatures(h.Entries[i : i+1]) {
+			added = append(added, i)
+		}
+	}
+	warnings := routineWarnings(h, added)
+	if len(d.config.Project.Queries) == 0 {
+		return warnings
+	}
+	queries, err := d.Queries()
+	if err != nil {
+		return append(warnings, tail.Warning(diag.From(err)))
+	}
+	return append(warnings, warningsOf(queries.Broken(code.NewFinder(h).OfSignatures(from), nil, nil))...)
 }
 
 // validateRoutines fails a schema whose routines an unsealed op has broken, and warns of those that were broken before.
@@ -115,7 +143,7 @@ func (d *Draft) validateRoutines(v *Validation, all []code.BrokenRoutine) {
 
 // brokenBy lists the routines and triggers that the ops of a window leave broken at the head.
 func brokenBy(h *history.History, window emit.Window) []code.BrokenRoutine {
-	if !slices.ContainsFunc(window, func(i int) bool { return code.MayBreak(&h.Entries[i]) }) || !code.LosesNames(h.Entries) || len(h.Faults()) > 0 {
+	if !slices.ContainsFunc(window, func(i int) bool { return code.MayBreak(&h.Entries[i]) }) || !mayHaveBrokenCode(h) {
 		return nil
 	}
 	return slices.DeleteFunc(code.NewFinder(h).BrokenRoutines(false), func(broken code.BrokenRoutine) bool { return !slices.Contains(window, broken.Since) })

@@ -26,8 +26,9 @@ type Delta struct {
 	Then, Now *schema.Catalog
 	// changed are the elements, as they were then, that are renamed, moved or gone.
 	changed []*schema.Element
-	// words holds their names on both sides, and relations those of the relations that have such a column.
-	words, relations wordSet
+	// words holds their names on both sides, and holders those of the elements that give rows with such a column.
+	words, holders wordSet
+	keys           pgsql.KeyFilter
 	// newWords holds their new names alone.
 	newWords wordSet
 	// movesSchema says that a schema is renamed, which concerns code that does not name it.
@@ -67,6 +68,9 @@ func Between(then, now *schema.Catalog, entries ...[]history.Entry) *Delta {
 			}
 		}
 	}
+	if !d.IsEmpty() {
+		d.keys = pgsql.NewKeyFilter(then)
+	}
 	return d
 }
 
@@ -82,7 +86,9 @@ func (d *Delta) add(id schema.ID) {
 		d.newWords.add(is.Name)
 	}
 	if was.Kind == schema.KindColumn {
-		d.relations.add(d.Then.Last(was.Parent).Name)
+		for _, name := range pgsql.RowHolders(d.Then, was.Parent) {
+			d.holders.add(name)
+		}
 	} else if was.Kind.Is(schema.AnyIndexed) {
 		d.words.add("conflict") // ON CONFLICT relies on a key without naming it
 	}
@@ -91,13 +97,19 @@ func (d *Delta) add(id schema.ID) {
 // IsEmpty reports whether every name is as it was.
 func (d *Delta) IsEmpty() bool { return len(d.changed) == 0 }
 
-// concerns reports whether a text is worth binding. A statement can read a column without naming it only by naming its table.
+// concerns reports whether a text is worth binding. A statement can read a column without naming it only by naming a holder of its rows.
 func (d *Delta) concerns(text string) bool {
 	if d.movesSchema || d.words.anyIn(text) {
 		return true
 	}
 	holds := func(word string) bool { return pgsql.IndexWord(text, word) >= 0 }
-	return d.relations.anyIn(text) && (strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table"}, holds) || pgsql.MayHaveKeys(text))
+	return d.holders.anyIn(text) && (strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table"}, holds) || d.keys.Passes(text))
+}
+
+// concernsRoutine is concerns for a body, which may get its rows as a parameter.
+func (d *Delta) concernsRoutine(routine *schema.Element) bool {
+	body := routine.Routine().Body
+	return d.concerns(body) || d.holders.anyIn(routine.Name) && strings.Contains(body, "*")
 }
 
 // spares reports whether a query is sure to keep its meaning, which saves binding it a second time.
@@ -136,7 +148,7 @@ func (d *Delta) describe(id schema.ID, at int) Break {
 
 // follow rewrites bound code for the later catalog. It returns a Break if the code cannot follow.
 func (d *Delta) follow(code *pgsql.Code) (string, *Break) {
-	if code.Site.Routine == nil && d.spares(code) {
+	if d.IsEmpty() || code.Site.Routine == nil && d.spares(code) {
 		return code.Text, nil
 	}
 	text, at, ok := code.Follow(d.Now)

@@ -15,6 +15,8 @@ import (
 type loss struct {
 	entry   int
 	element *schema.Element
+	// signature says that a routine kept its name there, and lost its parameters or result.
+	signature bool
 }
 
 // Finder explains the names that a history's head lacks. It is for one goroutine at a time.
@@ -33,8 +35,13 @@ func NewFinder(h *history.History) *Finder {
 	for i := range slices.Backward(h.Entries) {
 		for _, change := range h.Entries[i].Changes {
 			if e := change.Before; losesName(change) {
-				f.losses[e.Name] = append(f.losses[e.Name], loss{i, e})
+				f.losses[e.Name] = append(f.losses[e.Name], loss{entry: i, element: e})
 				f.words.add(e.Name)
+			} else if changesSignature(change) && h.Catalog.Get(e.ID) != nil {
+				for _, word := range signatureWords(h.Catalog, e) {
+					f.losses[word] = append(f.losses[word], loss{entry: i, element: e, signature: true})
+				}
+				f.words.add(h.Catalog.Get(e.ID).Name)
 			}
 		}
 	}
@@ -71,6 +78,9 @@ func (f *Finder) explain(unresolved func(*schema.Catalog) []pgsql.Word, then fun
 				continue
 			}
 			broken := (&Delta{Then: f.restored, Now: f.Catalog}).describe(lost.element.ID, word.At)
+			if lost.signature {
+				broken.Change = "now has other parameters or outputs"
+			}
 			causes, given = append(causes, Cause{broken, lost.entry, word.Text}), append(given, changes...)
 			open, n = left, -1
 			break
@@ -97,6 +107,9 @@ func (f *Finder) giveBack(lost loss) (changes []schema.Change) {
 		f.restored = f.Catalog.Clone()
 	}
 	c, old := f.restored, lost.element
+	if lost.signature {
+		return f.giveSignatureBack(old)
+	}
 	if old.Parent != 0 && c.Get(old.Parent) == nil {
 		return nil
 	}

@@ -147,7 +147,8 @@ func (q Queries) explain(f *Finder, statement string) (text string, findings []F
 
 // Naming returns the first place in each statement that names an element, by the name that it has at the head or by an earlier one.
 func (q Queries) Naming(f *Finder, e *schema.Element) (places []diag.Place) {
-	mayName := func(text string) bool { return pgsql.MayName(f.Catalog, text, e) || f.words.anyIn(text) }
+	filter := pgsql.NewNameFilter(f.Catalog, e)
+	mayName := func(text string) bool { return filter.Passes(text) || f.words.anyIn(text) }
 	for _, report := range q.each(mayName, func() check {
 		f := f.fork()
 		return func(_, statement string) (string, []Finding) {

@@ -26,7 +26,7 @@ func (d *Delta) Routines() *Repair {
 		return r
 	}
 	for _, routine := range pgsql.StringRoutines(d.Then) {
-		if now := d.Now.Get(routine.ID); now != nil && now.Routine().Body == routine.Routine().Body && d.concerns(routine.Routine().Body) {
+		if now := d.Now.Get(routine.ID); now != nil && now.Routine().Body == routine.Routine().Body && d.concernsRoutine(routine) {
 			d.repairRoutine(r, routine)
 		}
 	}

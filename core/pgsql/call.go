@@ -42,6 +42,9 @@ func (b *binding) call(n *pg.FuncCall) (*term, label) {
 		}
 		order = append(order, sortKey(key.GetSortBy(), t))
 	}
+	if t, l := b.columnAsCall(names, at, args); t != nil {
+		return t, l
+	}
 	b.codeCall(names, at, args)
 	t, choice := b.function(names, at, call, args)
 	if n.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX && printsAsWritten(last(names), choice) {
@@ -76,6 +79,7 @@ func (b *binding) function(names []string, at int, call typing.Call, args []*ter
 	if own := slices.IndexFunc(overloads, func(s typing.Signature) bool { return s.Element != 0 }); choice.Signature == nil && own >= 0 {
 		// Either the types were inferred wrongly, or the server will refuse the call.
 		choice.Signature = &overloads[own]
+		b.mayLack(at, last(names))
 	}
 	switch {
 	case choice.Signature != nil && choice.Element != 0:

@@ -35,20 +35,15 @@ var nameArguments = map[string]nameArgument{
 	"has_type_privilege":       {2, "regtype", false},
 }
 
-// keyedFunctions turn the names of a row's fields into keys, or keys into fields.
-var keyedFunctions = strings.Fields(`to_json to_jsonb row_to_json array_to_json json_agg jsonb_agg json_object_agg jsonb_object_agg
-	json_build_object jsonb_build_object json_build_array jsonb_build_array
-	json_populate_record jsonb_populate_record json_populate_recordset jsonb_populate_recordset hstore populate_record`)
-
-// MayHaveKeys reports whether a text may call a function that takes the names of a row's fields for keys.
-func MayHaveKeys(text string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(keyedFunctions, func(name string) bool { return strings.Contains(text, name) })
-}
-
 // codeCall finds the elements that a call at a token names through the values of its arguments, and replaces those arguments.
 func (b *binding) codeCall(names []string, at int, args []*term) {
-	if b.code == nil || b.find(names, schema.AnyRoutine) != nil {
+	if b.code == nil {
+		return
+	}
+	if own := b.findAll(names, schema.AnyRoutine); len(own) > 0 {
+		if slices.ContainsFunc(own, takesAnyRow) {
+			b.noteKeys(at, args)
+		}
 		return
 	}
 	if slices.Contains(keyedFunctions, last(names)) {
@@ -59,14 +54,16 @@ func (b *binding) codeCall(names []string, at int, args []*term) {
 	}
 }
 
-func (b *binding) noteKeys(at int, args []*term) {
-	for _, arg := range args {
-		if row := b.rules.Underlying(b.rules.Underlying(arg.typ).Item()); b.rules.IsRow(row) {
-			for _, column := range b.Catalog.Columns(row.Element) {
-				b.code.reader.keys = append(b.code.reader.keys, Use{ID: column.ID, At: b.code.at + b.Get(at).At})
-			}
-		}
+// columnAsCall binds mail(p), which is p.mail where no function has the name. It returns nil for any other call.
+func (b *binding) columnAsCall(names []string, at int, args []*term) (*term, label) {
+	if b.code == nil || len(names) != 1 || len(args) != 1 {
+		return nil, label{}
 	}
+	row := b.rules.Underlying(args[0].typ)
+	if !b.rules.IsRow(row) || b.Catalog.Child(row.Element, schema.KindColumn, names[0]) == nil || len(b.overloads(names)) > 0 {
+		return nil, label{}
+	}
+	return b.field(args[0], names[0], at)
 }
 
 // bindNameArgument binds the first of some arguments, if it is a string. mayLack says that the function gives NULL for no such element.

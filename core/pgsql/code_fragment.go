@@ -189,6 +189,13 @@ func (b *binding) lacks(token int, certain bool, names ...string) {
 	}
 }
 
+// mayLack notes a name that seems not to fit, which counts only if it did before some op.
+func (b *binding) mayLack(token int, name string) {
+	if b.code != nil {
+		b.code.reader.Unresolved = append(b.code.reader.Unresolved, Word{Text: name, At: b.code.at + b.Get(token).At})
+	}
+}
+
 // lacksObject is lacks for a relation, type or function, which an extension or an unlogged schema may provide.
 func (b *binding) lacksObject(token int, names []string) {
 	if b.code != nil {

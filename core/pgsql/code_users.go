@@ -30,24 +30,44 @@ type RoutineUse struct {
 	ByPosition bool
 }
 
-// MayName reports whether code is worth binding to see if it uses an element.
-func MayName(c *schema.Catalog, text string, e *schema.Element) bool {
-	return IndexWord(text, e.Name) >= 0 ||
-		e.Kind == schema.KindColumn && IndexWord(text, c.Last(e.Parent).Name) >= 0 && (strings.Contains(text, "*") || MayHaveKeys(text))
+// NameFilter tells whether code is worth binding to see if it uses an element.
+type NameFilter struct {
+	name string
+	// holders give the rows of a column's relation.
+	holders []string
+	keys    KeyFilter
+}
+
+// NewNameFilter returns the filter for an element.
+func NewNameFilter(c *schema.Catalog, e *schema.Element) NameFilter {
+	if e.Kind != schema.KindColumn {
+		return NameFilter{name: e.Name}
+	}
+	return NameFilter{e.Name, RowHolders(c, e.Parent), NewKeyFilter(c)}
+}
+
+// Passes is false only for a text that is sure not to use the element.
+func (f NameFilter) Passes(text string) bool {
+	return IndexWord(text, f.name) >= 0 || holdsAny(text, f.holders) && (strings.Contains(text, "*") || f.keys.Passes(text))
+}
+
+// PassesRoutine is Passes for a body, which may get its rows as a parameter.
+func (f NameFilter) PassesRoutine(routine *schema.Element) bool {
+	body := routine.Routine().Body
+	return f.Passes(body) || slices.Contains(f.holders, routine.Name) && f.Passes(routine.Name+" "+body)
 }
 
 // sitesNaming returns the sites at which a routine's body is worth binding to see if it uses an element.
-func sitesNaming(c *schema.Catalog, routine, e *schema.Element) []CodeSite {
-	body := routine.Routine().Body
-	if MayName(c, body, e) {
+func sitesNaming(c *schema.Catalog, routine, e *schema.Element, filter NameFilter) []CodeSite {
+	if filter.PassesRoutine(routine) {
 		return RoutineSites(c, routine)
 	}
-	if e.Kind != schema.KindColumn || !returnsTrigger(routine) || !MayHaveKeys(body) {
+	if e.Kind != schema.KindColumn || !returnsTrigger(routine) || !filter.keys.Passes(routine.Routine().Body) {
 		return nil
 	}
 	// to_jsonb(NEW) names neither the column nor its table.
 	return slices.DeleteFunc(RoutineSites(c, routine), func(site CodeSite) bool {
-		return c.Get(site.On) == nil || !slices.Contains(schema.IDs(c.Columns(site.On)), e.ID)
+		return c.Get(site.On) == nil || !slices.Contains(filter.holders, c.Get(site.On).Name)
 	})
 }
 
@@ -64,9 +84,10 @@ func (c *Code) FirstUse(id schema.ID) (at int, found bool) {
 // RoutinesNaming lists the string bodies and the triggers' arguments that name an element, or may.
 // A routine that does both is listed twice. Only bodies that hold the name are parsed.
 func RoutinesNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
+	filter := NewNameFilter(c, e)
 	for _, routine := range StringRoutines(c) {
 		var bound, unbound *RoutineUse
-		for _, site := range sitesNaming(c, routine, e) {
+		for _, site := range sitesNaming(c, routine, e, filter) {
 			code := BindCode(c, site, routine.Routine().Body)
 			if at, uses := code.FirstUse(e.ID); uses && bound == nil {
 				needed := slices.ContainsFunc(code.Uses(), func(use Use) bool { return use.ID == e.ID && use.Needed })

@@ -81,7 +81,7 @@ func (r *codeReader) lookUp(names []string) (*variable, *block, int) {
 	rules := typing.Rules{Catalog: r.catalog}
 	for in := r.block; in != nil; in = in.parent {
 		v := in.variables[names[0]]
-		if v != nil && (len(names) == 1 || v.typ == typing.Record || rules.IsRow(rules.Underlying(v.typ))) {
+		if v != nil && (len(names) == 1 || v.typ == typing.Record || v.typ.IsPolymorphic() || rules.IsRow(rules.Underlying(v.typ))) {
 			return v, in, 1
 		}
 		if len(names) > 1 && in.label == names[0] && in.variables[names[1]] != nil {

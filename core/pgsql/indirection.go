@@ -48,8 +48,10 @@ func (b *binding) field(row *term, name string, at int) (*term, label) {
 		b.unbound(at, name)
 	}
 	t := newTerm("field", row).with(name)
-	if at := slices.IndexFunc(row.yields, func(c typing.Column) bool { return c.Name == name }); at >= 0 {
-		t.typ = row.yields[at].Type
+	if n := slices.IndexFunc(row.yields, func(c typing.Column) bool { return c.Name == name }); n >= 0 {
+		t.typ = row.yields[n].Type
+	} else if len(row.yields) > 0 {
+		b.mayLack(at, name)
 	}
 	return t, label{name: name}
 }

@@ -19,6 +19,8 @@ type construct struct {
 	*binding
 	term *term
 	name string
+	// at is the token of that name.
+	at int
 	// values are the plain expressions among the term's arguments.
 	values []*term
 }
@@ -32,6 +34,8 @@ func (b *binding) otherSyntax(n *pg.Node) (*term, label) {
 		return c.term.as(typing.Boolean), label{}
 	case n.GetXmlExpr() != nil:
 		c.term.typ = xmlType
+	case b.code != nil && n.GetXmlSerialize() == nil:
+		b.noteKeys(c.at, c.values)
 	}
 	if c.term.typ.IsZero() {
 		// A JSON constructor gives json, unless it is given jsonb.
@@ -80,7 +84,7 @@ func (c *construct) field(name string, value reflect.Value) {
 		if name != "Location" {
 			c.term.detail += fmt.Sprint(" ", name, "=", v)
 		} else if i := c.token(int32(value.Int())); c.name == "" && c.Get(i+1).Is("(") {
-			c.name = c.Get(i).Name()
+			c.name, c.at = c.Get(i).Name(), i
 		}
 	}
 }

@@ -19,7 +19,7 @@ func changedNamesIn(c *schema.Catalog, earlier []*member, routine *schema.Elemen
 	for _, m := range earlier {
 		for _, change := range m.Changes {
 			e := c.Get(change.Element().ID)
-			if e == nil || e.ID == routine.ID || !pgsql.MayName(c, body, e) || slices.Contains(named, e.ID) {
+			if e == nil || e.ID == routine.ID || slices.Contains(named, e.ID) || !pgsql.NewNameFilter(c, e).PassesRoutine(routine) {
 				continue
 			}
 			if codes == nil {
@@ -55,7 +55,7 @@ func (s *splitter) needsCopy(e, now *schema.Element) bool {
 	isViewed := func(t schema.Type) bool { return s.standInFor(t.Element) != nil }
 	readsCast := func(cast ops.CastColumn) bool {
 		column := s.end.Get(cast.On)
-		return column != nil && pgsql.MayName(s.end, e.Routine().Body, column) &&
+		return column != nil && pgsql.NewNameFilter(s.end, column).PassesRoutine(e) &&
 			mayUse(pgsql.BindCode(s.end, pgsql.RoutineSites(s.end, e)[0], e.Routine().Body), column)
 	}
 	return isViewed(e.Routine().Returns) || slices.ContainsFunc(e.Routine().Params, func(p schema.Param) bool { return isViewed(p.Type) }) ||

@@ -184,7 +184,7 @@ func (call Call) fit(s *Signature) (candidate, bool) {
 func (r Rules) accepts(params, args []Type) bool {
 	generic := false
 	for i, param := range params {
-		if param.isPolymorphic() {
+		if param.IsPolymorphic() {
 			generic = true
 		} else if param != anyType && !args[i].IsZero() && !r.Implicit(args[i], param) {
 			return false

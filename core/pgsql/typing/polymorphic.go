@@ -7,7 +7,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-func (t Type) isPolymorphic() bool {
+// IsPolymorphic reports whether the type is anyelement or one of its kin.
+func (t Type) IsPolymorphic() bool {
 	family, _ := t.polymorphism()
 	return family >= 0
 }

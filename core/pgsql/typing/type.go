@@ -135,6 +135,6 @@ func (r Rules) facts(t Type) typeFacts {
 func (r Rules) IsDefaultClass(class string, key Type) bool {
 	key = r.Underlying(key)
 	return slices.ContainsFunc(classTypes(class), func(t Type) bool {
-		return t == key || t == Text && key == Varchar || t.isPolymorphic() || t == Record
+		return t == key || t == Text && key == Varchar || t.IsPolymorphic() || t == Record
 	})
 }
