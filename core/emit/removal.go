@@ -1,9 +1,11 @@
 package emit
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -15,6 +17,7 @@ func (m *migration) checkRemovals() {
 	// reidentified gives the first action that takes each table's replica identity away.
 	reidentified := map[schema.ID]int{}
 	var tables []schema.ID
+	var publications []publicationChange
 	outlasts := map[schema.ID]bool{}
 	isLeft := func(id schema.ID) bool { left, changed := outlasts[id]; return left || !changed }
 	for i := range m.actions {
@@ -23,6 +26,9 @@ func (m *migration) checkRemovals() {
 		for change := range m.changes(a) {
 			outlasts[change.Element().ID] = change.After != nil
 			old := change.Before
+			if pgsql.IsPublication(change.Element()) {
+				publications = append(publications, publicationChange{change, i})
+			}
 			if old == nil || a.opaque || len(a.steps) == 0 || !m.existed(old.ID) {
 				continue
 			}
@@ -42,11 +48,15 @@ func (m *migration) checkRemovals() {
 			order = append(order, i)
 		}
 	}
+	tables = slices.DeleteFunc(tables, func(id schema.ID) bool { return !isLeft(id) })
+	var end *schema.Catalog
+	if len(tables) > 0 {
+		end = m.after(&m.actions[len(m.actions)-1]).Clone()
+	}
 	for _, id := range tables {
-		end := m.after(&m.actions[len(m.actions)-1])
-		if table := end.Get(id); table != nil && !table.IsPartitioned() {
-			removal := removals[reidentified[id]]
-			removal.Identities = append(removal.Identities, ops.RowIdentityOf(end, table))
+		at := reidentified[id]
+		if next, changes := m.nextIdentity(end, id, at, publications); changes {
+			removals[at].Identities = append(removals[at].Identities, next)
 		}
 	}
 	for _, i := range order {
@@ -54,10 +64,55 @@ func (m *migration) checkRemovals() {
 	}
 }
 
+// publicationChange is a change to a publication, and the action that makes it.
+type publicationChange struct {
+	schema.Change
+	action int
+}
+
+// nextIdentity returns the replica identity that a table ends with, after an action has taken its present one away. The later actions
+// that fit a publication to it commit with that one.
+func (m *migration) nextIdentity(end *schema.Catalog, id schema.ID, at int, publications []publicationChange) (next ops.RowIdentity, changes bool) {
+	c := m.before(&m.actions[at])
+	table := c.Get(id)
+	if table == nil {
+		return next, false
+	}
+	present := ops.RowIdentityOf(c, table)
+	var changing []*schema.Element
+	for _, p := range publications {
+		if old := c.Get(p.Element().ID); old != nil && p.action >= at && ops.Publishes(c, old, table) && !slices.Contains(changing, old) {
+			changing = append(changing, old)
+		}
+	}
+	table = end.Get(id)
+	if table == nil || table.IsPartitioned() {
+		return next, false
+	}
+	next = ops.RowIdentityOf(end, table)
+	if present.Kind == next.Kind && len(present.Columns)+len(next.Columns) == 0 {
+		return next, false
+	}
+	for _, old := range changing {
+		// One that is dropped and created again is altered.
+		now, until := end.Get(old.ID), at
+		for _, p := range publications {
+			if e := p.Element(); e.ID == old.ID || e.Name == old.Name {
+				now, until = cmp.Or(now, end.Get(e.ID)), p.action
+			}
+		}
+		if next.Adapts(end, old, now) {
+			next.Adapted = append(next.Adapted, old.Name)
+			m.link(at, until)
+		}
+	}
+	return next, true
+}
+
 // losesIdentity returns the table whose replica identity a change may take away, if any.
 func losesIdentity(change schema.Change) schema.ID {
 	old, now := change.Before, change.After
-	if now == nil && old.Kind == schema.KindPrimaryKey {
+	if old.Kind == schema.KindPrimaryKey && (now == nil || now.Deferral().Deferrable && !old.Deferral().Deferrable) {
 		return old.Parent
 	}
 	if now != nil && old.Kind == schema.KindTable &&
@@ -80,7 +135,6 @@ func (m *migration) checkRemoval(a *action, removal *ops.Removal) {
 	isAbsent := func(e *schema.Element) bool { return c.Get(e.ID) == nil }
 	removal.Indexes = slices.DeleteFunc(removal.Indexes, isAbsent)
 	removal.Columns = slices.DeleteFunc(removal.Columns, func(e *schema.Element) bool { return isAbsent(e) || len(c.Origins(e)) > 0 })
-	removal.Identities = slices.DeleteFunc(removal.Identities, func(next ops.RowIdentity) bool { return c.Get(next.Table) == nil })
 	checks := removal.Checks(c)
 	if len(checks) == 0 {
 		return

@@ -67,11 +67,11 @@ func (t *movePlan) beginRemaking(w *Script) {
 		if f.intoExisting {
 			w.stopAtUnequalGrants([]schema.ID{f.from, f.to}, 0)
 			w.stopAtMissingGrants(append(t.Columns(f.from), t.Get(f.from)))
-			r.exposures = append(r.exposures, exposure{t.Get(f.to), true})
+			r.exposures = append(r.exposures, exposure{element: t.Get(f.to), onlyRead: true})
 		} else if f.to == t.flows[0].to {
 			sources = append(sources, f.from)
 		}
-		stays := exposure{t.Get(f.from), true}
+		stays := exposure{element: t.Get(f.from), onlyRead: true}
 		if !t.dropped.has[f.from] && !slices.Contains(r.exposures, stays) {
 			r.exposures = append(r.exposures, stays)
 		}

@@ -106,11 +106,14 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 	}
 	tx.write(func(w *Script) {
 		back := make([]CastColumn, len(casts))
+		expected := make([]expectedColumn, len(casts))
 		for i, o := range casts {
+			expected[i] = o.expects(w, columns[i])
 			old := columns[i].Column()
 			back[i] = CastColumn{On: o.On, Type: old.Type, Collation: old.Collation, Using: o.Down, Down: o.Using, guessed: o.Down.IsZero() && o.computes(w, columns[i])}
 		}
 		tx.inverse(reverse(back))
+		w.stopAtChangedColumns(expected)
 	})
 	var reads []schema.SQL
 	for _, o := range casts {

@@ -79,3 +79,19 @@ func addsOverloads(c *schema.Catalog) bool {
 		return len(c.Children(home.ID, schema.KindExtension)) > 0
 	})
 }
+
+// expects allows, besides the recorded column, one that has been given the cast's own collation or type by hand. An expression would
+// convert the values of the latter twice.
+func (o *CastColumn) expects(w *Script, e *schema.Element) expectedColumn {
+	old := *e.Column()
+	defs, early := []schema.Column{old}, old
+	early.Collation = o.Collation
+	if o.Collation != old.Collation {
+		defs = append(defs, early)
+	}
+	early.Type = o.Type
+	if !o.computes(w, e) && !o.Type.Same(old.Type) {
+		defs = append(defs, early)
+	}
+	return expectedColumn{e, defs}
+}

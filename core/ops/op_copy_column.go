@@ -46,7 +46,10 @@ func (o *CopyColumn) Run(tx *Tx) error {
 		def.Type = Underlying(tx.Catalog, def.Type)
 	}
 	defer tx.rewrites(source.Parent, new(pgsql.Composer).Column(o.On).SQL())()
-	tx.write(func(w *Script) { w.stopAtMissingGrants([]*schema.Element{source}) })
+	tx.write(func(w *Script) {
+		w.stopAtMissingGrants([]*schema.Element{source})
+		w.stopAtChangedColumns(asRecorded(source))
+	})
 	if err := tx.do(&AddColumn{Birth: Birth{source.Parent, o.ID, o.Name}, Def: schema.Column{Type: typeWithoutDomain(tx.Catalog, def.Type), Collation: def.Collation}}); err != nil {
 		return err
 	}

@@ -46,6 +46,7 @@ func (tx *Tx) swapEnum(id schema.ID, values []schema.ID, rule string) error {
 
 // beginSwap is beginRemaking for some types, and the columns that store them.
 func (w *Script) beginSwap(types []schema.ID, stored []*schema.Element) *Remaking {
+	w.stopAtChangedColumns(asRecorded(stored...))
 	swapped := remakes{frees: schema.IDs(stored)}
 	for _, id := range types {
 		swapped.add(w.Get(id), id)

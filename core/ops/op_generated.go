@@ -93,7 +93,11 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 			return nil
 		}
 	}
-	return tx.rebuilding([]*schema.Element{tx.Get(o.On)}, func() error {
+	var overwritten schema.ID
+	if old.Generated.IsZero() {
+		overwritten = o.On
+	}
+	return tx.rebuildingFor(overwritten, []*schema.Element{tx.Get(o.On)}, func() error {
 		tx.write(func(w *Script) {
 			if old.Generated.IsZero() {
 				w.steps[len(w.steps)-1].Loses = "every stored value of " + w.PathOf(e)

@@ -60,6 +60,7 @@ func (w *Script) beginRebuild(set *rebuildSet, more remakes) *Remaking {
 		// A column of a view goes with the view.
 		if e := w.Get(id); e.Kind != schema.KindColumn || !set.has[e.Parent] {
 			more.add(e, id)
+			more.exposures[len(more.exposures)-1].losesValues = id == set.subject || slices.Contains(schema.IDs(w.Origins(e)), set.subject)
 		}
 	}
 	remaking := w.beginRemaking(more)

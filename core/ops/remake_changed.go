@@ -159,37 +159,17 @@ func (w *Script) stopAtUnrecordedSettings(routines []*schema.Element) {
 	w.stopUnlessAll(rows, schema.IDs(routines), "stop at a setting that the oplog lacks")
 }
 
-// stopAtUnrecordedTypes stops the script at a column whose type is not the recorded one, since a copy into the recorded type might
-// round or truncate its values.
-func (w *Script) stopAtUnrecordedTypes(exposures []exposure) {
+// stopAtUnrecordedLogging stops the script at a table that has been set LOGGED by hand, since its rows would go to an unlogged one.
+func (w *Script) stopAtUnrecordedLogging(exposures []exposure) {
 	var rows []ddl.Text
 	var about []schema.ID
 	for _, x := range exposures {
-		table, columns := x.element, w.Columns(x.element.ID)
-		if x.element.Kind == schema.KindColumn {
-			table, columns = w.Get(x.element.Parent), []*schema.Element{x.element}
+		if e := x.element; e.Kind == schema.KindTable && e.Table().Unlogged && !e.IsPartitioned() {
+			rows = append(rows, w.F("(%v, (SELECT relpersistence = 'u' FROM pg_class WHERE oid = %v))", ddl.Literal("LOGGED on "+w.PathOf(e)), w.regclass(e.ID)))
+			about = append(about, e.ID)
 		}
-		if table.Kind != schema.KindTable || table.Table().PartitionOf != 0 || len(columns) == 0 || slices.Contains(about, table.ID) {
-			continue
-		}
-		about = append(about, x.element.ID)
-		rows = append(rows, ddl.List(columns, func(column *schema.Element) ddl.Text {
-			recorded := column.Column().Type
-			digits := strings.TrimLeft(recorded.Parts().Modifiers, "abcdefghijklmnopqrstuvwxyz ") // an interval's fields come first
-			return w.F("(%v, %v, %v, %v)", w.regclass(table.ID), ddl.Literal(column.Name), ddl.Literal(string(w.F("%v", recorded))), ddl.Literal(digits))
-		}))
 	}
-	if len(rows) == 0 {
-		return
-	}
-	// Only the built-in types are known to print their modifiers as they were written.
-	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(format('the type %%s of %%s.%%I', format_type(atttypid, atttypmod), id, name), ', ') INTO lacking
-    FROM (VALUES %v) recorded (id, name, type, modifiers)
-    JOIN pg_attribute ON (attrelid, attname) = (id, name) JOIN pg_type t ON t.oid = atttypid
-    WHERE atttypid <> to_regtype(type) OR typnamespace = 'pg_catalog'::regnamespace
-        AND coalesce(substring(format_type(atttypid, atttypmod) FROM '[(](.*)[)]'), '') <> modifiers`,
-		ddl.Join(rows, ",\n        ", func(row ddl.Text) ddl.Text { return row })), "and this change would lose it"))
-	step.About, step.Purpose = about, "stop at a column whose type is not the recorded one"
+	w.stopUnlessAll(rows, about, "stop at an unlogged table that has been set LOGGED")
 }
 
 // stopAtUnrecordedValues stops the script at an enum value that the oplog lacks, since the type that replaces the enum

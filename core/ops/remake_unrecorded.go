@@ -13,6 +13,8 @@ type exposure struct {
 	element *schema.Element
 	// onlyRead marks a table that stays, and whose rows are copied away from its protections and its publications.
 	onlyRead bool
+	// losesValues marks a column whose values the op is meant to replace.
+	losesValues bool
 }
 
 // stopAtUnrecorded stops the script if the database has, on some objects, what the oplog lacks and the change would lose.
@@ -57,7 +59,8 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 	w.stopAtUnrecordedRuleFiring(rules)
 	w.stopAtUnrecordedReplicaIndex(indexes)
 	w.stopAtUnrecordedSettings(routines)
-	w.stopAtUnrecordedTypes(exposures)
+	w.stopAtChangedColumns(w.exposedColumns(exposures))
+	w.stopAtUnrecordedLogging(exposures)
 	if len(rows) == 0 {
 		return
 	}
@@ -103,10 +106,16 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 
 // stopIfLacking takes a query that puts a list, or NULL, into the variable lacking.
 func stopIfLacking(query ddl.Text, consequence string) ddl.Text {
+	return stopIfAny(query, "the database has what the oplog lacks, "+consequence,
+		"Record it ahead of this op (retrofit drift shows it), or remove it, and write the script again.")
+}
+
+// stopIfAny is stopIfLacking with a whole message.
+func stopIfAny(query ddl.Text, message, hint string) ddl.Text {
 	return ddl.Housekeeping("lacking text;", "\n    "+query+`;
     IF lacking IS NOT NULL THEN
-        RAISE EXCEPTION 'the database has what the oplog lacks, `+ddl.Text(consequence)+`: %', lacking
-            USING HINT = 'Record it ahead of this op (retrofit drift shows it), or remove it, and write the script again.';
+        RAISE EXCEPTION `+ddl.Literal(message+": %")+`, lacking
+            USING HINT = `+ddl.Literal(hint)+`;
     END IF`)
 }
 

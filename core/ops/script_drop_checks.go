@@ -3,7 +3,6 @@ package ops
 import (
 	"slices"
 
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
@@ -18,49 +17,14 @@ type Removal struct {
 	Identities []RowIdentity
 }
 
-// RowIdentity is what logical replication records of a table's old rows.
-type RowIdentity struct {
-	Table schema.ID
-	// Kind is as in schema.Table, and Columns are those of the key or index that it stands for, if any.
-	Kind    string
-	Columns []schema.ID
-	// Publications names those that the oplog has the table in.
-	Publications []string
-}
-
-// RowIdentityOf returns a table's replica identity.
-func RowIdentityOf(c *schema.Catalog, table *schema.Element) RowIdentity {
-	identity := RowIdentity{Table: table.ID, Kind: table.Table().ReplicaIdentity}
-	if key := c.PrimaryKey(table.ID); key != nil && identity.Kind == "" {
-		identity.Columns = key.Key().Columns
-	} else if index := c.Get(table.Table().ReplicaIndex); index != nil {
-		identity.Columns = indexBehind(index).Index().Keys.PlainColumns()
-	}
-	for _, home := range c.Children(0, schema.KindSchema) {
-		for _, e := range c.Children(home.ID, schema.KindVerbatim) {
-			if pgsql.IsPublication(e) && publishes(c, pgsql.ReadPublication(e), table) {
-				identity.Publications = append(identity.Publications, e.Name)
-			}
-		}
-	}
-	return identity
-}
-
-// publishes reports whether a publication has a table, its schema, or a table above it.
-func publishes(c *schema.Catalog, p pgsql.Publication, table *schema.Element) bool {
-	return p.AllTables ||
-		slices.ContainsFunc(p.Members, func(m pgsql.PublicationMember) bool { return m.ID == table.ID || m.ID == table.Parent }) ||
-		slices.ContainsFunc(table.Table().Parents(), func(id schema.ID) bool { return publishes(c, p, c.Get(id)) })
-}
-
-// Checks returns the steps that go before the op, and stop the script if the op would harm something that the oplog lacks.
+// Checks returns the steps that go before the op, and stop the script if the op would harm a publication, or something that the oplog lacks.
 func (r Removal) Checks(c *schema.Catalog) []Step {
 	w := newScript(c)
 	for _, column := range r.Columns {
 		w.stopAtUnrecordedUsers(column, r.Outlasts)
 	}
 	w.stopAtUnrecordedReplicaIndex(r.Indexes)
-	w.stopAtUnrecordedPublishers(r.Identities)
+	w.stopAtPublishers(r.Identities)
 	return w.finish()
 }
 
@@ -98,37 +62,4 @@ func (w *Script) stopAtUnrecordedUsers(column *schema.Element, outlasts func(sch
         AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = (class, id) AND deptype IN ('i', 'P') AND sub = 0)`,
 		w.regclass(column.Parent), name, name, ddl.List(leaving, ddl.Literal), name, ddl.List(slices.Compact(recorded), ddl.Literal)), "and this change would lose it"))
 	step.Purpose = "stop if something that the oplog lacks would go with the column"
-}
-
-// stopAtUnrecordedPublishers stops the script at a publication that the oplog lacks, and that a table's next replica identity does not
-// suit. PostgreSQL accepts the change, and then refuses the table's every UPDATE and DELETE.
-func (w *Script) stopAtUnrecordedPublishers(identities []RowIdentity) {
-	if len(identities) == 0 {
-		return
-	}
-	rows := ddl.Join(identities, ",\n        ", func(next RowIdentity) ddl.Text {
-		// A column that is yet to be added is in no list or filter.
-		columns := ddl.List(next.Columns, func(id schema.ID) ddl.Text {
-			if column := w.Get(id); column != nil {
-				return ddl.Literal(column.Name)
-			}
-			return "''"
-		})
-		// Where only the primary key changes, an identity that was set by hand stays.
-		onlyKey := next.Kind == "" && w.Get(next.Table).Table().ReplicaIdentity == ""
-		return w.F("(%v, %v, %v, ARRAY[%v]::name[], ARRAY[%v]::name[])", w.regclass(next.Table), onlyKey, next.Kind == "full", columns, ddl.List(next.Publications, ddl.Literal))
-	})
-	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg(DISTINCT format('publication %%I of %%s', p.pubname, id), ', ') INTO lacking
-    FROM (VALUES %v) identities (id, only_key, is_full, columns, recorded)
-    JOIN pg_class c ON c.oid = id AND (relreplident = 'd' OR NOT only_key)
-    JOIN pg_publication_tables t ON format('%%I.%%I', schemaname, tablename) IN (
-        SELECT (pg_identify_object('pg_class'::regclass, above, 0)).identity FROM (SELECT id UNION SELECT pg_partition_ancestors(id)) tree (above))
-    JOIN pg_publication p ON p.pubname = t.pubname AND (pubupdate OR pubdelete) AND p.pubname <> ALL (recorded)
-    LEFT JOIN pg_publication_rel r ON (prpubid, prrelid) = (p.oid, id)
-    WHERE NOT is_full AND columns = '{}'
-        OR to_jsonb(r) ->> 'prattrs' IS NOT NULL AND (is_full OR NOT to_jsonb(t) -> 'attnames' @> to_jsonb(columns))
-        OR NOT is_full AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = id AND attname <> ALL (columns)
-            AND strpos(to_jsonb(r) ->> 'prqual', ':varattno ' || attnum || ' ') > 0)`, rows),
-		"and with this change of replica identity it would make every UPDATE and DELETE fail"))
-	step.Purpose = "stop at a publication that the oplog lacks, and that needs the replica identity"
 }
