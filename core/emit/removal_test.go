@@ -11,7 +11,7 @@ import (
 func TestHarmlessChangesPassWhatTheOplogLacks(t *testing.T) {
 	t.Parallel()
 	db := newServer(t)
-	base := imported(t, db.engine(), `CREATE TABLE t (id int PRIMARY KEY, code int NOT NULL, a int, b int);
+	base := imported(t, db.engine(), `CREATE TABLE t (id int PRIMARY KEY, code int NOT NULL, a int, b int, v varchar(9));
 CREATE UNIQUE INDEX by_code ON t (code);
 CREATE POLICY mine ON t USING (id > 0);`)
 	const published, update = "CREATE PUBLICATION by_hand FOR TABLE t;", "UPDATE t SET id = id RETURNING id"
@@ -27,8 +27,8 @@ CREATE POLICY mine ON t USING (id > 0);`)
 		{published + "ALTER PUBLICATION by_hand SET (publish = 'insert')", []string{"DropPrimaryKey on=t"}, update, "1"},
 		{published, []string{"DropPrimaryKey on=t", "AddPrimaryKey in=t columns=code"}, update, "1"},
 		{published, []string{"SetReplicaIdentity on=t index=by_code"}, update, "1"},
-		{"ALTER TABLE t ALTER a TYPE bigint", []string{"CastColumn on=t.a type=bigint"}, update, "1"},
-		{`ALTER TABLE t ALTER a TYPE text COLLATE "C"`, []string{"CastColumn on=t.a type=text collation=C"}, update, "1"},
+		{"ALTER TABLE t ALTER v TYPE text", []string{"CastColumn on=t.v type=text"}, update, "1"},
+		{`ALTER TABLE t ALTER v TYPE varchar(9) COLLATE "C"`, []string{"CastColumn on=t.v type=text collation=C"}, update, "1"},
 		{"ALTER POLICY mine ON t TO pg_monitor", []string{"ReplacePolicy on=t.mine using='id > 1'"}, policy, "{pg_monitor}(id > 1)"},
 		{"ALTER POLICY mine ON t USING (id > 9)", []string{"ReplacePolicy on=t.mine roles=pg_monitor using='id > 0'"}, policy, "{pg_monitor}(id > 9)"},
 	} {

@@ -33,6 +33,7 @@ func (im *importer) block(n *syntax.DoStmt) {
 		if strings.HasPrefix(im.Text, "DO "+ddl.StandsForMark) {
 			r.body = syntax.Tokenize(strings.Replace(text, "RETURN;", "NULL  ;", 1))
 		}
+		r.accept("#", "variable_conflict", "use_column")
 		run := r.block()
 		im.check(im.try(func() { run() }))
 		run()

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/retrofit/core/pgsql/ddl"
@@ -47,9 +48,8 @@ func (w *Script) stopAtChangedColumns(expected []expectedColumn) {
 		}
 		about = append(about, x.column.ID)
 		rows = append(rows, ddl.List(x.defs, func(def schema.Column) ddl.Text {
-			digits := strings.TrimLeft(def.Type.Parts().Modifiers, "abcdefghijklmnopqrstuvwxyz ") // an interval's fields come first
 			return w.F("(%v, %v, %v, %v, %v, %v)", w.regclass(table.ID), ddl.Literal(x.column.Name),
-				ddl.Literal(string(w.F("%v", def.Type))), ddl.Literal(digits), ddl.Literal(def.Collation), !def.Generated.IsZero())
+				ddl.Literal(string(w.F("%v", def.Type))), ddl.Literal(storedModifiers(def.Type)), ddl.Literal(def.Collation), !def.Generated.IsZero())
 		}))
 	}
 	if len(rows) == 0 {
@@ -63,7 +63,18 @@ func (w *Script) stopAtChangedColumns(expected []expectedColumn) {
                 AND coalesce(substring(format_type(atttypid, atttypmod) FROM '[(](.*)[)]'), '') <> modifiers THEN 'the type ' || format_type(atttypid, atttypmod) || ' of'
             WHEN attcollation <> CASE collated WHEN '' THEN typcollation ELSE to_regcollation(nullif(collated, '')) END THEN 'the collation ' || attcollation::regcollation || ' of'
             WHEN generated <> (attgenerated <> '') THEN CASE WHEN generated THEN 'the plain column' ELSE 'the generated column' END
-        END) found (difference) GROUP BY id, name HAVING every(difference IS NOT NULL)
+        END) compared (difference) GROUP BY id, name HAVING every(difference IS NOT NULL)
     ) changed (description)`, ddl.Join(rows, ",\n        ", func(row ddl.Text) ddl.Text { return row })), "and this change would lose it"))
 	step.About, step.Purpose = about, "stop at a column that is not as the oplog has it"
+}
+
+// storedModifiers returns the numbers in a type's parentheses, as PostgreSQL keeps them.
+func storedModifiers(t schema.Type) string {
+	parts := t.Parts()
+	digits := strings.TrimLeft(parts.Modifiers, "abcdefghijklmnopqrstuvwxyz ") // an interval's fields come first
+	precision, _ := strconv.Atoi(digits)
+	if precision > 6 && (strings.HasPrefix(parts.Base, "time") || parts.Base == "interval") {
+		return "6"
+	}
+	return digits
 }
