@@ -177,6 +177,7 @@ DropFunction on={routine}
 SetFunctionComment on={routine} comment={new}
 CreateTrigger in={table} name={new} timing=after events=update columns={integer} per_row={true|false} call='touch()'
 RenameTrigger on={trigger} name={new}
+ReplaceTrigger on={trigger} call='{touch|kept_touch}()'
 DropTrigger on={trigger}
 EnableTrigger on={trigger} mode={replica|always}
 DisableTrigger on={trigger}
