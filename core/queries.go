@@ -85,6 +85,24 @@ func (d *Draft) queryWarnings(before *history.History) (warnings []diag.Advisory
 	return warningsOf(queries.After(code.Between(before.Catalog, h.Catalog, added)))
 }
 
+// revisedQueryWarnings names the queries that an edit of the tail breaks. query rewrite cannot repair them, since the log forgets their names.
+func (d *Draft) revisedQueryWarnings(delta *code.Delta) []diag.Advisory {
+	if len(d.config.Project.Queries) == 0 {
+		return nil
+	}
+	queries, err := d.Queries()
+	if err != nil {
+		return []diag.Advisory{tail.Warning(diag.From(err))}
+	}
+	warnings := warningsOf(queries.After(delta))
+	for i, warning := range warnings {
+		if warning.Code == code.BreaksQuery {
+			warnings[i] = warning.WithHint("change it by hand, or take back the earlier rewrite with git and run retrofit query rewrite")
+		}
+	}
+	return warnings
+}
+
 func warningsOf(reports []code.Report) (warnings []diag.Advisory) {
 	var more []string
 	for _, report := range reports {
@@ -103,26 +121,28 @@ func warningsOf(reports []code.Report) (warnings []diag.Advisory) {
 }
 
 // ValidateQueries counts the application's SQL files, and lists the queries that name something which the head no longer has.
-func (d *Draft) ValidateQueries() (files int, problems []*diag.Refusal) {
+// It warns of those that name something which the history never had.
+func (d *Draft) ValidateQueries() (files int, problems []*diag.Refusal, warnings []diag.Advisory) {
 	if len(d.config.Project.Queries) == 0 {
-		return 0, nil
+		return 0, nil, nil
 	}
 	h, err := d.SelectAll().ValidHistory()
 	if err != nil {
-		return 0, nil // Validate reports it
+		return 0, nil, nil // Validate reports it
 	}
 	queries, err := d.Queries()
 	if err != nil {
-		return 0, []*diag.Refusal{diag.From(err)}
+		return 0, []*diag.Refusal{diag.From(err)}, nil
 	}
-	for _, report := range queries.Broken(code.NewFinder(h), nil, nil) {
+	finder := code.NewFinder(h)
+	for _, report := range queries.Broken(finder, nil, nil) {
 		for _, found := range report.Findings {
 			if !found.Unbound {
 				problems = append(problems, queryRefusal(found))
 			}
 		}
 	}
-	return len(queries.Files), problems
+	return len(queries.Files), problems, warningsOf(queries.Unknown(finder))
 }
 
 // RewriteQueries gives the application's SQL files the names that renames have brought, and keeps their output names.

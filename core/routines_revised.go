@@ -32,7 +32,9 @@ func (e *Edit) followRevision(before *history.History) error {
 		return err
 	}
 	after = e.History()
-	repair := code.Between(before.Catalog, after.Catalog, was, is).Routines()
+	delta := code.Between(before.Catalog, after.Catalog, was, is)
+	e.Advise(e.revisedQueryWarnings(delta)...)
+	repair := delta.Routines()
 	for _, refusal := range repair.Refusals {
 		e.Advise(tail.Warning(refusal))
 	}

@@ -46,7 +46,8 @@ func validateVerb(c *cli) *cobra.Command {
 				c.out.line("models: valid (%s)", text.Count(models, "model"))
 				c.out.set("models", models)
 			}
-			queries, queryProblems := d.ValidateQueries()
+			queries, queryProblems, queryWarnings := d.ValidateQueries()
+			c.out.advise(queryWarnings...)
 			problems = append(problems, queryProblems...)
 			if queryProblems != nil {
 				c.out.line("queries: invalid")

@@ -145,6 +145,34 @@ func (q Queries) explain(f *Finder, statement string) (text string, findings []F
 	return text, findings
 }
 
+// Unknown finds the queries with a name that neither the head nor any earlier point has, as after a rename that they followed is revised.
+func (q Queries) Unknown(f *Finder) []Report {
+	return q.each(func(string) bool { return true }, func() check {
+		f := f.fork()
+		return func(_, statement string) (string, []Finding) {
+			words := q.bind(f.Catalog, statement).Unresolved
+			at := slices.IndexFunc(words, func(word pgsql.Word) bool {
+				// A word that is not in the text stands in for a macro, such as sqlc.embed.
+				return word.Certain && pgsql.IndexWord(statement, word.Text) >= 0 && !q.mayCreate(word.Text)
+			})
+			if at < 0 {
+				return statement, nil
+			}
+			if _, explained := q.explain(f, statement); explained != nil {
+				return statement, nil
+			}
+			return statement, []Finding{{Break: Break{At: words[at].At, Element: pgsql.Ident(words[at].Text), Change: "does not exist"}}}
+		}
+	})
+}
+
+// mayCreate reports whether some query may make a table of a name, for others to read.
+func (q Queries) mayCreate(name string) bool {
+	return slices.ContainsFunc(q.Files, func(file File) bool {
+		return pgsql.IndexWord(file.Text, "create") >= 0 && pgsql.IndexWord(file.Text, name) >= 0
+	})
+}
+
 // Naming returns the first place in each statement that names an element, by the name that it has at the head or by an earlier one.
 func (q Queries) Naming(f *Finder, e *schema.Element) (places []diag.Place) {
 	filter := pgsql.NewNameFilter(f.Catalog, e)
