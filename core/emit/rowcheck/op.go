@@ -36,6 +36,7 @@ func (s *simulation) followOp(i int) error {
 	s.assign(assigned, hasLoss)
 	s.addValues(changes, hasLoss)
 	s.forgetUndescribed(outcome, entry.Kind())
+	s.followRefilled(outcome.Steps)
 	if len(outcome.Rows.Loads) == 0 {
 		s.checkChanges(changes, outcome.Steps)
 	} else {
@@ -75,6 +76,16 @@ func (s *simulation) forgetUndescribed(outcome ops.Outcome, kind string) {
 	if len(outcome.Rows.Loads)+len(outcome.Rows.Sets) == 0 && slices.ContainsFunc(outcome.Steps, writesRows) {
 		s.forgetAll(kind + " moves rows before it")
 		s.cannotKnow(breaks(kind), "the rows that it moves are not followed")
+	}
+}
+
+// followRefilled is for the materialized views that an op makes again, whose queries then run on the rows as they are.
+func (s *simulation) followRefilled(steps []ops.Step) {
+	for _, step := range steps {
+		if e := s.now.Get(step.On); step.Rebuilds && e != nil && e.Kind == schema.KindMaterializedView {
+			s.forget(e.ID, "the script fills "+s.now.Describe(e))
+			s.cannotKnow(breaks("the query of "+s.now.Describe(e)), "it is not run")
+		}
 	}
 }
 
