@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/ledger"
 	"example.com/retrofit/core/history"
@@ -69,7 +70,7 @@ func (p *placement) up(to []string, repairs bool) (*route, error) {
 	if err != nil {
 		return nil, err
 	}
-	const begun, wanted, later = 0, 1, 2
+	const begun, cleansing, wanted, later = 0, 1, 2, 3
 	ranks, r := slices.Repeat([]int{later}, len(p.has)), &route{}
 	for _, l := range p.logs {
 		for _, i := range l.own {
@@ -83,6 +84,13 @@ func (p *placement) up(to []string, repairs bool) (*route, error) {
 				ranks[i] = begun
 			}
 		}
+	}
+	cleanses, err := p.awaitedCleanses(func(i int) bool { return ranks[i] == wanted })
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range cleanses {
+		ranks[i] = cleansing
 	}
 	atEnd := make([]bool, len(p.has))
 	for i, has := range p.has {
@@ -113,6 +121,35 @@ func (p *placement) up(to []string, repairs bool) (*route, error) {
 		}
 	}
 	return r, nil
+}
+
+// awaitedCleanses returns the anchors of the cleanse records that a half-done script may be waiting for. They can go first
+// where the pending ops before them only check the rows, since those leave every name and value as the record expects.
+func (p *placement) awaitedCleanses(wanted func(i int) bool) (anchors []int, err error) {
+	if !slices.ContainsFunc(p.logs, func(l *placedLog) bool { return len(l.ledger.Unfinished) > 0 }) {
+		return nil, nil
+	}
+	set, err := p.draft.dataFiles()
+	if err != nil {
+		return nil, err
+	}
+	bands, err := set.Bands()
+	for i, has := range p.has {
+		entry := &p.history.Entries[i]
+		switch {
+		case has || !wanted(i) || p.history.Line(i).IsSeal() || onlyChecksRows(entry):
+		case bands[entry.ID].Purpose == data.Cleanse:
+			anchors = append(anchors, i)
+		default:
+			return anchors, err
+		}
+	}
+	return anchors, err
+}
+
+// onlyChecksRows is false for a foreign key, whose actions would follow a record's writes.
+func onlyChecksRows(entry *history.Entry) bool {
+	return slices.Contains([]string{"AddNotNull", "AddCheck", "AddUnique", "AddPrimaryKey", "CreateIndex", "ValidateConstraint"}, entry.Kind())
 }
 
 func refuseOrder(format string, args ...any) error {

@@ -2,6 +2,7 @@ package data
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"example.com/retrofit/core/emit"
@@ -50,6 +51,23 @@ func (s *Set) Digests() (map[oplog.OpID]string, error) {
 		digests[anchor] = digestRecords([]oplog.OpID{anchor}, byAnchor)
 	}
 	return digests, err
+}
+
+// Bands returns the band of each anchor whose records are all of one.
+func (s *Set) Bands() (map[oplog.OpID]Band, error) {
+	bands, mixed := map[oplog.OpID]Band{}, map[oplog.OpID]bool{}
+	for _, f := range s.Files {
+		records, err := f.Records()
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range records {
+			band, seen := bands[r.Anchor]
+			bands[r.Anchor], mixed[r.Anchor] = f.Band, mixed[r.Anchor] || seen && band != f.Band
+		}
+	}
+	maps.DeleteFunc(bands, func(anchor oplog.OpID, _ Band) bool { return mixed[anchor] })
+	return bands, nil
 }
 
 // WritesOnlyNew reports whether all that a record changes is in tables or columns that a window makes before it.
