@@ -113,6 +113,9 @@ func (d *Draft) PlanTarget(ctx context.Context, options PlanOptions) (*TargetPla
 		return nil, err
 	}
 	plan.Advisories = slices.Concat(source.Advisories, plan.placed)
+	if plan.Refusal() == nil {
+		plan.warnOfAssumed()
+	}
 	if err := plan.findPending(options.Online); err != nil || plan.Script == nil {
 		return plan, err
 	}

@@ -3,18 +3,17 @@ package core
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/drift"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/ledger"
 	"example.com/retrofit/core/emit/release"
-	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
-	"example.com/retrofit/core/ops"
 )
 
 // DeployOptions are the choices of migrate --target. Going up, From says what the database has at least.
@@ -76,11 +75,55 @@ func (plan *TargetPlan) Deploy(options DeployOptions) (Deployment, error) {
 	}
 	d, err := plan.placement.deploy(options)
 	if err == nil {
-		d.Script.Title = strings.Replace(d.Script.Title, "retrofit migrate", "retrofit migrate --target "+plan.Target, 1)
-		d.Script.Title = strings.TrimSuffix(d.Script.Title, ": ")
+		plan.entitle(d.Script)
 		d.Script.Advisories = slices.Concat(slices.DeleteFunc(slices.Clone(plan.placed), func(a diag.Advisory) bool { return a.Code == TargetDrifted }), d.Script.Advisories)
 	}
 	return d.Deployment, err
+}
+
+// DeployBack returns the script that undoes Deploy's, for the target as that will leave it.
+func (plan *TargetPlan) DeployBack(options DeployOptions) (Deployment, error) {
+	if err := cmp.Or(plan.checkDeployable(options), plan.CheckWindow()); err != nil {
+		return Deployment{}, err
+	}
+	up, err := plan.placement.deploy(options)
+	if err != nil {
+		return Deployment{}, err
+	}
+	options.Down, options.From = true, plan.Start()
+	down, err := up.after().deploy(options)
+	if err == nil {
+		plan.entitle(down.Script)
+	}
+	return down.Deployment, err
+}
+
+// Start returns the --from with which migrate --target --down comes back to where the target stands.
+func (plan *TargetPlan) Start() (from []string) {
+	for _, s := range plan.Positions {
+		if op := s.At.Op.String(); !slices.Contains(from, op) {
+			from = append(from, op)
+		}
+	}
+	return from
+}
+
+func (plan *TargetPlan) entitle(script *emit.Script) {
+	script.Title = strings.TrimSuffix(strings.Replace(script.Title, "retrofit migrate", "retrofit migrate --target "+plan.Target, 1), ": ")
+}
+
+// after returns the placement of a database that has run a script to the head.
+func (d *deployment) after() *placement {
+	p := *d.placement
+	p.has, p.logs, p.unsure = slices.Clone(p.has), slices.Clone(p.logs), map[oplog.OpID]string{}
+	for n, l := range p.logs {
+		if l.selected {
+			ahead := *l
+			ahead.ledger, p.logs[n] = d.writer.After(l.index, time.Now()), &ahead
+			p.take(l, func(int) bool { return true })
+		}
+	}
+	return &p
 }
 
 func (plan *TargetPlan) checkDeployable(options DeployOptions) error {
@@ -122,6 +165,10 @@ type deployment struct {
 	ledgers map[int]*ledger.Ledger
 	// opening are those rows, by log.
 	opening map[int][]ledger.Row
+	// undecided are the entries that may have run, and that this script does not reach.
+	undecided []int
+	// leftOut is as in emit.Deploy.
+	leftOut map[oplog.OpID]string
 	writer  *ledger.Writer
 	// release and progress are set for a phase.
 	release  *release.Release
@@ -130,7 +177,7 @@ type deployment struct {
 
 func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 	own := *p
-	own.has = slices.Clone(p.has)
+	own.has, own.unsure = slices.Clone(p.has), maps.Clone(p.unsure)
 	d := &deployment{placement: &own, options: options, ledgers: map[int]*ledger.Ledger{}, opening: map[int][]ledger.Row{}}
 	if err := d.resolveUnsureOps(); err != nil {
 		return d, err
@@ -153,6 +200,9 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 			d.correct(l)
 		}
 	}
+	if err := d.settleSeeds(); err != nil {
+		return d, err
+	}
 	if err := d.resolveUnsureRecords(); err != nil {
 		return d, err
 	}
@@ -170,7 +220,7 @@ func (d *deployment) correct(l *placedLog) {
 	if l.ledger.Denied {
 		return
 	}
-	rows := d.corrections(d.disagreement(l))
+	rows := d.withUndecided(l, d.corrections(d.disagreement(l)))
 	for _, i := range d.route.moot {
 		if d.history.Entries[i].Log == l.index {
 			rows = append(rows, d.foundRow(i))
@@ -212,68 +262,32 @@ func (d *deployment) unfinished() (all []emit.Unfinished) {
 	return all
 }
 
-// whyUnsure says why a pending op may have run already, if it may.
-func (d *deployment) whyUnsure(op oplog.OpID) string {
-	at, _ := d.history.Find(op)
-	entry := &d.history.Entries[at]
-	if l := d.ledgers[entry.Log]; l != nil && l.Reverted[op] && history.Is[*ops.MarkData](entry) {
-		return cmp.Or(d.unsure[op], "it ran before the database went back, and going back does not undo a data record")
-	}
-	return d.unsure[op]
-}
-
-// resolveUnsureOps asks about the ops that may have run already. One that is skipped counts as applied.
-func (d *deployment) resolveUnsureOps() error {
-	beyond, err := d.bounded(d.options.To, false)
-	for i := 0; err == nil && len(d.unsure) > 0 && !d.options.Down && i < len(d.has); i++ {
-		entry := &d.history.Entries[i]
-		why := d.unsure[entry.ID]
-		switch {
-		case why == "" || d.has[i] || beyond[i] || history.Is[*ops.MarkData](entry):
-		case d.options.Unsure == "":
-			return emit.RefuseUnsure(pointAfter(d.history, []int{i}).String(), why)
-		default:
-			d.has[i] = d.options.Unsure == emit.SkipUnsure
-		}
-	}
-	return err
-}
-
-// resolveUnsureRecords asks about the data records that may have run already, and tells the data files which have.
-func (d *deployment) resolveUnsureRecords() error {
-	r, resume := d.route, &data.Resume{Start: d.route.start, HasRun: d.hasRun}
-	if d.options.Down {
-		return nil
-	}
-	for _, l := range d.logs {
-		for _, anchor := range anchoredIn(cmp.Or(d.ledgers[l.index], &ledger.Ledger{})) {
-			resume.Anchored = append(resume.Anchored, anchor)
-		}
-	}
-	d.options.Data.Resume = resume
-	if d.options.Unsure == emit.RunUnsure || !slices.ContainsFunc(r.window, func(i int) bool { return d.whyUnsure(r.history.Entries[i].ID) != "" }) {
-		return nil
-	}
-	plan, err := d.draft.windowData(r.history, r.window, d.options.MigrateOptions)
-	if err != nil {
-		return err
-	}
-	for _, o := range plan.Outcomes {
-		why := d.whyUnsure(o.Anchor)
-		if why == "" || o.Verdict == data.Omitted || o.WritesOnlyNew(r.history, r.window) {
-			continue
-		}
-		if d.options.Unsure == "" {
-			return emit.RefuseUnsure(o.Title(), why).At(o.Place())
-		}
-		at, _ := d.history.Find(o.Anchor)
-		d.open(d.history.Entries[at].Log, ledger.Row{Op: o.Anchor, Event: ledger.Skipped, Title: o.Title(), Step: o.Name(), Detail: ledger.Detail{Record: o.Name()}})
-	}
-	return nil
-}
-
 func (d *deployment) hasRun(anchor oplog.OpID, record string) bool {
 	at, _ := d.history.Find(anchor)
 	l := d.ledgers[d.history.Entries[at].Log]
 	return l != nil && slices.ContainsFunc(l.Unfinished, func(half *ledger.Unfinished) bool { return half.Op == anchor && half.HasRun(record) })
+}
+
+// settleSeeds notes the seeds that the script leaves out, and makes those due that an earlier one left out and this one is to load.
+func (d *deployment) settleSeeds() error {
+	set, err := d.draft.dataFiles()
+	if err != nil || d.options.Down || d.options.preview || len(set.Labels()) == 0 {
+		return err
+	}
+	bands, err := set.Bands()
+	d.leftOut = map[oplog.OpID]string{}
+	for _, l := range d.logs {
+		for _, i := range l.own {
+			op := d.history.Entries[i].ID
+			label, row := bands[op].Label, l.ledger.Done[op]
+			switch {
+			case label == "" || !l.selected:
+			case !slices.Contains(d.options.Data.Labels, label):
+				d.leftOut[op] = label
+			case d.has[i] && row != nil && row.Detail.LeftOut == label && d.options.Phase == "":
+				d.open(l.index, ledger.Row{Op: op, Event: ledger.Anchored, Digest: d.digest(op), Title: d.history.Title(i)})
+			}
+		}
+	}
+	return err
 }

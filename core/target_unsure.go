@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
@@ -71,6 +73,34 @@ func (p *placement) changesOnlyRows(i int) bool {
 	entry := &p.history.Entries[i]
 	return p.leavesNoTrace(i) &&
 		(history.Is[*ops.MarkData](entry) || history.Is[*ops.RunRawScript](entry) || history.Is[*ops.FillColumn](entry) || entry.Casts() != nil)
+}
+
+const whyAssumed = "the ledger lacks it, and the catalog cannot show what it does to the rows"
+
+// isAssumed reports whether an op counts as applied by the catalog alone, though the rows may lack its values.
+func (p *placement) isAssumed(l *placedLog, i int) bool {
+	return p.has[i] && l.hasLedger() && !l.inRelease && !p.inLedger(l, i) && p.history.Entries[i].Position >= l.from && p.setsValues(i)
+}
+
+// warnOfAssumed keeps a plan from passing over the ops that migrate --target will ask about.
+func (plan *TargetPlan) warnOfAssumed() {
+	p := plan.placement
+	for _, l := range p.logs {
+		if assumed := slices.DeleteFunc(slices.Clone(l.own), func(i int) bool { return !l.selected || !p.isAssumed(l, i) }); len(assumed) > 0 {
+			plan.Advisories = append(plan.Advisories, diag.Warn(emit.MayHaveRun, "%s may not have run: %s", p.listEntries(assumed), whyAssumed).
+				WithHint("look at its rows, and then give retrofit migrate --target %s --if-unsure run or skip", plan.Target))
+		}
+	}
+}
+
+// setsValues reports whether a change by hand can give an op's catalog and not its rows.
+func (p *placement) setsValues(i int) bool {
+	entry := &p.history.Entries[i]
+	return p.changesOnlyRows(i) || p.recodes(i) || history.Is[*ops.CopyColumn](entry) || history.Is[*ops.CopyTable](entry)
+}
+
+func (p *placement) recodes(i int) bool {
+	return slices.ContainsFunc(p.history.Entries[i].Casts(), func(cast ops.CastColumn) bool { return cast.Recodes() })
 }
 
 // markUnsure notes why an op may have run, if it is one that changes rows and leaves no trace.

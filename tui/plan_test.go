@@ -51,8 +51,18 @@ func TestAHalfDoneDeployIsShownAndItsRestExported(t *testing.T) {
 	s := open(t, dir, 160, 40).send("i", "items.sql", "enter", "w", "y")
 	addOp(t, dir, "CastColumn", "on=items.price", "type=bigint", "using=price * 2", "down=price / 2")
 	s.poll().send("4", "]", "]", "]").see("dev has no ledger").send("]", "e", "enter", "y").see("migrate --target dev > migration.sql")
-	if apply("migration.sql") != nil || apply("migration.sql") == nil {
-		t.Fatal("the exported script must run exactly once")
+	s.send("d", "e", "enter", "y").see("--down", "--target dev > migration.down.sql").send("d")
+	if apply("migration.down.sql") == nil {
+		t.Fatal("the way down must wait for the way up")
+	}
+	for _, file := range []string{"migration.sql", "migration.down.sql"} {
+		if err := apply(file); err != nil || apply(file) == nil {
+			t.Fatalf("%s must run exactly once: %v", file, err)
+		}
+	}
+	s.send("R", "]", "]", "]").see("undone").send("]", "e", "ctrl+u", "again.sql", "enter", "y")
+	if err := apply("again.sql"); err != nil {
+		t.Fatal(err)
 	}
 
 	addOp(t, dir, "AddCheck", "in=items", "name=dear", "expr=price > 30")

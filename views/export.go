@@ -18,15 +18,20 @@ func (p *planPane) export(o *origin, made *scripted) {
 		name = "migration.down.sql"
 	}
 	command := o.draft.MigrateCommand(options)
-	if o.deploys(p.down) {
-		command = o.draft.MigrateCommand(core.MigrateOptions{Bounds: core.Bounds{From: p.saidFrom(o)}, Online: p.online}) + " " + text.Command("--target", o.target)
+	state := "as it stands now"
+	if o.deploys() {
+		from := p.saidFrom(o)
+		if p.down {
+			from, state = o.targetPlan.Start(), "as its script up will leave it"
+		}
+		command = o.draft.MigrateCommand(core.MigrateOptions{Bounds: core.Bounds{From: from}, Down: p.down, Online: p.online}) + " " + text.Command("--target", o.target)
 	}
 	(&prompt{
 		title: "Export", about: "A .sql file for the script, or your migration runner's folder:",
 		input: widget.NewInput(name, ""), suggest: o.draft.CompletePath,
 		take: func(asking *prompt, path string) {
 			destination, err := o.draft.CheckExport(path)
-			if err == nil && destination != core.RunnerFolder && o.deploys(p.down) {
+			if err == nil && destination != core.RunnerFolder && o.deploys() {
 				err = made.refusal
 			} else if err == nil && o.targetPlan != nil {
 				err = o.targetPlan.CheckWindow()
@@ -42,8 +47,8 @@ func (p *planPane) export(o *origin, made *scripted) {
 			}
 			page := Listed("Save "+text.Count(len(made.script.Steps), "step")+" to "+path+"?", nil)
 			addEffect(page, made.script.Steps)
-			if o.deploys(p.down) {
-				page.Add(paint.Faint.F("The script is for %s as it stands now. It runs once, and keeps the ledger.", o.target))
+			if o.deploys() {
+				page.Add(paint.Faint.F("The script is for %s %s. It runs once, and keeps the ledger.", o.target, state))
 			}
 			if destination == core.ExistingScript {
 				page.Item((paint.Red | paint.Bold).Of("!! "), paint.Red.Of("replaces the file that is there"))

@@ -90,7 +90,7 @@ func eventLabel(event ledger.Event) paint.Line {
 	switch event {
 	case ledger.Ran, ledger.Finished:
 		style = paint.Green
-	case ledger.Undone, ledger.Missing, ledger.Cleared, ledger.Skipped, ledger.Repaired:
+	case ledger.Undone, ledger.Missing, ledger.Cleared, ledger.Skipped, ledger.Unsure, ledger.Repaired:
 		style = paint.Yellow
 	}
 	return style.Of("  " + string(event)).Pad(12)

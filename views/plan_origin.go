@@ -36,7 +36,7 @@ type scripted struct {
 	err    error
 	// plan is a target's, in the script's form.
 	plan *core.TargetPlan
-	// whole is the script to apply: for a target on the way up, that of migrate --target. refusal says why there is none.
+	// whole is the script to apply: for a target, that of migrate --target. refusal says why there is none.
 	whole   *emit.Script
 	refusal error
 	// steps is the Steps tab, of which the piece firstStep shows the first step.
@@ -144,7 +144,7 @@ func (o *origin) inForm(options core.MigrateOptions) *scripted {
 	plan, script := o.targetPlan, o.script
 	var err error
 	switch {
-	case o.deploys(options.Down) && options.Online:
+	case o.deploys() && !options.Down && options.Online:
 		plan, err = plan.WithOnline()
 		script = plan.Script
 	case options.Down || options.Online:
@@ -154,18 +154,20 @@ func (o *origin) inForm(options core.MigrateOptions) *scripted {
 		return &scripted{err: err}
 	}
 	made := &scripted{script: script, plan: plan, whole: script}
-	if o.deploys(options.Down) {
-		deployment, refusal := plan.Deploy(core.DeployOptions{MigrateOptions: core.MigrateOptions{Online: options.Online}})
+	if o.deploys() {
+		deploy := plan.Deploy
+		if options.Down {
+			deploy = plan.DeployBack
+		}
+		deployment, refusal := deploy(core.DeployOptions{MigrateOptions: core.MigrateOptions{Online: options.Online}})
 		made.whole, made.refusal = deployment.Script, refusal
 	}
 	o.layOut(made)
 	return made
 }
 
-// deploys reports whether the script is that of migrate --target. The way down is not: the target has yet to come up.
-func (o *origin) deploys(down bool) bool {
-	return o.targetPlan != nil && len(o.targetPlan.Positions) > 0 && !down
-}
+// deploys reports whether the script is that of migrate --target.
+func (o *origin) deploys() bool { return o.targetPlan != nil && len(o.targetPlan.Positions) > 0 }
 
 // options are migrate's for the script that is shown.
 func (p *planPane) options(o *origin) core.MigrateOptions {

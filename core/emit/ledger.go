@@ -21,6 +21,8 @@ type Deploy struct {
 	// Anchored are the ops that the database has, but whose data records it may lack.
 	Anchored []oplog.OpID
 	Unsure   Unsure
+	// LeftOut has, by anchor, the label of the seeds that the script does not load.
+	LeftOut map[oplog.OpID]string
 	// Repairs says that the ops take drift away, and are in no log.
 	Repairs bool
 	// Forces starts an op afresh even where a part of it cannot be taken back, since a repair has dealt with that.

@@ -160,7 +160,7 @@ func (r *recorder) add(u *unit, i int, event ledger.Event) {
 		row.Title = entry.Kind() + " " + row.Title
 	}
 	if event == ledger.Ran || event == ledger.Anchored {
-		row.Digest = r.Deploy.Digest(entry.ID)
+		row.Digest, row.Detail.LeftOut = r.Deploy.Digest(entry.ID), r.Deploy.LeftOut[entry.ID]
 	}
 	u.rows = append(u.rows, loggedRow{entry.Log, row})
 }

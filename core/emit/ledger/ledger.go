@@ -39,6 +39,8 @@ const (
 	Cleared Event = "cleared"
 	// Skipped is a data record that the user has chosen to leave out.
 	Skipped Event = "skipped"
+	// Unsure is an op that may have run, and that the script has not asked about. A later one does.
+	Unsure Event = "unsure"
 	// Continued and Finished are the steps that follow an op's change, such as a validation.
 	Continued Event = "continued"
 	Finished  Event = "finished"
@@ -78,6 +80,8 @@ type Detail struct {
 	Undo []string `json:"undo,omitempty"`
 	// Rest is what follows the op's change.
 	Rest []Statement `json:"rest,omitempty"`
+	// LeftOut is the label of an anchor's seeds, where the script was not given it.
+	LeftOut string `json:"left_out,omitempty"`
 	// Note is a mark's own text.
 	Note string `json:"note,omitempty"`
 }
@@ -113,6 +117,8 @@ type Ledger struct {
 	Done map[oplog.OpID]*Row
 	// Reverted holds the ops that it once had, whole or in part, and has no longer.
 	Reverted map[oplog.OpID]bool
+	// Doubts holds the ops of which some effect may be in the rows, each with its Unsure or Missing row.
+	Doubts map[oplog.OpID]*Row
 	// Unfinished are the ops that a script has left half done, in the order that they began.
 	Unfinished []*Unfinished
 	Marks      map[string]*Row
@@ -132,7 +138,7 @@ type Unfinished struct {
 func New(schema, state string, rows []Row) *Ledger {
 	l := &Ledger{
 		Schema: schema, State: state, Rows: rows,
-		Done: make(map[oplog.OpID]*Row, len(rows)), Reverted: map[oplog.OpID]bool{}, Marks: map[string]*Row{},
+		Done: make(map[oplog.OpID]*Row, len(rows)), Reverted: map[oplog.OpID]bool{}, Doubts: map[oplog.OpID]*Row{}, Marks: map[string]*Row{},
 	}
 	for i := range rows {
 		l.apply(&rows[i])
@@ -168,6 +174,12 @@ func (l *Ledger) apply(row *Row) {
 	switch row.Event {
 	case Ran, Found, Undone, Missing, Cleared, Finished, Repaired:
 		l.Unfinished = slices.DeleteFunc(l.Unfinished, func(u *Unfinished) bool { return u.Op == row.Op })
+	}
+	switch row.Event {
+	case Unsure, Missing:
+		l.Doubts[row.Op] = row
+	case Ran, Found, Anchored, Undone:
+		delete(l.Doubts, row.Op)
 	}
 	if row.Detail.Rest != nil {
 		l.unfinished(row).Rest = row.Detail.Rest

@@ -72,7 +72,7 @@ func (t *table) checkAssumed() string {
 	}
 	slices.Sort(ops)
 	return tryLock + fmt.Sprintf(`
-    IF (SELECT coalesce(string_agg(CASE WHEN event IN ('ran', 'found') AND detail IS NULL THEN op ELSE 'half done' END, ' ' ORDER BY op COLLATE "C"), '')
+    IF (SELECT coalesce(string_agg(CASE WHEN event IN ('ran', 'found') AND detail -> 'rest' IS NULL THEN op ELSE 'half done' END, ' ' ORDER BY op COLLATE "C"), '')
         FROM (SELECT DISTINCT ON (op) op, CASE WHEN event = 'finished' THEN 'ran' ELSE event END AS event, detail, title
             FROM %s WHERE op IS NOT NULL ORDER BY op, entry DESC) latest
         WHERE event NOT IN ('undone', 'missing', 'cleared', 'repaired') AND title NOT LIKE 'Seal%%') <> '%s' THEN

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/pgsql/ddl"
@@ -75,6 +76,20 @@ func (w *Writer) Move(log int, schema string) {
 // Pending reports whether the next transaction has anything to write.
 func (w *Writer) Pending() bool {
 	return slices.ContainsFunc(w.kept(), func(t *table) bool { return len(t.queued) > 0 && t.next != "" || t.dropped })
+}
+
+// After returns a log's ledger as the transactions so far leave it, if they run at some time.
+func (w *Writer) After(log int, at time.Time) *Ledger {
+	t := w.tables[log]
+	written := slices.Clone(t.written)
+	for i := range written {
+		if written[i].At.IsZero() {
+			written[i].At = at
+		}
+	}
+	after := New(t.schema, t.state, slices.Concat(t.read.Rows, written))
+	after.Denied = t.read.Denied
+	return after
 }
 
 func (w *Writer) kept() []*table {
