@@ -19,7 +19,7 @@ var inProduction = []string{"wal_level=replica", "full_page_writes=on", "autovac
 type rewriteBench struct {
 	*workspace
 	rows int
-	// loaded has the people, and is the template of the workspace's two databases. admin is any other database.
+	// loaded has the people, and is the template of the workspace's database. admin is any other database.
 	loaded, admin *scratch.Database
 }
 
@@ -62,7 +62,7 @@ func (b *bench) timeRewrites(sizes []int, folder string) error {
 	}
 	defer cluster.Close()
 	r := &rewriteBench{workspace: &workspace{bench: b, folder: folder}}
-	for name, db := range map[string]**scratch.Database{"admin": &r.admin, "loaded": &r.loaded, "changed": &r.database, "spare": &r.spare} {
+	for name, db := range map[string]**scratch.Database{"admin": &r.admin, "loaded": &r.loaded, "changed": &r.database} {
 		*db, err = cluster.CreateDatabase(b.ctx, name)
 		if err != nil {
 			return err
@@ -193,15 +193,9 @@ func (r *rewriteBench) repeat(j rewriteJob, m method, dir string, often bool) (a
 	return all, nil
 }
 
-// refill makes a database a copy of the loaded one.
-func (r *rewriteBench) refill(db *scratch.Database) error {
-	_, err := r.admin.Psql(r.ctx, fmt.Sprintf("DROP DATABASE %s WITH (FORCE); CREATE DATABASE %[1]s TEMPLATE %s", db.Name, r.loaded.Name))
-	return err
-}
-
 // reset puts the database as it is before the job. After a checkpoint, every method logs whole pages alike.
 func (r *rewriteBench) reset(j rewriteJob, m method, dir string) error {
-	if err := r.refill(r.database); err != nil {
+	if _, err := r.admin.Psql(r.ctx, fmt.Sprintf("DROP DATABASE %s WITH (FORCE); CREATE DATABASE %[1]s TEMPLATE %s", r.database.Name, r.loaded.Name)); err != nil {
 		return err
 	}
 	_, err := r.database.Psql(r.ctx, r.expand("SET ROLE keeper;"+j.schema+j.rows))
@@ -246,20 +240,21 @@ func (r *rewriteBench) underLoad(j rewriteJob, m method, dir string, withReader 
 	return run, errors.Join(err, walErr, keptErr)
 }
 
-// throughput compares writers at full speed on a database whose writes are tracked, and on one whose are not. They take turns.
+// throughput compares writers at full speed with the method's triggers on, and with them off. The two take turns.
 func (r *rewriteBench) throughput(j rewriteJob, m method, dir string) (float64, error) {
-	if err := errors.Join(r.refill(r.spare), r.reset(j, m, dir), r.do(dir, m.logging)); err != nil {
+	if err := errors.Join(r.reset(j, m, dir), r.do(dir, m.logging)); err != nil {
 		return 0, err
 	}
-	w, done := &writers{job: j, rows: r.rows}, map[*scratch.Database]int{}
+	w, done := &writers{job: j, rows: r.rows}, map[string]int{}
 	for range 20 {
-		for _, db := range []*scratch.Database{r.database, r.spare} {
-			met, err := w.during(r.ctx, db, 0, func() { time.Sleep(500 * time.Millisecond) })
-			if err != nil {
+		for _, triggers := range []string{"ENABLE", "DISABLE"} {
+			_, switchErr := r.database.Psql(r.ctx, "ALTER TABLE people "+triggers+" TRIGGER USER")
+			met, err := w.during(r.ctx, r.database, 0, func() { time.Sleep(500 * time.Millisecond) })
+			if err := errors.Join(switchErr, err); err != nil {
 				return 0, err
 			}
-			done[db] += met.done
+			done[triggers] += met.done
 		}
 	}
-	return float64(done[r.database]) / float64(done[r.spare]), nil
+	return float64(done["ENABLE"]) / float64(done["DISABLE"]), nil
 }
