@@ -89,7 +89,7 @@ func (c *client) write() string {
 	}
 	switch at, drawn := c.IntN(len(columns)), c.IntN(400); {
 	case drawn == 0:
-		return "TRUNCATE " + table.Name + " CASCADE"
+		return "RESET ROLE; TRUNCATE " + table.Name + " CASCADE; SET ROLE writer" // it takes rights on each partition that it reaches
 	case drawn < 120:
 		return fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s) ON CONFLICT DO NOTHING", table.Name, strings.Join(names, ", "), strings.Join(values, ", "))
 	case drawn < 170:
@@ -113,7 +113,7 @@ func (c *client) transact() (goOn bool) {
 	}
 	lock := c.run.alone.RLocker()
 	if strings.Contains(sql, "TRUNCATE") {
-		lock = &c.run.alone
+		lock, sql = &c.run.alone, strings.Replace(sql, "BEGIN;", "BEGIN; SELECT pg_advisory_xact_lock(1);", 1)
 	}
 	lock.Lock()
 	defer lock.Unlock()
@@ -130,11 +130,19 @@ func (c *client) transact() (goOn bool) {
 	// Random values break the tables' own rules often.
 	failure, _ := errors.AsType[*pgconn.PgError](err)
 	if err != nil && (failure == nil || failure.Code[:2] != "23" || strings.Contains(failure.TableName, "_retrofit")) {
-		c.run.t.Errorf("a client failed: %v\nin: %s", err, sql)
+		c.run.t.Errorf("a client failed: %s\nin: %s", withDetail(err), sql)
 	}
 	if err == nil {
 		c.run.writes.Add(1)
 	}
 	_, err = c.conn.Exec(ctx, "COMMIT")
 	return err == nil
+}
+
+// withDetail adds who waited for whom, and in which statement.
+func withDetail(err error) string {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return fmt.Sprintf("%v\n%s\n%.600s", err, failure.Detail, failure.Where)
+	}
+	return err.Error()
 }

@@ -40,7 +40,7 @@ CREATE TABLE late (no integer PRIMARY KEY, total integer, note text) WITH (fillf
 CREATE VIEW spending AS SELECT email, sum(total) FROM people JOIN orders ON buyer = id GROUP BY email;
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.touches := OLD.touches + 1; RETURN NEW; END $$;
 CREATE TRIGGER touch BEFORE UPDATE ON people FOR EACH ROW EXECUTE FUNCTION touch();
-GRANT ALL ON people, orders, cards, visits, visits_old, visits_new, early, late TO writer;
+GRANT ALL ON people, orders, cards, visits, early, late TO writer;
 GRANT SELECT (email) ON people TO reader;
 ALTER TABLE people OWNER TO keeper; ALTER TABLE orders OWNER TO keeper; ALTER TABLE cards OWNER TO keeper; ALTER TABLE early OWNER TO keeper; ALTER TABLE late OWNER TO keeper;
 ALTER TABLE visits OWNER TO keeper; ALTER TABLE visits_old OWNER TO keeper; ALTER TABLE visits_new OWNER TO keeper; ALTER VIEW spending OWNER TO keeper;`
@@ -186,6 +186,8 @@ func (r *busyRun) migrate(script *emit.Script) (rows string, err error) {
 	} else {
 		watched.Steps[at].SQL += note
 	}
+	// The note reads tables that the swap has not locked, and would deadlock with a TRUNCATE of those.
+	watched.Steps[at].SQL = "SELECT pg_advisory_lock(1);\n" + watched.Steps[at].SQL
 	swapped := func() bool { return r.rows("SELECT rows IS NOT NULL FROM watch.swap")[0] == "t" }
 
 	stop := r.startClients()
@@ -207,7 +209,7 @@ func (r *busyRun) migrate(script *emit.Script) (rows string, err error) {
 		} else if swapped() && strings.Contains(err.Error(), "deadlock") {
 			continue // a validation reads two tables, and a last TRUNCATE may lock them in the other order
 		} else if !refusedByRows(err) || swapped() {
-			r.t.Fatalf("%v\nin:\n%s", err, script.Text())
+			r.t.Fatalf("%s\nin:\n%s", withDetail(err), script.Text())
 		}
 		stoppedByRows++
 		if stoppedByRows == 2 {
