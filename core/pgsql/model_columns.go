@@ -29,6 +29,8 @@ type ModelColumn struct {
 	Table string
 	// Computed is whether a function makes its value, and Aggregated whether that is over a group of rows.
 	Computed, Aggregated bool
+	// Constant is whether it is made of literals alone.
+	Constant bool
 	// RowSets has a hash of the conditions that pick the rows of each joined relation, aggregate and window that its value comes from.
 	// It tells apart columns with one Lineage, such as the cities of a billing and a shipping address, or the sums of paid and refunded orders.
 	RowSets []string

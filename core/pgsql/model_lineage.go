@@ -135,6 +135,7 @@ func unionColumns(left, right ModelColumns) ModelColumns {
 			other := right.Known[i]
 			c.Lineage, c.Expression = shortHash(c.Lineage, other.Lineage), shortHash(c.Expression, other.Expression)
 			c.Aggregated, c.Table = c.Aggregated || other.Aggregated, ""
+			c.Constant = c.Constant && other.Constant
 			c.RowSets, c.filters = sortedUnion(c.RowSets, other.RowSets), shortHash(c.filters, other.filters)
 			if c.Formula != other.Formula {
 				c.Formula = shortHash(c.Formula, other.Formula)

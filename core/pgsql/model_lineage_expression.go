@@ -54,6 +54,7 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 		return t.column(node.GetColumnRef(), scope)
 	}
 	var lineages, expressions, formulas, arithmetic []string
+	c.Constant = true
 	skeleton := appendTree(nil, reflect.ValueOf(root), func(node any) bool {
 		var leaf ModelColumn
 		switch n := node.(type) {
@@ -75,6 +76,7 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 			return false
 		case *pg.FuncCall:
 			c.Computed, c.Aggregated = true, c.Aggregated || n.AggStar || n.Over != nil
+			c.Constant = false
 			return false
 		default:
 			return false
@@ -87,6 +89,7 @@ func (t *tracer) expression(root syntax.Tree, scope *traceScope, outputs map[*pg
 		lineages, expressions = append(lineages, leaf.Lineage), append(expressions, leaf.Expression)
 		formulas, arithmetic = append(formulas, leaf.Formula), append(arithmetic, leaf.Arithmetic)
 		c.Computed, c.Aggregated = c.Computed || leaf.Computed, c.Aggregated || leaf.Aggregated
+		c.Constant = c.Constant && leaf.Constant
 		c.RowSets = sortedUnion(c.RowSets, leaf.RowSets)
 		if leaf.filters != "" {
 			c.filters = shortHash(c.filters, leaf.filters)

@@ -48,3 +48,9 @@ func (c *columnMatch) rowsReplaced(from, to string) bool {
 	before, now := c.before[from].RowSets, c.now[to].RowSets
 	return len(without(before, now)) > 0 && len(without(now, before)) > 0
 }
+
+// onlyConstantAlike reports whether to is a constant while from has stored values of an earlier expression.
+// A retired column and a planned one may both be NULL or 0, so that is no evidence of a rename.
+func (c *columnMatch) onlyConstantAlike(from, to string) bool {
+	return c.before[from].Edited && c.traced(c.step.model.Columns(), slices.Index(c.queryColumns.Names(), to)).Constant
+}

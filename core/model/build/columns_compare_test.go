@@ -67,3 +67,14 @@ func TestTheNameOfAKeptColumnIsUsedAgain(t *testing.T) {
 	f.only("a", selecting("cursor at, renamed_columns [kwh x]", "meter, at, kwh AS x, 0 AS kwh")).build()
 	f.rows("SELECT x FROM dev.a WHERE kwh IS NULL AND x IS NOT NULL ORDER BY 1", "10 11 20")
 }
+
+func TestAConstantDoesNotInheritARetiredColumnsValues(t *testing.T) {
+	f := newFixture(t, "a", selecting("cursor at", "meter, at, kwh, 1 AS site"))
+	f.build()
+	f.only("a", selecting("cursor at", "meter, at, NULL::int AS kwh, 1 AS site")).build()
+	f.only("a", selecting("cursor at", "meter, at, NULL::int AS price, 1 AS plant"))
+	f.advises(f.plans("a: renamed plant, added price, kept kwh").Advisories, ColumnUnclear, "may be kwh")
+	f.only("a", selecting("cursor at", "meter, at, 1 AS plant")).build()
+	f.only("a", selecting("cursor at", "meter, at, 1 AS plant, NULL::int AS price")).build()
+	f.rows("SELECT count(kwh), count(price) FROM dev.a", "3,0")
+}

@@ -42,10 +42,10 @@ func (c *columnMatch) discover() {
 	}
 	evidence := []func(from, to string) bool{
 		func(from, to string) bool {
-			return c.before[from].Lineage == c.now[to].Lineage && !c.rowsReplaced(from, to)
+			return c.before[from].Lineage == c.now[to].Lineage && !c.rowsReplaced(from, to) && !c.onlyConstantAlike(from, to)
 		},
 		func(from, to string) bool {
-			return c.before[from].Expression == c.now[to].Expression && !c.rowsReplaced(from, to)
+			return c.before[from].Expression == c.now[to].Expression && !c.rowsReplaced(from, to) && !c.onlyConstantAlike(from, to)
 		},
 		c.computedAlike,
 		func(from, to string) bool { // renamed in the source table
