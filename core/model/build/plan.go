@@ -232,22 +232,14 @@ func (p *Plan) hasUnbuiltEdit(m *model.Model) bool {
 	return p.steps[m] == nil && (last == nil || cmp.Or(last.QueryVersion, last.Version) != m.Version(p.version))
 }
 
-// checkBuildable refuses a step whose name is taken by a relation that no build made, or whose upstream is neither built nor selected.
+// checkBuildable refuses a step whose name is taken by a relation that no build made, or whose upstream cannot be read as it is.
 func (p *Plan) checkBuildable(step *Step) *diag.Refusal {
 	place := step.model.Place("materialized")
 	if p.targetState.Exists(step.Relation) && !p.targetState.BuiltHere(step.Relation) && !step.lineage.Copies() {
 		return diag.Refuse(NotBuiltHere, "%s is a %s that no build made, so it is not replaced", step.Relation, p.targetState.Relations[step.Relation].Kind).
 			At(place).WithHint("give the model another name; to adopt the rows, rename the table and name it in migrate_from")
 	}
-	for _, needed := range step.model.Needs {
-		name, l := needed.In(p.target), p.lineages[needed]
-		stale := l.Fresh || l.Blocked != nil && l.Blocked.Code == move.HistoryMoved
-		if p.steps[needed] == nil && (l.StoredIn != name || stale) {
-			return diag.Refuse(UpstreamMissing, "%s reads %s, which is not built and not selected", step.Model, name).
-				At(place).WithHint("use --select +%s", step.Model)
-		}
-	}
-	return nil
+	return p.checkUpstream(step)
 }
 
 // newlyRemoved lists the relations with history whose models have left the project since the last build, and that no move takes.

@@ -92,6 +92,8 @@ type Lineage struct {
 	TakenFrom string
 	// LogicMovedTo names the view or table model that now has the query which this model's relation was built with.
 	LogicMovedTo string
+	// LastBuiltAs is the relation that a view or a table was last built as, if the one under its name is older or another model's.
+	LastBuiltAs model.Name
 	// FormerModels names the other models that had this one's name before.
 	FormerModels []string
 

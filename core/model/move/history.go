@@ -45,6 +45,7 @@ func (d *decider) guardHistory(tx *state.Tx) {
 	}
 	g.ofOtherTargets = d.readOtherTargets(tx)
 	g.noteMovedLogic()
+	g.noteLastBuilds()
 	for _, m := range d.set.Models {
 		l := d.lineages[m]
 		if l.Blocked == nil {
@@ -59,18 +60,6 @@ func (d *decider) guardHistory(tx *state.Tx) {
 		}
 		if l.Blocked != nil { // the warnings say that it is built from scratch
 			l.Advisories = slices.DeleteFunc(l.Advisories, func(a diag.Advisory) bool { return a.Code == NoOrigin || a.Code == Ambiguous })
-		}
-	}
-}
-
-// noteMovedLogic finds each view or table that may have been renamed while another model took its old name.
-func (g guard) noteMovedLogic() {
-	displaced := indexByLogic(sortedRecords(g.targetState, func(r *state.Record) bool {
-		return g.models[r.Name] != nil && !r.Kind.HoldsHistory() && !g.hasLogic(r, g.models[r.Name])
-	}))
-	for _, m := range g.set.Models {
-		for _, r := range displaced[g.logic(m, m.Outline())] {
-			g.lineages[g.models[r.Name]].LogicMovedTo = m.Name
 		}
 	}
 }

@@ -1,0 +1,66 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/move"
+	"example.com/retrofit/core/model/state"
+)
+
+// checkUpstream refuses a step that reads a model which is not selected, unless the relation under that name is the one that its query means.
+func (p *Plan) checkUpstream(step *Step) *diag.Refusal {
+	for _, needed := range step.model.Needs {
+		if p.steps[needed] != nil {
+			continue
+		}
+		if why := p.whyUnreadable(needed); why != "" {
+			return diag.Refuse(UpstreamMissing, "%s reads %s, which %s", step.Model, needed.In(p.target), why).
+				At(step.model.Place("materialized")).WithHint("use --select +%s", step.Model)
+		}
+	}
+	return nil
+}
+
+// whyUnreadable is empty for a model with an ordinary edit that is yet to be built: its readers get the rows of its last build.
+func (p *Plan) whyUnreadable(m *model.Model) string {
+	l := p.lineages[m]
+	switch {
+	case l.StoredIn != m.In(p.target), l.Fresh, l.Blocked != nil && l.Blocked.Code == move.HistoryMoved:
+		return "is not built and not selected"
+	case l.Blocked != nil && l.Blocked.Code == move.HistoryElsewhere:
+		return "is not selected and may hold another model's rows"
+	case l.LogicMovedTo != "":
+		return "is not selected and was built with the query that is now that of " + l.LogicMovedTo
+	case l.LastBuiltAs.Name != "":
+		return fmt.Sprintf("is not selected and was last built as %s", l.LastBuiltAs)
+	}
+	if name := reassignedColumn(m, l.Prior); name != "" {
+		return fmt.Sprintf("is not selected and still has another column under the name %s", name)
+	}
+	return ""
+}
+
+// reassignedColumn finds a column of a model's last build whose name the file now gives to another of those columns.
+func reassignedColumn(m *model.Model, last *state.Record) string {
+	if last == nil {
+		return ""
+	}
+	built := map[string]bool{}
+	for _, column := range last.Columns {
+		built[column.Lineage] = true
+	}
+	for _, column := range last.Columns {
+		now := m.Columns().Column(column.Name)
+		declared := slices.ContainsFunc(m.RenamedColumns, func(r model.Renaming) bool {
+			return r.To == column.Name && !slices.Contains(last.Renames, r)
+		})
+		selected := !m.Columns().Complete() || slices.Contains(m.Columns().Names(), column.Name)
+		if selected && now.Lineage != column.Lineage && (declared || built[now.Lineage] && !now.Constant) {
+			return column.Name
+		}
+	}
+	return ""
+}
