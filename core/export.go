@@ -80,6 +80,9 @@ func (d *Draft) MigrateCommand(options MigrateOptions) string {
 	if options.Since != "" {
 		words = append(words, "--since", options.Since)
 	}
+	if options.Phase != "" {
+		words = append(words, "--phase", string(options.Phase), "--release", options.Release)
+	}
 	if options.Down {
 		words = append(words, "--down")
 	}

@@ -1,9 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/rehearse"
 	"example.com/retrofit/core/history"
@@ -13,6 +15,9 @@ import (
 
 // RehearsedElsewhere is the code of the note that a rehearsal's server is not of the schema's engine version.
 const RehearsedElsewhere diag.Code = "rehearsed-on-other-version"
+
+// QueriesUnchecked is the code for the queries that the rehearsal of a release leaves out.
+const QueriesUnchecked diag.Code = "queries-not-rehearsed"
 
 // Stage is one part of a rehearsal, and Rehearsal all of them.
 type (
@@ -44,6 +49,14 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 		return nil, err
 	}
 	options.Down = false
+	if options.Phase != "" {
+		options.Release = cmp.Or(options.Release, DefaultRelease)
+		plan.Release, err = d.rehearsedRelease(h, window, options)
+		if err != nil {
+			return nil, err
+		}
+		options.Phase = Expand
+	}
 	plan.Up, err = d.MigrateWindow(h, window, options)
 	if err != nil {
 		return nil, err
@@ -62,6 +75,12 @@ func (d *Draft) RehearseWith(ctx context.Context, options MigrateOptions, rows s
 		return nil, err
 	}
 	report.Advisories = plan.Up.Advisories
+	if report.Unchecked != nil {
+		report.Advisories = append(report.Advisories, diag.Warn(QueriesUnchecked, "the server refuses these queries even with no release, so they were not checked: %s", text.Some(report.Unchecked)))
+	}
+	if plan.Release != nil && len(plan.Release.Queries) > 0 && options.Since == "" {
+		report.Advisories = append(report.Advisories, diag.Note(QueriesUnchecked, "only the new version's queries were checked").WithHint("--since REF checks those at that revision too"))
+	}
 	if plan.UpOnly {
 		why := diag.From(plan.NoDown)
 		warning := diag.Warn(why.Code, "the reverse was not rehearsed: %s", why.Message).WithHint("%s", why.Hint)

@@ -100,6 +100,9 @@ func (d *Draft) phaseScript(r *release.Release, progress release.Progress, optio
 	return script, nil
 }
 
+// CheckReleaseName refuses a name that no release can have.
+func CheckReleaseName(name string) error { return release.CheckName(name) }
+
 // Phases is a window as a rolling deploy.
 type Phases struct {
 	Release string
@@ -111,6 +114,8 @@ type Phases struct {
 	ExpandOps, ContractOps []string
 	// Expand and Contract keep no ledger. For an open release they hold what is left.
 	Expand, Contract *emit.Script
+	// Remarks say what new clients cannot count on until contract.
+	Remarks []diag.Advisory
 }
 
 // PhasesOf splits a resolved window. It ignores the options' Bounds, Phase and Down.
@@ -128,7 +133,7 @@ func (d *Draft) PhasesOf(h *history.History, window emit.Window, options Migrate
 }
 
 func (d *Draft) phases(r *release.Release, beforeExpand, beforeContract release.Progress, options MigrateOptions) (_ *Phases, err error) {
-	phases := &Phases{Release: r.Name, State: beforeExpand.State, SearchPath: r.SearchPath()}
+	phases := &Phases{Release: r.Name, State: beforeExpand.State, SearchPath: r.SearchPath(), Remarks: r.Advisories}
 	phases.ExpandOps, phases.ContractOps = r.Titles()
 	options.Release, options.Phase, options.Down = r.Name, Expand, false
 	phases.Expand, err = d.phaseScript(r, beforeExpand, options, nil)

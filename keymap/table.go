@@ -75,6 +75,7 @@ const (
 	GoBack   Action = "go_back"
 	Unanswer Action = "unanswer"
 
+	Phases            Action = "phases"
 	Compare           Action = "compare"
 	CheckRows         Action = "check_rows"
 	MakeCurrent       Action = "make_current"
@@ -133,6 +134,7 @@ var table = []Binding{
 	{Plan, Rehearse, keys{"r"}, "rehearse", "Run the script up and down on a throwaway server"},
 	{Plan, Build, keys{"b"}, "build", "Run the current target's moves and build its models"},
 	{Plan, Online, keys{"o"}, "online", "Use steps that let writes go on, or plain ones"},
+	{Plan, Phases, keys{"p"}, "phases", "Show the window as a rolling deploy, in two phases"},
 	{Plan, NextHazard, keys{"n"}, "next hazard", "Go to the next step with a hazard"},
 	{Plan, From, keys{"f"}, "", "Say which op this target is at"},
 	{Plan, MakeCurrent, keys{"t"}, "", "Make this the current target"},

@@ -63,6 +63,7 @@ func TestTheDemoByKeysAlone(t *testing.T) {
 	s.send("1", "/", "fax", "enter", "esc").golden("oplog")
 	s.send("4", "j").golden("plan").see("READ-ONLY").send("b").see("Not now: this is a READ-ONLY preview")
 	s.send("e").see("must be written first").send("w", "y")
+	s.send("p", "ctrl+u", "v2", "enter").golden("phases").see("search_path = public_v2, public").send("[", "[")
 
 	// An unreachable target is one more line.
 	write(t, dir, "retrofit.toml", read(t, dir, "retrofit.toml")+fmt.Sprintf("\n[targets.staging]\nurl = \"host=%s\"\n", t.TempDir()))

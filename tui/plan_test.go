@@ -117,3 +117,22 @@ func TestAHugeStepIsCutShortOnTheScreenAndCopiedWhole(t *testing.T) {
 		t.Fatal(s.copied)
 	}
 }
+
+func TestAReleaseIsExportedPhaseByPhase(t *testing.T) {
+	t.Parallel()
+	dir, db := t.TempDir(), pgtest.New(t)
+	write(t, dir, "retrofit.toml", fmt.Sprintf("[targets.dev]\nurl = %q\n", db.URL))
+	write(t, dir, "items.sql", "CREATE TABLE items (id int PRIMARY KEY, name text);")
+	db.Exec(read(t, dir, "items.sql"))
+	s := open(t, dir, 160, 40).send("i", "items.sql", "enter", "w", "y")
+	addOp(t, dir, "RenameColumn", "on=items.name", "name=title")
+	s.poll().send("4", "p", "ctrl+u", "V 2", "enter").see("cannot end the name of a schema")
+	s.send("ctrl+u", "v2", "enter").see("1. Expand", "2. Contract", "RenameColumn items.name", "search_path = public_v2, public")
+	s.send("e", "Contract", "enter").see("dev has no open release").send("esc")
+	s.send("e", "enter", "enter", "y").see("--phase expand --release v2 --target dev > v2.expand.sql")
+	db.Exec(read(t, dir, "v2.expand.sql") + "SELECT title FROM public_v2.items")
+	s.send("R").see("v2 open", "The release v2 is open, and is expanded", "It has run")
+	s.send("e", "Contract", "enter", "enter", "y")
+	db.Exec(read(t, dir, "v2.contract.sql") + "SELECT title FROM items")
+	s.send("R").see("There is nothing to run").miss("v2 open")
+}

@@ -12,19 +12,27 @@ import (
 )
 
 // export asks where a script is to go: to one file, or up and down into a runner's folder.
-func (p *planPane) export(o *origin, made *scripted) {
-	name, options := "migration.sql", p.options(o)
-	if p.down {
-		name = "migration.down.sql"
+func (p *planPane) export(o *origin, made *scripted, options core.MigrateOptions) {
+	if o.deploys() && !options.Down && options.Phase == "" {
+		options = o.targetPlan.NextPhase(options)
 	}
+	name := "migration"
+	if options.Phase != "" {
+		name = options.Release + "." + string(options.Phase)
+	}
+	if options.Down {
+		name += ".down"
+	}
+	name += ".sql"
 	command := o.draft.MigrateCommand(options)
 	state := "as it stands now"
 	if o.deploys() {
-		from := p.saidFrom(o)
-		if p.down {
-			from, state = o.targetPlan.Start(), "as its script up will leave it"
+		onTarget := options
+		onTarget.From = p.saidFrom(o)
+		if options.Down && options.Phase == "" {
+			onTarget.From, state = o.targetPlan.Start(), "as its script up will leave it"
 		}
-		command = o.draft.MigrateCommand(core.MigrateOptions{Bounds: core.Bounds{From: from}, Down: p.down, Online: p.online}) + " " + text.Command("--target", o.target)
+		command = o.draft.MigrateCommand(onTarget) + " " + text.Command("--target", o.target)
 	}
 	(&prompt{
 		title: "Export", about: "A .sql file for the script, or your migration runner's folder:",

@@ -21,6 +21,8 @@ type planPane struct {
 	current string
 	// beside is the target shown next to the selected one, if any is.
 	beside string
+	// release is the name that the user has given for a rolling deploy, if any.
+	release string
 	scriptForm
 	// from holds the op that the user has said a target is at, by target and schema.
 	from    map[string]map[string]string

@@ -32,9 +32,20 @@ func (p *planPane) offer(action keymap.Action) (Offer, bool) {
 	case keymap.NextHazard:
 		return onScript(func() { p.nextHazard(p.script(o)) }), true
 	case keymap.Export:
-		return onScript(func() { p.export(o, p.script(o)) }).Unless(unwritten, writeFirst), true
+		if p.tab == phasesTab {
+			return onScript(func() { p.exportPhase(o) }).Unless(unwritten, writeFirst), true
+		}
+		return onScript(func() { p.export(o, p.script(o), p.options(o)) }).Unless(unwritten, writeFirst), true
+	case keymap.Phases:
+		return onScript(func() { p.askRelease(o) }), true
 	case keymap.Rehearse:
-		return onScript(func() { rehearse(p.host, o.draft, o.name, p.options(o)) }), true
+		return onScript(func() {
+			options := p.options(o)
+			if p.tab == phasesTab {
+				options.Phase, options.Release = core.Contract, p.releaseOf(o)
+			}
+			rehearse(p.host, o.draft, o.name, options)
+		}), true
 	case keymap.CheckRows:
 		return onScript(func() { p.checkRows(o) }).Unless(o.target == "", "no target is selected").Unless(p.down, "rows are checked for the way up"), true
 	case keymap.Compare:

@@ -58,15 +58,21 @@ func (p *planPane) summary() paint.Line {
 }
 
 func (p *planPane) tabs() []string {
-	switch o := p.selected(); {
-	case o == nil:
+	o := p.selected()
+	if o == nil {
 		return []string{"Plan"}
-	case o.target == "":
-		return []string{stepsTab, sqlTab}
-	case p.other(o) != nil:
-		return []string{stepsTab, sqlTab, modelsTab, ledgerTab, besideTab}
 	}
-	return []string{stepsTab, sqlTab, modelsTab, ledgerTab}
+	tabs := []string{stepsTab, sqlTab}
+	if p.releaseOf(o) != "" {
+		tabs = append(tabs, phasesTab)
+	}
+	if o.target != "" {
+		tabs = append(tabs, modelsTab, ledgerTab)
+	}
+	if o.target != "" && p.other(o) != nil {
+		tabs = append(tabs, besideTab)
+	}
+	return tabs
 }
 
 func (p *planPane) detail(tab string) *widget.Page {
@@ -98,6 +104,8 @@ func (p *planPane) detail(tab string) *widget.Page {
 		page.Append(o.ledger)
 	case o.script == nil:
 		p.addFits(page, o)
+	case tab == phasesTab:
+		p.addPhases(page, o)
 	case made.err != nil:
 		addRefusal(page, made.err)
 	case made.script == nil:
@@ -176,6 +184,9 @@ func (o *origin) layOut(made *scripted) {
 			page.Add(schemaLabel(o.targetPlan, s), positionLine(s))
 			page.EachPage(len(s.Differences), func(i int, piece *widget.Page) { piece.Item(paint.Space(2), paint.Yellow.F("%s", s.Differences[i])) })
 			addDeployState(page, s)
+		}
+		if open := o.targetPlan.Release; open != nil {
+			page.Add(paint.Yellow.F("The release %s is open, and is %s. ", open.Name, open.State), paint.Plain.Of("These steps are those of its next phase."))
 		}
 		if counts := o.modelCounts(); counts != nil {
 			page.Add(paint.Plain.Of("Models: "), counts, paint.Faint.Of(", in the Models tab"))

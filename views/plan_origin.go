@@ -27,6 +27,8 @@ type origin struct {
 	*planned
 	// scripts holds the script in each form that has been asked for.
 	scripts map[scriptForm]*scripted
+	// phased holds the window as a release, under each name that has been asked for.
+	phased map[string]*phased
 }
 
 type scriptForm struct{ down, online bool }
@@ -84,6 +86,7 @@ func (p *planPane) plan(o *origin) {
 	Background(p.host, job, func(ctx context.Context) (origin, error) {
 		asked.planned = asked.find(ctx, options)
 		if asked.err == nil && asked.script != nil {
+			asked.phased = map[string]*phased{}
 			asked.scripts = map[scriptForm]*scripted{{}: asked.inForm(core.MigrateOptions{})}
 		}
 		asked.count()
@@ -155,11 +158,11 @@ func (o *origin) inForm(options core.MigrateOptions) *scripted {
 	}
 	made := &scripted{script: script, plan: plan, whole: script}
 	if o.deploys() {
-		deploy := plan.Deploy
-		if options.Down {
-			deploy = plan.DeployBack
+		deploy, form := plan.DeployBack, core.MigrateOptions{Online: options.Online}
+		if !options.Down {
+			deploy, form = plan.Deploy, plan.NextPhase(form)
 		}
-		deployment, refusal := deploy(core.DeployOptions{MigrateOptions: core.MigrateOptions{Online: options.Online}})
+		deployment, refusal := deploy(core.DeployOptions{MigrateOptions: form})
 		made.whole, made.refusal = deployment.Script, refusal
 	}
 	o.layOut(made)
@@ -203,6 +206,9 @@ func (o *origin) count() {
 	}
 	if o.targetPlan != nil && o.targetPlan.Drifted() {
 		parts = append(parts, paint.Yellow.Of("drifted"))
+	}
+	if o.targetPlan != nil && o.targetPlan.Release != nil {
+		parts = append(parts, paint.Yellow.Of(o.targetPlan.Release.Name+" open"))
 	}
 	if o.targetPlan != nil && o.targetPlan.HalfDone() {
 		parts = append(parts, paint.Yellow.Of("half done"))

@@ -22,7 +22,7 @@ func main() {
 	jobs := flag.String("jobs", "", "time only the jobs whose names match this `regexp`; those of the terminal UI begin with tui")
 	runs := flag.Int("runs", 7, "how many runs a median is taken from; a slow command gets fewer")
 	keep := flag.String("keep", "", "make the inputs in this `folder` and leave them, for profiling")
-	rows := flag.String("rows", "1000000,10000000", "the `sizes` of the table that is rewritten under load; that input is called online")
+	rows := flag.String("rows", "1000000,10000000", "the `sizes` of the table that is changed under load; those inputs are called online and rolling")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: bench [flags] [SCHEMA.sql | MIGRATIONS/]…   (real inputs, timed after the generated ones)")
 		flag.PrintDefaults()
@@ -91,8 +91,13 @@ func run(binary, only, jobs, folder, rows string, runs int, paths []string) erro
 		}
 	}
 	if chosen.MatchString("online") {
-		if err := b.timeRewrites(sizes, filepath.Join(folder, "online")); err != nil {
+		if err := b.timeUnderLoad(sizes, filepath.Join(folder, "online"), rewriteHeading, (*rewriteBench).timeRewriteJobs); err != nil {
 			return fmt.Errorf("online: %w", err)
+		}
+	}
+	if chosen.MatchString("rolling") {
+		if err := b.timeUnderLoad(sizes, filepath.Join(folder, "rolling"), rollingHeading, (*rewriteBench).timeRollingJobs); err != nil {
+			return fmt.Errorf("rolling: %w", err)
 		}
 	}
 	if b.failed > 0 {

@@ -55,14 +55,15 @@ func parseSizes(list string) (sizes []int, _ error) {
 	return sizes, nil
 }
 
-func (b *bench) timeRewrites(sizes []int, folder string) error {
+// timeUnderLoad prints a table, whose lines timeJobs adds for each size.
+func (b *bench) timeUnderLoad(sizes []int, folder, heading string, timeJobs func(*rewriteBench)) error {
 	cluster, err := scratch.Start(b.ctx, inProduction...)
 	if err != nil {
 		return err
 	}
 	defer cluster.Close()
 	r := &rewriteBench{workspace: &workspace{bench: b, folder: folder}}
-	for name, db := range map[string]**scratch.Database{"admin": &r.admin, "loaded": &r.loaded, "changed": &r.database} {
+	for name, db := range map[string]**scratch.Database{"admin": &r.admin, "loaded": &r.loaded, "changed": &r.database, "spare": &r.spare} {
 		*db, err = cluster.CreateDatabase(b.ctx, name)
 		if err != nil {
 			return err
@@ -73,19 +74,25 @@ func (b *bench) timeRewrites(sizes []int, folder string) error {
 	if err := errors.Join(err, os.MkdirAll(folder, 0o750), os.WriteFile(r.values["role"], []byte("SET ROLE keeper;"), 0o600)); err != nil {
 		return err
 	}
-	fmt.Println("\n| rows | job | method | time | WAL | longest wait | behind a 6 s reader | writes failed or lost | writers' throughput |\n" + strings.Repeat("| --- ", 9) + "|")
+	fmt.Println(heading)
 	for _, rows := range sizes {
 		r.rows, r.in.name, r.values["rows"], r.values["half"] = rows, strconv.Itoa(rows), strconv.Itoa(rows), strconv.Itoa(rows/2)
 		if _, err := r.loaded.Psql(b.ctx, r.expand("SET ROLE keeper; DROP TABLE IF EXISTS people;"+peopleSchema+peopleRows+"VACUUM ANALYZE people")); err != nil {
 			return err
 		}
-		for i, j := range rewriteJobs {
-			if b.ctx.Err() == nil && b.jobs.MatchString(j.name) {
-				r.note(j.name, r.timeRewrite(j, i == 0))
-			}
-		}
+		timeJobs(r)
 	}
 	return b.ctx.Err()
+}
+
+var rewriteHeading = "\n| rows | job | method | time | WAL | longest wait | behind a 6 s reader | writes failed or lost | writers' throughput |\n" + strings.Repeat("| --- ", 9) + "|"
+
+func (r *rewriteBench) timeRewriteJobs() {
+	for i, j := range rewriteJobs {
+		if r.ctx.Err() == nil && r.jobs.MatchString(j.name) {
+			r.note(j.name, r.timeRewrite(j, i == 0))
+		}
+	}
 }
 
 func (r *rewriteBench) expand(text string) string {
@@ -193,9 +200,15 @@ func (r *rewriteBench) repeat(j rewriteJob, m method, dir string, often bool) (a
 	return all, nil
 }
 
+// refill makes a database a copy of the loaded one.
+func (r *rewriteBench) refill(db *scratch.Database) error {
+	_, err := r.admin.Psql(r.ctx, fmt.Sprintf("DROP DATABASE %s WITH (FORCE); CREATE DATABASE %[1]s TEMPLATE %s", db.Name, r.loaded.Name))
+	return err
+}
+
 // reset puts the database as it is before the job. After a checkpoint, every method logs whole pages alike.
 func (r *rewriteBench) reset(j rewriteJob, m method, dir string) error {
-	if _, err := r.admin.Psql(r.ctx, fmt.Sprintf("DROP DATABASE %s WITH (FORCE); CREATE DATABASE %[1]s TEMPLATE %s", r.database.Name, r.loaded.Name)); err != nil {
+	if err := r.refill(r.database); err != nil {
 		return err
 	}
 	_, err := r.database.Psql(r.ctx, r.expand("SET ROLE keeper;"+j.schema+j.rows))

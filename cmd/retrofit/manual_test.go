@@ -30,6 +30,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 		"docs/getting-started.md": "",
 		"docs/adopting.md":        existing,
 		"docs/deploying.md":       branched,
+		"docs/rolling.md":         branched,
 		"docs/team.md":            branched,
 	} {
 		t.Run(page, func(t *testing.T) {

@@ -17,8 +17,16 @@ func rehearseVerb(c *cli) *cobra.Command {
 		Use:   "rehearse",
 		Short: "Run a migration up and down on a throwaway server",
 		Long: "Builds the schema at the window's start on a throwaway server, runs the migration, compares with the snapshot,\n" +
-			"runs the reverse and compares again. It exits with 2 if a stage fails.",
-		Args: cobra.NoArgs,
+			"runs the reverse and compares again. It exits with 2 if a stage fails.\n" +
+			"With --phase it runs expand, both versions' reads, writes and queries, giving up, and contract.",
+		Args: func(cmd *cobra.Command, args []string) error {
+			// The flag's value is optional, so one that follows a space arrives here.
+			if len(args) == 1 && options.Phase != "" && (args[0] == string(core.Expand) || args[0] == string(core.Contract)) {
+				options.Phase = core.Phase(args[0])
+				return nil
+			}
+			return cobra.NoArgs(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d, err := c.open(cmd)
 			if err != nil {
@@ -45,6 +53,8 @@ func rehearseVerb(c *cli) *cobra.Command {
 		},
 	}
 	c.windowFlags(cmd, &options)
+	phaseFlags(cmd, &options, "rehearse a rolling deploy, up to contract or only to expand")
+	cmd.Flags().Lookup("phase").NoOptDefVal = string(core.Contract)
 	cmd.Flags().StringVar(&rowsFile, "rows", "", "a `file` of SQL that loads rows before the migration")
 	return cmd
 }

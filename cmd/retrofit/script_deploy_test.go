@@ -39,7 +39,8 @@ type deployLoop struct {
 	options        core.DeployOptions
 }
 
-// newDeployLoop takes DB SETUP OUTCOME [--online] [--independent] [--repair] [--down OPID]. OUTCOME is a file with a query.
+// newDeployLoop takes DB SETUP OUTCOME [--online] [--independent] [--repair] [--phase PHASE --release NAME] [--down [OPID]].
+// OUTCOME is a file with a query.
 func newDeployLoop(ts script, args []string) *deployLoop {
 	ts.Check(os.WriteFile(ts.MkAbs("retrofit.toml"), []byte(strings.ReplaceAll(ts.ReadFile("retrofit.toml"), "${"+args[0]+"}", ts.Getenv(args[0]))), 0o644))
 	draft, err := core.Open(context.Background(), core.Options{Dir: ts.MkAbs(".")})
@@ -51,7 +52,10 @@ func newDeployLoop(ts script, args []string) *deployLoop {
 		t.options.Envelope = emit.Independent
 	}
 	if at := slices.Index(args, "--down"); at >= 0 {
-		t.options.Down, t.options.From = true, args[at+1:at+2]
+		t.options.Down, t.options.From = true, args[at+1:min(at+2, len(args))]
+	}
+	if at := slices.Index(args, "--phase"); at >= 0 {
+		t.options.Phase, t.options.Release = core.Phase(args[at+1]), args[at+3]
 	}
 	return t
 }

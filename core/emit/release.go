@@ -60,10 +60,16 @@ func (m *migration) scheduleSwitch() {
 	}
 	m.join(0)
 	m.commit()
+	// The later ops may have renamed what is to be validated.
+	end := m.after(&m.actions[len(m.actions)-1]).Clone()
 	for i := range m.actions {
-		if a := &m.actions[i]; a.online != nil {
-			m.write(a, a.online.after)
+		a := &m.actions[i]
+		if a.online == nil || end.Get(a.online.after[0].on) == nil {
+			continue
 		}
+		steps := m.describeAs(m.history.Entries[a.first].ID, m.title(a), func(id schema.ID) string { return pgsql.Name(end, id) }, ops.Validating(end, a.online.after[0].on))
+		steps[0].apart = true
+		m.write(a, steps)
 	}
 }
 
@@ -98,6 +104,11 @@ func (m *migration) guardWork() {
 	if w.Pending() {
 		m.writeTransaction(nil)
 	}
+}
+
+// OnlyGuards reports whether a step checks, locks or records, and changes nothing that a client could see.
+func (s *Step) OnlyGuards() bool {
+	return slices.ContainsFunc([]string{"stop ", "take the locks", "record ", "check and write"}, func(start string) bool { return strings.HasPrefix(s.Purpose, start) })
 }
 
 // Chain returns the script that runs some others in turn, with a commit after each.

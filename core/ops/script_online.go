@@ -155,6 +155,11 @@ func (w *Script) validateAdded(e *schema.Element) *Step {
 	return step
 }
 
+// Validating returns the step that validates a constraint which was added NOT VALID.
+func Validating(c *schema.Catalog, constraint schema.ID) []Step {
+	return newScript(c).collect(func(w *Script) { w.validateAdded(c.Get(constraint)) })
+}
+
 // addHelper adds and validates a constraint under a temporary name.
 func (w *Script) addHelper(helper *schema.Element, rule string) {
 	w.step(nil, ddl.Housekeeping("", w.F("IF EXISTS (SELECT FROM pg_constraint WHERE conrelid = %v AND conname = %v) THEN %v; END IF",

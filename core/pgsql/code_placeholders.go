@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"strconv"
 	"strings"
 
 	"example.com/retrofit/core/pgsql/syntax"
@@ -11,14 +12,43 @@ func maskPlaceholders(text string) string {
 	if !strings.ContainsAny(text, "@:") && !strings.Contains(text, "sqlc.") {
 		return text
 	}
-	ts, masked := syntax.Tokenize(text), []byte(text)
-	mask := func(start, end int, afterIn bool) {
+	masked := []byte(text)
+	eachPlaceholder(text, func(start, end int, afterIn bool) {
 		param := "$1"
 		if afterIn && end-start >= len("($1)") {
 			param = "($1)"
 		}
 		copy(masked[start:end], param+strings.Repeat(" ", end-start))
-	}
+	}, func(ts syntax.Tokens, i int) {
+		masked[ts.Get(i+1).At] = '_' // a call of an unknown function, whose argument is a whole row
+	})
+	return string(masked)
+}
+
+// NumberPlaceholders returns an application's query as the server takes it, with $1, $2 and so on.
+func NumberPlaceholders(text string) string {
+	var splices []Splice
+	numbers := map[string]int{}
+	eachPlaceholder(text, func(start, end int, afterIn bool) {
+		name := text[start:end]
+		if numbers[name] == 0 {
+			numbers[name] = len(numbers) + 1
+		}
+		param := " $" + strconv.Itoa(numbers[name])
+		if afterIn {
+			param = "(" + param + ")"
+		}
+		splices = append(splices, Splice{start, end, param})
+	}, func(ts syntax.Tokens, i int) {
+		end := ts.Next(i+3) - 1
+		splices = append(splices, Splice{ts.Get(i).At, ts.Get(end).End(), ts.Cut(i+4, end) + ".*"})
+	})
+	return Spliced(text, splices)
+}
+
+// eachPlaceholder calls mask with the bounds of each, and embed with the first token of each sqlc.embed(table).
+func eachPlaceholder(text string, mask func(start, end int, afterIn bool), embed func(ts syntax.Tokens, i int)) {
+	ts := syntax.Tokenize(text)
 	// inSubscript has an entry for each open bracket. In a subscript, a colon between two operands makes a slice.
 	inSubscript := []bool{false}
 	for i := 0; i < ts.Len(); i++ {
@@ -26,7 +56,7 @@ func maskPlaceholders(text string) string {
 		touchesName := next.At == t.End() && next.IsName()
 		switch {
 		case ts.Match(i, "sqlc", ".", "embed", "("):
-			masked[next.At] = '_' // a call of an unknown function, whose argument is a whole row
+			embed(ts, i)
 		case ts.Match(i, "sqlc", ".") && ts.Get(i+3).Is("("):
 			end := ts.Next(i+3) - 1
 			mask(t.At, ts.Get(end).End(), before.Is("in"))
@@ -43,7 +73,6 @@ func maskPlaceholders(text string) string {
 			inSubscript = inSubscript[:len(inSubscript)-1]
 		}
 	}
-	return string(masked)
 }
 
 // SplitQueries returns the bounds of the statements in an application's file. One ends at a semicolon, or at the next "-- name:" comment.

@@ -11,6 +11,7 @@ var (
 	grants      = text.Pattern(`(?m)(^GRANT .*\n)+`)
 	notNullName = text.Pattern(`(?m)^(    .*)CONSTRAINT (\w+_not_null\d*|"[^\n]*_not_null\d*") NOT NULL`)
 	aliasList   = text.Pattern(`(?m)((?:FROM|JOIN|^ +) \(*[\w"]+\.[^\s(]+ [^\s(]+\()([^()\n]*)\)`)
+	columnItems = text.Pattern(`(?m)(^--\n-- Name: COLUMN .*\n--\n\n(.+\n)+\n\n)+`)
 	tableBody   = text.Pattern(`(?ms)^(CREATE (?:UNLOGGED )?T(?:ABLE|YPE) [^\n]*\(\n)(.*?)(\n\))`)
 )
 
@@ -23,8 +24,11 @@ func AnyGrantOrder(dump string) string {
 // They depend on what a column and its table were once called.
 func AnyNotNullName(dump string) string { return notNullName().ReplaceAllString(dump, "${1}NOT NULL") }
 
-// AnyColumnOrder sorts each table's columns in a dump, and the aliases that a view gives them. A column that comes back is added last.
+// AnyColumnOrder sorts each table's columns in a dump, their grants and comments, and the aliases that a view gives them. A column that comes back is added last.
 func AnyColumnOrder(dump string) string {
+	dump = columnItems().ReplaceAllStringFunc(dump, func(items string) string {
+		return strings.Join(slices.Sorted(strings.SplitAfterSeq(items, "\n\n\n")), "")
+	})
 	dump = aliasList().ReplaceAllStringFunc(dump, func(source string) string {
 		parts := aliasList().FindStringSubmatch(source)
 		return parts[1] + strings.Join(slices.Sorted(strings.SplitSeq(parts[2], ", ")), ", ") + ")"

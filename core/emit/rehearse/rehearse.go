@@ -33,11 +33,13 @@ type Plan struct {
 	NoDown error
 	// UpOnly ends the rehearsal before the reverse.
 	UpOnly bool
+	// Release is set for a rolling deploy.
+	Release *Release
 }
 
 // Stage is one part of a rehearsal that has ended.
 type Stage struct {
-	// Name is start, rows, up, compare-up, bodies, down or compare-down.
+	// Name is start, rows, up, compare-up, bodies, down or compare-down; for a release also expand, clients, queries, give-up and contract.
 	Name    string        `json:"stage"`
 	Summary string        `json:"summary"`
 	Passed  bool          `json:"passed"`
@@ -52,6 +54,8 @@ type Report struct {
 	Server     int
 	Stages     []Stage
 	Advisories []diag.Advisory
+	// Unchecked names the queries that the server refuses even with no release.
+	Unchecked []string
 }
 
 // Passed reports whether every stage did.
@@ -69,10 +73,7 @@ func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err e
 	r := &rehearsal{ctx: ctx, cluster: cluster, Plan: plan}
 	r.wanted = sync.OnceValues(func() (string, error) { return r.dumpOf(plan.End, "") })
 	report := &Report{Server: cluster.Major}
-	for _, stage := range []struct {
-		name, summary string
-		run           func() error
-	}{
+	stages := []stage{
 		{"start", "the snapshot at the window's start builds", r.start},
 		{"rows", "the rows load", r.load},
 		{"up", "the migration runs", func() error { return r.apply(r.db, plan.Up) }},
@@ -80,7 +81,11 @@ func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err e
 		{"bodies", "the routines' bodies pass the server's check", r.compareBodies},
 		{"down", "the reverse runs", r.down},
 		{"compare-down", "the schema is back as it was, column order aside", r.compareDown},
-	} {
+	}
+	if plan.Release != nil {
+		stages = r.releaseStages()
+	}
+	for _, stage := range stages {
 		if stage.name == "rows" && plan.Rows == "" || plan.UpOnly && strings.HasSuffix(stage.name, "down") {
 			continue
 		}
@@ -99,7 +104,13 @@ func Run(ctx context.Context, plan Plan, progress func(Stage)) (_ *Report, err e
 			break
 		}
 	}
+	report.Unchecked = r.unchecked
 	return report, nil
+}
+
+type stage struct {
+	name, summary string
+	run           func() error
 }
 
 // finding is why a stage fails. Any other error means that the rehearsal could not run.
@@ -116,6 +127,7 @@ type rehearsal struct {
 	// brokenBefore are the routines whose bodies the server refuses at the window's start.
 	brokenBefore []string
 	wanted       func() (string, error)
+	unchecked    []string
 }
 
 func (r *rehearsal) start() (err error) {
@@ -156,20 +168,26 @@ func (r *rehearsal) down() error {
 
 // dumpOf builds a snapshot in a database of its own, and then runs some SQL, whose errors are ignored.
 func (r *rehearsal) dumpOf(snapshot *emit.Script, afterwards string) (string, error) {
-	fresh, err := r.cluster.NewDatabase(r.ctx)
+	fresh, err := r.built(snapshot)
 	if err != nil {
-		return "", err
-	}
-	if err := r.runLoosely(fresh, r.Prelude); err != nil {
-		return "", err
-	}
-	if err := r.apply(fresh, snapshot); err != nil {
 		return "", err
 	}
 	if err := r.runLoosely(fresh, afterwards); err != nil {
 		return "", err
 	}
 	return r.dump(fresh)
+}
+
+// built returns a new database with a snapshot in it.
+func (r *rehearsal) built(snapshot *emit.Script) (*scratch.Database, error) {
+	fresh, err := r.cluster.NewDatabase(r.ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.runLoosely(fresh, r.Prelude); err != nil {
+		return nil, err
+	}
+	return fresh, r.apply(fresh, snapshot)
 }
 
 // runLoosely goes on after an error, such as that of making a role for the second time.
@@ -188,6 +206,9 @@ func (r *rehearsal) compareUp() error {
 	want, err := r.wanted()
 	if err != nil {
 		return err
+	}
+	if r.Release != nil {
+		want, got = AnyColumnOrder(want), AnyColumnOrder(got)
 	}
 	return differ("snapshot", want, got)
 }

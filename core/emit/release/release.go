@@ -59,10 +59,18 @@ type Release struct {
 
 var plainName = text.Pattern(`^[a-z0-9_]+$`)
 
+// CheckName refuses a name that a search_path would have to quote.
+func CheckName(name string) error {
+	if !plainName().MatchString(name) {
+		return diag.Refuse(BadName, "%q cannot end the name of a schema", name).WithHint("name the release with lower-case letters, digits and underscores, as in v42")
+	}
+	return nil
+}
+
 // Split returns a window as a release, or refuses with the op that cannot serve both versions.
 func Split(h *history.History, window emit.Window, name string) (*Release, error) {
-	if !plainName().MatchString(name) {
-		return nil, diag.Refuse(BadName, "%q cannot end the name of a schema", name).WithHint("give --release lower-case letters, digits and underscores, as in v42")
+	if err := CheckName(name); err != nil {
+		return nil, err
 	}
 	if len(window) == 0 {
 		return &Release{Name: name, History: h}, nil

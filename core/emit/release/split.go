@@ -194,6 +194,8 @@ func (s *splitter) findCasts() *fault {
 			why := s.between().WhyNoTwin(at, cast)
 			switch {
 			case why != "":
+			case s.end.Get(cast.On) == nil:
+				why = "a later op drops " + at.Path(cast.On) + ", so remove the cast"
 			case s.isCast(cast.On):
 				why = at.Path(cast.On) + " is cast twice"
 			case s.Stages[entry.ID] != ops.Switching, slices.ContainsFunc(ops.Reads(&cast), func(id schema.ID) bool { return s.mid.Get(id) == nil }):

@@ -137,10 +137,8 @@ func (s *splitter) adviseOfViews() {
 		}
 	}
 	if names != nil {
-		s.Advisories = append(s.Advisories, diag.Warn(ThroughViews, "%s", viewLimits(text.Some(names))).WithHint("new clients must name those tables with no schema"))
+		s.Advisories = append(s.Advisories, diag.Warn(ThroughViews,
+			"until contract, new clients reach %s through a view, where COPY, TRUNCATE and ON CONFLICT ON CONSTRAINT fail", text.Some(names)).
+			WithHint("new clients must name those tables with no schema, or they never meet the view"))
 	}
-}
-
-func viewLimits(tables string) string {
-	return "until contract, new clients reach " + tables + " through a view, where COPY, TRUNCATE and ON CONFLICT ON CONSTRAINT fail; a name with its schema never meets the view"
 }

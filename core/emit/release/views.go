@@ -71,7 +71,7 @@ func (r *Release) createStandIns() (steps []ops.Step) {
 		case in.isCopy:
 			add("new clients' "+r.end.Describe(in.Element), executing(ddl.Closed("CREATE "+views.View(views.Get(in.ID)))))
 		case in.Kind == schema.KindTable:
-			add(viewLimits(pgsql.Name(r.end, in.ID)), r.selectColumns(name, in.now))
+			add("the view "+string(name)+", on which COPY, TRUNCATE and ON CONFLICT ON CONSTRAINT fail; "+pgsql.Name(r.end, in.ID)+" never meets it", r.selectColumns(name, in.now))
 		default:
 			add("new clients' "+r.end.Describe(in.Element), r.selectColumns(name, in.now))
 		}
