@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/xml"
 	"math"
+	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,10 +23,43 @@ import (
 var changelogFile = text.Pattern(`(?i)\.(xml|ya?ml|json)$`)
 
 func (f *folder) changelogs() []string {
-	return slices.DeleteFunc(f.matchingBesideSQL(changelogFile), func(file string) bool {
-		content, _ := text.ReadAs(file, f.path(file)) // most are no changelogs, and may be anything
-		return !strings.Contains(content, "databaseChangeLog")
-	})
+	return slices.DeleteFunc(f.matchingBesideSQL(changelogFile), func(file string) bool { return f.changelogText(file) == "" })
+}
+
+// changelogText returns a file's text if it is a changelog, or "".
+func (f *folder) changelogText(file string) string {
+	content, _ := text.ReadAs(file, f.path(file)) // most are no changelogs, and may be anything
+	if !strings.Contains(content, "databaseChangeLog") {
+		return ""
+	}
+	return content
+}
+
+// changelogLevels is how far above a folder its changelog is looked for.
+const changelogLevels = 3
+
+// refuseChangelogAbove refuses a folder that a changelog outside it names, since that decides which files run and in what order.
+func (f *folder) refuseChangelogAbove() error {
+	mention := text.Pattern(`(?:file|path)"?\s*[=:]\s*["']?(?:[^\s"']*[/:])?` + regexp.QuoteMeta(filepath.Base(f.dir)) + `(?:[/"'\s]|$)`)
+	above := "."
+	for range changelogLevels {
+		if exists(f.path(path.Join(above, ".git"))) {
+			break
+		}
+		above = path.Join(above, "..")
+		for _, dir := range []string{above, path.Join(above, "changelog")} {
+			found, _ := os.ReadDir(f.path(dir)) // it need not be there
+			for _, item := range found {
+				file := path.Join(dir, item.Name())
+				if !changelogFile().MatchString(file) || f.excludes(file) || !mention().MatchString(f.changelogText(file)) {
+					continue
+				}
+				return diag.Refuse(BadFolder, "%s decides which files of %s run, and in what order", f.show(file), f.name).
+					WithHint("name %s, which holds both; or leave that changelog out with --exclude", f.show(above))
+			}
+		}
+	}
+	return nil
 }
 
 func startsAsFormatted(sql string) bool {
@@ -87,7 +122,7 @@ func listLiquibase(f *folder) ([]entry, error) {
 	if len(changelogs) == 0 {
 		files := f.sql()
 		slices.Sort(files)
-		return entries(files), f.refuseDownFiles(files)
+		return entries(files), cmp.Or(f.refuseChangelogAbove(), f.refuseDownFiles(files))
 	}
 	included := map[string][]string{}
 	isIncluded := map[string]bool{}

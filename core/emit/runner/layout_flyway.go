@@ -17,6 +17,7 @@ var (
 	flywayFile       = text.Pattern(`(?:^|/)([VBU])(\d+(?:[._]\d+)*)(?:__[^/]*)?\.(?i:sql)$`)
 	flywayRepeatable = text.Pattern(`(^|/)R__[^/]*\.(?i:sql)$`)
 	flywayCallback   = text.Pattern(`(?:^|/)((?:before|after)(?:Each)?(?:Clean|Migrate|Undo|Validate|Baseline|Repair|Info|Connect|Repeatables|Versioned|CreateSchema)[A-Za-z]*|createSchema)(?:__[^/]*)?\.(?i:sql)$`)
+	flywayLocation   = text.Pattern(`^(.*?/)??migrations?/`)
 	flywaySetting    = text.Pattern(`(?m)^[ \t]*(\w+)[ \t]*=[ \t]*(.*?)\s*$`)
 	flywayCondition  = text.Pattern(`^([^=!&|()]*)(==|!=)([^=!&|()]*)$`)
 )
@@ -96,7 +97,7 @@ func listFlyway(f *folder) ([]entry, error) {
 		return nil, err
 	}
 	files, err := f.flywayFiles()
-	if err := cmp.Or(err, f.refuseSeveralResources(files["V"])); err != nil {
+	if err := cmp.Or(err, f.refuseSeveralLocations(files)); err != nil {
 		return nil, err
 	}
 	versioned, err := f.inOrder(slices.Concat(files["V"], f.refineryUnversioned(files)), compareFlywayVersions)
@@ -157,14 +158,26 @@ func (f *folder) refineryUnversioned(files flywayFiles) []string {
 	return nil
 }
 
-// refuseSeveralResources refuses migrations under more than one folder of resources, such as an application's and its tests'.
-func (f *folder) refuseSeveralResources(files []string) error {
-	root := func(file string) string { return file[:strings.Index(file, "/resources/")+1] }
-	other := slices.IndexFunc(files, func(file string) bool { return root(file) != root(files[0]) })
+// refuseSeveralLocations refuses files under more than one folder of resources, such as an application's and its tests', or both inside
+// and outside a folder such as db/migration. Only the application's configuration says which of those run.
+func (f *folder) refuseSeveralLocations(files flywayFiles) error {
+	location := func(file string) string {
+		if dir := flywayLocation().FindString(file); dir != "" && len(f.flyway.Locations) == 0 {
+			return dir
+		}
+		return file[:strings.Index(file, "/resources/")+1]
+	}
+	var running []string
+	for _, kind := range slices.Sorted(maps.Keys(files)) {
+		if kind != "U" {
+			running = append(running, files[kind]...)
+		}
+	}
+	other := slices.IndexFunc(running, func(file string) bool { return location(file) != location(running[0]) })
 	if other < 0 || f.options.Runner != "" {
 		return nil
 	}
-	return diag.Refuse(BadFolder, "%s and %s may not run in one database", f.show(files[0]), f.show(files[other])).
+	return diag.Refuse(BadFolder, "%s and %s may not run in one database", f.show(running[0]), f.show(running[other])).
 		WithHint("name the folder of those that do; if all do, say so with --runner flyway")
 }
 

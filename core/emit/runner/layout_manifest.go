@@ -22,11 +22,13 @@ const (
 var (
 	// From version 1, Drizzle keeps a folder for each migration, and no journal.
 	drizzleSnapshot = text.Pattern(`^[^/]+/snapshot\.json$`)
-	sqitchScript    = text.Pattern(`^(deploy|revert|verify)/`)
-	atlasMark       = text.Pattern(`^-- atlas:(txtar|checkpoint|delimiter)\b *(.*)`)
-	txtarFile       = text.Pattern(`^-- (\S+) --\s*$`)
-	graphileMark    = text.Pattern(`^--! (Previous|Hash): `)
-	graphileFile    = text.Pattern(`^\d{6}(-[^/]*)?\.sql$`)
+	// drizzle-kit pull writes the first migration as one comment.
+	drizzlePulled = text.Pattern(`\A\s*--.*generated after introspecting.*\n(?:\s*--.*\n)*\s*/\*`)
+	sqitchScript  = text.Pattern(`^(deploy|revert|verify)/`)
+	atlasMark     = text.Pattern(`^-- atlas:(txtar|checkpoint|delimiter)\b *(.*)`)
+	txtarFile     = text.Pattern(`^-- (\S+) --\s*$`)
+	graphileMark  = text.Pattern(`^--! (Previous|Hash): `)
+	graphileFile  = text.Pattern(`^\d{6}(-[^/]*)?\.sql$`)
 )
 
 // listed keeps the files that a manifest names, less those that are excluded, and refuses one that is missing.
@@ -88,6 +90,10 @@ func listDrizzle(f *folder) ([]entry, error) {
 
 // drizzleUp ends a statement at each breakpoint, where it needs no semicolon.
 func drizzleUp(s *script) error {
+	if at := drizzlePulled().FindStringIndex(s.Text); at != nil {
+		return diag.Refuse(BadFolder, "the schema that drizzle-kit pulled from a database is in a comment, and would be missing").At(s.placeAt(at[1] - len("/*"))).
+			WithHint("remove the /* and */ around it, or import the database itself")
+	}
 	s.Text = strings.ReplaceAll(s.Text, drizzleBreakpoint, endStatement)
 	return nil
 }

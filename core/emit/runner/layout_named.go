@@ -177,10 +177,11 @@ func listPlain(f *folder) ([]entry, error) {
 		listed, _ := f.inPlainOrder(files) // naming the runner resolves any ambiguity
 		return listed, nil
 	}
-	if err := cmp.Or(f.refuseDownFiles(files), f.refuseBesideMigrations(files)); err != nil {
+	if err := cmp.Or(f.refuseChangelogAbove(), f.refuseDownFiles(files), f.refuseBesideMigrations(files)); err != nil {
 		return nil, err
 	}
-	return f.inPlainOrder(files)
+	listed, err := f.inPlainOrder(files)
+	return listed, cmp.Or(err, f.refuseInnerNumbers(listed), f.refuseLaterDependency(listed))
 }
 
 // refuseBesideMigrations refuses a folder that has numbered files in a subfolder named migrations, and other SQL outside it.

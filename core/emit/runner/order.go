@@ -2,10 +2,12 @@ package runner
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/text"
 )
 
 func isDigit(r rune) bool { return r >= '0' && r <= '9' }
@@ -86,6 +88,43 @@ func (f *folder) inPlainOrder(files []string) ([]entry, error) {
 		})
 	})
 	return entries(files), ambiguity
+}
+
+const otherOrderHint = "name the files as sources, in the order that they run; if that is by name, say so with --runner none"
+
+// refuseInnerNumbers refuses names such as patch_10 and patch_2, which some scripts apply by name and others by number.
+func (f *folder) refuseInnerNumbers(listed []entry) error {
+	for i := 1; i < len(listed); i++ {
+		a, b := listed[i-1].file, listed[i].file
+		x, y := strings.Split(a, "/"), strings.Split(b, "/")
+		for len(x) > 1 && len(y) > 1 && x[0] == y[0] {
+			x, y = x[1:], y[1:]
+		}
+		if versionOf(x[0]) == "" && versionOf(y[0]) == "" && compareNaturally(x[0], y[0]) > 0 {
+			return diag.Refuse(BadFolder, "%s and %s come in one order by name and in the other by number", f.show(a), f.show(b)).WithHint(otherOrderHint)
+		}
+	}
+	return nil
+}
+
+// dependsMark matches the comment, among those that a file starts with, by which yoyo orders its migrations.
+var dependsMark = text.Pattern(`\A(?:\s*--.*\n)*?\s*--\s*depends:(.*)`)
+
+// refuseLaterDependency refuses a file that says it depends on one that comes after it.
+func (f *folder) refuseLaterDependency(listed []entry) error {
+	for i, e := range listed {
+		match := dependsMark().FindStringSubmatch(f.text(e.file))
+		if match == nil {
+			continue
+		}
+		for _, name := range strings.Fields(match[1]) {
+			needed := entry{file: path.Join(path.Dir(e.file), name+".sql")}
+			if slices.Contains(listed[i+1:], needed) {
+				return diag.Refuse(BadFolder, "%s depends on %s, which comes after it by name", f.show(e.file), f.show(needed.file)).WithHint(otherOrderHint)
+			}
+		}
+	}
+	return nil
 }
 
 func isDate(version string) bool {
