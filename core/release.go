@@ -80,7 +80,7 @@ func (d *Draft) phaseScript(r *release.Release, progress release.Progress, optio
 		if piece.Work != nil && len(piece.Window) == 0 {
 			script, err = emit.Migrate(progress.History, nil, d.emitOptions(own))
 		} else {
-			script, err = d.MigrateWindow(progress.History, piece.Window, own)
+			script, err = d.migratePiece(progress.History, piece.Window, own)
 		}
 		if err != nil {
 			return nil, err
@@ -98,6 +98,20 @@ func (d *Draft) phaseScript(r *release.Release, progress release.Progress, optio
 		script.Advisories = slices.Concat(script.Advisories, r.Advisories, []diag.Advisory{path})
 	}
 	return script, nil
+}
+
+// migratePiece goes down in blocking steps where there is no online way, since nothing else could close the release.
+func (d *Draft) migratePiece(h *history.History, window emit.Window, options MigrateOptions) (*emit.Script, error) {
+	script, refusal := d.MigrateWindow(h, window, options)
+	if !options.Down || !diag.Is(refusal, emit.NoOnlineForm) {
+		return script, refusal
+	}
+	options.Online = false
+	script, err := d.MigrateWindow(h, window, options)
+	if err == nil {
+		script.Advisories = append(script.Advisories, diag.Warn(emit.NoOnlineForm, "giving up blocks clients while it runs: %s", diag.From(refusal).Message))
+	}
+	return script, err
 }
 
 // CheckReleaseName refuses a name that no release can have.

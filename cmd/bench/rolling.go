@@ -47,11 +47,13 @@ var rollingJobs = []rollingJob{
 type rollingMethod struct {
 	name, expand, contract string
 	setup                  []string
+	// path is the new clients'. pgroll tells who wrote by comparing it with its schema's name.
+	path string
 }
 
 var rollingMethods = []rollingMethod{
-	{name: "retrofit", expand: "$pg/psql -Xq -v ON_ERROR_STOP=1 $url -f expand.sql", contract: "$pg/psql -Xq -v ON_ERROR_STOP=1 $url -f contract.sql"},
-	{name: "pgroll", setup: pgroll.setup, expand: "pgroll --postgres-url $url start v2.json", contract: "pgroll --postgres-url $url complete"},
+	{name: "retrofit", path: "public_v2, public", expand: "$pg/psql -Xq -v ON_ERROR_STOP=1 $url -f expand.sql", contract: "$pg/psql -Xq -v ON_ERROR_STOP=1 $url -f contract.sql"},
+	{name: "pgroll", path: "public_v2", setup: pgroll.setup, expand: "pgroll --postgres-url $url start v2.json", contract: "pgroll --postgres-url $url complete"},
 }
 
 // version is the statements of one version's clients.
@@ -101,8 +103,8 @@ func (r *rewriteBench) timeRolling(j rollingJob) error {
 	if err := r.writeRollingScripts(j, dir); err != nil {
 		return err
 	}
-	newVersion := version{"public_v2, public", j.city, j.score, j.unit}
 	for _, m := range rollingMethods {
+		newVersion := version{m.path, j.city, j.score, j.unit}
 		if !r.command(dir, m.expand).installed() {
 			continue
 		}

@@ -42,7 +42,8 @@ func (s *splitter) findStandIns() (f *fault) {
 		if e.Routine() != nil {
 			in.isCopy = s.needsCopy(e, in.now)
 		} else if e.Kind != schema.KindTable {
-			in.isCopy = in.now == nil || !in.now.View().Query.Same(e.View().Query) || s.readsNewValues(e)
+			in.isCopy = in.now == nil || !in.now.View().Query.Same(e.View().Query) || s.readsNewValues(e) ||
+				!slices.Equal(schema.IDs(s.mid.Columns(e.ID)), schema.IDs(s.end.Columns(e.ID)))
 		}
 		if e.Kind == schema.KindMaterializedView && in.isCopy {
 			in.isCopy = false // it keeps its old rows until contract
