@@ -158,7 +158,7 @@ func (p *plReader) inNamingCall(i int) bool {
 		i--
 		depth += p.Get(i).Nesting()
 	}
-	return p.Get(i-1).IsAny(keyedFunctions...)
+	return p.Get(i - 1).IsAny(keyedFunctions...)
 }
 
 // sql binds an SQL statement, which may have an INTO clause anywhere.
