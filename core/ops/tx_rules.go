@@ -15,7 +15,7 @@ const (
 	RuleReferenced   diag.Code = "rule-references-a-key"
 	RuleInherited    diag.Code = "rule-not-inherited"
 	RuleEngine       diag.Code = "rule-engine-version"
-	// RuleValid covers the other things that PostgreSQL would refuse.
+	// RuleValid covers the other things that PostgreSQL would refuse, and what an operator cannot do.
 	RuleValid diag.Code = "rule-valid-definition"
 )
 
@@ -28,7 +28,7 @@ var ruleHints = map[diag.Code]string{
 	RuleReferenced:   "add a primary key or unique constraint on the referenced columns first",
 	RuleInherited:    "make the change on the parent table",
 	RuleEngine:       "if the server is newer, say so with retrofit schema engine VERSION",
-	RuleValid:        "PostgreSQL would refuse this too; retrofit op info KIND describes the slots",
+	RuleValid:        "retrofit op info KIND says what the operator applies to, and describes its slots",
 }
 
 // Violation is an op's breach of a rule.
@@ -45,7 +45,7 @@ func violation(rule diag.Code, element schema.ID, format string, args ...any) er
 	return &Violation{diag.Refuse(rule, format, args...).WithHint("%s", ruleHints[rule]), element}
 }
 
-// invalid refuses, as PostgreSQL would, with a message that starts with the element's name.
+// invalid refuses with a message that starts with the element's name.
 func (tx *Tx) invalid(e *schema.Element, format string, args ...any) error {
 	return violation(RuleValid, e.ID, "%s "+format, append([]any{tx.Describe(e)}, args...)...)
 }
