@@ -108,6 +108,7 @@ func footprintOf(h *history.History, i int) []schema.ID {
 	}
 	for _, change := range entry.Changes {
 		ids = append(append(ids, change.Element().ID), change.Element().Uses()...)
+		ids = append(ids, namedInBody(h.Catalog, h.Catalog.Get(change.Element().ID))...)
 	}
 	for _, id := range ids {
 		if e := h.Catalog.Last(id); e != nil {

@@ -17,6 +17,7 @@ func valueDifferences(h *history.History, ours, theirs []int) (found []string) {
 		for _, i := range sides[0] {
 			found = append(append(found, copiesOfRecoded(h, i, sides[1])...), textsOfRenamedValue(h, i, sides[1])...)
 		}
+		found = append(found, namesTaken(h, sides[0], sides[1])...)
 	}
 	return found
 }
