@@ -42,7 +42,7 @@ func (s *shadowPlan) nameWorkingObjects() {
 				table.Options = append(slices.Clip(table.Options), schema.Option{Name: "autovacuum_enabled", Value: "false"})
 			}
 		}
-		if e.Kind == schema.KindColumn && s.Engine >= 18 {
+		if e.Kind == schema.KindColumn {
 			s.nameNotNull(e)
 		}
 		s.working.Put(e)
@@ -61,6 +61,7 @@ func (s *shadowPlan) pausesAutovacuum(e *schema.Element) bool {
 }
 
 // nameNotNull gives a NOT NULL the name that PostgreSQL 18 would choose under its table's own name.
+// Earlier versions ignore the name, so it is given whatever the project's engine: the server may be newer.
 func (s *shadowPlan) nameNotNull(column *schema.Element) {
 	def, w := column.Column(), s.on(s.after)
 	def.NotNull = def.NotNull || w.isInPrimaryKey(column)

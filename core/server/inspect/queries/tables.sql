@@ -23,7 +23,8 @@ SELECT 7, r.object, concat(
             END,
             -- From PostgreSQL 18 it is a constraint, with a name, and may not be validated yet.
             CASE WHEN NOT a.attnotnull THEN '' WHEN (SELECT current_setting('server_version_num')::int < 180000) THEN ' NOT NULL' ELSE (
-                SELECT concat(' CONSTRAINT ' || quote_ident(nullif(conname, r.relname || '_' || a.attname || '_not_null')), ' NOT NULL') FROM pg_constraint
+                SELECT concat(' CONSTRAINT ' || quote_ident(nullif(conname, r.relname || '_' || a.attname || '_not_null')), ' NOT NULL',
+                    CASE WHEN connoinherit THEN ' NO INHERIT' END) FROM pg_constraint
                 WHERE conrelid = a.attrelid AND contype = 'n' AND conkey[1] = a.attnum AND convalidated) END)
         FROM pg_attribute a
         WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped AND (a.attislocal OR r.relispartition) ORDER BY a.attnum), ', '), ''),
