@@ -119,6 +119,9 @@ func (p *placement) up(to []string, repairs bool) (*route, error) {
 		if want, differing := p.shortOf(r); len(differing) > 0 {
 			return nil, refuseOrder("the database has ops that the oplog puts after some that it lacks, so %s would not end as the oplog has it", want.Describe(differing[0]))
 		}
+		if err := p.checkValueOrder(func(i int) bool { return atEnd[i] }); err != nil {
+			return nil, err
+		}
 	}
 	return r, nil
 }

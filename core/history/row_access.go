@@ -1,6 +1,8 @@
 package history
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
@@ -64,6 +66,37 @@ func Sources(c *schema.Catalog, ids []schema.ID) (found []schema.ID) {
 		}
 	}
 	return found
+}
+
+// SharedColumn returns, for a partition's column, that of the partitioned table, which shows the same values. It returns any other id as it is.
+func SharedColumn(c *schema.Catalog, id schema.ID) schema.ID {
+	column := c.Last(id)
+	if column == nil || column.Kind != schema.KindColumn {
+		return id
+	}
+	if table := c.Last(column.Parent); table != nil && table.Kind == schema.KindTable && table.Table().PartitionOf != 0 {
+		if above := c.Child(table.Table().PartitionOf, schema.KindColumn, column.Name); above != nil {
+			return SharedColumn(c, above.ID)
+		}
+	}
+	return id
+}
+
+// Contested returns a column whose values depend on which of two accesses comes first, or nil.
+func (a RowAccess) Contested(c *schema.Catalog, b RowAccess) *schema.Element {
+	for _, pair := range [][2]RowAccess{{a, b}, {b, a}} {
+		writer, other := pair[0], pair[1]
+		used := map[schema.ID]bool{}
+		for _, id := range slices.Concat(Sources(c, other.Reads), other.Updates) {
+			used[SharedColumn(c, id)] = true
+		}
+		for _, id := range slices.Concat(writer.Updates, writer.Inserts) {
+			if column := c.Last(id); column != nil && used[SharedColumn(c, id)] {
+				return column
+			}
+		}
+	}
+	return nil
 }
 
 func targets(sql schema.SQL) (ids []schema.ID) {

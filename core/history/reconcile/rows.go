@@ -63,7 +63,7 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 			}
 		}
 		for _, id := range history.Sources(c, step.Reads) {
-			for _, earlier := range updaters[sharedColumn(c, id)] {
+			for _, earlier := range updaters[history.SharedColumn(c, id)] {
 				// Where the column is recoded, a backfill that names it is stale, and copiesOfRecoded lists a copy of it.
 				isDirect := slices.Contains(step.Reads, id) && slices.Contains(earlier.Updates, id) && earlier.RecodedColumns() != nil
 				if !isDirect || !step.isBackfill && !history.Is[*ops.CopyColumn](step.Entry) && !history.Is[*ops.CopyTable](step.Entry) {
@@ -77,7 +77,7 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 			}
 		}
 		for _, id := range step.Updates {
-			column := sharedColumn(c, id)
+			column := history.SharedColumn(c, id)
 			updaters[column] = append(updaters[column], step)
 		}
 		for _, change := range step.Changes {
@@ -87,20 +87,6 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 		}
 	}
 	return found
-}
-
-// sharedColumn returns, for a partition's column, that of the partitioned table, which shows the same values. It returns any other id as it is.
-func sharedColumn(c *schema.Catalog, id schema.ID) schema.ID {
-	column := c.Last(id)
-	if column == nil || column.Kind != schema.KindColumn {
-		return id
-	}
-	if table := c.Last(column.Parent); table != nil && table.Kind == schema.KindTable && table.Table().PartitionOf != 0 {
-		if above := c.Child(table.Table().PartitionOf, schema.KindColumn, column.Name); above != nil {
-			return sharedColumn(c, above.ID)
-		}
-	}
-	return id
 }
 
 // droppedValues lists the drops of columns that another block's backfill writes to, whichever of the two goes first.
