@@ -33,11 +33,19 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 	if err != nil {
 		return nil, err
 	}
-	h, window, err := d.runnerWindow(options, format, out.Dir)
+	folder, err := format.WindowsIn(d.absolute(out.Dir))
 	if err != nil {
 		return nil, err
 	}
 	options.Down, options.Envelope, options.Data.NoCopy, options.forRunner = false, emit.Own, true, true
+	h, window, err := d.runnerWindow(options, folder)
+	if err != nil {
+		return nil, err
+	}
+	digests, edited, err := d.checkWrittenOps(h, window, folder, len(options.From) > 0)
+	if err != nil {
+		return nil, err
+	}
 	up, err := d.MigrateWindow(h, window, options)
 	if err != nil {
 		return nil, err
@@ -53,7 +61,7 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 	} else if err != nil {
 		return nil, err
 	}
-	written := &RunnerFiles{Advisories: slices.Concat(up.Advisories, format.Advisories(up))}
+	written := &RunnerFiles{Advisories: slices.Concat(edited, up.Advisories, format.Advisories(up))}
 	for _, advisory := range down.Advisories {
 		if !slices.Contains(up.Advisories, advisory) {
 			written.Advisories = append(written.Advisories, advisory)
@@ -64,7 +72,7 @@ func (d *Draft) WriteRunnerFiles(ctx context.Context, options MigrateOptions, ou
 		if err != nil {
 			return nil, err
 		}
-		files, err := format.Files(up, out.Name, versions)
+		files, err := format.Files(up, out.Name, versions, digests)
 		for _, file := range files {
 			edits = append(edits, store.Edit{Path: file.Name, Text: file.Text})
 			written.Paths = append(written.Paths, filepath.Join(out.Dir, file.Name))

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"maps"
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
@@ -11,16 +12,15 @@ import (
 	"example.com/retrofit/core/project"
 )
 
-// WindowWritten refuses a window that a runner's folder holds already.
-const WindowWritten diag.Code = "window-already-written"
+// The codes for a window that a runner's folder holds already, and for an op that the folder holds in an earlier form.
+const (
+	WindowWritten    diag.Code = "window-already-written"
+	WrittenOpChanged diag.Code = "written-op-changed"
+)
 
 // runnerWindow is Window for a runner's folder. With no start, it goes on from the windows that the folder's files name.
-func (d *Draft) runnerWindow(options MigrateOptions, format runner.Runner, dir string) (*history.History, emit.Window, error) {
+func (d *Draft) runnerWindow(options MigrateOptions, written []runner.Written) (*history.History, emit.Window, error) {
 	replay, err := d.ValidHistory()
-	if err != nil {
-		return nil, nil, err
-	}
-	written, err := format.WindowsIn(d.absolute(dir))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -79,8 +79,81 @@ func (d *Draft) runnerWindow(options MigrateOptions, format runner.Runner, dir s
 	}
 	if goesOn {
 		err = checkNoGap(replay, held, last, selected, d.indexOf)
+	} else if bounds.Since != "" {
+		err = d.checkJoins(h, window, last, options)
 	}
 	return h, window, err
+}
+
+// checkJoins refuses a window that starts after steps which follow the folder's last file.
+func (d *Draft) checkJoins(h *history.History, window emit.Window, last map[int]int, options MigrateOptions) error {
+	starts := map[int]int{}
+	for _, i := range slices.Backward(window) {
+		starts[h.Entries[i].Log] = h.Entries[i].Position
+	}
+	var between emit.Window
+	for i := range h.Entries {
+		if entry := &h.Entries[i]; last[entry.Log] > 0 && entry.Position >= last[entry.Log] && entry.Position < starts[entry.Log] {
+			between = append(between, i)
+		}
+	}
+	first := slices.IndexFunc(between, func(i int) bool { return !h.Line(i).IsSeal() })
+	if first < 0 {
+		return nil
+	}
+	// A window with no steps leaves no file.
+	options.Phase, options.Release = "", ""
+	if script, err := d.MigrateWindow(h, between, options); err == nil && len(script.Steps) == 0 {
+		return nil
+	}
+	return diag.Refuse(WindowInvalid, "no file of the folder holds %s, which comes before this window", pointAfter(h, between[first:first+1])).
+		WithHint("leave out --since to go on from the last file; or, if a file of your own makes that change, say where the folder ends with --from OPID")
+}
+
+// checkWrittenOps returns the digests of a window's ops, and refuses a folder that holds an op which the oplog has edited or removed since.
+// Where the user has said where the folder ends, it only warns.
+func (d *Draft) checkWrittenOps(h *history.History, window emit.Window, written []runner.Written, warns bool) (map[oplog.OpID]string, []diag.Advisory, error) {
+	set, err := d.dataFiles()
+	if err != nil {
+		return nil, nil, err
+	}
+	records, err := set.Digests()
+	if err != nil {
+		return nil, nil, err
+	}
+	digest := func(i int) string { return h.Line(i).ActDigest(records[h.Entries[i].ID])[:8] }
+	selected, _ := d.Selected() // the window has checked it
+	var advisories []diag.Advisory
+	for _, w := range written {
+		end, found := h.Find(w.To)
+		isOwn := func(s project.Schema) bool {
+			return found && d.indexOf(s.Name) == h.Entries[end].Log || !found && s.Name == w.Schema
+		}
+		if !slices.ContainsFunc(selected, isOwn) {
+			continue
+		}
+		for _, op := range slices.Sorted(maps.Keys(w.Digests)) {
+			what := "removed " + op.String()
+			if at, inLog := h.Find(op); inLog && digest(at) == w.Digests[op] {
+				continue
+			} else if inLog {
+				what = "changed " + pointAfter(h, emit.Window{at}).String()
+			}
+			const format, hint = "the oplog has %s since %s was written", "if no database has run that file, delete it and the later ones; otherwise put the op back as it was, and make the change a new op"
+			if !warns {
+				return nil, nil, diag.Refuse(WrittenOpChanged, format, what, w.File).WithHint("%s; or say where the folder ends with --from OPID", hint)
+			}
+			advisories = append(advisories, diag.Warn(WrittenOpChanged, format, what, w.File).WithHint(hint))
+			break
+		}
+	}
+	digests := map[oplog.OpID]string{}
+	for _, i := range window {
+		if !h.Line(i).IsSeal() { // it has no step, and a merge may remove it
+			digests[h.Entries[i].ID] = digest(i)
+		}
+	}
+	return digests, advisories, nil
 }
 
 // openIn returns, for each schema, the window of the release that a folder expands and does not contract.

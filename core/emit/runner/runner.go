@@ -11,6 +11,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/oplog"
 )
 
 // The codes of this package.
@@ -88,7 +89,7 @@ func when(condition bool, text string) string {
 
 // Files lays out a script that was written for a runner. Each transaction is a version of its own, with its own down,
 // so that a run that fails can go on from there.
-func (r Runner) Files(up *emit.Script, name string, versions *Versions) ([]File, error) {
+func (r Runner) Files(up *emit.Script, name string, versions *Versions, digests map[oplog.OpID]string) ([]File, error) {
 	var files []File
 	parts := up.Parts()
 	for i, part := range parts {
@@ -109,7 +110,7 @@ func (r Runner) Files(up *emit.Script, name string, versions *Versions) ([]File,
 		m.up = r.text(part, m.noTransaction)
 		if i == 0 {
 			title, rest, _ := strings.Cut(m.up, "\n")
-			m.up = title + listOps(up.Ops) + rest
+			m.up = title + listOps(up.Ops, digests) + rest
 		}
 		if r.marker != nil && r.marker().MatchString(m.up+m.down) {
 			return nil, diag.Refuse(CannotCarry, "the SQL holds a line that the runner would read as its own: %s", strings.TrimSpace(r.marker().FindString(m.up+m.down))).

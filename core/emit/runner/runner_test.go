@@ -65,7 +65,7 @@ func files(name runner.Name, dir string, h *history.History, from int) ([]runner
 	window := emit.Between(from, len(h.Entries))
 	up := must(emit.Migrate(h, window, emit.Options{Online: true, ForRunner: true}))
 	format := must(runner.Find(name))
-	return format.Files(up, "", must(format.VersionsIn(dir, time.Now())))
+	return format.Files(up, "", must(format.VersionsIn(dir, time.Now())), nil)
 }
 
 func save(t *testing.T, dir string, files []runner.File) {

@@ -20,6 +20,8 @@ type Written struct {
 	Phase, Release string
 	// listed are the file's ops, where it lists them.
 	listed map[oplog.OpID]bool
+	// Digests say what its ops were when it was written.
+	Digests map[oplog.OpID]string
 }
 
 // Holds reports whether the file was written for an op that lies in its window now. A merge may have put others there.
@@ -31,7 +33,7 @@ const opsLine = "-- ops: "
 var (
 	titleLine = text.Pattern(`(?m)^-- retrofit migrate(?: --phase (\w+) --release (\w+))?: (.*)$`)
 	spanText  = text.Pattern(`(?:^|, )(.+?) \(([0-9a-f]{12}), ([0-9a-f]{12})\]`)
-	opsText   = text.Pattern(`(?m)^` + opsLine + `([0-9a-f ]+)`)
+	opsText   = text.Pattern(`(?m)^` + opsLine + `([0-9a-f: ]+)`)
 )
 
 // WindowsIn returns the windows that retrofit has written into a folder.
@@ -48,19 +50,24 @@ func (r Runner) WindowsIn(dir string) (windows []Written, _ error) {
 		}
 		// Only the first part of a migration lists its ops.
 		spans := strings.TrimSpace(string(title[3]))
+		digests := map[oplog.OpID]string{}
 		for _, line := range opsText().FindAllSubmatch(content, -1) {
 			if listed[spans] == nil {
 				listed[spans] = map[oplog.OpID]bool{}
 			}
-			for id := range strings.FieldsSeq(string(line[1])) {
+			for field := range strings.FieldsSeq(string(line[1])) {
+				id, digest, hasDigest := strings.Cut(field, ":")
 				op, _ := oplog.ParseOpID(id)
 				listed[spans][op] = true
+				if hasDigest {
+					digests[op] = digest
+				}
 			}
 		}
 		for _, span := range spanText().FindAllStringSubmatch(spans, -1) {
 			from, _ := oplog.ParseOpID(span[2]) // the pattern has checked them
 			to, _ := oplog.ParseOpID(span[3])
-			windows = append(windows, Written{path, span[1], from, to, string(title[1]), string(title[2]), listed[spans]})
+			windows = append(windows, Written{path, span[1], from, to, string(title[1]), string(title[2]), listed[spans], digests})
 		}
 		return nil
 	})
@@ -86,14 +93,14 @@ func (r Runner) walk(dir string, visit func(path string) error) error {
 	return nil
 }
 
-// listOps returns the comment that lists some ops.
-func listOps(ops []oplog.OpID) string {
+// listOps returns the comment that lists some ops, each with its digest if it has one.
+func listOps(ops []oplog.OpID, digests map[oplog.OpID]string) string {
 	var out strings.Builder
 	for i, op := range ops {
-		if i%10 == 0 {
+		if i%5 == 0 {
 			out.WriteString("\n" + strings.TrimSpace(opsLine))
 		}
-		out.WriteString(" " + op.String())
+		out.WriteString(" " + op.String() + when(digests[op] != "", ":"+digests[op]))
 	}
 	return out.String() + "\n"
 }
