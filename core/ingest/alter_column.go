@@ -114,7 +114,7 @@ func (a *alteration) identityCommand(c command) bool {
 	switch c.Subtype {
 	case syntax.AT_AddIdentity:
 		n := c.Def.GetConstraint()
-		a.do(&ops.AddIdentity{On: a.column(a.table, c.Name).ID, Identity: identities[n.GeneratedWhen], Sequence: a.ownedSequence(n.Options)})
+		a.do(&ops.AddIdentity{On: a.column(a.table, c.Name).ID, Identity: identities[n.GeneratedWhen], Sequence: a.ownedSequence(n.Options), KeepCounter: a.keepsCounters()})
 		a.setIdentityLogging(a.column(a.table, c.Name).ID, n)
 	case syntax.AT_DropIdentity:
 		if e := a.column(a.table, c.Name); !c.MissingOk || e.Column().Identity != "" {

@@ -97,6 +97,10 @@ func (im *importer) changeSequence(e *schema.Element, options []*syntax.Node) {
 	}
 }
 
+// keepsCounters reports whether an op that gives a column a sequence must be told to leave the counter alone, as PostgreSQL does.
+// In a dump the table is still empty, so there is nothing to move it past.
+func (im *importer) keepsCounters() bool { return !im.fromDump }
+
 func (im *importer) setOwnedBy(e *schema.Element, options []*syntax.Node) {
 	owner := option(options, "owned_by")
 	if owner == nil {
@@ -105,6 +109,7 @@ func (im *importer) setOwnedBy(e *schema.Element, options []*syntax.Node) {
 	op := &ops.SetSequenceColumn{On: e.ID}
 	if names := syntax.Strings(owner.Arg.GetList().Items); len(names) > 1 {
 		op.Column = im.column(im.relation(names[:len(names)-1], schema.AnyRelation, false).ID, last(names)).ID
+		op.KeepCounter = im.keepsCounters()
 	}
 	if op.Column != e.Sequence().OwnedBy {
 		im.do(op)

@@ -37,9 +37,10 @@ func (o *OwnedSequence) create(tx *Tx, id schema.ID, column *schema.Element) err
 
 // AddIdentity makes a column an identity column.
 type AddIdentity struct {
-	On       schema.ID
-	Identity string
-	Sequence OwnedSequence
+	On          schema.ID
+	Identity    string
+	Sequence    OwnedSequence
+	KeepCounter bool
 }
 
 func (*AddIdentity) About() About {
@@ -59,6 +60,11 @@ func (o *AddIdentity) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindColumn, "the column")
 	s.Choice("identity", &o.Identity, identities, "whether inserts may give their own value").required()
 	o.Sequence.slots(s)
+	keepCounterSlot(s, &o.KeepCounter)
+}
+
+func keepCounterSlot(s *Slots, keep *bool) {
+	s.Flag("keep_counter", keep, "does not move the counter past the column's values, as PostgreSQL's own statement does not")
 }
 
 func (o *AddIdentity) Run(tx *Tx) error {
@@ -78,7 +84,9 @@ func (o *AddIdentity) Run(tx *Tx) error {
 	}
 	tx.write(func(w *Script) {
 		w.step(e, w.F("%v ADD %v", w.AlterColumn(e, false), w.Identity(e)))
-		w.advance(tx.Get(sequence), e)
+		if !o.KeepCounter {
+			w.advance(tx.Get(sequence), e)
+		}
 	})
 	tx.inverse(&DropIdentity{o.On})
 	return nil
@@ -124,7 +132,7 @@ func (o *DropIdentity) Run(tx *Tx) error {
 	}
 	tx.write(func(w *Script) {
 		w.step(e, w.AlterColumn(e, false)+" DROP IDENTITY")
-		tx.inverse(&AddIdentity{o.On, e.Column().Identity, OwnedSequence{sequence.Name, SettingsOf(sequence.Sequence())}}, &copySequenceAccess{sequence})
+		tx.inverse(&AddIdentity{On: o.On, Identity: e.Column().Identity, Sequence: OwnedSequence{sequence.Name, SettingsOf(sequence.Sequence())}}, &copySequenceAccess{sequence})
 	})
 	tx.remove(sequence.ID)
 	tx.edit(o.On, func(e *schema.Element) { e.Column().Identity = "" })

@@ -181,7 +181,10 @@ func AlteringSequence(id schema.ID, from, to *schema.Sequence) *AlterSequence {
 }
 
 // SetSequenceColumn ties a sequence to a column, or to none.
-type SetSequenceColumn struct{ On, Column schema.ID }
+type SetSequenceColumn struct {
+	On, Column  schema.ID
+	KeepCounter bool
+}
 
 func (*SetSequenceColumn) About() About {
 	return About{"SetSequenceColumn", CategorySequence, "Ties a sequence to the column that it is dropped with (OWNED BY), and moves its counter past that column's values."}
@@ -192,6 +195,7 @@ func (*SetSequenceColumn) Rolling() Rolling { return inExpand("") }
 func (o *SetSequenceColumn) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindSequence, "the sequence")
 	s.Element("column", &o.Column, schema.KindColumn, "the column; left out, there is none").optional()
+	keepCounterSlot(s, &o.KeepCounter)
 }
 
 func (o *SetSequenceColumn) admit(scope Scope) error {
@@ -219,13 +223,13 @@ func (o *SetSequenceColumn) Run(tx *Tx) error {
 	tx.edit(o.On, func(e *schema.Element) { e.Sequence().OwnedBy = o.Column })
 	tx.write(func(w *Script) {
 		w.step(nil, w.OwnedBy(e, o.Column))
-		if column == nil || column.Column().Type.IsArray() {
+		if column == nil || o.KeepCounter || column.Column().Type.IsArray() {
 			return
 		}
 		if _, isInteger := schema.IntegerLimit(column.Column().Type.Parts().Base); isInteger {
 			w.advance(e, column)
 		}
 	})
-	tx.inverse(&SetSequenceColumn{o.On, e.Sequence().OwnedBy})
+	tx.inverse(&SetSequenceColumn{On: o.On, Column: e.Sequence().OwnedBy, KeepCounter: o.KeepCounter})
 	return nil
 }
