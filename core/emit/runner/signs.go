@@ -19,13 +19,13 @@ var (
 	downFolder = text.Pattern(`(?i)(^|/)(downs?|undos?|rollbacks?|reverts?|downgrades?|verify)/`)
 	// downMark is a comment that starts a down part for some runner, and looseDownMark one that may.
 	downMark      = text.Pattern(`(?i)^(--|#)[\s-]*(\+\w+\s+down\b|migrate:\s*down\b|down\s+migration\b|!downs\b|//\s*@undo\b|rambler\s+down\b|down\.sql\s+--|create above / drop below)`)
-	looseDownMark = text.Pattern(`(?i)^(--|/\*)\W*((migrate|migration|goose)\W+|\w+[:.@]\s*)?(down|undo|rollback|revert|downgrade)(\W+(migration|script|section|sql))?\W*$`)
+	looseDownMark = text.Pattern(`(?i)^(--|/\*)\W*((migrate|migration|goose|begin|start)\W+|\w+[:.@]\s*)?(down|undo|rollback|revert|reverse|downgrade|backwards?)(\W+(migration|script|section|sql))?\W*$`)
 
 	otherDialects = strings.Fields("mysql mariadb sqlite sqlite3 mssql sqlserver oracle cockroach cockroachdb crdb clickhouse h2 hsqldb db2 spanner duckdb tidb")
 )
 
 // directiveWords are in every comment that is a mark of some runner.
-var directiveWords = []string{"down", "undo", "rollback", "revert", "migrat", "+goose", "atlas:", "liquibase", "drop below", "tern:", "--! "}
+var directiveWords = []string{"down", "undo", "rollback", "rever", "backward", "migrat", "+goose", "atlas:", "liquibase", "drop below", "tern:", "--! "}
 
 func mayBeDirective(comment string) bool {
 	lower := strings.ToLower(comment)
@@ -143,7 +143,7 @@ func (f *folder) refuseDownFiles(files []string) error {
 		return nil
 	}
 	for _, file := range files {
-		if seemsDown(file, files) || namesItsUp(file, files) || strings.Contains(file, "/") && downFolder().MatchString(file) {
+		if seemsDown(file, files) || namesItsUp(file, files) || isFlywayUndo(file, files) || strings.Contains(file, "/") && downFolder().MatchString(file) {
 			return diag.Refuse(BadFolder, "%s looks like a down migration, but no layout that fits this folder treats it as one", f.show(file)).
 				WithHint("leave such files out with --exclude, or name the layout with --runner if they run")
 		}
@@ -191,6 +191,18 @@ func namesItsUp(file string, files []string) bool {
 			return true // it gives only the version, or only the words after it
 		}
 		return slices.Equal(theirs, slices.Concat(before, after))
+	})
+}
+
+// isFlywayUndo reports whether a file such as U2__a.sql has a V file of its version.
+func isFlywayUndo(file string, files []string) bool {
+	if !strings.HasPrefix(path.Base(file), "U") {
+		return false
+	}
+	undo := flywayFile().FindStringSubmatch(file)
+	return undo != nil && slices.ContainsFunc(files, func(other string) bool {
+		match := flywayFile().FindStringSubmatch(other)
+		return match != nil && match[1] == "V" && match[2] == undo[2]
 	})
 }
 
