@@ -7,7 +7,6 @@ import (
 	"example.com/retrofit/core/code"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/rehearse"
-	"example.com/retrofit/core/emit/release"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/project/git"
@@ -19,7 +18,7 @@ const DefaultRelease = "next"
 
 // rehearsedRelease returns what a rehearsal needs beside expand and its reverse. With the phase Expand, it ends before contract.
 func (d *Draft) rehearsedRelease(h *history.History, window emit.Window, options MigrateOptions) (*rehearse.Release, error) {
-	r, err := release.Split(h, window, options.Release)
+	r, err := d.split(h, window, options)
 	if err != nil {
 		return nil, err
 	}

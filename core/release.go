@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/release"
 	"example.com/retrofit/core/history"
@@ -40,9 +41,25 @@ func (o MigrateOptions) checkPhase() error {
 	return nil
 }
 
+// split returns a window as a release, with the data records that its script would run.
+func (d *Draft) split(h *history.History, window emit.Window, options MigrateOptions) (*release.Release, error) {
+	options.Down = false
+	plan, err := d.windowData(h, window, options)
+	if err != nil {
+		return nil, err
+	}
+	var records []release.DataRecord
+	for _, o := range plan.Outcomes {
+		if o.Verdict != data.Omitted {
+			records = append(records, release.DataRecord{Anchor: o.Anchor, Body: o.Body, Computes: o.Purpose == data.Transition || o.Purpose == data.Unclassified})
+		}
+	}
+	return release.Split(h, window, options.Release, records)
+}
+
 // migratePhase is MigrateWindow for a phase, on a database that is taken to stand where that begins.
 func (d *Draft) migratePhase(h *history.History, window emit.Window, options MigrateOptions) (*emit.Script, error) {
-	r, err := release.Split(h, window, options.Release)
+	r, err := d.split(h, window, options)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +151,7 @@ type Phases struct {
 
 // PhasesOf splits a resolved window. It ignores the options' Bounds, Phase and Down.
 func (d *Draft) PhasesOf(h *history.History, window emit.Window, options MigrateOptions) (*Phases, error) {
-	r, err := release.Split(h, window, options.Release)
+	r, err := d.split(h, window, options)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ func (*MarkData) About() About {
 }
 
 func (*MarkData) Rolling() Rolling {
-	return inExpand("Records that need a cast of contract wait for it.").slow()
+	return inExpand("Records that follow a cast of contract, or that read a column which it drops, have no rolling form.").slow()
 }
 
 func (o *MarkData) Slots(s *Slots) {

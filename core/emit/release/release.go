@@ -25,6 +25,7 @@ const (
 	BadName       diag.Code = "release-name-invalid"
 	Deferred      diag.Code = "waits-for-contract"
 	ThroughViews  diag.Code = "release-views"
+	RunsOnce      diag.Code = "record-runs-once"
 	ClientPath    diag.Code = "release-search-path"
 )
 
@@ -68,7 +69,7 @@ func CheckName(name string) error {
 }
 
 // Split returns a window as a release, or refuses with the op that cannot serve both versions.
-func Split(h *history.History, window emit.Window, name string) (*Release, error) {
+func Split(h *history.History, window emit.Window, name string, records []DataRecord) (*Release, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
@@ -78,9 +79,9 @@ func Split(h *history.History, window emit.Window, name string) (*Release, error
 	if gap := window[0] + len(window); window[len(window)-1] >= gap {
 		return nil, diag.Refuse(NoRollingForm, "ops of another schema must run in the middle of this window").WithHint("release the schemas together, with --all-schemas")
 	}
-	r, fault := split(h, window, name)
+	r, fault := split(h, window, name, records)
 	if fault != nil {
-		return nil, refuse(h, window, name, fault)
+		return nil, refuse(h, window, name, records, fault)
 	}
 	for _, home := range r.homes {
 		if own := r.schemaFor(home); len(own) > schema.MaxNameBytes || r.start.FindSchema(own) != nil || r.end.FindSchema(own) != nil {
@@ -97,14 +98,14 @@ type fault struct {
 }
 
 // refuse names the longest start of the window that can be a release.
-func refuse(h *history.History, window emit.Window, name string, f *fault) error {
+func refuse(h *history.History, window emit.Window, name string, records []DataRecord, f *fault) error {
 	at, _ := h.Find(f.op)
 	refusal := diag.Refuse(NoRollingForm, "%s %s cannot serve old and new clients at once: %s", f.op, h.CursorAt(at).Title(at), f.why).At(h.Place(at))
 	end := at
 	for end > window[0] {
 		if id := h.Entries[end].Transaction; id != 0 && id == h.Entries[end-1].Transaction {
 			end--
-		} else if _, earlier := split(h, emit.Between(window[0], end), name); earlier != nil {
+		} else if _, earlier := split(h, emit.Between(window[0], end), name, records); earlier != nil {
 			end, _ = h.Find(earlier.op)
 		} else {
 			return refusal.WithHint("the window up to it does work: add --to %s, and contract that release; then release the rest, or run it with --online and no --phase", h.Entries[end-1].ID)

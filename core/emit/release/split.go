@@ -28,13 +28,14 @@ type splitter struct {
 	*Release
 	logs    *history.History
 	members []*member
+	records []DataRecord
 }
 
-func split(h *history.History, window emit.Window, name string) (*Release, *fault) {
+func split(h *history.History, window emit.Window, name string, records []DataRecord) (*Release, *fault) {
 	first, end := window[0], window[0]+len(window)
 	cursor := h.CursorAt(first)
 	r := &Release{Name: name, first: first, start: cursor.Seek(first).Clone(), end: cursor.Seek(end).Clone(), engine: h.Logs[h.Entries[first].Log].Engine}
-	s := &splitter{Release: r, logs: h}
+	s := &splitter{Release: r, logs: h, records: records}
 	if f := s.readMembers(cursor, window); f != nil {
 		return nil, f
 	}
@@ -53,7 +54,7 @@ func split(h *history.History, window emit.Window, name string) (*Release, *faul
 			failing.floor = failing.stage + 1
 		}
 	}
-	for _, check := range []func() *fault{s.checkEnd, s.checkMembers, s.checkNewAccess, s.findCasts, s.findRelaxed, s.findStandIns, s.findPinned} {
+	for _, check := range []func() *fault{s.checkEnd, s.checkMembers, s.checkRecords, s.checkNewAccess, s.findCasts, s.findRelaxed, s.findStandIns, s.findPinned} {
 		if f := check(); f != nil {
 			return nil, f
 		}
@@ -158,16 +159,10 @@ func (s *splitter) checkMembers() *fault {
 		return e.Kind.Is(needed) || e.Kind == schema.KindSequence && e.Sequence().OwnedBy == 0 ||
 			e.Kind == schema.KindColumn && s.end.Get(e.Parent).Kind != schema.KindView || isOfNewTable && e.Kind.Is(schema.KindTrigger|schema.KindPolicy)
 	}
-	isDropped := func(id schema.ID) bool {
-		return s.mid.Get(id) != nil && s.end.Get(id) == nil && s.mid.Get(id).Kind.Is(schema.KindTable|schema.KindColumn)
-	}
 	for _, m := range s.members {
-		writesRows := history.Is[*ops.MarkData](m.Entry)
 		switch {
-		case writesRows && slices.ContainsFunc(m.uses, isDropped):
-			return &fault{m.ID, "its records run once, and contract drops a column or table that they use, with what old clients write there later; FillColumn keeps up with them"}
 		case m.stage.InExpand():
-		case writesRows, history.Is[*ops.FillColumn](m.Entry), slices.ContainsFunc(m.Changes, isNeeded):
+		case history.Is[*ops.MarkData](m.Entry), history.Is[*ops.FillColumn](m.Entry), slices.ContainsFunc(m.Changes, isNeeded):
 			return &fault{m.ID, "new clients need it, and it relies on a name, a type or a routine that only contract changes"}
 		case m.stage == ops.Finishing && m.Both:
 			return &fault{m.ID, "it must run when the names change, and follows an op that cannot"}
