@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -135,7 +134,7 @@ func (d *Draft) ValidateQueries() (files int, problems []*diag.Refusal, warnings
 		return 0, []*diag.Refusal{diag.From(err)}, nil
 	}
 	finder := code.NewFinder(h)
-	for _, report := range queries.Broken(finder, nil, nil) {
+	for _, report := range queries.Broken(finder, nil) {
 		for _, found := range report.Findings {
 			if !found.Unbound {
 				problems = append(problems, queryRefusal(found))
@@ -188,15 +187,32 @@ func (d *Draft) brokenQueries(since string) ([]code.Report, error) {
 	if err != nil && since != "" {
 		return nil, err
 	}
-	var delta *code.Delta
+	var past *code.Past
 	if err == nil && len(window) > 0 {
-		delta = code.Between(ordered.CursorAt(window[0]).Seek(window[0]), h.Catalog, ordered.Entries[window[0]:])
+		past = d.pastQueries(queries, revision, code.Between(ordered.CursorAt(window[0]).Seek(window[0]), h.Catalog, ordered.Entries[window[0]:]))
 	}
-	return queries.Broken(code.NewFinder(h), delta, func(path, statement string) bool {
+	return queries.Broken(code.NewFinder(h), past), nil
+}
+
+// pastQueries reads query files as a git revision has them.
+func (d *Draft) pastQueries(queries code.Queries, revision string, delta *code.Delta) *code.Past {
+	read := func(path string) string {
 		old, _ := git.File(filepath.Join(d.Root(), path)).Show(revision) // a new file had no statements
-		lineFeeds := strings.NewReplacer("\r\n", "\n")
-		return strings.Contains(lineFeeds.Replace(string(old)), lineFeeds.Replace(statement))
-	}), nil
+		return string(old)
+	}
+	search := func(like, line string) (files []code.File) {
+		root, _ := filepath.EvalSymlinks(d.Root()) // git gives real paths
+		for _, file := range git.File(filepath.Join(d.Root(), like)).Search(revision, []string{filepath.Ext(like)}, []string{line}) {
+			path, _ := filepath.Rel(root, string(file))
+			isQueries := slices.ContainsFunc(queries.Files, func(other code.File) bool { return other.Path == path })
+			// A file that is still there and holds no queries, such as a migration, is not where one came from.
+			if _, err := os.Stat(string(file)); err != nil || isQueries {
+				files = append(files, code.File{Path: path, Text: read(path)})
+			}
+		}
+		return files
+	}
+	return &code.Past{Delta: delta, Read: read, Search: search}
 }
 
 // byteOrderMark returns the one that a UTF-8 file starts with, which reading it leaves out.

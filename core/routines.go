@@ -124,7 +124,7 @@ func (d *Draft) callerWarnings(before *history.History) []diag.Advisory {
 	if err != nil {
 		return append(warnings, tail.Warning(diag.From(err)))
 	}
-	return append(warnings, warningsOf(queries.Broken(code.NewFinder(h).OfSignatures(from), nil, nil))...)
+	return append(warnings, warningsOf(queries.Broken(code.NewFinder(h).OfSignatures(from), nil))...)
 }
 
 // validateRoutines fails a schema whose routines an unsealed op has broken, and warns of those that were broken before.

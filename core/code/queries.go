@@ -38,8 +38,8 @@ func (q Queries) bind(c *schema.Catalog, text string) *pgsql.Code {
 	return pgsql.BindCode(c, pgsql.CodeSite{Path: pgsql.CallerPath(c, q.Home, schema.Public)}, text)
 }
 
-// check is given one statement of a file, and returns its new text. The offsets of what it finds are within the statement.
-type check func(path, statement string) (string, []Finding)
+// check is given one statement of a file and its index there, and returns its new text. The offsets of what it finds are within the statement.
+type check func(path string, index int, statement string) (string, []Finding)
 
 // each runs a check on every statement, on all cores, and returns the files that have findings.
 func (q Queries) each(concerns func(text string) bool, newCheck func() check) []Report {
@@ -61,12 +61,12 @@ func (q Queries) each(concerns func(text string) bool, newCheck func() check) []
 func (r *Report) run(concerns func(text string) bool, check check) {
 	var out strings.Builder
 	done := 0
-	for _, bounds := range pgsql.SplitQueries(r.Text) {
+	for index, bounds := range pgsql.SplitQueries(r.Text) {
 		statement := r.Text[bounds[0]:bounds[1]]
 		if !concerns(statement) {
 			continue
 		}
-		text, findings := check(r.Path, statement)
+		text, findings := check(r.Path, index, statement)
 		for _, finding := range findings {
 			finding.Place = LineAt(r.Text, bounds[0]+min(finding.Break.At, len(statement)))
 			finding.File = r.Path
@@ -81,7 +81,7 @@ func (r *Report) run(concerns func(text string) bool, check check) {
 // After checks queries that were written for the earlier catalog.
 func (q Queries) After(d *Delta) []Report {
 	return q.each(d.concerns, func() check {
-		return func(_, statement string) (string, []Finding) { return d.query(q.bind(d.Then, statement)) }
+		return func(_ string, _ int, statement string) (string, []Finding) { return d.query(q.bind(d.Then, statement)) }
 	})
 }
 
@@ -108,18 +108,18 @@ func isPlainString(text string, at int, e *schema.Element) bool {
 }
 
 // Broken checks queries that may have been written for any point of a history.
-// since, if set, is the difference from a point at which some were written, and wasThere tells those statements.
-func (q Queries) Broken(f *Finder, since *Delta, wasThere func(path, statement string) bool) []Report {
+// since, if set, is a point at which some were written.
+func (q Queries) Broken(f *Finder, since *Past) []Report {
 	concerns := func(text string) bool { return f.words.anyIn(text) || since != nil && since.concerns(text) }
 	return q.each(concerns, func() check {
 		f := f.fork()
-		return func(path, statement string) (string, []Finding) {
+		return func(path string, index int, statement string) (string, []Finding) {
 			if since != nil && since.concerns(statement) {
 				then, head := q.bind(since.Then, statement), q.bind(f.Catalog, statement)
 				if !lacksMore(then, head) {
 					// A statement that fits both, as after a swap of two names, may have been rewritten already.
 					text, findings := since.query(then)
-					if findings != nil && (lacksMore(head, then) || wasThere(path, statement)) {
+					if findings != nil && (lacksMore(head, then) || q.wasThere(since, path, index)) {
 						return text, findings
 					}
 				}
@@ -149,7 +149,7 @@ func (q Queries) explain(f *Finder, statement string) (text string, findings []F
 func (q Queries) Unknown(f *Finder) []Report {
 	return q.each(func(string) bool { return true }, func() check {
 		f := f.fork()
-		return func(_, statement string) (string, []Finding) {
+		return func(_ string, _ int, statement string) (string, []Finding) {
 			words := q.bind(f.Catalog, statement).Unresolved
 			at := slices.IndexFunc(words, func(word pgsql.Word) bool {
 				// A word that is not in the text stands in for a macro, such as sqlc.embed.
@@ -179,7 +179,7 @@ func (q Queries) Naming(f *Finder, e *schema.Element) (places []diag.Place) {
 	mayName := func(text string) bool { return filter.Passes(text) || f.words.anyIn(text) }
 	for _, report := range q.each(mayName, func() check {
 		f := f.fork()
-		return func(_, statement string) (string, []Finding) {
+		return func(_ string, _ int, statement string) (string, []Finding) {
 			bound := q.bind(f.Catalog, statement)
 			at, found := bound.FirstUse(e.ID)
 			if !found && bound.Unresolved != nil {

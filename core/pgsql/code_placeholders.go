@@ -79,10 +79,8 @@ func eachPlaceholder(text string, mask func(start, end int, afterIn bool), embed
 func SplitQueries(text string) (bounds [][2]int) {
 	start, end := -1, 0
 	for t := range syntax.Scan(text) {
-		isHeader := t.Kind == syntax.CommentToken && strings.HasPrefix(strings.TrimLeft(t.Text, "-/* \t:"), "name")
-		isHeader = isHeader && (strings.Contains(t.Text, "name:") || strings.Contains(t.Text, ":name "))
 		switch {
-		case t.Is(";") || isHeader:
+		case t.Is(";") || isHeader(t):
 			if start >= 0 {
 				bounds = append(bounds, [2]int{start, end})
 			}
@@ -98,4 +96,21 @@ func SplitQueries(text string) (bounds [][2]int) {
 		bounds = append(bounds, [2]int{start, end})
 	}
 	return bounds
+}
+
+func isHeader(t syntax.Token) bool {
+	return t.Kind == syntax.CommentToken && strings.HasPrefix(strings.TrimLeft(t.Text, "-/* \t:"), "name") &&
+		(strings.Contains(t.Text, "name:") || strings.Contains(t.Text, ":name "))
+}
+
+// QueryName returns the name in the last "-- name:" comment of the text before a statement, or "".
+func QueryName(before string) (name string) {
+	for t := range syntax.Scan(before) {
+		if !isHeader(t) {
+			continue
+		}
+		_, rest, _ := strings.Cut(t.Text, "name")
+		name, _, _ = strings.Cut(strings.TrimLeft(rest, ": \t"), " ")
+	}
+	return name
 }
