@@ -75,7 +75,11 @@ func (r *renaming) results() string {
 
 func (r *renaming) elements() (ids []schema.ID) {
 	const kinds = schema.AnyRelation | schema.AnyType | schema.AnyRoutine | schema.KindColumn | schema.KindSequence | schema.KindPrimaryKey | schema.KindSchema | schema.KindEnumValue
-	for e := range r.d.History().Catalog.Tree(0) {
+	c := r.d.History().Catalog
+	for e := range c.Tree(0) {
+		if e.Kind == schema.KindColumn && len(c.Origins(e)) > 0 {
+			continue // a partition's column takes its parent's name
+		}
 		// A result shows the label cross.
 		if e.Kind.Is(kinds) && !strings.HasPrefix(e.Name, "probe_") && e.Name != schema.Public && e.Name != "cross" {
 			ids = append(ids, e.ID)

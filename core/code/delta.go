@@ -103,7 +103,7 @@ func (d *Delta) concerns(text string) bool {
 		return true
 	}
 	holds := func(word string) bool { return pgsql.IndexWord(text, word) >= 0 }
-	return d.holders.anyIn(text) && (strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table"}, holds) || d.keys.Passes(text))
+	return d.holders.anyIn(text) && (strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table", "copy"}, holds) || d.keys.Passes(text))
 }
 
 // concernsRoutine is concerns for a body, which may get its rows as a parameter.

@@ -83,6 +83,8 @@ type request struct {
 	consumer consumer
 	// as is the type that an untyped output takes.
 	as typing.Type
+	// into are the types of the variables that take its outputs, in order.
+	into []typing.Type
 	// skip are the bounds of tokens that are not SQL, such as an INTO clause.
 	skip [2]int
 	// quiet says that its strings are messages, and whole that a * fills a row of the table's own type.
@@ -101,6 +103,8 @@ type codeBinding struct {
 	outermost, unnamed map[*pg.ResTarget]bool
 	// external are the sources that no log holds.
 	external map[*source]bool
+	// labels are the strings that become values of an enum when they are assigned.
+	labels map[*pg.A_Const]typing.Type
 }
 
 // begin starts a fragment. Each request makes exactly one, so that a rewritten text has the same fragments.
@@ -131,6 +135,10 @@ func (r *codeReader) bind(q request) *rowShape {
 	}
 	tree := parsed.Trees[0].Stmt
 	b.code.classifyOutputs(tree)
+	if !q.as.IsZero() {
+		q.into = []typing.Type{q.as}
+	}
+	b.markOutputLabels(tree, q.into)
 	bound, whole := b.codeStatement(tree)
 	for _, o := range bound.outputs {
 		if !q.as.IsZero() {
@@ -220,37 +228,4 @@ func (b *binding) noteRelation(token int, names []string) {
 			}
 		}
 	}
-}
-
-// firedTable returns the relation whose name a string is, where that is compared with TG_TABLE_NAME.
-func (b *binding) firedTable(token int) schema.ID {
-	if b.code == nil || b.Get(token).Kind != syntax.StringToken {
-		return 0
-	}
-	i := token - 1
-	for b.Get(i).Is(",") && b.Get(i-1).Kind == syntax.StringToken {
-		i -= 2
-	}
-	subject := -1
-	switch {
-	case b.Get(i).IsAny("=", "<>", "!=") && i == token-1:
-		subject = i - 1
-	case b.Match(i-2, "not", "in", "("):
-		subject = i - 3
-	case b.Match(i-1, "in", "("):
-		subject = i - 2
-	}
-	if b.Get(subject - 1).Is("::") {
-		subject -= 2
-	}
-	compared := b.code.tableNames || b.Get(subject).IsAny("tg_table_name", "tg_relname")
-	if next := b.Get(token + 1); !compared || next.Kind == syntax.OperatorToken || b.Get(subject-1).Kind == syntax.OperatorToken {
-		return 0
-	}
-	for _, id := range b.code.reader.Site.Fired {
-		if e := b.Catalog.Get(id); e != nil && e.Name == wordOf(b.Get(token)) {
-			return id
-		}
-	}
-	return 0
 }

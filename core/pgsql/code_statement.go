@@ -46,14 +46,9 @@ func (b *binding) codeStatement(n *pg.Node) (bound result, whole bool) {
 	case *pg.Node_DeclareCursorStmt:
 		return b.codeStatement(v.DeclareCursorStmt.Query)
 	case *pg.Node_CopyStmt:
-		if v.CopyStmt.Query != nil {
-			return b.codeStatement(v.CopyStmt.Query)
-		}
-		t, table := b.relation(v.CopyStmt.Relation, false)
-		if table.relation == 0 {
-			return result{term: t}, true
-		}
-		return result{term: newTerm("copy", t, b.ownColumns(table.relation, v.CopyStmt.Attlist, b.Until(0, "(")+1))}, v.CopyStmt.WhereClause == nil
+		return b.copyStatement(v.CopyStmt)
+	case *pg.Node_VacuumStmt:
+		return b.vacuum(v.VacuumStmt), true
 	case *pg.Node_CreateStmt:
 		return b.createdTable(v.CreateStmt), len(v.CreateStmt.InhRelations) == 0
 	case *pg.Node_VariableSetStmt:

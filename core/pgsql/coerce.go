@@ -98,6 +98,14 @@ func (b *binding) commonType(terms []*term) typing.Type {
 	for i, t := range terms {
 		types[i] = t.typ
 	}
+	// A query's parameter takes the type of the others.
+	if b.code != nil && slices.ContainsFunc(types, func(t typing.Type) bool { return !t.IsZero() && t != typing.Untyped }) {
+		for i, t := range terms {
+			if t.op == parameterOp && t.typ.IsZero() && b.code.reader.Site.Routine == nil {
+				types[i] = typing.Untyped
+			}
+		}
+	}
 	common := b.rules.Common(types)
 	b.unsure = b.unsure || common.IsZero()
 	return common

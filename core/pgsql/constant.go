@@ -19,6 +19,9 @@ func (b *binding) constant(n *pg.Node) *term {
 		b.referInConstant(t, schema.Ref{Form: labelRef, Target: table})
 		return &term{op: "table name", id: table, typ: typing.Text}
 	}
+	if b.code != nil && !b.code.labels[c].IsZero() {
+		return b.typedConstant(t, b.code.labels[c])
+	}
 	switch c.Val.(type) {
 	case nil:
 		t.op = nullOp

@@ -8,6 +8,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
+const parameterOp = "parameter"
+
 func (b *binding) inputs() []schema.Param {
 	return slices.DeleteFunc(slices.Clone(b.site.Params), func(p schema.Param) bool { return !p.IsInput() })
 }
@@ -20,7 +22,7 @@ func (b *binding) param(number int) *term {
 	if t := b.numberedVariable(number); t != nil {
 		return t
 	}
-	t := newTerm("parameter").with(strconv.Itoa(number))
+	t := newTerm(parameterOp).with(strconv.Itoa(number))
 	if inputs := b.inputs(); number >= 1 && number <= len(inputs) {
 		t.typ = typing.Of(inputs[number-1].Type).Bare()
 	}

@@ -38,6 +38,8 @@ func (p *plReader) isForThisTable(end int, isList bool) (holds, known bool) {
 	}
 	switch isName := p.Get(from).IsAny("tg_table_name", "tg_relname"); {
 	case isList:
+	case isName && p.Match(from+1, "=", "any", "(", "array", "[") && p.Next(from+3) == end && p.Next(from+5) == end-1:
+		from, end = from+6, end-2
 	case isName && p.Get(from+1).Is("="):
 		from += 2
 	case isName && p.Match(from+1, "in", "(") && p.Next(from+2) == end:
@@ -73,7 +75,7 @@ func (p *plReader) loop(label string) {
 	case p.accept("while"):
 		p.value(body, request{})
 	case p.accept("foreach"):
-		_, row = p.targets(p.i)
+		_, row, _ = p.targets(p.i)
 		p.i = p.until(p.i, "array") + 1
 		from := p.i
 		shape = p.shapeOfValue(p.value(body, request{}), from, body)
@@ -107,6 +109,6 @@ func (p *plReader) forHeader(body int) (*variable, *rowShape) {
 		p.cursorArguments(p.NameEnd(p.i))
 		return p.declare(p.Get(first).Name(), typing.Record), cursor.rows
 	}
-	_, row := p.targets(first)
+	_, row, _ := p.targets(first)
 	return row, p.rows(body, p.filling(row))
 }

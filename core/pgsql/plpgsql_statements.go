@@ -112,23 +112,24 @@ func (p *plReader) target(from, to int) (*variable, typing.Type) {
 }
 
 // targets binds the list of an INTO or a FOR that starts at a token. It returns the token after it,
-// and the variable if the list is one record or row.
-func (p *plReader) targets(from int) (end int, row *variable) {
+// the variable if the list is one record or row, and the targets' types.
+func (p *plReader) targets(from int) (end int, row *variable, types []typing.Type) {
 	for end = from; ; end++ {
-		v, _ := p.target(end, p.NameEnd(end))
+		v, typ := p.target(end, p.NameEnd(end))
+		types = append(types, typ)
 		rules := typing.Rules{Catalog: p.catalog}
 		if end == from && v != nil && (v.typ == typing.Record || rules.IsRow(v.typ)) {
 			row = v
 		}
 		end = p.NameEnd(end)
 		if !p.Get(end).Is(",") {
-			return end, row
+			return end, row, types
 		}
 	}
 }
 
 // into binds the INTO clause at a token.
-func (p *plReader) into(at int) (end int, row *variable) {
+func (p *plReader) into(at int) (end int, row *variable, types []typing.Type) {
 	if p.Get(at + 1).Is("strict") {
 		at++
 	}
@@ -168,8 +169,10 @@ func (p *plReader) sql(end int) {
 	for i := p.i; i < end && skip[1] == 0; i++ {
 		if p.Get(i).Is("into") && !p.Get(i-1).IsAny("insert", "merge", ".", "as") && !p.Get(p.i).Is("import") {
 			skip[0] = i
-			skip[1], row = p.into(i)
+			var types []typing.Type
+			skip[1], row, types = p.into(i)
 			q = p.filling(row)
+			q.into = types
 		}
 	}
 	q.from, q.to, q.skip = p.i, end, [2]int{skip[0], min(skip[1], end)}
@@ -185,7 +188,7 @@ func (p *plReader) rows(end int, q request) *rowShape {
 	unknown := &rowShape{open: true, fragment: -1}
 	for p.i < end {
 		if p.Get(p.i - 1).Is("into") {
-			next, row := p.into(p.i - 1)
+			next, row, _ := p.into(p.i - 1)
 			p.assign(row, unknown)
 			p.i = next + 1
 		} else {
@@ -231,7 +234,7 @@ func (p *plReader) fetch(end int) {
 	if into == end {
 		return
 	}
-	_, row := p.into(into)
+	_, row, _ := p.into(into)
 	shapes := []*rowShape{{open: true, fragment: -1}}
 	if cursor, _, _ := p.lookUp([]string{p.Get(into - 1).Name()}); cursor != nil && cursor.rows != nil {
 		shapes = []*rowShape{cursor.rows}

@@ -72,12 +72,28 @@ func (b *binding) cteOutputs(query *cte) []output {
 	query.term, b.scope = newTerm("cte", r.term).with(fmt.Sprint(int(query.node.Ctematerialized))), inner
 	if search := query.node.SearchClause; search != nil {
 		query.term.detail += fmt.Sprint(" search ", syntax.Strings(search.SearchColList), search.SearchBreadthFirst)
+		b.checkOutputs(query, search.SearchColList, search.Location)
 	}
 	if cycle := query.node.CycleClause; cycle != nil {
 		marks, _ := b.unify(b.exprs([]*pg.Node{cycle.CycleMarkValue, cycle.CycleMarkDefault}))
 		query.term.args = append(query.term.args, newTerm("cycle", marks...).with(fmt.Sprint(syntax.Strings(cycle.CycleColList))))
+		b.checkOutputs(query, cycle.CycleColList, cycle.Location)
 	}
 	return query.outputs
+}
+
+// checkOutputs makes the columns that SEARCH or CYCLE names part of the meaning of code, where a * may give them other names.
+func (b *binding) checkOutputs(query *cte, names []*pg.Node, location int32) {
+	if b.code == nil || slices.ContainsFunc(query.outputs, func(o output) bool { return o.rest }) {
+		return
+	}
+	for _, name := range syntax.Strings(names) {
+		at := slices.IndexFunc(query.outputs, func(o output) bool { return o.name == name })
+		if at < 0 {
+			b.lacks(b.token(location), true, name)
+		}
+		query.term.detail += fmt.Sprint(" column ", at)
+	}
 }
 
 // name sets the query's columns: its outputs under their aliases, and those that SEARCH and CYCLE add.

@@ -109,3 +109,24 @@ BEGIN
   SELECT * INTO shown FROM item;
   RETURN (SELECT string_agg(what, ',' ORDER BY what) FROM audit) || nextval('tickets') || to_json(shown);
 END $$;
+
+CREATE TABLE event (n int) PARTITION BY LIST (n);
+CREATE TABLE first_events PARTITION OF event FOR VALUES IN (1);
+CREATE FUNCTION log_event() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF TG_TABLE_NAME = ANY (ARRAY['other', 'first_events']) THEN INSERT INTO audit VALUES ('fired'); END IF;
+  RETURN NULL;
+END $$;
+CREATE TRIGGER logged AFTER INSERT ON event FOR EACH ROW EXECUTE FUNCTION log_event();
+
+CREATE FUNCTION probe_05() RETURNS text LANGUAGE plpgsql AS $$
+DECLARE chosen mood; selected mood; several mood[] := ARRAY['calm']; words text;
+BEGIN
+  chosen := CASE WHEN several[1] = 'calm' THEN coalesce(NULL, 'calm') ELSE 'cross' END;
+  SELECT 'calm', 'calm' INTO words, selected;
+  INSERT INTO event VALUES (1);
+  ANALYZE visit (cost);
+  RETURN words || (chosen = selected) || (SELECT count(*) FROM audit WHERE what = 'fired') || (
+    WITH RECURSIVE chain AS (SELECT * FROM visit UNION ALL SELECT * FROM chain WHERE false)
+    SEARCH DEPTH FIRST BY owner SET place CYCLE cost SET seen USING trail SELECT count(*) FROM chain);
+END $$;
