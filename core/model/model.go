@@ -131,6 +131,11 @@ func (m *Model) Query(target Target, relation func(upstream *Model) Name) string
 // Columns are those of the model's query, as far as the models' texts tell.
 func (m *Model) Columns() pgsql.ModelColumns { return m.traced().Columns }
 
+// ColumnsOver are those of the model's query, given the columns of its upstream models' queries.
+func (m *Model) ColumnsOver(of func(upstream *Model) pgsql.ModelColumns) pgsql.ModelColumns {
+	return m.query.Trace(func(i int) pgsql.ModelColumns { return m.Upstream[i].relationColumns(of(m.Upstream[i])) }).Columns
+}
+
 // relationColumns adds a snapshot's valid_from and valid_to to the query's columns.
 func (m *Model) relationColumns(query pgsql.ModelColumns) pgsql.ModelColumns {
 	if m.Kind == Snapshot {

@@ -106,6 +106,21 @@ func tableColumns(table string) ModelColumns {
 	return FormerNames(nil).columns(table)
 }
 
+// WithLineage gives a column another Lineage, unless the query is known not to have it.
+func (cs ModelColumns) WithLineage(name, lineage string) ModelColumns {
+	c := cs.Column(name)
+	if c.Lineage == lineage {
+		return cs
+	}
+	c.Lineage, cs.Known = lineage, slices.Clone(cs.Known)
+	if i := slices.Index(cs.Names(), name); i >= 0 {
+		cs.Known[i] = c
+	} else if !cs.Complete() {
+		cs.Known = append(cs.Known, c)
+	}
+	return cs
+}
+
 // With appends columns that are no part of the query, such as those that a snapshot adds.
 func (cs ModelColumns) With(names ...string) ModelColumns {
 	cs.Known = slices.Clip(cs.Known)

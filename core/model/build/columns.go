@@ -17,6 +17,8 @@ type columnMatch struct {
 	queryColumns state.Columns
 	// before and now describe the columns of the last build and of this one, by name.
 	before, now map[string]state.RecordedColumn
+	// readsUnbuiltEdit is whether an unselected model upstream has been edited since its last build.
+	readsUnbuiltEdit bool
 
 	// renamed and discovery are keyed by a column's old name.
 	renamed, discovery map[string]string
@@ -52,6 +54,8 @@ func (p *Plan) matchColumns(step *Step, described state.Description) *columnMatc
 		}
 		c.now[column.Name] = recorded
 	}
+	c.readsUnbuiltEdit = slices.ContainsFunc(p.unselectedUpstream(step), p.hasUnbuiltEdit)
+	c.traceUnbuiltEdits()
 	if prior := step.lineage.Prior; prior != nil {
 		for _, column := range prior.Columns {
 			c.before[column.Name] = column

@@ -58,6 +58,7 @@ func (p *Plan) fitTable(step *Step, described state.Description) *tableFit {
 			f.changes = append(f.changes, state.Replacing(step.storedColumns.Renamed(f.renamed), f.finalColumns)...)
 		}
 	}
+	f.blocked = cmp.Or(f.blocked, names.refuseOutdatedTracking())
 	step.record.Columns = names.recorded(f.finalColumns)
 	if m.Kind == model.Incremental && m.Strategy == model.Append && len(m.UniqueKey) == 0 {
 		step.record.Query = p.standalone(step, len(f.renamed) > 0)

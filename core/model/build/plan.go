@@ -119,6 +119,8 @@ type Plan struct {
 	models      map[model.Name]*model.Model
 	// relations has the OID of each relation that a build made.
 	relations map[uint32]bool
+	// asBuilt keeps the results of columnsAsBuilt.
+	asBuilt map[*model.Model]pgsql.ModelColumns
 }
 
 // Preview plans a build in one read-only snapshot. The number of round trips depends only on the longest chain of models whose columns change.
@@ -141,7 +143,7 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	selected, err := set.Select(options.Select)
 	tx.Fail(err)
 	p := &Plan{set: set, options: options, target: options.Target, targetState: state.Read(tx, options.Target, set.Schemas(options.Target)),
-		steps: map[*model.Model]*Step{}, models: map[model.Name]*model.Model{}, relations: map[uint32]bool{}}
+		steps: map[*model.Model]*Step{}, models: map[model.Name]*model.Model{}, relations: map[uint32]bool{}, asBuilt: map[*model.Model]pgsql.ModelColumns{}}
 	for name := range p.targetState.Records {
 		p.relations[p.targetState.Relations[name].OID] = true
 	}
@@ -155,6 +157,9 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 			p.steps[m] = p.newStep(m)
 			p.Steps, p.Advisories = append(p.Steps, p.steps[m]), append(p.Advisories, p.lineages[m].Advisories...)
 		}
+	}
+	for _, step := range p.Steps {
+		step.Blocked = cmp.Or(step.Blocked, p.checkUpstreamOwners(step))
 	}
 	p.checkSources(tx)
 	tx.Exec("SET LOCAL row_security = on") // or a query would not even compile for a role that policies restrict

@@ -18,6 +18,9 @@ func (p *Plan) checkTracking(tx *state.Tx, step *Step, table model.Name) *diag.R
 	if refusal := p.checkTimeZone(tx, step); refusal != nil {
 		return refusal
 	}
+	if refusal := p.checkUpstreamTimeZones(tx, step); refusal != nil {
+		return refusal
+	}
 	return p.checkKey(tx, step, table)
 }
 

@@ -24,6 +24,21 @@ func (p *Plan) checkUpstream(step *Step) *diag.Refusal {
 	return nil
 }
 
+// checkUpstreamOwners refuses to write history from the rows of another target's relation, which may have been built from other files or sources.
+func (p *Plan) checkUpstreamOwners(step *Step) *diag.Refusal {
+	if !step.Kind.HoldsHistory() {
+		return nil
+	}
+	for _, upstream := range p.unselectedUpstream(step) {
+		name := upstream.In(p.target)
+		if owner := p.targetState.OtherOwner(name); owner != "" {
+			return diag.Refuse(move.OtherTarget, "%s would take its history from %s, which the target %s built, and this is %s", step.Model, name, owner, p.target.Name).
+				At(step.model.Place("materialized")).WithHint("use --select +%s, and %s", step.Model, move.OtherTargetHint(p.target, upstream, name))
+		}
+	}
+	return nil
+}
+
 // whyUnreadable is empty for a model with an ordinary edit that is yet to be built: its readers get the rows of its last build.
 func (p *Plan) whyUnreadable(m *model.Model) string {
 	l := p.lineages[m]

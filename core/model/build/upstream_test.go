@@ -1,6 +1,10 @@
 package build
 
-import "testing"
+import (
+	"testing"
+
+	"example.com/retrofit/core/model/move"
+)
 
 func TestAReaderWaitsForItsUpstreamsRename(t *testing.T) {
 	table := func(entries, columns string) string {
@@ -44,5 +48,78 @@ func TestAReaderWaitsForItsUpstreamsRename(t *testing.T) {
 		f := newFixture(t, "s", readings(""), "t", otherReadings(""), "a", `MODEL (); SELECT * FROM __ref("s")`)
 		f.build()
 		f.with("s", otherReadings(""), "t", readings("")).refusedWith(onlyReader, UpstreamMissing, "another model's rows")
+	})
+}
+
+func TestHistoryIsNotWrittenFromAnotherTargetsRelation(t *testing.T) {
+	const shared = "MODEL (materialized table, schema marts); SELECT * FROM feed"
+	for kind, header := range map[string]string{
+		"snapshot":    "materialized snapshot, snapshot_strategy check, check_columns [*], unique_key [meter, at]",
+		"incremental": "materialized incremental, cursor at",
+	} {
+		t.Run(kind, func(t *testing.T) {
+			f := newFixture(t, "s", shared+" WHERE meter = 2", "t", `MODEL (materialized table); TABLE __ref("s")`,
+				"a", "MODEL ("+header+`); TABLE __ref("s")`, "b", "MODEL ("+header+`); TABLE __ref("t")`)
+			f.buildWith(Options{Select: []string{"s"}})
+			f.with("s", shared).buildWith(Options{Target: prod, Select: []string{"t"}}) // a table holds no history
+			f.refusedWith(Options{Target: prod, Select: []string{"a"}}, move.OtherTarget, "--take-over s")
+			f.refusedWith(Options{Target: prod, Select: []string{"b"}}, move.OtherTarget, "--select +b")
+			f.buildWith(Options{Target: prod, Select: []string{"+b"}, TakeOver: []string{"s"}})
+			f.buildWith(Options{Target: prod, Select: []string{"a"}})
+			f.kwh("prod.a", "10 11 20")
+			f.kwh("prod.b", "10 11 20")
+		})
+	}
+}
+
+func TestAKeyIsNotReadFromAnOutdatedUpstream(t *testing.T) {
+	staged := func(columns string) string { return "MODEL (materialized table); SELECT " + columns + " FROM feed" }
+	plain, edited := staged("meter, at, kwh"), staged("meter + 100 AS meter, at, kwh")
+	only := func(names ...string) Options { return Options{Select: names} }
+	refresh := Options{Select: []string{"a"}, FullRefresh: true}
+	project := func(t *testing.T, between string) *fixture {
+		f := newFixture(t, "s", plain, "v", "MODEL (materialized "+between+`); TABLE __ref("s")`,
+			"a", `MODEL (materialized incremental, incremental_strategy merge, unique_key [meter, at]); TABLE __ref("v")`)
+		f.build()
+		return f
+	}
+	t.Run("a rebuild", func(t *testing.T) {
+		f := project(t, "table")
+		f.with("s", staged("meter, at, kwh * 2 AS kwh")).buildWith(refresh) // no key is edited
+		f.with("s", edited).refusedWith(refresh, UpstreamMissing, "--select +v")
+		f.buildWith(only("v"))
+		f.buildWith(only("s"))
+		f.refusedWith(refresh, UpstreamMissing, "--select +v")
+		f.buildWith(only("+v"))
+		f.buildWith(refresh)
+		f.build()
+		f.rows("SELECT meter FROM dev.a ORDER BY 1", "101 101 102")
+	})
+	t.Run("a reverted edit", func(t *testing.T) {
+		f := project(t, "table")
+		f.with("s", edited).buildWith(only("+v"))
+		f.with("s", plain).refusedWith(only("a"), UpstreamMissing, "tracks its rows by meter")
+		f.build()
+		f.kwh("dev.a", "10 11 20")
+	})
+	t.Run("behind a view", func(t *testing.T) {
+		f := project(t, "view")
+		f.with("s", edited).buildWith(only("s"))
+		f.refusedWith(only("a"), UpstreamMissing, "--select +v")
+		f.refused(TrackingEdited, "meter")
+	})
+	t.Run("a time zone", func(t *testing.T) {
+		f := newFixture(t, "s", staged("kwh, date_trunc('day', at) AS day"),
+			"a", `MODEL (materialized incremental, incremental_strategy delete_insert, cursor day); TABLE __ref("s")`)
+		f.exec(zonedFeed)
+		f.buildWith(inZone("UTC"))
+		tokyo := inZone("Asia/Tokyo").Target
+		refreshInTokyo := Options{Target: tokyo, Select: []string{"a"}, FullRefresh: true}
+		f.refusedWith(refreshInTokyo, UpstreamMissing, "dev.s was built in UTC")
+		f.buildWith(Options{Target: tokyo, Select: []string{"+s"}})
+		f.refusedWith(Options{Target: inZone("UTC").Target, Select: []string{"a"}}, UpstreamMissing, "built in Asia/Tokyo")
+		f.buildWith(refreshInTokyo)
+		f.buildWith(Options{Target: tokyo})
+		f.kwh("dev.a", "10 11 20")
 	})
 }

@@ -27,12 +27,17 @@ func (d *decider) claim(m *model.Model) bool {
 }
 
 func (d *decider) refuseOtherTarget(m *model.Model, name model.Name, owner string) *diag.Refusal {
-	apart := fmt.Sprintf("add schemas = { %s = %q } under [targets.%s]", name.Schema, d.target.Name+"_"+name.Schema, d.target.Name)
-	if name.Schema == d.target.Schema {
-		apart = fmt.Sprintf("give [targets.%s] a schema of its own, and a schemas mapping for those that headers name", d.target.Name)
-	}
 	return diag.Refuse(OtherTarget, "%s belongs to the target %s, which built it, and this is %s", name, owner, d.target.Name).
-		WithHint("to keep the targets apart, %s; or take it over with --take-over %s", apart, m.Name)
+		WithHint("%s", OtherTargetHint(d.target, m, name))
+}
+
+// OtherTargetHint names the ways on for a model whose relation or origin is another target's.
+func OtherTargetHint(target model.Target, m *model.Model, name model.Name) string {
+	apart := fmt.Sprintf("add schemas = { %s = %q } under [targets.%s]", name.Schema, target.Name+"_"+name.Schema, target.Name)
+	if name.Schema == target.Schema {
+		apart = fmt.Sprintf("give [targets.%s] a schema of its own, and a schemas mapping for those that headers name", target.Name)
+	}
+	return fmt.Sprintf("to keep the targets apart, %s; or take it over with --take-over %s", apart, m.Name)
 }
 
 // readOtherTargets indexes the history that other targets hold in any schema, by name and by hash.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -84,6 +85,8 @@ type RecordedColumn struct {
 	Type       string `json:"type"` // in the query
 	Lineage    string `json:"lineage"`
 	Expression string `json:"expression"`
+	// BuiltLineage is set where the values did not come by Lineage, since an upstream model had an edit that was not built.
+	BuiltLineage string `json:"built_lineage,omitempty"`
 	// RowSets are the conditions under which it is read from joined relations, or aggregated.
 	RowSets []string `json:"row_sets,omitempty"`
 	// Computation is kept for a model with history.
@@ -99,6 +102,9 @@ type RecordedColumn struct {
 	// Gone is set where the query no longer selects it.
 	Gone bool `json:"gone,omitempty"`
 }
+
+// LineageAsBuilt is the lineage that the column's values came by.
+func (c RecordedColumn) LineageAsBuilt() string { return cmp.Or(c.BuiltLineage, c.Lineage) }
 
 // Computation describes how a column's values are computed, regardless of the CTEs and models that they pass through. See pgsql.ModelColumn.
 type Computation struct {
