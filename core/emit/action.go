@@ -32,7 +32,7 @@ type action struct {
 	rebuilt []schema.ID
 	// touched are those that its steps name, whether or not the catalog changes there.
 	touched []schema.ID
-	// needs are those that a shadow table is built from.
+	// needs are those that a move relies on ahead of its swap.
 	needs []schema.ID
 	// frees is as in ops.Step.
 	frees []schema.ID
@@ -49,8 +49,8 @@ type action struct {
 // onlineForm is an ops.OnlineForm, with the rest of the op's steps at the end of swap.
 type onlineForm struct {
 	before, swap, after []Step
-	// isShadow marks a form that works on a copy. An action's online and staged forms then share their swap.
-	isShadow bool
+	// isMove marks the form of a move, on a copy or in place. An action's online and staged forms then share their swap.
+	isMove bool
 }
 
 // plan lists the actions of a window in the order of the log, or going down in reverse.

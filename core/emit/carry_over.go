@@ -132,10 +132,10 @@ func (m *migration) append(a *action, steps []ops.Step) {
 	a.surround(nil, m.describe(a, steps))
 }
 
-// surround adds steps that must commit with an action's own. Of the online forms, only a shadow's swap is one transaction.
+// surround adds steps that must commit with an action's own. Of the online forms, only a move's swap is one transaction.
 func (a *action) surround(before, after []Step) {
 	a.steps, a.atomic = slices.Concat(before, a.steps, after), true
-	if a.online == nil || !a.online.isShadow {
+	if a.online == nil || !a.online.isMove {
 		a.online, a.staged = nil, nil
 		return
 	}

@@ -72,9 +72,9 @@ func (s *scheduler) place(i int) {
 	}
 	switch {
 	case a.staged == nil:
-	case a.staged.isShadow && !s.canStageShadow(a):
+	case a.staged.isMove && !s.canStageMove(a):
 		a.online, a.staged = nil, nil
-	case !a.staged.isShadow && !s.canStage(claims):
+	case !a.staged.isMove && !s.canStage(claims):
 		a.staged = nil
 	}
 	a.group = s.merge(groups)
@@ -165,10 +165,10 @@ func (s *scheduler) writeGroup(g *commitGroup) {
 	commits := s.commitsWithin(g)
 	for n, i := range g.members {
 		a := &s.actions[i]
-		isShadow := a.staged != nil && a.staged.isShadow
-		if isShadow && s.validatesByOldNames(a, g.members[n+1:]) {
+		isMove := a.staged != nil && a.staged.isMove
+		if isMove && s.validatesByOldNames(a, g.members[n+1:]) {
 			a.online, a.staged = nil, nil
-		} else if isShadow || a.staged != nil && a.transaction == 0 {
+		} else if isMove || a.staged != nil && a.transaction == 0 {
 			s.write(a, a.staged.before)
 		}
 	}
@@ -177,7 +177,7 @@ func (s *scheduler) writeGroup(g *commitGroup) {
 	for n, i := range g.members {
 		a, steps := &s.actions[i], s.actions[i].steps
 		switch {
-		case a.staged != nil && a.staged.isShadow:
+		case a.staged != nil && a.staged.isMove:
 			steps, validating = a.staged.swap, append(validating, a)
 		case a.transaction != 0:
 		case a.staged != nil:

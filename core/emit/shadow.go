@@ -18,12 +18,16 @@ func movesOf(steps []ops.Step) (moves []*ops.Move) {
 	return moves
 }
 
-// offerShadow gives an action that would block a table in use the form that works on a copy. It reports whether there is one.
+// offerShadow gives an action that would block a table in use the form that works on a copy, unless its move needs none. It reports whether there is one.
 func (m *migration) offerShadow(a *action, steps []ops.Step) (bool, error) {
 	isInUse := func(s ops.Step) bool { return (s.Moves || s.Move != nil) && m.ages[s.Table] != brandNew }
 	moves := movesOf(steps)
 	if !m.Online || len(moves) == 0 || !slices.ContainsFunc(steps, isInUse) {
 		return false, nil
+	}
+	if form := moves[0].InPlace(); form != nil && len(moves) == 1 {
+		m.offerInPlace(a, form)
+		return true, nil
 	}
 	form, err := ops.Shadow(ops.ShadowRequest{
 		Before: m.before(a), Changes: slices.Collect(m.changes(a)), Moves: moves,
@@ -36,7 +40,7 @@ func (m *migration) offerShadow(a *action, steps []ops.Step) (bool, error) {
 		return false, nil
 	}
 	a.online = m.describeForm(a, slices.Concat(form.Checks, form.Before), form.Swap, form.After)
-	a.online.isShadow = true
+	a.online.isMove = true
 	for _, step := range a.steps {
 		for _, hazard := range step.Hazards {
 			switch hazard.Kind {
@@ -67,6 +71,18 @@ func (m *migration) offerShadow(a *action, steps []ops.Step) (bool, error) {
 	return true, nil
 }
 
+// offerInPlace gives an action the form of a move that leaves every row where it is.
+func (m *migration) offerInPlace(a *action, form *ops.OnlineForm) {
+	before := form.Before
+	if m.ForRunner {
+		before = oneStatementEach(before)
+	}
+	a.online = m.describeForm(a, before, form.Swap, form.After)
+	a.online.isMove = true
+	staged := *a.online
+	a.staged, a.needs, a.touched = &staged, form.Needs, append(a.touched, form.Needs...)
+}
+
 // keepImportable writes a shadow's swap as housekeeping beside its plain steps, so that a runner's folder still imports as the
 // schema that it builds.
 func (a *action) keepImportable(plain []ops.Step) {
@@ -93,8 +109,8 @@ func (a *action) keepImportable(plain []ops.Step) {
 	}
 }
 
-// canStageShadow reports whether an action's copy can be made ahead of all the waiting actions.
-func (s *scheduler) canStageShadow(a *action) bool {
+// canStageMove reports whether an action's move can be prepared ahead of all the waiting actions.
+func (s *scheduler) canStageMove(a *action) bool {
 	l := &claimList{catalog: s.history.Catalog}
 	l.uses(needs, a.needs...)
 	l.add(builds, 0)

@@ -159,7 +159,7 @@ func oneStatementEach(steps []ops.Step) (fitted []ops.Step) {
 func (a *action) noteWeakens() {
 	forms := [][]Step{a.steps}
 	for _, form := range []*onlineForm{a.online, a.staged} {
-		if form != nil && (form == a.online || !form.isShadow) {
+		if form != nil && (form == a.online || !form.isMove) {
 			forms = append(forms, form.swap)
 		}
 	}

@@ -85,6 +85,8 @@ func (tx *Tx) movePlan(mark int, m rowMove) error {
 	journal := slices.Clone(tx.changes[mark:])
 	t := newMovePlan(tx, m, journal)
 	t.findCreated()
+	first := 0
+	tx.write(func(w *Script) { first = len(w.steps) })
 	tx.write(t.noteTargets)
 	tx.write(t.noteSuccessors)
 
@@ -98,7 +100,12 @@ func (tx *Tx) movePlan(mark int, m rowMove) error {
 		tx.Apply(change)
 	}
 	if err == nil {
-		tx.write(t.writeAfterEdits)
+		tx.write(func(w *Script) {
+			t.writeAfterEdits(w)
+			if own := w.steps[first:]; !w.skipsOnline && t.keepsRows() && len(own) > 0 && own[0].Move != nil {
+				own[0].Move.inPlace = t.inPlace(w, own)
+			}
+		})
 	}
 	return err
 }

@@ -57,7 +57,7 @@ func renamed(e *schema.Element, name string) *schema.Element {
 func (w *Script) offerOnline(step *Step, e *schema.Element, adopted []*schema.Element) {
 	table, validity := w.Last(e.Parent), e.Validity()
 	switch {
-	case w.skipsOnline, !table.Kind.Is(schema.AnyRelation), e.Kind == schema.KindExclusion, e.Key() != nil && e.Key().WithoutOverlaps:
+	case w.skipsOnline, !table.Kind.Is(schema.AnyRelation), e.Kind.Is(schema.AnyIndexed) && !buildsConcurrently(e):
 	case validity == nil:
 		step.Staged = &OnlineForm{
 			Before: w.collect(func(w *Script) { w.buildIndexes(e, adopted) }),
@@ -67,7 +67,7 @@ func (w *Script) offerOnline(step *Step, e *schema.Element, adopted []*schema.El
 		if e.Kind == schema.KindIndex && !table.IsPartitioned() {
 			step.Online = &OnlineForm{Swap: w.collect(func(w *Script) { w.buildUnderOwnName(e) })}
 		}
-	case validity.NotEnforced, e.Kind == schema.KindForeignKey && table.IsPartitioned() && w.engine < 18:
+	case validity.NotEnforced, !w.canBeUnchecked(e):
 	case validity.NotValid:
 		step.Online = &OnlineForm{Swap: w.collect(func(w *Script) { w.addUnchecked(e) })}
 	default:
@@ -87,6 +87,16 @@ func (w *Script) offerOnline(step *Step, e *schema.Element, adopted []*schema.El
 			}
 		}
 	}
+}
+
+// buildsConcurrently reports whether an element is an index, or a key that can take over an index.
+func buildsConcurrently(e *schema.Element) bool {
+	return e.Kind == schema.KindIndex || e.Kind.Is(schema.AnyKey) && !e.Key().WithoutOverlaps
+}
+
+// canBeUnchecked reports whether a check or foreign key can be added NOT VALID.
+func (w *Script) canBeUnchecked(e *schema.Element) bool {
+	return e.Kind != schema.KindForeignKey || !w.Last(e.Parent).IsPartitioned() || w.engine >= 18
 }
 
 // addsAgain is deferred around an op that drops an index or constraint and adds it again. Online, the new one is built

@@ -31,7 +31,11 @@ type Move struct {
 	rewritten schema.ID
 	sets      []Assignment
 	exprs     []schema.SQL
+	inPlace   *OnlineForm
 }
+
+// InPlace returns the online form of a move that needs no shadow table, or nil.
+func (m *Move) InPlace() *OnlineForm { return m.inPlace }
 
 // rewrites is deferred around an op that changes a table in place. If its steps block the table while they read it, they
 // get a Move.
