@@ -188,22 +188,22 @@ func (p *placement) position(l *placedLog) Position {
 	return place
 }
 
-func (p *TargetPlan) warn(s Position, logEngine, serverEngine int) {
+func (plan *TargetPlan) warn(s Position, logEngine, serverEngine int) {
 	if len(s.Differences) > 0 {
-		p.placed = append(p.placed,
-			diag.Warn(TargetDrifted, "%s differs from %s at %s, so the steps from there may fail or miss something", p.Target, s.Schema, s.At).
-				WithHint("record its changes with retrofit drift %s --schema %s --dry-run, or take them away with retrofit migrate --target %[1]s --repair", p.Target, s.Schema))
+		plan.placed = append(plan.placed,
+			diag.Warn(TargetDrifted, "%s differs from %s at %s, so the steps from there may fail or miss something", plan.Target, s.Schema, s.At).
+				WithHint("record its changes with retrofit drift %s --schema %s --dry-run, or take them away with retrofit migrate --target %[1]s --repair", plan.Target, s.Schema))
 	}
 	if serverEngine < logEngine && s.Pending > 0 {
-		p.placed = append(p.placed,
-			diag.Note(EngineOlder, "%s runs PostgreSQL %d, and the SQL for %s is written for %d", p.Target, serverEngine, s.Schema, logEngine).
+		plan.placed = append(plan.placed,
+			diag.Note(EngineOlder, "%s runs PostgreSQL %d, and the SQL for %s is written for %d", plan.Target, serverEngine, s.Schema, logEngine).
 				WithHint("retrofit schema engine %d --schema %s", serverEngine, s.Schema))
 	}
 }
 
 // Refusal asks for --from if the target fits several points of a log, and is nil otherwise.
-func (p *TargetPlan) Refusal() error {
-	for _, s := range p.Positions {
+func (plan *TargetPlan) Refusal() error {
+	for _, s := range plan.Positions {
 		if !s.Ambiguous() {
 			continue
 		}
@@ -212,54 +212,54 @@ func (p *TargetPlan) Refusal() error {
 			points[i] = fit.String()
 		}
 		return diag.Refuse(PositionAmbiguous, "%s fits %d points of %s, between which ops change rows and leave no trace in the catalog: %s",
-			p.Target, len(points), s.Schema, strings.Join(points, ", ")).WithHint("say which op it is at: add --from OPID")
+			plan.Target, len(points), s.Schema, strings.Join(points, ", ")).WithHint("say which op it is at: add --from OPID")
 	}
 	return nil
 }
 
 // Drifted reports whether the target differs from every point of some log, or has run ops that the log has otherwise.
-func (p *TargetPlan) Drifted() bool {
-	for _, s := range p.Positions {
+func (plan *TargetPlan) Drifted() bool {
+	for _, s := range plan.Positions {
 		if len(s.Differences) > 0 {
 			return true
 		}
 	}
-	return p.disagrees != nil
+	return plan.disagrees != nil
 }
 
 // HalfDone reports whether a script has begun some op on the target and not finished it.
-func (p *TargetPlan) HalfDone() bool {
-	return slices.ContainsFunc(p.Positions, func(s Position) bool { return len(s.HalfDone) > 0 })
+func (plan *TargetPlan) HalfDone() bool {
+	return slices.ContainsFunc(plan.Positions, func(s Position) bool { return len(s.HalfDone) > 0 })
 }
 
 // CheckWindow refuses where no --from says what the target has, so that only migrate --target can write its script.
-func (p *TargetPlan) CheckWindow() error {
-	if !p.HalfDone() && !slices.ContainsFunc(p.Positions, func(s Position) bool { return len(s.Ahead) > 0 }) {
+func (plan *TargetPlan) CheckWindow() error {
+	if !plan.HalfDone() && !slices.ContainsFunc(plan.Positions, func(s Position) bool { return len(s.Ahead) > 0 }) {
 		return nil
 	}
-	return diag.Refuse(WindowInvalid, "%s has an op half done or out of turn, so no window of the log is what it lacks", p.Target).
-		WithHint("deploy with retrofit migrate --target %s", p.Target)
+	return diag.Refuse(WindowInvalid, "%s has an op half done or out of turn, so no window of the log is what it lacks", plan.Target).
+		WithHint("deploy with retrofit migrate --target %s", plan.Target)
 }
 
 // firstPending returns the index of the earliest pending op in the project's own replay.
-func (p *TargetPlan) firstPending(replay *history.History) int {
+func (plan *TargetPlan) firstPending(replay *history.History) int {
 	first := len(replay.Entries)
-	for _, i := range p.Window {
-		at, _ := replay.Find(p.History.Entries[i].ID)
+	for _, i := range plan.Window {
+		at, _ := replay.Find(plan.History.Entries[i].ID)
 		first = min(first, at)
 	}
 	return first
 }
 
 // measure finds the tables of the pending steps under the names that they have before the window.
-func (p *TargetPlan) measure(ctx context.Context, conn *pgx.Conn) (map[schema.ID]inspect.Size, error) {
+func (plan *TargetPlan) measure(ctx context.Context, conn *pgx.Conn) (map[schema.ID]inspect.Size, error) {
 	sizes, ids := map[schema.ID]inspect.Size{}, map[string]schema.ID{}
-	if len(p.Window) == 0 {
+	if len(plan.Window) == 0 {
 		return sizes, nil
 	}
-	before := p.History.CursorAt(p.Window[0]).Seek(p.Window[0])
+	before := plan.History.CursorAt(plan.Window[0]).Seek(plan.Window[0])
 	var names []string
-	for _, step := range p.Script.Steps {
+	for _, step := range plan.Script.Steps {
 		for _, id := range append([]schema.ID{step.TableID}, step.Copies...) {
 			if e := before.Get(id); e != nil && e.Kind != schema.KindView {
 				if name := pgsql.Name(before, e.ID); ids[name] == 0 {

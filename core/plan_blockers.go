@@ -18,16 +18,16 @@ import (
 const StepBlocked diag.Code = "step-blocked"
 
 // warnOfBlockers names what the target has, and the oplog lacks, that depends on something that the pending steps drop or retype.
-func (p *TargetPlan) warnOfBlockers(ctx context.Context, conn *pgx.Conn, remakesModelViews bool) error {
-	if len(p.Script.Remade)+len(p.Script.Dropped) == 0 {
+func (plan *TargetPlan) warnOfBlockers(ctx context.Context, conn *pgx.Conn, remakesModelViews bool) error {
+	if len(plan.Script.Remade)+len(plan.Script.Dropped) == 0 {
 		return nil
 	}
-	start := p.History.CursorAt(p.Window[0]).Seek(p.Window[0])
-	remade, err := inspect.Dependents(ctx, conn, string(ops.ReferencedRows(start, p.Script.Remade)))
+	start := plan.History.CursorAt(plan.Window[0]).Seek(plan.Window[0])
+	remade, err := inspect.Dependents(ctx, conn, string(ops.ReferencedRows(start, plan.Script.Remade)))
 	if err != nil {
 		return err
 	}
-	dropped, err := inspect.Dependents(ctx, conn, string(ops.ReferencedRows(start, p.Script.Dropped)))
+	dropped, err := inspect.Dependents(ctx, conn, string(ops.ReferencedRows(start, plan.Script.Dropped)))
 	if err != nil {
 		return err
 	}
@@ -45,8 +45,8 @@ func (p *TargetPlan) warnOfBlockers(ctx context.Context, conn *pgx.Conn, remakes
 	for _, d := range slices.Concat(remade, dropped) {
 		warning := diag.Warn(StepBlocked, "%s would stop the script: it depends on %s, and the oplog lacks it", d.Description, d.On).
 			WithHint("record it ahead of the pending ops, so that the script makes it again, or drop it first")
-		if !slices.Contains(p.Advisories, warning) {
-			p.Advisories = append(p.Advisories, warning)
+		if !slices.Contains(plan.Advisories, warning) {
+			plan.Advisories = append(plan.Advisories, warning)
 		}
 	}
 	return nil

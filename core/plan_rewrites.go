@@ -27,7 +27,7 @@ func (r Rewrite) String() string {
 }
 
 // Rewrites lists those of a script, with the disk that each needs on the target. The plan may be nil.
-func (p *TargetPlan) Rewrites(script *emit.Script) (rewrites []Rewrite) {
+func (plan *TargetPlan) Rewrites(script *emit.Script) (rewrites []Rewrite) {
 	for _, step := range script.Steps {
 		if step.Phase == "" {
 			continue
@@ -41,8 +41,8 @@ func (p *TargetPlan) Rewrites(script *emit.Script) (rewrites []Rewrite) {
 			r.Phases = append(r.Phases, string(step.Phase))
 		}
 		for _, id := range step.Copies {
-			if p != nil {
-				r.Bytes += p.Sizes[id].Bytes
+			if plan != nil {
+				r.Bytes += plan.Sizes[id].Bytes
 			}
 		}
 	}

@@ -41,24 +41,24 @@ func nextSteps(target string, open *release.Record) string {
 }
 
 // checkRelease refuses a script that does not go on from where the target's release stands.
-func (p *TargetPlan) checkRelease(options DeployOptions) error {
-	open := p.Release
+func (plan *TargetPlan) checkRelease(options DeployOptions) error {
+	open := plan.Release
 	switch {
 	case options.Phase != "" && options.Repair:
 		return diag.Refuse(emit.BadOption, "a repair may break either version, so it is no part of a phase").
-			WithHint("record the drift with retrofit drift %s, or repair it while no release is open", p.Target)
+			WithHint("record the drift with retrofit drift %s, or repair it while no release is open", plan.Target)
 	case open == nil:
-		if options.Phase == "" || options.Phase == Expand && !options.Down || release.HasEnded(p.placement.source.ledgers, options.Release, !options.Down) {
+		if options.Phase == "" || options.Phase == Expand && !options.Down || release.HasEnded(plan.placement.source.ledgers, options.Release, !options.Down) {
 			return nil
 		}
-		return diag.Refuse(ReleaseNotOpen, "%s has no open release", p.Target).WithHint("open one with %s", phaseCommand(p.Target, Expand, options.Release))
+		return diag.Refuse(ReleaseNotOpen, "%s has no open release", plan.Target).WithHint("open one with %s", phaseCommand(plan.Target, Expand, options.Release))
 	case options.Release != open.Name:
 	case options.Down && open.State != release.Closing,
 		options.Phase == Expand && !options.Down && (open.State == release.Expanding || open.State == release.Expanded),
 		options.Phase == Contract && (open.State == release.Expanded || open.State == release.Closing):
 		return nil
 	}
-	return diag.Refuse(ReleaseOpen, "the release %s is open on %s, and is %s", open.Name, p.Target, open.State).WithHint("%s", nextSteps(p.Target, open))
+	return diag.Refuse(ReleaseOpen, "the release %s is open on %s, and is %s", open.Name, plan.Target, open.State).WithHint("%s", nextSteps(plan.Target, open))
 }
 
 // openRelease splits the window of the database's open release again.
@@ -170,8 +170,8 @@ func (d *deployment) writePhase() (err error) {
 }
 
 // NextPhase returns some options with the phase that goes on with the plan's open release, if it has one.
-func (p *TargetPlan) NextPhase(options MigrateOptions) MigrateOptions {
-	if open := p.Release; open != nil {
+func (plan *TargetPlan) NextPhase(options MigrateOptions) MigrateOptions {
+	if open := plan.Release; open != nil {
 		options.Release, options.Phase, options.Down = open.Name, Contract, open.State == release.GivingUp
 		if open.State == release.Expanding || open.State == release.GivingUp {
 			options.Phase = Expand
@@ -181,28 +181,28 @@ func (p *TargetPlan) NextPhase(options MigrateOptions) MigrateOptions {
 }
 
 // findNextPhase is findPending while a release is open: the script is what is left of the phase that comes next.
-func (p *TargetPlan) findNextPhase() error {
-	d, err := p.placement.deploy(DeployOptions{MigrateOptions: p.NextPhase(MigrateOptions{}), preview: true, Unsure: emit.RunUnsure})
+func (plan *TargetPlan) findNextPhase() error {
+	d, err := plan.placement.deploy(DeployOptions{MigrateOptions: plan.NextPhase(MigrateOptions{}), preview: true, Unsure: emit.RunUnsure})
 	if err != nil {
 		return err
 	}
-	p.History, p.Window, p.Script = d.route.history, d.route.window, d.Script
+	plan.History, plan.Window, plan.Script = d.route.history, d.route.window, d.Script
 	return nil
 }
 
 // NextSteps says what can be done with the plan's open release.
-func (p *TargetPlan) NextSteps() string { return nextSteps(p.Target, p.Release) }
+func (plan *TargetPlan) NextSteps() string { return nextSteps(plan.Target, plan.Release) }
 
 // Phases splits the plan's pending ops under a release's name. While a release is open, it returns that one.
-func (p *TargetPlan) Phases(options MigrateOptions) (*Phases, error) {
-	if p.Release == nil {
-		return p.placement.draft.PhasesOf(p.History, p.Window, options)
+func (plan *TargetPlan) Phases(options MigrateOptions) (*Phases, error) {
+	if plan.Release == nil {
+		return plan.placement.draft.PhasesOf(plan.History, plan.Window, options)
 	}
-	r, err := p.placement.openRelease()
+	r, err := plan.placement.openRelease()
 	if err != nil {
 		return nil, err
 	}
-	state := p.Release.State
-	between := r.After(func(op oplog.OpID) bool { return p.placement.hasOp(op) || r.Stages[op].InExpand() }, state)
-	return p.placement.draft.phases(r, r.After(p.placement.hasOp, state), between, options)
+	state := plan.Release.State
+	between := r.After(func(op oplog.OpID) bool { return plan.placement.hasOp(op) || r.Stages[op].InExpand() }, state)
+	return plan.placement.draft.phases(r, r.After(plan.placement.hasOp, state), between, options)
 }

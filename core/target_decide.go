@@ -107,9 +107,7 @@ func (d *deployment) resolveUnsureRecords() error {
 		return nil
 	}
 	for _, l := range d.logs {
-		for _, anchor := range anchoredIn(cmp.Or(d.ledgers[l.index], &ledger.Ledger{})) {
-			resume.Anchored = append(resume.Anchored, anchor)
-		}
+		resume.Anchored = append(resume.Anchored, anchoredIn(cmp.Or(d.ledgers[l.index], &ledger.Ledger{}))...)
 	}
 	d.options.Data.Resume = resume
 	if d.options.Unsure == emit.RunUnsure || !slices.ContainsFunc(r.window, func(i int) bool { return d.whyUnsure(r.history.Entries[i].ID) != "" }) {
