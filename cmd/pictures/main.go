@@ -28,7 +28,7 @@ var scenes = []scene{
 	{"v", "✓ applied", "side-by-side"},
 	{"1 a extract Enter users Enter addresses=street,city Tab", "CREATE TABLE public.addresses", "form"},
 	{"Escape", "a add", ""},
-	{"k k k k k", "DROP COLUMN fax", "oplog"},
+	{"k k k k k k", "DROP COLUMN fax", "oplog"},
 	{"w", "y write", "review"},
 }
 
