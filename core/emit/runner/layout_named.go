@@ -177,7 +177,7 @@ func listPlain(f *folder) ([]entry, error) {
 		listed, _ := f.inPlainOrder(files) // naming the runner resolves any ambiguity
 		return listed, nil
 	}
-	if err := cmp.Or(f.refuseChangelogAbove(), f.refuseDownFiles(files), f.refuseBesideMigrations(files)); err != nil {
+	if err := cmp.Or(f.refuseChangelogAbove(), f.refuseDownFiles(files), f.refuseBesideMigrations(files), f.refuseArchive(files), f.refuseYearLast(files)); err != nil {
 		return nil, err
 	}
 	listed, err := f.inPlainOrder(files)
@@ -197,6 +197,19 @@ func (f *folder) refuseBesideMigrations(files []string) error {
 	if outside := slices.IndexFunc(files, func(file string) bool { return !strings.HasPrefix(file, dir+"/") }); outside >= 0 {
 		return diag.Refuse(BadFolder, "%s lies outside %s, and has no place in the order of its migrations", f.show(files[outside]), f.show(dir)).
 			WithHint("name %s as the source, with any other files before or after it", f.show(dir))
+	}
+	return nil
+}
+
+var archiveFolder = text.Pattern(`(?i)(?:^|/)(_*(?:archived?|archives|old|backups?|bak|legacy|deprecated|obsolete|squashed|unused|disabled|drafts?)(?:[_-]migrations)?)/`)
+
+// refuseArchive refuses a subfolder of files that were set aside, which would otherwise run among or after those that replaced them.
+func (f *folder) refuseArchive(files []string) error {
+	for _, file := range files {
+		if match := archiveFolder().FindStringSubmatch(file); match != nil {
+			return diag.Refuse(BadFolder, "%s is in a folder whose files seem to be set aside", f.show(file)).
+				WithHint("leave them out with --exclude %s; if they run, name the folders as sources in order, or say --runner none to go by name", match[1])
+		}
 	}
 	return nil
 }

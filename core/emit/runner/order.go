@@ -107,6 +107,24 @@ func (f *folder) refuseInnerNumbers(listed []entry) error {
 	return nil
 }
 
+// yearLast matches a name that starts with a date such as 31-01-2024 or 01312024.
+var yearLast = text.Pattern(`^(\d\d?[._-]\d\d?[._-]20[1-4]\d|[0-3]\d[0-3]\d20[1-4]\d)\D`)
+
+// refuseYearLast refuses files of several dates that have the year last.
+func (f *folder) refuseYearLast(files []string) error {
+	var firstFile, firstDate string
+	for _, file := range files {
+		switch match := yearLast().FindStringSubmatch(path.Base(file)); {
+		case match == nil:
+		case firstFile == "":
+			firstFile, firstDate = file, match[1]
+		case match[1] != firstDate:
+			return diag.Refuse(BadFolder, "%s and %s are dated with the year last, so their names need not sort by date", f.show(firstFile), f.show(file)).WithHint(otherOrderHint)
+		}
+	}
+	return nil
+}
+
 // dependsMark matches the comment, among those that a file starts with, by which yoyo orders its migrations.
 var dependsMark = text.Pattern(`\A(?:\s*--.*\n)*?\s*--\s*depends:(.*)`)
 

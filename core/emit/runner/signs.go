@@ -17,9 +17,6 @@ var (
 
 	downWords  = strings.Fields("down dn undo rollback revert reverse downgrade backward backwards prev teardown uninstall")
 	downFolder = text.Pattern(`(?i)(^|/)(downs?|undos?|rollbacks?|reverts?|downgrades?|verify)/`)
-	// downMark is a comment that starts a down part for some runner, and looseDownMark one that may.
-	downMark      = text.Pattern(`(?i)^(--|#)[\s-]*(\+\w+\s+down\b|migrate:\s*down\b|down\s+migration\b|!downs\b|//\s*@undo\b|rambler\s+down\b|down\.sql\s+--|create above / drop below)`)
-	looseDownMark = text.Pattern(`(?i)^(--|/\*)\W*((migrate|migration|goose|begin|start)\W+|\w+[:.@]\s*)?(down|undo|rollback|revert|reverse|downgrade|backwards?)(\W+(migration|script|section|sql))?\W*$`)
 
 	otherDialects = strings.Fields("mysql mariadb sqlite sqlite3 mssql sqlserver oracle cockroach cockroachdb crdb clickhouse h2 hsqldb db2 spanner duckdb tidb")
 )
@@ -107,31 +104,6 @@ func (s *script) refuseInvisibleInMarks(layout *Layout) error {
 				return diag.Refuse(syntax.SyntaxError, "this comment is for a migration runner, and holds %s", name).At(s.placeAt(t.At + at)).
 					WithHint("put a plain space in its place")
 			}
-		}
-	}
-	return nil
-}
-
-// refuseDownPart refuses a script in which SQL follows a comment that starts a down part, unless the layout was named.
-func (s *script) refuseDownPart(layout *Layout) error {
-	if s.folder.options.Runner != "" {
-		return nil
-	}
-	for _, comment := range directives(s.Text) {
-		isSure := downMark().MatchString(comment.Text)
-		if !isSure && !looseDownMark().MatchString(comment.Text) {
-			continue
-		}
-		for next, err := range syntax.Statements(s.Text[comment.End():]) {
-			ts := syntax.Tokenize(next.Text)
-			if err == nil && ts.Get(0).IsAny("begin", "start", "set") {
-				continue
-			}
-			if err != nil || isSure || ts.Until(0, "drop", "delete", "rename", "revoke") < ts.Len() {
-				return diag.Refuse(BadFolder, "this comment seems to start a down part, which would run as well in the layout %s", layout.Name).At(s.placeAt(comment.At)).
-					WithHint("if it is meant to run, say so with --runner %s; otherwise name the runner, or import the database that the migrations built", layout.Name)
-			}
-			break
 		}
 	}
 	return nil
