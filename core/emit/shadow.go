@@ -32,6 +32,7 @@ func (m *migration) offerShadow(a *action, steps []ops.Step) (bool, error) {
 	form, err := ops.Shadow(ops.ShadowRequest{
 		Before: m.before(a), Changes: slices.Collect(m.changes(a)), Moves: moves,
 		Engine: m.history.Logs[m.history.Entries[a.first].Log].Engine, LockWait: m.LockTimeout,
+		Earlier: m.earlierChanges(), ModelStateTable: m.ModelStateTable,
 	})
 	if err != nil {
 		return false, m.refusal(a, err)
@@ -69,6 +70,14 @@ func (m *migration) offerShadow(a *action, steps []ops.Step) (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// earlierChanges returns those of the actions ahead of the one that is being rendered.
+func (m *migration) earlierChanges() (changes []schema.Change) {
+	for i := range m.rendered {
+		changes = slices.AppendSeq(changes, m.changes(&m.actions[i]))
+	}
+	return changes
 }
 
 // offerInPlace gives an action the form of a move that leaves every row where it is.

@@ -92,6 +92,44 @@ func TestAShadowTableMeetsWhatHappensMidway(t *testing.T) {
 	}
 }
 
+func TestAnUnrecordedDependentStopsTheScriptBeforeItCopies(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), shadowSchema+"CREATE VIEW v AS SELECT n FROM t; CREATE TABLE other (id integer REFERENCES t)")
+	const cast, castParts = "CastColumn on=t.n type=bigint", "CastColumn on=parts.n type=bigint"
+	const inOneSwap = "DropView on=v; " + cast + "; CreateView name=v query='SELECT n FROM t'"
+	const model = "CREATE TABLE state AS SELECT 'm' AS model_name, 1::oid AS relation_oid; CREATE VIEW m AS SELECT at FROM t;"
+	for _, c := range []struct{ ops, sql, lacking string }{
+		{cast, "CREATE VIEW mine AS SELECT at FROM t", "view mine"},
+		{cast, "CREATE SCHEMA reports; CREATE VIEW reports.v AS TABLE v", "view reports.v"},
+		{cast, "ALTER TABLE other ADD CONSTRAINT mine FOREIGN KEY (id) REFERENCES t", "constraint mine on table other"},
+		{cast, "CREATE POLICY mine ON other USING (id IN (SELECT id FROM t))", "policy mine on table other"},
+		{cast, "CREATE FUNCTION mine(t[]) RETURNS integer RETURN 1", "function mine(t[])"},
+		{castParts, "CREATE TABLE mine (id integer REFERENCES parts)", "constraint mine_id_fkey on table mine"},
+		{castParts, "CREATE MATERIALIZED VIEW mine AS TABLE parts_low", "materialized view mine"},
+		{"ExtractTable on=t --into times=at", "CREATE VIEW mine AS SELECT at FROM t; CREATE VIEW unharmed AS SELECT id FROM t", "view mine"},
+		{inOneSwap, "CREATE VIEW mine AS SELECT at FROM t", "view mine"},
+		{cast, model + "CREATE VIEW mine AS TABLE m", "view mine"},
+		{inOneSwap, model, ""},
+	} {
+		t.Run(c.sql, func(t *testing.T) {
+			db := db.with(t)
+			h, window := extended(t, base, strings.Split(c.ops, "; ")...)
+			script := migration(t, h, window, emit.Options{Online: true, ModelStateTable: "state"})
+			db.build(base)
+			db.exec(shadowRows + c.sql)
+			if c.lacking == "" {
+				db.psql(script)
+				return
+			}
+			if err := db.Try(script.Text()); err == nil || !strings.Contains(err.Error(), "what it depends on: "+c.lacking+"\n") {
+				t.Fatalf("got %v, want an error that names only %s", err, c.lacking)
+			}
+			requireSame(t, "the working objects", "0", db.Query("SELECT count(*) FROM pg_class WHERE relname ~ '^_retrofit'"), script)
+		})
+	}
+}
+
 func TestAScriptThatStoppedAfterItsSwapDoesNotConvertTwice(t *testing.T) {
 	t.Parallel()
 	db := newServer(t)

@@ -13,6 +13,14 @@ const (
 	savedModelViews            = "views jsonb := coalesce(nullif(current_setting(" + modelViewsSetting + ", true), ''), '[]');"
 )
 
+// findBuiltModel sets the variable built for a record v, which has a view's relname and its schema's state table.
+const findBuiltModel ddl.Text = "EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE model_name = $1 AND relation_oid <> 0)', v.state) INTO built USING v.relname"
+
+// modelStateOf finds the state table beside a row c of pg_class.
+func modelStateOf(stateTable string) ddl.Text {
+	return "(SELECT oid::regclass FROM pg_class WHERE relnamespace = c.relnamespace AND relname = " + ddl.Literal(stateTable) + ")"
+}
+
 var onlyRelations = []grantTarget{{kind: "TABLE"}}
 
 // ReferencedRows lists some elements as rows of pg_depend's refclassid and refobjid, and a column's name or an empty one.
@@ -52,12 +60,12 @@ func DropModelViews(c *schema.Catalog, ids []schema.ID, stateTable string) []Ste
             JOIN pg_depend ON (refclassid, refobjid) = (class, id) AND (col = '' OR refobjsubid = (SELECT attnum FROM pg_attribute WHERE attrelid = id AND attname = col))
             JOIN pg_rewrite r ON (r.tableoid, r.oid) = (classid, objid) AND ev_class <> id WHERE depth < 1000)
         SELECT c.oid, relname, reloptions, format('%s.%I', relnamespace::regnamespace, relname) AS name,
-            (SELECT oid::regclass FROM pg_class WHERE relnamespace = c.relnamespace AND relname = `+ddl.Literal(stateTable)+`) AS state
+            `+modelStateOf(stateTable)+` AS state
         FROM (SELECT id, max(depth) AS depth FROM readers WHERE depth > 0 GROUP BY id) reader JOIN pg_class c ON c.oid = id
         WHERE relkind = 'v' AND NOT relhastriggers AND (SELECT count(*) FROM pg_rewrite WHERE ev_class = c.oid) = 1 ORDER BY depth DESC
     LOOP
         CONTINUE WHEN v.state IS NULL;
-        EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE model_name = $1 AND relation_oid <> 0)', v.state) INTO built USING v.relname;
+        `+findBuiltModel+`;
         CONTINUE WHEN NOT built;
         views := jsonb_build_object('n', v.oid::bigint, 'name', v.name, 'sql', concat(
             'CREATE VIEW ', v.name, ' WITH (' || array_to_string(v.reloptions, ', ') || ')', ' AS ', pg_get_viewdef(v.oid),

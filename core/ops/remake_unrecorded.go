@@ -106,17 +106,25 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 
 // stopIfLacking takes a query that puts a list, or NULL, into the variable lacking.
 func stopIfLacking(query ddl.Text, consequence string) ddl.Text {
-	return stopIfAny(query, "the database has what the oplog lacks, "+consequence,
-		"Record it ahead of this op (retrofit drift shows it), or remove it, and write the script again.")
+	return stopIfAny(query, oplogLacks+consequence, recordOrRemove)
 }
+
+const (
+	oplogLacks     = "the database has what the oplog lacks, "
+	recordOrRemove = "Record it ahead of this op (retrofit drift shows it), or remove it, and write the script again."
+)
 
 // stopIfAny is stopIfLacking with a whole message.
 func stopIfAny(query ddl.Text, message, hint string) ddl.Text {
-	return ddl.Housekeeping("lacking text;", "\n    "+query+`;
+	return ddl.Housekeeping("lacking text;", "\n    "+query+";"+raiseIfAny(message, hint))
+}
+
+func raiseIfAny(message, hint string) ddl.Text {
+	return `
     IF lacking IS NOT NULL THEN
-        RAISE EXCEPTION `+ddl.Literal(message+": %")+`, lacking
-            USING HINT = `+ddl.Literal(hint)+`;
-    END IF`)
+        RAISE EXCEPTION ` + ddl.Literal(message+": %") + `, lacking
+            USING HINT = ` + ddl.Literal(hint) + `;
+    END IF`
 }
 
 // recordedNames lists all that the oplog has on an object, as stopAtUnrecorded's query calls it.

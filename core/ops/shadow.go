@@ -92,6 +92,10 @@ type ShadowRequest struct {
 	Moves    []*Move
 	Engine   int
 	LockWait string
+	// Earlier are the changes that the script may hold back until the swap.
+	Earlier []schema.Change
+	// ModelStateTable is the name of the tables that list the models' views, if there are any.
+	ModelStateTable string
 }
 
 // shadowPlan is a movePlan in which every table that takes values is made anew.
@@ -145,7 +149,7 @@ func Shadow(r ShadowRequest) (*OnlineForm, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	return s.form()
+	return s.form(r)
 }
 
 // on returns a script that writes under the names of one of the plan's catalogs.
@@ -155,10 +159,11 @@ func (s *shadowPlan) on(c *schema.Catalog) *Script {
 	return w
 }
 
-func (s *shadowPlan) form() (*OnlineForm, error) {
+func (s *shadowPlan) form(r ShadowRequest) (*OnlineForm, error) {
 	s.digest = s.planDigest()
 	form := &OnlineForm{Whole: true, Checks: s.earlyChecks(), Needs: s.needs()}
-	form.Before = slices.Concat(inPhase(PhasePrepare, s.prepare()), inPhase(PhaseCopy, s.copyRows()), inPhase(PhaseIndex, s.buildIndexes()), inPhase(PhaseCatchUp, s.catchUp()))
+	form.Before = slices.Concat(inPhase(PhasePrepare, append(s.stopAtUnrecordedDependents(r), s.prepare()...)),
+		inPhase(PhaseCopy, s.copyRows()), inPhase(PhaseIndex, s.buildIndexes()), inPhase(PhaseCatchUp, s.catchUp()))
 	form.Swap, form.After = s.swap()
 	inPhase(PhasePrepare, form.Checks)
 	inPhase(PhaseSwap, form.Swap)
