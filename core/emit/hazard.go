@@ -102,6 +102,13 @@ func blocksFor(table string) Hazard {
 	return Hazard{Offline, Caution, "this step blocks " + table + " for a time that grows with its rows"}
 }
 
+func (h Hazard) because(reason string) Hazard {
+	if reason != "" {
+		h.Message += ": " + reason
+	}
+	return h
+}
+
 func lockMessage(lock ops.Lock, table string) string {
 	if lock == ops.AccessExclusive {
 		return lock.String() + " on " + table + " blocks reads and writes"

@@ -97,7 +97,7 @@ func (m *migration) offerOnline(a *action, steps []ops.Step) error {
 	wanted := m.Online || first.Concurrently && m.Envelope != Caller && !m.blocking
 	rest := slices.DeleteFunc(slices.Clone(steps[1:]), func(s ops.Step) bool { return s.InOnlineForm && first.InOnlineForm })
 	switch {
-	case !wanted || m.ages[first.Table] == brandNew:
+	case !wanted || m.ages[first.Table] == brandNew && !slices.ContainsFunc(first.Also, m.blocksTableInUse):
 		return nil
 	case first.Online != nil && first.Online.Refusal != nil:
 		return m.refusal(a, first.Online.Refusal)
@@ -120,10 +120,17 @@ func (m *migration) offerOnline(a *action, steps []ops.Step) error {
 		return m.describeForm(a, before, slices.Concat(form.Swap, rest), form.After)
 	}
 	a.online, a.staged = describe(first.Online), describe(first.Staged)
+	if first.Online != nil {
+		a.touched = append(a.touched, first.Online.Needs...)
+	}
 	if !m.Online && first.Concurrently && blocksWritesLong(first) {
 		a.steps[0].Hazards = append(a.steps[0].Hazards, blocksFor(a.steps[0].Table))
 	}
 	return nil
+}
+
+func (m *migration) blocksTableInUse(held ops.TableLock) bool {
+	return held.Scans && held.Lock >= ops.Share && m.ages[held.Table] == inUse
 }
 
 func (m *migration) describeForm(a *action, before, swap, after []ops.Step) *onlineForm {
@@ -204,11 +211,11 @@ func (m *migration) describeAs(id oplog.OpID, title string, name func(schema.ID)
 		}
 		found := hazards(s, m.ages, name)
 		if m.Online && blocksWritesLong(s) && m.ages[s.Table] == inUse {
-			found = append(found, blocksFor(step.Table))
+			found = append(found, blocksFor(step.Table).because(s.WhyBlocking))
 		}
 		for _, held := range s.Also {
-			if m.Online && held.Scans && held.Lock >= ops.Share && m.ages[held.Table] == inUse && !blocksWritesLong(s) {
-				found = append(found, blocksFor(name(held.Table)))
+			if m.Online && m.blocksTableInUse(held) && (!blocksWritesLong(s) || m.ages[s.Table] != inUse) {
+				found = append(found, blocksFor(name(held.Table)).because(s.WhyBlocking))
 			}
 		}
 		step.Hazards = found[:0]

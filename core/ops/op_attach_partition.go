@@ -44,10 +44,13 @@ func (o *AttachPartition) Run(tx *Tx) error {
 	}
 	// The parent's foreign keys replace the partition's from here on.
 	var absorbed []string
+	var gained []*schema.Element
 	for _, fk := range tx.inheritedForeignKeys(e) {
 		if own := tx.matchingForeignKey(fk, o.On); own != nil {
 			absorbed = append(absorbed, fk.Name)
 			tx.remove(own.ID)
+		} else if def := fk.ForeignKey(); !def.NotValid && !def.NotEnforced {
+			gained = append(gained, tx.foreignKeyOn(fk, o.On))
 		}
 	}
 	tx.write(func(w *Script) {
@@ -61,6 +64,7 @@ func (o *AttachPartition) Run(tx *Tx) error {
 				step.alsoLocking(fk.ForeignKey().Table, AccessExclusive)
 			}
 		}
+		w.offerArrival([]*Step{step}, arrival{partition: e, hasRows: true, created: tx.createdSince(mark), foreignKeys: gained})
 		detach := &DetachPartition{On: o.On, keeps: func(fk *schema.Element) bool { return slices.Contains(absorbed, fk.Name) }}
 		back := []Op{detach}
 		for _, index := range tx.createdSince(mark) {

@@ -111,11 +111,15 @@ func (w *Script) create(units []ddl.Unit) {
 	for _, unit := range units {
 		made[unit.Element.ID] = true
 		if relation := w.relationOf(unit.Element); relation == nil || made[relation.ID] {
+			first := len(w.steps)
 			step := w.step(nil, unit.Create...)
 			w.inTypedTables(unit.Element, step)
 			w.refill(unit.Element)
 			w.locksOther(unit.Element, step)
 			w.checksDefault(unit.Element, step)
+			if first == 0 && step.Imposes != "" && unit.Element.Kind == schema.KindTable {
+				w.offerArrival(w.steps, arrival{partition: unit.Element})
+			}
 		} else if len(unit.Create) > 0 {
 			step := w.step(unit.Element, unit.Create[0])
 			w.addition(unit.Element, step)

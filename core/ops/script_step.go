@@ -51,6 +51,8 @@ type Step struct {
 	// Online is the same change as steps that let reads and writes go on, if there is such a form. Staged is an online
 	// form whose Before works under temporary names, and so can run while what it replaces is still there.
 	Online, Staged *OnlineForm
+	// WhyBlocking says why this step has no online form, where others of its kind have one.
+	WhyBlocking string
 	// InOnlineForm marks several steps for which the forms of the first one stand.
 	InOnlineForm bool
 	// Concurrently says that the op's author asked for the online form.
