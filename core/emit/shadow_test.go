@@ -58,6 +58,10 @@ func TestAShadowTableMeetsWhatHappensMidway(t *testing.T) {
 		{"each replay brings as many new changes", "CastColumn on=t.n type=bigint using='same(n)'", ops.PhaseCatchUp, `CREATE OR REPLACE FUNCTION same(integer) RETURNS integer LANGUAGE plpgsql AS $$
 			BEGIN FOR i IN 1..6 LOOP UPDATE t SET at = at WHERE id = $1; END LOOP; RETURN $1; END $$; SELECT same(id) FROM t`, "faster than their changes can be replayed", "", ""},
 		{"an index is made by hand", cast, ops.PhaseSwap, "CREATE INDEX by_hand ON t (at)", "the oplog lacks, and this change would lose it: index", "", ""},
+		{"a foreign key is dropped", cast, ops.PhaseIndex, "ALTER TABLE parts DROP CONSTRAINT parts_owner_fkey", "during the copy: constraint parts_owner_fkey on public.parts", "", ""},
+		{"a constraint is redefined", cast, ops.PhaseCatchUp, "ALTER TABLE t ALTER CONSTRAINT t_boss_fkey DEFERRABLE", "during the copy: constraint t_boss_fkey on public.t", "SELECT sum(n) FROM t", "10100"},
+		{"the indexes are rebuilt", cast, ops.PhaseIndex, "REINDEX TABLE CONCURRENTLY t", "", "SELECT sum(n) FROM t", "10100"},
+		{"a partition is unlogged", castParts, ops.PhasePrepare, "ALTER TABLE parts_low SET UNLOGGED", "UNLOGGED on parts_low", "", ""},
 		{"a partition is made by hand", castParts, ops.PhasePrepare, "CREATE TABLE parts_rest PARTITION OF parts DEFAULT", "parts_rest as a partition", "", ""},
 		{"all tables are published", cast, ops.PhasePrepare, "CREATE PUBLICATION everything FOR ALL TABLES", "its subscribers would halt", "", ""},
 		{"the columns are in another order", cast, ops.PhasePrepare, "ALTER TABLE t DROP n; ALTER TABLE t ADD n integer DEFAULT 4; ALTER TABLE t ALTER n DROP DEFAULT", "", "SELECT * FROM t WHERE id = 1", "1|2020-01-01 00:00:00||8"},

@@ -97,6 +97,7 @@ func (o *FillColumn) inBatches(w *Script, column *schema.Element) *OnlineForm {
 		retry.Locks = []NamedLock{{w.F("%v", table), lock}}
 	}
 	return &OnlineForm{Whole: true, Swap: w.collect(func(w *Script) {
+		w.stopAtHiddenEquality(table, key)
 		step := w.committing(table, "fill the rows in batches, each in its own transaction",
 			"_batch record; _updated bigint; _filled bigint := 0; _missed bigint; _reported timestamptz := clock_timestamp();", w.F(`
     FOR _pass IN 1..3 LOOP

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"strconv"
+	"strings"
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
@@ -59,6 +60,27 @@ func (s *Step) scanning(table schema.ID) { s.Table, s.Lock, s.Scans = table, Acc
 
 func (w *Script) regclass(id schema.ID) ddl.Text {
 	return ddl.Literal(string(w.F("%v", id))) + "::regclass"
+}
+
+// stopAtHiddenEquality stops the script if an index compares one of some columns by an operator that the search path lacks.
+// PostgreSQL would find another = through a cast, as from citext to text, and read the whole table for each search.
+func (w *Script) stopAtHiddenEquality(table schema.ID, columns []schema.ID) {
+	var names []ddl.Text
+	for _, id := range columns {
+		// The path has the schema of every extension that an oplog holds.
+		if column := w.Get(id); strings.Contains(Underlying(w.Catalog, column.Column().Type).Text, ".") {
+			names = append(names, ddl.Literal(column.Name))
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	w.step(nil, stopIfAny(w.F(`SELECT string_agg(DISTINCT format('%%s, for %%s.%%I', oprnamespace::regnamespace, indrelid::regclass, attname), '; ') INTO lacking
+    FROM pg_index CROSS JOIN unnest(indkey::int2[], indclass::oid[]) keys (position, class) JOIN pg_attribute ON (attrelid, attnum) = (indrelid, position)
+    JOIN pg_opclass c ON c.oid = class JOIN pg_amop ON (amopfamily, amoplefttype, amoprighttype) = (opcfamily, opcintype, opcintype) JOIN pg_operator o ON o.oid = amopopr
+    WHERE indrelid = %v AND attname IN (%v) AND oprname = '=' AND NOT pg_operator_is_visible(o.oid)`, w.regclass(table), commas(names)),
+		"rows cannot be found by their index, since the search_path lacks the schema of its = operator",
+		"Import that schema, and write the script again with --all-schemas."))
 }
 
 // unmatched finds the rows of a table that have no match in another, among those for which a predicate holds, if one is given.

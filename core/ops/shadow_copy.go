@@ -182,12 +182,13 @@ func (s *shadowPlan) catchUp() []Step {
         EXIT WHEN _holders IS NULL;%[7]v
         %[2]v
         PERFORM pg_sleep(least(0.2, 0.002 + extract(epoch FROM clock_timestamp() - _began) / 4));
-    END LOOP`, snapshots, nextTransaction("READ COMMITTED"), s.replay(), littleLeft, ddl.Literal(s.sourceNames()), s.literal("abandon"),
+    END LOOP;
+    %[8]v`, snapshots, nextTransaction("READ COMMITTED"), s.replay(), littleLeft, ddl.Literal(s.sourceNames()), s.literal("abandon"),
 			w.If(wait != "0", `
         IF clock_timestamp() > _began + interval %v THEN
             RAISE WARNING 'process %% still has a snapshot that is older than the copy, and will miss rows if it reads the table', _holders;
             EXIT;
-        END IF;`, ddl.Literal(wait))))
+        END IF;`, ddl.Literal(wait)), s.stopAtChangedDefinitions()))
 	step.Lock, step.Blocking = AccessShare, ddl.Housekeeping("", "PERFORM "+s.replay())
 	return w.finish()
 }

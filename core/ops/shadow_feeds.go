@@ -64,6 +64,7 @@ func (s *shadowPlan) findFeeds(moves []*Move) error {
 			}
 		}
 	}
+	s.feedEmptyOutlets()
 	for _, m := range moves {
 		if m.rewritten != 0 {
 			own := s.ownFeed(m.rewritten)
@@ -87,6 +88,19 @@ func (s *shadowPlan) findFeeds(moves []*Move) error {
 		}
 	}
 	return s.checkFamilies()
+}
+
+// feedEmptyOutlets gives a feed of no rows to each table that no row can reach. It still takes its source's owner and counters.
+func (s *shadowPlan) feedEmptyOutlets() {
+	never := []condition{{schema.SQL{Text: "false"}, true}}
+	for _, one := range s.transfers {
+		deal, _ := one.(route)
+		for i, o := range deal.outlets {
+			if o.where.IsZero() && i != deal.rest() {
+				s.feeds = append(s.feeds, &feed{unionBranch: unionBranch{table: deal.from, columns: o.columns, where: never}, into: o.into})
+			}
+		}
+	}
 }
 
 // readsRowsOf returns the table whose rows PostgreSQL would read for a change, if that stays in place, or else 0.

@@ -14,7 +14,7 @@ func (s *shadowPlan) createLogs(w *Script) {
 	isUnlogged := func(e *schema.Element) bool { return e.Table().Unlogged }
 	crashes := slices.ContainsFunc(s.created.of(schema.KindTable), isUnlogged) ||
 		slices.ContainsFunc(s.sources, func(src *source) bool { return slices.ContainsFunc(s.leaves(src), isUnlogged) })
-	w.step(nil, w.F("CREATE %vTABLE %v (source int, plan text, fingerprint text, files oid[], next_page bigint, pages bigint, indexed boolean, remaining text)",
+	w.step(nil, w.F("CREATE %vTABLE %v (source int, plan text, fingerprint text, files oid[], next_page bigint, pages bigint, indexed boolean, remaining text, definitions jsonb)",
 		w.If(crashes, "UNLOGGED "), s.object("state")))
 	for _, src := range s.sources {
 		columns, values := []ddl.Text{"event text"}, []ddl.Text{"TG_OP"}

@@ -151,11 +151,15 @@ func (s *shadowPlan) prepare() []Step {
 	abandon := w.F("IF to_regproc(%v) IS NOT NULL THEN PERFORM %v(); END IF", s.literal("abandon"), s.object("abandon"))
 	create := w.collect(func(w *Script) {
 		w.step(nil, abandon, w.F("IF to_regclass(%v) IS NOT NULL THEN DROP TABLE %v; END IF", s.literal("swapped"), s.object("swapped")))
+		for _, src := range s.sources {
+			w.stopAtHiddenEquality(src.table, src.logged)
+		}
 		w.step(nil, s.createShadows()...)
 		s.createLogs(w)
 		w.step(nil, s.checkFunction(), s.replayFunction(), s.abandonFunction())
 		s.closeWorkingObjects(w)
 		s.startLogging(w)
+		w.step(nil, s.noteDefinitions())
 		w.step(nil, w.F("RAISE NOTICE 'changes to %% are logged from now on; to give this copy up, run: SELECT %%()', %v, %v", ddl.Literal(s.sourceNames()), s.literal("abandon")))
 	})
 	step := w.step(nil, ddl.Housekeeping("_left text; _statement text;", w.F(`
@@ -167,11 +171,12 @@ func (s *shadowPlan) prepare() []Step {
     END IF;
     IF to_regproc(%[4]v) IS NOT NULL THEN BEGIN
         PERFORM %[5]v(%[3]v);
+        %[7]v;
         RAISE NOTICE 'going on with the copy of an earlier run';
         RETURN;
     EXCEPTION WHEN object_not_in_prerequisite_state OR undefined_table THEN RAISE NOTICE 'the copy of an earlier run is out of date, and starts again';
     END; END IF;%[6]v
-    RETURN`, s.literal("swapped"), s.object("swapped"), s.digest, s.literal("check"), s.object("check"), inBlock(1, create))))
+    RETURN`, s.literal("swapped"), s.object("swapped"), s.digest, s.literal("check"), s.object("check"), inBlock(1, create), s.noteDefinitions())))
 	step.Purpose, step.Moves, step.CommitAfter = "make the shadow tables, and start to log the keys of changed rows", true, true
 	step.Undo = ddl.Housekeeping("", abandon)
 	step.Blocking = ddl.Housekeeping("_statement text;", inBlock(1, create)+"\n    RETURN")

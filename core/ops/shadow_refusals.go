@@ -156,6 +156,7 @@ func (s *shadowPlan) stopAtOtherTies(w *Script) {
 		w.abortIf(w.F("EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid IN (%v))", ddl.List(dropped, w.regclass)),
 			"a subscription writes to "+w.Path(dropped[0])+", and would not write to its copy; run this op without --online")
 	}
+	s.stopAtOtherStorage(w)
 }
 
 // earlyChecks are the swap's own checks, made ahead of a long copy. A resumed script has its triggers on the tables, and skips them.

@@ -22,6 +22,7 @@ func (s *shadowPlan) swap() (swap, after []Step) {
 
 	under(s.working)
 	s.dropFinders(w)
+	s.carrySettings(w)
 	s.carryCounters(w)
 	under(s.before)
 	s.dropOld(w)
@@ -116,7 +117,7 @@ func (s *shadowPlan) takeNames(w *Script) {
 			w.step(nil, w.F("%v RENAME TO %v", working.Alter(e.ID), e.Name))
 			w.step(nil, w.Grants(e, w.GrantsOnCreate(e), e.Grants)...)
 		case e.Kind == schema.KindTable:
-			w.step(nil, w.F("%v RENAME TO %v", working.Alter(e.ID), e.Name), w.If(s.pausesAutovacuum(e), "%v RESET (autovacuum_enabled)", w.Alter(e.ID)))
+			w.step(nil, w.F("%v RENAME TO %v", working.Alter(e.ID), e.Name))
 			w.step(nil, w.RowSecurity(e, &schema.Table{})...)
 		}
 	}

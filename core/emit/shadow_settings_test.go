@@ -1,0 +1,108 @@
+package emit_test
+
+import (
+	"strings"
+	"testing"
+
+	"example.com/retrofit/core/emit"
+	"example.com/retrofit/core/ops"
+)
+
+const tunedSchema = `
+CREATE TABLE t (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n integer, note text) WITH (fillfactor = 90);
+CREATE INDEX by_n ON t (n);
+ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+CREATE POLICY visible ON t USING (true);
+CREATE VIEW v AS SELECT note FROM t;
+CREATE VIEW w AS SELECT note FROM v;`
+
+func TestACopyKeepsWhatWasTunedByHand(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), tunedSchema)
+	const tuning = `
+ALTER TABLE t SET (fillfactor = 70, autovacuum_enabled = off, toast.autovacuum_vacuum_scale_factor = 0.01);
+ALTER TABLE t ALTER note SET STATISTICS 900, ALTER note SET (n_distinct = -0.5), ALTER id SET INCREMENT 7 SET CACHE 20;
+ALTER INDEX by_n SET (fillfactor = 50);
+COMMENT ON TABLE t IS 'it''s 100%'; COMMENT ON COLUMN t.note IS 'a column'; COMMENT ON INDEX by_n IS 'an index'`
+	for _, lines := range []string{
+		"CastColumn on=t.id type=bigint",
+		"CastColumn on=t.n type=bigint; SetTableComment on=t comment=recorded",
+	} {
+		t.Run(lines, func(t *testing.T) {
+			db := db.with(t)
+			h, window := extended(t, base, strings.Split(lines, "; ")...)
+			const rows, next = "INSERT INTO t (n) SELECT generate_series(1, 9)", "SELECT nextval('t_id_seq')"
+			db.build(base)
+			db.exec(rows + ";" + tuning)
+			db.psql(migration(t, h, window, emit.Options{}))
+			want := db.dump() + db.Query(next)
+
+			script := migration(t, h, window, emit.Options{Online: true})
+			before, rest := until(script, ops.PhaseSwap)
+			db.build(base)
+			db.exec(rows)
+			db.psql(before)
+			db.exec(tuning)
+			if err := db.Try(rest.Text()); err == nil || !strings.Contains(err.Error(), "out of date") {
+				t.Fatalf("a column changed during the copy: %v", err)
+			}
+			db.psql(script)
+			requireSame(t, "the schema and the next id", want, db.dump()+db.Query(next), script)
+		})
+	}
+}
+
+func TestTheSwapDoesNotUndoAChangeMadeDuringTheCopy(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), tunedSchema)
+	h, window := extended(t, base, "CastColumn on=t.n type=bigint")
+	before, rest := until(migration(t, h, window, emit.Options{Online: true}), ops.PhaseIndex)
+	db.build(base)
+	db.psql(before)
+	db.exec("ALTER POLICY visible ON t USING (id > 5); CREATE OR REPLACE VIEW w AS SELECT note FROM v WHERE false; DROP INDEX by_n")
+	err := db.Try(rest.Text())
+	for _, name := range []string{"policy visible on public.t", "view public.w", "index by_n on public.t"} {
+		if err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("got %v, want an error that names %s", err, name)
+		}
+	}
+}
+
+func TestATableThatGetsNoRowsBackStillContinuesItsCounter(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `
+CREATE TABLE a (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
+CREATE TABLE b (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY);`)
+	h, window := extended(t, base, "MergeTable on=a,b name=merged")
+	script := migration(t, h, window, emit.Options{Online: true, Down: true})
+	db.build(h)
+	db.exec("INSERT INTO merged SELECT FROM generate_series(1, 9)")
+	before, _ := until(script, ops.PhaseSwap)
+	db.psql(before)
+	db.abandonCopies()
+	db.psql(script)
+	requireSame(t, "the next ids", "10|10|0", db.Query("SELECT nextval('a_id_seq'), nextval('b_id_seq'), count(*) FROM b"), script)
+}
+
+func TestAKeyWhoseOperatorIsOffThePathStopsTheScript(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	const extension, table = "CREATE SCHEMA ext; CREATE EXTENSION citext SCHEMA ext;", "CREATE TABLE t (email ext.citext PRIMARY KEY, n integer);"
+	base := imported(t, db.engine(), table)
+	db.exec(extension + table + "INSERT INTO t VALUES ('a')")
+	for _, op := range []string{"FillColumn on=t.n expr=1", "CastColumn on=t.n type=bigint"} {
+		h, window := extended(t, base, op)
+		script := migration(t, h, window, emit.Options{Online: true})
+		if err := db.Try(script.Text()); err == nil || !strings.Contains(err.Error(), "ext, for t.email") {
+			t.Fatalf("%s: %v", op, err)
+		}
+		h, window = extended(t, imported(t, db.engine(), extension+table), op)
+		db.psql(migration(t, h, window, emit.Options{Online: true}))
+	}
+	if got := db.Query("SELECT n, pg_typeof(n) FROM t"); got != "1|bigint" {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,153 @@
+package ops
+
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql/ddl"
+	"example.com/retrofit/core/schema"
+)
+
+// A shadow is built from the oplog, while ALTER TABLE keeps whatever the database has. The steps in this file carry over what
+// was tuned by hand, and stop at what cannot be carried.
+
+// outlasting returns the elements of some kinds that are built early and that the change keeps, as they were before it.
+func (s *shadowPlan) outlasting(kinds schema.Kind) (kept []*schema.Element) {
+	for _, e := range s.builtEarly() {
+		if old := s.before.Get(e.ID); old != nil && e.Kind.Is(kinds) && old.Kind == e.Kind && old.IsPartitioned() == e.IsPartitioned() {
+			kept = append(kept, old)
+		}
+	}
+	return kept
+}
+
+// relations gives the OIDs of a table, sequence or index and of its shadow, as two values of a row.
+func (s *shadowPlan) relations(id schema.ID) ddl.Text {
+	return ddl.List([]*schema.Catalog{s.before, s.working}, func(c *schema.Catalog) ddl.Text {
+		w := s.on(c)
+		if e := c.Get(id); e.Kind.Is(schema.AnyIndexed) {
+			return w.indexOID(e)
+		}
+		return w.regclass(id)
+	})
+}
+
+// carrySettings gives the shadows those of the database's settings that the change does not touch. None of them reads a row.
+func (s *shadowPlan) carrySettings(w *Script) {
+	for _, table := range s.created.of(schema.KindTable) {
+		w.step(nil, w.If(s.pausesAutovacuum(table), "%v RESET (autovacuum_enabled)", w.Alter(table.ID)))
+	}
+	queries := slices.Concat(s.relationSettings(), s.columnSettings(), s.sequenceSettings())
+	if len(queries) == 0 {
+		return
+	}
+	loops := ddl.Join(queries, ";", func(query ddl.Text) ddl.Text {
+		return w.F("\n    FOR _statement IN %v\n    LOOP EXECUTE _statement; END LOOP", query)
+	})
+	w.step(nil, ddl.Housekeeping("_statement text;", loops)).Purpose = "carry over the options, statistics targets and comments that the database has"
+}
+
+// changedOptions is an array of the names of the options that differ in two lists.
+func changedOptions(old, now schema.Options) ddl.Text {
+	changed := slices.DeleteFunc(slices.Concat(old, now), func(o schema.Option) bool { return slices.Contains(old, o) && slices.Contains(now, o) })
+	return "ARRAY[" + ddl.List(changed, func(o schema.Option) ddl.Text { return ddl.Literal(o.Name) }) + "]::text[]"
+}
+
+// relationSettings selects the statements for the storage options and comments of tables and indexes.
+func (s *shadowPlan) relationSettings() []ddl.Text {
+	var w ddl.Writer
+	var rows []ddl.Text
+	for _, old := range s.outlasting(schema.KindTable | schema.AnyIndexed) {
+		now := s.after.Get(old.ID)
+		rows = append(rows, w.F("(%v, %v, %v)", s.relations(old.ID), changedOptions(old.Storage().Options, now.Storage().Options), old.Comment == now.Comment))
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return []ddl.Text{w.F(`WITH pairs (source, shadow, changed, keeps_comment) AS (VALUES %v),
+        options AS (SELECT c.oid AS id, name, value FROM pg_class c LEFT JOIN pg_class t ON t.oid = c.reltoastrelid, LATERAL (
+            SELECT * FROM pg_options_to_table(c.reloptions) UNION ALL SELECT 'toast.' || option_name, option_value FROM pg_options_to_table(t.reloptions)) own (name, value)
+            WHERE c.oid IN (SELECT source FROM pairs UNION SELECT shadow FROM pairs))
+        SELECT format('ALTER TABLE %%s SET (%%s = %%L)', shadow, name, value) FROM pairs JOIN options ON id = source
+        WHERE name <> ALL (changed) AND (shadow::oid, name, value) NOT IN (TABLE options)
+        UNION ALL SELECT format('COMMENT ON %%s %%s IS %%L', CASE WHEN relkind IN ('i', 'I') THEN 'INDEX' ELSE 'TABLE' END, shadow, note)
+        FROM pairs JOIN pg_class ON oid = shadow, obj_description(source, 'pg_class') note
+        WHERE keeps_comment AND note IS NOT NULL AND note IS DISTINCT FROM obj_description(shadow, 'pg_class')`, commas(rows))}
+}
+
+// columnSettings selects the statements for the statistics targets, options and comments of the columns that stay in their tables.
+func (s *shadowPlan) columnSettings() []ddl.Text {
+	var w ddl.Writer
+	var rows []ddl.Text
+	for _, table := range s.outlasting(schema.KindTable) {
+		var olds, nows []ddl.Text
+		for _, old := range s.before.Columns(table.ID) {
+			now := s.after.Get(old.ID)
+			if now != nil && now.Parent == old.Parent && now.Comment == old.Comment && slices.Equal(now.Column().Settings, old.Column().Settings) {
+				olds, nows = append(olds, ddl.Literal(old.Name)), append(nows, ddl.Literal(now.Name))
+			}
+		}
+		rows = append(rows, w.F("(%v, ARRAY[%v]::name[], ARRAY[%v]::name[])", s.relations(table.ID), commas(olds), commas(nows)))
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return []ddl.Text{w.F(`SELECT statement FROM (VALUES %v) pairs (source, shadow, olds, news) CROSS JOIN unnest(olds, news) names (old_name, new_name)
+        JOIN pg_attribute a ON (a.attrelid, a.attname) = (source, old_name) JOIN pg_attribute b ON (b.attrelid, b.attname) = (shadow, new_name),
+        format('ALTER TABLE ONLY %%s ALTER %%I SET ', shadow, new_name) altering, col_description(source, a.attnum) note, LATERAL (
+            SELECT altering || 'STATISTICS ' || a.attstattarget WHERE a.attstattarget >= 0 AND a.attstattarget IS DISTINCT FROM b.attstattarget
+            UNION ALL SELECT altering || format('(%%s = %%L)', option_name, option_value) FROM pg_options_to_table(a.attoptions) WHERE a.attoptions IS DISTINCT FROM b.attoptions
+            UNION ALL SELECT format('COMMENT ON COLUMN %%s.%%I IS %%L', shadow, new_name, note) WHERE note IS NOT NULL AND note IS DISTINCT FROM col_description(shadow, b.attnum)
+        ) statements (statement)`, commas(rows))}
+}
+
+// sequenceSettings selects the statements for the options of identity sequences. As under ALTER SEQUENCE, a bound that is the
+// old type's own gives way to the new type's.
+func (s *shadowPlan) sequenceSettings() []ddl.Text {
+	var w ddl.Writer
+	var rows []ddl.Text
+	for _, old := range s.outlasting(schema.KindSequence) {
+		was, now := *old.Sequence(), *s.after.Get(old.ID).Sequence()
+		limit, _ := schema.IntegerLimit(was.Type)
+		was.Type = now.Type
+		if was.Min == -limit-1 {
+			was.Min = now.Min
+		}
+		if was.Max == limit {
+			was.Max = now.Max
+		}
+		if was == now {
+			rows = append(rows, w.F("(%v, %v)", s.relations(old.ID), limit))
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return []ddl.Text{w.F(`SELECT format('ALTER SEQUENCE %%s INCREMENT %%s MINVALUE %%s MAXVALUE %%s START %%s RESTART CACHE %%s %%s', shadow, a.seqincrement, low, high, a.seqstart, a.seqcache,
+            CASE WHEN a.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END)
+        FROM (VALUES %v) pairs (source, shadow, greatest_value) JOIN pg_sequence a ON a.seqrelid = source JOIN pg_sequence b ON b.seqrelid = shadow,
+            coalesce(nullif(a.seqmin, -greatest_value - 1), b.seqmin) low, coalesce(nullif(a.seqmax, greatest_value), b.seqmax) high
+        WHERE (a.seqincrement, low, high, a.seqstart, a.seqcache, a.seqcycle) <> (b.seqincrement, b.seqmin, b.seqmax, b.seqstart, b.seqcache, b.seqcycle)`, commas(rows))}
+}
+
+// stopAtOtherStorage stops at what a shadow could take on only by being written again, and at a replica identity of another kind.
+func (s *shadowPlan) stopAtOtherStorage(w *Script) {
+	var rows []ddl.Text
+	kept := s.outlasting(schema.KindTable)
+	for _, e := range kept {
+		holds := func(what string, condition ddl.Text) {
+			rows = append(rows, w.F("(%v, (SELECT %v FROM pg_class WHERE oid = %v))", ddl.Literal(what+" "+w.PathOf(e)), condition, w.regclass(e.ID)))
+		}
+		def := e.Table()
+		// A table takes the session's default tablespace, and a partition its parent's, without the oplog saying so.
+		if def.Tablespace == "" && def.PartitionOf == 0 {
+			holds("the tablespace of", "reltablespace = 0 OR reltablespace IN (SELECT oid FROM pg_tablespace WHERE spcname = current_setting('default_tablespace'))")
+		}
+		if !def.Unlogged {
+			holds("UNLOGGED on", "relpersistence <> 'u'")
+		}
+		if def.ReplicaIdentity != "" && def.ReplicaIdentity != "full" {
+			holds("REPLICA IDENTITY FULL on", "relreplident <> 'f'")
+		}
+	}
+	w.stopUnlessAll(rows, schema.IDs(kept), "stop at a tablespace, logging or replica identity that the oplog lacks")
+}
