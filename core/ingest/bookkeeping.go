@@ -153,3 +153,10 @@ func (im *importer) isOnWorkingObject() bool {
 		return t.IsName() && strings.HasPrefix(t.Name(), schema.WorkingPrefix) && !strings.HasPrefix(t.Name(), ledger.Table)
 	})
 }
+
+// isOnTwin reports whether a statement of a release's expand is about a cast's second column, or an index or check of that.
+func (im *importer) isOnTwin() bool {
+	return !im.fromDump && strings.Contains(im.Text, ops.TwinPrefix) && slices.ContainsFunc(im.ts.List, func(t syntax.Token) bool {
+		return t.IsName() && strings.HasPrefix(t.Name(), ops.TwinPrefix)
+	})
+}

@@ -52,7 +52,7 @@ func (im *importer) dispatch() {
 		im.remark(noEffect, "the checks and clean-ups of a script that retrofit wrote")
 		return
 	}
-	if im.isOnWorkingObject() {
+	if im.isOnWorkingObject() || im.isOnTwin() {
 		im.isSkipped = true
 		im.remark(noEffect, "the working objects of a script that retrofit wrote")
 		return

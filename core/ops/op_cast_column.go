@@ -22,12 +22,15 @@ type CastColumn struct {
 	Using, Down schema.SQL
 	// WidensSequence gives a serial column's sequence the new type too.
 	WidensSequence bool
+	// RemakesExpressions drops and creates the column's checks and computed indexes. PostgreSQL would keep them with their
+	// constants in the old type, as in price::numeric >= 0::numeric, which is not what the oplog says.
+	RemakesExpressions bool
 	// guessed marks the reverse of a cast that has Using and no Down.
 	guessed bool
 }
 
 func (*CastColumn) About() About {
-	return About{"CastColumn", CategoryColumn, "Changes a column's type and converts its values. Views, policies and triggers that read it are made again."}
+	return About{"CastColumn", CategoryColumn, "Changes a column's type and converts its values. Views, policies, triggers, checks and computed indexes that read it are made again."}
 }
 
 func (*CastColumn) Rolling() Rolling {
@@ -45,7 +48,10 @@ func (o *CastColumn) Slots(s *Slots) {
 	s.SQL("using", &o.Using, pgsql.RowExpr, &o.On, "the new value, from the old row; left out, a cast that fails rather than cut text short")
 	s.SQL("down", &o.Down, pgsql.RowExpr, &o.On, "the old value, from the new row, for migrate --down")
 	s.Flag("widens_sequence", &o.WidensSequence, "the sequence of a serial column takes the new type too").internal()
+	s.Flag("remakes_expressions", &o.RemakesExpressions, remakesExpressionsHelp).internal()
 }
+
+const remakesExpressionsHelp = "checks and computed indexes are made again, so that their constants take the new type"
 
 func (o *CastColumn) Run(tx *Tx) error {
 	if err := tx.castTogether([]CastColumn{*o}, func(back []CastColumn) Op { return &back[0] }); err != nil || !o.WidensSequence {
@@ -82,6 +88,23 @@ func narrowerSequences(c *schema.Catalog, column schema.ID, to schema.Type) (nar
 func (o *CastColumn) complete(c *schema.Catalog) {
 	narrower, _ := narrowerSequences(c, o.On, o.Type)
 	o.WidensSequence = len(narrower) > 0
+	if e := c.Get(o.On); e != nil && e.Column() != nil {
+		o.RemakesExpressions = len(expressionsTypedBy(c, e, o.Type)) > 0
+	}
+}
+
+// expressionsTypedBy returns the checks and indexes whose expressions read otherwise once a column has another type.
+func expressionsTypedBy(c *schema.Catalog, column *schema.Element, to schema.Type) []*schema.Element {
+	from := column.Column().Type
+	_, fromInteger := schema.IntegerLimit(from.Parts().Base)
+	_, toInteger := schema.IntegerLimit(to.Parts().Base)
+	if from.SameBase(to) || fromInteger && toInteger {
+		return nil
+	}
+	return slices.DeleteFunc(c.Dependents(column.ID, schema.KindCheck|schema.KindIndex|schema.KindExclusion), func(e *schema.Element) bool {
+		index := e.Index()
+		return index != nil && !index.Where.Mentions(column.ID) && index.Keys.PlainColumns() != nil
+	})
 }
 
 func (o *CastColumn) widenSequences(tx *Tx) error {
@@ -110,7 +133,8 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 		for i, o := range casts {
 			expected[i] = o.expects(w, columns[i])
 			old := columns[i].Column()
-			back[i] = CastColumn{On: o.On, Type: old.Type, Collation: old.Collation, Using: o.Down, Down: o.Using, guessed: o.Down.IsZero() && o.computes(w, columns[i])}
+			back[i] = CastColumn{On: o.On, Type: old.Type, Collation: old.Collation, Using: o.Down, Down: o.Using,
+				RemakesExpressions: o.RemakesExpressions, guessed: o.Down.IsZero() && o.computes(w, columns[i])}
 		}
 		tx.inverse(reverse(back))
 		w.stopAtChangedColumns(expected)
@@ -120,21 +144,22 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 		reads = append(reads, o.Using)
 	}
 	defer tx.rewrites(columns[0].Parent, reads...)()
+	writePlain := func(w *Script) {
+		first := len(w.steps)
+		for i, o := range casts {
+			if !o.recomputes(tx, columns[i]) {
+				o.writeStep(w, columns[i])
+			}
+		}
+		w.joinAlters(first)
+	}
 	return tx.rebuilding(obstacles, func() error {
 		tx.write(func(w *Script) {
 			if tx.SwapsTwins {
-				for i, o := range casts {
-					o.swapTwin(w, columns[i])
-				}
-				return
+				w.swapTwins(casts, columns, writePlain)
+			} else {
+				writePlain(w)
 			}
-			first := len(w.steps)
-			for i, o := range casts {
-				if !o.recomputes(tx, columns[i]) {
-					o.writeStep(w, columns[i])
-				}
-			}
-			w.joinAlters(first)
 		})
 		for i, o := range casts {
 			if err := o.retype(tx, columns[i]); err != nil {
@@ -160,7 +185,11 @@ func (o *CastColumn) obstacles(tx *Tx, e *schema.Element) (obstacles []*schema.E
 		if !member.Column().Default.IsZero() && !member.Column().Type.SameBase(o.Type) {
 			obstacles = append(obstacles, member)
 		}
-		// It would also build an index again without its annotations.
+		// A twin's checks and indexes were made for the new type.
+		if o.RemakesExpressions && !tx.SwapsTwins {
+			obstacles = append(obstacles, expressionsTypedBy(tx.Catalog, member, o.Type)...)
+		}
+		// PostgreSQL would also build an index again without its annotations.
 		for _, index := range tx.Dependents(member.ID, schema.KindIndex|schema.KindExclusion) {
 			if len(index.Annotations) > 0 {
 				obstacles = append(obstacles, index)

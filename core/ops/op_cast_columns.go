@@ -16,8 +16,8 @@ import (
 type CastColumns struct {
 	On    schema.ID
 	Casts []CastColumn
-	// WidensSequence is as in CastColumn.
-	WidensSequence bool
+	// WidensSequence and RemakesExpressions are as in CastColumn.
+	WidensSequence, RemakesExpressions bool
 }
 
 func (*CastColumns) About() About {
@@ -35,12 +35,14 @@ func (o *CastColumns) Slots(s *Slots) {
 	slot := s.add("cast", (*castsValue)(&o.Casts), "a column, its new type, and any COLLATE, USING and DOWN, as in price='integer USING price * 100 DOWN price / 100.0'").required()
 	slot.within, slot.clause = &o.On, pgsql.RowExpr
 	s.Flag("widens_sequence", &o.WidensSequence, "the sequences of serial columns take the new types too").internal()
+	s.Flag("remakes_expressions", &o.RemakesExpressions, remakesExpressionsHelp).internal()
 }
 
 func (o *CastColumns) complete(c *schema.Catalog) {
 	for _, cast := range o.Casts {
 		cast.complete(c)
 		o.WidensSequence = o.WidensSequence || cast.WidensSequence
+		o.RemakesExpressions = o.RemakesExpressions || cast.RemakesExpressions
 	}
 }
 
@@ -64,9 +66,11 @@ func (o *CastColumns) Run(tx *Tx) error {
 	}
 	casts := slices.Clone(o.Casts)
 	for i := range casts {
-		casts[i].WidensSequence = o.WidensSequence
+		casts[i].WidensSequence, casts[i].RemakesExpressions = o.WidensSequence, o.RemakesExpressions
 	}
-	err := tx.castTogether(casts, func(back []CastColumn) Op { return &CastColumns{On: o.On, Casts: back} })
+	err := tx.castTogether(casts, func(back []CastColumn) Op {
+		return &CastColumns{On: o.On, Casts: back, RemakesExpressions: o.RemakesExpressions}
+	})
 	for i := 0; err == nil && o.WidensSequence && i < len(casts); i++ {
 		err = casts[i].widenSequences(tx)
 	}

@@ -74,6 +74,13 @@ func (b Between) WhyNoTwin(at *schema.Catalog, o CastColumn) string {
 	case !def.Type.Same(at.Get(o.On).Column().Type):
 		return path + " is cast twice"
 	}
+	for _, c := range []*schema.Catalog{b.Catalog, at} {
+		for _, e := range c.Children(table.ID, schema.KindTrigger) {
+			if slices.Contains(e.Trigger().Columns, o.On) && e.Trigger().Firing != "disabled" {
+				return c.Describe(e) + " fires on UPDATE OF " + column.Name + ", and new clients would update another column; first give it a WHEN in place of its column list"
+			}
+		}
+	}
 	for _, e := range at.Dependents(o.On, schema.AnyKind) {
 		was := b.Get(e.ID)
 		switch {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
@@ -119,8 +120,8 @@ func (t twinned) addTriggers(w *Script, using, mark ddl.Text, isFilled bool) {
             END IF;
         ELSIF pg_catalog.num_nulls(%[5]v) = 1 AND pg_catalog.current_setting(%[7]v, true) = 'on' THEN
             IF pg_catalog.set_config(%[7]v, '', true) = '' THEN %[6]v END IF;
-        ELSE %[3]v
-        END IF;`, w.changed(t.twin.ID), ddl.Text(backfilling), down(old), w.changed(t.On), twin, up(twin), mark),
+        ELSE %[8]v
+        END IF;`, w.changed(t.twin.ID), ddl.Text(backfilling), down(old), w.changed(t.On), twin, up(twin), mark, t.insertWithTwin(w, down(old), up(twin))),
 	}.write(w, "keep the two columns in step, from the one that was written")
 	changesRows := func(e *schema.Element) bool { return e.Trigger().Timing == "before" && e.Trigger().PerRow }
 	if !isFilled && !slices.ContainsFunc(w.Children(table, schema.KindTrigger), changesRows) {
@@ -134,6 +135,27 @@ func (t twinned) addTriggers(w *Script, using, mark ddl.Text, isFilled bool) {
             IF %[5]v THEN %[6]v END IF;
         END IF;`, w.changed(t.On), w.changed(t.twin.ID), ddl.Text(backfilling), down("_down"), differ("_down", old), up(twin)),
 	}.write(w, "take over what the table's other triggers have made of the old column")
+}
+
+var literalDefault = text.Pattern(`(?i)^(|null|true|false|-?[\d.]+|'([^']|'')*')(::[\w ."]+(\[\])?)?$`)
+
+// insertWithTwin converts an INSERT that gives the twin a value. That is a new client's, or an old one's that writes whole rows.
+// A new client cannot reach the old column, so a value there other than its default is an old client's, and counts.
+// Before it does, the default is read from the catalog, since it may have been changed by hand.
+func (t twinned) insertWithTwin(w *Script, down, up ddl.Text) ddl.Text {
+	def, old := t.column.Column(), w.field("_new", t.On)
+	value := w.If(!def.Default.IsZero(), "%v", def.Default)
+	if !literalDefault().MatchString(string(value)) || !Underlying(w.Catalog, def.Type).Same(def.Type) {
+		return down
+	}
+	return w.F(`DECLARE _written %[1]v := %[2]v; _default %[1]v := %[3]v; BEGIN
+            %[4]v
+            IF pg_catalog.num_nulls(_written) = 0 AND %[5]v AND %[6]v THEN
+                EXECUTE 'SELECT ' || coalesce((SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef
+                    JOIN pg_catalog.pg_attribute ON (attrelid, attnum) = (adrelid, adnum) WHERE adrelid = TG_RELID AND attname = %[7]v), 'NULL') INTO _default;
+                IF %[5]v THEN %[2]v := _written; %[8]v END IF;
+            END IF;
+        END;`, w.ColumnType(def), old, cmp.Or(value, "NULL"), down, differ("_written", "_default"), differ("_written", old), ddl.Literal(t.column.Name), up)
 }
 
 func (t twinned) drop(w *Script) ddl.Text {

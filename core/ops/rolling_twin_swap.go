@@ -1,11 +1,49 @@
 package ops
 
 import (
+	"slices"
+	"strings"
+
 	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 
-// swapTwin is a cast's step in contract: the twin takes the place of the column.
+// swapTwins writes the steps of some casts in contract. Import skips them, and reads the plain casts in their place.
+func (w *Script) swapTwins(casts []CastColumn, columns []*schema.Element, writePlain func(w *Script)) {
+	first := len(w.steps)
+	for i, o := range casts {
+		o.swapTwin(w, columns[i])
+	}
+	for _, step := range w.steps[first:] {
+		if !strings.HasPrefix(string(step.SQL), "DO "+ddl.HousekeepingMark) {
+			step.SQL = ddl.Housekeeping("", step.SQL)
+		}
+	}
+	var remade ddl.Request
+	for i, o := range casts {
+		for _, e := range expressionsTypedBy(w.Catalog, columns[i], o.Type) {
+			if !slices.Contains(remade.Elements, e) {
+				remade.Elements = append(remade.Elements, e)
+			}
+		}
+	}
+	units := w.Plan(remade)
+	var plain []ddl.Text
+	for _, unit := range slices.Backward(units) {
+		plain = append(plain, unit.Drop...)
+	}
+	for _, step := range w.collect(writePlain) {
+		if !strings.HasPrefix(string(step.SQL), "DO ") {
+			plain = append(plain, step.SQL)
+		}
+	}
+	for _, unit := range units {
+		plain = append(plain, unit.Create...)
+	}
+	w.step(nil, ddl.StandsFor(plain))
+}
+
+// swapTwin has the twin take the place of the column.
 func (o *CastColumn) swapTwin(w *Script, column *schema.Element) {
 	t, def := twinned{*o, column, Twin(column, *o)}, column.Column()
 	w.stopAtUnrecorded([]exposure{{element: column}})
@@ -58,5 +96,8 @@ func (w *Script) adoptTwinOf(e *schema.Element) {
 	w.step(e, ddl.Housekeeping("", w.F("\n    IF %v THEN%v\n    END IF", exists, inBlock(2, steps))))
 }
 
+// TwinPrefix begins the name of each twin.
+const TwinPrefix = schema.WorkingPrefix + "twin_"
+
 // TwinName is that of the twin of a column, an index or a check. It does not depend on the element's own name, which contract may change before the cast.
-func TwinName(e *schema.Element) string { return schema.WorkingPrefix + "twin_" + e.ID.String() }
+func TwinName(e *schema.Element) string { return TwinPrefix + e.ID.String() }

@@ -121,6 +121,8 @@ func (s *splitter) whyNoStandIn(in standIn) string {
 		return s.end.Describe(in.Element) + " needs something that only contract makes"
 	case in.isCopy && in.Kind == schema.KindView && len(s.end.Children(in.ID, schema.KindTrigger))+len(s.end.Dependents(in.ID, schema.KindVerbatim)) > 0:
 		return "new clients' copy of " + s.end.Describe(in.Element) + " would lack its triggers and rules"
+	case in.Kind == schema.KindTable && in.now.Table().PartitionBy.IsZero() && len(s.mid.ChildTables(in.ID)) > 0:
+		return "other tables inherit from " + in.now.Name + ", and through a view ONLY " + in.Name + " would reach their rows too"
 	case in.Kind != schema.KindTable || !in.now.Table().RowSecurity:
 	case s.engine < 15:
 		return in.now.Name + " has row security, which a view can keep only from PostgreSQL 15 on"
