@@ -177,7 +177,8 @@ func TestAnOnlineStepLetsClientsPastALongReader(t *testing.T) {
 	go func() { migrated <- db.Try(migration(t, h, window, emit.Options{Online: true}).Text()) }()
 	// This write queues behind a try for the lock. It would never end if the script went on waiting.
 	db.exec(`DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE relation = 't'::regclass AND NOT granted
-		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())) LOOP PERFORM pg_sleep(0.002); END LOOP; END $$; UPDATE t SET n = -1 WHERE id = 1`)
+		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())) LOOP COMMIT; PERFORM pg_sleep(0.002); END LOOP; END $$`)
+	db.exec("UPDATE t SET n = -1 WHERE id = 1")
 	_, err = reader.Exec(context.Background(), "COMMIT")
 	db.require(errors.Join(err, <-migrated), "")
 	if got := db.Query("SELECT n, pg_typeof(n) FROM t WHERE id = 1"); got != "-1|bigint" {

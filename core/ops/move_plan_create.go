@@ -152,7 +152,7 @@ func (t *movePlan) keptColumns(w *Script, setting bool) {
 		if setting {
 			w.setNotNull(now)
 		} else {
-			w.step(now, w.AlterColumn(now, false)+" DROP NOT NULL")
+			w.dropNotNull(now)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 
@@ -95,9 +96,25 @@ func (o *DropNotNull) Run(tx *Tx) error {
 			back = append(back, tx.dropAnnotations(member.ID, isOfNotNull)...)
 		}
 	}
-	tx.write(func(w *Script) { w.step(e, w.AlterColumn(e, false)+" DROP NOT NULL") })
+	tx.write(func(w *Script) { w.dropNotNull(e) })
 	tx.inverse(back...)
 	return nil
+}
+
+func (w *Script) dropNotNull(e *schema.Element) {
+	w.step(e, w.AlterColumn(e, false)+" DROP NOT NULL")
+	w.dropNotNullOfPartitions(e)
+}
+
+// dropNotNullOfPartitions follows the parent's DROP NOT NULL. PostgreSQL 18 leaves the constraint on a partition that got its
+// primary key by a statement of its own, as in an online script or a restored dump.
+func (w *Script) dropNotNullOfPartitions(e *schema.Element) {
+	if e.Kind != schema.KindColumn || !w.Get(e.Parent).IsPartitioned() {
+		return
+	}
+	w.step(nil, ddl.Housekeeping("part regclass;", w.F(`
+    FOR part IN SELECT relid FROM pg_partition_tree(%v) JOIN pg_attribute ON (attrelid, attname) = (relid, %v) WHERE attnotnull ORDER BY level
+    LOOP EXECUTE format('ALTER TABLE %%s ALTER COLUMN %%I DROP NOT NULL', part, %[2]v); END LOOP`, w.regclass(e.Parent), ddl.Literal(e.Name))))
 }
 
 func (*DropNotNull) check(tx *Tx, e *schema.Element) error {

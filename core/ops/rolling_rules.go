@@ -51,6 +51,7 @@ func (b Between) Relax(columns []schema.ID) []Step {
 			step := w.step(w.Get(id), ddl.Housekeeping("", w.AlterColumn(w.Get(id), false)+" DROP NOT NULL"))
 			step.Purpose = "let new clients leave out " + w.Path(id) + ", in which old clients then read NULL"
 			step.Undo = w.collect(func(w *Script) { w.setNotNull(w.Get(id)) })[0].SQL
+			w.dropNotNullOfPartitions(w.Get(id))
 		}
 	})
 }

@@ -44,7 +44,7 @@ func startsDownPart(sql string, comment syntax.Token) bool {
 		isSure = isLoose && saysSo || (isLoose || saysSo) && hasUpHeading(sql[:comment.At])
 		isLoose = true
 	}
-	if !isSure && !isLoose {
+	if !isSure && (!isLoose || isInParentheses(sql[:comment.At])) {
 		return false
 	}
 	for next, err := range syntax.Statements(sql[comment.End():]) {
@@ -75,6 +75,19 @@ func headsLaterPart(sql string, comment syntax.Token) bool {
 		}
 	}
 	return true
+}
+
+func isInParentheses(before string) bool {
+	depth := 0
+	for _, t := range scriptTokens(before) {
+		switch t.Text {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		}
+	}
+	return depth > 0
 }
 
 func hasUpHeading(sql string) bool {
