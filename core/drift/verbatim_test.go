@@ -58,17 +58,24 @@ func TestAServersSpellingOfACopyIsNoDrift(t *testing.T) {
 		ALTER TEXT SEARCH CONFIGURATION altered DROP MAPPING FOR url, email;
 		ALTER TEXT SEARCH CONFIGURATION altered ALTER MAPPING FOR word, hword WITH french_stem, simple;
 		ALTER TEXT SEARCH CONFIGURATION altered ALTER MAPPING REPLACE english_stem WITH german_stem;
-		CREATE COLLATION plain FROM "C";
-		CREATE COLLATION german FROM "de-x-icu";
+		CREATE COLLATION plain FROM "C";`
+	// A server may be built without ICU.
+	hasICU := db.Query("SELECT count(*) FROM pg_collation WHERE collname = 'de-x-icu'") != "0"
+	if hasICU {
+		sql += `CREATE COLLATION german FROM "de-x-icu";
 		CREATE COLLATION numbers (provider = icu, locale = '@colNumeric=yes');
 		CREATE COLLATION phones (provider = 'icu', locale = 'de_DE@collation=phonebook;colStrength=primary', deterministic = off);
 		CREATE COLLATION tagged (provider = icu, locale = 'en-u-kn-true-ks-level2');`
+	}
 	db.Exec(sql)
 	h, dump := logOf(t, sql), db.Dump()
 	if found := drift.Differences(h.Catalog, sourceOf(t, dump), drift.Options{Dumped: true}); len(found) > 0 {
 		t.Error(found)
 	}
 	for _, change := range [][2]string{{"french_stem, simple", "simple, french_stem"}, {"url, email", "url"}, {"colNumeric=yes", "colNumeric=no"}, {"=primary", "=tertiary"}, {"de-x", "fr-x"}} {
+		if !hasICU && !strings.Contains(sql, change[0]) {
+			continue
+		}
 		if found := drift.Differences(logOf(t, strings.Replace(sql, change[0], change[1], 1)).Catalog, sourceOf(t, dump), drift.Options{Dumped: true}); len(found) != 1 {
 			t.Errorf("%s: got %v", change[1], found)
 		}

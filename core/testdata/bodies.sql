@@ -40,7 +40,7 @@ CREATE FUNCTION probe_01() RETURNS text LANGUAGE plpgsql AS $body$
 DECLARE
   wanted CONSTANT person.id%TYPE := 1;
   one person%ROWTYPE;
-  same one%TYPE;
+  same person%ROWTYPE;
   r record;
   result text DEFAULT $x$ mail; name $x$; -- mail, name
   feeling mood := 'cross';

@@ -225,7 +225,24 @@ func (p *planner) prerequisites(e *schema.Element) []schema.ID {
 	case e.Kind == schema.KindForeignKey:
 		extra = schema.IDs(p.WithCopies(p.Last(e.ForeignKey().Key)))
 	}
-	return append(e.Uses(), extra...)
+	return slices.Concat(e.Uses(), extra, p.referencedTwins(e))
+}
+
+// referencedTwins returns the other keys on a key's columns that a foreign key is tied to. They must come first, since
+// PostgreSQL ties a new foreign key to the oldest that fits.
+func (p *planner) referencedTwins(e *schema.Element) (twins []schema.ID) {
+	columns := e.UniqueColumns()
+	isReferenced := func(key *schema.Element) bool { return len(p.Dependents(key.ID, schema.KindForeignKey)) > 0 }
+	if len(columns) == 0 || e.AttachedTo != 0 || p.madeWith(e) != nil || isReferenced(e) {
+		return nil
+	}
+	lacks := func(id schema.ID) bool { return !slices.Contains(columns, id) }
+	for _, other := range p.Children(e.Parent, schema.AnyKey|schema.KindIndex) {
+		if own := other.UniqueColumns(); len(own) == len(columns) && !slices.ContainsFunc(own, lacks) && isReferenced(other) {
+			twins = append(twins, other.ID)
+		}
+	}
+	return twins
 }
 
 func (p *planner) defaultGrants(home *schema.Element) {

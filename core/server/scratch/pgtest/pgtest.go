@@ -15,7 +15,8 @@ import (
 
 // Shared returns the binary's cluster, for callers that have no testing.TB.
 var Shared = sync.OnceValues(func() (*scratch.Cluster, error) {
-	return scratch.Start(context.Background(), "wal_level=logical", "max_wal_senders=4", "max_replication_slots=16")
+	// A small lock table makes each connection cheaper.
+	return scratch.Start(context.Background(), "wal_level=logical", "max_wal_senders=4", "max_replication_slots=16", "max_locks_per_transaction=256")
 })
 
 // Cluster returns the binary's cluster. With no server installed the test fails.
