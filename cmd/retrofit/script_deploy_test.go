@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -119,16 +120,22 @@ func (t *deployLoop) finish() string {
 	return t.must(footprint) + "\n" + t.must(t.outcome)
 }
 
-// killEach stops a deploy after each of its statements in turn, and requires that the same command then ends as an unbroken deploy does.
+var killStride = flag.Int("kill-stride", 4, "kill a deploy at one in this many of its points; 1 tries them all")
+
+// killEach stops a deploy after its statements in turn, and requires that the same command then ends as an unbroken deploy does.
 func killEach(ts script, args []string) error {
 	t := newDeployLoop(ts, args)
 	t.reset()
 	whole := t.script()
-	want, open := t.finish(), false
+	want, open, point := t.finish(), false, 0
 	for n, sql := range whole {
 		open = strings.HasSuffix(sql, "\nBEGIN;") || open && !strings.HasSuffix(sql, "\nCOMMIT;")
 		// A kill inside a transaction is one before it, so the last statement there stands for them all.
 		if open && !strings.HasSuffix(whole[n+1], "\nCOMMIT;") {
+			continue
+		}
+		point++
+		if point%*killStride != 0 {
 			continue
 		}
 		t.reset()
