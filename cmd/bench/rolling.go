@@ -156,14 +156,14 @@ func (r *rewriteBench) rollingThroughput(versions ...version) (medians []float64
 	turn := func() { time.Sleep(400 * time.Millisecond) }
 	ratios := make([][]float64, len(versions))
 	for range 3 * r.runs {
-		plain, err := oldVersion.during(r.ctx, r.spare, r.rows, 0, turn)
-		for i := 0; err == nil && i < len(versions); i++ {
-			var met writes
-			met, err = versions[i].during(r.ctx, r.database, r.rows, 0, turn)
+		// Each database gets as many turns as the other, or the busier one would have the warmer cache.
+		for i, v := range versions {
+			plain, plainErr := oldVersion.during(r.ctx, r.spare, r.rows, 0, turn)
+			met, err := v.during(r.ctx, r.database, r.rows, 0, turn)
+			if err := errors.Join(plainErr, err); err != nil {
+				return nil, all, err
+			}
 			all.done, all.failed, ratios[i] = all.done+met.done, all.failed+met.failed, append(ratios[i], float64(met.done)/float64(plain.done))
-		}
-		if err != nil {
-			return nil, all, err
 		}
 	}
 	for _, turns := range ratios {

@@ -47,9 +47,12 @@ func NetChanges(journal []Change) []Change {
 }
 
 // NewCatalog returns an empty catalog.
-func NewCatalog() *Catalog {
+func NewCatalog() *Catalog { return NewCatalogFor(0) }
+
+// NewCatalogFor is NewCatalog with room for about so many elements, which spares a large one its growing.
+func NewCatalogFor(elements int) *Catalog {
 	c := &Catalog{names: map[nameKey][]ID{}, defaults: map[ID]ID{}}
-	c.nodes.start()
+	c.nodes.start(elements)
 	return c
 }
 

@@ -89,7 +89,7 @@ func (q Equality) SameDefinition(a, b *Element, except ...string) bool {
 	}
 	// The compiler does not see a name that a rename has left behind.
 	if skipped != len(except) {
-		panic(fmt.Sprintf("a %s lacks one of the fields %v", a.Kind, except))
+		panic(fmt.Sprintf("a %s lacks one of the fields %v", a.Kind, slices.Clone(except))) // the clone keeps callers' lists off the heap
 	}
 	return true
 }

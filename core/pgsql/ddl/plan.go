@@ -225,15 +225,18 @@ func (p *planner) prerequisites(e *schema.Element) []schema.ID {
 	case e.Kind == schema.KindForeignKey:
 		extra = schema.IDs(p.WithCopies(p.Last(e.ForeignKey().Key)))
 	}
-	return slices.Concat(e.Uses(), extra, p.referencedTwins(e))
+	return append(append(e.Uses(), extra...), p.referencedTwins(e)...)
 }
 
 // referencedTwins returns the other keys on a key's columns that a foreign key is tied to. They must come first, since
 // PostgreSQL ties a new foreign key to the oldest that fits.
 func (p *planner) referencedTwins(e *schema.Element) (twins []schema.ID) {
+	if !e.Kind.Is(schema.AnyKey|schema.KindIndex) || e.AttachedTo != 0 {
+		return nil
+	}
 	columns := e.UniqueColumns()
 	isReferenced := func(key *schema.Element) bool { return len(p.Dependents(key.ID, schema.KindForeignKey)) > 0 }
-	if len(columns) == 0 || e.AttachedTo != 0 || p.madeWith(e) != nil || isReferenced(e) {
+	if len(columns) == 0 || p.madeWith(e) != nil || isReferenced(e) {
 		return nil
 	}
 	lacks := func(id schema.ID) bool { return !slices.Contains(columns, id) }
