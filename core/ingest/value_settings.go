@@ -40,11 +40,22 @@ func (im *importer) putInForce(wanted data.Settings) {
 // opSettings returns the settings that an op runs under. Custom ones count only where it may evaluate expressions on rows.
 func (im *importer) opSettings(op ops.Op) data.Settings {
 	_, isScript := op.(*ops.RunRawScript)
-	if len(im.custom) == 0 || im.SetAside == nil || !isScript && im.Stmt.Tree.GetAlterTableStmt() == nil && im.Stmt.Tree.GetCreateTableAsStmt() == nil {
+	if len(im.custom) == 0 || im.SetAside == nil || runsNoExpression(op) || !isScript && im.Stmt.Tree.GetAlterTableStmt() == nil && im.Stmt.Tree.GetCreateTableAsStmt() == nil {
 		return im.values
 	}
 	im.refuseStoredPassword(im.custom)
 	return slices.Concat(im.values, im.custom)
+}
+
+// runsNoExpression reports whether an op is sure to call nothing that could read a custom setting.
+func runsNoExpression(op ops.Op) bool {
+	switch op := op.(type) {
+	case *ops.AddColumn:
+		return op.Def.Type.Element == 0 && op.Def.Generated.IsZero() && (op.Def.Default.IsZero() || isBareConstant(op.Def.Default.Text))
+	case *ops.SetDefault, *ops.DropDefault, *ops.AddNotNull, *ops.DropNotNull, *ops.AddKey:
+		return true
+	}
+	return false
 }
 
 // inForce returns the settings of the last such script that has not been taken back.
