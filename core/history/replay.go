@@ -9,17 +9,7 @@ import (
 )
 
 // Replay runs the logs together. An op that fails is left out, with its Fault, and the rest go on.
-func Replay(logs []Log) *History {
-	// Most ops make an element, except in a very long log.
-	return resume(logs, nil, schema.NewCatalogFor(min(countLines(logs), 1<<18)))
-}
-
-func countLines(logs []Log) (total int) {
-	for _, log := range logs {
-		total += len(log.Lines)
-	}
-	return total
-}
+func Replay(logs []Log) *History { return resume(logs, nil, schema.NewCatalog()) }
 
 // Replayed returns the history of other logs. Of a lone log it runs again only the ops from the first that differs.
 // Several are replayed whole after any change, since that can alter the order in which even their earlier ops interleave.
@@ -77,7 +67,11 @@ type place struct{ log, position int }
 // It takes each log in turn as far as its needs allow. A need that no log can meet orders nothing:
 // if the op really depends on what is missing, it breaks rule-exists-and-alive.
 func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
-	total := countLines(logs)
+	total := 0
+	for _, log := range logs {
+		total += len(log.Lines)
+	}
+	c.Reserve(total)
 	r := &replay{
 		Replayer: ops.NewReplayer(c), logs: logs, moved: movedIn(done), entries: append(make([]Entry, 0, total+total/16+roomToAppend), done...),
 		next: make([]int, len(logs)), waits: make([][]oplog.OpID, len(logs)),

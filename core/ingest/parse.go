@@ -33,6 +33,9 @@ func (im *importer) readAll(ctx context.Context, sources []source.Source) {
 	im.readTogether(ctx, ready)
 }
 
+// bytesPerElement is about how much DDL it takes to make an element.
+const bytesPerElement = 40
+
 func (im *importer) readTogether(ctx context.Context, sources []source.Source) {
 	// The statements of all the sources are parsed as one stream, so that short files keep every core busy too.
 	var stmts []syntax.Stmt
@@ -45,6 +48,7 @@ func (im *importer) readTogether(ctx context.Context, sources []source.Source) {
 		}
 		ends[i], total = len(stmts), total+len(src.Text)
 	}
+	im.Reserve(total / bytesPerElement)
 	im.detectPlatform(sources)
 	im.markPlatform()
 	count, current, done, taken := 0, -1, 0, 0

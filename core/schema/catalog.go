@@ -47,13 +47,18 @@ func NetChanges(journal []Change) []Change {
 }
 
 // NewCatalog returns an empty catalog.
-func NewCatalog() *Catalog { return NewCatalogFor(0) }
-
-// NewCatalogFor is NewCatalog with room for about so many elements, which spares a large one its growing.
-func NewCatalogFor(elements int) *Catalog {
+func NewCatalog() *Catalog {
 	c := &Catalog{names: map[nameKey][]ID{}, defaults: map[ID]ID{}}
-	c.nodes.start(elements)
+	c.nodes.start()
 	return c
+}
+
+// Reserve makes room in an empty catalog for about so many elements, which spares a large one its growing.
+func (c *Catalog) Reserve(elements int) {
+	if c.nodes.count == firstNumber {
+		elements = min(elements, 1<<16) // a guess may be far out
+		c.nodes.numbers, c.names = make(map[ID]uint32, elements), make(map[nameKey][]ID, elements*2/5)
+	}
 }
 
 // Clone returns a catalog that can change independently.

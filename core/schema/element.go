@@ -6,6 +6,7 @@ package schema
 
 import (
 	"slices"
+	"sync"
 
 	"example.com/retrofit/core/base/hexid"
 )
@@ -69,7 +70,13 @@ func (e *Element) Walk(w *Walker) {
 }
 
 // Uses lists the elements that this one refers to, each once.
-func (e *Element) Uses() []ID { return new(useList).of(e) }
+func (e *Element) Uses() []ID {
+	list := useLists.Get().(*useList)
+	defer useLists.Put(list)
+	return append([]ID(nil), list.of(e)...)
+}
+
+var useLists = sync.Pool{New: func() any { return new(useList) }}
 
 // useList computes the Uses of one element after another, reusing its memory.
 type useList struct {

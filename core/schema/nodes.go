@@ -37,8 +37,8 @@ type page struct {
 
 var lastWriter atomic.Uint64
 
-func (m *nodes) start(room int) {
-	m.numbers, m.pages, m.count = make(map[ID]uint32, room), []page{{nodes: new([pageSize]node)}}, firstNumber
+func (m *nodes) start() {
+	m.numbers, m.pages, m.count = map[ID]uint32{}, []page{{nodes: new([pageSize]node)}}, firstNumber
 }
 
 func (m *nodes) copyFrom(other *nodes) {
