@@ -30,6 +30,8 @@ func (d *Draft) Seal(opid string) (*Draft, error) {
 	}
 	id := oplog.NewOpID()
 	return d.Decide(Decision{Command: []string{"op", "seal", opid}, Apply: func(e *Edit) error {
+		// Once they are sealed, validate no longer fails for them. This comes first, so that the dry runs share its replay.
+		e.warnOfBrokenRoutines()
 		logs, err := e.tailLogs()
 		if err != nil {
 			return err
@@ -45,7 +47,6 @@ func (d *Draft) Seal(opid string) (*Draft, error) {
 		if _, err := change.Validate(logs, false); err != nil {
 			return err
 		}
-		e.warnOfBrokenRoutines() // once they are sealed, validate no longer fails for them
 		return e.take(change)
 	}})
 }

@@ -65,6 +65,9 @@ func (l Line) appendCanonical(buf []byte) []byte {
 
 // SameAct reports whether two lines say the same, whatever their ids and padding.
 func (l Line) SameAct(other Line) bool {
+	if l.Kind == other.Kind && l.Payload == other.Payload {
+		return true
+	}
 	other.ID, other.Prev = l.ID, l.Prev
 	return string(l.appendCanonical(nil)) == string(other.appendCanonical(nil))
 }
