@@ -53,9 +53,11 @@ type Release struct {
 	// relaxed are the NOT NULL columns that contract drops.
 	relaxed []schema.ID
 	// checks are the checks that expand drops, each with the one that replaces it in contract.
-	checks   [][2]*schema.Element
-	standIns []standIn
-	pinned   []*schema.Element
+	checks [][2]*schema.Element
+	// differing are the views and routines whose results depend on the version.
+	differing map[schema.ID]bool
+	standIns  []standIn
+	pinned    []*schema.Element
 }
 
 var plainName = text.Pattern(`^[a-z0-9_]+$`)

@@ -49,17 +49,13 @@ func (s *splitter) needsCopy(e, now *schema.Element) bool {
 		}
 		return false
 	}
-	if now == nil || now.Name != e.Name || now.Parent != e.Parent || !s.onlyFollowsRenames(now, e) || s.readsNewValues(e) {
-		return true
-	}
-	isViewed := func(t schema.Type) bool { return s.standInFor(t.Element) != nil }
-	readsCast := func(cast ops.CastColumn) bool {
-		column := s.end.Get(cast.On)
-		return column != nil && pgsql.NewNameFilter(s.end, column).PassesRoutine(e) &&
-			mayUse(pgsql.BindCode(s.end, pgsql.RoutineSites(s.end, e)[0], e.Routine().Body), column)
-	}
-	return isViewed(e.Routine().Returns) || slices.ContainsFunc(e.Routine().Params, func(p schema.Param) bool { return isViewed(p.Type) }) ||
-		slices.ContainsFunc(s.casts, readsCast)
+	return s.differing[e.ID] || now.Name != e.Name || now.Parent != e.Parent || s.passesViewedRows(e)
+}
+
+// passesViewedRows reports whether a routine takes or returns the rows of a relation that has a stand-in.
+func (r *Release) passesViewedRows(routine *schema.Element) bool {
+	isViewed := func(t schema.Type) bool { return r.standInFor(t.Element) != nil }
+	return isViewed(routine.Routine().Returns) || slices.ContainsFunc(routine.Routine().Params, func(p schema.Param) bool { return isViewed(p.Type) })
 }
 
 // onlyFollowsRenames reports whether a routine will do after contract what it does before.

@@ -28,6 +28,7 @@ func (r *Release) standInFor(id schema.ID) *standIn {
 
 // findStandIns lists them in an order that builds.
 func (s *splitter) findStandIns() (f *fault) {
+	s.findDiffering()
 	seen := map[schema.ID]bool{}
 	var visit func(e *schema.Element)
 	visit = func(e *schema.Element) {
@@ -41,12 +42,8 @@ func (s *splitter) findStandIns() (f *fault) {
 		in := standIn{Element: e, now: s.mid.Get(e.ID)}
 		if e.Routine() != nil {
 			in.isCopy = s.needsCopy(e, in.now)
-		} else if e.Kind != schema.KindTable {
-			in.isCopy = in.now == nil || !in.now.View().Query.Same(e.View().Query) || s.readsNewValues(e) ||
-				!slices.Equal(schema.IDs(s.mid.Columns(e.ID)), schema.IDs(s.end.Columns(e.ID)))
-		}
-		if e.Kind == schema.KindMaterializedView && in.isCopy {
-			in.isCopy = false // it keeps its old rows until contract
+		} else {
+			in.isCopy = s.differing[e.ID]
 		}
 		if !in.isCopy && (e.Routine() != nil || !s.looksDifferent(e, in.now)) {
 			return
@@ -67,12 +64,42 @@ func (s *splitter) findStandIns() (f *fault) {
 	return f
 }
 
-// readsNewValues reports whether a definition reads a column that has a twin, or a view that new clients have a copy of.
-func (s *splitter) readsNewValues(e *schema.Element) bool {
-	return slices.ContainsFunc(e.Uses(), func(id schema.ID) bool {
-		in := s.standInFor(id)
-		return s.isCast(id) || in != nil && in.isCopy && in.Kind == schema.KindView
-	})
+// findDiffering marks the views and routines that give the two versions other results: those that contract redefines or that read
+// a column with a twin, and all that use one of those. A materialized view keeps its old rows, and a trigger its old function.
+func (s *splitter) findDiffering() {
+	s.differing = map[schema.ID]bool{}
+	var mark func(e *schema.Element)
+	markUsers := func(e *schema.Element) {
+		for _, user := range s.end.Dependents(e.ID, schema.KindView|schema.AnyRoutine) {
+			mark(user)
+		}
+		for _, use := range pgsql.RoutinesNaming(s.end, e) {
+			mark(use.User)
+		}
+	}
+	mark = func(e *schema.Element) {
+		if !s.differing[e.ID] && (e.Kind == schema.KindView || e.Routine() != nil && !ops.ReturnsTrigger(e)) {
+			s.differing[e.ID] = true
+			markUsers(e)
+		}
+	}
+	for _, cast := range s.casts {
+		markUsers(s.end.Get(cast.On))
+	}
+	for _, home := range s.end.Children(0, schema.KindSchema) {
+		for _, e := range s.end.Children(home.ID, schema.KindView|schema.AnyRoutine) {
+			if now := s.mid.Get(e.ID); now == nil || s.isRedefined(now, e) {
+				mark(e)
+			}
+		}
+	}
+}
+
+func (s *splitter) isRedefined(now, e *schema.Element) bool {
+	if e.Routine() != nil {
+		return !s.onlyFollowsRenames(now, e)
+	}
+	return !now.View().Query.Same(e.View().Query) || !slices.Equal(schema.IDs(s.mid.Columns(e.ID)), schema.IDs(s.end.Columns(e.ID)))
 }
 
 func (s *splitter) looksDifferent(e, now *schema.Element) bool {

@@ -35,8 +35,8 @@ func (r *Release) asClientsSeeIt() ddl.Writer {
 	return ddl.Writer{Catalog: c}
 }
 
-// asViewsSeeIt returns the schema between the phases, with twins for their columns and copies for their views. A copy reads the
-// tables themselves, since another view in between would change whose privileges count.
+// asViewsSeeIt returns the schema between the phases, with twins for their columns and copies for their views and routines.
+// A copy reads the tables themselves, since another view in between would change whose privileges count.
 func (r *Release) asViewsSeeIt() ddl.Writer {
 	c := r.withSchemas(r.mid)
 	for _, cast := range r.casts {
@@ -45,7 +45,7 @@ func (r *Release) asViewsSeeIt() ddl.Writer {
 		c.Put(twin)
 	}
 	for _, in := range r.standIns {
-		if !in.isCopy || in.Kind != schema.KindView && in.now != nil {
+		if !r.differing[in.ID] || in.Routine() != nil && in.now != nil && r.passesViewedRows(in.Element) {
 			continue
 		}
 		for _, column := range slices.Clone(c.Columns(in.ID)) {
