@@ -77,8 +77,7 @@ func (s *splitter) findPinned() *fault {
 		meets := slices.IndexFunc(s.standIns, func(in standIn) bool {
 			return in.ID != routine.ID && (has(in.Name) || in.now != nil && has(in.now.Name) || ops.ReturnsTrigger(routine) && has("execute"))
 		})
-		// A procedure with a SET clause cannot commit.
-		if meets < 0 || pgsql.RoutineSites(s.mid, routine)[0].PathIsSet || routine.Kind == schema.KindProcedure && (has("commit") || has("rollback")) {
+		if meets < 0 || pgsql.RoutineSites(s.mid, routine)[0].PathIsSet || mayCommit(s.mid, routine, nil) {
 			continue
 		}
 		if name := s.ambiguousName(routine); name != "" {
@@ -87,6 +86,59 @@ func (s *splitter) findPinned() *fault {
 		s.pinned = append(s.pinned, routine)
 	}
 	return nil
+}
+
+// mayCommit reports whether a procedure may end its transaction, itself or in one that it calls. Pinning its path would forbid that.
+func mayCommit(c *schema.Catalog, routine *schema.Element, callers []schema.ID) bool {
+	def := routine.Routine()
+	if routine.Kind != schema.KindProcedure || def.Language == "sql" || slices.Contains(callers, routine.ID) {
+		return false
+	}
+	ends := func(code string) bool {
+		return pgsql.IndexWord(code, "commit") >= 0 || pgsql.IndexWord(code, "rollback") >= 0
+	}
+	if def.Language != "plpgsql" {
+		return ends(def.Body)
+	}
+	ts := syntax.Tokenize(def.Body)
+	for i, t := range ts.List {
+		switch {
+		case t.IsAny("commit", "rollback") && !ts.Get(i-1).Is("on"), t.Is("do") && ends(ts.Cut(i, ts.Until(i, ";"))):
+			return true
+		case t.Is("call") && ts.Get(i+1).IsName() && ts.Get(ts.NameEnd(i+1)).Is("("):
+			name := ts.Get(ts.NameEnd(i+1) - 1).Name()
+			called := slices.DeleteFunc(pgsql.StringRoutines(c), func(e *schema.Element) bool { return e.Name != name })
+			// One that the catalog lacks is an extension's, and may.
+			if len(called) == 0 || slices.ContainsFunc(called, func(e *schema.Element) bool { return mayCommit(c, e, append(callers, routine.ID)) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// copyUnpinnable copies each procedure that cannot be pinned, and whose old body would meet a stand-in through a new client's path.
+func (s *splitter) copyUnpinnable() {
+	for _, now := range pgsql.StringRoutines(s.mid) {
+		e := s.end.Get(now.ID)
+		if e == nil || !mayCommit(s.mid, now, nil) || s.standInFor(e.ID) != nil {
+			continue
+		}
+		ts := syntax.Tokenize(now.Routine().Body)
+		if slices.ContainsFunc(s.standIns, func(in standIn) bool { return holdsBare(ts, in.Name) }) {
+			s.standIns = append(s.standIns, standIn{Element: e, now: now, isCopy: true})
+		}
+	}
+}
+
+// holdsBare reports whether some code has a name with no schema before it, or in a string.
+func holdsBare(ts syntax.Tokens, name string) bool {
+	for i, t := range ts.List {
+		if !ts.Get(i-1).Is(".") && pgsql.IndexWord(t.Text, name) >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // ambiguousName returns a relation's name in a body that only the caller's path decides the meaning of.

@@ -60,6 +60,7 @@ func (s *splitter) findStandIns() (f *fault) {
 			}
 		}
 	}
+	s.copyUnpinnable()
 	s.adviseOfViews()
 	return f
 }
