@@ -46,12 +46,18 @@ type releaseTrigger struct {
 	settings []ddl.Text
 }
 
-func (t releaseTrigger) write(w *Script, purpose string) {
-	name := ReleasePrefix + t.name
-	function := w.F("%v.%v()", w.SchemaOf(t.table), name)
-	sql := w.F("\n    CREATE OR REPLACE FUNCTION %v RETURNS trigger LANGUAGE plpgsql%v AS %v", function,
+func (t releaseTrigger) call(w *Script) ddl.Text {
+	return w.F("%v.%v()", w.SchemaOf(t.table), ReleasePrefix+t.name)
+}
+
+func (t releaseTrigger) function(w *Script) ddl.Text {
+	return w.F("\n    CREATE OR REPLACE FUNCTION %v RETURNS trigger LANGUAGE plpgsql%v AS %v", t.call(w),
 		ddl.Join(t.settings, "", func(setting ddl.Text) ddl.Text { return " SET " + setting + " FROM CURRENT" }),
 		ddl.Dollar(w.F("\n    DECLARE _new ALIAS FOR NEW; _old ALIAS FOR OLD;%v\n    BEGIN%v\n        RETURN _new;\n    END ", t.declarations, t.body)))
+}
+
+func (t releaseTrigger) write(w *Script, purpose string) {
+	name, function, sql := ReleasePrefix+t.name, t.call(w), t.function(w)
 	for _, table := range withChildTables(w.Catalog, t.table) {
 		if table == t.table || w.Get(table).Table().PartitionOf == 0 {
 			sql += w.F(";\n    CREATE OR REPLACE TRIGGER %[1]v BEFORE INSERT OR UPDATE%[2]v ON %[3]v FOR EACH ROW EXECUTE FUNCTION %[4]v;\n    ALTER TABLE %[3]v ENABLE ALWAYS TRIGGER %[1]v",

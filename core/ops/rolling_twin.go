@@ -87,16 +87,19 @@ func (t twinned) add(w *Script, isFilled bool) {
         FROM pg_attribute, aclexplode(attacl) WHERE attrelid = %v AND attname = %v
     LOOP EXECUTE statement; END LOOP`, ddl.Literal(t.twin.Name), w.regclass(table), ddl.Literal(t.column.Name))))
 	up := cmp.Or(ddl.Text(strings.TrimPrefix(string(t.using(w, t.column)), " USING ")), w.F("%v", t.column))
-	t.addTriggers(w, up, mark, isFilled)
+	converting := t.addTriggers(w, up, mark, isFilled)
 	w.steps[len(w.steps)-1].CommitAfter = true
 	fill := (&FillColumn{On: t.twin.ID, Expr: schema.SQL{Text: string(up)}, ofTwin: true}).inBatches(w, t.twin)
 	for _, step := range fill.Swap {
 		step.Imposes = "using= converts every value of " + w.PathOf(t.column) + ", and each that old clients write"
 		w.steps = append(w.steps, &step)
 	}
+	step := w.step(nil, ddl.Housekeeping("", converting.function(w)))
+	step.Purpose, step.CommitAfter = "take a NULL in the second column for a value, now that every row has one", true
 }
 
-func (t twinned) addTriggers(w *Script, using, mark ddl.Text, isFilled bool) {
+// addTriggers makes those for the time of the backfill, and returns the first as it must be afterwards.
+func (t twinned) addTriggers(w *Script, using, mark ddl.Text, isFilled bool) releaseTrigger {
 	table, old, twin := t.column.Parent, w.field("_new", t.On), w.field("_new", t.twin.ID)
 	back := w.F("%v%v", t.column, w.explicitCast(t.Type, t.column.Column().Type))
 	if !t.Down.IsZero() {
@@ -112,20 +115,23 @@ func (t twinned) addTriggers(w *Script, using, mark ddl.Text, isFilled bool) {
 	settings := w.sessionSettings(using+" "+back, t.Type, t.column.Column().Type)
 	// A row whose key changes could slip past the backfill.
 	columns := slices.Concat([]schema.ID{t.On, t.twin.ID}, slices.DeleteFunc(slices.Clone(rowKey(w.Catalog, table)), func(id schema.ID) bool { return id == t.On }))
-	releaseTrigger{table: table, order: firesFirst, name: "cast_" + t.On.String(), columns: columns, settings: settings, body: w.F(`
+	converting := func(isStale ddl.Text) releaseTrigger {
+		return releaseTrigger{table: table, order: firesFirst, name: "cast_" + t.On.String(), columns: columns, settings: settings, body: w.F(`
         IF TG_OP = 'UPDATE' THEN
             IF %[1]v THEN
                 IF pg_catalog.current_setting(%[2]v, true) IS DISTINCT FROM 'on' THEN %[3]v END IF;
-            ELSIF %[4]v OR pg_catalog.num_nulls(%[5]v) = 1 THEN %[6]v
+            ELSIF %[4]v THEN %[6]v
             END IF;
         ELSIF pg_catalog.num_nulls(%[5]v) = 1 AND pg_catalog.current_setting(%[7]v, true) = 'on' THEN
             IF pg_catalog.set_config(%[7]v, '', true) = '' THEN %[6]v END IF;
         ELSE %[8]v
-        END IF;`, w.changed(t.twin.ID), ddl.Text(backfilling), down(old), w.changed(t.On), twin, up(twin), mark, t.insertWithTwin(w, down(old), up(twin))),
-	}.write(w, "keep the two columns in step, from the one that was written")
+        END IF;`, w.changed(t.twin.ID), ddl.Text(backfilling), down(old), isStale, twin, up(twin), mark, t.insertWithTwin(w, down(old), up(twin))),
+		}
+	}
+	converting(w.F("%v OR pg_catalog.num_nulls(%v) = 1", w.changed(t.On), twin)).write(w, "keep the two columns in step, from the one that was written")
 	changesRows := func(e *schema.Element) bool { return e.Trigger().Timing == "before" && e.Trigger().PerRow }
 	if !isFilled && !slices.ContainsFunc(w.Children(table, schema.KindTrigger), changesRows) {
-		return
+		return converting(w.changed(t.On))
 	}
 	releaseTrigger{
 		table: table, order: firesLast, name: "recast_" + t.On.String(), settings: settings,
@@ -135,6 +141,7 @@ func (t twinned) addTriggers(w *Script, using, mark ddl.Text, isFilled bool) {
             IF %[5]v THEN %[6]v END IF;
         END IF;`, w.changed(t.On), w.changed(t.twin.ID), ddl.Text(backfilling), down("_down"), differ("_down", old), up(twin)),
 	}.write(w, "take over what the table's other triggers have made of the old column")
+	return converting(w.changed(t.On))
 }
 
 var literalDefault = text.Pattern(`(?i)^(|null|true|false|-?[\d.]+|'([^']|'')*')(::[\w ."]+(\[\])?)?$`)
