@@ -140,35 +140,69 @@ func (o *FillColumn) rollingIn(r *Release) Rolling {
 	return o.Rolling()
 }
 
-// FillTrigger makes the trigger that gives old clients' rows what a FillColumn would. n orders it among the others.
+// FillTrigger makes the trigger that gives old clients' rows what a FillColumn would. fills are the release's fills of one column,
+// up to that one, and n orders it among the others. isNew says that old clients do not know the column.
 //
 // A column that contract drops is written by old clients alone. So a change to one computes the value afresh, or contract would lose it.
-func (b Between) FillTrigger(o *FillColumn, n int) []Step {
+// Where they also write the filled column, that holds only for a value which the fills gave.
+func (b Between) FillTrigger(fills []*FillColumn, n int, isNew bool) []Step {
 	return b.steps(func(w *Script) {
-		column := w.Get(o.On)
-		values, types := map[schema.ID]rowValue{}, []schema.Type{column.Column().Type}
-		isNull := w.F("pg_catalog.num_nulls(%v) = 1", w.field("_new", o.On))
-		wasNull := w.F("pg_catalog.num_nulls(%v, %v) = 2", w.field("_new", o.On), w.field("_old", o.On))
+		column := w.Get(fills[0].On)
+		value, types := w.field("_new", column.ID), []schema.Type{column.Column().Type}
+		var read []schema.ID
+		var exprs ddl.Text
+		for _, o := range fills {
+			read, exprs = append(read, ColumnsRead(w.Catalog, column.Parent, o.Expr)...), exprs+w.F(" %v", o.Expr)
+		}
+		isNull := w.F("pg_catalog.num_nulls(%v) = 1", value)
 		conditions := []ddl.Text{"TG_OP = 'INSERT' AND " + isNull}
-		if final := b.End.Get(o.On); final != nil && final.Column().NotNull {
+		if final := b.End.Get(column.ID); final != nil && final.Column().NotNull {
 			conditions[0] = isNull
 		}
-		for _, id := range ColumnsRead(w.Catalog, column.Parent, o.Expr) {
-			values[id], types = rowValue{w.variableType(w.Get(id).Column()), w.field("_new", id)}, append(types, w.Get(id).Column().Type)
-			if id == o.On {
+		var outdated []ddl.Text
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(read))) {
+			types = append(types, w.Get(id).Column().Type)
+			if id == column.ID {
 				continue
 			}
-			untouched := wasNull
 			if b.End.Get(id) == nil {
-				untouched = "NOT " + w.changed(o.On)
+				outdated = append(outdated, w.changed(id))
+				conditions = append(conditions, w.F("TG_OP = 'UPDATE' AND %v AND %v", w.changed(id), isNull))
+			} else {
+				conditions = append(conditions, w.F("TG_OP = 'UPDATE' AND %v AND pg_catalog.num_nulls(%v, %v) = 2", w.changed(id), value, w.field("_old", column.ID)))
 			}
-			conditions = append(conditions, w.F("TG_OP = 'UPDATE' AND %v AND %v", w.changed(id), untouched))
 		}
-		expr := w.F("%v", o.Expr)
+		var body ddl.Text
+		if outdated != nil {
+			forget := value + " := NULL;"
+			if !isNew {
+				// The old row need not be one that the expression can read.
+				forget = w.F("BEGIN %v IF NOT %v THEN %v END IF; EXCEPTION WHEN data_exception THEN NULL; END;", w.fillFrom("_old", "_given", fills), differ("_given", value), forget)
+			}
+			body = w.F("\n        IF TG_OP = 'UPDATE' AND (%v) AND NOT %v THEN\n            %v\n        END IF;", anyOf(outdated), w.changed(column.ID), forget)
+		}
 		releaseTrigger{
-			table: column.Parent, order: firesLast, name: string(w.F("fill_%v_%v", 1000+n, ddl.Text(o.On.String()))), settings: w.sessionSettings(expr, types...),
-			body: w.F("\n        IF %v THEN\n            %v\n        END IF;", ddl.Join(conditions, "\n            OR ", func(c ddl.Text) ddl.Text { return c }),
-				w.assign(w.field("_new", o.On), column.Parent, expr, values)),
+			table: column.Parent, order: firesLast, name: string(w.F("fill_%v_%v", 1000+n, ddl.Text(column.ID.String()))), settings: w.sessionSettings(exprs, types...),
+			declarations: w.If(!isNew, " _given %v;", w.variableType(column.Column())),
+			body:         body + w.F("\n        IF %v THEN\n            %v\n        END IF;", anyOf(conditions), w.fillFrom("_new", value, fills)),
 		}.write(w, "fill "+w.PathOf(column)+" in what old clients write")
+	})
+}
+
+func anyOf(conditions []ddl.Text) ddl.Text {
+	return ddl.Join(conditions, "\n            OR ", func(condition ddl.Text) ddl.Text { return condition })
+}
+
+// fillFrom sets target, which is NULL, to the first value that some fills of one column give for a row.
+func (w *Script) fillFrom(row, target ddl.Text, fills []*FillColumn) ddl.Text {
+	return ddl.Join(fills, "\n            ", func(o *FillColumn) ddl.Text {
+		table, values := w.Get(o.On).Parent, map[schema.ID]rowValue{}
+		for _, id := range ColumnsRead(w.Catalog, table, o.Expr) {
+			values[id] = rowValue{w.variableType(w.Get(id).Column()), w.field(row, id)}
+			if id == o.On {
+				values[id] = rowValue{values[id].sqlType, target}
+			}
+		}
+		return w.F("IF pg_catalog.num_nulls(%v) = 1 THEN %v END IF;", target, w.assign(target, table, w.F("%v", o.Expr), values))
 	})
 }

@@ -88,8 +88,8 @@ func (r *Release) Expand(p Progress, lockWait string) []Piece {
 	pieces = append(pieces, Piece{})
 	for _, i := range r.pending(p, ops.Filling) {
 		id := p.History.Entries[i].ID
-		if fill := r.fills[id]; fill != nil {
-			pieces = append(pieces, Piece{Work: r.work("prepare", r.mid, b.FillTrigger(fill, slices.Index(r.Ops, id)))}, Piece{})
+		if r.fills[id] != nil {
+			pieces = append(pieces, Piece{Work: r.work("prepare", r.mid, r.fillTrigger(b, id))}, Piece{})
 		}
 		pieces[len(pieces)-1].Window = append(pieces[len(pieces)-1].Window, i)
 	}
@@ -101,6 +101,17 @@ func (r *Release) Expand(p Progress, lockWait string) []Piece {
 		[]ops.Step{{SQL: r.pin(), Purpose: "keep routines to the tables, whatever their caller's path"}, state})
 	publishing.Locks = r.readLocks()
 	return withWork(append(pieces, Piece{Work: r.work("prepare", r.mid, twins)}, Piece{Work: publishing, Marks: []ledger.Row{r.Record(Expanded).mark()}}))
+}
+
+func (r *Release) fillTrigger(b ops.Between, id oplog.OpID) []ops.Step {
+	column, n := r.fills[id].On, slices.Index(r.Ops, id)
+	var fills []*ops.FillColumn
+	for _, op := range r.Ops[:n+1] {
+		if fill := r.fills[op]; fill != nil && fill.On == column {
+			fills = append(fills, fill)
+		}
+	}
+	return b.FillTrigger(fills, n, r.start.Get(column) == nil)
 }
 
 func joined(steps []ops.Step) ddl.Text {
