@@ -54,7 +54,15 @@ func (d *Draft) split(h *history.History, window emit.Window, options MigrateOpt
 			records = append(records, release.DataRecord{Anchor: o.Anchor, Body: o.Body, Computes: o.Purpose == data.Transition || o.Purpose == data.Unclassified})
 		}
 	}
-	return release.Split(h, window, options.Release, records)
+	return d.splitWith(h, window, options.Release, records)
+}
+
+func (d *Draft) splitWith(h *history.History, window emit.Window, name string, records []release.DataRecord) (*release.Release, error) {
+	r, err := release.Split(h, window, name, records)
+	if err == nil {
+		r.DefaultSchema = d.config.DefaultSchema
+	}
+	return r, err
 }
 
 // migratePhase is MigrateWindow for a phase, on a database that is taken to stand where that begins.

@@ -98,7 +98,7 @@ func (p *placement) openRelease() (*release.Release, error) {
 			return nil, changed(h.Title(i) + " cannot run in its place: " + h.Refusal(i).Message)
 		}
 	}
-	r, err := release.Split(h, emit.Between(first, first+size), open.Name, nil) // expand has checked its records
+	r, err := p.draft.splitWith(h, emit.Between(first, first+size), open.Name, nil) // expand has checked its records
 	if diag.Is(err, release.NoRollingForm) || err == nil && r.Record(open.State).Digest != open.Digest {
 		return nil, changed("one of its ops has been revised or removed")
 	}

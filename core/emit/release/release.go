@@ -3,6 +3,7 @@
 package release
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -32,6 +33,8 @@ const (
 // Release is a window, split.
 type Release struct {
 	Name string
+	// DefaultSchema is the project's, which the caller sets if there is one.
+	DefaultSchema string
 	// History has the window's ops in the order of their stages.
 	History *history.History
 	// Ops are the window's, in the order of the logs.
@@ -122,11 +125,19 @@ func refuse(h *history.History, window emit.Window, name string, records []DataR
 
 func (r *Release) schemaFor(home *schema.Element) string { return home.Name + "_" + r.Name }
 
-// SearchPath is the one that new clients set.
+// SearchPath is the one that new clients set. It has the default schema and public even if the window leaves them alone,
+// and has them first, so that a name goes on meaning what it does to old clients.
 func (r *Release) SearchPath() string {
+	if len(r.Ops) == 0 {
+		return ""
+	}
 	var path []string
-	for _, home := range r.homes {
-		path = append(path, pgsql.Ident(r.schemaFor(home)), pgsql.Ident(home.Name))
+	for _, name := range pgsql.CallerPath(r.mid, cmp.Or(r.DefaultSchema, schema.Public), schema.Public) {
+		if at := slices.IndexFunc(r.homes, func(home *schema.Element) bool { return home.Name == name }); at >= 0 {
+			path = append(path, pgsql.Ident(r.schemaFor(r.homes[at])), pgsql.Ident(name))
+		} else if name == r.DefaultSchema || name == schema.Public {
+			path = append(path, pgsql.Ident(name))
+		}
 	}
 	return strings.Join(path, ", ")
 }
