@@ -65,6 +65,12 @@ func (o *CastColumn) swapTwin(w *Script, column *schema.Element) {
 	for _, e := range twinDependents(w.Catalog, column.ID) {
 		w.adoptTwinOf(e)
 	}
+	// An index keeps the names that its columns had when it was built.
+	w.step(column, ddl.Housekeeping("built regclass;", w.F(`
+    FOR built IN SELECT indexrelid FROM pg_index JOIN pg_attribute ON attrelid = indexrelid WHERE indrelid = %[1]v AND attname = %[2]v
+        AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = indexrelid AND attname = %[3]v)
+    LOOP EXECUTE format('ALTER TABLE %%s RENAME COLUMN %%I TO %%I', built, %[2]v, %[3]v); END LOOP`,
+		w.regclass(column.Parent), ddl.Literal(t.twin.Name), ddl.Literal(column.Name))))
 	if column.Comment != "" {
 		w.step(column, w.Comment(column))
 	}
