@@ -27,6 +27,7 @@ const (
 	Deferred      diag.Code = "waits-for-contract"
 	ThroughViews  diag.Code = "release-views"
 	RunsOnce      diag.Code = "record-runs-once"
+	Upserts       diag.Code = "release-upserts"
 	ClientPath    diag.Code = "release-search-path"
 )
 

@@ -60,6 +60,7 @@ func split(h *history.History, window emit.Window, name string, records []DataRe
 		}
 	}
 	s.findHomes()
+	s.adviseOfUpserts()
 	return r, nil
 }
 
@@ -172,6 +173,26 @@ func (s *splitter) checkMembers() *fault {
 		}
 	}
 	return nil
+}
+
+// adviseOfUpserts warns of each key that one version has and the database lacks between the phases.
+func (s *splitter) adviseOfUpserts() {
+	for _, m := range s.members {
+		for _, change := range m.Changes {
+			e := change.Element()
+			isKey := e.Key() != nil || e.Index() != nil && e.Index().Unique
+			if !isKey || s.mid.Get(e.ID) != nil || s.start.Get(e.Parent) == nil || s.end.Get(e.Parent) == nil || s.end.Get(e.Parent).Kind != schema.KindTable {
+				continue
+			}
+			if change.After == nil && s.start.Get(e.ID) != nil {
+				s.Advisories = append(s.Advisories, diag.Warn(Upserts, "expand drops %s, so an old client's ON CONFLICT that needs it fails", s.start.Describe(s.start.Get(e.ID))).
+					WithHint("if old clients have such an upsert, drop it in a later release"))
+			} else if change.Before == nil && s.end.Get(e.ID) != nil {
+				s.Advisories = append(s.Advisories, diag.Warn(Upserts, "%s comes only at contract, so a new client's ON CONFLICT that needs it fails until then", s.end.Describe(s.end.Get(e.ID))).
+					WithHint("if new clients have such an upsert, add it in an earlier release"))
+			}
+		}
+	}
 }
 
 func (s *splitter) between() ops.Between { return s.Release.between("") }
