@@ -53,8 +53,8 @@ func (s *splitter) needsCopy(e, now *schema.Element) bool {
 }
 
 // passesViewedRows reports whether a routine takes or returns the rows of a relation that has a stand-in.
-func (r *Release) passesViewedRows(routine *schema.Element) bool {
-	isViewed := func(t schema.Type) bool { return r.standInFor(t.Element) != nil }
+func (s *splitter) passesViewedRows(routine *schema.Element) bool {
+	isViewed := func(t schema.Type) bool { return s.standInFor(t.Element) != nil }
 	return isViewed(routine.Routine().Returns) || slices.ContainsFunc(routine.Routine().Params, func(p schema.Param) bool { return isViewed(p.Type) })
 }
 

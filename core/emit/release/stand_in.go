@@ -144,7 +144,14 @@ func (s *splitter) whyNoStandIn(in standIn) string {
 		}
 	}
 	hasColumnGrant := func(column *schema.Element) bool { return len(column.Grants) > 0 }
+	// A view's copy reads the tables, so it cannot share rows with a routine's copy, which has the views' types.
+	isOnViews := func(id schema.ID) bool {
+		e := s.end.Get(id)
+		return s.differing[id] && e.Routine() != nil && s.mid.Get(id) != nil && s.passesViewedRows(e)
+	}
 	switch {
+	case in.Kind == schema.KindView && slices.ContainsFunc(uses, isOnViews):
+		return s.end.Describe(in.Element) + " calls a routine that differs between the versions, and that takes or returns a changed table's rows"
 	case slices.ContainsFunc(uses, isLacking):
 		return s.end.Describe(in.Element) + " needs something that only contract makes"
 	case in.isCopy && in.Kind == schema.KindView && len(s.end.Children(in.ID, schema.KindTrigger))+len(s.end.Dependents(in.ID, schema.KindVerbatim)) > 0:

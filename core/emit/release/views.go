@@ -45,7 +45,7 @@ func (r *Release) asViewsSeeIt() ddl.Writer {
 		c.Put(twin)
 	}
 	for _, in := range r.standIns {
-		if !r.differing[in.ID] || in.Routine() != nil && in.now != nil && r.passesViewedRows(in.Element) {
+		if !r.differing[in.ID] {
 			continue
 		}
 		for _, column := range slices.Clone(c.Columns(in.ID)) {
