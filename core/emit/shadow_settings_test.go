@@ -106,3 +106,19 @@ func TestAKeyWhoseOperatorIsOffThePathStopsTheScript(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestACopyKeepsATriggerDisabledOnOnePartition(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), shadowSchema+`
+CREATE TRIGGER skips BEFORE UPDATE ON parts FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+ALTER TABLE parts_low DISABLE TRIGGER skips;`)
+	h, window := extended(t, base, "CastColumn on=parts.n type=bigint")
+	db.build(h)
+	want := db.dump()
+	db.build(base)
+	script := migration(t, h, window, emit.Options{Online: true})
+	db.psql(script)
+	requireSame(t, "the schema", want, db.dump(), script)
+	requireSame(t, "the disabled triggers", "parts_low", db.Query("SELECT tgrelid::regclass FROM pg_trigger WHERE tgenabled = 'D'"), script)
+}

@@ -92,7 +92,7 @@ func (s *shadowPlan) planDigest() ddl.Text {
 	return ddl.Literal(hex.EncodeToString(sum.Sum(nil)[:8]))
 }
 
-// createShadows makes the tables with their columns and checks, and with no index.
+// createShadows makes the tables with their columns and checks, and with no index or trigger.
 func (s *shadowPlan) createShadows() (statements []ddl.Text) {
 	w := s.on(s.working.Clone())
 	request := ddl.Request{NoOwner: true, NoPrivileges: true}
@@ -104,7 +104,7 @@ func (s *shadowPlan) createShadows() (statements []ddl.Text) {
 		}
 	}
 	for _, table := range s.created.of(schema.KindTable) {
-		for _, part := range w.Children(table.ID, schema.AnyIndexed|schema.KindCheck) {
+		for _, part := range w.Children(table.ID, schema.AnyIndexed|schema.KindCheck|schema.KindTrigger) {
 			if part.Kind != schema.KindCheck || part.Check().NotValid {
 				w.Delete(part.ID)
 			}
