@@ -247,3 +247,30 @@ CREATE VIEW v AS SELECT n FROM t;`)
 		})
 	}
 }
+
+func TestAnExpressionThatReadsOtherRowsHasNoOnlineForm(t *testing.T) {
+	t.Parallel()
+	base := imported(t, newServer(t).engine(), shadowSchema+`
+CREATE TABLE e (id integer PRIMARY KEY, n integer);
+CREATE FUNCTION looked_up(integer) RETURNS integer LANGUAGE plpgsql STABLE AS 'BEGIN RETURN (SELECT n FROM t WHERE id = $1); END';
+CREATE FUNCTION wrapped(integer) RETURNS integer STABLE RETURN looked_up($1);
+CREATE FUNCTION standard(integer) RETURNS integer STABLE RETURN (SELECT n FROM t WHERE id = $1);
+CREATE FUNCTION trusted(integer) RETURNS integer IMMUTABLE RETURN looked_up($1);
+CREATE FUNCTION of_row(r t) RETURNS integer LANGUAGE sql STABLE AS 'SELECT r.n';`)
+	for op, reads := range map[string]string{
+		"CastColumn on=e.n type=bigint using='looked_up(n)'":                           "t",
+		"CastColumn on=e.n type=bigint using='wrapped(n)'":                             "t",
+		"CastColumn on=e.n type=bigint using='standard(n)'":                            "t",
+		"SplitTable on=e --into a='n IN (SELECT id FROM t WHERE n > 0)' --into b":      "t",
+		"SplitTable on=e --into a='id IN (SELECT max(id) FROM e GROUP BY n)' --into b": "e",
+		"CastColumn on=e.n type=bigint using='trusted(n) + same(e.n)'":                 "",
+		"CastColumn on=t.n type=bigint using='of_row(t)'":                              "",
+		"SplitTable on=e --into a='e.n IN (SELECT generate_series(1, 9))' --into b":    "",
+	} {
+		h, window := extended(t, base, op)
+		_, err := emit.Migrate(h, window, emit.Options{Online: true})
+		if (err == nil) != (reads == "") || err != nil && !(diag.Is(err, emit.NoOnlineForm) && strings.Contains(err.Error(), "reads rows of "+reads+",")) {
+			t.Errorf("%s: got %v, want a refusal for reading %q", op, err, reads)
+		}
+	}
+}

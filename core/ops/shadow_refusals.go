@@ -45,6 +45,12 @@ func (s *shadowPlan) check() error {
 		if slices.ContainsFunc(f.where, func(c condition) bool { return w.mayBeVolatile(c.predicate) }) {
 			return refuseOnline("declare its functions STABLE if they are", "a predicate on %s may be volatile, so a row could go to two tables or to none", s.before.Path(f.table))
 		}
+		for _, sql := range f.exprs {
+			if read := relationReadBy(s.before, sql); read != nil {
+				return refuseOnline("if those rows will not change meanwhile, read them in a function that is declared IMMUTABLE",
+					"an expression on %s reads rows of %s, and a row that has been copied would not follow changes to them", s.before.Path(f.table), s.before.Path(read.ID))
+			}
+		}
 		for _, id := range withChildTables(s.after, f.into) {
 			if publications := publicationsOf(s.after, id); len(publications) > 0 && len(f.lookups) > 0 && f.into == f.table {
 				return refuseOnline("", "the subscribers of %s would miss the values that %s takes, since a copy is not published", publications[0].Name, s.after.Path(id))
