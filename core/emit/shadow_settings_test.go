@@ -56,14 +56,26 @@ COMMENT ON TABLE t IS 'it''s 100%'; COMMENT ON COLUMN t.note IS 'a column'; COMM
 func TestTheSwapDoesNotUndoAChangeMadeDuringTheCopy(t *testing.T) {
 	t.Parallel()
 	db := newServer(t)
-	base := imported(t, db.engine(), tunedSchema)
+	base := imported(t, db.engine(), tunedSchema+`
+CREATE FUNCTION is_known(x integer) RETURNS boolean RETURN EXISTS (SELECT FROM t WHERE id = x);
+CREATE FUNCTION title(t) RETURNS text LANGUAGE sql AS 'SELECT $1.note';
+CREATE TABLE other (id integer);
+CREATE POLICY direct ON other USING (id IN (SELECT id FROM t));
+CREATE POLICY by_call ON other USING (is_known(id));
+CREATE POLICY unrelated ON other USING (true);`)
 	h, window := extended(t, base, "CastColumn on=t.n type=bigint")
 	before, rest := until(migration(t, h, window, emit.Options{Online: true}), ops.PhaseIndex)
 	db.build(base)
 	db.psql(before)
 	db.exec("ALTER POLICY visible ON t USING (id > 5); CREATE OR REPLACE VIEW w AS SELECT note FROM v WHERE false; DROP INDEX by_n")
+	db.exec(`ALTER POLICY direct ON other USING (false); ALTER POLICY by_call ON other USING (NOT is_known(id)); ALTER POLICY unrelated ON other USING (false);
+CREATE OR REPLACE FUNCTION title(t) RETURNS text LANGUAGE sql AS 'SELECT upper($1.note)'; ALTER VIEW v SET (security_barrier)`)
 	err := db.Try(rest.Text())
-	for _, name := range []string{"policy visible on public.t", "view public.w", "index by_n on public.t"} {
+	if err != nil && strings.Contains(err.Error(), "unrelated") {
+		t.Errorf("the swap leaves that policy alone: %v", err)
+	}
+	for _, name := range []string{"policy visible on public.t", "view public.w", "index by_n on public.t",
+		"policy direct on public.other", "policy by_call on public.other", "routine public.title(public.t)", "the options of view public.v"} {
 		if err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("got %v, want an error that names %s", err, name)
 		}
