@@ -62,6 +62,7 @@ func TestAShadowTableMeetsWhatHappensMidway(t *testing.T) {
 		{"a constraint is redefined", cast, ops.PhaseCatchUp, "ALTER TABLE t ALTER CONSTRAINT t_boss_fkey DEFERRABLE", "during the copy: constraint t_boss_fkey on public.t", "SELECT sum(n) FROM t", "10100"},
 		{"the indexes are rebuilt", cast, ops.PhaseIndex, "REINDEX TABLE CONCURRENTLY t", "", "SELECT sum(n) FROM t", "10100"},
 		{"a partition is unlogged", castParts, ops.PhasePrepare, "ALTER TABLE parts_low SET UNLOGGED", "UNLOGGED on parts_low", "", ""},
+		{"the replica identity is taken away", cast, ops.PhasePrepare, "ALTER TABLE t REPLICA IDENTITY NOTHING", "REPLICA IDENTITY NOTHING on t", "", ""},
 		{"a partition is made by hand", castParts, ops.PhasePrepare, "CREATE TABLE parts_rest PARTITION OF parts DEFAULT", "parts_rest as a partition", "", ""},
 		{"all tables are published", cast, ops.PhasePrepare, "CREATE PUBLICATION everything FOR ALL TABLES", "its subscribers would halt", "", ""},
 		{"the columns are in another order", cast, ops.PhasePrepare, "ALTER TABLE t DROP n; ALTER TABLE t ADD n integer DEFAULT 4; ALTER TABLE t ALTER n DROP DEFAULT", "", "SELECT * FROM t WHERE id = 1", "1|2020-01-01 00:00:00||8"},

@@ -36,7 +36,7 @@ func (s *shadowPlan) carrySettings(w *Script) {
 	for _, table := range s.created.of(schema.KindTable) {
 		w.step(nil, w.If(s.pausesAutovacuum(table), "%v RESET (autovacuum_enabled)", w.Alter(table.ID)))
 	}
-	queries := slices.Concat(s.relationSettings(), s.columnSettings(), s.sequenceSettings())
+	queries := slices.Concat(s.relationSettings(), s.columnSettings(), s.indexSettings(), s.sequenceSettings())
 	if len(queries) == 0 {
 		return
 	}
@@ -74,7 +74,8 @@ func (s *shadowPlan) relationSettings() []ddl.Text {
         WHERE keeps_comment AND note IS NOT NULL AND note IS DISTINCT FROM obj_description(shadow, 'pg_class')`, commas(rows))}
 }
 
-// columnSettings selects the statements for the statistics targets, options and comments of the columns that stay in their tables.
+// columnSettings selects the statements for the statistics targets, options, storage, compression and comments of the columns that
+// stay in their tables. As under ALTER TABLE, a column of a new type has that type's storage and compression.
 func (s *shadowPlan) columnSettings() []ddl.Text {
 	var w ddl.Writer
 	var rows []ddl.Text
@@ -96,7 +97,32 @@ func (s *shadowPlan) columnSettings() []ddl.Text {
         format('ALTER TABLE ONLY %%s ALTER %%I SET ', shadow, new_name) altering, col_description(source, a.attnum) note, LATERAL (
             SELECT altering || 'STATISTICS ' || a.attstattarget WHERE a.attstattarget >= 0 AND a.attstattarget IS DISTINCT FROM b.attstattarget
             UNION ALL SELECT altering || format('(%%s = %%L)', option_name, option_value) FROM pg_options_to_table(a.attoptions) WHERE a.attoptions IS DISTINCT FROM b.attoptions
+            UNION ALL SELECT altering || 'STORAGE ' || CASE a.attstorage WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END
+            FROM pg_type t WHERE (t.oid, t.oid) = (a.atttypid, b.atttypid) AND a.attstorage NOT IN (typstorage, b.attstorage)
+            UNION ALL SELECT altering || 'COMPRESSION ' || CASE a.attcompression WHEN 'l' THEN 'lz4' ELSE 'pglz' END
+            WHERE a.atttypid = b.atttypid AND a.attcompression NOT IN ('', b.attcompression)
             UNION ALL SELECT format('COMMENT ON COLUMN %%s.%%I IS %%L', shadow, new_name, note) WHERE note IS NOT NULL AND note IS DISTINCT FROM col_description(shadow, b.attnum)
+        ) statements (statement)`, commas(rows))}
+}
+
+// indexSettings selects the statements for CLUSTER ON, and for the statistics targets of indexed expressions.
+func (s *shadowPlan) indexSettings() []ddl.Text {
+	var w ddl.Writer
+	var rows []ddl.Text
+	for _, old := range s.outlasting(schema.AnyIndexed) {
+		now := s.after.Get(old.ID)
+		if was, is := s.before.Get(old.Parent).Table(), s.after.Get(now.Parent).Table(); old.Parent == now.Parent && was.ClusterIndex == is.ClusterIndex {
+			rows = append(rows, w.F("(%v)", s.relations(old.ID)))
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return []ddl.Text{w.F(`SELECT statement FROM (VALUES %v) pairs (source, shadow)
+        JOIN pg_index old ON old.indexrelid = source JOIN pg_index new ON new.indexrelid = shadow JOIN pg_class c ON (c.oid, relkind) = (shadow, 'i'), LATERAL (
+            SELECT format('ALTER TABLE %%s CLUSTER ON %%I', new.indrelid::regclass, relname) WHERE old.indisclustered AND NOT new.indisclustered
+            UNION ALL SELECT format('ALTER INDEX %%s ALTER %%s SET STATISTICS %%s', shadow, attnum, a.attstattarget) FROM pg_attribute a JOIN pg_attribute b USING (attnum)
+            WHERE (a.attrelid, b.attrelid) = (source, shadow) AND new.indkey[attnum - 1] = 0 AND a.attstattarget >= 0 AND a.attstattarget IS DISTINCT FROM b.attstattarget
         ) statements (statement)`, commas(rows))}
 }
 
@@ -144,6 +170,9 @@ func (s *shadowPlan) stopAtOtherStorage(w *Script) {
 		}
 		if !def.Unlogged {
 			holds("UNLOGGED on", "relpersistence <> 'u'")
+		}
+		if def.ReplicaIdentity != "nothing" {
+			holds("REPLICA IDENTITY NOTHING on", "relreplident <> 'n'")
 		}
 		if def.ReplicaIdentity != "" && def.ReplicaIdentity != "full" {
 			holds("REPLICA IDENTITY FULL on", "relreplident <> 'f'")
