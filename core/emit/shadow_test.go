@@ -19,7 +19,8 @@ CREATE TABLE t (id integer PRIMARY KEY, n integer, at timestamp, boss integer RE
 CREATE TABLE parts (id integer PRIMARY KEY, n integer, owner integer REFERENCES t) PARTITION BY RANGE (id);
 CREATE TABLE parts_low PARTITION OF parts FOR VALUES FROM (0) TO (10);
 CREATE TABLE parts_high PARTITION OF parts FOR VALUES FROM (10) TO (20);
-CREATE FUNCTION same(integer) RETURNS integer LANGUAGE sql AS 'SELECT $1';`
+CREATE FUNCTION same(integer) RETURNS integer LANGUAGE sql AS 'SELECT $1';
+CREATE FUNCTION twice(integer) RETURNS integer LANGUAGE plpgsql AS 'BEGIN RETURN 2 * same($1); END';`
 
 const shadowRows = `
 INSERT INTO t SELECT i, i, '2020-01-01' FROM generate_series(1, 100) i;
@@ -39,6 +40,7 @@ func TestAShadowTableMeetsWhatHappensMidway(t *testing.T) {
 	db := newServer(t)
 	base := imported(t, db.engine(), shadowSchema)
 	const cast, castParts = "CastColumn on=t.n type=bigint using='n * 2'", "CastColumn on=parts.n type=bigint"
+	const negateSame = "CREATE OR REPLACE FUNCTION same(integer) RETURNS integer LANGUAGE sql AS 'SELECT -$1'"
 	for _, c := range []struct {
 		name, op string
 		phase    ops.Phase
@@ -53,10 +55,13 @@ func TestAShadowTableMeetsWhatHappensMidway(t *testing.T) {
 		{"a partition is away for a while", castParts, ops.PhaseSwap, "ALTER TABLE parts DETACH PARTITION parts_low; ALTER TABLE parts ATTACH PARTITION parts_low FOR VALUES FROM (0) TO (10)", "out of date", "SELECT count(*) FROM parts", "19"},
 		{"a column is rewritten", cast, ops.PhaseSwap, "ALTER TABLE t ALTER n TYPE integer USING 1", "out of date", "SELECT sum(n) FROM t", "200"},
 		{"the time zone changes", "CastColumn on=t.at type=timestamptz", ops.PhaseIndex, "ALTER DATABASE :DBNAME SET TimeZone = 'Asia/Tokyo'", "out of date", "SELECT DISTINCT at AT TIME ZONE 'UTC' FROM t", "2019-12-31 15:00:00"},
+		{"a function of the cast is corrected", "CastColumn on=t.n type=bigint using='twice(n)'", ops.PhaseIndex, negateSame, "out of date", "SELECT sum(n) FROM t", "-10100"},
+		{"a function of a default is corrected", "AddColumn in=t name=drawn type=integer default='twice(1)'", ops.PhaseSwap, negateSame, "out of date", "SELECT sum(drawn) FROM t", "-200"},
 		{"a cast merges two keys", "CastColumn on=t.id type=integer using='abs(id)'", ops.PhaseSwap, "INSERT INTO t VALUES (-5)", "duplicate key", "", ""},
 		{"a cast breaks a foreign key", "CastColumn on=t.id type=integer using='id + 1000'", ops.PhaseIndex, "", "a row would violate", "", ""},
 		{"each replay brings as many new changes", "CastColumn on=t.n type=bigint using='same(n)'", ops.PhaseCatchUp, `CREATE OR REPLACE FUNCTION same(integer) RETURNS integer LANGUAGE plpgsql AS $$
-			BEGIN FOR i IN 1..6 LOOP UPDATE t SET at = at WHERE id = $1; END LOOP; RETURN $1; END $$; SELECT same(id) FROM t`, "faster than their changes can be replayed", "", ""},
+			BEGIN FOR i IN 1..6 LOOP UPDATE t SET at = at WHERE id = $1; END LOOP; RETURN $1; END $$; SELECT same(id) FROM t;
+			SELECT format('UPDATE %I SET fingerprint = NULL', relname) FROM pg_class WHERE relname ~ '^_retrofit.*_state$' \gexec`, "faster than their changes can be replayed", "", ""},
 		{"an index is made by hand", cast, ops.PhaseSwap, "CREATE INDEX by_hand ON t (at)", "the oplog lacks, and this change would lose it: index", "", ""},
 		{"a foreign key is dropped", cast, ops.PhaseIndex, "ALTER TABLE parts DROP CONSTRAINT parts_owner_fkey", "during the copy: constraint parts_owner_fkey on public.parts", "", ""},
 		{"a constraint is redefined", cast, ops.PhaseCatchUp, "ALTER TABLE t ALTER CONSTRAINT t_boss_fkey DEFERRABLE", "during the copy: constraint t_boss_fkey on public.t", "SELECT sum(n) FROM t", "10100"},

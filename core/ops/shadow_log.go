@@ -118,15 +118,15 @@ func (s *shadowPlan) checkFunction() ddl.Text {
         ARRAY(SELECT current_setting(name) FROM unnest('{TimeZone,DateStyle,IntervalStyle,extra_float_digits,bytea_output,lc_monetary}'::text[]) name),
         ARRAY(SELECT (attrelid, attnum, xmin) FROM pg_attribute WHERE attrelid = ANY (_tables) AND attnum > 0 ORDER BY attrelid, attnum),
         ARRAY(SELECT (oid, xmin) FROM pg_trigger WHERE tgrelid = ANY (_tables) AND starts_with(tgname, %v) ORDER BY oid),
-        ARRAY(SELECT (inhrelid, xmin) FROM pg_inherits WHERE inhparent = ANY (_tables) ORDER BY inhrelid)));
+        ARRAY(SELECT (inhrelid, xmin) FROM pg_inherits WHERE inhparent = ANY (_tables) ORDER BY inhrelid)%[4]v));
     BEGIN
         UPDATE %[3]v SET fingerprint = _present WHERE fingerprint IS NULL;
         PERFORM FROM %[3]v WHERE fingerprint = _present FOR UPDATE;
         IF NOT FOUND THEN
-            RAISE object_not_in_prerequisite_state USING MESSAGE = 'the copy is out of date: the op, the table''s columns, partitions or logging triggers, or the time zone or a format has changed since it began',
+            RAISE object_not_in_prerequisite_state USING MESSAGE = 'the copy is out of date: the op, the table''s columns, partitions or logging triggers, a function that computes its values, or the time zone or a format has changed since it began',
                 HINT = 'Run the op again from its first step, which starts a new copy.';
         END IF;
-    END `, ddl.List(family, w.regclass), ddl.Literal(s.prefix), s.object("state"))))
+    END `, ddl.List(family, w.regclass), ddl.Literal(s.prefix), s.object("state"), s.routineBodies())))
 }
 
 // dropTriggers needs the variable _statement.

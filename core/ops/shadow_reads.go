@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
@@ -17,16 +18,52 @@ func relationReadBy(c *schema.Catalog, sql schema.SQL) *schema.Element {
 		// The expression can name a table only as a type, or as its own row.
 		used = slices.DeleteFunc(used, func(id schema.ID) bool { return c.Get(id) != nil && c.Get(id).Kind.Is(schema.AnyRelation) })
 	}
-	for i := 0; i < len(used); i++ {
-		switch e := c.Get(used[i]); {
-		case e == nil:
-		case e.Kind.Is(schema.KindTable | schema.AnyView):
+	for _, e := range throughCalls(c, used, func(routine *schema.Element) bool { return !isImmutable(routine) }) {
+		if e.Kind.Is(schema.KindTable | schema.AnyView) {
 			return e
-		case e.Routine() != nil && !isImmutable(e):
-			used = union(used, usedInBody(c, e)...)
 		}
 	}
 	return nil
+}
+
+// throughCalls returns some elements, and what the bodies of the routines among them use, at any depth. enters chooses the routines.
+func throughCalls(c *schema.Catalog, used []schema.ID, enters func(routine *schema.Element) bool) (found []*schema.Element) {
+	for i := 0; i < len(used); i++ {
+		e := c.Get(used[i])
+		if e == nil {
+			continue
+		}
+		found = append(found, e)
+		if e.Routine() != nil && enters(e) {
+			used = union(used, usedInBody(c, e)...)
+		}
+	}
+	return found
+}
+
+// routineBodies is the part of the copy's fingerprint that covers the routines which compute its values, with a leading comma.
+// Without it, a function that was corrected between two runs would convert only the rows that were left.
+func (s *shadowPlan) routineBodies() ddl.Text {
+	var used []schema.ID
+	for _, f := range s.feeds {
+		for _, sql := range f.exprs {
+			used = union(used, refTargets(sql)...)
+		}
+		for _, column := range s.after.Columns(f.into) {
+			if s.numbered[column.ID] || !column.Column().Generated.IsZero() {
+				used = union(used, column.Uses()...)
+			}
+		}
+	}
+	w := s.on(s.before)
+	var names []ddl.Text
+	for _, e := range throughCalls(s.before, used, func(*schema.Element) bool { return true }) {
+		if e.Routine() != nil {
+			names = append(names, w.F("(%v, %v)", ddl.Literal(w.SchemaOf(e.ID).Name), ddl.Literal(e.Name)))
+		}
+	}
+	return w.If(len(names) > 0, `,
+        ARRAY(SELECT (prosrc, prosqlbody, proconfig, proisstrict) FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE (nspname, proname) IN (%v) ORDER BY p.oid)`, commas(names))
 }
 
 // refTargets leaves out the tables that only qualify a column.
