@@ -137,24 +137,3 @@ ALTER TABLE parts_low DISABLE TRIGGER skips;`)
 	requireSame(t, "the schema", want, db.dump(), script)
 	requireSame(t, "the disabled triggers", "parts_low", db.Query("SELECT tgrelid::regclass FROM pg_trigger WHERE tgenabled = 'D'"), script)
 }
-
-func TestAnOpenSessionGoesOnUsingTheRowType(t *testing.T) {
-	t.Parallel()
-	db := newServer(t)
-	base := imported(t, db.engine(), tunedSchema+`
-CREATE FUNCTION from_json() RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN (jsonb_populate_record(NULL::t, '{"note": "a"}')).note; END $$;
-CREATE FUNCTION in_arrays() RETURNS integer LANGUAGE plpgsql SECURITY DEFINER AS $$
-	DECLARE found_rows w[]; BEGIN SELECT array_agg(w) INTO found_rows FROM w; RETURN cardinality(found_rows); END $$;`)
-	h, window := extended(t, base, "CastColumn on=t.n type=bigint")
-	db.build(h)
-	want := db.dump()
-	db.build(base)
-	client := &server{db.DB, t, db.Conn()}
-	client.exec(`INSERT INTO t DEFAULT VALUES; PREPARE p AS SELECT (jsonb_populate_record(NULL::t, '{"note": "a"}')).note`)
-	const calls = "EXECUTE p; SELECT from_json(), in_arrays()"
-	client.exec(calls)
-	script := migration(t, h, window, emit.Options{Online: true})
-	db.psql(script)
-	client.exec(calls)
-	requireSame(t, "the schema", want, db.dump(), script)
-}

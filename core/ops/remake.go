@@ -12,6 +12,7 @@ import (
 type Remaking struct {
 	privileges   savedPrivileges
 	publications []unpublished
+	dropped      []*schema.Element
 }
 
 // unpublished is a publication, and what is left of it during the change.
@@ -38,6 +39,11 @@ func (w *Script) beginRemaking(r remakes) *Remaking {
 	first := len(w.steps)
 	w.stopAtUnrecorded(r.exposures)
 	remaking := &Remaking{privileges: w.savePrivileges(r.successions)}
+	for _, exposure := range r.exposures {
+		if !exposure.onlyRead {
+			remaking.dropped = append(remaking.dropped, exposure.element)
+		}
+	}
 	if len(w.steps) > first {
 		w.steps[first].Frees = r.frees
 	}
@@ -52,6 +58,7 @@ func (w *Script) finishRemaking(r *Remaking) {
 	for _, p := range r.publications {
 		w.alterPublication(p.left, pgsql.ReadPublication(w.Get(p.id)))
 	}
+	w.forgetTypes(r.dropped)
 }
 
 // beginRebuild is beginRemaking for the members of a set, and any further objects.

@@ -33,7 +33,6 @@ func (s *shadowPlan) swap() (swap, after []Step) {
 	after = slices.Concat(s.createRest(w), s.fillStatistics(w))
 	w.finishRemaking(s.remaking)
 	under(s.before)
-	s.forgetRowTypes(w)
 
 	if len(after) == 0 {
 		w.step(nil, "DROP TABLE "+s.object("state"))
