@@ -53,3 +53,15 @@ ALTER TABLE priced DROP gone;
 CREATE TABLE merged (a int);
 CREATE TABLE merging (b int) INHERITS (merged);
 ALTER TABLE merged ADD b int;
+
+-- A new foreign key of a partitioned table adopts its partitions' matching ones.
+CREATE TABLE visits (kind int, region int) PARTITION BY LIST (kind);
+CREATE TABLE visits_1 PARTITION OF visits FOR VALUES IN (1);
+CREATE TABLE visits_2 PARTITION OF visits FOR VALUES IN (2) PARTITION BY LIST (region);
+CREATE TABLE visits_2_rest PARTITION OF visits_2 DEFAULT;
+CREATE TABLE visits_3 PARTITION OF visits FOR VALUES IN (3);
+ALTER TABLE visits_1 ADD CONSTRAINT visited FOREIGN KEY (region) REFERENCES regions NOT VALID;
+ALTER TABLE visits_1 VALIDATE CONSTRAINT visited;
+ALTER TABLE visits_2_rest ADD FOREIGN KEY (region) REFERENCES regions (id);
+ALTER TABLE visits_3 ADD FOREIGN KEY (region) REFERENCES regions ON DELETE CASCADE;
+ALTER TABLE visits ADD CONSTRAINT visited FOREIGN KEY (region) REFERENCES regions;
