@@ -81,7 +81,10 @@ func (im *importer) value(node *syntax.Node, scope []row) string {
 
 // fact returns what a column reference reads of the row, or "" if it is none, or another table's.
 func (r row) fact(n *syntax.Node) string {
-	names := syntax.Strings(n.GetColumnRef().GetFields())
+	return r.factNamed(syntax.Strings(n.GetColumnRef().GetFields()))
+}
+
+func (r row) factNamed(names []string) string {
 	if len(names) == 0 || len(names) > 1 && names[len(names)-2] != r.table {
 		return ""
 	}

@@ -46,7 +46,10 @@ func (im *importer) matches(query *syntax.SelectStmt, outer []row) [][]row {
 		// A table is cut down by its own conditions before it is joined.
 		r, kinds := im.blankRow(table)
 		pinned := map[string]string{}
-		if table.Relname == "columns" {
+		if im.mayFindImplicitRows(table.Relname, r, conditions) {
+			im.needsObserve("a condition in the DO block may also find a constraint or trigger that PostgreSQL adds by itself")
+		}
+		if slices.Contains([]string{"columns", "table_constraints", "triggers"}, table.Relname) {
 			pinned["isStandard"] = yes
 		}
 		for _, c := range conditions {

@@ -85,6 +85,9 @@ func (im *importer) elementsWith(kinds schema.Kind, facts map[string]string) []*
 	if kinds.Is(schema.KindForeignKey) {
 		found = append(found, im.externalKeys()...)
 	}
+	if kinds.Is(schema.KindForeignKey | schema.KindTrigger) {
+		found = append(found, im.partitionCopies(kinds)...)
+	}
 	return slices.DeleteFunc(found, func(e *schema.Element) bool {
 		if !e.Kind.Is(kinds) {
 			return true
@@ -96,6 +99,22 @@ func (im *importer) elementsWith(kinds schema.Kind, facts map[string]string) []*
 		}
 		return false
 	})
+}
+
+// partitionCopies returns the foreign keys or row triggers that partitions have from the tables above them, as their own.
+func (im *importer) partitionCopies(kinds schema.Kind) (copies []*schema.Element) {
+	for _, home := range im.Children(0, schema.KindSchema) {
+		for _, table := range im.Children(home.ID, schema.KindTable) {
+			for above := table.Table().PartitionOf; above != 0; above = im.Get(above).Table().PartitionOf {
+				for _, e := range im.Children(above, kinds&(schema.KindForeignKey|schema.KindTrigger)) {
+					if e.Kind == schema.KindForeignKey || e.Trigger().PerRow {
+						copies = append(copies, &schema.Element{ID: e.ID, Kind: e.Kind, Parent: table.ID, Name: e.Name, Def: e.Def})
+					}
+				}
+			}
+		}
+	}
+	return copies
 }
 
 var (
@@ -133,6 +152,8 @@ func (im *importer) fact(e *schema.Element, fact string) string {
 	case "letter":
 		if e.IsPartitioned() {
 			return "p"
+		} else if e.Kind.Is(schema.AnyIndexed) && im.Get(e.Parent).IsPartitioned() {
+			return "I"
 		}
 		return relationLetters[e.Kind]
 	case "typeLetter":
@@ -141,7 +162,10 @@ func (im *importer) fact(e *schema.Element, fact string) string {
 		return constraintLetters[e.Kind]
 	case "words":
 		return standardWords[e.Kind]
-	case "isStandard": // information_schema knows no materialized views, and lists attributes apart
+	case "isStandard": // information_schema knows no materialized views or TRUNCATE triggers, and lists what types have apart
+		if e.Kind == schema.KindTrigger && slices.Equal(e.Trigger().Events, []string{"truncate"}) {
+			return no
+		}
 		return truth(im.Get(e.Parent).Kind.Is(schema.KindTable | schema.KindView))
 	case "notNull":
 		return truth(e.Column().NotNull)

@@ -82,6 +82,27 @@ func limitsToOplog(condition *syntax.Node, r row, kinds schema.Kind, outer []row
 	})
 }
 
+// mayFindImplicitRows reports whether a query's conditions leave in the triggers that enforce foreign keys, or the constraints that stand for NOT NULL.
+func (im *importer) mayFindImplicitRows(table string, r row, conditions []*syntax.Node) bool {
+	if table != "pg_trigger" && table != "table_constraints" && (table != "pg_constraint" || im.author.Engine < 18) {
+		return false
+	}
+	return !slices.ContainsFunc(conditions, func(condition *syntax.Node) bool {
+		var facts, values []string
+		syntax.Walk(condition, func(t syntax.Tree) bool {
+			switch n := t.(type) {
+			case *syntax.ColumnRef:
+				facts = append(facts, r.factNamed(syntax.Strings(n.Fields)))
+			case *syntax.A_Const:
+				values = append(values, n.GetSval().GetSval())
+			}
+			return true
+		})
+		asksKind := slices.Contains(facts, "words") && !slices.Contains(values, "CHECK") || slices.Contains(facts, "constraintLetter") && !slices.Contains(values, "n")
+		return asksKind || slices.Contains(facts, "name") || slices.Contains(facts, no)
+	})
+}
+
 // withoutCasts also takes off lower().
 func withoutCasts(n *syntax.Node) *syntax.Node {
 	if cast := n.GetTypeCast(); cast != nil {

@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -10,7 +11,11 @@ import (
 )
 
 func TestAGuardGetsTheServersAnswerOrNone(t *testing.T) {
-	const types = "CREATE TYPE a AS ENUM (); CREATE TYPE span AS RANGE (subtype = int);"
+	const types = `CREATE TYPE a AS ENUM (); CREATE TYPE span AS RANGE (subtype = int); CREATE DOMAIN d AS int CONSTRAINT small CHECK (VALUE < 9);
+		CREATE TABLE p (id int PRIMARY KEY CONSTRAINT link REFERENCES t) PARTITION BY LIST (id); CREATE TABLE rest PARTITION OF p DEFAULT;
+		CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+		CREATE TRIGGER added AFTER INSERT ON p FOR EACH ROW EXECUTE FUNCTION pass(); CREATE TRIGGER emptied AFTER TRUNCATE ON p EXECUTE FUNCTION pass();
+		CREATE CONSTRAINT TRIGGER late AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION pass();`
 	db := pgtest.New(t)
 	db.Exec(prelude + types)
 	isAnswered := map[string]bool{
@@ -31,6 +36,19 @@ func TestAGuardGetsTheServersAnswerOrNone(t *testing.T) {
 		"pg_type WHERE typname = 'span_multirange'":                                                false,
 		"pg_proc WHERE proname = 'span'":                                                           false,
 	}
+	maps.Copy(isAnswered, map[string]bool{
+		"pg_constraint WHERE conname = 'link' AND conrelid = 'rest'::regclass":                       true,
+		"pg_trigger WHERE tgname = 'added' AND tgrelid = 'rest'::regclass":                           true,
+		"pg_trigger WHERE tgname = 'emptied' AND tgrelid = 'rest'::regclass":                         true,
+		"pg_trigger WHERE tgrelid = 'rest'::regclass AND NOT tgisinternal":                           true,
+		"pg_class WHERE relname = 'p_pkey' AND relkind = 'i'":                                        true,
+		"information_schema.triggers WHERE trigger_name = 'emptied'":                                 true,
+		"information_schema.table_constraints WHERE constraint_name = 'small'":                       true,
+		"information_schema.table_constraints WHERE table_name = 't' AND constraint_type = 'UNIQUE'": true,
+		"information_schema.table_constraints WHERE table_name = 't' AND constraint_type = 'CHECK'":  false,
+		"pg_trigger WHERE tgrelid = 'rest'::regclass":                                                false,
+		"pg_constraint WHERE conname = 'late'":                                                       false,
+	})
 	for name := range strings.FieldsSeq(db.Query("SELECT typname FROM pg_type WHERE typnamespace = 'information_schema'::regnamespace AND typname !~ '^__'")) {
 		isAnswered["pg_type WHERE typname = '"+name+"'"] = false
 	}

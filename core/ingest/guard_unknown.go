@@ -33,11 +33,22 @@ func (im *importer) unknownObjectIn(condition string) string {
 		if isElsewhere && (isQualified || ofSchemas) || im.provider([]string{name}) != "" || im.onSupabase && platform.Preinstalls(name) ||
 			im.temporary[name] || im.isKeptAsText(name) ||
 			ofRoutines && (im.mayHaveFunction(name) || im.isConstructor(name)) || ofTypes && (im.mayHaveType(name) || im.isImplicitType(name)) ||
-			slices.Contains(systemColumns, name) && asks("attname") || asks("conname", "constraint_name") && im.isNotNullName(name) {
+			slices.Contains(systemColumns, name) && asks("attname") || asks("conname", "constraint_name") && im.isNotNullName(name) ||
+			asks("conname") && im.isConstraintTrigger(name) {
 			return written
 		}
 	}
 	return ""
+}
+
+// isConstraintTrigger reports whether a trigger has a name, and a row in pg_constraint.
+func (im *importer) isConstraintTrigger(name string) bool {
+	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool {
+		return slices.ContainsFunc(im.Children(home.ID, schema.KindTable), func(table *schema.Element) bool {
+			e := im.Child(table.ID, schema.KindTrigger, name)
+			return e != nil && e.Trigger().Constraint
+		})
+	})
 }
 
 // isKeptAsText reports whether a verbatim element has a name, and a row in a catalog that guards read.
