@@ -52,6 +52,8 @@ func (b *binding) verbatimStatement(n *pg.Node, from, to int) *term {
 	case *pg.Node_CreateStatsStmt:
 		b.ownName(from)
 		return b.statistics(v.CreateStatsStmt, from)
+	case *pg.Node_GrantStmt:
+		b.grant(v.GrantStmt, from, to)
 	}
 	b.unsure = true
 	b.ownName(from)
@@ -64,6 +66,22 @@ func (b *binding) verbatimStatement(n *pg.Node, from, to int) *term {
 	})
 	b.namesAmong(from, to)
 	return b.wordsOf(from, to, n.GetDefineStmt() != nil)
+}
+
+// grant binds the schemas after ALL … IN SCHEMA, and keeps the roles from being taken for elements.
+func (b *binding) grant(n *pg.GrantStmt, from, to int) {
+	roles := b.Until(from, "to", "from")
+	for i := roles; i < to; i++ {
+		b.take(i)
+	}
+	if n.Targtype != syntax.ACL_TARGET_ALL_IN_SCHEMA {
+		return
+	}
+	for i := b.Find(from, "in", "schema") + 2; i < roles; i += 2 {
+		if home := b.Catalog.FindSchema(b.Get(i).Name()); b.take(i) && home != nil {
+			b.refer(nameRef, i, i+1, home.ID)
+		}
+	}
 }
 
 // identity binds what follows the class in a DROP. Its first name is the element's own.
