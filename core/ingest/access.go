@@ -65,7 +65,7 @@ func (im *importer) granted(n *syntax.GrantStmt, object *syntax.Node) []*schema.
 	switch {
 	case n.Targtype == syntax.ACL_TARGET_ALL_IN_SCHEMA:
 		home := im.schemaNamed(constant(object), false)
-		if kinds.Is(schema.KindFunction) && im.hasExtensions(home.ID) {
+		if kinds.Is(schema.KindFunction) && im.hasExtensions(home.ID) || kinds.Is(schema.KindTable) && im.hasExtensionRelations(home.ID) {
 			on := im.ts.Find(0, "in", "schema") + 2
 			im.memberSetting(home.ID, im.ts.Cut(0, on)+" "+pgsql.Ident(home.Name)+" "+im.rest(im.ts.Until(on, "to", "from")))
 		}

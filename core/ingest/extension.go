@@ -70,6 +70,18 @@ func (im *importer) hasExtensions(home schema.ID) bool {
 	return len(im.Children(home, schema.KindExtension)) > 0
 }
 
+// withRelations are well-known extensions that put tables or views into their schema, besides those whose tables platform lists.
+var withRelations = []string{
+	"address_standardizer_data_us", "hypopg", "pg_buffercache", "pg_qualstats", "pg_stat_kcache", "pg_stat_monitor", "pg_stat_statements",
+	"pg_wait_sampling", "pgtap", "pointcloud", "postgis_raster",
+}
+
+func (im *importer) hasExtensionRelations(home schema.ID) bool {
+	return slices.ContainsFunc(im.Children(home, schema.KindExtension), func(e *schema.Element) bool {
+		return e.Extension().Home == "" && (len(platform.Extensions[e.Name].Tables) > 0 || slices.Contains(withRelations, e.Name))
+	})
+}
+
 func (im *importer) hasAnyExtension() bool {
 	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool { return im.hasExtensions(home.ID) })
 }

@@ -2,6 +2,7 @@
 CREATE SCHEMA stats;
 CREATE EXTENSION pg_buffercache SCHEMA stats;
 CREATE TABLE stats.earlier (id int);
+GRANT SELECT ON ALL TABLES IN SCHEMA stats TO alice;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA stats TO bob;
 CREATE TABLE stats.later (id int);
 ALTER SCHEMA stats RENAME TO figures;
