@@ -20,6 +20,11 @@ func TestTheDDLBuildsTheSameDatabase(t *testing.T) {
 	t.Run("one table", func(t *testing.T) {
 		roundTrip(t, "CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, n int DEFAULT 1, plain text)")
 	})
+	t.Run("grants on an extension's members", func(t *testing.T) {
+		roundTrip(t, `CREATE EXTENSION pg_buffercache; CREATE EXTENSION pgcrypto; REVOKE ALL ON FUNCTION crypt FROM PUBLIC;
+			GRANT EXECUTE ON FUNCTION crypt, pg_buffercache_pages TO pg_signal_backend; REVOKE ALL ON pg_buffercache FROM pg_monitor;
+			GRANT SELECT ON pg_buffercache TO pg_signal_backend; GRANT SELECT (bufferid) ON pg_buffercache TO pg_read_all_stats`)
+	})
 	t.Run("nothing", func(t *testing.T) { roundTrip(t, "") })
 	t.Run("no comment on public", func(t *testing.T) { roundTrip(t, "COMMENT ON SCHEMA public IS NULL") })
 }

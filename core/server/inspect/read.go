@@ -37,7 +37,7 @@ type Catalog struct {
 // Options say what Read may leave out.
 type Options struct {
 	// Owners adds a statement for the owner of each object. Without it, only relations and routines that have grants get one,
-	// since a grant to the owner does not show.
+	// since a grant to the owner does not show. It also adds the grants and revokes on the members of extensions.
 	Owners bool
 }
 
@@ -48,7 +48,7 @@ var rounds = [...]struct {
 }{
 	{[]string{"dependencies", "schemas", "types", "routines", "tables", "views", "rare", "internals"}, lastGraphPhase},
 	{[]string{"columns", "constraints"}, lastConstraintPhase},
-	{[]string{"unread", "disabled", "behaviour", "comments", "annotations", "grants", "owners"}, math.MaxInt},
+	{[]string{"unread", "disabled", "behaviour", "comments", "annotations", "grants", "owners", "members"}, math.MaxInt},
 }
 
 // Read takes one read-only snapshot. It needs no privileges, and works on a standby.
@@ -117,7 +117,7 @@ func (r *PendingRead) Wait() ([]diag.Advisory, error) {
 func (r *PendingRead) ask(ctx context.Context, conn *pgx.Conn, round int, options Options, into *script) error {
 	names := slices.Clone(rounds[round].queries)
 	if at := slices.Index(names, "owners"); at >= 0 && !options.Owners {
-		names[at] = "grantors"
+		names = append(names[:at], "grantors")
 	}
 	var batch string
 	if round == 0 {
