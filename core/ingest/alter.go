@@ -52,6 +52,9 @@ func (im *importer) rename(n *syntax.RenameStmt) {
 	case e.Kind == schema.KindVerbatim:
 		im.renameVerbatim(e, n.Newname)
 	default:
+		if e.Kind == schema.KindColumn {
+			im.keepIndexColumnNames(e)
+		}
 		im.do(ops.Renaming(e, n.Newname))
 	}
 }

@@ -37,6 +37,7 @@ func (a *alteration) castAll() {
 			a.invalid("%s is dropped by the same statement", a.Describe(a.Last(cast.On)))
 		}
 		a.forgetIndexAnnotations(e)
+		a.resetIndexColumnNames(e)
 		before = append(before, e)
 	}
 	if a.castsInteract() {

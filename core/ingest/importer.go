@@ -63,10 +63,12 @@ type importer struct {
 	provided func(names []string) bool
 }
 
-// unlogged is what statements have done to the server that no op records. Savepoints share its slices.
+// unlogged is what statements have done to the server that no op records. Savepoints share its slices and its map.
 type unlogged struct {
 	acl             []aclItem
 	sessionDefaults []sessionDefault
+	// formerNames are the names of an index's own columns, once one of the table's has been renamed.
+	formerNames map[schema.ID][]string
 }
 
 func newImporter(author *history.Author, options Options) *importer {
@@ -162,6 +164,9 @@ func (im *importer) do(changes ...ops.Op) {
 		im.catalogChanged()
 		_, err := im.author.Append(op)
 		im.check(err)
+		if len(im.formerNames) > 0 {
+			im.warnOfPartitionIndexNames(last(im.author.Added()).Changes)
+		}
 		if im.role == "" && !im.onSupabase {
 			continue
 		}

@@ -125,6 +125,8 @@ func TestEveryStatementIsAccountedFor(t *testing.T) {
 			"IF EXISTS (SELECT FROM pg_constraint WHERE conname = 'k' AND conrelid = 't'::regclass) THEN ALTER TABLE t DROP CONSTRAINT k; END IF; END $$", "CreateVerbatim|DropVerbatim", ""},
 		{"ALTER TABLE t ALTER a SET NOT NULL; CREATE TABLE u () INHERITS (t); ALTER TABLE u ALTER a DROP NOT NULL; ALTER TABLE t ALTER a SET NOT NULL",
 			"AddNotNull|CreateTable|Inherit|DropNotNull|AddNotNull", ""},
+		{"CREATE TABLE p (a int UNIQUE) PARTITION BY LIST (a); ALTER TABLE p RENAME a TO b; CREATE TABLE q PARTITION OF p DEFAULT",
+			"CreateTable|AddColumn|PartitionTable|AddUnique|RenameColumn|CreatePartition", "former names: q_b_key"},
 		{"SET ROLE x; TRUNCATE t", "TRUNCATE t;", "nothing in them depends on the source's role: x"},
 		{"SET ROLE x; RESET ALL; CREATE TABLE u ()", "CreateTable|SetOwner", ""},
 		{"SET timezone = 'UTC'; ALTER TABLE t ADD b int; TRUNCATE t", "RunRawScript|AddColumn|RunRawScript|TRUNCATE t;", ""},

@@ -53,10 +53,10 @@ func (im *importer) createTable(n *syntax.CreateStmt) {
 		im.do(&ops.PartitionTable{On: table, By: im.bind(pgsql.PartitionKey, table, im.ts.Cut(at, im.ts.Next(at+1))), Empty: true})
 	}
 	im.addConstraints(table, constraints, syntax.CONSTR_NOTNULL, syntax.CONSTR_CHECK)
+	im.addConstraints(table, withoutRepeats(constraints), syntax.CONSTR_PRIMARY, syntax.CONSTR_UNIQUE, syntax.CONSTR_EXCLUSION)
 	for _, like := range likes {
 		im.copyConstraints(table, like)
 	}
-	im.addConstraints(table, withoutRepeats(constraints), syntax.CONSTR_PRIMARY, syntax.CONSTR_UNIQUE, syntax.CONSTR_EXCLUSION)
 	im.addConstraints(table, constraints, syntax.CONSTR_FOREIGN)
 }
 

@@ -82,3 +82,15 @@ BEGIN
 END $$;
 DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = 'bob') THEN CREATE ROLE bob; END IF; END $$;
 DO $$ DECLARE n int; BEGIN FOR n IN 1..2 LOOP INSERT INTO kept VALUES (n); END LOOP; END $$;
+
+-- LIKE names an index after the names that its columns had when it was built, and comes after the table's own keys.
+CREATE TABLE pattern (a int UNIQUE DEFERRABLE, b int, c int, d int UNIQUE DEFERRABLE);
+CREATE INDEX ON pattern (b, abs(a), abs(b));
+CREATE INDEX ON pattern (b, abs(a), abs(b)) WHERE b > 0;
+CREATE INDEX ON pattern (c);
+ALTER TABLE pattern RENAME a TO new_a;
+ALTER TABLE pattern RENAME b TO new_b;
+ALTER TABLE pattern RENAME c TO new_c;
+ALTER TABLE pattern ALTER new_c TYPE bigint;
+CREATE TABLE likeness (LIKE pattern INCLUDING ALL, UNIQUE (d));
+CREATE TABLE second_likeness (LIKE likeness INCLUDING ALL);
