@@ -70,7 +70,7 @@ func (im *importer) elementsWith(kinds schema.Kind, facts map[string]string) []*
 	}
 	parentID, _ := schema.ParseID(strings.TrimPrefix(facts["parent"], "#"))
 	if name, parent := facts["name"], facts["table"]; parent == "" && (name == "" || kinds.Is(unindexed)) {
-		found = slices.AppendSeq(found, im.Catalog.Tree(parentID))
+		found = append(slices.AppendSeq(found, im.Catalog.Tree(parentID)), im.fromAbove(im.Get(parentID), kinds)...)
 	} else {
 		for _, home := range im.Children(0, schema.KindSchema) {
 			if parent == "" {
@@ -78,15 +78,15 @@ func (im *importer) elementsWith(kinds schema.Kind, facts map[string]string) []*
 				continue
 			}
 			if e := im.Find(home.ID, schema.AnyRelation, parent); e != nil {
-				found = append(found, im.Children(e.ID, kinds)...)
+				found = slices.Concat(found, im.Children(e.ID, kinds), im.fromAbove(e, kinds))
 			}
 		}
 	}
 	if kinds.Is(schema.KindForeignKey) {
 		found = append(found, im.externalKeys()...)
 	}
-	if kinds.Is(schema.KindForeignKey | schema.KindTrigger) {
-		found = append(found, im.partitionCopies(kinds)...)
+	if kinds.Is(passedDown) {
+		found = im.withPartitionCopies(found)
 	}
 	return slices.DeleteFunc(found, func(e *schema.Element) bool {
 		if !e.Kind.Is(kinds) {
@@ -101,20 +101,28 @@ func (im *importer) elementsWith(kinds schema.Kind, facts map[string]string) []*
 	})
 }
 
-// partitionCopies returns the foreign keys or row triggers that partitions have from the tables above them, as their own.
-func (im *importer) partitionCopies(kinds schema.Kind) (copies []*schema.Element) {
-	for _, home := range im.Children(0, schema.KindSchema) {
-		for _, table := range im.Children(home.ID, schema.KindTable) {
-			for above := table.Table().PartitionOf; above != 0; above = im.Get(above).Table().PartitionOf {
-				for _, e := range im.Children(above, kinds&(schema.KindForeignKey|schema.KindTrigger)) {
-					if e.Kind == schema.KindForeignKey || e.Trigger().PerRow {
-						copies = append(copies, &schema.Element{ID: e.ID, Kind: e.Kind, Parent: table.ID, Name: e.Name, Def: e.Def})
-					}
-				}
+// passedDown are the kinds that hold for a table's partitions with no element of theirs. A server lists them for each.
+const passedDown = schema.KindForeignKey | schema.KindTrigger
+
+// fromAbove returns the foreign keys or triggers of the tables above a partition.
+func (im *importer) fromAbove(e *schema.Element, kinds schema.Kind) []*schema.Element {
+	if e == nil || e.Kind != schema.KindTable || e.Table().PartitionOf == 0 {
+		return nil
+	}
+	above := im.Get(e.Table().PartitionOf)
+	return append(im.fromAbove(above, kinds), im.Children(above.ID, kinds&passedDown)...)
+}
+
+// withPartitionCopies adds the foreign keys and row triggers among some elements once more for each partition, as its own.
+func (im *importer) withPartitionCopies(elements []*schema.Element) []*schema.Element {
+	for i := 0; i < len(elements); i++ {
+		if e := elements[i]; e.Kind == schema.KindForeignKey || e.Kind == schema.KindTrigger && e.Trigger().PerRow {
+			for _, partition := range im.Partitions(e.Parent) {
+				elements = append(elements, &schema.Element{ID: e.ID, Kind: e.Kind, Parent: partition.ID, Name: e.Name, Def: e.Def})
 			}
 		}
 	}
-	return copies
+	return elements
 }
 
 var (

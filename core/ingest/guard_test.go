@@ -41,6 +41,7 @@ func TestAGuardGetsTheServersAnswerOrNone(t *testing.T) {
 		"pg_trigger WHERE tgname = 'added' AND tgrelid = 'rest'::regclass":                           true,
 		"pg_trigger WHERE tgname = 'emptied' AND tgrelid = 'rest'::regclass":                         true,
 		"pg_trigger WHERE tgrelid = 'rest'::regclass AND NOT tgisinternal":                           true,
+		"information_schema.triggers WHERE event_object_table = 'rest'":                              true,
 		"pg_class WHERE relname = 'p_pkey' AND relkind = 'i'":                                        true,
 		"information_schema.triggers WHERE trigger_name = 'emptied'":                                 true,
 		"information_schema.table_constraints WHERE constraint_name = 'small'":                       true,

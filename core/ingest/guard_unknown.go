@@ -43,12 +43,15 @@ func (im *importer) unknownObjectIn(condition string) string {
 
 // isConstraintTrigger reports whether a trigger has a name, and a row in pg_constraint.
 func (im *importer) isConstraintTrigger(name string) bool {
-	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool {
-		return slices.ContainsFunc(im.Children(home.ID, schema.KindTable), func(table *schema.Element) bool {
-			e := im.Child(table.ID, schema.KindTrigger, name)
-			return e != nil && e.Trigger().Constraint
-		})
-	})
+	if im.constraintTriggers == nil {
+		im.constraintTriggers = []schema.ID{}
+		for e := range im.Catalog.Tree(0) {
+			if e.Kind == schema.KindTrigger && e.Trigger().Constraint {
+				im.constraintTriggers = append(im.constraintTriggers, e.ID)
+			}
+		}
+	}
+	return slices.ContainsFunc(im.constraintTriggers, func(id schema.ID) bool { return im.Get(id) != nil && im.Get(id).Name == name })
 }
 
 // isKeptAsText reports whether a verbatim element has a name, and a row in a catalog that guards read.

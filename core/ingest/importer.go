@@ -52,23 +52,25 @@ type importer struct {
 	ambiguousDrop diag.Place
 	// eventTriggers are those that the catalog has or had.
 	eventTriggers []schema.ID
+	// constraintTriggers are listed when a guard first needs them, and are nil after a statement that may add one.
+	constraintTriggers []schema.ID
 	// firedBy keeps the answers of fired until the catalog changes.
 	firedBy map[use][]*schema.Element
 	// roleMatters caches the answer of catalogReadsRole in the same way.
 	roleMatters *bool
 	// filled are the tables that the sources may have put rows into.
 	filled map[schema.ID]bool
+	// formerNames are the names of an index's own columns, once one of the table's has been renamed. A rename that is rolled back leaves them true.
+	formerNames map[schema.ID][]string
 	bookkeeping
 	unlogged
 	provided func(names []string) bool
 }
 
-// unlogged is what statements have done to the server that no op records. Savepoints share its slices and its map.
+// unlogged is what statements have done to the server that no op records. Savepoints share its slices.
 type unlogged struct {
 	acl             []aclItem
 	sessionDefaults []sessionDefault
-	// formerNames are the names of an index's own columns, once one of the table's has been renamed.
-	formerNames map[schema.ID][]string
 }
 
 func newImporter(author *history.Author, options Options) *importer {
@@ -76,6 +78,7 @@ func newImporter(author *history.Author, options Options) *importer {
 	im := &importer{
 		Catalog: author.Catalog, Options: options, author: author, opsAtStart: len(author.Added()), statement: &statement{Stmt: &syntax.Stmt{}},
 		declared: map[string]bool{}, outside: map[string]map[string]bool{}, filled: map[schema.ID]bool{},
+		formerNames: map[schema.ID][]string{},
 	}
 	im.provided = func(names []string) bool { return im.provider(names) != "" || im.runnersTableOf(last(names)) != "" }
 	return im

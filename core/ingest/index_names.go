@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +46,7 @@ func (im *importer) namedByColumns(column *schema.Element) (indexes []*schema.El
 func (im *importer) keepIndexColumnNames(column *schema.Element) {
 	for _, e := range im.namedByColumns(column) {
 		if names := im.indexColumnNames(e); slices.Contains(names, column.Name) {
-			im.setFormerNames(e.ID, names)
+			im.formerNames[e.ID] = names
 		}
 	}
 }
@@ -58,18 +57,8 @@ func (im *importer) resetIndexColumnNames(column *schema.Element) {
 		return
 	}
 	for _, e := range im.namedByColumns(column) {
-		im.setFormerNames(e.ID, nil)
+		delete(im.formerNames, e.ID)
 	}
-}
-
-func (im *importer) setFormerNames(index schema.ID, names []string) {
-	kept := map[schema.ID][]string{}
-	maps.Copy(kept, im.formerNames)
-	kept[index] = names
-	if names == nil {
-		delete(kept, index)
-	}
-	im.formerNames = kept
 }
 
 // nameOfCopy returns the name of an index's copy on a table, or "" if that is the one that an op generates.
@@ -94,7 +83,7 @@ func (im *importer) nameOfCopy(e *schema.Element, table schema.ID) string {
 func (im *importer) warnOfPartitionIndexNames(changes []schema.Change) {
 	for _, change := range changes {
 		if e := change.After; change.Before == nil && im.formerNames[e.AttachedTo] != nil {
-			im.setFormerNames(e.ID, im.formerNames[e.AttachedTo])
+			im.formerNames[e.ID] = im.formerNames[e.AttachedTo]
 			im.remark(indexesNamed, e.Name)
 		}
 	}

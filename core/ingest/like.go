@@ -114,7 +114,7 @@ func (im *importer) copyConstraints(table schema.ID, like *syntax.TableLikeClaus
 func (im *importer) copyIndex(table schema.ID, e *schema.Element, like *syntax.TableLikeClause) {
 	copied, newName := im.CopiedTo(e, table), ops.Birth{In: table, ID: schema.NewID(), Name: im.nameOfCopy(e, table)}
 	if newName.Name != "" {
-		im.setFormerNames(newName.ID, im.formerNames[e.ID])
+		im.formerNames[newName.ID] = im.formerNames[e.ID]
 	}
 	switch e.Kind {
 	case schema.KindIndex:

@@ -65,7 +65,7 @@ func (im *importer) observe() {
 	im.noteSessionChanges(im.ts, false)
 	im.do(&ops.RunRawScript{In: im.defaultSchema(), SQL: im.withSearchPath(im.withRole(step.SQL))})
 	im.check(im.Observer.Observe(im.backlog, step, im.author, last(im.author.Added()).ID))
-	im.backlog = nil
+	im.backlog, im.constraintTriggers = nil, nil
 	im.flushes++
 	im.catalogChanged()
 	im.findEventTriggers()

@@ -129,6 +129,7 @@ func (im *importer) rollBack(to savepoint) {
 		im.unsupported("a ROLLBACK of DDL that follows changes to rows")
 	}
 	im.author.Rewind(to.ops)
+	im.constraintTriggers = nil
 	im.unlogged, im.sessionState = to.unlogged, to.sessionState
 	im.pending, im.settings, im.lasting, im.temporary = im.pending[:to.pending], to.settings, to.lasting, maps.Clone(to.temporary)
 }

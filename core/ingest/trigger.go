@@ -46,6 +46,9 @@ func (im *importer) createTrigger(n *syntax.CreateTrigStmt) {
 		im.do(ops.Dropping(old))
 	}
 	im.do(op)
+	if n.Isconstraint {
+		im.constraintTriggers = nil
+	}
 	if old != nil && old.Comment != "" {
 		im.do(ops.Commenting(im.Get(op.ID), old.Comment))
 	}
