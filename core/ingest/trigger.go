@@ -45,6 +45,9 @@ func (im *importer) createTrigger(n *syntax.CreateTrigStmt) {
 	if old != nil && n.Replace {
 		im.do(ops.Dropping(old))
 	}
+	if n.Replace && n.Row {
+		im.dropPartitionTriggers(table, n.Trigname)
+	}
 	im.do(op)
 	if n.Isconstraint {
 		im.constraintTriggers = nil

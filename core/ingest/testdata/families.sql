@@ -54,7 +54,7 @@ CREATE TABLE merged (a int);
 CREATE TABLE merging (b int) INHERITS (merged);
 ALTER TABLE merged ADD b int;
 
--- A new foreign key of a partitioned table adopts its partitions' matching ones.
+-- A new foreign key of a partitioned table adopts its partitions' matching ones, and OR REPLACE does so for a trigger.
 CREATE TABLE visits (kind int, region int) PARTITION BY LIST (kind);
 CREATE TABLE visits_1 PARTITION OF visits FOR VALUES IN (1);
 CREATE TABLE visits_2 PARTITION OF visits FOR VALUES IN (2) PARTITION BY LIST (region);
@@ -65,3 +65,5 @@ ALTER TABLE visits_1 VALIDATE CONSTRAINT visited;
 ALTER TABLE visits_2_rest ADD FOREIGN KEY (region) REFERENCES regions (id);
 ALTER TABLE visits_3 ADD FOREIGN KEY (region) REFERENCES regions ON DELETE CASCADE;
 ALTER TABLE visits ADD CONSTRAINT visited FOREIGN KEY (region) REFERENCES regions;
+CREATE TRIGGER passing BEFORE INSERT ON visits_2_rest FOR EACH ROW EXECUTE FUNCTION pass();
+CREATE OR REPLACE TRIGGER passing AFTER INSERT ON visits FOR EACH ROW EXECUTE FUNCTION pass();
