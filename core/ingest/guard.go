@@ -153,7 +153,7 @@ func asFact(fact, value string) string {
 	case value == null:
 	case fact == "name", fact == "table", fact == "schema":
 		return schema.CutName(value, schema.MaxNameBytes)
-	case fact == "notNull", fact == no:
+	case fact == "notNull", fact == "isInternal", fact == no:
 		return truth(isTrue(value))
 	}
 	return value

@@ -25,7 +25,7 @@ var systemTables = map[string]systemTable{
 	"pg_attribute":      {schema.KindColumn, "attname=name attrelid=parent attisdropped=false attnotnull=notNull"},
 	"pg_constraint":     {schema.AnyConstraint, "oid=id conname=name conrelid=parent connamespace=home contype=constraintLetter"},
 	"pg_proc":           {schema.AnyRoutine, "oid=id proname=name pronamespace=home"},
-	"pg_trigger":        {schema.KindTrigger, "oid=id tgname=name tgrelid=parent tgisinternal=false"},
+	"pg_trigger":        {schema.KindTrigger, "oid=id tgname=name tgrelid=parent tgisinternal=isInternal"},
 	"pg_policy":         {schema.KindPolicy, "oid=id polname=name polrelid=parent"},
 	"pg_tables":         {schema.KindTable, "schemaname=schema tablename=name"},
 	"pg_views":          {schema.KindView, "schemaname=schema viewname=name"},
@@ -171,10 +171,12 @@ func (im *importer) fact(e *schema.Element, fact string) string {
 	case "words":
 		return standardWords[e.Kind]
 	case "isStandard": // information_schema knows no materialized views or TRUNCATE triggers, and lists what types have apart
-		if e.Kind == schema.KindTrigger && slices.Equal(e.Trigger().Events, []string{"truncate"}) {
+		if e.Kind == schema.KindTrigger && (slices.Equal(e.Trigger().Events, []string{"truncate"}) || im.fact(e, "isInternal") == yes) {
 			return no
 		}
 		return truth(im.Get(e.Parent).Kind.Is(schema.KindTable | schema.KindView))
+	case "isInternal": // PostgreSQL 14 counts a partition's copy of a trigger as internal
+		return truth(im.author.Engine < 15 && im.Get(e.ID).Parent != e.Parent)
 	case "notNull":
 		return truth(e.Column().NotNull)
 	case "nullable":

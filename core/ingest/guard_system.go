@@ -99,7 +99,7 @@ func (im *importer) mayFindImplicitRows(table string, r row, conditions []*synta
 			return true
 		})
 		asksKind := slices.Contains(facts, "words") && !slices.Contains(values, "CHECK") || slices.Contains(facts, "constraintLetter") && !slices.Contains(values, "n")
-		return asksKind || slices.Contains(facts, "name") || slices.Contains(facts, no)
+		return asksKind || slices.Contains(facts, "name") || slices.Contains(facts, "isInternal")
 	})
 }
 

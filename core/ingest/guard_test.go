@@ -55,7 +55,7 @@ func TestAGuardGetsTheServersAnswerOrNone(t *testing.T) {
 	}
 	for query, want := range isAnswered {
 		condition := "EXISTS (SELECT FROM " + query + ")"
-		recorded, _, err := run(ingest.Options{}, types+"DO $$ BEGIN IF "+condition+" THEN DROP VIEW v; END IF; END $$")
+		recorded, _, err := runOn(pgtest.Cluster(t).Major, ingest.Options{}, types+"DO $$ BEGIN IF "+condition+" THEN DROP VIEW v; END IF; END $$")
 		switch {
 		case !want && diag.Is(err, ingest.NeedsObserve):
 		case !want || err != nil:

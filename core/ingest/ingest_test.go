@@ -86,8 +86,13 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 }
 
 // run imports the prelude and then some SQL, and returns the kinds of its ops with its data among them.
-func run(options ingest.Options, sql string) (recorded []string, _ *ingest.Report, _ error) {
+func run(options ingest.Options, sql string) ([]string, *ingest.Report, error) {
+	return runOn(history.NewAuthor().Engine, options, sql)
+}
+
+func runOn(engine int, options ingest.Options, sql string) (recorded []string, _ *ingest.Report, _ error) {
 	author, ctx := history.NewAuthor(), context.Background()
+	author.Engine = engine
 	if _, err := ingest.Import(ctx, author, []source.Source{{Text: prelude}}, ingest.Options{}); err != nil {
 		return nil, nil, err
 	}
