@@ -72,7 +72,7 @@ func (d *Draft) Resolve(ctx context.Context, source *Source, answers drift.Answe
 			return err
 		}
 		return e.Append(func(author *history.Author) error {
-			result, err := base.converge(author, source)
+			result, err := base.converge(e, author, source)
 			select {
 			case results <- result:
 			default:

@@ -25,8 +25,8 @@ type driftBase struct {
 	history *history.History
 	options drift.Options
 	answers drift.Answers
-	// pending counts the ops that it lacks, and question is set where that had to be asked.
-	pending  int
+	// pending are the ops that it lacks, and question is set where that had to be asked.
+	pending  []history.Entry
 	question *drift.Question
 }
 
@@ -59,17 +59,15 @@ func (d *Draft) driftBase(ctx context.Context, source *Source, answers drift.Ans
 			return nil, err
 		}
 	}
-	has := 0
-	for i := range p.has {
-		if p.has[i] {
-			has++
+	for i, has := range p.has {
+		if !has {
+			base.pending = append(base.pending, h.Entries[i])
 		}
 	}
-	base.pending = len(p.has) - has
 	comparing := p.comparing()
 	base.options.LeavesOut = comparing.LeavesOut
-	if base.pending > 0 {
-		base.history = h.Staged(p.stages(func(int) int { return 0 })).First(has)
+	if len(base.pending) > 0 {
+		base.history = h.Staged(p.stages(func(int) int { return 0 })).First(len(p.has) - len(base.pending))
 		if !d.all {
 			base.options.Schemas = comparing.Schemas
 		}
@@ -147,9 +145,9 @@ func (b *driftBase) withQuestion(result drift.Result) drift.Result {
 	return result
 }
 
-// converge appends at the head the ops that take the base to a source. They name elements by identity, so they hold after the pending ops.
-func (b *driftBase) converge(head *history.Author, source *Source) (drift.Result, error) {
-	if b.pending == 0 {
+// converge appends at the head the ops that take the base to a source, and those that keep the pending ops' changes.
+func (b *driftBase) converge(e *Edit, head *history.Author, source *Source) (drift.Result, error) {
+	if len(b.pending) == 0 {
 		result, err := drift.Converge(head, source.Catalog, b.options, b.answers)
 		return b.withQuestion(result), err
 	}
@@ -160,7 +158,11 @@ func (b *driftBase) converge(head *history.Author, source *Source) (drift.Result
 	if err != nil || len(result.Open()) > 0 {
 		return result, err
 	}
-	for _, entry := range author.Added() {
+	fix := hotfix{
+		database: source.Name, base: b.history.Catalog, planned: head.Catalog.Clone(), actual: author.Catalog,
+		pending: b.pending, entries: author.Added(), head: head,
+	}
+	for _, entry := range fix.entries {
 		if _, err := head.AppendAct(ops.Act{ID: entry.ID, Op: entry.Op(), Transaction: entry.Transaction}); err != nil {
 			hint := "revise the pending op to match the database, or take the change away with retrofit migrate --target " + source.Name + " --repair"
 			if b.question != nil && b.question.Answer == answerPending {
@@ -170,5 +172,7 @@ func (b *driftBase) converge(head *history.Author, source *Source) (drift.Result
 				WithHint("%s", hint)
 		}
 	}
-	return result, nil
+	notes, err := fix.keepPending()
+	e.Advise(notes...)
+	return result, err
 }

@@ -112,10 +112,10 @@ func ownEditsOnly(written, now tail.DryRun, takes func(oplog.OpID) bool) (payloa
 			continue
 		}
 		tx.Engine = now.Logs[now.Entries[i].Log].Engine
-		id := replaced(act.Op)
+		id := RestatedBy(act.Op)
 		if entry, had := written.Find(act.ID); had && scope.Catalog.Get(id) != nil && takes(act.ID) {
 			if before := found.Seek(entry); (merges[id] == nil || !merges[id].failed) && before.Get(id) != nil {
-				merges[id] = &definitionMerge{base: stating(before, before.Get(id)), earlier: stating(scope.Catalog, scope.Catalog.Get(id))}
+				merges[id] = &definitionMerge{base: Definition(before, before.Get(id)), earlier: Definition(scope.Catalog, scope.Catalog.Get(id))}
 			}
 			if merge := merges[id]; merge != nil {
 				if op := merge.into(scope, tx.Engine, act, [2]string{"ours", "theirs"}); op != nil {

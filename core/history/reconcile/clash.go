@@ -186,11 +186,11 @@ func (j *judge) madeAgain(order *Order, clash Clash, earlier, later *edit, block
 		setters := earlier.setters(changed)
 		clash.Properties, clash.Earlier = []string{"definition"}, setters[len(setters)-1]
 		clash.Later = []Op{later.steps[len(later.steps)-1].op, made.steps[0].op}
-		if c := order.DryRun.Catalog; old.Kind != schema.KindTable && stating(c, old) != nil && len(made.steps) == 1 {
+		if c := order.DryRun.Catalog; old.Kind != schema.KindTable && Definition(c, old) != nil && len(made.steps) == 1 {
 			scope := order.DryRun.Scope()
-			merge := mergeSlots(scope, stating(c, old), stating(c, earlier.after), clash.Winner().Decoded(), [2]string{clash.Earlier.Side, clash.Winner().Side})
+			merge := mergeSlots(scope, Definition(c, old), Definition(c, earlier.after), clash.Winner().Decoded(), [2]string{clash.Earlier.Side, clash.Winner().Side})
 			for _, arg := range merge.args {
-				sides := [2]string{slotText(scope, stating(c, earlier.after), arg.Slot), slotText(scope, clash.Winner().Decoded(), arg.Slot)}
+				sides := [2]string{slotText(scope, Definition(c, earlier.after), arg.Slot), slotText(scope, clash.Winner().Decoded(), arg.Slot)}
 				merge.texts = append(merge.texts, Text{arg.Slot, sides, arg.Text})
 			}
 			clash.Texts, clash.Revises = merge.texts, clash.Winner()

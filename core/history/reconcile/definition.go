@@ -12,8 +12,8 @@ import (
 
 // Some ops state a whole definition, so the later of two would undo the earlier's edit. Their slots are merged instead.
 
-// replaced returns the element whose whole definition an op states again, or zero for any other op.
-func replaced(op ops.Op) schema.ID {
+// RestatedBy returns the element whose whole definition an op states again, or zero for any other op.
+func RestatedBy(op ops.Op) schema.ID {
 	switch op := op.(type) {
 	case *ops.ReplaceFunction:
 		return op.On
@@ -36,8 +36,8 @@ func statesDefinition(kind string) bool {
 	return false
 }
 
-// stating returns the op that would give an element the definition that it has in a catalog.
-func stating(c *schema.Catalog, e *schema.Element) ops.Op {
+// Definition returns the op that would give an element the definition that it has in a catalog.
+func Definition(c *schema.Catalog, e *schema.Element) ops.Op {
 	switch {
 	case e.Kind.Is(schema.AnyRoutine):
 		return &ops.ReplaceFunction{On: e.ID, Def: *e.Routine()}

@@ -43,7 +43,7 @@ func (j *judge) rebase(order *Order) {
 			continue
 		}
 		tx.Engine = dryRun.Logs[entry.Log].Engine
-		if block, inFork := j.blockOf[entry.ID]; inFork && slices.Index(order.blocks, block) > 0 && scope.Catalog.Get(replaced(act.Op)) != nil {
+		if block, inFork := j.blockOf[entry.ID]; inFork && slices.Index(order.blocks, block) > 0 && scope.Catalog.Get(RestatedBy(act.Op)) != nil {
 			if merged := j.mergeInto(order, block, scope, act); merged != nil {
 				act.Op = merged
 				if entry.Log == dryRun.Log {
@@ -68,7 +68,7 @@ func (j *judge) restatesSharedElement(order *Order) bool {
 	for _, block := range order.blocks {
 		own := j.Blocks[block].AllOps()
 		for _, op := range own {
-			if len(changed) > 0 && statesDefinition(op.Line.Kind) && changed[replaced(op.Decoded())] {
+			if len(changed) > 0 && statesDefinition(op.Line.Kind) && changed[RestatedBy(op.Decoded())] {
 				return true
 			}
 		}
@@ -83,7 +83,7 @@ func (j *judge) restatesSharedElement(order *Order) bool {
 
 // mergeInto returns an op with the earlier blocks' edits of its definition, or nil if it stays as it is.
 func (j *judge) mergeInto(order *Order, block int, scope ops.Scope, act ops.Act) ops.Op {
-	key := blockElement{block, replaced(act.Op)}
+	key := blockElement{block, RestatedBy(act.Op)}
 	merge := order.merges[key]
 	if merge == nil {
 		own := j.own[act.ID]
@@ -91,7 +91,7 @@ func (j *judge) mergeInto(order *Order, block int, scope ops.Scope, act ops.Act)
 		if found.Get(key.id) == nil {
 			return nil
 		}
-		merge = &definitionMerge{base: stating(found, found.Get(key.id)), earlier: stating(scope.Catalog, scope.Catalog.Get(key.id))}
+		merge = &definitionMerge{base: Definition(found, found.Get(key.id)), earlier: Definition(scope.Catalog, scope.Catalog.Get(key.id))}
 		order.merges[key] = merge
 	}
 	merged := merge.into(scope, j.logs.Log().Engine(), act, j.labels(order, block))
@@ -130,6 +130,13 @@ func (merge *definitionMerge) into(scope ops.Scope, engine int, act ops.Act, lab
 	}
 	merge.args = nil
 	return nil
+}
+
+// MergeDefinition returns the later of two definitions with the earlier one's edits in it, or nil if it has them. The scope is the schema just before it.
+func MergeDefinition(scope ops.Scope, engine int, base, earlier, later ops.Op) (merged ops.Op, clean bool) {
+	merge := definitionMerge{base: base, earlier: earlier}
+	merged = merge.into(scope, engine, ops.Act{Op: later}, [2]string{"earlier", "later"})
+	return merged, !merge.failed
 }
 
 func slotText(scope ops.Scope, op ops.Op, slot string) string {
