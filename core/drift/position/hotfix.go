@@ -33,11 +33,21 @@ func (s Search) Ahead(ctx context.Context, has int, differences []drift.Differen
 		return nil, differences
 	}
 	// An op counts as had only where the database is nearer with it than without.
-	best := left(chosen)
-	for n, tries := len(chosen)-1, 0; n >= 0 && (tries < maxTries || len(best) == 0 && tries < 4*maxTries) && ctx.Err() == nil; n, tries = n-1, tries+1 {
-		fewer := slices.Delete(slices.Clone(chosen), n, n+1)
-		if found := left(fewer); weigh(found) <= weigh(best) && s.allRun(base.Clone(), fewer) {
-			chosen, best = fewer, found
+	thin := func(chosen []int, best []drift.Difference, gain int) ([]int, []drift.Difference) {
+		for n, tries := len(chosen)-1, 0; n >= 0 && (tries < maxTries || len(best) == 0 && tries < 4*maxTries) && ctx.Err() == nil; n, tries = n-1, tries+1 {
+			fewer := slices.Delete(slices.Clone(chosen), n, n+1)
+			if found := left(fewer); weigh(found)+gain <= weigh(best) && s.allRun(base.Clone(), fewer) {
+				chosen, best = fewer, found
+			}
+		}
+		return chosen, best
+	}
+	all, withAll := chosen, left(chosen)
+	chosen, best := thin(all, withAll, 0)
+	if len(best) > 0 && len(all) > 1 {
+		// Two grants on one table are one difference, so leaving out the one that the database has costs nothing while the other is in.
+		if fewer, found := thin(all, withAll, 1); weigh(found) < weigh(best) {
+			chosen, best = thin(fewer, found, 0)
 		}
 	}
 	if weigh(best) >= weigh(differences) {
