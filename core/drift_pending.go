@@ -99,7 +99,7 @@ func underNewNames(c, now *schema.Catalog, entries []history.Entry, id schema.ID
 	if e.Kind == schema.KindTrigger {
 		op = &ops.ReplaceTrigger{On: id, Call: e.Trigger().Call}
 	}
-	restated, err := code.Between(c, now, entries).Restate(op, c)
+	restated, err := code.Renamed(op, c, now, c, entries)
 	if restated == nil {
 		return op, false, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/code"
 	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
@@ -109,7 +110,7 @@ func MergeFiles(base, ours, theirs string) (advisories []diag.Advisory, conflict
 	needed := neededLogs(merged.Log)
 	for side := range 2 {
 		var failed []oplog.OpID
-		merged.Log, failed = reconcile.CarryEdits(besideLogs(merged.Log, needed), logs[side], logs[1-side])
+		merged.Log, failed = reconcile.CarryEdits(besideLogs(merged.Log, needed), logs[side], logs[1-side], code.Renamed)
 		for _, id := range failed {
 			merged.Contested[id] = oplog.Contest{Ours: side == 0}
 			advisories = append(advisories, diag.Warn(reconcile.CodeEditConflicts, "op %s states a whole definition, and its own edit conflicts with that definition as it now stands before it", id).

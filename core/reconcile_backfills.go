@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/code"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/history/tail"
@@ -22,7 +23,7 @@ func (d *Draft) runReconcile(logs tail.Logs, request reconcile.Request) (*reconc
 		}
 		return set.RowAccess(anchor, concurrent)
 	}
-	result, err := reconcile.Run(logs, d.repository, backfills, request)
+	result, err := reconcile.Run(logs, d.repository, backfills, code.Renamed, request)
 	// A choice of order would not clear this check, so it is reported first.
 	if err == nil || diag.From(err).Code == reconcile.CodeOrdersDiffer {
 		for i := range result.Forks {

@@ -4,10 +4,16 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
+
+// Renamed is Restate for the names that some entries change between two catalogs.
+func Renamed(op ops.Op, then, now, head *schema.Catalog, entries []history.Entry) (ops.Op, error) {
+	return Between(then, now, entries).Restate(op, head)
+}
 
 // Restate returns an op that states a body or a trigger's call with the names of the later catalog, or nil if it needs no change.
 // Both catalogs are from just after the op. head has the triggers that will call the routine.

@@ -14,9 +14,10 @@ import (
 // CarryEdits rewrites one side's ops that hold a whole definition, where the ops before them are no
 // longer those that their author had: a cherry-pick leaves some behind, a revert removes some, and the other side may have
 // revised some. Each then makes only its own edit. Those whose edit does not apply by itself are returned, unchanged.
-// logs holds the merged log, and other is the side that the ops are not from.
-func CarryEdits(logs tail.Logs, side, other *oplog.Log) (merged *oplog.Log, failed []oplog.OpID) {
-	return carry(logs, side, func(line oplog.Line) bool {
+// logs holds the merged log, and other is the side that the ops are not from. With a renamer, their code also stops using
+// the names that the missing ops gave.
+func CarryEdits(logs tail.Logs, side, other *oplog.Log, rename Renamer) (merged *oplog.Log, failed []oplog.OpID) {
+	return carry(logs, side, rename, func(line oplog.Line) bool {
 		_, shared := other.Index(line.ID)
 		return !shared
 	})
@@ -26,7 +27,7 @@ func CarryEdits(logs tail.Logs, side, other *oplog.Log) (merged *oplog.Log, fail
 // only their own edits. It refuses where the edits cannot be separated.
 func CarryPast(before tail.Logs, change tail.Change) (tail.Change, error) {
 	was, is := before.Log(), change.Log()
-	merged, failed := carry(change.Logs, was, func(line oplog.Line) bool {
+	merged, failed := carry(change.Logs, was, nil, func(line oplog.Line) bool {
 		old, _ := was.Index(line.ID)
 		at, _ := is.Index(line.ID)
 		// An op that was only rebound to a twin is still as its author wrote it.
@@ -54,13 +55,13 @@ func CarryPast(before tail.Logs, change tail.Change) (tail.Change, error) {
 }
 
 // carry merges the ops of side that the log has kept and that takes accepts, in each block of a fork.
-func carry(logs tail.Logs, side *oplog.Log, takes func(oplog.Line) bool) (merged *oplog.Log, failed []oplog.OpID) {
+func carry(logs tail.Logs, side *oplog.Log, rename Renamer, takes func(oplog.Line) bool) (merged *oplog.Log, failed []oplog.OpID) {
 	if len(logs.Log().Doubled())+len(logs.Log().Orphans()) > 0 {
 		return logs.Log(), nil
 	}
 	open := map[oplog.OpID]bool{}
 	for _, line := range side.Lines() {
-		if _, kept := logs.Log().Index(line.ID); kept && statesDefinition(line.Kind) && takes(line) {
+		if _, kept := logs.Log().Index(line.ID); kept && (statesDefinition(line.Kind) || rename != nil && statesCode(line.Kind)) && takes(line) {
 			open[line.ID] = true
 		}
 	}
@@ -68,7 +69,7 @@ func carry(logs tail.Logs, side *oplog.Log, takes func(oplog.Line) bool) (merged
 	for _, line := range slices.Backward(logs.Log().Lines()) {
 		if open[line.ID] {
 			var more []oplog.OpID
-			merged, more = carryChain(logs.With(merged), side, line.ID, open)
+			merged, more = carryChain(logs.With(merged), side, line.ID, open, rename)
 			failed = append(failed, more...)
 		}
 	}
@@ -76,7 +77,7 @@ func carry(logs tail.Logs, side *oplog.Log, takes func(oplog.Line) bool) (merged
 }
 
 // carryChain merges the open ops up to one, and takes them out of open.
-func carryChain(logs tail.Logs, side *oplog.Log, tip oplog.OpID, open map[oplog.OpID]bool) (merged *oplog.Log, failed []oplog.OpID) {
+func carryChain(logs tail.Logs, side *oplog.Log, tip oplog.OpID, open map[oplog.OpID]bool, rename Renamer) (merged *oplog.Log, failed []oplog.OpID) {
 	merged = logs.Log()
 	last, _ := side.Index(tip)
 	end, _ := merged.Index(tip)
@@ -92,7 +93,7 @@ func carryChain(logs tail.Logs, side *oplog.Log, tip oplog.OpID, open map[oplog.
 	if slices.EqualFunc(was, is, func(a, b oplog.Line) bool { return a.ID == b.ID && a.SameAct(b) }) {
 		return merged, nil
 	}
-	payloads, failed := ownEditsOnly(logs.Replay(was), logs.Replay(is), func(id oplog.OpID) bool {
+	payloads, failed := ownEditsOnly(logs.Replay(was), logs.Replay(is), rename, func(id oplog.OpID) bool {
 		at, _ := merged.Index(id)
 		return open[id] && len(merged.SealsOver(at)) == 0
 	})
@@ -101,11 +102,12 @@ func carryChain(logs tail.Logs, side *oplog.Log, tip oplog.OpID, open map[oplog.
 
 // ownEditsOnly rewrites the ops with a whole definition that takes accepts, so that each makes the same edit in the history
 // now as it did in the history written. It returns the payloads that change, and the ops whose edits do not apply.
-func ownEditsOnly(written, now tail.DryRun, takes func(oplog.OpID) bool) (payloads map[oplog.OpID]string, failed []oplog.OpID) {
+func ownEditsOnly(written, now tail.DryRun, rename Renamer, takes func(oplog.OpID) bool) (payloads map[oplog.OpID]string, failed []oplog.OpID) {
 	payloads = map[oplog.OpID]string{}
 	found, merges := written.CursorAt(0), map[schema.ID]*definitionMerge{}
 	scope := ops.Scope{Catalog: schema.NewCatalog(), Schema: now.Root(now.Log)}
 	tx := ops.NewTx(scope.Catalog, 0)
+	names := newRenaming(written, now, rename)
 	for i := range now.Entries {
 		act := now.Entries[i].Act()
 		if act.Op == nil {
@@ -113,9 +115,19 @@ func ownEditsOnly(written, now tail.DryRun, takes func(oplog.OpID) bool) (payloa
 		}
 		tx.Engine = now.Logs[now.Entries[i].Log].Engine
 		id := RestatedBy(act.Op)
-		if entry, had := written.Find(act.ID); had && scope.Catalog.Get(id) != nil && takes(act.ID) {
+		entry, had := written.Find(act.ID)
+		if had && names != nil && takes(act.ID) {
+			op, ok := names.ofOwnCode(found.Seek(entry+1), tx, scope.Catalog, act)
+			if !ok {
+				failed, had = append(failed, act.ID), false
+			} else if op != nil {
+				act.Op = op
+				payloads[act.ID] = act.Line(0).Payload
+			}
+		}
+		if had && scope.Catalog.Get(id) != nil && takes(act.ID) {
 			if before := found.Seek(entry); (merges[id] == nil || !merges[id].failed) && before.Get(id) != nil {
-				merges[id] = &definitionMerge{base: Definition(before, before.Get(id)), earlier: Definition(scope.Catalog, scope.Catalog.Get(id))}
+				merges[id] = &definitionMerge{base: names.ofDefinition(before, scope.Catalog, id), earlier: Definition(scope.Catalog, scope.Catalog.Get(id))}
 			}
 			if merge := merges[id]; merge != nil {
 				if op := merge.into(scope, tx.Engine, act, [2]string{"ours", "theirs"}); op != nil {
@@ -161,7 +173,7 @@ func (r *run) carryPastCopy(d Doubled) {
 	}
 	written := slices.Clone(log.Lines())
 	written[at].Payload = d.Copies[lost].Line.Payload
-	merged, failed := CarryEdits(r.Logs, log.WithLines(written), informed)
+	merged, failed := CarryEdits(r.Logs, log.WithLines(written), informed, nil)
 	for i, line := range merged.Lines() {
 		if !line.SameAct(log.Lines()[i]) {
 			r.note("%s %s was written after another version of %s, and now makes only its own edit", line.Kind, line.ID, d.ID)

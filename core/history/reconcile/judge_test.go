@@ -40,7 +40,7 @@ func BenchmarkJudgeBothOrders(b *testing.B) {
 	outside := git.File(filepath.Join(b.TempDir(), "public.oplog"))
 	var replaying time.Duration
 	for b.Loop() {
-		result, err := Run(tail.New([]string{"public"}, []*oplog.Log{log}, 0, nil), func(*oplog.Log) Repository { return outside }, noBackfills, Request{})
+		result, err := Run(tail.New([]string{"public"}, []*oplog.Log{log}, 0, nil), func(*oplog.Log) Repository { return outside }, noBackfills, nil, Request{})
 		if err != nil || !result.Forks[0].Steps[0].Keep.ReplaysWhole() || !result.Forks[0].Steps[0].Swap.ReplaysWhole() {
 			b.Fatalf("not clean: %v", err)
 		}

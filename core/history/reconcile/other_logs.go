@@ -143,7 +143,7 @@ func carryIntoOtherLogs(before, after tail.Logs) (revised map[oplog.OpID]string,
 		return had && has && was.SameAct(is)
 	}
 	for _, chains := range chainsToMoves(before.Log(), after.Log()) {
-		payloads, more := ownEditsOnly(before.Replay(chains[0]), after.Replay(chains[1]), unchanged)
+		payloads, more := ownEditsOnly(before.Replay(chains[0]), after.Replay(chains[1]), nil, unchanged)
 		failed = append(failed, more...)
 		for _, id := range slices.Sorted(maps.Keys(payloads)) {
 			revised[id] = payloads[id]

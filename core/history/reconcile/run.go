@@ -36,6 +36,7 @@ type run struct {
 	repo      Repository
 	repos     func(*oplog.Log) Repository
 	backfills Backfills
+	rename    Renamer
 	allowed   Consent
 	// hasChainErrors is set when the file needed more than the closing of forks.
 	hasChainErrors bool
@@ -44,10 +45,10 @@ type run struct {
 }
 
 // Run repairs a log and closes its forks. The logs in the result are the ones to write, unless it refuses.
-// repos gives what git knows of each log, and backfills what the data files do.
-func Run(logs tail.Logs, repos func(*oplog.Log) Repository, backfills Backfills, request Request) (*Result, error) {
+// repos gives what git knows of each log, backfills what the data files do, and rename how code follows a name.
+func Run(logs tail.Logs, repos func(*oplog.Log) Repository, backfills Backfills, rename Renamer, request Request) (*Result, error) {
 	log := logs.Log()
-	r := &run{Result: Result{Change: tail.Change{Logs: logs}}, Request: request, repo: repos(log), repos: repos, backfills: backfills}
+	r := &run{Result: Result{Change: tail.Change{Logs: logs}}, Request: request, repo: repos(log), repos: repos, backfills: backfills, rename: rename}
 	r.hasChainErrors = len(log.Markers())+len(log.Doubled())+len(log.Orphans()) > 0
 	var err error
 	r.allowed, err = ParseConsent(request.AllowSealedRewrite, log)
