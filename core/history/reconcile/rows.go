@@ -49,7 +49,7 @@ func (j *judge) stepName(step rowStep) string {
 	return op.String()
 }
 
-// outdatedReads lists the ops and backfills that, in an order, meet other values or columns than their authors had.
+// outdatedReads lists the ops and backfills that, in an order, meet or overwrite other values or columns than their authors had.
 // It compares the block that a step adds with those before it.
 func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 	c := order.DryRun.Catalog
@@ -78,6 +78,12 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 		}
 		for _, id := range step.Updates {
 			column := history.SharedColumn(c, id)
+			for _, earlier := range updaters[column] {
+				// A step that reads the column is listed above, and a backfill behind a recoding is stale.
+				if !slices.Contains(step.Reads, id) && earlier.RecodedColumns() == nil && step.RecodedColumns() == nil {
+					note("%s may overwrite the values that %s gets from %s", c.Last(id), earlier)
+				}
+			}
 			updaters[column] = append(updaters[column], step)
 		}
 		for _, change := range step.Changes {
