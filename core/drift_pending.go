@@ -29,10 +29,9 @@ type hotfix struct {
 // keepPending appends the ops that combine a hotfix with the pending ops. It refuses where one of those would be undone.
 func (f *hotfix) keepPending() (notes []diag.Advisory, err error) {
 	merged := map[schema.ID]bool{}
-	for i := range f.entries {
-		entry := &f.entries[i]
-		id := definedBy(entry.Op())
-		if merged[id] || f.actual.Get(id) == nil || f.head.Catalog.Get(id) == nil {
+	for _, id := range f.definitions() {
+		before := f.head.Catalog.Get(id)
+		if merged[id] || before == nil {
 			continue
 		}
 		merged[id] = true
@@ -43,14 +42,35 @@ func (f *hotfix) keepPending() (notes []diag.Advisory, err error) {
 		if op == nil {
 			continue
 		}
-		added, err := f.append(entry.ID.Derive("pending"), op)
+		added, err := f.append(f.entries[0].ID.Derive(id.String()), op)
 		if err != nil {
 			return nil, err
+		}
+		if before.Kind.Is(schema.AnyRoutine) && schema.SameElement(before, f.head.Catalog.Get(id)) {
+			f.head.Rewind(len(f.head.Added()) - 1)
+			continue
 		}
 		notes = append(notes, diag.Note(reconcile.CodeTextMerged, "%s is recorded as %s has it, and then again with the changes of the pending ops", f.head.Catalog.Describe(f.head.Catalog.Get(id)), f.database).
 			WithHint("`retrofit op show %s` shows the result", added))
 	}
 	return notes, f.checkNothingUndone(merged)
+}
+
+// definitions lists the elements that the hotfix defines, and the functions of its triggers, which now read another table's columns.
+func (f *hotfix) definitions() (ids []schema.ID) {
+	for i := range f.entries {
+		e := f.actual.Get(definedBy(f.entries[i].Op()))
+		if e == nil {
+			continue
+		}
+		ids = append(ids, e.ID)
+		for _, id := range e.Uses() {
+			if used := f.actual.Get(id); e.Kind == schema.KindTrigger && used != nil && used.Kind.Is(schema.AnyRoutine) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
 }
 
 // definedBy returns the element whose definition an op gives whole, or zero.
@@ -72,7 +92,7 @@ func (f *hotfix) combine(id schema.ID) (ops.Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	if was, planned := f.base.Get(id), f.planned.Get(id); was != nil && was.Kind != schema.KindTrigger && !schema.SameElement(was, planned) {
+	if was, planned := f.base.Get(id), f.planned.Get(id); was != nil && was.Kind != schema.KindTrigger {
 		base, _, err := underNewNames(f.base, f.planned, f.pending, id)
 		if err != nil {
 			return nil, err
@@ -150,8 +170,8 @@ func (f *hotfix) checkNothingUndone(merged map[schema.ID]bool) error {
 func (f *hotfix) isMadeAgain(e *schema.Element) bool {
 	for ; e != nil && f.head.Catalog.Get(e.ID) == nil; e = f.planned.Get(e.Parent) {
 		was := f.base.Get(e.ID)
-		if was != nil && slices.ContainsFunc(f.actual.Children(was.Parent, was.Kind), func(made *schema.Element) bool {
-			return made.Name == was.Name && f.base.Get(made.ID) == nil
+		if was != nil && slices.ContainsFunc(f.head.Catalog.Children(was.Parent, was.Kind), func(made *schema.Element) bool {
+			return made.Name == was.Name && f.planned.Get(made.ID) == nil
 		}) {
 			return true
 		}
