@@ -26,7 +26,7 @@ func (b Between) MustRelax(column *schema.Element) (relax bool, why string) {
 		return false, "its domain refuses the NULL that new clients leave in it"
 	}
 	for _, e := range b.Dependents(column.ID, schema.AnyIndexed|schema.KindCheck) {
-		nullsEqual := e.Key() != nil && e.Key().NullsNotDistinct || e.Index() != nil && e.Index().NullsNotDistinct
+		nullsEqual := e.NullsNotDistinct()
 		isUnique := e.Key() != nil || e.Kind == schema.KindExclusion || e.Index() != nil && e.Index().Unique
 		switch {
 		case e.Kind == schema.KindCheck && (!isNull && len(ColumnsRead(b.Catalog, e.Parent, e.Check().Expr)) > 1 || isNull && mayRefuseNullRow(e.Check().Expr)),

@@ -96,7 +96,7 @@ func (tx *Tx) matchingIndex(child, e *schema.Element) *schema.Element {
 	}
 	want := tx.CopiedTo(e, child.ID)
 	for _, own := range candidates {
-		if own.AttachedTo == 0 && (e.Kind == schema.KindIndex || own.Kind != schema.KindIndex) && sameIndex(own, want) {
+		if own.AttachedTo == 0 && (e.Kind == schema.KindIndex || own.Kind != schema.KindIndex) && sameIndex(own, want) && own.NullsNotDistinct() == want.NullsNotDistinct() {
 			return own
 		}
 	}

@@ -117,3 +117,8 @@ func (e *Element) UniqueColumns() []ID {
 	}
 	return nil
 }
+
+// NullsNotDistinct reports whether a key or an index counts two NULLs as equal.
+func (e *Element) NullsNotDistinct() bool {
+	return e.Key() != nil && e.Key().NullsNotDistinct || e.Index() != nil && e.Index().NullsNotDistinct
+}

@@ -18,3 +18,9 @@ CREATE TABLE split_1 PARTITION OF split FOR VALUES IN (1);
 CREATE TABLE split_2 (id int NOT NULL);
 ALTER TABLE split ATTACH PARTITION split_2 FOR VALUES IN (2);
 CREATE TABLE liked (LIKE stays);
+
+-- A parent's index does not adopt a partition's that treats NULLs another way.
+CREATE TABLE tickets (kind int, code int) PARTITION BY LIST (kind);
+CREATE TABLE tickets_rest PARTITION OF tickets DEFAULT;
+CREATE UNIQUE INDEX own_code ON tickets_rest (kind, code);
+CREATE UNIQUE INDEX one_code ON tickets (kind, code) NULLS NOT DISTINCT;
