@@ -170,7 +170,8 @@ func TestAnOnlineStepLetsClientsPastALongReader(t *testing.T) {
 		script := migration(t, h, window, emit.Options{Online: true, LockTimeout: "200ms"})
 		conn := db.Conn()
 		for _, statement := range statementsIn(script.Text()) {
-			if _, err = conn.Exec(context.Background(), statement.Text); err != nil {
+			_, err = conn.Exec(context.Background(), statement.Text)
+			if err != nil {
 				break
 			}
 		}

@@ -33,7 +33,8 @@ func (f *folder) refuseCode(layout *Layout) error {
 	if layout.Name == "flyway" {
 		file = cmp.Or(file, f.flywayClass())
 	}
-	if file = cmp.Or(file, f.programWithoutSQL()); file == "" {
+	file = cmp.Or(file, f.programWithoutSQL())
+	if file == "" {
 		return nil
 	}
 	return diag.Refuse(BadFolder, "%s is a migration written in code, which cannot be read", f.show(file)).
