@@ -53,8 +53,8 @@ func (j *judge) stepName(step rowStep) string {
 // It compares the block that a step adds with those before it.
 func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 	c := order.DryRun.Catalog
-	// Both map to earlier steps: from a column to those that update it, and from a table to those that add a column to it.
-	updaters, adders := map[schema.ID][]rowStep{}, map[schema.ID][]rowStep{}
+	// Each maps an element to earlier steps: those that update it, those that add a column to it, and those that redefine it.
+	updaters, adders, redefiners := map[schema.ID][]rowStep{}, map[schema.ID][]rowStep{}, map[schema.ID][]rowStep{}
 	for _, step := range j.rowSteps(order) {
 		note := func(format string, e *schema.Element, earlier rowStep) {
 			line := fmt.Sprintf(format, j.stepName(step), c.Describe(e), j.stepName(earlier))
@@ -70,6 +70,17 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 					note("%s was written for the values of %s from before %s", c.Last(id), earlier)
 				}
 			}
+		}
+		for _, id := range slices.Concat(history.Sources(c, step.Reads), step.Updates, step.CopiesWhole) {
+			if e := c.Last(id); e != nil && e.Kind == schema.KindColumn {
+				id = e.Parent
+			}
+			for _, earlier := range redefiners[id] {
+				note("%s was written for %s as it was before %s", c.Last(id), earlier)
+			}
+		}
+		for _, id := range step.Redefines {
+			redefiners[id] = append(redefiners[id], step)
 		}
 		for _, id := range step.CopiesWhole {
 			for _, earlier := range adders[id] {
