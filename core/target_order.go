@@ -1,7 +1,7 @@
 package core
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
@@ -40,19 +40,17 @@ func (p *placement) checkValueOrder(pending func(i int) bool) error {
 
 // checkCommute compares each entry that a database lacks with the later ones that it has.
 func checkCommute(h *history.History, set *data.Set, passed, ahead []int) error {
-	access := map[int]history.RowAccess{}
-	for _, i := range slices.Concat(passed, ahead) {
-		access[i] = rowAccessAt(h, set, i)
+	access, records, cursor := map[int]rowUse{}, asBackfills(set), h.CursorAt(passed[0])
+	for _, i := range slices.Sorted(slices.Values(slices.Concat(passed, ahead))) {
+		access[i] = rowUseOf(cursor.Seek(i), &h.Entries[i], records)
 	}
 	for _, later := range ahead {
 		for _, i := range passed {
 			if i > later {
 				break
 			}
-			shared := access[i].Contested(h.Catalog, access[later])
-			if shared == nil {
-				shared = nameTakenFromScript(h, i, access[i], later)
-			}
+			shared := cmp.Or(access[i].Contested(h.Catalog, access[later].RowAccess), nameTakenFromScript(h, i, access[i].RowAccess, later),
+				access[i].redefinedBy(h.Catalog, &h.Entries[later]), access[later].redefinedBy(h.Catalog, &h.Entries[i]))
 			if shared != nil {
 				return diag.Refuse(reconcile.CodeOrdersDiffer, "the database has %s and lacks %s, which the oplog puts first; in that order %s may end with other values",
 					pointAfter(h, []int{later}), pointAfter(h, []int{i}), h.Catalog.Describe(shared)).
@@ -61,31 +59,6 @@ func checkCommute(h *history.History, set *data.Set, passed, ahead []int) error 
 		}
 	}
 	return nil
-}
-
-// rowAccessAt takes a raw script to read and write every column of the tables that it names.
-func rowAccessAt(h *history.History, set *data.Set, i int) (access history.RowAccess) {
-	entry := &h.Entries[i]
-	if history.Is[*ops.MarkData](entry) {
-		return set.RowAccess(entry.ID, nil)
-	}
-	raw, isRaw := history.As[*ops.RunRawScript](entry)
-	if !isRaw {
-		return entry.RowAccess(h.Catalog)
-	}
-	c := h.CursorAt(i).Seek(i)
-	for _, home := range c.Children(0, schema.KindSchema) {
-		for _, table := range c.Children(home.ID, schema.KindTable) {
-			if !mentions(raw.SQL, table.Name) {
-				continue
-			}
-			access.Reads = append(access.Reads, table.ID)
-			for _, column := range c.Columns(table.ID) {
-				access.Updates = append(access.Updates, column.ID)
-			}
-		}
-	}
-	return access
 }
 
 // nameTakenFromScript returns an element that a raw script names, and that a later entry renames or drops. The script follows neither.
@@ -104,9 +77,4 @@ func nameTakenFromScript(h *history.History, script int, access history.RowAcces
 		}
 	}
 	return nil
-}
-
-// mentions looks in strings too, where a block or dynamic SQL has its names.
-func mentions(sql, name string) bool {
-	return name != "" && regexp.MustCompile(`(?i)(^|[^\pL\pN_])`+regexp.QuoteMeta(name)+`($|[^\pL\pN_])`).MatchString(sql)
 }
