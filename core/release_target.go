@@ -148,7 +148,7 @@ func (d *deployment) writePhase() (err error) {
 	}
 	unfinished, resumes := d.unfinished(), true
 	d.Script, err = d.draft.phaseScript(d.release, d.progress, d.options.MigrateOptions, func(piece release.Piece, options *MigrateOptions) {
-		options.deploy = &emit.Deploy{Writer: d.writer, Start: d.route.start, Digest: d.digest, Unsure: d.options.Unsure, LeftOut: d.leftOut}
+		options.deploy = &emit.Deploy{Writer: d.writer, Start: d.route.start, Digest: d.digest, Loads: d.loads, Unsure: d.options.Unsure, LeftOut: d.leftOut}
 		if d.writer != nil {
 			d.writer.AddToAll(piece.Marks...)
 		}

@@ -80,11 +80,14 @@ func (p *placement) accountsFor(half *ledger.Unfinished, d drift.Difference) boo
 	return false
 }
 
-// loadRecordDigests makes digest ready.
+// loadRecordDigests makes digest and loads ready.
 func (p *placement) loadRecordDigests() error {
 	set, err := p.draft.dataFiles()
 	if err == nil {
 		p.recordDigests, err = set.Digests()
+	}
+	if err == nil {
+		p.loads, err = digestLoads(p.history, set)
 	}
 	return err
 }
@@ -114,7 +117,7 @@ func (p *placement) disagreement(l *placedLog) (d disagreement) {
 		case !p.has[i]:
 			d.missing = append(d.missing, i)
 		// The records of an anchor can still be corrected until they have run, and a seal has no step.
-		case row.Event != ledger.Anchored && !p.history.Line(i).IsSeal() && row.Digest != p.digest(row.Op):
+		case row.Event != ledger.Anchored && !p.history.Line(i).IsSeal() && (row.Digest != p.digest(row.Op) || p.lacksLoads(row)):
 			d.changed = append(d.changed, row)
 		}
 		if row != nil {
@@ -136,7 +139,7 @@ func (p *placement) corrections(d disagreement) (rows []ledger.Row) {
 		rows = append(rows, ledger.Row{Op: row.Op, Event: ledger.Missing, Title: row.Title})
 	}
 	for _, row := range d.changed {
-		rows = append(rows, ledger.Row{Op: row.Op, Event: ledger.Found, Digest: p.digest(row.Op), Title: row.Title})
+		rows = append(rows, ledger.Row{Op: row.Op, Event: ledger.Found, Digest: p.digest(row.Op), Title: row.Title, Detail: ledger.Detail{Loads: p.loads[row.Op]}})
 	}
 	for _, i := range d.missing {
 		rows = append(rows, ledger.Row{Op: p.history.Entries[i].ID, Event: ledger.Missing, Title: p.history.Title(i)})
@@ -150,7 +153,7 @@ func (p *placement) corrections(d disagreement) (rows []ledger.Row) {
 // foundRow has only the op's kind for a title, since a first ledger holds a whole log.
 func (p *placement) foundRow(i int) ledger.Row {
 	line := p.history.Line(i)
-	return ledger.Row{Op: line.ID, Event: ledger.Found, Digest: p.digest(line.ID), Title: line.Kind}
+	return ledger.Row{Op: line.ID, Event: ledger.Found, Digest: p.digest(line.ID), Title: line.Kind, Detail: ledger.Detail{Loads: p.loads[line.ID]}}
 }
 
 // showsInCatalog reports whether the catalog shows all that an op of some kind has done.

@@ -28,6 +28,8 @@ type placement struct {
 	unsure map[oplog.OpID]string
 	// recordDigests are by anchor.
 	recordDigests map[oplog.OpID]string
+	// loads has each anchor's ledger.Detail.Loads.
+	loads map[oplog.OpID][]string
 }
 
 // placedLog is one log's part of a placement.

@@ -31,7 +31,7 @@ func (d *deployment) write() error {
 		scripts, unfinished = append(scripts, repair), slices.DeleteFunc(unfinished, func(half emit.Unfinished) bool { return !inLog(half) })
 	}
 	options := d.options.MigrateOptions
-	options.deploy = &emit.Deploy{Writer: d.writer, Start: r.start, Digest: d.digest, Unfinished: unfinished, Unsure: d.options.Unsure, LeftOut: d.leftOut, Forces: d.options.Repair}
+	options.deploy = &emit.Deploy{Writer: d.writer, Start: r.start, Digest: d.digest, Loads: d.loads, Unfinished: unfinished, Unsure: d.options.Unsure, LeftOut: d.leftOut, Forces: d.options.Repair}
 	if resume := options.Data.Resume; resume != nil {
 		options.deploy.Anchored = resume.Anchored
 	}

@@ -16,7 +16,9 @@ type Deploy struct {
 	// Start counts the entries of the history that the database has.
 	Start int
 	// Digest tells an op from its revisions.
-	Digest     func(oplog.OpID) string
+	Digest func(oplog.OpID) string
+	// Loads has each anchor's ledger.Detail.Loads.
+	Loads      map[oplog.OpID][]string
 	Unfinished []Unfinished
 	// Anchored are the ops that the database has, but whose data records it may lack.
 	Anchored []oplog.OpID

@@ -161,6 +161,7 @@ func (r *recorder) add(u *unit, i int, event ledger.Event) {
 	}
 	if event == ledger.Ran || event == ledger.Anchored {
 		row.Digest, row.Detail.LeftOut = r.Deploy.Digest(entry.ID), r.Deploy.LeftOut[entry.ID]
+		row.Detail.Loads = r.Deploy.Loads[entry.ID]
 	}
 	u.rows = append(u.rows, loggedRow{entry.Log, row})
 }

@@ -82,6 +82,8 @@ type Detail struct {
 	Rest []Statement `json:"rest,omitempty"`
 	// LeftOut is the label of an anchor's seeds, where the script was not given it.
 	LeftOut string `json:"left_out,omitempty"`
+	// Loads are digests of the reference and unclassified rows at an anchor, one for each file. It is nil in a row that does not say.
+	Loads []string `json:"loads,omitzero"`
 	// Note is a mark's own text.
 	Note string `json:"note,omitempty"`
 }
