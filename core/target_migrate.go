@@ -212,7 +212,10 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 	if options.Down && len(options.From) == 0 && len(d.route.window)+len(d.unfinished()) == 0 {
 		return d, diag.Refuse(WindowInvalid, "nothing is half done, and no op is named to go back to").WithHint("add --from OPID; 000000000000 undoes every op")
 	}
-	return d, d.write()
+	if err := d.write(); err != nil {
+		return d, err
+	}
+	return d, d.warnOfAssumedLoads()
 }
 
 // correct adds the rows that a log's ledger needs before anything runs.
