@@ -3,6 +3,7 @@ package core
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
@@ -121,7 +122,18 @@ func (d *Draft) checkWrittenOps(h *history.History, window emit.Window, written 
 	if err != nil {
 		return nil, nil, err
 	}
-	digest := func(i int) string { return h.Line(i).ActDigest(records[h.Entries[i].ID])[:8] }
+	loads, err := digestLoads(h, set)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The op's digest comes first, and then one for each of its files of reference rows, since those may be deleted later.
+	parts := func(i int) []string {
+		return append([]string{h.Line(i).ActDigest(records[h.Entries[i].ID])[:8]}, loads[h.Entries[i].ID]...)
+	}
+	isWritten := func(i int, digest string) bool {
+		held := strings.Split(digest, "+")
+		return !slices.ContainsFunc(parts(i), func(part string) bool { return !slices.Contains(held, part) })
+	}
 	selected, _ := d.Selected() // the window has checked it
 	var advisories []diag.Advisory
 	for _, w := range written {
@@ -134,7 +146,7 @@ func (d *Draft) checkWrittenOps(h *history.History, window emit.Window, written 
 		}
 		for _, op := range slices.Sorted(maps.Keys(w.Digests)) {
 			what := "removed " + op.String()
-			if at, inLog := h.Find(op); inLog && digest(at) == w.Digests[op] {
+			if at, inLog := h.Find(op); inLog && isWritten(at, w.Digests[op]) {
 				continue
 			} else if inLog {
 				what = "changed " + pointAfter(h, emit.Window{at}).String()
@@ -150,7 +162,7 @@ func (d *Draft) checkWrittenOps(h *history.History, window emit.Window, written 
 	digests := map[oplog.OpID]string{}
 	for _, i := range window {
 		if !h.Line(i).IsSeal() { // it has no step, and a merge may remove it
-			digests[h.Entries[i].ID] = digest(i)
+			digests[h.Entries[i].ID] = strings.Join(parts(i), "+")
 		}
 	}
 	return digests, advisories, nil

@@ -33,7 +33,7 @@ const opsLine = "-- ops: "
 var (
 	titleLine = text.Pattern(`(?m)^-- retrofit migrate(?: --phase (\w+) --release (\w+))?: (.*)$`)
 	spanText  = text.Pattern(`(?:^|, )(.+?) \(([0-9a-f]{12}), ([0-9a-f]{12})\]`)
-	opsText   = text.Pattern(`(?m)^` + opsLine + `([0-9a-f: ]+)`)
+	opsText   = text.Pattern(`(?m)^` + opsLine + `([0-9a-f:+ ]+)`)
 )
 
 // WindowsIn returns the windows that retrofit has written into a folder.
