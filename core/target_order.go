@@ -72,7 +72,7 @@ func nameTakenFromScript(h *history.History, script int, access history.RowAcces
 		if was == nil || now != nil && now.Name == was.Name && now.Parent == was.Parent {
 			continue
 		}
-		if mentions(raw.SQL, was.Name) && (was.Kind != schema.KindColumn || slices.Contains(access.Reads, was.Parent)) {
+		if history.Mentions(raw.SQL, was.Name) && (was.Kind != schema.KindColumn || slices.Contains(access.Reads, was.Parent)) {
 			return h.Catalog.Last(was.ID)
 		}
 	}

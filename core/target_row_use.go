@@ -3,7 +3,6 @@ package core
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/history"
@@ -43,7 +42,7 @@ func rowUseOf(c *schema.Catalog, entry *history.Entry, records *data.Set) rowUse
 		u.RowAccess = records.RowAccess(entry.ID, nil)
 		u.write(c, u.Updates, u.Inserts)
 	case isRaw:
-		for _, e := range namedIn(c, raw.SQL) {
+		for _, e := range history.NamedIn(c, raw.SQL) {
 			u.Reads = append(u.Reads, e.ID)
 			if e.Kind == schema.KindTable {
 				u.Updates = append(u.Updates, columnIDs(c, e.ID)...)
@@ -93,23 +92,18 @@ func (u *rowUse) write(c *schema.Catalog, updated, inserted []schema.ID) {
 // scan adds what SQL that has no bindings may do, going by the names in it.
 func (u *rowUse) scan(c *schema.Catalog, sql string) {
 	const target = `\s+(only\s+)?([^\s.(]+\.)?"?`
-	for _, e := range namedIn(c, sql) {
+	for _, e := range history.NamedIn(c, sql) {
 		if e.Kind != schema.KindTable {
 			u.Reads = append(u.Reads, e.ID)
 			continue
 		}
 		name := regexp.QuoteMeta(e.Name) + `($|[^\pL\pN_])`
-		var named []schema.ID
-		for _, column := range c.Columns(e.ID) {
-			if strings.Contains(sql, "*") || mentions(sql, column.Name) {
-				named = append(named, column.ID)
-			}
-		}
+		named := history.ColumnsNamedIn(c, sql, e.ID)
 		rest := regexp.MustCompile(`(?i)insert\s+into`+target+name).ReplaceAllString(sql, " ")
 		if rest != sql {
 			u.write(c, nil, columnIDs(c, e.ID))
 		}
-		if mentions(rest, e.Name) {
+		if history.Mentions(rest, e.Name) {
 			u.Reads = append(slices.Concat(u.Reads, named), e.ID)
 		}
 		if regexp.MustCompile(`(?i)(update|merge\s+into)` + target + name).MatchString(sql) {
@@ -161,27 +155,9 @@ func (u rowUse) redefinedBy(c *schema.Catalog, entry *history.Entry) *schema.Ele
 	return nil
 }
 
-// namedIn returns the tables, views and routines whose names some SQL has.
-func namedIn(c *schema.Catalog, sql string) (found []*schema.Element) {
-	for _, home := range c.Children(0, schema.KindSchema) {
-		for _, e := range c.Children(home.ID, schema.KindTable|schema.AnyView|schema.AnyRoutine) {
-			if mentions(sql, e.Name) {
-				found = append(found, e)
-			}
-		}
-	}
-	return found
-}
-
 func columnIDs(c *schema.Catalog, table schema.ID) (ids []schema.ID) {
 	for _, column := range c.Columns(table) {
 		ids = append(ids, column.ID)
 	}
 	return ids
-}
-
-// mentions looks in strings too, where a block or dynamic SQL has its names.
-func mentions(sql, name string) bool {
-	return name != "" && strings.Contains(strings.ToLower(sql), strings.ToLower(name)) &&
-		regexp.MustCompile(`(?i)(^|[^\pL\pN_])`+regexp.QuoteMeta(name)+`($|[^\pL\pN_])`).MatchString(sql)
 }

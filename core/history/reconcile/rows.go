@@ -62,7 +62,8 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 				found = append(found, line)
 			}
 		}
-		for _, id := range history.Sources(c, step.Reads) {
+		sources := history.SourcesThroughBodies(c, step.Reads)
+		for _, id := range sources {
 			for _, earlier := range updaters[history.SharedColumn(c, id)] {
 				// Where the column is recoded, a backfill that names it is stale, and copiesOfRecoded lists a copy of it.
 				isDirect := slices.Contains(step.Reads, id) && slices.Contains(earlier.Updates, id) && earlier.RecodedColumns() != nil
@@ -71,7 +72,7 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 				}
 			}
 		}
-		for _, id := range slices.Concat(history.Sources(c, step.Reads), step.Updates, step.CopiesWhole) {
+		for _, id := range slices.Concat(sources, step.Updates, step.CopiesWhole) {
 			if e := c.Last(id); e != nil && e.Kind == schema.KindColumn {
 				id = e.Parent
 			}
