@@ -157,8 +157,8 @@ func (p *plReader) declaration() {
 	p.accept("constant")
 	typ := p.dataType(p.i, p.until(p.i, "collate", "not", "default", ":", "="))
 	p.i = p.until(p.i, "default", "=") + 1
-	from, value := p.i, p.value(end, request{as: typ})
-	shape := p.shapeOfValue(value, from, end)
+	from := p.i
+	shape := p.shapeOfValue(p.value(end, request{as: typ}), from, end)
 	if v := p.declare(name, typ); from < end {
 		p.assign(v, shape)
 	}
