@@ -69,7 +69,11 @@ func bindCode(c *schema.Catalog, site CodeSite, text string, care map[int]cautio
 		r.Tokens = syntax.Tokenize(text)
 		r.conflict = useColumn
 		r.declareParams(false)
-		r.sqlStatements(positional)
+		if r.returnsRecord() {
+			r.sqlStatements(shown)
+		} else {
+			r.sqlStatements(positional)
+		}
 	case strings.EqualFold(site.Routine.Routine().Language, "plpgsql"):
 		r.plpgsql()
 	default:

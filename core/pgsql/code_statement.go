@@ -26,6 +26,12 @@ func (r *codeReader) returnsRows() bool {
 	return r.Site.Routine != nil && typing.Rules{Catalog: r.catalog}.IsRow(typing.Of(r.Site.Routine.Routine().Returns))
 }
 
+// returnsRecord reports whether the routine's result takes the names of its fields from the body, where a caller's to_json shows them.
+func (r *codeReader) returnsRecord() bool {
+	routine := r.Site.Routine.Routine()
+	return routine.Returns.Text == "record" && !slices.ContainsFunc(routine.Params, func(p schema.Param) bool { return !p.IsInput() || p.Mode == "inout" })
+}
+
 // codeStatement binds any statement. whole is false where some of its names were passed over.
 func (b *binding) codeStatement(n *pg.Node) (bound result, whole bool) {
 	switch v := n.Node.(type) {

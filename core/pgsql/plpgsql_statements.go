@@ -141,10 +141,11 @@ func (p *plReader) filling(row *variable) request {
 	if row == nil || row.typ != typing.Record {
 		return request{consumer: positional, whole: row != nil}
 	}
-	// The names of a record's fields show where it is turned into JSON or an hstore.
+	// The names of a record's fields show where it is turned into JSON or an hstore, or returned as a record.
 	for i, t := range p.List {
 		isWhole := p.Get(i-1).IsAny("(", ",") && p.Get(i+1).IsAny(")", ",")
-		if isWhole && t.IsName() && p.inNamingCall(i) {
+		isResult := p.Get(i-1).Is("return") && p.Get(i+1).Is(";") && p.returnsRecord()
+		if t.IsName() && (isResult || isWhole && p.inNamingCall(i)) {
 			if v, _, _ := p.lookUp([]string{t.Name()}); v == row {
 				return request{consumer: shown, whole: true}
 			}
