@@ -25,6 +25,14 @@ func maskPlaceholders(text string) string {
 	return string(masked)
 }
 
+// embeddedSource returns the table that a name at a token stands for, if it is the argument of sqlc.embed, which is never a column.
+func (b *binding) embeddedSource(names []string, token int) *source {
+	if b.code == nil || !b.Match(token-2, "sqlc_embed", "(") {
+		return nil
+	}
+	return b.findSource(names)
+}
+
 // NumberPlaceholders returns an application's query as the server takes it, with $1, $2 and so on.
 func NumberPlaceholders(text string) string {
 	var splices []Splice

@@ -18,6 +18,10 @@ func (b *binding) columnRef(n *pg.ColumnRef, contested bool) (*term, label) {
 	if t, l, found := b.variableRef(names, at); found {
 		return t, l
 	}
+	if s := b.embeddedSource(names, at); s != nil {
+		b.referToSource(s, at, b.NameEnd(at))
+		return b.wholeRow(s), label{}
+	}
 	if len(names) == 1 {
 		return b.unqualifiedName(names[0], at, contested)
 	}
