@@ -106,23 +106,41 @@ func RoutinesNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
 	return append(found, triggersNaming(c, e)...)
 }
 
-// triggersNaming looks for a column among the arguments of its own table's triggers, and for anything else among those of all.
+// triggersNaming looks for an element among the arguments of triggers.
 func triggersNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
-	var tables []*schema.Element
-	if e.Kind == schema.KindColumn {
-		tables = []*schema.Element{c.Last(e.Parent)}
-	} else if e.Kind.Is(schema.AnyRelation | schema.KindSequence) {
-		for _, home := range c.Children(0, schema.KindSchema) {
-			tables = append(tables, c.Children(home.ID, schema.KindTable)...)
-		}
-	}
-	for _, table := range tables {
-		for _, trigger := range c.Children(table.ID, schema.KindTrigger) {
-			arguments := TriggerArguments(c, trigger)
-			if at := slices.IndexFunc(arguments, func(a TriggerArgument) bool { return IndexWord(a.Value, e.Name) >= 0 }); at >= 0 {
-				found = append(found, RoutineUse{User: trigger, Bound: arguments[at].IsColumn && e.Kind == schema.KindColumn})
+	for _, home := range c.Children(0, schema.KindSchema) {
+		for _, relation := range c.Children(home.ID, schema.AnyRelation) {
+			for _, trigger := range c.Children(relation.ID, schema.KindTrigger) {
+				if use, names := triggerNaming(c, trigger, e); names {
+					found = append(found, use)
+				}
 			}
 		}
 	}
 	return found
+}
+
+// triggerNaming looks at one trigger. Another table's column counts only if the arguments or the function name that table too.
+func triggerNaming(c *schema.Catalog, trigger, e *schema.Element) (use RoutineUse, names bool) {
+	call := trigger.Trigger().Call
+	if IndexWord(call.Text, e.Name) < 0 {
+		return use, false
+	}
+	isOwn := e.Kind == schema.KindColumn && e.Parent == trigger.Parent
+	if e.Kind == schema.KindColumn && !isOwn {
+		table := c.Last(e.Parent).Name
+		inBody := func(ref schema.Ref) bool {
+			function := c.Last(ref.Target)
+			return function.Routine() != nil && IndexWord(function.Routine().Body, table) >= 0
+		}
+		if IndexWord(call.Text, table) < 0 && !slices.ContainsFunc(call.Refs, inBody) {
+			return use, false
+		}
+	}
+	for _, argument := range TriggerArguments(c, trigger) {
+		if IndexWord(argument.Value, e.Name) >= 0 && (isOwn || !argument.IsColumn) {
+			return RoutineUse{User: trigger, Bound: argument.IsColumn}, true
+		}
+	}
+	return use, false
 }
