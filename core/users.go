@@ -33,7 +33,7 @@ func (d *Draft) Users(id schema.ID) (users []User, err error) {
 	}
 	for _, use := range pgsql.RoutinesNaming(c, e) {
 		user := User{Name: c.Describe(use.User), Perhaps: !use.Bound}
-		if use.User.Routine() != nil {
+		if use.User.Routine() != nil && use.User.Routine().Body != "" {
 			user.Place = code.LineAt(use.User.Routine().Body, use.At)
 		}
 		users = append(users, user)

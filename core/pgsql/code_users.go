@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -19,7 +20,7 @@ func StringRoutines(c *schema.Catalog) (routines []*schema.Element) {
 	return routines
 }
 
-// RoutineUse is a routine or a trigger whose text names an element.
+// RoutineUse is a routine, a trigger or other SQL whose text names an element.
 type RoutineUse struct {
 	User *schema.Element
 	// At is the first offset in the routine's body that does.
@@ -81,7 +82,7 @@ func (c *Code) FirstUse(id schema.ID) (at int, found bool) {
 	return at, found
 }
 
-// RoutinesNaming lists the string bodies and the triggers' arguments that name an element, or may.
+// RoutinesNaming lists the string bodies and the triggers' arguments that name an element, or may, and the SQL that has an enum value as text.
 // A routine that does both is listed twice. Only bodies that hold the name are parsed.
 func RoutinesNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
 	filter := NewNameFilter(c, e)
@@ -103,7 +104,54 @@ func RoutinesNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
 			}
 		}
 	}
-	return append(found, triggersNaming(c, e)...)
+	return slices.Concat(found, triggersNaming(c, e), comparingAsText(c, e))
+}
+
+// comparingAsText lists the views, checks, policies and other stored SQL that use an enum, and may hold one of its values as text.
+// PostgreSQL leaves the string in status::text = 'paid' as it is when the value is renamed.
+func comparingAsText(c *schema.Catalog, value *schema.Element) (found []RoutineUse) {
+	if value.Kind != schema.KindEnumValue {
+		return nil
+	}
+	seen := map[schema.ID]bool{}
+	for holders := []schema.ID{value.Parent}; len(holders) > 0; holders = holders[1:] {
+		for _, user := range c.Dependents(holders[0], schema.AnyKind) {
+			if seen[user.ID] {
+				continue
+			}
+			seen[user.ID] = true
+			if user.Kind.Is(schema.KindColumn | schema.KindDomain | schema.AnyRoutine) {
+				holders = append(holders, user.ID)
+			}
+			if user.View() != nil {
+				for _, column := range c.Columns(user.ID) {
+					if c.TypeOf(column).Element != 0 {
+						holders = append(holders, column.ID)
+					}
+				}
+			}
+			holds := false
+			user.Walk(&schema.Walker{SQL: func(sql *schema.SQL) { holds = holds || holdsAsText(sql, value.Name) }})
+			if holds && !user.Inherited {
+				found = append(found, RoutineUse{User: user})
+			}
+		}
+	}
+	return found
+}
+
+// holdsAsText reports whether SQL names a string type, and has a word in a string that is not bound.
+func holdsAsText(sql *schema.SQL, word string) bool {
+	if !holdsAny(sql.Text, []string{"text", "varchar", "character", "citext"}) {
+		return false
+	}
+	for t := range syntax.Scan(sql.Text) {
+		covers := func(ref schema.Ref) bool { return ref.At <= t.At && t.At < ref.At+ref.Len }
+		if t.Kind == syntax.StringToken && IndexWord(t.Text, word) >= 0 && !slices.ContainsFunc(sql.Refs, covers) {
+			return true
+		}
+	}
+	return false
 }
 
 // triggersNaming looks for an element among the arguments of triggers.
