@@ -20,7 +20,7 @@ type Code struct {
 
 	catalog   *schema.Catalog
 	fragments []*fragment
-	// keys are the columns whose names become the keys of a JSON object or an hstore, or are read from one.
+	// keys are the columns whose names become the keys of a JSON object or an hstore, or are read from one, or pass to a table that other code reads.
 	keys []Use
 }
 

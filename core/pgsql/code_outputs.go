@@ -24,6 +24,10 @@ func (c *codeBinding) classifyOutputs(tree *pg.Node) {
 		c.consumer = named
 		mark(c.outermost, created.GetQuery().GetSelectStmt())
 	}
+	if view := tree.GetViewStmt(); view != nil {
+		c.consumer = named
+		mark(c.outermost, view.Query.GetSelectStmt())
+	}
 	mark(c.outermost, tree.GetSelectStmt())
 	mark(c.outermost, &pg.SelectStmt{TargetList: slices.Concat(
 		tree.GetInsertStmt().GetReturningList(), tree.GetUpdateStmt().GetReturningList(), tree.GetDeleteStmt().GetReturningList())})

@@ -47,6 +47,11 @@ func (b *binding) codeStatement(n *pg.Node) (bound result, whole bool) {
 	case *pg.Node_CreateTableAsStmt:
 		bound, whole = b.codeStatement(v.CreateTableAsStmt.Query)
 		return b.createdAs(v.CreateTableAsStmt.Into, bound), whole
+	case *pg.Node_ViewStmt:
+		if v.ViewStmt.View.Relpersistence == "t" {
+			bound, whole = b.codeStatement(v.ViewStmt.Query)
+			return b.createdAs(&pg.IntoClause{Rel: v.ViewStmt.View, ColNames: v.ViewStmt.Aliases}, bound), whole
+		}
 	case *pg.Node_ExplainStmt:
 		return b.codeStatement(v.ExplainStmt.Query)
 	case *pg.Node_DeclareCursorStmt:
@@ -110,7 +115,7 @@ func (b *binding) createdAs(into *pg.IntoClause, query result) result {
 			shape.columns[i].name, shape.columns[i].follows = name, 0
 		}
 	}
-	b.code.reader.tables[into.Rel.Relname] = shape
+	b.noteTable(into.Rel, shape)
 	return result{term: query.term}
 }
 
@@ -133,11 +138,34 @@ func (b *binding) createdTable(n *pg.CreateStmt) result {
 		}
 	}
 	if n.Relation.Relpersistence == "t" || b.find(namesOf(n.Relation), schema.AnyRelation) == nil {
-		b.code.reader.tables[n.Relation.Relname] = shape
+		b.noteTable(n.Relation, shape)
 	} else {
 		b.unbound(0, b.Text)
 	}
 	return result{term: t}
+}
+
+// noteTable records a table that the code makes. Other code that reads it cannot follow the names that it takes from a * or a LIKE.
+func (b *binding) noteTable(name *pg.RangeVar, shape *rowShape) {
+	r := b.code.reader
+	r.tables[name.Relname] = shape
+	if !slices.ContainsFunc(shape.columns, func(o output) bool { return o.follows != 0 }) || !b.mayBeReadElsewhere(name.Relname) {
+		return
+	}
+	for _, o := range shape.columns {
+		if o.follows != 0 {
+			r.keys = append(r.keys, Use{ID: o.follows, At: b.code.at + b.Get(b.token(name.Location)).At})
+		}
+	}
+}
+
+// mayBeReadElsewhere reports whether the rest of the code has no use for a table that it makes, or another routine names that table.
+func (b *binding) mayBeReadElsewhere(table string) bool {
+	r := b.code.reader
+	return r.Site.Routine == nil || IndexWord(r.Code.Text[b.code.at+len(b.Text):], table) < 0 ||
+		slices.ContainsFunc(StringRoutines(b.Catalog), func(other *schema.Element) bool {
+			return other.ID != r.Site.Routine.ID && IndexWord(other.Routine().Body, table) >= 0
+		})
 }
 
 // localTable returns the temporary or transition table of a name, or nil.

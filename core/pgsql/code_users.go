@@ -49,7 +49,7 @@ func NewNameFilter(c *schema.Catalog, e *schema.Element) NameFilter {
 
 // Passes is false only for a text that is sure not to use the element.
 func (f NameFilter) Passes(text string) bool {
-	return IndexWord(text, f.name) >= 0 || holdsAny(text, f.holders) && (strings.Contains(text, "*") || f.keys.Passes(text))
+	return IndexWord(text, f.name) >= 0 || holdsAny(text, f.holders) && (strings.Contains(text, "*") || holdsAny(text, []string{"create", "table"}) || f.keys.Passes(text))
 }
 
 // PassesRoutine is Passes for a body, which may get its rows as a parameter.
