@@ -137,12 +137,35 @@ func (b *binding) createdTable(n *pg.CreateStmt) result {
 			}
 		}
 	}
+	b.passOverConstraints(n, shape)
 	if n.Relation.Relpersistence == "t" || b.find(namesOf(n.Relation), schema.AnyRelation) == nil {
 		b.noteTable(n.Relation, shape)
 	} else {
 		b.unbound(0, b.Text)
 	}
 	return result{term: t}
+}
+
+// passOverConstraints notes the names in the constraints and defaults of a table that the code makes, except those of the columns that it declares.
+func (b *binding) passOverConstraints(n *pg.CreateStmt, shape *rowShape) {
+	var constraints []*pg.Node
+	for _, element := range n.TableElts {
+		constraints = append(append(constraints, element), element.GetColumnDef().GetConstraints()...)
+	}
+	for _, node := range constraints {
+		constraint := node.GetConstraint()
+		if constraint == nil || constraint.Location < 0 {
+			continue
+		}
+		from := b.token(constraint.Location)
+		for i, end := from, b.Until(from, ",", ")"); i < end; i++ {
+			isDeclared := func(o output) bool { return o.follows == 0 && o.name == b.Get(i).Name() }
+			isFunction := b.Get(i + 1).Is("(")
+			if b.Get(i).IsName() && (isFunction || constraint.Pktable != nil || !slices.ContainsFunc(shape.columns, isDeclared)) {
+				b.unbound(i, b.Get(i).Text)
+			}
+		}
+	}
 }
 
 // noteTable records a table that the code makes. Other code that reads it cannot follow the names that it takes from a * or a LIKE.
