@@ -111,6 +111,31 @@ func TestRenamesByHandThatReuseAName(t *testing.T) {
 	f.with("b", otherReadings("")).build()
 }
 
+func TestModelsThatDifferOnlyInWhatTheyRead(t *testing.T) {
+	reader := func(upstream string) string {
+		return `MODEL (materialized incremental, cursor at); SELECT * FROM __ref("` + upstream + `")`
+	}
+	const first, second = "MODEL (); SELECT * FROM feed WHERE meter = 1", "MODEL (); SELECT * FROM feed WHERE meter = 2"
+	f := newFixture(t)
+	project := func(namesAndTexts ...string) *fixture { return f.only("v", first, "w", second).with(namesAndTexts...) }
+	project("a", reader("v")).build()
+	project("a", reader("w"), "b", reader("v")).refused(move.HistoryElsewhere, "dev.a seems to hold its history")
+	f.only("v", second, "old", first, "a", reader("v"), "b", reader("old")).refused(move.HistoryElsewhere, "dev.a seems to hold its history")
+
+	project("a", reader("v"), "b", reader("w")).build()
+	project("a", reader("w"), "b", reader("v")).refused(move.HistoryElsewhere, "may be another model's")
+	project("a", reader("w")).refused(move.HistoryElsewhere, "logic that dev.b")
+	f.only("v", second, "a", reader("v")).refused(move.HistoryElsewhere, "logic that dev.b")
+
+	project("a", reader("v")).build()
+	project("a", reader("v"), "b", reader("v")).refused(move.HistoryElsewhere, "left the project")
+
+	// To read another model is an ordinary edit, as long as every table stays with its model.
+	project("a", reader("w"), "b", reader("w")).build()
+	f.kwh("dev.a", "10 11")
+	f.only("u", first+" AND true", "a", reader("u"), "b", reader("u"), "w", second, "c", reader("w")+" LIMIT 9").build()
+}
+
 func TestARevertedRename(t *testing.T) {
 	changed := strings.Replace(readings("migrate_from a"), "*", "*, 1 AS more", 1)
 	for name, entries := range map[string]string{"one schema": "", "a schema that no header names": "schema marts, "} {

@@ -5,7 +5,7 @@ import "example.com/retrofit/core/model/state"
 // noteMovedLogic finds each view or table that may have been renamed while another model took its old name.
 func (g guard) noteMovedLogic() {
 	displaced := indexByLogic(sortedRecords(g.targetState, func(r *state.Record) bool {
-		return g.models[r.Name] != nil && !r.Kind.HoldsHistory() && !g.hasLogic(r, g.models[r.Name])
+		return g.models[r.Name] != nil && !r.Kind.HoldsHistory() && !g.builtFrom(r, g.models[r.Name])
 	}))
 	for _, m := range g.set.Models {
 		for _, r := range displaced[g.logic(m, m.Outline())] {
@@ -19,7 +19,7 @@ func (g guard) noteLastBuilds() {
 	left := sortedRecords(g.targetState, func(r *state.Record) bool {
 		current := g.models[r.Name]
 		ours := g.targetState.Owns(r) && (g.targetState.InProject(r.Name.Schema) || r.TargetSchema == g.target.Schema)
-		return ours && !g.targetState.MovedOn(r.Name) && (current == nil || !g.hasLogic(r, current))
+		return ours && !g.targetState.MovedOn(r.Name) && (current == nil || !g.builtFrom(r, current))
 	})
 	byLogic, byName := indexByLogic(left), map[string][]*state.Record{}
 	for _, r := range left {
@@ -31,7 +31,7 @@ func (g guard) noteLastBuilds() {
 			continue
 		}
 		for _, r := range byLogic[g.logic(m, m.Outline())] {
-			if !g.hasLogic(l.Prior, m) {
+			if !g.builtFrom(l.Prior, m) {
 				l.LastBuiltAs = r.Name
 			}
 		}

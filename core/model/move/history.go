@@ -17,6 +17,8 @@ type guard struct {
 	byLogic map[logic][]*state.Record
 	// byHash has those of them that no model continues, and byName those whose relation no model has.
 	byHash, byName map[string][]*state.Record
+	// byVersion has those whose model has the same file as before, but other queries upstream.
+	byVersion map[string][]*state.Record
 	// displaced are those whose name a view or a table is about to take.
 	displaced []*state.Record
 	// ofOtherTargets has other targets' records of history by name and by hash, if --take-over is given.
@@ -25,7 +27,8 @@ type guard struct {
 
 // guardHistory stops each model that would start its history afresh, or go on from a table that is not its latest.
 func (d *decider) guardHistory(tx *state.Tx) {
-	g := guard{decider: d, claimed: d.claimedOrigins(), byHash: map[string][]*state.Record{}, byName: map[string][]*state.Record{}}
+	g := guard{decider: d, claimed: d.claimedOrigins(), byHash: map[string][]*state.Record{}, byName: map[string][]*state.Record{},
+		byVersion: map[string][]*state.Record{}}
 	records := sortedRecords(d.targetState, func(r *state.Record) bool {
 		_, archived := d.targetState.NewestArchive(r.Name)
 		return r.Kind.HoldsHistory() && d.targetState.Owns(r) && (archived || d.targetState.BuiltHere(r.Name)) && !d.targetState.MovedOn(r.Name) && g.claimed[r.Name] == nil
@@ -41,6 +44,8 @@ func (d *decider) guardHistory(tx *state.Tx) {
 			for _, hash := range recordedLogicHashes(r) {
 				g.byHash[hash] = append(g.byHash[hash], r)
 			}
+		} else if !g.hasVersion(r, m) {
+			g.byVersion[recordedVersion(r)] = append(g.byVersion[recordedVersion(r)], r)
 		}
 	}
 	g.ofOtherTargets = d.readOtherTargets(tx)
@@ -152,15 +157,27 @@ func (g guard) checkOwnTable(m *model.Model, own *state.Record) *diag.Refusal {
 			At(place).WithHint("restore the table under another name and give that in migrate_from, %sor build with --start-fresh %s", again, m.Name)
 	case own.Kind == model.Incremental && m.Kind == model.Snapshot:
 		return RefuseOtherKind(m, name, own.Kind)
-	case own.Removed && !g.hasLogic(own, m) && !g.Resume[m]:
+	case own.Removed && !g.builtFrom(own, m) && !g.Resume[m]:
 		return diag.Refuse(HistoryElsewhere, "%s has the rows of a model that left the project, and %s has other logic", name, m.Name).
 			At(place).WithHint("if it is the same model, build it with --resume %s; if it is a new one, with --start-fresh %[1]s", m.Name)
 	}
 	return nil
 }
 
+// hasLogic reports whether a record has the model's query and header. It ignores which models the query refers to.
 func (g guard) hasLogic(r *state.Record, m *model.Model) bool {
 	return slices.ContainsFunc(recordedLogicHashes(r), func(hash string) bool { return slices.Contains(g.logicHashes[m], hash) })
+}
+
+// builtFrom reports whether a record has the model's logic, and read the same models or ones with the same queries.
+func (g guard) builtFrom(r *state.Record, m *model.Model) bool {
+	return g.hasLogic(r, m) && (g.hasVersion(r, m) || slices.Equal(r.Upstream, UpstreamIdentities(m, g.lineages)))
+}
+
+// staysWithItsModel reports whether the model under a record's name fits that record at least as well as m does.
+func (g guard) staysWithItsModel(r *state.Record, m *model.Model) bool {
+	current := g.models[r.Name]
+	return current != nil && g.builtFrom(r, current) && (g.hasVersion(r, current) || !g.hasVersion(r, m))
 }
 
 // resembles reports whether a record has the model's logic, or one of its earlier names, or its name and a column with the same source.
@@ -171,8 +188,10 @@ func (g guard) resembles(r *state.Record, m *model.Model) bool {
 
 // hasVersion reports whether a record was built from the model's query and those upstream, whatever their identities.
 func (d *decider) hasVersion(r *state.Record, m *model.Model) bool {
-	return d.versions[m] == cmp.Or(r.QueryVersion, r.Version)
+	return d.versions[m] == recordedVersion(r)
 }
+
+func recordedVersion(r *state.Record) string { return cmp.Or(r.QueryVersion, r.Version) }
 
 // upstreamHasLeft reports whether a record read a model that the project no longer has. That may have been renamed and changed at once.
 func (d *decider) upstreamHasLeft(r *state.Record) bool {
@@ -182,17 +201,25 @@ func (d *decider) upstreamHasLeft(r *state.Record) bool {
 // checkOtherTables looks for the model's history under another name. starts is set where it has none under its own.
 func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	l, name := g.lineages[m], m.In(g.target)
-	if l.candidates != nil || !starts && (g.Resume[m] || g.hasLogic(l.Prior, m) && l.TakenFrom == "") {
+	unedited := !starts && l.TakenFrom == "" && g.builtFrom(l.Prior, m)
+	if l.candidates != nil || !starts && g.Resume[m] || unedited && g.hasVersion(l.Prior, m) {
 		return nil
 	}
 	originMissing := starts && l.Decision != nil && l.Decision.Verdict == OriginMissing
 	var found []*state.Record
 	for _, hash := range g.logicHashes[m] {
-		found = append(found, g.byLogic[g.logic(m, hash)]...)
+		if !unedited {
+			found = append(found, g.byLogic[g.logic(m, hash)]...)
+		}
 		for _, r := range g.byHash[hash] {
 			if originMissing || g.hasVersion(r, m) || starts && g.upstreamHasLeft(r) {
 				found = append(found, r)
 			}
+		}
+	}
+	for _, r := range g.byVersion[g.versions[m]] {
+		if g.hasLogic(r, m) {
+			found = append(found, r)
 		}
 	}
 	if starts {
@@ -206,8 +233,9 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 	for _, r := range found {
 		// Outside the project's schemas, it may be another project that has a target of the same name.
 		ours := g.targetState.InProject(r.Name.Schema) || r.TargetSchema == g.target.Schema || g.resembles(r, m)
-		inUse := g.models[r.Name] != nil && g.hasLogic(r, g.models[r.Name]) && !originMissing
-		if r.Name == name || !ours || inUse || !starts && !g.targetState.BuiltHere(r.Name) {
+		inUse := g.staysWithItsModel(r, m) && !originMissing
+		// A model that left in an earlier build was not renamed together with an edit upstream.
+		if r.Name == name || !ours || inUse || !starts && !g.targetState.BuiltHere(r.Name) || unedited && r.Removed {
 			continue
 		}
 		return g.refuseElsewhere(m, r.Name, starts, originMissing)
