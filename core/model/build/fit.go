@@ -135,6 +135,7 @@ func (p *Plan) fitHistory(step *Step, f *tableFit, names *columnMatch) {
 	} else {
 		f.blocked = refusal
 	}
+	f.archives = f.archives || step.startsReplacingWindow(f)
 	if step.switchesStrategy(model.ByTimestamp, model.ByCheck) {
 		f.widenValidity()
 	}
