@@ -41,6 +41,10 @@ func (p *Plan) chooseAction(step *Step) *diag.Refusal {
 		choose(Increment, "snapshot_strategy was check; a new version starts at its %s, or at the build where that is not after the last one's start", m.UpdatedAt)
 	case step.switchesStrategy(model.ByTimestamp, model.ByCheck):
 		choose(Increment, "snapshot_strategy was timestamp; a new version starts at the build that sees the change")
+	case m.Kind == model.Snapshot && step.changed() && m.Strategy == model.ByCheck:
+		choose(Increment, "its logic changed; changed rows get a new version, also where only the edit changes them")
+	case m.Kind == model.Snapshot && step.changed():
+		choose(Increment, "its logic changed; changed rows get a new version once their %s advances", m.UpdatedAt)
 	case m.Kind == model.Snapshot:
 		choose(Increment, "changed rows get a new version")
 	case p.options.FullRefresh:

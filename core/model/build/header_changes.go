@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"strings"
 
 	"example.com/retrofit/core/model"
 )
@@ -19,4 +20,30 @@ func (s *Step) startsReplacingWindow(f *tableFit) bool {
 		return false
 	}
 	return prior.Strategy != m.Strategy || len(prior.Key) > 0 || cmp.Or(f.renamed[prior.Cursor], prior.Cursor) != m.Cursor
+}
+
+// describeHeaderChanges tells the plan's reader how stored rows were matched, where they are now matched in another way.
+func (s *Step) describeHeaderChanges() (changes []string) {
+	if !s.builtUnderKnownHeader() {
+		return nil
+	}
+	m, prior := s.model, s.lineage.Prior
+	was := func(entry, value string) {
+		if value == "" {
+			changes = append(changes, "it had no "+entry)
+		} else {
+			changes = append(changes, entry+" was "+value)
+		}
+	}
+	sameKey, sameStrategy := s.keyAsBefore()
+	if !sameStrategy {
+		was("incremental_strategy", string(prior.Strategy))
+	}
+	if !sameKey {
+		was("unique_key", strings.Join(prior.Key, ", "))
+	}
+	if cmp.Or(s.fit.renamed[prior.Cursor], prior.Cursor) != m.Cursor {
+		was("cursor", prior.Cursor)
+	}
+	return changes
 }

@@ -209,6 +209,12 @@ func (p *Plan) finalize(step *Step) {
 		step.Reason += "; not compiled, since a model that it reads cannot be built"
 	default:
 		p.Advisories = append(p.Advisories, step.fit.advisories...)
+		for _, change := range step.describeHeaderChanges() {
+			step.Reason += "; " + change
+		}
+		if step.fit.archives {
+			step.Reason += "; the table is archived first"
+		}
 	}
 }
 
