@@ -32,8 +32,8 @@ func (m *comparison) weakenedByDrop(h *schema.Element) string {
 	}
 	if home := m.source.FindSchema(m.log.SchemaOf(h.ID).Name); h.Kind == schema.KindView && home != nil {
 		successor := m.source.Find(home.ID, schema.AnyView, h.Name)
-		if successor != nil && lostOption(h, successor) != "" {
-			return m.log.Describe(h) + " is replaced by one without " + lostOption(h, successor)
+		if successor != nil && ops.LoosenedOptions(h, successor) != "" {
+			return m.log.Describe(h) + " is replaced, and" + ops.LoosenedOptions(h, successor)
 		}
 	}
 	return ""
@@ -68,12 +68,14 @@ func (m *comparison) weakenedBy(c changed, in aspect) string {
 		return what + ops.LoosenedDefiner(h, s, nil)
 	case in.has(inType) && m.lostDomain(h, s) != nil:
 		return what + " is no longer subject to " + m.log.Describe(m.lostDomain(h, s))
-	case in.has(inOptions) && h.Kind == schema.KindView && lostOption(h, s) != "":
-		return what + " loses its " + lostOption(h, s)
+	case in.has(inOptions) && ops.LoosenedOptions(h, s) != "":
+		return what + ops.LoosenedOptions(h, s)
 	case in.has(inNotNull) && h.Column().NotNull && !s.Column().NotNull:
 		return what + " is no longer NOT NULL"
 	case in.has(inGrants) && ops.LoosenedGrants(m.grantsOf(h, s)) != "":
 		return what + ops.LoosenedGrants(m.grantsOf(h, s))
+	case in.has(inDefaultGrants) && ops.LoosenedDefaults(m.defaultGrantChanges(h, s)) != "":
+		return what + ops.LoosenedDefaults(m.defaultGrantChanges(h, s))
 	}
 	return ""
 }
@@ -109,16 +111,6 @@ func (m *comparison) lostDomain(h, s *schema.Element) *schema.Element {
 	return first(ops.DomainsOf(m.log.Catalog, h), func(domain *schema.Element) bool {
 		return ops.DomainGuards(m.log.Catalog, domain, s) && !slices.Contains(kept, m.log.partner[domain.ID])
 	})
-}
-
-func lostOption(h, s *schema.Element) string {
-	for _, option := range []string{"security_invoker", "security_barrier", "check_option"} {
-		was, had := h.View().Options.Get(option)
-		if is, _ := s.View().Options.Get(option); had && is != was && was != "false" {
-			return option
-		}
-	}
-	return ""
 }
 
 // absentKinds lists the skippable kinds that the differences take from the log, and of which the source has none at all.

@@ -48,7 +48,10 @@ func (r *replacements) noteLoosened() {
 				if now.Validity() != nil && now.Validity().NotEnforced { // warn says that it is no longer in force
 					return ""
 				}
-				return cmp.Or(ops.LoosenedFlags(v.first, now), ops.LoosenedDefiner(v.first, now, renamed))
+				if now.Kind == schema.KindSchema {
+					return ops.LoosenedDefaults(v.first.Schema().DefaultGrants, now.Schema().DefaultGrants)
+				}
+				return cmp.Or(ops.LoosenedFlags(v.first, now), ops.LoosenedDefiner(v.first, now, renamed), ops.LoosenedOptions(v.first, now))
 			})
 			r.noteFirstLoosening(v, func(now *schema.Element, _ *action) string { return ops.LoosenedGrants(v.first.Grants, now.Grants) })
 			r.noteFirstLoosening(v, func(now *schema.Element, a *action) string { return r.lostDomain(v.first, now, a) })

@@ -31,8 +31,6 @@ func (r *replacements) warn(loss *replacement) {
 		what = "row security on " + e.Name + " no longer holds for its owner"
 	case loss.what.aspect == replicaIdentity:
 		what = "the replica identity of " + e.Name + " goes, which a published table with no primary key needs for UPDATE and DELETE"
-	case loss.what.aspect == option:
-		what = loss.what.name + " on " + e.Name + " goes"
 	case loss.what.aspect == inForce:
 		what += " is no longer in force"
 	case loss.to >= 0:
@@ -55,8 +53,6 @@ func protects(loss *replacement) bool {
 		return loss.dropped && (e.Kind.Is(roleKinds&^schema.KindIndex) || isUnique(e) || e.IsOutwardKey())
 	case notNull, rowSecurity, forcedRowSecurity, inForce, replicaIdentity:
 		return !loss.dropped
-	case option:
-		return !loss.dropped && slices.Contains([]string{"security_invoker", "security_barrier", "check_option"}, loss.what.name)
 	}
 	return false
 }

@@ -54,6 +54,30 @@ func LoosenedGrants(old, now []schema.Grant) string {
 	return ""
 }
 
+// LoosenedDefaults is for a schema whose new objects give PUBLIC a privilege that they did not.
+func LoosenedDefaults(old, now []schema.DefaultGrant) string {
+	if slices.ContainsFunc(now, func(d schema.DefaultGrant) bool { return d.Role == schema.Public && !d.Revoked && !slices.Contains(old, d) }) ||
+		slices.ContainsFunc(old, func(d schema.DefaultGrant) bool { return d.Role == schema.Public && d.Revoked && !slices.Contains(now, d) }) {
+		return " opens its new objects to PUBLIC"
+	}
+	return ""
+}
+
+// LoosenedOptions is for a view that no longer checks its caller's rights, hides its rows from functions or checks what is written.
+func LoosenedOptions(old, now *schema.Element) string {
+	if old.Kind != schema.KindView || !now.Kind.Is(schema.AnyView) {
+		return ""
+	}
+	for _, option := range []string{"security_invoker", "security_barrier", "check_option"} {
+		was, had := old.View().Options.Get(option)
+		is, has := now.View().Options.Get(option)
+		if had && !pgsql.IsOff(was) && (!has || pgsql.IsOff(is) || was == "cascaded" && is == "local") {
+			return " loses its " + option
+		}
+	}
+	return ""
+}
+
 // DomainsOf lists the domains that a column or a domain is of, nearest first.
 func DomainsOf(c *schema.Catalog, e *schema.Element) (found []*schema.Element) {
 	for e = c.Get(e.Column().Type.Element); e != nil && e.Kind == schema.KindDomain; e = c.Get(e.Column().Type.Element) {
