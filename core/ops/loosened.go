@@ -56,8 +56,10 @@ func LoosenedGrants(old, now []schema.Grant) string {
 
 // LoosenedDefaults is for a schema whose new objects give PUBLIC a privilege that they did not.
 func LoosenedDefaults(old, now []schema.DefaultGrant) string {
-	if slices.ContainsFunc(now, func(d schema.DefaultGrant) bool { return d.Role == schema.Public && !d.Revoked && !slices.Contains(old, d) }) ||
-		slices.ContainsFunc(old, func(d schema.DefaultGrant) bool { return d.Role == schema.Public && d.Revoked && !slices.Contains(now, d) }) {
+	opens := func(d schema.DefaultGrant) bool {
+		return d.Role == schema.Public && slices.Contains(old, d) == d.Revoked && slices.Contains(now, d) != d.Revoked
+	}
+	if slices.ContainsFunc(slices.Concat(old, now), opens) {
 		return " opens its new objects to PUBLIC"
 	}
 	return ""
