@@ -136,6 +136,18 @@ func TestModelsThatDifferOnlyInWhatTheyRead(t *testing.T) {
 	f.only("u", first+" AND true", "a", reader("u"), "b", reader("u"), "w", second, "c", reader("w")+" LIMIT 9").build()
 }
 
+func TestAQueryThatMovesToAnotherModelWithANewHeader(t *testing.T) {
+	incremental := func(header, meter string) string {
+		return "MODEL (materialized incremental, cursor at" + header + "); SELECT * FROM feed WHERE meter = " + meter
+	}
+	const edited = ", on_schema_change fail"
+	f := newFixture(t)
+	f.only("a", incremental("", "1"), "a_v2", incremental("", "2")).build()
+	f.only("a", incremental(edited, "2")).refused(move.HistoryElsewhere, "logic that dev.a_v2")
+	f.only("a", incremental("", "3"), "a_v2", incremental("", "2"), "a_legacy", incremental(edited, "1")).refused(move.HistoryElsewhere, "dev.a seems to hold its history")
+	f.only("a", incremental(edited, "1"), "a_v2", incremental("", "2")).build()
+}
+
 func TestARevertedRename(t *testing.T) {
 	changed := strings.Replace(readings("migrate_from a"), "*", "*, 1 AS more", 1)
 	for name, entries := range map[string]string{"one schema": "", "a schema that no header names": "schema marts, "} {

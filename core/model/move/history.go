@@ -17,7 +17,7 @@ type guard struct {
 	byLogic map[logic][]*state.Record
 	// byHash has those of them that no model continues, and byName those whose relation no model has.
 	byHash, byName map[string][]*state.Record
-	// byVersion has those whose model has the same file as before, but other queries upstream.
+	// byVersion has those whose model has left, or has another query, itself or upstream.
 	byVersion map[string][]*state.Record
 	// displaced are those whose name a view or a table is about to take.
 	displaced []*state.Record
@@ -40,11 +40,13 @@ func (d *decider) guardHistory(tx *state.Tx) {
 		} else if !d.models[r.Name].Kind.HoldsHistory() && d.targetState.BuiltHere(r.Name) && !d.StartFresh[d.models[r.Name]] {
 			g.displaced = append(g.displaced, r)
 		}
-		if m := d.models[r.Name]; m == nil || !g.hasLogic(r, m) {
+		m := d.models[r.Name]
+		if m == nil || !g.hasLogic(r, m) {
 			for _, hash := range recordedLogicHashes(r) {
 				g.byHash[hash] = append(g.byHash[hash], r)
 			}
-		} else if !g.hasVersion(r, m) {
+		}
+		if m == nil && !r.Removed || m != nil && !g.hasVersion(r, m) {
 			g.byVersion[recordedVersion(r)] = append(g.byVersion[recordedVersion(r)], r)
 		}
 	}
@@ -218,7 +220,8 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 		}
 	}
 	for _, r := range g.byVersion[g.versions[m]] {
-		if g.hasLogic(r, m) {
+		// A model that takes over another's query often gets a new header with it.
+		if g.hasLogic(r, m) || r.Kind == m.Kind && g.models[r.Name] != m && (starts && g.models[r.Name] != nil || !starts && !g.hasVersion(l.Prior, m)) {
 			found = append(found, r)
 		}
 	}
