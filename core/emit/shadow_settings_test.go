@@ -137,3 +137,37 @@ ALTER TABLE parts_low DISABLE TRIGGER skips;`)
 	requireSame(t, "the schema", want, db.dump(), script)
 	requireSame(t, "the disabled triggers", "parts_low", db.Query("SELECT tgrelid::regclass FROM pg_trigger WHERE tgenabled = 'D'"), script)
 }
+
+func TestForeignKeysActInTheOrderThatTheDatabaseHad(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	const (
+		users       = "CREATE TABLE users (id integer PRIMARY KEY, n integer);"
+		tasks       = "CREATE TABLE tasks (id integer PRIMARY KEY, n integer, owner integer, author integer)"
+		partitioned = tasks + " PARTITION BY RANGE (id); CREATE TABLE rest PARTITION OF tasks DEFAULT"
+		author      = "; ALTER TABLE tasks ADD CONSTRAINT by_author FOREIGN KEY (author) REFERENCES users"
+		owner       = "; ALTER TABLE tasks ADD CONSTRAINT by_owner FOREIGN KEY (owner) REFERENCES users ON DELETE CASCADE; COMMENT ON CONSTRAINT by_owner ON tasks IS 'kept'"
+	)
+	for _, c := range []struct{ table, op string }{
+		{tasks, "CastColumn on=users.n type=bigint"},
+		{tasks, "CastColumn on=tasks.n type=bigint"},
+		{tasks, "PartitionTable on=tasks by=RANGE(id)"},
+		{partitioned, "CastColumn on=users.n type=bigint"},
+	} {
+		base := imported(t, db.engine(), users+c.table+author+owner)
+		h, window := extended(t, base, c.op)
+		script := migration(t, h, window, emit.Options{Online: true})
+		db.build(h)
+		want := db.dump()
+		for keys, cascades := range map[string]bool{owner + author: true, author + owner: false} {
+			db.build(base)
+			db.exec("ALTER TABLE tasks DROP CONSTRAINT by_author, DROP CONSTRAINT by_owner" + keys)
+			db.exec("INSERT INTO users VALUES (1); INSERT INTO tasks VALUES (1, 1, 1, 1)")
+			db.psql(script)
+			requireSame(t, "the schema", want, db.dump(), script)
+			if err := db.Try("DELETE FROM users"); (err == nil) != cascades {
+				t.Errorf("%s, after%s: %v", c.op, keys, err)
+			}
+		}
+	}
+}

@@ -18,6 +18,10 @@ func (s *shadowPlan) swap() (swap, after []Step) {
 	s.stopAtExtraColumns(w)
 	s.stopAtOtherTies(w)
 	s.beginRemaking(w)
+	rivals := s.findRivalKeys()
+	for _, g := range rivals {
+		g.note(w)
+	}
 	s.dropObstacles(w)
 
 	under(s.working)
@@ -30,7 +34,7 @@ func (s *shadowPlan) swap() (swap, after []Step) {
 	under(s.after)
 	s.takeNames(w)
 	s.keptColumns(w, false)
-	after = slices.Concat(s.createRest(w), s.fillStatistics(w))
+	after = slices.Concat(s.createRest(w, rivals), s.fillStatistics(w))
 	w.finishRemaking(s.remaking)
 	under(s.before)
 
@@ -153,16 +157,19 @@ func (s *shadowPlan) foreignKeys() []*schema.Element {
 
 // createRest adds each foreign key NOT VALID, and returns the steps that validate it. Before PostgreSQL 18 a partitioned
 // table cannot have such a key. Its partitions get one each, and the table's own then adopts those without a scan.
-func (s *shadowPlan) createRest(w *Script) (after []Step) {
+func (s *shadowPlan) createRest(w *Script, rivals []rivalKeys) (after []Step) {
 	request, keys := s.rest(), s.foreignKeys()
 	request.Elements = slices.DeleteFunc(request.Elements, func(e *schema.Element) bool { return slices.Contains(keys, e) })
 	w.create(w.Plan(request))
-	return w.collect(func(later *Script) {
+	bearersOf := func(e *schema.Element) (bearers []schema.ID, inParts bool) {
+		if !w.Get(e.Parent).IsPartitioned() || s.Engine >= 18 {
+			return []schema.ID{e.Parent}, false
+		}
+		return slices.DeleteFunc(withChildTables(w.Catalog, e.Parent), func(id schema.ID) bool { return w.Get(id).IsPartitioned() }), true
+	}
+	after = w.collect(func(later *Script) {
 		for _, e := range keys {
-			bearers, inParts := []schema.ID{e.Parent}, w.Get(e.Parent).IsPartitioned() && s.Engine < 18
-			if inParts {
-				bearers = slices.DeleteFunc(withChildTables(w.Catalog, e.Parent), func(id schema.ID) bool { return w.Get(id).IsPartitioned() })
-			}
+			bearers, inParts := bearersOf(e)
 			for _, id := range bearers {
 				own := e.Clone()
 				own.Parent = id
@@ -170,15 +177,22 @@ func (s *shadowPlan) createRest(w *Script) (after []Step) {
 				validating := later.validate(own)
 				validating.Imposes, validating.CommitAfter = "", true
 			}
-			comment := w.If(e.Comment != "", "%v", w.Comment(e))
 			if !inParts {
-				w.step(nil, comment)
+				w.step(nil, w.If(e.Comment != "", "%v", w.Comment(e)))
 				continue
 			}
-			adopting := later.step(e, ddl.Housekeeping("", w.F("IF NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = %v AND conname = %v) THEN %v;%v END IF",
-				w.regclass(e.Parent), ddl.Literal(e.Name), w.Add(e, false), w.If(comment != "", " %v;", comment)))).locking(AccessExclusive)
-			adopting.alsoLocking(e.ForeignKey().Table, AccessExclusive)
-			adopting.CommitAfter = true
+			together := []*schema.Element{e}
+			if at := slices.IndexFunc(rivals, func(g rivalKeys) bool { return slices.Contains(g.keys, e) }); at >= 0 {
+				together = rivals[at].keys
+			}
+			if e == together[len(together)-1] {
+				adoptKeys(later, together, bearers)
+			}
 		}
 	})
+	for _, g := range rivals {
+		bearers, _ := bearersOf(g.keys[0])
+		g.restore(w, bearers)
+	}
+	return after
 }
