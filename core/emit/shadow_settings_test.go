@@ -171,3 +171,36 @@ func TestForeignKeysActInTheOrderThatTheDatabaseHad(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyStartsAgainAfterALabelThatItWritesOutIsRenamed(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `
+CREATE TYPE state AS ENUM ('old');
+CREATE TYPE other AS ENUM ('old');
+CREATE TYPE pair AS (old integer, states state[]);
+CREATE TABLE t (id integer PRIMARY KEY, state state, pair pair, other other);`)
+	const value = "ALTER TYPE state RENAME VALUE 'old' TO 'new'"
+	for _, c := range []struct{ op, rename, query, want string }{
+		{"CastColumn on=t.state type=text", value, "state", "new"},
+		{"CastColumn on=t.pair type=jsonb using=to_jsonb(pair)", value, "pair", `{"old": 1, "states": ["new"]}`},
+		{"CastColumn on=t.pair type=jsonb using=to_jsonb(pair)", "ALTER TYPE pair RENAME ATTRIBUTE old TO new", "pair", `{"new": 1, "states": ["old"]}`},
+	} {
+		h, window := extended(t, base, c.op)
+		script := migration(t, h, window, emit.Options{Online: true})
+		before, _ := until(script, ops.PhaseSwap)
+		db.build(base)
+		db.exec("INSERT INTO t VALUES (1, 'old', '(1,{old})', 'old')")
+		db.psql(before)
+		db.exec(c.rename)
+		db.psql(script)
+		requireSame(t, "the value", c.want, db.Query("SELECT "+c.query+" FROM t"), script)
+	}
+
+	h, window := extended(t, base, "CastColumn on=t.state type=text")
+	before, rest := until(migration(t, h, window, emit.Options{Online: true}), ops.PhaseSwap)
+	db.build(base)
+	db.psql(before)
+	db.exec("ALTER TYPE other ADD VALUE 'unrelated'")
+	db.psql(rest)
+}

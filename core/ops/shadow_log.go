@@ -123,10 +123,10 @@ func (s *shadowPlan) checkFunction() ddl.Text {
         UPDATE %[3]v SET fingerprint = _present WHERE fingerprint IS NULL;
         PERFORM FROM %[3]v WHERE fingerprint = _present FOR UPDATE;
         IF NOT FOUND THEN
-            RAISE object_not_in_prerequisite_state USING MESSAGE = 'the copy is out of date: the op, the table''s columns, partitions or logging triggers, a function that computes its values, or the time zone or a format has changed since it began',
+            RAISE object_not_in_prerequisite_state USING MESSAGE = 'the copy is out of date: the op, the table''s columns, partitions or logging triggers, a function or type that computes its values, or the time zone or a format has changed since it began',
                 HINT = 'Run the op again from its first step, which starts a new copy.';
         END IF;
-    END `, ddl.List(family, w.regclass), ddl.Literal(s.prefix), s.object("state"), s.routineBodies())))
+    END `, ddl.List(family, w.regclass), ddl.Literal(s.prefix), s.object("state"), s.routineBodies()+s.typeLabels())))
 }
 
 // dropTriggers needs the variable _statement.

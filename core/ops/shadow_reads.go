@@ -41,13 +41,15 @@ func throughCalls(c *schema.Catalog, used []schema.ID, enters func(routine *sche
 	return found
 }
 
-// routineBodies is the part of the copy's fingerprint that covers the routines which compute its values, with a leading comma.
-// Without it, a function that was corrected between two runs would convert only the rows that were left.
-func (s *shadowPlan) routineBodies() ddl.Text {
+// computesWith returns what the copy's new values are computed from, through any depth of calls.
+func (s *shadowPlan) computesWith() []*schema.Element {
 	var used []schema.ID
 	for _, f := range s.feeds {
 		for _, sql := range f.exprs {
 			used = union(used, refTargets(sql)...)
+		}
+		for _, set := range f.sets {
+			used = union(used, set.Column)
 		}
 		for _, column := range s.after.Columns(f.into) {
 			if s.numbered[column.ID] || !column.Column().Generated.IsZero() {
@@ -55,15 +57,48 @@ func (s *shadowPlan) routineBodies() ddl.Text {
 			}
 		}
 	}
+	return throughCalls(s.before, used, func(*schema.Element) bool { return true })
+}
+
+// routineBodies is the part of the copy's fingerprint that covers the routines which compute its values, with a leading comma.
+// Without it, a function that was corrected between two runs would convert only the rows that were left.
+func (s *shadowPlan) routineBodies() ddl.Text {
 	w := s.on(s.before)
 	var names []ddl.Text
-	for _, e := range throughCalls(s.before, used, func(*schema.Element) bool { return true }) {
+	for _, e := range s.computesWith() {
 		if e.Routine() != nil {
 			names = append(names, w.F("(%v, %v)", ddl.Literal(w.SchemaOf(e.ID).Name), ddl.Literal(e.Name)))
 		}
 	}
 	return w.If(len(names) > 0, `,
         ARRAY(SELECT (prosrc, prosqlbody, proconfig, proisstrict) FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE (nspname, proname) IN (%v) ORDER BY p.oid)`, commas(names))
+}
+
+// typeLabels is the same for the names of enum values and of attributes, which a cast may write out as text. A rename changes
+// no row, so the log does not show it.
+func (s *shadowPlan) typeLabels() ddl.Text {
+	w, ids := s.on(s.before), schema.IDs(s.computesWith())
+	var names []ddl.Text
+	for i := 0; i < len(ids); i++ {
+		e := w.Get(ids[i])
+		if e == nil {
+			continue
+		}
+		if e.Kind.Is(schema.KindEnum | schema.KindComposite) {
+			names = append(names, w.F("(%v, %v)", ddl.Literal(w.SchemaOf(e.ID).Name), ddl.Literal(e.Name)))
+		}
+		switch {
+		case e.Kind.Is(schema.KindColumn | schema.KindDomain):
+			ids = union(ids, e.Column().Type.Element)
+		case e.Kind.Is(schema.KindComposite | schema.KindTable):
+			ids = union(ids, schema.IDs(w.Children(e.ID, schema.KindColumn))...)
+		case e.Kind == schema.KindRange:
+			ids = union(ids, e.Uses()...)
+		}
+	}
+	return w.If(len(names) > 0, `,
+        ARRAY(SELECT (e.oid, enumlabel, attnum, attname) FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
+            LEFT JOIN pg_enum e ON enumtypid = t.oid LEFT JOIN pg_attribute ON attrelid = typrelid WHERE (nspname, typname) IN (%v) ORDER BY t.oid, e.oid, attnum)`, commas(names))
 }
 
 // refTargets leaves out the tables that only qualify a column.
