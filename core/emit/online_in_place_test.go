@@ -107,3 +107,20 @@ func TestAPrimaryKeyThatTheRowsBreakLeavesTheOldOne(t *testing.T) {
 	db.build(h)
 	requireSame(t, "the schema", db.dump(), got, script)
 }
+
+func TestAFillFindsItsRowsWhateverTheSessionsFormats(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `CREATE TYPE pair AS (a integer, b integer); CREATE DOMAIN code AS char(3) COLLATE "C";
+CREATE TABLE t (at timestamptz, ratio float8, list integer[], two pair, c code, n integer, PRIMARY KEY (at, ratio, list, two, c));`)
+	h, window := extended(t, base, "FillColumn on=t.n expr=1")
+	db.build(base)
+	db.exec("INSERT INTO t SELECT now(), i / 7.0, ARRAY[i, 1], (i, 1)::pair, 'a' FROM generate_series(1, 20) i")
+	script := migration(t, h, window, emit.Options{Online: true})
+	client := &server{db.DB, t, db.Conn()}
+	client.exec("SET datestyle = 'SQL, DMY'; SET timezone = 'Asia/Shanghai'; SET extra_float_digits = -5")
+	for _, statement := range statementsIn(script.Text()) {
+		client.exec(statement.Text)
+	}
+	requireSame(t, "the filled rows", "20", db.Query("SELECT count(n) FROM t"), script)
+}

@@ -78,9 +78,12 @@ func (o *FillColumn) inBatches(w *Script, column *schema.Element) *OnlineForm {
 	}
 	var lists, arrays, values []ddl.Text
 	for i, id := range key {
-		lists = append(lists, w.F("array_agg(%v::text) AS key_%v", id, i+1))
+		// unnest would take an array or a composite apart. Other keys stay as they are, since their text depends on the session's formats.
+		t := Underlying(w.Catalog, w.Get(id).Column().Type)
+		nests := t.IsArray() || t.Element != 0 && w.Get(t.Element).Kind.Is(schema.KindComposite|schema.AnyRelation)
+		lists = append(lists, w.F("array_agg(%v%v) AS key_%v", id, w.If(nests, "::text"), i+1))
 		arrays = append(arrays, w.F("_batch.key_%v", i+1))
-		values = append(values, w.F("_key_%v::%v", i+1, Underlying(w.Catalog, w.Get(id).Column().Type)))
+		values = append(values, w.F("_key_%v::%v", i+1, t))
 	}
 	batch := w.collect(func(w *Script) {
 		w.step(nil, w.If(o.ofTwin, "PERFORM set_config(%v, 'on', true)", ddl.Text(backfilling)))
