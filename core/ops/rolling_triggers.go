@@ -140,14 +140,31 @@ func (o *FillColumn) rollingIn(r *Release) Rolling {
 	return o.Rolling()
 }
 
-// FillTrigger makes the trigger that gives old clients' rows what a FillColumn would. fills are the release's fills of one column,
+// droppedSources lists the columns that contract drops, and from which some fills compute a column, directly or through one another.
+func (b Between) droppedSources(fills []*FillColumn, column schema.ID) (sources []schema.ID) {
+	for n, o := range fills {
+		if o.On != column {
+			continue
+		}
+		for _, id := range ColumnsRead(b.Catalog, b.Get(column).Parent, o.Expr) {
+			if b.End.Get(id) == nil {
+				sources = append(sources, id)
+			}
+			sources = append(sources, b.droppedSources(fills[:n], id)...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(sources)))
+}
+
+// FillTrigger makes the trigger that gives old clients' rows what a FillColumn would. all are the release's fills,
 // up to that one, and n orders it among the others. isNew says that old clients do not know the column.
 //
 // A column that contract drops is written by old clients alone. So a change to one computes the value afresh, or contract would lose it.
 // Where they also write the filled column, that holds only for a value which the fills gave.
-func (b Between) FillTrigger(fills []*FillColumn, n int, isNew bool) []Step {
+func (b Between) FillTrigger(all []*FillColumn, n int, isNew bool) []Step {
 	return b.steps(func(w *Script) {
-		column := w.Get(fills[0].On)
+		column := w.Get(all[len(all)-1].On)
+		fills := slices.DeleteFunc(slices.Clone(all), func(o *FillColumn) bool { return o.On != column.ID })
 		value, types := w.field("_new", column.ID), []schema.Type{column.Column().Type}
 		var read []schema.ID
 		var exprs ddl.Text
@@ -168,8 +185,14 @@ func (b Between) FillTrigger(fills []*FillColumn, n int, isNew bool) []Step {
 			if b.End.Get(id) == nil {
 				outdated = append(outdated, w.changed(id))
 				conditions = append(conditions, w.F("TG_OP = 'UPDATE' AND %v AND %v", w.changed(id), isNull))
-			} else {
-				conditions = append(conditions, w.F("TG_OP = 'UPDATE' AND %v AND pg_catalog.num_nulls(%v, %v) = 2", w.changed(id), value, w.field("_old", column.ID)))
+				continue
+			}
+			conditions = append(conditions, w.F("TG_OP = 'UPDATE' AND %v AND pg_catalog.num_nulls(%v, %v) = 2", w.changed(id), value, w.field("_old", column.ID)))
+			if sources := b.droppedSources(all, id); len(sources) > 0 {
+				// The trigger of an earlier fill has computed this one afresh.
+				isRefilled := w.F("%v AND (%v)", w.changed(id), ddl.Join(sources, " OR ", w.changed))
+				outdated = append(outdated, isRefilled)
+				conditions = append(conditions, w.F("TG_OP = 'UPDATE' AND %v AND %v", isRefilled, isNull))
 			}
 		}
 		var body ddl.Text

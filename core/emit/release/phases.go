@@ -107,7 +107,7 @@ func (r *Release) fillTrigger(b ops.Between, id oplog.OpID) []ops.Step {
 	column, n := r.fills[id].On, slices.Index(r.Ops, id)
 	var fills []*ops.FillColumn
 	for _, op := range r.Ops[:n+1] {
-		if fill := r.fills[op]; fill != nil && fill.On == column {
+		if fill := r.fills[op]; fill != nil {
 			fills = append(fills, fill)
 		}
 	}
