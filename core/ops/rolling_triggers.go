@@ -137,6 +137,11 @@ func (o *FillColumn) rollingIn(r *Release) Rolling {
 	if slices.ContainsFunc(ColumnsRead(r.Catalog, table, o.Expr), isGenerated) || pgsql.ReadsWholeRow(r.Catalog, o.Expr, table) {
 		return noRollingForm("it reads a generated column or the whole row, which no trigger has before the row is written")
 	}
+	for _, e := range readBeyondRow(r.Catalog, table, o.Expr) {
+		if !r.IsNew(e.ID) && r.End.Get(e.ID) == nil {
+			return noRollingForm("it reads " + r.Path(e.ID) + " outside the row that it fills, so what old clients write there afterwards would be lost when contract drops it")
+		}
+	}
 	return o.Rolling()
 }
 
