@@ -44,6 +44,8 @@ type releaseTrigger struct {
 	declarations, body ddl.Text
 	// settings are those of the deploy's session that its expressions keep, whoever writes.
 	settings []ddl.Text
+	// readsTables says that its expressions read more than the row, which the client that writes it may have no right to.
+	readsTables bool
 }
 
 func (t releaseTrigger) call(w *Script) ddl.Text {
@@ -51,9 +53,24 @@ func (t releaseTrigger) call(w *Script) ddl.Text {
 }
 
 func (t releaseTrigger) function(w *Script) ddl.Text {
-	return w.F("\n    CREATE OR REPLACE FUNCTION %v RETURNS trigger LANGUAGE plpgsql%v AS %v", t.call(w),
+	create := w.F("\n    CREATE OR REPLACE FUNCTION %v RETURNS trigger LANGUAGE plpgsql%v AS %v", t.call(w),
 		ddl.Join(t.settings, "", func(setting ddl.Text) ddl.Text { return " SET " + setting + " FROM CURRENT" }),
 		ddl.Dollar(w.F("\n    DECLARE _new ALIAS FOR NEW; _old ALIAS FOR OLD;%v\n    BEGIN%v\n        RETURN _new;\n    END ", t.declarations, t.body)))
+	if !t.readsTables {
+		return create
+	}
+	// It reads as the deploying role, as the backfill does. The table's owner needs EXECUTE to add a partition.
+	return create + w.F(`;
+    EXECUTE format('ALTER FUNCTION %%s SECURITY DEFINER SET search_path = %%s', %[1]v,
+        (SELECT string_agg(quote_ident(home), ', ' ORDER BY n) FROM unnest(current_schemas(false) || 'pg_temp'::name) WITH ORDINALITY path (home, n)));
+    EXECUTE (SELECT format('REVOKE ALL ON FUNCTION %%s FROM %%s', %[1]v, concat_ws(', ', 'PUBLIC', string_agg(grantee::regrole::text, ', ')))
+        FROM pg_proc, aclexplode(proacl) WHERE oid = %[1]v::regprocedure AND grantee NOT IN (0, proowner));
+    EXECUTE (SELECT format('GRANT EXECUTE ON FUNCTION %%s TO %%s', %[1]v, relowner::regrole) FROM pg_class WHERE oid = %[2]v)`,
+		ddl.Literal(string(t.call(w))), w.regclass(t.table))
+}
+
+func (w *Script) readsTables(table schema.ID, exprs ...schema.SQL) bool {
+	return slices.ContainsFunc(exprs, func(expr schema.SQL) bool { return len(readBeyondRow(w.Catalog, table, expr)) > 0 })
 }
 
 func (t releaseTrigger) write(w *Script, purpose string) {
@@ -211,6 +228,7 @@ func (b Between) FillTrigger(all []*FillColumn, n int, isNew bool) []Step {
 		}
 		releaseTrigger{
 			table: column.Parent, order: firesLast, name: string(w.F("fill_%v_%v", 1000+n, ddl.Text(column.ID.String()))), settings: w.sessionSettings(exprs, types...),
+			readsTables:  slices.ContainsFunc(fills, func(o *FillColumn) bool { return w.readsTables(column.Parent, o.Expr) }),
 			declarations: w.If(!isNew, " _given %v;", w.variableType(column.Column())),
 			body:         body + w.F("\n        IF %v THEN\n            %v\n        END IF;", anyOf(conditions), w.fillFrom("_new", value, fills)),
 		}.write(w, "fill "+w.PathOf(column)+" in what old clients write")

@@ -113,10 +113,11 @@ func (t twinned) addTriggers(w *Script, using, mark ddl.Text, isFilled bool) rel
 		return w.assign(target, table, back, map[schema.ID]rowValue{t.On: {newType, twin}})
 	}
 	settings := w.sessionSettings(using+" "+back, t.Type, t.column.Column().Type)
+	readsTables := w.readsTables(table, t.Using, t.Down)
 	// A row whose key changes could slip past the backfill.
 	columns := slices.Concat([]schema.ID{t.On, t.twin.ID}, slices.DeleteFunc(slices.Clone(rowKey(w.Catalog, table)), func(id schema.ID) bool { return id == t.On }))
 	converting := func(isStale ddl.Text) releaseTrigger {
-		return releaseTrigger{table: table, order: firesFirst, name: "cast_" + t.On.String(), columns: columns, settings: settings, body: w.F(`
+		return releaseTrigger{table: table, order: firesFirst, name: "cast_" + t.On.String(), columns: columns, settings: settings, readsTables: readsTables, body: w.F(`
         IF TG_OP = 'UPDATE' THEN
             IF %[1]v THEN
                 IF pg_catalog.current_setting(%[2]v, true) IS DISTINCT FROM 'on' THEN %[3]v END IF;
@@ -134,7 +135,7 @@ func (t twinned) addTriggers(w *Script, using, mark ddl.Text, isFilled bool) rel
 		return converting(w.changed(t.On))
 	}
 	releaseTrigger{
-		table: table, order: firesLast, name: "recast_" + t.On.String(), settings: settings,
+		table: table, order: firesLast, name: "recast_" + t.On.String(), settings: settings, readsTables: readsTables,
 		declarations: w.F(" _down %v; _up %v;", w.ColumnType(t.column.Column()), w.ColumnType(t.twin.Column())), body: w.F(`
         IF TG_OP = 'INSERT' OR %[1]v OR %[2]v AND pg_catalog.current_setting(%[3]v, true) IS DISTINCT FROM 'on' THEN
             %[4]v
