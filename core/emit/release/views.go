@@ -110,7 +110,37 @@ func (r *Release) defaultsOf(in standIn) []*schema.Element {
 	if !in.isCopy {
 		return r.ownDefaults(in.now)
 	}
-	return slices.DeleteFunc(slices.Clone(r.end.Columns(in.ID)), func(column *schema.Element) bool { return column.Column().Default.IsZero() })
+	var columns []*schema.Element
+	for n, column := range r.end.Columns(in.ID) {
+		if !column.Column().Default.IsZero() {
+			columns = append(columns, column)
+		} else if source := r.sourceWithOwnDefault(in, n); source != nil {
+			withDefault := column.Clone()
+			withDefault.Column().Default = source.Column().Default
+			columns = append(columns, withDefault)
+		}
+	}
+	return columns
+}
+
+// sourceWithOwnDefault returns the table's column that a view's nth is, if new clients must not get the default that it has now.
+// An INSERT could not fill a column that the view shows twice from both.
+func (r *Release) sourceWithOwnDefault(in standIn, n int) *schema.Element {
+	if in.Kind != schema.KindView || n >= len(in.View().Query.Outputs) {
+		return nil
+	}
+	outputs := in.View().Query.Outputs
+	source := r.mid.Get(outputs[n].Source)
+	if source == nil || r.mid.Get(source.Parent).Kind != schema.KindTable {
+		return nil
+	}
+	if slices.ContainsFunc(slices.Concat(outputs[:n], outputs[n+1:]), func(other schema.Output) bool { return other.Source == source.ID }) {
+		return nil
+	}
+	if !slices.Contains(schema.IDs(r.ownDefaults(r.mid.Get(source.Parent))), source.ID) {
+		return nil
+	}
+	return r.end.Get(source.ID)
 }
 
 // executing marks a statement as one that import skips.
