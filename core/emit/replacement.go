@@ -74,6 +74,9 @@ type replacements struct {
 	firstAdjusted map[schema.ID]int
 	// roles are the new elements, in order, that take no dropped element's name but may take over its job.
 	roles []*replacement
+	// sharers are the changes that cannot replace an element alone, but may take over part of its job: an element that
+	// is redefined under its name, and a column's new NOT NULL.
+	sharers []*replacement
 }
 
 func (m *migration) findReplacements() {
@@ -87,6 +90,7 @@ func (m *migration) findReplacements() {
 		}
 	}
 	r.matchByRole()
+	r.linkSharedJobs()
 	for _, loss := range r.all {
 		r.warn(loss)
 	}
@@ -191,6 +195,7 @@ func (r *replacements) note(i int, change schema.Change) {
 		r.link(first, i)
 	}
 	r.noteLooserPolicy(i, change)
+	r.noteSharer(i, old, now)
 	had, has := r.features(old), r.features(now)
 	for _, f := range had {
 		if !slices.Contains(has, f) {
@@ -222,7 +227,7 @@ func (r *replacements) lose(f feature, i int, change schema.Change) {
 
 func (r *replacements) noteNew(i int, e *schema.Element) {
 	if len(r.all) == 0 {
-		r.created[e.ID] = true
+		r.noteCreated(i, e)
 		return
 	}
 	if e.Kind == schema.KindPrimaryKey {
@@ -231,12 +236,10 @@ func (r *replacements) noteNew(i int, e *schema.Element) {
 	}
 	loss := r.restore(r.nameOf(e), i, e, true)
 	if loss == nil {
-		r.created[e.ID] = true
-		if !r.created[e.Parent] && e.Kind.Is(roleKinds) {
-			r.roles = append(r.roles, &replacement{now: e, to: i})
-		}
+		r.noteCreated(i, e)
 		return
 	}
+	r.noteSharer(i, loss.old, e)
 	if e.Kind.Is(schema.AnyRelation) {
 		r.newRelations[e.ID] = i
 	}
@@ -246,6 +249,14 @@ func (r *replacements) noteNew(i int, e *schema.Element) {
 	}
 	for _, f := range r.features(e)[1:] {
 		r.restore(f, i, e, true)
+	}
+}
+
+// noteCreated is for a new element that takes no other's name.
+func (r *replacements) noteCreated(i int, e *schema.Element) {
+	r.created[e.ID] = true
+	if !r.created[e.Parent] && e.Kind.Is(roleKinds) {
+		r.roles = append(r.roles, &replacement{now: e, to: i})
 	}
 }
 
