@@ -122,6 +122,7 @@ func (m *migration) writeSteps() error {
 	m.linkAuthoredTransactions()
 	m.findReplacements()
 	m.linkRestrictions()
+	m.linkAccess()
 	for m.rendered = range m.actions {
 		a := &m.actions[m.rendered]
 		if err := m.render(a); err != nil {

@@ -3,7 +3,6 @@ package emit
 import (
 	"slices"
 
-	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -54,12 +53,9 @@ func isRestricted(old, now *schema.Element) bool {
 	// A view and a SECURITY DEFINER routine act with their owner's privileges.
 	switch {
 	case now.Kind == schema.KindTable:
-		was, is := old.Table(), now.Table()
-		return losesGrant(old, now) || is.RowSecurity && !was.RowSecurity || is.ForceRowSecurity && !was.ForceRowSecurity
+		return losesGrant(old, now) || gainsGuard(old, now)
 	case now.Kind == schema.KindView:
-		return losesGrant(old, now) || old.Owner != now.Owner || slices.ContainsFunc(now.View().Options, func(o schema.Option) bool {
-			return !pgsql.IsOff(o.Value) && !slices.Contains(old.View().Options, o)
-		})
+		return losesGrant(old, now) || old.Owner != now.Owner || gainsGuard(old, now)
 	case now.Routine() != nil:
 		was, is := old.Routine().Traits, now.Routine().Traits
 		return slices.Contains(was, "SECURITY DEFINER") && (losesGrant(old, now) || old.Owner != now.Owner || !slices.Equal(was, is))
