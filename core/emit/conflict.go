@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
@@ -33,6 +34,9 @@ const (
 	// losesKey is a table that loses a unique index, and seeksKey one that a new foreign key references.
 	losesKey
 	seeksKey
+	// fills is a column that a backfill writes, or its domain, and losesRule one that loses a rule on its values.
+	fills
+	losesRule
 	takesName
 	// callsRoutine and changesRoutine have no id: a body may call any routine.
 	callsRoutine
@@ -54,6 +58,7 @@ var conflictingModes = func() map[claimMode][]claimMode {
 		extends:        {extends},
 		gainsColumn:    {queries, gainsColumn},
 		seeksKey:       {losesKey},
+		fills:          {needs, losesRule},
 		takesName:      {takesName},
 		changesRoutine: {callsRoutine},
 		isBarrier:      {builds},
@@ -128,6 +133,9 @@ func (m *migration) claimsOf(a *action) []claim {
 				l.uses(needs, ops.Reads(entry.Op())...)
 			}
 		}
+		if column := m.filledBy(a); column != 0 {
+			l.fill(m.before(a), column)
+		}
 	}
 	for change := range m.changes(a) {
 		if !onlyDrops {
@@ -172,6 +180,26 @@ func (l *claimList) drop(e *schema.Element) {
 	if isUnique(e) {
 		l.add(losesKey, e.Parent)
 	}
+	if isUnique(e) || e.Kind.Is(schema.AnyConstraint) {
+		l.add(losesRule, append(e.Uses(), e.Parent)...)
+	}
+}
+
+// filledBy returns the column that an action backfills, or 0.
+func (m *migration) filledBy(a *action) schema.ID {
+	if a.records != nil || len(a.steps) == 0 || !history.Is[*ops.FillColumn](&m.history.Entries[a.first]) {
+		return 0
+	}
+	if fill, ok := m.history.Entries[a.first].Op().(*ops.FillColumn); ok {
+		return fill.On
+	}
+	return 0
+}
+
+// fill keeps a backfill after the drop of a rule that its values may break, and ahead of a new rule that needs them.
+func (l *claimList) fill(c *schema.Catalog, column schema.ID) {
+	l.add(fills, schema.IDs(c.WithCopies(c.Get(column)))...)
+	l.add(fills, schema.IDs(ops.DomainsOf(c, c.Get(column)))...)
 }
 
 func (l *claimList) change(change schema.Change) {

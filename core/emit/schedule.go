@@ -187,6 +187,9 @@ func (s *scheduler) writeGroup(g *commitGroup) {
 		}
 		start := len(s.script.Steps)
 		s.write(a, steps)
+		if a.online != nil && s.filledBy(a) != 0 {
+			warnOfUnbatchedFill(s.script.Steps[start:])
+		}
 		if a.newValue != nil {
 			s.script.Steps[len(s.script.Steps)-1].CommitAfter = false
 		}
@@ -206,6 +209,15 @@ func (s *scheduler) writeGroup(g *commitGroup) {
 		s.write(a, a.online.after)
 	}
 	s.releaseLocks(first, hasRecords)
+}
+
+// warnOfUnbatchedFill is for a backfill inside a swap, which cannot commit in batches and runs under the swap's locks.
+func warnOfUnbatchedFill(steps []Step) {
+	for i := range steps {
+		if step := &steps[i]; step.Rewrites {
+			step.Hazards = append(slices.Clip(step.Hazards), blocksFor(step.Table))
+		}
+	}
 }
 
 // isChangedLater reports whether what the first of some actions makes, or relies on, is changed by another of them.

@@ -2,8 +2,11 @@ package emit_test
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"testing"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ingest"
 	"example.com/retrofit/core/ingest/source"
@@ -114,4 +117,31 @@ func TestAJobThatIsSplitOrMergedLeavesNoGap(t *testing.T) {
 			refuses("UPDATE public.users SET plan = 'gold'"),
 		},
 	})
+}
+
+func TestAFillKeepsItsPlaceInASwap(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `
+		CREATE DOMAIN word AS text CONSTRAINT short CHECK (length(VALUE) < 3);
+		CREATE TABLE users (id integer PRIMARY KEY, age integer CONSTRAINT adult CHECK (age > 17), nick word);`)
+	for _, lines := range [][]string{
+		{"DropCheck on=users.adult", "FillColumn on=users.age expr=0", "AddCheck in=users name=adult expr='age >= 0'"},
+		{"DropCheck on=users.adult", "FillColumn on=users.age expr=0", "AddNotNull on=users.age"},
+		{"DropCheck on=word.short", "FillColumn on=users.nick expr='''long'''", "AddCheck in=word name=short expr='length(VALUE) < 9'"},
+	} {
+		h, window := extended(t, base, lines...)
+		for _, options := range []emit.Options{{Envelope: emit.Independent}, {Online: true}} {
+			db.build(base)
+			db.exec("INSERT INTO users VALUES (1)")
+			script := migration(t, h, window, options)
+			db.psql(script)
+			warns := slices.ContainsFunc(script.Advisories, func(a diag.Advisory) bool {
+				return a.Code == emit.NoOnlineForm && strings.HasPrefix(a.Message, "FillColumn")
+			})
+			if warns != options.Online {
+				t.Errorf("a warning that the fill blocks is %v for:\n%s", warns, script.Text())
+			}
+		}
+	}
 }
