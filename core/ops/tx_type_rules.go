@@ -2,6 +2,7 @@ package ops
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
@@ -114,18 +115,18 @@ func admitDefault(c *schema.Catalog, column string, expr schema.SQL, to schema.T
 		WithHint("give an expression of that type, or cast it")
 }
 
-// evidentTypes returns the types that an expression may have, where it is a number, a boolean, a cast constant or a call of a built-in function.
+// evidentTypes returns the types that an expression may have, where it is a number, a boolean, a cast or a call of a built-in function.
 func evidentTypes(c *schema.Catalog, expr schema.SQL) (types []typing.Type) {
 	ts := syntax.Tokenize(expr.Text)
-	switch first := ts.Get(0); {
+	switch first, cast := ts.Get(0), outermostCast(ts); {
 	case ts.Len() == 1 && first.Kind == syntax.NumberToken:
 		return []typing.Type{typing.Integer, typing.Numeric}
 	case ts.Len() == 1 && first.IsAny("true", "false"):
 		return []typing.Type{typing.Boolean}
-	case first.Kind == syntax.StringToken && ts.Get(1).Is("::") && ts.TypeEnd(2) == ts.Len():
-		named := schema.Type{Text: ts.Cut(2, ts.Len())}
+	case cast != "":
+		named := schema.Type{Text: cast}
 		for _, ref := range expr.Refs {
-			if e := c.Last(ref.Target); e != nil && e.Kind.Is(schema.AnyType) {
+			if e := c.Last(ref.Target); e != nil && e.Kind.Is(schema.AnyType) && ref.At >= strings.LastIndex(expr.Text, cast) {
 				named.Element = e.ID
 			}
 		}
@@ -144,6 +145,25 @@ func evidentTypes(c *schema.Catalog, expr schema.SQL) (types []typing.Type) {
 		}
 	}
 	return types
+}
+
+// outermostCast returns the last type of a constant, a call or a parenthesis that is followed by casts and nothing else, or "".
+func outermostCast(ts syntax.Tokens) string {
+	at := 0
+	for ts.Get(at).IsName() && ts.Get(at+1).Is(".") {
+		at += 2
+	}
+	if ts.Get(at).IsName() && ts.Get(at+1).Is("(") {
+		at++
+	}
+	last := 0
+	for at = ts.Next(at); ts.Get(at).Is("::"); at = ts.TypeEnd(last) {
+		last = at + 1
+	}
+	if last == 0 || at != ts.Len() {
+		return ""
+	}
+	return ts.Cut(last, at)
 }
 
 // hasVerbatim reports whether the project has objects of a class, which may give a type what PostgreSQL does not.
