@@ -156,7 +156,7 @@ func (o *FillColumn) rollingIn(r *Release) Rolling {
 	}
 	for _, e := range readBeyondRow(r.Catalog, table, o.Expr) {
 		if !r.IsNew(e.ID) && r.End.Get(e.ID) == nil {
-			return noRollingForm("it reads " + r.Path(e.ID) + " outside the row that it fills, so what old clients write there afterwards would be lost when contract drops it")
+			return noRollingForm("it reads " + r.Path(e.ID) + " outside the row that it fills, so what old clients write there afterwards would be lost when contract drops it; have the clients write both places first")
 		}
 	}
 	return o.Rolling()

@@ -217,8 +217,14 @@ func restricts(change schema.Change) bool {
 }
 
 // checkNewAccess refuses a new column that a role would read through a grant on its table, which contract narrows to other columns.
+// It does the same for a view's new definition, which its copy would show to a role that contract shuts out.
 func (s *splitter) checkNewAccess() *fault {
 	for _, m := range s.members {
+		if replace, is := m.op.(*ops.ReplaceView); is && s.start.Get(replace.On) != nil && s.end.Get(replace.On) != nil {
+			if lost, _ := schema.DiffGrants(s.start.Get(replace.On).Grants, s.end.Get(replace.On).Grants); len(lost) > 0 {
+				return &fault{m.ID, "until contract revokes its grant, " + lost[0].Role + " could use the view's new definition"}
+			}
+		}
 		add, isAdd := m.op.(*ops.AddColumn)
 		if !isAdd || s.start.Get(add.In) == nil || s.end.Get(add.ID) == nil {
 			continue
