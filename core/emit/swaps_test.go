@@ -134,6 +134,7 @@ func TestASwapStopsAtASettingThatTheOplogLacks(t *testing.T) {
 	base := imported(t, db.engine(), swapSchema+`
 		CREATE TRIGGER stamp BEFORE UPDATE ON sales FOR EACH ROW EXECUTE FUNCTION pass();
 		CREATE RULE keep AS ON DELETE TO notes DO INSTEAD NOTHING;
+		CREATE POLICY own ON ledger USING (code = 1);
 		CREATE UNIQUE INDEX by_code ON ledger (code);`)
 	for _, c := range []struct{ byHand, change, names string }{
 		{
@@ -144,6 +145,7 @@ func TestASwapStopsAtASettingThatTheOplogLacks(t *testing.T) {
 			"ALTER TABLE early DISABLE TRIGGER stamp",
 			"CREATE OR REPLACE TRIGGER stamp AFTER UPDATE ON sales FOR EACH ROW EXECUTE FUNCTION pass()", "the firing of trigger stamp",
 		},
+		{"ALTER POLICY own ON ledger TO reader", "ALTER TABLE ledger ALTER code TYPE bigint", "the roles of policy own"},
 		{"ALTER TABLE notes DISABLE RULE keep", "DROP RULE keep ON notes; CREATE RULE keep AS ON UPDATE TO notes DO INSTEAD NOTHING", "the firing of rule keep"},
 		{
 			"ALTER TABLE ledger REPLICA IDENTITY USING INDEX by_code",

@@ -44,7 +44,28 @@ func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
 	step.About, step.Purpose = schema.IDs(triggers), "stop at a trigger that has been switched by hand"
 }
 
-// stopAtUnrecordedRuleFiring does the same for the rules among some verbatim elements.
+// stopAtUnrecordedRoles stops the script at a policy that has been given to other roles by hand.
+func (w *Script) stopAtUnrecordedRoles(policies []*schema.Element) {
+	// Who runs this script need not be who made the policy.
+	policies = slices.DeleteFunc(policies, func(e *schema.Element) bool { return slices.Contains(e.Policy().Roles, "current_user") })
+	if len(policies) == 0 {
+		return
+	}
+	rows := ddl.List(policies, func(e *schema.Element) ddl.Text {
+		roles := e.Policy().Roles
+		if len(roles) == 0 || slices.Contains(roles, schema.Public) {
+			roles = []string{"public"}
+		}
+		return w.F("(to_regclass(%v), %v, ARRAY[%v]::name[])", ddl.Literal(string(w.Name(w.Get(e.Parent)))), ddl.Literal(e.Name), ddl.List(roles, ddl.Literal))
+	})
+	step := w.step(nil, stopIfLacking(w.F(`SELECT string_agg('the roles of policy ' || name || ' on ' || id, ', ') INTO lacking
+    FROM (VALUES %v) recorded (id, name, roles) JOIN pg_policy ON (polrelid, polname) = (id, name),
+        LATERAL (SELECT array_agg(CASE role WHEN 0 THEN 'public' ELSE pg_get_userbyid(role) END) FROM unnest(polroles) role) actual (names)
+    WHERE NOT (names @> roles AND names <@ roles)`, rows), "and this change would lose it"))
+	step.About, step.Purpose = schema.IDs(policies), "stop at a policy whose roles have been changed by hand"
+}
+
+// stopAtUnrecordedRuleFiring does the same as stopAtUnrecordedFiring for the rules among some verbatim elements.
 func (w *Script) stopAtUnrecordedRuleFiring(elements []*schema.Element) {
 	var rows []ddl.Text
 	var about []schema.ID

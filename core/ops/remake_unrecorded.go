@@ -21,14 +21,20 @@ type exposure struct {
 func (w *Script) stopAtUnrecorded(exposures []exposure) {
 	var rows []ddl.Text
 	var about []schema.ID
-	var triggers, rules, indexes, routines []*schema.Element
+	var triggers, rules, indexes, routines, policies []*schema.Element
 	for _, x := range exposures {
 		e, class, column := x.element, ddl.Text("pg_class"), ""
 		if e.Kind.Is(schema.AnyRelation) && !x.onlyRead {
 			triggers = append(triggers, w.Children(e.ID, schema.KindTrigger)...)
 			rules = append(rules, w.Dependents(e.ID, schema.KindVerbatim)...)
 		}
+		if e.Kind == schema.KindTable {
+			policies = append(policies, w.Children(e.ID, schema.KindPolicy)...)
+		}
 		switch {
+		case e.Kind == schema.KindPolicy:
+			policies = append(policies, e)
+			continue
 		case e.Kind == schema.KindTrigger:
 			triggers = append(triggers, e)
 			continue
@@ -57,6 +63,7 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 	}
 	w.stopAtUnrecordedFiring(triggers)
 	w.stopAtUnrecordedRuleFiring(rules)
+	w.stopAtUnrecordedRoles(policies)
 	w.stopAtUnrecordedReplicaIndex(indexes)
 	w.stopAtUnrecordedSettings(routines)
 	w.stopAtChangedColumns(w.exposedColumns(exposures))
