@@ -164,3 +164,11 @@ func (m *migration) linkAuthoredTransactions() {
 		}
 	}
 }
+
+// countOps is about how many elements the window changes, for sizing maps.
+func (m *migration) countOps() (count int) {
+	for i := range m.actions {
+		count += m.actions[i].end() - m.actions[i].first
+	}
+	return count
+}

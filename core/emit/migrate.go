@@ -117,7 +117,7 @@ func newMigration(h *history.History, cursor *history.Cursor, options Options, s
 // writeSteps turns the planned actions into the script's steps.
 func (m *migration) writeSteps() error {
 	if len(m.ages) == 0 {
-		m.ages = make(map[schema.ID]age, len(m.actions))
+		m.ages = make(map[schema.ID]age, m.countOps())
 	}
 	m.linkAuthoredTransactions()
 	m.findReplacements()

@@ -18,7 +18,7 @@ func (m *migration) checkRemovals() {
 	reidentified := map[schema.ID]int{}
 	var tables []schema.ID
 	var publications []publicationChange
-	outlasts := map[schema.ID]bool{}
+	outlasts := make(map[schema.ID]bool, m.countOps())
 	isLeft := func(id schema.ID) bool { left, changed := outlasts[id]; return left || !changed }
 	for i := range m.actions {
 		a := &m.actions[i]

@@ -81,7 +81,7 @@ type replacements struct {
 
 func (m *migration) findReplacements() {
 	r := &replacements{
-		migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, created: map[schema.ID]bool{},
+		migration: m, missing: map[feature][]*replacement{}, original: m.succeeds, created: make(map[schema.ID]bool, m.countOps()),
 		madeBy: map[schema.ID]int{}, firstAdjusted: map[schema.ID]int{}, newRelations: map[schema.ID]int{}, regranted: map[feature]int{},
 	}
 	for i := range m.actions {

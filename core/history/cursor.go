@@ -23,6 +23,7 @@ func (h *History) CursorAt(n int) *Cursor {
 	var c *Cursor
 	if n < len(h.Entries)/2 {
 		c = h.cursorOn(schema.NewCatalog(), 0)
+		c.catalog.Reserve(len(h.Entries))
 	} else {
 		c = h.Cursor()
 	}

@@ -81,7 +81,8 @@ func (q Equality) SameDefinition(a, b *Element, except ...string) bool {
 	ours, theirs := reflect.ValueOf(a.Def).Elem(), reflect.ValueOf(b.Def).Elem()
 	skipped := 0
 	for _, p := range propertiesOf(ours.Type()) {
-		if slices.Contains(except, p.name) {
+		// Callers mostly list the fields in order, which spares the search.
+		if skipped < len(except) && except[skipped] == p.name || slices.Contains(except, p.name) {
 			skipped++
 		} else if !q.sameValue(ours.FieldByIndex(p.index), theirs.FieldByIndex(p.index)) {
 			return false
