@@ -15,7 +15,11 @@ var identities = map[string]string{"a": "always", "d": "by_default"}
 // defineColumn adds a column, without the constraints that are elements of their own.
 func (im *importer) defineColumn(table schema.ID, def *syntax.ColumnDef, before schema.ID) {
 	im.focus = int(def.Location)
-	op := &ops.AddColumn{Birth: ops.Birth{In: table, Name: def.Colname}, Before: before}
+	op := &im.spareColumn
+	if !im.discardsOps {
+		op = new(ops.AddColumn)
+	}
+	*op = ops.AddColumn{Birth: ops.Birth{In: table, Name: def.Colname}, Before: before}
 	if def.TypeName != nil {
 		op.Def.Type = im.typeOf(def.TypeName)
 	} else {

@@ -65,6 +65,8 @@ type importer struct {
 	bookkeeping
 	unlogged
 	provided func(names []string) bool
+	// spareColumn is reused for every AddColumn where the ops are not wanted: those would be much of the garbage.
+	spareColumn ops.AddColumn
 }
 
 // unlogged is what statements have done to the server that no op records. Savepoints share its slices.
