@@ -33,9 +33,13 @@ func (d *Draft) tailLogs() (tail.Logs, error) {
 
 // take writes a change to the logs, and updates the data files to match.
 func (e *Edit) take(change tail.Change) error {
-	e.replay.latest.CompareAndSwap(nil, change.Latest()) // the next replay can start from it
+	before := e.replay
+	before.latest.CompareAndSwap(nil, change.Latest())
 	for i, log := range change.All {
 		e.SetLog(change.Names[i], log)
+	}
+	if e.replay != before && change.Latest() != nil {
+		e.replay.latest.Store(change.Latest()) // the next replay starts from the change's dry run
 	}
 	e.Advise(change.Advisories...)
 	return e.keepAnchors(change)
