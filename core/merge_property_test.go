@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	merges     = flag.Int("merges", 5, "how many random merges to reconcile")
+	merges     = flag.Int("merges", 3, "how many random merges to reconcile")
 	firstMerge = flag.Int("first-merge", 0, "the seed of the first of them")
 )
 

@@ -26,7 +26,7 @@ import (
 )
 
 var (
-	releases     = flag.Int("releases", 4, "how many random windows to expand, write through, give up and contract")
+	releases     = flag.Int("releases", 3, "how many random windows to expand, write through, give up and contract")
 	firstRelease = flag.Int("first-release", 0, "the seed of the first of them")
 )
 

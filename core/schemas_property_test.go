@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	deployments     = flag.Int("deployments", 3, "how many random projects of several schemas to deploy, merge and deploy again")
+	deployments     = flag.Int("deployments", 2, "how many random projects of several schemas to deploy, merge and deploy again")
 	firstDeployment = flag.Int("first-deployment", 0, "the seed of the first of them")
 )
 

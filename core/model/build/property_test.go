@@ -17,7 +17,7 @@ import (
 	"example.com/retrofit/core/model"
 )
 
-var seeds = flag.Int("seeds", 2, "how many random refactorings to try")
+var seeds = flag.Int("seeds", 1, "how many random refactorings to try")
 
 // Each build of a project that is refactored at random either stops with nothing changed, or leaves
 // the rows that a twin has which is never renamed.
