@@ -174,6 +174,16 @@ func extended(t testing.TB, base *history.History, lines ...string) (*history.Hi
 	return reread(t, base, a)
 }
 
+// extendedBySQL is extended for a change that is written in SQL.
+func extendedBySQL(t testing.TB, base *history.History, sql string) (*history.History, emit.Window) {
+	t.Helper()
+	a := base.Author()
+	if _, err := ingest.Import(context.Background(), a, []source.Source{{Name: "change.sql", Text: sql}}, ingest.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	return reread(t, base, a)
+}
+
 func reread(t testing.TB, base *history.History, a *history.Author) (*history.History, emit.Window) {
 	t.Helper()
 	h := history.Replay(a.Finish().Logs)

@@ -1,15 +1,12 @@
 package emit_test
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"testing"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
@@ -44,11 +41,8 @@ func requireAtEveryCommit(t *testing.T, schema, rows string, cases map[string]in
 	base := imported(t, db.engine(), clientProbes+schema)
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			db, a := db.with(t), base.Author()
-			if _, err := ingest.Import(context.Background(), a, []source.Source{{Name: "change.sql", Text: c.change}}, ingest.Options{}); err != nil {
-				t.Fatal(err)
-			}
-			h, window := reread(t, base, a)
+			db := db.with(t)
+			h, window := extendedBySQL(t, base, c.change)
 			db.build(base)
 			db.exec(rows + "; TRUNCATE audit")
 			for _, options := range []emit.Options{{Envelope: emit.Independent}, {Envelope: emit.Independent, Down: true}, {Online: true}, {Online: true, Down: true}} {

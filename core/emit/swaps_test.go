@@ -1,13 +1,10 @@
 package emit_test
 
 import (
-	"context"
 	"strings"
 	"testing"
 
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/ingest"
-	"example.com/retrofit/core/ingest/source"
 	"example.com/retrofit/core/pgsql/syntax"
 )
 
@@ -108,11 +105,8 @@ func TestAuthoredSwapsLeaveNoGap(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			db, a := db.with(t), base.Author()
-			if _, err := ingest.Import(context.Background(), a, []source.Source{{Name: "change.sql", Text: c.change}}, ingest.Options{}); err != nil {
-				t.Fatal(err)
-			}
-			h, window := reread(t, base, a)
+			db := db.with(t)
+			h, window := extendedBySQL(t, base, c.change)
 			db.build(base)
 			db.exec("INSERT INTO keyed VALUES (1, 1); SET enable_seqscan = off")
 			for _, down := range []bool{false, true} {
@@ -156,11 +150,7 @@ func TestASwapStopsAtASettingThatTheOplogLacks(t *testing.T) {
 			"ALTER TABLE ledger DROP CONSTRAINT ledger_pkey, ADD PRIMARY KEY (id, code)", "the replica identity of ledger",
 		},
 	} {
-		a := base.Author()
-		if _, err := ingest.Import(context.Background(), a, []source.Source{{Name: "change.sql", Text: c.change}}, ingest.Options{}); err != nil {
-			t.Fatal(err)
-		}
-		h, window := reread(t, base, a)
+		h, window := extendedBySQL(t, base, c.change)
 		db.build(base)
 		db.psql(migration(t, h, window, emit.Options{Online: true}))
 		db.psql(migration(t, h, window, emit.Options{Down: true}))
