@@ -3,6 +3,7 @@ package drift
 import (
 	"slices"
 
+	"example.com/retrofit/core/base/parallel"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
@@ -43,7 +44,7 @@ func (m *comparison) match(ask func(kinds schema.Kind)) {
 func (m *comparison) matchStage(kinds schema.Kind) {
 	switch kinds {
 	case members:
-		m.pairEach(kinds, m.ownNamesake)
+		m.pairOnAllCores(kinds, m.ownNamesake)
 	case schema.KindSequence:
 		m.pairEach(kinds, m.namesake)
 		m.pairEach(kinds, m.sequenceOfSameColumn)
@@ -54,12 +55,8 @@ func (m *comparison) matchStage(kinds schema.Kind) {
 		m.pairEach(kinds, m.namesake)
 		m.pairEach(kinds, m.loneOverload)
 	case constraintsAndIndexes:
-		m.pairEach(kinds, func(h *schema.Element) *schema.Element {
-			if s := m.ownNamesake(h); s != nil && m.sameDefinition(h, s) {
-				return s
-			}
-			return nil
-		})
+		m.pairOnAllCores(kinds, m.quick().unchangedNamesake)
+		m.pairEach(kinds, m.unchangedNamesake)
 		m.pairEach(kinds, m.lookalike)
 		m.pairEach(kinds, m.ownNamesake)
 	default:
@@ -69,21 +66,44 @@ func (m *comparison) matchStage(kinds schema.Kind) {
 
 func (m *comparison) pairEach(kinds schema.Kind, find func(h *schema.Element) *schema.Element) {
 	for at, elements := range m.log.loose {
+		if kinds.Is(1 << at) {
+			m.log.loose[at] = slices.DeleteFunc(elements, func(h *schema.Element) bool { return m.log.paired(h.ID) || m.pairIfFree(h, find(h)) })
+		}
+	}
+}
+
+// pairOnAllCores is pairEach for a find that changes nothing, and needs no pair that the same pass makes.
+func (m *comparison) pairOnAllCores(kinds schema.Kind, find func(h *schema.Element) *schema.Element) {
+	for at, elements := range m.log.loose {
 		if !kinds.Is(1 << at) {
 			continue
 		}
-		m.log.loose[at] = slices.DeleteFunc(elements, func(h *schema.Element) bool {
-			if m.log.paired(h.ID) {
-				return true
+		type candidatePair struct{ h, s *schema.Element }
+		pairs := make([]candidatePair, len(elements))
+		for i, h := range elements {
+			pairs[i].h = h
+		}
+		parallel.Split(pairs, func(part []candidatePair) {
+			for i := range part {
+				part[i].s = find(part[i].h)
 			}
-			s := find(h)
-			found := s != nil && !m.source.paired(s.ID) && !m.parted[h.ID]
-			if found {
-				m.pair(h, s)
-			}
-			return found
 		})
+		m.log.loose[at] = elements[:0]
+		for _, p := range pairs {
+			if !m.log.paired(p.h.ID) && !m.pairIfFree(p.h, p.s) {
+				m.log.loose[at] = append(m.log.loose[at], p.h)
+			}
+		}
 	}
+}
+
+// pairIfFree pairs h with s, which may be nil, unless s has a partner or an answer has parted the two.
+func (m *comparison) pairIfFree(h, s *schema.Element) bool {
+	free := s != nil && !m.source.paired(s.ID) && !m.parted[h.ID]
+	if free {
+		m.pair(h, s)
+	}
+	return free
 }
 
 // adopt pairs an element that an op made without being told its name.
@@ -138,6 +158,14 @@ func (m *comparison) ownNamesake(h *schema.Element) *schema.Element {
 		return nil
 	}
 	return m.namesake(h)
+}
+
+// unchangedNamesake is ownNamesake, but nil if the two definitions differ.
+func (m *comparison) unchangedNamesake(h *schema.Element) *schema.Element {
+	if s := m.ownNamesake(h); s != nil && m.sameDefinition(h, s) {
+		return s
+	}
+	return nil
 }
 
 // counterpart is namesake, but matches an inherited element through the parent table's.

@@ -112,6 +112,14 @@ func newComparison(log, source *schema.Catalog, options Options) *comparison {
 	return m
 }
 
+// quick returns a comparison that takes SQL for different unless it is plainly the same. It examines no spelling and
+// asks nothing, and so can use all cores.
+func (m *comparison) quick() *comparison {
+	quick := *m
+	quick.equivalences = nil
+	return &quick
+}
+
 func (m *comparison) pair(h, s *schema.Element) {
 	m.log.partner[h.ID] = s.ID
 	m.source.partner[s.ID] = h.ID

@@ -36,10 +36,8 @@ func (m *comparison) survey() (f findings) {
 }
 
 // mayDiffer returns, in the catalog's order, a schema's elements that a quick comparison does not show to be unchanged.
-// It examines no spelling and asks nothing, and so can use all cores.
 func (m *comparison) mayDiffer(home *schema.Element) []*schema.Element {
-	quick := *m
-	quick.equivalences = nil
+	quick := m.quick()
 	var groups [][]*schema.Element
 	for _, e := range m.log.Children(home.ID, schema.AnyKind) {
 		groups = append(groups, []*schema.Element{e})
