@@ -8,7 +8,7 @@ import (
 )
 
 // accessChange is a set of ways in which a change alters what clients reach through a relation or routine.
-type accessChange uint8
+type accessChange uint16
 
 const (
 	grants accessChange = 1 << iota
@@ -20,9 +20,14 @@ const (
 	dropsPermissive
 	addsRestrictive
 	dropsRestrictive
+	// grantsWhole and revokesWhole are of a privilege that covers every column, whenever that is added.
+	grantsWhole
+	revokesWhole
+	addsColumn
+	dropsColumn
 )
 
-// completes gives, for a change, the earlier ones that are wrong without it: at a commit in between, clients would reach rows
+// completes gives, for a change, the earlier ones that are wrong without it: at a commit in between, clients would reach rows or columns
 // that neither end of the window shows them, or miss rows that both do. The reverse of each pair is here too.
 var completes = map[accessChange]accessChange{
 	guards:          grants,
@@ -31,6 +36,8 @@ var completes = map[accessChange]accessChange{
 	dropsPermissive: grants | dropsRestrictive,
 	addsPermissive:  guards,
 	unguards:        dropsPermissive,
+	revokesWhole:    addsColumn,
+	dropsColumn:     grantsWhole,
 }
 
 // linkAccess keeps together the ops that decide, in combination, what clients reach through something that is already in use.
@@ -48,6 +55,13 @@ func (m *migration) linkAccess() {
 		var dropped []schema.ID
 		for change := range m.changes(&m.actions[i]) {
 			switch e := change.Element(); {
+			case e.Kind == schema.KindColumn && change.Before == nil:
+				changed[e.Parent] |= addsColumn
+			case e.Kind == schema.KindColumn && change.After == nil:
+				changed[e.Parent] |= dropsColumn
+			case e.Kind == schema.KindColumn && change.Before.Parent != change.After.Parent:
+				changed[change.Before.Parent] |= dropsColumn
+				changed[change.After.Parent] |= addsColumn | accessChangeOf(change.Before, change.After)
 			case e.Kind != schema.KindPolicy && change.Before == nil:
 				isNew[e.ID] = true
 			case e.Kind != schema.KindPolicy && change.After == nil:
@@ -97,6 +111,12 @@ func accessChangeOf(old, now *schema.Element) (what accessChange) {
 	if losesGrant(old, now) {
 		what |= revokes
 	}
+	if losesWholeGrant(now, old) {
+		what |= grantsWhole
+	}
+	if losesWholeGrant(old, now) {
+		what |= revokesWhole
+	}
 	if gainsGuard(old, now) {
 		what |= guards
 	}
@@ -104,6 +124,12 @@ func accessChangeOf(old, now *schema.Element) (what accessChange) {
 		what |= unguards
 	}
 	return what
+}
+
+func losesWholeGrant(old, now *schema.Element) bool {
+	return old.Kind.Is(schema.AnyRelation) && slices.ContainsFunc(old.Grants, func(had schema.Grant) bool {
+		return slices.Contains([]string{"select", "insert", "update", "references"}, had.Privilege) && !hasGrant(now, had)
+	})
 }
 
 func gainsGuard(old, now *schema.Element) bool {

@@ -27,6 +27,10 @@ func TestAccessIsAsAtOneEndOrTheOther(t *testing.T) {
 			`ALTER TABLE guarded DISABLE ROW LEVEL SECURITY; REVOKE SELECT ON guarded FROM reader`,
 			`public.seen('public.guarded WHERE id = 2') = 0`,
 		},
+		"a column comes before the grant is narrowed": {
+			`ALTER TABLE shared ADD secret integer DEFAULT 7; REVOKE SELECT ON shared FROM reader; GRANT SELECT (id) ON shared TO reader`,
+			`NOT EXISTS (SELECT FROM pg_attribute WHERE attname = 'secret' AND has_column_privilege('reader', attrelid, attnum, 'SELECT'))`,
+		},
 		"a function becomes SECURITY DEFINER before it is closed": {
 			`ALTER FUNCTION peek SECURITY DEFINER; REVOKE EXECUTE ON FUNCTION peek FROM PUBLIC`,
 			`public.seen('public.peek()') = 0`,

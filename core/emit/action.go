@@ -18,6 +18,8 @@ type action struct {
 	// links are the earlier actions that it must commit with, and until is the last of the later ones.
 	links []int
 	until int
+	// valueFrom are the later actions that give a column the value that its new rule needs.
+	valueFrom []int
 	// transaction identifies the BEGIN … COMMIT block that its author wrote it in, if any.
 	transaction oplog.OpID
 	// replaced are the elements that it takes away and a later action replaces, and replaces those that it brings back.

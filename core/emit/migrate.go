@@ -123,6 +123,7 @@ func (m *migration) writeSteps() error {
 	m.findReplacements()
 	m.linkRestrictions()
 	m.linkAccess()
+	m.linkValues()
 	for m.rendered = range m.actions {
 		a := &m.actions[m.rendered]
 		if err := m.render(a); err != nil {

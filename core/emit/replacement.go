@@ -138,7 +138,7 @@ func (r *replacements) features(e *schema.Element) []feature {
 	case e.Kind == schema.KindPrimaryKey:
 		found = append(found, feature{aspect: primaryKey, on: r.identity(e.Parent)})
 	case column != nil:
-		add(!column.Default.IsZero() || column.Identity != "" || !column.Generated.IsZero(), hasDefault, "")
+		add(hasValue(column), hasDefault, "")
 		add(column.NotNull, notNull, "")
 	case table != nil:
 		add(table.PartitionOf != 0, attached, table.PartitionOf.String())

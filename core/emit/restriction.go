@@ -64,7 +64,9 @@ func isRestricted(old, now *schema.Element) bool {
 }
 
 func losesGrant(old, now *schema.Element) bool {
-	return slices.ContainsFunc(old.Grants, func(had schema.Grant) bool {
-		return !slices.ContainsFunc(now.Grants, func(has schema.Grant) bool { return has.Role == had.Role && has.Privilege == had.Privilege })
-	})
+	return slices.ContainsFunc(old.Grants, func(had schema.Grant) bool { return !hasGrant(now, had) })
+}
+
+func hasGrant(e *schema.Element, g schema.Grant) bool {
+	return slices.ContainsFunc(e.Grants, func(has schema.Grant) bool { return has.Role == g.Role && has.Privilege == g.Privilege })
 }

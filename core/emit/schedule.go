@@ -161,6 +161,7 @@ func (m *migration) writeAlone(a *action) {
 func (s *scheduler) writeGroup(g *commitGroup) {
 	g.written = true
 	slices.Sort(g.members)
+	postponed := s.postponeRules(g)
 	first := len(s.script.Steps)
 	commits := s.commitsWithin(g)
 	for n, i := range g.members {
@@ -209,6 +210,9 @@ func (s *scheduler) writeGroup(g *commitGroup) {
 		s.write(a, a.online.after)
 	}
 	s.releaseLocks(first, hasRecords)
+	for _, i := range postponed {
+		s.writeAlone(&s.actions[i])
+	}
 }
 
 // warnOfUnbatchedFill is for a backfill inside a swap, which cannot commit in batches and runs under the swap's locks.
