@@ -54,7 +54,7 @@ func inheritsSettings(old, now *schema.Element) bool {
 	if old.Kind == schema.KindTrigger {
 		return old.Name == now.Name || slices.Equal(routinesOf(old), routinesOf(now))
 	}
-	return old.Kind == schema.KindVerbatim
+	return old.Kind == schema.KindVerbatim || old.Kind == schema.KindPolicy && old.Name == now.Name
 }
 
 // recompute adds, after a routine is replaced, the steps that refresh what was computed with it.

@@ -171,6 +171,8 @@ func (l *claimList) drop(e *schema.Element) {
 	case e.Kind.Is(schema.AnyRoutine | schema.KindVerbatim | schema.AnyView | schema.AnyType):
 		// The steps around the drop look these up by name too.
 		l.uses(namedByDrop, e.Uses()...)
+	case e.Kind == schema.KindPolicy:
+		l.uses(namedByDrop, append(e.Uses(), e.Parent)...)
 	case e.Kind != schema.KindIndex:
 		l.add(namedByDrop, e.Parent)
 	}

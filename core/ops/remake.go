@@ -96,7 +96,7 @@ func BeginReplacing(c *schema.Catalog, old *schema.Element, successor schema.ID)
 	return w.beginRemaking(r), w.finish()
 }
 
-// StopAtUnrecorded returns the steps that go before the drop of a table, trigger or rule that a later op replaces.
+// StopAtUnrecorded returns the steps that go before the drop of a table, trigger, policy or rule that a later op replaces.
 // A table that is renamed aside, and not dropped, keeps its parts, so only its protections and publications count.
 func StopAtUnrecorded(c *schema.Catalog, old *schema.Element, dropped bool) []Step {
 	w := newScript(c)

@@ -47,7 +47,7 @@ func (w *Script) stopAtUnrecordedFiring(triggers []*schema.Element) {
 // stopAtUnrecordedRoles stops the script at a policy that has been given to other roles by hand.
 func (w *Script) stopAtUnrecordedRoles(policies []*schema.Element) {
 	// Who runs this script need not be who made the policy.
-	policies = slices.DeleteFunc(policies, func(e *schema.Element) bool { return slices.Contains(e.Policy().Roles, "current_user") })
+	policies = slices.DeleteFunc(slices.Clone(policies), func(e *schema.Element) bool { return slices.Contains(e.Policy().Roles, "current_user") })
 	if len(policies) == 0 {
 		return
 	}

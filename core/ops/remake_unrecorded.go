@@ -63,7 +63,7 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 	}
 	w.stopAtUnrecordedFiring(triggers)
 	w.stopAtUnrecordedRuleFiring(rules)
-	w.stopAtUnrecordedRoles(policies)
+	w.stopAtChangedPolicies(policies)
 	w.stopAtUnrecordedReplicaIndex(indexes)
 	w.stopAtUnrecordedSettings(routines)
 	w.stopAtChangedColumns(w.exposedColumns(exposures))
