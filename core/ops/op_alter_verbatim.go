@@ -45,7 +45,12 @@ func (o *AlterVerbatim) Run(tx *Tx) error {
 	if err := tx.checkName(e); err != nil {
 		return err
 	}
-	tx.write(func(w *Script) { w.step(nil, w.F("%v", o.Statement)) })
+	tx.write(func(w *Script) {
+		if pgsql.IsPublication(old) && pgsql.ReplacesMembers(o.Statement) {
+			w.stopAtUnrecordedMembers(old, pgsql.ReadPublication(e).Members)
+		}
+		w.step(nil, w.F("%v", o.Statement))
+	})
 	tx.inverse(&revertVerbatim{old})
 	tx.put(e)
 	return nil

@@ -202,22 +202,6 @@ func (w *Script) stopAtUnrecordedValues(enum *schema.Element) {
 	step.About, step.Purpose = []schema.ID{enum.ID}, "stop at a value that the oplog lacks"
 }
 
-// stopAtUnrecordedSelection stops the script at a row filter or column list that the oplog lacks, since the table leaves
-// the publication and is added back as the oplog has it.
-func (w *Script) stopAtUnrecordedSelection(publication *schema.Element, members []pgsql.PublicationMember) {
-	var rows []ddl.Text
-	for _, m := range members {
-		if m.ID == 0 || m.IsSchema {
-			continue
-		}
-		rows = append(rows, w.F(`(%v, (SELECT (%v OR to_jsonb(r) ->> 'prqual' IS NULL) AND (%v OR to_jsonb(r) ->> 'prattrs' IS NULL)
-        FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid WHERE pubname = %v AND prrelid = %v))`,
-			ddl.Literal("a row filter or column list of publication "+publication.Name+" on "+w.Path(m.ID)),
-			!m.Where.IsZero(), !m.Columns.IsZero(), ddl.Literal(publication.Name), w.regclass(m.ID)))
-	}
-	w.stopUnlessAll(rows, []schema.ID{publication.ID}, "stop at a row filter or column list that the oplog lacks")
-}
-
 // stopUnlessAll stops the script unless every row passes. A row is a description, and whether the database matches the
 // oplog there.
 func (w *Script) stopUnlessAll(rows []ddl.Text, about []schema.ID, purpose string) {

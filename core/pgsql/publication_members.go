@@ -61,6 +61,17 @@ func ReadPublication(e *schema.Element) Publication {
 	return p
 }
 
+// ReplacesMembers reports whether some statements give a publication a whole new list.
+func ReplacesMembers(sql schema.SQL) bool {
+	ts := syntax.Tokenize(sql.Text)
+	for start := 0; start < ts.Len(); start = ts.Until(start, ";") + 1 {
+		if ts.Match(start, "alter", "publication") && ts.Get(start+3).Is("set") && !ts.Get(start+4).Is("(") {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *Publication) readOptions(ts syntax.Tokens, open int) {
 	for _, item := range ts.Items(open+1, ts.Next(open)-1) {
 		value := ts.Cut(item[0]+2, item[1])
@@ -127,6 +138,17 @@ func (m PublicationMember) IsSameObject(other PublicationMember) bool {
 		return ts.Get(ts.Len() - 1).Name()
 	}
 	return m.IsSchema == other.IsSchema && m.ID == other.ID && (m.ID != 0 || lastName(m.Name) == lastName(other.Name))
+}
+
+// Object returns a member's name as to_regclass or to_regnamespace reads it, and whether child tables join with it.
+func (m PublicationMember) Object(c *schema.Catalog) (name string, withChildren bool) {
+	ts := syntax.Tokenize(Render(c, m.Name))
+	for i := range ts.Len() {
+		if !ts.Get(i).IsAny("only", "(", ")", "*") {
+			name += ts.Cut(i, i+1)
+		}
+	}
+	return name, !m.IsSchema && !ts.Get(0).Is("only")
 }
 
 // Uses lists the elements that a member names.
