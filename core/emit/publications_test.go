@@ -43,3 +43,57 @@ func TestANewListKeepsWhatWasPublishedByHand(t *testing.T) {
 		}
 	}
 }
+
+func TestANewPartitionTakesUpdates(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `
+CREATE TABLE t (id int NOT NULL) PARTITION BY LIST (id); CREATE TABLE one PARTITION OF t FOR VALUES IN (1);
+ALTER TABLE t REPLICA IDENTITY FULL; ALTER TABLE one REPLICA IDENTITY FULL;
+CREATE TABLE u (id int NOT NULL) PARTITION BY LIST (id); CREATE UNIQUE INDEX by_id ON u (id); ALTER TABLE u REPLICA IDENTITY USING INDEX by_id;
+CREATE TABLE appended (id int) PARTITION BY LIST (id);
+CREATE TABLE loose (id int NOT NULL);
+CREATE PUBLICATION feed FOR TABLE t, u, appended;`)
+	const (
+		create = "CREATE TABLE two PARTITION OF t FOR VALUES IN (2);"
+		attach = "ALTER TABLE t ATTACH PARTITION loose FOR VALUES IN (2);"
+		stops  = "would have no replica identity"
+	)
+	for _, c := range []struct{ op, sql, byHand, stops string }{
+		{op: "CreatePartition name=two of=t bound=DEFAULT"},
+		{op: "CreatePartition name=two of=u bound=DEFAULT"},
+		{op: "CreatePartition name=two of=appended bound=DEFAULT"},
+		{sql: create + "ALTER TABLE two REPLICA IDENTITY FULL"},
+		{sql: attach + "CREATE INDEX ON appended (id); ALTER TABLE loose REPLICA IDENTITY FULL"},
+		{sql: attach, byHand: "ALTER TABLE loose REPLICA IDENTITY FULL"},
+		{sql: create + "ALTER PUBLICATION feed DROP TABLE t"},
+		{sql: create, byHand: "DROP PUBLICATION feed"},
+		{sql: create, stops: stops},
+		{sql: attach, stops: stops},
+		{sql: create, byHand: "DROP PUBLICATION feed; CREATE PUBLICATION by_hand FOR ALL TABLES", stops: stops},
+	} {
+		h, window := extendedBySQL(t, base, c.sql)
+		if c.op != "" {
+			h, window = extended(t, base, c.op)
+		}
+		for _, options := range []emit.Options{{Envelope: emit.Independent}, {Online: true}} {
+			db.build(base)
+			db.exec(c.byHand)
+			script, failure := migration(t, h, window, options).Text(), ""
+			for _, statement := range statementsIn(script) {
+				if _, err := db.conn.Exec(t.Context(), statement.Text); err != nil {
+					failure = err.Error()
+					db.exec("ROLLBACK")
+					break
+				}
+				if db.conn.PgConn().TxStatus() == 'I' {
+					db.exec("DELETE FROM public.t; DELETE FROM public.u")
+				}
+			}
+			db.exec("RESET ALL")
+			if (failure == "") != (c.stops == "") || !strings.Contains(failure, c.stops) {
+				t.Errorf("%+v: got %q from:\n%s", c, failure, script)
+			}
+		}
+	}
+}

@@ -62,6 +62,7 @@ func (m *migration) checkRemovals() {
 	for _, i := range order {
 		m.checkRemoval(&m.actions[i], removals[i])
 	}
+	m.checkNewPartitions(publications)
 }
 
 // publicationChange is a change to a publication, and the action that makes it.
@@ -79,19 +80,26 @@ func (m *migration) nextIdentity(end *schema.Catalog, id schema.ID, at int, publ
 		return next, false
 	}
 	present := ops.RowIdentityOf(c, table)
+	now := end.Get(id)
+	if now == nil || now.IsPartitioned() {
+		return next, false
+	}
+	next = ops.RowIdentityOf(end, now)
+	if present.Kind == next.Kind && len(present.Columns)+len(next.Columns) == 0 {
+		return next, false
+	}
+	next.Adapted = m.adapt(end, next, table, at, publications)
+	return next, true
+}
+
+// adapt names the publications of a table that the actions from one on fit to an identity, and has those actions commit together.
+func (m *migration) adapt(end *schema.Catalog, next ops.RowIdentity, table *schema.Element, at int, publications []publicationChange) (adapted []string) {
+	c := m.before(&m.actions[at])
 	var changing []*schema.Element
 	for _, p := range publications {
 		if old := c.Get(p.Element().ID); old != nil && p.action >= at && ops.Publishes(c, old, table) && !slices.Contains(changing, old) {
 			changing = append(changing, old)
 		}
-	}
-	table = end.Get(id)
-	if table == nil || table.IsPartitioned() {
-		return next, false
-	}
-	next = ops.RowIdentityOf(end, table)
-	if present.Kind == next.Kind && len(present.Columns)+len(next.Columns) == 0 {
-		return next, false
 	}
 	for _, old := range changing {
 		// One that is dropped and created again is altered.
@@ -102,11 +110,11 @@ func (m *migration) nextIdentity(end *schema.Catalog, id schema.ID, at int, publ
 			}
 		}
 		if next.Adapts(end, old, now) {
-			next.Adapted = append(next.Adapted, old.Name)
+			adapted = append(adapted, old.Name)
 			m.link(at, until)
 		}
 	}
-	return next, true
+	return adapted
 }
 
 // losesIdentity returns the table whose replica identity a change may take away, if any.
@@ -135,7 +143,11 @@ func (m *migration) checkRemoval(a *action, removal *ops.Removal) {
 	isAbsent := func(e *schema.Element) bool { return c.Get(e.ID) == nil }
 	removal.Indexes = slices.DeleteFunc(removal.Indexes, isAbsent)
 	removal.Columns = slices.DeleteFunc(removal.Columns, func(e *schema.Element) bool { return isAbsent(e) || len(c.Origins(e)) > 0 })
-	checks := removal.Checks(c)
+	m.checkFirst(a, removal.Checks(c))
+}
+
+// checkFirst puts some checks ahead of each of an action's forms.
+func (m *migration) checkFirst(a *action, checks []ops.Step) {
 	if len(checks) == 0 {
 		return
 	}

@@ -97,3 +97,43 @@ func (w *Script) stopAtPublishers(identities []RowIdentity) {
 		"In the same migration, give the table a replica identity that the publication can use (SetReplicaIdentity, AddPrimaryKey), or take it out of the publication."))
 	step.Purpose = "stop at a publication that needs the replica identity"
 }
+
+// LeafPartitions returns the partitions that hold a partitioned table's rows, at any depth.
+func LeafPartitions(c *schema.Catalog, table schema.ID) (leaves []*schema.Element) {
+	for _, e := range c.Partitions(table) {
+		if e.IsPartitioned() {
+			leaves = append(leaves, LeafPartitions(c, e.ID)...)
+		} else {
+			leaves = append(leaves, e)
+		}
+	}
+	return leaves
+}
+
+// StopAtKeylessPartition returns the step that goes before a partition with no replica identity joins a table. It stops the script
+// if a publication, recorded or not, has the table's updates or deletes, and those work so far. adapted is as in RowIdentity.
+func StopAtKeylessPartition(c *schema.Catalog, parent schema.ID, partition *schema.Element, adapted []string) []Step {
+	w := newScript(c)
+	var schemas []ddl.Text
+	if home := c.Get(partition.Parent); home != nil {
+		schemas = append(schemas, ddl.Literal(home.Name))
+	}
+	// A table that is being attached may have got an identity by hand.
+	var unlessIdentified ddl.Text
+	const identified = "(relreplident = 'f' OR EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND (indisreplident OR indisprimary AND indimmediate AND relreplident = 'd')))"
+	if c.Get(partition.ID) != nil {
+		unlessIdentified = w.F("\n        AND NOT EXISTS (SELECT FROM pg_class c WHERE oid = %v AND %v)", w.regclass(partition.ID), ddl.Text(identified))
+	}
+	w.step(nil, stopIfAny(w.F(`SELECT string_agg(format('publication %%I of %%s', pubname, %[1]v), ', ') INTO lacking FROM pg_publication p
+    WHERE (pubupdate OR pubdelete) AND pubname <> ALL (ARRAY[%[2]v]::name[])
+        AND (puballtables OR EXISTS (SELECT FROM %[3]v WHERE pub = p.oid AND (class, id) IN (
+            SELECT tableoid, oid FROM pg_namespace WHERE nspname = ANY (ARRAY[%[4]v]::name[])
+            UNION ALL SELECT * FROM (SELECT unnest(ARRAY[tableoid, 'pg_namespace'::regclass::oid]), unnest(ARRAY[oid, relnamespace])
+                FROM pg_class WHERE oid IN (SELECT pg_partition_ancestors(%[1]v))) above)))
+        AND EXISTS (SELECT FROM pg_partition_tree(pg_partition_root(%[1]v)) JOIN pg_class c ON c.oid = relid WHERE %[5]v)%[6]v`,
+		w.regclass(parent), ddl.List(adapted, ddl.Literal), publicationMembers, commas(schemas), ddl.Text(identified), unlessIdentified),
+		"the partition "+strings.ReplaceAll(partition.Name, "%", "%%")+" would have no replica identity, so every UPDATE and DELETE that reaches it would fail",
+		"PostgreSQL does not hand a replica identity down. In the same migration, give the partition its own with SetReplicaIdentity.")).
+		Purpose = "stop at a publication that needs the partition to have a replica identity"
+	return w.finish()
+}
