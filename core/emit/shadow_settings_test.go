@@ -142,21 +142,28 @@ func TestForeignKeysActInTheOrderThatTheDatabaseHad(t *testing.T) {
 	t.Parallel()
 	db := newServer(t)
 	const (
-		users       = "CREATE TABLE users (id integer PRIMARY KEY, n integer);"
+		users       = "CREATE TABLE users (id integer PRIMARY KEY, n integer DEFAULT 1);"
 		tasks       = "CREATE TABLE tasks (id integer PRIMARY KEY, n integer, owner integer, author integer)"
 		partitioned = tasks + " PARTITION BY RANGE (id); CREATE TABLE rest PARTITION OF tasks DEFAULT"
 		author      = "; ALTER TABLE tasks ADD CONSTRAINT by_author FOREIGN KEY (author) REFERENCES users"
 		owner       = "; ALTER TABLE tasks ADD CONSTRAINT by_owner FOREIGN KEY (owner) REFERENCES users ON DELETE CASCADE; COMMENT ON CONSTRAINT by_owner ON tasks IS 'kept'"
 	)
-	for _, c := range []struct{ table, op string }{
-		{tasks, "CastColumn on=users.n type=bigint"},
-		{tasks, "CastColumn on=tasks.n type=bigint"},
-		{tasks, "PartitionTable on=tasks by=RANGE(id)"},
-		{partitioned, "CastColumn on=users.n type=bigint"},
+	for _, c := range []struct {
+		table, op string
+		online    bool
+	}{
+		{tasks, "CastColumn on=users.n type=bigint", true},
+		{tasks, "CastColumn on=tasks.n type=bigint", true},
+		{tasks, "PartitionTable on=tasks by=RANGE(id)", true},
+		{partitioned, "CastColumn on=users.n type=bigint", true},
+		{tasks, "PartitionTable on=tasks by=RANGE(id)", false},
+		{partitioned, "PartitionTable on=users by=RANGE(id)", false},
+		{tasks, "ChangePrimaryKey on=users columns=n", false},
+		{tasks, "SplitTable on=tasks --into low=id<5 --into high", false},
 	} {
 		base := imported(t, db.engine(), users+c.table+author+owner)
 		h, window := extended(t, base, c.op)
-		script := migration(t, h, window, emit.Options{Online: true})
+		script := migration(t, h, window, emit.Options{Online: c.online})
 		db.build(h)
 		want := db.dump()
 		for keys, cascades := range map[string]bool{owner + author: true, author + owner: false} {

@@ -39,6 +39,7 @@ type movePlan struct {
 	flows      []flow
 	successors []successor
 	remaking   *Remaking
+	rivals     []rivalKeys
 
 	targets map[schema.ID]target
 	// counters lists, for a column, the sequences that its values came from.

@@ -84,6 +84,7 @@ func (t *movePlan) beginRemaking(w *Script) {
 	}
 	r.frees = slices.Concat(t.remade, t.retyped)
 	t.remaking = w.beginRebuild(&t.obstacles, r)
+	t.noteKeyOrder(w)
 }
 
 // subscribersLose says what the subscribers of a move's tables must do, if it has any.

@@ -47,6 +47,9 @@ func (t *movePlan) writeAfterEdits(w *Script) {
 		}
 	}
 	w.create(w.Plan(t.remainder()))
+	for _, g := range t.rivals {
+		g.restore(w, []schema.ID{g.keys[0].Parent})
+	}
 	w.step(nil, secure...)
 	clearHazards(w.steps[first:], t.created.has)
 	w.finishRemaking(t.remaking)

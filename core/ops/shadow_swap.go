@@ -18,10 +18,6 @@ func (s *shadowPlan) swap() (swap, after []Step) {
 	s.stopAtExtraColumns(w)
 	s.stopAtOtherTies(w)
 	s.beginRemaking(w)
-	rivals := s.findRivalKeys()
-	for _, g := range rivals {
-		g.note(w)
-	}
 	s.dropObstacles(w)
 
 	under(s.working)
@@ -34,7 +30,7 @@ func (s *shadowPlan) swap() (swap, after []Step) {
 	under(s.after)
 	s.takeNames(w)
 	s.keptColumns(w, false)
-	after = slices.Concat(s.createRest(w, rivals), s.fillStatistics(w))
+	after = slices.Concat(s.createRest(w), s.fillStatistics(w))
 	w.finishRemaking(s.remaking)
 	under(s.before)
 
@@ -157,7 +153,7 @@ func (s *shadowPlan) foreignKeys() []*schema.Element {
 
 // createRest adds each foreign key NOT VALID, and returns the steps that validate it. Before PostgreSQL 18 a partitioned
 // table cannot have such a key. Its partitions get one each, and the table's own then adopts those without a scan.
-func (s *shadowPlan) createRest(w *Script, rivals []rivalKeys) (after []Step) {
+func (s *shadowPlan) createRest(w *Script) (after []Step) {
 	request, keys := s.rest(), s.foreignKeys()
 	request.Elements = slices.DeleteFunc(request.Elements, func(e *schema.Element) bool { return slices.Contains(keys, e) })
 	w.create(w.Plan(request))
@@ -182,17 +178,35 @@ func (s *shadowPlan) createRest(w *Script, rivals []rivalKeys) (after []Step) {
 				continue
 			}
 			together := []*schema.Element{e}
-			if at := slices.IndexFunc(rivals, func(g rivalKeys) bool { return slices.Contains(g.keys, e) }); at >= 0 {
-				together = rivals[at].keys
+			if at := slices.IndexFunc(s.rivals, func(g rivalKeys) bool { return g.has(e) }); at >= 0 {
+				together = slices.DeleteFunc(slices.Clone(keys), func(key *schema.Element) bool { return !s.rivals[at].has(key) })
 			}
 			if e == together[len(together)-1] {
 				adoptKeys(later, together, bearers)
 			}
 		}
 	})
-	for _, g := range rivals {
+	for _, g := range s.rivals {
 		bearers, _ := bearersOf(g.keys[0])
 		g.restore(w, bearers)
 	}
 	return after
+}
+
+// adoptKeys gives a partitioned table foreign keys that its partitions have, in the order that those have them.
+func adoptKeys(w *Script, keys []*schema.Element, partitions []schema.ID) {
+	add := func(e *schema.Element) ddl.Text {
+		return w.F("IF NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = %v AND conname = %v) THEN %v;%v END IF",
+			w.regclass(e.Parent), ddl.Literal(e.Name), w.Add(e, false), w.If(e.Comment != "", " %v;", w.Comment(e)))
+	}
+	sql := ddl.Housekeeping("", ddl.Join(keys, "; ", add))
+	if len(keys) > 1 && len(partitions) > 0 {
+		sql = ddl.Housekeeping("_name name;", w.F("\n    FOR _name IN SELECT conname FROM pg_constraint WHERE conrelid = %v ORDER BY oid LOOP%v\n    END LOOP",
+			w.regclass(partitions[0]), ddl.Join(keys, "", func(e *schema.Element) ddl.Text {
+				return w.F("\n        IF _name = %v THEN %v; END IF;", ddl.Literal(e.Name), add(e))
+			})))
+	}
+	step := w.step(keys[0], sql).locking(AccessExclusive)
+	step.alsoLocking(keys[0].ForeignKey().Table, AccessExclusive)
+	step.CommitAfter = true
 }
