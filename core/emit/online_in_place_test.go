@@ -111,11 +111,11 @@ func TestAPrimaryKeyThatTheRowsBreakLeavesTheOldOne(t *testing.T) {
 func TestAFillFindsItsRowsWhateverTheSessionsFormats(t *testing.T) {
 	t.Parallel()
 	db := newServer(t)
-	base := imported(t, db.engine(), `CREATE TYPE pair AS (a integer, b integer); CREATE DOMAIN code AS char(3) COLLATE "C";
-CREATE TABLE t (at timestamptz, ratio float8, list integer[], two pair, c code, n integer, PRIMARY KEY (at, ratio, list, two, c));`)
+	base := imported(t, db.engine(), `CREATE TYPE pair AS (a float8, b timestamptz); CREATE DOMAIN code AS char(3) COLLATE "C";
+CREATE TABLE t (at timestamptz, ratio float8, list float8[], two pair, c code, cs code[], n integer, PRIMARY KEY (at, ratio, list, two, c, cs));`)
 	h, window := extended(t, base, "FillColumn on=t.n expr=1")
 	db.build(base)
-	db.exec("INSERT INTO t SELECT now(), i / 7.0, ARRAY[i, 1], (i, 1)::pair, 'a' FROM generate_series(1, 20) i")
+	db.exec("INSERT INTO t SELECT now(), i / 7.0, array_fill(i / 7.0, ARRAY[i]), (i / 7.0, now())::pair, 'a', '{b}' FROM generate_series(1, 20) i")
 	script := migration(t, h, window, emit.Options{Online: true})
 	client := &server{db.DB, t, db.Conn()}
 	client.exec("SET datestyle = 'SQL, DMY'; SET timezone = 'Asia/Shanghai'; SET extra_float_digits = -5")

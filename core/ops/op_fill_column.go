@@ -76,20 +76,21 @@ func (o *FillColumn) inBatches(w *Script, column *schema.Element) *OnlineForm {
 	if key == nil {
 		return &OnlineForm{Refusal: refuseKeyless(w.Catalog, table)}
 	}
-	var lists, arrays, values []ddl.Text
+	// Each key is a record: unnest would take an array or a composite apart, and text depends on the session's formats.
+	var values, fields []ddl.Text
 	for i, id := range key {
-		// unnest would take an array or a composite apart. Other keys stay as they are, since their text depends on the session's formats.
-		t := Underlying(w.Catalog, w.Get(id).Column().Type)
-		nests := t.IsArray() || t.Element != 0 && w.Get(t.Element).Kind.Is(schema.KindComposite|schema.AnyRelation)
-		lists = append(lists, w.F("array_agg(%v%v) AS key_%v", id, w.If(nests, "::text"), i+1))
-		arrays = append(arrays, w.F("_batch.key_%v", i+1))
-		values = append(values, w.F("_key_%v::%v", i+1, t))
+		// An array of a domain compares only with another.
+		t := w.Get(id).Column().Type
+		if !t.IsArray() {
+			t = Underlying(w.Catalog, t)
+		}
+		values, fields = append(values, w.F("%v::%v", id, t)), append(fields, w.F("_key_%v %v", i+1, t))
 	}
 	batch := w.collect(func(w *Script) {
 		w.step(nil, w.If(o.ofTwin, "PERFORM set_config(%v, 'on', true)", ddl.Text(backfilling)))
 		w.withoutTriggers(table, nil, func() {
-			w.step(nil, w.F("UPDATE %v SET %v = %v\n                WHERE %v AND (%v) IN (SELECT %v FROM unnest(%v) AS _keys (%v))",
-				table, column, o.Expr, o.isUnfilled(w), key, commas(values), commas(arrays), numbered("_key_", len(key))),
+			w.step(nil, w.F("UPDATE %v SET %v = %v\n                WHERE %v AND (%v) IN (SELECT * FROM unnest(_batch.keys) AS _keys (%v))",
+				table, column, o.Expr, o.isUnfilled(w), key, commas(fields)),
 				"GET DIAGNOSTICS _updated = ROW_COUNT")
 		})
 	})
@@ -105,7 +106,7 @@ func (o *FillColumn) inBatches(w *Script, column *schema.Element) *OnlineForm {
 			"_batch record; _updated bigint; _filled bigint := 0; _missed bigint; _reported timestamptz := clock_timestamp();", w.F(`
     FOR _pass IN 1..3 LOOP
     _missed := 0;
-    FOR _batch IN SELECT count(*) AS size, %v
+    FOR _batch IN SELECT count(*) AS size, array_agg(ROW(%v)) AS keys
         FROM (SELECT %v, (row_number() OVER () - 1) / %v AS _number FROM %v WHERE %v) unfilled GROUP BY _number ORDER BY _number
     LOOP
     %v
@@ -118,20 +119,11 @@ func (o *FillColumn) inBatches(w *Script, column *schema.Element) *OnlineForm {
     EXIT WHEN _missed = 0;
     END LOOP;
     IF _missed > 0 THEN RAISE WARNING '%% rows of %% changed during the last pass, and those with a new key may still be NULL', _missed, %v; END IF`,
-				commas(lists), key, fillBatch, table, o.isUnfilled(w), nextTransaction("READ COMMITTED"), retry.Block(), w.regclass(table), w.regclass(table)))
+				commas(values), key, fillBatch, table, o.isUnfilled(w), nextTransaction("READ COMMITTED"), retry.Block(), w.regclass(table), w.regclass(table)))
 		step.On, step.Lock, step.Rewrites, step.OnlyForRows = column.ID, lock, true, true
 	})}
 }
 
 func commas(items []ddl.Text) ddl.Text {
 	return ddl.List(items, func(item ddl.Text) ddl.Text { return item })
-}
-
-// numbered lists the names prefix1 to prefixN.
-func numbered(prefix ddl.Text, n int) ddl.Text {
-	names := make([]ddl.Text, n)
-	for i := range names {
-		names[i] = ddl.Writer{}.F("%v%v", prefix, i+1)
-	}
-	return commas(names)
 }
