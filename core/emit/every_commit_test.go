@@ -74,7 +74,7 @@ func TestScriptsAreSafeAtEveryCommit(t *testing.T) {
 	db := newServer(t)
 	base := imported(t, db.engine(), inUseSchema)
 	client := db.Conn()
-	eachSeed(t, db, 6, func(t *testing.T, db *server, d *dice) {
+	eachSeed(t, db, 7, func(t *testing.T, db *server, d *dice) {
 		table := oneOf(d, "people", "notes", "gauges", "north")
 		w := &watched{server: db, client: client, base: base, byHand: fmt.Sprintf(oneOf(d, byHand...), table)}
 		w.table = base.Catalog.Find(base.Catalog.FindSchema("public").ID, schema.KindTable, table).ID

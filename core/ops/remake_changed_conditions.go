@@ -34,9 +34,10 @@ func (w *Script) stopAtChangedPolicies(policies []*schema.Element) {
 
 // stopAtChangedConditions stops the script at a condition that has been edited by hand.
 //
-// Only the server can say whether two texts are one condition, so it prints each as the WHERE of a view, which is then rolled back.
-// A view, unlike a second policy, blocks no client. Some expressions, such as IN on a varchar, print in another way once they
-// have been read back, so each is read until it stays the same.
+// Only the server can say whether two texts are one condition, so it prints each as the WHERE of a view.
+// A view, unlike a second policy, blocks no client. It is dropped, never rolled back: DDL in an aborted subtransaction can leave
+// a replication slot unable to decode the rest of the transaction. Some expressions, such as IN on a varchar, print in
+// another way once they have been read back, so each is read until it stays the same.
 func (w *Script) stopAtChangedConditions(conditions []expectedCondition, about []schema.ID) {
 	if len(conditions) == 0 {
 		return
@@ -56,19 +57,16 @@ func (w *Script) stopAtChangedConditions(conditions []expectedCondition, about [
         IF forms[1] <> forms[2] THEN
             probe := CASE WHEN has_database_privilege(current_database(), 'TEMP') THEN 'pg_temp'
                 ELSE (SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = c.id) END || '._retrofit_condition';
-            BEGIN
-                FOR i IN 1..2 LOOP
-                    forms[i] := format(E'SELECT FROM %%s WHERE (%%s\n)', c.id, forms[i]);
-                    FOR _round IN 1..5 LOOP
-                        former := forms[i];
-                        EXECUTE format('CREATE OR REPLACE VIEW %%s AS %%s', probe, former);
-                        forms[i] := pg_get_viewdef(probe::regclass);
-                        EXIT WHEN forms[i] = former;
-                    END LOOP;
+            FOR i IN 1..2 LOOP
+                forms[i] := format(E'SELECT FROM %%s WHERE (%%s\n)', c.id, forms[i]);
+                FOR _round IN 1..5 LOOP
+                    former := forms[i];
+                    EXECUTE format('CREATE OR REPLACE VIEW %%s AS %%s', probe, former);
+                    forms[i] := pg_get_viewdef(probe::regclass);
+                    EXIT WHEN forms[i] = former;
                 END LOOP;
-                RAISE SQLSTATE 'RF000';
-            EXCEPTION WHEN SQLSTATE 'RF000' THEN NULL;
-            END;
+            END LOOP;
+            EXECUTE 'DROP VIEW ' || probe;
         END IF;
         IF forms[1] IS DISTINCT FROM forms[2] THEN lacking := concat_ws(', ', lacking, c.description); END IF;
     END LOOP;`, rows)+raiseIfAny(oplogLacks+"and this change would lose it", recordOrRemove)))
