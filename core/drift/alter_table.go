@@ -74,7 +74,7 @@ func (c *converger) alterFamily(h, s *schema.Element, in aspect) {
 	} else if c.log.Get(h.ID).Table().PartitionOf == 0 && c.log.Get(w.PartitionOf).IsPartitioned() {
 		c.dropGoneParts(h.ID)
 		c.dropGoneParts(w.PartitionOf)
-		c.apply(&ops.AttachPartition{On: h.ID, To: w.PartitionOf, Bound: w.Bound})
+		c.apply(&ops.AttachPartition{On: h.ID, To: w.PartitionOf, Bound: w.Bound, Adopts: true})
 	}
 }
 

@@ -54,6 +54,7 @@ func (c *converger) birth(s *schema.Element) ops.Birth {
 func (c *converger) creation(s *schema.Element) ops.Op {
 	w, birth := c.wanted(s), c.birth(s)
 	only := s.Kind.Is(schema.AnyIndexed) && len(c.source.Copies(s)) < len(c.source.Partitions(s.Parent))
+	adopts := s.Kind.Is(schema.AnyIndexed) && ops.ReachesPartitions(c.log.Get(birth.In), only)
 	switch s.Kind {
 	case schema.KindSchema:
 		return &ops.CreateSchema{Name: s.Name}
@@ -69,13 +70,13 @@ func (c *converger) creation(s *schema.Element) ops.Op {
 		return &ops.CreateFunction{Procedure: s.Kind == schema.KindProcedure, Birth: birth, Def: *w.Routine()}
 	case schema.KindPrimaryKey, schema.KindUnique:
 		w.Key().IndexComment = ""
-		return &ops.AddKey{Primary: s.Kind == schema.KindPrimaryKey, Birth: birth, Def: *w.Key(), Only: only}
+		return &ops.AddKey{Primary: s.Kind == schema.KindPrimaryKey, Birth: birth, Def: *w.Key(), Only: only, Adopts: adopts}
 	case schema.KindCheck:
 		return &ops.AddCheck{Birth: birth, Def: *w.Check()}
 	case schema.KindExclusion:
-		return &ops.AddExclusion{Birth: birth, Def: *w.Index(), Only: only}
+		return &ops.AddExclusion{Birth: birth, Def: *w.Index(), Only: only, Adopts: adopts}
 	case schema.KindIndex:
-		return &ops.CreateIndex{Birth: birth, Def: *w.Index(), Only: only}
+		return &ops.CreateIndex{Birth: birth, Def: *w.Index(), Only: only, Adopts: adopts}
 	case schema.KindForeignKey:
 		return &ops.AddForeignKey{Birth: birth, Def: *w.ForeignKey()}
 	case schema.KindView, schema.KindMaterializedView:

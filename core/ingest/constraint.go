@@ -81,6 +81,7 @@ func (im *importer) addConstraint(table schema.ID, c constraint) {
 	newName := ops.Birth{In: table, Name: c.Conname}
 	validity := schema.Validity{NotValid: c.SkipValidation && c.altering, NotEnforced: im.Has(c.Constraint, syntax.NotEnforced)}
 	only := c.only && im.Get(table).IsPartitioned()
+	adopts := c.altering && ops.ReachesPartitions(im.Get(table), only)
 	switch c.Contype {
 	case syntax.CONSTR_NOTNULL:
 		im.addNotNull(table, c)
@@ -100,9 +101,9 @@ func (im *importer) addConstraint(table schema.ID, c constraint) {
 		if c.WhereClause != nil {
 			def.Where = im.bind(pgsql.RowExpr, table, im.insideAfter(at, "where"))
 		}
-		im.do(&ops.AddExclusion{Birth: newName, Def: def, Only: only})
+		im.do(&ops.AddExclusion{Birth: newName, Def: def, Only: only, Adopts: adopts})
 	default:
-		op := &ops.AddKey{Primary: c.Contype == syntax.CONSTR_PRIMARY, Birth: newName, Only: only, Def: schema.Key{Deferral: c.deferral()}}
+		op := &ops.AddKey{Primary: c.Contype == syntax.CONSTR_PRIMARY, Birth: newName, Only: only, Adopts: adopts, Def: schema.Key{Deferral: c.deferral()}}
 		if c.Indexname != "" {
 			op.UsingIndex = im.child(table, schema.KindIndex, c.Indexname, false).ID
 		} else {

@@ -26,7 +26,10 @@ func (im *importer) createIndex(n *syntax.IndexStmt) {
 	if n.WhereClause != nil {
 		def.Where = im.bindTree(pgsql.RowExpr, table.ID, im.rest(im.ts.Find(at, "where")+1), n.WhereClause)
 	}
-	im.do(&ops.CreateIndex{Birth: ops.Birth{In: table.ID, Name: n.Idxname}, Def: def, Only: !n.Relation.Inh && table.IsPartitioned(), Concurrently: n.Concurrent})
+	only := !n.Relation.Inh && table.IsPartitioned()
+	im.do(&ops.CreateIndex{
+		Birth: ops.Birth{In: table.ID, Name: n.Idxname}, Def: def, Only: only, Concurrently: n.Concurrent, Adopts: ops.ReachesPartitions(table, only),
+	})
 }
 
 func (im *importer) cluster(n *syntax.ClusterStmt) {

@@ -11,9 +11,9 @@ import (
 type AddKey struct {
 	Primary bool
 	Birth
-	Def        schema.Key
-	UsingIndex schema.ID
-	Only       bool
+	Def          schema.Key
+	UsingIndex   schema.ID
+	Only, Adopts bool
 }
 
 func (o *AddKey) About() About {
@@ -51,7 +51,10 @@ func (o *AddKey) Slots(s *Slots) {
 	s.Deferral(&o.Def.Deferral)
 	s.Storage(&o.Def.Storage, false)
 	onlySlot(s, &o.Only)
+	adoptsSlot(s, &o.Adopts)
 }
+
+func (o *AddKey) complete(c *schema.Catalog) { o.Adopts = ReachesPartitions(c.Get(o.In), o.Only) }
 
 func (o *AddKey) Run(tx *Tx) error {
 	e := o.element(schema.KindUnique, &o.Def)
@@ -77,6 +80,7 @@ func (o *AddKey) Run(tx *Tx) error {
 			tx.requireValues(column)
 		}
 	}
+	defer tx.adopting(o.Adopts)()
 	var err error
 	if index != nil {
 		err = o.adopt(tx, e, index)

@@ -13,6 +13,7 @@ import (
 type AttachPartition struct {
 	On, To schema.ID
 	Bound  schema.SQL
+	Adopts bool
 }
 
 func (*AttachPartition) About() About {
@@ -25,12 +26,16 @@ func (o *AttachPartition) Slots(s *Slots) {
 	s.Element("on", &o.On, schema.KindTable, "the table")
 	s.Element("to", &o.To, schema.KindTable, "the partitioned table")
 	s.SQL("bound", &o.Bound, pgsql.PartitionBound, &o.To, "FOR VALUES … or DEFAULT").required()
+	adoptsSlot(s, &o.Adopts)
 }
+
+func (o *AttachPartition) complete(*schema.Catalog) { o.Adopts = true }
 
 func (o *AttachPartition) Run(tx *Tx) error {
 	if err := cmp.Or(tx.checkBound(o.To, o.Bound), o.check(tx)); err != nil {
 		return err
 	}
+	defer tx.adopting(o.Adopts)()
 	mark := tx.mark()
 	e := tx.edit(o.On, func(e *schema.Element) { e.Table().PartitionOf, e.Table().Bound = o.To, o.Bound })
 	if err := tx.inheritAll(e, o.To, false); err != nil {

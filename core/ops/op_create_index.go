@@ -12,6 +12,7 @@ type CreateIndex struct {
 	Birth
 	Def                schema.Index
 	Only, Concurrently bool
+	Adopts             bool
 }
 
 func (*CreateIndex) About() About {
@@ -37,7 +38,10 @@ func (o *CreateIndex) Slots(s *Slots) {
 	indexSlots(s, &o.Def, &o.In)
 	onlySlot(s, &o.Only)
 	concurrentlySlot(s, &o.Concurrently)
+	adoptsSlot(s, &o.Adopts)
 }
+
+func (o *CreateIndex) complete(c *schema.Catalog) { o.Adopts = ReachesPartitions(c.Get(o.In), o.Only) }
 
 func concurrentlySlot(s *Slots, concurrently *bool) {
 	s.Flag("concurrently", concurrently, "on a table in use, scripts block no writes for it even without --online")
@@ -58,6 +62,7 @@ func (o *CreateIndex) Run(tx *Tx) error {
 			return err
 		}
 	}
+	defer tx.adopting(o.Adopts)()
 	if err := tx.addToTable(indexElement(&o.Birth, schema.KindIndex, &o.Def), &o.Name, o.Only); err != nil || !o.Concurrently {
 		return err
 	}
@@ -92,8 +97,8 @@ func indexElement(birth *Birth, kind schema.Kind, def *schema.Index) *schema.Ele
 // AddExclusion adds an exclusion constraint.
 type AddExclusion struct {
 	Birth
-	Def  schema.Index
-	Only bool
+	Def          schema.Index
+	Only, Adopts bool
 }
 
 func (*AddExclusion) About() About {
@@ -108,7 +113,10 @@ func (o *AddExclusion) Slots(s *Slots) {
 	indexSlots(s, &o.Def, &o.In)
 	s.Deferral(&o.Def.Deferral)
 	onlySlot(s, &o.Only)
+	adoptsSlot(s, &o.Adopts)
 }
+
+func (o *AddExclusion) complete(c *schema.Catalog) { o.Adopts = ReachesPartitions(c.Get(o.In), o.Only) }
 
 func (o *AddExclusion) Run(tx *Tx) error {
 	table := tx.Get(o.In)
@@ -116,5 +124,6 @@ func (o *AddExclusion) Run(tx *Tx) error {
 		return err
 	}
 	defer tx.rewrites(o.In)()
+	defer tx.adopting(o.Adopts)()
 	return tx.addToTable(indexElement(&o.Birth, schema.KindExclusion, &o.Def), &o.Name, o.Only)
 }

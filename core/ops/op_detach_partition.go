@@ -47,7 +47,7 @@ func (o *DetachPartition) Run(tx *Tx) error {
 	tx.write(func(w *Script) {
 		w.detach(partition).Breaks = "clients that read the rows of " + partition.Name + " through " + parent.Name
 	})
-	back := []Op{&AttachPartition{o.On, parent.ID, partition.Table().Bound}}
+	back := []Op{&AttachPartition{On: o.On, To: parent.ID, Bound: partition.Table().Bound}}
 	for _, trigger := range tx.InheritedTriggers(o.On) {
 		back = append(back, tx.resetPartitionFiring(trigger.ID, o.On)...)
 	}

@@ -206,7 +206,7 @@ func (tx *Tx) remake(id schema.ID, edit func(r *moveEdit) error) error {
 		if err := reload(); err != nil {
 			return err
 		}
-		return tx.do(&AttachPartition{id, parent, table.Table().Bound})
+		return tx.do(&AttachPartition{On: id, To: parent, Bound: table.Table().Bound})
 	})
 }
 

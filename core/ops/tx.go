@@ -19,6 +19,8 @@ type Tx struct {
 	// SwapsTwins says that the expand of a release has prepared each cast: see Twin.
 	SwapsTwins bool
 
+	// adopts is the running op's slot of that name.
+	adopts  bool
 	changes []schema.Change
 	// script is nil in plain replay, which makes no SQL.
 	script *Script

@@ -1,10 +1,6 @@
 package ops
 
-import (
-	"slices"
-
-	"example.com/retrofit/core/schema"
-)
+import "example.com/retrofit/core/schema"
 
 // copyToChildren gives a new column, check, index or key to its table's children, as PostgreSQL does. It returns the
 // children's own indexes that became part of a new one, as they were before.
@@ -38,7 +34,7 @@ func (tx *Tx) inherit(child, e *schema.Element, mayAdd bool) ([]*schema.Element,
 	case e.Kind == schema.KindCheck && e.Check().NoInherit, e.Kind.Is(schema.AnyIndexed) && !isPartition:
 		return nil, nil
 	case e.Kind.Is(schema.AnyIndexed):
-		if own := tx.matchingIndex(child, e); own != nil {
+		if own := tx.matchingIndex(child, e, !mayAdd); own != nil {
 			tx.edit(own.ID, func(own *schema.Element) { own.AttachedTo = e.ID })
 			return []*schema.Element{own}, nil
 		}
@@ -86,37 +82,6 @@ func (tx *Tx) merge(own, origin *schema.Element, isPartition bool) error {
 		tx.edit(own.ID, func(own *schema.Element) { own.Inherited = true })
 	}
 	return nil
-}
-
-// matchingIndex finds a partition's own index or key that PostgreSQL would attach to one of its parent's.
-func (tx *Tx) matchingIndex(child, e *schema.Element) *schema.Element {
-	candidates := tx.Children(child.ID, schema.AnyIndexed)
-	if len(candidates) == 0 {
-		return nil
-	}
-	want := tx.CopiedTo(e, child.ID)
-	for _, own := range candidates {
-		if own.AttachedTo == 0 && (e.Kind == schema.KindIndex || own.Kind != schema.KindIndex) && sameIndex(own, want) && own.NullsNotDistinct() == want.NullsNotDistinct() {
-			return own
-		}
-	}
-	return nil
-}
-
-func sameIndex(a, b *schema.Element) bool {
-	if a.Key() == nil && b.Key() != nil {
-		a, b = b, a
-	}
-	switch key, index := a.Key(), b.Index(); {
-	case key != nil && index == nil:
-		return slices.Equal(key.Columns, b.Key().Columns) && slices.Equal(key.Include, b.Key().Include)
-	case key != nil:
-		return slices.Equal(key.Columns, b.UniqueColumns()) && slices.Equal(key.Include, index.Include)
-	default:
-		own := a.Index()
-		return own.Unique == index.Unique && own.Method == index.Method && own.Keys.Same(index.Keys) &&
-			own.Where.Same(index.Where) && slices.Equal(own.Include, index.Include)
-	}
 }
 
 // disinherit marks as a table's own whatever it no longer inherits from any parent.

@@ -67,3 +67,19 @@ ALTER TABLE visits_3 ADD FOREIGN KEY (region) REFERENCES regions ON DELETE CASCA
 ALTER TABLE visits ADD CONSTRAINT visited FOREIGN KEY (region) REFERENCES regions;
 CREATE TRIGGER passing BEFORE INSERT ON visits_2_rest FOR EACH ROW EXECUTE FUNCTION pass();
 CREATE OR REPLACE TRIGGER passing AFTER INSERT ON visits FOR EACH ROW EXECUTE FUNCTION pass();
+
+-- A parent's index adopts a partition's whatever its sort order. From 17 on ATTACH wants the same kind of key, and ADD does not.
+CREATE TABLE ranks (r int NOT NULL, s varchar NOT NULL) PARTITION BY LIST (r);
+CREATE TABLE ranks_1 PARTITION OF ranks (UNIQUE (r)) FOR VALUES IN (1);
+CREATE INDEX ON ranks_1 (r DESC NULLS LAST);
+CREATE INDEX ranks_1_lowered ON ranks_1 ((LOWER(s)) DESC);
+CREATE INDEX ranks_1_upper ON ranks_1 (upper(s) DESC);
+CREATE INDEX ranks_1_collated ON ranks_1 (s COLLATE "C" varchar_pattern_ops);
+CREATE INDEX ranks_1_pattern ON ranks_1 (s varchar_pattern_ops DESC);
+CREATE INDEX ON ranks (r int4_ops);
+CREATE INDEX ON ranks (lower(s));
+CREATE INDEX ON ranks (s text_pattern_ops);
+ALTER TABLE ranks ADD PRIMARY KEY (r);
+CREATE TABLE ranks_2 (r int NOT NULL UNIQUE, s varchar NOT NULL);
+CREATE INDEX ON ranks_2 (r DESC);
+ALTER TABLE ranks ATTACH PARTITION ranks_2 FOR VALUES IN (2);

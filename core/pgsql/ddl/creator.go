@@ -156,5 +156,14 @@ func (p *planner) isPlainBelow(e *schema.Element) bool {
 
 func (p *planner) isPlainCopy(e *schema.Element) bool {
 	origin := p.Last(e.AttachedTo)
-	return e.Kind == origin.Kind && p.HasPlainName(e) && slices.Equal(e.Storage().Options, origin.Storage().Options) && p.isPlainBelow(e)
+	return e.Kind == origin.Kind && p.HasPlainName(e) && slices.Equal(e.Storage().Options, origin.Storage().Options) &&
+		p.sameOrderAndDeferral(e, origin) && p.isPlainBelow(e)
+}
+
+// sameOrderAndDeferral compares two things in which an index that its parent's has adopted may differ from it.
+func (p *planner) sameOrderAndDeferral(e, origin *schema.Element) bool {
+	if deferral := e.Deferral(); deferral != nil && *deferral != *origin.Deferral() {
+		return false
+	}
+	return e.Index() == nil || e.Index().Keys.Same(p.CopiedTo(origin, e.Parent).Index().Keys)
 }

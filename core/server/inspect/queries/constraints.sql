@@ -16,8 +16,8 @@ SELECT phase, object, sql FROM (
     -- A primary key is in its CREATE TABLE, and is listed for its comment's sake. A child table's own check
     -- goes before its parent's, which then merges with it. A partition's copies of foreign keys are PostgreSQL's.
     SELECT CASE c.contype WHEN 'c' THEN 13 WHEN 'f' THEN 17 ELSE 14 END, '2606/' || c.oid, c.oid::bigint - (c.coninhcount::bigint << 32),
-        CASE WHEN c.contype <> 'p' THEN format('ALTER TABLE %s%s ADD CONSTRAINT %I %s',
-            CASE WHEN c.contype IN ('u', 'x') THEN 'ONLY ' END, r.name, c.conname, pg_get_constraintdef(c.oid)) END
+        CASE WHEN c.contype <> 'p' OR r.relkind = 'p' AND c.oid IN (SELECT oid FROM late_key) THEN format('ALTER TABLE %s%s ADD CONSTRAINT %I %s',
+            CASE WHEN c.contype IN ('p', 'u', 'x') THEN 'ONLY ' END, r.name, c.conname, pg_get_constraintdef(c.oid)) END
     FROM pg_constraint c JOIN relation r ON r.oid = c.conrelid
     WHERE c.contype IN ('p', 'u', 'x') OR c.contype = 'c' AND c.conislocal OR c.contype = 'f' AND c.conparentid = 0
     UNION ALL
@@ -28,10 +28,10 @@ SELECT phase, object, sql FROM (
     WHERE (i.indisvalid OR x.relkind = 'I') AND i.indrelid IN (SELECT oid FROM relation)
       AND x.oid NOT IN (SELECT conindid FROM pg_constraint WHERE contype IN ('p', 'u', 'x'))
     UNION ALL
-    -- Primary keys were attached along with their tables.
+    -- Other primary keys were attached along with their tables.
     SELECT 15, x.object, x.oid::bigint, format('ALTER INDEX %s ATTACH PARTITION %s', h.inhparent::regclass, x.name)
     FROM relation x JOIN pg_inherits h ON h.inhrelid = x.oid JOIN pg_index i ON i.indexrelid = h.inhparent
-    WHERE NOT i.indisprimary
+    WHERE NOT i.indisprimary OR i.indexrelid IN (SELECT conindid FROM late_key)
     UNION ALL
     SELECT 16, r.object, x.oid::bigint, sql
     FROM relation x JOIN pg_index i ON i.indexrelid = x.oid JOIN relation r ON r.oid = i.indrelid

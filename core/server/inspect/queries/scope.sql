@@ -32,6 +32,13 @@ WITH extension_member AS (
           AND ARRAY(SELECT refobjid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = calls.refobjid)
               && (SELECT ARRAY[c.oid, c.reltype, (SELECT typarray FROM pg_type WHERE oid = c.reltype)] FROM pg_class c WHERE c.oid = w.ev_class AND c.relkind = 'v')
         OFFSET 0)
+), late_key AS (
+    -- A partition's unique constraint can be part of its parent's primary key, which attaching the table would not repeat.
+    -- In a database that has such a key, partitioned tables get their primary keys after their partitions.
+    SELECT oid, conindid FROM pg_constraint
+    WHERE contype = 'p' AND conrelid IN (SELECT partrelid FROM pg_partitioned_table) AND EXISTS (
+        SELECT FROM pg_inherits h JOIN pg_index parent ON parent.indexrelid = h.inhparent JOIN pg_index own ON own.indexrelid = h.inhrelid
+        WHERE parent.indisprimary AND NOT own.indisprimary)
 ), sequence_option AS NOT MATERIALIZED (
     SELECT seqrelid, seqtypid, format('START WITH %s INCREMENT BY %s MINVALUE %s MAXVALUE %s CACHE %s%s',
         seqstart, seqincrement, seqmin, seqmax, seqcache, CASE WHEN seqcycle THEN ' CYCLE' END) AS options

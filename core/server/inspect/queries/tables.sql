@@ -37,6 +37,6 @@ SELECT 7, r.object, concat(
         FROM pg_foreign_table WHERE ftrelid = r.oid) END,
     (SELECT clauses FROM stored WHERE oid = r.oid))
 FROM relation r
-LEFT JOIN pg_constraint k ON k.conrelid = r.oid AND k.contype = 'p'
+LEFT JOIN pg_constraint k ON k.conrelid = r.oid AND k.contype = 'p' AND (r.relkind <> 'p' OR k.oid NOT IN (SELECT oid FROM late_key))
 WHERE r.relkind IN ('r', 'p', 'f')
 ORDER BY r.oid

@@ -92,6 +92,9 @@ CREATE FOREIGN TABLE distant (id integer OPTIONS (source 'key')) SERVER far OPTI
 
 GRANT SELECT, UPDATE (name) ON people TO pg_monitor;
 GRANT USAGE ON SEQUENCE countdown TO pg_monitor WITH GRANT OPTION;
+CREATE TABLE keyed_late (id int NOT NULL) PARTITION BY LIST (id);
+CREATE TABLE keyed_late_rest PARTITION OF keyed_late (UNIQUE (id)) DEFAULT;
+ALTER TABLE keyed_late ADD PRIMARY KEY (id);
 GRANT USAGE ON SCHEMA "Odd Schema" TO PUBLIC;
 REVOKE EXECUTE ON FUNCTION stamp FROM PUBLIC;
 ALTER TABLE memos OWNER TO pg_monitor;
