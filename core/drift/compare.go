@@ -72,7 +72,7 @@ func (m *comparison) differ(h, s *schema.Element) aspect {
 		inGrants.when(!slices.Equal(m.grantsOf(h, s))) | inAnnotations.when(!m.sameAnnotations(h, s)) |
 		inAttachment.when(!m.sameID(h.AttachedTo, s.AttachedTo)) | inDefinition.when(!m.sameDefinition(h, s))
 	if a, b := h.Storage(), s.Storage(); a != nil {
-		d |= inOptions.when(!sameOptions(a.Options, b.Options)) |
+		d |= inOptions.when(!sameOptions(a.Options, b.Options) && !m.differOnlyInLostOptions(h, s)) |
 			inStorage.when(tablespace(a) != tablespace(b) || !h.Kind.Is(schema.AnyIndexed) && method(a) != method(b))
 	}
 	switch h.Kind {

@@ -31,3 +31,8 @@ func settingsOf(c *schema.Catalog, column *schema.Column) schema.Options {
 	}
 	return slices.DeleteFunc(slices.Clone(column.Settings), func(o schema.Option) bool { return o.Name == "storage" })
 }
+
+// differOnlyInLostOptions reports whether two relations differ only in toast.* options, which their columns give no TOAST table to hold.
+func (m *comparison) differOnlyInLostOptions(h, s *schema.Element) bool {
+	return !m.ByID && sameOptions(h.Storage().Options.WithoutToast(), s.Storage().Options.WithoutToast()) && !m.source.NeedsToast(m.source.Columns(s.ID))
+}

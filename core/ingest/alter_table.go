@@ -38,6 +38,8 @@ type alteration struct {
 	queue [passCount][]func()
 	// casts are bound against the table as the statement finds it, and made together.
 	casts []ops.CastColumn
+	// lacksToast is decided before any command runs, since PostgreSQL adds a TOAST table only after the last.
+	lacksToast bool
 }
 
 // command is one of its commands, with the bounds of its tokens.
@@ -70,6 +72,9 @@ func (im *importer) alterTable(n *syntax.AlterTableStmt) {
 		} else if c.Subtype == syntax.AT_ColumnDefault && c.Def == nil {
 			pass = passDrop
 		}
+		if c.Subtype == syntax.AT_SetRelOptions && im.losesToastOptions(table.ID, optionsOf(c.Def.GetList().Items)) {
+			a.lacksToast = true
+		}
 		a.queue[pass] = append(a.queue[pass], func() { a.run(c) })
 	}
 	for pass := range a.queue {
@@ -79,6 +84,9 @@ func (im *importer) alterTable(n *syntax.AlterTableStmt) {
 		if pass == passDrop {
 			a.castAll()
 		}
+	}
+	if len(a.queue[passPlanCasts]) > 0 {
+		im.forgetToastOptions(table.ID)
 	}
 }
 
@@ -144,6 +152,11 @@ func (a *alteration) setOptions(on schema.ID, c command, reset bool) {
 			op.Reset = append(op.Reset, o.Name)
 		}
 		op.Set = nil
+	} else if a.lacksToast && on == a.table {
+		a.remark(noEffect, "toast options on "+a.Path(on)+", which has no TOAST table")
+		if op.Set = op.Set.WithoutToast(); len(op.Set) == 0 {
+			return
+		}
 	}
 	a.do(op)
 }

@@ -52,6 +52,9 @@ func (im *importer) createTable(n *syntax.CreateStmt) {
 		im.focus = int(n.Partspec.Location)
 		im.do(&ops.PartitionTable{On: table, By: im.bind(pgsql.PartitionKey, table, im.ts.Cut(at, im.ts.Next(at+1))), Empty: true})
 	}
+	if len(n.Options) > 0 {
+		im.forgetToastOptions(table)
+	}
 	im.addConstraints(table, constraints, syntax.CONSTR_NOTNULL, syntax.CONSTR_CHECK)
 	im.addConstraints(table, withoutRepeats(constraints), syntax.CONSTR_PRIMARY, syntax.CONSTR_UNIQUE, syntax.CONSTR_EXCLUSION)
 	for _, like := range likes {

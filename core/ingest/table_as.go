@@ -44,6 +44,7 @@ func (im *importer) tableAs(newName ops.Birth, into *syntax.IntoClause, tree *sy
 		}
 		im.do(op)
 	}
+	im.forgetToastOptions(table.ID)
 	if !into.SkipData {
 		im.filled[table.ID] = true
 		im.setAside(string(ddl.Writer{Catalog: im.Catalog}.F("INSERT INTO %v (%v)\n%v", table, names, ddl.Text(query))))

@@ -108,5 +108,6 @@ func (im *importer) createAs(n *syntax.CreateTableAsStmt) {
 		return
 	}
 	def := schema.View{Query: im.bindTree(pgsql.Query, 0, query, n.Query), NoData: n.Into.SkipData, Storage: im.heapStorage(n.Into.AccessMethod, n.Into.Options, n.Into.TableSpaceName)}
-	im.create(&ops.CreateView{Birth: newName, ViewDef: ops.ViewDef{Materialized: true, Def: def, Columns: syntax.Strings(n.Into.ColNames)}})
+	view := im.create(&ops.CreateView{Birth: newName, ViewDef: ops.ViewDef{Materialized: true, Def: def, Columns: syntax.Strings(n.Into.ColNames)}})
+	im.forgetToastOptions(view.ID)
 }

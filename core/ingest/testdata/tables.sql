@@ -72,3 +72,14 @@ ALTER SEQUENCE wide NO MAXVALUE CACHE 4;
 ALTER SEQUENCE down RENAME TO falling;
 CREATE TABLE copied AS SELECT id, code, price::float8 AS p FROM "Order Lines";
 SELECT id, email INTO selected FROM rooms;
+
+-- Without a TOAST table, its options are lost.
+CREATE TABLE toast_late (n int, code varchar(10), price numeric(8, 2)) WITH (toast.autovacuum_enabled = false, fillfactor = 60);
+ALTER TABLE toast_late ADD body text, SET (toast.vacuum_truncate = false);
+ALTER TABLE toast_late SET (toast.autovacuum_vacuum_threshold = 7);
+CREATE TABLE toast_under (code varchar(501)) WITH (toast.autovacuum_enabled = false);
+CREATE TABLE toast_over (code varchar(502)) WITH (toast.autovacuum_enabled = false);
+CREATE TABLE toast_cast (code text) WITH (toast.autovacuum_enabled = false);
+ALTER TABLE toast_cast ALTER code TYPE int USING 1;
+ALTER TABLE toast_cast ADD body text;
+ALTER TABLE toast_under ADD body text;
