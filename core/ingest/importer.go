@@ -26,7 +26,8 @@ type importer struct {
 	// focus is the offset in the statement that a refusal points at.
 	focus int
 
-	pending []data.Statement
+	pending  []data.Statement
+	restarts []pendingRestart
 	// committed is the BEGIN of a finished transaction whose last statements are still pending.
 	committed *savepoint
 	// flushes counts the runs of data passed to SetAside and the statements observed. Neither can be rolled back.

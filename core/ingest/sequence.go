@@ -94,6 +94,9 @@ func (im *importer) changeSequence(e *schema.Element, options []*syntax.Node) {
 	if restart := option(options, "restart"); restart != nil {
 		value := cmp.Or(constant(restart.Arg), strconv.FormatInt(im.Get(e.ID).Sequence().Start, 10))
 		im.setAside("SELECT pg_catalog.setval(" + pgsql.Literal(pgsql.Name(im.Catalog, e.ID)) + ", " + value + ", false)")
+		if len(im.savepoints) > 0 {
+			im.restarts = append(im.restarts, pendingRestart{e.ID, len(im.pending) - 1, im.flushes})
+		}
 	}
 }
 

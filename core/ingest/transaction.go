@@ -128,10 +128,12 @@ func (im *importer) rollBack(to savepoint) {
 	if to.flushes != im.flushes {
 		im.unsupported("a ROLLBACK of DDL that follows changes to rows")
 	}
+	undone := im.undoneBy(to)
 	im.author.Rewind(to.ops)
+	moves := im.counterMoves(undone)
 	im.constraintTriggers = nil
 	im.unlogged, im.sessionState = to.unlogged, to.sessionState
-	im.pending, im.settings, im.lasting, im.temporary = im.pending[:to.pending], to.settings, to.lasting, maps.Clone(to.temporary)
+	im.pending, im.settings, im.lasting, im.temporary = append(im.pending[:to.pending], moves...), to.settings, to.lasting, maps.Clone(to.temporary)
 }
 
 // endSession commits and clears the session. It warns of a transaction that is left open, which psql would roll back and a runner commit.
