@@ -65,7 +65,7 @@ func (m *comparison) sameDefinition(h, s *schema.Element) bool {
 	case schema.KindComposite:
 		return sameExcept() && m.attributesFit(h, s)
 	case schema.KindRange:
-		return sameExcept("Subtype", "Options") && m.sameType(h.Range().Subtype, s.Range().Subtype) && same(pgsql.RangeOptions, chosenOptions(h), chosenOptions(s))
+		return sameExcept("Subtype", "Options", "MultirangeIn", "MultirangeName") && m.sameType(h.Range().Subtype, s.Range().Subtype) && same(pgsql.RangeOptions, chosenOptions(h), chosenOptions(s))
 	case schema.KindVerbatim:
 		if alike, known := m.sameOutcome(h, s); known {
 			return alike

@@ -7,6 +7,7 @@ import (
 
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/syntax"
+	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
 
@@ -33,11 +34,9 @@ func (im *importer) typeOf(n *syntax.TypeNameNode) schema.Type {
 	t, err := im.binder().ParsedType(im.ts.TypeAt(n.Location))
 	im.check(err)
 	// A range's multirange type is no element, so only its text can say where it is.
-	if name := constant(n.Names[0]); t.Element == 0 && len(n.Names) == 1 && strings.Contains(name, "multirange") {
-		for _, base := range []string{strings.TrimSuffix(name, "_multirange"), strings.Replace(name, "multirange", "range", 1)} {
-			if e := im.find([]string{base}, schema.KindRange); e != nil {
-				return schema.Type{Text: pgsql.Ident(im.Get(e.Parent).Name) + "." + t.Text}
-			}
+	if name := constant(n.Names[0]); t.Element == 0 && len(n.Names) == 1 && strings.Contains(name, "multirange") && !typing.IsBuiltin(name) {
+		if e, home := im.rangeOfMultirange([]string{name}); e != nil {
+			return schema.Type{Text: pgsql.Ident(home) + "." + t.Text}
 		}
 	}
 	return t

@@ -122,7 +122,10 @@ func (im *importer) isImplicitType(name string) bool {
 	}
 	return slices.ContainsFunc(im.Children(0, schema.KindSchema), func(home *schema.Element) bool {
 		return isArray && im.Find(home.ID, schema.TypeNames, element) != nil ||
-			slices.ContainsFunc(im.Children(home.ID, schema.KindRange), func(e *schema.Element) bool { return last(pgsql.MultirangeName(e)) == name })
+			slices.ContainsFunc(im.Children(home.ID, schema.KindRange), func(e *schema.Element) bool {
+				_, made := pgsql.MultirangeName(im.Catalog, e)
+				return made == name
+			})
 	})
 }
 

@@ -16,17 +16,21 @@ func (im *importer) divertOnImplicit(kinds schema.Kind, names []string) {
 	if e := im.find(names, schema.AnyRelation|schema.KindRange); e != nil && (e.Kind == schema.KindRange || kinds.Is(schema.AnyType)) {
 		im.keepOnImplicit(e)
 	}
+	if e, _ := im.rangeOfMultirange(names); e != nil {
+		im.keepOnImplicit(e)
+	}
+}
+
+// rangeOfMultirange returns the range whose multirange type a name refers to, or nil, and the schema of that type.
+func (im *importer) rangeOfMultirange(names []string) (*schema.Element, string) {
 	for _, home := range im.Children(0, schema.KindSchema) {
 		for _, e := range im.Children(home.ID, schema.KindRange) {
-			made := pgsql.MultirangeName(e)
-			if len(made) == 1 {
-				made = []string{home.Name, made[0]}
-			}
-			if last(made) == last(names) && slices.Contains(im.searched(names), made[len(made)-2]) {
-				im.keepOnImplicit(e)
+			if in, name := pgsql.MultirangeName(im.Catalog, e); name == last(names) && slices.Contains(im.searched(names), in) {
+				return e, in
 			}
 		}
 	}
+	return nil, ""
 }
 
 // keepOnImplicit also takes a statement on an array type.

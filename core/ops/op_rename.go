@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
@@ -91,6 +92,8 @@ func (o *Rename) Run(tx *Tx) error {
 	switch {
 	case e.Kind == schema.KindSchema:
 		tx.keepPlatformGrants(tx.Children(e.ID, PlatformGrantKinds), e, o.Name)
+	case e.Kind == schema.KindRange:
+		tx.keepMultirange(e)
 	case e.Kind == schema.KindDomain:
 		tx.keepNotNullName(e, e.Name, "", o.Name, "")
 	case tx.Engine < 18:
@@ -102,6 +105,11 @@ func (o *Rename) Run(tx *Tx) error {
 		tx.keepNotNullName(e, tx.Get(e.Parent).Name, e.Name, tx.Get(e.Parent).Name, o.Name)
 	}
 	return nil
+}
+
+// keepMultirange follows the rename or move of a range, which was old before it.
+func (tx *Tx) keepMultirange(old *schema.Element) {
+	tx.edit(old.ID, func(now *schema.Element) { pgsql.KeepMultirange(tx.Catalog, old, now) })
 }
 
 // keepNotNullName records the generated name that a NOT NULL constraint keeps when what it was named after is renamed.

@@ -2,10 +2,8 @@ package ops
 
 import (
 	"slices"
-	"strings"
 
 	"example.com/retrofit/core/pgsql"
-	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -60,7 +58,13 @@ func (o *ReplaceRangeType) Run(tx *Tx) error {
 				w.step(nil, w.Drop(tx.Get(id)))
 			}
 		})
-		tx.edit(o.On, func(e *schema.Element) { *e.Range() = o.Def })
+		tx.edit(o.On, func(e *schema.Element) {
+			r := e.Range()
+			r.Subtype, r.Options = o.Def.Subtype, o.Def.Options
+			if pgsql.NamesMultirange(tx.Catalog, e) {
+				r.MultirangeIn, r.MultirangeName = 0, ""
+			}
+		})
 		tx.write(func(w *Script) {
 			w.build(tx.typesWithParts(types))
 			for _, column := range stored {
@@ -80,14 +84,7 @@ func (o *ReplaceRangeType) Run(tx *Tx) error {
 
 // multirangeColumns returns the tables' columns of a range's multirange type, which is not an element and so is found by name.
 func (tx *Tx) multirangeColumns(e *schema.Element) (columns []*schema.Element) {
-	name := e.Name + "_multirange"
-	if before, after, found := strings.Cut(e.Name, "range"); found {
-		name = before + "multirange" + after
-	}
-	if ts := syntax.Tokenize(e.Range().Options.Text); ts.Find(0, "multirange_type_name") >= 0 {
-		names := ts.Names(ts.Find(0, "multirange_type_name") + 2)
-		name = names[len(names)-1]
-	}
+	_, name := pgsql.MultirangeName(tx.Catalog, e)
 	for column := range tx.Tree(0) {
 		if column.Kind == schema.KindColumn && column.Column().Type.Element == 0 && tx.Get(column.Parent).Kind == schema.KindTable &&
 			len(tx.Origins(column)) == 0 && column.Column().Type.SameBase(schema.Type{Text: pgsql.Ident(name)}) {

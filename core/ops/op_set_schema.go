@@ -43,6 +43,9 @@ func (o *SetSchema) Run(tx *Tx) error {
 	for _, mover := range movers {
 		moved = append(moved, tx.edit(mover.ID, func(e *schema.Element) { e.Parent, e.Rank = o.To, 0 }))
 	}
+	if e.Kind == schema.KindRange {
+		tx.keepMultirange(e)
+	}
 	for _, arrival := range moved {
 		if err := tx.checkName(arrival); err != nil {
 			return err

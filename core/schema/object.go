@@ -73,6 +73,10 @@ type Range struct {
 	Subtype Type
 	// Options are the other clauses, such as `subtype_diff = float8mi`.
 	Options SQL
+	// MultirangeIn and MultirangeName are set once the range has been renamed or moved away from the multirange type
+	// that PostgreSQL named after it.
+	MultirangeIn   ID
+	MultirangeName string
 }
 
 func (r *Range) clone() Def { return copyOf(r) }
@@ -80,6 +84,7 @@ func (r *Range) clone() Def { return copyOf(r) }
 func (r *Range) walk(w *Walker) {
 	w.VisitType(&r.Subtype)
 	w.VisitSQL(&r.Options)
+	w.VisitID(&r.MultirangeIn)
 }
 
 // Verbatim is an object of a rare kind, kept as the statements that make it.

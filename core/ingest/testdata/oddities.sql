@@ -67,3 +67,11 @@ create table "default" partition of partitioned default;
 create table computed (doc jsonb, words tsvector generated always as (to_tsvector('english'::regconfig, doc ->> 'body')) stored);
 alter table "user" rename to users;
 create table "user" (code serial primary key);
+
+-- A multirange type stays as it is when its range is renamed or moved.
+CREATE TYPE public.depthrange AS RANGE (subtype = float8);
+ALTER TYPE public.depthrange RENAME TO depths;
+CREATE TYPE public.steps AS RANGE (subtype = int);
+CREATE SCHEMA moved_ranges;
+ALTER TYPE public.steps SET SCHEMA moved_ranges;
+CREATE TABLE public.dives (levels depthmultirange, climbed steps_multirange);

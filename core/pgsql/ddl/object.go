@@ -77,5 +77,6 @@ func (w Writer) composite(e *schema.Element) Text {
 
 func (w Writer) rangeType(e *schema.Element) Text {
 	r := e.Range()
-	return w.F("CREATE TYPE %v AS RANGE (subtype = %v%v)", e, r.Subtype, w.If(!r.Options.IsZero(), ", %v", r.Options))
+	return w.F("CREATE TYPE %v AS RANGE (subtype = %v%v%v)", e, r.Subtype, w.If(!r.Options.IsZero(), ", %v", r.Options),
+		w.If(r.MultirangeName != "", ", multirange_type_name = %v.%v", r.MultirangeIn, r.MultirangeName))
 }
