@@ -91,6 +91,9 @@ func (m *comparison) differ(h, s *schema.Element) aspect {
 	case schema.KindSequence:
 		a, b := *h.Sequence(), *s.Sequence()
 		d |= inOwningColumn.when(!m.sameID(a.OwnedBy, b.OwnedBy)) | inUnlogged.when(!m.sameLogging(h, s))
+		if a.Identity && b.Identity && !m.ByID {
+			a.Type = b.Type // a dump shows only the limits of an identity's sequence
+		}
 		a.OwnedBy, a.Unlogged, a.Identity = b.OwnedBy, b.Unlogged, b.Identity
 		d |= inCounting.when(a != b)
 	case schema.KindTrigger:

@@ -63,11 +63,16 @@ func (im *importer) copyColumn(table schema.ID, e *schema.Element, like *syntax.
 	if includes(likeGenerated) {
 		op.Def.Generated, op.Def.Virtual = from.Generated, from.Virtual
 	}
+	var counter *schema.Sequence
 	if includes(likeIdentity) && from.Identity != "" {
-		op.Def.Identity, op.Sequence.Settings = from.Identity, ops.SettingsOf(im.OwnedSequence(e.ID).Sequence())
+		counter = im.OwnedSequence(e.ID).Sequence()
+		op.Def.Identity, op.Sequence.Settings = from.Identity, ops.SettingsOf(counter.Within(op.Def.Type.Parts().Base))
 		op.Sequence.Settings.Type = ""
 	}
 	column := im.addOrMerge(op)
+	if counter != nil {
+		im.copyCounter(column, *counter)
+	}
 	var settings schema.Options
 	for _, setting := range from.Settings {
 		if setting.Name == "storage" && includes(likeStorage) || setting.Name == "compression" && includes(likeCompression) {
@@ -78,6 +83,20 @@ func (im *importer) copyColumn(table schema.ID, e *schema.Element, like *syntax.
 		im.do(&ops.SetOptions{On: column, Set: settings})
 	}
 	im.copyComment(column, e, like)
+}
+
+// copyCounter finishes the sequence of an identity that LIKE copies. PostgreSQL makes it a bigint whatever the column is,
+// with the limits of the original.
+func (im *importer) copyCounter(column schema.ID, want schema.Sequence) {
+	own := im.OwnedSequence(column)
+	if own == nil {
+		return
+	}
+	have := own.Sequence()
+	want.Type, want.OwnedBy, want.Unlogged = "bigint", have.OwnedBy, have.Unlogged
+	if want != *have {
+		im.do(ops.AlteringSequence(own.ID, have, &want))
+	}
 }
 
 func (im *importer) copyComment(to schema.ID, from *schema.Element, like *syntax.TableLikeClause) {

@@ -46,3 +46,17 @@ func (s *Sequence) NaturalStart() int64 {
 	}
 	return s.Min
 }
+
+// Within returns the sequence as one of another integer type, with the settings that do not fit cut to its limits.
+func (s *Sequence) Within(base string) *Sequence {
+	limit, isInteger := IntegerLimit(base)
+	if !isInteger || base == s.Type {
+		return s
+	}
+	cut := *s
+	cut.Type = base
+	for _, value := range []*int64{&cut.Min, &cut.Max, &cut.Start} {
+		*value = max(-limit-1, min(*value, limit))
+	}
+	return &cut
+}

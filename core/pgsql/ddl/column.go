@@ -66,7 +66,7 @@ func (w Writer) Identity(e *schema.Element) Text {
 	unlogged := sequence.Sequence().Unlogged
 	apart := unlogged != w.isUnlogged(e.Parent) && !w.SchemaOf(e.ID).Schema().LogsSequences
 	options := w.If(apart || !w.HasPlainName(sequence), " SEQUENCE NAME %v", sequence) +
-		w.If(apart, " %vLOGGED", w.If(unlogged, "UN")) + sequenceOptions(sequence.Sequence())
+		w.If(apart, " %vLOGGED", w.If(unlogged, "UN")) + sequenceOptions(sequence.Sequence().Within(e.Column().Type.Parts().Base))
 	if options == "" {
 		return text
 	}

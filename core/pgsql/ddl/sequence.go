@@ -42,6 +42,18 @@ func SequenceChanges(from, to *schema.Sequence) Text {
 	return Text(text)
 }
 
+// identityType returns the statement, if it needs one, that gives an identity's sequence another type than its column's.
+// The identity clause cannot say that.
+func (w Writer) identityType(e *schema.Element) []Text {
+	s := e.Sequence()
+	made := s.Within(w.Last(s.OwnedBy).Column().Type.Parts().Base)
+	if made.Type == s.Type {
+		return nil
+	}
+	return []Text{w.F("ALTER SEQUENCE %v AS %v", e, Text(s.Type)) + Text(fmt.Sprintf(" MINVALUE %d MAXVALUE %d", s.Min, s.Max)) +
+		w.If(made.Start != s.Start, " START WITH %v RESTART", Text(strconv.FormatInt(s.Start, 10)))}
+}
+
 // OwnedBy is the statement that ties a sequence to a column, or to none.
 func (w Writer) OwnedBy(sequence *schema.Element, column schema.ID) Text {
 	if column == 0 {

@@ -89,6 +89,9 @@ func (p *planner) followingStatements(e *schema.Element, leads bool) []Text {
 	if column := e.Column(); column != nil && len(column.Settings) > 0 {
 		statements = p.SetOptions(e, column.Settings, nil)
 	}
+	if e.Kind == schema.KindSequence && e.Sequence().Identity {
+		statements = p.identityType(e)
+	}
 	if e.Kind.Is(schema.AnyIndexed) {
 		if table := p.Last(e.Parent); table.Kind == schema.KindTable {
 			if table.Table().ReplicaIndex == e.ID {
