@@ -23,7 +23,7 @@ func (m *comparison) sameDefinition(h, s *schema.Element) bool {
 	}
 	switch h.Kind {
 	case schema.KindSchema:
-		return sameExcept("DefaultGrants", "Uncommented", "OpenByDefault", "LogsSequences", "Platform")
+		return sameExcept("DefaultGrants", "Uncommented", "Anew", "OpenByDefault", "LogsSequences", "Platform")
 	case schema.KindExtension:
 		return sameExcept("Version", "Home")
 	case schema.KindEnum:

@@ -103,6 +103,16 @@ func (a *Author) start(op *ops.CreateSchema) int {
 	return log
 }
 
+// HasRenamed reports whether the schema whose log has this name goes by another now, or did when it was dropped.
+func (a *Author) HasRenamed(name string) bool {
+	for root, log := range a.roots {
+		if e := a.Catalog.Last(root); a.logs[log].Name == name && e != nil && e.Name != name {
+			return true
+		}
+	}
+	return false
+}
+
 // Added returns the entries appended so far. Their Needs and Position are set only by Finish.
 func (a *Author) Added() []Entry { return a.added }
 

@@ -51,6 +51,8 @@ func (im *importer) rename(n *syntax.RenameStmt) {
 	case e == nil:
 	case e.Kind == schema.KindVerbatim:
 		im.renameVerbatim(e, n.Newname)
+	case e.Kind == schema.KindSchema:
+		im.renameSchema(e, n.Newname)
 	default:
 		if e.Kind == schema.KindColumn {
 			im.keepIndexColumnNames(e)

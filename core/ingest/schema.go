@@ -73,6 +73,22 @@ func (im *importer) schemaElements(home, owner string) {
 	im.settings = outer
 }
 
+// renameSchema also records the comment and the owner that go without saying only for a schema named public.
+func (im *importer) renameSchema(e *schema.Element, name string) {
+	im.do(ops.Renaming(e, name))
+	switch def := e.Schema(); {
+	case e.Name == schema.Public:
+		if e.Comment == "" && !def.Uncommented {
+			im.do(ops.Commenting(e, schema.StandardComment))
+		}
+		if e.Owner == "" && !def.OpenByDefault && !def.Anew {
+			im.do(&ops.SetOwner{On: e.ID, Role: "pg_database_owner"})
+		}
+	case name == schema.Public && (e.Comment == "" || e.Comment == schema.StandardComment):
+		im.do(ops.Commenting(e, e.Comment))
+	}
+}
+
 // schemaNamed returns the schema that a statement changes; nil only if it may be missing.
 func (im *importer) schemaNamed(name string, missingOK bool) *schema.Element {
 	switch {

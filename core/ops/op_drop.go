@@ -94,7 +94,7 @@ func (o *Drop) check(tx *Tx, e *schema.Element) error {
 }
 
 func (o *Drop) writeStep(w *Script, e *schema.Element) {
-	if e.Kind == schema.KindSchema && e.Name == "public" {
+	if e.Kind == schema.KindSchema && e.Name == "public" && !e.Schema().Anew {
 		return // CreateSchema did not create it
 	}
 	var inherited []*schema.Element

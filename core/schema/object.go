@@ -10,6 +10,8 @@ type Schema struct {
 	DefaultGrants []DefaultGrant
 	// Uncommented marks a public schema whose StandardComment was taken away.
 	Uncommented bool
+	// Anew marks a public schema that a script creates, after the database's own has been renamed.
+	Anew bool
 	// OpenByDefault marks a schema for PostgreSQL 14, where public starts with CREATE for everyone.
 	OpenByDefault bool
 	// LogsSequences marks a schema for PostgreSQL 14, where a sequence is logged whatever its table is.

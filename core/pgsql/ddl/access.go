@@ -34,7 +34,7 @@ func comment(target Text, text string) Text {
 
 // Owner is the statement that gives an element the owner it has in the catalog: with none, whoever runs it.
 func (w Writer) Owner(e *schema.Element) Text {
-	if e.Owner == "" && isPublic(e) && !e.Schema().OpenByDefault {
+	if e.Owner == "" && isPublic(e) && !e.Schema().OpenByDefault && !e.Schema().Anew {
 		return w.Alter(e.ID) + " OWNER TO pg_database_owner"
 	}
 	if e.Owner == "" {

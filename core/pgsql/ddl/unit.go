@@ -113,6 +113,9 @@ func (p *planner) followingStatements(e *schema.Element, leads bool) []Text {
 	if e.Owner != "" && !p.NoOwner && leads && (e.Kind != schema.KindSequence || e.Sequence().OwnedBy == 0 || p.has[e.Sequence().OwnedBy]) {
 		statements = append(statements, p.Owner(e))
 	}
+	if e.Owner == "" && !p.NoOwner && isPublic(e) && e.Schema().Anew {
+		statements = append(statements, p.Owner(e))
+	}
 	if p.NoPrivileges {
 		return statements
 	}

@@ -9,7 +9,7 @@ SELECT 30, coalesce((SELECT CASE contypid WHEN 0 THEN '1259/' || conrelid ELSE '
     ELSE upper(replace(o.type, '-', ' ')) || ' ' || o.identity END, d.description)
 FROM (
     SELECT * FROM pg_description
-    WHERE (objoid >= 16384 OR classoid = 'pg_namespace'::regclass AND description <> 'standard public schema')
+    WHERE (objoid >= 16384 OR classoid = 'pg_namespace'::regclass AND (description <> 'standard public schema' OR objoid IS DISTINCT FROM to_regnamespace('public')))
       AND (classoid, objoid) NOT IN (SELECT classid, objid FROM extension_member)
     UNION ALL
     -- A new database's public schema has a comment, so its absence needs a statement.
