@@ -71,6 +71,15 @@ func (o *AddForeignKey) Run(tx *Tx) error {
 			*action = ""
 		}
 	}
+	if o.Name == "" {
+		o.Name = tx.ForeignKeyName(e, tx.Engine)
+	}
+	e.Name = o.Name
+	tx.write(func(w *Script) {
+		for _, sql := range w.FreeName(e) {
+			w.step(e, sql)
+		}
+	})
 	return tx.addToTable(e, &o.Name, false)
 }
 

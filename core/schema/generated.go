@@ -44,16 +44,24 @@ func ObjectName(first, second, label string) string {
 // GeneratedName returns the name that PostgreSQL would give to an unnamed constraint, index or owned sequence.
 func (c *Catalog) GeneratedName(e *Element) string {
 	parent, words, label, namespace := c.nameParts(e)
+	return c.freeName(e, parent, words, label, namespace, nil)
+}
+
+// freeName returns the first numbered name that is e's own, or is neither another element's nor among those taken.
+func (c *Catalog) freeName(e, parent *Element, words, label string, namespace Kind, taken []string) string {
 	for attempt := 0; ; attempt++ {
-		suffix := label
-		if attempt > 0 {
-			suffix += strconv.Itoa(attempt)
-		}
-		name := ObjectName(parent.Name, words, suffix)
-		if other := c.Find(parent.Parent, namespace, name); other == nil || other.ID == e.ID {
+		name := numberedName(parent.Name, words, label, attempt)
+		if other := c.Find(parent.Parent, namespace, name); (other == nil || other.ID == e.ID) && !slices.Contains(taken, name) {
 			return name
 		}
 	}
+}
+
+func numberedName(first, second, label string, attempt int) string {
+	if attempt > 0 {
+		label += strconv.Itoa(attempt)
+	}
+	return ObjectName(first, second, label)
 }
 
 // HasPlainName reports whether e has the name that PostgreSQL would try first.

@@ -105,3 +105,16 @@ func (w Writer) Add(e *schema.Element, only bool) Text {
 func (w Writer) AttachIndex(e *schema.Element) Text {
 	return w.F("ALTER INDEX %v ATTACH PARTITION %v", w.Qualified(w.Last(e.AttachedTo)), w.Qualified(e))
 }
+
+// FreeName returns the statement, if it may need one, that goes before a foreign key is added. It renames the constraint
+// of that name which PostgreSQL has made for a partition that another key points to.
+func (w Writer) FreeName(e *schema.Element) []Text {
+	if e.Kind != schema.KindForeignKey || !w.MayClashWithPartitions(e) {
+		return nil
+	}
+	return []Text{Housekeeping("taken record;", w.F(`
+    FOR taken IN SELECT c.oid, c.conrelid::regclass AS relation, c.conname FROM pg_constraint c JOIN pg_constraint parent ON parent.oid = c.conparentid
+        WHERE c.conrelid = %v::regclass AND c.conname = %v AND parent.conrelid = c.conrelid
+    LOOP EXECUTE format('ALTER TABLE %%s RENAME CONSTRAINT %%I TO %%I', taken.relation, taken.conname, 'fkey_' || taken.oid); END LOOP`,
+		Literal(string(w.F("%v", e.Parent))), Literal(e.Name)))}
+}

@@ -77,7 +77,7 @@ func (p *planner) create(e *schema.Element) []Text {
 		if e.AttachedTo != 0 {
 			return []Text{add, p.AttachIndex(e)}
 		}
-		return []Text{add}
+		return append(p.FreeName(e), add)
 	case schema.KindEnumValue: // its enum's statement has it
 	}
 	panic("no statement creates a " + e.Kind.String())
