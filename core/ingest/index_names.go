@@ -2,8 +2,6 @@ package ingest
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"example.com/retrofit/core/schema"
 )
@@ -15,23 +13,7 @@ func (im *importer) indexColumnNames(e *schema.Element) []string {
 	if names, isKept := im.formerNames[e.ID]; isKept {
 		return names
 	}
-	if key := e.Key(); key != nil {
-		return im.Names(slices.Concat(key.Columns, key.Include))
-	}
-	var names []string
-	for _, key := range e.Index().Keys.Outputs {
-		if key.Source != 0 {
-			key.Name = im.Get(key.Source).Name
-		}
-		names = append(names, key.Name)
-	}
-	names = append(names, im.Names(e.Index().Include)...)
-	for i, name := range names {
-		for n := 1; slices.Contains(names[:i], names[i]); n++ {
-			names[i] = name + strconv.Itoa(n)
-		}
-	}
-	return names
+	return im.IndexColumnNames(e)
 }
 
 // namedByColumns returns the indexes on a column, and on its copies, whose generated names have those of their columns.
@@ -67,16 +49,7 @@ func (im *importer) nameOfCopy(e *schema.Element, table schema.ID) string {
 	if !isKept {
 		return ""
 	}
-	label, namespace := "idx", schema.ClassNames
-	if e.Kind != schema.KindIndex {
-		label, namespace = map[schema.Kind]string{schema.KindUnique: "key", schema.KindExclusion: "excl"}[e.Kind], namespace|schema.AnyConstraint
-	}
-	on := im.Get(table)
-	for n, suffix := 1, label; ; n, suffix = n+1, label+strconv.Itoa(n) {
-		if name := schema.ObjectName(on.Name, strings.Join(names, "_"), suffix); im.Find(on.Parent, namespace, name) == nil {
-			return name
-		}
-	}
+	return im.NameAfterColumns(e.Kind, im.Get(table), names)
 }
 
 // warnOfPartitionIndexNames follows an op that copies indexes to a partition, and has no slot for their names.

@@ -44,14 +44,14 @@ func ObjectName(first, second, label string) string {
 // GeneratedName returns the name that PostgreSQL would give to an unnamed constraint, index or owned sequence.
 func (c *Catalog) GeneratedName(e *Element) string {
 	parent, words, label, namespace := c.nameParts(e)
-	return c.freeName(e, parent, words, label, namespace, nil)
+	return c.freeName(e.ID, parent, words, label, namespace, nil)
 }
 
-// freeName returns the first numbered name that is e's own, or is neither another element's nor among those taken.
-func (c *Catalog) freeName(e, parent *Element, words, label string, namespace Kind, taken []string) string {
+// freeName returns the first numbered name that is neither another element's nor among those taken.
+func (c *Catalog) freeName(own ID, parent *Element, words, label string, namespace Kind, taken []string) string {
 	for attempt := 0; ; attempt++ {
 		name := numberedName(parent.Name, words, label, attempt)
-		if other := c.Find(parent.Parent, namespace, name); (other == nil || other.ID == e.ID) && !slices.Contains(taken, name) {
+		if other := c.Find(parent.Parent, namespace, name); (other == nil || other.ID == own) && !slices.Contains(taken, name) {
 			return name
 		}
 	}
@@ -78,17 +78,31 @@ func (c *Catalog) nameParts(e *Element) (parent *Element, words, label string, n
 		return c.Last(column.Parent), column.Name, "seq", ClassNames
 	case KindPrimaryKey:
 		return parent, "", "pkey", ClassNames | AnyConstraint
-	case KindUnique:
-		return parent, indexWords(c.Names(slices.Concat(e.Key().Columns, e.Key().Include))), "key", ClassNames | AnyConstraint
 	case KindForeignKey:
 		return parent, strings.Join(c.Names(e.ForeignKey().Columns), "_"), "fkey", AnyConstraint
 	case KindCheck:
 		return parent, c.loneColumn(e), "check", AnyConstraint
-	case KindExclusion:
-		return parent, c.keyWords(e.Index()), "excl", ClassNames | AnyConstraint
 	default:
-		return parent, c.keyWords(e.Index()), "idx", ClassNames
+		label, namespace = indexLabel(e.Kind)
+		return parent, strings.Join(c.IndexColumnNames(e), "_"), label, namespace
 	}
+}
+
+func indexLabel(kind Kind) (label string, namespace Kind) {
+	switch kind {
+	case KindUnique:
+		return "key", ClassNames | AnyConstraint
+	case KindExclusion:
+		return "excl", ClassNames | AnyConstraint
+	default:
+		return "idx", ClassNames
+	}
+}
+
+// NameAfterColumns is GeneratedName for a new index, unique constraint or exclusion constraint whose own columns have these names.
+func (c *Catalog) NameAfterColumns(kind Kind, table *Element, columns []string) string {
+	label, namespace := indexLabel(kind)
+	return c.freeName(0, table, strings.Join(columns, "_"), label, namespace, nil)
 }
 
 // Names returns the names of some elements.
@@ -109,23 +123,23 @@ func (c *Catalog) loneColumn(check *Element) string {
 	return c.Last(columns[0]).Name
 }
 
-func (c *Catalog) keyWords(index *Index) string {
-	var words []string
-	for _, key := range index.Keys.Outputs {
-		if key.Source != 0 {
-			key.Name = c.Last(key.Source).Name
+// IndexColumnNames returns the names that a new index or key gives to its own columns. Repeated ones are numbered.
+func (c *Catalog) IndexColumnNames(e *Element) (names []string) {
+	if key := e.Key(); key != nil {
+		names = c.Names(slices.Concat(key.Columns, key.Include))
+	} else {
+		for _, key := range e.Index().Keys.Outputs {
+			if key.Source != 0 {
+				key.Name = c.Last(key.Source).Name
+			}
+			names = append(names, key.Name)
 		}
-		words = append(words, key.Name)
+		names = append(names, c.Names(e.Index().Include)...)
 	}
-	return indexWords(append(words, c.Names(index.Include)...))
-}
-
-// indexWords numbers repeated words, because they also name the index's own columns.
-func indexWords(words []string) string {
-	for i, word := range words {
-		for n := 1; slices.Contains(words[:i], words[i]); n++ {
-			words[i] = CutName(word, MaxNameBytes-len(strconv.Itoa(n))) + strconv.Itoa(n)
+	for i, name := range names {
+		for n := 1; slices.Contains(names[:i], names[i]); n++ {
+			names[i] = CutName(name, MaxNameBytes-len(strconv.Itoa(n))) + strconv.Itoa(n)
 		}
 	}
-	return strings.Join(words, "_")
+	return names
 }

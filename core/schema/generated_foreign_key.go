@@ -25,7 +25,7 @@ func (c *Catalog) ForeignKeyName(e *Element, engine int) string {
 			}
 		}
 	}
-	return c.freeName(e, parent, words, label, namespace, taken)
+	return c.freeName(e.ID, parent, words, label, namespace, taken)
 }
 
 // MayClashWithPartitions reports whether a foreign key's name may be taken by a constraint for a partition that another key points to.
