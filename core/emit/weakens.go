@@ -18,7 +18,7 @@ func (r *replacements) warn(loss *replacement) {
 	if isGonePartition(after, e.Parent) && !e.Inherited && e.AttachedTo == 0 {
 		a.leftBehind = append(a.leftBehind, r.history.Catalog.Describe(e)+" goes with its partition")
 	}
-	if parent := after.Get(e.Parent); parent == nil || e.Inherited || e.AttachedTo != 0 || loss.dropped && !outlivesColumns(after, e) {
+	if parent := after.Get(e.Parent); parent == nil || e.Inherited || e.AttachedTo != 0 || loss.dropped && !outlivesColumns(after, e) || ops.IsAdopted(after, e) {
 		return
 	}
 	what := after.Describe(e)

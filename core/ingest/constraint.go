@@ -130,8 +130,6 @@ func (im *importer) addForeignKey(newName ops.Birth, c constraint, validity sche
 	def.Table = im.mentioned(c.Pktable, schema.KindTable).ID
 	def.References = im.columns(def.Table, c.PkAttrs)
 	// A dump lists only the keys that its partitions have besides.
-	if c.altering && !im.fromDump && im.Get(newName.In).IsPartitioned() {
-		im.dropAdoptedKeys(newName.In, &def)
-	}
-	im.do(&ops.AddForeignKey{Birth: newName, Def: def})
+	adopts := c.altering && !im.fromDump && ops.ReachesPartitions(im.Get(newName.In), false)
+	im.do(&ops.AddForeignKey{Birth: newName, Def: def, Adopts: adopts})
 }

@@ -42,7 +42,6 @@ var (
 	inherited    = &topic{diag.LevelNote, "import-session-kept", "the runner keeps its connection, so these settings hold in later files", "a database that got those files in a later run may differ: check it with drift --check"}
 	roleKept     = &topic{diag.LevelNote, "import-role", "some statements run under SET ROLE, as in the source", "whoever runs the scripts must be a member of each"}
 	roleLeft     = &topic{diag.LevelNote, "import-role", "changes to rows run as whoever runs the scripts, since nothing in them depends on the source's role", ""}
-	keysAdopted  = &topic{diag.LevelNote, "import-keys-adopted", "recorded as dropped, because a new foreign key of the partitioned table takes their place", "migrate checks those partitions' rows again"}
 	indexesNamed = &topic{diag.LevelWarning, "import-not-recorded", "the server may name these indexes of partitions after their columns' former names", "drift on the database records the names that they have"}
 	observed     = &topic{diag.LevelNote, "import-observed", "run on a throwaway server, and recorded with their effects", ""}
 )

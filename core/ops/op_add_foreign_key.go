@@ -10,7 +10,8 @@ import (
 // AddForeignKey adds a foreign key.
 type AddForeignKey struct {
 	Birth
-	Def schema.ForeignKey
+	Def    schema.ForeignKey
+	Adopts bool
 }
 
 var referentialActions = []string{"no_action", "restrict", "cascade", "set_null", "set_default"}
@@ -42,7 +43,10 @@ func (o *AddForeignKey) Slots(s *Slots) {
 	s.Flag("period", &o.Def.Period, "its last column is a period (PostgreSQL 18)")
 	s.Deferral(&o.Def.Deferral)
 	s.Validity(&o.Def.Validity)
+	adoptsSlot(s, &o.Adopts)
 }
+
+func (o *AddForeignKey) complete(c *schema.Catalog) { o.Adopts = ReachesPartitions(c.Get(o.In), false) }
 
 func (o *AddForeignKey) Run(tx *Tx) error {
 	key, err := o.referencedKey(tx)
@@ -75,12 +79,28 @@ func (o *AddForeignKey) Run(tx *Tx) error {
 		o.Name = tx.ForeignKeyName(e, tx.Engine)
 	}
 	e.Name = o.Name
+	adopted := false
+	if o.Adopts {
+		defer tx.adopting(true)()
+		adopted = tx.adoptForeignKeys(e, o.In)
+	}
 	tx.write(func(w *Script) {
 		for _, sql := range w.FreeName(e) {
 			w.step(e, sql)
 		}
 	})
-	return tx.addToTable(e, &o.Name, false)
+	if err := tx.addToTable(e, &o.Name, false); err != nil || !adopted {
+		return err
+	}
+	// PostgreSQL drops the adopted keys' triggers from the table that they point to.
+	tx.write(func(w *Script) {
+		step := w.steps[len(w.steps)-1]
+		step.alsoLocking(fk.Table, AccessExclusive)
+		if online := step.Online; online != nil {
+			online.Swap[len(online.Swap)-1].alsoLocking(fk.Table, AccessExclusive)
+		}
+	})
+	return nil
 }
 
 // referencedKey finds the key that PostgreSQL would tie the foreign key to: the oldest that fits.

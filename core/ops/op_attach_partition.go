@@ -123,15 +123,3 @@ func (tx *Tx) foreignKeyOn(fk *schema.Element, partition schema.ID) *schema.Elem
 	copied.ForeignKey().Table, copied.ForeignKey().References = fk.ForeignKey().Table, fk.ForeignKey().References
 	return copied
 }
-
-func (tx *Tx) matchingForeignKey(fk *schema.Element, partition schema.ID) *schema.Element {
-	want := tx.foreignKeyOn(fk, partition).ForeignKey()
-	for _, own := range tx.Children(partition, schema.KindForeignKey) {
-		have := own.ForeignKey()
-		if slices.Equal(have.Columns, want.Columns) && slices.Equal(have.References, want.References) &&
-			have.OnDelete == want.OnDelete && have.OnUpdate == want.OnUpdate && have.Deferral == want.Deferral && !have.NotValid {
-			return own
-		}
-	}
-	return nil
-}

@@ -80,3 +80,56 @@ func sameIndex(a, b *schema.Element) bool {
 			own.Where.Same(index.Where) && slices.Equal(own.Include, index.Include)
 	}
 }
+
+// matchingForeignKey finds a partition's own foreign key that PostgreSQL would make part of one of its ancestor's.
+func (tx *Tx) matchingForeignKey(fk *schema.Element, partition schema.ID) *schema.Element {
+	want := tx.foreignKeyOn(fk, partition).ForeignKey()
+	for _, own := range tx.Children(partition, schema.KindForeignKey) {
+		have := own.ForeignKey()
+		fits := !have.NotValid
+		if tx.adopts {
+			fits = (fits || tx.Engine >= 18) && have.MatchFull == want.MatchFull && have.NotEnforced == want.NotEnforced
+		}
+		if fits && sameForeignKey(have, want) {
+			return own
+		}
+	}
+	return nil
+}
+
+func sameForeignKey(a, b *schema.ForeignKey) bool {
+	return slices.Equal(a.Columns, b.Columns) && slices.Equal(a.References, b.References) &&
+		a.OnDelete == b.OnDelete && a.OnUpdate == b.OnUpdate && a.Deferral == b.Deferral
+}
+
+// IsAdopted reports whether e is a partition's foreign key that is gone from a catalog because an ancestor's stands for it.
+func IsAdopted(c *schema.Catalog, e *schema.Element) bool {
+	if e.Kind != schema.KindForeignKey {
+		return false
+	}
+	tx := &Tx{Catalog: c}
+	return slices.ContainsFunc(tx.inheritedForeignKeys(c.Last(e.Parent)), func(fk *schema.Element) bool {
+		have, now := e.ForeignKey(), tx.foreignKeyOn(fk, e.Parent).ForeignKey()
+		return sameForeignKey(have, now) && have.MatchFull == now.MatchFull && have.NotEnforced == now.NotEnforced
+	})
+}
+
+// adoptForeignKeys removes the keys below a table that its new one adopts, since in the catalog that one stands for them.
+// It reports whether there were any.
+func (tx *Tx) adoptForeignKeys(fk *schema.Element, table schema.ID) (adopted bool) {
+	for _, partition := range tx.Partitions(table) {
+		own := tx.matchingForeignKey(fk, partition.ID)
+		if own == nil {
+			adopted = tx.adoptForeignKeys(fk, partition.ID) || adopted
+			continue
+		}
+		adopted = true
+		// Later steps look for a partition's copy under its parent's name.
+		if tx.Child(partition.ID, schema.AnyConstraint, fk.Name) == nil {
+			tx.write(func(w *Script) { w.step(own, w.F("%v RENAME CONSTRAINT %v TO %v", w.Alter(own.Parent), own, fk.Name)) })
+		}
+		tx.remove(own.ID)
+		tx.inverse(&Restore{Elements: []*schema.Element{own}})
+	}
+	return adopted
+}
