@@ -40,9 +40,9 @@ func (p *placement) checkValueOrder(pending func(i int) bool) error {
 
 // checkCommute compares each entry that a database lacks with the later ones that it has.
 func checkCommute(h *history.History, set *data.Set, passed, ahead []int) error {
-	access, records, cursor := map[int]rowUse{}, asBackfills(set), h.CursorAt(passed[0])
+	access, records, cursor := map[int]history.RowUse{}, asBackfills(set), h.CursorAt(passed[0])
 	for _, i := range slices.Sorted(slices.Values(slices.Concat(passed, ahead))) {
-		access[i] = rowUseOf(cursor.Seek(i), &h.Entries[i], records)
+		access[i] = h.Entries[i].RowUse(cursor.Seek(i), func() history.RowAccess { return records.RowAccess(h.Entries[i].ID, nil) })
 	}
 	for _, later := range ahead {
 		for _, i := range passed {
@@ -50,7 +50,7 @@ func checkCommute(h *history.History, set *data.Set, passed, ahead []int) error 
 				break
 			}
 			shared := cmp.Or(access[i].Contested(h.Catalog, access[later].RowAccess), nameTakenFromScript(h, i, access[i].RowAccess, later),
-				access[i].redefinedBy(h.Catalog, &h.Entries[later]), access[later].redefinedBy(h.Catalog, &h.Entries[i]))
+				access[i].RedefinedBy(h.Catalog, &h.Entries[later]), access[later].RedefinedBy(h.Catalog, &h.Entries[i]))
 			if shared != nil {
 				return diag.Refuse(reconcile.CodeOrdersDiffer, "the database has %s and lacks %s, which the oplog puts first; in that order %s may end with other values",
 					pointAfter(h, []int{later}), pointAfter(h, []int{i}), h.Catalog.Describe(shared)).
@@ -59,6 +59,19 @@ func checkCommute(h *history.History, set *data.Set, passed, ahead []int) error 
 		}
 	}
 	return nil
+}
+
+// asBackfills returns the records that every target gets, labelled so that Set.RowAccess reads them all.
+func asBackfills(set *data.Set) *data.Set {
+	all := &data.Set{}
+	for _, f := range set.Files {
+		if f.Label == "" {
+			backfill := *f
+			backfill.Purpose = data.Transition
+			all.Files = append(all.Files, &backfill)
+		}
+	}
+	return all
 }
 
 // nameTakenFromScript returns an element that a raw script names, and that a later entry renames or drops. The script follows neither.

@@ -2,7 +2,6 @@ package history
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"example.com/retrofit/core/schema"
@@ -34,26 +33,6 @@ func ColumnsNamedIn(c *schema.Catalog, sql string, table schema.ID) (found []sch
 		if strings.Contains(sql, "*") || Mentions(sql, column.Name) {
 			found = append(found, column.ID)
 		}
-	}
-	return found
-}
-
-// SourcesThroughBodies is Sources that also looks into routines whose bodies are strings.
-func SourcesThroughBodies(c *schema.Catalog, ids []schema.ID) []schema.ID {
-	found := Sources(c, ids)
-	for i := 0; i < len(found); i++ {
-		routine := c.Last(found[i]).Routine()
-		if routine == nil || routine.Body == "" {
-			continue
-		}
-		var named []schema.ID
-		for _, e := range NamedIn(c, routine.Body) {
-			named = append(named, e.ID)
-			if e.Kind == schema.KindTable {
-				named = append(named, ColumnsNamedIn(c, routine.Body, e.ID)...)
-			}
-		}
-		found = append(found, slices.DeleteFunc(Sources(c, named), func(id schema.ID) bool { return slices.Contains(found, id) })...)
 	}
 	return found
 }

@@ -15,8 +15,6 @@ type RowAccess struct {
 	Updates, Inserts []schema.ID
 	// CopiesWhole are the tables of which it copies every column, without naming them.
 	CopiesWhole []schema.ID
-	// Redefines are the views and routines that give other results after it, and the tables that lose a partition's rows.
-	Redefines []schema.ID
 }
 
 // RowAccess says what an entry's op does with values. Moving them unchanged does not count. c is the schema at any later point.
@@ -42,18 +40,6 @@ func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
 		}
 	case *ops.MoveRows:
 		reads(op.Where)
-	case *ops.ReplaceView:
-		access.Redefines = append(access.Redefines, op.On)
-	case *ops.ReplaceFunction:
-		access.Redefines = append(access.Redefines, op.On)
-	case *ops.DetachPartition:
-		for _, change := range e.Changes {
-			if change.Before != nil && change.Before.ID == op.On {
-				for table := c.Last(change.Before.Table().PartitionOf); table != nil; table = c.Last(table.Table().PartitionOf) {
-					access.Redefines = append(access.Redefines, table.ID)
-				}
-			}
-		}
 	case *ops.CopyColumn:
 		access.Reads = append(access.Reads, op.On)
 	case *ops.CopyTable:

@@ -18,7 +18,9 @@ type Backfills func(anchor oplog.OpID, concurrent []oplog.OpID) history.RowAcces
 // rowStep is an entry of a fork, and what it does with values.
 type rowStep struct {
 	*history.Entry
+	// RowAccess is what it names itself, and use has what that reaches too.
 	history.RowAccess
+	use        history.RowUse
 	block      int
 	isBackfill bool
 }
@@ -26,17 +28,27 @@ type rowStep struct {
 func (j *judge) rowSteps(order *Order) (steps []rowStep) {
 	dryRun := order.DryRun
 	var anchors []oplog.OpID
+	cursors := map[*history.History]*history.Cursor{}
 	for i := order.First; i < len(dryRun.Entries); i++ {
 		entry := &dryRun.Entries[i]
 		block, inFork := j.blockOf[entry.ID]
-		switch {
-		case !inFork || entry.Fault != nil || !slices.Contains(order.blocks, block):
-		case history.Is[*ops.MarkData](entry):
-			concurrent := slices.DeleteFunc(slices.Clone(anchors), func(id oplog.OpID) bool { return j.blockOf[id] == block })
-			steps, anchors = append(steps, rowStep{entry, j.backfills(entry.ID, concurrent), block, true}), append(anchors, entry.ID)
-		default:
-			steps = append(steps, rowStep{entry, entry.RowAccess(dryRun.Catalog), block, false})
+		if !inFork || entry.Fault != nil || !slices.Contains(order.blocks, block) {
+			continue
 		}
+		step := rowStep{Entry: entry, RowAccess: entry.RowAccess(dryRun.Catalog), block: block, isBackfill: history.Is[*ops.MarkData](entry)}
+		if step.isBackfill {
+			concurrent := slices.DeleteFunc(slices.Clone(anchors), func(id oplog.OpID) bool { return j.blockOf[id] == block })
+			step.RowAccess, anchors = j.backfills(entry.ID, concurrent), append(anchors, entry.ID)
+		}
+		if step.isBackfill || len(step.Reads)+len(step.Updates) > 0 || entry.Casts() != nil || history.Is[*ops.RunRawScript](entry) {
+			// Bodies and scripts have the names that their author had.
+			own := j.op(dryRun, i)
+			if cursors[own.dryRun.History] == nil {
+				cursors[own.dryRun.History] = own.dryRun.CursorAt(own.entry)
+			}
+			step.use = entry.RowUse(cursors[own.dryRun.History].Seek(own.entry), func() history.RowAccess { return step.RowAccess })
+		}
+		steps = append(steps, step)
 	}
 	return steps
 }
@@ -53,17 +65,20 @@ func (j *judge) stepName(step rowStep) string {
 // It compares the block that a step adds with those before it.
 func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 	c := order.DryRun.Catalog
-	// Each maps an element to earlier steps: those that update it, those that add a column to it, and those that redefine it.
-	updaters, adders, redefiners := map[schema.ID][]rowStep{}, map[schema.ID][]rowStep{}, map[schema.ID][]rowStep{}
-	for _, step := range j.rowSteps(order) {
+	// Each maps an element to earlier steps: those that update it, and those that add a column to it.
+	updaters, adders := map[schema.ID][]rowStep{}, map[schema.ID][]rowStep{}
+	steps := j.rowSteps(order)
+	for n, step := range steps {
 		note := func(format string, e *schema.Element, earlier rowStep) {
+			if e == nil || (step.block == added) == (earlier.block == added) {
+				return
+			}
 			line := fmt.Sprintf(format, j.stepName(step), c.Describe(e), j.stepName(earlier))
-			if (step.block == added) != (earlier.block == added) && !slices.Contains(found, line) {
+			if !slices.Contains(found, line) {
 				found = append(found, line)
 			}
 		}
-		sources := history.SourcesThroughBodies(c, step.Reads)
-		for _, id := range sources {
+		for _, id := range step.use.Reads {
 			for _, earlier := range updaters[history.SharedColumn(c, id)] {
 				// Where the column is recoded, a backfill that names it is stale, and copiesOfRecoded lists a copy of it.
 				isDirect := slices.Contains(step.Reads, id) && slices.Contains(earlier.Updates, id) && earlier.RecodedColumns() != nil
@@ -72,27 +87,19 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 				}
 			}
 		}
-		for _, id := range slices.Concat(sources, step.Updates, step.CopiesWhole) {
-			if e := c.Last(id); e != nil && e.Kind == schema.KindColumn {
-				id = e.Parent
-			}
-			for _, earlier := range redefiners[id] {
-				note("%s was written for %s as it was before %s", c.Last(id), earlier)
-			}
-		}
-		for _, id := range step.Redefines {
-			redefiners[id] = append(redefiners[id], step)
+		for i := 0; i < n && step.use.UsesRows(); i++ {
+			note("%s was written for %s as it was before %s", step.use.RedefinedBy(c, steps[i].Entry), steps[i])
 		}
 		for _, id := range step.CopiesWhole {
 			for _, earlier := range adders[id] {
 				note("%s copies whole rows of %s, but not the column from %s", c.Last(id), earlier)
 			}
 		}
-		for _, id := range step.Updates {
+		for _, id := range step.use.Updates {
 			column := history.SharedColumn(c, id)
 			for _, earlier := range updaters[column] {
 				// A step that reads the column is listed above, and a backfill behind a recoding is stale.
-				if !slices.Contains(step.Reads, id) && earlier.RecodedColumns() == nil && step.RecodedColumns() == nil {
+				if !slices.Contains(step.use.Reads, id) && earlier.RecodedColumns() == nil && step.RecodedColumns() == nil {
 					note("%s may overwrite the values that %s gets from %s", c.Last(id), earlier)
 				}
 			}
