@@ -63,6 +63,7 @@ type accessScan struct {
 }
 
 func (a *accessScan) statement(ts syntax.Tokens) {
+	a.access.SQL = append(a.access.SQL, schema.SQL{Text: ts.Cut(0, ts.Len())})
 	var target shape
 	// written marks the tokens that name what is written, and so are not read.
 	written, inserts := map[int]bool{}, false

@@ -15,11 +15,15 @@ type RowAccess struct {
 	Updates, Inserts []schema.ID
 	// CopiesWhole are the tables of which it copies every column, without naming them.
 	CopiesWhole []schema.ID
+	// SQL is the text of its statements or expressions.
+	SQL []schema.SQL
 }
 
 // RowAccess says what an entry's op does with values. Moving them unchanged does not count. c is the schema at any later point.
 func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
-	reads := func(sql schema.SQL) { access.Reads = append(access.Reads, targets(sql)...) }
+	reads := func(sql schema.SQL) {
+		access.Reads, access.SQL = append(access.Reads, targets(sql)...), append(access.SQL, sql)
+	}
 	for _, column := range e.RecodedColumns() {
 		access.Updates = append(access.Updates, column.ID)
 	}

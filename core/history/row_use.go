@@ -16,6 +16,8 @@ type RowUse struct {
 	defaulted []schema.ID
 	// fires has, by table, the events for which it sets off triggers.
 	fires map[schema.ID][]string
+	// enumsAsText are the enums whose values it may turn into text, or take from text.
+	enumsAsText []schema.ID
 }
 
 // RowUse says what an entry does with rows. c is the schema before it, and records gives the access of the data records at an anchor.
@@ -33,9 +35,10 @@ func (e *Entry) RowUse(c *schema.Catalog, records func() RowAccess) RowUse {
 				u.Updates = append(u.Updates, columnIDs(c, named.ID)...)
 			}
 		}
+		u.SQL = []schema.SQL{{Text: raw.SQL}}
 		u.scan(c, raw.SQL)
 	default:
-		u.RowAccess = e.RowAccess(c)
+		u.RowAccess, u.enumsAsText = e.RowAccess(c), e.enumsCast(c)
 	}
 	return u.followed(c)
 }
@@ -60,11 +63,14 @@ func (u *RowUse) followed(c *schema.Catalog) RowUse {
 		}
 	}
 	u.Reads = Sources(c, u.Reads)
+	u.enumsAsText = append(u.enumsAsText, u.findEnumsAsText(c)...)
 	return *u
 }
 
 // UsesRows is false for an op that only changes the schema.
-func (u RowUse) UsesRows() bool { return len(u.Reads)+len(u.Updates)+len(u.Inserts) > 0 }
+func (u RowUse) UsesRows() bool {
+	return len(u.Reads)+len(u.Updates)+len(u.Inserts)+len(u.enumsAsText) > 0
+}
 
 // write notes what follows from statements that update some columns and insert into others.
 func (u *RowUse) write(c *schema.Catalog, updated, inserted []schema.ID) {

@@ -34,7 +34,7 @@ func (j *judge) fold(r Request, allowed Consent) {
 		// These hold even where a Seal or a conflict leaves only one order.
 		if chosen.ReplaysWhole() && !dirty {
 			step.Differences = slices.Concat(step.Differences, j.valueDifferences(chosen, next), j.outdatedReads(chosen, next),
-				j.leftOnReplaced(chosen, next), j.droppedDuplicates(chosen, next))
+				j.contestedRows(chosen, next), j.leftOnReplaced(chosen, next), j.droppedDuplicates(chosen, next))
 		}
 		joined, dirty, j.Steps = chosen.blocks, dirty || !chosen.ReplaysWhole(), append(j.Steps, step)
 	}

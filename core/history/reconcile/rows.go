@@ -114,6 +114,25 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 	return found
 }
 
+// contestedRows lists the pairs of steps that give other rows in each order, so that neither order is the one that both authors meant.
+func (j *judge) contestedRows(order *Order, added int) (found []string) {
+	c, steps := order.DryRun.Catalog, j.rowSteps(order)
+	for _, step := range steps {
+		if !step.use.UsesRows() {
+			continue
+		}
+		for _, other := range steps {
+			if (step.block == added) == (other.block == added) {
+				continue
+			}
+			if enum := step.use.RenamedText(c, other.Entry); enum != nil {
+				found = append(found, fmt.Sprintf("%s may use the values of %s as text, from before or after %s", j.stepName(step), c.Describe(enum), j.stepName(other)))
+			}
+		}
+	}
+	return found
+}
+
 // droppedValues lists the drops of columns that another block's backfill writes to, whichever of the two goes first.
 func (j *judge) droppedValues(order *Order) (found []string) {
 	steps := j.rowSteps(order)
