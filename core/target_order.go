@@ -51,6 +51,7 @@ func checkCommute(h *history.History, set *data.Set, passed, ahead []int) error 
 			}
 			shared := cmp.Or(access[i].Contested(h.Catalog, access[later].RowAccess), nameTakenFromScript(h, i, access[i].RowAccess, later),
 				access[i].RedefinedBy(h.Catalog, &h.Entries[later]), access[later].RedefinedBy(h.Catalog, &h.Entries[i]),
+				access[i].ChangedRows(h.Catalog, access[later]), access[later].ChangedRows(h.Catalog, access[i]),
 				access[i].RenamedText(h.Catalog, &h.Entries[later]), access[later].RenamedText(h.Catalog, &h.Entries[i]))
 			if shared != nil {
 				return diag.Refuse(reconcile.CodeOrdersDiffer, "the database has %s and lacks %s, which the oplog puts first; in that order %s may end with other values",

@@ -38,12 +38,24 @@ func (s *Set) RowAccess(anchor oplog.OpID, concurrent []oplog.OpID) history.RowA
 			scan.access.Reads = append(scan.access.Reads, name.id)
 		}
 	}
+	// Of the other rows that every database gets, only the tables count: repair keeps their values right.
+	for _, r := range s.recordsAt(func(f *File) bool { return f.Label == "" && !f.Purpose.runsAtAnchor() }, anchor) {
+		if r.Removal {
+			scan.access.Deletes = append(scan.access.Deletes, r.TableID)
+		} else {
+			scan.access.Adds = append(scan.access.Adds, r.TableID)
+		}
+	}
 	return scan.access
 }
 
-func (s *Set) backfillsAt(anchors ...oplog.OpID) (found []*Record) {
+func (s *Set) backfillsAt(anchors ...oplog.OpID) []*Record {
+	return s.recordsAt(func(f *File) bool { return f.Purpose.runsAtAnchor() }, anchors...)
+}
+
+func (s *Set) recordsAt(takes func(*File) bool, anchors ...oplog.OpID) (found []*Record) {
 	for _, f := range s.Files {
-		if !f.Purpose.runsAtAnchor() {
+		if !takes(f) {
 			continue
 		}
 		records, _ := f.Records() // a broken file is refused where it is read for itself
@@ -67,6 +79,13 @@ func (a *accessScan) statement(ts syntax.Tokens) {
 	var target shape
 	// written marks the tokens that name what is written, and so are not read.
 	written, inserts := map[int]bool{}, false
+	// changed marks those that name a table to update or delete from.
+	changed := map[int]bool{}
+	change := func(at int) shape {
+		table, end := a.tableAt(ts, at)
+		changed[end-1] = true
+		return table
+	}
 	for i, t := range ts.List {
 		switch {
 		case t.Kind == syntax.StringToken && ts.Get(0).Is("do"):
@@ -74,7 +93,19 @@ func (a *accessScan) statement(ts syntax.Tokens) {
 				a.statement(syntax.Tokenize(stmt.Text))
 			}
 		case t.Is("update") && !ts.Get(i+1).Is("set"), ts.Match(i-1, "merge", "into"):
-			target, _ = a.tableAt(ts, i+1)
+			target = change(i + 1)
+		case ts.Match(i, "delete", "from"):
+			a.access.Deletes = append(a.access.Deletes, change(i+2).id)
+		case ts.Match(i-1, "then", "delete"):
+			a.access.Deletes = append(a.access.Deletes, target.id)
+		case t.Is("truncate"):
+			for _, item := range ts.Items(i+1, ts.Len()) {
+				if ts.Get(item[0]).Is("table") {
+					item[0]++
+				}
+				a.access.Deletes = append(a.access.Deletes, change(item[0]).id)
+			}
+			a.access.Cascades = a.access.Cascades || ts.Find(i, "cascade") >= 0
 		case ts.Match(i-1, "insert", "into"), i == 0 && t.Is("copy"):
 			var end int
 			target, end = a.tableAt(ts, i+1)
@@ -88,10 +119,12 @@ func (a *accessScan) statement(ts syntax.Tokens) {
 			}
 		}
 	}
-	names, starred := map[string]bool{}, false
+	names, scanned, starred := map[string]bool{}, map[string]bool{}, false
+	returns := slices.ContainsFunc(ts.List, func(t syntax.Token) bool { return t.Is("returning") })
 	for i, t := range ts.List {
 		if t.IsName() && !written[i] {
 			names[t.Name()] = true
+			scanned[t.Name()] = scanned[t.Name()] || (returns || !changed[i]) && !ts.Get(i+1).Is(".")
 		}
 		isStar := t.Is("*") && ts.Get(i-1).IsAny("select", "distinct", "returning", ",", ".") && !ts.Match(i-3, "exists", "(", "select")
 		starred = starred || inserts && (isStar || t.Is("table"))
@@ -101,6 +134,9 @@ func (a *accessScan) statement(ts syntax.Tokens) {
 			continue
 		}
 		a.access.Reads = append(a.access.Reads, table.id)
+		if scanned[table.name] {
+			a.access.Scans = append(a.access.Scans, table.id)
+		}
 		if starred {
 			a.access.CopiesWhole = append(a.access.CopiesWhole, table.id)
 		}

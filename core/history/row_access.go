@@ -15,6 +15,11 @@ type RowAccess struct {
 	Updates, Inserts []schema.ID
 	// CopiesWhole are the tables of which it copies every column, without naming them.
 	CopiesWhole []schema.ID
+	// Adds and Deletes are the tables that gain and lose rows, and Scans those whose rows it takes values from, or counts.
+	// The table that a statement updates or deletes from is among its Reads, but it is not scanned.
+	Adds, Deletes, Scans []schema.ID
+	// Cascades says that it deletes along every foreign key, as TRUNCATE ... CASCADE does.
+	Cascades bool
 	// SQL is the text of its statements or expressions.
 	SQL []schema.SQL
 }
@@ -23,6 +28,11 @@ type RowAccess struct {
 func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
 	reads := func(sql schema.SQL) {
 		access.Reads, access.SQL = append(access.Reads, targets(sql)...), append(access.SQL, sql)
+		for _, ref := range sql.Refs {
+			if ref.Form == "name" {
+				access.Scans = append(access.Scans, ref.Target)
+			}
+		}
 	}
 	for _, column := range e.RecodedColumns() {
 		access.Updates = append(access.Updates, column.ID)
@@ -35,6 +45,7 @@ func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
 	switch op := e.Op().(type) {
 	case *ops.FillColumn:
 		access.Updates = append(access.Updates, op.On)
+		access.Reads = append(access.Reads, tablesOf(c, []schema.ID{op.On})...)
 		reads(op.Expr)
 	case *ops.SetGeneratedExpression:
 		access.Updates = append(access.Updates, op.On)
@@ -43,10 +54,12 @@ func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
 			reads(part.Where)
 		}
 	case *ops.MoveRows:
+		access.Scans = append(access.Scans, op.On)
 		reads(op.Where)
 	case *ops.CopyColumn:
 		access.Reads = append(access.Reads, op.On)
 	case *ops.CopyTable:
+		access.Scans = append(access.Scans, op.On)
 		for _, column := range c.Columns(op.On) {
 			access.Reads = append(access.Reads, column.ID)
 		}

@@ -8,8 +8,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// RowUse is an entry's RowAccess, with what it reaches through routines and triggers. Reads and Inserts hold tables too,
-// since a new row matters to a statement that names none of its columns.
+// RowUse is an entry's RowAccess, with what it reaches through views, routines, triggers and foreign keys.
 type RowUse struct {
 	RowAccess
 	// defaulted are the columns that its new rows leave out.
@@ -47,6 +46,10 @@ func (e *Entry) RowUse(c *schema.Catalog, records func() RowAccess) RowUse {
 func (a RowAccess) Use(c *schema.Catalog) RowUse {
 	u := RowUse{RowAccess: a, fires: map[schema.ID][]string{}}
 	u.write(c, a.Updates, a.Inserts)
+	u.Deletes = nil
+	for _, table := range a.Deletes {
+		u.delete(c, table)
+	}
 	return u.followed(c)
 }
 
@@ -63,13 +66,60 @@ func (u *RowUse) followed(c *schema.Catalog) RowUse {
 		}
 	}
 	u.Reads = Sources(c, u.Reads)
+	for _, id := range u.Reads {
+		if c.Last(id).Kind.Is(schema.AnyView | schema.AnyRoutine) {
+			u.Scans = append(u.Scans, id)
+		}
+	}
+	u.Adds, u.Deletes, u.Scans = Sources(c, u.Adds), Sources(c, u.Deletes), Sources(c, u.Scans)
 	u.enumsAsText = append(u.enumsAsText, u.findEnumsAsText(c)...)
 	return *u
 }
 
 // UsesRows is false for an op that only changes the schema.
 func (u RowUse) UsesRows() bool {
-	return len(u.Reads)+len(u.Updates)+len(u.Inserts)+len(u.enumsAsText) > 0
+	return len(u.Reads)+len(u.Updates)+len(u.Adds)+len(u.Deletes)+len(u.Scans)+len(u.enumsAsText) > 0
+}
+
+// ChangedRows returns a table that gains or loses rows, where what another use does depends on which rows it has.
+// Two that only insert into a table, or that only update it and delete from it, give the same rows in either order.
+func (u RowUse) ChangedRows(c *schema.Catalog, other RowUse) *schema.Element {
+	if len(u.Reads)+len(other.Reads)+len(other.Scans) == 0 {
+		return nil // two captures of reference rows, which have their own rule
+	}
+	for _, pair := range [][2][]schema.ID{{u.Adds, slices.Concat(other.Reads, other.Scans)}, {u.Deletes, slices.Concat(other.Scans, other.Adds)}} {
+		for _, table := range pair[0] {
+			if slices.ContainsFunc(pair[1], func(id schema.ID) bool { return holdsRowsOf(c, table, id) || holdsRowsOf(c, id, table) }) {
+				return c.Last(table)
+			}
+		}
+	}
+	return nil
+}
+
+// holdsRowsOf reports whether a table is another, or one above it by partitioning or inheritance.
+func holdsRowsOf(c *schema.Catalog, table, other schema.ID) bool {
+	e := c.Last(other)
+	return e != nil && e.Kind == schema.KindTable &&
+		(table == other || slices.ContainsFunc(e.Table().Parents(), func(parent schema.ID) bool { return holdsRowsOf(c, table, parent) }))
+}
+
+// delete notes that a table loses rows, and what its foreign keys then do.
+func (u *RowUse) delete(c *schema.Catalog, table schema.ID) {
+	if slices.Contains(u.Deletes, table) {
+		return
+	}
+	u.Deletes, u.fires[table] = append(u.Deletes, table), append(u.fires[table], "delete", "truncate")
+	for _, e := range c.Dependents(table, schema.KindForeignKey) {
+		switch key := e.ForeignKey(); {
+		case key.Table != table:
+		case key.OnDelete == "cascade" || u.Cascades:
+			u.delete(c, e.Parent)
+		case key.OnDelete == "set_null" || key.OnDelete == "set_default":
+			u.Updates = append(u.Updates, key.Columns...)
+			u.write(c, key.Columns, nil)
+		}
+	}
 }
 
 // write notes what follows from statements that update some columns and insert into others.
@@ -88,7 +138,7 @@ func (u *RowUse) write(c *schema.Catalog, updated, inserted []schema.ID) {
 	for _, id := range inserted {
 		if table, isNew := fire(id, "insert"); isNew {
 			columns := columnIDs(c, table)
-			u.Inserts = append(slices.Concat(u.Inserts, columns), table)
+			u.Inserts, u.Adds = slices.Concat(u.Inserts, columns), append(u.Adds, table)
 			u.defaulted = append(u.defaulted, slices.DeleteFunc(columns, func(id schema.ID) bool { return slices.Contains(inserted, id) })...)
 		}
 	}
@@ -110,6 +160,12 @@ func (u *RowUse) scan(c *schema.Catalog, sql string) {
 		}
 		if Mentions(rest, e.Name) {
 			u.Reads = append(slices.Concat(u.Reads, named), e.ID)
+		}
+		if Mentions(sql, "returning") && Mentions(rest, e.Name) || Mentions(regexp.MustCompile(`(?i)(update|delete\s+from)`+target+name).ReplaceAllString(rest, " "), e.Name) {
+			u.Scans = append(u.Scans, e.ID)
+		}
+		if regexp.MustCompile(`(?i)(delete\s+from|merge\s+into|truncate[^;]*)` + target + name).MatchString(sql) {
+			u.delete(c, e.ID)
 		}
 		if regexp.MustCompile(`(?i)(update|merge\s+into)` + target + name).MatchString(sql) {
 			u.Updates = append(u.Updates, named...)

@@ -125,6 +125,9 @@ func (j *judge) contestedRows(order *Order, added int) (found []string) {
 			if (step.block == added) == (other.block == added) {
 				continue
 			}
+			if table := step.use.ChangedRows(c, other.use); table != nil && (step.block == added || other.use.ChangedRows(c, step.use) != table) {
+				found = append(found, fmt.Sprintf("%s meets the rows of %s from before or after %s", j.stepName(other), c.Describe(table), j.stepName(step)))
+			}
 			if enum := step.use.RenamedText(c, other.Entry); enum != nil {
 				found = append(found, fmt.Sprintf("%s may use the values of %s as text, from before or after %s", j.stepName(step), c.Describe(enum), j.stepName(other)))
 			}
