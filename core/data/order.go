@@ -100,6 +100,12 @@ func (l *loader) guards(outcomes []*Outcome) (before, after []ddl.Text) {
 			after = append(after, l.F("%v ALTER CONSTRAINT %v NOT DEFERRABLE", l.Alter(key.Parent), key))
 		}
 	}
+	suspend := func(trigger *schema.Element, table schema.ID) {
+		if once(trigger.ID, table) {
+			before = append(before, l.F("%v DISABLE TRIGGER %v", l.Alter(table), trigger))
+			after = append(after, l.F("%v ENABLE %vTRIGGER %v", l.Alter(table), l.If(trigger.Trigger().Firing == "always", "ALWAYS "), trigger))
+		}
+	}
 	for i, o := range outcomes {
 		for _, e := range slices.Concat(l.inForce(o.table, schema.AnyConstraint|schema.KindTrigger), l.Dependents(o.table, schema.KindForeignKey)) {
 			// The SET CONSTRAINTS ALL IMMEDIATE after earlier records holds for the rest of the transaction.
@@ -121,10 +127,12 @@ func (l *loader) guards(outcomes []*Outcome) (before, after []ddl.Text) {
 			}
 		}
 		for _, trigger := range l.triggers(o.table) {
-			if o.IncludesTriggerEffects && (trigger.Parent == o.table || trigger.Trigger().PerRow) && once(trigger.ID, o.table) {
-				before = append(before, l.F("%v DISABLE TRIGGER %v", l.Alter(o.table), trigger))
-				after = append(after, l.F("%v ENABLE %vTRIGGER %v", l.Alter(o.table), l.If(trigger.Trigger().Firing == "always", "ALWAYS "), trigger))
+			if o.IncludesTriggerEffects && (trigger.Parent == o.table || trigger.Trigger().PerRow) {
+				suspend(trigger, o.table)
 			}
+		}
+		for _, trigger := range o.firing.younger {
+			suspend(trigger, trigger.Parent)
 		}
 	}
 	if deferred != nil {

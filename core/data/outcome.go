@@ -38,6 +38,7 @@ type Outcome struct {
 	body     string
 	loaded   map[schema.ID]bool
 	onlyRows bool
+	firing   firing
 }
 
 func (l located) outcome(verdict, cause string, reasons ...string) *Outcome {
@@ -136,7 +137,12 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	if m.faults == nil {
 		m.checkRows(l, o.body)
 	}
-	o.Reasons, o.Unmanaged, o.loaded, o.onlyRows = m.faults, m.unmanaged, m.loaded, m.onlyRows
+	o.onlyRows = m.onlyRows
+	o.firing = t.firing(o, m.now)
+	if lost := o.lostTrigger(m.now); lost != nil {
+		m.faults.add("its rows were written for the trigger %s, which no longer fires", lost.Name)
+	}
+	o.Reasons, o.Unmanaged, o.loaded = m.faults, m.unmanaged, m.loaded
 	if o.body != l.Body {
 		o.Verdict, o.Repairs = VerdictRepaired, m.repairs
 	}

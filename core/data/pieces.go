@@ -32,14 +32,27 @@ func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool,
 	if made == nil {
 		// As in a dump, rows go in before foreign keys and triggers; unless they may rely on those.
 		l.base.Early = !slices.ContainsFunc(emitted, func(o *Outcome) bool {
-			return !o.onlyRows || !o.IncludesTriggerEffects && len(l.triggers(o.table)) > 0
+			return !o.onlyRows || !o.IncludesTriggerEffects && slices.ContainsFunc(o.firing.kept, firesOnInsert)
 		})
 	}
-	emitted = l.sorted(emitted)
+	for emitted = l.sorted(emitted); len(emitted) > 0; {
+		n := sameTriggers(emitted)
+		l.load(emitted[:n], options, counters)
+		emitted = emitted[n:]
+	}
+	return l.pieces
+}
+
+// load writes some records between their guards.
+func (l *loader) load(emitted []*Outcome, options EmitOptions, counters map[*Outcome]*captureCounters) {
 	before, after := l.guards(emitted)
+	if before != nil && len(l.pieces) > 0 {
+		// A table with pending trigger events cannot be altered.
+		before = slices.Insert(before, 0, "SET CONSTRAINTS ALL IMMEDIATE")
+	}
 	l.add("before the rows", nil, before...)
 	if before != nil {
-		l.pieces[0].Suspends = true
+		l.pieces[len(l.pieces)-1].Suspends = true
 	}
 	lastOfAnchor := map[[2]uint64]*Outcome{}
 	for _, o := range emitted {
@@ -49,7 +62,7 @@ func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool,
 	}
 	loaded := map[schema.ID]map[schema.ID]bool{}
 	for _, o := range emitted {
-		if made != nil {
+		if l.made != nil {
 			l.add(o.Title(), o.SearchPath, l.checkColumnOrder(o)...)
 		}
 		l.record(o, options)
@@ -68,7 +81,6 @@ func (g group) pieces(t *timeline, options EmitOptions, made map[schema.ID]bool,
 		}
 	}
 	l.add("after the rows", nil, after...)
-	return l.pieces
 }
 
 func (l *loader) add(title string, path []string, statements ...ddl.Text) {

@@ -20,23 +20,7 @@ func (s *Set) RowAccess(anchor oplog.OpID, concurrent []oplog.OpID) history.RowA
 	}
 	var scan accessScan
 	for _, r := range s.backfillsAt(anchor) {
-		scan.Record = r
-		var previous *head
-		for stmt := range syntax.Statements(r.Body) {
-			next := read(stmt, previous)
-			switch {
-			case next.isLiteral() && next.head == previous:
-			case slices.ContainsFunc(statementKeys(r.TableID, r.shapes, r.Body[stmt.At:stmt.End]), func(key statementKey) bool { return repeated[key] }):
-			case next.isLiteral():
-				scan.statement(next.Tokens)
-			default:
-				scan.statement(syntax.Tokenize(next.text))
-			}
-			previous = next.head
-		}
-		for _, name := range r.names {
-			scan.access.Reads = append(scan.access.Reads, name.id)
-		}
+		scan.record(r, repeated)
 	}
 	// Of the other rows that every database gets, only the tables count: repair keeps their values right.
 	for _, r := range s.recordsAt(func(f *File) bool { return f.Label == "" && !f.Purpose.runsAtAnchor() }, anchor) {
@@ -72,6 +56,26 @@ func (s *Set) recordsAt(takes func(*File) bool, anchors ...oplog.OpID) (found []
 type accessScan struct {
 	*Record
 	access history.RowAccess
+}
+
+func (a *accessScan) record(r *Record, repeated map[statementKey]bool) {
+	a.Record = r
+	var previous *head
+	for stmt := range syntax.Statements(r.Body) {
+		next := read(stmt, previous)
+		switch {
+		case next.isLiteral() && next.head == previous:
+		case slices.ContainsFunc(statementKeys(r.TableID, r.shapes, r.Body[stmt.At:stmt.End]), func(key statementKey) bool { return repeated[key] }):
+		case next.isLiteral():
+			a.statement(next.Tokens)
+		default:
+			a.statement(syntax.Tokenize(next.text))
+		}
+		previous = next.head
+	}
+	for _, name := range r.names {
+		a.access.Reads = append(a.access.Reads, name.id)
+	}
 }
 
 func (a *accessScan) statement(ts syntax.Tokens) {

@@ -28,7 +28,9 @@ type timeline struct {
 	// tableCopies lists the CopyTable entries of each table, and copied caches copiedColumns.
 	tableCopies func() map[schema.ID][]int
 	copied      map[copySource][]schema.ID
-	then, now   *history.Cursor
+	// triggerVersions are in the order of the history.
+	triggerVersions func() []triggerVersion
+	then, now       *history.Cursor
 }
 
 type retype struct {
@@ -43,7 +45,7 @@ type departure struct {
 
 func (s *Set) timeline(h *history.History) *timeline {
 	t := &timeline{History: h, copied: map[copySource][]schema.ID{}}
-	t.tableCopies = sync.OnceValue(t.findTableCopies)
+	t.tableCopies, t.triggerVersions = sync.OnceValue(t.findTableCopies), sync.OnceValue(t.findTriggerVersions)
 	t.dataChanges, t.retypes = sync.OnceValue(t.findDataChanges), sync.OnceValue(t.findRetypes)
 	t.departures, t.arrivals = sync.OnceValue(t.findDepartures), sync.OnceValue(t.findArrivals)
 	t.createdWithRows, t.ends = sync.OnceValue(t.findCreatedWithRows), sync.OnceValue(t.findEnds)

@@ -77,7 +77,7 @@ func (d *decider) rowsNeeded(window emit.Window) map[schema.ID][]int {
 			need(entry.Op().(*ops.CopyTable).On)
 		case "FillColumn":
 			need(d.Catalog.Last(entry.Op().(*ops.FillColumn).On).Parent)
-		case "CopyColumn", "CreateTrigger", "DropTrigger", "EnableTrigger", "DisableTrigger":
+		case "CopyColumn", "CreateTrigger", "ReplaceTrigger", "DropTrigger", "EnableTrigger", "DisableTrigger":
 			for _, change := range entry.Changes {
 				need(change.Element().Parent)
 			}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 
@@ -109,7 +110,8 @@ func (u *RowUse) delete(c *schema.Catalog, table schema.ID) {
 	if slices.Contains(u.Deletes, table) {
 		return
 	}
-	u.Deletes, u.fires[table] = append(u.Deletes, table), append(u.fires[table], "delete", "truncate")
+	u.Deletes = append(u.Deletes, table)
+	u.fire(c, table, "delete", "truncate")
 	for _, e := range c.Dependents(table, schema.KindForeignKey) {
 		switch key := e.ForeignKey(); {
 		case key.Table != table:
@@ -124,22 +126,28 @@ func (u *RowUse) delete(c *schema.Catalog, table schema.ID) {
 
 // write notes what follows from statements that update some columns and insert into others.
 func (u *RowUse) write(c *schema.Catalog, updated, inserted []schema.ID) {
-	fire := func(column schema.ID, event string) (table schema.ID, isNew bool) {
-		e := c.Get(column)
-		if e == nil || slices.Contains(u.fires[e.Parent], event) {
-			return 0, false
-		}
-		u.fires[e.Parent] = append(u.fires[e.Parent], event)
-		return e.Parent, true
+	for _, table := range tablesOf(c, updated) {
+		u.fire(c, table, "update")
 	}
-	for _, id := range updated {
-		fire(id, "update")
+	for _, table := range tablesOf(c, inserted) {
+		u.fire(c, table, "insert")
+		columns := columnIDs(c, table)
+		u.Inserts, u.Adds = slices.Concat(u.Inserts, columns), append(u.Adds, table)
+		u.defaulted = append(u.defaulted, slices.DeleteFunc(columns, func(id schema.ID) bool { return slices.Contains(inserted, id) })...)
 	}
-	for _, id := range inserted {
-		if table, isNew := fire(id, "insert"); isNew {
-			columns := columnIDs(c, table)
-			u.Inserts, u.Adds = slices.Concat(u.Inserts, columns), append(u.Adds, table)
-			u.defaulted = append(u.defaulted, slices.DeleteFunc(columns, func(id schema.ID) bool { return slices.Contains(inserted, id) })...)
+}
+
+// fire notes events for a table, and for those above and below it, whose row triggers fire for the same rows.
+func (u *RowUse) fire(c *schema.Catalog, table schema.ID, events ...string) {
+	for e := c.Get(table); e != nil && e.Kind == schema.KindTable && e.Table().PartitionOf != 0; e = c.Get(e.Table().PartitionOf) {
+		u.fires[e.Table().PartitionOf] = append(u.fires[e.Table().PartitionOf], events...)
+	}
+	for below := []schema.ID{table}; len(below) > 0; below = below[1:] {
+		u.fires[below[0]] = append(u.fires[below[0]], events...)
+		for _, child := range c.ChildTables(below[0]) {
+			if child.Table().PartitionOf != 0 || events[0] != "insert" {
+				below = append(below, child.ID)
+			}
 		}
 	}
 }
@@ -174,22 +182,28 @@ func (u *RowUse) scan(c *schema.Catalog, sql string) {
 	}
 }
 
-func (u *RowUse) setsOff(e *schema.Element) bool {
-	return e != nil && e.Kind == schema.KindTrigger && e.Trigger().Firing != "disabled" &&
+// SetsOff reports whether an element is a trigger that fires.
+func (u RowUse) SetsOff(e *schema.Element) bool {
+	return e != nil && e.Kind == schema.KindTrigger && e.Trigger().Firing != "disabled" && e.Trigger().Firing != "replica" &&
 		slices.ContainsFunc(e.Trigger().Events, func(event string) bool { return slices.Contains(u.fires[e.Parent], event) })
 }
 
-func (u *RowUse) triggerCalls(c *schema.Catalog) (routines []schema.ID) {
-	for table := range u.fires {
+// Triggers returns those that fire.
+func (u RowUse) Triggers(c *schema.Catalog) (found []*schema.Element) {
+	for _, table := range slices.Sorted(maps.Keys(u.fires)) {
 		for _, trigger := range c.Children(table, schema.KindTrigger) {
-			for _, ref := range trigger.Trigger().Call.Refs {
-				if u.setsOff(trigger) {
-					routines = append(routines, ref.Target)
-				}
+			if u.SetsOff(trigger) {
+				found = append(found, trigger)
 			}
 		}
 	}
-	slices.Sort(routines)
+	return found
+}
+
+func (u RowUse) triggerCalls(c *schema.Catalog) (routines []schema.ID) {
+	for _, trigger := range u.Triggers(c) {
+		routines = append(routines, targets(trigger.Trigger().Call)...)
+	}
 	return routines
 }
 
@@ -201,7 +215,7 @@ func (u RowUse) RedefinedBy(c *schema.Catalog, entry *Entry) *schema.Element {
 			return was != nil && now != nil && slices.ContainsFunc(schema.ChangedProperties(was, now), func(name string) bool { return slices.Contains(names, name) })
 		}
 		switch {
-		case u.setsOff(was) != u.setsOff(now), u.setsOff(now) && changes("Timing", "Events", "Columns", "PerRow", "When", "Call"):
+		case u.SetsOff(was) != u.SetsOff(now), u.SetsOff(now) && changes("Timing", "Events", "Columns", "PerRow", "When", "Call"):
 			return c.Last(e.Parent)
 		case slices.Contains(u.defaulted, e.ID) && changes("Default"):
 			return c.Last(e.ID)
