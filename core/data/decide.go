@@ -27,10 +27,12 @@ type decider struct {
 	whole map[chain]located
 	// loaded is, for each chain, the first file whose rows the database has by now.
 	loaded map[chain]*File
+	// late is nil unless the database lacks records from before its position.
+	late *lateness
 }
 
 func newDecider(t *timeline, all, taken []located, verbose bool) *decider {
-	return &decider{t, verbose, forks(t.History, all), repeats(all), lastWhole(taken), map[chain]*File{}}
+	return &decider{t, verbose, forks(t.History, all), repeats(all), lastWhole(taken), map[chain]*File{}, nil}
 }
 
 func lastWhole(records []located) map[chain]located {
@@ -84,6 +86,9 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 			}
 		default:
 			o = d.render(r, point, d.verbose)
+			if missed := d.late.missed(r); missed != "" && o.Verdict != Omitted {
+				o.Verdict, o.Reasons = Refused, append(o.Reasons, missed)
+			}
 			if superseded && o.Verdict == Refused {
 				o = r.outcome(Omitted, Superseded)
 			}

@@ -103,6 +103,9 @@ func (s *Set) ForWindow(h *history.History, window emit.Window, options EmitOpti
 		}
 	}
 	d := newDecider(s.timeline(h), all, taken, options.Verbose)
+	if resume.owes() {
+		d.late = &lateness{d.timeline, resume, map[int]history.RowUse{}}
+	}
 	for _, o := range behind {
 		d.loaded[o.chain()] = o.File
 	}
