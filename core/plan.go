@@ -158,6 +158,9 @@ func (d *Draft) locate(ctx context.Context, plan *TargetPlan, conn *pgx.Conn, so
 	if err := p.loadRecordDigests(); err != nil {
 		return err
 	}
+	if err := p.findAssumedLoads(ctx, conn); err != nil {
+		return err
+	}
 	plan.Database, plan.History, plan.placement, plan.Release = inspect.Describe(conn), p.history, p, source.release
 	for _, l := range p.logs {
 		if !l.selected {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/retrofit/core/base/diag"
-	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit/ledger"
 	"example.com/retrofit/core/history"
@@ -53,39 +51,4 @@ func digestLoads(h *history.History, set *data.Set) (map[oplog.OpID][]string, er
 // lacksLoads reports whether an anchor has rows that it did not have when it ran. A file that was deleted since is no change.
 func (p *placement) lacksLoads(row *ledger.Row) bool {
 	return row.Detail.Loads != nil && slices.ContainsFunc(p.loads[row.Op], func(digest string) bool { return !slices.Contains(row.Detail.Loads, digest) })
-}
-
-// warnOfAssumedLoads names the tables whose rows a first ledger takes to be loaded. A copy of a schema has the same catalog without them.
-func (d *deployment) warnOfAssumedLoads() error {
-	set, err := d.draft.dataFiles()
-	if err != nil || d.options.Down || d.options.preview {
-		return err
-	}
-	assumed := map[oplog.OpID]bool{}
-	for _, l := range d.logs {
-		for n, i := range l.own {
-			if l.selected && !l.hasLedger() && !l.ledger.Denied && d.has[i] && n >= l.from {
-				assumed[d.history.Entries[i].ID] = true
-			}
-		}
-	}
-	var tables []string
-	for _, f := range set.Files {
-		if len(assumed) == 0 || f.Purpose != data.Ref && !slices.Contains(d.options.Data.Labels, f.Label) || slices.Contains(tables, f.Table) {
-			continue
-		}
-		records, err := f.Records()
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(records, func(r *data.Record) bool { return assumed[r.Anchor] }) {
-			tables = append(tables, f.Table)
-		}
-	}
-	if len(tables) > 0 {
-		d.Script.Advisories = append(d.Script.Advisories,
-			diag.Warn(data.BehindWindow, "the database has no ledger, so by its catalog it is taken to have the rows of %s, and no script will load them", text.Some(tables)).
-				WithHint("if it is a copy of the schema alone, deploy to an empty database instead, or capture those rows again"))
-	}
-	return nil
 }

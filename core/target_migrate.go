@@ -76,7 +76,7 @@ func (plan *TargetPlan) Deploy(options DeployOptions) (Deployment, error) {
 	d, err := plan.placement.deploy(options)
 	if err == nil {
 		plan.entitle(d.Script)
-		d.Script.Advisories = slices.Concat(slices.DeleteFunc(slices.Clone(plan.placed), func(a diag.Advisory) bool { return a.Code == TargetDrifted }), d.Script.Advisories)
+		d.Script.Advisories = slices.Concat(slices.DeleteFunc(slices.Clone(plan.placed), func(a diag.Advisory) bool { return a.Code == TargetDrifted }), d.Script.Advisories, d.advisories)
 	}
 	return d.Deployment, err
 }
@@ -115,6 +115,7 @@ func (plan *TargetPlan) entitle(script *emit.Script) {
 // after returns the placement of a database that has run a script to the head.
 func (d *deployment) after() *placement {
 	p := *d.placement
+	p.assumed = nil
 	p.has, p.logs, p.unsure = slices.Clone(p.has), slices.Clone(p.logs), map[oplog.OpID]string{}
 	for n, l := range p.logs {
 		if l.selected {
@@ -168,8 +169,9 @@ type deployment struct {
 	// undecided are the entries that may have run, and that this script does not reach.
 	undecided []int
 	// leftOut is as in emit.Deploy.
-	leftOut map[oplog.OpID]string
-	writer  *ledger.Writer
+	leftOut    map[oplog.OpID]string
+	writer     *ledger.Writer
+	advisories []diag.Advisory
 	// release and progress are set for a phase.
 	release  *release.Release
 	progress release.Progress
@@ -203,6 +205,9 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 	if err := d.settleSeeds(); err != nil {
 		return d, err
 	}
+	if err := d.settleAssumedLoads(); err != nil {
+		return d, err
+	}
 	if err := d.resolveUnsureRecords(); err != nil {
 		return d, err
 	}
@@ -212,10 +217,7 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 	if options.Down && len(options.From) == 0 && len(d.route.window)+len(d.unfinished()) == 0 {
 		return d, diag.Refuse(WindowInvalid, "nothing is half done, and no op is named to go back to").WithHint("add --from OPID; 000000000000 undoes every op")
 	}
-	if err := d.write(); err != nil {
-		return d, err
-	}
-	return d, d.warnOfAssumedLoads()
+	return d, d.write()
 }
 
 // correct adds the rows that a log's ledger needs before anything runs.

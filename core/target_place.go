@@ -30,6 +30,8 @@ type placement struct {
 	recordDigests map[oplog.OpID]string
 	// loads has each anchor's ledger.Detail.Loads.
 	loads map[oplog.OpID][]string
+	// assumed are by anchor.
+	assumed map[oplog.OpID][]assumedLoad
 }
 
 // placedLog is one log's part of a placement.
