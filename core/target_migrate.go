@@ -184,6 +184,9 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 	if err := d.resolveUnsureOps(); err != nil {
 		return d, err
 	}
+	if err := d.checkNotPassed(); err != nil {
+		return d, err
+	}
 	var err error
 	switch {
 	case options.Phase != "":

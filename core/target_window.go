@@ -64,6 +64,27 @@ func (p *placement) bounded(typed []string, unnamed bool) ([]bool, error) {
 	return after, err
 }
 
+// checkNotPassed refuses a --to that the database is beyond. It may have later ops out of turn, or ones that are still in question.
+func (d *deployment) checkNotPassed() error {
+	if len(d.options.To) == 0 || len(d.undecided) > 0 {
+		return nil
+	}
+	beyond, err := d.bounded(d.options.To, false)
+	if err != nil {
+		return err
+	}
+	for _, l := range d.logs {
+		_, leading := d.count(l)
+		had := l.own[:leading]
+		if slices.ContainsFunc(had, func(i int) bool { return beyond[i] && !d.history.Line(i).IsSeal() }) {
+			to := pointAfter(d.history, had[:slices.IndexFunc(had, func(i int) bool { return beyond[i] })])
+			return diag.Refuse(WindowInvalid, "the database is past --to %s: in %s it stands at %s", to.Op, l.name, pointAfter(d.history, had)).
+				WithHint("to go back, use --down --from %s", to.Op)
+		}
+	}
+	return nil
+}
+
 // up returns the route through the ops that the database lacks, up to some opids.
 func (p *placement) up(to []string, repairs bool) (*route, error) {
 	beyond, err := p.bounded(to, false)
