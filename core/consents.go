@@ -36,7 +36,7 @@ var Consents = []Consent{
 	{"", []string{"op truncate --drop-seals"}, SealedHistory, []diag.Code{oplog.CodeSealRemoval}, "The Seals after the op, and their ops, may be removed."},
 	{"", []string{"schema remove"}, SealedHistory, nil, "The oplog may be deleted, unless `--keep-oplog` is given."},
 	{"--accept-dirty", []string{"reconcile", "op revise", "op remove"}, Outside, []diag.Code{reconcile.CodeNoClean}, "Write a tail whose ops fail in replay, and exit 2 with `" + string(tail.CodeDirty) + "`."},
-	{"--rechain", []string{"reconcile"}, Outside, []diag.Code{oplog.CodePrevMissing}, "The missing op was removed on purpose."},
+	{"--rechain", []string{"reconcile"}, Outside, []diag.Code{oplog.CodePrevMissing, reconcile.CodeNeedMissing}, "The missing op was removed on purpose."},
 	{"--copy", []string{"reconcile"}, Outside, []diag.Code{oplog.CodeDuplicateOpid}, "This version of the op stays."},
 	{"--allow-forks", []string{"validate"}, Outside, []diag.Code{oplog.CodeForked}, "A fork is only a warning."},
 	{"--allow-stale-dml", []string{"migrate", "snapshot", "rehearse", "diff"}, Outside, []diag.Code{data.Stale}, "The stale records are right as emitted."},

@@ -83,7 +83,7 @@ func definedBy(op ops.Op) schema.ID {
 	case *ops.ReplaceTrigger:
 		return op.On
 	}
-	return reconcile.RestatedBy(op)
+	return history.RestatedBy(op)
 }
 
 // combine returns the op that gives an element the hotfix's definition with the pending changes, or nil if it has that already.

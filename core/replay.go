@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 )
@@ -83,7 +84,27 @@ func (d *Draft) ValidHistory() (*history.History, error) {
 	if err == nil {
 		err = d.firstFault(involved)
 	}
+	if err == nil {
+		err = d.checkMissingNeeds(func(log int) bool { return involved[log] })
+	}
 	return d.checked(err)
+}
+
+func (d *Draft) checkMissingNeeds(takes func(log int) bool) error {
+	var logs []*oplog.Log
+	for _, file := range d.logs {
+		if log, err := file.parse(); err == nil {
+			logs = append(logs, log)
+		}
+	}
+	// A log that cannot be read may hold the op.
+	if len(logs) < 2 || len(logs) < len(d.logs) {
+		return nil
+	}
+	if refusal := reconcile.CheckNeeds(logs, d.History(), takes); refusal != nil {
+		return refusal
+	}
+	return nil
 }
 
 func (d *Draft) checked(err error) (*history.History, error) {

@@ -128,6 +128,9 @@ func (d *Draft) validateReferences(v *Validation) {
 		}
 	}
 	v.Problems = d.staleRecords()
+	if err := d.checkMissingNeeds(func(log int) bool { return log == at }); err != nil {
+		v.Problems = append(v.Problems, diag.From(err))
+	}
 }
 
 func (v *Validation) checkOpids(d *Draft, h *history.History, i int) {

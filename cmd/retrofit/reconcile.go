@@ -73,7 +73,7 @@ func reconcileVerb(c *cli) *cobra.Command {
 	flags.StringSliceVar(&request.Drop, "drop", nil, "leave out the op with this `opid`; ops that follow it are rebound to its duplicate")
 	flags.BoolVar(&request.DropRepeats, "drop-repeats", false, "leave out each op that repeats one of an earlier block")
 	flags.StringSliceVar(&copies, "copy", nil, "of an opid that appears twice, keep the Nth line: `OPID=N`")
-	flags.BoolVar(&request.Rechain, "rechain", false, "let an op whose prev is gone follow the line above it")
+	flags.BoolVar(&request.Rechain, "rechain", false, "let an op whose prev is gone follow the line above it, and drop needs for ops that are gone")
 	flags.StringSliceVar(&request.AllowSealedRewrite, strings.TrimPrefix(reconcile.AllowSealedRewrite, "--"), nil, "consent to removing the Seal with this `opid`")
 	cmd.MarkFlagsMutuallyExclusive("keep", "swap")
 	cmd.MarkFlagsMutuallyExclusive("clean", "accept-dirty", "untangle")

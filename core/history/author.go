@@ -154,13 +154,15 @@ func (a *Author) Finish() *History {
 	}
 	a.nameNewLogs(logs)
 	tied, appended := tiesOf(a.base), make([]bool, len(logs))
+	repeated := a.editsElsewhere()
 	for i := range a.added {
 		entry := &a.added[i]
+		entry.Needs = append(entry.Needs, repeated[entry.ID]...)
 		for other := range logs {
 			head, pair := headOf(logs[other]), [2]int{entry.Log, other}
 			if other != entry.Log && head != 0 && head != tied[pair] &&
 				(a.KeepOrder && appended[other] || tied.joins(entry.Log, other) || a.reaches(entry, other)) {
-				entry.Needs, tied[pair] = append(entry.Needs, head), head
+				entry.Needs, tied[pair] = append(slices.DeleteFunc(entry.Needs, func(id oplog.OpID) bool { return id == head }), head), head
 			}
 		}
 		log := &logs[entry.Log]

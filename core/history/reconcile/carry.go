@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
@@ -31,7 +32,7 @@ func CarryPast(before tail.Logs, change tail.Change) (tail.Change, error) {
 		old, _ := was.Index(line.ID)
 		at, _ := is.Index(line.ID)
 		// An op that was only rebound to a twin is still as its author wrote it.
-		return (len(change.Rebound) > 0 || was.Lines()[old].SameAct(is.Lines()[at])) && len(is.SealsOver(at)) == 0
+		return (len(change.Rebound) > 0 || sameButForNeeds(was.Lines()[old], is.Lines()[at])) && len(is.SealsOver(at)) == 0
 	})
 	revised, failedElsewhere := carryIntoOtherLogs(before, change.With(merged))
 	failed = append(failed, failedElsewhere...)
@@ -52,6 +53,18 @@ func CarryPast(before tail.Logs, change tail.Change) (tail.Change, error) {
 		change.Advisories = append(change.Advisories, diag.Note(CodeTextMerged, "the later %s %s holds the whole definition, and is revised so that it makes only its own edit", line.Kind, id))
 	}
 	return change, nil
+}
+
+// sameButForNeeds reports whether an op is as its author wrote it. Removing another op may have changed its needs.
+func sameButForNeeds(a, b oplog.Line) bool {
+	bare := func(line oplog.Line) oplog.Line {
+		if act, err := ops.Decode(line); err == nil {
+			act.Needs = nil
+			line.Payload = act.Line(0).Payload
+		}
+		return line
+	}
+	return a.SameAct(b) || bare(a).SameAct(bare(b))
 }
 
 // carry merges the ops of side that the log has kept and that takes accepts, in each block of a fork.
@@ -114,7 +127,7 @@ func ownEditsOnly(written, now tail.DryRun, rename Renamer, takes func(oplog.OpI
 			continue
 		}
 		tx.Engine = now.Logs[now.Entries[i].Log].Engine
-		id := RestatedBy(act.Op)
+		id := history.RestatedBy(act.Op)
 		entry, had := written.Find(act.ID)
 		if had && names != nil && takes(act.ID) {
 			op, ok := names.ofOwnCode(found.Seek(entry+1), tx, scope.Catalog, act)
@@ -125,7 +138,9 @@ func ownEditsOnly(written, now tail.DryRun, rename Renamer, takes func(oplog.OpI
 				payloads[act.ID] = act.Line(0).Payload
 			}
 		}
-		if had && scope.Catalog.Get(id) != nil && takes(act.ID) {
+		if had && id != 0 && takes(act.ID) && followsUnreadEdit(written, now, entry, id) {
+			failed = append(failed, act.ID)
+		} else if had && scope.Catalog.Get(id) != nil && takes(act.ID) {
 			if before := found.Seek(entry); (merges[id] == nil || !merges[id].failed) && before.Get(id) != nil {
 				merges[id] = &definitionMerge{base: names.ofDefinition(before, scope.Catalog, id), earlier: Definition(scope.Catalog, scope.Catalog.Get(id))}
 			}
@@ -141,6 +156,24 @@ func ownEditsOnly(written, now tail.DryRun, rename Renamer, takes func(oplog.OpI
 		_, _ = tx.Replay(act.Op) // validate reports an op that fails
 	}
 	return payloads, failed
+}
+
+// followsUnreadEdit reports whether the edit before an entry is one that now lacks, and that does not replay where it was written,
+// as when it names an element of another log that was left behind too. What the entry's author started from is then unknown.
+func followsUnreadEdit(written, now tail.DryRun, entry int, id schema.ID) bool {
+	lacks := false
+	for i := entry - 1; i >= 0; i-- {
+		earlier := &written.Entries[i]
+		if !statesDefinition(earlier.Kind()) || history.RestatedBy(earlier.Op()) != id {
+			continue
+		}
+		if earlier.Fault == nil {
+			break
+		}
+		_, kept := now.Find(earlier.ID)
+		lacks = lacks || !kept
+	}
+	return lacks
 }
 
 // CodeEditConflicts is for an op whose own edit cannot be separated from an earlier one.

@@ -12,21 +12,6 @@ import (
 
 // Some ops state a whole definition, so the later of two would undo the earlier's edit. Their slots are merged instead.
 
-// RestatedBy returns the element whose whole definition an op states again, or zero for any other op.
-func RestatedBy(op ops.Op) schema.ID {
-	switch op := op.(type) {
-	case *ops.ReplaceFunction:
-		return op.On
-	case *ops.ReplaceView:
-		return op.On
-	case *ops.ReplacePolicy:
-		return op.On
-	case *ops.SetRowLevelSecurity:
-		return op.On
-	}
-	return 0
-}
-
 // statesDefinition tells such ops by their kind, which spares reading the others.
 func statesDefinition(kind string) bool {
 	switch ops.Prototype(kind).(type) {

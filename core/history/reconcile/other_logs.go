@@ -140,7 +140,7 @@ func carryIntoOtherLogs(before, after tail.Logs) (revised map[oplog.OpID]string,
 	unchanged := func(id oplog.OpID) bool {
 		was, _, had := before.Find(id)
 		is, _, has := after.Find(id)
-		return had && has && was.SameAct(is)
+		return had && has && sameButForNeeds(was, is)
 	}
 	for _, chains := range chainsToMoves(before.Log(), after.Log()) {
 		payloads, more := ownEditsOnly(before.Replay(chains[0]), after.Replay(chains[1]), nil, unchanged)

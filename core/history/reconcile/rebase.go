@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
@@ -43,7 +44,7 @@ func (j *judge) rebase(order *Order) {
 			continue
 		}
 		tx.Engine = dryRun.Logs[entry.Log].Engine
-		if block, inFork := j.blockOf[entry.ID]; inFork && slices.Index(order.blocks, block) > 0 && scope.Catalog.Get(RestatedBy(act.Op)) != nil {
+		if block, inFork := j.blockOf[entry.ID]; inFork && slices.Index(order.blocks, block) > 0 && scope.Catalog.Get(history.RestatedBy(act.Op)) != nil {
 			if merged := j.mergeInto(order, block, scope, act); merged != nil {
 				act.Op = merged
 				if entry.Log == dryRun.Log {
@@ -68,7 +69,7 @@ func (j *judge) restatesSharedElement(order *Order) bool {
 	for _, block := range order.blocks {
 		own := j.Blocks[block].AllOps()
 		for _, op := range own {
-			if len(changed) > 0 && statesDefinition(op.Line.Kind) && changed[RestatedBy(op.Decoded())] {
+			if len(changed) > 0 && statesDefinition(op.Line.Kind) && changed[history.RestatedBy(op.Decoded())] {
 				return true
 			}
 		}
@@ -83,7 +84,7 @@ func (j *judge) restatesSharedElement(order *Order) bool {
 
 // mergeInto returns an op with the earlier blocks' edits of its definition, or nil if it stays as it is.
 func (j *judge) mergeInto(order *Order, block int, scope ops.Scope, act ops.Act) ops.Op {
-	key := blockElement{block, RestatedBy(act.Op)}
+	key := blockElement{block, history.RestatedBy(act.Op)}
 	merge := order.merges[key]
 	if merge == nil {
 		own := j.own[act.ID]

@@ -33,9 +33,10 @@ func (r *run) note(format string, args ...any) {
 }
 
 func (r *run) repairOrphans() error {
+	dropped := r.Rechain && r.dropMissingNeeds()
 	log := r.Log()
 	if len(log.Orphans()) == 0 {
-		if r.Rechain {
+		if r.Rechain && !dropped {
 			return diag.Refuse(CodeNotApplicable, "--rechain has nothing to do: no op's prev is missing").WithHint("leave it out")
 		}
 		return nil

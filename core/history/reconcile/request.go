@@ -77,7 +77,7 @@ type Request struct {
 	DropRepeats bool
 	// Copies says which copy of a duplicate opid stays, counting from 1 in the file's order.
 	Copies []CopyChoice
-	// Rechain lets an op whose prev is missing follow the line above it.
+	// Rechain lets an op whose prev is missing follow the line above it, and drops the needs for missing ops.
 	Rechain bool
 	// AllowSealedRewrite names the Seals that may be removed.
 	AllowSealedRewrite []string

@@ -19,7 +19,7 @@ func InverseAtHead(h *history.History, i int, inverse []ops.Op) ([]ops.Op, error
 	tx := ops.NewTx(scope.Catalog, h.Logs[h.Entries[i].Log].Engine)
 	inverse, merged := slices.Clone(inverse), map[schema.ID]bool{}
 	for n, op := range inverse {
-		if id := RestatedBy(op); after.Get(id) != nil && scope.Catalog.Get(id) != nil {
+		if id := history.RestatedBy(op); after.Get(id) != nil && scope.Catalog.Get(id) != nil {
 			merge := definitionMerge{base: Definition(after, after.Get(id)), earlier: Definition(scope.Catalog, scope.Catalog.Get(id))}
 			if fitted := merge.into(scope, tx.Engine, ops.Act{Op: op}, [2]string{"head", "revert"}); fitted != nil {
 				inverse[n] = fitted
