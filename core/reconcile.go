@@ -82,5 +82,5 @@ func (d *Draft) Crossing() *reconcile.Crossing {
 	if err != nil {
 		return nil
 	}
-	return reconcile.FindCrossing(logs)
+	return reconcile.FindCrossing(logs, d.backfills())
 }

@@ -13,17 +13,20 @@ import (
 	"example.com/retrofit/core/ops"
 )
 
-// runReconcile is reconcile.Run, with the checks that need the data files.
-func (d *Draft) runReconcile(logs tail.Logs, request reconcile.Request) (*reconcile.Result, error) {
+func (d *Draft) backfills() reconcile.Backfills {
 	dataFiles := sync.OnceValues(d.dataFiles)
-	backfills := func(anchor oplog.OpID, concurrent []oplog.OpID) history.RowAccess {
+	return func(anchor oplog.OpID, concurrent []oplog.OpID) history.RowAccess {
 		set, err := dataFiles()
 		if err != nil {
 			return history.RowAccess{} // validate and every script refuse such files
 		}
 		return set.RowAccess(anchor, concurrent)
 	}
-	result, err := reconcile.Run(logs, d.repository, backfills, code.Renamed, request)
+}
+
+// runReconcile is reconcile.Run, with the checks that need the data files.
+func (d *Draft) runReconcile(logs tail.Logs, request reconcile.Request) (*reconcile.Result, error) {
+	result, err := reconcile.Run(logs, d.repository, d.backfills(), code.Renamed, request)
 	// A choice of order would not clear this check, so it is reported first.
 	if err == nil || diag.From(err).Code == reconcile.CodeOrdersDiffer {
 		for i := range result.Forks {

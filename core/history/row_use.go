@@ -78,8 +78,11 @@ func (u *RowUse) followed(c *schema.Catalog) RowUse {
 }
 
 // UsesRows is false for an op that only changes the schema.
-func (u RowUse) UsesRows() bool {
-	return len(u.Reads)+len(u.Updates)+len(u.Adds)+len(u.Deletes)+len(u.Scans)+len(u.enumsAsText) > 0
+func (u RowUse) UsesRows() bool { return len(u.Elements()) > 0 }
+
+// Elements lists all that it uses.
+func (u RowUse) Elements() []schema.ID {
+	return slices.Concat(u.Reads, u.Updates, u.Adds, u.Deletes, u.Scans, u.enumsAsText)
 }
 
 // ChangedRows returns a table that gains or loses rows, where what another use does depends on which rows it has.

@@ -48,7 +48,7 @@ func (c *Crossing) String() string {
 type overlap struct{ early, late []int }
 
 // overlaps finds the unsealed ops of two logs that are in no order and touch the same tables, or of which one fails.
-func overlaps(logs tail.Logs, h *history.History) (found []overlap) {
+func overlaps(logs tail.Logs, h *history.History, use func(i int) history.RowUse) (found []overlap) {
 	seen, byLog := h.Seen(), make([][]int, len(h.Logs))
 	linked := make([][]bool, len(h.Logs))
 	for log := range linked {
@@ -73,7 +73,7 @@ func overlaps(logs tail.Logs, h *history.History) (found []overlap) {
 	footprints := map[int][]schema.ID{}
 	footprint := func(i int) []schema.ID {
 		if footprints[i] == nil {
-			footprints[i] = footprintOf(h, i)
+			footprints[i] = append(footprintOf(h, i), use(i).Elements()...)
 		}
 		return footprints[i]
 	}
@@ -81,6 +81,19 @@ func overlaps(logs tail.Logs, h *history.History) (found []overlap) {
 		found[n] = overlap{touching(o.early, o.late, footprint), touching(o.late, o.early, footprint)}
 	}
 	return slices.DeleteFunc(found, func(o overlap) bool { return len(o.early) == 0 })
+}
+
+func (o overlap) contestedRows(h *history.History, use func(i int) history.RowUse) []string {
+	var steps []rowStep
+	for side, entries := range [][]int{o.early, o.late} {
+		for _, i := range entries {
+			steps = append(steps, rowStep{Entry: &h.Entries[i], use: use(i), block: side})
+		}
+	}
+	return contestedRows(h.Catalog, steps, 0, func(step rowStep) string {
+		at, _ := h.Find(step.ID)
+		return h.Title(at)
+	})
 }
 
 // touching keeps the entries whose footprints meet one of some others'.
@@ -120,18 +133,19 @@ func footprintOf(h *history.History, i int) []schema.ID {
 
 // FindCrossing returns the first place where the order of two logs matters and is open, or nil.
 // It looks only at logs that are each one chain.
-func FindCrossing(logs tail.Logs) *Crossing {
+func FindCrossing(logs tail.Logs, backfills Backfills) *Crossing {
 	if !logs.Tied() || slices.ContainsFunc(logs.All, func(log *oplog.Log) bool { return !log.Linear() }) {
 		return nil
 	}
 	kept := logs.Replay(logs.Log().Lines())
-	for _, o := range overlaps(logs, kept.History) {
+	use := rowUses(kept.History, backfills)
+	for _, o := range overlaps(logs, kept.History, use) {
 		first, last := &kept.Entries[o.early[0]], &kept.Entries[o.late[len(o.late)-1]]
 		c := &Crossing{orders: [2]tail.Logs{logs, logs.WithNeed(first.Log, first.Position, last.ID)}}
 		swapped := c.orders[1].Replay(c.orders[1].Log().Lines())
 		c.Faults = [2]int{len(kept.Faults()), len(swapped.Faults())}
 		if c.Faults[0] == c.Faults[1] {
-			c.Differences = valueDifferences(kept.History, o.early, o.late)
+			c.Differences = append(valueDifferences(kept.History, o.early, o.late), o.contestedRows(kept.History, use)...)
 			for _, e := range schema.Differing(kept.Catalog, swapped.Catalog) {
 				in := kept.Catalog
 				if in.Get(e.ID) == nil {
@@ -186,7 +200,7 @@ func (c *Crossing) refusal(r Request) *diag.Refusal {
 // closeCrossings records an order for each crossing. The request's bias is for them only in a run that closes no fork.
 func (r *run) closeCrossings() error {
 	for {
-		c := FindCrossing(r.Logs)
+		c := FindCrossing(r.Logs, r.backfills)
 		if c == nil {
 			return nil
 		}

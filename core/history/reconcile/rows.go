@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
@@ -40,7 +41,7 @@ func (j *judge) rowSteps(order *Order) (steps []rowStep) {
 			concurrent := slices.DeleteFunc(slices.Clone(anchors), func(id oplog.OpID) bool { return j.blockOf[id] == block })
 			step.RowAccess, anchors = j.backfills(entry.ID, concurrent), append(anchors, entry.ID)
 		}
-		if step.isBackfill || len(step.Reads)+len(step.Updates) > 0 || entry.Casts() != nil || history.Is[*ops.RunRawScript](entry) {
+		if mayUseRows(entry, dryRun.Catalog) {
 			// Bodies and scripts have the names that their author had.
 			own := j.op(dryRun, i)
 			if cursors[own.dryRun.History] == nil {
@@ -114,26 +115,46 @@ func (j *judge) outdatedReads(order *Order, added int) (found []string) {
 	return found
 }
 
-// contestedRows lists the pairs of steps that give other rows in each order, so that neither order is the one that both authors meant.
-func (j *judge) contestedRows(order *Order, added int) (found []string) {
-	c, steps := order.DryRun.Catalog, j.rowSteps(order)
+func (j *judge) contestedRows(order *Order, added int) []string {
+	return contestedRows(order.DryRun.Catalog, j.rowSteps(order), added, j.stepName)
+}
+
+// contestedRows lists the pairs of steps, one in a block and one outside it, that give other rows in each order.
+func contestedRows(c *schema.Catalog, steps []rowStep, block int, name func(rowStep) string) (found []string) {
 	for _, step := range steps {
 		if !step.use.UsesRows() {
 			continue
 		}
 		for _, other := range steps {
-			if (step.block == added) == (other.block == added) {
+			if (step.block == block) == (other.block == block) {
 				continue
 			}
-			if table := step.use.ChangedRows(c, other.use); table != nil && (step.block == added || other.use.ChangedRows(c, step.use) != table) {
-				found = append(found, fmt.Sprintf("%s meets the rows of %s from before or after %s", j.stepName(other), c.Describe(table), j.stepName(step)))
+			if table := step.use.ChangedRows(c, other.use); table != nil && (step.block == block || other.use.ChangedRows(c, step.use) != table) {
+				found = append(found, fmt.Sprintf("%s meets the rows of %s from before or after %s", name(other), c.Describe(table), name(step)))
 			}
 			if enum := step.use.RenamedText(c, other.Entry); enum != nil {
-				found = append(found, fmt.Sprintf("%s may use the values of %s as text, from before or after %s", j.stepName(step), c.Describe(enum), j.stepName(other)))
+				found = append(found, fmt.Sprintf("%s may use the values of %s as text, from before or after %s", name(step), c.Describe(enum), name(other)))
 			}
 		}
 	}
 	return found
+}
+
+// rowUses returns a function that gives an entry's use of rows, which it works out once.
+func rowUses(h *history.History, backfills Backfills) func(i int) history.RowUse {
+	uses, cursor := map[int]history.RowUse{}, sync.OnceValue(h.Cursor)
+	return func(i int) history.RowUse {
+		entry := &h.Entries[i]
+		if _, known := uses[i]; !known && entry.Fault == nil && mayUseRows(entry, h.Catalog) {
+			uses[i] = entry.RowUse(cursor().Seek(i), func() history.RowAccess { return backfills(entry.ID, nil) })
+		}
+		return uses[i]
+	}
+}
+
+func mayUseRows(entry *history.Entry, c *schema.Catalog) bool {
+	access := entry.RowAccess(c)
+	return len(access.Reads)+len(access.Updates) > 0 || entry.Casts() != nil || history.Is[*ops.MarkData](entry) || history.Is[*ops.RunRawScript](entry)
 }
 
 // droppedValues lists the drops of columns that another block's backfill writes to, whichever of the two goes first.
