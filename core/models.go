@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -30,7 +31,23 @@ func (d *Draft) Models() (*model.Set, error) {
 			return nil, err
 		}
 	}
-	return model.NewSet(files)
+	return model.NewSet(files, d.modelHomes())
+}
+
+// modelHomes leaves out a schema that comes from the environment, so that a query means the same everywhere. It also leaves
+// out the default of a target that states none while others do, since that target may be for migrations alone.
+func (d *Draft) modelHomes() (homes model.Homes) {
+	targets := slices.Collect(maps.Values(d.config.Targets))
+	anyStated := slices.ContainsFunc(targets, func(t project.Target) bool { return t.Schema != "" })
+	for _, target := range targets {
+		schema, _ := target.ModelSchema() // only a variable can fail
+		if target.SchemaVaries() || anyStated && target.Schema == "" {
+			homes.Partial = true
+		} else if !slices.Contains(homes.Schemas, schema) {
+			homes.Schemas = append(homes.Schemas, schema)
+		}
+	}
+	return homes
 }
 
 // readModels follows links to folders, since models that it skipped would seem to have been deleted.

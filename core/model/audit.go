@@ -68,7 +68,7 @@ func readAudit(ts syntax.Tokens) (Audit, error) {
 	case NotNull, Unique:
 	case Check:
 		audit.Condition = ts.Cut(2, end)
-		query, fault := pgsql.ParseModelQuery("SELECT WHERE (" + audit.Condition + ")")
+		query, fault := pgsql.ParseModelQuery("SELECT WHERE ("+audit.Condition+")", nil)
 		if fault != nil {
 			return audit, errors.New("one SQL condition in a check: " + fault.Message)
 		}

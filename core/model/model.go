@@ -32,7 +32,7 @@ type File struct{ Path, Text string }
 type Model struct {
 	Name string
 	Config
-	// Upstream has the model of each __ref, in the query's order and with repeats.
+	// Upstream has the model of each __ref and of each table name that stands for one, in the query's order and with repeats.
 	Upstream []*Model
 	// Audited has the models that its references audits name, and Needs those and Upstream: all that is built before it.
 	Audited map[string]*Model
@@ -48,6 +48,8 @@ type Model struct {
 	header header
 	query  *pgsql.ModelQuery
 	traced func() pgsql.ModelTrace
+	// namesModel is what the query was parsed with.
+	namesModel pgsql.NamesModel
 }
 
 type source struct{ file, text string }
@@ -58,9 +60,9 @@ func (s source) place(offset int) diag.Place {
 	return diag.Place{File: s.file, Line: 1 + strings.Count(s.text[:start], "\n"), Text: strings.TrimRight(line, "\r")}
 }
 
-func parse(file File) (*Model, error) {
+func parse(file File, namesModel pgsql.NamesModel) (*Model, error) {
 	base := path.Base(file.Path)
-	m := &Model{Name: strings.TrimSuffix(base, path.Ext(base)), source: source{file.Path, syntax.WithLineFeeds(file.Text)}, saved: file.Text}
+	m := &Model{Name: strings.TrimSuffix(base, path.Ext(base)), source: source{file.Path, syntax.WithLineFeeds(file.Text)}, saved: file.Text, namesModel: namesModel}
 	if refusal := checkName(m.Name); refusal != nil {
 		return nil, refusal.At(diag.Place{File: file.Path})
 	}
@@ -74,7 +76,7 @@ func parse(file File) (*Model, error) {
 		return nil, err
 	}
 	var fault *pgsql.ModelFault
-	m.query, fault = pgsql.ParseModelQuery(m.source.text[m.header.end:])
+	m.query, fault = pgsql.ParseModelQuery(m.source.text[m.header.end:], namesModel)
 	if fault != nil {
 		return nil, diag.Refuse(BadQuery, "%s", fault.Message).At(m.QueryPlace(fault.Offset)).
 			WithHint(`after its header a model is one query, which names other models as __ref("model") and tables as __source("schema.table")`)

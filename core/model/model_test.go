@@ -17,7 +17,7 @@ func files(namesAndTexts ...string) (all []File) {
 
 func mustSet(t *testing.T, all []File) *Set {
 	t.Helper()
-	set, err := NewSet(all)
+	set, err := NewSet(all, Homes{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		"MODEL ();\nSELECT\nFROM __ref(\"a\")":                    "3 model-cycle: models refer to each other in a circle: a -> a",
 	} {
 		for _, saved := range []string{text, strings.ReplaceAll(text, "\n", "\r\n")} {
-			_, err := NewSet(files("a", saved, "b", "MODEL (); SELECT 1"))
+			_, err := NewSet(files("a", saved, "b", "MODEL (); SELECT 1"), Homes{})
 			if err == nil {
 				t.Errorf("%q was accepted", saved)
 			} else if got := diag.From(err).Place.String() + " " + err.Error(); !strings.HasPrefix(got, "models/a.sql:"+want) {
@@ -180,7 +180,7 @@ func TestArchiveNames(t *testing.T) {
 func FuzzModel(f *testing.F) {
 	f.Add("MODEL (materialized snapshot, unique_key [a, \"b\"], check_columns [*], migrate_from s.t);\nWITH c AS (TABLE __ref(\"b\")) SELECT c.x, now() AS y FROM c, f(1) g JOIN __source('s.t') USING (x)")
 	f.Fuzz(func(t *testing.T, text string) {
-		set, err := NewSet(files("a", text, "b", "MODEL (); SELECT 1"))
+		set, err := NewSet(files("a", text, "b", "MODEL (); SELECT 1"), Homes{})
 		if err != nil {
 			if refusal := diag.From(err); refusal.Line == 0 || refusal.Hint == "" {
 				t.Fatalf("no place or no hint: %+v", refusal)

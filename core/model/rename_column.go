@@ -140,7 +140,7 @@ func (r *columnRenamer) follow(m *Model) ([]pgsql.Splice, error) {
 
 // outline says what a model's query would mean with these changes. It is empty if that is no query.
 func (r *columnRenamer) outline(m *Model, splices []pgsql.Splice) string {
-	edited, err := parse(m.edited(m.inFile(splices)).After)
+	edited, err := parse(m.edited(m.inFile(splices)).After, m.namesModel)
 	if err != nil {
 		return ""
 	}
@@ -176,7 +176,7 @@ func (r *columnRenamer) edit(m *Model, splices []pgsql.Splice, declare bool) (Ed
 		edit = m.edited(header)
 	}
 	if splices != nil {
-		declared, err := parse(edit.After)
+		declared, err := parse(edit.After, m.namesModel)
 		if err != nil {
 			return edit, err
 		}
@@ -209,7 +209,7 @@ func (m *Model) VersionBefore(renamings []Renaming, of func(upstream *Model) str
 	earlier := m
 	for _, r := range renamings {
 		splices, ok := earlier.query.RenameOutput(func(i int) pgsql.ModelColumns { return m.Upstream[i].Columns() }, nil, r.To, r.From)
-		edited, err := parse(earlier.edited(earlier.inFile(splices)).After)
+		edited, err := parse(earlier.edited(earlier.inFile(splices)).After, m.namesModel)
 		if !ok || err != nil {
 			return ""
 		}

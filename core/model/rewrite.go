@@ -23,7 +23,7 @@ func (m *Model) RewrittenFor() string { return m.keeps.mark }
 // nothing replays. The next edit to the query makes that entry void.
 func (m *Model) Rewrite(splices []pgsql.Splice, mark string) (Edit, *pgsql.ModelQuery, error) {
 	splices = m.inFile(splices)
-	rewritten, err := parse(m.edited(splices).After)
+	rewritten, err := parse(m.edited(splices).After, m.namesModel)
 	if err != nil {
 		return Edit{}, nil, err
 	}

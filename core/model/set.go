@@ -23,14 +23,14 @@ type Set struct {
 }
 
 // NewSet parses the files. The first fault, in the files' order, refuses them all.
-func NewSet(files []File) (*Set, error) {
+func NewSet(files []File, homes Homes) (*Set, error) {
 	s := &Set{Models: make([]*Model, len(files)), byName: make(map[string]*Model, len(files))}
 	faults := make([]error, len(files))
 	var parsers errgroup.Group
 	parsers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
 		parsers.Go(func() error {
-			s.Models[i], faults[i] = parse(file)
+			s.Models[i], faults[i] = parse(file, nil)
 			return faults[i]
 		})
 	}
@@ -43,6 +43,9 @@ func NewSet(files []File) (*Set, error) {
 				At(diag.Place{File: m.File()}).WithHint("a model is named by its file, whatever the folder: rename one")
 		}
 		s.byName[m.Name] = m
+	}
+	if err := s.readTableNames(homes); err != nil {
+		return nil, err
 	}
 	l := linker{set: s, linked: map[*Model]bool{}}
 	for _, m := range s.Models {

@@ -11,7 +11,7 @@ import (
 
 // ModelQuery is the query of a model: one SELECT, which may name relations with __ref and __source.
 type ModelQuery struct {
-	// Refs are the __ref calls, in the order of the text.
+	// Refs are the __ref calls and the other names of models, in the order of the text.
 	Refs []ModelCall
 	// Tables are the dotted names of the other relations that it reads.
 	Tables [][]string
@@ -29,17 +29,24 @@ type ModelQuery struct {
 	newer map[int32]string
 }
 
-// ModelCall is a __ref("name") or a __source("schema.name") at some offsets of the text.
+// ModelCall is a __ref("name") or a __source("schema.name") at some offsets of the text, or a model's plain table name.
 type ModelCall struct {
 	Start, End   int
 	Schema, Name string
+	// AsTable is set for a model that is named as a table, with no __ref, and Plain if that is with no __source either.
+	AsTable, Plain bool
 
 	source bool
 	// qualifies is whether the query uses Name to mean this relation, as in name.column.
 	qualifies bool
 	// gap is a space where a word follows the parenthesis directly.
 	gap string
+	// lead is a space where a quoted name follows a word directly.
+	lead string
 }
+
+// NamesModel reports whether a table's name, plain or in a __source, stands for the model of that name.
+type NamesModel func(schema, name string, inSource bool) bool
 
 // ModelFault is why a text is no model's query.
 type ModelFault struct {
@@ -47,8 +54,8 @@ type ModelFault struct {
 	Offset  int
 }
 
-// ParseModelQuery reads the text that follows a model's header.
-func ParseModelQuery(text string) (*ModelQuery, *ModelFault) {
+// ParseModelQuery reads the text that follows a model's header. namesModel may be nil.
+func ParseModelQuery(text string, namesModel NamesModel) (*ModelQuery, *ModelFault) {
 	ts := syntax.Tokenize(text)
 	last := ts.Len() - 1
 	for ts.Get(last).Is(";") {
@@ -80,7 +87,7 @@ func ParseModelQuery(text string) (*ModelQuery, *ModelFault) {
 	if len(p.Trees) != 1 || p.Trees[0].Stmt.GetSelectStmt() == nil {
 		return nil, &ModelFault{"a model is a SELECT, and this is another statement", q.start}
 	}
-	if fault := q.analyze(p.Trees[0].Stmt.GetSelectStmt(), ts, p.Newer); fault != nil {
+	if fault := q.analyze(p.Trees[0].Stmt.GetSelectStmt(), ts, p.Newer, namesModel); fault != nil {
 		return nil, fault
 	}
 	q.Refs = slices.DeleteFunc(slices.Clone(q.calls), func(c ModelCall) bool { return c.source })
@@ -127,7 +134,7 @@ func (q *ModelQuery) replaceCalls(with func(call ModelCall, at int) string) stri
 	var out strings.Builder
 	done := q.start
 	for _, call := range q.calls {
-		out.WriteString(q.text[done:call.Start])
+		out.WriteString(q.text[done:call.Start] + call.lead)
 		out.WriteString(with(call, out.Len()))
 		done = call.End
 	}
@@ -144,7 +151,7 @@ func (c ModelCall) aliasFor(name string) string {
 
 // Renamed is the text that takes a __ref's place when its model gets another name.
 func (c ModelCall) Renamed(name string) string {
-	return "__ref(" + quoteAlways(name) + ")" + c.aliasFor(name)
+	return c.lead + "__ref(" + quoteAlways(name) + ")" + c.aliasFor(name)
 }
 
 // Mentions reports whether a name occurs anywhere in the query.

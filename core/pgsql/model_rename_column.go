@@ -246,7 +246,7 @@ func aliasSplice(ts syntax.Tokens, target *pg.ResTarget, implicit, name string) 
 // RenameInCondition renames a column in a condition on one table.
 func RenameInCondition(condition, from, to string) string {
 	const opening = `SELECT FROM __ref("t") WHERE `
-	q, fault := ParseModelQuery(opening + condition)
+	q, fault := ParseModelQuery(opening+condition, nil)
 	if fault != nil {
 		return condition
 	}

@@ -19,6 +19,10 @@ type anonymizer struct {
 	calls   map[int32]*ModelCall // by location, until the tree shows each as a relation
 	numbers int
 	fault   *ModelFault
+
+	tokens     syntax.Tokens
+	namesModel NamesModel
+	plain      []*ModelCall // the plain table names that stand for models
 }
 
 // visible is a chain of the names in scope, innermost first.
@@ -36,8 +40,8 @@ func (v *visible) find(name string, cte bool) *visible {
 	return v
 }
 
-func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts syntax.Tokens, newer []syntax.Newer) *ModelFault {
-	a := anonymizer{query: q, calls: map[int32]*ModelCall{}}
+func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts syntax.Tokens, newer []syntax.Newer, namesModel NamesModel) *ModelFault {
+	a := anonymizer{query: q, calls: map[int32]*ModelCall{}, tokens: ts, namesModel: namesModel}
 	for i, call := range q.calls {
 		a.calls[int32(call.Start)] = &q.calls[i]
 	}
@@ -48,6 +52,10 @@ func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts syntax.Tokens, newer []synt
 			return &ModelFault{"__ref and __source stand for a relation, so they go after FROM or JOIN", call.Start}
 		}
 	}
+	for _, call := range a.plain {
+		q.calls = append(q.calls, *call)
+	}
+	slices.SortFunc(q.calls, func(a, b ModelCall) int { return a.Start - b.Start })
 	rendered := appendTree(nil, reflect.ValueOf(tree), nil)
 	for _, form := range newer { // the tree holds only part of these
 		i := ts.Index(int32(form.At))
@@ -146,6 +154,13 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 	if call != nil {
 		r.Schemaname, r.Relname = call.Schema, call.Name
 	}
+	isCTE := r.Schemaname == "" && scope.find(r.Relname, true) != nil
+	if (call == nil || call.source) && !isCTE && a.namesModel != nil && a.namesModel(r.Schemaname, r.Relname, call != nil) {
+		if call == nil {
+			call = a.plainCall(r)
+		}
+		call.source, call.AsTable, r.Catalogname, r.Schemaname = false, true, "", ""
+	}
 	declared := name(&r.Alias, r.Relname)
 	if !aliased {
 		declared.call = call
@@ -158,6 +173,21 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 		a.query.Tables = append(a.query.Tables, namesOf(r))
 	}
 	return declared
+}
+
+// plainCall adds the call for a model's plain table name.
+func (a *anonymizer) plainCall(r *pg.RangeVar) *ModelCall {
+	first := a.tokens.Index(r.Location)
+	next := a.tokens.NameEnd(first)
+	call := &ModelCall{Start: int(r.Location), End: a.tokens.Get(next - 1).End(), Schema: r.Schemaname, Name: r.Relname, Plain: true}
+	if before := a.tokens.Get(first - 1); before.IsName() && before.End() == call.Start {
+		call.lead = " "
+	}
+	if after := a.tokens.Get(next); after.IsName() && after.At == call.End {
+		call.gap = " "
+	}
+	a.plain = append(a.plain, call)
+	return call
 }
 
 func (a *anonymizer) expression(node *pg.Node, scope *visible) {

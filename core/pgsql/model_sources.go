@@ -16,3 +16,8 @@ func (q *ModelQuery) TableNames(sourceSchema func(written string) string) (names
 	}
 	return names
 }
+
+// HasSource reports whether a __source names a table of that name, in any schema.
+func (q *ModelQuery) HasSource(name string) bool {
+	return slices.ContainsFunc(q.calls, func(c ModelCall) bool { return c.source && c.Name == name })
+}

@@ -31,6 +31,7 @@ type fixture struct {
 	db     *pgtest.DB
 	conn   *pgx.Conn
 	models map[string]string
+	homes  model.Homes
 }
 
 func newFixture(t testing.TB, namesAndTexts ...string) *fixture {
@@ -62,7 +63,7 @@ func (f *fixture) set() *model.Set {
 	for _, name := range slices.Sorted(maps.Keys(f.models)) {
 		files = append(files, model.File{Path: "models/" + name + ".sql", Text: f.models[name]})
 	}
-	set, err := model.NewSet(files)
+	set, err := model.NewSet(files, f.homes)
 	f.ok(err)
 	return set
 }

@@ -27,6 +27,7 @@ const (
 	MaybeEdited     diag.Code = "model-rows-may-be-edited"
 	RowsUnclear     diag.Code = "model-rows-unclear"
 	SourceRenamed   diag.Code = "model-source-renamed"
+	TableUnclear    diag.Code = "model-table-name-unclear"
 	AuditFailed     diag.Code = "model-audit-failed"
 	ColumnUnclear   diag.Code = "model-column-unclear"
 	TrackingEdited  diag.Code = "model-tracking-edited"

@@ -67,7 +67,7 @@ func (p *Plan) setVersion(step *Step, names *columnMatch) {
 	sameBody := r.BodyVersion == prior.BodyVersion || step.former != nil && m.BodyVersionOf(*step.former, p.version) == prior.BodyVersion
 	onlyNames := names != nil && (sameBody && names.keepsSelectList() ||
 		prior.Columns == nil && len(names.renamed) > 0 && names.explainsVersion(nil))
-	if r.QueryVersion == prior.QueryVersion || onlyNames {
+	if r.QueryVersion == prior.QueryVersion || onlyNames || m.VersionOverTables(p.version) == cmp.Or(prior.QueryVersion, prior.Version) {
 		r.Version = prior.Version
 	}
 }

@@ -28,7 +28,9 @@ type reusedName struct {
 
 // checkSources compares the relations that each query reads without __ref with what earlier builds recorded of them.
 func (p *Plan) checkSources(tx *state.Tx) {
-	sources, renamedTo := p.readSources(tx), map[model.Name]model.Name{}
+	sources := readTables(tx, p.Steps, func(m *model.Model) [][2]string { return m.Parsed().TableNames(p.target.Map) })
+	p.checkTableNames(tx, sources)
+	renamedTo := map[model.Name]model.Name{}
 	for _, step := range p.Steps {
 		if step.renames() {
 			renamedTo[step.Move.Origin] = step.Relation
@@ -45,11 +47,12 @@ func (p *Plan) checkSources(tx *state.Tx) {
 	p.followSourceRenames(sources)
 }
 
-func (p *Plan) readSources(tx *state.Tx) map[*Step][]source {
+// readTables looks up the names that tablesOf gives for each step, with or without a schema.
+func readTables(tx *state.Tx, steps []*Step, tablesOf func(*model.Model) [][2]string) map[*Step][]source {
 	readers := map[[2]string][]*Step{}
 	var schemas, names []string
-	for _, step := range p.Steps {
-		for _, table := range step.model.Parsed().TableNames(p.target.Map) {
+	for _, step := range steps {
+		for _, table := range tablesOf(step.model) {
 			if readers[table] == nil {
 				schemas, names = append(schemas, table[0]), append(names, table[1])
 			}
@@ -57,6 +60,9 @@ func (p *Plan) readSources(tx *state.Tx) map[*Step][]source {
 				readers[table] = append(readers[table], step)
 			}
 		}
+	}
+	if names == nil {
+		return nil
 	}
 	sources := map[*Step][]source{}
 	var written string

@@ -3,6 +3,7 @@ package build
 import (
 	"testing"
 
+	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/move"
 )
 
@@ -113,4 +114,47 @@ func TestWhatIsPlannedToFailFails(t *testing.T) {
 	f.build()
 	f.exec("ALTER TABLE dev.a ALTER meter SET NOT NULL")
 	f.with("a", selecting("cursor at", "at, kwh")).refused(SchemaChanged, "NOT NULL")
+}
+
+func TestAModelThatReadsAnotherByItsTable(t *testing.T) {
+	const table = "MODEL (materialized table); "
+	f := newFixture(t, "z", table+"TABLE feed", "y", "MODEL (schema marts); TABLE feed")
+	f.build()
+	f.with("a", table+"TABLE dev.z").refused(TableUnclear, "dev.z")
+	f.with("a", table+`TABLE __source("dev.z")`).refused(TableUnclear, "dev.z")
+
+	f.homes.Schemas = []string{"dev", "prod"}
+	f.with("a", table+`SELECT z.kwh FROM"dev"."z"WHERE true`, "b", table+"TABLE marts.y", "c", table+`TABLE __source("marts.y")`,
+		"d", "MODEL (); WITH z AS (SELECT 1 AS kwh) TABLE z").build()
+	f.exec("INSERT INTO feed VALUES (1, '2026-01-03', 12)")
+	f.buildWith(Options{Select: []string{"+a"}})
+	f.kwh("dev.a", "10 11 12 20")
+	f.kwh("dev.d", "1")
+
+	f.exec("DELETE FROM feed WHERE kwh < 20; DROP VIEW marts.y")
+	f.buildWith(Options{Target: model.Target{Name: "prod", Schema: "prod", Schemas: map[string]string{"marts": "prod_marts"}}})
+	for _, name := range []string{"a", "b", "c"} {
+		f.kwh("prod."+name, "20")
+	}
+
+	edits, err := f.set().Rename("z", "x")
+	f.ok(err)
+	if got := edits[1].After.Text; got != table+`SELECT z.kwh FROM __ref("x") AS z WHERE true` {
+		t.Error(got)
+	}
+
+	f.homes.Schemas = []string{"dev", "public"}
+	f.only("feed", table+"SELECT 1 AS kwh", "a", table+"TABLE feed").refused(TableUnclear, "public.feed")
+	f.with("a", table+`TABLE __source("public.feed")`).build()
+	f.kwh("dev.a", "20")
+}
+
+func TestATableNameThatBecomesAReferenceReplaysNothing(t *testing.T) {
+	f := newFixture(t, "z", "MODEL (schema elsewhere); TABLE feed")
+	f.buildWith(Options{Target: prod})
+	f.only("a", "MODEL (materialized incremental, cursor at, replay_on_change full); SELECT at, kwh FROM elsewhere.z").build()
+	f.exec("TRUNCATE feed; INSERT INTO feed VALUES (1, '2026-01-03', 12)")
+	f.with("z", "MODEL (schema elsewhere); TABLE feed").buildWith(Options{TakeOver: []string{"z"}})
+	f.build()
+	f.kwh("dev.a", "10 11 12 20")
 }
