@@ -174,3 +174,36 @@ func TestAPartitionedTableIsAdopted(t *testing.T) {
 	f.rows("SELECT indexname FROM pg_indexes WHERE tablename = 'b' ORDER BY 1", "b_kwh_idx b_pkey")
 	f.sweeps(0, "")
 }
+
+func TestAStrayOriginDoesNotBeatDiscovery(t *testing.T) {
+	edited := func(entries string) string { return selecting("cursor at, "+entries, "*, 1 AS n") }
+	other := selecting("cursor at", "meter, at, -kwh AS kwh")
+	f := newFixture(t, "a", readings("migrate_from never"), "other", other)
+	f.build()
+	f.exec("TRUNCATE feed; CREATE TABLE dev.loose (LIKE feed); INSERT INTO dev.loose VALUES (9, '2025-01-01', 9)")
+
+	for _, origin := range []string{"other", "loose"} {
+		f.only("b", readings("migrate_from "+origin), "other", other).refusedWith(Options{Select: []string{"b"}}, move.HistoryElsewhere, "migrate_from a")
+	}
+	f.only("b", readings("migrate_from other")).refused(move.HistoryElsewhere, "dev.a")
+	f.only("b", readings(""), "thief", selecting("cursor at, migrate_from a", "meter, at, 0 AS kwh")).refused(move.HistoryElsewhere, "thief")
+	f.only("b", readings("migrate_from gone")).refused(move.NoOrigin, "dev.a")
+
+	// With an edit, only the header that came along says that b was a.
+	f.only("b", edited("migrate_from never")).refused(move.NoOrigin, "dev.a")
+	f.exec("ALTER TABLE dev.loose RENAME TO never")
+	f.refused(move.HistoryElsewhere, "dev.a")
+
+	f.only("b", readings("migrate_from never")).buildWith(Options{Resume: []string{"b"}})
+	f.kwh("dev.b", "9")
+	f.only("b", readings("migrate_from never"), "c", readings("migrate_from a")).build()
+	f.kwh("dev.c", "10 11 20")
+}
+
+func TestAHeaderKeepsAnOriginWhoseNameIsUsedAgain(t *testing.T) {
+	f := withHistory(t).only("b", readings("migrate_from a"))
+	f.build()
+	f.with("a", selecting("cursor at", "meter, at, -kwh AS kwh")).buildWith(Options{StartFresh: []string{"a"}})
+	delete(f.models, "b")
+	f.with("c", selecting("cursor at, migrate_from a", "*, 1 AS n")).refusedWith(Options{Select: []string{"c"}}, move.HistoryElsewhere, "migrate_from b")
+}

@@ -136,7 +136,7 @@ func TestAMoveSurvivesACutAtEveryMessage(t *testing.T) {
 		origin, name := fmt.Sprint("a", cut), fmt.Sprint("b", cut)
 		f.exec("CREATE TABLE dev." + origin + " (LIKE dev.a INCLUDING INDEXES); INSERT INTO dev." + origin + " TABLE dev.a")
 		f.exec(fmt.Sprintf("CREATE TABLE dev.%s (LIKE dev.a); CREATE VIEW v%[1]s AS TABLE dev.%[1]s", name))
-		f.only(name, readings("migrate_from "+origin))
+		f.only(name, readings(fmt.Sprintf("migrate_from %s, lookback %dd", origin, cut))) // with logic that no table has
 		var left atomic.Int64
 		left.Store(cut)
 		moved := false

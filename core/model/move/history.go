@@ -21,6 +21,10 @@ type guard struct {
 	byVersion map[string][]*state.Record
 	// displaced are those whose name a view or a table is about to take.
 	displaced []*state.Record
+	// justLeft are those whose model has left the project since the last build.
+	justLeft []*state.Record
+	// claimedByOtherLogic has the records of origins that have left the project, and that a model with other logic declares.
+	claimedByOtherLogic map[logic][]*state.Record
 	// ofOtherTargets has other targets' records of history by name and by hash, if --take-over is given.
 	ofOtherTargets map[string][]*state.Record
 }
@@ -41,6 +45,9 @@ func (d *decider) guardHistory(tx *state.Tx) {
 			g.displaced = append(g.displaced, r)
 		}
 		m := d.models[r.Name]
+		if m == nil && !r.Removed {
+			g.justLeft = append(g.justLeft, r)
+		}
 		if m == nil || !g.hasLogic(r, m) {
 			for _, hash := range recordedLogicHashes(r) {
 				g.byHash[hash] = append(g.byHash[hash], r)
@@ -50,6 +57,10 @@ func (d *decider) guardHistory(tx *state.Tx) {
 			g.byVersion[recordedVersion(r)] = append(g.byVersion[recordedVersion(r)], r)
 		}
 	}
+	g.claimedByOtherLogic = indexByLogic(sortedRecords(d.targetState, func(r *state.Record) bool {
+		mover := g.claimed[r.Name]
+		return mover != nil && d.models[r.Name] == nil && r.Kind.HoldsHistory() && !d.targetState.MovedOn(r.Name) && !g.hasLogic(r, mover)
+	}))
 	g.ofOtherTargets = d.readOtherTargets(tx)
 	g.noteMovedLogic()
 	g.noteLastBuilds()
@@ -76,7 +87,7 @@ func (g guard) check(m *model.Model) *diag.Refusal {
 	own := g.targetState.Records[name]
 	switch {
 	case l.Copies():
-		return nil
+		return g.checkDeclaredOrigin(m)
 	case l.Fresh || l.Decision != nil && l.Decision.Verdict == Renamed:
 		return g.checkPendingMove(m)
 	case own != nil && (g.claimed[name] != nil || g.targetState.MovedOn(name)):
@@ -91,7 +102,7 @@ func (g guard) check(m *model.Model) *diag.Refusal {
 	if refusal := g.checkOtherTables(m, starts); refusal != nil || !starts {
 		return refusal
 	}
-	return g.checkOtherTargets(m)
+	return cmp.Or(g.checkClaimedHistory(m), g.checkOtherTargets(m))
 }
 
 // checkPendingMove stops a model from replacing a relation whose rows are due to move to a model that is not selected.
@@ -232,6 +243,7 @@ func (g guard) checkOtherTables(m *model.Model, starts bool) *diag.Refusal {
 		for _, origin := range m.MigrateFrom {
 			found = append(found, g.byName[origin.Name]...)
 		}
+		found = append(found, g.builtWithOrigin(l.Decision.Origin)...)
 	}
 	for _, r := range found {
 		// Outside the project's schemas, it may be another project that has a target of the same name.
