@@ -109,6 +109,7 @@ func (d *Draft) modelsOn(target project.Target, selectors []string) (*model.Set,
 		return nil, model.Target{}, err
 	}
 	on, err := modelTarget(target)
+	on.Project = model.Project{Marks: d.projectMarks(), Models: set.Models}
 	return set, on, err
 }
 
@@ -138,8 +139,12 @@ func (d *Draft) Build(ctx context.Context, target string, options build.Options)
 
 func (d *Draft) janitor(target string) (move.Janitor, state.Connect, error) {
 	set, on, connect, err := d.writing(target, nil)
+	others := slices.DeleteFunc(d.modelTargets(), func(t model.Target) bool { return t.Name == on.Name })
+	for i := range others {
+		others[i].Project = on.Project
+	}
 	return move.Janitor{
-		Set: set, Target: on, Others: slices.DeleteFunc(d.modelTargets(), func(t model.Target) bool { return t.Name == on.Name }),
+		Set: set, Target: on, Others: others,
 		Retention: time.Duration(min(d.config.Janitor.ArchiveRetentionDays, 100_000)) * 24 * time.Hour,
 	}, connect, err
 }

@@ -172,6 +172,16 @@ func modelTarget(target project.Target) (model.Target, error) {
 		cmp.Or(schemaErr, mappingErr, zoneErr)
 }
 
+func (d *Draft) projectMarks() model.Marks {
+	var firstOps []string
+	for _, file := range d.logs {
+		if log, err := file.parse(); err == nil && log.Len() > 0 {
+			firstOps = append(firstOps, log.Lines()[0].ID.String())
+		}
+	}
+	return model.NewMarks(d.config.Project.Name, d.Root(), firstOps)
+}
+
 // modelTargets lists the targets whose schema can be known here: one may need a variable that is unset.
 func (d *Draft) modelTargets() (targets []model.Target) {
 	for _, name := range d.config.TargetNames() {

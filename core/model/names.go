@@ -35,6 +35,8 @@ type Target struct {
 	Schemas map[string]string
 	// TimeZone is empty for the server's own.
 	TimeZone string
+	// Project tells it from a target of the same name in another project.
+	Project Project
 }
 
 // Map is the target's schema for one that a model names.

@@ -48,6 +48,8 @@ type Config struct {
 
 // Settings is the [project] table.
 type Settings struct {
+	// Name tells the project's models from another project's in the same schema.
+	Name string `toml:"name"`
 	// Envelope is own, caller or independent.
 	Envelope string   `toml:"envelope"`
 	Ignore   []string `toml:"ignore"`

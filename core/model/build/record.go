@@ -16,7 +16,8 @@ func (p *Plan) newRecord(step *Step) state.Record {
 		Name: step.Relation, Identity: l.Identity, Kind: m.Kind, Fingerprint: m.Fingerprint(),
 		Upstream: move.UpstreamIdentities(m, p.lineages), Target: p.target.Name,
 		Details: state.Details{
-			TargetSchema: p.target.Schema, Outline: m.Outline(), Renames: m.RenamedColumns, Strategy: m.Strategy, Key: m.UniqueKey, Cursor: m.Cursor,
+			TargetSchema: p.target.Schema, Project: p.targetState.Builder(),
+			Outline: m.Outline(), Renames: m.RenamedColumns, Strategy: m.Strategy, Key: m.UniqueKey, Cursor: m.Cursor,
 			LoadedAt: p.targetState.Now, TimeZone: p.TimeZone,
 		},
 	}
@@ -52,6 +53,7 @@ func (s *Step) inherited() state.Record {
 	}
 	r.Name, r.Identity, r.Kind, r.Upstream, r.Waived = s.Relation, s.record.Identity, s.Kind, s.record.Upstream, ""
 	r.Target, r.TargetSchema, r.FormerTargets = s.record.Target, s.record.TargetSchema, s.record.FormerTargets
+	r.Project = s.record.Project
 	r.Removed, r.NotOriginOf, r.Declined = false, s.record.NotOriginOf, nil
 	return r
 }

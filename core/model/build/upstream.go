@@ -33,7 +33,7 @@ func (p *Plan) checkUpstreamOwners(step *Step) *diag.Refusal {
 		name := upstream.In(p.target)
 		if owner := p.targetState.OtherOwner(name); owner != "" {
 			return diag.Refuse(move.OtherTarget, "%s would take its history from %s, which the target %s built, and this is %s", step.Model, name, owner, p.target.Name).
-				At(step.model.Place("materialized")).WithHint("use --select +%s, and %s", step.Model, move.OtherTargetHint(p.target, upstream, name))
+				At(step.model.Place("materialized")).WithHint("use --select +%s, and %s", step.Model, move.OtherTargetHint(p.targetState, p.target, upstream, name))
 		}
 	}
 	return nil

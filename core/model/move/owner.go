@@ -28,11 +28,14 @@ func (d *decider) claim(m *model.Model) bool {
 
 func (d *decider) refuseOtherTarget(m *model.Model, name model.Name, owner string) *diag.Refusal {
 	return diag.Refuse(OtherTarget, "%s belongs to the target %s, which built it, and this is %s", name, owner, d.target.Name).
-		WithHint("%s", OtherTargetHint(d.target, m, name))
+		WithHint("%s", OtherTargetHint(d.targetState, d.target, m, name))
 }
 
 // OtherTargetHint names the ways on for a model whose relation or origin is another target's.
-func OtherTargetHint(target model.Target, m *model.Model, name model.Name) string {
+func OtherTargetHint(targetState *state.State, target model.Target, m *model.Model, name model.Name) string {
+	if targetState.OfOtherProject(name) {
+		return fmt.Sprintf("give the model another name or schema; if that is this project, set name under [project] and build once with --take-over %s", m.Name)
+	}
 	apart := fmt.Sprintf("add schemas = { %s = %q } under [targets.%s]", name.Schema, target.Name+"_"+name.Schema, target.Name)
 	if name.Schema == target.Schema {
 		apart = fmt.Sprintf("give [targets.%s] a schema of its own, and a schemas mapping for those that headers name", target.Name)

@@ -56,6 +56,9 @@ func (s *State) indexEvents(events []*Event) {
 			} else if record != nil && e.Target != s.target.Name {
 				return e.Target == record.Target || slices.Contains(record.FormerTargets, e.Target)
 			}
+			if s.Records[name] == nil && s.OfOtherProject(e.Destination) {
+				return false
+			}
 			return e.Target == s.target.Name && (!s.target.SchemaVaries || destination != nil && s.Owns(destination))
 		}
 		if counts(e.Origin) {

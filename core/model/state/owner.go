@@ -16,19 +16,27 @@ func (s *State) Owns(r *Record) bool {
 }
 
 func (s *State) isOfTarget(r *Record) bool {
-	return r.Target == s.target.Name && (!s.target.SchemaVaries || r.TargetSchema == "" || r.TargetSchema == s.target.Schema)
+	return r.Target == s.target.Name && s.isOfProject(r) && (!s.target.SchemaVaries || r.TargetSchema == "" || r.TargetSchema == s.target.Schema)
 }
 
 // OtherOwner names the target that a relation or an archive belongs to, if that is another.
 func (s *State) OtherOwner(name model.Name) string {
-	r := cmp.Or(s.Records[name], s.Records[s.archiveOf[name]])
+	r := s.ownerRecord(name)
 	switch {
 	case r == nil || s.Owns(r):
 		return ""
+	case s.OfOtherProject(name) && r.Project.Name != "":
+		return r.Target + " of the project " + r.Project.Name
+	case s.OfOtherProject(name):
+		return r.Target + " of another project"
 	case r.Target == s.target.Name:
 		return r.Target + " with the schema " + r.TargetSchema
 	}
 	return r.Target
+}
+
+func (s *State) ownerRecord(name model.Name) *Record {
+	return cmp.Or(s.Records[name], s.Records[s.archiveOf[name]])
 }
 
 // indexOwners records what the target has taken over. It drops another target's record where neither its relation nor an archive remains.
@@ -43,6 +51,7 @@ func (s *State) indexOwners(events []*Event) {
 			r.FormerTargets = append(r.FormerTargets, e.Target)
 		}
 	}
+	s.recognizeProject()
 	for _, r := range s.Records {
 		for _, former := range r.FormerTargets {
 			if s.isOfTarget(r) {

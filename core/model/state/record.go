@@ -36,6 +36,7 @@ type Details struct {
 	// TargetSchema is the schema of the target that built it, and FormerTargets are those that it was taken over from.
 	TargetSchema  string   `json:"target_schema,omitempty"`
 	FormerTargets []string `json:"former_targets,omitempty"`
+	Project       Builder  `json:"project,omitzero"`
 	// Removed is set once a build has run after the model left the project.
 	Removed bool `json:"left,omitempty"`
 	// NotOriginOf names the models that had this name before, and Declined the origins that --start-fresh passed over.

@@ -56,6 +56,9 @@ type State struct {
 	takenOver  map[takenOver]bool
 	allTargets bool
 	wasOrigin  map[model.Name]bool // of any target's event since its last build
+	// ownProjects has the IDs under which records know the target's project, and projectID is the one for new records.
+	ownProjects map[string]bool
+	projectID   string
 }
 
 type stateTable struct {
