@@ -156,13 +156,9 @@ func holdsAsText(sql *schema.SQL, word string) bool {
 
 // triggersNaming looks for an element among the arguments of triggers.
 func triggersNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
-	for _, home := range c.Children(0, schema.KindSchema) {
-		for _, relation := range c.Children(home.ID, schema.AnyRelation) {
-			for _, trigger := range c.Children(relation.ID, schema.KindTrigger) {
-				if use, names := triggerNaming(c, trigger, e); names {
-					found = append(found, use)
-				}
-			}
+	for _, trigger := range c.TriggersWithArguments() {
+		if use, names := triggerNaming(c, trigger, e); names {
+			found = append(found, use)
 		}
 	}
 	return found

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Catalog is the elements of one database at one point, across all its schemas.
@@ -16,7 +17,9 @@ type Catalog struct {
 	granting []ID // the schemas that have default privileges
 	// defaults gives a table's default partition, which spares each new partition a search of its siblings.
 	defaults map[ID]ID
-	lastRank int
+	// withArguments has the triggers that pass arguments, which spares each rename a visit to every table.
+	withArguments map[ID]bool
+	lastRank      int
 
 	oldUses, newUses useList
 }
@@ -48,7 +51,7 @@ func NetChanges(journal []Change) []Change {
 
 // NewCatalog returns an empty catalog.
 func NewCatalog() *Catalog {
-	c := &Catalog{names: map[nameKey][]ID{}, defaults: map[ID]ID{}}
+	c := &Catalog{names: map[nameKey][]ID{}, defaults: map[ID]ID{}, withArguments: map[ID]bool{}}
 	c.nodes.start()
 	return c
 }
@@ -64,6 +67,7 @@ func (c *Catalog) Reserve(elements int) {
 // Clone returns a catalog that can change independently.
 func (c *Catalog) Clone() *Catalog {
 	clone := &Catalog{names: maps.Clone(c.names), granting: slices.Clone(c.granting), defaults: maps.Clone(c.defaults), lastRank: c.lastRank}
+	clone.withArguments = maps.Clone(c.withArguments)
 	clone.nodes.copyFrom(&c.nodes)
 	return clone
 }
@@ -170,6 +174,7 @@ func (c *Catalog) Apply(change Change) {
 	c.replaceChild(before, after)
 	c.noteDefault(before, false)
 	c.noteDefault(after, true)
+	c.noteArguments(change)
 	n.alive = after
 	if after != nil {
 		n.last = after
@@ -197,6 +202,25 @@ func (c *Catalog) noteDefault(e *Element, present bool) {
 	} else if c.defaults[parent] == e.ID {
 		delete(c.defaults, parent)
 	}
+}
+
+func (c *Catalog) noteArguments(change Change) {
+	switch e := change.Element(); {
+	case e.Kind != KindTrigger:
+	case change.After == nil || strings.HasSuffix(e.Trigger().Call.Text, "()"):
+		delete(c.withArguments, e.ID)
+	default:
+		c.withArguments[e.ID] = true
+	}
+}
+
+// TriggersWithArguments returns the triggers that may pass arguments to their functions, in Rank order.
+func (c *Catalog) TriggersWithArguments() (triggers []*Element) {
+	for id := range c.withArguments {
+		triggers = append(triggers, c.Get(id))
+	}
+	slices.SortFunc(triggers, ByRank)
+	return triggers
 }
 
 // DefaultPartition returns a table's default partition, or nil.
