@@ -109,7 +109,8 @@ func (d *Delta) concerns(text string) bool {
 // concernsRoutine is concerns for a body, which may get its rows as a parameter.
 func (d *Delta) concernsRoutine(routine *schema.Element) bool {
 	body := routine.Routine().Body
-	return d.concerns(body) || d.holders.anyIn(routine.Name) && strings.Contains(body, "*")
+	showsRecord := pgsql.ShowsRecord(routine.Routine())
+	return d.concerns(body) || d.holders.anyIn(routine.Name) && (showsRecord || strings.Contains(body, "*")) || showsRecord && d.holders.anyIn(body)
 }
 
 // spares reports whether a query is sure to keep its meaning, which saves binding it a second time.

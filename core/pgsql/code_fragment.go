@@ -50,6 +50,9 @@ type fragment struct {
 	starred  []Use
 	expanded []schema.ID
 	joins    joinRewrite
+	returned returnedRow
+	// fixedNames are the columns whose names reach the caller in a way that no rewrite can keep.
+	fixedNames []schema.ID
 }
 
 // consumer says what becomes of the names of a statement's outputs.
@@ -148,7 +151,9 @@ func (r *codeReader) bind(q request) *rowShape {
 	}
 	b.referToOperatorSchemas()
 	b.finish(bound, !whole)
-	return shapeOf(bound.outputs, len(r.fragments)-1)
+	shape := shapeOf(bound.outputs, len(r.fragments)-1)
+	shape.keepsNames = q.consumer == shown
+	return shape
 }
 
 // finish stores what a binding has found. Strings that are not bound may name anything; so may names, if some were passed over.

@@ -18,6 +18,8 @@ type rowShape struct {
 	open bool
 	// fragment is the number of the query that it comes from, or -1.
 	fragment int
+	// keepsNames says that a rewrite keeps the names of its columns.
+	keepsNames bool
 }
 
 func shapeOf(outputs []output, fragment int) *rowShape {

@@ -23,16 +23,13 @@ type aliasUse struct {
 // Each rewrite is bound again and compared. If none keeps the meaning, ok is false and at is the statement at fault.
 // Names of elements that are gone are left as they are.
 func (c *Code) Follow(now *schema.Catalog) (text string, at int, ok bool) {
-	var joins []Splice
-	for _, f := range c.fragments {
-		if f.joins.isNeeded(c.catalog, now) {
-			joins = append(joins, shifted(f.joins.splices, f.at)...)
+	code := c.restated(func(f *fragment) []Splice { return c.listReturnedRow(f, now) }).restated(func(f *fragment) []Splice {
+		if !f.joins.isNeeded(c.catalog, now) {
+			return nil
 		}
-	}
-	code, care := c, map[int]caution{}
-	if joins != nil {
-		code = BindCode(c.catalog, c.Site, spliced(c.Text, joins))
-	}
+		return shifted(f.joins.splices, f.at)
+	})
+	care := map[int]caution{}
 	for {
 		splices, failed := code.rewrite(now, care)
 		text = spliced(code.Text, splices)
@@ -55,6 +52,18 @@ func (c *Code) Follow(now *schema.Catalog) (text string, at int, ok bool) {
 		}
 		code = bindCode(c.catalog, c.Site, code.Text, care)
 	}
+}
+
+// restated returns the code with some of its fragments put in other words, under the same names.
+func (c *Code) restated(changes func(*fragment) []Splice) *Code {
+	var splices []Splice
+	for _, f := range c.fragments {
+		splices = append(splices, changes(f)...)
+	}
+	if splices == nil {
+		return c
+	}
+	return BindCode(c.catalog, c.Site, spliced(c.Text, splices))
 }
 
 // Rebound binds another text at the code's site, as that is in another catalog.
@@ -96,7 +105,7 @@ func (c *Code) rewrite(now *schema.Catalog, care map[int]caution) (splices []Spl
 				own = append(own, Splice{use.at, use.at, Ident(c.labelOf(use.block, now, labels)) + "."})
 			}
 		}
-		if !ok {
+		if !ok || c.renamesAny(f.fixedNames, now) {
 			failed = append(failed, n)
 		}
 		splices = append(splices, shifted(own, f.at)...)

@@ -15,7 +15,11 @@ func (r *codeReader) sqlStatements(outputs consumer) {
 	for from := 0; from < r.Len(); {
 		to := r.Until(from, ";")
 		if to > from {
-			r.bind(request{from: from, to: to, consumer: outputs, whole: r.returnsRows()})
+			shape := r.bind(request{from: from, to: to, consumer: outputs, whole: r.returnsRows()})
+			// A lone output of a row type is itself the result.
+			if rowType := r.rowTypeOf(shape); rowType != 0 && to >= r.Len()-1 && r.Site.Routine != nil && r.returnsRecord() {
+				r.fixNames(rowOf(r.catalog, rowType))
+			}
 		}
 		from = to + 1
 	}

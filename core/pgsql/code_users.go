@@ -55,6 +55,9 @@ func (f NameFilter) Passes(text string) bool {
 // PassesRoutine is Passes for a body, which may get its rows as a parameter.
 func (f NameFilter) PassesRoutine(routine *schema.Element) bool {
 	body := routine.Routine().Body
+	if ShowsRecord(routine.Routine()) && holdsAny(routine.Name+" "+body, f.holders) {
+		return true
+	}
 	return f.Passes(body) || slices.Contains(f.holders, routine.Name) && f.Passes(routine.Name+" "+body)
 }
 

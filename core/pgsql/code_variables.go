@@ -24,6 +24,8 @@ type variable struct {
 	// id tells it from the others in canonical forms.
 	id  string
 	typ typing.Type
+	// isOutput is set for a parameter that the caller gets back.
+	isOutput bool
 	// assigned are the rows that a record may hold, and reads the uses of its fields so far.
 	assigned []assignment
 	reads    []*fieldUse
@@ -70,7 +72,7 @@ func (r *codeReader) declareParams(withOut bool) {
 		if withOut || p.IsInput() {
 			number++
 			v := r.declare("$"+strconv.Itoa(number), typing.Of(p.Type).Bare())
-			r.block.variables[p.Name] = v
+			v.isOutput, r.block.variables[p.Name] = isRecordOutput(p), v
 		}
 	}
 	delete(r.block.variables, "")

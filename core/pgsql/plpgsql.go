@@ -158,9 +158,9 @@ func (p *plReader) declaration() {
 	typ := p.dataType(p.i, p.until(p.i, "collate", "not", "default", ":", "="))
 	p.i = p.until(p.i, "default", "=") + 1
 	from := p.i
-	shape := p.shapeOfValue(p.value(end, request{as: typ}), from, end)
+	value := p.value(end, request{as: typ})
 	if v := p.declare(name, typ); from < end {
-		p.assign(v, shape)
+		p.assignValue(v, value, from, end)
 	}
 }
 

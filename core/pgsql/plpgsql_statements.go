@@ -34,7 +34,9 @@ func (p *plReader) statement() {
 		return
 	case p.accept("return", "query"):
 		p.rows(end, request{consumer: positional, whole: p.returnsRows()})
-	case p.accept("return", "next"), p.accept("return"):
+	case !p.Get(p.i+1).Is("next") && p.accept("return"):
+		p.returnValue(end)
+	case p.accept("return", "next"):
 		p.value(end, request{as: typing.Of(p.Site.Routine.Routine().Returns)})
 	case p.accept("raise"):
 		p.raise(end)
@@ -88,7 +90,7 @@ func (p *plReader) assignment(equals, end int) {
 	}
 	v, typ := p.target(p.i, to)
 	p.i = equals + 1
-	p.assign(v, p.shapeOfValue(p.value(end, request{as: typ}), equals+1, end))
+	p.assignValue(v, p.value(end, request{as: typ}), equals+1, end)
 }
 
 // target binds what is assigned to, and returns its type. It returns the variable too, unless only a part of that is assigned.
@@ -142,10 +144,12 @@ func (p *plReader) filling(row *variable) request {
 		return request{consumer: positional, whole: row != nil}
 	}
 	// The names of a record's fields show where it is turned into JSON or an hstore, or returned as a record.
+	if p.isReturned(row) {
+		return request{consumer: shown, whole: true}
+	}
 	for i, t := range p.List {
 		isWhole := p.Get(i-1).IsAny("(", ",") && p.Get(i+1).IsAny(")", ",")
-		isResult := p.Get(i-1).Is("return") && p.Get(i+1).Is(";") && p.returnsRecord()
-		if t.IsName() && (isResult || isWhole && p.inNamingCall(i)) {
+		if t.IsName() && isWhole && p.inNamingCall(i) {
 			if v, _, _ := p.lookUp([]string{t.Name()}); v == row {
 				return request{consumer: shown, whole: true}
 			}
