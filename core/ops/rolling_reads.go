@@ -6,36 +6,42 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// readBeyondRow lists the tables and their columns that an expression on a table's row reads in subqueries, views and routines.
-// Where a subquery selects from that table itself, every column that the expression names counts.
-func readBeyondRow(c *schema.Catalog, table schema.ID, expr schema.SQL) (read []*schema.Element) {
-	seen := map[schema.ID]bool{}
-	var visit func(id schema.ID)
-	visit = func(id schema.ID) {
-		e := c.Get(id)
-		if e == nil || seen[id] {
-			return
+// reachedFrom returns some elements, and what the routines and views among them use, at any depth. enters chooses those.
+func reachedFrom(c *schema.Catalog, used []schema.ID, enters func(*schema.Element) bool) (found []*schema.Element) {
+	used = slices.Clone(used)
+	for i := 0; i < len(used); i++ {
+		e := c.Get(used[i])
+		if e == nil {
+			continue
 		}
-		seen[id] = true
-		var used []schema.ID
+		found = append(found, e)
 		switch {
-		case e.Kind == schema.KindTable, e.Kind == schema.KindColumn && c.Get(e.Parent).Kind == schema.KindTable:
-			read = append(read, e)
-		case e.Routine() != nil:
-			used = usedInBody(c, e)
-		case e.Kind.Is(schema.KindView | schema.KindMaterializedView):
-			used = e.Uses()
-		}
-		for _, id := range used {
-			visit(id)
+		case e.Routine() != nil && enters(e):
+			used = union(used, usedInBody(c, e)...)
+		case e.View() != nil && enters(e):
+			used = union(used, e.Uses()...)
 		}
 	}
-	named := refTargets(expr)
-	joinsItself := hasSubquery(expr) && slices.Contains(named, table)
-	for _, id := range named {
-		if e := c.Get(id); e != nil && (joinsItself || e.ID != table && e.Parent != table) {
-			visit(e.ID)
-		}
-	}
-	return read
+	return found
+}
+
+// readBeyondRow lists the relations and columns that an expression on a table's row reads in subqueries, and in the views
+// and routines that enters chooses. Where a subquery selects from that table itself, every column that the expression names counts.
+func readBeyondRow(c *schema.Catalog, table schema.ID, expr schema.SQL, enters func(*schema.Element) bool) []*schema.Element {
+	const relations = schema.KindTable | schema.AnyView
+	named, selects := refTargets(expr), hasSubquery(expr)
+	joinsItself := selects && slices.Contains(named, table)
+	named = slices.DeleteFunc(named, func(id schema.ID) bool {
+		// With no subquery, the expression can name a relation only as a type, or as its own row.
+		e := c.Get(id)
+		return e == nil || !selects && e.Kind.Is(relations) || !joinsItself && e.Parent == table
+	})
+	return slices.DeleteFunc(reachedFrom(c, named, enters), func(e *schema.Element) bool {
+		return !e.Kind.Is(relations) && (e.Kind != schema.KindColumn || c.Get(e.Parent).Kind != schema.KindTable)
+	})
+}
+
+// tablesReadBeyondRow is readBeyondRow through every view and routine, for the tables and their columns.
+func tablesReadBeyondRow(c *schema.Catalog, table schema.ID, expr schema.SQL) []*schema.Element {
+	return slices.DeleteFunc(readBeyondRow(c, table, expr, func(*schema.Element) bool { return true }), func(e *schema.Element) bool { return e.View() != nil })
 }

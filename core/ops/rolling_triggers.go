@@ -70,7 +70,7 @@ func (t releaseTrigger) function(w *Script) ddl.Text {
 }
 
 func (w *Script) readsTables(table schema.ID, exprs ...schema.SQL) bool {
-	return slices.ContainsFunc(exprs, func(expr schema.SQL) bool { return len(readBeyondRow(w.Catalog, table, expr)) > 0 })
+	return slices.ContainsFunc(exprs, func(expr schema.SQL) bool { return len(tablesReadBeyondRow(w.Catalog, table, expr)) > 0 })
 }
 
 func (t releaseTrigger) write(w *Script, purpose string) {
@@ -154,7 +154,7 @@ func (o *FillColumn) rollingIn(r *Release) Rolling {
 	if slices.ContainsFunc(ColumnsRead(r.Catalog, table, o.Expr), isGenerated) || pgsql.ReadsWholeRow(r.Catalog, o.Expr, table) {
 		return noRollingForm("it reads a generated column or the whole row, which no trigger has before the row is written")
 	}
-	for _, e := range readBeyondRow(r.Catalog, table, o.Expr) {
+	for _, e := range tablesReadBeyondRow(r.Catalog, table, o.Expr) {
 		if !r.IsNew(e.ID) && r.End.Get(e.ID) == nil {
 			return noRollingForm("it reads " + r.Path(e.ID) + " outside the row that it fills, so what old clients write there afterwards would be lost when contract drops it; have the clients write both places first")
 		}

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"slices"
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
@@ -13,32 +12,12 @@ import (
 // relationReadBy returns a table or view whose rows an expression reads, in a subquery or through any depth of calls, or nil.
 // Replay computes a row again only when that row changes. An IMMUTABLE function is trusted, as PostgreSQL trusts it.
 func relationReadBy(c *schema.Catalog, sql schema.SQL) *schema.Element {
-	used := refTargets(sql)
-	if !hasSubquery(sql) {
-		// The expression can name a table only as a type, or as its own row.
-		used = slices.DeleteFunc(used, func(id schema.ID) bool { return c.Get(id) != nil && c.Get(id).Kind.Is(schema.AnyRelation) })
-	}
-	for _, e := range throughCalls(c, used, func(routine *schema.Element) bool { return !isImmutable(routine) }) {
-		if e.Kind.Is(schema.KindTable | schema.AnyView) {
+	for _, e := range readBeyondRow(c, 0, sql, func(e *schema.Element) bool { return e.Routine() != nil && !isImmutable(e) }) {
+		if e.Kind != schema.KindColumn {
 			return e
 		}
 	}
 	return nil
-}
-
-// throughCalls returns some elements, and what the bodies of the routines among them use, at any depth. enters chooses the routines.
-func throughCalls(c *schema.Catalog, used []schema.ID, enters func(routine *schema.Element) bool) (found []*schema.Element) {
-	for i := 0; i < len(used); i++ {
-		e := c.Get(used[i])
-		if e == nil {
-			continue
-		}
-		found = append(found, e)
-		if e.Routine() != nil && enters(e) {
-			used = union(used, usedInBody(c, e)...)
-		}
-	}
-	return found
 }
 
 // computesWith returns what the copy's new values are computed from, through any depth of calls.
@@ -57,7 +36,7 @@ func (s *shadowPlan) computesWith() []*schema.Element {
 			}
 		}
 	}
-	return throughCalls(s.before, used, func(*schema.Element) bool { return true })
+	return reachedFrom(s.before, used, func(e *schema.Element) bool { return e.Routine() != nil })
 }
 
 // routineBodies is the part of the copy's fingerprint that covers the routines which compute its values, with a leading comma.
