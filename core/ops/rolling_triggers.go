@@ -46,6 +46,7 @@ type releaseTrigger struct {
 	settings []ddl.Text
 	// readsTables says that its expressions read more than the row, which the client that writes it may have no right to.
 	readsTables bool
+	onDelete    bool
 }
 
 func (t releaseTrigger) call(w *Script) ddl.Text {
@@ -77,8 +78,8 @@ func (t releaseTrigger) write(w *Script, purpose string) {
 	name, function, sql := ReleasePrefix+t.name, t.call(w), t.function(w)
 	for _, table := range withChildTables(w.Catalog, t.table) {
 		if table == t.table || w.Get(table).Table().PartitionOf == 0 {
-			sql += w.F(";\n    CREATE OR REPLACE TRIGGER %[1]v BEFORE INSERT OR UPDATE%[2]v ON %[3]v FOR EACH ROW EXECUTE FUNCTION %[4]v;\n    ALTER TABLE %[3]v ENABLE ALWAYS TRIGGER %[1]v",
-				t.order+name, w.If(t.columns != nil, " OF %v", t.columns), table, function)
+			sql += w.F(";\n    CREATE OR REPLACE TRIGGER %[1]v BEFORE INSERT%[5]v OR UPDATE%[2]v ON %[3]v FOR EACH ROW EXECUTE FUNCTION %[4]v;\n    ALTER TABLE %[3]v ENABLE ALWAYS TRIGGER %[1]v",
+				t.order+name, w.If(t.columns != nil, " OF %v", t.columns), table, function, w.If(t.onDelete, " OR DELETE"))
 		}
 	}
 	step := w.step(w.Get(t.table), ddl.Housekeeping("", sql)).locking(ShareRowExclusive)
@@ -180,10 +181,11 @@ func (b Between) droppedSources(fills []*FillColumn, column schema.ID) (sources 
 
 // FillTrigger makes the trigger that gives old clients' rows what a FillColumn would. all are the release's fills,
 // up to that one, and n orders it among the others. isNew says that old clients do not know the column.
+// isFilled says that the rows have been filled. Until then a row that changes partition is filled, since the batches could miss it.
 //
 // A column that contract drops is written by old clients alone. So a change to one computes the value afresh, or contract would lose it.
 // Where they also write the filled column, that holds only for a value which the fills gave.
-func (b Between) FillTrigger(all []*FillColumn, n int, isNew bool) []Step {
+func (b Between) FillTrigger(all []*FillColumn, n int, isNew, isFilled bool) []Step {
 	return b.steps(func(w *Script) {
 		column := w.Get(all[len(all)-1].On)
 		fills := slices.DeleteFunc(slices.Clone(all), func(o *FillColumn) bool { return o.On != column.ID })
@@ -226,12 +228,16 @@ func (b Between) FillTrigger(all []*FillColumn, n int, isNew bool) []Step {
 			}
 			body = w.F("\n        IF TG_OP = 'UPDATE' AND (%v) AND NOT %v THEN\n            %v\n        END IF;", anyOf(outdated), w.changed(column.ID), forget)
 		}
-		releaseTrigger{
+		trigger := releaseTrigger{
 			table: column.Parent, order: firesLast, name: string(w.F("fill_%v_%v", 1000+n, ddl.Text(column.ID.String()))), settings: w.sessionSettings(exprs, types...),
 			readsTables:  slices.ContainsFunc(fills, func(o *FillColumn) bool { return w.readsTables(column.Parent, o.Expr) }),
 			declarations: w.If(!isNew, " _given %v;", w.variableType(column.Column())),
 			body:         body + w.F("\n        IF %v THEN\n            %v\n        END IF;", anyOf(conditions), w.fillFrom("_new", value, fills)),
-		}.write(w, "fill "+w.PathOf(column)+" in what old clients write")
+		}
+		if isFilled {
+			trigger = w.sparingMovedRows(trigger, isNull)
+		}
+		trigger.write(w, "fill "+w.PathOf(column)+" in what old clients write")
 	})
 }
 

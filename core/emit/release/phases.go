@@ -89,7 +89,7 @@ func (r *Release) Expand(p Progress, lockWait string) []Piece {
 	for _, i := range r.pending(p, ops.Filling) {
 		id := p.History.Entries[i].ID
 		if r.fills[id] != nil {
-			pieces = append(pieces, Piece{Work: r.work("prepare", r.mid, r.fillTrigger(b, id))}, Piece{})
+			pieces = append(pieces, Piece{Work: r.work("prepare", r.mid, r.fillTrigger(b, id, false))}, Piece{})
 		}
 		pieces[len(pieces)-1].Window = append(pieces[len(pieces)-1].Window, i)
 	}
@@ -100,10 +100,20 @@ func (r *Release) Expand(p Progress, lockWait string) []Piece {
 	publishing := r.work("publish", r.mid, b.Relax(r.relaxed), []ops.Step{r.stopAtRowSecurity(), r.copyUsage()}, r.createStandIns(),
 		[]ops.Step{{SQL: r.pin(), Purpose: "keep routines to the tables, whatever their caller's path"}, state})
 	publishing.Locks = r.readLocks()
-	return withWork(append(pieces, Piece{Work: r.work("prepare", r.mid, twins)}, Piece{Work: publishing, Marks: []ledger.Row{r.Record(Expanded).mark()}}))
+	return withWork(append(pieces, Piece{Work: r.work("prepare", r.mid, r.finalFillTriggers(b), twins)}, Piece{Work: publishing, Marks: []ledger.Row{r.Record(Expanded).mark()}}))
 }
 
-func (r *Release) fillTrigger(b ops.Between, id oplog.OpID) []ops.Step {
+// finalFillTriggers replaces the triggers of partitioned tables once the rows are filled.
+func (r *Release) finalFillTriggers(b ops.Between) (steps []ops.Step) {
+	for _, id := range r.Ops {
+		if fill := r.fills[id]; fill != nil && b.Get(fill.On) != nil && b.KeepsNullInMoves(fill.On) {
+			steps = append(steps, r.fillTrigger(b, id, true)...)
+		}
+	}
+	return steps
+}
+
+func (r *Release) fillTrigger(b ops.Between, id oplog.OpID, isFilled bool) []ops.Step {
 	column, n := r.fills[id].On, slices.Index(r.Ops, id)
 	var fills []*ops.FillColumn
 	for _, op := range r.Ops[:n+1] {
@@ -111,7 +121,7 @@ func (r *Release) fillTrigger(b ops.Between, id oplog.OpID) []ops.Step {
 			fills = append(fills, fill)
 		}
 	}
-	return b.FillTrigger(fills, n, r.start.Get(column) == nil)
+	return b.FillTrigger(fills, n, r.start.Get(column) == nil, isFilled)
 }
 
 func joined(steps []ops.Step) ddl.Text {
