@@ -57,6 +57,7 @@ func (r *replacements) noteLoosened() {
 			r.noteFirstLoosening(v, func(now *schema.Element, a *action) string { return r.lostDomain(v.first, now, a) })
 		}
 	}
+	r.noteGuardsCode(all)
 }
 
 // noteFirstLoosening marks the action from which an element stays looser.
