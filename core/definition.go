@@ -152,6 +152,12 @@ func (d *Draft) redefined(ctx context.Context, id schema.ID, edited source.Sourc
 		return nil, options, err
 	}
 	author.Engine = d.engine()
+	if e := c.Get(id); e.Routine() != nil {
+		dryRun := h.Author()
+		dryRun.Engine = author.Engine
+		dryRun.Catalog.Delete(id)
+		edited = followSignature(ctx, dryRun, ddl.Writer{Catalog: c}.Target(e), edited, reading)
+	}
 	if _, err := ingest.Import(ctx, author, []source.Source{edited}, reading); err != nil {
 		return nil, options, err
 	}
