@@ -46,6 +46,38 @@ func TestARowInTheFutureStallsNoCursor(t *testing.T) {
 	})
 }
 
+func TestALookbackDoesNotWalkBackThroughHistory(t *testing.T) {
+	const entries = "incremental_strategy delete_insert, cursor at, lookback 1d"
+	for name, left := range map[string]string{"an empty source": "", "a row in the future": " 99"} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, "a", selecting(entries, "*"))
+			f.exec("INSERT INTO feed VALUES (1, '2026-01-03', 12), (1, '2026-01-04', 13), (1, '2999-01-01', 99)")
+			f.build()
+			f.exec(fmt.Sprintf("DELETE FROM feed WHERE kwh < 99 OR %t", left == ""))
+			f.build()
+			f.only("b", selecting(entries+", migrate_from a", "*")).build()
+			f.build()
+			f.kwh("dev.b", "10 11 20"+left)
+
+			f.exec("INSERT INTO feed VALUES (1, '2026-01-03', 14), (1, '2026-01-04', 15)")
+			f.build()
+			f.exec("DELETE FROM feed WHERE kwh = 14")
+			f.build()
+			f.kwh("dev.b", "10 11 15 20"+left)
+		})
+	}
+	t.Run("a wrong cursor value that the source corrects", func(t *testing.T) {
+		f := newFixture(t, "a", selecting("incremental_strategy delete_insert, cursor kwh, lookback 2", "*"))
+		f.exec("INSERT INTO feed VALUES (1, '2026-01-03', 2100)")
+		f.build()
+		f.exec("UPDATE feed SET kwh = 21 WHERE kwh = 2100; INSERT INTO feed VALUES (1, '2026-01-03', 19), (1, '2026-01-03', 17)")
+		for range 2 {
+			f.build()
+			f.kwh("dev.a", "10 11 19 20 21")
+		}
+	})
+}
+
 func TestSinceLoadsARangeAgain(t *testing.T) {
 	since := Options{Select: []string{"a"}, Since: "2026-01-01"}
 	for name, entries := range strategies {

@@ -118,6 +118,7 @@ func (p *Plan) fitHistory(step *Step, f *tableFit, names *columnMatch) {
 	if prior := l.Prior; prior != nil && (prior.Cursor == "" || cmp.Or(f.renamed[prior.Cursor], prior.Cursor) == m.Cursor) {
 		step.record.Unmatchable, step.record.Overlap = state.Unmatchable{Columns: f.newNames(prior.Unmatchable.Columns), Until: prior.Unmatchable.Until}, prior.Overlap
 		step.record.RowHashes = prior.RowHashes // for a build that finds nothing to write
+		step.record.KeptUntil = prior.KeptUntil
 	}
 	f.retypes = slices.ContainsFunc(f.queryColumns, func(c state.Column) bool { return cmp.Or(names.earlierType(c.Name), c.SQL) != c.SQL }) || f.columnsChanged(state.Retyped) != nil
 	if cursor, ok := f.queryColumns.Find(m.Cursor); ok {

@@ -29,13 +29,40 @@ func (b *builder) increment(columns, added []string) {
 	case len(b.UniqueKey) > 0:
 		b.replaceKeys(columns, w)
 	default:
-		// Without a lookback, stored rows are kept where the source no longer has any with their cursor value.
-		if w.looksBack && w.usualStart != "" {
-			b.tx.Exec("DELETE FROM %s WHERE %s >= %s OR %[2]s IS NULL", b.table(), w.cursor, w.usualStart)
+		b.replaceWindow(columns, w)
+	}
+}
+
+// replaceWindow is delete_insert with no key. Without a lookback, stored rows are kept where the source no longer has any with their cursor value.
+func (b *builder) replaceWindow(columns []string, w window) {
+	movesBack := false
+	if w.looksBack && w.usualStart != "" {
+		if kept := b.record.KeptUntil; kept != "" && (b.step.action == Replay || b.valueIs(kept, " < "+w.usualStart)) {
+			b.record.KeptUntil = ""
 		}
+		b.tx.Exec("DELETE FROM %s WHERE %s >= %s AND %s OR %[2]s IS NULL", b.table(), w.cursor, w.usualStart, w.after(b.record.KeptUntil))
+		if movesBack = b.lacksNewestRows(w); movesBack {
+			b.record.KeptUntil = b.greatestCursor("IS NOT NULL")
+		}
+	}
+	b.deleteCursorValues(w)
+	b.insert(columns, delta+" d", "true")
+	if movesBack && b.step.action != Replay {
+		// The earlier window is read now, or the next build would change rows on the same input.
+		w, b.rows = b.window(), 0
+		b.loadDelta(columns, b.queryRowsIn(w))
 		b.deleteCursorValues(w)
 		b.insert(columns, delta+" d", "true")
 	}
+}
+
+// lacksNewestRows reports whether the query has lost the rows from which the window is measured.
+func (b *builder) lacksNewestRows(w window) bool {
+	newest := w.cursor + " >= " + b.cursorValue(w.current)
+	if b.cursorIsDated() {
+		newest += " AND " + w.cursor + " <= now()"
+	}
+	return !state.Value[bool](b.tx, "SELECT EXISTS (SELECT FROM "+delta+" WHERE "+newest+")")
 }
 
 func (b *builder) deleteCursorValues(w window) {

@@ -71,6 +71,20 @@ func (b *builder) cursorValue(text string) string {
 	return pgsql.Literal(text) + "::" + b.cursorType().SQL
 }
 
+func (b *builder) cursorIsDated() bool {
+	return slices.Contains([]uint32{pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID}, b.cursorType().OID)
+}
+
+func (b *builder) valueIs(value, condition string) bool {
+	return state.Value[bool](b.tx, "SELECT "+b.cursorValue(value)+condition)
+}
+
+// greatestCursor is the greatest stored value that meets a condition. It avoids max(), which some ordered types lack, uuid among them.
+func (b *builder) greatestCursor(condition string) string {
+	return state.Value[string](b.tx, fmt.Sprintf("SELECT value::text FROM (SELECT %s AS value FROM %s t WHERE %[1]s %[3]s ORDER BY 1 DESC LIMIT 1) greatest",
+		pgsql.Ident(b.Cursor), b.table(), condition))
+}
+
 // lookback is how far the window starts before the cursor, as SQL to follow a value, or empty.
 func (b *builder) lookback() string {
 	back := b.Lookback.Time
@@ -100,22 +114,13 @@ func (b *builder) window() (w window) {
 		return w
 	}
 	w.cursor, w.looksBack = pgsql.Ident(b.Cursor), b.lookback() != ""
-	// Not max(), which some ordered types lack, uuid among them.
-	greatest := func(condition string) string {
-		return state.Value[string](b.tx, fmt.Sprintf("SELECT value::text FROM (SELECT %s AS value FROM %s t WHERE %[1]s %[3]s ORDER BY 1 DESC LIMIT 1) greatest",
-			w.cursor, b.table(), condition))
-	}
-	valueIs := func(value, condition string) bool {
-		return state.Value[bool](b.tx, "SELECT "+b.cursorValue(value)+condition)
-	}
-	w.greatest = greatest("IS NOT NULL")
+	w.greatest = b.greatestCursor("IS NOT NULL")
 	// A value that was in the future at the last build cannot start the window, even if it is in the past by now:
 	// rows with earlier values may have arrived since.
 	trusted := w.greatest
 	w.current = w.greatest
-	dated := slices.Contains([]uint32{pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID}, b.cursorType().OID)
-	if dated && w.greatest != "" && valueIs(w.greatest, " > "+b.lastLoad()) {
-		w.current, trusted = greatest("<= now()"), greatest("<= "+b.lastLoad())
+	if b.cursorIsDated() && w.greatest != "" && b.valueIs(w.greatest, " > "+b.lastLoad()) {
+		w.current, trusted = b.greatestCursor("<= now()"), b.greatestCursor("<= "+b.lastLoad())
 	}
 	w.since = b.plan.options.Since != ""
 	if w.current != "" {
@@ -126,7 +131,7 @@ func (b *builder) window() (w window) {
 	}
 	w.trusted = trusted
 	from := b.cursorValue(trusted)
-	if overlap := b.record.Overlap; overlap.Until != "" && valueIs(trusted, " <= "+b.cursorValue(overlap.Until)) {
+	if overlap := b.record.Overlap; overlap.Until != "" && b.valueIs(trusted, " <= "+b.cursorValue(overlap.Until)) {
 		from = fmt.Sprintf("least(%s, %s)", from, b.cursorValue(overlap.From))
 	} else {
 		b.record.Overlap = state.Overlap{}

@@ -68,6 +68,9 @@ type Details struct {
 	LoadedAt time.Time `json:"loaded_at,omitzero"`
 	TimeZone string    `json:"time_zone,omitempty"`
 	Overlap  Overlap   `json:"overlap,omitzero"`
+	// KeptUntil is the greatest cursor value that lay before the window when delete_insert deleted the newest rows. The window
+	// has moved back since, and must not delete rows up to this value, or an empty source would drain the table build by build.
+	KeptUntil string `json:"kept_until,omitempty"`
 }
 
 // SourceRename is a new name of a source's column, with the time of the build that found it.
