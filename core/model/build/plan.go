@@ -160,7 +160,7 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 		}
 	}
 	for _, step := range p.Steps {
-		step.Blocked = cmp.Or(step.Blocked, p.checkUpstreamOwners(step))
+		step.Blocked = cmp.Or(step.Blocked, p.checkHistoryUpstream(step))
 	}
 	p.checkSources(tx)
 	tx.Exec("SET LOCAL row_security = on") // or a query would not even compile for a role that policies restrict
@@ -254,7 +254,7 @@ func (p *Plan) checkBuildable(step *Step) *diag.Refusal {
 	return p.checkUpstream(step)
 }
 
-// newlyRemoved lists the relations with history whose models have left the project since the last build, and that no move takes.
+// newlyRemoved lists the tables whose models have left the project since the last build, and that no move takes.
 func (p *Plan) newlyRemoved() (names []model.Name) {
 	origins := map[model.Name]bool{}
 	for _, l := range p.lineages {
@@ -263,7 +263,7 @@ func (p *Plan) newlyRemoved() (names []model.Name) {
 		}
 	}
 	for _, r := range move.Removed(p.set, p.target, p.targetState) {
-		if r.Kind.HoldsHistory() && !r.Removed && !origins[r.Name] && !p.targetState.MovedOn(r.Name) {
+		if r.Kind != model.View && !r.Removed && !origins[r.Name] && !p.targetState.MovedOn(r.Name) {
 			names = append(names, r.Name)
 		}
 	}
@@ -276,7 +276,8 @@ func (p *Plan) warnOfHistoryLeft() {
 	i := slices.IndexFunc(p.Steps, func(s *Step) bool {
 		return s.action == Create && s.Kind.HoldsHistory() && s.Blocked == nil && !s.lineage.Fresh
 	})
-	if newlyRemoved := p.newlyRemoved(); i >= 0 && newlyRemoved != nil && !slices.ContainsFunc(p.Advisories, func(a diag.Advisory) bool { return a.Code == move.Ambiguous }) {
+	newlyRemoved := slices.DeleteFunc(p.newlyRemoved(), func(name model.Name) bool { return !p.targetState.Records[name].Kind.HoldsHistory() })
+	if i >= 0 && len(newlyRemoved) > 0 && !slices.ContainsFunc(p.Advisories, func(a diag.Advisory) bool { return a.Code == move.Ambiguous }) {
 		p.Advisories = append(p.Advisories, diag.Warn(move.HistoryLeft, "%s has left the project with its history, and %s starts with none", newlyRemoved[0], p.Steps[i].Relation).
 			WithHint("if that is a rename, declare migrate_from %s; after a build, with migrate_force true", newlyRemoved[0].Name))
 	}

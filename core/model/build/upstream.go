@@ -24,8 +24,9 @@ func (p *Plan) checkUpstream(step *Step) *diag.Refusal {
 	return nil
 }
 
-// checkUpstreamOwners refuses to write history from the rows of another target's relation, which may have been built from other files or sources.
-func (p *Plan) checkUpstreamOwners(step *Step) *diag.Refusal {
+// checkHistoryUpstream refuses to write history from the rows of another target's relation, which may have been built from other files or sources,
+// or from a table that builds left behind while its model was out of the project, whose rows may be older than those that the step has read since.
+func (p *Plan) checkHistoryUpstream(step *Step) *diag.Refusal {
 	if !step.Kind.HoldsHistory() {
 		return nil
 	}
@@ -34,6 +35,10 @@ func (p *Plan) checkUpstreamOwners(step *Step) *diag.Refusal {
 		if owner := p.targetState.OtherOwner(name); owner != "" {
 			return diag.Refuse(move.OtherTarget, "%s would take its history from %s, which the target %s built, and this is %s", step.Model, name, owner, p.target.Name).
 				At(step.model.Place("materialized")).WithHint("use --select +%s, and %s", step.Model, move.OtherTargetHint(p.targetState, p.target, upstream, name))
+		}
+		if last := p.targetState.RecordOf(name); last != nil && last.Removed {
+			return diag.Refuse(UpstreamMissing, "%s would take its history from %s, which is not selected and has not been built since its model left the project", step.Model, name).
+				At(step.model.Place("materialized")).WithHint("use --select +%s", step.Model)
 		}
 	}
 	return nil

@@ -44,6 +44,17 @@ func TestAReaderWaitsForItsUpstreamsRename(t *testing.T) {
 		f.with("s", table("", "kwh * 2 AS x")).buildWith(onlyReader) // an ordinary edit may wait
 		f.rows("SELECT v FROM dev.a ORDER BY valid_from", "11 12")
 	})
+	t.Run("a rename with an edit is reverted", func(t *testing.T) {
+		const view = `MODEL (); TABLE __ref("s")`
+		f := newFixture(t, "s", first, "v", view, "a", reader("x", "v"))
+		f.build()
+		f.exec("UPDATE feed SET kwh = 12")
+		f.only("t", first+" AND kwh > 0", "a", reader("x", "t")).build()
+		f.only("s", first, "v", view, "a", reader("x", "v")).refusedWith(onlyReader, UpstreamMissing, "dev.s, which is not selected and has not been built since")
+		f.buildWith(Options{Select: []string{"s"}})
+		f.buildWith(onlyReader)
+		f.rows("SELECT v FROM dev.a ORDER BY valid_from", "11 12")
+	})
 	t.Run("swapped tables with history", func(t *testing.T) {
 		f := newFixture(t, "s", readings(""), "t", otherReadings(""), "a", `MODEL (); SELECT * FROM __ref("s")`)
 		f.build()

@@ -170,7 +170,7 @@ func (g guard) checkOwnTable(m *model.Model, own *state.Record) *diag.Refusal {
 			At(place).WithHint("restore the table under another name and give that in migrate_from, %sor build with --start-fresh %s", again, m.Name)
 	case own.Kind == model.Incremental && m.Kind == model.Snapshot:
 		return RefuseOtherKind(m, name, own.Kind)
-	case own.Removed && !g.builtFrom(own, m) && !g.Resume[m]:
+	case own.Removed && own.Kind.HoldsHistory() && !g.builtFrom(own, m) && !g.Resume[m]:
 		return diag.Refuse(HistoryElsewhere, "%s has the rows of a model that left the project, and %s has other logic", name, m.Name).
 			At(place).WithHint("if it is the same model, build it with --resume %s; if it is a new one, with --start-fresh %[1]s", m.Name)
 	}
