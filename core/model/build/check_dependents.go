@@ -2,10 +2,12 @@ package build
 
 import (
 	"cmp"
+	"fmt"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/state"
+	"example.com/retrofit/core/pgsql"
 )
 
 // checkChangedColumns fails a step where something on its table needs a column that the query retypes or no longer selects.
@@ -58,6 +60,36 @@ func (p *Plan) checkChangedColumns(tx *state.Tx) {
 				AND (classid, objid, objsubid) IN (('pg_attrdef'::regclass, e.oid, 0), ('pg_class'::regclass, relation::oid, g.attnum))
 			WHERE in_place AND change <> 'kept' AND g.attrelid = relation AND g.attgenerated <> '' AND g.attnum <> a.attnum
 		) obstacles (obstacle, remedy)`, tables, storedNames, changes, inPlace)
+}
+
+// checkPolicies fails a step where a policy on its table does not compile against the columns' new types.
+func (p *Plan) checkPolicies(tx *state.Tx) {
+	var steps []*Step
+	var tables []string
+	for _, step := range p.Steps {
+		if step.fit != nil && step.Kind != model.View && step.fit.columnsChanged(state.Retyped) != nil {
+			steps, tables = append(steps, step), append(tables, step.lineage.StoredIn.SQL())
+		}
+	}
+	if steps == nil {
+		return
+	}
+	var i int
+	var policy, condition string
+	var policies, queries []string
+	var owners []*Step
+	tx.Scan([]any{&i, &policy, &condition}, func() {
+		step := steps[i]
+		owners, policies = append(owners, step), append(policies, policy)
+		queries = append(queries, fmt.Sprintf("SELECT FROM (%s) %s WHERE %s", step.fit.columnsByOldNames().Placeholder(), pgsql.Ident(step.lineage.StoredIn.Name), condition))
+	}, `SELECT i - 1, polname, pg_get_expr(condition, polrelid) FROM unnest($1::text[]::regclass[]) WITH ORDINALITY changed (relation, i)
+		JOIN pg_policy ON polrelid = relation, LATERAL (VALUES (polqual), (polwithcheck)) conditions (condition) WHERE condition IS NOT NULL`, tables)
+	for i, described := range state.Describe(tx, queries...) {
+		if step := owners[i]; described.Err != nil {
+			step.Failure = cmp.Or(step.Failure, diag.Refuse(SchemaChanged, "%s changes a column's type, and the policy %s no longer compiles: %s", step.Model, policies[i], state.Explain(described.Err)).
+				At(diag.Place{File: step.File}).WithHint("change that policy on %s first, or cast the column to its old type", step.lineage.StoredIn))
+		}
+	}
 }
 
 // checkTableTypes fails a step where a foreign key or a publication does not allow its table's new table_type.

@@ -16,6 +16,8 @@ func TestAPlanKnowsWhatOnATableStopsItsChange(t *testing.T) {
 			selecting("cursor at", "at, kwh"), "domain required", "ALTER TABLE dev.a ALTER meter TYPE int"},
 		"retyped under a generated column": {generated, selecting("cursor at, renamed_columns [kwh e]", "meter, at, kwh::bigint AS e"), "generated column wh", "ALTER TABLE dev.a DROP wh"},
 		"dropped under a generated column": {generated, selecting("cursor at, on_schema_change sync_all_columns", "meter, at"), "generated column wh", "ALTER TABLE dev.a DROP wh"},
+		"retyped under a policy": {"CREATE POLICY mine ON dev.a USING (meter = 1) WITH CHECK (EXISTS (SELECT FROM feed f WHERE f.kwh = a.kwh))",
+			"MODEL (materialized table, renamed_columns [meter m]); SELECT meter::bigint AS m, at, kwh::text FROM feed", "policy mine", "ALTER POLICY mine ON dev.a WITH CHECK (EXISTS (SELECT FROM feed f WHERE f.meter = a.meter))"},
 		"a foreign key": {key + "; CREATE TABLE notes (meter int, at date, FOREIGN KEY (meter, at) REFERENCES dev.a)",
 			selecting("cursor at, table_type unlogged", all), "notes_meter_at_fkey", "ALTER TABLE notes SET UNLOGGED"},
 		"a publication":  {"CREATE PUBLICATION out FOR TABLE dev.a", selecting("cursor at, table_type unlogged", all), "publication", "DROP PUBLICATION out"},

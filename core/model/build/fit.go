@@ -179,6 +179,12 @@ func rebuildFlags(m *model.Model) string {
 func (f *tableFit) newNames(names []string) []string { return renameAll(names, f.renamed) }
 func (f *tableFit) oldNames(names []string) []string { return renameAll(names, reversed(f.renamed)) }
 
+// columnsByOldNames are the final columns as a view or a policy names them. It leaves out a new column that has taken an old name.
+func (f *tableFit) columnsByOldNames() state.Columns {
+	back := reversed(f.renamed)
+	return slices.DeleteFunc(slices.Clone(f.finalColumns), func(c state.Column) bool { return f.renamed[c.Name] != "" && back[c.Name] == "" }).Renamed(back)
+}
+
 func renameAll(names []string, to map[string]string) (renamed []string) {
 	for _, name := range names {
 		renamed = append(renamed, cmp.Or(to[name], name))

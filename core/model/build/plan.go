@@ -178,6 +178,7 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	}
 	p.findAffectedViews(tx)
 	p.checkChangedColumns(tx)
+	p.checkPolicies(tx)
 	p.checkTableTypes(tx)
 	p.checkNewSnapshots(tx)
 	p.warnOfHistoryLeft()

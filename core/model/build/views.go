@@ -128,10 +128,7 @@ func findIncompatibleViews(tx *state.Tx, outside []*outsideView) {
 	var compiled []*outsideView
 	for _, r := range outside {
 		f := r.step.fit
-		// The view uses the old column names, and a new column may now have one of them.
-		columns := slices.DeleteFunc(slices.Clone(f.finalColumns), func(c state.Column) bool {
-			return f.renamed[c.Name] != "" && reversed(f.renamed)[c.Name] == ""
-		}).Renamed(reversed(f.renamed))
+		columns := f.columnsByOldNames()
 		if missing := without(r.Columns, columns.Names()); len(missing) > 0 {
 			r.incompatible = "it reads " + strings.Join(missing, ", ") + ", which is dropped"
 			continue
