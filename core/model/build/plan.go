@@ -245,9 +245,12 @@ func (p *Plan) hasUnbuiltEdit(m *model.Model) bool {
 	return p.steps[m] == nil && (last == nil || cmp.Or(last.QueryVersion, last.Version) != m.Version(p.version))
 }
 
-// checkBuildable refuses a step whose name is taken by a relation that no build made, or whose upstream cannot be read as it is.
+// checkBuildable refuses a step whose name is taken by a type or by a relation that no build made, or whose upstream cannot be read as it is.
 func (p *Plan) checkBuildable(step *Step) *diag.Refusal {
 	place := step.model.Place("materialized")
+	if p.targetState.Types[step.Relation] {
+		return diag.Refuse(NotBuiltHere, "%s is a type, so no relation can have that name", step.Relation).At(place).WithHint("give the model another name or schema")
+	}
 	if p.targetState.Exists(step.Relation) && !p.targetState.BuiltHere(step.Relation) && !step.lineage.Copies() {
 		return diag.Refuse(NotBuiltHere, "%s is a %s that no build made, so it is not replaced", step.Relation, p.targetState.Relations[step.Relation].Kind).
 			At(place).WithHint("give the model another name; to adopt the rows, rename the table and name it in migrate_from")

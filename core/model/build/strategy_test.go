@@ -127,6 +127,8 @@ func TestOnlyWhatWasBuiltHereIsReplaced(t *testing.T) {
 	f.exec("DROP TABLE dev.t; CREATE TABLE dev.t AS SELECT 7 AS kwh")
 	f.refused(NotBuiltHere, "dev.t")
 	f.kwh("dev.t", "7")
+	f.exec("CREATE TYPE dev.status AS ENUM ('open')")
+	f.only("status", "MODEL (); TABLE feed").refused(NotBuiltHere, "dev.status is a type")
 }
 
 func TestARestoredDatabaseGoesOn(t *testing.T) {

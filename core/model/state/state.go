@@ -44,6 +44,8 @@ type State struct {
 	Now       time.Time
 	Relations map[model.Name]Relation
 	Records   map[model.Name]*Record
+	// Types has the enums, domains and the like, whose names no relation can take, since it has a row type.
+	Types map[model.Name]bool
 
 	target  model.Target
 	schemas []string // those of the project that exist
@@ -80,7 +82,7 @@ func ReadAllTargets(tx *Tx, target model.Target, schemas []string) *State {
 
 func read(tx *Tx, target model.Target, schemas []string, allTargets bool) *State {
 	s := &State{
-		target: target, allTargets: allTargets, Relations: map[model.Name]Relation{}, Records: map[model.Name]*Record{},
+		target: target, allTargets: allTargets, Relations: map[model.Name]Relation{}, Records: map[model.Name]*Record{}, Types: map[model.Name]bool{},
 		newest: map[model.Name]*Event{}, lastMoveFrom: map[model.Name]*Event{},
 	}
 	tx.Scan([]any{&s.Now, &s.schemas}, nil, `SELECT now(), ARRAY(SELECT nspname::text FROM pg_namespace WHERE nspname = ANY ($1))`, schemas)
@@ -105,6 +107,8 @@ func read(tx *Tx, target model.Target, schemas []string, allTargets bool) *State
 	tx.Scan([]any{&name.Schema, &name.Name, &r.OID, &r.Kind, &r.Unlogged, &r.RowSecurity, &r.Bytes}, func() { s.Relations[name] = r }, `
 		SELECT n.nspname, c.relname, c.oid, `+KindSQL+`, c.relpersistence = 'u', c.relrowsecurity, c.relpages * current_setting('block_size')::bigint
 		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = ANY ($1)`, inUse)
+	tx.Scan([]any{&name.Schema, &name.Name}, func() { s.Types[name] = true }, `
+		SELECT nspname, typname FROM pg_type JOIN pg_namespace n ON n.oid = typnamespace WHERE nspname = ANY ($1) AND typrelid = 0 AND typarray <> 0`, schemas)
 	s.indexArchives()
 	s.indexOwners(events)
 	s.indexEvents(events)
