@@ -239,6 +239,7 @@ func TestAPlanCompilesAgainstUpstreamAsItWillBe(t *testing.T) {
 		"MODEL (audits [check(kwh > 'x'::text)]); TABLE feed":                      "does not compile",
 		`MODEL (audits [references(kwh, v.nope)]); TABLE feed`:                     "nope",
 		selecting("incremental_strategy merge, unique_key j", "to_json(kwh) AS j"): "tracked by j",
+		selecting("cursor m, lookback 5", "kwh::money AS m"):                       "lookback",
 	} {
 		plan := f.only("v", view("*"), "x2", query).plans("x2: fail")
 		if _, err := f.run(Options{}); err == nil || !strings.Contains(plan.Steps[1].Reason, mention) {

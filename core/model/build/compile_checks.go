@@ -11,7 +11,7 @@ import (
 	"example.com/retrofit/core/pgsql"
 )
 
-// compileChecks compiles what a build runs beside the queries: audits, comparisons of keys and cursors, and --since.
+// compileChecks compiles what a build runs beside the queries: audits, comparisons of keys and cursors, the lookback and --since.
 func (p *Plan) compileChecks(tx *state.Tx) {
 	var queries []string
 	var refuse []func(error)
@@ -40,6 +40,10 @@ func (p *Plan) compileChecks(tx *state.Tx) {
 				check(fmt.Sprintf("SELECT %[1]s = %[1]s FROM %s model ORDER BY %[1]s", pgsql.Ident(name), rows), &step.Failure, model.BadHeader,
 					"rows cannot be tracked by "+name, m.Place("materialized"), "cast it in the query to a type that can be compared")
 			}
+		}
+		if back := lookbackSQL(m, step.action); back != "" {
+			check(fmt.Sprintf("SELECT %[1]s >= %[1]s%s FROM %s model", pgsql.Ident(m.Cursor), back, rows), &step.Failure, model.BadHeader,
+				"the lookback cannot be taken from "+m.Cursor, m.Place("cursor"), "cast it in the query to a number or a timestamp")
 		}
 		if cursor, ok := step.fit.finalColumns.Find(m.Cursor); ok && p.options.Since != "" {
 			check("SELECT "+pgsql.Literal(p.options.Since)+"::"+cursor.SQL, &step.Blocked, BadFlag,

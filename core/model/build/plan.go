@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -245,9 +246,14 @@ func (p *Plan) hasUnbuiltEdit(m *model.Model) bool {
 	return p.steps[m] == nil && (last == nil || cmp.Or(last.QueryVersion, last.Version) != m.Version(p.version))
 }
 
-// checkBuildable refuses a step whose name is taken by a type or by a relation that no build made, or whose upstream cannot be read as it is.
+// checkBuildable refuses a step whose name is reserved, or taken by a type or by a relation that no build made,
+// or whose upstream cannot be read as it is.
 func (p *Plan) checkBuildable(step *Step) *diag.Refusal {
 	place := step.model.Place("materialized")
+	if strings.HasPrefix(step.Relation.Schema, "pg_") {
+		return diag.Refuse(model.BadHeader, "%s cannot be built: PostgreSQL reserves the schemas that begin with pg_", step.Relation).
+			At(step.model.Place("schema")).WithHint("name another schema in the header or the target")
+	}
 	if p.targetState.Types[step.Relation] {
 		return diag.Refuse(NotBuiltHere, "%s is a type, so no relation can have that name", step.Relation).At(place).WithHint("give the model another name or schema")
 	}

@@ -129,6 +129,7 @@ func TestOnlyWhatWasBuiltHereIsReplaced(t *testing.T) {
 	f.kwh("dev.t", "7")
 	f.exec("CREATE TYPE dev.status AS ENUM ('open')")
 	f.only("status", "MODEL (); TABLE feed").refused(NotBuiltHere, "dev.status is a type")
+	f.only("status", "MODEL (schema pg_marts); TABLE feed").refused(model.BadHeader, "reserves")
 }
 
 func TestARestoredDatabaseGoesOn(t *testing.T) {

@@ -85,17 +85,17 @@ func (b *builder) greatestCursor(condition string) string {
 		pgsql.Ident(b.Cursor), b.table(), condition))
 }
 
-// lookback is how far the window starts before the cursor, as SQL to follow a value, or empty.
-func (b *builder) lookback() string {
-	back := b.Lookback.Time
-	if b.step.action == Replay {
-		back = max(back, b.Replay.Bound)
+// lookbackSQL is how far the window starts before the cursor, as SQL to follow a value, or empty.
+func lookbackSQL(m *model.Model, action Action) string {
+	back := m.Lookback.Time
+	if action == Replay {
+		back = max(back, m.Replay.Bound)
 	}
 	switch {
 	case back > 0:
 		return fmt.Sprintf(" - interval '%d seconds'", back/time.Second)
-	case b.Lookback.Number > 0:
-		return fmt.Sprintf(" - %d::bigint", b.Lookback.Number)
+	case m.Lookback.Number > 0:
+		return fmt.Sprintf(" - %d::bigint", m.Lookback.Number)
 	}
 	return ""
 }
@@ -113,7 +113,8 @@ func (b *builder) window() (w window) {
 	if b.Cursor == "" {
 		return w
 	}
-	w.cursor, w.looksBack = pgsql.Ident(b.Cursor), b.lookback() != ""
+	lookback := lookbackSQL(b.Model, b.step.action)
+	w.cursor, w.looksBack = pgsql.Ident(b.Cursor), lookback != ""
 	w.greatest = b.greatestCursor("IS NOT NULL")
 	// A value that was in the future at the last build cannot start the window, even if it is in the past by now:
 	// rows with earlier values may have arrived since.
@@ -124,7 +125,7 @@ func (b *builder) window() (w window) {
 	}
 	w.since = b.plan.options.Since != ""
 	if w.current != "" {
-		w.usualStart = "(" + b.cursorValue(w.current) + b.lookback() + ")"
+		w.usualStart = "(" + b.cursorValue(w.current) + lookback + ")"
 	}
 	if trusted == "" {
 		return w
@@ -136,7 +137,7 @@ func (b *builder) window() (w window) {
 	} else {
 		b.record.Overlap = state.Overlap{}
 	}
-	w.start = "(" + from + b.lookback() + ")"
+	w.start = "(" + from + lookback + ")"
 	if w.since {
 		w.start = fmt.Sprintf("least(%s, %s)", w.start, b.cursorValue(b.plan.options.Since))
 	}
