@@ -61,6 +61,12 @@ func (m *migration) plan(window Window) {
 	for _, record := range m.Data {
 		records[record.After] = append(records[record.After], record)
 	}
+	for _, i := range window {
+		entry := &m.history.Entries[i]
+		if assumed := unrecordedRevoke(m.history, entry); assumed != nil {
+			m.revokes[entry.ID] = assumed
+		}
+	}
 	runs := fold(m.history, window, records)
 	if m.Down {
 		slices.Reverse(runs)
@@ -103,6 +109,8 @@ func (m *migration) changes(a *action) iter.Seq[schema.Change] {
 			changes := entries[i].Changes
 			if m.Down {
 				changes = entries[len(entries)-1-i].Changes
+			} else if assumed := m.revokes[entries[i].ID]; assumed != nil {
+				changes = assumed
 			}
 			for j, change := range changes {
 				if m.Down {

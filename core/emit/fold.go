@@ -34,7 +34,7 @@ func fold(h *history.History, window Window, records map[oplog.OpID][]Data) []ru
 			runs[len(runs)-1].effects++
 			continue
 		}
-		if created != nil && i == runs[len(runs)-1].last+1 && records[h.Entries[i-1].ID] == nil && staysWithin(entry, created) {
+		if created != nil && i == runs[len(runs)-1].last+1 && records[h.Entries[i-1].ID] == nil && staysWithin(entry, created) && unrecordedRevoke(h, entry) == nil {
 			runs[len(runs)-1].last = i
 		} else {
 			runs = append(runs, run{first: i, last: i})

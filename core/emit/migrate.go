@@ -7,6 +7,7 @@ import (
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
@@ -97,6 +98,8 @@ type migration struct {
 	ages map[schema.ID]age
 	// succeeds maps an element that the script makes to the one that it replaces.
 	succeeds map[schema.ID]schema.ID
+	// revokes holds the result of unrecordedRevoke for the ops that have one.
+	revokes map[oplog.OpID][]schema.Change
 	// empty holds the tables that are sure to have no rows, and temporary the names of those that records make for the session.
 	empty     map[schema.ID]bool
 	temporary map[string]bool
@@ -111,6 +114,7 @@ func newMigration(h *history.History, cursor *history.Cursor, options Options, s
 	return &migration{
 		Options: options, history: h, cursor: cursor, script: script, waitsUntil: -1,
 		ages: map[schema.ID]age{}, succeeds: map[schema.ID]schema.ID{}, empty: map[schema.ID]bool{}, temporary: map[string]bool{},
+		revokes: map[oplog.OpID][]schema.Change{},
 	}
 }
 

@@ -3,6 +3,8 @@ package emit
 import (
 	"slices"
 
+	"example.com/retrofit/core/history"
+	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
 
@@ -36,6 +38,25 @@ func (m *migration) linkRestrictions() {
 			}
 		}
 	}
+}
+
+// unrecordedRevoke returns the changes of a Revoke in a database that has granted all that it names, so that it commits with
+// the same ops as any other. It returns nil if the oplog has granted all that too, and for other ops.
+func unrecordedRevoke(h *history.History, entry *history.Entry) []schema.Change {
+	if entry.Kind() != "Revoke" || len(entry.Changes) == 0 {
+		return nil
+	}
+	op, _ := history.As[*ops.Grant](entry)
+	unrecorded := op.Unrecorded(entry.Changes[0].Before, h.Logs[entry.Log].Engine)
+	if len(unrecorded) == 0 {
+		return nil
+	}
+	changes, granted := slices.Clone(entry.Changes), entry.Changes[0].Before.Clone()
+	for _, g := range unrecorded {
+		granted.Grants = schema.WithGrant(granted.Grants, g)
+	}
+	changes[0].Before = granted
+	return changes
 }
 
 // restricted returns the relation or routine through which a change lets clients do less, or 0.

@@ -49,7 +49,7 @@ func (o *GrantDefault) Run(tx *Tx) error {
 	if (kind == schema.KindSchema || o.Objects == largeObjects) && !o.Everywhere {
 		return violation(RuleValid, 0, "default privileges on %s are in no one schema, so they need everywhere=true", o.Objects)
 	}
-	grants, err := o.grants(tx, cmp.Or(kind, schema.KindSequence))
+	grants, err := o.grants(cmp.Or(kind, schema.KindSequence), tx.Engine)
 	if err := cmp.Or(err, tx.needsEngine(o.Objects == largeObjects, 18, "a default privilege on large objects")); err != nil {
 		return err
 	}
@@ -58,8 +58,10 @@ func (o *GrantDefault) Run(tx *Tx) error {
 	}
 	old := tx.Get(o.In).Schema().DefaultGrants
 	now := slices.Clone(old)
+	hasUnrecorded := false
 	for _, g := range grants {
-		now = o.applied(now, g, kind)
+		next := o.applied(slices.Clone(now), g, kind)
+		now, hasUnrecorded = next, hasUnrecorded || slices.Equal(next, now)
 	}
 	slices.SortFunc(now, func(a, b schema.DefaultGrant) int {
 		return cmp.Or(cmp.Compare(a.Creator, b.Creator), cmp.Compare(a.Objects, b.Objects), cmp.Compare(a.Role, b.Role), cmp.Compare(a.Privilege, b.Privilege))
@@ -76,6 +78,9 @@ func (o *GrantDefault) Run(tx *Tx) error {
 					tx.inverse(GrantingDefault(o.In, d, !side.inForce))
 				}
 			}
+		}
+		if o.Revoke && hasUnrecorded && o.Role != o.Creator {
+			w.revokeUnrecorded(grants[0].Role, w.RevokeDefault(home, schema.DefaultGrant{Creator: o.Creator, Objects: o.Objects, Everywhere: o.Everywhere}, grants))
 		}
 	})
 	return nil

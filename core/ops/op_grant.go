@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 
@@ -35,8 +36,8 @@ func (a *Access) slots(s *Slots) {
 }
 
 // grants expands the slots into single privileges for a kind of element.
-func (a *Access) grants(tx *Tx, kind schema.Kind) ([]schema.Grant, error) {
-	possible, privileges := schema.Privileges(kind, tx.Engine), a.Privileges
+func (a *Access) grants(kind schema.Kind, engine int) ([]schema.Grant, error) {
+	possible, privileges := schema.Privileges(kind, engine), a.Privileges
 	if slices.Contains(privileges, "all") {
 		privileges = possible
 	}
@@ -47,7 +48,7 @@ func (a *Access) grants(tx *Tx, kind schema.Kind) ([]schema.Grant, error) {
 	var grants []schema.Grant
 	for _, privilege := range privileges {
 		if !slices.Contains(possible, privilege) {
-			return nil, violation(RuleValid, 0, "a %s has no privilege %s in PostgreSQL %d", kind, privilege, tx.Engine)
+			return nil, violation(RuleValid, 0, "a %s has no privilege %s in PostgreSQL %d", kind, privilege, engine)
 		}
 		grants = append(grants, schema.Grant{Role: role, Privilege: privilege, Grantable: a.GrantOption})
 	}
@@ -98,7 +99,7 @@ func (o *Grant) Slots(s *Slots) {
 
 func (o *Grant) Run(tx *Tx) error {
 	e := tx.Get(o.On)
-	grants, err := o.grants(tx, e.PrivilegeKind())
+	grants, err := o.grants(e.PrivilegeKind(), tx.Engine)
 	if err != nil {
 		return err
 	}
@@ -127,9 +128,34 @@ func (o *Grant) Run(tx *Tx) error {
 	}
 	if unrecorded := tx.noteWithheld(e, o.Access, grants); len(unrecorded) > 0 {
 		tx.write(func(w *Script) { w.step(nil, w.Grants(e, unrecorded, nil)...) })
+	} else {
+		tx.write(func(w *Script) {
+			if len(o.Unrecorded(e, tx.Engine)) > 0 {
+				w.revokeUnrecorded(grants[0].Role, w.Revoke(e, grants))
+			}
+		})
 	}
 	tx.inverse(back...)
 	return nil
+}
+
+// Unrecorded returns what a Revoke takes away that the oplog has not granted on e. A database may still have it, from
+// a GRANT by hand or from default privileges.
+func (o *Grant) Unrecorded(e *schema.Element, engine int) []schema.Grant {
+	if !o.Revoke || o.Role == e.Owner {
+		return nil
+	}
+	grants, _ := o.grants(e.PrivilegeKind(), engine)
+	return slices.DeleteFunc(grants, func(g schema.Grant) bool { return slices.Equal(schema.WithGrant(e.Grants, g), e.Grants) })
+}
+
+// revokeUnrecorded writes a REVOKE for a role that the oplog may not know. The role need not exist on every server, and
+// the script's own role keeps its privileges, since it owns whatever has no recorded owner.
+func (w *Script) revokeUnrecorded(role string, revoke ddl.Text) {
+	if role != schema.Public {
+		revoke = ddl.Housekeeping("", w.F("\n    IF EXISTS (SELECT FROM pg_roles WHERE rolname = %v AND rolname <> current_user) THEN\n        %v;\n    END IF", ddl.Literal(role), revoke))
+	}
+	w.step(nil, revoke).Purpose = "the database may have granted what the oplog has not"
 }
 
 // grantees keeps the roles that still hold something in their order, and puts a new one last.

@@ -59,7 +59,18 @@ func (w Writer) Grants(e *schema.Element, have, want []schema.Grant) []Text {
 	slices.SortStableFunc(grant, func(a, b schema.Grant) int {
 		return slices.Index(e.Grantees, a.Role) - slices.Index(e.Grantees, b.Role)
 	})
-	target, columns := w.Target(e), Text("")
+	target, columns := w.grantTarget(e)
+	return append(w.access("", true, revoke, columns, target), w.access("", false, grant, columns, target)...)
+}
+
+// Revoke is the statement that takes privileges on an element from one role, or only their grant options.
+func (w Writer) Revoke(e *schema.Element, grants []schema.Grant) Text {
+	target, columns := w.grantTarget(e)
+	return w.access("", true, grants, columns, target)[0]
+}
+
+func (w Writer) grantTarget(e *schema.Element) (target, columns Text) {
+	target = w.Target(e)
 	switch {
 	case e.Kind == schema.KindColumn:
 		target, columns = w.F("TABLE %v", e.Parent), w.F(" (%v)", e)
@@ -68,15 +79,23 @@ func (w Writer) Grants(e *schema.Element, have, want []schema.Grant) []Text {
 	case e.Kind == schema.KindVerbatim && e.PrivilegeKind() != 0:
 		target = w.F("%v %v", Keyword(e.PrivilegeKind()), e.Verbatim().Identity)
 	}
-	return append(w.access("", true, revoke, columns, target), w.access("", false, grant, columns, target)...)
+	return target, columns
 }
 
 // DefaultGrant is the statement that puts one default privilege of a schema in force, or takes it out.
 func (w Writer) DefaultGrant(home *schema.Element, d schema.DefaultGrant, inForce bool) Text {
-	prefix := "ALTER DEFAULT PRIVILEGES " + w.If(d.Creator != "", "FOR ROLE %v ", d.Creator) + w.If(!d.Everywhere, "IN SCHEMA %v ", home)
 	revoking := inForce == d.Revoked
 	d.Grantable = d.Grantable && !revoking
-	return w.access(prefix, revoking, []schema.Grant{d.Grant}, "", Words(d.Objects))[0]
+	return w.access(w.alterDefaults(home, d), revoking, []schema.Grant{d.Grant}, "", Words(d.Objects))[0]
+}
+
+// RevokeDefault is Revoke for the default privileges that have the creator, objects and scope of d.
+func (w Writer) RevokeDefault(home *schema.Element, d schema.DefaultGrant, grants []schema.Grant) Text {
+	return w.access(w.alterDefaults(home, d), true, grants, "", Words(d.Objects))[0]
+}
+
+func (w Writer) alterDefaults(home *schema.Element, d schema.DefaultGrant) Text {
+	return "ALTER DEFAULT PRIVILEGES " + w.If(d.Creator != "", "FOR ROLE %v ", d.Creator) + w.If(!d.Everywhere, "IN SCHEMA %v ", home)
 }
 
 // access writes one GRANT or REVOKE for each role, and another where the grant option differs.
