@@ -193,6 +193,29 @@ func TestAnOnlineStepLetsClientsPastALongReader(t *testing.T) {
 	}
 }
 
+func TestATableThatTheRoleMayNotLockIsWaitedForInShortTries(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `
+		CREATE TABLE users (id integer PRIMARY KEY); GRANT SELECT, REFERENCES ON users TO keeper; GRANT ALL ON SCHEMA public TO keeper;
+		CREATE TABLE posts (author integer REFERENCES users, editor integer); ALTER TABLE posts OWNER TO keeper`)
+	db.build(base)
+	other := db.Conn()
+	for _, c := range []struct{ held, op, want string }{
+		{"SELECT FROM users", "DropColumn on=posts.author", "no lock on users"},
+		{"DELETE FROM users", "AddForeignKey in=posts name=edited columns=editor references=users", "no lock on users"},
+		{"SELECT FROM users", "AddForeignKey in=posts name=edited columns=editor references=users", ""},
+	} {
+		_, err := other.Exec(context.Background(), "ROLLBACK; BEGIN; "+c.held)
+		db.require(err, "")
+		h, window := extended(t, base, c.op)
+		err = db.Try("SET ROLE keeper;\n" + migration(t, h, window, emit.Options{Online: true, LockTimeout: "10ms"}).Text())
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s behind %s: got %v, want %q", c.op, c.held, err, c.want)
+		}
+	}
+}
+
 func TestTheSwapWaitsForAnOlderSnapshot(t *testing.T) {
 	t.Parallel()
 	db := newServer(t)

@@ -59,7 +59,7 @@ func (r LockRetry) Block() ddl.Text {
         PERFORM pg_sleep(_pause);
     END LOOP;
     PERFORM set_config('lock_timeout', _former, true);
-    END`, w.If(len(r.Locks) > 0, " _deadline timestamptz; _wanted record;"), r.Before, r.locking(), r.Locked, giveUp)
+    END`, w.If(len(r.Locks) > 0, " _deadline timestamptz; _wanted record; _ahead text[];"), r.Before, r.locking(), r.Locked, giveUp)
 }
 
 // locking takes the locks within one deadline, starting with the one that failed last time.
@@ -67,6 +67,9 @@ func (r LockRetry) Block() ddl.Text {
 // Autovacuum yields only to a session that has waited for deadlock_timeout. Waiting for SHARE UPDATE EXCLUSIVE holds up no
 // client, so that comes first wherever another session has it. LOCK takes no sequence or materialized view, and on a view
 // it would reach every table under it, so those get a change of owner that changes nothing.
+//
+// A foreign key locks a table on which the role may have no right to LOCK. There the try waits for the transactions that hold
+// a conflicting lock now, so that the statement itself can meet only those that come later.
 func (r LockRetry) locking() ddl.Text {
 	if len(r.Locks) == 0 {
 		return ""
@@ -80,18 +83,25 @@ func (r LockRetry) locking() ddl.Text {
             FOR _wanted IN WITH RECURSIVE wanted (id, mode) AS (
                     SELECT to_regclass(name)::oid, mode FROM (VALUES %v) named (name, mode)
                     UNION SELECT next, mode FROM wanted, LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = id%v) related (next))
-                SELECT id, patient, CASE WHEN relkind IN ('r', 'p') THEN format('LOCK TABLE ONLY %%s IN %%s MODE', id::regclass, turn.mode)
+                SELECT id, patient, allowed, wanted.mode, CASE WHEN relkind IN ('r', 'p') THEN format('LOCK TABLE ONLY %%s IN %%s MODE', id::regclass, turn.mode)
                     ELSE format('ALTER TABLE %%s OWNER TO %%s', id::regclass, relowner::regrole) END AS statement
-                FROM wanted JOIN pg_class ON oid = id, LATERAL (VALUES (true, 'SHARE UPDATE EXCLUSIVE'), (false, wanted.mode)) turn (patient, mode)
-                WHERE CASE WHEN relkind IN ('r', 'p') THEN has_table_privilege(id, 'UPDATE, DELETE, TRUNCATE') ELSE pg_has_role(relowner, 'USAGE') END
-                    AND (NOT patient OR relkind = 'r' AND id IN (SELECT relation FROM pg_locks l WHERE l.mode = 'ShareUpdateExclusiveLock' AND granted))
+                FROM wanted JOIN pg_class ON oid = id, LATERAL (VALUES (true, 'SHARE UPDATE EXCLUSIVE'), (false, wanted.mode)) turn (patient, mode),
+                    LATERAL (SELECT CASE WHEN relkind IN ('r', 'p') THEN has_table_privilege(id, 'UPDATE, DELETE, TRUNCATE') ELSE pg_has_role(relowner, 'USAGE') END) may (allowed)
+                WHERE NOT patient OR allowed AND relkind = 'r' AND id IN (SELECT relation FROM pg_locks l WHERE l.mode = 'ShareUpdateExclusiveLock' AND granted)
                 ORDER BY patient DESC, id IS DISTINCT FROM _blocked, relkind <> 'v', relkind = 'S', relispartition, id
             LOOP
                 _blocked := _wanted.id;
                 IF NOT _wanted.patient THEN _deadline := coalesce(_deadline, clock_timestamp() + interval '50ms'); END IF;
                 PERFORM set_config('lock_timeout', ceil(1000 * greatest(0.001, extract(epoch FROM
                     coalesce(_deadline - clock_timestamp(), current_setting('deadlock_timeout')::interval + interval '1s'))))::text, true);
-                EXECUTE _wanted.statement;
+                IF _wanted.allowed THEN EXECUTE _wanted.statement; CONTINUE; END IF;
+                _ahead := ARRAY(SELECT virtualtransaction FROM pg_locks l JOIN pg_database d ON d.oid = database AND datname = current_database()
+                    WHERE relation = _blocked AND pid IS DISTINCT FROM pg_backend_pid() AND l.mode <> 'SIReadLock'
+                        AND (_wanted.mode = 'ACCESS EXCLUSIVE' OR l.mode NOT IN ('AccessShareLock', 'RowShareLock')));
+                WHILE EXISTS (SELECT FROM pg_locks WHERE relation = _blocked AND virtualtransaction = ANY (_ahead)) LOOP
+                    IF clock_timestamp() > _deadline THEN RAISE lock_not_available; END IF;
+                    PERFORM pg_sleep(0.002);
+                END LOOP;
             END LOOP;
             _blocked := NULL;`, rows, w.If(r.WithViews, `
                         UNION SELECT ev_class FROM pg_depend JOIN pg_rewrite r ON (r.tableoid, r.oid) = (classid, objid) JOIN pg_class v ON v.oid = ev_class
