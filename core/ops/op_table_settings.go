@@ -37,9 +37,9 @@ func (o *SetReplicaIdentity) admit(scope Scope) error {
 		return diag.Refuse(NeverRuns, "%s is not unique", c.Describe(e)).WithHint("name a key or a unique index")
 	}
 	index := indexBehind(e).Index()
-	columns := index.Keys.PlainColumns()
+	columns := plainColumns(e)
 	isNullable := func(id schema.ID) bool { return !c.Get(id).Column().NotNull && e.Kind != schema.KindPrimaryKey }
-	if !index.Unique || !index.Where.IsZero() || slices.ContainsFunc(columns, isNullable) {
+	if !index.Unique || !index.Where.IsZero() || len(columns) == 0 || slices.ContainsFunc(columns, isNullable) {
 		return diag.Refuse(NeverRuns, "%s cannot identify a row", c.Describe(e)).WithHint("name a unique index with no WHERE, on columns that are NOT NULL")
 	}
 	return nil

@@ -26,9 +26,17 @@ func RowIdentityOf(c *schema.Catalog, table *schema.Element) RowIdentity {
 	if key := c.PrimaryKey(table.ID); key != nil && identity.Kind == "" && !key.Deferral().Deferrable {
 		identity.Columns = key.Key().Columns
 	} else if index := c.Get(table.Table().ReplicaIndex); index != nil {
-		identity.Columns = indexBehind(index).Index().Keys.PlainColumns()
+		identity.Columns = plainColumns(index)
 	}
 	return identity
+}
+
+// plainColumns returns the columns of a key or an index, or nil if it has an expression.
+func plainColumns(e *schema.Element) []schema.ID {
+	if key := e.Key(); key != nil {
+		return key.Columns
+	}
+	return e.Index().Keys.PlainColumns()
 }
 
 // IsNone reports whether nothing identifies the table's rows.
