@@ -106,6 +106,15 @@ func (o *SetUnlogged) Slots(s *Slots) {
 	s.Flag("unlogged", &o.Unlogged, "whether it goes without the log")
 }
 
+func (o *SetUnlogged) admit(scope Scope) error {
+	c := scope.Catalog
+	if in := publicationsOf(c, o.On); o.Unlogged && len(in) > 0 {
+		return diag.Refuse(NeverRuns, "publication %s lists %s, which therefore cannot be unlogged", in[0].Name, c.Path(o.On)).
+			WithHint("first import an ALTER PUBLICATION that drops the table")
+	}
+	return nil
+}
+
 func (o *SetUnlogged) Run(tx *Tx) error {
 	if err := tx.needsEngine(tx.Get(o.On).Kind == schema.KindSequence, 15, "an unlogged sequence"); err != nil {
 		return err
