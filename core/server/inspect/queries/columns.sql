@@ -1,7 +1,7 @@
 , special AS MATERIALIZED (
     SELECT a.*, t.typstorage FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
     WHERE a.attrelid::bigint >= 16384 AND a.attnum > 0 AND NOT a.attisdropped
-      AND (NOT a.attislocal OR a.attstattarget >= 0 OR a.attstorage <> t.typstorage OR a.attcompression <> '' OR a.attoptions IS NOT NULL
+      AND (a.attinhcount > 0 OR a.attstattarget >= 0 OR a.attstorage <> t.typstorage OR a.attcompression <> '' OR a.attoptions IS NOT NULL
         OR a.atthasdef AND (a.attrelid IN (SELECT oid FROM pg_class WHERE relkind = 'v') OR EXISTS (SELECT FROM late_default)))
 )
 -- What CREATE TABLE did not say about a column.
@@ -11,9 +11,16 @@ FROM relation r
 JOIN special a ON a.attrelid = r.oid
 LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 CROSS JOIN LATERAL (SELECT NOT a.attislocal AND NOT r.relispartition AS inherited) i
+-- CREATE TABLE gives a child its parents' default and NOT NULL, even where it declares the column again.
+CROSS JOIN LATERAL (
+    SELECT bool_or(p.atthasdef) AS has_default, bool_or(p.attnotnull) AS not_null
+    FROM pg_inherits JOIN pg_attribute p ON p.attrelid = inhparent AND p.attname = a.attname
+    WHERE inhrelid = a.attrelid AND NOT r.relispartition) parents
 CROSS JOIN unnest(ARRAY[
     CASE WHEN a.attgenerated = '' AND (inherited OR r.relkind = 'v' OR d.oid IN (SELECT oid FROM late_default)) THEN
-        coalesce('SET DEFAULT ' || pg_get_expr(d.adbin, 0), CASE WHEN inherited THEN 'DROP DEFAULT' END) END,
+        coalesce('SET DEFAULT ' || pg_get_expr(d.adbin, 0), CASE WHEN inherited THEN 'DROP DEFAULT' END)
+        WHEN parents.has_default AND NOT a.atthasdef AND a.attidentity = '' THEN 'DROP DEFAULT' END,
+    CASE WHEN parents.not_null AND NOT a.attnotnull AND current_setting('server_version_num')::int < 180000 THEN 'DROP NOT NULL' END,
     CASE WHEN inherited AND a.attnotnull AND NOT EXISTS (
         SELECT FROM pg_constraint WHERE conrelid = a.attrelid AND contype = 'n' AND conkey[1] = a.attnum AND NOT convalidated) THEN 'SET NOT NULL' END,
     CASE WHEN a.attstattarget >= 0 THEN 'SET STATISTICS ' || a.attstattarget END,

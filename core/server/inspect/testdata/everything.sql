@@ -44,6 +44,9 @@ CREATE INDEX ON keyed ("B" NULLS FIRST);
 CREATE INDEX ON keyed USING hash ("B");
 CREATE INDEX ON keyed (c) WITH (fillfactor = 50);
 CREATE TABLE memos (urgent boolean) INHERITS (notes);
+CREATE TABLE defaulted (a int DEFAULT 1, b varchar(5) DEFAULT 'x');
+CREATE TABLE undefaulted (a int DEFAULT NULL, b varchar(5)) INHERITS (defaulted);
+ALTER TABLE undefaulted ALTER b DROP DEFAULT;
 ALTER TABLE memos ALTER body SET DEFAULT 'memo', ALTER body SET NOT NULL;
 
 CREATE TABLE events (at date, who bigint REFERENCES people, kind text CHECK (kind <> ''), PRIMARY KEY (at, who), UNIQUE (at, kind)) PARTITION BY RANGE (at);
