@@ -83,3 +83,8 @@ ALTER TABLE ranks ADD PRIMARY KEY (r);
 CREATE TABLE ranks_2 (r int NOT NULL UNIQUE, s varchar NOT NULL);
 CREATE INDEX ON ranks_2 (r DESC);
 ALTER TABLE ranks ATTACH PARTITION ranks_2 FOR VALUES IN (2);
+
+-- A child with no default, whose parents' defaults conflict.
+CREATE TABLE public.gives_one (a int DEFAULT 1);
+CREATE TABLE public.gives_two (a int DEFAULT 2);
+CREATE TABLE public.takes_neither (a int DEFAULT NULL) INHERITS (public.gives_one, public.gives_two);

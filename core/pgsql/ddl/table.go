@@ -16,11 +16,13 @@ func (p *planner) table(e *schema.Element) []Text {
 		if column.Inherited && !alone {
 			after = append(after, p.overrides(column)...)
 		} else {
-			parts = append(parts, p.column(column, p.styleOf(column)))
-			// A column that is declared again takes its parent's default unless it has its own.
-			if !alone && column.Column().Default.IsZero() && slices.ContainsFunc(p.Origins(column), hasDefault) {
+			definition := p.column(column, p.styleOf(column))
+			// A column that is declared again takes its parent's default unless it has its own, and two parents' may conflict.
+			if origins := p.Origins(column); !alone && column.Column().Default.IsZero() && slices.ContainsFunc(origins, hasDefault) {
+				definition += p.If(len(origins) > 1, " DEFAULT NULL")
 				after = append(after, p.SetDefault(column, true))
 			}
+			parts = append(parts, definition)
 		}
 	}
 	for _, constraint := range p.Children(e.ID, schema.AnyConstraint) {
