@@ -34,7 +34,7 @@ func (c *converger) loosenColumn(h, s *schema.Element, in aspect) {
 func (c *converger) castColumn(h, s *schema.Element, in aspect) {
 	if in.has(inType) && h.Kind == schema.KindColumn && !c.log.isCopy(h) && c.provide(s, s.Column().Type.Element) && c.sameID(h.ID, s.ID) {
 		want := c.wanted(s).Column()
-		c.apply(&ops.CastColumn{On: h.ID, Type: want.Type, Collation: want.Collation})
+		c.apply(&ops.CastColumn{On: h.ID, Type: want.Type, Collation: want.Collation, ResetsKeys: ops.KeysNameDefaults(c.log.Catalog, c.log.Get(h.ID))})
 	}
 }
 

@@ -31,17 +31,20 @@ func (a *alteration) planCast(e *schema.Element, c command) {
 // castAll makes the statement's casts: each as an op of its own, unless it matters that PostgreSQL makes them at once.
 func (a *alteration) castAll() {
 	var before []*schema.Element
-	for _, cast := range a.casts {
+	resetsKeys := false
+	for i, cast := range a.casts {
 		e := a.Get(cast.On)
 		if e == nil {
 			a.invalid("%s is dropped by the same statement", a.Describe(a.Last(cast.On)))
 		}
 		a.forgetIndexAnnotations(e)
 		a.resetIndexColumnNames(e)
+		a.casts[i].ResetsKeys = ops.KeysNameDefaults(a.Catalog, e)
+		resetsKeys = resetsKeys || a.casts[i].ResetsKeys
 		before = append(before, e)
 	}
 	if a.castsInteract() {
-		a.do(&ops.CastColumns{On: a.table, Casts: a.casts})
+		a.do(&ops.CastColumns{On: a.table, Casts: a.casts, ResetsKeys: resetsKeys})
 	} else {
 		for i := range a.casts {
 			a.do(&a.casts[i])

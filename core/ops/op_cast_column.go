@@ -25,6 +25,9 @@ type CastColumn struct {
 	// RemakesExpressions drops and creates the column's checks and computed indexes. PostgreSQL would keep them with their
 	// constants in the old type, as in price::numeric >= 0::numeric, which is not what the oplog says.
 	RemakesExpressions bool
+	// ResetsKeys takes out of the column's indexes the collations and operator classes that were its defaults. PostgreSQL
+	// does not remember that they were named, and gives such keys those of the new type.
+	ResetsKeys bool
 	// guessed marks the reverse of a cast that has Using and no Down.
 	guessed bool
 }
@@ -49,9 +52,13 @@ func (o *CastColumn) Slots(s *Slots) {
 	s.SQL("down", &o.Down, pgsql.RowExpr, &o.On, "the old value, from the new row, for migrate --down")
 	s.Flag("widens_sequence", &o.WidensSequence, "the sequence of a serial column takes the new type too").internal()
 	s.Flag("remakes_expressions", &o.RemakesExpressions, remakesExpressionsHelp).internal()
+	s.Flag("resets_keys", &o.ResetsKeys, resetsKeysHelp).internal()
 }
 
-const remakesExpressionsHelp = "checks and computed indexes are made again, so that their constants take the new type"
+const (
+	remakesExpressionsHelp = "checks and computed indexes are made again, so that their constants take the new type"
+	resetsKeysHelp         = "index keys that name the old default collation or operator class take the new one"
+)
 
 func (o *CastColumn) Run(tx *Tx) error {
 	if err := tx.castTogether([]CastColumn{*o}, func(back []CastColumn) Op { return &back[0] }); err != nil || !o.WidensSequence {
@@ -90,7 +97,27 @@ func (o *CastColumn) complete(c *schema.Catalog) {
 	o.WidensSequence = len(narrower) > 0
 	if e := c.Get(o.On); e != nil && e.Column() != nil {
 		o.RemakesExpressions = len(expressionsTypedBy(c, e, o.Type)) > 0
+		o.ResetsKeys = KeysNameDefaults(c, e)
 	}
+}
+
+// KeysNameDefaults reports whether a cast of a column needs ResetsKeys.
+func KeysNameDefaults(c *schema.Catalog, column *schema.Element) bool {
+	return len(keysWithoutDefaults(c, column)) > 0
+}
+
+// keysWithoutDefaults returns the indexes that ResetsKeys changes, in the column's table and its descendants, as they become.
+func keysWithoutDefaults(c *schema.Catalog, column *schema.Element) (changed []*schema.Element) {
+	for _, member := range c.WithCopies(column) {
+		for _, e := range c.Dependents(member.ID, schema.KindIndex|schema.KindExclusion) {
+			if keys := pgsql.KeysWithoutDefaults(c, e.Index(), member.ID); keys.Text != e.Index().Keys.Text {
+				e = e.Clone()
+				e.Index().Keys = keys
+				changed = append(changed, e)
+			}
+		}
+	}
+	return changed
 }
 
 // expressionsTypedBy returns the checks and indexes whose expressions read otherwise once a column has another type.
@@ -124,6 +151,11 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 		e := tx.Get(o.On)
 		if err := cmp.Or(tx.notOfView(e), tx.notInherited(e), o.check(tx, e)); err != nil {
 			return err
+		}
+		if o.ResetsKeys {
+			for _, index := range keysWithoutDefaults(tx.Catalog, e) {
+				tx.edit(index.ID, func(e *schema.Element) { e.Index().Keys = index.Index().Keys })
+			}
 		}
 		obstacles, columns = append(obstacles, o.obstacles(tx, e)...), append(columns, e)
 	}

@@ -16,8 +16,8 @@ import (
 type CastColumns struct {
 	On    schema.ID
 	Casts []CastColumn
-	// WidensSequence and RemakesExpressions are as in CastColumn.
-	WidensSequence, RemakesExpressions bool
+	// WidensSequence, RemakesExpressions and ResetsKeys are as in CastColumn.
+	WidensSequence, RemakesExpressions, ResetsKeys bool
 }
 
 func (*CastColumns) About() About {
@@ -36,6 +36,7 @@ func (o *CastColumns) Slots(s *Slots) {
 	slot.within, slot.clause = &o.On, pgsql.RowExpr
 	s.Flag("widens_sequence", &o.WidensSequence, "the sequences of serial columns take the new types too").internal()
 	s.Flag("remakes_expressions", &o.RemakesExpressions, remakesExpressionsHelp).internal()
+	s.Flag("resets_keys", &o.ResetsKeys, resetsKeysHelp).internal()
 }
 
 func (o *CastColumns) complete(c *schema.Catalog) {
@@ -43,6 +44,7 @@ func (o *CastColumns) complete(c *schema.Catalog) {
 		cast.complete(c)
 		o.WidensSequence = o.WidensSequence || cast.WidensSequence
 		o.RemakesExpressions = o.RemakesExpressions || cast.RemakesExpressions
+		o.ResetsKeys = o.ResetsKeys || cast.ResetsKeys
 	}
 }
 
@@ -66,7 +68,7 @@ func (o *CastColumns) Run(tx *Tx) error {
 	}
 	casts := slices.Clone(o.Casts)
 	for i := range casts {
-		casts[i].WidensSequence, casts[i].RemakesExpressions = o.WidensSequence, o.RemakesExpressions
+		casts[i].WidensSequence, casts[i].RemakesExpressions, casts[i].ResetsKeys = o.WidensSequence, o.RemakesExpressions, o.ResetsKeys
 	}
 	err := tx.castTogether(casts, func(back []CastColumn) Op {
 		return &CastColumns{On: o.On, Casts: back, RemakesExpressions: o.RemakesExpressions}

@@ -27,6 +27,11 @@ func (b Between) Twins(casts []CastColumn, kept func(schema.ID) bool, filled fun
 		t := twinned{o, b.Get(o.On), Twin(b.Get(o.On), o)}
 		withTwins.Put(t.twin)
 		renamedTo.Put(renamed(t.column, t.twin.Name))
+		if o.ResetsKeys {
+			for _, index := range keysWithoutDefaults(renamedTo.Catalog, t.column) {
+				renamedTo.Put(index)
+			}
+		}
 		all = append(all, t)
 	}
 	for _, t := range all {

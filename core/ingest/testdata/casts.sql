@@ -33,3 +33,18 @@ CREATE TABLE public.counted (a int GENERATED ALWAYS AS IDENTITY, b bigint GENERA
 ALTER TABLE public.counted ALTER a TYPE bigint, ALTER b TYPE smallint;
 CREATE TABLE public.counted_alike (LIKE public.counted INCLUDING IDENTITY);
 ALTER TABLE public.counted_alike ALTER b TYPE int, ALTER c TYPE bigint;
+
+-- A key that names its default operator class or collation takes the new default. Any other keeps what it names.
+CREATE TABLE keyed (a int, b timestamp, c text COLLATE "C", d varchar(9), e text, f inet, g int, h int, CHECK (g < h));
+CREATE UNIQUE INDEX ON keyed (a int4_ops DESC, b pg_catalog.timestamp_ops NULLS FIRST, c COLLATE "C" text_ops, g int4_ops);
+CREATE INDEX ON keyed (abs(a) int4_ops, lower(c) COLLATE "C", (b) timestamp_ops);
+CREATE INDEX ON keyed (d varchar_ops, e COLLATE "C" text_pattern_ops, e COLLATE "default");
+CREATE INDEX ON keyed USING gist (f inet_ops);
+ALTER TABLE keyed ADD EXCLUDE (h int4_ops WITH =);
+ALTER TABLE keyed ALTER a TYPE bigint, ALTER b TYPE date, ALTER c TYPE text;
+ALTER TABLE keyed ALTER d TYPE text, ALTER e TYPE text COLLATE "POSIX", ALTER f TYPE cidr, ALTER g TYPE bigint, ALTER h TYPE bigint;
+CREATE TABLE keyed_parts (k int, a int) PARTITION BY LIST (k);
+CREATE TABLE keyed_part PARTITION OF keyed_parts DEFAULT;
+CREATE INDEX ON keyed_parts (a int4_ops);
+CREATE INDEX ON keyed_part (k, a int4_ops);
+ALTER TABLE keyed_parts ALTER a TYPE bigint;
