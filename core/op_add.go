@@ -128,7 +128,16 @@ func (d *Draft) startSchema(command []string, name string) (*Draft, error) {
 			return nil, err
 		}
 	}
-	begin := schemaRoot(name)
+	if log, err := d.Log(key); err == nil && log.Len() > 0 && d.createsAnew(name) {
+		// That log holds the renamed schema, so this one gets another.
+		next, err := d.AddOps(command, &ops.CreateSchema{Name: name})
+		if err != nil {
+			return nil, err
+		}
+		logs := next.History().Logs
+		return next.Select(logs[len(logs)-1].Name), nil
+	}
+	begin := d.schemaRoot(name)
 	next, err := d.Decide(Decision{Command: command, Apply: func(e *Edit) error {
 		if err := e.EnsureSchema(key); err != nil {
 			return err

@@ -37,7 +37,7 @@ func (d *Draft) CreateSchema(n NewSchema) (*Draft, error) {
 	if name == "" {
 		return nil, diag.Refuse(ops.BadArgument, "a schema needs a name").WithHint("retrofit schema create NAME")
 	}
-	begin := schemaRoot(name)
+	begin := d.schemaRoot(name)
 	next, err := d.Decide(Decision{Command: n.command(), Apply: func(e *Edit) (err error) {
 		file := project.DefaultPath(name)
 		if n.Location != "" {
@@ -84,8 +84,13 @@ func (n NewSchema) command() []string {
 	return command
 }
 
-func schemaRoot(name string) oplog.Line {
-	return ops.Act{ID: oplog.NewOpID(), Op: &ops.CreateSchema{ID: schema.NewID(), Name: name}}.Line(0)
+func (d *Draft) createsAnew(name string) bool {
+	return name == schema.Public && d.History().Author().CreatesAnew(name)
+}
+
+func (d *Draft) schemaRoot(name string) oplog.Line {
+	op := &ops.CreateSchema{ID: schema.NewID(), Name: name, Anew: d.createsAnew(name)}
+	return ops.Act{ID: oplog.NewOpID(), Op: op}.Line(0)
 }
 
 // begin gives an empty log its first op.

@@ -49,6 +49,9 @@ func (a *Author) Append(op ops.Op) (oplog.OpID, error) { return a.AppendAct(ops.
 func (a *Author) AppendAct(act ops.Act) (oplog.OpID, error) {
 	op := act.Op
 	created, starts := op.(*ops.CreateSchema)
+	if starts && act.ID == 0 {
+		created.Anew = created.Anew || a.CreatesAnew(created.Name)
+	}
 	var log int
 	var known bool
 	changes, err := a.tx.Author(op, func(subject schema.ID) {
@@ -103,11 +106,18 @@ func (a *Author) start(op *ops.CreateSchema) int {
 	return log
 }
 
-// HasRenamed reports whether the schema whose log has this name goes by another now, or did when it was dropped.
-func (a *Author) HasRenamed(name string) bool {
-	for root, log := range a.roots {
-		if e := a.Catalog.Last(root); a.logs[log].Name == name && e != nil && e.Name != name {
-			return true
+// CreatesAnew reports whether a new schema is a public that follows another, which was renamed.
+func (a *Author) CreatesAnew(name string) bool {
+	if name != schema.Public {
+		return false
+	}
+	for _, entries := range [][]Entry{a.base.Entries, a.added} {
+		for i := range entries {
+			if op, ok := As[*ops.CreateSchema](&entries[i]); ok && op.Name == name {
+				if e := a.Catalog.Last(op.ID); e != nil && e.Name != name {
+					return true
+				}
+			}
 		}
 	}
 	return false

@@ -113,7 +113,7 @@ func (im *importer) ensureSchema(name string) schema.ID {
 		im.flush(true) // pending rows may create it, to hold their anchor
 	}
 	if im.FindSchema(name) == nil {
-		im.do(&ops.CreateSchema{Name: name, Anew: name == schema.Public && im.author.HasRenamed(name)})
+		im.do(&ops.CreateSchema{Name: name})
 	}
 	return im.FindSchema(name).ID
 }
