@@ -1,12 +1,14 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/syntax"
+	"example.com/retrofit/core/pgsql/typing"
 	"example.com/retrofit/core/schema"
 )
 
@@ -124,7 +126,7 @@ func (a *alteration) addConstantCasts(e *schema.Element, p constantCaster) {
 	}
 }
 
-// constantCaster writes casts after the constants that took their type from a column.
+// constantCaster writes casts after the constants that took their type from a column, and after a varchar column that was read as text.
 type constantCaster struct {
 	column, was, now string
 	ts               syntax.Tokens
@@ -136,7 +138,10 @@ type textEdit struct {
 	text     string
 }
 
-var comparisons = []string{"=", "<>", "<", "<=", ">", ">="}
+var (
+	comparisons = []string{"=", "<>", "<", "<=", ">", ">="}
+	matches     = []string{"~", "~*", "!~", "!~*", "~~", "~~*", "!~~", "!~~*"}
+)
 
 func (p constantCaster) rewrite(stmt *syntax.Stmt) string {
 	p.ts = syntax.Tokenize(stmt.Text)
@@ -144,6 +149,10 @@ func (p constantCaster) rewrite(stmt *syntax.Stmt) string {
 		switch n := t.(type) {
 		case *syntax.A_Expr:
 			p.operator(n)
+			p.readAsText(n.Lexpr)
+			p.readAsText(n.Rexpr)
+		case *syntax.FuncCall:
+			p.call(n)
 		case *syntax.CoalesceExpr:
 			if slices.ContainsFunc(n.Args, p.isColumn) {
 				p.constants(p.was, n.Args...)
@@ -151,7 +160,7 @@ func (p constantCaster) rewrite(stmt *syntax.Stmt) string {
 		}
 		return true
 	})
-	slices.SortStableFunc(p.edits, func(a, b textEdit) int { return b.from - a.from })
+	slices.SortStableFunc(p.edits, func(a, b textEdit) int { return cmp.Or(b.from-a.from, b.to-a.to) })
 	text := stmt.Text
 	for _, edit := range p.edits {
 		text = text[:edit.from] + edit.text + text[edit.to:]
@@ -161,6 +170,27 @@ func (p constantCaster) rewrite(stmt *syntax.Stmt) string {
 
 func (p *constantCaster) isColumn(n *syntax.Node) bool {
 	return n.GetColumnRef() != nil && last(syntax.Strings(n.GetColumnRef().Fields)) == p.column
+}
+
+// readAsText keeps the cast by which a varchar column reached an operator or function for text.
+// Without it, the new type may choose another, as citext does, or find none.
+func (p *constantCaster) readAsText(n *syntax.Node) {
+	if p.was == "character varying" && operand(p.now) != "text" && p.isColumn(n) {
+		end := p.ts.Get(p.ts.NameEnd(p.ts.Index(n.GetColumnRef().Location)) - 1).End()
+		p.edits = append(p.edits, textEdit{end, end, "::text"})
+	}
+}
+
+func (p *constantCaster) call(n *syntax.FuncCall) {
+	if n.Funcformat == syntax.COERCE_SQL_SYNTAX {
+		return // PostgreSQL writes no cast inside TRIM, SUBSTRING and the like
+	}
+	for i, arg := range n.Args {
+		takesText := func(s typing.Signature) bool { return i < len(s.Params) && s.Params[i] == typing.Text }
+		if slices.ContainsFunc(typing.Functions(last(syntax.Strings(n.Funcname))), takesText) {
+			p.readAsText(arg)
+		}
+	}
 }
 
 // operand is the type that an operator gives to a constant beside a column of some type.
@@ -184,6 +214,8 @@ func (p *constantCaster) operator(n *syntax.A_Expr) {
 		p.constants(operand(p.was), list...)
 	case slices.Contains(comparisons, last(syntax.Strings(n.Name))) && (p.isColumn(n.Lexpr) || p.isColumn(n.Rexpr)):
 		p.constants(operand(p.was), n.Lexpr, n.Rexpr)
+	case slices.Contains(matches, last(syntax.Strings(n.Name))) && operand(p.was) == "text" && p.isColumn(n.Lexpr):
+		p.constants("text", n.Rexpr)
 	}
 }
 

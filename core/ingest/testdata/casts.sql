@@ -34,6 +34,16 @@ ALTER TABLE public.counted ALTER a TYPE bigint, ALTER b TYPE smallint;
 CREATE TABLE public.counted_alike (LIKE public.counted INCLUDING IDENTITY);
 ALTER TABLE public.counted_alike ALTER b TYPE int, ALTER c TYPE bigint;
 
+-- A varchar is still read as text, where its new type has other operators and functions, or none.
+CREATE EXTENSION citext;
+CREATE TABLE folded (
+    a varchar(9) CHECK (a ~ '^[a-z]+$') CHECK (strpos(folded.a, 'X') = 0) CHECK ('x'<>a) CHECK (trim(a) = a),
+    b text CHECK (b LIKE 'a%'),
+    s varchar(9) CHECK (s IN ('new', 'done')) CHECK (length(s) > 0 AND s <> '')
+);
+CREATE INDEX ON folded (lower(a)) WHERE a NOT LIKE 'x%';
+ALTER TABLE folded ALTER a TYPE citext, ALTER b TYPE citext, ALTER s TYPE state USING s::state;
+
 -- A key that names its default operator class or collation takes the new default. Any other keeps what it names.
 CREATE TABLE keyed (a int, b timestamp, c text COLLATE "C", d varchar(9), e text, f inet, g int, h int, CHECK (g < h));
 CREATE UNIQUE INDEX ON keyed (a int4_ops DESC, b pg_catalog.timestamp_ops NULLS FIRST, c COLLATE "C" text_ops, g int4_ops);

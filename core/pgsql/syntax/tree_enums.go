@@ -60,6 +60,8 @@ const (
 	AT_SetIdentity               = pg.AlterTableType_AT_SetIdentity
 	AT_DropIdentity              = pg.AlterTableType_AT_DropIdentity
 
+	COERCE_SQL_SYNTAX = pg.CoercionForm_COERCE_SQL_SYNTAX
+
 	CONSTR_NOTNULL         = pg.ConstrType_CONSTR_NOTNULL
 	CONSTR_DEFAULT         = pg.ConstrType_CONSTR_DEFAULT
 	CONSTR_IDENTITY        = pg.ConstrType_CONSTR_IDENTITY
