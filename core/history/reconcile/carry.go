@@ -15,12 +15,13 @@ import (
 // CarryEdits rewrites one side's ops that hold a whole definition, where the ops before them are no
 // longer those that their author had: a cherry-pick leaves some behind, a revert removes some, and the other side may have
 // revised some. Each then makes only its own edit. Those whose edit does not apply by itself are returned, unchanged.
-// logs holds the merged log, and other is the side that the ops are not from. With a renamer, their code also stops using
-// the names that the missing ops gave.
+// logs holds the merged log. An op is the side's if other lacks it, or if the merge has the side's version and not other's.
+// With a renamer, their code also stops using the names that the missing ops gave.
 func CarryEdits(logs tail.Logs, side, other *oplog.Log, rename Renamer) (merged *oplog.Log, failed []oplog.OpID) {
 	return carry(logs, side, rename, func(line oplog.Line) bool {
-		_, shared := other.Index(line.ID)
-		return !shared
+		theirs, shared := other.Index(line.ID)
+		kept, _ := logs.Log().Index(line.ID)
+		return !shared || !line.SameAct(other.Lines()[theirs]) && line.SameAct(logs.Log().Lines()[kept])
 	})
 }
 
