@@ -76,7 +76,7 @@ func readLog(path string) (*oplog.Log, error) {
 }
 
 // MergeFiles is git's merge driver: it merges three versions of an oplog by opid, into the file of ours.
-// conflicts reports whether it left conflict markers.
+// conflicts reports whether git must stop.
 func MergeFiles(base, ours, theirs string) (advisories []diag.Advisory, conflicts bool, err error) {
 	var logs [3]*oplog.Log
 	for i, path := range []string{ours, theirs, base} {
@@ -108,6 +108,17 @@ func MergeFiles(base, ours, theirs string) (advisories []diag.Advisory, conflict
 		}
 	}
 	needed := neededLogs(merged.Log)
+	// The later ops cannot be carried while an op stands twice. Reconcile makes up for that from a merge's parents,
+	// which a rebase, a pick and a squash do not leave. In a merge into another branch, ours is not the order to keep.
+	stops := false
+	if len(merged.Log.Doubled()) > 0 && (!git.Merging() || git.File("any").OnDefaultBranch()) {
+		merged.Log = reconcile.SkipPicked(besideLogs(merged.Log, needed), logs[2], logs[0], logs[1], code.Renamed)
+		if doubled := merged.Log.Doubled(); len(doubled) > 0 && !git.Merging() {
+			stops = true
+			advisories = append(advisories, diag.Warn(oplog.CodeDuplicateOpid, "both sides have op %s, in different versions or places", doubled[0].ID).
+				WithHint("run `retrofit reconcile --clean` before you continue"))
+		}
+	}
 	for side := range 2 {
 		var failed []oplog.OpID
 		merged.Log, failed = reconcile.CarryEdits(besideLogs(merged.Log, needed), logs[side], logs[1-side], code.Renamed)
@@ -128,7 +139,7 @@ func MergeFiles(base, ours, theirs string) (advisories []diag.Advisory, conflict
 			advisories = append(advisories, broken)
 		}
 	}
-	return advisories, len(merged.Contested) > 0, nil
+	return advisories, stops || len(merged.Contested) > 0, nil
 }
 
 // ShowFile is git's diff driver: it gives one version of an oplog with its elements by name.

@@ -28,7 +28,8 @@ func ReopenFork(merged *oplog.Log, sides [2]*oplog.Log, resolved bool) *oplog.Lo
 			if !isOwn || has(other, line) || !followsShared || own.Lines()[written].Prev != line.Prev {
 				continue
 			}
-			concurrent := slices.DeleteFunc(slices.Clone(merged.Ancestors(at)), func(l oplog.Line) bool { return has(own, l) || !has(other, l) })
+			seen := opids(own.Ancestors(written))
+			concurrent := slices.DeleteFunc(slices.Clone(merged.Ancestors(at)), func(l oplog.Line) bool { return seen[l.ID] || !has(other, l) })
 			block := slices.DeleteFunc(slices.Clone(merged.Lines()[at:merged.Reach(at)]), func(l oplog.Line) bool { return resolved && statesDefinition(l.Kind) })
 			if len(merged.SealsOver(at)) == 0 && changeOneElement(concurrent, block) {
 				lines := slices.Clone(merged.Lines())

@@ -1,6 +1,9 @@
 package git
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Checkout names the branch that is checked out around the file, and the merge in progress if there is one.
 // It is empty outside a repository.
@@ -18,4 +21,10 @@ func (f File) ReleaseRefs(tags int) []string {
 	found := f.lines("for-each-ref", "--count=1", "--format=%(refname:short)", "refs/heads/main", "refs/heads/master")
 	latest := f.lines("for-each-ref", "--sort=-creatordate", "--format=%(refname:short)", "refs/tags")
 	return append(found, latest[:min(len(latest), tags)]...)
+}
+
+// OnDefaultBranch reports whether the default branch is checked out around the file.
+func (f File) OnDefaultBranch() bool {
+	_, defaults := f.branches()
+	return slices.ContainsFunc(defaults, func(b *branch) bool { return b.current })
 }
