@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -204,19 +205,8 @@ var setsWholeRow = text.Pattern(`\bnew\s*:?=|\binto\s+(strict\s+)?new\s*[^.\s]|\
 // mayFill reports whether a trigger's code names a column, or makes the whole row anew.
 func mayFill(code string, versions ...*schema.Element) bool {
 	return code != "" && (setsWholeRow().MatchString(code) || slices.ContainsFunc(versions, func(column *schema.Element) bool {
-		return hasWord(code, strings.ToLower(column.Name))
+		return pgsql.IndexWord(code, column.Name) >= 0
 	}))
-}
-
-func hasWord(code, word string) bool {
-	isLetter := func(b byte) bool { return b == '_' || 'a' <= b && b <= 'z' || '0' <= b && b <= '9' }
-	parts := strings.Split(" "+code+" ", word)
-	for i := 1; i < len(parts); i++ {
-		if before, after := parts[i-1], parts[i]; before != "" && after != "" && !isLetter(before[len(before)-1]) && !isLetter(after[0]) {
-			return true
-		}
-	}
-	return false
 }
 
 // postponeRules takes out of a group the rules that wait for a value and can as well follow its commit, in their online form.
