@@ -71,6 +71,8 @@ type Position struct {
 	HalfDone []string `json:"half_done,omitempty"`
 	// Ledger is what scripts have recorded there, the oldest first.
 	Ledger []ledger.Row `json:"-"`
+
+	reused string
 }
 
 // Point is the place in a log after its first Ops ops, of which Op is the last.
@@ -181,7 +183,7 @@ func (p *placement) position(l *placedLog) Position {
 	all, leading := p.count(l)
 	place := Position{
 		Schema: l.name, At: pointAfter(p.history, l.own[:leading]), Pending: len(l.own) - all, Differences: l.differences, Fits: l.fits,
-		HalfDone: p.halfDone(l), Ledger: l.ledger.Rows,
+		HalfDone: p.halfDone(l), Ledger: l.ledger.Rows, reused: l.reused,
 	}
 	for _, i := range l.own[leading:] {
 		if p.has[i] {
@@ -213,6 +215,11 @@ func (plan *TargetPlan) Refusal() error {
 		points := make([]string, len(s.Fits))
 		for i, fit := range s.Fits {
 			points[i] = fit.String()
+		}
+		if s.reused != "" {
+			return diag.Refuse(PositionAmbiguous, "the ledger and the catalog of %s give different points of %s, between which %s takes the name of another: %s",
+				plan.Target, s.Schema, s.reused, strings.Join(points, ", ")).
+				WithHint("say which op it is at: add --from OPID; if it was changed by hand, that is the last op that was deployed")
 		}
 		return diag.Refuse(PositionAmbiguous, "%s fits %d points of %s, between which ops change rows and leave no trace in the catalog: %s",
 			plan.Target, len(points), s.Schema, strings.Join(points, ", ")).WithHint("say which op it is at: add --from OPID")

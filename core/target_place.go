@@ -49,6 +49,10 @@ type placedLog struct {
 	// differences are what the set does not account for, and fits the points that the catalog cannot tell apart.
 	differences []drift.Difference
 	fits        []Point
+	// reused is a name that the ledger's point and the catalog's give to different elements.
+	reused string
+	// byNameOnly are the entries that were found out of turn, if they give one element's name to another.
+	byNameOnly map[int]bool
 }
 
 func (l *placedLog) hasLedger() bool { return len(l.ledger.Rows) > 0 }
@@ -247,11 +251,26 @@ func (p *placement) placeByLedger(ctx context.Context, l *placedLog) error {
 		searches = append(searches, inLogOrder)
 	}
 	for _, search := range searches {
+		had, differences := slices.Clone(p.has), l.differences
+		_, leading := p.count(l)
 		found, err := p.locate(ctx, l, search)
 		if err != nil {
 			return err
 		}
-		if len(found.Fits) == 1 {
+		moved := slices.DeleteFunc(slices.Clone(l.own), func(i int) bool { return had[i] == p.has[i] })
+		if e := position.ReusedName(p.history, moved); e != nil {
+			// A change by hand to anything else can make the catalog fit that point, so only --from can tell.
+			l.reused = p.history.Catalog.Describe(e)
+			if l.from == leading {
+				p.has, l.differences, l.fits = had, differences, nil
+				return nil
+			}
+			l.fits = []Point{pointAfter(p.history, l.own[:leading])}
+			for _, fit := range found.Fits {
+				l.fits = append(l.fits, pointAfter(search.History, search.Own()[:fit]))
+			}
+			slices.SortStableFunc(l.fits, func(a, b Point) int { return a.Ops - b.Ops })
+		} else if len(found.Fits) == 1 {
 			p.markLeadingUnsure(l, shown)
 		}
 		if len(found.Fits) > 0 {
@@ -259,8 +278,8 @@ func (p *placement) placeByLedger(ctx context.Context, l *placedLog) error {
 		}
 	}
 	for _, i := range l.own {
-		if !p.has[i] && p.inLedger(l, i) {
-			p.markUnsure(i, "the ledger has it, but the catalog is that of an earlier point")
+		if !p.has[i] && p.inLedger(l, i) && (p.changesOnlyRows(i) || p.recodes(i)) {
+			p.unsure[p.history.Entries[i].ID] = "the ledger has it, but the catalog is that of an earlier point"
 		}
 	}
 	return nil

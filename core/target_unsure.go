@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/drift/position"
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
@@ -43,6 +44,9 @@ func (p *placement) takeHotfixes(ctx context.Context, l *placedLog) {
 		at, _ := p.history.Find(search.History.Entries[i].ID)
 		found[at], p.has[at] = true, true
 	}
+	if position.ReusedName(search.History, ahead) != nil {
+		l.byNameOnly = found
+	}
 	// A record beside such an op may have come with it. With a ledger, one that follows a pending op is as pending as that.
 	var between []int
 	previous := -1
@@ -79,7 +83,7 @@ const whyAssumed = "the ledger lacks it, and the catalog cannot show what it doe
 
 // isAssumed reports whether an op counts as applied by the catalog alone, though the rows may lack its values.
 func (p *placement) isAssumed(l *placedLog, i int) bool {
-	return p.has[i] && l.hasLedger() && !l.inRelease && !p.inLedger(l, i) && p.history.Entries[i].Position >= l.from && p.setsValues(i)
+	return p.has[i] && l.hasLedger() && !l.inRelease && !p.inLedger(l, i) && p.history.Entries[i].Position >= l.from && (p.setsValues(i) || l.byNameOnly[i])
 }
 
 // warnOfAssumed keeps a plan from passing over the ops that migrate --target will ask about.
