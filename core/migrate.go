@@ -49,6 +49,9 @@ func (d *Draft) MigrateWindow(h *history.History, window emit.Window, options Mi
 	if err != nil {
 		return nil, err
 	}
+	if options.deploy != nil {
+		options.deploy.Excluded = plan.ExcludedAnchors()
+	}
 	shape := d.emitOptions(options)
 	shape.Title, shape.Data = migrationTitle(h, window, options.Down), plan.Pieces
 	script, err := plan.Into(emit.Migrate(h, window, shape))

@@ -105,6 +105,7 @@ func (s *Set) ForWindow(h *history.History, window emit.Window, options EmitOpti
 	d := newDecider(s.timeline(h), all, taken, options.Verbose)
 	if resume.owes() {
 		d.late = &lateness{d.timeline, resume, map[int]history.RowUse{}}
+		d.whole = lastWhole(all) // a capture that has run supersedes those that the database still lacks
 	}
 	for _, o := range behind {
 		d.loaded[o.chain()] = o.File

@@ -43,6 +43,16 @@ func (r *Resume) takes(record *Record, inWindow bool) bool {
 	return (inWindow || slices.Contains(r.Anchored, record.Anchor)) && !r.HasRun(record.Anchor, record.Name())
 }
 
+// ExcludedAnchors lists the anchors of the records that the plan leaves out.
+func (p *Plan) ExcludedAnchors() (anchors []oplog.OpID) {
+	for _, o := range p.Outcomes {
+		if o.Verdict == Omitted && !slices.Contains(anchors, o.Anchor) {
+			anchors = append(anchors, o.Anchor)
+		}
+	}
+	return anchors
+}
+
 // Digests returns, for each anchor, a hash of the transition and cleanse records that it has.
 func (s *Set) Digests() (map[oplog.OpID]string, error) {
 	byAnchor, err := s.anchored()

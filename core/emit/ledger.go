@@ -22,6 +22,8 @@ type Deploy struct {
 	Unfinished []Unfinished
 	// Anchored are the ops that the database has, but whose data records it may lack.
 	Anchored []oplog.OpID
+	// Excluded are the anchors of the records that later ops of the script make needless. They count as run only at its end.
+	Excluded []oplog.OpID
 	Unsure   Unsure
 	// LeftOut has, by anchor, the label of the seeds that the script does not load.
 	LeftOut map[oplog.OpID]string

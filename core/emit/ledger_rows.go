@@ -37,6 +37,9 @@ func (m *migration) assignRows(opening *unit, units []*unit) {
 	for _, u := range units {
 		r.index(u)
 	}
+	for _, anchor := range m.Deploy.Excluded {
+		r.lastRecord[anchor] = &unit{} // after every unit
+	}
 	before, after := r.placeStepless(opening)
 	for _, anchor := range m.Deploy.Anchored {
 		if r.lastRecord[anchor] == nil {
@@ -69,6 +72,14 @@ func (m *migration) assignRows(opening *unit, units []*unit) {
 			u.rows = append(u.rows, loggedRow{u.log, u.part})
 		}
 		r.complete(u, after[u]...)
+	}
+	last := opening
+	if len(units) > 0 {
+		last = units[len(units)-1]
+	}
+	for _, anchor := range m.Deploy.Excluded {
+		at, _ := m.history.Find(anchor)
+		r.add(last, at, ledger.Ran)
 	}
 }
 
@@ -120,11 +131,7 @@ func (r *recorder) complete(u *unit, actions ...*action) {
 				r.passed = append(r.passed, i)
 				continue
 			}
-			// A later script must know that these anchors come before this op.
-			for _, anchor := range r.passed {
-				r.add(u, anchor, ledger.Anchored)
-			}
-			r.passed = nil
+			r.addPassed(u)
 			r.add(u, i, r.eventOf(entry))
 		}
 		for change := range r.changes(a) {
@@ -137,6 +144,14 @@ func (r *recorder) complete(u *unit, actions ...*action) {
 			}
 		}
 	}
+}
+
+// addPassed tells a later script that the anchors which this one has gone by come before the next op that it records.
+func (r *recorder) addPassed(u *unit) {
+	for _, anchor := range r.passed {
+		r.add(u, anchor, ledger.Anchored)
+	}
+	r.passed = nil
 }
 
 func (r *recorder) eventOf(entry *history.Entry) ledger.Event {
@@ -175,6 +190,7 @@ func (r *recorder) recordRan(u *unit) {
 		at, _ := r.history.Find(record.Anchor)
 		r.passed = slices.DeleteFunc(r.passed, func(i int) bool { return i == at })
 		delete(r.lastRecord, record.Anchor)
+		r.addPassed(u)
 		r.add(u, at, ledger.Ran)
 	default:
 		u.rows = append(u.rows, loggedRow{u.log, u.part})
