@@ -9,6 +9,7 @@ import (
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/history/reconcile"
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -87,7 +88,7 @@ func nameTakenFromScript(h *history.History, script int, access history.RowAcces
 		if was == nil || now != nil && now.Name == was.Name && now.Parent == was.Parent {
 			continue
 		}
-		if history.Mentions(raw.SQL, was.Name) && (was.Kind != schema.KindColumn || slices.Contains(access.Reads, was.Parent)) {
+		if pgsql.HasWord(raw.SQL, was.Name) && (was.Kind != schema.KindColumn || slices.Contains(access.Reads, was.Parent)) {
 			return h.Catalog.Last(was.ID)
 		}
 	}

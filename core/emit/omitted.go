@@ -205,7 +205,7 @@ var setsWholeRow = text.Pattern(`\bnew\s*:?=|\binto\s+(strict\s+)?new\s*[^.\s]|\
 // mayFill reports whether a trigger's code names a column, or makes the whole row anew.
 func mayFill(code string, versions ...*schema.Element) bool {
 	return code != "" && (setsWholeRow().MatchString(code) || slices.ContainsFunc(versions, func(column *schema.Element) bool {
-		return pgsql.IndexWord(code, column.Name) >= 0
+		return pgsql.HasWord(code, column.Name)
 	}))
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/retrofit/core/ops"
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -169,10 +170,10 @@ func (u *RowUse) scan(c *schema.Catalog, sql string) {
 		if rest != sql {
 			u.write(c, nil, columnIDs(c, e.ID))
 		}
-		if Mentions(rest, e.Name) {
+		if pgsql.HasWord(rest, e.Name) {
 			u.Reads = append(slices.Concat(u.Reads, named), e.ID)
 		}
-		if Mentions(sql, "returning") && Mentions(rest, e.Name) || Mentions(regexp.MustCompile(`(?i)(update|delete\s+from)`+target+name).ReplaceAllString(rest, " "), e.Name) {
+		if pgsql.HasWord(sql, "returning") && pgsql.HasWord(rest, e.Name) || pgsql.HasWord(regexp.MustCompile(`(?i)(update|delete\s+from)`+target+name).ReplaceAllString(rest, " "), e.Name) {
 			u.Scans = append(u.Scans, e.ID)
 		}
 		if regexp.MustCompile(`(?i)(delete\s+from|merge\s+into|truncate[^;]*)` + target + name).MatchString(sql) {

@@ -78,7 +78,7 @@ func (o *CopyColumn) Run(tx *Tx) error {
 
 func (tx *Tx) mayRefuseNull(domain *schema.Element) bool {
 	return domain.Column().NotNull ||
-		slices.ContainsFunc(tx.Children(domain.ID, schema.KindCheck), func(e *schema.Element) bool { return holdsWord(e.Check().Expr.Text, "null") })
+		slices.ContainsFunc(tx.Children(domain.ID, schema.KindCheck), func(e *schema.Element) bool { return pgsql.HasWord(e.Check().Expr.Text, "null") })
 }
 
 // withoutInverse runs ops on something that the inverse drops anyway.

@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
@@ -29,7 +30,7 @@ func (w *Script) immutableCallers(routine *schema.Element, withItself bool) []*s
 	found := []*schema.Element{routine}
 	for i := 0; i < len(found); i++ {
 		immutable = slices.DeleteFunc(immutable, func(e *schema.Element) bool {
-			calls := e.Routine().SQLBody.Mentions(found[i].ID) || holdsWord(e.Routine().Body, found[i].Name)
+			calls := e.Routine().SQLBody.Mentions(found[i].ID) || pgsql.HasWord(e.Routine().Body, found[i].Name)
 			if calls {
 				found = append(found, e)
 			}

@@ -41,5 +41,3 @@ func (w *Script) breaksBodies(step *Step, e *schema.Element, goesAway bool) {
 	}
 	step.Breaks += fmt.Sprintf("perhaps %s, where %s cannot be followed", users, e.Name)
 }
-
-func holdsWord(text, word string) bool { return pgsql.IndexWord(text, word) >= 0 }

@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
 )
 
@@ -31,7 +32,7 @@ func (tx *Tx) notNamedByTypedTable(e *schema.Element) error {
 	for _, table := range typedTablesWith(tx.Catalog, e) {
 		for _, user := range append(tx.Dependents(table.ID, schema.AnyKind), table) {
 			names := false
-			user.Walk(&schema.Walker{SQL: func(sql *schema.SQL) { names = names || holdsWord(sql.Text, e.Name) }})
+			user.Walk(&schema.Walker{SQL: func(sql *schema.SQL) { names = names || pgsql.HasWord(sql.Text, e.Name) }})
 			if names {
 				return violation(RuleFollows, user.ID, "%s cannot follow: it names %s as a column of a typed table", tx.Describe(user), e.Name)
 			}

@@ -116,6 +116,9 @@ func (c *Code) Mention(e *schema.Element) (at int, found bool) {
 	return 0, false
 }
 
+// HasWord reports whether a text holds a whole word, in any letter case. It looks in strings too, where dynamic SQL has its names.
+func HasWord(text, word string) bool { return IndexWord(text, word) >= 0 }
+
 // IndexWord returns the offset at which a text holds a whole word, in any letter case, or -1.
 func IndexWord(text, word string) int {
 	inWord := func(at int) bool {
