@@ -56,6 +56,37 @@ COMMENT ON TABLE t IS 'it''s 100%'; COMMENT ON COLUMN t.note IS 'a column'; COMM
 	}
 }
 
+func TestACopyStaysInTheTablespacesThatTheDatabaseHas(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	db.exec("SET allow_in_place_tablespaces = on")
+	db.exec("CREATE TABLESPACE cold LOCATION ''")
+	base := imported(t, db.engine(), `
+CREATE TABLE t (id integer PRIMARY KEY, n integer) PARTITION BY RANGE (id);
+CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (5);
+CREATE TABLE rest PARTITION OF t DEFAULT;
+ALTER TABLE t SET TABLESPACE cold;`)
+	h, window := extended(t, base, "CastColumn on=t.n type=bigint")
+	script := migration(t, h, window, emit.Options{Online: true})
+	before, rest := until(script, ops.PhaseSwap)
+	db.build(base)
+	db.exec("ALTER TABLE low SET TABLESPACE cold; ALTER TABLE rest SET TABLESPACE pg_default; ALTER INDEX low_pkey SET TABLESPACE cold")
+	method := "heap"
+	if db.engine() >= 15 {
+		method = "other"
+		db.exec("CREATE ACCESS METHOD other TYPE TABLE HANDLER heap_tableam_handler; ALTER TABLE low SET ACCESS METHOD other")
+	}
+	db.psql(before)
+	db.exec("ALTER INDEX rest_pkey SET TABLESPACE cold")
+	if err := db.Try(rest.Text()); err == nil || !strings.Contains(err.Error(), "of rest_pkey has changed") {
+		t.Fatalf("an index moved during the copy: %v", err)
+	}
+	db.psql(script)
+	requireSame(t, "what is in the tablespace", "low low_pkey rest_pkey t",
+		db.Query("SELECT string_agg(relname, ' ' ORDER BY relname) FROM pg_class JOIN pg_tablespace s ON s.oid = reltablespace WHERE spcname = 'cold'"), script)
+	requireSame(t, "the access method", method, db.Query("SELECT amname FROM pg_class JOIN pg_am a ON a.oid = relam WHERE relname = 'low'"), script)
+}
+
 func TestTheSwapDoesNotUndoAChangeMadeDuringTheCopy(t *testing.T) {
 	t.Parallel()
 	db := newServer(t)

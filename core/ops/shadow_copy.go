@@ -122,12 +122,15 @@ func (s *shadowPlan) indexes() (indexes []shadowIndex) {
 // buildIndexes starts with a replay, since batches from different moments can hold duplicates that the source never had.
 func (s *shadowPlan) buildIndexes() []Step {
 	w := s.on(s.working)
-	s.batches(w, "build the indexes of the shadow tables", "", func(next func(ddl.Text) ddl.Text) ddl.Text {
+	s.batches(w, "build the indexes of the shadow tables", "_statement text;", func(next func(ddl.Text) ddl.Text) ddl.Text {
 		logs := ddl.List(s.sources, func(src *source) ddl.Text { return s.object(src.word("log")) })
 		body := w.F("\n    %v\n    ANALYZE %v;\n    PERFORM %v;", next("READ COMMITTED"), logs, s.replay())
 		for _, index := range s.indexes() {
 			body += w.F("\n    %v\n    IF to_regclass(%v) IS NULL THEN%v\n    END IF;", next("READ COMMITTED"), ddl.Literal(string(index.name)),
 				ddl.Join(index.statements, "", func(sql ddl.Text) ddl.Text { return "\n        " + sql + ";" }))
+		}
+		if place := s.placeShadows(); place != "" {
+			body += w.F("\n    %v\n    %v;", next("READ COMMITTED"), place)
 		}
 		body += w.F("\n    %v\n    ANALYZE %v;\n    UPDATE %v SET indexed = true;\n    RAISE NOTICE 'built the indexes'", next("READ COMMITTED"), s.shadows, s.object("state"))
 		if checks := w.collect(s.checkForeignKeys); len(checks) > 0 {

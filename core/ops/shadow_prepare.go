@@ -155,6 +155,7 @@ func (s *shadowPlan) prepare() []Step {
 			w.stopAtHiddenEquality(src.table, src.logged)
 		}
 		w.step(nil, s.createShadows()...)
+		w.step(nil, s.placeShadows())
 		s.createLogs(w)
 		w.step(nil, s.checkFunction(), s.replayFunction(), s.abandonFunction())
 		s.closeWorkingObjects(w)

@@ -155,7 +155,40 @@ func (s *shadowPlan) sequenceSettings() []ddl.Text {
         WHERE (a.seqincrement, low, high, a.seqstart, a.seqcache, a.seqcycle) <> (b.seqincrement, b.seqmin, b.seqmax, b.seqstart, b.seqcache, b.seqcycle)`, commas(rows))}
 }
 
-// stopAtOtherStorage stops at what a shadow could take on only by being written again, and at a replica identity of another kind.
+// misplaced selects each table and index whose shadow has another tablespace or access method, unless the change gives it that,
+// with the statement that corrects the shadow. The oplog cannot say: a relation takes these from its parent or its session.
+func (s *shadowPlan) misplaced() ddl.Text {
+	var w ddl.Writer
+	rows := ddl.List(s.outlasting(schema.KindTable|schema.AnyIndexed), func(old *schema.Element) ddl.Text {
+		was, now := old.Storage(), s.after.Get(old.ID).Storage()
+		return w.F("(%v, %v, %v)", s.relations(old.ID), was.Tablespace == now.Tablespace, was.Method == now.Method)
+	})
+	return w.If(rows != "", `(SELECT source, format('ALTER TABLE %%s SET %%s %%I', shadow, setting, name) AS statement
+        FROM (VALUES %v) pairs (source, shadow, keeps_tablespace, keeps_method) JOIN pg_class a ON a.oid = source JOIN pg_class b ON b.oid = shadow, LATERAL (
+            SELECT 'TABLESPACE', spcname FROM pg_tablespace WHERE keeps_tablespace AND a.reltablespace <> b.reltablespace
+                AND oid = coalesce(nullif(a.reltablespace, 0), (SELECT dattablespace FROM pg_database WHERE datname = current_database()))
+            UNION ALL SELECT 'ACCESS METHOD', amname FROM pg_am WHERE keeps_method AND a.relkind = 'r' AND a.relam <> b.relam AND oid = a.relam
+        ) settings (setting, name)) misplaced`, rows)
+}
+
+// placeShadows corrects what misplaced finds. That writes the shadow again, so it is done ahead of the swap.
+func (s *shadowPlan) placeShadows() ddl.Text {
+	query := s.misplaced()
+	return ddl.Writer{}.If(query != "", "FOR _statement IN SELECT statement FROM %v\n    LOOP EXECUTE _statement; END LOOP", query)
+}
+
+// stopAtMisplaced is for a table or index that has moved since placeShadows ran.
+func (s *shadowPlan) stopAtMisplaced(w *Script) {
+	if query := s.misplaced(); query != "" {
+		w.step(nil, ddl.Housekeeping("_moved regclass;", w.F(`
+    SELECT source INTO _moved FROM %v;
+    IF FOUND THEN
+        RAISE EXCEPTION 'the tablespace or access method of %% has changed during the copy', _moved USING HINT = 'Run the op again from its first step.';
+    END IF`, query))).Purpose = "stop at a table or index that has moved during the copy"
+	}
+}
+
+// stopAtOtherStorage stops at a table that was made unlogged, and at a replica identity of another kind.
 func (s *shadowPlan) stopAtOtherStorage(w *Script) {
 	var rows []ddl.Text
 	kept := s.outlasting(schema.KindTable)
@@ -164,10 +197,6 @@ func (s *shadowPlan) stopAtOtherStorage(w *Script) {
 			rows = append(rows, w.F("(%v, (SELECT %v FROM pg_class WHERE oid = %v))", ddl.Literal(what+" "+w.PathOf(e)), condition, w.regclass(e.ID)))
 		}
 		def := e.Table()
-		// A table takes the session's default tablespace, and a partition its parent's, without the oplog saying so.
-		if def.Tablespace == "" && def.PartitionOf == 0 {
-			holds("the tablespace of", "reltablespace = 0 OR reltablespace IN (SELECT oid FROM pg_tablespace WHERE spcname = current_setting('default_tablespace'))")
-		}
 		if !def.Unlogged {
 			holds("UNLOGGED on", "relpersistence <> 'u'")
 		}
@@ -178,5 +207,5 @@ func (s *shadowPlan) stopAtOtherStorage(w *Script) {
 			holds("REPLICA IDENTITY FULL on", "relreplident <> 'f'")
 		}
 	}
-	w.stopUnlessAll(rows, schema.IDs(kept), "stop at a tablespace, logging or replica identity that the oplog lacks")
+	w.stopUnlessAll(rows, schema.IDs(kept), "stop at logging or a replica identity that the oplog lacks")
 }

@@ -17,6 +17,7 @@ func (s *shadowPlan) swap() (swap, after []Step) {
 	w.step(nil, s.dropLogs()...)
 	s.stopAtExtraColumns(w)
 	s.stopAtOtherTies(w)
+	s.stopAtMisplaced(w)
 	s.beginRemaking(w)
 	s.dropObstacles(w)
 
