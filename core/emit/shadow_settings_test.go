@@ -12,6 +12,7 @@ const tunedSchema = `
 CREATE TABLE t (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n integer, note text) WITH (fillfactor = 90);
 CREATE INDEX by_n ON t (n);
 CREATE INDEX by_note ON t (lower(note));
+CREATE STATISTICS "Pairs" ON note, (lower(note)) FROM t;
 ALTER TABLE t ENABLE ROW LEVEL SECURITY;
 CREATE POLICY visible ON t USING (true);
 CREATE VIEW v AS SELECT note FROM t;
@@ -25,6 +26,7 @@ func TestACopyKeepsWhatWasTunedByHand(t *testing.T) {
 ALTER TABLE t SET (fillfactor = 70, autovacuum_enabled = off, toast.autovacuum_vacuum_scale_factor = 0.01);
 ALTER TABLE t ALTER note SET STATISTICS 900, ALTER note SET (n_distinct = -0.5), ALTER id SET INCREMENT 7 SET CACHE 20;
 ALTER INDEX by_n SET (fillfactor = 50);
+ALTER STATISTICS "Pairs" OWNER TO keeper;
 ALTER INDEX by_note ALTER 1 SET STATISTICS 300;
 ALTER TABLE t ALTER note SET STORAGE MAIN, ALTER note SET COMPRESSION pglz, CLUSTER ON t_pkey;
 COMMENT ON TABLE t IS 'it''s 100%'; COMMENT ON COLUMN t.note IS 'a column'; COMMENT ON INDEX by_n IS 'an index'`

@@ -37,6 +37,8 @@ func ReferencedRows(c *schema.Catalog, ids []schema.ID) ddl.Text {
 				class, lookup = "pg_proc", "to_regprocedure"
 			case "TYPE":
 				class, lookup = "pg_type", "to_regtype"
+			case "STATISTICS":
+				continue
 			}
 			if has {
 				rows = append(rows, w.F("('%v'::regclass, %v(%v)::oid, %v)", class, lookup, ddl.Literal(target.name), ddl.Literal(target.column)))

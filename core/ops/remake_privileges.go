@@ -26,6 +26,8 @@ func (w *Script) grantTarget(e *schema.Element) (target grantTarget, hasPrivileg
 		return grantTarget{"TABLE", string(w.F("%v", e.Parent)), e.Name}, true
 	case kind == schema.KindSequence:
 		return grantTarget{"SEQUENCE", string(name), ""}, true
+	case e.Kind == schema.KindVerbatim && e.Verbatim().Class == "STATISTICS":
+		return grantTarget{"STATISTICS", string(name), ""}, true
 	case kind.Is(schema.AnyType):
 		return grantTarget{"TYPE", string(name), ""}, true
 	case e.Kind.Is(schema.AnyRoutine):
@@ -64,6 +66,10 @@ func privilegesQuery(objects ddl.Text, targets []grantTarget) ddl.Text {
 	}
 	if has("TYPE") {
 		lists = append(lists, "SELECT n, '', typowner, coalesce(typacl, acldefault('T', typowner)) FROM objects JOIN pg_type ON oid = to_regtype(CASE kind WHEN 'TYPE' THEN name END)")
+	}
+	if has("STATISTICS") {
+		lists = append(lists, "SELECT n, '', stxowner, NULL::aclitem[] FROM objects, pg_statistic_ext JOIN pg_namespace s ON s.oid = stxnamespace"+
+			" WHERE ARRAY[nspname, stxname]::text[] = parse_ident(CASE kind WHEN 'STATISTICS' THEN name END)")
 	}
 	return "WITH objects (n, kind, name, col) AS (" + objects + "), lists (n, col, owner, acl) AS (\n            " +
 		ddl.Text(strings.Join(lists, "\n            UNION ALL ")) + `)
