@@ -168,7 +168,7 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 			back[i] = CastColumn{On: o.On, Type: old.Type, Collation: old.Collation, Using: o.Down, Down: o.Using,
 				RemakesExpressions: o.RemakesExpressions, guessed: o.Down.IsZero() && o.computes(w, columns[i])}
 		}
-		tx.inverse(reverse(back))
+		tx.inverse(append([]Op{reverse(back)}, restoringStorage(w.Catalog, columns)...)...)
 		w.stopAtChangedColumns(expected)
 	})
 	var reads []schema.SQL
@@ -200,6 +200,18 @@ func (tx *Tx) castTogether(casts []CastColumn, reverse func(back []CastColumn) O
 		}
 		return nil
 	})
+}
+
+// restoringStorage returns the ops that give columns their storage and compression again, since a cast resets those.
+func restoringStorage(c *schema.Catalog, columns []*schema.Element) (restoring []Op) {
+	for _, column := range columns {
+		for _, member := range c.WithCopies(column) {
+			if settings := member.Column().Settings.Inherited(); settings != nil {
+				restoring = append(restoring, &SetOptions{On: member.ID, Set: settings})
+			}
+		}
+	}
+	return restoring
 }
 
 // recomputes reports whether a generated column must be recomputed, because its cast needs a USING and PostgreSQL
