@@ -24,7 +24,7 @@ func (*CreateTrigger) About() About {
 }
 
 func (*CreateTrigger) Rolling() Rolling {
-	return inExpand("One that replaces another waits for contract.")
+	return inExpand("It waits for contract if another trigger on the same table and event changes then.")
 }
 
 func (o *CreateTrigger) Slots(s *Slots) {

@@ -47,7 +47,7 @@ func split(h *history.History, window emit.Window, name string, records []DataRe
 		failing := s.replay()
 		switch {
 		case failing == nil:
-			settled = true
+			settled = !s.keepTriggersTogether()
 		case failing.stage == ops.Finishing:
 			return nil, &fault{failing.ID, "it cannot run after the ops that contract must run first"}
 		default:

@@ -130,9 +130,9 @@ func (m *member) raise(stage ops.Stage) bool {
 	return true
 }
 
-const replaceable = schema.AnyConstraint | schema.KindIndex | schema.KindTrigger | schema.KindPolicy
+const replaceable = schema.AnyConstraint | schema.KindIndex | schema.KindPolicy
 
-// keepReplaced puts a drop and what replaces it in one stage, so that a table is never without both, nor fires both.
+// keepReplaced puts a drop and what replaces it in one stage, so that a table is never without both.
 // Checks are the exception: between the phases, a row may pass either. It reports whether it has moved an op.
 func (s *splitter) keepReplaced() (moved bool) {
 	s.checks = nil
@@ -153,7 +153,7 @@ func (s *splitter) keepReplaced() (moved bool) {
 				if !slices.ContainsFunc(s.checks, func(pair [2]*schema.Element) bool { return pair[0].ID == old.ID }) {
 					s.checks = append(s.checks, [2]*schema.Element{old, now})
 				}
-			case old.Kind.Is(schema.KindTrigger | schema.KindPolicy):
+			case old.Kind == schema.KindPolicy:
 				moved = making.raise(dropping.stage) || moved
 			default:
 				moved = dropping.raise(making.stage) || moved
@@ -166,9 +166,6 @@ func (s *splitter) keepReplaced() (moved bool) {
 func replaces(now, old *schema.Element) bool {
 	if now.Parent != old.Parent || !now.Kind.Is(replaceable) {
 		return false
-	}
-	if old.Kind == schema.KindTrigger && now.Kind == schema.KindTrigger {
-		return now.Name == old.Name || slices.ContainsFunc(now.Uses(), func(id schema.ID) bool { return old.Trigger().Call.Mentions(id) })
 	}
 	return now.Name == old.Name || emit.SameRole(old, now)
 }
