@@ -41,6 +41,26 @@ func mayUse(code *pgsql.Code, e *schema.Element) bool {
 	return uses || mentions || code.Site.NeverRuns()
 }
 
+// keepOverloadsApart holds a new routine back until contract has taken its name from an old one. A call could otherwise fit both.
+func (s *splitter) keepOverloadsApart() (moved bool) {
+	takesName := func(e *schema.Element) bool {
+		return e.Routine() != nil && slices.ContainsFunc(s.start.Children(e.Parent, schema.AnyRoutine), func(old *schema.Element) bool {
+			return old.Name == e.Name && !s.keepsName(old)
+		})
+	}
+	for _, m := range s.members {
+		if m.makes(takesName) {
+			moved = m.raise(ops.Switching) || moved
+		}
+	}
+	return moved
+}
+
+func (s *splitter) keepsName(e *schema.Element) bool {
+	final := s.end.Get(e.ID)
+	return final != nil && final.Name == e.Name && final.Parent == e.Parent
+}
+
 // needsCopy reports whether new clients expect another routine than the one that stands between the phases.
 func (s *splitter) needsCopy(e, now *schema.Element) bool {
 	if ops.ReturnsTrigger(e) {
@@ -50,6 +70,24 @@ func (s *splitter) needsCopy(e, now *schema.Element) bool {
 		return false
 	}
 	return s.differing[e.ID] || now.Name != e.Name || now.Parent != e.Parent || s.passesViewedRows(e)
+}
+
+// losesCalls reports whether PostgreSQL could prefer an outgoing routine with another body to a routine's copy.
+// The search path decides only between two that take a call's arguments as the same types.
+func (s *splitter) losesCalls(e *schema.Element) bool {
+	def := e.Routine()
+	return slices.ContainsFunc(s.mid.Children(e.Parent, schema.AnyRoutine), func(old *schema.Element) bool {
+		was := old.Routine()
+		if old.Name != e.Name || old.ID != e.ID && s.keepsName(old) || was.Body == def.Body && was.SQLBody.Same(def.SQLBody) {
+			return false
+		}
+		n := min(len(was.Signature()), len(def.Signature()))
+		return n >= max(requiredArguments(was), requiredArguments(def)) && !slices.EqualFunc(was.Signature()[:n], def.Signature()[:n], schema.Type.SameBase)
+	})
+}
+
+func requiredArguments(def *schema.Routine) int {
+	return len(slices.DeleteFunc(slices.Clone(def.Params), func(p schema.Param) bool { return !p.IsInput() || !p.Default.IsZero() }))
 }
 
 // passesViewedRows reports whether a routine takes or returns the rows of a relation that has a stand-in.

@@ -41,7 +41,7 @@ func split(h *history.History, window emit.Window, name string, records []DataRe
 	}
 	for settled := false; !settled; {
 		s.assignStages()
-		if s.keepReplaced() || s.keepAccessRulesTogether() {
+		if s.keepReplaced() || s.keepOverloadsApart() || s.keepAccessRulesTogether() {
 			continue
 		}
 		failing := s.replay()

@@ -152,6 +152,8 @@ func (s *splitter) whyNoStandIn(in standIn) string {
 	switch {
 	case in.Kind == schema.KindView && slices.ContainsFunc(uses, isOnViews):
 		return s.end.Describe(in.Element) + " calls a routine that differs between the versions, and that takes or returns a changed table's rows"
+	case in.Routine() != nil && s.losesCalls(in.Element):
+		return "until contract, a new client's call of " + s.end.Describe(in.Element) + " could fit the old parameters' types better, and run the old body; give it a new name"
 	case slices.ContainsFunc(uses, isLacking):
 		return s.end.Describe(in.Element) + " needs something that only contract makes"
 	case in.isCopy && in.Kind == schema.KindView && len(s.end.Children(in.ID, schema.KindTrigger))+len(s.end.Dependents(in.ID, schema.KindVerbatim)) > 0:
