@@ -214,12 +214,12 @@ func restricts(change schema.Change) bool {
 }
 
 // checkNewAccess refuses a new column that a role would read through a grant on its table, which contract narrows to other columns.
-// It does the same for a view's new definition, which its copy would show to a role that contract shuts out.
+// It does the same for the new definition of a view or a SECURITY DEFINER routine, which would serve a role that contract shuts out.
 func (s *splitter) checkNewAccess() *fault {
 	for _, m := range s.members {
-		if replace, is := m.op.(*ops.ReplaceView); is && s.start.Get(replace.On) != nil && s.end.Get(replace.On) != nil {
-			if lost, _ := schema.DiffGrants(s.start.Get(replace.On).Grants, s.end.Get(replace.On).Grants); len(lost) > 0 {
-				return &fault{m.ID, "until contract revokes its grant, " + lost[0].Role + " could use the view's new definition"}
+		if was, e := s.redefinedWithOwnersRights(m); was != nil && e != nil {
+			if lost, _ := schema.DiffGrants(was.Grants, e.Grants); len(lost) > 0 {
+				return &fault{m.ID, "until contract revokes its grant, " + lost[0].Role + " could use the " + e.Kind.String() + "'s new definition"}
 			}
 		}
 		add, isAdd := m.op.(*ops.AddColumn)
@@ -236,4 +236,18 @@ func (s *splitter) checkNewAccess() *fault {
 		}
 	}
 	return nil
+}
+
+// redefinedWithOwnersRights returns the view or SECURITY DEFINER routine that an op redefines, at the window's start and at its end.
+func (s *splitter) redefinedWithOwnersRights(m *member) (was, e *schema.Element) {
+	switch op := m.op.(type) {
+	case *ops.ReplaceView:
+		return s.start.Get(op.On), s.end.Get(op.On)
+	case *ops.ReplaceFunction:
+		was, e = s.start.Get(op.On), s.end.Get(op.On)
+		if was != nil && e != nil && slices.Contains(e.Routine().Traits, "SECURITY DEFINER") && !ops.ReturnsTrigger(e) && !s.onlyFollowsRenames(was, e) {
+			return was, e
+		}
+	}
+	return nil, nil
 }
