@@ -3,6 +3,8 @@ package ops
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -44,4 +46,31 @@ func readBeyondRow(c *schema.Catalog, table schema.ID, expr schema.SQL, enters f
 // tablesReadBeyondRow is readBeyondRow through every view and routine, for the tables and their columns.
 func tablesReadBeyondRow(c *schema.Catalog, table schema.ID, expr schema.SQL) []*schema.Element {
 	return slices.DeleteFunc(readBeyondRow(c, table, expr, func(*schema.Element) bool { return true }), func(e *schema.Element) bool { return e.View() != nil })
+}
+
+// useTest judges a use in a routine's body, which is at the token i.
+type useTest func(use pgsql.Use, ts syntax.Tokens, i int) bool
+
+// usesInBody reports whether a routine's body uses an element in some way.
+func usesInBody(c *schema.Catalog, routine *schema.Element, id schema.ID, is useTest) bool {
+	body := routine.Routine().Body
+	ts := syntax.Tokenize(body)
+	for _, site := range pgsql.RoutineSites(c, routine) {
+		for _, use := range pgsql.BindCode(c, site, body).Uses() {
+			if use.ID == id && is(use, ts, slices.IndexFunc(ts.List, func(t syntax.Token) bool { return t.End() > use.At })) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isNamed(use pgsql.Use, _ syntax.Tokens, _ int) bool { return use.Needed }
+
+// isAssigned reports whether a use is the target of an assignment, such as NEW.slug := ….
+func isAssigned(_ pgsql.Use, ts syntax.Tokens, i int) bool {
+	for ts.Get(i - 1).Is(".") {
+		i -= 2
+	}
+	return ts.Get(i-1).IsAny(";", "begin", "then", "else", "loop", "into") && ts.Get(ts.NameEnd(i)).IsAny(":", "=", "from")
 }

@@ -35,7 +35,38 @@ func (b Between) MustRelax(column *schema.Element) (relax bool, why string) {
 			return false, b.Describe(e) + " could refuse the rows of new clients, who leave the column out; drop it ahead of this op"
 		}
 	}
+	if reader := b.readerThatNeedsValue(column); isNull && reader != nil {
+		return false, "until contract, " + b.Describe(reader) + " would read NULL in the rows of new clients, who leave the column out; change or drop it in an earlier release"
+	}
 	return isNull && def.NotNull, ""
+}
+
+// readerThatNeedsValue returns a policy or a computed NOT NULL column that reads a column or, if that has never been NULL, a trigger.
+// There is none where a trigger gives the column its value.
+func (b Between) readerThatNeedsValue(column *schema.Element) *schema.Element {
+	var reader *schema.Element
+	for _, e := range b.Children(column.Parent, schema.KindTrigger) {
+		def := e.Trigger()
+		switch {
+		case def.Firing == "disabled":
+		case def.Timing == "before" && slices.Contains(def.Events, "insert") && b.triggerUses(e, column.ID, isAssigned):
+			return nil
+		case column.Column().NotNull && (def.When.Mentions(column.ID) || b.triggerUses(e, column.ID, isNamed)):
+			reader = e
+		}
+	}
+	for _, e := range b.Dependents(column.ID, schema.KindPolicy|schema.KindColumn) {
+		if e.Kind == schema.KindPolicy && b.Get(e.Parent).Table().RowSecurity || e.Kind == schema.KindColumn && e.Column().NotNull && e.Column().Generated.Mentions(column.ID) {
+			return e
+		}
+	}
+	return reader
+}
+
+func (b Between) triggerUses(trigger *schema.Element, column schema.ID, is useTest) bool {
+	return slices.ContainsFunc(trigger.Uses(), func(id schema.ID) bool {
+		return b.Get(id).Routine() != nil && usesInBody(b.Catalog, b.Get(id), column, is)
+	})
 }
 
 // mayRefuseNullRow reports whether a check may be false where one of its columns is NULL.
