@@ -81,6 +81,9 @@ func (b Between) WhyNoTwin(at *schema.Catalog, o CastColumn) string {
 			}
 		}
 	}
+	if routine := b.insertingByPosition(column); routine != nil {
+		return b.Describe(routine) + " inserts the columns of " + table.Name + " by position, and the cast adds one and changes their order; first name them in place of its *"
+	}
 	for _, e := range at.Dependents(o.On, schema.AnyKind) {
 		was := b.Get(e.ID)
 		switch {

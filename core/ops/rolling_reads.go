@@ -74,3 +74,40 @@ func isAssigned(_ pgsql.Use, ts syntax.Tokens, i int) bool {
 	}
 	return ts.Get(i-1).IsAny(";", "begin", "then", "else", "loop", "into") && ts.Get(ts.NameEnd(i)).IsAny(":", "=", "from")
 }
+
+// insertingByPosition returns a routine in which a * over a column's table, or over its trigger's row, gives an INSERT its values.
+func (b Between) insertingByPosition(column *schema.Element) *schema.Element {
+	isStarred := func(use pgsql.Use, ts syntax.Tokens, i int) bool { return !use.Needed && isInsertedValue(ts, i) }
+	for _, use := range pgsql.RoutinesNaming(b.Catalog, column) {
+		if use.User.Routine() != nil && usesInBody(b.Catalog, use.User, column.ID, isStarred) {
+			return use.User
+		}
+	}
+	for _, trigger := range b.Children(column.Parent, schema.KindTrigger) {
+		for _, id := range trigger.Uses() {
+			if b.Get(id).Routine() == nil {
+				continue
+			}
+			ts := syntax.Tokenize(b.Get(id).Routine().Body)
+			for i, t := range ts.List {
+				if t.IsAny("new", "old") && (ts.Match(i+1, ".", "*") && isInsertedValue(ts, i) || ts.Match(i+1, ")", ".", "*") && isInsertedValue(ts, i-1)) {
+					return b.Get(id)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// isInsertedValue reports whether a token is in an INSERT's select list or VALUES, and not in a call or a subquery there.
+func isInsertedValue(ts syntax.Tokens, i int) bool {
+	for depth := 0; i > 0 && !ts.Get(i).IsAny("insert", "returning", ";"); i-- {
+		if depth += ts.Get(i - 1).Nesting(); depth > 0 {
+			if !ts.Get(i-2).IsAny("values", ")") {
+				return false
+			}
+			depth = 0
+		}
+	}
+	return ts.Get(i).Is("insert")
+}
