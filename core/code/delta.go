@@ -89,8 +89,10 @@ func (d *Delta) add(id schema.ID) {
 		for _, name := range pgsql.RowHolders(d.Then, was.Parent) {
 			d.holders.add(name)
 		}
-	} else if was.Kind.Is(schema.AnyIndexed) {
-		d.words.add("conflict") // ON CONFLICT relies on a key without naming it
+	} else if is == nil {
+		for _, keyword := range pgsql.ClausesRelyingOn(was) {
+			d.words.add(keyword)
+		}
 	}
 }
 
@@ -165,8 +167,8 @@ func (d *Delta) follow(code *pgsql.Code) (string, *Break) {
 		if after == nil {
 			after = code.Rebound(d.Now, text)
 		}
-		if !slices.ContainsFunc(after.Uses(), func(other pgsql.Use) bool { return d.standsFor(d.Now.Last(other.ID), was) }) {
-			if was.Kind == schema.KindColumn && d.Now.Get(was.Parent) == nil {
+		if !d.isReplaced(was, code, after) {
+			if was.Kind.Is(schema.KindColumn|schema.AnyIndexed) && d.Now.Get(was.Parent) == nil {
 				use.ID = was.Parent
 			}
 			broken := d.describe(use.ID, use.At)
@@ -183,12 +185,32 @@ func (d *Delta) follow(code *pgsql.Code) (string, *Break) {
 	return text, nil
 }
 
-// standsFor reports whether a new element takes the place of one that is gone.
-func (d *Delta) standsFor(is, was *schema.Element) bool {
-	if is.Kind.Is(schema.AnyIndexed) && was.Kind.Is(schema.AnyIndexed) {
-		return d.Now.Path(is.Parent) == d.Then.Path(was.Parent)
+// isReplaced reports whether code, once it is bound again, finds another element in the place of one that is gone.
+func (d *Delta) isReplaced(was *schema.Element, before, after *pgsql.Code) bool {
+	if was.Kind.Is(schema.AnyIndexed) {
+		// Its clauses may rely on several of one table's indexes, and each needs its own.
+		return indexUses(d.Now, after, d.Then.Path(was.Parent), was) >= indexUses(d.Then, before, d.Then.Path(was.Parent), was)
 	}
-	return (is.Kind == was.Kind || is.Kind.Is(schema.AnyRelation) && was.Kind.Is(schema.AnyRelation)) && d.Now.PathOf(is) == d.Then.PathOf(was)
+	return slices.ContainsFunc(after.Uses(), func(use pgsql.Use) bool {
+		is := d.Now.Last(use.ID)
+		return (is.Kind == was.Kind || is.Kind.Is(schema.AnyRelation) && was.Kind.Is(schema.AnyRelation)) && d.Now.PathOf(is) == d.Then.PathOf(was)
+	})
+}
+
+// indexUses counts the places where code relies on an index of the table at a path that covers the rows which another does.
+func indexUses(c *schema.Catalog, code *pgsql.Code, table string, like *schema.Element) (n int) {
+	predicate := func(e *schema.Element) uint64 {
+		if e.Kind != schema.KindIndex {
+			return 0
+		}
+		return e.Index().Where.Canon.Digest
+	}
+	for _, use := range code.Uses() {
+		if e := c.Last(use.ID); e.Kind.Is(schema.AnyIndexed) && c.Path(e.Parent) == table && (predicate(e) == 0 || predicate(e) == predicate(like)) {
+			n++
+		}
+	}
+	return n
 }
 
 // firstChange describes the first changed element that code uses from an offset on, or else any that has changed.

@@ -35,8 +35,14 @@ func NewFinder(h *history.History) *Finder {
 	for i := range slices.Backward(h.Entries) {
 		for _, change := range h.Entries[i].Changes {
 			if e := change.Before; losesName(change) {
-				f.losses[e.Name] = append(f.losses[e.Name], loss{entry: i, element: e})
-				f.words.add(e.Name)
+				words := []string{e.Name}
+				if change.After == nil {
+					words = append(words, pgsql.ClausesRelyingOn(e)...)
+				}
+				for _, word := range words {
+					f.losses[word] = append(f.losses[word], loss{entry: i, element: e})
+					f.words.add(word)
+				}
 			} else if changesSignature(change) && h.Catalog.Get(e.ID) != nil {
 				for _, word := range signatureWords(h.Catalog, e) {
 					f.losses[word] = append(f.losses[word], loss{entry: i, element: e, signature: true})

@@ -82,6 +82,9 @@ func (b *binding) codeStatement(n *pg.Node) (bound result, whole bool) {
 		}
 		return true
 	})
+	if refresh := n.GetRefreshMatViewStmt(); refresh.GetConcurrent() {
+		b.relyOnUniqueIndex(b.find(namesOf(refresh.Relation), schema.KindMaterializedView))
+	}
 	return result{term: t}, n.GetTruncateStmt() != nil || n.GetLockStmt() != nil || n.GetRefreshMatViewStmt() != nil
 }
 
@@ -205,34 +208,4 @@ func (b *binding) localTable(names []string) *rowShape {
 		b.code.feeds = append(b.code.feeds, shape.fragment)
 	}
 	return shape
-}
-
-// referToArbiter binds what an ON CONFLICT names or relies on. Its keys start after a token, and its refs at an index.
-func (b *binding) referToArbiter(table *source, infer *pg.InferClause, keys []schema.Output, token, firstRef int) {
-	if b.code == nil || table.relation == 0 {
-		return
-	}
-	if infer.Conname != "" && b.Catalog.Child(table.relation, schema.AnyIndexed, infer.Conname) == nil {
-		b.lacks(token+2, true, infer.Conname)
-	}
-	for _, item := range b.Items(token+1, b.Next(token)-1) {
-		for i := firstRef; i < len(b.refs); i++ {
-			if ref := &b.refs[i]; ref.At == b.Get(item[0]).At && ref.Form == bareRef {
-				ref.Form = conflictKeyRef
-			}
-		}
-	}
-	wanted := schema.SQL{Outputs: keys}.PlainColumns()
-	arbiters := slices.DeleteFunc(b.Catalog.Children(table.relation, schema.AnyKey|schema.KindIndex), func(e *schema.Element) bool {
-		var columns []schema.ID
-		if e.Kind != schema.KindIndex {
-			columns = e.Key().Columns
-		} else if e.Index().Unique {
-			columns = e.Index().Keys.PlainColumns()
-		}
-		return len(wanted) == 0 || !slices.Equal(slices.Sorted(slices.Values(columns)), slices.Sorted(slices.Values(wanted)))
-	})
-	if len(arbiters) > 0 {
-		b.add(schema.Ref{Form: usesRef, At: b.Get(token).At, Target: arbiters[0].ID}, nil)
-	}
 }

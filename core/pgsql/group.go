@@ -56,10 +56,11 @@ func (b *binding) dependOnKeys(selection *term, order []*term) {
 		ungrouped := func(id schema.ID) bool {
 			return !slices.ContainsFunc(groups, (&term{op: columnOp, detail: s.place, id: id}).equal)
 		}
-		if key == nil || slices.ContainsFunc(key.Key().Columns, ungrouped) {
-			continue
-		}
-		if readsUngrouped(s, groups, append([]*term{selection.args[selectTargets], selection.args[selectHaving]}, order...), false) {
+		switch {
+		case !readsUngrouped(s, groups, append([]*term{selection.args[selectTargets], selection.args[selectHaving]}, order...), false):
+		case key == nil || slices.ContainsFunc(key.Key().Columns, ungrouped):
+			b.mayLack(0, groupWord)
+		default:
 			b.depend(key.ID)
 		}
 	}
