@@ -31,6 +31,8 @@ type Delta struct {
 	keys           pgsql.KeyFilter
 	// newWords holds their new names alone.
 	newWords wordSet
+	// losesColumn says that one is gone, which concerns code that fills its rows by position.
+	losesColumn bool
 	// movesSchema says that a schema is renamed, which concerns code that does not name it.
 	movesSchema bool
 }
@@ -86,6 +88,7 @@ func (d *Delta) add(id schema.ID) {
 		d.newWords.add(is.Name)
 	}
 	if was.Kind == schema.KindColumn {
+		d.losesColumn = d.losesColumn || is == nil
 		for _, name := range pgsql.RowHolders(d.Then, was.Parent) {
 			d.holders.add(name)
 		}
@@ -105,14 +108,14 @@ func (d *Delta) concerns(text string) bool {
 		return true
 	}
 	holds := func(word string) bool { return pgsql.IndexWord(text, word) >= 0 }
-	return d.holders.anyIn(text) && (strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table", "copy"}, holds) || d.keys.Passes(text))
+	return d.holders.anyIn(text) && (d.losesColumn || strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table", "copy"}, holds) || d.keys.Passes(text))
 }
 
 // concernsRoutine is concerns for a body, which may get its rows as a parameter.
 func (d *Delta) concernsRoutine(routine *schema.Element) bool {
 	body := routine.Routine().Body
 	showsRecord := pgsql.ShowsRecord(routine.Routine())
-	return d.concerns(body) || d.holders.anyIn(routine.Name) && (showsRecord || strings.Contains(body, "*")) || showsRecord && d.holders.anyIn(body)
+	return d.concerns(body) || d.holders.anyIn(routine.Name) && (d.losesColumn || showsRecord || strings.Contains(body, "*")) || showsRecord && d.holders.anyIn(body)
 }
 
 // spares reports whether a query is sure to keep its meaning, which saves binding it a second time.

@@ -92,6 +92,8 @@ type request struct {
 	skip [2]int
 	// quiet says that its strings are messages, and whole that a * fills a row of the table's own type.
 	quiet, whole bool
+	// isResult says that its rows are the routine's result.
+	isResult bool
 	// tableNames says that its strings are compared with TG_TABLE_NAME.
 	tableNames bool
 }
@@ -147,7 +149,13 @@ func (r *codeReader) bind(q request) *rowShape {
 		if !q.as.IsZero() {
 			b.retype(o.term, q.as)
 		}
+		if o.term.op == rowOp {
+			b.fillsByPosition(q.as, len(o.term.args))
+		}
 		b.typed(o.term)
+	}
+	if q.isResult && r.returnsRows() && len(bound.outputs) > 1 {
+		b.fillsByPosition(typing.Of(r.Site.Routine.Routine().Returns), len(bound.outputs))
 	}
 	b.referToOperatorSchemas()
 	b.finish(bound, !whole)

@@ -15,7 +15,7 @@ func (r *codeReader) sqlStatements(outputs consumer) {
 	for from := 0; from < r.Len(); {
 		to := r.Until(from, ";")
 		if to > from {
-			shape := r.bind(request{from: from, to: to, consumer: outputs, whole: r.returnsRows()})
+			shape := r.bind(request{from: from, to: to, consumer: outputs, whole: r.returnsRows(), isResult: to >= r.Len()-1})
 			// A lone output of a row type is itself the result.
 			if rowType := r.rowTypeOf(shape); rowType != 0 && to >= r.Len()-1 && r.Site.Routine != nil && r.returnsRecord() {
 				r.fixNames(rowOf(r.catalog, rowType))
@@ -28,6 +28,19 @@ func (r *codeReader) sqlStatements(outputs consumer) {
 // returnsRows reports whether the routine's result is a relation's row type, which a * goes on fitting.
 func (r *codeReader) returnsRows() bool {
 	return r.Site.Routine != nil && typing.Rules{Catalog: r.catalog}.IsRow(typing.Of(r.Site.Routine.Routine().Returns))
+}
+
+// fillsByPosition notes that a list of values makes a row of some type. If it has one for each column, it needs them all.
+// A list with a * is left out, since that may lose the same column.
+func (b *binding) fillsByPosition(row typing.Type, values int) {
+	if b.code == nil || b.code.expanded != nil || !b.rules.IsRow(row) {
+		return
+	}
+	if columns := b.Catalog.Columns(row.Element); values == len(columns) {
+		for _, column := range columns {
+			b.depend(column.ID)
+		}
+	}
 }
 
 // returnsRecord reports whether the routine's result takes the names of its fields from the body, where a caller's to_json shows them.

@@ -63,6 +63,7 @@ func (b *binding) rowOf(fields []*term, row typing.Type) *term {
 			fields[i] = b.cast(fields[i], typing.Of(b.Catalog.TypeOf(column)))
 		}
 	}
+	b.fillsByPosition(row, len(fields))
 	return newTerm(castOp, newTerm(rowOp, fields...)).as(row)
 }
 

@@ -33,7 +33,7 @@ func (p *plReader) statement() {
 		p.loop(label)
 		return
 	case p.accept("return", "query"):
-		p.rows(end, request{consumer: positional, whole: p.returnsRows()})
+		p.rows(end, request{consumer: positional, whole: p.returnsRows(), isResult: true})
 	case !p.Get(p.i+1).Is("next") && p.accept("return"):
 		p.returnValue(end)
 	case p.accept("return", "next"):
