@@ -33,11 +33,11 @@ type Delta struct {
 	newWords wordSet
 	// losesColumn says that one is gone, which concerns code that fills its rows by position.
 	losesColumn bool
-	// movesSchema says that a schema is renamed, which concerns code that does not name it.
+	// movesSchema says that a schema is renamed, or an extension moved or dropped, which concerns code that does not name it.
 	movesSchema bool
 }
 
-const nameable = schema.AnyKind &^ (schema.KindExtension | schema.KindPolicy)
+const nameable = schema.AnyKind &^ schema.KindPolicy
 
 // losesName reports whether a change takes away a name that code may use.
 func losesName(change schema.Change) bool {
@@ -81,7 +81,7 @@ func (d *Delta) add(id schema.ID) {
 	if !losesName(schema.Change{Before: was, After: is}) || is == nil && was.Kind == schema.KindColumn && d.Now.Get(was.Parent) == nil {
 		return
 	}
-	d.changed, d.movesSchema = append(d.changed, was), d.movesSchema || was.Kind == schema.KindSchema
+	d.changed, d.movesSchema = append(d.changed, was), d.movesSchema || was.Kind.Is(schema.KindSchema|schema.KindExtension)
 	d.words.add(was.Name)
 	if is != nil {
 		d.words.add(is.Name)

@@ -35,6 +35,7 @@ func NewFinder(h *history.History) *Finder {
 	for i := range slices.Backward(h.Entries) {
 		for _, change := range h.Entries[i].Changes {
 			if e := change.Before; losesName(change) {
+				f.words.all = f.words.all || e.Kind == schema.KindExtension // code names only its members
 				words := []string{e.Name}
 				if change.After == nil {
 					words = append(words, pgsql.ClausesRelyingOn(e)...)

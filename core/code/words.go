@@ -13,6 +13,8 @@ type wordSet struct {
 	plain map[string]bool
 	// others are the names that are more than one word.
 	others []string
+	// all says that any text may have one.
+	all bool
 }
 
 func isSeparator(r rune) bool {
@@ -39,5 +41,5 @@ func (s *wordSet) anyIn(text string) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(s.others, func(name string) bool { return pgsql.IndexWord(text, name) >= 0 })
+	return s.all || slices.ContainsFunc(s.others, func(name string) bool { return pgsql.IndexWord(text, name) >= 0 })
 }

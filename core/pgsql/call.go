@@ -85,6 +85,7 @@ func (b *binding) function(names []string, at int, call typing.Call, args []*ter
 	case choice.Signature != nil && choice.Element != 0:
 		t.op, t.id = "call", choice.Element
 		b.refer(nameRef, at, b.NameEnd(at), t.id)
+	case isExtensions(choice, overloads) && b.referToMember("function", names, last(names), at):
 	case len(overloads) == 0 && !b.mayExist(names):
 		b.fail(b.missing("function", names))
 	case len(overloads) == 0:
@@ -95,6 +96,12 @@ func (b *binding) function(names []string, at int, call typing.Call, args []*ter
 		b.referToSchema(at)
 	}
 	return t, choice
+}
+
+// isExtensions reports whether a call is known to be of an extension's function.
+func isExtensions(choice typing.Choice, overloads []typing.Signature) bool {
+	isCore := func(s typing.Signature) bool { return !s.Extension }
+	return choice.Sure && choice.Extension || len(overloads) > 0 && !slices.ContainsFunc(overloads, isCore)
 }
 
 // overloads lists the functions that a name may stand for, in the order in which they hide each other.

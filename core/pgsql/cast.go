@@ -53,6 +53,7 @@ func (b *binding) typeName(n *pg.TypeName) (typing.Type, label) {
 	case id != 0:
 		t = typing.Type{Element: id, Array: len(n.ArrayBounds) > 0}
 		b.refer(nameRef, i, b.NameEnd(i), id)
+	case b.referToMember("type", names, t.Base, i):
 	case !typing.IsBuiltin(t.Base):
 		b.lacksObject(i, names)
 		fallthrough

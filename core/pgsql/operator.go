@@ -56,6 +56,9 @@ func (b *binding) resolveOperator(name []string, args ...*term) (*term, typing.C
 		b.depend(own.ID)
 	}
 	t, choice := b.resolve("operator "+last(name), typing.Operators(last(name)), typing.Call{Operator: true}, args)
+	if choice.Sure {
+		b.dependOnOperator(name, choice.Signature)
+	}
 	if t.typ.IsZero() && slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, last(name)) {
 		t.typ = typing.Boolean
 	}

@@ -61,6 +61,8 @@ func (r *renderer) renderRef(i int) string {
 		return r.objectName(ref.Target, r.writtenParts(ref))
 	case conflictKeyRef:
 		return r.conflictKey(ref)
+	case memberRef:
+		return r.memberSchema(ref)
 	case homeRef:
 		return Name(r.Catalog, ref.Target) + "."
 	case regclassRef:

@@ -2,6 +2,7 @@ package typing
 
 import (
 	_ "embed"
+	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -110,6 +111,22 @@ func IsBuiltin(base string) bool { return len(typesNamed(base)) > 0 }
 
 // IsExtensionType reports whether a built-in type is an extension's, and so does not hide a schema's own of that name.
 func IsExtensionType(base string) bool { return IsBuiltin(base) && typesNamed(base)[0].extension }
+
+var members = listed("member", func(f []string) string { return f[0] })
+
+// ExtensionsWith lists the common extensions that have a "type", a "function" or an "operator" on two texts of some name.
+func ExtensionsWith(kind, name string) []string {
+	if found := members(kind + " " + name); found != nil || kind == "operator" || rowsIn(optional, kind+" "+name) == nil {
+		return found
+	}
+	if postgisName.MatchString(name) {
+		return []string{"postgis"}
+	}
+	return []string{"vector"}
+}
+
+// postgisName tells apart the two extensions that optional lists.
+var postgisName = regexp.MustCompile(`^(st_|geo|box|postgis_|gidx|spheroid)`)
 
 // IsRecent reports whether PostgreSQL 14 lacks a function, so that a schema may well define its own.
 func IsRecent(function string) bool { return strings.Contains(recentFunctions, " "+function+" ") }

@@ -40,6 +40,14 @@ SELECT DISTINCT rtrim(line, E'\t') COLLATE "C" FROM (
   WHERE pronamespace IN ('pg_catalog'::regnamespace, 'contrib'::regnamespace) AND NOT 'internal'::regtype = ANY (proargtypes)
     AND proname !~ '^(pg_stat_|binary_upgrade)'
   UNION ALL
+  -- member: the extension of a type, of a function, or of an operator on two texts
+  SELECT 'member ' || coalesce('type ' || pg_temp.type_name(t.oid), 'function ' || proname, 'operator ' || oprname) || E'\t' || extname
+  FROM pg_depend d JOIN pg_extension x ON x.oid = refobjid AND deptype = 'e' AND extnamespace = 'contrib'::regnamespace
+  LEFT JOIN pg_type t ON classid = 'pg_type'::regclass AND t.oid = objid AND typname !~ '^_'
+  LEFT JOIN pg_proc p ON classid = 'pg_proc'::regclass AND p.oid = objid AND NOT 'internal'::regtype = ANY (proargtypes)
+  LEFT JOIN pg_operator o ON classid = 'pg_operator'::regclass AND o.oid = objid AND oprleft = 'text'::regtype AND oprright = oprleft
+  WHERE num_nonnulls(t.oid, p.oid, o.oid) > 0
+  UNION ALL
   -- volatile: a function that is, under any parameters
   SELECT 'volatile ' || proname || E'\tt' FROM pg_proc
   WHERE pronamespace IN ('pg_catalog'::regnamespace, 'contrib'::regnamespace) AND provolatile = 'v' AND NOT 'internal'::regtype = ANY (proargtypes)
