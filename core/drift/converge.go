@@ -102,6 +102,9 @@ func (c *converger) verify(last findings) error {
 // pass drops elements with no rows first, so that they block nothing, and those with rows last, so that they can still be read.
 func (c *converger) pass(found findings) {
 	c.started = map[schema.ID]bool{}
+	if c.moveExtensions(found.changed) {
+		found = c.again(found)
+	}
 	for c.unpairRecreated(found) {
 		found = c.again(found)
 	}
@@ -132,6 +135,17 @@ func (c *converger) pass(found findings) {
 		}
 	}
 	c.drain()
+}
+
+// moveExtensions comes before all else, since what names an extension's members differs only until it has moved.
+func (c *converger) moveExtensions(changes []changed) (moved bool) {
+	for _, change := range changes {
+		if change.h.Kind == schema.KindExtension && change.in.has(inSchema) {
+			c.place(change.s)
+			moved = true
+		}
+	}
+	return moved
 }
 
 // drain takes the waiting elements up in the order that the source made them, which PostgreSQL has accepted.

@@ -1,6 +1,11 @@
 package ops
 
-import "example.com/retrofit/core/schema"
+import (
+	"slices"
+
+	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/schema"
+)
 
 // SetSchema moves an element to another schema.
 type SetSchema struct{ On, To schema.ID }
@@ -46,12 +51,36 @@ func (o *SetSchema) Run(tx *Tx) error {
 	if e.Kind == schema.KindRange {
 		tx.keepMultirange(e)
 	}
+	if e.Kind == schema.KindExtension && e.Extension().Home == "" && e.Parent != o.To {
+		tx.followExtension(pgsql.ExtensionMove{Catalog: tx.Catalog, Extension: tx.Get(e.ID), From: tx.Get(e.Parent)})
+	}
 	for _, arrival := range moved {
 		if err := tx.checkName(arrival); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// followExtension updates the elements that name a moved extension's members. PostgreSQL follows them by OID, so that takes no step.
+func (tx *Tx) followExtension(move pgsql.ExtensionMove) {
+	for _, e := range slices.Collect(tx.Tree(0)) {
+		e, changed := e.Clone(), false
+		e.Walk(&schema.Walker{
+			Writes: true,
+			SQL: func(s *schema.SQL) {
+				now := move.SQL(*s)
+				*s, changed = now, changed || !slices.Equal(now.Refs, s.Refs)
+			},
+			Type: func(t *schema.Type) {
+				now := move.Type(*t)
+				*t, changed = now, changed || now != *t
+			},
+		})
+		if changed {
+			tx.put(e)
+		}
+	}
 }
 
 // ownedSequences returns the sequences that a table's columns own.
