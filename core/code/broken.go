@@ -78,7 +78,7 @@ func (f *Finder) checkRoutine(routine *schema.Element) (broken *BrokenRoutine) {
 func (f *Finder) isTemporary(name string) bool {
 	return slices.ContainsFunc(pgsql.StringRoutines(f.Catalog), func(e *schema.Element) bool {
 		body := e.Routine().Body
-		return pgsql.IndexWord(body, name) >= 0 && pgsql.IndexWord(body, "create") >= 0
+		return pgsql.HasWord(body, name) && pgsql.HasWord(body, "create")
 	})
 }
 
@@ -119,9 +119,9 @@ func (f *Finder) firstToWrite(e *schema.Element, name string) int {
 		case version == nil:
 			return false
 		case version.Kind == schema.KindTrigger:
-			return pgsql.IndexWord(version.Trigger().Call.Text, name) >= 0
+			return pgsql.HasWord(version.Trigger().Call.Text, name)
 		}
-		return pgsql.IndexWord(version.Routine().Body, name) >= 0
+		return pgsql.HasWord(version.Routine().Body, name)
 	}
 	for i := range slices.Backward(f.Entries) {
 		for _, change := range f.Entries[i].Changes {

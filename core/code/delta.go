@@ -107,7 +107,7 @@ func (d *Delta) concerns(text string) bool {
 	if d.movesSchema || d.words.anyIn(text) {
 		return true
 	}
-	holds := func(word string) bool { return pgsql.IndexWord(text, word) >= 0 }
+	holds := func(word string) bool { return pgsql.HasWord(text, word) }
 	return d.holders.anyIn(text) && (d.losesColumn || strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table", "copy"}, holds) || d.keys.Passes(text))
 }
 
@@ -125,7 +125,7 @@ func (d *Delta) spares(query *pgsql.Code) bool {
 		return losesName(schema.Change{Before: d.Then.Get(use.ID), After: d.Now.Get(use.ID)})
 	}
 	return !d.movesSchema && !d.newWords.anyIn(query.Text) && !strings.Contains(query.Text, "*") &&
-		pgsql.IndexWord(query.Text, "natural") < 0 && !slices.ContainsFunc(query.Uses(), hasChanged)
+		!pgsql.HasWord(query.Text, "natural") && !slices.ContainsFunc(query.Uses(), hasChanged)
 }
 
 // Break is a place in some code that no longer means what it did.

@@ -153,7 +153,7 @@ func (q Queries) Unknown(f *Finder) []Report {
 			words := q.bind(f.Catalog, statement).Unresolved
 			at := slices.IndexFunc(words, func(word pgsql.Word) bool {
 				// A word that is not in the text stands in for a macro, such as sqlc.embed.
-				return word.Certain && pgsql.IndexWord(statement, word.Text) >= 0 && !q.mayCreate(word.Text)
+				return word.Certain && pgsql.HasWord(statement, word.Text) && !q.mayCreate(word.Text)
 			})
 			if at < 0 {
 				return statement, nil
@@ -169,7 +169,7 @@ func (q Queries) Unknown(f *Finder) []Report {
 // mayCreate reports whether some query may make a table of a name, for others to read.
 func (q Queries) mayCreate(name string) bool {
 	return slices.ContainsFunc(q.Files, func(file File) bool {
-		return pgsql.IndexWord(file.Text, "create") >= 0 && pgsql.IndexWord(file.Text, name) >= 0
+		return pgsql.HasWord(file.Text, "create") && pgsql.HasWord(file.Text, name)
 	})
 }
 

@@ -41,5 +41,5 @@ func (s *wordSet) anyIn(text string) bool {
 			}
 		}
 	}
-	return s.all || slices.ContainsFunc(s.others, func(name string) bool { return pgsql.IndexWord(text, name) >= 0 })
+	return s.all || slices.ContainsFunc(s.others, func(name string) bool { return pgsql.HasWord(text, name) })
 }

@@ -110,7 +110,7 @@ func (r *Release) keyHolds(table schema.ID, columns []schema.ID, nullsEqual bool
 }
 
 func makesUniqueValues(expr schema.SQL) bool {
-	return pgsql.IndexWord(expr.Text, "nextval") >= 0 || strings.Contains(expr.Text, "uuid") && strings.Contains(expr.Text, "()")
+	return pgsql.HasWord(expr.Text, "nextval") || strings.Contains(expr.Text, "uuid") && strings.Contains(expr.Text, "()")
 }
 
 // ReturnsTrigger reports whether a routine is one that only a trigger can call.

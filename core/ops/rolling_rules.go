@@ -72,7 +72,7 @@ func (b Between) triggerUses(trigger *schema.Element, column schema.ID, is useTe
 // mayRefuseNullRow reports whether a check may be false where one of its columns is NULL.
 func mayRefuseNullRow(expr schema.SQL) bool {
 	return slices.ContainsFunc([]string{"null", "coalesce", "num_nulls", "num_nonnulls", "distinct", "case", "true", "false"},
-		func(word string) bool { return pgsql.IndexWord(expr.Text, word) >= 0 })
+		func(word string) bool { return pgsql.HasWord(expr.Text, word) })
 }
 
 // Relax lets some columns take NULLs until contract drops them.

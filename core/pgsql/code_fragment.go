@@ -235,7 +235,7 @@ func (b *binding) noteRelation(token int, names []string) {
 			}
 			b.unbound(token, rival.Name)
 			for _, column := range b.Catalog.Columns(rival.ID) {
-				if IndexWord(b.Text, column.Name) >= 0 {
+				if HasWord(b.Text, column.Name) {
 					b.unbound(token, column.Name)
 				}
 			}

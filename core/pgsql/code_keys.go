@@ -49,7 +49,7 @@ func (f KeyFilter) Passes(text string) bool {
 }
 
 func holdsAny(text string, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return IndexWord(text, word) >= 0 })
+	return slices.ContainsFunc(words, func(word string) bool { return HasWord(text, word) })
 }
 
 // RowHolders names the elements through which code can get a relation's rows: itself, the routines that take or return them,

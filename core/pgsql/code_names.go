@@ -73,7 +73,7 @@ func (r *renderer) mayBeTaken(name string) bool {
 	if r.code == nil || r.isVariable(name) {
 		return true
 	}
-	if IndexWord(r.Text, name) < 0 {
+	if !HasWord(r.Text, name) {
 		return false
 	}
 	ts := syntax.Tokenize(r.Text)

@@ -112,7 +112,7 @@ func (c *Code) listReturnedRow(f *fragment, now *schema.Catalog) []Splice {
 	}
 	free := func(name string) string {
 		taken := func(name string) bool {
-			return IndexWord(c.Text, name) >= 0 || slices.ContainsFunc(columns, func(e *schema.Element) bool { return e.Name == name })
+			return HasWord(c.Text, name) || slices.ContainsFunc(columns, func(e *schema.Element) bool { return e.Name == name })
 		}
 		if taken(name) {
 			return freeName(name, taken)

@@ -135,7 +135,7 @@ func (c *Code) labelOf(in *block, now *schema.Catalog, labels map[*block]string)
 					return true
 				}
 			}
-			return IndexWord(c.Text, name) >= 0
+			return HasWord(c.Text, name)
 		}
 		label := "vars"
 		if taken(label) {

@@ -205,9 +205,9 @@ func (b *binding) noteTable(name *pg.RangeVar, shape *rowShape) {
 // mayBeReadElsewhere reports whether the rest of the code has no use for a table that it makes, or another routine names that table.
 func (b *binding) mayBeReadElsewhere(table string) bool {
 	r := b.code.reader
-	return r.Site.Routine == nil || IndexWord(r.Code.Text[b.code.at+len(b.Text):], table) < 0 ||
+	return r.Site.Routine == nil || !HasWord(r.Code.Text[b.code.at+len(b.Text):], table) ||
 		slices.ContainsFunc(StringRoutines(b.Catalog), func(other *schema.Element) bool {
-			return other.ID != r.Site.Routine.ID && IndexWord(other.Routine().Body, table) >= 0
+			return other.ID != r.Site.Routine.ID && HasWord(other.Routine().Body, table)
 		})
 }
 

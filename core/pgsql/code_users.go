@@ -49,7 +49,7 @@ func NewNameFilter(c *schema.Catalog, e *schema.Element) NameFilter {
 
 // Passes is false only for a text that is sure not to use the element.
 func (f NameFilter) Passes(text string) bool {
-	return IndexWord(text, f.name) >= 0 || holdsAny(text, f.holders) && (strings.Contains(text, "*") || holdsAny(text, []string{"create", "table"}) || f.keys.Passes(text))
+	return HasWord(text, f.name) || holdsAny(text, f.holders) && (strings.Contains(text, "*") || holdsAny(text, []string{"create", "table"}) || f.keys.Passes(text))
 }
 
 // PassesRoutine is Passes for a body, which may get its rows as a parameter.
@@ -150,7 +150,7 @@ func holdsAsText(sql *schema.SQL, word string) bool {
 	}
 	for t := range syntax.Scan(sql.Text) {
 		covers := func(ref schema.Ref) bool { return ref.At <= t.At && t.At < ref.At+ref.Len }
-		if t.Kind == syntax.StringToken && IndexWord(t.Text, word) >= 0 && !slices.ContainsFunc(sql.Refs, covers) {
+		if t.Kind == syntax.StringToken && HasWord(t.Text, word) && !slices.ContainsFunc(sql.Refs, covers) {
 			return true
 		}
 	}
@@ -170,7 +170,7 @@ func triggersNaming(c *schema.Catalog, e *schema.Element) (found []RoutineUse) {
 // triggerNaming looks at one trigger. Another table's column counts only if the arguments or the function name that table too.
 func triggerNaming(c *schema.Catalog, trigger, e *schema.Element) (use RoutineUse, names bool) {
 	call := trigger.Trigger().Call
-	if IndexWord(call.Text, e.Name) < 0 {
+	if !HasWord(call.Text, e.Name) {
 		return use, false
 	}
 	isOwn := e.Kind == schema.KindColumn && e.Parent == trigger.Parent
@@ -178,14 +178,14 @@ func triggerNaming(c *schema.Catalog, trigger, e *schema.Element) (use RoutineUs
 		table := c.Last(e.Parent).Name
 		inBody := func(ref schema.Ref) bool {
 			function := c.Last(ref.Target)
-			return function.Routine() != nil && IndexWord(function.Routine().Body, table) >= 0
+			return function.Routine() != nil && HasWord(function.Routine().Body, table)
 		}
-		if IndexWord(call.Text, table) < 0 && !slices.ContainsFunc(call.Refs, inBody) {
+		if !HasWord(call.Text, table) && !slices.ContainsFunc(call.Refs, inBody) {
 			return use, false
 		}
 	}
 	for _, argument := range TriggerArguments(c, trigger) {
-		if IndexWord(argument.Value, e.Name) >= 0 && (isOwn || !argument.IsColumn) {
+		if HasWord(argument.Value, e.Name) && (isOwn || !argument.IsColumn) {
 			return RoutineUse{User: trigger, Bound: argument.IsColumn}, true
 		}
 	}

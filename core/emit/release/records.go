@@ -31,7 +31,7 @@ func (s *splitter) checkRecords() *fault {
 				WithHint("FillColumn, and CastColumn with using= and down=, keep up with them"))
 		}
 		c := s.logs.CursorAt(s.first + n + 1).Seek(s.first + n + 1)
-		has := func(word string) bool { return pgsql.IndexWord(record.Body, word) >= 0 }
+		has := func(word string) bool { return pgsql.HasWord(record.Body, word) }
 		mayUse := func(id schema.ID) bool {
 			e := c.Get(id)
 			return e != nil && (e.Kind == schema.KindTable && has(e.Name) ||

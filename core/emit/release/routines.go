@@ -111,7 +111,7 @@ func (s *splitter) onlyFollowsRenames(now, e *schema.Element) bool {
 func (s *splitter) findPinned() *fault {
 	for _, routine := range pgsql.StringRoutines(s.mid) {
 		body := routine.Routine().Body
-		has := func(word string) bool { return pgsql.IndexWord(body, word) >= 0 }
+		has := func(word string) bool { return pgsql.HasWord(body, word) }
 		meets := slices.IndexFunc(s.standIns, func(in standIn) bool {
 			return in.ID != routine.ID && (has(in.Name) || in.now != nil && has(in.now.Name) || ops.ReturnsTrigger(routine) && has("execute"))
 		})
@@ -133,7 +133,7 @@ func mayCommit(c *schema.Catalog, routine *schema.Element, callers []schema.ID) 
 		return false
 	}
 	ends := func(code string) bool {
-		return pgsql.IndexWord(code, "commit") >= 0 || pgsql.IndexWord(code, "rollback") >= 0
+		return pgsql.HasWord(code, "commit") || pgsql.HasWord(code, "rollback")
 	}
 	if def.Language != "plpgsql" {
 		return ends(def.Body)
@@ -172,7 +172,7 @@ func (s *splitter) copyUnpinnable() {
 // holdsBare reports whether some code has a name with no schema before it, or in a string.
 func holdsBare(ts syntax.Tokens, name string) bool {
 	for i, t := range ts.List {
-		if !ts.Get(i-1).Is(".") && pgsql.IndexWord(t.Text, name) >= 0 {
+		if !ts.Get(i-1).Is(".") && pgsql.HasWord(t.Text, name) {
 			return true
 		}
 	}

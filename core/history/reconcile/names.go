@@ -74,7 +74,7 @@ func takenNames(h *history.History, entries []int) (found []takenName) {
 
 func (t takenName) isWrittenBy(h *history.History, i int) bool {
 	c := h.Catalog
-	if script, ok := history.As[*ops.RunRawScript](&h.Entries[i]); ok && t.former != nil && i > t.entry && pgsql.IndexWord(script.SQL, t.holder.Name) >= 0 {
+	if script, ok := history.As[*ops.RunRawScript](&h.Entries[i]); ok && t.former != nil && i > t.entry && pgsql.HasWord(script.SQL, t.holder.Name) {
 		return true
 	}
 	return slices.ContainsFunc(h.Entries[i].Changes, func(change schema.Change) bool {
@@ -129,7 +129,7 @@ func (t takenName) isReadByTrigger(c *schema.Catalog, trigger *schema.Element) b
 // linesAt lists the lines of a routine's body in which the name is taken.
 func (t takenName) linesAt(c *schema.Catalog, site pgsql.CodeSite) (lines []string) {
 	body := site.Routine.Routine().Body
-	if pgsql.IndexWord(body, t.holder.Name) < 0 {
+	if !pgsql.HasWord(body, t.holder.Name) {
 		return nil
 	}
 	code := pgsql.BindCode(c, site, body)
