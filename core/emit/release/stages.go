@@ -213,7 +213,7 @@ func restricts(change schema.Change) bool {
 	})
 }
 
-// checkNewAccess refuses a new column that a role would read through a grant on its table, which contract narrows to other columns.
+// checkNewAccess refuses a new column that a role would read through a grant on its table, which contract revokes or narrows to other columns.
 // It does the same for the new definition of a view or a SECURITY DEFINER routine, which would serve a role that contract shuts out.
 func (s *splitter) checkNewAccess() *fault {
 	for _, m := range s.members {
@@ -230,8 +230,9 @@ func (s *splitter) checkNewAccess() *fault {
 			has := func(e *schema.Element) bool {
 				return slices.ContainsFunc(e.Grants, func(g schema.Grant) bool { return g.Role == grant.Role && g.Privilege == grant.Privilege })
 			}
-			if !has(s.end.Get(add.In)) && !has(s.end.Get(add.ID)) && slices.ContainsFunc(s.end.Columns(add.In), has) {
-				return &fault{m.ID, "until contract narrows its grant to other columns, " + grant.Role + " could " + grant.Privilege + " this one"}
+			reachesColumns := slices.Contains(schema.Privileges(schema.KindColumn, 0), grant.Privilege)
+			if reachesColumns && !has(s.end.Get(add.In)) && !has(s.end.Get(add.ID)) {
+				return &fault{m.ID, "until contract revokes its grant on the table, " + grant.Role + " could " + grant.Privilege + " this column"}
 			}
 		}
 	}
