@@ -2,7 +2,9 @@ package build
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"time"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
@@ -20,8 +22,8 @@ type source struct {
 
 // reusedName is a source column's name that went to another column after the first was renamed.
 type reusedName struct {
-	table         model.Name
-	name, renamed string
+	table, name, renamed string
+	seenAt               time.Time
 	// mentioned and followed are whether the model's query, or one upstream, uses the old name and the new one.
 	mentioned, followed bool
 }
@@ -42,9 +44,9 @@ func (p *Plan) checkSources(tx *state.Tx) {
 			step.record.Sources[s.oid] = s.columns
 			step.Blocked = cmp.Or(step.Blocked, p.checkStillFilled(step, s.name, renamedTo[s.name]))
 		}
-		p.findReusedNames(step, sources[step])
 	}
 	p.followSourceRenames(sources)
+	p.findReusedNames()
 }
 
 // readTables looks up the names that tablesOf gives for each step, with or without a schema.
@@ -100,36 +102,52 @@ func (p *Plan) checkStillFilled(step *Step, name, renamedTo model.Name) *diag.Re
 	return nil
 }
 
-// findReusedNames finds the reused column names in a step's sources, and adds those of its upstream models.
-func (p *Plan) findReusedNames(step *Step, sources []source) {
-	var reused []reusedName
-	for _, upstream := range step.model.Upstream {
-		if planned := p.steps[upstream]; planned != nil {
-			reused = append(reused, planned.reused...)
+// findReusedNames gives each step the column names that were reused since its last build, in its sources and in those of its upstream models.
+// An upstream model may have met them in an earlier build, in which the step failed or was not selected.
+func (p *Plan) findReusedNames() {
+	found := map[*model.Model][]reusedName{}
+	for _, m := range p.set.Models {
+		step, prior := p.steps[m], p.lineages[m].Prior
+		record := prior
+		if step != nil {
+			record = &step.record
 		}
-	}
-	if prior := step.lineage.Prior; prior != nil {
-		for _, s := range sources {
-			for i, name := range prior.Sources[s.oid] {
-				if name != "" && i < len(s.columns) && s.columns[i] != name && s.columns[i] != "" && slices.Contains(s.columns, name) {
-					reused = append(reused, reusedName{table: s.name, name: name, renamed: s.columns[i]})
-				}
+		reused := reusedInSources(record)
+		for _, upstream := range m.Upstream {
+			reused = append(reused, found[upstream]...)
+		}
+		for _, r := range reused {
+			builtSince := prior != nil && !r.seenAt.After(prior.LoadedAt)
+			edited := prior == nil || prior.Fingerprint != m.Fingerprint()
+			mayFollow := step != nil && edited || builtSince && !edited
+			r.mentioned = r.mentioned || m.Parsed().Mentions(r.name)
+			r.followed = r.followed || mayFollow && m.Parsed().Mentions(r.renamed)
+			if step == nil && !builtSince || slices.Contains(found[m], r) {
+				continue
 			}
-		}
-	}
-	for _, r := range reused {
-		query := step.model.Parsed()
-		r.mentioned = r.mentioned || query.Mentions(r.name)
-		r.followed = r.followed || step.rewritten() && query.Mentions(r.renamed)
-		if !slices.Contains(step.reused, r) {
-			step.reused = append(step.reused, r)
+			found[m] = append(found[m], r)
+			if !builtSince {
+				step.reused = append(step.reused, r)
+			}
 		}
 	}
 }
 
-// rewritten reports whether the model's fingerprint has changed since the last build.
-func (s *Step) rewritten() bool {
-	return s.lineage.Prior == nil || s.lineage.Prior.Fingerprint != s.record.Fingerprint
+// reusedInSources lists the renames in a record's own sources whose old name another column has.
+func reusedInSources(record *state.Record) (reused []reusedName) {
+	if record == nil {
+		return nil
+	}
+	for _, r := range record.SourceRenames {
+		for oid, columns := range record.Sources {
+			for i, name := range columns {
+				if name != "" && name != r.From && r.Column == fmt.Sprint(oid, ".", i+1) && slices.Contains(columns, r.From) {
+					reused = append(reused, reusedName{table: r.Table, name: r.From, renamed: name, seenAt: r.SeenAt})
+				}
+			}
+		}
+	}
+	return reused
 }
 
 // followReusedNames gives a column the new name of its source column, where the query selects that too.

@@ -98,6 +98,23 @@ func TestASourceColumnsNameIsUsedAgain(t *testing.T) {
 	}
 }
 
+func TestAReusedNameReachesAModelThatIsBuiltLater(t *testing.T) {
+	const header = "MODEL (materialized incremental, cursor at); "
+	f := newFixture(t, "v", "MODEL (); TABLE feed", "t", `MODEL (materialized table); TABLE __ref("v")`,
+		"star", header+`TABLE __ref("t")`, "plain", header+`SELECT at, kwh FROM __ref("v")`,
+		"w", "MODEL (); SELECT at, kwh FROM feed", "sum", header+`SELECT at, kwh + 1 AS more FROM __ref("w")`)
+	f.build()
+	f.exec("ALTER TABLE feed RENAME kwh TO old; ALTER TABLE feed ADD kwh int DEFAULT -1; INSERT INTO feed VALUES (1, '2026-01-03', 12, -2)")
+	f.buildWith(Options{Select: []string{"v", "t", "w"}})
+	f.refusedWith(Options{Select: []string{"plain"}}, ColumnUnclear, "so plain would mix")
+	f.refusedWith(Options{Select: []string{"+sum"}}, ColumnUnclear, "so sum would mix")
+	f.with("w", "MODEL (); SELECT at, old AS kwh FROM feed").buildWith(Options{Select: []string{"w"}})
+	f.buildWith(Options{Resume: []string{"plain"}})
+	f.build()
+	f.rows("SELECT old, kwh FROM dev.star ORDER BY 1", "10, 11, 12,-2 20,")
+	f.rows("SELECT more FROM dev.sum ORDER BY 1", "11 12 13 21")
+}
+
 func TestMergeTakesACursorThatBecomesNull(t *testing.T) {
 	f := newFixture(t, "a", selecting("incremental_strategy merge, unique_key meter, cursor at", "*"))
 	f.build()
