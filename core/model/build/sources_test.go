@@ -166,6 +166,16 @@ func TestAModelThatReadsAnotherByItsTable(t *testing.T) {
 	f.kwh("dev.a", "20")
 }
 
+func TestAModelThatReadsItsOwnTable(t *testing.T) {
+	const newer = "MODEL (materialized incremental, cursor at); SELECT * FROM feed WHERE at > (SELECT max(at) FROM dev.a)"
+	f := newFixture(t, "a", readings(""))
+	f.build()
+	f.with("a", newer).refusedWith(Options{}, TableUnclear, "cannot read itself")
+	f.refusedWith(Options{Target: prod}, TableUnclear, "cannot read itself")
+	f.with("a", `MODEL (materialized table); TABLE __source("dev.a")`).buildWith(Options{Target: prod})
+	f.kwh("prod.a", "10 11 20")
+}
+
 func TestATableNameThatBecomesAReferenceReplaysNothing(t *testing.T) {
 	f := newFixture(t, "z", "MODEL (schema elsewhere); TABLE feed")
 	f.buildWith(Options{Target: prod})

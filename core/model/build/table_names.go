@@ -21,14 +21,14 @@ func (p *Plan) checkTableNames(tx *state.Tx, sources map[*Step][]source) {
 		return names
 	})
 	names := p.set.Names()
-	isNamesake := func(step *Step, s source) bool {
+	isNamesake := func(s source) bool {
 		_, found := slices.BinarySearch(names, s.name.Name)
-		return found && s.name.Name != step.Model
+		return found
 	}
 	var schemas []string
 	for _, step := range p.Steps {
 		for _, s := range slices.Concat(sources[step], taken[step]) {
-			if isNamesake(step, s) && !slices.Contains(schemas, s.name.Schema) {
+			if isNamesake(s) && !slices.Contains(schemas, s.name.Schema) {
 				schemas = append(schemas, s.name.Schema)
 			}
 		}
@@ -40,15 +40,20 @@ func (p *Plan) checkTableNames(tx *state.Tx, sources map[*Step][]source) {
 	for _, step := range p.Steps {
 		refuse := func(name model.Name, format string) {
 			refusal := diag.Refuse(TableUnclear, format, step.Model, name, name.Name).At(diag.Place{File: step.File})
-			if p.models[name] != nil {
+			switch {
+			case p.models[name] == step.model:
+				refusal = refusal.WithHint("a model cannot read itself: its cursor, lookback and unique_key say which rows are new")
+			case p.models[name] != nil:
 				refusal = refusal.WithHint("read it as __ref(%q)", name.Name)
-			} else {
+			case name.Name == step.Model:
+				refusal = refusal.WithHint("a model cannot read itself; write __source(%q) if that table is meant on every target", name.String())
+			default:
 				refusal = refusal.WithHint("write __ref(%q) for the model, or __source(%q) for that table", name.Name, name.String())
 			}
 			step.Blocked = cmp.Or(step.Blocked, refusal)
 		}
 		for _, s := range sources[step] {
-			if isNamesake(step, s) && (p.models[s.name] != nil || slices.Contains(built, s.name) && !step.model.Parsed().HasSource(s.name.Name)) {
+			if isNamesake(s) && (p.models[s.name] != nil || slices.Contains(built, s.name) && !step.model.Parsed().HasSource(s.name.Name)) {
 				refuse(s.name, "%s reads %s as a source, though it was built for a model %s, so its rows may be stale")
 			}
 		}
