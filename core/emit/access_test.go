@@ -1,6 +1,10 @@
 package emit_test
 
-import "testing"
+import (
+	"testing"
+
+	"example.com/retrofit/core/emit"
+)
 
 func TestAccessIsAsAtOneEndOrTheOther(t *testing.T) {
 	t.Parallel()
@@ -45,4 +49,38 @@ func TestAccessIsAsAtOneEndOrTheOther(t *testing.T) {
 			`public.seen('public.peek()') = 0`,
 		},
 	})
+}
+
+func TestDownEndsWithThePrivilegesOfTheStart(t *testing.T) {
+	t.Parallel()
+	const schema = `
+	CREATE TABLE people (id integer, name text); CREATE TABLE kept (id integer); ALTER TABLE kept OWNER TO keeper;
+	GRANT SELECT (id) ON people TO reader WITH GRANT OPTION; GRANT UPDATE (name) ON people TO keeper;
+	CREATE FUNCTION one() RETURNS integer LANGUAGE sql AS 'SELECT 1';
+	CREATE VIEW names AS SELECT id, name FROM people; REVOKE ALL ON names FROM guest; GRANT SELECT (name) ON names TO guest;
+	COMMENT ON COLUMN names.name IS 'in full'; ALTER VIEW names ALTER name SET DEFAULT 'nobody'`
+	db := newServer(t)
+	base := imported(t, db.engine(), schema)
+	for _, c := range []struct {
+		name, byHand string
+		ops          []string
+	}{
+		{"a grant over grants on columns", `GRANT SELECT (name) ON people TO reader`, []string{"Grant on=people privileges=select to=reader"}},
+		{"grants to owners", `ALTER FUNCTION one OWNER TO writer`, []string{
+			"Grant on=kept privileges=all to=keeper", "Grant on=one privileges=all to=writer",
+			"GrantDefault objects=types privileges=usage to=keeper creator=keeper everywhere=true",
+		}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			db := db.with(t)
+			h, window := extended(t, base, c.ops...)
+			db.build(base)
+			db.exec(c.byHand)
+			before := db.dump()
+			db.psql(migration(t, h, window, emit.Options{}))
+			down := migration(t, h, window, emit.Options{Down: true, Envelope: emit.Independent})
+			db.psql(down)
+			requireSame(t, "the schema on the way back", before, db.dump(), down)
+		})
+	}
 }

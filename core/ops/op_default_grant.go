@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 
@@ -14,6 +15,8 @@ type GrantDefault struct {
 	Creator    string
 	Everywhere bool
 	Access
+	// reverses is as in Grant.
+	reverses bool
 }
 
 var defaultGrantObjects = []string{"tables", "sequences", "functions", "types", "schemas", largeObjects}
@@ -24,7 +27,7 @@ const largeObjects = "large_objects"
 // GrantingDefault returns the op that puts one default privilege of a schema in force, or takes it out.
 func GrantingDefault(home schema.ID, d schema.DefaultGrant, inForce bool) *GrantDefault {
 	revoke := inForce == d.Revoked
-	return &GrantDefault{home, d.Objects, d.Creator, d.Everywhere, Access{revoke, []string{d.Privilege}, d.Role, d.Grantable && !revoke}}
+	return &GrantDefault{home, d.Objects, d.Creator, d.Everywhere, Access{revoke, []string{d.Privilege}, d.Role, d.Grantable && !revoke}, false}
 }
 
 func (o *GrantDefault) About() About {
@@ -75,7 +78,14 @@ func (o *GrantDefault) Run(tx *Tx) error {
 			for _, d := range side.from {
 				if !slices.Contains(side.to, d) {
 					w.step(nil, w.DefaultGrant(home, d, side.inForce))
-					tx.inverse(GrantingDefault(o.In, d, !side.inForce))
+					if o.reverses && o.Revoke && d.Everywhere && d.Role != schema.Public && (d.Creator == "" || d.Creator == d.Role) {
+						own := d
+						own.Grantable = false
+						w.grantIfOwner(d.Role, cmp.Or(w.If(d.Creator != "", "%v", ddl.Literal(d.Creator)), "current_user"), w.DefaultGrant(home, own, true))
+					}
+					back := GrantingDefault(o.In, d, !side.inForce)
+					back.reverses = true
+					tx.inverse(back)
 				}
 			}
 		}

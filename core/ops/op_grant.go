@@ -59,6 +59,8 @@ func (a *Access) grants(kind schema.Kind, engine int) ([]schema.Grant, error) {
 type Grant struct {
 	On schema.ID
 	Access
+	// reverses marks the inverse of another, which takes back no more than that one gave.
+	reverses bool
 }
 
 // Granting returns the ops that turn the grants on an element from have into want.
@@ -73,7 +75,7 @@ func Granting(id schema.ID, have, want []schema.Grant) []Op {
 				continue
 			}
 		}
-		changes = append(changes, &Grant{id, access})
+		changes = append(changes, &Grant{On: id, Access: access})
 	}
 	return changes
 }
@@ -104,7 +106,7 @@ func (o *Grant) Run(tx *Tx) error {
 		return err
 	}
 	targets := []*schema.Element{e}
-	if o.Revoke && e.Kind.Is(schema.AnyRelation) {
+	if o.Revoke && !o.reverses && e.Kind.Is(schema.AnyRelation) {
 		targets = append(targets, tx.Columns(e.ID)...)
 	}
 	var back []Op
@@ -122,8 +124,13 @@ func (o *Grant) Run(tx *Tx) error {
 		}
 		tx.edit(target.ID, func(e *schema.Element) { e.Grants, e.Grantees = now, grantees(e, now) })
 		tx.write(func(w *Script) {
-			w.step(nil, w.Grants(target, target.Grants, now)...)
-			back = append(back, Granting(target.ID, now, target.Grants)...)
+			if statements := w.Grants(target, target.Grants, now); o.Revoke && o.reverses {
+				w.keepingColumnGrants(e, grants, statements)
+				w.keepOwnersPrivileges(e, grants)
+			} else {
+				w.step(nil, statements...)
+			}
+			back = append(back, o.undoing(tx, target, now)...)
 		})
 	}
 	if unrecorded := tx.noteWithheld(e, o.Access, grants); len(unrecorded) > 0 {
@@ -137,6 +144,70 @@ func (o *Grant) Run(tx *Tx) error {
 	}
 	tx.inverse(back...)
 	return nil
+}
+
+// undoing returns the ops that give an element its old grants back. What it had from its platform stays.
+func (o *Grant) undoing(tx *Tx, old *schema.Element, now []schema.Grant) []Op {
+	had := old.Grants
+	if home := tx.Get(old.Parent); !o.Revoke && old.Kind.Is(PlatformGrantKinds) && home.Name == schema.Public && tx.Platform() != "" {
+		for _, g := range ImplicitGrants(tx.Catalog, tx.Engine, home.ID, []*schema.Element{old})[old.ID] {
+			if slices.Equal(schema.WithGrant(now, g), now) {
+				had = schema.WithGrant(had, g)
+			}
+		}
+	}
+	back := Granting(old.ID, now, had)
+	for _, op := range back {
+		op.(*Grant).reverses = true
+	}
+	return back
+}
+
+// keepingColumnGrants writes a REVOKE so that it leaves the role's privileges on columns, recorded or not. PostgreSQL applies
+// a REVOKE on a relation to its columns too.
+func (w *Script) keepingColumnGrants(e *schema.Element, revoked []schema.Grant, revoke []ddl.Text) {
+	onColumns := func(g schema.Grant) bool {
+		return slices.Contains(schema.Privileges(schema.KindColumn, 0), g.Privilege)
+	}
+	if !e.Kind.Is(schema.AnyRelation) || !slices.ContainsFunc(revoked, onColumns) {
+		w.step(nil, revoke...)
+		return
+	}
+	w.step(nil, ddl.Housekeeping("", w.F(`
+    PERFORM set_config('retrofit.column_grants', concat(string_agg(concat('GRANT ', privilege_type, ' (', quote_ident(attname), ') ON ', attrelid::regclass,
+        ' TO ', coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'), CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END), '; ')), true)
+    FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND NOT attisdropped, aclexplode(attacl) WHERE c.oid = %v::regclass AND grantor = relowner`,
+		ddl.Literal(string(w.Name(e)))))).Purpose = "note the privileges on columns"
+	w.step(nil, revoke...)
+	w.step(nil, ddl.Housekeeping("", " EXECUTE current_setting('retrofit.column_grants')")).Purpose = "put those privileges back"
+}
+
+// keepOwnersPrivileges follows a REVOKE that undoes a GRANT. PostgreSQL lists an owner's own privileges and those granted to it
+// as one, so the REVOKE takes both. The oplog need not know the owner.
+func (w *Script) keepOwnersPrivileges(e *schema.Element, revoked []schema.Grant) {
+	role := revoked[0].Role
+	if role == schema.Public || revoked[0].Grantable || e.Owner != "" && e.Owner != role || e.Kind == schema.KindColumn {
+		return
+	}
+	target, _ := w.grantTarget(e)
+	owner := "relowner FROM pg_class WHERE oid = to_regclass(%v)"
+	switch {
+	case e.Kind == schema.KindSchema:
+		owner, target.name = "nspowner FROM pg_namespace WHERE nspname = %v", e.Name
+	case target.kind == "ROUTINE":
+		owner = "proowner FROM pg_proc WHERE oid = to_regprocedure(%v)"
+	case target.kind == "TYPE":
+		owner = "typowner FROM pg_type WHERE oid = to_regtype(%v)"
+	}
+	var own []schema.Grant
+	for _, g := range revoked {
+		own = schema.WithGrant(own, g)
+	}
+	w.grantIfOwner(role, w.F("pg_get_userbyid((SELECT "+owner+"))", ddl.Literal(target.name)), w.Grants(e, nil, own)[0])
+}
+
+func (w *Script) grantIfOwner(role string, owner, grant ddl.Text) {
+	w.step(nil, ddl.Housekeeping("", w.F("\n    IF %v = %v THEN\n        %v;\n    END IF", owner, ddl.Literal(role), grant))).Purpose = "an owner keeps its own privileges"
 }
 
 // Unrecorded returns what a Revoke takes away that the oplog has not granted on e. A database may still have it, from
