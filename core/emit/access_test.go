@@ -70,6 +70,7 @@ func TestDownEndsWithThePrivilegesOfTheStart(t *testing.T) {
 			"Grant on=kept privileges=all to=keeper", "Grant on=one privileges=all to=writer",
 			"GrantDefault objects=types privileges=usage to=keeper creator=keeper everywhere=true",
 		}},
+		{"a new owner that had a grant on a column", ``, []string{"SetOwner on=people role=keeper"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			db := db.with(t)

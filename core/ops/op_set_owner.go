@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 
@@ -38,7 +39,17 @@ func (o *SetOwner) Run(tx *Tx) error {
 		})
 		back = append(back, Granting(owned.ID, now.Grants, owned.Grants)...)
 	}
-	tx.write(func(w *Script) { w.step(old, w.Owner(tx.Get(o.On))) })
+	tx.write(func(w *Script) {
+		// PostgreSQL would hand the old owner's grants on columns to the new one.
+		var revokes, grants []ddl.Text
+		for _, column := range w.Columns(o.On) {
+			held := slices.DeleteFunc(slices.Clone(column.Grants), func(g schema.Grant) bool { return g.Role != old.Owner || g.Role == o.Role })
+			revokes, grants = append(revokes, w.Grants(column, held, nil)...), append(grants, w.Grants(column, nil, held)...)
+		}
+		w.step(nil, revokes...)
+		w.step(old, w.Owner(tx.Get(o.On)))
+		w.step(nil, grants...)
+	})
 	tx.inverse(append([]Op{&SetOwner{o.On, old.Owner}}, back...)...)
 	return nil
 }
