@@ -71,6 +71,7 @@ func TestDownEndsWithThePrivilegesOfTheStart(t *testing.T) {
 			"GrantDefault objects=types privileges=usage to=keeper creator=keeper everywhere=true",
 		}},
 		{"a new owner that had a grant on a column", ``, []string{"SetOwner on=people role=keeper"}},
+		{"a view that loses a column", ``, []string{"ReplaceView on=names query='SELECT id FROM people'"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			db := db.with(t)

@@ -47,7 +47,24 @@ func (v *ViewDef) names(tx *Tx, view *schema.Element) ([]string, error) {
 }
 
 func (tx *Tx) addViewColumn(view schema.ID, name string) error {
-	return tx.create(&schema.Element{ID: tx.derive(view, "column "+name), Kind: schema.KindColumn, Parent: view, Name: name, Def: &schema.Column{}})
+	return tx.create(tx.newViewColumn(view, name))
+}
+
+func (tx *Tx) newViewColumn(view schema.ID, name string) *schema.Element {
+	return &schema.Element{ID: tx.derive(view, "column "+name), Kind: schema.KindColumn, Parent: view, Name: name, Def: &schema.Column{}}
+}
+
+// restoringViewColumn returns the ops that give the view's next column of the same name what this one has.
+func (tx *Tx) restoringViewColumn(old *schema.Element) []Op {
+	e := tx.newViewColumn(old.Parent, old.Name)
+	parts := Granting(e.ID, nil, old.Grants)
+	if expr := old.Column().Default; !expr.IsZero() {
+		parts = append(parts, &SetDefault{On: e.ID, Expr: expr})
+	}
+	if old.Comment != "" {
+		parts = append(parts, Commenting(e, old.Comment))
+	}
+	return parts
 }
 
 // CreateView is CreateView or CreateMaterializedView.
@@ -129,7 +146,13 @@ func (o *ReplaceView) Run(tx *Tx) error {
 	tx.write(func(*Script) {
 		back := ReplacingView(tx.Catalog, e)
 		back.reverses = true
-		tx.inverse(back)
+		undo := []Op{back}
+		for _, column := range old {
+			if !slices.Contains(names, column.Name) {
+				undo = append(undo, tx.restoringViewColumn(column)...)
+			}
+		}
+		tx.inverse(undo...)
 	})
 	var obstacles []*schema.Element
 	if !o.fitsInPlace(tx, old, names) {
