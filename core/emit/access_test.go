@@ -56,6 +56,7 @@ func TestDownEndsWithThePrivilegesOfTheStart(t *testing.T) {
 	const schema = `
 	CREATE TABLE people (id integer, name text); CREATE TABLE kept (id integer); ALTER TABLE kept OWNER TO keeper;
 	GRANT SELECT (id) ON people TO reader WITH GRANT OPTION; GRANT UPDATE (name) ON people TO keeper;
+	CREATE TABLE numbered (id integer GENERATED ALWAYS AS IDENTITY); REVOKE ALL ON numbered_id_seq FROM guest;
 	CREATE FUNCTION one() RETURNS integer LANGUAGE sql AS 'SELECT 1';
 	CREATE VIEW names AS SELECT id, name FROM people; REVOKE ALL ON names FROM guest; GRANT SELECT (name) ON names TO guest;
 	COMMENT ON COLUMN names.name IS 'in full'; ALTER VIEW names ALTER name SET DEFAULT 'nobody'`
@@ -72,6 +73,8 @@ func TestDownEndsWithThePrivilegesOfTheStart(t *testing.T) {
 		}},
 		{"a new owner that had a grant on a column", ``, []string{"SetOwner on=people role=keeper"}},
 		{"a view that loses a column", ``, []string{"ReplaceView on=names query='SELECT id FROM people'"}},
+		{"a dropped view under default privileges", `ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO guest`, []string{"DropView on=names"}},
+		{"a dropped identity", `ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT USAGE ON SEQUENCES TO guest`, []string{"DropIdentity on=numbered.id"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			db := db.with(t)

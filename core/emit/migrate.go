@@ -100,6 +100,8 @@ type migration struct {
 	succeeds map[schema.ID]schema.ID
 	// revokes holds the result of unrecordedRevoke for the ops that have one.
 	revokes map[oplog.OpID][]schema.Change
+	// revokesOn holds the indexes of the history's Revoke entries, by element. It is nil until a drop is undone.
+	revokesOn map[schema.ID][]int
 	// empty holds the tables that are sure to have no rows, and temporary the names of those that records make for the session.
 	empty     map[schema.ID]bool
 	temporary map[string]bool
@@ -213,7 +215,7 @@ func (m *migration) down(r run) ([]ops.Step, error) {
 			why := diag.From(err)
 			err = why.WithHint("%s", strings.Replace(why.Hint, "OPID", m.history.Entries[r.first].ID.String(), 1))
 		}
-		return steps, err
+		return append(steps, m.revokeAgain(r.first)...), err
 	}
 	c := m.cursor.Seek(r.last + 1)
 	e := c.Get(r.created[0])

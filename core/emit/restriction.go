@@ -59,6 +59,38 @@ func unrecordedRevoke(h *history.History, entry *history.Entry) []schema.Change 
 	return changes
 }
 
+// revokeAgain returns the steps that follow the reverse of the entry at an index, if that is a drop.
+func (m *migration) revokeAgain(i int) (steps []ops.Step) {
+	h := m.history
+	if entry := &h.Entries[i]; !history.Is[*ops.Drop](entry) && entry.Kind() != "DropIdentity" || entry.EffectOf != 0 {
+		return nil
+	}
+	if m.revokesOn == nil {
+		m.revokesOn = map[schema.ID][]int{}
+		for n := range h.Entries {
+			if entry := &h.Entries[n]; entry.Kind() == "Revoke" && len(entry.Changes) > 0 {
+				id := entry.Changes[0].Before.ID
+				m.revokesOn[id] = append(m.revokesOn[id], n)
+			}
+		}
+	}
+	for _, change := range h.Entries[i].Changes {
+		// Default privileges do not apply to columns.
+		if change.After != nil || change.Before.Kind == schema.KindColumn {
+			continue
+		}
+		var revokes []*ops.Grant
+		for _, n := range m.revokesOn[change.Before.ID] {
+			op, _ := history.As[*ops.Grant](&h.Entries[n])
+			revokes = append(revokes, op)
+		}
+		if revokes != nil {
+			steps = append(steps, ops.RevokingAgain(m.cursor.Seek(i), h.Logs[h.Entries[i].Log].Engine, change.Before, revokes)...)
+		}
+	}
+	return steps
+}
+
 // restricted returns the relation or routine through which a change lets clients do less, or 0.
 func restricted(old, now *schema.Element) schema.ID {
 	switch {

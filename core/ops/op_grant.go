@@ -220,6 +220,27 @@ func (o *Grant) Unrecorded(e *schema.Element, engine int) []schema.Grant {
 	return slices.DeleteFunc(grants, func(g schema.Grant) bool { return slices.Equal(schema.WithGrant(e.Grants, g), e.Grants) })
 }
 
+// RevokingAgain returns the steps that repeat earlier Revokes on an element that comes back, since default privileges that
+// the oplog lacks apply to it anew. What the oplog has granted since then stays.
+func RevokingAgain(c *schema.Catalog, engine int, e *schema.Element, revokes []*Grant) []Step {
+	w := newScript(c)
+	for _, o := range revokes {
+		grants := slices.DeleteFunc(o.Unrecorded(e, engine), e.Withholds)
+		if len(grants) == 0 {
+			continue
+		}
+		w.revokeUnrecorded(grants[0].Role, w.Revoke(e, grants))
+		for _, column := range w.Columns(e.ID) {
+			left := column.Grants
+			for _, g := range grants {
+				left = schema.WithoutGrant(left, g)
+			}
+			w.step(nil, w.Grants(column, left, column.Grants)...)
+		}
+	}
+	return w.finish()
+}
+
 // revokeUnrecorded writes a REVOKE for a role that the oplog may not know. The role need not exist on every server, and
 // the script's own role keeps its privileges, since it owns whatever has no recorded owner.
 func (w *Script) revokeUnrecorded(role string, revoke ddl.Text) {
