@@ -64,7 +64,7 @@ func (s *Set) Rename(from, to string) ([]Edit, error) {
 		splices := reader.renameInAudits(from, to)
 		for _, ref := range reader.query.Refs {
 			if ref.Name == from {
-				splices = append(splices, pgsql.Splice{Start: reader.header.end + ref.Start, End: reader.header.end + ref.End, Text: ref.Renamed(to)})
+				splices = append(splices, reader.inFile(ref.Renamed(to))...)
 			}
 		}
 		if splices != nil && reader != m {

@@ -133,7 +133,7 @@ func (r *columnRenamer) follow(m *Model) ([]pgsql.Splice, error) {
 		if at := slices.Index(names, r.From); at >= 0 {
 			names[at] = r.To
 		}
-		splices = append(splices, m.query.ReadUnderOldName(i, names, r.From, r.To))
+		splices = append(splices, m.query.ReadUnderOldName(i, names, r.From, r.To)...)
 	}
 	return splices, nil
 }

@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,10 +40,21 @@ type ModelCall struct {
 	source bool
 	// qualifies is whether the query uses Name to mean this relation, as in name.column.
 	qualifies bool
+	// qualifiers are the names before columns that mean this relation.
+	qualifiers []modelQualifier
+	// alias is set where a qualifier needs its schema to tell this relation from another of the same name.
+	alias string
 	// gap is a space where a word follows the parenthesis directly.
 	gap string
 	// lead is a space where a quoted name follows a word directly.
 	lead string
+}
+
+// modelQualifier is the name or the schema.name before a column.
+type modelQualifier struct {
+	start, end int
+	hasSchema  bool
+	lead       string
 }
 
 // NamesModel reports whether a table's name, plain or in a __source, stands for the model of that name.
@@ -115,18 +127,21 @@ func readModelCall(ts syntax.Tokens, i int) (call ModelCall, ok bool) {
 // Render returns the query as SQL. The i-th of Refs reads the relation that is given for it,
 // and each __source reads from the schema that is given for its own.
 func (q *ModelQuery) Render(ref func(i int) (schema, name string), sourceSchema func(written string) string) string {
+	var splices []Splice
 	i := -1
-	return q.replaceCalls(func(call ModelCall, _ int) string {
+	for _, call := range q.calls {
 		schema, name := sourceSchema(call.Schema), call.Name
 		if !call.source {
 			i++
 			schema, name = ref(i)
 		}
-		if schema == "" {
-			return quoteAlways(name) + call.aliasFor(name)
+		relation := quoteAlways(name) // the quote separates it from a word that follows
+		if schema != "" {
+			relation = Ident(schema) + "." + relation
 		}
-		return Ident(schema) + "." + quoteAlways(name) + call.aliasFor(name) // the quote separates it from a word that follows
-	})
+		splices = append(splices, call.replacedBy(relation, name)...)
+	}
+	return Spliced(q.text[:q.end], splices)[q.start:]
 }
 
 // replaceCalls replaces each call with the text from with, which is told where in the result that text goes.
@@ -141,17 +156,28 @@ func (q *ModelQuery) replaceCalls(with func(call ModelCall, at int) string) stri
 	return out.String() + q.text[done:q.end]
 }
 
-// aliasFor keeps the old name usable as a qualifier when the call reads a relation of another name.
-func (c ModelCall) aliasFor(name string) string {
-	if c.qualifies && name != c.Name {
-		return " AS " + Ident(c.Name) + c.gap
+// replacedBy gives the changes by which the call reads another relation, which has the given name.
+// An alias keeps the query's qualifiers valid.
+func (c ModelCall) replacedBy(relation, name string) []Splice {
+	if c.alias != "" || c.qualifies && name != c.Name {
+		relation += " AS " + Ident(cmp.Or(c.alias, c.Name)) + c.gap
 	}
-	return ""
+	return append(c.requalified(), Splice{c.Start, c.End, c.lead + relation})
 }
 
-// Renamed is the text that takes a __ref's place when its model gets another name.
-func (c ModelCall) Renamed(name string) string {
-	return c.lead + "__ref(" + quoteAlways(name) + ")" + c.aliasFor(name)
+// requalified makes the qualifiers independent of the schema that the relation is in.
+func (c ModelCall) requalified() (splices []Splice) {
+	for _, q := range c.qualifiers {
+		if q.hasSchema || c.alias != "" {
+			splices = append(splices, Splice{q.start, q.end, q.lead + Ident(cmp.Or(c.alias, c.Name))})
+		}
+	}
+	return splices
+}
+
+// Renamed gives the changes by which a reference follows its model to another name.
+func (c ModelCall) Renamed(name string) []Splice {
+	return c.replacedBy("__ref("+quoteAlways(name)+")", name)
 }
 
 // Mentions reports whether a name occurs anywhere in the query.

@@ -139,18 +139,18 @@ func selectList(qualifier string, names []string, has, wants string) string {
 
 // ReadUnderOldName replaces the i-th of Refs by a subquery that renames its column to back to from. That is correct in
 // any query. names are all the ref's columns after the rename.
-func (q *ModelQuery) ReadUnderOldName(i int, names []string, from, to string) Splice {
+func (q *ModelQuery) ReadUnderOldName(i int, names []string, from, to string) []Splice {
 	ref, ts := q.Refs[i], syntax.Tokenize(q.text)
 	splice := Splice{ref.Start, ref.End, "(SELECT " + selectList("", names, to, from) + " FROM " + q.text[ref.Start:ref.End] + ")"}
 	next := ts.Get(ts.Index(int32(ref.End)))
 	aliased := next.Is("as") || next.Kind == syntax.QuotedToken || next.Kind == syntax.WordToken && Ident(next.Name()) == next.Name()
 	if !aliased {
-		splice.Text += " AS " + Ident(ref.Name) + ref.gap
+		splice.Text += " AS " + Ident(cmp.Or(ref.alias, ref.Name)) + ref.gap
 	}
 	if before := ts.Get(ts.Index(int32(ref.Start)) - 1); before.Is("table") {
 		splice.Start, splice.Text = before.At, "SELECT * FROM "+splice.Text
 	}
-	return splice
+	return append(ref.requalified(), splice)
 }
 
 // RenameOutput gives the changes that rename a column of the query's result. names are all the

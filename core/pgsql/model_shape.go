@@ -1,12 +1,14 @@
 package pgsql
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/retrofit/core/pgsql/syntax"
 
@@ -30,6 +32,7 @@ type visible struct {
 	name, number string
 	cte          bool
 	call         *ModelCall // where the name is a call's own, not an alias
+	schema       string     // of a table that is named with no alias and no __ref
 	outer        *visible
 }
 
@@ -154,6 +157,7 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 	if call != nil {
 		r.Schemaname, r.Relname = call.Schema, call.Name
 	}
+	schema := cmp.Or(r.Schemaname, "public")
 	isCTE := r.Schemaname == "" && scope.find(r.Relname, true) != nil
 	if (call == nil || call.source) && !isCTE && a.namesModel != nil && a.namesModel(r.Schemaname, r.Relname, call != nil) {
 		if call == nil {
@@ -164,6 +168,9 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 	declared := name(&r.Alias, r.Relname)
 	if !aliased {
 		declared.call = call
+		if call == nil && !isCTE || call != nil && (call.source || call.AsTable) {
+			declared.schema = schema
+		}
 	}
 	if call != nil && !call.source {
 		r.Relname = "\x00ref"
@@ -179,10 +186,7 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 func (a *anonymizer) plainCall(r *pg.RangeVar) *ModelCall {
 	first := a.tokens.Index(r.Location)
 	next := a.tokens.NameEnd(first)
-	call := &ModelCall{Start: int(r.Location), End: a.tokens.Get(next - 1).End(), Schema: r.Schemaname, Name: r.Relname, Plain: true}
-	if before := a.tokens.Get(first - 1); before.IsName() && before.End() == call.Start {
-		call.lead = " "
-	}
+	call := &ModelCall{Start: int(r.Location), End: a.tokens.Get(next - 1).End(), Schema: r.Schemaname, Name: r.Relname, Plain: true, lead: a.lead(first)}
 	if after := a.tokens.Get(next); after.IsName() && after.At == call.End {
 		call.gap = " "
 	}
@@ -204,10 +208,14 @@ func (a *anonymizer) visit(t syntax.Tree, scope *visible) bool {
 			a.query.outputs = append(a.query.outputs, readModelOutput(n))
 		}
 	case *pg.ColumnRef:
+		if len(n.Fields) > 2 {
+			a.columnWithSchema(n, scope)
+			break
+		}
 		first := n.Fields[0].GetString_()
-		if relation := scope.find(first.GetSval(), false); relation != nil && first != nil && len(n.Fields) <= 2 {
+		if relation := scope.find(first.GetSval(), false); relation != nil && first != nil {
 			if relation.call != nil {
-				relation.call.qualifies = true
+				a.qualify(relation.call, n)
 			}
 			if len(n.Fields) == 2 { // a lone name is more often a column than the whole row
 				first.Sval = relation.number
@@ -215,6 +223,48 @@ func (a *anonymizer) visit(t syntax.Tree, scope *visible) bool {
 		}
 	}
 	return true
+}
+
+// columnWithSchema resolves schema.name.column, which means the nearest table of that schema and name that has no alias.
+func (a *anonymizer) columnWithSchema(ref *pg.ColumnRef, scope *visible) {
+	dotted := syntax.Strings(ref.Fields[len(ref.Fields)-3 : len(ref.Fields)-1])
+	var found *visible
+	namesakes := 0
+	for v := scope.find(dotted[1], false); v != nil; v = v.outer.find(dotted[1], false) {
+		namesakes++
+		if found == nil && v.schema == dotted[0] {
+			found = v
+		}
+	}
+	if found == nil || found.call == nil {
+		return
+	}
+	a.qualify(found.call, ref)
+	if namesakes > 1 {
+		found.call.alias = strings.Join(dotted, ".")
+	}
+	if found.call.AsTable { // a source's stays as written, since stored fingerprints hold its schema
+		ref.Location = int32(a.tokens.Get(a.tokens.Index(ref.Location) + 2*(len(ref.Fields)-2)).At)
+		ref.Fields = ref.Fields[len(ref.Fields)-2:]
+		ref.Fields[0].GetString_().Sval = found.number
+	}
+}
+
+// qualify records that a column reference names a call's relation.
+func (a *anonymizer) qualify(call *ModelCall, ref *pg.ColumnRef) {
+	call.qualifies = true
+	if n := len(ref.Fields); n > 1 {
+		first := a.tokens.Index(ref.Location)
+		call.qualifiers = append(call.qualifiers, modelQualifier{int(ref.Location), a.tokens.Get(first + 2*(n-2)).End(), n > 2, a.lead(first)})
+	}
+}
+
+// lead is a space where a token follows a word directly.
+func (a *anonymizer) lead(i int) string {
+	if before := a.tokens.Get(i - 1); before.IsName() && before.End() == a.tokens.Get(i).At {
+		return " "
+	}
+	return ""
 }
 
 // appendTree writes what is set in a tree, by name, so that fields which a later parser adds change nothing.

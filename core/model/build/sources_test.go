@@ -185,3 +185,41 @@ func TestATableNameThatBecomesAReferenceReplaysNothing(t *testing.T) {
 	f.build()
 	f.kwh("dev.a", "10 11 12 20")
 }
+
+func TestAColumnThatIsQualifiedByItsSchema(t *testing.T) {
+	const table = "MODEL (materialized table); "
+	readers := map[string]string{
+		"a": `SELECT"marts".b.kwh FROM marts.b`,
+		"c": `SELECT marts.b.* FROM __source("marts.b") WHERE b.kwh > 0`,
+		"d": `SELECT (SELECT marts.b.kwh FROM (SELECT 0 AS kwh) b) FROM marts.b WHERE b.kwh > 0`,
+		"e": `SELECT marts.b.kwh FROM marts.b JOIN other.b ON other.b.kwh < marts.b.kwh`,
+		"g": `SELECT marts.b.kwh FROM marts.b JOIN feed USING (kwh)`,
+		"h": `SELECT raw.feed.kwh FROM __source("raw.feed")`,
+	}
+	f := newFixture(t, "b", "MODEL (materialized table, schema marts); SELECT kwh FROM feed")
+	f.exec("CREATE SCHEMA other; CREATE TABLE other.b AS SELECT 0 AS kwh")
+	for name, query := range readers {
+		f.with(name, table+query)
+	}
+	check := func() {
+		t.Helper()
+		f.buildWith(Options{Target: model.Target{Name: "dev", Schema: "dev", Schemas: map[string]string{"marts": "dev_marts", "raw": "public"}}})
+		for name := range readers {
+			f.rows("SELECT sum(v) FROM dev."+name+" t(v)", "41")
+		}
+	}
+	check()
+
+	edits, err := f.set().RenameColumn("b", "kwh", "energy", func(*model.Model) ([]string, error) { return []string{"kwh"}, nil })
+	f.ok(err)
+	for _, edit := range edits {
+		f.models[modelName(edit.After)] = edit.After.Text
+	}
+	edits, err = f.set().Rename("b", "z")
+	f.ok(err)
+	delete(f.models, "b")
+	for _, edit := range edits {
+		f.models[modelName(edit.After)] = edit.After.Text
+	}
+	check()
+}
