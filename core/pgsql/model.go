@@ -44,6 +44,8 @@ type ModelCall struct {
 	qualifiers []modelQualifier
 	// alias is set where a qualifier needs its schema to tell this relation from another of the same name.
 	alias string
+	// unsample removes the relation's TABLESAMPLE clause, if it has one.
+	unsample []Splice
 	// gap is a space where a word follows the parenthesis directly.
 	gap string
 	// lead is a space where a quoted name follows a word directly.
@@ -125,7 +127,8 @@ func readModelCall(ts syntax.Tokens, i int) (call ModelCall, ok bool) {
 }
 
 // Render returns the query as SQL. The i-th of Refs reads the relation that is given for it,
-// and each __source reads from the schema that is given for its own.
+// and each __source reads from the schema that is given for its own. A relation with no schema stands in for a model
+// as a CTE, which cannot be sampled, so its TABLESAMPLE is left out.
 func (q *ModelQuery) Render(ref func(i int) (schema, name string), sourceSchema func(written string) string) string {
 	var splices []Splice
 	i := -1
@@ -138,6 +141,8 @@ func (q *ModelQuery) Render(ref func(i int) (schema, name string), sourceSchema 
 		relation := quoteAlways(name) // the quote separates it from a word that follows
 		if schema != "" {
 			relation = Ident(schema) + "." + relation
+		} else if !call.source {
+			splices = append(splices, call.unsample...)
 		}
 		splices = append(splices, call.replacedBy(relation, name)...)
 	}
@@ -174,6 +179,9 @@ func (c ModelCall) requalified() (splices []Splice) {
 	}
 	return splices
 }
+
+// Sampled reports whether the relation has a TABLESAMPLE clause.
+func (c ModelCall) Sampled() bool { return c.unsample != nil }
 
 // Renamed gives the changes by which a reference follows its model to another name.
 func (c ModelCall) Renamed(name string) []Splice {

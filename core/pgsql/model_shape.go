@@ -128,7 +128,7 @@ func (a *anonymizer) from(item *pg.Node, outer, scope *visible) *visible {
 	case *pg.Node_RangeVar:
 		return a.relation(n.RangeVar, scope, name)
 	case *pg.Node_RangeTableSample:
-		return a.from(n.RangeTableSample.Relation, outer, scope)
+		return a.sample(n.RangeTableSample, outer, scope)
 	case *pg.Node_RangeSubselect:
 		if n.RangeSubselect.Lateral {
 			outer = scope
@@ -180,6 +180,25 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 		a.query.Tables = append(a.query.Tables, namesOf(r))
 	}
 	return declared
+}
+
+// sample records where the TABLESAMPLE clause of a call is.
+func (a *anonymizer) sample(s *pg.RangeTableSample, outer, scope *visible) *visible {
+	at := s.Relation.GetRangeVar().Location
+	call := a.calls[at]
+	scope = a.from(s.Relation, outer, scope)
+	if n := len(a.plain); n > 0 && a.plain[n-1].Start == int(at) {
+		call = a.plain[n-1]
+	}
+	if call != nil {
+		method := a.tokens.Index(s.Location)
+		next := a.tokens.Next(a.tokens.NameEnd(method))
+		if s.Repeatable != nil {
+			next = a.tokens.Next(next + 1)
+		}
+		call.unsample = []Splice{{a.tokens.Get(method - 1).At, a.tokens.Get(next - 1).End(), " "}}
+	}
+	return scope
 }
 
 // plainCall adds the call for a model's plain table name.

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/state"
@@ -31,10 +29,12 @@ func (ps *placeholders) around(query string) string {
 }
 
 // futureRelation names a relation with the columns that a model will have after the build: its stored relation if
-// the columns stay the same or the model is not compiled yet, and otherwise a placeholder.
+// the columns stay the same or the model is not compiled yet, and otherwise a placeholder, as for a view that becomes a table.
 func (p *Plan) futureRelation(m *model.Model, ps *placeholders) model.Name {
 	step, stored := p.steps[m], p.lineages[m].StoredIn
-	if step == nil || step.fit == nil || stored.Name != "" && slices.Equal(step.storedColumns, step.fit.finalColumns) {
+	prior := p.lineages[m].Prior
+	replacesView := prior != nil && prior.Kind == model.View && m.Kind != model.View
+	if step == nil || step.fit == nil || stored.Name != "" && !replacesView && slices.Equal(step.storedColumns, step.fit.finalColumns) {
 		return stored
 	}
 	return ps.add(step.fit.finalColumns)
@@ -80,6 +80,8 @@ func (p *Plan) compile(tx *state.Tx) {
 			}),
 				upstreamHas(step, func(_ *model.Model, planned *Step) bool { return planned != nil && planned.fit == nil }):
 				p.leaveUncompiled(step, nil)
+			case p.samplesView(step.model):
+				p.leaveUncompiled(step, errors.New("TABLESAMPLE cannot be applied to a view"))
 			case attempts[step].query != p.futureQuery(step.model):
 				again = append(again, step)
 				continue
@@ -121,7 +123,7 @@ func (p *Plan) applyFit(step *Step, f *tableFit) {
 func (p *Plan) leaveUncompiled(step *Step, err error) {
 	p.setVersion(step, nil)
 	step.Blocked = cmp.Or(step.Blocked, p.chooseAction(step))
-	if err != nil && step.Blocked == nil && !samplesPlaceholder(err, step.model) {
+	if err != nil && step.Blocked == nil {
 		step.Failure = compileFailure(step.model, err)
 	}
 	for _, upstream := range step.model.Upstream {
@@ -156,11 +158,14 @@ func (p *Plan) QueryColumns(name string) ([]string, error) {
 	return nil, cmp.Or(p.firstProblem(p.steps[m]), diag.Refuse(QueryFailed, "%s cannot be compiled until its upstream is built", name))
 }
 
-// samplesPlaceholder reports whether a query fails only because TABLESAMPLE wants a real table.
-func samplesPlaceholder(err error, m *model.Model) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.Code == state.NotSupported && m.Parsed().Mentions("tablesample") &&
-		slices.ContainsFunc(m.Upstream, func(upstream *model.Model) bool { return upstream.Kind != model.View })
+// samplesView reports whether a query has TABLESAMPLE on a model that this build makes a view.
+func (p *Plan) samplesView(m *model.Model) bool {
+	for i, ref := range m.Parsed().Refs {
+		if upstream := m.Upstream[i]; ref.Sampled() && upstream.Kind == model.View && p.steps[upstream] != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func compileFailure(m *model.Model, err error) *diag.Refusal {

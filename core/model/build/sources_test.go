@@ -223,3 +223,14 @@ func TestAColumnThatIsQualifiedByItsSchema(t *testing.T) {
 	}
 	check()
 }
+
+func TestAPlanCompilesAQueryThatSamplesAModel(t *testing.T) {
+	const table = "MODEL (materialized table, schema dev); "
+	f := newFixture(t, "b", table+"TABLE feed", "c", table+`SELECT nope FROM __ref("b") TABLESAMPLE system (100)`)
+	f.plans("c: fail")
+	f.with("c", table+`SELECT x.kwh FROM dev.b x TABLESAMPLE system ((100)) REPEATABLE (1)WHERE true`).build()
+	f.with("b", "MODEL (schema dev); TABLE feed").plans("c: fail")
+	f.buildWith(Options{Select: []string{"b"}})
+	f.with("b", table+"TABLE feed").build()
+	f.kwh("dev.c", "10 11 20")
+}
