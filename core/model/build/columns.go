@@ -172,8 +172,8 @@ func (c *columnMatch) redefined(name string) bool {
 	if prior != nil && prior.Columns == nil {
 		return !c.stored(cmp.Or(c.formerName(name), name)) || c.step.changed() || prior.Version == "" || prior.Unmatchable.Until != ""
 	}
-	// Any but a plain source column may depend on the time zone. A merge never recognizes rows by such columns.
-	if c.step.timeZoneChanged() && c.step.model.Strategy != model.Merge && c.now[name].Source == "" {
+	// A merge never recognizes rows by computed columns.
+	if c.step.timeZoneChanged() && c.step.model.Strategy != model.Merge && c.plan.mayBeComputed(c.now[name]) {
 		return true
 	}
 	return before.Redefined || before.Gone || before.Lineage != c.now[name].Lineage || before.Type != c.now[name].Type

@@ -121,6 +121,8 @@ type Plan struct {
 	models      map[model.Name]*model.Model
 	// relations has the OID of each relation that a build made.
 	relations map[uint32]bool
+	// sourceViews says, by OID, which sources of the selected models are views.
+	sourceViews map[string]bool
 	// asBuilt keeps the results of columnsAsBuilt.
 	asBuilt map[*model.Model]pgsql.ModelColumns
 }

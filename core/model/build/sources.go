@@ -16,6 +16,7 @@ import (
 type source struct {
 	name model.Name
 	oid  uint32
+	view bool
 	// columns are in the order of their attribute numbers, with "" for a dropped one.
 	columns []string
 }
@@ -32,6 +33,7 @@ type reusedName struct {
 func (p *Plan) checkSources(tx *state.Tx) {
 	sources := readTables(tx, p.Steps, func(m *model.Model) [][2]string { return m.Parsed().TableNames(p.target.Map) })
 	p.checkTableNames(tx, sources)
+	p.sourceViews = map[string]bool{}
 	renamedTo := map[model.Name]model.Name{}
 	for _, step := range p.Steps {
 		if step.renames() {
@@ -42,6 +44,7 @@ func (p *Plan) checkSources(tx *state.Tx) {
 		step.record.Sources = map[uint32][]string{}
 		for _, s := range sources[step] {
 			step.record.Sources[s.oid] = s.columns
+			p.sourceViews[fmt.Sprint(s.oid)] = s.view
 			step.Blocked = cmp.Or(step.Blocked, p.checkStillFilled(step, s.name, renamedTo[s.name]))
 		}
 	}
@@ -69,11 +72,11 @@ func readTables(tx *state.Tx, steps []*Step, tablesOf func(*model.Model) [][2]st
 	sources := map[*Step][]source{}
 	var written string
 	var s source
-	tx.Scan([]any{&written, &s.name.Schema, &s.name.Name, &s.oid, &s.columns}, func() {
+	tx.Scan([]any{&written, &s.name.Schema, &s.name.Name, &s.oid, &s.view, &s.columns}, func() {
 		for _, step := range readers[[2]string{written, s.name.Name}] {
 			sources[step] = append(sources[step], s)
 		}
-	}, `SELECT written, nspname, relname, c.oid,
+	}, `SELECT written, nspname, relname, c.oid, relkind = 'v',
 			ARRAY(SELECT CASE WHEN attisdropped THEN '' ELSE attname::text END FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)
 		FROM unnest($1::text[], $2::text[]) wanted (written, name)
 		JOIN pg_class c ON relname = wanted.name::name JOIN pg_namespace n ON n.oid = relnamespace

@@ -23,7 +23,7 @@ func (p *Plan) checkTimeZone(tx *state.Tx, step *Step) *diag.Refusal {
 		return nil
 	}
 	m, oldZone := step.model, step.lineage.Prior.TimeZone
-	columns := step.mayDependOnTimeZone()
+	columns := p.mayDependOnTimeZone(step)
 	if columns == nil || !p.differsInTimeZone(tx, m, columns, oldZone) {
 		return nil
 	}
@@ -39,18 +39,24 @@ func (p *Plan) checkTimeZone(tx *state.Tx, step *Step) *diag.Refusal {
 
 // mayDependOnTimeZone lists the tracked columns, with the table's types. It leaves out those that are
 // stored just as the source has them, and those that differ on every run anyway.
-func (s *Step) mayDependOnTimeZone() (columns state.Columns) {
+func (p *Plan) mayDependOnTimeZone(s *Step) (columns state.Columns) {
 	tracked := map[string]bool{}
 	for _, name := range without(s.model.Tracked(), s.model.Volatile) {
 		tracked[name] = true
 	}
 	for _, selected := range s.record.Columns {
 		stored, _ := s.fit.finalColumns.Find(selected.Name)
-		if tracked[selected.Name] && (selected.Source == "" || selected.Type != stored.SQL) {
+		if tracked[selected.Name] && (p.mayBeComputed(selected) || selected.Type != stored.SQL) {
 			columns = append(columns, stored)
 		}
 	}
 	return columns
+}
+
+// mayBeComputed reports whether a column is anything but a source table's own. A view may compute its columns.
+func (p *Plan) mayBeComputed(c state.RecordedColumn) bool {
+	relation, _, _ := strings.Cut(c.Source, ".")
+	return c.Source == "" || p.sourceViews[relation]
 }
 
 // differsInTimeZone runs the query in the build's zone and in another, and compares the columns.

@@ -90,3 +90,15 @@ func TestANewTimeZoneDoublesNoRowOfAnAppend(t *testing.T) {
 		f.kwh("dev.a", "10 11 20 21")
 	}
 }
+
+func TestANewTimeZoneIsSeenThroughAViewThatIsNoModel(t *testing.T) {
+	f := newFixture(t, "a", "MODEL (materialized incremental, incremental_strategy delete_insert, cursor day); SELECT kwh, day FROM days",
+		"b", "MODEL (materialized incremental, cursor at); TABLE days")
+	f.exec(zonedFeed + "; CREATE VIEW days AS SELECT kwh, at, date_trunc('day', at) AS day FROM feed")
+	f.buildWith(inZone("UTC"))
+	tokyo := inZone("Asia/Tokyo")
+	f.refusedWith(tokyo, TrackingEdited, `timezone = "UTC"`)
+	tokyo.Select = []string{"b"}
+	f.buildWith(tokyo)
+	f.kwh("dev.b", "10 11 20")
+}

@@ -78,7 +78,7 @@ func (c *columnMatch) refuseOutdatedTracking() *diag.Refusal {
 
 // checkUpstreamTimeZones refuses a cursor, key or updated_at that an unselected table holds with the values of another time zone.
 func (p *Plan) checkUpstreamTimeZones(tx *state.Tx, step *Step) *diag.Refusal {
-	columns := step.mayDependOnTimeZone()
+	columns := p.mayDependOnTimeZone(step)
 	if columns == nil {
 		return nil
 	}
