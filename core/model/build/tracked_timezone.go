@@ -2,6 +2,7 @@ package build
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
@@ -24,15 +25,26 @@ func (p *Plan) checkTimeZone(tx *state.Tx, step *Step) *diag.Refusal {
 	}
 	m, oldZone := step.model, step.lineage.Prior.TimeZone
 	columns := p.mayDependOnTimeZone(step)
-	if columns == nil || !p.differsInTimeZone(tx, m, columns, oldZone) {
+	if columns == nil {
+		return nil
+	}
+	has := "has"
+	differs, noRows := p.compareTimeZones(tx, m, columns, oldZone)
+	if noRows {
+		has = "cannot be checked while the query gives no rows, and may have"
+		_ = tx.Try(func() { // a role that only plans may be unable to look
+			differs = state.Value[bool](tx, fmt.Sprintf("SELECT EXISTS (SELECT FROM %s)", step.lineage.StoredIn.SQL()))
+		}, state.DoesNotCompile)
+	}
+	if !differs {
 		return nil
 	}
 	if p.overrides.Resume[m] {
 		step.fit.archives = true
 		return nil
 	}
-	return diag.Refuse(TrackingEdited, "%s tracks its rows by (%s), which has other values in the time zone %s than in %s, where they were built, so a build could double or miss rows",
-		m.Name, strings.Join(columns.Names(), ", "), p.TimeZone, oldZone).At(m.Place("materialized")).
+	return diag.Refuse(TrackingEdited, "%s tracks its rows by (%s), which %s other values in the time zone %s than in %s, where they were built, so a build could double or miss rows",
+		m.Name, strings.Join(columns.Names(), ", "), has, p.TimeZone, oldZone).At(m.Place("materialized")).
 		WithHint("set timezone = %q under [targets.%s]; or archive the table and start afresh with %s; or convert the stored values with an UPDATE and build with --resume %s",
 			oldZone, p.target.Name, rebuildFlags(m), m.Name)
 }
@@ -59,21 +71,33 @@ func (p *Plan) mayBeComputed(c state.RecordedColumn) bool {
 	return c.Source == "" || p.sourceViews[relation]
 }
 
-// differsInTimeZone runs the query in the build's zone and in another, and compares the columns.
-// It is false where the query cannot be run, as by a role that only plans.
-func (p *Plan) differsInTimeZone(tx *state.Tx, m *model.Model, columns state.Columns, other string) (differs bool) {
+// compareTimeZones runs the query in the build's zone and in another, and compares the columns. It does so on the sources'
+// rows, and again on the stored rows of any upstream model with history, since the sources may have lost those.
+// Both results are false where the query cannot be run, as by a role that only plans.
+func (p *Plan) compareTimeZones(tx *state.Tx, m *model.Model, columns state.Columns, other string) (differs, noRows bool) {
 	values := make([]string, len(columns))
 	for i, c := range columns {
 		values[i] = pgsql.Ident(c.Name) + "::" + c.SQL
 	}
-	// The binary form is hashed, since the text of a timestamptz depends on the zone even where its value does not.
-	checksum := fmt.Sprintf("SELECT coalesce(sum(hashtextextended(encode(record_send(ROW(%s)), 'hex'), 0)), 0)::text FROM (%s) model",
-		strings.Join(values, ", "), p.inlineUpstream(m, func(*model.Model) bool { return true }))
-	_ = tx.Try(func() {
-		current := state.Value[string](tx, checksum)
-		tx.SetTimeZone(other)
-		differs = state.Value[string](tx, checksum) != current && tx.OK()
-		tx.SetTimeZone(p.TimeZone)
-	}, state.DoesNotCompile, state.BadValue, state.SeveralRows, state.Raised, state.NotSupported, state.ReadOnlyTransaction)
-	return differs
+	var ran, hasRows bool
+	for _, query := range slices.Compact([]string{
+		p.inlineUpstream(m, func(*model.Model) bool { return true }),
+		p.inlineUpstream(m, func(upstream *model.Model) bool { return !upstream.Kind.HoldsHistory() }),
+	}) {
+		// The binary form is hashed, since the text of a timestamptz depends on the zone even where its value does not.
+		checksum := fmt.Sprintf("SELECT coalesce(sum(hashtextextended(encode(record_send(ROW(%s)), 'hex'), 0))::text, '') FROM (%s) model",
+			strings.Join(values, ", "), query)
+		_ = tx.Try(func() {
+			current := state.Value[string](tx, checksum)
+			tx.SetTimeZone(other)
+			if former := state.Value[string](tx, checksum); tx.OK() {
+				ran, differs, hasRows = true, former != current, hasRows || current != ""
+			}
+			tx.SetTimeZone(p.TimeZone)
+		}, state.DoesNotCompile, state.BadValue, state.SeveralRows, state.Raised, state.NotSupported, state.ReadOnlyTransaction)
+		if differs {
+			return true, false
+		}
+	}
+	return false, ran && !hasRows
 }

@@ -102,3 +102,20 @@ func TestANewTimeZoneIsSeenThroughAViewThatIsNoModel(t *testing.T) {
 	f.buildWith(tokyo)
 	f.kwh("dev.b", "10 11 20")
 }
+
+func TestANewTimeZoneStopsThoughTheSourceIsEmpty(t *testing.T) {
+	const daily = "MODEL (materialized incremental, incremental_strategy delete_insert, cursor day); SELECT kwh, date_trunc('day', at) AS day FROM "
+	f := newFixture(t, "raw", selecting("cursor at", "kwh, at"), "a", daily+`__ref("raw")`, "b", daily+"feed", "empty", daily+"feed WHERE false",
+		"unzoned", `MODEL (materialized incremental, incremental_strategy merge, unique_key k); SELECT kwh + 1 AS k FROM __ref("raw")`)
+	f.exec(zonedFeed)
+	f.buildWith(inZone("UTC"))
+	f.exec("DELETE FROM feed")
+	tokyo := func(selected ...string) Options {
+		options := inZone("Asia/Tokyo")
+		options.Select = selected
+		return options
+	}
+	f.refusedWith(tokyo("+a"), TrackingEdited, "which has other values")
+	f.refusedWith(tokyo("b"), TrackingEdited, "gives no rows")
+	f.buildWith(tokyo("empty", "+unzoned"))
+}

@@ -91,7 +91,10 @@ func (p *Plan) checkUpstreamTimeZones(tx *state.Tx, step *Step) *diag.Refusal {
 	checked := map[string]bool{p.TimeZone: true}
 	for _, upstream := range p.unselectedUpstream(step) {
 		zone := zoneOf(upstream)
-		if !checked[zone] && p.differsInTimeZone(tx, step.model, columns, zone) {
+		if checked[zone] {
+			continue
+		}
+		if differs, _ := p.compareTimeZones(tx, step.model, columns, zone); differs {
 			return p.refuseOutdated(step, func(m *model.Model) bool { return zoneOf(m) == zone },
 				"which depends on the time zone, and "+upstream.In(p.target).String()+" was built in "+zone+" and is not selected", columns.Names()...)
 		}
