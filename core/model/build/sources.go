@@ -17,6 +17,8 @@ type source struct {
 	name model.Name
 	oid  uint32
 	view bool
+	// besideState is set where builds have run in its schema.
+	besideState bool
 	// columns are in the order of their attribute numbers, with "" for a dropped one.
 	columns []string
 }
@@ -48,6 +50,7 @@ func (p *Plan) checkSources(tx *state.Tx) {
 			step.Blocked = cmp.Or(step.Blocked, p.checkStillFilled(step, s.name, renamedTo[s.name]))
 		}
 	}
+	p.checkOthersStillFilled(tx, sources)
 	p.followSourceRenames(sources)
 	p.findReusedNames()
 }
@@ -72,15 +75,16 @@ func readTables(tx *state.Tx, steps []*Step, tablesOf func(*model.Model) [][2]st
 	sources := map[*Step][]source{}
 	var written string
 	var s source
-	tx.Scan([]any{&written, &s.name.Schema, &s.name.Name, &s.oid, &s.view, &s.columns}, func() {
+	tx.Scan([]any{&written, &s.name.Schema, &s.name.Name, &s.oid, &s.view, &s.besideState, &s.columns}, func() {
 		for _, step := range readers[[2]string{written, s.name.Name}] {
 			sources[step] = append(sources[step], s)
 		}
 	}, `SELECT written, nspname, relname, c.oid, relkind = 'v',
+			EXISTS (SELECT FROM pg_class state WHERE state.relname = $3 AND state.relnamespace = n.oid),
 			ARRAY(SELECT CASE WHEN attisdropped THEN '' ELSE attname::text END FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)
 		FROM unnest($1::text[], $2::text[]) wanted (written, name)
 		JOIN pg_class c ON relname = wanted.name::name JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE CASE written WHEN '' THEN pg_table_is_visible(c.oid) ELSE nspname = written END ORDER BY 2, 3`, schemas, names)
+		WHERE CASE written WHEN '' THEN pg_table_is_visible(c.oid) ELSE nspname = written END ORDER BY 2, 3`, schemas, names, model.FingerprintsTable)
 	return sources
 }
 
@@ -103,6 +107,25 @@ func (p *Plan) checkStillFilled(step *Step, name, renamedTo model.Name) *diag.Re
 	warning.Place = place
 	p.Advisories = append(p.Advisories, warning)
 	return nil
+}
+
+// checkOthersStillFilled refuses a source that is the old table of a model which another project or target has renamed.
+func (p *Plan) checkOthersStillFilled(tx *state.Tx, sources map[*Step][]source) {
+	var all *state.State
+	for _, step := range p.Steps {
+		for _, s := range sources[step] {
+			if !s.besideState || model.Internal(s.name.Name) || p.targetState.InProject(s.name.Schema) && p.targetState.OtherOwner(s.name) == "" {
+				continue
+			}
+			if all == nil {
+				all = state.ReadAllTargets(tx, p.target, p.set.Schemas(p.target))
+			}
+			if owner := all.OtherOwner(s.name); owner != "" && all.BuiltHere(s.name) && all.MovedOn(s.name) {
+				refusal := diag.Refuse(SourceRenamed, "%s reads %s, which gets no more rows, since the target %s has renamed its model", step.Model, s.name, owner)
+				step.Blocked = cmp.Or(step.Blocked, refusal.At(diag.Place{File: step.File}).WithHint("read %s instead", all.MovedTo(s.name)))
+			}
+		}
+	}
 }
 
 // findReusedNames gives each step the column names that were reused since its last build, in its sources and in those of its upstream models.

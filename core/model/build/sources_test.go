@@ -234,3 +234,19 @@ func TestAPlanCompilesAQueryThatSamplesAModel(t *testing.T) {
 	f.with("b", table+"TABLE feed").build()
 	f.kwh("dev.c", "10 11 20")
 }
+
+func TestAModelThatReadsOneRenamedByAnotherTarget(t *testing.T) {
+	f := newFixture(t, "a", readings(""))
+	f.build()
+	readers := []Options{{Target: dev}, {Target: dev}}
+	readers[0].Target.Name = "shares_the_schema"
+	readers[1].Target.Name, readers[1].Target.Schema = "elsewhere", "elsewhere"
+	for _, reader := range readers {
+		f.only("v", "MODEL (materialized table); TABLE dev.a").buildWith(reader)
+	}
+	f.only("b", readings("migrate_from a")).build()
+	for _, reader := range readers {
+		f.only("v", "MODEL (materialized table); TABLE dev.a").refusedWith(reader, SourceRenamed, "read dev.b instead")
+		f.only("v", "MODEL (materialized table); TABLE dev.b").buildWith(reader)
+	}
+}
