@@ -267,10 +267,7 @@ func homesIn(c *schema.Catalog, sql schema.SQL) (homes map[string][]schema.ID) {
 		switch e := c.Get(ref.Target); {
 		case e == nil:
 		case e.Kind == schema.KindSchema && strings.HasPrefix(sql.Text[ref.At+ref.Len:], "."):
-			for name := range syntax.Scan(sql.Text[ref.At+ref.Len+1:]) {
-				add(name.Name(), e.ID)
-				break
-			}
+			add(syntax.FirstName(sql.Text[ref.At+ref.Len+1:]), e.ID)
 		case e.Kind == schema.KindVerbatim && e.Verbatim().Class == "OPERATOR":
 			operators = append(operators, e)
 		}

@@ -128,7 +128,7 @@ func accessChangeOf(old, now *schema.Element) (what accessChange) {
 
 func losesWholeGrant(old, now *schema.Element) bool {
 	return old.Kind.Is(schema.AnyRelation) && slices.ContainsFunc(old.Grants, func(had schema.Grant) bool {
-		return slices.Contains([]string{"select", "insert", "update", "references"}, had.Privilege) && !hasGrant(now, had)
+		return slices.Contains(schema.Privileges(schema.KindColumn, 0), had.Privilege) && !hasGrant(now, had)
 	})
 }
 

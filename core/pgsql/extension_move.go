@@ -40,7 +40,7 @@ func (m ExtensionMove) SQL(s schema.SQL) schema.SQL {
 		if ref.Form != nameRef || ref.Target != m.From.ID || ref.At+ref.Len > len(s.Text) || !strings.HasPrefix(s.Text[ref.At+ref.Len:], ".") {
 			continue
 		}
-		switch may, sure := m.mayTake(firstName(s.Text[ref.At+ref.Len+1:])); {
+		switch may, sure := m.mayTake(syntax.FirstName(s.Text[ref.At+ref.Len+1:])); {
 		case may && sure:
 			s.Refs[i].Target = m.Extension.Parent
 		case may:
@@ -62,11 +62,4 @@ func (m ExtensionMove) Type(t schema.Type) schema.Type {
 		}
 	}
 	return t
-}
-
-func firstName(sql string) string {
-	for token := range syntax.Scan(sql) {
-		return token.Name()
-	}
-	return ""
 }

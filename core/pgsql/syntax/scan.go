@@ -195,3 +195,11 @@ func IsDigit(c byte) bool { return c >= '0' && c <= '9' }
 func IsLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' || c >= 0x80 }
 
 func isOperator(c byte) bool { return strings.IndexByte("+-*/<>=~!@#%^&|`?", c) >= 0 }
+
+// FirstName returns the name of a text's first token, or "" if it has no token.
+func FirstName(sql string) string {
+	for token := range Scan(sql) {
+		return token.Name()
+	}
+	return ""
+}

@@ -2,12 +2,13 @@ package typing
 
 import (
 	_ "embed"
-	"regexp"
 	"slices"
 	"sort"
 	"strconv"
 	"strings"
 	"sync"
+
+	"example.com/retrofit/core/base/text"
 )
 
 // builtins lists the types, casts, operators and functions of PostgreSQL and its common extensions.
@@ -119,14 +120,14 @@ func ExtensionsWith(kind, name string) []string {
 	if found := members(kind + " " + name); found != nil || kind == "operator" || rowsIn(optional, kind+" "+name) == nil {
 		return found
 	}
-	if postgisName.MatchString(name) {
+	if postgisName().MatchString(name) {
 		return []string{"postgis"}
 	}
 	return []string{"vector"}
 }
 
 // postgisName tells apart the two extensions that optional lists.
-var postgisName = regexp.MustCompile(`^(st_|geo|box|postgis_|gidx|spheroid)`)
+var postgisName = text.Pattern(`^(st_|geo|box|postgis_|gidx|spheroid)`)
 
 // IsRecent reports whether PostgreSQL 14 lacks a function, so that a schema may well define its own.
 func IsRecent(function string) bool { return strings.Contains(recentFunctions, " "+function+" ") }
