@@ -110,6 +110,22 @@ func (p *Plan) checkTableTypes(tx *state.Tx) {
 	}
 }
 
+// checkNewViews fails a model that becomes a view while its table has row security or a policy, which no view can take over.
+func (p *Plan) checkNewViews(tx *state.Tx) {
+	for _, step := range p.Steps {
+		stored := step.lineage.StoredIn
+		if step.fit == nil || step.Kind != model.View || stored.Name == "" || p.targetState.Relations[stored].Kind == state.View {
+			continue
+		}
+		var obstacle string
+		tx.Scan([]any{&obstacle}, func() {
+			step.Failure = cmp.Or(step.Failure, diag.Refuse(SchemaChanged, "%s becomes a view, which cannot have %s of %s", step.Model, obstacle, stored).
+				At(step.model.Place("materialized")).WithHint("keep it a table, or first drop its policies and turn its row security off"))
+		}, `SELECT 'the row security' FROM pg_class WHERE oid = $1::text::regclass AND (relrowsecurity OR relforcerowsecurity)
+			UNION ALL SELECT 'the policy ' || polname FROM pg_policy WHERE polrelid = $1::text::regclass ORDER BY 1`, stored.SQL())
+	}
+}
+
 // checkNewSnapshots fails a model that becomes a snapshot while its table has a unique index, which would
 // carry over and refuse a key's second version. One that includes updated_at tells versions apart.
 func (p *Plan) checkNewSnapshots(tx *state.Tx) {

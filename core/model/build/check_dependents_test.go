@@ -20,8 +20,10 @@ func TestAPlanKnowsWhatOnATableStopsItsChange(t *testing.T) {
 			"MODEL (materialized table, renamed_columns [meter m]); SELECT meter::bigint AS m, at, kwh::text FROM feed", "policy mine", "ALTER POLICY mine ON dev.a WITH CHECK (EXISTS (SELECT FROM feed f WHERE f.meter = a.meter))"},
 		"a foreign key": {key + "; CREATE TABLE notes (meter int, at date, FOREIGN KEY (meter, at) REFERENCES dev.a)",
 			selecting("cursor at, table_type unlogged", all), "notes_meter_at_fkey", "ALTER TABLE notes SET UNLOGGED"},
-		"a publication":  {"CREATE PUBLICATION out FOR TABLE dev.a", selecting("cursor at, table_type unlogged", all), "publication", "DROP PUBLICATION out"},
-		"a unique index": {key, "MODEL (materialized snapshot, unique_key [meter, at], check_columns [*]); TABLE feed", "unique index dev.one", "ALTER TABLE dev.a DROP CONSTRAINT one"},
+		"row security on a view": {"ALTER TABLE dev.a ENABLE ROW LEVEL SECURITY", "MODEL (); TABLE feed", "row security", "ALTER TABLE dev.a DISABLE ROW LEVEL SECURITY"},
+		"a policy on a view":     {"CREATE POLICY mine ON dev.a USING (meter = 1)", "MODEL (); TABLE feed", "policy mine", "DROP POLICY mine ON dev.a"},
+		"a publication":          {"CREATE PUBLICATION out FOR TABLE dev.a", selecting("cursor at, table_type unlogged", all), "publication", "DROP PUBLICATION out"},
+		"a unique index":         {key, "MODEL (materialized snapshot, unique_key [meter, at], check_columns [*]); TABLE feed", "unique index dev.one", "ALTER TABLE dev.a DROP CONSTRAINT one"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := withHistory(t)

@@ -183,6 +183,7 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	p.checkChangedColumns(tx)
 	p.checkPolicies(tx)
 	p.checkTableTypes(tx)
+	p.checkNewViews(tx)
 	p.checkNewSnapshots(tx)
 	p.warnOfHistoryLeft()
 	p.warnOfUnusedTakeOvers()
