@@ -131,7 +131,7 @@ func (p *Plan) checkOthersStillFilled(tx *state.Tx, sources map[*Step][]source) 
 // findReusedNames gives each step the column names that were reused since its last build, in its sources and in those of its upstream models.
 // An upstream model may have met them in an earlier build, in which the step failed or was not selected.
 func (p *Plan) findReusedNames() {
-	found := map[*model.Model][]reusedName{}
+	found, unmet := map[*model.Model][]reusedName{}, map[*model.Model]reusedName{}
 	for _, m := range p.set.Models {
 		step, prior := p.steps[m], p.lineages[m].Prior
 		record := prior
@@ -148,6 +148,9 @@ func (p *Plan) findReusedNames() {
 			mayFollow := step != nil && edited || builtSince && !edited
 			r.mentioned = r.mentioned || m.Parsed().Mentions(r.name)
 			r.followed = r.followed || mayFollow && m.Parsed().Mentions(r.renamed)
+			if step == nil && !builtSince && prior != nil {
+				unmet[m] = r
+			}
 			if step == nil && !builtSince || slices.Contains(found[m], r) {
 				continue
 			}
@@ -157,6 +160,23 @@ func (p *Plan) findReusedNames() {
 			}
 		}
 	}
+	if len(unmet) > 0 {
+		for _, step := range p.Steps {
+			step.Blocked = cmp.Or(step.Blocked, p.refuseUnmetReuse(step, unmet))
+		}
+	}
+}
+
+// refuseUnmetReuse stops a step that reads an unselected model which has not been built since a name was reused upstream of it.
+// The step would count as built since then, and so would not notice when that model passes on the other column.
+func (p *Plan) refuseUnmetReuse(step *Step, unmet map[*model.Model]reusedName) *diag.Refusal {
+	for _, upstream := range p.unselectedUpstream(step) {
+		if r, ok := unmet[upstream]; ok {
+			return diag.Refuse(UpstreamMissing, "%s reads %s, which is not selected and has not been built since the name %s of %s went to another column", step.Model, upstream.In(p.target), r.name, r.table).
+				At(step.model.Place("materialized")).WithHint("use --select +%s", step.Model)
+		}
+	}
+	return nil
 }
 
 // reusedInSources lists the renames in a record's own sources whose old name another column has.

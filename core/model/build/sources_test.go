@@ -115,6 +115,33 @@ func TestAReusedNameReachesAModelThatIsBuiltLater(t *testing.T) {
 	f.rows("SELECT more FROM dev.sum ORDER BY 1", "11 12 13 21")
 }
 
+func TestAReusedNameWaitsForAnUnselectedModelInBetween(t *testing.T) {
+	const reader = `MODEL (materialized incremental, cursor at); TABLE __ref("mid")`
+	for _, kind := range []string{"view", "table"} {
+		mid := "MODEL (materialized " + kind + `); TABLE __ref("s")`
+		t.Run("in a source, behind a "+kind, func(t *testing.T) {
+			f := newFixture(t, "s", "MODEL (materialized table); TABLE feed", "mid", mid, "a", reader)
+			f.build()
+			f.exec("ALTER TABLE feed RENAME kwh TO old; ALTER TABLE feed ADD kwh int DEFAULT -1; INSERT INTO feed VALUES (1, '2026-01-03', 12, -2)")
+			f.refusedWith(Options{Select: []string{"s", "a"}}, UpstreamMissing, "dev.mid")
+			f.buildWith(Options{Select: []string{"s"}})
+			f.refusedWith(Options{Select: []string{"a"}}, UpstreamMissing, "kwh of feed")
+			f.buildWith(Options{Select: []string{"mid"}})
+			f.buildWith(Options{Select: []string{"a"}})
+			f.rows("SELECT old, kwh FROM dev.a ORDER BY 1", "10, 11, 12,-2 20,")
+		})
+		t.Run("in a model, behind a "+kind, func(t *testing.T) {
+			f := newFixture(t, "s", "MODEL (materialized table); SELECT at, kwh FROM feed", "mid", mid, "a", reader)
+			f.build()
+			f.with("s", "MODEL (materialized table, renamed_columns [kwh old]); SELECT at, kwh AS old, -meter AS kwh FROM feed")
+			f.refusedWith(Options{Select: []string{"s", "a"}}, UpstreamMissing, "under the name kwh")
+			f.exec("INSERT INTO feed VALUES (2, '2026-01-03', 12)")
+			f.build()
+			f.rows("SELECT old FROM dev.a ORDER BY 1", "10 11 12 20")
+		})
+	}
+}
+
 func TestMergeTakesACursorThatBecomesNull(t *testing.T) {
 	f := newFixture(t, "a", selecting("incremental_strategy merge, unique_key meter, cursor at", "*"))
 	f.build()

@@ -63,14 +63,21 @@ func (p *Plan) whyUnreadable(m *model.Model) string {
 	return ""
 }
 
-// reassignedColumn finds a column of a model's last build whose name the file now gives to another of those columns.
+// reassignedColumn finds a column of a model's last build whose name the file now gives to another of those columns,
+// or to a new one while its own expression goes to another name.
 func reassignedColumn(m *model.Model, last *state.Record) string {
 	if last == nil {
 		return ""
 	}
-	built := map[string]bool{}
+	built, lineageOf := map[string]bool{}, map[string]string{}
 	for _, column := range last.Columns {
-		built[column.Lineage] = true
+		built[column.Lineage], lineageOf[column.Name] = true, column.Lineage
+	}
+	newlyNamed := map[string]bool{}
+	for _, column := range m.Columns().Known {
+		if !column.Constant && lineageOf[column.Name] != column.Lineage {
+			newlyNamed[column.Lineage] = true
+		}
 	}
 	for _, column := range last.Columns {
 		now := m.Columns().Column(column.Name)
@@ -78,7 +85,7 @@ func reassignedColumn(m *model.Model, last *state.Record) string {
 			return r.To == column.Name && !slices.Contains(last.Renames, r)
 		})
 		selected := !m.Columns().Complete() || slices.Contains(m.Columns().Names(), column.Name)
-		if selected && now.Lineage != column.Lineage && (declared || built[now.Lineage] && !now.Constant) {
+		if selected && now.Lineage != column.Lineage && (declared || newlyNamed[column.Lineage] || built[now.Lineage] && !now.Constant) {
 			return column.Name
 		}
 	}
