@@ -102,7 +102,7 @@ func (d *deployment) withUndecided(l *placedLog, rows []ledger.Row) []ledger.Row
 
 // resolveUnsureRecords asks about the data records that may have run already, and tells the data files which have.
 func (d *deployment) resolveUnsureRecords() error {
-	r, resume := d.route, &data.Resume{Start: d.route.start, HasRun: d.hasRun}
+	r, resume := d.route, &data.Resume{Start: d.route.start, HasRun: d.hasRun, Reloads: d.isReload}
 	if d.options.Down {
 		return nil
 	}

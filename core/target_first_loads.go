@@ -1,9 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,19 +13,28 @@ import (
 	"example.com/retrofit/core/base/text"
 	"example.com/retrofit/core/data"
 	"example.com/retrofit/core/emit"
-	"example.com/retrofit/core/emit/ledger"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/schema"
 )
 
 // A copy of a schema has the same catalog as a database with its rows. So a first ledger
-// takes rows as loaded only if their table has some.
+// takes reference rows as loaded only if they are there, and other rows only if their table has some.
 
 // assumedLoad is a record from before the position of a database that has no ledger.
 type assumedLoad struct {
 	*data.Record
-	// empty says that its table has no rows, and unread that the role cannot tell.
+	tableRows
+}
+
+// tableRows is what a database has in a table.
+type tableRows struct {
+	// empty says that it has no rows, and unread that the role cannot tell.
 	empty, unread bool
+	// reference is nil if the table has no reference rows. Where it has any rows, lacking counts those that are not
+	// among them, and uncompared says that they could not be counted.
+	reference  *data.Reference
+	lacking    int
+	uncompared bool
 }
 
 // findAssumedLoads looks at the table of each such record.
@@ -41,43 +52,51 @@ func (p *placement) findAssumedLoads(ctx context.Context, conn *pgx.Conn) error 
 		return err
 	}
 	count := len(slices.DeleteFunc(slices.Clone(p.has), func(has bool) bool { return !has }))
-	c := p.history.Staged(p.stages(func(int) int { return 0 })).CursorAt(count).Seek(count)
+	had := p.history.Staged(p.stages(func(int) int { return 0 })).First(count)
+	references, err := set.References(had)
+	if err != nil {
+		return err
+	}
+	records, err := p.recordsByAnchor()
 	p.assumed = map[oplog.OpID][]assumedLoad{}
-	tables := map[schema.ID]assumedLoad{}
-	for _, f := range set.Files {
-		records, err := f.Records()
-		if err != nil {
-			return err
-		}
-		table, loads := c.Get(f.TableID), f.Purpose != data.Transition && f.Purpose != data.Cleanse
-		for _, r := range records {
-			if !anchors[r.Anchor] {
-				continue
-			}
-			var load assumedLoad
-			if table != nil && loads {
+	tables := map[schema.ID]tableRows{}
+	for op := range anchors {
+		for _, r := range records[op] {
+			load, table := assumedLoad{Record: r}, had.Catalog.Get(r.TableID)
+			if table != nil && r.Purpose != data.Transition && r.Purpose != data.Cleanse {
 				if _, known := tables[table.ID]; !known {
-					has, err := hasRows(ctx, conn, pgx.Identifier{c.SchemaOf(table.ID).Name, table.Name})
-					tables[table.ID] = assumedLoad{empty: err == nil && !has, unread: err != nil}
+					tables[table.ID] = readTableRows(ctx, conn, pgx.Identifier{had.Catalog.SchemaOf(table.ID).Name, table.Name}, references[table.ID])
 				}
-				load = tables[table.ID]
+				load.tableRows = tables[table.ID]
 			}
-			load.Record = r
-			p.assumed[r.Anchor] = append(p.assumed[r.Anchor], load)
+			p.assumed[op] = append(p.assumed[op], load)
 		}
 	}
-	return ctx.Err()
+	return cmp.Or(err, ctx.Err())
 }
 
-// hasRows fails under row security, which could hide them all.
-func hasRows(ctx context.Context, conn *pgx.Conn, table pgx.Identifier) (has bool, err error) {
-	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+// readTableRows fails under row security, which could hide them all.
+func readTableRows(ctx context.Context, conn *pgx.Conn, table pgx.Identifier, reference *data.Reference) tableRows {
+	rows := tableRows{unread: true, reference: reference}
+	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "SET LOCAL row_security = off; SET LOCAL lock_timeout = '5s'"); err != nil {
 			return err
 		}
-		return tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM "+table.Sanitize()+")", pgx.QueryExecModeSimpleProtocol).Scan(&has)
+		err := tx.QueryRow(ctx, "SELECT NOT EXISTS (SELECT FROM "+table.Sanitize()+")", pgx.QueryExecModeSimpleProtocol).Scan(&rows.empty)
+		rows.unread = err != nil
+		if err == nil && !rows.empty && reference != nil && reference.Known() {
+			rows.lacking, err = reference.CountLacking(ctx, tx)
+		}
+		return err
 	})
-	return has, err
+	rows.uncompared = reference != nil && !rows.empty && !rows.unread && (err != nil || !reference.Known())
+	return rows
+}
+
+// givesReferenceRows is false for a record that a later capture supersedes.
+func (load assumedLoad) givesReferenceRows() bool {
+	return load.reference != nil &&
+		slices.ContainsFunc(load.reference.Records, func(r *data.Record) bool { return r.Anchor == load.Anchor && r.Name() == load.Name() })
 }
 
 // settleAssumedLoads asks about the rows that the database may lack, and makes them due under --if-unsure run.
@@ -85,7 +104,8 @@ func (d *deployment) settleAssumedLoads() error {
 	if d.options.Down || d.options.preview {
 		return nil
 	}
-	var doubted, seeded []string
+	var doubted, lacking, seeded []string
+	runs := d.options.Unsure == emit.RunUnsure
 	for _, op := range slices.Sorted(maps.Keys(d.assumed)) {
 		at, _ := d.history.Find(op)
 		entry, loads := &d.history.Entries[at], d.assumed[op]
@@ -93,24 +113,29 @@ func (d *deployment) settleAssumedLoads() error {
 			continue
 		}
 		named := slices.ContainsFunc(d.logs, func(l *placedLog) bool { return l.index == entry.Log && entry.Position < l.from })
-		var skipped []ledger.Row
 		for _, load := range loads {
 			wanted := load.Label == "" || slices.Contains(d.options.Data.Labels, load.Label)
-			if wanted && (load.empty || load.unread && !named) {
+			switch {
+			case !wanted || d.reloads.has(load.Record):
+			case load.empty || load.unread && !named:
 				doubted = append(doubted, load.Table)
-				continue
-			}
-			if wanted && load.Label != "" && !named {
+				if runs {
+					d.reloads.add(withItsSources, load.Record)
+				}
+			case load.givesReferenceRows() && (load.lacking > 0 || load.uncompared && !named):
+				lacking = append(lacking, load.describeLacking())
+				if runs && !load.reference.Upserts {
+					return refuseReload(load.reference).WithHint("insert those that it lacks by hand, or empty the table; --if-unsure skip takes them as loaded")
+				}
+				if runs {
+					d.reloads.add(asUpserts, load.Record)
+				}
+			case load.Label != "" && !named:
 				seeded = append(seeded, load.Table)
 			}
-			skipped = append(skipped, ledger.Row{Op: op, Event: ledger.Skipped, Title: d.history.Title(at), Step: load.Name(), Detail: ledger.Detail{Record: load.Name()}})
 		}
-		row := d.foundRow(at)
-		switch {
-		case len(skipped) < len(loads) && d.options.Unsure == emit.RunUnsure:
-			row.Event = ledger.Anchored
-			d.open(entry.Log, append([]ledger.Row{row}, skipped...)...)
-		case d.leftOut[op] != "" && !slices.ContainsFunc(loads, func(load assumedLoad) bool { return !load.empty }):
+		if d.reloads[op] == nil && d.leftOut[op] != "" && !slices.ContainsFunc(loads, func(load assumedLoad) bool { return !load.empty }) {
+			row := d.foundRow(at)
 			row.Detail.LeftOut = d.leftOut[op]
 			d.open(entry.Log, row)
 		}
@@ -119,11 +144,25 @@ func (d *deployment) settleAssumedLoads() error {
 		d.advisories = append(d.advisories, diag.Warn(data.BehindWindow, "the database has no ledger, and the rows in %s are taken to include the seeds", someOf(seeded)).
 			WithHint("if they do not, capture the seeds again"))
 	}
-	if len(doubted) == 0 || d.options.Unsure == emit.SkipUnsure || d.options.Unsure == emit.RunUnsure && d.options.Phase == "" {
+	if len(doubted)+len(lacking) == 0 || d.options.Unsure == emit.SkipUnsure || runs && d.options.Phase == "" {
 		return nil
 	}
-	return diag.Refuse(emit.MayHaveRun, "the database has no ledger, and its catalog puts it after the rows of %s, but none can be seen there", someOf(doubted)).
+	var doubts []string
+	if len(doubted) > 0 {
+		doubts = append(doubts, "its catalog puts it after the rows of "+someOf(doubted)+", but none can be seen there")
+	}
+	if len(lacking) > 0 {
+		doubts = append(doubts, "it lacks "+someOf(lacking)+", or has other values there")
+	}
+	return diag.Refuse(emit.MayHaveRun, "the database has no ledger, and %s", strings.Join(doubts, "; and ")).
 		WithHint("add --if-unsure run to load them, as a copy of the schema alone needs, in a deploy with no --phase; or --if-unsure skip to take them as loaded")
+}
+
+func (load assumedLoad) describeLacking() string {
+	if load.uncompared {
+		return "perhaps some reference rows of " + load.Table
+	}
+	return text.Count(load.lacking, "reference row") + " of " + load.Table
 }
 
 func someOf(names []string) string {

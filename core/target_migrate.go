@@ -13,6 +13,7 @@ import (
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/emit/ledger"
 	"example.com/retrofit/core/emit/release"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/oplog"
 )
 
@@ -169,7 +170,10 @@ type deployment struct {
 	// undecided are the entries that may have run, and that this script does not reach.
 	undecided []int
 	// leftOut is as in emit.Deploy.
-	leftOut    map[oplog.OpID]string
+	leftOut map[oplog.OpID]string
+	reloads reloads
+	// drifted has the ops that drift would record for the database, under --repair.
+	drifted    *history.Author
 	writer     *ledger.Writer
 	advisories []diag.Advisory
 	// release and progress are set for a phase.
@@ -180,7 +184,7 @@ type deployment struct {
 func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 	own := *p
 	own.has, own.unsure = slices.Clone(p.has), maps.Clone(p.unsure)
-	d := &deployment{placement: &own, options: options, ledgers: map[int]*ledger.Ledger{}, opening: map[int][]ledger.Row{}}
+	d := &deployment{placement: &own, options: options, ledgers: map[int]*ledger.Ledger{}, opening: map[int][]ledger.Row{}, reloads: reloads{}}
 	if err := d.resolveUnsureOps(); err != nil {
 		return d, err
 	}
@@ -205,14 +209,10 @@ func (p *placement) deploy(options DeployOptions) (*deployment, error) {
 			d.correct(l)
 		}
 	}
-	if err := d.settleSeeds(); err != nil {
-		return d, err
-	}
-	if err := d.settleAssumedLoads(); err != nil {
-		return d, err
-	}
-	if err := d.resolveUnsureRecords(); err != nil {
-		return d, err
+	for _, settle := range []func() error{d.settleSeeds, d.findDrift, d.reloadRepaired, d.settleAssumedLoads, d.openReloads, d.resolveUnsureRecords} {
+		if err := settle(); err != nil {
+			return d, err
+		}
 	}
 	if options.Phase != "" {
 		return d, d.writePhase()

@@ -117,22 +117,30 @@ func (p *placement) comparingFor(change string) drift.Options {
 	return options
 }
 
-// undoDrift takes the ops that drift would record for the database, and goes down through them.
-func (d *deployment) undoDrift(unfinished []emit.Unfinished) (*emit.Script, error) {
-	author := d.route.history.First(d.route.start).Author()
-	result, err := drift.Converge(author, d.source.Catalog, d.comparingFor(drift.Dropped), d.options.Answers)
+// findDrift works out the ops that drift would record for the database.
+func (d *deployment) findDrift() error {
+	if !d.options.Repair {
+		return nil
+	}
+	d.drifted = d.route.history.First(d.route.start).Author()
+	result, err := drift.Converge(d.drifted, d.source.Catalog, d.comparingFor(drift.Dropped), d.options.Answers)
 	d.Questions = forRepair(result.Questions)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := result.Refusal(); err != nil {
 		refusal := diag.From(err)
-		return nil, refusal.WithHint("%s", strings.TrimSuffix(refusal.Hint, drift.OpenInPane))
+		return refusal.WithHint("%s", strings.TrimSuffix(refusal.Hint, drift.OpenInPane))
 	}
+	return nil
+}
+
+// undoDrift goes down through those ops.
+func (d *deployment) undoDrift(unfinished []emit.Unfinished) (*emit.Script, error) {
 	for i := range unfinished {
 		unfinished[i].Parts = slices.DeleteFunc(slices.Clone(unfinished[i].Parts), isWholeIndex)
 	}
-	return d.repair(author, true, unfinished)
+	return d.repair(d.drifted, true, unfinished)
 }
 
 // isWholeIndex reports whether a part has built an index under its own name. A repair compares that like any other, and so must not clear it.

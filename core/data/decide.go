@@ -74,7 +74,7 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 				o.Verdict, o.Cause = Refused, Repeated
 				o.Reasons = append(o.Reasons, d.repeated[r.Record].Path+" has the same statements from another branch, so they would run twice")
 			}
-		case hasAlready(r):
+		case hasAlready(r) && !d.late.reloads(r):
 			o = r.outcome(Omitted, AlreadyLoaded)
 		case superseded && whole.at < point && !hasAlready(whole):
 			o = r.outcome(Omitted, Superseded)
@@ -89,6 +89,7 @@ func (d *decider) decide(records []located, point int, loads func(Band) bool) gr
 			if missed := d.late.missed(r); missed != "" && o.Verdict != Omitted {
 				o.Verdict, o.Reasons = Refused, append(o.Reasons, missed)
 			}
+			d.late.upsert(o, point)
 			if superseded && o.Verdict == Refused {
 				o = r.outcome(Omitted, Superseded)
 			}

@@ -30,6 +30,27 @@ func (l *lateness) missed(r located) string {
 	return ""
 }
 
+// reloads reports whether promoted rows are due by themselves, without the records that they were taken from.
+func (l *lateness) reloads(r located) bool {
+	if l == nil {
+		return false
+	}
+	due, _ := l.resume.Reloads(r.Anchor, r.Name())
+	return due
+}
+
+// upsert keeps a record from colliding with those of its rows that the database has.
+func (l *lateness) upsert(o *Outcome, point int) {
+	if l == nil || o.Verdict == Omitted {
+		return
+	}
+	_, upserts := l.resume.Reloads(o.Anchor, o.Name())
+	c := l.at(point)
+	if table := c.Get(o.table); upserts && table != nil {
+		o.body, _ = asUpserts(c, table, o.body) // as written, a row that is there stops the script
+	}
+}
+
 func (l *lateness) use(i int, r located) history.RowUse {
 	entry := &l.Entries[i]
 	if !slices.Contains([]string{"MarkData", "RunRawScript", "CopyTable", "FillColumn"}, entry.Kind()) {

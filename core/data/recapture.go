@@ -19,8 +19,16 @@ func (s *Set) fold(t *timeline, table *schema.Element, takes func(Band) bool, le
 	if err != nil || len(records) == 0 {
 		return nil, err
 	}
-	f := newFolded(t.Catalog, table)
-	for _, o := range newDecider(t, records, records, false).decide(records, len(t.Entries), takes).outcomes {
+	return foldOutcomes(t.Catalog, table, t.decideAtEnd(records, takes), lenient)
+}
+
+func (t *timeline) decideAtEnd(records []located, loads func(Band) bool) []*Outcome {
+	return newDecider(t, records, records, false).decide(records, len(t.Entries), loads).outcomes
+}
+
+func foldOutcomes(c *schema.Catalog, table *schema.Element, outcomes []*Outcome, lenient bool) (*folded, error) {
+	f := newFolded(c, table)
+	for _, o := range outcomes {
 		switch {
 		case o.Verdict == Omitted || o.Removal:
 		case o.Verdict == Refused && (!lenient || o.Cause == Forked):

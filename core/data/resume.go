@@ -19,6 +19,8 @@ type Resume struct {
 	Anchored []oplog.OpID
 	// HasRun is asked about a record by its Name.
 	HasRun func(anchor oplog.OpID, name string) bool
+	// Reloads says that a record is due because its table lacks its rows, and whether that may have some of them.
+	Reloads func(anchor oplog.OpID, name string) (due, upserts bool)
 }
 
 // Name tells a record from the others of its anchor.

@@ -84,6 +84,9 @@ type Detail struct {
 	LeftOut string `json:"left_out,omitempty"`
 	// Loads are digests of the reference and unclassified rows at an anchor, one for each file. It is nil in a row that does not say.
 	Loads []string `json:"loads,omitzero"`
+	// Reloads names the reference records of an anchor that are due because their table lacks their rows.
+	// The value says that it may have some, so that the record runs as upserts.
+	Reloads map[string]bool `json:"reloads,omitempty"`
 	// Note is a mark's own text.
 	Note string `json:"note,omitempty"`
 }
