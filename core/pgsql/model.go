@@ -183,6 +183,11 @@ func (c ModelCall) requalified() (splices []Splice) {
 // Sampled reports whether the relation has a TABLESAMPLE clause.
 func (c ModelCall) Sampled() bool { return c.unsample != nil }
 
+// Sample is the TABLESAMPLE clause of a call that has one.
+func (q *ModelQuery) Sample(c ModelCall) string {
+	return q.text[c.unsample[0].Start:c.unsample[0].End]
+}
+
 // Renamed gives the changes by which a reference follows its model to another name.
 func (c ModelCall) Renamed(name string) []Splice {
 	return c.replacedBy("__ref("+quoteAlways(name)+")", name)

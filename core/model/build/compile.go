@@ -15,9 +15,9 @@ import (
 // placeholders stand in for relations that do not have their future columns yet.
 type placeholders struct{ ctes []string }
 
-func (ps *placeholders) add(columns state.Columns) model.Name {
+func (ps *placeholders) add(query string) model.Name {
 	name := fmt.Sprint("_sqb_upstream_", len(ps.ctes))
-	ps.ctes = append(ps.ctes, fmt.Sprintf("%s AS (%s)", name, columns.Placeholder()))
+	ps.ctes = append(ps.ctes, fmt.Sprintf("%s AS (%s)", name, query))
 	return model.Name{Name: name}
 }
 
@@ -37,7 +37,7 @@ func (p *Plan) futureRelation(m *model.Model, ps *placeholders) model.Name {
 	if step == nil || step.fit == nil || stored.Name != "" && !replacesView && slices.Equal(step.storedColumns, step.fit.finalColumns) {
 		return stored
 	}
-	return ps.add(step.fit.finalColumns)
+	return ps.add(step.fit.finalColumns.Placeholder())
 }
 
 func (p *Plan) futureQuery(m *model.Model) string {

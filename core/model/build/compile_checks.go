@@ -57,6 +57,25 @@ func (p *Plan) compileChecks(tx *state.Tx) {
 	}
 }
 
+// checkSamples compiles each TABLESAMPLE clause on a catalog table, since a query is compiled without those on its placeholders.
+func (p *Plan) checkSamples(tx *state.Tx) {
+	var steps []*Step
+	var queries []string
+	for _, step := range p.Steps {
+		for _, ref := range step.model.Parsed().Refs {
+			if step.fit != nil && ref.Sampled() {
+				steps, queries = append(steps, step), append(queries, "SELECT FROM pg_catalog.pg_am "+step.model.Parsed().Sample(ref))
+			}
+		}
+	}
+	for i, described := range state.Describe(tx, queries...) {
+		// An argument may name a column or a CTE of the query around it.
+		if described.Err != nil && !state.Is(described.Err, state.UndefinedColumn, state.UndefinedTable) {
+			steps[i].Failure = cmp.Or(steps[i].Failure, compileFailure(steps[i].model, described.Err))
+		}
+	}
+}
+
 // checkRunnable finds the queries that the role lacks the privileges to run. It skips views that no build
 // reads, and does nothing for a role that cannot create relations, since that role only plans.
 func (p *Plan) checkRunnable(tx *state.Tx) {

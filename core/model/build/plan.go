@@ -170,6 +170,8 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	p.compile(tx)
 	tx.Fail(p.checkFlags())
 	p.compileChecks(tx)
+	p.checkSamples(tx)
+	p.checkCollations(tx)
 	tx.Exec("SET LOCAL row_security = off")
 	if options.CheckPrivileges {
 		p.checkRunnable(tx)

@@ -255,6 +255,10 @@ func TestAPlanCompilesAQueryThatSamplesAModel(t *testing.T) {
 	const table = "MODEL (materialized table, schema dev); "
 	f := newFixture(t, "b", table+"TABLE feed", "c", table+`SELECT nope FROM __ref("b") TABLESAMPLE system (100)`)
 	f.plans("c: fail")
+	for _, clause := range []string{"sistem (100)", "system (1, 2)", "bernoulli (100) REPEATABLE (true)"} {
+		f.with("c", table+`SELECT kwh FROM __ref("b") TABLESAMPLE `+clause).plans("c: fail")
+	}
+	f.with("c", table+`SELECT s.kwh FROM feed f, LATERAL (SELECT * FROM __ref("b") TABLESAMPLE system (f.kwh)) s`).plans()
 	f.with("c", table+`SELECT x.kwh FROM dev.b x TABLESAMPLE system ((100)) REPEATABLE (1)WHERE true`).build()
 	f.with("b", "MODEL (schema dev); TABLE feed").plans("c: fail")
 	f.buildWith(Options{Select: []string{"b"}})

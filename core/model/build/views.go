@@ -137,7 +137,7 @@ func findIncompatibleViews(tx *state.Tx, outside []*outsideView) {
 			continue
 		}
 		var ps placeholders
-		if query, err := r.QueryOn(ps.add(columns).Name); err == nil {
+		if query, err := r.QueryOn(ps.add(columns.Placeholder()).Name); err == nil {
 			queries, views, compiled = append(queries, ps.around(strings.TrimSuffix(query, ";"))), append(views, r.Name), append(compiled, r)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,25 +104,31 @@ func (tx *Tx) Try(work func(), states ...string) *pgconn.PgError {
 		return nil
 	}
 	work()
-	if failure, ok := errors.AsType[*pgconn.PgError](tx.err); ok {
-		for _, prefix := range states {
-			if strings.HasPrefix(failure.Code, prefix) {
-				tx.err = nil
-				tx.Exec("ROLLBACK TO attempt; RELEASE attempt")
-				return failure
-			}
-		}
+	if Is(tx.err, states...) {
+		failure, _ := errors.AsType[*pgconn.PgError](tx.err)
+		tx.err = nil
+		tx.Exec("ROLLBACK TO attempt; RELEASE attempt")
+		return failure
 	}
 	tx.Exec("RELEASE attempt")
 	return nil
 }
 
-// The SQLSTATEs that callers of Try expect.
+// Is reports whether err is the server's, with a SQLSTATE that starts with one of states.
+func Is(err error, states ...string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.ContainsFunc(states, func(prefix string) bool { return strings.HasPrefix(failure.Code, prefix) })
+}
+
+// The SQLSTATEs that callers of Try and Is expect.
 const (
 	HasDependents       = "2BP01"
 	NotSupported        = "0A000" // among others, retyping a column that a view reads
 	DoesNotCompile      = "42"
 	ColumnsDisagree     = "42P16"
+	CollationMismatch   = "42P21"
+	UndefinedColumn     = "42703"
+	UndefinedTable      = "42P01"
 	NotPermitted        = "42501"
 	ReadOnlyTransaction = "25006"
 	BadValue            = "22"
