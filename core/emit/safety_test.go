@@ -79,3 +79,24 @@ func TestATransactionWithManyTablesSaysWhatItNeeds(t *testing.T) {
 		}
 	}
 }
+
+// After a rename the server and the oplog spell a query with other aliases, and 'now' is read when the default is set.
+func TestWhatWasNotEditedDoesNotStopACast(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `
+CREATE TABLE t (id int PRIMARY KEY, a int, b text, seen timestamp DEFAULT 'now');
+CREATE TABLE u (id int, c text);
+CREATE VIEW sorted AS SELECT t.a, b FROM t ORDER BY b;
+CREATE VIEW joined AS SELECT id, a, c FROM t FULL JOIN u USING (id);
+CREATE VIEW matched AS SELECT * FROM t NATURAL JOIN u;
+CREATE VIEW stacked AS WITH w AS (SELECT * FROM t) SELECT s.b, a FROM (SELECT b, a FROM w) s UNION SELECT b, a FROM sorted ORDER BY b;
+CREATE VIEW nested AS SELECT a, c FROM t, u AS people WHERE EXISTS (SELECT * FROM t x WHERE x.b = c);
+CREATE VIEW recent AS SELECT a FROM t WHERE seen > 'now';
+CREATE RECURSIVE VIEW counted (n) AS SELECT a FROM t UNION SELECT n FROM counted;`)
+	db.build(base)
+	h, window := extended(t, base, "RenameColumn on=t.b name=body", "RenameColumn on=t.id name=key", "RenameColumn on=u.id name=ref", "AddColumn in=t name=c type=int",
+		"RenameTable on=t name=people", "RenameColumn on=sorted.b name=z", "CastColumn on=people.a type=bigint", "CastColumn on=people.seen type=timestamptz")
+	db.psql(migration(t, h, window, emit.Options{}))
+	db.psql(migration(t, h, window, emit.Options{Down: true}))
+}

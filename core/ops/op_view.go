@@ -164,7 +164,7 @@ func (o *ReplaceView) Run(tx *Tx) error {
 	if o.Def.NoData && !o.reverses {
 		emptied = o.On
 	}
-	return tx.rebuildingFor(emptied, obstacles, func() error {
+	return tx.rebuildingIn(rebuildSet{subject: emptied, redefined: o.On}, obstacles, func() error {
 		e = tx.edit(o.On, func(e *schema.Element) { *e.View() = o.Def })
 		if err := o.setColumns(tx, old, names); err != nil {
 			return err

@@ -71,6 +71,8 @@ func (w *Script) beginRebuild(set *rebuildSet, more remakes) *Remaking {
 		}
 	}
 	remaking := w.beginRemaking(more)
+	w.stopAtChangedViews(set)
+	w.stopAtChangedDefaults(set.defaults, more.exposures)
 	for _, id := range set.publications {
 		staysIn := func(m pgsql.PublicationMember) bool { return m.IsWhole() && !set.has[m.ID] }
 		w.stopAtUnrecordedSelection(w.Get(id), slices.DeleteFunc(pgsql.ReadPublication(w.Get(id)).Members, staysIn))

@@ -1,31 +1,32 @@
 package ops
 
 import (
+	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
 )
 
-// expectedCondition is a condition on a table's rows, as the oplog has it.
-type expectedCondition struct {
+// expectedSQL is a condition on a table's rows, or a view's query, as the oplog has it.
+type expectedSQL struct {
 	description string
-	table       schema.ID
+	relation    schema.ID
 	recorded    schema.SQL
-	// actual selects the database's condition as a pg_node_tree. It gives no row if the object is absent.
+	// actual selects the database's text. It gives no row if the object is absent.
 	actual ddl.Text
 }
 
 // stopAtChangedPolicies stops the script at a policy that has been given other roles, commands or conditions by hand.
 func (w *Script) stopAtChangedPolicies(policies []*schema.Element) {
 	var kinds []ddl.Text
-	var conditions []expectedCondition
+	var conditions []expectedSQL
 	letters := map[string]string{"": "*", "select": "r", "insert": "a", "update": "w", "delete": "d"}
 	for _, e := range policies {
 		def, name := e.Policy(), "policy "+e.Name+" on "+w.Path(e.Parent)
 		from := w.F("FROM pg_policy WHERE polrelid = %v AND polname = %v", w.regclassOrNull(e.Parent), ddl.Literal(e.Name))
 		kinds = append(kinds, w.F("(%v, (SELECT polcmd = %v AND polpermissive = %v %v))", ddl.Literal("the command or kind of "+name), ddl.Literal(letters[def.Command]), !def.Restrictive, from))
 		conditions = append(conditions,
-			expectedCondition{"the USING condition of " + name, e.Parent, def.Using, "SELECT polqual " + from},
-			expectedCondition{"the WITH CHECK condition of " + name, e.Parent, def.Check, "SELECT polwithcheck " + from})
+			expectedSQL{"the USING condition of " + name, e.Parent, def.Using, "SELECT pg_get_expr(polqual, polrelid) " + from},
+			expectedSQL{"the WITH CHECK condition of " + name, e.Parent, def.Check, "SELECT pg_get_expr(polwithcheck, polrelid) " + from})
 	}
 	w.stopUnlessAll(kinds, schema.IDs(policies), "stop at a policy that has been made again by hand")
 	w.stopAtChangedConditions(conditions, schema.IDs(policies))
@@ -33,44 +34,64 @@ func (w *Script) stopAtChangedPolicies(policies []*schema.Element) {
 }
 
 // stopAtChangedConditions stops the script at a condition that has been edited by hand.
+func (w *Script) stopAtChangedConditions(conditions []expectedSQL, about []schema.ID) {
+	w.stopAtChangedSQL(conditions, "SELECT FROM %s WHERE (%s)", about, "stop at a condition that has been changed by hand")
+}
+
+// stopAtChangedSQL stops the script where the database's SQL is not the recorded one. form makes a query with no columns
+// out of the relation and the SQL.
 //
-// Only the server can say whether two texts are one condition, so it prints each as the WHERE of a view.
+// Only the server can say whether two texts mean the same, so it reads each into a view, and the views' trees are compared.
 // A view, unlike a second policy, blocks no client. It is dropped, never rolled back: DDL in an aborted subtransaction can leave
 // a replication slot unable to decode the rest of the transaction. Some expressions, such as IN on a varchar, print in
 // another way once they have been read back, so each is read until it stays the same.
-func (w *Script) stopAtChangedConditions(conditions []expectedCondition, about []schema.ID) {
-	if len(conditions) == 0 {
+func (w *Script) stopAtChangedSQL(expected []expectedSQL, form string, about []schema.ID, purpose string) {
+	if len(expected) == 0 {
 		return
 	}
-	rows := ddl.Join(conditions, "\n        UNION ALL ", func(c expectedCondition) ddl.Text {
-		recorded := ddl.Text("NULL")
-		if !c.recorded.IsZero() {
-			recorded = ddl.Literal(string(w.F("%v", c.recorded)))
-		}
-		return w.F("SELECT %v, %v, %v, * FROM (%v) actual", ddl.Literal(c.description), w.regclassOrNull(c.table), recorded, c.actual)
+	rows := ddl.Join(expected, "\n        UNION ALL ", func(x expectedSQL) ddl.Text {
+		return w.F("SELECT %v, %v, %v, * FROM (%v) actual", ddl.Literal(x.description), w.regclassOrNull(x.relation), w.asText(x.recorded), x.actual)
 	})
 	step := w.step(nil, ddl.Housekeeping("c record; probe text; forms text[]; former text; lacking text;", w.F(`
-    FOR c IN SELECT description, id, ARRAY[recorded, pg_get_expr(tree, id)] AS texts FROM (
-        %v) conditions (description, id, recorded, tree)
+    FOR c IN SELECT description, id, ARRAY[recorded, actual] AS texts FROM (
+        %v) expected (description, id, recorded, actual)
     LOOP
         forms := c.texts;
         IF forms[1] <> forms[2] THEN
             probe := CASE WHEN has_database_privilege(current_database(), 'TEMP') THEN 'pg_temp'
                 ELSE (SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = c.id) END || '._retrofit_condition';
             FOR i IN 1..2 LOOP
-                forms[i] := format(E'SELECT FROM %%s WHERE (%%s\n)', c.id, forms[i]);
+                forms[i] := format(%v, c.id, forms[i] || chr(10));
                 FOR _round IN 1..5 LOOP
                     former := forms[i];
                     EXECUTE format('CREATE OR REPLACE VIEW %%s AS %%s', probe, former);
                     forms[i] := pg_get_viewdef(probe::regclass);
                     EXIT WHEN forms[i] = former;
                 END LOOP;
+                forms[i] := (SELECT regexp_replace(ev_action::text, %v, '', 'g') FROM pg_rewrite WHERE ev_class = probe::regclass);
             END LOOP;
             EXECUTE 'DROP VIEW ' || probe;
         END IF;
         IF forms[1] IS DISTINCT FROM forms[2] THEN lacking := concat_ws(', ', lacking, c.description); END IF;
-    END LOOP;`, rows)+raiseIfAny(oplogLacks+"and this change would lose it", recordOrRemove)))
-	step.About, step.Purpose = about, "stop at a condition that has been changed by hand"
+    END LOOP;`, rows, ddl.Literal(form), spellingInTree)+raiseIfAny(oplogLacks+"and this change would lose it", recordOrRemove)))
+	step.About, step.Purpose = about, purpose
+}
+
+// spellingInTree is a pattern for the parts of a pg_node_tree that only say how the query was written: aliases, which the server
+// and the oplog choose differently after a rename, places in the text, and the syntax of a call or cast.
+const spellingInTree ddl.Text = `E'<>|[{]ALIAS (\\\\.|[^\\\\}])*[}]|:(usingClause|ctecolnames|aliascolnames) [(](\\\\.|[^\\\\)])*[)]|:(usingClause|ctecolnames|aliascolnames) '
+                    '|:resname (\\\\.|[^\\\\ ])+|:[a-z_]*(location|stmt_len|list_start|list_end|format) -?[0-9]+'`
+
+// asText is an expression that gives some SQL as text, or NULL if there is none.
+func (w *Script) asText(sql schema.SQL) ddl.Text {
+	if sql.IsZero() {
+		return "NULL"
+	}
+	text := string(w.F("%v", sql))
+	if built, open := pgsql.CloseLists(text); open {
+		return ddl.Text(built)
+	}
+	return ddl.Literal(text)
 }
 
 func (w *Script) regclassOrNull(id schema.ID) ddl.Text {

@@ -45,7 +45,7 @@ func (w *Script) stopAtUnrecordedMembers(publication *schema.Element, next []pgs
 // the publication and is added back as the oplog has it.
 func (w *Script) stopAtUnrecordedSelection(publication *schema.Element, members []pgsql.PublicationMember) {
 	var rows []ddl.Text
-	var filters []expectedCondition
+	var filters []expectedSQL
 	for _, m := range members {
 		if m.ID == 0 || m.IsSchema {
 			continue
@@ -59,7 +59,7 @@ func (w *Script) stopAtUnrecordedSelection(publication *schema.Element, members 
 		}
 		rows = append(rows, w.F("(%v, (SELECT (%v OR to_jsonb(r) ->> 'prqual' IS NULL) AND %v\n        %v))", ddl.Literal("a row filter or column list"+of), !m.Where.IsZero(), sameColumns, from))
 		if !m.Where.IsZero() {
-			filters = append(filters, expectedCondition{"the row filter" + of, m.ID, m.Where, "SELECT prqual " + from})
+			filters = append(filters, expectedSQL{"the row filter" + of, m.ID, m.Where, "SELECT pg_get_expr(prqual, prrelid) " + from})
 		}
 	}
 	w.stopUnlessAll(rows, []schema.ID{publication.ID}, "stop at a row filter or column list that the oplog lacks")

@@ -49,10 +49,15 @@ func (o *withoutObstacles) Run(tx *Tx) error {
 
 // rebuildingFor is rebuilding for an op whose own subject is among the obstacles, and comes back without its rows.
 func (tx *Tx) rebuildingFor(subject schema.ID, obstacles []*schema.Element, change func() error) error {
+	return tx.rebuildingIn(rebuildSet{subject: subject}, obstacles, change)
+}
+
+// rebuildingIn is rebuilding with a set that says what the op itself changes.
+func (tx *Tx) rebuildingIn(set rebuildSet, obstacles []*schema.Element, change func() error) error {
 	if len(obstacles) == 0 {
 		return change()
 	}
-	set := rebuildSet{tx: tx, subject: subject, has: map[schema.ID]bool{}}
+	set.tx, set.has = tx, map[schema.ID]bool{}
 	for _, e := range obstacles {
 		if err := set.add(e, 0); err != nil {
 			return err
@@ -65,7 +70,7 @@ func (tx *Tx) rebuildingFor(subject schema.ID, obstacles []*schema.Element, chan
 	tx.write(func(w *Script) {
 		remaking = w.beginRebuild(&set, remakes{})
 		for _, unit := range slices.Backward(w.Plan(set.request())) {
-			if unit.Element.ID != subject {
+			if unit.Element.ID != set.subject {
 				w.noteFilled(unit.Element)
 			}
 			w.dropStep(unit.Element, unit.Drop...).Rebuilds = true
@@ -103,6 +108,8 @@ type rebuildSet struct {
 	whole, defaults []schema.ID
 	// publications only lose some members for a moment.
 	publications []schema.ID
+	// redefined is a view that the op gives another query.
+	redefined schema.ID
 }
 
 // add includes an element that blocks the change because it uses cause, or for the caller's own reason if cause is 0.
