@@ -108,8 +108,8 @@ func MergeFiles(base, ours, theirs string) (advisories []diag.Advisory, conflict
 		}
 	}
 	needed := neededLogs(merged.Log)
-	// The later ops cannot be carried while an op stands twice. Reconcile makes up for that from a merge's parents,
-	// which a rebase, a pick and a squash do not leave. In a merge into another branch, ours is not the order to keep.
+	// The later ops cannot be carried while an op stands twice. Reconcile makes up for that, but a rebase or a pick
+	// would go on without it. In a merge into another branch, ours is not the order to keep.
 	stops := false
 	if len(merged.Log.Doubled()) > 0 && (!git.Merging() || git.File("any").OnDefaultBranch()) {
 		merged.Log = reconcile.SkipPicked(besideLogs(merged.Log, needed), logs[2], logs[0], logs[1], code.Renamed)

@@ -193,16 +193,13 @@ func (r *run) carryPastCopy(d Doubled) {
 	}
 	// The ops whose authors had the kept version. Where git knows of no merge, an op that has its edit merges to itself.
 	informed := log.WithLines(log.Lines()[:at+1])
-	merge, _ := r.repo.LastMerge()
-	if logs := versions(merge); logs != nil {
-		for _, side := range logs[1:] {
-			if own, has := side.Index(d.ID); has && len(side.Doubled()) == 0 && side.Lines()[own].SameAct(kept.Line) {
-				informed = log.WithLines(slices.DeleteFunc(slices.Clone(log.Lines()), func(line oplog.Line) bool {
-					place, _ := log.Index(line.ID)
-					_, known := side.Index(line.ID)
-					return place > at && !known
-				}))
-			}
+	for _, side := range r.sides() {
+		if own, has := side.Index(d.ID); has && len(side.Doubled()) == 0 && side.Lines()[own].SameAct(kept.Line) {
+			informed = log.WithLines(slices.DeleteFunc(slices.Clone(log.Lines()), func(line oplog.Line) bool {
+				place, _ := log.Index(line.ID)
+				_, known := side.Index(line.ID)
+				return place > at && !known
+			}))
 		}
 	}
 	written := slices.Clone(log.Lines())

@@ -64,8 +64,7 @@ func subjectOf(line oplog.Line) schema.ID {
 
 // reopenFork is ReopenFork for a merge that did not go through the merge driver.
 func (r *run) reopenFork() {
-	merge, fresh := r.repo.LastMerge()
-	if logs := versions(merge); fresh && logs != nil {
-		r.Logs = r.With(ReopenFork(r.Log(), [2]*oplog.Log{logs[1], logs[2]}, false))
+	if sides := r.sides(); sides != nil {
+		r.Logs = r.With(ReopenFork(r.Log(), [2]*oplog.Log(sides), false))
 	}
 }

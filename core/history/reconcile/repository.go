@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"iter"
 	"strings"
 
 	"example.com/retrofit/core/base/diag"
@@ -12,6 +13,7 @@ import (
 type Repository interface {
 	Origins(texts []string) []git.Origin
 	LastMerge() (merge git.Merge, fresh bool)
+	Earlier() iter.Seq[string]
 	Landing(text string) int
 }
 
@@ -19,13 +21,17 @@ type Repository interface {
 // They are nil where git does not know.
 func versions(merge git.Merge) (logs []*oplog.Log) {
 	for _, text := range []string{merge.Base, merge.Sides[0], merge.Sides[1]} {
-		log, err := oplog.Parse("", strings.TrimPrefix(text, "\ufeff"))
+		log, err := parseVersion(text)
 		if err != nil {
 			return nil
 		}
 		logs = append(logs, log)
 	}
 	return logs
+}
+
+func parseVersion(text string) (*oplog.Log, error) {
+	return oplog.Parse("", strings.TrimPrefix(text, "\ufeff"))
 }
 
 // Revived warns of the ops that one branch removed and the last merge brought back.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/history/tail"
@@ -38,6 +39,8 @@ type run struct {
 	backfills Backfills
 	rename    Renamer
 	allowed   Consent
+	// sides gives the two logs that were merged into the file, or nil.
+	sides func() []*oplog.Log
 	// hasChainErrors is set when the file needed more than the closing of forks.
 	hasChainErrors bool
 	// leaves are the bases of the innermost forks that the repaired file has.
@@ -49,6 +52,7 @@ type run struct {
 func Run(logs tail.Logs, repos func(*oplog.Log) Repository, backfills Backfills, rename Renamer, request Request) (*Result, error) {
 	log := logs.Log()
 	r := &run{Result: Result{Change: tail.Change{Logs: logs}}, Request: request, repo: repos(log), repos: repos, backfills: backfills, rename: rename}
+	r.sides = sync.OnceValue(func() []*oplog.Log { return mergedSides(log, r.repo) })
 	r.hasChainErrors = len(log.Markers())+len(log.Doubled())+len(log.Orphans()) > 0
 	var err error
 	r.allowed, err = ParseConsent(request.AllowSealedRewrite, log)

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -56,6 +57,17 @@ func (f File) squashing() []string {
 	}
 	tip, _, _ := strings.Cut(commits, "\n")
 	return f.lines("rev-parse", "HEAD", tip, "--")
+}
+
+// Earlier gives the committed versions of the file on this branch, the latest first.
+func (f File) Earlier() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, commit := range f.lines("rev-list", "--first-parent", "HEAD", "--", f.name()) {
+			if !yield(f.text(commit)) {
+				return
+			}
+		}
+	}
 }
 
 func (f File) text(revision string) string {
