@@ -13,8 +13,9 @@ import (
 	"example.com/retrofit/core/ops"
 )
 
+// backfills reads the data files of every schema, since a record may use the tables of any.
 func (d *Draft) backfills() reconcile.Backfills {
-	dataFiles := sync.OnceValues(d.dataFiles)
+	dataFiles := sync.OnceValues(d.SelectAll().dataFiles)
 	return func(anchor oplog.OpID, concurrent []oplog.OpID) history.RowAccess {
 		set, err := dataFiles()
 		if err != nil {
@@ -67,7 +68,7 @@ func (d *Draft) checkRecodedOnce(fork *reconcile.Fork) error {
 			if len(concurrent) == 0 {
 				break
 			}
-			set, err := d.dataFiles()
+			set, err := d.SelectAll().dataFiles()
 			if err != nil {
 				return err
 			}

@@ -73,7 +73,10 @@ func overlaps(logs tail.Logs, h *history.History, use func(i int) history.RowUse
 	footprints := map[int][]schema.ID{}
 	footprint := func(i int) []schema.ID {
 		if footprints[i] == nil {
-			footprints[i] = append(footprintOf(h, i), use(i).Elements()...)
+			footprints[i] = footprintOf(h, i)
+			for _, id := range use(i).Elements() {
+				footprints[i] = append(footprints[i], id, history.SharedColumn(h.Catalog, id))
+			}
 		}
 		return footprints[i]
 	}
@@ -83,17 +86,30 @@ func overlaps(logs tail.Logs, h *history.History, use func(i int) history.RowUse
 	return slices.DeleteFunc(found, func(o overlap) bool { return len(o.early) == 0 })
 }
 
-func (o overlap) contestedRows(h *history.History, use func(i int) history.RowUse) []string {
-	var steps []rowStep
+// rowDifferences lists what the order decides about rows and their values.
+func (o overlap) rowDifferences(h *history.History, use func(i int) history.RowUse, backfills Backfills) []string {
+	var sides [2][]rowStep
 	for side, entries := range [][]int{o.early, o.late} {
 		for _, i := range entries {
-			steps = append(steps, rowStep{Entry: &h.Entries[i], use: use(i), block: side})
+			entry := &h.Entries[i]
+			step := rowStep{Entry: entry, RowAccess: entry.RowAccess(h.Catalog), use: use(i), block: side, isBackfill: history.Is[*ops.MarkData](entry)}
+			if step.isBackfill {
+				step.RowAccess = backfills(entry.ID, nil)
+			}
+			sides[side] = append(sides[side], step)
 		}
 	}
-	return contestedRows(h.Catalog, steps, 0, func(step rowStep) string {
+	name := func(step rowStep) string {
 		at, _ := h.Find(step.ID)
 		return h.Title(at)
-	})
+	}
+	steps := slices.Concat(sides[0], sides[1])
+	outdated := outdatedReads(h.Catalog, steps, 0, name)
+	if outdated == nil {
+		// No order is recorded, so a database may have the late side first.
+		outdated = outdatedReads(h.Catalog, slices.Concat(sides[1], sides[0]), 0, name)
+	}
+	return append(outdated, contestedRows(h.Catalog, steps, 0, name)...)
 }
 
 // touching keeps the entries whose footprints meet one of some others'.
@@ -145,7 +161,7 @@ func FindCrossing(logs tail.Logs, backfills Backfills) *Crossing {
 		swapped := c.orders[1].Replay(c.orders[1].Log().Lines())
 		c.Faults = [2]int{len(kept.Faults()), len(swapped.Faults())}
 		if c.Faults[0] == c.Faults[1] {
-			c.Differences = append(valueDifferences(kept.History, o.early, o.late), o.contestedRows(kept.History, use)...)
+			c.Differences = append(valueDifferences(kept.History, o.early, o.late), o.rowDifferences(kept.History, use, backfills)...)
 			for _, e := range schema.Differing(kept.Catalog, swapped.Catalog) {
 				in := kept.Catalog
 				if in.Get(e.ID) == nil {

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/history/tail"
@@ -14,7 +15,8 @@ import (
 // An op goes to the log of its element's schema. So once a branch has moved an element to another schema,
 // its later edits of that element are outside the fork, and would escape the checks on the fork's blocks.
 
-// findElsewhere gives each block the ops that its branch wrote to other logs, where they change an element that another block names.
+// findElsewhere gives each block the ops that its branch wrote to other logs, where they change an element that another block names,
+// or use the same values as one.
 func (j *judge) findElsewhere() {
 	if !j.logs.Tied() {
 		return
@@ -26,9 +28,14 @@ func (j *judge) findElsewhere() {
 		}
 		named, hasRecords := j.namedByOthers(block)
 		alone := j.logs.Replay(j.chain([]int{block}))
+		use, others := rowUses(alone.History, j.backfills), sync.OnceValue(func() []history.RowUse { return j.usesOfOthers(block) })
 		for i := range alone.Entries {
 			entry := &alone.Entries[i]
-			if own, known := j.branchOf[entry.ID]; known && own == block && (changesAny(entry, named) || hasRecords && entry.Casts() != nil) {
+			if own, known := j.branchOf[entry.ID]; !known || own != block {
+				continue
+			}
+			contests := func(other history.RowUse) bool { return use(i).Contested(alone.Catalog, other.RowAccess) != nil }
+			if changesAny(entry, named) || hasRecords && entry.Casts() != nil || use(i).UsesRows() && slices.ContainsFunc(others(), contests) {
 				op := opAt(alone, i, j.Blocks[block].Name)
 				j.Blocks[block].Elsewhere, j.own[op.ID], j.blockOf[op.ID] = append(j.Blocks[block].Elsewhere, op), op, block
 			}
@@ -77,6 +84,23 @@ func (j *judge) namedByOthers(block int) (named map[schema.ID]bool, hasRecords b
 		hasRecords = hasRecords || anchors
 	}
 	return named, hasRecords
+}
+
+// usesOfOthers returns what the ops of all blocks but one do with rows, each as it replays with no other block ahead.
+func (j *judge) usesOfOthers(block int) (uses []history.RowUse) {
+	for other, lines := range j.lines {
+		if other == block {
+			continue
+		}
+		alone := j.logs.Replay(j.chain([]int{other}))
+		use := rowUses(alone.History, j.backfills)
+		for _, line := range lines {
+			if at, found := alone.Find(line.ID); found {
+				uses = append(uses, use(at))
+			}
+		}
+	}
+	return uses
 }
 
 func changesAny(entry *history.Entry, ids map[schema.ID]bool) bool {

@@ -62,19 +62,21 @@ func (j *judge) stepName(step rowStep) string {
 	return op.String()
 }
 
-// outdatedReads lists the ops and backfills that, in an order, meet or overwrite other values or columns than their authors had.
-// It compares the block that a step adds with those before it.
-func (j *judge) outdatedReads(order *Order, added int) (found []string) {
-	c := order.DryRun.Catalog
+func (j *judge) outdatedReads(order *Order, added int) []string {
+	return outdatedReads(order.DryRun.Catalog, j.rowSteps(order), added, j.stepName)
+}
+
+// outdatedReads lists the steps that, in their order, meet or overwrite other values or columns than their authors had.
+// It compares those of one block with those outside it.
+func outdatedReads(c *schema.Catalog, steps []rowStep, block int, name func(rowStep) string) (found []string) {
 	// Each maps an element to earlier steps: those that update it, and those that add a column to it.
 	updaters, adders := map[schema.ID][]rowStep{}, map[schema.ID][]rowStep{}
-	steps := j.rowSteps(order)
 	for n, step := range steps {
 		note := func(format string, e *schema.Element, earlier rowStep) {
-			if e == nil || (step.block == added) == (earlier.block == added) {
+			if e == nil || (step.block == block) == (earlier.block == block) {
 				return
 			}
-			line := fmt.Sprintf(format, j.stepName(step), c.Describe(e), j.stepName(earlier))
+			line := fmt.Sprintf(format, name(step), c.Describe(e), name(earlier))
 			if !slices.Contains(found, line) {
 				found = append(found, line)
 			}
