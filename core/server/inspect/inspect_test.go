@@ -55,7 +55,8 @@ func roundTrip(t *testing.T, ddl string) {
 func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	db := pgtest.New(t)
 	db.Exec(`CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1); CREATE TYPE pair AS (a int); CREATE TABLE typed OF pair;
-		GRANT SELECT ON t TO pg_monitor WITH GRANT OPTION; SET ROLE pg_monitor; GRANT SELECT ON t TO PUBLIC; RESET ROLE;`)
+		GRANT SELECT ON t TO pg_monitor WITH GRANT OPTION; SET ROLE pg_monitor; GRANT SELECT ON t TO PUBLIC; RESET ROLE;
+		REVOKE DELETE ON t FROM CURRENT_USER; CREATE SEQUENCE s; GRANT USAGE ON s TO PUBLIC;`)
 	if db.Try("CREATE UNIQUE INDEX CONCURRENTLY broken ON t (a)") == nil {
 		t.Fatal("the index should have failed")
 	}
@@ -63,7 +64,7 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff([]string{"index public.broken", "the grantor pg_monitor of privileges on public.t", "the tie of table public.typed to type public.pair"}, leftOut(catalog)); diff != "" {
+	if diff := cmp.Diff([]string{"index public.broken", "the grantor pg_monitor of privileges on public.t", "the revoke of DELETE on public.t from its owner", "the tie of table public.typed to type public.pair"}, leftOut(catalog)); diff != "" {
 		t.Error(diff)
 	}
 }

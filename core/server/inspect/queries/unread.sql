@@ -20,4 +20,15 @@ SELECT DISTINCT format('the grantor %s of privileges on %s', grantor::regrole, n
     UNION ALL SELECT quote_ident(fdwname), fdwowner, fdwacl FROM pg_foreign_data_wrapper
     UNION ALL SELECT quote_ident(srvname), srvowner, srvacl FROM pg_foreign_server
 ) granted (name, owner, acl), aclexplode(nullif(acl, '{}')) WHERE grantor <> owner
+UNION ALL
+SELECT format('the revoke of %s on %s from its owner', string_agg(privilege_type, ', ' ORDER BY privilege_type), name), 'an owner is taken to hold every privilege' FROM (
+    SELECT name, CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", relowner, relacl FROM relation WHERE relacl IS NOT NULL
+    UNION ALL SELECT oid::regprocedure::text, 'f', proowner, proacl FROM routine WHERE proacl IS NOT NULL
+    UNION ALL SELECT name, 'T', typowner, typacl FROM type WHERE typacl IS NOT NULL
+    UNION ALL SELECT quote_ident(nspname), 'n', nspowner, nspacl FROM pg_namespace WHERE oid IN (SELECT oid FROM home) AND nspacl IS NOT NULL
+) owned (name, kind, owner, acl), LATERAL (
+    SELECT privilege_type FROM aclexplode(acldefault(kind, owner)) WHERE grantee = owner
+    EXCEPT SELECT privilege_type FROM aclexplode(nullif(acl, '{}')) WHERE grantee = owner
+) revoked
+GROUP BY name, kind
 ORDER BY 1
