@@ -34,9 +34,9 @@ func (m movedColumns) note(changes []schema.Change) (moves bool) {
 	return moves
 }
 
-// run replays the op that a replayer has read, and takes it back if it reads a column from a table that the column has left.
-func (m movedColumns) run(r *ops.Replayer) ([]schema.Change, error) {
-	changes, err := r.Run()
+// run replays an op, and takes it back if it reads a column from a table that the column has left.
+func (m movedColumns) run(tx *ops.Tx, line *ops.Decoded) ([]schema.Change, error) {
+	changes, err := tx.ReplayDecoded(line)
 	if m.note(changes) || len(m) == 0 {
 		return changes, err
 	}
@@ -44,9 +44,9 @@ func (m movedColumns) run(r *ops.Replayer) ([]schema.Change, error) {
 		if change.After == nil {
 			continue
 		}
-		if column, table := m.stray(r.Catalog, change.After); column != nil {
-			refusal := diag.Refuse(ops.RuleExists, "%s has moved out of %s, where %s reads it", r.Describe(column), r.Path(table), r.Describe(change.After))
-			r.Undo(changes)
+		if column, table := m.stray(tx.Catalog, change.After); column != nil {
+			refusal := diag.Refuse(ops.RuleExists, "%s has moved out of %s, where %s reads it", tx.Describe(column), tx.Path(table), tx.Describe(change.After))
+			tx.Undo(changes)
 			return nil, &ops.Violation{Refusal: refusal, Element: column.ID}
 		}
 	}

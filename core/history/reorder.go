@@ -3,6 +3,7 @@ package history
 import (
 	"slices"
 
+	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/ops"
 )
 
@@ -30,14 +31,18 @@ func (h *History) Staged(stages []int) *History {
 		kept++
 	}
 	c := h.CursorAt(kept).Seek(kept)
-	replayer, moved := ops.NewReplayer(c), movedIn(entries[:kept])
+	var lines []oplog.Line
+	for _, from := range order[kept:] {
+		lines = append(lines, h.Line(from))
+	}
+	tx, reader, moved := ops.NewTx(c, 0), ops.NewReader(lines), movedIn(entries[:kept])
 	for i := kept; i < len(entries); i++ {
 		entry := &entries[i]
-		log := &h.Logs[entry.Log]
-		if _, err := replayer.Read(&log.Lines[entry.Position]); err == nil {
-			replayer.Engine = log.Engine
-			entry.Changes, entry.Fault = moved.run(replayer)
+		if line := reader.Peek(); line.Err == nil {
+			tx.Engine = h.Logs[entry.Log].Engine
+			entry.Changes, entry.Fault = moved.run(tx, line)
 		}
+		reader.Advance()
 	}
 	return newHistory(h.Logs, entries, c)
 }

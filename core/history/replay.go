@@ -46,13 +46,13 @@ func sameAct(a, b oplog.Line) bool { return a.ID == b.ID && a.Kind == b.Kind && 
 
 // replay is the state of a replay in progress.
 type replay struct {
-	*ops.Replayer
+	tx      *ops.Tx
 	logs    []Log
 	entries []Entry
 	moved   movedColumns
-	// next is, for each log, the position of the first op that has not run, and waits what that op needs.
-	next  []int
-	waits [][]oplog.OpID
+	// next is, for each log, the position of the first op that has not run, and its reader is at that op.
+	next    []int
+	readers []*ops.Reader
 	// places finds any op. It is made when the first op has a need.
 	places map[oplog.OpID]place
 }
@@ -73,11 +73,14 @@ func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
 	}
 	c.Reserve(total)
 	r := &replay{
-		Replayer: ops.NewReplayer(c), logs: logs, moved: movedIn(done), entries: append(make([]Entry, 0, total+total/16+roomToAppend), done...),
-		next: make([]int, len(logs)), waits: make([][]oplog.OpID, len(logs)),
+		tx: ops.NewTx(c, 0), logs: logs, moved: movedIn(done), entries: append(make([]Entry, 0, total+total/16+roomToAppend), done...),
+		next: make([]int, len(logs)),
 	}
 	if len(done) > 0 {
 		r.next[0] = len(done)
+	}
+	for log := range logs {
+		r.readers = append(r.readers, ops.NewReader(logs[log].Lines[r.next[log]:]))
 	}
 	for stuck := false; len(r.entries) < total; {
 		before := len(r.entries)
@@ -93,21 +96,17 @@ func resume(logs []Log, done []Entry, c *schema.Catalog) *History {
 
 // step runs a log's next op, unless that has to wait and is not forced.
 func (r *replay) step(log int, forced bool) bool {
-	if !forced && slices.ContainsFunc(r.waits[log], r.pending) {
-		return false
-	}
-	line := &r.logs[log].Lines[r.next[log]]
-	act, err := r.Read(line)
-	r.waits[log] = act.Needs
+	act := r.readers[log].Peek()
 	if !forced && slices.ContainsFunc(act.Needs, r.pending) {
 		return false
 	}
-	entry := Entry{ID: act.ID, Needs: act.Needs, EffectOf: act.EffectOf, Transaction: act.Transaction, Log: log, Position: r.next[log], Fault: err}
-	if err == nil {
-		r.Engine, entry.line = r.logs[log].Engine, line
-		entry.Changes, entry.Fault = r.moved.run(r.Replayer)
+	entry := Entry{ID: act.ID, Needs: act.Needs, EffectOf: act.EffectOf, Transaction: act.Transaction, Log: log, Position: r.next[log], Fault: act.Err}
+	if act.Err == nil {
+		r.tx.Engine, entry.line = r.logs[log].Engine, &r.logs[log].Lines[entry.Position]
+		entry.Changes, entry.Fault = r.moved.run(r.tx, act)
 	}
-	r.entries, r.waits[log] = append(r.entries, entry), nil
+	r.entries = append(r.entries, entry)
+	r.readers[log].Advance()
 	r.next[log]++
 	return true
 }
