@@ -33,7 +33,7 @@ func (e *Entry) RowUse(c *schema.Catalog, records func() RowAccess) RowUse {
 		for _, named := range NamedIn(c, raw.SQL) {
 			u.Reads = append(u.Reads, named.ID)
 			if named.Kind == schema.KindTable {
-				u.Updates = append(u.Updates, columnIDs(c, named.ID)...)
+				u.Updates = append(u.Updates, schema.IDs(c.Columns(named.ID))...)
 			}
 		}
 		u.SQL = []schema.SQL{{Text: raw.SQL}}
@@ -135,7 +135,7 @@ func (u *RowUse) write(c *schema.Catalog, updated, inserted []schema.ID) {
 	}
 	for _, table := range tablesOf(c, inserted) {
 		u.fire(c, table, "insert")
-		columns := columnIDs(c, table)
+		columns := schema.IDs(c.Columns(table))
 		u.Inserts, u.Adds = slices.Concat(u.Inserts, columns), append(u.Adds, table)
 		u.defaulted = append(u.defaulted, slices.DeleteFunc(columns, func(id schema.ID) bool { return slices.Contains(inserted, id) })...)
 	}
@@ -168,7 +168,7 @@ func (u *RowUse) scan(c *schema.Catalog, sql string) {
 		named := ColumnsNamedIn(c, sql, e.ID)
 		rest := regexp.MustCompile(`(?i)insert\s+into`+target+name).ReplaceAllString(sql, " ")
 		if rest != sql {
-			u.write(c, nil, columnIDs(c, e.ID))
+			u.write(c, nil, schema.IDs(c.Columns(e.ID)))
 		}
 		if pgsql.HasWord(rest, e.Name) {
 			u.Reads = append(slices.Concat(u.Reads, named), e.ID)
@@ -247,11 +247,4 @@ func tablesOf(c *schema.Catalog, ids []schema.ID) (tables []schema.ID) {
 		}
 	}
 	return tables
-}
-
-func columnIDs(c *schema.Catalog, table schema.ID) (ids []schema.ID) {
-	for _, column := range c.Columns(table) {
-		ids = append(ids, column.ID)
-	}
-	return ids
 }

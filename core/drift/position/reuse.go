@@ -14,23 +14,19 @@ func ReusedName(h *history.History, window emit.Window) *schema.Element {
 		kind   schema.Kind
 		text   string
 	}
-	had, last := map[name]schema.ID{}, map[schema.ID]*schema.Element{}
-	var changed []schema.ID
+	var journal []schema.Change
 	for _, i := range window {
-		for _, change := range h.Entries[i].Changes {
-			id := change.Element().ID
-			if _, seen := last[id]; !seen {
-				changed = append(changed, id)
-				if e := change.Before; e != nil && holdsRows(e) {
-					had[name{e.Parent, e.Kind, e.Name}] = id
-				}
-			}
-			last[id] = change.After
+		journal = append(journal, h.Entries[i].Changes...)
+	}
+	changes, had := schema.NetChanges(journal), map[name]schema.ID{}
+	for _, change := range changes {
+		if e := change.Before; e != nil && holdsRows(e) {
+			had[name{e.Parent, e.Kind, e.Name}] = e.ID
 		}
 	}
-	for _, id := range changed {
-		if e := last[id]; e != nil {
-			if other := had[name{e.Parent, e.Kind, e.Name}]; other != 0 && other != id {
+	for _, change := range changes {
+		if e := change.After; e != nil {
+			if other := had[name{e.Parent, e.Kind, e.Name}]; other != 0 && other != e.ID {
 				return e
 			}
 		}
