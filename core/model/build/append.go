@@ -14,7 +14,13 @@ import (
 // that the table lacks. Equal rows are counted, so that genuine repeats survive.
 func (b *builder) append(columns, added []string, w window) {
 	if b.step.action == Replay && !w.since {
-		b.deleteCursorValues(w)
+		if !b.appendsByKey() && b.referencedKeys() != nil {
+			// Rows that were updated in place would look like those of the previous query.
+			b.replace(columns, cursorInDelta(w))
+			b.record.Unmatchable, b.record.RowHashes = state.Unmatchable{Until: w.greatest}, nil
+			return
+		}
+		b.makeRoom(columns, cursorInDelta(w))
 	}
 	u := unmatchableAppend{builder: b, w: w, columns: columns, compared: b.comparedColumns(columns), before: b.record.Unmatchable}
 	u.findUnmatchable(added)

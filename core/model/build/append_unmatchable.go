@@ -145,8 +145,9 @@ func (u unmatchableAppend) addByGroup(where string) (warnedOfEdits bool) {
 	case found == "":
 	case u.plan.overrides.Resume[u.Model]:
 		u.archive()
-		u.tx.Exec("WITH ambiguous AS (DELETE FROM %s WHERE %s RETURNING _sqb_group) DELETE FROM %s WHERE %s AND %s IN (TABLE ambiguous)",
-			groups, ambiguous, u.table(), u.w.contains(""), group)
+		u.makeRoom(u.columns, fmt.Sprintf("(t.tableoid, t.ctid) IN (SELECT tableoid, ctid FROM %s WHERE %s AND %s IN (SELECT _sqb_group FROM %s WHERE %s))",
+			u.table(), u.w.contains(""), group, groups, ambiguous))
+		u.tx.Exec("DELETE FROM %s WHERE %s", groups, ambiguous)
 	case u.step.timeZoneChanged() && !u.step.changed():
 		u.tx.Fail(diag.Refuse(RowsUnclear, "the time zone of %s has changed, and without a key a build cannot tell which of its rows with (%s) = %s are new", u.Name, shared, found).
 			At(u.Place("cursor")).WithHint("build once with timezone = %q, and then with this zone; or archive the table and replace such rows by the query's with --resume %s", u.step.lineage.Prior.TimeZone, u.Name))

@@ -116,7 +116,8 @@ func (b *builder) buildTable() {
 		if slices.Equal(columns[0].Renamed(renamed), columns[1]) {
 			// Slower than a swap, but materialized views, triggers and other roles' views stay with the table.
 			b.renameInPlace()
-			b.tx.Exec("DELETE FROM %s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE %s; DROP TABLE %[2]s", b.table(), stage.Name.SQL())
+			replacement{b, "ONLY " + b.table(), stage.Name.SQL(), columns[1].Names(), []string{"true"}, true}.run()
+			b.tx.Exec("DROP TABLE %s", stage.Name.SQL())
 			return
 		}
 	}

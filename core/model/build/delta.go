@@ -25,9 +25,19 @@ func (b *builder) loadDelta(columns []string, where string) {
 
 // insert adds the rows of from, which is called d.
 func (b *builder) insert(columns []string, from, where string) {
-	b.rows += b.tx.Exec("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s WHERE %s",
+	b.rows += b.insertRows(columns, from, where)
+}
+
+func (b *builder) insertRows(columns []string, from, where string) int64 {
+	if len(columns) == 0 {
+		return b.tx.Exec("INSERT INTO %s SELECT FROM %s WHERE %s", b.table(), from, where)
+	}
+	return b.tx.Exec("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s WHERE %s",
 		b.table(), state.List("", columns), state.List("d.", columns), from, where)
 }
+
+// inDelta is the condition for the stored row t to match a row d of the delta.
+func inDelta(match string) string { return "EXISTS (SELECT FROM " + delta + " d WHERE " + match + ")" }
 
 // rowText compares rows of any types, also those with no equality, such as json.
 func rowText(prefix string, columns []string) string {

@@ -36,23 +36,25 @@ func (b *builder) increment(columns, added []string) {
 // replaceWindow is delete_insert with no key. Without a lookback, stored rows are kept where the source no longer has any with their cursor value.
 func (b *builder) replaceWindow(columns []string, w window) {
 	movesBack := false
+	var replaced []string
 	if w.looksBack && w.usualStart != "" {
 		if kept := b.record.KeptUntil; kept != "" && (b.step.action == Replay || b.valueIs(kept, " < "+w.usualStart)) {
 			b.record.KeptUntil = ""
 		}
-		b.tx.Exec("DELETE FROM %s WHERE %s >= %s AND %s OR %[2]s IS NULL", b.table(), w.cursor, w.usualStart, w.after(b.record.KeptUntil))
+		stored := w
+		stored.cursor = "t." + w.cursor
+		inWindow := fmt.Sprintf("(%s >= %s AND %s OR %[1]s IS NULL)", stored.cursor, w.usualStart, stored.after(b.record.KeptUntil))
+		replaced = append(replaced, inWindow)
 		if movesBack = b.lacksNewestRows(w); movesBack {
-			b.record.KeptUntil = b.greatestCursor("IS NOT NULL")
+			b.record.KeptUntil = b.greatestCursor("IS NOT NULL AND NOT " + inWindow)
 		}
 	}
-	b.deleteCursorValues(w)
-	b.insert(columns, delta+" d", "true")
+	b.replace(columns, append(replaced, cursorInDelta(w))...)
 	if movesBack && b.step.action != Replay {
 		// The earlier window is read now, or the next build would change rows on the same input.
 		w, b.rows = b.window(), 0
 		b.loadDelta(columns, b.queryRowsIn(w))
-		b.deleteCursorValues(w)
-		b.insert(columns, delta+" d", "true")
+		b.replace(columns, cursorInDelta(w))
 	}
 }
 
@@ -65,8 +67,8 @@ func (b *builder) lacksNewestRows(w window) bool {
 	return !state.Value[bool](b.tx, "SELECT EXISTS (SELECT FROM "+delta+" WHERE "+newest+")")
 }
 
-func (b *builder) deleteCursorValues(w window) {
-	b.tx.Exec("DELETE FROM %s t WHERE %s AND ARRAY[t.%s] IN (SELECT ARRAY[%[3]s] FROM %s)", b.table(), w.contains("t."), w.cursor, delta)
+func cursorInDelta(w window) string {
+	return fmt.Sprintf("%s AND ARRAY[t.%s] IN (SELECT ARRAY[%[2]s] FROM %s)", w.contains("t."), w.cursor, delta)
 }
 
 func (b *builder) merge(columns []string, w window) {
@@ -119,6 +121,5 @@ func (b *builder) replaceKeys(columns []string, w window) {
 		b.tx.Exec("INSERT INTO %s SELECT %s FROM (%s) t WHERE t.%s < %s AND EXISTS (SELECT FROM %[1]s d WHERE %[6]s)",
 			delta, state.List("t.", columns), b.query, w.cursor, w.start, sameKey)
 	}
-	b.tx.Exec("DELETE FROM %s t WHERE EXISTS (SELECT FROM %s d WHERE %s)", b.table(), delta, sameKey)
-	b.insert(columns, delta+" d", "true")
+	b.replace(columns, inDelta(sameKey))
 }

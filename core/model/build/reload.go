@@ -22,8 +22,7 @@ func (b *builder) reload(columns, added []string, w window) {
 		b.archive()
 	}
 	b.tx.Exec("DELETE FROM %s d USING %s t WHERE %s AND NOT %s", delta, b.table(), same, w.mayReplace())
-	b.tx.Exec("DELETE FROM %s t USING %s d WHERE %s", b.table(), delta, same)
-	b.insert(columns, delta+" d", "true")
+	b.replace(columns, inDelta(same))
 }
 
 // reloadKey is the first list of columns that no two rows share, in the query's range or in the table.
