@@ -55,6 +55,9 @@ func effects(step *build.Step) (lines []paint.Line) {
 		style := map[build.Effect]paint.Style{build.Follows: paint.Green, build.Stays: paint.Yellow, build.Blocks: paint.Red}[view.Effect]
 		lines = append(lines, paint.Join(style.F("view %s ", view.Effect), paint.Plain.Of(view.String())))
 	}
+	for _, object := range step.LeftBehind {
+		lines = append(lines, paint.Join(paint.Yellow.Of("left behind "), paint.Plain.Of(object)))
+	}
 	return lines
 }
 

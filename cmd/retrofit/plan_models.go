@@ -29,6 +29,9 @@ func (c *cli) printModelPlan(plan *core.ModelPlan) {
 		for _, view := range step.Views {
 			detail("view "+string(view.Effect), view.String())
 		}
+		for _, object := range step.LeftBehind {
+			detail("left behind", object)
+		}
 	}
 	c.out.table(rows)
 	c.out.advise(plan.Advisories...)

@@ -6,6 +6,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
+	"example.com/retrofit/core/model/move"
 	"example.com/retrofit/core/model/state"
 	"example.com/retrofit/core/pgsql"
 )
@@ -88,6 +89,67 @@ func (p *Plan) checkPolicies(tx *state.Tx) {
 		if step := owners[i]; described.Err != nil {
 			step.Failure = cmp.Or(step.Failure, diag.Refuse(SchemaChanged, "%s changes a column's type, and the policy %s no longer compiles: %s", step.Model, policies[i], state.Explain(described.Err)).
 				At(diag.Place{File: step.File}).WithHint("change that policy on %s first, or cast the column to its old type", step.lineage.StoredIn))
+		}
+	}
+}
+
+// changesInPlace reports whether a step writes to the table that it has. A table model does so only if a swap would leave something behind.
+func (p *Plan) changesInPlace(step *Step) bool {
+	return step.fit != nil && step.Kind != model.View && p.targetState.Exists(step.Relation) && !p.swaps(step, nil)
+}
+
+// checkInheritedColumns fails a step that changes in place a column which its table has from a parent, or adds one to a partition.
+func (p *Plan) checkInheritedColumns(tx *state.Tx) {
+	var steps []*Step
+	var tables, columns []string
+	for _, step := range p.Steps {
+		if p.changesInPlace(step) {
+			for _, name := range step.fit.oldNames(step.fit.columnsChanged(state.Renamed, state.Retyped, state.Dropped, state.Added)) {
+				steps, tables, columns = append(steps, step), append(tables, step.Relation.SQL()), append(columns, name)
+			}
+		}
+	}
+	if steps == nil {
+		return
+	}
+	var i int
+	var parent string
+	tx.Scan([]any{&i, &parent}, func() {
+		step := steps[i]
+		step.Failure = cmp.Or(step.Failure, diag.Refuse(SchemaChanged, "%s cannot change its column %s apart from its parent table %s", step.Relation, columns[i], parent).
+			At(diag.Place{File: step.File}).WithHint("detach it from %s first", parent))
+	}, `SELECT i - 1, inhparent::regclass::text FROM unnest($1::text[]::regclass[], $2::text[]) WITH ORDINALITY changed (relation, name, i)
+		JOIN pg_inherits ON inhrelid = relation JOIN pg_class c ON c.oid = relation
+		WHERE relispartition OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = inhparent AND attname = name)`, tables, columns)
+}
+
+// checkReplicaIdentities fails a step that deletes or updates rows of a published table which has no replica identity.
+func (p *Plan) checkReplicaIdentities(tx *state.Tx) {
+	var steps []*Step
+	var tables []string
+	var deletes []bool
+	for _, step := range p.Steps {
+		if p.changesInPlace(step) && step.model.Strategy != model.Append {
+			steps, tables = append(steps, step), append(tables, step.Relation.SQL())
+			deletes = append(deletes, step.Kind == model.Table || step.model.Strategy == model.DeleteInsert)
+		}
+	}
+	if steps == nil {
+		return
+	}
+	publications := make([]string, len(steps))
+	var i int
+	var publication string
+	tx.Scan([]any{&i, &publication}, func() { publications[i] = publication }, `
+		SELECT i - 1, pubname FROM unnest($1::text[]::regclass[], $2::bool[]) WITH ORDINALITY written (relation, deletes, i)
+		JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace
+		JOIN pg_publication_tables ON schemaname = nspname AND tablename = relname JOIN pg_publication USING (pubname)
+		WHERE CASE WHEN deletes THEN pubdelete ELSE pubupdate END AND relreplident <> 'f' AND NOT EXISTS (
+			SELECT FROM pg_index WHERE indrelid = relation AND CASE relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END)`, tables, deletes)
+	for i, step := range steps {
+		if publications[i] != "" && (step.keepsRows() || move.HasUnmovableDependents(tx, step.Relation)) {
+			step.Failure = cmp.Or(step.Failure, diag.Refuse(QueryFailed, "%s is in the publication %s and has no replica identity, so its rows cannot be replaced", step.Relation, publications[i]).
+				At(diag.Place{File: step.File}).WithHint("give it a primary key, or set REPLICA IDENTITY FULL"))
 		}
 	}
 }

@@ -84,6 +84,8 @@ type Step struct {
 	// Columns are the changes to a relation that has been built before, and Views the other views that it affects.
 	Columns []state.ColumnChange `json:"columns,omitempty"`
 	Views   []AffectedView       `json:"views,omitempty"`
+	// LeftBehind describes the other objects that stay with the old relation, such as triggers and functions.
+	LeftBehind []string `json:"left_behind,omitempty"`
 	// Blocked stops the whole build before anything is written. Failure stops only this model and those that read it.
 	Blocked *diag.Refusal `json:"blocked,omitempty"`
 	Failure *diag.Refusal `json:"failure,omitempty"`
@@ -184,6 +186,8 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	p.findAffectedViews(tx)
 	p.checkChangedColumns(tx)
 	p.checkPolicies(tx)
+	p.checkInheritedColumns(tx)
+	p.checkReplicaIdentities(tx)
 	p.checkTableTypes(tx)
 	p.checkNewViews(tx)
 	p.checkNewSnapshots(tx)

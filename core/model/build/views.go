@@ -57,7 +57,7 @@ type outsideView struct {
 	incompatible string
 }
 
-// findAffectedViews fills in each step's Views, and warns of the views on models that have left the project.
+// findAffectedViews fills in each step's Views and LeftBehind, and warns of the views on models that have left the project.
 func (p *Plan) findAffectedViews(tx *state.Tx) {
 	var relations []model.Name
 	var steps []*Step
@@ -84,7 +84,11 @@ func (p *Plan) findAffectedViews(tx *state.Tx) {
 		}
 	}
 	var outside []*outsideView
+	staying := move.Staying(tx, p.viewMayStay, relations...)
 	for i, readers := range move.Readers(tx, relations...) {
+		if step := steps[i]; step != nil && (relations[i] != step.Relation || p.swaps(step, readers)) {
+			step.LeftBehind = append(step.LeftBehind, staying[i]...)
+		}
 		for _, reader := range readers {
 			step := steps[i]
 			switch {

@@ -72,7 +72,7 @@ func (j Janitor) Chores(tx *state.Tx) []Chore {
 	targetState := j.readState(tx)
 	pending := j.pendingOrigins(tx, targetState)
 	archiving := keepWhatIsNeeded(tx, j.retired(targetState, pending), pending, func(reader dependent) bool {
-		return (reader.kind == state.View || reader.kind == state.MaterializedView) && !model.Internal(reader.name.Name)
+		return reader.isView() && !model.Internal(reader.name.Name)
 	})
 	slices.SortFunc(archiving, byRelation)
 	dropping := keepWhatIsNeeded(tx, j.expired(targetState), pending, func(dependent) bool { return true })

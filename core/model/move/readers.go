@@ -68,8 +68,8 @@ func LeaveOrigin(tx *state.Tx, origin, destination model.Name, follow bool, view
 			why[reader.Name] = ": " + failure.Message
 		}
 	}
-	for _, d := range dependents(tx, origin) {
-		if d.kind != state.View || !viewMayStay(d.name) {
+	for _, d := range dependents(tx, origin)[0] {
+		if !d.mayStay(viewMayStay) {
 			tx.Advise(diag.Warn(LeftBehind, "%s stays with %s, which is now built as %s%s", d.description, origin, destination, why[d.name]).
 				WithHint("recreate it for %s", destination))
 		}

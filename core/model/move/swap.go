@@ -1,6 +1,8 @@
 package move
 
 import (
+	"slices"
+
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/state"
@@ -44,7 +46,7 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 	old := Leftover{Kind: state.Value[state.RelationKind](tx, "SELECT "+state.KindSQL+" FROM pg_class c WHERE oid = to_regclass($1)", s.destination.SQL())}
 	var readers []dependent
 	if old.Kind != "" {
-		readers = dependents(tx, s.destination) // while their text still has the destination's name
+		readers = dependents(tx, s.destination)[0] // while their text still has the destination's name
 		old.Name = archive(tx, s.destination, old.Kind, swap.Archive)
 	}
 	tx.Exec("ALTER %s %s RENAME TO %s", swap.Kind, s.Name.SQL(), pgsql.Ident(s.destination.Name))
@@ -60,6 +62,7 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 	case swap.Keep:
 		state.RecordArchive(tx, s.destination, old.Name)
 		tx.Advise(diag.Note(Archived, "the old %s is kept as %s until the janitor drops it", s.destination, old.Name))
+	case slices.ContainsFunc(readers, func(d dependent) bool { return d.attached }): // a DROP would take it along unnoticed
 	case !old.Drop(tx):
 		return &old
 	}
@@ -80,8 +83,10 @@ func (s *Stage) renameNotNulls() {
 
 func (s *Stage) repoint(reader dependent, archive model.Name, viewMayStay func(model.Name) bool) {
 	if reader.kind != state.View {
-		s.tx.Advise(diag.Warn(LeftBehind, "%s stays with the archive %s", reader.description, archive).
-			WithHint("recreate it for %s", s.destination))
+		if !reader.mayStay(viewMayStay) {
+			s.tx.Advise(diag.Warn(LeftBehind, "%s stays with the archive %s", reader.description, archive).
+				WithHint("recreate it for %s", s.destination))
+		}
 		return
 	}
 	failure := s.tx.Try(func() { ReplaceView(s.tx, reader.name, reader.query) }, state.DoesNotCompile)
