@@ -85,7 +85,7 @@ func (b *builder) describe() {
 }
 
 func (b *builder) buildView() {
-	if b.old.Kind == state.View && !b.step.renames() {
+	if b.old.Kind == state.View && !b.step.renames() && !b.changesCollationUnnoticed() {
 		b.tx.Exclusive()
 		if b.tx.Try(func() {
 			renameColumns(b.tx, b.step.Relation, b.step.storedColumns.Names(), b.step.fit.renamed)
@@ -101,6 +101,20 @@ func (b *builder) buildView() {
 	stage := move.NewStage(b.tx, b.step.Relation)
 	b.tx.Exec("CREATE VIEW %s AS %s", stage.Name.SQL(), b.query)
 	b.promote(stage, state.View)
+}
+
+// changesCollationUnnoticed reports whether CREATE OR REPLACE VIEW would keep a column's old collation. Since PostgreSQL 15 it refuses instead.
+func (b *builder) changesCollationUnnoticed() bool {
+	if !state.Value[bool](b.tx, `SELECT current_setting('server_version_num')::int < 150000
+		AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = $1::text::regclass AND attcollation <> 0)`, b.table()) {
+		return false
+	}
+	probe := move.NewStage(b.tx, b.step.Relation).Name.SQL()
+	b.tx.Exec("CREATE VIEW %s AS %s", probe, b.query)
+	changes := state.Value[bool](b.tx, `SELECT EXISTS (SELECT FROM pg_attribute a JOIN pg_attribute b USING (attnum)
+		WHERE a.attrelid = $1::text::regclass AND b.attrelid = $2::text::regclass AND a.attcollation <> b.attcollation)`, b.table(), probe)
+	b.tx.Exec("DROP VIEW %s", probe)
+	return changes
 }
 
 // buildTable fills a staging table, so that readers wait only for the swap.

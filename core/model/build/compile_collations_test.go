@@ -19,3 +19,10 @@ func TestAPlanFindsAColumnWithNoCollation(t *testing.T) {
 	f.with("a", table+`SELECT c, p COLLATE "C", d FROM words`, "d", table+`SELECT *, c || d AS v, (c || p) COLLATE "C" AS w FROM words`).plans()
 	f.build()
 }
+
+func TestAViewTakesItsColumnsNewCollation(t *testing.T) {
+	f := newFixture(t, "a", `MODEL (); SELECT kwh::text COLLATE "POSIX" AS v FROM feed`)
+	f.build()
+	f.with("a", `MODEL (); SELECT kwh::text COLLATE "C" AS v FROM feed`).build()
+	f.rows("SELECT attcollation::regcollation FROM pg_attribute WHERE attrelid = 'dev.a'::regclass", `"C"`)
+}
