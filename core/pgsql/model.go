@@ -36,6 +36,8 @@ type ModelCall struct {
 	Schema, Name string
 	// AsTable is set for a model that is named as a table, with no __ref, and Plain if that is with no __source either.
 	AsTable, Plain bool
+	// Locked is set where the query has FOR UPDATE or the like on the relation, and InFrom where a lock on the query would reach it.
+	Locked, InFrom bool
 
 	source bool
 	// qualifies is whether the query uses Name to mean this relation, as in name.column.

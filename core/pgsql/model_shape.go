@@ -33,7 +33,9 @@ type visible struct {
 	cte          bool
 	call         *ModelCall // where the name is a call's own, not an alias
 	schema       string     // of a table that is named with no alias and no __ref
-	outer        *visible
+	// reads are the calls that the name stands for: its own, or those in the FROM of its subquery.
+	reads []*ModelCall
+	outer *visible
 }
 
 func (v *visible) find(name string, cte bool) *visible {
@@ -49,7 +51,9 @@ func (q *ModelQuery) analyze(tree *pg.SelectStmt, ts syntax.Tokens, newer []synt
 		a.calls[int32(call.Start)] = &q.calls[i]
 	}
 	q.tree, q.aliases, q.newer = tree, map[string]string{}, map[int32]string{}
-	a.selectStmt(tree, nil)
+	for _, call := range a.selectStmt(tree, nil) {
+		call.InFrom = true
+	}
 	for _, call := range q.calls {
 		if a.calls[int32(call.Start)] != nil {
 			return &ModelFault{"__ref and __source stand for a relation, so they go after FROM or JOIN", call.Start}
@@ -79,7 +83,8 @@ func (a *anonymizer) declare(name string, cte bool, outer *visible) *visible {
 	return &visible{name: name, number: number, cte: cte, outer: outer}
 }
 
-func (a *anonymizer) selectStmt(s *pg.SelectStmt, scope *visible) {
+// selectStmt returns the calls in its FROM, and in those of the subqueries there.
+func (a *anonymizer) selectStmt(s *pg.SelectStmt, scope *visible) (reads []*ModelCall) {
 	if s.IntoClause != nil {
 		a.fault = &ModelFault{"a model's query cannot have INTO", int(s.IntoClause.Rel.Location)}
 	}
@@ -88,10 +93,25 @@ func (a *anonymizer) selectStmt(s *pg.SelectStmt, scope *visible) {
 	for _, item := range s.FromClause {
 		scope = a.from(item, outer, scope)
 	}
+	for item := scope; item != outer; item = item.outer {
+		reads = append(reads, item.reads...)
+		for _, call := range item.reads {
+			call.Locked = call.Locked || locks(s, item.name)
+		}
+	}
 	from, with := s.FromClause, s.WithClause
 	s.FromClause, s.WithClause = nil, nil
 	syntax.Walk(s, func(t syntax.Tree) bool { return t == syntax.Tree(s) || a.visit(t, scope) })
 	s.FromClause, s.WithClause = from, with
+	return reads
+}
+
+// locks reports whether a locking clause applies to the FROM item of that name.
+func locks(s *pg.SelectStmt, name string) bool {
+	return slices.ContainsFunc(s.LockingClause, func(clause *pg.Node) bool {
+		of := clause.GetLockingClause().LockedRels
+		return len(of) == 0 || slices.ContainsFunc(of, func(item *pg.Node) bool { return item.GetRangeVar().Relname == name })
+	})
 }
 
 func (a *anonymizer) with(clause *pg.WithClause, scope *visible) *visible {
@@ -133,8 +153,10 @@ func (a *anonymizer) from(item *pg.Node, outer, scope *visible) *visible {
 		if n.RangeSubselect.Lateral {
 			outer = scope
 		}
-		a.expression(n.RangeSubselect.Subquery, outer)
-		return name(&n.RangeSubselect.Alias, "")
+		reads := a.selectStmt(n.RangeSubselect.Subquery.GetSelectStmt(), outer)
+		declared := name(&n.RangeSubselect.Alias, "")
+		declared.reads = reads
+		return declared
 	case *pg.Node_RangeFunction:
 		a.expression(item, scope)
 		called := n.RangeFunction.Functions[0].GetList().Items[0].GetFuncCall().GetFuncname()
@@ -143,7 +165,11 @@ func (a *anonymizer) from(item *pg.Node, outer, scope *visible) *visible {
 		joined := a.from(n.JoinExpr.Rarg, outer, a.from(n.JoinExpr.Larg, outer, scope))
 		a.expression(n.JoinExpr.Quals, joined)
 		if n.JoinExpr.Alias != nil {
-			return name(&n.JoinExpr.Alias, "")
+			declared := name(&n.JoinExpr.Alias, "")
+			for item := joined; item != scope; item = item.outer {
+				declared.reads = append(declared.reads, item.reads...)
+			}
+			return declared
 		}
 		return joined
 	}
@@ -166,6 +192,9 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 		call.source, call.AsTable, r.Catalogname, r.Schemaname = false, true, "", ""
 	}
 	declared := name(&r.Alias, r.Relname)
+	if call != nil {
+		declared.reads = []*ModelCall{call}
+	}
 	if !aliased {
 		declared.call = call
 		if call == nil && !isCTE || call != nil && (call.source || call.AsTable) {

@@ -173,6 +173,7 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	tx.Fail(p.checkFlags())
 	p.compileChecks(tx)
 	p.checkSamples(tx)
+	p.checkLocks(tx)
 	p.checkCollations(tx)
 	tx.Exec("SET LOCAL row_security = off")
 	if options.CheckPrivileges {
