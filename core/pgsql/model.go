@@ -38,6 +38,8 @@ type ModelCall struct {
 	AsTable, Plain bool
 	// Locked is set where the query has FOR UPDATE or the like on the relation, and InFrom where a lock on the query would reach it.
 	Locked, InFrom bool
+	// WholeRow is set where the query may use a row of the relation as one value.
+	WholeRow bool
 
 	source bool
 	// qualifies is whether the query uses Name to mean this relation, as in name.column.

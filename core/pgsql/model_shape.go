@@ -265,6 +265,11 @@ func (a *anonymizer) visit(t syntax.Tree, scope *visible) bool {
 			if relation.call != nil {
 				a.qualify(relation.call, n)
 			}
+			if len(n.Fields) == 1 || n.Fields[1].GetAStar() != nil {
+				for _, call := range relation.reads {
+					call.WholeRow = true
+				}
+			}
 			if len(n.Fields) == 2 { // a lone name is more often a column than the whole row
 				first.Sval = relation.number
 			}

@@ -85,6 +85,8 @@ func (p *Plan) compile(tx *state.Tx) {
 			case attempts[step].query != p.futureQuery(step.model):
 				again = append(again, step)
 				continue
+			case p.needsRealUpstream(tx, step, attempts[step].described):
+				p.leaveUncompiled(step, nil)
 			case attempts[step].described.Err != nil:
 				p.leaveUncompiled(step, attempts[step].described.Err)
 			case step.Blocked != nil:

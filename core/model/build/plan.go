@@ -218,6 +218,8 @@ func (p *Plan) finalize(step *Step) {
 		step.Action, step.Reason = Stop, step.Blocked.Message
 	case step.Failure != nil:
 		step.Action, step.Reason = Fail, step.Failure.Message
+	case step.fit == nil && p.firstProblem(step) == nil:
+		step.Reason += "; compiled by the build, once the models that it reads have their new columns"
 	case step.fit == nil:
 		step.Reason += "; not compiled, since a model that it reads cannot be built"
 	default:
