@@ -25,11 +25,17 @@ const (
 	revokesWhole
 	addsColumn
 	dropsColumn
+	// changesOwner takes every privilege from one role, and gives it to another.
+	changesOwner
 )
 
 // completes gives, for a change, the earlier ones that are wrong without it: at a commit in between, clients would reach rows or columns
 // that neither end of the window shows them, or miss rows that both do. The reverse of each pair is here too.
 var completes = map[accessChange]accessChange{
+	// A role may keep a privilege by another way: through PUBLIC, a role that it is a member of, or ownership.
+	grants:       revokes | changesOwner,
+	changesOwner: revokes,
+
 	guards:          grants,
 	revokes:         unguards | dropsRestrictive | addsPermissive,
 	addsRestrictive: grants | addsPermissive,
@@ -110,6 +116,9 @@ func accessChangeOf(old, now *schema.Element) (what accessChange) {
 	}
 	if losesGrant(old, now) {
 		what |= revokes
+	}
+	if old.Owner != now.Owner {
+		what |= changesOwner
 	}
 	if losesWholeGrant(now, old) {
 		what |= grantsWhole

@@ -10,6 +10,7 @@ func TestAccessIsAsAtOneEndOrTheOther(t *testing.T) {
 	t.Parallel()
 	const schema = `
 	CREATE TABLE shared (id integer); CREATE TABLE closed (id integer); CREATE TABLE guarded (id integer); CREATE TABLE by_hand (id integer);
+	CREATE TABLE owned (id integer); ALTER TABLE owned OWNER TO writer;
 	GRANT SELECT ON shared, guarded TO reader;
 	ALTER TABLE guarded ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON guarded USING (id = 1);
 	CREATE FUNCTION peek() RETURNS SETOF integer LANGUAGE sql AS 'SELECT id FROM public.closed';`
@@ -43,6 +44,14 @@ func TestAccessIsAsAtOneEndOrTheOther(t *testing.T) {
 		"a new table loses a default privilege that the oplog lacks": {
 			`CREATE TABLE vault (id integer); REVOKE ALL ON vault FROM reader`,
 			`NOT EXISTS (SELECT FROM pg_class WHERE relname = 'vault' AND has_table_privilege('reader', oid, 'SELECT'))`,
+		},
+		"a grant passes to PUBLIC": {
+			`REVOKE SELECT ON shared FROM reader; CREATE INDEX ON shared (id); GRANT SELECT ON shared TO PUBLIC`,
+			`public.seen('public.shared') = 2`,
+		},
+		"the former owner gets a grant": {
+			`ALTER TABLE owned OWNER TO keeper; CREATE INDEX ON owned (id); GRANT SELECT ON owned TO writer`,
+			`has_table_privilege('writer', 'public.owned', 'SELECT')`,
 		},
 		"a function becomes SECURITY DEFINER before it is closed": {
 			`ALTER FUNCTION peek SECURITY DEFINER; REVOKE EXECUTE ON FUNCTION peek FROM PUBLIC`,
