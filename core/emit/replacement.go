@@ -47,6 +47,8 @@ const (
 	published
 	// withheld is the lack of a privilege.
 	withheld
+	// domainRules are those that a column has from its type.
+	domainRules
 )
 
 // namespaces groups the kinds of which one can take another's name.
@@ -140,6 +142,9 @@ func (r *replacements) features(e *schema.Element) []feature {
 	case column != nil:
 		add(hasValue(column), hasDefault, "")
 		add(column.NotNull, notNull, "")
+		if r.hasDomain(e) {
+			add(true, domainRules, column.Type.Element.String())
+		}
 	case table != nil:
 		add(table.PartitionOf != 0, attached, table.PartitionOf.String())
 		add(table.RowSecurity, rowSecurity, "")

@@ -15,9 +15,15 @@ func (r *replacements) noteSharer(i int, old, now *schema.Element) {
 	switch {
 	case now == nil:
 	case old.Column() != nil && now.Column() != nil && now.Column().NotNull && !old.Column().NotNull,
+		old.Column() != nil && r.hasDomain(now) && old.Column().Type.Element != now.Column().Type.Element,
 		now.Kind.Is(roleKinds) && old.Name == now.Name && !ops.Alike(old, now) && (old.ID != now.ID || now.Kind.Is(schema.KindTrigger|schema.KindPolicy)):
 		r.sharers = append(r.sharers, &replacement{now: now, to: i})
 	}
+}
+
+// hasDomain reports whether e is a column whose type is a domain.
+func (r *replacements) hasDomain(e *schema.Element) bool {
+	return e.Kind == schema.KindColumn && e.Column().Type.Element != 0 && r.history.Catalog.Last(e.Column().Type.Element).Kind == schema.KindDomain
 }
 
 // linkSharedJobs keeps the removal of a protection together with every later change that may take over part of its job.
@@ -26,7 +32,8 @@ func (r *replacements) linkSharedJobs() {
 	for _, loss := range r.all {
 		isRule := loss.what.aspect == notNull || loss.what.aspect == byName
 		isBack := loss.to >= 0 && (loss.what.aspect == notNull || ops.Alike(loss.old, loss.now))
-		if isRule && !isBack && protects(loss) {
+		leavesDomain := loss.what.aspect == domainRules && !loss.dropped && loss.to < 0
+		if isRule && !isBack && protects(loss) || leavesDomain {
 			table := r.identity(loss.old.Parent)
 			removed[table] = append(removed[table], loss)
 		}
@@ -40,7 +47,7 @@ func (r *replacements) linkSharedJobs() {
 	}
 }
 
-// sharesJob reports whether one part of a table may do some of the job of another. A column stands for its NOT NULL.
+// sharesJob reports whether one part of a table may do some of the job of another. A column stands for its NOT NULL, or its domain.
 func sharesJob(old, now *schema.Element) bool {
 	switch {
 	case old.Column() != nil:

@@ -74,6 +74,10 @@ func TestAJobThatIsSplitOrMergedLeavesNoGap(t *testing.T) {
 	refuses := func(statement string) string { return "public.outcome($$" + statement + "$$) = 'refused'" }
 	auditedOnce := func(statement string) string { return "public.outcome($$" + statement + "$$) = '1 audited'" }
 	requireAtEveryCommit(t, schema, "INSERT INTO plans VALUES ('free'); INSERT INTO users VALUES (1, 1, 1, 'free')", map[string]invariant{
+		"a check becomes a domain's": {
+			`ALTER TABLE users DROP CONSTRAINT sane; CREATE DOMAIN positive AS integer CHECK (VALUE > 0); CREATE INDEX ON plans (name); ALTER TABLE users ALTER age TYPE positive`,
+			refuses("UPDATE public.users SET age = 0"),
+		},
 		"a trigger is split": {
 			`DROP TRIGGER written ON users; CREATE TRIGGER added AFTER INSERT ON users` + audited + `CREATE TRIGGER changed AFTER UPDATE ON users` + audited,
 			auditedOnce("UPDATE public.users SET age = 2"),
