@@ -29,7 +29,7 @@ func (m *migration) carryOver() error {
 			case pgsql.IsPublication(r.old) && r.dropped:
 				m.alterPublication(r)
 			case ops.IsRemade(r.old, r.now):
-				remaking, steps := ops.BeginReplacing(m.before(from), r.old, r.now.ID)
+				remaking, steps := ops.BeginReplacing(m.before(from), r.old, r.now)
 				if r.dropped {
 					from.frees = append(from.frees, r.old.ID)
 				}

@@ -118,6 +118,26 @@ CREATE OR REPLACE FUNCTION title(t) RETURNS text LANGUAGE sql AS 'SELECT upper($
 	}
 }
 
+func TestAnEditStopsTheScriptAheadOfTheCopy(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), tunedSchema+"ALTER TABLE t ALTER note SET DEFAULT 'none';")
+	h, window := extended(t, base, "CastColumn on=t.n type=bigint")
+	before, _ := until(migration(t, h, window, emit.Options{Online: true}), ops.PhaseCopy)
+	for edit, want := range map[string]string{
+		"CREATE OR REPLACE VIEW w AS SELECT note FROM v WHERE false": "the query of view w",
+		"ALTER VIEW v SET (security_barrier)":                        "security_barrier on v",
+		"ALTER TABLE t ALTER note SET DEFAULT 'other'":               "the default of t.note",
+		"DROP INDEX by_n; CREATE UNIQUE INDEX by_n ON t (n)":         "the definition of index by_n",
+	} {
+		db.build(base)
+		db.exec(edit)
+		if err := db.Try(before.Text()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error that names %s", err, want)
+		}
+	}
+}
+
 func TestATableThatGetsNoRowsBackStillContinuesItsCounter(t *testing.T) {
 	t.Parallel()
 	db := newServer(t)

@@ -64,7 +64,7 @@ func TestAShadowTableMeetsWhatHappensMidway(t *testing.T) {
 			SELECT format('UPDATE %I SET fingerprint = NULL', relname) FROM pg_class WHERE relname ~ '^_retrofit.*_state$' \gexec`, "faster than their changes can be replayed", "", ""},
 		{"an index is made by hand", cast, ops.PhaseSwap, "CREATE INDEX by_hand ON t (at)", "the oplog lacks, and this change would lose it: index", "", ""},
 		{"a foreign key is dropped", cast, ops.PhaseIndex, "ALTER TABLE parts DROP CONSTRAINT parts_owner_fkey", "during the copy: constraint parts_owner_fkey on public.parts", "", ""},
-		{"a constraint is redefined", cast, ops.PhaseCatchUp, "ALTER TABLE t ALTER CONSTRAINT t_boss_fkey DEFERRABLE", "during the copy: constraint t_boss_fkey on public.t", "SELECT sum(n) FROM t", "10100"},
+		{"a constraint is redefined", cast, ops.PhaseCatchUp, "ALTER TABLE t ALTER CONSTRAINT t_boss_fkey DEFERRABLE", "during the copy: constraint t_boss_fkey on public.t", "", ""},
 		{"the indexes are rebuilt", cast, ops.PhaseIndex, "REINDEX TABLE CONCURRENTLY t", "", "SELECT sum(n) FROM t", "10100"},
 		{"a partition is unlogged", castParts, ops.PhasePrepare, "ALTER TABLE parts_low SET UNLOGGED", "UNLOGGED on parts_low", "", ""},
 		{"the replica identity is taken away", cast, ops.PhasePrepare, "ALTER TABLE t REPLICA IDENTITY NOTHING", "REPLICA IDENTITY NOTHING on t", "", ""},

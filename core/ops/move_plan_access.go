@@ -44,7 +44,12 @@ func (t *movePlan) noteSuccessors(*Script) {
 }
 
 func (t *movePlan) beginRemaking(w *Script) {
-	var r remakes
+	t.remaking = w.beginRebuild(&t.obstacles, t.checkedRemakes(w))
+	t.noteKeyOrder(w)
+}
+
+// checkedRemakes returns what a move makes again apart from its obstacles, and stops the script at grants that it cannot carry over.
+func (t *movePlan) checkedRemakes(w *Script) (r remakes) {
 	for _, s := range t.successors {
 		from := t.Get(s.source)
 		if s.column != "" {
@@ -83,8 +88,7 @@ func (t *movePlan) beginRemaking(w *Script) {
 		}
 	}
 	r.frees = slices.Concat(t.remade, t.retyped)
-	t.remaking = w.beginRebuild(&t.obstacles, r)
-	t.noteKeyOrder(w)
+	return r
 }
 
 // subscribersLose says what the subscribers of a move's tables must do, if it has any.

@@ -138,9 +138,10 @@ func (o *SetConstraintFlag) Run(tx *Tx) error {
 		obstacles = append(obstacles, old)
 		defer tx.addsAgain(old, o.On)()
 	}
-	return tx.rebuilding(obstacles, func() error {
+	change := func(e *schema.Element) { o.flag.set(e, o.Value) }
+	return tx.rebuildingIn(rebuildSet{redefined: edited(old, change)}, obstacles, func() error {
 		for _, member := range tx.WithCopies(old) {
-			tx.edit(member.ID, func(e *schema.Element) { o.flag.set(e, o.Value) })
+			tx.edit(member.ID, change)
 		}
 		tx.write(func(w *Script) {
 			e := tx.Get(o.On)

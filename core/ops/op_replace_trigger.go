@@ -25,9 +25,10 @@ func (o *ReplaceTrigger) Slots(s *Slots) {
 func (o *ReplaceTrigger) Run(tx *Tx) error {
 	old := tx.Get(o.On)
 	tx.inverse(&ReplaceTrigger{o.On, old.Trigger().Call})
+	change := func(e *schema.Element) { e.Trigger().Call = o.Call }
 	// CREATE OR REPLACE TRIGGER would enable it, and refuses a constraint trigger.
-	return tx.rebuilding([]*schema.Element{old}, func() error {
-		tx.edit(o.On, func(e *schema.Element) { e.Trigger().Call = o.Call })
+	return tx.rebuildingIn(rebuildSet{redefined: edited(old, change)}, []*schema.Element{old}, func() error {
+		tx.edit(o.On, change)
 		return nil
 	})
 }

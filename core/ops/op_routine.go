@@ -99,14 +99,18 @@ func (o *ReplaceFunction) Run(tx *Tx) error {
 		return err
 	}
 	tx.inverse(&ReplaceFunction{o.On, *old.Routine()})
+	redefined := edited(old, func(e *schema.Element) { e.Routine().Traits = o.Def.Traits })
 	if o.fitsInPlace(old.Routine()) {
-		tx.write(func(w *Script) { w.stopAtUnrecordedSettings([]*schema.Element{old}) })
+		tx.write(func(w *Script) {
+			w.stopAtUnrecordedSettings([]*schema.Element{old})
+			w.stopAtEditedDefinitions([]exposure{{element: old}}, redefined)
+		})
 		tx.put(e)
 		tx.write(func(w *Script) { w.replaceRoutine(e) })
 		return tx.recompute(old, e, nil)
 	}
 	rebuilt := schema.IDs(tx.Dependents(o.On, schema.AnyKind))
-	err := tx.rebuilding([]*schema.Element{old}, func() error {
+	err := tx.rebuildingIn(rebuildSet{redefined: redefined}, []*schema.Element{old}, func() error {
 		tx.put(e)
 		return nil
 	})

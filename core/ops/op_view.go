@@ -164,8 +164,9 @@ func (o *ReplaceView) Run(tx *Tx) error {
 	if o.Def.NoData && !o.reverses {
 		emptied = o.On
 	}
-	return tx.rebuildingIn(rebuildSet{subject: emptied, redefined: o.On}, obstacles, func() error {
-		e = tx.edit(o.On, func(e *schema.Element) { *e.View() = o.Def })
+	change := func(e *schema.Element) { *e.View() = o.Def }
+	return tx.rebuildingIn(rebuildSet{subject: emptied, redefined: edited(e, change)}, obstacles, func() error {
+		e = tx.edit(o.On, change)
 		if err := o.setColumns(tx, old, names); err != nil {
 			return err
 		}

@@ -61,18 +61,31 @@ func (w *Script) finishRemaking(r *Remaking) {
 	w.forgetTypes(r.dropped)
 }
 
-// beginRebuild is beginRemaking for the members of a set, and any further objects.
-func (w *Script) beginRebuild(set *rebuildSet, more remakes) *Remaking {
+// withMembers adds the members of a set to some remakes.
+func (w *Script) withMembers(r remakes, set *rebuildSet) remakes {
 	for _, id := range set.whole {
 		// A column of a view goes with the view.
 		if e := w.Get(id); e.Kind != schema.KindColumn || !set.has[e.Parent] {
-			more.add(e, id)
-			more.exposures[len(more.exposures)-1].losesValues = id == set.subject || slices.Contains(schema.IDs(w.Origins(e)), set.subject)
+			r.add(e, id)
+			r.exposures[len(r.exposures)-1].losesValues = id == set.subject || slices.Contains(schema.IDs(w.Origins(e)), set.subject)
 		}
 	}
-	remaking := w.beginRemaking(more)
+	return r
+}
+
+// stopAtEdits stops the script at what has been edited by hand, and would come back as the oplog has it.
+func (w *Script) stopAtEdits(set *rebuildSet, exposures []exposure) {
 	w.stopAtChangedViews(set)
-	w.stopAtChangedDefaults(set.defaults, more.exposures)
+	w.stopAtChangedDefaults(set.defaults, exposures)
+	w.stopAtEditedDefinitions(exposures, set.redefined)
+	w.stopAtMissingPolicies(exposures)
+}
+
+// beginRebuild is beginRemaking for the members of a set, and any further objects.
+func (w *Script) beginRebuild(set *rebuildSet, more remakes) *Remaking {
+	all := w.withMembers(more, set)
+	remaking := w.beginRemaking(all)
+	w.stopAtEdits(set, all.exposures)
 	for _, id := range set.publications {
 		staysIn := func(m pgsql.PublicationMember) bool { return m.IsWhole() && !set.has[m.ID] }
 		w.stopAtUnrecordedSelection(w.Get(id), slices.DeleteFunc(pgsql.ReadPublication(w.Get(id)).Members, staysIn))
@@ -91,11 +104,15 @@ func IsRemade(old, now *schema.Element) bool {
 }
 
 // BeginReplacing returns the steps that go before the op which drops such an element, or renames it aside.
-func BeginReplacing(c *schema.Catalog, old *schema.Element, successor schema.ID) (*Remaking, []Step) {
+func BeginReplacing(c *schema.Catalog, old, successor *schema.Element) (*Remaking, []Step) {
 	var r remakes
-	r.add(old, successor)
+	r.add(old, successor.ID)
 	w := newScript(c)
-	return w.beginRemaking(r), w.finish()
+	remaking := w.beginRemaking(r)
+	if old.Routine() != nil && successor.Routine() != nil {
+		w.stopAtEditedDefinitions(r.exposures, edited(old, func(e *schema.Element) { e.Routine().Traits = successor.Routine().Traits }))
+	}
+	return remaking, w.finish()
 }
 
 // StopAtUnrecorded returns the steps that go before the drop of a table, trigger, policy or rule that a later op replaces.

@@ -18,7 +18,7 @@ func (w *Script) stopAtChangedViews(set *rebuildSet) {
 	var about []schema.ID
 	for _, id := range set.whole {
 		e := w.Get(id)
-		if !e.Kind.Is(schema.AnyView) || id == set.redefined {
+		if !e.Kind.Is(schema.AnyView) || set.redefined != nil && id == set.redefined.ID {
 			continue
 		}
 		about = append(about, id)

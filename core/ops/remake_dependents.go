@@ -108,8 +108,8 @@ type rebuildSet struct {
 	whole, defaults []schema.ID
 	// publications only lose some members for a moment.
 	publications []schema.ID
-	// redefined is a view that the op gives another query.
-	redefined schema.ID
+	// redefined is the member that the op gives another definition, with that definition.
+	redefined *schema.Element
 }
 
 // add includes an element that blocks the change because it uses cause, or for the caller's own reason if cause is 0.

@@ -169,13 +169,11 @@ func (s *shadowPlan) stopAtOtherTies(w *Script) {
 func (s *shadowPlan) earlyChecks() []Step {
 	w := s.on(s.before)
 	checks := w.collect(func(w *Script) {
-		var exposures []exposure
-		for _, table := range s.dropped.of(schema.KindTable) {
-			exposures = append(exposures, exposure{element: table})
-		}
 		s.stopAtExtraColumns(w)
 		s.stopAtOtherTies(w)
+		exposures := w.withMembers(s.checkedRemakes(w), &s.obstacles).exposures
 		w.stopAtUnrecorded(exposures)
+		w.stopAtEdits(&s.obstacles, exposures)
 	})
 	w.step(nil, ddl.Housekeeping("", w.F("\n    IF coalesce(to_regclass(%v), to_regclass(%v)) IS NOT NULL THEN RETURN; END IF;%v\n    RETURN",
 		s.literal("state"), s.literal("swapped"), inBlock(1, checks)))).Purpose = "stop now if the swap would lose something that the oplog lacks"

@@ -84,6 +84,27 @@ func TraitsOf(have []string, options []*pg.Node) ([]string, error) {
 	return traits, nil
 }
 
+// SettingsOf returns the settings among a routine's traits, as name=value. One that is FROM CURRENT has no known value, and is left out.
+func SettingsOf(traits []string) (settings []string) {
+	options, _ := traitNodes(strings.Join(traits, " ")) // traits have been parsed before
+	for _, option := range options {
+		set := option.GetDefElem().GetArg().GetVariableSetStmt()
+		if set.GetKind() != pg.VariableSetKind_VAR_SET_VALUE {
+			continue
+		}
+		settings = append(settings, set.Name+"="+strings.Join(settingValues(set), ", "))
+	}
+	return settings
+}
+
+func settingValues(set *pg.VariableSetStmt) []string {
+	values := make([]string, len(set.Args))
+	for i, arg := range set.Args {
+		values[i] = ConstantText(arg)
+	}
+	return values
+}
+
 func formatTrait(name string, arg *pg.Node) string {
 	switch name {
 	case "volatility":
@@ -129,10 +150,7 @@ func formatSetting(set *pg.VariableSetStmt) string {
 	if set.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
 		return head + " FROM CURRENT"
 	}
-	values := make([]string, len(set.Args))
-	for i, arg := range set.Args {
-		values[i] = ConstantText(arg)
-	}
+	values := settingValues(set)
 	if !slices.Contains(listSettings, name) {
 		values = []string{strings.Join(values, ", ")}
 	}
