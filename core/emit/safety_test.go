@@ -100,3 +100,17 @@ CREATE RECURSIVE VIEW counted (n) AS SELECT a FROM t UNION SELECT n FROM counted
 	db.psql(migration(t, h, window, emit.Options{}))
 	db.psql(migration(t, h, window, emit.Options{Down: true}))
 }
+
+func TestARemadeIndexStaysTheOneToClusterOn(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), `
+CREATE TABLE t (id int, a int); CREATE INDEX by_next ON t ((a + 1));
+CREATE MATERIALIZED VIEW m AS SELECT id, a FROM t; CREATE INDEX by_id ON m (id); CREATE INDEX by_a ON m (a);`)
+	db.build(base)
+	db.exec("ALTER TABLE t CLUSTER ON by_next; ALTER MATERIALIZED VIEW m CLUSTER ON by_id")
+	h, window := extended(t, base, "CastColumn on=t.a type=bigint")
+	script := migration(t, h, window, emit.Options{Envelope: emit.Independent})
+	db.psql(script)
+	requireSame(t, "the indexes", "by_id by_next", db.Query("SELECT string_agg(indexrelid::regclass::text, ' ' ORDER BY indexrelid::regclass::text) FROM pg_index WHERE indisclustered"), script)
+}

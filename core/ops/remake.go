@@ -13,6 +13,7 @@ type Remaking struct {
 	privileges   savedPrivileges
 	publications []unpublished
 	dropped      []*schema.Element
+	indexes      []notedIndex
 }
 
 // unpublished is a publication, and what is left of it during the change.
@@ -44,6 +45,7 @@ func (w *Script) beginRemaking(r remakes) *Remaking {
 			remaking.dropped = append(remaking.dropped, exposure.element)
 		}
 	}
+	remaking.indexes = w.saveClusterMarks(remaking.dropped)
 	if len(w.steps) > first {
 		w.steps[first].Frees = r.frees
 	}
@@ -52,6 +54,7 @@ func (w *Script) beginRemaking(r remakes) *Remaking {
 
 func (w *Script) finishRemaking(r *Remaking) {
 	w.restorePrivileges(r.privileges)
+	w.restoreClusterMarks(r.indexes)
 	for _, s := range r.privileges.successions {
 		w.refreshAsOwner(w.Get(s.to))
 	}
