@@ -30,7 +30,7 @@ func (l *lateness) missed(r located) string {
 	return ""
 }
 
-// reloads reports whether promoted rows are due by themselves, without the records that they were taken from.
+// reloads reports whether a record is due because its table lacks its rows. Promoted rows then go without the records that they were taken from.
 func (l *lateness) reloads(r located) bool {
 	if l == nil {
 		return false

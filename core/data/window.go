@@ -2,6 +2,7 @@ package data
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/retrofit/core/emit"
 	"example.com/retrofit/core/ops"
@@ -16,6 +17,7 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 		return nil
 	}
 	end, needs, newest := window[len(window)-1]+1, d.rowsNeeded(window), map[chain]int{}
+	checks, made := d.rowsChecked(window), madeIn(d.History, window)
 	for _, r := range records {
 		newest[r.chain()] = r.at
 	}
@@ -32,6 +34,12 @@ func (d *decider) subWindows(records []located, window emit.Window, loads func(B
 				if i, _ := slices.BinarySearch(entries, r.at); i < len(entries) {
 					point = min(point, entries[i])
 				}
+			}
+			// Rows that are stale by the end stay there, to be refused or superseded.
+			checked := checks[d.topmost(r.table)]
+			i, _ := slices.BinarySearch(checked, r.at)
+			if i < len(checked) && checked[i] < point && d.corrects(r, made) && d.render(r, end, false).Verdict != Refused {
+				point = checked[i]
 			}
 		}
 		// The anchor of a record that an earlier script has left may be before the window.
@@ -60,6 +68,36 @@ func (d *decider) deletes(r located) bool {
 		}
 	}
 	return false
+}
+
+// corrects reports whether a record of a chain may give other values to rows that the database has.
+func (d *decider) corrects(r located, made map[schema.ID]bool) bool {
+	return r.isChained() && (d.late.reloads(r) || d.loaded[r.chain()] != nil || !made[r.table] && strings.Contains(strings.ToUpper(r.Body), "ON CONFLICT"))
+}
+
+// rowsChecked lists, for a topmost table, the entries that hold its rows to a new rule.
+func (d *decider) rowsChecked(window emit.Window) map[schema.ID][]int {
+	checks := map[schema.ID][]int{}
+	for _, i := range window {
+		for _, change := range d.Entries[i].Changes {
+			if addsRule(change) {
+				table := d.topmost(change.After.Parent)
+				checks[table] = append(checks[table], i)
+			}
+		}
+	}
+	return checks
+}
+
+func addsRule(change schema.Change) bool {
+	switch before, e := change.Before, change.After; {
+	case e == nil:
+		return false
+	case e.Kind == schema.KindColumn:
+		return before != nil && e.Column().NotNull && !before.Column().NotNull
+	default:
+		return (e.Kind.Is(schema.AnyConstraint) || e.Kind == schema.KindIndex && e.Index().Unique) && change.Tightens()
+	}
 }
 
 // anyTable stands, in rowsNeeded, for the rows of all tables.

@@ -96,6 +96,17 @@ func (e *Element) Deferral() *Deferral {
 	return nil
 }
 
+// IsEnforced reports whether PostgreSQL holds every row to a constraint or an index.
+func (e *Element) IsEnforced() bool {
+	validity := e.Validity()
+	return validity == nil || !validity.NotValid && !validity.NotEnforced
+}
+
+// Tightens reports whether PostgreSQL checks the rows against a constraint or an index that was made or changed.
+func (ch Change) Tightens() bool {
+	return ch.After.IsEnforced() && (ch.Before == nil || !ch.Before.IsEnforced() || ch.Before.Kind != ch.After.Kind)
+}
+
 // Validity returns the validity of a check or foreign key, or nil for another kind.
 func (e *Element) Validity() *Validity {
 	if def, ok := e.Def.(interface{ validity() *Validity }); ok {

@@ -139,11 +139,11 @@ func (s *simulation) recheckUpdated(id schema.ID, old *table, columns []schema.I
 	for _, e := range s.now.Children(id, constraintKinds) {
 		sc := updated
 		switch validity := e.Validity(); {
-		case validity != nil && validity.NotEnforced, isEnforced(e) && !usesAny(e, columns), s.isPartitionCopy(e):
+		case validity != nil && validity.NotEnforced, e.IsEnforced() && !usesAny(e, columns), s.isPartitionCopy(e):
 			continue
 		case e.Deferral() != nil && e.Deferral().Deferrable:
 			sc.unlessNone = "the constraint is deferrable, so a later statement may repair the rows"
-		case e.Kind == schema.KindForeignKey && !isEnforced(e):
+		case e.Kind == schema.KindForeignKey && !e.IsEnforced():
 			sc.unlessNone = "PostgreSQL checks a NOT VALID foreign key only in some of the rows that are updated"
 		case e.Key() != nil || e.Kind == schema.KindIndex && e.Index().Unique:
 			s.checkUpdateOrder(old, e, columns, where)

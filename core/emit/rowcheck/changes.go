@@ -90,27 +90,22 @@ func (s *simulation) checkChanges(changes []schema.Change, steps []ops.Step) {
 		case e.Kind == schema.KindDomain && before != nil && e.Column().NotNull && !before.Column().NotNull:
 			s.checkDomain(e, "NOT NULL on "+s.now.Describe(e), value.isNull)
 		case parent == nil:
-		case parent.Kind == schema.KindDomain && e.Kind == schema.KindCheck && tightens(before, e):
+		case parent.Kind == schema.KindDomain && e.Kind == schema.KindCheck && change.Tightens():
 			s.checkDomain(parent, s.now.Describe(e), func(v value) value { return s.violatesDomainCheck(v, e) })
 		case !parent.Kind.Is(schema.KindTable | schema.KindMaterializedView):
 		case s.isPartitionCopy(e) && inOp[s.now.Origins(e)[0].ID]:
 		case e.Kind == schema.KindColumn && e.Column().NotNull && (before == nil || !before.Column().NotNull):
 			s.checkNotNull(scope{table: e.Parent}, e)
-		case e.Kind.Is(constraintKinds) && tightens(before, e):
+		case e.Kind.Is(constraintKinds) && change.Tightens():
 			s.checkConstraint(scope{table: e.Parent}, e)
 		}
 	}
 	// Some steps check an element again that the op leaves as it is, as after a change to a function that it calls.
 	for _, step := range steps {
-		if e := s.now.Get(step.On); e != nil && step.Scans && !inOp[e.ID] && e.Kind.Is(constraintKinds) && s.now.Get(e.Parent).Kind == schema.KindTable && isEnforced(e) {
+		if e := s.now.Get(step.On); e != nil && step.Scans && !inOp[e.ID] && e.Kind.Is(constraintKinds) && s.now.Get(e.Parent).Kind == schema.KindTable && e.IsEnforced() {
 			s.checkConstraint(scope{table: e.Parent, quiet: true}, e)
 		}
 	}
-}
-
-// tightens reports whether PostgreSQL checks the rows against a constraint or an index that was made or changed.
-func tightens(before, after *schema.Element) bool {
-	return isEnforced(after) && (before == nil || !isEnforced(before) || before.Kind != after.Kind)
 }
 
 func (s *simulation) followTable(before, e *schema.Element) {
@@ -174,7 +169,7 @@ func (s *simulation) checkMoved(outcome ops.Outcome, changes []schema.Change) {
 			continue
 		}
 		switch sc := (scope{table: e.Parent, quiet: slices.Contains(loaded, e.Parent)}); {
-		case e.Kind != schema.KindColumn && isEnforced(e):
+		case e.Kind != schema.KindColumn && e.IsEnforced():
 			s.checkConstraint(sc, e)
 		case e.Kind == schema.KindColumn && e.Column().NotNull:
 			s.checkNotNull(sc, e)

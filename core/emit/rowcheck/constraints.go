@@ -169,12 +169,6 @@ func (s *simulation) checkForeignKey(sc scope, c check, fk *schema.ForeignKey) {
 
 func filterOf(t *table) value { return value{sql: t.filter} }
 
-// isEnforced reports whether PostgreSQL holds every row to a constraint or an index.
-func isEnforced(e *schema.Element) bool {
-	validity := e.Validity()
-	return validity == nil || !validity.NotValid && !validity.NotEnforced
-}
-
 const constraintKinds = schema.AnyConstraint | schema.KindIndex
 
 func usesAny(e *schema.Element, columns []schema.ID) bool {
@@ -191,12 +185,12 @@ func (s *simulation) recheck(id schema.ID, columns []schema.ID, exact bool) {
 	}
 	for _, e := range s.now.Children(id, constraintKinds) {
 		computes := e.Kind == schema.KindCheck || e.Index() != nil && (e.Index().Keys.PlainColumns() == nil || !e.Index().Where.IsZero())
-		if isEnforced(e) && usesAny(e, columns) && (!exact || computes) && !s.isPartitionCopy(e) {
+		if e.IsEnforced() && usesAny(e, columns) && (!exact || computes) && !s.isPartitionCopy(e) {
 			s.checkConstraint(sc, e)
 		}
 	}
 	for _, e := range s.now.Dependents(id, schema.KindForeignKey) {
-		if e.Parent != id && isEnforced(e) && usesAny(e, columns) && !exact {
+		if e.Parent != id && e.IsEnforced() && usesAny(e, columns) && !exact {
 			s.checkConstraint(scope{table: e.Parent, quiet: true}, e)
 		}
 	}
