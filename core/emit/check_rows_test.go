@@ -49,15 +49,19 @@ func (s *server) checkRows(h *history.History, window emit.Window, options emit.
 
 func TestRowFindings(t *testing.T) {
 	db := newServer(t)
-	base := imported(t, db.engine(), rowsSchema)
+	base := imported(t, db.engine(), rowsSchema+`
+CREATE DOMAIN points AS integer;
+CREATE TABLE users (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, points points);
+CREATE MATERIALIZED VIEW ranking AS SELECT points FROM users;`)
 	db.build(base)
 	db.exec(`
+INSERT INTO users (points) VALUES (NULL), (NULL); REFRESH MATERIALIZED VIEW ranking; UPDATE users SET points = 1; SELECT setval('users_id_seq', 50000);
 INSERT INTO people (id, age, email, fax, mood, score, level) VALUES (10, 5, NULL, '1', 'sad', 1.50, 1), (20, 40000, NULL, 'x', 'ok', 2, 4), (30, 5, NULL, NULL, 'ok', 3.25, NULL), (40, 0, 'abc', '2', NULL, NULL, 2);
 INSERT INTO pets VALUES (1, 10, 4, 'rex', NULL), (2, 10, 2, 'tom', 'b'), (3, NULL, 8, NULL, NULL);
 INSERT INTO notes VALUES (1, 1, 'a'), (2, NULL, 'b'); INSERT INTO old_notes VALUES (2, 20, 'c');
 INSERT INTO visits VALUES (1, 1, 'a'), (5, NULL, 'b'); INSERT INTO late_visits VALUES (7, 1, 'a'), (99, 1, 'a');
 INSERT INTO things VALUES (1, 'a'); INSERT INTO tools VALUES (NULL, 'b', 1)`)
-	for _, c := range []struct{ ops, record, want string }{
+	db.expectFindings(base, []rowCase{
 		{"RenameColumn on=people.email name=mail; RenameTable on=people name=persons; AddNotNull on=persons.mail", "", "3 rows would break NOT NULL on persons.mail (id 10, 20, 30)"},
 		{"DropColumn on=people.fax; DropTable on=notes", "", "3 values of people.fax go; 2 rows of notes go"},
 		{"FillColumn on=people.email expr=fax; AddNotNull on=people.email", "", "1 row would break NOT NULL on people.email (id 30)"},
@@ -74,6 +78,9 @@ INSERT INTO things VALUES (1, 'a'); INSERT INTO tools VALUES (NULL, 'b', 1)`)
 		{"CreateType name=n values=1,2; CastColumn on=people.fax type=n", "", "1 row would break the type of people.fax (id 20)"},
 		{"AddCheck in=people name=c expr='10 / age >= 0'", "", "1 row would break check people.c (id 40)"},
 		{"AddCheck in=small name=c expr='VALUE < 3'", "", "1 row would break check small.c in people.level (id 20)"},
+		{"AddNotNull on=points", "", "no row breaks NOT NULL on domain points in users.points; 2 rows would break NOT NULL on domain points in ranking.points"},
+		{"AlterSequence on=users_id_seq max=100", "", "1 row would break the bounds of sequence users_id_seq"},
+		{"CastColumn on=users.id type=smallint", "", "no row breaks the type of users.id; 1 row would break the bounds of sequence users_id_seq"},
 		{"AddForeignKey in=notes name=f columns=rank references=old_notes", "", "1 row would break foreign key notes.f (id 1)"},
 		{"AddColumn in=notes name=n type=bigint identity=always; AddUnique in=notes name=u columns=n", "", "no row breaks NOT NULL on notes.n; no row breaks unique constraint notes.u"},
 		{"DropEnumValue on=mood.ok", "", "2 rows would break the drop of enum value mood.ok in people.mood (id 20, 30)"},
@@ -83,14 +90,44 @@ INSERT INTO things VALUES (1, 'a'); INSERT INTO tools VALUES (NULL, 'b', 1)`)
 		{"MergeTable on=notes,old_notes name=all_notes", "", "2 rows would break primary key all_notes.all_notes_pkey (id 2, 2)"},
 		{"SplitTable on=notes into=low='rank < 5' into=high='rank >= 5'", "", "1 row would break SplitTable: a row meets none of the predicates"},
 		{"ExtractTable on=people into=contacts=email,fax; AddNotNull on=contacts.fax", "", "1 row would break NOT NULL on contacts.fax (id 30)"},
-	} {
+	})
+}
+
+func TestRowFindingsUnderANewCollation(t *testing.T) {
+	db := newServer(t)
+	hasICU := false
+	err := db.conn.QueryRow(t.Context(), "SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i')").Scan(&hasICU)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !hasICU {
+		t.Skip("the server is built without ICU")
+	}
+	base := imported(t, db.engine(), `
+CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE TABLE users (id integer PRIMARY KEY, name text UNIQUE, nick text COLLATE caseless CHECK (nick = 'x'));`)
+	db.build(base)
+	db.exec("INSERT INTO users VALUES (1, 'a', 'X'), (2, 'A', 'x')")
+	db.expectFindings(base, []rowCase{
+		{"CastColumn on=users.name type=text collation=caseless", "", "2 rows would break unique constraint users.users_name_key (id 1, 2)"},
+		{"CreateDomain name=login type=text collation=caseless; CastColumn on=users.name type=login", "", "no row breaks the type of users.name; 2 rows would break unique constraint users.users_name_key (id 1, 2)"},
+		{"CastColumn on=users.nick type=text", "", "1 row would break check users.users_nick_check (id 1)"},
+	})
+}
+
+// rowCase is ops, a record that follows the first of them, and the findings.
+type rowCase struct{ ops, record, want string }
+
+func (s *server) expectFindings(base *history.History, cases []rowCase) {
+	t := s.t
+	for _, c := range cases {
 		h, window := extended(t, base, strings.Split(c.ops, "; ")...)
 		var options emit.Options
 		if c.record != "" {
 			options.Data = []emit.Data{{After: h.Entries[window[0]].ID, SQL: c.record, SearchPath: []string{"public"}}}
 		}
 		var got []string
-		for _, finding := range db.checkRows(h, window, options).RowFindings() {
+		for _, finding := range s.checkRows(h, window, options).RowFindings() {
 			got = append(got, finding.String())
 		}
 		if diff := cmp.Diff(strings.Split(c.want, "; "), got); diff != "" {

@@ -17,6 +17,8 @@ type assignment struct {
 	// oldType is the cast back, where the value is only converted. exact is as in ops.Assignment.
 	oldType string
 	exact   bool
+	// recollates says that the column gets another collation, under which the same values may compare differently.
+	recollates bool
 }
 
 // readAssignments reads an op's expressions for each table that they apply to. The catalog stands before the op.
@@ -44,9 +46,11 @@ func (s *simulation) readAssignments(sets []ops.Assignment, changes []schema.Cha
 			if set.Where != "" {
 				a.where = combine("(%s) IS TRUE", s.bind(t, id, string(set.Where), path))
 			}
-			if old := s.now.Get(set.Column); old != nil && !set.Computes {
+			old := s.now.Get(set.Column)
+			if old != nil && !set.Computes {
 				a.oldType = s.castTo(old.Column().Type)
 			}
+			a.recollates = old != nil && s.collationOf(old) != s.collationOf(column)
 			assigned = append(assigned, a)
 		}
 	}
@@ -80,7 +84,7 @@ func (s *simulation) assign(assigned []assignment, hasLoss bool) {
 		if where := byTable[id][0].where; where != (value{}) {
 			s.recheckUpdated(id, old[id], written[id], where)
 		} else {
-			s.recheck(id, written[id], !slices.ContainsFunc(byTable[id], func(a assignment) bool { return !a.exact }))
+			s.recheck(id, written[id], !slices.ContainsFunc(byTable[id], func(a assignment) bool { return !a.exact || a.recollates }))
 		}
 	}
 }
@@ -93,6 +97,9 @@ func (s *simulation) store(id schema.ID, assigned []assignment, hasLoss bool) (w
 		old, c := t.values[a.column], breaks("the type of "+s.now.PathOf(column))
 		c.quiet = a.where != (value{}) || !column.Column().Generated.IsZero()
 		v := s.convert(t, column, a.value, a.where, c)
+		if a.recollates && s.collationOf(column) == "" && isString(ops.Underlying(s.now, column.Column().Type)) {
+			v = combine(`%s COLLATE pg_catalog."default"`, v) // a cast keeps the old one
+		}
 		if a.exact {
 			s.checks = s.checks[:first]
 		}

@@ -89,6 +89,8 @@ func (s *simulation) checkChanges(changes []schema.Change, steps []ops.Step) {
 			s.cannotKnow(breaks("the query of "+s.now.Describe(e)), "it is not run")
 		case e.Kind == schema.KindDomain && before != nil && e.Column().NotNull && !before.Column().NotNull:
 			s.checkDomain(e, "NOT NULL on "+s.now.Describe(e), value.isNull)
+		case e.Kind == schema.KindSequence && before != nil:
+			s.checkBounds(before.Sequence(), e)
 		case parent == nil:
 		case parent.Kind == schema.KindDomain && e.Kind == schema.KindCheck && change.Tightens():
 			s.checkDomain(parent, s.now.Describe(e), func(v value) value { return s.violatesDomainCheck(v, e) })
@@ -131,10 +133,29 @@ func (s *simulation) followDetached(partition *schema.Element) {
 
 func (s *simulation) checkDomain(domain *schema.Element, rule string, violates func(value) value) {
 	s.holds(breaks(rule))
-	for _, column := range s.storing(domain.ID) {
+	for _, column := range append(s.storing(domain.ID), s.materializing(domain.ID)...) {
 		t := s.table(column.Parent)
 		s.add(t, breaks(rule+" in "+s.now.PathOf(column)), violates(s.column(t, column.ID)))
 	}
+}
+
+// materializing returns the columns of materialized views whose type is a domain, or a domain over it.
+func (s *simulation) materializing(domain schema.ID) (columns []*schema.Element) {
+	for _, home := range s.now.Children(0, schema.KindSchema) {
+		for _, view := range s.now.Children(home.ID, schema.KindMaterializedView) {
+			for _, column := range s.now.Columns(view.ID) {
+				if !view.View().NoData && s.isOfDomain(s.now.TypeOf(column), domain) {
+					columns = append(columns, column)
+				}
+			}
+		}
+	}
+	return columns
+}
+
+func (s *simulation) isOfDomain(t schema.Type, domain schema.ID) bool {
+	e := s.now.Get(t.Element)
+	return e != nil && e.Kind == schema.KindDomain && (e.ID == domain || s.isOfDomain(e.Column().Type, domain))
 }
 
 // holdsLabel holds where a column has an enum's value, as its own or in an array.

@@ -52,8 +52,9 @@ func (s *simulation) convert(t *table, column *schema.Element, v value, where va
 	default:
 		v = combine("(%s)%s", v.exact(), value{sql: s.castTo(base)})
 	}
-	if def.Collation != "" {
-		v = combine("%s COLLATE %s", v, value{sql: def.Collation})
+	collation := s.collationOf(column)
+	if collation != "" {
+		v = combine("%s COLLATE %s", v, value{sql: collation})
 	}
 	violations := []value{v.fails()}
 	for domain := s.now.Get(def.Type.Element); domain != nil && domain.Kind == schema.KindDomain; domain = s.now.Get(domain.Column().Type.Element) {
@@ -69,6 +70,20 @@ func (s *simulation) convert(t *table, column *schema.Element, v value, where va
 	}
 	s.add(t, c, only(where, join(violations, " OR ")))
 	return v
+}
+
+// collationOf returns a column's collation or else its domain's, and "" for the default.
+func (s *simulation) collationOf(e *schema.Element) string {
+	def := e.Column()
+	domain := s.now.Last(def.Type.Element)
+	if def.Collation != "" || domain == nil || domain.Kind != schema.KindDomain {
+		return def.Collation
+	}
+	return s.collationOf(domain)
+}
+
+func isString(t schema.Type) bool {
+	return slices.Contains([]string{"text", "character varying", "character", "bpchar"}, t.Parts().Base)
 }
 
 func (s *simulation) labels(enum *schema.Element) value {
