@@ -104,10 +104,10 @@ func (tx *Tx) setDefault(e *schema.Element, expr schema.SQL, only bool) error {
 	}
 	tx.write(func(w *Script) {
 		w.step(e, w.SetDefault(tx.Get(e.ID), only))
-		back := []Op{Defaulting(e, only)}
+		back := []Op{tx.restoringDefault(e, only)}
 		for _, member := range family[1:] {
 			if !member.Column().Default.Same(e.Column().Default) {
-				back = append(back, Defaulting(member, true))
+				back = append(back, tx.restoringDefault(member, true))
 			}
 		}
 		tx.inverse(back...)
@@ -115,10 +115,11 @@ func (tx *Tx) setDefault(e *schema.Element, expr schema.SQL, only bool) error {
 	return nil
 }
 
-// Defaulting returns the op that gives a column or domain the default that this version of it has, or none.
-func Defaulting(e *schema.Element, only bool) Op {
+// restoringDefault returns the op that gives a column or domain the default that this version of it has, or none.
+// By then a sequence may have been made again, or the column given values that did not come from it.
+func (tx *Tx) restoringDefault(e *schema.Element, only bool) Op {
 	if e.Column().Default.IsZero() {
 		return &DropDefault{e.ID, only}
 	}
-	return &SetDefault{On: e.ID, Expr: e.Column().Default, Only: only}
+	return &SetDefault{On: e.ID, Expr: e.Column().Default, Only: only, Advance: NumberingSequence(tx.Catalog, e) != nil}
 }
