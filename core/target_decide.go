@@ -110,7 +110,9 @@ func (d *deployment) resolveUnsureRecords() error {
 		resume.Anchored = append(resume.Anchored, anchoredIn(cmp.Or(d.ledgers[l.index], &ledger.Ledger{}))...)
 	}
 	d.options.Data.Resume = resume
-	if d.options.Unsure == emit.RunUnsure || !slices.ContainsFunc(r.window, func(i int) bool { return d.whyUnsure(r.history.Entries[i].ID) != "" }) {
+	inDoubt := func(op oplog.OpID) bool { return d.whyUnsure(op) != "" }
+	asks := slices.ContainsFunc(resume.Anchored, inDoubt) || slices.ContainsFunc(r.window, func(i int) bool { return inDoubt(r.history.Entries[i].ID) })
+	if d.options.Unsure == emit.RunUnsure || !asks {
 		return nil
 	}
 	// A record that later ops have made stale can still be skipped.

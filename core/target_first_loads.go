@@ -134,7 +134,7 @@ func (d *deployment) settleAssumedLoads() error {
 				seeded = append(seeded, load.Table)
 			}
 		}
-		if d.reloads[op] == nil && d.leftOut[op] != "" && !slices.ContainsFunc(loads, func(load assumedLoad) bool { return !load.empty }) {
+		if d.reloads[op] == nil && d.leftOut[op].Label != "" && !slices.ContainsFunc(loads, func(load assumedLoad) bool { return !load.empty }) {
 			row := d.foundRow(at)
 			row.Detail.LeftOut = d.leftOut[op]
 			d.open(entry.Log, row)

@@ -170,7 +170,7 @@ type deployment struct {
 	// undecided are the entries that may have run, and that this script does not reach.
 	undecided []int
 	// leftOut is as in emit.Deploy.
-	leftOut map[oplog.OpID]string
+	leftOut map[oplog.OpID]ledger.LeftOut
 	reloads reloads
 	// drifted has the ops that drift would record for the database, under --repair.
 	drifted    *history.Author
@@ -283,7 +283,7 @@ func (d *deployment) settleSeeds() error {
 		return err
 	}
 	bands, err := set.Bands()
-	d.leftOut = map[oplog.OpID]string{}
+	d.leftOut = map[oplog.OpID]ledger.LeftOut{}
 	for _, l := range d.logs {
 		for _, i := range l.own {
 			op := d.history.Entries[i].ID
@@ -291,8 +291,9 @@ func (d *deployment) settleSeeds() error {
 			switch {
 			case label == "" || !l.selected:
 			case !slices.Contains(d.options.Data.Labels, label):
-				d.leftOut[op] = label
-			case d.has[i] && row != nil && row.Detail.LeftOut == label && d.options.Phase == "":
+				d.leftOut[op] = ledger.LeftOut{Label: label, Doubt: d.whyUnsure(op)}
+			case d.has[i] && row != nil && row.Detail.Label == label && d.options.Phase == "":
+				d.unsure[op] = cmp.Or(d.unsure[op], row.Detail.Doubt)
 				d.open(l.index, ledger.Row{Op: op, Event: ledger.Anchored, Digest: d.digest(op), Title: d.history.Title(i)})
 			}
 		}

@@ -25,8 +25,8 @@ type Deploy struct {
 	// Excluded are the anchors of the records that later ops of the script make needless. They count as run only at its end.
 	Excluded []oplog.OpID
 	Unsure   Unsure
-	// LeftOut has, by anchor, the label of the seeds that the script does not load.
-	LeftOut map[oplog.OpID]string
+	// LeftOut has, by anchor, the seeds that the script does not load.
+	LeftOut map[oplog.OpID]ledger.LeftOut
 	// Repairs says that the ops take drift away, and are in no log.
 	Repairs bool
 	// Forces starts an op afresh even where a part of it cannot be taken back, since a repair has dealt with that.

@@ -80,8 +80,7 @@ type Detail struct {
 	Undo []string `json:"undo,omitempty"`
 	// Rest is what follows the op's change.
 	Rest []Statement `json:"rest,omitempty"`
-	// LeftOut is the label of an anchor's seeds, where the script was not given it.
-	LeftOut string `json:"left_out,omitempty"`
+	LeftOut
 	// Loads are digests of the reference and unclassified rows at an anchor, one for each file. It is nil in a row that does not say.
 	Loads []string `json:"loads,omitzero"`
 	// Reloads names the reference records of an anchor that are due because their table lacks their rows.
@@ -89,6 +88,13 @@ type Detail struct {
 	Reloads map[string]bool `json:"reloads,omitempty"`
 	// Note is a mark's own text.
 	Note string `json:"note,omitempty"`
+}
+
+// LeftOut is an anchor's seeds, where the script was not given their label.
+type LeftOut struct {
+	Label string `json:"left_out,omitempty"`
+	// Doubt says why the database may have them all the same.
+	Doubt string `json:"doubt,omitempty"`
 }
 
 // Statement is a step that is still to run.
@@ -165,8 +171,10 @@ func (l *Ledger) apply(row *Row) {
 		l.Done[row.Op] = row
 		delete(l.Reverted, row.Op)
 	case Undone, Missing:
+		done := l.Done[row.Op]
+		neverLoaded := done != nil && done.Detail.Label != "" && done.Detail.Doubt == ""
+		l.Reverted[row.Op] = !neverLoaded
 		delete(l.Done, row.Op)
-		l.Reverted[row.Op] = true
 	case Started, Stepped, Skipped:
 		u := l.unfinished(row)
 		u.Parts = append(slices.DeleteFunc(u.Parts, func(part Row) bool { return part.Step == row.Step }), *row)
