@@ -161,7 +161,7 @@ func ledgerStep(sql ddl.Text) Step {
 
 // writeTransaction writes steps that commit together with the rows that are queued.
 func (m *migration) writeTransaction(steps []Step) {
-	first, last := m.Deploy.Writer.Flush()
+	first, last := m.Deploy.Writer.Flush(m.Envelope != Independent && len(steps) > 0)
 	if m.Envelope == Caller {
 		first = inTransaction + first
 	}
@@ -211,7 +211,7 @@ func (m *migration) writeOutsideTransaction(u *unit, queueEnd func()) {
 }
 
 func flushed(w *ledger.Writer) Step {
-	sql, more := w.Flush()
+	sql, more := w.Flush(false)
 	if more != "" {
 		sql += ";\n" + more
 	}

@@ -22,6 +22,15 @@ const tryLock = `
         RAISE EXCEPTION 'another deploy is running' USING ERRCODE = 'lock_not_available', HINT = ` + writeAgain + `;
     END IF;`
 
+// With ON_ERROR_ROLLBACK, psql goes on in a transaction whose check has failed, and would undo a SET TRANSACTION READ ONLY too.
+// A cursor WITH HOLD runs its query at the commit, so one whose query fails stops that until it is closed.
+const (
+	forbidCommit = `
+    EXECUTE 'DECLARE _retrofit_unchecked CURSOR WITH HOLD FOR SELECT current_setting(''the check of the ledger has failed, so nothing is committed'')';`
+	allowCommit = `
+    EXECUTE 'CLOSE _retrofit_unchecked';`
+)
+
 // The server goes on with a statement whose client was killed.
 const stopWhileRunning = `
     DECLARE running integer := (SELECT min(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()

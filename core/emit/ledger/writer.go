@@ -98,7 +98,8 @@ func (w *Writer) kept() []*table {
 
 // Flush returns the statements that begin and end the next transaction. The first checks that the ledgers are as
 // the script expects, takes the lock and adds the rows. The second is empty unless the transaction makes a schema.
-func (w *Writer) Flush() (first, last ddl.Text) {
+// With guardsCommit, the transaction cannot commit unless the first has succeeded.
+func (w *Writer) Flush(guardsCommit bool) (first, last ddl.Text) {
 	var checks, writes, late strings.Builder
 	earlier := w.latest
 	for _, t := range w.kept() {
@@ -126,7 +127,11 @@ func (w *Writer) Flush() (first, last ddl.Text) {
 	}
 	w.begun = true
 	// A deploy that is out of date stops before it takes the lock, so that it cannot stop the one that is ahead.
-	first = block(checks.String() + tryLock + writes.String())
+	body := checks.String() + tryLock + writes.String()
+	if guardsCommit {
+		first, body = block(forbidCommit)+";\n", body+allowCommit
+	}
+	first += block(body)
 	if late.Len() > 0 {
 		last = block(late.String())
 	}
