@@ -61,17 +61,21 @@ type accessScan struct {
 func (a *accessScan) record(r *Record, repeated map[statementKey]bool) {
 	a.Record = r
 	var previous *head
+	var previousClause string
 	for stmt := range syntax.Statements(r.Body) {
 		next := read(stmt, previous)
+		clause := next.conflictClause()
 		switch {
-		case next.isLiteral() && next.head == previous:
+		case next.isLiteral() && next.head == previous && clause == previousClause:
 		case slices.ContainsFunc(statementKeys(r.TableID, r.shapes, r.Body[stmt.At:stmt.End]), func(key statementKey) bool { return repeated[key] }):
+		case next.isLiteral() && clause != "":
+			a.statement(syntax.Tokenize(next.Text + " " + clause))
 		case next.isLiteral():
 			a.statement(next.Tokens)
 		default:
 			a.statement(syntax.Tokenize(next.text))
 		}
-		previous = next.head
+		previous, previousClause = next.head, clause
 	}
 	for _, name := range r.names {
 		a.access.Reads = append(a.access.Reads, name.id)
@@ -131,7 +135,7 @@ func (a *accessScan) statement(ts syntax.Tokens) {
 			scanned[t.Name()] = scanned[t.Name()] || (returns || !changed[i]) && !ts.Get(i+1).Is(".")
 		}
 		isStar := t.Is("*") && ts.Get(i-1).IsAny("select", "distinct", "returning", ",", ".") && !ts.Match(i-3, "exists", "(", "select")
-		starred = starred || inserts && (isStar || t.Is("table"))
+		starred = starred || isStar || inserts && t.Is("table")
 	}
 	for _, table := range a.shapes {
 		if !names[table.name] {
@@ -141,11 +145,12 @@ func (a *accessScan) statement(ts syntax.Tokens) {
 		if scanned[table.name] {
 			a.access.Scans = append(a.access.Scans, table.id)
 		}
-		if starred {
+		if starred && inserts {
 			a.access.CopiesWhole = append(a.access.CopiesWhole, table.id)
 		}
+		readsAll := starred || !ts.Get(0).Is("truncate") && ts.UsesWholeRow(table.name)
 		for _, column := range table.columns {
-			if starred || names[column.name] {
+			if readsAll || names[column.name] {
 				a.access.Reads = append(a.access.Reads, column.id)
 			}
 		}

@@ -164,6 +164,24 @@ func (s statement) isLiteral() bool {
 	return true
 }
 
+// conflictClause returns the ON CONFLICT that follows the rows of an INSERT, if it has one.
+func (s statement) conflictClause() string {
+	if s.verb != "insert" || !s.hasRows {
+		return ""
+	}
+	rows := s.text[len(s.Text):]
+	var before syntax.Token
+	for t := range syntax.Scan(rows) {
+		if before.Is("on") && t.Is("conflict") {
+			return rows[before.At:]
+		}
+		if t.Kind != syntax.CommentToken {
+			before = t
+		}
+	}
+	return ""
+}
+
 func (h *head) isDefaultRow() bool {
 	return h.verb == "insert" && h.verbAt == 0 && h.Match(h.rest, "default", "values") && h.rest+2 == h.Len()
 }

@@ -162,7 +162,7 @@ func (s *enumScan) use(ts syntax.Tokens, i int, e *schema.Element) {
 		}
 	case e.Kind.Is(schema.AnyRelation):
 		// Its name stands for a whole row.
-		if before.IsAny("(", ",") && after.IsAny(")", ",") || after.Is("::") {
+		if ts.StandsAlone(i) {
 			s.passed = append(s.passed, enums...)
 		}
 	case before.IsAny("::", "as") && (ts.Get(start-2).Kind != syntax.StringToken || after.IsAny("::", "||")):

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
@@ -23,8 +24,9 @@ func NamedIn(c *schema.Catalog, sql string) (found []*schema.Element) {
 
 // ColumnsNamedIn returns the columns of a table that some SQL may use.
 func ColumnsNamedIn(c *schema.Catalog, sql string, table schema.ID) (found []schema.ID) {
+	usesAll := strings.Contains(sql, "*") || syntax.Tokenize(sql).UsesWholeRow(c.Last(table).Name)
 	for _, column := range c.Columns(table) {
-		if strings.Contains(sql, "*") || pgsql.HasWord(sql, column.Name) {
+		if usesAll || pgsql.HasWord(sql, column.Name) {
 			found = append(found, column.ID)
 		}
 	}

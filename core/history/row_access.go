@@ -27,7 +27,7 @@ type RowAccess struct {
 // RowAccess says what an entry's op does with values. Moving them unchanged does not count. c is the schema at any later point.
 func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
 	reads := func(sql schema.SQL) {
-		access.Reads, access.SQL = append(access.Reads, targets(sql)...), append(access.SQL, sql)
+		access.Reads, access.SQL = slices.Concat(access.Reads, targets(sql), wholeRowColumns(c, sql)), append(access.SQL, sql)
 		for _, ref := range sql.Refs {
 			if ref.Form == "name" {
 				access.Scans = append(access.Scans, ref.Target)
@@ -78,6 +78,7 @@ func Sources(c *schema.Catalog, ids []schema.ID) (found []schema.ID) {
 		seen[e.ID], found = true, append(found, e.ID)
 		if e.Kind.Is(schema.AnyView | schema.AnyRoutine) {
 			pending = append(pending, e.Uses()...)
+			e.Walk(&schema.Walker{SQL: func(sql *schema.SQL) { pending = append(pending, wholeRowColumns(c, *sql)...) }})
 		} else if e.Kind == schema.KindColumn {
 			pending = append(pending, targets(e.Column().Generated)...)
 		}
@@ -85,15 +86,17 @@ func Sources(c *schema.Catalog, ids []schema.ID) (found []schema.ID) {
 	return found
 }
 
-// SharedColumn returns, for a partition's column, that of the partitioned table, which shows the same values. It returns any other id as it is.
+// SharedColumn returns, for a column of a partition or an inheriting table, that of the topmost parent, which shows the same values. It returns any other id as it is.
 func SharedColumn(c *schema.Catalog, id schema.ID) schema.ID {
 	column := c.Last(id)
 	if column == nil || column.Kind != schema.KindColumn {
 		return id
 	}
-	if table := c.Last(column.Parent); table != nil && table.Kind == schema.KindTable && table.Table().PartitionOf != 0 {
-		if above := c.Child(table.Table().PartitionOf, schema.KindColumn, column.Name); above != nil {
-			return SharedColumn(c, above.ID)
+	if table := c.Last(column.Parent); table != nil && table.Kind == schema.KindTable {
+		for _, parent := range table.Table().Parents() {
+			if above := c.Child(parent, schema.KindColumn, column.Name); above != nil {
+				return SharedColumn(c, above.ID)
+			}
 		}
 	}
 	return id
@@ -114,6 +117,16 @@ func (a RowAccess) Contested(c *schema.Catalog, b RowAccess) *schema.Element {
 		}
 	}
 	return nil
+}
+
+// wholeRowColumns returns the columns that SQL reads without naming them, as to_jsonb(t) does.
+func wholeRowColumns(c *schema.Catalog, sql schema.SQL) (ids []schema.ID) {
+	for _, ref := range sql.Refs {
+		if (ref.Form == "row" || ref.Form == "lone") && ref.Target != 0 {
+			ids = append(ids, schema.IDs(c.Columns(ref.Target))...)
+		}
+	}
+	return ids
 }
 
 func targets(sql schema.SQL) (ids []schema.ID) {

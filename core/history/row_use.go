@@ -7,14 +7,19 @@ import (
 
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
+	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
 )
 
-// RowUse is an entry's RowAccess, with what it reaches through views, routines, triggers and foreign keys.
+// RowUse is an entry's RowAccess, with what it reaches through views, routines, triggers, rules, defaults and foreign keys.
 type RowUse struct {
 	RowAccess
-	// defaulted are the columns that its new rows leave out.
+	// defaulted are the columns that its new rows leave out, and the domains that give those a default.
 	defaulted []schema.ID
+	// updated are those of its Updates that have been followed.
+	updated []schema.ID
+	// referring are the tables with a foreign key to what it updates or deletes.
+	referring []schema.ID
 	// fires has, by table, the events for which it sets off triggers.
 	fires map[schema.ID][]string
 	// enumsAsText are the enums whose values it may turn into text, or take from text.
@@ -47,8 +52,9 @@ func (e *Entry) RowUse(c *schema.Catalog, records func() RowAccess) RowUse {
 // Use adds what statements with some access reach.
 func (a RowAccess) Use(c *schema.Catalog) RowUse {
 	u := RowUse{RowAccess: a, fires: map[schema.ID][]string{}}
-	u.write(c, a.Updates, a.Inserts)
-	u.Deletes = nil
+	u.Updates, u.Deletes = nil, nil
+	u.update(c, a.Updates)
+	u.insert(c, a.Inserts)
 	for _, table := range a.Deletes {
 		u.delete(c, table)
 	}
@@ -56,7 +62,7 @@ func (a RowAccess) Use(c *schema.Catalog) RowUse {
 }
 
 func (u *RowUse) followed(c *schema.Catalog) RowUse {
-	// A routine or a trigger may lead to more of them.
+	// A routine, a trigger or a rule may lead to more of them.
 	seen := map[schema.ID]bool{}
 	for count := -1; count < len(seen); {
 		count = len(seen)
@@ -64,6 +70,12 @@ func (u *RowUse) followed(c *schema.Catalog) RowUse {
 			if e := c.Get(id); e != nil && e.Kind.Is(schema.AnyRoutine) && !seen[id] {
 				seen[id], u.Reads = true, append(u.Reads, id)
 				u.scan(c, e.Routine().Body)
+			}
+		}
+		for _, rule := range u.rules(c) {
+			if !seen[rule.ID] {
+				seen[rule.ID] = true
+				u.scan(c, pgsql.Render(c, rule.Verbatim().Statement))
 			}
 		}
 	}
@@ -116,29 +128,110 @@ func (u *RowUse) delete(c *schema.Catalog, table schema.ID) {
 	}
 	u.Deletes = append(u.Deletes, table)
 	u.fire(c, table, "delete", "truncate")
-	for _, e := range c.Dependents(table, schema.KindForeignKey) {
+	for _, below := range tablesOf(c, shownColumns(c, schema.IDs(c.Columns(table)))) {
+		u.delete(c, below)
+	}
+	for _, e := range keysTo(c, table) {
+		u.referring = append(u.referring, e.Parent)
 		switch key := e.ForeignKey(); {
-		case key.Table != table:
 		case key.OnDelete == "cascade" || u.Cascades:
 			u.delete(c, e.Parent)
-		case key.OnDelete == "set_null" || key.OnDelete == "set_default":
-			u.Updates = append(u.Updates, key.Columns...)
-			u.write(c, key.Columns, nil)
+		case writesRows(key.OnDelete):
+			u.update(c, key.Columns)
 		}
 	}
 }
 
-// write notes what follows from statements that update some columns and insert into others.
-func (u *RowUse) write(c *schema.Catalog, updated, inserted []schema.ID) {
-	for _, table := range tablesOf(c, updated) {
-		u.fire(c, table, "update")
+// writesRows reports whether a foreign key's action changes the rows that refer.
+func writesRows(action string) bool { return action != "" && action != "restrict" }
+
+// update notes that columns get other values, and what views and foreign keys pass those on to.
+func (u *RowUse) update(c *schema.Catalog, columns []schema.ID) {
+	columns = slices.DeleteFunc(slices.Clone(columns), func(id schema.ID) bool { return slices.Contains(u.updated, id) })
+	if len(columns) == 0 {
+		return
 	}
+	u.Updates, u.updated = append(u.Updates, columns...), append(u.updated, columns...)
+	u.update(c, shownColumns(c, columns))
+	for _, table := range tablesOf(c, columns) {
+		u.fire(c, table, "update")
+		for _, e := range keysTo(c, table) {
+			key := e.ForeignKey()
+			if !shareColumn(c, key.References, columns) {
+				continue
+			}
+			u.referring = append(u.referring, e.Parent)
+			if writesRows(key.OnUpdate) {
+				u.update(c, key.Columns)
+			}
+		}
+	}
+}
+
+// keysTo returns the foreign keys to a table, and to those that it is a partition of.
+func keysTo(c *schema.Catalog, table schema.ID) (keys []*schema.Element) {
+	for e := c.Get(table); e != nil && e.Kind == schema.KindTable; e = c.Get(e.Table().PartitionOf) {
+		for _, key := range c.Dependents(e.ID, schema.KindForeignKey) {
+			if key.ForeignKey().Table == e.ID {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+func shareColumn(c *schema.Catalog, some, others []schema.ID) bool {
+	return slices.ContainsFunc(some, func(id schema.ID) bool {
+		return slices.ContainsFunc(others, func(other schema.ID) bool { return SharedColumn(c, id) == SharedColumn(c, other) })
+	})
+}
+
+// insert notes that new rows fill some columns, and take the defaults of the others.
+func (u *RowUse) insert(c *schema.Catalog, inserted []schema.ID) {
 	for _, table := range tablesOf(c, inserted) {
 		u.fire(c, table, "insert")
 		columns := schema.IDs(c.Columns(table))
 		u.Inserts, u.Adds = slices.Concat(u.Inserts, columns), append(u.Adds, table)
-		u.defaulted = append(u.defaulted, slices.DeleteFunc(columns, func(id schema.ID) bool { return slices.Contains(inserted, id) })...)
+		for _, id := range columns {
+			if !slices.Contains(inserted, id) {
+				u.takeDefault(c, c.Get(id))
+			}
+		}
 	}
+	if shown := shownColumns(c, inserted); len(shown) > 0 {
+		u.insert(c, shown)
+	}
+}
+
+// takeDefault notes the default of a column or a domain, and the routines that it calls.
+func (u *RowUse) takeDefault(c *schema.Catalog, e *schema.Element) {
+	u.defaulted = append(u.defaulted, e.ID)
+	for _, id := range targets(e.Column().Default) {
+		if called := c.Get(id); called != nil && called.Kind.Is(schema.AnyRoutine) {
+			u.Reads = append(u.Reads, id)
+		}
+	}
+	if domain := c.Get(e.Column().Type.Element); domain != nil && domain.Kind == schema.KindDomain && e.Column().Default.Text == "" {
+		u.takeDefault(c, domain)
+	}
+}
+
+// shownColumns returns, for the columns of views among some, the columns that a write to them goes to.
+func shownColumns(c *schema.Catalog, columns []schema.ID) (shown []schema.ID) {
+	for _, table := range tablesOf(c, columns) {
+		view := c.Get(table)
+		if view == nil || view.Kind != schema.KindView {
+			continue
+		}
+		outputs := view.View().Query.Outputs
+		for at, id := range schema.IDs(c.Columns(table)) {
+			if slices.Contains(columns, id) && at < len(outputs) && outputs[at].Source != 0 {
+				shown = append(shown, outputs[at].Source)
+			}
+		}
+	}
+	// A recursive view shows its own columns.
+	return slices.DeleteFunc(shown, func(id schema.ID) bool { return slices.Contains(columns, id) })
 }
 
 // fire notes events for a table, and for those above and below it, whose row triggers fire for the same rows.
@@ -162,13 +255,15 @@ func (u *RowUse) scan(c *schema.Catalog, sql string) {
 	for _, e := range NamedIn(c, sql) {
 		if e.Kind != schema.KindTable {
 			u.Reads = append(u.Reads, e.ID)
+		}
+		if !e.Kind.Is(schema.KindTable | schema.KindView) {
 			continue
 		}
 		name := regexp.QuoteMeta(e.Name) + `($|[^\pL\pN_])`
 		named := ColumnsNamedIn(c, sql, e.ID)
 		rest := regexp.MustCompile(`(?i)insert\s+into`+target+name).ReplaceAllString(sql, " ")
 		if rest != sql {
-			u.write(c, nil, schema.IDs(c.Columns(e.ID)))
+			u.insert(c, schema.IDs(c.Columns(e.ID)))
 		}
 		if pgsql.HasWord(rest, e.Name) {
 			u.Reads = append(slices.Concat(u.Reads, named), e.ID)
@@ -180,8 +275,7 @@ func (u *RowUse) scan(c *schema.Catalog, sql string) {
 			u.delete(c, e.ID)
 		}
 		if regexp.MustCompile(`(?i)(update|merge\s+into)` + target + name).MatchString(sql) {
-			u.Updates = append(u.Updates, named...)
-			u.write(c, named, nil)
+			u.update(c, named)
 		}
 	}
 }
@@ -204,36 +298,38 @@ func (u RowUse) Triggers(c *schema.Catalog) (found []*schema.Element) {
 	return found
 }
 
+// rules returns those that rewrite its statements.
+func (u RowUse) rules(c *schema.Catalog) (found []*schema.Element) {
+	for _, table := range slices.Sorted(maps.Keys(u.fires)) {
+		for _, e := range c.Dependents(table, schema.KindVerbatim) {
+			if u.ruledTable(e) == table {
+				found = append(found, e)
+			}
+		}
+	}
+	return found
+}
+
+// ruledTable returns the table of an element that is a rule for an event that is set off, or else 0.
+func (u RowUse) ruledTable(e *schema.Element) schema.ID {
+	if e.Kind != schema.KindVerbatim || e.Verbatim().Class != "RULE" {
+		return 0
+	}
+	ts := syntax.Tokenize(e.Verbatim().Statement.Text)
+	event := ts.Get(ts.Find(0, "as", "on") + 2)
+	for _, table := range targets(e.Verbatim().Identity) {
+		if event.IsAny(u.fires[table]...) {
+			return table
+		}
+	}
+	return 0
+}
+
 func (u RowUse) triggerCalls(c *schema.Catalog) (routines []schema.ID) {
 	for _, trigger := range u.Triggers(c) {
 		routines = append(routines, targets(trigger.Trigger().Call)...)
 	}
 	return routines
-}
-
-// RedefinedBy returns a default's column, a trigger's table, a view, a routine or a partitioned table that is used, and that an entry changes.
-func (u RowUse) RedefinedBy(c *schema.Catalog, entry *Entry) *schema.Element {
-	for _, change := range schema.NetChanges(entry.Changes) {
-		was, now, e := change.Before, change.After, change.Element()
-		changes := func(names ...string) bool {
-			return was != nil && now != nil && slices.ContainsFunc(schema.ChangedProperties(was, now), func(name string) bool { return slices.Contains(names, name) })
-		}
-		switch {
-		case u.SetsOff(was) != u.SetsOff(now), u.SetsOff(now) && changes("Timing", "Events", "Columns", "PerRow", "When", "Call"):
-			return c.Last(e.Parent)
-		case slices.Contains(u.defaulted, e.ID) && changes("Default"):
-			return c.Last(e.ID)
-		case slices.Contains(u.Reads, e.ID) && (Is[*ops.ReplaceFunction](entry) && was != nil && now != nil && !schema.SameElement(was, now) || changes("Query", "Body", "SQLBody")):
-			return c.Last(e.ID)
-		case was != nil && was.Kind == schema.KindTable && Is[*ops.DetachPartition](entry) && changes("PartitionOf"):
-			for table := c.Last(was.Table().PartitionOf); table != nil; table = c.Last(table.Table().PartitionOf) {
-				if slices.Contains(tablesOf(c, slices.Concat(u.Reads, u.Updates, u.CopiesWhole)), table.ID) {
-					return table
-				}
-			}
-		}
-	}
-	return nil
 }
 
 // tablesOf returns some elements, with each column's table or view in its place.
