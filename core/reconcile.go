@@ -4,7 +4,9 @@ import (
 	"path/filepath"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/history/reconcile"
+	"example.com/retrofit/core/history/tail"
 	"example.com/retrofit/core/oplog"
 	"example.com/retrofit/core/project/git"
 )
@@ -74,13 +76,30 @@ func (d *Draft) repository(log *oplog.Log) reconcile.Repository {
 
 // Crossing returns the first place where a merge left ops of two schemas in no order, and the order matters; or nil.
 func (d *Draft) Crossing() *reconcile.Crossing {
-	if len(d.logs) < 2 {
-		return nil
-	}
-	d.History() // the search starts from this replay
-	logs, err := d.Select(d.logs[0].name).tailLogs()
-	if err != nil {
+	logs, found := d.severalLogs()
+	if !found {
 		return nil
 	}
 	return reconcile.FindCrossing(logs, d.backfills())
+}
+
+// checkRowOrder refuses to run some entries while the order of two logs is open, and decides about their rows.
+func (d *Draft) checkRowOrder(h *history.History, pending func(i int) bool) error {
+	logs, found := d.severalLogs()
+	if !found {
+		return nil
+	}
+	return reconcile.CheckRowOrder(logs, d.backfills(), func(id oplog.OpID) bool {
+		at, known := h.Find(id)
+		return known && pending(at)
+	})
+}
+
+func (d *Draft) severalLogs() (logs tail.Logs, found bool) {
+	if len(d.logs) < 2 {
+		return logs, false
+	}
+	d.History() // a search starts from this replay
+	logs, err := d.Select(d.logs[0].name).tailLogs()
+	return logs, err == nil
 }

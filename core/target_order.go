@@ -15,9 +15,22 @@ import (
 
 // checkValueOrder refuses to run a pending entry after one that its log puts later, where that order gives other rows than the log's.
 func (p *placement) checkValueOrder(pending func(i int) bool) error {
+	if err := p.draft.checkRowOrder(p.history, func(i int) bool { return !p.has[i] && pending(i) }); err != nil {
+		return err
+	}
+	var groups [][]int
+	var anchors []int
 	for _, l := range p.logs {
+		groups = append(groups, l.own)
+		anchors = append(anchors, slices.DeleteFunc(slices.Clone(l.own), func(i int) bool { return !history.Is[*ops.MarkData](&p.history.Entries[i]) })...)
+	}
+	if len(groups) > 1 {
+		// Seals keep two logs' backfills from being reconciled, and other databases get them as the logs replay.
+		groups = append(groups, slices.Sorted(slices.Values(anchors)))
+	}
+	for _, entries := range groups {
 		var passed, ahead []int
-		for _, i := range l.own {
+		for _, i := range entries {
 			switch {
 			case p.has[i] && len(passed) > 0:
 				ahead = append(ahead, i)
@@ -55,9 +68,13 @@ func checkCommute(h *history.History, set *data.Set, passed, ahead []int) error 
 				access[i].ChangedRows(h.Catalog, access[later]), access[later].ChangedRows(h.Catalog, access[i]),
 				access[i].RenamedText(h.Catalog, &h.Entries[later]), access[later].RenamedText(h.Catalog, &h.Entries[i]))
 			if shared != nil {
+				back := h.Line(i).Prev
+				if h.Entries[i].Log != h.Entries[later].Log {
+					back = h.Line(later).Prev
+				}
 				return diag.Refuse(reconcile.CodeOrdersDiffer, "the database has %s and lacks %s, which the oplog puts first; in that order %s may end with other values",
-					pointAfter(h, []int{later}), pointAfter(h, []int{i}), h.Catalog.Describe(shared)).
-					WithHint("restore it, or go back with --down --from %s, and deploy again; or add --repair to accept the rows that this order gives", h.Line(i).Prev)
+					pointAfter(h, []int{later}), pointAfter(h, []int{i}), h.Catalog.DescribeWithSchema(shared)).
+					WithHint("restore it, or go back with --down --from %s, and deploy again; or add --repair to accept the rows that this order gives", back)
 			}
 		}
 	}

@@ -48,7 +48,12 @@ func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
 		all = append(all, v)
 	}
 	if crossing := d.Crossing(); crossing != nil && len(all) > 0 {
-		all[0].Advisories = append(all[0].Advisories, crossing.Warning())
+		open := d.checkRowOrder(d.History(), func(int) bool { return true })
+		if open != nil && !allowForks {
+			all[0].Problems = append(all[0].Problems, diag.From(open))
+		} else {
+			all[0].Advisories = append(all[0].Advisories, crossing.Warning())
+		}
 	}
 	return all, nil
 }

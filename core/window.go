@@ -79,7 +79,11 @@ func (d *Draft) Window(bounds Bounds) (*history.History, emit.Window, error) {
 	if err := checkNeeds(h, ends.spans()); err != nil {
 		return nil, nil, err
 	}
-	return ends.arrange(h)
+	arranged, window, err := ends.arrange(h)
+	if err != nil {
+		return nil, nil, err
+	}
+	return arranged, window, d.checkRowOrder(arranged, func(i int) bool { return slices.Contains(window, i) })
 }
 
 // tiedTo lists the schemas that are not selected, and whose logs are ordered among those that are.

@@ -146,3 +146,15 @@ func (c *Catalog) PathOf(e *Element) string {
 
 // Describe names an element with its kind, as in "column orders.total".
 func (c *Catalog) Describe(e *Element) string { return e.Kind.String() + " " + c.PathOf(e) }
+
+// DescribeWithSchema is Describe, with the element's schema where there are several.
+func (c *Catalog) DescribeWithSchema(e *Element) string {
+	home := c.Last(e.Parent)
+	for home != nil && home.Kind != KindSchema {
+		home = c.Last(home.Parent)
+	}
+	if home == nil || len(c.Children(0, KindSchema)) < 2 {
+		return c.Describe(e)
+	}
+	return e.Kind.String() + " " + home.Name + "." + c.PathOf(e)
+}

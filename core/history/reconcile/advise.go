@@ -99,9 +99,9 @@ func (j *judge) differences(chosen, other *Order) (found, valueOrders []string) 
 		if a == nil {
 			c = other.DryRun.Catalog
 		}
-		line := c.Describe(c.Get(id)) + ": " + decider(chosen, ourLast[id]) + " decides it, and in the other order " + decider(other, theirLast[id])
+		line := c.DescribeWithSchema(c.Get(id)) + ": " + decider(chosen, ourLast[id]) + " decides it, and in the other order " + decider(other, theirLast[id])
 		if same := decider(chosen, ourLast[id]); same == decider(other, theirLast[id]) {
-			line = c.Describe(c.Get(id)) + ": " + same + " gives another result in each order, since the other side changes what it starts from"
+			line = c.DescribeWithSchema(c.Get(id)) + ": " + same + " gives another result in each order, since the other side changes what it starts from"
 		}
 		if a != nil && b != nil && slices.Equal(schema.ChangedProperties(a, b), []string{"Values"}) {
 			valueOrders = append(valueOrders, line)

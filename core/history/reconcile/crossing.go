@@ -150,27 +150,47 @@ func footprintOf(h *history.History, i int) []schema.ID {
 // FindCrossing returns the first place where the order of two logs matters and is open, or nil.
 // It looks only at logs that are each one chain.
 func FindCrossing(logs tail.Logs, backfills Backfills) *Crossing {
+	return findCrossing(logs, backfills, false, func(oplog.OpID) bool { return true })
+}
+
+// CheckRowOrder refuses a crossing that decides about rows, and of which an op is yet to run.
+// No catalog would show that one database got it in another order than the next.
+func CheckRowOrder(logs tail.Logs, backfills Backfills, pending func(oplog.OpID) bool) error {
+	if c := findCrossing(logs, backfills, true, pending); c != nil {
+		return c.refusal(Request{})
+	}
+	return nil
+}
+
+func findCrossing(logs tail.Logs, backfills Backfills, onlyOfRows bool, wanted func(oplog.OpID) bool) *Crossing {
 	if !logs.Tied() || slices.ContainsFunc(logs.All, func(log *oplog.Log) bool { return !log.Linear() }) {
 		return nil
 	}
 	kept := logs.Replay(logs.Log().Lines())
 	use := rowUses(kept.History, backfills)
 	for _, o := range overlaps(logs, kept.History, use) {
+		if !slices.ContainsFunc(slices.Concat(o.early, o.late), func(i int) bool { return wanted(kept.Entries[i].ID) }) {
+			continue
+		}
+		rows := o.rowDifferences(kept.History, use, backfills)
+		if onlyOfRows && len(rows) == 0 {
+			continue
+		}
 		first, last := &kept.Entries[o.early[0]], &kept.Entries[o.late[len(o.late)-1]]
 		c := &Crossing{orders: [2]tail.Logs{logs, logs.WithNeed(first.Log, first.Position, last.ID)}}
 		swapped := c.orders[1].Replay(c.orders[1].Log().Lines())
 		c.Faults = [2]int{len(kept.Faults()), len(swapped.Faults())}
 		if c.Faults[0] == c.Faults[1] {
-			c.Differences = append(valueDifferences(kept.History, o.early, o.late), o.rowDifferences(kept.History, use, backfills)...)
+			c.Differences = append(valueDifferences(kept.History, o.early, o.late), rows...)
 			for _, e := range schema.Differing(kept.Catalog, swapped.Catalog) {
 				in := kept.Catalog
 				if in.Get(e.ID) == nil {
 					in = swapped.Catalog
 				}
-				c.Differences = append(c.Differences, in.Describe(e))
+				c.Differences = append(c.Differences, in.DescribeWithSchema(e))
 			}
 		}
-		if c.Faults[1] >= c.Faults[0] && (c.Faults[0] > 0 || len(c.Differences) == 0) {
+		if c.Faults[1] >= c.Faults[0] && (c.Faults[0] > 0 || len(c.Differences) == 0) || onlyOfRows && c.Faults[0] != c.Faults[1] {
 			continue
 		}
 		// An op that a Seal covers cannot be given a need.

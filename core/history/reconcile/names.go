@@ -33,7 +33,7 @@ func namesTaken(h *history.History, takers, writers []int) (found []string) {
 			if taken.former != nil {
 				why = fmt.Sprintf("but the one that had that name is now %s: revise it if it should follow", c.Path(taken.former.ID))
 			}
-			if line := fmt.Sprintf("%s names %s, %s", h.Title(i), c.Describe(taken.holder), why); !slices.Contains(found, line) {
+			if line := fmt.Sprintf("%s names %s, %s", h.Title(i), c.DescribeWithSchema(taken.holder), why); !slices.Contains(found, line) {
 				found = append(found, line)
 			}
 		}

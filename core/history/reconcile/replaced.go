@@ -30,7 +30,7 @@ func (j *judge) leftOnReplaced(order *Order, added int) (found []string) {
 					continue
 				}
 				for _, op := range r.missed(alone[other], alone[block]) {
-					line := fmt.Sprintf("%s: %s does not reach the one that %s puts in its place: record it again for that one", order.DryRun.Catalog.Describe(r.made), op, r.maker)
+					line := fmt.Sprintf("%s: %s does not reach the one that %s puts in its place: record it again for that one", order.DryRun.Catalog.DescribeWithSchema(r.made), op, r.maker)
 					if !slices.Contains(found, line) {
 						found = append(found, line)
 					}

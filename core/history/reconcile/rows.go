@@ -76,7 +76,7 @@ func outdatedReads(c *schema.Catalog, steps []rowStep, block int, name func(rowS
 			if e == nil || (step.block == block) == (earlier.block == block) {
 				return
 			}
-			line := fmt.Sprintf(format, name(step), c.Describe(e), name(earlier))
+			line := fmt.Sprintf(format, name(step), c.DescribeWithSchema(e), name(earlier))
 			if !slices.Contains(found, line) {
 				found = append(found, line)
 			}
@@ -132,10 +132,10 @@ func contestedRows(c *schema.Catalog, steps []rowStep, block int, name func(rowS
 				continue
 			}
 			if table := step.use.ChangedRows(c, other.use); table != nil && (step.block == block || other.use.ChangedRows(c, step.use) != table) {
-				found = append(found, fmt.Sprintf("%s meets the rows of %s from before or after %s", name(other), c.Describe(table), name(step)))
+				found = append(found, fmt.Sprintf("%s meets the rows of %s from before or after %s", name(other), c.DescribeWithSchema(table), name(step)))
 			}
 			if enum := step.use.RenamedText(c, other.Entry); enum != nil {
-				found = append(found, fmt.Sprintf("%s may use the values of %s as text, from before or after %s", name(step), c.Describe(enum), name(other)))
+				found = append(found, fmt.Sprintf("%s may use the values of %s as text, from before or after %s", name(step), c.DescribeWithSchema(enum), name(other)))
 			}
 		}
 	}

@@ -29,7 +29,7 @@ func copiesOfRecoded(h *history.History, i int, others []int) (found []string) {
 			ofColumn, copiesColumn := history.As[*ops.CopyColumn](&h.Entries[other])
 			ofTable, copiesTable := history.As[*ops.CopyTable](&h.Entries[other])
 			if copiesColumn && ofColumn.On == column.ID || copiesTable && ofTable.On == column.Parent {
-				found = append(found, fmt.Sprintf("%s copies the values of %s from before or after %s", h.Title(other), h.Catalog.Describe(column), h.Title(i)))
+				found = append(found, fmt.Sprintf("%s copies the values of %s from before or after %s", h.Title(other), h.Catalog.DescribeWithSchema(column), h.Title(i)))
 			}
 		}
 	}
