@@ -73,19 +73,11 @@ func (im *importer) schemaElements(home, owner string) {
 	im.settings = outer
 }
 
-// renameSchema also records the comment and the owner that go without saying only for a schema named public.
+// renameSchema also records the owner that goes without saying only for a schema named public.
 func (im *importer) renameSchema(e *schema.Element, name string) {
 	im.do(ops.Renaming(e, name))
-	switch def := e.Schema(); {
-	case e.Name == schema.Public:
-		if e.Comment == "" && !def.Uncommented {
-			im.do(ops.Commenting(e, schema.StandardComment))
-		}
-		if e.Owner == "" && !def.OpenByDefault && !def.Anew {
-			im.do(&ops.SetOwner{On: e.ID, Role: "pg_database_owner"})
-		}
-	case name == schema.Public && (e.Comment == "" || e.Comment == schema.StandardComment):
-		im.do(ops.Commenting(e, e.Comment))
+	if def := e.Schema(); e.Name == schema.Public && e.Owner == "" && !def.OpenByDefault && !def.Anew {
+		im.do(&ops.SetOwner{On: e.ID, Role: "pg_database_owner"})
 	}
 }
 

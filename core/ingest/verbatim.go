@@ -256,22 +256,15 @@ func (im *importer) amendment(e *schema.Element, statement string) *ops.AlterVer
 }
 
 func (im *importer) renameVerbatim(e *schema.Element, name string) {
-	im.refuseUsedCollation(e)
 	op := im.amendment(e, im.Text)
 	op.Name = name
 	op.Identity = im.bind(pgsql.Identity, 0, renamedIdentity(pgsql.Render(im.Catalog, e.Verbatim().Identity), name))
 	im.do(op)
 }
 
-// refuseUsedCollation refuses to drop or rename a collation that a column or a domain has, since those hold only its name.
+// refuseUsedCollation refuses to drop a collation that a column or a domain has, since those hold only its name.
 func (im *importer) refuseUsedCollation(e *schema.Element) {
-	if e.Kind != schema.KindVerbatim || e.Verbatim().Class != "COLLATION" {
-		return
-	}
-	name := pgsql.Name(im.Catalog, e.ID)
-	for user := range im.Catalog.Tree(0) {
-		if column := user.Column(); column != nil && column.Collation == name {
-			im.needsObserve(im.Describe(user) + " has the collation " + e.Name)
-		}
+	if users := ops.CollatedBy(im.Catalog, e); len(users) > 0 {
+		im.needsObserve(im.Describe(users[0]) + " has the collation " + e.Name)
 	}
 }

@@ -52,7 +52,9 @@ func (o *AlterVerbatim) Run(tx *Tx) error {
 		w.step(nil, w.F("%v", o.Statement))
 	})
 	tx.inverse(&revertVerbatim{old})
+	collations := collationNames(tx.Catalog, old)
 	tx.put(e)
+	tx.followCollations(collations)
 	return nil
 }
 
@@ -84,7 +86,16 @@ func (*revertVerbatim) About() About {
 func (*revertVerbatim) Slots(*Slots) {}
 
 func (o *revertVerbatim) Run(tx *Tx) error {
-	return tx.rebuildingFor(o.old.ID, []*schema.Element{tx.Get(o.old.ID)}, func() error {
+	now := tx.Get(o.old.ID)
+	if now.IsCollation() && now.Name != o.old.Name {
+		// A collation that columns have cannot be dropped.
+		tx.write(func(w *Script) { w.step(nil, w.F("ALTER COLLATION %v RENAME TO %v", w.Qualified(now), o.old.Name)) })
+		collations := collationNames(tx.Catalog, now)
+		tx.put(o.old)
+		tx.followCollations(collations)
+		return nil
+	}
+	return tx.rebuildingFor(o.old.ID, []*schema.Element{now}, func() error {
 		tx.put(o.old)
 		return nil
 	})

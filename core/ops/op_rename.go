@@ -81,6 +81,7 @@ func (o *Rename) Run(tx *Tx) error {
 		o.writeStep(w, e)
 		tx.inverse(Renaming(e, e.Name))
 	})
+	collations := collationNames(tx.Catalog, tx.Children(e.ID, schema.KindVerbatim)...)
 	for _, member := range family {
 		renamed := member.Clone()
 		renamed.Name = o.Name
@@ -92,6 +93,8 @@ func (o *Rename) Run(tx *Tx) error {
 	switch {
 	case e.Kind == schema.KindSchema:
 		tx.keepPlatformGrants(tx.Children(e.ID, PlatformGrantKinds), e, o.Name)
+		tx.keepSchemaComment(e)
+		tx.followCollations(collations)
 	case e.Kind == schema.KindRange:
 		tx.keepMultirange(e)
 	case e.Kind == schema.KindDomain:
@@ -105,6 +108,21 @@ func (o *Rename) Run(tx *Tx) error {
 		tx.keepNotNullName(e, tx.Get(e.Parent).Name, e.Name, tx.Get(e.Parent).Name, o.Name)
 	}
 	return nil
+}
+
+// keepSchemaComment follows the rename of a schema, which was old before it. Only public has a comment that goes without saying.
+func (tx *Tx) keepSchemaComment(old *schema.Element) {
+	tx.edit(old.ID, func(now *schema.Element) {
+		switch {
+		case old.Name == schema.Public && old.Comment == "" && !old.Schema().Uncommented:
+			now.Comment = schema.StandardComment
+		case now.Name == schema.Public:
+			now.Schema().Uncommented = old.Comment == ""
+			if old.Comment == schema.StandardComment {
+				now.Comment = ""
+			}
+		}
+	})
 }
 
 // keepMultirange follows the rename or move of a range, which was old before it.

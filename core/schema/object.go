@@ -109,6 +109,11 @@ func (e *Element) IsMemberSetting() bool {
 	return e.Kind == KindVerbatim && e.Verbatim().Class == MemberSetting
 }
 
+// IsCollation reports whether e is a collation.
+func (e *Element) IsCollation() bool {
+	return e.Kind == KindVerbatim && e.Verbatim().Class == "COLLATION"
+}
+
 // IsOutwardKey reports whether e is a foreign key, kept as text, into a table that no log holds.
 func (e *Element) IsOutwardKey() bool {
 	return e.Kind == KindVerbatim && e.Verbatim().Class == "CONSTRAINT"

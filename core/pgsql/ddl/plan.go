@@ -151,7 +151,7 @@ func (p *planner) phase(e *schema.Element) int {
 		return phaseAdditions
 	case p.usesAny(e, schema.AnyRelation|schema.KindColumn) || e.Verbatim().Class == "EVENT TRIGGER":
 		return phaseRest
-	case p.usesAny(e, schema.AnyKind):
+	case p.usesAny(e, schema.AnyKind) && !e.IsCollation():
 		return phaseFreeVerbatim
 	}
 	return phaseLoneVerbatim
