@@ -74,7 +74,7 @@ const queriesShown = 10
 func (d *Draft) queryWarnings(before *history.History) (warnings []diag.Advisory) {
 	h := d.History()
 	added := h.Entries[len(before.Entries):]
-	if len(d.config.Project.Queries) == 0 || !code.LosesNames(added) {
+	if len(d.config.Project.Queries) == 0 || !code.ChangesNames(added) {
 		return nil
 	}
 	queries, err := d.Queries()

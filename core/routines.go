@@ -15,13 +15,7 @@ import (
 // followRenames appends the ops that bring routines and triggers along with those that an author has appended to a history.
 // It refuses where one of them needs something that is gone.
 func (e *Edit) followRenames(before *history.History, author *history.Author) error {
-	var causes []int
-	for i := range author.Added() {
-		if code.LosesNames(author.Added()[i : i+1]) {
-			causes = append(causes, i)
-		}
-	}
-	if causes == nil {
+	if !code.ChangesNames(author.Added()) {
 		return nil
 	}
 	repair := code.Between(before.Catalog, author.Catalog, author.Added()).Routines()
@@ -30,6 +24,17 @@ func (e *Edit) followRenames(before *history.History, author *history.Author) er
 	}
 	if len(repair.Ops) == 0 {
 		return nil
+	}
+	var causes []int
+	for i := range author.Added() {
+		one := author.Added()[i : i+1]
+		// Most new columns concern no routine, and need not share the transaction.
+		if code.LosesNames(one) || code.ChangesNames(one) && code.Between(before.Catalog, author.Catalog, one).Routines().Ops != nil {
+			causes = append(causes, i)
+		}
+	}
+	if causes == nil {
+		causes = []int{len(author.Added()) - 1}
 	}
 	first := author.Added()[causes[0]].ID
 	for _, i := range causes {

@@ -19,7 +19,7 @@ func (e *Edit) followRevision(before *history.History) error {
 		same++
 	}
 	was, is := before.Entries[same:], after.Entries[same:]
-	if !code.LosesNames(was) && !code.LosesNames(is) || len(before.Faults())+len(after.Faults()) > 0 {
+	if !code.ChangesNames(was) && !code.ChangesNames(is) || len(before.Faults())+len(after.Faults()) > 0 {
 		return nil
 	}
 	if _, err := e.SelectAll().Linear(); err != nil {
@@ -42,7 +42,7 @@ func (e *Edit) followRevision(before *history.History) error {
 		return nil
 	}
 	cause := after.Entries[len(after.Entries)-1].ID
-	if at := slices.IndexFunc(is, func(entry history.Entry) bool { return code.LosesNames([]history.Entry{entry}) }); at >= 0 {
+	if at := slices.IndexFunc(is, func(entry history.Entry) bool { return code.ChangesNames([]history.Entry{entry}) }); at >= 0 {
 		cause = is[at].ID
 	}
 	return e.Append(func(author *history.Author) error {

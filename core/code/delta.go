@@ -35,6 +35,10 @@ type Delta struct {
 	losesColumn bool
 	// movesSchema says that a schema is renamed, or an extension moved or dropped, which concerns code that does not name it.
 	movesSchema bool
+	// gained are the new columns of relations and types that both catalogs have.
+	gained []*schema.Element
+	// gainedWords holds the words that they may give another meaning, and gainers the names of the elements that give their rows.
+	gainedWords, gainers wordSet
 }
 
 const nameable = schema.AnyKind &^ schema.KindPolicy
@@ -70,7 +74,7 @@ func Between(then, now *schema.Catalog, entries ...[]history.Entry) *Delta {
 			}
 		}
 	}
-	if !d.IsEmpty() {
+	if len(d.changed) > 0 {
 		d.keys = pgsql.NewKeyFilter(then)
 	}
 	return d
@@ -78,6 +82,9 @@ func Between(then, now *schema.Catalog, entries ...[]history.Entry) *Delta {
 
 func (d *Delta) add(id schema.ID) {
 	was, is := d.Then.Get(id), d.Now.Get(id)
+	if was == nil && is != nil && is.Kind == schema.KindColumn && d.Then.Get(is.Parent) != nil {
+		d.addColumn(is)
+	}
 	if !losesName(schema.Change{Before: was, After: is}) || is == nil && was.Kind == schema.KindColumn && d.Now.Get(was.Parent) == nil {
 		return
 	}
@@ -100,11 +107,11 @@ func (d *Delta) add(id schema.ID) {
 }
 
 // IsEmpty reports whether every name is as it was.
-func (d *Delta) IsEmpty() bool { return len(d.changed) == 0 }
+func (d *Delta) IsEmpty() bool { return len(d.changed)+len(d.gained) == 0 }
 
 // concerns reports whether a text is worth binding. A statement can read a column without naming it only by naming a holder of its rows.
 func (d *Delta) concerns(text string) bool {
-	if d.movesSchema || d.words.anyIn(text) {
+	if d.movesSchema || d.words.anyIn(text) || d.mayLoseName(text, "") {
 		return true
 	}
 	holds := func(word string) bool { return pgsql.HasWord(text, word) }
@@ -115,7 +122,8 @@ func (d *Delta) concerns(text string) bool {
 func (d *Delta) concernsRoutine(routine *schema.Element) bool {
 	body := routine.Routine().Body
 	showsRecord := pgsql.ShowsRecord(routine.Routine())
-	return d.concerns(body) || d.holders.anyIn(routine.Name) && (d.losesColumn || showsRecord || strings.Contains(body, "*")) || showsRecord && d.holders.anyIn(body)
+	return d.concerns(body) || d.mayLoseName(body, routine.Name) ||
+		d.holders.anyIn(routine.Name) && (d.losesColumn || showsRecord || strings.Contains(body, "*")) || showsRecord && d.holders.anyIn(body)
 }
 
 // spares reports whether a query is sure to keep its meaning, which saves binding it a second time.
@@ -221,6 +229,12 @@ func (d *Delta) firstChange(code *pgsql.Code, from int) Break {
 	for _, use := range code.Uses() {
 		if use.At >= from && losesName(schema.Change{Before: d.Then.Get(use.ID), After: d.Now.Get(use.ID)}) {
 			return d.describe(use.ID, use.At)
+		}
+	}
+	if d.gained != nil {
+		taken, found := d.takenName(code.Text, from)
+		if found || d.changed == nil {
+			return taken
 		}
 	}
 	return d.describe(d.changed[0].ID, from)

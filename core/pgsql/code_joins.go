@@ -27,13 +27,15 @@ type namedJoin struct {
 	natural bool
 }
 
-// isNeeded reports whether a rename changes which columns one of the joins compares.
+// isNeeded reports whether a rename or a new column changes which columns one of the joins compares.
 func (j *joinRewrite) isNeeded(then, now *schema.Catalog) bool {
 	return !j.impossible && slices.ContainsFunc(j.joins, func(join namedJoin) bool {
 		return slices.ContainsFunc(join.columns, func(id schema.ID) bool {
 			was, is := then.Last(id).Name, nameIn(now, then, id)
 			twin := func(other schema.ID) bool { return other != id && nameIn(now, then, other) == is }
-			return was != is && (slices.Contains(join.names, was) || slices.Contains(join.names, is) || join.natural && slices.ContainsFunc(join.columns, twin))
+			gainsTwin := func(other schema.ID) bool { return isNewColumn(then, now, then.Last(other).Parent, is) }
+			return (join.natural || slices.Contains(join.names, is)) && slices.ContainsFunc(join.columns, gainsTwin) ||
+				was != is && (slices.Contains(join.names, was) || slices.Contains(join.names, is) || join.natural && slices.ContainsFunc(join.columns, twin))
 		})
 	})
 }

@@ -100,7 +100,8 @@ func (c *Code) rewrite(now *schema.Catalog, care map[int]caution) (splices []Spl
 		}
 		for _, use := range f.variables {
 			if slices.ContainsFunc(use.rivals, func(id schema.ID) bool {
-				return nameIn(now, c.catalog, id) == use.name && c.catalog.Last(id).Name != use.name
+				column := c.catalog.Last(id)
+				return nameIn(now, c.catalog, id) == use.name && column.Name != use.name || isNewColumn(c.catalog, now, column.Parent, use.name)
 			}) {
 				own = append(own, Splice{use.at, use.at, Ident(c.labelOf(use.block, now, labels)) + "."})
 			}
@@ -186,7 +187,13 @@ func (c *Code) rewriteRefs(f *fragment, now *schema.Catalog, care caution) (spli
 	return splices, ok
 }
 
-// isGained reports whether a column of a relation that a fragment reads has been renamed to some name.
+// isNewColumn reports whether a relation has a column of some name in one catalog, and had no such column or name in an earlier one.
+func isNewColumn(then, now *schema.Catalog, relation schema.ID, name string) bool {
+	column := now.Child(relation, schema.KindColumn, name)
+	return column != nil && then.Get(column.ID) == nil && then.Child(relation, schema.KindColumn, name) == nil
+}
+
+// isGained reports whether a relation that a fragment reads has gained a column of some name, by a rename or as a new one.
 func (c *Code) isGained(f *fragment, now *schema.Catalog, name string) bool {
 	return slices.ContainsFunc(f.sources, func(relation schema.ID) bool {
 		column := now.Child(relation, schema.KindColumn, name)
