@@ -9,22 +9,51 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// GuardsByCode maps each routine and view that a policy, a check or a unique index relies on, at any depth, to one of those.
+// GuardsByCode maps each routine, view, operator and generated column that a policy, a check or a unique key relies on, at any depth, to one of those.
 // counts chooses among them.
 func GuardsByCode(c *schema.Catalog, counts func(guard *schema.Element) bool) map[schema.ID]*schema.Element {
 	guards := map[schema.ID]*schema.Element{}
 	for guard := range c.Tree(0) {
-		isGuard := guard.Kind.Is(schema.KindPolicy|schema.KindCheck|schema.KindExclusion) || guard.Kind == schema.KindIndex && guard.Index().Unique
+		isGuard := guard.Kind.Is(schema.KindPolicy|schema.KindCheck|schema.KindExclusion|schema.KindUnique|schema.KindPrimaryKey) || guard.Kind == schema.KindIndex && guard.Index().Unique
 		if !isGuard || !counts(guard) {
 			continue
 		}
-		for _, e := range reachedFrom(c, guard.Uses(), func(e *schema.Element) bool { return guards[e.ID] == nil }) {
-			if e.Kind.Is(schema.AnyRoutine|schema.AnyView) && guards[e.ID] == nil {
+		for used := guard.Uses(); len(used) > 0; {
+			reached := reachedFrom(c, used, func(e *schema.Element) bool { return guards[e.ID] == nil })
+			used = nil
+			for _, e := range reached {
+				// An operator or an aggregate calls routines too, and so does a generated column.
+				calls := e.Kind == schema.KindVerbatim || e.Kind == schema.KindColumn && !e.Column().Generated.IsZero()
+				if guards[e.ID] != nil || !calls && !e.Kind.Is(schema.AnyRoutine|schema.AnyView) {
+					continue
+				}
 				guards[e.ID] = guard
+				if calls {
+					used = append(used, e.Uses()...)
+				}
 			}
 		}
 	}
 	return guards
+}
+
+// TakenOver lists the new elements that a routine's unchanged body names in place of others that are still there, or of its parameters.
+func TakenOver(then, now *schema.Catalog, routine *schema.Element) (takers []schema.ID) {
+	old := then.Get(routine.ID)
+	if old == nil || old.Routine() == nil || old.Routine().Body == "" || old.Routine().Body != routine.Routine().Body {
+		return nil
+	}
+	was := pgsql.BindCode(then, pgsql.RoutineSites(then, old)[0], old.Routine().Body)
+	if slices.ContainsFunc(was.Uses(), func(use pgsql.Use) bool { return use.Needed && now.Get(use.ID) == nil }) {
+		return nil
+	}
+	for _, use := range was.Rebound(now, was.Text).Uses() {
+		wasLacking := slices.ContainsFunc(was.Unresolved, func(word pgsql.Word) bool { return word.Text == now.Last(use.ID).Name })
+		if use.Needed && then.Get(use.ID) == nil && !wasLacking {
+			takers = union(takers, use.ID)
+		}
+	}
+	return takers
 }
 
 // ComputesAlike reports whether two versions of a routine or a view differ only in layout, in what the planner
