@@ -71,7 +71,7 @@ func (b *binding) bindNameArgument(spec nameArgument, args []*term, mayLack bool
 	isString := func(t *term) bool {
 		return t.op == constantOp && t.typ == typing.Untyped && b.Get(t.token).Kind == syntax.StringToken
 	}
-	if !isString(args[0]) || mayLack && len(b.findObjects(args[0].detail, spec.as)) == 0 {
+	if !isString(args[0]) || mayLack && len(b.findObjects(args[0].detail, spec.as)) == 0 && !b.namesMember(args[0].detail, spec.as) {
 		return
 	}
 	if mayLack {

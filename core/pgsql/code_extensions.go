@@ -15,13 +15,20 @@ func (b *binding) extensionWith(extensions, names []string, token int) *schema.E
 	if b.code == nil || extensions == nil {
 		return nil
 	}
+	e := b.findExtension(extensions, names)
+	if e == nil {
+		b.lacks(token, false, extensions...)
+	}
+	return e
+}
+
+func (b *binding) findExtension(extensions, names []string) *schema.Element {
 	anywhere := len(names) == 1 && !b.code.reader.Site.PathIsSet
 	for _, name := range extensions {
 		if e := b.Catalog.Extension(name); e != nil && (anywhere || slices.Contains(b.path(names), b.Catalog.ExtensionHome(e))) {
 			return e
 		}
 	}
-	b.lacks(token, false, extensions...)
 	return nil
 }
 

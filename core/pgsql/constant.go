@@ -134,6 +134,12 @@ func (b *binding) objectConstant(t *term, base string) (schema.ID, string) {
 	if base == "regclass" && len(found) == 0 && ts.Get(0).IsName() && !b.mayExist(names) {
 		b.fail(b.missing("relation", names))
 	}
+	if id := b.referInString(t, base, found); id != 0 {
+		if len(found) > 0 {
+			return id, ""
+		}
+		return id, last(names)
+	}
 	if len(found) > 0 {
 		b.referInConstant(t, schema.Ref{Form: regclassRef, Target: found[0].ID, Text: rest})
 		if base == "regtype" {
