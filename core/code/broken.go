@@ -26,7 +26,7 @@ type BrokenRoutine struct {
 // Unless all are asked for, it looks only for names that the history once had.
 func (f *Finder) BrokenRoutines(all bool) (found []BrokenRoutine) {
 	for _, routine := range pgsql.StringRoutines(f.Catalog) {
-		if !all && !f.words.anyIn(routine.Routine().Body) || pgsql.RoutineSites(f.Catalog, routine)[0].NeverRuns() {
+		if !all && !f.words.anyIn(routine.Name+" "+routine.Routine().Body) || pgsql.RoutineSites(f.Catalog, routine)[0].NeverRuns() {
 			continue
 		}
 		if broken := f.checkRoutine(routine); broken != nil && (all || broken.Causes != nil) {
@@ -63,6 +63,9 @@ func (f *Finder) checkRoutine(routine *schema.Element) (broken *BrokenRoutine) {
 		broken = f.brokenBy(routine, causes, repair)
 		broken.Refusal = broken.Refusal.At(bodyPlace(f.Catalog, routine, causes[0].At))
 	})
+	if broken == nil {
+		broken = f.checkPositions(routine)
+	}
 	for _, word := range atHead {
 		// A function that serves several tables may read a column that only one has.
 		if broken == nil && word.Certain && count(atHead, word) >= sites && !f.isTemporary(word.Text) {
@@ -114,18 +117,22 @@ func (f *Finder) brokenBy(e *schema.Element, causes []Cause, repair *Repair) *Br
 
 // firstToWrite returns the index of the entry since which a routine's body or a trigger's call has held a name.
 func (f *Finder) firstToWrite(e *schema.Element, name string) int {
-	holds := func(version *schema.Element) bool {
-		switch {
-		case version == nil:
-			return false
-		case version.Kind == schema.KindTrigger:
+	if name == pgsql.Misfit {
+		return f.lastToWrite(e)
+	}
+	return f.since(e, func(version *schema.Element) bool {
+		if version.Kind == schema.KindTrigger {
 			return pgsql.HasWord(version.Trigger().Call.Text, name)
 		}
 		return pgsql.HasWord(version.Routine().Body, name)
-	}
+	})
+}
+
+// since returns the index of the entry since which something has held of an element.
+func (f *Finder) since(e *schema.Element, holds func(version *schema.Element) bool) int {
 	for i := range slices.Backward(f.Entries) {
 		for _, change := range f.Entries[i].Changes {
-			if change.Element().ID == e.ID && !holds(change.Before) {
+			if change.Element().ID == e.ID && (change.Before == nil || !holds(change.Before)) {
 				return i
 			}
 		}

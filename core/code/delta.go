@@ -172,7 +172,7 @@ func (d *Delta) follow(code *pgsql.Code) (string, *Break) {
 	var after *pgsql.Code
 	for _, use := range code.Uses() {
 		was, is := d.Then.Last(use.ID), d.Now.Get(use.ID)
-		if !use.Needed || is != nil && (is.Parent == was.Parent || is.Kind != schema.KindColumn) {
+		if !use.Needed && !use.Paired || is != nil && (is.Parent == was.Parent || is.Kind != schema.KindColumn) {
 			continue
 		}
 		if after == nil {

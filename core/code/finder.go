@@ -44,6 +44,9 @@ func NewFinder(h *history.History) *Finder {
 					f.losses[word] = append(f.losses[word], loss{entry: i, element: e})
 					f.words.add(word)
 				}
+				if change.After == nil && e.Kind == schema.KindColumn && h.Catalog.Get(e.Parent) != nil {
+					f.addDroppedColumn(loss{entry: i, element: e})
+				}
 			} else if changesSignature(change) && h.Catalog.Get(e.ID) != nil {
 				for _, word := range signatureWords(h.Catalog, e) {
 					f.losses[word] = append(f.losses[word], loss{entry: i, element: e, signature: true})
@@ -129,7 +132,13 @@ func (f *Finder) giveBack(lost loss) (changes []schema.Change) {
 		return []schema.Change{c.Put(e)}
 	}
 	for _, change := range slices.Backward(f.Entries[lost.entry].Changes) {
-		if e := change.Before; change.After == nil && c.Get(e.ID) == nil && (e.ID == old.ID || e.Parent == old.ID && c.Get(old.ID) != nil) {
+		e := change.Before
+		if change.After != nil || c.Get(e.ID) != nil {
+			continue
+		}
+		// A table and its partitions lose a column together.
+		isTwin := old.Kind == schema.KindColumn && e.Kind == old.Kind && e.Name == old.Name && c.Get(e.Parent) != nil
+		if e.ID == old.ID || isTwin || e.Parent == old.ID && c.Get(old.ID) != nil {
 			changes = append(changes, c.Put(e))
 		}
 	}

@@ -52,6 +52,8 @@ type Use struct {
 	At int
 	// Needed is false where the code can run without the element, as with one of the columns of a *.
 	Needed bool
+	// Paired says that the code does not name the column, but would put values in the wrong places without it.
+	Paired bool
 }
 
 // BindCode binds a routine's body or a query. It never fails: what it cannot read is Unbound.
@@ -88,17 +90,17 @@ func (c *Code) Uses() (uses []Use) {
 		for _, ref := range f.sql.Refs {
 			if ref.Target != 0 && ref.Form != sourceRef && ref.Form != outputRef {
 				isTableName := ref.Form == labelRef && c.catalog.Last(ref.Target).Kind.Is(schema.AnyRelation)
-				uses = append(uses, Use{ref.Target, f.at + ref.At, !isTableName && !slices.Contains(f.optional, ref.At)})
+				uses = append(uses, Use{ID: ref.Target, At: f.at + ref.At, Needed: !isTableName && !slices.Contains(f.optional, ref.At)})
 			}
 		}
 		for _, field := range f.fields {
 			for _, id := range field.columns {
 				if id != 0 {
-					uses = append(uses, Use{id, f.at + field.at, true})
+					uses = append(uses, Use{ID: id, At: f.at + field.at, Needed: true})
 				}
 			}
 		}
-		uses = append(uses, f.starred...)
+		uses = append(append(uses, f.starred...), f.paired...)
 	}
 	return uses
 }

@@ -49,6 +49,8 @@ type fragment struct {
 	// starred are the columns that a * reads by position, and expanded the relations of every *.
 	starred  []Use
 	expanded []schema.ID
+	// paired are the columns that it gives or takes values by position.
+	paired   []Use
 	joins    joinRewrite
 	returned returnedRow
 	// fixedNames are the columns whose names reach the caller in a way that no rewrite can keep.
@@ -154,13 +156,18 @@ func (r *codeReader) bind(q request) *rowShape {
 		}
 		b.typed(o.term)
 	}
-	if q.isResult && r.returnsRows() && len(bound.outputs) > 1 {
-		b.fillsByPosition(typing.Of(r.Site.Routine.Routine().Returns), len(bound.outputs))
-	}
 	b.referToOperatorSchemas()
 	b.finish(bound, !whole)
 	shape := shapeOf(bound.outputs, len(r.fragments)-1)
 	shape.keepsNames = q.consumer == shown
+	switch {
+	case !q.as.IsZero():
+		r.pairAssigned(shape, q.as)
+	case q.into != nil:
+		r.pairRows(shape, r.receiverOf(q.into...))
+	case q.isResult && r.Site.Routine != nil:
+		r.pairRows(shape, r.resultReceiver())
+	}
 	return shape
 }
 

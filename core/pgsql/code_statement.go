@@ -30,19 +30,6 @@ func (r *codeReader) returnsRows() bool {
 	return r.Site.Routine != nil && typing.Rules{Catalog: r.catalog}.IsRow(typing.Of(r.Site.Routine.Routine().Returns))
 }
 
-// fillsByPosition notes that a list of values makes a row of some type. If it has one for each column, it needs them all.
-// A list with a * is left out, since that may lose the same column.
-func (b *binding) fillsByPosition(row typing.Type, values int) {
-	if b.code == nil || b.code.expanded != nil || !b.rules.IsRow(row) {
-		return
-	}
-	if columns := b.Catalog.Columns(row.Element); values == len(columns) {
-		for _, column := range columns {
-			b.depend(column.ID)
-		}
-	}
-}
-
 // returnsRecord reports whether the routine's result takes the names of its fields from the body, where a caller's to_json shows them.
 func (r *codeReader) returnsRecord() bool {
 	routine := r.Site.Routine.Routine()

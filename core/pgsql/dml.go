@@ -146,7 +146,12 @@ func (b *binding) inserted(table *source, listed []*pg.Node, rows [][]*term, lis
 		b.listColumns(table.columns[:len(assignees)], listAt)
 	}
 	t := newTerm("insert", assignees...)
+	var unlisted schema.ID
+	if len(listed) == 0 {
+		unlisted = table.relation
+	}
 	for _, row := range rows {
+		b.pairInserted(row, assignees, unlisted)
 		for i, value := range row {
 			if i < len(assignees) {
 				b.retype(value, assignees[i].typ)

@@ -109,6 +109,8 @@ func (p *plReader) forHeader(body int) (*variable, *rowShape) {
 		p.cursorArguments(p.NameEnd(p.i))
 		return p.declare(p.Get(first).Name(), typing.Record), cursor.rows
 	}
-	_, row, _ := p.targets(first)
-	return row, p.rows(body, p.filling(row))
+	_, row, types := p.targets(first)
+	rows := p.rows(body, p.filling(row))
+	p.pairRows(rows, p.receiverOf(types...))
+	return row, rows
 }

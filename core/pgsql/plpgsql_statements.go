@@ -239,12 +239,15 @@ func (p *plReader) fetch(end int) {
 	if into == end {
 		return
 	}
-	_, row, _ := p.into(into)
+	_, row, types := p.into(into)
 	shapes := []*rowShape{{open: true, fragment: -1}}
 	if cursor, _, _ := p.lookUp([]string{p.Get(into - 1).Name()}); cursor != nil && cursor.rows != nil {
 		shapes = []*rowShape{cursor.rows}
 	} else if cursor != nil && cursor.opened != nil {
 		shapes = cursor.opened
+	}
+	for _, shape := range shapes {
+		p.pairRows(shape, p.receiverOf(types...))
 	}
 	p.assign(row, shapes[0])
 	for _, shape := range shapes[1:] {
