@@ -13,7 +13,8 @@ WITH original AS (
 	WHERE a.attrelid = original.oid AND a.attnum > 0 AND NOT a.attisdropped AND b.attrelid = stage.oid AND b.attname = a.attname
 ), defaults AS (
 	SELECT c.attname, c.attnum, d.oid, pg_get_expr(d.adbin, d.adrelid) AS expression
-	FROM tables, columns c JOIN pg_attrdef d ON d.adrelid = c.attrelid AND d.adnum = c.attnum WHERE c.attgenerated = ''
+	FROM original, columns c JOIN pg_attrdef d ON d.adrelid = c.attrelid AND d.adnum = c.attnum
+	WHERE c.attgenerated = '' AND (original.relkind = 'v' OR EXISTS (TABLE tables))
 ), sequences AS (
 	SELECT DISTINCT ON (used.attname) used.*, r.relname, stage.prefix || used.attnum AS temporary,
 		format('%I.%I', stage.nspname, stage.prefix || used.attnum) AS copy, format_type(q.seqtypid, NULL) AS type,
@@ -23,13 +24,20 @@ WITH original AS (
 		SELECT c.attname, c.attnum, c.attidentity, d.objid AS sequence
 		FROM tables, columns c JOIN pg_depend d ON d.classid = 'pg_class'::regclass AND d.refclassid = d.classid
 			AND d.refobjid = c.attrelid AND d.refobjsubid = c.attnum AND d.deptype = 'i'
-		UNION ALL
+		UNION ALL -- only those that are the table's alone: a copy of any other would give out the same numbers again
 		SELECT f.attname, f.attnum, '', d.refobjid
-		FROM defaults f JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = f.oid AND d.refclassid = 'pg_class'::regclass
+		FROM tables, original, defaults f JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = f.oid AND d.refclassid = 'pg_class'::regclass
+		WHERE EXISTS (SELECT FROM pg_depend o WHERE (o.classid, o.objid, o.refclassid, o.refobjid) = (d.refclassid, d.refobjid, d.refclassid, original.oid))
+			AND NOT EXISTS (SELECT FROM pg_depend u JOIN pg_attrdef other ON u.classid = d.classid AND other.oid = u.objid
+				WHERE (u.refclassid, u.refobjid) = (d.refclassid, d.refobjid) AND other.adrelid <> original.oid)
 	) used JOIN pg_sequence q ON q.seqrelid = used.sequence JOIN pg_class r ON r.oid = used.sequence
 ), constraints AS (
 	SELECT k.* FROM tables, original, pg_constraint k WHERE k.conrelid = original.oid AND k.contype IN ('p', 'u', 'x', 'c', 'f')
 		AND NOT EXISTS (SELECT FROM pg_constraint parent WHERE parent.oid = k.conparentid AND parent.conrelid = k.conrelid)
+), statistics AS (
+	SELECT x.*, stage.prefix || x.oid AS temporary,
+		CASE WHEN n.oid <> original.relnamespace AND has_schema_privilege(n.oid, 'CREATE') THEN n.nspname ELSE stage.nspname END::text AS schema
+	FROM tables, original, stage, pg_statistic_ext x JOIN pg_namespace n ON n.oid = x.stxnamespace WHERE x.stxrelid = original.oid
 ), owner AS (
 	-- The old owner, where PostgreSQL lets this role hand a table to it. Otherwise it gets its privileges as grants.
 	SELECT CASE WHEN pg_has_role(original.relowner, 'USAGE') AND (current_setting('is_superuser')::bool OR has_schema_privilege(original.relowner, stage.relnamespace, 'CREATE')
@@ -51,7 +59,8 @@ WITH original AS (
 	UNION ALL
 	SELECT 1, 'the settings of ' || attname, format('ALTER TABLE %s ALTER %I %s', stage.name, attname, setting), '', ''
 	FROM tables, stage, columns, unnest(ARRAY[
-		CASE WHEN attstattarget >= 0 THEN 'SET STATISTICS ' || attstattarget END, 'SET (' || array_to_string(attoptions, ', ') || ')']) setting
+		CASE WHEN attstattarget >= 0 THEN 'SET STATISTICS ' || attstattarget END, 'SET (' || array_to_string(attoptions, ', ') || ')',
+		CASE WHEN stage_storage <> 'p' THEN 'SET COMPRESSION ' || CASE attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END END]) setting
 	WHERE setting IS NOT NULL
 	UNION ALL -- without it, a published table refuses UPDATE and DELETE
 	SELECT 1, 'the replica identity', format('ALTER TABLE %s REPLICA IDENTITY %s', stage.name, CASE original.relreplident WHEN 'f' THEN 'FULL' ELSE 'NOTHING' END), '', ''
@@ -59,6 +68,9 @@ WITH original AS (
 	UNION ALL
 	SELECT 1, 'the options', format('ALTER TABLE %s SET (%s)', stage.name, array_to_string(original.reloptions, ', ')), '', ''
 	FROM original, stage WHERE original.relkind = stage.relkind AND original.reloptions IS NOT NULL
+	UNION ALL
+	SELECT 1, 'the option toast.' || option, format('ALTER TABLE %s SET (toast.%s)', stage.name, option), '', ''
+	FROM tables, stage, original JOIN pg_class toast ON toast.oid = original.reltoastrelid, unnest(toast.reloptions) option
 	UNION ALL
 	SELECT 2, 'the default of ' || attname, format('ALTER TABLE %s ALTER %I SET DEFAULT %s', stage.name, attname, expression), '', ''
 	FROM stage, defaults WHERE attname NOT IN (SELECT attname FROM sequences)
@@ -78,6 +90,8 @@ WITH original AS (
 		END,
 		CASE WHEN i.indisreplident THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', stage.name, temporary) END,
 		CASE WHEN i.indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', stage.name, temporary) END,
+		(SELECT string_agg(format('ALTER INDEX %I.%I ALTER %s SET STATISTICS %s', stage.nspname, temporary, attnum, attstattarget), '; ')
+			FROM pg_attribute WHERE attrelid = r.oid AND attstattarget >= 0),
 		format('COMMENT ON INDEX %I.%I IS %L', stage.nspname, temporary, obj_description(r.oid, 'pg_class')),
 		CASE WHEN k.oid IS NOT NULL THEN format('COMMENT ON CONSTRAINT %I ON %s IS %L', temporary, stage.name, obj_description(k.oid, 'pg_constraint')) END
 		), r.relname::text, temporary
@@ -85,6 +99,16 @@ WITH original AS (
 		LEFT JOIN constraints k ON k.conindid = r.oid AND k.contype <> 'f',
 		LATERAL (SELECT stage.prefix || r.oid, CASE WHEN i.indisunique THEN 'UNIQUE ' END) named (temporary, uniqueness)
 	WHERE i.indrelid = original.oid AND (i.indisvalid OR r.relkind = 'I')
+	UNION ALL
+	SELECT 3, 'the statistics object ' || stxname, concat_ws('; ',
+		format('CREATE STATISTICS %I.%I %s ON %s FROM %s', schema, temporary,
+			(SELECT '(' || string_agg(CASE kind WHEN 'd' THEN 'ndistinct' WHEN 'f' THEN 'dependencies' WHEN 'm' THEN 'mcv' END, ', ') || ')' FROM unnest(stxkind) kind),
+			pg_get_statisticsobjdef_columns(x.oid), stage.name),
+		CASE WHEN stxstattarget >= 0 THEN format('ALTER STATISTICS %I.%I SET STATISTICS %s', schema, temporary, stxstattarget) END,
+		format('COMMENT ON STATISTICS %I.%I IS %L', schema, temporary, obj_description(x.oid, 'pg_statistic_ext'))), stxname::text, temporary
+	FROM stage, statistics x
+	UNION ALL -- a statistics object is empty until then
+	SELECT 4, 'the statistics', 'ANALYZE ' || stage.name, '', '' FROM stage WHERE EXISTS (TABLE statistics)
 	UNION ALL
 	SELECT 4, 'the constraint ' || conname, format('ALTER TABLE %s ADD CONSTRAINT %I %s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L', stage.name, conname,
 		CASE confrelid WHEN conrelid THEN replace(pg_get_constraintdef(k.oid), format(') REFERENCES %s(', confrelid::regclass), format(') REFERENCES %s(', stage.name))
@@ -118,4 +142,4 @@ WITH original AS (
 		obj_description(p.oid, 'pg_policy')), '', ''
 	FROM original, stage, pg_policy p WHERE polrelid = original.oid
 )
-SELECT what, statements, phase = 9, part, temporary FROM copies ORDER BY phase, what
+SELECT what, statements, phase = 9, part, temporary, coalesce(schema, '') FROM copies LEFT JOIN statistics USING (temporary) ORDER BY phase, what

@@ -14,9 +14,10 @@ type Stage struct {
 	tx          *state.Tx
 	destination model.Name
 	owned       []ownedObject
+	statistics  []ownedObject
 }
 
-// ownedObject is an index or a sequence of the stage. It gets its final name after the swap, when that name is free.
+// ownedObject is an index, a sequence or a statistics object of the stage. It gets its final name after the swap, when that name is free.
 type ownedObject struct {
 	temporary model.Name
 	final     string
@@ -52,6 +53,12 @@ func taken(tx *state.Tx, name model.Name) bool {
 	return state.Value[bool](tx, "SELECT to_regclass($1) IS NOT NULL", name.SQL())
 }
 
+// statisticsTaken is like taken. Statistics objects do not share their names with relations.
+func statisticsTaken(tx *state.Tx, name model.Name) bool {
+	return state.Value[bool](tx, `SELECT EXISTS (SELECT FROM pg_statistic_ext JOIN pg_namespace n ON n.oid = stxnamespace
+		WHERE nspname = $1 AND stxname = $2)`, name.Schema, name.Name)
+}
+
 func freeArchiveName(tx *state.Tx, of model.Name, kind model.ArchiveKind) model.Name {
 	for at := state.Value[time.Time](tx, "SELECT clock_timestamp()"); ; at = at.Add(time.Second) {
 		if name := of.Sibling(model.ArchiveName(at, kind, of.Name)); !taken(tx, name) {
@@ -61,7 +68,7 @@ func freeArchiveName(tx *state.Tx, of model.Name, kind model.ArchiveKind) model.
 }
 
 // freeName numbers a name that is taken, as PostgreSQL does.
-func freeName(tx *state.Tx, wanted model.Name) string {
+func freeName(tx *state.Tx, wanted model.Name, taken func(*state.Tx, model.Name) bool) string {
 	name := model.TruncateName(wanted.Name)
 	for n := 1; taken(tx, wanted.Sibling(name)); n++ {
 		name = model.TruncateName(wanted.Name + strconv.Itoa(n))

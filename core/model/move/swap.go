@@ -51,7 +51,10 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 	}
 	tx.Exec("ALTER %s %s RENAME TO %s", swap.Kind, s.Name.SQL(), pgsql.Ident(s.destination.Name))
 	for _, p := range s.owned {
-		tx.Exec("ALTER TABLE %s RENAME TO %s", p.temporary.SQL(), pgsql.Ident(freeName(tx, s.destination.Sibling(p.final))))
+		tx.Exec("ALTER TABLE %s RENAME TO %s", p.temporary.SQL(), pgsql.Ident(freeName(tx, s.destination.Sibling(p.final), taken)))
+	}
+	for _, p := range s.statistics {
+		renameStatistics(tx, p.temporary, p.final)
 	}
 	s.renameNotNulls()
 	for _, reader := range readers {
@@ -67,6 +70,10 @@ func (s *Stage) Promote(swap Swap) (leftover *Leftover) {
 		return &old
 	}
 	return nil
+}
+
+func renameStatistics(tx *state.Tx, name model.Name, to string) {
+	tx.Exec("ALTER STATISTICS %s RENAME TO %s", name.SQL(), pgsql.Ident(freeName(tx, name.Sibling(to), statisticsTaken)))
 }
 
 // renameNotNulls names NOT NULL constraints after the destination. PostgreSQL 18 has named them after the staging table.
@@ -121,10 +128,11 @@ func ArchiveCopy(tx *state.Tx, table model.Name) {
 	tx.Advise(diag.Note(Archived, "the old values of %s are kept in %s until the janitor drops it", table, copied))
 }
 
-// archive renames a relation out of the way, with its indexes and sequences, whose names are then free too.
+// archive renames a relation out of the way, with its indexes, sequences and statistics objects, whose names are then free too.
 func archive(tx *state.Tx, name model.Name, kind state.RelationKind, as model.ArchiveKind) model.Name {
 	archived := freeArchiveName(tx, name, as)
 	tx.Exec("ALTER %s %s RENAME TO %s", kind, name.SQL(), pgsql.Ident(archived.Name))
+	releaseSharedSequences(tx, archived)
 	for _, part := range state.Value[[]string](tx, `SELECT ARRAY(
 		SELECT relname::text FROM pg_class WHERE relkind IN ('i', 'I', 'S') AND oid IN (
 			SELECT indexrelid FROM pg_index WHERE indrelid = $1::text::regclass UNION ALL
@@ -132,5 +140,23 @@ func archive(tx *state.Tx, name model.Name, kind state.RelationKind, as model.Ar
 		archived.SQL()) {
 		tx.Exec("ALTER TABLE %s RENAME TO %s", name.Sibling(part).SQL(), pgsql.Ident(freeArchiveName(tx, name.Sibling(part), model.Retired).Name))
 	}
+	for _, pair := range state.Value[[][]string](tx, `SELECT ARRAY(
+		SELECT ARRAY[nspname::text, stxname] FROM pg_statistic_ext JOIN pg_namespace n ON n.oid = stxnamespace
+		WHERE stxrelid = $1::text::regclass AND pg_has_role(stxowner, 'USAGE') AND has_schema_privilege(n.oid, 'CREATE'))`, archived.SQL()) {
+		statistics := model.Name{Schema: pair[0], Name: pair[1]}
+		renameStatistics(tx, statistics, freeArchiveName(tx, statistics, model.Retired).Name)
+	}
 	return archived
+}
+
+// releaseSharedSequences lets a table's sequences outlive it, under their names, where another table's default draws from them.
+func releaseSharedSequences(tx *state.Tx, table model.Name) {
+	for _, sequence := range state.Value[[]string](tx, `SELECT ARRAY(
+		SELECT DISTINCT seqrelid::regclass::text FROM pg_sequence
+		JOIN pg_depend o ON o.classid = 'pg_class'::regclass AND o.objid = seqrelid AND o.refclassid = o.classid AND o.deptype = 'a'
+		JOIN pg_depend u ON u.classid = 'pg_attrdef'::regclass AND u.refclassid = o.classid AND u.refobjid = seqrelid
+		JOIN pg_attrdef other ON other.oid = u.objid
+		WHERE o.refobjid = $1::text::regclass AND other.adrelid <> o.refobjid)`, table.SQL()) {
+		tx.Exec("ALTER SEQUENCE %s OWNED BY NONE", sequence)
+	}
 }
