@@ -50,6 +50,9 @@ type ModelCall struct {
 	alias string
 	// unsample removes the relation's TABLESAMPLE clause, if it has one.
 	unsample []Splice
+	// lockedByName is set where the relation is named after FOR UPDATE OF or the like. unprefix then makes way for a subquery in its place.
+	lockedByName bool
+	unprefix     []Splice
 	// gap is a space where a word follows the parenthesis directly.
 	gap string
 	// lead is a space where a quoted name follows a word directly.
@@ -132,7 +135,7 @@ func readModelCall(ts syntax.Tokens, i int) (call ModelCall, ok bool) {
 
 // Render returns the query as SQL. The i-th of Refs reads the relation that is given for it,
 // and each __source reads from the schema that is given for its own. A relation with no schema stands in for a model
-// as a CTE, which cannot be sampled, so its TABLESAMPLE is left out.
+// as a CTE, which cannot be sampled, so its TABLESAMPLE is left out. Nor can it be locked by name, so a subquery then reads it.
 func (q *ModelQuery) Render(ref func(i int) (schema, name string), sourceSchema func(written string) string) string {
 	var splices []Splice
 	i := -1
@@ -147,6 +150,9 @@ func (q *ModelQuery) Render(ref func(i int) (schema, name string), sourceSchema 
 			relation = Ident(schema) + "." + relation
 		} else if !call.source {
 			splices = append(splices, call.unsample...)
+			if call.lockedByName {
+				splices, relation = append(splices, call.unprefix...), "(TABLE "+relation+")"
+			}
 		}
 		splices = append(splices, call.replacedBy(relation, name)...)
 	}

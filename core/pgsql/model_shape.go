@@ -29,6 +29,7 @@ type anonymizer struct {
 
 // visible is a chain of the names in scope, innermost first.
 type visible struct {
+	isRelation   bool // and not a subquery, a join or a function
 	name, number string
 	cte          bool
 	call         *ModelCall // where the name is a call's own, not an alias
@@ -98,6 +99,12 @@ func (a *anonymizer) selectStmt(s *pg.SelectStmt, scope *visible) (reads []*Mode
 		for _, call := range item.reads {
 			call.Locked = call.Locked || locks(s, item.name)
 		}
+		if item.isRelation && item.reads != nil && locksByName(s, item.name) {
+			call := item.reads[0]
+			call.lockedByName = true
+			call.qualifies = call.qualifies || item.call != nil
+			call.unprefix = a.unprefix(call)
+		}
 	}
 	from, with := s.FromClause, s.WithClause
 	s.FromClause, s.WithClause = nil, nil
@@ -108,10 +115,26 @@ func (a *anonymizer) selectStmt(s *pg.SelectStmt, scope *visible) (reads []*Mode
 
 // locks reports whether a locking clause applies to the FROM item of that name.
 func locks(s *pg.SelectStmt, name string) bool {
+	return locksByName(s, name) || slices.ContainsFunc(s.LockingClause, func(clause *pg.Node) bool { return len(clause.GetLockingClause().LockedRels) == 0 })
+}
+
+func locksByName(s *pg.SelectStmt, name string) bool {
 	return slices.ContainsFunc(s.LockingClause, func(clause *pg.Node) bool {
-		of := clause.GetLockingClause().LockedRels
-		return len(of) == 0 || slices.ContainsFunc(of, func(item *pg.Node) bool { return item.GetRangeVar().Relname == name })
+		return slices.ContainsFunc(clause.GetLockingClause().LockedRels, func(item *pg.Node) bool { return item.GetRangeVar().Relname == name })
 	})
+}
+
+// unprefix replaces the TABLE and the ONLY before a call, which cannot stand before a subquery.
+func (a *anonymizer) unprefix(call *ModelCall) (splices []Splice) {
+	i := a.tokens.Index(int32(call.Start)) - 1
+	if only := a.tokens.Get(i); only.Is("only") {
+		splices = append(splices, Splice{only.At, only.End(), ""})
+		i--
+	}
+	if table := a.tokens.Get(i); table.Is("table") {
+		splices = append(splices, Splice{table.At, table.End(), "SELECT * FROM"})
+	}
+	return splices
 }
 
 func (a *anonymizer) with(clause *pg.WithClause, scope *visible) *visible {
@@ -192,6 +215,7 @@ func (a *anonymizer) relation(r *pg.RangeVar, scope *visible, name func(**pg.Ali
 		call.source, call.AsTable, r.Catalogname, r.Schemaname = false, true, "", ""
 	}
 	declared := name(&r.Alias, r.Relname)
+	declared.isRelation = true
 	if call != nil {
 		declared.reads = []*ModelCall{call}
 	}
