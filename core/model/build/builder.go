@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/move"
 	"example.com/retrofit/core/model/state"
@@ -97,6 +98,10 @@ func (b *builder) buildView() {
 	if b.step.lineage.StoredIn.Name == "" {
 		b.tx.Exec("CREATE VIEW %s AS %s", b.table(), b.query)
 		return
+	}
+	for _, grant := range move.WriteGrants(b.tx, b.step.lineage.StoredIn) {
+		b.tx.Advise(diag.Warn(move.LeftBehind, "%s does not carry over to the view %s, through which it would reach the source", grant, b.step.Relation).
+			WithHint("grant it again if that is what you want"))
 	}
 	stage := move.NewStage(b.tx, b.step.Relation)
 	b.tx.Exec("CREATE VIEW %s AS %s", stage.Name.SQL(), b.query)

@@ -173,18 +173,36 @@ func (p *Plan) checkTableTypes(tx *state.Tx) {
 }
 
 // checkNewViews fails a model that becomes a view while its table has row security or a policy, which no view can take over.
+// It also lists the grants that the view does not get.
 func (p *Plan) checkNewViews(tx *state.Tx) {
 	for _, step := range p.Steps {
 		stored := step.lineage.StoredIn
 		if step.fit == nil || step.Kind != model.View || stored.Name == "" || p.targetState.Relations[stored].Kind == state.View {
 			continue
 		}
+		step.LeftBehind = append(step.LeftBehind, move.WriteGrants(tx, stored)...)
 		var obstacle string
 		tx.Scan([]any{&obstacle}, func() {
 			step.Failure = cmp.Or(step.Failure, diag.Refuse(SchemaChanged, "%s becomes a view, which cannot have %s of %s", step.Model, obstacle, stored).
 				At(step.model.Place("materialized")).WithHint("keep it a table, or first drop its policies and turn its row security off"))
 		}, `SELECT 'the row security' FROM pg_class WHERE oid = $1::text::regclass AND (relrowsecurity OR relforcerowsecurity)
 			UNION ALL SELECT 'the policy ' || polname FROM pg_policy WHERE polrelid = $1::text::regclass ORDER BY 1`, stored.SQL())
+	}
+}
+
+// checkNewTables fails a model that becomes a table while its view has security_invoker. The view's grants
+// would carry over, and show each reader the rows that the source's grants and policies had kept from it.
+func (p *Plan) checkNewTables(tx *state.Tx) {
+	for _, step := range p.Steps {
+		stored := step.lineage.StoredIn
+		if step.Kind == model.View || p.targetState.Relations[stored].Kind != state.View {
+			continue
+		}
+		if state.Value[bool](tx, `SELECT option_value::bool FROM pg_class, pg_options_to_table(reloptions)
+			WHERE oid = $1::text::regclass AND option_name = 'security_invoker'`, stored.SQL()) {
+			step.Failure = cmp.Or(step.Failure, diag.Refuse(SchemaChanged, "%s becomes a table, which cannot have the security_invoker of %s, so each reader would see all rows", step.Model, stored).
+				At(step.model.Place("materialized")).WithHint("keep it a view, or first revoke it from those who may not see all rows and run ALTER VIEW %s RESET (security_invoker)", stored))
+		}
 	}
 }
 

@@ -92,3 +92,31 @@ func TestASharedSequenceIsNotCopied(t *testing.T) {
 	f.rows("SELECT count(*) FROM pg_attrdef WHERE pg_get_expr(adbin, adrelid) ~ 'dev.own'", "2")
 	f.rows(archives, "0")
 }
+
+func TestAViewDoesNotLetATablesWritersChangeItsSource(t *testing.T) {
+	f := newFixture(t, "a", "MODEL (materialized table); TABLE feed")
+	f.build()
+	f.exec("GRANT SELECT, DELETE, INSERT, UPDATE (kwh) ON dev.a TO PUBLIC")
+	const want = "the right of PUBLIC to change rows"
+	if got := f.with("a", "MODEL (); TABLE feed").plans().Steps[0].LeftBehind; !slices.Equal(got, []string{want}) {
+		t.Errorf("the plan leaves %q behind", got)
+	}
+	f.advises(f.build().Advisories, move.LeftBehind, want)
+	f.rows(`SELECT has_table_privilege('public', 'dev.a', 'SELECT'), has_table_privilege('public', 'dev.a', 'DELETE'),
+		has_any_column_privilege('public', 'dev.a', 'INSERT, UPDATE')`, "t,f,f")
+}
+
+func TestAViewThatChecksItsReadersRightsDoesNotBecomeATable(t *testing.T) {
+	f := newFixture(t, "a", "MODEL (); TABLE feed")
+	if f.query("SELECT current_setting('server_version_num')::int < 150000") == "t" {
+		t.Skip("security_invoker came with PostgreSQL 15")
+	}
+	f.build()
+	f.exec("ALTER VIEW dev.a SET (security_invoker = on)")
+	for _, text := range []string{"MODEL (materialized table); TABLE feed", readings("")} {
+		f.with("a", text).plans("a: fail")
+		f.refused(SchemaChanged, "security_invoker")
+	}
+	f.exec("ALTER VIEW dev.a SET (security_invoker = off)")
+	f.build()
+}

@@ -191,6 +191,7 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	p.checkReplicaIdentities(tx)
 	p.checkTableTypes(tx)
 	p.checkNewViews(tx)
+	p.checkNewTables(tx)
 	p.checkNewSnapshots(tx)
 	p.warnOfHistoryLeft()
 	p.warnOfUnusedTakeOvers()

@@ -129,7 +129,9 @@ WITH original AS (
 	UNION ALL
 	SELECT 8, 'a grant', format('GRANT %s ON %s TO %s %s', string_agg(DISTINCT privilege_type || g.columns, ', '), object, roles.name,
 		CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), '', ''
-	FROM owner, grants g JOIN roles ON roles.oid = g.grantee WHERE g.grantee <> owner.oid GROUP BY object, roles.name, is_grantable
+	FROM original, stage, owner, grants g JOIN roles ON roles.oid = g.grantee WHERE g.grantee <> owner.oid
+		AND NOT (stage.relkind = 'v' AND original.relkind <> 'v' AND privilege_type IN ('INSERT', 'UPDATE', 'DELETE')) -- see WriteGrants
+	GROUP BY object, roles.name, is_grantable
 	UNION ALL -- also where the stage is a view: this then fails, rather than losing row security unnoticed
 	SELECT 9, 'row security', format('ALTER TABLE %s %s ROW LEVEL SECURITY', stage.name, verb), '', ''
 	FROM original, stage, LATERAL (VALUES ('ENABLE', original.relrowsecurity), ('FORCE', original.relforcerowsecurity)) flags (verb, is_set) WHERE is_set
