@@ -88,7 +88,7 @@ func (im *importer) arguments(nodes []*syntax.Node) string {
 	var types []string
 	for _, node := range nodes {
 		if n := cmp.Or(node.GetTypeName(), node.GetFunctionParameter().GetArgType()); n != nil {
-			types = append(types, im.typeWithoutModifiers(im.typeOf(n)))
+			types = append(types, pgsql.TypeWithoutModifiers(im.Catalog, im.typeOf(n)))
 		} else {
 			types = append(types, "NONE")
 		}
@@ -97,11 +97,11 @@ func (im *importer) arguments(nodes []*syntax.Node) string {
 }
 
 func (im *importer) castIdentity(from, to *syntax.TypeNameNode) string {
-	return "(" + im.typeWithoutModifiers(im.typeOf(from)) + " AS " + im.typeWithoutModifiers(im.typeOf(to)) + ")"
+	return "(" + pgsql.TypeWithoutModifiers(im.Catalog, im.typeOf(from)) + " AS " + pgsql.TypeWithoutModifiers(im.Catalog, im.typeOf(to)) + ")"
 }
 
 func (im *importer) transformIdentity(t *syntax.TypeNameNode, language string) string {
-	return "FOR " + im.typeWithoutModifiers(im.typeOf(t)) + " LANGUAGE " + pgsql.Ident(language)
+	return "FOR " + pgsql.TypeWithoutModifiers(im.Catalog, im.typeOf(t)) + " LANGUAGE " + pgsql.Ident(language)
 }
 
 func (im *importer) mappingIdentity(user *syntax.RoleSpec, server string) string {

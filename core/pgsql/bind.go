@@ -61,7 +61,7 @@ func (b Binder) BindIn(s *syntax.Stmt, tree *syntax.Node, site Site, text string
 }
 
 func (b Binder) bind(site Site, text string, tree *syntax.Node, at int32) (schema.SQL, error) {
-	mayBePlain := site.Clause == Default && site.Type.Element == 0 && b.Settings == nil
+	mayBePlain := site.Clause == Default && site.Type.Element == 0 && b.Settings == nil && b.operands == nil
 	if mayBePlain {
 		if sql, ok := plainDefaults.get(site.Type.Text, text); ok {
 			return sql, nil

@@ -22,6 +22,8 @@ type Binder struct {
 	Provided func(names []string) bool
 	// Settings are the parameters, such as timezone, that the source of the SQL has set.
 	Settings map[string]string
+
+	operands *operandLog
 }
 
 // path returns the schemas in which a dotted name is looked for.

@@ -24,6 +24,9 @@ func (b *binding) call(n *pg.FuncCall) (*term, label) {
 			arg, call.Names = named.Arg, append(call.Names, named.Name)
 		}
 		args[i] = b.expr(arg)
+		if b.operands != nil && n.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX {
+			b.operands.silent[arg] = true
+		}
 	}
 	if len(names) == 1 && syntax.IsSQLJSON(names[0]) && b.Get(at).Kind == syntax.WordToken && b.find(names, schema.KindFunction) == nil {
 		return b.sqlJSON(at, args), label{name: names[0]}

@@ -85,6 +85,9 @@ func uncast(t *term, to typing.Type, automatic func(from, to typing.Type) bool) 
 func (b *binding) coerceArgs(args []*term, wants []typing.Type, sameChoice func([]typing.Type) bool) []*term {
 	full, lean := make([]*term, len(args)), make([]*term, len(args))
 	for i, arg := range args {
+		if b.operands != nil {
+			b.logOperand(arg, wants[i])
+		}
 		full[i] = b.cast(arg, wants[i])
 		lean[i] = uncast(full[i], wants[i], b.rules.Implicit)
 	}

@@ -32,6 +32,9 @@ func (l label) or(fallback label) label {
 // expr binds an expression, and returns nil for none.
 func (b *binding) expr(n *pg.Node) *term {
 	t, _ := b.labelled(n)
+	if b.operands != nil {
+		b.operands.nodes[t] = n
+	}
 	return t
 }
 

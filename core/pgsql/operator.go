@@ -16,7 +16,11 @@ func (b *binding) operation(n *pg.A_Expr) *term {
 	name, left := syntax.Strings(n.Name), b.expr(n.Lexpr)
 	switch n.Kind {
 	case syntax.AEXPR_IN:
-		return b.in(name, left, b.exprs(n.Rexpr.GetList().Items))
+		items := b.exprs(n.Rexpr.GetList().Items)
+		if b.operands != nil {
+			b.logList(n, left, items)
+		}
+		return b.in(name, left, items)
 	case syntax.AEXPR_BETWEEN, syntax.AEXPR_NOT_BETWEEN, syntax.AEXPR_BETWEEN_SYM, syntax.AEXPR_NOT_BETWEEN_SYM:
 		bounds := b.exprs(n.Rexpr.GetList().Items)
 		return b.between(n.Kind, left, bounds[0], bounds[1])

@@ -162,3 +162,14 @@ func withoutCatalog(names []string) []string {
 	}
 	return names
 }
+
+// TypeWithoutModifiers formats a type without its length or precision.
+func TypeWithoutModifiers(c *schema.Catalog, t schema.Type) string {
+	if parts := t.Parts(); t.Element == 0 && parts.Modifiers != "" {
+		t.Text = formatTypeName(schema.TypeParts{Base: parts.Base})
+		if parts.Array {
+			t.Text += "[]"
+		}
+	}
+	return TypeName(c, t)
+}

@@ -58,3 +58,15 @@ CREATE TABLE keyed_part PARTITION OF keyed_parts DEFAULT;
 CREATE INDEX ON keyed_parts (a int4_ops);
 CREATE INDEX ON keyed_part (k, a int4_ops);
 ALTER TABLE keyed_parts ALTER a TYPE bigint;
+
+-- Every implicit cast stays, wherever it is in the expression.
+CREATE TABLE implied (
+    q int CHECK (abs(q) < 5) CHECK (round(q) > 0) CHECK (q IN (1, 2)),
+    r numeric CHECK (abs(r) < 5) CHECK ((r + 1) * 2 > 3), a int, n numeric, CHECK (a / n > 1),
+    c char(3), v varchar(9), CHECK (c <> v),
+    e text CHECK (replace(e, 'a', '') <> '') CHECK (strpos(e, 'a') = 0), f text, CHECK (e <> f),
+    EXCLUDE (q WITH =) WHERE (e <> 'x'), EXCLUDE ((coalesce(f, '')) WITH =)
+);
+CREATE INDEX ON implied ((a + n));
+ALTER TABLE implied ALTER q TYPE numeric, ALTER r TYPE int, ALTER a TYPE float8, ALTER c TYPE text, ALTER e TYPE citext;
+ALTER TABLE implied ALTER f TYPE citext;
