@@ -53,6 +53,8 @@ func (im *importer) rename(n *syntax.RenameStmt) {
 		im.renameVerbatim(e, n.Newname)
 	case e.Kind == schema.KindSchema:
 		im.renameSchema(e, n.Newname)
+	case e.Routine() != nil:
+		im.keepingCalls(e.Parent, n.Newname, func() { im.do(ops.Renaming(e, n.Newname)) })
 	default:
 		if e.Kind == schema.KindColumn {
 			im.keepIndexColumnNames(e)
@@ -71,7 +73,12 @@ func (im *importer) setSchema(n *syntax.AlterObjectSchemaStmt) {
 		im.fail(diag.Refuse(Unsupported, "%s moves to schema %s, which is left out", im.Describe(e), n.Newschema).WithHint(allSchemasHint))
 	default:
 		if to := im.x(n.Newschema, e.Name); to != e.Parent {
-			im.do(&ops.SetSchema{On: e.ID, To: to})
+			move := func() { im.do(&ops.SetSchema{On: e.ID, To: to}) }
+			if e.Routine() != nil {
+				im.keepingCalls(to, e.Name, move)
+			} else {
+				move()
+			}
 		}
 	}
 }

@@ -210,6 +210,7 @@ func (a *alteration) attach(parent *schema.Element, n *syntax.PartitionCmd) {
 	if parent.Kind == schema.KindTable {
 		partition := a.relation(namesOf(n.Name), schema.KindTable, false)
 		a.do(&ops.AttachPartition{On: partition.ID, To: parent.ID, Bound: a.bound(parent.ID, a.after(n.Name)), Adopts: true})
+		a.refuseEnforcedCopies(partition.ID)
 		return
 	}
 	index := a.relation(namesOf(n.Name), schema.AnyIndexed, false)

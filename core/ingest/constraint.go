@@ -89,6 +89,8 @@ func (im *importer) addConstraint(table schema.ID, c constraint) {
 		expr := im.bindTree(pgsql.RowExpr, table, im.ts.Inside(im.keyword(c.Constraint)), c.RawExpr)
 		if same := im.Child(table, schema.KindCheck, c.Conname); same == nil || len(im.Origins(same)) == 0 {
 			im.do(&ops.AddCheck{Birth: newName, Def: schema.Check{Expr: expr, NoInherit: c.IsNoInherit, Validity: validity}})
+		} else {
+			im.refuseEnforcedCopy(same, !validity.NotEnforced)
 		}
 	case syntax.CONSTR_FOREIGN:
 		im.addForeignKey(newName, c, validity)

@@ -163,6 +163,7 @@ func (im *importer) unsupported(what string) {
 // do appends ops, after the data that came before them.
 func (im *importer) do(changes ...ops.Op) {
 	for _, op := range changes {
+		im.prepareAdoption(op)
 		im.flush(true)
 		if _, mayBeHome := op.(*ops.CreateSchema); !mayBeHome {
 			im.putInForce(im.opSettings(op))

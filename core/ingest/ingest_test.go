@@ -71,6 +71,7 @@ func TestRefusalsNameTheirLine(t *testing.T) {
 		{"CREATE TABLE u AS SELECT current_user::text AS a", ingest.NeedsObserve, 1},
 		{"CREATE TEMP TABLE t () ON COMMIT DROP", source.Unsupported, 1},
 		{"SET app.jwt_secret = 'x';\nTRUNCATE t", ingest.HoldsPassword, 2},
+		{"CREATE FUNCTION f(bigint) RETURNS int RETURN 1; CREATE MATERIALIZED VIEW m AS SELECT f(1);\nCREATE FUNCTION f(int) RETURNS int RETURN 2", source.Unsupported, 2},
 		{"\\gexec", source.Unsupported, 1},
 		{"\\connect a\nCREATE TABLE u ();\n\\connect b", source.Unsupported, 3},
 	} {
@@ -198,5 +199,25 @@ func TestAGuardOnALeftOutSchemaIsNotGuessed(t *testing.T) {
 	}
 	if err := guarded("ALTER TABLE auth.users ADD n int"); err != nil {
 		t.Errorf("a change to the other: %v", err)
+	}
+}
+
+func TestAnEnforcedCopyOfAnUnenforcedCheckIsRefused(t *testing.T) {
+	const parents = `CREATE TABLE off (a int, CONSTRAINT k CHECK (a > 0) NOT ENFORCED);
+		CREATE TABLE split (a int, CONSTRAINT k CHECK (a > 0) NOT ENFORCED) PARTITION BY LIST (a);
+		CREATE TABLE strict (a int, CONSTRAINT k CHECK (a > 0));`
+	for _, sql := range []string{
+		"CREATE TABLE c (CONSTRAINT k CHECK (a > 0)) INHERITS (off)",
+		"CREATE TABLE c () INHERITS (off, strict)",
+		"CREATE TABLE c () INHERITS (off); ALTER TABLE c ADD CONSTRAINT k CHECK (a > 0)",
+		"CREATE TABLE c PARTITION OF split (CONSTRAINT k CHECK (a > 0)) DEFAULT",
+		"ALTER TABLE split ATTACH PARTITION strict DEFAULT",
+	} {
+		author := history.NewAuthor()
+		author.Engine = 18
+		_, err := ingest.Import(context.Background(), author, []source.Source{{Name: "case.sql", Text: parents + sql}}, ingest.Options{})
+		if !diag.Is(err, source.Unsupported) {
+			t.Errorf("%s: got %v", sql, err)
+		}
 	}
 }

@@ -22,8 +22,9 @@ func conditionAndKeys(e *schema.Element) (expr, keys schema.SQL, clause pgsql.Cl
 		return e.Check().Expr, schema.SQL{}, pgsql.IndexKeys
 	case schema.KindExclusion:
 		return e.Index().Where, e.Index().Keys, pgsql.ExclusionKeys
+	default:
+		return e.Index().Where, e.Index().Keys, pgsql.IndexKeys
 	}
-	return e.Index().Where, e.Index().Keys, pgsql.IndexKeys
 }
 
 // spellingsBeforeCasts reads what has an expression over the columns whose types the statement changes.

@@ -57,7 +57,7 @@ func (im *importer) createRoutine(n *syntax.CreateFunctionStmt) {
 			return
 		}
 	}
-	im.create(&ops.CreateFunction{Procedure: n.IsProcedure, Birth: newName, Def: def})
+	im.keepingCalls(newName.In, newName.Name, func() { im.create(&ops.CreateFunction{Procedure: n.IsProcedure, Birth: newName, Def: def}) })
 }
 
 func (im *importer) params(n *syntax.CreateFunctionStmt) []schema.Param {

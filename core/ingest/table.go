@@ -79,6 +79,7 @@ func (im *importer) startTable(n *syntax.CreateStmt, newName ops.Birth) schema.I
 	for _, parent := range parents {
 		im.do(&ops.Inherit{On: table, From: parent, Local: im.redeclared(n, parent)})
 	}
+	im.refuseEnforcedCopies(table)
 	return table
 }
 

@@ -12,7 +12,7 @@ type Respell struct {
 }
 
 func (*Respell) About() About {
-	return About{"Respell", CategoryConstraint, "Records that a check or an index keeps the types that its operands had before a CastColumn. Made by import; it has no SQL, because PostgreSQL does this by itself."}
+	return About{"Respell", CategoryConstraint, "Records that a check or an index keeps the types that its operands had before a CastColumn or a new overload, or has other words for the same keys. Made by import; it has no SQL, because PostgreSQL does this by itself."}
 }
 
 func (*Respell) Rolling() Rolling { return inExpand("") }

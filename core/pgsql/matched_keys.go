@@ -2,6 +2,7 @@ package pgsql
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/pgsql/syntax"
@@ -39,13 +40,7 @@ func MatchedKeys(c *schema.Catalog, e *schema.Element) (keys []MatchedKey) {
 }
 
 func matchedKey(c *schema.Catalog, ts syntax.Tokens, from, to int, output schema.Output) MatchedKey {
-	key, at := MatchedKey{Column: output.Source}, from
-	if !ts.Get(at).Is("(") {
-		at = ts.NameEnd(at)
-	}
-	if ts.Get(at).Is("(") {
-		at = ts.Next(at)
-	}
+	key, at := MatchedKey{Column: output.Source}, expressionEnd(ts, from)
 	end := at
 	for ts.Get(from).Is("(") && ts.Next(from) == end {
 		from, end = from+1, end-1
@@ -79,4 +74,35 @@ func matchedKey(c *schema.Catalog, ts syntax.Tokens, from, to int, output schema
 		key.Family = ""
 	}
 	return key
+}
+
+// KeysSpelledAs returns an index's keys with each expression in the words that other keys have for it, so that MatchedKeys finds them equal.
+func (b Binder) KeysSpelledAs(table schema.ID, keys, other string) string {
+	own, theirs := syntax.Tokenize(keys), syntax.Tokenize(other)
+	items, wanted := own.Items(0, own.Len()), theirs.Items(0, theirs.Len())
+	if len(items) != len(wanted) {
+		return keys
+	}
+	site := Site{Clause: IndexKeys, On: table}
+	for i, item := range slices.Backward(items) {
+		end := expressionEnd(own, item[0])
+		text := theirs.Cut(wanted[i][0], expressionEnd(theirs, wanted[i][0]))
+		have, err := b.Bind(site, own.Cut(item[0], end))
+		want, otherErr := b.Bind(site, text)
+		if err == nil && otherErr == nil && have.PlainColumns() == nil && have.Same(want) {
+			keys = keys[:own.Get(item[0]).At] + text + keys[own.Get(end-1).End():]
+		}
+	}
+	return keys
+}
+
+// expressionEnd returns the token after the column or expression that a key starts with.
+func expressionEnd(ts syntax.Tokens, at int) int {
+	if !ts.Get(at).Is("(") {
+		at = ts.NameEnd(at)
+	}
+	if ts.Get(at).Is("(") {
+		at = ts.Next(at)
+	}
+	return at
 }

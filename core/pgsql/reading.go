@@ -22,6 +22,9 @@ func (b Binder) Read(site Site, text string) Reading {
 
 // WithCasts returns the text of an earlier reading, with its implicit casts written out if any would now be another.
 func (b Binder) WithCasts(r Reading) string {
+	if len(r.operands) == 0 {
+		return r.Text
+	}
 	now := b.operandsOf(r.Site, r.Text).list
 	implicit := slices.DeleteFunc(slices.Clone(r.operands), func(o operand) bool {
 		// BETWEEN may read its one value as two types.

@@ -70,3 +70,12 @@ CREATE TABLE implied (
 CREATE INDEX ON implied ((a + n));
 ALTER TABLE implied ALTER q TYPE numeric, ALTER r TYPE int, ALTER a TYPE float8, ALTER c TYPE text, ALTER e TYPE citext;
 ALTER TABLE implied ALTER f TYPE citext;
+
+-- A partition's index is adopted whatever its sort order, and however it writes the same expression.
+CREATE TABLE sorted (k int, v varchar(9)) PARTITION BY LIST (k);
+CREATE TABLE sorted_1 PARTITION OF sorted FOR VALUES IN (1);
+CREATE INDEX own_1 ON sorted_1 (lower(v::text) DESC, ((k) + 1));
+CREATE INDEX ON sorted (lower(v), (k + 1));
+CREATE TABLE sorted_2 (k int, v varchar(9));
+CREATE INDEX own_2 ON sorted_2 (lower((v)::text), (k + 1) NULLS FIRST);
+ALTER TABLE sorted ATTACH PARTITION sorted_2 FOR VALUES IN (2);
