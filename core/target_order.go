@@ -66,7 +66,8 @@ func checkCommute(h *history.History, set *data.Set, passed, ahead []int) error 
 			shared := cmp.Or(access[i].Contested(h.Catalog, access[later].RowAccess), nameTakenFromScript(h, i, access[i].RowAccess, later),
 				access[i].RedefinedBy(h.Catalog, &h.Entries[later]), access[later].RedefinedBy(h.Catalog, &h.Entries[i]),
 				access[i].ChangedRows(h.Catalog, access[later]), access[later].ChangedRows(h.Catalog, access[i]),
-				access[i].RenamedText(h.Catalog, &h.Entries[later]), access[later].RenamedText(h.Catalog, &h.Entries[i]))
+				access[i].RenamedText(h.Catalog, &h.Entries[later]), access[later].RenamedText(h.Catalog, &h.Entries[i]),
+				cmp.Or(access[i].SharedCounters(h.Catalog, access[later])...))
 			if shared != nil {
 				back := h.Line(i).Prev
 				if h.Entries[i].Log != h.Entries[later].Log {

@@ -42,11 +42,7 @@ func countersByRecord(t *timeline, groups []group) map[*Outcome]*captureCounters
 			}
 			// Literal rows, which may be many megabytes, have a setval only as pg_dump writes it.
 			if strings.Contains(o.body, "setval") || !o.Purpose.isState() && setsCounter(o.body) {
-				for stmt := range syntax.Statements(o.body) {
-					if setsCounter(stmt.Text) {
-						current.findSet(t.at(g.point), o.SearchPath, syntax.Tokenize(stmt.Text))
-					}
-				}
+				current.findSetIn(t.at(g.point), o.SearchPath, o.body)
 			}
 		}
 	}
@@ -58,6 +54,15 @@ func (o *Outcome) isEmitted() bool { return o.Verdict != Omitted && o.Statements
 func setsCounter(sql string) bool {
 	lower := strings.ToLower(sql)
 	return strings.Contains(lower, "setval") || strings.Contains(lower, "restart")
+}
+
+// findSetIn is findSet for each statement of a record's body.
+func (c *captureCounters) findSetIn(catalog *schema.Catalog, path []string, body string) {
+	for stmt := range syntax.Statements(body) {
+		if setsCounter(stmt.Text) {
+			c.findSet(catalog, path, syntax.Tokenize(stmt.Text))
+		}
+	}
 }
 
 // findSet notes the sequences to which some code gives a value.

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"maps"
 	"slices"
 
 	"example.com/retrofit/core/history"
@@ -30,7 +31,17 @@ func (s *Set) RowAccess(anchor oplog.OpID, concurrent []oplog.OpID) history.RowA
 			scan.access.Adds = append(scan.access.Adds, r.TableID)
 		}
 	}
+	scan.access.Counters = func(c *schema.Catalog) []schema.ID { return s.countersAt(c, anchor) }
 	return scan.access
+}
+
+// countersAt returns the sequences to which the records at an anchor give a value. Reference rows and seeds have their chains instead.
+func (s *Set) countersAt(c *schema.Catalog, anchor oplog.OpID) []schema.ID {
+	counters := captureCounters{setBySource: map[schema.ID]bool{}}
+	for _, r := range s.recordsAt(func(f *File) bool { return !f.Purpose.isState() }, anchor) {
+		counters.findSetIn(c, r.SearchPath, r.Body)
+	}
+	return slices.Sorted(maps.Keys(counters.setBySource))
 }
 
 func (s *Set) backfillsAt(anchors ...oplog.OpID) []*Record {

@@ -20,6 +20,8 @@ type RowAccess struct {
 	Adds, Deletes, Scans []schema.ID
 	// Cascades says that it deletes along every foreign key, as TRUNCATE ... CASCADE does.
 	Cascades bool
+	// Counters returns the sequences to which it gives a value, from the schema that its author had. It may be nil.
+	Counters func(*schema.Catalog) []schema.ID
 	// SQL is the text of its statements or expressions.
 	SQL []schema.SQL
 }
@@ -49,6 +51,10 @@ func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
 		reads(op.Expr)
 	case *ops.SetGeneratedExpression:
 		access.Updates = append(access.Updates, op.On)
+	case *ops.DropGeneratedExpression:
+		for _, change := range e.Changes {
+			access.Reads = append(access.Reads, frozenInputs(change)...)
+		}
 	case *ops.SplitTable:
 		for _, part := range op.Into {
 			reads(part.Where)
@@ -65,6 +71,15 @@ func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
 		}
 	}
 	return access
+}
+
+// frozenInputs returns what a generated column was computed from, if a change makes it a plain one.
+func frozenInputs(change schema.Change) []schema.ID {
+	was, now := change.Before, change.After
+	if was == nil || now == nil || was.Kind != schema.KindColumn || !now.Column().Generated.IsZero() {
+		return nil
+	}
+	return targets(was.Column().Generated)
 }
 
 // Sources returns some elements, and those that their values come from through views, routines and generated columns.

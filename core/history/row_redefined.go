@@ -7,7 +7,7 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// RedefinedBy returns a default's column or domain, a view, a routine or a table that is used, and that an entry makes act differently.
+// RedefinedBy returns a default's column or domain, a generated column, a view, a routine or a table that is used, and that an entry makes act differently.
 func (u RowUse) RedefinedBy(c *schema.Catalog, entry *Entry) *schema.Element {
 	for _, change := range schema.NetChanges(entry.Changes) {
 		was, now, e := change.Before, change.After, change.Element()
@@ -21,7 +21,7 @@ func (u RowUse) RedefinedBy(c *schema.Catalog, entry *Entry) *schema.Element {
 			return c.Last(e.Parent)
 		case u.ruledTable(e) != 0 && (was == nil || now == nil || changes("Statement")):
 			return c.Last(u.ruledTable(e))
-		case slices.Contains(u.defaulted, e.ID) && changes("Default"):
+		case slices.Contains(u.defaulted, e.ID) && changes("Default"), slices.ContainsFunc(frozenInputs(change), u.writes):
 			return c.Last(e.ID)
 		case slices.Contains(u.Reads, e.ID) && (Is[*ops.ReplaceFunction](entry) && was != nil && now != nil && !schema.SameElement(was, now) || changes("Query", "Body", "SQLBody")):
 			return c.Last(e.ID)

@@ -24,6 +24,8 @@ type RowUse struct {
 	fires map[schema.ID][]string
 	// enumsAsText are the enums whose values it may turn into text, or take from text.
 	enumsAsText []schema.ID
+	// counters are the sequences to which it gives a value.
+	counters []schema.ID
 }
 
 // RowUse says what an entry does with rows. c is the schema before it, and records gives the access of the data records at an anchor.
@@ -55,6 +57,9 @@ func (a RowAccess) Use(c *schema.Catalog) RowUse {
 	u.Updates, u.Deletes = nil, nil
 	u.update(c, a.Updates)
 	u.insert(c, a.Inserts)
+	if a.Counters != nil {
+		u.counters = a.Counters(c)
+	}
 	for _, table := range a.Deletes {
 		u.delete(c, table)
 	}
@@ -95,7 +100,17 @@ func (u RowUse) UsesRows() bool { return len(u.Elements()) > 0 }
 
 // Elements lists all that it uses.
 func (u RowUse) Elements() []schema.ID {
-	return slices.Concat(u.Reads, u.Updates, u.Adds, u.Deletes, u.Scans, u.enumsAsText)
+	return slices.Concat(u.Reads, u.Updates, u.Adds, u.Deletes, u.Scans, u.enumsAsText, u.counters)
+}
+
+// SharedCounters returns the sequences to which both uses give a value, so that only the later one's stays.
+func (u RowUse) SharedCounters(c *schema.Catalog, other RowUse) (sequences []*schema.Element) {
+	for _, id := range u.counters {
+		if slices.Contains(other.counters, id) {
+			sequences = append(sequences, c.Last(id))
+		}
+	}
+	return sequences
 }
 
 // ChangedRows returns a table that gains or loses rows, where what another use does depends on which rows it has.
@@ -330,6 +345,10 @@ func (u RowUse) triggerCalls(c *schema.Catalog) (routines []schema.ID) {
 		routines = append(routines, targets(trigger.Trigger().Call)...)
 	}
 	return routines
+}
+
+func (u RowUse) writes(column schema.ID) bool {
+	return slices.Contains(u.Updates, column) || slices.Contains(u.Inserts, column)
 }
 
 // tablesOf returns some elements, with each column's table or view in its place.

@@ -34,7 +34,9 @@ func (j *judge) findElsewhere() {
 			if own, known := j.branchOf[entry.ID]; !known || own != block {
 				continue
 			}
-			contests := func(other history.RowUse) bool { return use(i).Contested(alone.Catalog, other.RowAccess) != nil }
+			contests := func(other history.RowUse) bool {
+				return use(i).Contested(alone.Catalog, other.RowAccess) != nil || use(i).SharedCounters(alone.Catalog, other) != nil
+			}
 			if changesAny(entry, named) || hasRecords && entry.Casts() != nil || use(i).UsesRows() && slices.ContainsFunc(others(), contests) {
 				op := opAt(alone, i, j.Blocks[block].Name)
 				j.Blocks[block].Elsewhere, j.own[op.ID], j.blockOf[op.ID] = append(j.Blocks[block].Elsewhere, op), op, block

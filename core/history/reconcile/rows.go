@@ -134,6 +134,11 @@ func contestedRows(c *schema.Catalog, steps []rowStep, block int, name func(rowS
 			if table := step.use.ChangedRows(c, other.use); table != nil && (step.block == block || other.use.ChangedRows(c, step.use) != table) {
 				found = append(found, fmt.Sprintf("%s meets the rows of %s from before or after %s", name(other), c.DescribeWithSchema(table), name(step)))
 			}
+			for _, sequence := range step.use.SharedCounters(c, other.use) {
+				if step.block == block {
+					found = append(found, fmt.Sprintf("%s and %s both set the counter of %s", name(other), name(step), c.Describe(sequence)))
+				}
+			}
 			if enum := step.use.RenamedText(c, other.Entry); enum != nil {
 				found = append(found, fmt.Sprintf("%s may use the values of %s as text, from before or after %s", name(step), c.DescribeWithSchema(enum), name(other)))
 			}
