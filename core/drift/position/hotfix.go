@@ -50,6 +50,14 @@ func (s Search) Ahead(ctx context.Context, has int, differences []drift.Differen
 			chosen, best = thin(fewer, found, 0)
 		}
 	}
+	// An op that the database lacks may hide a later one that it has, as the move of a column hides its rename.
+	for n := len(all) - 1; n >= max(0, len(all)-maxTries) && len(best) > 0 && ctx.Err() == nil; n-- {
+		later := s.concerning(base.Clone(), own[slices.Index(own, all[n])+1:], differences)
+		isHidden := func(i int) bool { return !slices.Contains(all, i) }
+		if slices.ContainsFunc(later, isHidden) && len(left(later)) == 0 {
+			chosen, best = thin(later, nil, 0)
+		}
+	}
 	if weigh(best) >= weigh(differences) {
 		return nil, differences
 	}
