@@ -28,6 +28,8 @@ type driftBase struct {
 	// pending are the ops that it lacks, and question is set where that had to be asked.
 	pending  []history.Entry
 	question *drift.Question
+	// dropped are the elements that pending ops drop, and that the database lacks already.
+	dropped map[schema.ID]bool
 }
 
 // AgainstHead returns the source as one that is compared with the head, even where it is a database with ops pending.
@@ -59,20 +61,31 @@ func (d *Draft) driftBase(ctx context.Context, source *Source, answers drift.Ans
 			return nil, err
 		}
 	}
-	for i, has := range p.has {
-		if !has {
-			base.pending = append(base.pending, h.Entries[i])
-		}
-	}
 	comparing := p.comparing()
 	base.options.LeavesOut = comparing.LeavesOut
-	if len(base.pending) > 0 {
-		base.history = h.Staged(p.stages(func(int) int { return 0 })).First(len(p.has) - len(base.pending))
-		if !d.all {
-			base.options.Schemas = comparing.Schemas
+	at := func(p *placement) *driftBase {
+		placed := *base
+		for i, has := range p.has {
+			if !has {
+				placed.pending = append(placed.pending, h.Entries[i])
+			}
+		}
+		if len(placed.pending) > 0 {
+			placed.history = h.Staged(p.stages(func(int) int { return 0 })).First(len(p.has) - len(placed.pending))
+			if !d.all {
+				placed.options.Schemas = comparing.Schemas
+			}
+		}
+		return &placed
+	}
+	if without, dropped := p.withoutAssumedDrops(); len(dropped) > 0 {
+		doubting := at(without)
+		doubting.dropped = dropped
+		if doubting.asksAboutDropped(source) {
+			return doubting, nil
 		}
 	}
-	return base, nil
+	return at(p), nil
 }
 
 // mayBeDrift returns the entries that the database lacks, and that no ledger shows to be pending: it may have run them and lost their changes.
@@ -160,7 +173,7 @@ func (b *driftBase) converge(e *Edit, head *history.Author, source *Source) (dri
 	}
 	fix := hotfix{
 		database: source.Name, base: b.history.Catalog, planned: head.Catalog.Clone(), actual: author.Catalog,
-		pending: b.pending, entries: author.Added(), head: head,
+		pending: b.pending, entries: slices.DeleteFunc(slices.Clone(author.Added()), b.repeatsDrop), head: head,
 	}
 	for _, entry := range fix.entries {
 		if _, err := head.AppendAct(ops.Act{ID: entry.ID, Op: entry.Op(), Transaction: entry.Transaction}); err != nil {
