@@ -53,6 +53,7 @@ func (c *converger) place(s *schema.Element) {
 
 func (c *converger) alterPlace(h, s *schema.Element, in aspect) {
 	if in.has(inName) {
+		c.leaveOtherParents(h)
 		c.apply(ops.Renaming(h, s.Name))
 	}
 	if in.has(inSchema) {

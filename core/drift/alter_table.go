@@ -3,6 +3,7 @@ package drift
 import (
 	"slices"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/schema"
 )
@@ -20,6 +21,27 @@ func (c *converger) leaveParents(h, s *schema.Element) {
 		} else {
 			c.apply(&ops.Disinherit{On: h.ID, From: parent})
 		}
+	}
+}
+
+// leaveOtherParents detaches the tables that inherit a column or check from h and from elsewhere too, since PostgreSQL would not rename it.
+func (c *converger) leaveOtherParents(h *schema.Element) {
+	if !h.Kind.Is(schema.KindColumn | schema.KindCheck) {
+		return
+	}
+	family := c.log.WithCopies(h)
+	isOutside := func(origin *schema.Element) bool { return !slices.Contains(family, origin) }
+	for _, copied := range family[1:] {
+		if c.err != nil || !slices.ContainsFunc(c.log.Origins(copied), isOutside) {
+			continue
+		}
+		names := c.inheritedNames(copied)
+		if len(names) > 1 && h.Kind == schema.KindColumn && c.log.paired(copied.ID) {
+			c.err = diag.Refuse(NoWay, "%s would become both %s and %s, since its parents no longer agree on its name", c.log.Describe(copied), names[0], names[1]).
+				WithHint("record Disinherit, the rename and a CopyColumn with retrofit op add, and run drift again")
+			return
+		}
+		c.orphan(c.log.Get(copied.Parent))
 	}
 }
 

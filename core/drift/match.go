@@ -175,8 +175,8 @@ func (m *comparison) counterpart(h *schema.Element) *schema.Element {
 		return m.namesake(h)
 	}
 	if h.AttachedTo == 0 {
-		if original := m.inSource(m.log.original(h).ID); original != nil {
-			if s := m.source.Child(home, h.Kind, original.Name); s != nil {
+		for _, name := range m.inheritedNames(h) {
+			if s := m.source.Child(home, h.Kind, name); s != nil {
 				return s
 			}
 		}
@@ -190,6 +190,22 @@ func (m *comparison) counterpart(h *schema.Element) *schema.Element {
 		return s
 	}
 	return m.namesake(h)
+}
+
+// inheritedNames returns the source's names for the elements of the topmost tables that h stands for, each once.
+func (m *comparison) inheritedNames(h *schema.Element) (names []string) {
+	origins := m.log.Origins(h)
+	if s := m.inSource(h.ID); len(origins) == 0 && s != nil {
+		return []string{s.Name}
+	}
+	for _, origin := range origins {
+		for _, name := range m.inheritedNames(origin) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // lookalike returns the source's index or constraint that differs from h in no more than its name and flags.

@@ -163,3 +163,15 @@ func TestTakeBackBringsADroppedTableBackUnderNewIDs(t *testing.T) {
 		t.Error(left)
 	}
 }
+
+func TestAColumnOfTwoParentsCannotTakeTwoNames(t *testing.T) {
+	family := func(first, second string) string {
+		return fmt.Sprintf("CREATE TABLE p (%s int); CREATE TABLE q (%s int); CREATE TABLE child () INHERITS (p, q)", first, second)
+	}
+	for _, names := range [][2]string{{"z", "a"}, {"a", "z"}, {"y", "z"}} {
+		_, err := drift.Converge(logOf(t, family("a", "a")).Author(), sourceOf(t, family(names[0], names[1])), drift.Options{}, drift.Answers{Assume: drift.AssumeLikely})
+		if err == nil || !strings.Contains(err.Error(), "column child.a would become both") {
+			t.Errorf("%v: got %v", names, err)
+		}
+	}
+}
