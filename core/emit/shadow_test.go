@@ -286,21 +286,54 @@ CREATE FUNCTION looked_up(integer) RETURNS integer LANGUAGE plpgsql STABLE AS 'B
 CREATE FUNCTION wrapped(integer) RETURNS integer STABLE RETURN looked_up($1);
 CREATE FUNCTION standard(integer) RETURNS integer STABLE RETURN (SELECT n FROM t WHERE id = $1);
 CREATE FUNCTION trusted(integer) RETURNS integer IMMUTABLE RETURN looked_up($1);
-CREATE FUNCTION of_row(r t) RETURNS integer LANGUAGE sql STABLE AS 'SELECT r.n';`)
+CREATE FUNCTION of_row(r t) RETURNS integer LANGUAGE sql STABLE AS 'SELECT r.n';
+CREATE FUNCTION counted() RETURNS integer LANGUAGE sql AS 'UPDATE t SET n = n + 1 RETURNING n';
+CREATE FUNCTION drawn() RETURNS integer LANGUAGE sql AS 'SELECT (random() * 9)::integer';
+CREATE DOMAIN ticket AS integer DEFAULT counted();
+CREATE OPERATOR ### (RIGHTARG = integer, FUNCTION = looked_up);
+CREATE OPERATOR #-# (RIGHTARG = t, FUNCTION = of_row);
+CREATE FUNCTION by_operator(integer) RETURNS integer LANGUAGE sql STABLE AS 'SELECT ### $1';
+CREATE FUNCTION added(integer, integer) RETURNS integer STABLE RETURN $1 + looked_up($2);
+CREATE AGGREGATE total(integer) (SFUNC = added, STYPE = integer);
+CREATE TYPE grade AS ENUM ('low', 'high');
+CREATE FUNCTION graded(integer) RETURNS grade STABLE RETURN (enum_range(NULL::grade))[looked_up($1)];
+CREATE FUNCTION sampled(integer) RETURNS boolean RETURN random() * 100 < $1;
+CREATE OPERATOR #%# (RIGHTARG = integer, FUNCTION = sampled);
+CREATE TYPE side AS ENUM ('heads', 'tails');
+CREATE FUNCTION tossed(integer) RETURNS side RETURN (enum_range(NULL::side))[1 + sampled($1)::integer];
+CREATE CAST (integer AS side) WITH FUNCTION tossed;
+CREATE CAST (integer AS grade) WITH FUNCTION graded AS ASSIGNMENT;`)
 	for op, reads := range map[string]string{
-		"CastColumn on=e.n type=bigint using='looked_up(n)'":                           "t",
-		"CastColumn on=e.n type=bigint using='wrapped(n)'":                             "t",
-		"CastColumn on=e.n type=bigint using='standard(n)'":                            "t",
-		"SplitTable on=e --into a='n IN (SELECT id FROM t WHERE n > 0)' --into b":      "t",
-		"SplitTable on=e --into a='id IN (SELECT max(id) FROM e GROUP BY n)' --into b": "e",
-		"CastColumn on=e.n type=bigint using='trusted(n) + same(e.n)'":                 "",
-		"CastColumn on=t.n type=bigint using='of_row(t)'":                              "",
-		"SplitTable on=e --into a='e.n IN (SELECT generate_series(1, 9))' --into b":    "",
+		"CastColumn on=e.n type=bigint using='looked_up(n)'":                                   "t",
+		"CastColumn on=e.n type=bigint using='wrapped(n)'":                                     "t",
+		"CastColumn on=e.n type=bigint using='standard(n)'":                                    "t",
+		"SplitTable on=e --into a='n IN (SELECT id FROM t WHERE n > 0)' --into b":              "t",
+		"SplitTable on=e --into a='id IN (SELECT max(id) FROM e GROUP BY n)' --into b":         "e",
+		"CastColumn on=e.n type=bigint using='trusted(n) + same(e.n)'":                         "",
+		"CastColumn on=t.n type=bigint using='of_row(t)'":                                      "",
+		"SplitTable on=e --into a='e.n IN (SELECT generate_series(1, 9))' --into b":            "",
+		"AddColumn in=e name=m type=integer default='counted()'":                               "t",
+		"AddColumn in=e name=m type=ticket":                                                    "t",
+		"AddColumn in=e name=m type=ticket default='drawn()'":                                  "",
+		"AddColumn in=e name=m type=integer default='looked_up(1)'":                            "",
+		"CastColumn on=e.n type=bigint using='### n'":                                          "t",
+		"CastColumn on=e.n type=bigint using='by_operator(n)'":                                 "t",
+		"CastColumn on=t.n type=bigint using='#-# t'":                                          "",
+		"CastColumn on=e.n type=bigint using='(SELECT total(g) FROM generate_series(1, n) g)'": "t",
+		"CastColumn on=e.n type=text using='n::grade'":                                         "t",
+		"CastColumn on=e.n type=grade using='n + 1'":                                           "t",
 	} {
 		h, window := extended(t, base, op)
 		_, err := emit.Migrate(h, window, emit.Options{Online: true})
-		if (err == nil) != (reads == "") || err != nil && !(diag.Is(err, emit.NoOnlineForm) && strings.Contains(err.Error(), "reads rows of "+reads+",")) {
+		if (err == nil) != (reads == "") || err != nil && !(diag.Is(err, emit.NoOnlineForm) && strings.Contains(err.Error(), " rows of "+reads+",")) {
 			t.Errorf("%s: got %v, want a refusal for reading %q", op, err, reads)
+		}
+	}
+	for _, predicate := range []string{"#%# 50", "n::side = enum_first(NULL::side)"} {
+		h, window := extended(t, base, "SplitTable on=e --into a='"+predicate+"' --into b")
+		_, err := emit.Migrate(h, window, emit.Options{Online: true})
+		if !diag.Is(err, emit.NoOnlineForm) || !strings.Contains(err.Error(), "may be volatile") {
+			t.Errorf("%s: got %v, want a refusal for a volatile predicate", predicate, err)
 		}
 	}
 }

@@ -22,9 +22,24 @@ func reachedFrom(c *schema.Catalog, used []schema.ID, enters func(*schema.Elemen
 			used = union(used, usedInBody(c, e)...)
 		case e.View() != nil && enters(e):
 			used = union(used, e.Uses()...)
+		default:
+			used = union(used, schema.IDs(routinesBehind(c, e))...)
 		}
 	}
 	return found
+}
+
+// routinesBehind returns the functions that an operator, an aggregate or a cast runs. Any other element has none.
+func routinesBehind(c *schema.Catalog, e *schema.Element) (routines []*schema.Element) {
+	if e == nil || e.Kind != schema.KindVerbatim || !slices.Contains([]string{"OPERATOR", "AGGREGATE", "CAST"}, e.Verbatim().Class) {
+		return nil
+	}
+	for _, id := range e.Uses() {
+		if used := c.Get(id); used != nil && used.Routine() != nil {
+			routines = append(routines, used)
+		}
+	}
+	return routines
 }
 
 // readBeyondRow lists the relations and columns that an expression on a table's row reads in subqueries, and in the views

@@ -38,13 +38,19 @@ func (w *Script) castRewrites(from, to schema.Type) bool {
 
 // additionRewrites reports whether PostgreSQL rewrites a table to add a column.
 func (w *Script) additionRewrites(column *schema.Column) bool {
+	return column.Identity != "" || !column.Generated.IsZero() && !column.Virtual ||
+		w.mayBeVolatile(effectiveDefault(w.Catalog, column)) || w.isConstrainedDomain(column.Type)
+}
+
+// effectiveDefault is a column's own default, or else that of its domain.
+func effectiveDefault(c *schema.Catalog, column *schema.Column) schema.SQL {
 	value := column.Default
-	for _, domain := range slices.Backward(domainsOf(w.Catalog, column.Type)) {
+	for _, domain := range slices.Backward(domainsOf(c, column.Type)) {
 		if value.IsZero() {
 			value = domain.Column().Default
 		}
 	}
-	return column.Identity != "" || !column.Generated.IsZero() && !column.Virtual || w.mayBeVolatile(value) || w.isConstrainedDomain(column.Type)
+	return value
 }
 
 // mayBeVolatile reports whether an expression may give each row a different value. An unknown function counts as
@@ -64,12 +70,21 @@ func (w *Script) mayBeVolatile(sql schema.SQL) bool {
 			return true
 		}
 		if at >= 0 {
-			if e := w.Get(sql.Refs[at].Target); e != nil && e.Routine() != nil && !slices.Contains(e.Routine().Traits, "STABLE") && !isImmutable(e) {
+			if e := w.Get(sql.Refs[at].Target); e != nil && e.Routine() != nil && isVolatile(e) {
 				return true
 			}
 		}
 	}
-	return false
+	return slices.ContainsFunc(sql.Refs, func(ref schema.Ref) bool { return w.runsVolatile(w.Get(ref.Target)) })
+}
+
+// runsVolatile reports whether an element is an operator, an aggregate or a cast with a volatile function.
+func (w *Script) runsVolatile(e *schema.Element) bool {
+	return slices.ContainsFunc(routinesBehind(w.Catalog, e), isVolatile)
+}
+
+func isVolatile(routine *schema.Element) bool {
+	return !slices.Contains(routine.Routine().Traits, "STABLE") && !isImmutable(routine)
 }
 
 func isImmutable(routine *schema.Element) bool {

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/retrofit/core/pgsql"
@@ -20,11 +21,66 @@ func relationReadBy(c *schema.Catalog, sql schema.SQL) *schema.Element {
 	return nil
 }
 
+// defaultsTaken returns the defaults that a feed's rows get in the new columns.
+func (s *shadowPlan) defaultsTaken(f *feed) (defaults []schema.SQL) {
+	for _, column := range s.after.Columns(f.into) {
+		if s.numbered[column.ID] {
+			defaults = append(defaults, effectiveDefault(s.after, column.Column()))
+		}
+	}
+	return defaults
+}
+
+// expressionsRun returns a feed's expressions, and the definitions of the casts that they may run.
+func (s *shadowPlan) expressionsRun(f *feed) []schema.SQL {
+	exprs := slices.Clone(f.exprs)
+	for _, cast := range s.castsRun(f) {
+		exprs = append(exprs, cast.Verbatim().Statement)
+	}
+	return exprs
+}
+
+// castsRun returns the casts that a feed's expressions may run. SQL does not name a cast, so one counts if the feed handles
+// each of its types that is not built in.
+func (s *shadowPlan) castsRun(f *feed) []*schema.Element {
+	casts := verbatimOfClass(s.before, "CAST")
+	if len(casts) == 0 || len(f.exprs) == 0 {
+		return nil
+	}
+	var handled []schema.ID
+	for _, sql := range f.exprs {
+		handled = union(handled, refTargets(sql)...)
+	}
+	for _, set := range f.sets {
+		handled = union(handled, set.Column)
+		if column := s.after.Get(set.Column); column != nil {
+			handled = union(handled, column.Column().Type.Element)
+		}
+	}
+	for _, e := range reachedFrom(s.before, handled, func(e *schema.Element) bool { return e.Routine() != nil }) {
+		handled = union(union(handled, e.ID), e.Uses()...)
+	}
+	isOtherType := func(id schema.ID) bool {
+		e := s.before.Get(id)
+		return e != nil && e.Kind.Is(schema.AnyType|schema.AnyRelation) && !slices.Contains(handled, id)
+	}
+	return slices.DeleteFunc(casts, func(cast *schema.Element) bool {
+		return slices.ContainsFunc(refTargets(cast.Verbatim().Identity), isOtherType)
+	})
+}
+
+// hasVolatilePredicate reports whether a feed may take a row at one time and leave it at another.
+func (s *shadowPlan) hasVolatilePredicate(f *feed) bool {
+	w := s.on(s.before)
+	return slices.ContainsFunc(f.where, func(c condition) bool { return w.mayBeVolatile(c.predicate) }) ||
+		len(f.where) > 0 && slices.ContainsFunc(s.castsRun(f), w.runsVolatile)
+}
+
 // computesWith returns what the copy's new values are computed from, through any depth of calls.
 func (s *shadowPlan) computesWith() []*schema.Element {
 	var used []schema.ID
 	for _, f := range s.feeds {
-		for _, sql := range f.exprs {
+		for _, sql := range slices.Concat(s.expressionsRun(f), s.defaultsTaken(f)) {
 			used = union(used, refTargets(sql)...)
 		}
 		for _, set := range f.sets {

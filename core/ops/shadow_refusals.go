@@ -35,20 +35,26 @@ func (s *shadowPlan) refuseObstacle(err error) error {
 
 // check refuses what a shadow table cannot do rightly.
 func (s *shadowPlan) check() error {
-	w := s.on(s.before)
 	for _, src := range s.sources {
 		if src.key == nil {
 			return refuseKeyless(s.before, src.table)
 		}
 	}
 	for _, f := range s.feeds {
-		if slices.ContainsFunc(f.where, func(c condition) bool { return w.mayBeVolatile(c.predicate) }) {
+		if s.hasVolatilePredicate(f) {
 			return refuseOnline("declare its functions STABLE if they are", "a predicate on %s may be volatile, so a row could go to two tables or to none", s.before.Path(f.table))
 		}
-		for _, sql := range f.exprs {
+		for _, sql := range s.expressionsRun(f) {
 			if read := relationReadBy(s.before, sql); read != nil {
 				return refuseOnline("if those rows will not change meanwhile, read them in a function that is declared IMMUTABLE",
 					"an expression on %s reads rows of %s, and a row that has been copied would not follow changes to them", s.before.Path(f.table), s.before.Path(read.ID))
+			}
+		}
+		for _, sql := range s.defaultsTaken(f) {
+			if used := relationReadBy(s.before, sql); used != nil {
+				return refuseOnline("add the column with default=NULL, then set the default with SetDefault, and the old rows' values with FillColumn",
+					"the default of a new column of %s reads or writes rows of %s, and a copy would run it again for each row that changes meanwhile",
+					s.before.Path(f.table), s.before.Path(used.ID))
 			}
 		}
 		for _, id := range withChildTables(s.after, f.into) {

@@ -167,10 +167,17 @@ func outermostCast(ts syntax.Tokens) string {
 }
 
 // hasVerbatim reports whether the project has objects of a class, which may give a type what PostgreSQL does not.
-func hasVerbatim(c *schema.Catalog, class string) bool {
-	return slices.ContainsFunc(c.Children(0, schema.KindSchema), func(home *schema.Element) bool {
-		return slices.ContainsFunc(c.Children(home.ID, schema.KindVerbatim), func(e *schema.Element) bool { return e.Verbatim().Class == class })
-	})
+func hasVerbatim(c *schema.Catalog, class string) bool { return len(verbatimOfClass(c, class)) > 0 }
+
+func verbatimOfClass(c *schema.Catalog, class string) (found []*schema.Element) {
+	for _, home := range c.Children(0, schema.KindSchema) {
+		for _, e := range c.Children(home.ID, schema.KindVerbatim) {
+			if e.Verbatim().Class == class {
+				found = append(found, e)
+			}
+		}
+	}
+	return found
 }
 
 // comparedAcross are the groups of types that one operator family compares.
