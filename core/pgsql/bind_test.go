@@ -179,6 +179,14 @@ func TestTraitsAndParamsAreNormalized(t *testing.T) {
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
+	for zone, offset := range map[string]string{
+		"'-8:00' HOUR TO MINUTE": "-08:00:00", "'-8' HOUR": "-08:00:00", "'5:30' HOUR": "05:00:00", "'90' HOUR TO MINUTE": "01:30:00", "(2) '3 hours'": "03:00:00",
+	} {
+		got, err := pgsql.Traits("SET TIME ZONE INTERVAL " + zone)
+		if want := "SET timezone TO 'INTERVAL ''" + offset + "'''"; err != nil || !slices.Equal(got, []string{want}) {
+			t.Errorf("%s: got %q, %v", zone, got, err)
+		}
+	}
 	if _, err := pgsql.Traits("STABLE AS 'x'"); err == nil {
 		t.Error("a body passed as a trait")
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/retrofit/core/pgsql/syntax"
+	"example.com/retrofit/core/pgsql/typing"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
@@ -85,6 +86,7 @@ func TraitsOf(have []string, options []*pg.Node) ([]string, error) {
 }
 
 // SettingsOf returns the settings among a routine's traits, as name=value. One that is FROM CURRENT has no known value, and is left out.
+// So is an interval, which PostgreSQL stores in the IntervalStyle of the session that set it.
 func SettingsOf(traits []string) (settings []string) {
 	options, _ := traitNodes(strings.Join(traits, " ")) // traits have been parsed before
 	for _, option := range options {
@@ -92,7 +94,10 @@ func SettingsOf(traits []string) (settings []string) {
 		if set.GetKind() != pg.VariableSetKind_VAR_SET_VALUE {
 			continue
 		}
-		settings = append(settings, set.Name+"="+strings.Join(settingValues(set), ", "))
+		value := strings.Join(settingValues(set), ", ")
+		if !strings.HasPrefix(value, zoneInterval) {
+			settings = append(settings, set.Name+"="+value)
+		}
 	}
 	return settings
 }
@@ -101,8 +106,29 @@ func settingValues(set *pg.VariableSetStmt) []string {
 	values := make([]string, len(set.Args))
 	for i, arg := range set.Args {
 		values[i] = ConstantText(arg)
+		if cast := arg.GetTypeCast(); cast != nil {
+			values[i] = zoneInterval + Literal(typing.ZoneOffset(values[i], lastIntervalField(cast.TypeName)))
+		}
 	}
 	return values
+}
+
+// zoneInterval starts the value of a SET TIME ZONE INTERVAL. Without it '-8:00' is a POSIX zone, whose sign is the opposite.
+const zoneInterval = "INTERVAL "
+
+// lastIntervalField reads the parser's mask of fields. SET TIME ZONE takes only HOUR, HOUR TO MINUTE or none.
+func lastIntervalField(name *pg.TypeName) string {
+	const hour, minute = 1 << 10, 1 << 11
+	if len(name.Typmods) == 0 {
+		return "second"
+	}
+	switch name.Typmods[0].GetAConst().GetIval().GetIval() {
+	case hour:
+		return "hour"
+	case hour | minute:
+		return "minute"
+	}
+	return "second"
 }
 
 func formatTrait(name string, arg *pg.Node) string {

@@ -61,12 +61,19 @@ var intervalPart = text.Pattern(`^[@ ,]*([+-]?)(?:(\d+):(\d+)(?::(\d+\.?\d*))?|(
 
 // interval normalizes an interval that is written with units or as hh:mm:ss.
 func interval(text string) (string, bool) {
-	var total span
+	total, ok := readInterval(text)
+	if !ok {
+		return text, false
+	}
+	return fmt.Sprintf("%.0f mons %.0f days %.6f", total.months, total.days, total.seconds), true
+}
+
+func readInterval(text string) (total span, ok bool) {
 	rest, ago := strings.CutSuffix(text, " ago")
 	for rest != "" {
 		m := intervalPart().FindStringSubmatch(rest)
 		if m == nil {
-			return text, false
+			return span{}, false
 		}
 		amount, unit := number(m[5]), span{}
 		if m[5] == "" {
@@ -78,7 +85,7 @@ func interval(text string) (string, bool) {
 			}
 		}
 		if unit == (span{}) || unit.seconds == 0 && amount != math.Trunc(amount) {
-			return text, false
+			return span{}, false
 		}
 		if (m[1] == "-") != ago {
 			amount = -amount
@@ -86,5 +93,23 @@ func interval(text string) (string, bool) {
 		total = span{total.months + amount*unit.months, total.days + amount*unit.days, total.seconds + amount*unit.seconds}
 		rest = rest[len(m[0]):]
 	}
-	return fmt.Sprintf("%.0f mons %.0f days %.6f", total.months, total.days, total.seconds), true
+	return total, true
+}
+
+// ZoneOffset writes the interval of a SET TIME ZONE as PostgreSQL stores it. last is its last field: "hour", "minute" or "second".
+func ZoneOffset(text, last string) string {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += " " + last
+	}
+	total, ok := readInterval(text)
+	if !ok || total.months != 0 || total.days != 0 {
+		return text
+	}
+	unit, _ := readInterval("1 " + last)
+	seconds, sign := int(math.Trunc(total.seconds/unit.seconds)*unit.seconds), ""
+	if seconds < 0 {
+		seconds, sign = -seconds, "-"
+	}
+	return fmt.Sprintf("%s%02d:%02d:%02d", sign, seconds/3600, seconds/60%60, seconds%60)
 }
