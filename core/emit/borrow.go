@@ -138,7 +138,7 @@ func setStatements(verb string, settings []Setting) (statements []string) {
 // blockUnderSettings nests a block that commits in one that sets what it relies on, since a runner sends such a statement alone.
 func (s *Script) blockUnderSettings(step Step) string {
 	wanted := slices.DeleteFunc(slices.Concat(s.Settings, step.settings), func(setting Setting) bool {
-		return setting.Name != "lock_timeout" && setting.Name != "row_security" && setting.Name != "search_path" && !slices.Contains(step.settings, setting)
+		return setting.Name != "lock_timeout" && setting.Name != "row_security" && setting.Name != "search_path" && setting != exactFloats && !slices.Contains(step.settings, setting)
 	})
 	b := borrowed{"step", namesOf(wanted), false}
 	statements := slices.Concat([]string{b.save()}, setStatements(b.verb(), wanted), []string{step.SQL, strings.TrimSuffix(b.restore(), ";")})

@@ -81,3 +81,19 @@ func TestANewColumnStatesItsRewrite(t *testing.T) {
 		}
 	}
 }
+
+func TestAFloatKeepsItsDigitsAsText(t *testing.T) {
+	t.Parallel()
+	db := newServer(t)
+	base := imported(t, db.engine(), "CREATE TABLE t (id int PRIMARY KEY, v float8, many float8[]);")
+	h, window := extended(t, base, "CastColumn on=t.v type=text", "CastColumn on=t.many type=text[]")
+	for _, options := range []emit.Options{{}, {Envelope: emit.Independent}, {Online: true}} {
+		db.build(base)
+		db.exec("INSERT INTO t VALUES (1, 0.30000000000000004, '{0.30000000000000004}')")
+		script := migration(t, h, window, options)
+		if err := db.Try("SET extra_float_digits = 0;\n" + script.Text()); err != nil {
+			t.Fatal(err)
+		}
+		requireSame(t, "the values", "0.30000000000000004|0.30000000000000004", strings.Join(db.rows("SELECT v, many[1] FROM t"), ", "), script)
+	}
+}

@@ -107,6 +107,8 @@ type migration struct {
 	temporary map[string]bool
 	// unbound is the extensions and verbatim elements that the window touches.
 	unbound []*schema.Element
+	// printsFloats is as in ops.Step, for any step in any of its forms.
+	printsFloats bool
 }
 
 func newMigration(h *history.History, cursor *history.Cursor, options Options, script *Script) *migration {
@@ -182,6 +184,9 @@ func (m *migration) finish() error {
 		path = onPath(path, m.history.Catalog, e)
 	}
 	script.Settings = settings(script.Steps, path, cmp.Or(m.LockTimeout, DefaultLockTimeout))
+	if m.printsFloats {
+		script.Settings = append(script.Settings, exactFloats)
+	}
 	script.deferAgain(m.history.Catalog)
 	script.applyStepSettings()
 	script.reportHazards()

@@ -19,6 +19,9 @@ type Setting struct {
 
 const isolation = "transaction_isolation"
 
+// exactFloats is the default. Below it, a float is rounded on its way to text.
+var exactFloats = Setting{"extra_float_digits", "1"}
+
 // settings returns what steps rely on. path is from searchPath, and an empty lockTimeout leaves the session's.
 func settings(steps []Step, path []string, lockTimeout string) []Setting {
 	var found []Setting

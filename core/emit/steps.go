@@ -64,6 +64,7 @@ func (m *migration) noteUse(a *action, steps []ops.Step) {
 			a.rebuilt = append(a.rebuilt, s.On)
 		}
 		a.touched = append(a.touched, s.On, s.Table)
+		m.printsFloats = m.printsFloats || s.PrintsFloats
 		if s.Moves && s.Table != 0 {
 			a.rebuilt = append(a.rebuilt, s.Table)
 		}

@@ -373,6 +373,7 @@ func (o *CastColumn) writeStep(w *Script, e *schema.Element) {
 	// Checks on the column are validated again, and some indexes are built again.
 	step.Scans = len(w.Dependents(e.ID, schema.KindCheck)) > 0 || w.rebuildsIndex(e, o.Type, o.Collation)
 	w.retypesKeys(step, e)
+	step.PrintsFloats = mayHoldFloats(w.Catalog, from) && slices.Contains(slices.Concat(stringTypes, textLike), Underlying(w.Catalog, o.Type).Parts().Base)
 	switch {
 	case o.guessed:
 		step.Loses = "the old values of " + column + ": the cast had using= and no down=, so the new ones are only cast back"

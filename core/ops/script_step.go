@@ -25,6 +25,8 @@ type Step struct {
 	Rebuilds bool
 	// Moves marks a step of a move of rows, which must be atomic with the rest of its op.
 	Moves bool
+	// PrintsFloats marks a step that turns floats into text.
+	PrintsFloats bool
 	// Loses names the rows or values that are gone afterwards.
 	Loses string
 	// Imposes names a rule that PostgreSQL checks the existing rows against.

@@ -55,6 +55,14 @@ func Convert(c *schema.Catalog, from, to schema.Type) Conversion {
 	return conversion
 }
 
+func mayHoldFloats(c *schema.Catalog, t schema.Type) bool {
+	t = Underlying(c, t)
+	if t.Element != 0 {
+		return c.Last(t.Element).Kind != schema.KindEnum
+	}
+	return slices.Contains([]string{"real", "double precision", "point", "line", "lseg", "box", "path", "polygon", "circle"}, t.Parts().Base)
+}
+
 func isText(p schema.TypeParts) bool { return p.Base == "text" || p.Base == "character varying" }
 
 // readsExactly are the types that either keep all of a text's meaning or reject it. Others lose some: date drops the time of day, real
