@@ -67,9 +67,11 @@ func (t *movePlan) checkedRemakes(w *Script) (r remakes) {
 			r.exposures = append(r.exposures, exposure{element: e})
 		}
 	}
-	var sources []schema.ID
+	var sources, ends []schema.ID
 	for _, f := range t.flows {
+		ends = append(ends, f.from)
 		if f.intoExisting {
+			ends = append(ends, f.to)
 			w.stopAtUnequalGrants([]schema.ID{f.from, f.to}, 0)
 			w.stopAtMissingGrants(append(t.Columns(f.from), t.Get(f.from)))
 			r.exposures = append(r.exposures, exposure{element: t.Get(f.to), onlyRead: true})
@@ -81,6 +83,7 @@ func (t *movePlan) checkedRemakes(w *Script) (r remakes) {
 			r.exposures = append(r.exposures, stays)
 		}
 	}
+	w.stopAtMissingMembers(ends)
 	if len(sources) > 1 {
 		w.stopAtUnequalGrants(sources, 0)
 		for _, id := range sources {

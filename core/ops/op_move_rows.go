@@ -139,6 +139,7 @@ func (o *MoveRows) write(w *Script, from, to *schema.Element) {
 // stopAtUnrecorded stops the script at what the oplog lacks, and the rows would lose or take with them.
 func (o *MoveRows) stopAtUnrecorded(w *Script, from, to *schema.Element) {
 	w.stopAtUnrecordedColumns(from)
+	w.stopUnlessDescends(o.Child, o.On)
 	if !o.Back {
 		w.stopAtUnequalGrants([]schema.ID{from.ID, to.ID}, to.ID)
 		w.stopAtUnrecorded([]exposure{{element: from, onlyRead: true}})

@@ -65,3 +65,20 @@ func (w *Script) stopAtUnrecordedSelection(publication *schema.Element, members 
 	w.stopUnlessAll(rows, []schema.ID{publication.ID}, "stop at a row filter or column list that the oplog lacks")
 	w.stopAtChangedConditions(filters, []schema.ID{publication.ID})
 }
+
+// stopAtMissingMembers stops the script at a table that has been taken out of its publication by hand, since the values that move would
+// be published as the oplog has it.
+func (w *Script) stopAtMissingMembers(tables []schema.ID) {
+	var rows []ddl.Text
+	var about []schema.ID
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(tables))) {
+		for _, e := range publicationsOf(w.Catalog, id) {
+			if memberAt(pgsql.ReadPublication(e).Members, id) >= 0 {
+				rows = append(rows, w.F("(%v, (SELECT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = %v) FROM pg_publication p WHERE pubname = %v))",
+					ddl.Literal("the drop of "+w.Path(id)+" from publication "+e.Name), w.regclass(id), ddl.Literal(e.Name)))
+				about = append(about, e.ID)
+			}
+		}
+	}
+	w.stopUnlessAll(rows, about, "stop at a table that has left its publication")
+}

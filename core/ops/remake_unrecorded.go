@@ -68,6 +68,7 @@ func (w *Script) stopAtUnrecorded(exposures []exposure) {
 	w.stopAtUnrecordedSettings(routines)
 	w.stopAtChangedColumns(w.exposedColumns(exposures))
 	w.stopAtUnrecordedLogging(exposures)
+	w.stopAtUnrecordedParents(exposures)
 	if len(rows) == 0 {
 		return
 	}
