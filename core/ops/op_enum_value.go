@@ -75,7 +75,9 @@ func (o *DropEnumValue) Run(tx *Tx) error {
 		back.Before = values[at+1]
 	}
 	tx.inverse(back)
-	if err := tx.swapEnum(e.Parent, slices.Delete(slices.Clone(values), at, at+1), "no row holds "+tx.Describe(e)); err != nil {
+	kept := slices.Delete(slices.Clone(values), at, at+1)
+	tx.write(func(w *Script) { w.stopAtReorderedValues(w.Get(e.Parent), kept) })
+	if err := tx.swapEnum(e.Parent, kept, "no row holds "+tx.Describe(e)); err != nil {
 		return err
 	}
 	tx.remove(o.On)

@@ -48,9 +48,15 @@ func (tx *Tx) swapEnum(id schema.ID, values []schema.ID, rule string) error {
 func (w *Script) beginSwap(types []schema.ID, stored []*schema.Element) *Remaking {
 	w.stopAtChangedColumns(asRecorded(stored...))
 	swapped := remakes{frees: schema.IDs(stored)}
+	var checks []exposure
 	for _, id := range types {
 		swapped.add(w.Get(id), id)
+		for _, check := range w.Children(id, schema.KindCheck) {
+			checks = append(checks, exposure{element: check})
+		}
 	}
+	w.stopAtEditedExpressions(checks, nil)
+	w.stopAtValidated(checks, nil)
 	return w.beginRemaking(swapped)
 }
 

@@ -97,7 +97,7 @@ func (o *SetGeneratedExpression) Run(tx *Tx) error {
 	if old.Generated.IsZero() {
 		overwritten = o.On
 	}
-	return tx.rebuildingFor(overwritten, []*schema.Element{tx.Get(o.On)}, func() error {
+	return tx.rebuildingIn(rebuildSet{subject: overwritten, redefined: tx.Get(o.On)}, []*schema.Element{tx.Get(o.On)}, func() error {
 		tx.write(func(w *Script) {
 			if old.Generated.IsZero() {
 				w.steps[len(w.steps)-1].Loses = "every stored value of " + w.PathOf(e)

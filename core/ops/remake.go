@@ -81,6 +81,8 @@ func (w *Script) stopAtEdits(set *rebuildSet, exposures []exposure) {
 	w.stopAtChangedViews(set)
 	w.stopAtChangedDefaults(set.defaults, exposures)
 	w.stopAtEditedDefinitions(exposures, set.redefined)
+	w.stopAtEditedExpressions(exposures, set.redefined)
+	w.stopAtValidated(exposures, set.redefined)
 	w.stopAtMissingPolicies(exposures)
 }
 

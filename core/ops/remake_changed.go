@@ -202,6 +202,14 @@ func (w *Script) stopAtUnrecordedValues(enum *schema.Element) {
 	step.About, step.Purpose = []schema.ID{enum.ID}, "stop at a value that the oplog lacks"
 }
 
+// stopAtReorderedValues stops the script if some values of an enum are in another order in the database.
+func (w *Script) stopAtReorderedValues(enum *schema.Element, values []schema.ID) {
+	row := w.F(`(%v, (SELECT array_agg(place ORDER BY enumsortorder) = array_agg(place ORDER BY place)
+        FROM pg_enum JOIN unnest(ARRAY[%v]::name[]) WITH ORDINALITY recorded (enumlabel, place) USING (enumlabel) WHERE enumtypid = %v::regtype))`,
+		ddl.Literal("the order of the values of "+w.PathOf(enum)), ddl.List(w.Names(values), ddl.Literal), ddl.Literal(string(w.Name(enum))))
+	w.stopUnlessAll([]ddl.Text{row}, []schema.ID{enum.ID}, "stop at values that have been reordered by hand")
+}
+
 // stopUnlessAll stops the script unless every row passes. A row is a description, and whether the database matches the
 // oplog there.
 func (w *Script) stopUnlessAll(rows []ddl.Text, about []schema.ID, purpose string) {

@@ -35,31 +35,45 @@ func (w *Script) stopAtChangedPolicies(policies []*schema.Element) {
 
 // stopAtChangedConditions stops the script at a condition that has been edited by hand.
 func (w *Script) stopAtChangedConditions(conditions []expectedSQL, about []schema.ID) {
-	w.stopAtChangedSQL(conditions, "SELECT FROM %s WHERE (%s)", about, "stop at a condition that has been changed by hand")
+	w.stopAtChangedSQL(conditions, comparison{form: asCondition}, about, "stop at a condition that has been changed by hand")
 }
 
-// stopAtChangedSQL stops the script where the database's SQL is not the recorded one. form makes a query with no columns
-// out of the relation and the SQL.
+// comparison says how the server compares two texts.
+type comparison struct {
+	// form makes a query with no columns out of the relation and the SQL.
+	form string
+	// ignoresCasts is for what outlasts an ALTER COLUMN TYPE, and so keeps casts that the oplog's text need not have.
+	ignoresCasts bool
+}
+
+const asCondition = "SELECT FROM %s WHERE (%s)"
+
+// stopAtChangedSQL stops the script where the database's SQL is not the recorded one.
 //
 // Only the server can say whether two texts mean the same, so it reads each into a view, and the views' trees are compared.
 // A view, unlike a second policy, blocks no client. It is dropped, never rolled back: DDL in an aborted subtransaction can leave
 // a replication slot unable to decode the rest of the transaction. Some expressions, such as IN on a varchar, print in
 // another way once they have been read back, so each is read until it stays the same.
-func (w *Script) stopAtChangedSQL(expected []expectedSQL, form string, about []schema.ID, purpose string) {
+func (w *Script) stopAtChangedSQL(expected []expectedSQL, how comparison, about []schema.ID, purpose string) {
 	if len(expected) == 0 {
 		return
 	}
 	rows := ddl.Join(expected, "\n        UNION ALL ", func(x expectedSQL) ddl.Text {
-		return w.F("SELECT %v, %v, %v, * FROM (%v) actual", ddl.Literal(x.description), w.regclassOrNull(x.relation), w.asText(x.recorded), x.actual)
+		home := ddl.Literal(pgsql.Ident(w.SchemaOf(w.Get(x.relation).Parent).Name))
+		return w.F("SELECT %v, %v, %v, %v, * FROM (%v) actual", ddl.Literal(x.description), w.regclassOrNull(x.relation), home, w.asText(x.recorded), x.actual)
 	})
+	alike := ddl.Text("")
+	read := w.F("(SELECT regexp_replace(ev_action::text, %v, '', 'g') FROM pg_rewrite WHERE ev_class = probe::regclass)", spellingInTree)
+	if how.ignoresCasts {
+		alike, read = w.F("\n        CONTINUE WHEN %v = %v;", withoutCasts("c.texts[1]"), withoutCasts("c.texts[2]")), withoutCasts("forms[i]")
+	}
 	step := w.step(nil, ddl.Housekeeping("c record; probe text; forms text[]; former text; lacking text;", w.F(`
-    FOR c IN SELECT description, id, ARRAY[recorded, actual] AS texts FROM (
-        %v) expected (description, id, recorded, actual)
-    LOOP
+    FOR c IN SELECT description, id, home, ARRAY[recorded, actual] AS texts FROM (
+        %v) expected (description, id, home, recorded, actual)
+    LOOP%v
         forms := c.texts;
         IF forms[1] <> forms[2] THEN
-            probe := CASE WHEN has_database_privilege(current_database(), 'TEMP') THEN 'pg_temp'
-                ELSE (SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = c.id) END || '._retrofit_condition';
+            probe := CASE WHEN has_database_privilege(current_database(), 'TEMP') THEN 'pg_temp' ELSE c.home END || '._retrofit_condition';
             FOR i IN 1..2 LOOP
                 forms[i] := format(%v, c.id, forms[i] || chr(10));
                 FOR _round IN 1..5 LOOP
@@ -68,12 +82,12 @@ func (w *Script) stopAtChangedSQL(expected []expectedSQL, form string, about []s
                     forms[i] := pg_get_viewdef(probe::regclass);
                     EXIT WHEN forms[i] = former;
                 END LOOP;
-                forms[i] := (SELECT regexp_replace(ev_action::text, %v, '', 'g') FROM pg_rewrite WHERE ev_class = probe::regclass);
+                forms[i] := %v;
             END LOOP;
             EXECUTE 'DROP VIEW ' || probe;
         END IF;
         IF forms[1] IS DISTINCT FROM forms[2] THEN lacking := concat_ws(', ', lacking, c.description); END IF;
-    END LOOP;`, rows, ddl.Literal(form), spellingInTree)+raiseIfAny(oplogLacks+"and this change would lose it", recordOrRemove)))
+    END LOOP;`, rows, alike, ddl.Literal(how.form), read)+raiseIfAny(oplogLacks+"and this change would lose it", recordOrRemove)))
 	step.About, step.Purpose = about, purpose
 }
 
@@ -81,6 +95,12 @@ func (w *Script) stopAtChangedSQL(expected []expectedSQL, form string, about []s
 // and the oplog choose differently after a rename, places in the text, and the syntax of a call or cast.
 const spellingInTree ddl.Text = `E'<>|[{]ALIAS (\\\\.|[^\\\\}])*[}]|:(usingClause|ctecolnames|aliascolnames) [(](\\\\.|[^\\\\)])*[)]|:(usingClause|ctecolnames|aliascolnames) '
                     '|:resname (\\\\.|[^\\\\ ])+|:[a-z_]*(location|stmt_len|list_start|list_end|format) -?[0-9]+'`
+
+// withoutCasts takes the casts out of SQL as the server prints it, with the parentheses, spaces and quotes that come and go with them.
+// Strings and quoted names keep theirs.
+func withoutCasts(sql ddl.Text) ddl.Text {
+	return `translate(regexp_replace(` + sql + `, '(''[^'']*''|"[^"]*")|::("[^"]*"|[a-z0-9_.$ ]|[(][0-9,-]+[)]|[[][]])+|[()[:space:]]', E'\\1', 'g'), chr(39), '')`
+}
 
 // asText is an expression that gives some SQL as text, or NULL if there is none.
 func (w *Script) asText(sql schema.SQL) ddl.Text {

@@ -49,7 +49,7 @@ func (w *Script) exposedDefinitions(exposures []exposure) (elements []*schema.El
 }
 
 // definitionFacts returns an element's row in the system catalogs, and conditions that hold for it as the oplog has it.
-// Expressions are left out: one that has outlasted an ALTER COLUMN TYPE keeps casts that the oplog's text need not have.
+// Expressions are left to stopAtEditedExpressions.
 func (w *Script) definitionFacts(e *schema.Element) (from ddl.Text, facts []ddl.Text) {
 	switch {
 	case e.Routine() != nil:
@@ -61,7 +61,7 @@ func (w *Script) definitionFacts(e *schema.Element) (from ddl.Text, facts []ddl.
 	case e.Kind == schema.KindTrigger:
 		return w.F("pg_trigger WHERE tgrelid = %v AND tgname = %v", w.regclassOrNull(e.Parent), ddl.Literal(e.Name)), w.triggerFacts(e.Trigger())
 	case e.Kind == schema.KindForeignKey:
-		return w.F("pg_constraint c WHERE conrelid = %v AND conname = %v", w.regclassOrNull(e.Parent), ddl.Literal(e.Name)), w.foreignKeyFacts(e.ForeignKey())
+		return w.constraintRow(e), w.foreignKeyFacts(e.ForeignKey())
 	case e.Kind.Is(schema.AnyIndexed) && e.AttachedTo == 0:
 		return w.F("pg_index i LEFT JOIN pg_constraint c ON (conindid, conrelid) = (indexrelid, indrelid) AND contype <> 'f' WHERE indexrelid = %v", w.indexOID(e)), w.indexFacts(e)
 	case e.Kind == schema.KindColumn && w.Get(e.Parent).Kind == schema.KindTable && w.Get(e.Parent).Table().PartitionOf == 0:
@@ -71,6 +71,36 @@ func (w *Script) definitionFacts(e *schema.Element) (from ddl.Text, facts []ddl.
 	}
 	return "", nil
 }
+
+// constraintRow finds a constraint of a table or a domain.
+func (w *Script) constraintRow(e *schema.Element) ddl.Text {
+	owner := w.F("conrelid = %v", w.regclassOrNull(e.Parent))
+	if parent := w.Get(e.Parent); parent.Kind == schema.KindDomain {
+		owner = w.F("contypid = to_regtype(%v)", ddl.Literal(string(w.Name(parent))))
+	}
+	return w.F("pg_constraint c WHERE %v AND conname = %v", owner, ddl.Literal(e.Name))
+}
+
+// stopAtValidated stops the script at a constraint that has been validated by hand, and would come back NOT VALID.
+// An inherited one is checked through its origin: it is valid from the start on a table that was created with it.
+func (w *Script) stopAtValidated(exposures []exposure, redefined *schema.Element) {
+	var rows []ddl.Text
+	var about []schema.ID
+	for _, x := range exposures {
+		e := x.element
+		if e.Validity() == nil || !e.Validity().NotValid || e.AttachedTo != 0 || len(w.Origins(e)) > 0 {
+			continue
+		}
+		if redefined == nil || redefined.ID != e.ID || redefined.Validity().NotValid {
+			rows = append(rows, w.F("(%v, (SELECT NOT convalidated OR %v\n            FROM %v))", ddl.Literal("the validation of "+w.Describe(e)), mayHaveBeenInherited, w.constraintRow(e)))
+			about = append(about, e.ID)
+		}
+	}
+	w.stopUnlessAll(rows, about, "stop at a constraint that has been validated by hand")
+}
+
+// mayHaveBeenInherited holds for a constraint whose name another table's has too. A table that has left its parent keeps its valid copy.
+const mayHaveBeenInherited ddl.Text = "EXISTS (SELECT FROM pg_constraint WHERE (conname, contype, coninhcount) = (c.conname, c.contype, 0) AND conrelid <> c.conrelid)"
 
 func factsThatHold(facts ...ddl.Text) []ddl.Text {
 	return slices.DeleteFunc(facts, func(fact ddl.Text) bool { return fact == "" })
@@ -105,6 +135,7 @@ func (w *Script) foreignKeyFacts(def *schema.ForeignKey) []ddl.Text {
 	return []ddl.Text{
 		w.F("(confdeltype, confupdtype, confmatchtype = 'f') = (%v, %v, %v)", ddl.Literal(letters[def.OnDelete]), ddl.Literal(letters[def.OnUpdate]), def.MatchFull),
 		w.columnsFact("conrelid", "conkey", def.Columns),
+		w.F("confrelid = %v", w.regclassOrNull(def.Table)),
 		w.columnsFact("confrelid", "confkey", def.References),
 		w.deferralFact("condeferrable, condeferred", def.Deferral),
 		w.F("(to_jsonb(c) @> '{\"conenforced\": false}') = %v", def.NotEnforced),

@@ -33,7 +33,7 @@ func (w *Script) stopAtChangedViews(set *rebuildSet) {
 		}
 	}
 	w.stopUnlessAll(options, about, "stop at a view's option that has been changed by hand")
-	w.stopAtChangedSQL(queries, "SELECT FROM (%2$s) query", about, "stop at a view's query that has been changed by hand")
+	w.stopAtChangedSQL(queries, comparison{form: "SELECT FROM (%2$s) query"}, about, "stop at a view's query that has been changed by hand")
 }
 
 // hasViewOption is a condition on a view's row of pg_class. PostgreSQL keeps a value as it was spelled.
