@@ -154,7 +154,8 @@ func (a *alteration) setOptions(on schema.ID, c command, reset bool) {
 		op.Set = nil
 	} else if a.lacksToast && on == a.table {
 		a.remark(noEffect, "toast options on "+a.Path(on)+", which has no TOAST table")
-		if op.Set = op.Set.WithoutToast(); len(op.Set) == 0 {
+		op.Set = op.Set.WithoutToast()
+		if len(op.Set) == 0 {
 			return
 		}
 	}

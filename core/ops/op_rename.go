@@ -2,7 +2,9 @@ package ops
 
 import (
 	"cmp"
+	"slices"
 
+	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/ddl"
 	"example.com/retrofit/core/schema"
@@ -106,6 +108,25 @@ func (o *Rename) Run(tx *Tx) error {
 		}
 	case e.Kind == schema.KindColumn:
 		tx.keepNotNullName(e, tx.Get(e.Parent).Name, e.Name, tx.Get(e.Parent).Name, o.Name)
+	}
+	return nil
+}
+
+// admit refuses to rename a column that some child table also inherits from a table which the rename does not reach.
+func (o *Rename) admit(scope Scope) error {
+	c := scope.Catalog
+	e := c.Get(o.On)
+	if !e.Kind.Is(schema.KindColumn | schema.KindCheck) {
+		return nil
+	}
+	family := c.WithCopies(e)
+	for _, copied := range family[1:] {
+		for _, origin := range c.Origins(copied) {
+			if !slices.Contains(family, origin) {
+				return diag.Refuse(NeverRuns, "%s also comes from %s", c.Describe(copied), c.Describe(origin)).
+					WithHint("first make %s inherit from only one of the two", c.Path(copied.Parent))
+			}
+		}
 	}
 	return nil
 }
