@@ -19,7 +19,7 @@ func GuardsByCode(c *schema.Catalog, counts func(guard *schema.Element) bool) ma
 			continue
 		}
 		for used := guard.Uses(); len(used) > 0; {
-			reached := reachedFrom(c, used, func(e *schema.Element) bool { return guards[e.ID] == nil })
+			reached := ReachedFrom(c, used, func(e *schema.Element) bool { return guards[e.ID] == nil })
 			used = nil
 			for _, e := range reached {
 				// An operator or an aggregate calls routines too, and so does a generated column.

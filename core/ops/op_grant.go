@@ -91,7 +91,7 @@ func (o *Grant) Rolling() Rolling {
 	if o.Revoke {
 		return atSwitch("")
 	}
-	return inExpand("It waits for contract where the window first revokes from the role, or restricts the table's rows.")
+	return inExpand("It waits for contract where the window first revokes from the role, or takes away rows or columns that the grant would reach.")
 }
 
 func (o *Grant) Slots(s *Slots) {

@@ -8,8 +8,8 @@ import (
 	"example.com/retrofit/core/schema"
 )
 
-// reachedFrom returns some elements, and what the routines and views among them use, at any depth. enters chooses those.
-func reachedFrom(c *schema.Catalog, used []schema.ID, enters func(*schema.Element) bool) (found []*schema.Element) {
+// ReachedFrom returns some elements, and what the routines and views among them use, at any depth. enters chooses those.
+func ReachedFrom(c *schema.Catalog, used []schema.ID, enters func(*schema.Element) bool) (found []*schema.Element) {
 	used = slices.Clone(used)
 	for i := 0; i < len(used); i++ {
 		e := c.Get(used[i])
@@ -53,7 +53,7 @@ func readBeyondRow(c *schema.Catalog, table schema.ID, expr schema.SQL, enters f
 		e := c.Get(id)
 		return e == nil || !selects && e.Kind.Is(relations) || !joinsItself && e.Parent == table
 	})
-	return slices.DeleteFunc(reachedFrom(c, named, enters), func(e *schema.Element) bool {
+	return slices.DeleteFunc(ReachedFrom(c, named, enters), func(e *schema.Element) bool {
 		return !e.Kind.Is(relations) && (e.Kind != schema.KindColumn || c.Get(e.Parent).Kind != schema.KindTable)
 	})
 }

@@ -92,7 +92,7 @@ func (s *shadowPlan) computesWith() []*schema.Element {
 			}
 		}
 	}
-	return reachedFrom(s.before, used, func(e *schema.Element) bool { return e.Routine() != nil })
+	return ReachedFrom(s.before, used, func(e *schema.Element) bool { return e.Routine() != nil })
 }
 
 // routineBodies is the part of the copy's fingerprint that covers the routines which compute its values, with a leading comma.
