@@ -27,8 +27,12 @@ func (r *Release) standInFor(id schema.ID) *standIn {
 }
 
 // findStandIns lists them in an order that builds.
-func (s *splitter) findStandIns() (f *fault) {
-	s.findDiffering()
+func (s *splitter) findStandIns() *fault {
+	keyed, f := s.findKeyed()
+	if f != nil {
+		return f
+	}
+	s.findDiffering(keyed)
 	seen := map[schema.ID]bool{}
 	var visit func(e *schema.Element)
 	visit = func(e *schema.Element) {
@@ -66,8 +70,8 @@ func (s *splitter) findStandIns() (f *fault) {
 }
 
 // findDiffering marks the views and routines that give the two versions other results: those that contract redefines or that read
-// a column with a twin, and all that use one of those. A materialized view keeps its old rows, and a trigger its old function.
-func (s *splitter) findDiffering() {
+// a column with a twin, the keyed ones, and all that use one of those. A materialized view keeps its old rows, and a trigger its old function.
+func (s *splitter) findDiffering(keyed []*schema.Element) {
 	s.differing = map[schema.ID]bool{}
 	var mark func(e *schema.Element)
 	markUsers := func(e *schema.Element) {
@@ -83,6 +87,9 @@ func (s *splitter) findDiffering() {
 			s.differing[e.ID] = true
 			markUsers(e)
 		}
+	}
+	for _, routine := range keyed {
+		mark(routine)
 	}
 	for _, cast := range s.casts {
 		markUsers(s.end.Get(cast.On))
