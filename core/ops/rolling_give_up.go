@@ -29,6 +29,8 @@ func (b Between) StopAtRowsOutside(start *schema.Catalog, relaxed []schema.ID, n
 		}
 		for e := range w.Tree(0) {
 			switch {
+			case tookFromDefault(start, e):
+				rules = append(rules, brokenRule{e.ID, "the old version has it outside " + w.Path(e.Table().PartitionOf), "true"})
 			case start.Get(e.ID) != nil:
 			case e.Kind == schema.KindTable && newTables && !e.Table().ReferenceData && !e.IsPartitioned():
 				rules = append(rules, brokenRule{e.ID, "the old version has no such table", "true"})
@@ -52,6 +54,13 @@ func (b Between) StopAtRowsOutside(start *schema.Catalog, relaxed []schema.ID, n
     END IF`))
 		step.Purpose, step.OnlyForRows, step.CommitAfter = "stop at rows that the old version's schema could not hold", true, true
 	})
+}
+
+// tookFromDefault reports whether a table has been attached beside a default partition. It then holds rows that old clients
+// wrote to the parent and expect there, and nothing tells those from the ones that it had before.
+func tookFromDefault(start *schema.Catalog, e *schema.Element) bool {
+	was := start.Get(e.ID)
+	return was != nil && e.Kind == schema.KindTable && was.Table().PartitionOf != e.Table().PartitionOf && start.DefaultPartition(e.Table().PartitionOf) != nil
 }
 
 const keysShown = 10
