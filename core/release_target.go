@@ -146,11 +146,14 @@ func (d *deployment) writePhase() (err error) {
 	if !d.options.preview && len(d.release.Ops) > 0 {
 		d.keepLedgers()
 	}
-	unfinished, resumes := d.unfinished(), true
+	unfinished, counters, resumes := d.unfinished(), d.counterSteps(), true
 	d.Script, err = d.draft.phaseScript(d.release, d.progress, d.options.MigrateOptions, func(piece release.Piece, options *MigrateOptions) {
 		options.deploy = &emit.Deploy{Writer: d.writer, Start: d.route.start, Digest: d.digest, Loads: d.loads, Unsure: d.options.Unsure, LeftOut: d.leftOut}
 		if d.writer != nil {
 			d.writer.AddToAll(piece.Marks...)
+		}
+		if piece.Work == nil || len(piece.Window) > 0 {
+			options.deploy.Opening, counters = counters, nil
 		}
 		isFirst := resumes && piece.Work == nil
 		for _, half := range unfinished {

@@ -32,6 +32,7 @@ func (d *deployment) write() error {
 	}
 	options := d.options.MigrateOptions
 	options.deploy = &emit.Deploy{Writer: d.writer, Start: r.start, Digest: d.digest, Loads: d.loads, Unfinished: unfinished, Unsure: d.options.Unsure, LeftOut: d.leftOut, Forces: d.options.Repair}
+	options.deploy.Opening = d.counterSteps()
 	if resume := options.Data.Resume; resume != nil {
 		options.deploy.Anchored = resume.Anchored
 	}
@@ -76,6 +77,20 @@ func (d *deployment) keepLedgers() {
 		}
 		d.writer.Assume(l.index, had)
 	}
+}
+
+// counterSteps moves the counters of the ops that only the catalog shows. A first deploy has none: its ops may be years old.
+func (d *deployment) counterSteps() []emit.Step {
+	var found []int
+	for _, l := range d.logs {
+		for _, i := range l.own {
+			if l.selected && !d.options.preview && d.isFound(l, i) {
+				at, _ := d.route.history.Find(d.history.Entries[i].ID)
+				found = append(found, at)
+			}
+		}
+	}
+	return emit.CounterSteps(d.route.history, d.route.start, found)
 }
 
 // schemaNames returns what each log's schema is called after the first n entries, or "" where it has none.

@@ -81,9 +81,14 @@ func (p *placement) changesOnlyRows(i int) bool {
 
 const whyAssumed = "the ledger lacks it, and the catalog cannot show what it does to the rows"
 
+// isFound reports whether an op counts as applied by the catalog alone, in a database that has a ledger.
+func (p *placement) isFound(l *placedLog, i int) bool {
+	return p.has[i] && l.hasLedger() && !l.inRelease && !p.inLedger(l, i) && p.history.Entries[i].Position >= l.from
+}
+
 // isAssumed reports whether an op counts as applied by the catalog alone, though the rows may lack its values.
 func (p *placement) isAssumed(l *placedLog, i int) bool {
-	return p.has[i] && l.hasLedger() && !l.inRelease && !p.inLedger(l, i) && p.history.Entries[i].Position >= l.from && (p.setsValues(i) || l.byNameOnly[i])
+	return p.isFound(l, i) && (p.setsValues(i) || l.byNameOnly[i])
 }
 
 // warnOfAssumed keeps a plan from passing over the ops that migrate --target will ask about.

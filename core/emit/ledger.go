@@ -20,6 +20,8 @@ type Deploy struct {
 	// Loads has each anchor's ledger.Detail.Loads.
 	Loads      map[oplog.OpID][]string
 	Unfinished []Unfinished
+	// Opening are steps that commit with the rows that correct the ledgers.
+	Opening []Step
 	// Anchored are the ops that the database has, but whose data records it may lack.
 	Anchored []oplog.OpID
 	// Excluded are the anchors of the records that later ops of the script make needless. They count as run only at its end.
@@ -44,7 +46,7 @@ func (m *migration) keepLedger() error {
 		m.guardWork()
 		return nil
 	}
-	opening, units := &unit{action: &action{}}, m.cutIntoUnits(m.script.Steps)
+	opening, units := &unit{steps: m.Deploy.Opening, action: &action{}}, m.cutIntoUnits(m.script.Steps)
 	clearing, finishing, err := m.resume(units)
 	if err != nil {
 		return err
