@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -76,7 +77,8 @@ func (p *placement) leavesNoTrace(i int) bool {
 func (p *placement) changesOnlyRows(i int) bool {
 	entry := &p.history.Entries[i]
 	return p.leavesNoTrace(i) &&
-		(history.Is[*ops.MarkData](entry) || history.Is[*ops.RunRawScript](entry) || history.Is[*ops.FillColumn](entry) || entry.Casts() != nil)
+		(history.Is[*ops.MarkData](entry) || history.Is[*ops.RunRawScript](entry) || history.Is[*ops.FillColumn](entry) ||
+			history.Is[*ops.MoveRows](entry) || entry.Casts() != nil)
 }
 
 const whyAssumed = "the ledger lacks it, and the catalog cannot show what it does to the rows"
@@ -88,7 +90,7 @@ func (p *placement) isFound(l *placedLog, i int) bool {
 
 // isAssumed reports whether an op counts as applied by the catalog alone, though the rows may lack its values.
 func (p *placement) isAssumed(l *placedLog, i int) bool {
-	return p.isFound(l, i) && (p.setsValues(i) || l.byNameOnly[i])
+	return p.isFound(l, i) && (p.setsValues(i) || l.byNameOnly[i] || p.isCoveredUp(l, i))
 }
 
 // warnOfAssumed keeps a plan from passing over the ops that migrate --target will ask about.
@@ -106,6 +108,51 @@ func (plan *TargetPlan) warnOfAssumed() {
 func (p *placement) setsValues(i int) bool {
 	entry := &p.history.Entries[i]
 	return p.changesOnlyRows(i) || p.recodes(i) || history.Is[*ops.CopyColumn](entry) || history.Is[*ops.CopyTable](entry)
+}
+
+// isCoveredUp reports whether an op gives a column's rows their values by a default, an expression or a type that a later op
+// of the database replaces. One change by hand then gives the catalog of both.
+func (p *placement) isCoveredUp(l *placedLog, i int) bool {
+	for _, change := range p.history.Entries[i].Changes {
+		if change.After == nil || change.After.Kind != schema.KindColumn {
+			continue
+		}
+		now := change.After.Column()
+		was := &schema.Column{Type: now.Type}
+		if change.Before != nil {
+			was = change.Before.Column()
+		}
+		fills := change.Before == nil && !now.Default.IsZero()
+		computes, casts := !now.Generated.IsZero() && !now.Generated.Same(was.Generated), !now.Type.Same(was.Type)
+		if !fills && !computes && !casts || !p.mayHaveRows(l, change.After.Parent) {
+			continue
+		}
+		later := p.lastVersion(l, i, change.After).Column()
+		if fills && !now.Default.Same(later.Default) || computes && !now.Generated.Same(later.Generated) || casts && was.Type.Same(later.Type) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayHaveRows reports whether an element is a table that the ledger has seen made.
+func (p *placement) mayHaveRows(l *placedLog, id schema.ID) bool {
+	makes := func(change schema.Change) bool { return change.Before == nil && change.After.ID == id }
+	return p.history.Catalog.Last(id).Kind == schema.KindTable &&
+		!slices.ContainsFunc(l.own, func(i int) bool { return p.isFound(l, i) && slices.ContainsFunc(p.history.Entries[i].Changes, makes) })
+}
+
+// lastVersion returns an element of an entry as the later ops of the database leave it. One that they drop is returned as it is.
+func (p *placement) lastVersion(l *placedLog, i int, e *schema.Element) *schema.Element {
+	last := e
+	for _, later := range l.own[slices.Index(l.own, i)+1:] {
+		for _, change := range p.history.Entries[later].Changes {
+			if p.has[later] && change.Element().ID == e.ID {
+				last = cmp.Or(change.After, e)
+			}
+		}
+	}
+	return last
 }
 
 func (p *placement) recodes(i int) bool {
