@@ -124,14 +124,15 @@ func (d *deployment) resolveUnsureRecords() error {
 	}
 	for _, o := range plan.Outcomes {
 		why := d.whyUnsure(o.Anchor)
-		if why == "" || o.Verdict == data.Omitted || o.WritesOnlyNew(r.history, r.window) {
+		at, _ := d.history.Find(o.Anchor)
+		log := d.history.Entries[at].Log
+		if why == "" || d.unsure[o.Anchor] == "" && !d.ledgers[log].MayHaveLoaded(o.Anchor, o.Name()) || o.Verdict == data.Omitted || o.WritesOnlyNew(r.history, r.window) {
 			continue
 		}
 		if d.options.Unsure == "" {
 			return emit.RefuseUnsure(o.Title(), why).At(o.Place())
 		}
-		at, _ := d.history.Find(o.Anchor)
-		d.open(d.history.Entries[at].Log, ledger.Row{Op: o.Anchor, Event: ledger.Skipped, Title: o.Title(), Step: o.Name(), Detail: ledger.Detail{Record: o.Name()}})
+		d.open(log, ledger.Row{Op: o.Anchor, Event: ledger.Skipped, Title: o.Title(), Step: o.Name(), Detail: ledger.Detail{Record: o.Name()}})
 	}
 	return nil
 }

@@ -128,6 +128,8 @@ type Ledger struct {
 	Done map[oplog.OpID]*Row
 	// Reverted holds the ops that it once had, whole or in part, and has no longer.
 	Reverted map[oplog.OpID]bool
+	// loaded names, by anchor, the data records that have ever run, whole or in part. "" stands for all of them.
+	loaded map[oplog.OpID][]string
 	// Doubts holds the ops of which some effect may be in the rows, each with its Unsure or Missing row.
 	Doubts map[oplog.OpID]*Row
 	// Unfinished are the ops that a script has left half done, in the order that they began.
@@ -150,6 +152,7 @@ func New(schema, state string, rows []Row) *Ledger {
 	l := &Ledger{
 		Schema: schema, State: state, Rows: rows,
 		Done: make(map[oplog.OpID]*Row, len(rows)), Reverted: map[oplog.OpID]bool{}, Doubts: map[oplog.OpID]*Row{}, Marks: map[string]*Row{},
+		loaded: map[oplog.OpID][]string{},
 	}
 	for i := range rows {
 		l.apply(&rows[i])
@@ -165,15 +168,23 @@ func (l *Ledger) With(rows []Row) *Ledger {
 	return New(l.Schema, l.State, slices.Concat(l.Rows, rows))
 }
 
+// MayHaveLoaded reports whether some of a data record may ever have run. It has not if every script stopped before it.
+func (l *Ledger) MayHaveLoaded(anchor oplog.OpID, name string) bool {
+	return slices.Contains(l.loaded[anchor], "") || slices.Contains(l.loaded[anchor], name)
+}
+
 func (l *Ledger) apply(row *Row) {
+	leftOut := row.Detail.Label != "" && row.Detail.Doubt == ""
+	whole := row.Event == Ran || row.Event == Found || row.Event == Unsure || row.Detail.Reloads != nil || row.Detail.Doubt != ""
+	if row.Detail.Record != "" || whole && !leftOut {
+		l.loaded[row.Op] = append(l.loaded[row.Op], row.Detail.Record)
+	}
 	switch row.Event {
 	case Ran, Found, Anchored:
 		l.Done[row.Op] = row
 		delete(l.Reverted, row.Op)
 	case Undone, Missing:
-		done := l.Done[row.Op]
-		neverLoaded := done != nil && done.Detail.Label != "" && done.Detail.Doubt == ""
-		l.Reverted[row.Op] = !neverLoaded
+		l.Reverted[row.Op] = l.loaded[row.Op] != nil
 		delete(l.Done, row.Op)
 	case Started, Stepped, Skipped:
 		u := l.unfinished(row)
