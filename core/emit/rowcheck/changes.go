@@ -56,6 +56,7 @@ func (s *simulation) initialValue(t *table, column *schema.Element) value {
 	case !def.Generated.IsZero():
 		v = s.expression(t, def.Generated)
 	case s.now.OwnedSequence(column.ID) != nil:
+		s.checkCapacity(t, s.now.OwnedSequence(column.ID))
 		v = uniqueValue("the values come from a new sequence")
 	case !sql.IsZero():
 		v = s.expression(t, sql)

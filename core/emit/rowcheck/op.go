@@ -42,6 +42,7 @@ func (s *simulation) followOp(i int) error {
 	} else {
 		s.checkMoved(outcome, changes)
 	}
+	s.checkAdvance(entry.Op(), outcome.Steps)
 	switch {
 	case len(s.current) == 0:
 	case s.steps[s.current[0]].Phase != "":
