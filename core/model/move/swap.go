@@ -133,6 +133,7 @@ func archive(tx *state.Tx, name model.Name, kind state.RelationKind, as model.Ar
 	archived := freeArchiveName(tx, name, as)
 	tx.Exec("ALTER %s %s RENAME TO %s", kind, name.SQL(), pgsql.Ident(archived.Name))
 	releaseSharedSequences(tx, archived)
+	dropForeignKeys(tx, archived)
 	for _, part := range state.Value[[]string](tx, `SELECT ARRAY(
 		SELECT relname::text FROM pg_class WHERE relkind IN ('i', 'I', 'S') AND oid IN (
 			SELECT indexrelid FROM pg_index WHERE indrelid = $1::text::regclass UNION ALL
@@ -147,6 +148,14 @@ func archive(tx *state.Tx, name model.Name, kind state.RelationKind, as model.Ar
 		renameStatistics(tx, statistics, freeArchiveName(tx, statistics, model.Retired).Name)
 	}
 	return archived
+}
+
+// dropForeignKeys keeps changes to other tables from changing an archive's rows, and those rows from stopping such changes.
+func dropForeignKeys(tx *state.Tx, archive model.Name) {
+	for _, key := range state.Value[[]string](tx, `SELECT ARRAY(SELECT conname::text FROM pg_constraint
+		WHERE conrelid = $1::text::regclass AND contype = 'f' AND confrelid <> conrelid AND conparentid = 0 ORDER BY confrelid)`, archive.SQL()) {
+		tx.Exec("ALTER TABLE %s DROP CONSTRAINT %s", archive.SQL(), pgsql.Ident(key))
+	}
 }
 
 // releaseSharedSequences lets a table's sequences outlive it, under their names, where another table's default draws from them.
