@@ -24,17 +24,26 @@ type copiedDependent struct {
 	statisticsSchema string // where it makes a statistics object
 }
 
+func dependentsToCopy(tx *state.Tx, from, to model.Name) (all []copiedDependent) {
+	var dep copiedDependent
+	tx.Scan([]any{&dep.what, &dep.statements, &dep.policy, &dep.ownedName, &dep.temporary, &dep.statisticsSchema}, func() { all = append(all, dep) },
+		copyDependentsSQL, from.SQL(), to.SQL())
+	return all
+}
+
+// HasDependentsToCopy reports whether a relation has anything that CopyDependents would give to another.
+func HasDependentsToCopy(tx *state.Tx, relation model.Name) bool {
+	return dependentsToCopy(tx, relation, relation) != nil
+}
+
 // CopyDependents gives a loaded stage another relation's indexes, statistics, constraints, defaults, options, comments,
 // owner, grants, row security and policies, and copies of its own sequences. If the columns differ, an object that
 // no longer compiles is left out with a warning. A policy is never left out: it fails the transaction.
 func (s *Stage) CopyDependents(like model.Name, sameColumns bool) {
-	var all []copiedDependent
-	var dep copiedDependent
-	s.tx.Scan([]any{&dep.what, &dep.statements, &dep.policy, &dep.ownedName, &dep.temporary, &dep.statisticsSchema}, func() { all = append(all, dep) },
-		copyDependentsSQL, like.SQL(), s.Name.SQL())
-	for _, dep := range all {
-		if dep.policy { // inside a subquery, the table's own columns are qualified by its name
-			dep.statements = pgsql.Requalify(dep.statements, like.Name, s.Name.Name)
+	s.warnOfForbiddenTablespaces(like)
+	for _, dep := range dependentsToCopy(s.tx, like, s.Name) {
+		if dep.policy {
+			dep.statements = s.repointPolicy(dep.statements, like)
 		}
 		apply := func() { s.tx.Exec("%s", dep.statements) }
 		if sameColumns || dep.policy {
@@ -51,10 +60,22 @@ func (s *Stage) CopyDependents(like model.Name, sameColumns bool) {
 	}
 }
 
+// repointPolicy puts the stage where a policy's subqueries name the policy's own table, to read it or to qualify a column.
+func (s *Stage) repointPolicy(statements string, table model.Name) string {
+	visible := state.Value[bool](s.tx, "SELECT pg_table_is_visible($1::text::regclass)", table.SQL())
+	statements, err := pgsql.Repoint(pgsql.Requalify(statements, table.Name, s.Name.Name), table.Schema, table.Name, visible, s.Name.SQL())
+	s.tx.Fail(err)
+	return statements
+}
+
 // ownedObjectName names an index, a sequence or a statistics object after the new table, since the origin's keep their names.
 func (s *Stage) ownedObjectName(old string, like model.Name) string {
-	if like.Name == s.destination.Name || strings.Contains(old, like.Name) {
-		return strings.Replace(old, like.Name, s.destination.Name, 1)
+	if like.Name == s.destination.Name {
+		return old
+	}
+	at := strings.Index("_"+old+"_", "_"+like.Name+"_") // whole words only
+	if at >= 0 {
+		return old[:at] + s.destination.Name + old[at+len(like.Name):]
 	}
 	return fmt.Sprintf("%s_%s", s.destination.Name, old)
 }

@@ -83,11 +83,14 @@ WITH original AS (
 		END || format('; SELECT setval(%L, last_value, is_called) FROM %s', s.copy, s.sequence::regclass), s.relname::text, s.temporary
 	FROM stage, sequences s LEFT JOIN defaults f USING (attname)
 	UNION ALL
-	SELECT 3, 'the index ' || r.relname, concat_ws('; ', CASE
-		WHEN k.oid IS NOT NULL THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', stage.name, temporary, pg_get_constraintdef(k.oid))
+	SELECT 3, 'the index ' || r.relname, concat_ws('; ',
+		format('SET LOCAL default_tablespace = %L', -- the definition leaves it out
+			(SELECT coalesce(min(spcname::text), '') FROM pg_tablespace t WHERE t.oid = r.reltablespace AND has_tablespace_privilege(t.oid, 'CREATE'))),
+		CASE WHEN k.oid IS NOT NULL THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', stage.name, temporary, pg_get_constraintdef(k.oid))
 		ELSE format('CREATE %sINDEX %I ON %s %s', uniqueness, temporary, stage.name, substr(pg_get_indexdef(r.oid), 1 + length(
 			format('CREATE %sINDEX %I ON %s%I.%I ', uniqueness, r.relname, CASE r.relkind WHEN 'I' THEN 'ONLY ' END, original.nspname, original.relname))))
 		END,
+		'SET LOCAL default_tablespace TO DEFAULT',
 		CASE WHEN i.indisreplident THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', stage.name, temporary) END,
 		CASE WHEN i.indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', stage.name, temporary) END,
 		(SELECT string_agg(format('ALTER INDEX %I.%I ALTER %s SET STATISTICS %s', stage.nspname, temporary, attnum, attstattarget), '; ')

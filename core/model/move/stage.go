@@ -41,11 +41,11 @@ func Persistence(unlogged bool) string {
 func (s *Stage) Copy(from model.Name, unlogged bool) int64 {
 	s.tx.Exec("LOCK TABLE %s IN SHARE MODE", from.SQL())
 	columns := state.ColumnsOf(s.tx, from)[0]
-	stored := columns.Stored()
+	stored, tablespace := columns.Stored(), Tablespace(s.tx, from)
 	if len(stored) == len(columns) { // this form loads in bulk
-		return s.tx.Exec("CREATE %s TABLE %s AS TABLE %s", Persistence(unlogged), s.Name.SQL(), from.SQL())
+		return s.tx.Exec("CREATE %s TABLE %s %s AS TABLE %s", Persistence(unlogged), s.Name.SQL(), tablespace, from.SQL())
 	}
-	s.tx.Exec("CREATE %s TABLE %s (LIKE %s INCLUDING GENERATED)", Persistence(unlogged), s.Name.SQL(), from.SQL())
+	s.tx.Exec("CREATE %s TABLE %s (LIKE %s INCLUDING GENERATED) %s", Persistence(unlogged), s.Name.SQL(), from.SQL(), tablespace)
 	return s.tx.Exec("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s", s.Name.SQL(), state.List("", stored.Names()), from.SQL())
 }
 
