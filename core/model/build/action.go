@@ -19,6 +19,8 @@ func (p *Plan) chooseAction(step *Step) *diag.Refusal {
 		was = own.Kind
 	}
 	switch {
+	case l.Like.Name != "":
+		choose(Create, "first build under this name; it gets the indexes, grants and policies of %s, which was built with its query", l.Like)
 	case !l.Copies() && !p.targetState.Exists(step.Relation):
 		choose(Create, "first build under this name")
 	case (l.Fresh || step.renames() && !l.Copies()) && was.HoldsHistory():

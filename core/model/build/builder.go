@@ -95,11 +95,11 @@ func (b *builder) buildView() {
 			return
 		}
 	}
-	if b.step.lineage.StoredIn.Name == "" {
+	if b.like().Name == "" {
 		b.tx.Exec("CREATE VIEW %s AS %s", b.table(), b.query)
 		return
 	}
-	for _, grant := range move.WriteGrants(b.tx, b.step.lineage.StoredIn) {
+	for _, grant := range move.WriteGrants(b.tx, b.like()) {
 		b.tx.Advise(diag.Warn(move.LeftBehind, "%s does not carry over to the view %s, through which it would reach the source", grant, b.step.Relation).
 			WithHint("grant it again if that is what you want"))
 	}
@@ -125,7 +125,7 @@ func (b *builder) changesCollationUnnoticed() bool {
 // buildTable fills a staging table, so that readers wait only for the swap.
 func (b *builder) buildTable() {
 	stage, renamed := move.NewStage(b.tx, b.step.Relation), b.step.fit.renamed
-	b.rows = b.tx.Exec("CREATE %s TABLE %s AS %s", move.Persistence(b.Unlogged), stage.Name.SQL(), firstRows(b.Model, b.query))
+	b.rows = b.tx.Exec("CREATE %s TABLE %s %s AS %s", move.Persistence(b.Unlogged), stage.Name.SQL(), move.Tablespace(b.tx, b.like()), firstRows(b.Model, b.query))
 	if b.Strategy == model.Merge || b.Kind == model.Snapshot {
 		b.rows -= b.keepOneRowPerKey(stage.Name.SQL())
 	}
@@ -147,16 +147,13 @@ func (b *builder) buildTable() {
 // promote swaps a staging relation in. During the swap its columns have their old names,
 // because the indexes, grants and views that are carried over refer to those.
 func (b *builder) promote(stage *move.Stage, kind state.RelationKind) {
-	f, like := b.step.fit, b.step.lineage.StoredIn
-	if b.step.lineage.Copies() {
-		like = b.step.Relation
-	}
-	back := renameColumns(b.tx, stage.Name, f.finalColumns.Names(), reversed(f.renamed))
+	like := b.like()
+	back := renameColumns(b.tx, stage.Name, b.step.fit.finalColumns.Names(), b.namesInLike())
 	if like.Name != "" {
 		stage.CopyDependents(like, false)
 	}
 	b.leftover = stage.Promote(move.Swap{Kind: kind, Keep: b.step.action == Rebuild, ViewMayStay: b.plan.viewMayStay})
-	if like.Name != "" && like != b.step.Relation {
+	if b.step.renames() && like != b.step.Relation {
 		move.LeaveOrigin(b.tx, like, b.step.Relation, b.plan.viewsFollow(b.step), b.plan.viewMayStay)
 	}
 	renameColumns(b.tx, b.step.Relation, nil, back)

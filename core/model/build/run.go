@@ -157,10 +157,10 @@ func (r *runner) runMoves(ctx context.Context) error {
 func (r *runner) runModels(ctx context.Context) error {
 	// A model that is not selected still orders those around it, and passes failure on.
 	succeeded := make(map[*model.Model]func() bool, len(r.set.Models))
-	slots := make(chan struct{}, r.options.Jobs)
+	slots, before := make(chan struct{}, r.options.Jobs), r.prerequisites()
 	for _, m := range r.set.Models {
 		succeeded[m] = sync.OnceValue(func() bool {
-			ready := !slices.ContainsFunc(m.Needs, func(needed *model.Model) bool { return !succeeded[needed]() })
+			ready := !slices.ContainsFunc(before[m], func(needed *model.Model) bool { return !succeeded[needed]() })
 			step := r.steps[m]
 			if step == nil {
 				return ready

@@ -39,7 +39,7 @@ func TestAReaderWaitsForItsUpstreamsRename(t *testing.T) {
 		f.build()
 		f.exec("UPDATE feed SET kwh = 12")
 		f.with("s", table(", schema marts", "kwh AS x")).build()
-		f.with("s", first).refusedWith(onlyReader, UpstreamMissing, "last built as marts.s")
+		f.with("s", first).refusedWith(onlyReader, UpstreamMissing, "dev.s, which is not built")
 		f.build()
 		f.with("s", table("", "kwh * 2 AS x")).buildWith(onlyReader) // an ordinary edit may wait
 		f.rows("SELECT v FROM dev.a ORDER BY valid_from", "11 12")

@@ -39,12 +39,14 @@ func (v AffectedView) String() string {
 }
 
 // viewsFollow reports whether the views on a step's origin are pointed at its new relation. They stay where
-// the origin may still be in use: a table that no build made, or one that another model continues to fill.
+// the origin may still be in use: a table that no build made, one that another model continues to fill,
+// or one in the header's schema, which this target now maps and so leaves to another.
 func (p *Plan) viewsFollow(step *Step) bool {
 	origin := step.Move.Origin
 	record, m := p.targetState.RecordOf(origin), p.models[origin]
 	stillFilled := record != nil && m != nil && (p.overrides.Resume[m] || !m.Kind.HoldsHistory() && m.Fingerprint() == record.Fingerprint)
-	return record != nil && p.targetState.Owns(record) && !stillFilled
+	nowMapped := origin.Schema == step.model.Schema && origin.Schema != step.Relation.Schema
+	return record != nil && p.targetState.Owns(record) && !stillFilled && !nowMapped
 }
 
 // outsideView is a view that this build does not build, on a step's relation or on its origin.

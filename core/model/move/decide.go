@@ -92,6 +92,9 @@ type Lineage struct {
 	TakenFrom string
 	// LogicMovedTo names the view or table model that now has the query which this model's relation was built with.
 	LogicMovedTo string
+	// Like is the relation that was built with the logic of this new view or table, and whose name another model keeps.
+	// It is no origin, but the model starts with its indexes, grants and policies.
+	Like model.Name
 	// LastBuiltAs is the relation that a view or a table was last built as, if the one under its name is older or another model's.
 	LastBuiltAs model.Name
 	// FormerModels names the other models that had this one's name before.

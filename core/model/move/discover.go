@@ -32,14 +32,16 @@ func sortedRecords(targetState *state.State, wanted func(*state.Record) bool) (r
 	return records
 }
 
+const logicHashCount = 3
+
 // logicHashesOf gives the hashes that identify a record as a model's, the strictest first: its fingerprint, the same
 // without column names, and its fingerprint under append, which was once the default strategy with a unique_key.
 func logicHashesOf(m *model.Model) []string {
-	logicHashes := []string{m.Fingerprint(), m.Outline(), ""}
+	logicHashes := [logicHashCount]string{m.Fingerprint(), m.Outline()}
 	if m.Kind == model.Incremental && m.UniqueKey != nil {
 		logicHashes[2] = "unstated " + m.FingerprintAs(model.Append, nil)
 	}
-	return logicHashes
+	return logicHashes[:]
 }
 
 func recordedLogicHashes(r *state.Record) []string {
@@ -77,11 +79,12 @@ func (d *decider) discover() {
 		if _, alive := slices.BinarySearch(names, r.Name.Name); alive && !d.targetState.Owns(r) {
 			return false
 		}
-		return d.models[r.Name] == nil && d.targetState.InProject(r.Name.Schema) && d.targetState.BuiltHere(r.Name) && claimed[r.Name] == nil && !d.targetState.MovedOn(r.Name)
+		inReach := d.targetState.InProject(r.Name.Schema) || d.mayChangeSchema(r)
+		return d.models[r.Name] == nil && inReach && d.targetState.BuiltHere(r.Name) && claimed[r.Name] == nil && !d.targetState.MovedOn(r.Name)
 	})
-	origins := indexByLogic(removed)
+	searches := d.searches(removed)
 	var unmatched []*model.Model
-	for rest := d.set.Models; len(rest) > 0 && len(origins) > 0; {
+	for rest := d.set.Models; len(rest) > 0 && len(removed) > 0; {
 		var newModels []*model.Model
 		for depth := rest[0].Depth; len(rest) > 0 && rest[0].Depth == depth; rest = rest[1:] {
 			m, l := rest[0], d.lineages[rest[0]]
@@ -90,8 +93,8 @@ func (d *decider) discover() {
 				newModels = append(newModels, m)
 			}
 		}
-		for hashIndex := 0; len(newModels) > 0 && hashIndex < len(d.logicHashes[newModels[0]]); hashIndex++ {
-			newModels = d.match(newModels, origins, hashIndex, claimed)
+		for _, candidates := range searches {
+			newModels = d.match(newModels, candidates, claimed)
 		}
 		unmatched = append(unmatched, newModels...)
 	}
@@ -99,6 +102,37 @@ func (d *decider) discover() {
 		d.identities[l.Identity] = true
 	}
 	d.markUnmatchedAmbiguous(unmatched, slices.DeleteFunc(removed, func(r *state.Record) bool { return claimed[r.Name] != nil || !d.targetState.Owns(r) }))
+}
+
+// mayChangeSchema reports whether a record's model is followed to another schema with no migrate_from, as a view or a table is.
+// After a change of the target's own schema, the old one may still be in use.
+func (d *decider) mayChangeSchema(r *state.Record) bool {
+	return !r.Kind.HoldsHistory() && d.targetState.Owns(r) && r.TargetSchema == d.target.Schema
+}
+
+// search lists the removed models that a new one may be.
+type search func(*model.Model) []*state.Record
+
+// searches are the ways to recognize a removed model, the surest first.
+func (d *decider) searches(removed []*state.Record) []search {
+	byLogic, byName := indexByLogic(removed), map[string][]*state.Record{}
+	for _, r := range removed {
+		byName[r.Name.Name] = append(byName[r.Name.Name], r)
+	}
+	sameSchema := func(m *model.Model, r *state.Record) bool { return r.Name.Schema == m.In(d.target).Schema }
+	anySchema := func(m *model.Model, r *state.Record) bool { return !m.Kind.HoldsHistory() && d.mayChangeSchema(r) }
+	sameName := func(m *model.Model, r *state.Record) bool { return anySchema(m, r) && r.Name.Name == m.Name }
+	var all []search
+	for _, fits := range []func(*model.Model, *state.Record) bool{sameName, sameSchema, anySchema} {
+		for i := range logicHashCount {
+			all = append(all, func(m *model.Model) []*state.Record {
+				return slices.DeleteFunc(slices.Clone(byLogic[d.logic(m, d.logicHashes[m][i])]), func(r *state.Record) bool { return !fits(m, r) })
+			})
+		}
+	}
+	return append(all, func(m *model.Model) []*state.Record {
+		return slices.DeleteFunc(slices.Clone(byName[m.Name]), func(r *state.Record) bool { return !anySchema(m, r) })
+	})
 }
 
 // markUnmatchedAmbiguous warns of new models that have a removed model's query but read other upstream models.
@@ -142,16 +176,16 @@ func (d *decider) claimedOrigins() map[model.Name]*model.Model {
 	return claimed
 }
 
-// match pairs new models with removed ones by the hash at hashIndex, and returns the models that have no match.
-func (d *decider) match(newModels []*model.Model, origins map[logic][]*state.Record, hashIndex int, claimed map[model.Name]*model.Model) (rest []*model.Model) {
+// match pairs new models with removed ones, and returns the models that have no match.
+func (d *decider) match(newModels []*model.Model, candidates search, claimed map[model.Name]*model.Model) (rest []*model.Model) {
 	found, matches := map[*model.Model][]model.Name{}, map[model.Name]int{}
 	for _, m := range newModels {
 		name := m.In(d.target)
 		own := d.targetState.Records[name]
-		for _, r := range origins[d.logic(m, d.logicHashes[m][hashIndex])] {
+		for _, r := range candidates(m) {
 			// A model whose own table is gone must not take the table of another model with the same logic.
 			anotherModels := own != nil && own.Kind.HoldsHistory() && own.Identity != r.Identity && !d.targetState.MovedOn(name)
-			if r.Name.Schema == name.Schema && claimed[r.Name] == nil && !anotherModels {
+			if claimed[r.Name] == nil && !anotherModels {
 				found[m] = append(found[m], r.Name)
 				matches[r.Name]++
 			}
@@ -184,6 +218,9 @@ func UpstreamIdentities(m *model.Model, lineages map[*model.Model]*Lineage) []st
 func (d *decider) matched(m *model.Model, origin model.Name) {
 	decision := Decision{Verdict: Migrate, Origin: origin, Discovery: Automatic,
 		Reason: fmt.Sprintf("%s left the project and has the same logic", origin)}
+	if origin.Name == m.Name {
+		decision.Reason = "the model has changed its schema"
+	}
 	switch {
 	case !m.Kind.HoldsHistory():
 		decision.Verdict, decision.How = Renamed, "rebuild under the new name, keep its identity"

@@ -62,7 +62,7 @@ func (d *decider) guardHistory(tx *state.Tx) {
 		return mover != nil && d.models[r.Name] == nil && r.Kind.HoldsHistory() && !d.targetState.MovedOn(r.Name) && !g.hasLogic(r, mover)
 	}))
 	g.ofOtherTargets = d.readOtherTargets(tx)
-	g.noteMovedLogic()
+	g.noteMovedLogic(tx)
 	g.noteLastBuilds()
 	for _, m := range d.set.Models {
 		l := d.lineages[m]
