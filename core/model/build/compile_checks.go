@@ -76,31 +76,6 @@ func (p *Plan) checkSamples(tx *state.Tx) {
 	}
 }
 
-// checkRunnable finds the queries that the role lacks the privileges to run. It skips views that no build
-// reads, and does nothing for a role that cannot create relations, since that role only plans.
-func (p *Plan) checkRunnable(tx *state.Tx) {
-	if !state.Value[bool](tx, `SELECT coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = $1),
-		has_database_privilege(current_database(), 'CREATE'))`, p.target.Schema) {
-		return
-	}
-	read := map[*model.Model]bool{}
-	var steps []*Step
-	var queries []string
-	for _, step := range slices.Backward(p.Steps) {
-		if m := step.model; step.fit != nil && (m.Kind != model.View || m.Audits != nil || read[m]) {
-			steps, queries = append(steps, step), append(queries, p.futureQuery(m))
-			for _, needed := range m.Needs {
-				read[needed] = true
-			}
-		}
-	}
-	for i, err := range state.Runnable(tx, queries...) {
-		if err != nil {
-			steps[i].Failure = cmp.Or(steps[i].Failure, compileFailure(steps[i].model, err))
-		}
-	}
-}
-
 // relationSQL is a relation's name, or a placeholder's, for a statement.
 func relationSQL(name model.Name) string {
 	if name.Schema == "" {

@@ -177,7 +177,7 @@ func makePlan(tx *state.Tx, set *model.Set, options Options) *Plan {
 	p.checkCollations(tx)
 	tx.Exec("SET LOCAL row_security = off")
 	if options.CheckPrivileges {
-		p.checkRunnable(tx)
+		p.checkPrivileges(tx)
 	}
 	for _, step := range p.Steps {
 		if step.fit != nil && step.Problem() == nil {
