@@ -31,7 +31,7 @@ func (d *deployment) resolveUnsureOps() error {
 	}
 	for _, l := range d.logs {
 		for _, i := range l.own {
-			why := d.doubt(l, i)
+			why := d.unsureReason(l, i)
 			switch {
 			case why == "":
 			case beyond[i] || d.options.Down:
@@ -47,10 +47,10 @@ func (d *deployment) resolveUnsureOps() error {
 	return nil
 }
 
-// doubt says why the rows may or may not show an op, whichever the placement has taken.
-func (d *deployment) doubt(l *placedLog, i int) string {
+// unsureReason says why the rows may or may not show an op, whichever the placement has taken.
+func (d *deployment) unsureReason(l *placedLog, i int) string {
 	entry := &d.history.Entries[i]
-	row := l.ledger.Doubts[entry.ID]
+	row := l.ledger.UnsureOps[entry.ID]
 	switch {
 	case !l.selected:
 	case d.has[i]:
@@ -93,7 +93,7 @@ func (d *deployment) withUndecided(l *placedLog, rows []ledger.Row) []ledger.Row
 			continue
 		}
 		rows = slices.DeleteFunc(rows, func(row ledger.Row) bool { return row.Op == entry.ID && row.Event == ledger.Found })
-		if l.ledger.Doubts[entry.ID] == nil {
+		if l.ledger.UnsureOps[entry.ID] == nil {
 			rows = append(rows, ledger.Row{Op: entry.ID, Event: ledger.Unsure, Title: d.history.Title(i)})
 		}
 	}
@@ -110,8 +110,8 @@ func (d *deployment) resolveUnsureRecords() error {
 		resume.Anchored = append(resume.Anchored, anchoredIn(cmp.Or(d.ledgers[l.index], &ledger.Ledger{}))...)
 	}
 	d.options.Data.Resume = resume
-	inDoubt := func(op oplog.OpID) bool { return d.whyUnsure(op) != "" }
-	asks := slices.ContainsFunc(resume.Anchored, inDoubt) || slices.ContainsFunc(r.window, func(i int) bool { return inDoubt(r.history.Entries[i].ID) })
+	isUnsure := func(op oplog.OpID) bool { return d.whyUnsure(op) != "" }
+	asks := slices.ContainsFunc(resume.Anchored, isUnsure) || slices.ContainsFunc(r.window, func(i int) bool { return isUnsure(r.history.Entries[i].ID) })
 	if d.options.Unsure == emit.RunUnsure || !asks {
 		return nil
 	}

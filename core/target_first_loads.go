@@ -104,7 +104,7 @@ func (d *deployment) settleAssumedLoads() error {
 	if d.options.Down || d.options.preview {
 		return nil
 	}
-	var doubted, lacking, seeded []string
+	var empty, lacking, seeded []string
 	runs := d.options.Unsure == emit.RunUnsure
 	for _, op := range slices.Sorted(maps.Keys(d.assumed)) {
 		at, _ := d.history.Find(op)
@@ -118,7 +118,7 @@ func (d *deployment) settleAssumedLoads() error {
 			switch {
 			case !wanted || d.reloads.has(load.Record):
 			case load.empty || load.unread && !named:
-				doubted = append(doubted, load.Table)
+				empty = append(empty, load.Table)
 				if runs {
 					d.reloads.add(withItsSources, load.Record)
 				}
@@ -144,17 +144,17 @@ func (d *deployment) settleAssumedLoads() error {
 		d.advisories = append(d.advisories, diag.Warn(data.BehindWindow, "the database has no ledger, and the rows in %s are taken to include the seeds", someOf(seeded)).
 			WithHint("if they do not, capture the seeds again"))
 	}
-	if len(doubted)+len(lacking) == 0 || d.options.Unsure == emit.SkipUnsure || runs && d.options.Phase == "" {
+	if len(empty)+len(lacking) == 0 || d.options.Unsure == emit.SkipUnsure || runs && d.options.Phase == "" {
 		return nil
 	}
-	var doubts []string
-	if len(doubted) > 0 {
-		doubts = append(doubts, "its catalog puts it after the rows of "+someOf(doubted)+", but none can be seen there")
+	var reasons []string
+	if len(empty) > 0 {
+		reasons = append(reasons, "its catalog puts it after the rows of "+someOf(empty)+", but none can be seen there")
 	}
 	if len(lacking) > 0 {
-		doubts = append(doubts, "it lacks "+someOf(lacking)+", or has other values there")
+		reasons = append(reasons, "it lacks "+someOf(lacking)+", or has other values there")
 	}
-	return diag.Refuse(emit.MayHaveRun, "the database has no ledger, and %s", strings.Join(doubts, "; and ")).
+	return diag.Refuse(emit.MayHaveRun, "the database has no ledger, and %s", strings.Join(reasons, "; and ")).
 		WithHint("add --if-unsure run to load them, as a copy of the schema alone needs, in a deploy with no --phase; or --if-unsure skip to take them as loaded")
 }
 

@@ -291,9 +291,9 @@ func (d *deployment) settleSeeds() error {
 			switch {
 			case label == "" || !l.selected:
 			case !slices.Contains(d.options.Data.Labels, label):
-				d.leftOut[op] = ledger.LeftOut{Label: label, Doubt: d.whyUnsure(op)}
+				d.leftOut[op] = ledger.LeftOut{Label: label, WhyUnsure: d.whyUnsure(op)}
 			case d.has[i] && row != nil && row.Detail.Label == label && d.options.Phase == "":
-				d.unsure[op] = cmp.Or(d.unsure[op], row.Detail.Doubt)
+				d.unsure[op] = cmp.Or(d.unsure[op], row.Detail.WhyUnsure)
 				d.open(l.index, ledger.Row{Op: op, Event: ledger.Anchored, Digest: d.digest(op), Title: d.history.Title(i)})
 			}
 		}

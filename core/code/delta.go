@@ -26,9 +26,9 @@ type Delta struct {
 	Then, Now *schema.Catalog
 	// changed are the elements, as they were then, that are renamed, moved or gone.
 	changed []*schema.Element
-	// words holds their names on both sides, and holders those of the elements that give rows with such a column.
-	words, holders wordSet
-	keys           pgsql.KeyFilter
+	// words holds their names on both sides, and rowSources those of the elements that give rows with such a column.
+	words, rowSources wordSet
+	keys              pgsql.KeyFilter
 	// newWords holds their new names alone.
 	newWords wordSet
 	// losesColumn says that one is gone, which concerns code that fills its rows by position.
@@ -97,7 +97,7 @@ func (d *Delta) add(id schema.ID) {
 	if was.Kind == schema.KindColumn {
 		d.losesColumn = d.losesColumn || is == nil
 		for _, name := range pgsql.RowHolders(d.Then, was.Parent) {
-			d.holders.add(name)
+			d.rowSources.add(name)
 		}
 	} else if is == nil {
 		for _, keyword := range pgsql.ClausesRelyingOn(was) {
@@ -109,13 +109,13 @@ func (d *Delta) add(id schema.ID) {
 // IsEmpty reports whether every name is as it was.
 func (d *Delta) IsEmpty() bool { return len(d.changed)+len(d.gained) == 0 }
 
-// concerns reports whether a text is worth binding. A statement can read a column without naming it only by naming a holder of its rows.
+// concerns reports whether a text is worth binding. A statement can read a column without naming it only by naming a source of its rows.
 func (d *Delta) concerns(text string) bool {
 	if d.movesSchema || d.words.anyIn(text) || d.mayLoseName(text, "") {
 		return true
 	}
 	holds := func(word string) bool { return pgsql.HasWord(text, word) }
-	return d.holders.anyIn(text) && (d.losesColumn || strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table", "copy"}, holds) || d.keys.Passes(text))
+	return d.rowSources.anyIn(text) && (d.losesColumn || strings.Contains(text, "*") || slices.ContainsFunc([]string{"natural", "insert", "table", "copy"}, holds) || d.keys.Passes(text))
 }
 
 // concernsRoutine is concerns for a body, which may get its rows as a parameter.
@@ -123,7 +123,7 @@ func (d *Delta) concernsRoutine(routine *schema.Element) bool {
 	body := routine.Routine().Body
 	showsRecord := pgsql.ShowsRecord(routine.Routine())
 	return d.concerns(body) || d.mayLoseName(body, routine.Name) ||
-		d.holders.anyIn(routine.Name) && (d.losesColumn || showsRecord || strings.Contains(body, "*")) || showsRecord && d.holders.anyIn(body)
+		d.rowSources.anyIn(routine.Name) && (d.losesColumn || showsRecord || strings.Contains(body, "*")) || showsRecord && d.rowSources.anyIn(body)
 }
 
 // spares reports whether a query is sure to keep its meaning, which saves binding it a second time.

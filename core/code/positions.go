@@ -10,7 +10,7 @@ import (
 
 // Code that takes a column by position has no name that its drop would leave unresolved.
 
-// addDroppedColumn lets a column explain lists that do not fit, in code that names a holder of its rows.
+// addDroppedColumn lets a column explain lists that do not fit, in code that names a source of its rows.
 func (f *Finder) addDroppedColumn(lost loss) {
 	isSibling := func(other loss) bool { return other.element.Parent == lost.element.Parent }
 	if !slices.ContainsFunc(f.losses[pgsql.Misfit], isSibling) {

@@ -8,7 +8,7 @@ import (
 )
 
 // remadeDefaults returns the columns and domains whose recorded defaults a change sets again: those of ids, and those in what it drops.
-func (w *Script) remadeDefaults(ids []schema.ID, exposures []exposure) (holders []*schema.Element) {
+func (w *Script) remadeDefaults(ids []schema.ID, exposures []exposure) (defaulted []*schema.Element) {
 	ids = slices.Clone(ids)
 	for _, x := range exposures {
 		if !x.onlyRead {
@@ -19,10 +19,10 @@ func (w *Script) remadeDefaults(ids []schema.ID, exposures []exposure) (holders 
 	for _, id := range slices.Compact(ids) {
 		e := w.Get(id)
 		if def := e.Column(); def != nil && !def.Default.IsZero() && !clockLiteral.MatchString(def.Default.Text) {
-			holders = append(holders, e)
+			defaulted = append(defaulted, e)
 		}
 	}
-	return holders
+	return defaulted
 }
 
 // stopAtChangedDefaults stops the script at a default that has been edited or dropped by hand, and would come back as the oplog has it.
@@ -30,11 +30,11 @@ func (w *Script) remadeDefaults(ids []schema.ID, exposures []exposure) (holders 
 // A default keeps the types of its constants when a plain ALTER TABLE changes its column's type. So each text is cast to the
 // column's type and planned, which folds the constants and calls no volatile function.
 func (w *Script) stopAtChangedDefaults(ids []schema.ID, exposures []exposure) {
-	holders := w.remadeDefaults(ids, exposures)
-	if len(holders) == 0 {
+	defaulted := w.remadeDefaults(ids, exposures)
+	if len(defaulted) == 0 {
 		return
 	}
-	rows := ddl.Join(holders, ",\n        ", func(e *schema.Element) ddl.Text {
+	rows := ddl.Join(defaulted, ",\n        ", func(e *schema.Element) ddl.Text {
 		id := w.F("to_regtype(%v)", ddl.Literal(string(w.Name(e))))
 		column := ddl.Text("NULL")
 		if e.Kind == schema.KindColumn {
@@ -58,5 +58,5 @@ func (w *Script) stopAtChangedDefaults(ids []schema.ID, exposures []exposure) {
         END;
         IF forms[1] <> forms[2] THEN lacking := concat_ws(', ', lacking, c.description); END IF;
     END LOOP;`, rows)+raiseIfAny(oplogLacks+"and this change would lose it", recordOrRemove)))
-	step.About, step.Purpose = schema.IDs(holders), "stop at a default that has been changed by hand"
+	step.About, step.Purpose = schema.IDs(defaulted), "stop at a default that has been changed by hand"
 }

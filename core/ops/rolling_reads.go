@@ -117,7 +117,8 @@ func (b Between) insertingByPosition(column *schema.Element) *schema.Element {
 // isInsertedValue reports whether a token is in an INSERT's select list or VALUES, and not in a call or a subquery there.
 func isInsertedValue(ts syntax.Tokens, i int) bool {
 	for depth := 0; i > 0 && !ts.Get(i).IsAny("insert", "returning", ";"); i-- {
-		if depth += ts.Get(i - 1).Nesting(); depth > 0 {
+		depth += ts.Get(i - 1).Nesting()
+		if depth > 0 {
 			if !ts.Get(i-2).IsAny("values", ")") {
 				return false
 			}

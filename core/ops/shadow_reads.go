@@ -57,7 +57,7 @@ func (s *shadowPlan) castsRun(f *feed) []*schema.Element {
 			handled = union(handled, column.Column().Type.Element)
 		}
 	}
-	for _, e := range reachedFrom(s.before, handled, func(e *schema.Element) bool { return e.Routine() != nil }) {
+	for _, e := range ReachedFrom(s.before, handled, func(e *schema.Element) bool { return e.Routine() != nil }) {
 		handled = union(union(handled, e.ID), e.Uses()...)
 	}
 	isOtherType := func(id schema.ID) bool {

@@ -60,14 +60,14 @@ func RowHolders(c *schema.Catalog, relation schema.ID) (names []string) {
 		id := ids[n]
 		names = append(names, c.Last(id).Name)
 		for _, e := range c.Dependents(id, schema.AnyRoutine|schema.KindColumn|schema.KindDomain) {
-			holder := e.ID
+			container := e.ID
 			if e.Kind == schema.KindColumn {
-				holder = e.Parent
+				container = e.Parent
 			}
 			switch r := e.Routine(); {
 			case r == nil:
-				if e.Column().Type.Element == id && !slices.Contains(ids, holder) {
-					ids = append(ids, holder)
+				if e.Column().Type.Element == id && !slices.Contains(ids, container) {
+					ids = append(ids, container)
 				}
 			case r.Returns.Element == id || slices.ContainsFunc(r.Params, func(p schema.Param) bool { return p.Type.Element == id }):
 				names = append(names, e.Name)

@@ -34,9 +34,9 @@ type RoutineUse struct {
 // NameFilter tells whether code is worth binding to see if it uses an element.
 type NameFilter struct {
 	name string
-	// holders give the rows of a column's relation.
-	holders []string
-	keys    KeyFilter
+	// rowSources give the rows of a column's relation.
+	rowSources []string
+	keys       KeyFilter
 }
 
 // NewNameFilter returns the filter for an element.
@@ -49,16 +49,16 @@ func NewNameFilter(c *schema.Catalog, e *schema.Element) NameFilter {
 
 // Passes is false only for a text that is sure not to use the element.
 func (f NameFilter) Passes(text string) bool {
-	return HasWord(text, f.name) || holdsAny(text, f.holders) && (strings.Contains(text, "*") || holdsAny(text, []string{"create", "table"}) || f.keys.Passes(text))
+	return HasWord(text, f.name) || holdsAny(text, f.rowSources) && (strings.Contains(text, "*") || holdsAny(text, []string{"create", "table"}) || f.keys.Passes(text))
 }
 
 // PassesRoutine is Passes for a body, which may get its rows as a parameter.
 func (f NameFilter) PassesRoutine(routine *schema.Element) bool {
 	body := routine.Routine().Body
-	if ShowsRecord(routine.Routine()) && holdsAny(routine.Name+" "+body, f.holders) {
+	if ShowsRecord(routine.Routine()) && holdsAny(routine.Name+" "+body, f.rowSources) {
 		return true
 	}
-	return f.Passes(body) || slices.Contains(f.holders, routine.Name) && f.Passes(routine.Name+" "+body)
+	return f.Passes(body) || slices.Contains(f.rowSources, routine.Name) && f.Passes(routine.Name+" "+body)
 }
 
 // sitesNaming returns the sites at which a routine's body is worth binding to see if it uses an element.
@@ -71,7 +71,7 @@ func sitesNaming(c *schema.Catalog, routine, e *schema.Element, filter NameFilte
 	}
 	// to_jsonb(NEW) names neither the column nor its table.
 	return slices.DeleteFunc(RoutineSites(c, routine), func(site CodeSite) bool {
-		return c.Get(site.On) == nil || !slices.Contains(filter.holders, c.Get(site.On).Name)
+		return c.Get(site.On) == nil || !slices.Contains(filter.rowSources, c.Get(site.On).Name)
 	})
 }
 
@@ -117,19 +117,19 @@ func comparingAsText(c *schema.Catalog, value *schema.Element) (found []RoutineU
 		return nil
 	}
 	seen := map[schema.ID]bool{}
-	for holders := []schema.ID{value.Parent}; len(holders) > 0; holders = holders[1:] {
-		for _, user := range c.Dependents(holders[0], schema.AnyKind) {
+	for sources := []schema.ID{value.Parent}; len(sources) > 0; sources = sources[1:] {
+		for _, user := range c.Dependents(sources[0], schema.AnyKind) {
 			if seen[user.ID] {
 				continue
 			}
 			seen[user.ID] = true
 			if user.Kind.Is(schema.KindColumn | schema.KindDomain | schema.AnyRoutine) {
-				holders = append(holders, user.ID)
+				sources = append(sources, user.ID)
 			}
 			if user.View() != nil {
 				for _, column := range c.Columns(user.ID) {
 					if c.TypeOf(column).Element != 0 {
-						holders = append(holders, column.ID)
+						sources = append(sources, column.ID)
 					}
 				}
 			}

@@ -93,8 +93,8 @@ type Detail struct {
 // LeftOut is an anchor's seeds, where the script was not given their label.
 type LeftOut struct {
 	Label string `json:"left_out,omitempty"`
-	// Doubt says why the database may have them all the same.
-	Doubt string `json:"doubt,omitempty"`
+	// WhyUnsure says why the database may have them all the same.
+	WhyUnsure string `json:"why_unsure,omitempty"`
 }
 
 // Statement is a step that is still to run.
@@ -130,8 +130,8 @@ type Ledger struct {
 	Reverted map[oplog.OpID]bool
 	// loaded names, by anchor, the data records that have ever run, whole or in part. "" stands for all of them.
 	loaded map[oplog.OpID][]string
-	// Doubts holds the ops of which some effect may be in the rows, each with its Unsure or Missing row.
-	Doubts map[oplog.OpID]*Row
+	// UnsureOps holds the ops of which some effect may be in the rows, each with its Unsure or Missing row.
+	UnsureOps map[oplog.OpID]*Row
 	// Unfinished are the ops that a script has left half done, in the order that they began.
 	Unfinished []*Unfinished
 	Marks      map[string]*Row
@@ -151,7 +151,7 @@ type Unfinished struct {
 func New(schema, state string, rows []Row) *Ledger {
 	l := &Ledger{
 		Schema: schema, State: state, Rows: rows,
-		Done: make(map[oplog.OpID]*Row, len(rows)), Reverted: map[oplog.OpID]bool{}, Doubts: map[oplog.OpID]*Row{}, Marks: map[string]*Row{},
+		Done: make(map[oplog.OpID]*Row, len(rows)), Reverted: map[oplog.OpID]bool{}, UnsureOps: map[oplog.OpID]*Row{}, Marks: map[string]*Row{},
 		loaded: map[oplog.OpID][]string{},
 	}
 	for i := range rows {
@@ -174,8 +174,8 @@ func (l *Ledger) MayHaveLoaded(anchor oplog.OpID, name string) bool {
 }
 
 func (l *Ledger) apply(row *Row) {
-	leftOut := row.Detail.Label != "" && row.Detail.Doubt == ""
-	whole := row.Event == Ran || row.Event == Found || row.Event == Unsure || row.Detail.Reloads != nil || row.Detail.Doubt != ""
+	leftOut := row.Detail.Label != "" && row.Detail.WhyUnsure == ""
+	whole := row.Event == Ran || row.Event == Found || row.Event == Unsure || row.Detail.Reloads != nil || row.Detail.WhyUnsure != ""
 	if row.Detail.Record != "" || whole && !leftOut {
 		l.loaded[row.Op] = append(l.loaded[row.Op], row.Detail.Record)
 	}
@@ -201,9 +201,9 @@ func (l *Ledger) apply(row *Row) {
 	}
 	switch row.Event {
 	case Unsure, Missing:
-		l.Doubts[row.Op] = row
+		l.UnsureOps[row.Op] = row
 	case Ran, Found, Anchored, Undone:
-		delete(l.Doubts, row.Op)
+		delete(l.UnsureOps, row.Op)
 	}
 	if row.Detail.Rest != nil {
 		l.unfinished(row).Rest = row.Detail.Rest

@@ -39,7 +39,7 @@ func split(h *history.History, window emit.Window, name string, records []DataRe
 	if f := s.readMembers(cursor, window); f != nil {
 		return nil, f
 	}
-	for settled := false; !settled; {
+	for done := false; !done; {
 		s.assignStages()
 		if s.keepReplaced() || s.keepOverloadsApart() || s.keepAccessRulesTogether() {
 			continue
@@ -47,7 +47,7 @@ func split(h *history.History, window emit.Window, name string, records []DataRe
 		failing := s.replay()
 		switch {
 		case failing == nil:
-			settled = !s.keepTriggersTogether()
+			done = !s.keepTriggersTogether()
 		case failing.stage == ops.Finishing:
 			return nil, &fault{failing.ID, "it cannot run after the ops that contract must run first"}
 		default:

@@ -45,7 +45,8 @@ func (b *builder) replaceWindow(columns []string, w window) {
 		stored.cursor = "t." + w.cursor
 		inWindow := fmt.Sprintf("(%s >= %s AND %s OR %[1]s IS NULL)", stored.cursor, w.usualStart, stored.after(b.record.KeptUntil))
 		replaced = append(replaced, inWindow)
-		if movesBack = b.lacksNewestRows(w); movesBack {
+		movesBack = b.lacksNewestRows(w)
+		if movesBack {
 			b.record.KeptUntil = b.greatestCursor("IS NOT NULL AND NOT " + inWindow)
 		}
 	}

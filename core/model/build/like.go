@@ -38,9 +38,9 @@ func (p *Plan) prerequisites() map[*model.Model][]*model.Model {
 		before[m] = slices.Clip(m.Needs)
 	}
 	for _, step := range p.Steps {
-		holder := p.models[step.lineage.Like]
-		if holder != nil && !comesAfter(step.model, holder, before, map[*model.Model]bool{}) {
-			before[holder] = append(before[holder], step.model)
+		successor := p.models[step.lineage.Like]
+		if successor != nil && !comesAfter(step.model, successor, before, map[*model.Model]bool{}) {
+			before[successor] = append(before[successor], step.model)
 		}
 	}
 	return before

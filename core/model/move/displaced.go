@@ -24,14 +24,14 @@ func (g guard) noteMovedLogic(tx *state.Tx) {
 
 // startLike has a new model start like the relation that was built with its logic, which may not be replaced before that.
 func (g guard) startLike(tx *state.Tx, m *model.Model, r *state.Record) {
-	l, holder := g.lineages[m], g.models[r.Name]
+	l, successor := g.lineages[m], g.models[r.Name]
 	if l.StoredIn.Name != "" || l.Like.Name != "" || !HasDependentsToCopy(tx, r.Name) {
 		return
 	}
 	l.Like = r.Name
-	if g.selected[holder] && !g.selected[m] && g.lineages[holder].Blocked == nil {
-		g.lineages[holder].Blocked = diag.Refuse(HistoryMoved, "%s was built with the query that is now that of %s, which has yet to get its indexes, grants and policies", r.Name, m.Name).
-			At(holder.Place("materialized")).WithHint("select %s too", m.Name)
+	if g.selected[successor] && !g.selected[m] && g.lineages[successor].Blocked == nil {
+		g.lineages[successor].Blocked = diag.Refuse(HistoryMoved, "%s was built with the query that is now that of %s, which has yet to get its indexes, grants and policies", r.Name, m.Name).
+			At(successor.Place("materialized")).WithHint("select %s too", m.Name)
 	}
 }
 
