@@ -27,6 +27,8 @@ type asker struct {
 	// presumed maps a log's element to the open question on whose first choice it is paired.
 	presumed map[schema.ID]string
 	shapes   map[*schema.Element]string
+	// mayBeDetached are the source's new tables that have the columns of a partition that is gone.
+	mayBeDetached []*schema.Element
 	// stale says that ops have changed the log's catalog since it was indexed.
 	stale bool
 	err   error

@@ -10,6 +10,8 @@ import (
 	"example.com/retrofit/core/ops"
 )
 
+const parted = "CREATE TABLE t (id int, k int) PARTITION BY LIST (k);"
+
 func summary(t *testing.T, old, new string, answers drift.Answers) string {
 	t.Helper()
 	result, err := drift.Compare(logOf(t, old), sourceOf(t, new), drift.Options{}, answers)
@@ -46,6 +48,8 @@ func TestQuestionsAndTheOrderOfTheirChoices(t *testing.T) {
 		{"unlike views", "CREATE VIEW a AS SELECT 1 AS x", "CREATE VIEW b AS SELECT 'q' AS y", ""},
 		{"a small twin", "CREATE TABLE a (id int, name text);", "CREATE TABLE a (id int, name text); CREATE TABLE b (id int, name text)", ""},
 		{"a named twin", "CREATE TABLE a (id int);", "CREATE TABLE a (id int); CREATE TABLE a_copy (id int)", "table a_copy: copy:a create"},
+		{"a detached partition", parted + "CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1)", parted + "CREATE TABLE t_archive (id int, k int)",
+			"table t1: rename:t_archive drop-add"},
 		{"a convert", table("b int"), "CREATE TABLE t (id int PRIMARY KEY, b int) PARTITION BY HASH (id)", "table t: partition drop-add"},
 		{"a schema", "CREATE SCHEMA a; CREATE TABLE a.t (x int)", "CREATE SCHEMA b; CREATE TABLE b.t (x int)", "schema a: rename:b drop-add"},
 	} {
@@ -74,6 +78,15 @@ func TestManyRenamedTablesFindTheirOwn(t *testing.T) {
 	answers := drift.Answers{Given: map[string]string{result.Questions[0].ID: "rename:item_57"}, Assume: drift.AssumeDropAdd}
 	if _, titles := converged(t, logOf(t, old.String()), sourceOf(t, renamed.String()), drift.Options{}, answers); !strings.Contains(titles, "RenameTable t0 → item_57\n") {
 		t.Errorf("no rename in:\n%s", titles)
+	}
+}
+
+func TestATableThatIsNotTheDroppedPartitionMayBeACopy(t *testing.T) {
+	h, source := logOf(t, parted+"CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1)"), sourceOf(t, parted+"CREATE TABLE t_archive (id int, k int NOT NULL)")
+	result, _ := drift.Compare(h, source, drift.Options{}, drift.Answers{})
+	answers := drift.Answers{Given: map[string]string{result.Questions[0].ID: "drop-add"}, Assume: drift.AssumeLikely}
+	if _, titles := converged(t, h, source, drift.Options{}, answers); !strings.Contains(titles, "CopyTable t\n") || !strings.Contains(titles, "DropTable t1") {
+		t.Errorf("got:\n%s", titles)
 	}
 }
 

@@ -24,7 +24,7 @@ func (a *asker) askTables() {
 	a.decide(openQuestions)
 	if len(a.newTables()) > 0 {
 		a.decide(a.extracts())
-		a.decide(a.copies())
+		a.decide(a.copiesOfNoPartition())
 	}
 }
 
@@ -44,6 +44,9 @@ func (a *asker) askFamilies() {
 	}
 	a.offerRedistributions(openQuestions, arrivals)
 	a.decide(openQuestions)
+	if len(a.mayBeDetached) > 0 {
+		a.decide(a.copies(slices.DeleteFunc(a.newTables(), func(s *schema.Element) bool { return !slices.Contains(a.mayBeDetached, s) })))
+	}
 }
 
 // newTables are the source's that nothing explains so far, and that could have been made from another's rows.

@@ -66,9 +66,22 @@ func (a *asker) offerMerges(openQuestions []*openQuestion) {
 // minDistinctiveColumns is how many columns make a shared layout more than a coincidence.
 const minDistinctiveColumns = 3
 
-// copies asks about each new table that has a twin which stays.
-func (a *asker) copies() (openQuestions []*openQuestion) {
-	arrivals := a.newTables()
+// copiesOfNoPartition is copies for the new tables that no partition may have become. The others wait for the question about that partition.
+func (a *asker) copiesOfNoPartition() []*openQuestion {
+	gone := byLayout(a.log.Catalog, slices.DeleteFunc(a.log.single(schema.KindTable), func(h *schema.Element) bool { return h.Table().PartitionOf == 0 }))
+	var others []*schema.Element
+	for _, s := range a.newTables() {
+		if gone[layout(a.source.Catalog, s)] == nil {
+			others = append(others, s)
+		} else {
+			a.mayBeDetached = append(a.mayBeDetached, s)
+		}
+	}
+	return a.copies(others)
+}
+
+// copies asks about each of some new tables that has a twin which stays.
+func (a *asker) copies(arrivals []*schema.Element) (openQuestions []*openQuestion) {
 	if len(arrivals) == 0 {
 		return nil
 	}
