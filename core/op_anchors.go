@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	dataDirective = text.Pattern(`(?m)^-- retrofit-(?:data|table|record):.*`)
+	dataDirective = text.Pattern(`(?m)^-- retrofit-(?:data|table|name|record):.*`)
 	anchorSlot    = text.Pattern(`\banchor *= *([0-9a-f]{12})\b`)
 	hexID         = text.Pattern(`\b[0-9a-f]{12}\b`)
 )

@@ -19,7 +19,7 @@ func (c *Capture) Files(h *history.History, config *project.Config, existing *Se
 	for _, file := range c.files {
 		chains[chain{file.TableID, file.Band}] = file.Purpose.isState() && file.TableID != 0
 	}
-	earlier, err := existing.locate(h, func(f *File) bool { return chains[chain{f.tableIn(h), f.Band}] || !f.Purpose.isState() })
+	earlier, err := existing.locate(h, func(f *File) bool { return chains[chain{f.TableID, f.Band}] || !f.Purpose.isState() })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,6 +3,7 @@ package data
 import (
 	"slices"
 
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/pgsql/syntax"
 	"example.com/retrofit/core/schema"
@@ -82,10 +83,12 @@ func mayCallOrCast(rows string) bool {
 	return false
 }
 
-// namesFit reports whether those of some elements that a catalog has are named as a record knew them.
+// namesFit reports whether those of some elements that a catalog has are named as a record knew them, and have all their parts.
 func namesFit(c *schema.Catalog, names []shape) bool {
-	renamed := func(part columnShape) bool { return c.Get(part.id) != nil && c.Get(part.id).Name != part.name }
-	return !slices.ContainsFunc(names, func(s shape) bool { return s.isRenamedIn(c) || slices.ContainsFunc(s.columns, renamed) })
+	differs := func(part columnShape) bool { return c.Get(part.id) == nil || c.Get(part.id).Name != part.name }
+	return !slices.ContainsFunc(names, func(s shape) bool {
+		return s.isRenamedIn(c) || c.Get(s.id) != nil && slices.ContainsFunc(s.columns, differs)
+	})
 }
 
 func (s shape) isRenamedIn(c *schema.Catalog) bool {
@@ -94,7 +97,7 @@ func (s shape) isRenamedIn(c *schema.Catalog) bool {
 }
 
 // restoreNames is restore for types, sequences and routines. It also returns those that it had to rename or move.
-func restoreNames(c *schema.Catalog, names []shape) (changes []schema.Change, renamed map[schema.ID]bool) {
+func restoreNames(h *history.History, c *schema.Catalog, names []shape) (changes []schema.Change, renamed map[schema.ID]bool) {
 	renamed = map[schema.ID]bool{}
 	put := func(e *schema.Element) { changes = append(changes, c.Put(e)) }
 	rename := func(e *schema.Element, parent schema.ID, name string) {
@@ -115,6 +118,10 @@ func restoreNames(c *schema.Catalog, names []shape) (changes []schema.Change, re
 		}
 		for _, known := range s.columns {
 			part := c.Get(known.id)
+			if enum := c.Get(s.id); enum != nil && enum.Kind == schema.KindEnum && h.Catalog.Last(known.id) == nil {
+				// It stands in for a value whose op is gone, so that the text is not taken for another value.
+				part = &schema.Element{ID: known.id, Kind: schema.KindEnumValue, Parent: s.id}
+			}
 			if part == nil || part.Parent != s.id || part.Name == known.name {
 				continue
 			}
@@ -125,6 +132,19 @@ func restoreNames(c *schema.Catalog, names []shape) (changes []schema.Change, re
 		}
 	}
 	return changes, renamed
+}
+
+// checkNamesakes marks as stale a record that names a type or a sequence whose op is gone, where another has that name.
+func (m *repairer) checkNamesakes(r *Record) {
+	for _, s := range r.names {
+		if m.between.Catalog.Last(s.id) != nil {
+			continue
+		}
+		namesake := find(m.then, nil, []string{s.schema, s.name}, schema.AnyType|schema.KindSequence)
+		if namesake != nil && slices.Contains(namedIn(m.then, m.path, r.Body), namesake) {
+			m.faults.add("its %s is no longer in the oplog", m.then.Describe(namesake))
+		}
+	}
 }
 
 // follows reports whether a record's name for an element is kept up to date. Those of routines and sequences stay as written,

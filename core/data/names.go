@@ -86,7 +86,7 @@ func qualifiedName(c *schema.Catalog, e *schema.Element) string {
 func restore(h *history.History, c *schema.Catalog, shapes []shape) (changes []schema.Change) {
 	put := func(e *schema.Element) { changes = append(changes, c.Put(e)) }
 	for _, s := range shapes {
-		table := identify(h, s.id, schema.AnyRelation, find(c, nil, []string{s.schema, s.name}, schema.AnyRelation))
+		table := identify(h, s.id, schema.AnyRelation)
 		if table == nil {
 			table = &schema.Element{ID: s.id, Kind: schema.KindTable, Def: &schema.Table{}}
 		}
@@ -107,7 +107,7 @@ func restore(h *history.History, c *schema.Catalog, shapes []shape) (changes []s
 		put(table)
 		columns := make([]*schema.Element, len(s.columns))
 		for i, known := range s.columns {
-			column := identify(h, known.id, schema.KindColumn, c.Child(table.ID, schema.KindColumn, known.name))
+			column := identify(h, known.id, schema.KindColumn)
 			if column == nil {
 				column = &schema.Element{ID: known.id, Kind: schema.KindColumn, Def: &schema.Column{}}
 			} else if have := c.Get(column.ID); have != nil {
@@ -140,13 +140,13 @@ func (s shape) home(c *schema.Catalog, put func(*schema.Element)) *schema.Elemen
 	return home
 }
 
-// identify finds an element by the id that a file gives. An id that the history never had belonged to
-// an op that reconcile dropped as a duplicate, so the element of that name is used instead.
-func identify(h *history.History, id schema.ID, kinds schema.Kind, byName *schema.Element) *schema.Element {
+// identify finds an element by the id that a file gives, or returns nil. It never goes by name: where a revert or
+// a cherry-pick has left the element's op out, the one of that name holds other rows.
+func identify(h *history.History, id schema.ID, kinds schema.Kind) *schema.Element {
 	if e := h.Catalog.Last(id); e != nil && e.Kind.Is(kinds) {
 		return e
 	}
-	return byName
+	return nil
 }
 
 func (s shape) fits(c *schema.Catalog, table *schema.Element) bool {

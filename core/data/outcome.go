@@ -110,7 +110,7 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	default:
 		m.then = t.seek(&t.then, l.at)
 		tables := restore(t.History, m.then, l.shapes)
-		names, renamed := restoreNames(m.then, l.names)
+		names, renamed := restoreNames(t.History, m.then, l.names)
 		defer takeBack(m.then, slices.Concat(tables, names))
 		m.renamedAhead = renamed
 		if len(tables) > 0 {
@@ -133,6 +133,7 @@ func (t *timeline) render(l located, point int, verbose bool) *Outcome {
 	if gone != 0 && l.at >= 0 {
 		m.faults.add("it was written for the values that op %s gave, which is no longer in the oplog", gone)
 	}
+	m.checkNamesakes(l.Record)
 	o.body = m.repair(l.Record)
 	if m.faults == nil {
 		m.checkRows(l, o.body)

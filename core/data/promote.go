@@ -23,7 +23,7 @@ func (c *Capture) Promote(author *history.Author, h *history.History, existing *
 	t := existing.timeline(h)
 	for _, table := range tables {
 		has := func(takes func(Band) bool) bool {
-			return slices.ContainsFunc(existing.Files, func(f *File) bool { return takes(f.Band) && f.tableIn(h) == table.ID })
+			return slices.ContainsFunc(existing.Files, func(f *File) bool { return takes(f.Band) && f.TableID == table.ID })
 		}
 		if !named && !has(func(b Band) bool { return takes(b) && b.Purpose != Ref }) {
 			continue
@@ -62,7 +62,7 @@ func (c *Capture) Promote(author *history.Author, h *history.History, existing *
 // checkOtherWriters refuses where a record that is filed under another table, or under none, writes to a table.
 func (s *Set) checkOtherWriters(h *history.History, table *schema.Element, takes func(Band) bool) error {
 	records, err := s.locate(h, func(f *File) bool {
-		return takes(f.Band) && f.tableIn(h) != table.ID && f.Mentions(func(id schema.ID) bool { return id == table.ID })
+		return takes(f.Band) && f.TableID != table.ID && f.Mentions(func(id schema.ID) bool { return id == table.ID })
 	})
 	for _, r := range records {
 		if slices.ContainsFunc(r.shapes, func(known shape) bool { return known.id == table.ID && writesTo(r.Body, known.name) }) {

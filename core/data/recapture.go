@@ -15,7 +15,7 @@ import (
 // fold works out the rows that some of a table's files leave in it at the head. It is nil if there are no such files.
 // lenient takes what can still be read of stale records.
 func (s *Set) fold(t *timeline, table *schema.Element, takes func(Band) bool, lenient bool) (*folded, error) {
-	records, err := s.locate(t.History, func(f *File) bool { return takes(f.Band) && f.tableIn(t.History) == table.ID })
+	records, err := s.locate(t.History, func(f *File) bool { return takes(f.Band) && f.TableID == table.ID })
 	if err != nil || len(records) == 0 {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (c *Capture) addEmptied(author *history.Author, t *timeline, existing *Set)
 // mayBeFilled reports whether databases may have rows in a table whose chain has none:
 // they were read from one, a migration wrote them, or an op moved them there.
 func (s *Set) mayBeFilled(t *timeline, file *newFile) bool {
-	written := func(f *File) bool { return !f.Purpose.isState() && f.tableIn(t.History) == file.TableID }
+	written := func(f *File) bool { return !f.Purpose.isState() && f.TableID == file.TableID }
 	return file.Purpose == Ref && (file.live || slices.ContainsFunc(s.Files, written)) || t.createdWithRows()[file.TableID]
 }
 

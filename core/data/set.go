@@ -93,13 +93,12 @@ func (s *Set) locate(h *history.History, takes func(*File) bool) ([]located, err
 		if err != nil {
 			return nil, err
 		}
-		table := f.tableIn(h)
 		for _, r := range records {
 			at, found := h.Find(r.Anchor)
 			if !found {
 				at = -1
 			}
-			all = append(all, located{r, at, table})
+			all = append(all, located{r, at, f.TableID})
 		}
 	}
 	slices.SortStableFunc(all, inSourceOrder)
@@ -108,17 +107,6 @@ func (s *Set) locate(h *history.History, takes func(*File) bool) ([]located, err
 
 func inSourceOrder(a, b located) int {
 	return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.Anchor, b.Anchor), cmp.Compare(a.Seq, b.Seq))
-}
-
-func (f *File) tableIn(h *history.History) schema.ID {
-	if f.TableID == 0 {
-		return 0
-	}
-	home, name, _ := strings.Cut(f.Table, ".")
-	if table := identify(h, f.TableID, schema.AnyRelation, find(h.Catalog, nil, []string{home, name}, schema.AnyRelation)); table != nil {
-		return table.ID
-	}
-	return f.TableID
 }
 
 // forks maps each file that was captured on a branch without the previous file of its chain to that file.
