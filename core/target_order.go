@@ -56,6 +56,10 @@ func (p *placement) checkValueOrder(pending func(i int) bool) error {
 func checkCommute(h *history.History, set *data.Set, passed, ahead []int) error {
 	access, records, cursor := map[int]history.RowUse{}, asBackfills(set), h.CursorAt(passed[0])
 	for _, i := range slices.Sorted(slices.Values(slices.Concat(passed, ahead))) {
+		if h.FillsRows(passed[0], i) {
+			access[i] = h.Entries[i].FillUse(cursor.Seek(i))
+			continue
+		}
 		access[i] = h.Entries[i].RowUse(cursor.Seek(i), func() history.RowAccess { return records.RowAccess(h.Entries[i].ID, nil) })
 	}
 	for _, later := range ahead {

@@ -51,6 +51,9 @@ func (e *Entry) RowAccess(c *schema.Catalog) (access RowAccess) {
 		reads(op.Expr)
 	case *ops.SetGeneratedExpression:
 		access.Updates = append(access.Updates, op.On)
+		for _, change := range e.Changes {
+			access.Reads = append(access.Reads, generatedBy(c, change.After)...)
+		}
 	case *ops.DropGeneratedExpression:
 		for _, change := range e.Changes {
 			access.Reads = append(access.Reads, frozenInputs(change)...)

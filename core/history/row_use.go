@@ -96,7 +96,7 @@ func (u *RowUse) followed(c *schema.Catalog) RowUse {
 }
 
 // UsesRows is false for an op that only changes the schema.
-func (u RowUse) UsesRows() bool { return len(u.Elements()) > 0 }
+func (u RowUse) UsesRows() bool { return len(u.Elements())+len(u.defaulted) > 0 }
 
 // Elements lists all that it uses.
 func (u RowUse) Elements() []schema.ID {
@@ -221,11 +221,7 @@ func (u *RowUse) insert(c *schema.Catalog, inserted []schema.ID) {
 // takeDefault notes the default of a column or a domain, and the routines that it calls.
 func (u *RowUse) takeDefault(c *schema.Catalog, e *schema.Element) {
 	u.defaulted = append(u.defaulted, e.ID)
-	for _, id := range targets(e.Column().Default) {
-		if called := c.Get(id); called != nil && called.Kind.Is(schema.AnyRoutine) {
-			u.Reads = append(u.Reads, id)
-		}
-	}
+	u.Reads = append(u.Reads, routinesIn(c, e.Column().Default)...)
 	if domain := c.Get(e.Column().Type.Element); domain != nil && domain.Kind == schema.KindDomain && e.Column().Default.Text == "" {
 		u.takeDefault(c, domain)
 	}

@@ -41,13 +41,19 @@ func (j *judge) rowSteps(order *Order) (steps []rowStep) {
 			concurrent := slices.DeleteFunc(slices.Clone(anchors), func(id oplog.OpID) bool { return j.blockOf[id] == block })
 			step.RowAccess, anchors = j.backfills(entry.ID, concurrent), append(anchors, entry.ID)
 		}
-		if mayUseRows(entry, dryRun.Catalog) {
+		fills := dryRun.FillsRows(order.First, i)
+		if fills || mayUseRows(entry, dryRun.Catalog) {
 			// Bodies and scripts have the names that their author had.
 			own := j.op(dryRun, i)
 			if cursors[own.dryRun.History] == nil {
 				cursors[own.dryRun.History] = own.dryRun.CursorAt(own.entry)
 			}
-			step.use = entry.RowUse(cursors[own.dryRun.History].Seek(own.entry), func() history.RowAccess { return step.RowAccess })
+			before := cursors[own.dryRun.History].Seek(own.entry)
+			if fills {
+				step.use = entry.FillUse(before)
+			} else {
+				step.use = entry.RowUse(before, func() history.RowAccess { return step.RowAccess })
+			}
 		}
 		steps = append(steps, step)
 	}
