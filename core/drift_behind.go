@@ -79,10 +79,10 @@ func (d *Draft) driftBase(ctx context.Context, source *Source, answers drift.Ans
 		return &placed
 	}
 	if without, dropped := p.withoutAssumedDrops(); len(dropped) > 0 {
-		doubting := at(without)
-		doubting.dropped = dropped
-		if doubting.asksAboutDropped(source) {
-			return doubting, nil
+		asking := at(without)
+		asking.dropped = dropped
+		if asking.asksAboutDropped(source) {
+			return asking, nil
 		}
 	}
 	return at(p), nil

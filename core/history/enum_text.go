@@ -69,8 +69,8 @@ func (u *RowUse) findEnumsAsText(c *schema.Catalog) []schema.ID {
 		if e == nil {
 			continue
 		}
-		for _, holder := range append(slices.Clip(c.Columns(id)), e) {
-			s.know(holder)
+		for _, named := range append(slices.Clip(c.Columns(id)), e) {
+			s.know(named)
 		}
 		if e.Kind.Is(schema.AnyView | schema.AnyRoutine) {
 			e.Walk(&schema.Walker{SQL: func(sql *schema.SQL) { texts = append(texts, *sql) }})
@@ -128,8 +128,8 @@ func (s *enumScan) scan(sql schema.SQL) {
 		case t.Is("||"):
 			s.makesText = true
 		case t.Is("*") && ts.Get(i-1).IsAny("select", "distinct", "returning", ",", "."):
-			for _, holders := range s.named {
-				for _, e := range holders {
+			for _, sameName := range s.named {
+				for _, e := range sameName {
 					s.passed = append(s.passed, enumsIn(s.Catalog, e)...)
 				}
 			}

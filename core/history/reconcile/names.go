@@ -13,7 +13,7 @@ import (
 
 // takenName is a name that one side gave to an element, and that the other side may have used for another.
 type takenName struct {
-	holder *schema.Element
+	element *schema.Element
 	// former had the name, and stays under another. It is nil for a new column, which may hide one of another table.
 	former *schema.Element
 	// entry renames or moves former, or else adds the column.
@@ -33,7 +33,7 @@ func namesTaken(h *history.History, takers, writers []int) (found []string) {
 			if taken.former != nil {
 				why = fmt.Sprintf("but the one that had that name is now %s: revise it if it should follow", c.Path(taken.former.ID))
 			}
-			if line := fmt.Sprintf("%s names %s, %s", h.Title(i), c.DescribeWithSchema(taken.holder), why); !slices.Contains(found, line) {
+			if line := fmt.Sprintf("%s names %s, %s", h.Title(i), c.DescribeWithSchema(taken.element), why); !slices.Contains(found, line) {
 				found = append(found, line)
 			}
 		}
@@ -53,7 +53,7 @@ func takenNames(h *history.History, entries []int) (found []takenName) {
 			case was == nil:
 				seen[is.ID] = true
 				if is.Kind == schema.KindColumn && !seen[is.Parent] {
-					found = append(found, takenName{holder: is, entry: i})
+					found = append(found, takenName{element: is, entry: i})
 				}
 			case change.After != nil && (change.After.Name != was.Name || change.After.Parent != was.Parent):
 				seen[is.ID] = true
@@ -61,9 +61,9 @@ func takenNames(h *history.History, entries []int) (found []takenName) {
 				if kinds.Is(schema.AnyRelation) {
 					kinds = schema.AnyRelation
 				}
-				for _, holder := range c.Children(was.Parent, kinds) {
-					if holder.Name == was.Name && holder.ID != is.ID {
-						found = append(found, takenName{holder, is, i})
+				for _, element := range c.Children(was.Parent, kinds) {
+					if element.Name == was.Name && element.ID != is.ID {
+						found = append(found, takenName{element, is, i})
 					}
 				}
 			}
@@ -74,7 +74,7 @@ func takenNames(h *history.History, entries []int) (found []takenName) {
 
 func (t takenName) isWrittenBy(h *history.History, i int) bool {
 	c := h.Catalog
-	if script, ok := history.As[*ops.RunRawScript](&h.Entries[i]); ok && t.former != nil && i > t.entry && pgsql.HasWord(script.SQL, t.holder.Name) {
+	if script, ok := history.As[*ops.RunRawScript](&h.Entries[i]); ok && t.former != nil && i > t.entry && pgsql.HasWord(script.SQL, t.element.Name) {
 		return true
 	}
 	return slices.ContainsFunc(h.Entries[i].Changes, func(change schema.Change) bool {
@@ -106,11 +106,11 @@ func (t takenName) isInNewLines(c *schema.Catalog, routine *schema.Element, chan
 
 // isReadByTrigger reports whether a trigger has the name in its arguments, or makes its function read it as a column of NEW or OLD.
 func (t takenName) isReadByTrigger(c *schema.Catalog, trigger *schema.Element) bool {
-	if t.former == nil || t.holder.Kind != schema.KindColumn || t.holder.Parent != trigger.Parent {
+	if t.former == nil || t.element.Kind != schema.KindColumn || t.element.Parent != trigger.Parent {
 		return false
 	}
 	for _, argument := range pgsql.TriggerArguments(c, trigger) {
-		if argument.Value == t.holder.Name {
+		if argument.Value == t.element.Name {
 			return true
 		}
 	}
@@ -129,24 +129,24 @@ func (t takenName) isReadByTrigger(c *schema.Catalog, trigger *schema.Element) b
 // linesAt lists the lines of a routine's body in which the name is taken.
 func (t takenName) linesAt(c *schema.Catalog, site pgsql.CodeSite) (lines []string) {
 	body := site.Routine.Routine().Body
-	if !pgsql.HasWord(body, t.holder.Name) {
+	if !pgsql.HasWord(body, t.element.Name) {
 		return nil
 	}
 	code := pgsql.BindCode(c, site, body)
 	uses := code.Uses()
 	hasRival := slices.ContainsFunc(uses, func(use pgsql.Use) bool {
-		return use.ID != t.holder.Parent && c.Child(use.ID, schema.KindColumn, t.holder.Name) != nil
+		return use.ID != t.element.Parent && c.Child(use.ID, schema.KindColumn, t.element.Name) != nil
 	})
 	for _, use := range uses {
-		if use.ID != t.holder.ID || !use.Needed {
+		if use.ID != t.element.ID || !use.Needed {
 			continue
 		}
-		isBare := pgsql.IndexWord(strings.TrimPrefix(body[use.At:], `"`), t.holder.Name) == 0 && !strings.HasSuffix(body[:use.At], ".")
+		isBare := pgsql.IndexWord(strings.TrimPrefix(body[use.At:], `"`), t.element.Name) == 0 && !strings.HasSuffix(body[:use.At], ".")
 		if t.former != nil || hasRival && isBare {
 			lines = append(lines, lineAt(body, use.At))
 		}
 	}
-	if at, found := code.Mention(t.holder); found && t.former != nil {
+	if at, found := code.Mention(t.element); found && t.former != nil {
 		lines = append(lines, lineAt(body, at))
 	}
 	return lines

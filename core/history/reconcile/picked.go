@@ -30,7 +30,8 @@ func SkipPicked(logs tail.Logs, base, ours, theirs *oplog.Log, rename Renamer) *
 		if !sameButForNeeds(kept, line) {
 			written, now := logs.Replay(append(theirs.Ancestors(from), line)), logs.Replay(append(ours.Ancestors(at), line))
 			payloads, _ := ownEditsOnly(written, now, rename, func(id oplog.OpID) bool { return id == d.ID })
-			if line.Payload = payloads[d.ID]; !sameButForNeeds(kept, line) {
+			line.Payload = payloads[d.ID]
+			if !sameButForNeeds(kept, line) {
 				continue
 			}
 		}
