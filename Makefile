@@ -10,7 +10,7 @@ export CGO_CFLAGS := $(shell go env CGO_CFLAGS) -DHAVE_STRCHRNUL
 endif
 endif
 
-.PHONY: build demo test test-server test-race lint bench pictures install dist postgres clean
+.PHONY: build demo test test-random test-server test-race lint bench pictures install dist postgres clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/retrofit ./cmd/retrofit
@@ -18,8 +18,14 @@ build:
 demo: build postgres
 	bin/retrofit demo
 
+# The seeded property tests and those under load, by the words in their names.
+RANDOM_TESTS = Random|Mutated|Mistakes|SafeAtEveryCommit|KeepEveryWrite|ForetellFailures|RefactoringKeepsHistory|EveryCast|Pgbench
+
 test: postgres
-	go test ./...
+	go test -skip '$(RANDOM_TESTS)' ./...
+
+test-random: postgres
+	go test -run '$(RANDOM_TESTS)' ./...
 
 # The packages whose tests start a server.
 test-server: postgres

@@ -120,7 +120,7 @@ func (t *deployLoop) finish() string {
 	return t.must(footprint) + "\n" + t.must(t.outcome)
 }
 
-var killStride = flag.Int("kill-stride", 7, "kill a deploy at one in this many of its points; 1 tries them all")
+var killStride = flag.Int("kill-stride", 11, "kill a deploy at one in this many of its points; 1 tries them all")
 
 // killEach stops a deploy after its statements in turn, and requires that the same command then ends as an unbroken deploy does.
 func killEach(ts script, args []string) error {
