@@ -37,10 +37,14 @@ func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
 	broken := sync.OnceValue(func() []code.BrokenRoutine { return code.NewFinder(d.History()).BrokenRoutines(true) })
 	for _, schema := range schemas {
 		one := d.Select(schema.Name)
-		v := one.examine(schema, allowForks)
+		var revived []diag.Advisory
+		var askingGit sync.WaitGroup
 		if log, err := one.Log(schema.Name); err == nil {
-			v.Advisories = append(v.Advisories, reconcile.Revived(log, d.repository(log))...)
+			askingGit.Go(func() { revived = reconcile.Revived(log, d.repository(log)) })
 		}
+		v := one.examine(schema, allowForks)
+		askingGit.Wait()
+		v.Advisories = append(v.Advisories, revived...)
 		if len(v.Problems) == 0 && v.Forks == 0 {
 			one.validateReferences(&v)
 			one.validateRoutines(&v, broken())

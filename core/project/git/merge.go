@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Merge is a file as the last merge found it.
@@ -16,18 +17,23 @@ type Merge struct {
 // LastMerge returns the merge, squash or pick that is under way, or else the latest that joined two versions of the file.
 // Fresh is false once a later commit has changed the file. With no such merge, the texts are empty.
 func (f File) LastMerge() (merge Merge, fresh bool) {
-	parents := f.lines("rev-parse", "HEAD", "MERGE_HEAD", "--")
-	if len(parents) == 0 {
-		parents = f.squashing()
-	}
+	// Starting git is most of the cost, so what is independent runs side by side.
+	var parents, unmerged, history []string
+	var probes sync.WaitGroup
+	probes.Go(func() { parents = f.merging() })
+	probes.Go(func() { unmerged = f.lines("ls-files", "--unmerged", "--", f.name()) })
+	probes.Go(func() {
+		// The full history has a merge that differs from either parent, even if its result is the other's file.
+		history = f.lines("rev-list", "--parents", "--full-history", "--max-count=16", "HEAD", "--", f.name())
+	})
+	probes.Wait()
 	fresh = len(parents) > 0
-	if !fresh && len(f.lines("ls-files", "--unmerged", "--", f.name())) > 0 {
+	if !fresh && len(unmerged) > 0 {
 		// A rebase or a pick has stopped at the file, and the index has its three versions.
-		return Merge{f.text(":1"), [2]string{f.text(":2"), f.text(":3")}}, true
+		return f.merge(":1", ":2", ":3"), true
 	}
 	if !fresh {
-		// The full history has a merge that differs from either parent, even if its result is the other's file.
-		for i, line := range f.lines("rev-list", "--parents", "--full-history", "--max-count=16", "HEAD", "--", f.name()) {
+		for i, line := range history {
 			if commits := strings.Fields(line); len(commits) > 2 {
 				parents, fresh = f.lines("rev-parse", commits[0]+"^1", commits[0]+"^2"), i == 0
 				break
@@ -41,16 +47,29 @@ func (f File) LastMerge() (merge Merge, fresh bool) {
 	if len(base) == 0 {
 		return Merge{}, false
 	}
-	return Merge{f.text(base[0]), [2]string{f.text(parents[0]), f.text(parents[1])}}, fresh
+	return f.merge(base[0], parents[0], parents[1]), fresh
 }
 
-// squashing returns the two commits of a git merge --squash that is not yet committed. Only its draft message names the second.
-func (f File) squashing() []string {
-	path := f.lines("rev-parse", "--path-format=absolute", "--git-path", "SQUASH_MSG")
-	if len(path) != 1 {
+func (f File) merge(base, ours, theirs string) (merge Merge) {
+	var reads sync.WaitGroup
+	reads.Go(func() { merge.Base = f.text(base) })
+	reads.Go(func() { merge.Sides[0] = f.text(ours) })
+	reads.Go(func() { merge.Sides[1] = f.text(theirs) })
+	reads.Wait()
+	return merge
+}
+
+// merging returns the two commits of a merge or a git merge --squash that is not yet committed.
+func (f File) merging() []string {
+	paths := f.lines("rev-parse", "--path-format=absolute", "--git-path", "MERGE_HEAD", "--git-path", "SQUASH_MSG")
+	if len(paths) != 2 {
 		return nil
 	}
-	message, _ := os.ReadFile(path[0]) // there is none outside a squash
+	if _, err := os.Stat(paths[0]); err == nil {
+		return f.lines("rev-parse", "HEAD", "MERGE_HEAD", "--")
+	}
+	// Only a squash's draft message names its second commit.
+	message, _ := os.ReadFile(paths[1]) // there is none outside a squash
 	commits, found := strings.CutPrefix(string(message), "Squashed commit of the following:\n\ncommit ")
 	if !found {
 		return nil
