@@ -132,22 +132,43 @@ func ArchiveCopy(tx *state.Tx, table model.Name) {
 func archive(tx *state.Tx, name model.Name, kind state.RelationKind, as model.ArchiveKind) model.Name {
 	archived := freeArchiveName(tx, name, as)
 	tx.Exec("ALTER %s %s RENAME TO %s", kind, name.SQL(), pgsql.Ident(archived.Name))
-	releaseSharedSequences(tx, archived)
-	dropForeignKeys(tx, archived)
+	// Most relations have few kinds of dependent, and one look at them costs less than a query for each kind.
+	catalogs := state.Value[[]string](tx, `SELECT ARRAY(SELECT relname::text FROM pg_class WHERE oid = ANY (ARRAY(SELECT classid FROM pg_depend
+		WHERE refclassid = 'pg_class'::regclass AND refobjid = $1::text::regclass)))`, archived.SQL())
+	hasRelations, hasConstraints := slices.Contains(catalogs, "pg_class"), slices.Contains(catalogs, "pg_constraint")
+	if hasRelations {
+		releaseSharedSequences(tx, archived)
+	}
+	if hasConstraints {
+		dropForeignKeys(tx, archived)
+	}
+	if hasRelations || hasConstraints {
+		archiveIndexesAndSequences(tx, archived)
+	}
+	if slices.Contains(catalogs, "pg_statistic_ext") {
+		archiveStatistics(tx, archived)
+	}
+	return archived
+}
+
+func archiveIndexesAndSequences(tx *state.Tx, archived model.Name) {
 	for _, part := range state.Value[[]string](tx, `SELECT ARRAY(
 		SELECT relname::text FROM pg_class WHERE relkind IN ('i', 'I', 'S') AND oid IN (
 			SELECT indexrelid FROM pg_index WHERE indrelid = $1::text::regclass UNION ALL
 			SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refclassid = classid AND refobjid = $1::text::regclass))`,
 		archived.SQL()) {
-		tx.Exec("ALTER TABLE %s RENAME TO %s", name.Sibling(part).SQL(), pgsql.Ident(freeArchiveName(tx, name.Sibling(part), model.Retired).Name))
+		name := archived.Sibling(part)
+		tx.Exec("ALTER TABLE %s RENAME TO %s", name.SQL(), pgsql.Ident(freeArchiveName(tx, name, model.Retired).Name))
 	}
+}
+
+func archiveStatistics(tx *state.Tx, archived model.Name) {
 	for _, pair := range state.Value[[][]string](tx, `SELECT ARRAY(
 		SELECT ARRAY[nspname::text, stxname] FROM pg_statistic_ext JOIN pg_namespace n ON n.oid = stxnamespace
 		WHERE stxrelid = $1::text::regclass AND pg_has_role(stxowner, 'USAGE') AND has_schema_privilege(n.oid, 'CREATE'))`, archived.SQL()) {
 		statistics := model.Name{Schema: pair[0], Name: pair[1]}
 		renameStatistics(tx, statistics, freeArchiveName(tx, statistics, model.Retired).Name)
 	}
-	return archived
 }
 
 // dropForeignKeys keeps changes to other tables from changing an archive's rows, and those rows from stopping such changes.
