@@ -133,9 +133,12 @@ func archive(tx *state.Tx, name model.Name, kind state.RelationKind, as model.Ar
 	archived := freeArchiveName(tx, name, as)
 	tx.Exec("ALTER %s %s RENAME TO %s", kind, name.SQL(), pgsql.Ident(archived.Name))
 	// Most relations have few kinds of dependent, and one look at them costs less than a query for each kind.
-	catalogs := state.Value[[]string](tx, `SELECT ARRAY(SELECT relname::text FROM pg_class WHERE oid = ANY (ARRAY(SELECT classid FROM pg_depend
-		WHERE refclassid = 'pg_class'::regclass AND refobjid = $1::text::regclass)))`, archived.SQL())
-	hasRelations, hasConstraints := slices.Contains(catalogs, "pg_class"), slices.Contains(catalogs, "pg_constraint")
+	// The last condition leaves out its TOAST table.
+	var hasRelations, hasConstraints, hasStatistics bool
+	tx.Scan([]any{&hasRelations, &hasConstraints, &hasStatistics}, nil, `
+		SELECT bool_or(classid = 'pg_class'::regclass), bool_or(classid = 'pg_constraint'::regclass), bool_or(classid = 'pg_statistic_ext'::regclass)
+		FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = $1::text::regclass AND (deptype = 'a' OR refobjsubid > 0)
+		HAVING count(*) > 0`, archived.SQL())
 	if hasRelations {
 		releaseSharedSequences(tx, archived)
 	}
@@ -145,7 +148,7 @@ func archive(tx *state.Tx, name model.Name, kind state.RelationKind, as model.Ar
 	if hasRelations || hasConstraints {
 		archiveIndexesAndSequences(tx, archived)
 	}
-	if slices.Contains(catalogs, "pg_statistic_ext") {
+	if hasStatistics {
 		archiveStatistics(tx, archived)
 	}
 	return archived
