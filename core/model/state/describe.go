@@ -20,7 +20,7 @@ type origin struct {
 	column uint16
 }
 
-// Describe compiles the queries without running them, all in one round trip, and another for types that are new to the transaction.
+// Describe compiles the queries without running them, in one round trip. Failures take another, and so do types that are new to the transaction.
 func Describe(tx *Tx, queries ...string) []Description {
 	all := tryEach(tx, queries, func(pipeline *pgconn.Pipeline, query string) { pipeline.SendPrepare("", query, nil) })
 	nameTypes(tx, all)
@@ -38,52 +38,94 @@ func Runnable(tx *Tx, queries ...string) []error {
 	return faults
 }
 
-// tryEach sends one message for each query in one round trip, and goes on after those that fail.
+// groupSize is how many queries share a sync and a rollback, which cost more than a simple query's compiling.
+const groupSize = 32
+
+// tryEach sends one message for each query in one round trip. It takes another if any fail, to try the rest of their groups alone.
 func tryEach(tx *Tx, queries []string, send func(*pgconn.Pipeline, string)) []Description {
-	all := make([]Description, len(queries))
-	if !tx.OK() || len(queries) == 0 {
-		return all
+	all, pending := make([]Description, len(queries)), make([]int, len(queries))
+	for i := range pending {
+		pending[i] = i
 	}
+	for _, size := range []int{groupSize, 1} {
+		if tx.OK() && len(pending) > 0 {
+			pending = tryGroups(tx, slices.Collect(slices.Chunk(pending, size)), all, func(pipeline *pgconn.Pipeline, i int) { send(pipeline, queries[i]) })
+		}
+	}
+	return all
+}
+
+// tryGroups describes the queries that the groups number. It returns those that an error in a group of several leaves undecided.
+func tryGroups(tx *Tx, groups [][]int, into []Description, send func(*pgconn.Pipeline, int)) (undecided []int) {
 	pipeline := tx.conn.PgConn().StartPipeline(tx.ctx)
 	pipeline.SendQueryParams("SAVEPOINT describing", nil, nil, nil, nil)
-	for i, query := range queries {
-		send(pipeline, query)
+	pipeline.SendPipelineSync()
+	for n, group := range groups {
+		for _, i := range group {
+			send(pipeline, i)
+		}
 		pipeline.SendPipelineSync()
 		pipeline.SendQueryParams("ROLLBACK TO describing", nil, nil, nil, nil) // recovers from an error, and frees the locks
-		if i == len(queries)-1 {
+		if n == len(groups)-1 {
 			pipeline.SendQueryParams("RELEASE describing", nil, nil, nil, nil)
 		}
 		pipeline.SendPipelineSync()
 	}
 	tx.Fail(pipeline.Flush())
-	for syncs := 0; syncs < 2*len(queries) && tx.OK(); {
-		d := &all[syncs/2]
+	_, err := readToSync(tx, pipeline)
+	tx.Fail(err)
+	for _, group := range groups {
+		described, err := readToSync(tx, pipeline)
+		for at, d := range described {
+			into[group[at]] = d
+		}
+		if err != nil && len(group) == 1 {
+			into[group[0]].Err = err
+		} else if err != nil {
+			undecided = append(undecided, group[len(described):]...)
+		}
+		_, err = readToSync(tx, pipeline)
+		tx.Fail(err)
+	}
+	tx.Fail(pipeline.Close())
+	return undecided
+}
+
+// readToSync returns the results before a pipeline's next sync, and the server's error if that cut them short.
+func readToSync(tx *Tx, pipeline *pgconn.Pipeline) (described []Description, failure error) {
+	for tx.OK() {
 		result, err := pipeline.GetResults()
 		if reader, ok := result.(*pgconn.ResultReader); ok && err == nil {
 			_, err = reader.Close()
 		}
-		if _, ok := errors.AsType[*pgconn.PgError](err); ok && syncs%2 == 0 {
-			d.Err = err
+		if _, ok := errors.AsType[*pgconn.PgError](err); ok {
+			failure = err
 			continue
 		}
 		tx.Fail(err)
 		switch result := result.(type) {
 		case *pgconn.StatementDescription:
-			if len(result.ParamOIDs) > 0 {
-				d.Err = errors.New("a model's query cannot have a parameter such as $1")
-			}
-			for _, field := range result.Fields {
-				d.Columns = append(d.Columns, Column{Name: field.Name, Type: Type{OID: field.DataTypeOID, Modifier: field.TypeModifier}})
-				d.origins = append(d.origins, origin{field.TableOID, field.TableAttributeNumber})
-			}
+			described = append(described, descriptionOf(result))
+		case *pgconn.ResultReader:
+			described = append(described, Description{})
 		case *pgconn.PipelineSync:
-			syncs++
+			return described, failure
 		case nil:
 			tx.Fail(errors.New("the server stopped answering"))
 		}
 	}
-	tx.Fail(pipeline.Close())
-	return all
+	return nil, nil
+}
+
+func descriptionOf(statement *pgconn.StatementDescription) (d Description) {
+	if len(statement.ParamOIDs) > 0 {
+		d.Err = errors.New("a model's query cannot have a parameter such as $1")
+	}
+	for _, field := range statement.Fields {
+		d.Columns = append(d.Columns, Column{Name: field.Name, Type: Type{OID: field.DataTypeOID, Modifier: field.TypeModifier}})
+		d.origins = append(d.origins, origin{field.TableOID, field.TableAttributeNumber})
+	}
+	return d
 }
 
 func nameTypes(tx *Tx, all []Description) {
