@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/retrofit/core/base/diag"
+	"example.com/retrofit/core/base/parallel"
 	"example.com/retrofit/core/model"
 	"example.com/retrofit/core/model/build"
 	"example.com/retrofit/core/model/state"
@@ -56,14 +57,18 @@ func (d *Draft) readModels(folder string, into *[]model.File) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
-		if strings.EqualFold(path.Ext(name), ".sql") {
-			content, err := d.files.Read(name)
-			if err != nil {
-				return err
-			}
-			*into = append(*into, model.File{Path: name, Text: content})
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.EqualFold(path.Ext(name), ".sql") })
+	parallel.Split(names, func(part []string) {
+		for _, name := range part {
+			_, _ = d.files.Read(name) // the files keep the answer for below
 		}
+	})
+	for _, name := range names {
+		content, err := d.files.Read(name)
+		if err != nil {
+			return err
+		}
+		*into = append(*into, model.File{Path: name, Text: content})
 	}
 	entries, _ := os.ReadDir(filepath.Join(d.Root(), folder)) // List has just done the same
 	for _, entry := range entries {
