@@ -123,10 +123,10 @@ func (a *asker) renaming(h, s *schema.Element, seen evidence) *candidate {
 
 // renamesToIgnored offers, for a table that is gone, each ignored table of its schema that has the same columns.
 // The rename is recorded at once, since the table is not compared afterwards.
-func (a *asker) renamesToIgnored(h *schema.Element) (candidates []*candidate) {
+func (a *asker) renamesToIgnored(h *schema.Element, ignored []*schema.Element) (candidates []*candidate) {
 	columns := namesOf(a.log.Columns(h.ID))
-	for _, s := range a.source.single(schema.KindTable) {
-		if len(columns) == 0 || !a.sameID(h.Parent, s.Parent) || !a.leftOut(&a.source, s) || !slices.Equal(columns, namesOf(a.source.Columns(s.ID))) {
+	for _, s := range ignored {
+		if len(columns) == 0 || !a.sameID(h.Parent, s.Parent) || !slices.Equal(columns, namesOf(a.source.Columns(s.ID))) {
 			continue
 		}
 		c := a.renaming(h, s, a.similarity(h, s, false))

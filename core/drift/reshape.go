@@ -17,9 +17,10 @@ func (a *asker) askTables() {
 	a.decide(a.swappedPartitions())
 	openQuestions := slices.DeleteFunc(a.renames(schema.KindTable), func(r *openQuestion) bool { return r.subject.Table().PartitionOf != 0 })
 	a.offerMerges(openQuestions)
+	ignored := slices.DeleteFunc(slices.Clone(a.source.single(schema.KindTable)), func(s *schema.Element) bool { return !a.leftOut(&a.source, s) })
 	for _, r := range openQuestions {
 		r.candidates = slices.DeleteFunc(r.candidates, func(c *candidate) bool { return c.along == nil && a.isOtherPartition(r.subject, c.becomes[0]) })
-		r.candidates = slices.Concat(r.candidates, a.breakUps(r), a.joins(r.subject, openQuestions), a.renamesToIgnored(r.subject))
+		r.candidates = slices.Concat(r.candidates, a.breakUps(r), a.joins(r.subject, openQuestions), a.renamesToIgnored(r.subject, ignored))
 	}
 	a.decide(openQuestions)
 	if len(a.newTables()) > 0 {
