@@ -66,7 +66,7 @@ func (d *Draft) RewriteRoutines() (*Draft, error) {
 			return err
 		}
 		return e.Append(func(author *history.Author) error {
-			for _, broken := range code.NewFinder(h).BrokenRoutines(false) {
+			for _, broken := range code.BrokenRoutines(h, false) {
 				if broken.Repair == nil {
 					e.Advise(tail.Warning(broken.Refusal))
 					continue
@@ -99,7 +99,7 @@ func (d *Draft) RewriteCode() (next *Draft, err error) {
 // BrokenRoutines lists the routines and triggers that name something which an op took away.
 func (d *Draft) BrokenRoutines() []code.BrokenRoutine {
 	if h := d.History(); mayHaveBrokenCode(h) {
-		return code.NewFinder(h).BrokenRoutines(false)
+		return code.BrokenRoutines(h, false)
 	}
 	return nil
 }
@@ -151,7 +151,7 @@ func brokenBy(h *history.History, window emit.Window) []code.BrokenRoutine {
 	if !slices.ContainsFunc(window, func(i int) bool { return code.MayBreak(&h.Entries[i]) }) || !mayHaveBrokenCode(h) {
 		return nil
 	}
-	return slices.DeleteFunc(code.NewFinder(h).BrokenRoutines(false), func(broken code.BrokenRoutine) bool { return !slices.Contains(window, broken.Since) })
+	return slices.DeleteFunc(code.BrokenRoutines(h, false), func(broken code.BrokenRoutine) bool { return !slices.Contains(window, broken.Since) })
 }
 
 func routineWarnings(h *history.History, window emit.Window) (warnings []diag.Advisory) {

@@ -103,7 +103,7 @@ func (r *renaming) apply(op ops.Op) error {
 	if got := r.results(); got != r.want {
 		r.Fatalf("after\n%s\nthe results are\n%s\nwant\n%s", script.Text(), got, r.want)
 	}
-	if broken := code.NewFinder(next.History()).BrokenRoutines(true); broken != nil {
+	if broken := code.BrokenRoutines(next.History(), true); broken != nil {
 		r.Fatalf("after\n%s\n%v", script.Text(), broken[0].Refusal)
 	}
 	return nil

@@ -34,7 +34,7 @@ func (d *Draft) Validate(allowForks bool) ([]Validation, error) {
 		return nil, err
 	}
 	var all []Validation
-	broken := sync.OnceValue(func() []code.BrokenRoutine { return code.NewFinder(d.History()).BrokenRoutines(true) })
+	broken := sync.OnceValue(func() []code.BrokenRoutine { return code.BrokenRoutines(d.History(), true) })
 	for _, schema := range schemas {
 		one := d.Select(schema.Name)
 		var revived []diag.Advisory

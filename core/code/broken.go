@@ -5,6 +5,7 @@ import (
 
 	"example.com/retrofit/core/base/diag"
 	"example.com/retrofit/core/base/text"
+	"example.com/retrofit/core/history"
 	"example.com/retrofit/core/ops"
 	"example.com/retrofit/core/pgsql"
 	"example.com/retrofit/core/schema"
@@ -24,8 +25,13 @@ type BrokenRoutine struct {
 
 // BrokenRoutines lists the routines and triggers that name something which the head lacks.
 // Unless all are asked for, it looks only for names that the history once had.
-func (f *Finder) BrokenRoutines(all bool) (found []BrokenRoutine) {
-	for _, routine := range pgsql.StringRoutines(f.Catalog) {
+func BrokenRoutines(h *history.History, all bool) (found []BrokenRoutine) {
+	routines := pgsql.StringRoutines(h.Catalog)
+	if len(routines)+len(h.Catalog.TriggersWithArguments()) == 0 {
+		return nil
+	}
+	f := NewFinder(h)
+	for _, routine := range routines {
 		if !all && !f.words.anyIn(routine.Name+" "+routine.Routine().Body) || pgsql.RoutineSites(f.Catalog, routine)[0].NeverRuns() {
 			continue
 		}

@@ -31,7 +31,7 @@ type Finder struct {
 
 // NewFinder indexes the names that a history has taken away.
 func NewFinder(h *history.History) *Finder {
-	f := &Finder{History: h, losses: map[string][]loss{}}
+	f, narrowed := &Finder{History: h, losses: map[string][]loss{}}, map[schema.ID]bool{}
 	for i := range slices.Backward(h.Entries) {
 		for _, change := range h.Entries[i].Changes {
 			if e := change.Before; losesName(change) {
@@ -45,7 +45,7 @@ func NewFinder(h *history.History) *Finder {
 					f.words.add(word)
 				}
 				if change.After == nil && e.Kind == schema.KindColumn && h.Catalog.Get(e.Parent) != nil {
-					f.addDroppedColumn(loss{entry: i, element: e})
+					f.addDroppedColumn(loss{entry: i, element: e}, narrowed)
 				}
 			} else if changesSignature(change) && h.Catalog.Get(e.ID) != nil {
 				for _, word := range signatureWords(h.Catalog, e) {

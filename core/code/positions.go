@@ -11,18 +11,19 @@ import (
 // Code that takes a column by position has no name that its drop would leave unresolved.
 
 // addDroppedColumn lets a column explain lists that do not fit, in code that names a source of its rows.
-func (f *Finder) addDroppedColumn(lost loss) {
-	isSibling := func(other loss) bool { return other.element.Parent == lost.element.Parent }
-	if !slices.ContainsFunc(f.losses[pgsql.Misfit], isSibling) {
+// Narrowed holds the relations whose words have been added.
+func (f *Finder) addDroppedColumn(lost loss, narrowed map[schema.ID]bool) {
+	if !narrowed[lost.element.Parent] {
+		narrowed[lost.element.Parent] = true
 		for _, name := range rowWords(f.Catalog, lost.element.Parent) {
 			f.words.add(name)
 		}
 	}
 	// A table's own column is tried before its partitions' copies, since it is the one to report.
 	losses := f.losses[pgsql.Misfit]
-	at := slices.IndexFunc(losses, func(other loss) bool { return other.entry == lost.entry && other.element.Inherited })
-	if at < 0 {
-		at = len(losses)
+	at := len(losses)
+	for !lost.element.Inherited && at > 0 && losses[at-1].entry == lost.entry && losses[at-1].element.Inherited {
+		at--
 	}
 	f.losses[pgsql.Misfit] = slices.Insert(losses, at, lost)
 }
