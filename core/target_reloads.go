@@ -47,17 +47,7 @@ func (p *placement) recordsByAnchor() (map[oplog.OpID][]*data.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	byAnchor := map[oplog.OpID][]*data.Record{}
-	for _, f := range set.Files {
-		records, err := f.Records()
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range records {
-			byAnchor[r.Anchor] = append(byAnchor[r.Anchor], r)
-		}
-	}
-	return byAnchor, nil
+	return set.ByAnchor()
 }
 
 // reloadRepaired makes due the reference rows of the tables and columns that a repair makes again, since those come back empty.

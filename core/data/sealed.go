@@ -18,9 +18,18 @@ const markerKind = "MarkData"
 
 // anchored groups the transition and cleanse records by their anchors.
 func (s *Set) anchored() (map[oplog.OpID][]*Record, error) {
+	return s.groupByAnchor(func(f *File) bool { return f.Purpose.runsAtAnchor() })
+}
+
+// ByAnchor groups the records of every file by their anchors.
+func (s *Set) ByAnchor() (map[oplog.OpID][]*Record, error) {
+	return s.groupByAnchor(func(*File) bool { return true })
+}
+
+func (s *Set) groupByAnchor(wanted func(*File) bool) (map[oplog.OpID][]*Record, error) {
 	byAnchor := map[oplog.OpID][]*Record{}
 	for _, f := range s.Files {
-		if !f.Purpose.runsAtAnchor() {
+		if !wanted(f) {
 			continue
 		}
 		records, err := f.Records()
