@@ -14,23 +14,15 @@ const earlier = "pg_temp._sqb_earlier"
 
 // inlineUpstream is a model's query with upstream models written into it as CTEs. inline is asked once for each that is reached.
 func (p *Plan) inlineUpstream(m *model.Model, inline func(upstream *model.Model) bool) string {
-	var ps placeholders
-	names := map[*model.Model]model.Name{}
-	var relation func(*model.Model) model.Name
-	relation = func(upstream *model.Model) model.Name {
-		if name, known := names[upstream]; known {
-			return name
+	return p.overUpstream(m, func(upstream *model.Model, ps *placeholders, query func() string) model.Name {
+		if !inline(upstream) {
+			return upstream.In(p.target)
 		}
-		name := upstream.In(p.target)
-		if inline(upstream) {
-			query := firstRows(upstream, upstream.Query(p.target, relation))
-			name = model.Name{Name: fmt.Sprint("_sqb_upstream_", len(ps.ctes))}
-			ps.ctes = append(ps.ctes, fmt.Sprintf("%s AS NOT MATERIALIZED (%s)", name.Name, query))
-		}
-		names[upstream] = name
+		inlined := query()
+		name := model.Name{Name: fmt.Sprint("_sqb_upstream_", len(ps.ctes))}
+		ps.ctes = append(ps.ctes, fmt.Sprintf("%s AS NOT MATERIALIZED (%s)", name.Name, inlined))
 		return name
-	}
-	return ps.around(m.Query(p.target, relation))
+	})
 }
 
 // standalone is a model's query with the upstream views and tables inlined, so that no later edit of those changes it.

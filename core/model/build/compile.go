@@ -28,6 +28,23 @@ func (ps *placeholders) around(query string) string {
 	return fmt.Sprintf("WITH %s SELECT * FROM (%s) model", strings.Join(ps.ctes, ", "), query)
 }
 
+// overUpstream is a model's query over the relations that choose names, which is asked once for each upstream model that is reached.
+// To write one in as a CTE, choose calls query, which reaches that model's upstream in turn.
+func (p *Plan) overUpstream(m *model.Model, choose func(upstream *model.Model, ps *placeholders, query func() string) model.Name) string {
+	var ps placeholders
+	names := map[*model.Model]model.Name{}
+	var relation func(*model.Model) model.Name
+	relation = func(upstream *model.Model) model.Name {
+		name, known := names[upstream]
+		if !known {
+			name = choose(upstream, &ps, func() string { return firstRows(upstream, upstream.Query(p.target, relation)) })
+			names[upstream] = name
+		}
+		return name
+	}
+	return ps.around(m.Query(p.target, relation))
+}
+
 // futureRelation names a relation with the columns that a model will have after the build: its stored relation if
 // the columns stay the same or the model is not compiled yet, and otherwise a placeholder, as for a view that becomes a table.
 func (p *Plan) futureRelation(m *model.Model, ps *placeholders) model.Name {

@@ -73,19 +73,10 @@ func collationProbe(query string, columns ...string) string {
 
 // inlinedQuery is a model's query over those of the upstream models that this build makes anew. Unlike placeholders, they have their collations.
 func (p *Plan) inlinedQuery(m *model.Model) string {
-	var ps placeholders
-	names := map[*model.Model]model.Name{}
-	var relation func(*model.Model) model.Name
-	relation = func(upstream *model.Model) model.Name {
-		if name, known := names[upstream]; known {
-			return name
-		}
+	return p.overUpstream(m, func(upstream *model.Model, ps *placeholders, query func() string) model.Name {
 		if step := p.steps[upstream]; step == nil || step.keepsRows() {
-			names[upstream] = p.futureRelation(upstream, &ps)
-		} else {
-			names[upstream] = ps.add(firstRows(upstream, upstream.Query(p.target, relation)))
+			return p.futureRelation(upstream, ps)
 		}
-		return names[upstream]
-	}
-	return ps.around(m.Query(p.target, relation))
+		return ps.add(query())
+	})
 }
