@@ -83,7 +83,10 @@ func (o *Rename) Run(tx *Tx) error {
 		o.writeStep(w, e)
 		tx.inverse(Renaming(e, e.Name))
 	})
-	collations := collationNames(tx.Catalog, tx.Children(e.ID, schema.KindVerbatim)...)
+	var collations map[string]schema.ID
+	if e.Kind == schema.KindSchema {
+		collations = collationNames(tx.Catalog, tx.Children(e.ID, schema.KindVerbatim)...)
+	}
 	for _, member := range family {
 		renamed := member.Clone()
 		renamed.Name = o.Name
